@@ -1,0 +1,127 @@
+"""The arrays that pass between layers: how dice set out, where they went and how they came to rest.
+
+Everything is SI, in the board's frame, with quaternions in the order w, x, y, z.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+# The fastest launch that the physics is tested at, and a spin well above that of the hardest flick.
+MAX_SPEED = 10.0
+MAX_SPIN = 2000.0
+
+StatusWord = Literal["settled", "off_table", "timed_out"]
+_STATUS_WORDS: tuple[StatusWord, ...] = get_args(StatusWord)
+
+
+class Status(IntEnum):
+    """How a die's motion ended."""
+
+    SETTLED = 0
+    OFF_TABLE = 1
+    TIMED_OUT = 2
+
+    @property
+    def word(self) -> StatusWord:
+        """As files spell it."""
+        return _STATUS_WORDS[self]
+
+
+class Touch(IntEnum):
+    """Which of the launch zone and the board a die touched first."""
+
+    NEITHER = 0
+    LAUNCH_ZONE = 1
+    BOARD = 2
+
+
+def to_mm(metres: Floats) -> Floats:
+    """Lengths as tables store them."""
+    return np.round(metres * 1000, 6) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+def _stored(values: Floats) -> Floats:
+    return np.round(values, 9) + 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Parallel arrays with one row a die."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def take(self, rows: slice | Sequence[int] | NDArray[Any]) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+
+@dataclass(frozen=True, eq=False)
+class Launches(Rows):
+    """Dice at the moment of release."""
+
+    position: Floats  # (n, 3)
+    orientation: Floats  # (n, 4)
+    velocity: Floats  # (n, 3)
+    spin: Floats  # (n, 3)
+
+    def as_stored(self) -> "Launches":
+        """Rounded as a table holds them, so that a launch read back is thrown to the same bits."""
+        position = to_mm(self.position) / 1000
+        return Launches(position, _stored(self.orientation), _stored(self.velocity), _stored(self.spin))
+
+
+@dataclass(frozen=True, eq=False)
+class Rests(Rows):
+    """Dice at the end of their motion."""
+
+    position: Floats  # (n, 3)
+    orientation: Floats  # (n, 4)
+    status: Ints  # (n,) of Status
+    first_touch: Ints  # (n,) of Touch
+
+    @classmethod
+    def none(cls) -> "Rests":
+        return cls(np.empty((0, 3)), np.empty((0, 4)), np.empty(0, np.int64), np.empty(0, np.int64))
+
+    @property
+    def foul(self) -> Bools:
+        foul: Bools = self.first_touch == Touch.BOARD
+        return foul
+
+    def as_stored(self) -> "Rests":
+        """Rounded as a table holds them, so that a rest read back scores the same."""
+        return Rests(to_mm(self.position) / 1000, _stored(self.orientation), self.status, self.first_touch)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The recorded path of one die, from time 0. It lies still after its last sample."""
+
+    times: Floats  # (t,), rising
+    position: Floats  # (t, 3)
+    orientation: Floats  # (t, 4)
+
+    def at(self, times: Floats) -> tuple[Floats, Floats]:
+        """Positions (k, 3) and orientations (k, 4) at any `times` (k,)."""
+        index = np.interp(times, self.times, np.arange(len(self.times)))
+        before = index.astype(int)
+        after = np.minimum(before + 1, len(self.times) - 1)
+        share = (index - before)[:, None]
+        start, end = self.orientation[before], self.orientation[after]
+        end = np.where(np.sum(start * end, axis=1, keepdims=True) < 0, -end, end)
+        position = self.position[before] + share * (self.position[after] - self.position[before])
+        orientation = start + share * (end - start)
+        return position, orientation / np.linalg.norm(orientation, axis=1, keepdims=True)

@@ -1,0 +1,60 @@
+"""The errors that dicesim raises on purpose. Each reads as one line: the place, the fault, the fix."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class DicesimError(Exception):
+    """The base of all our errors."""
+
+
+class InputError(DicesimError, ValueError):
+    """A file, option or argument that cannot be used."""
+
+
+class IllegalMoveError(DicesimError):
+    """A well-formed action that the rules do not allow now."""
+
+
+class DicesimWarning(UserWarning):
+    """Input that was accepted, but may not be what was meant."""
+
+
+def quoted(value: object) -> str:
+    """A user's text made safe and short enough for a one-line message."""
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)[:200])
+    return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
+
+
+def folded_key(key: str) -> str:
+    """A key or a column's name as we spell it, however it was typed."""
+    return re.sub(r"[\s_-]+", "_", key.strip().lower()).replace("colour", "color")
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known word that `word` is most likely a misspelling of."""
+    by_folded = {name.casefold(): name for name in known}
+    matches = difflib.get_close_matches(word[:100].casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    names = list(dict.fromkeys(known))
+    if match := closest(word, names):
+        return f'Did you mean "{match}"?'
+    if not names:
+        return "None is defined."
+    return f"Use one of: {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"
+
+
+def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
+    """The entry that a user named, in any letter case."""
+    try:
+        return known[name.strip().lower()]
+    except KeyError:
+        raise InputError(f"there is no {kind} {quoted(name)}. {suggestion(name, known)}") from None

@@ -1,0 +1,114 @@
+"""Reading text as people save it, and writing files that are whole or absent."""
+
+import codecs
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dicesim.core.errors import InputError, quoted
+from dicesim.core.version import VERSION
+
+PathLike = str | os.PathLike[str]
+
+# UTF-32 comes first, as its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def shipped(folder: str) -> Path:
+    """A top-level data folder, which a wheel carries inside the package and a checkout beside it."""
+    package = Path(__file__).resolve().parents[1]
+    inside = package / "_data" / folder
+    return inside if inside.is_dir() else package.parent / folder
+
+
+def read_text(path: Path, max_bytes: int | None = None) -> str:
+    """The text of a UTF-8 file, or of any Unicode file with a byte-order mark, with plain newlines."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(-1 if max_bytes is None else max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    if max_bytes is not None and len(data) > max_bytes:
+        raise InputError(f"{path}: is over the limit of {max_bytes // 10**6} MB. Is it the right file?")
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: is not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise InputError(f"{path}: is not UTF-8 text. Save the file as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_output(path: Path, overwrite: bool) -> None:
+    """Refuse a path that cannot or should not be written, before any work is spent on it."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder. Give the name of a file.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path}: already exists. Choose another name, or add --force to replace it.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path}: its folder is read-only. Choose another place.")
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, which replaces `path` only if the block succeeds."""
+    scratch = path.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"{path}: cannot be written ({reason}). Check the folder and the disk.") from None
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def check_format(found: object, newest: int) -> None:
+    """Refuse a format version that this release cannot read."""
+    if type(found) is not int or found < 1:
+        raise InputError(f"the format is {quoted(found)}, which is not a version number. Use {newest}.")
+    if found > newest:
+        raise InputError(f"format {found} is newer than dicesim {VERSION} can read. Upgrade dicesim.")
+
+
+def dump_document(kind: str, version: int, body: Mapping[str, Any], indent: int | None = None) -> str:
+    """JSON that says what it is, in which format, and which release wrote it."""
+    document = {"kind": kind, "format": version, "dicesim": VERSION, **body}
+    separators = None if indent else (",", ":")
+    return json.dumps(document, indent=indent, separators=separators, allow_nan=False) + "\n"
+
+
+def load_document(text: str, origin: object, kind: str, newest: int) -> dict[str, Any]:
+    """The inverse of `dump_document`; `origin` is the file to blame."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{origin}{place}: is damaged, or is not a {kind}. Check the path.") from None
+    if not isinstance(document, dict) or document.get("kind") != kind:
+        raise InputError(f"{origin}: is not a {kind}. Check the path.")
+    try:
+        check_format(document.get("format"), newest)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+    return document
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")

@@ -1,0 +1,29 @@
+"""From an orientation to the face on top, and back."""
+
+import math
+
+import numpy as np
+
+from dicesim.core import rotations
+from dicesim.core.arrays import Bools, Floats, Ints
+from dicesim.dice.shapes import Die
+
+# A flat die settles within 0.2°; a d12 with one edge up on half a millimetre of card leans by 2.3° or more.
+COCKED_ANGLE = math.radians(2)
+
+UP = np.array([0.0, 0.0, 1.0])
+
+
+def read_faces(die: Die, orientation: Floats) -> tuple[Ints, Bools]:
+    """The uppermost face (n,) for each orientation (n, 4), and whether the die is cocked (n,)."""
+    upness = rotations.matrices(orientation)[:, 2] @ die.normals.T
+    return upness.argmax(axis=1) + 1, upness.max(axis=1) < math.cos(COCKED_ANGLE)
+
+
+def face_up(die: Die, face: Ints, yaw: Floats) -> Floats:
+    """Orientations (n, 4) that lay the die flat with `face` (n,) on top, turned by `yaw` (n,) radians."""
+    normal = die.normals[face - 1]
+    axis = np.cross(normal, UP)
+    axis[np.abs(normal[:, 2]) == 1] = (1, 0, 0)  # already up or down: any level axis serves
+    tilt = rotations.about(rotations.unit(axis), np.arccos(normal[:, 2]))
+    return rotations.compose(rotations.about(UP, yaw), tilt)
