@@ -1,0 +1,82 @@
+"""The numbers of a board file: names, units and arithmetic, which is parsed and never executed."""
+
+import ast
+import math
+import operator
+import re
+import warnings
+from collections.abc import Callable, Mapping
+
+from dicesim.core.errors import InputError, quoted, suggestion
+from dicesim.core.units import METRES_PER
+
+MAX_LENGTH = 200
+
+_OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: math.pow,
+}
+_MEASURE = re.compile(rf"(?<![\w.])((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*({'|'.join(METRES_PER)})\b", re.I)
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_AMBIGUOUS_COMMA = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
+
+
+def evaluate(value: object, params: Mapping[str, float], unit: float | None = None) -> float:
+    """A number, or text such as "2 * card + 1 in". A length is given, and returned, in `unit` metres."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise InputError(f"{quoted(value)} is not a number. Write a number, or arithmetic in quotes.")
+    try:
+        number = _parse(value, params, unit) if isinstance(value, str) else float(value)
+    except InputError:
+        raise
+    except ZeroDivisionError:
+        raise InputError(f"{quoted(value)} divides by zero. Change the divisor.") from None
+    except (OverflowError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{quoted(value)} is not a finite number. Give an ordinary one.")
+    return number
+
+
+def _parse(text: str, params: Mapping[str, float], unit: float | None) -> float:
+    unreadable = InputError(
+        f"{quoted(text)} cannot be read. Use numbers, params, + - * / ** and brackets"
+        + (f", and the units {', '.join(METRES_PER)}." if unit else ".")
+    )
+
+    def convert(measure: re.Match[str]) -> str:
+        if unit is None:
+            raise InputError(f"{quoted(text)} is not a length. Leave out the unit.")
+        return f"({measure[1]} * {METRES_PER[measure[2].lower()] / unit!r})"
+
+    def walk(node: ast.expr) -> float:
+        match node:
+            case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+                return float(number)
+            case ast.Name(id=name) if name in params:
+                return params[name]
+            case ast.Name(id=name):
+                fix = suggestion(name, params) if params else "Add it under [params]."
+                raise InputError(f"no param is named {quoted(name)}. {fix}")
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign):
+                return -walk(node.operand) if isinstance(sign, ast.USub) else walk(node.operand)
+            case ast.BinOp(op=op) if type(op) in _OPERATORS:
+                return _OPERATORS[type(op)](walk(node.left), walk(node.right))
+        raise unreadable
+
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"{quoted(text)} is over {MAX_LENGTH} characters long. Shorten it.")
+    if _AMBIGUOUS_COMMA.search(text):
+        raise InputError(
+            f"the comma in {quoted(text)} could mark thousands or decimals. Use a point or none."
+        )
+    source = _MEASURE.sub(convert, _DECIMAL_COMMA.sub(".", text.strip()))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python's own remarks on odd literals
+            tree = ast.parse(source, mode="eval")
+    except (SyntaxError, ValueError, MemoryError):
+        raise unreadable from None
+    return walk(tree.body)

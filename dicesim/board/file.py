@@ -1,0 +1,107 @@
+"""Reading a board file, and reporting its faults by line."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from dicesim.board.arithmetic import evaluate
+from dicesim.board.assembly import assemble
+from dicesim.board.model import Board
+from dicesim.board.places import describe, line_of
+from dicesim.board.schema import FORMAT, BoardError, BoardSpec, Context, Header
+from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.files import PathLike, check_format, read_text, shipped
+
+BoardLike = Board | int | PathLike
+
+MAX_BYTES = 2_000_000
+
+_FIXES = {
+    "missing": "it is missing. Add it.",
+    "string_type": "it is not text. Put it in quotes.",
+    "list_type": "it is not a list. Use [a, b, ...], or [[double brackets]] around a table's name.",
+    "dict_type": "it is not a table. Give it as key = value pairs.",
+    "too_short": "it is empty. Give it a value.",
+    "too_long": "it has too many values. Give one or two.",
+}
+
+
+def shipped_boards() -> dict[str, Path]:
+    """The boards of Dice Attack!, by their number."""
+    return {path.name[0]: path for path in sorted(shipped("boards").glob("[1-9]-*.toml"))}
+
+
+def load_board(board: BoardLike, params: Mapping[str, float] | None = None) -> Board:
+    """The board in a file, or board 1, 2 or 3. `params` overrides values under its [params]."""
+    if isinstance(board, Board):
+        return (
+            read_board(board.source, board.name, {**board.params, **params}, board.name) if params else board
+        )
+    numbered = shipped_boards()
+    path = numbered.get(str(board).strip()) or Path(str(board))
+    if not path.exists():
+        raise InputError(f"{board}: there is no such board. Give a file, or one of {', '.join(numbered)}.")
+    return read_board(read_text(path, MAX_BYTES), str(path), params, path.stem)
+
+
+def read_board(
+    text: str, origin: str = "board", params: Mapping[str, float] | None = None, name: str = "Board"
+) -> Board:
+    """The board that `text` describes. `origin` is the file to blame, and `name` serves if it gives none."""
+    document = _parse(text, origin)
+    try:
+        return _build(document, text, name, params or {})
+    except ValidationError as error:
+        fault = _first_fault(error)
+    except BoardError as error:
+        fault = error
+    line, subject = line_of(text, fault.place), describe(document, fault.place)
+    raise InputError(
+        origin + (f", line {line}" if line else "") + (subject and f": {subject}") + f": {fault}"
+    )
+
+
+def _parse(text: str, origin: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{origin}: its lists are nested too deeply. Is it a board file?") from None
+    except ValueError as error:
+        reason, _, position = str(error).partition(" (at ")
+        found = re.match(r"line (\d+)", position)
+        line = found[1] if found else text.rstrip().count("\n") + 1
+        fix = "Put text and arithmetic in quotes, close each bracket, and set each key once."
+        raise InputError(
+            f"{origin}, line {line}: this is not valid TOML ({reason[:80].lower()}). {fix}"
+        ) from None
+
+
+def _build(document: dict[str, Any], text: str, default_name: str, params: Mapping[str, float]) -> Board:
+    # The format comes first, since a newer file's other keys would only mislead.
+    version = next((value for key, value in document.items() if folded_key(key) == "format"), None)
+    if version is None:
+        raise BoardError(f"it has no format. Begin the file with: format = {FORMAT}")
+    try:
+        check_format(version, FORMAT)
+    except InputError as error:
+        raise BoardError(str(error), "format") from None
+
+    header = Header.model_validate(document)
+    values = {name: param.value for name, param in header.params.items()}
+    for name in params:
+        if name not in values:
+            raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, values)}")
+    overrides = {name: evaluate(float(value), {}) for name, value in params.items()}
+    spec = BoardSpec.model_validate(document, context=Context(header.units, values | overrides))
+    return assemble(spec, default_name, text, overrides)
+
+
+def _first_fault(error: ValidationError) -> BoardError:
+    detail = error.errors()[0]
+    if cause := detail.get("ctx", {}).get("error"):
+        return BoardError(str(cause), *detail["loc"], *getattr(cause, "place", ()))
+    return BoardError(_FIXES.get(detail["type"], f"{detail['msg']}."), *detail["loc"])

@@ -1,0 +1,102 @@
+"""A board on its table, in metres: x to the thrower's right, y away, z up from the table top."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import shapely
+
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+from dicesim.dice import Die
+
+Outline: TypeAlias = shapely.Polygon | shapely.MultiPolygon
+
+TABLE_THICKNESS = 25 * MM
+# Tops closer than this are one level: 1.5 + 1.5 mm of card is as high as 3 mm.
+SAME_LEVEL = 1e-9
+
+
+class Material(NamedTuple):
+    """How a die slides and bounces on a surface."""
+
+    name: str
+    friction: float
+    restitution: float
+
+
+# Assumptions, from the middle of the ranges that are usual for hard plastic on each. See docs/physics.md.
+MATERIALS = {
+    material.name: material
+    for material in (
+        Material("wood", 0.3, 0.55),
+        Material("card", 0.4, 0.4),
+        Material("felt", 0.5, 0.3),
+        Material("die", 0.3, 0.6),
+    )
+}
+
+
+class Top(NamedTuple):
+    """The plane z = height + slope_x * x + slope_y * y."""
+
+    height: float
+    slope_x: float = 0.0
+    slope_y: float = 0.0
+
+    @property
+    def is_level(self) -> bool:
+        return self.slope_x == self.slope_y == 0
+
+    def at(self, points: Floats) -> Floats:
+        """Heights (n,) over `points` (n, 2)."""
+        return self.height + self.slope_x * points[:, 0] + self.slope_y * points[:, 1]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One piece of card, or one printed shape. Each copy of a repeat is a part of its own."""
+
+    name: str
+    outline: Outline
+    base: float  # the height of what it is on
+    top: Top
+    material: Material
+    printed: bool = False
+    multiplier: int | None = None
+    zone: str = ""
+    color: str | None = None
+    label: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """A board with its table, launch zone and die. Boards that play alike are equal."""
+
+    name: str
+    parts: tuple[Part, ...] = field(repr=False)
+    table: Part = field(repr=False)
+    launch_zone: Part = field(repr=False)
+    die: Die = field(repr=False)
+    die_material: Material = field(repr=False)
+    source: str = field(repr=False)  # the file's text, which stored runs and games embed
+    params: Mapping[str, float] = field(repr=False)  # the values set over those in `source`
+    param_names: tuple[str, ...] = field(repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of everything that affects a throw or its score."""
+        die = (self.die.depths.tolist(), self.die.edge_radius, self.die.given_inertia, self.die_material[1:])
+        digest = hashlib.sha256(repr(die).encode())
+        for part in (self.table, self.launch_zone, *self.parts):
+            traits = (part.top, part.material[1:], part.printed, part.multiplier, part.zone)
+            digest.update(repr(traits).encode() + part.outline.wkb)
+        return digest.hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Board) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)

@@ -1,0 +1,124 @@
+"""Plane geometry: a part's outline from its description, and any outline as convex pieces."""
+
+import math
+
+import numpy as np
+import shapely
+import shapely.affinity
+
+from dicesim.board.model import Outline
+from dicesim.board.schema import BoardError, PartSpec
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+
+# Arcs become chords that stray no further than half the tolerance of a touch.
+ARC_TOLERANCE = 0.05 * MM
+# What is left over when outlines that should meet exactly are subtracted.
+SLIVER_AREA = (0.001 * MM) ** 2
+
+_Corner = tuple[float, float]
+_Side = tuple[_Corner, _Corner]
+
+
+def polygons(geometry: shapely.Geometry) -> list[shapely.Polygon]:
+    """The separate areas of any geometry, without its stray lines, points and slivers."""
+    return [part for part in shapely.get_parts(shapely.get_parts(geometry)) if part.area > SLIVER_AREA]
+
+
+def tidy(geometry: shapely.Geometry) -> Outline:
+    areas = polygons(geometry)
+    return areas[0] if len(areas) == 1 else shapely.MultiPolygon(areas)
+
+
+def rect(width: float, depth: float, x: float = 0, y: float = 0) -> shapely.Polygon:
+    return shapely.box(x - width / 2, y - depth / 2, x + width / 2, y + depth / 2)
+
+
+def outline_of(spec: PartSpec) -> Outline:
+    """The part's shape about its own origin, less its holes."""
+    if spec.rect:
+        outline = rect(*spec.rect)
+    elif spec.radius:
+        outline = _round(spec.radius, spec.inner_radius or 0, spec.angles)
+    else:
+        outline = _polygon(spec.polygon or [], "polygon")
+    cuts = []
+    for index, hole in enumerate(spec.holes):
+        shape = _round(hole.radius) if hole.radius else _polygon(hole.polygon or [], "holes", index)
+        cuts.append(shapely.affinity.translate(shape, *hole.at))
+        if not cuts[-1].intersects(outline):
+            raise BoardError("it misses the part. Place holes from the part's own `at`.", "holes", index)
+    if cuts:
+        outline = tidy(outline - shapely.union_all(cuts))
+        if outline.is_empty:
+            raise BoardError("they leave nothing of the part. Make them smaller.", "holes")
+    return outline
+
+
+def _polygon(points: list[tuple[float, float]], *place: str | int) -> shapely.Polygon:
+    if len(set(points)) < 3:
+        raise BoardError("it has no area. Give at least three corners.", *place)
+    polygon = shapely.Polygon(points)
+    if not polygon.is_valid or polygon.area <= SLIVER_AREA:
+        raise BoardError("it crosses itself or has no area. List the corners in order around it.", *place)
+    return polygon
+
+
+def _round(radius: float, inner: float = 0, angles: tuple[float, float] | None = None) -> Outline:
+    """A disc, a ring, or the sector of either that runs anticlockwise between `angles`."""
+    # A multiple of four keeps a circle its own mirror image. Both arcs share the count, so never cross.
+    sides = max(16, 4 * math.ceil(math.pi / math.acos(max(0, 1 - ARC_TOLERANCE / radius)) / 4))
+    start, end = angles or (0, math.tau)
+    sweep = (end - start) % math.tau
+    whole = min(sweep, math.tau - sweep) < 1e-9
+    if whole:
+        bearings = np.arange(sides) * math.tau / sides
+    else:
+        bearings = np.linspace(start, start + sweep, math.ceil(sides * sweep / math.tau) + 1)
+    arc = np.column_stack([np.cos(bearings), np.sin(bearings)])
+    if whole:
+        return shapely.Polygon(radius * arc, [inner * arc] if inner else [])
+    return shapely.Polygon(np.vstack([radius * arc, inner * arc[::-1] if inner else [(0, 0)]]))
+
+
+def triangles(outline: Outline) -> Floats:
+    """(n, 3, 2) anticlockwise triangles that cover the outline."""
+    pieces = shapely.orient_polygons(shapely.get_parts(shapely.constrained_delaunay_triangles(outline)))
+    corners: Floats = shapely.get_coordinates(pieces).reshape(-1, 4, 2)[:, :3]
+    return corners
+
+
+def convex_pieces(outline: Outline) -> list[Floats]:
+    """Few convex polygons (corners, 2), anticlockwise, that cover the outline without overlap.
+
+    This is Hertel and Mehlhorn's method: triangulate, then rub out each diagonal that no corner needs.
+    """
+    following: dict[_Side, _Side] = {}
+    for triangle in triangles(outline).tolist():
+        a, b, c = map(tuple, triangle)
+        following |= {(a, b): (b, c), (b, c): (c, a), (c, a): (a, b)}
+    preceding = {after: before for before, after in following.items()}
+
+    diagonals = [(a, b) for a, b in following if a < b and (b, a) in following]
+    for a, b in sorted(diagonals, key=lambda side: -math.dist(*side)):
+        joins = [(preceding[a, b], following[b, a]), (preceding[b, a], following[a, b])]
+        if all(_turns_left(before, after) for before, after in joins):
+            del following[a, b], following[b, a]
+            for before, after in joins:
+                following[before], preceding[after] = after, before
+
+    pieces = []
+    while following:
+        side, corners = next(iter(following)), []
+        while side in following:
+            corners.append(side[0])
+            side = following.pop(side)
+        pieces.append(np.array(corners))
+    return pieces
+
+
+def _turns_left(before: _Side, after: _Side) -> bool:
+    """True also of a straight line."""
+    (ax, ay), (bx, by), (cx, cy) = *before, after[1]
+    cross = (bx - ax) * (cy - by) - (by - ay) * (cx - bx)
+    return cross >= -1e-9 * math.dist(*before) * math.dist(*after)

@@ -1,0 +1,43 @@
+"""The table, the launch zone and the board as prisms: what dice collide with."""
+
+from dataclasses import dataclass, replace
+
+import shapely
+
+from dicesim.board.model import SAME_LEVEL, Board, Outline, Part
+from dicesim.board.outlines import tidy
+from dicesim.core.arrays import Touch
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """A part, or a region of one, solid from its top down into the table."""
+
+    outline: Outline
+    part: Part
+    touch: Touch  # what a die has touched when it touches this
+
+
+def solids_of(board: Board) -> list[Solid]:
+    """Print has no solid, unless its material differs from what it is on: then it is inlaid."""
+    everything = [
+        (board.table, Touch.NEITHER),
+        *((part, Touch.BOARD) for part in board.parts),
+        (board.launch_zone, Touch.LAUNCH_ZONE),
+    ]
+    solids = [Solid(part.outline, part, touch) for part, touch in everything if not part.printed]
+    for part, touch in everything:
+        if not part.printed:
+            continue
+        for index, solid in enumerate(solids[:]):
+            differs = solid.part.material != part.material or touch == Touch.LAUNCH_ZONE
+            level = solid.part.top.is_level and abs(solid.part.top.height - part.top.height) < SAME_LEVEL
+            if differs and level and solid.outline.intersects(part.outline):
+                solids[index] = replace(solid, outline=tidy(solid.outline - part.outline))
+                solids.append(Solid(tidy(solid.outline & part.outline), part, touch))
+    return [solid for solid in solids if not solid.outline.is_empty]
+
+
+def mats_of(board: Board) -> Outline:
+    """The print that lies on the table itself, where touching the table is touching the board."""
+    return tidy(shapely.union_all([p.outline for p in board.parts if p.printed and p.top.height == 0]))

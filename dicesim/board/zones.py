@@ -1,0 +1,73 @@
+"""A zone is the part of a scoring part's top that can be seen from above."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from dicesim.board.model import SAME_LEVEL, Board, Outline, Part
+from dicesim.board.outlines import tidy
+from dicesim.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Zone:
+    """One scoring surface. Several may share a name."""
+
+    name: str
+    multiplier: int
+    height: float
+    outline: Outline
+    part: Part
+
+
+@lru_cache(maxsize=16)
+def zones_of(board: Board) -> tuple[Zone, ...]:
+    """In the order of the file. A part that is wholly hidden has none."""
+    # Print without a multiplier is decoration, and covers nothing.
+    covers = [part for part in board.parts if not part.printed or part.multiplier is not None]
+    covers.append(board.launch_zone)
+    nearby = shapely.STRtree([part.outline for part in covers])
+
+    zones = []
+    for index, part in enumerate(covers):
+        if part.multiplier is None:
+            continue
+        others = [other for other in sorted(nearby.query(part.outline)) if other != index]
+        hidden = [_hidden_by(covers[other], part, later=other > index) for other in others]
+        visible = tidy(part.outline - shapely.union_all(hidden)) if any(hidden) else part.outline
+        if not visible.is_empty:
+            zones.append(Zone(part.zone, part.multiplier, part.top.height, visible, part))
+    return tuple(zones)
+
+
+def scoring_zones(board: Board) -> list[Zone]:
+    """The zones worth aiming at. A game, or a search for an aim, cannot do without one."""
+    zones = [zone for zone in zones_of(board) if zone.multiplier]
+    if not zones:
+        raise InputError(f"the board {board.name} has no zone that scores. Give a visible part a multiplier.")
+    return zones
+
+
+def _hidden_by(cover: Part, part: Part, later: bool) -> Outline | None:
+    """What `cover` hides of the level of `part`."""
+    if not cover.top.is_level:
+        return _above(cover, part.top.height)
+    rise = cover.top.height - part.top.height
+    printed_over = cover.printed and (later or not part.printed)
+    return cover.outline if rise > SAME_LEVEL or (rise > -SAME_LEVEL and printed_over) else None
+
+
+def _above(ramp: Part, height: float) -> Outline:
+    """Where a ramp stands higher than `height`."""
+    corners = shapely.get_coordinates(ramp.outline)
+    slope = np.array([ramp.top.slope_x, ramp.top.slope_y])
+    rise = ramp.top.at(corners) - height
+    if rise.min() > -SAME_LEVEL or rise.max() < SAME_LEVEL:
+        return ramp.outline if rise.max() >= SAME_LEVEL else shapely.Polygon()
+    level = corners[0] - slope * rise[0] / (slope @ slope)
+    uphill = slope / np.linalg.norm(slope) * ramp.outline.envelope.length
+    across = uphill[::-1] * (1, -1)
+    half_plane = shapely.Polygon(level + np.array([across, across + uphill, uphill - across, -across]))
+    return tidy(ramp.outline & half_plane)
