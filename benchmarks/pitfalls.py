@@ -1,0 +1,183 @@
+"""Faults too rare, or too slight, for the tests to see: time-outs, early readings and bias.
+
+    python benchmarks/pitfalls.py [--scale 1] [--only NAME]
+
+Exits with 1 if a figure is outside its bound.
+"""
+
+import argparse
+import math
+import sys
+from functools import partial
+
+import numpy as np
+import scenes
+import shapely
+
+from dicesim import stats
+from dicesim.board import Board, load_board
+from dicesim.board.solids import solids_of
+from dicesim.core.arrays import Bools, Launches, Rests, Status
+from dicesim.core.units import MM
+from dicesim.dice import d12, read_faces
+from dicesim.execution import map_chunks
+from dicesim.physics import world_for
+from dicesim.scoring import score_rests
+from dicesim.throwing import HANDS, Aim, find_aim, launch, launch_each
+
+PILE = 9
+
+
+def rate(count: int, trials: int) -> str:
+    return f"{count} of {trials}, {scenes.interval(stats.share(count, trials), '.3%')}"
+
+
+def varied(board: Board, count: int, seed: int) -> Launches:
+    """A novice's flicks and rolls at 0.5 to 3 m/s, pushed anywhere."""
+    random = np.random.default_rng(seed)
+    aims = [
+        Aim("flick" if index % 2 else "roll", (0, 0.2), random.uniform(0.5, 3), random.uniform(-5, 5) * MM)
+        for index in range(count)
+    ]
+    return launch_each(board, aims, HANDS["novice"], seed, range(count))
+
+
+def nothing_to_lean_on(board: Board, rests: Rests) -> Bools:
+    """Which dice have no rim and no ramp within reach."""
+    props = [s.outline.boundary if s.part.top.is_level else s.outline for s in solids_of(board)]
+    return (
+        shapely.distance(shapely.union_all(props), shapely.points(rests.position[:, :2])) > board.die.radius
+    )
+
+
+def settling(scale: float) -> bool:
+    cases = {f"board {n}": (load_board(n), varied(load_board(n), int(10_000 * scale), n)) for n in (1, 2, 3)}
+    for trap, parts in scenes.TRAPS.items():
+        cases[trap] = scenes.table(parts), scenes.wedging(trap, int(1000 * scale), 4)
+    throws = timed_out = unpropped = 0
+    for name, (board, thrown) in cases.items():
+        rests, _ = scenes.throw_all(board, thrown)
+        cocked, late = score_rests(board, rests).cocked, int(np.sum(rests.status == Status.TIMED_OUT))
+        print(f"  {name}: {len(rests)} throws, {late} timed out, {cocked.sum()} cocked", flush=True)
+        throws, timed_out = throws + len(rests), timed_out + late
+        unpropped += int(np.sum(cocked & nothing_to_lean_on(board, rests)))
+    print(f"Timed out: {rate(timed_out, throws)}")
+    print(f"Cocked with nothing to lean on: {unpropped}")
+    return timed_out < throws / 10_000 and not unpropped
+
+
+def changed_later(board: Board, rests: Rests) -> int:
+    """How many of the dice show another face or zone after two more seconds."""
+    later = world_for(board).toss(scenes.NOTHING, rests, at_least=2).rests
+    before, after = score_rests(board, rests), score_rests(board, later)
+    return int(np.sum((before.face != after.face) | (before.zone != after.zone)))
+
+
+def lone_changes(board: Board, thrown: Launches) -> int:
+    rests = world_for(board).throw(thrown)
+    return sum(changed_later(board, rests.take([index])) for index in range(len(rests)))
+
+
+def crowd_changes(board: Board, thrown: Launches) -> tuple[int, int]:
+    """Throw dice one by one. Gives how many of the throws timed out, and how many dice change later."""
+    rests, timed_out = Rests.none(), 0
+    for index in range(len(thrown)):
+        rests = world_for(board).toss(thrown.take([index]), rests).rests
+        timed_out += bool(np.any(rests.status == Status.TIMED_OUT))
+    return timed_out, changed_later(board, rests)
+
+
+def early(scale: float) -> bool:
+    lone = throws = 0
+    for number in (1, 2, 3):
+        board = load_board(number)
+        chunks = [varied(board, 100, 100 * number + chunk) for chunk in range(math.ceil(10 * scale))]
+        lone, throws = (
+            lone + sum(map_chunks(partial(lone_changes, board), chunks)),
+            throws + 100 * len(chunks),
+        )
+    print(f"Lone dice that changed in two more seconds: {rate(lone, throws)}", flush=True)
+
+    count, board, hand = math.ceil(100 * scale), load_board(2), HANDS["steady"]
+    aim = find_aim(board, hand)
+    crowds = {
+        f"Rounds of {PILE} dice on board 2": (
+            board,
+            [launch(board, aim, hand, s, range(PILE)) for s in range(count)],
+        ),
+        f"Piles of {PILE} dice in a pit": (
+            scenes.table(scenes.PIT),
+            [scenes.drops(PILE, seed, scenes.PIT_CENTRE, 0.015, 0.09) for seed in range(count)],
+        ),
+    }
+    for name, (board, rounds) in crowds.items():
+        timed_out, changed = np.sum(list(map_chunks(partial(crowd_changes, board), rounds)), axis=0).tolist()
+        print(
+            f"{name}: changed {rate(changed, count * PILE)}; timed out {rate(timed_out, count * PILE)}",
+            flush=True,
+        )
+    return not lone
+
+
+def bias(scale: float) -> bool:
+    board, hand = scenes.table(), HANDS["steady"]
+    rests, _ = scenes.throw_all(
+        board, launch(board, Aim("roll", (0, 1), 1.0), hand, 5, range(int(24_000 * scale)))
+    )
+    counts = np.bincount(read_faces(d12(), rests.orientation)[0], minlength=13)[1:]
+    print(f"Faces of {len(rests)} rolls: {counts.tolist()}, p = {stats.fairness(counts):.2f}")
+
+    print("Flicks that end on the face that they started on (8.3% is no memory):")
+    for push in (-4, 0, 3):
+        kept = []
+        for speed in (0.5, 1.0, 1.6, 2.2):
+            thrown = launch(board, Aim("flick", (0, 1), speed, push * MM), hand, 6, range(int(500 * scale)))
+            start, end = (
+                read_faces(d12(), dice.orientation)[0]
+                for dice in (thrown, scenes.throw_all(board, thrown)[0])
+            )
+            kept.append(f"{speed} m/s {np.mean(start == end):.0%}")
+        print(f"  pushed {push:+} mm: {', '.join(kept)}", flush=True)
+    return stats.fairness(counts) > 0.01
+
+
+def symmetry(scale: float) -> bool:
+    count, passed = int(4000 * scale), True
+    thrown = scenes.tumbles(count, 1.0, seed=7, start=(0, 0.9), spread=0.2)
+    left, _ = scenes.throw_all(scenes.table(scenes.lopsided(1)), thrown)
+    right, _ = scenes.throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown))
+    for axis, differences in zip("xy", (left.position - right.position * (-1, 1, 1)).T / MM, strict=False):
+        print(
+            f"Mirrored board, difference in mean {axis}: {scenes.interval(stats.mean(differences), '+.2f')} mm"
+        )
+        passed &= abs(differences.mean()) < 3 * differences.std() / math.sqrt(count)
+
+    board, thrown = scenes.table(), scenes.tumbles(count, 1.0, seed=8)
+    straight = scenes.distances(thrown, scenes.throw_all(board, thrown)[0])
+    for degrees in (22.5, 45):
+        rests, _ = scenes.throw_all(board, scenes.turned(thrown, math.radians(degrees)))
+        change = stats.mean((scenes.distances(thrown, rests) - straight) / straight.mean() * 100)
+        print(f"Turned by {degrees} degrees, change in mean distance: {scenes.interval(change, '+.2f')} %")
+        passed &= abs(change.value) < 2
+    return passed
+
+
+def main() -> None:
+    checks = {check.__name__: check for check in (settling, early, bias, symmetry)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--scale", type=float, default=1, help="multiply the number of throws")
+    parser.add_argument("--only", choices=checks)
+    arguments = parser.parse_args()
+    failed = [
+        name
+        for name, check in checks.items()
+        if arguments.only in (None, name) and not check(arguments.scale)
+    ]
+    print(f"OUTSIDE the bounds: {', '.join(failed)}" if failed else "All within their bounds.")
+    sys.exit(bool(failed))
+
+
+if __name__ == "__main__":
+    main()

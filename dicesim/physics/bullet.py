@@ -1,0 +1,270 @@
+"""PyBullet, set up to be right at the scale of dice. docs/physics.md gives the reason for each choice."""
+
+import math
+import os
+import sys
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from dicesim.board import Board, Material, Top
+from dicesim.board.outlines import convex_pieces
+from dicesim.board.solids import Solid, solids_of
+from dicesim.core.arrays import Floats
+from dicesim.core.units import GRAVITY, MM
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """PyBullet prints a banner from C as it loads, so only the file descriptor can silence it."""
+    try:
+        saved = os.dup(2)
+    except OSError:  # a windowed process has none
+        yield
+        return
+    if sys.stderr:
+        sys.stderr.flush()
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+with _without_stderr():
+    import pybullet
+
+Vector = Sequence[float]
+
+# Bullet's built-in tolerances suit bodies about one unit across, so it works in centimetres.
+SCALE = 100.0
+# Slower impacts do not bounce. Without a floor, a die would take endless ever smaller hops.
+BOUNCE_THRESHOLD = 0.05
+
+# Solids reach this far into the table, so that the shortest way out of a thin one is never downward.
+_ROOT = 25 * MM
+# A die rides a few microns deep, and would trip on a flush seam. So every top edge is eased a little.
+_EASE_DROP, _EASE_RUN = 0.015 * MM, 0.5 * MM
+# Contacts rest this deep, times the push-out. At no depth they flicker on and off, and piles never settle.
+_SLOP = 0.025 * MM
+# Bullet's drag grows with the square of the spin: this much takes any spin below 100 rad/s in a second.
+_TOP_DRAG = 0.01
+# PyBullet frees about 1 kB for each removed body only when the world is reset.
+_BODIES_PER_WORLD = 5000
+
+# Collision groups are bits. Each plane has one of its own, of those that are left.
+_DICE, _SOLIDS = 1, 2
+_PLANE_GROUPS = [1 << bit for bit in range(2, 30)]
+
+
+class State(NamedTuple):
+    """A die at one instant."""
+
+    position: Vector
+    orientation: Vector
+    velocity: Vector
+    spin: Vector
+
+
+class Contact(NamedTuple):
+    """A point at which a die is being pushed."""
+
+    solid: Solid | None  # None for another die
+    point: Vector
+    normal: Vector  # of the push on the die
+
+
+class Engine:
+    """One PyBullet connection that holds a board's solids. It takes and gives SI."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self.solids = solids_of(board)
+        self._client = pybullet.connect(pybullet.DIRECT)
+        self.close = weakref.finalize(self, pybullet.disconnect, self._client)
+        # Bullet multiplies the two bodies' values, so a die carries the root of the die-on-die value.
+        self._die_friction = math.sqrt(board.die_material.friction)
+        self._die_restitution = math.sqrt(max(board.die_material.restitution, 1e-8))
+        self._build()
+
+    def _build(self) -> None:
+        client = self._client
+        pybullet.resetSimulation(pybullet.RESET_USE_DISCRETE_DYNAMICS_WORLD, client)
+        pybullet.setGravity(0, 0, -GRAVITY * SCALE, client)
+        pybullet.setPhysicsEngineParameter(
+            solverResidualThreshold=1e-9,  # any looser, and a resting die creeps
+            contactBreakingThreshold=0.005,  # a share of the die's radius; global to the process
+            restitutionVelocityThreshold=BOUNCE_THRESHOLD * SCALE,
+            deterministicOverlappingPairs=1,  # or the order of contacts would depend on earlier throws
+            collisionFilterMode=0,  # two bodies collide only if each one's mask lets in the other
+            physicsClientId=client,
+        )
+        self._solid_of = {
+            self._add_fixed(self._hull(_prism(piece, solid.part.top)), solid.part.material, _SOLIDS): solid
+            for solid in self.solids
+            for piece in convex_pieces(solid.outline)
+        }
+        levels = dict.fromkeys(_level(solid) for solid in self.solids if solid.part.top.is_level)
+        self._plane_group = dict(zip(levels, _PLANE_GROUPS, strict=False))
+        for (height, material), group in self._plane_group.items():
+            plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
+            self._add_fixed(plane, material, group, height)
+        self._die_shape = self._hull(self._board.die.core)
+        self._floor_of: dict[int, Solid | None] = {}  # has every die
+        self._dice_made = 0
+
+    def _hull(self, points: Floats) -> int:
+        vertices = (points * SCALE).tolist()
+        return int(
+            pybullet.createCollisionShape(pybullet.GEOM_MESH, vertices=vertices, physicsClientId=self._client)
+        )
+
+    def _add_fixed(self, shape: int, material: Material, group: int, height: float = 0.0) -> int:
+        body: int = pybullet.createMultiBody(
+            0,
+            shape,
+            basePosition=(0, 0, height * SCALE),
+            useMaximalCoordinates=True,
+            physicsClientId=self._client,
+        )
+        pybullet.setCollisionFilterGroupMask(body, -1, group, _DICE, self._client)
+        pybullet.changeDynamics(
+            body,
+            -1,
+            lateralFriction=material.friction / self._die_friction,
+            restitution=material.restitution / self._die_restitution,
+            collisionMargin=0,
+            activationState=pybullet.ACTIVATION_STATE_SLEEP,  # or its bounds are updated every step
+            physicsClientId=self._client,
+        )
+        return body
+
+    def clear(self) -> None:
+        """Remove every die. With them go all the contacts that could carry over into the next throw."""
+        for body in list(self._floor_of):
+            self.remove_die(body)
+        if self._dice_made > _BODIES_PER_WORLD:
+            self._build()
+
+    def add_die(self, state: State) -> int:
+        die = self._board.die
+        # Only a multibody gets a round friction cone; a maximal-coordinate body gets a square one.
+        body = int(pybullet.createMultiBody(1, self._die_shape, physicsClientId=self._client))
+        pybullet.changeDynamics(
+            body,
+            -1,
+            mass=1,  # all dice weigh the same, so mass cancels and the solver's tolerances need not scale
+            localInertiaDiagonal=[moment / die.mass * SCALE**2 for moment in die.inertia],
+            collisionMargin=die.edge_radius * SCALE,
+            lateralFriction=self._die_friction,
+            restitution=self._die_restitution,
+            linearDamping=0,
+            angularDamping=0,
+            frictionAnchor=True,  # a contact that sticks remembers where, so dice do not creep
+            maxJointVelocity=1e6,  # the default clamps each velocity and spin at 100
+            contactProcessingThreshold=0,  # contacts that act before they touch swallow the bounce
+            physicsClientId=self._client,
+        )
+        pybullet.setCollisionFilterGroupMask(body, -1, _DICE, _DICE | _SOLIDS, self._client)
+        self._floor_of[body] = None
+        self._dice_made += 1
+        self.place(body, state)
+        return body
+
+    def remove_die(self, body: int) -> None:
+        del self._floor_of[body]
+        pybullet.removeBody(body, self._client)
+
+    def set_floor(self, body: int, floor: Solid | None) -> None:
+        """Let a die meet only other dice and the plane of `floor`; with None, every solid again."""
+        if floor is not self._floor_of[body]:
+            self._floor_of[body] = floor
+            group = self._plane_group.get(_level(floor), _SOLIDS) if floor else _SOLIDS
+            pybullet.setCollisionFilterGroupMask(body, -1, _DICE, _DICE | group, self._client)
+
+    def brake_spin(self, body: int) -> None:
+        """From now on, let drag slow the die's spin."""
+        pybullet.changeDynamics(body, -1, angularDamping=_TOP_DRAG, physicsClientId=self._client)
+
+    def _touched(self, body: int, other: int) -> Solid | None:
+        return None if other in self._floor_of else self._solid_of.get(other, self._floor_of[body])
+
+    def place(self, body: int, state: State) -> None:
+        (w, x, y, z), norm = state.orientation, math.hypot(*state.orientation)
+        turn = (x / norm, y / norm, z / norm, w / norm)
+        pybullet.resetBasePositionAndOrientation(body, _scaled(state.position), turn, self._client)
+        pybullet.resetBaseVelocity(body, _scaled(state.velocity), state.spin, self._client)
+
+    def state(self, body: int) -> State:
+        position, (x, y, z, w) = pybullet.getBasePositionAndOrientation(body, self._client)
+        velocity, spin = pybullet.getBaseVelocity(body, self._client)
+        return State(_unscaled(position), (w, x, y, z), _unscaled(velocity), spin)
+
+    def inertia(self, body: int) -> Floats:
+        """The moments of inertia that the engine holds, in kg m²."""
+        mass, _, moments, *_ = pybullet.getDynamicsInfo(body, -1, self._client)
+        return np.array([moment / mass / SCALE**2 * self._board.die.mass for moment in moments])
+
+    def set_steps(self, step: float, count: int, push_out: float, iterations: int) -> None:
+        """Make `advance` take `count` steps, each of which undoes the share `push_out` of any overlap.
+
+        `count` must be a power of two, or rounding can drop a step.
+        """
+        pybullet.setPhysicsEngineParameter(
+            fixedTimeStep=step * count,
+            numSubSteps=count,
+            contactERP=push_out,
+            contactSlop=push_out * _SLOP * SCALE,
+            numSolverIterations=iterations,
+            physicsClientId=self._client,
+        )
+
+    def advance(self) -> None:
+        pybullet.stepSimulation(self._client)
+
+    def contacts(self, body: int) -> list[Contact]:
+        """The contacts that pushed on a die in the last step."""
+        return [
+            Contact(self._touched(body, point[2]), _unscaled(point[6]), point[7])
+            for point in pybullet.getContactPoints(body, physicsClientId=self._client)
+            if point[9] > 0
+        ]
+
+    def find_overlaps(self) -> None:
+        """Bring `deepest_overlap` up to date."""
+        pybullet.performCollisionDetection(self._client)
+
+    def deepest_overlap(self, body: int) -> tuple[float, Vector]:
+        """How far a die is sunk into any solid, and the way out."""
+        depth, way_out = 0.0, (0.0, 0.0, 1.0)
+        for point in pybullet.getContactPoints(body, physicsClientId=self._client):
+            if -point[8] > depth and point[2] not in self._floor_of:
+                depth, way_out = -point[8], point[7]
+        return depth / SCALE, way_out
+
+
+def _scaled(vector: Vector) -> Vector:
+    return vector[0] * SCALE, vector[1] * SCALE, vector[2] * SCALE
+
+
+def _unscaled(vector: Vector) -> Vector:
+    return vector[0] / SCALE, vector[1] / SCALE, vector[2] / SCALE
+
+
+def _level(solid: Solid) -> tuple[float, Material]:
+    return solid.part.top.height, solid.part.material
+
+
+def _prism(rim: Floats, top: Top) -> Floats:
+    """Points (n, 3) whose hull is the solid with the convex outline `rim` (corners, 2)."""
+    plateau = shapely.get_coordinates(shapely.Polygon(rim).buffer(-_EASE_RUN, join_style="mitre"))[:-1]
+    if not len(plateau):  # too narrow to ease
+        plateau = rim
+    layers = [(plateau, top.at(plateau)), (rim, top.at(rim) - _EASE_DROP), (rim, np.full(len(rim), -_ROOT))]
+    return np.vstack([np.column_stack(layer) for layer in layers])
