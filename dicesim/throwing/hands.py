@@ -1,0 +1,87 @@
+"""What a thrower intends, and how far a real hand strays from it."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from dicesim.core.arrays import MAX_SPEED
+from dicesim.core.errors import InputError, look_up
+from dicesim.core.units import MM
+
+Style = Literal["flick", "roll"]
+STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
+
+MAX_SCATTER = 10
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A throw as it is meant."""
+
+    style: Style
+    target: tuple[float, float]  # the die sets out toward this point
+    speed: float
+    push: float = 0.0  # how far above the die's centre a flick strikes it
+    start: tuple[float, float] | None = None  # where on the launch zone, if not the style's usual place
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "style", look_up("style", self.style, STYLES))
+        _check_speed(self.speed)
+        _check_lengths(*self.target, self.push, *(self.start or ()))
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What is already decided about a throw. The rest is for the hand to find."""
+
+    style: Style | None = None
+    target: tuple[float, float] | None = None
+    speed: float | None = None
+    push: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.style is not None:
+            object.__setattr__(self, "style", look_up("style", self.style, STYLES))
+        if self.speed is not None:
+            _check_speed(self.speed)
+        _check_lengths(*(self.target or ()), self.push or 0)
+        if self.push is not None and self.style == "roll":
+            raise InputError("only a flick has a push. Leave out the push, or flick.")
+
+
+def _check_lengths(*lengths: float) -> None:
+    if not all(abs(length) <= 100 for length in lengths):
+        raise InputError("the aim is not a point near the table. Check its numbers and units.")
+
+
+def _check_speed(speed: float) -> None:
+    if not 0 < speed <= MAX_SPEED:
+        raise InputError(f"a speed of {speed:g} m/s is out of range. Give one above 0, up to {MAX_SPEED:g}.")
+
+
+@dataclass(frozen=True)
+class Hand:
+    """Standard deviations of a thrower's errors. They are assumptions, not measurements of people."""
+
+    name: str
+    heading: float  # radians
+    speed: float  # as a share of the speed
+    placing: float  # of the fingertip on a flicked die, and of the height of a release
+    spin: float  # rad/s about each axis, in a roll
+
+    def scaled(self, scatter: float) -> "Hand":
+        """This hand with `scatter` times its errors: 0 throws exactly as aimed."""
+        if not 0 <= scatter <= MAX_SCATTER:
+            raise InputError(f"a scatter of {scatter:g} is out of range. Give one from 0 to {MAX_SCATTER}.")
+        errors = (self.heading, self.speed, self.placing, self.spin)
+        return Hand(self.name, *(scatter * error for error in errors))
+
+
+HANDS = {
+    hand.name: hand
+    for hand in (
+        Hand("novice", math.radians(8), 0.22, 2.2 * MM, 25),
+        Hand("steady", math.radians(3), 0.09, 1.0 * MM, 15),
+        Hand("expert", math.radians(1), 0.03, 0.4 * MM, 8),
+    )
+}

@@ -1,0 +1,118 @@
+"""The two throws: from an aim and a hand to the state of the die as it is let go."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from dicesim.board import Board
+from dicesim.core import rotations
+from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Floats, Launches
+from dicesim.core.errors import InputError
+from dicesim.core.seeds import Stream, generator
+from dicesim.core.units import GRAVITY, MM
+from dicesim.dice import face_up
+from dicesim.dice.faces import UP
+from dicesim.throwing.hands import Aim, Hand, Style
+
+# How far along the launch zone each throw starts. A roll needs room to come down on it.
+_START = {"flick": 0.75, "roll": 0.1}
+# A roll is let go with its corners this far clear of the launch zone...
+_RELEASE_GAP = 10 * MM
+# ...with this share of the forward spin that rolling without slipping would have...
+_TOPSPIN = 0.3
+# ...and, if it is fast, downward enough to land within this share of the zone that lies ahead of it.
+_LANDING = 0.6
+# A fingertip cannot strike further from the centre than this share of the way to a face.
+MAX_PUSH = 0.7
+
+
+def usual_start(board: Board, style: Style) -> tuple[float, float]:
+    _, back, _, front = board.launch_zone.outline.bounds
+    margin = board.die.radius
+    return 0.0, min(max(back + _START[style] * (front - back), back + margin), front - margin)
+
+
+def check_aim(board: Board, aim: Aim) -> None:
+    """Refuse a throw that the rules or a finger would not allow."""
+    if aim.start is not None:
+        left, back, right, front = board.launch_zone.outline.bounds
+        if not (left <= aim.start[0] <= right and back <= aim.start[1] <= front):
+            raise InputError("a die is thrown from the launch zone. Start it there.")
+    if abs(aim.push) > (limit := MAX_PUSH * board.die.depths.min()):
+        raise InputError(
+            f"a push {aim.push / MM:g} mm off centre would miss. Keep within {limit / MM:.1f} mm."
+        )
+
+
+def launch(board: Board, aim: Aim, hand: Hand, seed: int, indices: Sequence[int]) -> Launches:
+    """Throws with one aim. Each depends on the seed and its own index alone."""
+    return launch_each(board, [aim] * len(indices), hand, seed, indices)
+
+
+def launch_each(board: Board, aims: Sequence[Aim], hand: Hand, seed: int, indices: Sequence[int]) -> Launches:
+    """One throw for each aim."""
+    for aim in set(aims):
+        check_aim(board, aim)
+    streams = [generator(seed, Stream.THROW, index) for index in indices]
+    normal = np.array([stream.standard_normal(11) for stream in streams]).reshape(-1, 11)
+    uniform = np.array([stream.random(2) for stream in streams]).reshape(-1, 2)
+
+    usual = {style: usual_start(board, style) for style in {aim.style for aim in aims}}
+    start = np.array([aim.start or usual[aim.style] for aim in aims]).reshape(-1, 2)
+    offset = np.array([aim.target for aim in aims]).reshape(-1, 2) - start
+    heading = np.arctan2(offset[:, 0], offset[:, 1]) + hand.heading * normal[:, 0]
+    forward = np.column_stack([np.sin(heading), np.cos(heading), np.zeros(len(aims))])
+    speed = np.minimum(np.array([aim.speed for aim in aims]) * np.exp(hand.speed * normal[:, 1]), MAX_SPEED)
+    velocity = speed[:, None] * forward
+    placing = hand.placing * normal[:, 2:4]
+
+    push = placing + np.array([(aim.push, 0) for aim in aims]).reshape(-1, 2)
+    flicks = _flicks(board, start, forward, velocity, push, uniform)
+    rolls = _rolls(board, start, forward, velocity, placing[:, 0], hand.spin * normal[:, 4:7], normal[:, 7:])
+    rows = np.arange(len(aims)) + len(aims) * np.array([aim.style == "roll" for aim in aims], dtype=int)
+    return _within_limits(Launches.join([flicks, rolls]).take(rows)).as_stored()
+
+
+def _flicks(
+    board: Board, start: Floats, forward: Floats, velocity: Floats, push: Floats, uniform: Floats
+) -> Launches:
+    """A level blow, `push` (n, 2) above and left of the centre of a die that rests on a random face."""
+    die = board.die
+    face = 1 + (uniform[:, 0] * len(die.normals)).astype(np.int64)
+    limit = MAX_PUSH * die.depths.min()
+    up, left = np.clip(push, -limit, limit).T
+    arm = up[:, None] * UP + left[:, None] * np.cross(UP, forward)
+    spin = np.cross(arm, velocity) * die.mass / np.mean(die.inertia)
+    position = np.column_stack([start, board.launch_zone.top.height + die.depths[face - 1]])
+    return Launches(position, face_up(die, face, math.tau * uniform[:, 1]), velocity, spin)
+
+
+def _rolls(
+    board: Board,
+    start: Floats,
+    forward: Floats,
+    velocity: Floats,
+    raised: Floats,
+    twist: Floats,
+    turn: Floats,
+) -> Launches:
+    """A spinning die, in any orientation, let go low over the launch zone."""
+    die, zone = board.die, board.launch_zone
+    gap = np.maximum(_RELEASE_GAP + 2 * raised, 0.5 * MM)
+    position = np.column_stack([start, zone.top.height + die.radius + gap])
+    # The hand judges its dip for the height it meant, so one that lets go too high can clear the zone.
+    ahead = np.maximum(zone.outline.bounds[3] - start[:, 1], die.radius)
+    flight = _LANDING * ahead / np.linalg.norm(velocity, axis=1)
+    dip = np.maximum(0, _RELEASE_GAP / flight - GRAVITY * flight / 2)
+    spin = _TOPSPIN * np.cross(UP, velocity) / die.radius + twist
+    return Launches(position, rotations.unit(turn), velocity - dip[:, None] * UP, spin)
+
+
+def _within_limits(launches: Launches) -> Launches:
+    def capped(vectors: Floats, limit: float) -> Floats:
+        length: Floats = np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors * (limit / np.maximum(length, limit))
+
+    velocity, spin = capped(launches.velocity, MAX_SPEED), capped(launches.spin, MAX_SPIN)
+    return Launches(launches.position, launches.orientation, velocity, spin)

@@ -1,0 +1,158 @@
+"""Trial throws at a board, and what they say about each aim.
+
+One throw is a noisy sample, so an aim is judged by the trials around it, weighted by how likely a hand is
+to stray that far. That lets one survey serve every hand.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from dicesim.board import Board
+from dicesim.board.outlines import rect
+from dicesim.board.zones import scoring_zones
+from dicesim.core.arrays import MAX_SPEED, Floats, Rests, Rows
+from dicesim.core.progress import Progress
+from dicesim.core.seeds import Stream, generator
+from dicesim.core.units import MM
+from dicesim.physics import FAST, World
+from dicesim.scoring import score_rests
+from dicesim.throwing.hands import HANDS, STYLES, Aim, Hand, Style, Wish
+from dicesim.throwing.launches import launch, launch_each, usual_start
+
+# Counts, never times, bound the search, so that every machine finds the same aim.
+TRIALS = 600
+_BROAD_TRIALS = 200
+_PILOT_THROWS = 10
+_BATCH = 20
+_SEED = 0
+# Later batches keep closer to the best so far; earlier ones still give the runners-up a chance.
+_GREED = 8
+
+# Trials keep the small errors of the fingers, but go exactly where and as fast as they are sent.
+_SURVEYOR = replace(HANDS["expert"], heading=0, speed=0)
+# Even a perfect hand is judged over this much heading, log speed and push, or luck would decide.
+_LEAST_BLUR = np.array([math.radians(2.5), 0.06, 1.6 * MM])
+# Every aim is credited with this many trials that scored nothing, which counts against the little-tried.
+_DOUBT = 3.0
+# As shares of the way to a face. A higher push sends the die anywhere.
+_PUSHES = (-0.55, 0.45)
+_ROLL, _HEADING, _LOG_SPEED, _PUSH = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Trials(Rows):
+    aims: Floats  # (n, 4): 1 for a roll or 0 for a flick, heading, log speed, push
+    worth: Floats  # (n,)
+
+    def best(self, hand: Hand) -> Floats:
+        """The aim (4,) around which `hand` does best."""
+        best: Floats = self.aims[self._judge(hand)[0].argmax()]
+        return best
+
+    def promising(self, hand: Hand, greed: float, random: np.random.Generator) -> Floats:
+        """A batch of aims (n, 4) to try again, drawn by their worth to the power `greed`."""
+        expected, crowding = self._judge(hand)
+        odds = (expected / expected.max()) ** greed / crowding
+        return self.aims[random.choice(len(self), _BATCH, p=odds / odds.sum())]
+
+    def _judge(self, hand: Hand) -> tuple[Floats, Floats]:
+        """What each trial's aim is worth in `hand`, and how many trials that rests on."""
+        scaled = self.aims[:, 1:] / np.hypot(_LEAST_BLUR, (hand.heading, hand.speed, hand.placing))
+        apart = sum((column[:, None] - column) ** 2 for column in scaled.T)
+        weights = np.exp(-apart / 2) * (self.aims[:, None, _ROLL] == self.aims[:, _ROLL])
+        crowding = weights.sum(axis=1)
+        return np.sum(weights * self.worth, axis=1) / (crowding + _DOUBT), crowding
+
+
+def survey(board: Board, wish: Wish, progress: Progress) -> Trials:
+    """Try throws of every kind that the wish allows, then more and more of those that do well."""
+    task = f"Finding the aim for {board.name}"
+    progress(task, 0, TRIALS)
+    world, random = World(board, FAST), generator(_SEED, Stream.SURVEY, 0)
+    ranges = {style: _range(board, wish, style) for style in _styles(wish)}
+    # A flick has the push to choose as well, so it gets twice the trials.
+    shares = np.array([ranges[style] for style in ("flick", "flick", "roll") if style in ranges])
+    trials = Trials(np.empty((0, 4)), np.empty(0))
+    hands = itertools.cycle(HANDS.values())
+    for done in range(0, TRIALS, _BATCH):
+        if done < _BROAD_TRIALS or not trials.worth.any():
+            low, high = shares[np.arange(_BATCH) % len(shares)].transpose(1, 0, 2)
+            # Boards tend to put their prizes near the middle, so the middle is tried most.
+            share = random.random((_BATCH, 4))
+            share[:, _HEADING] = random.triangular(0, 0.5, 1, _BATCH)
+            aims = low + share * (high - low)
+        else:
+            centres = trials.promising(next(hands), _GREED * done / TRIALS, random)
+            low, high = shares[-centres[:, _ROLL].astype(int)].transpose(1, 0, 2)
+            aims = np.clip(centres + random.standard_normal((_BATCH, 4)) * (0, *_LEAST_BLUR), low, high)
+        meant = [aim_from(board, wish, row) for row in aims]
+        rests = world.throw(launch_each(board, meant, _SURVEYOR, _SEED, range(done, done + _BATCH)))
+        trials = Trials.join([trials, Trials(aims, _worth(board, wish, rests))])
+        progress(task, done + _BATCH, TRIALS)
+    return trials
+
+
+def aim_from(board: Board, wish: Wish, row: Floats) -> Aim:
+    """A trial's aim, in numbers round enough to type."""
+    style: Style = "roll" if row[_ROLL] else "flick"
+    target = wish.target
+    if target is None:
+        start = np.array(usual_start(board, style))
+        distance = np.linalg.norm(_marks(board, wish).mean(axis=0) - start)
+        x, y = start + distance * np.array([math.sin(row[_HEADING]), math.cos(row[_HEADING])])
+        target = round(x / MM) / 1000, round(y / MM) / 1000
+    speed = wish.speed or max(0.01, round(math.exp(row[_LOG_SPEED]), 2))
+    return Aim(style, target, speed, round(row[_PUSH] / MM, 1) / 1000 if wish.push is None else wish.push)
+
+
+def _styles(wish: Wish) -> list[Style]:
+    if wish.push is not None:
+        return ["flick"]
+    return [wish.style] if wish.style else list(STYLES.values())
+
+
+def _marks(board: Board, wish: Wish) -> Floats:
+    """Points (n, 2) that bound where the die should end."""
+    if wish.target:
+        return np.array([wish.target])
+    left, near, right, far = shapely.total_bounds([zone.outline for zone in scoring_zones(board)])
+    return np.array([(x, y) for x in (left, (left + right) / 2, right) for y in (near, far)])
+
+
+def _range(board: Board, wish: Wish, style: Style) -> tuple[Floats, Floats]:
+    """The least and greatest aim (4,) worth trying in one style."""
+    offsets = _marks(board, wish) - usual_start(board, style)
+    headings, distances = np.arctan2(offsets[:, 0], offsets[:, 1]), np.linalg.norm(offsets, axis=1)
+    if wish.speed:
+        speeds = np.array([wish.speed, wish.speed])
+    else:
+        # Steps, ramps and backstops can reward more speed than a bare table would need.
+        reach = np.array([0.75 * distances.min(), 2 * distances.max()])
+        speeds = np.clip(np.sqrt(reach / _carry(board, style)), 0.02, MAX_SPEED)
+    pushes = np.array(_PUSHES) * board.die.depths.min() if wish.push is None else np.full(2, wish.push)
+    roll = float(style == "roll")
+    low, high = np.column_stack(
+        [[roll, roll], [headings.min(), headings.max()], np.log(speeds), pushes * (1 - roll)]
+    )
+    return low, high
+
+
+def _carry(board: Board, style: Style) -> float:
+    """Distance over speed squared, measured on this table without the board or any edge."""
+    bare = replace(board, parts=(), table=replace(board.table, outline=rect(100, 100)))
+    launches = launch(bare, Aim(style, (0, 10), 1.2), _SURVEYOR, _SEED, range(_PILOT_THROWS))
+    rests = World(bare, FAST).throw(launches)
+    return float(np.median(np.linalg.norm(rests.position - launches.position, axis=1))) / 1.2**2
+
+
+def _worth(board: Board, wish: Wish, rests: Rests) -> Floats:
+    if wish.target:
+        miss = np.linalg.norm(rests.position[:, :2] - wish.target, axis=1)
+        nearness: Floats = 1 / (1 + (miss / (100 * MM)) ** 2)
+        return nearness
+    # The face is luck, so the multiplier alone says as much as the points, with less noise.
+    return (score_rests(board, rests).multiplier * ~rests.foul).astype(np.float64)
