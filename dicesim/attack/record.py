@@ -1,0 +1,192 @@
+"""What happened in a game, event by event. A saved game holds its paths, so replaying it needs no physics."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from dicesim.attack.rules import LAST_BOARD, DieId, Lie, Verdict
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.arrays import StatusWord, Track
+from dicesim.core.files import PathLike, check_output, dump_document, load_document, read_text, write_text
+from dicesim.core.seats import Seat
+from dicesim.core.stored import Stored
+
+KIND, FORMAT = "Dice Attack! game", 1
+MAX_BYTES = 200_000_000
+
+Triple = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+BoardNumber = Annotated[int, Field(ge=1, le=LAST_BOARD)]
+
+
+class OfDie(Stored):
+    seat: int
+    die: int
+
+    @property
+    def id(self) -> DieId:
+        return DieId(self.seat, self.die)
+
+
+class DiePath(OfDie):
+    """Each sample is the seconds since release, x y z in millimetres, and qw qx qy qz."""
+
+    samples: Annotated[
+        list[tuple[float, float, float, float, float, float, float, float]], Field(min_length=1)
+    ]
+
+    @classmethod
+    def of(cls, die: DieId, track: Track) -> Self:
+        columns = [track.times.round(6), (track.position * 1000).round(3), track.orientation.round(5)]
+        return cls(seat=die.seat, die=die.die, samples=np.column_stack(columns).tolist())
+
+    @property
+    def track(self) -> Track:
+        samples = np.array(self.samples)
+        return Track(samples[:, 0], samples[:, 1:4] / 1000, samples[:, 4:])
+
+
+class Resting(OfDie):
+    """Where a die is, and what it shows."""
+
+    position_mm: Triple
+    orientation: Quaternion
+    status: StatusWord
+    foul: bool
+    face: Annotated[int, Field(ge=0, le=12)]
+    cocked: bool
+    zone: str
+    multiplier: Annotated[int, Field(ge=0)]
+    on_launch_zone: bool
+
+    @property
+    def lie(self) -> Lie:
+        return Lie(self.face, (self.multiplier,) if self.zone else (), self.foul)
+
+
+class Release(Stored):
+    """How a die was meant to leave the hand, and how it did."""
+
+    style: Literal["flick", "roll"]
+    aim_mm: tuple[float, float]
+    speed_m_s: float
+    push_mm: float
+    position_mm: Triple
+    orientation: Quaternion
+    velocity_m_s: Triple
+    spin_rad_s: Triple
+
+
+class RoundBegun(Stored):
+    event: Literal["round"] = "round"
+    round: int
+    board: BoardNumber
+    extra: bool
+
+
+class RolledOff(Stored):
+    """A die that left the table shows no face, and is rolled again."""
+
+    event: Literal["roll_off"] = "roll_off"
+    rest: Resting
+    paths: list[DiePath]
+
+
+class OrderSet(Stored):
+    event: Literal["order"] = "order"
+    order: list[int]
+
+
+class Thrown(Stored):
+    event: Literal["throw"] = "throw"
+    is_reroll: bool
+    release: Release
+    rest: Resting
+    verdict: Verdict
+    may_reroll: bool
+    moved: list[Resting]  # the other dice that it disturbed
+    paths: list[DiePath]  # of every die on the table
+
+
+class RerollDeclined(OfDie):
+    event: Literal["declined"] = "declined"
+
+
+class PickedUp(OfDie):
+    event: Literal["pick_up"] = "pick_up"
+    reason: Literal["reroll", "launch_zone", "off_table"]
+    moved: list[Resting]  # dice that had leant on it
+    paths: list[DiePath]
+
+
+class Tallied(Stored):
+    event: Literal["tally"] = "tally"
+    round: int
+    board: BoardNumber
+    dice: list[Resting]  # those still on the table
+    scores: list[int]
+    totals: list[int]
+
+
+class GameOver(Stored):
+    event: Literal["over"] = "over"
+    winners: list[int]
+
+
+Event = RoundBegun | RolledOff | OrderSet | Thrown | RerollDeclined | PickedUp | Tallied | GameOver
+
+
+class GameRecord(Stored):
+    """A whole game, or as much of one as was played."""
+
+    seed: int
+    accuracy: str
+    seats: list[Seat]
+    boards: Annotated[list[EmbeddedBoard], Field(min_length=LAST_BOARD, max_length=LAST_BOARD)]
+    events: list[Annotated[Event, Field(discriminator="event")]]
+
+    @property
+    def rounds(self) -> list[Tallied]:
+        return [event for event in self.events if isinstance(event, Tallied)]
+
+    @property
+    def totals(self) -> list[int]:
+        """By seat."""
+        return self.rounds[-1].totals if self.rounds else [0] * len(self.seats)
+
+    @property
+    def winners(self) -> list[int]:
+        """Seats, from 0: several after a tie, and none if the game was left unfinished."""
+        return next((event.winners for event in self.events if isinstance(event, GameOver)), [])
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        check_output(Path(path), overwrite)
+        write_text(Path(path), dump_document(KIND, FORMAT, self.model_dump(mode="json")))
+
+    @model_validator(mode="after")
+    def _seats_exist(self) -> Self:
+        count = len(self.seats)
+        if not all(0 <= seat < count for event in self.events for seat in _seats_in(event)):
+            raise ValueError("an event names a seat that nobody has")
+        if not all(len(tally.totals) == len(tally.scores) == count for tally in self.rounds):
+            raise ValueError("a tally does not have one score for each seat")
+        return self
+
+
+def load_game(path: PathLike) -> GameRecord:
+    document = load_document(read_text(Path(path), MAX_BYTES), path, KIND, FORMAT)
+    return GameRecord.from_document(document, path)
+
+
+def _seats_in(value: object) -> Iterator[int]:
+    if isinstance(value, OfDie):
+        yield value.seat
+    if isinstance(value, OrderSet | GameOver):
+        yield from value.order if isinstance(value, OrderSet) else value.winners
+    elif isinstance(value, Stored):
+        for _, field in value:
+            for item in field if isinstance(field, list) and not isinstance(value, DiePath) else [field]:
+                yield from _seats_in(item)

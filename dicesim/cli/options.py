@@ -1,0 +1,100 @@
+"""The options that several commands share, and the reading of their values."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dicesim.core.errors import InputError, quoted
+from dicesim.core.units import MM
+
+if TYPE_CHECKING:
+    from dicesim.board import Board
+
+BoardOption = Annotated[str, typer.Option("--board", metavar="B", help="A board file, or 1, 2 or 3.")]
+Boards = Annotated[str, typer.Option(metavar="B,B,B", help="One to three boards; the last repeats.")]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Override one of the board's params. May be repeated."),
+]
+Players = Annotated[
+    str,
+    typer.Option(
+        metavar="P,P,...",
+        help="Two to six of you, novice, steady and expert, each as KIND[:NAME[:COLOUR]].",
+    ),
+]
+HandOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="novice, steady or expert.  [default: steady]")
+]
+StyleOption = Annotated[str | None, typer.Option(metavar="NAME", help="flick or roll.")]
+AimOption = Annotated[
+    str | None,
+    typer.Option(metavar="X,Y", help="Where to aim, in mm from the middle of the board's front edge."),
+]
+Speed = Annotated[str | None, typer.Option(metavar="V[:V]", help="The speed in m/s, or a range of them.")]
+Push = Annotated[
+    float | None, typer.Option(metavar="MM", help="How far above its centre a flick strikes the die.")
+]
+Scatter = Annotated[
+    float | None, typer.Option(metavar="K", help="Multiply the hand's errors: 0 throws exactly as aimed.")
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
+AccuracyOption = Annotated[str, typer.Option(metavar="NAME", help="Of the physics: fast, normal or fine.")]
+Workers = Annotated[int | None, typer.Option(metavar="W", help="Processes to use.  [default: all cores]")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row to a .csv or .parquet file.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+
+
+def parse_params(settings: list[str] | None) -> dict[str, float]:
+    params = {}
+    for setting in settings or []:
+        name, _, value = setting.partition("=")
+        params[name.strip()] = _number(value, f"--set {quoted(setting)} cannot be read. Write NAME=NUMBER.")
+    return params
+
+
+def parse_point(text: str) -> tuple[float, float]:
+    """X,Y in millimetres, as metres."""
+    fault = f"the aim {quoted(text)} cannot be read. Write X,Y in mm, such as 0,150."
+    x, _, y = text.partition(",")
+    return _number(x, fault) * MM, _number(y, fault) * MM
+
+
+def parse_speeds(text: str) -> tuple[float, float]:
+    fault = f"the speed {quoted(text)} cannot be read. Write 1.5, or a range such as 1.2:1.8."
+    ends = re.split(r":|\.\.|(?<=\d)-", text, maxsplit=1)
+    return _number(ends[0], fault), _number(ends[-1], fault)
+
+
+def load_boards(names: str, settings: list[str] | None) -> list["Board"]:
+    """Several boards. Each override goes to those that have its param, and one at least must."""
+    from dicesim.board import load_board
+
+    boards, params = [load_board(name.strip()) for name in names.split(",")], parse_params(settings)
+    if unknown := {name: params[name] for name in params if not any(name in b.param_names for b in boards)}:
+        load_board(boards[0], unknown)
+    return [load_board(b, {name: params[name] for name in params if name in b.param_names}) for b in boards]
+
+
+def announced_seed(seed: int | None) -> int:
+    """The seed to use. One that we chose is printed at once, in case the command does not finish."""
+    from dicesim.core.seeds import choose_seed
+
+    chosen = choose_seed(seed)
+    if seed is None:
+        print(f"Using --seed {chosen}", file=sys.stderr)
+    return chosen
+
+
+def _number(text: str, fault: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        raise InputError(fault) from None
+    if not abs(number) < float("inf"):
+        raise InputError(fault)
+    return number

@@ -1,0 +1,58 @@
+"""Progress on standard error: a bar in a terminal, and a few plain lines anywhere else."""
+
+import sys
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    import rich.progress
+
+_LINES = 4
+
+
+class ProgressDisplay:
+    """Shows one task at a time. A bar goes away when its task is done, leaving the screen to the results."""
+
+    def __init__(self) -> None:
+        self._bar: rich.progress.Progress | None = None
+        self._last_line: tuple[str, int] | None = None
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        if not sys.stderr.isatty():
+            if (line := (task, _LINES * done // total)) != self._last_line:
+                print(f"{task}: {done} of {total}", file=sys.stderr)
+                self._last_line = line
+            return
+        self._bar = self._bar or _start_bar(task, total)
+        self._bar.update(self._bar.task_ids[0], completed=done)
+        if done >= total:
+            self._stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._stop()
+
+    def _stop(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+
+def _start_bar(task: str, total: int) -> "rich.progress.Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task(task, total=total)
+    bar.start()
+    return bar

@@ -1,0 +1,89 @@
+"""Tables as CSV. We write the plain kind, and read what spreadsheets make of it."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dicesim.core.errors import InputError, folded_key
+from dicesim.core.files import read_text
+from dicesim.exchange.cells import Sheet
+from dicesim.exchange.columns import TYPES, Table, row_count
+
+_DELIMITERS = ",;\t|"
+# A title and notes may stand above the header.
+_HEADER_WITHIN = 50
+_BLOCK = 10_000
+
+
+def read_csv(path: Path) -> Sheet:
+    stream = io.StringIO(read_text(path))
+    skipped, delimiter = _find_header([stream.readline()[:10_000] for _ in range(_HEADER_WITHIN)], path)
+    stream.seek(0)
+    for _ in range(skipped):
+        stream.readline()
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=False)
+    rows, lines = [], []
+    try:
+        header = [name.strip() for name in next(reader)]
+        while not header[-1]:  # a trailing delimiter
+            header.pop()
+        for row in reader:
+            line = skipped + reader.line_num
+            if not any(cell.strip() for cell in row) or (row[0].startswith("#") and len(row) < len(header)):
+                continue
+            if any(cell.strip() for cell in row[len(header) :]):
+                fix = "Quote any cell that holds the separator."
+                raise InputError(
+                    f"{path}, line {line}: it has {len(row)} cells for {len(header)} columns. {fix}"
+                )
+            if len(row) < len(header):
+                fix = "Complete the row, or remove it."
+                raise InputError(
+                    f"{path}, line {line}: it has {len(row)} cells for {len(header)} columns. {fix}"
+                )
+            rows.append(row[: len(header)])
+            lines.append(line)
+    except csv.Error as error:
+        raise InputError(f"{path}, line {skipped + reader.line_num}: {error}. Check its quotes.") from None
+
+    columns = np.array(rows, dtype=object).reshape(-1, len(header)).T
+    kept = [index for index, name in enumerate(header) if name or any(columns[index])]
+    return Sheet(path, [header[i] or f"column {i + 1}" for i in kept], [columns[i] for i in kept], lines)
+
+
+def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
+    """The index of the first line that names the most known columns, and its delimiter."""
+    known = {
+        (index, delimiter): sum(
+            folded_key(cell.strip().strip('"')) in TYPES for cell in line.split(delimiter)
+        )
+        for index, line in enumerate(lines)
+        for delimiter in _DELIMITERS
+    }
+    best = max(known, key=known.__getitem__)
+    if not known[best]:
+        raise InputError(f"{path}, line 1: there is no header. Begin with the columns' names, such as x_mm.")
+    return best
+
+
+def write_csv(path: Path, table: Table) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(table)
+        for start in range(0, row_count(table), _BLOCK):
+            writer.writerows(
+                zip(*(_cells(column[start : start + _BLOCK]) for column in table.values()), strict=True)
+            )
+
+
+def _cells(column: NDArray[Any]) -> list[Any]:
+    if column.dtype == bool:
+        column = np.where(column, "true", "false")
+    elif column.dtype.kind == "f":
+        column = np.where(np.isnan(column), "", column.astype(object))
+    cells: list[Any] = column.tolist()
+    return cells

@@ -1,0 +1,1 @@
+"""Batches of throws, their statistics, and stored runs."""

@@ -1,0 +1,49 @@
+"""Refusing rows that no real die could have."""
+
+import numpy as np
+
+from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats
+from dicesim.core.units import MM
+from dicesim.exchange import columns
+from dicesim.exchange.cells import Sheet
+from dicesim.exchange.columns import Table
+from dicesim.physics import World
+
+_FARTHEST_MM = 100_000
+# Quaternions are normalised, so this need only stop those with no direction and those that would overflow.
+_QUATERNION_LENGTHS = (1e-3, 1e3)
+# A die placed by rounded figures may be this far into what it rests on.
+_DEEPEST_START = 0.2 * MM
+
+
+def check_rests(sheet: Sheet, table: Table) -> None:
+    _check_pose(sheet, table, columns.POSITION, columns.TURN)
+
+
+def check_launches(sheet: Sheet, table: Table, world: World) -> None:
+    _check_pose(sheet, table, columns.START, columns.START_TURN)
+    for names, limit, unit in ((columns.VELOCITY, MAX_SPEED, "m/s"), (columns.SPIN, MAX_SPIN, "rad/s")):
+        message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
+        _refuse(sheet, _lengths(table, names) > limit * (1 + 1e-6), message)
+    launches = columns.launches_in(table)
+    buried = world.overlaps(launches.position, launches.orientation) > _DEEPEST_START
+    _refuse(
+        sheet, buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre."
+    )
+
+
+def _check_pose(sheet: Sheet, table: Table, position: tuple[str, ...], turn: tuple[str, ...]) -> None:
+    _refuse(sheet, _lengths(table, position) > _FARTHEST_MM, "the die is over 100 m away. Check the units.")
+    length, (least, most) = _lengths(table, turn), _QUATERNION_LENGTHS
+    message = f"{', '.join(turn)} are not an orientation. Give a unit quaternion, such as 1, 0, 0, 0."
+    _refuse(sheet, (length < least) | (length > most), message)
+
+
+def _lengths(table: Table, names: tuple[str, ...]) -> Floats:
+    lengths: Floats = np.linalg.norm(np.clip(columns.stacked(table, names), -1e100, 1e100), axis=1)
+    return lengths
+
+
+def _refuse(sheet: Sheet, faulty: Bools, message: str) -> None:
+    if faulty.any():
+        raise sheet.fault(int(faulty.argmax()), message)
