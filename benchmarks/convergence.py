@@ -1,9 +1,10 @@
-"""Each accuracy against a fixed 7680 Hz step, on the same launches: distances, and zone shares.
+"""Each accuracy against short fixed steps, on the same launches: distances, and zone shares.
 
     python benchmarks/convergence.py [--throws 8000] [--only distances|zones]
 
-Exits with 1 if the default accuracy is out by over 2% in distance, or by more than sampling error plus one
-point in any share.
+The fixed runs take steps alone, with no flight in closed form. At 3 m/s even 7680 Hz has not converged, so
+distances are also measured against 30720 Hz. Exits with 1 if the default accuracy is over 2% from 30720 Hz at
+any speed, over 2% from 7680 Hz in either style, or out by more than sampling error plus a point in any share.
 """
 
 import argparse
@@ -21,7 +22,8 @@ from dicesim.scoring import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 from dicesim.throwing.hands import STYLES
 
-REFERENCE = Accuracy("7680 Hz", travel=math.inf, min_rate=7680)
+REFERENCE = Accuracy("7680 Hz", travel=math.inf, min_rate=7680, flies=False)
+LIMIT = Accuracy("30720 Hz", travel=math.inf, min_rate=30720, flies=False)
 SPEEDS = (0.5, 1.0, 2.0, 3.0)
 HAND = HANDS["steady"]
 Z_95 = 1.96
@@ -34,23 +36,30 @@ def margin(differences: Floats) -> float:
 
 def distances(throws: int) -> bool:
     board, passed = scenes.table(), True
-    print("Mean distance on a bare table: error in %, with its 95% margin")
-    print(f"| Throw | {REFERENCE.name} | " + " | ".join(ACCURACIES) + " |")
+    print(f"Mean distance on a bare table: difference from {LIMIT.name} in %, with its 95% margin")
+    print(
+        f"| Throw | {LIMIT.name} | "
+        + " | ".join(ACCURACIES)
+        + f" | {REFERENCE.name} | normal less {REFERENCE.name} |"
+    )
     for style in STYLES.values():
-        pooled: dict[Accuracy, list[Floats]] = {accuracy: [] for accuracy in ACCURACIES.values()}
+        pooled = []
         for seed, speed in enumerate(SPEEDS):
             thrown = launch(board, Aim(style, (0, 1), speed), HAND, seed, range(throws // len(SPEEDS)))
-            reference = scenes.distances(thrown, scenes.throw_all(board, thrown, REFERENCE)[0])
-            for accuracy, errors in pooled.items():
-                found = scenes.distances(thrown, scenes.throw_all(board, thrown, accuracy)[0])
-                errors.append((found - reference) / reference.mean() * 100)
-            passed &= abs(pooled[NORMAL][-1].mean()) <= 2
-            _row(
-                f"{style}, {speed:g} m/s",
-                f"{reference.mean() * 1000:.0f} mm",
-                [e[-1] for e in pooled.values()],
-            )
-        _row(f"{style}, all", "", [np.concatenate(errors) for errors in pooled.values()])
+            found = {
+                accuracy: scenes.distances(thrown, scenes.throw_all(board, thrown, accuracy)[0])
+                for accuracy in (LIMIT, *ACCURACIES.values(), REFERENCE)
+            }
+            pairs = [
+                *((accuracy, LIMIT) for accuracy in (*ACCURACIES.values(), REFERENCE)),
+                (NORMAL, REFERENCE),
+            ]
+            pooled.append([(found[ours] - found[base]) / found[base].mean() * 100 for ours, base in pairs])
+            _row(f"{style}, {speed:g} m/s", f"{found[LIMIT].mean() * 1000:.0f} mm", pooled[-1])
+            passed &= abs(found[NORMAL].mean() / found[LIMIT].mean() - 1) <= 0.02
+        overall = [np.concatenate(column) for column in zip(*pooled, strict=True)]
+        _row(f"{style}, all", "", overall)
+        passed &= abs(overall[-1].mean()) <= 2
     return passed
 
 

@@ -147,9 +147,7 @@ def symmetry(scale: float) -> bool:
     left, _ = scenes.throw_all(scenes.table(scenes.lopsided(1)), thrown)
     right, _ = scenes.throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown))
     for axis, differences in zip("xy", (left.position - right.position * (-1, 1, 1)).T / MM, strict=False):
-        print(
-            f"Mirrored board, difference in mean {axis}: {scenes.interval(stats.mean(differences), '+.2f')} mm"
-        )
+        print(f"Mirrored board, change in mean {axis}: {scenes.interval(stats.mean(differences), '+.2f')} mm")
         passed &= abs(differences.mean()) < 3 * differences.std() / math.sqrt(count)
 
     board, thrown = scenes.table(), scenes.tumbles(count, 1.0, seed=8)

@@ -59,7 +59,9 @@ class Sheet:
             fix = f"If that is {quoted(near)}, rename it." if near else f"Give all of: {', '.join(required)}."
             raise InputError(f'{self.path}, header: there is no column "{missing[0]}". {fix}')
         for name in unknown:
-            if near := closest(name, (known for known in TYPES if known not in present), cutoff=0.75):
+            # A slip of the fingers changes the length little; "right_multiplier" is just another column.
+            alike = [known for known in TYPES if known not in present and abs(len(known) - len(name)) <= 2]
+            if near := closest(name, alike, cutoff=0.75):
                 message = f'{self.path}: the column {quoted(name)} is not used. Did you mean "{near}"?'
                 warnings.warn(message, DicesimWarning, stacklevel=2)
 

@@ -13,6 +13,7 @@ class Accuracy:
     travel: float
     min_rate: float
     iterations: int = 50  # of the contact solver, while dice move
+    flies: bool = True  # whether free flight over open floor is crossed in closed form
 
 
 FAST = Accuracy("fast", 0.5 * MM, 720, 10)

@@ -47,12 +47,14 @@ SCALE = 100.0
 # Slower impacts do not bounce. Without a floor, a die would take endless ever smaller hops.
 BOUNCE_THRESHOLD = 0.05
 
+# The strongest push-out, and how deep contacts then rest. At no depth they flicker, and piles never settle.
+MOST_PUSH, SEATED = 0.2, 0.005 * MM
+STILL = (0.0, 0.0, 0.0)
+
 # Solids reach this far into the table, so that the shortest way out of a thin one is never downward.
 _ROOT = 25 * MM
 # A die rides a few microns deep, and would trip on a flush seam. So every top edge is eased a little.
 _EASE_DROP, _EASE_RUN = 0.015 * MM, 0.5 * MM
-# Contacts rest this deep, times the push-out. At no depth they flicker on and off, and piles never settle.
-_SLOP = 0.025 * MM
 # Bullet's drag grows with the square of the spin: this much takes any spin below 100 rad/s in a second.
 _TOP_DRAG = 0.01
 # PyBullet frees about 1 kB for each removed body only when the world is reset.
@@ -220,13 +222,19 @@ class Engine:
             fixedTimeStep=step * count,
             numSubSteps=count,
             contactERP=push_out,
-            contactSlop=push_out * _SLOP * SCALE,
+            frictionERP=push_out,
+            contactSlop=push_out / MOST_PUSH * SEATED * SCALE,
             numSolverIterations=iterations,
             physicsClientId=self._client,
         )
 
     def advance(self) -> None:
         pybullet.stepSimulation(self._client)
+
+    def strike(self) -> None:
+        """Resolve the impacts of this instant, in a step too short for anything else to happen."""
+        self.set_steps(1e-6, 1, push_out=0.0, iterations=50)
+        self.advance()
 
     def contacts(self, body: int) -> list[Contact]:
         """The contacts that pushed on a die in the last step."""

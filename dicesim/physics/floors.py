@@ -21,11 +21,11 @@ class Floors:
         self._rims = shapely.STRtree(shapely.boundary(outlines))
         self._cells: dict[tuple[int, int], tuple[Solid | None, float]] = {}
 
-    def under(self, x: float, y: float, reach: float) -> Solid | None:
-        """The level solid that is all that a die could touch within `reach` of (x, y), if there is one."""
+    def under(self, x: float, y: float) -> tuple[Solid | None, float]:
+        """The uppermost solid at (x, y), if it is level, and a distance within which there is no rim."""
         cell = round(x / _CELL), round(y / _CELL)
         solid, clearance = self._cells.get(cell) or self._survey(cell)
-        return solid if clearance - math.hypot(x - cell[0] * _CELL, y - cell[1] * _CELL) > reach else None
+        return solid, clearance - math.hypot(x - cell[0] * _CELL, y - cell[1] * _CELL)
 
     def _survey(self, cell: tuple[int, int]) -> tuple[Solid | None, float]:
         centre = shapely.points(np.array(cell) * _CELL)

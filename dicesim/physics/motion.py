@@ -1,41 +1,29 @@
-"""Running dice until they rest.
+"""Running dice until they rest: by hops where flight is free, and by stretches of steps everywhere else.
 
 A resting die costs the engine more than a moving one, so it is kept out of the engine until a moving die
 comes near. That also means that a die which nothing hits stays exactly where it was.
 """
 
 import math
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
-from dicesim.board.solids import Solid
 from dicesim.core.arrays import Status, Touch
-from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import Die, read_faces
-from dicesim.physics.bullet import Engine, State
+from dicesim.core.units import MM
+from dicesim.dice import Die
+from dicesim.physics.bullet import SEATED, Engine, State
+from dicesim.physics.flight import flown, next_hop
 from dicesim.physics.floors import Floors
+from dicesim.physics.movers import Mover, stir
 from dicesim.physics.pace import Pace, Pacer
 from dicesim.physics.touches import Referee
 
-# A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
-# a wedged die jitters without going anywhere.
-STILL_DISTANCE = 0.02 * MM
-# A tilted die may be balanced on an edge and about to fall, so it is watched for longer.
-STILL_TIME_FLAT, STILL_TIME_TILTED = 0.06, 0.3
-# Energy, as the height to which it could lift the die.
-_SPENT_HEIGHT = 0.005 * MM
-# Above any jitter. It marks a die that was hit too lately to have strayed yet.
-_STRUCK_SPEED = 0.03
+SAMPLE_TIME = 1 / 240
 
+_LEAST_ROOM = 1 * MM
+# Ever shorter hops would never end, so after a few of them steps take over.
+_SHORT_HOP, _SHORT_HOPS = 0.001, 3
 # On a point of contact nothing slows a die that spins like a top. One still at it by this time is braked.
 _TOP_TIME, _TOP_SPIN = 3.0, 20.0
-
-SAMPLE_TIME = 1 / 240
-# A die is left this deep when lifted, so that its contacts stay active.
-_SEATED = 0.005 * MM
-_ZERO = (0.0, 0.0, 0.0)
 
 
 class Rig(NamedTuple):
@@ -48,57 +36,36 @@ class Rig(NamedTuple):
     referee: Referee
 
 
-@dataclass(eq=False)
-class Mover:
-    """One die during one toss."""
-
-    state: State
-    first_touch: Touch
-    status: Status = Status.SETTLED
-    at_rest: bool = False
-    body: int | None = None  # None while it is out of the engine
-    floor: Solid | None = None  # the open floor that it is over
-    samples: list[tuple[float, State]] = field(default_factory=list)
-    anchor: State = field(init=False)  # where it has been, within STILL_DISTANCE...
-    anchored_at: float = 0.0  # ...since this time
-
-    def __post_init__(self) -> None:
-        self.anchor = self.state
-
-
 class Motion:
     """One toss, from release until every die is at rest or gone."""
 
     def __init__(self, rig: Rig, dice: list[Mover], record: bool) -> None:
         self._die, self._engine, self._floors, self._pacer, self._referee = rig
-        self._dice, self._record = dice, record
+        self._dice = [mover for mover in dice if mover.status != Status.OFF_TABLE]
+        self._record = record
         self._awake: dict[int, Mover] = {}
         self.time = 0.0
 
     def run(self, at_least: float, at_most: float) -> None:
         """For the first `at_least` seconds no die is taken to be at rest."""
         self._engine.clear()
-        on_table = [mover for mover in self._dice if mover.status != Status.OFF_TABLE]
         for mover in self._dice:
-            mover.samples.append((0.0, mover.state))
             mover.at_rest &= not at_least
-        moving = [mover for mover in on_table if not mover.at_rest]
-        while moving and self.time < at_most:
-            pace = self._pacer.pace([mover.state for mover in moving])
-            if len(on_table) > 1 or not self._awake:
-                self._wake_only(self._near(moving, on_table, pace.travel))
-            self._advance(pace)
-            self._observe(pace, may_rest=self.time >= at_least)
-            on_table = [mover for mover in on_table if mover.status != Status.OFF_TABLE]
-            moving = [mover for mover in self._awake.values() if not mover.at_rest]
+        while (moving := [mover for mover in self._dice if not mover.at_rest]) and self.time < at_most:
+            if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
+                pace = self._pacer.pace([mover.state for mover in moving])
+                self._wake_only(self._near(moving, pace.travel))
+                self._step(pace)
+                self._observe(pace, may_rest=self.time >= at_least)
         for mover in moving:
             mover.status = Status.TIMED_OUT
-        self._rest([mover for mover in self._awake.values() if mover.at_rest])
+            self._sample(mover, self.time, mover.state)
+        self._wake_only(moving)
 
-    def _near(self, moving: list[Mover], on_table: list[Mover], travel: float) -> list[Mover]:
+    def _near(self, moving: list[Mover], travel: float) -> list[Mover]:
         """The moving dice, and all that they could reach in the next stretch, directly or through others."""
         reach = 2 * self._die.radius + travel
-        near, far = list(moving), [mover for mover in on_table if mover.at_rest]
+        near, far = list(moving), [mover for mover in self._dice if mover.at_rest]
         for mover in near:  # the list grows as it is walked
             for other in far[:]:
                 if math.dist(mover.state.position, other.state.position) < reach:
@@ -107,129 +74,113 @@ class Motion:
         return near
 
     def _wake_only(self, needed: list[Mover]) -> None:
-        idle = [mover for mover in self._awake.values() if mover not in needed]
-        self._rest(idle)
-        for mover in idle:
-            self._take_out(mover)
+        for body, mover in list(self._awake.items()):
+            if mover not in needed:
+                mover.stop()
+                self._take_out(body)
         for mover in needed:
             if mover.body is None:
                 mover.body = self._engine.add_die(mover.state)
                 self._awake[mover.body] = mover
 
-    def _rest(self, movers: list[Mover]) -> None:
-        for mover in movers:
-            start = mover.samples[0][1]
-            position, orientation, _, _ = mover.state if self._apart(mover.state, start) else start
-            mover.state = State(position, orientation, _ZERO, _ZERO)
-            self._sample(mover, self.time, mover.state)
-
-    def _take_out(self, mover: Mover) -> None:
-        assert mover.body is not None
-        self._engine.remove_die(mover.body)
-        del self._awake[mover.body]
+    def _take_out(self, body: int) -> None:
+        mover = self._awake.pop(body)
         mover.body = None
+        self._engine.remove_die(body)
+        self._sample(mover, self.time, mover.state)
 
-    def _advance(self, pace: Pace) -> None:
+    def _hop(self, mover: Mover, at_most: float) -> bool:
+        """Fly the one moving die to its next bounce, if it is in the air with nothing but open floor near."""
+        if mover.grounded or not self._pacer.flies:
+            return False
+        start, radius, engine = mover.state, self._die.radius, self._engine
+        floor, clearance = self._floors.under(*start.position[:2])
+        for other in self._dice:
+            if other is not mover:
+                clearance = min(clearance, math.dist(start.position[:2], other.state.position[:2]) - radius)
+        if floor is None or (room := clearance - radius) < _LEAST_ROOM:
+            return False
+        at_most = min(at_most, room / (math.hypot(*start.velocity[:2]) or 1e-9))
+        if not (hop := next_hop(self._die, start, floor.part.top.height, at_most)):
+            return False
+
+        self._wake_only([mover])
+        [body] = self._awake
+        for sample in range(math.ceil(hop.seconds / SAMPLE_TIME) if self._record else 0):
+            self._sample(mover, self.time + sample * SAMPLE_TIME, flown(start, sample * SAMPLE_TIME))
+        mover.state = flown(start, hop.seconds)
+        engine.set_floor(body, floor)
+        engine.place(body, mover.state)
+        if hop.lands:
+            engine.strike()
+            mover.state = engine.state(body)
+            self._watch(body)
+        self.time += hop.seconds
+        mover.set_moving(self.time)
+        mover.short_hops = mover.short_hops + 1 if hop.seconds < _SHORT_HOP else 0
+        mover.grounded = mover.short_hops >= _SHORT_HOPS
+        return True
+
+    def _step(self, pace: Pace) -> None:
         """Take one stretch. However it is divided for watching or recording, the steps are the same."""
-        engine, awake = self._engine, self._awake
+        engine, awake, watched = self._engine, self._awake, []
         for body, mover in awake.items():
-            x, y, _ = mover.state.position
-            mover.floor = self._floors.under(x, y, self._die.radius + pace.travel)
+            floor, clearance = self._floors.under(*mover.state.position[:2])
+            mover.floor = floor if clearance > self._die.radius + pace.travel else None
             engine.set_floor(body, mover.floor)
-        watched = [
-            body
-            for body, mover in awake.items()
-            if mover.first_touch == Touch.NEITHER
-            and self._referee.could_touch(mover.state.position, pace.travel)
-        ]
+            self._sample(mover, self.time, mover.state)
+            if mover.first_touch == Touch.NEITHER and self._referee.could_touch(
+                mover.state.position, pace.travel
+            ):
+                watched.append(body)
         per_sample = pace.steps
         while self._record and per_sample > 1 and per_sample * pace.step > SAMPLE_TIME:
             per_sample //= 2
         # A touch can last a single step, so a die that may foul is looked at after each.
         per_call = 1 if watched else per_sample
         engine.set_steps(pace.step, per_call, pace.push_out, pace.iterations)
-        if self._record:
-            for mover in awake.values():
-                self._sample(mover, self.time, mover.state)
         for done in range(per_call, pace.steps + 1, per_call):
             engine.advance()
             for body in watched:
-                if awake[body].first_touch == Touch.NEITHER and (contacts := engine.contacts(body)):
-                    awake[body].first_touch = self._referee.judge(contacts)
+                self._watch(body)
             if done < pace.steps and done % per_sample == 0:
                 for body, mover in awake.items():
                     self._sample(mover, self.time + done * pace.step, engine.state(body))
         self.time += pace.steps * pace.step
+
+    def _watch(self, body: int) -> None:
+        mover = self._awake[body]
+        if mover.first_touch == Touch.NEITHER and (contacts := self._engine.contacts(body)):
+            mover.first_touch = self._referee.judge(contacts)
 
     def _observe(self, pace: Pace, may_rest: bool) -> None:
         if pace.is_brisk:
             self._engine.find_overlaps()
         for body, mover in list(self._awake.items()):
             mover.state = self._engine.state(body)
-            if pace.is_brisk:
-                self._lift(body, mover)
+            mover.grounded = self._lift(body, mover) if pace.is_brisk else True
             if self.time > _TOP_TIME and abs(mover.state.spin[2]) > _TOP_SPIN:
                 self._engine.brake_spin(body)
             if mover.state.position[2] < -2 * self._die.radius:
                 mover.status = Status.OFF_TABLE
-                self._sample(mover, self.time, mover.state)
-                self._take_out(mover)
-            else:
-                self._judge_rest(mover, may_rest)
+                self._dice.remove(mover)
+                self._take_out(body)
+            elif mover.has_strayed():
+                if mover.at_rest:
+                    stir(self._dice, mover.anchor, self.time)
+                mover.set_moving(self.time)
+            elif may_rest:
+                mover.note_stillness(self.time, alone=len(self._awake) == 1)
 
-    def _judge_rest(self, mover: Mover, may_rest: bool) -> None:
-        if math.hypot(*mover.state.velocity) > _STRUCK_SPEED or self._apart(mover.state, mover.anchor):
-            if mover.at_rest:
-                stir(self._dice, mover.anchor, self._die, self.time)
-            mover.anchor, mover.anchored_at = mover.state, self.time
-            mover.at_rest, mover.status = False, Status.SETTLED
-        elif not mover.at_rest:
-            mover.at_rest = may_rest and (self._is_spent(mover) or self._has_been_still(mover))
-        elif self.time - mover.anchored_at > STILL_TIME_TILTED:
-            # Dice in a pile creep. If that added up, they would take turns at moving for ever.
-            mover.anchor, mover.anchored_at = mover.state, self.time
-
-    def _lift(self, body: int, mover: Mover) -> None:
-        """Move a die out of what it has sunk into, without giving it any speed."""
+    def _lift(self, body: int, mover: Mover) -> bool:
+        """Move a die out of what it has sunk into, without giving it any speed. Says if it touches at all."""
         depth, (dx, dy, dz) = self._engine.deepest_overlap(body)
-        if depth > _SEATED:
-            (x, y, z), lift = mover.state.position, depth - _SEATED
+        if depth > SEATED:
+            (x, y, z), lift = mover.state.position, depth - SEATED
             mover.state = State((x + lift * dx, y + lift * dy, z + lift * dz), *mover.state[1:])
             self._engine.place(body, mover.state)
-
-    def _apart(self, now: State, then: State) -> bool:
-        """Whether any point of a die could be more than STILL_DISTANCE from where it was."""
-        shift = math.dist(now.position, then.position)
-        if shift > STILL_DISTANCE:
-            return True
-        cosine = sum(a * b for a, b in zip(now.orientation, then.orientation, strict=True))
-        cosine /= math.hypot(*now.orientation) * math.hypot(*then.orientation)
-        return shift + 2 * math.acos(min(1, abs(cosine))) * self._die.radius > STILL_DISTANCE
-
-    def _is_spent(self, mover: Mover) -> bool:
-        """Whether a lone die on open floor lies flat, with too little energy left to go anywhere."""
-        if mover.floor is None or len(self._awake) > 1:
-            return False
-        (_, _, z), _, velocity, spin = mover.state
-        speed = math.hypot(*velocity) + math.hypot(*spin) * self._die.radius
-        raised = z - mover.floor.part.top.height - self._die.depths.min()
-        return bool(
-            raised > -3 * _SEATED and max(raised + _SEATED, 0) + speed**2 / (2 * GRAVITY) < _SPENT_HEIGHT
-        )
-
-    def _has_been_still(self, mover: Mover) -> bool:
-        waited = self.time - mover.anchored_at
-        if not STILL_TIME_FLAT <= waited < STILL_TIME_TILTED:
-            return waited >= STILL_TIME_TILTED
-        return not read_faces(self._die, np.array([mover.state.orientation]))[1][0]
+        return depth > 0
 
     def _sample(self, mover: Mover, time: float, state: State) -> None:
         if self._record and time > mover.samples[-1][0]:
             mover.samples.append((time, state))
-
-
-def stir(dice: list[Mover], gone: State, die: Die, time: float) -> None:
-    """Any resting die that may have leant on the one now gone must prove again that it is still."""
-    for mover in dice:
-        if mover.at_rest and math.dist(mover.state.position, gone.position) < 2 * die.radius:
-            mover.at_rest, mover.anchored_at = False, time

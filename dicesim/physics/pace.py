@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die
 from dicesim.physics.accuracy import Accuracy
-from dicesim.physics.bullet import State
+from dicesim.physics.bullet import MOST_PUSH, State
 
 # Python looks at the dice between stretches, so a stretch is short in both time and distance.
 _STRETCH_TIME = 0.01
@@ -17,7 +17,7 @@ _USUAL_RADIUS = 11 * MM
 
 # Bullet pushes a sunk die out by giving it speed, which adds up to this share to the restitution. So the
 # share is tiny while dice move, and grows only as they slow, adding no more than `_PUSH_SPEED`.
-_LEAST_PUSH, _MOST_PUSH = 0.005, 0.2
+_LEAST_PUSH = 0.005
 _PUSH_SPEED = 2 * MM
 # Below this nothing bounces, so the push can be at its strongest.
 _CALM_SPEED = 0.03
@@ -40,7 +40,7 @@ class Pace(NamedTuple):
     @property
     def is_brisk(self) -> bool:
         """Whether `push_out` is too weak to keep dice from sinking."""
-        return self.push_out < _MOST_PUSH
+        return self.push_out < MOST_PUSH
 
 
 class Pacer:
@@ -54,6 +54,7 @@ class Pacer:
         self._spin_arm = max(die.radius, _UNEVEN_CAUTION * unevenness**2 * min(die.radius, _USUAL_RADIUS))
         self._travel = accuracy.travel * min(1, die.radius / _USUAL_RADIUS)
         self._accuracy = accuracy
+        self.flies = accuracy.flies and unevenness == 0
 
     def pace(self, states: Iterable[State]) -> Pace:
         fall = GRAVITY * _STRETCH_TIME
@@ -68,6 +69,6 @@ class Pacer:
         steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / pacing)
         count = 1 << max(0, int(math.log2(steps)))
         brisk = fastest > _CALM_SPEED
-        push_out = max(_LEAST_PUSH, _PUSH_SPEED / fastest) if brisk else _MOST_PUSH
+        push_out = max(_LEAST_PUSH, _PUSH_SPEED / fastest) if brisk else MOST_PUSH
         iterations = self._accuracy.iterations if brisk else _RESTING_ITERATIONS
         return Pace(1 / rate, count, push_out, iterations, attainable * count / rate)

@@ -7,17 +7,17 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Floats, Launches, Rests, Status, Touch, Track
+from dicesim.dice import Die
 from dicesim.physics.accuracy import NORMAL, Accuracy
-from dicesim.physics.bullet import Engine, State
+from dicesim.physics.bullet import STILL, Engine, State
 from dicesim.physics.floors import Floors
-from dicesim.physics.motion import Motion, Mover, Rig, stir
+from dicesim.physics.motion import Motion, Rig
+from dicesim.physics.movers import Mover, stir
 from dicesim.physics.pace import Pacer
 from dicesim.physics.touches import Referee
 
 # Simulated seconds. An ordinary throw is over in under two.
 TIME_LIMIT = 20.0
-
-_STILL = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +62,13 @@ class World:
 
         Every die is simulated for `at_least` seconds, even at rest. After `at_most`, it has timed out.
         """
-        dice = _lying(lying or Rests.none()) + self._released(launches)
+        dice = _lying(self.board.die, lying or Rests.none()) + self._released(launches)
         return _toss(dice, self._run(dice, record, at_least, at_most), record)
 
     def pick_up(self, lying: Rests, index: int, *, record: bool = False) -> Toss:
         """Take one die away, and let any that leant on it fall."""
-        dice = _lying(lying)
-        stir(dice, dice.pop(index).state, self.board.die, 0.0)
+        dice = _lying(self.board.die, lying)
+        stir(dice, dice.pop(index).state, 0.0)
         return _toss(dice, self._run(dice, record), record)
 
     def overlaps(self, position: Floats, orientation: Floats) -> Floats:
@@ -76,7 +76,7 @@ class World:
         depths = []
         for pose in zip(position.tolist(), orientation.tolist(), strict=True):
             self._engine.clear()
-            body = self._engine.add_die(State(*pose, _STILL, _STILL))
+            body = self._engine.add_die(State(*pose, STILL, STILL))
             self._engine.find_overlaps()
             depths.append(self._engine.deepest_overlap(body)[0])
         return np.array(depths)
@@ -84,7 +84,7 @@ class World:
     def _released(self, launches: Launches) -> list[Mover]:
         columns = (launches.position, launches.orientation, launches.velocity, launches.spin)
         states = [State(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
-        return [Mover(state, self._rig.referee.at_release(state)) for state in states]
+        return [Mover(self.board.die, state, self._rig.referee.at_release(state)) for state in states]
 
     def _run(
         self, dice: list[Mover], record: bool = False, at_least: float = 0.0, at_most: float = TIME_LIMIT
@@ -100,12 +100,12 @@ def world_for(board: Board, accuracy: Accuracy = NORMAL) -> World:
     return World(board, accuracy)
 
 
-def _lying(rests: Rests) -> list[Mover]:
+def _lying(die: Die, rests: Rests) -> list[Mover]:
     rows = zip(
         rests.position.tolist(), rests.orientation.tolist(), rests.first_touch, rests.status, strict=True
     )
     return [
-        Mover(State(position, orientation, _STILL, _STILL), Touch(touch), Status(status), at_rest=True)
+        Mover(die, State(position, orientation, STILL, STILL), Touch(touch), Status(status), at_rest=True)
         for position, orientation, touch, status in rows
     ]
 

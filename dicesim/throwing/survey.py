@@ -6,12 +6,14 @@ to stray that far. That lets one survey serve every hand.
 
 import itertools
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
 from dicesim.board import Board
+from dicesim.board.model import Outline
 from dicesim.board.outlines import rect
 from dicesim.board.zones import scoring_zones
 from dicesim.core.arrays import MAX_SPEED, Floats, Rests, Rows
@@ -30,14 +32,15 @@ _PILOT_THROWS = 10
 _BATCH = 20
 _SEED = 0
 # Later batches keep closer to the best so far; earlier ones still give the runners-up a chance.
-_GREED = 8
+_GREED, _FINAL_GREED = 7, 10
 
 # Trials keep the small errors of the fingers, but go exactly where and as fast as they are sent.
 _SURVEYOR = replace(HANDS["expert"], heading=0, speed=0)
 # Even a perfect hand is judged over this much heading, log speed and push, or luck would decide.
 _LEAST_BLUR = np.array([math.radians(2.5), 0.06, 1.6 * MM])
-# Every aim is credited with this many trials that scored nothing, which counts against the little-tried.
-_DOUBT = 3.0
+# A few lucky trials must not make an aim look good. So each is also credited with this many trials' worth
+# of the broad trend around it, and the trend with as many that scored nothing.
+_DOUBT, _BROAD = 15.0, 2.0
 # As shares of the way to a face. A higher push sends the die anywhere.
 _PUSHES = (-0.55, 0.45)
 _ROLL, _HEADING, _LOG_SPEED, _PUSH = range(4)
@@ -49,23 +52,36 @@ class Trials(Rows):
     worth: Floats  # (n,)
 
     def best(self, hand: Hand) -> Floats:
-        """The aim (4,) around which `hand` does best."""
-        best: Floats = self.aims[self._judge(hand)[0].argmax()]
+        """The aim (4,) at the middle of the patch where `hand` does best."""
+        expected, crowding, broadly = self._judge(hand)
+        peak = expected.argmax()
+        weights = broadly[peak] * _odds(expected, _FINAL_GREED) / crowding
+        best: Floats = np.sum(weights[:, None] * self.aims, axis=0) / weights.sum()
         return best
 
     def promising(self, hand: Hand, greed: float, random: np.random.Generator) -> Floats:
-        """A batch of aims (n, 4) to try again, drawn by their worth to the power `greed`."""
-        expected, crowding = self._judge(hand)
-        odds = (expected / expected.max()) ** greed / crowding
+        """A batch of aims (n, 4) to try again."""
+        expected, crowding, _ = self._judge(hand)
+        odds = _odds(expected, greed) / crowding
         return self.aims[random.choice(len(self), _BATCH, p=odds / odds.sum())]
 
-    def _judge(self, hand: Hand) -> tuple[Floats, Floats]:
-        """What each trial's aim is worth in `hand`, and how many trials that rests on."""
+    def _judge(self, hand: Hand) -> tuple[Floats, Floats, Floats]:
+        """Each trial's worth (n,) in `hand`, how many trials that rests on (n,), and who is near (n, n)."""
         scaled = self.aims[:, 1:] / np.hypot(_LEAST_BLUR, (hand.heading, hand.speed, hand.placing))
         apart = sum((column[:, None] - column) ** 2 for column in scaled.T)
-        weights = np.exp(-apart / 2) * (self.aims[:, None, _ROLL] == self.aims[:, _ROLL])
-        crowding = weights.sum(axis=1)
-        return np.sum(weights * self.worth, axis=1) / (crowding + _DOUBT), crowding
+        same_style = self.aims[:, None, _ROLL] == self.aims[:, _ROLL]
+        closely, broadly = (np.exp(-apart / (2 * width**2)) * same_style for width in (1, _BROAD))
+        crowding = closely.sum(axis=1)
+        trend = np.sum(broadly * self.worth, axis=1) / (broadly.sum(axis=1) + _DOUBT)
+        return (
+            (np.sum(closely * self.worth, axis=1) + _DOUBT * trend) / (crowding + _DOUBT),
+            crowding,
+            broadly,
+        )
+
+
+def _odds(expected: Floats, greed: float) -> Floats:
+    return (expected / expected.max()) ** greed if expected.any() else np.ones(len(expected))
 
 
 def survey(board: Board, wish: Wish, progress: Progress) -> Trials:
@@ -77,6 +93,8 @@ def survey(board: Board, wish: Wish, progress: Progress) -> Trials:
     # A flick has the push to choose as well, so it gets twice the trials.
     shares = np.array([ranges[style] for style in ("flick", "flick", "roll") if style in ranges])
     trials = Trials(np.empty((0, 4)), np.empty(0))
+    # On a symmetric board, each trial tells as much about its mirror image.
+    sides = (1, -1) if wish.target is None and _is_symmetric(board) else (1,)
     hands = itertools.cycle(HANDS.values())
     for done in range(0, TRIALS, _BATCH):
         if done < _BROAD_TRIALS or not trials.worth.any():
@@ -91,14 +109,15 @@ def survey(board: Board, wish: Wish, progress: Progress) -> Trials:
             aims = np.clip(centres + random.standard_normal((_BATCH, 4)) * (0, *_LEAST_BLUR), low, high)
         meant = [aim_from(board, wish, row) for row in aims]
         rests = world.throw(launch_each(board, meant, _SURVEYOR, _SEED, range(done, done + _BATCH)))
-        trials = Trials.join([trials, Trials(aims, _worth(board, wish, rests))])
+        worth = _worth(board, wish, rests)
+        trials = Trials.join([trials, *(Trials(aims * (1, side, 1, 1), worth) for side in sides)])
         progress(task, done + _BATCH, TRIALS)
     return trials
 
 
 def aim_from(board: Board, wish: Wish, row: Floats) -> Aim:
     """A trial's aim, in numbers round enough to type."""
-    style: Style = "roll" if row[_ROLL] else "flick"
+    style: Style = "roll" if round(row[_ROLL]) else "flick"
     target = wish.target
     if target is None:
         start = np.array(usual_start(board, style))
@@ -107,6 +126,18 @@ def aim_from(board: Board, wish: Wish, row: Floats) -> Aim:
         target = round(x / MM) / 1000, round(y / MM) / 1000
     speed = wish.speed or max(0.01, round(math.exp(row[_LOG_SPEED]), 2))
     return Aim(style, target, speed, round(row[_PUSH] / MM, 1) / 1000 if wish.push is None else wish.push)
+
+
+def _is_symmetric(board: Board) -> bool:
+    alike: dict[object, list[Outline]] = defaultdict(list)
+    for part in board.parts:
+        alike[part.top, part.material, part.multiplier].append(part.outline)
+    shapes = [shapely.union_all(outlines) for outlines in alike.values()]
+    level_across = all(abs(part.top.slope_x) < 1e-9 for part in board.parts)
+    return level_across and all(
+        (shape ^ shapely.transform(shape, lambda points: points * (-1, 1))).area < 1e-3 * shape.area
+        for shape in shapes
+    )
 
 
 def _styles(wish: Wish) -> list[Style]:

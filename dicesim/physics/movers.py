@@ -1,0 +1,92 @@
+"""One die during one toss, and telling when it has come to rest."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dicesim.board.solids import Solid
+from dicesim.core.arrays import Status, Touch
+from dicesim.core.units import GRAVITY, MM
+from dicesim.dice import Die, read_faces
+from dicesim.physics.bullet import SEATED, STILL, State
+
+# A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
+# a wedged die jitters without going anywhere.
+STILL_DISTANCE = 0.02 * MM
+# A tilted die may be balanced on an edge and about to fall, so it is watched for longer.
+STILL_TIME_FLAT, STILL_TIME_TILTED = 0.06, 0.3
+# Above any jitter. It marks a die that was hit too lately to have strayed yet.
+_STRUCK_SPEED = 0.03
+# Energy, as the height to which it could lift the die.
+_SPENT_HEIGHT = 0.005 * MM
+
+
+@dataclass(eq=False)
+class Mover:
+    die: Die
+    state: State
+    first_touch: Touch
+    status: Status = Status.SETTLED
+    at_rest: bool = False
+    body: int | None = None  # None while it is out of the engine
+    floor: Solid | None = None  # the open floor that it is over
+    grounded: bool = False  # known to be touching something
+    short_hops: int = 0  # in a row
+    samples: list[tuple[float, State]] = field(init=False)
+    anchor: State = field(init=False)  # where it has been, within STILL_DISTANCE...
+    anchored_at: float = 0.0  # ...since this time
+
+    def __post_init__(self) -> None:
+        self.anchor, self.samples = self.state, [(0.0, self.state)]
+
+    def has_strayed(self) -> bool:
+        return math.hypot(*self.state.velocity) > _STRUCK_SPEED or self._is_away_from(self.anchor)
+
+    def set_moving(self, time: float) -> None:
+        self.anchor, self.anchored_at = self.state, time
+        self.at_rest, self.status = False, Status.SETTLED
+
+    def note_stillness(self, time: float, alone: bool) -> None:
+        """The die has not strayed. Decide whether it has been so for long enough."""
+        waited = time - self.anchored_at
+        if not self.at_rest:
+            flat = (
+                waited >= STILL_TIME_FLAT
+                and not read_faces(self.die, np.array([self.state.orientation]))[1][0]
+            )
+            self.at_rest = flat or waited >= STILL_TIME_TILTED or (alone and self._is_spent())
+        elif waited > STILL_TIME_TILTED:
+            # Dice in a pile creep. If that added up, they would take turns at moving for ever.
+            self.anchor, self.anchored_at = self.state, time
+
+    def stop(self) -> None:
+        """A die that was only disturbed goes back to exactly where it lay."""
+        _, start = self.samples[0]
+        position, orientation, _, _ = self.state if self._is_away_from(start) else start
+        self.state = State(position, orientation, STILL, STILL)
+
+    def _is_away_from(self, then: State) -> bool:
+        now = self.state
+        shift = math.dist(now.position, then.position)
+        if shift > STILL_DISTANCE:
+            return True
+        cosine = sum(a * b for a, b in zip(now.orientation, then.orientation, strict=True))
+        cosine /= math.hypot(*now.orientation) * math.hypot(*then.orientation)
+        return shift + 2 * math.acos(min(1, abs(cosine))) * self.die.radius > STILL_DISTANCE
+
+    def _is_spent(self) -> bool:
+        """Whether it lies flat on open floor, with too little energy left to go anywhere."""
+        if self.floor is None:
+            return False
+        (_, _, z), _, velocity, spin = self.state
+        speed = math.hypot(*velocity) + math.hypot(*spin) * self.die.radius
+        raised = z - (self.floor.part.top.height + float(self.die.depths.min()) - SEATED)
+        return raised > -2 * SEATED and max(raised, 0) + speed**2 / (2 * GRAVITY) < _SPENT_HEIGHT
+
+
+def stir(dice: list[Mover], gone: State, time: float) -> None:
+    """Any resting die that may have leant on the one now gone must prove again that it is still."""
+    for mover in dice:
+        if mover.at_rest and math.dist(mover.state.position, gone.position) < 2 * mover.die.radius:
+            mover.at_rest, mover.anchored_at = False, time

@@ -1,0 +1,132 @@
+"""The commands, as real processes."""
+
+import json
+import re
+
+import pytest
+
+import dicesim
+from dicesim.cli.person import parse_throw
+from dicesim.throwing import Aim
+
+AIMED = ("--aim", "0,150", "--speed", "1.6")
+
+
+def test_a_seed_gives_the_same_game_with_or_without_the_cache(dicesim_cli, easy, tmp_path):
+    cold, warm = (
+        dicesim_cli("play", "--boards", easy, "--seed", 1, DICESIM_CACHE=str(tmp_path)) for _ in range(2)
+    )
+    assert (cold.returncode, cold.stdout) == (0, warm.stdout)
+    assert re.search(r"wins with \d+ points", cold.stdout)
+    assert {line.split(":")[0] for line in cold.stderr.splitlines()} == {"Finding the aim for Easy"}
+    assert warm.stderr == ""
+
+
+def test_play_prints_only_json_and_saves_the_same_game(dicesim_cli, easy, tmp_path):
+    result = dicesim_cli(
+        "play",
+        "--players",
+        "expert,novice:Zoë",
+        "--boards",
+        easy,
+        "--set",
+        "times=5",
+        "--json",
+        "--save",
+        "g.json",
+    )
+    printed, saved = json.loads(result.stdout), dicesim.load_game(tmp_path / "g.json")
+    assert f"--seed {printed['seed']}" in result.stderr
+    assert (printed["totals"], printed["winners"]) == (saved.totals, saved.winners)
+    assert [(r["board"], r["totals"]) for r in printed["rounds"]] == [
+        (r.board, r.totals) for r in saved.rounds
+    ]
+    assert all(total % 5 == 0 for total in saved.totals)
+
+
+def test_a_person_plays_a_whole_game_by_typing(dicesim_cli, easy, tmp_path):
+    typed = "what?\n99\nroll 5,70 0.05\nmaybe\nn\nflick 0.9\n" + "\n" * 200
+    result = dicesim_cli(
+        "play", "--players", "you:Ann,expert", "--boards", easy, "--seed", 2, "--save", "g.json", typed=typed
+    )
+    assert result.returncode == 0
+    assert result.stdout.count("Not thrown") == 2
+    assert "Ann declines the reroll" in result.stdout
+    throws = [
+        e.release
+        for e in dicesim.load_game(tmp_path / "g.json").events
+        if e.event == "throw" and e.rest.seat == 0
+    ]
+    assert [(t.style, t.aim_mm, t.speed_m_s) for t in throws[:2]] == [
+        ("roll", (5, 70), 0.05),
+        ("flick", (5, 70), 0.9),
+    ]
+
+
+def test_a_game_broken_off_is_still_saved(dicesim_cli, easy, tmp_path):
+    result = dicesim_cli("play", "--players", "you,expert", "--boards", easy, "--seed", 2, "--save", "g.json")
+    assert (result.returncode, result.stderr.splitlines()[-1]) == (
+        1,
+        "Error: the input ended before the game did.",
+    )
+    saved = dicesim.load_game(tmp_path / "g.json")
+    assert (saved.winners, saved.events[0].event) == ([], "round")
+
+
+def test_two_numbers_are_not_guessed_at():
+    with pytest.raises(dicesim.InputError, match="X,Y and a strength"):
+        parse_throw("1,5", Aim("flick", (0, 0), 1))
+
+
+def test_score_and_throw_from_agree_with_throw(dicesim_cli, tmp_path):
+    results = [
+        dicesim_cli("throw", "--board", 1, "-n", 120, *AIMED, "--seed", 1, "--out", "run.csv", "--json"),
+        dicesim_cli("score", "run.csv", "--board", 1, "--out", "scored.csv", "--json"),
+        dicesim_cli("throw", "--board", 1, "--from", "run.csv", "--out", "again.csv", "--json"),
+    ]
+    thrown, scored, again = (json.loads(result.stdout) for result in results)
+    assert thrown == scored == again | {"seed": 1, "thrower": thrown["thrower"]}
+    assert len({(tmp_path / name).read_text() for name in ("run.csv", "scored.csv", "again.csv")}) == 1
+    assert not any("pybullet" in result.stderr for result in results)
+
+
+def test_throw_prints_intervals_and_the_flags_that_repeat_it(dicesim_cli, easy):
+    command = ("throw", "--board", easy, "-n", 60, "--seed", 1)
+    found = dicesim_cli(*command).stdout
+    assert re.search(r"Mean points: [\d.]+  \(95% interval [\d.]+ to [\d.]+\)", found)
+    assert len(re.findall(r"^(?:lawn x3|missed|\d+) +\d+ +[\d.]+% +[\d.]+% to [\d.]+%$", found, re.M)) == 14
+    assert dicesim_cli(*command, *re.search("Thrown as with: (.*)", found)[1].split()).stdout == found
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("play --boards bad.toml", 'bad.toml, line 2: nmae: there is no such key. Did you mean "name"?'),
+        ("play --players steady", "2 to 6 players"),
+        ("play --set rign=3", 'Did you mean "ring"?'),
+        ("score bad.csv --board 1", 'bad.csv, line 2: qz is "x"'),
+        ("score none.csv --board 1", "none.csv: cannot be read"),
+        ("throw --board 1", "either -n"),
+        ("throw --board 1 -n 0", "Ask for 1 to"),
+        ("throw --board 1 -n 5 --speed 1,5", "Write 1.5"),
+        ("throw --board 1 -n 5 --speed 2:12", "up to 10"),
+        ("throw --board 1 -n 5 --out bad.csv", "--force"),
+        ("throw --board 1 -n 5 --out run.xlsx", ".csv or .parquet"),
+        ("throw --board 1 -n 5 --out no/run.csv", "there is no folder"),
+        ("throw --board 1 --from bad.csv --hand expert", "Leave out --hand"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_line(dicesim_cli, tmp_path, arguments, message):
+    (tmp_path / "bad.toml").write_text('format = 1\nnmae = "x"')
+    (tmp_path / "bad.csv").write_text("x_mm,y_mm,z_mm,qw,qx,qy,qz\n0,0,9,1,0,0,x")
+    result = dicesim_cli(*arguments.split(), "--json", *["--seed", 1] * (not arguments.startswith("score")))
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in line
+
+
+def test_help_loads_nothing_heavy(dicesim_cli):
+    result = dicesim_cli("--help", PYTHONPROFILEIMPORTTIME="1")
+    assert "Example:" in result.stdout
+    assert "typer" in result.stderr
+    assert not re.search("numpy|pydantic|pybullet|shapely", result.stderr)

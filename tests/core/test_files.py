@@ -1,0 +1,50 @@
+import errno
+
+import pytest
+
+from dicesim.core import files
+from dicesim.core.errors import InputError
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_text_reads_alike_in_every_unicode_encoding(tmp_path, encoding):
+    (tmp_path / "f").write_bytes("würfel\r\n骰子\r".encode(encoding))
+    assert files.read_text(tmp_path / "f") == "würfel\n骰子\n"
+
+
+def test_another_encoding_is_refused_by_line(tmp_path):
+    (tmp_path / "f").write_bytes("one\nwürfel".encode("cp1252"))
+    with pytest.raises(InputError, match=r"line 2.*Save the file as UTF-8"):
+        files.read_text(tmp_path / "f")
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [(OSError(errno.ENOSPC, "No space"), InputError), (KeyboardInterrupt(), KeyboardInterrupt)],
+)
+def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raised):
+    def write_half():
+        with files.atomic(tmp_path / "f") as scratch:
+            scratch.write_text("half")
+            raise fault
+
+    (tmp_path / "f").write_text("old")
+    with pytest.raises(raised):
+        write_half()
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("f", "old")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"kind": "run", "format": 2}', "format 2 is newer"),
+        ('{"kind": "run", "format": true}', "not a version number"),
+        ('{"kind": "game", "format": 1}', "is not a run"),
+        ('{"kind":\n', "line 2: is damaged"),
+        ("[" * 100_000, "is damaged"),
+    ],
+    ids=range(5),
+)
+def test_a_document_of_another_kind_or_a_newer_format_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        files.load_document(text, "f", "run", 1)

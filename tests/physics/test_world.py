@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+
+from benchmarks import scenes
+from benchmarks.scenes import NOTHING, launches, part, table
+from dicesim.board import load_board
+from dicesim.core.arrays import Status, Touch
+from dicesim.core.units import MM
+from dicesim.physics import Accuracy, World
+
+PLATE = part("plate", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
+MAT = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1)
+
+
+def test_a_die_that_passes_the_edge_is_off_the_table():
+    rests = World(load_board(1)).throw(launches([(0.4, 0, 0.009), (0.3, 0, 0.009)], velocity=(0.7, 0, 0)))
+    assert rests.status.tolist() == [Status.OFF_TABLE, Status.SETTLED]
+
+
+def test_a_die_still_moving_at_the_limit_has_timed_out():
+    toss = World(table()).toss(scenes.tumbles(1, 1.0, seed=1), at_most=0.2)
+    assert toss.rests.status.tolist() == [Status.TIMED_OUT]
+    assert toss.seconds == pytest.approx(0.2, abs=0.011)
+
+
+@pytest.mark.parametrize(
+    "parts", [PLATE, MAT, MAT + 'material = "felt"\n', PLATE + "[launch]\nthickness = 0\n"]
+)
+def test_a_foul_is_touching_the_board_before_the_launch_zone(parts):
+    board = table(parts)
+    on_zone = board.launch_zone.top.height + 9 * MM
+    thrown = {
+        "dropped on the board": ((0, 0.15, 0.03), (0, 0, 0), Touch.BOARD),
+        "lobbed over the launch zone": ((0, -0.35, 0.05), (0, 2, 0), Touch.BOARD),
+        "bounced on the launch zone": ((0, -0.48, 0.02), (0, 2, -0.2), Touch.LAUNCH_ZONE),
+        "lifted from rest on it": ((0, -0.35, on_zone), (0, 1.5, 1.5), Touch.LAUNCH_ZONE),
+        "dropped between them": ((0, -0.15, 0.02), (0, 0, 0), Touch.NEITHER),
+    }
+    position, velocity, expected = zip(*thrown.values(), strict=True)
+    rests = World(board).throw(launches(position, velocity=velocity))
+    assert rests.first_touch.tolist() == list(expected)
+    assert rests.foul.tolist() == [True, True, False, False, False]
+
+
+@pytest.mark.parametrize("flies", [True, False])
+def test_a_graze_of_a_single_step_counts_as_a_touch(flies):
+    world = World(table(PLATE), Accuracy("steps", 0.25 * MM, 960, flies=flies))
+    # Each strikes the launch zone once, at a different moment within a stretch of steps, and is away.
+    start = [(0, -0.45, height) for height in np.linspace(0.012, 0.02, 40)]
+    grazes = launches(start, scenes.any_orientation(np.random.default_rng(1), 40), (0, 3, -1.5))
+    grazes.position[:, 2] += 3 * MM
+    assert (world.throw(grazes).first_touch == Touch.LAUNCH_ZONE).all()
+
+
+def test_a_die_that_never_touched_the_launch_zone_fouls_when_knocked_onto_the_board():
+    world = World(table(MAT))
+    waiting = world.throw(launches((0, -0.03, 9 * MM)))
+    rests = world.toss(launches((0, -0.32, 11 * MM), velocity=(0, 2.2, 0)), waiting).rests
+    assert (waiting.foul.tolist(), rests.foul.tolist()) == ([False], [True, False])
+
+
+def test_a_die_that_is_hit_moves_and_one_that_is_only_passed_does_not():
+    world = World(table())
+    waiting = world.throw(launches([(0, 1.05, 9 * MM), (-0.024, 1.02, 9 * MM), (0.5, 1, 9 * MM)]))
+    toss = world.toss(launches((0, 1, 9 * MM), velocity=(0, 1, 0)), waiting, record=True)
+    assert toss.rests.position[0, 1] > 1.08
+    assert np.array_equal(toss.rests.position[1:3], waiting.position[1:])
+    assert len(toss.tracks[2].times) == 1
+
+
+def test_a_blow_passes_down_a_row_of_dice():
+    world = World(table())
+    row = world.throw(launches([(0, 1.03 + 0.0225 * place, 9 * MM) for place in range(4)]))
+    rests = world.toss(launches((0, 1, 9 * MM), velocity=(0, 2, 0)), row).rests
+    assert (np.linalg.norm(rests.position[:3] - row.position[:3], axis=1) > 1 * MM).all()
+
+
+def test_a_die_falls_when_the_one_beneath_it_is_picked_up_or_knocked_away():
+    world = World(table())
+    tower = world.toss(launches([(0, 1, 9 * MM), (0, 1, 27 * MM)])).rests
+    assert tower.position[:, 2] == pytest.approx([9 * MM, 27 * MM], abs=0.05 * MM)
+    assert world.pick_up(tower, 0).rests.position[:, 2] == pytest.approx([9 * MM], abs=0.02 * MM)
+    knocked = world.toss(launches((0, 0.95, 9 * MM), velocity=(0, 3, 0)), tower).rests
+    assert knocked.position[:, 2] == pytest.approx([9 * MM] * 3, abs=0.02 * MM)
+    assert world.toss(NOTHING, tower).seconds == 0
+
+
+def test_a_path_runs_from_the_launch_to_the_rest_densely_enough_for_slow_motion():
+    thrown = scenes.tumbles(1, 1.5, seed=2)
+    toss = World(table()).toss(thrown, record=True)
+    [track] = toss.tracks
+    assert track.at(np.array([-1, 99]))[0] == pytest.approx(
+        np.vstack([thrown.position, toss.rests.position]), abs=1e-9
+    )
+    assert 0 < np.diff(track.times).min() <= np.diff(track.times).max() <= 1 / 240 + 1e-12
+
+
+def test_an_inlay_has_its_own_friction():
+    felt = part("felt", rect=[300, 600], at=[0, 1200], thickness=0, material="felt")
+    slide = launches((0, 1, 9 * MM), velocity=(0, 1, 0))
+    assert scenes.distances(slide, World(table(felt)).throw(slide)) == pytest.approx(
+        1 / (2 * 0.5 * 9.81), rel=0.02
+    )

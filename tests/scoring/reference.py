@@ -1,0 +1,41 @@
+"""Whether a die sits on a zone, worked out slowly and by another road than the classifier's.
+
+Every triangle of the zone is taken in turn. The die's core less the triangle is a convex set, and the point
+of it nearest the origin gives the gap and the normal. That needs the core to stand clear, so rounded edges.
+"""
+
+import math
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.spatial.transform import Rotation
+
+from dicesim.board.outlines import triangles
+from dicesim.board.zones import zones_of
+
+
+def shortest_way(corners, triangle):
+    """The shortest vector from the triangle to the hull of `corners`."""
+    differences = (corners[:, None] - triangle).reshape(-1, 3) * 1000
+    weights, _ = nnls(np.vstack([differences.T, np.ones(len(differences))]), [0, 0, 0, 1])
+    return weights @ differences / weights.sum() / 1000
+
+
+def sits_on(board, position, orientation, tolerance=0.1e-3, cone=45):
+    """The zones that hold one die."""
+    die = board.die
+    corners = Rotation.from_quat(orientation, scalar_first=True).apply(die.core) + position
+    held = []
+    for zone in zones_of(board):
+        for flat in triangles(zone.outline):
+            if (
+                np.abs(np.clip(position[:2], flat.min(axis=0), flat.max(axis=0)) - position[:2])
+                > 2 * die.radius
+            ).any():
+                continue
+            way = shortest_way(corners, np.column_stack([flat, np.full(3, zone.height)]))
+            distance = np.linalg.norm(way)
+            if distance - die.edge_radius <= tolerance and way[2] >= distance * math.cos(math.radians(cone)):
+                held.append(zone)
+                break
+    return held

@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import pytest
+
+import dicesim
+from dicesim import InputError
+
+FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}
+LAUNCHES = "start_x_mm,start_y_mm,start_z_mm,start_qw,start_qx,start_qy,start_qz,"
+LAUNCHES += "vx_m_s,vy_m_s,vz_m_s,wx_rad_s,wy_rad_s,wz_rad_s,who\n"
+
+
+def rows(run, names=None):
+    return {name: column.tolist() for name, column in run.columns.items() if names is None or name in names}
+
+
+@pytest.fixture(scope="module")
+def run():
+    return dicesim.throw(1, 130, hand="novice", workers=1, **FIXED)
+
+
+def test_rows_do_not_depend_on_the_workers_or_the_count(run):
+    assert rows(dicesim.throw(1, 130, hand="novice", workers=2, **FIXED)) == rows(run)
+    assert rows(dicesim.throw(1, 7, hand="novice", **FIXED)) == {
+        name: column[:7] for name, column in rows(run).items()
+    }
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+def test_a_stored_run_scores_and_is_thrown_again_to_the_same_bits(run, tmp_path, name):
+    run.save(tmp_path / name)
+    assert rows(dicesim.load_run(tmp_path / name)) == rows(run)
+    assert rows(dicesim.score(1, tmp_path / name)) == rows(run)
+    assert rows(dicesim.throw_from(1, tmp_path / name, workers=1)) == rows(run)
+
+
+def test_a_run_outlives_its_board_file(easy, tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(easy.read_text())
+    board = dicesim.load_board(path, {"times": 7})
+    dicesim.throw(board, 3, **FIXED).save(tmp_path / "run.csv")
+    path.unlink()
+    assert dicesim.load_run(tmp_path / "run.csv").board == board
+
+
+def test_rescoring_on_another_board_remembers_the_one_thrown_on(run, tmp_path):
+    run.save(tmp_path / "run.csv")
+    rescored = dicesim.score(dicesim.load_board(1, {"ring": 130}), tmp_path / "run.csv")
+    assert rescored.summary().mean_points.value > run.summary().mean_points.value
+    assert (rescored.settings.thrown_on.board, rescored.seed) == (run.board, 1)
+
+
+def test_a_run_of_a_newer_format_is_refused(run, tmp_path):
+    run.save(tmp_path / "run.csv")
+    settings = tmp_path / "run.csv.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"format": 2}))
+    with pytest.raises(InputError, match="Upgrade dicesim"):
+        dicesim.load_run(tmp_path / "run.csv")
+
+
+def test_the_summary_accounts_for_every_throw():
+    run = dicesim.throw(
+        1, 100, aim=(0, 0.15), speed=(1.2, 3.2), style="roll", hand="novice", scatter=4, seed=1
+    )
+    summary, columns = run.summary(), run.columns
+    assert 1.2 <= columns["speed_m_s"].min() < 1.4 < 3 < columns["speed_m_s"].max() <= 3.2
+    assert sum(zone.share.count for zone in summary.zones) + summary.missed.count == 100
+    assert summary.settled.count + summary.off_table.count + summary.timed_out.count == 100
+    assert sum(share.count for share in summary.faces.values()) == 100 - summary.off_table.count < 100
+    assert summary.fouls.count == columns["foul"].sum() > 0
+    assert summary.mean_points.value == np.mean(columns["face"] * columns["multiplier"] * ~columns["foul"])
+
+
+def test_given_launches_are_thrown_as_given_and_keep_their_other_columns(tmp_path):
+    (tmp_path / "in.csv").write_text(LAUNCHES + "0,130,14,1,0,0,0,0,0,0,0,0,0,Ann\n")
+    found = rows(
+        dicesim.throw_from(1, tmp_path / "in.csv"), ("throw", "foul", "zone", "face", "points", "who")
+    )
+    assert found == {
+        "throw": [0],
+        "foul": [True],
+        "face": [12],
+        "zone": ["bull"],
+        "points": [0],
+        "who": ["Ann"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("0,130,9,1,0,0,0,0,0,0,0,0,0", "starts inside"),
+        ("0,-0.4,0.02,1,0,0,0,0,1,0,0,0,0", "starts inside"),
+        ("0,0,50,1,0,0,0,0,11,0,0,0,0", "limit of 10 m/s"),
+        ("0,0,50,1,0,0,0,0,1,0,0,0,1e5", "limit of 2000 rad/s"),
+        ("0,0,50,0,0,0,0,0,1,0,0,0,0", "not an orientation"),
+    ],
+)
+def test_impossible_launches_are_refused_by_line(tmp_path, row, message):
+    (tmp_path / "in.csv").write_text(f"{LAUNCHES}{row},Ann\n")
+    with pytest.raises(InputError, match=f"in.csv, line 2: .*{message}"):
+        dicesim.throw_from(1, tmp_path / "in.csv")

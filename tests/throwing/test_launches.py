@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from dicesim.board import load_board
+from dicesim.core.arrays import MAX_SPEED
+from dicesim.core.errors import InputError
+from dicesim.core.units import MM
+from dicesim.dice import read_faces
+from dicesim.physics import World
+from dicesim.throwing import HANDS, Aim, Wish, launch
+
+BOARD = load_board(1)
+EXACT = HANDS["steady"].scaled(0)
+
+
+def test_a_flick_starts_at_rest_on_the_launch_zone_on_any_face():
+    flicks = launch(BOARD, Aim("flick", (0, 0.15), 1.5), HANDS["steady"], 1, range(200))
+    face, cocked = read_faces(BOARD.die, flicks.orientation)
+    assert flicks.position == pytest.approx(np.tile([0, -354.8 * MM, 11 * MM], (200, 1)))
+    assert (set(face), cocked.any(), flicks.velocity[:, 2].any()) == (set(range(1, 13)), False, False)
+
+
+def test_a_flicks_spin_is_that_of_its_push():
+    flick = launch(BOARD, Aim("flick", (0, 0.15), 1.5, push=2 * MM), EXACT, 1, [0])
+    topspin = 1.5 * 2 * MM * BOARD.die.mass / BOARD.die.inertia[0]
+    assert (flick.velocity[0], flick.spin[0]) == (pytest.approx([0, 1.5, 0]), pytest.approx([-topspin, 0, 0]))
+
+
+@pytest.mark.parametrize("speed", [1, 3, 6])
+def test_a_roll_is_let_go_low_and_spinning_and_comes_down_on_the_launch_zone(speed):
+    rolls = launch(BOARD, Aim("roll", (0, 0.15), speed), HANDS["expert"], 1, range(30))
+    assert ((rolls.position[:, 2] > 13.2 * MM) & (rolls.position[:, 2] < 30 * MM)).all()
+    assert (np.linalg.norm(rolls.spin, axis=1) > 5).all()
+    assert not World(BOARD).throw(rolls).foul.any()
+
+
+@pytest.mark.parametrize("hand", HANDS.values(), ids=HANDS)
+def test_a_hand_strays_from_its_aim_by_its_stated_errors(hand):
+    velocity = launch(BOARD, Aim("flick", (0.3548, 0), 2), hand, 1, range(2000)).velocity
+    heading, log_speed = np.arctan2(velocity[:, 0], velocity[:, 1]), np.log(np.linalg.norm(velocity, axis=1))
+    assert (heading.mean(), log_speed.mean()) == pytest.approx((np.pi / 4, np.log(2)), abs=0.02)
+    assert (heading.std(), log_speed.std()) == pytest.approx((hand.heading, hand.speed), rel=0.05)
+
+
+@pytest.mark.parametrize("style", ["flick", "roll"])
+def test_a_launch_depends_on_its_seed_and_index_alone(style):
+    def spins(seed, indices):
+        return launch(BOARD, Aim(style, (0, 0.15), 1.5), HANDS["novice"], seed, indices).spin.tolist()
+
+    assert spins(1, range(50))[37] == spins(1, [37])[0] != spins(2, [37])[0]
+
+
+def test_scatter_never_passes_the_speed_limit():
+    wild = launch(BOARD, Aim("roll", (0, 0.15), MAX_SPEED), HANDS["novice"].scaled(10), 1, range(200))
+    assert np.linalg.norm(wild.velocity, axis=1).max() <= MAX_SPEED + 1e-8
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Aim("flick", (0, 0), 11), "up to 10"),
+        (lambda: Aim("flick", (0, float("nan")), 1), "not a point"),
+        (lambda: Aim("flik", (0, 0), 1), 'Did you mean "flick"'),
+        (lambda: Wish("roll", push=0.001), "only a flick"),
+        (lambda: HANDS["steady"].scaled(-1), "scatter"),
+        (lambda: launch(BOARD, Aim("flick", (0, 0), 1, push=0.009), EXACT, 1, [0]), "would miss"),
+        (
+            lambda: launch(BOARD, Aim("roll", (0, 0), 1, start=(0, 0.1)), EXACT, 1, [0]),
+            "from the launch zone",
+        ),
+    ],
+)
+def test_impossible_and_illegal_throws_are_refused(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
