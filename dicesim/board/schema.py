@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from dicesim.board.arithmetic import evaluate
-from dicesim.core.errors import InputError, folded_key, look_up, quoted, suggestion
+from dicesim.core.errors import InputError, folded_key, is_printable, look_up, quoted, suggestion
 from dicesim.core.units import METRES_PER, MM
 
 FORMAT = 1
@@ -101,7 +101,7 @@ def _listed(value: object) -> object:
 
 
 def _text(value: str) -> str:
-    if len(value) > 100 or not all(c.isprintable() or c == "\xa0" for c in value):
+    if len(value) > 100 or not is_printable(value):
         raise InputError(f"{quoted(value)} will not fit a label. Use up to 100 printable characters.")
     return value.strip()
 

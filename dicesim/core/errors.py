@@ -30,6 +30,11 @@ def quoted(value: object) -> str:
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
 
 
+def is_printable(text: str) -> bool:
+    """Free of anything that could steer a terminal. Joiners are part of some scripts, and of emoji."""
+    return all(c.isprintable() or c in "\xa0\u200c\u200d" for c in text)
+
+
 def folded_key(key: str) -> str:
     """A key or a column's name as we spell it, however it was typed."""
     return re.sub(r"[\s_-]+", "_", key.strip().lower()).replace("colour", "color")

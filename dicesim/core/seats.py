@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dicesim.core.errors import InputError, look_up, quoted
+from dicesim.core.errors import InputError, is_printable, look_up, quoted
 from dicesim.core.stored import Stored
 
 PERSON = "you"
@@ -55,7 +55,7 @@ def parse_seats(players: str | Sequence[str], kinds: Iterable[str]) -> tuple[Sea
 
 def _fields(spec: str) -> tuple[str, str, str]:
     kind, name, color, *extra = (*(field.strip() for field in spec.split(":")), "", "")
-    if any(extra) or not name.isprintable() or len(name) > 40:
+    if any(extra) or not is_printable(name) or len(name) > 40:
         raise InputError(f"{quoted(spec)} is not a player. Write KIND[:NAME[:COLOUR]], with a short name.")
     return kind, name, color
 

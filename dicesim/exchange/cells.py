@@ -31,9 +31,11 @@ class Sheet:
     cells: list[NDArray[Any]]  # one array a column
     lines: Sequence[int] | None = None  # of each row, in a text file
 
+    def place(self, row: int) -> str:
+        return f"{self.path}, line {self.lines[row]}" if self.lines else f"{self.path}, row {row + 1}"
+
     def fault(self, row: int, message: str) -> InputError:
-        place = f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
-        return InputError(f"{self.path}, {place}: {message}")
+        return InputError(f"{self.place(row)}: {message}")
 
     def typed(self, required: Collection[str], dropped: Collection[str] = ()) -> Table:
         """Known columns parsed and the others as they are. Every `required` cell holds a finite number."""

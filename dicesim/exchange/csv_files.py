@@ -35,13 +35,10 @@ def read_csv(path: Path) -> Sheet:
             line = skipped + reader.line_num
             if not any(cell.strip() for cell in row) or (row[0].startswith("#") and len(row) < len(header)):
                 continue
-            if any(cell.strip() for cell in row[len(header) :]):
-                fix = "Quote any cell that holds the separator."
-                raise InputError(
-                    f"{path}, line {line}: it has {len(row)} cells for {len(header)} columns. {fix}"
+            if (short := len(row) < len(header)) or any(cell.strip() for cell in row[len(header) :]):
+                fix = (
+                    "Complete the row, or remove it." if short else "Quote any cell that holds the separator."
                 )
-            if len(row) < len(header):
-                fix = "Complete the row, or remove it."
                 raise InputError(
                     f"{path}, line {line}: it has {len(row)} cells for {len(header)} columns. {fix}"
                 )

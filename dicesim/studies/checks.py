@@ -1,8 +1,11 @@
 """Refusing rows that no real die could have."""
 
+import warnings
+
 import numpy as np
 
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats
+from dicesim.core.errors import DicesimWarning
 from dicesim.core.units import MM
 from dicesim.exchange import columns
 from dicesim.exchange.cells import Sheet
@@ -37,6 +40,12 @@ def _check_pose(sheet: Sheet, table: Table, position: tuple[str, ...], turn: tup
     length, (least, most) = _lengths(table, turn), _QUATERNION_LENGTHS
     message = f"{', '.join(turn)} are not an orientation. Give a unit quaternion, such as 1, 0, 0, 0."
     _refuse(sheet, (length < least) | (length > most), message)
+    if (odd := np.abs(length - 1) > 0.02).any():  # as in a row of totals
+        row = int(odd.argmax())
+        doubt = (
+            f"{', '.join(turn)} have a length of {length[row]:.3g}, and were scaled to 1. Is this row a die?"
+        )
+        warnings.warn(f"{sheet.place(row)}: {doubt}", DicesimWarning, stacklevel=2)
 
 
 def _lengths(table: Table, names: tuple[str, ...]) -> Floats:

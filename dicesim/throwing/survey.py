@@ -33,6 +33,7 @@ _BATCH = 20
 _SEED = 0
 # Later batches keep closer to the best so far; earlier ones still give the runners-up a chance.
 _GREED, _FINAL_GREED = 7, 10
+_LEAST_SHARE = (1.0, 0.15)  # of a flick and of a roll, against the leading style
 
 # Trials keep the small errors of the fingers, but go exactly where and as fast as they are sent.
 _SURVEYOR = replace(HANDS["expert"], heading=0, speed=0)
@@ -62,7 +63,13 @@ class Trials(Rows):
     def promising(self, hand: Hand, greed: float, random: np.random.Generator) -> Floats:
         """A batch of aims (n, 4) to try again."""
         expected, crowding, _ = self._judge(hand)
-        odds = _odds(expected, greed) / crowding
+        odds = np.zeros(len(self))
+        for style in np.unique(self.aims[:, _ROLL]):
+            rows = self.aims[:, _ROLL] == style
+            within = _odds(expected[rows], greed) / crowding[rows]
+            # A style that had bad luck at first must still get enough trials to recover.
+            share = max(_LEAST_SHARE[int(style)], (expected[rows].max() / expected.max()) ** greed)
+            odds[rows] = share * within / within.sum()
         return self.aims[random.choice(len(self), _BATCH, p=odds / odds.sum())]
 
     def _judge(self, hand: Hand) -> tuple[Floats, Floats, Floats]:

@@ -79,6 +79,11 @@ def test_a_column_that_looks_misspelt_gets_a_warning(tmp_path):
         assert scored(tmp_path, PLAIN.replace("foul", "fuol")).columns["points"].tolist() == [36, 2, 12]
 
 
+def test_a_row_of_totals_is_not_scored_in_silence(tmp_path):
+    with pytest.warns(DicesimWarning, match="line 5: qw, qx, qy, qz have a length of 2.24"):
+        scored(tmp_path, PLAIN + "40.5,280.25,35,2,1,0,0,,,Total\n")
+
+
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_table_comes_back_as_it_was_written(tmp_path, name):
     run = scored(tmp_path, PLAIN.replace(",b", ',"two,\n""lines"" é"'), "utf-16")
