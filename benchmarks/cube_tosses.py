@@ -46,7 +46,7 @@ class Contact(NamedTuple):
 
 
 # What --fit prints for DAIRLab's 174 tosses.
-FITTED = Contact(0.18, 0.1, 6.0)
+FITTED = Contact(0.181, 0.149, 6.771)
 
 _LEAST, _MOST = np.array([0.05, 0.0, 0.0]), np.array([0.45, 0.6, 14.0])
 _FIT_ROUNDS, _FIT_CANDIDATES = 5, 32

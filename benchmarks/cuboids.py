@@ -45,7 +45,7 @@ BUDDEN = np.array(
     ]
 )
 # What --fit finds: friction and restitution.
-FITTED = (0.3, 0.3)
+FITTED = (0.3, 0.35)
 _SEED, _FIT_SEED = 1, 2
 
 

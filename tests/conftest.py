@@ -1,4 +1,7 @@
+import contextlib
+import ctypes.util
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -57,9 +60,51 @@ def dicesim_cli(tmp_path):
 
     def run(*arguments, typed="", **environment):
         command = [sys.executable, "-m", "dicesim", *map(str, arguments)]
-        env = {**os.environ, **environment}
+        env = {**os.environ, "DISPLAY": "", **environment}
         return subprocess.run(
             command, input=typed, capture_output=True, encoding="utf-8", cwd=tmp_path, env=env, timeout=200
         )
 
     return run
+
+
+def missing(reason):
+    """A skip on a machine without graphics, but a failure in CI, which installs them."""
+    (pytest.fail if os.environ.get("DICESIM_REQUIRE_GL") else pytest.skip)(reason)
+
+
+@contextlib.contextmanager
+def virtual_screen(dpi):
+    if absent := [tool for tool in ("Xvfb", "xdotool", "xprop") if not shutil.which(tool)]:
+        missing(f"needs {', '.join(absent)}")
+    if not ctypes.util.find_library("GL"):
+        missing("needs OpenGL, such as Mesa's")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1800x1300x24", "-noreset", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            display = f":{server.stdout.readline().strip()}"
+            setting = ["-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", f"Xft.dpi: {dpi}"]
+            subprocess.run(["xprop", "-display", display, "-root", *setting], check=True)
+            yield display
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def plain_screen():
+    with virtual_screen(96) as display:
+        yield display
+
+
+@pytest.fixture(scope="session")
+def dense_screen():
+    """Two pixels to a point, for windows opened in this process. pyglet keeps one display for good."""
+    with virtual_screen(192) as display, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DISPLAY", display)
+        yield display
+
+
+@pytest.fixture
+def egl():
+    if not ctypes.util.find_library("EGL"):
+        missing("needs EGL, such as Mesa's")

@@ -17,11 +17,11 @@ from dicesim.attack.record import (
 from dicesim.attack.rules import DICE_EACH, DieId, Lie, Verdict
 
 
-def worth(die: Resting) -> str:
+def worth(lie: Lie) -> str:
     """What a die scores, or why it does not: "11 x 2 = 22", "foul"."""
-    match die.lie.verdict:
+    match lie.verdict:
         case Verdict.SCORES | Verdict.TRAP:
-            return f"{die.face} x {die.multiplier} = {die.lie.points}"
+            return f"{lie.face} x {max(lie.multipliers)} = {lie.points}"
         case verdict:
             return verdict.value
 
@@ -36,7 +36,16 @@ def describe(die: Resting) -> str:
         x, y, _ = map(round, die.position_mm)
         place = "on the launch zone" if die.on_launch_zone else f"at {x},{y}"
     notes = ["cocked"] * die.cocked + ["still moving"] * (die.status == "timed_out")
-    return ", ".join([worth(die), place, *notes])
+    return ", ".join([worth(die.lie), place, *notes])
+
+
+def terms(tally: Tallied, seat: int) -> list[str]:
+    """What each of a player's dice adds to the round: "11 x 2", "foul" or "0"."""
+    found = ["0"] * DICE_EACH
+    for die in tally.dice:
+        if die.seat == seat and die.zone:
+            found[die.die] = "foul" if die.foul else f"{die.face} x {die.multiplier}"
+    return found
 
 
 class Commentator:
@@ -105,9 +114,5 @@ class Commentator:
         return f"{self._names[die.seat]}'s die {die.die + 1}"
 
     def _tally(self, event: Tallied, seat: int) -> str:
-        terms = ["0"] * DICE_EACH
-        for die in event.dice:
-            if die.seat == seat and die.zone:
-                terms[die.die] = "foul" if die.foul else f"{die.face} x {die.multiplier}"
-        sums = " + ".join(f"{term:^7}" for term in terms)
+        sums = " + ".join(f"{term:^7}" for term in terms(event, seat))
         return f"    {self._padded(seat)} {sums} = {event.scores[seat]:>3}   total {event.totals[seat]}"

@@ -103,7 +103,8 @@ class Loop:
         yield GameOver(winners=list(game.winners))
 
     def _round(self, game: Game) -> Generator[Event, None, Game]:
-        world = world_for(self._setup.boards[game.board - 1], self._setup.accuracy)
+        board = self._setup.boards[game.board - 1]
+        world = world_for(board, self._setup.accuracy)
         yield RoundBegun(round=game.round, board=game.board, extra=game.extra_round)
         while game.due == Due.ROLL_OFF:
             game = rules.roll_off(game, (yield from self._roll_off(world, game.turn)))
@@ -111,7 +112,7 @@ class Loop:
 
         table = Tabletop(world, self._record)
         while game.due == Due.THROW:
-            game = yield from self._throw(game, world.board, table)
+            game = yield from self._throw(game, board, table)
         after, scores = rules.tally(game, {die: resting.lie for die, resting in table.dice.items()})
         dice = list(table.dice.values())
         yield Tallied(

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from dicesim.attack.rules import LAST_BOARD, DieId, Lie, Verdict
+from dicesim.attack.rules import DICE_EACH, LAST_BOARD, DieId, Lie, Verdict
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.arrays import StatusWord, Track
 from dicesim.core.files import PathLike, check_output, dump_document, load_document, read_text, write_text
@@ -24,7 +24,7 @@ BoardNumber = Annotated[int, Field(ge=1, le=LAST_BOARD)]
 
 class OfDie(Stored):
     seat: int
-    die: int
+    die: Annotated[int, Field(ge=0, lt=DICE_EACH)]
 
     @property
     def id(self) -> DieId:

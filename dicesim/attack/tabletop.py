@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from dicesim.attack.record import DiePath, Resting
 from dicesim.attack.rules import DieId
+from dicesim.board import Board
 from dicesim.core.arrays import Launches, Rests, Status, to_mm
 from dicesim.physics import Toss, World
-from dicesim.scoring import on_launch_zone, score_rests
+from dicesim.scoring import Scores, on_launch_zone, score_rests
 
 
 @dataclass(frozen=True)
@@ -29,24 +30,27 @@ class Tabletop:
         return self._update([other for other in self.dice if other != die], toss)
 
     def _update(self, ids: list[DieId], toss: Toss) -> Upshot:
-        board, rests, before = self._world.board, toss.rests, self.dice
-        scores, on_launch = score_rests(board, rests), on_launch_zone(board, rests)
-        self._rests = rests
-        self.dice = {
-            die: Resting(
-                seat=die.seat,
-                die=die.die,
-                position_mm=to_mm(rests.position[row]).tolist(),
-                orientation=rests.orientation[row].tolist(),
-                status=Status(rests.status[row]).word,
-                foul=rests.foul[row],
-                face=scores.face[row],
-                cocked=scores.cocked[row],
-                zone=scores.zone[row],
-                multiplier=scores.multiplier[row],
-                on_launch_zone=on_launch[row],
-            )
-            for row, die in enumerate(ids)
-        }
+        board, before, self._rests = self._world.board, self.dice, toss.rests
+        self.dice = {die.id: die for die in resting(board, ids, toss.rests, score_rests(board, toss.rests))}
         moved = [now for die, now in self.dice.items() if before.get(die, now) != now]
         return Upshot(moved, [DiePath.of(die, track) for die, track in zip(ids, toss.tracks, strict=False)])
+
+
+def resting(board: Board, ids: list[DieId], rests: Rests, scores: Scores) -> list[Resting]:
+    on_launch = on_launch_zone(board, rests)
+    return [
+        Resting(
+            seat=die.seat,
+            die=die.die,
+            position_mm=to_mm(rests.position[row]).tolist(),
+            orientation=rests.orientation[row].tolist(),
+            status=Status(rests.status[row]).word,
+            foul=rests.foul[row],
+            face=scores.face[row],
+            cocked=scores.cocked[row],
+            zone=scores.zone[row],
+            multiplier=scores.multiplier[row],
+            on_launch_zone=on_launch[row],
+        )
+        for row, die in enumerate(ids)
+    ]

@@ -319,7 +319,7 @@ class MaterialSpec(Section):
 
 
 class DieSpec(Section):
-    size: Annotated[Length, _between(5 * MM, 100 * MM, "a size from 5 to 100 mm")] = 18 * MM
+    size: Annotated[Length, _between(5 * MM, 100 * MM, "a size from 5 to 100 mm")] = 0.018
     edge_radius: Depth = 0.5 * MM
 
     @model_validator(mode="after")

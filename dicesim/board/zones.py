@@ -19,26 +19,26 @@ class Zone:
     multiplier: int
     height: float
     outline: Outline
-    part: Part
+    part: int  # an index into the board's parts, since equal boards share their zones but not their colours
 
 
 @lru_cache(maxsize=16)
 def zones_of(board: Board) -> tuple[Zone, ...]:
     """In the order of the file. A part that is wholly hidden has none."""
+    covers = [*board.parts, board.launch_zone]
     # Print without a multiplier is decoration, and covers nothing.
-    covers = [part for part in board.parts if not part.printed or part.multiplier is not None]
-    covers.append(board.launch_zone)
+    decoration = {index for index, part in enumerate(board.parts) if part.printed and part.multiplier is None}
     nearby = shapely.STRtree([part.outline for part in covers])
 
     zones = []
     for index, part in enumerate(covers):
         if part.multiplier is None:
             continue
-        others = [other for other in sorted(nearby.query(part.outline)) if other != index]
+        others = sorted(set(nearby.query(part.outline).tolist()) - decoration - {index})
         hidden = [_hidden_by(covers[other], part, later=other > index) for other in others]
         visible = tidy(part.outline - shapely.union_all(hidden)) if any(hidden) else part.outline
         if not visible.is_empty:
-            zones.append(Zone(part.zone, part.multiplier, part.top.height, visible, part))
+            zones.append(Zone(part.zone, part.multiplier, part.top.height, visible, index))
     return tuple(zones)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import batches, game
+from dicesim.cli import batches, game, options, watch
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError
 from dicesim.core.version import VERSION
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(watch.watch)
 app.command()(game.play)
 app.command()(batches.throw)
 app.command()(batches.score)
@@ -27,7 +28,7 @@ def dicesim(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """A physics-based tabletop simulator for dice games. With no command, bots play a game.
+    """A physics-based tabletop simulator for dice games. With no command, shows bots playing a game.
 
     Example: dicesim play --seed 1
     """
@@ -35,7 +36,20 @@ def dicesim(
         print(f"dicesim {VERSION}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        game.play()
+        _show_a_game()
+
+
+def _show_a_game() -> None:
+    from dicesim.core.seeds import choose_seed
+    from dicesim.view.surfaces import NoGraphicsError
+
+    seed = choose_seed(None)
+    options.announce_seed(None, seed)
+    try:
+        watch.watch(seed=seed)
+    except NoGraphicsError as error:
+        print(f"Playing in the terminal, as {error}", file=sys.stderr)
+        game.play(seed=seed)
 
 
 def main() -> None:

@@ -9,7 +9,6 @@ import typer
 from dicesim.cli import options
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.core.errors import InputError
-from dicesim.core.units import MM
 
 if TYPE_CHECKING:
     from dicesim.studies.runs import Run
@@ -43,22 +42,17 @@ def throw(
     """
     from dicesim.board import load_board
     from dicesim.studies import batches
+    from dicesim.studies.plans import Request
 
-    given: dict[str, Any] = {
-        "hand": hand,
-        "style": style,
-        "aim": None if aim is None else options.parse_point(aim),
-        "speed": None if speed is None else options.parse_speeds(speed),
-        "push": None if push is None else push * MM,
-        "scatter": scatter,
-    }
-    given = {name: value for name, value in given.items() if value is not None}
+    given = options.hand_arguments(hand, style, aim, speed, push, scatter)
     loaded = load_board(board, options.parse_params(params))
     _check_out(out, force)
     with ProgressDisplay() as progress:
         shared: dict[str, Any] = {"accuracy": accuracy, "workers": workers, "progress": progress}
         if count is not None and launches is None:
-            run = batches.throw(loaded, count, seed=options.announced_seed(seed), **given, **shared)
+            chosen = Request.of(loaded, **given, seed=seed, accuracy=accuracy).seed
+            options.announce_seed(seed, chosen)
+            run = batches.throw(loaded, count, seed=chosen, **given, **shared)
         elif launches is None or count is not None:
             raise InputError("say what to throw: either -n with a number of dice, or --from with a table.")
         elif given:

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 def play(
-    players: options.Players = "steady,steady,steady",
-    boards: options.Boards = "1,2,3",
+    players: Annotated[str, options.PLAYERS] = options.DEFAULT_PLAYERS,
+    boards: Annotated[str, options.BOARDS] = options.DEFAULT_BOARDS,
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
@@ -38,7 +38,8 @@ def play(
 
     if save:
         check_output(save, force)
-    setup = Setup.of(players, options.load_boards(boards, params), options.announced_seed(seed), accuracy)
+    setup = Setup.of(players, options.load_boards(boards, params), seed, accuracy)
+    options.announce_seed(seed, setup.seed)
     # With --json, standard output is for the JSON alone; a person still has to see the game.
     screen = sys.stderr if as_json else sys.stdout
     watched = not as_json or any(seat.kind == PERSON for seat in setup.seats)

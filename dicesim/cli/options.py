@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,17 +14,15 @@ if TYPE_CHECKING:
     from dicesim.board import Board
 
 BoardOption = Annotated[str, typer.Option("--board", metavar="B", help="A board file, or 1, 2 or 3.")]
-Boards = Annotated[str, typer.Option(metavar="B,B,B", help="One to three boards; the last repeats.")]
+DEFAULT_PLAYERS, DEFAULT_BOARDS = "steady,steady,steady", "1,2,3"
+PLAYERS = typer.Option(
+    metavar="P,P,...", help="Two to six of you, novice, steady and expert, each as KIND[:NAME[:COLOUR]]."
+)
+BOARDS = typer.Option(metavar="B,B,B", help="One to three boards; the last repeats.")
+ACCURACY = typer.Option(metavar="NAME", help="Of the physics: fast, normal or fine.")
 Params = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Override one of the board's params. May be repeated."),
-]
-Players = Annotated[
-    str,
-    typer.Option(
-        metavar="P,P,...",
-        help="Two to six of you, novice, steady and expert, each as KIND[:NAME[:COLOUR]].",
-    ),
 ]
 HandOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="novice, steady or expert.  [default: steady]")
@@ -42,7 +40,7 @@ Scatter = Annotated[
     float | None, typer.Option(metavar="K", help="Multiply the hand's errors: 0 throws exactly as aimed.")
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
-AccuracyOption = Annotated[str, typer.Option(metavar="NAME", help="Of the physics: fast, normal or fine.")]
+AccuracyOption = Annotated[str, ACCURACY]
 Workers = Annotated[int | None, typer.Option(metavar="W", help="Processes to use.  [default: all cores]")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row to a .csv or .parquet file.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
@@ -80,14 +78,30 @@ def load_boards(names: str, settings: list[str] | None) -> list["Board"]:
     return [load_board(b, {name: params[name] for name in params if name in b.param_names}) for b in boards]
 
 
-def announced_seed(seed: int | None) -> int:
-    """The seed to use. One that we chose is printed at once, in case the command does not finish."""
-    from dicesim.core.seeds import choose_seed
+def hand_arguments(
+    hand: str | None,
+    style: str | None,
+    aim: str | None,
+    speed: str | None,
+    push: float | None,
+    scatter: float | None,
+) -> dict[str, Any]:
+    """Those of the hand's options that were given, as the library takes them."""
+    given = {
+        "hand": hand,
+        "style": style,
+        "aim": None if aim is None else parse_point(aim),
+        "speed": None if speed is None else parse_speeds(speed),
+        "push": None if push is None else push * MM,
+        "scatter": scatter,
+    }
+    return {name: value for name, value in given.items() if value is not None}
 
-    chosen = choose_seed(seed)
-    if seed is None:
+
+def announce_seed(given: int | None, chosen: int) -> None:
+    """Once the input is known to be good, and before the work, in case that does not finish."""
+    if given is None:
         print(f"Using --seed {chosen}", file=sys.stderr)
-    return chosen
 
 
 def _number(text: str, fault: str) -> float:

@@ -114,6 +114,15 @@ class Track:
     position: Floats  # (t, 3)
     orientation: Floats  # (t, 4)
 
+    @property
+    def end(self) -> tuple[Floats, Floats]:
+        """The last position (1, 3) and orientation (1, 4)."""
+        return self.position[-1:], self.orientation[-1:]
+
+    def lying(self) -> "Track":
+        """The die as it lies once this path is over."""
+        return Track(np.zeros(1), *self.end)
+
     def at(self, times: Floats) -> tuple[Floats, Floats]:
         """Positions (k, 3) and orientations (k, 4) at any `times` (k,)."""
         index = np.interp(times, self.times, np.arange(len(self.times)))

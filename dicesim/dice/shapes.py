@@ -74,7 +74,6 @@ class Die:
         points = self.core[:, None] + self.edge_radius * outward
         return points.reshape(-1, 3), outward.reshape(-1, 3)
 
-    @cached_property
     def mesh(self) -> "trimesh.Trimesh":
         import trimesh
 
@@ -84,14 +83,15 @@ class Die:
 
     @cached_property
     def mass(self) -> float:
-        return self.given_mass or ACRYLIC * float(self.mesh.volume)
+        return self.given_mass or ACRYLIC * float(self.mesh().volume)
 
     @cached_property
     def inertia(self) -> tuple[float, float, float]:
         """About the die's own axes, which are its principal axes."""
         if self.given_inertia:
             return self.given_inertia
-        moments = np.diag(self.mesh.moment_inertia) * self.mass / self.mesh.volume
+        mesh = self.mesh()
+        moments = np.diag(mesh.moment_inertia) * self.mass / mesh.volume
         if np.ptp(self.depths) == 0:  # a regular solid turns alike about every axis
             moments = np.full(3, moments.mean())
         x, y, z = moments.tolist()

@@ -42,7 +42,7 @@ def on_launch_zone(board: Board, rests: Rests) -> Bools:
 @lru_cache(maxsize=16)
 def _launch_support(board: Board) -> Supports:
     part = board.launch_zone
-    return Supports((Zone(part.name, 0, part.top.height, part.outline, part),), board.die)
+    return Supports((Zone(part.name, 0, part.top.height, part.outline, len(board.parts)),), board.die)
 
 
 @lru_cache(maxsize=16)

@@ -1,7 +1,6 @@
 """Many independent single throws, and scoring dice that have already come to rest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,16 +12,15 @@ from dicesim.core.arrays import Launches, Rests, to_mm
 from dicesim.core.errors import InputError, look_up
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
-from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.execution import map_chunks, worker_count
 from dicesim.physics import ACCURACIES, Accuracy, world_for
 from dicesim.scoring import score_rests
 from dicesim.studies.checks import check_launches, check_rests
-from dicesim.studies.runs import Run, Settings, Thrower, read_sheet
-from dicesim.throwing import HANDS, Aim, Hand, Style, Wish, find_aim, launch_each
-from dicesim.throwing.launches import check_aim
+from dicesim.studies.plans import Plan, Request
+from dicesim.studies.runs import Run, Settings, read_sheet
+from dicesim.throwing import Style
 
 Chunk = TypeVar("Chunk")
 
@@ -52,30 +50,14 @@ def throw(
     """
     if not 1 <= n <= MAX_THROWS:
         raise InputError(f"cannot make {n} throws. Ask for 1 to {MAX_THROWS:,}.")
-    board, seed, workers = load_board(board), choose_seed(seed), worker_count(workers)
-    thrower = look_up("hand", hand, HANDS).scaled(scatter)
-    setting = look_up("accuracy", accuracy, ACCURACIES)
-    speeds = None if speed is None else sorted(np.broadcast_to(np.array(speed, dtype=float), 2).tolist())
-    for end in speeds or ():
-        Wish(speed=end)
-    wish = Wish(style, aim and (aim[0], aim[1]), (speeds and sum(speeds) / 2) or None, push)
-
-    found = find_aim(board, thrower, wish, progress)
-    check_aim(board, found)
-    low, high = speeds or (found.speed, found.speed)
-    plan = _Plan(board, setting, found, (low, high), thrower, seed)
+    request = Request.of(board, hand, style, aim, speed, push, scatter, seed, accuracy)
+    workers, plan = worker_count(workers), request.plan(progress)
     chunks = [range(start, min(start + _CHUNK, n)) for start in range(0, n, _CHUNK)]
-    x_mm, y_mm, push_mm = to_mm(np.array([*found.target, found.push])).tolist()
-    stored = Thrower(
-        hand=thrower.name,
-        scatter=scatter,
-        style=found.style,
-        aim_mm=(x_mm, y_mm),
-        speed_m_s=(low, high),
-        push_mm=push_mm,
+    embedded = EmbeddedBoard.of(request.board)
+    settings = Settings(
+        board=embedded, accuracy=request.accuracy.name, seed=request.seed, thrower=plan.thrower()
     )
-    settings = Settings(board=EmbeddedBoard.of(board), accuracy=setting.name, seed=seed, thrower=stored)
-    return Run(_gather(plan.throw, chunks, n, workers, progress), settings)
+    return Run(_gather(partial(_throw_planned, plan), chunks, n, workers, progress), settings)
 
 
 def throw_from(
@@ -113,36 +95,16 @@ def score(board: BoardLike, rests: PathLike) -> Run:
     return Run(columns.in_order(given | _score_columns(board, columns.rests_in(given))), settings)
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """All that a worker needs to make any throw of a run from its index."""
-
-    board: Board
-    accuracy: Accuracy
-    aim: Aim
-    speeds: tuple[float, float]
-    hand: Hand
-    seed: int
-
-    def throw(self, indices: range) -> Table:
-        aims = [replace(self.aim, speed=self._speed(index)) for index in indices]
-        lengths = to_mm(np.array([(*aim.target, aim.push) for aim in aims]))
-        intent: Table = {
-            "throw": np.array(indices),
-            "style": np.array([aim.style for aim in aims], dtype=object),
-            "speed_m_s": np.array([aim.speed for aim in aims]),
-            **dict(zip(("aim_x_mm", "aim_y_mm", "push_mm"), lengths.T, strict=True)),
-        }
-        launches = launch_each(self.board, aims, self.hand, self.seed, indices)
-        return columns.in_order(intent | _throw(self.board, self.accuracy, launches))
-
-    def _speed(self, index: int) -> float:
-        low, high = self.speeds
-        return (
-            low
-            if low == high
-            else max(low, round(generator(self.seed, Stream.SPEED, index).uniform(low, high), 6))
-        )
+def _throw_planned(plan: Plan, indices: range) -> Table:
+    aims, launches = plan.launches(indices)
+    lengths = to_mm(np.array([(*aim.target, aim.push) for aim in aims]))
+    intent: Table = {
+        "throw": np.array(indices),
+        "style": np.array([aim.style for aim in aims], dtype=object),
+        "speed_m_s": np.array([aim.speed for aim in aims]),
+        **dict(zip(("aim_x_mm", "aim_y_mm", "push_mm"), lengths.T, strict=True)),
+    }
+    return columns.in_order(intent | _throw(plan.request.board, plan.request.accuracy, launches))
 
 
 def _throw(board: Board, accuracy: Accuracy, launches: Launches) -> Table:

@@ -26,7 +26,7 @@ class Aim:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", look_up("style", self.style, STYLES))
-        _check_speed(self.speed)
+        check_speed(self.speed)
         _check_lengths(*self.target, self.push, *(self.start or ()))
 
 
@@ -43,7 +43,7 @@ class Wish:
         if self.style is not None:
             object.__setattr__(self, "style", look_up("style", self.style, STYLES))
         if self.speed is not None:
-            _check_speed(self.speed)
+            check_speed(self.speed)
         _check_lengths(*(self.target or ()), self.push or 0)
         if self.push is not None and self.style == "roll":
             raise InputError("only a flick has a push. Leave out the push, or flick.")
@@ -54,9 +54,10 @@ def _check_lengths(*lengths: float) -> None:
         raise InputError("the aim is not a point near the table. Check its numbers and units.")
 
 
-def _check_speed(speed: float) -> None:
+def check_speed(speed: float) -> float:
     if not 0 < speed <= MAX_SPEED:
         raise InputError(f"a speed of {speed:g} m/s is out of range. Give one above 0, up to {MAX_SPEED:g}.")
+    return speed
 
 
 @dataclass(frozen=True)

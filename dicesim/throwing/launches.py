@@ -39,10 +39,12 @@ def check_aim(board: Board, aim: Aim) -> None:
         left, back, right, front = board.launch_zone.outline.bounds
         if not (left <= aim.start[0] <= right and back <= aim.start[1] <= front):
             raise InputError("a die is thrown from the launch zone. Start it there.")
-    if abs(aim.push) > (limit := MAX_PUSH * board.die.depths.min()):
-        raise InputError(
-            f"a push {aim.push / MM:g} mm off centre would miss. Keep within {limit / MM:.1f} mm."
-        )
+    check_push(board, aim.push)
+
+
+def check_push(board: Board, push: float) -> None:
+    if abs(push) > (limit := MAX_PUSH * board.die.depths.min()):
+        raise InputError(f"a push {push / MM:g} mm off centre would miss. Keep within {limit / MM:.1f} mm.")
 
 
 def launch(board: Board, aim: Aim, hand: Hand, seed: int, indices: Sequence[int]) -> Launches:

@@ -23,8 +23,10 @@ def test_a_sharp_d12_has_the_mass_and_inertia_of_a_dodecahedron():
 def test_a_rounded_d12_keeps_its_size_and_has_steiners_volume():
     die, core, r = d12(), d12(17 * MM, 0), 0.5 * MM
     edges = np.linalg.norm(np.subtract(*core.core[core.edges.T]), axis=1).sum()
-    volume = core.mesh.volume + core.mesh.area * r + edges * math.atan(2) / 2 * r**2 + 4 / 3 * math.pi * r**3
-    assert (die.mesh.vertices @ die.normals.T).max(axis=0) == pytest.approx(9 * MM)
+    volume = (
+        core.mesh().volume + core.mesh().area * r + edges * math.atan(2) / 2 * r**2 + 4 / 3 * math.pi * r**3
+    )
+    assert (die.mesh().vertices @ die.normals.T).max(axis=0) == pytest.approx(9 * MM)
     assert die.mass == pytest.approx(1190 * volume, rel=1e-4)
 
 

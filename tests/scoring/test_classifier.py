@@ -123,11 +123,14 @@ def test_it_agrees_with_the_contacts_that_carry_the_die_in_pybullet(number):
             if abs(z - zone.height) < 0.05 * MM and zone.outline.distance(shapely.Point(x, y)) < 0.05 * MM
         )
         # Three corners carry a flat die, so a printed zone may lie under its face and bear no load.
-        printed = found is not None and any(zone.part.printed and zone.multiplier == found for zone in zones)
+        printed = found is not None and any(
+            board.parts[zone.part].printed and zone.multiplier == found for zone in zones
+        )
         straddles = found is not None and loaded is not None and found > loaded
         exact.append(found == loaded)
         assert found == loaded or (
-            straddles and (printed or any(z.part.printed and z.multiplier == loaded for z in zones))
+            straddles
+            and (printed or any(board.parts[z.part].printed and z.multiplier == loaded for z in zones))
         )
     assert np.mean(exact) > 0.9
 

@@ -1,0 +1,98 @@
+"""Performing a show in another process, so that simulating never holds up the window."""
+
+import multiprocessing
+import signal
+import warnings
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+from loky.backend import get_context
+
+from dicesim.app.clips import AimQuestion, Clip, RerollQuestion, Show
+from dicesim.core.errors import DicesimError, DicesimWarning
+from dicesim.throwing import Aim
+
+
+class Working(NamedTuple):
+    """What the show is busy with."""
+
+    task: str
+    share: float
+
+
+class Over(NamedTuple):
+    """Nothing more will come."""
+
+    error: DicesimError | None = None
+
+
+News = Clip | AimQuestion | RerollQuestion | Working | Over
+
+
+class Backstage:
+    """The window's end of the line. The show waits after each clip and each question until it is answered."""
+
+    def __init__(self, show: Show) -> None:
+        self._line, far_end = multiprocessing.Pipe()
+        self._process = get_context("loky").Process(target=_perform, args=(show, far_end), daemon=True)
+        self._process.start()
+        far_end.close()
+        self._over = False
+
+    def news(self) -> list[News]:
+        """Whatever has arrived. It never waits."""
+        arrived: list[News] = []
+        while not self._over and self._line.poll():
+            try:
+                item = self._line.recv()
+            except (EOFError, OSError):
+                item = Over(DicesimError("the process that runs the physics died."))
+            if isinstance(item, DicesimWarning):
+                warnings.warn(item, stacklevel=1)
+            else:
+                arrived.append(item)
+                self._over = isinstance(item, Over)
+        return arrived
+
+    def answer(self, reply: Aim | bool | None = None) -> None:
+        with suppress(OSError):  # a death is reported by `news`
+            self._line.send(reply)
+
+    def close(self) -> None:
+        self._process.terminate()
+        self._process.join()
+        self._line.close()
+
+
+class _RemoteStage:
+    def __init__(self, line: Connection) -> None:
+        self._line = line
+
+    def present(self, clip: Clip) -> None:
+        self._ask(clip)
+
+    def ask_aim(self, question: AimQuestion) -> Aim:
+        aim: Aim = self._ask(question)
+        return aim
+
+    def ask_reroll(self, question: RerollQuestion) -> bool:
+        return bool(self._ask(question))
+
+    def progress(self, task: str, done: int, total: int) -> None:
+        self._line.send(Working(task, done / total))
+
+    def _ask(self, item: News) -> Any:
+        self._line.send(item)
+        return self._line.recv()
+
+
+def _perform(show: Show, line: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    warnings.showwarning = lambda message, *_, **__: line.send(DicesimWarning(str(message)))
+    with suppress(EOFError, ConnectionError):  # the window has gone
+        try:
+            show.perform(_RemoteStage(line))
+            line.send(Over())
+        except DicesimError as error:
+            line.send(Over(error))

@@ -1,0 +1,99 @@
+"""Single throws as clips: those of a stored run, or an endless stream at one board."""
+
+import itertools
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from dicesim.app.clips import HOLD, LEAD, Clip, Notes, Stage, assembly
+from dicesim.app.labels import label_for, lit_by
+from dicesim.attack.commentary import describe
+from dicesim.attack.record import Resting
+from dicesim.attack.rules import DieId
+from dicesim.attack.tabletop import resting
+from dicesim.board import Board
+from dicesim.core.arrays import Track
+from dicesim.core.errors import DicesimWarning
+from dicesim.core.seats import COLORS
+from dicesim.exchange import columns
+from dicesim.physics import ACCURACIES, NORMAL, world_for
+from dicesim.scoring import Scores, score_rests
+from dicesim.studies.plans import Request
+from dicesim.studies.runs import Run
+from dicesim.view.frame import Panel
+
+_ONLY_DIE = [DieId(0, 0)]
+
+
+@dataclass(frozen=True)
+class EndlessThrows:
+    """The same throws, in the same order, as `dicesim throw` makes with that seed."""
+
+    request: Request
+
+    @property
+    def boards(self) -> tuple[Board, ...]:
+        return (self.request.board,)
+
+    def perform(self, stage: Stage) -> None:
+        board = self.request.board
+        panel = Panel(board.name, f"A {self.request.hand.name} hand".replace("A e", "An e"))
+        stage.present(assembly(0, Notes(panel)))
+        plan, points = self.request.plan(stage.progress), 0
+        for index in itertools.count():
+            aims, launches = plan.launches([index])
+            toss = world_for(board, self.request.accuracy).toss(launches, record=True)
+            [rest] = resting(board, _ONLY_DIE, toss.rests, score_rests(board, toss.rests))
+            during = Notes(panel, f"Throw {index}: a {aims[0].style} at {aims[0].speed:.2f} m/s")
+            points += rest.lie.points
+            panel = Panel(board.name, f"{points / (index + 1):.1f} points a throw, from {index + 1}")
+            stage.present(_clip(board, toss.tracks[0], rest, during, panel, f"Throw {index}"))
+
+
+@dataclass(frozen=True)
+class StoredThrows:
+    """Each throw is simulated again for its path, but always ends as its row says."""
+
+    run: Run
+    title: str
+
+    @property
+    def boards(self) -> tuple[Board, ...]:
+        return (self.run.board,)
+
+    def perform(self, stage: Stage) -> None:
+        for row in range(len(self.run)):
+            table = {name: column[row : row + 1] for name, column in self.run.columns.items()}
+            rests, name = columns.rests_in(table), f"Throw {table['throw'][0]}"
+            [rest] = resting(self.run.board, _ONLY_DIE, rests, Scores(*(table[n] for n in columns.SCORE)))
+            stored = Track(np.zeros(1), rests.position, rests.orientation)
+            track = self._path(table, name, stored)
+            panel = Panel(self.run.board.name, f"{self.title}: {row + 1} of {len(self.run)}")
+            stage.present(_clip(self.run.board, track, rest, Notes(panel, name), panel, name))
+
+    def _path(self, row: columns.Table, name: str, stored: Track) -> Track:
+        settings = self.run.settings
+        if settings.accuracy is None or not all(
+            np.isfinite(row.get(n, np.nan)).all() for n in columns.LAUNCH
+        ):
+            return stored  # only its rest is known
+        world = world_for(
+            (settings.thrown_on or settings.board).board, ACCURACIES.get(settings.accuracy, NORMAL)
+        )
+        toss = world.toss(columns.launches_in(row), record=True)
+        ends = toss.rests.position, toss.rests.orientation
+        if not all(np.allclose(a, b, rtol=0, atol=1e-6) for a, b in zip(ends, stored.end, strict=True)):
+            reason = "as the run is from another version or machine. It is shown jumping to its stored rest"
+            warnings.warn(f"{name} now ends differently, {reason}.", DicesimWarning, stacklevel=1)
+        [path] = toss.tracks
+        return Track(
+            path.times,
+            np.vstack([path.position[:-1], stored.position]),
+            np.vstack([path.orientation[:-1], stored.orientation]),
+        )
+
+
+def _clip(board: Board, track: Track, rest: Resting, during: Notes, panel: Panel, name: str) -> Clip:
+    after = Notes(panel, f"{name}: {describe(rest)}", label_for(board, 0, rest, track), lit_by(rest))
+    return Clip(0, ((COLORS["red"], track),), during, after, LEAD, HOLD, thrown=0, is_poster=True)

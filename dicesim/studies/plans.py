@@ -1,0 +1,97 @@
+"""From what a user asks of a hand to every launch that it will make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from dicesim.board import Board, BoardLike, load_board
+from dicesim.core.arrays import Launches, to_mm
+from dicesim.core.errors import look_up
+from dicesim.core.progress import Progress
+from dicesim.core.seeds import Stream, choose_seed, generator
+from dicesim.physics import ACCURACIES, Accuracy
+from dicesim.studies.runs import Thrower
+from dicesim.throwing import HANDS, Aim, Hand, Style, Wish, find_aim, launch_each
+from dicesim.throwing.hands import check_speed
+from dicesim.throwing.launches import check_push
+
+
+@dataclass(frozen=True)
+class Request:
+    """Throws as they were asked for, checked. The aim may still have to be found."""
+
+    board: Board
+    hand: Hand
+    scatter: float
+    wish: Wish
+    speeds: tuple[float, float] | None
+    seed: int
+    accuracy: Accuracy
+
+    @classmethod
+    def of(
+        cls,
+        board: BoardLike,
+        hand: str = "steady",
+        style: Style | None = None,
+        aim: tuple[float, float] | None = None,
+        speed: float | tuple[float, float] | None = None,
+        push: float | None = None,
+        scatter: float = 1.0,
+        seed: int | None = None,
+        accuracy: str = "normal",
+    ) -> Self:
+        board, speeds, middle = load_board(board), None, None
+        if speed is not None:
+            low, high = sorted(np.broadcast_to(np.array(speed, dtype=float), 2).tolist())
+            speeds, middle = (check_speed(low), check_speed(high)), (low + high) / 2
+        wish = Wish(style, None if aim is None else (float(aim[0]), float(aim[1])), middle, push)
+        check_push(board, push or 0)
+        thrower = look_up("hand", hand, HANDS).scaled(scatter)
+        return cls(
+            board,
+            thrower,
+            scatter,
+            wish,
+            speeds,
+            choose_seed(seed),
+            look_up("accuracy", accuracy, ACCURACIES),
+        )
+
+    def plan(self, progress: Progress) -> "Plan":
+        aim = find_aim(self.board, self.hand, self.wish, progress)
+        return Plan(self, aim, self.speeds or (aim.speed, aim.speed))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is needed to make any throw from its index."""
+
+    request: Request
+    aim: Aim
+    speeds: tuple[float, float]
+
+    def launches(self, indices: Sequence[int]) -> tuple[list[Aim], Launches]:
+        request = self.request
+        aims = [replace(self.aim, speed=self._speed(index)) for index in indices]
+        return aims, launch_each(request.board, aims, request.hand, request.seed, indices)
+
+    def thrower(self) -> Thrower:
+        x, y, push = to_mm(np.array([*self.aim.target, self.aim.push])).tolist()
+        hand, scatter = self.request.hand.name, self.request.scatter
+        return Thrower(
+            hand=hand,
+            scatter=scatter,
+            style=self.aim.style,
+            aim_mm=(x, y),
+            speed_m_s=self.speeds,
+            push_mm=push,
+        )
+
+    def _speed(self, index: int) -> float:
+        low, high = self.speeds
+        if low == high:
+            return low
+        return max(low, round(generator(self.request.seed, Stream.SPEED, index).uniform(low, high), 6))

@@ -1,0 +1,67 @@
+"""Writing pictures and films."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from dicesim.core.errors import InputError
+from dicesim.core.files import atomic, check_output
+
+# A GIF counts time in hundredths of a second.
+FRAME_RATES = {".gif": 25, ".mp4": 30}
+
+
+def check_picture(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() != ".png":
+        raise InputError(f"{path}: a screenshot is a PNG. End its name in .png.")
+    check_output(path, overwrite)
+
+
+def check_film(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in FRAME_RATES:
+        raise InputError(f"{path}: cannot tell which kind of film to write. End its name in .gif or .mp4.")
+    if path.suffix.lower() == ".mp4" and not find_spec("imageio_ffmpeg"):
+        raise InputError(f"{path}: MP4 needs ffmpeg. Run `pip install imageio-ffmpeg`, or record a .gif.")
+    check_output(path, overwrite)
+
+
+def write_picture(path: Path, image: Image.Image) -> None:
+    with atomic(path) as scratch:
+        image.save(scratch, "PNG")
+
+
+def write_film(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]) -> None:
+    with atomic(path) as scratch:
+        if path.suffix.lower() == ".gif":
+            _write_gif(scratch, list(frames))
+        else:
+            _write_mp4(scratch, frames, size)
+
+
+def _write_gif(path: Path, frames: list[Image.Image]) -> None:
+    """One palette and no dithering, so that what does not move costs nothing from frame to frame."""
+    samples = np.vstack([np.asarray(frame)[::2, ::2] for frame in frames[:: max(1, len(frames) // 24)]])
+    # Each colour counts by the root of its area, or the table's browns would crowd out the small dice.
+    colors, counts = np.unique(samples.reshape(-1, 3) & 0xFE, axis=0, return_counts=True)
+    weighted = Image.fromarray(colors.repeat(np.sqrt(counts).astype(int), axis=0)[None])
+    palette = weighted.quantize(255, Image.Quantize.MEDIANCUT, kmeans=3)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=1000 // FRAME_RATES[".gif"], loop=0)
+
+
+def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]) -> None:
+    import imageio_ffmpeg
+
+    even = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-f", "mp4"]
+    writer = imageio_ffmpeg.write_frames(
+        str(path.resolve()), size, fps=FRAME_RATES[".mp4"], quality=7, macro_block_size=1, output_params=even
+    )
+    try:
+        writer.send(None)
+        for frame in frames:
+            writer.send(frame.tobytes())
+    finally:
+        writer.close()

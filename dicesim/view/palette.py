@@ -1,0 +1,52 @@
+"""Colours. Zones get darker as their multiplier rises, so their order holds with any colour vision."""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import ImageColor
+
+from dicesim.board import Board, Part
+
+Color = tuple[float, float, float]
+
+ROOM = "#17191f"
+CARD = "#d9c7a3"
+CUT_EDGE = "#a48f69"
+DECORATION = "#b9a67f"
+TRAP = "#3a3a42"
+LAUNCH_ZONE = "#8c2f39"
+FELT = "#2f6b4f"
+LIGHT_INK, DARK_INK = "#ffffff", "#1b1d24"
+
+_ZONES = ("#f4efd5", "#9fd4c4", "#4aa3c7", "#4a4ba8")
+
+
+@lru_cache(maxsize=256)
+def rgb(color: str) -> Color:
+    red, green, blue = ImageColor.getrgb(color)[:3]
+    return red / 255, green / 255, blue / 255
+
+
+def luminance(color: Color) -> float:
+    return float(np.power(color, 2.2) @ (0.2126, 0.7152, 0.0722))
+
+
+def ink_on(color: Color) -> Color:
+    return rgb(DARK_INK if luminance(color) > 0.3 else LIGHT_INK)
+
+
+def part_colors(board: Board) -> list[Color]:
+    """One for each of the board's parts."""
+    multipliers = sorted({part.multiplier for part in board.parts if part.multiplier})
+    stops = np.array([rgb(color) for color in _ZONES])
+    steps = np.linspace(0, min(len(multipliers), len(stops)) - 1, len(multipliers))
+    scale = np.column_stack([np.interp(steps, np.arange(len(stops)), channel) for channel in stops.T])
+    by_multiplier = dict(zip(multipliers, map(tuple, scale.tolist()), strict=True))
+
+    def color_of(part: Part) -> Color:
+        if part.color or not part.multiplier:
+            plain = FELT if part.material.name == "felt" else DECORATION if part.printed else CARD
+            return rgb(part.color or (TRAP if part.multiplier == 0 else plain))
+        return by_multiplier[part.multiplier]
+
+    return [color_of(part) for part in board.parts]

@@ -1,0 +1,80 @@
+"""Pictures and films with no display, and what happens with no graphics at all."""
+
+import re
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image
+
+STORED = Path(__file__).parents[1] / "stored"
+ENDLESS = ("watch", "--board", 3, "--aim", "0,200", "--speed", 2.2, "--seed", 1, "--size", "320x180")
+# Stands in for a machine with no OpenGL libraries, in the command and in any process that it starts.
+NO_LIBRARIES = """
+import ctypes, ctypes.util
+find, load = ctypes.util.find_library, ctypes.CDLL.__init__
+ctypes.util.find_library = lambda name: None if "GL" in name else find(name)
+def refuse(self, name, *others, **keys):
+    if "GL" in str(name):
+        raise OSError(f"{name}: cannot open shared object file")
+    load(self, name, *others, **keys)
+ctypes.CDLL.__init__ = refuse
+"""
+
+
+@pytest.mark.usefixtures("egl")
+@pytest.mark.parametrize(
+    "show", [(STORED / "game-1.json",), (STORED / "run-1.csv", "--throw", 2)], ids=["game", "run"]
+)
+def test_a_screenshot_needs_no_display(dicesim_cli, tmp_path, show):
+    assert dicesim_cli("watch", *show, "--screenshot", "s.png", "--size", "640x360").returncode == 0
+    with Image.open(tmp_path / "s.png") as picture:
+        red, green, blue = np.asarray(picture, dtype=int).transpose(2, 0, 1)
+    assert red.shape == (360, 640)
+    assert np.sum((red > 170) & (green < 110) & (blue < 40)) > 30, "no red die"
+
+
+@pytest.mark.usefixtures("egl")
+def test_a_gif_moves_and_lasts_as_long_as_asked(dicesim_cli, tmp_path):
+    assert dicesim_cli(*ENDLESS, "--record", "f.gif", "--at", 3, "--seconds", 0.6).returncode == 0
+    with Image.open(tmp_path / "f.gif") as film:
+        assert (film.size, film.n_frames, film.info["duration"]) == ((320, 180), 15, 40)
+
+
+@pytest.mark.usefixtures("egl")
+def test_an_mp4_has_every_frame(dicesim_cli, tmp_path):
+    assert dicesim_cli(*ENDLESS, "--record", "f.mp4", "--at", 3, "--seconds", 0.5).returncode == 0
+    assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "f.mp4")[0] == 15
+
+
+def test_with_no_opengl_the_message_says_what_to_install_and_the_rest_works(dicesim_cli, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(NO_LIBRARIES)
+    result = dicesim_cli(*ENDLESS, "--screenshot", "s.png", PYTHONPATH=str(tmp_path))
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, "apt install libegl1" in line) == (1, True)
+    assert dicesim_cli("score", STORED / "run-1.csv", "--board", 1, PYTHONPATH=str(tmp_path)).returncode == 0
+
+
+def test_with_no_display_the_bare_command_plays_in_the_terminal(dicesim_cli):
+    result = dicesim_cli()
+    assert re.search(r"(wins with|tie on) \d+ points", result.stdout)
+    assert "Playing in the terminal, as there is no display" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--throw 3", "--throw needs a run's file"),
+        ("--hand expert", "--hand needs --board"),
+        ("game.json --seed 1", "--seed does not apply"),
+        ("--screenshot s.jpg", "End its name in .png"),
+        ("--record f.gif --size 9x9", "from 64 to 4096"),
+        ("--camera abve", 'Did you mean "above"'),
+        ("--players you,steady --screenshot s.png", "nobody can play in a picture"),
+    ],
+)
+def test_options_that_do_not_go_together_are_refused(dicesim_cli, arguments, message):
+    result = dicesim_cli("watch", *arguments.split())
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, message in line) == (2, True)
