@@ -33,7 +33,7 @@ FRAME_RATE = 148
 # The tracker puts the resting cube's centre 1.2 mm below half its width, so that is the size it collides at.
 RESTING_HEIGHT = 0.0512
 COLUMNS = ("toss", "frame", "x", "y", "z", "qw", "qx", "qy", "qz", "vx", "vy", "vz", "wx", "wy", "wz")
-# The published errors for Bullet, by which the fit weighs position against rotation.
+# The published errors for Bullet, of which the fit works on whichever it is further from.
 PUBLISHED = np.array([14.9, 16.5])
 # Clear of the launch zone.
 ORIGIN = np.array([0.0, 5.0, 0.0])
@@ -46,7 +46,7 @@ class Contact(NamedTuple):
 
 
 # What --fit prints for DAIRLab's 174 tosses.
-FITTED = Contact(0.181, 0.149, 6.771)
+FITTED = Contact(0.186, 0.167, 6.357)
 
 _LEAST, _MOST = np.array([0.05, 0.0, 0.0]), np.array([0.45, 0.6, 14.0])
 _FIT_ROUNDS, _FIT_CANDIDATES = 5, 32
@@ -110,7 +110,7 @@ def fit(tosses: list[Toss]) -> Floats:
     for _ in range(_FIT_ROUNDS):
         candidates = np.clip(centre + span * (sampler.random(_FIT_CANDIDATES) - 0.5), _LEAST, _MOST)
         found = map_chunks(partial(errors, tosses), [Contact(*row) for row in candidates.tolist()])
-        cost = [np.sum(each.mean(axis=0) / PUBLISHED) for each in found]
+        cost = [np.max(each.mean(axis=0) / PUBLISHED) for each in found]
         centre = candidates[np.argsort(cost)[: _FIT_CANDIDATES // 4]].mean(axis=0)
         span = span * (0.4, 0.7, 0.7)  # friction is by far the best determined
     return centre

@@ -46,7 +46,9 @@ BUDDEN = np.array(
 )
 # What --fit finds: friction and restitution.
 FITTED = (0.3, 0.35)
-_SEED, _FIT_SEED = 1, 2
+_FRICTIONS, _RESTITUTIONS = (0.15, 0.8), (0.1, 0.55)
+_QUADRATIC = [0, 1, 2, 3, 4, 6]  # the terms of degree 2 or less
+_SEED = 1
 
 
 def square_share(contact: tuple[float, float], throws: int, seed: int, ratio: float) -> float:
@@ -67,12 +69,22 @@ def misfit(found: Floats) -> float:
 
 
 def fit(throws: int) -> tuple[float, float]:
-    """The best of a coarse grid, on other throws than those that the result is measured on."""
-    grid = {}
-    for contact in itertools.product((0.2, 0.3, 0.5), (0.2, 0.35, 0.5)):
-        grid[contact] = misfit(shares(contact, throws, _FIT_SEED))
-        print(f"friction {contact[0]}, restitution {contact[1]}: {grid[contact]:.3f}", flush=True)
-    return min(grid, key=grid.__getitem__)
+    """The best point of a smooth surface through a coarse grid, since the best of the grid would be luck.
+
+    It uses other throws than those that the result is measured on.
+    """
+
+    def powers(contacts: Floats) -> Floats:
+        return np.polynomial.polynomial.polyvander2d(np.log(contacts[:, 0]), contacts[:, 1], (2, 2))[
+            :, _QUADRATIC
+        ]
+
+    coarse = np.array(list(itertools.product(np.geomspace(*_FRICTIONS, 4), np.linspace(*_RESTITUTIONS, 4))))
+    found = [shares((f, r), throws, _SEED + 1 + index) for index, (f, r) in enumerate(coarse.tolist())]
+    surface = np.linalg.lstsq(powers(coarse), np.array(found))[0]
+    fine = np.array(list(itertools.product(np.linspace(*_FRICTIONS, 66), np.linspace(*_RESTITUTIONS, 46))))
+    friction, restitution = fine[np.argmin([misfit(row) for row in powers(fine) @ surface])].round(2).tolist()
+    return friction, restitution
 
 
 def plot(found: Floats, title: str, path: Path) -> None:
@@ -102,7 +114,7 @@ def main() -> None:
     parser.add_argument("--fit", action="store_true", help="search for the friction and restitution first")
     parser.add_argument("--plot", type=Path, metavar="PNG")
     arguments = parser.parse_args()
-    contact = fit(arguments.throws // 6) if arguments.fit else FITTED
+    contact = fit(arguments.throws // 5) if arguments.fit else FITTED
     found = shares(contact, arguments.throws, _SEED)
     print("Length/side  Budden  dicesim")
     for (ratio, share, _), ours in zip(BUDDEN, found, strict=True):

@@ -18,7 +18,7 @@ from dicesim import stats
 from dicesim.board import Board, load_board
 from dicesim.board.solids import solids_of
 from dicesim.core.arrays import Bools, Launches, Rests, Status
-from dicesim.core.units import MM
+from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import d12, read_faces
 from dicesim.execution import map_chunks
 from dicesim.physics import world_for
@@ -141,6 +141,19 @@ def bias(scale: float) -> bool:
     return stats.fairness(counts) > 0.01
 
 
+def sliding(scale: float) -> bool:
+    count, random, friction = int(500 * scale), np.random.default_rng(9), 0.3
+    heading = random.uniform(0, math.tau, count)
+    thrown = scenes.launches((0, 5, 9 * MM), scenes.any_face_up(d12(), random, count), scenes.level(heading))
+    rests, _ = scenes.throw_all(scenes.table(friction=friction), thrown)
+    excess = (scenes.distances(thrown, rests) * 2 * friction * GRAVITY - 1) * 100
+    x, y, _ = (rests.position - thrown.position).T
+    veer = np.degrees(np.abs((np.arctan2(x, y) - heading + math.pi) % math.tau - math.pi))
+    print(f"Slides from 1 m/s in any direction: {excess.min():+.2f} to {excess.max():+.2f}% in distance")
+    print(f"  and off course by {veer.mean():.1f} degrees on average, {veer.max():.1f} at most")
+    return bool(np.abs(excess).max() < 2)
+
+
 def symmetry(scale: float) -> bool:
     count, passed = int(4000 * scale), True
     thrown = scenes.tumbles(count, 1.0, seed=7, start=(0, 0.9), spread=0.2)
@@ -161,7 +174,7 @@ def symmetry(scale: float) -> bool:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (settling, early, bias, symmetry)}
+    checks = {check.__name__: check for check in (settling, early, bias, sliding, symmetry)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

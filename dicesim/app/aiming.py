@@ -36,13 +36,9 @@ class Aiming:
 
     @property
     def aim(self) -> Aim:
-        x, y = self._along(max(0.1, 0.15 - self._start[1]))
+        x, y = self._along(self._line)
         push = self._push if self._style == "flick" else 0.0
         return Aim(self._style, (x, y), self._speed, push, (float(self._start[0]), float(self._start[1])))
-
-    @property
-    def is_gripped(self) -> bool:
-        return self._grip is not None
 
     def die(self) -> PosedDie:
         raised = self._board.die.depths[0] if self._style == "flick" else 2 * self._board.die.radius
@@ -53,7 +49,7 @@ class Aiming:
         if self._style == "flick":
             text += f", struck {self._push / MM:+.1f} mm"
         strength = self._speed / self._top_speed
-        start, end = self._along(self._board.die.radius), self._along(0.05 + 0.6 * strength)
+        start, end = self._along(3 * self._board.die.radius), self._along(self._line * (0.1 + 1.6 * strength))
         return Gauge(
             (*start, self._level), (*end, self._level), strength, self._advised / self._top_speed, text
         )
@@ -97,6 +93,11 @@ class Aiming:
         self._speed = min(max(self._speed + _SPEED_RATE * way("DOWN", "UP"), _LEAST_SPEED), self._top_speed)
         self._push = min(max(self._push + _PUSH_RATE * way("Q", "E"), -limit), limit)
         self._start = self._kept_on_zone(self._start + _MOVE_RATE * np.array([way("A", "D"), way("S", "W")]))
+
+    @property
+    def _line(self) -> float:
+        """From the die to a little way into the board."""
+        return 0.15 - float(self._start[1])
 
     @property
     def _level(self) -> float:

@@ -19,35 +19,62 @@ _SHOTS = {
     "thrower": (29, 0, 0.06, 0.72),
     "above": (90, 0, 0.1, 0),
     "side": (33, -36, 0.045, 0.12),
-    "aiming": (36, 0, 0.07, 1.04),
 }
 _GLIDE_TIME = 0.16
 # Following looks this far along the recorded path, which makes up for the glide's lag.
 LOOK_AHEAD = 0.2
 _FOLLOW_DISTANCE = 40  # die radii
 
+_Point = tuple[float, float, float]
+
 
 @lru_cache(maxsize=32)
 def fixed_shot(name: str, board: Board, aspect: float) -> Camera:
     """With no die to follow, that camera looks the board over."""
     pitch, yaw, margin, approach = _SHOTS[name]
-    parts = board.parts or (board.launch_zone,)
-    flats = [shapely.get_coordinates(part.outline.convex_hull) for part in parts]
-    points = [np.column_stack([flat, part.top.at(flat)]) for flat, part in zip(flats, parts, strict=True)]
-    left, back, right, _ = board.launch_zone.outline.bounds
-    points.append(np.array([(left, approach * back, 0), (right, approach * back, 0)])[: 2 * bool(approach)])
-    camera = Camera((0, 0, 0), 1, math.radians(pitch), math.radians(yaw), aspect)
-    return camera.framing(np.vstack(points), margin)
+    return _framed(board, _approach(board, approach), pitch, yaw, margin, aspect)
 
 
-def shot(name: str, board: Board, aspect: float, die: Floats | None) -> Camera:
+@lru_cache(maxsize=32)
+def aiming_shot(name: str, board: Board, aspect: float) -> Camera:
+    """The named camera, drawn back to take in the whole launch zone."""
+    pitch, yaw, *_ = _SHOTS[name] if name in ("above", "side") else (36, 0)
+    return _framed(board, _approach(board, 1.04), pitch, yaw, 0.07, aspect)
+
+
+def shot(name: str, board: Board, aspect: float, die: Floats | None, has_stopped: bool = False) -> Camera:
     if name != "follow" or die is None:
         return fixed_shot(name, board, aspect)
-    x, y, z = die.tolist()
+    radius, table = board.die.radius, np.array(board.table.outline.bounds)
+    x, y = np.clip(die[:2], table[:2], table[2:]).tolist()
+    corners = _corners(board)[:, :2]
+    astray = np.abs(np.clip((x, y), corners.min(axis=0), corners.max(axis=0)) - (x, y)).max() > 4 * radius
+    if has_stopped and (die[2] < 0 or (astray and y > 0)):  # show by how much it missed
+        return _framed(board, [(x, y, 0)], 42, 0, 0.15, aspect)
     # Hops are left out, or the whole picture would shake with them.
-    height = board.die.radius if z < 0.08 else z - 0.08 + board.die.radius
-    distance = _FOLLOW_DISTANCE * board.die.radius * max(1, 1.3 / aspect)
+    height = radius + max(0, float(die[2]) - 0.08)
+    distance = _FOLLOW_DISTANCE * radius * max(1, 1.3 / aspect)
     return Camera((x, y + 0.015, height), distance, math.radians(36), math.radians(-14), aspect)
+
+
+def _approach(board: Board, share: float) -> list[_Point]:
+    left, back, right, _ = board.launch_zone.outline.bounds
+    return [(left, share * back, 0), (right, share * back, 0)] if share else []
+
+
+def _framed(
+    board: Board, more: list[_Point], pitch: float, yaw: float, margin: float, aspect: float
+) -> Camera:
+    camera = Camera((0, 0, 0), 1, math.radians(pitch), math.radians(yaw), aspect)
+    return camera.framing(np.vstack([_corners(board), *more]), margin)
+
+
+@lru_cache(maxsize=8)
+def _corners(board: Board) -> Floats:
+    """Points (n, 3) around the tops of the board's parts."""
+    parts = board.parts or (board.launch_zone,)
+    flats = [shapely.get_coordinates(part.outline.convex_hull) for part in parts]
+    return np.vstack([np.column_stack([flat, p.top.at(flat)]) for flat, p in zip(flats, parts, strict=True)])
 
 
 class Rig:

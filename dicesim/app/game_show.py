@@ -13,7 +13,7 @@ from dicesim.attack.record import DiePath, Event, GameRecord
 from dicesim.attack.rules import DICE_EACH, DieId
 from dicesim.board import Board
 from dicesim.core.arrays import Track
-from dicesim.core.seats import Seat
+from dicesim.core.seats import PERSON, Seat
 from dicesim.throwing import Aim
 from dicesim.view.frame import Label, Panel, Standing
 
@@ -70,6 +70,7 @@ class _Director:
         self._title, self._board, self._built = "", 0, False
         self._order, self._totals = list(range(len(seats))), [0] * len(seats)
         self._thrown: Counter[int] = Counter()
+        self._people = [index for index, seat in enumerate(seats) if seat.kind == PERSON]
         self._tallies: dict[int, str] = {}
         self._lying: dict[DieId, Track] = {}
 
@@ -148,7 +149,7 @@ class _Director:
         sitting_out = [seat for seat in range(len(self._seats)) if seat not in self._order]
         standings = (
             Standing(
-                self._seats[seat].name,
+                self._seats[seat].name + " (you)" * (self._people == [seat]),
                 self._seats[seat].color,
                 self._totals[seat],
                 0 if seat in sitting_out else DICE_EACH - self._thrown[seat],

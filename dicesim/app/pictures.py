@@ -30,7 +30,7 @@ def mark_for(camera: str, board: Board, aspect: float, clip: Clip, time: float) 
         return shot(camera, board, aspect, None)
     _, track = clip.dice[clip.thrown]
     ahead = time - clip.lead + LOOK_AHEAD * (time >= clip.lead)
-    return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0])
+    return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0], time >= clip.stops_at)
 
 
 def frame_of(board: Board, camera: Camera, clip: Clip, time: float) -> Frame:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dicesim.app.aiming import TAP, Aiming
 from dicesim.app.backstage import Backstage, Over, Working
-from dicesim.app.cameras import CAMERAS, Rig, fixed_shot
+from dicesim.app.cameras import CAMERAS, Rig, aiming_shot
 from dicesim.app.clips import AimQuestion, Clip, Notes, RerollQuestion, Show
 from dicesim.app.pictures import frame_of, mark_for
 from dicesim.app.timeline import Timeline
@@ -25,7 +25,7 @@ KEYS = (
     (",  .", "One step back, forward"),
     ("Left  Right", "Scrub back, forward"),
     ("R", "Replay the last throw"),
-    ("N", "Skip ahead"),
+    ("F", "Skip ahead"),
     ("1  2  3  4", "Camera: follow, thrower, above, side"),
     ("Drag, right-drag, wheel", "Orbit, pan, zoom"),
     ("", "Your throw"),
@@ -92,8 +92,8 @@ class Theatre:
 
         clip, moment, aiming = self.timeline.clip, self.timeline.time, self.aiming
         board = self._boards[clip.board]
-        if aiming and self.rig.name != "side":
-            mark = fixed_shot("aiming", board, aspect)
+        if aiming:
+            mark = aiming_shot(self.rig.name, board, aspect)
         else:
             mark = mark_for(self.rig.name, board, aspect, clip, moment)
         frame = frame_of(board, self.rig.glide(mark, seconds), clip, moment)
@@ -180,7 +180,7 @@ class Theatre:
                 timeline.step(STEP if name == "PERIOD" else -STEP)
             case "R":
                 timeline.replay()
-            case "N":
+            case "F":
                 timeline.skip()
 
     def _hold(self, keys: set[str], seconds: float) -> bool:

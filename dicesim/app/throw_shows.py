@@ -38,7 +38,7 @@ class EndlessThrows:
 
     def perform(self, stage: Stage) -> None:
         board = self.request.board
-        panel = Panel(board.name, f"A {self.request.hand.name} hand".replace("A e", "An e"))
+        panel = Panel(board.name, f"Hand: {self.request.hand.name}")
         stage.present(assembly(0, Notes(panel)))
         plan, points = self.request.plan(stage.progress), 0
         for index in itertools.count():
@@ -47,7 +47,7 @@ class EndlessThrows:
             [rest] = resting(board, _ONLY_DIE, toss.rests, score_rests(board, toss.rests))
             during = Notes(panel, f"Throw {index}: a {aims[0].style} at {aims[0].speed:.2f} m/s")
             points += rest.lie.points
-            panel = Panel(board.name, f"{points / (index + 1):.1f} points a throw, from {index + 1}")
+            panel = Panel(board.name, f"Mean so far: {points / (index + 1):.1f} points")
             stage.present(_clip(board, toss.tracks[0], rest, during, panel, f"Throw {index}"))
 
 
@@ -69,7 +69,10 @@ class StoredThrows:
             [rest] = resting(self.run.board, _ONLY_DIE, rests, Scores(*(table[n] for n in columns.SCORE)))
             stored = Track(np.zeros(1), rests.position, rests.orientation)
             track = self._path(table, name, stored)
-            panel = Panel(self.run.board.name, f"{self.title}: {row + 1} of {len(self.run)}")
+            panel = Panel(
+                self.run.board.name,
+                f"{row + 1} of {len(self.run)} {self.title}" if len(self.run) > 1 else name,
+            )
             stage.present(_clip(self.run.board, track, rest, Notes(panel, name), panel, name))
 
     def _path(self, row: columns.Table, name: str, stored: Track) -> Track:

@@ -34,7 +34,7 @@ def describe(die: Resting) -> str:
         place = f"{'trapped in' if die.multiplier == 0 else 'on'} {die.zone}"
     else:
         x, y, _ = map(round, die.position_mm)
-        place = "on the launch zone" if die.on_launch_zone else f"at {x},{y}"
+        place = "on the launch zone" if die.on_launch_zone else f"at ({x}, {y})"
     notes = ["cocked"] * die.cocked + ["still moving"] * (die.status == "timed_out")
     return ", ".join([worth(die.lie), place, *notes])
 

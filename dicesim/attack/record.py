@@ -1,6 +1,5 @@
 """What happened in a game, event by event. A saved game holds its paths, so replaying it needs no physics."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -37,6 +36,15 @@ class DiePath(OfDie):
     samples: Annotated[
         list[tuple[float, float, float, float, float, float, float, float]], Field(min_length=1)
     ]
+
+    @model_validator(mode="after")
+    def _is_a_path(self) -> Self:
+        samples = np.array(self.samples)
+        if (np.diff(samples[:, 0]) < 0).any() or not np.allclose(
+            np.linalg.norm(samples[:, 4:], axis=1), 1, atol=0.01
+        ):
+            raise ValueError("its times must rise, and its quaternions be of length 1")
+        return self
 
     @classmethod
     def of(cls, die: DieId, track: Track) -> Self:
@@ -167,12 +175,17 @@ class GameRecord(Stored):
         write_text(Path(path), dump_document(KIND, FORMAT, self.model_dump(mode="json")))
 
     @model_validator(mode="after")
-    def _seats_exist(self) -> Self:
+    def _holds_together(self) -> Self:
         count = len(self.seats)
         if not all(0 <= seat < count for event in self.events for seat in _seats_in(event)):
             raise ValueError("an event names a seat that nobody has")
         if not all(len(tally.totals) == len(tally.scores) == count for tally in self.rounds):
             raise ValueError("a tally does not have one score for each seat")
+        for event in self.events:
+            if isinstance(event, Thrown | RolledOff) and event.rest.id not in {
+                path.id for path in event.paths
+            }:
+                raise ValueError("a thrown die has no path")
         return self
 
 
@@ -181,12 +194,8 @@ def load_game(path: PathLike) -> GameRecord:
     return GameRecord.from_document(document, path)
 
 
-def _seats_in(value: object) -> Iterator[int]:
-    if isinstance(value, OfDie):
-        yield value.seat
-    if isinstance(value, OrderSet | GameOver):
-        yield from value.order if isinstance(value, OrderSet) else value.winners
-    elif isinstance(value, Stored):
-        for _, field in value:
-            for item in field if isinstance(field, list) and not isinstance(value, DiePath) else [field]:
-                yield from _seats_in(item)
+def _seats_in(event: Event) -> list[int]:
+    if isinstance(event, OrderSet | GameOver):
+        return event.order if isinstance(event, OrderSet) else event.winners
+    fields = [item for _, field in event for item in (field if isinstance(field, list) else [field])]
+    return [item.seat for item in (event, *fields) if isinstance(item, OfDie)]

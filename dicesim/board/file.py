@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ from pydantic import ValidationError
 
 from dicesim.board.arithmetic import evaluate
 from dicesim.board.assembly import assemble
+from dicesim.board.doubts import doubts
 from dicesim.board.model import Board
 from dicesim.board.places import describe, line_of
 from dicesim.board.schema import FORMAT, BoardError, BoardSpec, Context, Header
-from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.errors import DicesimWarning, InputError, folded_key, quoted, suggestion
 from dicesim.core.files import PathLike, check_format, read_text, shipped
 
 BoardLike = Board | int | PathLike
@@ -45,7 +47,10 @@ def load_board(board: BoardLike, params: Mapping[str, float] | None = None) -> B
     path = numbered.get(str(board).strip()) or Path(str(board))
     if not path.exists():
         raise InputError(f"{board}: there is no such board. Give a file, or one of {', '.join(numbered)}.")
-    return read_board(read_text(path, MAX_BYTES), str(path), params, path.stem)
+    loaded = read_board(read_text(path, MAX_BYTES), str(path), params, path.stem)
+    for doubt in doubts(loaded):
+        warnings.warn(f"{path}: {doubt}", DicesimWarning, stacklevel=2)
+    return loaded
 
 
 def read_board(
@@ -95,7 +100,7 @@ def _build(document: dict[str, Any], text: str, default_name: str, params: Mappi
     for name in params:
         if name not in values:
             raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, values)}")
-    overrides = {name: evaluate(float(value), {}) for name, value in params.items()}
+    overrides = {name: evaluate(str(value), {}, header.units) for name, value in params.items()}
     spec = BoardSpec.model_validate(document, context=Context(header.units, values | overrides))
     return assemble(spec, default_name, text, overrides)
 

@@ -1,6 +1,7 @@
 """`dicesim throw` and `dicesim score`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,8 +42,8 @@ def throw(
     Example: dicesim throw --board 1 -n 1000 --seed 1 --out run.csv
     """
     from dicesim.board import load_board
+    from dicesim.core.seeds import choose_seed
     from dicesim.studies import batches
-    from dicesim.studies.plans import Request
 
     given = options.hand_arguments(hand, style, aim, speed, push, scatter)
     loaded = load_board(board, options.parse_params(params))
@@ -50,8 +51,8 @@ def throw(
     with ProgressDisplay() as progress:
         shared: dict[str, Any] = {"accuracy": accuracy, "workers": workers, "progress": progress}
         if count is not None and launches is None:
-            chosen = Request.of(loaded, **given, seed=seed, accuracy=accuracy).seed
-            options.announce_seed(seed, chosen)
+            chosen = choose_seed(seed)
+            progress.on_start = partial(options.announce_seed, seed, chosen)
             run = batches.throw(loaded, count, seed=chosen, **given, **shared)
         elif launches is None or count is not None:
             raise InputError("say what to throw: either -n with a number of dice, or --from with a table.")

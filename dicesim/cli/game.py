@@ -52,7 +52,7 @@ def play(
     try:
         with ProgressDisplay() as progress:
             bot = Bot(progress)
-            for event in Loop(setup, bot, TerminalPlayer(bot, screen), record=save is not None):
+            for event in Loop(setup, bot, TerminalPlayer(bot, screen), record=True):
                 events.append(event)
                 for line in commentator.tell(event) if watched else []:
                     print(line, file=screen)

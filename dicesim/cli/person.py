@@ -36,6 +36,9 @@ class TerminalPlayer:
         shown = f"{offered.style} {offered.target[0] / MM:.0f},{offered.target[1] / MM:.0f} {offered.speed:g}"
         while True:
             answer = self._ask(f"{turn.seat.name}, die {turn.game.turn.die + 1}: aim and strength [{shown}]")
+            if answer in ("?", "h", "help"):
+                print(*_zones(turn.board), _HELP, sep="\n", file=self._screen)
+                continue
             try:
                 self._last[key] = parse_throw(answer, offered)
                 return self._last[key]

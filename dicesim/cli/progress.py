@@ -1,6 +1,7 @@
 """Progress on standard error: a bar in a terminal, and a few plain lines anywhere else."""
 
 import sys
+from collections.abc import Callable
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
@@ -14,10 +15,14 @@ class ProgressDisplay:
     """Shows one task at a time. A bar goes away when its task is done, leaving the screen to the results."""
 
     def __init__(self) -> None:
+        self.on_start: Callable[[], None] | None = None  # called before the first progress is shown
         self._bar: rich.progress.Progress | None = None
         self._last_line: tuple[str, int] | None = None
 
     def __call__(self, task: str, done: int, total: int) -> None:
+        if on_start := self.on_start:
+            self.on_start = None
+            on_start()
         if not sys.stderr.isatty():
             if (line := (task, _LINES * done // total)) != self._last_line:
                 print(f"{task}: {done} of {total}", file=sys.stderr)

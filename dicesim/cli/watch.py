@@ -149,7 +149,7 @@ def _stored(file: Path, throw: int | None, where: list[str]) -> "Show":
         _refuse({"throw": throw, "where": where or None}, "is for a run, not a saved game")
         return SavedGame(load_game(file))
     conditions = where if throw is None else [f"throw={throw}", *where]
-    return StoredThrows(select(load_run(file), conditions), ", ".join(conditions) or file.name)
+    return StoredThrows(select(load_run(file), conditions), f"with {', '.join(where)}" if where else "throws")
 
 
 def _refuse(given: dict[str, Any], reason: str) -> None:

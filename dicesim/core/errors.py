@@ -54,7 +54,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
         return f'Did you mean "{match}"?'
     if not names:
         return "None is defined."
-    return f"Use one of: {', '.join(names[:15])}{', ...' if len(names) > 15 else '.'}"
+    return f"Use one of: {', '.join(names[:20])}{', ...' if len(names) > 20 else '.'}"
 
 
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:

@@ -55,7 +55,9 @@ def check_output(path: Path, overwrite: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Give the name of a file.")
     if path.exists() and not overwrite:
-        raise InputError(f"{path}: already exists. Choose another name, or add --force to replace it.")
+        raise InputError(
+            f"{path}: already exists. Choose another name, or replace it with --force (overwrite=True)."
+        )
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
     if not os.access(path.parent, os.W_OK):

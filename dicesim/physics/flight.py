@@ -2,6 +2,7 @@
 
 Steps find each impact late, when the corner has already swung on under the die. That softens the blow, and
 a tumbling die runs a few percent too far. Flying straight to the moment of impact is exact, and quicker.
+The turns are written out in plain floats, as numpy costs more than the sums for a single die.
 """
 
 import math

@@ -17,7 +17,7 @@ from dicesim.exchange.columns import Table
 from dicesim.execution import map_chunks, worker_count
 from dicesim.physics import ACCURACIES, Accuracy, world_for
 from dicesim.scoring import score_rests
-from dicesim.studies.checks import check_launches, check_rests
+from dicesim.studies.checks import check_fit, check_launches, check_rests, check_source
 from dicesim.studies.plans import Plan, Request
 from dicesim.studies.runs import Run, Settings, read_sheet
 from dicesim.throwing import Style
@@ -70,7 +70,9 @@ def throw_from(
 ) -> Run:
     """Throw each launch in a table, alone. Its other columns are kept."""
     board, setting = load_board(board), look_up("accuracy", accuracy, ACCURACIES)
-    sheet, _ = read_sheet(launches)
+    sheet, settings = read_sheet(launches)
+    if settings:
+        check_source(sheet, (settings.thrown_on or settings.board).board, board)
     given = sheet.typed(columns.LAUNCH, dropped=(*columns.POSE, "status", "foul", *columns.SCORE))
     check_launches(sheet, given, world_for(board, setting))
     every = columns.launches_in(given)
@@ -86,6 +88,7 @@ def score(board: BoardLike, rests: PathLike) -> Run:
     sheet, settings = read_sheet(rests)
     given = sheet.typed(columns.POSE, dropped=columns.SCORE)
     check_rests(sheet, given)
+    check_fit(sheet, given, board)
     settings = settings or Settings(board=EmbeddedBoard.of(board))
     thrown_on = settings.thrown_on or settings.board
     differs = settings.accuracy is not None and thrown_on.board != board

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+from dicesim.board import Board
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats
 from dicesim.core.errors import DicesimWarning
 from dicesim.core.units import MM
@@ -11,6 +12,7 @@ from dicesim.exchange import columns
 from dicesim.exchange.cells import Sheet
 from dicesim.exchange.columns import Table
 from dicesim.physics import World
+from dicesim.scoring.misfits import misfits
 
 _FARTHEST_MM = 100_000
 # Quaternions are normalised, so this need only stop those with no direction and those that would overflow.
@@ -21,6 +23,22 @@ _DEEPEST_START = 0.2 * MM
 
 def check_rests(sheet: Sheet, table: Table) -> None:
     _check_pose(sheet, table, columns.POSITION, columns.TURN)
+
+
+def check_fit(sheet: Sheet, table: Table, board: Board) -> None:
+    if (odd := misfits(board, columns.rests_in(table))).any():
+        doubt = (
+            f"this die, and {odd.sum() - 1} more, hover over {board.name} or are sunk in it. Unless they "
+            "lie on other dice, they fell on another board: throw them again with `throw --from`."
+        )
+        warnings.warn(f"{sheet.place(int(odd.argmax()))}: {doubt}", DicesimWarning, stacklevel=2)
+
+
+def check_source(sheet: Sheet, source: Board, board: Board) -> None:
+    """Launches that were made for `source` start in the wrong place if its launch zone or die is another."""
+    if source.launch_zone.outline != board.launch_zone.outline or source.die.radius != board.die.radius:
+        doubt = f"its launches were made for {source.name}, which has another launch zone or die."
+        warnings.warn(f"{sheet.path}: {doubt}", DicesimWarning, stacklevel=2)
 
 
 def check_launches(sheet: Sheet, table: Table, world: World) -> None:

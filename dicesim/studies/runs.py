@@ -1,6 +1,6 @@
 """A run: one row for each die, and the settings that made it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from dicesim.board import Board
@@ -40,8 +40,11 @@ class Settings(Stored):
 class Run:
     """Scored dice. `columns` maps the names in docs/batches.md to arrays."""
 
-    columns: Table = field(repr=False)
-    settings: Settings = field(repr=False)
+    columns: Table
+    settings: Settings
+
+    def __repr__(self) -> str:
+        return f"<Run of {len(self)} dice on {self.settings.board.name}>"
 
     def __len__(self) -> int:
         return row_count(self.columns)

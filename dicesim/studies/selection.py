@@ -29,7 +29,8 @@ def select(run: Run, conditions: Sequence[str]) -> Run:
     for condition in conditions:
         chosen &= _meets(table, condition)
     if not chosen.any():
-        raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. Ask for less.")
+        numbers = f"They are numbered from {table['throw'].min()} to {table['throw'].max()}."
+        raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {numbers}")
     return replace(run, columns={name: column[chosen] for name, column in table.items()})
 
 

@@ -33,7 +33,7 @@ _BATCH = 20
 _SEED = 0
 # Later batches keep closer to the best so far; earlier ones still give the runners-up a chance.
 _GREED, _FINAL_GREED = 7, 10
-_LEAST_SHARE = (1.0, 0.15)  # of a flick and of a roll, against the leading style
+_LEAST_SHARE = (1.0, 0.15)  # of a flick, which has more to get right, and of a roll
 
 # Trials keep the small errors of the fingers, but go exactly where and as fast as they are sent.
 _SURVEYOR = replace(HANDS["expert"], heading=0, speed=0)
@@ -112,7 +112,7 @@ def survey(board: Board, wish: Wish, progress: Progress) -> Trials:
             aims = low + share * (high - low)
         else:
             centres = trials.promising(next(hands), _GREED * done / TRIALS, random)
-            low, high = shares[-centres[:, _ROLL].astype(int)].transpose(1, 0, 2)
+            low, high = np.stack([ranges[_style_of(centre)] for centre in centres], axis=1)
             aims = np.clip(centres + random.standard_normal((_BATCH, 4)) * (0, *_LEAST_BLUR), low, high)
         meant = [aim_from(board, wish, row) for row in aims]
         rests = world.throw(launch_each(board, meant, _SURVEYOR, _SEED, range(done, done + _BATCH)))
@@ -124,8 +124,7 @@ def survey(board: Board, wish: Wish, progress: Progress) -> Trials:
 
 def aim_from(board: Board, wish: Wish, row: Floats) -> Aim:
     """A trial's aim, in numbers round enough to type."""
-    style: Style = "roll" if round(row[_ROLL]) else "flick"
-    target = wish.target
+    style, target = _style_of(row), wish.target
     if target is None:
         start = np.array(usual_start(board, style))
         distance = np.linalg.norm(_marks(board, wish).mean(axis=0) - start)
@@ -133,6 +132,10 @@ def aim_from(board: Board, wish: Wish, row: Floats) -> Aim:
         target = round(x / MM) / 1000, round(y / MM) / 1000
     speed = wish.speed or max(0.01, round(math.exp(row[_LOG_SPEED]), 2))
     return Aim(style, target, speed, round(row[_PUSH] / MM, 1) / 1000 if wish.push is None else wish.push)
+
+
+def _style_of(row: Floats) -> Style:
+    return "roll" if round(row[_ROLL]) else "flick"
 
 
 def _is_symmetric(board: Board) -> bool:

@@ -98,7 +98,7 @@ def pill(scale: float, text: str, size: float) -> Image.Image:
 
 def button(scale: float, text: str, width: float, height: float) -> Image.Image:
     card = _Card(scale, width, height, _ACCENT)
-    card.text(width / 2, height / 2, text, 17, _INK, "mm")
+    card.text(width / 2, height / 2, text, 0.37 * height, _INK, "mm")
     return card.done()
 
 

@@ -44,9 +44,13 @@ class BoardMeshes(NamedTuple):
 
 
 def table_mesh(board: Board) -> Floats:
-    table = board.table
-    top = _top(table.outline, table.top, (1, 1, 1), (_FIXED, 0, 0))
-    edge = _sides(table.outline, table.top, -TABLE_THICKNESS, (0.8, 0.8, 0.8), (_FIXED, 0, 0))
+    """White if it is of wood, whose picture then colours it."""
+    table, tags = board.table, (_FIXED, 0, 0)
+    color = palette.rgb({"wood": "white", "felt": palette.FELT}.get(table.material.name, palette.OTHER_TABLE))
+    top, edge = (
+        _top(table.outline, table.top, color, tags),
+        _sides(table.outline, table.top, -TABLE_THICKNESS, color, tags),
+    )
     mesh = np.vstack([top, edge])
     mesh[:, 9:11] = (mesh[:, :2] + mesh[:, 2:3]) / _WOOD_TILE + (0.125, 0)
     return mesh
@@ -78,7 +82,9 @@ def board_meshes(board: Board) -> BoardMeshes:
             solids.append(_top(shown[index], Top(part.top.height + _PRINT_LIFT), color, tags))
         else:
             solids.append(_top(part.outline, part.top, color, tags))
-            solids.append(_sides(part.outline, part.top, 0, palette.rgb(palette.CUT_EDGE), (turn, 0, 0)))
+            solids.append(
+                _sides(part.outline, part.top, 0, palette.rgb(part.color or palette.CUT_EDGE), (turn, 0, 0))
+            )
         room = visible.get(index, shown[index] if part.multiplier is None else None)
         if texts[index] and room:
             box = np.array(boxes[texts[index]])
@@ -167,6 +173,6 @@ def _letters(
     if not spots.is_empty and not spots.contains(centre):
         centre = shapely.shortest_line(spots, shapely.Point(centre.x, centre.y - 1 * MM)).interpolate(0)
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
-    flat = shapely.get_coordinates(centre) + corners * shape * radius * 1.1
+    flat = shapely.get_coordinates(centre) + corners * shape * radius
     uv = ((box[:2] + box[2:]) / 2 + corners * (1, -1) * (box[2:] - box[:2]) / 2) / sheet
     return _mesh(np.column_stack([flat, part.top.at(flat) + _LETTER_LIFT]), (0, 0, 1), ink, uv, tags)

@@ -14,7 +14,7 @@ from dicesim.view.gpu import Program, Texture
 
 _MARGIN = 16
 _KEPT_CARDS = 96
-_DOTS = 22
+_DOTS = 14
 # Below this many pixels to a point, text would be too small to read.
 _LEAST_SCALE = 0.75
 
@@ -29,9 +29,8 @@ class Overlay:
 
     def draw(self, frame: Frame, size: tuple[int, int]) -> None:
         width, height = self._size = size
-        self._scale = height / layout.points_across(width / height)[1]
-        if not frame.buttons:
-            self._scale = max(self._scale, min(_LEAST_SCALE, width / 900))
+        point = height / layout.points_across(width / height)[1]
+        self._scale = max(point, min(_LEAST_SCALE, width / 900, height / 560))
         x, y = _MARGIN * self._scale / width, _MARGIN * self._scale / height
         gl.glBindVertexArray(self._no_vertices)
         if label := frame.label:
@@ -40,7 +39,7 @@ class Overlay:
             place = np.clip(frame.camera.project(above[None])[0], (0.08, 0.1), (0.92, 0.9)).tolist()
             self._put(place, (0.5, 0), cards.bubble, label.text, label.note)
         if gauge := frame.gauge:
-            for place in frame.camera.project(np.linspace(gauge.start, gauge.end, _DOTS)[1:]).tolist():
+            for place in frame.camera.project(np.linspace(gauge.start, gauge.end, _DOTS)).tolist():
                 self._put(place, (0.5, 0.5), cards.dot)
             self._put(
                 (1 - x, 5 * y), (1, 0), cards.gauge, round(gauge.strength, 2), gauge.advised, gauge.text
@@ -54,7 +53,9 @@ class Overlay:
         for text, place in zip(
             frame.buttons, layout.button_places(len(frame.buttons), width / height), strict=True
         ):
-            self._put(place, (0.5, 0.5), cards.button, text, *layout.BUTTON)
+            self._put(
+                place, (0.5, 0.5), cards.button, text, *(side * point / self._scale for side in layout.BUTTON)
+            )
         if frame.keys:
             self._put((0.5, 0.5), (0.5, 0.5), cards.key_list, frame.keys)
 

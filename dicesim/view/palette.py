@@ -16,6 +16,7 @@ DECORATION = "#b9a67f"
 TRAP = "#3a3a42"
 LAUNCH_ZONE = "#8c2f39"
 FELT = "#2f6b4f"
+OTHER_TABLE = "#7d828c"
 LIGHT_INK, DARK_INK = "#ffffff", "#1b1d24"
 
 _ZONES = ("#f4efd5", "#9fd4c4", "#4aa3c7", "#4a4ba8")

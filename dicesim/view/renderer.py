@@ -111,7 +111,7 @@ class Renderer:
             scenery.die.draw()
         begin("CARD", self._wood)
         scenery.parts.draw()
-        begin("WOOD", self._wood)
+        begin("WOOD" if frame.board.table.material.name == "wood" else "CARD", self._wood)
         scenery.table.draw()
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)

@@ -200,8 +200,8 @@ def test_the_playback_keys(throws):
     throws.send("keydown", "Left")
     assert throws.tick(0.3).dice[0].position[1] < before[1]
     throws.send("keyup", "Left")
-    assert throws.key("n").label
-    assert throws.key("n").caption.startswith("Throw 1")
+    assert throws.key("f").label
+    assert throws.key("f").caption.startswith("Throw 1")
     assert throws.key("h").keys
     throws.window.show(throws.frame)
     assert not throws.key("Escape").keys

@@ -83,7 +83,7 @@ def test_bots_take_every_reroll_at_once(game):
     assert any(throw.is_reroll for throw in throws)
     for throw, following in itertools.pairwise(throws):
         assert following.is_reroll == throw.may_reroll == (not throw.rest.zone and not throw.is_reroll)
-        assert (following.rest.id == throw.rest.id) <= (throw.may_reroll or following.rest.die == 0)
+        assert following.rest.id == throw.rest.id or not throw.may_reroll
 
 
 def test_every_die_leaves_from_the_launch_zone(game):
@@ -141,6 +141,10 @@ def test_a_damaged_game_is_refused(game, tmp_path):
     path = tmp_path / "game.json"
     game.model_copy(update={"events": [GameOver(winners=[6])]}).save(path)
     with pytest.raises(InputError, match="a seat that nobody has"):
+        dicesim.load_game(path)
+    pathless = only(Thrown, game.events)[0].model_copy(update={"paths": []})
+    game.model_copy(update={"events": [pathless]}).save(path, overwrite=True)
+    with pytest.raises(InputError, match="has no path"):
         dicesim.load_game(path)
     path.write_text(json.dumps(json.loads(path.read_text()) | {"events": [{"event": "tally"}]}))
     with pytest.raises(InputError, match=r'is damaged at "events\.0'):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from dicesim.board import load_board, read_board, shipped_boards
 from dicesim.board.solids import solids_of
 from dicesim.board.zones import zones_of
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError
 
 GOOD = """\
 format = 1
@@ -144,3 +144,16 @@ def test_a_mangled_board_loads_or_gets_our_error(path, data):
     with contextlib.suppress(InputError):
         board = read_board("\n".join(lines))
         assert all(shape.outline.is_valid for shape in (*zones_of(board), *solids_of(board)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('on = "base"', "multiplier = 5", "wholly covered"),
+        ("format = 1", 'format = 1\nunits = "in"', "over the table's edge"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(tmp_path, old, new, words):
+    (tmp_path / "mine.toml").write_text(GOOD.replace(old, new))
+    with pytest.warns(DicesimWarning, match=f"mine.toml: part .* {words}"):
+        load_board(tmp_path / "mine.toml")

@@ -119,7 +119,7 @@ def test_throw_prints_intervals_and_the_flags_that_repeat_it(dicesim_cli, easy):
 def test_bad_input_exits_with_2_and_one_line(dicesim_cli, tmp_path, arguments, message):
     (tmp_path / "bad.toml").write_text('format = 1\nnmae = "x"')
     (tmp_path / "bad.csv").write_text("x_mm,y_mm,z_mm,qw,qx,qy,qz\n0,0,9,1,0,0,x")
-    result = dicesim_cli(*arguments.split(), "--json", *["--seed", 1] * (not arguments.startswith("score")))
+    result = dicesim_cli(*arguments.split(), "--json")
     [line] = result.stderr.splitlines()
     assert (result.returncode, result.stdout) == (2, "")
     assert message in line

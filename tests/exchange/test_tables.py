@@ -81,7 +81,7 @@ def test_a_column_that_looks_misspelt_gets_a_warning(tmp_path):
 
 def test_a_row_of_totals_is_not_scored_in_silence(tmp_path):
     with pytest.warns(DicesimWarning, match="line 5: qw, qx, qy, qz have a length of 2.24"):
-        scored(tmp_path, PLAIN + "40.5,280.25,35,2,1,0,0,,,Total\n")
+        scored(tmp_path, PLAIN + "40.5,280.25,11,2,1,0,0,,,Total\n")
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])

@@ -5,6 +5,7 @@ import pytest
 
 import dicesim
 from dicesim import InputError
+from dicesim.board import read_board
 
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}
 LAUNCHES = "start_x_mm,start_y_mm,start_z_mm,start_qw,start_qx,start_qy,start_qz,"
@@ -49,6 +50,20 @@ def test_rescoring_on_another_board_remembers_the_one_thrown_on(run, tmp_path):
     rescored = dicesim.score(dicesim.load_board(1, {"ring": 130}), tmp_path / "run.csv")
     assert rescored.summary().mean_points.value > run.summary().mean_points.value
     assert (rescored.settings.thrown_on.board, rescored.seed) == (run.board, 1)
+
+
+@pytest.mark.parametrize("change", ["", "[die]\nsize = 16\n"], ids=["other parts", "a smaller die"])
+def test_dice_that_fell_on_another_board_get_a_warning(run, tmp_path, change):
+    run.save(tmp_path / "run.csv")
+    board = read_board(run.board.source + change) if change else 2
+    with pytest.warns(dicesim.DicesimWarning, match="hover over .* or are sunk"):
+        dicesim.score(board, tmp_path / "run.csv")
+
+
+def test_launches_made_for_another_launch_zone_get_a_warning(tmp_path):
+    dicesim.throw(1, 2, **FIXED).save(tmp_path / "run.csv")
+    with pytest.warns(dicesim.DicesimWarning, match="made for Meadow, which has another launch zone"):
+        dicesim.throw_from(read_board("format = 1\n[launch]\ngap = 100"), tmp_path / "run.csv")
 
 
 def test_a_run_of_a_newer_format_is_refused(run, tmp_path):

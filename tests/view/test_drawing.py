@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 
 from benchmarks.scenes import table
-from dicesim.app.cameras import CAMERAS, fixed_shot
+from dicesim.app.cameras import CAMERAS, aiming_shot, fixed_shot, shot
 from dicesim.board import load_board, read_board
 from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
@@ -136,6 +136,20 @@ def test_boards_that_play_alike_keep_their_own_lettering_and_colours():
     first, second = meshes.board_meshes(plain), meshes.board_meshes(painted)
     assert len(first.letters) == len(second.letters) == 4 * 6
     assert [(mesh.parts[:, 6:9] == (1, 0, 0)).all(axis=1).any() for mesh in (first, second)] == [False, True]
+
+
+@pytest.mark.parametrize("die", [(0.3, 0.8, 0.009), (0.1, 1.1, -0.03)], ids=["overshot", "off the table"])
+def test_after_a_miss_the_following_camera_shows_the_board_again(die):
+    camera = shot("follow", load_board(1), 16 / 9, np.array(die), has_stopped=True)
+    places = camera.project(np.array([(-0.17, 0, 0), (0.17, 0.32, 0), (die[0], min(die[1], 0.99), 0)]))
+    assert ((places > 0) & (places < 1)).all()
+
+
+@pytest.mark.parametrize("name", CAMERAS)
+def test_every_camera_shows_the_launch_zone_to_one_who_aims(name):
+    corners = np.array([(x, y, 0) for x in (-0.1, 0.1) for y in (-0.504, -0.305)])
+    places = aiming_shot(name, load_board(1), 16 / 9).project(corners)
+    assert ((places > 0) & (places < 1)).all()
 
 
 @pytest.mark.parametrize("name", CAMERAS)

@@ -1,0 +1,41 @@
+"""Spotting rests that belong to another board, or another die."""
+
+import numpy as np
+import shapely
+
+from dicesim.board import Board
+from dicesim.board.solids import solids_of
+from dicesim.core import rotations
+from dicesim.core.arrays import Bools, Rests, Status
+from dicesim.core.units import MM
+from dicesim.dice import read_faces
+
+# Under the thinnest card, and over the most that a die just short of cocked can lift its centre.
+_MISFIT = 0.4 * MM
+_BLOCK = 4096
+
+
+def misfits(board: Board, rests: Rests) -> Bools:
+    """Which dice lie flat, yet hover over what is beneath them or are sunk in it."""
+    die, solids = board.die, solids_of(board)
+    nearby = shapely.STRtree([solid.outline for solid in solids])
+    # Over a ramp there is no one height to compare with.
+    heights = np.array([solid.part.top.height if solid.part.top.is_level else np.inf for solid in solids])
+    flat = np.flatnonzero((rests.status == Status.SETTLED) & ~read_faces(die, rests.orientation)[1])
+    found = np.zeros(len(rests), dtype=bool)
+    for start in range(0, len(flat), _BLOCK):
+        rows = flat[start : start + _BLOCK]
+        corners = rests.position[rows, None] + die.core @ rotations.matrices(
+            rests.orientation[rows]
+        ).transpose(0, 2, 1)
+        dice, feet = np.nonzero(
+            corners[:, :, 2] < rests.position[rows, 2:] - 0.8 * die.depths.min() + die.edge_radius
+        )
+        soles = shapely.convex_hull(shapely.multipoints(corners[dice, feet, :2], indices=dice))
+        dice, beneath = nearby.query(soles, "intersects")
+        floor = np.full(len(rows), -np.inf)
+        np.maximum.at(floor, dice, heights[beneath])
+        found[rows] = (floor < np.inf) & (
+            np.abs(rests.position[rows, 2] - die.depths.min() - floor) > _MISFIT
+        )
+    return found

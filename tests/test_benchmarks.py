@@ -1,0 +1,45 @@
+"""The replay of recorded tosses, on tosses whose right answer is known."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+SCRIPT = Path(__file__).parents[1] / "benchmarks" / "cube_tosses.py"
+HEADER = "toss,frame,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz"
+
+
+def replay(path):
+    return subprocess.run([sys.executable, SCRIPT, path], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("slip", [0, 0.01048])
+def test_a_cube_in_free_flight_is_replayed_with_only_the_error_put_in(tmp_path, slip):
+    frames = np.arange(40)
+    time, spin = frames[:, None] / 148, np.array([3.0, -1, 4])
+    position = (0.1, 0.2, 2) + time * (1, -0.5, 0.3) - time**2 * (0, 0, 9.81 / 2)
+    position[20:, 0] += slip
+    turn = Rotation.from_rotvec((0.4, 1, -2)) * Rotation.from_rotvec(time * spin)
+    backward_difference = (1, -0.5, 0.3) - (time - 0.5 / 148) * (0, 0, 9.81)
+    columns = [
+        0 * frames,
+        frames,
+        position,
+        turn.as_quat(scalar_first=True),
+        backward_difference,
+        np.tile(spin, (40, 1)),
+    ]
+    np.savetxt(tmp_path / "tosses.csv", np.column_stack(columns), delimiter=",", header=HEADER, comments="")
+    result = json.loads(replay(tmp_path / "tosses.csv").stdout.splitlines()[-1])
+    assert result["position_percent"] == pytest.approx(slip / 0.1048 * 100 / 2, abs=0.05)
+    assert result["rotation_degrees"] < 0.05
+
+
+def test_a_file_of_another_layout_is_refused(tmp_path):
+    (tmp_path / "tosses.csv").write_text(HEADER.replace("qw", "w"))
+    result = replay(tmp_path / "tosses.csv")
+    assert (result.returncode, 'no column "qw"' in result.stderr) == (2, True)
