@@ -48,7 +48,7 @@ class Die:
         inside = (points @ self.normals.T <= depths * (1 + 1e-9)).all(axis=1)
         return triples[inside], points[inside]
 
-    @property
+    @cached_property
     def core(self) -> Floats:
         """(corners, 3): the die is every point within `edge_radius` of their hull."""
         return self._corners[1]
@@ -64,6 +64,11 @@ class Die:
     def radius(self) -> float:
         """From the centre to the farthest corner."""
         return float(np.linalg.norm(self.core, axis=1).max()) + self.edge_radius
+
+    @cached_property
+    def inradius(self) -> float:
+        """From the centre to the nearest face."""
+        return float(self.depths.min())
 
     @cached_property
     def surface(self) -> tuple[Floats, Floats]:

@@ -120,6 +120,7 @@ class Engine:
         self._die_shape = self._hull(self._board.die.core)
         self._floor_of: dict[int, Solid | None] = {}  # has every die
         self._dice_made = 0
+        self._steps: tuple[float, int, float, int] | None = None
 
     def _hull(self, points: Floats) -> int:
         vertices = (points * SCALE).tolist()
@@ -204,9 +205,11 @@ class Engine:
         pybullet.resetBaseVelocity(body, _scaled(state.velocity), state.spin, self._client)
 
     def state(self, body: int) -> State:
-        position, (x, y, z, w) = pybullet.getBasePositionAndOrientation(body, self._client)
-        velocity, spin = pybullet.getBaseVelocity(body, self._client)
-        return State(_unscaled(position), (w, x, y, z), _unscaled(velocity), spin)
+        (x, y, z), (i, j, k, w) = pybullet.getBasePositionAndOrientation(body, self._client)
+        (vx, vy, vz), spin = pybullet.getBaseVelocity(body, self._client)
+        return State(
+            (x / SCALE, y / SCALE, z / SCALE), (w, i, j, k), (vx / SCALE, vy / SCALE, vz / SCALE), spin
+        )
 
     def inertia(self, body: int) -> Floats:
         """The moments of inertia that the engine holds, in kg m²."""
@@ -218,6 +221,9 @@ class Engine:
 
         `count` must be a power of two, or rounding can drop a step.
         """
+        if (steps := (step, count, push_out, iterations)) == self._steps:
+            return
+        self._steps = steps
         pybullet.setPhysicsEngineParameter(
             fixedTimeStep=step * count,
             numSubSteps=count,

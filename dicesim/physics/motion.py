@@ -7,11 +7,12 @@ comes near. That also means that a die which nothing hits stays exactly where it
 import math
 from typing import NamedTuple
 
+from dicesim.board.solids import Solid
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.physics.bullet import SEATED, Engine, State
-from dicesim.physics.flight import flown, next_hop
+from dicesim.physics.flight import Hop, flown, next_hop
 from dicesim.physics.floors import Floors
 from dicesim.physics.movers import Mover, stir
 from dicesim.physics.pace import Pace, Pacer
@@ -19,7 +20,10 @@ from dicesim.physics.touches import Referee
 
 SAMPLE_TIME = 1 / 240
 
-_LEAST_ROOM = 1 * MM
+# With less room than these, a hop is not worth working out: among dice, and over open floor.
+_LEAST_ROOM, _OPEN_ROOM = 1 * MM, 4 * MM
+# A flat die whose centre is this far inside a rim cannot tip over it without energy.
+_FOOTING = 1 * MM
 # Ever shorter hops would never end, so after a few of them steps take over.
 _SHORT_HOP, _SHORT_HOPS = 0.001, 3
 # On a point of contact nothing slows a die that spins like a top. One still at it by this time is braked.
@@ -54,7 +58,8 @@ class Motion:
         while (moving := [mover for mover in self._dice if not mover.at_rest]) and self.time < at_most:
             if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
                 pace = self._pacer.pace([mover.state for mover in moving])
-                self._wake_only(self._near(moving, pace.travel))
+                if len(self._dice) > 1 or not self._awake:
+                    self._wake_only(self._near(moving, pace.travel))
                 self._step(pace)
                 self._observe(pace, may_rest=self.time >= at_least)
         for mover in moving:
@@ -89,29 +94,41 @@ class Motion:
         self._engine.remove_die(body)
         self._sample(mover, self.time, mover.state)
 
-    def _hop(self, mover: Mover, at_most: float) -> bool:
-        """Fly the one moving die to its next bounce, if it is in the air with nothing but open floor near."""
-        if mover.grounded or not self._pacer.flies:
-            return False
-        start, radius, engine = mover.state, self._die.radius, self._engine
-        floor, clearance = self._floors.under(*start.position[:2])
+    def _next_hop(self, mover: Mover, at_most: float) -> tuple[Hop, Solid | None] | None:
+        """How far the one moving die can fly unwatched, and the open floor that it may land on."""
+        (x, y, z), _, (vx, vy, _), _ = mover.state
+        floor, clearance = self._floors.under(x, y)
+        if floor and clearance > self._die.radius + _OPEN_ROOM:
+            height = floor.part.top.height
+        else:  # near a rim, it can fly only while it is above everything
+            floor, (height, clearance) = None, self._floors.ceiling(x, y)
+            if z - height < self._die.inradius:
+                return None
         for other in self._dice:
             if other is not mover:
-                clearance = min(clearance, math.dist(start.position[:2], other.state.position[:2]) - radius)
-        if floor is None or (room := clearance - radius) < _LEAST_ROOM:
-            return False
-        at_most = min(at_most, room / (math.hypot(*start.velocity[:2]) or 1e-9))
-        if not (hop := next_hop(self._die, start, floor.part.top.height, at_most)):
-            return False
+                clearance = min(clearance, math.dist((x, y), other.state.position[:2]) - self._die.radius)
+        if (room := clearance - self._die.radius) < _LEAST_ROOM:
+            return None
+        at_most = min(at_most, room / (math.hypot(vx, vy) or 1e-9))
+        hop = next_hop(self._die, mover.state, height, at_most, from_above=floor is None)
+        if hop is None or floor:
+            return hop and (hop, floor)
+        return (Hop(hop.seconds, lands=False), None) if hop.seconds > _SHORT_HOP else None
 
-        self._wake_only([mover])
+    def _hop(self, mover: Mover, at_most: float) -> bool:
+        """Fly the one moving die toward its next bounce, if it is in the air with nothing near."""
+        if mover.grounded or not self._pacer.flies or not (found := self._next_hop(mover, at_most)):
+            return False
+        (hop, floor), start, engine = found, mover.state, self._engine
+        if mover.body is None or len(self._awake) > 1:
+            self._wake_only([mover])
         [body] = self._awake
         for sample in range(math.ceil(hop.seconds / SAMPLE_TIME) if self._record else 0):
             self._sample(mover, self.time + sample * SAMPLE_TIME, flown(start, sample * SAMPLE_TIME))
-        mover.state = flown(start, hop.seconds)
-        engine.set_floor(body, floor)
-        engine.place(body, mover.state)
+        mover.state, mover.has_flown = flown(start, hop.seconds), not hop.lands
         if hop.lands:
+            engine.set_floor(body, floor)
+            engine.place(body, mover.state)
             engine.strike()
             mover.state = engine.state(body)
             self._watch(body)
@@ -126,8 +143,11 @@ class Motion:
         engine, awake, watched = self._engine, self._awake, []
         for body, mover in awake.items():
             floor, clearance = self._floors.under(*mover.state.position[:2])
-            mover.floor = floor if clearance > self._die.radius + pace.travel else None
-            engine.set_floor(body, mover.floor)
+            mover.floor = floor if clearance > _FOOTING + pace.travel else None
+            engine.set_floor(body, floor if clearance > self._die.radius + pace.travel else None)
+            if mover.has_flown:
+                engine.place(body, mover.state)
+                mover.has_flown = False
             self._sample(mover, self.time, mover.state)
             if mover.first_touch == Touch.NEITHER and self._referee.could_touch(
                 mover.state.position, pace.travel

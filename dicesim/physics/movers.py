@@ -30,8 +30,9 @@ class Mover:
     status: Status = Status.SETTLED
     at_rest: bool = False
     body: int | None = None  # None while it is out of the engine
-    floor: Solid | None = None  # the open floor that it is over
+    floor: Solid | None = None  # the level solid that its centre is well over
     grounded: bool = False  # known to be touching something
+    has_flown: bool = False  # on from where the engine has it
     short_hops: int = 0  # in a row
     samples: list[tuple[float, State]] = field(init=False)
     anchor: State = field(init=False)  # where it has been, within STILL_DISTANCE...
@@ -76,12 +77,12 @@ class Mover:
         return shift + 2 * math.acos(min(1, abs(cosine))) * self.die.radius > STILL_DISTANCE
 
     def _is_spent(self) -> bool:
-        """Whether it lies flat on open floor, with too little energy left to go anywhere."""
+        """Whether it lies flat on its floor, with too little energy left to go anywhere."""
         if self.floor is None:
             return False
         (_, _, z), _, velocity, spin = self.state
         speed = math.hypot(*velocity) + math.hypot(*spin) * self.die.radius
-        raised = z - (self.floor.part.top.height + float(self.die.depths.min()) - SEATED)
+        raised = z - (self.floor.part.top.height + self.die.inradius - SEATED)
         return raised > -2 * SEATED and max(raised, 0) + speed**2 / (2 * GRAVITY) < _SPENT_HEIGHT
 
 

@@ -39,7 +39,7 @@ class World:
     def __init__(self, board: Board, accuracy: Accuracy = NORMAL) -> None:
         self.board = board
         self._engine = Engine(board)
-        floors, pacer = Floors(self._engine.solids), Pacer(board.die, accuracy)
+        floors, pacer = Floors(self._engine.solids, board.die.radius), Pacer(board.die, accuracy)
         self._rig = Rig(board.die, self._engine, floors, pacer, Referee(board))
 
     def throw(self, launches: Launches) -> Rests:

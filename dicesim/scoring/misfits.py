@@ -29,13 +29,11 @@ def misfits(board: Board, rests: Rests) -> Bools:
             rests.orientation[rows]
         ).transpose(0, 2, 1)
         dice, feet = np.nonzero(
-            corners[:, :, 2] < rests.position[rows, 2:] - 0.8 * die.depths.min() + die.edge_radius
+            corners[:, :, 2] < rests.position[rows, 2:] - 0.8 * die.inradius + die.edge_radius
         )
         soles = shapely.convex_hull(shapely.multipoints(corners[dice, feet, :2], indices=dice))
         dice, beneath = nearby.query(soles, "intersects")
         floor = np.full(len(rows), -np.inf)
         np.maximum.at(floor, dice, heights[beneath])
-        found[rows] = (floor < np.inf) & (
-            np.abs(rests.position[rows, 2] - die.depths.min() - floor) > _MISFIT
-        )
+        found[rows] = (floor < np.inf) & (np.abs(rests.position[rows, 2] - die.inradius - floor) > _MISFIT)
     return found

@@ -43,7 +43,7 @@ def check_aim(board: Board, aim: Aim) -> None:
 
 
 def check_push(board: Board, push: float) -> None:
-    if abs(push) > (limit := MAX_PUSH * board.die.depths.min()):
+    if abs(push) > (limit := MAX_PUSH * board.die.inradius):
         raise InputError(f"a push {push / MM:g} mm off centre would miss. Keep within {limit / MM:.1f} mm.")
 
 
@@ -82,7 +82,7 @@ def _flicks(
     """A level blow, `push` (n, 2) above and left of the centre of a die that rests on a random face."""
     die = board.die
     face = 1 + (uniform[:, 0] * len(die.normals)).astype(np.int64)
-    limit = MAX_PUSH * die.depths.min()
+    limit = MAX_PUSH * die.inradius
     up, left = np.clip(push, -limit, limit).T
     arm = up[:, None] * UP + left[:, None] * np.cross(UP, forward)
     spin = np.cross(arm, velocity) * die.mass / np.mean(die.inertia)

@@ -131,7 +131,9 @@ def aim_from(board: Board, wish: Wish, row: Floats) -> Aim:
         x, y = start + distance * np.array([math.sin(row[_HEADING]), math.cos(row[_HEADING])])
         target = round(x / MM) / 1000, round(y / MM) / 1000
     speed = wish.speed or max(0.01, round(math.exp(row[_LOG_SPEED]), 2))
-    return Aim(style, target, speed, round(row[_PUSH] / MM, 1) / 1000 if wish.push is None else wish.push)
+    return Aim(
+        style, target, speed, round(float(row[_PUSH]) / MM, 1) / 1000 if wish.push is None else wish.push
+    )
 
 
 def _style_of(row: Floats) -> Style:
@@ -174,7 +176,7 @@ def _range(board: Board, wish: Wish, style: Style) -> tuple[Floats, Floats]:
         # Steps, ramps and backstops can reward more speed than a bare table would need.
         reach = np.array([0.75 * distances.min(), 2 * distances.max()])
         speeds = np.clip(np.sqrt(reach / _carry(board, style)), 0.02, MAX_SPEED)
-    pushes = np.array(_PUSHES) * board.die.depths.min() if wish.push is None else np.full(2, wish.push)
+    pushes = np.array(_PUSHES) * board.die.inradius if wish.push is None else np.full(2, wish.push)
     roll = float(style == "roll")
     low, high = np.column_stack(
         [[roll, roll], [headings.min(), headings.max()], np.log(speeds), pushes * (1 - roll)]

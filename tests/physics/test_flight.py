@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from benchmarks import scenes
+from dicesim.board import load_board
 from dicesim.core import rotations
 from dicesim.core.units import MM
 from dicesim.dice import d12
 from dicesim.physics import Accuracy, World
 from dicesim.physics.bullet import State
 from dicesim.physics.flight import flown, next_hop
+from dicesim.throwing import HANDS, Aim, launch
 
 STEPS_ALONE = Accuracy("steps alone", math.inf, 61440, flies=False)
 
@@ -51,3 +53,18 @@ def test_flight_and_its_first_bounce_match_very_short_steps():
     assert (np.max(falling, axis=0) < (0.05 * MM, 1e-3)).all()
     # Steps add up to half a percent to a bounce, in pushing the die back out.
     assert np.median(bounced) < 0.005
+
+
+def test_a_die_that_is_not_wholly_above_a_ceiling_does_not_fly():
+    rising = State((0, 0, 0.0109), (1, 0, 0, 0), (1, 0, 1), (0, 0, 0))
+    assert next_hop(d12(), rising, floor=0.002, at_most=1)
+    assert next_hop(d12(), rising, floor=0.002, at_most=1, from_above=True) is None
+
+
+def test_flight_over_rims_and_ramps_passes_through_nothing():
+    board = load_board(3)
+    world = World(board)
+    thrown = launch(board, Aim("flick", (0, 0.3), 2.3, -0.003), HANDS["steady"], 1, range(10))
+    for index in range(len(thrown)):
+        [track] = world.toss(thrown.take([index]), record=True).tracks
+        assert world.overlaps(track.position, track.orientation).max() < 0.5 * MM
