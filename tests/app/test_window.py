@@ -221,7 +221,8 @@ def test_the_cameras_and_the_mouse(throws):
     grabbed = throws.tick(5).camera.pick((0.5, 0.5), 0)
     throws.drag((0.5, 0.5), (0.7, 0.4), button=3)
     assert throws.tick(5).camera.pick((0.7, 0.4), 0) == pytest.approx(grabbed, abs=3 * MM)
-    throws.key("1")
+    # The show ran on while its clips were made, so it is wound back to a die that is about to be thrown.
+    throws.key("1", "r", "space")
     assert throws.tick(5).camera.project(throws.frame.dice[0].position[None])[0] == pytest.approx(
         [0.5, 0.5], abs=0.06
     )
