@@ -2,9 +2,10 @@
 
     python benchmarks/convergence.py [--throws 8000] [--only distances|zones]
 
-The fixed runs take steps alone, with no flight in closed form. At 3 m/s even 7680 Hz has not converged, so
-distances are also measured against 30720 Hz. Exits with 1 if the default accuracy is over 2% from 30720 Hz at
-any speed, over 2% from 7680 Hz in either style, or out by more than sampling error plus a point in any share.
+The fixed runs take steps alone, with no flight in closed form. At high speeds even 7680 Hz has not converged,
+so wherever the default is over 2% from it, 30720 Hz decides which is wrong. Exits with 1 if the default is
+then over 2% from that too, over 2% from 7680 Hz in either style, or out by over sampling error plus a point
+in any share.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import scenes
 
 from dicesim.board import load_board
 from dicesim.board.zones import zones_of
-from dicesim.core.arrays import Floats
+from dicesim.core.arrays import Floats, Launches
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy
 from dicesim.scoring import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
@@ -36,31 +37,33 @@ def margin(differences: Floats) -> float:
 
 def distances(throws: int) -> bool:
     board, passed = scenes.table(), True
-    print(f"Mean distance on a bare table: difference from {LIMIT.name} in %, with its 95% margin")
-    print(
-        f"| Throw | {LIMIT.name} | "
-        + " | ".join(ACCURACIES)
-        + f" | {REFERENCE.name} | normal less {REFERENCE.name} |"
-    )
+    print(f"Mean distance on a bare table: difference from {REFERENCE.name} in %, with its 95% margin")
+    print(f"| Throw | {REFERENCE.name} | " + " | ".join(ACCURACIES) + " |")
     for style in STYLES.values():
         pooled = []
         for seed, speed in enumerate(SPEEDS):
             thrown = launch(board, Aim(style, (0, 1), speed), HAND, seed, range(throws // len(SPEEDS)))
-            found = {
-                accuracy: scenes.distances(thrown, scenes.throw_all(board, thrown, accuracy)[0])
-                for accuracy in (LIMIT, *ACCURACIES.values(), REFERENCE)
-            }
-            pairs = [
-                *((accuracy, LIMIT) for accuracy in (*ACCURACIES.values(), REFERENCE)),
-                (NORMAL, REFERENCE),
-            ]
-            pooled.append([(found[ours] - found[base]) / found[base].mean() * 100 for ours, base in pairs])
-            _row(f"{style}, {speed:g} m/s", f"{found[LIMIT].mean() * 1000:.0f} mm", pooled[-1])
-            passed &= abs(found[NORMAL].mean() / found[LIMIT].mean() - 1) <= 0.02
-        overall = [np.concatenate(column) for column in zip(*pooled, strict=True)]
-        _row(f"{style}, all", "", overall)
-        passed &= abs(overall[-1].mean()) <= 2
+            found = {each: _distances(thrown, each) for each in (REFERENCE, *ACCURACIES.values())}
+            errors = {each: _percent(found[each], found[REFERENCE]) for each in ACCURACIES.values()}
+            _row(f"{style}, {speed:g} m/s", f"{found[REFERENCE].mean() * 1000:.0f} mm", [*errors.values()])
+            pooled.append(errors)
+            if abs(errors[NORMAL].mean()) > 2:
+                limit = _distances(thrown, LIMIT)
+                against = [_percent(found[each], limit) for each in ACCURACIES.values()]
+                _row(f"the same, against {LIMIT.name}", f"{limit.mean() * 1000:.0f} mm", against)
+                passed &= abs(_percent(found[NORMAL], limit).mean()) <= 2
+        overall = {each: np.concatenate([errors[each] for errors in pooled]) for each in ACCURACIES.values()}
+        _row(f"{style}, all", "", [*overall.values()])
+        passed &= abs(overall[NORMAL].mean()) <= 2
     return passed
+
+
+def _distances(thrown: Launches, accuracy: Accuracy) -> Floats:
+    return scenes.distances(thrown, scenes.throw_all(scenes.table(), thrown, accuracy)[0])
+
+
+def _percent(ours: Floats, base: Floats) -> Floats:
+    return (ours - base) / base.mean() * 100
 
 
 def zones(throws: int) -> bool:

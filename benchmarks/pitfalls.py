@@ -5,9 +5,7 @@
 Exits with 1 if a figure is outside its bound.
 """
 
-import argparse
 import math
-import sys
 from functools import partial
 
 import numpy as np
@@ -173,22 +171,5 @@ def symmetry(scale: float) -> bool:
     return passed
 
 
-def main() -> None:
-    checks = {check.__name__: check for check in (settling, early, bias, sliding, symmetry)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--scale", type=float, default=1, help="multiply the number of throws")
-    parser.add_argument("--only", choices=checks)
-    arguments = parser.parse_args()
-    failed = [
-        name
-        for name, check in checks.items()
-        if arguments.only in (None, name) and not check(arguments.scale)
-    ]
-    print(f"OUTSIDE the bounds: {', '.join(failed)}" if failed else "All within their bounds.")
-    sys.exit(bool(failed))
-
-
 if __name__ == "__main__":
-    main()
+    scenes.run_checks(__doc__, [settling, early, bias, sliding, symmetry])

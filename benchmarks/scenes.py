@@ -1,7 +1,10 @@
 """Tables and launches that the benchmarks and the tests share."""
 
+import argparse
 import math
+import sys
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -114,6 +117,20 @@ def interval(estimate: Estimate, form: str = ".1f") -> str:
     """A value and its 95% interval."""
     ends = "" if estimate.low is None else f" ({estimate.low:{form}} to {estimate.high:{form}})"
     return f"{estimate.value:{form}}{ends}"
+
+
+def run_checks(description: str | None, checks: Sequence[Callable[[float], bool]]) -> None:
+    """The command line of a benchmark that is a list of checks, each of which says whether it passed."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--scale", type=float, default=1, help="multiply the number of throws")
+    parser.add_argument("--only", choices=[check.__name__ for check in checks])
+    arguments = parser.parse_args()
+    chosen = [check for check in checks if arguments.only in (None, check.__name__)]
+    failed = [check.__name__ for check in chosen if not check(arguments.scale)]
+    print(f"OUTSIDE the bounds: {', '.join(failed)}" if failed else "All within their bounds.")
+    sys.exit(bool(failed))
 
 
 NOTHING = launches((0, 0, 0)).take([])
