@@ -147,8 +147,8 @@ def main() -> None:
 
     print(f"{len(tosses)} tosses, {'each left out of its fit' if arguments.fit else f'with {contact}'}")
     position, rotation = (stats.mean(column) for column in found.T)
-    print(f"Position error: {scenes.interval(position)} % of the width")
-    print(f"Rotation error: {scenes.interval(rotation)} degrees")
+    print(f"Position error: {position.written('.1f')} % of the width")
+    print(f"Rotation error: {rotation.written('.1f')} degrees")
     result = {"position_percent": round(position.value, 2), "rotation_degrees": round(rotation.value, 2)}
     print(json.dumps({**result, "tosses": len(tosses), "left_out": arguments.fit, **contact._asdict()}))
 

@@ -27,7 +27,7 @@ PILE = 9
 
 
 def rate(count: int, trials: int) -> str:
-    return f"{count} of {trials}, {scenes.interval(stats.share(count, trials), '.3%')}"
+    return f"{count} of {trials}, {stats.share(count, trials).written('.3%')}"
 
 
 def varied(board: Board, count: int, seed: int) -> Launches:
@@ -158,7 +158,7 @@ def symmetry(scale: float) -> bool:
     left, _ = scenes.throw_all(scenes.table(scenes.lopsided(1)), thrown)
     right, _ = scenes.throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown))
     for axis, differences in zip("xy", (left.position - right.position * (-1, 1, 1)).T / MM, strict=False):
-        print(f"Mirrored board, change in mean {axis}: {scenes.interval(stats.mean(differences), '+.2f')} mm")
+        print(f"Mirrored board, change in mean {axis}: {stats.mean(differences).written('+.2f')} mm")
         passed &= abs(differences.mean()) < 3 * differences.std() / math.sqrt(count)
 
     board, thrown = scenes.table(), scenes.tumbles(count, 1.0, seed=8)
@@ -166,7 +166,7 @@ def symmetry(scale: float) -> bool:
     for degrees in (22.5, 45):
         rests, _ = scenes.throw_all(board, scenes.turned(thrown, math.radians(degrees)))
         change = stats.mean((scenes.distances(thrown, rests) - straight) / straight.mean() * 100)
-        print(f"Turned by {degrees} degrees, change in mean distance: {scenes.interval(change, '+.2f')} %")
+        print(f"Turned by {degrees} degrees, change in mean distance: {change.written('+.2f')} %")
         passed &= abs(change.value) < 2
     return passed
 

@@ -17,7 +17,6 @@ from dicesim.core.arrays import Floats, Launches, Rests
 from dicesim.dice import Die, face_up
 from dicesim.execution import map_chunks
 from dicesim.physics import NORMAL, Accuracy, world_for
-from dicesim.stats import Estimate
 
 
 def table(
@@ -111,12 +110,6 @@ def _timed_throw(board: Board, accuracy: Accuracy, thrown: Launches) -> tuple[Re
     world = world_for(board, accuracy)
     start = time.process_time()
     return world.throw(thrown), time.process_time() - start
-
-
-def interval(estimate: Estimate, form: str = ".1f") -> str:
-    """A value and its 95% interval."""
-    ends = "" if estimate.low is None else f" ({estimate.low:{form}} to {estimate.high:{form}})"
-    return f"{estimate.value:{form}}{ends}"
 
 
 def run_checks(description: str | None, checks: Sequence[Callable[[float], bool]]) -> None:

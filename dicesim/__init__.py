@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from dicesim.attack.loop import play
     from dicesim.attack.record import GameRecord, load_game
     from dicesim.board import Board, load_board
-    from dicesim.studies.batches import score, throw, throw_from
+    from dicesim.reports.studies import report
+    from dicesim.studies.comparison import compare
+    from dicesim.studies.matches import Match, load_match, match
     from dicesim.studies.runs import Run, load_run
+    from dicesim.studies.throws import score, throw, throw_from
 
 __version__ = VERSION
 __all__ = [
@@ -23,11 +26,16 @@ __all__ = [
     "DicesimWarning",
     "GameRecord",
     "InputError",
+    "Match",
     "Run",
+    "compare",
     "load_board",
     "load_game",
+    "load_match",
     "load_run",
+    "match",
     "play",
+    "report",
     "score",
     "throw",
     "throw_from",
@@ -38,7 +46,10 @@ _HOMES = {
     "attack.loop": ("play",),
     "attack.record": ("GameRecord", "load_game"),
     "board": ("Board", "load_board"),
-    "studies.batches": ("score", "throw", "throw_from"),
+    "reports.studies": ("report",),
+    "studies.comparison": ("compare",),
+    "studies.matches": ("Match", "load_match", "match"),
+    "studies.throws": ("score", "throw", "throw_from"),
     "studies.runs": ("Run", "load_run"),
 }
 

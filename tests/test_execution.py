@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import sys
 import pytest
 
 from dicesim.core.errors import DicesimError
-from dicesim.execution import map_chunks
+from dicesim.execution import Workers, map_chunks
 
 
 def test_chunks_run_in_other_processes_and_come_back_in_order():
@@ -14,13 +15,29 @@ def test_chunks_run_in_other_processes_and_come_back_in_order():
     assert os.getpid() not in {process for _, process in results}
 
 
-def test_a_dead_worker_is_reported():
-    with pytest.raises(DicesimError, match="worker process died"):
+def test_work_that_kills_every_worker_is_reported():
+    with pytest.raises(DicesimError, match="keep dying"):
         list(map_chunks(os._exit, [1, 1], workers=2))
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
+def test_chunks_are_drawn_only_as_there_is_room():
+    endless = itertools.count()
+    with Workers(2) as workers:
+        assert next(workers.each(abs, enumerate(endless)))[1] < 4
+    assert next(endless) == 4
+
+
+def test_a_scheduler_and_a_count_do_not_go_together():
+    with pytest.raises(DicesimError, match="not both"):
+        Workers(2, "tcp://127.0.0.1:1")
+
+
+def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
     script = tmp_path / "script.py"
-    script.write_text("from dicesim.execution import map_chunks\nprint(list(map_chunks(abs, [-1, -2], 2)))")
+    script.write_text(
+        "import multiprocessing, dicesim\n"
+        "multiprocessing.set_start_method('spawn')\n"
+        "print(len(dicesim.throw(1, 200, aim=(0, 0), speed=0.05, workers=2)))"
+    )
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=100)
-    assert (result.stdout, result.stderr) == ("[1, 2]\n", "")
+    assert (result.stdout, result.stderr) == ("200\n", "")

@@ -12,10 +12,15 @@ from dicesim.board import read_board
 STORED = Path(__file__).parent / "stored"
 DOCS = Path(__file__).parents[1] / "docs"
 
+RUNNING = "workers scheduler out resume overwrite"
 ARGUMENTS = {
     "load_board": "board params",
-    "throw": "board n hand style aim speed push scatter seed accuracy workers progress",
-    "throw_from": "board launches accuracy workers progress",
+    "throw": f"board n until hand style aim speed push scatter seed accuracy {RUNNING} keep_rows progress",
+    "throw_from": f"board launches accuracy {RUNNING} progress",
+    "match": f"n players boards seed accuracy {RUNNING} keep_rows progress",
+    "load_match": "path",
+    "compare": "first second",
+    "report": "study out against overwrite",
     "score": "board rests",
     "load_run": "path",
     "play": "players boards seed accuracy",
@@ -28,7 +33,7 @@ def examples(page, language):
 
 
 def test_the_public_names_and_their_arguments():
-    classes = {"Board", "Run", "GameRecord", "DicesimError", "InputError", "DicesimWarning"}
+    classes = {"Board", "Run", "Match", "GameRecord", "DicesimError", "InputError", "DicesimWarning"}
     assert set(dicesim.__all__) == {*ARGUMENTS, *classes}
     assert all(inspect.isclass(getattr(dicesim, name)) for name in classes)
     assert {

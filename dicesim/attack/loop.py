@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from dicesim.attack import rules
-from dicesim.attack.players import KINDS, Bot, Player, Turn, hand_of
+from dicesim.attack.players import BOTS_ONLY, KINDS, Bot, Player, Turn, hand_of
 from dicesim.attack.record import (
     Event,
     GameOver,
@@ -85,7 +85,7 @@ class Loop:
         players = [person if seat.kind == PERSON else bot for seat in setup.seats]
         self._players = [player for player in players if player]
         if len(self._players) < len(players):
-            raise InputError(f'only bots can play here. Replace "{PERSON}" with novice, steady or expert.')
+            raise InputError(BOTS_ONLY)
         self._setup, self._record = setup, record
         self._throw_numbers = itertools.count()
 

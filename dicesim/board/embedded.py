@@ -1,15 +1,18 @@
 """A board inside a stored run or game, which then outlives the board's own file."""
 
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
+
+from pydantic import AfterValidator
 
 from dicesim.board.file import read_board
 from dicesim.board.model import Board
+from dicesim.core.errors import printable
 from dicesim.core.stored import Stored
 
 
 class EmbeddedBoard(Stored):
-    name: str
+    name: Annotated[str, AfterValidator(printable)]
     source: str
     params: dict[str, float]
 

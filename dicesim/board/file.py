@@ -15,7 +15,7 @@ from dicesim.board.doubts import doubts
 from dicesim.board.model import Board
 from dicesim.board.places import describe, line_of
 from dicesim.board.schema import FORMAT, BoardError, BoardSpec, Context, Header
-from dicesim.core.errors import DicesimWarning, InputError, folded_key, quoted, suggestion
+from dicesim.core.errors import DicesimWarning, InputError, folded_key, printable, quoted, suggestion
 from dicesim.core.files import PathLike, check_format, read_text, shipped
 
 BoardLike = Board | int | PathLike
@@ -47,7 +47,7 @@ def load_board(board: BoardLike, params: Mapping[str, float] | None = None) -> B
     path = numbered.get(str(board).strip()) or Path(str(board))
     if not path.exists():
         raise InputError(f"{board}: there is no such board. Give a file, or one of {', '.join(numbered)}.")
-    loaded = read_board(read_text(path, MAX_BYTES), str(path), params, path.stem)
+    loaded = read_board(read_text(path, MAX_BYTES), str(path), params, printable(path.stem))
     for doubt in doubts(loaded):
         warnings.warn(f"{path}: {doubt}", DicesimWarning, stacklevel=2)
     return loaded

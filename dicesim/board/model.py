@@ -70,6 +70,17 @@ class Part:
     color: str | None = None
     label: str | None = None
 
+    @property
+    def highest(self) -> float:
+        return float(self.top.at(shapely.get_coordinates(self.outline)).max())
+
+    @property
+    def caption(self) -> str:
+        """What is printed on it."""
+        if self.label is not None:
+            return self.label
+        return "" if self.multiplier is None else f"\u00d7{self.multiplier}"
+
 
 @dataclass(frozen=True, eq=False)
 class Board:

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import batches, game, options, watch
+from dicesim.cli import batches, game, options, report, watch
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError
 from dicesim.core.version import VERSION
 
@@ -21,6 +21,8 @@ app.command()(watch.watch)
 app.command()(game.play)
 app.command()(batches.throw)
 app.command()(batches.score)
+app.command()(batches.match)
+app.command()(report.report)
 
 
 @app.callback(invoke_without_command=True)

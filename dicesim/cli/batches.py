@@ -1,6 +1,8 @@
-"""`dicesim throw` and `dicesim score`."""
+"""`dicesim throw`, `score` and `match`."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,15 +11,20 @@ import typer
 
 from dicesim.cli import options
 from dicesim.cli.progress import ProgressDisplay
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimError, InputError
 
 if TYPE_CHECKING:
+    from dicesim.studies.matches import Match
     from dicesim.studies.runs import Run
 
 
 def throw(
     board: options.BoardOption,
     count: Annotated[int | None, typer.Option("-n", metavar="N", help="How many dice to throw.")] = None,
+    until: Annotated[
+        float | None,
+        typer.Option(metavar="MARGIN", help="Throw until mean points are known to this; -n is then a limit."),
+    ] = None,
     launches: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="Throw the launches in this table instead.")
     ] = None,
@@ -31,7 +38,9 @@ def throw(
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     out: options.Out = None,
+    resume: options.Resume = False,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
@@ -42,25 +51,21 @@ def throw(
     Example: dicesim throw --board 1 -n 1000 --seed 1 --out run.csv
     """
     from dicesim.board import load_board
-    from dicesim.core.seeds import choose_seed
-    from dicesim.studies import batches
+    from dicesim.studies import throws
 
     given = options.hand_arguments(hand, style, aim, speed, push, scatter)
     loaded = load_board(board, options.parse_params(params))
-    _check_out(out, force)
-    with ProgressDisplay() as progress:
-        shared: dict[str, Any] = {"accuracy": accuracy, "workers": workers, "progress": progress}
-        if count is not None and launches is None:
-            chosen = choose_seed(seed)
-            progress.on_start = partial(options.announce_seed, seed, chosen)
-            run = batches.throw(loaded, count, seed=chosen, **given, **shared)
-        elif launches is None or count is not None:
-            raise InputError("say what to throw: either -n with a number of dice, or --from with a table.")
-        elif given:
-            raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
+    if (launches is None) == (count is None and until is None):
+        raise InputError("say what to throw: either -n or --until, or else --from with a table.")
+    if launches and given:
+        raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
+    with _running(workers, scheduler, out, resume, force) as running:
+        if launches:
+            run = throws.throw_from(loaded, launches, accuracy=accuracy, **running)
         else:
-            run = batches.throw_from(loaded, launches, **shared)
-    _finish(run, out, force, as_json)
+            running |= {"seed": _seed(seed, running), "keep_rows": False}
+            run = throws.throw(loaded, count, until=until, accuracy=accuracy, **given, **running)
+    _print(run, out, as_json)
 
 
 def score(
@@ -78,26 +83,74 @@ def score(
     Example: dicesim score run.csv --board 1 --set ring=70
     """
     from dicesim.board import load_board
-    from dicesim.studies import batches
+    from dicesim.studies import throws
 
-    _check_out(out, force)
-    _finish(batches.score(load_board(board, options.parse_params(params)), rests), out, force, as_json)
-
-
-def _check_out(out: Path | None, force: bool) -> None:
-    from dicesim.exchange.tables import check_table_output
-
+    run = throws.score(load_board(board, options.parse_params(params)), rests)
     if out:
-        check_table_output(out, force)
+        run.save(out, overwrite=force)
+    _print(run, out, as_json)
 
 
-def _finish(run: "Run", out: Path | None, force: bool, as_json: bool) -> None:
+def match(
+    count: Annotated[int, typer.Option("-n", metavar="N", help="How many games to play.")],
+    players: Annotated[str, options.PLAYERS] = options.DEFAULT_PLAYERS,
+    boards: Annotated[str, options.BOARDS] = options.DEFAULT_BOARDS,
+    params: options.Params = None,
+    seed: options.Seed = None,
+    accuracy: options.AccuracyOption = "normal",
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    out: options.Out = None,
+    resume: options.Resume = False,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Play many games of Dice Attack! between bots, and print their statistics.
+
+    Example: dicesim match -n 100 --players expert,novice --out games.parquet
+    """
+    from dicesim.studies import matches
+
+    loaded = options.load_boards(boards, params)
+    with _running(workers, scheduler, out, resume, force) as running:
+        running |= {"seed": _seed(seed, running), "keep_rows": False}
+        played = matches.match(count, players, loaded, accuracy=accuracy, **running)
+    _print(played, out, as_json)
+
+
+@contextmanager
+def _running(
+    workers: int | None, scheduler: str | None, out: Path | None, resume: bool, force: bool
+) -> Iterator[dict[str, Any]]:
+    """The library's arguments for where a batch runs. If it is broken off, says how to go on."""
+    from dicesim.studies.shelf import shelf_folder
+
+    progress = ProgressDisplay()
+    try:
+        with progress:
+            places = {"workers": workers, "scheduler": scheduler, "out": out}
+            yield places | {"resume": resume, "overwrite": force, "progress": progress}
+    except (KeyboardInterrupt, DicesimError):
+        if out and progress.has_started and shelf_folder(out).is_dir():
+            advice = "To go on, give the same command with --resume."
+            print(f"Stopped. What was finished is kept in {shelf_folder(out)}. {advice}", file=sys.stderr)
+        raise
+
+
+def _seed(given: int | None, running: dict[str, Any]) -> int | None:
+    """A batch that is resumed has its seed already."""
+    from dicesim.core.seeds import choose_seed
+
+    if running["resume"]:
+        return given
+    chosen = choose_seed(given)
+    running["progress"].on_start = partial(options.announce_seed, given, chosen)
+    return chosen
+
+
+def _print(study: "Run | Match", out: Path | None, as_json: bool) -> None:
     from dicesim.cli.summaries import summary_json, summary_text
 
-    # The statistics are printed even if the file cannot be written, so that the work is not all lost.
-    try:
-        if out:
-            run.save(out, overwrite=force)
-            print(f"Wrote {out}", file=sys.stderr)
-    finally:
-        print(summary_json(run) if as_json else summary_text(run))
+    if out:
+        print(f"Wrote {out}", file=sys.stderr)
+    print(summary_json(study) if as_json else summary_text(study))

@@ -30,7 +30,9 @@ HandOption = Annotated[
 StyleOption = Annotated[str | None, typer.Option(metavar="NAME", help="flick or roll.")]
 AimOption = Annotated[
     str | None,
-    typer.Option(metavar="X,Y", help="Where to aim, in mm from the middle of the board's front edge."),
+    typer.Option(
+        metavar="X,Y", help="Where to aim, in mm from the middle of the front edge. Each may be a range."
+    ),
 ]
 Speed = Annotated[str | None, typer.Option(metavar="V[:V]", help="The speed in m/s, or a range of them.")]
 Push = Annotated[
@@ -42,6 +44,10 @@ Scatter = Annotated[
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
 AccuracyOption = Annotated[str, ACCURACY]
 Workers = Annotated[int | None, typer.Option(metavar="W", help="Processes to use.  [default: all cores]")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this dask scheduler instead.")
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from where the same command was stopped.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row to a .csv or .parquet file.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
@@ -62,8 +68,19 @@ def parse_point(text: str) -> tuple[float, float]:
     return _number(x, fault) * MM, _number(y, fault) * MM
 
 
+def parse_aim(text: str) -> tuple[tuple[float, float], tuple[float, float]]:
+    """X,Y in millimetres, of which each may be a range, as two ranges in metres."""
+    fault = f"the aim {quoted(text)} cannot be read. Write X,Y in mm, such as 0,150 or -50:50,150."
+    x, _, y = text.partition(",")
+    (left, right), (near, far) = _range(x, fault), _range(y, fault)
+    return (left * MM, right * MM), (near * MM, far * MM)
+
+
 def parse_speeds(text: str) -> tuple[float, float]:
-    fault = f"the speed {quoted(text)} cannot be read. Write 1.5, or a range such as 1.2:1.8."
+    return _range(text, f"the speed {quoted(text)} cannot be read. Write 1.5, or a range such as 1.2:1.8.")
+
+
+def _range(text: str, fault: str) -> tuple[float, float]:
     ends = re.split(r":|\.\.|(?<=\d)-", text, maxsplit=1)
     return _number(ends[0], fault), _number(ends[-1], fault)
 
@@ -90,7 +107,7 @@ def hand_arguments(
     given = {
         "hand": hand,
         "style": style,
-        "aim": None if aim is None else parse_point(aim),
+        "aim": None if aim is None else parse_aim(aim),
         "speed": None if speed is None else parse_speeds(speed),
         "push": None if push is None else push * MM,
         "scatter": scatter,

@@ -16,20 +16,24 @@ class ProgressDisplay:
 
     def __init__(self) -> None:
         self.on_start: Callable[[], None] | None = None  # called before the first progress is shown
+        self.has_started = False
         self._bar: rich.progress.Progress | None = None
         self._last_line: tuple[str, int] | None = None
 
     def __call__(self, task: str, done: int, total: int) -> None:
+        self.has_started = True
         if on_start := self.on_start:
             self.on_start = None
             on_start()
         if not sys.stderr.isatty():
-            if (line := (task, _LINES * done // total)) != self._last_line:
+            # A total that is only a guess may grow, and must not make the same line come again.
+            line = task, _LINES * done // total
+            if not (self._last_line and self._last_line[0] == task and done) or line > self._last_line:
                 print(f"{task}: {done} of {total}", file=sys.stderr)
                 self._last_line = line
             return
         self._bar = self._bar or _start_bar(task, total)
-        self._bar.update(self._bar.task_ids[0], completed=done)
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total)
         if done >= total:
             self._stop()
 

@@ -1,56 +1,70 @@
-"""A run's statistics, for people and for programs."""
+"""The statistics of runs and matches, for people and for programs."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 
-from dicesim.stats import Share
-from dicesim.studies.runs import Run, Thrower
+from rich.cells import cell_len
+
+from dicesim.studies import grids
+from dicesim.studies.grids import Grid
+from dicesim.studies.matches import Match
+from dicesim.studies.runs import Run
 
 
-def summary_json(run: Run) -> str:
-    settings = run.settings.model_dump(include={"seed", "accuracy", "thrower"})
-    return json.dumps({"board": run.board.name, **settings, **asdict(run.summary())}, indent=2)
+def summary_json(study: Run | Match) -> str:
+    if isinstance(study, Run):
+        head = {
+            "board": study.board.name,
+            **study.settings.model_dump(include={"seed", "accuracy", "thrower"}),
+        }
+    else:
+        head = study.settings.model_dump(include={"seed", "accuracy"})
+        head["players"] = [seat.model_dump() for seat in study.settings.seats]
+    return json.dumps(head | asdict(study.summary()), indent=2)
 
 
-def summary_text(run: Run) -> str:
-    summary, thrower = run.summary(), run.settings.thrower
-    points = summary.mean_points
-    interval = "" if points.low is None else f"  (95% interval {points.low:.2f} to {points.high:.2f})"
-    fairness = "too few to test" if summary.fairness_p is None else f"p = {summary.fairness_p:.3f}"
-    sections = {
-        "Zone": [(f"{zone.zone} x{zone.multiplier}", zone.share) for zone in summary.zones]
-        + [("missed", summary.missed)],
-        "Face": [(str(face), share) for face, share in summary.faces.items()],
-        "Ending": [
-            ("settled", summary.settled),
-            ("off the table", summary.off_table),
-            ("timed out", summary.timed_out),
-            ("foul", summary.fouls),
-            ("cocked", summary.cocked),
-        ],
-    }
-    width = max(len(label) for rows in sections.values() for label, _ in rows)
+def summary_text(study: Run | Match) -> str:
+    blocks = _run_blocks(study) if isinstance(study, Run) else _match_blocks(study)
+    return "\n\n".join(["\n".join(study.description()), *blocks])
 
-    seed = "" if run.seed is None else f", seed {run.seed}"
-    lines = [f"{summary.throws} {'die' if summary.throws == 1 else 'dice'} on {run.board.name}{seed}"]
-    if thrower:
-        lines.append(f"Thrown as with: {_flags(thrower)}")
-    lines += ["", f"Mean points: {points.value:.2f}{interval}"]
-    for title, rows in sections.items():
-        lines += ["", f"{title:<{width}}    Count   Share    95% interval"]
-        lines += [f"{label:<{width}} {_share(share)}" for label, share in rows]
-        if title == "Face":
-            lines.append(f"Chi-square test of equal odds: {fairness}")
+
+def grid_text(grid: Grid) -> str:
+    """Names are printed as they are: nothing in them is taken for markup."""
+    rows: list[Sequence[str]] = [grid.header, *grid.rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for name, *cells in rows:
+        padded = (
+            " " * (width - cell_len(cell)) + cell for cell, width in zip(cells, widths[1:], strict=True)
+        )
+        lines.append("   ".join([name + " " * (widths[0] - cell_len(name)), *padded]).rstrip())
     return "\n".join(lines)
 
 
-def _share(share: Share) -> str:
-    return f"{share.count:>8} {share.value:>7.1%}  {share.low:>6.1%} to {share.high:.1%}"
+def _run_blocks(run: Run) -> list[str]:
+    summary = run.summary()
+    points = summary.mean_points
+    interval = "" if points.low is None else f"  (95% interval {points.low:.2f} to {points.high:.2f})"
+    return [
+        f"Mean points: {points.value:.2f}{interval}",
+        grid_text(grids.zones_grid(summary)),
+        f"{grid_text(grids.faces_grid(summary))}\n{grids.fairness_line(summary)}",
+        grid_text(grids.endings_grid(summary)),
+    ]
 
 
-def _flags(thrower: Thrower) -> str:
-    (x, y), speeds = thrower.aim_mm, dict.fromkeys(f"{speed:g}" for speed in thrower.speed_m_s)
-    flags = f"--hand {thrower.hand} --style {thrower.style} --aim {x:g},{y:g} --speed {':'.join(speeds)}"
-    if thrower.style == "flick":
-        flags += f" --push {thrower.push_mm:g}"
-    return flags if thrower.scatter == 1 else f"{flags} --scatter {thrower.scatter:g}"
+def _match_blocks(match: Match) -> list[str]:
+    summary = match.summary()
+    shown = [
+        *grids.wins_grids(summary, match.settings.seats),
+        grids.places_grid(summary),
+        grids.games_grid(summary),
+        grids.boards_grid(summary),
+        *(
+            grids.shares_grid(f"Zone of board {number}", grids.zone_shares(use.throws))
+            for number, use in enumerate(summary.boards, start=1)
+            if use.throws
+        ),
+    ]
+    return [*map(grid_text, shown), "Figures in brackets are 95% intervals."]

@@ -35,6 +35,11 @@ def is_printable(text: str) -> bool:
     return all(c.isprintable() or c in "\xa0\u200c\u200d" for c in text)
 
 
+def printable(text: str) -> str:
+    """With a question mark for anything that could steer a terminal."""
+    return "".join(c if is_printable(c) else "?" for c in text)
+
+
 def folded_key(key: str) -> str:
     """A key or a column's name as we spell it, however it was typed."""
     return re.sub(r"[\s_-]+", "_", key.strip().lower()).replace("colour", "color")

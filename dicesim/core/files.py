@@ -65,19 +65,23 @@ def check_output(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def atomic(path: Path, scratch_folder: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path, which replaces `path` only if the block succeeds."""
-    scratch = path.with_name(f".{secrets.token_hex(6)}.partial")
+    scratch = (scratch_folder or path.parent) / f".{secrets.token_hex(6)}.partial"
     try:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
         scratch.replace(path)
     except OSError as error:
-        reason = error.strerror or error
-        raise InputError(f"{path}: cannot be written ({reason}). Check the folder and the disk.") from None
+        raise unwritable(path, error) from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    reason = os.strerror(error.errno) if error.errno else error
+    return InputError(f"{path}: cannot be written ({reason}). Check the folder and the disk.")
 
 
 def check_format(found: object, newest: int) -> None:
@@ -109,6 +113,14 @@ def load_document(text: str, origin: object, kind: str, newest: int) -> dict[str
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
     return document
+
+
+def kind_of(text: str) -> object:
+    """What a document says it is, or None."""
+    try:
+        return json.loads(text).get("kind")
+    except (ValueError, RecursionError, AttributeError):
+        return None
 
 
 def write_text(path: Path, text: str) -> None:

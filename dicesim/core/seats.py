@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from dicesim.core.errors import InputError, is_printable, look_up, quoted
-from dicesim.core.stored import Stored
+from dicesim.core.stored import Stored, Word
 
 PERSON = "you"
 
@@ -27,7 +27,7 @@ _CODE = "^#[0-9a-f]{6}$"
 
 
 class Seat(Stored):
-    kind: str
+    kind: Word
     name: Annotated[str, Field(pattern=r"^[^\p{Cc}]{1,40}$")]
     color: Annotated[str, Field(pattern=_CODE)]
 

@@ -14,6 +14,8 @@ class Stream(IntEnum):
     THROW = 0
     SURVEY = 1
     SPEED = 2
+    TARGET = 3
+    GAME = 4
 
 
 def choose_seed(seed: int | None) -> int:

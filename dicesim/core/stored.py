@@ -1,11 +1,14 @@
 """The base of every record that goes into a stored file."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dicesim.core.errors import InputError, quoted
+
+# One of our own names, such as a hand's. It is safe to print.
+Word = Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]
 
 
 class Stored(BaseModel):

@@ -2,8 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class Sheet:
     header: list[str]
     cells: list[NDArray[Any]]  # one array a column
     lines: Sequence[int] | None = None  # of each row, in a text file
+    types: Mapping[str, type] = field(default_factory=TYPES.copy)  # of the columns that are known
 
     def place(self, row: int) -> str:
         return f"{self.path}, line {self.lines[row]}" if self.lines else f"{self.path}, row {row + 1}"
@@ -41,7 +42,7 @@ class Sheet:
         """Known columns parsed and the others as they are. Every `required` cell holds a finite number."""
         raw: Table = {}
         for typed, cells in zip(self.header, self.cells, strict=True):
-            name = folded_key(typed) if folded_key(typed) in TYPES else typed
+            name = folded_key(typed) if folded_key(typed) in self.types else typed
             if name in raw:
                 raise InputError(f"{self.path}: two columns are named {quoted(name)}. Remove or rename one.")
             raw[name] = cells
@@ -49,26 +50,28 @@ class Sheet:
         kept = {name: cells for name, cells in raw.items() if name not in dropped}
         # One decimal point anywhere means that commas cannot be decimal too.
         numeric = [
-            cells for name, cells in kept.items() if TYPES.get(name) is float and cells.dtype == object
+            cells for name, cells in kept.items() if self.types.get(name) is float and cells.dtype == object
         ]
         has_points = any(_POINT_NUMBER.match(str(cell)) for cells in numeric for cell in cells)
         return {name: self._column(name, cells, name in required, has_points) for name, cells in kept.items()}
 
     def _check_names(self, present: Collection[str], required: Collection[str]) -> None:
-        unknown = [name for name in present if name not in TYPES]
+        unknown = [name for name in present if name not in self.types]
         if missing := [name for name in required if name not in present]:
             near = closest(missing[0], unknown, cutoff=0.7)
             fix = f"If that is {quoted(near)}, rename it." if near else f"Give all of: {', '.join(required)}."
             raise InputError(f'{self.path}, header: there is no column "{missing[0]}". {fix}')
         for name in unknown:
             # A slip of the fingers changes the length little; "right_multiplier" is just another column.
-            alike = [known for known in TYPES if known not in present and abs(len(known) - len(name)) <= 2]
+            alike = [
+                known for known in self.types if known not in present and abs(len(known) - len(name)) <= 2
+            ]
             if near := closest(name, alike, cutoff=0.75):
                 message = f'{self.path}: the column {quoted(name)} is not used. Did you mean "{near}"?'
                 warnings.warn(message, DicesimWarning, stacklevel=2)
 
     def _column(self, name: str, cells: NDArray[Any], required: bool, has_points: bool) -> NDArray[Any]:
-        kind = TYPES.get(name)
+        kind = self.types.get(name)
         if kind is None:
             return cells
         if kind is str:

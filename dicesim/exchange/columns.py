@@ -1,5 +1,6 @@
 """The columns of a table of throws, and their conversion to and from the arrays that layers share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from dicesim.core.arrays import Floats, Launches, Rests, Status, Touch, to_mm
 
 Table = dict[str, NDArray[Any]]
 
+INTENT = ("aim_x_mm", "aim_y_mm", "speed_m_s", "push_mm")
 START = ("start_x_mm", "start_y_mm", "start_z_mm")
 START_TURN = ("start_qw", "start_qx", "start_qy", "start_qz")
 VELOCITY = ("vx_m_s", "vy_m_s", "vz_m_s")
@@ -24,10 +26,21 @@ SCORE = ("face", "cocked", "zone", "multiplier", "points")
 TYPES: dict[str, type] = {
     "throw": int,
     "style": str,
-    **dict.fromkeys(("aim_x_mm", "aim_y_mm", "speed_m_s", "push_mm", *LAUNCH, *POSE), float),
+    **dict.fromkeys((*INTENT, *LAUNCH, *POSE), float),
     "status": Status,
     "foul": bool,
     **dict(zip(SCORE, (int, bool, str, int, int), strict=True)),
+}
+
+
+# What a match adds before them. In any other table, these names are the user's own.
+MATCH_TYPES: dict[str, type] = {
+    **dict.fromkeys(("game", "game_seed", "round", "board", "place", "seat"), int),
+    "hand": str,
+    "die": int,
+    "is_reroll": bool,
+    "knocked_off": int,
+    "tallied": int,
 }
 
 
@@ -38,6 +51,14 @@ def in_order(table: Table) -> Table:
 
 def row_count(table: Table) -> int:
     return len(next(iter(table.values())))
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def rows_of(table: Table, rows: slice | NDArray[Any]) -> Table:
+    return {name: column[rows] for name, column in table.items()}
 
 
 def stacked(table: Table, names: tuple[str, ...]) -> Floats:

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,14 @@ from numpy.typing import NDArray
 from dicesim.core.errors import InputError, folded_key
 from dicesim.core.files import read_text
 from dicesim.exchange.cells import Sheet
-from dicesim.exchange.columns import TYPES, Table, row_count
+from dicesim.exchange.columns import TYPES, Table, row_count, rows_of
 
 _DELIMITERS = ",;\t|"
 # A title and notes may stand above the header.
 _HEADER_WITHIN = 50
 _BLOCK = 10_000
+# A spreadsheet would run a name that starts like a formula, so such a name is written after an apostrophe.
+_FORMULA, _ESCAPED = re.compile(r"^['\s]*[-=+@]"), re.compile(r"^'(?=['\s]*[-=+@])")
 
 
 def read_csv(path: Path) -> Sheet:
@@ -48,6 +52,9 @@ def read_csv(path: Path) -> Sheet:
         raise InputError(f"{path}, line {skipped + reader.line_num}: {error}. Check its quotes.") from None
 
     columns = np.array(rows, dtype=object).reshape(-1, len(header)).T
+    for index, name in enumerate(header):
+        if TYPES.get(folded_key(name)) is str:
+            columns[index] = [_ESCAPED.sub("", text) for text in columns[index]]
     kept = [index for index, name in enumerate(header) if name or any(columns[index])]
     return Sheet(path, [header[i] or f"column {i + 1}" for i in kept], [columns[i] for i in kept], lines)
 
@@ -67,17 +74,21 @@ def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
     return best
 
 
-def write_csv(path: Path, table: Table) -> None:
+def write_csv(path: Path, tables: Iterable[Table]) -> None:
+    """The rows of each table in turn, under the header of the first."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(table)
-        for start in range(0, row_count(table), _BLOCK):
-            writer.writerows(
-                zip(*(_cells(column[start : start + _BLOCK]) for column in table.values()), strict=True)
-            )
+        for number, table in enumerate(tables):
+            if not number:
+                writer.writerow(table)
+            for start in range(0, row_count(table), _BLOCK):
+                block = rows_of(table, slice(start, start + _BLOCK))
+                writer.writerows(zip(*map(_cells, block, block.values()), strict=True))
 
 
-def _cells(column: NDArray[Any]) -> list[Any]:
+def _cells(name: str, column: NDArray[Any]) -> list[Any]:
+    if TYPES.get(name) is str:
+        return [_FORMULA.sub(r"'\g<0>", text) for text in column]
     if column.dtype == bool:
         column = np.where(column, "true", "false")
     elif column.dtype.kind == "f":

@@ -1,14 +1,14 @@
 """Tables of throws on disk: CSV or Parquet by the file's extension, with their settings."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import atomic, check_output, read_text
+from dicesim.core.files import atomic, check_output, read_text, write_text
+from dicesim.exchange import parquet_files
 from dicesim.exchange.cells import Sheet
 from dicesim.exchange.columns import Table
 from dicesim.exchange.csv_files import read_csv, write_csv
-
-_METADATA_KEY = b"dicesim"
 
 
 def settings_path(path: Path) -> Path:
@@ -27,28 +27,30 @@ def check_table_output(path: Path, overwrite: bool) -> None:
 
 def read_table(path: Path) -> tuple[Sheet, str | None]:
     """The cells, and the text of the settings if there are any."""
-    if _is_parquet(path):
-        sheet, settings = _read_parquet(path)
-    else:
-        sheet = read_csv(path)
-        settings = read_text(settings_path(path)) if settings_path(path).is_file() else None
+    sheet = parquet_files.read_parquet(path) if _is_parquet(path) else read_csv(path)
     if not sheet.cells or not len(sheet.cells[0]):
         raise InputError(f"{path}: it has no rows. Give at least one die under the header.")
-    return sheet, settings
+    return sheet, read_settings(path)
 
 
-def write_table(path: Path, table: Table, settings: str) -> None:
-    with atomic(path) as scratch:
+def read_settings(path: Path) -> str | None:
+    """The text of a table's settings alone."""
+    if _is_parquet(path):
+        return parquet_files.read_settings(path)
+    return read_text(settings_path(path)) if settings_path(path).is_file() else None
+
+
+def write_table(
+    path: Path, tables: Iterable[Table], settings: str, scratch_folder: Path | None = None
+) -> None:
+    """Write the rows of `tables` as one file, holding few of them at a time."""
+    with atomic(path, scratch_folder) as scratch:
         if _is_parquet(path):
-            import pyarrow as pa
-            import pyarrow.parquet as pq
-
-            pq.write_table(pa.table(table, metadata={_METADATA_KEY: settings}), scratch)
+            parquet_files.write_parquet(scratch, tables, settings)
         else:
-            write_csv(scratch, table)
+            write_csv(scratch, tables)
             # Only once the rows are safely written, so that a failure leaves an older pair together.
-            with atomic(settings_path(path)) as beside:
-                beside.write_text(settings, encoding="utf-8", newline="\n")
+            write_text(settings_path(path), settings)
 
 
 def _is_parquet(path: Path) -> bool:
@@ -62,21 +64,3 @@ def _is_foreign(settings: Path) -> bool:
             return b'"dicesim' not in file.read(100)
     except OSError:
         return True
-
-
-def _read_parquet(path: Path) -> tuple[Sheet, str | None]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file. Check the path.")
-    try:
-        with pq.ParquetFile(path) as file:
-            table = file.read()
-        cells = [column.to_numpy() for column in table.columns]
-        settings = (table.schema.metadata or {}).get(_METADATA_KEY)
-        return Sheet(path, table.column_names, cells), settings and settings.decode()
-    except (pa.ArrowException, OSError, ValueError):
-        raise InputError(
-            f"{path}: is damaged, or is not a Parquet file. Restore it, or make it again."
-        ) from None

@@ -42,10 +42,10 @@ class Floors:
     def _highest(self, cell: tuple[int, int]) -> float:
         centre, heights = np.array(cell) * _CELL, [0.0]
         for index in self._areas.query(shapely.points(centre), "dwithin", distance=self._reach):
-            solid = self._solids[index]
-            top, corners = solid.part.top, shapely.get_coordinates(solid.outline)
+            part = self._solids[index].part
+            top = part.top
             uphill = top.at(centre[None])[0] + self._reach * math.hypot(top.slope_x, top.slope_y)
-            heights.append(min(uphill, top.at(corners).max()))
+            heights.append(min(uphill, part.highest))
         return float(max(heights)) + _HEADROOM
 
     def _survey(self, cell: tuple[int, int]) -> tuple[Solid | None, float]:

@@ -57,5 +57,4 @@ class Referee:
 def _box(parts: tuple[Part, ...]) -> tuple[float, float, float, float, float]:
     """The left, near, right, far and top bounds of some parts."""
     left, near, right, far = shapely.total_bounds([part.outline for part in parts]).tolist()
-    top = max(float(part.top.at(shapely.get_coordinates(part.outline)).max()) for part in parts)
-    return left, near, right, far, top
+    return left, near, right, far, max(part.highest for part in parts)

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+from dicesim.attack.rules import LAST_BOARD
 from dicesim.board import Board
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats
 from dicesim.core.errors import DicesimWarning
@@ -14,6 +15,7 @@ from dicesim.exchange.columns import Table
 from dicesim.physics import World
 from dicesim.scoring.misfits import misfits
 
+_MOST_ROUNDS = 100_000
 _FARTHEST_MM = 100_000
 # Quaternions are normalised, so this need only stop those with no direction and those that would overflow.
 _QUATERNION_LENGTHS = (1e-3, 1e3)
@@ -23,6 +25,18 @@ _DEEPEST_START = 0.2 * MM
 
 def check_rests(sheet: Sheet, table: Table) -> None:
     _check_pose(sheet, table, columns.POSITION, columns.TURN)
+
+
+def check_games(sheet: Sheet, table: Table, seats: int) -> None:
+    limits = {
+        "round": (1, _MOST_ROUNDS),
+        "board": (1, LAST_BOARD),
+        "seat": (0, seats - 1),
+        "place": (0, seats - 1),
+    }
+    for name, (low, high) in limits.items():
+        message = f"{name} is out of range. Give one from {low} to {high}."
+        _refuse(sheet, (table[name] < low) | (table[name] > high), message)
 
 
 def check_fit(sheet: Sheet, table: Table, board: Board) -> None:

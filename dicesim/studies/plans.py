@@ -14,8 +14,11 @@ from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.physics import ACCURACIES, Accuracy
 from dicesim.studies.runs import Thrower
 from dicesim.throwing import HANDS, Aim, Hand, Style, Wish, find_aim, launch_each
-from dicesim.throwing.hands import check_speed
+from dicesim.throwing.hands import check_lengths, check_speed
 from dicesim.throwing.launches import check_push
+
+# A number, or a range from which each throw draws its own.
+Span = float | tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Request:
     speeds: tuple[float, float] | None
     seed: int
     accuracy: Accuracy
+    spread: tuple[float, float] = (0.0, 0.0)  # of the target, either side of the wish's
 
     @classmethod
     def of(
@@ -36,8 +40,8 @@ class Request:
         board: BoardLike,
         hand: str = "steady",
         style: Style | None = None,
-        aim: tuple[float, float] | None = None,
-        speed: float | tuple[float, float] | None = None,
+        aim: tuple[Span, Span] | None = None,
+        speed: Span | None = None,
         push: float | None = None,
         scatter: float = 1.0,
         seed: int | None = None,
@@ -45,9 +49,14 @@ class Request:
     ) -> Self:
         board, speeds, middle = load_board(board), None, None
         if speed is not None:
-            low, high = sorted(np.broadcast_to(np.array(speed, dtype=float), 2).tolist())
+            low, high = _ends(speed)
             speeds, middle = (check_speed(low), check_speed(high)), (low + high) / 2
-        wish = Wish(style, None if aim is None else (float(aim[0]), float(aim[1])), middle, push)
+        target, spread = None, (0.0, 0.0)
+        if aim is not None:
+            (left, right), (near, far) = map(_ends, aim)
+            check_lengths(left, right, near, far)
+            target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
+        wish = Wish(style, target, middle, push)
         check_push(board, push or 0)
         thrower = look_up("hand", hand, HANDS).scaled(scatter)
         return cls(
@@ -58,6 +67,7 @@ class Request:
             speeds,
             choose_seed(seed),
             look_up("accuracy", accuracy, ACCURACIES),
+            spread,
         )
 
     def plan(self, progress: Progress) -> "Plan":
@@ -75,7 +85,7 @@ class Plan:
 
     def launches(self, indices: Sequence[int]) -> tuple[list[Aim], Launches]:
         request = self.request
-        aims = [replace(self.aim, speed=self._speed(index)) for index in indices]
+        aims = [replace(self.aim, target=self._target(index), speed=self._speed(index)) for index in indices]
         return aims, launch_each(request.board, aims, request.hand, request.seed, indices)
 
     def thrower(self) -> Thrower:
@@ -88,10 +98,23 @@ class Plan:
             aim_mm=(x, y),
             speed_m_s=self.speeds,
             push_mm=push,
+            aim_spread_mm=to_mm(np.array(self.request.spread)).tolist(),
         )
+
+    def _target(self, index: int) -> tuple[float, float]:
+        if not any(self.request.spread):
+            return self.aim.target
+        shares = generator(self.request.seed, Stream.TARGET, index).uniform(-1, 1, 2)
+        x, y = np.round(self.aim.target + shares * self.request.spread, 6).tolist()
+        return x, y
 
     def _speed(self, index: int) -> float:
         low, high = self.speeds
         if low == high:
             return low
         return max(low, round(generator(self.request.seed, Stream.SPEED, index).uniform(low, high), 6))
+
+
+def _ends(span: Span) -> list[float]:
+    ends: list[float] = sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
+    return ends

@@ -2,38 +2,67 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from dicesim.board import Board
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.core.errors import InputError
-from dicesim.core.files import PathLike, dump_document, load_document
-from dicesim.core.stored import Stored
+from dicesim.core.errors import InputError, printable
+from dicesim.core.files import PathLike, dump_document, kind_of, load_document
+from dicesim.core.stored import Stored, Word
 from dicesim.exchange.cells import Sheet
-from dicesim.exchange.columns import POSE, SCORE, Table, row_count
-from dicesim.exchange.tables import check_table_output, read_table, settings_path, write_table
+from dicesim.exchange.columns import POSE, SCORE, Table
+from dicesim.exchange.tables import check_table_output, read_settings, read_table, settings_path, write_table
 from dicesim.studies.checks import check_rests
-from dicesim.studies.summary import Summary, summarise
+from dicesim.studies.summary import Summary, Tally
 
 KIND, FORMAT = "dicesim run", 1
+MATCH_KIND = "dicesim match"
 
 
 class Thrower(Stored):
     """The hand and the aim behind a run's throws."""
 
-    hand: str
+    hand: Word
     scatter: float
-    style: str
+    style: Word
     aim_mm: tuple[float, float]
     speed_m_s: tuple[float, float]  # the least and the greatest
     push_mm: float
+    aim_spread_mm: tuple[float, float] = (0, 0)  # how far either side of `aim_mm` each throw's own may be
+
+    def flags(self) -> str:
+        """The options that repeat it."""
+        x, y = (
+            _span(mid - half, mid + half) for mid, half in zip(self.aim_mm, self.aim_spread_mm, strict=True)
+        )
+        flags = f"--hand {self.hand} --style {self.style} --aim {x},{y} --speed {_span(*self.speed_m_s)}"
+        if self.style == "flick":
+            flags += f" --push {self.push_mm:g}"
+        return flags if self.scatter == 1 else f"{flags} --scatter {self.scatter:g}"
+
+
+def _span(low: float, high: float) -> str:
+    return f"{low:g}" if low == high else f"{low:g}:{high:g}"
+
+
+class Asked(Stored):
+    """What a batch was to throw, by which a resumed one is checked."""
+
+    count: int
+    until: float | None = None
+    launches: str | None = None  # a fingerprint of those that were given
 
 
 class Settings(Stored):
     board: EmbeddedBoard  # that the dice were scored on
     thrown_on: EmbeddedBoard | None = None  # if that was another
-    accuracy: str | None = None  # None unless dicesim threw them
+    accuracy: Word | None = None  # None unless dicesim threw them
     seed: int | None = None
     thrower: Thrower | None = None  # None unless a hand threw them
+    asked: Asked | None = None
+
+    def document(self) -> str:
+        return dump_document(KIND, FORMAT, self.model_dump(mode="json"), indent=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +71,17 @@ class Run:
 
     columns: Table
     settings: Settings
+    tally: Tally
+
+    @classmethod
+    def of(cls, columns: Table, settings: Settings) -> Self:
+        return cls(columns, settings, Tally.of(columns))
 
     def __repr__(self) -> str:
         return f"<Run of {len(self)} dice on {self.settings.board.name}>"
 
     def __len__(self) -> int:
-        return row_count(self.columns)
+        return self.tally.throws
 
     @property
     def board(self) -> Board:
@@ -57,31 +91,54 @@ class Run:
     def seed(self) -> int | None:
         return self.settings.seed
 
+    def description(self) -> list[str]:
+        seed, thrower = "" if self.seed is None else f", seed {self.seed}", self.settings.thrower
+        changed = " ".join(f"--set {name}={value:g}" for name, value in self.settings.board.params.items())
+        board = f"{self.board.name} ({printable(changed)})" if changed else self.board.name
+        thrown = [f"Thrown as with: {thrower.flags()}"] if thrower else []
+        return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]
+
     def summary(self) -> Summary:
-        return summarise(self.board, self.columns)
+        return self.tally.summary(self.board)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
         check_table_output(Path(path), overwrite)
-        settings = dump_document(KIND, FORMAT, self.settings.model_dump(mode="json"), indent=2)
-        write_table(Path(path), self.columns, settings)
+        write_table(Path(path), [kept_rows(self.columns)], self.settings.document())
+
+
+def kept_rows(columns: Table) -> Table:
+    if not columns:
+        raise InputError("the rows were not kept. Open the file that they went to, or leave out keep_rows.")
+    return columns
 
 
 def read_sheet(path: PathLike) -> tuple[Sheet, Settings | None]:
-    """Any table of dice, with its settings if dicesim wrote it."""
+    """Any table of dice, with its settings if dicesim wrote it as a run."""
     sheet, text = read_table(Path(path))
+    if text is None or kind_of(text) == MATCH_KIND:
+        return sheet, None
     origin = settings_path(Path(path))
-    return sheet, None if text is None else Settings.from_document(
-        load_document(text, origin, KIND, FORMAT), origin
-    )
+    return sheet, Settings.from_document(load_document(text, origin, KIND, FORMAT), origin)
+
+
+def is_match(path: PathLike) -> bool:
+    return kind_of(read_settings(Path(path)) or "") == MATCH_KIND
 
 
 def load_run(path: PathLike) -> Run:
+    """Open a stored run."""
     sheet, settings = read_sheet(path)
     if settings is None:
+        if is_match(path):
+            fix = "Use `report` or load_match, or see a game by `watch --seed` with its game_seed."
+            raise InputError(f"{path}: is a match, not a run. {fix}")
+        beside = (
+            "" if settings_path(Path(path)) == Path(path) else f"Keep {Path(path).name}.json with it, or "
+        )
         raise InputError(
-            f"{path}: has no settings. Keep {settings_path(Path(path)).name} with it, or score it again."
+            f"{path}: has no settings. {beside or 'To give it a board, '}run `score --out` on it."
         )
     columns = sheet.typed(POSE + SCORE)
     check_rests(sheet, columns)
-    return Run(columns, settings)
+    return Run.of(columns, settings)

@@ -3,13 +3,12 @@
 import operator
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from dicesim.core.arrays import Bools
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
-from dicesim.exchange.columns import Table
+from dicesim.exchange.columns import Table, rows_of
 from dicesim.studies.runs import Run
 
 _COMPARISONS = {
@@ -31,7 +30,7 @@ def select(run: Run, conditions: Sequence[str]) -> Run:
     if not chosen.any():
         numbers = f"They are numbered from {table['throw'].min()} to {table['throw'].max()}."
         raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {numbers}")
-    return replace(run, columns={name: column[chosen] for name, column in table.items()})
+    return Run.of(rows_of(table, chosen), run.settings)
 
 
 def _meets(table: Table, condition: str) -> Bools:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -9,11 +10,21 @@ from dicesim import stats
 from dicesim.board import Board
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Bools, Status
-from dicesim.exchange.columns import Table, rests_in
+from dicesim.exchange.columns import Table, rests_in, row_count
 from dicesim.stats import Estimate, Share
 
 # Pearson's test misleads with fewer expected in a cell.
 _LEAST_PER_FACE = 5
+
+# The fields of a summary that say how throws ended, each with its words for people.
+ENDINGS = {
+    "missed": "missed",
+    "settled": "settled",
+    "off_table": "off the table",
+    "timed_out": "timed out",
+    "fouls": "foul",
+    "cocked": "cocked",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,10 @@ class ZoneShare:
     zone: str
     multiplier: int
     share: Share
+
+    @property
+    def label(self) -> str:
+        return f"{self.zone} x{self.multiplier}"
 
 
 @dataclass(frozen=True)
@@ -40,28 +55,56 @@ class Summary:
     timed_out: Share
 
 
-def summarise(board: Board, table: Table) -> Summary:
+class Tally:
+    """Counts of scored dice, taken a table at a time, so that no row need be kept."""
+
+    def __init__(self) -> None:
+        self.throws = 0
+        self._points: Counter[int] = Counter()
+        self._faces: Counter[int] = Counter()
+        self._zones: Counter[tuple[str, int]] = Counter()
+        self._endings: Counter[str] = Counter()
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        tally = cls()
+        tally.add(table)
+        return tally
+
+    def add(self, table: Table) -> None:
+        self.throws += row_count(table)
+        self._points.update(table["points"].tolist())
+        self._faces.update(table["face"].tolist())
+        self._zones.update(zip(table["zone"].tolist(), table["multiplier"].tolist(), strict=True))
+        self._endings.update({name: int(rows.sum()) for name, rows in endings(table).items()})
+
+    @property
+    def mean_points(self) -> Estimate:
+        return stats.mean(*np.array(sorted(self._points.items())).T)
+
+    def summary(self, board: Board) -> Summary:
+        faces = np.array([self._faces[face] for face in range(1, len(board.die.normals) + 1)])
+        return Summary(
+            throws=self.throws,
+            mean_points=self.mean_points,
+            zones=[
+                ZoneShare(*zone, stats.share(self._zones[zone], self.throws)) for zone in zone_keys(board)
+            ],
+            faces={
+                face: stats.share(count, int(faces.sum())) for face, count in enumerate(faces.tolist(), 1)
+            },
+            fairness_p=stats.fairness(faces) if faces.mean() >= _LEAST_PER_FACE else None,
+            **{name: stats.share(self._endings[name], self.throws) for name in ENDINGS},
+        )
+
+
+def zone_keys(board: Board) -> list[tuple[str, int]]:
+    """Each name and multiplier that a die can score by."""
+    return list(dict.fromkeys((zone.name, zone.multiplier) for zone in zones_of(board)))
+
+
+def endings(table: Table) -> dict[str, Bools]:
+    """Which rows count toward each of `ENDINGS`."""
     rests = rests_in(table)
-    throws = len(rests)
-
-    def share(chosen: Bools) -> Share:
-        return stats.share(int(chosen.sum()), throws)
-
-    landed = Counter(zip(table["zone"].tolist(), table["multiplier"].tolist(), strict=True))
-    zones = dict.fromkeys((zone.name, zone.multiplier) for zone in zones_of(board))
-    faces = np.array([np.sum(table["face"] == face) for face in range(1, len(board.die.normals) + 1)])
-    return Summary(
-        throws=throws,
-        mean_points=stats.mean(table["points"]),
-        zones=[ZoneShare(*zone, stats.share(landed[zone], throws)) for zone in zones],
-        missed=share(table["zone"] == ""),
-        faces={
-            face: stats.share(count, int(faces.sum())) for face, count in enumerate(faces.tolist(), start=1)
-        },
-        fairness_p=stats.fairness(faces) if faces.mean() >= _LEAST_PER_FACE else None,
-        fouls=share(rests.foul),
-        cocked=share(table["cocked"]),
-        settled=share(rests.status == Status.SETTLED),
-        off_table=share(rests.status == Status.OFF_TABLE),
-        timed_out=share(rests.status == Status.TIMED_OUT),
-    )
+    ended: dict[str, Bools] = {status.word: rests.status == status for status in Status}
+    return {"missed": table["zone"] == "", "fouls": rests.foul, "cocked": table["cocked"], **ended}

@@ -27,7 +27,7 @@ class Aim:
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", look_up("style", self.style, STYLES))
         check_speed(self.speed)
-        _check_lengths(*self.target, self.push, *(self.start or ()))
+        check_lengths(*self.target, self.push, *(self.start or ()))
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,12 @@ class Wish:
             object.__setattr__(self, "style", look_up("style", self.style, STYLES))
         if self.speed is not None:
             check_speed(self.speed)
-        _check_lengths(*(self.target or ()), self.push or 0)
+        check_lengths(*(self.target or ()), self.push or 0)
         if self.push is not None and self.style == "roll":
             raise InputError("only a flick has a push. Leave out the push, or flick.")
 
 
-def _check_lengths(*lengths: float) -> None:
+def check_lengths(*lengths: float) -> None:
     if not all(abs(length) <= 100 for length in lengths):
         raise InputError("the aim is not a point near the table. Check its numbers and units.")
 

@@ -11,15 +11,15 @@ import shapely
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from dicesim.board import Board, Part
+from dicesim.board import Board, Part, palette
+from dicesim.board.labels import label_spot
 from dicesim.board.model import SAME_LEVEL, TABLE_THICKNESS, Outline, Top
-from dicesim.board.outlines import polygons, tidy, triangles
+from dicesim.board.outlines import tidy, triangles
 from dicesim.board.zones import zones_of
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.view import palette
 from dicesim.view.textures import lettering
 
 # `tags` are the part's turn in the assembly, its zone's number, and whether it is striped as a trap.
@@ -68,7 +68,7 @@ def board_meshes(board: Board) -> BoardMeshes:
     visible = {zone.part + 1: zone.outline for zone in zones_of(board)}
     shown = _uncovered(parts)
 
-    texts = ["LAUNCH", *(_text(part) for part in board.parts)]
+    texts = ["LAUNCH", *(part.caption for part in board.parts)]
     sheet, boxes = lettering(texts)
     solids, letters = [], [np.empty((0, _COLUMNS))]
     # From the top down, so that the depth test spares the shading of what is covered.
@@ -154,25 +154,13 @@ def _uncovered(parts: list[Part]) -> list[Outline]:
     return outlines
 
 
-def _text(part: Part) -> str:
-    if part.label is not None:
-        return part.label
-    return "" if part.multiplier is None else f"\u00d7{part.multiplier}"
-
-
 def _letters(
     room: Outline, part: Part, box: Floats, sheet: tuple[int, int], ink: palette.Color, tags: Tags
 ) -> Floats:
     """Lettering as large as fits in an outline, as near its middle as it can go."""
-    area = max(polygons(room), key=lambda polygon: polygon.area)
-    radius = shapely.maximum_inscribed_circle(area).length
     shape = (box[2:] - box[:2]) / math.hypot(*(box[2:] - box[:2]))
-    radius = min(0.97 * radius, _TALLEST_LETTERS / 2 / shape[1])
-    spots = area.buffer(-radius)
-    centre = area.centroid
-    if not spots.is_empty and not spots.contains(centre):
-        centre = shapely.shortest_line(spots, shapely.Point(centre.x, centre.y - 1 * MM)).interpolate(0)
+    centre, radius = label_spot(room, _TALLEST_LETTERS / 2 / shape[1])
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
-    flat = shapely.get_coordinates(centre) + corners * shape * radius
+    flat = centre + corners * shape * radius
     uv = ((box[:2] + box[2:]) / 2 + corners * (1, -1) * (box[2:] - box[:2]) / 2) / sheet
     return _mesh(np.column_stack([flat, part.top.at(flat) + _LETTER_LIFT]), (0, 0, 1), ink, uv, tags)

@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 from pyglet import gl
 
-from dicesim.board import Board
+from dicesim.board import Board, palette
 from dicesim.core.arrays import Floats
-from dicesim.view import meshes, palette, textures
+from dicesim.view import meshes, textures
 from dicesim.view.camera import look
 from dicesim.view.frame import Frame
 from dicesim.view.gpu import Mesh, Program, ShadowMap, Target, Texture

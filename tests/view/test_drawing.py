@@ -11,11 +11,11 @@ from scipy import ndimage
 
 from benchmarks.scenes import table
 from dicesim.app.cameras import CAMERAS, aiming_shot, fixed_shot, shot
-from dicesim.board import load_board, read_board
+from dicesim.board import load_board, palette, read_board
 from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
 from dicesim.dice import d6, d12, face_up, read_faces
-from dicesim.view import meshes, palette
+from dicesim.view import meshes
 from dicesim.view.camera import Camera
 from dicesim.view.frame import Frame, PosedDie
 from dicesim.view.surfaces import open_easel

@@ -1,10 +1,12 @@
+import csv
 import json
 
 import numpy as np
 import pytest
 
 import dicesim
-from dicesim import InputError
+from benchmarks import scenes
+from dicesim import InputError, stats
 from dicesim.board import read_board
 
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}
@@ -116,3 +118,45 @@ def test_impossible_launches_are_refused_by_line(tmp_path, row, message):
     (tmp_path / "in.csv").write_text(f"{LAUNCHES}{row},Ann\n")
     with pytest.raises(InputError, match=f"in.csv, line 2: .*{message}"):
         dicesim.throw_from(1, tmp_path / "in.csv")
+
+
+def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough():
+    # The die hardly moves, on a zone that is laid over the launch zone, so that its face alone varies.
+    launch = "[launch]\nthickness = 0\n"
+    mat = read_board(
+        f"format = 1\n{launch}"
+        + scenes.part("mat", rect=[400, 400], at=[0, -400], thickness=0.01, multiplier=1)
+    )
+    run = dicesim.throw(mat, until=0.2, aim=(0, 0.1), speed=0.01, seed=1, workers=2)
+    points = run.columns["points"]
+    assert (len(run) > 1000, len(run) % 100) == (True, 0)
+    assert stats.mean(points).margin <= 0.2 < stats.mean(points[:-100]).margin
+
+
+def test_until_makes_a_least_count_and_warns_if_the_limit_comes_first():
+    assert len(dicesim.throw(1, until=5, aim=(0, 0), speed=0.01, workers=1)) == 1000
+    with pytest.warns(dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws"):
+        dicesim.throw(1, 20, until=0.1, **FIXED)
+
+
+def test_an_aim_may_be_a_range():
+    run = dicesim.throw(1, 60, aim=((-0.05, 0.03), 0.15), speed=0.2, seed=1)
+    assert -50 <= run.columns["aim_x_mm"].min() < -40 < 20 < run.columns["aim_x_mm"].max() <= 30
+    assert set(run.columns["aim_y_mm"]) == {150}
+    assert "--aim -50:30,150 " in run.description()[1]
+
+
+def test_rows_that_were_not_kept_still_count(tmp_path):
+    kept, counted = (dicesim.throw(1, 10, keep_rows=keep, **FIXED) for keep in (True, False))
+    assert (counted.columns, counted.summary()) == ({}, kept.summary())
+    with pytest.raises(InputError, match="not kept"):
+        counted.save(tmp_path / "run.csv")
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+A1", "-x", "@SUM(A1)", "'=already", "'plain", "a=b"])
+def test_a_zone_name_is_never_a_formula_in_a_spreadsheet(tmp_path, name):
+    board = read_board("format = 1\n" + scenes.part(name, rect=[600, 600], thickness=0, multiplier=1))
+    dicesim.throw(board, 1, out=tmp_path / "run.csv", **FIXED)
+    [row] = csv.DictReader((tmp_path / "run.csv").read_text().splitlines())
+    assert row["zone"][0] not in "=+-@"
+    assert dicesim.load_run(tmp_path / "run.csv").columns["zone"].tolist() == [name]

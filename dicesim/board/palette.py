@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import ImageColor
 
-from dicesim.board import Board, Part
+from dicesim.board.model import Board, Part
 
 Color = tuple[float, float, float]
 

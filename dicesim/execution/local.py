@@ -1,0 +1,83 @@
+"""Work on this machine: in this process, or in processes that never outlive it."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+import loky
+
+Result = TypeVar("Result")
+
+# Workers already fill the cores, so threads inside numpy would only fight them.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return int(loky.cpu_count())
+
+
+class Here:
+    """Does each chunk as it is handed in."""
+
+    def room(self) -> int:
+        return 1
+
+    def submit(self, work: Callable[[Any], Result], chunk: Any) -> Future[Result]:
+        future: Future[Result] = Future()
+        future.set_result(work(chunk))
+        return future
+
+    def close(self) -> None:
+        """There is nothing to stop."""
+
+
+class Processes:
+    """Unlike multiprocessing's, loky's workers neither fork nor run the caller's script again."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._cleanup = count, ExitStack()
+        self._pool: loky.ProcessPoolExecutor | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._pool is not None
+
+    def room(self) -> int:
+        return 2 * self._count
+
+    def submit(self, work: Callable[[Any], Result], chunk: Any) -> Future[Result]:
+        if self._pool is None:
+            lifeline, _ = map(self._cleanup.enter_context, multiprocessing.Pipe(duplex=False))
+            self._pool = loky.ProcessPoolExecutor(
+                self._count, initializer=_follow_parent, initargs=(lifeline,), env=_ONE_THREAD
+            )
+            self._cleanup.callback(self._pool.shutdown, kill_workers=True)
+        future: Future[Result] = Future()
+        try:
+            future = self._pool.submit(work, chunk)
+        except BrokenExecutor as error:  # a worker has died since the last result
+            future.set_exception(error)
+        return future
+
+    def close(self) -> None:
+        self._pool = None
+        self._cleanup.close()
+
+
+def _follow_parent(lifeline: Connection) -> None:
+    """In a worker: leave Ctrl-C to the parent, and exit when it does, however it dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def exit_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()

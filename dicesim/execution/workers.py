@@ -1,0 +1,110 @@
+"""The one seam between work and wherever it runs."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any, Protocol, Self, TypeVar
+
+from dicesim.core.errors import DicesimError, InputError
+from dicesim.execution.local import Here, Processes, core_count
+
+Key = TypeVar("Key")
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+
+MAX_WORKERS = 1024
+# A worker that is killed is replaced. One that dies this often in a row is being killed by the work itself.
+_MOST_DEATHS = 3
+
+
+class Backend(Protocol):
+    def room(self) -> int:
+        """How many chunks it takes at a time to keep every worker busy."""
+
+    def submit(self, work: Callable[[Any], Result], chunk: Any) -> Future[Result]: ...
+
+    def close(self) -> None:
+        """Stop all work. A later `submit` starts afresh."""
+
+
+class Workers:
+    """`count` processes, all cores by default, or those of a dask `scheduler`. They start when first used."""
+
+    def __init__(self, count: int | None = None, scheduler: str | None = None) -> None:
+        self._backend: Backend
+        if count is not None and not 1 <= count <= MAX_WORKERS:
+            raise InputError(f"cannot run on {count} workers. Use from 1 to {MAX_WORKERS}.")
+        if scheduler is None:
+            count = count or core_count()
+            self._backend = Here() if count == 1 else Processes(count)
+        elif count is not None:
+            raise InputError("a scheduler brings its own workers. Give a scheduler or a count, not both.")
+        else:
+            from dicesim.execution.cluster import Cluster
+
+            self._backend = Cluster(scheduler)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop whatever is still running."""
+        self._backend.close()
+
+    def each(
+        self, work: Callable[[Chunk], Result], chunks: Iterable[tuple[Key, Chunk]]
+    ) -> Iterator[tuple[Key, Result]]:
+        """Each chunk's key and result, as soon as it is done. Chunks are drawn only as there is room."""
+        waiting, deaths = iter(chunks), 0
+        backend, first = self._backend, list(itertools.islice(waiting, 2))
+        if len(first) < 2 and isinstance(backend, Processes) and not backend.is_running:
+            backend = Here()  # one chunk is done sooner than processes start
+        waiting = itertools.chain(first, waiting)
+        running: dict[Future[Result], tuple[Key, Chunk]] = {}
+        while True:
+            for item in itertools.islice(waiting, max(0, backend.room() - len(running))):
+                running[backend.submit(work, item[1])] = item
+            if not running:
+                return
+            # Waking now and then lets in Ctrl-C on Windows, and workers that have joined a cluster.
+            done = wait(running, timeout=1, return_when=FIRST_COMPLETED).done
+            whole = [each for each in running if each in done and not _lost_its_worker(each)]
+            for future in whole:
+                deaths = 0
+                yield running.pop(future)[0], _result(future)
+            if len(whole) < len(done):
+                if (deaths := deaths + 1) == _MOST_DEATHS:
+                    raise DicesimError("worker processes keep dying. Use fewer, in case memory is short.")
+                backend.close()
+                running = {backend.submit(work, item[1]): item for item in running.values()}
+
+    def map(self, work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+        """The results in the order of the chunks. `work` and the chunks must pickle."""
+        early: dict[int, Result] = {}
+        due = 0
+        for number, result in self.each(work, enumerate(chunks)):
+            early[number] = result
+            while due in early:
+                yield early.pop(due)
+                due += 1
+
+
+def map_chunks(
+    work: Callable[[Chunk], Result], chunks: Sequence[Chunk], workers: int | None = None
+) -> Iterator[Result]:
+    """`Workers.map`, on processes that last only for this."""
+    with Workers(workers) as pool:
+        yield from pool.map(work, chunks)
+
+
+def _lost_its_worker(future: Future[Any]) -> bool:
+    return not future.cancelled() and isinstance(future.exception(), BrokenExecutor)
+
+
+def _result(future: Future[Result]) -> Result:
+    if future.cancelled():
+        raise DicesimError("the work was cancelled by the scheduler. Check that it is still running.")
+    return future.result()

@@ -1,0 +1,1 @@
+"""Pages and pictures for people. The only layer that imports matplotlib."""

@@ -1,0 +1,94 @@
+"""Charts of shares and means, with their intervals."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from dicesim import stats
+from dicesim.core.arrays import Floats
+from dicesim.reports.figures import INK, SERIES, new_chart, percent, shortened, styled
+from dicesim.stats import Estimate
+
+_MOST_BARS = 30
+# With fewer throws than this in a bin, its mean is mostly luck.
+_LEAST_IN_BIN = 10
+
+
+def error_bars(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
+    """The values (n,), and how far (2, n) each interval reaches below and above."""
+    value, low, high = np.array([(each.value, each.low, each.high) for each in estimates], dtype=float).T
+    return value, np.nan_to_num(np.abs([value - low, high - value]))
+
+
+@styled()
+def share_bars(names: Sequence[str], series: Mapping[str, Sequence[Estimate]], of: str) -> Figure:
+    """One bar for each name in each series. Of very many names, only the commonest are drawn."""
+    largest = np.max([error_bars(each)[0] for each in series.values()], axis=0)
+    shown = np.sort(np.argsort(-largest, kind="stable")[:_MOST_BARS]).tolist()
+    figure, axes = new_chart(height=0.9 + 0.16 * (1 + len(series)) * len(shown))
+    thickness = 0.76 / len(series)
+    for number, (label, estimates) in enumerate(series.items()):
+        values, errors = error_bars([estimates[row] for row in shown])
+        rows = np.arange(len(shown)) + (number - (len(series) - 1) / 2) * thickness
+        axes.barh(rows, values, thickness, xerr=errors, color=SERIES[number], ecolor=INK, label=label)
+    axes.set_yticks(range(len(shown)), [shortened(names[row]) for row in shown])
+    axes.set(xlabel=f"Share of {of}", ylim=(len(shown) - 0.4, -0.6), xlim=(0, None))
+    axes.xaxis.set_major_formatter(percent)
+    if len(series) > 1:
+        figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
+@styled()
+def histogram(series: Mapping[str, NDArray[Any]], name: str, of: str) -> Figure:
+    """Of whole numbers."""
+    figure, axes = new_chart()
+    everything = np.concatenate(list(series.values()))
+    width = max(1, int(np.ptp(everything)) // 60)
+    edges = np.arange(everything.min(), everything.max() + width + 1, width) - 0.5
+    weights = [np.full(len(values), 1 / len(values)) for values in series.values()]
+    colors = SERIES[: len(series)]
+    axes.hist(
+        list(series.values()), edges.tolist(), weights=weights, color=colors, rwidth=0.85, label=list(series)
+    )
+    axes.set(xlabel=name, ylabel=f"Share of {of}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter(percent)
+    if len(series) > 1:
+        axes.legend()
+    return figure
+
+
+@styled()
+def points_against(name: str, values: Floats, points: NDArray[Any]) -> Figure:
+    figure, axes = new_chart()
+    bins = _bins(values, int(np.clip(len(values) // 150, 3, 16)))
+    groups = [bins == number for number in np.unique(bins)]
+    means, errors = error_bars([stats.mean(points[rows]) for rows in groups])
+    axes.errorbar([values[rows].mean() for rows in groups], means, errors, fmt="o-", ms=4, color=SERIES[0])
+    axes.set(xlabel=name, ylabel="Mean points", ylim=(0, None))
+    return figure
+
+
+@styled()
+def points_over(across: tuple[str, Floats], up: tuple[str, Floats], points: NDArray[Any]) -> Figure:
+    figure, axes = new_chart(height=3.8)
+    count = int(np.clip(np.sqrt(len(points) / 50), 2, 14))
+    throws, *edges = np.histogram2d(across[1], up[1], count)
+    total = np.histogram2d(across[1], up[1], edges, weights=points)[0]
+    means = np.ma.masked_where(throws < _LEAST_IN_BIN, total / np.maximum(throws, 1))
+    figure.colorbar(axes.pcolormesh(*edges, means.T, cmap="viridis", vmin=0), label="Mean points")
+    axes.set(xlabel=across[0], ylabel=up[0])
+    return figure
+
+
+def _bins(values: Floats, count: int) -> NDArray[Any]:
+    """A few distinct values each get a bin of their own."""
+    distinct, index = np.unique(values, return_inverse=True)
+    if len(distinct) <= 20:
+        return index
+    return np.digitize(values, np.linspace(values.min(), values.max(), count + 1)[1:-1])

@@ -1,0 +1,120 @@
+"""A board seen from above, in millimetres: as a labelled plan, or under the places where dice stopped."""
+
+import numpy as np
+import shapely
+from matplotlib import patheffects
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.ticker import FuncFormatter
+
+from dicesim.board import Board, Part, palette
+from dicesim.board.labels import label_spot
+from dicesim.board.model import Outline
+from dicesim.board.zones import zones_of
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+from dicesim.reports.figures import INK, new_chart, percent, shortened, styled
+
+_WIDTH = 5.6  # inches
+MARGIN = 0.18  # of the board's size, around it in a heat map
+_MOST_LABELS = 120
+
+
+def path_of(outline: Outline) -> Path:
+    """In millimetres."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(outline)))
+    return Path.make_compound_path(*(Path(shapely.get_coordinates(ring) / MM, closed=True) for ring in rings))
+
+
+def bounds_of(board: Board, margin: float) -> Floats:
+    """Left, near, right and far, in millimetres."""
+    bounds = shapely.total_bounds([part.outline for part in board.parts or (board.launch_zone,)]) / MM
+    widened: Floats = bounds + np.array([-1, -1, 1, 1]) * margin * np.max(bounds[2:] - bounds[:2])
+    return widened
+
+
+@styled()
+def plan(board: Board) -> Figure:
+    bounds = bounds_of(board, 0.04)
+    figure, axes = _framed(bounds, 7.5)
+    draw_parts(axes, board)
+    label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]))
+    gap = -board.launch_zone.outline.bounds[3] / MM
+    axes.set_title(board.name, fontsize=14, fontweight="bold")
+    axes.set_xlabel(f"x, mm. The launch zone ends at y = {-gap:g}.")
+    return figure
+
+
+def draw_parts(axes: Axes, board: Board) -> None:
+    colored = zip(board.parts, palette.part_colors(board), strict=True)
+    for part, color in sorted(colored, key=lambda pair: (pair[0].highest, pair[0].printed)):
+        hatch = None if part.top.is_level else "--"
+        width = 0.4 if part.printed else 1.1
+        axes.add_patch(
+            PathPatch(path_of(part.outline), fc=color, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2)
+        )
+
+
+def label_parts(axes: Axes, board: Board, points_per_mm: float) -> None:
+    """Each zone's multiplier, and once for each part its name and thickness, where there is room."""
+    colors, named = palette.part_colors(board), set()
+    rooms = {index: part.outline for index, part in enumerate(board.parts) if part.multiplier is None}
+    rooms |= {zone.part: zone.outline for zone in zones_of(board)}
+    for index, room in sorted(rooms.items(), key=lambda item: -item[1].area)[:_MOST_LABELS]:
+        part = board.parts[index]
+        (x, y), radius = label_spot(room, 22 * MM)
+        size = radius / MM * points_per_mm
+        lines = [] if part.multiplier is None else [f"\u00d7{part.multiplier}"]
+        if part.name not in named and (size > 14 or not lines):
+            named.add(part.name)
+            lines = [" ".join([shortened(part.name), *lines]), thickness_of(part)]
+            lines = lines if size > 14 else [", ".join(lines)]
+        ink, fits = palette.ink_on(colors[index]), size > 14 or part.multiplier is not None
+        text = axes.text(
+            x / MM, y / MM, "\n".join(lines), ha="center", va="center", color=ink if fits else INK
+        )
+        text.set_fontsize(float(np.clip(size * (0.42 if len(lines) > 1 else 1.0), 5, 10)) if fits else 8)
+        text.set_path_effects(
+            [patheffects.withStroke(linewidth=2, foreground=colors[index] if fits else "white")]
+        )
+
+
+def thickness_of(part: Part) -> str:
+    if part.printed:
+        return "printed"
+    return f"{'' if part.top.is_level else 'ramp to '}{(part.highest - part.base) / MM:.3g} mm"
+
+
+@styled()
+def heat_map(
+    board: Board, stopped: Floats, throws: int, bounds: Floats | None = None
+) -> tuple[Figure, float]:
+    """Where dice `stopped` (n, 2), in millimetres. Also gives the share of throws in the picture."""
+    bounds = bounds_of(board, MARGIN) if bounds is None else bounds
+    figure, axes = _framed(bounds, _WIDTH, colorbar=True)
+    cell = float(np.max(bounds[2:] - bounds[:2]) / np.clip(np.sqrt(len(stopped)) / 1.6, 14, 90))
+    edges = [np.arange(low, high + cell, cell) for low, high in zip(bounds[:2], bounds[2:], strict=True)]
+    counts = np.histogram2d(stopped[:, 0], stopped[:, 1], edges)[0].T
+    density = np.ma.masked_equal(counts, 0) / throws / (cell / 10) ** 2
+    most = float(density.max()) if counts.any() else 1.0
+    mesh = axes.pcolormesh(*edges, density, cmap="YlOrRd", vmin=0, vmax=most, rasterized=True)
+    figure.colorbar(mesh, label="Share of throws on each cm²", format=FuncFormatter(percent), shrink=0.7)
+    halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
+    for part in board.parts:
+        axes.add_patch(PathPatch(path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
+    for zone in zones_of(board)[:_MOST_LABELS]:
+        (x, y), radius = label_spot(zone.outline, 20 * MM)
+        if radius / MM > np.max(bounds[2:] - bounds[:2]) / 60:
+            axes.text(x / MM, y / MM, f"\u00d7{zone.multiplier}", ha="center", va="center", path_effects=halo)
+    inside = ((stopped >= bounds[:2]) & (stopped <= bounds[2:])).all(axis=1)
+    return figure, float(inside.sum() / throws)
+
+
+def _framed(bounds: Floats, width: float, colorbar: bool = False) -> tuple[Figure, Axes]:
+    left, near, right, far = bounds.tolist()
+    shape = float(np.clip((far - near) / (right - left), 0.4, 1.5))
+    figure, axes = new_chart(width, 0.8 + (width - 0.8 - colorbar) * shape)
+    axes.set(xlim=(left, right), ylim=(near, far), aspect="equal", xlabel="x, mm", ylabel="y, mm")
+    return figure, axes

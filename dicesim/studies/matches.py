@@ -1,0 +1,148 @@
+"""A match: many whole games of Dice Attack! between bots, stored as one row for each throw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from dicesim.attack.loop import DEFAULT_BOARDS, DEFAULT_PLAYERS, Loop, Setup
+from dicesim.attack.players import Bot
+from dicesim.attack.rules import LAST_BOARD, MAX_PLAYERS, MIN_PLAYERS
+from dicesim.board import Board, BoardLike
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.errors import InputError
+from dicesim.core.files import PathLike, dump_document, load_document
+from dicesim.core.progress import Progress, silent
+from dicesim.core.seats import Seat
+from dicesim.core.seeds import Stream, generator
+from dicesim.core.stored import Stored, Word
+from dicesim.exchange import columns
+from dicesim.exchange.columns import Table
+from dicesim.exchange.tables import check_table_output, read_table, settings_path, write_table
+from dicesim.studies.batches import Batch, Runner
+from dicesim.studies.checks import check_games, check_rests
+from dicesim.studies.game_rows import rows_of_game
+from dicesim.studies.match_summary import MatchSummary, MatchTally
+from dicesim.studies.runs import MATCH_KIND, Asked, Run, is_match, kept_rows, load_run
+
+FORMAT = 1
+MAX_GAMES = 1_000_000
+# Seeds short enough to pass through a spreadsheet unrounded.
+_GAME_SEEDS = 10**11
+
+
+class MatchSettings(Stored):
+    seed: int
+    accuracy: Word
+    asked: Asked
+    seats: Annotated[list[Seat], Field(min_length=MIN_PLAYERS, max_length=MAX_PLAYERS)]
+    boards: Annotated[list[EmbeddedBoard], Field(min_length=LAST_BOARD, max_length=LAST_BOARD)]
+
+    def document(self) -> str:
+        return dump_document(MATCH_KIND, FORMAT, self.model_dump(mode="json"), indent=2)
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Games and their throws. `columns` maps the names in docs/batches.md to arrays."""
+
+    columns: Table
+    settings: MatchSettings
+    tally: MatchTally
+
+    def __repr__(self) -> str:
+        return f"<Match of {len(self)} games>"
+
+    def __len__(self) -> int:
+        return len(self.tally.games)
+
+    @property
+    def boards(self) -> list[Board]:
+        return [embedded.board for embedded in self.settings.boards]
+
+    @property
+    def seed(self) -> int:
+        return self.settings.seed
+
+    def description(self) -> list[str]:
+        hands = ", ".join(seat.kind for seat in self.settings.seats)
+        return [f"{len(self)} {'game' if len(self) == 1 else 'games'} between {hands}; seed {self.seed}"]
+
+    def summary(self) -> MatchSummary:
+        return self.tally.summary(self.boards)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a .csv, with its settings beside it, or a .parquet file."""
+        check_table_output(Path(path), overwrite)
+        write_table(Path(path), [kept_rows(self.columns)], self.settings.document())
+
+
+def match(
+    n: int,
+    players: str | Sequence[str] = DEFAULT_PLAYERS,
+    boards: Sequence[BoardLike] = DEFAULT_BOARDS,
+    *,
+    seed: int | None = None,
+    accuracy: str = "normal",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    keep_rows: bool = True,
+    progress: Progress = silent,
+) -> Match:
+    """Play `n` games between bots. Each is the game that `play` gives with its `game_seed`."""
+    if not 1 <= n <= MAX_GAMES:
+        raise InputError(f"cannot play {n} games. Ask for 1 to {MAX_GAMES:,}.")
+    with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
+        setup = Setup.of(players, boards, runner.seed(seed), accuracy)
+        settings = MatchSettings(
+            seed=setup.seed,
+            accuracy=setup.accuracy.name,
+            asked=Asked(count=n),
+            seats=list(setup.seats),
+            boards=[EmbeddedBoard.of(board) for board in setup.boards],
+        )
+        bot = Bot.prepared(setup.seats, setup.boards, progress)
+        batch = Batch("Playing", n, 1, partial(play_games, setup, bot), settings.document())
+        if finished := runner.finished_file(batch):
+            return load_match(finished)
+        tally, kept = MatchTally(setup.seats), []
+        for table in runner.tables(batch):
+            tally.add(table)
+            kept += [table] * keep_rows
+        runner.write()
+    return Match(columns.joined(kept) if kept else {}, settings, tally)
+
+
+def play_games(setup: Setup, bot: Bot, games: range) -> Table:
+    """The rows of some of a match's games."""
+    tables = []
+    for game in games:
+        own = replace(setup, seed=int(generator(setup.seed, Stream.GAME, game).integers(_GAME_SEEDS)))
+        tables.append(rows_of_game(game, own, Loop(own, bot)))
+    return columns.joined(tables)
+
+
+def load_match(path: PathLike) -> Match:
+    """Open a stored match."""
+    sheet, text = read_table(Path(path))
+    origin = settings_path(Path(path))
+    if text is None:
+        raise InputError(f"{path}: has no settings. Keep the file that `match` wrote beside it.")
+    settings = MatchSettings.from_document(load_document(text, origin, MATCH_KIND, FORMAT), origin)
+    sheet = replace(sheet, types=columns.MATCH_TYPES | columns.TYPES)
+    table = sheet.typed((*columns.MATCH_TYPES, *columns.POSE, *columns.SCORE))
+    check_rests(sheet, table)
+    check_games(sheet, table, len(settings.seats))
+    tally = MatchTally(settings.seats)
+    tally.add(table)
+    return Match(table, settings, tally)
+
+
+def load_study(path: PathLike) -> Run | Match:
+    return load_match(path) if is_match(path) else load_run(path)

@@ -1,0 +1,173 @@
+"""Many independent single throws, and scoring dice that have already come to rest."""
+
+import hashlib
+import math
+import warnings
+from functools import partial
+
+import numpy as np
+
+from dicesim.board import Board, BoardLike, load_board
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.arrays import Launches, Rests, to_mm
+from dicesim.core.errors import DicesimWarning, InputError, look_up
+from dicesim.core.files import PathLike
+from dicesim.core.progress import Progress, silent
+from dicesim.exchange import columns
+from dicesim.exchange.columns import Table
+from dicesim.physics import ACCURACIES, Accuracy, world_for
+from dicesim.scoring import score_rests
+from dicesim.studies.batches import Batch, Runner
+from dicesim.studies.checks import check_fit, check_launches, check_rests, check_source
+from dicesim.studies.plans import Plan, Request, Span
+from dicesim.studies.runs import Asked, Run, Settings, load_run, read_sheet
+from dicesim.studies.summary import Tally
+from dicesim.throwing import Style
+
+MAX_THROWS = 10_000_000
+# With fewer, a rare high multiplier may not have come up yet, and the interval would look too narrow.
+LEAST_TO_JUDGE = 1000
+# About a second of work: long beside the cost of sending it, and short enough for smooth progress.
+_CHUNK = 100
+
+
+def throw(
+    board: BoardLike,
+    n: int | None = None,
+    *,
+    until: float | None = None,
+    hand: str = "steady",
+    style: Style | None = None,
+    aim: tuple[Span, Span] | None = None,
+    speed: Span | None = None,
+    push: float | None = None,
+    scatter: float = 1.0,
+    seed: int | None = None,
+    accuracy: str = "normal",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    keep_rows: bool = True,
+    progress: Progress = silent,
+) -> Run:
+    """Throw dice, each alone: `n` of them, or `until` mean points are known to within that much.
+
+    The hand finds whichever of style, aim, speed and push are left out. `aim` and `push` are in metres, and
+    `speed` is in m/s. Where a number is a pair, each throw draws its own from that range.
+    """
+    asked = _asked(n, until)
+    with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
+        request = Request.of(board, hand, style, aim, speed, push, scatter, runner.seed(seed), accuracy)
+        plan, tally, kept = request.plan(progress), Tally(), []
+        settings = Settings(
+            board=EmbeddedBoard.of(request.board),
+            accuracy=request.accuracy.name,
+            seed=request.seed,
+            thrower=plan.thrower(),
+            asked=asked,
+        )
+        needed = None if until is None else partial(_needed, tally, until)
+        work = partial(throw_planned, plan)
+        batch = Batch("Throwing", asked.count, _CHUNK, work, settings.document(), needed=needed)
+        if finished := runner.finished_file(batch):
+            return load_run(finished)
+        for table in runner.tables(batch):
+            tally.add(table)
+            kept += [table] * keep_rows
+        runner.write()
+    if until is not None and _needed(tally, until) > tally.throws:
+        doubt = f"mean points are not yet known to within {until:g} after {tally.throws} throws."
+        warnings.warn(f"{doubt} That needs about {_needed(tally, until):,}.", DicesimWarning, stacklevel=2)
+    return Run(columns.joined(kept) if kept else {}, settings, tally)
+
+
+def _asked(n: int | None, until: float | None) -> Asked:
+    if n is None and until is None:
+        raise InputError("say how many dice to throw: give n, or until, or both.")
+    if n is not None and not 1 <= n <= MAX_THROWS:
+        raise InputError(f"cannot make {n} throws. Ask for 1 to {MAX_THROWS:,}.")
+    if until is not None and not 1e-6 <= until < math.inf:
+        raise InputError(f"mean points cannot be known to within {until:g}. Give a margin such as 0.1.")
+    return Asked(count=n or MAX_THROWS, until=until)
+
+
+def _needed(tally: Tally, until: float) -> int:
+    """The margin shrinks with the root of the count."""
+    if tally.throws < LEAST_TO_JUDGE // 2:
+        return LEAST_TO_JUDGE
+    return max(LEAST_TO_JUDGE, math.ceil(tally.throws * (tally.mean_points.margin / until) ** 2))
+
+
+def throw_from(
+    board: BoardLike,
+    launches: PathLike,
+    *,
+    accuracy: str = "normal",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Run:
+    """Throw each launch in a table, alone. Its other columns are kept."""
+    board, setting = load_board(board), look_up("accuracy", accuracy, ACCURACIES)
+    with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
+        sheet, source = read_sheet(launches)
+        if source:
+            check_source(sheet, (source.thrown_on or source.board).board, board)
+        given = sheet.typed(columns.LAUNCH, dropped=(*columns.POSE, "status", "foul", *columns.SCORE))
+        check_launches(sheet, given, world_for(board, setting))
+        every = columns.launches_in(given)
+        digest = hashlib.sha256(columns.stacked(given, columns.LAUNCH).tobytes()).hexdigest()
+        asked = Asked(count=len(every), launches=digest)
+        settings = Settings(board=EmbeddedBoard.of(board), accuracy=setting.name, asked=asked)
+        work = partial(_throw, board, setting)
+        batch = Batch("Throwing", len(every), _CHUNK, work, settings.document(), every.take)
+        if finished := runner.finished_file(batch):
+            return load_run(finished)
+        thrown = columns.joined(list(runner.tables(batch)))
+        table = columns.in_order({"throw": np.arange(len(every))} | given | thrown)
+        runner.write(table)
+    return Run.of(table, settings)
+
+
+def score(board: BoardLike, rests: PathLike) -> Run:
+    """Score each resting die in a table, without physics. Its other columns are kept."""
+    board = load_board(board)
+    sheet, settings = read_sheet(rests)
+    given = sheet.typed(columns.POSE, dropped=columns.SCORE)
+    check_rests(sheet, given)
+    check_fit(sheet, given, board)
+    settings = settings or Settings(board=EmbeddedBoard.of(board))
+    thrown_on = settings.thrown_on or settings.board
+    differs = settings.accuracy is not None and thrown_on.board != board
+    settings = settings.model_copy(
+        update={"board": EmbeddedBoard.of(board), "thrown_on": thrown_on if differs else None}
+    )
+    return Run.of(columns.in_order(given | score_columns(board, columns.rests_in(given))), settings)
+
+
+def throw_planned(plan: Plan, indices: range) -> Table:
+    """The rows of some of a plan's throws."""
+    aims, launches = plan.launches(indices)
+    lengths = to_mm(np.array([(*aim.target, aim.push) for aim in aims]))
+    intent: Table = {
+        "throw": np.array(indices),
+        "style": np.array([aim.style for aim in aims], dtype=object),
+        "speed_m_s": np.array([aim.speed for aim in aims]),
+        **dict(zip(("aim_x_mm", "aim_y_mm", "push_mm"), lengths.T, strict=True)),
+    }
+    return columns.in_order(intent | _throw(plan.request.board, plan.request.accuracy, launches))
+
+
+def _throw(board: Board, accuracy: Accuracy, launches: Launches) -> Table:
+    rests = world_for(board, accuracy).throw(launches)
+    return columns.launch_columns(launches) | columns.rest_columns(rests) | score_columns(board, rests)
+
+
+def score_columns(board: Board, rests: Rests) -> Table:
+    scores = score_rests(board, rests)
+    return {name: getattr(scores, name) for name in columns.SCORE}
