@@ -46,7 +46,7 @@ class Contact(NamedTuple):
 
 
 # What --fit prints for DAIRLab's 174 tosses.
-FITTED = Contact(0.186, 0.167, 6.357)
+FITTED = Contact(0.185, 0.224, 6.257)
 
 _LEAST, _MOST = np.array([0.05, 0.0, 0.0]), np.array([0.45, 0.6, 14.0])
 _FIT_ROUNDS, _FIT_CANDIDATES = 5, 32

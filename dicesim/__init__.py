@@ -12,12 +12,14 @@ from dicesim.core.version import VERSION
 if TYPE_CHECKING:
     from dicesim.attack.loop import play
     from dicesim.attack.record import GameRecord, load_game
-    from dicesim.board import Board, load_board
-    from dicesim.reports.studies import report
+    from dicesim.board import Board, check_board, load_board
+    from dicesim.reports.report import report
     from dicesim.studies.comparison import compare
     from dicesim.studies.matches import Match, load_match, match
     from dicesim.studies.runs import Run, load_run
     from dicesim.studies.throws import score, throw, throw_from
+    from dicesim.tuning.sweeps import Sweep, sweep
+    from dicesim.tuning.tuner import Tuning, tune
 
 __version__ = VERSION
 __all__ = [
@@ -28,6 +30,9 @@ __all__ = [
     "InputError",
     "Match",
     "Run",
+    "Sweep",
+    "Tuning",
+    "check_board",
     "compare",
     "load_board",
     "load_game",
@@ -37,16 +42,20 @@ __all__ = [
     "play",
     "report",
     "score",
+    "sweep",
     "throw",
     "throw_from",
+    "tune",
 ]
 
 # Imported on first use, so that `dicesim --help` does not wait for numpy.
 _HOMES = {
     "attack.loop": ("play",),
     "attack.record": ("GameRecord", "load_game"),
-    "board": ("Board", "load_board"),
-    "reports.studies": ("report",),
+    "board": ("Board", "check_board", "load_board"),
+    "tuning.sweeps": ("Sweep", "sweep"),
+    "tuning.tuner": ("Tuning", "tune"),
+    "reports.report": ("report",),
     "studies.comparison": ("compare",),
     "studies.matches": ("Match", "load_match", "match"),
     "studies.throws": ("score", "throw", "throw_from"),

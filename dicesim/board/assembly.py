@@ -8,7 +8,7 @@ import shapely.affinity
 
 from dicesim.board.model import MATERIALS, Board, Material, Outline, Part, Top
 from dicesim.board.outlines import outline_of, rect, tidy
-from dicesim.board.schema import MAX_PARTS, BoardError, BoardSpec, PartSpec
+from dicesim.board.schema import MAX_PARTS, BoardError, BoardSpec, Param, PartSpec
 from dicesim.core.errors import quoted, suggestion
 from dicesim.core.units import MM
 from dicesim.dice import d12
@@ -18,7 +18,9 @@ MAX_CORNERS = 100_000
 ELBOW_ROOM = 100 * MM
 
 
-def assemble(spec: BoardSpec, default_name: str, source: str, params: Mapping[str, float]) -> Board:
+def assemble(
+    spec: BoardSpec, default_name: str, source: str, params: Mapping[str, float], ranges: Mapping[str, Param]
+) -> Board:
     materials = _materials(spec)
     table, launch_zone = _furniture(spec, materials)
     copies: dict[str, list[Part]] = {}
@@ -52,7 +54,8 @@ def assemble(spec: BoardSpec, default_name: str, source: str, params: Mapping[st
         materials["die"],
         source,
         params,
-        tuple(spec.params or ()),
+        ranges,
+        spec.goals,
     )
 
 

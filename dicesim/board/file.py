@@ -4,6 +4,7 @@ import re
 import tomllib
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 
 from dicesim.board.arithmetic import evaluate
 from dicesim.board.assembly import assemble
-from dicesim.board.doubts import doubts
+from dicesim.board.faults import Fault, faults_of, plain_faults
 from dicesim.board.model import Board
 from dicesim.board.places import describe, line_of
 from dicesim.board.schema import FORMAT, BoardError, BoardSpec, Context, Header
@@ -33,24 +34,43 @@ _FIXES = {
 
 
 def shipped_boards() -> dict[str, Path]:
-    """The boards of Dice Attack!, by their number."""
-    return {path.name[0]: path for path in sorted(shipped("boards").glob("[1-9]-*.toml"))}
+    """The boards of Dice Attack! by their number, and the examples by their name."""
+    numbered = {path.name[0]: path for path in sorted(shipped("boards").glob("[1-9]-*.toml"))}
+    return numbered | {path.stem: path for path in sorted(shipped("boards").glob("examples/*.toml"))}
 
 
 def load_board(board: BoardLike, params: Mapping[str, float] | None = None) -> Board:
-    """The board in a file, or board 1, 2 or 3. `params` overrides values under its [params]."""
-    if isinstance(board, Board):
-        return (
-            read_board(board.source, board.name, {**board.params, **params}, board.name) if params else board
-        )
-    numbered = shipped_boards()
-    path = numbered.get(str(board).strip()) or Path(str(board))
-    if not path.exists():
-        raise InputError(f"{board}: there is no such board. Give a file, or one of {', '.join(numbered)}.")
-    loaded = read_board(read_text(path, MAX_BYTES), str(path), params, printable(path.stem))
-    for doubt in doubts(loaded):
-        warnings.warn(f"{path}: {doubt}", DicesimWarning, stacklevel=2)
+    """The board in a file, or 1, 2, 3 or an example's name. `params` overrides values under its [params]."""
+    loaded = _load(board, params)
+    for fault in () if isinstance(board, Board) else plain_faults(loaded):
+        warnings.warn(fault.told(loaded.path), DicesimWarning, stacklevel=2)
     return loaded
+
+
+def check_board(board: BoardLike, params: Mapping[str, float] | None = None) -> list[Fault]:
+    """What would fail on a real table, each with its `line` and `message`, and whether it is `fatal`."""
+    return faults_of(_load(board, params))
+
+
+def board_path(board: int | PathLike) -> Path:
+    """A number is always one of ours. A name is, unless there is a file of that name."""
+    ours, name = shipped_boards(), str(board).strip()
+    path = ours[name] if name in ours and (name.isdigit() or not Path(name).is_file()) else Path(str(board))
+    if not path.exists():
+        raise InputError(f"{board}: there is no such board. Give a file, or one of {', '.join(ours)}.")
+    return path
+
+
+def _load(board: BoardLike, params: Mapping[str, float] | None) -> Board:
+    if not isinstance(board, Board):
+        path = board_path(board)
+        return replace(
+            read_board(read_text(path, MAX_BYTES), str(path), params, printable(path.stem)), path=path
+        )
+    if not params:
+        return board
+    origin = str(board.path or board.name)
+    return replace(read_board(board.source, origin, {**board.params, **params}, board.name), path=board.path)
 
 
 def read_board(
@@ -102,7 +122,7 @@ def _build(document: dict[str, Any], text: str, default_name: str, params: Mappi
             raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, values)}")
     overrides = {name: evaluate(str(value), {}, header.units) for name, value in params.items()}
     spec = BoardSpec.model_validate(document, context=Context(header.units, values | overrides))
-    return assemble(spec, default_name, text, overrides)
+    return assemble(spec, default_name, text, overrides, header.params)
 
 
 def _first_fault(error: ValidationError) -> BoardError:

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import shapely
 
+from dicesim.board.schema import Goals, Param
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
@@ -94,7 +96,9 @@ class Board:
     die_material: Material = field(repr=False)
     source: str = field(repr=False)  # the file's text, which stored runs and games embed
     params: Mapping[str, float] = field(repr=False)  # the values set over those in `source`
-    param_names: tuple[str, ...] = field(repr=False)
+    ranges: Mapping[str, Param] = field(repr=False)  # every param, as `source` gives it
+    goals: Goals = field(repr=False)
+    path: Path | None = field(default=None, repr=False)  # of the file that it was read from
 
     @cached_property
     def digest(self) -> str:

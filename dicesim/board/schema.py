@@ -299,6 +299,7 @@ class Goals(Section):
     style: Annotated[Literal["flick", "roll"], BeforeValidator(_folded)] | None = None
     aim: Point | None = None
     speed: Goal | None = None
+    push: Length | None = None
 
 
 class LaunchSpec(Section):

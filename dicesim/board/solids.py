@@ -38,6 +38,14 @@ def solids_of(board: Board) -> list[Solid]:
     return [solid for solid in solids if not solid.outline.is_empty]
 
 
+def solids_digest(board: Board) -> str:
+    """A fingerprint of all that a die can hit. Boards that share it differ only in print and multipliers."""
+    bare = [
+        replace(solid.part, outline=solid.outline, multiplier=None, zone="") for solid in solids_of(board)
+    ]
+    return replace(board, parts=tuple(bare)).digest
+
+
 def mats_of(board: Board) -> Outline:
     """The print that lies on the table itself, where touching the table is touching the board."""
     return tidy(shapely.union_all([p.outline for p in board.parts if p.printed and p.top.height == 0]))

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -63,7 +62,7 @@ def throw(
         if launches:
             run = throws.throw_from(loaded, launches, accuracy=accuracy, **running)
         else:
-            running |= {"seed": _seed(seed, running), "keep_rows": False}
+            running |= {"seed": options.seed_for(seed, resume, running["progress"]), "keep_rows": False}
             run = throws.throw(loaded, count, until=until, accuracy=accuracy, **given, **running)
     _print(run, out, as_json)
 
@@ -113,7 +112,7 @@ def match(
 
     loaded = options.load_boards(boards, params)
     with _running(workers, scheduler, out, resume, force) as running:
-        running |= {"seed": _seed(seed, running), "keep_rows": False}
+        running |= {"seed": options.seed_for(seed, resume, running["progress"]), "keep_rows": False}
         played = matches.match(count, players, loaded, accuracy=accuracy, **running)
     _print(played, out, as_json)
 
@@ -135,17 +134,6 @@ def _running(
             advice = "To go on, give the same command with --resume."
             print(f"Stopped. What was finished is kept in {shelf_folder(out)}. {advice}", file=sys.stderr)
         raise
-
-
-def _seed(given: int | None, running: dict[str, Any]) -> int | None:
-    """A batch that is resumed has its seed already."""
-    from dicesim.core.seeds import choose_seed
-
-    if running["resume"]:
-        return given
-    chosen = choose_seed(given)
-    running["progress"].on_start = partial(options.announce_seed, given, chosen)
-    return chosen
 
 
 def _print(study: "Run | Match", out: Path | None, as_json: bool) -> None:

@@ -2,18 +2,22 @@
 
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dicesim.cli.progress import ProgressDisplay
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
 
 if TYPE_CHECKING:
     from dicesim.board import Board
 
-BoardOption = Annotated[str, typer.Option("--board", metavar="B", help="A board file, or 1, 2 or 3.")]
+_BOARD = "A board file, or 1, 2, 3 or another that `board list` shows."
+BoardOption = Annotated[str, typer.Option("--board", metavar="B", help=_BOARD)]
+BoardArgument = Annotated[str, typer.Argument(metavar="B", help=_BOARD)]
 DEFAULT_PLAYERS, DEFAULT_BOARDS = "steady,steady,steady", "1,2,3"
 PLAYERS = typer.Option(
     metavar="P,P,...", help="Two to six of you, novice, steady and expert, each as KIND[:NAME[:COLOUR]]."
@@ -90,9 +94,9 @@ def load_boards(names: str, settings: list[str] | None) -> list["Board"]:
     from dicesim.board import load_board
 
     boards, params = [load_board(name.strip()) for name in names.split(",")], parse_params(settings)
-    if unknown := {name: params[name] for name in params if not any(name in b.param_names for b in boards)}:
+    if unknown := {name: params[name] for name in params if not any(name in b.ranges for b in boards)}:
         load_board(boards[0], unknown)
-    return [load_board(b, {name: params[name] for name in params if name in b.param_names}) for b in boards]
+    return [load_board(b, {name: params[name] for name in params if name in b.ranges}) for b in boards]
 
 
 def hand_arguments(
@@ -113,6 +117,17 @@ def hand_arguments(
         "scatter": scatter,
     }
     return {name: value for name, value in given.items() if value is not None}
+
+
+def seed_for(given: int | None, resume: bool, progress: ProgressDisplay) -> int | None:
+    """A seed that is announced as the work begins. Work that is resumed has its own already."""
+    from dicesim.core.seeds import choose_seed
+
+    if resume:
+        return given
+    chosen = choose_seed(given)
+    progress.on_start = partial(announce_seed, given, chosen)
+    return chosen
 
 
 def announce_seed(given: int | None, chosen: int) -> None:

@@ -18,20 +18,22 @@ class ProgressDisplay:
         self.on_start: Callable[[], None] | None = None  # called before the first progress is shown
         self.has_started = False
         self._bar: rich.progress.Progress | None = None
-        self._last_line: tuple[str, int] | None = None
+        self._task: str | None = None  # that is under way
+        self._lines = 0
 
     def __call__(self, task: str, done: int, total: int) -> None:
         self.has_started = True
         if on_start := self.on_start:
             self.on_start = None
             on_start()
+        is_new, self._task = task != self._task, task if done < total else None
         if not sys.stderr.isatty():
-            # A total that is only a guess may grow, and must not make the same line come again.
-            line = task, _LINES * done // total
-            if not (self._last_line and self._last_line[0] == task and done) or line > self._last_line:
+            if is_new or _LINES * done // total > self._lines:
                 print(f"{task}: {done} of {total}", file=sys.stderr)
-                self._last_line = line
+                self._lines = _LINES * done // total
             return
+        if is_new:
+            self._stop()
         self._bar = self._bar or _start_bar(task, total)
         self._bar.update(self._bar.task_ids[0], completed=done, total=total)
         if done >= total:

@@ -30,7 +30,7 @@ def report(
 
     first, second = load_study(run), load_study(other) if other else None
     if out:
-        from dicesim.reports.studies import report as write_report
+        from dicesim.reports.report import report as write_report
 
         write_report(first, out, against=second, overwrite=force)
         print(f"Wrote {out}", file=sys.stderr)

@@ -16,6 +16,8 @@ class Stream(IntEnum):
     SPEED = 2
     TARGET = 3
     GAME = 4
+    TUNING = 5
+    CHECK = 6
 
 
 def choose_seed(seed: int | None) -> int:

@@ -2,39 +2,24 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Floats, Status
-from dicesim.core.files import PathLike
 from dicesim.core.units import MM
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.reports import charts, plans
-from dicesim.reports.pages import Headline, Page, Picture, Section, Stack, check_page_output, write_page
+from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
 from dicesim.studies import grids
 from dicesim.studies.comparison import compare
 from dicesim.studies.matches import Match
-from dicesim.studies.runs import Run, kept_rows
+from dicesim.studies.runs import Run
 from dicesim.studies.summary import Summary
 
 _INTENTS = {"speed_m_s": "Speed, m/s", "aim_x_mm": "Aim across, mm", "aim_y_mm": "Aim along, mm"}
 _SIDES = ("First", "Second")
-
-
-def report(
-    study: Run | Match, out: PathLike, *, against: Run | Match | None = None, overwrite: bool = False
-) -> None:
-    """Write one HTML page about a run or a match, or about how another, `against`, differs from it."""
-    check_page_output(Path(out), overwrite)
-    kept_rows(study.columns)
-    if against is not None:
-        page = _comparison_page(study, against)
-    else:
-        page = _run_page(study) if isinstance(study, Run) else _match_page(study)
-    write_page(Path(out), page)
 
 
 def landings(
@@ -52,7 +37,7 @@ def shared_bounds(boards: Sequence[Board]) -> Floats:
     return np.concatenate([each[:, :2].min(axis=0), each[:, 2:].max(axis=0)])
 
 
-def _run_page(run: Run) -> Page:
+def run_page(run: Run) -> Page:
     summary, table = run.summary(), run.columns
     headlines = [
         Headline.of("Mean points", summary.mean_points, ".2f"),
@@ -98,7 +83,7 @@ def _points_by_intent(run: Run) -> Iterator[Picture]:
         yield Picture.of(figure, "Mean points by both. A blank cell has too few throws.")
 
 
-def _match_page(match: Match) -> Page:
+def match_page(match: Match) -> Page:
     summary, seats = match.summary(), match.settings.seats
     headlines = [
         Headline.of("Rounds a game", summary.rounds, ".2f"),
@@ -137,7 +122,7 @@ def _landings_on(match: Match, number: int, title: str = "Where dice stopped") -
     return landings(match.boards[number - 1], table, title)
 
 
-def _comparison_page(first: Run | Match, second: Run | Match) -> Page:
+def comparison_page(first: Run | Match, second: Run | Match) -> Page:
     comparison, pair = compare(first, second), dict(zip(_SIDES, (first, second), strict=True))
     lead = comparison.changes[0]
     headlines = [

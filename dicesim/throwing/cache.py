@@ -17,6 +17,7 @@ from dicesim.throwing.hands import Wish
 from dicesim.throwing.survey import Trials
 
 _KIND, _FORMAT = "dicesim survey", 1
+_MOST_ENTRIES = 500
 
 
 def cache_folder() -> Path:
@@ -38,6 +39,9 @@ def remember(board: Board, wish: Wish, trials: Trials) -> None:
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, dump_document(_KIND, _FORMAT, {"checksum": _checksum(rows), "trials": rows}))
+        # Tuning surveys hundreds of boards that are never seen again.
+        for old in sorted(path.parent.glob("*.json"), key=lambda each: -each.stat().st_mtime)[_MOST_ENTRIES:]:
+            old.unlink()
 
 
 def _path(board: Board, wish: Wish) -> Path:

@@ -155,5 +155,5 @@ def test_a_mangled_board_loads_or_gets_our_error(path, data):
 )
 def test_a_likely_slip_gets_a_warning(tmp_path, old, new, words):
     (tmp_path / "mine.toml").write_text(GOOD.replace(old, new))
-    with pytest.warns(DicesimWarning, match=f"mine.toml: part .* {words}"):
+    with pytest.warns(DicesimWarning, match=f"mine.toml, line \\d+: part .* {words}"):
         load_board(tmp_path / "mine.toml")

@@ -1,0 +1,120 @@
+"""`dicesim tune`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dicesim.cli import options
+from dicesim.cli.progress import ProgressDisplay
+from dicesim.core.errors import InputError
+
+if TYPE_CHECKING:
+    from dicesim.board import Board
+
+
+def tune(
+    board: options.BoardArgument,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The tuned .toml board; for --sweep, a .html, .png, .svg or .pdf plot."
+        ),
+    ] = None,
+    sweep: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only plot the measures against this param.")
+    ] = None,
+    minutes: Annotated[float, typer.Option(metavar="M", help="Stop searching after this long.")] = 10,
+    candidates: Annotated[int, typer.Option(metavar="N", help="Stop searching after this many.")] = 400,
+    throws: Annotated[int, typer.Option(metavar="N", help="By each hand, to judge one board.")] = 2000,
+    games: Annotated[int, typer.Option(metavar="N", help="In the match that checks the winner.")] = 20,
+    params: options.Params = None,
+    seed: options.Seed = None,
+    accuracy: options.AccuracyOption = "normal",
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    resume: options.Resume = False,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Search a board's [params] for values that meet its [goals].
+
+    Beside the tuned board go a report, as .html, and the study to resume from, as .sqlite.
+
+    Example: dicesim tune mine.toml --out tuned.toml --minutes 5
+    """
+    from dicesim.board import load_board
+
+    loaded = load_board(board, options.parse_params(params))
+    with ProgressDisplay() as progress:
+        shared = {"throws": throws, "accuracy": accuracy, "workers": workers, "scheduler": scheduler}
+        shared |= {"seed": options.seed_for(seed, resume, progress), "progress": progress}
+        if sweep:
+            _sweep(loaded, sweep, out, force, as_json, shared)
+        elif out:
+            budget = {"seconds": minutes * 60, "candidates": candidates, "games": games, "resume": resume}
+            _tune(loaded, out, force, as_json, shared | budget)
+        else:
+            raise InputError(
+                "say where the tuned board goes, with --out; or give --sweep and a param's name."
+            )
+
+
+def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict[str, Any]) -> None:
+    from dicesim.cli.summaries import grid_text
+    from dicesim.reports.pages import check_page_output
+    from dicesim.reports.report import report
+    from dicesim.tuning import grids, tuner
+
+    page = out.with_name(f"{out.stem}.html")
+    if out.suffix.lower() == ".toml" and not out.exists():  # or else the board's own error comes first
+        check_page_output(page, force)
+    try:
+        tuning = tuner.tune(board, out, overwrite=force, **arguments)
+    except KeyboardInterrupt:
+        print("Stopped. To go on, give the same command with --resume.", file=sys.stderr)
+        raise
+    report(tuning, page, overwrite=True)
+    print(f"Wrote {out} and {page}", file=sys.stderr)
+    if as_json:
+        document = {
+            name: getattr(tuning, name) for name in ("seed", "params", "reached", "verdicts", "stopped")
+        }
+        document |= {name: list(map(asdict, getattr(tuning, name))) for name in ("changes", "match")}
+        print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))
+    else:
+        shown = [grids.params_grid(tuning), grids.goals_grid(tuning), grids.match_grid(tuning)]
+        blocks = [grids.search_line(tuning), *(grid_text(grid) for grid in shown if grid.rows)]
+        print(*blocks, f"Figures in brackets are 95% intervals.\n{grids.verdict_line(tuning)}", sep="\n\n")
+
+
+def _sweep(
+    board: "Board", param: str, out: Path | None, force: bool, as_json: bool, arguments: dict[str, Any]
+) -> None:
+    from dicesim.cli.summaries import grid_text
+    from dicesim.reports import figures, pages, tunings
+    from dicesim.tuning import grids, sweeps
+
+    out = out or Path(f"{param}.html" if param.isidentifier() else "sweep.html")
+    is_page = out.suffix.lower() in (".html", ".htm")
+    (pages.check_page_output if is_page else figures.check_picture_output)(out, force)
+    found = sweeps.sweep(board, param, **arguments)
+    if is_page:
+        pages.write_page(out, tunings.sweep_page(found))
+    else:
+        figures.write_picture(out, tunings.sweep_chart(found))
+    print(f"Wrote {out}", file=sys.stderr)
+    if as_json:
+        rows = [
+            {"value": value, "measures": {name: asdict(each) for name, each in measures.items()}}
+            for value, measures in found.measured.items()
+        ]
+        skipped = [{"value": value, "reason": reason} for value, reason in found.impossible.items()]
+        print(
+            json.dumps({"param": param, "seed": found.seed, "values": rows, "impossible": skipped}, indent=2)
+        )
+    else:
+        print(grid_text(grids.sweep_grid(found)), *grids.impossible_lines(found), sep="\n")

@@ -1,0 +1,1 @@
+"""Searching a board's params for values that meet its goals."""

@@ -1,0 +1,114 @@
+"""A board's goals, and how far some throws are from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dicesim import stats
+from dicesim.board import Board
+from dicesim.exchange.columns import Table
+from dicesim.stats import Estimate
+
+MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
+
+Verdict = Literal["reached", "within sampling error", "NOT reached"]
+Measured = Mapping[str, Estimate]
+
+
+def share_of(zone: str) -> str:
+    return f"share of {zone}"
+
+
+def is_share(measure: str) -> bool:
+    return measure not in (MEAN_POINTS, SKILL_GAP)
+
+
+def form_of(measure: str) -> str:
+    return ".1%" if is_share(measure) else ".2f"
+
+
+@dataclass(frozen=True)
+class Goal:
+    measure: str
+    low: float
+    high: float  # the same as `low` for a single value
+
+    def __str__(self) -> str:
+        form = form_of(self.measure)
+        return " to ".join(f"{end:{form}}" for end in dict.fromkeys((self.low, self.high)))
+
+    def tolerance(self, near: float) -> float:
+        """A difference too small to feel in play."""
+        return min(0.02, max(near / 5, 0.004)) if is_share(self.measure) else max(abs(near) / 20, 0.25)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """What counts as reached."""
+        leeway = self.tolerance(self.low) if self.low == self.high else 0
+        return self.low - leeway, self.high + leeway
+
+    def verdict(self, found: Estimate) -> Verdict:
+        low, high = self.bounds
+        if low <= found.value <= high:
+            return "reached"
+        overlaps = (
+            found.low is not None and found.high is not None and found.low <= high and found.high >= low
+        )
+        return "within sampling error" if overlaps else "NOT reached"
+
+    def miss(self, value: float) -> float:
+        """In tolerances, from well inside the bounds, so that a winner is still inside on fresh throws."""
+        low, high = self.bounds
+        most = (high - low) * 3 / 8
+        # No measure goes below 0, and no share above 1, so those ends need no room.
+        low += min(self.tolerance(low), most) * (low != 0)
+        high -= min(self.tolerance(high), most) * (high != 1 or not is_share(self.measure))
+        return max(0, (low - value) / self.tolerance(low), (value - high) / self.tolerance(high))
+
+
+def goals_of(board: Board) -> list[Goal]:
+    given = board.goals
+    ranges = {
+        MEAN_POINTS: given.mean_points,
+        **{share_of(zone): ends for zone, ends in given.share.items()},
+        MISS_RATE: given.miss_rate,
+        SKILL_GAP: given.skill_gap,
+    }
+    return [Goal(measure, min(ends), max(ends)) for measure, ends in ranges.items() if ends]
+
+
+def hands_for(board: Board) -> list[str]:
+    """The hand to judge by comes first."""
+    rivals = ("expert", "novice") if board.goals.skill_gap else ()
+    return list(dict.fromkeys((board.goals.hand or "steady", *rivals)))
+
+
+def samples(board: Board, tables: Mapping[str, Table]) -> Table:
+    """Every measure, throw by throw, from each hand's throws."""
+    table = tables[hands_for(board)[0]]
+    zones = dict.fromkeys(part.zone for part in board.parts if part.zone)
+    found = {
+        MEAN_POINTS: table["points"],
+        **{share_of(zone): table["zone"] == zone for zone in zones},
+        MISS_RATE: table["zone"] == "",
+    }
+    if board.goals.skill_gap:
+        found[SKILL_GAP] = tables["expert"]["points"] - tables["novice"]["points"]
+    return found
+
+
+def measured(board: Board, tables: Mapping[str, Table]) -> dict[str, Estimate]:
+    return {measure: stats.estimate(values) for measure, values in samples(board, tables).items()}
+
+
+def cost(goals: Sequence[Goal], found: Measured, luck: float = 0) -> float:
+    """0 if every goal is met. A `luck` of 1 takes each interval at its best, and -1 at its worst."""
+    total = 0.0
+    for goal in goals:
+        value, margin = found[goal.measure].value, found[goal.measure].margin
+        if luck > 0:
+            middle = (goal.low + goal.high) / 2
+            total += goal.miss(min(max(middle, value - margin), value + margin)) ** 2
+        else:
+            total += max(goal.miss(value + luck * margin), goal.miss(value - luck * margin)) ** 2
+    return float(total**0.5)

@@ -1,0 +1,133 @@
+"""The search: candidates come in generations, and each is given throws only while it could still win."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from dicesim.core.errors import InputError
+from dicesim.core.progress import Progress
+from dicesim.execution import Workers
+from dicesim.tuning.goals import Goal, cost, measured
+from dicesim.tuning.judge import Judge, Plans
+from dicesim.tuning.space import Space, Values
+from dicesim.tuning.study import Candidate, Study
+
+# Fixed, and not the number of workers, so that every machine tries the same candidates.
+_GENERATION = 8
+# The shares of its throws after which a candidate may be dropped.
+_HEATS = (0.1, 0.3, 1.0)
+# Generations in a row with nothing new, after which there is taken to be nothing left to try.
+_PATIENCE = 6
+
+
+class _TimeIsUpError(Exception):
+    """Breaks off a generation."""
+
+
+class Search:
+    def __init__(
+        self, space: Space, goals: Sequence[Goal], study: Study, workers: Workers, accuracy: str, throws: int
+    ) -> None:
+        self._space, self._goals, self._study, self._throws = space, goals, study, throws
+        self._judge = Judge(workers, study.seed, accuracy, self._tick)
+        self._tell_time: Callable[[], None] = lambda: None
+        self._deadline = math.inf
+
+    @property
+    def best(self) -> Candidate:
+        """Of equals, the one that changes the board least."""
+        judged = (each for each in self._study.candidates if each.fate == "judged")
+        return min(judged, key=lambda each: (each.cost, self._space.distance(each.values)))
+
+    def run(self, seconds: float, most: int, progress: Progress) -> str:
+        """Gives the reason why it stopped. The board as given is always judged, however long that takes."""
+        began, study, stale = time.monotonic(), self._study, 0
+
+        def tell_time() -> None:
+            share = max((time.monotonic() - began) / seconds, len(study.candidates) / most)
+            progress("Searching", min(99, int(100 * share)), 100)
+
+        self._tell_time = tell_time
+        tell_time()
+        if not study.candidates:
+            [(_, start)] = self._judged({0: self._space.start}, must_work=True)
+            study.tell(None, start)
+        self._deadline, reason = began + seconds, "the time was up"
+        with suppress(_TimeIsUpError):
+            while not (stop := self._reason_to_stop(most, stale)):
+                self._tick()
+                before = len(study.candidates)
+                self._generation(min(_GENERATION, most - before))
+                stale = 0 if len(study.candidates) > before else stale + 1
+            reason = stop
+        progress("Searching", 100, 100)
+        return reason
+
+    def _reason_to_stop(self, most: int, stale: int) -> str:
+        if not self.best.cost:
+            return "every goal was met"
+        if len(self._study.candidates) >= most:
+            return "the limit of candidates was reached"
+        return "nothing new was left to try" if stale >= _PATIENCE else ""
+
+    def _tick(self, *_: object) -> None:
+        self._tell_time()
+        if time.monotonic() > self._deadline:
+            raise _TimeIsUpError
+
+    def _generation(self, count: int) -> None:
+        asked = self._study.ask(count)
+
+        def earlier(values: Values) -> Candidate | None:
+            return next((each for each in self._study.candidates if each.values == values), None)
+
+        tickets = {tuple(sorted(values.items())): ticket for ticket, values in reversed(asked.items())}
+        fresh = {ticket: asked[ticket] for ticket in sorted(tickets.values()) if not earlier(asked[ticket])}
+        for ticket, candidate in self._judged(fresh):
+            self._study.tell(ticket, candidate)
+        for ticket, values in asked.items():
+            if ticket not in fresh and (repeated := earlier(values)):
+                self._study.tell(ticket, repeated)
+
+    def _judged(
+        self, asked: dict[int, dict[str, float]], must_work: bool = False
+    ) -> Iterator[tuple[int, Candidate]]:
+        boards, refusals = {}, {}
+        for ticket, values in asked.items():
+            try:
+                boards[ticket] = self._space.build(values)
+            except InputError as error:
+                refusals[ticket] = error
+        running: dict[int, Plans] = {}
+        for ticket, plans in zip(boards, self._judge.plans(list(boards.values())), strict=True):
+            if isinstance(plans, InputError):
+                refusals[ticket] = plans
+            else:
+                running[ticket] = plans
+        for ticket, refusal in refusals.items():
+            if must_work:
+                raise refusal
+            yield ticket, Candidate(values=asked[ticket], fate="impossible", reason=str(refusal))
+
+        to_beat = math.inf if must_work else self.best.cost or 0
+        for share in _HEATS[-1:] if must_work else _HEATS:
+            throws = math.ceil(share * self._throws)
+            tables = self._judge.tables(list(running.values()), throws)
+            found = {
+                ticket: measured(boards[ticket], each) for ticket, each in zip(running, tables, strict=True)
+            }
+            to_beat = min([to_beat, *(cost(self._goals, each, luck=-1) for each in found.values())])
+            for ticket, each in found.items():
+                if share == 1 or cost(self._goals, each, luck=1) > to_beat:
+                    del running[ticket]
+                    yield (
+                        ticket,
+                        Candidate(
+                            values=asked[ticket],
+                            fate="judged" if share == 1 else "dropped",
+                            cost=cost(self._goals, each),
+                            throws=throws,
+                            measured={goal.measure: each[goal.measure].value for goal in self._goals},
+                        ),
+                    )

@@ -1,0 +1,84 @@
+"""The params that may vary, and the boards that their values make."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from dicesim.board import Board, load_board
+from dicesim.board.faults import faults_of
+from dicesim.board.schema import Param
+from dicesim.core.errors import InputError
+
+Values = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Tunable:
+    """Its values are numbered from 0 in rising order, so that a search sees neighbours as neighbours."""
+
+    start: float
+    count: int
+    low: float = 0
+    step: float = 1
+    choices: tuple[float, ...] = ()
+
+    def value(self, notch: int) -> float:
+        return self.choices[notch] if self.choices else round(self.low + notch * self.step, 9)
+
+    def spread(self, most: int) -> list[float]:
+        """Up to `most` values, from end to end."""
+        notches = np.linspace(0, self.count - 1, min(most, self.count)).round()
+        return [self.value(int(notch)) for notch in notches]
+
+    @property
+    def span(self) -> float:
+        return self.value(self.count - 1) - self.value(0)
+
+
+class Space:
+    """A param that was set by hand is left as it was set."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        self.faults = [fault for fault in faults_of(board) if fault.fatal]
+        every = {name: self._tunable(name, param) for name, param in board.ranges.items()}
+        self.tunables = {
+            name: each for name, each in every.items() if each.count > 1 and name not in board.params
+        }
+
+    @property
+    def start(self) -> dict[str, float]:
+        return {name: tunable.start for name, tunable in self.tunables.items()}
+
+    def distance(self, values: Values) -> float:
+        """From the start."""
+        return sum(abs(values[name] - each.start) / each.span for name, each in self.tunables.items())
+
+    def build(self, values: Values) -> Board:
+        """Refuses a board that could not be read, or that has a fatal fault which the first had not."""
+        board = load_board(self.board, values)
+        known = {(fault.kind, fault.part) for fault in self.faults}
+        for fault in faults_of(board):
+            if fault.fatal and (fault.kind, fault.part) not in known:
+                raise InputError(fault.message)
+        return board
+
+    def _tunable(self, name: str, param: Param) -> Tunable:
+        if param.min is None or param.max is None or param.min == param.max:
+            choices = tuple(sorted(set(param.choices or [param.value])))
+            return Tunable(param.value, len(choices), choices=choices)
+        span = param.max - param.min
+        # With no step, 100 to 1,000 round ones; or whole ones, if it is a count or a multiplier.
+        step = param.step or 10 ** (math.floor(math.log10(span)) - 2)
+        if not param.step and step < 1 and self._must_be_whole(name, param.value):
+            step = 1
+        return Tunable(param.value, math.floor(span / step + 1e-9) + 1, param.min, step)
+
+    def _must_be_whole(self, name: str, value: float) -> bool:
+        try:
+            load_board(self.board, {name: value + 0.001})
+        except InputError as error:
+            return "whole number" in str(error)
+        return False

@@ -1,0 +1,150 @@
+"""Every candidate so far, in an Optuna study in an SQLite file, which outlives a kill."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Literal
+
+import optuna
+import sqlalchemy
+from optuna.distributions import BaseDistribution, IntDistribution
+from optuna.trial import TrialState
+from pydantic import Field
+
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.errors import InputError
+from dicesim.core.files import check_output, dump_document, load_document
+from dicesim.core.seeds import Stream, choose_seed, generator
+from dicesim.core.stored import Stored
+from dicesim.tuning.space import Space
+
+KIND, FORMAT = "dicesim study", 1
+_NAME = "dicesim"
+_AGAIN = "Start again with --force and without --resume."
+
+
+class StudySettings(Stored):
+    board: EmbeddedBoard
+    seed: int
+    accuracy: str
+    throws: int
+
+
+class Candidate(Stored):
+    """One set of values, and what became of it."""
+
+    values: dict[str, float]
+    fate: Literal["judged", "dropped", "impossible"]
+    cost: float | None = None
+    throws: int = 0  # by each hand
+    measured: dict[str, float] = Field(default_factory=dict)
+    reason: str = ""  # why it is impossible
+
+
+class Study:
+    def __init__(
+        self,
+        path: Path,
+        space: Space,
+        seed: int | None,
+        accuracy: str,
+        throws: int,
+        resume: bool,
+        overwrite: bool,
+    ) -> None:
+        self._path, self._space = path, space
+        if path.exists() and not (resume or overwrite):
+            fix = "Go on with it by --resume (resume=True), or start again with --force (overwrite=True)."
+            raise InputError(f"{path}: holds an earlier search. {fix}")
+        check_output(path, overwrite=True)
+        earlier = _settings_in(path) if resume and path.exists() else None
+        self.seed = choose_seed(earlier.seed if earlier and seed is None else seed)
+        settings = StudySettings(
+            board=EmbeddedBoard.of(space.board), seed=self.seed, accuracy=accuracy, throws=throws
+        )
+        if earlier is None:
+            for each in (path, path.with_name(f"{path.name}-journal")):
+                each.unlink(missing_ok=True)
+        elif changed := [
+            name for name, value in settings.model_dump().items() if earlier.model_dump()[name] != value
+        ]:
+            raise InputError(f"{path}: cannot be resumed with another {changed[0]}. Give the same. {_AGAIN}")
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        with self._storing():
+            url = sqlalchemy.URL.create("sqlite", database=str(path.resolve())).render_as_string()
+            self._storage = optuna.storages.RDBStorage(url, {"creator": lambda: sqlite3.connect(path)})
+            self._study = optuna.create_study(storage=self._storage, study_name=_NAME, load_if_exists=True)
+            self._study.set_user_attr(_NAME, dump_document(KIND, FORMAT, settings.model_dump(mode="json")))
+            self._asked: dict[int, optuna.Trial] = {}
+            self.candidates: list[Candidate] = []
+            for trial in self._study.get_trials(deepcopy=False):
+                if trial.state == TrialState.RUNNING:  # when it was stopped
+                    self._study.tell(trial.number, state=TrialState.FAIL)
+                    self._study.enqueue_trial(trial.params)
+                elif _NAME in trial.user_attrs:
+                    self.candidates.append(Candidate.from_document(trial.user_attrs[_NAME], path))
+            if start := self._study.user_attrs.get("start"):
+                self.candidates.insert(0, Candidate.from_document(start, path))
+
+    def close(self) -> None:
+        self._storage.remove_session()
+        self._storage.engine.dispose()
+
+    def ask(self, count: int) -> dict[int, dict[str, float]]:
+        """Values to try, by their tickets. They depend on the seed and on what has been told, and no more."""
+        tunables = self._space.tunables
+        notches: dict[str, BaseDistribution] = {
+            name: IntDistribution(0, t.count - 1) for name, t in tunables.items()
+        }
+        with self._storing():
+            told = len(
+                self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
+            )
+            seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))
+            self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=2 * count)
+            self._asked = {trial.number: trial for trial in (self._study.ask(notches) for _ in range(count))}
+        return {
+            ticket: {name: tunables[name].value(notch) for name, notch in trial.params.items()}
+            for ticket, trial in self._asked.items()
+        }
+
+    def tell(self, ticket: int | None, candidate: Candidate) -> None:
+        """The board as it was given has no ticket, since its values need not be on the steps."""
+        is_new, document = candidate not in self.candidates, candidate.model_dump(mode="json")
+        with self._storing():
+            if ticket is None:
+                self._study.set_user_attr("start", document)
+            else:
+                if is_new:
+                    self._asked[ticket].set_user_attr(_NAME, document)
+                # A dropped candidate's cost is rougher, but still tells the sampler which way to go.
+                state = TrialState.PRUNED if candidate.cost is None else TrialState.COMPLETE
+                self._study.tell(self._asked[ticket], candidate.cost, state)
+        self.candidates += [candidate] * is_new
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlalchemy.exc.SQLAlchemyError, optuna.exceptions.StorageInternalError):
+            raise InputError(f"{self._path}: cannot be read or written. Check the disk.") from None
+
+
+def _settings_in(path: Path) -> StudySettings | None:
+    """None if it was stopped before it had any. Optuna is not asked: it would add its tables to any file."""
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+            if tables and "studies" not in tables:
+                raise ValueError
+            query = "SELECT value_json FROM study_user_attributes WHERE key = ?"
+            row = "study_user_attributes" in tables and database.execute(query, [_NAME]).fetchone()
+        text = str(json.loads(row[0])) if row else None
+    except (sqlite3.Error, ValueError):
+        raise InputError(f"{path}: is damaged, or is not a study. {_AGAIN}") from None
+    return (
+        None if text is None else StudySettings.from_document(load_document(text, path, KIND, FORMAT), path)
+    )

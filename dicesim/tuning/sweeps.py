@@ -1,0 +1,65 @@
+"""Every measure of a board, against one of its params."""
+
+from dataclasses import dataclass, field
+
+from dicesim.board import Board, BoardLike, load_board
+from dicesim.core.errors import InputError, look_up, quoted, suggestion
+from dicesim.core.progress import Progress, silent
+from dicesim.core.seeds import choose_seed
+from dicesim.execution import Workers
+from dicesim.physics import ACCURACIES
+from dicesim.stats import Estimate
+from dicesim.tuning.goals import measured
+from dicesim.tuning.judge import Judge, check_throws
+from dicesim.tuning.space import Space
+
+_MOST_VALUES = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    board: Board = field(repr=False)
+    param: str
+    seed: int
+    measured: dict[float, dict[str, Estimate]]  # for each value that could be tried
+    impossible: dict[float, str]  # for each of the others, why not
+
+
+def sweep(
+    board: BoardLike,
+    param: str,
+    *,
+    throws: int = 2000,
+    seed: int | None = None,
+    accuracy: str = "normal",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Sweep:
+    """Measure a board at up to nine values across a param's range, each with the aim found for it."""
+    space, seed = Space(load_board(board)), choose_seed(seed)
+    check_throws(throws)
+    if param not in space.tunables:
+        if param in space.board.ranges:
+            raise InputError(
+                f"the param {quoted(param)} is fixed. Give it a min and a max, and do not --set it."
+            )
+        raise InputError(
+            f"{space.board.name} has no param {quoted(param)}. {suggestion(param, space.tunables)}"
+        )
+    boards, impossible = {}, {}
+    for value in space.tunables[param].spread(_MOST_VALUES):
+        try:
+            boards[value] = space.build({param: value})
+        except InputError as error:
+            impossible[value] = str(error)
+    with Workers(workers, scheduler) as pool:
+        judge = Judge(pool, seed, look_up("accuracy", accuracy, ACCURACIES).name, progress)
+        aimed = dict(zip(boards, judge.plans(list(boards.values())), strict=True))
+        impossible |= {value: str(plans) for value, plans in aimed.items() if isinstance(plans, InputError)}
+        sound = {value: plans for value, plans in aimed.items() if not isinstance(plans, InputError)}
+        if not sound:
+            raise InputError(f"no value of {quoted(param)} can be tried: {next(iter(impossible.values()))}")
+        tables = judge.tables(list(sound.values()), throws)
+    found = {value: measured(boards[value], each) for value, each in zip(sound, tables, strict=True)}
+    return Sweep(space.board, param, seed, found, impossible)

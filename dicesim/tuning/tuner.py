@@ -1,0 +1,167 @@
+"""Tuning a board from start to finish: the search, a check of its winner, and the new file."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dicesim.attack.loop import Setup
+from dicesim.attack.players import Bot
+from dicesim.board import Board, BoardLike, load_board
+from dicesim.board.rewriting import with_params
+from dicesim.core.errors import DicesimWarning, InputError, look_up
+from dicesim.core.files import PathLike, check_output, write_text
+from dicesim.core.progress import Progress, silent
+from dicesim.core.seeds import Stream, generator
+from dicesim.exchange.columns import Table
+from dicesim.execution import Workers
+from dicesim.physics import ACCURACIES
+from dicesim.studies.comparison import Change, Measures, changes
+from dicesim.studies.match_summary import MatchTally
+from dicesim.studies.matches import play_games
+from dicesim.tuning.goals import Goal, Verdict, goals_of, hands_for, samples
+from dicesim.tuning.judge import Judge, check_throws, sound
+from dicesim.tuning.search import Search
+from dicesim.tuning.space import Space
+from dicesim.tuning.study import Candidate, Study
+
+_PLAYERS = ("expert", "novice")
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """`changes` and `match` compare the given board with the tuned one, on luck that the search never saw."""
+
+    board: Board
+    params: dict[str, float]
+    verdicts: dict[str, Verdict]  # for each goal's measure
+    changes: list[Change]
+    match: list[Change]  # an expert against a novice; empty if no games were asked for
+    seed: int
+    stopped: str  # why the search did
+    candidates: list[Candidate] = field(repr=False)
+    goals: list[Goal] = field(repr=False)
+    original: Board = field(repr=False)
+    throws: tuple[Table, Table] = field(repr=False)  # of the check, before and after
+
+    @property
+    def reached(self) -> bool:
+        return all(verdict == "reached" for verdict in self.verdicts.values())
+
+
+def study_path(out: Path) -> Path:
+    return out.with_suffix(".sqlite")
+
+
+def tune(
+    board: BoardLike,
+    out: PathLike,
+    *,
+    seconds: float = 600,
+    candidates: int = 400,
+    throws: int = 2000,
+    games: int = 20,
+    seed: int | None = None,
+    accuracy: str = "normal",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Tuning:
+    """Search a board's [params] toward its [goals], and write the best board to `out`.
+
+    The search ends after `seconds`, or after that many `candidates`, each judged by up to `throws` throws.
+    """
+    out, space = Path(out), Space(load_board(board))
+    original, goals = space.board, goals_of(space.board)
+    accuracy = look_up("accuracy", accuracy, ACCURACIES).name
+    check_throws(throws)
+    if not (0 < seconds < math.inf and candidates >= 1 and 0 <= games <= 10_000):
+        raise InputError(
+            "the budget is out of range. Give a time and candidates above 0, and up to 10,000 games."
+        )
+    _check(space, goals, out, overwrite)
+
+    with (
+        Workers(workers, scheduler) as pool,
+        closing(Study(study_path(out), space, seed, accuracy, throws, resume, overwrite)) as study,
+    ):
+        search = Search(space, goals, study, pool, accuracy, throws)
+        stopped = search.run(seconds, candidates, progress)
+        params = search.best.values
+        boards = original, space.build(params)
+        fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
+        judge = Judge(
+            pool, fresh, accuracy, lambda task, *count: progress(f"Checking: {task.lower()}", *count)
+        )
+        before, after = judge.tables([sound(plans) for plans in judge.plans(boards)], throws)
+        checked = changes(samples(original, before), samples(boards[1], after), paired=True)
+        played = _match(pool, boards, games, fresh, accuracy, progress)
+        write_text(out, with_params(original, {**original.params, **params}))
+
+    found, hand = {change.measure: change.second for change in checked}, hands_for(original)[0]
+    verdicts = {goal.measure: goal.verdict(found[goal.measure]) for goal in goals}
+    tried, tables = study.candidates, (before[hand], after[hand])
+    return Tuning(
+        boards[1], params, verdicts, checked, played, study.seed, stopped, tried, goals, original, tables
+    )
+
+
+def _check(space: Space, goals: list[Goal], out: Path, overwrite: bool) -> None:
+    board = space.board
+    if not space.tunables:
+        fix = "Under [params], give one a range, as in: size = { value = 30, min = 15, max = 60, step = 1 }"
+        raise InputError(f"{board.name} has no param to tune. {fix}")
+    if not goals:
+        raise InputError(f"{board.name} has no goals. Under [goals], give one such as: mean_points = [9, 11]")
+    if out.suffix.lower() != ".toml":
+        raise InputError(f"{out}: the tuned board is a board file. End its name in .toml.")
+    if board.path and out.exists() and board.path.exists() and out.samefile(board.path):
+        raise InputError(f"{out}: is the board being tuned, which is never replaced. Choose another name.")
+    check_output(out, overwrite)
+    for fault in space.faults:
+        warnings.warn(fault.told(board.name), DicesimWarning, stacklevel=3)
+
+
+def _match(
+    pool: Workers, boards: Sequence[Board], games: int, seed: int, accuracy: str, progress: Progress
+) -> list[Change]:
+    """The same games on each board alone."""
+    if not games:
+        return []
+    task, distinct = "Checking: playing", list(dict.fromkeys(boards))
+    progress(task, 0, games * len(distinct))
+    try:
+        setups = [Setup.of(_PLAYERS, [board], seed, accuracy) for board in distinct]
+        bots = list(pool.map(_bot_for, setups))
+        jobs = [
+            (*pair, range(game, game + 1)) for pair in zip(setups, bots, strict=True) for game in range(games)
+        ]
+        tallies = [MatchTally(setup.seats) for setup in setups]
+        for number, table in enumerate(pool.map(_play, jobs)):
+            tallies[number // games].add(table)
+            progress(task, number + 1, len(jobs))
+    except InputError as error:  # on a board that nobody can score on, a game never ends
+        warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
+        return []
+    return changes(_game_measures(tallies[0]), _game_measures(tallies[-1]), paired=True)
+
+
+def _bot_for(setup: Setup) -> Bot:
+    return Bot.prepared(setup.seats, setup.boards, silent)
+
+
+def _play(job: tuple[Any, ...]) -> Table:
+    return play_games(*job)
+
+
+def _game_measures(tally: MatchTally) -> Measures:
+    return {
+        "rounds a game": tally.samples("rounds"),
+        "rerolls a game": tally.samples("rerolls"),
+        "won by the expert": tally.samples("winner") == 0,
+    }
