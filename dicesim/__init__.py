@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from dicesim.attack.loop import play
     from dicesim.attack.record import GameRecord, load_game
     from dicesim.board import Board, check_board, load_board
+    from dicesim.exchange.exports import export_board
+    from dicesim.exchange.svg_import import import_board
+    from dicesim.reports.plans import draw_board
     from dicesim.reports.report import report
     from dicesim.studies.comparison import compare
     from dicesim.studies.matches import Match, load_match, match
@@ -34,6 +37,9 @@ __all__ = [
     "Tuning",
     "check_board",
     "compare",
+    "draw_board",
+    "export_board",
+    "import_board",
     "load_board",
     "load_game",
     "load_match",
@@ -55,6 +61,9 @@ _HOMES = {
     "board": ("Board", "check_board", "load_board"),
     "tuning.sweeps": ("Sweep", "sweep"),
     "tuning.tuner": ("Tuning", "tune"),
+    "exchange.exports": ("export_board",),
+    "exchange.svg_import": ("import_board",),
+    "reports.plans": ("draw_board",),
     "reports.report": ("report",),
     "studies.comparison": ("compare",),
     "studies.matches": ("Match", "load_match", "match"),

@@ -19,6 +19,13 @@ ARGUMENTS = {
     "throw_from": f"board launches accuracy {RUNNING} progress",
     "match": f"n players boards seed accuracy {RUNNING} keep_rows progress",
     "load_match": "path",
+    "check_board": "board params",
+    "draw_board": "board out overwrite",
+    "export_board": "board out paper overwrite",
+    "import_board": "drawing out width overwrite",
+    "tune": "board out seconds candidates throws games seed accuracy workers scheduler "
+    "resume overwrite progress",
+    "sweep": "board param throws seed accuracy workers scheduler progress",
     "compare": "first second",
     "report": "study out against overwrite",
     "score": "board rests",
@@ -33,7 +40,17 @@ def examples(page, language):
 
 
 def test_the_public_names_and_their_arguments():
-    classes = {"Board", "Run", "Match", "GameRecord", "DicesimError", "InputError", "DicesimWarning"}
+    classes = {
+        "Board",
+        "Run",
+        "Match",
+        "Tuning",
+        "Sweep",
+        "GameRecord",
+        "DicesimError",
+        "InputError",
+        "DicesimWarning",
+    }
     assert set(dicesim.__all__) == {*ARGUMENTS, *classes}
     assert all(inspect.isclass(getattr(dicesim, name)) for name in classes)
     assert {
@@ -48,6 +65,11 @@ def test_a_run_of_format_1_opens(name):
     assert (
         dicesim.score(run.board, STORED / name).columns["points"].tolist() == run.columns["points"].tolist()
     )
+
+
+def test_a_match_of_format_1_opens():
+    match = dicesim.load_match(STORED / "match-1.parquet")
+    assert (len(match), match.columns["tallied"].sum(), match.summary().rounds.value) == (2, 840, 1.5)
 
 
 def test_a_game_of_format_1_opens():

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from loky.backend import get_context
 
-from dicesim.app.clips import AimQuestion, Clip, RerollQuestion, Show
+from dicesim.app.clips import AimQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
 from dicesim.core.errors import DicesimError, DicesimWarning
 from dicesim.throwing import Aim
 
@@ -27,11 +27,11 @@ class Over(NamedTuple):
     error: DicesimError | None = None
 
 
-News = Clip | AimQuestion | RerollQuestion | Working | Over
+News = Clip | AimQuestion | RerollQuestion | NewBoard | Findings | Working | Over
 
 
 class Backstage:
-    """The window's end of the line. The show waits after each clip and each question until it is answered."""
+    """The window's end of the line. Each clip and each question must be answered before the next comes."""
 
     def __init__(self, show: Show) -> None:
         self._line, far_end = multiprocessing.Pipe()
@@ -67,10 +67,18 @@ class Backstage:
 
 class _RemoteStage:
     def __init__(self, line: Connection) -> None:
-        self._line = line
+        self._line, self._is_owed = line, False
 
     def present(self, clip: Clip) -> None:
-        self._ask(clip)
+        self.wait()
+        self._line.send(clip)
+        self._is_owed = True
+
+    def is_busy(self) -> bool:
+        return self._is_owed and not self._line.poll()
+
+    def post(self, news: NewBoard | Findings) -> None:
+        self._line.send(news)
 
     def ask_aim(self, question: AimQuestion) -> Aim:
         aim: Aim = self._ask(question)
@@ -83,16 +91,25 @@ class _RemoteStage:
         self._line.send(Working(task, done / total))
 
     def _ask(self, item: News) -> Any:
+        self.wait()
         self._line.send(item)
         return self._line.recv()
+
+    def wait(self) -> None:
+        """For the answer to the last clip."""
+        if self._is_owed:
+            self._line.recv()
+            self._is_owed = False
 
 
 def _perform(show: Show, line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.showwarning = lambda message, *_, **__: line.send(DicesimWarning(str(message)))
     with suppress(EOFError, ConnectionError):  # the window has gone
+        stage, over = _RemoteStage(line), Over()
         try:
-            show.perform(_RemoteStage(line))
-            line.send(Over())
+            show.perform(stage)
         except DicesimError as error:
-            line.send(Over(error))
+            over = Over(error)
+        stage.wait()
+        line.send(over)

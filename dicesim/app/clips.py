@@ -9,7 +9,7 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import Track
 from dicesim.throwing import Aim
-from dicesim.view.frame import Label, Panel, PosedDie
+from dicesim.view.frame import Heat, Label, Panel, PosedDie, Shares
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
 LEAD, HOLD = 0.6, 1.3
@@ -75,10 +75,30 @@ class RerollQuestion(NamedTuple):
     name: str
 
 
+class NewBoard(NamedTuple):
+    """The show's one board has changed, and every clip before `opening` is out of date."""
+
+    board: Board
+    opening: Clip
+
+
+class Findings(NamedTuple):
+    """What is known of the board so far. It is shown at once, over whichever clip is playing."""
+
+    heat: Heat | None = None
+    shares: Shares | None = None
+    notice: str = ""
+
+
 class Stage(Protocol):
     """Where a show sends what it makes."""
 
     def present(self, clip: Clip) -> None: ...
+
+    def is_busy(self) -> bool:
+        """Whether `present` would have to wait."""
+
+    def post(self, news: NewBoard | Findings) -> None: ...
 
     def ask_aim(self, question: AimQuestion) -> Aim: ...
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from dicesim.app.cameras import LOOK_AHEAD, Rig, shot
-from dicesim.app.clips import AimQuestion, Clip, RerollQuestion, Show
+from dicesim.app.clips import AimQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
 from dicesim.app.timeline import Timeline
 from dicesim.board import Board
 from dicesim.core.errors import InputError
@@ -33,9 +34,14 @@ def mark_for(camera: str, board: Board, aspect: float, clip: Clip, time: float) 
     return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0], time >= clip.stops_at)
 
 
-def frame_of(board: Board, camera: Camera, clip: Clip, time: float) -> Frame:
+def frame_of(
+    board: Board, camera: Camera, clip: Clip, time: float, findings: Findings | None = None
+) -> Frame:
     panel, caption, label, lit = clip.notes_at(time)
-    return Frame(board, camera, clip.dice_at(time), clip.assembled_at(time), lit, panel, label, caption)
+    heat, shares, notice = findings or Findings()
+    frame = Frame(board, camera, clip.dice_at(time), clip.assembled_at(time), lit, panel, label, caption)
+    # The light on a zone would be taken for part of the heat map.
+    return replace(frame, heat=heat, shares=shares, notice=notice, lit=None if heat else lit)
 
 
 def screenshot(
@@ -43,9 +49,9 @@ def screenshot(
 ) -> None:
     """The show `at` that many seconds in, or else at its poster."""
     with closing(open_easel(size)) as easel:
-        timeline = _rehearse(show, at, progress)
+        timeline, findings = _rehearse(show, at, progress)
         timeline.seek(np.inf if at is None else at)
-        films.write_picture(path, easel.paint(_frame(show, timeline, Rig(camera), size, 0)))
+        films.write_picture(path, easel.paint(_frame(show, timeline, findings, Rig(camera), size, 0)))
 
 
 def record(
@@ -56,24 +62,26 @@ def record(
     if path.suffix.lower() == ".gif" and seconds * rate * size[0] * size[1] > _MAX_GIF_PIXELS:
         raise InputError(f"{path}: that is too much for a GIF. Lower --seconds or --size, or record an .mp4.")
     with closing(open_easel(size)) as easel:
-        timeline, rig = _rehearse(show, at + seconds, progress), Rig(camera)
+        (timeline, findings), rig = _rehearse(show, at + seconds, progress), Rig(camera)
         timeline.seek(at)
         count = max(1, round(min(seconds, timeline.seconds_left) * rate))
 
         def frames() -> Iterator[Image.Image]:
             for done in range(count):
-                yield easel.paint(_frame(show, timeline, rig, size, 1 / rate))
+                yield easel.paint(_frame(show, timeline, findings, rig, size, 1 / rate))
                 timeline.seek(1 / rate)
                 progress("Drawing", done + 1, count)
 
         films.write_film(path, frames(), size)
 
 
-def _frame(show: Show, timeline: Timeline, rig: Rig, size: tuple[int, int], seconds: float) -> Frame:
+def _frame(
+    show: Show, timeline: Timeline, findings: Findings, rig: Rig, size: tuple[int, int], seconds: float
+) -> Frame:
     clip, time = timeline.clip, timeline.time
     board = show.boards[clip.board]
     camera = rig.glide(mark_for(rig.name, board, size[0] / size[1], clip, time), seconds)
-    return frame_of(board, camera, clip, time)
+    return frame_of(board, camera, clip, time, findings)
 
 
 class _EnoughError(Exception):
@@ -85,6 +93,7 @@ class _Rehearsal:
 
     def __init__(self, seconds: float | None, progress: Progress) -> None:
         self.clips: list[Clip] = []
+        self.findings = Findings()
         self._wanted, self._had, self.progress = seconds, 0.0, progress
 
     def present(self, clip: Clip) -> None:
@@ -93,6 +102,13 @@ class _Rehearsal:
         if clip.is_poster if self._wanted is None else self._had > self._wanted:
             raise _EnoughError
 
+    def is_busy(self) -> bool:
+        return False
+
+    def post(self, news: NewBoard | Findings) -> None:
+        if isinstance(news, Findings):
+            self.findings = news
+
     def ask_aim(self, question: AimQuestion) -> Aim:
         raise InputError(NO_PEOPLE)
 
@@ -100,7 +116,7 @@ class _Rehearsal:
         raise InputError(NO_PEOPLE)
 
 
-def _rehearse(show: Show, seconds: float | None, progress: Progress) -> Timeline:
+def _rehearse(show: Show, seconds: float | None, progress: Progress) -> tuple[Timeline, Findings]:
     rehearsal = _Rehearsal(seconds, progress)
     with suppress(_EnoughError):
         show.perform(rehearsal)
@@ -109,4 +125,4 @@ def _rehearse(show: Show, seconds: float | None, progress: Progress) -> Timeline
     timeline = Timeline(rehearsal.clips[0])
     for clip in rehearsal.clips[1:]:
         timeline.append(clip)
-    return timeline
+    return timeline, rehearsal.findings

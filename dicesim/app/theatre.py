@@ -7,7 +7,7 @@ from dataclasses import replace
 from dicesim.app.aiming import TAP, Aiming
 from dicesim.app.backstage import Backstage, Over, Working
 from dicesim.app.cameras import CAMERAS, Rig, aiming_shot
-from dicesim.app.clips import AimQuestion, Clip, Notes, RerollQuestion, Show
+from dicesim.app.clips import AimQuestion, Clip, Findings, NewBoard, Notes, RerollQuestion, Show
 from dicesim.app.pictures import frame_of, mark_for
 from dicesim.app.timeline import Timeline
 from dicesim.board import Board
@@ -27,6 +27,7 @@ KEYS = (
     ("R", "Replay the last throw"),
     ("F", "Skip ahead"),
     ("1  2  3  4", "Camera: follow, thrower, above, side"),
+    ("M", "Show or hide the heat map of a board"),
     ("Drag, right-drag, wheel", "Orbit, pan, zoom"),
     ("", "Your throw"),
     ("Drag on the launch zone", "Place the die, pull back, and let go"),
@@ -67,6 +68,7 @@ class Theatre:
         self._last_aims: dict[tuple[str, Board], Aim] = {}
         self._working: Working | None = None
         self._show_waits = self._shows_keys = False
+        self._findings, self._shows_heat = Findings(), True
         self._held: dict[str, float] = {}
         self._dragging: tuple[Place, bool] | None = None
 
@@ -96,7 +98,8 @@ class Theatre:
             mark = aiming_shot(self.rig.name, board, aspect)
         else:
             mark = mark_for(self.rig.name, board, aspect, clip, moment)
-        frame = frame_of(board, self.rig.glide(mark, seconds), clip, moment)
+        findings = self._findings if self._shows_heat else Findings(notice=self._findings.notice)
+        frame = frame_of(board, self.rig.glide(mark, seconds), clip, moment, findings)
         frame = replace(frame, status=self._status(), keys=KEYS if self._shows_keys else ())
         if aiming and self._question:
             prompt = f"{self._question.name}: drag back from the launch zone, or use the arrows and Enter"
@@ -128,6 +131,8 @@ class Theatre:
                     self._aiming.let_go()
             case "H" | "F1" | "QUESTION" | "SLASH":
                 self._shows_keys = not self._shows_keys
+            case "M":
+                self._shows_heat = not self._shows_heat
             case "_1" | "_2" | "_3" | "_4":
                 self.rig.choose(CAMERAS[int(name[1]) - 1])
             case _:
@@ -198,6 +203,11 @@ class Theatre:
             if isinstance(news, Clip):
                 self.timeline.append(news)
                 self._show_waits, self._latest_board = True, self._boards[news.board]
+            elif isinstance(news, NewBoard):
+                self._boards = (news.board,)
+                self.timeline.restart(news.opening)
+            elif isinstance(news, Findings):
+                self._findings = news
             elif isinstance(news, Over):
                 self.error = news.error
             elif isinstance(news, AimQuestion | RerollQuestion):

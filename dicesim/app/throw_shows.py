@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,36 +20,30 @@ from dicesim.core.seats import COLORS
 from dicesim.exchange import columns
 from dicesim.physics import ACCURACIES, NORMAL, world_for
 from dicesim.scoring import Scores, score_rests
-from dicesim.studies.plans import Request
+from dicesim.studies.plans import Plan, Request
 from dicesim.studies.runs import Run
 from dicesim.view.frame import Panel
 
 _ONLY_DIE = [DieId(0, 0)]
 
 
-@dataclass(frozen=True)
-class EndlessThrows:
-    """The same throws, in the same order, as `dicesim throw` makes with that seed."""
+def opening(request: Request, assembles: bool = True) -> Clip:
+    notes = Notes(_panel(request))
+    return assembly(0, notes) if assembles else Clip(0, (), notes, notes)
 
-    request: Request
 
-    @property
-    def boards(self) -> tuple[Board, ...]:
-        return (self.request.board,)
+def endless_clips(plan: Plan) -> Iterator[Clip]:
+    board, panel = plan.request.board, _panel(plan.request)
+    for index in itertools.count():
+        aims, launches = plan.launches([index])
+        toss = world_for(board, plan.request.accuracy).toss(launches, record=True)
+        [rest] = resting(board, _ONLY_DIE, toss.rests, score_rests(board, toss.rests))
+        during = Notes(panel, f"Throw {index}: a {aims[0].style} at {aims[0].speed:.2f} m/s")
+        yield _clip(board, toss.tracks[0], rest, during, panel, f"Throw {index}")
 
-    def perform(self, stage: Stage) -> None:
-        board = self.request.board
-        panel = Panel(board.name, f"Hand: {self.request.hand.name}")
-        stage.present(assembly(0, Notes(panel)))
-        plan, points = self.request.plan(stage.progress), 0
-        for index in itertools.count():
-            aims, launches = plan.launches([index])
-            toss = world_for(board, self.request.accuracy).toss(launches, record=True)
-            [rest] = resting(board, _ONLY_DIE, toss.rests, score_rests(board, toss.rests))
-            during = Notes(panel, f"Throw {index}: a {aims[0].style} at {aims[0].speed:.2f} m/s")
-            points += rest.lie.points
-            panel = Panel(board.name, f"Mean so far: {points / (index + 1):.1f} points")
-            stage.present(_clip(board, toss.tracks[0], rest, during, panel, f"Throw {index}"))
+
+def _panel(request: Request) -> Panel:
+    return Panel(request.board.name, f"Hand: {request.hand.name}")
 
 
 @dataclass(frozen=True)

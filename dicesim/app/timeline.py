@@ -35,6 +35,10 @@ class Timeline:
             del self._clips[0]
             self._index -= 1
 
+    def restart(self, first: Clip) -> None:
+        """Forget every clip. If it is paused, `first` is shown as it ends."""
+        self._clips, self._index, self.time = [first], 0, first.duration * self.paused
+
     def play(self, seconds: float) -> None:
         if not self.paused:
             # Slow motion is for the dice. The pauses around them need not drag.

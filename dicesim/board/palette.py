@@ -28,6 +28,10 @@ def rgb(color: str) -> Color:
     return red / 255, green / 255, blue / 255
 
 
+def code(color: Color) -> str:
+    return "#" + bytes(round(255 * channel) for channel in color).hex()
+
+
 def luminance(color: Color) -> float:
     return float(np.power(color, 2.2) @ (0.2126, 0.7152, 0.0722))
 

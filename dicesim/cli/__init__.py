@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import batches, game, options, report, tune, watch
+from dicesim.cli import batches, boards, game, options, report, tune, watch
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError
 from dicesim.core.version import VERSION
 
@@ -23,6 +23,7 @@ app.command()(batches.throw)
 app.command()(batches.score)
 app.command()(batches.match)
 app.command()(report.report)
+app.add_typer(boards.app, name="board")
 app.command()(tune.tune)
 
 

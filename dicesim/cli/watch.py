@@ -28,19 +28,27 @@ def watch(
         list[str] | None,
         typer.Option(metavar="TEST", help="Show the run's throws with zone=bull, points>=20..."),
     ] = None,
-    board: Annotated[str | None, typer.Option(metavar="B", help="Throw endlessly at this board.")] = None,
+    board: Annotated[
+        str | None, typer.Option(metavar="B", help="Throw endlessly at this board, and reload it when saved.")
+    ] = None,
     hand: options.HandOption = None,
     style: options.StyleOption = None,
     aim: options.AimOption = None,
     speed: options.Speed = None,
     push: options.Push = None,
     scatter: options.Scatter = None,
+    heat: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Throws for the heat map.  [default: 10000; in a picture, 0]"),
+    ] = None,
     players: Annotated[str | None, options.PLAYERS] = None,
     boards: Annotated[str | None, options.BOARDS] = None,
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: Annotated[str | None, options.ACCURACY] = None,
-    camera: Annotated[str, typer.Option(metavar="NAME", help="follow, thrower, above or side.")] = "follow",
+    camera: Annotated[
+        str | None, typer.Option(metavar="NAME", help="follow, thrower, above or side.")
+    ] = None,
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="[default: 1280x720; 800x450 for a GIF]")
     ] = None,
@@ -67,7 +75,10 @@ def watch(
     from dicesim.core.seats import PERSON
     from dicesim.view import films
 
-    camera = look_up("camera", camera, {name: name for name in CAMERAS})
+    has_heat = board and (heat if heat is not None else not (screenshot or record))
+    camera = look_up(
+        "camera", camera or ("above" if has_heat else "follow"), {name: name for name in CAMERAS}
+    )
     pixels = _parse_size(size) if size else None
     _refuse({"at": at} if not (screenshot or record) else {}, "needs --screenshot or --record")
     _refuse({"seconds": seconds} if not record else {}, "needs --record")
@@ -81,13 +92,16 @@ def watch(
     of_runs = {"throw": throw, "where": where}
     of_boards = options.hand_arguments(hand, style, aim, speed, push, scatter)
     of_games = {"players": players, "boards": boards}
+    _refuse({"heat": heat} if not board else {}, "needs --board")
     if file:
         live = {"board": board, **of_boards, **of_games, "set": params, "seed": seed, "accuracy": accuracy}
         _refuse(live, "does not apply to a stored game or run")
         show = _stored(file, throw, where or [])
     elif board:
         _refuse(of_runs | of_games, "does not go with --board")
-        show = _endless(board, params, of_boards, seed, accuracy or "normal")
+        show = _endless(
+            board, params, of_boards, seed, accuracy or "normal", heat, not (screenshot or record)
+        )
     else:
         _refuse(of_runs, "needs a run's file")
         _refuse(of_boards, "needs --board")
@@ -123,17 +137,25 @@ def live_game(
 
 
 def _endless(
-    board: str, params: list[str] | None, hand: dict[str, Any], seed: int | None, accuracy: str
+    board: str,
+    params: list[str] | None,
+    hand: dict[str, Any],
+    seed: int | None,
+    accuracy: str,
+    heat: int | None,
+    is_live: bool,
 ) -> "Show":
-    from dicesim.app.throw_shows import EndlessThrows
+    from dicesim.app.workshop import HEAT_THROWS, Workshop
     from dicesim.board import load_board
     from dicesim.studies.plans import Request
 
+    if not 0 <= (heat or 0) <= 10 * HEAT_THROWS:
+        raise InputError(f"--heat is out of range. Give from 0 to {10 * HEAT_THROWS} throws.")
     request = Request.of(
         load_board(board, options.parse_params(params)), **hand, seed=seed, accuracy=accuracy
     )
     options.announce_seed(seed, request.seed)
-    return EndlessThrows(request)
+    return Workshop(request, HEAT_THROWS * is_live if heat is None else heat, is_live)
 
 
 def _stored(file: Path, throw: int | None, where: list[str]) -> "Show":

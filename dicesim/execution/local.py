@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 
 # Workers already fill the cores, so threads inside numpy would only fight them.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# loky replaces a worker that grows by this much. Its own limit is less than a few PyBullet worlds take.
+_ROOMY = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
 
 
 def core_count() -> int:
@@ -56,7 +58,7 @@ class Processes:
         if self._pool is None:
             lifeline, _ = map(self._cleanup.enter_context, multiprocessing.Pipe(duplex=False))
             self._pool = loky.ProcessPoolExecutor(
-                self._count, initializer=_follow_parent, initargs=(lifeline,), env=_ONE_THREAD
+                self._count, initializer=_follow_parent, initargs=(lifeline,), env=_ONE_THREAD | _ROOMY
             )
             self._cleanup.callback(self._pool.shutdown, kill_workers=True)
         future: Future[Result] = Future()

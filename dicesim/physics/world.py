@@ -94,9 +94,9 @@ class World:
         return motion.time
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=4)
 def world_for(board: Board, accuracy: Accuracy = NORMAL) -> World:
-    """A world that is kept for later calls, since making one costs as much as many throws."""
+    """A world that is kept for later calls, since making one costs many throws. Each holds 50 MB."""
     return World(board, accuracy)
 
 

@@ -1,5 +1,7 @@
 """A board seen from above, in millimetres: as a labelled plan, or under the places where dice stopped."""
 
+import pathlib
+
 import numpy as np
 import shapely
 from matplotlib import patheffects
@@ -9,20 +11,32 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter
 
-from dicesim.board import Board, Part, palette
+from dicesim.board import Board, BoardLike, Part, load_board, palette
 from dicesim.board.labels import label_spot
 from dicesim.board.model import Outline
+from dicesim.board.outlines import tidy
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats
+from dicesim.core.files import PathLike
 from dicesim.core.units import MM
-from dicesim.reports.figures import INK, new_chart, percent, shortened, styled
+from dicesim.reports.figures import (
+    FAINT,
+    INK,
+    check_picture_output,
+    new_chart,
+    percent,
+    shortened,
+    styled,
+    write_picture,
+)
 
 _WIDTH = 5.6  # inches
 MARGIN = 0.18  # of the board's size, around it in a heat map
 _MOST_LABELS = 120
+_MOST_NOTES = 24
 
 
-def path_of(outline: Outline) -> Path:
+def _path_of(outline: Outline) -> Path:
     """In millimetres."""
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(outline)))
     return Path.make_compound_path(*(Path(shapely.get_coordinates(ring) / MM, closed=True) for ring in rings))
@@ -35,56 +49,79 @@ def bounds_of(board: Board, margin: float) -> Floats:
     return widened
 
 
+def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> None:
+    """Draw a labelled plan, as a .png, .svg or .pdf."""
+    check_picture_output(pathlib.Path(out), overwrite)
+    write_picture(pathlib.Path(out), plan(load_board(board)))
+
+
 @styled()
 def plan(board: Board) -> Figure:
     bounds = bounds_of(board, 0.04)
     figure, axes = _framed(bounds, 7.5)
-    draw_parts(axes, board)
-    label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]))
+    figure.set_figwidth(8.7)  # with a margin for notes
+    _draw_parts(axes, board)
+    _label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]))
     gap = -board.launch_zone.outline.bounds[3] / MM
     axes.set_title(board.name, fontsize=14, fontweight="bold")
     axes.set_xlabel(f"x, mm. The launch zone ends at y = {-gap:g}.")
     return figure
 
 
-def draw_parts(axes: Axes, board: Board) -> None:
+def _draw_parts(axes: Axes, board: Board) -> None:
     colored = zip(board.parts, palette.part_colors(board), strict=True)
     for part, color in sorted(colored, key=lambda pair: (pair[0].highest, pair[0].printed)):
         hatch = None if part.top.is_level else "--"
         width = 0.4 if part.printed else 1.1
         axes.add_patch(
-            PathPatch(path_of(part.outline), fc=color, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2)
+            PathPatch(_path_of(part.outline), fc=color, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2)
         )
 
 
-def label_parts(axes: Axes, board: Board, points_per_mm: float) -> None:
-    """Each zone's multiplier, and once for each part its name and thickness, where there is room."""
+def _label_parts(axes: Axes, board: Board, points_per_mm: float) -> None:
+    """Each zone's multiplier, and once for each part its name and thickness: inside it, or else beside it."""
     colors, named = palette.part_colors(board), set()
-    rooms = {index: part.outline for index, part in enumerate(board.parts) if part.multiplier is None}
-    rooms |= {zone.part: zone.outline for zone in zones_of(board)}
-    for index, room in sorted(rooms.items(), key=lambda item: -item[1].area)[:_MOST_LABELS]:
-        part = board.parts[index]
-        (x, y), radius = label_spot(room, 22 * MM)
-        size = radius / MM * points_per_mm
-        lines = [] if part.multiplier is None else [f"\u00d7{part.multiplier}"]
-        if part.name not in named and (size > 14 or not lines):
+    beside: list[tuple[float, float, str]] = []
+    covered = shapely.STRtree([part.outline for part in board.parts])
+    rooms = {zone.part: zone.outline for zone in zones_of(board)}
+    for index, part in enumerate(board.parts):
+        if part.multiplier is None:
+            later = [board.parts[each].outline for each in covered.query(part.outline) if each > index]
+            rooms[index] = tidy(part.outline - shapely.union_all(later))
+    shown = sorted(
+        (index for index in rooms if not rooms[index].is_empty), key=lambda i: -round(rooms[i].area, 7)
+    )
+    for index in shown[:_MOST_LABELS]:
+        part, (centre, radius) = board.parts[index], label_spot(rooms[index], 22 * MM)
+        (x, y), size = (each / MM for each in centre), radius / MM * points_per_mm
+        words = "" if part.multiplier is None else f"\u00d7{part.multiplier}"
+        if part.name not in named:
             named.add(part.name)
-            lines = [" ".join([shortened(part.name), *lines]), thickness_of(part)]
-            lines = lines if size > 14 else [", ".join(lines)]
-        ink, fits = palette.ink_on(colors[index]), size > 14 or part.multiplier is not None
-        text = axes.text(
-            x / MM, y / MM, "\n".join(lines), ha="center", va="center", color=ink if fits else INK
+            if size > 3 * max(9, len(part.name) + len(words)):
+                words = f"{shortened(part.name)} {words}\n{_thickness_of(part)}"
+            else:
+                beside.append((y, x, f"{shortened(part.name)}, {_thickness_of(part)}"))
+        ink = palette.ink_on(colors[index])
+        axes.text(
+            x, y, words, ha="center", va="center", color=ink, fontsize=float(np.clip(0.7 * size, 4, 10))
         )
-        text.set_fontsize(float(np.clip(size * (0.42 if len(lines) > 1 else 1.0), 5, 10)) if fits else 8)
-        text.set_path_effects(
-            [patheffects.withStroke(linewidth=2, foreground=colors[index] if fits else "white")]
-        )
+    _call_out(axes, beside)
 
 
-def thickness_of(part: Part) -> str:
+def _call_out(axes: Axes, notes: list[tuple[float, float, str]]) -> None:
+    """Notes in the margin, from the top down, each with a line to its y and x."""
+    near, far = axes.get_ylim()
+    height = 1.0
+    for y, x, words in sorted(notes, reverse=True)[:_MOST_NOTES]:
+        height = min(height - 1 / (_MOST_NOTES + 1), (y - near) / (far - near) + 0.04)
+        line = {"arrowstyle": "-", "lw": 0.5, "color": FAINT, "relpos": (0, 0.5), "shrinkB": 6}
+        axes.annotate(words, (x, y), (1.02, height), textcoords="axes fraction", fontsize=9, arrowprops=line)
+
+
+def _thickness_of(part: Part) -> str:
     if part.printed:
         return "printed"
-    return f"{'' if part.top.is_level else 'ramp to '}{(part.highest - part.base) / MM:.3g} mm"
+    return f"{'' if part.top.is_level else 'rising to '}{(part.highest - part.base) / MM:.3g} mm"
 
 
 @styled()
@@ -103,7 +140,7 @@ def heat_map(
     figure.colorbar(mesh, label="Share of throws on each cm²", format=FuncFormatter(percent), shrink=0.7)
     halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
     for part in board.parts:
-        axes.add_patch(PathPatch(path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
+        axes.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
     for zone in zones_of(board)[:_MOST_LABELS]:
         (x, y), radius = label_spot(zone.outline, 20 * MM)
         if radius / MM > np.max(bounds[2:] - bounds[:2]) / 60:

@@ -26,13 +26,15 @@ from dicesim.throwing.hands import HANDS, STYLES, Aim, Hand, Style, Wish
 from dicesim.throwing.launches import launch, launch_each, usual_start
 
 # Counts, never times, bound the search, so that every machine finds the same aim.
-TRIALS = 600
+TRIALS = 700
 _BROAD_TRIALS = 200
 _PILOT_THROWS = 10
 _BATCH = 20
 _SEED = 0
 # Later batches keep closer to the best so far; earlier ones still give the runners-up a chance.
-_GREED, _FINAL_GREED = 7, 10
+_GREED, _FINAL_GREED = 12, 10
+# New trials stray this many blurs from old ones, which keeps the search from settling on a lesser peak.
+_STRAY = 1.5
 _LEAST_SHARE = (1.0, 0.15)  # of a flick, which has more to get right, and of a roll
 
 # Trials keep the small errors of the fingers, but go exactly where and as fast as they are sent.
@@ -40,8 +42,9 @@ _SURVEYOR = replace(HANDS["expert"], heading=0, speed=0)
 # Even a perfect hand is judged over this much heading, log speed and push, or luck would decide.
 _LEAST_BLUR = np.array([math.radians(2.5), 0.06, 1.6 * MM])
 # A few lucky trials must not make an aim look good. So each is also credited with this many trials' worth
-# of the broad trend around it, and the trend with as many that scored nothing.
-_DOUBT, _BROAD = 15.0, 2.0
+# of the broad trend around it, and the trend with this many that scored nothing.
+_DOUBT, _TREND_DOUBT = 40.0, 15.0
+_BROAD = 2.0  # blurs
 # As shares of the way to a face. A higher push sends the die anywhere.
 _PUSHES = (-0.55, 0.45)
 _ROLL, _HEADING, _LOG_SPEED, _PUSH = range(4)
@@ -79,7 +82,7 @@ class Trials(Rows):
         same_style = self.aims[:, None, _ROLL] == self.aims[:, _ROLL]
         closely, broadly = (np.exp(-apart / (2 * width**2)) * same_style for width in (1, _BROAD))
         crowding = closely.sum(axis=1)
-        trend = np.sum(broadly * self.worth, axis=1) / (broadly.sum(axis=1) + _DOUBT)
+        trend = np.sum(broadly * self.worth, axis=1) / (broadly.sum(axis=1) + _TREND_DOUBT)
         return (
             (np.sum(closely * self.worth, axis=1) + _DOUBT * trend) / (crowding + _DOUBT),
             crowding,
@@ -113,7 +116,7 @@ def survey(board: Board, wish: Wish, progress: Progress) -> Trials:
         else:
             centres = trials.promising(next(hands), _GREED * done / TRIALS, random)
             low, high = np.stack([ranges[_style_of(centre)] for centre in centres], axis=1)
-            aims = np.clip(centres + random.standard_normal((_BATCH, 4)) * (0, *_LEAST_BLUR), low, high)
+            aims = np.clip(centres + random.normal(0, _STRAY, (_BATCH, 4)) * (0, *_LEAST_BLUR), low, high)
         meant = [aim_from(board, wish, row) for row in aims]
         rests = world.throw(launch_each(board, meant, _SURVEYOR, _SEED, range(done, done + _BATCH)))
         worth = _worth(board, wish, rests)

@@ -9,7 +9,7 @@ from dicesim.tuning.tuner import Tuning
 
 
 def search_line(tuning: Tuning) -> str:
-    fates = Counter(candidate.fate for candidate in tuning.candidates)
+    fates = Counter[str](candidate.fate for candidate in tuning.candidates)
     counts = "{judged} judged in full, {dropped} dropped early, {impossible} impossible".format_map(fates)
     return f"Candidates: {counts}. The search stopped as {tuning.stopped}. Seed {tuning.seed}."
 

@@ -66,7 +66,7 @@ class Search:
 
     def _reason_to_stop(self, most: int, stale: int) -> str:
         if not self.best.cost:
-            return "every goal was met"
+            return "its own throws met every goal"
         if len(self._study.candidates) >= most:
             return "the limit of candidates was reached"
         return "nothing new was left to try" if stale >= _PATIENCE else ""

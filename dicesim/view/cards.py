@@ -1,14 +1,16 @@
 """The cards that lie over the scene, drawn with Pillow. Lengths are in points: 720 to the window's height."""
 
+import textwrap
 from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
-from dicesim.view.frame import Panel
+from dicesim.view.frame import Panel, Shares
 from dicesim.view.textures import font
 
 _BACK, _TEXT, _DIM, _ACCENT = "#14161cdd", "#ffffff", "#b4b9c6", "#ffcf4d"
 _PAPER, _INK, _DIM_INK = "#fffdf6f2", "#1b1d24", "#596070"
+_ALARM = "#8f1d21f2"
 # Pillow's shapes have hard edges, so cards are drawn larger and reduced.
 _FINER = 2
 
@@ -78,6 +80,30 @@ def scoreboard(scale: float, panel: Panel) -> Image.Image:
         card.text(width - 16, y, str(standing.total), 19, anchor="rm")
         card.text(42, y + 21, standing.tally, 14, _DIM, bold=False)
         top += height
+    return card.done()
+
+
+def share_list(scale: float, shares: Shares) -> Image.Image:
+    names = [name if len(name) <= 24 else f"{name[:23]}\u2026" for name, _ in shares.rows]
+    left = 28 + max(_width(name, 14, False) for name in names)
+    width = max(left + 160, 32 + _width(shares.title, 17), 32 + _width(shares.subtitle, 13, False))
+    card, span = _Card(scale, width, 70 + 22 * len(names)), width - left - 72
+    card.text(16, 22, shares.title, 17)
+    card.text(16, 44, shares.subtitle, 13, _DIM, bold=False)
+    for row, (name, (_, share)) in enumerate(zip(names, shares.rows, strict=True)):
+        y = 71 + 22 * row
+        card.text(16, y, name, 14, bold=False)
+        card.box(left, y - 5, span, 10, "#3b4152", 2)
+        card.box(left, y - 5, span * share, 10, _ACCENT, 2)
+        card.text(width - 16, y, f"{share:.1%}", 14, anchor="rm", bold=False)
+    return card.done()
+
+
+def notice(scale: float, text: str) -> Image.Image:
+    lines = textwrap.wrap(text, 80, max_lines=6)
+    card = _Card(scale, 32 + max(_width(line, 16, False) for line in lines), 22 + 23 * len(lines), _ALARM)
+    for row, line in enumerate(lines):
+        card.text(16, 22 + 23 * row, line, 16, bold=False)
     return card.done()
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from PIL import Image
+
 from dicesim.board import Board
 from dicesim.core.arrays import Floats
 from dicesim.view.camera import Camera
@@ -43,6 +45,19 @@ class Gauge(NamedTuple):
     text: str
 
 
+class Heat(NamedTuple):
+    """A picture that is laid over everything level, with its first row nearest the thrower."""
+
+    picture: Image.Image
+    bounds: tuple[float, float, float, float]  # left, near, right and far
+
+
+class Shares(NamedTuple):
+    title: str
+    subtitle: str
+    rows: tuple[tuple[str, float], ...]
+
+
 class PosedDie(NamedTuple):
     color: str
     position: Floats  # (3,)
@@ -63,3 +78,6 @@ class Frame:
     gauge: Gauge | None = None
     buttons: tuple[str, ...] = ()
     keys: tuple[tuple[str, str], ...] = ()  # each with what it does
+    heat: Heat | None = None
+    shares: Shares | None = None
+    notice: str = ""  # of something wrong

@@ -23,12 +23,12 @@ def _new(generate: Callable[..., Any]) -> gl.GLuint:
 
 
 class Program:
-    """Two files of `shaders/`, compiled with one name defined."""
+    """Two files of `shaders/`, compiled with the names in `variant` defined."""
 
     def __init__(self, vertex: str, fragment: str, variant: str = "PLAIN") -> None:
         def source(name: str) -> str:
             text = (resources.files("dicesim.view") / "shaders" / name).read_text(encoding="utf-8")
-            return f"#version 330 core\n#define {variant}\n{text}"
+            return "\n".join(["#version 330 core", *(f"#define {word}" for word in variant.split()), text])
 
         # Linked here, as pyglet's own ShaderProgram does not know shadow samplers.
         self._name, linked = gl.glCreateProgram(), ctypes.c_int()
@@ -106,8 +106,11 @@ class Texture:
         if for_surface:
             gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
 
-    def bind(self) -> None:
+    def bind(self, unit: int = 0) -> None:
+        gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._name)
+        if unit:
+            gl.glActiveTexture(gl.GL_TEXTURE0)
 
     def delete(self) -> None:
         gl.glDeleteTextures(1, self._name)

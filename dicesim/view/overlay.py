@@ -48,6 +48,10 @@ class Overlay:
             self._put((x, 1 - y), (0, 1), cards.scoreboard, frame.panel)
         if frame.status:
             self._put((1 - x, 1 - y), (1, 1), cards.pill, frame.status, 13)
+        if frame.shares:
+            self._put((1 - x, 1 - 3.4 * y), (1, 1), cards.share_list, frame.shares)
+        if frame.notice:
+            self._put((0.5, 4 * y), (0.5, 0), cards.notice, frame.notice)
         if frame.caption:
             self._put((0.5, y), (0.5, 0), cards.pill, frame.caption, min(17, 1600 / len(frame.caption)))
         for text, place in zip(

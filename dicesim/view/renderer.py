@@ -11,7 +11,7 @@ from dicesim.board import Board, palette
 from dicesim.core.arrays import Floats
 from dicesim.view import meshes, textures
 from dicesim.view.camera import look
-from dicesim.view.frame import Frame
+from dicesim.view.frame import Frame, Heat
 from dicesim.view.gpu import Mesh, Program, ShadowMap, Target, Texture
 from dicesim.view.overlay import Overlay
 
@@ -20,6 +20,7 @@ _LAMP = look(math.radians(62), math.radians(52))
 _UNMOVED = {"place": (0.0, 0.0, 0.0), "turn": (0.0, 0.0, 0.0, 1.0)}
 _SAMPLES = 4
 _SHADOW_SIZE = 2048
+_HEAT_UNIT = 2
 
 
 class _Scenery:
@@ -46,9 +47,8 @@ class Renderer:
     """Needs a current OpenGL 3.3 context."""
 
     def __init__(self) -> None:
-        self._programs = {
-            name: Program("solid.vert", "solid.frag", name) for name in ("WOOD", "CARD", "LETTERS", "DIE")
-        }
+        self._programs: dict[str, Program] = {}
+        self._heat: tuple[Heat, Texture] | None = None
         self._caster = Program("solid.vert", "shadow.frag")
         self._shadows = ShadowMap(_SHADOW_SIZE)
         self._wood = Texture(textures.wood(), tiles=True)
@@ -97,11 +97,15 @@ class Renderer:
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         lit = float(scenery.zone_numbers.get(frame.lit, -1) if frame.lit else -1)
         view = {"camera": frame.camera.matrix, "eye": frame.camera.eye, "sun": _LAMP[2], "pool": scenery.pool}
+        heat = self._bind_heat(frame.heat) if frame.heat else {}
 
         def begin(variant: str, picture: Texture) -> Program:
             picture.bind()
+            variant += " HEAT" if heat and variant in ("CARD", "WOOD") else ""
+            if variant not in self._programs:
+                self._programs[variant] = Program("solid.vert", "solid.frag", variant)
             program = self._programs[variant]
-            program.use(**view, **shared, **_UNMOVED, lit=lit, picture=0, shadows=ShadowMap.UNIT)
+            program.use(**view, **shared, **heat, **_UNMOVED, lit=lit, picture=0, shadows=ShadowMap.UNIT)
             return program
 
         program = begin("DIE", scenery.numerals)
@@ -117,6 +121,14 @@ class Renderer:
         gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
         begin("LETTERS", scenery.sheet)
         scenery.letters.draw()
+
+    def _bind_heat(self, heat: Heat) -> dict[str, Any]:
+        if self._heat is None or self._heat[0] is not heat:
+            if self._heat:
+                self._heat[1].delete()
+            self._heat = heat, Texture(heat.picture)
+        self._heat[1].bind(_HEAT_UNIT)
+        return {"heat": _HEAT_UNIT, "heat_bounds": heat.bounds}
 
 
 def _light_box(frame: Frame) -> tuple[Floats, float]:

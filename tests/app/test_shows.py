@@ -12,7 +12,8 @@ import dicesim
 from benchmarks.scenes import part, table
 from dicesim.app.game_show import SavedGame
 from dicesim.app.labels import label_for
-from dicesim.app.throw_shows import EndlessThrows, StoredThrows
+from dicesim.app.throw_shows import StoredThrows
+from dicesim.app.workshop import Workshop
 from dicesim.attack.rules import DieId
 from dicesim.attack.tabletop import resting
 from dicesim.core.arrays import Rests, Touch, Track
@@ -31,6 +32,12 @@ def clips_of(show, most=1000):
             clips.append(clip)
             if len(clips) == most:
                 raise StopIteration
+
+        def is_busy(self):
+            return False
+
+        def post(self, news):
+            pass
 
         progress = None
 
@@ -107,7 +114,7 @@ def test_a_faulty_condition_is_refused(run, condition, message):
 
 
 def test_endless_throws_are_those_of_the_run_with_the_same_seed(run):
-    clips = clips_of(EndlessThrows(Request.of(1, **THROWS)), most=6)
+    clips = clips_of(Workshop(Request.of(1, **THROWS)), most=6)
     assert ends(clips[1:]) == pytest.approx(rests_in(run.columns).position[:5], abs=1e-9)
 
 

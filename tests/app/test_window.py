@@ -12,7 +12,7 @@ import pytest
 from dicesim.app.backstage import Backstage
 from dicesim.app.game_show import LiveGame
 from dicesim.app.theatre import BUTTONS, STEP, Theatre
-from dicesim.app.throw_shows import EndlessThrows
+from dicesim.app.workshop import Workshop
 from dicesim.attack.loop import Setup
 from dicesim.core.units import MM
 from dicesim.studies.plans import Request
@@ -104,7 +104,7 @@ def game(dense_screen, easy):
 
 @pytest.fixture
 def throws(dense_screen):
-    with watching(EndlessThrows(Request.of(1, aim=(0, 0.15), speed=1.5, seed=1))) as audience:
+    with watching(Workshop(Request.of(1, aim=(0, 0.15), speed=1.5, seed=1), heat_throws=0)) as audience:
         audience.until(lambda frame: frame.label and audience.timeline.clips_ahead > 2)
         yield audience
 
@@ -226,6 +226,37 @@ def test_the_cameras_and_the_mouse(throws):
     assert throws.tick(5).camera.project(throws.frame.dice[0].position[None])[0] == pytest.approx(
         [0.5, 0.5], abs=0.06
     )
+
+
+def test_a_board_is_reloaded_when_saved_and_a_faulty_save_keeps_the_last(dense_screen, easy, tmp_path):
+    path, text = tmp_path / "mine.toml", easy.read_text()
+    path.write_text(text)
+    with watching(Workshop(Request.of(path, aim=(0, 0.07), speed=0.8, seed=1), 100)) as audience:
+        audience.key("3")
+        audience.until(
+            lambda frame: frame.shares and frame.shares.subtitle == "100 throws" and frame.assembled == 1
+        )
+        hottest = np.asarray(audience.frame.heat.picture)[..., 3]
+        row, column = np.unravel_index(hottest.argmax(), hottest.shape)
+        left, near, right, far = audience.frame.heat.bounds
+        spot = left + (right - left) * column / len(hottest), near + (far - near) * row / len(hottest)
+        place = audience.tick(5).camera.project(np.array([[*spot, 0]]))[0]
+        audience.key("space")
+        audience.until(lambda frame: True)
+        audience.timeline.time = 0  # with no die or label in the way
+        audience.tick()
+        hot = audience.seen(place)
+        assert audience.key("m").heat is None
+        assert hot[1] < audience.seen(place)[1] - 80
+        audience.key("m")
+
+        path.write_text(text.replace("thickness", "thicknes"))
+        frame = audience.until(lambda frame: frame.notice)
+        assert frame.notice.startswith("mine.toml, line 15: ")
+        assert (frame.board.source, frame.shares.rows[0][0]) == (text, "lawn x3")
+        path.write_text(text.replace("times = 3", "times = 8"))
+        frame = audience.until(lambda frame: frame.shares.rows[0][0] == "lawn x8")
+        assert (frame.board.parts[0].multiplier, frame.notice) == (8, "")
 
 
 class Stuck:

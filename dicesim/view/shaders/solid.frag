@@ -1,4 +1,5 @@
 // Compiled once for each of WOOD, CARD, LETTERS and DIE, since software GL pays for every branch.
+// HEAT may be defined beside the first two.
 
 in vec3 v_position;
 in vec3 v_normal;
@@ -15,6 +16,8 @@ uniform vec3 pool;  // the middle of the lamp's pool of light, and one over its 
 uniform vec3 body;
 uniform vec3 ink;
 uniform float lit;
+uniform sampler2D heat;
+uniform vec4 heat_bounds;  // left, near, right and far
 
 out vec4 pixel;
 
@@ -40,6 +43,13 @@ void main() {
     normal = normalize(normal);
     float own_cell = float(abs(v_uv.x * v_tags.z - v_tags.y - 0.5) < 0.5);
     color = mix(body, ink, own_cell * texture(picture, v_uv, -0.6).r);
+#endif
+#if defined(HEAT)
+    vec4 warmth = texture(heat, (v_position.xy - heat_bounds.xy) / (heat_bounds.zw - heat_bounds.xy));
+    // Walls are left as they are, and each zone keeps some of its shade, so that the board can still be read.
+    vec3 tinted = warmth.rgb * (0.55 + 0.5 * dot(color, vec3(0.33)));
+    color = mix(color, vec3(dot(color, vec3(0.33))), 0.55);
+    color = mix(color, tinted, warmth.a * step(0.5, normal.z));
 #endif
 
     float direct = max(dot(normal, sun), 0.0) * sunlit();

@@ -1,0 +1,164 @@
+"""`dicesim board`: making, checking, drawing, importing and exporting board files."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dicesim.cli import options
+from dicesim.core.errors import InputError, printable
+from dicesim.core.units import MM
+
+if TYPE_CHECKING:
+    from dicesim.board import Board
+    from dicesim.board.faults import Fault
+
+app = typer.Typer(
+    help="Make, check, draw, import and export boards.\n\nExample: dicesim board new mine.toml",
+    no_args_is_help=True,
+)
+
+
+@app.command("list")
+def list_boards(as_json: options.Json = False) -> None:
+    """List the boards that come with dicesim.
+
+    Example: dicesim board list
+    """
+    from dicesim.board import load_board, shipped_boards
+    from dicesim.studies.summary import zone_keys
+
+    rows = []
+    for key in shipped_boards():
+        board = load_board(shipped_boards()[key])
+        zones = list(dict.fromkeys(name for name, _ in zone_keys(board)))
+        rows.append({"board": key, "name": board.name, "zones": zones})
+        if not as_json:
+            print(f"{key:<10} {board.name:<14} {', '.join(zones)}")
+    if as_json:
+        print(json.dumps(rows, indent=2))
+
+
+@app.command()
+def new(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The .toml file to write.")],
+    like: Annotated[str, typer.Option("--from", metavar="B", help="The board to start from.")] = "starter",
+    force: options.Force = False,
+) -> None:
+    """Write a board to start from, with comments that explain it.
+
+    Example: dicesim board new mine.toml --from dartboard
+    """
+    from dicesim.board import load_board
+    from dicesim.core.files import check_output, write_text
+
+    file = file if file.suffix else file.with_name(f"{file.name}.toml")
+    if file.suffix.lower() != ".toml":
+        raise InputError(f"{file}: a board is a TOML file. End its name in .toml.")
+    check_output(file, force)
+    name = f"name = {json.dumps(printable(file.stem)[:100], ensure_ascii=False)}"
+    head, bracket, rest = load_board(like).source.partition("\n[")
+    write_text(file, re.sub(r"(?m)^name = .*$", lambda _: name, head) + bracket + rest)
+    print(f"Wrote {file}. See it as you edit it with: dicesim watch --board {file}", file=sys.stderr)
+
+
+@app.command()
+def check(board: options.BoardArgument, params: options.Params = None, as_json: options.Json = False) -> None:
+    """Find what would fail on a real table. Exits with 2 if anything would.
+
+    Example: dicesim board check mine.toml
+    """
+    from dataclasses import asdict
+
+    from dicesim.board import check_board
+
+    faults = check_board(board, options.parse_params(params))
+    if as_json:
+        print(json.dumps({"faults": list(map(asdict, faults))}, indent=2))
+    else:
+        print("\n".join(_told(fault, board) for fault in faults) or f"{board}: nothing is wrong.")
+    raise typer.Exit(2 if any(fault.fatal for fault in faults) else 0)
+
+
+@app.command()
+def show(
+    board: options.BoardArgument,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.  [default: B-plan.png]")
+    ] = None,
+    params: options.Params = None,
+    force: options.Force = False,
+) -> None:
+    """Draw a labelled plan of a board.
+
+    Example: dicesim board show 2 --out terraces.png
+    """
+    from dicesim.board import load_board
+    from dicesim.reports.plans import draw_board
+
+    out = out or Path(f"{Path(board).stem}-plan.png")
+    draw_board(load_board(board, options.parse_params(params)), out, overwrite=force)
+    print(f"Wrote {out}", file=sys.stderr)
+
+
+@app.command()
+def export(
+    board: options.BoardArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="An .svg, .pdf, .stl or .glb.")],
+    paper: Annotated[str, typer.Option(metavar="NAME", help="For a .pdf: a4 or letter.")] = "a4",
+    params: options.Params = None,
+    force: options.Force = False,
+) -> None:
+    """Write a cutting sheet (.svg), pages to print (.pdf), or a model (.stl, .glb), all at full size.
+
+    Example: dicesim board export 1 --out meadow.pdf --paper letter
+    """
+    from dicesim.board import load_board
+    from dicesim.exchange.exports import export_board
+
+    loaded = load_board(board, options.parse_params(params))
+    export_board(loaded, out, paper=paper, overwrite=force)
+    print(f"Wrote {out}", file=sys.stderr)
+    _warn_of_faults(loaded, board)
+
+
+@app.command("import")
+def import_drawing(
+    drawing: Annotated[Path, typer.Argument(metavar="DRAWING", help="An .svg file.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: DRAWING, as .toml]")] = None,
+    width: Annotated[
+        float | None, typer.Option(metavar="MM", help="Scale the drawing so that the board is this wide.")
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Make a board from an SVG drawing, whose shapes or layers have names like "bull x3 2mm".
+
+    Example: dicesim board import sketch.svg --out mine.toml
+    """
+    import shapely
+
+    from dicesim.exchange.svg_import import import_board
+
+    out = out or Path(f"{drawing.stem}.toml")
+    board = import_board(drawing, out, width=None if width is None else width * MM, overwrite=force)
+    left, near, right, far = shapely.total_bounds([part.outline for part in board.parts]) / MM
+    print(
+        f"Wrote {out}: {len(board.parts)} parts, {right - left:.0f} by {far - near:.0f} mm", file=sys.stderr
+    )
+    _warn_of_faults(board, out)
+
+
+def _told(fault: "Fault", origin: object) -> str:
+    return f"{'Error' if fault.fatal else 'Warning'}: {fault.told(origin)}"
+
+
+def _warn_of_faults(board: "Board", origin: object) -> None:
+    from dicesim.board.faults import faults_of, plain_faults
+
+    told = set(plain_faults(board))  # as it was loaded
+    for fault in faults_of(board):
+        if fault not in told:
+            print(f"Warning: {fault.told(origin)}", file=sys.stderr)

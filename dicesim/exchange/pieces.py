@@ -1,0 +1,144 @@
+"""A board as the separate pieces that someone would cut, in the order of assembly, and laid out on sheets."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from dicesim.board import Board, Part, palette
+from dicesim.board.labels import label_spot
+from dicesim.board.model import SAME_LEVEL
+from dicesim.board.outlines import polygons, tidy
+from dicesim.board.zones import zones_of
+from dicesim.core.errors import InputError
+from dicesim.core.units import MM
+
+_SPACING = 12 * MM
+_LARGEST_CAPTION = 14 * MM
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One connected shape: card to cut, or print on one piece of card, or a mat."""
+
+    name: str  # unique on its board
+    part: Part
+    outline: shapely.Polygon  # where it goes on the board
+    on: "Piece | None"  # the solid beneath it
+    color: palette.Color
+    caption: tuple[tuple[float, float], float] | None  # the circle that its part's caption fits in
+
+    @property
+    def is_cut(self) -> bool:
+        return not (self.part.printed and self.on)
+
+    @property
+    def heading(self) -> float:
+        """A ramp's turn, in radians anticlockwise, from rising straight away from the thrower."""
+        top = self.part.top
+        return 0.0 if top.is_level else math.atan2(-top.slope_x, top.slope_y)
+
+    @property
+    def thickness(self) -> tuple[float, float]:
+        """The least and the greatest."""
+        heights = self.part.top.at(shapely.get_coordinates(self.outline)) - self.part.base
+        return max(0.0, round(float(heights.min()), 9)), round(float(heights.max()), 9)
+
+    @property
+    def build(self) -> str:
+        """What it is made of, in words."""
+        (low, high), part = self.thickness, self.part
+        if part.printed:
+            return (
+                "paper, laid flat"
+                if part.material.name in ("wood", "card")
+                else f"{part.material.name}, laid flat"
+            )
+        if part.top.is_level:
+            return f"{part.material.name}, {high / MM:.4g} mm thick"
+        run = (high - low) / math.hypot(part.top.slope_x, part.top.slope_y)
+        length = math.hypot(run, high - low)
+        return (
+            f"a ramp from {low / MM:.4g} to {high / MM:.4g} mm; cut it {length / MM:.1f} mm long on the slope"
+        )
+
+
+def pieces_of(board: Board) -> list[Piece]:
+    """Solids from the bottom up, and then print in the order in which it covers."""
+    if not board.parts:
+        raise InputError(f"{board.name} has no parts to export. Add some under [[parts]].")
+    colors, showing = palette.part_colors(board), {zone.part: zone.outline for zone in zones_of(board)}
+    nearby = shapely.STRtree([part.outline for part in board.parts])
+    made: dict[int, list[Piece]] = {}
+    taken, counts = {part.name for part in board.parts}, Counter[str]()
+
+    def unique(name: str) -> str:
+        counts[name] += 1
+        while counts[name] > 1 and f"{name[:90]} {counts[name]}" in taken:
+            counts[name] += 1
+        return name if counts[name] == 1 else f"{name[:90]} {counts[name]}"
+
+    order = sorted(enumerate(board.parts), key=lambda item: math.inf if item[1].printed else item[1].base)
+    for index, part in order:
+        level = [piece for near in sorted(nearby.query(part.outline)) for piece in made.get(near, ())]
+        level = [piece for piece in level if _carries(piece, part)]
+        if part.base and not part.printed and not level:  # it floats, at the height of a part elsewhere
+            level = [piece for pieces in made.values() for piece in pieces if _carries(piece, part)]
+        made[index] = []
+        for outline, on in _split(part, level):
+            room = tidy(outline & showing[index]) if index in showing else outline
+            has_caption = part.caption and not room.is_empty and (index in showing or part.multiplier is None)
+            caption = label_spot(room, _LARGEST_CAPTION) if has_caption else None
+            made[index].append(Piece(unique(part.name), part, outline, on, colors[index], caption))
+    return [piece for pieces in made.values() for piece in pieces]
+
+
+def _carries(piece: Piece, part: Part) -> bool:
+    below = piece.part
+    return not below.printed and below.top.is_level and abs(below.top.height - part.base) < SAME_LEVEL
+
+
+def _split(part: Part, level: list[Piece]) -> list[tuple[shapely.Polygon, Piece | None]]:
+    """Each area of a part, with what it is on. Print is cut wherever the card under it is."""
+    if part.printed and level:
+        return [
+            (area, piece)
+            for piece in level
+            for area in polygons(
+                part.outline if piece.outline.covers(part.outline) else part.outline & piece.outline
+            )
+        ]
+    return [
+        (area, max(level, key=lambda piece: (piece.outline & area).area, default=None))
+        for area in polygons(part.outline)
+    ]
+
+
+def size_of(piece: Piece) -> tuple[float, float]:
+    left, near, right, far = piece.outline.bounds
+    return right - left, far - near
+
+
+def lay_out(
+    pieces: Sequence[Piece], width: float, height: float = math.inf
+) -> list[dict[Piece, tuple[float, float]]]:
+    """Sheets of rows, with room over each piece for its name. Each piece gets the shift that puts it there.
+
+    A sheet's top left corner is at the origin, and y runs up, as on the board.
+    """
+    sheets: list[dict[Piece, tuple[float, float]]] = []
+    x = y = row = math.inf
+    for piece in sorted(pieces, key=lambda piece: -size_of(piece)[1]):
+        wide, deep = np.add(size_of(piece), (0, _SPACING)).tolist()
+        if x + wide > width:
+            x, y, row = 0, y + row, deep
+        if not sheets or y + deep > height:
+            sheets.append({})
+            x, y, row = 0, 0, deep
+        left, _, _, far = piece.outline.bounds
+        sheets[-1][piece] = x - left, -y - _SPACING - far
+        x += max(wide + _SPACING, 3 * _SPACING)
+    return sheets

@@ -1,0 +1,58 @@
+"""Pages and models, opened again by other libraries."""
+
+import math
+from contextlib import closing
+
+import numpy as np
+import pypdfium2
+import pytest
+import trimesh
+
+import dicesim
+from benchmarks.scenes import part
+from dicesim.board import read_board
+
+BOARD = read_board(
+    "format = 1\n"
+    + part("crown", radius=30, inner_radius=10, at=[0, 250], on="field", thickness=4, color="#0000ff")
+    + part("field", rect=[340, 320], at=[0, 210], thickness=2, color="#ff0000")
+    + part("spot", radius=20, at=[90, 250], on="field", thickness=0, color="#ff0000", multiplier=2, label="")
+    + part("ramp", rect=[100, 50], at=[0, 25], thickness=[0, 12])
+)
+
+
+@pytest.mark.parametrize(("paper", "size"), [("a4", (210, 297)), ("Letter", (215.9, 279.4))])
+def test_pages_are_at_full_size_and_leave_nothing_out(tmp_path, paper, size):
+    dicesim.export_board(BOARD, tmp_path / "board.pdf", paper=paper)
+    with closing(pypdfium2.PdfDocument(tmp_path / "board.pdf")) as pdf:
+        words = pdf[0].get_textpage().get_text_range()
+        assert np.array(pdf[0].get_size()) * 25.4 / 72 == pytest.approx(size, abs=0.1)
+        pages = [np.array(page.render(scale=4 * 25.4 / 72).to_pil().convert("RGB"), int) for page in pdf]
+    assert words.index("1. field") < words.index("3. crown: card, 4 mm thick. It goes on 1, field, at 0, 250")
+    for page in pages:  # at four pixels to a millimetre
+        bar = np.flatnonzero(page[round(-16.7 * 4), : 114 * 4].max(axis=1) < 200)
+        assert np.ptp(bar) / 4 == pytest.approx(100, abs=0.5)
+
+    def area(color):
+        return sum(np.sum(np.abs(page - color).max(axis=2) < 128) for page in pages[1:]) / 16
+
+    crown = math.pi * (30**2 - 10**2)
+    assert area((0, 0, 255)) == pytest.approx(crown, rel=0.03)
+    # Its four pages overlap by 10 mm, and the crown's place, near where they meet, is left white.
+    assert area((255, 0, 0)) == pytest.approx(350 * 330 - 1.15 * crown, rel=0.015)
+
+
+def test_the_stl_is_closed_and_in_millimetres(tmp_path):
+    dicesim.export_board(BOARD, tmp_path / "board.stl")
+    mesh = trimesh.load(tmp_path / "board.stl")
+    assert mesh.is_watertight
+    assert mesh.bounds.ravel() == pytest.approx([-170, 0, 0, 170, 370, 12])
+    assert mesh.volume == pytest.approx(340 * 320 * 2 + 100 * 50 * 6 + math.pi * 800 * 4, rel=1e-3)
+
+
+def test_the_glb_is_in_metres_with_y_up_and_has_each_piece_by_name(tmp_path):
+    dicesim.export_board(BOARD, tmp_path / "board.glb")
+    scene = trimesh.load(tmp_path / "board.glb")
+    assert scene.bounds.ravel() == pytest.approx([-0.17, 0, -0.37, 0.17, 0.012, 0], abs=1e-6)
+    assert set(scene.geometry) == {"field", "crown", "ramp", "spot"}
+    assert scene.geometry["crown"].visual.material.baseColorFactor.tolist() == [0, 0, 255, 255]
