@@ -4,7 +4,7 @@
 
 Each board's zone shares are measured at known params, and made its goals. The search starts far away, and the
 board that it writes is measured again with luck that neither has seen. Exits with 1 if a share is out by more
-than a goal's own tolerance plus sampling error, or if the tuning, with its check and its match, took too long.
+than a goal's own tolerance plus sampling error, or if the tuning with its checks took too long.
 """
 
 import tempfile

@@ -23,6 +23,7 @@ from dicesim.core.units import MM
 from dicesim.exchange.svg_shapes import Shape, read_shapes
 
 _CARD = 2 * MM
+_PLAIN = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."
 
 
 class PieceDetails(Stored):
@@ -106,7 +107,9 @@ def _named(path: Path, shapes: list[Shape]) -> list[Shape]:
     ]
     fix = 'Name a shape or its layer like "field x1 2mm", or with the word "ignore".'
     if not named:
-        raise InputError(f"{path}: none of its {len(shapes)} shapes has a multiplier or a thickness. {fix}")
+        raise InputError(
+            f"{path}: none of its {len(shapes)} shapes has a multiplier or a thickness. {fix} {_PLAIN}"
+        )
     if sum(len(polygons(shape.outline)) for shape in named) > MAX_PARTS:
         raise InputError(f"{path}: it has over {MAX_PARTS} parts. Simplify it.")
     if unnamed := len(shapes) - len(named):

@@ -141,9 +141,7 @@ def _shapes(
         drawing = svgelements.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise")
         drawn = [each for each in drawing.elements() if isinstance(each, svgelements.Shape)]
     except Exception as error:  # its faults come in every kind
-        raise InputError(
-            f"it has a shape that cannot be read ({quoted(error)}). Save it as plain SVG."
-        ) from None
+        raise InputError(f"it has a shape that cannot be read ({quoted(error)}). Redraw it.") from None
     segments = 0
     for shape in drawn:
         around = [elements[int(key.removeprefix(_MARK))] for key in shape.values if key.startswith(_MARK)]
@@ -156,7 +154,7 @@ def _shapes(
                 raise InputError(f"its paths have over {MAX_SEGMENTS} segments. Simplify them.")
             outline = _filled(list(_rings(shape, unit)), shape.values.get("fill-rule") == "evenodd")
         except (TypeError, ArithmeticError, AttributeError, shapely.errors.ShapelyError):
-            raise InputError(f"a {_tag(around[-1])} cannot be read. Save the drawing as plain SVG.") from None
+            raise InputError(f"a {_tag(around[-1])} cannot be read. Redraw it.") from None
         is_wanted = naming.multiplier is not None or naming.thickness is not None
         if is_wanted and outline.is_empty:
             warnings.warn(
@@ -179,10 +177,10 @@ def _naming(around: list[ElementTree.Element]) -> Naming:
     naming, clone = Naming(), Naming()
     for element in around[1:]:
         title = next((inner.text for inner in element if _tag(inner) == "title"), None)
-        label = (
-            next(filter(None, map(element.get, _LABELS)), None) or title or name_in_id(element.get("id", ""))
-        )
-        own = parse_name(printable(label))
+        label = next(filter(None, map(element.get, _LABELS)), None) or title
+        own = parse_name(printable(label or name_in_id(element.get("id", ""))))
+        if not label and naming.name and own == Naming(own.name):  # a bare id says less than a layer's name
+            own = Naming()
         naming, clone = own.within(naming), clone.within(own) if _tag(element) == "use" else clone
     return clone.within(naming)
 

@@ -78,7 +78,7 @@ def test_a_drawing_has_its_real_size(imported, page, head, width):
 def test_layers_groups_transforms_clones_and_stacking(imported):
     board = imported(f"""{FIELD}
         <g inkscape:groupmode="layer" inkscape:label="pegs 12mm" transform="translate(50,10)">
-          <g transform="scale(2)"><circle id="path7" r="2" cx="0" cy="5"/></g>
+          <g transform="scale(2)"><circle id="p7" r="2" cx="0" cy="5"/></g>
           <rect inkscape:label="gate 20mm" width="30" height="4" transform="rotate(90 60 0) translate(60)"/>
         </g>
         <g inkscape:label="guides" style="display:none"><rect id="x9" width="9" height="9"/></g>
@@ -102,7 +102,8 @@ def test_illustrators_classes_entities_and_compound_paths(imported):
     body = """<style type="text/css">.st0{fill:#29ABE2;fill-rule:evenodd;}.st1{display:none;}</style>
         <switch><foreignObject requiredExtensions="&ns_ai;"/><g id="Layer_1">
         <path id="_x33_mm_ring_x2" class="st0" d="M72,0C32.2,0,0,32.2,0,72s32.2,72,72,72
-          s72-32.2,72-72S111.8,0,72,0z M36,36v36h36V36z"/><rect id="x4" class="st1" width="9" height="9"/></g></switch>"""
+          s72-32.2,72-72S111.8,0,72,0z M36,36v36h36V36z"/>
+        <rect id="x4" class="st1" width="9" height="9"/></g></switch>"""
     [ring] = imported(body, 'x="0px" y="0px" viewBox="0 0 144 144"', head).parts
     assert (ring.name, ring.multiplier, ring.top.height, ring.color) == ("ring", 2, 3 * MM, "#29abe2")
     assert ring.outline.area / MM**2 == pytest.approx(math.pi * 25.4**2 - 12.7**2, rel=0.005)
@@ -161,7 +162,8 @@ def test_a_drawing_that_cannot_be_used_is_refused(imported, tmp_path, body, head
 def test_a_mangled_drawing_gives_a_board_or_our_own_error(tmp_path_factory, data):
     text = f"""<svg {SPACES} width="20cm" height="10cm" viewBox="0 0 200 100">{FIELD}
         <g transform="rotate(9 1 2)"><path id="x2" fill="#123" d="M9,9c9,0 20,5 20,20a9,9 0 0 1 -9,9z"/>
-        <circle id="a_3mm" cx="99" cy="50" r="9"/><polygon id="x3" points="120,20 150,20 150,60"/></g></svg>"""
+        <circle id="a_3mm" cx="99" cy="50" r="9"/>
+        <polygon id="x3" points="120,20 150,20 150,60"/></g></svg>"""
     start = data.draw(st.integers(len(SPACES) + 5, len(text)))
     slip = data.draw(
         st.sampled_from(["", "-", "0", "e999", "nan", " ", ",", "%", "z", "a", "1e30", "mm", "."])
