@@ -142,10 +142,21 @@ def run(*arguments: object) -> tuple[float, float]:
         return time.perf_counter() - start, usage.ru_maxrss / 1000
 
 
-def batch(count: float, workers: int) -> tuple[float, float]:
+def batch(count: float, workers: int, *hand: str) -> tuple[float, float]:
     find_aim(load_board(1), HANDS["steady"])  # so that it is in the cache
     return run(
-        "throw", "--board", 1, "-n", int(count), "--seed", 1, "--workers", workers, "--out", "run.parquet"
+        "throw",
+        "--board",
+        1,
+        "-n",
+        int(count),
+        "--seed",
+        1,
+        "--workers",
+        workers,
+        "--out",
+        "run.parquet",
+        *hand,
     )
 
 
@@ -156,7 +167,10 @@ def workers(scale: float) -> bool:
 
 
 def memory(scale: float) -> bool:
-    (_, few), (seconds, many) = (batch(count * scale, 2) for count in (10_000, 100_000))
+    """A gentle throw makes as large a row as any, and is over much sooner."""
+    (_, few), (seconds, many) = (
+        batch(count * scale, 2, "--aim=0,0", "--speed=0.1") for count in (10_000, 100_000)
+    )
     print(f"Memory at 10x the throws: {many / few:.2f}x ({many:.0f} MB against {few:.0f}; {seconds:.0f} s)")
     return many / few <= 1.3
 

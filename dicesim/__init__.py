@@ -11,15 +11,19 @@ from dicesim.core.version import VERSION
 
 if TYPE_CHECKING:
     from dicesim.attack.loop import play
-    from dicesim.attack.record import GameRecord, load_game
+    from dicesim.attack.record import GameRecord
     from dicesim.board import Board, check_board, load_board
+    from dicesim.diceland.games import play_diceland
+    from dicesim.diceland.record import DicelandGame
     from dicesim.exchange.exports import export_board
     from dicesim.exchange.svg_import import import_board
     from dicesim.reports.plans import draw_board
     from dicesim.reports.report import report
+    from dicesim.studies.campaigns import DicelandMatch, match_diceland
     from dicesim.studies.comparison import compare
     from dicesim.studies.matches import Match, load_match, match
     from dicesim.studies.runs import Run, load_run
+    from dicesim.studies.saved_games import load_game
     from dicesim.studies.throws import score, throw, throw_from
     from dicesim.tuning.sweeps import Sweep, sweep
     from dicesim.tuning.tuner import Tuning, tune
@@ -27,6 +31,8 @@ if TYPE_CHECKING:
 __version__ = VERSION
 __all__ = [
     "Board",
+    "DicelandGame",
+    "DicelandMatch",
     "DicesimError",
     "DicesimWarning",
     "GameRecord",
@@ -45,7 +51,9 @@ __all__ = [
     "load_match",
     "load_run",
     "match",
+    "match_diceland",
     "play",
+    "play_diceland",
     "report",
     "score",
     "sweep",
@@ -57,7 +65,11 @@ __all__ = [
 # Imported on first use, so that `dicesim --help` does not wait for numpy.
 _HOMES = {
     "attack.loop": ("play",),
-    "attack.record": ("GameRecord", "load_game"),
+    "attack.record": ("GameRecord",),
+    "diceland.games": ("play_diceland",),
+    "diceland.record": ("DicelandGame",),
+    "studies.campaigns": ("DicelandMatch", "match_diceland"),
+    "studies.saved_games": ("load_game",),
     "board": ("Board", "check_board", "load_board"),
     "tuning.sweeps": ("Sweep", "sweep"),
     "tuning.tuner": ("Tuning", "tune"),

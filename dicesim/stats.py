@@ -1,7 +1,7 @@
 """Estimates with 95% confidence intervals, and a test of fairness."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from statistics import NormalDist
 from typing import Any
 
@@ -67,7 +67,11 @@ def share(count: int, trials: int) -> Share:
 
 def estimate(samples: NDArray[Any]) -> Estimate:
     """The share of samples that are true, or the mean of those that are numbers."""
-    return share(int(samples.sum()), len(samples)) if samples.dtype == bool else mean(samples)
+    if samples.dtype == bool:
+        return share(int(samples.sum()), len(samples))
+    found = mean(samples)
+    # A few counts can give an interval that reaches below zero, where their mean cannot be.
+    return replace(found, low=max(found.low, 0.0)) if found.low is not None and samples.min() >= 0 else found
 
 
 def difference(before: NDArray[Any], after: NDArray[Any], paired: bool = False) -> Estimate:

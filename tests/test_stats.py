@@ -50,3 +50,7 @@ def test_a_difference_of_shares_covers_the_truth_without_being_much_too_wide(pai
         found = stats.difference(luck[0] < 0.2, luck[0 if paired else 1] < 0.3, paired)
         covered.append(found.low <= 0.1 <= found.high)
     assert 0.93 < np.mean(covered) < 0.985
+
+
+def test_the_mean_of_counts_is_never_said_to_be_below_zero():
+    assert (stats.estimate(np.array([1, 9])).low, stats.estimate(np.array([-1, 9])).low < -9) == (0, True)

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from loky.backend import get_context
 
-from dicesim.app.clips import AimQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
+from dicesim.app.clips import AimQuestion, ChoiceQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
 from dicesim.core.errors import DicesimError, DicesimWarning
+from dicesim.diceland.actions import Action
 from dicesim.throwing import Aim
 
 
@@ -27,7 +28,7 @@ class Over(NamedTuple):
     error: DicesimError | None = None
 
 
-News = Clip | AimQuestion | RerollQuestion | NewBoard | Findings | Working | Over
+News = Clip | AimQuestion | RerollQuestion | ChoiceQuestion | NewBoard | Findings | Working | Over
 
 
 class Backstage:
@@ -55,7 +56,7 @@ class Backstage:
                 self._over = isinstance(item, Over)
         return arrived
 
-    def answer(self, reply: Aim | bool | None = None) -> None:
+    def answer(self, reply: Aim | Action | bool | None = None) -> None:
         with suppress(OSError):  # a death is reported by `news`
             self._line.send(reply)
 
@@ -83,6 +84,10 @@ class _RemoteStage:
     def ask_aim(self, question: AimQuestion) -> Aim:
         aim: Aim = self._ask(question)
         return aim
+
+    def ask_choice(self, question: ChoiceQuestion) -> Action:
+        action: Action = self._ask(question)
+        return action
 
     def ask_reroll(self, question: RerollQuestion) -> bool:
         return bool(self._ask(question))

@@ -11,13 +11,14 @@ from dicesim.board import Board
 from dicesim.core.arrays import Floats
 from dicesim.view.camera import Camera
 
-CAMERAS = ("follow", "thrower", "above", "side")
+CAMERAS = ("follow", "thrower", "above", "side", "map")
 
 # Pitch, yaw, margin, and how much of the way back to the far side of the launch zone is in the picture.
 _SHOTS = {
     "follow": (42, 0, 0.11, 0),
     "thrower": (29, 0, 0.06, 0.72),
     "above": (90, 0, 0.1, 0),
+    "map": (65, 0, 0.13, 0),
     "side": (33, -36, 0.045, 0.12),
 }
 _GLIDE_TIME = 0.16

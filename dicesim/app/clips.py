@@ -8,8 +8,11 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Track
+from dicesim.core.seats import Seat
+from dicesim.diceland.actions import Action
+from dicesim.diceland.rules import Game
 from dicesim.throwing import Aim
-from dicesim.view.frame import Heat, Label, Panel, PosedDie, Shares
+from dicesim.view.frame import Heat, Label, Lit, Panel, PosedDie, Shares
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
 LEAD, HOLD = 0.6, 1.3
@@ -22,7 +25,7 @@ class Notes(NamedTuple):
     panel: Panel
     caption: str = ""
     label: Label | None = None
-    lit: tuple[str, int] | None = None
+    lit: Lit = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Clip:
     lead: float = 0.0
     hold: float = 0.0
     thrown: int | None = None  # an index into `dice`
+    can_replay: bool = False  # as a throw, though no one die is followed
     assembles: bool = False  # the board is put together during the lead
     is_poster: bool = False  # its end is the picture that sums up the show
 
@@ -75,6 +79,14 @@ class RerollQuestion(NamedTuple):
     name: str
 
 
+class ChoiceQuestion(NamedTuple):
+    """Answered with an action of Diceland."""
+
+    name: str
+    game: Game
+    seats: tuple[Seat, ...]
+
+
 class NewBoard(NamedTuple):
     """The show's one board has changed, and every clip before `opening` is out of date."""
 
@@ -103,6 +115,8 @@ class Stage(Protocol):
     def ask_aim(self, question: AimQuestion) -> Aim: ...
 
     def ask_reroll(self, question: RerollQuestion) -> bool: ...
+
+    def ask_choice(self, question: ChoiceQuestion) -> Action: ...
 
     def progress(self, task: str, done: int, total: int) -> None: ...
 

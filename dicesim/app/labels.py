@@ -5,7 +5,7 @@ from dicesim.attack.record import Resting
 from dicesim.board import Board
 from dicesim.core.arrays import Track
 from dicesim.scoring.near_misses import near_miss
-from dicesim.view.frame import Label
+from dicesim.view.frame import Label, Lit
 
 
 def label_for(board: Board, index: int, rest: Resting, track: Track, may_reroll: bool = False) -> Label:
@@ -28,5 +28,5 @@ def label_for(board: Board, index: int, rest: Resting, track: Track, may_reroll:
     return Label(index, text, ", ".join([*notes, *(word for word, holds in flags.items() if holds)]))
 
 
-def lit_by(rest: Resting) -> tuple[str, int] | None:
-    return (rest.zone, rest.multiplier) if rest.zone and not rest.foul else None
+def lit_by(rest: Resting) -> Lit:
+    return ((rest.zone, rest.multiplier),) if rest.zone and not rest.foul else ()

@@ -9,11 +9,12 @@ import numpy as np
 from PIL import Image
 
 from dicesim.app.cameras import LOOK_AHEAD, Rig, shot
-from dicesim.app.clips import AimQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
+from dicesim.app.clips import AimQuestion, ChoiceQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
 from dicesim.app.timeline import Timeline
 from dicesim.board import Board
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
+from dicesim.diceland.actions import Action
 from dicesim.throwing import Aim
 from dicesim.view import films
 from dicesim.view.camera import Camera
@@ -41,7 +42,7 @@ def frame_of(
     heat, shares, notice = findings or Findings()
     frame = Frame(board, camera, clip.dice_at(time), clip.assembled_at(time), lit, panel, label, caption)
     # The light on a zone would be taken for part of the heat map.
-    return replace(frame, heat=heat, shares=shares, notice=notice, lit=None if heat else lit)
+    return replace(frame, heat=heat, shares=shares, notice=notice, lit=() if heat else lit)
 
 
 def screenshot(
@@ -110,6 +111,9 @@ class _Rehearsal:
             self.findings = news
 
     def ask_aim(self, question: AimQuestion) -> Aim:
+        raise InputError(NO_PEOPLE)
+
+    def ask_choice(self, question: ChoiceQuestion) -> Action:
         raise InputError(NO_PEOPLE)
 
     def ask_reroll(self, question: RerollQuestion) -> bool:

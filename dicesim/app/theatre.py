@@ -7,11 +7,22 @@ from dataclasses import replace
 from dicesim.app.aiming import TAP, Aiming
 from dicesim.app.backstage import Backstage, Over, Working
 from dicesim.app.cameras import CAMERAS, Rig, aiming_shot
-from dicesim.app.clips import AimQuestion, Clip, Findings, NewBoard, Notes, RerollQuestion, Show
+from dicesim.app.clips import (
+    AimQuestion,
+    ChoiceQuestion,
+    Clip,
+    Findings,
+    NewBoard,
+    Notes,
+    RerollQuestion,
+    Show,
+)
+from dicesim.app.commanding import Commander
 from dicesim.app.pictures import frame_of, mark_for
 from dicesim.app.timeline import Timeline
 from dicesim.board import Board
 from dicesim.core.errors import DicesimError
+from dicesim.diceland.actions import Action
 from dicesim.throwing import Aim
 from dicesim.view import layout
 from dicesim.view.camera import Place
@@ -26,7 +37,7 @@ KEYS = (
     ("Left  Right", "Scrub back, forward"),
     ("R", "Replay the last throw"),
     ("F", "Skip ahead"),
-    ("1  2  3  4", "Camera: follow, thrower, above, side"),
+    ("1  2  3  4  5", "Camera: follow, thrower, above, side, map"),
     ("M", "Show or hide the heat map of a board"),
     ("Drag, right-drag, wheel", "Orbit, pan, zoom"),
     ("", "Your throw"),
@@ -37,9 +48,12 @@ KEYS = (
     ("T", "Flick or roll"),
     ("Enter", "Throw"),
     ("Y  N", "Take or decline a reroll"),
+    ("", "Diceland"),
+    ("Click a lit tile", "Place, attack, move or heal"),
+    ("Enter", "Attack, or do not move"),
     ("", "Window"),
     ("H", "Show or hide this list"),
-    ("Esc", "Let go without throwing, or close this list"),
+    ("Esc", "Let go of a die, or close this list"),
     ("Shift+Esc", "Quit"),
 )
 BUTTONS = ("Reroll  (Y)", "Leave it  (N)")
@@ -65,6 +79,7 @@ class Theatre:
         self.error: DicesimError | None = None
         self._question: AimQuestion | RerollQuestion | None = None
         self._aiming: Aiming | None = None
+        self._commander: Commander | None = None
         self._last_aims: dict[tuple[str, Board], Aim] = {}
         self._working: Working | None = None
         self._show_waits = self._shows_keys = False
@@ -76,6 +91,11 @@ class Theatre:
     def aiming(self) -> Aiming | None:
         """The throw being lined up, once everything before it has been watched."""
         return self._aiming if self.timeline.at_end else None
+
+    @property
+    def commander(self) -> Commander | None:
+        """The turn of Diceland being made, once everything before it has been watched."""
+        return self._commander if self.timeline.at_end else None
 
     @property
     def asks_reroll(self) -> bool:
@@ -104,6 +124,8 @@ class Theatre:
         if aiming and self._question:
             prompt = f"{self._question.name}: drag back from the launch zone, or use the arrows and Enter"
             return replace(frame, dice=(*frame.dice, aiming.die()), gauge=aiming.gauge(), caption=prompt)
+        if self.commander:
+            return self.commander.dress(frame)
         if self.asks_reroll:
             return replace(frame, buttons=BUTTONS)
         if self.timeline.at_end and self.error:
@@ -123,17 +145,21 @@ class Theatre:
                 self._answer(name != "N")
             case "ENTER" | "RETURN" | "NUM_ENTER" if self.aiming:
                 self._answer(self.aiming.aim)
+            case "ENTER" | "RETURN" | "NUM_ENTER" if self.commander and (action := self.commander.default()):
+                self._answer(action)
             case "T" if self.aiming:
                 self.aiming.change_style()
             case "ESCAPE":
                 self.wants_to_quit, self._shows_keys = shift, False
                 if self._aiming:
                     self._aiming.let_go()
+                if self._commander:
+                    self._commander.cancel()
             case "H" | "F1" | "QUESTION" | "SLASH":
                 self._shows_keys = not self._shows_keys
             case "M":
                 self._shows_heat = not self._shows_heat
-            case "_1" | "_2" | "_3" | "_4":
+            case "_1" | "_2" | "_3" | "_4" | "_5":
                 self.rig.choose(CAMERAS[int(name[1]) - 1])
             case _:
                 self._playback_key(name)
@@ -151,6 +177,10 @@ class Theatre:
                 self._answer(button == 0)
                 return
             if self.aiming and self.aiming.grip(camera, place):
+                return
+            if self.commander and (clicked := self.commander.click(camera, place)):
+                if not isinstance(clicked, bool):
+                    self._answer(clicked)
                 return
         self._dragging = place, primary
 
@@ -208,6 +238,8 @@ class Theatre:
                 self.timeline.restart(news.opening)
             elif isinstance(news, Findings):
                 self._findings = news
+            elif isinstance(news, ChoiceQuestion):
+                self._commander = Commander(news)
             elif isinstance(news, Over):
                 self.error = news.error
             elif isinstance(news, AimQuestion | RerollQuestion):
@@ -219,10 +251,10 @@ class Theatre:
             self._show_waits = False
             self._backstage.answer()
 
-    def _answer(self, reply: Aim | bool) -> None:
+    def _answer(self, reply: Aim | Action | bool) -> None:
         if isinstance(reply, Aim) and self._question:
             self._last_aims[self._question.name, self._latest_board] = reply
-        self._question = self._aiming = None
+        self._question = self._aiming = self._commander = None
         self._held.clear()  # or an arrow that was aiming would start to scrub
         self.timeline.paused = False
         self._backstage.answer(reply)

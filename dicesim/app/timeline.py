@@ -68,7 +68,11 @@ class Timeline:
     def replay(self) -> None:
         """From the start of the last die to have been let go."""
         latest = self._index if self.time > self.clip.lead else self._index - 1
-        throws = [index for index in range(latest + 1) if self._clips[index].thrown is not None]
+        throws = [
+            n
+            for n, clip in enumerate(self._clips[: latest + 1])
+            if clip.thrown is not None or clip.can_replay
+        ]
         if throws:
             self._index, self.time, self.paused = throws[-1], 0.0, False
 

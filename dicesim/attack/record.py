@@ -3,18 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from dicesim.attack.rules import DICE_EACH, LAST_BOARD, DieId, Lie, Verdict
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.arrays import StatusWord, Track
-from dicesim.core.files import PathLike, check_output, dump_document, load_document, read_text, write_text
+from dicesim.core.files import PathLike, check_output, dump_document, write_text
 from dicesim.core.seats import Seat
-from dicesim.core.stored import Stored
+from dicesim.core.stored import Stored, StoredPath
 
 KIND, FORMAT = "Dice Attack! game", 1
-MAX_BYTES = 200_000_000
 
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
@@ -30,31 +28,10 @@ class OfDie(Stored):
         return DieId(self.seat, self.die)
 
 
-class DiePath(OfDie):
-    """Each sample is the seconds since release, x y z in millimetres, and qw qx qy qz."""
-
-    samples: Annotated[
-        list[tuple[float, float, float, float, float, float, float, float]], Field(min_length=1)
-    ]
-
-    @model_validator(mode="after")
-    def _is_a_path(self) -> Self:
-        samples = np.array(self.samples)
-        if (np.diff(samples[:, 0]) < 0).any() or not np.allclose(
-            np.linalg.norm(samples[:, 4:], axis=1), 1, atol=0.01
-        ):
-            raise ValueError("its times must rise, and its quaternions be of length 1")
-        return self
-
+class DiePath(OfDie, StoredPath):
     @classmethod
     def of(cls, die: DieId, track: Track) -> Self:
-        columns = [track.times.round(6), (track.position * 1000).round(3), track.orientation.round(5)]
-        return cls(seat=die.seat, die=die.die, samples=np.column_stack(columns).tolist())
-
-    @property
-    def track(self) -> Track:
-        samples = np.array(self.samples)
-        return Track(samples[:, 0], samples[:, 1:4] / 1000, samples[:, 4:])
+        return cls.along(track, seat=die.seat, die=die.die)
 
 
 class Resting(OfDie):
@@ -187,11 +164,6 @@ class GameRecord(Stored):
             }:
                 raise ValueError("a thrown die has no path")
         return self
-
-
-def load_game(path: PathLike) -> GameRecord:
-    document = load_document(read_text(Path(path), MAX_BYTES), path, KIND, FORMAT)
-    return GameRecord.from_document(document, path)
 
 
 def _seats_in(event: Event) -> list[int]:

@@ -1,7 +1,5 @@
 """Reading a board file, and reporting its faults by line."""
 
-import re
-import tomllib
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +15,7 @@ from dicesim.board.model import Board
 from dicesim.board.places import describe, line_of
 from dicesim.board.schema import FORMAT, BoardError, BoardSpec, Context, Header
 from dicesim.core.errors import DicesimWarning, InputError, folded_key, printable, quoted, suggestion
-from dicesim.core.files import PathLike, check_format, read_text, shipped
+from dicesim.core.files import PathLike, check_format, parse_toml, read_text, shipped
 
 BoardLike = Board | int | PathLike
 
@@ -77,7 +75,7 @@ def read_board(
     text: str, origin: str = "board", params: Mapping[str, float] | None = None, name: str = "Board"
 ) -> Board:
     """The board that `text` describes. `origin` is the file to blame, and `name` serves if it gives none."""
-    document = _parse(text, origin)
+    document = parse_toml(text, origin)
     try:
         return _build(document, text, name, params or {})
     except ValidationError as error:
@@ -88,21 +86,6 @@ def read_board(
     raise InputError(
         origin + (f", line {line}" if line else "") + (subject and f": {subject}") + f": {fault}"
     )
-
-
-def _parse(text: str, origin: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise InputError(f"{origin}: its lists are nested too deeply. Is it a board file?") from None
-    except ValueError as error:
-        reason, _, position = str(error).partition(" (at ")
-        found = re.match(r"line (\d+)", position)
-        line = found[1] if found else text.rstrip().count("\n") + 1
-        fix = "Put text and arithmetic in quotes, close each bracket, and set each key once."
-        raise InputError(
-            f"{origin}, line {line}: this is not valid TOML ({reason[:80].lower()}). {fix}"
-        ) from None
 
 
 def _build(document: dict[str, Any], text: str, default_name: str, params: Mapping[str, float]) -> Board:

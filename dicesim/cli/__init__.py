@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import batches, boards, game, options, report, tune, watch
+from dicesim.cli import batches, boards, diceland, game, options, report, tune, watch
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError
 from dicesim.core.version import VERSION
 
@@ -25,6 +25,7 @@ app.command()(batches.match)
 app.command()(report.report)
 app.add_typer(boards.app, name="board")
 app.command()(tune.tune)
+app.add_typer(diceland.app, name="diceland")
 
 
 @app.callback(invoke_without_command=True)

@@ -13,6 +13,7 @@ from dicesim.cli.progress import ProgressDisplay
 from dicesim.core.errors import DicesimError, InputError
 
 if TYPE_CHECKING:
+    from dicesim.studies.campaigns import DicelandMatch
     from dicesim.studies.matches import Match
     from dicesim.studies.runs import Run
 
@@ -58,13 +59,13 @@ def throw(
         raise InputError("say what to throw: either -n or --until, or else --from with a table.")
     if launches and given:
         raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
-    with _running(workers, scheduler, out, resume, force) as running:
+    with running(workers, scheduler, out, resume, force) as how:
         if launches:
-            run = throws.throw_from(loaded, launches, accuracy=accuracy, **running)
+            run = throws.throw_from(loaded, launches, accuracy=accuracy, **how)
         else:
-            running |= {"seed": options.seed_for(seed, resume, running["progress"]), "keep_rows": False}
-            run = throws.throw(loaded, count, until=until, accuracy=accuracy, **given, **running)
-    _print(run, out, as_json)
+            how |= {"seed": options.seed_for(seed, resume, how["progress"]), "keep_rows": False}
+            run = throws.throw(loaded, count, until=until, accuracy=accuracy, **given, **how)
+    print_summary(run, out, as_json)
 
 
 def score(
@@ -87,7 +88,7 @@ def score(
     run = throws.score(load_board(board, options.parse_params(params)), rests)
     if out:
         run.save(out, overwrite=force)
-    _print(run, out, as_json)
+    print_summary(run, out, as_json)
 
 
 def match(
@@ -111,14 +112,14 @@ def match(
     from dicesim.studies import matches
 
     loaded = options.load_boards(boards, params)
-    with _running(workers, scheduler, out, resume, force) as running:
-        running |= {"seed": options.seed_for(seed, resume, running["progress"]), "keep_rows": False}
-        played = matches.match(count, players, loaded, accuracy=accuracy, **running)
-    _print(played, out, as_json)
+    with running(workers, scheduler, out, resume, force) as how:
+        how |= {"seed": options.seed_for(seed, resume, how["progress"]), "keep_rows": False}
+        played = matches.match(count, players, loaded, accuracy=accuracy, **how)
+    print_summary(played, out, as_json)
 
 
 @contextmanager
-def _running(
+def running(
     workers: int | None, scheduler: str | None, out: Path | None, resume: bool, force: bool
 ) -> Iterator[dict[str, Any]]:
     """The library's arguments for where a batch runs. If it is broken off, says how to go on."""
@@ -136,7 +137,7 @@ def _running(
         raise
 
 
-def _print(study: "Run | Match", out: Path | None, as_json: bool) -> None:
+def print_summary(study: "Run | Match | DicelandMatch", out: Path | None, as_json: bool) -> None:
     from dicesim.cli.summaries import summary_json, summary_text
 
     if out:

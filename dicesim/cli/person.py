@@ -35,7 +35,9 @@ class TerminalPlayer:
         offered = self._last[key]
         shown = f"{offered.style} {offered.target[0] / MM:.0f},{offered.target[1] / MM:.0f} {offered.speed:g}"
         while True:
-            answer = self._ask(f"{turn.seat.name}, die {turn.game.turn.die + 1}: aim and strength [{shown}]")
+            answer = ask(
+                f"{turn.seat.name}, die {turn.game.turn.die + 1}: aim and strength [{shown}]", self._screen
+            )
             if answer in ("?", "h", "help"):
                 print(*_zones(turn.board), _HELP, sep="\n", file=self._screen)
                 continue
@@ -47,22 +49,23 @@ class TerminalPlayer:
 
     def takes_reroll(self, turn: Turn) -> bool:
         while True:
-            answer = self._ask(f"{turn.seat.name}, throw it again? [Y/n]")
+            answer = ask(f"{turn.seat.name}, throw it again? [Y/n]", self._screen)
             if answer in ("", "y", "yes", "n", "no"):
                 return not answer.startswith("n")
             print("  Answer y or n.", file=self._screen)
 
-    def _ask(self, question: str) -> str:
-        print(f"  {question}: ", end="", file=self._screen, flush=True)
-        line = sys.stdin.readline()
-        if not (line and sys.stdin.isatty()):  # nothing has echoed the end of the line
-            print(file=self._screen)
-        answer = line.strip().lower()
-        if not line or answer in ("q", "quit"):
-            raise DicesimError(
-                "the game was left unfinished." if line else "the input ended before the game did."
-            )
-        return answer
+
+def ask(question: str, screen: TextIO) -> str:
+    print(f"  {question}: ", end="", file=screen, flush=True)
+    line = sys.stdin.readline()
+    if not (line and sys.stdin.isatty()):  # nothing has echoed the end of the line
+        print(file=screen)
+    answer = line.strip().lower()
+    if not line or answer in ("q", "quit"):
+        raise DicesimError(
+            "the game was left unfinished." if line else "the input ended before the game did."
+        )
+    return answer
 
 
 def parse_throw(text: str, offered: Aim) -> Aim:

@@ -25,10 +25,9 @@ def report(
 
     from dicesim.cli.summaries import grid_text, summary_json, summary_text
     from dicesim.studies import grids
-    from dicesim.studies.comparison import compare
-    from dicesim.studies.matches import load_study
+    from dicesim.studies.comparison import as_study, compare
 
-    first, second = load_study(run), load_study(other) if other else None
+    first, second = as_study(run), as_study(other) if other else None
     if out:
         from dicesim.reports.report import report as write_report
 

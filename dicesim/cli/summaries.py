@@ -7,25 +7,32 @@ from dataclasses import asdict
 from rich.cells import cell_len
 
 from dicesim.studies import grids
+from dicesim.studies.campaigns import DicelandMatch
 from dicesim.studies.grids import Grid
 from dicesim.studies.matches import Match
 from dicesim.studies.runs import Run
 
 
-def summary_json(study: Run | Match) -> str:
+def summary_json(study: Run | Match | DicelandMatch) -> str:
     if isinstance(study, Run):
         head = {
             "board": study.board.name,
             **study.settings.model_dump(include={"seed", "accuracy", "thrower"}),
         }
     else:
-        head = study.settings.model_dump(include={"seed", "accuracy"})
+        head = study.settings.model_dump(include={"seed", "accuracy", "tiles", "terrain", "dice", "nodes"})
         head["players"] = [seat.model_dump() for seat in study.settings.seats]
     return json.dumps(head | asdict(study.summary()), indent=2)
 
 
-def summary_text(study: Run | Match) -> str:
-    blocks = _run_blocks(study) if isinstance(study, Run) else _match_blocks(study)
+def summary_text(study: Run | Match | DicelandMatch) -> str:
+    if isinstance(study, DicelandMatch):
+        blocks = [
+            *map(grid_text, grids.campaign_grids(study)),
+            f"Attacks in a game: {study.summary().attacks.written('.1f')}",
+        ]
+    else:
+        blocks = _run_blocks(study) if isinstance(study, Run) else _match_blocks(study)
     return "\n\n".join(["\n".join(study.description()), *blocks])
 
 

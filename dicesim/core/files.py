@@ -3,7 +3,9 @@
 import codecs
 import json
 import os
+import re
 import secrets
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +50,21 @@ def read_text(path: Path, max_bytes: int | None = None) -> str:
     if "\0" in text:
         raise InputError(f"{path}: is not UTF-8 text. Save the file as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_toml(text: str, origin: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{origin}: its lists are nested too deeply. Is it the right file?") from None
+    except ValueError as error:
+        reason, _, position = str(error).partition(" (at ")
+        found = re.match(r"line (\d+)", position)
+        line = found[1] if found else text.rstrip().count("\n") + 1
+        fix = "Put text and arithmetic in quotes, close each bracket, and set each key once."
+        raise InputError(
+            f"{origin}, line {line}: this is not valid TOML ({reason[:80].lower()}). {fix}"
+        ) from None
 
 
 def check_output(path: Path, overwrite: bool) -> None:

@@ -31,3 +31,8 @@ def choose_seed(seed: int | None) -> int:
 
 def generator(seed: int, stream: Stream, index: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(stream), int(index))))
+
+
+def game_seed(seed: int, game: int) -> int:
+    """The seed of one game of a match, short enough to pass through a spreadsheet unrounded."""
+    return int(generator(seed, Stream.GAME, game).integers(10**11))

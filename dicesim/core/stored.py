@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from dicesim.core.arrays import Track
 from dicesim.core.errors import InputError, quoted
 
 # One of our own names, such as a hand's. It is safe to print.
@@ -23,7 +25,35 @@ class Stored(BaseModel):
         except ValidationError as error:
             detail = error.errors()[0]
             place = f" at {quoted('.'.join(map(str, detail['loc'])))}" if detail["loc"] else ""
-            reason = detail["msg"].removeprefix("Value error, ")[:100].lower()
+            reason = detail["msg"].removeprefix("Value error, ")[:200]
+            reason = reason[:1].lower() + reason[1:].rstrip(".")
             raise InputError(
                 f"{origin}: is damaged{place} ({reason}). Restore it, or make it again."
             ) from None
+
+
+class StoredPath(Stored):
+    """Each sample is the seconds since release, x y z in millimetres, and qw qx qy qz."""
+
+    samples: Annotated[
+        list[tuple[float, float, float, float, float, float, float, float]], Field(min_length=1)
+    ]
+
+    @model_validator(mode="after")
+    def _is_a_path(self) -> Self:
+        samples = np.array(self.samples)
+        if (np.diff(samples[:, 0]) < 0).any() or not np.allclose(
+            np.linalg.norm(samples[:, 4:], axis=1), 1, atol=0.01
+        ):
+            raise ValueError("its times must rise, and its quaternions be of length 1")
+        return self
+
+    @classmethod
+    def along(cls, track: Track, **others: Any) -> Self:
+        columns = [track.times.round(6), (track.position * 1000).round(3), track.orientation.round(5)]
+        return cls(samples=np.column_stack(columns).tolist(), **others)
+
+    @property
+    def track(self) -> Track:
+        samples = np.array(self.samples)
+        return Track(samples[:, 0], samples[:, 1:4] / 1000, samples[:, 4:])

@@ -43,6 +43,13 @@ MATCH_TYPES: dict[str, type] = {
     "tallied": int,
 }
 
+# A match of Diceland has a row for each game. Players count from 0, in the order in which they were named.
+CAMPAIGN_TYPES: dict[str, type] = {
+    **dict.fromkeys(("game", "game_seed", "first_turn", "winner"), int),
+    "ending": str,
+    **dict.fromkeys(("attacks", "soldiers_0", "soldiers_1"), int),
+}
+
 
 def in_order(table: Table) -> Table:
     """Known columns in their usual order, then any others."""

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from dicesim.core.errors import InputError, folded_key
 from dicesim.core.files import read_text
 from dicesim.exchange.cells import Sheet
-from dicesim.exchange.columns import TYPES, Table, row_count, rows_of
+from dicesim.exchange.columns import CAMPAIGN_TYPES, TYPES, Table, row_count, rows_of
 
 _DELIMITERS = ",;\t|"
 # A title and notes may stand above the header.
 _HEADER_WITHIN = 50
+_KNOWN = {*TYPES, *CAMPAIGN_TYPES}
 _BLOCK = 10_000
 # A spreadsheet would run a name that starts like a formula, so such a name is written after an apostrophe.
 _FORMULA, _ESCAPED = re.compile(r"^['\s]*[-=+@]"), re.compile(r"^'(?=['\s]*[-=+@])")
@@ -63,7 +64,7 @@ def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
     """The index of the first line that names the most known columns, and its delimiter."""
     known = {
         (index, delimiter): sum(
-            folded_key(cell.strip().strip('"')) in TYPES for cell in line.split(delimiter)
+            folded_key(cell.strip().strip('"')) in _KNOWN for cell in line.split(delimiter)
         )
         for index, line in enumerate(lines)
         for delimiter in _DELIMITERS

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from reportlab.pdfbase import pdfmetrics, ttfonts
 from reportlab.pdfgen.canvas import FILL_EVEN_ODD, Canvas
 
 from dicesim.board import Board, palette
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import shipped
 from dicesim.core.units import METRES_PER, MM
 from dicesim.exchange.pieces import Piece, lay_out
@@ -41,7 +42,12 @@ class _Tile(NamedTuple):
 
 
 def write_pdf(path: Path, board: Board, pieces: list[Piece], paper: tuple[float, float]) -> None:
-    pdfmetrics.registerFont(ttfonts.TTFont(_FONT, shipped("assets") / "fonts" / "DejaVuSans.ttf"))
+    font = ttfonts.TTFont(_FONT, shipped("assets") / "fonts" / "DejaVuSans.ttf")
+    pdfmetrics.registerFont(font)
+    letters = dict.fromkeys(board.name + "".join(piece.name + piece.part.caption for piece in pieces))
+    if lacking := "".join(letter for letter in letters if ord(letter) not in font.face.charToGlyph):
+        doubt = f"the PDF's font has no {quoted(lacking)}, which will be boxes. An .svg uses your own fonts."
+        warnings.warn(doubt, DicesimWarning, stacklevel=2)
     printer = _Printer(Canvas(str(path), paper, invariant=True, initialFontName=_FONT), board, pieces, paper)
     tiles = list(itertools.islice(_tiles(printer.cut, *printer.room), MAX_PAGES + 1))
     if len(tiles) > MAX_PAGES:

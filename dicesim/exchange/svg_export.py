@@ -13,7 +13,7 @@ from dicesim.core.arrays import to_mm
 from dicesim.core.units import MM
 from dicesim.exchange.pieces import Piece, lay_out, size_of
 from dicesim.exchange.svg_import import PieceDetails, SheetDetails
-from dicesim.exchange.svg_names import bare_name
+from dicesim.exchange.svg_names import plain_name
 from dicesim.exchange.svg_shapes import DETAILS, INKSCAPE
 
 _MARGIN, _LEAST_WIDTH = 10 * MM, 400 * MM
@@ -46,6 +46,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         x, y = (f"{each:.2f}" for each in place)
         SubElement(notes, "text", {"x": x, "y": y, "font-size": f"{size:.2f}"} | more).text = text
 
+    groups: dict[Piece, Element] = {}
     for piece in pieces:
         rings = (
             on_sheet(piece, shapely.get_coordinates(ring)[:-1]) for ring in shapely.get_rings(piece.outline)
@@ -56,7 +57,11 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
             "inkscape:label": _label(piece),
             DETAILS: _piece_details(board, piece).model_dump_json(exclude_none=True),
         }
-        SubElement(shapes, "path", {"d": path} | look | names)
+        # A piece and its print are one group, so that they move together.
+        card = piece if piece.is_cut or not piece.on else piece.on
+        if card not in groups:
+            groups[card] = SubElement(shapes, "g")
+        SubElement(groups[card], "path", {"d": path} | look | names)
         if piece.is_cut:
             left, _, _, far = piece.outline.bounds
             words = f"{cut.index(piece) + 1}. {piece.name}", piece.build
@@ -85,7 +90,7 @@ def _label(piece: Piece) -> str:
     thickness = "printed" if part.printed else f"{high}mm" if part.top.is_level else f"{low}-{high}mm"
     multiplier = "" if part.multiplier is None else f"x{part.multiplier}"
     # The name comes last, where no number in it can be taken as part of the thickness.
-    return " ".join(filter(None, (multiplier, thickness, bare_name(piece.name))))
+    return " ".join(filter(None, (multiplier, thickness, plain_name(piece.name))))
 
 
 def _piece_details(board: Board, piece: Piece) -> PieceDetails:
@@ -95,7 +100,8 @@ def _piece_details(board: Board, piece: Piece) -> PieceDetails:
         name=piece.name,
         zone=part.zone or None,
         on=piece.on.name if piece.on else None,
-        middle_mm=to_mm(bounds.mean(axis=0)).tolist(),
+        middle_mm=to_mm(bounds.mean(axis=0)).tolist() if piece.is_cut else None,
+        fill=palette.code(piece.color),
         rotate=round(math.degrees(piece.heading), 6) + 0.0,
         material=None if part.material.name == usual else part.material.name,
         color=part.color,

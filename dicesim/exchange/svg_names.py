@@ -1,18 +1,21 @@
 """What the name of a shape or a layer says about it, such as "bull x3 2mm"."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, fields
+from fractions import Fraction
 
+from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import METRES_PER
 
-_NUMBER = r"\d+(?:[.,]\d+)?"
-_EDGE, _END = r"(?<![^\s(,;])", r"(?![^\s),;])"
-_TIMES = "[x\u00d7]"
+_NUMBER = r"(?:\d+ )?\d+/[1-9]\d*|\d*[.,]?\d+"
+_UNITS = METRES_PER | dict.fromkeys(("inch", "inches", '"', "\u2033"), METRES_PER["in"])
+_EDGE, _END, _TIMES = r"(?<![^\s(,;])", r"(?![^\s),;])", "[x\u00d7]"
 _MULTIPLIER, _THICKNESS, _WORDS = (
     re.compile(f"{_EDGE}(?:{pattern}){_END}", re.I)
     for pattern in (
-        rf"{_TIMES} ?(\d+)|(\d+){_TIMES}",
-        rf"(?:({_NUMBER}) ?(?:-|to) ?)?({_NUMBER}) ?({'|'.join(METRES_PER)})",
+        rf"{_TIMES} ?([-+]?(?:{_NUMBER}))|([-+]?(?:{_NUMBER})){_TIMES}",
+        rf"(?:({_NUMBER}) ?(?:[-\u2013]|to) ?)?({_NUMBER}) ?({'|'.join(_UNITS)})",
         "(?P<printed>print|printed)|(?P<ignored>ignore)|(?P<material>felt|wood)",
     )
 )
@@ -34,6 +37,10 @@ class Naming:
     material: str | None = None
     ignored: bool | None = None
 
+    @property
+    def makes_a_part(self) -> bool:
+        return self.multiplier is not None or self.thickness is not None
+
     def within(self, outer: "Naming") -> "Naming":
         pairs = ((getattr(self, field.name), getattr(outer, field.name)) for field in fields(self))
         return Naming(*(outers if own is None else own for own, outers in pairs))
@@ -47,22 +54,44 @@ def parse_name(text: str) -> Naming:
         for key, word in found.groupdict().items()
         if word
     }
-    multiplier = next((int(found[1] or found[2]) for found in _MULTIPLIER.finditer(text)), None)
-    thickness = (0.0, 0.0) if "printed" in words else None
-    if found := _THICKNESS.search(text):
-        near, far = (float((end or found[2]).replace(",", ".")) for end in found.groups()[:2])
-        thickness = near * METRES_PER[found[3].lower()], far * METRES_PER[found[3].lower()]
-    name = bare_name(text)
+    # Thicknesses go first, or "x2 1/2 in" would be two and a half times.
+    multipliers = [found[1] or found[2] for found in _MULTIPLIER.finditer(_THICKNESS.sub("", text))]
+    thicknesses = [
+        (_number(near or far) * _UNITS[unit.lower()], _number(far) * _UNITS[unit.lower()])
+        for near, far, unit in _THICKNESS.findall(text)
+    ] + [(0.0, 0.0)] * ("printed" in words)
+    if "ignored" not in words:
+        if len(set(multipliers)) > 1 or len(set(thicknesses)) > 1:
+            raise InputError(f"the name {quoted(text)} gives two thicknesses or two multipliers. Keep one.")
+        if multipliers and not multipliers[0].isdecimal():
+            raise InputError(f"the multiplier in {quoted(text)} cannot be used. Give a whole one, from 0.")
+        if re.search(rf"\d ?(?:mm|cm)\b|{_EDGE}{_TIMES}\d", _bare_name(text), re.I):
+            raise InputError(f'the name {quoted(text)} cannot be read. Put spaces as in "cup x3 4mm".')
+    multiplier = next((int(each) for each in multipliers if each.isdecimal()), None)
+    thickness = next(iter(thicknesses), None)
+    name = _bare_name(text)
     name = "" if _AUTOMATIC.fullmatch(name) else name
     return Naming(name or None, multiplier, thickness, words.get("material"), "ignored" in words or None)
 
 
-def bare_name(text: str) -> str:
+def _number(text: str) -> float:
+    return float(sum(map(Fraction, text.replace(",", ".").split())))
+
+
+def _bare_name(text: str) -> str:
     """Without anything that has a meaning."""
     text = " ".join(text.replace("_", " ").split())
     for pattern in (_THICKNESS, _MULTIPLIER, _WORDS):
         text = pattern.sub("", text)
-    return " ".join(text.replace("()", "").split()).strip(" ,;")
+    return " ".join(re.sub(r"\([\s,;]*\)", "", text).split()).strip(" ,;")
+
+
+def plain_name(name: str) -> str:
+    """A part's name as it can stand in a label: nothing if it would be taken for more than a name."""
+    with suppress(InputError):
+        if parse_name(name) == Naming(name):
+            return name
+    return ""
 
 
 def name_in_id(identifier: str) -> str:

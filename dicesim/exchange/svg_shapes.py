@@ -51,6 +51,7 @@ _MARK = "data-element-"
 @dataclass(frozen=True)
 class Shape:
     outline: Outline  # in metres, with y up
+    title: str  # by which a message points to it
     naming: Naming
     color: str | None
     details: dict[str, Any]
@@ -142,34 +143,37 @@ def _shapes(
         drawn = [each for each in drawing.elements() if isinstance(each, svgelements.Shape)]
     except Exception as error:  # its faults come in every kind
         raise InputError(f"it has a shape that cannot be read ({quoted(error)}). Redraw it.") from None
-    segments = 0
+    segments, doubts = 0, dict[str, None]()
     for shape in drawn:
         around = [elements[int(key.removeprefix(_MARK))] for key in shape.values if key.startswith(_MARK)]
         naming = _naming(around)
         if naming.ignored or shape.values.get("visibility") in ("hidden", "collapse"):
             continue
-        what = f"{path}: the shape {quoted(naming.name or shape.id or _tag(around[-1]))}"
+        title = quoted(naming.name or shape.id or _tag(around[-1]))
         try:
             if (segments := segments + len(shape.segments(transformed=False))) > MAX_SEGMENTS:
                 raise InputError(f"its paths have over {MAX_SEGMENTS} segments. Simplify them.")
             outline = _filled(list(_rings(shape, unit)), shape.values.get("fill-rule") == "evenodd")
         except (TypeError, ArithmeticError, AttributeError, shapely.errors.ShapelyError):
             raise InputError(f"a {_tag(around[-1])} cannot be read. Redraw it.") from None
-        is_wanted = naming.multiplier is not None or naming.thickness is not None
-        if is_wanted and outline.is_empty:
-            warnings.warn(
-                f"{what} encloses nothing, and is left out. Close its path.", DicesimWarning, stacklevel=2
-            )
-        if is_wanted and any(
-            each.get(key, "none") != "none" for each in around for key in ("clip-path", "mask")
-        ):
-            warnings.warn(
-                f"{what} is clipped, which is ignored. Cut it instead.", DicesimWarning, stacklevel=2
-            )
+        is_clipped = any(each.get(key, "none") != "none" for each in around for key in ("clip-path", "mask"))
+        if naming.makes_a_part and (doubt := _doubt(outline, shape.values.get("fill") == "none", is_clipped)):
+            doubts[f"{path}: the shape {title} {doubt}"] = None
         if not outline.is_empty:
             has_fill = shape.values.get("fill") not in (None, "none") and shape.fill.value is not None
             color = shape.fill.hexrgb if has_fill and shape.fill.hexrgb != "#000000" else None
-            yield Shape(outline, naming, color, _details(around[-1]))
+            yield Shape(outline, title, naming, color, _details(around[-1]))
+    for doubt in doubts:
+        warnings.warn(doubt, DicesimWarning, stacklevel=2)
+
+
+def _doubt(outline: Outline, is_unfilled: bool, is_clipped: bool) -> str:
+    as_wall = "If its line is a wall, turn the stroke into a shape (Stroke to Path, or Outline Stroke)."
+    if outline.is_empty:
+        return f"encloses nothing, and is left out. {as_wall}"
+    if is_unfilled:
+        return f"has no fill, and is taken as solid inside its line. {as_wall}"
+    return "is clipped, which is ignored. Cut it instead." if is_clipped else ""
 
 
 def _naming(around: list[ElementTree.Element]) -> Naming:

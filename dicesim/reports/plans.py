@@ -1,6 +1,8 @@
 """A board seen from above, in millimetres: as a labelled plan, or under the places where dice stopped."""
 
 import pathlib
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -31,7 +33,7 @@ from dicesim.reports.figures import (
 )
 
 _WIDTH = 5.6  # inches
-MARGIN = 0.18  # of the board's size, around it in a heat map
+_MARGIN = 0.18  # of the board's size, around it in a heat map
 _MOST_LABELS = 120
 _MOST_NOTES = 24
 
@@ -42,7 +44,7 @@ def _path_of(outline: Outline) -> Path:
     return Path.make_compound_path(*(Path(shapely.get_coordinates(ring) / MM, closed=True) for ring in rings))
 
 
-def bounds_of(board: Board, margin: float) -> Floats:
+def _bounds_of(board: Board, margin: float) -> Floats:
     """Left, near, right and far, in millimetres."""
     bounds = shapely.total_bounds([part.outline for part in board.parts or (board.launch_zone,)]) / MM
     widened: Floats = bounds + np.array([-1, -1, 1, 1]) * margin * np.max(bounds[2:] - bounds[:2])
@@ -57,7 +59,7 @@ def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> N
 
 @styled()
 def plan(board: Board) -> Figure:
-    bounds = bounds_of(board, 0.04)
+    bounds = _bounds_of(board, 0.04)
     figure, axes = _framed(bounds, 7.5)
     figure.set_figwidth(8.7)  # with a margin for notes
     _draw_parts(axes, board)
@@ -124,29 +126,44 @@ def _thickness_of(part: Part) -> str:
     return f"{'' if part.top.is_level else 'rising to '}{(part.highest - part.base) / MM:.3g} mm"
 
 
+class Landings(NamedTuple):
+    board: Board
+    stopped: Floats  # (n, 2), in millimetres
+    throws: int  # with those that left the table
+
+
 @styled()
-def heat_map(
-    board: Board, stopped: Floats, throws: int, bounds: Floats | None = None
-) -> tuple[Figure, float]:
-    """Where dice `stopped` (n, 2), in millimetres. Also gives the share of throws in the picture."""
-    bounds = bounds_of(board, MARGIN) if bounds is None else bounds
-    figure, axes = _framed(bounds, _WIDTH, colorbar=True)
-    cell = float(np.max(bounds[2:] - bounds[:2]) / np.clip(np.sqrt(len(stopped)) / 1.6, 14, 90))
-    edges = [np.arange(low, high + cell, cell) for low, high in zip(bounds[:2], bounds[2:], strict=True)]
-    counts = np.histogram2d(stopped[:, 0], stopped[:, 1], edges)[0].T
-    density = np.ma.masked_equal(counts, 0) / throws / (cell / 10) ** 2
-    most = float(density.max()) if counts.any() else 1.0
-    mesh = axes.pcolormesh(*edges, density, cmap="YlOrRd", vmin=0, vmax=most, rasterized=True)
-    figure.colorbar(mesh, label="Share of throws on each cm²", format=FuncFormatter(percent), shrink=0.7)
+def heat_maps(runs: Sequence[Landings]) -> list[tuple[Figure, float]]:
+    """All in one frame and on one scale. Each comes with the share of its throws that is in the picture."""
+    each = np.array([_bounds_of(run.board, _MARGIN) for run in runs])
+    low, high = each[:, :2].min(axis=0), each[:, 2:].max(axis=0)
+    cell = float(np.max(high - low) / np.clip(np.sqrt(min(len(run.stopped) for run in runs)) / 1.6, 14, 90))
+    edges = [np.arange(start, end + cell, cell) for start, end in zip(low, high, strict=True)]
+    counts = [np.histogram2d(run.stopped[:, 0], run.stopped[:, 1], edges)[0].T / run.throws for run in runs]
+    most, maps = max(shares.max() for shares in counts) or 1, []
+    for run, shares in zip(runs, counts, strict=True):
+        figure, axes = _framed(np.concatenate([low, high]), _WIDTH, colorbar=True)
+        density, area = np.ma.masked_equal(shares, 0), (cell / 10) ** 2
+        mesh = axes.pcolormesh(
+            *edges, density / area, cmap="YlOrRd", vmin=0, vmax=most / area, rasterized=True
+        )
+        figure.colorbar(mesh, label="Share of throws on each cm²", format=FuncFormatter(percent), shrink=0.7)
+        _trace(axes, run.board, smallest=float(np.max(high - low)) / 60)
+        maps.append(
+            (figure, float(((run.stopped >= low) & (run.stopped <= high)).all(axis=1).sum() / run.throws))
+        )
+    return maps
+
+
+def _trace(axes: Axes, board: Board, smallest: float) -> None:
+    """The parts' outlines, and the multipliers of zones with room for one."""
     halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
     for part in board.parts:
         axes.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
     for zone in zones_of(board)[:_MOST_LABELS]:
         (x, y), radius = label_spot(zone.outline, 20 * MM)
-        if radius / MM > np.max(bounds[2:] - bounds[:2]) / 60:
+        if radius / MM > smallest:
             axes.text(x / MM, y / MM, f"\u00d7{zone.multiplier}", ha="center", va="center", path_effects=halo)
-    inside = ((stopped >= bounds[:2]) & (stopped <= bounds[2:])).all(axis=1)
-    return figure, float(inside.sum() / throws)
 
 
 def _framed(bounds: Floats, width: float, colorbar: bool = False) -> tuple[Figure, Axes]:

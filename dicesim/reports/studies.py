@@ -1,40 +1,41 @@
 """The report of a run or a match, and of two side by side."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Floats, Status
+from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.reports import charts, plans
 from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
 from dicesim.studies import grids
-from dicesim.studies.comparison import compare
+from dicesim.studies.campaigns import DicelandMatch
+from dicesim.studies.comparison import Study, compare
 from dicesim.studies.matches import Match
 from dicesim.studies.runs import Run
 from dicesim.studies.summary import Summary
 
 _INTENTS = {"speed_m_s": "Speed, m/s", "aim_x_mm": "Aim across, mm", "aim_y_mm": "Aim along, mm"}
+_STOPPED = "Where dice stopped"
 _SIDES = ("First", "Second")
 
 
-def landings(
-    board: Board, table: Table, title: str = "Where dice stopped", bounds: Floats | None = None
-) -> Picture:
-    rests = columns.rests_in(table)
-    stopped = rests.position[rests.status != Status.OFF_TABLE, :2] / MM
-    figure, shown = plans.heat_map(board, stopped, len(rests), bounds)
-    return Picture.of(figure, f"{title}. {shown:.1%} of {len(rests):,} throws ended within the picture.")
-
-
-def shared_bounds(boards: Sequence[Board]) -> Floats:
-    """One frame for heat maps that stand side by side."""
-    each = np.array([plans.bounds_of(board, plans.MARGIN) for board in boards])
-    return np.concatenate([each[:, :2].min(axis=0), each[:, 2:].max(axis=0)])
+def landings(thrown: Mapping[str, tuple[Board, Table]]) -> list[Picture]:
+    """A heat map under each title."""
+    runs = []
+    for board, table in thrown.values():
+        rests = columns.rests_in(table)
+        runs.append(
+            plans.Landings(board, rests.position[rests.status != Status.OFF_TABLE, :2] / MM, len(rests))
+        )
+    return [
+        Picture.of(figure, f"{title}. {shown:.1%} of {run.throws:,} throws ended within the picture.")
+        for title, run, (figure, shown) in zip(thrown, runs, plans.heat_maps(runs), strict=True)
+    ]
 
 
 def run_page(run: Run) -> Page:
@@ -47,7 +48,7 @@ def run_page(run: Run) -> Page:
     ]
     points = charts.histogram({"": table["points"]}, "Points", "throws")
     sections = [
-        Section("Zones", [landings(run.board, table), _zones(summary)]),
+        Section("Zones", [*landings({_STOPPED: (run.board, table)}), _zones(summary)]),
         Section("Points", [Picture.of(points, "Points for one throw."), grids.endings_grid(summary)]),
     ]
     if by_intent := list(_points_by_intent(run)):
@@ -113,16 +114,29 @@ def match_page(match: Match) -> Page:
         if use.throws:
             note = "Every throw, rerolls too, as it first came to rest."
             title = f"Board {number}: {use.name}"
-            sections.append(Section(title, [_landings_on(match, number), _zones(use.throws)], note))
+            sections.append(
+                Section(title, [*landings({_STOPPED: _on_board(match, number)}), _zones(use.throws)], note)
+            )
     return Page("Dice Attack!", match.description(), headlines, sections)
 
 
-def _landings_on(match: Match, number: int, title: str = "Where dice stopped") -> Picture:
-    table = columns.rows_of(match.columns, match.columns["board"] == number)
-    return landings(match.boards[number - 1], table, title)
+def campaign_page(match: DicelandMatch) -> Page:
+    (wins, endings), shares = grids.campaign_grids(match), dict(grids.campaign_wins(match))
+    bars = charts.share_bars(list(shares), {"": list(shares.values())}, "games")
+    lengths = charts.histogram({"": match.columns["attacks"]}, "Attacks", "games")
+    sections = [
+        Section("Wins", [Picture.of(bars, "Who won. The players changed seats each game."), wins]),
+        Section("The course of a game", [Picture.of(lengths, "How long games lasted."), endings]),
+    ]
+    headlines = [Headline.of(f"Won by {name}", share, ".1%") for name, share in shares.items()]
+    return Page("Diceland", match.description(), headlines, sections)
 
 
-def comparison_page(first: Run | Match, second: Run | Match) -> Page:
+def _on_board(match: Match, number: int) -> tuple[Board, Table]:
+    return match.boards[number - 1], columns.rows_of(match.columns, match.columns["board"] == number)
+
+
+def comparison_page(first: Study, second: Study) -> Page:
     comparison, pair = compare(first, second), dict(zip(_SIDES, (first, second), strict=True))
     lead = comparison.changes[0]
     headlines = [
@@ -133,8 +147,7 @@ def comparison_page(first: Run | Match, second: Run | Match) -> Page:
     grid = grids.changes_grid(comparison.changes, _SIDES)
     sections = [Section("Differences", [grid], grids.pairing_line(comparison.paired))]
     if runs := {side: run for side, run in pair.items() if isinstance(run, Run)}:
-        bounds = shared_bounds([run.board for run in runs.values()])
-        maps = [landings(run.board, run.columns, side, bounds) for side, run in runs.items()]
+        maps = landings({side: (run.board, run.columns) for side, run in runs.items()})
         zones = [each for each in comparison.changes if each.measure.startswith(("on ", "missed"))]
         shares = {"First": [each.first for each in zones], "Second": [each.second for each in zones]}
         bars = charts.share_bars([each.measure for each in zones], shares, "throws")
@@ -151,7 +164,9 @@ def comparison_page(first: Run | Match, second: Run | Match) -> Page:
         for number in sorted({n for match in matches.values() for n in match.columns["board"].tolist()}):
             played = {side: match for side, match in matches.items() if number in match.columns["board"]}
             sections.append(
-                Section(f"Board {number}", [_landings_on(m, number, side) for side, m in played.items()])
+                Section(
+                    f"Board {number}", landings({side: _on_board(m, number) for side, m in played.items()})
+                )
             )
     lines = [f"{side}: {'. '.join(study.description())}" for side, study in pair.items()]
     return Page("A comparison", lines, headlines, sections)

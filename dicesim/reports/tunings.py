@@ -10,7 +10,7 @@ from dicesim.reports import plans
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, INK, SERIES, percent, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section, Stack
-from dicesim.reports.studies import landings, shared_bounds
+from dicesim.reports.studies import landings
 from dicesim.studies.grids import Grid
 from dicesim.tuning import grids
 from dicesim.tuning.goals import form_of, goals_of, is_share
@@ -23,7 +23,7 @@ _MOST_PANELS = 12
 
 def tuning_page(tuning: Tuning) -> Page:
     boards = {"Before": tuning.original, "After": tuning.board}
-    bounds, thrown = shared_bounds(list(boards.values())), dict(zip(boards, tuning.throws, strict=True))
+    thrown = dict(zip(boards, zip(boards.values(), tuning.throws, strict=True), strict=True))
     sections = [
         Section("Goals", [grids.goals_grid(tuning)]),
         Section(
@@ -32,9 +32,7 @@ def tuning_page(tuning: Tuning) -> Page:
         Section(
             "The two boards", [Picture.of(plans.plan(board), f"{side}.") for side, board in boards.items()]
         ),
-        Section(
-            "Where dice stopped", [landings(b, thrown[side], side, bounds) for side, b in boards.items()]
-        ),
+        Section("Where dice stopped", landings(thrown)),
         _influence(tuning),
     ]
     return Page(

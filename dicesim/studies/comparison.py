@@ -1,5 +1,6 @@
 """Two runs, or two matches, side by side, with the interval of each difference."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,16 @@ from numpy.typing import NDArray
 
 from dicesim import stats
 from dicesim.core.errors import InputError
+from dicesim.core.files import PathLike
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.stats import Estimate, Share
-from dicesim.studies.matches import Match
-from dicesim.studies.runs import Run, kept_rows
+from dicesim.studies.campaigns import DicelandMatch
+from dicesim.studies.matches import Match, load_match
+from dicesim.studies.runs import MATCH_KINDS, Run, kept_rows, load_run, table_kind
 from dicesim.studies.summary import ENDINGS, endings, zone_keys
 
+Study = Run | Match | DicelandMatch
 Measures = dict[str, NDArray[Any]]
 
 
@@ -42,18 +46,27 @@ class Comparison:
     changes: list[Change]
 
 
-def compare(first: Run | Match, second: Run | Match) -> Comparison:
+def compare(first: Study | PathLike, second: Study | PathLike) -> Comparison:
     """How the second differs from the first, by every measure that both have."""
+    first, second = as_study(first), as_study(second)
     if isinstance(first, Run) and isinstance(second, Run):
         zones = list(dict.fromkeys(name for run in (first, second) for name, _ in zone_keys(run.board)))
         before, after = (throw_measures(kept_rows(run.columns), zones) for run in (first, second))
         paired = len(first) == len(second) and _have_the_same_luck(first, second)
-    elif isinstance(first, Match) and isinstance(second, Match):
+    elif not isinstance(first, Run) and not isinstance(second, Run) and type(first) is type(second):
         before, after = _game_measures(first), _game_measures(second)
         paired = len(first) == len(second) and first.seed == second.seed
     else:
-        raise InputError("a run cannot be compared with a match. Give two runs, or two matches.")
+        raise InputError("these two cannot be compared. Give two runs, or two matches of one game.")
     return Comparison(paired, changes(before, after, paired))
+
+
+def as_study(given: Study | PathLike) -> Study:
+    if isinstance(given, Study):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a {type(given).__name__} is not a run or a match. Give one, or its file.")
+    return load_match(given) if table_kind(given) in MATCH_KINDS else load_run(given)
 
 
 def changes(before: Measures, after: Measures, paired: bool) -> list[Change]:
@@ -74,7 +87,14 @@ def throw_measures(table: Table, zones: list[str]) -> Measures:
     }
 
 
-def _game_measures(match: Match) -> Measures:
+def _game_measures(match: Match | DicelandMatch) -> Measures:
+    if isinstance(match, DicelandMatch):
+        table = match.columns
+        return {
+            "won by player 0": table["winner"] == 0,
+            "won by the first turn": table["winner"] == table["first_turn"],
+            "attacks a game": table["attacks"],
+        }
     samples = match.tally.samples
     return {
         "rounds a game": samples("rounds"),

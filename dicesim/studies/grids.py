@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dicesim.core.seats import Seat
 from dicesim.stats import Share
+from dicesim.studies.campaigns import DicelandMatch
 from dicesim.studies.comparison import Change
 from dicesim.studies.match_summary import MatchSummary
 from dicesim.studies.summary import ENDINGS, Summary
@@ -87,6 +88,18 @@ def boards_grid(summary: MatchSummary) -> Grid:
         for number, use in enumerate(summary.boards, start=1)
     ]
     return Grid(("Board", "Played in", "Points a throw"), rows)
+
+
+def campaign_wins(match: DicelandMatch) -> list[tuple[str, Share]]:
+    summary, names = match.summary(), (f"{seat.name} ({seat.kind})" for seat in match.settings.seats)
+    return [
+        *zip(names, summary.win_shares, strict=True),
+        ("whoever had the first turn", summary.first_turn_wins),
+    ]
+
+
+def campaign_grids(match: DicelandMatch) -> list[Grid]:
+    return [shares_grid("Wins", campaign_wins(match)), shares_grid("Won by", match.summary().endings.items())]
 
 
 def changes_grid(changes: Sequence[Change], names: Sequence[str]) -> Grid:

@@ -101,19 +101,21 @@ class MatchTally:
             ties=share(winner < 0),
             extra_rounds=share(self.samples("extra_round")),
             places=[
-                Place(stats.mean(first_round[:, place]), share(self.samples("first_round_winner") == place))
+                Place(
+                    stats.estimate(first_round[:, place]), share(self.samples("first_round_winner") == place)
+                )
                 for place in seats
             ],
             first_less_last=stats.mean(first_round[:, 0] - first_round[:, -1]),
-            rounds=stats.mean(rounds),
+            rounds=stats.estimate(rounds),
             median_rounds=float(np.median(rounds)),
             games_by_rounds=dict(sorted(Counter(rounds.tolist()).items())),
             boards=[
                 BoardUse(board.name, share(played), tally.summary(board) if tally.throws else None)
                 for board, played, tally in zip(boards, self.samples("boards").T, self._boards, strict=True)
             ],
-            rerolls=stats.mean(self.samples("rerolls")),
-            knock_offs=stats.mean(self.samples("knock_offs")),
+            rerolls=stats.estimate(self.samples("rerolls")),
+            knock_offs=stats.estimate(self.samples("knock_offs")),
             comebacks=share(self.samples("comeback")),
         )
 

@@ -17,21 +17,26 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike, dump_document, load_document
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seats import Seat
-from dicesim.core.seeds import Stream, generator
+from dicesim.core.seeds import game_seed
 from dicesim.core.stored import Stored, Word
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.exchange.tables import check_table_output, read_table, settings_path, write_table
 from dicesim.studies.batches import Batch, Runner
+from dicesim.studies.campaigns import DicelandMatch, load_campaign
 from dicesim.studies.checks import check_games, check_rests
 from dicesim.studies.game_rows import rows_of_game
 from dicesim.studies.match_summary import MatchSummary, MatchTally
-from dicesim.studies.runs import MATCH_KIND, Asked, Run, is_match, kept_rows, load_run
+from dicesim.studies.runs import (
+    CAMPAIGN_KIND,
+    MATCH_KIND,
+    Asked,
+    kept_rows,
+    table_kind,
+)
 
 FORMAT = 1
 MAX_GAMES = 1_000_000
-# Seeds short enough to pass through a spreadsheet unrounded.
-_GAME_SEEDS = 10**11
 
 
 class MatchSettings(Stored):
@@ -110,7 +115,7 @@ def match(
         bot = Bot.prepared(setup.seats, setup.boards, progress)
         batch = Batch("Playing", n, 1, partial(play_games, setup, bot), settings.document())
         if finished := runner.finished_file(batch):
-            return load_match(finished)
+            return _load_own(finished)
         tally, kept = MatchTally(setup.seats), []
         for table in runner.tables(batch):
             tally.add(table)
@@ -123,13 +128,19 @@ def play_games(setup: Setup, bot: Bot, games: range) -> Table:
     """The rows of some of a match's games."""
     tables = []
     for game in games:
-        own = replace(setup, seed=int(generator(setup.seed, Stream.GAME, game).integers(_GAME_SEEDS)))
+        own = replace(setup, seed=game_seed(setup.seed, game))
         tables.append(rows_of_game(game, own, Loop(own, bot)))
     return columns.joined(tables)
 
 
-def load_match(path: PathLike) -> Match:
-    """Open a stored match."""
+def load_match(path: PathLike) -> Match | DicelandMatch:
+    """Open a stored match of either game."""
+    if table_kind(path) == CAMPAIGN_KIND:
+        return load_campaign(path)
+    return _load_own(path)
+
+
+def _load_own(path: PathLike) -> Match:
     sheet, text = read_table(Path(path))
     origin = settings_path(Path(path))
     if text is None:
@@ -142,7 +153,3 @@ def load_match(path: PathLike) -> Match:
     tally = MatchTally(settings.seats)
     tally.add(table)
     return Match(table, settings, tally)
-
-
-def load_study(path: PathLike) -> Run | Match:
-    return load_match(path) if is_match(path) else load_run(path)

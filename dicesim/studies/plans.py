@@ -1,6 +1,6 @@
 """From what a user asks of a hand to every launch that it will make."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.core.arrays import Launches, to_mm
-from dicesim.core.errors import look_up
+from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.physics import ACCURACIES, Accuracy
@@ -53,6 +53,8 @@ class Request:
             speeds, middle = (check_speed(low), check_speed(high)), (low + high) / 2
         target, spread = None, (0.0, 0.0)
         if aim is not None:
+            if isinstance(aim, str) or not isinstance(aim, Sized) or len(aim) != 2:
+                raise InputError(f"the aim {quoted(aim)} is not a point. Give (x, y), in metres.")
             (left, right), (near, far) = map(_ends, aim)
             check_lengths(left, right, near, far)
             target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
@@ -116,5 +118,10 @@ class Plan:
 
 
 def _ends(span: Span) -> list[float]:
-    ends: list[float] = sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
+    try:
+        ends: list[float] = sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{quoted(span)} is not a number or a range. Give a number, or (low, high)."
+        ) from None
     return ends

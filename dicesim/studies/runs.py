@@ -13,10 +13,11 @@ from dicesim.exchange.cells import Sheet
 from dicesim.exchange.columns import POSE, SCORE, Table
 from dicesim.exchange.tables import check_table_output, read_settings, read_table, settings_path, write_table
 from dicesim.studies.checks import check_rests
+from dicesim.studies.shelf import check_finished
 from dicesim.studies.summary import Summary, Tally
 
 KIND, FORMAT = "dicesim run", 1
-MATCH_KIND = "dicesim match"
+MATCH_KINDS = MATCH_KIND, CAMPAIGN_KIND = "dicesim match", "Diceland match"
 
 
 class Thrower(Stored):
@@ -113,24 +114,30 @@ def kept_rows(columns: Table) -> Table:
     return columns
 
 
-def read_sheet(path: PathLike) -> tuple[Sheet, Settings | None]:
+def read_sheet(path: Run | PathLike) -> tuple[Sheet, Settings | None]:
     """Any table of dice, with its settings if dicesim wrote it as a run."""
+    if isinstance(path, Run):
+        return Sheet(
+            Path("the run"), list(kept_rows(path.columns)), list(path.columns.values())
+        ), path.settings
+    check_finished(Path(path))
     sheet, text = read_table(Path(path))
-    if text is None or kind_of(text) == MATCH_KIND:
+    if text is None or kind_of(text) in MATCH_KINDS:
         return sheet, None
     origin = settings_path(Path(path))
     return sheet, Settings.from_document(load_document(text, origin, KIND, FORMAT), origin)
 
 
-def is_match(path: PathLike) -> bool:
-    return kind_of(read_settings(Path(path)) or "") == MATCH_KIND
+def table_kind(path: PathLike) -> object:
+    check_finished(Path(path))
+    return kind_of(read_settings(Path(path)) or "")
 
 
 def load_run(path: PathLike) -> Run:
     """Open a stored run."""
     sheet, settings = read_sheet(path)
     if settings is None:
-        if is_match(path):
+        if table_kind(path) in MATCH_KINDS:
             fix = "Use `report` or load_match, or see a game by `watch --seed` with its game_seed."
             raise InputError(f"{path}: is a match, not a run. {fix}")
         beside = (

@@ -20,6 +20,11 @@ def shelf_folder(out: Path) -> Path:
     return out.with_name(f"{out.name}.unfinished")
 
 
+def check_finished(out: Path) -> None:
+    if not out.exists() and shelf_folder(out).is_dir():
+        raise InputError(f"{out}: is not finished. Give the command that began it again, with --resume.")
+
+
 class Shelf:
     """The folder beside `out`. Making one checks that `out` may be written, and changes nothing yet."""
 

@@ -79,7 +79,9 @@ def throw(
         runner.write()
     if until is not None and _needed(tally, until) > tally.throws:
         doubt = f"mean points are not yet known to within {until:g} after {tally.throws} throws."
-        warnings.warn(f"{doubt} That needs about {_needed(tally, until):,}.", DicesimWarning, stacklevel=2)
+        warnings.warn(
+            f"{doubt} That needs at least about {_needed(tally, until):,}.", DicesimWarning, stacklevel=2
+        )
     return Run(columns.joined(kept) if kept else {}, settings, tally)
 
 
@@ -95,14 +97,14 @@ def _asked(n: int | None, until: float | None) -> Asked:
 
 def _needed(tally: Tally, until: float) -> int:
     """The margin shrinks with the root of the count."""
-    if tally.throws < LEAST_TO_JUDGE // 2:
+    if tally.throws < 2:
         return LEAST_TO_JUDGE
     return max(LEAST_TO_JUDGE, math.ceil(tally.throws * (tally.mean_points.margin / until) ** 2))
 
 
 def throw_from(
     board: BoardLike,
-    launches: PathLike,
+    launches: Run | PathLike,
     *,
     accuracy: str = "normal",
     workers: int | None = None,
@@ -112,7 +114,7 @@ def throw_from(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Run:
-    """Throw each launch in a table, alone. Its other columns are kept."""
+    """Throw each launch in a run or a table, alone. Its other columns are kept."""
     board, setting = load_board(board), look_up("accuracy", accuracy, ACCURACIES)
     with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
         sheet, source = read_sheet(launches)
@@ -134,8 +136,8 @@ def throw_from(
     return Run.of(table, settings)
 
 
-def score(board: BoardLike, rests: PathLike) -> Run:
-    """Score each resting die in a table, without physics. Its other columns are kept."""
+def score(board: BoardLike, rests: Run | PathLike) -> Run:
+    """Score each resting die in a run or a table, without physics. Its other columns are kept."""
     board = load_board(board)
     sheet, settings = read_sheet(rests)
     given = sheet.typed(columns.POSE, dropped=columns.SCORE)

@@ -4,6 +4,7 @@ from collections import Counter
 
 from dicesim.studies.grids import Grid
 from dicesim.tuning.goals import form_of
+from dicesim.tuning.search import AT_THE_LIMIT, TIME_IS_UP
 from dicesim.tuning.sweeps import Sweep
 from dicesim.tuning.tuner import Tuning
 
@@ -53,8 +54,8 @@ def verdict_line(tuning: Tuning) -> str:
         return (
             f"Not confirmed: {near}. Each is off its goal by less than the sampling error; try more --throws."
         )
-    hurried = "time" in tuning.stopped or "limit" in tuning.stopped
-    advice = "Search for longer with --resume, widen" if hurried else "Widen"
+    more = {TIME_IS_UP: "more --minutes", AT_THE_LIMIT: "more --candidates"}.get(tuning.stopped)
+    advice = f"Search on with --resume --force and {more}, widen" if more else "Widen"
     return f"NOT reached: {', '.join(missed)}. {advice} the ranges, or ease the goals."
 
 

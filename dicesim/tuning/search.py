@@ -20,6 +20,8 @@ _HEATS = (0.1, 0.3, 1.0)
 # Generations in a row with nothing new, after which there is taken to be nothing left to try.
 _PATIENCE = 6
 
+TIME_IS_UP, AT_THE_LIMIT = "the time was up", "the limit of candidates was reached"
+
 
 class _TimeIsUpError(Exception):
     """Breaks off a generation."""
@@ -53,7 +55,7 @@ class Search:
         if not study.candidates:
             [(_, start)] = self._judged({0: self._space.start}, must_work=True)
             study.tell(None, start)
-        self._deadline, reason = began + seconds, "the time was up"
+        self._deadline, reason = began + seconds, TIME_IS_UP
         with suppress(_TimeIsUpError):
             while not (stop := self._reason_to_stop(most, stale)):
                 self._tick()
@@ -61,14 +63,24 @@ class Search:
                 self._generation(min(_GENERATION, most - before))
                 stale = 0 if len(study.candidates) > before else stale + 1
             reason = stop
+            self._undo_needless_changes()
         progress("Searching", 100, 100)
         return reason
+
+    def _undo_needless_changes(self) -> None:
+        """Put back each param whose old value does as well. These tries are not stored."""
+        for name, start in self._space.start.items():
+            if (best := self.best).values[name] != start:
+                undone = best.values | {name: start}
+                if all(each.values != undone for each in self._study.candidates):
+                    tried = [each for _, each in self._judged({0: undone}) if each.fate == "judged"]
+                    self._study.candidates += [each for each in tried if (each.cost or 0) <= (best.cost or 0)]
 
     def _reason_to_stop(self, most: int, stale: int) -> str:
         if not self.best.cost:
             return "its own throws met every goal"
         if len(self._study.candidates) >= most:
-            return "the limit of candidates was reached"
+            return AT_THE_LIMIT
         return "nothing new was left to try" if stale >= _PATIENCE else ""
 
     def _tick(self, *_: object) -> None:

@@ -22,6 +22,7 @@ from dicesim.tuning.space import Space
 
 KIND, FORMAT = "dicesim study", 1
 _NAME = "dicesim"
+_SAME = "Give the same, or start again with --force and without --resume."
 _AGAIN = "Start again with --force and without --resume."
 
 
@@ -70,7 +71,7 @@ class Study:
         elif changed := [
             name for name, value in settings.model_dump().items() if earlier.model_dump()[name] != value
         ]:
-            raise InputError(f"{path}: cannot be resumed with another {changed[0]}. Give the same. {_AGAIN}")
+            raise InputError(f"{path}: cannot be resumed, as its {changed[0]} setting differs. {_SAME}")
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         with self._storing():

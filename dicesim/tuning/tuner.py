@@ -84,7 +84,7 @@ def tune(
         raise InputError(
             "the budget is out of range. Give a time and candidates above 0, and up to 10,000 games."
         )
-    _check(space, goals, out, overwrite)
+    _check(space, goals, out, resume, overwrite)
 
     with (
         Workers(workers, scheduler) as pool,
@@ -111,7 +111,7 @@ def tune(
     )
 
 
-def _check(space: Space, goals: list[Goal], out: Path, overwrite: bool) -> None:
+def _check(space: Space, goals: list[Goal], out: Path, resume: bool, overwrite: bool) -> None:
     board = space.board
     if not space.tunables:
         fix = "Under [params], give one a range, as in: size = { value = 30, min = 15, max = 60, step = 1 }"
@@ -122,6 +122,10 @@ def _check(space: Space, goals: list[Goal], out: Path, overwrite: bool) -> None:
         raise InputError(f"{out}: the tuned board is a board file. End its name in .toml.")
     if board.path and out.exists() and board.path.exists() and out.samefile(board.path):
         raise InputError(f"{out}: is the board being tuned, which is never replaced. Choose another name.")
+    if resume and out.is_file() and not overwrite:
+        raise InputError(
+            f"{out}: already exists. To search on and replace it, give --force as well as --resume."
+        )
     check_output(out, overwrite)
     for fault in space.faults:
         warnings.warn(fault.told(board.name), DicesimWarning, stacklevel=3)

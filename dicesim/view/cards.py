@@ -84,18 +84,20 @@ def scoreboard(scale: float, panel: Panel) -> Image.Image:
 
 
 def share_list(scale: float, shares: Shares) -> Image.Image:
-    names = [name if len(name) <= 24 else f"{name[:23]}\u2026" for name, _ in shares.rows]
+    names = [name if len(name) <= 52 else f"{name[:51]}\u2026" for name, _ in shares.rows]
     left = 28 + max(_width(name, 14, False) for name in names)
-    width = max(left + 160, 32 + _width(shares.title, 17), 32 + _width(shares.subtitle, 13, False))
+    bars = 160 * any(share is not None for _, share in shares.rows)
+    width = max(left + bars, 32 + _width(shares.title, 17), 32 + _width(shares.subtitle, 13, False))
     card, span = _Card(scale, width, 70 + 22 * len(names)), width - left - 72
     card.text(16, 22, shares.title, 17)
     card.text(16, 44, shares.subtitle, 13, _DIM, bold=False)
     for row, (name, (_, share)) in enumerate(zip(names, shares.rows, strict=True)):
         y = 71 + 22 * row
         card.text(16, y, name, 14, bold=False)
-        card.box(left, y - 5, span, 10, "#3b4152", 2)
-        card.box(left, y - 5, span * share, 10, _ACCENT, 2)
-        card.text(width - 16, y, f"{share:.1%}", 14, anchor="rm", bold=False)
+        if share is not None:
+            card.box(left, y - 5, span, 10, "#3b4152", 2)
+            card.box(left, y - 5, span * share, 10, _ACCENT, 2)
+            card.text(width - 16, y, f"{share:.1%}", 14, anchor="rm", bold=False)
     return card.done()
 
 

@@ -9,6 +9,9 @@ from dicesim.board import Board
 from dicesim.core.arrays import Floats
 from dicesim.view.camera import Camera
 
+# The zones that are lit, each by its name and multiplier.
+Lit = tuple[tuple[str, int], ...]
+
 
 class Standing(NamedTuple):
     name: str
@@ -55,7 +58,7 @@ class Heat(NamedTuple):
 class Shares(NamedTuple):
     title: str
     subtitle: str
-    rows: tuple[tuple[str, float], ...]
+    rows: tuple[tuple[str, float | None], ...]  # one with no share is words alone
 
 
 class PosedDie(NamedTuple):
@@ -70,7 +73,7 @@ class Frame:
     camera: Camera
     dice: tuple[PosedDie, ...] = ()
     assembled: float = 1.0  # how much of the board has been put together
-    lit: tuple[str, int] | None = None  # a zone's name and multiplier
+    lit: Lit = ()
     panel: Panel | None = None
     label: Label | None = None
     caption: str = ""

@@ -55,6 +55,8 @@ class Program:
                 gl.glUniform1f(place, value)
             elif isinstance(value, np.ndarray) and value.ndim == 2:
                 gl.glUniformMatrix4fv(place, 1, gl.GL_TRUE, (gl.GLfloat * 16)(*value.ravel().tolist()))
+            elif len(value) > 4:
+                gl.glUniform1fv(place, len(value), (gl.GLfloat * len(value))(*value))
             else:
                 (gl.glUniform3f if len(value) == 3 else gl.glUniform4f)(place, *value)
 

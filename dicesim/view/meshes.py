@@ -64,11 +64,14 @@ def board_meshes(board: Board) -> BoardMeshes:
         dict.fromkeys(part.name for part in sorted(board.parts, key=lambda p: (p.base, not p.printed)))
     )
     parts = [board.launch_zone, *board.parts]
-    colors = [palette.rgb(palette.LAUNCH_ZONE), *palette.part_colors(board)]
+    colors = [palette.rgb(board.launch_zone.color or palette.LAUNCH_ZONE), *palette.part_colors(board)]
     visible = {zone.part + 1: zone.outline for zone in zones_of(board)}
     shown = _uncovered(parts)
 
-    texts = ["LAUNCH", *(part.caption for part in board.parts)]
+    texts = [
+        "LAUNCH" if board.launch_zone.label is None else board.launch_zone.label,
+        *(part.caption for part in board.parts),
+    ]
     sheet, boxes = lettering(texts)
     solids, letters = [], [np.empty((0, _COLUMNS))]
     # From the top down, so that the depth test spares the shading of what is covered.
@@ -107,10 +110,7 @@ def die_mesh(die: Die) -> Floats:
     uv, faces = np.zeros((len(corners), 3, 2)), len(die.normals)
     for face, facing in enumerate(die.normals):
         flat = (normal @ facing > 1 - 1e-9).all(axis=1)
-        rim = die.core[die.core @ facing > die.depths[face] - die.edge_radius - 1e-9]
-        rim = rim - rim.mean(axis=0)
-        up = rotations.unit(rim[0] if len(rim) == 5 else rim[0] + rim[1])
-        width = 1.42 * np.linalg.norm(rim[0])
+        up, width = numeral_up(die, face), 1.42 * np.linalg.norm(_rim(die, face)[0])
         across = np.column_stack([np.cross(up, facing), -up])
         uv[flat] = (position[flat] @ across / width + (0.5 + face, 0.5)) / (faces, 1)
         normal[flat] = facing
@@ -118,6 +118,19 @@ def die_mesh(die: Die) -> Floats:
     cell = np.floor(uv[:, :, 0].mean(axis=1) * faces).repeat(3)
     tags = np.column_stack([np.full(len(cell), _FIXED), cell, np.full(len(cell), faces)])
     return _mesh(position.reshape(-1, 3), normal.reshape(-1, 3), (1, 1, 1), uv.reshape(-1, 2), tags)
+
+
+def numeral_up(die: Die, face: int) -> Floats:
+    """The way (3,) that the top of a face's numeral points, in the die's frame. Faces count from 0."""
+    rim = _rim(die, face)
+    return rotations.unit(rim[0] if len(rim) == 5 else rim[0] + rim[1])
+
+
+def _rim(die: Die, face: int) -> Floats:
+    """A face's corners, from its middle."""
+    rim: Floats = die.core[die.core @ die.normals[face] > die.depths[face] - die.edge_radius - 1e-9]
+    rim -= rim.mean(axis=0)
+    return rim
 
 
 def _mesh(position: Floats, *others: ArrayLike) -> Floats:

@@ -21,6 +21,7 @@ _UNMOVED = {"place": (0.0, 0.0, 0.0), "turn": (0.0, 0.0, 0.0, 1.0)}
 _SAMPLES = 4
 _SHADOW_SIZE = 2048
 _HEAT_UNIT = 2
+_MOST_LIT = 36  # as in solid.vert
 
 
 class _Scenery:
@@ -95,7 +96,10 @@ class Renderer:
     ) -> None:
         gl.glClearColor(*palette.rgb(palette.ROOM), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
-        lit = float(scenery.zone_numbers.get(frame.lit, -1) if frame.lit else -1)
+        lit = [
+            *(scenery.zone_numbers[zone] for zone in frame.lit if zone in scenery.zone_numbers),
+            *[-1] * _MOST_LIT,
+        ][:_MOST_LIT]
         view = {"camera": frame.camera.matrix, "eye": frame.camera.eye, "sun": _LAMP[2], "pool": scenery.pool}
         heat = self._bind_heat(frame.heat) if frame.heat else {}
 

@@ -10,11 +10,14 @@ import numpy as np
 import pytest
 
 from dicesim.app.backstage import Backstage
+from dicesim.app.diceland_show import LiveDiceland
+from dicesim.app.diorama import Diorama
 from dicesim.app.game_show import LiveGame
 from dicesim.app.theatre import BUTTONS, STEP, Theatre
 from dicesim.app.workshop import Workshop
 from dicesim.attack.loop import Setup
 from dicesim.core.units import MM
+from dicesim.diceland import games as diceland
 from dicesim.studies.plans import Request
 from dicesim.view import layout
 from dicesim.view.surfaces import open_window
@@ -89,9 +92,9 @@ class Audience:
 
 
 @contextmanager
-def watching(show):
+def watching(show, camera="follow"):
     with closing(Backstage(show)) as backstage:
-        theatre = Theatre(show.boards, backstage, "follow")
+        theatre = Theatre(show.boards, backstage, camera)
         with closing(open_window((480, 300), theatre)) as window:
             yield Audience(theatre, window)
 
@@ -139,7 +142,7 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     game.drag(grip, grip - (0, 0.24 * frame.gauge.advised))
     frame = game.until(lambda frame: frame.lit)
     face, _, points = frame.label.text.partition(" x 3 = ")
-    assert (frame.lit, int(points)) == (("lawn", 3), 3 * int(face))
+    assert (frame.lit, int(points)) == ((("lawn", 3),), 3 * int(face))
 
     # The second person uses the keys, misses, and declines.
     before = game.ready_to_aim()
@@ -257,6 +260,52 @@ def test_a_board_is_reloaded_when_saved_and_a_faulty_save_keeps_the_last(dense_s
         path.write_text(text.replace("times = 3", "times = 8"))
         frame = audience.until(lambda frame: frame.shares.rows[0][0] == "lawn x8")
         assert (frame.board.parts[0].multiplier, frame.notice) == (8, "")
+
+
+def click(audience, point):
+    return audience.point_at(audience.frame.camera.project(np.array([point]))[0], "click", 1)
+
+
+def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
+    setup, clicked = (
+        diceland.Setup.of("you:Ann,greedy", scenario="skirmish", seed=2),
+        set(),
+    )
+    diorama = Diorama(setup.field())
+    tiles = dict(zip(setup.field().names, diorama.centres.tolist(), strict=True))
+
+    def click_lit(audience, which):
+        name, _ = audience.frame.lit[which]
+        return click(audience, (*tiles[name], 18 * MM if "soldier" in audience.frame.caption else 2 * MM))
+
+    def press(audience, button):
+        places = layout.button_places(len(audience.frame.buttons), audience.window.aspect)
+        clicked.add(audience.frame.buttons[button].split()[-2:][0])
+        audience.point_at(places[button], "click", 1)
+
+    with watching(LiveDiceland(setup), "map") as audience:
+        while True:
+            frame = audience.until(
+                lambda f: f.caption.startswith("Ann:") or " wins, " in f.caption, seconds=2
+            )
+            if " wins, " in frame.caption:
+                break
+            if "odds" in frame.caption:
+                assert sum(chance for _, chance in frame.shares.rows) == pytest.approx(1)
+                press(audience, 0)
+            elif "roll" in frame.caption or ("to move" in frame.caption and "move" in clicked):
+                press(audience, 0)
+            elif "another of your dice" in frame.caption and "lowest" not in clicked:
+                value, place = diorama.spares(audience.theatre.commander.game, 0)[-1]
+                assert f"for the {value}," in click(audience, (*place, 10 * MM)).caption
+                clicked.add("lowest")
+            else:
+                clicked.update(word for word in ("goes", "heal") if word in frame.caption)
+                clicked.update(["move"] * ("goes" in frame.caption))
+                before = frame.caption, frame.lit
+                assert (click_lit(audience, -1).caption, audience.frame.lit) != before
+    assert frame.panel.title == "Game over"
+    assert {"lowest", "Attack", "takes", "goes", "not"} <= clicked
 
 
 class Stuck:

@@ -56,3 +56,8 @@ def test_the_glb_is_in_metres_with_y_up_and_has_each_piece_by_name(tmp_path):
     assert scene.bounds.ravel() == pytest.approx([-0.17, 0, -0.37, 0.17, 0.012, 0], abs=1e-6)
     assert set(scene.geometry) == {"field", "crown", "ramp", "spot"}
     assert scene.geometry["crown"].visual.material.baseColorFactor.tolist() == [0, 0, 255, 255]
+
+
+def test_a_letter_that_the_pdf_cannot_print_is_told(tmp_path):
+    with pytest.warns(dicesim.DicesimWarning, match='font has no "的"'):
+        dicesim.export_board(read_board(BOARD.source + 'label = "Zoë 的"'), tmp_path / "board.pdf")

@@ -1,6 +1,7 @@
 """Drawings in the forms that Inkscape and Illustrator save, and our own cutting sheets."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -46,6 +47,10 @@ def bounds(part):
         ("ramp 0-1,5 cm felt", Naming("ramp", None, (0, 0.015), "felt")),
         ("(\u00d70) 0.5in", Naming(None, 0, (0.0127, 0.0127))),
         ("box 3 fox2", Naming("box 3 fox2")),
+        ("cup (x3, .5in)", Naming("cup", 3, (0.0127, 0.0127))),
+        ("x2 1/2 inches step", Naming("step", 2, (0.0127, 0.0127))),
+        ('post 1 1/2"', Naming("post", None, (1.5 * 0.0254, 1.5 * 0.0254))),
+        ("ramp 0\u201312mm", Naming("ramp", None, (0, 0.012))),
         ("Layer 1", Naming()),
         ("path1234-5", Naming()),
         (name_in_id("_x32_mm_cup_x5_1_"), Naming("cup", 5, (0.002, 0.002))),
@@ -56,6 +61,14 @@ def bounds(part):
 )
 def test_names(text, naming):
     assert parse_name(text) == naming
+
+
+@pytest.mark.parametrize(
+    "text", ["cup x1.5 4mm", "pit x-2", "cup 60mm x3 4mm", "x2 x3", "cup-x3-4mm", "x3/4mm"]
+)
+def test_a_name_that_cannot_be_read_is_never_taken_for_another(text):
+    with pytest.raises(InputError, match=re.escape(text)):
+        parse_name(text)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +144,8 @@ def test_a_drawing_can_be_scaled_and_what_is_left_out_is_told(imported):
     assert (bounds(board.parts[0]), board.parts[0].top.height) == ([-150, 0, 150, 150], 2 * MM)
     with pytest.warns(DicesimWarning, match="encloses nothing"):
         imported(f'{FIELD}<path id="wall_9mm" fill="none" d="M0,0h50v50"/>')
+    with pytest.warns(DicesimWarning, match='"rim" has no fill, and is taken as solid'):
+        imported(f'{FIELD}<circle id="rim_9mm" fill="none" stroke="red" cx="50" cy="50" r="20"/>')
 
 
 CLONES = '<g id="g0"/>' + "".join(
@@ -225,3 +240,18 @@ def test_an_exported_sheet_has_its_pieces_apart_and_can_be_edited(tmp_path):
     (tmp_path / "sheet.svg").write_text(text, encoding="utf-8")
     parts = {p.name: p for p in dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "b.toml").parts}
     assert (parts["summit"].multiplier, parts["coin"].base) == (9, pytest.approx(8 * MM))
+
+
+def test_print_that_is_moved_renamed_or_painted_on_a_sheet_follows_the_drawing(tmp_path):
+    dicesim.export_board("starter", tmp_path / "sheet.svg")
+    text = (tmp_path / "sheet.svg").read_text(encoding="utf-8")
+    text = re.sub(
+        r'fill="#\w+"([^>]*)x5 printed bull"',
+        r'transform="translate(80,-60)" fill="#123456"\1x5 printed pot"',
+        text,
+    )
+    (tmp_path / "sheet.svg").write_text(text, encoding="utf-8")
+    with pytest.warns(DicesimWarning, match='"bull" has gone'):
+        board = dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "b.toml")
+    [pot] = [part for part in board.parts if part.multiplier == 5]
+    assert (pot.name, pot.zone, pot.color, bounds(pot)) == ("pot", "pot", "#123456", [65, 185, 95, 215])

@@ -63,8 +63,10 @@ def test_names_are_printed_as_they_are(run, tmp_path, dicesim_cli):
 
 def test_the_heat_map_puts_dice_where_they_stopped():
     stopped = np.array([(100, 40)] * 3 + [(-120, 300), (0, -900)])
-    figure, shown = plans.heat_map(dicesim.load_board(1), stopped, throws=8)
+    runs = [plans.Landings(dicesim.load_board(1), stopped, throws) for throws in (8, 80)]
+    (figure, shown), (fainter, _) = plans.heat_maps(runs)
     [mesh] = figure.axes[0].collections
+    assert fainter.axes[0].collections[0].get_clim() == mesh.get_clim()
     row, column = np.unravel_index(mesh.get_array().argmax(), mesh.get_array().shape)
     low, high = mesh.get_coordinates()[[row, row + 1], [column, column + 1]]
     assert ((low <= (100, 40)) & (high >= (100, 40))).all()

@@ -135,7 +135,9 @@ def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough():
 
 def test_until_makes_a_least_count_and_warns_if_the_limit_comes_first():
     assert len(dicesim.throw(1, until=5, aim=(0, 0), speed=0.01, workers=1)) == 1000
-    with pytest.warns(dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws"):
+    with pytest.warns(
+        dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws.* \\d\\d,\\d{3}"
+    ):
         dicesim.throw(1, 20, until=0.1, **FIXED)
 
 
@@ -160,3 +162,18 @@ def test_a_zone_name_is_never_a_formula_in_a_spreadsheet(tmp_path, name):
     [row] = csv.DictReader((tmp_path / "run.csv").read_text().splitlines())
     assert row["zone"][0] not in "=+-@"
     assert dicesim.load_run(tmp_path / "run.csv").columns["zone"].tolist() == [name]
+
+
+def test_a_run_and_its_file_serve_alike(run, tmp_path):
+    run.save(tmp_path / "run.csv")
+    assert rows(dicesim.score(1, run)) == rows(run)
+    assert dicesim.compare(run, tmp_path / "run.csv").changes[0].difference.value == 0
+    (tmp_path / "begun.csv.unfinished").mkdir()
+    with pytest.raises(InputError, match="is not finished"):
+        dicesim.report(tmp_path / "begun.csv", tmp_path / "run.html")
+
+
+@pytest.mark.parametrize("slip", [{"aim": "0,150"}, {"aim": 0.15}, {"aim": (0, 0, 0)}, {"speed": "fast"}])
+def test_a_hand_that_is_not_numbers_is_refused(slip):
+    with pytest.raises(InputError, match="is not a"):
+        dicesim.throw(1, 1, **FIXED | slip)

@@ -80,7 +80,7 @@ def test_known_params_are_recovered_from_one_set_of_throws(mine, tmp_path, throw
     before = path.read_text()
     tuning = dicesim.tune(path, tmp_path / "tuned.toml", **QUICK)
     assert (tuning.params["depth"], tuning.params["times"]) == (pytest.approx(24, abs=4), 3)
-    assert tuning.reached
+    assert (tuning.reached, tuning.params["spot"]) == (True, 300)
     assert {candidate.fate for candidate in tuning.candidates} == {"judged", "dropped", "impossible"}
     # Four chunks serve the whole search, and four with fresh luck serve both boards in the check.
     assert [plan.request.seed == 1 for plan, _ in thrown] == [True] * 4 + [False] * 4
@@ -124,7 +124,7 @@ def test_a_killed_search_resumes_and_an_unreached_goal_is_said_plainly(mine, tmp
     out = tmp_path / "tuned.toml"
     with pytest.raises(InputError, match="holds an earlier search"):
         dicesim.tune(tmp_path / "mine.toml", out)
-    with pytest.raises(InputError, match="another throws"):
+    with pytest.raises(InputError, match="its throws setting differs"):
         dicesim.tune(tmp_path / "mine.toml", out, resume=True)
     result = dicesim_cli(*arguments, "--resume", "--candidates", "1")
     counts = [int(word) for word in result.stdout.splitlines()[0].replace(".", "").split() if word.isdigit()]
@@ -167,7 +167,8 @@ def test_a_study_of_format_1_resumes(tmp_path):
     tuning = dicesim.tune(
         stored / "board-1.toml", tmp_path / "t.toml", resume=True, candidates=12, throws=100, games=0
     )
-    assert (tuning.seed, len(tuning.candidates), tuning.candidates[0].values["depth"]) == (7, 12, 6)
+    assert (tuning.seed, tuning.candidates[0].values["depth"]) == (7, 6)
+    assert len(tuning.candidates) >= 12
 
 
 def test_a_sweep_shows_a_share_rising_and_skips_what_is_impossible(mine, dicesim_cli, tmp_path):

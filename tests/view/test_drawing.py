@@ -87,7 +87,7 @@ def test_a_zone_is_drawn_where_it_is_lights_up_and_arrives_in_its_turn(easel):
     expected = dict(zip((part.name for part in board.parts), palette.part_colors(board), strict=True))
     assert color(0.07, 0.145) == pytest.approx(expected["terrace"], abs=0.08)
     assert color(0.07, 0.135) == pytest.approx(expected["field"], abs=0.08)
-    assert color(0.07, 0.145, lit=("terrace", 2))[2] < 0.5 < color(0.07, 0.135, lit=("terrace", 2))[2]
+    assert color(0.07, 0.145, lit=(("terrace", 2),))[2] < 0.5 < color(0.07, 0.135, lit=(("terrace", 2),))[2]
     assert color(0.07, 0.145, assembled=0.2) == pytest.approx(expected["field"], abs=0.08)
 
 
@@ -131,7 +131,7 @@ def test_zones_can_be_told_apart_by_lightness_alone(number):
 
 def test_boards_that_play_alike_keep_their_own_lettering_and_colours():
     plain = load_board(1)
-    painted = read_board(plain.source + 'color = "#ff0000"\n')
+    painted = read_board(plain.source.replace("[goals]", 'color = "#ff0000"\n[goals]'))
     assert plain == painted
     first, second = meshes.board_meshes(plain), meshes.board_meshes(painted)
     assert len(first.letters) == len(second.letters) == 4 * 6

@@ -7,6 +7,7 @@ in vec3 v_shadow;
 in vec2 v_uv;
 flat in vec3 v_color;
 flat in vec3 v_tags;
+flat in float v_glow;
 
 uniform sampler2D picture;
 uniform sampler2DShadow shadows;
@@ -15,7 +16,6 @@ uniform vec3 eye;
 uniform vec3 pool;  // the middle of the lamp's pool of light, and one over its radius squared
 uniform vec3 body;
 uniform vec3 ink;
-uniform float lit;
 uniform sampler2D heat;
 uniform vec4 heat_bounds;  // left, near, right and far
 
@@ -30,13 +30,11 @@ void main() {
     vec3 normal = v_normal;
     vec3 color = v_color;
     float alpha = 1.0;
-    float glow = 0.0;
 #if defined(WOOD)
     color *= texture(picture, v_uv).rgb;
 #elif defined(CARD)
     float stripe = abs(fract((v_position.x + v_position.y) * 55.0) - 0.5);
     color += v_tags.z * 0.07 * smoothstep(0.22, 0.28, stripe);
-    glow = float(abs(v_tags.y - lit) < 0.5);
 #elif defined(LETTERS)
     alpha = 0.85 * texture(picture, v_uv, -0.5).r;
 #elif defined(DIE)
@@ -64,7 +62,7 @@ void main() {
     light += direct * (0.45 * pow(facing, 90.0) + 0.03 * pow(facing, 8.0));
     light += 0.05 * pow(1.0 - max(dot(normal, view), 0.0), 3.0);
 #elif defined(CARD)
-    light = mix(light, light * 0.12 + vec3(0.95, 0.62, 0.09) * (0.5 + 0.55 * direct) * (1.0 - 0.75 * v_tags.z), glow);
+    light = mix(light, light * 0.12 + vec3(0.95, 0.62, 0.09) * (0.5 + 0.55 * direct) * (1.0 - 0.75 * v_tags.z), v_glow);
 #endif
     pixel = vec4(sqrt(light), alpha);
 }

@@ -12,6 +12,7 @@ uniform float texel;      // of the shadow map, in metres
 uniform vec3 place;
 uniform vec4 turn;        // a quaternion, as x y z w
 uniform float assembled;  // in turns: a part drops into place during its own
+uniform float lit[36];    // the numbers of the zones that are lit, and then -1
 
 out vec3 v_position;
 out vec3 v_normal;
@@ -19,6 +20,7 @@ out vec3 v_shadow;
 out vec2 v_uv;
 flat out vec3 v_color;
 flat out vec3 v_tags;
+flat out float v_glow;
 
 const float DROP = 0.07;
 
@@ -35,5 +37,11 @@ void main() {
     v_uv = uv;
     v_color = color;
     v_tags = tags;
+    v_glow = 0.0;
+#if defined(CARD)
+    for (int index = 0; index < lit.length() && lit[index] >= 0.0; index++) {
+        v_glow = max(v_glow, float(abs(tags.y - lit[index]) < 0.5));
+    }
+#endif
     gl_Position = to_fall < 1.0 ? camera * vec4(v_position, 1.0) : vec4(2.0, 2.0, 2.0, 1.0);
 }

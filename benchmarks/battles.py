@@ -1,0 +1,105 @@
+"""Diceland's bots, its dice, and its publisher's claim that larger battlefields favour the stronger player.
+
+    python benchmarks/battles.py [--scale 1] [--only NAME]
+
+`claim` plots its result in assets/diceland-claim.png. Exits with 1 if a figure is outside its bound.
+"""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import scenes
+
+import dicesim
+from dicesim import stats
+from dicesim.diceland.games import Setup
+from dicesim.diceland.rules import Due
+from dicesim.diceland.tray import ThrownDice
+from dicesim.execution import map_chunks
+from dicesim.reports.charts import error_bars
+from dicesim.reports.figures import FAINT, SERIES, new_chart, percent, styled, write_picture
+
+SIZES = (8, 12, 18, 24, 36)
+# Each pair, its games at each size, and the share that the first must win on 36 tiles.
+PAIRS = {"strong,greedy": (200, 0.7), "greedy,random": (2000, 0.9)}
+PLOT = Path(__file__).parents[1] / "assets" / "diceland-claim.png"
+
+
+@styled()
+def claim(scale: float) -> bool:
+    (figure, axes), passed = new_chart(6.4, 3.6), True
+    for color, (players, (games, least)) in zip(SERIES, PAIRS.items(), strict=True):
+        matches = (
+            dicesim.match_diceland(int(games * scale), players, tiles=tiles, seed=tiles) for tiles in SIZES
+        )
+        shares = [match.summary().win_shares[0] for match in matches]
+        label = players.replace(",", " against ")
+        print(f"| {label} | {' | '.join(share.written('.1%') for share in shares)} |", flush=True)
+        axes.errorbar(SIZES, *error_bars(shares), fmt="o-", capsize=3, color=color, label=label)
+        passed &= shares[-1].value >= least
+    axes.axhline(0.5, color=FAINT, ls=":")
+    axes.set(xlabel="Tiles", ylabel="Games won by the stronger bot", xticks=SIZES, ylim=(0.45, 1.01))
+    axes.yaxis.set_major_formatter(percent)
+    axes.legend(loc="center right")
+    write_picture(PLOT, figure)
+    return passed
+
+
+def first(scale: float) -> bool:
+    """It has no bound."""
+    for bot, games, sizes in (("random", 2000, SIZES), ("greedy", 2000, SIZES), ("strong", 200, SIZES[:2])):
+        matches = (
+            dicesim.match_diceland(int(games * scale), [bot] * 2, tiles=tiles, seed=tiles) for tiles in sizes
+        )
+        print(
+            f"| {bot} | {' | '.join(m.summary().first_turn_wins.written('.1%') for m in matches)} |",
+            flush=True,
+        )
+    return True
+
+
+def _faces(seed: int) -> tuple[tuple[int, ...], int]:
+    """Thrown as in combat, two at a time. Also gives how many had to be thrown again."""
+    dice = ThrownDice(seed)
+    rolls = [dice.roll(0, 2) for _ in range(100)]
+    again = sum(handful.faces.count(0) for _, handfuls in rolls for handful in handfuls)
+    return tuple(face for faces, _ in rolls for face in faces), again
+
+
+def dice(scale: float) -> bool:
+    faces, again = zip(*map_chunks(_faces, range(int(30 * scale))), strict=True)
+    pairs = np.concatenate(faces).reshape(-1, 2) - 1
+    counts, joint = np.bincount(pairs.ravel()), np.bincount(pairs @ (6, 1), minlength=36)
+    print(f"Faces {counts.tolist()}: p = {stats.fairness(counts):.2f}; pairs: {stats.fairness(joint):.2f}")
+    print(f"Thrown again: {sum(again) / (counts.sum() + sum(again)):.1%}")
+    drawn, thrown = (
+        dicesim.match_diceland(int(games * scale), "greedy,random", tiles=8, dice=kind, seed=1)
+        for kind, games in (("random", 10_000), ("physics", 300))
+    )
+    changes = dicesim.compare(drawn, thrown).changes
+    for each in changes:
+        both = (estimate.written(each.form) for estimate in (each.first, each.second))
+        print("{}: random {}, physics {}".format(each.measure, *both))
+    return min(stats.fairness(counts), stats.fairness(joint)) > 0.01 and not any(c.is_clear for c in changes)
+
+
+def speed(scale: float) -> bool:
+    games, start = int(3000 * scale), time.process_time()
+    dicesim.match_diceland(games, "random,random", tiles=18, seed=1, workers=1)
+    rate = games / (time.process_time() - start)
+    setup, seconds = Setup.of("strong,strong", tiles=36, dice="random", seed=0), []
+    for seed in range(2):
+        start = time.process_time()
+        for step in replace(setup, seed=seed).steps():
+            if step.before.due not in (Due.ARMIES, Due.ROLL):
+                seconds.append(time.process_time() - start)
+            start = time.process_time()
+    print(f"Random games on 18 tiles: {rate:.0f} a second on one core")
+    print(f"A strong decision on 36 tiles: {np.mean(seconds):.3f} s, and {max(seconds):.3f} at most")
+    return rate >= 500 and max(seconds) < 0.5
+
+
+if __name__ == "__main__":
+    scenes.run_checks(__doc__, [speed, dice, claim, first])
