@@ -2,7 +2,9 @@
 
 import argparse
 import math
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -110,6 +112,27 @@ def _timed_throw(board: Board, accuracy: Accuracy, thrown: Launches) -> tuple[Re
     world = world_for(board, accuracy)
     start = time.process_time()
     return world.throw(thrown), time.process_time() - start
+
+
+# A child's peak memory starts from its parent's, so a small process stands between.
+_METER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss / 1000)
+"""
+
+
+def run_command(*arguments: object, status: int = 0) -> tuple[float, float]:
+    """A dicesim command's seconds on the clock, and the peak megabytes of its largest process, on Linux."""
+    command = [sys.executable, "-m", "dicesim", *map(str, arguments)]
+    with tempfile.TemporaryDirectory() as folder:
+        printed = subprocess.check_output([sys.executable, "-c", _METER, *command], cwd=folder)
+    ended, seconds, megabytes = map(float, printed.split())
+    if ended != status:
+        raise subprocess.CalledProcessError(int(ended), command)
+    return seconds, megabytes
 
 
 def run_checks(description: str | None, checks: Sequence[Callable[[float], bool]]) -> None:

@@ -8,12 +8,9 @@ with the `benchmarks` extra. Exits with 1 if a ratio misses its bound.
 
 import cProfile
 import math
-import os
 import pstats
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -34,7 +31,6 @@ from dicesim.throwing import HANDS, find_aim, launch
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.scoring.reference import sits_on
 
-COMMAND = [sys.executable, "-m", "dicesim"]
 MUJOCO_RATES, MUJOCO_LIMIT = (1920, 3840, 7680), 15360
 _TURN = 5
 
@@ -130,21 +126,9 @@ def classifier(scale: float) -> bool:
     return passed
 
 
-def run(*arguments: object) -> tuple[float, float]:
-    """A command's seconds on the clock, and the peak megabytes of its largest process."""
-    with tempfile.TemporaryDirectory() as folder:
-        start, command = time.perf_counter(), [*COMMAND, *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return time.perf_counter() - start, usage.ru_maxrss / 1000
-
-
 def batch(count: float, workers: int, *hand: str) -> tuple[float, float]:
     find_aim(load_board(1), HANDS["steady"])  # so that it is in the cache
-    return run(
+    return scenes.run_command(
         "throw",
         "--board",
         1,
@@ -176,7 +160,7 @@ def memory(scale: float) -> bool:
 
 
 def start(scale: float) -> bool:
-    seconds = statistics.median(run("--help")[0] for _ in range(11))
+    seconds = statistics.median(scenes.run_command("--help")[0] for _ in range(11))
     print(f"dicesim --help: {seconds:.2f} s")
     return seconds <= 0.4
 

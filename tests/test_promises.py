@@ -5,61 +5,58 @@ import re
 from pathlib import Path
 
 import pytest
+import typer
 
 import dicesim
 from dicesim.board import read_board
+from dicesim.cli import app
+from dicesim.diceland.scenarios import shipped_scenarios
 
 STORED = Path(__file__).parent / "stored"
 DOCS = Path(__file__).parents[1] / "docs"
-
-RUNNING = "workers scheduler out resume overwrite"
-ARGUMENTS = {
-    "load_board": "board params",
-    "throw": f"board n until hand style aim speed push scatter seed accuracy {RUNNING} keep_rows progress",
-    "throw_from": f"board launches accuracy {RUNNING} progress",
-    "match": f"n players boards seed accuracy {RUNNING} keep_rows progress",
-    "load_match": "path",
-    "play_diceland": "players tiles scenario terrain dice nodes seed",
-    "match_diceland": f"n players tiles scenario terrain dice nodes seed {RUNNING} progress",
-    "check_board": "board params",
-    "draw_board": "board out overwrite",
-    "export_board": "board out paper overwrite",
-    "import_board": "drawing out width overwrite",
-    "tune": "board out seconds candidates throws games seed accuracy workers scheduler "
-    "resume overwrite progress",
-    "sweep": "board param throws seed accuracy workers scheduler progress",
-    "compare": "first second",
-    "report": "study out against overwrite",
-    "score": "board rests",
-    "load_run": "path",
-    "play": "players boards seed accuracy",
-    "load_game": "path",
-}
 
 
 def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.S)
 
 
-def test_the_public_names_and_their_arguments():
-    classes = {
-        "Board",
-        "Run",
-        "Match",
-        "Tuning",
-        "DicelandGame",
-        "DicelandMatch",
-        "Sweep",
-        "GameRecord",
-        "DicesimError",
-        "InputError",
-        "DicesimWarning",
-    }
-    assert set(dicesim.__all__) == {*ARGUMENTS, *classes}
-    assert all(inspect.isclass(getattr(dicesim, name)) for name in classes)
-    assert {
-        name: " ".join(inspect.signature(getattr(dicesim, name)).parameters) for name in ARGUMENTS
-    } == ARGUMENTS
+def signature(function):
+    """Its parameters' names, kinds and defaults."""
+    parameters = inspect.signature(function).parameters.values()
+    bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+    return re.sub(r"<function (\w+) at \w+>", r"\1", str(bare))
+
+
+def public_surface():
+    for name in sorted(dicesim.__all__):
+        thing = getattr(dicesim, name)
+        yield name if inspect.isclass(thing) else name + signature(thing)
+        if hasattr(thing, "save"):
+            yield f"{name}.save{signature(thing.save)}"
+    for words, command in commands(typer.main.get_command(app), ("dicesim",)):
+        yield " ".join(
+            [*words, *sorted(flag for each in command.params for flag in each.opts if flag[0] == "-")]
+        )
+
+
+def commands(command, words):
+    yield words, command
+    for name, inner in sorted(getattr(command, "commands", {}).items()):
+        yield from commands(inner, (*words, name))
+
+
+def test_the_public_names_signatures_and_flags():
+    """A line of surface.txt may gain a flag, or a parameter with a default. Nothing may be taken from it."""
+    assert list(public_surface()) == (STORED / "surface.txt").read_text().splitlines()
+
+
+def test_the_library_is_documented_and_every_help_has_an_example():
+    manual = (DOCS / "library.md").read_text(encoding="utf-8")
+    assert [
+        name for name in dicesim.__all__ if f"`{name}" not in manual or not getattr(dicesim, name).__doc__
+    ] == []
+    for words, command in commands(typer.main.get_command(app), ("dicesim",)):
+        assert f"Example: {' '.join(words)}" in command.help
 
 
 @pytest.mark.parametrize("name", ["run-1.csv", "run-1.parquet"])
@@ -96,6 +93,10 @@ def test_the_librarys_example_runs(tmp_path, monkeypatch):
     names = {}
     exec(examples("library.md", "python")[0], names)
     assert names["wider"].summary().mean_points.value > names["run"].summary().mean_points.value
+
+
+def test_the_manuals_scenario_is_the_one_that_we_ship():
+    assert examples("diceland.md", "toml")[0].split("map =")[1] in shipped_scenarios()["ford"].read_text()
 
 
 def test_the_manuals_board_loads_and_its_defaults_are_the_real_ones():

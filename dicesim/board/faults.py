@@ -114,8 +114,9 @@ def _unwinnable(board: Board) -> Iterator[Fault]:
     near_zones, near_solids = (shapely.STRtree([each.outline for each in all_]) for all_ in (zones, solids))
     reach, blamed = 2 * board.die.radius, set()
     for zone in (zone for zone in zones if board.parts[zone.part].name not in blamed):
-        rivals = [zones[index] for index in near_zones.query(zone.outline, "dwithin", distance=reach)]
-        walls = [solids[index] for index in near_solids.query(zone.outline, "dwithin", distance=reach)]
+        around = shapely.box(*np.add(zone.outline.bounds, (-reach, -reach, reach, reach)))
+        rivals = [zones[index] for index in near_zones.query(around)]
+        walls = [solids[index] for index in near_solids.query(around)]
         if reason := _why_never(board, zone, rivals, walls):
             blamed.add(board.parts[zone.part].name)
             message = f"can never be the zone that scores for a die lying flat: {reason}. Widen it."
@@ -131,15 +132,17 @@ def _why_never(board: Board, zone: Zone, rivals: list[Zone], solids: list[Part])
     room: Outline = zone.outline.buffer(outer)
     if zone.height:
         room &= shapely.union_all([part.outline for part in solids if _is_at(part, zone.height)]).convex_hull
-    for wall in solids:
-        lowest = float(wall.top.at(shapely.get_coordinates(wall.outline)).min())
-        if (rise := lowest - zone.height) > SAME_LEVEL:
-            room -= wall.outline.buffer(min(inner + rise / 2, die.inradius))
+    rises = [float(wall.top.at(shapely.get_coordinates(wall.outline)).min()) - zone.height for wall in solids]
+    higher = [(wall, rise) for wall, rise in zip(solids, rises, strict=True) if rise > SAME_LEVEL]
+    room -= shapely.union_all(
+        [wall.outline.buffer(min(inner + rise / 2, die.inradius)) for wall, rise in higher]
+    )
     if room.is_empty:
         return "no die fits on it, between the higher parts"
-    for rival in rivals:
-        if rival.multiplier > zone.multiplier and abs(rival.height - zone.height) < SAME_LEVEL:
-            room -= rival.outline.buffer(inner)
+    level = [rival for rival in rivals if abs(rival.height - zone.height) < SAME_LEVEL]
+    room -= shapely.union_all(
+        [each.outline.buffer(inner) for each in level if each.multiplier > zone.multiplier]
+    )
     return "a die on it always touches a higher multiplier" if room.is_empty else ""
 
 

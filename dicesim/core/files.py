@@ -6,8 +6,9 @@ import os
 import re
 import secrets
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +33,27 @@ def shipped(folder: str) -> Path:
     return inside if inside.is_dir() else package.parent / folder
 
 
+def check_file_size(path: Path, max_bytes: int) -> None:
+    with suppress(OSError):  # whoever reads it will say so
+        if path.stat().st_size > max_bytes:
+            raise _too_large(path, max_bytes)
+
+
+def _too_large(path: Path, max_bytes: int) -> InputError:
+    return InputError(f"{path}: is over the limit of {max_bytes / 10**6:g} MB. Is it the right file?")
+
+
 def read_text(path: Path, max_bytes: int | None = None) -> str:
     """The text of a UTF-8 file, or of any Unicode file with a byte-order mark, with plain newlines."""
+    if max_bytes is not None:
+        check_file_size(path, max_bytes)
     try:
         with path.open("rb") as file:
             data = file.read(-1 if max_bytes is None else max_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
-    if max_bytes is not None and len(data) > max_bytes:
-        raise InputError(f"{path}: is over the limit of {max_bytes // 10**6} MB. Is it the right file?")
+    if max_bytes is not None and len(data) > max_bytes:  # a pipe has no size to check beforehand
+        raise _too_large(path, max_bytes)
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     try:
         text = data.decode(encoding)
@@ -62,6 +75,8 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         found = re.match(r"line (\d+)", position)
         line = found[1] if found else text.rstrip().count("\n") + 1
         fix = "Put text and arithmetic in quotes, close each bracket, and set each key once."
+        if odd := re.search("[\xa0\u201c\u201d]", text.split("\n")[int(line) - 1]):  # from a word processor
+            fix = f"It has a {unicodedata.name(odd[0]).lower()}. Type a plain one."
         raise InputError(
             f"{origin}, line {line}: this is not valid TOML ({reason[:80].lower()}). {fix}"
         ) from None
@@ -104,7 +119,9 @@ def unwritable(path: Path, error: OSError) -> InputError:
 def check_format(found: object, newest: int) -> None:
     """Refuse a format version that this release cannot read."""
     if type(found) is not int or found < 1:
-        raise InputError(f"the format is {quoted(found)}, which is not a version number. Use {newest}.")
+        raise InputError(
+            f"the format is {quoted(found)}, which is not a version number. Write {newest}, with no quotes."
+        )
     if found > newest:
         raise InputError(f"format {found} is newer than dicesim {VERSION} can read. Upgrade dicesim.")
 

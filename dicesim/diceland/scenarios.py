@@ -36,8 +36,10 @@ def load_scenario(scenario: PathLike) -> Battlefield:
 
     given = parse_toml(text, str(path))
     document = {folded_key(key): value for key, value in given.items()}
+    if "format" not in document:
+        raise fault("format", f"it has no format. Begin the file with: format = {FORMAT}")
     try:
-        check_format(document.get("format", "missing"), FORMAT)
+        check_format(document["format"], FORMAT)
     except InputError as error:
         raise fault("format", error) from None
     for key in given:
@@ -52,7 +54,7 @@ def load_scenario(scenario: PathLike) -> Battlefield:
             raise fault(key, f"{quoted(key)} is given twice. Remove one.")
     name, picture = document.get("name", printable(path.stem)[:100]), document.get("map")
     if not (isinstance(name, str) and 0 < len(name) <= 100 and is_printable(name)):
-        raise fault("name", "the name will not fit a label. Use up to 100 printable characters, in quotes.")
+        raise fault("name", "the name cannot be used. Give 1 to 100 printable characters, in quotes.")
     if not isinstance(picture, str):
         raise fault("map", 'it has no map. Type one between """ and """, with a row of tiles on each line.')
     start = line_of(text, ("map",)) or 1

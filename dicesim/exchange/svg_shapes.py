@@ -60,6 +60,10 @@ class Shape:
 def read_shapes(path: Path) -> tuple[list[Shape], dict[str, Any]]:
     """The shapes from the back to the front, and the whole drawing's details."""
     text = read_text(path, MAX_BYTES)
+    if _would_swell(text):
+        raise InputError(
+            f"{path}: it has over {MAX_ELEMENTS} elements, or entities that stand for too much. Simplify it."
+        )
     try:
         root = ElementTree.fromstring(text)  # which opens no other file, whatever the text asks for
     except ElementTree.ParseError as error:
@@ -77,6 +81,15 @@ def read_shapes(path: Path) -> tuple[list[Shape], dict[str, Any]]:
         raise InputError(f"{path}: {error}") from None
 
 
+def _would_swell(text: str) -> bool:
+    """Whether merely parsing it would cost too much. Illustrator's entities are few, short and plain."""
+    if text.count("<") > 3 * MAX_ELEMENTS:
+        return True
+    plain = re.findall(r"""<!ENTITY\s+\w+\s+"[^"&%<]{0,500}"\s*>""", text)
+    entities = text.count("<!ENTITY")
+    return entities > len(plain) or bool(entities and text.count("&") > MAX_ELEMENTS)
+
+
 def _tag(element: ElementTree.Element) -> str:
     return element.tag.rpartition("}")[2]
 
@@ -89,19 +102,19 @@ def _has_its_layers(root: ElementTree.Element) -> bool:
 def _check_size(root: ElementTree.Element) -> None:
     """Clones are counted as often as they are drawn, since a few lines of them can stand for billions."""
     by_id = {f"#{element.get('id')}": element for element in root.iter() if element.get("id")}
-    waiting, count = [(root, 0)], 0
+    waiting, count, segments = [(root, 0)], 0, 0.0
     while waiting:
         element, depth = waiting.pop()
         if (count := count + 1) > MAX_ELEMENTS or depth > MAX_DEPTH:
             raise InputError(
                 f"it has over {MAX_ELEMENTS} elements, or is over {MAX_DEPTH} deep. Simplify it."
             )
+        # A segment takes a letter, or else up to seven numbers. This is the least that it can come to.
+        if segments <= MAX_SEGMENTS and (data := element.get("d") or element.get("points")):
+            segments += max(sum(map(data.count, "LHVCSQTAlhvcsqta")), sum(map(data.count, " ,-")) / 14)
         links = (element.get(name, "") for name in _LINKS if _tag(element) == "use")
         waiting += [(inner, depth + 1) for inner in (*element, *(by_id[k] for k in links if k in by_id))]
-    if (
-        sum(len(element.get("d", "") + element.get("points", "")) for element in root.iter())
-        > 40 * MAX_SEGMENTS
-    ):
+    if segments > MAX_SEGMENTS:
         raise InputError(f"its paths have over {MAX_SEGMENTS} segments. Simplify them.")
 
 

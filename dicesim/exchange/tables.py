@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import atomic, check_output, read_text, write_text
+from dicesim.core.files import atomic, check_file_size, check_output, read_text, write_text
 from dicesim.exchange import parquet_files
 from dicesim.exchange.cells import Sheet
 from dicesim.exchange.columns import Table
 from dicesim.exchange.csv_files import read_csv, write_csv
+
+# The largest run that dicesim writes is about 3 GB as a CSV.
+MAX_BYTES = 5_000_000_000
+_MAX_SETTINGS_BYTES = 50_000_000
 
 
 def settings_path(path: Path) -> Path:
@@ -27,6 +31,7 @@ def check_table_output(path: Path, overwrite: bool) -> None:
 
 def read_table(path: Path) -> tuple[Sheet, str | None]:
     """The cells, and the text of the settings if there are any."""
+    check_file_size(path, MAX_BYTES)
     sheet = parquet_files.read_parquet(path) if _is_parquet(path) else read_csv(path)
     if not sheet.cells or not len(sheet.cells[0]):
         raise InputError(f"{path}: it has no rows. Give at least one die under the header.")
@@ -37,7 +42,7 @@ def read_settings(path: Path) -> str | None:
     """The text of a table's settings alone."""
     if _is_parquet(path):
         return parquet_files.read_settings(path)
-    return read_text(settings_path(path)) if settings_path(path).is_file() else None
+    return read_text(settings_path(path), _MAX_SETTINGS_BYTES) if settings_path(path).is_file() else None
 
 
 def write_table(

@@ -67,11 +67,14 @@ def _score_block(board: Board, rests: Rests) -> Scores:
 def _best(zones: tuple[Zone, ...], position: Floats, dice: Ints, held_by: Ints) -> tuple[Ints, Ints]:
     """One pair for each die: its highest multiplier, and of equals the zone nearest its centre."""
     multiplier = np.array([zone.multiplier for zone in zones])[held_by]
+    highest = np.zeros(len(position), dtype=np.int64)
+    np.maximum.at(highest, dice, multiplier)
+    dice, held_by = dice[multiplier == highest[dice]], held_by[multiplier == highest[dice]]
     distance = np.zeros(len(dice))
     shared = np.bincount(dice)[dice] > 1
     rivals, centres = [zones[index] for index in held_by[shared]], position[dice[shared]]
     aside = shapely.distance([zone.outline for zone in rivals], shapely.points(centres[:, :2]))
     distance[shared] = np.hypot(aside, centres[:, 2] - [zone.height for zone in rivals])
-    order = np.lexsort((distance, -multiplier, dice))
+    order = np.lexsort((distance, dice))
     chosen = order[np.unique(dice[order], return_index=True)[1]]
     return dice[chosen], held_by[chosen]

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from dicesim import stats
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.files import PathLike, dump_document, load_document
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seats import Seat
@@ -169,4 +169,9 @@ def load_campaign(path: PathLike) -> DicelandMatch:
     for name in ("winner", "first_turn"):
         if (odd := ~np.isin(table[name], (0, 1))).any():
             raise sheet.fault(int(odd.argmax()), f"{name} is not one of the players. Give 0 or 1.")
+    endings = {folded_key(ending.value): ending.value for ending in Ending}
+    for row, typed in enumerate(table["ending"]):
+        if folded_key(typed) not in endings:
+            raise sheet.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
+        table["ending"][row] = endings[folded_key(typed)]
     return DicelandMatch(table, settings)

@@ -42,6 +42,7 @@ def test_our_scenarios_are_drawn_as_they_are_typed():
         (" H . m .", " H . m     .", "line 5, column 12: this tile is cut off"),
         (" H . m .", "\tH . m .", "line 5, column 1: .* Use spaces"),
         (" H . m .", " H . m", "line 4: a battlefield cannot have 7 tiles"),
+        ("format = 1", "format\xa0= 1", "line 1: .* It has a no-break space"),
         ("name", "nmae", 'line 2: .* Did you mean "name"'),
         ("format = 1", "format = 2", "line 1: .* Upgrade dicesim"),
         ('map = """', 'map = "', "line 3: this is not valid TOML"),

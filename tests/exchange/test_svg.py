@@ -158,7 +158,11 @@ CLONES = '<g id="g0"/>' + "".join(
     [
         ('<rect width="9" height="9"/>', "", "none of its 1 shapes"),
         ("<g>", "", "line 1: is not well-formed"),
-        ("<desc>&secret;</desc>", '<!DOCTYPE svg [<!ENTITY secret SYSTEM "out.toml">]>', "not well-formed"),
+        (
+            "<desc>&secret;</desc>",
+            '<!DOCTYPE svg [<!ENTITY secret SYSTEM "out.toml">]>',
+            "entities that stand",
+        ),
         (CLONES, "", "Simplify it"),
         ('<g id="a"><use href="#a"/></g>', "", "Simplify it"),
         ('<rect id="x2_0-5mm" width="9" height="9"/>', "", "a ramp is never a zone"),

@@ -85,10 +85,10 @@ def test_a_zone_is_drawn_where_it_is_lights_up_and_arrives_in_its_turn(easel):
         )
 
     expected = dict(zip((part.name for part in board.parts), palette.part_colors(board), strict=True))
-    assert color(0.07, 0.145) == pytest.approx(expected["terrace"], abs=0.08)
-    assert color(0.07, 0.135) == pytest.approx(expected["field"], abs=0.08)
-    assert color(0.07, 0.145, lit=(("terrace", 2),))[2] < 0.5 < color(0.07, 0.135, lit=(("terrace", 2),))[2]
-    assert color(0.07, 0.145, assembled=0.2) == pytest.approx(expected["field"], abs=0.08)
+    assert color(0.06, 0.195) == pytest.approx(expected["terrace"], abs=0.08)
+    assert color(0.06, 0.185) == pytest.approx(expected["field"], abs=0.08)
+    assert color(0.06, 0.195, lit=(("terrace", 2),))[2] < 0.5 < color(0.06, 0.185, lit=(("terrace", 2),))[2]
+    assert color(0.06, 0.195, assembled=0.2) == pytest.approx(expected["field"], abs=0.08)
 
 
 def test_a_die_casts_a_shadow(easel):

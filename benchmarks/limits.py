@@ -1,0 +1,122 @@
+"""What a file past each limit costs to refuse, and what ten times the board costs below them.
+
+    python benchmarks/limits.py [--only refusals|growth]
+
+Exits with 1 if a refusal takes over 2 s or 500 MB, or if ten times the board costs over 15 times as much.
+"""
+
+import math
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import scenes
+
+import dicesim
+from dicesim.board import read_board
+from dicesim.board.zones import zones_of
+from dicesim.physics import World
+from dicesim.scoring import score_rests
+
+FIELD = "format = 1\n" + scenes.part("field", rect=[800, 800], at=[0, 400], thickness=2, multiplier=1)
+SVG = '<svg xmlns="http://www.w3.org/2000/svg">{}</svg>'
+
+
+def pegs(count: int) -> str:
+    side = math.ceil(math.sqrt(count))
+    places = (
+        [round(-380 + 760 * (n % side) / side), round(20 + 760 * (n // side) / side)] for n in range(count)
+    )
+    keys = {"rect": [4, 4], "on": "field", "thickness": 2, "multiplier": 2}
+    return FIELD + "".join(scenes.part(f"peg {n}", at=at, **keys) for n, at in enumerate(places))
+
+
+def wavy(corners: int) -> str:
+    """A plate with a rim of 40 waves."""
+    angles = np.arange(corners) * math.tau / corners
+    rim = (300 + 30 * np.sin(40 * angles)) * np.array([np.cos(angles), np.sin(angles)])
+    keys = {"at": [0, 400], "on": "field", "thickness": 2, "multiplier": 2}
+    return FIELD + scenes.part("plate", polygon=rim.T.round(3).tolist(), **keys)
+
+
+def refusals(scale: float) -> bool:
+    check, draw = ["board", "check", "{}"], ["board", "import", "{}"]
+    clones = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 10 + "</g>" for n in range(12))
+    cases = {
+        "a board of 50 MB": (".toml", check, "#" * 50_000_000),
+        "2,500 parts": (".toml", check, pegs(2500)),
+        "a repeat of 4 million": (".toml", check, pegs(1) + "repeat = {count=[2000,2000], step=[1,1]}"),
+        "110,000 corners": (
+            ".toml",
+            check,
+            FIELD + scenes.part("a", thickness=1, polygon=[[1, 2]] * 110_000),
+        ),
+        "lists 100,000 deep": (".toml", check, "a = " + "[" * 100_000),
+        "arithmetic 10,000 deep": (".toml", check, FIELD + f'rotate = "{"(" * 10_000}"'),
+        "a drawing of 50 MB": (".svg", draw, " " * 50_000_000),
+        "groups 200,000 deep": (".svg", draw, SVG.format("<g>" * 200_000 + "</g>" * 200_000)),
+        "a million elements": (".svg", draw, SVG.format("<g/>" * 1_000_000)),
+        "entities that grow": (
+            ".svg",
+            draw,
+            f'<!DOCTYPE svg [<!ENTITY a "{"a" * 400}">]>' + SVG.format("&a;" * 10**6),
+        ),
+        "a trillion clones": (".svg", draw, SVG.format(f'<g id="g0"/>{clones}')),
+        "200,000 segments": (".svg", draw, SVG.format(f'<path id="x1" d="M0,0{"h1v1" * 100_000}"/>')),
+        "a map of 40,000 tiles": (
+            ".toml",
+            ["diceland", "play", "--scenario", "{}"],
+            f'format = 1\nmap = "{". " * 40_000}"',
+        ),
+        "a speed of 11 m/s": ("", ["throw", "--board", "1", "-n", "1", "--speed", "11"], ""),
+        "7 players": ("", ["play", "--players", ",".join(["steady"] * 7)], ""),
+    }
+    passed = True
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (suffix, command, text) in cases.items():
+            path = Path(folder) / f"file{suffix}"
+            path.write_text(text, encoding="utf-8")
+            seconds, megabytes = scenes.run_command(*(word.format(path) for word in command), status=2)
+            print(f"{name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
+            passed &= seconds <= 2 and megabytes <= 500
+    return passed
+
+
+def costs(text: str) -> dict[str, float]:
+    found = {}
+
+    def timed(name: str, work: Callable[[], object]) -> object:
+        start = time.process_time()
+        result = work()
+        found[name] = time.process_time() - start
+        return result
+
+    board = timed("read", lambda: read_board(text))
+    timed("check", lambda: (zones_of(board), dicesim.check_board(board)))
+    world = timed("build", lambda: World(board))
+    rests = timed("throw", lambda: world.throw(scenes.tumbles(20, 1.0, 1, start=(0, 0), spread=0.5)))
+    timed("score", lambda: score_rests(board, rests.join([rests] * 50)))
+    with tempfile.TemporaryDirectory() as folder:
+        timed("export", lambda: dicesim.export_board(board, Path(folder) / "a.svg"))
+        timed("import", lambda: dicesim.import_board(Path(folder) / "a.svg", Path(folder) / "a.toml"))
+    return found
+
+
+def growth(scale: float) -> bool:
+    costs(pegs(4))  # so that nothing is still to be imported
+    passed = True
+    for name, make, count in (("parts", pegs, 190), ("corners", wavy, 2000)):
+        few, many = costs(make(count)), costs(make(10 * count))
+        ratios = {step: many[step] / few[step] for step in few}
+        print(
+            f"{count} to {10 * count} {name}:",
+            ", ".join(f"{k} {v:.1f}x ({many[k]:.1f} s)" for k, v in ratios.items()),
+        )
+        passed &= max(ratios.values()) <= 15
+    return passed
+
+
+if __name__ == "__main__":
+    scenes.run_checks(__doc__, [refusals, growth])

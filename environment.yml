@@ -1,0 +1,11 @@
+# For platforms and Pythons that PyBullet has no wheel for. In this folder: conda env create -f environment.yml
+name: dicesim
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pybullet>=3.25
+  - pip
+  - pip:
+      - .
