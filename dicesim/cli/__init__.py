@@ -1,6 +1,7 @@
 """The `dicesim` command. Commands import the library only when they run, which keeps `--help` quick."""
 
 import io
+import logging
 import sys
 import warnings
 from typing import Annotated, NoReturn
@@ -61,6 +62,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)  # names may be in any script
+    logging.disable()  # dask logs a traceback for each fault that we then report in one line
     warnings.simplefilter("always", DicesimWarning)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:

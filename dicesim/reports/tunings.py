@@ -79,7 +79,7 @@ def _panels(count: int, columns: int, sharey: bool = False) -> tuple[Figure, lis
 @styled()
 def _candidates(tuning: Tuning) -> Figure:
     names, tried = list(tuning.params)[:_MOST_PANELS], [each for each in tuning.candidates if each.throws]
-    figure, panels = _panels(len(names), 2, sharey=True)
+    figure, panels = _panels(len(names), 3, sharey=True)
     winner = next(each for each in tried if each.values == tuning.params)
     colors = [SERIES[0] if each.fate == "judged" else FAINT for each in tried]
     for name, axes in zip(names, panels, strict=True):

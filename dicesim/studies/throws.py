@@ -69,7 +69,7 @@ def throw(
             asked=asked,
         )
         needed = None if until is None else partial(_needed, tally, until)
-        work = partial(throw_planned, plan)
+        work = partial(_throw_planned, plan)
         batch = Batch("Throwing", asked.count, _CHUNK, work, settings.document(), needed=needed)
         if finished := runner.finished_file(batch):
             return load_run(finished)
@@ -152,7 +152,7 @@ def score(board: BoardLike, rests: Run | PathLike) -> Run:
     return Run.of(columns.in_order(given | score_columns(board, columns.rests_in(given))), settings)
 
 
-def throw_planned(plan: Plan, indices: range) -> Table:
+def _throw_planned(plan: Plan, indices: range) -> Table:
     """The rows of some of a plan's throws."""
     aims, launches = plan.launches(indices)
     lengths = to_mm(np.array([(*aim.target, aim.push) for aim in aims]))

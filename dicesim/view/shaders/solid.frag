@@ -45,7 +45,7 @@ void main() {
 #if defined(HEAT)
     vec4 warmth = texture(heat, (v_position.xy - heat_bounds.xy) / (heat_bounds.zw - heat_bounds.xy));
     // Walls are left as they are, and each zone keeps some of its shade, so that the board can still be read.
-    vec3 tinted = warmth.rgb * (0.55 + 0.5 * dot(color, vec3(0.33)));
+    vec3 tinted = warmth.rgb * (0.75 + 0.3 * dot(color, vec3(0.33)));
     color = mix(color, vec3(dot(color, vec3(0.33))), 0.55);
     color = mix(color, tinted, warmth.a * step(0.5, normal.z));
 #endif
