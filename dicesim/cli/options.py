@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli.progress import ProgressDisplay
-from dicesim.core.errors import InputError, quoted
+from dicesim.core.errors import InputError, as_typed, quoted
 from dicesim.core.units import MM
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON
 def parse_params(settings: list[str] | None) -> dict[str, float]:
     params = {}
     for setting in settings or []:
-        name, _, value = setting.partition("=")
+        name, _, value = as_typed(setting).partition("=")
         params[name.strip()] = _number(value, f"--set {quoted(setting)} cannot be read. Write NAME=NUMBER.")
     return params
 

@@ -35,7 +35,9 @@ class ProgressDisplay:
         if is_new:
             self._stop()
         self._bar = self._bar or _start_bar(task, total)
-        self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+        # Set directly, as `update` would forget the speed each time that a guessed total changed.
+        self._bar.tasks[0].total = total
+        self._bar.update(self._bar.task_ids[0], completed=done)
         if done >= total:
             self._stop()
 

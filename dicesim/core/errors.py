@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -35,9 +36,16 @@ def is_printable(text: str) -> bool:
     return all(c.isprintable() or c in "\xa0\u200c\u200d" for c in text)
 
 
+def as_typed(argument: str) -> str:
+    """Without a UTF-8 locale, Python hands over the bytes of an accented argument undecoded."""
+    with suppress(UnicodeError):
+        return argument.encode(errors="surrogateescape").decode()
+    return argument
+
+
 def printable(text: str) -> str:
     """With a question mark for anything that could steer a terminal."""
-    return "".join(c if is_printable(c) else "?" for c in text)
+    return "".join(c if is_printable(c) else "?" for c in as_typed(text))
 
 
 def folded_key(key: str) -> str:

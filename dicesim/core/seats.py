@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dicesim.core.errors import InputError, is_printable, look_up, quoted
+from dicesim.core.errors import InputError, as_typed, is_printable, look_up, quoted
 from dicesim.core.stored import Stored, Word
 
 PERSON = "you"
@@ -38,7 +38,7 @@ def parse_seats(players: str | Sequence[str], kinds: Iterable[str]) -> tuple[Sea
     if len(specs) > len(COLORS):
         raise InputError(f"{len(specs)} players are too many. Name fewer.")
     known = {kind: kind for kind in kinds}
-    fields = [_fields(spec) for spec in specs]
+    fields = [_fields(as_typed(spec)) for spec in specs]
     chosen = [_color(color) if color else None for _, _, color in fields]
     spare = (code for code in COLORS.values() if code not in chosen)
     color_names = {code: name.capitalize() for name, code in COLORS.items()}

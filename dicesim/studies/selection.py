@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dicesim.core.arrays import Bools
-from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.errors import InputError, as_typed, folded_key, quoted, suggestion
 from dicesim.exchange.columns import Table, rows_of
 from dicesim.studies.runs import Run
 
@@ -26,7 +26,7 @@ def select(run: Run, conditions: Sequence[str]) -> Run:
     table: Table = {"throw": np.arange(len(run))} | run.columns
     chosen = np.ones(len(run), dtype=bool)
     for condition in conditions:
-        chosen &= _meets(table, condition)
+        chosen &= _meets(table, as_typed(condition))
     if not chosen.any():
         numbers = f"They are numbered from {table['throw'].min()} to {table['throw'].max()}."
         raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {numbers}")

@@ -7,6 +7,7 @@ import pytest
 
 import dicesim
 from dicesim.cli.person import parse_throw
+from dicesim.cli.progress import ProgressDisplay
 from dicesim.throwing import Aim
 
 AIMED = ("--aim", "0,150", "--speed", "1.6")
@@ -134,3 +135,11 @@ def test_help_loads_nothing_heavy(dicesim_cli):
     assert "Example:" in result.stdout
     assert "typer" in result.stderr
     assert not re.search("numpy|pydantic|pybullet|shapely", result.stderr)
+
+
+def test_time_left_is_known_though_the_total_keeps_changing(monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    with ProgressDisplay() as progress:
+        for done in range(1, 5):
+            progress("Throwing", done, 100 + done)
+        assert progress._bar.tasks[0].time_remaining is not None

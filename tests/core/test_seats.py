@@ -29,3 +29,7 @@ def test_players_take_the_colours_that_nobody_picked():
 def test_faulty_players_are_refused(players, message):
     with pytest.raises(InputError, match=message):
         parse_seats(players, KINDS)
+
+
+def test_a_name_typed_without_a_utf8_locale_is_read_as_it_was_meant():
+    assert parse_seats("you:Zo\udcc3\udcab", ["you"])[0].name == "Zoë"
