@@ -35,14 +35,16 @@ def lightened(command: str) -> list[str]:
         words += ["--size", "160x90"]
     elif "--from" not in words:
         words += _LESS.get(verb, "").split()
-    # Every candidate of a sweep would have its aim found, which the tests cover.
-    return [sys.executable, "-m", *words, *["--help"] * ("--sweep" in words)]
+    return [sys.executable, "-m", *words]
 
 
 def faults(page: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "assets").mkdir()
         for command in commands(page):
+            if "--sweep" in command:  # or each of its values would have an aim found
+                with (Path(folder) / command.split()[2]).open("a", encoding="utf-8") as board:
+                    board.write("aim = [0, 140]\nspeed = 1.55\n")
             result = subprocess.run(
                 lightened(command), cwd=folder, capture_output=True, text=True, timeout=300
             )

@@ -36,6 +36,9 @@ class TerminalGeneral:
                 return listed[int(answer) - 1]
             if not answer and rules.STAY in listed:
                 return rules.STAY
+            if answer in ("", "?", "h", "help"):
+                print(f"  Type it like: {notation.EXAMPLES[_VERBS[game.due]]}. q quits.", file=self._screen)
+                continue
             try:
                 has_verb = answer.partition(" ")[0] in notation.EXAMPLES
                 action = notation.read(game.field, answer if has_verb else f"{_VERBS[game.due]} {answer}")

@@ -61,7 +61,7 @@ def aftermath(step: Step, names: Sequence[str]) -> str:
         (soldiers, total), (enemies, enemy_total) = game.strength(winner), game.strength(1 - winner)
         how = {
             Ending.WIPED_OUT: f"as {names[1 - winner]} has no soldiers left",
-            Ending.MORE_SOLDIERS: f"by {soldiers} soldiers to {enemies}",
+            Ending.MORE_SOLDIERS: f"by {_count(soldiers)} to {enemies}",
             Ending.HIGHER_TOTAL: f"with as many soldiers, by a total of {total} to {enemy_total}",
             Ending.MOVED_SECOND: "with all else equal, for not having had the first turn",
         }
@@ -72,6 +72,10 @@ def aftermath(step: Step, names: Sequence[str]) -> str:
         kept, other = (sum(game.opening.reserves[seat]) for seat in (first, 1 - first))
         return f"{names[first]} has the first turn, with {kept} left over against {other}."
     return ""
+
+
+def _count(soldiers: int) -> str:
+    return f"{soldiers} soldier{'s' * (soldiers != 1)}"
 
 
 def _soldier(game: Game, tile: int) -> str:
@@ -135,7 +139,7 @@ def draw(game: Game, names: Sequence[str]) -> str:
         for line, text in enumerate((title, soldier), start=3 * row):
             lines[line] = lines[line].ljust(_CELL * column) + text.center(2 * _CELL - 1)
     sides = [
-        f"{left}{right} {name}: {soldiers} soldiers, total {total}"
+        f"{left}{right} {name}: {_count(soldiers)}, total {total}"
         for seat, ((left, right), name) in enumerate(zip(BRACKETS, names, strict=True))
         for soldiers, total in [game.strength(seat)]
     ]

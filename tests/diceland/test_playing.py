@@ -169,11 +169,14 @@ def test_a_person_plays_by_typing_and_is_told_why_not(dicesim_cli):
     placings = "".join(
         f"{value} {tile}\n" for tile in load_scenario("skirmish").names for value in range(1, 7)
     )
-    typed = "dance\n6 z9\n" + placings + "stay\n" + "1\n" * 200
+    typed = "?\ndance\n6 z9\n" + placings + "stay\n" + "1\n" * 200
     options = ("--players", "you:Ann,random", "--scenario", "skirmish", "--no-terrain", "--seed", 2)
     result = dicesim_cli("diceland", "play", *options, typed=typed)
     assert (result.returncode, " wins, " in result.stdout, "town" in result.stdout) == (0, True, False)
-    assert all(words in result.stdout for words in ('no tile "z9"', "is taken", "compulsory", "is repelled"))
+    assert all(
+        words in result.stdout
+        for words in ("Type it like", 'no tile "z9"', "is taken", "compulsory", "is repelled")
+    )
 
 
 def test_a_picture_needs_no_display(dicesim_cli, tmp_path, egl):
