@@ -88,7 +88,7 @@ class Aiming:
         def way(less: str, more: str) -> float:
             return ((more in keys) - (less in keys)) * seconds
 
-        limit = MAX_PUSH * float(self._board.die.inradius)
+        limit = MAX_PUSH * self._board.die.inradius
         self._heading += _TURN_RATE * way("LEFT", "RIGHT")
         self._speed = min(max(self._speed + _SPEED_RATE * way("DOWN", "UP"), _LEAST_SPEED), self._top_speed)
         self._push = min(max(self._push + _PUSH_RATE * way("Q", "E"), -limit), limit)

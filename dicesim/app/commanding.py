@@ -38,9 +38,10 @@ class Commander:
             raised = [
                 np.array(next(at for v, at in self._diorama.spares(game, game.turn) if v == self._value))
             ]
+        standing = [pose(1, place)[0] for place in raised]
         dice = tuple(
             die._replace(position=die.position + _LIFT)
-            if any(np.allclose(die.position, pose(1, place)[0], atol=1e-4) for place in raised)
+            if any(np.allclose(die.position, position, atol=1e-4) for position in standing)
             else die
             for die in frame.dice
         )

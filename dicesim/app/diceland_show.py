@@ -100,7 +100,7 @@ class _Director:
         attack = action if isinstance(action, Attack) else before.doings.attack
         is_combat = isinstance(action, Attack | Roll | Choose)
         lit = lit_tiles(before, (*attack.attackers, attack.target)) if attack and is_combat else ()
-        if isinstance(action, Attack | Armies):
+        if isinstance(action, Attack):
             self._in_tray = ()
         for handful in (each for each in handfuls if each.tracks):
             yield self._tumble(before, handful, lit)

@@ -75,9 +75,9 @@ class Diorama:
         ]
 
 
-def pose(value: int, place: _Point | Floats, lift: float = 0) -> tuple[Floats, Floats]:
+def pose(value: int, place: _Point | Floats) -> tuple[Floats, Floats]:
     """Of a die that stands with `value` up, and upright to the viewer."""
-    return np.array([*place, HEIGHT + d6().inradius + lift]), _upright(value)
+    return np.array([*place, HEIGHT + d6().inradius]), _upright(value)
 
 
 @cache

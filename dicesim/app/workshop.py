@@ -6,9 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import shapely
-
 from dicesim.app.clips import Findings, NewBoard, Stage
 from dicesim.app.throw_shows import endless_clips, opening
 from dicesim.board import Board, load_board
@@ -119,9 +116,7 @@ class _Bench:
         if not len(rests):
             self._stage.post(Findings(None, None, notice))
             return
-        bounds = shapely.total_bounds([part.outline for part in board.parts or (board.launch_zone,)])
-        bounds += np.array([-1, -1, 1, 1]) * 0.25 * np.max(bounds[2:] - bounds[:2])
-        heat = heat_of(rests.position[rests.status != Status.OFF_TABLE, :2], bounds)
+        heat = heat_of(rests.position[rests.status != Status.OFF_TABLE, :2], board.bounds(margin=0.25))
         self._stage.post(Findings(heat, _shares(board, rests, self._stale is not None), notice))
 
     def _progress(self, task: str, done: int, total: int) -> None:

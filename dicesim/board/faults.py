@@ -94,7 +94,7 @@ def _floating(board: Board) -> Iterator[Fault]:
     nearby, blamed = shapely.STRtree([part.outline for part in solids]), set()
     for part in (part for part in solids if part.base > 0 and part.name not in blamed):
         near = (solids[index] for index in nearby.query(part.outline))
-        beneath = shapely.union_all([each.outline for each in near if _is_at(each, part.base)])
+        beneath = shapely.union_all([each.outline for each in near if each.top.is_level_at(part.base)])
         if not (part.outline - beneath).buffer(-_PLAY).is_empty or not beneath.intersects(part.outline):
             if not (part.outline & beneath).convex_hull.covers(part.outline.centroid):
                 blamed.add(part.name)
@@ -103,10 +103,6 @@ def _floating(board: Board) -> Iterator[Fault]:
             else:
                 message = "juts out over a gap, which is simulated as solid. Move it, or fill the gap."
                 yield _fault(board, "overhang", part, message, fatal=False)
-
-
-def _is_at(part: Part, height: float) -> bool:
-    return part.top.is_level and abs(part.top.height - height) < SAME_LEVEL
 
 
 def _unwinnable(board: Board) -> Iterator[Fault]:
@@ -131,7 +127,9 @@ def _why_never(board: Board, zone: Zone, rivals: list[Zone], solids: list[Part])
     inner = outer * math.cos(math.pi / 5)
     room: Outline = zone.outline.buffer(outer)
     if zone.height:
-        room &= shapely.union_all([part.outline for part in solids if _is_at(part, zone.height)]).convex_hull
+        room &= shapely.union_all(
+            [part.outline for part in solids if part.top.is_level_at(zone.height)]
+        ).convex_hull
     rises = [float(wall.top.at(shapely.get_coordinates(wall.outline)).min()) - zone.height for wall in solids]
     higher = [(wall, rise) for wall, rise in zip(solids, rises, strict=True) if rise > SAME_LEVEL]
     room -= shapely.union_all(

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import shapely
 
 from dicesim.board.schema import Goals, Param
@@ -51,6 +52,9 @@ class Top(NamedTuple):
     @property
     def is_level(self) -> bool:
         return self.slope_x == self.slope_y == 0
+
+    def is_level_at(self, height: float) -> bool:
+        return self.is_level and abs(self.height - height) < SAME_LEVEL
 
     def at(self, points: Floats) -> Floats:
         """Heights (n,) over `points` (n, 2)."""
@@ -99,6 +103,12 @@ class Board:
     ranges: Mapping[str, Param] = field(repr=False)  # every param, as `source` gives it
     goals: Goals = field(repr=False)
     path: Path | None = field(default=None, repr=False)  # of the file that it was read from
+
+    def bounds(self, margin: float) -> Floats:
+        """Left, near, right and far of its parts, widened all round by `margin` times the longer side."""
+        bounds = shapely.total_bounds([part.outline for part in self.parts or (self.launch_zone,)])
+        widened: Floats = bounds + np.array([-1, -1, 1, 1]) * margin * np.max(bounds[2:] - bounds[:2])
+        return widened
 
     @cached_property
     def digest(self) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import shapely
 
-from dicesim.board.model import SAME_LEVEL, Board, Outline, Part
+from dicesim.board.model import Board, Outline, Part
 from dicesim.board.outlines import tidy
 from dicesim.core.arrays import Touch
 
@@ -31,7 +31,7 @@ def solids_of(board: Board) -> list[Solid]:
             continue
         for index, solid in enumerate(solids[:]):
             differs = solid.part.material != part.material or touch == Touch.LAUNCH_ZONE
-            level = solid.part.top.is_level and abs(solid.part.top.height - part.top.height) < SAME_LEVEL
+            level = solid.part.top.is_level_at(part.top.height)
             if differs and level and solid.outline.intersects(part.outline):
                 solids[index] = replace(solid, outline=tidy(solid.outline - part.outline))
                 solids.append(Solid(tidy(solid.outline & part.outline), part, touch))

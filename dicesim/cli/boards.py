@@ -32,8 +32,8 @@ def list_boards(as_json: options.Json = False) -> None:
     from dicesim.studies.summary import zone_keys
 
     rows = []
-    for key in shipped_boards():
-        board = load_board(shipped_boards()[key])
+    for key, path in shipped_boards().items():
+        board = load_board(path)
         zones = list(dict.fromkeys(name for name, _ in zone_keys(board)))
         rows.append({"board": key, "name": board.name, "zones": zones})
         if not as_json:

@@ -10,7 +10,6 @@ import shapely
 
 from dicesim.board import Board, Part, palette
 from dicesim.board.labels import label_spot
-from dicesim.board.model import SAME_LEVEL
 from dicesim.board.outlines import polygons, tidy
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
@@ -33,7 +32,12 @@ class Piece:
 
     @property
     def is_cut(self) -> bool:
-        return not (self.part.printed and self.on)
+        return self.card is self
+
+    @property
+    def card(self) -> "Piece":
+        """The piece that is cut out: itself, or the one that it is printed on."""
+        return self.on if self.part.printed and self.on else self
 
     @property
     def heading(self) -> float:
@@ -97,8 +101,7 @@ def pieces_of(board: Board) -> list[Piece]:
 
 
 def _carries(piece: Piece, part: Part) -> bool:
-    below = piece.part
-    return not below.printed and below.top.is_level and abs(below.top.height - part.base) < SAME_LEVEL
+    return not piece.part.printed and piece.part.top.is_level_at(part.base)
 
 
 def _split(part: Part, level: list[Piece]) -> list[tuple[shapely.Polygon, Piece | None]]:

@@ -39,7 +39,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
     notes.attrib |= {"font-family": "DejaVu Sans, sans-serif", "fill": palette.DARK_INK}
 
     def on_sheet(piece: Piece, points: Any) -> Any:
-        shift = shifts[piece if piece.is_cut or not piece.on else piece.on]
+        shift = shifts[piece.card]
         return (((np.asarray(points) + shift) * (1, -1) + _MARGIN) / MM).tolist()
 
     def note(place: Any, size: float, text: str, **more: str) -> None:
@@ -58,10 +58,9 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
             DETAILS: _piece_details(board, piece).model_dump_json(exclude_none=True),
         }
         # A piece and its print are one group, so that they move together.
-        card = piece if piece.is_cut or not piece.on else piece.on
-        if card not in groups:
-            groups[card] = SubElement(shapes, "g")
-        SubElement(groups[card], "path", {"d": path} | look | names)
+        if piece.card not in groups:
+            groups[piece.card] = SubElement(shapes, "g")
+        SubElement(groups[piece.card], "path", {"d": path} | look | names)
         if piece.is_cut:
             left, _, _, far = piece.outline.bounds
             words = f"{cut.index(piece) + 1}. {piece.name}", piece.build

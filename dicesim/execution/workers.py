@@ -74,7 +74,7 @@ class Workers:
             whole = [each for each in running if each in done and not _lost_its_worker(each)]
             for future in whole:
                 deaths = 0
-                yield running.pop(future)[0], _result(future)
+                yield running.pop(future)[0], future.result()
             if len(whole) < len(done):
                 if (deaths := deaths + 1) == _MOST_DEATHS:
                     raise DicesimError("worker processes keep dying. Use fewer, in case memory is short.")
@@ -101,10 +101,4 @@ def map_chunks(
 
 
 def _lost_its_worker(future: Future[Any]) -> bool:
-    return not future.cancelled() and isinstance(future.exception(), BrokenExecutor)
-
-
-def _result(future: Future[Result]) -> Result:
-    if future.cancelled():
-        raise DicesimError("the work was cancelled by the scheduler. Check that it is still running.")
-    return future.result()
+    return isinstance(future.exception(), BrokenExecutor)

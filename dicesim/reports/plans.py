@@ -44,13 +44,6 @@ def _path_of(outline: Outline) -> Path:
     return Path.make_compound_path(*(Path(shapely.get_coordinates(ring) / MM, closed=True) for ring in rings))
 
 
-def _bounds_of(board: Board, margin: float) -> Floats:
-    """Left, near, right and far, in millimetres."""
-    bounds = shapely.total_bounds([part.outline for part in board.parts or (board.launch_zone,)]) / MM
-    widened: Floats = bounds + np.array([-1, -1, 1, 1]) * margin * np.max(bounds[2:] - bounds[:2])
-    return widened
-
-
 def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> None:
     """Draw a labelled plan, as a .png, .svg or .pdf."""
     check_picture_output(pathlib.Path(out), overwrite)
@@ -59,7 +52,7 @@ def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> N
 
 @styled()
 def plan(board: Board) -> Figure:
-    bounds = _bounds_of(board, 0.04)
+    bounds = board.bounds(margin=0.04) / MM
     figure, axes = _framed(bounds, 7.5)
     figure.set_figwidth(8.7)  # with a margin for notes
     _draw_parts(axes, board)
@@ -135,7 +128,7 @@ class Landings(NamedTuple):
 @styled()
 def heat_maps(runs: Sequence[Landings]) -> list[tuple[Figure, float]]:
     """All in one frame and on one scale. Each comes with the share of its throws that is in the picture."""
-    each = np.array([_bounds_of(run.board, _MARGIN) for run in runs])
+    each = np.array([run.board.bounds(_MARGIN) / MM for run in runs])
     low, high = each[:, :2].min(axis=0), each[:, 2:].max(axis=0)
     cell = float(np.max(high - low) / np.clip(np.sqrt(min(len(run.stopped) for run in runs)) / 1.6, 14, 90))
     edges = [np.arange(start, end + cell, cell) for start, end in zip(low, high, strict=True)]

@@ -14,6 +14,13 @@ from dicesim.exchange.columns import Table
 from dicesim.execution import Workers
 from dicesim.studies.shelf import Shelf
 
+MAX_GAMES = 1_000_000
+
+
+def check_game_count(n: int) -> None:
+    if not 1 <= n <= MAX_GAMES:
+        raise InputError(f"cannot play {n} games. Ask for 1 to {MAX_GAMES:,}.")
+
 
 @dataclass(frozen=True)
 class Batch:

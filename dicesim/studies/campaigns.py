@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from dicesim import stats
-from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.errors import folded_key, quoted, suggestion
 from dicesim.core.files import PathLike, dump_document, load_document
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seats import Seat
@@ -27,11 +27,10 @@ from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.exchange.tables import check_table_output, read_table, settings_path, write_table
 from dicesim.stats import Estimate, Share
-from dicesim.studies.batches import Batch, Runner
+from dicesim.studies.batches import Batch, Runner, check_game_count
 from dicesim.studies.runs import CAMPAIGN_KIND, Asked
 
 FORMAT = 1
-MAX_GAMES = 1_000_000
 
 
 class CampaignSettings(Stored):
@@ -119,8 +118,7 @@ def match_diceland(
     progress: Progress = silent,
 ) -> DicelandMatch:
     """Play `n` games of Diceland between two bots. Without a scenario, each has its own battlefield."""
-    if not 1 <= n <= MAX_GAMES:
-        raise InputError(f"cannot play {n} games. Ask for 1 to {MAX_GAMES:,}.")
+    check_game_count(n)
     with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
         setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, runner.seed(seed))
         setup.check_bots_only()

@@ -22,7 +22,7 @@ from dicesim.core.stored import Stored, Word
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.exchange.tables import check_table_output, read_table, settings_path, write_table
-from dicesim.studies.batches import Batch, Runner
+from dicesim.studies.batches import Batch, Runner, check_game_count
 from dicesim.studies.campaigns import DicelandMatch, load_campaign
 from dicesim.studies.checks import check_games, check_rests
 from dicesim.studies.game_rows import rows_of_game
@@ -36,7 +36,6 @@ from dicesim.studies.runs import (
 )
 
 FORMAT = 1
-MAX_GAMES = 1_000_000
 
 
 class MatchSettings(Stored):
@@ -101,8 +100,7 @@ def match(
     progress: Progress = silent,
 ) -> Match:
     """Play `n` games between bots. Each is the game that `play` gives with its `game_seed`."""
-    if not 1 <= n <= MAX_GAMES:
-        raise InputError(f"cannot play {n} games. Ask for 1 to {MAX_GAMES:,}.")
+    check_game_count(n)
     with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
         setup = Setup.of(players, boards, runner.seed(seed), accuracy)
         settings = MatchSettings(
