@@ -166,7 +166,9 @@ def _shapes(
         try:
             if (segments := segments + len(shape.segments(transformed=False))) > MAX_SEGMENTS:
                 raise InputError(f"its paths have over {MAX_SEGMENTS} segments. Simplify them.")
-            outline = _filled(list(_rings(shape, unit)), shape.values.get("fill-rule") == "evenodd")
+            with np.errstate(invalid="raise", over="raise"):  # a size such as 1e999 is infinite
+                rings = list(_rings(shape, unit))
+            outline = _filled(rings, shape.values.get("fill-rule") == "evenodd")
         except (TypeError, ArithmeticError, AttributeError, shapely.errors.ShapelyError):
             raise InputError(f"a {_tag(around[-1])} cannot be read. Redraw it.") from None
         is_clipped = any(each.get(key, "none") != "none" for each in around for key in ("clip-path", "mask"))

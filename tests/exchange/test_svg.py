@@ -166,8 +166,9 @@ CLONES = '<g id="g0"/>' + "".join(
         (CLONES, "", "Simplify it"),
         ('<g id="a"><use href="#a"/></g>', "", "Simplify it"),
         ('<rect id="x2_0-5mm" width="9" height="9"/>', "", "a ramp is never a zone"),
+        ('<rect id="x1" width="200e999" height="100"/>', "", "a rect cannot be read"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_drawing_that_cannot_be_used_is_refused(imported, tmp_path, body, head, message):
     with pytest.raises(InputError, match=message):
