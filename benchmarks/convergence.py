@@ -1,6 +1,6 @@
 """Each accuracy against short fixed steps, on the same launches: distances, and zone shares.
 
-    python benchmarks/convergence.py [--throws 8000] [--only distances|zones]
+    python benchmarks/convergence.py [--throws 8000] [--only distances|zones] [--engine pybullet]
 
 The fixed runs take steps alone, with no flight in closed form. At high speeds even 7680 Hz has not converged,
 so wherever the default is over 2% from it, 30720 Hz decides which is wrong. Exits with 1 if the default is
@@ -8,7 +8,6 @@ then over 2% from that too, over 2% from 7680 Hz in either style, or out by over
 in any share.
 """
 
-import argparse
 import math
 import sys
 
@@ -18,7 +17,7 @@ import scenes
 from dicesim.board import load_board
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats, Launches
-from dicesim.physics import ACCURACIES, NORMAL, Accuracy
+from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Engine, Physics
 from dicesim.scoring import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 from dicesim.throwing.hands import STYLES
@@ -35,7 +34,7 @@ def margin(differences: Floats) -> float:
     return Z_95 * float(differences.std(ddof=1)) / math.sqrt(len(differences))
 
 
-def distances(throws: int) -> bool:
+def distances(throws: int, engine: Engine) -> bool:
     board, passed = scenes.table(), True
     print(f"Mean distance on a bare table: difference from {REFERENCE.name} in %, with its 95% margin")
     print(f"| Throw | {REFERENCE.name} | " + " | ".join(ACCURACIES) + " |")
@@ -43,12 +42,14 @@ def distances(throws: int) -> bool:
         pooled = []
         for seed, speed in enumerate(SPEEDS):
             thrown = launch(board, Aim(style, (0, 1), speed), HAND, seed, range(throws // len(SPEEDS)))
-            found = {each: _distances(thrown, each) for each in (REFERENCE, *ACCURACIES.values())}
+            found = {
+                each: _distances(thrown, Physics(engine, each)) for each in (REFERENCE, *ACCURACIES.values())
+            }
             errors = {each: _percent(found[each], found[REFERENCE]) for each in ACCURACIES.values()}
             _row(f"{style}, {speed:g} m/s", f"{found[REFERENCE].mean() * 1000:.0f} mm", [*errors.values()])
             pooled.append(errors)
             if abs(errors[NORMAL].mean()) > 2:
-                limit = _distances(thrown, LIMIT)
+                limit = _distances(thrown, Physics(engine, LIMIT))
                 against = [_percent(found[each], limit) for each in ACCURACIES.values()]
                 _row(f"the same, against {LIMIT.name}", f"{limit.mean() * 1000:.0f} mm", against)
                 passed &= abs(_percent(found[NORMAL], limit).mean()) <= 2
@@ -58,15 +59,15 @@ def distances(throws: int) -> bool:
     return passed
 
 
-def _distances(thrown: Launches, accuracy: Accuracy) -> Floats:
-    return scenes.distances(thrown, scenes.throw_all(scenes.table(), thrown, accuracy)[0])
+def _distances(thrown: Launches, physics: Physics) -> Floats:
+    return scenes.distances(thrown, scenes.throw_all(scenes.table(), thrown, physics)[0])
 
 
 def _percent(ours: Floats, base: Floats) -> Floats:
     return (ours - base) / base.mean() * 100
 
 
-def zones(throws: int) -> bool:
+def zones(throws: int, engine: Engine) -> bool:
     passed = True
     for number in (1, 2, 3):
         board = load_board(number)
@@ -74,7 +75,7 @@ def zones(throws: int) -> bool:
         names = [*dict.fromkeys(zone.name for zone in zones_of(board)), ""]
         landed, seconds = {}, {}
         for accuracy in (REFERENCE, *ACCURACIES.values()):
-            rests, seconds[accuracy] = scenes.throw_all(board, thrown, accuracy)
+            rests, seconds[accuracy] = scenes.throw_all(board, thrown, Physics(engine, accuracy))
             scores = score_rests(board, rests)
             landed[accuracy] = 100.0 * np.array([*(scores.zone == name for name in names), scores.cocked])
 
@@ -100,16 +101,14 @@ def _row(label: str, reference: str, errors: list[Floats]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = scenes.command_line(__doc__, with_engine=True)
     parser.add_argument(
         "--throws", type=int, default=8000, help="for each accuracy, in each style or on each board"
     )
     parser.add_argument("--only", choices=["distances", "zones"])
     arguments = parser.parse_args()
     checks = [check for check in (distances, zones) if arguments.only in (None, check.__name__)]
-    passed = [check(arguments.throws) for check in checks]
+    passed = [check(arguments.throws, arguments.engine) for check in checks]
     print("\nThe default accuracy is " + ("within" if all(passed) else "OUTSIDE") + " its bounds.")
     sys.exit(not all(passed))
 

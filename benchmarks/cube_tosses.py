@@ -1,13 +1,12 @@
 """Replay recorded tosses of a real cube through dicesim's physics, and measure how far the two drift apart.
 
-    python benchmarks/cube_tosses.py FILE.csv [--fit]
+    python benchmarks/cube_tosses.py FILE.csv [--fit] [--engine pybullet]
 
 The tosses are DAIRLab's, from the ContactNets project. FILE has the columns toss, frame, x y z, qw qx qy qz,
 vx vy vz (world frame) and wx wy wz (body frame), in SI units. Each toss is simulated from its first frame
 alone. Errors are averaged over a toss's frames and then over tosses. The last line printed is JSON.
 """
 
-import argparse
 import json
 from dataclasses import dataclass
 from functools import partial
@@ -26,7 +25,7 @@ from dicesim.core.files import read_text
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import box
 from dicesim.execution import map_chunks
-from dicesim.physics import World
+from dicesim.physics import Physics
 
 WIDTH, MASS, INERTIA = 0.1048, 0.37, 8.1e-4
 FRAME_RATE = 148
@@ -86,11 +85,13 @@ def read_tosses(path: Path) -> list[Toss]:
     return tosses
 
 
-def errors(tosses: list[Toss], contact: Contact) -> Floats:
+def errors(physics: Physics, tosses: list[Toss], contact: Contact) -> Floats:
     """(tosses, 2): the position error in percent of the cube's width, and the rotation error in degrees."""
     size = 2 * RESTING_HEIGHT
     cube = box((size, size, size), contact.edge_radius_mm * MM, mass=MASS, inertia=(INERTIA,) * 3)
-    world = World(scenes.table(friction=contact.friction, restitution=contact.restitution, die=cube))
+    world = physics.new_world(
+        scenes.table(friction=contact.friction, restitution=contact.restitution, die=cube)
+    )
     found = []
     for toss in tosses:
         position, orientation = (
@@ -103,28 +104,28 @@ def errors(tosses: list[Toss], contact: Contact) -> Floats:
     return np.array(found)
 
 
-def fit(tosses: list[Toss]) -> Floats:
+def fit(physics: Physics, tosses: list[Toss]) -> Floats:
     """Close in on the middle of the best quarter of a spread of candidates. The single best would be luck."""
     centre, span = (_LEAST + _MOST) / 2, _MOST - _LEAST
     sampler = qmc.Sobol(3, seed=0)
     for _ in range(_FIT_ROUNDS):
         candidates = np.clip(centre + span * (sampler.random(_FIT_CANDIDATES) - 0.5), _LEAST, _MOST)
-        found = map_chunks(partial(errors, tosses), [Contact(*row) for row in candidates.tolist()])
+        found = map_chunks(partial(errors, physics, tosses), [Contact(*row) for row in candidates.tolist()])
         cost = [np.max(each.mean(axis=0) / PUBLISHED) for each in found]
         centre = candidates[np.argsort(cost)[: _FIT_CANDIDATES // 4]].mean(axis=0)
         span = span * (0.4, 0.7, 0.7)  # friction is by far the best determined
     return centre
 
 
-def cross_validate(tosses: list[Toss]) -> tuple[Contact, Floats]:
+def cross_validate(physics: Physics, tosses: list[Toss]) -> tuple[Contact, Floats]:
     """Fit on every other toss and measure on the rest, both ways round."""
     if len(tosses) < 2:
         raise InputError("fitting needs at least two tosses, so that some can be left out.")
     fits, left_out = [], []
     for half in (0, 1):
-        fits.append(fit(tosses[half::2]))
+        fits.append(fit(physics, tosses[half::2]))
         print(f"Fitted on half {half + 1}: {_rounded(fits[-1])}")
-        left_out.append(errors(tosses[1 - half :: 2], _rounded(fits[-1])))
+        left_out.append(errors(physics, tosses[1 - half :: 2], _rounded(fits[-1])))
     return _rounded(np.mean(fits, axis=0)), np.vstack(left_out)
 
 
@@ -133,15 +134,16 @@ def _rounded(values: Floats) -> Contact:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = scenes.command_line(__doc__, with_engine=True)
     parser.add_argument("file", type=Path)
     parser.add_argument("--fit", action="store_true", help="fit the contact, and measure on tosses left out")
     arguments = parser.parse_args()
     try:
-        tosses = read_tosses(arguments.file)
-        contact, found = cross_validate(tosses) if arguments.fit else (FITTED, errors(tosses, FITTED))
+        tosses, physics = read_tosses(arguments.file), Physics(arguments.engine)
+        physics.prepare()
+        contact, found = (
+            cross_validate(physics, tosses) if arguments.fit else (FITTED, errors(physics, tosses, FITTED))
+        )
     except InputError as error:
         parser.exit(2, f"Error: {error}\n")
 
@@ -149,6 +151,9 @@ def main() -> None:
     position, rotation = (stats.mean(column) for column in found.T)
     print(f"Position error: {position.written('.1f')} % of the width")
     print(f"Rotation error: {rotation.written('.1f')} degrees")
+    if physics != scenes.PYBULLET and not arguments.fit:
+        changes = [stats.mean(column) for column in (found - errors(scenes.PYBULLET, tosses, FITTED)).T]
+        print(f"Less PyBullet's: {changes[0].written('+.1f')} %, and {changes[1].written('+.1f')} degrees")
     result = {"position_percent": round(position.value, 2), "rotation_degrees": round(rotation.value, 2)}
     print(json.dumps({**result, "tosses": len(tosses), "left_out": arguments.fit, **contact._asdict()}))
 

@@ -1,12 +1,11 @@
 """How often square-section blocks land on a square face, against Budden's counts for real steel ones.
 
-    python benchmarks/cuboids.py [--throws 2500] [--plot assets/cuboids.png]
+    python benchmarks/cuboids.py [--throws 2500] [--engine pybullet] [--plot assets/cuboids.png]
 
 The counts are from F. Budden (1980), as reprinted in Mathematical Gazette note 97.16. The side of 15 mm and
 the way of rolling are our assumptions. Exits with 1 if the root mean square difference is over 0.03.
 """
 
-import argparse
 import sys
 from dataclasses import replace
 from functools import partial
@@ -20,7 +19,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import box, read_faces
 from dicesim.execution import map_chunks
-from dicesim.physics import World
+from dicesim.physics import Physics
 
 SIDE = 15 * MM
 # Length over side, the share that landed on a square face, and the number of rolls.
@@ -47,21 +46,28 @@ BUDDEN = np.array(
 FRICTION, RESTITUTION = 0.45, 0.22
 # A block is rolled, not just thrown: at 1 m/s, with about two thirds of the spin of rolling without slipping.
 TOPSPIN = 60.0
-_SEED = 1
+SEED = 1
 
 
-def square_share(contact: tuple[float, float], throws: int, seed: int, ratio: float) -> float:
+def square_share(
+    physics: Physics, contact: tuple[float, float], throws: int, seed: int, ratio: float
+) -> float:
     block = box((SIDE, SIDE, SIDE * ratio))
     rolled = scenes.tumbles(throws, 1.0, seed=1000 * seed + round(100 * ratio))
     # A long block would start inside the table if its centre were as low as a die's.
     rolled = replace(rolled, position=rolled.position + np.array([0, 0, block.radius - 11 * MM]))
     rolled = replace(rolled, spin=rolled.spin - np.array([TOPSPIN, 0, 0]))
-    rests = World(scenes.table(friction=contact[0], restitution=contact[1], die=block)).throw(rolled)
+    rests = physics.new_world(scenes.table(friction=contact[0], restitution=contact[1], die=block)).throw(
+        rolled
+    )
     return float(np.isin(read_faces(block, rests.orientation)[0], (1, 6)).mean())
 
 
-def shares(contact: tuple[float, float], throws: int, seed: int) -> Floats:
-    return np.array(list(map_chunks(partial(square_share, contact, throws, seed), BUDDEN[:, 0].tolist())))
+def shares(physics: Physics, contact: tuple[float, float], throws: int, seed: int) -> Floats:
+    physics.prepare()
+    return np.array(
+        list(map_chunks(partial(square_share, physics, contact, throws, seed), BUDDEN[:, 0].tolist()))
+    )
 
 
 def misfit(found: Floats) -> float:
@@ -88,16 +94,14 @@ def plot(found: Floats, title: str, path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = scenes.command_line(__doc__, with_engine=True)
     parser.add_argument("--throws", type=int, default=2500, help="for each shape")
     parser.add_argument("--friction", type=float, default=FRICTION)
     parser.add_argument("--restitution", type=float, default=RESTITUTION)
     parser.add_argument("--plot", type=Path, metavar="PNG")
     arguments = parser.parse_args()
     contact = arguments.friction, arguments.restitution
-    found = shares(contact, arguments.throws, _SEED)
+    found = shares(Physics(arguments.engine), contact, arguments.throws, SEED)
     print("Length/side  Budden  dicesim")
     for (ratio, share, _), ours in zip(BUDDEN, found, strict=True):
         print(f"{ratio:11.2f} {share:7.3f} {ours:8.3f}")

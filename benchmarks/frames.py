@@ -21,7 +21,7 @@ from dicesim.app.pictures import frame_of, mark_for
 from dicesim.board import Board, load_board
 from dicesim.core.arrays import Rests
 from dicesim.core.seats import COLORS
-from dicesim.physics import World
+from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, launch
 from dicesim.view.frame import Frame, Panel, Standing
 from dicesim.view.surfaces import open_easel, open_window
@@ -30,7 +30,7 @@ SIZE = (1280, 720)
 
 
 def last_throw_of_six_players(board: Board) -> Clip:
-    world, rests, colors = World(board), Rests.none(), list(COLORS.items())[:6]
+    world, rests, colors = Physics("pybullet").new_world(board), Rests.none(), list(COLORS.items())[:6]
     for index in range(18):
         thrown = launch(board, Aim("flick", (0, 0.2), 1.8, -0.003), HANDS["steady"], 1, [index])
         toss = world.toss(thrown, rests, record=True)

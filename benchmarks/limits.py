@@ -17,7 +17,7 @@ import scenes
 import dicesim
 from dicesim.board import read_board
 from dicesim.board.zones import zones_of
-from dicesim.physics import World
+from dicesim.physics import Physics
 from dicesim.scoring import score_rests
 
 FIELD = "format = 1\n" + scenes.part("field", rect=[800, 800], at=[0, 400], thickness=2, multiplier=1)
@@ -95,7 +95,7 @@ def costs(text: str) -> dict[str, float]:
 
     board = timed("read", lambda: read_board(text))
     timed("check", lambda: (zones_of(board), dicesim.check_board(board)))
-    world = timed("build", lambda: World(board))
+    world = timed("build", lambda: Physics("pybullet").new_world(board))
     rests = timed("throw", lambda: world.throw(scenes.tumbles(20, 1.0, 1, start=(0, 0), spread=0.5)))
     timed("score", lambda: score_rests(board, rests.join([rests] * 50)))
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 """Faults too rare, or too slight, for the tests to see: time-outs, early readings and bias.
 
-    python benchmarks/pitfalls.py [--scale 1] [--only NAME]
+    python benchmarks/pitfalls.py [--scale 1] [--only NAME] [--engine pybullet]
 
 Exits with 1 if a figure is outside its bound.
 """
@@ -19,25 +19,15 @@ from dicesim.core.arrays import Bools, Launches, Rests, Status
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import d12, read_faces
 from dicesim.execution import map_chunks
-from dicesim.physics import world_for
+from dicesim.physics import Physics
 from dicesim.scoring import score_rests
-from dicesim.throwing import HANDS, Aim, find_aim, launch, launch_each
+from dicesim.throwing import HANDS, Aim, find_aim, launch
 
 PILE = 9
 
 
 def rate(count: int, trials: int) -> str:
     return f"{count} of {trials}, {stats.share(count, trials).written('.3%')}"
-
-
-def varied(board: Board, count: int, seed: int) -> Launches:
-    """A novice's flicks and rolls at 0.5 to 3 m/s, pushed anywhere."""
-    random = np.random.default_rng(seed)
-    aims = [
-        Aim("flick" if index % 2 else "roll", (0, 0.2), random.uniform(0.5, 3), random.uniform(-5, 5) * MM)
-        for index in range(count)
-    ]
-    return launch_each(board, aims, HANDS["novice"], seed, range(count))
 
 
 def nothing_to_lean_on(board: Board, rests: Rests) -> Bools:
@@ -48,13 +38,16 @@ def nothing_to_lean_on(board: Board, rests: Rests) -> Bools:
     )
 
 
-def settling(scale: float) -> bool:
-    cases = {f"board {n}": (load_board(n), varied(load_board(n), int(10_000 * scale), n)) for n in (1, 2, 3)}
+def settling(scale: float, physics: Physics) -> bool:
+    cases = {
+        f"board {n}": (load_board(n), scenes.varied_throws(load_board(n), int(10_000 * scale), n))
+        for n in (1, 2, 3)
+    }
     for trap, parts in scenes.TRAPS.items():
         cases[trap] = scenes.table(parts), scenes.wedging(trap, int(1000 * scale), 4)
     throws = timed_out = unpropped = 0
     for name, (board, thrown) in cases.items():
-        rests, _ = scenes.throw_all(board, thrown)
+        rests, _ = scenes.throw_all(board, thrown, physics)
         cocked, late = score_rests(board, rests).cocked, int(np.sum(rests.status == Status.TIMED_OUT))
         print(f"  {name}: {len(rests)} throws, {late} timed out, {cocked.sum()} cocked", flush=True)
         throws, timed_out = throws + len(rests), timed_out + late
@@ -64,34 +57,37 @@ def settling(scale: float) -> bool:
     return timed_out < throws / 10_000 and not unpropped
 
 
-def changed_later(board: Board, rests: Rests) -> int:
+def changed_later(physics: Physics, board: Board, rests: Rests) -> int:
     """How many of the dice show another face or zone after two more seconds."""
-    later = world_for(board).toss(scenes.NOTHING, rests, at_least=2).rests
+    later = physics.world(board).toss(scenes.NOTHING, rests, at_least=2).rests
     before, after = score_rests(board, rests), score_rests(board, later)
     return int(np.sum((before.face != after.face) | (before.zone != after.zone)))
 
 
-def lone_changes(board: Board, thrown: Launches) -> int:
-    rests = world_for(board).throw(thrown)
-    return sum(changed_later(board, rests.take([index])) for index in range(len(rests)))
+def lone_changes(physics: Physics, board: Board, thrown: Launches) -> int:
+    rests = physics.world(board).throw(thrown)
+    return sum(changed_later(physics, board, rests.take([index])) for index in range(len(rests)))
 
 
-def crowd_changes(board: Board, thrown: Launches) -> tuple[int, int]:
+def crowd_changes(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int]:
     """Throw dice one by one. Gives how many of the throws timed out, and how many dice change later."""
     rests, timed_out = Rests.none(), 0
     for index in range(len(thrown)):
-        rests = world_for(board).toss(thrown.take([index]), rests).rests
+        rests = physics.world(board).toss(thrown.take([index]), rests).rests
         timed_out += bool(np.any(rests.status == Status.TIMED_OUT))
-    return timed_out, changed_later(board, rests)
+    return timed_out, changed_later(physics, board, rests)
 
 
-def early(scale: float) -> bool:
+def early(scale: float, physics: Physics) -> bool:
+    physics.prepare()
     lone = throws = 0
     for number in (1, 2, 3):
         board = load_board(number)
-        chunks = [varied(board, 100, 100 * number + chunk) for chunk in range(math.ceil(10 * scale))]
+        chunks = [
+            scenes.varied_throws(board, 100, 100 * number + chunk) for chunk in range(math.ceil(10 * scale))
+        ]
         lone, throws = (
-            lone + sum(map_chunks(partial(lone_changes, board), chunks)),
+            lone + sum(map_chunks(partial(lone_changes, physics, board), chunks)),
             throws + 100 * len(chunks),
         )
     print(f"Lone dice that changed in two more seconds: {rate(lone, throws)}", flush=True)
@@ -109,7 +105,9 @@ def early(scale: float) -> bool:
         ),
     }
     for name, (board, rounds) in crowds.items():
-        timed_out, changed = np.sum(list(map_chunks(partial(crowd_changes, board), rounds)), axis=0).tolist()
+        timed_out, changed = np.sum(
+            list(map_chunks(partial(crowd_changes, physics, board), rounds)), axis=0
+        ).tolist()
         print(
             f"{name}: changed {rate(changed, count * PILE)}; timed out {rate(timed_out, count * PILE)}",
             flush=True,
@@ -117,10 +115,10 @@ def early(scale: float) -> bool:
     return not lone
 
 
-def bias(scale: float) -> bool:
+def bias(scale: float, physics: Physics) -> bool:
     board, hand = scenes.table(), HANDS["steady"]
     rests, _ = scenes.throw_all(
-        board, launch(board, Aim("roll", (0, 1), 1.0), hand, 5, range(int(24_000 * scale)))
+        board, launch(board, Aim("roll", (0, 1), 1.0), hand, 5, range(int(24_000 * scale))), physics
     )
     counts = np.bincount(read_faces(d12(), rests.orientation)[0], minlength=13)[1:]
     print(f"Faces of {len(rests)} rolls: {counts.tolist()}, p = {stats.fairness(counts):.2f}")
@@ -132,18 +130,18 @@ def bias(scale: float) -> bool:
             thrown = launch(board, Aim("flick", (0, 1), speed, push * MM), hand, 6, range(int(500 * scale)))
             start, end = (
                 read_faces(d12(), dice.orientation)[0]
-                for dice in (thrown, scenes.throw_all(board, thrown)[0])
+                for dice in (thrown, scenes.throw_all(board, thrown, physics)[0])
             )
             kept.append(f"{speed} m/s {np.mean(start == end):.0%}")
         print(f"  pushed {push:+} mm: {', '.join(kept)}", flush=True)
     return stats.fairness(counts) > 0.01
 
 
-def sliding(scale: float) -> bool:
+def sliding(scale: float, physics: Physics) -> bool:
     count, random, friction = int(500 * scale), np.random.default_rng(9), 0.3
     heading = random.uniform(0, math.tau, count)
     thrown = scenes.launches((0, 5, 9 * MM), scenes.any_face_up(d12(), random, count), scenes.level(heading))
-    rests, _ = scenes.throw_all(scenes.table(friction=friction), thrown)
+    rests, _ = scenes.throw_all(scenes.table(friction=friction), thrown, physics)
     excess = (scenes.distances(thrown, rests) * 2 * friction * GRAVITY - 1) * 100
     x, y, _ = (rests.position - thrown.position).T
     veer = np.degrees(np.abs((np.arctan2(x, y) - heading + math.pi) % math.tau - math.pi))
@@ -152,19 +150,19 @@ def sliding(scale: float) -> bool:
     return bool(np.abs(excess).max() < 2)
 
 
-def symmetry(scale: float) -> bool:
+def symmetry(scale: float, physics: Physics) -> bool:
     count, passed = int(4000 * scale), True
     thrown = scenes.tumbles(count, 1.0, seed=7, start=(0, 0.9), spread=0.2)
-    left, _ = scenes.throw_all(scenes.table(scenes.lopsided(1)), thrown)
-    right, _ = scenes.throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown))
+    left, _ = scenes.throw_all(scenes.table(scenes.lopsided(1)), thrown, physics)
+    right, _ = scenes.throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown), physics)
     for axis, differences in zip("xy", (left.position - right.position * (-1, 1, 1)).T / MM, strict=False):
         print(f"Mirrored board, change in mean {axis}: {stats.mean(differences).written('+.2f')} mm")
         passed &= abs(differences.mean()) < 3 * differences.std() / math.sqrt(count)
 
     board, thrown = scenes.table(), scenes.tumbles(count, 1.0, seed=8)
-    straight = scenes.distances(thrown, scenes.throw_all(board, thrown)[0])
+    straight = scenes.distances(thrown, scenes.throw_all(board, thrown, physics)[0])
     for degrees in (22.5, 45):
-        rests, _ = scenes.throw_all(board, scenes.turned(thrown, math.radians(degrees)))
+        rests, _ = scenes.throw_all(board, scenes.turned(thrown, math.radians(degrees)), physics)
         change = stats.mean((scenes.distances(thrown, rests) - straight) / straight.mean() * 100)
         print(f"Turned by {degrees} degrees, change in mean distance: {change.written('+.2f')} %")
         passed &= abs(change.value) < 2
@@ -172,4 +170,4 @@ def symmetry(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [settling, early, bias, sliding, symmetry])
+    scenes.run_checks(__doc__, [settling, early, bias, sliding, symmetry], with_engine=True)

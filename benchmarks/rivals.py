@@ -8,7 +8,7 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import Floats, Launches
 from dicesim.core.units import GRAVITY, MM
-from dicesim.physics.bullet import MOST_PUSH, Engine, State
+from dicesim.physics.pybullet.client import MOST_PUSH, Client, State
 
 # Both look at the die 30 times a simulated second, and stop when two looks in a row find it this still.
 _LOOKS, _STILL_SPEED, _STILL_SPIN, _TIME_LIMIT = 30, 2 * MM, 0.2, 20
@@ -39,7 +39,7 @@ def plain_pybullet(board: Board, thrown: Launches, rate: int = 3840) -> Floats:
     return np.array(ends)
 
 
-_engine = cache(Engine)
+_engine = cache(Client)
 
 
 def mujoco_on_a_bare_table(board: Board, rate: int, thrown: Launches) -> Floats:

@@ -16,9 +16,14 @@ from numpy.typing import ArrayLike
 from dicesim.board import Board, read_board
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Launches, Rests
-from dicesim.dice import Die, face_up
+from dicesim.core.units import MM
+from dicesim.dice import Die, d12, face_up
 from dicesim.execution import map_chunks
-from dicesim.physics import NORMAL, Accuracy, world_for
+from dicesim.physics import ENGINES, Physics
+from dicesim.throwing import HANDS, Aims, find_aim, launch, launch_each
+from dicesim.throwing.launches import usual_start
+
+PYBULLET, NUMBA = Physics("pybullet"), Physics("numba")
 
 
 def table(
@@ -101,15 +106,31 @@ def distances(thrown: Launches, rests: Rests) -> Floats:
     return np.linalg.norm((rests.position - thrown.position)[:, :2], axis=1)
 
 
-def throw_all(board: Board, thrown: Launches, accuracy: Accuracy = NORMAL) -> tuple[Rests, float]:
+def steady_throws(board: Board, count: int, seed: int = 1) -> Launches:
+    return launch(board, find_aim(board, HANDS["steady"]), HANDS["steady"], seed, range(count))
+
+
+def varied_throws(board: Board, count: int, seed: int, fastest: float = 3.0) -> Launches:
+    """A novice's flicks and rolls from 0.5 m/s up, pushed anywhere."""
+    random = np.random.default_rng(seed)
+    is_roll = np.arange(count) % 2 == 0
+    start = np.where(is_roll[:, None], usual_start(board, "roll"), usual_start(board, "flick"))
+    speed, push = random.uniform(0.5, fastest, count), random.uniform(-0.55, 0.55, count) * board.die.inradius
+    aims = Aims(is_roll, np.full((count, 2), (0, 0.2)), speed, push, start)
+    return launch_each(board, aims, HANDS["novice"], seed, range(count))
+
+
+def throw_all(board: Board, thrown: Launches, physics: Physics) -> tuple[Rests, float]:
     """Each die alone, on all cores. Also gives the processor time that it took."""
-    chunks = [thrown.take(slice(start, start + 100)) for start in range(0, len(thrown), 100)]
-    rests, seconds = zip(*map_chunks(partial(_timed_throw, board, accuracy), chunks), strict=True)
+    physics.prepare()
+    size = physics.throws_a_second
+    chunks = [thrown.take(slice(start, start + size)) for start in range(0, len(thrown), size)]
+    rests, seconds = zip(*map_chunks(partial(_timed_throw, board, physics), chunks), strict=True)
     return Rests.join(rests), sum(seconds)
 
 
-def _timed_throw(board: Board, accuracy: Accuracy, thrown: Launches) -> tuple[Rests, float]:
-    world = world_for(board, accuracy)
+def _timed_throw(board: Board, physics: Physics, thrown: Launches) -> tuple[Rests, float]:
+    world = physics.world(board)
     start = time.process_time()
     return world.throw(thrown), time.process_time() - start
 
@@ -135,16 +156,29 @@ def run_command(*arguments: object, status: int = 0) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def run_checks(description: str | None, checks: Sequence[Callable[[float], bool]]) -> None:
-    """The command line of a benchmark that is a list of checks, each of which says whether it passed."""
+def command_line(description: str | None, *, with_engine: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    if with_engine:
+        parser.add_argument("--engine", choices=ENGINES, default="pybullet")
+    return parser
+
+
+def run_checks(
+    description: str | None, checks: Sequence[Callable[..., bool]], *, with_engine: bool = False
+) -> None:
+    """The command line of a benchmark that is a list of checks, each of which says whether it passed.
+
+    Each is given the scale, and `with_engine` the physics too.
+    """
+    parser = command_line(description, with_engine=with_engine)
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of throws")
     parser.add_argument("--only", choices=[check.__name__ for check in checks])
     arguments = parser.parse_args()
+    given = [arguments.scale, Physics(arguments.engine)] if with_engine else [arguments.scale]
     chosen = [check for check in checks if arguments.only in (None, check.__name__)]
-    failed = [check.__name__ for check in chosen if not check(arguments.scale)]
+    failed = [check.__name__ for check in chosen if not check(*given)]
     print(f"OUTSIDE the bounds: {', '.join(failed)}" if failed else "All within their bounds.")
     sys.exit(bool(failed))
 
@@ -199,3 +233,38 @@ def lopsided(side: int) -> str:
     """Parts that turn dice to the left; with a `side` of -1, their mirror image."""
     fence = part("fence", rect=[8, 400], at=[30 * side, 1100], rotate=30 * side, thickness=30)
     return fence + part("pad", radius=50, at=[-70 * side, 1120], thickness=2, multiplier=2)
+
+
+def platonic(sides: int, size: float = 16 * MM, edge_radius: float = 0.5 * MM) -> Die:
+    """A solid of 4, 8 or 20 faces, `size` across. More than three meet at each corner of the last two."""
+    cube = np.array([(x, y, z) for x in (1, -1) for y in (1, -1) for z in (1, -1)], dtype=float)
+    normals = {4: cube[cube.prod(axis=1) > 0], 8: cube, 20: d12().core}[sides]
+    return Die(rotations.unit(normals), np.full(sides, size / (4 if sides == 4 else 2)), edge_radius)
+
+
+def random_board(seed: int) -> Board:
+    """A field with a ramp, plates, a ring, a concave wall, pegs and inlaid felt, each anywhere on it."""
+    random = np.random.default_rng(seed)
+
+    def between(low: float, high: float) -> float:
+        return round(random.uniform(low, high), 1)
+
+    def anywhere() -> dict[str, object]:
+        return {"at": [between(-90, 90), between(70, 260)], "on": "field", "rotate": between(0, 360)}
+
+    hole = [[-30, -20], [30, -20], [0, 30]]
+    hook = [[0, 0], [70, 0], [70, 4], [4, 4], [4, 60], [0, 60]]
+    radius = between(25, 45)
+    parts = [
+        part("field", rect=[340, 320], at=[0, 160], thickness=between(1, 3), multiplier=1),
+        part("ramp", rect=[between(60, 140), 50], at=[between(-60, 60), -25], thickness=[0, between(2, 9)]),
+        part("felt", radius=between(40, 70), thickness=0, material="felt", multiplier=2, **anywhere()),
+        part("plate", rect=[110, 90], holes=[hole], thickness=between(0.5, 4), multiplier=3, **anywhere()),
+        part("disc", radius=between(20, 50), thickness=between(1, 6), multiplier=4, **anywhere()),
+        part("ring", radius=radius + 3, inner_radius=radius, thickness=between(2, 10), **anywhere()),
+        part("hook", polygon=hook, thickness=between(5, 30), material="wood", **anywhere()),
+        part("peg", radius=between(2, 5), thickness=between(5, 20), **anywhere())
+        + f"repeat = {{count=3, step=[{between(20, 40)}, {between(-20, 20)}]}}\n",
+        part("backstop", rect=[340, 4], at=[0, 318], on="field", thickness=between(10, 40)),
+    ]
+    return read_board(f'format = 1\nname = "Random {seed}"\n' + "".join(parts))

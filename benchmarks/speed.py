@@ -20,23 +20,20 @@ from pathlib import Path
 import numpy as np
 import rivals
 import scenes
+from scenes import PYBULLET, steady_throws
 
-from dicesim.board import Board, load_board
+from dicesim.board import load_board
 from dicesim.core.arrays import Floats, Launches, Rests, Status
 from dicesim.execution import map_chunks
 from dicesim.physics import World
 from dicesim.scoring import score_rests
-from dicesim.throwing import HANDS, find_aim, launch
+from dicesim.throwing import HANDS, find_aim
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.scoring.reference import sits_on
 
 MUJOCO_RATES, MUJOCO_LIMIT = (1920, 3840, 7680), 15360
 _TURN = 5
-
-
-def steady_throws(board: Board, count: int, seed: int = 1) -> Launches:
-    return launch(board, find_aim(board, HANDS["steady"]), HANDS["steady"], seed, range(count))
 
 
 def race(thrown: Launches, throwers: Sequence[Callable[[Launches], object]]) -> Floats:
@@ -56,7 +53,7 @@ def pybullet(scale: float) -> bool:
     passed = True
     for board in map(load_board, (1, 2, 3)):
         thrown = steady_throws(board, int(500 * scale))
-        ours, plain = race(thrown, [World(board).throw, partial(rivals.plain_pybullet, board)])
+        ours, plain = race(thrown, [PYBULLET.new_world(board).throw, partial(rivals.plain_pybullet, board)])
         print(f"{board.name}: {plain / ours:.2f}x plain PyBullet ({ours:.1f} ms against {plain:.1f})")
         passed &= plain / ours >= 2
     return passed
@@ -71,7 +68,10 @@ def mujoco(scale: float) -> bool:
         ends = np.vstack(list(map_chunks(partial(rivals.mujoco_on_a_bare_table, board, rate), chunks)))
         return float(np.linalg.norm((ends - thrown.position)[:, :2], axis=1).mean())
 
-    limit, ours = distance(MUJOCO_LIMIT), scenes.distances(thrown, scenes.throw_all(board, thrown)[0]).mean()
+    limit, ours = (
+        distance(MUJOCO_LIMIT),
+        scenes.distances(thrown, scenes.throw_all(board, thrown, PYBULLET)[0]).mean(),
+    )
     print(f"Mean distance: dicesim {ours * 1000:.0f} mm, MuJoCo at {MUJOCO_LIMIT} Hz {limit * 1000:.0f} mm")
     fair = [MUJOCO_LIMIT]
     for rate in MUJOCO_RATES:
@@ -79,7 +79,10 @@ def mujoco(scale: float) -> bool:
         print(f"  MuJoCo at {rate} Hz: {error:+.1%}")
         fair += [rate] * (abs(error) <= 0.02)
     # A slower rate is not always cheaper, as its dice take longer to stop bouncing.
-    racers = [World(board).throw, *(partial(rivals.mujoco_on_a_bare_table, board, rate) for rate in fair)]
+    racers = [
+        PYBULLET.new_world(board).throw,
+        *(partial(rivals.mujoco_on_a_bare_table, board, rate) for rate in fair),
+    ]
     ours, *theirs = race(thrown.take(slice(int(200 * scale))), racers)
     best, rate = min(zip(theirs, fair, strict=True))
     print(f"Bare table: {best / ours:.2f}x MuJoCo at {rate} Hz ({ours:.1f} ms against {best:.1f})")
@@ -89,7 +92,7 @@ def mujoco(scale: float) -> bool:
 def crowd(scale: float) -> bool:
     passed = True
     for board in map(load_board, (1, 2, 3)):
-        world, times = World(board), []
+        world, times = PYBULLET.new_world(board), []
         for seed in range(math.ceil(10 * scale)):
             lying, dice = Rests.none(), steady_throws(board, 100, seed + 2)
             for index in range(len(dice)):
@@ -112,7 +115,7 @@ def _throw_among(world: World, lying: Rests, thrown: Launches) -> None:
 def classifier(scale: float) -> bool:
     passed = True
     for board in map(load_board, (1, 2, 3)):
-        rests, _ = scenes.throw_all(board, steady_throws(board, int(1000 * scale)))
+        rests, _ = scenes.throw_all(board, steady_throws(board, int(1000 * scale)), PYBULLET)
         many = Rests.join([rests] * 50)
         score_rests(board, rests)
         start = time.process_time()
@@ -169,7 +172,11 @@ def profile(scale: float) -> bool:
     """The profiler slows Python and not C, so it overstates Python's share."""
     shares: Counter[str] = Counter()
     for board in map(load_board, (1, 2, 3)):
-        world, thrown, profiler = World(board), steady_throws(board, int(300 * scale)), cProfile.Profile()
+        world, thrown, profiler = (
+            PYBULLET.new_world(board),
+            steady_throws(board, int(300 * scale)),
+            cProfile.Profile(),
+        )
         world.throw(thrown)
         profiler.runcall(lambda: score_rests(board, world.throw(thrown)))  # noqa: B023
         for (file, _, name), (*_, callers) in pstats.Stats(profiler).stats.items():

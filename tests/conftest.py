@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from dicesim.physics import Physics
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
@@ -40,6 +42,18 @@ def shared_cache(tmp_path_factory):
     os.environ["DICESIM_CACHE"] = str(
         (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
     )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_engine(shared_cache):
+    """First, so that no test's output has the notice of compiling in it."""
+    Physics("numba").prepare()
+
+
+@pytest.fixture
+def cache_without_aims(tmp_path):
+    shutil.copytree(Path(os.environ["DICESIM_CACHE"]) / "engine", tmp_path / "cache" / "engine")
+    return tmp_path / "cache"
 
 
 @pytest.fixture(scope="session")

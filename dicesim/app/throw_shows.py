@@ -16,9 +16,11 @@ from dicesim.attack.tabletop import resting
 from dicesim.board import Board
 from dicesim.core.arrays import Track
 from dicesim.core.errors import DicesimWarning
+from dicesim.core.notices import notify
 from dicesim.core.seats import COLORS
 from dicesim.exchange import columns
-from dicesim.physics import ACCURACIES, NORMAL, world_for
+from dicesim.physics import ACCURACIES, NORMAL, Physics, is_installed
+from dicesim.physics.engines import ADD_PYBULLET
 from dicesim.scoring import Scores, score_rests
 from dicesim.studies.plans import Plan, Request
 from dicesim.studies.runs import Run
@@ -35,10 +37,9 @@ def opening(request: Request, assembles: bool = True) -> Clip:
 def endless_clips(plan: Plan) -> Iterator[Clip]:
     board, panel = plan.request.board, _panel(plan.request)
     for index in itertools.count():
-        aims, launches = plan.launches([index])
-        toss = world_for(board, plan.request.accuracy).toss(launches, record=True)
+        toss = plan.request.physics.world(board).toss(plan.launches([index]), record=True)
         [rest] = resting(board, _ONLY_DIE, toss.rests, score_rests(board, toss.rests))
-        during = Notes(panel, f"Throw {index}: a {aims[0].style} at {aims[0].speed:.2f} m/s")
+        during = Notes(panel, f"Throw {index}: a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s")
         yield _clip(board, toss.tracks[0], rest, during, panel, f"Throw {index}")
 
 
@@ -72,13 +73,14 @@ class StoredThrows:
 
     def _path(self, row: columns.Table, name: str, stored: Track) -> Track:
         settings = self.run.settings
-        if settings.accuracy is None or not all(
-            np.isfinite(row.get(n, np.nan)).all() for n in columns.LAUNCH
-        ):
+        if not (settings.engine and all(np.isfinite(row.get(n, np.nan)).all() for n in columns.LAUNCH)):
             return stored  # only its rest is known
-        world = world_for(
-            (settings.thrown_on or settings.board).board, ACCURACIES.get(settings.accuracy, NORMAL)
-        )
+        if not is_installed(settings.engine):
+            reason = "The run was thrown in PyBullet, which is not installed"
+            notify(f"{reason}, so only its rests are shown. {ADD_PYBULLET}")
+            return stored
+        physics = Physics(settings.engine, ACCURACIES.get(settings.accuracy or "", NORMAL))
+        world = physics.world((settings.thrown_on or settings.board).board)
         toss = world.toss(columns.launches_in(row), record=True)
         ends = toss.rests.position, toss.rests.orientation
         if not all(np.allclose(a, b, rtol=0, atol=1e-6) for a, b in zip(ends, stored.end, strict=True)):

@@ -14,7 +14,7 @@ from dicesim.board.solids import solids_digest
 from dicesim.core.arrays import Rests, Status
 from dicesim.core.errors import InputError
 from dicesim.exchange import columns
-from dicesim.physics import world_for
+from dicesim.physics import Physics
 from dicesim.studies.plans import Plan, Request
 from dicesim.studies.summary import Tally
 from dicesim.studies.throws import score_columns
@@ -23,9 +23,9 @@ from dicesim.view.heat import heat_of
 
 HEAT_THROWS = 10_000
 # Few enough that a save, or a window that wants its next throw, is noticed at once.
-_BATCH = 10
+_BATCH = 250
 # Throws with an old aim are shown until there are this many with the new.
-_ENOUGH = 200
+_ENOUGH = 1000
 _MOST_ROWS = 9
 # An editor may empty a file before it fills it, so a save counts once it has been still for this long.
 _QUIET = 0.1
@@ -33,7 +33,7 @@ _QUIET = 0.1
 
 @dataclass(frozen=True)
 class Workshop:
-    """Its throws are those that `dicesim throw` makes with the same seed.
+    """Its throws are those of `dicesim throw` with the same seed; its heat map's, with `--engine numba`.
 
     For a picture it makes all the `heat_throws` first, and does not watch the file.
     """
@@ -101,8 +101,8 @@ class _Bench:
     def _throw(self, plan: Plan, count: int) -> None:
         done, most = len(self._rests), self._show.heat_throws
         if indices := range(done, min(done + count, most)):
-            world = world_for(plan.request.board, plan.request.accuracy)
-            self._rests = Rests.join([self._rests, world.throw(plan.launches(indices)[1])])
+            world = Physics("numba", plan.request.physics.accuracy).world(plan.request.board)
+            self._rests = Rests.join([self._rests, world.throw(plan.launches(indices))])
         if len(self._rests) >= min(_ENOUGH, most) and self._stale is not None:
             self._stale, self._posted = None, 0
         # Every rest is scored again for each post, so they come less often as the picture settles.

@@ -28,11 +28,11 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.board.zones import scoring_zones
 from dicesim.core.arrays import Launches, to_mm
-from dicesim.core.errors import InputError, look_up
+from dicesim.core.errors import InputError
 from dicesim.core.seats import PERSON, Seat, parse_seats
 from dicesim.core.seeds import choose_seed
 from dicesim.core.units import MM
-from dicesim.physics import ACCURACIES, Accuracy, World, world_for
+from dicesim.physics import Physics, World
 from dicesim.throwing import Aim, launch
 
 DEFAULT_PLAYERS = ("steady", "steady", "steady")
@@ -51,7 +51,7 @@ class Setup:
     seats: tuple[Seat, ...]
     boards: tuple[Board, ...]
     seed: int
-    accuracy: Accuracy
+    physics: Physics
 
     @classmethod
     def of(
@@ -60,6 +60,7 @@ class Setup:
         boards: Sequence[BoardLike] = DEFAULT_BOARDS,
         seed: int | None = None,
         accuracy: str = "normal",
+        engine: str | None = None,
     ) -> Self:
         seats = parse_seats(players, KINDS)
         rules.new_game(len(seats))
@@ -69,12 +70,17 @@ class Setup:
         for board in loaded:
             scoring_zones(board)
         loaded += loaded[-1:] * (rules.LAST_BOARD - len(loaded))
-        return cls(seats, tuple(loaded), choose_seed(seed), look_up("accuracy", accuracy, ACCURACIES))
+        return cls(seats, tuple(loaded), choose_seed(seed), Physics.of(engine, accuracy))
 
     def record(self, events: list[Event]) -> GameRecord:
         boards = [EmbeddedBoard.of(board) for board in self.boards]
         return GameRecord(
-            seed=self.seed, accuracy=self.accuracy.name, seats=list(self.seats), boards=boards, events=events
+            seed=self.seed,
+            accuracy=self.physics.accuracy.name,
+            engine=self.physics.engine,
+            seats=list(self.seats),
+            boards=boards,
+            events=events,
         )
 
 
@@ -104,7 +110,7 @@ class Loop:
 
     def _round(self, game: Game) -> Generator[Event, None, Game]:
         board = self._setup.boards[game.board - 1]
-        world = world_for(board, self._setup.accuracy)
+        world = self._setup.physics.world(board)
         yield RoundBegun(round=game.round, board=game.board, extra=game.extra_round)
         while game.due == Due.ROLL_OFF:
             game = rules.roll_off(game, (yield from self._roll_off(world, game.turn)))
@@ -184,7 +190,8 @@ def play(
     *,
     seed: int | None = None,
     accuracy: str = "normal",
+    engine: str | None = None,
 ) -> GameRecord:
     """Play one game between bots. The same seed gives the same game."""
-    setup = Setup.of(players, boards, seed, accuracy)
+    setup = Setup.of(players, boards, seed, accuracy, engine)
     return setup.record(list(Loop(setup, Bot(), record=True)))

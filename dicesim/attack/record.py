@@ -11,6 +11,7 @@ from dicesim.core.arrays import StatusWord, Track
 from dicesim.core.files import PathLike, check_output, dump_document, write_text
 from dicesim.core.seats import Seat
 from dicesim.core.stored import Stored, StoredPath
+from dicesim.physics import Engine
 
 KIND, FORMAT = "Dice Attack! game", 1
 
@@ -129,6 +130,7 @@ class GameRecord(Stored):
 
     seed: int
     accuracy: str
+    engine: Engine = "pybullet"
     seats: list[Seat]
     boards: Annotated[list[EmbeddedBoard], Field(min_length=LAST_BOARD, max_length=LAST_BOARD)]
     events: list[Annotated[Event, Field(discriminator="event")]]

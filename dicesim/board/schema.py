@@ -300,6 +300,7 @@ class Goals(Section):
     aim: Point | None = None
     speed: Goal | None = None
     push: Length | None = None
+    start: Point | None = None
 
 
 class LaunchSpec(Section):

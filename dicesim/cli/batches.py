@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options
+from dicesim.cli.hints import SlowBatchHint, uses_pybullet
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.core.errors import DicesimError, InputError
 
@@ -33,10 +34,12 @@ def throw(
     aim: options.AimOption = None,
     speed: options.Speed = None,
     push: options.Push = None,
+    start: options.Start = None,
     scatter: options.Scatter = None,
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
+    engine: options.EngineOption = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
@@ -46,25 +49,25 @@ def throw(
 ) -> None:
     """Throw many dice, each alone, and print their statistics.
 
-    The hand finds whichever of style, aim, speed and push you leave out.
+    The hand finds whichever of style, aim, speed, push and start you leave out.
 
     Example: dicesim throw --board 1 -n 1000 --seed 1 --out run.csv
     """
     from dicesim.board import load_board
     from dicesim.studies import throws
 
-    given = options.hand_arguments(hand, style, aim, speed, push, scatter)
+    given = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
     loaded = load_board(board, options.parse_params(params))
     if (launches is None) == (count is None and until is None):
         raise InputError("say what to throw: either -n or --until, or else --from with a table.")
     if launches and given:
         raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
-    with running(workers, scheduler, out, resume, force) as how:
+    with running(workers, scheduler, out, resume, force, uses_pybullet(engine)) as how:
         if launches:
-            run = throws.throw_from(loaded, launches, accuracy=accuracy, **how)
+            run = throws.throw_from(loaded, launches, accuracy=accuracy, engine=engine, **how)
         else:
             how |= {"seed": options.seed_for(seed, resume, how["progress"]), "keep_rows": False}
-            run = throws.throw(loaded, count, until=until, accuracy=accuracy, **given, **how)
+            run = throws.throw(loaded, count, until=until, accuracy=accuracy, engine=engine, **given, **how)
     print_summary(run, out, as_json)
 
 
@@ -98,6 +101,7 @@ def match(
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
+    engine: options.EngineOption = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
@@ -112,20 +116,21 @@ def match(
     from dicesim.studies import matches
 
     loaded = options.load_boards(boards, params)
-    with running(workers, scheduler, out, resume, force) as how:
+    with running(workers, scheduler, out, resume, force, uses_pybullet(engine)) as how:
         how |= {"seed": options.seed_for(seed, resume, how["progress"]), "keep_rows": False}
-        played = matches.match(count, players, loaded, accuracy=accuracy, **how)
+        played = matches.match(count, players, loaded, accuracy=accuracy, engine=engine, **how)
     print_summary(played, out, as_json)
 
 
 @contextmanager
 def running(
-    workers: int | None, scheduler: str | None, out: Path | None, resume: bool, force: bool
+    workers: int | None, scheduler: str | None, out: Path | None, resume: bool, force: bool, is_pybullet: bool
 ) -> Iterator[dict[str, Any]]:
     """The library's arguments for where a batch runs. If it is broken off, says how to go on."""
     from dicesim.studies.shelf import shelf_folder
 
     progress = ProgressDisplay()
+    progress.on_count = SlowBatchHint() if is_pybullet else None
     try:
         with progress:
             places = {"workers": workers, "scheduler": scheduler, "out": out}

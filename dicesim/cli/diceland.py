@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from dicesim.cli import batches, options, screens
+from dicesim.cli.hints import uses_pybullet
 from dicesim.core.errors import InputError
 
 app = typer.Typer(
@@ -39,6 +40,7 @@ def play(
     dice: Dice = "physics",
     nodes: Annotated[int, NODES] = _NODES,
     seed: options.Seed = None,
+    engine: options.EngineOption = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game, with every path.")] = None,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -56,7 +58,7 @@ def play(
 
     if save:
         check_output(save, force)
-    setup = Setup.of(players, tiles, scenario, not basic, dice, nodes, seed)
+    setup = Setup.of(players, tiles, scenario, not basic, dice, nodes, seed, engine)
     options.announce_seed(seed, setup.seed)
     screen, names = sys.stderr if as_json else sys.stdout, setup.names
     watched = not as_json or any(seat.kind == PERSON for seat in setup.seats)
@@ -83,7 +85,9 @@ def play(
     if as_json:
         game = setup.record(played)
         document = {"seed": game.seed, "players": [seat.model_dump() for seat in game.seats]}
-        document |= {name: getattr(game, name) for name in ("winner", "ending", "soldiers", "actions")}
+        document |= {
+            name: getattr(game, name) for name in ("engine", "winner", "ending", "soldiers", "actions")
+        }
         print(json.dumps(document | game.battlefield.model_dump(include={"map"}), indent=2))
 
 
@@ -96,6 +100,7 @@ def watch(
     basic: Basic = False,
     nodes: Annotated[int | None, NODES] = None,
     seed: options.Seed = None,
+    engine: options.EngineOption = None,
     camera: screens.Camera = None,
     size: screens.Size = None,
     screenshot: screens.Screenshot = None,
@@ -116,13 +121,22 @@ def watch(
     screen = screens.Screen(camera, size, screenshot, record, at, seconds, force)
     if file:
         live = {"players": players, "tiles": tiles, "scenario": scenario, "nodes": nodes, "seed": seed}
-        screens.refuse(live | {"no-terrain": basic or None}, "does not apply to a saved game")
+        screens.refuse(
+            live | {"no-terrain": basic or None, "engine": engine}, "does not apply to a saved game"
+        )
         if not isinstance(game := load_game(file), DicelandGame):
             raise InputError(f"{file}: is a game of Dice Attack! See it with: dicesim watch {file}")
         screen.show(SavedDiceland(game), "map")
         return
     setup = Setup.of(
-        players or _PLAYERS, tiles, scenario, not basic, "physics", _NODES if nodes is None else nodes, seed
+        players or _PLAYERS,
+        tiles,
+        scenario,
+        not basic,
+        "physics",
+        _NODES if nodes is None else nodes,
+        seed,
+        engine,
     )
     screen.check_seats(setup.seats)
     options.announce_seed(seed, setup.seed)
@@ -139,6 +153,7 @@ def match(
     dice: Dice = "random",
     nodes: Annotated[int, NODES] = _NODES,
     seed: options.Seed = None,
+    engine: options.EngineOption = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
@@ -152,9 +167,12 @@ def match(
     """
     from dicesim.studies.campaigns import match_diceland
 
-    with batches.running(workers, scheduler, out, resume, force) as running:
+    is_pybullet = dice.strip().lower() == "physics" and uses_pybullet(engine)
+    with batches.running(workers, scheduler, out, resume, force, is_pybullet) as running:
         running |= {"seed": options.seed_for(seed, resume, running["progress"]), "dice": dice, "nodes": nodes}
-        played = match_diceland(count, players, tiles=tiles, scenario=scenario, terrain=not basic, **running)
+        played = match_diceland(
+            count, players, tiles=tiles, scenario=scenario, terrain=not basic, engine=engine, **running
+        )
     batches.print_summary(played, out, as_json)
 
 

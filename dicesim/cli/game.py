@@ -20,6 +20,7 @@ def play(
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
+    engine: options.EngineOption = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game, with every path.")] = None,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -38,7 +39,7 @@ def play(
 
     if save:
         check_output(save, force)
-    setup = Setup.of(players, options.load_boards(boards, params), seed, accuracy)
+    setup = Setup.of(players, options.load_boards(boards, params), seed, accuracy, engine)
     options.announce_seed(seed, setup.seed)
     # With --json, standard output is for the JSON alone; a person still has to see the game.
     screen = sys.stderr if as_json else sys.stdout
@@ -67,6 +68,7 @@ def play(
 def _json(game: "GameRecord") -> str:
     document = {
         "seed": game.seed,
+        "engine": game.engine,
         "players": [seat.model_dump() for seat in game.seats],
         "boards": [board.name for board in game.boards],
         "totals": game.totals,

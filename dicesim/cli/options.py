@@ -42,11 +42,21 @@ Speed = Annotated[str | None, typer.Option(metavar="V[:V]", help="The speed in m
 Push = Annotated[
     float | None, typer.Option(metavar="MM", help="How far above its centre a flick strikes the die.")
 ]
+Start = Annotated[
+    str | None,
+    typer.Option(metavar="X,Y", help="Where on the launch zone to throw from, in the mm of --aim."),
+]
 Scatter = Annotated[
     float | None, typer.Option(metavar="K", help="Multiply the hand's errors: 0 throws exactly as aimed.")
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
 AccuracyOption = Annotated[str, ACCURACY]
+EngineOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="pybullet, or the far quicker numba.  [default: pybullet, if installed]"
+    ),
+]
 Workers = Annotated[int | None, typer.Option(metavar="W", help="Processes to use.  [default: all cores]")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this dask scheduler instead.")
@@ -65,9 +75,9 @@ def parse_params(settings: list[str] | None) -> dict[str, float]:
     return params
 
 
-def parse_point(text: str) -> tuple[float, float]:
+def parse_point(text: str, name: str = "aim", example: str = "0,150") -> tuple[float, float]:
     """X,Y in millimetres, as metres."""
-    fault = f"the aim {quoted(text)} cannot be read. Write X,Y in mm, such as 0,150."
+    fault = f"the {name} {quoted(text)} cannot be read. Write X,Y in mm, such as {example}."
     x, _, y = text.partition(",")
     return _number(x, fault) * MM, _number(y, fault) * MM
 
@@ -105,6 +115,7 @@ def hand_arguments(
     aim: str | None,
     speed: str | None,
     push: float | None,
+    start: str | None,
     scatter: float | None,
 ) -> dict[str, Any]:
     """Those of the hand's options that were given, as the library takes them."""
@@ -114,6 +125,7 @@ def hand_arguments(
         "aim": None if aim is None else parse_aim(aim),
         "speed": None if speed is None else parse_speeds(speed),
         "push": None if push is None else push * MM,
+        "start": None if start is None else parse_point(start, "start", "0,-330"),
         "scatter": scatter,
     }
     return {name: value for name, value in given.items() if value is not None}

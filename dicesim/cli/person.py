@@ -73,7 +73,7 @@ def parse_throw(text: str, offered: Aim) -> Aim:
     aim, numbers = offered, []
     for word in re.findall(r"[^\s,]+", text):
         if word in STYLES:
-            aim = aim if word == aim.style else replace(aim, style=STYLES[word], push=0.0)
+            aim = aim if word == aim.style else replace(aim, style=STYLES[word], push=0.0, start=None)
             continue
         try:
             numbers.append(float(word))

@@ -17,10 +17,12 @@ def summary_json(study: Run | Match | DicelandMatch) -> str:
     if isinstance(study, Run):
         head = {
             "board": study.board.name,
-            **study.settings.model_dump(include={"seed", "accuracy", "thrower"}),
+            **study.settings.model_dump(include={"seed", "accuracy", "engine", "thrower"}),
         }
     else:
-        head = study.settings.model_dump(include={"seed", "accuracy", "tiles", "terrain", "dice", "nodes"})
+        head = study.settings.model_dump(
+            include={"seed", "accuracy", "engine", "tiles", "terrain", "dice", "nodes"}
+        )
         head["players"] = [seat.model_dump() for seat in study.settings.seats]
     return json.dumps(head | asdict(study.summary()), indent=2)
 

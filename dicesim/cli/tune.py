@@ -34,6 +34,9 @@ def tune(
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
+    engine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="That searches: numba or pybullet.  [default: numba]")
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     resume: options.Resume = False,
@@ -50,7 +53,8 @@ def tune(
 
     loaded = load_board(board, options.parse_params(params))
     with ProgressDisplay() as progress:
-        shared = {"throws": throws, "accuracy": accuracy, "workers": workers, "scheduler": scheduler}
+        shared: dict[str, Any] = {"throws": throws, "accuracy": accuracy, "engine": engine}
+        shared |= {"workers": workers, "scheduler": scheduler}
         shared |= {"seed": options.seed_for(seed, resume, progress), "progress": progress}
         if sweep:
             _sweep(loaded, sweep, out, force, as_json, shared)
@@ -80,13 +84,19 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
     report(tuning, page, overwrite=True)
     print(f"Wrote {out} and {page}", file=sys.stderr)
     if as_json:
-        document = {
-            name: getattr(tuning, name) for name in ("seed", "params", "reached", "verdicts", "stopped")
+        names = ("seed", "engine", "checked_by", "params", "reached", "verdicts", "stopped")
+        document = {name: getattr(tuning, name) for name in names}
+        document |= {
+            name: list(map(asdict, getattr(tuning, name))) for name in ("changes", "search_changes", "match")
         }
-        document |= {name: list(map(asdict, getattr(tuning, name))) for name in ("changes", "match")}
         print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))
     else:
-        shown = [grids.params_grid(tuning), grids.goals_grid(tuning), grids.match_grid(tuning)]
+        shown = [
+            grids.params_grid(tuning),
+            grids.goals_grid(tuning),
+            grids.engines_grid(tuning),
+            grids.match_grid(tuning),
+        ]
         blocks = [grids.search_line(tuning), *(grid_text(grid) for grid in shown if grid.rows)]
         print(*blocks, f"Figures in brackets are 95% intervals.\n{grids.verdict_line(tuning)}", sep="\n\n")
 
@@ -113,8 +123,7 @@ def _sweep(
             for value, measures in found.measured.items()
         ]
         skipped = [{"value": value, "reason": reason} for value, reason in found.impossible.items()]
-        print(
-            json.dumps({"param": param, "seed": found.seed, "values": rows, "impossible": skipped}, indent=2)
-        )
+        document = {"param": param, "seed": found.seed, "engine": found.engine}
+        print(json.dumps(document | {"values": rows, "impossible": skipped}, indent=2))
     else:
         print(grid_text(grids.sweep_grid(found)), *grids.impossible_lines(found), sep="\n")

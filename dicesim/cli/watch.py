@@ -30,6 +30,7 @@ def watch(
     aim: options.AimOption = None,
     speed: options.Speed = None,
     push: options.Push = None,
+    start: options.Start = None,
     scatter: options.Scatter = None,
     heat: Annotated[
         int | None,
@@ -40,6 +41,7 @@ def watch(
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: Annotated[str | None, options.ACCURACY] = None,
+    engine: options.EngineOption = None,
     camera: screens.Camera = None,
     size: screens.Size = None,
     screenshot: screens.Screenshot = None,
@@ -54,16 +56,16 @@ def watch(
     """
     screen = screens.Screen(camera, size, screenshot, record, at, seconds, force)
     of_runs = {"throw": throw, "where": where}
-    of_boards = options.hand_arguments(hand, style, aim, speed, push, scatter)
+    of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
     of_games = {"players": players, "boards": boards}
     refuse({"heat": heat} if not board else {}, "needs --board")
     if file:
-        live = {"board": board, **of_boards, **of_games, "set": params, "seed": seed, "accuracy": accuracy}
-        refuse(live, "does not apply to a stored game or run")
+        live = {"board": board, **of_boards, **of_games, "set": params, "seed": seed}
+        refuse(live | {"accuracy": accuracy, "engine": engine}, "does not apply to a stored game or run")
         screen.show(*_stored(file, throw, where or []))
     elif board:
         refuse(of_runs | of_games, "does not go with --board")
-        arguments = of_boards | {"seed": seed, "accuracy": accuracy or "normal"}
+        arguments = of_boards | {"seed": seed, "accuracy": accuracy or "normal", "engine": engine}
         screen.show(*_endless(board, params, arguments, heat, screen.is_live))
     else:
         from dicesim.app.game_show import LiveGame
@@ -72,7 +74,7 @@ def watch(
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
         loaded = options.load_boards(boards or options.DEFAULT_BOARDS, params)
-        setup = Setup.of(players or options.DEFAULT_PLAYERS, loaded, seed, accuracy or "normal")
+        setup = Setup.of(players or options.DEFAULT_PLAYERS, loaded, seed, accuracy or "normal", engine)
         screen.check_seats(setup.seats)
         options.announce_seed(seed, setup.seed)
         screen.show(LiveGame(setup))

@@ -3,7 +3,7 @@
 Everything is SI, in the board's frame, with quaternions in the order w, x, y, z.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from typing import Any, Literal, Self, get_args
@@ -47,6 +47,13 @@ class Touch(IntEnum):
 def to_mm(metres: Floats) -> Floats:
     """Lengths as tables store them."""
     return np.round(metres * 1000, 6) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+def in_blocks(function: Callable[[Floats], NDArray[Any]], rows: Floats, size: int = 2048) -> NDArray[Any]:
+    """`function` of `rows`, a few at a time. Small arrays stay in cache, and wake no BLAS threads."""
+    if len(rows) <= size:
+        return function(rows)
+    return np.concatenate([function(rows[start : start + size]) for start in range(0, len(rows), size)])
 
 
 def _stored(values: Floats) -> Floats:

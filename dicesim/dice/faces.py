@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dicesim.core import rotations
-from dicesim.core.arrays import Bools, Floats, Ints
+from dicesim.core.arrays import Bools, Floats, Ints, in_blocks
 from dicesim.dice.shapes import Die
 
 # A flat die settles within 0.2°; a d12 with one edge up on half a millimetre of card leans by 2.3° or more.
@@ -16,8 +16,11 @@ UP = np.array([0.0, 0.0, 1.0])
 
 def read_faces(die: Die, orientation: Floats) -> tuple[Ints, Bools]:
     """The uppermost face (n,) for each orientation (n, 4), and whether the die is cocked (n,)."""
-    upness = rotations.matrices(orientation)[:, 2] @ die.normals.T
-    return upness.argmax(axis=1) + 1, upness.max(axis=1) < math.cos(COCKED_ANGLE)
+    w, x, y, z = orientation.T
+    up = np.column_stack([2 * (x * z - w * y), 2 * (y * z + w * x), w * w + z * z - x * x - y * y])
+    top = in_blocks(lambda some: (some @ die.normals.T).argmax(axis=1), up)
+    upness = np.einsum("ni,ni->n", up, die.normals.take(top, axis=0)) / (w * w + x * x + y * y + z * z)
+    return top + 1, upness < math.cos(COCKED_ANGLE)
 
 
 def face_up(die: Die, face: Ints, yaw: Floats) -> Floats:

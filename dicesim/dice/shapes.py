@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dicesim.core.arrays import Floats, Ints
+from dicesim.core.arrays import Floats, Ints, in_blocks
 from dicesim.core.errors import InputError
 from dicesim.core.rotations import unit
 from dicesim.core.units import MM
@@ -22,6 +22,8 @@ ACRYLIC = 1190.0  # kg/m³
 _AROUND_12 = (8, 7, 9, 11, 3)
 # Each rounded edge is meshed in this many strips, which gives the mass to 0.01%.
 _STRIPS = 5
+# As a share of the die's size.
+_SAME_POINT = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Die:
 
     @cached_property
     def _corners(self) -> tuple[Ints, Floats]:
-        """Which three faces meet at each corner of the core, and where."""
+        """Every three faces that meet at a corner of the core, and where."""
         triples = np.array(list(itertools.combinations(range(len(self.normals)), 3)))
         triples = triples[np.abs(np.linalg.det(self.normals[triples])) > 1e-6]
         depths = self.depths - self.edge_radius
@@ -51,14 +53,18 @@ class Die:
     @cached_property
     def core(self) -> Floats:
         """(corners, 3): the die is every point within `edge_radius` of their hull."""
-        return self._corners[1]
+        points = self._corners[1]
+        # Where more than three faces meet, every three of them give the same point.
+        is_same = np.linalg.norm(points[:, None] - points, axis=2) < _SAME_POINT * self.inradius
+        distinct: Floats = points[is_same.argmax(axis=1) == np.arange(len(points))]
+        return distinct
 
     @cached_property
     def edges(self) -> Ints:
-        """(edges, 2), as indices into `core`."""
-        faces = [set(triple) for triple in self._corners[0].tolist()]
-        pairs = itertools.combinations(range(len(faces)), 2)
-        return np.array([(a, b) for a, b in pairs if len(faces[a] & faces[b]) == 2])
+        """(edges, 2), as indices into `core`: the pairs of corners that share two faces."""
+        below = self.depths - self.edge_radius - self.core @ self.normals.T
+        is_on = (below < _SAME_POINT * self.inradius).astype(np.int64)
+        return np.argwhere(np.triu(is_on @ is_on.T, k=1) >= 2)
 
     @cached_property
     def radius(self) -> float:
@@ -76,8 +82,12 @@ class Die:
         steps = range(_STRIPS + 1)
         weights = np.array([(a, b, _STRIPS - a - b) for a in steps for b in steps if a + b <= _STRIPS])
         outward = unit(weights @ self.normals[self._corners[0]])
-        points = self.core[:, None] + self.edge_radius * outward
+        points = self._corners[1][:, None] + self.edge_radius * outward
         return points.reshape(-1, 3), outward.reshape(-1, 3)
+
+    def reach(self, directions: Floats) -> Floats:
+        """How far (n,) the core goes along each of `directions` (n, 3), times that one's length."""
+        return in_blocks(lambda some: (self.core @ some.T).max(axis=0), directions)
 
     def mesh(self) -> "trimesh.Trimesh":
         import trimesh

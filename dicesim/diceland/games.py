@@ -16,6 +16,7 @@ from dicesim.diceland.record import DicelandGame
 from dicesim.diceland.scenarios import load_scenario
 from dicesim.diceland.search import NODES, StrongBot
 from dicesim.diceland.tray import ThrownDice
+from dicesim.physics import Engine, Physics
 
 KINDS = (PERSON, "random", "greedy", "strong")
 DEFAULT_PLAYERS, DEFAULT_TILES = ("strong", "greedy"), 18
@@ -33,6 +34,7 @@ class Setup:
     dice: str
     nodes: int
     seed: int
+    engine: Engine | None  # None for random dice
 
     @classmethod
     def of(
@@ -44,6 +46,7 @@ class Setup:
         dice: str = "physics",
         nodes: int = NODES,
         seed: int | None = None,
+        engine: str | None = None,
     ) -> Self:
         seats = parse_seats(players, KINDS)
         if len(seats) != 2:
@@ -56,7 +59,10 @@ class Setup:
         tiles = len(field) if field else DEFAULT_TILES if tiles is None else tiles
         check_size(tiles)
         dice = look_up("kind of dice", dice, {"physics": "physics", "random": "random"})
-        return cls(seats, tiles, field, terrain, dice, nodes, choose_seed(seed))
+        if engine is not None and dice == "random":
+            raise InputError("random dice need no engine. Leave it out, or throw them with --dice physics.")
+        chosen = Physics.of(engine).engine if dice == "physics" else None
+        return cls(seats, tiles, field, terrain, dice, nodes, choose_seed(seed), chosen)
 
     @property
     def names(self) -> list[str]:
@@ -68,11 +74,13 @@ class Setup:
 
     def steps(self, person: Player | None = None, *, record: bool = False) -> Iterator[Step]:
         """`person` answers for every seat of the kind "you"."""
-        dice: Dice = ThrownDice(self.seed, record) if self.dice == "physics" else RandomDice(self._random(1))
+        dice: Dice = (
+            ThrownDice(self.seed, self.engine, record) if self.engine else RandomDice(self._random(1))
+        )
         return steps(self.field(), [self._player(seat, person) for seat in (0, 1)], dice)
 
     def record(self, played: Sequence[Step]) -> DicelandGame:
-        return DicelandGame.of(self.seed, self.seats, self.field(), played)
+        return DicelandGame.of(self.seed, self.seats, self.field(), played, self.engine)
 
     def check_bots_only(self) -> None:
         if any(seat.kind == PERSON for seat in self.seats):
@@ -105,7 +113,8 @@ def play_diceland(
     dice: str = "physics",
     nodes: int = NODES,
     seed: int | None = None,
+    engine: str | None = None,
 ) -> DicelandGame:
     """Play one game of Diceland between bots. The same seed gives the same game."""
-    setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, seed)
+    setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, seed, engine)
     return setup.record(list(setup.steps(record=True)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -15,6 +15,7 @@ from dicesim.diceland import notation, rules
 from dicesim.diceland.battlefield import Battlefield
 from dicesim.diceland.loop import Handful, Step
 from dicesim.diceland.scenarios import map_of, read_map
+from dicesim.physics import Engine
 
 KIND, FORMAT = "Diceland game", 1
 
@@ -39,6 +40,10 @@ class Event(Stored):
     handfuls: list[StoredHandful] = Field(default_factory=list)
 
 
+def _engine_before_there_were_two(given: dict[str, Any]) -> Engine | None:
+    return "pybullet" if any(event.handfuls for event in given.get("events", ())) else None
+
+
 class DicelandGame(Stored):
     """A whole game, or as much of one as was played."""
 
@@ -46,9 +51,17 @@ class DicelandGame(Stored):
     seats: Annotated[list[Seat], Field(min_length=2, max_length=2)]
     battlefield: StoredField
     events: list[Event]
+    engine: Engine | None = Field(default_factory=_engine_before_there_were_two)  # None for random dice
 
     @classmethod
-    def of(cls, seed: int, seats: Sequence[Seat], field: Battlefield, played: Sequence[Step]) -> Self:
+    def of(
+        cls,
+        seed: int,
+        seats: Sequence[Seat],
+        field: Battlefield,
+        played: Sequence[Step],
+        engine: Engine | None,
+    ) -> Self:
         events = [
             Event(
                 action=notation.write(field, step.action),
@@ -61,7 +74,9 @@ class DicelandGame(Stored):
             )
             for step in played
         ]
-        return cls(seed=seed, seats=list(seats), battlefield=StoredField.of(field), events=events)
+        return cls(
+            seed=seed, seats=list(seats), battlefield=StoredField.of(field), events=events, engine=engine
+        )
 
     @cached_property
     def field(self) -> Battlefield:
@@ -103,9 +118,8 @@ class DicelandGame(Stored):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         check_output(Path(path), overwrite)
-        write_text(
-            Path(path), dump_document(KIND, FORMAT, self.model_dump(mode="json", exclude_defaults=True))
-        )
+        body = {"engine": self.engine} | self.model_dump(mode="json", exclude_defaults=True)
+        write_text(Path(path), dump_document(KIND, FORMAT, body))
 
     @model_validator(mode="after")
     def _could_have_been_played(self) -> Self:

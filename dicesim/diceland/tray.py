@@ -16,7 +16,7 @@ from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.dice import d6, read_faces
 from dicesim.diceland.loop import Handful
-from dicesim.physics import world_for
+from dicesim.physics import Engine, Physics
 
 # The tray is in one place whatever the map, so a seed gives the same rolls on any.
 _WIDTH, _LENGTH, _MIDDLE = 124 * MM, 170 * MM, (90 * MM, 0.0)
@@ -39,15 +39,16 @@ def tray() -> Board:
 class ThrownDice:
     """A die that is cocked, or has not settled on the table, is thrown again with the next handful."""
 
-    def __init__(self, seed: int, record: bool = False) -> None:
+    def __init__(self, seed: int, engine: Engine, record: bool = False) -> None:
         self._seed, self._record, self._numbers = seed, record, itertools.count()
+        self._physics = Physics(engine)
 
     def roll(self, seat: int, count: int) -> tuple[tuple[int, ...], tuple[Handful, ...]]:
         faces: list[int] = []
         handfuls = []
         while len(faces) < count:
             launches = self._launches(min(count - len(faces), len(_HANDFUL)))
-            toss = world_for(tray()).toss(launches, record=self._record)
+            toss = self._physics.world(tray()).toss(launches, record=self._record)
             shown, cocked = read_faces(d6(), toss.rests.orientation)
             read = (shown * ~cocked * (toss.rests.status == Status.SETTLED)).tolist()
             faces += filter(None, read)

@@ -8,7 +8,7 @@ from typing import Any
 
 from dicesim.core.errors import InputError
 from dicesim.exchange.cells import Sheet
-from dicesim.exchange.columns import Table, joined, row_count
+from dicesim.exchange.columns import LAUNCH, POSE, Table, joined, row_count
 
 _METADATA_KEY = b"dicesim"
 # Small groups of rows compress badly, and large ones are held whole in memory.
@@ -33,7 +33,10 @@ def write_parquet(path: Path, tables: Iterable[Table], settings: str = "") -> No
 
     groups = (pa.table(group, metadata={_METADATA_KEY: settings}) for group in _grouped(tables))
     first = next(groups)
-    with path.open("wb") as file, pq.ParquetWriter(file, first.schema, write_page_checksum=True) as writer:
+    # Poses never repeat, and looking for repeats among them is most of the cost of writing.
+    repeating = [name for name in first.column_names if name not in (*LAUNCH[3:], *POSE)]
+    options = {"write_page_checksum": True, "use_dictionary": repeating}
+    with path.open("wb") as file, pq.ParquetWriter(file, first.schema, **options) as writer:
         for group in itertools.chain([first], groups):
             writer.write_table(group)
 

@@ -18,11 +18,18 @@ Result = TypeVar("Result")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky replaces a worker that grows by this much. Its own limit is less than a few PyBullet worlds take.
 _ROOMY = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
+# Beyond this many, the Python between their turns sets the pace.
+_MOST_THREADS = 8
 
 
 def core_count() -> int:
     """The cores that this process may use."""
     return int(loky.cpu_count())
+
+
+def thread_count() -> int:
+    """For work that one process spreads over threads. In a worker, the other workers have the cores."""
+    return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else min(core_count(), _MOST_THREADS)
 
 
 class Here:

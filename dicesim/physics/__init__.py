@@ -1,6 +1,18 @@
-"""Rigid-body physics: launches go in and rests come out. Nothing outside knows which engine runs it."""
+"""Rigid-body physics: launches go in and rests come out, through either of two engines."""
 
 from dicesim.physics.accuracy import ACCURACIES, FAST, NORMAL, Accuracy
-from dicesim.physics.world import Toss, World, world_for
+from dicesim.physics.engines import ENGINES, Engine, Physics, is_installed
+from dicesim.physics.world import Toss, World
 
-__all__ = ["ACCURACIES", "FAST", "NORMAL", "Accuracy", "Toss", "World", "world_for"]
+__all__ = [
+    "ACCURACIES",
+    "ENGINES",
+    "FAST",
+    "NORMAL",
+    "Accuracy",
+    "Engine",
+    "Physics",
+    "Toss",
+    "World",
+    "is_installed",
+]

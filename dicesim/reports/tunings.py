@@ -25,7 +25,9 @@ def tuning_page(tuning: Tuning) -> Page:
     boards = {"Before": tuning.original, "After": tuning.board}
     thrown = dict(zip(boards, zip(boards.values(), tuning.throws, strict=True), strict=True))
     sections = [
-        Section("Goals", [grids.goals_grid(tuning)]),
+        Section(
+            "Goals", [grid for grid in (grids.goals_grid(tuning), grids.engines_grid(tuning)) if grid.rows]
+        ),
         Section(
             "What changed", [grids.params_grid(tuning), *[grids.match_grid(tuning)] * bool(tuning.match)]
         ),
@@ -97,7 +99,7 @@ def sweep_page(sweep: Sweep) -> Page:
         sweep_chart(sweep), "A green band is a goal, and the dotted line is the file's value."
     )
     sections = [Section("Measures", [picture]), Section("Figures", [grids.sweep_grid(sweep)])]
-    lines = [f"Seed {sweep.seed}.", *grids.impossible_lines(sweep)]
+    lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *grids.impossible_lines(sweep)]
     return Page(f"{sweep.board.name}: {sweep.param}", lines, [], sections)
 
 

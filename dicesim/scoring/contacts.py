@@ -4,22 +4,39 @@ A level surface can hold a convex die in two ways only: under the die's lowest p
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from dicesim.board.rims import rims_of
 from dicesim.board.zones import Zone
 from dicesim.core import rotations
-from dicesim.core.arrays import Bools, Floats, Ints
+from dicesim.core.arrays import Bools, Floats, Ints, in_blocks
 from dicesim.core.units import MM
 from dicesim.dice import Die
+from dicesim.scoring.separation import from_segment, separation
 
 TOUCH_TOLERANCE = 0.1 * MM
 # A flat d12 meets a wall at 58 degrees or more from vertical, and a leaning one meets a rim at 38 or less.
 SUPPORT_CONE = math.radians(45)
 
-# Corners this close to the lowest are as low as it, which covers the rounding of a stored quaternion.
-_LEVEL = 1e-6
+# Dice in one cell of a grid share a search for the zones and rims near them. This is in dice's radii.
+_CELL = 1.0
+
+
+class _Dice(NamedTuple):
+    position: Floats  # (n, 3)
+    turn: Floats  # (n, 3, 3)
+
+
+class _Nearby(NamedTuple):
+    """What is near each occupied cell. Entries pair a cell with a zone, in the order of the cells."""
+
+    first_entry: Ints  # (cells + 1,)
+    zone: Ints  # (entries,)
+    first_rim: Ints  # (entries + 1,). A zone with no rims near a cell is under all of it
+    rims: Ints
 
 
 class Supports:
@@ -27,96 +44,96 @@ class Supports:
 
     def __init__(self, zones: tuple[Zone, ...], die: Die) -> None:
         self._die = die
-        self._zone_count = len(zones)
         self._heights = np.array([zone.height for zone in zones])
+        self._multipliers = np.array([zone.multiplier for zone in zones])
         self._outlines = np.array([zone.outline for zone in zones], dtype=object)
         shapely.prepare(self._outlines)
         self._zone_tree = shapely.STRtree(self._outlines)
 
-        areas, zone_of_area = shapely.get_parts(self._outlines, return_index=True)
-        rings, area_of_ring = shapely.get_rings(areas, return_index=True)
-        corners, ring_of_corner = shapely.get_coordinates(rings, return_index=True)
-        joined = np.flatnonzero(ring_of_corner[:-1] == ring_of_corner[1:])
-        sides = np.stack([corners[joined], corners[joined + 1]], axis=1)
+        rims = rims_of(self._outlines)
+        sides = np.stack([rims.start, rims.end], axis=1)
         self._rim_tree = shapely.STRtree(shapely.linestrings(sides))
-        self._rim_zone = zone_of_area[area_of_ring[ring_of_corner[joined]]]
+        self._rim_zone = rims.outline
         self._rims = np.dstack([sides, np.repeat(self._heights[self._rim_zone, None], 2, axis=1)])
 
     def find(self, position: Floats, orientation: Floats) -> tuple[Ints, Ints]:
-        """Every (die, zone) pair in which the die sits on the zone, as two arrays of indices."""
+        """(die, zone) pairs in which the die sits on the zone, as two arrays of indices, in their order.
+
+        A pair may be left out if the die also sits on a zone with a higher multiplier.
+        """
         turn = rotations.matrices(orientation)
-        corners = position[:, None] + self._die.core @ turn.transpose(0, 2, 1)
-        bottom = corners[:, :, 2].min(axis=1)
-        points = shapely.points(position[:, :2])
-        reach = self._die.radius + TOUCH_TOLERANCE
+        every = _Dice(position, turn)
+        cell, nearby = self._nearby(position)
+        dice, entries = _members(nearby.first_entry, cell)
+        height = self._heights[nearby.zone[entries]] - position[dice, 2]
+        underside = -self._die.reach(-turn[:, 2])[dice] - self._die.edge_radius
+        in_reach = (underside - TOUCH_TOLERANCE <= height) & (height < 0)
+        dice, entries = dice[in_reach], entries[in_reach]
+        zones = nearby.zone[entries]
 
-        def in_reach(dice: Ints, zones: Ints) -> Bools:
-            height, underside = self._heights[zones], bottom[dice] - self._die.edge_radius
-            near: Bools = (underside - TOUCH_TOLERANCE <= height) & (height < position[dice, 2])
-            return near
+        held = nearby.first_rim[entries] == nearby.first_rim[entries + 1]
+        held[~held] = self._underfoot(every, dice[~held], zones[~held])
+        best = np.full(len(position), self._multipliers.min())
+        np.maximum.at(best, dice[held], self._multipliers[zones[held]])
+        open_pairs = np.flatnonzero(~held & (self._multipliers[zones] >= best[dice]))
+        pair, places = _members(nearby.first_rim, entries[open_pairs])
+        held[open_pairs] = self._on_rim(every, dice[open_pairs], pair, nearby.rims[places])
+        return dice[held], zones[held]
 
-        foot_die, foot = np.nonzero(corners[:, :, 2] <= bottom[:, None] + _LEVEL)
-        feet = corners[foot_die, foot]
-        foot, zones = self._zone_tree.query(shapely.points(feet[:, :2]))
-        dice = foot_die[foot]
-        held = in_reach(dice, zones)
-        held[held] = shapely.intersects_xy(self._outlines[zones[held]], feet[foot[held], :2])
-        underfoot = dice[held] * self._zone_count + zones[held]
+    def _nearby(self, position: Floats) -> tuple[Ints, _Nearby]:
+        """With each die's cell (n,)."""
+        size, count = _CELL * self._die.radius, len(self._outlines)
+        steps = np.round(position[:, :2] / size)
+        _, first, cell = np.unique(steps[:, 0] * 2**26 + steps[:, 1], return_index=True, return_inverse=True)
+        centres = steps[first] * size
+        reach = self._die.radius + TOUCH_TOLERANCE + size / 2
+        cells, rims = self._rim_tree.query(shapely.box(*(centres - reach).T, *(centres + reach).T))
+        rim_keys = cells * count + self._rim_zone[rims]
+        cells, zones = self._zone_tree.query(shapely.points(centres))
+        is_under = shapely.intersects_xy(self._outlines[zones], centres[cells])
+        keys, order = np.union1d(rim_keys, (cells * count + zones)[is_under]), np.argsort(rim_keys)
+        first_entry = np.searchsorted(keys, np.arange(len(centres) + 1) * count)
+        first_rim = np.append(np.searchsorted(rim_keys[order], keys), len(rims))
+        return cell, _Nearby(first_entry, keys % count, first_rim, rims[order])
 
-        dice, rims = self._rim_tree.query(points, "dwithin", distance=reach)
-        pairs = dice * self._zone_count + self._rim_zone[rims]
-        undecided = in_reach(dice, self._rim_zone[rims]) & ~np.isin(pairs, underfoot)
-        dice, rims, pairs = dice[undecided], rims[undecided], pairs[undecided]
-        ends = (self._rims[rims] - position[dice, None]) @ turn[dice]
-        on_rim = pairs[_held_by_rim(self._die, ends, up=turn[dice, 2])]
+    def _underfoot(self, every: _Dice, dice: Ints, zones: Ints) -> Bools:
+        """Whether each die's lowest corner is over its zone. Of a flat die, any one serves.
 
-        found = np.union1d(underfoot, on_rim)
-        return found // self._zone_count, found % self._zone_count
+        If another is over the zone and that one is not, a rim runs between them, and holds the die.
+        """
+        turn, core = every.turn.take(dice, axis=0), self._die.core
+        foot = core.take(in_blocks(lambda up: (up @ core.T).argmin(axis=1), turn[:, 2]), axis=0)
+        point = every.position[dice, :2] + np.einsum("nij,nj->ni", turn[:, :2], foot)
+        held: Bools = shapely.intersects_xy(self._outlines[zones], point)
+        return held
 
+    def _on_rim(self, every: _Dice, dice: Ints, pair: Ints, rims: Ints) -> Bools:
+        """Whether each of `dice` is held by any of its stretches of rim. `pair` says whose each is."""
+        die, owner = self._die, dice[pair]
+        ends = self._rims.take(rims, axis=0) - every.position.take(owner, axis=0)[:, None]
+        toward = -from_segment(np.zeros(3), ends[:, 0], ends[:, 1] - ends[:, 0])
+        distance = np.sqrt(np.einsum("ni,ni->n", toward, toward))
+        close = np.flatnonzero(distance <= die.radius + TOUCH_TOLERANCE)
+        # Most of those are beyond the die's reach in their own direction.
+        turn, distance = every.turn.take(owner[close], axis=0), distance[close]
+        reach = die.reach(np.einsum("ni,nij->nj", toward[close], turn))
+        is_near = distance * (distance - die.edge_radius - TOUCH_TOLERANCE) <= reach
+        close, turn, distance = close[is_near], turn[is_near], distance[is_near]
 
-def _held_by_rim(die: Die, ends: Floats, up: Floats) -> Bools:
-    """Whether each stretch of rim `ends` (n, 2, 3) holds the die. It and `up` are in the die's frame."""
-    beyond_face = ((ends @ die.normals.T).min(axis=1) - die.depths).max(axis=1)
-    held: Bools = beyond_face <= TOUCH_TOLERANCE
-    gap, outward = _separation(die, ends[held])
-    from_below = -np.sum(outward * up[held], axis=1) >= math.cos(SUPPORT_CONE)
-    held[held] = (gap <= TOUCH_TOLERANCE) & from_below
-    return held
-
-
-def _separation(die: Die, ends: Floats) -> tuple[Floats, Floats]:
-    """The gap (n,) from the die to each segment, negative if they cross, and the die's normal (n, 3) there.
-
-    The gap is the most that any axis separates them by. The best axis is a face's normal, is square to both
-    the segment and an edge, or joins a corner of one to its nearest point on an edge of the other.
-    """
-    start, along = ends[:, :1], ends[:, 1:] - ends[:, :1]
-    edge_start = die.core[die.edges[:, 0]]
-    edge_along = die.core[die.edges[:, 1]] - edge_start
-    crossed = np.cross(along, edge_along)
-    axes = np.concatenate(
-        [
-            np.broadcast_to(die.normals, (len(ends), *die.normals.shape)),
-            crossed * np.sign(np.sum(crossed * edge_start, axis=2, keepdims=True)),
-            -_from_segment(die.core, start, along),
-            _from_segment(ends[:, :1], edge_start, edge_along),
-            _from_segment(ends[:, 1:], edge_start, edge_along),
-        ],
-        axis=1,
-    )
-    length = np.linalg.norm(axes, axis=2)
-    axes /= np.maximum(length, 1e-300)[..., None]
-    gaps = (axes @ ends.transpose(0, 2, 1)).min(axis=2) - (axes @ die.core.T).max(axis=2)
-    gaps[length < 1e-15] = -np.inf
-    rows, best = np.arange(len(ends)), gaps.argmax(axis=1)
-    return gaps[rows, best] - die.edge_radius, axes[rows, best]
+        held, pair = np.zeros(len(dice), dtype=bool), pair[close]
+        nearest = np.full(len(dice), np.inf)
+        np.minimum.at(nearest, pair, distance)
+        # The nearest stretch settles most pairs.
+        for is_tried in (distance == nearest[pair], distance > nearest[pair]):
+            if len(rows := np.flatnonzero(is_tried & ~held[pair])):
+                gap, outward = separation(die, ends[close[rows]] @ turn[rows])
+                from_below = -np.einsum("ni,ni->n", outward, turn[rows, 2]) >= math.cos(SUPPORT_CONE)
+                held[pair[rows[(gap <= TOUCH_TOLERANCE) & from_below]]] = True
+        return held
 
 
-def _from_segment(point: Floats, start: Floats, along: Floats) -> Floats:
-    """The shortest vector from a segment to a point. All three broadcast over (..., 3)."""
-    offset = point - start
-    squared = np.maximum(np.sum(along * along, axis=-1, keepdims=True), 1e-300)
-    shortest: Floats = offset - along * np.clip(
-        np.sum(offset * along, axis=-1, keepdims=True) / squared, 0, 1
-    )
-    return shortest
+def _members(firsts: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """Each place in `groups`, paired with each of its members. Those of group g start at `firsts[g]`."""
+    counts = firsts[groups + 1] - firsts[groups]
+    places = np.repeat(np.arange(len(groups)), counts)
+    return places, np.arange(len(places)) + (firsts[groups] - (np.cumsum(counts) - counts))[places]

@@ -14,7 +14,7 @@ from dicesim.dice import read_faces
 from dicesim.scoring.contacts import Supports
 
 # Dice are scored in blocks, which keeps the working arrays small however many there are.
-_BLOCK = 4096
+_BLOCK = 16384
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,10 @@ def _best(zones: tuple[Zone, ...], position: Floats, dice: Ints, held_by: Ints) 
     highest = np.zeros(len(position), dtype=np.int64)
     np.maximum.at(highest, dice, multiplier)
     dice, held_by = dice[multiplier == highest[dice]], held_by[multiplier == highest[dice]]
-    distance = np.zeros(len(dice))
     shared = np.bincount(dice)[dice] > 1
+    if not shared.any():
+        return dice, held_by
+    distance = np.zeros(len(dice))
     rivals, centres = [zones[index] for index in held_by[shared]], position[dice[shared]]
     aside = shapely.distance([zone.outline for zone in rivals], shapely.points(centres[:, :2]))
     distance[shared] = np.hypot(aside, centres[:, 2] - [zone.height for zone in rivals])

@@ -26,9 +26,10 @@ from dicesim.diceland.search import NODES
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.exchange.tables import check_table_output, read_table, settings_path, write_table
+from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, Share
 from dicesim.studies.batches import Batch, Runner, check_game_count
-from dicesim.studies.runs import CAMPAIGN_KIND, Asked
+from dicesim.studies.runs import CAMPAIGN_KIND, Asked, engine_note
 
 FORMAT = 1
 
@@ -41,6 +42,9 @@ class CampaignSettings(Stored):
     scenario: StoredField | None
     terrain: bool
     dice: Word
+    engine: Engine | None = Field(  # None for random dice
+        default_factory=lambda given: "pybullet" if given.get("dice") == "physics" else None
+    )
     nodes: int
 
     def document(self) -> str:
@@ -74,13 +78,19 @@ class DicelandMatch:
     def seed(self) -> int:
         return self.settings.seed
 
+    @property
+    def engine(self) -> Engine | None:
+        return self.settings.engine
+
     def description(self) -> list[str]:
         settings, games = self.settings, f"{len(self)} {'game' if len(self) == 1 else 'games'}"
         ground = (
             settings.scenario.name if settings.scenario else f"random battlefields of {settings.tiles} tiles"
         )
         basic = "" if settings.terrain else " with no terrain"
-        return [f"{games} on {ground}{basic}; {settings.dice} dice; seed {self.seed}"]
+        return [
+            f"{games} on {ground}{basic}; {settings.dice} dice; seed {self.seed}{engine_note(self.engine)}"
+        ]
 
     def summary(self) -> CampaignSummary:
         table, games = self.columns, len(self)
@@ -110,6 +120,7 @@ def match_diceland(
     dice: str = "random",
     nodes: int = NODES,
     seed: int | None = None,
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: PathLike | None = None,
@@ -120,7 +131,7 @@ def match_diceland(
     """Play `n` games of Diceland between two bots. Without a scenario, each has its own battlefield."""
     check_game_count(n)
     with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
-        setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, runner.seed(seed))
+        setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, runner.seed(seed), engine)
         setup.check_bots_only()
         settings = CampaignSettings(
             seed=setup.seed,
@@ -130,12 +141,15 @@ def match_diceland(
             scenario=StoredField.of(setup.scenario) if setup.scenario else None,
             terrain=terrain,
             dice=setup.dice,
+            engine=setup.engine,
             nodes=nodes,
         )
         is_slow = setup.dice == "physics" or any(seat.kind == "strong" for seat in setup.seats)
         batch = Batch("Playing", n, 2 if is_slow else 250, partial(_play, setup), settings.document())
         if finished := runner.finished_file(batch):
             return load_campaign(finished)
+        if setup.engine:
+            Physics(setup.engine).prepare()
         table = columns.joined(list(runner.tables(batch)))
         runner.write(table)
     return DicelandMatch(table, settings)

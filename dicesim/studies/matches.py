@@ -22,6 +22,7 @@ from dicesim.core.stored import Stored, Word
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.exchange.tables import check_table_output, read_table, settings_path, write_table
+from dicesim.physics import Engine
 from dicesim.studies.batches import Batch, Runner, check_game_count
 from dicesim.studies.campaigns import DicelandMatch, load_campaign
 from dicesim.studies.checks import check_games, check_rests
@@ -31,6 +32,7 @@ from dicesim.studies.runs import (
     CAMPAIGN_KIND,
     MATCH_KIND,
     Asked,
+    engine_note,
     kept_rows,
     table_kind,
 )
@@ -41,6 +43,7 @@ FORMAT = 1
 class MatchSettings(Stored):
     seed: int
     accuracy: Word
+    engine: Engine = "pybullet"
     asked: Asked
     seats: Annotated[list[Seat], Field(min_length=MIN_PLAYERS, max_length=MAX_PLAYERS)]
     boards: Annotated[list[EmbeddedBoard], Field(min_length=LAST_BOARD, max_length=LAST_BOARD)]
@@ -71,9 +74,14 @@ class Match:
     def seed(self) -> int:
         return self.settings.seed
 
+    @property
+    def engine(self) -> Engine:
+        return self.settings.engine
+
     def description(self) -> list[str]:
         hands = ", ".join(seat.kind for seat in self.settings.seats)
-        return [f"{len(self)} {'game' if len(self) == 1 else 'games'} between {hands}; seed {self.seed}"]
+        games = f"{len(self)} {'game' if len(self) == 1 else 'games'}"
+        return [f"{games} between {hands}; seed {self.seed}{engine_note(self.engine)}"]
 
     def summary(self) -> MatchSummary:
         return self.tally.summary(self.boards)
@@ -91,6 +99,7 @@ def match(
     *,
     seed: int | None = None,
     accuracy: str = "normal",
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: PathLike | None = None,
@@ -102,10 +111,11 @@ def match(
     """Play `n` games between bots. Each is the game that `play` gives with its `game_seed`."""
     check_game_count(n)
     with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
-        setup = Setup.of(players, boards, runner.seed(seed), accuracy)
+        setup = Setup.of(players, boards, runner.seed(seed), accuracy, engine)
         settings = MatchSettings(
             seed=setup.seed,
-            accuracy=setup.accuracy.name,
+            accuracy=setup.physics.accuracy.name,
+            engine=setup.physics.engine,
             asked=Asked(count=n),
             seats=list(setup.seats),
             boards=[EmbeddedBoard.of(board) for board in setup.boards],
@@ -114,6 +124,7 @@ def match(
         batch = Batch("Playing", n, 1, partial(play_games, setup, bot), settings.document())
         if finished := runner.finished_file(batch):
             return _load_own(finished)
+        setup.physics.prepare()
         tally, kept = MatchTally(setup.seats), []
         for table in runner.tables(batch):
             tally.add(table)

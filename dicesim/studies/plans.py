@@ -10,12 +10,13 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.core.arrays import Launches, to_mm
 from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.progress import Progress
-from dicesim.core.seeds import Stream, choose_seed, generator
-from dicesim.physics import ACCURACIES, Accuracy
+from dicesim.core.seeds import Stream, choose_seed, uniform_rows
+from dicesim.physics import Physics
 from dicesim.studies.runs import Thrower
-from dicesim.throwing import HANDS, Aim, Hand, Style, Wish, find_aim, launch_each
+from dicesim.throwing import HANDS, Aim, Aims, Hand, Style, Wish, find_aim, launch_each
+from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.throwing.hands import check_lengths, check_speed
-from dicesim.throwing.launches import check_push
+from dicesim.throwing.launches import check_push, check_start
 
 # A number, or a range from which each throw draws its own.
 Span = float | tuple[float, float]
@@ -31,7 +32,7 @@ class Request:
     wish: Wish
     speeds: tuple[float, float] | None
     seed: int
-    accuracy: Accuracy
+    physics: Physics
     spread: tuple[float, float] = (0.0, 0.0)  # of the target, either side of the wish's
 
     @classmethod
@@ -46,6 +47,8 @@ class Request:
         scatter: float = 1.0,
         seed: int | None = None,
         accuracy: str = "normal",
+        engine: str | None = None,
+        start: tuple[float, float] | None = None,
     ) -> Self:
         board, speeds, middle = load_board(board), None, None
         if speed is not None:
@@ -58,7 +61,8 @@ class Request:
             (left, right), (near, far) = map(_ends, aim)
             check_lengths(left, right, near, far)
             target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
-        wish = Wish(style, target, middle, push)
+        wish = Wish(style, target, middle, push, None if start is None else _point(start))
+        check_start(board, wish.start)
         check_push(board, push or 0)
         thrower = look_up("hand", hand, HANDS).scaled(scatter)
         return cls(
@@ -68,12 +72,12 @@ class Request:
             wish,
             speeds,
             choose_seed(seed),
-            look_up("accuracy", accuracy, ACCURACIES),
+            Physics.of(engine, accuracy),
             spread,
         )
 
-    def plan(self, progress: Progress) -> "Plan":
-        aim = find_aim(self.board, self.hand, self.wish, progress)
+    def plan(self, progress: Progress, effort: Effort = FULL) -> "Plan":
+        aim = find_aim(self.board, self.hand, self.wish, progress, effort)
         return Plan(self, aim, self.speeds or (aim.speed, aim.speed))
 
 
@@ -85,10 +89,20 @@ class Plan:
     aim: Aim
     speeds: tuple[float, float]
 
-    def launches(self, indices: Sequence[int]) -> tuple[list[Aim], Launches]:
+    def aims(self, indices: Sequence[int]) -> Aims:
+        request, (low, high) = self.request, self.speeds
+        aims = Aims.repeated(request.board, replace(self.aim, speed=low), len(indices))
+        if any(request.spread):
+            shares = 2 * uniform_rows(request.seed, Stream.TARGET, indices, 2) - 1
+            aims = replace(aims, target=np.round(aims.target + shares * request.spread, 6))
+        if low != high:
+            shares = uniform_rows(request.seed, Stream.SPEED, indices, 1)[:, 0]
+            aims = replace(aims, speed=np.maximum(low, np.round(low + shares * (high - low), 6)))
+        return aims
+
+    def launches(self, indices: Sequence[int]) -> Launches:
         request = self.request
-        aims = [replace(self.aim, target=self._target(index), speed=self._speed(index)) for index in indices]
-        return aims, launch_each(request.board, aims, request.hand, request.seed, indices)
+        return launch_each(request.board, self.aims(indices), request.hand, request.seed, indices)
 
     def thrower(self) -> Thrower:
         x, y, push = to_mm(np.array([*self.aim.target, self.aim.push])).tolist()
@@ -100,21 +114,17 @@ class Plan:
             aim_mm=(x, y),
             speed_m_s=self.speeds,
             push_mm=push,
+            start_mm=self.aim.start and to_mm(np.array(self.aim.start)).tolist(),
             aim_spread_mm=to_mm(np.array(self.request.spread)).tolist(),
         )
 
-    def _target(self, index: int) -> tuple[float, float]:
-        if not any(self.request.spread):
-            return self.aim.target
-        shares = generator(self.request.seed, Stream.TARGET, index).uniform(-1, 1, 2)
-        x, y = np.round(self.aim.target + shares * self.request.spread, 6).tolist()
-        return x, y
 
-    def _speed(self, index: int) -> float:
-        low, high = self.speeds
-        if low == high:
-            return low
-        return max(low, round(generator(self.request.seed, Stream.SPEED, index).uniform(low, high), 6))
+def _point(start: tuple[float, float]) -> tuple[float, float]:
+    try:
+        x, y = np.array(start, dtype=float).reshape(2).tolist()
+    except (ValueError, TypeError):
+        raise InputError(f"the start {quoted(start)} is not a point. Give (x, y), in metres.") from None
+    return x, y
 
 
 def _ends(span: Span) -> list[float]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from pydantic import Field
+
 from dicesim.board import Board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.errors import InputError, printable
@@ -12,6 +14,7 @@ from dicesim.core.stored import Stored, Word
 from dicesim.exchange.cells import Sheet
 from dicesim.exchange.columns import POSE, SCORE, Table
 from dicesim.exchange.tables import check_table_output, read_settings, read_table, settings_path, write_table
+from dicesim.physics import Engine
 from dicesim.studies.checks import check_rests
 from dicesim.studies.shelf import check_finished
 from dicesim.studies.summary import Summary, Tally
@@ -30,6 +33,7 @@ class Thrower(Stored):
     speed_m_s: tuple[float, float]  # the least and the greatest
     push_mm: float
     aim_spread_mm: tuple[float, float] = (0, 0)  # how far either side of `aim_mm` each throw's own may be
+    start_mm: tuple[float, float] | None = None  # None for the style's usual place
 
     def flags(self) -> str:
         """The options that repeat it."""
@@ -39,6 +43,8 @@ class Thrower(Stored):
         flags = f"--hand {self.hand} --style {self.style} --aim {x},{y} --speed {_span(*self.speed_m_s)}"
         if self.style == "flick":
             flags += f" --push {self.push_mm:g}"
+        if self.start_mm:
+            flags += f" --start {self.start_mm[0]:g},{self.start_mm[1]:g}"
         return flags if self.scatter == 1 else f"{flags} --scatter {self.scatter:g}"
 
 
@@ -58,6 +64,8 @@ class Settings(Stored):
     board: EmbeddedBoard  # that the dice were scored on
     thrown_on: EmbeddedBoard | None = None  # if that was another
     accuracy: Word | None = None  # None unless dicesim threw them
+    # Likewise. Files that name none are from when there was only PyBullet.
+    engine: Engine | None = Field(default_factory=lambda given: "pybullet" if given.get("accuracy") else None)
     seed: int | None = None
     thrower: Thrower | None = None  # None unless a hand threw them
     asked: Asked | None = None
@@ -92,11 +100,16 @@ class Run:
     def seed(self) -> int | None:
         return self.settings.seed
 
+    @property
+    def engine(self) -> Engine | None:
+        return self.settings.engine
+
     def description(self) -> list[str]:
         seed, thrower = "" if self.seed is None else f", seed {self.seed}", self.settings.thrower
         changed = " ".join(f"--set {name}={value:g}" for name, value in self.settings.board.params.items())
         board = f"{self.board.name} ({printable(changed)})" if changed else self.board.name
         thrown = [f"Thrown as with: {thrower.flags()}"] if thrower else []
+        seed += engine_note(self.engine)
         return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]
 
     def summary(self) -> Summary:
@@ -106,6 +119,11 @@ class Run:
         """Write a .csv, with its settings beside it, or a .parquet file."""
         check_table_output(Path(path), overwrite)
         write_table(Path(path), [kept_rows(self.columns)], self.settings.document())
+
+
+def engine_note(engine: Engine | None) -> str:
+    """For the end of a description. PyBullet goes without saying."""
+    return ", with --engine numba" if engine == "numba" else ""
 
 
 def kept_rows(columns: Table) -> Table:

@@ -10,12 +10,12 @@ import numpy as np
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.arrays import Launches, Rests, to_mm
-from dicesim.core.errors import DicesimWarning, InputError, look_up
+from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
-from dicesim.physics import ACCURACIES, Accuracy, world_for
+from dicesim.physics import Physics
 from dicesim.scoring import score_rests
 from dicesim.studies.batches import Batch, Runner
 from dicesim.studies.checks import check_fit, check_launches, check_rests, check_source
@@ -27,8 +27,6 @@ from dicesim.throwing import Style
 MAX_THROWS = 10_000_000
 # With fewer, a rare high multiplier may not have come up yet, and the interval would look too narrow.
 LEAST_TO_JUDGE = 1000
-# About a second of work: long beside the cost of sending it, and short enough for smooth progress.
-_CHUNK = 100
 
 
 def throw(
@@ -41,9 +39,11 @@ def throw(
     aim: tuple[Span, Span] | None = None,
     speed: Span | None = None,
     push: float | None = None,
+    start: tuple[float, float] | None = None,
     scatter: float = 1.0,
     seed: int | None = None,
     accuracy: str = "normal",
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: PathLike | None = None,
@@ -54,25 +54,29 @@ def throw(
 ) -> Run:
     """Throw dice, each alone: `n` of them, or `until` mean points are known to within that much.
 
-    The hand finds whichever of style, aim, speed and push are left out. `aim` and `push` are in metres, and
-    `speed` is in m/s. Where a number is a pair, each throw draws its own from that range.
+    The hand finds whichever of style, aim, speed, push and start are left out. Lengths are in metres, and
+    `speed` is in m/s. Where a number of `aim` or `speed` is a pair, each throw draws its own from that range.
     """
     asked = _asked(n, until)
     with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
-        request = Request.of(board, hand, style, aim, speed, push, scatter, runner.seed(seed), accuracy)
+        seed = runner.seed(seed)
+        request = Request.of(board, hand, style, aim, speed, push, scatter, seed, accuracy, engine, start)
         plan, tally, kept = request.plan(progress), Tally(), []
         settings = Settings(
             board=EmbeddedBoard.of(request.board),
-            accuracy=request.accuracy.name,
+            accuracy=request.physics.accuracy.name,
+            engine=request.physics.engine,
             seed=request.seed,
             thrower=plan.thrower(),
             asked=asked,
         )
         needed = None if until is None else partial(_needed, tally, until)
         work = partial(_throw_planned, plan)
-        batch = Batch("Throwing", asked.count, _CHUNK, work, settings.document(), needed=needed)
+        size = min(request.physics.throws_a_second, MAX_THROWS if until is None else LEAST_TO_JUDGE)
+        batch = Batch("Throwing", asked.count, size, work, settings.document(), needed=needed)
         if finished := runner.finished_file(batch):
             return load_run(finished)
+        request.physics.prepare()
         for table in runner.tables(batch):
             tally.add(table)
             kept += [table] * keep_rows
@@ -107,6 +111,7 @@ def throw_from(
     launches: Run | PathLike,
     *,
     accuracy: str = "normal",
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: PathLike | None = None,
@@ -115,19 +120,21 @@ def throw_from(
     progress: Progress = silent,
 ) -> Run:
     """Throw each launch in a run or a table, alone. Its other columns are kept."""
-    board, setting = load_board(board), look_up("accuracy", accuracy, ACCURACIES)
+    board, physics = load_board(board), Physics.of(engine, accuracy)
     with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
         sheet, source = read_sheet(launches)
         if source:
             check_source(sheet, (source.thrown_on or source.board).board, board)
         given = sheet.typed(columns.LAUNCH, dropped=(*columns.POSE, "status", "foul", *columns.SCORE))
-        check_launches(sheet, given, world_for(board, setting))
+        check_launches(sheet, given, physics.world(board))
         every = columns.launches_in(given)
         digest = hashlib.sha256(columns.stacked(given, columns.LAUNCH).tobytes()).hexdigest()
         asked = Asked(count=len(every), launches=digest)
-        settings = Settings(board=EmbeddedBoard.of(board), accuracy=setting.name, asked=asked)
-        work = partial(_throw, board, setting)
-        batch = Batch("Throwing", len(every), _CHUNK, work, settings.document(), every.take)
+        settings = Settings(
+            board=EmbeddedBoard.of(board), accuracy=physics.accuracy.name, engine=physics.engine, asked=asked
+        )
+        work = partial(_throw, board, physics)
+        batch = Batch("Throwing", len(every), physics.throws_a_second, work, settings.document(), every.take)
         if finished := runner.finished_file(batch):
             return load_run(finished)
         thrown = columns.joined(list(runner.tables(batch)))
@@ -154,19 +161,19 @@ def score(board: BoardLike, rests: Run | PathLike) -> Run:
 
 def _throw_planned(plan: Plan, indices: range) -> Table:
     """The rows of some of a plan's throws."""
-    aims, launches = plan.launches(indices)
-    lengths = to_mm(np.array([(*aim.target, aim.push) for aim in aims]))
+    aims = plan.aims(indices)
+    lengths = to_mm(np.column_stack([aims.target, aims.push]))
     intent: Table = {
-        "throw": np.array(indices),
-        "style": np.array([aim.style for aim in aims], dtype=object),
-        "speed_m_s": np.array([aim.speed for aim in aims]),
+        "throw": np.arange(indices.start, indices.stop),
+        "style": np.array(["flick", "roll"], dtype=object)[aims.is_roll.astype(int)],
+        "speed_m_s": aims.speed,
         **dict(zip(("aim_x_mm", "aim_y_mm", "push_mm"), lengths.T, strict=True)),
     }
-    return columns.in_order(intent | _throw(plan.request.board, plan.request.accuracy, launches))
+    return columns.in_order(intent | _throw(plan.request.board, plan.request.physics, plan.launches(indices)))
 
 
-def _throw(board: Board, accuracy: Accuracy, launches: Launches) -> Table:
-    rests = world_for(board, accuracy).throw(launches)
+def _throw(board: Board, physics: Physics, launches: Launches) -> Table:
+    rests = physics.world(board).throw(launches)
     return columns.launch_columns(launches) | columns.rest_columns(rests) | score_columns(board, rests)
 
 

@@ -2,6 +2,6 @@
 
 from dicesim.throwing.aim import find_aim
 from dicesim.throwing.hands import HANDS, Aim, Hand, Style, Wish
-from dicesim.throwing.launches import launch, launch_each
+from dicesim.throwing.launches import Aims, launch, launch_each
 
-__all__ = ["HANDS", "Aim", "Hand", "Style", "Wish", "find_aim", "launch", "launch_each"]
+__all__ = ["HANDS", "Aim", "Aims", "Hand", "Style", "Wish", "find_aim", "launch", "launch_each"]

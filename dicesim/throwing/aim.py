@@ -2,18 +2,20 @@
 
 from dicesim.board import Board
 from dicesim.core.progress import Progress, silent
-from dicesim.throwing.cache import recall, remember
+from dicesim.throwing.aim_search import FULL, Effort, search_aim
+from dicesim.throwing.cache import entry_path, recall, remember
 from dicesim.throwing.hands import Aim, Hand, Wish
-from dicesim.throwing.survey import aim_from, survey
 
 
-def find_aim(board: Board, hand: Hand, wish: Wish | None = None, progress: Progress = silent) -> Aim:
+def find_aim(
+    board: Board, hand: Hand, wish: Wish | None = None, progress: Progress = silent, effort: Effort = FULL
+) -> Aim:
     """Fill in what `wish` leaves open, so as to stop at its target if it has one, or else to score most."""
     wish = wish or Wish()
     if wish.target and wish.speed:
-        return Aim(wish.style or "flick", wish.target, wish.speed, wish.push or 0.0)
-    trials = recall(board, wish)
-    if trials is None:
-        trials = survey(board, wish, progress)
-        remember(board, wish, trials)
-    return aim_from(board, wish, trials.best(hand))
+        return Aim(wish.style or "flick", wish.target, wish.speed, wish.push or 0.0, wish.start)
+    path = entry_path(board, hand, wish, effort)
+    if (aim := recall(path)) is None:
+        aim = search_aim(board, hand, wish, effort, progress)
+        remember(path, aim)
+    return aim

@@ -1,62 +1,50 @@
-"""Keeping surveys between runs. The cache only saves time: a missing or damaged entry is made again."""
+"""Keeping found aims between runs. A missing or damaged entry is only searched for again."""
 
 import hashlib
 import json
-import os
 from contextlib import suppress
-from functools import cache
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from dicesim.board import Board
+from dicesim.core.cache import cache_folder, source_digest
 from dicesim.core.errors import InputError
 from dicesim.core.files import dump_document, load_document, read_text, write_text
-from dicesim.throwing.hands import Wish
-from dicesim.throwing.survey import Trials
+from dicesim.throwing.aim_search import ENGINE, Effort
+from dicesim.throwing.hands import Aim, Hand, Wish
 
-_KIND, _FORMAT = "dicesim survey", 1
-_MOST_ENTRIES = 500
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("DICESIM_CACHE") or platformdirs.user_cache_dir("dicesim"))
+_KIND, _FORMAT = "dicesim aim", 1
+_MOST_ENTRIES = 2000
+# This layer and all below it.
+_SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
 
 
-def recall(board: Board, wish: Wish) -> Trials | None:
-    path = _path(board, wish)
+def entry_path(board: Board, hand: Hand, wish: Wish, effort: Effort) -> Path:
+    key = [source_digest(_SOURCES, np.__version__), ENGINE, board.digest, repr((hand, wish, effort))]
+    return cache_folder() / "aims" / f"{_checksum(key)[:32]}.json"
+
+
+def recall(path: Path) -> Aim | None:
     with suppress(InputError, KeyError):
         document = load_document(read_text(path), path, _KIND, _FORMAT)
-        if document["checksum"] == _checksum(document["trials"]):
-            rows = np.array(document["trials"])
-            return Trials(rows[:, :-1], rows[:, -1])
+        if document["checksum"] == _checksum(document["aim"]):
+            style, target, speed, push, start = document["aim"]
+            return Aim(style, tuple(target), speed, push, tuple(start))
     return None
 
 
-def remember(board: Board, wish: Wish, trials: Trials) -> None:
-    rows, path = np.column_stack([trials.aims, trials.worth]).tolist(), _path(board, wish)
+def remember(path: Path, aim: Aim) -> None:
+    body = {"engine": ENGINE, "checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, dump_document(_KIND, _FORMAT, {"checksum": _checksum(rows), "trials": rows}))
-        # Tuning surveys hundreds of boards that are never seen again.
-        for old in sorted(path.parent.glob("*.json"), key=lambda each: -each.stat().st_mtime)[_MOST_ENTRIES:]:
-            old.unlink()
-
-
-def _path(board: Board, wish: Wish) -> Path:
-    return cache_folder() / "aims" / f"{_checksum([_code(), board.digest, repr(wish)])[:32]}.json"
+        write_text(path, dump_document(_KIND, _FORMAT, body))
+        # Tuning searches hundreds of boards that are never seen again.
+        if len(entries := list(path.parent.glob("*.json"))) > _MOST_ENTRIES:
+            for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 4]:
+                old.unlink()
 
 
 def _checksum(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
-
-
-@cache
-def _code() -> str:
-    """A fingerprint of the code that a survey runs, so that a stale one is never used, even in a checkout."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256(np.__version__.encode())
-    for layer in ("core", "dice", "board", "physics", "scoring", "throwing"):
-        for source in sorted((package / layer).glob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()

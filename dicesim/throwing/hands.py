@@ -38,13 +38,14 @@ class Wish:
     target: tuple[float, float] | None = None
     speed: float | None = None
     push: float | None = None
+    start: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if self.style is not None:
             object.__setattr__(self, "style", look_up("style", self.style, STYLES))
         if self.speed is not None:
             check_speed(self.speed)
-        check_lengths(*(self.target or ()), self.push or 0)
+        check_lengths(*(self.target or ()), self.push or 0, *(self.start or ()))
         if self.push is not None and self.style == "roll":
             raise InputError("only a flick has a push. Leave out the push, or flick.")
 

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from dicesim.board import Board
 from dicesim.core import rotations
-from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Floats, Launches
+from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats, Launches, Rows
 from dicesim.core.errors import InputError
-from dicesim.core.seeds import Stream, generator
+from dicesim.core.seeds import Stream, as_normal, uniform_rows
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import face_up
 from dicesim.dice.faces import UP
@@ -25,6 +27,8 @@ _TOPSPIN = 0.3
 _LANDING = 0.6
 # A fingertip cannot strike further from the centre than this share of the way to a face.
 MAX_PUSH = 0.7
+# A start that is typed as the zone's very edge is on it.
+_ROUNDING = 1e-9
 
 
 def usual_start(board: Board, style: Style) -> tuple[float, float]:
@@ -33,13 +37,39 @@ def usual_start(board: Board, style: Style) -> tuple[float, float]:
     return 0.0, min(max(back + _START[style] * (front - back), back + margin), front - margin)
 
 
-def check_aim(board: Board, aim: Aim) -> None:
-    """Refuse a throw that the rules or a finger would not allow."""
-    if aim.start is not None:
-        left, back, right, front = board.launch_zone.outline.bounds
-        if not (left <= aim.start[0] <= right and back <= aim.start[1] <= front):
-            raise InputError("a die is thrown from the launch zone. Start it there.")
-    check_push(board, aim.push)
+@dataclass(frozen=True, eq=False)
+class Aims(Rows):
+    """Many throws as they are meant. The fields are those of `Aim`."""
+
+    is_roll: Bools  # (n,)
+    target: Floats  # (n, 2)
+    speed: Floats  # (n,)
+    push: Floats  # (n,)
+    start: Floats  # (n, 2)
+
+    @classmethod
+    def repeated(cls, board: Board, aim: Aim, count: int) -> Self:
+        """It refuses a throw that the rules or a finger would not allow."""
+        check_start(board, aim.start)
+        check_push(board, aim.push)
+        start = aim.start or usual_start(board, aim.style)
+        return cls(
+            np.full(count, aim.style == "roll"),
+            np.full((count, 2), aim.target, dtype=float),
+            np.full(count, aim.speed, dtype=float),
+            np.full(count, aim.push, dtype=float),
+            np.full((count, 2), start, dtype=float),
+        )
+
+
+def check_start(board: Board, start: tuple[float, float] | None) -> None:
+    left, back, right, front = board.launch_zone.outline.bounds
+    if start and not (
+        left - _ROUNDING <= start[0] <= right + _ROUNDING
+        and back - _ROUNDING <= start[1] <= front + _ROUNDING
+    ):
+        place = f"x from {left / MM:g} to {right / MM:g} mm, and y from {back / MM:g} to {front / MM:g}"
+        raise InputError(f"a die is thrown from the launch zone. Start it there: {place}.")
 
 
 def check_push(board: Board, push: float) -> None:
@@ -49,31 +79,27 @@ def check_push(board: Board, push: float) -> None:
 
 def launch(board: Board, aim: Aim, hand: Hand, seed: int, indices: Sequence[int]) -> Launches:
     """Throws with one aim. Each depends on the seed and its own index alone."""
-    return launch_each(board, [aim] * len(indices), hand, seed, indices)
+    return launch_each(board, Aims.repeated(board, aim, len(indices)), hand, seed, indices)
 
 
-def launch_each(board: Board, aims: Sequence[Aim], hand: Hand, seed: int, indices: Sequence[int]) -> Launches:
+def launch_each(board: Board, aims: Aims, hand: Hand, seed: int, indices: Sequence[int]) -> Launches:
     """One throw for each aim."""
-    for aim in set(aims):
-        check_aim(board, aim)
-    streams = [generator(seed, Stream.THROW, index) for index in indices]
-    normal = np.array([stream.standard_normal(11) for stream in streams]).reshape(-1, 11)
-    uniform = np.array([stream.random(2) for stream in streams]).reshape(-1, 2)
-
-    usual = {style: usual_start(board, style) for style in {aim.style for aim in aims}}
-    start = np.array([aim.start or usual[aim.style] for aim in aims]).reshape(-1, 2)
-    offset = np.array([aim.target for aim in aims]).reshape(-1, 2) - start
+    drawn = uniform_rows(seed, Stream.THROW, indices, 14)
+    uniform, normal = drawn[:, :2], as_normal(drawn[:, 2:])
+    offset = aims.target - aims.start
     heading = np.arctan2(offset[:, 0], offset[:, 1]) + hand.heading * normal[:, 0]
     forward = np.column_stack([np.sin(heading), np.cos(heading), np.zeros(len(aims))])
-    speed = np.minimum(np.array([aim.speed for aim in aims]) * np.exp(hand.speed * normal[:, 1]), MAX_SPEED)
+    speed = np.minimum(aims.speed * np.exp(hand.speed * normal[:, 1]), MAX_SPEED)
     velocity = speed[:, None] * forward
     placing = hand.placing * normal[:, 2:4]
+    push, twist = placing + aims.push[:, None] * (1, 0), hand.spin * normal[:, 4:7]
 
-    push = placing + np.array([(aim.push, 0) for aim in aims]).reshape(-1, 2)
-    flicks = _flicks(board, start, forward, velocity, push, uniform)
-    rolls = _rolls(board, start, forward, velocity, placing[:, 0], hand.spin * normal[:, 4:7], normal[:, 7:])
-    rows = np.arange(len(aims)) + len(aims) * np.array([aim.style == "roll" for aim in aims], dtype=int)
-    return _within_limits(Launches.join([flicks, rolls]).take(rows)).as_stored()
+    flick, roll = np.flatnonzero(~aims.is_roll), np.flatnonzero(aims.is_roll)
+    flicks = _flicks(board, *(each[flick] for each in (aims.start, forward, velocity, push, uniform)))
+    rolls = _rolls(
+        board, *(each[roll] for each in (aims.start, velocity, placing[:, 0], twist, normal[:, 7:11]))
+    )
+    return _within_limits(Launches.join([flicks, rolls]).take(np.argsort(np.r_[flick, roll]))).as_stored()
 
 
 def _flicks(
@@ -91,13 +117,7 @@ def _flicks(
 
 
 def _rolls(
-    board: Board,
-    start: Floats,
-    forward: Floats,
-    velocity: Floats,
-    raised: Floats,
-    twist: Floats,
-    turn: Floats,
+    board: Board, start: Floats, velocity: Floats, raised: Floats, twist: Floats, turn: Floats
 ) -> Launches:
     """A spinning die, in any orientation, let go low over the launch zone."""
     die, zone = board.die, board.launch_zone

@@ -8,6 +8,8 @@ from dicesim.tuning.search import AT_THE_LIMIT, TIME_IS_UP
 from dicesim.tuning.sweeps import Sweep
 from dicesim.tuning.tuner import Tuning
 
+_NAMES = {"pybullet": "PyBullet", "numba": "numba"}
+
 
 def search_line(tuning: Tuning) -> str:
     fates = Counter[str](candidate.fate for candidate in tuning.candidates)
@@ -35,7 +37,20 @@ def goals_grid(tuning: Tuning) -> Grid:
         )
         for change in tuning.changes
     ]
-    return Grid(("On fresh throws", "Before", "After", "Goal", "Result"), rows)
+    title = f"On fresh throws in {_NAMES[tuning.checked_by]}"
+    return Grid((title, "Before", "After", "Goal", "Result"), rows)
+
+
+def engines_grid(tuning: Tuning) -> Grid:
+    """It has no rows if one engine made both the search and the check."""
+    rows = [
+        (checked.measure, searched.second.written(checked.form), checked.second.written(checked.form))
+        for searched, checked in zip(tuning.search_changes, tuning.changes, strict=True)
+        if tuning.engine != tuning.checked_by
+    ]
+    return Grid(
+        ("The tuned board, on the same throws", _NAMES[tuning.engine], _NAMES[tuning.checked_by]), rows
+    )
 
 
 def match_grid(tuning: Tuning) -> Grid:

@@ -11,20 +11,26 @@ from dicesim.core.progress import Progress, silent
 from dicesim.exchange import columns
 from dicesim.exchange.columns import Table
 from dicesim.execution import Workers
-from dicesim.physics import world_for
+from dicesim.physics import Physics
 from dicesim.studies.plans import Plan, Request
 from dicesim.studies.throws import score_columns
+from dicesim.throwing.aim_search import ENGINE, FULL, Effort
 from dicesim.tuning.goals import hands_for
 
 Plans = dict[str, Plan]  # by hand
 
-CHUNK = 100
-_CHUNKS_KEPT = 5000
+LEAST_THROWS = 100
+_MOST_IN_A_CHUNK = 1000
+_THROWS_KEPT = 500_000
 
 
 def check_throws(throws: int) -> None:
-    if not CHUNK <= throws <= 100_000:
-        raise InputError(f"cannot judge a board by {throws} throws. Ask for {CHUNK} to 100,000.")
+    if not LEAST_THROWS <= throws <= 100_000:
+        raise InputError(f"cannot judge a board by {throws} throws. Ask for {LEAST_THROWS} to 100,000.")
+
+
+def has_fixed_aim(board: Board) -> bool:
+    return bool(board.goals.aim and board.goals.speed)
 
 
 def sound(plans: Plans | InputError) -> Plans:
@@ -36,15 +42,17 @@ def sound(plans: Plans | InputError) -> Plans:
 class Judge:
     """`progress` hears of every chunk, and may raise to break the work off."""
 
-    def __init__(self, workers: Workers, seed: int, accuracy: str, progress: Progress = silent) -> None:
-        self._workers, self._seed, self._accuracy, self._progress = workers, seed, accuracy, progress
+    def __init__(self, workers: Workers, seed: int, physics: Physics, progress: Progress = silent) -> None:
+        self._workers, self._seed, self._physics, self._progress = workers, seed, physics, progress
+        self._chunk = min(physics.throws_a_second, _MOST_IN_A_CHUNK)
         self._rests: OrderedDict[tuple[Hashable, int], Rests] = OrderedDict()
 
-    def plans(self, boards: Sequence[Board]) -> list[Plans | InputError]:
+    def plans(self, boards: Sequence[Board], effort: Effort = FULL) -> list[Plans | InputError]:
         """The aim that each hand finds on each board, or why it cannot."""
-        jobs = [(board, self._seed, self._accuracy) for board in boards]
-        if all(board.goals.aim and board.goals.speed for board in boards):
-            return list(map(_plans, jobs))  # there is nothing to search for
+        jobs = [(board, self._seed, self._physics, effort) for board in boards]
+        if len(jobs) == 1 or all(map(has_fixed_aim, boards)):
+            return list(map(_plans, jobs))  # a search made here has every core
+        Physics(ENGINE).prepare()
         found: list[Plans | InputError] = []
         self._progress("Finding the aims", 0, len(jobs))
         for plans in self._workers.map(_plans, jobs):
@@ -54,10 +62,11 @@ class Judge:
 
     def tables(self, candidates: Sequence[Plans], count: int) -> list[dict[str, Table]]:
         """The first `count` throws of each hand, scored."""
-        starts = range(0, count, CHUNK)
+        self._physics.prepare()
+        size, starts = self._chunk, range(0, count, self._chunk)
         keys = {id(plan): _luck(plan) for plans in candidates for plan in plans.values()}
         wanted = {
-            (keys[id(plan)], start): (plan, range(start, start + CHUNK))
+            (keys[id(plan)], start): (plan, range(start, start + size))
             for plans in candidates
             for plan in plans.values()
             for start in starts
@@ -66,9 +75,9 @@ class Judge:
         missing = [item for item in wanted.items() if item[0] not in rests]
         for done, (key, found) in enumerate(self._workers.each(_throw, missing), start=1):
             rests[key] = found
-            self._progress("Throwing", done * CHUNK, len(missing) * CHUNK)
+            self._progress("Throwing", done * size, len(missing) * size)
         self._rests.update(rests)
-        while len(self._rests) > _CHUNKS_KEPT:
+        while len(self._rests) * size > _THROWS_KEPT:
             self._rests.popitem(last=False)
 
         def table(plan: Plan) -> Table:
@@ -78,13 +87,15 @@ class Judge:
         return [{hand: table(plan) for hand, plan in plans.items()} for plans in candidates]
 
 
-def _plans(job: tuple[Board, int, str]) -> Plans | InputError:
-    board, seed, accuracy = job
+def _plans(job: tuple[Board, int, Physics, Effort]) -> Plans | InputError:
+    board, seed, physics, effort = job
     goals = board.goals
     wish = (goals.style, goals.aim, goals.speed, goals.push)
     try:
         return {
-            hand: Request.of(board, hand, *wish, seed=seed, accuracy=accuracy).plan(silent)
+            hand: Request.of(
+                board, hand, *wish, 1.0, seed, physics.accuracy.name, physics.engine, goals.start
+            ).plan(silent, effort)
             for hand in hands_for(board)
         }
     except InputError as error:
@@ -100,4 +111,4 @@ def _luck(plan: Plan) -> Hashable:
 
 def _throw(job: tuple[Plan, range]) -> Rests:
     plan, indices = job
-    return world_for(plan.request.board, plan.request.accuracy).throw(plan.launches(indices)[1])
+    return plan.request.physics.world(plan.request.board).throw(plan.launches(indices))

@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from dicesim.board import Board
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.execution import Workers
-from dicesim.tuning.goals import Goal, cost, measured
-from dicesim.tuning.judge import Judge, Plans
+from dicesim.throwing.aim_search import FULL, QUICK
+from dicesim.tuning.goals import Goal, Measured, cost, measured
+from dicesim.tuning.judge import Judge, Plans, has_fixed_aim, sound
 from dicesim.tuning.space import Space, Values
 from dicesim.tuning.study import Candidate, Study
 
@@ -17,6 +19,8 @@ from dicesim.tuning.study import Candidate, Study
 _GENERATION = 8
 # The shares of its throws after which a candidate may be dropped.
 _HEATS = (0.1, 0.3, 1.0)
+# Candidates are sifted with rough aims. Of each generation, this many at most then have theirs found in full.
+_FINALISTS = 1
 # Generations in a row with nothing new, after which there is taken to be nothing left to try.
 _PATIENCE = 6
 
@@ -29,10 +33,10 @@ class _TimeIsUpError(Exception):
 
 class Search:
     def __init__(
-        self, space: Space, goals: Sequence[Goal], study: Study, workers: Workers, accuracy: str, throws: int
+        self, space: Space, goals: Sequence[Goal], study: Study, workers: Workers, throws: int
     ) -> None:
         self._space, self._goals, self._study, self._throws = space, goals, study, throws
-        self._judge = Judge(workers, study.seed, accuracy, self._tick)
+        self._judge = Judge(workers, study.seed, study.physics, self._tick)
         self._tell_time: Callable[[], None] = lambda: None
         self._deadline = math.inf
 
@@ -112,7 +116,9 @@ class Search:
             except InputError as error:
                 refusals[ticket] = error
         running: dict[int, Plans] = {}
-        for ticket, plans in zip(boards, self._judge.plans(list(boards.values())), strict=True):
+        is_rough = not (must_work or has_fixed_aim(self._space.board))
+        aimed = self._judge.plans(list(boards.values()), QUICK if is_rough else FULL)
+        for ticket, plans in zip(boards, aimed, strict=True):
             if isinstance(plans, InputError):
                 refusals[ticket] = plans
             else:
@@ -126,20 +132,30 @@ class Search:
         for share in _HEATS[-1:] if must_work else _HEATS:
             throws = math.ceil(share * self._throws)
             tables = self._judge.tables(list(running.values()), throws)
-            found = {
+            found: dict[int, Measured] = {
                 ticket: measured(boards[ticket], each) for ticket, each in zip(running, tables, strict=True)
             }
             to_beat = min([to_beat, *(cost(self._goals, each, luck=-1) for each in found.values())])
+            ranked = sorted(found, key=lambda ticket: cost(self._goals, found[ticket]))
             for ticket, each in found.items():
-                if share == 1 or cost(self._goals, each, luck=1) > to_beat:
-                    del running[ticket]
-                    yield (
-                        ticket,
-                        Candidate(
-                            values=asked[ticket],
-                            fate="judged" if share == 1 else "dropped",
-                            cost=cost(self._goals, each),
-                            throws=throws,
-                            measured={goal.measure: each[goal.measure].value for goal in self._goals},
-                        ),
-                    )
+                could_win = cost(self._goals, each, luck=1) <= to_beat
+                if share < 1 and could_win:
+                    continue
+                del running[ticket]
+                is_judged = share == 1 and (not is_rough or (could_win and ticket in ranked[:_FINALISTS]))
+                if is_judged and is_rough:
+                    each = self._with_full_aim(boards[ticket])
+                yield (
+                    ticket,
+                    Candidate(
+                        values=asked[ticket],
+                        fate="judged" if is_judged else "dropped",
+                        cost=cost(self._goals, each),
+                        throws=throws,
+                        measured={goal.measure: each[goal.measure].value for goal in self._goals},
+                    ),
+                )
+
+    def _with_full_aim(self, board: Board) -> Measured:
+        [tables] = self._judge.tables([sound(plans) for plans in self._judge.plans([board])], self._throws)
+        return measured(board, tables)

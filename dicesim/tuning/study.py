@@ -18,6 +18,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import check_output, dump_document, load_document
 from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.core.stored import Stored
+from dicesim.physics import Engine, Physics
 from dicesim.tuning.space import Space
 
 KIND, FORMAT = "dicesim study", 1
@@ -30,6 +31,7 @@ class StudySettings(Stored):
     board: EmbeddedBoard
     seed: int
     accuracy: str
+    engine: Engine = "pybullet"
     throws: int
 
 
@@ -51,6 +53,7 @@ class Study:
         space: Space,
         seed: int | None,
         accuracy: str,
+        engine: str | None,
         throws: int,
         resume: bool,
         overwrite: bool,
@@ -62,8 +65,15 @@ class Study:
         check_output(path, overwrite=True)
         earlier = _settings_in(path) if resume and path.exists() else None
         self.seed = choose_seed(earlier.seed if earlier and seed is None else seed)
+        if engine is None:
+            engine = earlier.engine if earlier else "numba"
+        self.physics = physics = Physics.of(engine, accuracy)
         settings = StudySettings(
-            board=EmbeddedBoard.of(space.board), seed=self.seed, accuracy=accuracy, throws=throws
+            board=EmbeddedBoard.of(space.board),
+            seed=self.seed,
+            accuracy=physics.accuracy.name,
+            engine=physics.engine,
+            throws=throws,
         )
         if earlier is None:
             for each in (path, path.with_name(f"{path.name}-journal")):

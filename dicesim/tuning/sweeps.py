@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from dicesim.board import Board, BoardLike, load_board
-from dicesim.core.errors import InputError, look_up, quoted, suggestion
+from dicesim.core.errors import InputError, quoted, suggestion
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
 from dicesim.execution import Workers
-from dicesim.physics import ACCURACIES
+from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate
 from dicesim.tuning.goals import measured
 from dicesim.tuning.judge import Judge, check_throws
@@ -23,6 +23,7 @@ class Sweep:
     seed: int
     measured: dict[float, dict[str, Estimate]]  # for each value that could be tried
     impossible: dict[float, str]  # for each of the others, why not
+    engine: Engine
 
 
 def sweep(
@@ -32,12 +33,14 @@ def sweep(
     throws: int = 2000,
     seed: int | None = None,
     accuracy: str = "normal",
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Sweep:
     """Measure a board at up to nine values across a param's range, each with the aim found for it."""
     space, seed = Space(load_board(board)), choose_seed(seed)
+    physics = Physics.of("numba" if engine is None else engine, accuracy)
     check_throws(throws)
     if param not in space.tunables:
         if param in space.board.ranges:
@@ -54,7 +57,7 @@ def sweep(
         except InputError as error:
             impossible[value] = str(error)
     with Workers(workers, scheduler) as pool:
-        judge = Judge(pool, seed, look_up("accuracy", accuracy, ACCURACIES).name, progress)
+        judge = Judge(pool, seed, physics, progress)
         aimed = dict(zip(boards, judge.plans(list(boards.values())), strict=True))
         impossible |= {value: str(plans) for value, plans in aimed.items() if isinstance(plans, InputError)}
         sound = {value: plans for value, plans in aimed.items() if not isinstance(plans, InputError)}
@@ -62,4 +65,4 @@ def sweep(
             raise InputError(f"no value of {quoted(param)} can be tried: {next(iter(impossible.values()))}")
         tables = judge.tables(list(sound.values()), throws)
     found = {value: measured(boards[value], each) for value, each in zip(sound, tables, strict=True)}
-    return Sweep(space.board, param, seed, found, impossible)
+    return Sweep(space.board, param, seed, found, impossible, physics.engine)

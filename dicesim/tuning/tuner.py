@@ -12,16 +12,17 @@ from dicesim.attack.loop import Setup
 from dicesim.attack.players import Bot
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.rewriting import with_params
-from dicesim.core.errors import DicesimWarning, InputError, look_up
+from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike, check_output, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.exchange.columns import Table
 from dicesim.execution import Workers
-from dicesim.physics import ACCURACIES
+from dicesim.physics import Engine, Physics
 from dicesim.studies.comparison import Change, Measures, changes
 from dicesim.studies.match_summary import MatchTally
 from dicesim.studies.matches import play_games
+from dicesim.throwing.aim_search import ENGINE
 from dicesim.tuning.goals import Goal, Verdict, goals_of, hands_for, samples
 from dicesim.tuning.judge import Judge, check_throws, sound
 from dicesim.tuning.search import Search
@@ -46,6 +47,9 @@ class Tuning:
     goals: list[Goal] = field(repr=False)
     original: Board = field(repr=False)
     throws: tuple[Table, Table] = field(repr=False)  # of the check, before and after
+    engine: Engine  # of the search
+    checked_by: Engine  # which gave `verdicts`, `changes` and `match`
+    search_changes: list[Change] = field(repr=False)  # `changes`, on the engine of the search
 
     @property
     def reached(self) -> bool:
@@ -66,6 +70,7 @@ def tune(
     games: int = 20,
     seed: int | None = None,
     accuracy: str = "normal",
+    engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     resume: bool = False,
@@ -75,10 +80,11 @@ def tune(
     """Search a board's [params] toward its [goals], and write the best board to `out`.
 
     The search ends after `seconds`, or after that many `candidates`, each judged by up to `throws` throws.
+    It uses the numba engine unless `engine` says, and its winner is checked in PyBullet if that is installed.
     """
     out, space = Path(out), Space(load_board(board))
     original, goals = space.board, goals_of(space.board)
-    accuracy = look_up("accuracy", accuracy, ACCURACIES).name
+    referee = Physics.of(None, accuracy)
     check_throws(throws)
     if not (0 < seconds < math.inf and candidates >= 1 and 0 <= games <= 10_000):
         raise InputError(
@@ -88,26 +94,38 @@ def tune(
 
     with (
         Workers(workers, scheduler) as pool,
-        closing(Study(study_path(out), space, seed, accuracy, throws, resume, overwrite)) as study,
+        closing(Study(study_path(out), space, seed, accuracy, engine, throws, resume, overwrite)) as study,
     ):
-        search = Search(space, goals, study, pool, accuracy, throws)
+        search = Search(space, goals, study, pool, throws)
         stopped = search.run(seconds, candidates, progress)
         params = search.best.values
         boards = original, space.build(params)
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
-        judge = Judge(
-            pool, fresh, accuracy, lambda task, *count: progress(f"Checking: {task.lower()}", *count)
-        )
-        before, after = judge.tables([sound(plans) for plans in judge.plans(boards)], throws)
-        checked = changes(samples(original, before), samples(boards[1], after), paired=True)
-        played = _match(pool, boards, games, fresh, accuracy, progress)
+        checks = {
+            physics: _checked(pool, boards, throws, fresh, physics, progress)
+            for physics in dict.fromkeys((study.physics, referee))
+        }
+        played = _match(pool, boards, games, fresh, referee, progress)
         write_text(out, with_params(original, {**original.params, **params}))
 
-    found, hand = {change.measure: change.second for change in checked}, hands_for(original)[0]
+    checked, tables = checks[referee]
+    found = {change.measure: change.second for change in checked}
     verdicts = {goal.measure: goal.verdict(found[goal.measure]) for goal in goals}
-    tried, tables = study.candidates, (before[hand], after[hand])
     return Tuning(
-        boards[1], params, verdicts, checked, played, study.seed, stopped, tried, goals, original, tables
+        board=boards[1],
+        params=params,
+        verdicts=verdicts,
+        changes=checked,
+        match=played,
+        seed=study.seed,
+        stopped=stopped,
+        candidates=study.candidates,
+        goals=goals,
+        original=original,
+        throws=tables,
+        engine=study.physics.engine,
+        checked_by=referee.engine,
+        search_changes=checks[study.physics][0],
     )
 
 
@@ -131,8 +149,21 @@ def _check(space: Space, goals: list[Goal], out: Path, resume: bool, overwrite: 
         warnings.warn(fault.told(board.name), DicesimWarning, stacklevel=3)
 
 
+def _checked(
+    pool: Workers, boards: Sequence[Board], throws: int, seed: int, physics: Physics, progress: Progress
+) -> tuple[list[Change], tuple[Table, Table]]:
+    """What changed from the first board to the second, with the throws at each."""
+    judge = Judge(pool, seed, physics, lambda task, *count: progress(f"Checking: {task.lower()}", *count))
+    before, after = judge.tables([sound(plans) for plans in judge.plans(boards)], throws)
+    hand = hands_for(boards[0])[0]
+    return changes(samples(boards[0], before), samples(boards[1], after), paired=True), (
+        before[hand],
+        after[hand],
+    )
+
+
 def _match(
-    pool: Workers, boards: Sequence[Board], games: int, seed: int, accuracy: str, progress: Progress
+    pool: Workers, boards: Sequence[Board], games: int, seed: int, physics: Physics, progress: Progress
 ) -> list[Change]:
     """The same games on each board alone."""
     if not games:
@@ -140,7 +171,10 @@ def _match(
     task, distinct = "Checking: playing", list(dict.fromkeys(boards))
     progress(task, 0, games * len(distinct))
     try:
-        setups = [Setup.of(_PLAYERS, [board], seed, accuracy) for board in distinct]
+        setups = [
+            Setup.of(_PLAYERS, [board], seed, physics.accuracy.name, physics.engine) for board in distinct
+        ]
+        Physics(ENGINE).prepare()
         bots = list(pool.map(_bot_for, setups))
         jobs = [
             (*pair, range(game, game + 1)) for pair in zip(setups, bots, strict=True) for game in range(games)

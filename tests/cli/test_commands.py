@@ -13,9 +13,10 @@ from dicesim.throwing import Aim
 AIMED = ("--aim", "0,150", "--speed", "1.6")
 
 
-def test_a_seed_gives_the_same_game_with_or_without_the_cache(dicesim_cli, easy, tmp_path):
+def test_a_seed_gives_the_same_game_with_or_without_the_cache(dicesim_cli, easy, cache_without_aims):
     cold, warm = (
-        dicesim_cli("play", "--boards", easy, "--seed", 1, DICESIM_CACHE=str(tmp_path)) for _ in range(2)
+        dicesim_cli("play", "--boards", easy, "--seed", 1, DICESIM_CACHE=str(cache_without_aims))
+        for _ in range(2)
     )
     assert (cold.returncode, cold.stdout) == (0, warm.stdout)
     assert re.search(r"wins with \d+ points", cold.stdout)
@@ -113,6 +114,10 @@ def test_throw_prints_intervals_and_the_flags_that_repeat_it(dicesim_cli, easy):
         ("throw --board 1 -n 5 --resume", "Give its --out"),
         ("match -n 2 --players you,steady", "only bots"),
         ("report bad.csv", "has no settings"),
+        ("throw --board 1 -n 5 --engine bullet", 'Did you mean "pybullet"?'),
+        ("throw --board 1 -n 5 --start 0,0", "y from -504.8 to -304.8"),
+        ("throw --board 1 -n 5 --start 7", "such as 0,-330"),
+        ("diceland match --engine numba", "--dice physics"),
         ("throw --board 1 -n 5 --speed 1,5", "Write 1.5"),
         ("throw --board 1 -n 5 --speed 2:12", "up to 10"),
         ("throw --board 1 -n 5 --out bad.csv", "--force"),
@@ -134,7 +139,7 @@ def test_help_loads_nothing_heavy(dicesim_cli):
     result = dicesim_cli("--help", PYTHONPROFILEIMPORTTIME="1")
     assert "Example:" in result.stdout
     assert "typer" in result.stderr
-    assert not re.search("numpy|pydantic|pybullet|shapely", result.stderr)
+    assert not re.search("numpy|pydantic|pybullet|shapely|numba", result.stderr)
 
 
 def test_time_left_is_known_though_the_total_keeps_changing(monkeypatch):

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from benchmarks.scenes import platonic
 from dicesim.core import rotations
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
@@ -70,3 +71,10 @@ def test_the_uppermost_face_is_read_and_a_tilt_is_reported(die, tilt, cocked):
         read, reported = read_faces(die, scaled)
         assert read.tolist() == faces.tolist()
         assert (reported == cocked).all()
+
+
+@pytest.mark.parametrize(("sides", "corners", "edges"), [(4, 4, 6), (8, 6, 12), (20, 12, 30)])
+def test_a_corner_is_counted_once_however_many_faces_meet_there(sides, corners, edges):
+    die = platonic(sides)
+    assert (len(die.core), len(die.edges)) == (corners, edges)
+    assert np.ptp(np.linalg.norm(np.subtract(*die.core[die.edges.T]), axis=1)) < 1e-12

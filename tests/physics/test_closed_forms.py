@@ -11,8 +11,7 @@ from dicesim.board import load_board
 from dicesim.core import rotations
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import box, d6, d12
-from dicesim.physics import ACCURACIES, NORMAL, Accuracy, World
-from dicesim.physics.bullet import Engine, State
+from dicesim.physics import ACCURACIES, NORMAL, Accuracy
 from dicesim.throwing import HANDS, Aim, launch
 
 QUARTER_STEP = Accuracy("quarter", NORMAL.travel / 4, NORMAL.min_rate * 4, NORMAL.iterations)
@@ -28,33 +27,42 @@ def corner_toward(die, direction):
 
 @pytest.mark.parametrize("accuracy", ACCURACIES.values(), ids=ACCURACIES)
 @pytest.mark.parametrize(
-    "die", [d12(), d12(18 * MM, 0), d12(25 * MM, 2 * MM), d6()], ids=["d12", "sharp", "large", "d6"]
+    "die",
+    [d12(), d12(18 * MM, 0), d12(25 * MM, 2 * MM), d6(), *map(scenes.platonic, (4, 8, 20))],
+    ids=["d12", "sharp", "large", "d6", "d4", "d8", "d20"],
 )
-def test_a_die_rests_at_half_its_size(die, accuracy):
-    rests = World(table(die=die), accuracy).throw(scenes.tumbles(8, 0.5, seed=1))
+def test_a_die_rests_at_half_its_size(new_world, die, accuracy):
+    rests = new_world(table(die=die), accuracy).throw(scenes.tumbles(8, 0.5, seed=1))
     assert rests.position[:, 2] == pytest.approx(die.depths[0], abs=0.02 * MM)
 
 
-def test_a_die_rests_at_the_same_height_on_a_part_too_small_to_count_as_open_floor():
-    world = World(table(scenes.part("plinth", radius=16, at=[0, 1000], thickness=7)))
+def test_a_die_rests_at_the_same_height_on_a_part_too_small_to_count_as_open_floor(new_world):
+    world = new_world(table(scenes.part("plinth", radius=16, at=[0, 1000], thickness=7)))
     flat = scenes.any_face_up(d12(), np.random.default_rng(1), 12)
     rests = world.throw(launches((0, 1, 18 * MM), flat))
     assert rests.position[:, 2] == pytest.approx(16 * MM, abs=0.02 * MM)
 
 
 @pytest.mark.parametrize(
-    "die", [d12(), d6(), BRICK, box((0.1, 0.1, 0.1), mass=0.37, inertia=(8e-4, 7e-4, 6e-4))]
+    "die", [d12(), d6(), BRICK, box((0.1, 0.1, 0.1), 0.003, inertia=(2e-3, 1.8e-3, 1e-3))]
 )
-def test_the_engine_holds_the_inertia_of_the_die(die):
-    engine = Engine(table(die=die))
-    body = engine.add_die(State((0, 1, 1), (1, 0, 0, 0), (0, 0, 0), (0, 0, 0)))
-    assert engine.inertia(body) == pytest.approx(die.inertia, rel=0.01)
+def test_a_blow_on_a_corner_turns_a_die_as_its_inertia_says(new_world, die):
+    world = new_world(table(friction=0.01, restitution=0.5, die=die))
+    for orientation in scenes.any_orientation(np.random.default_rng(5), 5):
+        turn = rotations.matrices(orientation)
+        height = die.edge_radius - (die.core @ turn[2]).min()
+        drop = launches((0, 5, height + 0.1 * MM), orientation, (0, 0, -1))
+        times, states = world.toss(drop, record=True, at_most=0.0005).samples[0]
+        impulse = die.mass * (states.velocity[-1] - (0, 0, -1 - GRAVITY * times[-1]))
+        arm = turn @ die.core[(die.core @ turn[2]).argmin()] - (0, 0, die.edge_radius)
+        expected = turn @ (turn.T @ np.cross(arm, impulse) / die.inertia)
+        assert np.linalg.norm(states.spin[-1] - expected) < 0.05 * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize("accuracy", [NORMAL, QUARTER_STEP], ids=["default", "quarter"])
 @pytest.mark.parametrize("restitution", [0.2, 0.45, 0.8])
-def test_a_central_bounce_has_the_stated_restitution(restitution, accuracy):
-    world = World(table(restitution=restitution), accuracy)
+def test_a_central_bounce_has_the_stated_restitution(new_world, restitution, accuracy):
+    world = new_world(table(restitution=restitution), accuracy)
     radius, corner_down = d12().radius, corner_toward(d12(), np.array([0, 0, -1.0]))
     for height in (0.03, 0.05, 0.11, 0.3):
         fall = math.sqrt(2 * height / GRAVITY)
@@ -65,23 +73,25 @@ def test_a_central_bounce_has_the_stated_restitution(restitution, accuracy):
 
 
 @pytest.mark.parametrize("friction", [0.2, 0.3, 0.4, 0.5])
-def test_a_slide_stops_where_coulomb_says_in_every_direction(friction):
+def test_a_slide_stops_where_coulomb_says_in_every_direction(new_world, friction):
     heading = np.radians(np.arange(0, 360, 15))
     flat = scenes.any_face_up(d12(), np.random.default_rng(2), len(heading))
     slides = launches((0, 5, 9 * MM), flat, scenes.level(heading))
-    rests = World(table(friction=friction)).throw(slides)
+    rests = new_world(table(friction=friction)).throw(slides)
     assert scenes.distances(slides, rests) == pytest.approx(1 / (2 * friction * GRAVITY), rel=0.02)
     course = rotations.unit((rests.position - slides.position) * (1, 1, 0))
     assert np.degrees(np.arccos(np.sum(course * slides.velocity, axis=1).clip(max=1))).max() < 4
 
 
-def test_a_die_holds_on_a_slope_until_its_tangent_passes_the_friction():
+def test_a_die_holds_on_a_slope_until_its_tangent_passes_the_friction(new_world):
     def slid(slope):
         ramp = scenes.part("ramp", rect=[100, 400], at=[0, 1000], thickness=[0, 400 * slope])
         tilt = math.atan(slope)
         centre = np.array([0, 1, 0.2 * slope]) + 9 * MM * np.array([0, -math.sin(tilt), math.cos(tilt)])
         placed = launches(centre, rotations.about(np.array([1.0, 0, 0]), tilt))
-        return scenes.distances(placed, World(table(ramp, friction=0.3)).toss(placed, at_least=1).rests)[0]
+        return scenes.distances(placed, new_world(table(ramp, friction=0.3)).toss(placed, at_least=1).rests)[
+            0
+        ]
 
     assert slid(0.28) < 0.5 * MM
     assert slid(0.32) > 50 * MM
@@ -89,9 +99,9 @@ def test_a_die_holds_on_a_slope_until_its_tangent_passes_the_friction():
 
 @pytest.mark.parametrize("board", [1, 2, 3])
 @pytest.mark.parametrize("style", ["flick", "roll"])
-def test_energy_never_rises_by_a_hundredth_of_the_throw(board, style):
+def test_energy_never_rises_by_a_hundredth_of_the_throw(new_world, board, style):
     board = load_board(board)
-    world, die = World(board), board.die
+    world, die = new_world(board), board.die
     for index, speed in enumerate(np.linspace(0.5, 3, 12)):
         thrown = launch(board, Aim(style, (0, 0.2), speed), HANDS["steady"], 3, [index])
         _, states = world.toss(thrown, record=True).samples[0]
@@ -104,22 +114,24 @@ def test_energy_never_rises_by_a_hundredth_of_the_throw(board, style):
 
 @pytest.mark.parametrize("speed", [0.5, 1, 3])
 @pytest.mark.parametrize("restitution", [0.3, 0.6])
-def test_a_die_striking_another_corner_on_keeps_momentum_and_has_the_stated_restitution(restitution, speed):
+def test_a_die_striking_another_corner_on_keeps_momentum_and_has_the_stated_restitution(
+    new_world, restitution, speed
+):
     # In mid-air, corner first into the middle of a face, so that the blow passes through both centres.
     ahead = np.array([0, 1.0, 0])
     face_on = rotations.about(np.array([1.0, 0, 0]), math.pi / 2)
     pair = launches(
         [(0, 1, 1), (0, 1.03, 1)], [corner_toward(d12(), ahead), face_on], [speed * ahead, (0, 0, 0)]
     )
-    toss = World(table(restitution=restitution)).toss(pair, record=True, at_most=0.05)
+    toss = new_world(table(restitution=restitution)).toss(pair, record=True, at_most=0.05)
     striker, struck = (states.velocity[-1] for _, states in toss.samples)
     assert (striker + struck)[:2] == pytest.approx([0, speed], abs=1e-9)
     assert (struck - striker)[1] / speed == pytest.approx(restitution, abs=0.01)
 
 
 @pytest.mark.parametrize("die", [BRICK, box((15 * MM, 15 * MM, 40 * MM)), box((0.1, 0.08, 0.03)), d12()])
-def test_a_box_spinning_in_free_flight_keeps_its_angular_momentum(die):
-    world = World(table(die=die))
+def test_a_box_spinning_in_free_flight_keeps_its_angular_momentum(new_world, die):
+    world = new_world(table(die=die))
     for axis in rotations.unit(np.random.default_rng(4).standard_normal((6, 3))):
         tossed = launches((0, 5, 2), velocity=(0, 0, 2.45), spin=30 * axis)
         _, states = world.toss(tossed, record=True, at_most=0.5).samples[0]

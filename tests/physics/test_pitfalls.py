@@ -13,7 +13,7 @@ from dicesim.core import rotations
 from dicesim.core.arrays import MAX_SPEED, Rests, Status
 from dicesim.core.units import MM
 from dicesim.dice import d12, read_faces
-from dicesim.physics import ACCURACIES, World, bullet
+from dicesim.physics import ACCURACIES
 from dicesim.scoring import score_rests
 from dicesim.throwing import HANDS, Aim, launch
 
@@ -40,23 +40,23 @@ def same_bits(a, b):
 
 class TestReadTooEarly:
     @pytest.mark.parametrize("board", [1, 2, 3])
-    def test_two_more_seconds_change_no_face_or_zone(self, board):
+    def test_two_more_seconds_change_no_face_or_zone(self, new_world, board):
         board = load_board(board)
-        world, thrown = World(board), at_board(board, 25)
+        world, thrown = new_world(board), at_board(board, 25)
         tosses = [world.toss(thrown.take([index])) for index in range(len(thrown))]
         later = [world.toss(thrown.take([i]), at_least=toss.seconds + 2) for i, toss in enumerate(tosses)]
         before, after = (Rests.join([toss.rests for toss in series]) for series in (tosses, later))
         assert readings(board, before) == readings(board, after)
 
-    def test_two_more_seconds_change_nothing_in_a_pile(self):
-        world = World(table(PIT))
+    def test_two_more_seconds_change_nothing_in_a_pile(self, new_world):
+        world = new_world(table(PIT))
         rests = pile(world, 6, seed=1)
         later = world.toss(NOTHING, rests, at_least=2).rests
         assert readings(world.board, rests) == readings(world.board, later)
 
     @pytest.mark.parametrize("where", ["open floor", "near a rim", "leaning"])
-    def test_a_lone_die_does_not_creep(self, where):
-        world = World(table(part("step", rect=[200, 200], at=[0, 1100], thickness=2), friction=0.4))
+    def test_a_lone_die_does_not_creep(self, new_world, where):
+        world = new_world(table(part("step", rect=[200, 200], at=[0, 1100], thickness=2), friction=0.4))
         y = {"open floor": 0.5, "near a rim": 1.012, "leaning": 0.998}[where]
         rests = world.throw(scenes.drops(100, 5, (0, y), 0.002, 0.015))
         cocked = read_faces(d12(), rests.orientation)[1]
@@ -67,33 +67,33 @@ class TestReadTooEarly:
 
 
 class TestSettling:
-    def test_on_an_open_table_every_die_settles_flat_and_fair(self):
-        rests = World(table()).throw(scenes.tumbles(1200, 0.5, seed=6))
+    def test_on_an_open_table_every_die_settles_flat_and_fair(self, new_world):
+        rests = new_world(table()).throw(scenes.tumbles(1200, 0.5, seed=6))
         face, cocked = read_faces(d12(), rests.orientation)
         assert (rests.status == Status.SETTLED).all()
         assert not cocked.any()
         assert stats.fairness(np.bincount(face, minlength=13)[1:]) > 0.01
 
-    def test_a_die_balanced_on_an_edge_is_not_read_there(self):
+    def test_a_die_balanced_on_an_edge_is_not_read_there(self, new_world):
         middle = d12().core[d12().edges[0]].mean(axis=0)
         height, down = np.linalg.norm(middle) + d12().edge_radius, rotations.unit(middle)
         axis = rotations.unit(np.cross(down, (0, 0, -1)))
         balanced = rotations.about(axis, math.acos(-down[2]) + math.radians(0.02))
-        rests = World(table()).throw(launches((0, 5, height), balanced))
+        rests = new_world(table()).throw(launches((0, 5, height), balanced))
         assert not read_faces(d12(), rests.orientation)[1][0]
 
-    def test_a_die_spun_like_a_top_falls_over_in_time(self):
+    def test_a_die_spun_like_a_top_falls_over_in_time(self, new_world):
         random = np.random.default_rng(7)
         tops = launches((0, 5, d12().radius), scenes.any_orientation(random, 20), spin=(0, 0, 300))
-        assert (World(table()).throw(tops).status == Status.SETTLED).all()
+        assert (new_world(table()).throw(tops).status == Status.SETTLED).all()
 
     @pytest.mark.parametrize("trap", scenes.TRAPS)
-    def test_wedged_dice_settle(self, trap):
-        rests = World(table(scenes.TRAPS[trap])).throw(scenes.wedging(trap, 30, seed=8))
+    def test_wedged_dice_settle(self, new_world, trap):
+        rests = new_world(table(scenes.TRAPS[trap])).throw(scenes.wedging(trap, 30, seed=8))
         assert (rests.status == Status.SETTLED).all()
 
-    def test_eighteen_dice_settle_in_a_pile_without_sinking_into_each_other(self):
-        rests = pile(World(table(PIT)), 18, seed=2)
+    def test_eighteen_dice_settle_in_a_pile_without_sinking_into_each_other(self, new_world):
+        rests = pile(new_world(table(PIT)), 18, seed=2)
         assert (rests.status == Status.SETTLED).all()
         apart = np.linalg.norm(rests.position[:, None] - rests.position, axis=2) + np.eye(18)
         assert apart.min() > 17.95 * MM
@@ -102,8 +102,8 @@ class TestSettling:
 
 @pytest.mark.parametrize("accuracy", ACCURACIES.values(), ids=ACCURACIES)
 class TestTunnelling:
-    def test_nothing_passes_through_a_thin_wall_at_the_top_speed(self, accuracy):
-        world = World(table(part("wall", rect=[19000, 1], at=[0, 5000], thickness=5000)), accuracy)
+    def test_nothing_passes_through_a_thin_wall_at_the_top_speed(self, new_world, accuracy):
+        world = new_world(table(part("wall", rect=[19000, 1], at=[0, 5000], thickness=5000)), accuracy)
         random, count = np.random.default_rng(9), 25
         start = np.column_stack([np.zeros(count), random.uniform(4.95, 4.98, count), np.full(count, 0.012)])
         velocity = MAX_SPEED * scenes.level(random.uniform(-1, 1, count))
@@ -114,14 +114,14 @@ class TestTunnelling:
             _, states = world.toss(shots.take([index]), record=True, at_most=0.05).samples[0]
             assert 4.975 < states.position[:, 1].max() < 4.9995 - 8.5 * MM
 
-    def test_nothing_passes_through_a_thin_part_or_rests_sunk_in_it(self, accuracy):
+    def test_nothing_passes_through_a_thin_part_or_rests_sunk_in_it(self, new_world, accuracy):
         # Tiled, so that no die is ever over open floor, where a plane stands in.
         tiles = (
             part("tile", rect=[36, 36], at=[-72, 4928], thickness=0.5)
             + "repeat = {count=[5,5], step=[36,36]}\n"
         )
         fence = part("fence", radius=90, inner_radius=85, at=[0, 5000], thickness=3000)
-        world = World(table(tiles + fence, restitution=0.2), accuracy)
+        world = new_world(table(tiles + fence, restitution=0.2), accuracy)
         random = np.random.default_rng(10)
         start = np.column_stack([random.uniform((-0.05, 4.95), (0.05, 5.05), (8, 2)), np.full(8, 0.03)])
         rests = world.throw(launches(start, scenes.any_orientation(random, 8), (0, 0, -MAX_SPEED)))
@@ -131,7 +131,7 @@ class TestTunnelling:
 
 
 class TestSeams:
-    def test_a_slide_across_pieces_matches_a_slide_across_one_slab(self):
+    def test_a_slide_across_pieces_matches_a_slide_across_one_slab(self, new_world):
         random = np.random.default_rng(11)
         flat, heading = scenes.any_face_up(d12(), random, 40), random.uniform(-0.5, 0.5, 40)
         slides = launches((0, 1, 11 * MM), flat, scenes.level(heading))
@@ -140,14 +140,14 @@ class TestSeams:
             part("strip", rect=[400, 30], at=[0, 970], thickness=2) + "repeat = {count=10, step=[0,30]}\n"
         )
         whole, pieced = (
-            scenes.distances(slides, World(table(parts)).throw(slides)) for parts in (slab, strips)
+            scenes.distances(slides, new_world(table(parts)).throw(slides)) for parts in (slab, strips)
         )
         assert pieced.mean() == pytest.approx(whole.mean(), rel=0.01)
         assert pieced == pytest.approx(whole, rel=0.03)
 
-    def test_a_die_reaches_the_floor_of_a_hole_just_wider_than_itself(self):
+    def test_a_die_reaches_the_floor_of_a_hole_just_wider_than_itself(self, new_world):
         radius = d12().radius / MM + 0.5
-        world = World(table(part("plate", radius=60, inner_radius=radius, at=[0, 1000], thickness=30)))
+        world = new_world(table(part("plate", radius=60, inner_radius=radius, at=[0, 1000], thickness=30)))
         random = np.random.default_rng(12)
         dropped = launches(
             (0, 1, 0.045), scenes.any_orientation(random, 20), spin=random.normal(0, 5, (20, 3))
@@ -159,36 +159,36 @@ class TestSeams:
 
 
 class TestSymmetry:
-    def test_a_mirrored_board_gives_mirrored_results(self):
+    def test_a_mirrored_board_gives_mirrored_results(self, new_world):
         boards = [table(scenes.lopsided(side)) for side in (1, -1)]
         thrown = scenes.tumbles(250, 1.0, seed=13, start=(0, 0.9), spread=0.2)
-        rests = World(boards[0]).throw(thrown), World(boards[1]).throw(scenes.mirrored(thrown))
+        rests = new_world(boards[0]).throw(thrown), new_world(boards[1]).throw(scenes.mirrored(thrown))
         difference = rests[0].position - rests[1].position * (-1, 1, 1)
         # Tumbling magnifies the last bits, so only the averages can agree.
         assert (np.abs(difference.mean(axis=0)) < 3 * difference.std(axis=0) / math.sqrt(250)).all()
         assert rests[0].position[:, 0].mean() < -20 * MM < 20 * MM < rests[1].position[:, 0].mean()
 
-    def test_a_turned_scene_gives_the_same_distances(self):
-        world, thrown = World(table()), scenes.tumbles(400, 1.0, seed=14)
+    def test_a_turned_scene_gives_the_same_distances(self, new_world):
+        world, thrown = new_world(table()), scenes.tumbles(400, 1.0, seed=14)
         straight = scenes.distances(thrown, world.throw(thrown))
         slanted = scenes.distances(thrown, world.throw(scenes.turned(thrown, math.radians(45))))
         assert slanted.mean() == pytest.approx(straight.mean(), rel=0.03)
 
 
 class TestLeftoverState:
-    def test_a_throw_is_the_same_alone_in_a_batch_in_any_order_and_recorded(self):
+    def test_a_throw_is_the_same_alone_in_a_batch_in_any_order_and_recorded(self, new_world):
         board = load_board(3)
         thrown, order = at_board(board, 40, speed=2.2), np.random.default_rng(15).permutation(40)
-        world = World(board)
+        world = new_world(board)
         batch = world.throw(thrown)
         assert same_bits(world.throw(thrown.take(order)), batch.take(order))
         for index in range(0, 40, 4):
-            assert same_bits(World(board).throw(thrown.take([index])), batch.take([index]))
+            assert same_bits(new_world(board).throw(thrown.take([index])), batch.take([index]))
             assert same_bits(world.toss(thrown.take([index]), record=True).rests, batch.take([index]))
 
-    def test_a_throw_among_other_dice_is_the_same_whatever_came_before(self):
+    def test_a_throw_among_other_dice_is_the_same_whatever_came_before(self, new_world):
         board = load_board(2)
-        world, thrown = World(board), at_board(board, 18)
+        world, thrown = new_world(board), at_board(board, 18)
         tables = [Rests.none()]
         for index in range(18):
             tables.append(world.toss(thrown.take([index]), tables[-1]).rests)
@@ -197,10 +197,12 @@ class TestLeftoverState:
             assert same_bits(
                 world.toss(thrown.take([index]), tables[index], record=True).rests, tables[index + 1]
             )
-        assert same_bits(World(board).toss(thrown.take([17]), tables[17]).rests, tables[18])
+        assert same_bits(new_world(board).toss(thrown.take([17]), tables[17]).rests, tables[18])
 
-    def test_rebuilding_the_engine_to_free_memory_changes_nothing(self, monkeypatch):
-        board = load_board(2)
-        expected = World(board).throw(at_board(board, 10))
-        monkeypatch.setattr(bullet, "_BODIES_PER_WORLD", 2)
-        assert same_bits(World(board).throw(at_board(board, 10)), expected)
+
+@pytest.mark.parametrize(("friction", "restitution"), [(2, 0), (1, 0.5), (0.1, 0.8)])
+def test_dice_settle_on_any_material(new_world, friction, restitution):
+    world = new_world(table(PIT, friction=friction, restitution=restitution))
+    rests = world.throw(scenes.drops(10, 17, PIT_CENTRE, 0.015, 0.03))
+    assert (rests.status == Status.SETTLED).all()
+    assert np.abs(rests.position[:, :2] - PIT_CENTRE).max() < 22 * MM

@@ -6,19 +6,19 @@ from benchmarks.scenes import NOTHING, launches, part, table
 from dicesim.board import load_board
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
-from dicesim.physics import Accuracy, World
+from dicesim.physics import Accuracy
 
 PLATE = part("plate", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 MAT = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1)
 
 
-def test_a_die_that_passes_the_edge_is_off_the_table():
-    rests = World(load_board(1)).throw(launches([(0.4, 0, 0.009), (0.3, 0, 0.009)], velocity=(0.7, 0, 0)))
+def test_a_die_that_passes_the_edge_is_off_the_table(new_world):
+    rests = new_world(load_board(1)).throw(launches([(0.4, 0, 0.009), (0.3, 0, 0.009)], velocity=(0.7, 0, 0)))
     assert rests.status.tolist() == [Status.OFF_TABLE, Status.SETTLED]
 
 
-def test_a_die_still_moving_at_the_limit_has_timed_out():
-    toss = World(table()).toss(scenes.tumbles(1, 1.0, seed=1), at_most=0.2)
+def test_a_die_still_moving_at_the_limit_has_timed_out(new_world):
+    toss = new_world(table()).toss(scenes.tumbles(1, 1.0, seed=1), at_most=0.2)
     assert toss.rests.status.tolist() == [Status.TIMED_OUT]
     assert toss.seconds == pytest.approx(0.2, abs=0.011)
 
@@ -26,7 +26,7 @@ def test_a_die_still_moving_at_the_limit_has_timed_out():
 @pytest.mark.parametrize(
     "parts", [PLATE, MAT, MAT + 'material = "felt"\n', PLATE + "[launch]\nthickness = 0\n"]
 )
-def test_a_foul_is_touching_the_board_before_the_launch_zone(parts):
+def test_a_foul_is_touching_the_board_before_the_launch_zone(new_world, parts):
     board = table(parts)
     on_zone = board.launch_zone.top.height + 9 * MM
     thrown = {
@@ -37,14 +37,14 @@ def test_a_foul_is_touching_the_board_before_the_launch_zone(parts):
         "dropped between them": ((0, -0.15, 0.02), (0, 0, 0), Touch.NEITHER),
     }
     position, velocity, expected = zip(*thrown.values(), strict=True)
-    rests = World(board).throw(launches(position, velocity=velocity))
+    rests = new_world(board).throw(launches(position, velocity=velocity))
     assert rests.first_touch.tolist() == list(expected)
     assert rests.foul.tolist() == [True, True, False, False, False]
 
 
 @pytest.mark.parametrize("flies", [True, False])
-def test_a_graze_of_a_single_step_counts_as_a_touch(flies):
-    world = World(table(PLATE), Accuracy("steps", 0.25 * MM, 960, flies=flies))
+def test_a_graze_of_a_single_step_counts_as_a_touch(new_world, flies):
+    world = new_world(table(PLATE), Accuracy("steps", 0.25 * MM, 960, flies=flies))
     # Each strikes the launch zone once, at a different moment within a stretch of steps, and is away.
     start = [(0, -0.45, height) for height in np.linspace(0.012, 0.02, 40)]
     grazes = launches(start, scenes.any_orientation(np.random.default_rng(1), 40), (0, 3, -1.5))
@@ -52,15 +52,15 @@ def test_a_graze_of_a_single_step_counts_as_a_touch(flies):
     assert (world.throw(grazes).first_touch == Touch.LAUNCH_ZONE).all()
 
 
-def test_a_die_that_never_touched_the_launch_zone_fouls_when_knocked_onto_the_board():
-    world = World(table(MAT))
+def test_a_die_that_never_touched_the_launch_zone_fouls_when_knocked_onto_the_board(new_world):
+    world = new_world(table(MAT))
     waiting = world.throw(launches((0, -0.03, 9 * MM)))
     rests = world.toss(launches((0, -0.32, 11 * MM), velocity=(0, 2.2, 0)), waiting).rests
     assert (waiting.foul.tolist(), rests.foul.tolist()) == ([False], [True, False])
 
 
-def test_a_die_that_is_hit_moves_and_one_that_is_only_passed_does_not():
-    world = World(table())
+def test_a_die_that_is_hit_moves_and_one_that_is_only_passed_does_not(new_world):
+    world = new_world(table())
     waiting = world.throw(launches([(0, 1.05, 9 * MM), (-0.024, 1.02, 9 * MM), (0.5, 1, 9 * MM)]))
     toss = world.toss(launches((0, 1, 9 * MM), velocity=(0, 1, 0)), waiting, record=True)
     assert toss.rests.position[0, 1] > 1.08
@@ -68,15 +68,15 @@ def test_a_die_that_is_hit_moves_and_one_that_is_only_passed_does_not():
     assert len(toss.tracks[2].times) == 1
 
 
-def test_a_blow_passes_down_a_row_of_dice():
-    world = World(table())
+def test_a_blow_passes_down_a_row_of_dice(new_world):
+    world = new_world(table())
     row = world.throw(launches([(0, 1.03 + 0.0225 * place, 9 * MM) for place in range(4)]))
     rests = world.toss(launches((0, 1, 9 * MM), velocity=(0, 2, 0)), row).rests
     assert (np.linalg.norm(rests.position[:3] - row.position[:3], axis=1) > 1 * MM).all()
 
 
-def test_a_die_falls_when_the_one_beneath_it_is_picked_up_or_knocked_away():
-    world = World(table())
+def test_a_die_falls_when_the_one_beneath_it_is_picked_up_or_knocked_away(new_world):
+    world = new_world(table())
     tower = world.toss(launches([(0, 1, 9 * MM), (0, 1, 27 * MM)])).rests
     assert tower.position[:, 2] == pytest.approx([9 * MM, 27 * MM], abs=0.05 * MM)
     assert world.pick_up(tower, 0).rests.position[:, 2] == pytest.approx([9 * MM], abs=0.02 * MM)
@@ -85,9 +85,9 @@ def test_a_die_falls_when_the_one_beneath_it_is_picked_up_or_knocked_away():
     assert world.toss(NOTHING, tower).seconds == 0
 
 
-def test_a_path_runs_from_the_launch_to_the_rest_densely_enough_for_slow_motion():
+def test_a_path_runs_from_the_launch_to_the_rest_densely_enough_for_slow_motion(new_world):
     thrown = scenes.tumbles(1, 1.5, seed=2)
-    toss = World(table()).toss(thrown, record=True)
+    toss = new_world(table()).toss(thrown, record=True)
     [track] = toss.tracks
     assert track.at(np.array([-1, 99]))[0] == pytest.approx(
         np.vstack([thrown.position, toss.rests.position]), abs=1e-9
@@ -95,9 +95,40 @@ def test_a_path_runs_from_the_launch_to_the_rest_densely_enough_for_slow_motion(
     assert 0 < np.diff(track.times).min() <= np.diff(track.times).max() <= 1 / 240 + 1e-12
 
 
-def test_an_inlay_has_its_own_friction():
+def test_an_inlay_has_its_own_friction(new_world):
     felt = part("felt", rect=[300, 600], at=[0, 1200], thickness=0, material="felt")
     slide = launches((0, 1, 9 * MM), velocity=(0, 1, 0))
-    assert scenes.distances(slide, World(table(felt)).throw(slide)) == pytest.approx(
+    assert scenes.distances(slide, new_world(table(felt)).throw(slide)) == pytest.approx(
         1 / (2 * 0.5 * 9.81), rel=0.02
     )
+
+
+def test_overlaps_measure_a_die_that_is_sunk_buried_or_run_through(new_world):
+    parts = part("block", rect=[100, 100], at=[0, 1000], thickness=40)
+    parts += part("blade", rect=[1, 100], at=[300, 1000], thickness=60)
+    parts += part("needle", radius=0.5, at=[600, 1000], thickness=30)
+    poses = {
+        "clear": ((0, 0.5, 9.5 * MM), 0),
+        "resting on the block's rim": ((0.048, 1, 49 * MM), 0),
+        "sunk in the table": ((0, 0.5, 8.7 * MM), 0.3 * MM),
+        "sunk in the block": ((0, 1, 48 * MM), 1 * MM),
+        "on the needle": ((0.6, 1, 38.7 * MM), 0.3 * MM),
+    }
+    position, depths = map(np.array, zip(*poses.values(), strict=True))
+    world, upright = new_world(table(parts)), np.tile([1.0, 0, 0, 0], (5, 1))
+    assert world.overlaps(position, upright) == pytest.approx(depths, abs=0.03 * MM)
+    deep = np.array([(0, 1, 0.02), (0.3, 1, 0.03), (0.6, 1, 0.02), (0, 0.5, -0.015)])
+    assert (world.overlaps(deep, upright[:4]) > 5 * MM).all()
+
+
+def test_nothing_to_throw_gives_nothing(new_world):
+    world = new_world(table())
+    assert (len(world.throw(NOTHING)), len(world.toss(NOTHING, record=True).rests)) == (0, 0)
+    assert len(world.pick_up(world.throw(launches((0, 1, 9 * MM))), 0).rests) == 0
+
+
+def test_a_long_path_is_recorded_whole(new_world):
+    toss = new_world(table()).toss(launches((0, 1, 9 * MM)), record=True, at_least=12)
+    [track] = toss.tracks
+    assert track.times[-1] >= 12
+    assert np.diff(track.times).max() <= 1 / 240 + 1e-12

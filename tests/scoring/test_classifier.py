@@ -11,8 +11,8 @@ from dicesim.board import load_board
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Rests, Status, Touch
 from dicesim.core.units import MM
-from dicesim.physics import World
-from dicesim.physics.bullet import Engine, State
+from dicesim.physics import Physics
+from dicesim.physics.pybullet.client import Client, State
 from dicesim.scoring import on_launch_zone, score_rests
 from dicesim.throwing import HANDS, Aim, launch
 from tests.scoring.reference import sits_on
@@ -76,7 +76,7 @@ def test_every_known_case_is_read_right(cases):
 def test_it_agrees_with_the_slow_reference_on_random_boards(seed):
     random = np.random.default_rng(seed)
     board = random_board(random)
-    rests = World(board).throw(scenes.drops(90, seed, (0, 1), 0.07, 0.022))
+    rests = Physics("pybullet").new_world(board).throw(scenes.drops(90, seed, (0, 1), 0.07, 0.022))
     # Nudged as well, so that some hover, sink or lean just inside and just outside the tolerance.
     nudged = Rests(
         rests.position + random.uniform(-0.15, 0.15, (90, 3)) * MM,
@@ -102,10 +102,12 @@ def test_it_agrees_with_the_slow_reference_on_random_boards(seed):
 @pytest.mark.parametrize("number", [1, 2, 3])
 def test_it_agrees_with_the_contacts_that_carry_the_die_in_pybullet(number):
     board = load_board(number)
-    rests = World(board).throw(
-        launch(board, Aim("flick", (0, 0.2), 1.3 + 0.3 * number), HANDS["steady"], 1, range(120))
+    rests = (
+        Physics("pybullet")
+        .new_world(board)
+        .throw(launch(board, Aim("flick", (0, 0.2), 1.3 + 0.3 * number), HANDS["steady"], 1, range(120)))
     )
-    engine, zones, exact = Engine(board), zones_of(board), []
+    engine, zones, exact = Client(board), zones_of(board), []
     for found, position, orientation in zip(
         multipliers(board, rests), rests.position, rests.orientation, strict=True
     ):

@@ -153,6 +153,8 @@ def begun(tmp_path):
         ({"hand": "expert"}, 'hand was "steady"'),
         ({"speed": 0.4}, "speed_m_s was"),
         ({"accuracy": "fast"}, "accuracy was"),
+        ({"engine": "numba"}, 'engine was "pybullet" and is now "numba"'),
+        ({"start": (0, -0.4)}, "start_mm was null"),
     ],
 )
 def test_other_settings_are_refused_and_nothing_is_lost(begun, change, message):

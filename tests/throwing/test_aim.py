@@ -1,12 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 
 from benchmarks.scenes import part, table
 from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
-from dicesim.physics import World
+from dicesim.physics import Physics
 from dicesim.scoring import score_rests
 from dicesim.throwing import HANDS, Wish, find_aim, launch
+from dicesim.throwing.aim_search import search_aim
 
 EXPERT = HANDS["expert"]
 CLOSE = '[launch]\nsize = [100, 100]\ngap = 30\nmaterial = "felt"\n[materials.felt]\nrestitution = 0.1\n'
@@ -18,14 +21,18 @@ def test_the_aim_goes_for_the_richer_of_two_zones_wherever_it_is():
         for name, x, m in (("poor", 70, 1), ("rich", -70, 4))
     ]
     board = table("".join(zones) + CLOSE)
-    rests = World(board).throw(launch(board, find_aim(board, EXPERT), EXPERT, 1, range(60)))
+    rests = (
+        Physics("pybullet")
+        .new_world(board)
+        .throw(launch(board, find_aim(board, EXPERT), EXPERT, 1, range(60)))
+    )
     assert np.mean(score_rests(board, rests).zone == "rich") > 0.8
 
 
 def test_given_a_target_the_hand_finds_the_speed_that_stops_there():
     board = table(CLOSE)
     aim = find_aim(board, EXPERT, Wish("flick", (0.04, 0.1)))
-    rests = World(board).throw(launch(board, aim, EXPERT, 1, range(60)))
+    rests = Physics("pybullet").new_world(board).throw(launch(board, aim, EXPERT, 1, range(60)))
     assert np.median(rests.position[:, :2], axis=0) == pytest.approx([0.04, 0.1], abs=0.02)
 
 
@@ -40,10 +47,40 @@ def test_the_cache_goes_by_content_and_is_rebuilt_when_damaged(easy, tmp_path, m
     assert search(read_board("# a comment\n" + easy.read_text().replace("Easy", "Renamed"))) == (aim, [])
 
     [entry] = tmp_path.rglob("*.json")
-    entry.write_text(entry.read_text().replace("3.0]", "9.0]", 1))
+    assert json.loads(entry.read_text())["engine"] == "numba"
+    entry.write_text(entry.read_text().replace(f",{aim.speed},", ",9.0,", 1))
     assert search(load_board(easy)) == (aim, steps)
 
 
 def test_a_board_with_nothing_to_score_on_has_no_aim():
     with pytest.raises(InputError, match="no zone that scores"):
         find_aim(table(part("trap", radius=50, thickness=0, multiplier=0)), EXPERT)
+
+
+def test_the_start_is_searched_unless_it_is_given():
+    # A wall hides the zone from all of the launch zone but its right-hand side.
+    walls = part("wall", rect=[330, 6], at=[-115, -25], thickness=200)
+    zone = part("goal", rect=[50, 90], at=[78, 45], thickness=0, multiplier=1)
+    board = table(walls + zone + CLOSE.replace("[100, 100]", "[200, 100]"))
+    assert find_aim(board, EXPERT).start[0] > 0.055
+    assert find_aim(board, EXPERT, Wish(start=(0.0123, -0.1))).start == (0.0123, -0.1)
+
+
+def test_the_search_never_starts_a_die_inside_a_part():
+    lid = part("lid", rect=[200, 160], at=[0, 20], thickness=3, multiplier=1)
+    board = table(lid + CLOSE)
+    thrown = launch(board, find_aim(board, EXPERT), EXPERT, 1, range(50))
+    assert np.median(Physics("pybullet").world(board).overlaps(thrown.position, thrown.orientation)) < 0.2e-3
+
+
+def test_searches_with_other_luck_find_aims_as_good_on_any_number_of_threads(monkeypatch):
+    board = load_board(1)
+    aims = [search_aim(board, EXPERT, Wish(), seed=seed) for seed in (1, 2)]
+    world = Physics("numba").world(board)
+    first, second = (
+        score_rests(board, world.throw(launch(board, aim, EXPERT, 1, range(12_000)))).multiplier.mean()
+        for aim in aims
+    )
+    assert first == pytest.approx(second, rel=0.03)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert search_aim(board, EXPERT, Wish(), seed=1) == aims[0]

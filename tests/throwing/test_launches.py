@@ -6,7 +6,7 @@ from dicesim.core.arrays import MAX_SPEED
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.dice import read_faces
-from dicesim.physics import World
+from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, Wish, launch
 
 BOARD = load_board(1)
@@ -31,7 +31,7 @@ def test_a_roll_is_let_go_low_and_spinning_and_comes_down_on_the_launch_zone(spe
     rolls = launch(BOARD, Aim("roll", (0, 0.15), speed), HANDS["expert"], 1, range(30))
     assert ((rolls.position[:, 2] > 13.2 * MM) & (rolls.position[:, 2] < 30 * MM)).all()
     assert (np.linalg.norm(rolls.spin, axis=1) > 5).all()
-    assert not World(BOARD).throw(rolls).foul.any()
+    assert not Physics("pybullet").new_world(BOARD).throw(rolls).foul.any()
 
 
 @pytest.mark.parametrize("hand", HANDS.values(), ids=HANDS)
@@ -47,7 +47,7 @@ def test_a_launch_depends_on_its_seed_and_index_alone(style):
     def spins(seed, indices):
         return launch(BOARD, Aim(style, (0, 0.15), 1.5), HANDS["novice"], seed, indices).spin.tolist()
 
-    assert spins(1, range(50))[37] == spins(1, [37])[0] != spins(2, [37])[0]
+    assert spins(1, range(50))[37] == spins(1, [37])[0] == spins(1, [9, 36, 37, 2])[2] != spins(2, [37])[0]
 
 
 def test_scatter_never_passes_the_speed_limit():

@@ -11,7 +11,9 @@ import dicesim
 from dicesim import InputError
 from dicesim.board import read_board
 from dicesim.execution import Workers
+from dicesim.physics import Physics
 from dicesim.stats import Estimate
+from dicesim.throwing.aim_search import QUICK as QUICK_AIM
 from dicesim.tuning import judge
 from dicesim.tuning.goals import Goal, cost
 from dicesim.tuning.influence import swings
@@ -82,14 +84,23 @@ def test_known_params_are_recovered_from_one_set_of_throws(mine, tmp_path, throw
     assert (tuning.params["depth"], tuning.params["times"]) == (pytest.approx(24, abs=4), 3)
     assert (tuning.reached, tuning.params["spot"]) == (True, 300)
     assert {candidate.fate for candidate in tuning.candidates} == {"judged", "dropped", "impossible"}
-    # Four chunks serve the whole search, and four with fresh luck serve both boards in the check.
-    assert [plan.request.seed == 1 for plan, _ in thrown] == [True] * 4 + [False] * 4
+    # One set of throws serves the whole search, and one with fresh luck serves both boards on each engine.
+    firsts = [
+        (plan.request.seed == 1, plan.request.physics.engine) for plan, rows in thrown if not rows.start
+    ]
+    assert firsts == [(True, "numba"), (False, "numba"), (False, "pybullet")]
+    assert (tuning.engine, tuning.checked_by) == ("numba", "pybullet")
+    searched, checked = (each[0].second.value for each in (tuning.search_changes, tuning.changes))
+    assert checked != searched == pytest.approx(checked, rel=0.1)
 
     after = (tmp_path / "tuned.toml").read_text()
     assert (path.read_text(), dicesim.load_board(tmp_path / "tuned.toml")) == (before, tuning.board)
     assert (len(after.splitlines()), after.count("#")) == (len(before.splitlines()), 2)
     dicesim.report(tuning, tmp_path / "tuned.html")
-    assert "Which params mattered" in (tmp_path / "tuned.html").read_text(encoding="utf-8")
+    page = (tmp_path / "tuned.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("Which params mattered", "numba", "PyBullet"))
+    with pytest.raises(InputError, match="its engine setting differs"):
+        dicesim.tune(path, tmp_path / "tuned.toml", engine="pybullet", resume=True, overwrite=True, **QUICK)
 
 
 def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, thrown):
@@ -98,8 +109,11 @@ def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, th
         read_board(text),
         read_board(text.replace("at = [0, 70]", "at = [260, 70]").replace("400", "140")),
     ]
-    judging = judge.Judge(Workers(1), 1, "fast")
-    assert [plans["steady"].aim.target[0] > 0.15 for plans in judging.plans(boards)] == [False, True]
+    judging = judge.Judge(Workers(1), 1, Physics.of("numba", "fast"))
+    assert [plans["steady"].aim.target[0] > 0.15 for plans in judging.plans(boards, QUICK_AIM)] == [
+        False,
+        True,
+    ]
     fixed = [read_board(BOARD), read_board(BOARD.replace("thickness = 0\nmult", "thickness = 1\nmult"))]
     judging.tables(judging.plans(fixed), 100)
     assert len(thrown) == 2
@@ -167,7 +181,7 @@ def test_a_study_of_format_1_resumes(tmp_path):
     tuning = dicesim.tune(
         stored / "board-1.toml", tmp_path / "t.toml", resume=True, candidates=12, throws=100, games=0
     )
-    assert (tuning.seed, tuning.candidates[0].values["depth"]) == (7, 6)
+    assert (tuning.seed, tuning.engine, tuning.candidates[0].values["depth"]) == (7, "pybullet", 6)
     assert len(tuning.candidates) >= 12
 
 
@@ -204,3 +218,15 @@ def test_the_param_that_moves_a_measure_is_the_one_that_mattered():
     ]
     assert swings(tried, "m") == pytest.approx({"a": 4, "b": 1, "c": 0}, abs=1e-9)
     assert swings(tried[:5], "m") == {}
+
+
+def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
+    text = easy.read_text().replace("times = 3", "times = { value = 9, min = 1, max = 9 }")
+    board = read_board(text + "[goals]\nmean_points = [10, 15]\n")
+    tuning = dicesim.tune(board, tmp_path / "t.toml", **QUICK)
+    [winner] = (each for each in tuning.candidates if each.values == tuning.params)
+    run = dicesim.throw(tuning.board, 400, seed=1, engine="numba")
+    assert (tuning.params, winner.measured) == (
+        {"times": 2},
+        {"mean points": run.summary().mean_points.value},
+    )

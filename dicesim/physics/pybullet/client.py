@@ -16,6 +16,7 @@ from dicesim.board.outlines import convex_pieces
 from dicesim.board.solids import Solid, solids_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
+from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG
 
 
 @contextmanager
@@ -44,8 +45,6 @@ Vector = Sequence[float]
 
 # Bullet's built-in tolerances suit bodies about one unit across, so it works in centimetres.
 SCALE = 100.0
-# Slower impacts do not bounce. Without a floor, a die would take endless ever smaller hops.
-BOUNCE_THRESHOLD = 0.05
 
 # The strongest push-out, and how deep contacts then rest. At no depth they flicker, and piles never settle.
 MOST_PUSH, SEATED = 0.2, 0.005 * MM
@@ -55,8 +54,6 @@ STILL = (0.0, 0.0, 0.0)
 _ROOT = 25 * MM
 # A die rides a few microns deep, and would trip on a flush seam. So every top edge is eased a little.
 _EASE_DROP, _EASE_RUN = 0.015 * MM, 0.5 * MM
-# Bullet's drag grows with the square of the spin: this much takes any spin below 100 rad/s in a second.
-_TOP_DRAG = 0.01
 # PyBullet frees about 1 kB for each removed body only when the world is reset.
 _BODIES_PER_WORLD = 5000
 
@@ -82,7 +79,7 @@ class Contact(NamedTuple):
     normal: Vector  # of the push on the die
 
 
-class Engine:
+class Client:
     """One PyBullet connection that holds a board's solids. It takes and gives SI."""
 
     def __init__(self, board: Board) -> None:
@@ -193,7 +190,7 @@ class Engine:
 
     def brake_spin(self, body: int) -> None:
         """From now on, let drag slow the die's spin."""
-        pybullet.changeDynamics(body, -1, angularDamping=_TOP_DRAG, physicsClientId=self._client)
+        pybullet.changeDynamics(body, -1, angularDamping=TOP_DRAG, physicsClientId=self._client)
 
     def _touched(self, body: int, other: int) -> Solid | None:
         return None if other in self._floor_of else self._solid_of.get(other, self._floor_of[body])

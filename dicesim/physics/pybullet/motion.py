@@ -11,30 +11,25 @@ from dicesim.board.solids import Solid
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.physics.bullet import SEATED, Engine, State
-from dicesim.physics.flight import Hop, flown, next_hop
-from dicesim.physics.floors import Floors
-from dicesim.physics.movers import Mover, stir
-from dicesim.physics.pace import Pace, Pacer
-from dicesim.physics.touches import Referee
-
-SAMPLE_TIME = 1 / 240
+from dicesim.physics.constants import FOOTING, SAMPLE_TIME, TOP_SPIN, TOP_TIME
+from dicesim.physics.pybullet.client import SEATED, Client, State
+from dicesim.physics.pybullet.flight import Hop, flown, next_hop
+from dicesim.physics.pybullet.floors import Floors
+from dicesim.physics.pybullet.movers import Mover, stir
+from dicesim.physics.pybullet.pace import Pace, Pacer
+from dicesim.physics.pybullet.touches import Referee
 
 # With less room than these, a hop is not worth working out: among dice, and over open floor.
 _LEAST_ROOM, _OPEN_ROOM = 1 * MM, 4 * MM
-# A flat die whose centre is this far inside a rim cannot tip over it without energy.
-_FOOTING = 1 * MM
 # Ever shorter hops would never end, so after a few of them steps take over.
 _SHORT_HOP, _SHORT_HOPS = 0.001, 3
-# On a point of contact nothing slows a die that spins like a top. One still at it by this time is braked.
-_TOP_TIME, _TOP_SPIN = 3.0, 20.0
 
 
 class Rig(NamedTuple):
     """All that one board's tosses share."""
 
     die: Die
-    engine: Engine
+    client: Client
     floors: Floors
     pacer: Pacer
     referee: Referee
@@ -44,7 +39,7 @@ class Motion:
     """One toss, from release until every die is at rest or gone."""
 
     def __init__(self, rig: Rig, dice: list[Mover], record: bool) -> None:
-        self._die, self._engine, self._floors, self._pacer, self._referee = rig
+        self._die, self._client, self._floors, self._pacer, self._referee = rig
         self._dice = [mover for mover in dice if mover.status != Status.OFF_TABLE]
         self._record = record
         self._awake: dict[int, Mover] = {}
@@ -52,7 +47,7 @@ class Motion:
 
     def run(self, at_least: float, at_most: float) -> None:
         """For the first `at_least` seconds no die is taken to be at rest."""
-        self._engine.clear()
+        self._client.clear()
         for mover in self._dice:
             mover.at_rest &= not at_least
         while (moving := [mover for mover in self._dice if not mover.at_rest]) and self.time < at_most:
@@ -85,13 +80,13 @@ class Motion:
                 self._take_out(body)
         for mover in needed:
             if mover.body is None:
-                mover.body = self._engine.add_die(mover.state)
+                mover.body = self._client.add_die(mover.state)
                 self._awake[mover.body] = mover
 
     def _take_out(self, body: int) -> None:
         mover = self._awake.pop(body)
         mover.body = None
-        self._engine.remove_die(body)
+        self._client.remove_die(body)
         self._sample(mover, self.time, mover.state)
 
     def _next_hop(self, mover: Mover, at_most: float) -> tuple[Hop, Solid | None] | None:
@@ -119,7 +114,7 @@ class Motion:
         """Fly the one moving die toward its next bounce, if it is in the air with nothing near."""
         if mover.grounded or not self._pacer.flies or not (found := self._next_hop(mover, at_most)):
             return False
-        (hop, floor), start, engine = found, mover.state, self._engine
+        (hop, floor), start, client = found, mover.state, self._client
         if mover.body is None or len(self._awake) > 1:
             self._wake_only([mover])
         [body] = self._awake
@@ -127,10 +122,10 @@ class Motion:
             self._sample(mover, self.time + sample * SAMPLE_TIME, flown(start, sample * SAMPLE_TIME))
         mover.state, mover.has_flown = flown(start, hop.seconds), not hop.lands
         if hop.lands:
-            engine.set_floor(body, floor)
-            engine.place(body, mover.state)
-            engine.strike()
-            mover.state = engine.state(body)
+            client.set_floor(body, floor)
+            client.place(body, mover.state)
+            client.strike()
+            mover.state = client.state(body)
             self._watch(body)
         self.time += hop.seconds
         mover.set_moving(self.time)
@@ -140,13 +135,13 @@ class Motion:
 
     def _step(self, pace: Pace) -> None:
         """Take one stretch. However it is divided for watching or recording, the steps are the same."""
-        engine, awake, watched = self._engine, self._awake, []
+        client, awake, watched = self._client, self._awake, []
         for body, mover in awake.items():
             floor, clearance = self._floors.under(*mover.state.position[:2])
-            mover.floor = floor if clearance > _FOOTING + pace.travel else None
-            engine.set_floor(body, floor if clearance > self._die.radius + pace.travel else None)
+            mover.floor = floor if clearance > FOOTING + pace.travel else None
+            client.set_floor(body, floor if clearance > self._die.radius + pace.travel else None)
             if mover.has_flown:
-                engine.place(body, mover.state)
+                client.place(body, mover.state)
                 mover.has_flown = False
             self._sample(mover, self.time, mover.state)
             if mover.first_touch == Touch.NEITHER and self._referee.could_touch(
@@ -158,29 +153,29 @@ class Motion:
             per_sample //= 2
         # A touch can last a single step, so a die that may foul is looked at after each.
         per_call = 1 if watched else per_sample
-        engine.set_steps(pace.step, per_call, pace.push_out, pace.iterations)
+        client.set_steps(pace.step, per_call, pace.push_out, pace.iterations)
         for done in range(per_call, pace.steps + 1, per_call):
-            engine.advance()
+            client.advance()
             for body in watched:
                 self._watch(body)
             if done < pace.steps and done % per_sample == 0:
                 for body, mover in awake.items():
-                    self._sample(mover, self.time + done * pace.step, engine.state(body))
+                    self._sample(mover, self.time + done * pace.step, client.state(body))
         self.time += pace.steps * pace.step
 
     def _watch(self, body: int) -> None:
         mover = self._awake[body]
-        if mover.first_touch == Touch.NEITHER and (contacts := self._engine.contacts(body)):
+        if mover.first_touch == Touch.NEITHER and (contacts := self._client.contacts(body)):
             mover.first_touch = self._referee.judge(contacts)
 
     def _observe(self, pace: Pace, may_rest: bool) -> None:
         if pace.is_brisk:
-            self._engine.find_overlaps()
+            self._client.find_overlaps()
         for body, mover in list(self._awake.items()):
-            mover.state = self._engine.state(body)
+            mover.state = self._client.state(body)
             mover.grounded = self._lift(body, mover) if pace.is_brisk else True
-            if self.time > _TOP_TIME and abs(mover.state.spin[2]) > _TOP_SPIN:
-                self._engine.brake_spin(body)
+            if self.time > TOP_TIME and abs(mover.state.spin[2]) > TOP_SPIN:
+                self._client.brake_spin(body)
             if mover.state.position[2] < -2 * self._die.radius:
                 mover.status = Status.OFF_TABLE
                 self._dice.remove(mover)
@@ -194,11 +189,11 @@ class Motion:
 
     def _lift(self, body: int, mover: Mover) -> bool:
         """Move a die out of what it has sunk into, without giving it any speed. Says if it touches at all."""
-        depth, (dx, dy, dz) = self._engine.deepest_overlap(body)
+        depth, (dx, dy, dz) = self._client.deepest_overlap(body)
         if depth > SEATED:
             (x, y, z), lift = mover.state.position, depth - SEATED
             mover.state = State((x + lift * dx, y + lift * dy, z + lift * dz), *mover.state[1:])
-            self._engine.place(body, mover.state)
+            self._client.place(body, mover.state)
         return depth > 0
 
     def _sample(self, mover: Mover, time: float, state: State) -> None:

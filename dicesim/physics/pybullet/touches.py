@@ -7,11 +7,8 @@ from dicesim.board import Board, Part
 from dicesim.board.solids import mats_of
 from dicesim.core.arrays import Touch
 from dicesim.core.rotations import matrices
-from dicesim.core.units import MM
-from dicesim.physics.bullet import Contact, State, Vector
-
-# A die set down this close to the launch zone is on it, though no force has acted yet.
-_SET_DOWN = 0.02 * MM
+from dicesim.physics.constants import SET_DOWN
+from dicesim.physics.pybullet.client import Contact, State, Vector
 
 
 class Referee:
@@ -26,10 +23,10 @@ class Referee:
     def at_release(self, state: State) -> Touch:
         """A die that starts out resting on the launch zone has touched it."""
         die, zone = self._board.die, self._board.launch_zone
-        if state.position[2] > zone.top.height + die.radius + _SET_DOWN:
+        if state.position[2] > zone.top.height + die.radius + SET_DOWN:
             return Touch.NEITHER
         corners = die.core @ matrices(np.array(state.orientation)).T + state.position
-        feet = corners[np.abs(corners[:, 2] - die.edge_radius - zone.top.height) <= _SET_DOWN]
+        feet = corners[np.abs(corners[:, 2] - die.edge_radius - zone.top.height) <= SET_DOWN]
         return Touch.LAUNCH_ZONE if shapely.intersects_xy(zone.outline, feet[:, :2]).any() else Touch.NEITHER
 
     def could_touch(self, position: Vector, travel: float) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die
 from dicesim.physics.accuracy import Accuracy
-from dicesim.physics.bullet import MOST_PUSH, State
+from dicesim.physics.pybullet.client import MOST_PUSH, State
 
 # Python looks at the dice between stretches, so a stretch is short in both time and distance.
 _STRETCH_TIME = 0.01

@@ -14,7 +14,7 @@ import numpy as np
 from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY
 from dicesim.dice import Die
-from dicesim.physics.bullet import State
+from dicesim.physics.pybullet.client import State
 
 # The path is searched at moments this far apart, between which a corner can dip 4 microns unseen.
 _SEARCH_TIME, _SEARCH_TURN = 0.001, 0.05

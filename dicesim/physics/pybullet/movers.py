@@ -9,15 +9,9 @@ from dicesim.board.solids import Solid
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die, read_faces
-from dicesim.physics.bullet import SEATED, STILL, State
+from dicesim.physics.constants import STILL_DISTANCE, STILL_TIME_FLAT, STILL_TIME_TILTED, STRUCK_SPEED
+from dicesim.physics.pybullet.client import SEATED, STILL, State
 
-# A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
-# a wedged die jitters without going anywhere.
-STILL_DISTANCE = 0.02 * MM
-# A tilted die may be balanced on an edge and about to fall, so it is watched for longer.
-STILL_TIME_FLAT, STILL_TIME_TILTED = 0.06, 0.3
-# Above any jitter. It marks a die that was hit too lately to have strayed yet.
-_STRUCK_SPEED = 0.03
 # Energy, as the height to which it could lift the die.
 _SPENT_HEIGHT = 0.005 * MM
 
@@ -42,7 +36,7 @@ class Mover:
         self.anchor, self.samples = self.state, [(0.0, self.state)]
 
     def has_strayed(self) -> bool:
-        return math.hypot(*self.state.velocity) > _STRUCK_SPEED or self._is_away_from(self.anchor)
+        return math.hypot(*self.state.velocity) > STRUCK_SPEED or self._is_away_from(self.anchor)
 
     def set_moving(self, time: float) -> None:
         self.anchor, self.anchored_at = self.state, time

@@ -1,0 +1,187 @@
+"""The three ways in which dice move on: a flight, an impact that takes no time, and a step in contact.
+
+Steps are leapfrog, with each contact held where it will be at the step's end. That neither gains nor loses
+energy as a die pivots, so they can be long.
+"""
+
+import math
+
+from dicesim.core.units import GRAVITY, MM
+from dicesim.physics.compiled.approach import surface_speed
+from dicesim.physics.compiled.contact_list import TOUCHING
+from dicesim.physics.compiled.jit import compiled, inlined
+from dicesim.physics.compiled.recording import record_motion
+from dicesim.physics.compiled.scene import Shape
+from dicesim.physics.compiled.solver import prepare, solve
+from dicesim.physics.compiled.spin import (
+    angular_momentum,
+    kinetic_energy,
+    note_spin,
+    orientation_after,
+    spin_of,
+)
+from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
+from dicesim.physics.compiled.vectors import (
+    UP,
+    ZERO,
+    Vector,
+    cross,
+    dot,
+    rotation_matrix,
+)
+from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG, TOP_TIME
+
+_IMPACT_TOLERANCE, _STEP_TOLERANCE = 1e-3, 1e-2
+# Below this speed the tolerance shrinks in step, down to a share, or its errors would keep dice creeping.
+_CALM_SPEED, _CALM_SHARE, _CALM_ITERATIONS = 0.03, 0.01, 50
+# A contact is left at whatever gap it has within this of none. Chasing the solver's own small errors
+# would set a leaning die rocking for ever.
+SEATED = 0.002 * MM
+# A die that has sunk deeper is pushed out: by a share of the rest in each step, up to a speed.
+_PUSH_SHARE, _PUSH_SPEED = 0.2, 0.01
+# Friction can lock a sunk die in a wedge against any push. One that is pushed this hard is let slip.
+_JAMMED_FORCE = 30 * GRAVITY
+# A die that rocks by a hair, or hangs between two points, loses next to nothing and would go on for minutes.
+# So once dice are calm and it is late, turning meets a friction that grows by this many rad/s² a second.
+_BRAKE_RATE = 10.0
+
+
+@compiled
+def fly(sim: Simulation, seconds: float) -> None:
+    for index in sim.awake:
+        body = sim.bodies[index]
+        record_motion(sim, body, seconds, GRAVITY)
+        fall = UP * (GRAVITY * seconds)
+        body.position += (body.velocity - fall * 0.5) * seconds
+        body.velocity -= fall
+        _turn(sim.shape, body, seconds)
+    sim.time += seconds
+    sim.forces.count = 0
+
+
+@compiled
+def catch_up(sim: Simulation) -> None:
+    """Bring velocities up to the clock, after steps."""
+    for index in sim.awake:
+        sim.bodies[index].velocity -= UP * (GRAVITY * sim.lag)
+    sim.lag = 0.0
+
+
+@compiled
+def strike(sim: Simulation, singly: bool) -> None:
+    """Newton's restitution. `singly`, of the points that would bounce only the fastest does, for now.
+
+    Rigid bodies leave it open what happens when corners strike at one instant, as a flicked die's do. No real
+    surface is that flat, so they strike in turn, as in PyBullet. Taken together they would fly too straight.
+    """
+    fastest = 0.0
+    for contact in sim.contacts:
+        if singly and contact.gap < TOUCHING:
+            fastest = min(fastest, contact.opening)
+    catch_up(sim)
+    before = _kinetic_energy(sim)
+    for contact in sim.contacts:
+        bounces = contact.opening < -BOUNCE_THRESHOLD
+        waits = bounces and singly and contact.opening > fastest
+        contact.is_solved, contact.impulse = contact.gap < TOUCHING and not waits, ZERO
+        if contact.is_solved:
+            bounce = -contact.restitution * contact.opening if bounces else 0.0
+            prepare(sim, contact, contact.normal * bounce, ZERO)
+    solve(sim, _IMPACT_TOLERANCE, 2 * sim.limits.iterations, 0.0)
+    # With high friction, Newton's law can give back more energy than it got.
+    after = _kinetic_energy(sim)
+    for index in sim.awake:
+        body = sim.bodies[index]
+        if after > before:
+            body.velocity *= math.sqrt(before / after)
+            body.spin *= math.sqrt(before / after)
+        note_spin(sim.shape, body)
+    sim.forces.count = 0
+
+
+@compiled
+def _kinetic_energy(sim: Simulation) -> float:
+    energy = 0.0
+    for index in sim.awake:
+        energy += kinetic_energy(sim.shape, sim.bodies[index])
+    return energy
+
+
+@compiled
+def take_step(sim: Simulation, seconds: float) -> None:
+    acting = sim.lag + seconds / 2  # how long forces act, from the middle of the last step to that of this
+    for contact in sim.contacts:
+        contact.target = _target(sim, contact, seconds)
+    fastest = 0.0
+    for index in sim.awake:
+        body = sim.bodies[index]
+        fastest = max(fastest, surface_speed(sim.shape, body))
+        body.velocity -= UP * (GRAVITY * acting)
+    for contact in sim.contacts:
+        contact.is_solved, force = True, _last_force(sim, contact)
+        if contact.gap < -TOUCHING and dot(force, contact.normal) > _JAMMED_FORCE:
+            contact.friction = 0.0
+        prepare(sim, contact, contact.target, force * acting)
+    if fastest > _CALM_SPEED:
+        solve(sim, _STEP_TOLERANCE, sim.limits.iterations, 0.0)
+    else:
+        tolerance = _STEP_TOLERANCE * max(fastest / _CALM_SPEED, _CALM_SHARE)
+        solve(sim, tolerance, _CALM_ITERATIONS, _BRAKE_RATE * max(sim.time - TOP_TIME, 0.0) * acting)
+    _keep_forces(sim, acting)
+    for index in sim.awake:
+        body = sim.bodies[index]
+        note_spin(sim.shape, body)
+        record_motion(sim, body, seconds, 0.0)
+        body.position += body.velocity * seconds
+        _turn(sim.shape, body, seconds)
+    sim.time += seconds
+    sim.lag = seconds / 2
+
+
+@compiled
+def _target(sim: Simulation, contact: Contact, seconds: float) -> Vector:
+    """The velocity that leaves a point just touching, and where it was, at the end of the step."""
+    if contact.gap > -SEATED:
+        opening = -max(contact.gap - SEATED, 0.0) / seconds
+    else:
+        opening = min(_PUSH_SHARE * (-contact.gap - SEATED) / sim.step, _PUSH_SPEED)
+    padding = contact.normal * sim.shape.padding
+    swerve = _swerve(sim.bodies[contact.die], contact.arm + padding)
+    if contact.other_die != NONE:
+        swerve -= _swerve(sim.bodies[contact.other_die], contact.other_arm - padding)
+    return contact.normal * opening - swerve * (seconds / 2)
+
+
+@compiled
+def _swerve(body: Body, arm: Vector) -> Vector:
+    """How the die's turning accelerates a point of it."""
+    return cross(body.spin, cross(body.spin, arm)) + cross(body.wobble, arm)
+
+
+@compiled
+def _last_force(sim: Simulation, contact: Contact) -> Vector:
+    for last in sim.forces:
+        if last.key == contact.key and last.die == contact.die and last.other_die == contact.other_die:
+            return last.force
+    return ZERO
+
+
+@compiled
+def _keep_forces(sim: Simulation, acting: float) -> None:
+    sim.forces.count = sim.contacts.count
+    for index in range(sim.contacts.count):
+        contact, kept = sim.contacts[index], sim.forces[index]
+        kept.die, kept.other_die, kept.key = contact.die, contact.other_die, contact.key
+        kept.force = contact.impulse * (1 / acting)
+
+
+@inlined
+def _turn(shape: Shape, body: Body, seconds: float) -> None:
+    if body.is_spinning_top:
+        body.spin *= 1 / (1 + TOP_DRAG * (1 + body.turning) * seconds)
+    momentum = angular_momentum(shape, body) if shape.unevenness else ZERO
+    body.orientation = orientation_after(body, seconds)
+    body.rotation = rotation_matrix(body.orientation)
+    if shape.unevenness:
+        body.spin = spin_of(shape, body.rotation, momentum)
+        note_spin(shape, body)

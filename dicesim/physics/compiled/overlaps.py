@@ -1,0 +1,69 @@
+"""How deep a die is inside the terrain. Contacts measure a slight overlap; these also measure a burial."""
+
+from dicesim.physics.compiled.approach import NEVER, TINY
+from dicesim.physics.compiled.detection import find_contacts
+from dicesim.physics.compiled.features import extent
+from dicesim.physics.compiled.jit import compiled
+from dicesim.physics.compiled.neighbourhood import depth_within
+from dicesim.physics.compiled.scene import Shape, Side
+from dicesim.physics.compiled.state import Body, DieRow, NearSolid, Simulation
+from dicesim.physics.compiled.toss import place
+from dicesim.physics.compiled.vectors import UP, Vector, cross, dot, length, times, transposed_times
+
+
+@compiled
+def deepest_overlap(sim: Simulation, row: DieRow) -> float:
+    sim.bodies.count = 1
+    body, depth = sim.bodies[0], 0.0
+    place(sim, body, 0, row)
+    find_contacts(sim)
+    for contact in sim.contacts:
+        depth = max(depth, -contact.gap)
+    for near in body.neighbourhood.solids:
+        burial = _corners_buried(sim, body, near)
+        for index in range(near.first_side, near.end_side):
+            side = sim.terrain.sides[body.neighbourhood.sides[index]]
+            if side.is_wall:
+                burial = max(burial, _wall_buried(sim.shape, body, side))
+        if burial > 0:
+            depth = max(depth, burial + sim.shape.padding)
+    return depth
+
+
+@compiled
+def _corners_buried(sim: Simulation, body: Body, near: NearSolid) -> float:
+    """How far the core's deepest corner is from the solid's top or outline."""
+    solid, deepest = sim.terrain.solids[near.solid], 0.0
+    for corner in sim.shape.corners:
+        point = body.position + times(body.rotation, corner)
+        below = solid.offset - dot(solid.normal, point)
+        if below > deepest:
+            deepest = max(deepest, min(below, depth_within(sim.terrain, body.neighbourhood, near, point)))
+    return deepest
+
+
+@compiled
+def _wall_buried(shape: Shape, body: Body, side: Side) -> float:
+    """How far a wall cuts into the core: the least overlap along any axis that could separate them."""
+    along = side.end - side.start
+    overlap = min(_overlap(shape, body, side, side.outward), _overlap(shape, body, side, -side.outward))
+    for face in shape.faces:
+        overlap = min(overlap, _overlap(shape, body, side, -times(body.rotation, face.normal)))
+    for edge in shape.edges:
+        if overlap <= 0:
+            break
+        for line in (along, UP):
+            axis = cross(times(body.rotation, edge.along), line)
+            overlap = min(overlap, _overlap(shape, body, side, axis), _overlap(shape, body, side, -axis))
+    return overlap
+
+
+@compiled
+def _overlap(shape: Shape, body: Body, side: Side, axis: Vector) -> float:
+    """How far the core must move along `axis` to be clear of the wall, which has no bottom."""
+    size = length(axis)
+    if size < TINY * TINY or axis.z < -TINY * size:
+        return NEVER
+    axis *= 1 / size
+    wall = max(dot(axis, side.start - body.position), dot(axis, side.end - body.position))
+    return wall + extent(shape, transposed_times(body.rotation, -axis))

@@ -1,0 +1,138 @@
+"""What never changes during a throw: the die's shape, the board's solids, and the accuracy.
+
+All dice weigh the same, so mass cancels: an impulse is a speed, and a moment of inertia is an area.
+"""
+
+from dicesim.core.arrays import Touch
+from dicesim.physics.compiled.lanes import Lanes
+from dicesim.physics.compiled.structs import List, Struct
+from dicesim.physics.compiled.vectors import Vector, Vectors
+
+
+class Edge(Struct):
+    start: Vector
+    along: Vector  # to its end
+    start_corner: int
+    end_corner: int
+
+
+class Face(Struct):
+    normal: Vector
+    depth: float  # of the core, from its centre
+    tipping_height: float  # how far the centre must rise to tip the die off this face
+
+
+class CornerBlock(Struct):
+    """In every kind of block, lanes past the last item repeat it, and are left out of `used`."""
+
+    points: Vectors
+    used: int
+    first: int  # the index of the item in the first lane
+
+
+class EdgeBlock(Struct):
+    starts: Vectors
+    alongs: Vectors
+    squared_lengths: Lanes
+    used: int
+    first: int
+
+
+class FaceBlock(Struct):
+    normals: Vectors
+    depths: Lanes
+    used: int
+    first: int
+
+
+class Shape(Struct):
+    """A die in its own frame: every point within `padding` of a convex core."""
+
+    corners: List[Vector]
+    edges: List[Edge]
+    faces: List[Face]
+    corner_blocks: List[CornerBlock]
+    edge_blocks: List[EdgeBlock]
+    face_blocks: List[FaceBlock]
+    padding: float
+    core_radius: float
+    radius: float
+    inertia: Vector
+    inverse_inertia: Vector
+    unevenness: float  # the most that free flight changes the spin, over its square; 0 for a regular die
+    friction: float  # on another die
+    restitution: float
+
+
+class Box(Struct):
+    """Bounds as seen from above."""
+
+    left: float
+    near: float
+    right: float
+    far: float
+
+
+class Side(Struct):
+    """A straight stretch of a solid's rim, which has the solid on its left.
+
+    Where the ground drops away beyond it, it is the top of a wall. Elsewhere it is flush, or buried.
+    """
+
+    start: Vector
+    end: Vector
+    inverse_squared_length: float  # as seen from above
+    is_wall: bool
+    ends_walls: bool  # no wall follows, to look after the corner at its end
+    outward: Vector  # level, and square to it
+    # Unit vectors that lead away from the rim over the surface. A push from it leans toward none of them.
+    across_top: Vector
+    across_wall: Vector  # straight down, or down the slope that meets it
+    before: Vector  # back along the side before
+    after: Vector  # on along the next
+
+
+class SideGroup(Struct):
+    """Sides that follow one another, so that a search can pass over them all at once."""
+
+    box: Box
+    first_side: int
+    end_side: int
+
+
+class Solid(Struct):
+    box: Box
+    first_group: int
+    end_group: int
+    normal: Vector  # of its top...
+    offset: float  # ...which is where dot(normal, point) is this
+    highest: float
+    friction: float
+    restitution: float
+    touch: Touch
+
+
+class Terrain(Struct):
+    """The table and everything on it."""
+
+    solids: List[Solid]
+    groups: List[SideGroup]
+    sides: List[Side]
+    mats: Solid  # only an outline: the print on the table itself, which counts as the board
+
+
+class Limits(Struct):
+    """What an accuracy means to this engine."""
+
+    step_time: float  # the longest step
+    step_turn: float  # the most that a die turns in one, in radians
+    travel: float  # the most that any point of a die moves at a time, when close to a wall or a die
+    spent_height: float  # a die whose energy could lift it less than this is laid flat
+    iterations: int
+    flies: bool
+
+
+class Scene(Struct):
+    shape: Shape
+    terrain: Terrain
+    limits: Limits

@@ -1,0 +1,73 @@
+"""A die as the arrays that the engine reads."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dicesim.board import Material
+from dicesim.core.arrays import Floats
+from dicesim.dice import Die
+from dicesim.physics.compiled.lanes import WIDTH
+from dicesim.physics.compiled.scene import CornerBlock, Edge, EdgeBlock, Face, FaceBlock
+from dicesim.physics.compiled.structs import Structs, allocate, list_of
+
+# Contacts are found between cores that do not meet, so even a sharp die is padded, by this share of its size.
+_LEAST_PADDING = 0.01
+
+
+def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | Floats]:
+    """Gives the arrays that `shape` now points to."""
+    padded = replace(die, edge_radius=max(die.edge_radius, _LEAST_PADDING * die.inradius))
+    corners, edges, faces = np.ascontiguousarray(padded.core), _edges(padded), _faces(padded)
+    squared_lengths = np.sum(edges["along"] ** 2, axis=1)
+    lists: dict[str, Structs | Floats] = {
+        "corners": corners,
+        "edges": edges,
+        "faces": faces,
+        "corner_blocks": _blocks(CornerBlock, points=corners),
+        "edge_blocks": _blocks(
+            EdgeBlock, starts=edges["start"], alongs=edges["along"], squared_lengths=squared_lengths
+        ),
+        "face_blocks": _blocks(FaceBlock, normals=faces["normal"], depths=faces["depth"]),
+    }
+    for name, items in lists.items():
+        shape[name] = list_of(items)
+    inertia = np.array(die.inertia) / die.mass
+    shape["padding"], shape["radius"] = padded.edge_radius, padded.radius
+    shape["core_radius"] = padded.radius - padded.edge_radius
+    shape["inertia"], shape["inverse_inertia"] = inertia, 1 / inertia
+    shape["unevenness"] = np.max(np.abs(np.roll(inertia, 1) - np.roll(inertia, 2)) / inertia)
+    shape["friction"], shape["restitution"] = material.friction, material.restitution
+    return list(lists.values())
+
+
+def _edges(die: Die) -> Structs:
+    edges = allocate(Edge, len(die.edges))
+    edges["start_corner"], edges["end_corner"] = die.edges.T
+    starts, ends = die.core[die.edges.T]
+    edges["start"], edges["along"] = starts, ends - starts
+    return edges
+
+
+def _faces(die: Die) -> Structs:
+    faces = allocate(Face, len(die.normals))
+    depths = die.depths - die.edge_radius
+    faces["normal"], faces["depth"] = die.normals, depths
+    # From the point of each face that is under the centre, to where each other face cuts its plane.
+    cosines = np.sum(die.normals[:, None] * die.normals, axis=2)
+    sines = np.sqrt(np.maximum(1 - cosines**2, 1e-18))
+    margins = np.where(cosines > 1 - 1e-9, np.inf, (depths - cosines * depths[:, None]) / sines)
+    faces["tipping_height"] = np.hypot(depths, margins.min(axis=1).clip(min=0)) - depths
+    return faces
+
+
+def _blocks(kind: type, **columns: Floats) -> Structs:
+    """Each column, (n,) or (n, 3), dealt into the lanes of as many blocks as it takes."""
+    count = len(next(iter(columns.values())))
+    indices = np.arange(-(-count // WIDTH) * WIDTH).reshape(-1, WIDTH)
+    blocks = allocate(kind, len(indices))
+    for name, column in columns.items():
+        blocks[name] = np.moveaxis(column[indices.clip(max=count - 1)], 1, -1)
+    blocks["first"] = indices[:, 0]
+    blocks["used"] = np.sum((indices < count) << np.arange(WIDTH), axis=1)
+    return blocks

@@ -1,0 +1,139 @@
+"""The impulses at the contacts, with a round friction cone, by Gauss-Seidel over whole contacts."""
+
+from dicesim.physics.compiled.approach import TINY
+from dicesim.physics.compiled.contact_list import point_velocity
+from dicesim.physics.compiled.jit import compiled, inlined
+from dicesim.physics.compiled.scene import Shape
+from dicesim.physics.compiled.spin import spin_of
+from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
+from dicesim.physics.compiled.vectors import (
+    ZERO,
+    Matrix,
+    Vector,
+    cross,
+    dot,
+    length,
+    symmetric_inverse,
+    times,
+    transposed_times,
+)
+
+# Where friction changes the effect of a push by more than this share, solving for both at once can diverge.
+_MOST_COUPLING = 0.5
+
+
+@compiled
+def prepare(sim: Simulation, contact: Contact, target: Vector, impulse: Vector) -> None:
+    """Have the solver take a contact, starting from `impulse`."""
+    contact.turn_response = _turn_response(sim.shape, sim.bodies[contact.die], contact.arm)
+    response = _point_response(contact.turn_response, contact.arm)
+    if contact.other_die != NONE:
+        other = sim.bodies[contact.other_die]
+        contact.other_turn_response = _turn_response(sim.shape, other, contact.other_arm)
+        more = _point_response(contact.other_turn_response, contact.other_arm)
+        response = Matrix(response.x + more.x, response.y + more.y, response.z + more.z)
+    contact.response, contact.inverse_response = response, symmetric_inverse(response)
+    contact.target, contact.impulse = target, impulse
+    _apply(sim, contact, impulse)
+
+
+@compiled
+def solve(sim: Simulation, tolerance: float, iterations: int, brake: float) -> None:
+    """Until no impulse changes by more than the share `tolerance` of them all.
+
+    `brake` is the most spin that a friction on turning may take from each die.
+    """
+    is_exact = False
+    for iteration in range(iterations):
+        change, total = _apply_brakes(sim, brake, iteration == 0) if brake else 0.0, 0.0
+        for contact in sim.contacts:
+            if contact.is_solved:
+                velocity = point_velocity(sim.bodies[contact.die], contact.arm) - contact.target
+                if contact.other_die != NONE:
+                    velocity -= point_velocity(sim.bodies[contact.other_die], contact.other_arm)
+                impulse, is_exact = _better_impulse(contact, velocity)
+                added, contact.impulse = impulse - contact.impulse, impulse
+                _apply(sim, contact, added)
+                change += dot(added, added)
+                total += dot(impulse, impulse)
+        if change <= tolerance * tolerance * total or (is_exact and sim.contacts.count == 1 and not brake):
+            return
+
+
+@compiled
+def _apply_brakes(sim: Simulation, brake: float, is_first: bool) -> float:
+    """Gives the square of what it changed, as an impulse."""
+    change = 0.0
+    for index in sim.awake:
+        body = sim.bodies[index]
+        before = ZERO if is_first else body.braked_spin
+        wanted = before + body.spin
+        body.braked_spin = wanted * min(1.0, brake / (length(wanted) + TINY))
+        added = body.braked_spin - before
+        body.spin -= added
+        change += dot(added, added) * sim.shape.inertia.x
+    return change
+
+
+@inlined
+def _better_impulse(contact: Contact, velocity: Vector) -> tuple[Vector, bool]:
+    """With whether it is exact. `velocity` is the point's with its present impulse, less its target."""
+    normal, friction, old = contact.normal, contact.friction, contact.impulse
+    stiffness = times(contact.response, normal)
+    unpushed = dot(velocity, normal) - dot(stiffness, old)
+    if unpushed >= 0:
+        return ZERO, True
+    sticking = old - times(contact.inverse_response, velocity)
+    push = dot(sticking, normal)
+    drag = sticking - normal * push
+    if push > 0 and dot(drag, drag) <= (friction * push) ** 2:
+        return sticking, True
+
+    # It slides. Friction turns toward the opposite of the slip, and the push is what then stops it sinking.
+    direct, push = dot(stiffness, normal), dot(old, normal)
+    sideways = 0.55 * (contact.response.x.x + contact.response.y.y + contact.response.z.z - direct)
+    if push > 0:
+        drag = old * sideways - velocity
+        drag -= normal * dot(drag, normal)
+    direction = normal + drag * (friction / (length(drag) + TINY * TINY))
+    response = dot(stiffness, direction)
+    if abs(response - direct) < _MOST_COUPLING * direct:
+        return direction * (-unpushed / response), False
+    return _cautious_impulse(contact, velocity, direct, sideways), False
+
+
+@compiled
+def _cautious_impulse(contact: Contact, velocity: Vector, direct: float, sideways: float) -> Vector:
+    """The push and then the friction, each with the other held. It is slower, but safe at any friction."""
+    normal, old_push = contact.normal, dot(contact.impulse, contact.normal)
+    push = max(old_push - dot(velocity, normal) / direct, 0.0)
+    drag = contact.impulse - (velocity + times(contact.response, normal) * (push - old_push)) * (1 / sideways)
+    drag -= normal * dot(drag, normal)
+    return normal * push + drag * min(1.0, contact.friction * push / (length(drag) + TINY * TINY))
+
+
+@inlined
+def _apply(sim: Simulation, contact: Contact, impulse: Vector) -> None:
+    body = sim.bodies[contact.die]
+    body.velocity += impulse
+    body.spin += transposed_times(contact.turn_response, impulse)
+    if contact.other_die != NONE:
+        other = sim.bodies[contact.other_die]
+        other.velocity -= impulse
+        other.spin -= transposed_times(contact.other_turn_response, impulse)
+
+
+@compiled
+def _turn_response(shape: Shape, body: Body, arm: Vector) -> Matrix:
+    """Each row is the change in spin from a unit impulse along that axis."""
+    x, y, z = Vector(0.0, arm.z, -arm.y), Vector(-arm.z, 0.0, arm.x), Vector(arm.y, -arm.x, 0.0)
+    if shape.unevenness:
+        turn = body.rotation
+        return Matrix(spin_of(shape, turn, x), spin_of(shape, turn, y), spin_of(shape, turn, z))
+    return Matrix(x * shape.inverse_inertia.x, y * shape.inverse_inertia.x, z * shape.inverse_inertia.x)
+
+
+@compiled
+def _point_response(turn: Matrix, arm: Vector) -> Matrix:
+    x, y, z = cross(turn.x, arm), cross(turn.y, arm), cross(turn.z, arm)
+    return Matrix(Vector(x.x + 1, x.y, x.z), Vector(y.x, y.y + 1, y.z), Vector(z.x, z.y, z.z + 1))

@@ -1,0 +1,146 @@
+"""What changes during a toss. Each call has its own, so threads can share a scene."""
+
+from dicesim.core.arrays import Status, Touch
+from dicesim.physics.compiled.scene import Limits, Shape, Terrain
+from dicesim.physics.compiled.structs import List, Struct
+from dicesim.physics.compiled.vectors import Matrix, Quaternion, Vector
+
+# In place of the other die of a contact, or of its solid.
+NONE = -1
+
+
+class DieRow(Struct):
+    """A die as Python hands it over, and as it gets it back."""
+
+    position: Vector
+    orientation: Quaternion
+    velocity: Vector
+    spin: Vector
+    status: Status
+    first_touch: Touch
+    is_thrown: bool
+    at_rest: bool
+
+
+class TossRow(Struct):
+    """Dice that are on the table together."""
+
+    first_die: int
+    end_die: int
+    seconds: float
+
+
+class Sample(Struct):
+    """One moment of a recorded path."""
+
+    die: int
+    time: float
+    position: Vector
+    orientation: Quaternion
+    velocity: Vector
+    spin: Vector
+
+
+class NearSolid(Struct):
+    solid: int
+    holds_centre: bool  # of the neighbourhood
+    distance: float  # from that centre to its nearest side, or less
+    first_side: int  # in the neighbourhood's own list
+    end_side: int
+
+
+class Neighbourhood(Struct):
+    """All of the terrain that a die can meet while it stays within `room` of `centre`, seen from above."""
+
+    centre: Vector
+    room: float
+    solids: List[NearSolid]  # the highest first
+    beneath: int  # the first of them that holds the centre
+    sides: List[int]
+
+
+class Body(Struct):
+    """One die in motion."""
+
+    index: int
+    position: Vector
+    orientation: Quaternion
+    velocity: Vector
+    spin: Vector
+    rotation: Matrix  # of `orientation`
+    turning: float  # the length of `spin`
+    wobble: Vector  # how fast `spin` changes in free flight
+    status: Status
+    first_touch: Touch
+    at_rest: bool
+    is_awake: bool  # it is moving, or is touched by a die that is awake
+    is_searched: bool  # for this moment's contacts
+    is_spinning_top: bool
+    braked_spin: Vector  # the solver's
+    # Where it lay at first, and where it has been, within STILL_DISTANCE, since `anchored_at`.
+    start_position: Vector
+    start_orientation: Quaternion
+    anchor_position: Vector
+    anchor_orientation: Quaternion
+    anchored_at: float
+    balanced_steps: int  # in a row that have left it with no speed at all
+    may_lie_flat_at: float
+    sampled_at: float
+    neighbourhood: Neighbourhood
+
+
+class Contact(Struct):
+    """A point of a die that touches something, or may do so within a step."""
+
+    die: int
+    other_die: int
+    solid: int
+    key: int  # names the two features that meet, so that the contact is known again in the next step
+    normal: Vector  # of the push on `die`
+    arm: Vector  # from the centre of `die`
+    other_arm: Vector
+    gap: float
+    opening: float  # how fast the gap grows
+    friction: float
+    restitution: float
+    # The solver's.
+    is_solved: bool
+    target: Vector  # the velocity that the point has if it sticks
+    impulse: Vector
+    response: Matrix  # the point's change in velocity for an impulse
+    inverse_response: Matrix
+    turn_response: Matrix  # the change in the spin of `die` for an impulse, transposed
+    other_turn_response: Matrix
+
+
+class Force(Struct):
+    """What a contact bore in the last step, from which the solver starts."""
+
+    die: int
+    other_die: int
+    key: int
+    force: Vector
+
+
+class Simulation(Struct):
+    """Tosses to make, one after another, and the working memory for them."""
+
+    shape: Shape
+    terrain: Terrain
+    limits: Limits
+    tosses: List[TossRow]
+    rows: List[DieRow]
+    at_least: float
+    at_most: float
+    samples: List[Sample]  # with no capacity, nothing is recorded
+    depths: List[float]  # for each row, when overlaps are asked for
+
+    time: float
+    bodies: List[Body]
+    awake: List[int]
+    contacts: List[Contact]
+    forces: List[Force]
+    step: float  # the longest step that could be taken now
+    clear_time: float  # nothing but the contacts can be hit sooner
+    contact_time: float  # and none of those sooner than this, in free flight
+    lag: float  # steps leave velocities this far behind the clock

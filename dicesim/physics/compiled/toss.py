@@ -1,0 +1,118 @@
+"""The engine's main loop: one toss, from release until every die is at rest or gone."""
+
+from dicesim.core.arrays import Status
+from dicesim.physics.compiled.contact_list import IMPACT_SPEED, TOUCHING
+from dicesim.physics.compiled.detection import find_contacts
+from dicesim.physics.compiled.jit import compiled
+from dicesim.physics.compiled.laying_flat import lay_flat_if_spent
+from dicesim.physics.compiled.motion import catch_up, fly, strike, take_step
+from dicesim.physics.compiled.recording import record_now
+from dicesim.physics.compiled.settling import observe, set_anchor, stop
+from dicesim.physics.compiled.spin import note_spin
+from dicesim.physics.compiled.state import Body, DieRow, Simulation, TossRow
+from dicesim.physics.compiled.touches import note_touches, touch_at_release
+from dicesim.physics.compiled.vectors import ZERO, normalized, rotation_matrix
+
+# A wedged die could bounce between its contacts for ever in no time. After this many impacts they are taken
+# together, and after this many a step stops it.
+_SINGLE_IMPACTS, _MOST_IMPACTS = 10, 25
+# Time always moves on by this much, in which the fastest die goes a few microns.
+_SHORTEST = 2e-7
+# Far more than any toss takes that is getting anywhere. It is a count, so that every machine agrees.
+_MOST_EVENTS = 5_000_000
+
+
+@compiled
+def run_toss(sim: Simulation, toss: TossRow) -> None:
+    sim.time, sim.lag, sim.forces.count = 0.0, 0.0, 0
+    sim.bodies.count = toss.end_die - toss.first_die
+    for index in range(sim.bodies.count):
+        place(sim, sim.bodies[index], index, sim.rows[toss.first_die + index])
+    impacts = 0
+    for _ in range(_MOST_EVENTS):
+        find_contacts(sim)
+        _update_sleep(sim)
+        if not sim.awake.count or sim.time >= sim.at_most:
+            break
+        impacts = impacts + 1 if impacts < _MOST_IMPACTS and _has_impact(sim) else 0
+        if impacts:
+            for index in sim.awake:
+                record_now(sim, sim.bodies[index])
+            strike(sim, impacts <= _SINGLE_IMPACTS)
+            note_touches(sim)
+        else:
+            _move_on(sim)
+        _observe_all(sim)
+    catch_up(sim)
+    for body in sim.bodies:
+        _hand_back(sim, body, sim.rows[toss.first_die + body.index])
+    toss.seconds = sim.time
+
+
+@compiled
+def place(sim: Simulation, body: Body, index: int, row: DieRow) -> None:
+    """Set every field that an earlier toss may have left behind."""
+    body.index, body.position, body.orientation = index, row.position, normalized(row.orientation)
+    body.velocity, body.spin, body.wobble = row.velocity, row.spin, ZERO
+    body.rotation = rotation_matrix(body.orientation)
+    note_spin(sim.shape, body)
+    body.start_position, body.start_orientation = body.position, body.orientation
+    set_anchor(sim, body)
+    body.status = row.status
+    body.first_touch = touch_at_release(sim, body) if row.is_thrown else row.first_touch
+    body.at_rest = row.status == Status.OFF_TABLE or (row.at_rest and not sim.at_least)
+    body.is_awake, body.is_spinning_top = False, False
+    body.may_lie_flat_at, body.sampled_at, body.neighbourhood.room = sim.at_least, -1.0, -1.0
+    record_now(sim, body)
+
+
+@compiled
+def _update_sleep(sim: Simulation) -> None:
+    for body in sim.bodies:
+        if body.is_searched and body.status != Status.OFF_TABLE:
+            body.is_awake = True
+        elif body.is_awake:
+            stop(sim, body)
+
+
+@compiled
+def _has_impact(sim: Simulation) -> bool:
+    for contact in sim.contacts:  # noqa: SIM110 (numba has no `any`)
+        if contact.gap < TOUCHING and contact.opening < -IMPACT_SPEED:
+            return True
+    return False
+
+
+@compiled
+def _move_on(sim: Simulation) -> None:
+    """By a flight, unless something touches and a step would get much further."""
+    clear = min(sim.clear_time, sim.at_most - sim.time)
+    step, flight = min(sim.step, clear), min(sim.contact_time, clear)
+    if sim.limits.flies and 2 * flight >= step:
+        if sim.lag:  # that changes the velocities, so the flight has to be judged again
+            catch_up(sim)
+        else:
+            fly(sim, max(flight, _SHORTEST))
+    else:
+        take_step(sim, max(step, _SHORTEST))
+        note_touches(sim)
+
+
+@compiled
+def _observe_all(sim: Simulation) -> None:
+    for index in sim.awake:
+        observe(sim, sim.bodies[index])
+    if sim.lag:
+        for body in sim.bodies:
+            if not body.at_rest and lay_flat_if_spent(sim, body):
+                return
+
+
+@compiled
+def _hand_back(sim: Simulation, body: Body, row: DieRow) -> None:
+    if not body.at_rest:
+        body.status = Status.TIMED_OUT
+        record_now(sim, body)
+    row.status, row.first_touch = body.status, body.first_touch
+    if body.position != body.start_position or body.orientation != body.start_orientation or row.is_thrown:
+        row.position, row.orientation = body.position, body.orientation

@@ -1,0 +1,226 @@
+"""A die against one wall: its face, the rim along its top, and the upright and the corner at its start."""
+
+import math
+
+from dicesim.core.units import GRAVITY, MM
+from dicesim.physics.compiled.approach import (
+    NEVER,
+    TINY,
+    approach_to,
+    least_opening,
+    limit_time,
+    surface_speed,
+    time_for_ball,
+    time_to_close,
+    time_to_plane,
+    time_to_travel,
+)
+from dicesim.physics.compiled.contact_list import (
+    add_contact,
+    is_listed,
+    limit_by_hidden_pair,
+    needs_contact,
+    point_velocity,
+    search_distance,
+    set_solid,
+)
+from dicesim.physics.compiled.features import (
+    FEATURE_BITS,
+    Nearest,
+    corner_feature,
+    is_outermost,
+    nearest_on_edge,
+    nearest_on_face,
+    squared_distances,
+)
+from dicesim.physics.compiled.jit import compiled
+from dicesim.physics.compiled.lanes import first_lane, least, where
+from dicesim.physics.compiled.neighbourhood import share_along
+from dicesim.physics.compiled.scene import Side
+from dicesim.physics.compiled.state import NONE, Body, NearSolid, Simulation
+from dicesim.physics.compiled.vectors import (
+    Vector,
+    clamped,
+    dot,
+    dots,
+    length,
+    level_length,
+    times,
+    transposed_times,
+)
+
+# A wall's features. Those at its end are the next two after those at its start.
+_FACE, _RIM, _UPRIGHT, _CORNER, _END_UPRIGHT, _END_CORNER = range(6)
+# A corner of the core that is further than this behind a wall's face has gone round it or over it.
+_DEEPEST = 0.1 * MM
+# How far a push may lean over the solid's own surface, in radians. Any more, and a die that slides over
+# the top would trip on the rim. A die's corner needs none, as it meets the top or the face instead.
+_EDGE_SLACK, _CORNER_SLACK = 0.02, 1e-6
+
+
+@compiled
+def _nearest_on_wall(side: Side, point: Vector) -> Vector:
+    """Exactly so under a level rim, and nearly under a sloping one."""
+    on_rim = side.start + (side.end - side.start) * clamped(share_along(side, point), 0.0, 1.0)
+    return Vector(on_rim.x, on_rim.y, min(on_rim.z, point.z))
+
+
+@compiled
+def find_wall_contacts(sim: Simulation, body: Body, near: NearSolid) -> None:
+    speed = -least_opening(sim, -length(body.velocity))
+    for place in range(near.first_side, near.end_side):
+        index = body.neighbourhood.sides[place]
+        side = sim.terrain.sides[index]
+        apart = body.position - _nearest_on_wall(side, body.position)
+        reach = sim.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
+        if side.is_wall and dot(apart, apart) < reach * reach:
+            _meet_wall(sim, body, near.solid, index, apart * (1 / (length(apart) + TINY)))
+
+
+@compiled
+def _meet_wall(sim: Simulation, body: Body, solid: int, index: int, normal: Vector) -> None:
+    """`normal` is from the wall to the die's centre. Most often a plane square to it lies between the two."""
+    shape, side = sim.shape, sim.terrain.sides[index]
+    offset = max(dot(normal, side.start), dot(normal, side.end))
+    clear = time_for_ball(sim, body, normal, offset)
+    if clear < sim.clear_time:
+        clear = max(clear, time_to_plane(shape, approach_to(sim, body, normal, offset)))
+        if clear < min(sim.step, sim.clear_time):
+            clear = max(clear, _search(sim, body, solid, index))
+        limit_time(sim, clear)
+
+
+@compiled
+def _search(sim: Simulation, body: Body, solid: int, index: int) -> float:
+    """Go through every pair of features. Gives the soonest that those out of reach could meet."""
+    shape, side = sim.shape, sim.terrain.sides[index]
+    speed = surface_speed(shape, body)
+    reach = search_distance(sim, speed) + shape.padding
+    beyond = min(
+        _meet_face(sim, body, solid, index, reach),
+        _meet_segment(sim, body, solid, index, _RIM, side.start, side.end - side.start, reach),
+    )
+    for end in range(1 + side.ends_walls):
+        corner = side.end if end else side.start
+        if level_length(corner - body.position) < shape.core_radius + reach:
+            beyond = min(beyond, _meet_end(sim, body, solid, index, end, reach))
+        else:
+            beyond = min(beyond, level_length(corner - body.position) - shape.core_radius)
+    return time_to_travel(sim, beyond - shape.padding, speed)
+
+
+@compiled
+def _meet_face(sim: Simulation, body: Body, solid: int, index: int, reach: float) -> float:
+    """The die's corners against the wall's face. Like the others, it gives a bound on what it left out."""
+    shape, side, rotation = sim.shape, sim.terrain.sides[index], body.rotation
+    centre, along = body.position - side.start, side.end - side.start
+    if dot(side.outward, centre) <= 0:
+        return NEVER
+    outward = transposed_times(rotation, side.outward)
+    abreast = transposed_times(rotation, Vector(along.x, along.y, 0.0) * side.inverse_squared_length)
+    beyond = NEVER
+    for block in shape.corner_blocks:
+        distances = dots(block.points, outward) + dot(side.outward, centre)
+        shares = dots(block.points, abreast) + share_along(side, body.position)
+        below_rim = shares * along.z - dots(block.points, rotation.z) - centre.z
+        facing = (shares > 0.0) & (shares < 1.0) & (below_rim > 0.0) & (distances > -_DEEPEST)
+        facing &= below_rim + distances > 0.0  # or else the shorter way out is through the top
+        beyond = min(beyond, least(where(facing, distances, NEVER)))
+        close = facing & (distances < reach) & block.used
+        while close:
+            corner = block.first + first_lane(close)
+            point = shape.corners[corner]
+            distance = dot(outward, point) + dot(side.outward, centre)
+            nearest = Nearest(point, outward, distance, corner_feature(corner), 0.0)
+            _meet(sim, body, solid, index, _FACE, nearest)
+            close &= close - 1
+    return max(beyond, reach)
+
+
+@compiled
+def _meet_end(sim: Simulation, body: Body, solid: int, index: int, end: int, reach: float) -> float:
+    """The upright against the die's edges, and the rim's corner against its faces."""
+    side, radius = sim.terrain.sides[index], sim.shape.radius
+    corner = side.end if end else side.start
+    top = min(corner.z, body.position.z + 2 * radius)
+    start, down = Vector(corner.x, corner.y, top), Vector(0.0, 0.0, -4 * radius)
+    beyond = _meet_segment(sim, body, solid, index, _UPRIGHT + 2 * end, start, down, reach)
+    nearest = nearest_on_face(sim.shape, transposed_times(body.rotation, corner - body.position))
+    if nearest.distance < reach:
+        _meet(sim, body, solid, index, _CORNER + 2 * end, nearest)
+    return min(beyond, max(nearest.distance, reach))
+
+
+@compiled
+def _meet_segment(
+    sim: Simulation,
+    body: Body,
+    solid: int,
+    index: int,
+    feature: int,
+    start: Vector,
+    along: Vector,
+    reach: float,
+) -> float:
+    """The die's edges against the rim, or against an upright."""
+    shape, side = sim.shape, sim.terrain.sides[index]
+    # Cut down to the stretch beside the die, as lanes would lose a long one to rounding.
+    squared = dot(along, along)
+    middle, half = dot(body.position - start, along) / squared, 2 * shape.radius / math.sqrt(squared)
+    low, high = clamped(middle - half, 0.0, max(1 - half, 0.0)), clamped(middle + half, min(half, 1.0), 1.0)
+    start = transposed_times(body.rotation, start + along * low - body.position)
+    along = transposed_times(body.rotation, along * (high - low))
+    beyond = NEVER
+    for block in shape.edge_blocks:
+        distances = squared_distances(block, start, along)
+        beyond = min(beyond, least(distances))
+        close = (distances < reach * reach) & block.used
+        while close:
+            nearest = nearest_on_edge(shape, block.first + first_lane(close), start, along)
+            close &= close - 1
+            if 0 < nearest.share < 1:
+                _meet(sim, body, solid, index, feature, nearest)
+            elif feature == _RIM and (nearest.share == 0 or side.ends_walls):
+                _meet(sim, body, solid, index, _END_CORNER if nearest.share else _CORNER, nearest)
+    return max(math.sqrt(beyond), reach)
+
+
+@compiled
+def _meet(sim: Simulation, body: Body, solid: int, index: int, feature: int, nearest: Nearest) -> None:
+    shape = sim.shape
+    normal = times(body.rotation, nearest.normal)
+    arm = times(body.rotation, nearest.point) - normal * shape.padding
+    gap, opening = nearest.distance - shape.padding, dot(normal, point_velocity(body, arm))
+    slack = _CORNER_SLACK if nearest.feature % 3 == 0 and feature == _RIM else _EDGE_SLACK
+    if _lean(sim.terrain.sides[index], feature, normal) > slack or not (
+        feature == _FACE or is_outermost(shape, nearest.point, -nearest.normal)
+    ):
+        limit_by_hidden_pair(sim, nearest.distance - shape.padding, opening)
+        return
+    # Sliding round a turning die bends the gap's course too.
+    pull = GRAVITY + body.turning * (body.turning * shape.core_radius + 2 * length(body.velocity))
+    key = ((8 * index + feature) << FEATURE_BITS) + nearest.feature
+    soonest = time_to_close(gap, least_opening(sim, opening), pull)
+    if not is_listed(sim, body, NONE, key) and needs_contact(sim, gap, opening, soonest):
+        set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), solid)
+
+
+@compiled
+def _lean(side: Side, feature: int, normal: Vector) -> float:
+    """The most that a push from a feature leans over the surface around it. Above 0, it is impossible."""
+    if feature == _FACE:
+        return 0.0
+    if feature == _RIM:
+        return max(dot(normal, side.across_top), dot(normal, side.across_wall))
+    along = (side.end - side.start) * math.sqrt(side.inverse_squared_length)
+    one, other = (along, side.before) if feature < _END_UPRIGHT else (-along, side.after)
+    lean = max(dot(normal, one), dot(normal, other))
+    if feature in (_CORNER, _END_CORNER):
+        return max(lean, -normal.z, dot(normal, side.across_top) if _is_hollow(side, other) else -1.0)
+    return NEVER if _is_hollow(side, other) else lean
+
+
+@compiled
+def _is_hollow(side: Side, neighbour: Vector) -> bool:
+    """Whether the outline is straight, or bends outward, where the side meets the one along `neighbour`."""
+    return dot(side.outward, neighbour) > -1e-9

@@ -1,0 +1,29 @@
+"""The parts of the physical model that both engines share. docs/physics.md describes it."""
+
+from dicesim.core.units import MM
+
+# Simulated seconds. An ordinary throw is over in under two.
+TIME_LIMIT = 20.0
+# A recorded path has a sample at least this often.
+SAMPLE_TIME = 1 / 240
+
+# Slower impacts do not bounce. Without a floor, a die would take endless ever smaller hops.
+BOUNCE_THRESHOLD = 0.05
+
+# A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
+# a wedged die jitters without going anywhere.
+STILL_DISTANCE = 0.02 * MM
+# A tilted die may be balanced on an edge and about to fall, so it is watched for longer.
+STILL_TIME_FLAT, STILL_TIME_TILTED = 0.06, 0.3
+# Above any jitter. It marks a die that was hit too lately to have strayed yet.
+STRUCK_SPEED = 0.03
+# A flat die whose centre is this far inside a rim cannot tip over it without energy.
+FOOTING = 1 * MM
+
+# On a point of contact nothing slows a die that spins like a top. One still at it by this time is braked.
+TOP_TIME, TOP_SPIN = 3.0, 20.0
+# The drag grows with the square of the spin: this much takes any spin below 100 rad/s in a second.
+TOP_DRAG = 0.01
+
+# A die set down this close to the launch zone is on it, though no force has acted yet.
+SET_DOWN = 0.02 * MM

@@ -1,0 +1,74 @@
+"""Choosing an engine, and getting worlds from it. Neither engine is imported until it is used."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Literal, Self, get_args
+
+from dicesim.board import Board
+from dicesim.core.errors import InputError, look_up
+from dicesim.core.notices import notify
+from dicesim.physics.accuracy import ACCURACIES, NORMAL, Accuracy
+from dicesim.physics.world import World
+
+Engine = Literal["pybullet", "numba"]
+ENGINES: dict[str, Engine] = {engine: engine for engine in get_args(Engine)}
+
+ADD_PYBULLET = (
+    "To add it, run `pip install '.[pybullet]'` in dicesim's folder, which may need a C++ compiler, "
+    "or `conda install -c conda-forge pybullet`."
+)
+
+
+def is_installed(engine: Engine) -> bool:
+    return find_spec(engine) is not None
+
+
+@dataclass(frozen=True)
+class Physics:
+    """Which engine throws the dice, and how finely."""
+
+    engine: Engine
+    accuracy: Accuracy = NORMAL
+
+    @classmethod
+    def of(cls, engine: str | None = None, accuracy: str = "normal") -> Self:
+        """As a user names them. The engine is PyBullet by default, wherever that is installed."""
+        setting = look_up("accuracy", accuracy, ACCURACIES)
+        if engine is None:
+            if is_installed("pybullet"):
+                return cls("pybullet", setting)
+            notify(f"PyBullet is not installed, so the numba engine throws the dice. {ADD_PYBULLET}")
+            return cls("numba", setting)
+        chosen = look_up("engine", engine, ENGINES)
+        if chosen == "pybullet" and not is_installed(chosen):
+            raise InputError(f"PyBullet is not installed. Use --engine numba. {ADD_PYBULLET}")
+        return cls(chosen, setting)
+
+    @property
+    def throws_a_second(self) -> int:
+        """Roughly, on one core. It sizes chunks: long beside the cost of sending one, yet smooth to watch."""
+        return 100 if self.engine == "pybullet" else 10_000
+
+    def prepare(self) -> None:
+        """Compile the engine if it needs it, so that workers find it in the cache and do not each do so."""
+        if self.engine == "numba":
+            from dicesim.physics.compiled.kernels import kernel
+
+            kernel()
+
+    def new_world(self, board: Board) -> World:
+        if self.engine == "numba":
+            from dicesim.physics.compiled.world import CompiledWorld
+
+            return CompiledWorld(board, self.accuracy)
+        from dicesim.physics.pybullet.world import PyBulletWorld
+
+        return PyBulletWorld(board, self.accuracy)
+
+    def world(self, board: Board) -> World:
+        """One that is kept for later calls, since making one costs many throws."""
+        return _kept_world(self, board)
+
+
+_kept_world = lru_cache(maxsize=6)(Physics.new_world)

@@ -1,0 +1,133 @@
+"""The search for the aim with which a hand does best, by trial throws on the compiled engine.
+
+Single throws of every kind find where anything scores. Then rounds of trials, each of many throws at one
+aim, close in on the best, guided by a model of them all.
+"""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from dicesim.board import Board
+from dicesim.core.arrays import Floats, Launches, Rests
+from dicesim.core.progress import Progress, silent
+from dicesim.core.seeds import Stream, generator
+from dicesim.core.units import MM
+from dicesim.execution.local import thread_count
+from dicesim.physics import FAST, Engine, Physics, World
+from dicesim.scoring import score_rests
+from dicesim.throwing.aim_model import AimModel
+from dicesim.throwing.aim_space import BEARING, MIRROR, START_X, AimSpace
+from dicesim.throwing.hands import Aim, Hand, Wish
+from dicesim.throwing.launches import launch_each
+
+
+class Effort(NamedTuple):
+    """Counts, never times, bound the search, so that every machine finds the same aim."""
+
+    single_throws: int  # in each of two rounds
+    rounds: int
+    trials: int  # in a round
+    throws: int  # in a trial, if one throw's value strays by as much as its mean
+
+
+ENGINE: Engine = "numba"
+FULL = Effort(2000, 10, 50, 40)
+QUICK = Effort(600, 3, 36, 10)
+
+# A trial strays this many widths from the aim that it follows up, from the first round to the last. Trials
+# on the slopes of a peak tell more of where it is than those on its top.
+STRAY = (0.9, 0.65)
+# An aim is followed up by what it may be worth, this many standard errors above its mean...
+_HOPE = 1.5
+# ...and one that is this share short of the best, from the first round to the last, a third as often.
+PATIENCE = (0.08, 0.02)
+# Trials are longer where values are noisier, within these multiples of `Effort.throws`.
+_THROWS_RANGE = (1.0, 3.5)
+# On a symmetric board, an aim down the middle is preferred if it has this share of the best's value.
+_AS_GOOD = 0.97
+_SIDEWAYS = [BEARING, START_X]
+# No hand can hold a die deeper than this in anything.
+_DEEPEST_START = 0.2 * MM
+
+
+def search_aim(
+    board: Board, hand: Hand, wish: Wish, effort: Effort = FULL, progress: Progress = silent, seed: int = 0
+) -> Aim:
+    task, steps = f"Finding the aim for {board.name}", effort.rounds + 2
+    progress(task, 0, steps)
+    search = _Search(board, hand, wish, seed)
+    points = search.space.sample(effort.single_throws, search.random)
+    for step, count in enumerate((effort.single_throws, 2 * effort.trials), start=1):
+        values = search.throw_at(points, 1)[:, 0]
+        if values.any():
+            points = search.near(points, values**2, count, 0.5)
+        else:
+            points = search.space.sample(count, search.random)
+        progress(task, step, steps)
+
+    model, throws = AimModel(search.space.widths, search.space.is_symmetric), effort.throws
+    for step, share in enumerate(np.linspace(0, 1, effort.rounds), start=3):
+        values = search.throw_at(points, throws)
+        model.add(points, values)
+        hopes = model.means + _HOPE * model.errors
+        odds = np.exp((hopes - hopes.max()) / (np.interp(share, (0, 1), PATIENCE) * max(hopes.max(), 1e-9)))
+        points = search.near(model.points, odds, effort.trials, float(np.interp(share, (0, 1), STRAY)))
+        if share > 0.3 and not search.best(model)[_SIDEWAYS].any():
+            points[:, _SIDEWAYS] = 0  # nothing more is to be learnt off the middle
+        noisiness = values.var(axis=1).mean() / max(model.means.max(), 1e-9) ** 2
+        throws = round(effort.throws * np.clip(noisiness**0.7, *_THROWS_RANGE))
+        progress(task, step, steps)
+    return search.space.aim(search.best(model))
+
+
+class _Search:
+    """One hand's throws at one board, each with random numbers of its own."""
+
+    def __init__(self, board: Board, hand: Hand, wish: Wish, seed: int) -> None:
+        self._board, self._hand, self._wish, self._seed, self._thrown = board, hand, wish, seed, 0
+        self.space, self.random = AimSpace(board, hand, wish), generator(seed, Stream.SURVEY, 0)
+        self._world = Physics(ENGINE, FAST).new_world(board)
+
+    def throw_at(self, points: Floats, throws: int) -> Floats:
+        """The value (points, throws) of each throw."""
+        aims = self.space.aims(np.repeat(points, throws, axis=0))
+        indices = range(self._thrown, self._thrown + len(aims))
+        launches = launch_each(self._board, aims, self._hand, self._seed, indices)
+        rests, self._thrown = _throw_on_threads(self._world, launches), indices.stop
+        if self._wish.target:
+            miss = np.linalg.norm(rests.position[:, :2] - self._wish.target, axis=1)
+            values = 1 / (1 + (miss / (100 * MM)) ** 2)
+        else:  # the face is luck, so the multiplier alone says as much as the points, with less noise
+            values = score_rests(self._board, rests).multiplier * ~rests.foul
+        is_clear = self._world.overlaps(launches.position, launches.orientation) <= _DEEPEST_START
+        return np.reshape(values * is_clear, (-1, throws)).astype(np.float64)
+
+    def near(self, points: Floats, odds: Floats, count: int, stray: float) -> Floats:
+        """New points, each about `stray` widths from one that is drawn by its odds."""
+        chosen = points[self.random.choice(len(points), count, p=odds / odds.sum())]
+        steps = self.random.normal(0, stray, chosen.shape) * self.space.widths
+        return self.space.clipped(chosen + steps)
+
+    def best(self, model: AimModel) -> Floats:
+        """The model's peak (6,), climbed to from the trial that is most surely good."""
+        peak: Floats = model.points[(model.means - model.errors).argmax()]
+        for stray in (0.3, 0.2, 0.1, 0.05):
+            around = np.vstack([peak, self.near(peak[None], np.ones(1), 100, stray)])
+            peak = around[model.mean_at(around).argmax()]
+        if not self.space.is_symmetric:
+            return peak
+        middle: Floats = peak * (MIRROR > 0)
+        straight, slanted = model.mean_at(np.array([middle, peak]))
+        return middle if straight >= _AS_GOOD * slanted else peak
+
+
+def _throw_on_threads(world: World, launches: Launches) -> Rests:
+    """The compiled engine lets other threads run, and threads start in no time."""
+    threads = thread_count()
+    size = math.ceil(len(launches) / (4 * threads))
+    chunks = [launches.take(slice(start, start + size)) for start in range(0, len(launches), size)]
+    with ThreadPoolExecutor(threads) as pool:
+        return Rests.join(list(pool.map(world.throw, chunks)))

@@ -1,0 +1,156 @@
+"""The aims that a wish leaves open, as points that a search can move among.
+
+A point's coordinates are chosen so that a change in one needs little change in the others: moving the start
+keeps the target, and scales the speed for the new distance.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from dicesim.board import Board
+from dicesim.board.model import Outline
+from dicesim.board.outlines import rect
+from dicesim.board.zones import scoring_zones
+from dicesim.core.arrays import MAX_SPEED, Floats
+from dicesim.core.units import MM
+from dicesim.physics import FAST, Physics
+from dicesim.throwing.hands import HANDS, STYLES, Aim, Hand, Style, Wish
+from dicesim.throwing.launches import Aims, launch, usual_start
+
+ROLL, BEARING, LOG_SPEED, PUSH, START_X, START_Y = range(6)
+MIRROR = np.array([1, -1, 1, 1, -1, 1])
+
+# As shares of the way to a face. A higher push sends the die anywhere.
+_PUSHES = (-0.65, 0.45)
+# A flick slides if it is struck within about this share of the centre, and otherwise tumbles. Results change
+# fastest there, so the push's coordinate is stretched there, as far as a hand can tell the difference.
+_SLIDING_PUSH = 0.04
+_PILOT_THROWS = 50
+_LEAST_SPEED = 0.02
+
+
+class AimSpace:
+    """Points are (n, 6). ROLL is 1 or 0, and BEARING is of the target, from the middle of the launch zone."""
+
+    def __init__(self, board: Board, hand: Hand, wish: Wish) -> None:
+        self._board, self._wish = board, wish
+        self._origin = np.array(wish.start or usual_start(board, "flick"))
+        self._marks = _marks(board, wish)
+        self._distance = max(float(np.linalg.norm(self._marks.mean(axis=0) - self._origin)), board.die.radius)
+        self._push_unit = math.hypot(_SLIDING_PUSH * board.die.inradius, 2.5 * hand.placing)
+        styles = ["flick"] if wish.push is not None else [wish.style] if wish.style else list(STYLES)
+        self._bounds = {style == "roll": self._range(STYLES[style]) for style in styles}
+        # About how far each coordinate must move to change what the hand scores. Styles are never alike.
+        bearing = math.hypot(hand.heading, 2.5 * board.die.radius / self._distance)
+        start = self._distance * math.hypot(hand.speed, 0.12)
+        self.widths = np.array([0, bearing, math.hypot(hand.speed, 0.07), 0.55, start, start])
+        # Then each trial tells as much about its mirror image.
+        self.is_symmetric = wish.target is None and not self._origin[0] and _is_symmetric(board)
+
+    def sample(self, count: int, random: np.random.Generator) -> Floats:
+        """Anywhere, but most often a flick, from the front and down the middle, as most best aims are."""
+        is_roll = (
+            random.random(count) < 0.25 if len(self._bounds) > 1 else np.full(count, True in self._bounds)
+        )
+        low, high = self._ends(is_roll)
+        shares = random.random((count, 6))
+        shares[:, [BEARING, START_X]] = random.triangular(0, 0.5, 1, (count, 2))
+        shares[~is_roll, START_Y] **= 0.4
+        points: Floats = low + shares * (high - low)
+        return points
+
+    def clipped(self, points: Floats) -> Floats:
+        return np.clip(points, *self._ends(points[:, ROLL] > 0.5))
+
+    def aims(self, points: Floats) -> Aims:
+        wish, count, start = self._wish, len(points), points[:, [START_X, START_Y]]
+        target = self._origin + self._distance * np.column_stack(
+            [np.sin(points[:, BEARING]), np.cos(points[:, BEARING])]
+        )
+        if wish.target:
+            target = np.full((count, 2), wish.target)
+        speed = np.exp(points[:, LOG_SPEED]) * np.sqrt(
+            np.linalg.norm(target - start, axis=1) / self._distance
+        )
+        speed = np.full(count, wish.speed) if wish.speed else speed.clip(_LEAST_SPEED, MAX_SPEED)
+        return Aims(points[:, ROLL] > 0.5, target, speed, self._push_unit * np.sinh(points[:, PUSH]), start)
+
+    def aim(self, point: Floats) -> Aim:
+        """In numbers round enough to type."""
+        aims, wish = self.aims(point[None]), self._wish
+        return Aim(
+            "roll" if aims.is_roll[0] else "flick",
+            wish.target or _in_whole_mm(aims.target[0]),
+            wish.speed or round(float(aims.speed[0]), 2),
+            round(float(aims.push[0]) / MM, 1) / 1000 + 0.0 if wish.push is None else wish.push,
+            wish.start or _in_whole_mm(aims.start[0]),
+        )
+
+    def _ends(self, is_roll: np.ndarray) -> tuple[Floats, Floats]:
+        """The least and greatest point (n, 6) in each one's style."""
+        either = next(iter(self._bounds.values()))
+        low, high = np.array([self._bounds.get(roll, either) for roll in (False, True)])[
+            is_roll.astype(int)
+        ].transpose(1, 0, 2)
+        return low, high
+
+    def _range(self, style: Style) -> Floats:
+        """(2, 6)."""
+        board, wish, offsets = self._board, self._wish, self._marks - self._origin
+        bearings, distances = np.arctan2(offsets[:, 0], offsets[:, 1]), np.linalg.norm(offsets, axis=1)
+        speeds = np.ones(2)
+        if not wish.speed:
+            # Steps, ramps and backstops can reward more speed than a bare table would need.
+            reach = np.array([0.75 * distances.min(), 2 * distances.max()])
+            speeds = np.clip(np.sqrt(reach / _carry(board, style)), _LEAST_SPEED, MAX_SPEED)
+        pushes = np.array(_PUSHES) * board.die.inradius if wish.push is None else np.full(2, wish.push)
+        # The whole die is on the zone.
+        margins = np.array([[1], [-1]]) * min(board.die.radius, 2 * board.die.inradius)
+        starts = np.reshape(board.launch_zone.outline.bounds, (2, 2)) + margins
+        roll = float(style == "roll")
+        return np.column_stack(
+            [
+                [roll, roll],
+                [bearings.min(), bearings.max()],
+                np.log(speeds),
+                np.arcsinh(pushes * (1 - roll) / self._push_unit),
+                np.full((2, 2), wish.start) if wish.start else starts,
+            ]
+        )
+
+
+def _in_whole_mm(point: Floats) -> tuple[float, float]:
+    return round(point[0] / MM) / 1000, round(point[1] / MM) / 1000
+
+
+def _marks(board: Board, wish: Wish) -> Floats:
+    """Points (n, 2) that bound where the die should end."""
+    if wish.target:
+        return np.array([wish.target])
+    left, near, right, far = shapely.total_bounds([zone.outline for zone in scoring_zones(board)])
+    return np.array([(x, y) for x in (left, (left + right) / 2, right) for y in (near, far)])
+
+
+def _carry(board: Board, style: Style) -> float:
+    """Distance over speed squared, measured on this table without the board or any edge."""
+    bare = replace(board, parts=(), table=replace(board.table, outline=rect(100, 100)))
+    hand = replace(HANDS["expert"], heading=0, speed=0)
+    launches = launch(bare, Aim(style, (0, 10), 1.2), hand, 0, range(_PILOT_THROWS))
+    rests = Physics("numba", FAST).new_world(bare).throw(launches)
+    return float(np.median(np.linalg.norm(rests.position - launches.position, axis=1))) / 1.2**2
+
+
+def _is_symmetric(board: Board) -> bool:
+    alike: dict[object, list[Outline]] = defaultdict(list)
+    for part in board.parts:
+        alike[part.top, part.material, part.multiplier].append(part.outline)
+    shapes = [shapely.union_all(outlines) for outlines in alike.values()]
+    level_across = all(abs(part.top.slope_x) < 1e-9 for part in board.parts)
+    return level_across and all(
+        (shape ^ shapely.transform(shape, lambda points: points * (-1, 1))).area < 1e-3 * shape.area
+        for shape in shapes
+    )

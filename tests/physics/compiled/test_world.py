@@ -1,0 +1,105 @@
+"""What only the compiled engine has, and faults that take more throws than PyBullet has time for."""
+
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks import scenes
+from benchmarks.scenes import NUMBA, launches, part, table
+from dicesim.board import load_board, read_board
+from dicesim.core import cache, rotations
+from dicesim.core.arrays import Status
+from dicesim.core.units import MM
+from dicesim.dice import box, d6, d12, read_faces
+from dicesim.physics.compiled import kernels
+
+BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
+DICE = {"d12": d12(), "sharp d6": d6(16 * MM, 0), "brick": BRICK, "tiny": d12(5 * MM, 0.2 * MM)}
+DICE |= {f"d{sides}": scenes.platonic(sides) for sides in (4, 8, 20)}
+
+
+@pytest.mark.parametrize("die", DICE.values(), ids=DICE)
+def test_any_die_settles_clear_of_everything_on_random_boards(die):
+    for seed in range(4):
+        board = replace(scenes.random_board(seed), die=die)
+        world = NUMBA.new_world(board)
+        rests = world.throw(scenes.varied_throws(board, 500, seed))
+        rests = rests.take(rests.status != Status.OFF_TABLE)
+        assert (len(rests) > 300, (rests.status == Status.SETTLED).all()) == (True, True)
+        assert world.overlaps(rests.position, rests.orientation).max() < 0.02 * MM
+
+
+def test_the_highest_friction_does_not_blow_a_die_away():
+    materials = "".join(f"[materials.{name}]\nfriction = 2\nrestitution = 0\n" for name in ("wood", "card"))
+    board = read_board(scenes.random_board(3).source + materials)
+    rests = NUMBA.new_world(board).throw(scenes.tumbles(3000, 1.0, seed=1, start=(0, -0.2), spread=0.3))
+    assert (rests.status == Status.SETTLED).all()
+
+
+def test_a_block_that_is_falling_past_its_end_is_not_stood_on_it():
+    # Leaning this far, it is at rest as high as when it stands, and its end is still its lowest face.
+    tilt = rotations.about(np.array([0, 1.0, 0]), np.radians(40.2))
+    height = BRICK.reach(-rotations.matrices(tilt)[None, 2])[0] + BRICK.edge_radius
+    assert height == pytest.approx(15 * MM, abs=0.2 * MM)
+    rests = NUMBA.new_world(table(die=BRICK)).throw(launches((0, 1, height), tilt))
+    assert read_faces(BRICK, rests.orientation)[0].tolist() in ([3], [4])
+
+
+def test_a_die_slides_over_the_foot_and_the_head_of_a_shallow_ramp_without_a_bump():
+    ramp = part("ramp", rect=[200, 100], at=[0, 1050], thickness=[0, 1])
+    world = NUMBA.new_world(
+        table(ramp + part("top", rect=[200, 900], at=[0, 1550], thickness=1), friction=0.2)
+    )
+    for flat in scenes.any_face_up(d12(), np.random.default_rng(4), 30):
+        [track] = world.toss(launches((0, 0.97, 9 * MM), flat, (0, 1.2, 0)), record=True).tracks
+        assert (track.position[-1, 1] > 1.25, track.position[:, 2].max() < 10.2 * MM) == (True, True)
+
+
+def test_threads_that_share_a_world_get_the_serial_results():
+    board = load_board(3)
+    world, batches = NUMBA.new_world(board), [scenes.varied_throws(board, 200, seed) for seed in range(6)]
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(world.throw, batches))
+    for rests, thrown in zip(together, batches, strict=True):
+        assert np.array_equal(rests.position, world.throw(thrown).position)
+
+
+def test_a_change_to_any_source_file_however_deep_changes_the_caches_key(tmp_path, monkeypatch):
+    (tmp_path / "physics" / "deep").mkdir(parents=True)
+    monkeypatch.setattr(cache, "__file__", str(tmp_path / "core" / "cache.py"))
+    digests = set()
+    for text in ("a = 1", "a = 2"):
+        (tmp_path / "physics" / "deep" / "code.py").write_text(text)
+        digests.add(cache.source_digest.__wrapped__(("physics",), ""))
+    assert len(digests) == 2
+    with pytest.raises(FileNotFoundError):
+        cache.source_digest.__wrapped__(("moved",), "")
+
+
+def test_a_damaged_cache_is_compiled_again_to_the_same_bits_with_bounds_checked(tmp_path, monkeypatch):
+    """One compile serves for all three, as it takes so long."""
+    script = (
+        "from benchmarks import scenes; b = scenes.random_board(1); w = scenes.NUMBA.new_world(b);"
+        "t = scenes.varied_throws(b, 1000, 1); print(w.throw(t).position.sum().hex());"
+        "print(w.toss(scenes.drops(1, 1, (0, 0.1), 0, 0.06), w.throw(t.take([1, 3])), record=True).seconds)"
+    )
+
+    def run(text):
+        return subprocess.run([sys.executable, "-c", text], capture_output=True, text=True, check=True)
+
+    kernels.kernel()
+    cached, usual = run(script), kernels.engine_folder()
+    monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    folder = run("from dicesim.physics.compiled.kernels import engine_folder; print(engine_folder())").stdout
+    shutil.copytree(usual, folder.strip())
+    for path in tmp_path.rglob("*.nb?"):
+        path.write_bytes(path.read_bytes()[:-100])
+    fresh = run(script)
+    assert (cached.stderr, fresh.stderr.count("Compiling"), fresh.stdout) == ("", 1, cached.stdout)
+    assert run(script).stderr == ""

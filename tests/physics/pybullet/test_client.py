@@ -1,0 +1,32 @@
+"""What only PyBullet has. All that both engines do is tested in the folder above."""
+
+import numpy as np
+import pytest
+
+from benchmarks import scenes
+from benchmarks.scenes import PYBULLET, table
+from dicesim.board import load_board
+from dicesim.core.units import MM
+from dicesim.dice import box, d6, d12
+from dicesim.physics.pybullet import client
+from dicesim.physics.pybullet.client import Client, State
+
+BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
+
+
+@pytest.mark.parametrize(
+    "die", [d12(), d6(), BRICK, box((0.1, 0.1, 0.1), mass=0.37, inertia=(8e-4, 7e-4, 6e-4))]
+)
+def test_pybullet_holds_the_inertia_of_the_die(die):
+    engine = Client(table(die=die))
+    body = engine.add_die(State((0, 1, 1), (1, 0, 0, 0), (0, 0, 0), (0, 0, 0)))
+    assert engine.inertia(body) == pytest.approx(die.inertia, rel=0.01)
+
+
+def test_rebuilding_the_engine_to_free_memory_changes_nothing(monkeypatch):
+    board = load_board(2)
+    thrown = scenes.varied_throws(board, 10, seed=1)
+    expected = PYBULLET.new_world(board).throw(thrown)
+    monkeypatch.setattr(client, "_BODIES_PER_WORLD", 2)
+    again = PYBULLET.new_world(board).throw(thrown)
+    assert all(np.array_equal(getattr(again, name), column) for name, column in vars(expected).items())
