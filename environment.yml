@@ -1,4 +1,4 @@
-# For platforms and Pythons that PyBullet has no wheel for. In this folder: conda env create -f environment.yml
+# dicesim with PyBullet, where that has no wheel. In this folder: conda env create -f environment.yml
 name: dicesim
 channels:
   - conda-forge

@@ -12,6 +12,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from dicesim.physics import Physics
+
 ROOT = Path(__file__).parents[1]
 _LESS = {
     "throw": "-n 100 --accuracy fast",
@@ -58,4 +60,5 @@ if __name__ == "__main__":
     pages = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if commands(page)]
     with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(2) as pool:
         os.environ["DICESIM_CACHE"] = cache
+        Physics("numba").prepare()
         sys.exit("\n".join(fault for found in pool.map(faults, pages) for fault in found) or 0)

@@ -30,27 +30,36 @@ SHIPPED = (1, 2, 3, "cups", "dartboard")
 THROWS, ROUNDS, DICE_IN_A_ROUND = 8000, 900, 9
 # PyBullet's own resting dice sit 0.005 mm deep, and its solids' rims are eased by 0.015 mm.
 SUNK = 0.05 * MM
+FINE_PYBULLET = Physics.of("pybullet", "fine")
 
 
 def boards(scale: float) -> bool:
-    """Mean distance within 2%, and each zone's share within sampling error plus one point."""
+    """Mean distance within 2%, and each zone's share within sampling error plus one point.
+
+    PyBullet's own error at `normal` is about a point, so where they differ by more, `fine` decides.
+    """
     passed = True
-    print("| Board | Mean distance | The share that differs most, in points |")
+    print("| Board | PyBullet's accuracy | Mean distance | The share that differs most, in points |")
     for board in (*map(load_board, SHIPPED), *map(scenes.random_board, range(10))):
         thrown = scenes.steady_throws(board, int(THROWS * scale))
-        theirs, ours = (scenes.throw_all(board, thrown, physics)[0] for physics in (PYBULLET, NUMBA))
-        distance = _percent(*(scenes.distances(thrown, rests) for rests in (theirs, ours)))
-        before, after = (score_rests(board, rests).zone for rests in (theirs, ours))
-        shares = {
-            name or "missed": stats.mean(100.0 * (after == name) - 100.0 * (before == name))
-            for name in ("", *(zone.name for zone in zones_of(board)))
-        }
-        name, worst = max(shares.items(), key=lambda item: abs(item[1].value) - item[1].margin)
-        is_within = abs(distance.value) <= 2 and abs(worst.value) <= worst.margin + 1
-        row = f"| {board.name} | {_written(distance)}% | {name} {_written(worst)} |"
-        print(row if is_within else f"{row} OUTSIDE", flush=True)
-        passed &= is_within
+        ours = scenes.throw_all(board, thrown, NUMBA)[0]
+        passed &= _agrees(board, thrown, ours, PYBULLET) or _agrees(board, thrown, ours, FINE_PYBULLET)
     return passed
+
+
+def _agrees(board: Board, thrown: Launches, ours: Rests, referee: Physics) -> bool:
+    theirs = scenes.throw_all(board, thrown, referee)[0]
+    distance = _percent(*(scenes.distances(thrown, rests) for rests in (theirs, ours)))
+    before, after = (score_rests(board, rests).zone for rests in (theirs, ours))
+    shares = {
+        name or "missed": stats.mean(100.0 * (after == name) - 100.0 * (before == name))
+        for name in ("", *(zone.name for zone in zones_of(board)))
+    }
+    name, worst = max(shares.items(), key=lambda item: abs(item[1].value) - item[1].margin)
+    is_within = abs(distance.value) <= 2 and abs(worst.value) <= worst.margin + 1
+    row = f"| {board.name} | {referee.accuracy.name} | {_written(distance)}% | {name} {_written(worst)} |"
+    print(row if is_within else f"{row} OUTSIDE", flush=True)
+    return is_within
 
 
 def rounds(scale: float) -> bool:

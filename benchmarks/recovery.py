@@ -36,13 +36,14 @@ THROWS = 4000
 def recovers(
     text: str, known: dict[str, float], limit: float, scale: float, goals: str = "", **hand: object
 ) -> bool:
+    scenes.NUMBA.prepare()
     count, text = int(THROWS * scale), f"format = 1\n{text}"
     truth = dicesim.throw(read_board(text, params=known), count, seed=1, **hand)
     shares = {zone.zone: zone.share.value for zone in truth.summary().zones}
     goals += "".join(f"share.{zone} = {share}\n" for zone, share in shares.items())
     with tempfile.TemporaryDirectory() as folder:
         out, start = Path(folder) / "tuned.toml", time.perf_counter()
-        tuning = dicesim.tune(read_board(f"{text}[goals]\n{goals}"), out, seed=2, seconds=0.85 * limit)
+        tuning = dicesim.tune(read_board(f"{text}[goals]\n{goals}"), out, seed=2, seconds=limit / 2)
         seconds = time.perf_counter() - start
         again = dicesim.throw(out, count, seed=3, **hand)
     print(f"Known {known}; found {tuning.params} in {seconds:.0f} s, of {len(tuning.candidates)} candidates")
@@ -67,7 +68,7 @@ def printed(scale: float) -> bool:
 
 def raised(scale: float) -> bool:
     """Each candidate has the aim that is found for it."""
-    return recovers(RAISED + FIELD + WALL, {"rise": 3, "place": 225}, 900, scale)
+    return recovers(RAISED + FIELD + WALL, {"rise": 3, "place": 225}, 120, scale)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How fast dicesim is, as ratios measured side by side in one run.
+"""How fast the PyBullet world and the classifier are, as ratios measured side by side in one run.
 
     python benchmarks/speed.py [--scale 1] [--only NAME]
 
@@ -13,19 +13,18 @@ import statistics
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import rivals
 import scenes
+from racing import eight_lying, race, throw_among
 from scenes import PYBULLET, steady_throws
 
 from dicesim.board import load_board
-from dicesim.core.arrays import Floats, Launches, Rests, Status
+from dicesim.core.arrays import Rests
 from dicesim.execution import map_chunks
-from dicesim.physics import World
 from dicesim.scoring import score_rests
 from dicesim.throwing import HANDS, find_aim
 
@@ -33,20 +32,6 @@ sys.path.append(str(Path(__file__).parents[1]))
 from tests.scoring.reference import sits_on
 
 MUJOCO_RATES, MUJOCO_LIMIT = (1920, 3840, 7680), 15360
-_TURN = 5
-
-
-def race(thrown: Launches, throwers: Sequence[Callable[[Launches], object]]) -> Floats:
-    """Each thrower's processor time for one throw, in milliseconds, once it is warmed up."""
-    seconds = np.zeros(len(throwers))
-    for thrower in throwers:
-        thrower(thrown.take(slice(100)))
-    for start in range(0, len(thrown), _TURN):
-        for index, thrower in enumerate(throwers):
-            before = time.process_time()
-            thrower(thrown.take(slice(start, start + _TURN)))
-            seconds[index] += time.process_time() - before
-    return seconds / len(thrown) * 1000
 
 
 def pybullet(scale: float) -> bool:
@@ -94,22 +79,12 @@ def crowd(scale: float) -> bool:
     for board in map(load_board, (1, 2, 3)):
         world, times = PYBULLET.new_world(board), []
         for seed in range(math.ceil(10 * scale)):
-            lying, dice = Rests.none(), steady_throws(board, 100, seed + 2)
-            for index in range(len(dice)):
-                if len(lying) < 8:
-                    lying = world.toss(dice.take([index]), lying).rests
-                    lying = lying.take(lying.status == Status.SETTLED)
-            among = partial(_throw_among, world, lying)
+            among = partial(throw_among, world, eight_lying(world, seed))
             times.append(race(steady_throws(board, 20, seed + 1000), [world.throw, among]))
         alone, crowded = np.mean(times, axis=0)
         print(f"{board.name}: among 8 dice, {crowded / alone:.2f}x the cost of a throw alone")
         passed &= crowded / alone <= 5
     return passed
-
-
-def _throw_among(world: World, lying: Rests, thrown: Launches) -> None:
-    for index in range(len(thrown)):
-        world.toss(thrown.take([index]), lying)
 
 
 def classifier(scale: float) -> bool:

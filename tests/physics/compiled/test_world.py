@@ -28,7 +28,7 @@ def test_any_die_settles_clear_of_everything_on_random_boards(die):
     for seed in range(4):
         board = replace(scenes.random_board(seed), die=die)
         world = NUMBA.new_world(board)
-        rests = world.throw(scenes.varied_throws(board, 500, seed))
+        rests = world.throw(scenes.tumbles(500, 1.4, seed, start=(0, -0.15), spread=0.3))
         rests = rests.take(rests.status != Status.OFF_TABLE)
         assert (len(rests) > 300, (rests.status == Status.SETTLED).all()) == (True, True)
         assert world.overlaps(rests.position, rests.orientation).max() < 0.02 * MM
