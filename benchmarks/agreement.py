@@ -20,10 +20,10 @@ from dicesim import stats
 from dicesim.board import Board, load_board, read_board
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import MAX_SPEED, Floats, Launches, Rests, Status
-from dicesim.core.units import MM
+from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import box, d6, d12
 from dicesim.execution import map_chunks
-from dicesim.physics import Accuracy, Physics
+from dicesim.physics import Accuracy, Physics, World
 from dicesim.scoring import score_rests
 
 SHIPPED = (1, 2, 3, "cups", "dartboard")
@@ -94,24 +94,39 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
     return int(points.sum()), knock_offs, moved
 
 
-def step_size(scale: float) -> bool:
-    """Which engine is nearer the truth: each against itself with far shorter steps, on a bare table."""
-    board = scenes.table()
-    thrown = scenes.varied_throws(board, int(THROWS / 2 * scale), seed=1)
-    short = Physics("pybullet", Accuracy("30720 Hz", math.inf, 30720, flies=False))
+def energy(scale: float) -> bool:
+    """Which engine is out. From the same moments of throws, each runs for 0.05 s, before chaos sets in."""
+    board, random, moments = scenes.random_board(2), np.random.default_rng(0), []
+    thrown = scenes.steady_throws(board, int(THROWS * scale))
+    for row in range(len(thrown)):
+        toss = NUMBA.world(board).toss(thrown.take([row]), record=True)
+        times, states = toss.samples[0]
+        moments.append(states.take([np.searchsorted(times, random.uniform(0.1, 0.9) * toss.seconds)]))
     arms = {
-        "PyBullet at 30720 Hz": short,
-        "PyBullet": PYBULLET,
-        "numba, with a tenth of its steps": Physics("numba", Accuracy("tenth", 0.025 * MM, 9600)),
-        "numba": NUMBA,
+        "numba with a tenth of its steps": Physics("numba", Accuracy("tenth", 0.025 * MM, 9600)),
+        "PyBullet at normal": PYBULLET,
+        "PyBullet at fine": FINE_PYBULLET,
     }
-    found = {
-        name: scenes.distances(thrown, scenes.throw_all(board, thrown, arm)[0]) for name, arm in arms.items()
-    }
-    errors = {name: _percent(found["PyBullet at 30720 Hz"], each) for name, each in found.items()}
-    for name, error in list(errors.items())[1:]:
-        print(f"Mean distance of {name}, against PyBullet at 30720 Hz: {_written(error)}%")
-    return abs(errors["numba"].value) <= 2
+    chunks = [moments[start : start + 200] for start in range(0, len(moments), 200)]
+    excess = []
+    for name, physics in arms.items():
+        found = np.concatenate(list(map_chunks(partial(_more_energy, board, physics), chunks)))
+        excess.append(stats.mean(found / MM))
+        print(f"{name} ends with {_written(excess[-1], '.3f')} mm more energy than numba, as height")
+    return abs(excess[0].value) < excess[2].value < excess[1].value
+
+
+def _more_energy(board: Board, physics: Physics, moments: list[Launches]) -> Floats:
+    def height(world: World, start: Launches, seconds: float) -> tuple[float, float]:
+        times, states = world.toss(start, record=True, at_least=1, at_most=seconds).samples[0]
+        spin = board.die.inertia[0] / board.die.mass * np.sum(states.spin[-1] ** 2)
+        return (np.sum(states.velocity[-1] ** 2) + spin) / (2 * GRAVITY) + states.position[-1, 2], times[-1]
+
+    differences = []
+    for start in moments:
+        theirs, seconds = height(physics.world(board), start, 0.05)  # PyBullet overshoots a time limit
+        differences.append(theirs - height(NUMBA.world(board), start, seconds)[0])
+    return np.array(differences)
 
 
 def blocks(scale: float) -> bool:
@@ -173,4 +188,4 @@ def _written(change: stats.Estimate, form: str = ".1f") -> str:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [boards, rounds, step_size, blocks, million])
+    scenes.run_checks(__doc__, [boards, rounds, energy, blocks, million])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import shapely
 import shapely.affinity
 
-from dicesim.board.model import MATERIALS, Board, Material, Outline, Part, Top
+from dicesim.board.model import MATERIALS, SAME_LEVEL, Board, Material, Outline, Part, Top
 from dicesim.board.outlines import outline_of, rect, tidy
 from dicesim.board.schema import MAX_PARTS, BoardError, BoardSpec, Param, PartSpec
 from dicesim.core.errors import quoted, suggestion
@@ -44,6 +44,10 @@ def assemble(
     for zone in spec.goals.share:
         if zone not in zones:
             raise BoardError(f"no zone has that name. {suggestion(zone, zones)}", "goals", "share", zone)
+    if spec.goals.start and not launch_zone.outline.dwithin(shapely.Point(spec.goals.start), SAME_LEVEL):
+        left, back, right, front = (f"{length / MM:g}" for length in launch_zone.outline.bounds)
+        place = f"x from {left} to {right} mm, and y from {back} to {front}"
+        raise BoardError(f"it is off the launch zone. Give {place}.", "goals", "start")
     die = d12(spec.die.size, spec.die.edge_radius)
     return Board(
         spec.name or default_name,

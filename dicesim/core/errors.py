@@ -73,6 +73,6 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
     """The entry that a user named, in any letter case."""
     try:
-        return known[name.strip().lower()]
+        return known[str(name).strip().lower()]
     except KeyError:
-        raise InputError(f"there is no {kind} {quoted(name)}. {suggestion(name, known)}") from None
+        raise InputError(f"there is no {kind} {quoted(name)}. {suggestion(str(name), known)}") from None

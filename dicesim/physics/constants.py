@@ -27,3 +27,5 @@ TOP_DRAG = 0.01
 
 # A die set down this close to the launch zone is on it, though no force has acted yet.
 SET_DOWN = 0.02 * MM
+# A die placed by rounded figures may be this far into what it rests on.
+DEEPEST_START = 0.2 * MM

@@ -8,19 +8,17 @@ from dicesim.attack.rules import LAST_BOARD
 from dicesim.board import Board
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats
 from dicesim.core.errors import DicesimWarning
-from dicesim.core.units import MM
 from dicesim.exchange import columns
 from dicesim.exchange.cells import Sheet
 from dicesim.exchange.columns import Table
 from dicesim.physics import World
+from dicesim.physics.constants import DEEPEST_START
 from dicesim.scoring.misfits import misfits
 
 _MOST_ROUNDS = 100_000
 _FARTHEST_MM = 100_000
 # Quaternions are normalised, so this need only stop those with no direction and those that would overflow.
 _QUATERNION_LENGTHS = (1e-3, 1e3)
-# A die placed by rounded figures may be this far into what it rests on.
-_DEEPEST_START = 0.2 * MM
 
 
 def check_rests(sheet: Sheet, table: Table) -> None:
@@ -61,7 +59,7 @@ def check_launches(sheet: Sheet, table: Table, world: World) -> None:
         message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
         _refuse(sheet, _lengths(table, names) > limit * (1 + 1e-6), message)
     launches = columns.launches_in(table)
-    buried = world.overlaps(launches.position, launches.orientation) > _DEEPEST_START
+    buried = world.overlaps(launches.position, launches.orientation) > DEEPEST_START
     _refuse(
         sheet, buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre."
     )

@@ -7,7 +7,9 @@ from dicesim.throwing.aim_space import MIRROR
 
 # The mean score is taken to be a broad trend and finer detail. Each has a width, in those of the space, and
 # a size, as a share of a good aim's score.
-SCALES = ((2.2, 0.5), (1.0, 0.1))
+_SCALES = ((2.2, 0.5), (1.0, 0.1))
+# Each style also has a level of its own. Without one, scores would seem to fall toward the edges.
+_LEVEL = 1.0
 
 
 class AimModel:
@@ -47,7 +49,7 @@ class AimModel:
         for side in sides:
             scaled = side[:, 1:] / self._widths[1:]
             apart = np.sum(scaled**2, axis=1)[:, None] + np.sum(trials**2, axis=1) - 2 * scaled @ trials.T
-            for width, size in SCALES:
+            for width, size in _SCALES:
                 total += size**2 / len(sides) * np.exp(apart * (-0.5 / width**2))
-        same_style: Floats = (total + 1) * (points[:, :1] == self.points[:, 0])
+        same_style: Floats = (total + _LEVEL**2) * (points[:, :1] == self.points[:, 0])
         return same_style

@@ -17,6 +17,7 @@ from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.execution.local import thread_count
 from dicesim.physics import FAST, Engine, Physics, World
+from dicesim.physics.constants import DEEPEST_START
 from dicesim.scoring import score_rests
 from dicesim.throwing.aim_model import AimModel
 from dicesim.throwing.aim_space import BEARING, MIRROR, START_X, AimSpace
@@ -39,18 +40,16 @@ QUICK = Effort(600, 3, 36, 10)
 
 # A trial strays this many widths from the aim that it follows up, from the first round to the last. Trials
 # on the slopes of a peak tell more of where it is than those on its top.
-STRAY = (0.9, 0.65)
+_STRAY = (0.9, 0.65)
 # An aim is followed up by what it may be worth, this many standard errors above its mean...
 _HOPE = 1.5
 # ...and one that is this share short of the best, from the first round to the last, a third as often.
-PATIENCE = (0.08, 0.02)
-# Trials are longer where values are noisier, within these multiples of `Effort.throws`.
+_PATIENCE = (0.08, 0.02)
+# Trials are longer where values are noisier, though not in full proportion, within these multiples of `Effort.throws`.
 _THROWS_RANGE = (1.0, 3.5)
 # On a symmetric board, an aim down the middle is preferred if it has this share of the best's value.
 _AS_GOOD = 0.97
 _SIDEWAYS = [BEARING, START_X]
-# No hand can hold a die deeper than this in anything.
-_DEEPEST_START = 0.2 * MM
 
 
 def search_aim(
@@ -73,8 +72,8 @@ def search_aim(
         values = search.throw_at(points, throws)
         model.add(points, values)
         hopes = model.means + _HOPE * model.errors
-        odds = np.exp((hopes - hopes.max()) / (np.interp(share, (0, 1), PATIENCE) * max(hopes.max(), 1e-9)))
-        points = search.near(model.points, odds, effort.trials, float(np.interp(share, (0, 1), STRAY)))
+        odds = np.exp((hopes - hopes.max()) / (np.interp(share, (0, 1), _PATIENCE) * max(hopes.max(), 1e-9)))
+        points = search.near(model.points, odds, effort.trials, float(np.interp(share, (0, 1), _STRAY)))
         if share > 0.3 and not search.best(model)[_SIDEWAYS].any():
             points[:, _SIDEWAYS] = 0  # nothing more is to be learnt off the middle
         noisiness = values.var(axis=1).mean() / max(model.means.max(), 1e-9) ** 2
@@ -102,7 +101,7 @@ class _Search:
             values = 1 / (1 + (miss / (100 * MM)) ** 2)
         else:  # the face is luck, so the multiplier alone says as much as the points, with less noise
             values = score_rests(self._board, rests).multiplier * ~rests.foul
-        is_clear = self._world.overlaps(launches.position, launches.orientation) <= _DEEPEST_START
+        is_clear = self._world.overlaps(launches.position, launches.orientation) <= DEEPEST_START
         return np.reshape(values * is_clear, (-1, throws)).astype(np.float64)
 
     def near(self, points: Floats, odds: Floats, count: int, stray: float) -> Floats:

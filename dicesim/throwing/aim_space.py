@@ -15,7 +15,7 @@ from dicesim.board import Board
 from dicesim.board.model import Outline
 from dicesim.board.outlines import rect
 from dicesim.board.zones import scoring_zones
-from dicesim.core.arrays import MAX_SPEED, Floats
+from dicesim.core.arrays import MAX_SPEED, Bools, Floats
 from dicesim.core.units import MM
 from dicesim.physics import FAST, Physics
 from dicesim.throwing.hands import HANDS, STYLES, Aim, Hand, Style, Wish
@@ -90,7 +90,7 @@ class AimSpace:
             wish.start or _in_whole_mm(aims.start[0]),
         )
 
-    def _ends(self, is_roll: np.ndarray) -> tuple[Floats, Floats]:
+    def _ends(self, is_roll: Bools) -> tuple[Floats, Floats]:
         """The least and greatest point (n, 6) in each one's style."""
         either = next(iter(self._bounds.values()))
         low, high = np.array([self._bounds.get(roll, either) for roll in (False, True)])[

@@ -27,7 +27,7 @@ class Aim:
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", look_up("style", self.style, STYLES))
         check_speed(self.speed)
-        check_lengths(*self.target, self.push, *(self.start or ()))
+        check_lengths(*self.target, self.push)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Wish:
             object.__setattr__(self, "style", look_up("style", self.style, STYLES))
         if self.speed is not None:
             check_speed(self.speed)
-        check_lengths(*(self.target or ()), self.push or 0, *(self.start or ()))
+        check_lengths(*(self.target or ()), self.push or 0)
         if self.push is not None and self.style == "roll":
             raise InputError("only a flick has a push. Leave out the push, or flick.")
 

@@ -204,7 +204,8 @@ def test_the_playback_keys(throws):
     assert throws.tick(0.3).dice[0].position[1] < before[1]
     throws.send("keyup", "Left")
     assert throws.key("f").label
-    assert throws.key("f").caption.startswith("Throw 1")
+    number = int(shown.during.caption.split(":")[0].removeprefix("Throw "))
+    assert throws.key("f").caption.startswith(f"Throw {number + 1}:")
     assert throws.key("h").keys
     throws.window.show(throws.frame)
     assert not throws.key("Escape").keys

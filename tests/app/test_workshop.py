@@ -56,7 +56,7 @@ def test_new_print_is_rescored_at_once_and_the_aim_is_found_behind_it(easy, tmp_
     board, findings, task = editor.heard
     assert (type(board), board.opening.assembles, task) == (NewBoard, False, "Finding the aim for Easy")
     assert findings.shares.subtitle == "60 throws, with the last aim"
-    dicesim.throw(easy, 60, seed=1, out=tmp_path / "old.csv")
+    dicesim.throw(easy, 60, seed=1, engine="numba", out=tmp_path / "old.csv")
     rescored = dicesim.score(tmp_path / "mine.toml", tmp_path / "old.csv").summary()
     assert findings.shares.rows[0][1] == rescored.zones[0].share.value < editor.before.shares.rows[0][1]
 
@@ -68,7 +68,7 @@ def test_new_solids_are_thrown_at_afresh(easy, tmp_path):
     wish = {"aim": (0, 0.07), "speed": 0.8}
     board, emptied, *_, last = edit(easy, tmp_path, "thickness = 0", "thickness = 4", is_whole, **wish).heard
     assert (board.opening.assembles, emptied.heat) == (True, None)
-    thrown = dicesim.throw(tmp_path / "mine.toml", 60, seed=1, **wish).summary()
+    thrown = dicesim.throw(tmp_path / "mine.toml", 60, seed=1, engine="numba", **wish).summary()
     assert last.shares.rows == (("lawn x3", thrown.zones[0].share.value), ("missed", thrown.missed.value))
 
 

@@ -173,7 +173,28 @@ def test_a_run_and_its_file_serve_alike(run, tmp_path):
         dicesim.report(tmp_path / "begun.csv", tmp_path / "run.html")
 
 
-@pytest.mark.parametrize("slip", [{"aim": "0,150"}, {"aim": 0.15}, {"aim": (0, 0, 0)}, {"speed": "fast"}])
+@pytest.mark.parametrize(
+    "slip", [{"aim": "0,150"}, {"aim": 0.15}, {"aim": (0, 0, 0)}, {"speed": "fast"}, {"start": 3}]
+)
 def test_a_hand_that_is_not_numbers_is_refused(slip):
     with pytest.raises(InputError, match="is not a"):
         dicesim.throw(1, 1, **FIXED | slip)
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        ({"start": (0, -330)}, "thrown from the launch zone"),
+        ({"start": (0, None)}, "thrown from the launch zone"),
+        ({"engine": 3}, 'no engine "3"'),
+    ],
+)
+def test_a_wrong_start_or_engine_is_named(slip, message):
+    with pytest.raises(InputError, match=message):
+        dicesim.throw(1, 1, **FIXED | slip)
+
+
+def test_a_given_start_is_where_the_die_starts():
+    run = dicesim.throw(1, 3, start=(0.1, -0.3048), **FIXED)
+    assert (set(run.columns["start_x_mm"]), set(run.columns["start_y_mm"])) == ({100}, {-304.8})
+    assert run.description()[1].endswith("--start 100,-304.8")

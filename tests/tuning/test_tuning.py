@@ -230,3 +230,10 @@ def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
         {"times": 2},
         {"mean points": run.summary().mean_points.value},
     )
+
+
+def test_the_goals_may_fix_the_start_but_only_on_the_launch_zone():
+    [plans] = judge.Judge(Workers(1), 1, Physics("numba")).plans([read_board(BOARD + "start = [5, -20]")])
+    assert plans["steady"].aim.start == pytest.approx((0.005, -0.02))
+    with pytest.raises(InputError, match=r"line 29: .*start.*off the launch zone"):
+        read_board(BOARD + "start = [5, 0]")

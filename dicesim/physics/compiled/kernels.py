@@ -1,6 +1,7 @@
 """The engine's entry points: compiled once, and then read from the user's cache."""
 
 import gc
+import hashlib
 import shutil
 import sys
 import tempfile
@@ -25,6 +26,7 @@ _simulation_at = reader_of(Simulation)
 _ONE_AT_A_TIME = threading.Lock()
 # Other versions of dicesim may share the cache.
 _VERSIONS_KEPT = 8
+_CHECKSUM = "checksum"
 
 
 def _run(address: int) -> None:
@@ -50,18 +52,43 @@ def engine_folder() -> Path:
 @cache
 def _load() -> Callable[[int], None]:
     folder = engine_folder()
-    if any(folder.rglob("*.nbc")):
-        with suppress(Exception):  # a damaged entry fails in many ways, and is only made again
-            return _compile(folder)
-        shutil.rmtree(folder, ignore_errors=True)
-    if not _is_writable(folder):
+    if _is_whole(folder):
+        return _compile(folder)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(dir=folder.parent))
+    except OSError:
         notify(f"Compiling the numba engine. It cannot be kept, as {cache_folder()} cannot be written.")
         return _compile(None)
     notify("Compiling the numba engine. This takes under a minute, and is done only once.")
+    try:
+        function = _compile(scratch)
+        with suppress(OSError):  # the disk is full, or another process got there first
+            _keep(scratch, folder)
+        return function
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _checksum(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.nb?")))).hexdigest()
+
+
+def _is_whole(folder: Path) -> bool:
+    """numba does not check what it loads, and damaged machine code crashes the process."""
     with suppress(OSError):
-        for old in sorted(folder.parent.iterdir(), key=lambda each: -each.stat().st_mtime)[_VERSIONS_KEPT:]:
-            shutil.rmtree(old)
-    return _compile(folder)
+        return (folder / _CHECKSUM).read_bytes() == _checksum(folder).encode()
+    return False
+
+
+def _keep(scratch: Path, folder: Path) -> None:
+    """Other processes see the folder whole, or not at all."""
+    if any(scratch.rglob("*.nbc")) and not _is_whole(folder):
+        (scratch / _CHECKSUM).write_bytes(_checksum(scratch).encode())
+        shutil.rmtree(folder, ignore_errors=True)
+        scratch.rename(folder)
+    for old in sorted(folder.parent.iterdir(), key=lambda each: -each.stat().st_mtime)[_VERSIONS_KEPT:]:
+        shutil.rmtree(old)
 
 
 def _platform() -> str:
@@ -70,15 +97,8 @@ def _platform() -> str:
     return f"{numba.__version__} {numba.config.BOUNDSCHECK} {sys.version} {processor} {__file__}"
 
 
-def _is_writable(folder: Path) -> bool:
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-        return True
-    return False
-
-
 def _compile(folder: Path | None) -> Callable[[int], None]:
+    """Or load it, if it is in `folder` already."""
     # The setting is read when a function is decorated, so the caller's own use of numba is left alone.
     config = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")

@@ -130,9 +130,3 @@ class Limits(Struct):
     spent_height: float  # a die whose energy could lift it less than this is laid flat
     iterations: int
     flies: bool
-
-
-class Scene(Struct):
-    shape: Shape
-    terrain: Terrain
-    limits: Limits

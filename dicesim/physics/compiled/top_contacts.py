@@ -71,7 +71,7 @@ def _meet_corner(sim: Simulation, body: Body, near: NearSolid, corner: int, soon
             arrives = time_to_travel(sim, 2 * TOUCHING + abs(within), surface_speed(shape, body))
             limit_time(sim, max(soonest, arrives))  # it may yet get over the solid, and land
             return False
-        speed = abs(velocity.x) + abs(velocity.y)  # or less
+        speed = abs(velocity.x) + abs(velocity.y)  # at least its speed over the top
         if speed * sim.clear_time > within + sim.limits.travel:  # it could slide far past the rim
             limit_time(sim, (within + sim.limits.travel) / speed)
     if needs_contact(sim, gap, opening, soonest):

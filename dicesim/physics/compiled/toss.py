@@ -13,8 +13,8 @@ from dicesim.physics.compiled.state import Body, DieRow, Simulation, TossRow
 from dicesim.physics.compiled.touches import note_touches, touch_at_release
 from dicesim.physics.compiled.vectors import ZERO, normalized, rotation_matrix
 
-# A wedged die could bounce between its contacts for ever in no time. After this many impacts they are taken
-# together, and after this many a step stops it.
+# A wedged die could bounce between its contacts for ever in no time. After the first count of impacts its
+# contacts are taken together, and after the second a step stops it.
 _SINGLE_IMPACTS, _MOST_IMPACTS = 10, 25
 # Time always moves on by this much, in which the fastest die goes a few microns.
 _SHORTEST = 2e-7

@@ -81,8 +81,8 @@ def test_a_change_to_any_source_file_however_deep_changes_the_caches_key(tmp_pat
         cache.source_digest.__wrapped__(("moved",), "")
 
 
-def test_a_damaged_cache_is_compiled_again_to_the_same_bits_with_bounds_checked(tmp_path, monkeypatch):
-    """One compile serves for all three, as it takes so long."""
+def test_a_damaged_cache_is_compiled_again_to_the_same_bits(tmp_path, monkeypatch):
+    """A compile takes so long that this one also checks every index, and that it is kept."""
     script = (
         "from benchmarks import scenes; b = scenes.random_board(1); w = scenes.NUMBA.new_world(b);"
         "t = scenes.varied_throws(b, 1000, 1); print(w.throw(t).position.sum().hex());"
@@ -98,8 +98,8 @@ def test_a_damaged_cache_is_compiled_again_to_the_same_bits_with_bounds_checked(
     monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
     folder = run("from dicesim.physics.compiled.kernels import engine_folder; print(engine_folder())").stdout
     shutil.copytree(usual, folder.strip())
-    for path in tmp_path.rglob("*.nb?"):
-        path.write_bytes(path.read_bytes()[:-100])
+    [code] = tmp_path.rglob("*.nbc")
+    code.write_bytes(code.read_bytes()[:20_000] + bytes(4096) + code.read_bytes()[24_096:])
     fresh = run(script)
     assert (cached.stderr, fresh.stderr.count("Compiling"), fresh.stdout) == ("", 1, cached.stdout)
     assert run(script).stderr == ""
