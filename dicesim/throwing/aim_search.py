@@ -45,7 +45,7 @@ _STRAY = (0.9, 0.65)
 _HOPE = 1.5
 # ...and one that is this share short of the best, from the first round to the last, a third as often.
 _PATIENCE = (0.08, 0.02)
-# Trials are longer where values are noisier, though not in full proportion, within these multiples of `Effort.throws`.
+# Trials grow with the noise of their values, less than in proportion, within these multiples of the usual.
 _THROWS_RANGE = (1.0, 3.5)
 # On a symmetric board, an aim down the middle is preferred if it has this share of the best's value.
 _AS_GOOD = 0.97
