@@ -90,8 +90,9 @@ def test_the_search_takes_each_roll_at_its_exact_chance():
     assert found == pytest.approx(wanted)
 
 
-def test_thrown_dice_are_read_as_they_lie_and_are_fair():
-    faces, handfuls = tray.ThrownDice(1, record=True).roll(0, 120)
+@pytest.mark.parametrize("engine", ["pybullet", "numba"])
+def test_thrown_dice_are_read_as_they_lie_and_are_fair(engine):
+    faces, handfuls = tray.ThrownDice(1, engine, record=True).roll(0, 120)
     ends = np.array([track.orientation[-1] for handful in handfuls for track in handful.tracks])
     shown, cocked = read_faces(d6(), ends)
     assert shown[~cocked].tolist() == list(faces)

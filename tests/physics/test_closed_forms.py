@@ -55,8 +55,10 @@ def test_a_blow_on_a_corner_turns_a_die_as_its_inertia_says(new_world, die):
         times, states = world.toss(drop, record=True, at_most=0.0005).samples[0]
         impulse = die.mass * (states.velocity[-1] - (0, 0, -1 - GRAVITY * times[-1]))
         arm = turn @ die.core[(die.core @ turn[2]).argmin()] - (0, 0, die.edge_radius)
-        expected = turn @ (turn.T @ np.cross(arm, impulse) / die.inertia)
-        assert np.linalg.norm(states.spin[-1] - expected) < 0.05 * np.linalg.norm(expected)
+        # An uneven die's spin wanders after the blow, but its angular momentum does not.
+        now, expected = rotations.matrices(states.orientation[-1]), np.cross(arm, impulse)
+        momentum = now @ (now.T @ states.spin[-1] * die.inertia)
+        assert np.linalg.norm(momentum - expected) < 0.05 * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize("accuracy", [NORMAL, QUARTER_STEP], ids=["default", "quarter"])
