@@ -62,7 +62,7 @@ def first(scale: float) -> bool:
 
 def _faces(seed: int) -> tuple[tuple[int, ...], int]:
     """Thrown as in combat, two at a time. Also gives how many had to be thrown again."""
-    dice = ThrownDice(seed)
+    dice = ThrownDice(seed, "pybullet")
     rolls = [dice.roll(0, 2) for _ in range(100)]
     again = sum(handful.faces.count(0) for _, handfuls in rolls for handful in handfuls)
     return tuple(face for faces, _ in rolls for face in faces), again

@@ -19,6 +19,7 @@ from racing import eight_lying, race, throw_among
 from scenes import NUMBA, PYBULLET, steady_throws
 
 from dicesim.board import load_board
+from dicesim.throwing import HANDS
 
 # The last release whose classifier and aim search did without the compiled engine.
 RELEASE = "25e4384"
@@ -99,7 +100,7 @@ def _seconds(tree: Path, cache: str, setup: str, timed: str) -> float:
 
 
 def release(scale: float) -> bool:
-    """The classifier on the same rests, and the aims of all three hands, against `RELEASE`. It needs git."""
+    """The classifier on the same rests, and each hand's search for an aim, against `RELEASE` in git."""
     passed = True
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", RELEASE, "dicesim", "boards"], cwd=ROOT)
@@ -115,10 +116,12 @@ def release(scale: float) -> bool:
             ]
             before, now = np.min(scoring, axis=0)
             print(f"{board.name}: the classifier is {before / now:.1f}x ({count / now:,.0f} dice a second)")
-            searching = "[find_aim(board, hand) for hand in HANDS.values()]"
-            then, aiming = (_seconds(tree, cache, setup, searching) for tree in trees)
-            print(f"  three hands' aims: {aiming:.1f} s, against {then:.1f}", flush=True)
-            passed &= before / now >= 5 and aiming <= then
+            # In the release, one search served every hand. Now each has its own.
+            then = _seconds(trees[0], cache, setup, "find_aim(board, HANDS['steady'])")
+            aiming = [_seconds(ROOT, cache, setup, f"find_aim(board, HANDS[{hand!r}])") for hand in HANDS]
+            each = ", ".join(f"{hand} {seconds:.1f} s" for hand, seconds in zip(HANDS, aiming, strict=True))
+            print(f"  finding an aim: {each}; against {then:.1f} s", flush=True)
+            passed &= before / now >= 5 and max(aiming) <= then
     return passed
 
 

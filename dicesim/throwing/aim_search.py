@@ -4,25 +4,25 @@ Single throws of every kind find where anything scores. Then rounds of trials, e
 aim, close in on the best, guided by a model of them all.
 """
 
-import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Floats, Launches, Rests
+from dicesim.core.arrays import Bools, Floats, Ints, Rests
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.execution.local import thread_count
-from dicesim.physics import FAST, Engine, Physics, World
+from dicesim.physics import FAST, Engine, Physics
 from dicesim.physics.constants import DEEPEST_START
 from dicesim.scoring import score_rests
 from dicesim.throwing.aim_model import AimModel
 from dicesim.throwing.aim_space import BEARING, MIRROR, START_X, AimSpace
 from dicesim.throwing.hands import Aim, Hand, Wish
-from dicesim.throwing.launches import launch_each
+from dicesim.throwing.launches import Aims, launch_each
 
 
 class Effort(NamedTuple):
@@ -93,16 +93,26 @@ class _Search:
     def throw_at(self, points: Floats, throws: int) -> Floats:
         """The value (points, throws) of each throw."""
         aims = self.space.aims(np.repeat(points, throws, axis=0))
-        indices = range(self._thrown, self._thrown + len(aims))
-        launches = launch_each(self._board, aims, self._hand, self._seed, indices)
-        rests, self._thrown = _throw_on_threads(self._world, launches), indices.stop
+        # The compiled engine lets other threads run, and threads start in no time.
+        threads = thread_count()
+        with ThreadPoolExecutor(threads) as pool:
+            chunks = np.array_split(np.arange(len(aims)), 4 * threads)
+            thrown, is_clear = zip(*pool.map(partial(self._throw, aims), chunks), strict=True)
+        rests = Rests.join(thrown)
+        self._thrown += len(aims)
         if self._wish.target:
             miss = np.linalg.norm(rests.position[:, :2] - self._wish.target, axis=1)
             values = 1 / (1 + (miss / (100 * MM)) ** 2)
         else:  # the face is luck, so the multiplier alone says as much as the points, with less noise
             values = score_rests(self._board, rests).multiplier * ~rests.foul
-        is_clear = self._world.overlaps(launches.position, launches.orientation) <= DEEPEST_START
-        return np.reshape(values * is_clear, (-1, throws)).astype(np.float64)
+        return np.reshape(values * np.concatenate(is_clear), (-1, throws)).astype(np.float64)
+
+    def _throw(self, aims: Aims, rows: Ints) -> tuple[Rests, Bools]:
+        """With which of them started clear of every part."""
+        indices = (self._thrown + rows).tolist()
+        launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, indices)
+        depths = self._world.overlaps(launches.position, launches.orientation)
+        return self._world.throw(launches), depths <= DEEPEST_START
 
     def near(self, points: Floats, odds: Floats, count: int, stray: float) -> Floats:
         """New points, each about `stray` widths from one that is drawn by its odds."""
@@ -121,12 +131,3 @@ class _Search:
         middle: Floats = peak * (MIRROR > 0)
         straight, slanted = model.mean_at(np.array([middle, peak]))
         return middle if straight >= _AS_GOOD * slanted else peak
-
-
-def _throw_on_threads(world: World, launches: Launches) -> Rests:
-    """The compiled engine lets other threads run, and threads start in no time."""
-    threads = thread_count()
-    size = math.ceil(len(launches) / (4 * threads))
-    chunks = [launches.take(slice(start, start + size)) for start in range(0, len(launches), size)]
-    with ThreadPoolExecutor(threads) as pool:
-        return Rests.join(list(pool.map(world.throw, chunks)))

@@ -98,7 +98,7 @@ def test_thrown_dice_are_read_as_they_lie_and_are_fair(engine):
     assert shown[~cocked].tolist() == list(faces)
     assert len(ends) == 120 + cocked.sum() > 120
     assert stats.fairness(np.bincount(faces)[1:]) > 0.01
-    assert tray.ThrownDice(1).roll(0, 8)[0] == faces[:8]
+    assert tray.ThrownDice(1, engine).roll(0, 8)[0] == faces[:8]
 
 
 def test_greedy_takes_the_best_attack_and_strong_sees_the_end_coming():

@@ -48,12 +48,15 @@ def test_a_die_rests_at_the_same_height_on_a_part_too_small_to_count_as_open_flo
 )
 def test_a_blow_on_a_corner_turns_a_die_as_its_inertia_says(new_world, die):
     world = new_world(table(friction=0.01, restitution=0.5, die=die))
-    for orientation in scenes.any_orientation(np.random.default_rng(5), 5):
+    # Only where one corner is well the lowest, so that there is one blow.
+    orientations = scenes.any_orientation(np.random.default_rng(5), 300)
+    lowest, second = np.sort(rotations.matrices(orientations)[:, 2] @ die.core.T, axis=1).T[:2]
+    for orientation in orientations[np.argsort(lowest - second)[[10, 20, 30, 40]]]:
         turn = rotations.matrices(orientation)
         height = die.edge_radius - (die.core @ turn[2]).min()
-        drop = launches((0, 5, height + 0.1 * MM), orientation, (0, 0, -1))
+        drop = launches((0, 5, height + 0.1 * MM), orientation, (0, 0, -0.3))
         times, states = world.toss(drop, record=True, at_most=0.0005).samples[0]
-        impulse = die.mass * (states.velocity[-1] - (0, 0, -1 - GRAVITY * times[-1]))
+        impulse = die.mass * (states.velocity[-1] - (0, 0, -0.3 - GRAVITY * times[-1]))
         arm = turn @ die.core[(die.core @ turn[2]).argmin()] - (0, 0, die.edge_radius)
         # An uneven die's spin wanders after the blow, but its angular momentum does not.
         now, expected = rotations.matrices(states.orientation[-1]), np.cross(arm, impulse)
