@@ -6,7 +6,7 @@ from benchmarks.scenes import NOTHING, launches, part, table
 from dicesim.board import load_board
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
-from dicesim.physics import Accuracy
+from dicesim.physics import FAST, Accuracy
 
 PLATE = part("plate", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 MAT = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1)
@@ -21,6 +21,11 @@ def test_a_die_still_moving_at_the_limit_has_timed_out(new_world):
     toss = new_world(table()).toss(scenes.tumbles(1, 1.0, seed=1), at_most=0.2)
     assert toss.rests.status.tolist() == [Status.TIMED_OUT]
     assert toss.seconds == pytest.approx(0.2, abs=0.011)
+
+
+def test_no_die_rattles_for_ever_on_the_error_of_long_steps(new_world):
+    rests = new_world(table(die=scenes.platonic(4)), FAST).throw(scenes.tumbles(250, 0.5, seed=1))
+    assert (rests.status == Status.SETTLED).all()
 
 
 @pytest.mark.parametrize(

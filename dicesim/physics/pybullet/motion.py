@@ -52,7 +52,7 @@ class Motion:
             mover.at_rest &= not at_least
         while (moving := [mover for mover in self._dice if not mover.at_rest]) and self.time < at_most:
             if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
-                pace = self._pacer.pace([mover.state for mover in moving])
+                pace = self._pacer.pace([mover.state for mover in moving], self.time)
                 if len(self._dice) > 1 or not self._awake:
                     self._wake_only(self._near(moving, pace.travel))
                 self._step(pace)

@@ -27,6 +27,10 @@ _RESTING_ITERATIONS = 50
 # An uneven box gains angular momentum by (unevenness)² / 2 for each radian² that it turns in one step.
 _UNEVEN_CAUTION = 12
 
+# A d4 or a d6 can rattle for ever on the energy that it gains by being lifted out after each late impact.
+# That gain shrinks with the step, so steps are cut to this share once any ordinary throw is long over.
+_LATE_TIME, _LATE_SHARE = 5.0, 0.25
+
 
 class Pace(NamedTuple):
     """One stretch."""
@@ -56,7 +60,7 @@ class Pacer:
         self._accuracy = accuracy
         self.flies = accuracy.flies and unevenness == 0
 
-    def pace(self, states: Iterable[State]) -> Pace:
+    def pace(self, states: Iterable[State], time: float) -> Pace:
         fall = GRAVITY * _STRETCH_TIME
         fastest = pacing = attainable = 0.0
         for _, _, (vx, vy, vz), spin in states:
@@ -66,6 +70,8 @@ class Pacer:
             # A bounce can turn all of a die's spin into speed, but no more.
             attainable = max(attainable, math.hypot(speed, turning * self._gyration) + fall)
         rate = max(self._accuracy.min_rate, pacing / self._travel)
+        if time > _LATE_TIME:
+            rate /= _LATE_SHARE
         steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / pacing)
         count = 1 << max(0, int(math.log2(steps)))
         brisk = fastest > _CALM_SPEED
