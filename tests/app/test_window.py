@@ -116,6 +116,10 @@ def place_of(frame, x, y):
     return frame.camera.project(np.array([[x, y, 11 * MM]]))[0]
 
 
+def heading(gauge):
+    return np.arctan2(*np.subtract(gauge.end, gauge.start)[:2])
+
+
 def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     frame = game.ready_to_aim()
     first, second = (standing.name for standing in frame.panel.standings)
@@ -150,7 +154,7 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     assert before.caption.startswith(second)
     assert after.gauge.strength > before.gauge.strength
     assert after.dice[-1].position[0] < before.dice[-1].position[0]
-    assert after.gauge.end[0] - after.gauge.start[0] > before.gauge.end[0] - before.gauge.start[0]
+    assert heading(after.gauge) > heading(before.gauge)
     game.send("keydown", "Down")
     game.until(lambda frame: frame.gauge.strength < 0.1)
     game.send("keyup", "Down")
