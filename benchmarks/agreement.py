@@ -36,14 +36,16 @@ FINE_PYBULLET = Physics.of("pybullet", "fine")
 def boards(scale: float) -> bool:
     """Mean distance within 2%, and each zone's share within sampling error plus one point.
 
-    PyBullet's own error at `normal` is about a point, so where they differ by more, `fine` decides.
+    A board outside its bounds is thrown again at `fine`, which shows how much is PyBullet's own error.
     """
     passed = True
     print("| Board | PyBullet's accuracy | Mean distance | The share that differs most, in points |")
     for board in (*map(load_board, SHIPPED), *map(scenes.random_board, range(10))):
         thrown = scenes.steady_throws(board, int(THROWS * scale))
         ours = scenes.throw_all(board, thrown, NUMBA)[0]
-        passed &= _agrees(board, thrown, ours, PYBULLET) or _agrees(board, thrown, ours, FINE_PYBULLET)
+        if not _agrees(board, thrown, ours, PYBULLET):
+            passed = False
+            _agrees(board, thrown, ours, FINE_PYBULLET)
     return passed
 
 

@@ -7,6 +7,7 @@ Run it on an idle machine. Exits with 1 if a ratio misses its bound.
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -100,7 +101,7 @@ def _seconds(tree: Path, cache: str, setup: str, timed: str) -> float:
 
 
 def release(scale: float) -> bool:
-    """The classifier on the same rests, and each hand's search for an aim, against `RELEASE` in git."""
+    """The classifier on the same rests, and the search for aims, against `RELEASE` in git."""
     passed = True
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", RELEASE, "dicesim", "boards"], cwd=ROOT)
@@ -116,13 +117,20 @@ def release(scale: float) -> bool:
             ]
             before, now = np.min(scoring, axis=0)
             print(f"{board.name}: the classifier is {before / now:.1f}x ({count / now:,.0f} dice a second)")
+            passed &= before / now >= 5
             # In the release, one search served every hand. Now each has its own.
-            then = _seconds(trees[0], cache, setup, "find_aim(board, HANDS['steady'])")
-            aiming = [_seconds(ROOT, cache, setup, f"find_aim(board, HANDS[{hand!r}])") for hand in HANDS]
-            each = ", ".join(f"{hand} {seconds:.1f} s" for hand, seconds in zip(HANDS, aiming, strict=True))
-            print(f"  finding an aim: {each}; against {then:.1f} s", flush=True)
-            passed &= before / now >= 5 and max(aiming) <= then
+            for hands in (*([hand] for hand in HANDS), list(HANDS)):
+                searching = f"[find_aim(board, HANDS[hand]) for hand in {hands}]"
+                before, now = (_seconds_without_aims(tree, cache, setup, searching) for tree in trees)
+                print(f"  the aim for {', '.join(hands)}: {now:.1f} s, against {before:.1f}", flush=True)
+                passed &= now <= before
     return passed
+
+
+def _seconds_without_aims(tree: Path, cache: str, setup: str, timed: str) -> float:
+    with tempfile.TemporaryDirectory() as fresh:
+        shutil.copytree(f"{cache}/engine", f"{fresh}/engine")
+        return _seconds(tree, fresh, setup, timed)
 
 
 _SETUP = """
