@@ -88,6 +88,13 @@ def test_a_slide_stops_where_coulomb_says_in_every_direction(new_world, friction
     assert np.degrees(np.arccos(np.sum(course * slides.velocity, axis=1).clip(max=1))).max() < 4
 
 
+@pytest.mark.parametrize("speed", [0.03, 0.06, 0.1])
+def test_a_nudged_die_slides_all_of_its_short_way(new_world, speed):
+    nudge = launches((0, 5, 9 * MM), velocity=(speed, 0, 0))
+    slid = scenes.distances(nudge, new_world(table(friction=0.3)).throw(nudge))
+    assert slid == pytest.approx(speed**2 / (2 * 0.3 * GRAVITY), abs=0.06 * MM)
+
+
 def test_a_die_holds_on_a_slope_until_its_tangent_passes_the_friction(new_world):
     def slid(slope):
         ramp = scenes.part("ramp", rect=[100, 400], at=[0, 1000], thickness=[0, 400 * slope])

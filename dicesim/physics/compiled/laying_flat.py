@@ -1,7 +1,7 @@
 """Cutting short a die's last rattle, once it has too little energy left to tip over or slide anywhere."""
 
 from dicesim.core.units import GRAVITY
-from dicesim.physics.compiled.contact_list import TOUCHING
+from dicesim.physics.compiled.contact_list import TOUCHING, point_velocity
 from dicesim.physics.compiled.detection import find_contacts
 from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.motion import SEATED
@@ -16,13 +16,16 @@ from dicesim.physics.compiled.vectors import (
     Vector,
     cross,
     dot,
+    level_length,
     rotation_matrix,
     times,
     turned,
 )
 from dicesim.physics.constants import FOOTING
 
-# `Limits.spent_height` is for this friction or more. With less, a die slides further on the same energy.
+# The way that it has left to slide must be under this share of `Limits.spent_height`.
+_SLIDING_SHARE = 0.1
+# `Limits.spent_height` is for this friction or more. With less, a die spins longer on the same energy.
 _USUAL_FRICTION = 0.3
 # Energy must also be under this share of what would tip the die onto another face.
 _TIPPING_SHARE = 0.25
@@ -48,6 +51,9 @@ def lay_flat_if_spent(sim: Simulation, body: Body) -> bool:
     raised = body.position.z - height
     spent = min(spent * min(1.0, solid.friction / _USUAL_FRICTION), _TIPPING_SHARE * face.tipping_height)
     if raised < -TOUCHING or raised + kinetic_energy(shape, body) / GRAVITY >= spent:
+        return False
+    slip = point_velocity(body, UP * -face.depth)
+    if level_length(slip) ** 2 > 2 * solid.friction * GRAVITY * _SLIDING_SHARE * sim.limits.spent_height:
         return False
     if not (_has_footing(sim, body, floor) and _lay_flat(sim, body, face, height)):
         body.may_lie_flat_at = sim.time + _RETRY_TIME
