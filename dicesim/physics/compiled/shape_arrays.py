@@ -13,12 +13,16 @@ from dicesim.physics.compiled.structs import Structs, allocate, list_of
 
 # Contacts are found between cores that do not meet, so even a sharp die is padded, by this share of its size.
 _LEAST_PADDING = 0.01
+# The last bits of a die's corners and inertia come from LAPACK, and differ from one processor to another.
+# Lengths are rounded to this many decimals of a metre, so that a stored throw replays on any of them.
+_DECIMALS = 12
 
 
 def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | Floats]:
     """Gives the arrays that `shape` now points to."""
     padded = replace(die, edge_radius=max(die.edge_radius, _LEAST_PADDING * die.inradius))
-    corners, edges, faces = np.ascontiguousarray(padded.core), _edges(padded), _faces(padded)
+    corners = np.ascontiguousarray(_rounded(padded.core))
+    edges, faces = _edges(padded, corners), _faces(padded)
     squared_lengths = np.sum(edges["along"] ** 2, axis=1)
     lists: dict[str, Structs | Floats] = {
         "corners": corners,
@@ -32,19 +36,23 @@ def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | F
     }
     for name, items in lists.items():
         shape[name] = list_of(items)
-    inertia = np.array(die.inertia) / die.mass
-    shape["padding"], shape["radius"] = padded.edge_radius, padded.radius
-    shape["core_radius"] = padded.radius - padded.edge_radius
+    inertia = _rounded(np.sqrt(np.array(die.inertia) / die.mass)) ** 2
+    shape["padding"], shape["core_radius"] = padded.edge_radius, np.linalg.norm(corners, axis=1).max()
+    shape["radius"] = shape["core_radius"] + shape["padding"]
     shape["inertia"], shape["inverse_inertia"] = inertia, 1 / inertia
     shape["unevenness"] = np.max(np.abs(np.roll(inertia, 1) - np.roll(inertia, 2)) / inertia)
     shape["friction"], shape["restitution"] = material.friction, material.restitution
     return list(lists.values())
 
 
-def _edges(die: Die) -> Structs:
+def _rounded(lengths: Floats) -> Floats:
+    return np.round(lengths, _DECIMALS) + 0.0  # with no negative zeros
+
+
+def _edges(die: Die, corners: Floats) -> Structs:
     edges = allocate(Edge, len(die.edges))
     edges["start_corner"], edges["end_corner"] = die.edges.T
-    starts, ends = die.core[die.edges.T]
+    starts, ends = corners[die.edges.T]
     edges["start"], edges["along"] = starts, ends - starts
     return edges
 

@@ -46,7 +46,7 @@ class CompiledWorld(World):
             fill_shape(self._scene["shape"], board.die, board.die_material),
             fill_terrain(self._scene["terrain"], board),
         )
-        _fill_limits(self._scene["limits"], accuracy, board.die.radius)
+        _fill_limits(self._scene["limits"], accuracy, float(self._scene["shape"]["radius"][0]))
 
     def throw(self, launches: Launches) -> Rests:
         rows = _thrown(launches)

@@ -103,3 +103,13 @@ def test_a_damaged_cache_is_compiled_again_to_the_same_bits(tmp_path, monkeypatc
     fresh = run(script)
     assert (cached.stderr, fresh.stderr.count("Compiling"), fresh.stdout) == ("", 1, cached.stdout)
     assert run(script).stderr == ""
+
+
+@pytest.mark.parametrize("die", [d12(), BRICK], ids=["d12", "brick"])
+def test_a_throw_is_the_same_bits_where_lapack_rounds_otherwise(die, monkeypatch):
+    thrown, solve = scenes.tumbles(50, 1.5, seed=1), np.linalg.solve
+    here = NUMBA.new_world(table(die=die)).throw(thrown)
+    monkeypatch.setattr(np.linalg, "solve", lambda *system: np.nextafter(solve(*system), 1))
+    remade = replace(die)
+    assert (remade.core != die.core).all()
+    assert (NUMBA.new_world(table(die=remade)).throw(thrown).position == here.position).all()
