@@ -14,10 +14,10 @@ import scenes
 
 import dicesim
 from dicesim import stats
-from dicesim.diceland.games import Setup
-from dicesim.diceland.rules import Due
-from dicesim.diceland.tray import ThrownDice
 from dicesim.execution import map_chunks
+from dicesim.games.diceland.rules import Due
+from dicesim.games.diceland.setup import Setup
+from dicesim.games.diceland.tray import ThrownDice
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, SERIES, new_chart, percent, styled, write_picture
 

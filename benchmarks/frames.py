@@ -15,16 +15,16 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from unittest import mock
 
-from dicesim.app.cameras import Rig
-from dicesim.app.clips import Clip, Notes
-from dicesim.app.pictures import frame_of, mark_for
 from dicesim.board import Board, load_board
 from dicesim.core.arrays import Rests
-from dicesim.core.seats import COLORS
+from dicesim.games.seats import COLORS
 from dicesim.physics import Physics
+from dicesim.playback.clips import Clip, Notes
+from dicesim.playback.frame import Frame, Panel, Standing
 from dicesim.throwing import HANDS, Aim, launch
-from dicesim.view.frame import Frame, Panel, Standing
-from dicesim.view.surfaces import open_easel, open_window
+from dicesim.viewer.capture import frame_of, mark_for
+from dicesim.viewer.gl.surfaces import open_easel, open_window
+from dicesim.viewer.named_cameras import Rig
 
 SIZE = (1280, 720)
 
@@ -61,8 +61,8 @@ def main() -> None:
 
     from pyglet import gl
 
-    from dicesim.view.gpu import Target
-    from dicesim.view.renderer import Renderer
+    from dicesim.viewer.gl.gpu import Target
+    from dicesim.viewer.gl.renderer import Renderer
 
     def milliseconds(index: int, *stubs: tuple[object, str]) -> float:
         with ExitStack() as stack:

@@ -10,21 +10,21 @@ from dicesim.core.errors import DicesimError, DicesimWarning, InputError
 from dicesim.core.version import VERSION
 
 if TYPE_CHECKING:
-    from dicesim.attack.loop import play
-    from dicesim.attack.record import GameRecord
     from dicesim.board import Board, check_board, load_board
-    from dicesim.diceland.games import play_diceland
-    from dicesim.diceland.record import DicelandGame
-    from dicesim.exchange.exports import export_board
-    from dicesim.exchange.svg_import import import_board
-    from dicesim.reports.plans import draw_board
-    from dicesim.reports.report import report
-    from dicesim.studies.campaigns import DicelandMatch, match_diceland
-    from dicesim.studies.comparison import compare
-    from dicesim.studies.matches import Match, load_match, match
-    from dicesim.studies.runs import Run, load_run
-    from dicesim.studies.saved_games import load_game
-    from dicesim.studies.throws import score, throw, throw_from
+    from dicesim.fabrication.export import export_board
+    from dicesim.fabrication.svg_import import import_board
+    from dicesim.games.dice_attack.loop import play
+    from dicesim.games.dice_attack.match import Match, load_match, match
+    from dicesim.games.dice_attack.record import GameRecord
+    from dicesim.games.diceland.match import DicelandMatch, match_diceland
+    from dicesim.games.diceland.record import DicelandGame
+    from dicesim.games.diceland.setup import play_diceland
+    from dicesim.games.loading import load_game
+    from dicesim.reports.board_plans import draw_board
+    from dicesim.results.comparison import compare
+    from dicesim.results.report import report
+    from dicesim.runs.run import Run, load_run
+    from dicesim.runs.throws import score, throw, throw_from
     from dicesim.tuning.sweeps import Sweep, sweep
     from dicesim.tuning.tuner import Tuning, tune
 
@@ -64,23 +64,23 @@ __all__ = [
 
 # Imported on first use, so that `dicesim --help` does not wait for numpy.
 _HOMES = {
-    "attack.loop": ("play",),
-    "attack.record": ("GameRecord",),
-    "diceland.games": ("play_diceland",),
-    "diceland.record": ("DicelandGame",),
-    "studies.campaigns": ("DicelandMatch", "match_diceland"),
-    "studies.saved_games": ("load_game",),
+    "games.dice_attack.loop": ("play",),
+    "games.dice_attack.record": ("GameRecord",),
+    "games.diceland.setup": ("play_diceland",),
+    "games.diceland.record": ("DicelandGame",),
+    "games.diceland.match": ("DicelandMatch", "match_diceland"),
+    "games.loading": ("load_game",),
     "board": ("Board", "check_board", "load_board"),
     "tuning.sweeps": ("Sweep", "sweep"),
     "tuning.tuner": ("Tuning", "tune"),
-    "exchange.exports": ("export_board",),
-    "exchange.svg_import": ("import_board",),
-    "reports.plans": ("draw_board",),
-    "reports.report": ("report",),
-    "studies.comparison": ("compare",),
-    "studies.matches": ("Match", "load_match", "match"),
-    "studies.throws": ("score", "throw", "throw_from"),
-    "studies.runs": ("Run", "load_run"),
+    "fabrication.export": ("export_board",),
+    "fabrication.svg_import": ("import_board",),
+    "reports.board_plans": ("draw_board",),
+    "results.report": ("report",),
+    "results.comparison": ("compare",),
+    "games.dice_attack.match": ("Match", "load_match", "match"),
+    "runs.throws": ("score", "throw", "throw_from"),
+    "runs.run": ("Run", "load_run"),
 }
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.app.throw_shows import StoredThrows
 from dicesim.cli.hints import SlowBatchHint
 from dicesim.core import notices
-from dicesim.studies.selection import select
+from dicesim.playback.throw_clips import StoredThrows
+from dicesim.runs.selection import select
 
 STORED = Path(__file__).parent / "stored"
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}

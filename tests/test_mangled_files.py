@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dicesim
-from dicesim.diceland.scenarios import load_scenario
+from dicesim.games.diceland.scenarios import load_scenario
 
 STORED = Path(__file__).parent / "stored"
 ODD = [None, True, -1, 0, 7, 1e308, 10**30, "", "x", "\x1b[2J", [], [[]], {}, [0] * 9]

@@ -10,7 +10,7 @@ import typer
 import dicesim
 from dicesim.board import read_board
 from dicesim.cli import app
-from dicesim.diceland.scenarios import shipped_scenarios
+from dicesim.games.diceland.scenarios import shipped_scenarios
 
 STORED = Path(__file__).parent / "stored"
 DOCS = Path(__file__).parents[1] / "docs"

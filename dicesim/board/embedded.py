@@ -5,8 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator
 
-from dicesim.board.file import read_board
 from dicesim.board.model import Board
+from dicesim.board.toml.reading import read_board
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored
 

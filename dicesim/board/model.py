@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import shapely
 
-from dicesim.board.schema import Goals, Param
+from dicesim.board.toml.schema import Goals, Param
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die

@@ -7,7 +7,7 @@ import shapely
 import shapely.affinity
 
 from dicesim.board.model import Outline
-from dicesim.board.schema import BoardError, PartSpec
+from dicesim.board.toml.schema import BoardError, PartSpec
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 

@@ -47,7 +47,7 @@ def dicesim(
 
 def _show_a_game() -> None:
     from dicesim.core.seeds import choose_seed
-    from dicesim.view.surfaces import NoGraphicsError
+    from dicesim.viewer.gl.surfaces import NoGraphicsError
 
     seed = choose_seed(None)
     options.announce_seed(None, seed)

@@ -14,9 +14,9 @@ from dicesim.cli.progress import ProgressDisplay
 from dicesim.core.errors import DicesimError, InputError
 
 if TYPE_CHECKING:
-    from dicesim.studies.campaigns import DicelandMatch
-    from dicesim.studies.matches import Match
-    from dicesim.studies.runs import Run
+    from dicesim.games.dice_attack.match import Match
+    from dicesim.games.diceland.match import DicelandMatch
+    from dicesim.runs.run import Run
 
 
 def throw(
@@ -54,7 +54,7 @@ def throw(
     Example: dicesim throw --board 1 -n 1000 --seed 1 --out run.csv
     """
     from dicesim.board import load_board
-    from dicesim.studies import throws
+    from dicesim.runs import throws
 
     given = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
     loaded = load_board(board, options.parse_params(params))
@@ -86,7 +86,7 @@ def score(
     Example: dicesim score run.csv --board 1 --set ring=70
     """
     from dicesim.board import load_board
-    from dicesim.studies import throws
+    from dicesim.runs import throws
 
     run = throws.score(load_board(board, options.parse_params(params)), rests)
     if out:
@@ -113,12 +113,12 @@ def match(
 
     Example: dicesim match -n 100 --players expert,novice --out games.parquet
     """
-    from dicesim.studies import matches
+    from dicesim.games.dice_attack import match
 
     loaded = options.load_boards(boards, params)
     with running(workers, scheduler, out, resume, force, uses_pybullet(engine)) as how:
         how |= {"seed": options.seed_for(seed, resume, how["progress"]), "keep_rows": False}
-        played = matches.match(count, players, loaded, accuracy=accuracy, engine=engine, **how)
+        played = match.match(count, players, loaded, accuracy=accuracy, engine=engine, **how)
     print_summary(played, out, as_json)
 
 
@@ -127,7 +127,7 @@ def running(
     workers: int | None, scheduler: str | None, out: Path | None, resume: bool, force: bool, is_pybullet: bool
 ) -> Iterator[dict[str, Any]]:
     """The library's arguments for where a batch runs. If it is broken off, says how to go on."""
-    from dicesim.studies.shelf import shelf_folder
+    from dicesim.batch.checkpoints import shelf_folder
 
     progress = ProgressDisplay()
     progress.on_count = SlowBatchHint() if is_pybullet else None

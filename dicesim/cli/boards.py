@@ -14,7 +14,7 @@ from dicesim.core.units import MM
 
 if TYPE_CHECKING:
     from dicesim.board import Board
-    from dicesim.board.faults import Fault
+    from dicesim.board.checks import Fault
 
 app = typer.Typer(
     help="Make, check, draw, import and export boards.\n\nExample: dicesim board new mine.toml",
@@ -29,7 +29,7 @@ def list_boards(as_json: options.Json = False) -> None:
     Example: dicesim board list
     """
     from dicesim.board import load_board, shipped_boards
-    from dicesim.studies.summary import zone_keys
+    from dicesim.runs.summary import zone_keys
 
     rows = []
     for key, path in shipped_boards().items():
@@ -97,7 +97,7 @@ def show(
     Example: dicesim board show 2 --out terraces.png
     """
     from dicesim.board import load_board
-    from dicesim.reports.plans import draw_board
+    from dicesim.reports.board_plans import draw_board
 
     out = out or Path(f"{Path(board).stem}-plan.png")
     draw_board(load_board(board, options.parse_params(params)), out, overwrite=force)
@@ -117,7 +117,7 @@ def export(
     Example: dicesim board export 1 --out meadow.pdf --paper letter
     """
     from dicesim.board import load_board
-    from dicesim.exchange.exports import export_board
+    from dicesim.fabrication.export import export_board
 
     loaded = load_board(board, options.parse_params(params))
     export_board(loaded, out, paper=paper, overwrite=force)
@@ -140,7 +140,7 @@ def import_drawing(
     """
     import shapely
 
-    from dicesim.exchange.svg_import import import_board
+    from dicesim.fabrication.svg_import import import_board
 
     out = out or Path(f"{drawing.stem}.toml")
     board = import_board(drawing, out, width=None if width is None else width * MM, overwrite=force)
@@ -156,7 +156,7 @@ def _told(fault: "Fault", origin: object) -> str:
 
 
 def _warn_of_faults(board: "Board", origin: object) -> None:
-    from dicesim.board.faults import faults_of, plain_faults
+    from dicesim.board.checks import faults_of, plain_faults
 
     told = set(plain_faults(board))  # as it was loaded
     for fault in faults_of(board):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from dicesim.cli import batches, options, screens
+from dicesim.cli import batches, options, view_options
 from dicesim.cli.hints import uses_pybullet
 from dicesim.core.errors import InputError
 
@@ -49,12 +49,12 @@ def play(
 
     Example: dicesim diceland play --tiles 18 --players you,greedy
     """
-    from dicesim.cli.general import TerminalGeneral
     from dicesim.core.files import check_output
-    from dicesim.core.seats import PERSON
-    from dicesim.diceland import commentary
-    from dicesim.diceland.games import Setup
-    from dicesim.diceland.loop import Step
+    from dicesim.games.diceland import commentary
+    from dicesim.games.diceland.loop import Step
+    from dicesim.games.diceland.setup import Setup
+    from dicesim.games.diceland.terminal_player import TerminalGeneral
+    from dicesim.games.seats import PERSON
 
     if save:
         check_output(save, force)
@@ -101,27 +101,27 @@ def watch(
     nodes: Annotated[int | None, NODES] = None,
     seed: options.Seed = None,
     engine: options.EngineOption = None,
-    camera: screens.Camera = None,
-    size: screens.Size = None,
-    screenshot: screens.Screenshot = None,
-    record: screens.Record = None,
-    at: screens.At = None,
-    seconds: screens.Seconds = None,
+    camera: view_options.Camera = None,
+    size: view_options.Size = None,
+    screenshot: view_options.Screenshot = None,
+    record: view_options.Record = None,
+    at: view_options.At = None,
+    seconds: view_options.Seconds = None,
     force: options.Force = False,
 ) -> None:
     """Watch or play a game in 3D, or replay a saved one.
 
     Example: dicesim diceland watch --players you,greedy --scenario ford
     """
-    from dicesim.app.diceland_show import LiveDiceland, SavedDiceland
-    from dicesim.diceland.games import Setup
-    from dicesim.diceland.record import DicelandGame
-    from dicesim.studies.saved_games import load_game
+    from dicesim.games.diceland.clips import LiveDiceland, SavedDiceland
+    from dicesim.games.diceland.record import DicelandGame
+    from dicesim.games.diceland.setup import Setup
+    from dicesim.games.loading import load_game
 
-    screen = screens.Screen(camera, size, screenshot, record, at, seconds, force)
+    screen = view_options.Screen(camera, size, screenshot, record, at, seconds, force)
     if file:
         live = {"players": players, "tiles": tiles, "scenario": scenario, "nodes": nodes, "seed": seed}
-        screens.refuse(
+        view_options.refuse(
             live | {"no-terrain": basic or None, "engine": engine}, "does not apply to a saved game"
         )
         if not isinstance(game := load_game(file), DicelandGame):
@@ -165,7 +165,7 @@ def match(
 
     Example: dicesim diceland match -n 200 --players greedy,random --tiles 36
     """
-    from dicesim.studies.campaigns import match_diceland
+    from dicesim.games.diceland.match import match_diceland
 
     is_pybullet = dice.strip().lower() == "physics" and uses_pybullet(engine)
     with batches.running(workers, scheduler, out, resume, force, is_pybullet) as running:
@@ -182,7 +182,7 @@ def scenarios() -> None:
 
     Example: dicesim diceland scenarios
     """
-    from dicesim.diceland.scenarios import LEGEND, load_scenario, map_of, shipped_scenarios
+    from dicesim.games.diceland.scenarios import LEGEND, load_scenario, map_of, shipped_scenarios
 
     for name, path in shipped_scenarios().items():
         field = load_scenario(path)

@@ -11,7 +11,7 @@ from dicesim.cli import options
 from dicesim.cli.progress import ProgressDisplay
 
 if TYPE_CHECKING:
-    from dicesim.attack.record import GameRecord
+    from dicesim.games.dice_attack.record import GameRecord
 
 
 def play(
@@ -29,13 +29,13 @@ def play(
 
     Example: dicesim play --players you:Ann,steady,expert
     """
-    from dicesim.attack.commentary import Commentator
-    from dicesim.attack.loop import Loop, Setup
-    from dicesim.attack.players import Bot
-    from dicesim.attack.record import Event
-    from dicesim.cli.person import TerminalPlayer
     from dicesim.core.files import check_output
-    from dicesim.core.seats import PERSON
+    from dicesim.games.dice_attack.commentary import Commentator
+    from dicesim.games.dice_attack.loop import Loop, Setup
+    from dicesim.games.dice_attack.players import Bot
+    from dicesim.games.dice_attack.record import Event
+    from dicesim.games.dice_attack.terminal_player import TerminalPlayer
+    from dicesim.games.seats import PERSON
 
     if save:
         check_output(save, force)

@@ -24,12 +24,12 @@ def report(
     from dataclasses import asdict
 
     from dicesim.cli.summaries import grid_text, summary_json, summary_text
-    from dicesim.studies import grids
-    from dicesim.studies.comparison import as_study, compare
+    from dicesim.reports import text_tables
+    from dicesim.results.comparison import as_study, compare
 
     first, second = as_study(run), as_study(other) if other else None
     if out:
-        from dicesim.reports.report import report as write_report
+        from dicesim.results.report import report as write_report
 
         write_report(first, out, against=second, overwrite=force)
         print(f"Wrote {out}", file=sys.stderr)
@@ -39,5 +39,5 @@ def report(
         print(json.dumps(asdict(compare(first, second)), indent=2))
     else:
         comparison = compare(first, second)
-        print(grid_text(grids.changes_grid(comparison.changes, [str(run), str(other)])))
-        print(f"\nFigures in brackets are 95% intervals. {grids.pairing_line(comparison.paired)}")
+        print(grid_text(text_tables.changes_grid(comparison.changes, [str(run), str(other)])))
+        print(f"\nFigures in brackets are 95% intervals. {text_tables.pairing_line(comparison.paired)}")

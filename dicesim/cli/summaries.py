@@ -6,11 +6,11 @@ from dataclasses import asdict
 
 from rich.cells import cell_len
 
-from dicesim.studies import grids
-from dicesim.studies.campaigns import DicelandMatch
-from dicesim.studies.grids import Grid
-from dicesim.studies.matches import Match
-from dicesim.studies.runs import Run
+from dicesim.games.dice_attack.match import Match
+from dicesim.games.diceland.match import DicelandMatch
+from dicesim.reports import text_tables
+from dicesim.reports.text_tables import Grid
+from dicesim.runs.run import Run
 
 
 def summary_json(study: Run | Match | DicelandMatch) -> str:
@@ -30,7 +30,7 @@ def summary_json(study: Run | Match | DicelandMatch) -> str:
 def summary_text(study: Run | Match | DicelandMatch) -> str:
     if isinstance(study, DicelandMatch):
         blocks = [
-            *map(grid_text, grids.campaign_grids(study)),
+            *map(grid_text, text_tables.campaign_grids(study)),
             f"Attacks in a game: {study.summary().attacks.written('.1f')}",
         ]
     else:
@@ -57,21 +57,21 @@ def _run_blocks(run: Run) -> list[str]:
     interval = "" if points.low is None else f"  (95% interval {points.low:.2f} to {points.high:.2f})"
     return [
         f"Mean points: {points.value:.2f}{interval}",
-        grid_text(grids.zones_grid(summary)),
-        f"{grid_text(grids.faces_grid(summary))}\n{grids.fairness_line(summary)}",
-        grid_text(grids.endings_grid(summary)),
+        grid_text(text_tables.zones_grid(summary)),
+        f"{grid_text(text_tables.faces_grid(summary))}\n{text_tables.fairness_line(summary)}",
+        grid_text(text_tables.endings_grid(summary)),
     ]
 
 
 def _match_blocks(match: Match) -> list[str]:
     summary = match.summary()
     shown = [
-        *grids.wins_grids(summary, match.settings.seats),
-        grids.places_grid(summary),
-        grids.games_grid(summary),
-        grids.boards_grid(summary),
+        *text_tables.wins_grids(summary, match.settings.seats),
+        text_tables.places_grid(summary),
+        text_tables.games_grid(summary),
+        text_tables.boards_grid(summary),
         *(
-            grids.shares_grid(f"Zone of board {number}", grids.zone_shares(use.throws))
+            text_tables.shares_grid(f"Zone of board {number}", text_tables.zone_shares(use.throws))
             for number, use in enumerate(summary.boards, start=1)
             if use.throws
         ),

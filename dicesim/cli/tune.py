@@ -70,8 +70,8 @@ def tune(
 def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict[str, Any]) -> None:
     from dicesim.cli.summaries import grid_text
     from dicesim.reports.pages import check_page_output
-    from dicesim.reports.report import report
-    from dicesim.tuning import grids, tuner
+    from dicesim.results.report import report
+    from dicesim.tuning import text_tables, tuner
 
     page = out.with_name(f"{out.stem}.html")
     if out.suffix.lower() == ".toml" and not out.exists():  # or else the board's own error comes first
@@ -92,30 +92,32 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
         print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))
     else:
         shown = [
-            grids.params_grid(tuning),
-            grids.goals_grid(tuning),
-            grids.engines_grid(tuning),
-            grids.match_grid(tuning),
+            text_tables.params_grid(tuning),
+            text_tables.goals_grid(tuning),
+            text_tables.engines_grid(tuning),
+            text_tables.match_grid(tuning),
         ]
-        blocks = [grids.search_line(tuning), *(grid_text(grid) for grid in shown if grid.rows)]
-        print(*blocks, f"Figures in brackets are 95% intervals.\n{grids.verdict_line(tuning)}", sep="\n\n")
+        blocks = [text_tables.search_line(tuning), *(grid_text(grid) for grid in shown if grid.rows)]
+        print(
+            *blocks, f"Figures in brackets are 95% intervals.\n{text_tables.verdict_line(tuning)}", sep="\n\n"
+        )
 
 
 def _sweep(
     board: "Board", param: str, out: Path | None, force: bool, as_json: bool, arguments: dict[str, Any]
 ) -> None:
     from dicesim.cli.summaries import grid_text
-    from dicesim.reports import figures, pages, tunings
-    from dicesim.tuning import grids, sweeps
+    from dicesim.reports import figures, pages
+    from dicesim.tuning import report, sweeps, text_tables
 
     out = out or Path(f"{param}.html" if param.isidentifier() else "sweep.html")
     is_page = out.suffix.lower() in (".html", ".htm")
     (pages.check_page_output if is_page else figures.check_picture_output)(out, force)
     found = sweeps.sweep(board, param, **arguments)
     if is_page:
-        pages.write_page(out, tunings.sweep_page(found))
+        pages.write_page(out, report.sweep_page(found))
     else:
-        figures.write_picture(out, tunings.sweep_chart(found))
+        figures.write_picture(out, report.sweep_chart(found))
     print(f"Wrote {out}", file=sys.stderr)
     if as_json:
         rows = [
@@ -126,4 +128,4 @@ def _sweep(
         document = {"param": param, "seed": found.seed, "engine": found.engine}
         print(json.dumps(document | {"values": rows, "impossible": skipped}, indent=2))
     else:
-        print(grid_text(grids.sweep_grid(found)), *grids.impossible_lines(found), sep="\n")
+        print(grid_text(text_tables.sweep_grid(found)), *text_tables.impossible_lines(found), sep="\n")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dicesim.cli import options, screens
-from dicesim.cli.screens import refuse
+from dicesim.cli import options, view_options
+from dicesim.cli.view_options import refuse
 from dicesim.core.errors import InputError
 
 if TYPE_CHECKING:
-    from dicesim.app.clips import Show
+    from dicesim.playback.clips import Show
 
 
 def watch(
@@ -42,19 +42,19 @@ def watch(
     seed: options.Seed = None,
     accuracy: Annotated[str | None, options.ACCURACY] = None,
     engine: options.EngineOption = None,
-    camera: screens.Camera = None,
-    size: screens.Size = None,
-    screenshot: screens.Screenshot = None,
-    record: screens.Record = None,
-    at: screens.At = None,
-    seconds: screens.Seconds = None,
+    camera: view_options.Camera = None,
+    size: view_options.Size = None,
+    screenshot: view_options.Screenshot = None,
+    record: view_options.Record = None,
+    at: view_options.At = None,
+    seconds: view_options.Seconds = None,
     force: options.Force = False,
 ) -> None:
     """Watch or play a game in 3D, replay a game or a run, or throw endlessly at one board.
 
     Example: dicesim watch --players you,expert
     """
-    screen = screens.Screen(camera, size, screenshot, record, at, seconds, force)
+    screen = view_options.Screen(camera, size, screenshot, record, at, seconds, force)
     of_runs = {"throw": throw, "where": where}
     of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
     of_games = {"players": players, "boards": boards}
@@ -68,8 +68,8 @@ def watch(
         arguments = of_boards | {"seed": seed, "accuracy": accuracy or "normal", "engine": engine}
         screen.show(*_endless(board, params, arguments, heat, screen.is_live))
     else:
-        from dicesim.app.game_show import LiveGame
-        from dicesim.attack.loop import Setup
+        from dicesim.games.dice_attack.clips import LiveGame
+        from dicesim.games.dice_attack.loop import Setup
 
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
@@ -84,9 +84,9 @@ def _endless(
     board: str, params: list[str] | None, arguments: dict[str, Any], heat: int | None, is_live: bool
 ) -> tuple["Show", str]:
     """With the camera that suits it."""
-    from dicesim.app.workshop import HEAT_THROWS, Workshop
     from dicesim.board import load_board
-    from dicesim.studies.plans import Request
+    from dicesim.playback.live_board import HEAT_THROWS, Workshop
+    from dicesim.runs.launch_plan import Request
 
     heat = HEAT_THROWS * is_live if heat is None else heat
     if not 0 <= heat <= 10 * HEAT_THROWS:
@@ -97,13 +97,13 @@ def _endless(
 
 
 def _stored(file: Path, throw: int | None, where: list[str]) -> tuple["Show", str]:
-    from dicesim.app.diceland_show import SavedDiceland
-    from dicesim.app.game_show import SavedGame
-    from dicesim.app.throw_shows import StoredThrows
-    from dicesim.attack.record import GameRecord
-    from dicesim.studies.runs import load_run
-    from dicesim.studies.saved_games import load_game
-    from dicesim.studies.selection import select
+    from dicesim.games.dice_attack.clips import SavedGame
+    from dicesim.games.dice_attack.record import GameRecord
+    from dicesim.games.diceland.clips import SavedDiceland
+    from dicesim.games.loading import load_game
+    from dicesim.playback.throw_clips import StoredThrows
+    from dicesim.runs.run import load_run
+    from dicesim.runs.selection import select
 
     if file.suffix.lower() == ".toml":
         raise InputError(f"{file}: is a board. Use --board {file}.")

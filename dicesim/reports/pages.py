@@ -13,8 +13,8 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import check_output, write_text
 from dicesim.core.version import VERSION
 from dicesim.reports.figures import drawn
+from dicesim.reports.text_tables import Grid
 from dicesim.stats import Estimate
-from dicesim.studies.grids import Grid
 
 
 class Picture(NamedTuple):

@@ -2,8 +2,8 @@
 
 from dicesim.board import Board
 from dicesim.core.progress import Progress, silent
+from dicesim.throwing.aim_cache import entry_path, recall, remember
 from dicesim.throwing.aim_search import FULL, Effort, search_aim
-from dicesim.throwing.cache import entry_path, recall, remember
 from dicesim.throwing.hands import Aim, Hand, Wish
 
 

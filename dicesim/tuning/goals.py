@@ -6,8 +6,8 @@ from typing import Literal
 
 from dicesim import stats
 from dicesim.board import Board
-from dicesim.exchange.columns import Table
 from dicesim.stats import Estimate
+from dicesim.tables.columns import Table
 
 MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
 

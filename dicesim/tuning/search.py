@@ -10,8 +10,8 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.execution import Workers
 from dicesim.throwing.aim_search import FULL, QUICK
+from dicesim.tuning.evaluator import Judge, Plans, has_fixed_aim, sound
 from dicesim.tuning.goals import Goal, Measured, cost, measured
-from dicesim.tuning.judge import Judge, Plans, has_fixed_aim, sound
 from dicesim.tuning.space import Space, Values
 from dicesim.tuning.study import Candidate, Study
 

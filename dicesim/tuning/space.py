@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dicesim.board import Board, load_board
-from dicesim.board.faults import faults_of
-from dicesim.board.schema import Param
+from dicesim.board.checks import faults_of
+from dicesim.board.toml.schema import Param
 from dicesim.core.errors import InputError
 
 Values = Mapping[str, float]

@@ -9,8 +9,8 @@ from dicesim.core.seeds import choose_seed
 from dicesim.execution import Workers
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate
+from dicesim.tuning.evaluator import Judge, check_throws
 from dicesim.tuning.goals import measured
-from dicesim.tuning.judge import Judge, check_throws
 from dicesim.tuning.space import Space
 
 _MOST_VALUES = 9

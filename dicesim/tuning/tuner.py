@@ -8,23 +8,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dicesim.attack.loop import Setup
-from dicesim.attack.players import Bot
 from dicesim.board import Board, BoardLike, load_board
-from dicesim.board.rewriting import with_params
+from dicesim.board.toml.rewriting import with_params
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike, check_output, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
-from dicesim.exchange.columns import Table
 from dicesim.execution import Workers
+from dicesim.games.dice_attack.loop import Setup
+from dicesim.games.dice_attack.match import play_games
+from dicesim.games.dice_attack.match_summary import MatchTally
+from dicesim.games.dice_attack.players import Bot
 from dicesim.physics import Engine, Physics
-from dicesim.studies.comparison import Change, Measures, changes
-from dicesim.studies.match_summary import MatchTally
-from dicesim.studies.matches import play_games
+from dicesim.results.comparison import Change, Measures, changes
+from dicesim.tables.columns import Table
 from dicesim.throwing.aim_search import ENGINE
+from dicesim.tuning.evaluator import Judge, check_throws, sound
 from dicesim.tuning.goals import Goal, Verdict, goals_of, hands_for, samples
-from dicesim.tuning.judge import Judge, check_throws, sound
 from dicesim.tuning.search import Search
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study

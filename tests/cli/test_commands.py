@@ -6,8 +6,8 @@ import re
 import pytest
 
 import dicesim
-from dicesim.cli.person import parse_throw
 from dicesim.cli.progress import ProgressDisplay
+from dicesim.games.dice_attack.terminal_player import parse_throw
 from dicesim.throwing import Aim
 
 AIMED = ("--aim", "0,150", "--speed", "1.6")

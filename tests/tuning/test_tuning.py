@@ -11,12 +11,13 @@ import dicesim
 from dicesim import InputError
 from dicesim.board import read_board
 from dicesim.execution import Workers
+from dicesim.games.diceland.search import judge
 from dicesim.physics import Physics
 from dicesim.stats import Estimate
 from dicesim.throwing.aim_search import QUICK as QUICK_AIM
-from dicesim.tuning import judge
+from dicesim.tuning import evaluator
 from dicesim.tuning.goals import Goal, cost
-from dicesim.tuning.influence import swings
+from dicesim.tuning.param_effects import swings
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate
 
@@ -66,7 +67,7 @@ def mine(tmp_path):
 @pytest.fixture
 def thrown(monkeypatch):
     """The chunks that were thrown."""
-    chunks, throw = [], judge._throw
+    chunks, throw = [], evaluator._throw
     monkeypatch.setattr(judge, "_throw", lambda job: chunks.append(job) or throw(job))
     return chunks
 
@@ -109,7 +110,7 @@ def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, th
         read_board(text),
         read_board(text.replace("at = [0, 70]", "at = [260, 70]").replace("400", "140")),
     ]
-    judging = judge.Judge(Workers(1), 1, Physics.of("numba", "fast"))
+    judging = evaluator.Judge(Workers(1), 1, Physics.of("numba", "fast"))
     assert [plans["steady"].aim.target[0] > 0.15 for plans in judging.plans(boards, QUICK_AIM)] == [
         False,
         True,
@@ -233,7 +234,7 @@ def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
 
 
 def test_the_goals_may_fix_the_start_but_only_on_the_launch_zone():
-    [plans] = judge.Judge(Workers(1), 1, Physics("numba")).plans([read_board(BOARD + "start = [5, -20]")])
+    [plans] = evaluator.Judge(Workers(1), 1, Physics("numba")).plans([read_board(BOARD + "start = [5, -20]")])
     assert plans["steady"].aim.start == pytest.approx((0.005, -0.02))
     with pytest.raises(InputError, match=r"line 29: .*start.*off the launch zone"):
         read_board(BOARD + "start = [5, 0]")

@@ -15,8 +15,8 @@ from dicesim.physics.constants import FOOTING, SAMPLE_TIME, TOP_SPIN, TOP_TIME
 from dicesim.physics.pybullet.client import SEATED, Client, State
 from dicesim.physics.pybullet.flight import Hop, flown, next_hop
 from dicesim.physics.pybullet.floors import Floors
-from dicesim.physics.pybullet.movers import Mover, stir
-from dicesim.physics.pybullet.pace import Pace, Pacer
+from dicesim.physics.pybullet.moving_die import Mover, stir
+from dicesim.physics.pybullet.step_size import Pace, Pacer
 from dicesim.physics.pybullet.touches import Referee
 
 # With less room than these, a hop is not worth working out: among dice, and over open floor.

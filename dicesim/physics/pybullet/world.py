@@ -10,8 +10,8 @@ from dicesim.physics.constants import TIME_LIMIT
 from dicesim.physics.pybullet.client import STILL, Client, State
 from dicesim.physics.pybullet.floors import Floors
 from dicesim.physics.pybullet.motion import Motion, Rig
-from dicesim.physics.pybullet.movers import Mover, stir
-from dicesim.physics.pybullet.pace import Pacer
+from dicesim.physics.pybullet.moving_die import Mover, stir
+from dicesim.physics.pybullet.step_size import Pacer
 from dicesim.physics.pybullet.touches import Referee
 from dicesim.physics.world import Toss, World
 

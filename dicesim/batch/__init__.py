@@ -1,0 +1,1 @@
+"""The one runner of batches: chunks, checkpoints, resuming, and comparing results."""

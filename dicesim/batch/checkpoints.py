@@ -1,0 +1,128 @@
+"""Where a batch keeps its finished chunks until they become one file, and from where it resumes."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dicesim.core.errors import InputError
+from dicesim.core.files import atomic, read_text, unwritable, write_text
+from dicesim.tables.columns import Table
+from dicesim.tables.files import check_table_output, read_settings, write_table
+from dicesim.tables.parquet_files import read_parquet, write_parquet
+
+_SETTINGS = "settings.json"
+
+
+def shelf_folder(out: Path) -> Path:
+    return out.with_name(f"{out.name}.unfinished")
+
+
+def check_finished(out: Path) -> None:
+    if not out.exists() and shelf_folder(out).is_dir():
+        raise InputError(f"{out}: is not finished. Give the command that began it again, with --resume.")
+
+
+class Shelf:
+    """The folder beside `out`. Making one checks that `out` may be written, and changes nothing yet."""
+
+    def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
+        self.out, self._folder, self._tag = out, shelf_folder(out), ""
+        self._settings = ""
+        begun = (self._folder / _SETTINGS).is_file()
+        # A run that finished after all is not an error to resume, so that a script can always say --resume.
+        self.is_finished = resume and not begun and out.is_file()
+        check_table_output(out, overwrite or self.is_finished or (resume and begun and self._wrote_out()))
+        if begun and not (resume or overwrite):
+            fix = "Go on with it by --resume (resume=True), or start again with --force (overwrite=True)."
+            raise InputError(f"{out}: was begun, and its chunks are in {self._folder.name}. {fix}")
+        self._earlier: dict[str, Any] | None = None
+        if self.is_finished:
+            self._earlier = _parsed(read_settings(out), out)
+        elif resume and begun:
+            self._earlier = _parsed(read_text(self._folder / _SETTINGS), self._folder / _SETTINGS)
+
+    @property
+    def seed(self) -> int | None:
+        """That of the batch being resumed."""
+        seed = (self._earlier or {}).get("seed")
+        return seed if type(seed) is int else None
+
+    def open(self, settings: str) -> None:
+        """Begin, or go on if the settings are those that it was begun with."""
+        self._settings = settings
+        # Chunks are named for their settings, so that those of two batches can never be mixed.
+        self._tag = hashlib.sha256(settings.encode()).hexdigest()[:8]
+        if self._earlier is None:
+            self.remove()
+            try:
+                self._folder.mkdir(exist_ok=True)
+            except OSError as error:
+                raise unwritable(self._folder, error) from None
+            write_text(self._folder / _SETTINGS, settings)
+        elif change := next(_changes(self._earlier, json.loads(settings)), None):
+            fix = "Give the same settings, or start again with --force and without --resume."
+            raise InputError(f"{self.out}: cannot be resumed, as {change}. {fix}")
+
+    def put(self, number: int, table: Table) -> None:
+        with atomic(self._chunk(number)) as scratch:
+            write_parquet(scratch, [table])
+
+    def get(self, number: int) -> Table | None:
+        """None for a chunk that is missing or damaged, and so has to be made."""
+        with suppress(InputError):
+            sheet = read_parquet(self._chunk(number))
+            return dict(zip(sheet.header, sheet.cells, strict=True))
+        return None
+
+    def chunks(self, count: int) -> Iterator[Table]:
+        for number in range(count):
+            if (table := self.get(number)) is None:
+                raise InputError(
+                    f"{self._chunk(number)}: has gone, or is damaged. Make it again by --resume."
+                )
+            yield table
+
+    def finish(self, tables: Iterator[Table]) -> None:
+        write_table(self.out, tables, self._settings, self._folder)
+        self.remove()
+
+    def remove(self) -> None:
+        """Only what a shelf puts there. The settings go first, since chunks mean nothing without them."""
+        for pattern in (_SETTINGS, "chunk-*.parquet", ".*.partial"):
+            for path in self._folder.glob(pattern):
+                path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._folder.rmdir()
+
+    def _chunk(self, number: int) -> Path:
+        return self._folder / f"chunk-{self._tag}-{number:06}.parquet"
+
+    def _wrote_out(self) -> bool:
+        """Whether it was stopped between writing the output and clearing up."""
+        with suppress(InputError):
+            return read_settings(self.out) == read_text(self._folder / _SETTINGS)
+        return False
+
+
+def _parsed(text: str | None, origin: Path) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(document := json.loads(text or ""), dict):
+            return document
+    fix = "Start again with --force and without --resume."
+    raise InputError(f"{origin}: cannot be resumed, as its settings are missing or damaged. {fix}")
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """Each setting that differs, in words."""
+    for key, value in new.items():
+        if (before := old.get(key)) == value:
+            continue
+        if key in ("board", "boards", "seats", "launches"):
+            yield f"its {key} {'are' if key.endswith('s') else 'is'} not the same"
+        elif isinstance(before, dict) and isinstance(value, dict):
+            yield from _changes(before, value)
+        else:
+            yield f"its {key} was {json.dumps(before)[:60]} and is now {json.dumps(value)[:60]}"

@@ -1,0 +1,155 @@
+"""What a board file may say, but what would fail on a real table."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from dicesim.board.model import SAME_LEVEL, Board, Outline, Part
+from dicesim.board.outlines import ARC_TOLERANCE
+from dicesim.board.toml.line_numbers import line_of
+from dicesim.board.zones import Zone, zones_of
+from dicesim.core.errors import quoted
+from dicesim.core.units import MM
+
+# Arcs that are meant to meet may cross by this much, as chords.
+_PLAY = 2 * ARC_TOLERANCE
+_FRONT_TOLERANCE = 1 * MM
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One that is not `fatal` is only a doubt: the board can be built, but may not be what was meant."""
+
+    kind: str
+    part: str
+    line: int | None
+    message: str
+    fatal: bool = True
+
+    def told(self, origin: object) -> str:
+        return f"{origin}{f', line {self.line}' if self.line else ''}: {self.message}"
+
+
+def faults_of(board: Board) -> list[Fault]:
+    """At most one of each kind for each part, in the order of the file."""
+    checks = (plain_faults, _overlaps, _floating, _unwinnable, _misplaced)
+    found = {(fault.kind, fault.part): fault for check in checks for fault in check(board)}
+    return sorted(found.values(), key=lambda fault: fault.line or 0)
+
+
+def plain_faults(board: Board) -> Iterator[Fault]:
+    """Those that are quick enough to look for whenever a board is read."""
+    showing = {board.parts[zone.part].name for zone in zones_of(board)}
+    table = board.table.outline.buffer(SAME_LEVEL)
+    for part in {
+        p.name: p for p in board.parts if p.multiplier is not None and p.name not in showing
+    }.values():
+        yield _fault(
+            board, "covered", part, "is wholly covered, so it can never score. Did you leave out its `on`?"
+        )
+    for part in {p.name: p for p in board.parts if not table.covers(p.outline)}.values():
+        yield _fault(
+            board, "off table", part, "is over the table's edge. Check the units, or enlarge [table]."
+        )
+
+
+def _fault(board: Board, kind: str, part: Part, message: str, fatal: bool = True) -> Fault:
+    index = list(dict.fromkeys(each.name for each in board.parts)).index(part.name)
+    line = line_of(board.source, ("parts", index, "name"))
+    return Fault(kind, part.name, line, f"part {quoted(part.name)} {message}", fatal)
+
+
+def _overlaps(board: Board) -> Iterator[Fault]:
+    """Of two solids in one place, the later is blamed."""
+    solids = [board.launch_zone, *(part for part in board.parts if not part.printed)]
+    nearby, blamed = shapely.STRtree([part.outline for part in solids]), set()
+    for index, part in enumerate(solids):
+        for other in (solids[each] for each in sorted(nearby.query(part.outline)) if each < index):
+            if part.name not in blamed and _collide(part, other):
+                blamed.add(part.name)
+                if other is board.launch_zone:
+                    message = "overlaps the launch zone. Move it, or widen the gap under [launch]."
+                elif other.name == part.name:
+                    message = "overlaps its own copies. Give its repeat a larger step."
+                else:
+                    stack = f", or stack it with on = {quoted(other.name)}" * other.top.is_level
+                    message = f"overlaps {quoted(other.name)}. Move one, or cut a hole for it{stack}."
+                yield _fault(board, "overlap", part, message)
+
+
+def _collide(part: Part, other: Part) -> bool:
+    shared = (part.outline & other.outline).buffer(-_PLAY / 2)
+    if shared.is_empty:
+        return False
+    corners = shapely.get_coordinates(shared)
+    ceiling = float(np.minimum(part.top.at(corners), other.top.at(corners)).max())
+    return other.printed or ceiling > max(part.base, other.base) + SAME_LEVEL
+
+
+def _floating(board: Board) -> Iterator[Fault]:
+    solids = [part for part in board.parts if not part.printed]
+    nearby, blamed = shapely.STRtree([part.outline for part in solids]), set()
+    for part in (part for part in solids if part.base > 0 and part.name not in blamed):
+        near = (solids[index] for index in nearby.query(part.outline))
+        beneath = shapely.union_all([each.outline for each in near if each.top.is_level_at(part.base)])
+        if not (part.outline - beneath).buffer(-_PLAY).is_empty or not beneath.intersects(part.outline):
+            if not (part.outline & beneath).convex_hull.covers(part.outline.centroid):
+                blamed.add(part.name)
+                message = "would float, or tip off what it is on. Move it over that, or change its `on`."
+                yield _fault(board, "float", part, message)
+            else:
+                message = "juts out over a gap, which is simulated as solid. Move it, or fill the gap."
+                yield _fault(board, "overhang", part, message, fatal=False)
+
+
+def _unwinnable(board: Board) -> Iterator[Fault]:
+    zones, solids = zones_of(board), [part for part in board.parts if not part.printed]
+    near_zones, near_solids = (shapely.STRtree([each.outline for each in all_]) for all_ in (zones, solids))
+    reach, blamed = 2 * board.die.radius, set()
+    for zone in (zone for zone in zones if board.parts[zone.part].name not in blamed):
+        around = shapely.box(*np.add(zone.outline.bounds, (-reach, -reach, reach, reach)))
+        rivals = [zones[index] for index in near_zones.query(around)]
+        walls = [solids[index] for index in near_solids.query(around)]
+        if reason := _why_never(board, zone, rivals, walls):
+            blamed.add(board.parts[zone.part].name)
+            message = f"can never be the zone that scores for a die lying flat: {reason}. Widen it."
+            yield _fault(board, "never scores", board.parts[zone.part], message)
+
+
+def _why_never(board: Board, zone: Zone, rivals: list[Zone], solids: list[Part]) -> str:
+    """It works out where the centre of a die could be, giving the die the benefit of every doubt."""
+    die = board.die
+    # A d12's bottom face lies between these two circles, and its sides lean out by half their rise.
+    outer = math.sqrt((die.radius - die.edge_radius) ** 2 - (die.inradius - die.edge_radius) ** 2)
+    inner = outer * math.cos(math.pi / 5)
+    room: Outline = zone.outline.buffer(outer)
+    if zone.height:
+        room &= shapely.union_all(
+            [part.outline for part in solids if part.top.is_level_at(zone.height)]
+        ).convex_hull
+    rises = [float(wall.top.at(shapely.get_coordinates(wall.outline)).min()) - zone.height for wall in solids]
+    higher = [(wall, rise) for wall, rise in zip(solids, rises, strict=True) if rise > SAME_LEVEL]
+    room -= shapely.union_all(
+        [wall.outline.buffer(min(inner + rise / 2, die.inradius)) for wall, rise in higher]
+    )
+    if room.is_empty:
+        return "no die fits on it, between the higher parts"
+    level = [rival for rival in rivals if abs(rival.height - zone.height) < SAME_LEVEL]
+    room -= shapely.union_all(
+        [each.outline.buffer(inner) for each in level if each.multiplier > zone.multiplier]
+    )
+    return "a die on it always touches a higher multiplier" if room.is_empty else ""
+
+
+def _misplaced(board: Board) -> Iterator[Fault]:
+    if not any(zone.multiplier for zone in zones_of(board)):
+        yield Fault(
+            "no zone", "", None, "the board has no zone that scores. Give a visible part a multiplier."
+        )
+    front = min(board.parts, key=lambda part: part.outline.bounds[1], default=None)
+    if front and abs(edge := front.outline.bounds[1]) > _FRONT_TOLERANCE:
+        message = f"puts the board's front edge at y = {edge / MM:g} mm. It belongs at 0: move the parts."
+        yield _fault(board, "front edge", front, message, fatal=False)

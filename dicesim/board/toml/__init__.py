@@ -1,0 +1,1 @@
+"""The board file: what it may say, reading it, and writing it."""

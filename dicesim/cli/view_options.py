@@ -1,0 +1,101 @@
+"""Where a show goes: to the window, or to a picture or film. Both games' `watch` share these options."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dicesim.cli.progress import ProgressDisplay
+from dicesim.core.errors import InputError, look_up, quoted
+
+if TYPE_CHECKING:
+    from dicesim.games.seats import Seat
+    from dicesim.playback.clips import Show
+
+_SIZE, _GIF_SIZE = (1280, 720), (800, 450)
+_LARGEST_SIDE = 4096
+_LONGEST = 3600
+
+Camera = Annotated[str | None, typer.Option(metavar="NAME", help="follow, thrower, above, side or map.")]
+Size = Annotated[str | None, typer.Option(metavar="WxH", help="[default: 1280x720; 800x450 for a GIF]")]
+Screenshot = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .png, with no window.")]
+Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .gif or .mp4, with no window.")]
+At = Annotated[float | None, typer.Option(metavar="S", help="Seconds into the show, for a picture or film.")]
+Seconds = Annotated[float | None, typer.Option(metavar="S", help="A film's length.  [default: 10]")]
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Making one checks the options, before any work is spent."""
+
+    camera: str | None
+    size: str | None
+    screenshot: Path | None
+    record: Path | None
+    at: float | None
+    seconds: float | None
+    force: bool
+
+    def __post_init__(self) -> None:
+        from dicesim.viewer import films
+
+        self._camera("follow")
+        self._pixels(_SIZE)
+        refuse({"at": self.at} if self.is_live else {}, "needs --screenshot or --record")
+        refuse({"seconds": self.seconds} if not self.record else {}, "needs --record")
+        if not (0 <= (self.at or 0) <= _LONGEST and (self.seconds is None or 0 < self.seconds <= _LONGEST)):
+            raise InputError(f"--at or --seconds is out of range. Give a time of up to {_LONGEST} s.")
+        if self.screenshot:
+            films.check_picture(self.screenshot, self.force)
+        if self.record:
+            films.check_film(self.record, self.force)
+
+    @property
+    def is_live(self) -> bool:
+        return not (self.screenshot or self.record)
+
+    def check_seats(self, seats: Sequence["Seat"]) -> None:
+        from dicesim.games.seats import PERSON
+        from dicesim.viewer.capture import NO_PEOPLE
+
+        if not self.is_live and any(seat.kind == PERSON for seat in seats):
+            raise InputError(NO_PEOPLE)
+
+    def show(self, show: "Show", usual_camera: str = "follow") -> None:
+        from dicesim.viewer import capture, controller
+
+        camera = self._camera(usual_camera)
+        with ProgressDisplay() as progress:
+            if self.screenshot:
+                capture.screenshot(show, self.screenshot, self._pixels(_SIZE), camera, self.at, progress)
+                print(f"Wrote {self.screenshot}", file=sys.stderr)
+            if self.record:
+                pixels = self._pixels(_GIF_SIZE if self.record.suffix.lower() == ".gif" else _SIZE)
+                capture.record(show, self.record, pixels, camera, self.at or 0, self.seconds or 10, progress)
+                print(f"Wrote {self.record}", file=sys.stderr)
+        if self.is_live:
+            controller.watch(show, self._pixels(_SIZE), camera)
+
+    def _camera(self, usual: str) -> str:
+        from dicesim.viewer.named_cameras import CAMERAS
+
+        return look_up("camera", self.camera or usual, {name: name for name in CAMERAS})
+
+    def _pixels(self, usual: tuple[int, int]) -> tuple[int, int]:
+        if not self.size:
+            return usual
+        found = re.fullmatch(r"(\d{1,5})[xX,](\d{1,5})", self.size.strip())
+        if not found or not all(64 <= int(side) <= _LARGEST_SIDE for side in found.groups()):
+            fix = f"Write WxH, each from 64 to {_LARGEST_SIDE}."
+            raise InputError(f"the size {quoted(self.size)} cannot be used. {fix}")
+        return int(found[1]), int(found[2])
+
+
+def refuse(given: dict[str, Any], reason: str) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise InputError(f"--{name} {reason}. Leave it out, or see --help.")

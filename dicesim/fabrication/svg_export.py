@@ -1,0 +1,146 @@
+"""A cutting sheet at full size, which imports to the board that it came from."""
+
+import math
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import numpy as np
+import shapely
+
+from dicesim.board import Board, Part, palette, read_board
+from dicesim.board.model import MATERIALS
+from dicesim.core.arrays import to_mm
+from dicesim.core.units import MM
+from dicesim.fabrication.pieces import Piece, lay_out, size_of
+from dicesim.fabrication.svg_import import PieceDetails, SheetDetails
+from dicesim.fabrication.svg_names import plain_name
+from dicesim.fabrication.svg_shapes import DETAILS, INKSCAPE
+
+_MARGIN, _LEAST_WIDTH = 10 * MM, 400 * MM
+# Laser cutters take a red hairline as the line to cut.
+_CUT = {"stroke": "#ff0000", "stroke-width": "0.1"}
+
+
+def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
+    cut = [piece for piece in pieces if piece.is_cut]
+    width = max(_LEAST_WIDTH, *(size_of(piece)[0] for piece in cut))
+    [shifts] = lay_out(cut, width)
+    depth = max(-piece.outline.bounds[1] - shifts[piece][1] for piece in cut)
+    wide, deep = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, depth + 3 * _MARGIN))
+    page = {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"}
+    spaces = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:inkscape": INKSCAPE}
+    root = Element("svg", spaces | page | {DETAILS: _sheet_details(board).model_dump_json()})
+    shapes, notes = (
+        SubElement(
+            root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label.split()[0]}
+        )
+        for label in ("pieces", "notes ignore")
+    )
+    notes.attrib |= {"font-family": "DejaVu Sans, sans-serif", "fill": palette.DARK_INK}
+
+    def on_sheet(piece: Piece, points: Any) -> Any:
+        shift = shifts[piece.card]
+        return (((np.asarray(points) + shift) * (1, -1) + _MARGIN) / MM).tolist()
+
+    def note(place: Any, size: float, text: str, **more: str) -> None:
+        x, y = (f"{each:.2f}" for each in place)
+        SubElement(notes, "text", {"x": x, "y": y, "font-size": f"{size:.2f}"} | more).text = text
+
+    groups: dict[Piece, Element] = {}
+    for piece in pieces:
+        rings = (
+            on_sheet(piece, shapely.get_coordinates(ring)[:-1]) for ring in shapely.get_rings(piece.outline)
+        )
+        path = " ".join("M" + " ".join(f"{x:.6f},{y:.6f}" for x, y in ring) + "Z" for ring in rings)
+        look = {"fill": palette.code(piece.color), "fill-rule": "evenodd", **(_CUT if piece.is_cut else {})}
+        names = {
+            "inkscape:label": _label(piece),
+            DETAILS: _piece_details(board, piece).model_dump_json(exclude_none=True),
+        }
+        # A piece and its print are one group, so that they move together.
+        if piece.card not in groups:
+            groups[piece.card] = SubElement(shapes, "g")
+        SubElement(groups[piece.card], "path", {"d": path} | look | names)
+        if piece.is_cut:
+            left, _, _, far = piece.outline.bounds
+            words = f"{cut.index(piece) + 1}. {piece.name}", piece.build
+            for rise, text in zip((5 * MM, 1.5 * MM), words, strict=True):
+                note(on_sheet(piece, (left, far + rise)), 3 if size_of(piece)[0] > 40 * MM else 2.4, text)
+        if piece.caption:
+            (x, y), size = piece.caption[0], piece.caption[1] / MM * min(1.2, 2.4 / len(piece.part.caption))
+            ink = {"text-anchor": "middle", "fill": palette.code(palette.ink_on(piece.color))}
+            note(on_sheet(piece, (x, y - 0.36 * size * MM)), size, piece.part.caption, **ink)
+    bar = float(deep) - 8
+    SubElement(
+        notes,
+        "path",
+        {"d": f"M10,{bar - 1}v1h100v-1", "fill": "none", "stroke": "#000", "stroke-width": "0.3"},
+    )
+    note((113, bar), 3.5, f"100 mm. {board.name}: cut on the red lines.")
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _label(piece: Piece) -> str:
+    part, (low, high) = (
+        piece.part,
+        (f"{round(each / MM, 6):f}".rstrip("0").rstrip(".") for each in piece.thickness),
+    )
+    thickness = "printed" if part.printed else f"{high}mm" if part.top.is_level else f"{low}-{high}mm"
+    multiplier = "" if part.multiplier is None else f"x{part.multiplier}"
+    # The name comes last, where no number in it can be taken as part of the thickness.
+    return " ".join(filter(None, (multiplier, thickness, plain_name(piece.name))))
+
+
+def _piece_details(board: Board, piece: Piece) -> PieceDetails:
+    part, bounds = piece.part, np.reshape(piece.outline.bounds, (2, 2))
+    usual = (piece.on.part if piece.on else board.table).material.name if part.printed else "card"
+    return PieceDetails(
+        name=piece.name,
+        zone=part.zone or None,
+        on=piece.on.name if piece.on else None,
+        middle_mm=to_mm(bounds.mean(axis=0)).tolist() if piece.is_cut else None,
+        fill=palette.code(piece.color),
+        rotate=round(math.degrees(piece.heading), 6) + 0.0,
+        material=None if part.material.name == usual else part.material.name,
+        color=part.color,
+        label=part.label,
+    )
+
+
+def _sheet_details(board: Board) -> SheetDetails:
+    """Every table but the parts and the params, as plain numbers, and only where it is not the default."""
+    tables, plain = _tables(board), _tables(read_board("format = 1"))
+    changed = {
+        name: {key: value for key, value in table.items() if value != plain[name].get(key)}
+        for name, table in tables.items()
+    }
+    return SheetDetails(name=board.name, tables={name: table for name, table in changed.items() if table})
+
+
+def _tables(board: Board) -> dict[str, dict[str, Any]]:
+    def mm(*metres: Any) -> Any:
+        return to_mm(np.squeeze(metres)).tolist()
+
+    def size(part: Part) -> Any:
+        return mm(np.ptp(np.reshape(part.outline.bounds, (2, 2)), axis=0))
+
+    launch, goals = board.launch_zone, board.goals
+    used = {board.die_material, *(part.material for part in (board.table, launch, *board.parts))}
+    return {
+        "launch": {
+            "size": size(launch),
+            "thickness": mm(launch.top.height),
+            "gap": mm(-launch.outline.bounds[3]),
+            "material": launch.material.name,
+        },
+        "table": {"size": size(board.table), "material": board.table.material.name},
+        "die": {"size": mm(2 * board.die.inradius), "edge_radius": mm(board.die.edge_radius)},
+        "materials": {
+            each.name: {"friction": each.friction, "restitution": each.restitution}
+            for each in sorted(used)
+            if each != MATERIALS.get(each.name)
+        },
+        "goals": goals.model_dump(mode="json", exclude_defaults=True)
+        | {key: mm(value) for key in ("aim", "push") if (value := getattr(goals, key)) is not None},
+    }

@@ -1,0 +1,163 @@
+"""Dice Attack! as clips, either as it is played or from a saved game."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from dicesim.board import Board
+from dicesim.core.arrays import Track
+from dicesim.games.dice_attack import record
+from dicesim.games.dice_attack.commentary import Commentator, describe, terms
+from dicesim.games.dice_attack.loop import Loop, Setup
+from dicesim.games.dice_attack.players import Bot, Turn
+from dicesim.games.dice_attack.record import DiePath, Event, GameRecord
+from dicesim.games.dice_attack.rules import DICE_EACH, DieId
+from dicesim.games.seats import PERSON, Seat
+from dicesim.playback.clips import HOLD, LEAD, AimQuestion, Clip, Notes, RerollQuestion, Stage, assembly
+from dicesim.playback.die_labels import label_for, lit_by
+from dicesim.playback.frame import Label, Panel, Standing
+from dicesim.throwing import Aim
+
+
+@dataclass(frozen=True)
+class LiveGame:
+    setup: Setup
+
+    @property
+    def boards(self) -> tuple[Board, ...]:
+        return self.setup.boards
+
+    def perform(self, stage: Stage) -> None:
+        director, bot = _Director(self.setup.seats, self.boards, stage), Bot(stage.progress)
+        for event in Loop(self.setup, bot, _Person(director, bot, stage), record=True):
+            director.stage_event(event)
+
+
+@dataclass(frozen=True)
+class SavedGame:
+    game: GameRecord
+
+    @property
+    def boards(self) -> tuple[Board, ...]:
+        return tuple(embedded.board for embedded in self.game.boards)
+
+    def perform(self, stage: Stage) -> None:
+        director = _Director(tuple(self.game.seats), self.boards, stage)
+        for event in self.game.events:
+            director.stage_event(event)
+
+
+class _Person:
+    """Passes the loop's questions to whoever has the mouse."""
+
+    def __init__(self, director: "_Director", adviser: Bot, stage: Stage) -> None:
+        self._director, self._adviser, self._stage = director, adviser, stage
+
+    def aim(self, turn: Turn) -> Aim:
+        advice = self._adviser.aim(turn)
+        self._director.call_up(turn.game.turn.seat)
+        return self._stage.ask_aim(AimQuestion(turn.seat.name, turn.seat.color, advice))
+
+    def takes_reroll(self, turn: Turn) -> bool:
+        return self._stage.ask_reroll(RerollQuestion(turn.seat.name))
+
+
+class _Director:
+    """Follows a game's events, keeping what the scoreboard and the table should show."""
+
+    def __init__(self, seats: tuple[Seat, ...], boards: tuple[Board, ...], stage: Stage) -> None:
+        self._seats, self._boards, self._stage = seats, boards, stage
+        self._commentator = Commentator([seat.name for seat in seats], [board.name for board in boards])
+        self._title, self._board, self._built = "", 0, False
+        self._order, self._totals = list(range(len(seats))), [0] * len(seats)
+        self._thrown: Counter[int] = Counter()
+        self._people = [index for index, seat in enumerate(seats) if seat.kind == PERSON]
+        self._tallies: dict[int, str] = {}
+        self._lying: dict[DieId, Track] = {}
+
+    def stage_event(self, event: Event) -> None:
+        told = [line.strip() for line in self._commentator.tell(event) if line]
+        match event:
+            case record.RoundBegun():
+                self._begin_round(event, told[0])
+            case record.RolledOff(rest=rest):
+                text = str(rest.face) if rest.face else "again"
+                after = Notes(self._panel(rest.seat), told[0], Label(0, text, "roll-off"))
+                during = Notes(after.panel, f"Roll-off: {self._seats[rest.seat].name}")
+                self._stage.present(
+                    Clip(self._board, self._moving(event.paths), during, after, LEAD, 0.7, thrown=0)
+                )
+                self._lying = {}
+            case record.OrderSet(order=order):
+                self._order = order
+                self._still(Notes(self._panel(), told[0]), 1.0)
+            case record.Thrown():
+                self._throw(event)
+            case record.PickedUp():
+                notes = Notes(self._panel(event.seat), told[0] if told else "")
+                self._stage.present(Clip(self._board, self._moving(event.paths), notes, notes))
+            case record.Tallied():
+                self._tally(event)
+            case record.GameOver():
+                self._title = "Game over"
+                self._order.sort(key=lambda seat: -self._totals[seat])
+                self._still(Notes(self._panel(*event.winners), told[0]), HOLD)
+
+    def call_up(self, seat: int) -> None:
+        self._still(Notes(self._panel(seat)), 0.0)
+
+    def _begin_round(self, event: record.RoundBegun, caption: str) -> None:
+        changed = not self._built or self._boards[event.board - 1] != self._boards[self._board]
+        self._title = "Extra round" if event.extra else f"Round {event.round}"
+        self._board, self._built, self._lying = event.board - 1, True, {}
+        self._thrown.clear()
+        self._tallies.clear()
+        if changed:
+            self._stage.present(assembly(self._board, Notes(self._panel(), caption)))
+
+    def _throw(self, event: record.Thrown) -> None:
+        rest, name = event.rest, self._seats[event.rest.seat].name
+        self._thrown[rest.seat] = rest.die + 1
+        dice, panel = self._moving(event.paths), self._panel(rest.seat)
+        index = list(self._lying).index(rest.id)
+        label = label_for(self._boards[self._board], index, rest, dice[index][1], event.may_reroll)
+        verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
+        during = Notes(panel, f"{name} {verb} die {rest.die + 1}")
+        after = Notes(panel, f"{name}: {describe(rest)}", label, lit_by(rest))
+        is_last = self._thrown.total() == DICE_EACH * len(self._order) and not event.may_reroll
+        self._stage.present(Clip(self._board, dice, during, after, LEAD, HOLD, index, is_poster=is_last))
+
+    def _tally(self, event: record.Tallied) -> None:
+        self._totals, scored = event.totals, f"{self._title} is scored"
+        self._tallies = {
+            seat: f"{' + '.join(terms(event, seat))} = {event.scores[seat]}" for seat in self._order
+        }
+        self._still(Notes(self._panel(), scored), 4.0)
+
+    def _moving(self, paths: list[DiePath]) -> tuple[tuple[str, Track], ...]:
+        """The dice on these paths, which then lie where they end."""
+        tracks = {path.id: path.track for path in paths}
+        self._lying = {die: track.lying() for die, track in tracks.items()}
+        return self._colored(tracks)
+
+    def _colored(self, tracks: dict[DieId, Track]) -> tuple[tuple[str, Track], ...]:
+        return tuple((self._seats[die.seat].color, track) for die, track in tracks.items())
+
+    def _still(self, notes: Notes, hold: float) -> None:
+        self._stage.present(Clip(self._board, self._colored(self._lying), notes, notes, hold=hold))
+
+    def _panel(self, *to_play: int) -> Panel:
+        sitting_out = [seat for seat in range(len(self._seats)) if seat not in self._order]
+        standings = (
+            Standing(
+                self._seats[seat].name + " (you)" * (self._people == [seat]),
+                self._seats[seat].color,
+                self._totals[seat],
+                0 if seat in sitting_out else DICE_EACH - self._thrown[seat],
+                seat in to_play,
+                self._tallies.get(seat, ""),
+            )
+            for seat in (*self._order, *sitting_out)
+        )
+        return Panel(
+            self._title, f"Board {self._board + 1}, {self._boards[self._board].name}", tuple(standings)
+        )

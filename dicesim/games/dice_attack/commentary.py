@@ -1,0 +1,118 @@
+"""A game in words, for the terminal and the window alike."""
+
+from collections.abc import Sequence
+
+from dicesim.games.dice_attack.record import (
+    Event,
+    GameOver,
+    OrderSet,
+    PickedUp,
+    RerollDeclined,
+    Resting,
+    RolledOff,
+    RoundBegun,
+    Tallied,
+    Thrown,
+)
+from dicesim.games.dice_attack.rules import DICE_EACH, DieId, Lie, Verdict
+
+
+def worth(lie: Lie) -> str:
+    """What a die scores, or why it does not: "11 x 2 = 22", "foul"."""
+    match lie.verdict:
+        case Verdict.SCORES | Verdict.TRAP:
+            return f"{lie.face} x {max(lie.multipliers)} = {lie.points}"
+        case verdict:
+            return verdict.value
+
+
+def describe(die: Resting) -> str:
+    """Its worth, where it is, and anything unusual."""
+    if die.status == "off_table":
+        place = "off the table"
+    elif die.zone:
+        place = f"{'trapped in' if die.multiplier == 0 else 'on'} {die.zone}"
+    else:
+        x, y, _ = map(round, die.position_mm)
+        place = "on the launch zone" if die.on_launch_zone else f"at ({x}, {y})"
+    notes = ["cocked"] * die.cocked + ["still moving"] * (die.status == "timed_out")
+    return ", ".join([worth(die.lie), place, *notes])
+
+
+def terms(tally: Tallied, seat: int) -> list[str]:
+    """What each of a player's dice adds to the round: "11 x 2", "foul" or "0"."""
+    found = ["0"] * DICE_EACH
+    for die in tally.dice:
+        if die.seat == seat and die.zone:
+            found[die.die] = "foul" if die.foul else f"{die.face} x {die.multiplier}"
+    return found
+
+
+class Commentator:
+    """Tells events in order, as lines of text."""
+
+    def __init__(self, names: Sequence[str], board_names: Sequence[str]) -> None:
+        self._names, self._board_names = names, board_names
+        self._board = 0
+        self._lies: dict[DieId, Lie] = {}
+        self._order: list[int] = []
+        self._totals = [0] * len(names)
+
+    def tell(self, event: Event) -> list[str]:
+        match event:
+            case RoundBegun():
+                return self._round(event)
+            case RolledOff(rest=rest):
+                result = f"rolls {rest.face}" if rest.face else "rolls off the table, and goes again"
+                return [f"  Roll-off: {self._names[rest.seat]} {result}"]
+            case OrderSet(order=order):
+                self._order = order
+                return [f"  Order: {', '.join(self._names[seat] for seat in order)}"]
+            case Thrown(rest=rest):
+                verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
+                throw = f"  {self._padded(rest.seat)} {verb:<7} die {rest.die + 1}: {describe(rest)}"
+                self._lies[rest.id] = rest.lie
+                return [throw, *self._changes(event.moved, "knocks {}")]
+            case RerollDeclined(seat=seat):
+                return [f"  {self._names[seat]} declines the reroll"]
+            case PickedUp():
+                lines = [f"    {self._die(event.id)} is picked up"] * (event.reason != "reroll")
+                return lines + self._changes(event.moved, "{} shifts")
+            case Tallied():
+                self._totals = event.totals
+                return ["  Tally:", *(self._tally(event, seat) for seat in self._order)]
+            case GameOver(winners=winners):
+                return ["", self.result(winners)]
+
+    def result(self, winners: Sequence[int]) -> str:
+        names, total = " and ".join(self._names[seat] for seat in winners), max(self._totals)
+        return f"{names} {'wins with' if len(winners) == 1 else 'tie on'} {total} points."
+
+    def _round(self, event: RoundBegun) -> list[str]:
+        lines, board = [""], f"board {event.board}, {self._board_names[event.board - 1]}"
+        if self._board not in (0, event.board):
+            lines += [f"The leader has {max(self._totals)}: the board changes to {board}.", ""]
+        self._board = event.board
+        extra = " (the extra round, for the tied leaders only)" if event.extra else ""
+        return [*lines, f"Round {event.round}, on {board}{extra}"]
+
+    def _changes(self, moved: list[Resting], wording: str) -> list[str]:
+        """A nudge that changes nothing about a die's score goes untold."""
+        changed = [
+            die for die in moved if die.lie != self._lies.get(die.id) and (die.zone or self._scored(die))
+        ]
+        self._lies |= {die.id: die.lie for die in moved}
+        return [f"    {wording.format(self._die(die.id))}: now {describe(die)}" for die in changed]
+
+    def _scored(self, die: Resting) -> bool:
+        return die.id in self._lies and bool(self._lies[die.id].multipliers)
+
+    def _padded(self, seat: int) -> str:
+        return self._names[seat].ljust(max(map(len, self._names)))
+
+    def _die(self, die: DieId) -> str:
+        return f"{self._names[die.seat]}'s die {die.die + 1}"
+
+    def _tally(self, event: Tallied, seat: int) -> str:
+        sums = " + ".join(f"{term:^7}" for term in terms(event, seat))
+        return f"    {self._padded(seat)} {sums} = {event.scores[seat]:>3}   total {event.totals[seat]}"

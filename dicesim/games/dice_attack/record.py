@@ -1,0 +1,175 @@
+"""What happened in a game, event by event. A saved game holds its paths, so replaying it needs no physics."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.arrays import StatusWord, Track
+from dicesim.core.files import PathLike, check_output, dump_document, write_text
+from dicesim.core.stored import Stored, StoredPath
+from dicesim.games.dice_attack.rules import DICE_EACH, LAST_BOARD, DieId, Lie, Verdict
+from dicesim.games.seats import Seat
+from dicesim.physics import Engine
+
+KIND, FORMAT = "Dice Attack! game", 1
+
+Triple = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+BoardNumber = Annotated[int, Field(ge=1, le=LAST_BOARD)]
+
+
+class OfDie(Stored):
+    seat: int
+    die: Annotated[int, Field(ge=0, lt=DICE_EACH)]
+
+    @property
+    def id(self) -> DieId:
+        return DieId(self.seat, self.die)
+
+
+class DiePath(OfDie, StoredPath):
+    @classmethod
+    def of(cls, die: DieId, track: Track) -> Self:
+        return cls.along(track, seat=die.seat, die=die.die)
+
+
+class Resting(OfDie):
+    """Where a die is, and what it shows."""
+
+    position_mm: Triple
+    orientation: Quaternion
+    status: StatusWord
+    foul: bool
+    face: Annotated[int, Field(ge=0, le=12)]
+    cocked: bool
+    zone: str
+    multiplier: Annotated[int, Field(ge=0)]
+    on_launch_zone: bool
+
+    @property
+    def lie(self) -> Lie:
+        return Lie(self.face, (self.multiplier,) if self.zone else (), self.foul)
+
+
+class Release(Stored):
+    """How a die was meant to leave the hand, and how it did."""
+
+    style: Literal["flick", "roll"]
+    aim_mm: tuple[float, float]
+    speed_m_s: float
+    push_mm: float
+    position_mm: Triple
+    orientation: Quaternion
+    velocity_m_s: Triple
+    spin_rad_s: Triple
+
+
+class RoundBegun(Stored):
+    event: Literal["round"] = "round"
+    round: int
+    board: BoardNumber
+    extra: bool
+
+
+class RolledOff(Stored):
+    """A die that left the table shows no face, and is rolled again."""
+
+    event: Literal["roll_off"] = "roll_off"
+    rest: Resting
+    paths: list[DiePath]
+
+
+class OrderSet(Stored):
+    event: Literal["order"] = "order"
+    order: list[int]
+
+
+class Thrown(Stored):
+    event: Literal["throw"] = "throw"
+    is_reroll: bool
+    release: Release
+    rest: Resting
+    verdict: Verdict
+    may_reroll: bool
+    moved: list[Resting]  # the other dice that it disturbed
+    paths: list[DiePath]  # of every die on the table
+
+
+class RerollDeclined(OfDie):
+    event: Literal["declined"] = "declined"
+
+
+class PickedUp(OfDie):
+    event: Literal["pick_up"] = "pick_up"
+    reason: Literal["reroll", "launch_zone", "off_table"]
+    moved: list[Resting]  # dice that had leant on it
+    paths: list[DiePath]
+
+
+class Tallied(Stored):
+    event: Literal["tally"] = "tally"
+    round: int
+    board: BoardNumber
+    dice: list[Resting]  # those still on the table
+    scores: list[int]
+    totals: list[int]
+
+
+class GameOver(Stored):
+    event: Literal["over"] = "over"
+    winners: list[int]
+
+
+Event = RoundBegun | RolledOff | OrderSet | Thrown | RerollDeclined | PickedUp | Tallied | GameOver
+
+
+class GameRecord(Stored):
+    """A whole game, or as much of one as was played."""
+
+    seed: int
+    accuracy: str
+    engine: Engine = "pybullet"
+    seats: list[Seat]
+    boards: Annotated[list[EmbeddedBoard], Field(min_length=LAST_BOARD, max_length=LAST_BOARD)]
+    events: list[Annotated[Event, Field(discriminator="event")]]
+
+    @property
+    def rounds(self) -> list[Tallied]:
+        return [event for event in self.events if isinstance(event, Tallied)]
+
+    @property
+    def totals(self) -> list[int]:
+        """By seat."""
+        return self.rounds[-1].totals if self.rounds else [0] * len(self.seats)
+
+    @property
+    def winners(self) -> list[int]:
+        """Seats, from 0: several after a tie, and none if the game was left unfinished."""
+        return next((event.winners for event in self.events if isinstance(event, GameOver)), [])
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        check_output(Path(path), overwrite)
+        write_text(Path(path), dump_document(KIND, FORMAT, self.model_dump(mode="json")))
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        count = len(self.seats)
+        if not all(0 <= seat < count for event in self.events for seat in _seats_in(event)):
+            raise ValueError("an event names a seat that nobody has")
+        if not all(len(tally.totals) == len(tally.scores) == count for tally in self.rounds):
+            raise ValueError("a tally does not have one score for each seat")
+        for event in self.events:
+            if isinstance(event, Thrown | RolledOff) and event.rest.id not in {
+                path.id for path in event.paths
+            }:
+                raise ValueError("a thrown die has no path")
+        return self
+
+
+def _seats_in(event: Event) -> list[int]:
+    if isinstance(event, OrderSet | GameOver):
+        return event.order if isinstance(event, OrderSet) else event.winners
+    fields = [item for _, field in event for item in (field if isinstance(field, list) else [field])]
+    return [item.seat for item in (event, *fields) if isinstance(item, OfDie)]

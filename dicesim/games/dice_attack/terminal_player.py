@@ -1,0 +1,97 @@
+"""A person who plays by typing."""
+
+import re
+import sys
+from dataclasses import replace
+from typing import TextIO
+
+from dicesim.board import Board
+from dicesim.board.zones import zones_of
+from dicesim.core.errors import DicesimError, InputError, quoted
+from dicesim.core.units import MM
+from dicesim.games.dice_attack.players import Bot, Turn
+from dicesim.throwing import Aim
+from dicesim.throwing.hands import STYLES
+
+_HELP = """\
+  Type X,Y to aim at, in mm from the middle of the front edge, then the strength in m/s: 0,150 1.6
+  A strength alone keeps the aim, and "roll" or "flick" changes the style.
+  Enter takes the throw shown; q quits."""
+
+
+class TerminalPlayer:
+    """Asks on `screen`, and offers each person their last throw, or at first the adviser's."""
+
+    def __init__(self, adviser: Bot, screen: TextIO) -> None:
+        self._adviser, self._screen = adviser, screen
+        self._last: dict[tuple[str, Board], Aim] = {}
+
+    def aim(self, turn: Turn) -> Aim:
+        key = turn.seat.name, turn.board
+        if key not in self._last:
+            if not any(board == turn.board for _, board in self._last):
+                print(*_zones(turn.board), _HELP, sep="\n", file=self._screen)
+            self._last[key] = self._adviser.aim(turn)
+        offered = self._last[key]
+        shown = f"{offered.style} {offered.target[0] / MM:.0f},{offered.target[1] / MM:.0f} {offered.speed:g}"
+        while True:
+            answer = ask(
+                f"{turn.seat.name}, die {turn.game.turn.die + 1}: aim and strength [{shown}]", self._screen
+            )
+            if answer in ("?", "h", "help"):
+                print(*_zones(turn.board), _HELP, sep="\n", file=self._screen)
+                continue
+            try:
+                self._last[key] = parse_throw(answer, offered)
+                return self._last[key]
+            except InputError as error:
+                print(f"  Not thrown: {error}", file=self._screen)
+
+    def takes_reroll(self, turn: Turn) -> bool:
+        while True:
+            answer = ask(f"{turn.seat.name}, throw it again? [Y/n]", self._screen)
+            if answer in ("", "y", "yes", "n", "no"):
+                return not answer.startswith("n")
+            print("  Answer y or n.", file=self._screen)
+
+
+def ask(question: str, screen: TextIO) -> str:
+    print(f"  {question}: ", end="", file=screen, flush=True)
+    line = sys.stdin.readline()
+    if not (line and sys.stdin.isatty()):  # nothing has echoed the end of the line
+        print(file=screen)
+    answer = line.strip().lower()
+    if not line or answer in ("q", "quit"):
+        raise DicesimError(
+            "the game was left unfinished." if line else "the input ended before the game did."
+        )
+    return answer
+
+
+def parse_throw(text: str, offered: Aim) -> Aim:
+    """`offered`, changed by any of a style, X,Y and a strength."""
+    aim, numbers = offered, []
+    for word in re.findall(r"[^\s,]+", text):
+        if word in STYLES:
+            aim = aim if word == aim.style else replace(aim, style=STYLES[word], push=0.0, start=None)
+            continue
+        try:
+            numbers.append(float(word))
+        except ValueError:
+            raise InputError(f"{quoted(word)} is not a number, flick or roll.") from None
+    match numbers:
+        case []:
+            return aim
+        case [speed]:
+            return replace(aim, speed=speed)
+        case [x, y, speed]:
+            return replace(aim, target=(x * MM, y * MM), speed=speed)
+    raise InputError("give X,Y and a strength, such as 0,150 1.6, or a strength alone.")
+
+
+def _zones(board: Board) -> list[str]:
+    lines = []
+    for zone in zones_of(board):
+        left, near, right, far = (round(length / MM) for length in zone.outline.bounds)
+        lines.append(f"    {zone.name} x{zone.multiplier}: X {left} to {right}, Y {near} to {far}")
+    return [f"  The zones of {board.name}:", *lines]

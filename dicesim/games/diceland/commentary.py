@@ -1,0 +1,146 @@
+"""A game in words, and its map in letters."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from dicesim.games.diceland import rules
+from dicesim.games.diceland.actions import Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
+from dicesim.games.diceland.battlefield import Terrain
+from dicesim.games.diceland.loop import Step
+from dicesim.games.diceland.odds import Upshot, odds
+from dicesim.games.diceland.rules import Due, Ending, Game, Outcome
+
+# A seat's soldiers are told apart by their brackets, so that the map needs no colour.
+BRACKETS = (("(", ")"), ("[", "]"))
+_CELL = 5  # characters to half a tile
+_WORDS = {Terrain.PLAINS: "", Terrain.MOUNTAINS: "mount"}
+
+
+def tell(step: Step, names: Sequence[str]) -> str:
+    game, tiles = step.before, step.before.field.names
+    who = names[game.turn]
+    match step.action:
+        case Armies(faces):
+            rolled = (
+                f"{name} rolls {' '.join(map(str, sorted(each)[::-1]))}."
+                for name, each in zip(names, faces, strict=True)
+            )
+            sequel = (
+                "They are equal, so both roll again."
+                if step.after.due == Due.ARMIES
+                else f"{names[step.after.turn]} places first."
+            )
+            return " ".join([*rolled, sequel])
+        case Place(value, tile):
+            return f"{who} places a {value} on {tiles[tile]}."
+        case Attack(attackers, target):
+            soldiers = " and ".join(_soldier(game, tile) for tile in attackers)
+            return f"{who} attacks {_soldier(game, target)} with {soldiers}."
+        case Roll((roll,)) if game.doings.attack:
+            return f"{who} rolls {roll}. {_fight(step, game.doings.attack.attackers[0], roll)}"
+        case Roll(faces):
+            return f"{who} rolls {' and '.join(map(str, faces))}."
+        case Choose(attacker, roll):
+            return f"{who} takes the {roll} for {tiles[attacker]}. {_fight(step, attacker, roll)}"
+        case Move(start, end):
+            return f"{who} moves {tiles[start]} to {tiles[end]}."
+        case Heal(tile):
+            return f"{who}'s soldier in the town {tiles[tile]} heals to {step.after.values[tile]}."
+        case Stay():
+            return (
+                f"{who} does not move." if game.doings.attack else f"{who} has no attack, and does not move."
+            )
+    raise AssertionError(step.action)
+
+
+def aftermath(step: Step, names: Sequence[str]) -> str:
+    """What follows from a step that ends the placing, or the game."""
+    game = step.after
+    if game.due == Due.NOTHING:
+        winner, ending = rules.result(game)
+        (soldiers, total), (enemies, enemy_total) = game.strength(winner), game.strength(1 - winner)
+        how = {
+            Ending.WIPED_OUT: f"as {names[1 - winner]} has no soldiers left",
+            Ending.MORE_SOLDIERS: f"by {_count(soldiers)} to {enemies}",
+            Ending.HIGHER_TOTAL: f"with as many soldiers, by a total of {total} to {enemy_total}",
+            Ending.MOVED_SECOND: "with all else equal, for not having had the first turn",
+        }
+        stalled = "" if ending == Ending.WIPED_OUT else "Neither side can attack. "
+        return f"{stalled}{names[winner]} wins, {how[ending]}."
+    if step.before.due == Due.PLACE and game.due != Due.PLACE:
+        first = game.opening.moved_first
+        kept, other = (sum(game.opening.reserves[seat]) for seat in (first, 1 - first))
+        return f"{names[first]} has the first turn, with {kept} left over against {other}."
+    return ""
+
+
+def _count(soldiers: int) -> str:
+    return f"{soldiers} soldier{'s' * (soldiers != 1)}"
+
+
+def _soldier(game: Game, tile: int) -> str:
+    return f"the {game.values[tile]} on {game.field.names[tile]}"
+
+
+def _fight(step: Step, attacker: int, roll: int) -> str:
+    game, attack = step.before, step.before.doings.attack
+    assert attack
+    mine, theirs = game.values[attacker], game.values[attack.target]
+    outcome, left, defending = rules.combat(mine, theirs, roll)
+    here, there = game.field.names[attacker], game.field.names[attack.target]
+    fates = [f"{here} {_fate(left)}"] * (left != mine) + [f"{there} {_fate(defending)}"] * (
+        defending != theirs
+    )
+    if not defending:
+        fates.append(
+            "the mountains close" if game.field.mountains >> attack.target & 1 else f"{here} advances"
+        )
+    return f"{outcome.value.capitalize()}: {', '.join(fates)}."
+
+
+def _fate(value: int) -> str:
+    return f"drops to {value}" if value else "falls"
+
+
+def upshot_words(outcome: Outcome, attacker: int, defender: int) -> str:
+    return f"{outcome.value}: yours {attacker or 'falls'}, theirs {defender or 'falls'}"
+
+
+def odds_in_words(game: Game, attack: Attack) -> list[tuple[str, float]]:
+    """What would be left of the two who fight, from the best end to the worst."""
+    table = _odds(game, attack)
+    rows: dict[str, float] = {}
+    for each in sorted(table, key=lambda each: (each.defender, each.attacker_was - each.attacker)):
+        words = upshot_words(each.outcome, each.attacker, each.defender)
+        rows[words] = rows.get(words, 0) + float(table[each])
+    return list(rows.items())
+
+
+def odds_in_brief(game: Game, attack: Attack) -> list[float]:
+    """The chances that the defender falls, that it is only hurt, and that the attack is repelled."""
+    chances = [0.0, 0.0, 0.0]
+    for each, chance in _odds(game, attack).items():
+        chances[2 if each.outcome == Outcome.REPELLED else bool(each.defender)] += float(chance)
+    return chances
+
+
+def _odds(game: Game, attack: Attack) -> dict[Upshot, Fraction]:
+    return odds(tuple(game.values[tile] for tile in attack.attackers), game.values[attack.target])
+
+
+def draw(game: Game, names: Sequence[str]) -> str:
+    """Each tile has its name and terrain over its soldier."""
+    field = game.field
+    lines = [""] * (3 * field.cells[-1][0] + 2)
+    for tile, ((row, column), terrain) in enumerate(zip(field.cells, field.terrain, strict=True)):
+        left, right = BRACKETS[game.tiles_of(1) >> tile & 1]
+        soldier = f"{left}{game.values[tile]}{right}" if game.values[tile] else " . "
+        title = f"{field.names[tile]} {_WORDS.get(terrain, terrain.name.lower())}".strip()
+        for line, text in enumerate((title, soldier), start=3 * row):
+            lines[line] = lines[line].ljust(_CELL * column) + text.center(2 * _CELL - 1)
+    sides = [
+        f"{left}{right} {name}: {_count(soldiers)}, total {total}"
+        for seat, ((left, right), name) in enumerate(zip(BRACKETS, names, strict=True))
+        for soldiers, total in [game.strength(seat)]
+    ]
+    return "\n".join([*(f"  {line}".rstrip() for line in lines), "", f"  {'    '.join(sides)}"])

@@ -1,0 +1,61 @@
+"""Who makes the choices, and the two simple bots."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Protocol
+
+from dicesim.games.diceland import rules
+from dicesim.games.diceland.actions import Action, Attack, Place
+from dicesim.games.diceland.battlefield import members
+from dicesim.games.diceland.odds import HEAD, expected_gain
+from dicesim.games.diceland.rules import Due, Game
+
+WIN = 1000.0
+
+
+class Player(Protocol):
+    def choose(self, game: Game, choices: Sequence[Action]) -> Action: ...
+
+
+class RandomBot:
+    def __init__(self, random: Random) -> None:
+        self._random = random.random
+
+    def choose(self, game: Game, choices: Sequence[Action]) -> Action:
+        return choices[int(self._random() * len(choices))]
+
+
+class GreedyBot:
+    """Takes the best expected result of this one turn. It puts its highest die where it attacks best."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random.random
+
+    def choose(self, game: Game, choices: Sequence[Action]) -> Action:
+        if game.due == Due.MOVE:  # it stays, which is listed first, unless a move gains something
+            return max(choices, key=lambda choice: _result(game, choice))
+        return max(choices, key=lambda choice: (_result(game, choice), self._random()))
+
+
+def material(game: Game, seat: int) -> float:
+    """The worth of a seat's soldiers less that of the other's, or the win."""
+    if game.due == Due.NOTHING:
+        return WIN if rules.result(game)[0] == seat else -WIN
+    (soldiers, total), (enemies, enemy_total) = game.strength(seat), game.strength(1 - seat)
+    return HEAD * (soldiers - enemies) + total - enemy_total
+
+
+def attack_gain(game: Game, attack: Attack) -> float:
+    values = game.values
+    return expected_gain(tuple([values[tile] for tile in attack.attackers]), values[attack.target])
+
+
+def _result(game: Game, choice: Action) -> float:
+    if isinstance(choice, Attack):
+        return attack_gain(game, choice)
+    if isinstance(choice, Place):
+        enemies = members(game.field.around[choice.tile] & game.foe)
+        gains = (expected_gain((choice.value,), game.values[tile]) for tile in enemies)
+        return 100 * choice.value + max(gains, default=0)
+    after = rules.apply(game, choice)
+    return material(after, game.turn) + (after.due == Due.HEAL and after.turn == game.turn)

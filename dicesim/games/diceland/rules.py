@@ -1,0 +1,353 @@
+"""The rules of Diceland. `apply` takes a game and an action, and returns a new game."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+from functools import cache
+from typing import Any, NamedTuple
+
+from dicesim.core.errors import IllegalMoveError
+from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
+from dicesim.games.diceland.battlefield import Battlefield, members
+
+FACES = (1, 2, 3, 4, 5, 6)
+TOP = FACES[-1]
+SPARE_DICE = 2
+
+
+class Due:
+    """What a game is waiting for. These are plain strings, as an Enum's members are slow to look up."""
+
+    ARMIES = "the armies to be rolled"
+    PLACE = "a die to be placed"
+    ATTACK = "an attack"
+    ROLL = "the attack's roll"
+    CHOICE = "a roll and a soldier to be chosen"
+    MOVE = "a move, or none"
+    HEAL = "a soldier in a town to be healed"
+    NOTHING = "nothing, as it is over"
+
+
+class Outcome(Enum):
+    REPELLED = "repelled"
+    PERFECT = "perfect"
+    CASUALTIES = "casualties"
+
+
+class Ending(Enum):
+    """Why the winner won."""
+
+    WIPED_OUT = "wiped out"
+    MORE_SOLDIERS = "more soldiers"
+    HIGHER_TOTAL = "higher total"
+    MOVED_SECOND = "moved second"
+
+
+class Opening(NamedTuple):
+    """What is settled before the first turn."""
+
+    field: Battlefield
+    reserves: tuple[tuple[int, ...], ...] = ((), ())  # each seat's dice that are not placed, highest first
+    placed_first: int = 0
+    moved_first: int = 0
+
+
+class Doings(NamedTuple):
+    """What has been done in this turn."""
+
+    attack: Attack | None = None
+    rolls: tuple[int, ...] = ()
+    busy: int = 0  # the tiles of soldiers who have attacked or moved
+    advanced: int = 0
+
+
+class Game(NamedTuple):
+    opening: Opening
+    due: str
+    turn: int  # a seat, 0 or 1
+    values: tuple[int, ...]  # of the soldier on each tile; 0 for none
+    own: int = 0  # the tiles of the seat whose turn it is
+    foe: int = 0
+    quiet: int = 0  # turns in a row that had no attack
+    doings: Doings = Doings()
+
+    @property
+    def field(self) -> Battlefield:
+        return self.opening.field
+
+    def tiles_of(self, seat: int) -> int:
+        return self.own if seat == self.turn else self.foe
+
+    def strength(self, seat: int) -> tuple[int, int]:
+        """Its soldiers, and their total value."""
+        tiles = members(self.tiles_of(seat))
+        return len(tiles), sum([self.values[tile] for tile in tiles])
+
+
+_IDLE, STAY = Doings(), Stay()
+# There are few actions, and listing them is most of a game's work, so each is made once.
+_attack, _move, _place = cache(Attack), cache(Move), cache(Place)
+
+
+def new_game(field: Battlefield) -> Game:
+    return Game(Opening(field), Due.ARMIES, 0, (0,) * len(field))
+
+
+def army_size(field: Battlefield) -> int:
+    return len(field) // 2 + SPARE_DICE
+
+
+def combat(attacker: int, defender: int, roll: int) -> tuple[Outcome, int, int]:
+    """The outcome, and what is left of each soldier."""
+    if roll > attacker:
+        return Outcome.REPELLED, attacker - 1, defender
+    return Outcome.PERFECT if roll == attacker else Outcome.CASUALTIES, roll, max(0, defender - roll)
+
+
+def result(game: Game) -> tuple[int, Ending]:
+    """The seat that has won, or that would if the game ended now."""
+    (soldiers, total), (other_soldiers, other_total) = game.strength(0), game.strength(1)
+    if soldiers != other_soldiers:
+        ending = Ending.MORE_SOLDIERS if soldiers and other_soldiers else Ending.WIPED_OUT
+        return int(other_soldiers > soldiers), ending
+    if total != other_total:
+        return int(other_total > total), Ending.HIGHER_TOTAL
+    return 1 - game.opening.moved_first, Ending.MOVED_SECOND
+
+
+def choices(game: Game) -> Sequence[Action]:
+    """What the seat whose turn it is may do. Empty when it is for the dice to say, or the game is over."""
+    due, field = game.due, game.opening.field
+    if due == Due.ATTACK:
+        return attacks(field, game.own, game.foe)
+    if due == Due.MOVE:
+        vacant = field.everywhere & ~(game.own | game.foe | field.mountains)
+        starts = _free_to_move(field, game.own, game.foe, game.doings)
+        return [
+            STAY,
+            *[_move(start, end) for start in starts for end in members(field.around[start] & vacant)],
+        ]
+    if due == Due.PLACE:
+        empty = members(field.everywhere & ~(game.own | game.foe))
+        return [
+            _place(value, tile) for value in dict.fromkeys(game.opening.reserves[game.turn]) for tile in empty
+        ]
+    if due == Due.HEAL:
+        return [Heal(tile) for tile in _wounded(field, game.values, game.own, game.doings)]
+    if due == Due.CHOICE and (attack := game.doings.attack):
+        return [Choose(tile, roll) for tile in attack.attackers for roll in dict.fromkeys(game.doings.rolls)]
+    return []
+
+
+def attacks(field: Battlefield, own: int, foe: int) -> list[Attack]:
+    found, around = [], field.around
+    for target in members(foe):
+        if beside := around[target] & own:
+            is_exposed = beside & (beside - 1) and not field.high_ground >> target & 1
+            for first in members(beside):
+                found.append(_attack((first,), target))
+                if is_exposed and (allies := (around[first] & beside) >> first << first):
+                    found += [_attack((first, second), target) for second in members(allies)]
+    return found
+
+
+def apply(game: Game, action: Action) -> Game:
+    due, act = _ACTS[type(action)]
+    if game.due != due:
+        reason = " An attack is compulsory when any is possible." * (game.due == Due.ATTACK)
+        raise IllegalMoveError(f"the game is waiting for {game.due}, not for {due}.{reason}")
+    return act(game, action)
+
+
+def _armies(game: Game, armies: Armies) -> Game:
+    """Whoever has more 6s places first, then more 5s, and so on. If all are equal, both roll again."""
+    for faces in armies.faces:
+        _check_dice(faces, army_size(game.field))
+    first, second = (tuple(sorted(faces, reverse=True)) for faces in armies.faces)
+    if first == second:
+        return game
+    placer = int(second > first)
+    return Game(Opening(game.field, (first, second), placer), Due.PLACE, placer, game.values)
+
+
+def _placed(game: Game, place: Place) -> Game:
+    (field, reserves, placed_first, _), _, turn, values, own, foe, _, _ = game
+    value, tile = place.value, place.tile
+    if not 0 <= tile < len(values) or values[tile]:
+        raise IllegalMoveError(f"{_name(game, tile)} is taken. Choose an empty tile.")
+    if value not in (dice := reserves[turn]):
+        raise IllegalMoveError(f"there is no {value} left to place. Choose from {' '.join(map(str, dice))}.")
+    left = dice[: dice.index(value)] + dice[dice.index(value) + 1 :]
+    reserves = (reserves[0], left) if turn else (left, reserves[1])
+    values, own = (*values[:tile], value, *values[tile + 1 :]), own | 1 << tile
+    if own | foe != field.everywhere:
+        return Game(Opening(field, reserves, placed_first), Due.PLACE, 1 - turn, values, foe, own)
+    sums = sum(reserves[0]), sum(reserves[1])
+    first = 1 - placed_first if sums[0] == sums[1] else int(sums[1] > sums[0])
+    own, foe = (own, foe) if first == turn else (foe, own)
+    return _begin_turn(Opening(field, reserves, placed_first, first), first, values, own, foe, 0)
+
+
+def _attacked(game: Game, attack: Attack) -> Game:
+    opening, _, turn, values, own, foe, _, _ = game
+    attackers, target, field = attack.attackers, attack.target, opening.field
+    if target < 0 or not foe >> target & 1:
+        raise IllegalMoveError(f"there is no enemy on {_name(game, target)}.")
+    for tile in attackers:
+        if tile < 0 or not own >> tile & 1:
+            raise IllegalMoveError(f"you have no soldier on {_name(game, tile)}.")
+        if not field.around[tile] >> target & 1:
+            raise IllegalMoveError(f"{_name(game, tile)} is not next to {_name(game, target)}.")
+    if len(attackers) != 1:
+        if len(attackers) != 2 or not field.around[attackers[0]] >> attackers[1] & 1:
+            raise IllegalMoveError("a combined attack takes two soldiers, who are next to each other.")
+        if field.high_ground >> target & 1:
+            where = field.terrain[target].name.lower()
+            raise IllegalMoveError(f"{_name(game, target)} is in the {where}, safe from a combined attack.")
+    return Game(opening, Due.ROLL, turn, values, own, foe, 0, Doings(attack))
+
+
+def _rolled(game: Game, roll: Roll) -> Game:
+    attack = game.doings.attack
+    assert attack
+    _check_dice(roll.faces, len(attack.attackers))
+    if len(attack.attackers) == 1:
+        return _fought(game, attack, attack.attackers[0], roll.faces[0])
+    return Game(
+        game.opening, Due.CHOICE, game.turn, game.values, game.own, game.foe, 0, Doings(attack, roll.faces)
+    )
+
+
+def _chosen(game: Game, choice: Choose) -> Game:
+    attack, rolls, _, _ = game.doings
+    assert attack
+    if choice.attacker not in attack.attackers:
+        raise IllegalMoveError(f"{_name(game, choice.attacker)} is not in this attack.")
+    if choice.roll not in rolls:
+        raise IllegalMoveError(f"neither die shows {choice.roll}. Choose {rolls[0]} or {rolls[1]}.")
+    return _fought(game, attack, choice.attacker, choice.roll)
+
+
+def _fought(game: Game, attack: Attack, attacker: int, roll: int) -> Game:
+    opening, _, turn, before, own, foe, _, _ = game
+    values, target, advanced = list(before), attack.target, 0
+    _, values[attacker], values[target] = combat(values[attacker], values[target], roll)
+    if not values[attacker]:
+        own ^= 1 << attacker
+    elif not values[target]:
+        foe ^= 1 << target
+        if not opening.field.mountains >> target & 1:
+            values[target], values[attacker], advanced = values[attacker], 0, 1 << target
+            own ^= 1 << attacker | advanced
+    if not (own and foe):
+        return Game(opening, Due.NOTHING, turn, tuple(values), own, foe)
+    busy = (1 << attack.attackers[0] | 1 << attack.attackers[-1] | advanced) & own
+    return _offer_move(opening, turn, tuple(values), own, foe, 0, Doings(attack, (), busy, advanced))
+
+
+def _moved(game: Game, move: Move) -> Game:
+    opening, _, turn, before, own, foe, quiet, (attack, _, busy, advanced) = game
+    start, end, field = move.start, move.end, opening.field
+    if start < 0 or not own >> start & 1:
+        raise IllegalMoveError(f"you have no soldier on {_name(game, start)}.")
+    if advanced >> start & 1:
+        raise IllegalMoveError(f"the soldier on {_name(game, start)} has just advanced, and may not move.")
+    if field.around[start] & foe and not field.forests >> start & 1:
+        raise IllegalMoveError(
+            f"the soldier on {_name(game, start)} is next to an enemy, and not in a forest."
+        )
+    if end < 0 or not field.around[start] >> end & 1 or before[end]:
+        raise IllegalMoveError(f"{_name(game, end)} is not an empty tile next to {_name(game, start)}.")
+    if field.mountains >> end & 1:
+        raise IllegalMoveError(f"{_name(game, end)} is in the mountains, which are closed once empty.")
+    values = list(before)
+    values[end], values[start] = values[start], 0
+    doings = Doings(attack, (), busy | 1 << end, advanced)
+    return _offer_healing(opening, turn, tuple(values), own ^ (1 << start | 1 << end), foe, quiet, doings)
+
+
+def _stayed(game: Game, _stay: Stay) -> Game:
+    opening, _, turn, values, own, foe, quiet, doings = game
+    return _offer_healing(opening, turn, values, own, foe, quiet, doings)
+
+
+def _healed(game: Game, heal: Heal) -> Game:
+    opening, _, turn, before, own, foe, quiet, doings = game
+    if heal.tile not in _wounded(opening.field, before, own, doings):
+        who = f"one of your soldiers in a town, below {TOP}, who has neither attacked nor moved"
+        raise IllegalMoveError(f"{_name(game, heal.tile)} cannot heal. Choose {who}.")
+    values = list(before)
+    values[heal.tile] += 1
+    return _end_turn(opening, turn, tuple(values), own, foe, quiet, doings)
+
+
+def _begin_turn(opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int) -> Game:
+    if in_contact(opening.field, own, foe):
+        return Game(opening, Due.ATTACK, turn, values, own, foe, quiet)
+    if quiet >= 2:
+        return Game(opening, Due.NOTHING, turn, values, own, foe, quiet)
+    return _offer_move(opening, turn, values, own, foe, quiet, _IDLE)
+
+
+def _offer_move(
+    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int, doings: Doings
+) -> Game:
+    field = opening.field
+    vacant = field.everywhere & ~(own | foe | field.mountains)
+    for tile in _free_to_move(field, own, foe, doings) if vacant else ():
+        if field.around[tile] & vacant:
+            return Game(opening, Due.MOVE, turn, values, own, foe, quiet, doings)
+    return _offer_healing(opening, turn, values, own, foe, quiet, doings)
+
+
+def _offer_healing(
+    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int, doings: Doings
+) -> Game:
+    if own & opening.field.towns and _wounded(opening.field, values, own, doings):
+        return Game(opening, Due.HEAL, turn, values, own, foe, quiet, doings)
+    return _end_turn(opening, turn, values, own, foe, quiet, doings)
+
+
+def _end_turn(
+    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int, doings: Doings
+) -> Game:
+    return _begin_turn(opening, 1 - turn, values, foe, own, 0 if doings.attack else quiet + 1)
+
+
+def in_contact(field: Battlefield, own: int, foe: int) -> bool:
+    around = field.around
+    for tile in members(own):  # noqa: SIM110, as any() costs twice as much
+        if around[tile] & foe:
+            return True
+    return False
+
+
+def _free_to_move(field: Battlefield, own: int, foe: int, doings: Doings) -> list[int]:
+    around, forests = field.around, field.forests
+    return [tile for tile in members(own & ~doings.advanced) if not around[tile] & foe or forests >> tile & 1]
+
+
+def _wounded(field: Battlefield, values: tuple[int, ...], own: int, doings: Doings) -> list[int]:
+    return [tile for tile in members(own & field.towns & ~doings.busy) if values[tile] < TOP]
+
+
+def _check_dice(faces: Sequence[int], count: int) -> None:
+    if len(faces) != count or min(faces) < 1 or max(faces) > TOP:
+        raise IllegalMoveError(f"this takes {count} of the faces from 1 to {TOP}, not {list(faces)}.")
+
+
+def _name(game: Game, tile: int) -> str:
+    if not 0 <= tile < len(game.values):
+        raise IllegalMoveError(f"there is no tile {tile}. They run from 0 to {len(game.values) - 1}.")
+    return game.field.names[tile]
+
+
+_ACTS: dict[type, tuple[str, Callable[[Game, Any], Game]]] = {
+    Armies: (Due.ARMIES, _armies),
+    Place: (Due.PLACE, _placed),
+    Attack: (Due.ATTACK, _attacked),
+    Roll: (Due.ROLL, _rolled),
+    Choose: (Due.CHOICE, _chosen),
+    Move: (Due.MOVE, _moved),
+    Stay: (Due.MOVE, _stayed),
+    Heal: (Due.HEAL, _healed),
+}

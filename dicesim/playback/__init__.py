@@ -1,0 +1,1 @@
+"""What the viewer plays, as plain data with no OpenGL: clips, timelines, frames and cameras."""

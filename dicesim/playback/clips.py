@@ -1,0 +1,134 @@
+"""What a show hands to the theatre: clips to play, and questions for a person."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from dicesim.board import Board
+from dicesim.core.arrays import Track
+from dicesim.games.diceland.actions import Action
+from dicesim.games.diceland.rules import Game
+from dicesim.games.seats import Seat
+from dicesim.playback.frame import Heat, Label, Lit, Panel, PosedDie, Shares
+from dicesim.throwing import Aim
+
+# Seconds to find the die before it is thrown, and to read its label afterwards.
+LEAD, HOLD = 0.6, 1.3
+ASSEMBLY = 2.0
+
+
+class Notes(NamedTuple):
+    """The words and the light that go with the dice."""
+
+    panel: Panel
+    caption: str = ""
+    label: Label | None = None
+    lit: Lit = ()
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A pause of `lead`, the dice's motion, and a pause of `hold` with the result."""
+
+    board: int  # an index into the show's boards
+    dice: tuple[tuple[str, Track], ...]  # each with its colour
+    during: Notes
+    after: Notes
+    lead: float = 0.0
+    hold: float = 0.0
+    thrown: int | None = None  # an index into `dice`
+    can_replay: bool = False  # as a throw, though no one die is followed
+    assembles: bool = False  # the board is put together during the lead
+    is_poster: bool = False  # its end is the picture that sums up the show
+
+    @cached_property
+    def stops_at(self) -> float:
+        return self.lead + max((float(track.times[-1]) for _, track in self.dice), default=0.0)
+
+    @property
+    def duration(self) -> float:
+        return self.stops_at + self.hold
+
+    def notes_at(self, time: float) -> Notes:
+        return self.after if time >= self.stops_at else self.during
+
+    def dice_at(self, time: float) -> tuple[PosedDie, ...]:
+        moment, posed = np.array([time - self.lead]), []
+        for color, track in self.dice:
+            position, orientation = track.at(moment) if moment[0] < track.times[-1] else track.end
+            posed.append(PosedDie(color, position[0], orientation[0]))
+        return tuple(posed)
+
+    def assembled_at(self, time: float) -> float:
+        return min(1.0, time / ASSEMBLY) if self.assembles else 1.0
+
+
+class AimQuestion(NamedTuple):
+    """Answered with an Aim."""
+
+    name: str
+    color: str
+    advice: Aim
+
+
+class RerollQuestion(NamedTuple):
+    """Answered with True to throw again."""
+
+    name: str
+
+
+class ChoiceQuestion(NamedTuple):
+    """Answered with an action of Diceland."""
+
+    name: str
+    game: Game
+    seats: tuple[Seat, ...]
+
+
+class NewBoard(NamedTuple):
+    """The show's one board has changed, and every clip before `opening` is out of date."""
+
+    board: Board
+    opening: Clip
+
+
+class Findings(NamedTuple):
+    """What is known of the board so far. It is shown at once, over whichever clip is playing."""
+
+    heat: Heat | None = None
+    shares: Shares | None = None
+    notice: str = ""
+
+
+class Stage(Protocol):
+    """Where a show sends what it makes."""
+
+    def present(self, clip: Clip) -> None: ...
+
+    def is_busy(self) -> bool:
+        """Whether `present` would have to wait."""
+
+    def post(self, news: NewBoard | Findings) -> None: ...
+
+    def ask_aim(self, question: AimQuestion) -> Aim: ...
+
+    def ask_reroll(self, question: RerollQuestion) -> bool: ...
+
+    def ask_choice(self, question: ChoiceQuestion) -> Action: ...
+
+    def progress(self, task: str, done: int, total: int) -> None: ...
+
+
+class Show(Protocol):
+    """It must pickle, as it is performed in another process."""
+
+    @property
+    def boards(self) -> tuple[Board, ...]: ...
+
+    def perform(self, stage: Stage) -> None: ...
+
+
+def assembly(board: int, notes: Notes) -> Clip:
+    return Clip(board, (), notes, notes, lead=ASSEMBLY, hold=0.3, assembles=True)

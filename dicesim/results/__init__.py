@@ -1,0 +1,1 @@
+"""Opening, comparing and reporting a result of any kind."""

@@ -1,0 +1,48 @@
+"""One page about anything that dicesim measures."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dicesim.core.errors import InputError
+from dicesim.core.files import PathLike
+from dicesim.games.diceland.match import DicelandMatch
+from dicesim.reports.pages import check_page_output, write_page
+from dicesim.results.comparison import Study, as_study
+from dicesim.runs.report import campaign_page, comparison_page, match_page, run_page
+from dicesim.runs.run import Run, kept_rows
+
+if TYPE_CHECKING:
+    from dicesim.tuning.sweeps import Sweep
+    from dicesim.tuning.tuner import Tuning
+
+
+def report(
+    study: "Study | Tuning | Sweep | PathLike",
+    out: PathLike,
+    *,
+    against: Study | PathLike | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write one HTML page about a study. With a second run or match, it shows how `against` differs."""
+    check_page_output(Path(out), overwrite)
+    if isinstance(study, Study | str | os.PathLike):
+        study = as_study(study)
+        kept_rows(study.columns)
+        if against is not None:
+            page = comparison_page(study, as_study(against))
+        elif isinstance(study, DicelandMatch):
+            page = campaign_page(study)
+        else:
+            page = run_page(study) if isinstance(study, Run) else match_page(study)
+    elif against is not None:
+        raise InputError("only runs and matches can be compared. Leave out `against`.")
+    else:  # only these wait for Optuna to load
+        from dicesim.tuning.report import sweep_page, tuning_page
+        from dicesim.tuning.sweeps import Sweep
+        from dicesim.tuning.tuner import Tuning
+
+        if not isinstance(study, Tuning | Sweep):
+            raise InputError(f"a {type(study).__name__} has no report. Give a run, match, tuning or sweep.")
+        page = tuning_page(study) if isinstance(study, Tuning) else sweep_page(study)
+    write_page(Path(out), page)

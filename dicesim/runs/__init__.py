@@ -1,0 +1,1 @@
+"""Runs: batches of single throws, with their summary and report."""

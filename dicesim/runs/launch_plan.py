@@ -1,0 +1,137 @@
+"""From what a user asks of a hand to every launch that it will make."""
+
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from dicesim.board import Board, BoardLike, load_board
+from dicesim.core.arrays import Launches, to_mm
+from dicesim.core.errors import InputError, look_up, quoted
+from dicesim.core.progress import Progress
+from dicesim.core.seeds import Stream, choose_seed, uniform_rows
+from dicesim.physics import Physics
+from dicesim.runs.run import Thrower
+from dicesim.throwing import HANDS, Aim, Aims, Hand, Style, Wish, find_aim, launch_each
+from dicesim.throwing.aim_search import FULL, Effort
+from dicesim.throwing.hands import check_lengths, check_speed
+from dicesim.throwing.launches import check_push, check_start
+
+# A number, or a range from which each throw draws its own.
+Span = float | tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Throws as they were asked for, checked. The aim may still have to be found."""
+
+    board: Board
+    hand: Hand
+    scatter: float
+    wish: Wish
+    speeds: tuple[float, float] | None
+    seed: int
+    physics: Physics
+    spread: tuple[float, float] = (0.0, 0.0)  # of the target, either side of the wish's
+
+    @classmethod
+    def of(
+        cls,
+        board: BoardLike,
+        hand: str = "steady",
+        style: Style | None = None,
+        aim: tuple[Span, Span] | None = None,
+        speed: Span | None = None,
+        push: float | None = None,
+        scatter: float = 1.0,
+        seed: int | None = None,
+        accuracy: str = "normal",
+        engine: str | None = None,
+        start: tuple[float, float] | None = None,
+    ) -> Self:
+        board, speeds, middle = load_board(board), None, None
+        if speed is not None:
+            low, high = _ends(speed)
+            speeds, middle = (check_speed(low), check_speed(high)), (low + high) / 2
+        target, spread = None, (0.0, 0.0)
+        if aim is not None:
+            if isinstance(aim, str) or not isinstance(aim, Sized) or len(aim) != 2:
+                raise InputError(f"the aim {quoted(aim)} is not a point. Give (x, y), in metres.")
+            (left, right), (near, far) = map(_ends, aim)
+            check_lengths(left, right, near, far)
+            target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
+        wish = Wish(style, target, middle, push, None if start is None else _point(start))
+        check_start(board, wish.start)
+        check_push(board, push or 0)
+        thrower = look_up("hand", hand, HANDS).scaled(scatter)
+        return cls(
+            board,
+            thrower,
+            scatter,
+            wish,
+            speeds,
+            choose_seed(seed),
+            Physics.of(engine, accuracy),
+            spread,
+        )
+
+    def plan(self, progress: Progress, effort: Effort = FULL) -> "Plan":
+        aim = find_aim(self.board, self.hand, self.wish, progress, effort)
+        return Plan(self, aim, self.speeds or (aim.speed, aim.speed))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is needed to make any throw from its index."""
+
+    request: Request
+    aim: Aim
+    speeds: tuple[float, float]
+
+    def aims(self, indices: Sequence[int]) -> Aims:
+        request, (low, high) = self.request, self.speeds
+        aims = Aims.repeated(request.board, replace(self.aim, speed=low), len(indices))
+        if any(request.spread):
+            shares = 2 * uniform_rows(request.seed, Stream.TARGET, indices, 2) - 1
+            aims = replace(aims, target=np.round(aims.target + shares * request.spread, 6))
+        if low != high:
+            shares = uniform_rows(request.seed, Stream.SPEED, indices, 1)[:, 0]
+            aims = replace(aims, speed=np.maximum(low, np.round(low + shares * (high - low), 6)))
+        return aims
+
+    def launches(self, indices: Sequence[int]) -> Launches:
+        request = self.request
+        return launch_each(request.board, self.aims(indices), request.hand, request.seed, indices)
+
+    def thrower(self) -> Thrower:
+        x, y, push = to_mm(np.array([*self.aim.target, self.aim.push])).tolist()
+        hand, scatter = self.request.hand.name, self.request.scatter
+        return Thrower(
+            hand=hand,
+            scatter=scatter,
+            style=self.aim.style,
+            aim_mm=(x, y),
+            speed_m_s=self.speeds,
+            push_mm=push,
+            start_mm=self.aim.start and to_mm(np.array(self.aim.start)).tolist(),
+            aim_spread_mm=to_mm(np.array(self.request.spread)).tolist(),
+        )
+
+
+def _point(start: tuple[float, float]) -> tuple[float, float]:
+    try:
+        x, y = np.array(start, dtype=float).reshape(2).tolist()
+    except (ValueError, TypeError):
+        raise InputError(f"the start {quoted(start)} is not a point. Give (x, y), in metres.") from None
+    return x, y
+
+
+def _ends(span: Span) -> list[float]:
+    try:
+        ends: list[float] = sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{quoted(span)} is not a number or a range. Give a number, or (low, high)."
+        ) from None
+    return ends

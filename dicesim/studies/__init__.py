@@ -1,1 +1,0 @@
-"""Batches of throws, their statistics, and stored runs."""

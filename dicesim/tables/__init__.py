@@ -1,0 +1,1 @@
+"""Tables of throws and games: their columns, and CSV and Parquet files."""

@@ -1,0 +1,135 @@
+"""The report of a tuning, and of a sweep."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dicesim.reports import board_plans
+from dicesim.reports.charts import error_bars
+from dicesim.reports.figures import FAINT, INK, SERIES, percent, shortened, styled
+from dicesim.reports.pages import Page, Picture, Section, Stack
+from dicesim.reports.text_tables import Grid
+from dicesim.runs.report import landings
+from dicesim.tuning import text_tables
+from dicesim.tuning.goals import form_of, goals_of, is_share
+from dicesim.tuning.param_effects import swings
+from dicesim.tuning.sweeps import Sweep
+from dicesim.tuning.tuner import Tuning
+
+_MOST_PANELS = 12
+
+
+def tuning_page(tuning: Tuning) -> Page:
+    boards = {"Before": tuning.original, "After": tuning.board}
+    thrown = dict(zip(boards, zip(boards.values(), tuning.throws, strict=True), strict=True))
+    sections = [
+        Section(
+            "Goals",
+            [
+                grid
+                for grid in (text_tables.goals_grid(tuning), text_tables.engines_grid(tuning))
+                if grid.rows
+            ],
+        ),
+        Section(
+            "What changed",
+            [text_tables.params_grid(tuning), *[text_tables.match_grid(tuning)] * bool(tuning.match)],
+        ),
+        Section(
+            "The two boards",
+            [Picture.of(board_plans.plan(board), f"{side}.") for side, board in boards.items()],
+        ),
+        Section("Where dice stopped", landings(thrown)),
+        _influence(tuning),
+    ]
+    return Page(
+        f"Tuning {tuning.board.name}",
+        [text_tables.verdict_line(tuning), text_tables.search_line(tuning)],
+        [],
+        sections,
+    )
+
+
+def _influence(tuning: Tuning) -> Section:
+    title = "Which params mattered"
+    tried = Picture.of(_candidates(tuning), "Each candidate that could be built. The star is the winner.")
+    moved = {goal: swings(tuning.candidates, goal.measure) for goal in tuning.goals}
+    if not all(moved.values()):
+        return Section(title, [tried], "Too few candidates were tried to weigh the params. Try --sweep.")
+    weight = {
+        name: math.hypot(*(each[name] / goal.tolerance(goal.low) for goal, each in moved.items()))
+        for name in tuning.params
+    }
+    total = sum(weight.values()) or 1
+    rows = [
+        (
+            name,
+            f"{weight[name] / total:.0%}",
+            *(f"{each[name]:{form_of(g.measure)}}" for g, each in moved.items()),
+        )
+        for name in sorted(weight, key=lambda name: -weight[name])
+    ]
+    grid = Grid(("Param", "Weight", *(goal.measure for goal in moved)), rows)
+    note = (
+        "How far each param moved each measure, over the values tried. It is a rough fit to the candidates."
+    )
+    return Section(title, [Stack([grid, tried])], note)
+
+
+def _panels(count: int, columns: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = Figure(figsize=(0.6 + 2.7 * columns, 0.3 + 2.2 * rows))
+    every = figure.subplots(rows, columns, squeeze=False, sharey=sharey).ravel().tolist()
+    for spare in every[count:]:
+        spare.remove()
+    return figure, every[:count]
+
+
+@styled()
+def _candidates(tuning: Tuning) -> Figure:
+    names, tried = list(tuning.params)[:_MOST_PANELS], [each for each in tuning.candidates if each.throws]
+    figure, panels = _panels(len(names), 3, sharey=True)
+    winner = next(each for each in tried if each.values == tuning.params)
+    colors = [SERIES[0] if each.fate == "judged" else FAINT for each in tried]
+    for name, axes in zip(names, panels, strict=True):
+        axes.scatter(
+            [each.values[name] for each in tried], np.array([each.cost for each in tried]), 12, colors
+        )
+        axes.scatter([winner.values[name]], [winner.cost or 0], 130, SERIES[1], marker="*")
+        axes.set(xlabel=shortened(name))
+    figure.supylabel("Distance from the goals", fontsize=10)
+    return figure
+
+
+def sweep_page(sweep: Sweep) -> Page:
+    picture = Picture.of(
+        sweep_chart(sweep), "A green band is a goal, and the dotted line is the file's value."
+    )
+    sections = [Section("Measures", [picture]), Section("Figures", [text_tables.sweep_grid(sweep)])]
+    lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *text_tables.impossible_lines(sweep)]
+    return Page(f"{sweep.board.name}: {sweep.param}", lines, [], sections)
+
+
+@styled()
+def sweep_chart(sweep: Sweep) -> Figure:
+    goals = {goal.measure: goal for goal in goals_of(sweep.board)}
+    names = sorted(next(iter(sweep.measured.values())), key=lambda name: name not in goals)[:_MOST_PANELS]
+    figure, panels = _panels(len(names), 3)
+    for name, axes in zip(names, panels, strict=True):
+        values, errors = error_bars([found[name] for found in sweep.measured.values()])
+        axes.errorbar(list(sweep.measured), values, errors, fmt="o-", ms=3, color=SERIES[0])
+        axes.axvline(sweep.board.ranges[sweep.param].value, color=INK, ls=":", lw=1)
+        axes.set(title=shortened(name), xlabel=shortened(sweep.param))
+        if name in goals:
+            low, high = goals[name].bounds
+            bottom, top = axes.get_ylim()
+            axes.axhspan(low, high, color="#009e73", alpha=0.15, lw=0)
+            # Enough of the band to see where it begins, and no more.
+            room = (top - bottom) / 10
+            axes.set_ylim(min(bottom, high - room), max(top, low + room))
+        if is_share(name):
+            axes.yaxis.set_major_formatter(percent)
+    return figure

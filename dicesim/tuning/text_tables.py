@@ -1,0 +1,87 @@
+"""A tuning or a sweep as tables of words, which the terminal and the reports both show."""
+
+from collections import Counter
+
+from dicesim.reports.text_tables import Grid
+from dicesim.tuning.goals import form_of
+from dicesim.tuning.search import AT_THE_LIMIT, TIME_IS_UP
+from dicesim.tuning.sweeps import Sweep
+from dicesim.tuning.tuner import Tuning
+
+_NAMES = {"pybullet": "PyBullet", "numba": "numba"}
+
+
+def search_line(tuning: Tuning) -> str:
+    fates = Counter[str](candidate.fate for candidate in tuning.candidates)
+    counts = "{judged} judged in full, {dropped} dropped early, {impossible} impossible".format_map(fates)
+    return f"Candidates: {counts}. The search stopped as {tuning.stopped}. Seed {tuning.seed}."
+
+
+def params_grid(tuning: Tuning) -> Grid:
+    rows = [
+        (name, f"{tuning.original.ranges[name].value:g}", f"{value:g}")
+        for name, value in tuning.params.items()
+    ]
+    return Grid(("Param", "Before", "After"), rows)
+
+
+def goals_grid(tuning: Tuning) -> Grid:
+    goals = {goal.measure: str(goal) for goal in tuning.goals}
+    rows = [
+        (
+            change.measure,
+            change.first.written(change.form),
+            change.second.written(change.form),
+            goals.get(change.measure, ""),
+            tuning.verdicts.get(change.measure, ""),
+        )
+        for change in tuning.changes
+    ]
+    title = f"On fresh throws in {_NAMES[tuning.checked_by]}"
+    return Grid((title, "Before", "After", "Goal", "Result"), rows)
+
+
+def engines_grid(tuning: Tuning) -> Grid:
+    """It has no rows if one engine made both the search and the check."""
+    rows = [
+        (checked.measure, searched.second.written(checked.form), checked.second.written(checked.form))
+        for searched, checked in zip(tuning.search_changes, tuning.changes, strict=True)
+        if tuning.engine != tuning.checked_by
+    ]
+    return Grid(
+        ("The tuned board, on the same throws", _NAMES[tuning.engine], _NAMES[tuning.checked_by]), rows
+    )
+
+
+def match_grid(tuning: Tuning) -> Grid:
+    rows = [
+        (each.measure, each.first.written(each.form), each.second.written(each.form)) for each in tuning.match
+    ]
+    return Grid(("Expert against novice", "Before", "After"), rows)
+
+
+def verdict_line(tuning: Tuning) -> str:
+    if tuning.reached:
+        return "Every goal was reached."
+    missed = [measure for measure, verdict in tuning.verdicts.items() if verdict == "NOT reached"]
+    if not missed:
+        near = ", ".join(measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
+        return (
+            f"Not confirmed: {near}. Each is off its goal by less than the sampling error; try more --throws."
+        )
+    more = {TIME_IS_UP: "more --minutes", AT_THE_LIMIT: "more --candidates"}.get(tuning.stopped)
+    advice = f"Search on with --resume --force and {more}, widen" if more else "Widen"
+    return f"NOT reached: {', '.join(missed)}. {advice} the ranges, or ease the goals."
+
+
+def sweep_grid(sweep: Sweep) -> Grid:
+    names = list(next(iter(sweep.measured.values())))
+    rows = [
+        (f"{value:g}", *(f"{found[n].value:{form_of(n)}} ±{found[n].margin:{form_of(n)}}" for n in names))
+        for value, found in sweep.measured.items()
+    ]
+    return Grid((sweep.param, *names), rows)
+
+
+def impossible_lines(sweep: Sweep) -> list[str]:
+    return [f"Not tried at {value:g}: {reason}" for value, reason in sweep.impossible.items()]

@@ -1,0 +1,112 @@
+"""A person lining up a throw, with the mouse or the keys."""
+
+import math
+from collections.abc import Set
+
+import numpy as np
+
+from dicesim.board import Board
+from dicesim.core.arrays import MAX_SPEED, Floats
+from dicesim.core.units import MM
+from dicesim.playback.camera import Camera, Place
+from dicesim.playback.clips import AimQuestion
+from dicesim.playback.frame import Gauge, PosedDie
+from dicesim.throwing import Aim
+from dicesim.throwing.launches import MAX_PUSH, usual_start
+
+# As shares of the window's height. A shorter pull only places the die, and so is the way to back out.
+LEAST_PULL, FULL_PULL = 0.02, 0.24
+_LEAST_SPEED = 0.05
+# For each second that a key is held. A tap counts as `TAP` seconds.
+_TURN_RATE, _SPEED_RATE, _MOVE_RATE, _PUSH_RATE = math.radians(12), 0.6, 90 * MM, 6 * MM
+TAP = 0.04
+
+
+class Aiming:
+    """It starts from `last`, the person's previous throw on this board, or else from the advice."""
+
+    def __init__(self, board: Board, question: AimQuestion, last: Aim | None) -> None:
+        aim = last or question.advice
+        self._board, self._color, self._advised = board, question.color, question.advice.speed
+        self._top_speed = min(MAX_SPEED, 1.8 * self._advised)
+        self._style, self._speed, self._push = aim.style, aim.speed, aim.push
+        self._start = np.array(aim.start or usual_start(board, aim.style))
+        self._heading = math.atan2(*(aim.target - self._start))
+        self._grip: Place | None = None
+
+    @property
+    def aim(self) -> Aim:
+        x, y = self._along(self._line)
+        push = self._push if self._style == "flick" else 0.0
+        return Aim(self._style, (x, y), self._speed, push, (float(self._start[0]), float(self._start[1])))
+
+    def die(self) -> PosedDie:
+        raised = self._board.die.depths[0] if self._style == "flick" else 2 * self._board.die.radius
+        return PosedDie(self._color, np.array([*self._start, self._level + raised]), np.array([1.0, 0, 0, 0]))
+
+    def gauge(self) -> Gauge:
+        text = f"{self._style} at {self._speed:.2f} m/s, {math.degrees(self._heading):+.1f}°"
+        if self._style == "flick":
+            text += f", struck {self._push / MM:+.1f} mm"
+        strength = self._speed / self._top_speed
+        start, end = self._along(3 * self._board.die.radius), self._along(self._line * (0.1 + 1.6 * strength))
+        return Gauge(
+            (*start, self._level), (*end, self._level), strength, self._advised / self._top_speed, text
+        )
+
+    def grip(self, camera: Camera, place: Place) -> bool:
+        """Put the die under the pointer, if that is on the launch zone."""
+        point = camera.pick(place, self._level + self._board.die.depths[0])
+        if point is None or np.linalg.norm(self._kept_on_zone(point) - point) > 3 * self._board.die.radius:
+            return False
+        self._start, self._grip = self._kept_on_zone(point), place
+        return True
+
+    def pull(self, camera: Camera, place: Place) -> bool:
+        """Aim straight away from the pointer, as with a catapult. Says whether that is enough to throw."""
+        if self._grip is None:
+            return False
+        pulled = np.subtract(place, self._grip)
+        length = math.hypot(pulled[0] * camera.aspect, pulled[1])
+        # A short way along the pull, since its far end may point at the sky.
+        x, y = self._grip + pulled * 0.01
+        here, behind = (camera.pick(spot, self._level) for spot in (self._grip, (x, y)))
+        if length < LEAST_PULL or here is None or behind is None:
+            return False
+        self._heading = math.atan2(*(here - behind))
+        self._speed = max(_LEAST_SPEED, self._top_speed * min(1, length / FULL_PULL))
+        return True
+
+    def let_go(self) -> None:
+        self._grip = None
+
+    def change_style(self) -> None:
+        self._style = "roll" if self._style == "flick" else "flick"
+        self._start[1] = usual_start(self._board, self._style)[1]
+
+    def hold(self, keys: Set[str], seconds: float) -> None:
+        def way(less: str, more: str) -> float:
+            return ((more in keys) - (less in keys)) * seconds
+
+        limit = MAX_PUSH * self._board.die.inradius
+        self._heading += _TURN_RATE * way("LEFT", "RIGHT")
+        self._speed = min(max(self._speed + _SPEED_RATE * way("DOWN", "UP"), _LEAST_SPEED), self._top_speed)
+        self._push = min(max(self._push + _PUSH_RATE * way("Q", "E"), -limit), limit)
+        self._start = self._kept_on_zone(self._start + _MOVE_RATE * np.array([way("A", "D"), way("S", "W")]))
+
+    @property
+    def _line(self) -> float:
+        """From the die to a little way into the board."""
+        return 0.15 - float(self._start[1])
+
+    @property
+    def _level(self) -> float:
+        return self._board.launch_zone.top.height
+
+    def _along(self, distance: float) -> tuple[float, float]:
+        x, y = self._start.tolist()
+        return x + distance * math.sin(self._heading), y + distance * math.cos(self._heading)
+
+    def _kept_on_zone(self, point: Floats) -> Floats:
+        bounds, margin = np.array(self._board.launch_zone.outline.bounds), self._board.die.radius
+        return np.clip(point, bounds[:2] + margin, bounds[2:] - margin)

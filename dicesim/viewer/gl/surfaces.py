@@ -1,0 +1,57 @@
+"""Opening something to draw on, with a clear message where there is no OpenGL."""
+
+import ctypes.util
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import pyglet
+
+from dicesim.core.errors import DicesimError
+
+if TYPE_CHECKING:
+    from dicesim.viewer.gl.windows import Easel, Listener, Window
+
+_INSTALL = (
+    "On Debian or Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri. Elsewhere, install Mesa or a graphics "
+    "driver. Every other command works without it."
+)
+
+
+class NoGraphicsError(DicesimError):
+    """There is no display, or no OpenGL 3.3."""
+
+
+def open_window(size: tuple[int, int], listener: "Listener") -> "Window":
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise NoGraphicsError(
+            "there is no display for a window. `watch --screenshot` and `watch --record` need none."
+        )
+    with _opening(headless=False):
+        from dicesim.viewer.gl.windows import Window
+
+        return Window(size, listener)
+
+
+def open_easel(size: tuple[int, int]) -> "Easel":
+    """For pictures alone. On Linux it needs no display."""
+    with _opening(headless=sys.platform == "linux" and bool(ctypes.util.find_library("EGL"))):
+        from dicesim.viewer.gl.windows import Easel
+
+        return Easel(size)
+
+
+@contextmanager
+def _opening(headless: bool) -> Iterator[None]:
+    if "pyglet.gl" not in sys.modules:  # after that, the choice is made
+        pyglet.options.headless = headless
+        pyglet.options.shadow_window = False
+        pyglet.options.debug_gl = False  # it checks for an error after every call
+        pyglet.options.dpi_scaling = "stretch"
+    try:
+        yield
+    except Exception as error:  # pyglet has no common base for its errors, and some are plain Exception
+        reason = " ".join(str(error).split())[:120] or type(error).__name__
+        raise NoGraphicsError(f"cannot start OpenGL 3.3 ({reason}). {_INSTALL}") from error

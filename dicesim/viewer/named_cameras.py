@@ -1,0 +1,107 @@
+"""The named cameras, and the one in use, which glides toward its mark and yields to the mouse."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from dicesim.board import Board
+from dicesim.core.arrays import Floats
+from dicesim.playback.camera import Camera
+
+CAMERAS = ("follow", "thrower", "above", "side", "map")
+
+# Pitch, yaw, margin, and how much of the way back to the far side of the launch zone is in the picture.
+_SHOTS = {
+    "follow": (42, 0, 0.11, 0),
+    "thrower": (29, 0, 0.06, 0.72),
+    "above": (90, 0, 0.1, 0),
+    "map": (65, 0, 0.13, 0),
+    "side": (33, -36, 0.045, 0.12),
+}
+_GLIDE_TIME = 0.16
+# Following looks this far along the recorded path, which makes up for the glide's lag.
+LOOK_AHEAD = 0.2
+_FOLLOW_DISTANCE = 40  # die radii
+
+_Point = tuple[float, float, float]
+
+
+@lru_cache(maxsize=32)
+def fixed_shot(name: str, board: Board, aspect: float) -> Camera:
+    """With no die to follow, that camera looks the board over."""
+    pitch, yaw, margin, approach = _SHOTS[name]
+    return _framed(board, _approach(board, approach), pitch, yaw, margin, aspect)
+
+
+@lru_cache(maxsize=32)
+def aiming_shot(name: str, board: Board, aspect: float) -> Camera:
+    """The named camera, drawn back to take in the whole launch zone."""
+    pitch, yaw, *_ = _SHOTS[name] if name in ("above", "side") else (36, 0)
+    return _framed(board, _approach(board, 1.04), pitch, yaw, 0.07, aspect)
+
+
+def shot(name: str, board: Board, aspect: float, die: Floats | None, has_stopped: bool = False) -> Camera:
+    if name != "follow" or die is None:
+        return fixed_shot(name, board, aspect)
+    radius, table = board.die.radius, np.array(board.table.outline.bounds)
+    x, y = np.clip(die[:2], table[:2], table[2:]).tolist()
+    corners = _corners(board)[:, :2]
+    astray = np.abs(np.clip((x, y), corners.min(axis=0), corners.max(axis=0)) - (x, y)).max() > 4 * radius
+    if has_stopped and (die[2] < 0 or (astray and y > 0)):  # show by how much it missed
+        return _framed(board, [(x, y, 0)], 42, 0, 0.15, aspect)
+    # Hops are left out, or the whole picture would shake with them.
+    height = radius + max(0, float(die[2]) - 0.08)
+    distance = _FOLLOW_DISTANCE * radius * max(1, 1.3 / aspect)
+    return Camera((x, y + 0.015, height), distance, math.radians(36), math.radians(-14), aspect)
+
+
+def _approach(board: Board, share: float) -> list[_Point]:
+    left, back, right, _ = board.launch_zone.outline.bounds
+    return [(left, share * back, 0), (right, share * back, 0)] if share else []
+
+
+def _framed(
+    board: Board, more: list[_Point], pitch: float, yaw: float, margin: float, aspect: float
+) -> Camera:
+    camera = Camera((0, 0, 0), 1, math.radians(pitch), math.radians(yaw), aspect)
+    return camera.framing(np.vstack([_corners(board), *more]), margin)
+
+
+@lru_cache(maxsize=8)
+def _corners(board: Board) -> Floats:
+    """Points (n, 3) around the tops of the board's parts."""
+    parts = board.parts or (board.launch_zone,)
+    flats = [shapely.get_coordinates(part.outline.convex_hull) for part in parts]
+    return np.vstack([np.column_stack([flat, p.top.at(flat)]) for flat, p in zip(flats, parts, strict=True)])
+
+
+class Rig:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.camera: Camera | None = None
+        self._turned = self._panned = False
+
+    def choose(self, name: str) -> None:
+        self.name, self._turned, self._panned = name, False, False
+
+    def glide(self, mark: Camera, seconds: float) -> Camera:
+        """What the user has set by hand is kept until a camera is chosen again."""
+        now = self.camera or mark
+        if self._turned:
+            mark = replace(mark, distance=now.distance, pitch=now.pitch, yaw=now.yaw)
+        if self._panned:
+            mark = replace(now, aspect=mark.aspect)
+        self.camera = now.toward(mark, 1 - math.exp(-seconds / _GLIDE_TIME))
+        return self.camera
+
+    def orbit(self, across: float, up: float) -> None:
+        self.camera, self._turned = self.camera and self.camera.orbited(across, up), True
+
+    def zoom(self, notches: float) -> None:
+        self.camera, self._turned = self.camera and self.camera.zoomed(notches), True
+
+    def pan(self, across: float, up: float) -> None:
+        self.camera, self._panned = self.camera and self.camera.panned(across, up), True

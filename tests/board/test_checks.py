@@ -1,0 +1,99 @@
+"""What would fail on a real table."""
+
+import json
+
+import pytest
+
+import dicesim
+from benchmarks.scenes import part
+from dicesim.board import read_board, shipped_boards
+from dicesim.board.toml.rewriting import with_params
+
+FIELD = "format = 1\n" + part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
+ON = {"on": "field", "at": [0, 150]}
+PRINT = {**ON, "thickness": 0}
+
+
+def found(text):
+    return [(fault.kind, fault.part, fault.fatal) for fault in dicesim.check_board(read_board(FIELD + text))]
+
+
+@pytest.mark.parametrize("name", shipped_boards())
+def test_our_own_boards_are_sound_and_short(name):
+    assert dicesim.check_board(name) == []
+    assert len(shipped_boards()[name].read_text().splitlines()) < 80
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (part("a", radius=20, at=[0, 150], thickness=4), "overlap"),
+        (part("a", radius=5, thickness=9, **ON) + "repeat = {count=2, step=[9,0]}", "overlap"),
+        (
+            part("b", radius=20, thickness=9, **ON) + part("a", rect=[90, 9], thickness=[0, 9], **ON),
+            "overlap",
+        ),
+        (part("a", radius=20, at=[170, 300], on="field", thickness=2), "float"),
+        (part("a", radius=20, at=[155, 150], on="field", thickness=2), "float"),
+        (part("a", radius=20, at=[0, 1200], thickness=2), "off table"),
+        (part("a", radius=9, multiplier=5, **PRINT) + part("b", radius=20, thickness=2, **ON), "covered"),
+        (
+            part("c", radius=60, multiplier=4, **PRINT)
+            + part("a", radius=40, multiplier=2, **PRINT)
+            + part("b", radius=31, multiplier=3, **PRINT),
+            "never scores",
+        ),
+        (
+            part("a", radius=8, multiplier=9, **PRINT)
+            + part("b", radius=30, inner_radius=8, thickness=9, **ON),
+            "never scores",
+        ),
+    ],
+)
+def test_a_fault_is_found_and_blamed_on_its_part(text, kind):
+    assert found(text) == [(kind, "a", True)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        part("a", radius=40, inner_radius=30, thickness=5, **ON) + part("b", radius=30, thickness=2, **ON),
+        part("a", rect=[50, 300], at=[175, 150], thickness=2)
+        + part("b", radius=20, at=[150, 99], on="a", thickness=2),
+        part("a", radius=1, multiplier=9, **PRINT),
+        part("a", radius=3, multiplier=9, thickness=20, **ON),
+        part("c", radius=60, multiplier=4, **PRINT)
+        + part("a", radius=44, multiplier=2, **PRINT)
+        + part("b", radius=31, multiplier=3, **PRINT),
+    ],
+    ids=["a plug in its hole", "a bridge", "a speck of print", "a post", "a ring that a die just fits in"],
+)
+def test_what_would_work_is_let_be(text):
+    assert found(text) == []
+
+
+def test_doubts_are_not_fatal():
+    assert found(part("a", radius=20, at=[140, 150], on="field", thickness=2)) == [("overhang", "a", False)]
+    assert found(part("a", rect=[50, 50], at=[0, -25], thickness=2)) == [("front edge", "a", False)]
+    assert ("overlap", "a", True) in found(part("a", rect=[50, 50], at=[0, -320], thickness=2))
+
+
+def test_a_new_board_is_checked_and_drawn_and_a_fault_names_its_line(dicesim_cli, tmp_path):
+    assert dicesim_cli("board", "new", "mine.toml").returncode == 0
+    path = tmp_path / "mine.toml"
+    assert (dicesim.load_board(path).name, dicesim.check_board(path)) == ("mine", [])
+    dicesim.draw_board(path, tmp_path / "plan.svg")
+    assert "peg, 15 mm" in (tmp_path / "plan.svg").read_text(encoding="utf-8")
+    path.write_text(path.read_text().replace('on = "field"\nthickness = 15', "thickness = 15"))
+    result = dicesim_cli("board", "check", "mine.toml", "--json")
+    [fault] = json.loads(result.stdout)["faults"]
+    assert (result.returncode, 'on = "field"' in fault["message"]) == (2, True)
+    assert path.read_text().splitlines()[fault["line"] - 1].startswith('name = "peg"')
+
+
+def test_new_values_are_written_with_all_else_as_it_was():
+    text = "format = 1  # mine\n[Params]\na = 1  # why\nb = { Value = 2, min = 1, max = 3 }\n"
+    text += "[Params.c]\nvalue = 1\nchoices = [1, 2]\n"
+    wanted = text.replace("a = 1", "a = 1.5").replace("= 2, min = 1, max = 3", "= 7, min = 1, max = 7")
+    wanted = wanted.replace("value = 1\nchoices = [1, 2]", "value = 4\nchoices = [1, 2, 4]")
+    assert with_params(read_board(text), {"a": 1.5, "b": 7.0, "c": 4}) == wanted

@@ -1,0 +1,170 @@
+"""Whole games on real physics."""
+
+import itertools
+import json
+
+import numpy as np
+import pytest
+
+import dicesim
+from benchmarks.scenes import part, table
+from dicesim.core.errors import InputError
+from dicesim.games.dice_attack.commentary import Commentator
+from dicesim.games.dice_attack.loop import Loop, Setup
+from dicesim.games.dice_attack.players import Bot
+from dicesim.games.dice_attack.record import (
+    GameOver,
+    PickedUp,
+    RerollDeclined,
+    RolledOff,
+    RoundBegun,
+    Tallied,
+    Thrown,
+)
+from dicesim.games.dice_attack.rules import board_for
+from dicesim.throwing import Aim
+
+
+class Scripted:
+    def __init__(self, aim, rerolls):
+        self._aim, self._rerolls = aim, rerolls
+
+    def aim(self, turn):
+        return self._aim
+
+    def takes_reroll(self, turn):
+        return self._rerolls
+
+
+def first_round(aim, rerolls):
+    events = Loop(Setup.of("you,you", seed=1), Bot(), Scripted(aim, rerolls))
+    return list(
+        itertools.takewhile(lambda event: not (isinstance(event, RoundBegun) and event.round == 2), events)
+    )
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+@pytest.fixture(scope="module")
+def game():
+    return dicesim.play("novice,steady,expert,expert,expert,steady", seed=1)
+
+
+def test_a_game_runs_over_the_boards_to_a_winner(game):
+    totals = np.cumsum([tally.scores for tally in game.rounds], axis=0).tolist()
+    assert totals == [tally.totals for tally in game.rounds]
+    assert [tally.board for tally in game.rounds] == [board_for(before) for before in [[0], *totals[:-1]]]
+    assert max(totals[-2]) < 150 <= max(game.totals) == game.totals[game.winners[0]]
+
+
+def test_roll_offs_are_thrown(game):
+    opening = only(RolledOff, game.events)[:6]
+    assert [event.rest.seat for event in opening] == list(range(6))
+    assert all(len(event.paths[0].samples) > 100 for event in opening)
+
+
+def test_dice_stay_where_they_lie_and_are_scored_where_later_dice_leave_them(game):
+    lying, knocks = {}, 0
+    for event in game.events:
+        if isinstance(event, Thrown):
+            assert {path.id for path in event.paths} == {*lying, event.rest.id}
+            for path in event.paths[:-1]:
+                assert path.samples[0][1:4] == pytest.approx(lying[path.id].position_mm, abs=1e-3)
+            knocks += sum(die.lie != lying[die.id].lie for die in event.moved)
+            lying |= {die.id: die for die in (*event.moved, event.rest)}
+        elif isinstance(event, PickedUp):
+            lying |= {die.id: die for die in event.moved}
+            del lying[event.id]
+        elif isinstance(event, Tallied):
+            assert event.dice == list(lying.values())
+            assert event.scores == [
+                sum(d.face * d.multiplier * (not d.foul) for d in event.dice if d.seat == s) for s in range(6)
+            ]
+            lying = {}
+    assert knocks > 0
+
+
+def test_bots_take_every_reroll_at_once(game):
+    throws = only(Thrown, game.events)
+    assert any(throw.is_reroll for throw in throws)
+    for throw, following in itertools.pairwise(throws):
+        assert following.is_reroll == throw.may_reroll == (not throw.rest.zone and not throw.is_reroll)
+        assert following.rest.id == throw.rest.id or not throw.may_reroll
+
+
+def test_every_die_leaves_from_the_launch_zone(game):
+    starts = np.array([throw.release.position_mm for throw in only(Thrown, game.events)])
+    assert ((starts >= (-100, -504.8, 11)) & (starts <= (100, -304.8, 45))).all()
+
+
+@pytest.mark.parametrize(("speed", "reason"), [(0.1, "launch_zone"), (6, "off_table")])
+def test_a_die_that_ends_on_the_launch_zone_or_leaves_the_table_is_picked_up(speed, reason):
+    events = first_round(Aim("flick", (1, 0), speed), rerolls=False)
+    assert len(only(RerollDeclined, events)) == 6
+    assert [event.reason for event in only(PickedUp, events)] == [reason] * 6
+    assert (events[-1].dice, events[-1].scores) == ([], [0, 0])
+
+
+def test_a_missed_die_stays_on_the_table_unless_it_is_thrown_again():
+    events = first_round(Aim("flick", (0, 0), 0.9), rerolls=True)
+    assert (len(only(Thrown, events)), len(events[-1].dice)) == (12, 6)
+
+
+def test_recording_changes_nothing(easy):
+    setup = Setup.of("steady,expert", [easy], seed=3)
+    plain, recorded = (
+        [e.model_dump(exclude={"paths"}) for e in Loop(setup, Bot(), record=r)] for r in (False, True)
+    )
+    assert plain == recorded
+
+
+def test_a_game_that_nobody_can_win_is_stopped():
+    board = table(part("far", radius=20, at=[0, 9000], thickness=0, multiplier=1))
+    loop = Loop(
+        Setup.of("you,you", [board], seed=1), Bot(), Scripted(Aim("flick", (0, 0), 0.1), rerolls=False)
+    )
+    with pytest.raises(InputError, match="nobody has scored"):
+        list(loop)
+
+
+def test_a_person_cannot_play_in_the_library():
+    with pytest.raises(InputError, match="only bots"):
+        dicesim.play("you,steady")
+
+
+def test_a_saved_game_opens_whole(game, tmp_path):
+    game.save(tmp_path / "game.json")
+    loaded = dicesim.load_game(tmp_path / "game.json")
+    assert loaded.model_dump() == game.model_dump()
+    assert [embedded.board for embedded in loaded.boards] == [
+        dicesim.load_board(number) for number in (1, 2, 3)
+    ]
+    with pytest.raises(InputError, match="already exists"):
+        game.save(tmp_path / "game.json")
+
+
+def test_a_damaged_game_is_refused(game, tmp_path):
+    path = tmp_path / "game.json"
+    game.model_copy(update={"events": [GameOver(winners=[6])]}).save(path)
+    with pytest.raises(InputError, match="a seat that nobody has"):
+        dicesim.load_game(path)
+    pathless = only(Thrown, game.events)[0].model_copy(update={"paths": []})
+    game.model_copy(update={"events": [pathless]}).save(path, overwrite=True)
+    with pytest.raises(InputError, match="has no path"):
+        dicesim.load_game(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"events": [{"event": "tally"}]}))
+    with pytest.raises(InputError, match=r'is damaged at "events\.0'):
+        dicesim.load_game(path)
+
+
+def test_the_commentary_tells_throws_tallies_boards_and_the_winner(game):
+    commentator = Commentator([seat.name for seat in game.seats], [board.name for board in game.boards])
+    text = "\n".join(line for event in game.events for line in commentator.tell(event))
+    rest = next(throw.rest for throw in only(Thrown, game.events) if throw.rest.multiplier)
+    assert f"{rest.face} x {rest.multiplier} = {rest.face * rest.multiplier}, on {rest.zone}" in text
+    assert text.count("Tally:") == len(game.rounds)
+    assert text.count("the board changes") == len({tally.board for tally in game.rounds}) - 1 > 0
+    assert text.endswith(f"{game.seats[game.winners[0]].name} wins with {max(game.totals)} points.")
+    assert commentator.result([0, 1]).startswith("Red and Blue tie on")

@@ -1,0 +1,89 @@
+"""Live editing, on a stage that saves the file at chosen moments."""
+
+from contextlib import suppress
+
+import numpy as np
+import pytest
+
+import dicesim
+from dicesim.playback.clips import Findings, NewBoard
+from dicesim.playback.heat_map import heat_of
+from dicesim.playback.live_board import Workshop
+from dicesim.runs.launch_plan import Request
+
+
+class Editor:
+    """Saves once the heat map is whole, and stops the show when `is_enough` of what it has heard since."""
+
+    def __init__(self, path, text, is_enough):
+        self.path, self.text, self.is_enough = path, text, is_enough
+        self.before, self.heard = None, []
+
+    def post(self, news):
+        if self.before:
+            self.hear(news)
+        elif news.shares and news.shares.subtitle == "60 throws":
+            self.before = news
+            self.path.write_text(self.text)
+
+    def progress(self, task, done, total):
+        if self.before:
+            self.hear(task)
+
+    def hear(self, news):
+        self.heard.append(news)
+        if self.is_enough(news):
+            raise EOFError
+
+    def is_busy(self):
+        return True
+
+    def present(self, clip):
+        pass
+
+
+def edit(easy, tmp_path, old, new, is_enough, **wish):
+    path = tmp_path / "mine.toml"
+    path.write_text(easy.read_text())
+    editor = Editor(path, easy.read_text().replace(old, new), is_enough)
+    with suppress(EOFError):
+        Workshop(Request.of(path, seed=1, **wish), 60).perform(editor)
+    return editor
+
+
+def test_new_print_is_rescored_at_once_and_the_aim_is_found_behind_it(easy, tmp_path):
+    editor = edit(easy, tmp_path, "[400, 140]", "[400, 61]", lambda news: isinstance(news, str))
+    board, findings, task = editor.heard
+    assert (type(board), board.opening.assembles, task) == (NewBoard, False, "Finding the aim for Easy")
+    assert findings.shares.subtitle == "60 throws, with the last aim"
+    dicesim.throw(easy, 60, seed=1, engine="numba", out=tmp_path / "old.csv")
+    rescored = dicesim.score(tmp_path / "mine.toml", tmp_path / "old.csv").summary()
+    assert findings.shares.rows[0][1] == rescored.zones[0].share.value < editor.before.shares.rows[0][1]
+
+
+def test_new_solids_are_thrown_at_afresh(easy, tmp_path):
+    def is_whole(news):
+        return isinstance(news, Findings) and news.shares and news.shares.subtitle == "60 throws"
+
+    wish = {"aim": (0, 0.07), "speed": 0.8}
+    board, emptied, *_, last = edit(easy, tmp_path, "thickness = 0", "thickness = 4", is_whole, **wish).heard
+    assert (board.opening.assembles, emptied.heat) == (True, None)
+    thrown = dicesim.throw(tmp_path / "mine.toml", 60, seed=1, engine="numba", **wish).summary()
+    assert last.shares.rows == (("lawn x3", thrown.zones[0].share.value), ("missed", thrown.missed.value))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "notice"),
+    [("times = 3", "times = ", "last good board"), ('multiplier = "times"', "", "no zone that scores")],
+)
+def test_a_bad_save_is_told_and_does_not_end_the_show(easy, tmp_path, old, new, notice):
+    editor = edit(easy, tmp_path, old, new, lambda news: isinstance(news, Findings) and news.notice)
+    assert notice in editor.heard[-1].notice
+
+
+def test_the_heat_map_sharpens_as_throws_come_in():
+    def hot_area(count):
+        heat = heat_of(np.zeros((count, 2)), np.array([-1.0, -1, 1, 1]))
+        return np.sum(np.asarray(heat.picture)[..., 3] > 100)
+
+    assert hot_area(10_000) < hot_area(100) / 4
