@@ -89,7 +89,7 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
     rests, points, knock_offs, moved = Rests.none(), np.zeros(0), 0, 0
     for index in range(len(thrown)):
         before, worth = rests, points
-        rests = physics.world(board).toss(thrown.take([index]), rests).rests
+        rests = physics.world(board).throw_together(thrown.take([index]), rests).rests
         points = score_rests(board, rests).points
         knock_offs += int(np.sum((worth > 0) & (points[:-1] == 0)))
         moved += int(np.sum(np.linalg.norm(rests.position[:-1] - before.position, axis=1) > 1 * MM))
@@ -101,7 +101,7 @@ def energy(scale: float) -> bool:
     board, random, moments = scenes.random_board(2), np.random.default_rng(0), []
     thrown = scenes.steady_throws(board, int(THROWS * scale))
     for row in range(len(thrown)):
-        toss = NUMBA.world(board).toss(thrown.take([row]), record=True)
+        toss = NUMBA.world(board).throw_together(thrown.take([row]), record=True)
         times, states = toss.samples[0]
         moments.append(states.take([np.searchsorted(times, random.uniform(0.1, 0.9) * toss.seconds)]))
     arms = {
@@ -120,7 +120,7 @@ def energy(scale: float) -> bool:
 
 def _more_energy(board: Board, physics: Physics, moments: list[Launches]) -> Floats:
     def height(world: World, start: Launches, seconds: float) -> tuple[float, float]:
-        times, states = world.toss(start, record=True, at_least=1, at_most=seconds).samples[0]
+        times, states = world.throw_together(start, record=True, at_least=1, at_most=seconds).samples[0]
         spin = board.die.inertia[0] / board.die.mass * np.sum(states.spin[-1] ** 2)
         return (np.sum(states.velocity[-1] ** 2) + spin) / (2 * GRAVITY) + states.position[-1, 2], times[-1]
 
@@ -172,7 +172,7 @@ def _caged() -> Board:
 
 def _faults(job: tuple[Board, float, int, int]) -> tuple[int, int, int]:
     board, fastest, count, seed = job
-    rests = NUMBA.world(board).throw(scenes.varied_throws(board, count, seed, fastest))
+    rests = NUMBA.world(board).throw_each(scenes.varied_throws(board, count, seed, fastest))
     places, is_off = shapely.points(rests.position[:, :2]), rests.status == Status.OFF_TABLE
     through = is_off & shapely.contains(board.table.outline, places)
     for cage in (part for part in board.parts if part.name == "cage"):

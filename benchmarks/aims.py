@@ -14,7 +14,7 @@ from dicesim import stats
 from dicesim.board import Board, load_board, read_board
 from dicesim.core.arrays import Floats
 from dicesim.scoring import score_rests
-from dicesim.throwing import HANDS, Aim, Hand, Wish, find_aim, launch
+from dicesim.throwing import HANDS, Aim, AimConstraints, Hand, find_aim, launch
 from dicesim.throwing.aim_search import FULL, Effort, search_aim
 
 LARGE = Effort(4 * FULL.single_throws, 14, 80, 4 * FULL.throws)
@@ -35,7 +35,7 @@ def twins(scale: float) -> bool:
     for name, hand in HANDS.items():
         count = int(THROWS[name] * scale)
         found = [_values(board, find_aim(board, hand), hand, count) for board in boards]
-        best = _values(boards[0], search_aim(boards[0], hand, Wish(), LARGE, seed=1), hand, count)
+        best = _values(boards[0], search_aim(boards[0], hand, AimConstraints(), LARGE, seed=1), hand, count)
         pairs = [(found[1], found[0]), (found[0], best), (found[1], best)]
         apart, *short = (stats.mean((a - b) / b.mean() * 100) for a, b in pairs)
         cells = [f"{each.value:+.1f} ± {each.margin:.1f}%" for each in (apart, *short)]

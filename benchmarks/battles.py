@@ -15,7 +15,7 @@ import scenes
 import dicesim
 from dicesim import stats
 from dicesim.execution import map_chunks
-from dicesim.games.diceland.rules import Due
+from dicesim.games.diceland.rules import Phase
 from dicesim.games.diceland.setup import Setup
 from dicesim.games.diceland.tray import ThrownDice
 from dicesim.reports.charts import error_bars
@@ -36,7 +36,7 @@ def claim(scale: float) -> bool:
         )
         shares = [match.summary().win_shares[0] for match in matches]
         label = players.replace(",", " against ")
-        print(f"| {label} | {' | '.join(share.written('.1%') for share in shares)} |", flush=True)
+        print(f"| {label} | {' | '.join(share.formatted('.1%') for share in shares)} |", flush=True)
         axes.errorbar(SIZES, *error_bars(shares), fmt="o-", capsize=3, color=color, label=label)
         passed &= shares[-1].value >= least
     axes.axhline(0.5, color=FAINT, ls=":")
@@ -54,7 +54,7 @@ def first(scale: float) -> bool:
             dicesim.match_diceland(int(games * scale), [bot] * 2, tiles=tiles, seed=tiles) for tiles in sizes
         )
         print(
-            f"| {bot} | {' | '.join(m.summary().first_turn_wins.written('.1%') for m in matches)} |",
+            f"| {bot} | {' | '.join(m.summary().first_turn_wins.formatted('.1%') for m in matches)} |",
             flush=True,
         )
     return True
@@ -80,7 +80,7 @@ def dice(scale: float) -> bool:
     )
     changes = dicesim.compare(drawn, thrown).changes
     for each in changes:
-        both = (estimate.written(each.form) for estimate in (each.first, each.second))
+        both = (estimate.formatted(each.form) for estimate in (each.first, each.second))
         print("{}: random {}, physics {}".format(each.measure, *both))
     return min(stats.fairness(counts), stats.fairness(joint)) > 0.01 and not any(c.is_clear for c in changes)
 
@@ -93,7 +93,7 @@ def speed(scale: float) -> bool:
     for seed in range(2):
         start = time.process_time()
         for step in replace(setup, seed=seed).steps():
-            if step.before.due not in (Due.ARMIES, Due.ROLL):
+            if step.before.phase not in (Phase.ARMIES, Phase.ROLL):
                 seconds.append(time.process_time() - start)
             start = time.process_time()
     print(f"Random games on 18 tiles: {rate:.0f} a second on one core")

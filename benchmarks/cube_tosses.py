@@ -95,7 +95,7 @@ def errors(physics: Physics, tosses: list[Toss], contact: Contact) -> Floats:
     found = []
     for toss in tosses:
         position, orientation = (
-            world.toss(toss.launch, record=True, at_most=toss.times[-1]).tracks[0].at(toss.times)
+            world.throw_together(toss.launch, record=True, at_most=toss.times[-1]).tracks[0].at(toss.times)
         )
         apart = np.linalg.norm(position - toss.position, axis=1) / WIDTH * 100
         found.append(
@@ -149,11 +149,13 @@ def main() -> None:
 
     print(f"{len(tosses)} tosses, {'each left out of its fit' if arguments.fit else f'with {contact}'}")
     position, rotation = (stats.mean(column) for column in found.T)
-    print(f"Position error: {position.written('.1f')} % of the width")
-    print(f"Rotation error: {rotation.written('.1f')} degrees")
+    print(f"Position error: {position.formatted('.1f')} % of the width")
+    print(f"Rotation error: {rotation.formatted('.1f')} degrees")
     if physics != scenes.PYBULLET and not arguments.fit:
         changes = [stats.mean(column) for column in (found - errors(scenes.PYBULLET, tosses, FITTED)).T]
-        print(f"Less PyBullet's: {changes[0].written('+.1f')} %, and {changes[1].written('+.1f')} degrees")
+        print(
+            f"Less PyBullet's: {changes[0].formatted('+.1f')} %, and {changes[1].formatted('+.1f')} degrees"
+        )
     result = {"position_percent": round(position.value, 2), "rotation_degrees": round(rotation.value, 2)}
     print(json.dumps({**result, "tosses": len(tosses), "left_out": arguments.fit, **contact._asdict()}))
 

@@ -57,9 +57,9 @@ def square_share(
     # A long block would start inside the table if its centre were as low as a die's.
     rolled = replace(rolled, position=rolled.position + np.array([0, 0, block.radius - 11 * MM]))
     rolled = replace(rolled, spin=rolled.spin - np.array([TOPSPIN, 0, 0]))
-    rests = physics.new_world(scenes.table(friction=contact[0], restitution=contact[1], die=block)).throw(
-        rolled
-    )
+    rests = physics.new_world(
+        scenes.table(friction=contact[0], restitution=contact[1], die=block)
+    ).throw_each(rolled)
     return float(np.isin(read_faces(block, rests.orientation)[0], (1, 6)).mean())
 
 

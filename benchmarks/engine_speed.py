@@ -30,7 +30,7 @@ ROOT = Path(__file__).parents[1]
 def physics(scale: float) -> bool:
     passed = True
     for board in map(load_board, (1, 2, 3)):
-        throwers = [each.new_world(board).throw for each in (PYBULLET, NUMBA)]
+        throwers = [each.new_world(board).throw_each for each in (PYBULLET, NUMBA)]
         theirs, ours = race(steady_throws(board, int(1000 * scale)), throwers, turn=100)
         print(f"{board.name}: {theirs / ours:.0f}x ({ours * 1000:.0f} us against {theirs:.1f} ms)")
         passed &= theirs / ours >= 40
@@ -109,7 +109,7 @@ def release(scale: float) -> bool:
         trees, cache, count = (Path(folder), ROOT), f"{folder}/cache", int(100_000 * scale)
         _seconds(ROOT, cache, "from dicesim.physics import Physics", 'Physics("numba").prepare()')
         for board in map(load_board, (1, 2, 3)):
-            rests = NUMBA.world(board).throw(steady_throws(board, count))
+            rests = NUMBA.world(board).throw_each(steady_throws(board, count))
             np.savez(f"{folder}/rests.npz", **vars(rests))
             setup = _SETUP.format(board=str(board.path), rests=f"{folder}/rests.npz")
             scoring = [

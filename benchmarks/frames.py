@@ -19,12 +19,12 @@ from dicesim.board import Board, load_board
 from dicesim.core.arrays import Rests
 from dicesim.games.seats import COLORS
 from dicesim.physics import Physics
-from dicesim.playback.clips import Clip, Notes
-from dicesim.playback.frame import Frame, Panel, Standing
+from dicesim.playback.clips import Annotations, Clip
+from dicesim.playback.frame import Frame, Scoreboard, Standing
 from dicesim.throwing import HANDS, Aim, launch
-from dicesim.viewer.capture import frame_of, mark_for
-from dicesim.viewer.gl.surfaces import open_easel, open_window
-from dicesim.viewer.named_cameras import Rig
+from dicesim.viewer.capture import camera_goal, frame_of
+from dicesim.viewer.gl.surfaces import open_canvas, open_window
+from dicesim.viewer.named_cameras import CameraController
 
 SIZE = (1280, 720)
 
@@ -33,10 +33,10 @@ def last_throw_of_six_players(board: Board) -> Clip:
     world, rests, colors = Physics("pybullet").new_world(board), Rests.none(), list(COLORS.items())[:6]
     for index in range(18):
         thrown = launch(board, Aim("flick", (0, 0.2), 1.8, -0.003), HANDS["steady"], 1, [index])
-        toss = world.toss(thrown, rests, record=True)
+        toss = world.throw_together(thrown, rests, record=True)
         rests = toss.rests
-    notes = Notes(
-        Panel("Round 1", board.name, tuple(Standing(*color, 0, 1, False) for color in colors)), "A throw"
+    notes = Annotations(
+        Scoreboard("Round 1", board.name, tuple(Standing(*color, 0, 1, False) for color in colors)), "A throw"
     )
     dice = tuple((colors[index % 6][1], track) for index, track in enumerate(toss.tracks))
     return Clip(0, dice, notes, notes, thrown=17)
@@ -53,10 +53,10 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=120)
     count = parser.parse_args().frames
     board = load_board(2)
-    clip, rig = last_throw_of_six_players(board), Rig("follow")
+    clip, camera_controller = last_throw_of_six_players(board), CameraController("follow")
     windowed = bool(os.environ.get("DISPLAY"))
     draw: Callable[[Frame], object] = (
-        open_window(SIZE, mock.Mock()).show if windowed else open_easel(SIZE).paint
+        open_window(SIZE, mock.Mock()).source if windowed else open_canvas(SIZE).paint
     )
 
     from pyglet import gl
@@ -69,8 +69,8 @@ def main() -> None:
             for owner, name in stubs:
                 stack.enter_context(mock.patch.object(owner, name, _nothing))
             start, moment = time.perf_counter(), clip.duration * index / count
-            camera = rig.glide(
-                mark_for("follow", board, SIZE[0] / SIZE[1], clip, moment), clip.duration / count
+            camera = camera_controller.glide(
+                camera_goal("follow", board, SIZE[0] / SIZE[1], clip, moment), clip.duration / count
             )
             draw(frame_of(board, camera, clip, moment))
             gl.glFinish()

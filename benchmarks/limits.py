@@ -96,7 +96,7 @@ def costs(text: str) -> dict[str, float]:
     board = timed("read", lambda: read_board(text))
     timed("check", lambda: (zones_of(board), dicesim.check_board(board)))
     world = timed("build", lambda: Physics("pybullet").new_world(board))
-    rests = timed("throw", lambda: world.throw(scenes.tumbles(20, 1.0, 1, start=(0, 0), spread=0.5)))
+    rests = timed("throw", lambda: world.throw_each(scenes.tumbles(20, 1.0, 1, start=(0, 0), spread=0.5)))
     timed("score", lambda: score_rests(board, rests.join([rests] * 50)))
     with tempfile.TemporaryDirectory() as folder:
         timed("export", lambda: dicesim.export_board(board, Path(folder) / "a.svg"))

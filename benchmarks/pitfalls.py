@@ -27,7 +27,7 @@ PILE = 9
 
 
 def rate(count: int, trials: int) -> str:
-    return f"{count} of {trials}, {stats.share(count, trials).written('.3%')}"
+    return f"{count} of {trials}, {stats.share(count, trials).formatted('.3%')}"
 
 
 def nothing_to_lean_on(board: Board, rests: Rests) -> Bools:
@@ -59,13 +59,13 @@ def settling(scale: float, physics: Physics) -> bool:
 
 def changed_later(physics: Physics, board: Board, rests: Rests) -> int:
     """How many of the dice show another face or zone after two more seconds."""
-    later = physics.world(board).toss(scenes.NOTHING, rests, at_least=2).rests
+    later = physics.world(board).throw_together(scenes.NOTHING, rests, at_least=2).rests
     before, after = score_rests(board, rests), score_rests(board, later)
     return int(np.sum((before.face != after.face) | (before.zone != after.zone)))
 
 
 def lone_changes(physics: Physics, board: Board, thrown: Launches) -> int:
-    rests = physics.world(board).throw(thrown)
+    rests = physics.world(board).throw_each(thrown)
     return sum(changed_later(physics, board, rests.take([index])) for index in range(len(rests)))
 
 
@@ -73,7 +73,7 @@ def crowd_changes(physics: Physics, board: Board, thrown: Launches) -> tuple[int
     """Throw dice one by one. Gives how many of the throws timed out, and how many dice change later."""
     rests, timed_out = Rests.none(), 0
     for index in range(len(thrown)):
-        rests = physics.world(board).toss(thrown.take([index]), rests).rests
+        rests = physics.world(board).throw_together(thrown.take([index]), rests).rests
         timed_out += bool(np.any(rests.status == Status.TIMED_OUT))
     return timed_out, changed_later(physics, board, rests)
 
@@ -156,7 +156,7 @@ def symmetry(scale: float, physics: Physics) -> bool:
     left, _ = scenes.throw_all(scenes.table(scenes.lopsided(1)), thrown, physics)
     right, _ = scenes.throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown), physics)
     for axis, differences in zip("xy", (left.position - right.position * (-1, 1, 1)).T / MM, strict=False):
-        print(f"Mirrored board, change in mean {axis}: {stats.mean(differences).written('+.2f')} mm")
+        print(f"Mirrored board, change in mean {axis}: {stats.mean(differences).formatted('+.2f')} mm")
         passed &= abs(differences.mean()) < 3 * differences.std() / math.sqrt(count)
 
     board, thrown = scenes.table(), scenes.tumbles(count, 1.0, seed=8)
@@ -164,7 +164,7 @@ def symmetry(scale: float, physics: Physics) -> bool:
     for degrees in (22.5, 45):
         rests, _ = scenes.throw_all(board, scenes.turned(thrown, math.radians(degrees)), physics)
         change = stats.mean((scenes.distances(thrown, rests) - straight) / straight.mean() * 100)
-        print(f"Turned by {degrees} degrees, change in mean distance: {change.written('+.2f')} %")
+        print(f"Turned by {degrees} degrees, change in mean distance: {change.formatted('+.2f')} %")
         passed &= abs(change.value) < 2
     return passed
 

@@ -27,11 +27,11 @@ def eight_lying(world: World, seed: int) -> Rests:
     lying, dice = Rests.none(), steady_throws(world.board, 100, seed + 2)
     for index in range(len(dice)):
         if len(lying) < 8:
-            lying = world.toss(dice.take([index]), lying).rests
+            lying = world.throw_together(dice.take([index]), lying).rests
             lying = lying.take(lying.status == Status.SETTLED)
     return lying
 
 
 def throw_among(world: World, lying: Rests, thrown: Launches) -> None:
     for index in range(len(thrown)):
-        world.toss(thrown.take([index]), lying)
+        world.throw_together(thrown.take([index]), lying)

@@ -132,7 +132,7 @@ def throw_all(board: Board, thrown: Launches, physics: Physics) -> tuple[Rests, 
 def _timed_throw(board: Board, physics: Physics, thrown: Launches) -> tuple[Rests, float]:
     world = physics.world(board)
     start = time.process_time()
-    return world.throw(thrown), time.process_time() - start
+    return world.throw_each(thrown), time.process_time() - start
 
 
 # A child's peak memory starts from its parent's, so a small process stands between.

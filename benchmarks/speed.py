@@ -38,7 +38,9 @@ def pybullet(scale: float) -> bool:
     passed = True
     for board in map(load_board, (1, 2, 3)):
         thrown = steady_throws(board, int(500 * scale))
-        ours, plain = race(thrown, [PYBULLET.new_world(board).throw, partial(rivals.plain_pybullet, board)])
+        ours, plain = race(
+            thrown, [PYBULLET.new_world(board).throw_each, partial(rivals.plain_pybullet, board)]
+        )
         print(f"{board.name}: {plain / ours:.2f}x plain PyBullet ({ours:.1f} ms against {plain:.1f})")
         passed &= plain / ours >= 2
     return passed
@@ -65,7 +67,7 @@ def mujoco(scale: float) -> bool:
         fair += [rate] * (abs(error) <= 0.02)
     # A slower rate is not always cheaper, as its dice take longer to stop bouncing.
     racers = [
-        PYBULLET.new_world(board).throw,
+        PYBULLET.new_world(board).throw_each,
         *(partial(rivals.mujoco_on_a_bare_table, board, rate) for rate in fair),
     ]
     ours, *theirs = race(thrown.take(slice(int(200 * scale))), racers)
@@ -80,7 +82,7 @@ def crowd(scale: float) -> bool:
         world, times = PYBULLET.new_world(board), []
         for seed in range(math.ceil(10 * scale)):
             among = partial(throw_among, world, eight_lying(world, seed))
-            times.append(race(steady_throws(board, 20, seed + 1000), [world.throw, among]))
+            times.append(race(steady_throws(board, 20, seed + 1000), [world.throw_each, among]))
         alone, crowded = np.mean(times, axis=0)
         print(f"{board.name}: among 8 dice, {crowded / alone:.2f}x the cost of a throw alone")
         passed &= crowded / alone <= 5
@@ -152,8 +154,8 @@ def profile(scale: float) -> bool:
             steady_throws(board, int(300 * scale)),
             cProfile.Profile(),
         )
-        world.throw(thrown)
-        profiler.runcall(lambda: score_rests(board, world.throw(thrown)))  # noqa: B023
+        world.throw_each(thrown)
+        profiler.runcall(lambda: score_rests(board, world.throw_each(thrown)))  # noqa: B023
         for (file, _, name), (*_, callers) in pstats.Stats(profiler).stats.items():
             for (caller, _, _), (_, _, seconds, _) in callers.items():
                 source = Path(file if "dicesim" in Path(file).parts else caller)

@@ -25,7 +25,7 @@ class Estimate:
         """Half the interval's width."""
         return math.inf if self.low is None or self.high is None else (self.high - self.low) / 2
 
-    def written(self, form: str = ".2f") -> str:
+    def formatted(self, form: str = ".2f") -> str:
         """Such as 9.52 (9.10 to 9.94)."""
         ends = "" if self.low is None else f" ({self.low:{form}} to {self.high:{form}})"
         return f"{self.value:{form}}{ends}"
@@ -75,7 +75,7 @@ def estimate(samples: NDArray[Any]) -> Estimate:
 
 
 def difference(before: NDArray[Any], after: NDArray[Any], paired: bool = False) -> Estimate:
-    """The estimate of `after` less that of `before`. They are `paired` if each row shares its luck."""
+    """The estimate of `after` less that of `before`. They are `paired` if they share random numbers."""
     value = float(np.mean(after) - np.mean(before))
     if before.dtype == after.dtype == bool:
         return (_paired_shares if paired else _separate_shares)(before, after, value)
@@ -85,8 +85,8 @@ def difference(before: NDArray[Any], after: NDArray[Any], paired: bool = False) 
         return Estimate(value, None, None)
     # Welch's interval, which lets the two spreads differ.
     variances = np.array([np.var(each, ddof=1) / len(each) for each in (before, after)])
-    doubt = np.sum(variances**2 / (len(before) - 1, len(after) - 1))
-    return _student(value, variances.sum(), variances.sum() ** 2 / doubt if doubt else 1)
+    squared_error = np.sum(variances**2 / (len(before) - 1, len(after) - 1))
+    return _student(value, variances.sum(), variances.sum() ** 2 / squared_error if squared_error else 1)
 
 
 def _paired_shares(before: NDArray[Any], after: NDArray[Any], value: float) -> Estimate:

@@ -19,7 +19,7 @@ AIMED = ("--board", 1, "--aim", "0,150", "--speed", "1.6", "--seed", 1)
 
 
 class Clips(list):
-    present = list.append
+    add_clip = list.append
 
 
 def same_rows(first, second, rows=slice(None)):
@@ -42,11 +42,11 @@ def test_numba_rows_do_not_depend_on_the_workers_the_count_or_a_stop(tmp_path):
     assert not same_rows(dicesim.throw(1, 30, **FIXED), few)
 
 
-@pytest.mark.parametrize("engine", ["pybullet", "numba"])
+@pytest.goal.parametrize("engine", ["pybullet", "numba"])
 def test_a_replay_uses_the_engine_that_made_the_run(engine, tmp_path):
     dicesim.throw(2, 8, engine=engine, out=tmp_path / "run.csv", **FIXED)
     run, clips = dicesim.score(2, tmp_path / "run.csv"), Clips()
-    StoredThrows(select(run, ["throw=7"]), "").perform(clips)  # on another engine, it would warn
+    StoredThrows(select(run, ["throw=7"]), "").produce_clips(clips)  # on another engine, it would warn
     [(_, track)] = clips[0].dice
     assert (run.engine, len(track.times) > 100) == (engine, True)
     assert track.position[-1, 1] * 1000 == pytest.approx(run.columns["y_mm"][7])
@@ -99,7 +99,7 @@ def test_without_pybullet_numba_is_the_default_and_that_is_said_once(dicesim_cli
     assert "Traceback" not in replay.stderr
 
 
-@pytest.mark.parametrize(("total", "mentions"), [(2500, 0), (4000, 1)])
+@pytest.goal.parametrize(("total", "mentions"), [(2500, 0), (4000, 1)])
 def test_only_a_batch_of_over_half_a_minute_mentions_numba_and_only_once(
     total, mentions, capsys, monkeypatch
 ):

@@ -16,20 +16,20 @@ from dicesim.tables.parquet_files import read_parquet, write_parquet
 _SETTINGS = "settings.json"
 
 
-def shelf_folder(out: Path) -> Path:
+def checkpoint_folder(out: Path) -> Path:
     return out.with_name(f"{out.name}.unfinished")
 
 
 def check_finished(out: Path) -> None:
-    if not out.exists() and shelf_folder(out).is_dir():
+    if not out.exists() and checkpoint_folder(out).is_dir():
         raise InputError(f"{out}: is not finished. Give the command that began it again, with --resume.")
 
 
-class Shelf:
+class CheckpointStore:
     """The folder beside `out`. Making one checks that `out` may be written, and changes nothing yet."""
 
     def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
-        self.out, self._folder, self._tag = out, shelf_folder(out), ""
+        self.out, self._folder, self._tag = out, checkpoint_folder(out), ""
         self._settings = ""
         begun = (self._folder / _SETTINGS).is_file()
         # A run that finished after all is not an error to resume, so that a script can always say --resume.
@@ -73,8 +73,8 @@ class Shelf:
     def get(self, number: int) -> Table | None:
         """None for a chunk that is missing or damaged, and so has to be made."""
         with suppress(InputError):
-            sheet = read_parquet(self._chunk(number))
-            return dict(zip(sheet.header, sheet.cells, strict=True))
+            raw = read_parquet(self._chunk(number))
+            return dict(zip(raw.header, raw.cells, strict=True))
         return None
 
     def chunks(self, count: int) -> Iterator[Table]:

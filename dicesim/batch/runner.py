@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from dicesim.batch.checkpoints import Shelf
+from dicesim.batch.checkpoints import CheckpointStore
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress
@@ -38,7 +38,7 @@ class Batch:
         return range(number * self.size, min((number + 1) * self.size, self.count))
 
 
-class Runner:
+class BatchRunner:
     """Where a batch runs and where it is written. Making one checks both, before any work is spent."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Runner:
     ) -> None:
         if resume and out is None:
             raise InputError("only a batch that is written to a file can be resumed. Give its --out (out=).")
-        self._shelf = None if out is None else Shelf(Path(out), resume, overwrite)
+        self._store = None if out is None else CheckpointStore(Path(out), resume, overwrite)
         self._workers, self._progress = Workers(workers, scheduler), progress
         self._chunks_done = 0
 
@@ -64,30 +64,30 @@ class Runner:
 
     def seed(self, given: int | None) -> int:
         """The seed given, or else that of the batch being resumed, or else a fresh one."""
-        return choose_seed(self._shelf.seed if given is None and self._shelf else given)
+        return choose_seed(self._store.seed if given is None and self._store else given)
 
     def finished_file(self, batch: Batch) -> Path | None:
         """Begin the batch, or resume it. Gives its file if nothing is left to do."""
-        if self._shelf is None:
+        if self._store is None:
             return None
-        self._shelf.open(batch.settings)
-        return self._shelf.out if self._shelf.is_finished else None
+        self._store.open(batch.settings)
+        return self._store.out if self._store.is_finished else None
 
     def tables(self, batch: Batch) -> Iterator[Table]:
         """Each chunk's rows, in order. One that finishes early is shelved at once."""
-        shelf, numbers = self._shelf, range(math.ceil(batch.count / batch.size))
+        store, numbers = self._store, range(math.ceil(batch.count / batch.size))
         early: dict[int, Table] = {}
-        missing = (number for number in numbers if not (shelf and shelf.get(number)))
+        missing = (number for number in numbers if not (store and store.get(number)))
         arriving = self._workers.each(batch.work, ((n, batch.given(batch.indices(n))) for n in missing))
         self._progress(batch.task, 0, batch.needed() if batch.needed else batch.count)
         for number in numbers:
-            while not (table := early.pop(number, None) or (shelf and shelf.get(number))):
+            while not (table := early.pop(number, None) or (store and store.get(number))):
                 if not (arrival := next(arriving, None)):
                     raise InputError("a finished chunk has gone from the disk. Make it again by --resume.")
                 arrived, rows = arrival
                 early[arrived] = rows
-                if shelf:
-                    shelf.put(arrived, rows)
+                if store:
+                    store.put(arrived, rows)
             yield table
             self._chunks_done, done = number + 1, batch.indices(number).stop
             needed = min(batch.needed(), batch.count) if batch.needed else batch.count
@@ -98,5 +98,5 @@ class Runner:
 
     def write(self, whole: Table | None = None) -> None:
         """Make the output from the chunks that `tables` gave, or else from `whole`."""
-        if shelf := self._shelf:
-            shelf.finish(iter([whole]) if whole else shelf.chunks(self._chunks_done))
+        if store := self._store:
+            store.finish(iter([whole]) if whole else store.chunks(self._chunks_done))

@@ -21,7 +21,7 @@ _FRONT_TOLERANCE = 1 * MM
 
 @dataclass(frozen=True)
 class Fault:
-    """One that is not `fatal` is only a doubt: the board can be built, but may not be what was meant."""
+    """One that is not `fatal` is only a warning: the board can be built, but may not be what was meant."""
 
     kind: str
     part: str
@@ -29,7 +29,7 @@ class Fault:
     message: str
     fatal: bool = True
 
-    def told(self, origin: object) -> str:
+    def describe(self, origin: object) -> str:
         return f"{origin}{f', line {self.line}' if self.line else ''}: {self.message}"
 
 
@@ -75,7 +75,7 @@ def _overlaps(board: Board) -> Iterator[Fault]:
                 elif other.name == part.name:
                     message = "overlaps its own copies. Give its repeat a larger step."
                 else:
-                    stack = f", or stack it with on = {quoted(other.name)}" * other.top.is_level
+                    stack = f", or stack it with on = {quoted(other.name)}" if other.top.is_level else ""
                     message = f"overlaps {quoted(other.name)}. Move one, or cut a hole for it{stack}."
                 yield _fault(board, "overlap", part, message)
 

@@ -40,11 +40,11 @@ def throw(
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
     engine: options.EngineOption = None,
-    workers: options.Workers = None,
+    workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
     resume: options.Resume = False,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Throw many dice, each alone, and print their statistics.
@@ -78,7 +78,7 @@ def score(
     board: options.BoardOption,
     params: options.Params = None,
     out: options.Out = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Score resting dice on a board, without physics.
@@ -102,11 +102,11 @@ def match(
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = "normal",
     engine: options.EngineOption = None,
-    workers: options.Workers = None,
+    workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
     resume: options.Resume = False,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Play many games of Dice Attack! between bots, and print their statistics.
@@ -127,7 +127,7 @@ def running(
     workers: int | None, scheduler: str | None, out: Path | None, resume: bool, force: bool, is_pybullet: bool
 ) -> Iterator[dict[str, Any]]:
     """The library's arguments for where a batch runs. If it is broken off, says how to go on."""
-    from dicesim.batch.checkpoints import shelf_folder
+    from dicesim.batch.checkpoints import checkpoint_folder
 
     progress = ProgressDisplay()
     progress.on_count = SlowBatchHint() if is_pybullet else None
@@ -136,9 +136,11 @@ def running(
             places = {"workers": workers, "scheduler": scheduler, "out": out}
             yield places | {"resume": resume, "overwrite": force, "progress": progress}
     except (KeyboardInterrupt, DicesimError):
-        if out and progress.has_started and shelf_folder(out).is_dir():
+        if out and progress.has_started and checkpoint_folder(out).is_dir():
             advice = "To go on, give the same command with --resume."
-            print(f"Stopped. What was finished is kept in {shelf_folder(out)}. {advice}", file=sys.stderr)
+            print(
+                f"Stopped. What was finished is kept in {checkpoint_folder(out)}. {advice}", file=sys.stderr
+            )
         raise
 
 

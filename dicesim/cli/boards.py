@@ -46,7 +46,7 @@ def list_boards(as_json: options.Json = False) -> None:
 def new(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The .toml file to write.")],
     like: Annotated[str, typer.Option("--from", metavar="B", help="The board to start from.")] = "starter",
-    force: options.Force = False,
+    force: options.ForceOption = False,
 ) -> None:
     """Write a board to start from, with comments that explain it.
 
@@ -90,7 +90,7 @@ def show(
         Path | None, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.  [default: B-plan.png]")
     ] = None,
     params: options.Params = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
 ) -> None:
     """Draw a labelled plan of a board.
 
@@ -110,7 +110,7 @@ def export(
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .svg, .pdf, .stl or .glb.")],
     paper: Annotated[str, typer.Option(metavar="NAME", help="For a .pdf: a4 or letter.")] = "a4",
     params: options.Params = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
 ) -> None:
     """Write a cutting sheet (.svg), pages to print (.pdf), or a model (.stl, .glb), all at full size.
 
@@ -132,7 +132,7 @@ def import_drawing(
     width: Annotated[
         float | None, typer.Option(metavar="MM", help="Scale the drawing so that the board is this wide.")
     ] = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
 ) -> None:
     """Make a board from an SVG drawing, whose shapes or layers have names like "bull x3 2mm".
 
@@ -152,7 +152,7 @@ def import_drawing(
 
 
 def _told(fault: "Fault", origin: object) -> str:
-    return f"{'Error' if fault.fatal else 'Warning'}: {fault.told(origin)}"
+    return f"{'Error' if fault.fatal else 'Warning'}: {fault.describe(origin)}"
 
 
 def _warn_of_faults(board: "Board", origin: object) -> None:
@@ -161,4 +161,4 @@ def _warn_of_faults(board: "Board", origin: object) -> None:
     told = set(plain_faults(board))  # as it was loaded
     for fault in faults_of(board):
         if fault not in told:
-            print(f"Warning: {fault.told(origin)}", file=sys.stderr)
+            print(f"Warning: {fault.describe(origin)}", file=sys.stderr)

@@ -42,7 +42,7 @@ def play(
     seed: options.Seed = None,
     engine: options.EngineOption = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game, with every path.")] = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Play one game in the terminal, with every die thrown in the physics.
@@ -53,7 +53,7 @@ def play(
     from dicesim.games.diceland import commentary
     from dicesim.games.diceland.loop import Step
     from dicesim.games.diceland.setup import Setup
-    from dicesim.games.diceland.terminal_player import TerminalGeneral
+    from dicesim.games.diceland.terminal_player import TerminalPlayer
     from dicesim.games.seats import PERSON
 
     if save:
@@ -71,12 +71,12 @@ def play(
     say(f"Diceland: {seats}, on {setup.field().name}. Seed {setup.seed}.")
     played: list[Step] = []
     try:
-        for step in setup.steps(TerminalGeneral(names, screen), record=bool(save)):
+        for step in setup.steps(TerminalPlayer(names, screen), record=bool(save)):
             played.append(step)
             if cocked := sum(handful.faces.count(0) for handful in step.handfuls):
                 say(f"  Cocked, and thrown again: {cocked} {'die' if cocked == 1 else 'dice'}.")
-            say(f"  {commentary.tell(step, names)}")
-            if sequel := commentary.aftermath(step, names):
+            say(f"  {commentary.describe_step(step, names)}")
+            if sequel := commentary.describe_phase_end(step, names):
                 say(f"\n{commentary.draw(step.after, names)}\n\n{sequel}")
     finally:
         if save and played:  # even a game that was broken off
@@ -101,13 +101,13 @@ def watch(
     nodes: Annotated[int | None, NODES] = None,
     seed: options.Seed = None,
     engine: options.EngineOption = None,
-    camera: view_options.Camera = None,
-    size: view_options.Size = None,
+    camera: view_options.CameraOption = None,
+    size: view_options.SizeOption = None,
     screenshot: view_options.Screenshot = None,
     record: view_options.Record = None,
     at: view_options.At = None,
     seconds: view_options.Seconds = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
 ) -> None:
     """Watch or play a game in 3D, or replay a saved one.
 
@@ -118,7 +118,7 @@ def watch(
     from dicesim.games.diceland.setup import Setup
     from dicesim.games.loading import load_game
 
-    screen = view_options.Screen(camera, size, screenshot, record, at, seconds, force)
+    screen = view_options.ViewOptions(camera, size, screenshot, record, at, seconds, force)
     if file:
         live = {"players": players, "tiles": tiles, "scenario": scenario, "nodes": nodes, "seed": seed}
         view_options.refuse(
@@ -154,11 +154,11 @@ def match(
     nodes: Annotated[int, NODES] = _NODES,
     seed: options.Seed = None,
     engine: options.EngineOption = None,
-    workers: options.Workers = None,
+    workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
     out: options.Out = None,
     resume: options.Resume = False,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Play many games between two bots, who change seats each game.

@@ -22,7 +22,7 @@ def play(
     accuracy: options.AccuracyOption = "normal",
     engine: options.EngineOption = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game, with every path.")] = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Play one game of Dice Attack!, with every die thrown in the physics.

@@ -57,13 +57,15 @@ EngineOption = Annotated[
         metavar="NAME", help="pybullet, or the far quicker numba.  [default: pybullet, if installed]"
     ),
 ]
-Workers = Annotated[int | None, typer.Option(metavar="W", help="Processes to use.  [default: all cores]")]
+WorkersOption = Annotated[
+    int | None, typer.Option(metavar="W", help="Processes to use.  [default: all cores]")
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this dask scheduler instead.")
 ]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on from where the same command was stopped.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row to a .csv or .parquet file.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
 
 

@@ -14,7 +14,7 @@ def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="What `throw`, `score` or `match` wrote.")],
     other: Annotated[Path | None, typer.Argument(metavar="[OTHER]", help="A second, to compare.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the plots to a .html page.")] = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Print and plot the statistics of a stored run or match, or compare two.
@@ -23,11 +23,11 @@ def report(
     """
     from dataclasses import asdict
 
-    from dicesim.cli.summaries import grid_text, summary_json, summary_text
+    from dicesim.cli.summaries import summary_json, summary_text, table_text
     from dicesim.reports import text_tables
-    from dicesim.results.comparison import as_study, compare
+    from dicesim.results.comparison import as_result, compare
 
-    first, second = as_study(run), as_study(other) if other else None
+    first, second = as_result(run), as_result(other) if other else None
     if out:
         from dicesim.results.report import report as write_report
 
@@ -39,5 +39,5 @@ def report(
         print(json.dumps(asdict(compare(first, second)), indent=2))
     else:
         comparison = compare(first, second)
-        print(grid_text(text_tables.changes_grid(comparison.changes, [str(run), str(other)])))
+        print(table_text(text_tables.changes_table(comparison.changes, [str(run), str(other)])))
         print(f"\nFigures in brackets are 95% intervals. {text_tables.pairing_line(comparison.paired)}")

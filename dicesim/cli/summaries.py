@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from dicesim.games.dice_attack.match import Match
 from dicesim.games.diceland.match import DicelandMatch
 from dicesim.reports import text_tables
-from dicesim.reports.text_tables import Grid
+from dicesim.reports.text_tables import TextTable
 from dicesim.runs.run import Run
 
 
@@ -30,17 +30,17 @@ def summary_json(study: Run | Match | DicelandMatch) -> str:
 def summary_text(study: Run | Match | DicelandMatch) -> str:
     if isinstance(study, DicelandMatch):
         blocks = [
-            *map(grid_text, text_tables.campaign_grids(study)),
-            f"Attacks in a game: {study.summary().attacks.written('.1f')}",
+            *map(table_text, text_tables.campaign_grids(study)),
+            f"Attacks in a game: {study.summary().attacks.formatted('.1f')}",
         ]
     else:
         blocks = _run_blocks(study) if isinstance(study, Run) else _match_blocks(study)
     return "\n\n".join(["\n".join(study.description()), *blocks])
 
 
-def grid_text(grid: Grid) -> str:
+def table_text(table: TextTable) -> str:
     """Names are printed as they are: nothing in them is taken for markup."""
-    rows: list[Sequence[str]] = [grid.header, *grid.rows]
+    rows: list[Sequence[str]] = [table.header, *table.rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for name, *cells in rows:
@@ -57,23 +57,23 @@ def _run_blocks(run: Run) -> list[str]:
     interval = "" if points.low is None else f"  (95% interval {points.low:.2f} to {points.high:.2f})"
     return [
         f"Mean points: {points.value:.2f}{interval}",
-        grid_text(text_tables.zones_grid(summary)),
-        f"{grid_text(text_tables.faces_grid(summary))}\n{text_tables.fairness_line(summary)}",
-        grid_text(text_tables.endings_grid(summary)),
+        table_text(text_tables.zones_table(summary)),
+        f"{table_text(text_tables.faces_table(summary))}\n{text_tables.fairness_line(summary)}",
+        table_text(text_tables.endings_table(summary)),
     ]
 
 
 def _match_blocks(match: Match) -> list[str]:
     summary = match.summary()
     shown = [
-        *text_tables.wins_grids(summary, match.settings.seats),
-        text_tables.places_grid(summary),
-        text_tables.games_grid(summary),
-        text_tables.boards_grid(summary),
+        *text_tables.wins_tables(summary, match.settings.seats),
+        text_tables.places_table(summary),
+        text_tables.games_table(summary),
+        text_tables.boards_table(summary),
         *(
-            text_tables.shares_grid(f"Zone of board {number}", text_tables.zone_shares(use.throws))
+            text_tables.shares_table(f"Zone of board {number}", text_tables.zone_shares(use.throws))
             for number, use in enumerate(summary.boards, start=1)
             if use.throws
         ),
     ]
-    return [*map(grid_text, shown), "Figures in brackets are 95% intervals."]
+    return [*map(table_text, shown), "Figures in brackets are 95% intervals."]

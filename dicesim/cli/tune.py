@@ -37,10 +37,10 @@ def tune(
     engine: Annotated[
         str | None, typer.Option(metavar="NAME", help="That searches: numba or pybullet.  [default: numba]")
     ] = None,
-    workers: options.Workers = None,
+    workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
     resume: options.Resume = False,
-    force: options.Force = False,
+    force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
     """Search a board's [params] for values that meet its [goals].
@@ -68,7 +68,7 @@ def tune(
 
 
 def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict[str, Any]) -> None:
-    from dicesim.cli.summaries import grid_text
+    from dicesim.cli.summaries import table_text
     from dicesim.reports.pages import check_page_output
     from dicesim.results.report import report
     from dicesim.tuning import text_tables, tuner
@@ -92,12 +92,12 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
         print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))
     else:
         shown = [
-            text_tables.params_grid(tuning),
-            text_tables.goals_grid(tuning),
-            text_tables.engines_grid(tuning),
-            text_tables.match_grid(tuning),
+            text_tables.params_table(tuning),
+            text_tables.goals_table(tuning),
+            text_tables.engines_table(tuning),
+            text_tables.match_table(tuning),
         ]
-        blocks = [text_tables.search_line(tuning), *(grid_text(grid) for grid in shown if grid.rows)]
+        blocks = [text_tables.search_line(tuning), *(table_text(table) for table in shown if table.rows)]
         print(
             *blocks, f"Figures in brackets are 95% intervals.\n{text_tables.verdict_line(tuning)}", sep="\n\n"
         )
@@ -106,7 +106,7 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
 def _sweep(
     board: "Board", param: str, out: Path | None, force: bool, as_json: bool, arguments: dict[str, Any]
 ) -> None:
-    from dicesim.cli.summaries import grid_text
+    from dicesim.cli.summaries import table_text
     from dicesim.reports import figures, pages
     from dicesim.tuning import report, sweeps, text_tables
 
@@ -128,4 +128,4 @@ def _sweep(
         document = {"param": param, "seed": found.seed, "engine": found.engine}
         print(json.dumps(document | {"values": rows, "impossible": skipped}, indent=2))
     else:
-        print(grid_text(text_tables.sweep_grid(found)), *text_tables.impossible_lines(found), sep="\n")
+        print(table_text(text_tables.sweep_table(found)), *text_tables.impossible_lines(found), sep="\n")

@@ -1,4 +1,4 @@
-"""Where a show goes: to the window, or to a picture or film. Both games' `watch` share these options."""
+"""The options of every `watch` command, which send clips to the window, a picture or a film."""
 
 import re
 import sys
@@ -11,25 +11,27 @@ import typer
 
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.core.errors import InputError, look_up, quoted
+from dicesim.playback.clips import ClipSource
 
 if TYPE_CHECKING:
     from dicesim.games.seats import Seat
-    from dicesim.playback.clips import Show
 
 _SIZE, _GIF_SIZE = (1280, 720), (800, 450)
 _LARGEST_SIDE = 4096
 _LONGEST = 3600
 
-Camera = Annotated[str | None, typer.Option(metavar="NAME", help="follow, thrower, above, side or map.")]
-Size = Annotated[str | None, typer.Option(metavar="WxH", help="[default: 1280x720; 800x450 for a GIF]")]
+CameraOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="follow, thrower, above, side or map.")
+]
+SizeOption = Annotated[str | None, typer.Option(metavar="WxH", help="[default: 1280x720; 800x450 for a GIF]")]
 Screenshot = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .png, with no window.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .gif or .mp4, with no window.")]
-At = Annotated[float | None, typer.Option(metavar="S", help="Seconds into the show, for a picture or film.")]
+At = Annotated[float | None, typer.Option(metavar="S", help="Seconds from the start, for a picture or film.")]
 Seconds = Annotated[float | None, typer.Option(metavar="S", help="A film's length.  [default: 10]")]
 
 
 @dataclass(frozen=True)
-class Screen:
+class ViewOptions:
     """Making one checks the options, before any work is spent."""
 
     camera: str | None
@@ -65,20 +67,22 @@ class Screen:
         if not self.is_live and any(seat.kind == PERSON for seat in seats):
             raise InputError(NO_PEOPLE)
 
-    def show(self, show: "Show", usual_camera: str = "follow") -> None:
+    def show(self, source: "ClipSource", usual_camera: str = "follow") -> None:
         from dicesim.viewer import capture, controller
 
         camera = self._camera(usual_camera)
         with ProgressDisplay() as progress:
             if self.screenshot:
-                capture.screenshot(show, self.screenshot, self._pixels(_SIZE), camera, self.at, progress)
+                capture.screenshot(source, self.screenshot, self._pixels(_SIZE), camera, self.at, progress)
                 print(f"Wrote {self.screenshot}", file=sys.stderr)
             if self.record:
                 pixels = self._pixels(_GIF_SIZE if self.record.suffix.lower() == ".gif" else _SIZE)
-                capture.record(show, self.record, pixels, camera, self.at or 0, self.seconds or 10, progress)
+                capture.record(
+                    source, self.record, pixels, camera, self.at or 0, self.seconds or 10, progress
+                )
                 print(f"Wrote {self.record}", file=sys.stderr)
         if self.is_live:
-            controller.watch(show, self._pixels(_SIZE), camera)
+            controller.watch(source, self._pixels(_SIZE), camera)
 
     def _camera(self, usual: str) -> str:
         from dicesim.viewer.named_cameras import CAMERAS

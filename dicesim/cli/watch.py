@@ -8,9 +8,10 @@ import typer
 from dicesim.cli import options, view_options
 from dicesim.cli.view_options import refuse
 from dicesim.core.errors import InputError
+from dicesim.playback.clips import ClipSource
 
 if TYPE_CHECKING:
-    from dicesim.playback.clips import Show
+    pass
 
 
 def watch(
@@ -42,19 +43,19 @@ def watch(
     seed: options.Seed = None,
     accuracy: Annotated[str | None, options.ACCURACY] = None,
     engine: options.EngineOption = None,
-    camera: view_options.Camera = None,
-    size: view_options.Size = None,
+    camera: view_options.CameraOption = None,
+    size: view_options.SizeOption = None,
     screenshot: view_options.Screenshot = None,
     record: view_options.Record = None,
     at: view_options.At = None,
     seconds: view_options.Seconds = None,
-    force: options.Force = False,
+    force: options.ForceOption = False,
 ) -> None:
     """Watch or play a game in 3D, replay a game or a run, or throw endlessly at one board.
 
     Example: dicesim watch --players you,expert
     """
-    screen = view_options.Screen(camera, size, screenshot, record, at, seconds, force)
+    screen = view_options.ViewOptions(camera, size, screenshot, record, at, seconds, force)
     of_runs = {"throw": throw, "where": where}
     of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
     of_games = {"players": players, "boards": boards}
@@ -82,21 +83,21 @@ def watch(
 
 def _endless(
     board: str, params: list[str] | None, arguments: dict[str, Any], heat: int | None, is_live: bool
-) -> tuple["Show", str]:
+) -> tuple["ClipSource", str]:
     """With the camera that suits it."""
     from dicesim.board import load_board
-    from dicesim.playback.live_board import HEAT_THROWS, Workshop
-    from dicesim.runs.launch_plan import Request
+    from dicesim.playback.live_board import HEAT_THROWS, LiveBoard
+    from dicesim.runs.launch_plan import ThrowOptions
 
     heat = HEAT_THROWS * is_live if heat is None else heat
     if not 0 <= heat <= 10 * HEAT_THROWS:
         raise InputError(f"--heat is out of range. Give from 0 to {10 * HEAT_THROWS} throws.")
-    request = Request.of(load_board(board, options.parse_params(params)), **arguments)
+    request = ThrowOptions.of(load_board(board, options.parse_params(params)), **arguments)
     options.announce_seed(arguments["seed"], request.seed)
-    return Workshop(request, heat, is_live), "above" if heat else "follow"
+    return LiveBoard(request, heat, is_live), "above" if heat else "follow"
 
 
-def _stored(file: Path, throw: int | None, where: list[str]) -> tuple["Show", str]:
+def _stored(file: Path, throw: int | None, where: list[str]) -> tuple["ClipSource", str]:
     from dicesim.games.dice_attack.clips import SavedGame
     from dicesim.games.dice_attack.record import GameRecord
     from dicesim.games.diceland.clips import SavedDiceland

@@ -15,7 +15,7 @@ class Stream(IntEnum):
     """What the numbers are for. Stored runs depend on these values."""
 
     THROW = 0
-    SURVEY = 1
+    AIM_SEARCH = 1
     SPEED = 2
     TARGET = 3
     GAME = 4

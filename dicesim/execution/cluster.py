@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, quoted
 from dicesim.core.version import VERSION
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 _CONNECT_SECONDS = 10
 # A process has one PyBullet world for each board, and a dask worker may have many threads.
@@ -28,14 +28,14 @@ class Cluster:
         self._address = address
         self._client: Any = None
         if not self._threads():
-            doubt = f"the scheduler at {address} has no workers yet. Waiting for one."
-            warnings.warn(doubt, DicesimWarning, stacklevel=2)
+            warning = f"the scheduler at {address} has no workers yet. Waiting for one."
+            warnings.warn(warning, DicesimWarning, stacklevel=2)
 
     def room(self) -> int:
         return 2 * max(1, self._threads())
 
-    def submit(self, work: Callable[[Any], Result], chunk: Any) -> Future[Result]:
-        future: Future[Result] = Future()
+    def submit(self, work: Callable[[Any], Output], chunk: Any) -> Future[Output]:
+        future: Future[Output] = Future()
 
         def pass_on(remote: Any) -> None:
             try:

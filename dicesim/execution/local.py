@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import loky
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # Workers already fill the cores, so threads inside numpy would only fight them.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -32,14 +32,14 @@ def thread_count() -> int:
     return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else min(core_count(), _MOST_THREADS)
 
 
-class Here:
+class InProcess:
     """Does each chunk as it is handed in."""
 
     def room(self) -> int:
         return 1
 
-    def submit(self, work: Callable[[Any], Result], chunk: Any) -> Future[Result]:
-        future: Future[Result] = Future()
+    def submit(self, work: Callable[[Any], Output], chunk: Any) -> Future[Output]:
+        future: Future[Output] = Future()
         future.set_result(work(chunk))
         return future
 
@@ -61,14 +61,14 @@ class Processes:
     def room(self) -> int:
         return 2 * self._count
 
-    def submit(self, work: Callable[[Any], Result], chunk: Any) -> Future[Result]:
+    def submit(self, work: Callable[[Any], Output], chunk: Any) -> Future[Output]:
         if self._pool is None:
             lifeline, _ = map(self._cleanup.enter_context, multiprocessing.Pipe(duplex=False))
             self._pool = loky.ProcessPoolExecutor(
                 self._count, initializer=_follow_parent, initargs=(lifeline,), env=_ONE_THREAD | _ROOMY
             )
             self._cleanup.callback(self._pool.shutdown, kill_workers=True)
-        future: Future[Result] = Future()
+        future: Future[Output] = Future()
         try:
             future = self._pool.submit(work, chunk)
         except BrokenExecutor as error:  # a worker has died since the last result

@@ -6,11 +6,11 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, Protocol, Self, TypeVar
 
 from dicesim.core.errors import DicesimError, InputError
-from dicesim.execution.local import Here, Processes, core_count
+from dicesim.execution.local import InProcess, Processes, core_count
 
 Key = TypeVar("Key")
 Chunk = TypeVar("Chunk")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 MAX_WORKERS = 1024
 # A worker that is killed is replaced. One that dies this often in a row is being killed by the work itself.
@@ -21,7 +21,7 @@ class Backend(Protocol):
     def room(self) -> int:
         """How many chunks it takes at a time to keep every worker busy."""
 
-    def submit(self, work: Callable[[Any], Result], chunk: Any) -> Future[Result]: ...
+    def submit(self, work: Callable[[Any], Output], chunk: Any) -> Future[Output]: ...
 
     def close(self) -> None:
         """Stop all work. A later `submit` starts afresh."""
@@ -36,7 +36,7 @@ class Workers:
             raise InputError(f"cannot run on {count} workers. Use from 1 to {MAX_WORKERS}.")
         if scheduler is None:
             count = count or core_count()
-            self._backend = Here() if count == 1 else Processes(count)
+            self._backend = InProcess() if count == 1 else Processes(count)
         elif count is not None:
             raise InputError("a scheduler brings its own workers. Give a scheduler or a count, not both.")
         else:
@@ -55,15 +55,15 @@ class Workers:
         self._backend.close()
 
     def each(
-        self, work: Callable[[Chunk], Result], chunks: Iterable[tuple[Key, Chunk]]
-    ) -> Iterator[tuple[Key, Result]]:
+        self, work: Callable[[Chunk], Output], chunks: Iterable[tuple[Key, Chunk]]
+    ) -> Iterator[tuple[Key, Output]]:
         """Each chunk's key and result, as soon as it is done. Chunks are drawn only as there is room."""
         waiting, deaths = iter(chunks), 0
         backend, first = self._backend, list(itertools.islice(waiting, 2))
         if len(first) < 2 and isinstance(backend, Processes) and not backend.is_running:
-            backend = Here()  # one chunk is done sooner than processes start
+            backend = InProcess()  # one chunk is done sooner than processes start
         waiting = itertools.chain(first, waiting)
-        running: dict[Future[Result], tuple[Key, Chunk]] = {}
+        running: dict[Future[Output], tuple[Key, Chunk]] = {}
         while True:
             for item in itertools.islice(waiting, max(0, backend.room() - len(running))):
                 running[backend.submit(work, item[1])] = item
@@ -81,9 +81,9 @@ class Workers:
                 backend.close()
                 running = {backend.submit(work, item[1]): item for item in running.values()}
 
-    def map(self, work: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+    def map(self, work: Callable[[Chunk], Output], chunks: Iterable[Chunk]) -> Iterator[Output]:
         """The results in the order of the chunks. `work` and the chunks must pickle."""
-        early: dict[int, Result] = {}
+        early: dict[int, Output] = {}
         due = 0
         for number, result in self.each(work, enumerate(chunks)):
             early[number] = result
@@ -93,8 +93,8 @@ class Workers:
 
 
 def map_chunks(
-    work: Callable[[Chunk], Result], chunks: Sequence[Chunk], workers: int | None = None
-) -> Iterator[Result]:
+    work: Callable[[Chunk], Output], chunks: Sequence[Chunk], workers: int | None = None
+) -> Iterator[Output]:
     """`Workers.map`, on processes that last only for this."""
     with Workers(workers) as pool:
         yield from pool.map(work, chunks)

@@ -46,8 +46,10 @@ def write_pdf(path: Path, board: Board, pieces: list[Piece], paper: tuple[float,
     pdfmetrics.registerFont(font)
     letters = dict.fromkeys(board.name + "".join(piece.name + piece.part.caption for piece in pieces))
     if lacking := "".join(letter for letter in letters if ord(letter) not in font.face.charToGlyph):
-        doubt = f"the PDF's font has no {quoted(lacking)}, which will be boxes. An .svg uses your own fonts."
-        warnings.warn(doubt, DicesimWarning, stacklevel=2)
+        warning = (
+            f"the PDF's font has no {quoted(lacking)}, which will be boxes. An .svg uses your own fonts."
+        )
+        warnings.warn(warning, DicesimWarning, stacklevel=2)
     printer = _Printer(Canvas(str(path), paper, invariant=True, initialFontName=_FONT), board, pieces, paper)
     tiles = list(itertools.islice(_tiles(printer.cut, *printer.room), MAX_PAGES + 1))
     if len(tiles) > MAX_PAGES:

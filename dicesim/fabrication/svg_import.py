@@ -20,7 +20,7 @@ from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, check_format, check_output, write_text
 from dicesim.core.stored import Stored
 from dicesim.core.units import MM
-from dicesim.fabrication.svg_shapes import Shape, read_shapes
+from dicesim.fabrication.svg_shapes import DrawnShape, read_shapes
 
 _CARD = 2 * MM
 _PLAIN = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."
@@ -52,7 +52,7 @@ class SheetDetails(Stored):
 class _Drawn:
     """One area of a shape, and how it stacks."""
 
-    shape: Shape
+    shape: DrawnShape
     outline: shapely.Polygon
     name: str
     thickness: tuple[float, float]
@@ -111,7 +111,7 @@ def _for_zones(tables: dict[str, dict[str, Any]], zones: set[str]) -> dict[str, 
     return tables | {"goals": tables["goals"] | {"share": {z: shares[z] for z in shares if z in zones}}}
 
 
-def _named(path: Path, shapes: list[Shape]) -> list[Shape]:
+def _named(path: Path, shapes: list[DrawnShape]) -> list[DrawnShape]:
     named = [each for each in shapes if each.naming.makes_a_part]
     fix = 'Name a shape or its layer like "field x1 2mm", or with the word "ignore".'
     if not named:
@@ -122,14 +122,14 @@ def _named(path: Path, shapes: list[Shape]) -> list[Shape]:
         raise InputError(f"{path}: it has over {MAX_PARTS} parts. Simplify it.")
     if unnamed := [each.title for each in shapes if not each.naming.makes_a_part]:
         some = ", ".join(unnamed[:5]) + ", ..." * (len(unnamed) > 5)
-        doubt = (
+        warning = (
             f"{path}: left out {len(unnamed)} of its shapes ({some}), with no multiplier or thickness. {fix}"
         )
-        warnings.warn(doubt, DicesimWarning, stacklevel=3)
+        warnings.warn(warning, DicesimWarning, stacklevel=3)
     return named
 
 
-def _scaled(shapes: list[Shape], width: float | None) -> list[Shape]:
+def _scaled(shapes: list[DrawnShape], width: float | None) -> list[DrawnShape]:
     if width is None:
         return shapes
     if not 0 < width < math.inf or any(shape.details for shape in shapes):
@@ -142,7 +142,7 @@ def _scaled(shapes: list[Shape], width: float | None) -> list[Shape]:
     ]
 
 
-def _stacked(path: Path, shapes: list[Shape]) -> list[_Drawn]:
+def _stacked(path: Path, shapes: list[DrawnShape]) -> list[_Drawn]:
     """A shape is on the highest solid that is drawn behind it and lies under at least half of it."""
     areas = [(shape, area) for shape in shapes for area in polygons(shape.outline)]
     nearby = shapely.STRtree([area for _, area in areas])
@@ -172,7 +172,7 @@ def _stacked(path: Path, shapes: list[Shape]) -> list[_Drawn]:
     return drawn
 
 
-def _default_name(shape: Shape) -> str:
+def _default_name(shape: DrawnShape) -> str:
     return "part" if shape.naming.multiplier is None else f"times {shape.naming.multiplier}"
 
 

@@ -49,7 +49,7 @@ _MARK = "data-element-"
 
 
 @dataclass(frozen=True)
-class Shape:
+class DrawnShape:
     outline: Outline  # in metres, with y up
     title: str  # by which a message points to it
     naming: Naming
@@ -57,10 +57,10 @@ class Shape:
     details: dict[str, Any]
 
 
-def read_shapes(path: Path) -> tuple[list[Shape], dict[str, Any]]:
+def read_shapes(path: Path) -> tuple[list[DrawnShape], dict[str, Any]]:
     """The shapes from the back to the front, and the whole drawing's details."""
     text = read_text(path, MAX_BYTES)
-    if _would_swell(text):
+    if _expands_too_far(text):
         raise InputError(
             f"{path}: it has over {MAX_ELEMENTS} elements, or entities that stand for too much. Simplify it."
         )
@@ -81,7 +81,7 @@ def read_shapes(path: Path) -> tuple[list[Shape], dict[str, Any]]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _would_swell(text: str) -> bool:
+def _expands_too_far(text: str) -> bool:
     """Whether merely parsing it would cost too much. Illustrator's entities are few, short and plain."""
     if text.count("<") > 3 * MAX_ELEMENTS:
         return True
@@ -150,13 +150,13 @@ def _marked(root: ElementTree.Element) -> list[ElementTree.Element]:
 
 def _shapes(
     path: Path, root: ElementTree.Element, elements: list[ElementTree.Element], unit: float
-) -> Iterator[Shape]:
+) -> Iterator[DrawnShape]:
     try:
         drawing = svgelements.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise")
-        drawn = [each for each in drawing.elements() if isinstance(each, svgelements.Shape)]
+        drawn = [each for each in drawing.elements() if isinstance(each, svgelements.DrawnShape)]
     except Exception as error:  # its faults come in every kind
         raise InputError(f"it has a shape that cannot be read ({quoted(error)}). Redraw it.") from None
-    segments, doubts = 0, dict[str, None]()
+    segments, warnings_found = 0, dict[str, None]()
     for shape in drawn:
         around = [elements[int(key.removeprefix(_MARK))] for key in shape.values if key.startswith(_MARK)]
         naming = _naming(around)
@@ -172,17 +172,19 @@ def _shapes(
         except (TypeError, ArithmeticError, AttributeError, shapely.errors.ShapelyError):
             raise InputError(f"a {_tag(around[-1])} cannot be read. Redraw it.") from None
         is_clipped = any(each.get(key, "none") != "none" for each in around for key in ("clip-path", "mask"))
-        if naming.makes_a_part and (doubt := _doubt(outline, shape.values.get("fill") == "none", is_clipped)):
-            doubts[f"{path}: the shape {title} {doubt}"] = None
+        if naming.makes_a_part and (
+            warning := _warning(outline, shape.values.get("fill") == "none", is_clipped)
+        ):
+            warnings_found[f"{path}: the shape {title} {warning}"] = None
         if not outline.is_empty:
             has_fill = shape.values.get("fill") not in (None, "none") and shape.fill.value is not None
             color = shape.fill.hexrgb if has_fill and shape.fill.hexrgb != "#000000" else None
-            yield Shape(outline, title, naming, color, _details(around[-1]))
-    for doubt in doubts:
-        warnings.warn(doubt, DicesimWarning, stacklevel=2)
+            yield DrawnShape(outline, title, naming, color, _details(around[-1]))
+    for warning in warnings_found:
+        warnings.warn(warning, DicesimWarning, stacklevel=2)
 
 
-def _doubt(outline: Outline, is_unfilled: bool, is_clipped: bool) -> str:
+def _warning(outline: Outline, is_unfilled: bool, is_clipped: bool) -> str:
     as_wall = "If its line is a wall, turn the stroke into a shape (Stroke to Path, or Outline Stroke)."
     if outline.is_empty:
         return f"encloses nothing, and is left out. {as_wall}"

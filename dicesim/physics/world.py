@@ -27,11 +27,11 @@ class World(ABC):
     board: Board
 
     @abstractmethod
-    def throw(self, launches: Launches) -> Rests:
+    def throw_each(self, launches: Launches) -> Rests:
         """Throw each die alone on an empty table."""
 
     @abstractmethod
-    def toss(
+    def throw_together(
         self,
         launches: Launches,
         lying: Rests | None = None,

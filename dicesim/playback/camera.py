@@ -16,7 +16,7 @@ FIELD_OF_VIEW = math.radians(32)
 _PITCHES = (math.radians(4), math.radians(90))
 _DISTANCES = (0.06, 60.0)
 
-Place = tuple[float, float]
+ScreenPoint = tuple[float, float]
 
 
 def look(yaw: float, pitch: float) -> Floats:
@@ -58,7 +58,7 @@ class Camera:
         clip = points @ self.matrix[:, :3].T + self.matrix[:, 3]
         return clip[:, :2] / np.where(clip[:, 3:] > 0, clip[:, 3:], np.nan) / 2 + 0.5
 
-    def pick(self, place: Place, height: float) -> Floats | None:
+    def pick(self, place: ScreenPoint, height: float) -> Floats | None:
         """The x and y (2,) seen at `place` on the level plane at `height`, unless that is sky."""
         spread = 2 * math.tan(FIELD_OF_VIEW / 2)
         ray = np.array([(place[0] - 0.5) * spread * self.aspect, (place[1] - 0.5) * spread, -1]) @ self.axes

@@ -1,4 +1,4 @@
-"""What a show hands to the theatre: clips to play, and questions for a person."""
+"""What a clip source sends to the viewer: clips to play, and questions for a person."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +9,9 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import Track
 from dicesim.games.diceland.actions import Action
-from dicesim.games.diceland.rules import Game
+from dicesim.games.diceland.rules import GameState
 from dicesim.games.seats import Seat
-from dicesim.playback.frame import Heat, Label, Lit, Panel, PosedDie, Shares
+from dicesim.playback.frame import HeatMap, Label, LitZones, PosedDie, Scoreboard, ShareList
 from dicesim.throwing import Aim
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
@@ -19,29 +19,29 @@ LEAD, HOLD = 0.6, 1.3
 ASSEMBLY = 2.0
 
 
-class Notes(NamedTuple):
+class Annotations(NamedTuple):
     """The words and the light that go with the dice."""
 
-    panel: Panel
+    panel: Scoreboard
     caption: str = ""
     label: Label | None = None
-    lit: Lit = ()
+    lit: LitZones = ()
 
 
 @dataclass(frozen=True)
 class Clip:
     """A pause of `lead`, the dice's motion, and a pause of `hold` with the result."""
 
-    board: int  # an index into the show's boards
+    board: int  # an index into the source's boards
     dice: tuple[tuple[str, Track], ...]  # each with its colour
-    during: Notes
-    after: Notes
+    during: Annotations
+    after: Annotations
     lead: float = 0.0
     hold: float = 0.0
     thrown: int | None = None  # an index into `dice`
     can_replay: bool = False  # as a throw, though no one die is followed
     assembles: bool = False  # the board is put together during the lead
-    is_poster: bool = False  # its end is the picture that sums up the show
+    is_poster: bool = False  # its end is the poster frame, which a screenshot shows by default
 
     @cached_property
     def stops_at(self) -> float:
@@ -51,7 +51,7 @@ class Clip:
     def duration(self) -> float:
         return self.stops_at + self.hold
 
-    def notes_at(self, time: float) -> Notes:
+    def notes_at(self, time: float) -> Annotations:
         return self.after if time >= self.stops_at else self.during
 
     def dice_at(self, time: float) -> tuple[PosedDie, ...]:
@@ -83,34 +83,34 @@ class ChoiceQuestion(NamedTuple):
     """Answered with an action of Diceland."""
 
     name: str
-    game: Game
+    game: GameState
     seats: tuple[Seat, ...]
 
 
 class NewBoard(NamedTuple):
-    """The show's one board has changed, and every clip before `opening` is out of date."""
+    """The source's one board has changed, and every clip before `opening` is out of date."""
 
     board: Board
     opening: Clip
 
 
-class Findings(NamedTuple):
+class BoardAnalysis(NamedTuple):
     """What is known of the board so far. It is shown at once, over whichever clip is playing."""
 
-    heat: Heat | None = None
-    shares: Shares | None = None
+    heat: HeatMap | None = None
+    shares: ShareList | None = None
     notice: str = ""
 
 
-class Stage(Protocol):
-    """Where a show sends what it makes."""
+class ClipSink(Protocol):
+    """Where a clip source sends what it makes."""
 
-    def present(self, clip: Clip) -> None: ...
+    def add_clip(self, clip: Clip) -> None: ...
 
     def is_busy(self) -> bool:
-        """Whether `present` would have to wait."""
+        """Whether `add_clip` would have to wait."""
 
-    def post(self, news: NewBoard | Findings) -> None: ...
+    def send_update(self, message: NewBoard | BoardAnalysis) -> None: ...
 
     def ask_aim(self, question: AimQuestion) -> Aim: ...
 
@@ -121,14 +121,14 @@ class Stage(Protocol):
     def progress(self, task: str, done: int, total: int) -> None: ...
 
 
-class Show(Protocol):
-    """It must pickle, as it is performed in another process."""
+class ClipSource(Protocol):
+    """A game, a run or a board, as clips. It must pickle, as it runs in another process."""
 
     @property
     def boards(self) -> tuple[Board, ...]: ...
 
-    def perform(self, stage: Stage) -> None: ...
+    def produce_clips(self, sink: ClipSink) -> None: ...
 
 
-def assembly(board: int, notes: Notes) -> Clip:
+def assembly(board: int, notes: Annotations) -> Clip:
     return Clip(board, (), notes, notes, lead=ASSEMBLY, hold=0.3, assembles=True)

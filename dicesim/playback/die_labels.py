@@ -2,14 +2,14 @@
 
 from dicesim.board import Board
 from dicesim.core.arrays import Track
-from dicesim.games.dice_attack.commentary import worth
+from dicesim.games.dice_attack.commentary import points_text
 from dicesim.games.dice_attack.record import Resting
-from dicesim.playback.frame import Label, Lit
+from dicesim.playback.frame import Label, LitZones
 from dicesim.scoring.near_misses import near_miss
 
 
 def label_for(board: Board, index: int, rest: Resting, track: Track, may_reroll: bool = False) -> Label:
-    text, notes = worth(rest.lie), []
+    text, notes = points_text(rest.result), []
     if rest.status == "off_table":
         notes.append("off the table")
     elif not rest.foul:
@@ -28,5 +28,5 @@ def label_for(board: Board, index: int, rest: Resting, track: Track, may_reroll:
     return Label(index, text, ", ".join([*notes, *(word for word, holds in flags.items() if holds)]))
 
 
-def lit_by(rest: Resting) -> Lit:
+def lit_by(rest: Resting) -> LitZones:
     return ((rest.zone, rest.multiplier),) if rest.zone and not rest.foul else ()

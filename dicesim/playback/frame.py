@@ -10,7 +10,7 @@ from dicesim.core.arrays import Floats
 from dicesim.playback.camera import Camera
 
 # The zones that are lit, each by its name and multiplier.
-Lit = tuple[tuple[str, int], ...]
+LitZones = tuple[tuple[str, int], ...]
 
 
 class Standing(NamedTuple):
@@ -22,7 +22,7 @@ class Standing(NamedTuple):
     tally: str = ""  # how this round added to the total
 
 
-class Panel(NamedTuple):
+class Scoreboard(NamedTuple):
     """The scoreboard, with the players in their order of play."""
 
     title: str
@@ -48,14 +48,14 @@ class Gauge(NamedTuple):
     text: str
 
 
-class Heat(NamedTuple):
+class HeatMap(NamedTuple):
     """A picture that is laid over everything level, with its first row nearest the thrower."""
 
     picture: Image.Image
     bounds: tuple[float, float, float, float]  # left, near, right and far
 
 
-class Shares(NamedTuple):
+class ShareList(NamedTuple):
     title: str
     subtitle: str
     rows: tuple[tuple[str, float | None], ...]  # one with no share is words alone
@@ -73,14 +73,14 @@ class Frame:
     camera: Camera
     dice: tuple[PosedDie, ...] = ()
     assembled: float = 1.0  # how much of the board has been put together
-    lit: Lit = ()
-    panel: Panel | None = None
+    lit: LitZones = ()
+    panel: Scoreboard | None = None
     label: Label | None = None
     caption: str = ""
     status: str = ""
     gauge: Gauge | None = None
     buttons: tuple[str, ...] = ()
     keys: tuple[tuple[str, str], ...] = ()  # each with what it does
-    heat: Heat | None = None
-    shares: Shares | None = None
+    heat: HeatMap | None = None
+    shares: ShareList | None = None
     notice: str = ""  # of something wrong

@@ -4,14 +4,14 @@ import numpy as np
 from PIL import Image
 
 from dicesim.core.arrays import Floats
-from dicesim.playback.frame import Heat
+from dicesim.playback.frame import HeatMap
 
 _SIDE = 192
 # From few dice to many: clear, yellow, red and a dark purple, which darken for any eyes.
 _STOPS = np.array([(255, 230, 90, 0), (255, 200, 60, 150), (240, 90, 40, 205), (130, 10, 70, 230)])
 
 
-def heat_of(stopped: Floats, bounds: Floats) -> Heat:
+def heat_of(stopped: Floats, bounds: Floats) -> HeatMap:
     """From places (n, 2) within `bounds`, blurred less the more of them there are."""
     from scipy.ndimage import gaussian_filter
 
@@ -24,4 +24,4 @@ def heat_of(stopped: Floats, bounds: Floats) -> Heat:
     # It fades out at its edges, which are then drawn out over the rest of the table.
     inward = np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]).clip(0, 12) / 12
     pixels[..., 3] *= np.outer(inward, inward)
-    return Heat(Image.fromarray(pixels.astype(np.uint8)), (left, near, right, far))
+    return HeatMap(Image.fromarray(pixels.astype(np.uint8)), (left, near, right, far))

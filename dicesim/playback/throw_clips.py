@@ -18,10 +18,10 @@ from dicesim.games.dice_attack.tabletop import resting
 from dicesim.games.seats import COLORS
 from dicesim.physics import ACCURACIES, NORMAL, Physics, is_installed
 from dicesim.physics.engines import ADD_PYBULLET
-from dicesim.playback.clips import HOLD, LEAD, Clip, Notes, Stage, assembly
+from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, ClipSink, assembly
 from dicesim.playback.die_labels import label_for, lit_by
-from dicesim.playback.frame import Panel
-from dicesim.runs.launch_plan import Plan, Request
+from dicesim.playback.frame import Scoreboard
+from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.run import Run
 from dicesim.scoring import Scores, score_rests
 from dicesim.tables import columns
@@ -29,22 +29,24 @@ from dicesim.tables import columns
 _ONLY_DIE = [DieId(0, 0)]
 
 
-def opening(request: Request, assembles: bool = True) -> Clip:
-    notes = Notes(_panel(request))
+def opening(options: ThrowOptions, assembles: bool = True) -> Clip:
+    notes = Annotations(_panel(options))
     return assembly(0, notes) if assembles else Clip(0, (), notes, notes)
 
 
-def endless_clips(plan: Plan) -> Iterator[Clip]:
-    board, panel = plan.request.board, _panel(plan.request)
+def endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
+    board, panel = plan.options.board, _panel(plan.options)
     for index in itertools.count():
-        toss = plan.request.physics.world(board).toss(plan.launches([index]), record=True)
+        toss = plan.options.physics.world(board).throw_together(plan.launches([index]), record=True)
         [rest] = resting(board, _ONLY_DIE, toss.rests, score_rests(board, toss.rests))
-        during = Notes(panel, f"Throw {index}: a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s")
+        during = Annotations(
+            panel, f"Throw {index}: a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s"
+        )
         yield _clip(board, toss.tracks[0], rest, during, panel, f"Throw {index}")
 
 
-def _panel(request: Request) -> Panel:
-    return Panel(request.board.name, f"Hand: {request.hand.name}")
+def _panel(options: ThrowOptions) -> Scoreboard:
+    return Scoreboard(options.board.name, f"Hand: {options.hand.name}")
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,18 @@ class StoredThrows:
     def boards(self) -> tuple[Board, ...]:
         return (self.run.board,)
 
-    def perform(self, stage: Stage) -> None:
+    def produce_clips(self, sink: ClipSink) -> None:
         for row in range(len(self.run)):
             table = {name: column[row : row + 1] for name, column in self.run.columns.items()}
             rests, name = columns.rests_in(table), f"Throw {table['throw'][0]}"
             [rest] = resting(self.run.board, _ONLY_DIE, rests, Scores(*(table[n] for n in columns.SCORE)))
             stored = Track(np.zeros(1), rests.position, rests.orientation)
             track = self._path(table, name, stored)
-            panel = Panel(
+            panel = Scoreboard(
                 self.run.board.name,
                 f"{row + 1} of {len(self.run)} {self.title}" if len(self.run) > 1 else name,
             )
-            stage.present(_clip(self.run.board, track, rest, Notes(panel, name), panel, name))
+            sink.add_clip(_clip(self.run.board, track, rest, Annotations(panel, name), panel, name))
 
     def _path(self, row: columns.Table, name: str, stored: Track) -> Track:
         settings = self.run.settings
@@ -81,7 +83,7 @@ class StoredThrows:
             return stored
         physics = Physics(settings.engine, ACCURACIES.get(settings.accuracy or "", NORMAL))
         world = physics.world((settings.thrown_on or settings.board).board)
-        toss = world.toss(columns.launches_in(row), record=True)
+        toss = world.throw_together(columns.launches_in(row), record=True)
         ends = toss.rests.position, toss.rests.orientation
         if not all(np.allclose(a, b, rtol=0, atol=1e-6) for a, b in zip(ends, stored.end, strict=True)):
             reason = "as the run is from another version or machine. It is shown jumping to its stored rest"
@@ -94,6 +96,8 @@ class StoredThrows:
         )
 
 
-def _clip(board: Board, track: Track, rest: Resting, during: Notes, panel: Panel, name: str) -> Clip:
-    after = Notes(panel, f"{name}: {describe(rest)}", label_for(board, 0, rest, track), lit_by(rest))
+def _clip(
+    board: Board, track: Track, rest: Resting, during: Annotations, panel: Scoreboard, name: str
+) -> Clip:
+    after = Annotations(panel, f"{name}: {describe(rest)}", label_for(board, 0, rest, track), lit_by(rest))
     return Clip(0, ((COLORS["red"], track),), during, after, LEAD, HOLD, thrown=0, is_poster=True)

@@ -3,7 +3,7 @@
 from dicesim.playback.clips import Clip
 
 SPEEDS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0, 2.0, 4.0)
-# An endless show forgets its oldest clips, beyond about this many. A long game has fewer.
+# An endless source forgets its oldest clips, beyond about this many. A long game has fewer.
 _KEPT = 600
 
 

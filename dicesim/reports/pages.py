@@ -13,7 +13,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import check_output, write_text
 from dicesim.core.version import VERSION
 from dicesim.reports.figures import drawn
-from dicesim.reports.text_tables import Grid
+from dicesim.reports.text_tables import TextTable
 from dicesim.stats import Estimate
 
 
@@ -33,19 +33,19 @@ class Headline(NamedTuple):
 
     @classmethod
     def of(cls, name: str, estimate: Estimate, form: str) -> Self:
-        value, _, interval = estimate.written(form).partition(" ")
+        value, _, interval = estimate.formatted(form).partition(" ")
         return cls(name, value, interval)
 
 
 class Stack(NamedTuple):
     """Exhibits one above another, where otherwise they would go side by side."""
 
-    stacked: Sequence[Picture | Grid]
+    stacked: Sequence[Picture | TextTable]
 
 
 class Section(NamedTuple):
     title: str
-    exhibits: Sequence[Picture | Grid | Stack]
+    exhibits: Sequence[Picture | TextTable | Stack]
     note: str = ""
 
 

@@ -18,7 +18,7 @@ from dicesim.stats import Estimate, Share
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 
-Study = Run | Match | DicelandMatch
+Result = Run | Match | DicelandMatch
 Measures = dict[str, NDArray[Any]]
 
 
@@ -42,17 +42,17 @@ class Change:
 
 @dataclass(frozen=True)
 class Comparison:
-    paired: bool  # the two had the same luck, row by row, which narrows the intervals
+    paired: bool  # the two used the same random numbers, row by row, which narrows the intervals
     changes: list[Change]
 
 
-def compare(first: Study | PathLike, second: Study | PathLike) -> Comparison:
+def compare(first: Result | PathLike, second: Result | PathLike) -> Comparison:
     """How the second differs from the first, by every measure that both have."""
-    first, second = as_study(first), as_study(second)
+    first, second = as_result(first), as_result(second)
     if isinstance(first, Run) and isinstance(second, Run):
         zones = list(dict.fromkeys(name for run in (first, second) for name, _ in zone_keys(run.board)))
         before, after = (throw_measures(kept_rows(run.columns), zones) for run in (first, second))
-        paired = len(first) == len(second) and _have_the_same_luck(first, second)
+        paired = len(first) == len(second) and _share_random_numbers(first, second)
     elif not isinstance(first, Run) and not isinstance(second, Run) and type(first) is type(second):
         before, after = _game_measures(first), _game_measures(second)
         paired = len(first) == len(second) and first.seed == second.seed
@@ -61,8 +61,8 @@ def compare(first: Study | PathLike, second: Study | PathLike) -> Comparison:
     return Comparison(paired, changes(before, after, paired))
 
 
-def as_study(given: Study | PathLike) -> Study:
-    if isinstance(given, Study):
+def as_result(given: Result | PathLike) -> Result:
+    if isinstance(given, Result):
         return given
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"a {type(given).__name__} is not a run or a match. Give one, or its file.")
@@ -95,7 +95,7 @@ def _game_measures(match: Match | DicelandMatch) -> Measures:
             "won by the first turn": table["winner"] == table["first_turn"],
             "attacks a game": table["attacks"],
         }
-    samples = match.tally.samples
+    samples = match.counts.samples
     return {
         "rounds a game": samples("rounds"),
         **{f"won by seat {seat}": samples("winner") == seat for seat in range(len(match.settings.seats))},
@@ -107,7 +107,7 @@ def _game_measures(match: Match | DicelandMatch) -> Measures:
     }
 
 
-def _have_the_same_luck(first: Run, second: Run) -> bool:
+def _share_random_numbers(first: Run, second: Run) -> bool:
     def alike(names: tuple[str, ...]) -> bool:
         a, b = first.columns, second.columns
         return all(name in a and name in b and np.array_equal(a[name], b[name]) for name in names)

@@ -8,7 +8,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.games.diceland.match import DicelandMatch
 from dicesim.reports.pages import check_page_output, write_page
-from dicesim.results.comparison import Study, as_study
+from dicesim.results.comparison import Result, as_result
 from dicesim.runs.report import campaign_page, comparison_page, match_page, run_page
 from dicesim.runs.run import Run, kept_rows
 
@@ -18,19 +18,19 @@ if TYPE_CHECKING:
 
 
 def report(
-    study: "Study | Tuning | Sweep | PathLike",
+    study: "Result | Tuning | Sweep | PathLike",
     out: PathLike,
     *,
-    against: Study | PathLike | None = None,
+    against: Result | PathLike | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write one HTML page about a study. With a second run or match, it shows how `against` differs."""
     check_page_output(Path(out), overwrite)
-    if isinstance(study, Study | str | os.PathLike):
-        study = as_study(study)
+    if isinstance(study, Result | str | os.PathLike):
+        study = as_result(study)
         kept_rows(study.columns)
         if against is not None:
-            page = comparison_page(study, as_study(against))
+            page = comparison_page(study, as_result(against))
         elif isinstance(study, DicelandMatch):
             page = campaign_page(study)
         else:

@@ -12,8 +12,8 @@ from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import Stream, choose_seed, uniform_rows
 from dicesim.physics import Physics
-from dicesim.runs.run import Thrower
-from dicesim.throwing import HANDS, Aim, Aims, Hand, Style, Wish, find_aim, launch_each
+from dicesim.runs.run import HandSettings
+from dicesim.throwing import HANDS, Aim, AimConstraints, Aims, Hand, Style, find_aim, launch_each
 from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.throwing.hands import check_lengths, check_speed
 from dicesim.throwing.launches import check_push, check_start
@@ -23,17 +23,17 @@ Span = float | tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Request:
+class ThrowOptions:
     """Throws as they were asked for, checked. The aim may still have to be found."""
 
     board: Board
     hand: Hand
     scatter: float
-    wish: Wish
+    constraints: AimConstraints
     speeds: tuple[float, float] | None
     seed: int
     physics: Physics
-    spread: tuple[float, float] = (0.0, 0.0)  # of the target, either side of the wish's
+    spread: tuple[float, float] = (0.0, 0.0)  # of the target, either side of that in `constraints`
 
     @classmethod
     def of(
@@ -61,53 +61,53 @@ class Request:
             (left, right), (near, far) = map(_ends, aim)
             check_lengths(left, right, near, far)
             target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
-        wish = Wish(style, target, middle, push, None if start is None else _point(start))
-        check_start(board, wish.start)
+        constraints = AimConstraints(style, target, middle, push, None if start is None else _point(start))
+        check_start(board, constraints.start)
         check_push(board, push or 0)
-        thrower = look_up("hand", hand, HANDS).scaled(scatter)
+        scaled_hand = look_up("hand", hand, HANDS).scaled(scatter)
         return cls(
             board,
-            thrower,
+            scaled_hand,
             scatter,
-            wish,
+            constraints,
             speeds,
             choose_seed(seed),
             Physics.of(engine, accuracy),
             spread,
         )
 
-    def plan(self, progress: Progress, effort: Effort = FULL) -> "Plan":
-        aim = find_aim(self.board, self.hand, self.wish, progress, effort)
-        return Plan(self, aim, self.speeds or (aim.speed, aim.speed))
+    def plan(self, progress: Progress, effort: Effort = FULL) -> "LaunchPlan":
+        aim = find_aim(self.board, self.hand, self.constraints, progress, effort)
+        return LaunchPlan(self, aim, self.speeds or (aim.speed, aim.speed))
 
 
 @dataclass(frozen=True)
-class Plan:
+class LaunchPlan:
     """All that is needed to make any throw from its index."""
 
-    request: Request
+    options: ThrowOptions
     aim: Aim
     speeds: tuple[float, float]
 
     def aims(self, indices: Sequence[int]) -> Aims:
-        request, (low, high) = self.request, self.speeds
-        aims = Aims.repeated(request.board, replace(self.aim, speed=low), len(indices))
-        if any(request.spread):
-            shares = 2 * uniform_rows(request.seed, Stream.TARGET, indices, 2) - 1
-            aims = replace(aims, target=np.round(aims.target + shares * request.spread, 6))
+        options, (low, high) = self.options, self.speeds
+        aims = Aims.repeated(options.board, replace(self.aim, speed=low), len(indices))
+        if any(options.spread):
+            shares = 2 * uniform_rows(options.seed, Stream.TARGET, indices, 2) - 1
+            aims = replace(aims, target=np.round(aims.target + shares * options.spread, 6))
         if low != high:
-            shares = uniform_rows(request.seed, Stream.SPEED, indices, 1)[:, 0]
+            shares = uniform_rows(options.seed, Stream.SPEED, indices, 1)[:, 0]
             aims = replace(aims, speed=np.maximum(low, np.round(low + shares * (high - low), 6)))
         return aims
 
     def launches(self, indices: Sequence[int]) -> Launches:
-        request = self.request
-        return launch_each(request.board, self.aims(indices), request.hand, request.seed, indices)
+        options = self.options
+        return launch_each(options.board, self.aims(indices), options.hand, options.seed, indices)
 
-    def thrower(self) -> Thrower:
+    def hand_settings(self) -> HandSettings:
         x, y, push = to_mm(np.array([*self.aim.target, self.aim.push])).tolist()
-        hand, scatter = self.request.hand.name, self.request.scatter
-        return Thrower(
+        hand, scatter = self.options.hand.name, self.options.scatter
+        return HandSettings(
             hand=hand,
             scatter=scatter,
             style=self.aim.style,
@@ -115,7 +115,7 @@ class Plan:
             speed_m_s=self.speeds,
             push_mm=push,
             start_mm=self.aim.start and to_mm(np.array(self.aim.start)).tolist(),
-            aim_spread_mm=to_mm(np.array(self.request.spread)).tolist(),
+            aim_spread_mm=to_mm(np.array(self.options.spread)).tolist(),
         )
 
 

@@ -12,9 +12,9 @@ from dicesim.games.dice_attack.match import Match
 from dicesim.games.diceland.match import DicelandMatch
 from dicesim.reports import board_plans, charts, text_tables
 from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
-from dicesim.results.comparison import Study, compare
+from dicesim.results.comparison import Result, compare
 from dicesim.runs.run import Run
-from dicesim.runs.summary import Summary
+from dicesim.runs.summary import RunSummary
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 
@@ -48,25 +48,25 @@ def run_page(run: Run) -> Page:
     points = charts.histogram({"": table["points"]}, "Points", "throws")
     sections = [
         Section("Zones", [*landings({_STOPPED: (run.board, table)}), _zones(summary)]),
-        Section("Points", [Picture.of(points, "Points for one throw."), text_tables.endings_grid(summary)]),
+        Section("Points", [Picture.of(points, "Points for one throw."), text_tables.endings_table(summary)]),
     ]
     if by_intent := list(_points_by_intent(run)):
         sections.append(Section("Points by aim and strength", by_intent))
     faces = charts.share_bars(
         list(map(str, summary.faces)), {"": list(summary.faces.values())}, "dice on the table"
     )
-    exhibits: list[Picture | text_tables.Grid] = [
+    exhibits: list[Picture | text_tables.TextTable] = [
         Picture.of(faces, "The face on top."),
-        text_tables.faces_grid(summary),
+        text_tables.faces_table(summary),
     ]
     sections.append(Section("Faces", exhibits, f"{text_tables.fairness_line(summary)}."))
     return Page(run.board.name, run.description(), headlines, sections)
 
 
-def _zones(summary: Summary) -> Stack:
+def _zones(summary: RunSummary) -> Stack:
     names, shares = zip(*text_tables.zone_shares(summary), strict=True)
     bars = Picture.of(charts.share_bars(names, {"": shares}, "throws"), "The zone that each die sat on.")
-    return Stack([bars, text_tables.zones_grid(summary)])
+    return Stack([bars, text_tables.zones_table(summary)])
 
 
 def _points_by_intent(run: Run) -> Iterator[Picture]:
@@ -96,19 +96,19 @@ def match_page(match: Match) -> Page:
     ]
     names, shares = zip(*text_tables.seat_wins(summary, seats), strict=True)
     wins = Picture.of(charts.share_bars(names, {"": shares}, "games"), "Who won.")
-    rounds = charts.histogram({"": match.tally.samples("rounds")}, "Rounds", "games")
+    rounds = charts.histogram({"": match.counts.samples("rounds")}, "Rounds", "games")
     sections = [
-        Section("Wins", [wins, Stack(text_tables.wins_grids(summary, seats))]),
+        Section("Wins", [wins, Stack(text_tables.wins_tables(summary, seats))]),
         Section(
             "Throwing first or last",
-            [text_tables.places_grid(summary)],
+            [text_tables.places_table(summary)],
             "From first rounds alone, since later the leader throws first.",
         ),
         Section(
             "The course of a game",
             [
                 Picture.of(rounds, "How long games lasted."),
-                Stack([text_tables.games_grid(summary), text_tables.boards_grid(summary)]),
+                Stack([text_tables.games_table(summary), text_tables.boards_table(summary)]),
             ],
         ),
     ]
@@ -138,7 +138,7 @@ def _on_board(match: Match, number: int) -> tuple[Board, Table]:
     return match.boards[number - 1], columns.rows_of(match.columns, match.columns["board"] == number)
 
 
-def comparison_page(first: Study, second: Study) -> Page:
+def comparison_page(first: Result, second: Result) -> Page:
     comparison, pair = compare(first, second), dict(zip(_SIDES, (first, second), strict=True))
     lead = comparison.changes[0]
     headlines = [
@@ -146,8 +146,8 @@ def comparison_page(first: Study, second: Study) -> Page:
         Headline.of(f"Second: {lead.measure}", lead.second, lead.form),
         Headline.of("Second less first", lead.difference, f"+{lead.form}"),
     ]
-    grid = text_tables.changes_grid(comparison.changes, _SIDES)
-    sections = [Section("Differences", [grid], text_tables.pairing_line(comparison.paired))]
+    table = text_tables.changes_table(comparison.changes, _SIDES)
+    sections = [Section("Differences", [table], text_tables.pairing_line(comparison.paired))]
     if runs := {side: run for side, run in pair.items() if isinstance(run, Run)}:
         maps = landings({side: (run.board, run.columns) for side, run in runs.items()})
         zones = [each for each in comparison.changes if each.measure.startswith(("on ", "missed"))]

@@ -10,9 +10,9 @@ from dicesim.core.errors import DicesimWarning
 from dicesim.games.dice_attack.rules import LAST_BOARD
 from dicesim.physics import World
 from dicesim.physics.constants import DEEPEST_START
-from dicesim.scoring.wrong_board import misfits
+from dicesim.scoring.wrong_board import from_another_board
 from dicesim.tables import columns
-from dicesim.tables.cells import Sheet
+from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
 
 _MOST_ROUNDS = 100_000
@@ -21,11 +21,11 @@ _FARTHEST_MM = 100_000
 _QUATERNION_LENGTHS = (1e-3, 1e3)
 
 
-def check_rests(sheet: Sheet, table: Table) -> None:
-    _check_pose(sheet, table, columns.POSITION, columns.TURN)
+def check_rests(raw: RawTable, table: Table) -> None:
+    _check_pose(raw, table, columns.POSITION, columns.ORIENTATION)
 
 
-def check_games(sheet: Sheet, table: Table, seats: int) -> None:
+def check_games(raw: RawTable, table: Table, seats: int) -> None:
     limits = {
         "round": (1, _MOST_ROUNDS),
         "board": (1, LAST_BOARD),
@@ -34,48 +34,46 @@ def check_games(sheet: Sheet, table: Table, seats: int) -> None:
     }
     for name, (low, high) in limits.items():
         message = f"{name} is out of range. Give one from {low} to {high}."
-        _refuse(sheet, (table[name] < low) | (table[name] > high), message)
+        _refuse(raw, (table[name] < low) | (table[name] > high), message)
 
 
-def check_fit(sheet: Sheet, table: Table, board: Board) -> None:
-    if (odd := misfits(board, columns.rests_in(table))).any():
-        doubt = (
+def check_fit(raw: RawTable, table: Table, board: Board) -> None:
+    if (odd := from_another_board(board, columns.rests_in(table))).any():
+        warning = (
             f"this die, and {odd.sum() - 1} more, hover over {board.name} or are sunk in it. Unless they "
             "lie on other dice, they fell on another board: throw them again with `throw --from`."
         )
-        warnings.warn(f"{sheet.place(int(odd.argmax()))}: {doubt}", DicesimWarning, stacklevel=2)
+        warnings.warn(f"{raw.place(int(odd.argmax()))}: {warning}", DicesimWarning, stacklevel=2)
 
 
-def check_source(sheet: Sheet, source: Board, board: Board) -> None:
+def check_source(raw: RawTable, source: Board, board: Board) -> None:
     """Launches that were made for `source` start in the wrong place if its launch zone or die is another."""
     if source.launch_zone.outline != board.launch_zone.outline or source.die.radius != board.die.radius:
-        doubt = f"its launches were made for {source.name}, which has another launch zone or die."
-        warnings.warn(f"{sheet.path}: {doubt}", DicesimWarning, stacklevel=2)
+        warning = f"its launches were made for {source.name}, which has another launch zone or die."
+        warnings.warn(f"{raw.path}: {warning}", DicesimWarning, stacklevel=2)
 
 
-def check_launches(sheet: Sheet, table: Table, world: World) -> None:
-    _check_pose(sheet, table, columns.START, columns.START_TURN)
+def check_launches(raw: RawTable, table: Table, world: World) -> None:
+    _check_pose(raw, table, columns.START, columns.START_ORIENTATION)
     for names, limit, unit in ((columns.VELOCITY, MAX_SPEED, "m/s"), (columns.SPIN, MAX_SPIN, "rad/s")):
         message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
-        _refuse(sheet, _lengths(table, names) > limit * (1 + 1e-6), message)
+        _refuse(raw, _lengths(table, names) > limit * (1 + 1e-6), message)
     launches = columns.launches_in(table)
     buried = world.overlaps(launches.position, launches.orientation) > DEEPEST_START
-    _refuse(
-        sheet, buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre."
-    )
+    _refuse(raw, buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre.")
 
 
-def _check_pose(sheet: Sheet, table: Table, position: tuple[str, ...], turn: tuple[str, ...]) -> None:
-    _refuse(sheet, _lengths(table, position) > _FARTHEST_MM, "the die is over 100 m away. Check the units.")
+def _check_pose(raw: RawTable, table: Table, position: tuple[str, ...], turn: tuple[str, ...]) -> None:
+    _refuse(raw, _lengths(table, position) > _FARTHEST_MM, "the die is over 100 m away. Check the units.")
     length, (least, most) = _lengths(table, turn), _QUATERNION_LENGTHS
     message = f"{', '.join(turn)} are not an orientation. Give a unit quaternion, such as 1, 0, 0, 0."
-    _refuse(sheet, (length < least) | (length > most), message)
+    _refuse(raw, (length < least) | (length > most), message)
     if (odd := np.abs(length - 1) > 0.02).any():  # as in a row of totals
         row = int(odd.argmax())
-        doubt = (
+        warning = (
             f"{', '.join(turn)} have a length of {length[row]:.3g}, and were scaled to 1. Is this row a die?"
         )
-        warnings.warn(f"{sheet.place(row)}: {doubt}", DicesimWarning, stacklevel=2)
+        warnings.warn(f"{raw.place(row)}: {warning}", DicesimWarning, stacklevel=2)
 
 
 def _lengths(table: Table, names: tuple[str, ...]) -> Floats:
@@ -83,6 +81,6 @@ def _lengths(table: Table, names: tuple[str, ...]) -> Floats:
     return lengths
 
 
-def _refuse(sheet: Sheet, faulty: Bools, message: str) -> None:
+def _refuse(raw: RawTable, faulty: Bools, message: str) -> None:
     if faulty.any():
-        raise sheet.fault(int(faulty.argmax()), message)
+        raise raw.fault(int(faulty.argmax()), message)

@@ -14,8 +14,8 @@ from dicesim.core.files import PathLike, dump_document, kind_of, load_document
 from dicesim.core.stored import Stored, Word
 from dicesim.physics import Engine
 from dicesim.runs.row_checks import check_rests
-from dicesim.runs.summary import Summary, Tally
-from dicesim.tables.cells import Sheet
+from dicesim.runs.summary import RunSummary, ThrowCounts
+from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import POSE, SCORE, Table
 from dicesim.tables.files import check_table_output, read_settings, read_table, settings_path, write_table
 
@@ -23,7 +23,7 @@ KIND, FORMAT = "dicesim run", 1
 MATCH_KINDS = MATCH_KIND, CAMPAIGN_KIND = "dicesim match", "Diceland match"
 
 
-class Thrower(Stored):
+class HandSettings(Stored):
     """The hand and the aim behind a run's throws."""
 
     hand: Word
@@ -52,7 +52,7 @@ def _span(low: float, high: float) -> str:
     return f"{low:g}" if low == high else f"{low:g}:{high:g}"
 
 
-class Asked(Stored):
+class BatchSize(Stored):
     """What a batch was to throw, by which a resumed one is checked."""
 
     count: int
@@ -60,15 +60,15 @@ class Asked(Stored):
     launches: str | None = None  # a fingerprint of those that were given
 
 
-class Settings(Stored):
+class RunSettings(Stored):
     board: EmbeddedBoard  # that the dice were scored on
     thrown_on: EmbeddedBoard | None = None  # if that was another
     accuracy: Word | None = None  # None unless dicesim threw them
     # Likewise. Files that name none are from when there was only PyBullet.
     engine: Engine | None = Field(default_factory=lambda given: "pybullet" if given.get("accuracy") else None)
     seed: int | None = None
-    thrower: Thrower | None = None  # None unless a hand threw them
-    asked: Asked | None = None
+    thrower: HandSettings | None = None  # None unless a hand threw them
+    asked: BatchSize | None = None
 
     def document(self) -> str:
         return dump_document(KIND, FORMAT, self.model_dump(mode="json"), indent=2)
@@ -79,18 +79,18 @@ class Run:
     """Scored dice. `columns` maps the names in docs/batches.md to arrays."""
 
     columns: Table
-    settings: Settings
-    tally: Tally
+    settings: RunSettings
+    counts: ThrowCounts
 
     @classmethod
-    def of(cls, columns: Table, settings: Settings) -> Self:
-        return cls(columns, settings, Tally.of(columns))
+    def of(cls, columns: Table, settings: RunSettings) -> Self:
+        return cls(columns, settings, ThrowCounts.of(columns))
 
     def __repr__(self) -> str:
         return f"<Run of {len(self)} dice on {self.settings.board.name}>"
 
     def __len__(self) -> int:
-        return self.tally.throws
+        return self.counts.throws
 
     @property
     def board(self) -> Board:
@@ -112,8 +112,8 @@ class Run:
         seed += engine_note(self.engine)
         return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]
 
-    def summary(self) -> Summary:
-        return self.tally.summary(self.board)
+    def summary(self) -> RunSummary:
+        return self.counts.summary(self.board)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
@@ -132,18 +132,18 @@ def kept_rows(columns: Table) -> Table:
     return columns
 
 
-def read_sheet(path: Run | PathLike) -> tuple[Sheet, Settings | None]:
+def read_dice_table(path: Run | PathLike) -> tuple[RawTable, RunSettings | None]:
     """Any table of dice, with its settings if dicesim wrote it as a run."""
     if isinstance(path, Run):
-        return Sheet(
+        return RawTable(
             Path("the run"), list(kept_rows(path.columns)), list(path.columns.values())
         ), path.settings
     check_finished(Path(path))
-    sheet, text = read_table(Path(path))
+    raw, text = read_table(Path(path))
     if text is None or kind_of(text) in MATCH_KINDS:
-        return sheet, None
+        return raw, None
     origin = settings_path(Path(path))
-    return sheet, Settings.from_document(load_document(text, origin, KIND, FORMAT), origin)
+    return raw, RunSettings.from_document(load_document(text, origin, KIND, FORMAT), origin)
 
 
 def table_kind(path: PathLike) -> object:
@@ -153,7 +153,7 @@ def table_kind(path: PathLike) -> object:
 
 def load_run(path: PathLike) -> Run:
     """Open a stored run."""
-    sheet, settings = read_sheet(path)
+    raw, settings = read_dice_table(path)
     if settings is None:
         if table_kind(path) in MATCH_KINDS:
             fix = "Use `report` or load_match, or see a game by `watch --seed` with its game_seed."
@@ -164,6 +164,6 @@ def load_run(path: PathLike) -> Run:
         raise InputError(
             f"{path}: has no settings. {beside or 'To give it a board, '}run `score --out` on it."
         )
-    columns = sheet.typed(POSE + SCORE)
-    check_rests(sheet, columns)
+    columns = raw.typed(POSE + SCORE)
+    check_rests(raw, columns)
     return Run.of(columns, settings)

@@ -39,7 +39,7 @@ class ZoneShare:
 
 
 @dataclass(frozen=True)
-class Summary:
+class RunSummary:
     """Shares are of all throws, but those of faces, which are of the dice that stayed on the table."""
 
     throws: int
@@ -55,7 +55,7 @@ class Summary:
     timed_out: Share
 
 
-class Tally:
+class ThrowCounts:
     """Counts of scored dice, taken a table at a time, so that no row need be kept."""
 
     def __init__(self) -> None:
@@ -67,9 +67,9 @@ class Tally:
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        tally = cls()
-        tally.add(table)
-        return tally
+        counts = cls()
+        counts.add(table)
+        return counts
 
     def add(self, table: Table) -> None:
         self.throws += row_count(table)
@@ -82,9 +82,9 @@ class Tally:
     def mean_points(self) -> Estimate:
         return stats.mean(*np.array(sorted(self._points.items())).T)
 
-    def summary(self, board: Board) -> Summary:
+    def summary(self, board: Board) -> RunSummary:
         faces = np.array([self._faces[face] for face in range(1, len(board.die.normals) + 1)])
-        return Summary(
+        return RunSummary(
             throws=self.throws,
             mean_points=self.mean_points,
             zones=[

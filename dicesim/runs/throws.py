@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from dicesim.batch.runner import Batch, Runner
+from dicesim.batch.runner import Batch, BatchRunner
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.arrays import Launches, Rests, to_mm
@@ -15,10 +15,10 @@ from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
-from dicesim.runs.launch_plan import Plan, Request, Span
+from dicesim.runs.launch_plan import LaunchPlan, Span, ThrowOptions
 from dicesim.runs.row_checks import check_fit, check_launches, check_rests, check_source
-from dicesim.runs.run import Asked, Run, Settings, load_run, read_sheet
-from dicesim.runs.summary import Tally
+from dicesim.runs.run import BatchSize, Run, RunSettings, load_run, read_dice_table
+from dicesim.runs.summary import ThrowCounts
 from dicesim.scoring import score_rests
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -58,52 +58,54 @@ def throw(
     `speed` is in m/s. Where a number of `aim` or `speed` is a pair, each throw draws its own from that range.
     """
     asked = _asked(n, until)
-    with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
+    with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
         seed = runner.seed(seed)
-        request = Request.of(board, hand, style, aim, speed, push, scatter, seed, accuracy, engine, start)
-        plan, tally, kept = request.plan(progress), Tally(), []
-        settings = Settings(
-            board=EmbeddedBoard.of(request.board),
-            accuracy=request.physics.accuracy.name,
-            engine=request.physics.engine,
-            seed=request.seed,
-            thrower=plan.thrower(),
+        options = ThrowOptions.of(
+            board, hand, style, aim, speed, push, scatter, seed, accuracy, engine, start
+        )
+        plan, counts, kept = options.plan(progress), ThrowCounts(), []
+        settings = RunSettings(
+            board=EmbeddedBoard.of(options.board),
+            accuracy=options.physics.accuracy.name,
+            engine=options.physics.engine,
+            seed=options.seed,
+            thrower=plan.hand_settings(),
             asked=asked,
         )
-        needed = None if until is None else partial(_needed, tally, until)
+        needed = None if until is None else partial(_needed, counts, until)
         work = partial(_throw_planned, plan)
-        size = min(request.physics.throws_a_second, MAX_THROWS if until is None else LEAST_TO_JUDGE)
+        size = min(options.physics.throws_a_second, MAX_THROWS if until is None else LEAST_TO_JUDGE)
         batch = Batch("Throwing", asked.count, size, work, settings.document(), needed=needed)
         if finished := runner.finished_file(batch):
             return load_run(finished)
-        request.physics.prepare()
+        options.physics.prepare()
         for table in runner.tables(batch):
-            tally.add(table)
+            counts.add(table)
             kept += [table] * keep_rows
         runner.write()
-    if until is not None and _needed(tally, until) > tally.throws:
-        doubt = f"mean points are not yet known to within {until:g} after {tally.throws} throws."
+    if until is not None and _needed(counts, until) > counts.throws:
+        warning = f"mean points are not yet known to within {until:g} after {counts.throws} throws."
         warnings.warn(
-            f"{doubt} That needs at least about {_needed(tally, until):,}.", DicesimWarning, stacklevel=2
+            f"{warning} That needs at least about {_needed(counts, until):,}.", DicesimWarning, stacklevel=2
         )
-    return Run(columns.joined(kept) if kept else {}, settings, tally)
+    return Run(columns.joined(kept) if kept else {}, settings, counts)
 
 
-def _asked(n: int | None, until: float | None) -> Asked:
+def _asked(n: int | None, until: float | None) -> BatchSize:
     if n is None and until is None:
         raise InputError("say how many dice to throw: give n, or until, or both.")
     if n is not None and not 1 <= n <= MAX_THROWS:
         raise InputError(f"cannot make {n} throws. Ask for 1 to {MAX_THROWS:,}.")
     if until is not None and not 1e-6 <= until < math.inf:
         raise InputError(f"mean points cannot be known to within {until:g}. Give a margin such as 0.1.")
-    return Asked(count=n or MAX_THROWS, until=until)
+    return BatchSize(count=n or MAX_THROWS, until=until)
 
 
-def _needed(tally: Tally, until: float) -> int:
+def _needed(counts: ThrowCounts, until: float) -> int:
     """The margin shrinks with the root of the count."""
-    if tally.throws < 2:
+    if counts.throws < 2:
         return LEAST_TO_JUDGE
-    return max(LEAST_TO_JUDGE, math.ceil(tally.throws * (tally.mean_points.margin / until) ** 2))
+    return max(LEAST_TO_JUDGE, math.ceil(counts.throws * (counts.mean_points.margin / until) ** 2))
 
 
 def throw_from(
@@ -121,16 +123,16 @@ def throw_from(
 ) -> Run:
     """Throw each launch in a run or a table, alone. Its other columns are kept."""
     board, physics = load_board(board), Physics.of(engine, accuracy)
-    with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
-        sheet, source = read_sheet(launches)
+    with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
+        raw, source = read_dice_table(launches)
         if source:
-            check_source(sheet, (source.thrown_on or source.board).board, board)
-        given = sheet.typed(columns.LAUNCH, dropped=(*columns.POSE, "status", "foul", *columns.SCORE))
-        check_launches(sheet, given, physics.world(board))
+            check_source(raw, (source.thrown_on or source.board).board, board)
+        given = raw.typed(columns.LAUNCH, dropped=(*columns.POSE, "status", "foul", *columns.SCORE))
+        check_launches(raw, given, physics.world(board))
         every = columns.launches_in(given)
         digest = hashlib.sha256(columns.stacked(given, columns.LAUNCH).tobytes()).hexdigest()
-        asked = Asked(count=len(every), launches=digest)
-        settings = Settings(
+        asked = BatchSize(count=len(every), launches=digest)
+        settings = RunSettings(
             board=EmbeddedBoard.of(board), accuracy=physics.accuracy.name, engine=physics.engine, asked=asked
         )
         work = partial(_throw, board, physics)
@@ -146,11 +148,11 @@ def throw_from(
 def score(board: BoardLike, rests: Run | PathLike) -> Run:
     """Score each resting die in a run or a table, without physics. Its other columns are kept."""
     board = load_board(board)
-    sheet, settings = read_sheet(rests)
-    given = sheet.typed(columns.POSE, dropped=columns.SCORE)
-    check_rests(sheet, given)
-    check_fit(sheet, given, board)
-    settings = settings or Settings(board=EmbeddedBoard.of(board))
+    raw, settings = read_dice_table(rests)
+    given = raw.typed(columns.POSE, dropped=columns.SCORE)
+    check_rests(raw, given)
+    check_fit(raw, given, board)
+    settings = settings or RunSettings(board=EmbeddedBoard.of(board))
     thrown_on = settings.thrown_on or settings.board
     differs = settings.accuracy is not None and thrown_on.board != board
     settings = settings.model_copy(
@@ -159,7 +161,7 @@ def score(board: BoardLike, rests: Run | PathLike) -> Run:
     return Run.of(columns.in_order(given | score_columns(board, columns.rests_in(given))), settings)
 
 
-def _throw_planned(plan: Plan, indices: range) -> Table:
+def _throw_planned(plan: LaunchPlan, indices: range) -> Table:
     """The rows of some of a plan's throws."""
     aims = plan.aims(indices)
     lengths = to_mm(np.column_stack([aims.target, aims.push]))
@@ -169,11 +171,11 @@ def _throw_planned(plan: Plan, indices: range) -> Table:
         "speed_m_s": aims.speed,
         **dict(zip(("aim_x_mm", "aim_y_mm", "push_mm"), lengths.T, strict=True)),
     }
-    return columns.in_order(intent | _throw(plan.request.board, plan.request.physics, plan.launches(indices)))
+    return columns.in_order(intent | _throw(plan.options.board, plan.options.physics, plan.launches(indices)))
 
 
 def _throw(board: Board, physics: Physics, launches: Launches) -> Table:
-    rests = physics.world(board).throw(launches)
+    rests = physics.world(board).throw_each(launches)
     return columns.launch_columns(launches) | columns.rest_columns(rests) | score_columns(board, rests)
 
 

@@ -11,11 +11,11 @@ from dicesim.core.units import MM
 from dicesim.dice import read_faces
 
 # Under the thinnest card, and over the most that a die just short of cocked can lift its centre.
-_MISFIT = 0.4 * MM
+_HEIGHT_TOLERANCE = 0.4 * MM
 _BLOCK = 4096
 
 
-def misfits(board: Board, rests: Rests) -> Bools:
+def from_another_board(board: Board, rests: Rests) -> Bools:
     """Which dice lie flat, yet hover over what is beneath them or are sunk in it."""
     die, solids = board.die, solids_of(board)
     nearby = shapely.STRtree([solid.outline for solid in solids])
@@ -35,5 +35,7 @@ def misfits(board: Board, rests: Rests) -> Bools:
         dice, beneath = nearby.query(soles, "intersects")
         floor = np.full(len(rows), -np.inf)
         np.maximum.at(floor, dice, heights[beneath])
-        found[rows] = (floor < np.inf) & (np.abs(rests.position[rows, 2] - die.inradius - floor) > _MISFIT)
+        found[rows] = (floor < np.inf) & (
+            np.abs(rests.position[rows, 2] - die.inradius - floor) > _HEIGHT_TOLERANCE
+        )
     return found

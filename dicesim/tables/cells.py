@@ -23,7 +23,7 @@ _POINT_NUMBER = re.compile(r"\s*[-+\u2212]?\d*\.\d")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class RawTable:
     """A table as read, before its cells mean anything."""
 
     path: Path

@@ -12,14 +12,14 @@ Table = dict[str, NDArray[Any]]
 
 INTENT = ("aim_x_mm", "aim_y_mm", "speed_m_s", "push_mm")
 START = ("start_x_mm", "start_y_mm", "start_z_mm")
-START_TURN = ("start_qw", "start_qx", "start_qy", "start_qz")
+START_ORIENTATION = ("start_qw", "start_qx", "start_qy", "start_qz")
 VELOCITY = ("vx_m_s", "vy_m_s", "vz_m_s")
 SPIN = ("wx_rad_s", "wy_rad_s", "wz_rad_s")
-LAUNCH = START + START_TURN + VELOCITY + SPIN
+LAUNCH = START + START_ORIENTATION + VELOCITY + SPIN
 
 POSITION = ("x_mm", "y_mm", "z_mm")
-TURN = ("qw", "qx", "qy", "qz")
-POSE = POSITION + TURN
+ORIENTATION = ("qw", "qx", "qy", "qz")
+POSE = POSITION + ORIENTATION
 SCORE = ("face", "cocked", "zone", "multiplier", "points")
 
 # Every column that dicesim knows, in the order in which it writes them.
@@ -78,7 +78,9 @@ def launch_columns(launches: Launches) -> Table:
 
 
 def launches_in(table: Table) -> Launches:
-    start, turn, velocity, spin = (stacked(table, names) for names in (START, START_TURN, VELOCITY, SPIN))
+    start, turn, velocity, spin = (
+        stacked(table, names) for names in (START, START_ORIENTATION, VELOCITY, SPIN)
+    )
     return Launches(start / 1000, turn, velocity, spin).as_stored()
 
 
@@ -94,4 +96,4 @@ def rests_in(table: Table) -> Rests:
     codes: dict[str, Status] = {status.word: status for status in Status}
     status = np.array([codes[word] for word in table.get("status", ["settled"] * count)], dtype=np.int64)
     first_touch = np.where(table.get("foul", np.zeros(count, bool)), Touch.BOARD, Touch.LAUNCH_ZONE)
-    return Rests(stacked(table, POSITION) / 1000, stacked(table, TURN), status, first_touch)
+    return Rests(stacked(table, POSITION) / 1000, stacked(table, ORIENTATION), status, first_touch)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dicesim.core.errors import InputError, folded_key
 from dicesim.core.files import read_text
-from dicesim.tables.cells import Sheet
+from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import CAMPAIGN_TYPES, TYPES, Table, row_count, rows_of
 
 _DELIMITERS = ",;\t|"
@@ -24,7 +24,7 @@ _BLOCK = 10_000
 _FORMULA, _ESCAPED = re.compile(r"^['\s]*[-=+@]"), re.compile(r"^'(?=['\s]*[-=+@])")
 
 
-def read_csv(path: Path) -> Sheet:
+def read_csv(path: Path) -> RawTable:
     stream = io.StringIO(read_text(path))
     skipped, delimiter = _find_header([stream.readline()[:10_000] for _ in range(_HEADER_WITHIN)], path)
     stream.seek(0)
@@ -57,7 +57,7 @@ def read_csv(path: Path) -> Sheet:
         if TYPES.get(folded_key(name)) is str:
             columns[index] = [_ESCAPED.sub("", text) for text in columns[index]]
     kept = [index for index, name in enumerate(header) if name or any(columns[index])]
-    return Sheet(path, [header[i] or f"column {i + 1}" for i in kept], [columns[i] for i in kept], lines)
+    return RawTable(path, [header[i] or f"column {i + 1}" for i in kept], [columns[i] for i in kept], lines)
 
 
 def _find_header(lines: list[str], path: Path) -> tuple[int, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from dicesim.core.errors import InputError
 from dicesim.core.files import atomic, check_file_size, check_output, read_text, write_text
 from dicesim.tables import parquet_files
-from dicesim.tables.cells import Sheet
+from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
 from dicesim.tables.csv_files import read_csv, write_csv
 
@@ -29,13 +29,13 @@ def check_table_output(path: Path, overwrite: bool) -> None:
     check_output(settings_path(path), overwrite or not _is_foreign(settings_path(path)))
 
 
-def read_table(path: Path) -> tuple[Sheet, str | None]:
+def read_table(path: Path) -> tuple[RawTable, str | None]:
     """The cells, and the text of the settings if there are any."""
     check_file_size(path, MAX_BYTES)
-    sheet = parquet_files.read_parquet(path) if _is_parquet(path) else read_csv(path)
-    if not sheet.cells or not len(sheet.cells[0]):
+    raw = parquet_files.read_parquet(path) if _is_parquet(path) else read_csv(path)
+    if not raw.cells or not len(raw.cells[0]):
         raise InputError(f"{path}: it has no rows. Give at least one die under the header.")
-    return sheet, read_settings(path)
+    return raw, read_settings(path)
 
 
 def read_settings(path: Path) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dicesim.core.errors import InputError
-from dicesim.tables.cells import Sheet
+from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import LAUNCH, POSE, Table, joined, row_count
 
 _METADATA_KEY = b"dicesim"
@@ -15,10 +15,10 @@ _METADATA_KEY = b"dicesim"
 _GROUP_ROWS = 10_000
 
 
-def read_parquet(path: Path) -> Sheet:
+def read_parquet(path: Path) -> RawTable:
     with _opened(path) as file:
         table = file.read(use_threads=False)
-        return Sheet(path, table.column_names, [column.to_numpy() for column in table.columns])
+        return RawTable(path, table.column_names, [column.to_numpy() for column in table.columns])
 
 
 def read_settings(path: Path) -> str | None:

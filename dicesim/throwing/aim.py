@@ -2,20 +2,30 @@
 
 from dicesim.board import Board
 from dicesim.core.progress import Progress, silent
-from dicesim.throwing.aim_cache import entry_path, recall, remember
+from dicesim.throwing.aim_cache import entry_path, load_aim, save_aim
 from dicesim.throwing.aim_search import FULL, Effort, search_aim
-from dicesim.throwing.hands import Aim, Hand, Wish
+from dicesim.throwing.hands import Aim, AimConstraints, Hand
 
 
 def find_aim(
-    board: Board, hand: Hand, wish: Wish | None = None, progress: Progress = silent, effort: Effort = FULL
+    board: Board,
+    hand: Hand,
+    constraints: AimConstraints | None = None,
+    progress: Progress = silent,
+    effort: Effort = FULL,
 ) -> Aim:
-    """Fill in what `wish` leaves open, so as to stop at its target if it has one, or else to score most."""
-    wish = wish or Wish()
-    if wish.target and wish.speed:
-        return Aim(wish.style or "flick", wish.target, wish.speed, wish.push or 0.0, wish.start)
-    path = entry_path(board, hand, wish, effort)
-    if (aim := recall(path)) is None:
-        aim = search_aim(board, hand, wish, effort, progress)
-        remember(path, aim)
+    """Fill in what `constraints` leave open: to stop at their target if they have one, or to score most."""
+    constraints = constraints or AimConstraints()
+    if constraints.target and constraints.speed:
+        return Aim(
+            constraints.style or "flick",
+            constraints.target,
+            constraints.speed,
+            constraints.push or 0.0,
+            constraints.start,
+        )
+    path = entry_path(board, hand, constraints, effort)
+    if (aim := load_aim(path)) is None:
+        aim = search_aim(board, hand, constraints, effort, progress)
+        save_aim(path, aim)
     return aim

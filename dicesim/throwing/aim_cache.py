@@ -13,7 +13,7 @@ from dicesim.core.cache import cache_folder, source_digest
 from dicesim.core.errors import InputError
 from dicesim.core.files import dump_document, load_document, read_text, write_text
 from dicesim.throwing.aim_search import ENGINE, Effort
-from dicesim.throwing.hands import Aim, Hand, Wish
+from dicesim.throwing.hands import Aim, AimConstraints, Hand
 
 _KIND, _FORMAT = "dicesim aim", 1
 _MOST_ENTRIES = 2000
@@ -21,12 +21,12 @@ _MOST_ENTRIES = 2000
 _SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
 
 
-def entry_path(board: Board, hand: Hand, wish: Wish, effort: Effort) -> Path:
-    key = [source_digest(_SOURCES, np.__version__), ENGINE, board.digest, repr((hand, wish, effort))]
+def entry_path(board: Board, hand: Hand, constraints: AimConstraints, effort: Effort) -> Path:
+    key = [source_digest(_SOURCES, np.__version__), ENGINE, board.digest, repr((hand, constraints, effort))]
     return cache_folder() / "aims" / f"{_checksum(key)[:32]}.json"
 
 
-def recall(path: Path) -> Aim | None:
+def load_aim(path: Path) -> Aim | None:
     with suppress(InputError, KeyError):
         document = load_document(read_text(path), path, _KIND, _FORMAT)
         if document["checksum"] == _checksum(document["aim"]):
@@ -35,7 +35,7 @@ def recall(path: Path) -> Aim | None:
     return None
 
 
-def remember(path: Path, aim: Aim) -> None:
+def save_aim(path: Path, aim: Aim) -> None:
     body = {"engine": ENGINE, "checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,7 @@ from dicesim.physics.constants import DEEPEST_START
 from dicesim.scoring import score_rests
 from dicesim.throwing.aim_model import AimModel
 from dicesim.throwing.aim_space import BEARING, MIRROR, START_X, AimSpace
-from dicesim.throwing.hands import Aim, Hand, Wish
+from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import Aims, launch_each
 
 
@@ -42,7 +42,7 @@ QUICK = Effort(600, 3, 36, 10)
 # on the slopes of a peak tell more of where it is than those on its top.
 _STRAY = (0.9, 0.65)
 # An aim is followed up by what it may be worth, this many standard errors above its mean...
-_HOPE = 1.5
+_OPTIMISM = 1.5
 # ...and one that is this share short of the best, from the first round to the last, a third as often.
 _PATIENCE = (0.08, 0.02)
 # Trials grow with the noise of their values, less than in proportion, within these multiples of the usual.
@@ -53,11 +53,16 @@ _SIDEWAYS = [BEARING, START_X]
 
 
 def search_aim(
-    board: Board, hand: Hand, wish: Wish, effort: Effort = FULL, progress: Progress = silent, seed: int = 0
+    board: Board,
+    hand: Hand,
+    constraints: AimConstraints,
+    effort: Effort = FULL,
+    progress: Progress = silent,
+    seed: int = 0,
 ) -> Aim:
     task, steps = f"Finding the aim for {board.name}", effort.rounds + 2
     progress(task, 0, steps)
-    search = _Search(board, hand, wish, seed)
+    search = _Search(board, hand, constraints, seed)
     points = search.space.sample(effort.single_throws, search.random)
     for step, count in enumerate((effort.single_throws, 2 * effort.trials), start=1):
         values = search.throw_at(points, 1)[:, 0]
@@ -71,8 +76,11 @@ def search_aim(
     for step, share in enumerate(np.linspace(0, 1, effort.rounds), start=3):
         values = search.throw_at(points, throws)
         model.add(points, values)
-        hopes = model.means + _HOPE * model.errors
-        odds = np.exp((hopes - hopes.max()) / (np.interp(share, (0, 1), _PATIENCE) * max(hopes.max(), 1e-9)))
+        upper_bounds = model.means + _OPTIMISM * model.errors
+        odds = np.exp(
+            (upper_bounds - upper_bounds.max())
+            / (np.interp(share, (0, 1), _PATIENCE) * max(upper_bounds.max(), 1e-9))
+        )
         points = search.near(model.points, odds, effort.trials, float(np.interp(share, (0, 1), _STRAY)))
         if share > 0.3 and not search.best(model)[_SIDEWAYS].any():
             points[:, _SIDEWAYS] = 0  # nothing more is to be learnt off the middle
@@ -85,9 +93,15 @@ def search_aim(
 class _Search:
     """One hand's throws at one board, each with random numbers of its own."""
 
-    def __init__(self, board: Board, hand: Hand, wish: Wish, seed: int) -> None:
-        self._board, self._hand, self._wish, self._seed, self._thrown = board, hand, wish, seed, 0
-        self.space, self.random = AimSpace(board, hand, wish), generator(seed, Stream.SURVEY, 0)
+    def __init__(self, board: Board, hand: Hand, constraints: AimConstraints, seed: int) -> None:
+        self._board, self._hand, self._constraints, self._seed, self._thrown = (
+            board,
+            hand,
+            constraints,
+            seed,
+            0,
+        )
+        self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
         self._world = Physics(ENGINE, FAST).new_world(board)
 
     def throw_at(self, points: Floats, throws: int) -> Floats:
@@ -100,8 +114,8 @@ class _Search:
             thrown, is_clear = zip(*pool.map(partial(self._throw, aims), chunks), strict=True)
         rests = Rests.join(thrown)
         self._thrown += len(aims)
-        if self._wish.target:
-            miss = np.linalg.norm(rests.position[:, :2] - self._wish.target, axis=1)
+        if self._constraints.target:
+            miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)
             values = 1 / (1 + (miss / (100 * MM)) ** 2)
         else:  # the face is luck, so the multiplier alone says as much as the points, with less noise
             values = score_rests(self._board, rests).multiplier * ~rests.foul
@@ -112,7 +126,7 @@ class _Search:
         indices = (self._thrown + rows).tolist()
         launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, indices)
         depths = self._world.overlaps(launches.position, launches.orientation)
-        return self._world.throw(launches), depths <= DEEPEST_START
+        return self._world.throw_each(launches), depths <= DEEPEST_START
 
     def near(self, points: Floats, odds: Floats, count: int, stray: float) -> Floats:
         """New points, each about `stray` widths from one that is drawn by its odds."""

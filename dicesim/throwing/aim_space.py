@@ -1,4 +1,4 @@
-"""The aims that a wish leaves open, as points that a search can move among.
+"""The aims that the constraints leave open, as points that a search can move among.
 
 A point's coordinates are chosen so that a change in one needs little change in the others: moving the start
 keeps the target, and scales the speed for the new distance.
@@ -18,7 +18,7 @@ from dicesim.board.zones import scoring_zones
 from dicesim.core.arrays import MAX_SPEED, Bools, Floats
 from dicesim.core.units import MM
 from dicesim.physics import FAST, Physics
-from dicesim.throwing.hands import HANDS, STYLES, Aim, Hand, Style, Wish
+from dicesim.throwing.hands import HANDS, STYLES, Aim, AimConstraints, Hand, Style
 from dicesim.throwing.launches import Aims, launch, usual_start
 
 ROLL, BEARING, LOG_SPEED, PUSH, START_X, START_Y = range(6)
@@ -36,20 +36,26 @@ _LEAST_SPEED = 0.02
 class AimSpace:
     """Points are (n, 6). ROLL is 1 or 0, and BEARING is of the target, from the middle of the launch zone."""
 
-    def __init__(self, board: Board, hand: Hand, wish: Wish) -> None:
-        self._board, self._wish = board, wish
-        self._origin = np.array(wish.start or usual_start(board, "flick"))
-        self._marks = _marks(board, wish)
+    def __init__(self, board: Board, hand: Hand, constraints: AimConstraints) -> None:
+        self._board, self._constraints = board, constraints
+        self._origin = np.array(constraints.start or usual_start(board, "flick"))
+        self._marks = _marks(board, constraints)
         self._distance = max(float(np.linalg.norm(self._marks.mean(axis=0) - self._origin)), board.die.radius)
         self._push_unit = math.hypot(_SLIDING_PUSH * board.die.inradius, 2.5 * hand.placing)
-        styles = ["flick"] if wish.push is not None else [wish.style] if wish.style else list(STYLES)
+        styles = (
+            ["flick"]
+            if constraints.push is not None
+            else [constraints.style]
+            if constraints.style
+            else list(STYLES)
+        )
         self._bounds = {style == "roll": self._range(STYLES[style]) for style in styles}
         # About how far each coordinate must move to change what the hand scores. Styles are never alike.
         bearing = math.hypot(hand.heading, 2.5 * board.die.radius / self._distance)
         start = self._distance * math.hypot(hand.speed, 0.12)
         self.widths = np.array([0, bearing, math.hypot(hand.speed, 0.07), 0.55, start, start])
         # Then each trial tells as much about its mirror image.
-        self.is_symmetric = wish.target is None and not self._origin[0] and _is_symmetric(board)
+        self.is_symmetric = constraints.target is None and not self._origin[0] and _is_symmetric(board)
 
     def sample(self, count: int, random: np.random.Generator) -> Floats:
         """Anywhere, but most often a flick, from the front and down the middle, as most best aims are."""
@@ -67,27 +73,29 @@ class AimSpace:
         return np.clip(points, *self._ends(points[:, ROLL] > 0.5))
 
     def aims(self, points: Floats) -> Aims:
-        wish, count, start = self._wish, len(points), points[:, [START_X, START_Y]]
+        constraints, count, start = self._constraints, len(points), points[:, [START_X, START_Y]]
         target = self._origin + self._distance * np.column_stack(
             [np.sin(points[:, BEARING]), np.cos(points[:, BEARING])]
         )
-        if wish.target:
-            target = np.full((count, 2), wish.target)
+        if constraints.target:
+            target = np.full((count, 2), constraints.target)
         speed = np.exp(points[:, LOG_SPEED]) * np.sqrt(
             np.linalg.norm(target - start, axis=1) / self._distance
         )
-        speed = np.full(count, wish.speed) if wish.speed else speed.clip(_LEAST_SPEED, MAX_SPEED)
+        speed = (
+            np.full(count, constraints.speed) if constraints.speed else speed.clip(_LEAST_SPEED, MAX_SPEED)
+        )
         return Aims(points[:, ROLL] > 0.5, target, speed, self._push_unit * np.sinh(points[:, PUSH]), start)
 
     def aim(self, point: Floats) -> Aim:
         """In numbers round enough to type."""
-        aims, wish = self.aims(point[None]), self._wish
+        aims, constraints = self.aims(point[None]), self._constraints
         return Aim(
             "roll" if aims.is_roll[0] else "flick",
-            wish.target or _in_whole_mm(aims.target[0]),
-            wish.speed or round(float(aims.speed[0]), 2),
-            round(float(aims.push[0]) / MM, 1) / 1000 + 0.0 if wish.push is None else wish.push,
-            wish.start or _in_whole_mm(aims.start[0]),
+            constraints.target or _in_whole_mm(aims.target[0]),
+            constraints.speed or round(float(aims.speed[0]), 2),
+            round(float(aims.push[0]) / MM, 1) / 1000 + 0.0 if constraints.push is None else constraints.push,
+            constraints.start or _in_whole_mm(aims.start[0]),
         )
 
     def _ends(self, is_roll: Bools) -> tuple[Floats, Floats]:
@@ -100,14 +108,18 @@ class AimSpace:
 
     def _range(self, style: Style) -> Floats:
         """(2, 6)."""
-        board, wish, offsets = self._board, self._wish, self._marks - self._origin
+        board, constraints, offsets = self._board, self._constraints, self._marks - self._origin
         bearings, distances = np.arctan2(offsets[:, 0], offsets[:, 1]), np.linalg.norm(offsets, axis=1)
         speeds = np.ones(2)
-        if not wish.speed:
+        if not constraints.speed:
             # Steps, ramps and backstops can reward more speed than a bare table would need.
             reach = np.array([0.75 * distances.min(), 2 * distances.max()])
             speeds = np.clip(np.sqrt(reach / _carry(board, style)), _LEAST_SPEED, MAX_SPEED)
-        pushes = np.array(_PUSHES) * board.die.inradius if wish.push is None else np.full(2, wish.push)
+        pushes = (
+            np.array(_PUSHES) * board.die.inradius
+            if constraints.push is None
+            else np.full(2, constraints.push)
+        )
         # The whole die is on the zone.
         margins = np.array([[1], [-1]]) * min(board.die.radius, 2 * board.die.inradius)
         starts = np.reshape(board.launch_zone.outline.bounds, (2, 2)) + margins
@@ -118,7 +130,7 @@ class AimSpace:
                 [bearings.min(), bearings.max()],
                 np.log(speeds),
                 np.arcsinh(pushes * (1 - roll) / self._push_unit),
-                np.full((2, 2), wish.start) if wish.start else starts,
+                np.full((2, 2), constraints.start) if constraints.start else starts,
             ]
         )
 
@@ -127,10 +139,10 @@ def _in_whole_mm(point: Floats) -> tuple[float, float]:
     return round(point[0] / MM) / 1000, round(point[1] / MM) / 1000
 
 
-def _marks(board: Board, wish: Wish) -> Floats:
+def _marks(board: Board, constraints: AimConstraints) -> Floats:
     """Points (n, 2) that bound where the die should end."""
-    if wish.target:
-        return np.array([wish.target])
+    if constraints.target:
+        return np.array([constraints.target])
     left, near, right, far = shapely.total_bounds([zone.outline for zone in scoring_zones(board)])
     return np.array([(x, y) for x in (left, (left + right) / 2, right) for y in (near, far)])
 
@@ -140,7 +152,7 @@ def _carry(board: Board, style: Style) -> float:
     bare = replace(board, parts=(), table=replace(board.table, outline=rect(100, 100)))
     hand = replace(HANDS["expert"], heading=0, speed=0)
     launches = launch(bare, Aim(style, (0, 10), 1.2), hand, 0, range(_PILOT_THROWS))
-    rests = Physics("numba", FAST).new_world(bare).throw(launches)
+    rests = Physics("numba", FAST).new_world(bare).throw_each(launches)
     return float(np.median(np.linalg.norm(rests.position - launches.position, axis=1))) / 1.2**2
 
 

@@ -31,7 +31,7 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Wish:
+class AimConstraints:
     """What is already decided about a throw. The rest is for the hand to find."""
 
     style: Style | None = None

@@ -1,4 +1,4 @@
-"""Throwing at many boards with the same luck, and never making one throw twice."""
+"""Evaluating candidate boards on common random numbers, and never making one throw twice."""
 
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
@@ -10,14 +10,14 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress, silent
 from dicesim.execution import Workers
 from dicesim.physics import Physics
-from dicesim.runs.launch_plan import Plan, Request
+from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.throws import score_columns
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.throwing.aim_search import ENGINE, FULL, Effort
 from dicesim.tuning.goals import hands_for
 
-Plans = dict[str, Plan]  # by hand
+Plans = dict[str, LaunchPlan]  # by hand
 
 LEAST_THROWS = 100
 _MOST_IN_A_CHUNK = 1000
@@ -33,13 +33,13 @@ def has_fixed_aim(board: Board) -> bool:
     return bool(board.goals.aim and board.goals.speed)
 
 
-def sound(plans: Plans | InputError) -> Plans:
+def plans_or_raise(plans: Plans | InputError) -> Plans:
     if isinstance(plans, InputError):
         raise plans
     return plans
 
 
-class Judge:
+class CandidateEvaluator:
     """`progress` hears of every chunk, and may raise to break the work off."""
 
     def __init__(self, workers: Workers, seed: int, physics: Physics, progress: Progress = silent) -> None:
@@ -64,7 +64,7 @@ class Judge:
         """The first `count` throws of each hand, scored."""
         self._physics.prepare()
         size, starts = self._chunk, range(0, count, self._chunk)
-        keys = {id(plan): _luck(plan) for plans in candidates for plan in plans.values()}
+        keys = {id(plan): throw_cache_key(plan) for plans in candidates for plan in plans.values()}
         wanted = {
             (keys[id(plan)], start): (plan, range(start, start + size))
             for plans in candidates
@@ -80,9 +80,9 @@ class Judge:
         while len(self._rests) * size > _THROWS_KEPT:
             self._rests.popitem(last=False)
 
-        def table(plan: Plan) -> Table:
+        def table(plan: LaunchPlan) -> Table:
             thrown = Rests.join([rests[keys[id(plan)], start] for start in starts]).take(slice(count))
-            return columns.rest_columns(thrown) | score_columns(plan.request.board, thrown)
+            return columns.rest_columns(thrown) | score_columns(plan.options.board, thrown)
 
         return [{hand: table(plan) for hand, plan in plans.items()} for plans in candidates]
 
@@ -90,11 +90,11 @@ class Judge:
 def _plans(job: tuple[Board, int, Physics, Effort]) -> Plans | InputError:
     board, seed, physics, effort = job
     goals = board.goals
-    wish = (goals.style, goals.aim, goals.speed, goals.push)
+    constraints = (goals.style, goals.aim, goals.speed, goals.push)
     try:
         return {
-            hand: Request.of(
-                board, hand, *wish, 1.0, seed, physics.accuracy.name, physics.engine, goals.start
+            hand: ThrowOptions.of(
+                board, hand, *constraints, 1.0, seed, physics.accuracy.name, physics.engine, goals.start
             ).plan(silent, effort)
             for hand in hands_for(board)
         }
@@ -102,13 +102,13 @@ def _plans(job: tuple[Board, int, Physics, Effort]) -> Plans | InputError:
         return error
 
 
-def _luck(plan: Plan) -> Hashable:
+def throw_cache_key(plan: LaunchPlan) -> Hashable:
     """All that decides where a plan's dice stop. Print does not, but a mat can make a roll a foul."""
-    board = plan.request.board
+    board = plan.options.board
     mats = mats_of(board).wkb if plan.aim.style == "roll" else None
-    return solids_digest(board), mats, plan.aim, plan.speeds, plan.request.hand
+    return solids_digest(board), mats, plan.aim, plan.speeds, plan.options.hand
 
 
-def _throw(job: tuple[Plan, range]) -> Rests:
+def _throw(job: tuple[LaunchPlan, range]) -> Rests:
     plan, indices = job
-    return plan.request.physics.world(plan.request.board).throw(plan.launches(indices))
+    return plan.options.physics.world(plan.options.board).throw_each(plan.launches(indices))

@@ -11,7 +11,7 @@ from dicesim.tables.columns import Table
 
 MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
 
-Verdict = Literal["reached", "within sampling error", "NOT reached"]
+GoalVerdict = Literal["reached", "within sampling error", "NOT reached"]
 Measured = Mapping[str, Estimate]
 
 
@@ -47,7 +47,7 @@ class Goal:
         leeway = self.tolerance(self.low) if self.low == self.high else 0
         return self.low - leeway, self.high + leeway
 
-    def verdict(self, found: Estimate) -> Verdict:
+    def verdict(self, found: Estimate) -> GoalVerdict:
         low, high = self.bounds
         if low <= found.value <= high:
             return "reached"
@@ -101,14 +101,14 @@ def measured(board: Board, tables: Mapping[str, Table]) -> dict[str, Estimate]:
     return {measure: stats.estimate(values) for measure, values in samples(board, tables).items()}
 
 
-def cost(goals: Sequence[Goal], found: Measured, luck: float = 0) -> float:
-    """0 if every goal is met. A `luck` of 1 takes each interval at its best, and -1 at its worst."""
+def cost(goals: Sequence[Goal], found: Measured, optimism: float = 0) -> float:
+    """0 if every goal is met. A `optimism` of 1 takes each interval at its best, and -1 at its worst."""
     total = 0.0
     for goal in goals:
         value, margin = found[goal.measure].value, found[goal.measure].margin
-        if luck > 0:
+        if optimism > 0:
             middle = (goal.low + goal.high) / 2
             total += goal.miss(min(max(middle, value - margin), value + margin)) ** 2
         else:
-            total += max(goal.miss(value + luck * margin), goal.miss(value - luck * margin)) ** 2
+            total += max(goal.miss(value + optimism * margin), goal.miss(value - optimism * margin)) ** 2
     return float(total**0.5)

@@ -10,7 +10,7 @@ from dicesim.tuning.study import Candidate
 _LEAST_PER_TERM = 2
 
 
-def swings(candidates: Sequence[Candidate], measure: str) -> dict[str, float]:
+def param_effects(candidates: Sequence[Candidate], measure: str) -> dict[str, float]:
     """How far each param moved a measure over the values tried. Empty if there are too few to tell.
 
     The measure is fitted as a sum of one parabola for each param, weighted by the count of throws.

@@ -10,11 +10,11 @@ from dicesim.reports import board_plans
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, INK, SERIES, percent, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section, Stack
-from dicesim.reports.text_tables import Grid
+from dicesim.reports.text_tables import TextTable
 from dicesim.runs.report import landings
 from dicesim.tuning import text_tables
 from dicesim.tuning.goals import form_of, goals_of, is_share
-from dicesim.tuning.param_effects import swings
+from dicesim.tuning.param_effects import param_effects
 from dicesim.tuning.sweeps import Sweep
 from dicesim.tuning.tuner import Tuning
 
@@ -28,21 +28,25 @@ def tuning_page(tuning: Tuning) -> Page:
         Section(
             "Goals",
             [
-                grid
-                for grid in (text_tables.goals_grid(tuning), text_tables.engines_grid(tuning))
-                if grid.rows
+                table
+                for table in (text_tables.goals_table(tuning), text_tables.engines_table(tuning))
+                if table.rows
             ],
         ),
         Section(
             "What changed",
-            [text_tables.params_grid(tuning), *[text_tables.match_grid(tuning)] * bool(tuning.match)],
+            [
+                table
+                for table in (text_tables.params_table(tuning), text_tables.match_table(tuning))
+                if table.rows
+            ],
         ),
         Section(
             "The two boards",
             [Picture.of(board_plans.plan(board), f"{side}.") for side, board in boards.items()],
         ),
         Section("Where dice stopped", landings(thrown)),
-        _influence(tuning),
+        _effects_section(tuning),
     ]
     return Page(
         f"Tuning {tuning.board.name}",
@@ -52,10 +56,10 @@ def tuning_page(tuning: Tuning) -> Page:
     )
 
 
-def _influence(tuning: Tuning) -> Section:
+def _effects_section(tuning: Tuning) -> Section:
     title = "Which params mattered"
     tried = Picture.of(_candidates(tuning), "Each candidate that could be built. The star is the winner.")
-    moved = {goal: swings(tuning.candidates, goal.measure) for goal in tuning.goals}
+    moved = {goal: param_effects(tuning.candidates, goal.measure) for goal in tuning.goals}
     if not all(moved.values()):
         return Section(title, [tried], "Too few candidates were tried to weigh the params. Try --sweep.")
     weight = {
@@ -71,11 +75,11 @@ def _influence(tuning: Tuning) -> Section:
         )
         for name in sorted(weight, key=lambda name: -weight[name])
     ]
-    grid = Grid(("Param", "Weight", *(goal.measure for goal in moved)), rows)
+    table = TextTable(("Param", "Weight", *(goal.measure for goal in moved)), rows)
     note = (
         "How far each param moved each measure, over the values tried. It is a rough fit to the candidates."
     )
-    return Section(title, [Stack([grid, tried])], note)
+    return Section(title, [Stack([table, tried])], note)
 
 
 def _panels(count: int, columns: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
@@ -108,7 +112,7 @@ def sweep_page(sweep: Sweep) -> Page:
     picture = Picture.of(
         sweep_chart(sweep), "A green band is a goal, and the dotted line is the file's value."
     )
-    sections = [Section("Measures", [picture]), Section("Figures", [text_tables.sweep_grid(sweep)])]
+    sections = [Section("Measures", [picture]), Section("Figures", [text_tables.sweep_table(sweep)])]
     lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *text_tables.impossible_lines(sweep)]
     return Page(f"{sweep.board.name}: {sweep.param}", lines, [], sections)
 

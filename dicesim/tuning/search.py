@@ -10,7 +10,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.execution import Workers
 from dicesim.throwing.aim_search import FULL, QUICK
-from dicesim.tuning.evaluator import Judge, Plans, has_fixed_aim, sound
+from dicesim.tuning.evaluator import CandidateEvaluator, Plans, has_fixed_aim, plans_or_raise
 from dicesim.tuning.goals import Goal, Measured, cost, measured
 from dicesim.tuning.space import Space, Values
 from dicesim.tuning.study import Candidate, Study
@@ -18,7 +18,7 @@ from dicesim.tuning.study import Candidate, Study
 # Fixed, and not the number of workers, so that every machine tries the same candidates.
 _GENERATION = 8
 # The shares of its throws after which a candidate may be dropped.
-_HEATS = (0.1, 0.3, 1.0)
+_STAGES = (0.1, 0.3, 1.0)
 # Candidates are sifted with rough aims. Of each generation, this many at most then have theirs found in full.
 _FINALISTS = 1
 # Generations in a row with nothing new, after which there is taken to be nothing left to try.
@@ -36,7 +36,7 @@ class Search:
         self, space: Space, goals: Sequence[Goal], study: Study, workers: Workers, throws: int
     ) -> None:
         self._space, self._goals, self._study, self._throws = space, goals, study, throws
-        self._judge = Judge(workers, study.seed, study.physics, self._tick)
+        self._evaluator = CandidateEvaluator(workers, study.seed, study.physics, self._tick)
         self._tell_time: Callable[[], None] = lambda: None
         self._deadline = math.inf
 
@@ -57,7 +57,7 @@ class Search:
         self._tell_time = tell_time
         tell_time()
         if not study.candidates:
-            [(_, start)] = self._judged({0: self._space.start}, must_work=True)
+            [(_, start)] = self._evaluate({0: self._space.start}, must_work=True)
             study.tell(None, start)
         self._deadline, reason = began + seconds, TIME_IS_UP
         with suppress(_TimeIsUpError):
@@ -77,7 +77,7 @@ class Search:
             if (best := self.best).values[name] != start:
                 undone = best.values | {name: start}
                 if all(each.values != undone for each in self._study.candidates):
-                    tried = [each for _, each in self._judged({0: undone}) if each.fate == "judged"]
+                    tried = [each for _, each in self._evaluate({0: undone}) if each.fate == "judged"]
                     self._study.candidates += [each for each in tried if (each.cost or 0) <= (best.cost or 0)]
 
     def _reason_to_stop(self, most: int, stale: int) -> str:
@@ -98,57 +98,66 @@ class Search:
         def earlier(values: Values) -> Candidate | None:
             return next((each for each in self._study.candidates if each.values == values), None)
 
-        tickets = {tuple(sorted(values.items())): ticket for ticket, values in reversed(asked.items())}
-        fresh = {ticket: asked[ticket] for ticket in sorted(tickets.values()) if not earlier(asked[ticket])}
-        for ticket, candidate in self._judged(fresh):
-            self._study.tell(ticket, candidate)
-        for ticket, values in asked.items():
-            if ticket not in fresh and (repeated := earlier(values)):
-                self._study.tell(ticket, repeated)
+        trial_numbers = {
+            tuple(sorted(values.items())): trial_number for trial_number, values in reversed(asked.items())
+        }
+        fresh = {
+            trial_number: asked[trial_number]
+            for trial_number in sorted(trial_numbers.values())
+            if not earlier(asked[trial_number])
+        }
+        for trial_number, candidate in self._evaluate(fresh):
+            self._study.tell(trial_number, candidate)
+        for trial_number, values in asked.items():
+            if trial_number not in fresh and (repeated := earlier(values)):
+                self._study.tell(trial_number, repeated)
 
-    def _judged(
+    def _evaluate(
         self, asked: dict[int, dict[str, float]], must_work: bool = False
     ) -> Iterator[tuple[int, Candidate]]:
         boards, refusals = {}, {}
-        for ticket, values in asked.items():
+        for trial_number, values in asked.items():
             try:
-                boards[ticket] = self._space.build(values)
+                boards[trial_number] = self._space.build(values)
             except InputError as error:
-                refusals[ticket] = error
+                refusals[trial_number] = error
         running: dict[int, Plans] = {}
         is_rough = not (must_work or has_fixed_aim(self._space.board))
-        aimed = self._judge.plans(list(boards.values()), QUICK if is_rough else FULL)
-        for ticket, plans in zip(boards, aimed, strict=True):
+        aimed = self._evaluator.plans(list(boards.values()), QUICK if is_rough else FULL)
+        for trial_number, plans in zip(boards, aimed, strict=True):
             if isinstance(plans, InputError):
-                refusals[ticket] = plans
+                refusals[trial_number] = plans
             else:
-                running[ticket] = plans
-        for ticket, refusal in refusals.items():
+                running[trial_number] = plans
+        for trial_number, refusal in refusals.items():
             if must_work:
                 raise refusal
-            yield ticket, Candidate(values=asked[ticket], fate="impossible", reason=str(refusal))
+            yield trial_number, Candidate(values=asked[trial_number], fate="impossible", reason=str(refusal))
 
         to_beat = math.inf if must_work else self.best.cost or 0
-        for share in _HEATS[-1:] if must_work else _HEATS:
+        for share in _STAGES[-1:] if must_work else _STAGES:
             throws = math.ceil(share * self._throws)
-            tables = self._judge.tables(list(running.values()), throws)
+            tables = self._evaluator.tables(list(running.values()), throws)
             found: dict[int, Measured] = {
-                ticket: measured(boards[ticket], each) for ticket, each in zip(running, tables, strict=True)
+                trial_number: measured(boards[trial_number], each)
+                for trial_number, each in zip(running, tables, strict=True)
             }
-            to_beat = min([to_beat, *(cost(self._goals, each, luck=-1) for each in found.values())])
-            ranked = sorted(found, key=lambda ticket: cost(self._goals, found[ticket]))
-            for ticket, each in found.items():
-                could_win = cost(self._goals, each, luck=1) <= to_beat
+            to_beat = min([to_beat, *(cost(self._goals, each, optimism=-1) for each in found.values())])
+            ranked = sorted(found, key=lambda trial_number: cost(self._goals, found[trial_number]))
+            for trial_number, each in found.items():
+                could_win = cost(self._goals, each, optimism=1) <= to_beat
                 if share < 1 and could_win:
                     continue
-                del running[ticket]
-                is_judged = share == 1 and (not is_rough or (could_win and ticket in ranked[:_FINALISTS]))
+                del running[trial_number]
+                is_judged = share == 1 and (
+                    not is_rough or (could_win and trial_number in ranked[:_FINALISTS])
+                )
                 if is_judged and is_rough:
-                    each = self._with_full_aim(boards[ticket])
+                    each = self._with_full_aim(boards[trial_number])
                 yield (
-                    ticket,
+                    trial_number,
                     Candidate(
-                        values=asked[ticket],
+                        values=asked[trial_number],
                         fate="judged" if is_judged else "dropped",
                         cost=cost(self._goals, each),
                         throws=throws,
@@ -157,5 +166,7 @@ class Search:
                 )
 
     def _with_full_aim(self, board: Board) -> Measured:
-        [tables] = self._judge.tables([sound(plans) for plans in self._judge.plans([board])], self._throws)
+        [tables] = self._evaluator.tables(
+            [plans_or_raise(plans) for plans in self._evaluator.plans([board])], self._throws
+        )
         return measured(board, tables)

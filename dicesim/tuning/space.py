@@ -24,13 +24,13 @@ class Tunable:
     step: float = 1
     choices: tuple[float, ...] = ()
 
-    def value(self, notch: int) -> float:
-        return self.choices[notch] if self.choices else round(self.low + notch * self.step, 9)
+    def value(self, index: int) -> float:
+        return self.choices[index] if self.choices else round(self.low + index * self.step, 9)
 
     def spread(self, most: int) -> list[float]:
         """Up to `most` values, from end to end."""
-        notches = np.linspace(0, self.count - 1, min(most, self.count)).round()
-        return [self.value(int(notch)) for notch in notches]
+        indices = np.linspace(0, self.count - 1, min(most, self.count)).round()
+        return [self.value(int(index)) for index in indices]
 
     @property
     def span(self) -> float:

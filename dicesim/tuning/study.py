@@ -105,9 +105,9 @@ class Study:
         self._storage.engine.dispose()
 
     def ask(self, count: int) -> dict[int, dict[str, float]]:
-        """Values to try, by their tickets. They depend on the seed and on what has been told, and no more."""
+        """Values to try, by trial number. They depend only on the seed and on what has been told."""
         tunables = self._space.tunables
-        notches: dict[str, BaseDistribution] = {
+        indices: dict[str, BaseDistribution] = {
             name: IntDistribution(0, t.count - 1) for name, t in tunables.items()
         }
         with self._storing():
@@ -116,25 +116,26 @@ class Study:
             )
             seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=2 * count)
-            self._asked = {trial.number: trial for trial in (self._study.ask(notches) for _ in range(count))}
+            self._asked = {trial.number: trial for trial in (self._study.ask(indices) for _ in range(count))}
         return {
-            ticket: {name: tunables[name].value(notch) for name, notch in trial.params.items()}
-            for ticket, trial in self._asked.items()
+            trial_number: {name: tunables[name].value(index) for name, index in trial.params.items()}
+            for trial_number, trial in self._asked.items()
         }
 
-    def tell(self, ticket: int | None, candidate: Candidate) -> None:
-        """The board as it was given has no ticket, since its values need not be on the steps."""
+    def tell(self, trial_number: int | None, candidate: Candidate) -> None:
+        """The board as it was given has no trial, since its values need not be on the steps."""
         is_new, document = candidate not in self.candidates, candidate.model_dump(mode="json")
         with self._storing():
-            if ticket is None:
+            if trial_number is None:
                 self._study.set_user_attr("start", document)
             else:
                 if is_new:
-                    self._asked[ticket].set_user_attr(_NAME, document)
+                    self._asked[trial_number].set_user_attr(_NAME, document)
                 # A dropped candidate's cost is rougher, but still tells the sampler which way to go.
                 state = TrialState.PRUNED if candidate.cost is None else TrialState.COMPLETE
-                self._study.tell(self._asked[ticket], candidate.cost, state)
-        self.candidates += [candidate] * is_new
+                self._study.tell(self._asked[trial_number], candidate.cost, state)
+        if is_new:
+            self.candidates.append(candidate)
 
     @contextmanager
     def _storing(self) -> Iterator[None]:

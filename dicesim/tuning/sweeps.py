@@ -9,7 +9,7 @@ from dicesim.core.seeds import choose_seed
 from dicesim.execution import Workers
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate
-from dicesim.tuning.evaluator import Judge, check_throws
+from dicesim.tuning.evaluator import CandidateEvaluator, check_throws
 from dicesim.tuning.goals import measured
 from dicesim.tuning.space import Space
 
@@ -57,12 +57,12 @@ def sweep(
         except InputError as error:
             impossible[value] = str(error)
     with Workers(workers, scheduler) as pool:
-        judge = Judge(pool, seed, physics, progress)
-        aimed = dict(zip(boards, judge.plans(list(boards.values())), strict=True))
+        evaluator = CandidateEvaluator(pool, seed, physics, progress)
+        aimed = dict(zip(boards, evaluator.plans(list(boards.values())), strict=True))
         impossible |= {value: str(plans) for value, plans in aimed.items() if isinstance(plans, InputError)}
-        sound = {value: plans for value, plans in aimed.items() if not isinstance(plans, InputError)}
-        if not sound:
+        usable = {value: plans for value, plans in aimed.items() if not isinstance(plans, InputError)}
+        if not usable:
             raise InputError(f"no value of {quoted(param)} can be tried: {next(iter(impossible.values()))}")
-        tables = judge.tables(list(sound.values()), throws)
-    found = {value: measured(boards[value], each) for value, each in zip(sound, tables, strict=True)}
+        tables = evaluator.tables(list(usable.values()), throws)
+    found = {value: measured(boards[value], each) for value, each in zip(usable, tables, strict=True)}
     return Sweep(space.board, param, seed, found, impossible, physics.engine)

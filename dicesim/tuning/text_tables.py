@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dicesim.reports.text_tables import Grid
+from dicesim.reports.text_tables import TextTable
 from dicesim.tuning.goals import form_of
 from dicesim.tuning.search import AT_THE_LIMIT, TIME_IS_UP
 from dicesim.tuning.sweeps import Sweep
@@ -17,47 +17,48 @@ def search_line(tuning: Tuning) -> str:
     return f"Candidates: {counts}. The search stopped as {tuning.stopped}. Seed {tuning.seed}."
 
 
-def params_grid(tuning: Tuning) -> Grid:
+def params_table(tuning: Tuning) -> TextTable:
     rows = [
         (name, f"{tuning.original.ranges[name].value:g}", f"{value:g}")
         for name, value in tuning.params.items()
     ]
-    return Grid(("Param", "Before", "After"), rows)
+    return TextTable(("Param", "Before", "After"), rows)
 
 
-def goals_grid(tuning: Tuning) -> Grid:
+def goals_table(tuning: Tuning) -> TextTable:
     goals = {goal.measure: str(goal) for goal in tuning.goals}
     rows = [
         (
             change.measure,
-            change.first.written(change.form),
-            change.second.written(change.form),
+            change.first.formatted(change.form),
+            change.second.formatted(change.form),
             goals.get(change.measure, ""),
             tuning.verdicts.get(change.measure, ""),
         )
         for change in tuning.changes
     ]
     title = f"On fresh throws in {_NAMES[tuning.checked_by]}"
-    return Grid((title, "Before", "After", "Goal", "Result"), rows)
+    return TextTable((title, "Before", "After", "Goal", "Result"), rows)
 
 
-def engines_grid(tuning: Tuning) -> Grid:
+def engines_table(tuning: Tuning) -> TextTable:
     """It has no rows if one engine made both the search and the check."""
     rows = [
-        (checked.measure, searched.second.written(checked.form), checked.second.written(checked.form))
+        (checked.measure, searched.second.formatted(checked.form), checked.second.formatted(checked.form))
         for searched, checked in zip(tuning.search_changes, tuning.changes, strict=True)
         if tuning.engine != tuning.checked_by
     ]
-    return Grid(
+    return TextTable(
         ("The tuned board, on the same throws", _NAMES[tuning.engine], _NAMES[tuning.checked_by]), rows
     )
 
 
-def match_grid(tuning: Tuning) -> Grid:
+def match_table(tuning: Tuning) -> TextTable:
     rows = [
-        (each.measure, each.first.written(each.form), each.second.written(each.form)) for each in tuning.match
+        (each.measure, each.first.formatted(each.form), each.second.formatted(each.form))
+        for each in tuning.match
     ]
-    return Grid(("Expert against novice", "Before", "After"), rows)
+    return TextTable(("Expert against novice", "Before", "After"), rows)
 
 
 def verdict_line(tuning: Tuning) -> str:
@@ -74,13 +75,13 @@ def verdict_line(tuning: Tuning) -> str:
     return f"NOT reached: {', '.join(missed)}. {advice} the ranges, or ease the goals."
 
 
-def sweep_grid(sweep: Sweep) -> Grid:
+def sweep_table(sweep: Sweep) -> TextTable:
     names = list(next(iter(sweep.measured.values())))
     rows = [
         (f"{value:g}", *(f"{found[n].value:{form_of(n)}} ±{found[n].margin:{form_of(n)}}" for n in names))
         for value, found in sweep.measured.items()
     ]
-    return Grid((sweep.param, *names), rows)
+    return TextTable((sweep.param, *names), rows)
 
 
 def impossible_lines(sweep: Sweep) -> list[str]:

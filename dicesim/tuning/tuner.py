@@ -17,14 +17,14 @@ from dicesim.core.seeds import Stream, generator
 from dicesim.execution import Workers
 from dicesim.games.dice_attack.loop import Setup
 from dicesim.games.dice_attack.match import play_games
-from dicesim.games.dice_attack.match_summary import MatchTally
+from dicesim.games.dice_attack.match_summary import MatchCounts
 from dicesim.games.dice_attack.players import Bot
 from dicesim.physics import Engine, Physics
 from dicesim.results.comparison import Change, Measures, changes
 from dicesim.tables.columns import Table
 from dicesim.throwing.aim_search import ENGINE
-from dicesim.tuning.evaluator import Judge, check_throws, sound
-from dicesim.tuning.goals import Goal, Verdict, goals_of, hands_for, samples
+from dicesim.tuning.evaluator import CandidateEvaluator, check_throws, plans_or_raise
+from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, hands_for, samples
 from dicesim.tuning.search import Search
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study
@@ -34,11 +34,11 @@ _PLAYERS = ("expert", "novice")
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`changes` and `match` compare the given board with the tuned one, on luck that the search never saw."""
+    """`changes` and `match` compare the given board with the tuned one, on throws that the search never saw."""
 
     board: Board
     params: dict[str, float]
-    verdicts: dict[str, Verdict]  # for each goal's measure
+    verdicts: dict[str, GoalVerdict]  # for each goal's measure
     changes: list[Change]
     match: list[Change]  # an expert against a novice; empty if no games were asked for
     seed: int
@@ -84,7 +84,7 @@ def tune(
     """
     out, space = Path(out), Space(load_board(board))
     original, goals = space.board, goals_of(space.board)
-    referee = Physics.of(None, accuracy)
+    checking_physics = Physics.of(None, accuracy)
     check_throws(throws)
     if not (0 < seconds < math.inf and candidates >= 1 and 0 <= games <= 10_000):
         raise InputError(
@@ -102,13 +102,13 @@ def tune(
         boards = original, space.build(params)
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
         checks = {
-            physics: _checked(pool, boards, throws, fresh, physics, progress)
-            for physics in dict.fromkeys((study.physics, referee))
+            physics: _check_throws(pool, boards, throws, fresh, physics, progress)
+            for physics in dict.fromkeys((study.physics, checking_physics))
         }
-        played = _match(pool, boards, games, fresh, referee, progress)
+        played = _match(pool, boards, games, fresh, checking_physics, progress)
         write_text(out, with_params(original, {**original.params, **params}))
 
-    checked, tables = checks[referee]
+    checked, tables = checks[checking_physics]
     found = {change.measure: change.second for change in checked}
     verdicts = {goal.measure: goal.verdict(found[goal.measure]) for goal in goals}
     return Tuning(
@@ -124,7 +124,7 @@ def tune(
         original=original,
         throws=tables,
         engine=study.physics.engine,
-        checked_by=referee.engine,
+        checked_by=checking_physics.engine,
         search_changes=checks[study.physics][0],
     )
 
@@ -146,15 +146,17 @@ def _check(space: Space, goals: list[Goal], out: Path, resume: bool, overwrite: 
         )
     check_output(out, overwrite)
     for fault in space.faults:
-        warnings.warn(fault.told(board.name), DicesimWarning, stacklevel=3)
+        warnings.warn(fault.describe(board.name), DicesimWarning, stacklevel=3)
 
 
-def _checked(
+def _check_throws(
     pool: Workers, boards: Sequence[Board], throws: int, seed: int, physics: Physics, progress: Progress
 ) -> tuple[list[Change], tuple[Table, Table]]:
     """What changed from the first board to the second, with the throws at each."""
-    judge = Judge(pool, seed, physics, lambda task, *count: progress(f"Checking: {task.lower()}", *count))
-    before, after = judge.tables([sound(plans) for plans in judge.plans(boards)], throws)
+    evaluator = CandidateEvaluator(
+        pool, seed, physics, lambda task, *count: progress(f"Checking: {task.lower()}", *count)
+    )
+    before, after = evaluator.tables([plans_or_raise(plans) for plans in evaluator.plans(boards)], throws)
     hand = hands_for(boards[0])[0]
     return changes(samples(boards[0], before), samples(boards[1], after), paired=True), (
         before[hand],
@@ -179,14 +181,14 @@ def _match(
         jobs = [
             (*pair, range(game, game + 1)) for pair in zip(setups, bots, strict=True) for game in range(games)
         ]
-        tallies = [MatchTally(setup.seats) for setup in setups]
+        all_counts = [MatchCounts(setup.seats) for setup in setups]
         for number, table in enumerate(pool.map(_play, jobs)):
-            tallies[number // games].add(table)
+            all_counts[number // games].add(table)
             progress(task, number + 1, len(jobs))
     except InputError as error:  # on a board that nobody can score on, a game never ends
         warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
         return []
-    return changes(_game_measures(tallies[0]), _game_measures(tallies[-1]), paired=True)
+    return changes(_game_measures(all_counts[0]), _game_measures(all_counts[-1]), paired=True)
 
 
 def _bot_for(setup: Setup) -> Bot:
@@ -197,9 +199,9 @@ def _play(job: tuple[Any, ...]) -> Table:
     return play_games(*job)
 
 
-def _game_measures(tally: MatchTally) -> Measures:
+def _game_measures(counts: MatchCounts) -> Measures:
     return {
-        "rounds a game": tally.samples("rounds"),
-        "rerolls a game": tally.samples("rerolls"),
-        "won by the expert": tally.samples("winner") == 0,
+        "rounds a game": counts.samples("rounds"),
+        "rerolls a game": counts.samples("rerolls"),
+        "won by the expert": counts.samples("winner") == 0,
     }

@@ -8,7 +8,7 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.units import MM
-from dicesim.playback.camera import Camera, Place
+from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import AimQuestion
 from dicesim.playback.frame import Gauge, PosedDie
 from dicesim.throwing import Aim
@@ -32,11 +32,11 @@ class Aiming:
         self._style, self._speed, self._push = aim.style, aim.speed, aim.push
         self._start = np.array(aim.start or usual_start(board, aim.style))
         self._heading = math.atan2(*(aim.target - self._start))
-        self._grip: Place | None = None
+        self._grip: ScreenPoint | None = None
 
     @property
     def aim(self) -> Aim:
-        x, y = self._along(self._line)
+        x, y = self._along(self._aim_distance)
         push = self._push if self._style == "flick" else 0.0
         return Aim(self._style, (x, y), self._speed, push, (float(self._start[0]), float(self._start[1])))
 
@@ -49,12 +49,15 @@ class Aiming:
         if self._style == "flick":
             text += f", struck {self._push / MM:+.1f} mm"
         strength = self._speed / self._top_speed
-        start, end = self._along(3 * self._board.die.radius), self._along(self._line * (0.1 + 1.6 * strength))
+        start, end = (
+            self._along(3 * self._board.die.radius),
+            self._along(self._aim_distance * (0.1 + 1.6 * strength)),
+        )
         return Gauge(
             (*start, self._level), (*end, self._level), strength, self._advised / self._top_speed, text
         )
 
-    def grip(self, camera: Camera, place: Place) -> bool:
+    def grip(self, camera: Camera, place: ScreenPoint) -> bool:
         """Put the die under the pointer, if that is on the launch zone."""
         point = camera.pick(place, self._level + self._board.die.depths[0])
         if point is None or np.linalg.norm(self._kept_on_zone(point) - point) > 3 * self._board.die.radius:
@@ -62,7 +65,7 @@ class Aiming:
         self._start, self._grip = self._kept_on_zone(point), place
         return True
 
-    def pull(self, camera: Camera, place: Place) -> bool:
+    def pull(self, camera: Camera, place: ScreenPoint) -> bool:
         """Aim straight away from the pointer, as with a catapult. Says whether that is enough to throw."""
         if self._grip is None:
             return False
@@ -95,7 +98,7 @@ class Aiming:
         self._start = self._kept_on_zone(self._start + _MOVE_RATE * np.array([way("A", "D"), way("S", "W")]))
 
     @property
-    def _line(self) -> float:
+    def _aim_distance(self) -> float:
         """From the die to a little way into the board."""
         return 0.15 - float(self._start[1])
 

@@ -1,4 +1,4 @@
-"""From a moment of a clip to a frame, and from a show to a screenshot or a film."""
+"""From a moment of a clip to a frame, and from a clip source to a screenshot or a film."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -13,20 +13,28 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.games.diceland.actions import Action
 from dicesim.playback.camera import Camera
-from dicesim.playback.clips import AimQuestion, ChoiceQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
+from dicesim.playback.clips import (
+    AimQuestion,
+    BoardAnalysis,
+    ChoiceQuestion,
+    Clip,
+    ClipSource,
+    NewBoard,
+    RerollQuestion,
+)
 from dicesim.playback.frame import Frame
 from dicesim.playback.timeline import Timeline
 from dicesim.throwing import Aim
 from dicesim.viewer import films
-from dicesim.viewer.gl.surfaces import open_easel
-from dicesim.viewer.named_cameras import LOOK_AHEAD, Rig, shot
+from dicesim.viewer.gl.surfaces import open_canvas
+from dicesim.viewer.named_cameras import LOOK_AHEAD, CameraController, shot
 
 NO_PEOPLE = 'nobody can play in a picture. Replace "you" with a bot, or leave out --screenshot and --record.'
 # A GIF is held whole in memory while its palette is chosen.
 _MAX_GIF_PIXELS = 500_000_000
 
 
-def mark_for(camera: str, board: Board, aspect: float, clip: Clip, time: float) -> Camera:
+def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: float) -> Camera:
     """Where the named camera should be at this moment."""
     if clip.thrown is None:
         return shot(camera, board, aspect, None)
@@ -36,40 +44,51 @@ def mark_for(camera: str, board: Board, aspect: float, clip: Clip, time: float) 
 
 
 def frame_of(
-    board: Board, camera: Camera, clip: Clip, time: float, findings: Findings | None = None
+    board: Board, camera: Camera, clip: Clip, time: float, analysis: BoardAnalysis | None = None
 ) -> Frame:
     panel, caption, label, lit = clip.notes_at(time)
-    heat, shares, notice = findings or Findings()
+    heat, shares, notice = analysis or BoardAnalysis()
     frame = Frame(board, camera, clip.dice_at(time), clip.assembled_at(time), lit, panel, label, caption)
     # The light on a zone would be taken for part of the heat map.
     return replace(frame, heat=heat, shares=shares, notice=notice, lit=() if heat else lit)
 
 
 def screenshot(
-    show: Show, path: Path, size: tuple[int, int], camera: str, at: float | None, progress: Progress
+    source: ClipSource, path: Path, size: tuple[int, int], camera: str, at: float | None, progress: Progress
 ) -> None:
-    """The show `at` that many seconds in, or else at its poster."""
-    with closing(open_easel(size)) as easel:
-        timeline, findings = _rehearse(show, at, progress)
+    """The picture `at` that many seconds in, or else the poster frame."""
+    with closing(open_canvas(size)) as canvas:
+        timeline, analysis = _collect_clips(source, at, progress)
         timeline.seek(np.inf if at is None else at)
-        films.write_picture(path, easel.paint(_frame(show, timeline, findings, Rig(camera), size, 0)))
+        films.write_picture(
+            path, canvas.paint(_frame(source, timeline, analysis, CameraController(camera), size, 0))
+        )
 
 
 def record(
-    show: Show, path: Path, size: tuple[int, int], camera: str, at: float, seconds: float, progress: Progress
+    source: ClipSource,
+    path: Path,
+    size: tuple[int, int],
+    camera: str,
+    at: float,
+    seconds: float,
+    progress: Progress,
 ) -> None:
-    """`seconds` of the show, or as many as it has, from `at`."""
+    """`seconds` of film, or as many as there are, from `at`."""
     rate = films.FRAME_RATES[path.suffix.lower()]
     if path.suffix.lower() == ".gif" and seconds * rate * size[0] * size[1] > _MAX_GIF_PIXELS:
         raise InputError(f"{path}: that is too much for a GIF. Lower --seconds or --size, or record an .mp4.")
-    with closing(open_easel(size)) as easel:
-        (timeline, findings), rig = _rehearse(show, at + seconds, progress), Rig(camera)
+    with closing(open_canvas(size)) as canvas:
+        (timeline, analysis), camera_controller = (
+            _collect_clips(source, at + seconds, progress),
+            CameraController(camera),
+        )
         timeline.seek(at)
         count = max(1, round(min(seconds, timeline.seconds_left) * rate))
 
         def frames() -> Iterator[Image.Image]:
             for done in range(count):
-                yield easel.paint(_frame(show, timeline, findings, rig, size, 1 / rate))
+                yield canvas.paint(_frame(source, timeline, analysis, camera_controller, size, 1 / rate))
                 timeline.seek(1 / rate)
                 progress("Drawing", done + 1, count)
 
@@ -77,38 +96,45 @@ def record(
 
 
 def _frame(
-    show: Show, timeline: Timeline, findings: Findings, rig: Rig, size: tuple[int, int], seconds: float
+    source: ClipSource,
+    timeline: Timeline,
+    analysis: BoardAnalysis,
+    camera_controller: CameraController,
+    size: tuple[int, int],
+    seconds: float,
 ) -> Frame:
     clip, time = timeline.clip, timeline.time
-    board = show.boards[clip.board]
-    camera = rig.glide(mark_for(rig.name, board, size[0] / size[1], clip, time), seconds)
-    return frame_of(board, camera, clip, time, findings)
+    board = source.boards[clip.board]
+    camera = camera_controller.glide(
+        camera_goal(camera_controller.name, board, size[0] / size[1], clip, time), seconds
+    )
+    return frame_of(board, camera, clip, time, analysis)
 
 
-class _EnoughError(Exception):
-    """Stops a show that would go on."""
+class _EnoughClipsError(Exception):
+    """Stops a clip source that would go on."""
 
 
-class _Rehearsal:
-    """A stage in this process, which takes clips until it has `seconds` of them, or else the poster."""
+class OfflineSink:
+    """Collects clips in this process, until it has `seconds` of them, or else the poster frame."""
 
     def __init__(self, seconds: float | None, progress: Progress) -> None:
         self.clips: list[Clip] = []
-        self.findings = Findings()
+        self.analysis = BoardAnalysis()
         self._wanted, self._had, self.progress = seconds, 0.0, progress
 
-    def present(self, clip: Clip) -> None:
+    def add_clip(self, clip: Clip) -> None:
         self.clips.append(clip)
         self._had += clip.duration
         if clip.is_poster if self._wanted is None else self._had > self._wanted:
-            raise _EnoughError
+            raise _EnoughClipsError
 
     def is_busy(self) -> bool:
         return False
 
-    def post(self, news: NewBoard | Findings) -> None:
-        if isinstance(news, Findings):
-            self.findings = news
+    def send_update(self, message: NewBoard | BoardAnalysis) -> None:
+        if isinstance(message, BoardAnalysis):
+            self.analysis = message
 
     def ask_aim(self, question: AimQuestion) -> Aim:
         raise InputError(NO_PEOPLE)
@@ -120,13 +146,15 @@ class _Rehearsal:
         raise InputError(NO_PEOPLE)
 
 
-def _rehearse(show: Show, seconds: float | None, progress: Progress) -> tuple[Timeline, Findings]:
-    rehearsal = _Rehearsal(seconds, progress)
-    with suppress(_EnoughError):
-        show.perform(rehearsal)
-    if not rehearsal.clips:
+def _collect_clips(
+    source: ClipSource, seconds: float | None, progress: Progress
+) -> tuple[Timeline, BoardAnalysis]:
+    sink = OfflineSink(seconds, progress)
+    with suppress(_EnoughClipsError):
+        source.produce_clips(sink)
+    if not sink.clips:
         raise InputError("there is nothing to show: the game has no events.")
-    timeline = Timeline(rehearsal.clips[0])
-    for clip in rehearsal.clips[1:]:
+    timeline = Timeline(sink.clips[0])
+    for clip in sink.clips[1:]:
         timeline.append(clip)
-    return timeline, rehearsal.findings
+    return timeline, sink.analysis

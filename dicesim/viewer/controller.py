@@ -1,4 +1,4 @@
-"""The window at work: it plays a show's clips, and turns the mouse and the keys into playback and throws."""
+"""The viewer's controller: it plays clips, and turns the mouse and the keys into playback and throws."""
 
 import time
 from contextlib import closing
@@ -7,27 +7,27 @@ from dataclasses import replace
 from dicesim.board import Board
 from dicesim.core.errors import DicesimError
 from dicesim.games.diceland.actions import Action
-from dicesim.games.diceland.window_input import Commander
+from dicesim.games.diceland.window_input import DicelandInput
 from dicesim.playback import layout
-from dicesim.playback.camera import Place
+from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.clips import (
     AimQuestion,
+    Annotations,
+    BoardAnalysis,
     ChoiceQuestion,
     Clip,
-    Findings,
+    ClipSource,
     NewBoard,
-    Notes,
     RerollQuestion,
-    Show,
 )
-from dicesim.playback.frame import Frame, Panel
+from dicesim.playback.frame import Frame, Scoreboard
 from dicesim.playback.timeline import Timeline
 from dicesim.throwing import Aim
 from dicesim.viewer.aiming import TAP, Aiming
-from dicesim.viewer.capture import frame_of, mark_for
+from dicesim.viewer.capture import camera_goal, frame_of
 from dicesim.viewer.gl.surfaces import open_window
-from dicesim.viewer.named_cameras import CAMERAS, Rig, aiming_shot
-from dicesim.viewer.simulation_process import Backstage, Over, Working
+from dicesim.viewer.named_cameras import CAMERAS, CameraController, aiming_shot
+from dicesim.viewer.simulation_process import Finished, ProgressUpdate, SimulationProcess
 
 KEYS = (
     ("", "Watching"),
@@ -67,25 +67,25 @@ _FRAME_TIME = 1 / 60
 _HOLD_DELAY = 0.2
 
 
-class Theatre:
+class Viewer:
     """All the state of the window. It draws nothing itself."""
 
-    def __init__(self, boards: tuple[Board, ...], backstage: Backstage, camera: str) -> None:
-        self._boards, self._backstage, self._latest_board = boards, backstage, boards[0]
-        bare = Notes(Panel("dicesim"))
+    def __init__(self, boards: tuple[Board, ...], simulation: SimulationProcess, camera: str) -> None:
+        self._boards, self._simulation, self._latest_board = boards, simulation, boards[0]
+        bare = Annotations(Scoreboard("dicesim"))
         self.timeline = Timeline(Clip(0, (), bare, bare, assembles=True))
-        self.rig = Rig(camera)
+        self.camera_controller = CameraController(camera)
         self.wants_to_quit = False
         self.error: DicesimError | None = None
         self._question: AimQuestion | RerollQuestion | None = None
         self._aiming: Aiming | None = None
-        self._commander: Commander | None = None
+        self._board_input: DicelandInput | None = None
         self._last_aims: dict[tuple[str, Board], Aim] = {}
-        self._working: Working | None = None
-        self._show_waits = self._shows_keys = False
-        self._findings, self._shows_heat = Findings(), True
+        self._progress_update: ProgressUpdate | None = None
+        self._source_waits = self._shows_keys = False
+        self._analysis, self._shows_heat = BoardAnalysis(), True
         self._held: dict[str, float] = {}
-        self._dragging: tuple[Place, bool] | None = None
+        self._dragging: tuple[ScreenPoint, bool] | None = None
 
     @property
     def aiming(self) -> Aiming | None:
@@ -93,9 +93,9 @@ class Theatre:
         return self._aiming if self.timeline.at_end else None
 
     @property
-    def commander(self) -> Commander | None:
+    def board_input(self) -> DicelandInput | None:
         """The turn of Diceland being made, once everything before it has been watched."""
-        return self._commander if self.timeline.at_end else None
+        return self._board_input if self.timeline.at_end else None
 
     @property
     def asks_reroll(self) -> bool:
@@ -107,7 +107,7 @@ class Theatre:
         )
 
     def advance(self, seconds: float, aspect: float) -> Frame:
-        self._hear_news()
+        self._handle_messages()
         self._held = {name: held + seconds for name, held in self._held.items()}
         if not self._hold({name for name, held in self._held.items() if held > _HOLD_DELAY}, seconds):
             self.timeline.play(seconds)
@@ -115,23 +115,23 @@ class Theatre:
         clip, moment, aiming = self.timeline.clip, self.timeline.time, self.aiming
         board = self._boards[clip.board]
         if aiming:
-            mark = aiming_shot(self.rig.name, board, aspect)
+            goal = aiming_shot(self.camera_controller.name, board, aspect)
         else:
-            mark = mark_for(self.rig.name, board, aspect, clip, moment)
-        findings = self._findings if self._shows_heat else Findings(notice=self._findings.notice)
-        frame = frame_of(board, self.rig.glide(mark, seconds), clip, moment, findings)
+            goal = camera_goal(self.camera_controller.name, board, aspect, clip, moment)
+        analysis = self._analysis if self._shows_heat else BoardAnalysis(notice=self._analysis.notice)
+        frame = frame_of(board, self.camera_controller.glide(goal, seconds), clip, moment, analysis)
         frame = replace(frame, status=self._status(), keys=KEYS if self._shows_keys else ())
         if aiming and self._question:
             prompt = f"{self._question.name}: drag back from the launch zone, or use the arrows and Enter"
             return replace(frame, dice=(*frame.dice, aiming.die()), gauge=aiming.gauge(), caption=prompt)
-        if self.commander:
-            return self.commander.dress(frame)
+        if self.board_input:
+            return self.board_input.decorate(frame)
         if self.asks_reroll:
             return replace(frame, buttons=BUTTONS)
         if self.timeline.at_end and self.error:
             return replace(frame, caption=f"Stopped: {self.error}")
-        if self.timeline.at_end and self._working:
-            return replace(frame, caption=f"{self._working.task}: {self._working.share:.0%}")
+        if self.timeline.at_end and self._progress_update:
+            return replace(frame, caption=f"{self._progress_update.task}: {self._progress_update.share:.0%}")
         return frame
 
     def key_down(self, name: str, shift: bool) -> None:
@@ -145,7 +145,9 @@ class Theatre:
                 self._answer(name != "N")
             case "ENTER" | "RETURN" | "NUM_ENTER" if self.aiming:
                 self._answer(self.aiming.aim)
-            case "ENTER" | "RETURN" | "NUM_ENTER" if self.commander and (action := self.commander.default()):
+            case "ENTER" | "RETURN" | "NUM_ENTER" if self.board_input and (
+                action := self.board_input.default()
+            ):
                 self._answer(action)
             case "T" if self.aiming:
                 self.aiming.change_style()
@@ -153,22 +155,22 @@ class Theatre:
                 self.wants_to_quit, self._shows_keys = shift, False
                 if self._aiming:
                     self._aiming.let_go()
-                if self._commander:
-                    self._commander.cancel()
+                if self._board_input:
+                    self._board_input.cancel()
             case "H" | "F1" | "QUESTION" | "SLASH":
                 self._shows_keys = not self._shows_keys
             case "M":
                 self._shows_heat = not self._shows_heat
             case "_1" | "_2" | "_3" | "_4" | "_5":
-                self.rig.choose(CAMERAS[int(name[1]) - 1])
+                self.camera_controller.choose(CAMERAS[int(name[1]) - 1])
             case _:
                 self._playback_key(name)
 
     def key_up(self, name: str) -> None:
         self._held.pop(name, None)
 
-    def press(self, place: Place, primary: bool) -> None:
-        camera = self.rig.camera
+    def press(self, place: ScreenPoint, primary: bool) -> None:
+        camera = self.camera_controller.camera
         if camera and primary:
             if (
                 self.asks_reroll
@@ -178,29 +180,31 @@ class Theatre:
                 return
             if self.aiming and self.aiming.grip(camera, place):
                 return
-            if self.commander and (clicked := self.commander.click(camera, place)):
+            if self.board_input and (clicked := self.board_input.click(camera, place)):
                 if not isinstance(clicked, bool):
                     self._answer(clicked)
                 return
         self._dragging = place, primary
 
-    def drag(self, place: Place) -> None:
+    def drag(self, place: ScreenPoint) -> None:
         if self._dragging:
             (x, y), primary = self._dragging
-            (self.rig.orbit if primary else self.rig.pan)(place[0] - x, place[1] - y)
+            (self.camera_controller.orbit if primary else self.camera_controller.pan)(
+                place[0] - x, place[1] - y
+            )
             self._dragging = place, primary
-        elif self.aiming and self.rig.camera:
-            self.aiming.pull(self.rig.camera, place)
+        elif self.aiming and self.camera_controller.camera:
+            self.aiming.pull(self.camera_controller.camera, place)
 
-    def release(self, place: Place) -> None:
+    def release(self, place: ScreenPoint) -> None:
         self._dragging = None
         if aiming := self.aiming:
-            if self.rig.camera and aiming.pull(self.rig.camera, place):
+            if self.camera_controller.camera and aiming.pull(self.camera_controller.camera, place):
                 self._answer(aiming.aim)
             aiming.let_go()
 
     def scroll(self, notches: float) -> None:
-        self.rig.zoom(notches)
+        self.camera_controller.zoom(notches)
 
     def _playback_key(self, name: str) -> None:
         timeline = self.timeline
@@ -227,57 +231,59 @@ class Theatre:
             self.timeline.seek(way * seconds * _SCRUB_SPEED * min(1, self.timeline.speed))
         return bool(way)
 
-    def _hear_news(self) -> None:
-        for news in self._backstage.news():
-            self._working = news if isinstance(news, Working) else None
-            if isinstance(news, Clip):
-                self.timeline.append(news)
-                self._show_waits, self._latest_board = True, self._boards[news.board]
-            elif isinstance(news, NewBoard):
-                self._boards = (news.board,)
-                self.timeline.restart(news.opening)
-            elif isinstance(news, Findings):
-                self._findings = news
-            elif isinstance(news, ChoiceQuestion):
-                self._commander = Commander(news)
-            elif isinstance(news, Over):
-                self.error = news.error
-            elif isinstance(news, AimQuestion | RerollQuestion):
-                self._question = news
-                if isinstance(news, AimQuestion):
-                    last = self._last_aims.get((news.name, self._latest_board))
-                    self._aiming = Aiming(self._latest_board, news, last)
-        if self._show_waits and self.timeline.clips_ahead < _CLIPS_AHEAD:
-            self._show_waits = False
-            self._backstage.answer()
+    def _handle_messages(self) -> None:
+        for message in self._simulation.messages():
+            self._progress_update = message if isinstance(message, ProgressUpdate) else None
+            if isinstance(message, Clip):
+                self.timeline.append(message)
+                self._source_waits, self._latest_board = True, self._boards[message.board]
+            elif isinstance(message, NewBoard):
+                self._boards = (message.board,)
+                self.timeline.restart(message.opening)
+            elif isinstance(message, BoardAnalysis):
+                self._analysis = message
+            elif isinstance(message, ChoiceQuestion):
+                self._board_input = DicelandInput(message)
+            elif isinstance(message, Finished):
+                self.error = message.error
+            elif isinstance(message, AimQuestion | RerollQuestion):
+                self._question = message
+                if isinstance(message, AimQuestion):
+                    last = self._last_aims.get((message.name, self._latest_board))
+                    self._aiming = Aiming(self._latest_board, message, last)
+        if self._source_waits and self.timeline.clips_ahead < _CLIPS_AHEAD:
+            self._source_waits = False
+            self._simulation.answer()
 
     def _answer(self, reply: Aim | Action | bool) -> None:
         if isinstance(reply, Aim) and self._question:
             self._last_aims[self._question.name, self._latest_board] = reply
-        self._question = self._aiming = self._commander = None
+        self._question = self._aiming = self._board_input = None
         self._held.clear()  # or an arrow that was aiming would start to scrub
         self.timeline.paused = False
-        self._backstage.answer(reply)
+        self._simulation.answer(reply)
 
     def _status(self) -> str:
         speed = self.timeline.speed
         pace = f"1/{1 / speed:g} speed" if speed < 1 else f"{speed:g}x speed"
-        words = ["Paused"] * self.timeline.paused + [pace] * (speed != 1)
-        return "  ·  ".join([*words, f"Camera: {self.rig.name}", "H for keys"])
+        words = ["Paused"] if self.timeline.paused else []
+        if speed != 1:
+            words.append(pace)
+        return "  ·  ".join([*words, f"Camera: {self.camera_controller.name}", "H for keys"])
 
 
-def watch(show: Show, size: tuple[int, int], camera: str) -> None:
+def watch(source: ClipSource, size: tuple[int, int], camera: str) -> None:
     """Open the window, and return when it is closed."""
-    with closing(Backstage(show)) as backstage:
-        theatre = Theatre(show.boards, backstage, camera)
-        with closing(open_window(size, theatre)) as window:
+    with closing(SimulationProcess(source)) as simulation:
+        viewer = Viewer(source.boards, simulation, camera)
+        with closing(open_window(size, viewer)) as window:
             before = time.monotonic()
-            while window.is_open and not theatre.wants_to_quit:
+            while window.is_open and not viewer.wants_to_quit:
                 now = time.monotonic()
-                # After a stall, the show goes on from where it was rather than leaping ahead.
-                window.show(theatre.advance(min(now - before, 0.1), window.aspect))
+                # After a stall, playback goes on from where it was rather than leaping ahead.
+                window.show(viewer.advance(min(now - before, 0.1), window.aspect))
                 window.listen()
                 before = now
                 time.sleep(max(0, now + _FRAME_TIME - time.monotonic()))
-    if theatre.error:
-        raise theatre.error
+    if viewer.error:
+        raise viewer.error

@@ -78,7 +78,7 @@ def _corners(board: Board) -> Floats:
     return np.vstack([np.column_stack([flat, p.top.at(flat)]) for flat, p in zip(flats, parts, strict=True)])
 
 
-class Rig:
+class CameraController:
     def __init__(self, name: str) -> None:
         self.name = name
         self.camera: Camera | None = None
@@ -87,14 +87,14 @@ class Rig:
     def choose(self, name: str) -> None:
         self.name, self._turned, self._panned = name, False, False
 
-    def glide(self, mark: Camera, seconds: float) -> Camera:
+    def glide(self, goal: Camera, seconds: float) -> Camera:
         """What the user has set by hand is kept until a camera is chosen again."""
-        now = self.camera or mark
+        now = self.camera or goal
         if self._turned:
-            mark = replace(mark, distance=now.distance, pitch=now.pitch, yaw=now.yaw)
+            goal = replace(goal, distance=now.distance, pitch=now.pitch, yaw=now.yaw)
         if self._panned:
-            mark = replace(now, aspect=mark.aspect)
-        self.camera = now.toward(mark, 1 - math.exp(-seconds / _GLIDE_TIME))
+            goal = replace(now, aspect=goal.aspect)
+        self.camera = now.toward(goal, 1 - math.exp(-seconds / _GLIDE_TIME))
         return self.camera
 
     def orbit(self, across: float, up: float) -> None:

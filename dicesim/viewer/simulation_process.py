@@ -1,4 +1,4 @@
-"""Performing a show in another process, so that simulating never holds up the window."""
+"""Running a clip source in another process, so that simulating never holds up the window."""
 
 import multiprocessing
 import signal
@@ -11,75 +11,94 @@ from loky.backend import get_context
 
 from dicesim.core.errors import DicesimError, DicesimWarning
 from dicesim.games.diceland.actions import Action
-from dicesim.playback.clips import AimQuestion, ChoiceQuestion, Clip, Findings, NewBoard, RerollQuestion, Show
+from dicesim.playback.clips import (
+    AimQuestion,
+    BoardAnalysis,
+    ChoiceQuestion,
+    Clip,
+    ClipSource,
+    NewBoard,
+    RerollQuestion,
+)
 from dicesim.throwing import Aim
 
 
-class Working(NamedTuple):
-    """What the show is busy with."""
+class ProgressUpdate(NamedTuple):
+    """What the clip source is busy with."""
 
     task: str
     share: float
 
 
-class Over(NamedTuple):
+class Finished(NamedTuple):
     """Nothing more will come."""
 
     error: DicesimError | None = None
 
 
-News = Clip | AimQuestion | RerollQuestion | ChoiceQuestion | NewBoard | Findings | Working | Over
+Message = (
+    Clip
+    | AimQuestion
+    | RerollQuestion
+    | ChoiceQuestion
+    | NewBoard
+    | BoardAnalysis
+    | ProgressUpdate
+    | Finished
+)
 
 
-class Backstage:
-    """The window's end of the line. Each clip and each question must be answered before the next comes."""
+class SimulationProcess:
+    """The window's end of the pipe. Each clip and each question must be answered before the next comes."""
 
-    def __init__(self, show: Show) -> None:
-        self._line, far_end = multiprocessing.Pipe()
-        self._process = get_context("loky").Process(target=_perform, args=(show, far_end), daemon=True)
+    def __init__(self, source: ClipSource) -> None:
+        self._connection, far_end = multiprocessing.Pipe()
+        self._process = get_context("loky").Process(
+            target=_produce_clips, args=(source, far_end), daemon=True
+        )
         self._process.start()
         far_end.close()
         self._over = False
 
-    def news(self) -> list[News]:
+    def messages(self) -> list[Message]:
         """Whatever has arrived. It never waits."""
-        arrived: list[News] = []
-        while not self._over and self._line.poll():
+        arrived: list[Message] = []
+        while not self._over and self._connection.poll():
             try:
-                item = self._line.recv()
+                item = self._connection.recv()
             except (EOFError, OSError):
-                item = Over(DicesimError("the process that runs the physics died."))
+                item = Finished(DicesimError("the process that runs the physics died."))
             if isinstance(item, DicesimWarning):
                 warnings.warn(item, stacklevel=1)
             else:
                 arrived.append(item)
-                self._over = isinstance(item, Over)
+                self._over = isinstance(item, Finished)
         return arrived
 
     def answer(self, reply: Aim | Action | bool | None = None) -> None:
-        with suppress(OSError):  # a death is reported by `news`
-            self._line.send(reply)
+        with suppress(OSError):  # a death is reported by `messages`
+            self._connection.send(reply)
 
     def close(self) -> None:
         self._process.terminate()
         self._process.join()
-        self._line.close()
+        self._connection.close()
 
 
-class _RemoteStage:
-    def __init__(self, line: Connection) -> None:
-        self._line, self._is_owed = line, False
+class _RemoteSink:
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._awaits_answer = connection, False
 
-    def present(self, clip: Clip) -> None:
+    def add_clip(self, clip: Clip) -> None:
         self.wait()
-        self._line.send(clip)
-        self._is_owed = True
+        self._connection.send(clip)
+        self._awaits_answer = True
 
     def is_busy(self) -> bool:
-        return self._is_owed and not self._line.poll()
+        return self._awaits_answer and not self._connection.poll()
 
-    def post(self, news: NewBoard | Findings) -> None:
-        self._line.send(news)
+    def send_update(self, message: NewBoard | BoardAnalysis) -> None:
+        self._connection.send(message)
 
     def ask_aim(self, question: AimQuestion) -> Aim:
         aim: Aim = self._ask(question)
@@ -93,28 +112,28 @@ class _RemoteStage:
         return bool(self._ask(question))
 
     def progress(self, task: str, done: int, total: int) -> None:
-        self._line.send(Working(task, done / total))
+        self._connection.send(ProgressUpdate(task, done / total))
 
-    def _ask(self, item: News) -> Any:
+    def _ask(self, item: Message) -> Any:
         self.wait()
-        self._line.send(item)
-        return self._line.recv()
+        self._connection.send(item)
+        return self._connection.recv()
 
     def wait(self) -> None:
         """For the answer to the last clip."""
-        if self._is_owed:
-            self._line.recv()
-            self._is_owed = False
+        if self._awaits_answer:
+            self._connection.recv()
+            self._awaits_answer = False
 
 
-def _perform(show: Show, line: Connection) -> None:
+def _produce_clips(source: ClipSource, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    warnings.showwarning = lambda message, *_, **__: line.send(DicesimWarning(str(message)))
+    warnings.showwarning = lambda message, *_, **__: connection.send(DicesimWarning(str(message)))
     with suppress(EOFError, ConnectionError):  # the window has gone
-        stage, over = _RemoteStage(line), Over()
+        sink, over = _RemoteSink(connection), Finished()
         try:
-            show.perform(stage)
+            source.produce_clips(sink)
         except DicesimError as error:
-            over = Over(error)
-        stage.wait()
-        line.send(over)
+            over = Finished(error)
+        sink.wait()
+        connection.send(over)

@@ -32,14 +32,14 @@ def corner_toward(die, direction):
     ids=["d12", "sharp", "large", "d6", "d4", "d8", "d20"],
 )
 def test_a_die_rests_at_half_its_size(new_world, die, accuracy):
-    rests = new_world(table(die=die), accuracy).throw(scenes.tumbles(8, 0.5, seed=1))
+    rests = new_world(table(die=die), accuracy).throw_each(scenes.tumbles(8, 0.5, seed=1))
     assert rests.position[:, 2] == pytest.approx(die.depths[0], abs=0.02 * MM)
 
 
 def test_a_die_rests_at_the_same_height_on_a_part_too_small_to_count_as_open_floor(new_world):
     world = new_world(table(scenes.part("plinth", radius=16, at=[0, 1000], thickness=7)))
     flat = scenes.any_face_up(d12(), np.random.default_rng(1), 12)
-    rests = world.throw(launches((0, 1, 18 * MM), flat))
+    rests = world.throw_each(launches((0, 1, 18 * MM), flat))
     assert rests.position[:, 2] == pytest.approx(16 * MM, abs=0.02 * MM)
 
 
@@ -55,7 +55,7 @@ def test_a_blow_on_a_corner_turns_a_die_as_its_inertia_says(new_world, die):
         turn = rotations.matrices(orientation)
         height = die.edge_radius - (die.core @ turn[2]).min()
         drop = launches((0, 5, height + 0.1 * MM), orientation, (0, 0, -0.3))
-        times, states = world.toss(drop, record=True, at_most=0.0005).samples[0]
+        times, states = world.throw_together(drop, record=True, at_most=0.0005).samples[0]
         impulse = die.mass * (states.velocity[-1] - (0, 0, -0.3 - GRAVITY * times[-1]))
         arm = turn @ die.core[(die.core @ turn[2]).argmin()] - (0, 0, die.edge_radius)
         # An uneven die's spin wanders after the blow, but its angular momentum does not.
@@ -72,7 +72,7 @@ def test_a_central_bounce_has_the_stated_restitution(new_world, restitution, acc
     for height in (0.03, 0.05, 0.11, 0.3):
         fall = math.sqrt(2 * height / GRAVITY)
         drop = launches((0, 1, radius + height), corner_down)
-        _, states = world.toss(drop, record=True, at_most=fall * (1 + restitution)).samples[0]
+        _, states = world.throw_together(drop, record=True, at_most=fall * (1 + restitution)).samples[0]
         apex = states.position[-1, 2] + states.velocity[-1, 2] ** 2 / (2 * GRAVITY) - radius
         assert math.sqrt(apex / height) == pytest.approx(restitution, abs=0.01)
 
@@ -82,7 +82,7 @@ def test_a_slide_stops_where_coulomb_says_in_every_direction(new_world, friction
     heading = np.radians(np.arange(0, 360, 15))
     flat = scenes.any_face_up(d12(), np.random.default_rng(2), len(heading))
     slides = launches((0, 5, 9 * MM), flat, scenes.level(heading))
-    rests = new_world(table(friction=friction)).throw(slides)
+    rests = new_world(table(friction=friction)).throw_each(slides)
     assert scenes.distances(slides, rests) == pytest.approx(1 / (2 * friction * GRAVITY), rel=0.02)
     course = rotations.unit((rests.position - slides.position) * (1, 1, 0))
     assert np.degrees(np.arccos(np.sum(course * slides.velocity, axis=1).clip(max=1))).max() < 4
@@ -91,7 +91,7 @@ def test_a_slide_stops_where_coulomb_says_in_every_direction(new_world, friction
 @pytest.mark.parametrize("speed", [0.03, 0.06, 0.1])
 def test_a_nudged_die_slides_all_of_its_short_way(new_world, speed):
     nudge = launches((0, 5, 9 * MM), velocity=(speed, 0, 0))
-    slid = scenes.distances(nudge, new_world(table(friction=0.3)).throw(nudge))
+    slid = scenes.distances(nudge, new_world(table(friction=0.3)).throw_each(nudge))
     assert slid == pytest.approx(speed**2 / (2 * 0.3 * GRAVITY), abs=0.06 * MM)
 
 
@@ -101,9 +101,9 @@ def test_a_die_holds_on_a_slope_until_its_tangent_passes_the_friction(new_world)
         tilt = math.atan(slope)
         centre = np.array([0, 1, 0.2 * slope]) + 9 * MM * np.array([0, -math.sin(tilt), math.cos(tilt)])
         placed = launches(centre, rotations.about(np.array([1.0, 0, 0]), tilt))
-        return scenes.distances(placed, new_world(table(ramp, friction=0.3)).toss(placed, at_least=1).rests)[
-            0
-        ]
+        return scenes.distances(
+            placed, new_world(table(ramp, friction=0.3)).throw_together(placed, at_least=1).rests
+        )[0]
 
     assert slid(0.28) < 0.5 * MM
     assert slid(0.32) > 50 * MM
@@ -116,7 +116,7 @@ def test_energy_never_rises_by_a_hundredth_of_the_throw(new_world, board, style)
     world, die = new_world(board), board.die
     for index, speed in enumerate(np.linspace(0.5, 3, 12)):
         thrown = launch(board, Aim(style, (0, 0.2), speed), HANDS["steady"], 3, [index])
-        _, states = world.toss(thrown, record=True).samples[0]
+        _, states = world.throw_together(thrown, record=True).samples[0]
         motion = np.sum(states.velocity**2, axis=1) + die.inertia[0] / die.mass * np.sum(
             states.spin**2, axis=1
         )
@@ -135,7 +135,7 @@ def test_a_die_striking_another_corner_on_keeps_momentum_and_has_the_stated_rest
     pair = launches(
         [(0, 1, 1), (0, 1.03, 1)], [corner_toward(d12(), ahead), face_on], [speed * ahead, (0, 0, 0)]
     )
-    toss = new_world(table(restitution=restitution)).toss(pair, record=True, at_most=0.05)
+    toss = new_world(table(restitution=restitution)).throw_together(pair, record=True, at_most=0.05)
     striker, struck = (states.velocity[-1] for _, states in toss.samples)
     assert (striker + struck)[:2] == pytest.approx([0, speed], abs=1e-9)
     assert (struck - striker)[1] / speed == pytest.approx(restitution, abs=0.01)
@@ -146,7 +146,7 @@ def test_a_box_spinning_in_free_flight_keeps_its_angular_momentum(new_world, die
     world = new_world(table(die=die))
     for axis in rotations.unit(np.random.default_rng(4).standard_normal((6, 3))):
         tossed = launches((0, 5, 2), velocity=(0, 0, 2.45), spin=30 * axis)
-        _, states = world.toss(tossed, record=True, at_most=0.5).samples[0]
+        _, states = world.throw_together(tossed, record=True, at_most=0.5).samples[0]
         turn = rotations.matrices(states.orientation)
         momentum = np.einsum("tij,j,tkj,tk->ti", turn, die.inertia, turn, states.spin)
         assert np.linalg.norm(momentum - momentum[0], axis=1).max() < 0.02 * np.linalg.norm(momentum[0])

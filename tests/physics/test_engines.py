@@ -24,7 +24,10 @@ def test_a_flick_leaves_the_launch_zone_alike_in_both():
     thrown = launch(board, Aim("flick", (0, 0.2), 1.9, -3 * MM), HANDS["steady"], 1, range(150))
     spins = [
         [
-            physics.world(board).toss(thrown.take([row]), record=True, at_most=0.008).samples[0][1].spin[-1]
+            physics.world(board)
+            .throw_together(thrown.take([row]), record=True, at_most=0.008)
+            .samples[0][1]
+            .spin[-1]
             for row in range(len(thrown))
         ]
         for physics in (PYBULLET, NUMBA)
@@ -36,10 +39,12 @@ def test_a_flick_leaves_the_launch_zone_alike_in_both():
 @pytest.mark.parametrize("seed", range(3))
 def test_pybullet_leaves_dice_where_the_compiled_engine_left_them(seed):
     board = scenes.random_board(seed)
-    rests = NUMBA.new_world(board).throw(scenes.varied_throws(board, 3000, seed))
+    rests = NUMBA.new_world(board).throw_each(scenes.varied_throws(board, 3000, seed))
     rests, referee = rests.take(rests.status == 0), PYBULLET.new_world(board)
     assert referee.overlaps(rests.position, rests.orientation).max() < 0.05 * MM
     on_board = np.flatnonzero(rests.position[:, 2] > 9.5 * MM)[:40]
-    later = [referee.toss(scenes.NOTHING, rests.take([row]), at_least=0.2).rests for row in on_board]
+    later = [
+        referee.throw_together(scenes.NOTHING, rests.take([row]), at_least=0.2).rests for row in on_board
+    ]
     moved = np.linalg.norm([each.position[0] for each in later] - rests.position[on_board], axis=1)
     assert (len(moved), np.quantile(moved, 0.9) < 0.05 * MM) == (40, True)

@@ -13,18 +13,20 @@ MAT = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1)
 
 
 def test_a_die_that_passes_the_edge_is_off_the_table(new_world):
-    rests = new_world(load_board(1)).throw(launches([(0.4, 0, 0.009), (0.3, 0, 0.009)], velocity=(0.7, 0, 0)))
+    rests = new_world(load_board(1)).throw_each(
+        launches([(0.4, 0, 0.009), (0.3, 0, 0.009)], velocity=(0.7, 0, 0))
+    )
     assert rests.status.tolist() == [Status.OFF_TABLE, Status.SETTLED]
 
 
 def test_a_die_still_moving_at_the_limit_has_timed_out(new_world):
-    toss = new_world(table()).toss(scenes.tumbles(1, 1.0, seed=1), at_most=0.2)
+    toss = new_world(table()).throw_together(scenes.tumbles(1, 1.0, seed=1), at_most=0.2)
     assert toss.rests.status.tolist() == [Status.TIMED_OUT]
     assert toss.seconds == pytest.approx(0.2, abs=0.011)
 
 
 def test_no_die_rattles_for_ever_on_the_error_of_long_steps(new_world):
-    rests = new_world(table(die=scenes.platonic(4)), FAST).throw(scenes.tumbles(250, 0.5, seed=1))
+    rests = new_world(table(die=scenes.platonic(4)), FAST).throw_each(scenes.tumbles(250, 0.5, seed=1))
     assert (rests.status == Status.SETTLED).all()
 
 
@@ -42,7 +44,7 @@ def test_a_foul_is_touching_the_board_before_the_launch_zone(new_world, parts):
         "dropped between them": ((0, -0.15, 0.02), (0, 0, 0), Touch.NEITHER),
     }
     position, velocity, expected = zip(*thrown.values(), strict=True)
-    rests = new_world(board).throw(launches(position, velocity=velocity))
+    rests = new_world(board).throw_each(launches(position, velocity=velocity))
     assert rests.first_touch.tolist() == list(expected)
     assert rests.foul.tolist() == [True, True, False, False, False]
 
@@ -54,20 +56,20 @@ def test_a_graze_of_a_single_step_counts_as_a_touch(new_world, flies):
     start = [(0, -0.45, height) for height in np.linspace(0.012, 0.02, 40)]
     grazes = launches(start, scenes.any_orientation(np.random.default_rng(1), 40), (0, 3, -1.5))
     grazes.position[:, 2] += 3 * MM
-    assert (world.throw(grazes).first_touch == Touch.LAUNCH_ZONE).all()
+    assert (world.throw_each(grazes).first_touch == Touch.LAUNCH_ZONE).all()
 
 
 def test_a_die_that_never_touched_the_launch_zone_fouls_when_knocked_onto_the_board(new_world):
     world = new_world(table(MAT))
-    waiting = world.throw(launches((0, -0.03, 9 * MM)))
-    rests = world.toss(launches((0, -0.32, 11 * MM), velocity=(0, 2.2, 0)), waiting).rests
+    waiting = world.throw_each(launches((0, -0.03, 9 * MM)))
+    rests = world.throw_together(launches((0, -0.32, 11 * MM), velocity=(0, 2.2, 0)), waiting).rests
     assert (waiting.foul.tolist(), rests.foul.tolist()) == ([False], [True, False])
 
 
 def test_a_die_that_is_hit_moves_and_one_that_is_only_passed_does_not(new_world):
     world = new_world(table())
-    waiting = world.throw(launches([(0, 1.05, 9 * MM), (-0.024, 1.02, 9 * MM), (0.5, 1, 9 * MM)]))
-    toss = world.toss(launches((0, 1, 9 * MM), velocity=(0, 1, 0)), waiting, record=True)
+    waiting = world.throw_each(launches([(0, 1.05, 9 * MM), (-0.024, 1.02, 9 * MM), (0.5, 1, 9 * MM)]))
+    toss = world.throw_together(launches((0, 1, 9 * MM), velocity=(0, 1, 0)), waiting, record=True)
     assert toss.rests.position[0, 1] > 1.08
     assert np.array_equal(toss.rests.position[1:3], waiting.position[1:])
     assert len(toss.tracks[2].times) == 1
@@ -75,24 +77,24 @@ def test_a_die_that_is_hit_moves_and_one_that_is_only_passed_does_not(new_world)
 
 def test_a_blow_passes_down_a_row_of_dice(new_world):
     world = new_world(table())
-    row = world.throw(launches([(0, 1.03 + 0.0225 * place, 9 * MM) for place in range(4)]))
-    rests = world.toss(launches((0, 1, 9 * MM), velocity=(0, 2, 0)), row).rests
+    row = world.throw_each(launches([(0, 1.03 + 0.0225 * place, 9 * MM) for place in range(4)]))
+    rests = world.throw_together(launches((0, 1, 9 * MM), velocity=(0, 2, 0)), row).rests
     assert (np.linalg.norm(rests.position[:3] - row.position[:3], axis=1) > 1 * MM).all()
 
 
 def test_a_die_falls_when_the_one_beneath_it_is_picked_up_or_knocked_away(new_world):
     world = new_world(table())
-    tower = world.toss(launches([(0, 1, 9 * MM), (0, 1, 27 * MM)])).rests
+    tower = world.throw_together(launches([(0, 1, 9 * MM), (0, 1, 27 * MM)])).rests
     assert tower.position[:, 2] == pytest.approx([9 * MM, 27 * MM], abs=0.05 * MM)
     assert world.pick_up(tower, 0).rests.position[:, 2] == pytest.approx([9 * MM], abs=0.02 * MM)
-    knocked = world.toss(launches((0, 0.95, 9 * MM), velocity=(0, 3, 0)), tower).rests
+    knocked = world.throw_together(launches((0, 0.95, 9 * MM), velocity=(0, 3, 0)), tower).rests
     assert knocked.position[:, 2] == pytest.approx([9 * MM] * 3, abs=0.02 * MM)
-    assert world.toss(NOTHING, tower).seconds == 0
+    assert world.throw_together(NOTHING, tower).seconds == 0
 
 
 def test_a_path_runs_from_the_launch_to_the_rest_densely_enough_for_slow_motion(new_world):
     thrown = scenes.tumbles(1, 1.5, seed=2)
-    toss = new_world(table()).toss(thrown, record=True)
+    toss = new_world(table()).throw_together(thrown, record=True)
     [track] = toss.tracks
     assert track.at(np.array([-1, 99]))[0] == pytest.approx(
         np.vstack([thrown.position, toss.rests.position]), abs=1e-9
@@ -103,7 +105,7 @@ def test_a_path_runs_from_the_launch_to_the_rest_densely_enough_for_slow_motion(
 def test_an_inlay_has_its_own_friction(new_world):
     felt = part("felt", rect=[300, 600], at=[0, 1200], thickness=0, material="felt")
     slide = launches((0, 1, 9 * MM), velocity=(0, 1, 0))
-    assert scenes.distances(slide, new_world(table(felt)).throw(slide)) == pytest.approx(
+    assert scenes.distances(slide, new_world(table(felt)).throw_each(slide)) == pytest.approx(
         1 / (2 * 0.5 * 9.81), rel=0.02
     )
 
@@ -128,12 +130,12 @@ def test_overlaps_measure_a_die_that_is_sunk_buried_or_run_through(new_world):
 
 def test_nothing_to_throw_gives_nothing(new_world):
     world = new_world(table())
-    assert (len(world.throw(NOTHING)), len(world.toss(NOTHING, record=True).rests)) == (0, 0)
-    assert len(world.pick_up(world.throw(launches((0, 1, 9 * MM))), 0).rests) == 0
+    assert (len(world.throw_each(NOTHING)), len(world.throw_together(NOTHING, record=True).rests)) == (0, 0)
+    assert len(world.pick_up(world.throw_each(launches((0, 1, 9 * MM))), 0).rests) == 0
 
 
 def test_a_long_path_is_recorded_whole(new_world):
-    toss = new_world(table()).toss(launches((0, 1, 9 * MM)), record=True, at_least=12)
+    toss = new_world(table()).throw_together(launches((0, 1, 9 * MM)), record=True, at_least=12)
     [track] = toss.tracks
     assert track.times[-1] >= 12
     assert np.diff(track.times).max() <= 1 / 240 + 1e-12

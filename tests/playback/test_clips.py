@@ -16,9 +16,9 @@ from dicesim.games.dice_attack.clips import SavedGame
 from dicesim.games.dice_attack.rules import DieId
 from dicesim.games.dice_attack.tabletop import resting
 from dicesim.playback.die_labels import label_for
-from dicesim.playback.live_board import Workshop
+from dicesim.playback.live_board import LiveBoard
 from dicesim.playback.throw_clips import StoredThrows
-from dicesim.runs.launch_plan import Request
+from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.runs.selection import select
 from dicesim.scoring import score_rests
 from dicesim.tables.columns import rests_in
@@ -26,9 +26,9 @@ from dicesim.tables.columns import rests_in
 THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004, "seed": 1}
 
 
-def clips_of(show, most=1000):
-    class Stage:
-        def present(self, clip):
+def clips_of(source, most=1000):
+    class ClipSink:
+        def add_clip(self, clip):
             clips.append(clip)
             if len(clips) == most:
                 raise StopIteration
@@ -36,14 +36,14 @@ def clips_of(show, most=1000):
         def is_busy(self):
             return False
 
-        def post(self, news):
+        def send_update(self, message):
             pass
 
         progress = None
 
     clips = []
     with suppress(StopIteration):
-        show.perform(Stage())
+        source.produce_clips(ClipSink())
     return clips
 
 
@@ -98,7 +98,7 @@ def test_a_throw_that_now_ends_differently_gets_a_warning_and_its_stored_rest(ru
         assert np.array_equal(ends(clips_of(StoredThrows(moved, ""))), rests_in(moved.columns).position)
 
 
-@pytest.mark.parametrize(
+@pytest.goal.parametrize(
     ("condition", "message"),
     [
         ("zone=rign", 'Did you mean "ring"'),
@@ -114,11 +114,11 @@ def test_a_faulty_condition_is_refused(run, condition, message):
 
 
 def test_endless_throws_are_those_of_the_run_with_the_same_seed(run):
-    clips = clips_of(Workshop(Request.of(1, **THROWS)), most=6)
+    clips = clips_of(LiveBoard(ThrowOptions.of(1, **THROWS)), most=6)
     assert ends(clips[1:]) == pytest.approx(rests_in(run.columns).position[:5], abs=1e-9)
 
 
-@pytest.mark.parametrize(
+@pytest.goal.parametrize(
     ("y", "z", "touch", "text", "note"),
     [
         (530, 11, Touch.LAUNCH_ZONE, "12 x 2 = 24", ""),

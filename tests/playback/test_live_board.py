@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.playback.clips import Findings, NewBoard
+from dicesim.playback.clips import BoardAnalysis, NewBoard
 from dicesim.playback.heat_map import heat_of
-from dicesim.playback.live_board import Workshop
-from dicesim.runs.launch_plan import Request
+from dicesim.playback.live_board import LiveBoard
+from dicesim.runs.launch_plan import ThrowOptions
 
 
 class Editor:
@@ -19,65 +19,71 @@ class Editor:
         self.path, self.text, self.is_enough = path, text, is_enough
         self.before, self.heard = None, []
 
-    def post(self, news):
+    def send_update(self, message):
         if self.before:
-            self.hear(news)
-        elif news.shares and news.shares.subtitle == "60 throws":
-            self.before = news
+            self.hear(message)
+        elif message.shares and message.shares.subtitle == "60 throws":
+            self.before = message
             self.path.write_text(self.text)
 
     def progress(self, task, done, total):
         if self.before:
             self.hear(task)
 
-    def hear(self, news):
-        self.heard.append(news)
-        if self.is_enough(news):
+    def hear(self, message):
+        self.heard.append(message)
+        if self.is_enough(message):
             raise EOFError
 
     def is_busy(self):
         return True
 
-    def present(self, clip):
+    def add_clip(self, clip):
         pass
 
 
-def edit(easy, tmp_path, old, new, is_enough, **wish):
+def edit(easy, tmp_path, old, new, is_enough, **constraints):
     path = tmp_path / "mine.toml"
     path.write_text(easy.read_text())
     editor = Editor(path, easy.read_text().replace(old, new), is_enough)
     with suppress(EOFError):
-        Workshop(Request.of(path, seed=1, **wish), 60).perform(editor)
+        LiveBoard(ThrowOptions.of(path, seed=1, **constraints), 60).produce_clips(editor)
     return editor
 
 
 def test_new_print_is_rescored_at_once_and_the_aim_is_found_behind_it(easy, tmp_path):
-    editor = edit(easy, tmp_path, "[400, 140]", "[400, 61]", lambda news: isinstance(news, str))
-    board, findings, task = editor.heard
+    editor = edit(easy, tmp_path, "[400, 140]", "[400, 61]", lambda message: isinstance(message, str))
+    board, analysis, task = editor.heard
     assert (type(board), board.opening.assembles, task) == (NewBoard, False, "Finding the aim for Easy")
-    assert findings.shares.subtitle == "60 throws, with the last aim"
+    assert analysis.shares.subtitle == "60 throws, with the last aim"
     dicesim.throw(easy, 60, seed=1, engine="numba", out=tmp_path / "old.csv")
     rescored = dicesim.score(tmp_path / "mine.toml", tmp_path / "old.csv").summary()
-    assert findings.shares.rows[0][1] == rescored.zones[0].share.value < editor.before.shares.rows[0][1]
+    assert analysis.shares.rows[0][1] == rescored.zones[0].share.value < editor.before.shares.rows[0][1]
 
 
 def test_new_solids_are_thrown_at_afresh(easy, tmp_path):
-    def is_whole(news):
-        return isinstance(news, Findings) and news.shares and news.shares.subtitle == "60 throws"
+    def is_whole(message):
+        return (
+            isinstance(message, BoardAnalysis) and message.shares and message.shares.subtitle == "60 throws"
+        )
 
-    wish = {"aim": (0, 0.07), "speed": 0.8}
-    board, emptied, *_, last = edit(easy, tmp_path, "thickness = 0", "thickness = 4", is_whole, **wish).heard
+    constraints = {"aim": (0, 0.07), "speed": 0.8}
+    board, emptied, *_, last = edit(
+        easy, tmp_path, "thickness = 0", "thickness = 4", is_whole, **constraints
+    ).heard
     assert (board.opening.assembles, emptied.heat) == (True, None)
-    thrown = dicesim.throw(tmp_path / "mine.toml", 60, seed=1, engine="numba", **wish).summary()
+    thrown = dicesim.throw(tmp_path / "mine.toml", 60, seed=1, engine="numba", **constraints).summary()
     assert last.shares.rows == (("lawn x3", thrown.zones[0].share.value), ("missed", thrown.missed.value))
 
 
-@pytest.mark.parametrize(
+@pytest.goal.parametrize(
     ("old", "new", "notice"),
     [("times = 3", "times = ", "last good board"), ('multiplier = "times"', "", "no zone that scores")],
 )
 def test_a_bad_save_is_told_and_does_not_end_the_show(easy, tmp_path, old, new, notice):
-    editor = edit(easy, tmp_path, old, new, lambda news: isinstance(news, Findings) and news.notice)
+    editor = edit(
+        easy, tmp_path, old, new, lambda message: isinstance(message, BoardAnalysis) and message.notice
+    )
     assert notice in editor.heard[-1].notice
 
 

@@ -76,7 +76,7 @@ def test_every_known_case_is_read_right(cases):
 def test_it_agrees_with_the_slow_reference_on_random_boards(seed):
     random = np.random.default_rng(seed)
     board = random_board(random)
-    rests = Physics("pybullet").new_world(board).throw(scenes.drops(90, seed, (0, 1), 0.07, 0.022))
+    rests = Physics("pybullet").new_world(board).throw_each(scenes.drops(90, seed, (0, 1), 0.07, 0.022))
     # Nudged as well, so that some hover, sink or lean just inside and just outside the tolerance.
     nudged = Rests(
         rests.position + random.uniform(-0.15, 0.15, (90, 3)) * MM,
@@ -105,7 +105,7 @@ def test_it_agrees_with_the_contacts_that_carry_the_die_in_pybullet(number):
     rests = (
         Physics("pybullet")
         .new_world(board)
-        .throw(launch(board, Aim("flick", (0, 0.2), 1.3 + 0.3 * number), HANDS["steady"], 1, range(120)))
+        .throw_each(launch(board, Aim("flick", (0, 0.2), 1.3 + 0.3 * number), HANDS["steady"], 1, range(120)))
     )
     engine, zones, exact = Client(board), zones_of(board), []
     for found, position, orientation in zip(

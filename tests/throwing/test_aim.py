@@ -8,7 +8,7 @@ from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
 from dicesim.physics import Physics
 from dicesim.scoring import score_rests
-from dicesim.throwing import HANDS, Wish, find_aim, launch
+from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
 from dicesim.throwing.aim_search import search_aim
 
 EXPERT = HANDS["expert"]
@@ -24,15 +24,15 @@ def test_the_aim_goes_for_the_richer_of_two_zones_wherever_it_is():
     rests = (
         Physics("pybullet")
         .new_world(board)
-        .throw(launch(board, find_aim(board, EXPERT), EXPERT, 1, range(60)))
+        .throw_each(launch(board, find_aim(board, EXPERT), EXPERT, 1, range(60)))
     )
     assert np.mean(score_rests(board, rests).zone == "rich") > 0.8
 
 
 def test_given_a_target_the_hand_finds_the_speed_that_stops_there():
     board = table(CLOSE)
-    aim = find_aim(board, EXPERT, Wish("flick", (0.04, 0.1)))
-    rests = Physics("pybullet").new_world(board).throw(launch(board, aim, EXPERT, 1, range(60)))
+    aim = find_aim(board, EXPERT, AimConstraints("flick", (0.04, 0.1)))
+    rests = Physics("pybullet").new_world(board).throw_each(launch(board, aim, EXPERT, 1, range(60)))
     assert np.median(rests.position[:, :2], axis=0) == pytest.approx([0.04, 0.1], abs=0.02)
 
 
@@ -63,7 +63,7 @@ def test_the_start_is_searched_unless_it_is_given():
     zone = part("goal", rect=[50, 90], at=[78, 45], thickness=0, multiplier=1)
     board = table(walls + zone + CLOSE.replace("[100, 100]", "[200, 100]"))
     assert find_aim(board, EXPERT).start[0] > 0.055
-    assert find_aim(board, EXPERT, Wish(start=(0.0123, -0.1))).start == (0.0123, -0.1)
+    assert find_aim(board, EXPERT, AimConstraints(start=(0.0123, -0.1))).start == (0.0123, -0.1)
 
 
 def test_the_search_never_starts_a_die_inside_a_part():
@@ -75,12 +75,12 @@ def test_the_search_never_starts_a_die_inside_a_part():
 
 def test_searches_with_other_luck_find_aims_as_good_on_any_number_of_threads(monkeypatch):
     board = load_board(1)
-    aims = [search_aim(board, EXPERT, Wish(), seed=seed) for seed in (1, 2)]
+    aims = [search_aim(board, EXPERT, AimConstraints(), seed=seed) for seed in (1, 2)]
     world = Physics("numba").world(board)
     first, second = (
-        score_rests(board, world.throw(launch(board, aim, EXPERT, 1, range(12_000)))).multiplier.mean()
+        score_rests(board, world.throw_each(launch(board, aim, EXPERT, 1, range(12_000)))).multiplier.mean()
         for aim in aims
     )
     assert first == pytest.approx(second, rel=0.03)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert search_aim(board, EXPERT, Wish(), seed=1) == aims[0]
+    assert search_aim(board, EXPERT, AimConstraints(), seed=1) == aims[0]

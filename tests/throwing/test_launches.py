@@ -7,7 +7,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.dice import read_faces
 from dicesim.physics import Physics
-from dicesim.throwing import HANDS, Aim, Wish, launch
+from dicesim.throwing import HANDS, Aim, AimConstraints, launch
 
 BOARD = load_board(1)
 EXACT = HANDS["steady"].scaled(0)
@@ -31,7 +31,7 @@ def test_a_roll_is_let_go_low_and_spinning_and_comes_down_on_the_launch_zone(spe
     rolls = launch(BOARD, Aim("roll", (0, 0.15), speed), HANDS["expert"], 1, range(30))
     assert ((rolls.position[:, 2] > 13.2 * MM) & (rolls.position[:, 2] < 30 * MM)).all()
     assert (np.linalg.norm(rolls.spin, axis=1) > 5).all()
-    assert not Physics("pybullet").new_world(BOARD).throw(rolls).foul.any()
+    assert not Physics("pybullet").new_world(BOARD).throw_each(rolls).foul.any()
 
 
 @pytest.mark.parametrize("hand", HANDS.values(), ids=HANDS)
@@ -61,7 +61,7 @@ def test_scatter_never_passes_the_speed_limit():
         (lambda: Aim("flick", (0, 0), 11), "up to 10"),
         (lambda: Aim("flick", (0, float("nan")), 1), "not a point"),
         (lambda: Aim("flik", (0, 0), 1), 'Did you mean "flick"'),
-        (lambda: Wish("roll", push=0.001), "only a flick"),
+        (lambda: AimConstraints("roll", push=0.001), "only a flick"),
         (lambda: HANDS["steady"].scaled(-1), "scatter"),
         (lambda: launch(BOARD, Aim("flick", (0, 0), 1, push=0.009), EXACT, 1, [0]), "would miss"),
         (

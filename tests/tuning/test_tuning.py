@@ -11,13 +11,12 @@ import dicesim
 from dicesim import InputError
 from dicesim.board import read_board
 from dicesim.execution import Workers
-from dicesim.games.diceland.search import judge
 from dicesim.physics import Physics
 from dicesim.stats import Estimate
 from dicesim.throwing.aim_search import QUICK as QUICK_AIM
 from dicesim.tuning import evaluator
 from dicesim.tuning.goals import Goal, cost
-from dicesim.tuning.param_effects import swings
+from dicesim.tuning.param_effects import param_effects
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate
 
@@ -68,7 +67,7 @@ def mine(tmp_path):
 def thrown(monkeypatch):
     """The chunks that were thrown."""
     chunks, throw = [], evaluator._throw
-    monkeypatch.setattr(judge, "_throw", lambda job: chunks.append(job) or throw(job))
+    monkeypatch.setattr(evaluator, "_throw", lambda job: chunks.append(job) or throw(job))
     return chunks
 
 
@@ -87,7 +86,7 @@ def test_known_params_are_recovered_from_one_set_of_throws(mine, tmp_path, throw
     assert {candidate.fate for candidate in tuning.candidates} == {"judged", "dropped", "impossible"}
     # One set of throws serves the whole search, and one with fresh luck serves both boards on each engine.
     firsts = [
-        (plan.request.seed == 1, plan.request.physics.engine) for plan, rows in thrown if not rows.start
+        (plan.options.seed == 1, plan.options.physics.engine) for plan, rows in thrown if not rows.start
     ]
     assert firsts == [(True, "numba"), (False, "numba"), (False, "pybullet")]
     assert (tuning.engine, tuning.checked_by) == ("numba", "pybullet")
@@ -110,13 +109,13 @@ def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, th
         read_board(text),
         read_board(text.replace("at = [0, 70]", "at = [260, 70]").replace("400", "140")),
     ]
-    judging = evaluator.Judge(Workers(1), 1, Physics.of("numba", "fast"))
-    assert [plans["steady"].aim.target[0] > 0.15 for plans in judging.plans(boards, QUICK_AIM)] == [
+    evaluating = evaluator.CandidateEvaluator(Workers(1), 1, Physics.of("numba", "fast"))
+    assert [plans["steady"].aim.target[0] > 0.15 for plans in evaluating.plans(boards, QUICK_AIM)] == [
         False,
         True,
     ]
     fixed = [read_board(BOARD), read_board(BOARD.replace("thickness = 0\nmult", "thickness = 1\nmult"))]
-    judging.tables(judging.plans(fixed), 100)
+    evaluating.tables(evaluating.plans(fixed), 100)
     assert len(thrown) == 2
 
 
@@ -208,7 +207,7 @@ def test_verdicts_and_costs():
     assert Goal("mean points", 10, 10).bounds == (9.5, 10.5)
     assert (Goal("miss rate", 0, 0.3).miss(0), goal.miss(0.15), goal.miss(0.22)) == (0, 0, pytest.approx(2))
     found = {goal.measure: Estimate(0.22, 0.17, 0.27)}
-    assert [cost([goal], found, luck) for luck in (1, 0, -1)] == pytest.approx([0, 2, 4.5])
+    assert [cost([goal], found, optimism) for optimism in (1, 0, -1)] == pytest.approx([0, 2, 4.5])
 
 
 def test_the_param_that_moves_a_measure_is_the_one_that_mattered():
@@ -217,8 +216,8 @@ def test_the_param_that_moves_a_measure_is_the_one_that_mattered():
         Candidate(values=v, fate="judged", throws=9, measured={"m": (v["a"] - 2) ** 2 + v["b"] / 4})
         for v in values
     ]
-    assert swings(tried, "m") == pytest.approx({"a": 4, "b": 1, "c": 0}, abs=1e-9)
-    assert swings(tried[:5], "m") == {}
+    assert param_effects(tried, "m") == pytest.approx({"a": 4, "b": 1, "c": 0}, abs=1e-9)
+    assert param_effects(tried[:5], "m") == {}
 
 
 def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
@@ -234,7 +233,9 @@ def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
 
 
 def test_the_goals_may_fix_the_start_but_only_on_the_launch_zone():
-    [plans] = evaluator.Judge(Workers(1), 1, Physics("numba")).plans([read_board(BOARD + "start = [5, -20]")])
+    [plans] = evaluator.CandidateEvaluator(Workers(1), 1, Physics("numba")).plans(
+        [read_board(BOARD + "start = [5, -20]")]
+    )
     assert plans["steady"].aim.start == pytest.approx((0.005, -0.02))
     with pytest.raises(InputError, match=r"line 29: .*start.*off the launch zone"):
         read_board(BOARD + "start = [5, 0]")

@@ -14,13 +14,13 @@ from dicesim.games.dice_attack.clips import LiveGame
 from dicesim.games.dice_attack.loop import Setup
 from dicesim.games.diceland import setup as diceland
 from dicesim.games.diceland.clips import LiveDiceland
-from dicesim.games.diceland.scene import Diorama
+from dicesim.games.diceland.scene import DicelandScene
 from dicesim.playback import layout
-from dicesim.playback.live_board import Workshop
-from dicesim.runs.launch_plan import Request
-from dicesim.viewer.controller import BUTTONS, STEP, Theatre
+from dicesim.playback.live_board import LiveBoard
+from dicesim.runs.launch_plan import ThrowOptions
+from dicesim.viewer.controller import BUTTONS, STEP, Viewer
 from dicesim.viewer.gl.surfaces import open_window
-from dicesim.viewer.simulation_process import Backstage
+from dicesim.viewer.simulation_process import SimulationProcess
 
 PATIENCE = 120
 
@@ -32,17 +32,17 @@ def xdotool(*words, display=None):
     ).stdout
 
 
-class Audience:
+class User:
     """Runs the theatre frame by frame on its own clock, so that a slow machine sees the same thing."""
 
-    def __init__(self, theatre, window):
-        self.theatre, self.window, self.timeline = theatre, window, theatre.timeline
+    def __init__(self, viewer, window):
+        self.viewer, self.window, self.timeline = viewer, window, viewer.timeline
         self.id = xdotool("search", "--name", "^dicesim$").split()[-1]
         self.send("windowfocus", self.id)
 
     def tick(self, seconds=0.0):
         self.window.listen()
-        self.frame = self.theatre.advance(seconds, self.window.aspect)
+        self.frame = self.viewer.advance(seconds, self.window.aspect)
         return self.frame
 
     def until(self, condition, seconds=0.1):
@@ -92,24 +92,24 @@ class Audience:
 
 
 @contextmanager
-def watching(show, camera="follow"):
-    with closing(Backstage(show)) as backstage:
-        theatre = Theatre(show.boards, backstage, camera)
-        with closing(open_window((480, 300), theatre)) as window:
-            yield Audience(theatre, window)
+def watching(source, camera="follow"):
+    with closing(SimulationProcess(source)) as simulation:
+        viewer = Viewer(source.boards, simulation, camera)
+        with closing(open_window((480, 300), viewer)) as window:
+            yield User(viewer, window)
 
 
 @pytest.fixture
 def game(dense_screen, easy):
-    with watching(LiveGame(Setup.of("you:Ann:blue,you:Bo:green", [easy], seed=1))) as audience:
-        yield audience
+    with watching(LiveGame(Setup.of("you:Ann:blue,you:Bo:green", [easy], seed=1))) as user:
+        yield user
 
 
 @pytest.fixture
 def throws(dense_screen):
-    with watching(Workshop(Request.of(1, aim=(0, 0.15), speed=1.5, seed=1), heat_throws=0)) as audience:
-        audience.until(lambda frame: frame.label and audience.timeline.clips_ahead > 2)
-        yield audience
+    with watching(LiveBoard(ThrowOptions.of(1, aim=(0, 0.15), speed=1.5, seed=1), heat_throws=0)) as user:
+        user.until(lambda frame: frame.label and user.timeline.clips_ahead > 2)
+        yield user
 
 
 def place_of(frame, x, y):
@@ -188,7 +188,7 @@ def test_escape_backs_out_of_a_pull(game):
     game.point_at(grip - (0, 0.1))
     game.key("Escape")
     assert game.send("mouseup", 1).gauge
-    assert not game.theatre.wants_to_quit
+    assert not game.viewer.wants_to_quit
 
 
 def test_the_playback_keys(throws):
@@ -239,36 +239,36 @@ def test_the_cameras_and_the_mouse(throws):
 def test_a_board_is_reloaded_when_saved_and_a_faulty_save_keeps_the_last(dense_screen, easy, tmp_path):
     path, text = tmp_path / "mine.toml", easy.read_text()
     path.write_text(text)
-    with watching(Workshop(Request.of(path, aim=(0, 0.07), speed=0.8, seed=1), 100)) as audience:
-        audience.key("3")
-        audience.until(
+    with watching(LiveBoard(ThrowOptions.of(path, aim=(0, 0.07), speed=0.8, seed=1), 100)) as user:
+        user.key("3")
+        user.until(
             lambda frame: frame.shares and frame.shares.subtitle == "100 throws" and frame.assembled == 1
         )
-        hottest = np.asarray(audience.frame.heat.picture)[..., 3]
+        hottest = np.asarray(user.frame.heat.picture)[..., 3]
         row, column = np.unravel_index(hottest.argmax(), hottest.shape)
-        left, near, right, far = audience.frame.heat.bounds
+        left, near, right, far = user.frame.heat.bounds
         spot = left + (right - left) * column / len(hottest), near + (far - near) * row / len(hottest)
-        place = audience.tick(5).camera.project(np.array([[*spot, 0]]))[0]
-        audience.key("space")
-        audience.until(lambda frame: True)
-        audience.timeline.time = 0  # with no die or label in the way
-        audience.tick()
-        hot = audience.seen(place)
-        assert audience.key("m").heat is None
-        assert hot[1] < audience.seen(place)[1] - 80
-        audience.key("m")
+        place = user.tick(5).camera.project(np.array([[*spot, 0]]))[0]
+        user.key("space")
+        user.until(lambda frame: True)
+        user.timeline.time = 0  # with no die or label in the way
+        user.tick()
+        hot = user.seen(place)
+        assert user.key("m").heat is None
+        assert hot[1] < user.seen(place)[1] - 80
+        user.key("m")
 
         path.write_text(text.replace("thickness", "thicknes"))
-        frame = audience.until(lambda frame: frame.notice)
+        frame = user.until(lambda frame: frame.notice)
         assert frame.notice.startswith("mine.toml, line 15: ")
         assert (frame.board.source, frame.shares.rows[0][0]) == (text, "lawn x3")
         path.write_text(text.replace("times = 3", "times = 8"))
-        frame = audience.until(lambda frame: frame.shares.rows[0][0] == "lawn x8")
+        frame = user.until(lambda frame: frame.shares.rows[0][0] == "lawn x8")
         assert (frame.board.parts[0].multiplier, frame.notice) == (8, "")
 
 
-def click(audience, point):
-    return audience.point_at(audience.frame.camera.project(np.array([point]))[0], "click", 1)
+def click(user, point):
+    return user.point_at(user.frame.camera.project(np.array([point]))[0], "click", 1)
 
 
 def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
@@ -276,39 +276,37 @@ def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
         diceland.Setup.of("you:Ann,greedy", scenario="skirmish", seed=2),
         set(),
     )
-    diorama = Diorama(setup.field())
-    tiles = dict(zip(setup.field().names, diorama.centres.tolist(), strict=True))
+    scene = DicelandScene(setup.field())
+    tiles = dict(zip(setup.field().names, scene.centres.tolist(), strict=True))
 
-    def click_lit(audience, which):
-        name, _ = audience.frame.lit[which]
-        return click(audience, (*tiles[name], 18 * MM if "soldier" in audience.frame.caption else 2 * MM))
+    def click_lit(user, which):
+        name, _ = user.frame.lit[which]
+        return click(user, (*tiles[name], 18 * MM if "soldier" in user.frame.caption else 2 * MM))
 
-    def press(audience, button):
-        places = layout.button_places(len(audience.frame.buttons), audience.window.aspect)
-        clicked.add(audience.frame.buttons[button].split()[-2:][0])
-        audience.point_at(places[button], "click", 1)
+    def press(user, button):
+        places = layout.button_places(len(user.frame.buttons), user.window.aspect)
+        clicked.add(user.frame.buttons[button].split()[-2:][0])
+        user.point_at(places[button], "click", 1)
 
-    with watching(LiveDiceland(setup), "map") as audience:
+    with watching(LiveDiceland(setup), "map") as user:
         while True:
-            frame = audience.until(
-                lambda f: f.caption.startswith("Ann:") or " wins, " in f.caption, seconds=2
-            )
+            frame = user.until(lambda f: f.caption.startswith("Ann:") or " wins, " in f.caption, seconds=2)
             if " wins, " in frame.caption:
                 break
             if "odds" in frame.caption:
                 assert sum(chance for _, chance in frame.shares.rows) == pytest.approx(1)
-                press(audience, 0)
+                press(user, 0)
             elif "roll" in frame.caption or ("to move" in frame.caption and "move" in clicked):
-                press(audience, 0)
+                press(user, 0)
             elif "another of your dice" in frame.caption and "lowest" not in clicked:
-                value, place = diorama.spares(audience.theatre.commander.game, 0)[-1]
-                assert f"for the {value}," in click(audience, (*place, 10 * MM)).caption
+                value, place = scene.spares(user.viewer.board_input.game, 0)[-1]
+                assert f"for the {value}," in click(user, (*place, 10 * MM)).caption
                 clicked.add("lowest")
             else:
                 clicked.update(word for word in ("goes", "heal") if word in frame.caption)
                 clicked.update(["move"] * ("goes" in frame.caption))
                 before = frame.caption, frame.lit
-                assert (click_lit(audience, -1).caption, audience.frame.lit) != before
+                assert (click_lit(user, -1).caption, user.frame.lit) != before
     assert frame.panel.title == "Game over"
     assert {"lowest", "Attack", "takes", "goes", "not"} <= clicked
 
@@ -319,16 +317,16 @@ class Stuck:
     def __init__(self, boards):
         self.boards = boards
 
-    def perform(self, stage):
-        stage.progress("Thinking", 1, 4)
+    def produce_clips(self, sink):
+        sink.progress("Thinking", 1, 4)
         while True:
             pass
 
 
 def test_the_window_answers_while_the_simulation_is_busy(dense_screen):
-    with watching(Stuck((Request.of(1).board,))) as audience:
-        audience.until(lambda frame: frame.caption == "Thinking: 25%")
-        assert audience.key("h").keys
+    with watching(Stuck((ThrowOptions.of(1).board,))) as user:
+        user.until(lambda frame: frame.caption == "Thinking: 25%")
+        assert user.key("h").keys
 
 
 def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):

@@ -22,7 +22,7 @@ def assemble(
     spec: BoardSpec, default_name: str, source: str, params: Mapping[str, float], ranges: Mapping[str, Param]
 ) -> Board:
     materials = _materials(spec)
-    table, launch_zone = _furniture(spec, materials)
+    table, launch_zone = _table_and_launch_zone(spec, materials)
     copies: dict[str, list[Part]] = {}
     count = corners = 0
     for index in _bottom_up(spec.parts):
@@ -82,7 +82,7 @@ def _material(name: str, materials: Mapping[str, Material], *place: str) -> Mate
     return materials[name.lower()]
 
 
-def _furniture(spec: BoardSpec, materials: Mapping[str, Material]) -> tuple[Part, Part]:
+def _table_and_launch_zone(spec: BoardSpec, materials: Mapping[str, Material]) -> tuple[Part, Part]:
     """The table and the launch zone."""
     launch, (width, length) = spec.launch, spec.table.size
     if min(launch.size) < 2 * spec.die.size:

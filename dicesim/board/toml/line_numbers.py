@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from dicesim.board.toml.schema import Place
+from dicesim.board.toml.schema import KeyPath
 from dicesim.core.errors import folded_key, quoted
 
 _KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
@@ -13,11 +13,11 @@ _HEADER = re.compile(rf"\s*(\[\[?)\s*({_DOTTED})\s*\]\]?\s*(?:#.*)?$")
 _ASSIGNMENT = re.compile(rf"\s*({_DOTTED})\s*=")
 
 
-def line_of(text: str, place: Place) -> int | None:
+def line_of(text: str, place: KeyPath) -> int | None:
     """The line that sets `place`, or else the nearest table or key that holds it."""
-    lines: dict[Place, int] = {}
-    seen: Counter[Place] = Counter()  # the entries so far of each [[array]]
-    table: Place = ()
+    lines: dict[KeyPath, int] = {}
+    seen: Counter[KeyPath] = Counter()  # the entries so far of each [[array]]
+    table: KeyPath = ()
     for number, line in enumerate(text.split("\n"), start=1):
         if header := _HEADER.match(line):
             table, keys = (), _keys(header[2])
@@ -39,7 +39,7 @@ def line_of(text: str, place: Place) -> int | None:
     return next((lines[wanted[:n]] for n in range(len(wanted), 0, -1) if wanted[:n] in lines), None)
 
 
-def describe(document: dict[str, Any], place: Place) -> str:
+def describe(document: dict[str, Any], place: KeyPath) -> str:
     """A place in the author's words, such as: part "bull", radius."""
     words: list[str] = []
     match place:
@@ -52,7 +52,7 @@ def describe(document: dict[str, Any], place: Place) -> str:
     return ", ".join(words)
 
 
-def _keys(dotted: str) -> Place:
+def _keys(dotted: str) -> KeyPath:
     return tuple(folded_key(key.strip("\"'")) for key in re.findall(_KEY, dotted))
 
 

@@ -41,7 +41,7 @@ def load_board(board: BoardLike, params: Mapping[str, float] | None = None) -> B
     """The board in a file, or 1, 2, 3 or an example's name. `params` overrides values under its [params]."""
     loaded = _load(board, params)
     for fault in () if isinstance(board, Board) else plain_faults(loaded):
-        warnings.warn(fault.told(loaded.path), DicesimWarning, stacklevel=2)
+        warnings.warn(fault.describe(loaded.path), DicesimWarning, stacklevel=2)
     return loaded
 
 

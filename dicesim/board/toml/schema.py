@@ -27,7 +27,7 @@ MAX_LENGTH = 20.0
 MAX_MULTIPLIER = 1000
 MAX_PARTS = 2000
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 class BoardError(InputError):
@@ -35,7 +35,7 @@ class BoardError(InputError):
 
     def __init__(self, message: str, *place: str | int) -> None:
         super().__init__(message)
-        self.place: Place = place
+        self.place: KeyPath = place
 
 
 @dataclass(frozen=True)
@@ -147,12 +147,12 @@ Multiplier = Annotated[
     _between(0, MAX_MULTIPLIER, f"a multiplier from 0 to {MAX_MULTIPLIER}"),
 ]
 Fraction = Annotated[Number, _between(0, 1, "a number from 0 to 1")]
-Goal = Annotated[tuple[Number, Number], _pair("a number or [low, high]", or_single=True)]
-ShareGoal = Annotated[tuple[Fraction, Fraction], _pair("a number or [low, high]", or_single=True)]
+GoalRange = Annotated[tuple[Number, Number], _pair("a number or [low, high]", or_single=True)]
+ShareRange = Annotated[tuple[Fraction, Fraction], _pair("a number or [low, high]", or_single=True)]
 Name = Annotated[str, AfterValidator(_name)]
 
 
-class Section(BaseModel):
+class FileSection(BaseModel):
     """A TOML table whose keys are all known."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -179,7 +179,7 @@ class Section(BaseModel):
         return given
 
 
-class Param(Section):
+class Param(FileSection):
     value: Number
     min: Number | None = None
     max: Number | None = None
@@ -204,7 +204,7 @@ class Param(Section):
         return self
 
 
-class Hole(Section):
+class Hole(FileSection):
     polygon: list[Point] | None = None
     radius: Size | None = None
     at: Point = (0, 0)
@@ -220,7 +220,7 @@ class Hole(Section):
         return self
 
 
-class Repeat(Section):
+class Repeat(FileSection):
     count: Annotated[list[Count], BeforeValidator(_listed), Field(min_length=1, max_length=2)]
     step: Point = (0, 0)
     rotate: Angle = 0
@@ -238,7 +238,7 @@ class Repeat(Section):
         return self
 
 
-class PartSpec(Section):
+class PartSpec(FileSection):
     name: Name
     rect: Extent | None = None
     radius: Size | None = None
@@ -288,39 +288,39 @@ class PartSpec(Section):
         return self
 
 
-class Goals(Section):
+class Goals(FileSection):
     """Targets for tuning, and the throw to judge them by."""
 
-    mean_points: Goal | None = None
-    share: dict[str, ShareGoal] = {}
-    miss_rate: ShareGoal | None = None
-    skill_gap: Goal | None = None
+    mean_points: GoalRange | None = None
+    share: dict[str, ShareRange] = {}
+    miss_rate: ShareRange | None = None
+    skill_gap: GoalRange | None = None
     hand: Annotated[Literal["novice", "steady", "expert"], BeforeValidator(_folded)] | None = None
     style: Annotated[Literal["flick", "roll"], BeforeValidator(_folded)] | None = None
     aim: Point | None = None
-    speed: Goal | None = None
+    speed: GoalRange | None = None
     push: Length | None = None
     start: Point | None = None
 
 
-class LaunchSpec(Section):
+class LaunchSpec(FileSection):
     size: Extent = (0.2, 0.2)
     thickness: Depth = 2 * MM
     gap: Depth = METRES_PER["ft"]
     material: Name = "card"
 
 
-class TableSpec(Section):
+class TableSpec(FileSection):
     size: Extent = (0.9, 1.6)
     material: Name = "wood"
 
 
-class MaterialSpec(Section):
+class MaterialSpec(FileSection):
     friction: Annotated[Number, _between(0.01, 2, "a friction from 0.01 to 2")] | None = None
     restitution: Annotated[Number, _between(0, 0.95, "a restitution from 0 to 0.95")] | None = None
 
 
-class DieSpec(Section):
+class DieSpec(FileSection):
     size: Annotated[Length, _between(5 * MM, 100 * MM, "a size from 5 to 100 mm")] = 0.018
     edge_radius: Depth = 0.5 * MM
 
@@ -331,7 +331,7 @@ class DieSpec(Section):
         return self
 
 
-class Header(Section):
+class Header(FileSection):
     """The file's top level: enough to know how to read its numbers."""
 
     format: int

@@ -12,9 +12,18 @@ from dicesim.games.dice_attack.players import Bot, Turn
 from dicesim.games.dice_attack.record import DiePath, Event, GameRecord
 from dicesim.games.dice_attack.rules import DICE_EACH, DieId
 from dicesim.games.seats import PERSON, Seat
-from dicesim.playback.clips import HOLD, LEAD, AimQuestion, Clip, Notes, RerollQuestion, Stage, assembly
+from dicesim.playback.clips import (
+    HOLD,
+    LEAD,
+    AimQuestion,
+    Annotations,
+    Clip,
+    ClipSink,
+    RerollQuestion,
+    assembly,
+)
 from dicesim.playback.die_labels import label_for, lit_by
-from dicesim.playback.frame import Label, Panel, Standing
+from dicesim.playback.frame import Label, Scoreboard, Standing
 from dicesim.throwing import Aim
 
 
@@ -26,10 +35,10 @@ class LiveGame:
     def boards(self) -> tuple[Board, ...]:
         return self.setup.boards
 
-    def perform(self, stage: Stage) -> None:
-        director, bot = _Director(self.setup.seats, self.boards, stage), Bot(stage.progress)
-        for event in Loop(self.setup, bot, _Person(director, bot, stage), record=True):
-            director.stage_event(event)
+    def produce_clips(self, sink: ClipSink) -> None:
+        builder, bot = ClipBuilder(self.setup.seats, self.boards, sink), Bot(sink.progress)
+        for event in Loop(self.setup, bot, _WindowPlayer(builder, bot, sink), record=True):
+            builder.add_event(event)
 
 
 @dataclass(frozen=True)
@@ -40,32 +49,32 @@ class SavedGame:
     def boards(self) -> tuple[Board, ...]:
         return tuple(embedded.board for embedded in self.game.boards)
 
-    def perform(self, stage: Stage) -> None:
-        director = _Director(tuple(self.game.seats), self.boards, stage)
+    def produce_clips(self, sink: ClipSink) -> None:
+        builder = ClipBuilder(tuple(self.game.seats), self.boards, sink)
         for event in self.game.events:
-            director.stage_event(event)
+            builder.add_event(event)
 
 
-class _Person:
+class _WindowPlayer:
     """Passes the loop's questions to whoever has the mouse."""
 
-    def __init__(self, director: "_Director", adviser: Bot, stage: Stage) -> None:
-        self._director, self._adviser, self._stage = director, adviser, stage
+    def __init__(self, builder: "ClipBuilder", adviser: Bot, sink: ClipSink) -> None:
+        self._builder, self._adviser, self._sink = builder, adviser, sink
 
     def aim(self, turn: Turn) -> Aim:
         advice = self._adviser.aim(turn)
-        self._director.call_up(turn.game.turn.seat)
-        return self._stage.ask_aim(AimQuestion(turn.seat.name, turn.seat.color, advice))
+        self._builder.show_turn(turn.game.turn.seat)
+        return self._sink.ask_aim(AimQuestion(turn.seat.name, turn.seat.color, advice))
 
     def takes_reroll(self, turn: Turn) -> bool:
-        return self._stage.ask_reroll(RerollQuestion(turn.seat.name))
+        return self._sink.ask_reroll(RerollQuestion(turn.seat.name))
 
 
-class _Director:
+class ClipBuilder:
     """Follows a game's events, keeping what the scoreboard and the table should show."""
 
-    def __init__(self, seats: tuple[Seat, ...], boards: tuple[Board, ...], stage: Stage) -> None:
-        self._seats, self._boards, self._stage = seats, boards, stage
+    def __init__(self, seats: tuple[Seat, ...], boards: tuple[Board, ...], sink: ClipSink) -> None:
+        self._seats, self._boards, self._sink = seats, boards, sink
         self._commentator = Commentator([seat.name for seat in seats], [board.name for board in boards])
         self._title, self._board, self._built = "", 0, False
         self._order, self._totals = list(range(len(seats))), [0] * len(seats)
@@ -74,36 +83,36 @@ class _Director:
         self._tallies: dict[int, str] = {}
         self._lying: dict[DieId, Track] = {}
 
-    def stage_event(self, event: Event) -> None:
+    def add_event(self, event: Event) -> None:
         told = [line.strip() for line in self._commentator.tell(event) if line]
         match event:
             case record.RoundBegun():
                 self._begin_round(event, told[0])
             case record.RolledOff(rest=rest):
                 text = str(rest.face) if rest.face else "again"
-                after = Notes(self._panel(rest.seat), told[0], Label(0, text, "roll-off"))
-                during = Notes(after.panel, f"Roll-off: {self._seats[rest.seat].name}")
-                self._stage.present(
+                after = Annotations(self._panel(rest.seat), told[0], Label(0, text, "roll-off"))
+                during = Annotations(after.panel, f"Roll-off: {self._seats[rest.seat].name}")
+                self._sink.add_clip(
                     Clip(self._board, self._moving(event.paths), during, after, LEAD, 0.7, thrown=0)
                 )
                 self._lying = {}
             case record.OrderSet(order=order):
                 self._order = order
-                self._still(Notes(self._panel(), told[0]), 1.0)
+                self._still(Annotations(self._panel(), told[0]), 1.0)
             case record.Thrown():
                 self._throw(event)
             case record.PickedUp():
-                notes = Notes(self._panel(event.seat), told[0] if told else "")
-                self._stage.present(Clip(self._board, self._moving(event.paths), notes, notes))
+                notes = Annotations(self._panel(event.seat), told[0] if told else "")
+                self._sink.add_clip(Clip(self._board, self._moving(event.paths), notes, notes))
             case record.Tallied():
                 self._tally(event)
             case record.GameOver():
                 self._title = "Game over"
                 self._order.sort(key=lambda seat: -self._totals[seat])
-                self._still(Notes(self._panel(*event.winners), told[0]), HOLD)
+                self._still(Annotations(self._panel(*event.winners), told[0]), HOLD)
 
-    def call_up(self, seat: int) -> None:
-        self._still(Notes(self._panel(seat)), 0.0)
+    def show_turn(self, seat: int) -> None:
+        self._still(Annotations(self._panel(seat)), 0.0)
 
     def _begin_round(self, event: record.RoundBegun, caption: str) -> None:
         changed = not self._built or self._boards[event.board - 1] != self._boards[self._board]
@@ -112,7 +121,7 @@ class _Director:
         self._thrown.clear()
         self._tallies.clear()
         if changed:
-            self._stage.present(assembly(self._board, Notes(self._panel(), caption)))
+            self._sink.add_clip(assembly(self._board, Annotations(self._panel(), caption)))
 
     def _throw(self, event: record.Thrown) -> None:
         rest, name = event.rest, self._seats[event.rest.seat].name
@@ -121,17 +130,17 @@ class _Director:
         index = list(self._lying).index(rest.id)
         label = label_for(self._boards[self._board], index, rest, dice[index][1], event.may_reroll)
         verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
-        during = Notes(panel, f"{name} {verb} die {rest.die + 1}")
-        after = Notes(panel, f"{name}: {describe(rest)}", label, lit_by(rest))
+        during = Annotations(panel, f"{name} {verb} die {rest.die + 1}")
+        after = Annotations(panel, f"{name}: {describe(rest)}", label, lit_by(rest))
         is_last = self._thrown.total() == DICE_EACH * len(self._order) and not event.may_reroll
-        self._stage.present(Clip(self._board, dice, during, after, LEAD, HOLD, index, is_poster=is_last))
+        self._sink.add_clip(Clip(self._board, dice, during, after, LEAD, HOLD, index, is_poster=is_last))
 
     def _tally(self, event: record.Tallied) -> None:
         self._totals, scored = event.totals, f"{self._title} is scored"
         self._tallies = {
             seat: f"{' + '.join(terms(event, seat))} = {event.scores[seat]}" for seat in self._order
         }
-        self._still(Notes(self._panel(), scored), 4.0)
+        self._still(Annotations(self._panel(), scored), 4.0)
 
     def _moving(self, paths: list[DiePath]) -> tuple[tuple[str, Track], ...]:
         """The dice on these paths, which then lie where they end."""
@@ -142,14 +151,14 @@ class _Director:
     def _colored(self, tracks: dict[DieId, Track]) -> tuple[tuple[str, Track], ...]:
         return tuple((self._seats[die.seat].color, track) for die, track in tracks.items())
 
-    def _still(self, notes: Notes, hold: float) -> None:
-        self._stage.present(Clip(self._board, self._colored(self._lying), notes, notes, hold=hold))
+    def _still(self, notes: Annotations, hold: float) -> None:
+        self._sink.add_clip(Clip(self._board, self._colored(self._lying), notes, notes, hold=hold))
 
-    def _panel(self, *to_play: int) -> Panel:
+    def _panel(self, *to_play: int) -> Scoreboard:
         sitting_out = [seat for seat in range(len(self._seats)) if seat not in self._order]
         standings = (
             Standing(
-                self._seats[seat].name + " (you)" * (self._people == [seat]),
+                self._seats[seat].name + (" (you)" if self._people == [seat] else ""),
                 self._seats[seat].color,
                 self._totals[seat],
                 0 if seat in sitting_out else DICE_EACH - self._thrown[seat],
@@ -158,6 +167,6 @@ class _Director:
             )
             for seat in (*self._order, *sitting_out)
         )
-        return Panel(
+        return Scoreboard(
             self._title, f"Board {self._board + 1}, {self._boards[self._board].name}", tuple(standings)
         )

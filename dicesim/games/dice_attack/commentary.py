@@ -14,14 +14,14 @@ from dicesim.games.dice_attack.record import (
     Tallied,
     Thrown,
 )
-from dicesim.games.dice_attack.rules import DICE_EACH, DieId, Lie, Verdict
+from dicesim.games.dice_attack.rules import DICE_EACH, DieId, DieResult, Verdict
 
 
-def worth(lie: Lie) -> str:
+def points_text(result: DieResult) -> str:
     """What a die scores, or why it does not: "11 x 2 = 22", "foul"."""
-    match lie.verdict:
+    match result.verdict:
         case Verdict.SCORES | Verdict.TRAP:
-            return f"{lie.face} x {max(lie.multipliers)} = {lie.points}"
+            return f"{result.face} x {max(result.multipliers)} = {result.points}"
         case verdict:
             return verdict.value
 
@@ -36,7 +36,7 @@ def describe(die: Resting) -> str:
         x, y, _ = map(round, die.position_mm)
         place = "on the launch zone" if die.on_launch_zone else f"at ({x}, {y})"
     notes = ["cocked"] * die.cocked + ["still moving"] * (die.status == "timed_out")
-    return ", ".join([worth(die.lie), place, *notes])
+    return ", ".join([points_text(die.result), place, *notes])
 
 
 def terms(tally: Tallied, seat: int) -> list[str]:
@@ -54,7 +54,7 @@ class Commentator:
     def __init__(self, names: Sequence[str], board_names: Sequence[str]) -> None:
         self._names, self._board_names = names, board_names
         self._board = 0
-        self._lies: dict[DieId, Lie] = {}
+        self._results: dict[DieId, DieResult] = {}
         self._order: list[int] = []
         self._totals = [0] * len(names)
 
@@ -71,12 +71,12 @@ class Commentator:
             case Thrown(rest=rest):
                 verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
                 throw = f"  {self._padded(rest.seat)} {verb:<7} die {rest.die + 1}: {describe(rest)}"
-                self._lies[rest.id] = rest.lie
+                self._results[rest.id] = rest.result
                 return [throw, *self._changes(event.moved, "knocks {}")]
             case RerollDeclined(seat=seat):
                 return [f"  {self._names[seat]} declines the reroll"]
             case PickedUp():
-                lines = [f"    {self._die(event.id)} is picked up"] * (event.reason != "reroll")
+                lines = [] if event.reason == "reroll" else [f"    {self._die(event.id)} is picked up"]
                 return lines + self._changes(event.moved, "{} shifts")
             case Tallied():
                 self._totals = event.totals
@@ -99,13 +99,15 @@ class Commentator:
     def _changes(self, moved: list[Resting], wording: str) -> list[str]:
         """A nudge that changes nothing about a die's score goes untold."""
         changed = [
-            die for die in moved if die.lie != self._lies.get(die.id) and (die.zone or self._scored(die))
+            die
+            for die in moved
+            if die.result != self._results.get(die.id) and (die.zone or self._scored(die))
         ]
-        self._lies |= {die.id: die.lie for die in moved}
+        self._results |= {die.id: die.result for die in moved}
         return [f"    {wording.format(self._die(die.id))}: now {describe(die)}" for die in changed]
 
     def _scored(self, die: Resting) -> bool:
-        return die.id in self._lies and bool(self._lies[die.id].multipliers)
+        return die.id in self._results and bool(self._results[die.id].multipliers)
 
     def _padded(self, seat: int) -> str:
         return self._names[seat].ljust(max(map(len, self._names)))

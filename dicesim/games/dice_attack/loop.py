@@ -29,7 +29,7 @@ from dicesim.games.dice_attack.record import (
     Tallied,
     Thrown,
 )
-from dicesim.games.dice_attack.rules import DieId, Due, Game
+from dicesim.games.dice_attack.rules import DieId, GameState, Phase
 from dicesim.games.dice_attack.tabletop import Tabletop
 from dicesim.games.seats import PERSON, Seat, parse_seats
 from dicesim.physics import Physics, World
@@ -97,7 +97,7 @@ class Loop:
 
     def __iter__(self) -> Iterator[Event]:
         game, barren = rules.new_game(len(self._players)), 0
-        while game.due != Due.NOTHING:
+        while game.phase != Phase.OVER:
             before = game
             game = yield from self._round(game)
             barren = barren + 1 if game.totals == before.totals else 0
@@ -108,18 +108,18 @@ class Loop:
                 )
         yield GameOver(winners=list(game.winners))
 
-    def _round(self, game: Game) -> Generator[Event, None, Game]:
+    def _round(self, game: GameState) -> Generator[Event, None, GameState]:
         board = self._setup.boards[game.board - 1]
         world = self._setup.physics.world(board)
         yield RoundBegun(round=game.round, board=game.board, extra=game.extra_round)
-        while game.due == Due.ROLL_OFF:
+        while game.phase == Phase.ROLL_OFF:
             game = rules.roll_off(game, (yield from self._roll_off(world, game.turn)))
         yield OrderSet(order=list(game.order))
 
         table = Tabletop(world, self._record)
-        while game.due == Due.THROW:
+        while game.phase == Phase.THROW:
             game = yield from self._throw(game, board, table)
-        after, scores = rules.tally(game, {die: resting.lie for die, resting in table.dice.items()})
+        after, scores = rules.tally(game, {die: resting.result for die, resting in table.dice.items()})
         dice = list(table.dice.values())
         yield Tallied(
             round=game.round, board=game.board, dice=dice, scores=list(scores), totals=list(after.totals)
@@ -135,13 +135,13 @@ class Loop:
             speed, face = max(speed / 2, 0.05), table.dice[die].face
         return face
 
-    def _throw(self, game: Game, board: Board, table: Tabletop) -> Generator[Event, None, Game]:
+    def _throw(self, game: GameState, board: Board, table: Tabletop) -> Generator[Event, None, GameState]:
         die, is_reroll = game.turn, game.reroll_taken
         player, seat = self._players[die.seat], self._setup.seats[die.seat]
         aim = player.aim(Turn(game, seat, board))
         launched = self._launch(board, die, aim)
         upshot = table.throw(die, launched)
-        game, ruling = rules.throw(game, table.dice[die].lie)
+        game, ruling = rules.throw(game, table.dice[die].result)
         yield Thrown(
             is_reroll=is_reroll,
             release=_release(aim, launched),

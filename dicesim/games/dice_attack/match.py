@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dicesim.batch.runner import Batch, Runner, check_game_count
+from dicesim.batch.runner import Batch, BatchRunner, check_game_count
 from dicesim.board import Board, BoardLike
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.errors import InputError
@@ -18,17 +18,17 @@ from dicesim.core.seeds import game_seed
 from dicesim.core.stored import Stored, Word
 from dicesim.games.dice_attack.loop import DEFAULT_BOARDS, DEFAULT_PLAYERS, Loop, Setup
 from dicesim.games.dice_attack.match_rows import rows_of_game
-from dicesim.games.dice_attack.match_summary import MatchSummary, MatchTally
+from dicesim.games.dice_attack.match_summary import MatchCounts, MatchSummary
 from dicesim.games.dice_attack.players import Bot
 from dicesim.games.dice_attack.rules import LAST_BOARD, MAX_PLAYERS, MIN_PLAYERS
-from dicesim.games.diceland.match import DicelandMatch, load_campaign
+from dicesim.games.diceland.match import DicelandMatch, load_diceland_match
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
 from dicesim.runs.row_checks import check_games, check_rests
 from dicesim.runs.run import (
     CAMPAIGN_KIND,
     MATCH_KIND,
-    Asked,
+    BatchSize,
     engine_note,
     kept_rows,
     table_kind,
@@ -44,7 +44,7 @@ class MatchSettings(Stored):
     seed: int
     accuracy: Word
     engine: Engine = "pybullet"
-    asked: Asked
+    asked: BatchSize
     seats: Annotated[list[Seat], Field(min_length=MIN_PLAYERS, max_length=MAX_PLAYERS)]
     boards: Annotated[list[EmbeddedBoard], Field(min_length=LAST_BOARD, max_length=LAST_BOARD)]
 
@@ -58,13 +58,13 @@ class Match:
 
     columns: Table
     settings: MatchSettings
-    tally: MatchTally
+    counts: MatchCounts
 
     def __repr__(self) -> str:
         return f"<Match of {len(self)} games>"
 
     def __len__(self) -> int:
-        return len(self.tally.games)
+        return len(self.counts.games)
 
     @property
     def boards(self) -> list[Board]:
@@ -84,7 +84,7 @@ class Match:
         return [f"{games} between {hands}; seed {self.seed}{engine_note(self.engine)}"]
 
     def summary(self) -> MatchSummary:
-        return self.tally.summary(self.boards)
+        return self.counts.summary(self.boards)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
@@ -110,13 +110,13 @@ def match(
 ) -> Match:
     """Play `n` games between bots. Each is the game that `play` gives with its `game_seed`."""
     check_game_count(n)
-    with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
+    with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
         setup = Setup.of(players, boards, runner.seed(seed), accuracy, engine)
         settings = MatchSettings(
             seed=setup.seed,
             accuracy=setup.physics.accuracy.name,
             engine=setup.physics.engine,
-            asked=Asked(count=n),
+            asked=BatchSize(count=n),
             seats=list(setup.seats),
             boards=[EmbeddedBoard.of(board) for board in setup.boards],
         )
@@ -125,12 +125,12 @@ def match(
         if finished := runner.finished_file(batch):
             return _load_own(finished)
         setup.physics.prepare()
-        tally, kept = MatchTally(setup.seats), []
+        counts, kept = MatchCounts(setup.seats), []
         for table in runner.tables(batch):
-            tally.add(table)
+            counts.add(table)
             kept += [table] * keep_rows
         runner.write()
-    return Match(columns.joined(kept) if kept else {}, settings, tally)
+    return Match(columns.joined(kept) if kept else {}, settings, counts)
 
 
 def play_games(setup: Setup, bot: Bot, games: range) -> Table:
@@ -145,20 +145,20 @@ def play_games(setup: Setup, bot: Bot, games: range) -> Table:
 def load_match(path: PathLike) -> Match | DicelandMatch:
     """Open a stored match of either game."""
     if table_kind(path) == CAMPAIGN_KIND:
-        return load_campaign(path)
+        return load_diceland_match(path)
     return _load_own(path)
 
 
 def _load_own(path: PathLike) -> Match:
-    sheet, text = read_table(Path(path))
+    raw, text = read_table(Path(path))
     origin = settings_path(Path(path))
     if text is None:
         raise InputError(f"{path}: has no settings. Keep the file that `match` wrote beside it.")
     settings = MatchSettings.from_document(load_document(text, origin, MATCH_KIND, FORMAT), origin)
-    sheet = replace(sheet, types=columns.MATCH_TYPES | columns.TYPES)
-    table = sheet.typed((*columns.MATCH_TYPES, *columns.POSE, *columns.SCORE))
-    check_rests(sheet, table)
-    check_games(sheet, table, len(settings.seats))
-    tally = MatchTally(settings.seats)
-    tally.add(table)
-    return Match(table, settings, tally)
+    raw = replace(raw, types=columns.MATCH_TYPES | columns.TYPES)
+    table = raw.typed((*columns.MATCH_TYPES, *columns.POSE, *columns.SCORE))
+    check_rests(raw, table)
+    check_games(raw, table, len(settings.seats))
+    counts = MatchCounts(settings.seats)
+    counts.add(table)
+    return Match(table, settings, counts)

@@ -20,12 +20,12 @@ def rows_of_game(game: int, setup: Setup, events: Iterable[Event]) -> Table:
     context: _Row = {}
     order: list[int] = []
     latest: dict[DieId, _Row] = {}
-    worth: dict[DieId, int] = {}
+    points_of: dict[DieId, int] = {}
     for event in events:
         match event:
             case RoundBegun():
                 context = {"game": game, "game_seed": setup.seed, "round": event.round, "board": event.board}
-                latest, worth = {}, {}
+                latest, points_of = {}, {}
             case OrderSet():
                 order = event.order
             case Thrown(rest=rest):
@@ -35,18 +35,20 @@ def rows_of_game(game: int, setup: Setup, events: Iterable[Event]) -> Table:
                     "hand": setup.seats[rest.seat].kind,
                     "die": rest.die,
                     "is_reroll": event.is_reroll,
-                    "knocked_off": sum(worth[die.id] > 0 and not die.lie.points for die in event.moved),
+                    "knocked_off": sum(
+                        points_of[die.id] > 0 and not die.result.points for die in event.moved
+                    ),
                     "tallied": 0,
                     "throw": len(rows),
                     **_throw_cells(event),
                 }
                 rows.append(latest[rest.id])
-                worth |= {die.id: die.lie.points for die in (rest, *event.moved)}
+                points_of |= {die.id: die.result.points for die in (rest, *event.moved)}
             case PickedUp():
-                worth |= {die.id: die.lie.points for die in event.moved}
+                points_of |= {die.id: die.result.points for die in event.moved}
             case Tallied():
                 for die in event.dice:
-                    latest[die.id]["tallied"] = die.lie.points
+                    latest[die.id]["tallied"] = die.result.points
     kinds = columns.MATCH_TYPES | columns.TYPES
     return {
         name: np.array([row[name] for row in rows], dtype=kind if kind in (int, float, bool) else object)
@@ -65,5 +67,5 @@ def _throw_cells(event: Thrown) -> _Row:
         "style": release.style,
         **dict(zip((*columns.INTENT, *columns.LAUNCH, *columns.POSE), numbers, strict=True)),
         **rest.model_dump(include={"status", "foul", *columns.SCORE}),
-        "points": rest.lie.points,
+        "points": rest.result.points,
     }

@@ -12,12 +12,12 @@ from dicesim import stats
 from dicesim.board import Board
 from dicesim.games.dice_attack.rules import LAST_BOARD, WINNING_TOTAL
 from dicesim.games.seats import Seat
-from dicesim.runs.summary import Summary, Tally
+from dicesim.runs.summary import RunSummary, ThrowCounts
 from dicesim.stats import Estimate, Share
 from dicesim.tables.columns import Table, rows_of
 
 
-class Outcome(NamedTuple):
+class GameSummary(NamedTuple):
     """One game."""
 
     winner: int  # a seat; -1 after a tie
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Place:
+class FirstRoundPlace:
     """How those fared who threw in one place in the first round, which a roll-off decides."""
 
     points: Estimate  # in that round
@@ -43,7 +43,7 @@ class Place:
 class BoardUse:
     name: str
     played: Share
-    throws: Summary | None  # None if it was never played
+    throws: RunSummary | None  # None if it was never played
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class MatchSummary:
     wins_by_hand: dict[str, Share]  # of all the seats with that hand together
     ties: Share
     extra_rounds: Share
-    places: list[Place]
+    places: list[FirstRoundPlace]
     first_less_last: Estimate  # points in the first round
     rounds: Estimate
     median_rounds: float
@@ -66,23 +66,23 @@ class MatchSummary:
     comebacks: Share  # games won by a player who was behind as the last round began
 
 
-class MatchTally:
+class MatchCounts:
     """Taken a table of whole games at a time, so that no row need be kept."""
 
     def __init__(self, seats: Sequence[Seat]) -> None:
-        self.games: list[Outcome] = []
+        self.games: list[GameSummary] = []
         self._hands = [seat.kind for seat in seats]
-        self._boards = [Tally() for _ in range(LAST_BOARD)]
+        self._boards = [ThrowCounts() for _ in range(LAST_BOARD)]
 
     def add(self, table: Table) -> None:
         order = np.argsort(table["game"], kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(table["game"][order])) + 1):
-            self.games.append(_outcome(rows_of(table, rows), len(self._hands)))
-        for number, tally in enumerate(self._boards, start=1):
-            tally.add(rows_of(table, table["board"] == number))
+            self.games.append(_game_summary(rows_of(table, rows), len(self._hands)))
+        for number, counts in enumerate(self._boards, start=1):
+            counts.add(rows_of(table, table["board"] == number))
 
     def samples(self, name: str) -> NDArray[Any]:
-        """One of `Outcome`'s fields, for every game."""
+        """One of `GameSummary`'s fields, for every game."""
         return np.array([getattr(game, name) for game in self.games])
 
     def summary(self, boards: Sequence[Board]) -> MatchSummary:
@@ -101,7 +101,7 @@ class MatchTally:
             ties=share(winner < 0),
             extra_rounds=share(self.samples("extra_round")),
             places=[
-                Place(
+                FirstRoundPlace(
                     stats.estimate(first_round[:, place]), share(self.samples("first_round_winner") == place)
                 )
                 for place in seats
@@ -111,8 +111,8 @@ class MatchTally:
             median_rounds=float(np.median(rounds)),
             games_by_rounds=dict(sorted(Counter(rounds.tolist()).items())),
             boards=[
-                BoardUse(board.name, share(played), tally.summary(board) if tally.throws else None)
-                for board, played, tally in zip(boards, self.samples("boards").T, self._boards, strict=True)
+                BoardUse(board.name, share(played), counts.summary(board) if counts.throws else None)
+                for board, played, counts in zip(boards, self.samples("boards").T, self._boards, strict=True)
             ],
             rerolls=stats.estimate(self.samples("rerolls")),
             knock_offs=stats.estimate(self.samples("knock_offs")),
@@ -120,7 +120,7 @@ class MatchTally:
         )
 
 
-def _outcome(game: Table, seats: int) -> Outcome:
+def _game_summary(game: Table, seats: int) -> GameSummary:
     rounds, first = int(game["round"].max()), game["round"] == 1
     scores = np.zeros((rounds + 1, seats), dtype=np.int64)
     np.add.at(scores, (game["round"], game["seat"]), game["tallied"])
@@ -129,7 +129,7 @@ def _outcome(game: Table, seats: int) -> Outcome:
     winner = int(leaders[0]) if len(leaders) == 1 else -1
     places = dict(zip(game["seat"][first].tolist(), game["place"][first].tolist(), strict=True))
     by_place = np.bincount(game["place"][first], game["tallied"][first], minlength=seats)
-    return Outcome(
+    return GameSummary(
         winner=winner,
         rounds=rounds,
         boards=tuple(number in game["board"] for number in range(1, LAST_BOARD + 1)),

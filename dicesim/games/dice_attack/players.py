@@ -8,7 +8,7 @@ from typing import Protocol, Self
 from dicesim.board import Board
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress, silent
-from dicesim.games.dice_attack.rules import Game
+from dicesim.games.dice_attack.rules import GameState
 from dicesim.games.seats import PERSON, Seat
 from dicesim.throwing import HANDS, Aim, Hand, find_aim
 
@@ -20,7 +20,7 @@ BOTS_ONLY = f'only bots can play here. Replace "{PERSON}" with novice, steady or
 class Turn:
     """What a player is shown when asked."""
 
-    game: Game
+    game: GameState
     seat: Seat
     board: Board
 

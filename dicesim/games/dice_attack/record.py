@@ -9,7 +9,7 @@ from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.arrays import StatusWord, Track
 from dicesim.core.files import PathLike, check_output, dump_document, write_text
 from dicesim.core.stored import Stored, StoredPath
-from dicesim.games.dice_attack.rules import DICE_EACH, LAST_BOARD, DieId, Lie, Verdict
+from dicesim.games.dice_attack.rules import DICE_EACH, LAST_BOARD, DieId, DieResult, Verdict
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
 
@@ -49,8 +49,8 @@ class Resting(OfDie):
     on_launch_zone: bool
 
     @property
-    def lie(self) -> Lie:
-        return Lie(self.face, (self.multiplier,) if self.zone else (), self.foul)
+    def result(self) -> DieResult:
+        return DieResult(self.face, (self.multiplier,) if self.zone else (), self.foul)
 
 
 class Release(Stored):

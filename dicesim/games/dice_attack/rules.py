@@ -31,7 +31,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Lie:
+class DieResult:
     """How a die has come to rest."""
 
     face: int  # the uppermost, even if the die leans; 0 if it left the table
@@ -65,18 +65,18 @@ class Ruling(NamedTuple):
     may_reroll: bool
 
 
-class Due(Enum):
+class Phase(Enum):
     """What the game is waiting for."""
 
     ROLL_OFF = "a roll-off"
     THROW = "a throw"
     REROLL_CHOICE = "a reroll to be taken or declined"
     TALLY = "the round to be scored"
-    NOTHING = "nothing, as it is over"
+    OVER = "nothing, as it is over"
 
 
 @dataclass(frozen=True)
-class Game:
+class GameState:
     totals: tuple[int, ...]
     round: int
     board: int
@@ -97,29 +97,29 @@ class Game:
         return next((rank for rank in self.ranks if len(rank) > 1), ())
 
     @property
-    def due(self) -> Due:
+    def phase(self) -> Phase:
         if self.winners:
-            return Due.NOTHING
+            return Phase.OVER
         if self.rolling_off:
-            return Due.ROLL_OFF
+            return Phase.ROLL_OFF
         if self.reroll_offered:
-            return Due.REROLL_CHOICE
-        return Due.THROW if self.dice_done < DICE_EACH * len(self.order) else Due.TALLY
+            return Phase.REROLL_CHOICE
+        return Phase.THROW if self.dice_done < DICE_EACH * len(self.order) else Phase.TALLY
 
     @property
     def turn(self) -> DieId:
         """The die to roll off with, to throw, or to decide about."""
-        if self.due == Due.ROLL_OFF:
+        if self.phase == Phase.ROLL_OFF:
             return DieId(self.rolling_off[len(self.rolled)], 0)
-        _require(self, Due.THROW, Due.REROLL_CHOICE)
+        _require(self, Phase.THROW, Phase.REROLL_CHOICE)
         die, place = divmod(self.dice_done, len(self.order))
         return DieId(self.order[place], die)
 
 
-def new_game(players: int = 3) -> Game:
+def new_game(players: int = 3) -> GameState:
     if not MIN_PLAYERS <= players <= MAX_PLAYERS:
         raise InputError(f"Dice Attack! is for {MIN_PLAYERS} to {MAX_PLAYERS} players, not {players}.")
-    return Game(totals=(0,) * players, round=1, board=1, ranks=(tuple(range(players)),))
+    return GameState(totals=(0,) * players, round=1, board=1, ranks=(tuple(range(players)),))
 
 
 def board_for(totals: Sequence[int]) -> int:
@@ -127,9 +127,9 @@ def board_for(totals: Sequence[int]) -> int:
     return 1 + sum(max(totals) > threshold for threshold in BOARD_THRESHOLDS)
 
 
-def roll_off(game: Game, face: int) -> Game:
+def roll_off(game: GameState, face: int) -> GameState:
     """The high roll goes first, and those still equal roll again."""
-    _require(game, Due.ROLL_OFF)
+    _require(game, Phase.ROLL_OFF)
     if face not in FACES:
         raise InputError(f"a d12 has no face {face}.")
     tied, rolled = game.rolling_off, (*game.rolled, face)
@@ -139,35 +139,35 @@ def roll_off(game: Game, face: int) -> Game:
     return replace(game, ranks=(*game.ranks[:place], *split, *game.ranks[place + 1 :]), rolled=())
 
 
-def throw(game: Game, lie: Lie) -> tuple[Game, Ruling]:
+def throw(game: GameState, result: DieResult) -> tuple[GameState, Ruling]:
     """The die whose turn it is has come to rest. One that is on no scoring zone may go again, once."""
-    _require(game, Due.THROW)
-    may_reroll = not lie.multipliers and not game.reroll_taken
+    _require(game, Phase.THROW)
+    may_reroll = not result.multipliers and not game.reroll_taken
     after = replace(game, reroll_offered=True) if may_reroll else _next_die(game)
-    return after, Ruling(lie.verdict, lie.points, may_reroll)
+    return after, Ruling(result.verdict, result.points, may_reroll)
 
 
-def choose_reroll(game: Game, take: bool) -> Game:
-    _require(game, Due.REROLL_CHOICE)
+def choose_reroll(game: GameState, take: bool) -> GameState:
+    _require(game, Phase.REROLL_CHOICE)
     return replace(game, reroll_offered=False, reroll_taken=True) if take else _next_die(game)
 
 
-def tally(game: Game, lies: Mapping[DieId, Lie]) -> tuple[Game, tuple[int, ...]]:
+def tally(game: GameState, results: Mapping[DieId, DieResult]) -> tuple[GameState, tuple[int, ...]]:
     """Score the dice as they lie now, less any picked up. Also gives each seat's points for the round."""
-    _require(game, Due.TALLY)
+    _require(game, Phase.TALLY)
     scores = [0] * len(game.totals)
-    for (seat, die), lie in lies.items():
+    for (seat, die), result in results.items():
         if seat not in game.order or die not in range(DICE_EACH):
             raise IllegalMoveError(f"seat {seat} threw no die {die} in this round.")
-        scores[seat] += lie.points
+        scores[seat] += result.points
     totals = tuple(total + score for total, score in zip(game.totals, scores, strict=True))
 
     ranks = _ranked(dict(enumerate(totals)))
     leaders = ranks[0]
     if max(totals) < WINNING_TOTAL:
-        after = Game(totals, game.round + 1, board_for(totals), ranks)
+        after = GameState(totals, game.round + 1, board_for(totals), ranks)
     elif len(leaders) > 1 and not game.extra_round:
-        after = Game(totals, game.round + 1, LAST_BOARD, (leaders,), extra_round=True)
+        after = GameState(totals, game.round + 1, LAST_BOARD, (leaders,), extra_round=True)
     else:
         after = replace(game, totals=totals, winners=leaders)
     return after, tuple(scores)
@@ -179,10 +179,10 @@ def _ranked(values: Mapping[int, int]) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(equals) for _, equals in groupby(seats, key=values.__getitem__))
 
 
-def _next_die(game: Game) -> Game:
+def _next_die(game: GameState) -> GameState:
     return replace(game, dice_done=game.dice_done + 1, reroll_offered=False, reroll_taken=False)
 
 
-def _require(game: Game, *allowed: Due) -> None:
-    if game.due not in allowed:
-        raise IllegalMoveError(f"the game is waiting for {game.due.value}, not for {allowed[0].value}.")
+def _require(game: GameState, *allowed: Phase) -> None:
+    if game.phase not in allowed:
+        raise IllegalMoveError(f"the game is waiting for {game.phase.value}, not for {allowed[0].value}.")

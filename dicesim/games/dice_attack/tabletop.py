@@ -23,7 +23,9 @@ class Tabletop:
         self.dice: dict[DieId, Resting] = {}  # in the order of `_rests`
 
     def throw(self, die: DieId, launch: Launches) -> Upshot:
-        return self._update([*self.dice, die], self._world.toss(launch, self._rests, record=self._record))
+        return self._update(
+            [*self.dice, die], self._world.throw_together(launch, self._rests, record=self._record)
+        )
 
     def pick_up(self, die: DieId) -> Upshot:
         toss = self._world.pick_up(self._rests, list(self.dice).index(die), record=self._record)

@@ -14,14 +14,14 @@ from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal,
 from dicesim.games.diceland.battlefield import Battlefield, members
 from dicesim.games.diceland.loop import Handful, Step
 from dicesim.games.diceland.record import DicelandGame
-from dicesim.games.diceland.rules import Due, Game
-from dicesim.games.diceland.scene import Diorama, pose
+from dicesim.games.diceland.rules import GameState, Phase
+from dicesim.games.diceland.scene import DicelandScene, pose
 from dicesim.games.diceland.setup import Setup
 from dicesim.games.seats import COLORS, Seat
-from dicesim.playback.clips import ChoiceQuestion, Clip, Notes, Stage, assembly
-from dicesim.playback.frame import Lit, Panel, Standing
+from dicesim.playback.clips import Annotations, ChoiceQuestion, Clip, ClipSink, assembly
+from dicesim.playback.frame import LitZones, Scoreboard, Standing
 
-_MARCH, _ARC = 0.45, 16 * MM
+_MOVE_SECONDS, _ARC = 0.45, 16 * MM
 # Seconds to read each kind of step.
 _HOLDS = {Armies: 2.0, Place: 0.15, Attack: 0.9, Roll: 1.5, Choose: 1.5, Move: 0.5, Stay: 0.4, Heal: 0.8}
 
@@ -37,11 +37,11 @@ class LiveDiceland:
 
     @cached_property
     def boards(self) -> tuple[Board, ...]:
-        return (Diorama(self.setup.field()).board,)
+        return (DicelandScene(self.setup.field()).board,)
 
-    def perform(self, stage: Stage) -> None:
-        person = _Person(stage, self.setup.seats)
-        _show(stage, self.setup.field(), self.setup.seats, self.setup.steps(person, record=True))
+    def produce_clips(self, sink: ClipSink) -> None:
+        person = _WindowPlayer(sink, self.setup.seats)
+        _produce_clips(sink, self.setup.field(), self.setup.seats, self.setup.steps(person, record=True))
 
 
 @dataclass(frozen=True)
@@ -50,32 +50,32 @@ class SavedDiceland:
 
     @cached_property
     def boards(self) -> tuple[Board, ...]:
-        return (Diorama(self.game.field).board,)
+        return (DicelandScene(self.game.field).board,)
 
-    def perform(self, stage: Stage) -> None:
-        _show(stage, self.game.field, self.game.seats, self.game.steps)
+    def produce_clips(self, sink: ClipSink) -> None:
+        _produce_clips(sink, self.game.field, self.game.seats, self.game.steps)
 
 
 @dataclass(frozen=True)
-class _Person:
-    stage: Stage
+class _WindowPlayer:
+    sink: ClipSink
     seats: Sequence[Seat]
 
-    def choose(self, game: Game, choices: Sequence[Action]) -> Action:
-        return self.stage.ask_choice(ChoiceQuestion(self.seats[game.turn].name, game, tuple(self.seats)))
+    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
+        return self.sink.ask_choice(ChoiceQuestion(self.seats[game.turn].name, game, tuple(self.seats)))
 
 
-def _show(stage: Stage, field: Battlefield, seats: Sequence[Seat], steps: Iterable[Step]) -> None:
-    director = _Director(Diorama(field), seats)
-    stage.present(assembly(0, Notes(panel_for(rules.new_game(field), seats))))
+def _produce_clips(sink: ClipSink, field: Battlefield, seats: Sequence[Seat], steps: Iterable[Step]) -> None:
+    builder = ClipBuilder(DicelandScene(field), seats)
+    sink.add_clip(assembly(0, Annotations(panel_for(rules.new_game(field), seats))))
     for step in steps:
-        for clip in director.clips(step):
-            stage.present(clip)
+        for clip in builder.clips(step):
+            sink.add_clip(clip)
 
 
-def panel_for(game: Game, seats: Sequence[Seat], turn: int | None = None) -> Panel:
+def panel_for(game: GameState, seats: Sequence[Seat], turn: int | None = None) -> Scoreboard:
     """`turn` is the seat to mark, if not the one whose turn it is."""
-    is_over = game.due == Due.NOTHING
+    is_over = game.phase == Phase.OVER
     marked = rules.result(game)[0] if is_over else game.turn if turn is None else turn
     standings = []
     for number, seat in enumerate(seats):
@@ -83,73 +83,78 @@ def panel_for(game: Game, seats: Sequence[Seat], turn: int | None = None) -> Pan
         standings.append(
             Standing(seat.name, seat.color, soldiers, 0, number == marked, f"total value {total}")
         )
-    return Panel("Game over" if is_over else "Diceland", game.field.name, tuple(standings))
+    return Scoreboard("Game over" if is_over else "Diceland", game.field.name, tuple(standings))
 
 
-def lit_tiles(game: Game, tiles: Iterable[int]) -> Lit:
+def lit_tiles(game: GameState, tiles: Iterable[int]) -> LitZones:
     return tuple((game.field.names[tile], 1) for tile in tiles)
 
 
-class _Director:
-    def __init__(self, diorama: Diorama, seats: Sequence[Seat]) -> None:
-        self._diorama, self._seats, self._names = diorama, seats, [seat.name for seat in seats]
+class ClipBuilder:
+    def __init__(self, scene: DicelandScene, seats: Sequence[Seat]) -> None:
+        self._scene, self._seats, self._names = scene, seats, [seat.name for seat in seats]
         self._in_tray: _Dice = ()
 
     def clips(self, step: Step) -> Iterator[Clip]:
         before, action, after, handfuls = step
-        attack = action if isinstance(action, Attack) else before.doings.attack
+        attack = action if isinstance(action, Attack) else before.turn_state.attack
         is_combat = isinstance(action, Attack | Roll | Choose)
         lit = lit_tiles(before, (*attack.attackers, attack.target)) if attack and is_combat else ()
         if isinstance(action, Attack):
             self._in_tray = ()
         for handful in (each for each in handfuls if each.tracks):
-            yield self._tumble(before, handful, lit)
+            yield self._roll_clip(before, handful, lit)
         if isinstance(action, Armies):
             self._in_tray = ()
 
-        told = Notes(panel_for(after, self._seats, before.turn), commentary.tell(step, self._names), lit=lit)
-        is_poster = isinstance(action, Roll | Choose) and after.due != Due.CHOICE
-        dice = self._marching(step) + self._in_tray
+        told = Annotations(
+            panel_for(after, self._seats, before.turn), commentary.describe_step(step, self._names), lit=lit
+        )
+        is_poster = isinstance(action, Roll | Choose) and after.phase != Phase.CHOICE
+        dice = self._moving_dice(step) + self._in_tray
         yield Clip(0, dice, told, told, hold=_HOLDS[type(action)], is_poster=is_poster)
-        if sequel := commentary.aftermath(step, self._names):
-            notes = Notes(panel_for(after, self._seats), sequel)
+        if consequence := commentary.describe_phase_end(step, self._names):
+            notes = Annotations(panel_for(after, self._seats), consequence)
             yield Clip(0, self._standing(after), notes, notes, hold=2.5)
 
-    def _tumble(self, game: Game, handful: Handful, lit: Lit) -> Clip:
-        seat, is_army = self._seats[handful.seat], game.due == Due.ARMIES
+    def _roll_clip(self, game: GameState, handful: Handful, lit: LitZones) -> Clip:
+        seat, is_army = self._seats[handful.seat], game.phase == Phase.ARMIES
         thrown = tuple((seat.color if is_army else COLORS["white"], track) for track in handful.tracks)
         self._in_tray = tuple((color, track.lying()) for color, track in thrown)
-        during = Notes(
-            panel_for(game, self._seats, handful.seat), f"{seat.name} rolls{' an army' * is_army}", lit=lit
+        during = Annotations(
+            panel_for(game, self._seats, handful.seat),
+            f"{seat.name} rolls{' an army' if is_army else ''}",
+            lit=lit,
         )
-        again = f": {handful.faces.count(0)} cocked, to be thrown again" * (0 in handful.faces)
+        again = f": {handful.faces.count(0)} cocked, to be thrown again" if 0 in handful.faces else ""
         after = during._replace(caption=during.caption + again)
         return Clip(
             0, self._standing(game) + thrown, during, after, hold=1.0 if again else 0.3, can_replay=True
         )
 
-    def _poses(self, game: Game) -> dict[_Spot, _Pose]:
+    def _poses(self, game: GameState) -> dict[_Spot, _Pose]:
         poses: dict[_Spot, _Pose] = {}
         for seat in (0, 1):
             for tile in members(game.tiles_of(seat)):
-                poses[seat, tile] = pose(game.values[tile], self._diorama.centres[tile])
-            for index, (value, place) in enumerate(self._diorama.spares(game, seat)):
+                poses[seat, tile] = pose(game.values[tile], self._scene.centres[tile])
+            for index, (value, place) in enumerate(self._scene.spares(game, seat)):
                 poses[seat, -1 - index] = pose(value, place)
         return poses
 
-    def _standing(self, game: Game) -> _Dice:
+    def _standing(self, game: GameState) -> _Dice:
         return tuple(
-            (self._seats[seat].color, _march(each, each)) for (seat, _), each in self._poses(game).items()
+            (self._seats[seat].color, _move_track(each, each))
+            for (seat, _), each in self._poses(game).items()
         )
 
-    def _marching(self, step: Step) -> _Dice:
+    def _moving_dice(self, step: Step) -> _Dice:
         """Each die goes from where it was to where it is. A fallen soldier sinks into the table."""
         before, after, came_from = self._poses(step.before), self._poses(step.after), _came_from(step)
         starts = {key: came_from.get(key, key) for key in after}
-        dice = [(key[0], _march(before.get(starts[key], end), end)) for key, end in after.items()]
+        dice = [(key[0], _move_track(before.get(starts[key], end), end)) for key, end in after.items()]
         for key in before.keys() - starts.values():
             position, orientation = before[key]
-            dice.append((key[0], _march(before[key], (position - (0, 0, 22 * MM), orientation))))
+            dice.append((key[0], _move_track(before[key], (position - (0, 0, 22 * MM), orientation))))
         return tuple((self._seats[seat].color, track) for seat, track in dice)
 
 
@@ -166,7 +171,7 @@ def _came_from(step: Step) -> dict[_Spot, _Spot]:
     return {(turn, end): (turn, start) for end, start in moved}
 
 
-def _march(start: _Pose, end: _Pose) -> Track:
+def _move_track(start: _Pose, end: _Pose) -> Track:
     if all(map(np.array_equal, start, end)):
         return Track(np.zeros(1), end[0][None], end[1][None])
     times = np.linspace(0, 1, 16)
@@ -179,4 +184,4 @@ def _march(start: _Pose, end: _Pose) -> Track:
         start[0][1] != end[0][1] or not 0 < abs(start[0][0] - end[0][0]) < 25 * MM
     )
     position[:, 2] += is_lifted * _ARC * 4 * times * (1 - times)
-    return Track(times * _MARCH, position, orientation)
+    return Track(times * _MOVE_SECONDS, position, orientation)

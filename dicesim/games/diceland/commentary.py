@@ -7,8 +7,8 @@ from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
 from dicesim.games.diceland.battlefield import Terrain
 from dicesim.games.diceland.loop import Step
-from dicesim.games.diceland.odds import Upshot, odds
-from dicesim.games.diceland.rules import Due, Ending, Game, Outcome
+from dicesim.games.diceland.odds import CombatResult, odds
+from dicesim.games.diceland.rules import CombatOutcome, Ending, GameState, Phase
 
 # A seat's soldiers are told apart by their brackets, so that the map needs no colour.
 BRACKETS = (("(", ")"), ("[", "]"))
@@ -16,7 +16,7 @@ _CELL = 5  # characters to half a tile
 _WORDS = {Terrain.PLAINS: "", Terrain.MOUNTAINS: "mount"}
 
 
-def tell(step: Step, names: Sequence[str]) -> str:
+def describe_step(step: Step, names: Sequence[str]) -> str:
     game, tiles = step.before, step.before.field.names
     who = names[game.turn]
     match step.action:
@@ -25,19 +25,19 @@ def tell(step: Step, names: Sequence[str]) -> str:
                 f"{name} rolls {' '.join(map(str, sorted(each)[::-1]))}."
                 for name, each in zip(names, faces, strict=True)
             )
-            sequel = (
+            consequence = (
                 "They are equal, so both roll again."
-                if step.after.due == Due.ARMIES
+                if step.after.phase == Phase.ARMIES
                 else f"{names[step.after.turn]} places first."
             )
-            return " ".join([*rolled, sequel])
+            return " ".join([*rolled, consequence])
         case Place(value, tile):
             return f"{who} places a {value} on {tiles[tile]}."
         case Attack(attackers, target):
             soldiers = " and ".join(_soldier(game, tile) for tile in attackers)
             return f"{who} attacks {_soldier(game, target)} with {soldiers}."
-        case Roll((roll,)) if game.doings.attack:
-            return f"{who} rolls {roll}. {_fight(step, game.doings.attack.attackers[0], roll)}"
+        case Roll((roll,)) if game.turn_state.attack:
+            return f"{who} rolls {roll}. {_fight(step, game.turn_state.attack.attackers[0], roll)}"
         case Roll(faces):
             return f"{who} rolls {' and '.join(map(str, faces))}."
         case Choose(attacker, roll):
@@ -48,15 +48,17 @@ def tell(step: Step, names: Sequence[str]) -> str:
             return f"{who}'s soldier in the town {tiles[tile]} heals to {step.after.values[tile]}."
         case Stay():
             return (
-                f"{who} does not move." if game.doings.attack else f"{who} has no attack, and does not move."
+                f"{who} does not move."
+                if game.turn_state.attack
+                else f"{who} has no attack, and does not move."
             )
     raise AssertionError(step.action)
 
 
-def aftermath(step: Step, names: Sequence[str]) -> str:
+def describe_phase_end(step: Step, names: Sequence[str]) -> str:
     """What follows from a step that ends the placing, or the game."""
     game = step.after
-    if game.due == Due.NOTHING:
+    if game.phase == Phase.OVER:
         winner, ending = rules.result(game)
         (soldiers, total), (enemies, enemy_total) = game.strength(winner), game.strength(1 - winner)
         how = {
@@ -67,7 +69,7 @@ def aftermath(step: Step, names: Sequence[str]) -> str:
         }
         stalled = "" if ending == Ending.WIPED_OUT else "Neither side can attack. "
         return f"{stalled}{names[winner]} wins, {how[ending]}."
-    if step.before.due == Due.PLACE and game.due != Due.PLACE:
+    if step.before.phase == Phase.PLACE and game.phase != Phase.PLACE:
         first = game.opening.moved_first
         kept, other = (sum(game.opening.reserves[seat]) for seat in (first, 1 - first))
         return f"{names[first]} has the first turn, with {kept} left over against {other}."
@@ -75,60 +77,59 @@ def aftermath(step: Step, names: Sequence[str]) -> str:
 
 
 def _count(soldiers: int) -> str:
-    return f"{soldiers} soldier{'s' * (soldiers != 1)}"
+    return "1 soldier" if soldiers == 1 else f"{soldiers} soldiers"
 
 
-def _soldier(game: Game, tile: int) -> str:
+def _soldier(game: GameState, tile: int) -> str:
     return f"the {game.values[tile]} on {game.field.names[tile]}"
 
 
 def _fight(step: Step, attacker: int, roll: int) -> str:
-    game, attack = step.before, step.before.doings.attack
+    game, attack = step.before, step.before.turn_state.attack
     assert attack
     mine, theirs = game.values[attacker], game.values[attack.target]
     outcome, left, defending = rules.combat(mine, theirs, roll)
     here, there = game.field.names[attacker], game.field.names[attack.target]
-    fates = [f"{here} {_fate(left)}"] * (left != mine) + [f"{there} {_fate(defending)}"] * (
-        defending != theirs
-    )
+    changes = ((here, mine, left), (there, theirs, defending))
+    losses = [f"{tile} {_describe_loss(after)}" for tile, before, after in changes if after != before]
     if not defending:
-        fates.append(
+        losses.append(
             "the mountains close" if game.field.mountains >> attack.target & 1 else f"{here} advances"
         )
-    return f"{outcome.value.capitalize()}: {', '.join(fates)}."
+    return f"{outcome.value.capitalize()}: {', '.join(losses)}."
 
 
-def _fate(value: int) -> str:
+def _describe_loss(value: int) -> str:
     return f"drops to {value}" if value else "falls"
 
 
-def upshot_words(outcome: Outcome, attacker: int, defender: int) -> str:
+def describe_result(outcome: CombatOutcome, attacker: int, defender: int) -> str:
     return f"{outcome.value}: yours {attacker or 'falls'}, theirs {defender or 'falls'}"
 
 
-def odds_in_words(game: Game, attack: Attack) -> list[tuple[str, float]]:
+def odds_in_words(game: GameState, attack: Attack) -> list[tuple[str, float]]:
     """What would be left of the two who fight, from the best end to the worst."""
     table = _odds(game, attack)
     rows: dict[str, float] = {}
     for each in sorted(table, key=lambda each: (each.defender, each.attacker_was - each.attacker)):
-        words = upshot_words(each.outcome, each.attacker, each.defender)
+        words = describe_result(each.outcome, each.attacker, each.defender)
         rows[words] = rows.get(words, 0) + float(table[each])
     return list(rows.items())
 
 
-def odds_in_brief(game: Game, attack: Attack) -> list[float]:
+def odds_in_brief(game: GameState, attack: Attack) -> list[float]:
     """The chances that the defender falls, that it is only hurt, and that the attack is repelled."""
     chances = [0.0, 0.0, 0.0]
     for each, chance in _odds(game, attack).items():
-        chances[2 if each.outcome == Outcome.REPELLED else bool(each.defender)] += float(chance)
+        chances[2 if each.outcome == CombatOutcome.REPELLED else bool(each.defender)] += float(chance)
     return chances
 
 
-def _odds(game: Game, attack: Attack) -> dict[Upshot, Fraction]:
+def _odds(game: GameState, attack: Attack) -> dict[CombatResult, Fraction]:
     return odds(tuple(game.values[tile] for tile in attack.attackers), game.values[attack.target])
 
 
-def draw(game: Game, names: Sequence[str]) -> str:
+def draw(game: GameState, names: Sequence[str]) -> str:
     """Each tile has its name and terrain over its soldier."""
     field = game.field
     lines = [""] * (3 * field.cells[-1][0] + 2)

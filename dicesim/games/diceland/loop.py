@@ -9,7 +9,7 @@ from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Armies, Roll
 from dicesim.games.diceland.battlefield import Battlefield
 from dicesim.games.diceland.players import Player
-from dicesim.games.diceland.rules import TOP, Due, Game
+from dicesim.games.diceland.rules import TOP, GameState, Phase
 
 
 class Handful(NamedTuple):
@@ -34,9 +34,9 @@ class RandomDice:
 
 
 class Step(NamedTuple):
-    before: Game
+    before: GameState
     action: Action
-    after: Game
+    after: GameState
     handfuls: tuple[Handful, ...] = ()
 
 
@@ -44,19 +44,19 @@ def steps(field: Battlefield, players: Sequence[Player], dice: Dice) -> Iterator
     """A whole game. Nobody is asked which soldier to heal when only one can be."""
     game = rules.new_game(field)
     action: Action
-    while (due := game.due) != Due.NOTHING:
+    while (phase := game.phase) != Phase.OVER:
         handfuls: tuple[Handful, ...] = ()
-        if due == Due.ROLL and game.doings.attack:
-            faces, handfuls = dice.roll(game.turn, len(game.doings.attack.attackers))
+        if phase == Phase.ROLL and game.turn_state.attack:
+            faces, handfuls = dice.roll(game.turn, len(game.turn_state.attack.attackers))
             action = Roll(faces)
-        elif due == Due.ARMIES:
+        elif phase == Phase.ARMIES:
             (first, thrown), (second, more) = (dice.roll(seat, rules.army_size(field)) for seat in (0, 1))
             action, handfuls = Armies((first, second)), thrown + more
         else:
             choices = rules.choices(game)
             action = (
                 choices[0]
-                if due == Due.HEAL and len(choices) == 1
+                if phase == Phase.HEAL and len(choices) == 1
                 else players[game.turn].choose(game, choices)
             )
         after = rules.apply(game, action)

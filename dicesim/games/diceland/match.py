@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from dicesim import stats
-from dicesim.batch.runner import Batch, Runner, check_game_count
+from dicesim.batch.runner import Batch, BatchRunner, check_game_count
 from dicesim.core.errors import folded_key, quoted, suggestion
 from dicesim.core.files import PathLike, dump_document, load_document
 from dicesim.core.progress import Progress, silent
@@ -25,7 +25,7 @@ from dicesim.games.diceland.search import NODES
 from dicesim.games.diceland.setup import DEFAULT_PLAYERS, Setup
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine, Physics
-from dicesim.runs.run import CAMPAIGN_KIND, Asked, engine_note
+from dicesim.runs.run import CAMPAIGN_KIND, BatchSize, engine_note
 from dicesim.stats import Estimate, Share
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -34,9 +34,9 @@ from dicesim.tables.files import check_table_output, read_table, settings_path, 
 FORMAT = 1
 
 
-class CampaignSettings(Stored):
+class DicelandMatchSettings(Stored):
     seed: int
-    asked: Asked
+    asked: BatchSize
     seats: Annotated[list[Seat], Field(min_length=2, max_length=2)]
     tiles: int
     scenario: StoredField | None
@@ -52,7 +52,7 @@ class CampaignSettings(Stored):
 
 
 @dataclass(frozen=True)
-class CampaignSummary:
+class DicelandSummary:
     games: int
     wins: list[int]  # in the order of the players
     win_shares: list[Share]
@@ -66,7 +66,7 @@ class DicelandMatch:
     """`columns` maps the names in docs/diceland.md to arrays."""
 
     columns: Table
-    settings: CampaignSettings
+    settings: DicelandMatchSettings
 
     def __repr__(self) -> str:
         return f"<DicelandMatch of {len(self)} games>"
@@ -92,10 +92,10 @@ class DicelandMatch:
             f"{games} on {ground}{basic}; {settings.dice} dice; seed {self.seed}{engine_note(self.engine)}"
         ]
 
-    def summary(self) -> CampaignSummary:
+    def summary(self) -> DicelandSummary:
         table, games = self.columns, len(self)
         wins, endings = np.bincount(table["winner"], minlength=2).tolist(), Counter(table["ending"].tolist())
-        return CampaignSummary(
+        return DicelandSummary(
             games=games,
             wins=wins,
             win_shares=[stats.share(count, games) for count in wins],
@@ -130,12 +130,12 @@ def match_diceland(
 ) -> DicelandMatch:
     """Play `n` games of Diceland between two bots. Without a scenario, each has its own battlefield."""
     check_game_count(n)
-    with Runner(workers, scheduler, out, resume, overwrite, progress) as runner:
+    with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
         setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, runner.seed(seed), engine)
         setup.check_bots_only()
-        settings = CampaignSettings(
+        settings = DicelandMatchSettings(
             seed=setup.seed,
-            asked=Asked(count=n),
+            asked=BatchSize(count=n),
             seats=list(setup.seats),
             tiles=setup.tiles,
             scenario=StoredField.of(setup.scenario) if setup.scenario else None,
@@ -147,7 +147,7 @@ def match_diceland(
         is_slow = setup.dice == "physics" or any(seat.kind == "strong" for seat in setup.seats)
         batch = Batch("Playing", n, 2 if is_slow else 250, partial(_play, setup), settings.document())
         if finished := runner.finished_file(batch):
-            return load_campaign(finished)
+            return load_diceland_match(finished)
         if setup.engine:
             Physics(setup.engine).prepare()
         table = columns.joined(list(runner.tables(batch)))
@@ -171,19 +171,19 @@ def _play(setup: Setup, games: range) -> Table:
     return {name: np.array(column, dtype=int if kind is int else object) for (name, kind), column in cells}
 
 
-def load_campaign(path: PathLike) -> DicelandMatch:
-    sheet, text = read_table(Path(path))
+def load_diceland_match(path: PathLike) -> DicelandMatch:
+    raw, text = read_table(Path(path))
     origin = settings_path(Path(path))
-    settings = CampaignSettings.from_document(
+    settings = DicelandMatchSettings.from_document(
         load_document(text or "", origin, CAMPAIGN_KIND, FORMAT), origin
     )
-    table = replace(sheet, types=columns.CAMPAIGN_TYPES).typed(columns.CAMPAIGN_TYPES)
+    table = replace(raw, types=columns.CAMPAIGN_TYPES).typed(columns.CAMPAIGN_TYPES)
     for name in ("winner", "first_turn"):
         if (odd := ~np.isin(table[name], (0, 1))).any():
-            raise sheet.fault(int(odd.argmax()), f"{name} is not one of the players. Give 0 or 1.")
+            raise raw.fault(int(odd.argmax()), f"{name} is not one of the players. Give 0 or 1.")
     endings = {folded_key(ending.value): ending.value for ending in Ending}
     for row, typed in enumerate(table["ending"]):
         if folded_key(typed) not in endings:
-            raise sheet.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
+            raise raw.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
         table["ending"][row] = endings[folded_key(typed)]
     return DicelandMatch(table, settings)

@@ -6,17 +6,17 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from dicesim.games.diceland.rules import FACES, TOP, Outcome, combat
+from dicesim.games.diceland.rules import FACES, TOP, CombatOutcome, combat
 
 # Soldiers decide the game, so each is worth this much besides its value.
-HEAD = 3
-WORTH = (0, *(HEAD + value for value in FACES))
+SOLDIER_BONUS = 3
+SOLDIER_VALUES = (0, *(SOLDIER_BONUS + value for value in FACES))
 
 
-class Upshot(NamedTuple):
+class CombatResult(NamedTuple):
     """What is left of the soldier who fought, and of the defender."""
 
-    outcome: Outcome
+    outcome: CombatOutcome
     attacker_was: int
     attacker: int
     defender: int
@@ -25,20 +25,22 @@ class Upshot(NamedTuple):
 def gain(attacker: int, defender: int, roll: int) -> int:
     """The worth that the defender loses, less that which the attacker does."""
     _, left, defending = combat(attacker, defender, roll)
-    return WORTH[defender] - WORTH[defending] - WORTH[attacker] + WORTH[left]
+    return (
+        SOLDIER_VALUES[defender] - SOLDIER_VALUES[defending] - SOLDIER_VALUES[attacker] + SOLDIER_VALUES[left]
+    )
 
 
 @cache
-def odds(attackers: tuple[int, ...], defender: int) -> dict[Upshot, Fraction]:
+def odds(attackers: tuple[int, ...], defender: int) -> dict[CombatResult, Fraction]:
     """By the soldiers' values. A combined attack takes whichever roll and soldier gain the most."""
-    counts: Counter[Upshot] = Counter()
+    counts: Counter[CombatResult] = Counter()
     for rolls in itertools.product(FACES, repeat=len(attackers)):
         value, roll = max(
             itertools.product(attackers, rolls), key=lambda pair: gain(pair[0], defender, pair[1])
         )
         outcome, left, defending = combat(value, defender, roll)
-        counts[Upshot(outcome, value, left, defending)] += 1
-    return {upshot: Fraction(count, TOP ** len(attackers)) for upshot, count in counts.items()}
+        counts[CombatResult(outcome, value, left, defending)] += 1
+    return {combat_result: Fraction(count, TOP ** len(attackers)) for combat_result, count in counts.items()}
 
 
 @cache
@@ -46,7 +48,12 @@ def expected_gain(attackers: tuple[int, ...], defender: int) -> float:
     return float(
         sum(
             chance
-            * (WORTH[defender] - WORTH[each.defender] - WORTH[each.attacker_was] + WORTH[each.attacker])
+            * (
+                SOLDIER_VALUES[defender]
+                - SOLDIER_VALUES[each.defender]
+                - SOLDIER_VALUES[each.attacker_was]
+                + SOLDIER_VALUES[each.attacker]
+            )
             for each, chance in odds(attackers, defender).items()
         )
     )

@@ -7,21 +7,21 @@ from typing import Protocol
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Attack, Place
 from dicesim.games.diceland.battlefield import members
-from dicesim.games.diceland.odds import HEAD, expected_gain
-from dicesim.games.diceland.rules import Due, Game
+from dicesim.games.diceland.odds import SOLDIER_BONUS, expected_gain
+from dicesim.games.diceland.rules import GameState, Phase
 
 WIN = 1000.0
 
 
 class Player(Protocol):
-    def choose(self, game: Game, choices: Sequence[Action]) -> Action: ...
+    def choose(self, game: GameState, choices: Sequence[Action]) -> Action: ...
 
 
 class RandomBot:
     def __init__(self, random: Random) -> None:
         self._random = random.random
 
-    def choose(self, game: Game, choices: Sequence[Action]) -> Action:
+    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
         return choices[int(self._random() * len(choices))]
 
 
@@ -31,26 +31,26 @@ class GreedyBot:
     def __init__(self, random: Random) -> None:
         self._random = random.random
 
-    def choose(self, game: Game, choices: Sequence[Action]) -> Action:
-        if game.due == Due.MOVE:  # it stays, which is listed first, unless a move gains something
+    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
+        if game.phase == Phase.MOVE:  # it stays, which is listed first, unless a move gains something
             return max(choices, key=lambda choice: _result(game, choice))
         return max(choices, key=lambda choice: (_result(game, choice), self._random()))
 
 
-def material(game: Game, seat: int) -> float:
+def army_balance(game: GameState, seat: int) -> float:
     """The worth of a seat's soldiers less that of the other's, or the win."""
-    if game.due == Due.NOTHING:
+    if game.phase == Phase.OVER:
         return WIN if rules.result(game)[0] == seat else -WIN
     (soldiers, total), (enemies, enemy_total) = game.strength(seat), game.strength(1 - seat)
-    return HEAD * (soldiers - enemies) + total - enemy_total
+    return SOLDIER_BONUS * (soldiers - enemies) + total - enemy_total
 
 
-def attack_gain(game: Game, attack: Attack) -> float:
+def attack_gain(game: GameState, attack: Attack) -> float:
     values = game.values
     return expected_gain(tuple([values[tile] for tile in attack.attackers]), values[attack.target])
 
 
-def _result(game: Game, choice: Action) -> float:
+def _result(game: GameState, choice: Action) -> float:
     if isinstance(choice, Attack):
         return attack_gain(game, choice)
     if isinstance(choice, Place):
@@ -58,4 +58,4 @@ def _result(game: Game, choice: Action) -> float:
         gains = (expected_gain((choice.value,), game.values[tile]) for tile in enemies)
         return 100 * choice.value + max(gains, default=0)
     after = rules.apply(game, choice)
-    return material(after, game.turn) + (after.due == Due.HEAL and after.turn == game.turn)
+    return army_balance(after, game.turn) + (after.phase == Phase.HEAL and after.turn == game.turn)

@@ -35,7 +35,7 @@ class StoredHandful(Stored):
     paths: list[StoredPath]
 
 
-class Event(Stored):
+class StoredStep(Stored):
     action: str
     handfuls: list[StoredHandful] = Field(default_factory=list)
 
@@ -50,7 +50,7 @@ class DicelandGame(Stored):
     seed: int
     seats: Annotated[list[Seat], Field(min_length=2, max_length=2)]
     battlefield: StoredField
-    events: list[Event]
+    events: list[StoredStep]
     engine: Engine | None = Field(default_factory=_engine_before_there_were_two)  # None for random dice
 
     @classmethod
@@ -63,7 +63,7 @@ class DicelandGame(Stored):
         engine: Engine | None,
     ) -> Self:
         events = [
-            Event(
+            StoredStep(
                 action=notation.write(field, step.action),
                 handfuls=[
                     StoredHandful(
@@ -101,7 +101,7 @@ class DicelandGame(Stored):
     @property
     def winner(self) -> int | None:
         """A seat, from 0; None if the game was left unfinished."""
-        return rules.result(self._last)[0] if self._last.due == rules.Due.NOTHING else None
+        return rules.result(self._last)[0] if self._last.phase == rules.Phase.OVER else None
 
     @property
     def ending(self) -> str | None:
@@ -113,7 +113,7 @@ class DicelandGame(Stored):
         return [self._last.strength(seat)[0] for seat in (0, 1)]
 
     @property
-    def _last(self) -> rules.Game:
+    def _last(self) -> rules.GameState:
         return self.steps[-1].after if self.steps else rules.new_game(self.field)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:

@@ -14,7 +14,7 @@ TOP = FACES[-1]
 SPARE_DICE = 2
 
 
-class Due:
+class Phase:
     """What a game is waiting for. These are plain strings, as an Enum's members are slow to look up."""
 
     ARMIES = "the armies to be rolled"
@@ -24,10 +24,10 @@ class Due:
     CHOICE = "a roll and a soldier to be chosen"
     MOVE = "a move, or none"
     HEAL = "a soldier in a town to be healed"
-    NOTHING = "nothing, as it is over"
+    OVER = "nothing, as it is over"
 
 
-class Outcome(Enum):
+class CombatOutcome(Enum):
     REPELLED = "repelled"
     PERFECT = "perfect"
     CASUALTIES = "casualties"
@@ -51,7 +51,7 @@ class Opening(NamedTuple):
     moved_first: int = 0
 
 
-class Doings(NamedTuple):
+class TurnState(NamedTuple):
     """What has been done in this turn."""
 
     attack: Attack | None = None
@@ -60,15 +60,15 @@ class Doings(NamedTuple):
     advanced: int = 0
 
 
-class Game(NamedTuple):
+class GameState(NamedTuple):
     opening: Opening
-    due: str
+    phase: str
     turn: int  # a seat, 0 or 1
     values: tuple[int, ...]  # of the soldier on each tile; 0 for none
     own: int = 0  # the tiles of the seat whose turn it is
     foe: int = 0
     quiet: int = 0  # turns in a row that had no attack
-    doings: Doings = Doings()
+    turn_state: TurnState = TurnState()
 
     @property
     def field(self) -> Battlefield:
@@ -83,27 +83,31 @@ class Game(NamedTuple):
         return len(tiles), sum([self.values[tile] for tile in tiles])
 
 
-_IDLE, STAY = Doings(), Stay()
+_NEW_TURN, STAY = TurnState(), Stay()
 # There are few actions, and listing them is most of a game's work, so each is made once.
 _attack, _move, _place = cache(Attack), cache(Move), cache(Place)
 
 
-def new_game(field: Battlefield) -> Game:
-    return Game(Opening(field), Due.ARMIES, 0, (0,) * len(field))
+def new_game(field: Battlefield) -> GameState:
+    return GameState(Opening(field), Phase.ARMIES, 0, (0,) * len(field))
 
 
 def army_size(field: Battlefield) -> int:
     return len(field) // 2 + SPARE_DICE
 
 
-def combat(attacker: int, defender: int, roll: int) -> tuple[Outcome, int, int]:
+def combat(attacker: int, defender: int, roll: int) -> tuple[CombatOutcome, int, int]:
     """The outcome, and what is left of each soldier."""
     if roll > attacker:
-        return Outcome.REPELLED, attacker - 1, defender
-    return Outcome.PERFECT if roll == attacker else Outcome.CASUALTIES, roll, max(0, defender - roll)
+        return CombatOutcome.REPELLED, attacker - 1, defender
+    return (
+        CombatOutcome.PERFECT if roll == attacker else CombatOutcome.CASUALTIES,
+        roll,
+        max(0, defender - roll),
+    )
 
 
-def result(game: Game) -> tuple[int, Ending]:
+def result(game: GameState) -> tuple[int, Ending]:
     """The seat that has won, or that would if the game ended now."""
     (soldiers, total), (other_soldiers, other_total) = game.strength(0), game.strength(1)
     if soldiers != other_soldiers:
@@ -114,27 +118,29 @@ def result(game: Game) -> tuple[int, Ending]:
     return 1 - game.opening.moved_first, Ending.MOVED_SECOND
 
 
-def choices(game: Game) -> Sequence[Action]:
+def choices(game: GameState) -> Sequence[Action]:
     """What the seat whose turn it is may do. Empty when it is for the dice to say, or the game is over."""
-    due, field = game.due, game.opening.field
-    if due == Due.ATTACK:
+    phase, field = game.phase, game.opening.field
+    if phase == Phase.ATTACK:
         return attacks(field, game.own, game.foe)
-    if due == Due.MOVE:
+    if phase == Phase.MOVE:
         vacant = field.everywhere & ~(game.own | game.foe | field.mountains)
-        starts = _free_to_move(field, game.own, game.foe, game.doings)
+        starts = _free_to_move(field, game.own, game.foe, game.turn_state)
         return [
             STAY,
             *[_move(start, end) for start in starts for end in members(field.around[start] & vacant)],
         ]
-    if due == Due.PLACE:
+    if phase == Phase.PLACE:
         empty = members(field.everywhere & ~(game.own | game.foe))
         return [
             _place(value, tile) for value in dict.fromkeys(game.opening.reserves[game.turn]) for tile in empty
         ]
-    if due == Due.HEAL:
-        return [Heal(tile) for tile in _wounded(field, game.values, game.own, game.doings)]
-    if due == Due.CHOICE and (attack := game.doings.attack):
-        return [Choose(tile, roll) for tile in attack.attackers for roll in dict.fromkeys(game.doings.rolls)]
+    if phase == Phase.HEAL:
+        return [Heal(tile) for tile in _wounded(field, game.values, game.own, game.turn_state)]
+    if phase == Phase.CHOICE and (attack := game.turn_state.attack):
+        return [
+            Choose(tile, roll) for tile in attack.attackers for roll in dict.fromkeys(game.turn_state.rolls)
+        ]
     return []
 
 
@@ -150,15 +156,15 @@ def attacks(field: Battlefield, own: int, foe: int) -> list[Attack]:
     return found
 
 
-def apply(game: Game, action: Action) -> Game:
-    due, act = _ACTS[type(action)]
-    if game.due != due:
-        reason = " An attack is compulsory when any is possible." * (game.due == Due.ATTACK)
-        raise IllegalMoveError(f"the game is waiting for {game.due}, not for {due}.{reason}")
+def apply(game: GameState, action: Action) -> GameState:
+    phase, act = _ACTS[type(action)]
+    if game.phase != phase:
+        reason = " An attack is compulsory when any is possible." if game.phase == Phase.ATTACK else ""
+        raise IllegalMoveError(f"the game is waiting for {game.phase}, not for {phase}.{reason}")
     return act(game, action)
 
 
-def _armies(game: Game, armies: Armies) -> Game:
+def _armies(game: GameState, armies: Armies) -> GameState:
     """Whoever has more 6s places first, then more 5s, and so on. If all are equal, both roll again."""
     for faces in armies.faces:
         _check_dice(faces, army_size(game.field))
@@ -166,10 +172,10 @@ def _armies(game: Game, armies: Armies) -> Game:
     if first == second:
         return game
     placer = int(second > first)
-    return Game(Opening(game.field, (first, second), placer), Due.PLACE, placer, game.values)
+    return GameState(Opening(game.field, (first, second), placer), Phase.PLACE, placer, game.values)
 
 
-def _placed(game: Game, place: Place) -> Game:
+def _placed(game: GameState, place: Place) -> GameState:
     (field, reserves, placed_first, _), _, turn, values, own, foe, _, _ = game
     value, tile = place.value, place.tile
     if not 0 <= tile < len(values) or values[tile]:
@@ -180,14 +186,14 @@ def _placed(game: Game, place: Place) -> Game:
     reserves = (reserves[0], left) if turn else (left, reserves[1])
     values, own = (*values[:tile], value, *values[tile + 1 :]), own | 1 << tile
     if own | foe != field.everywhere:
-        return Game(Opening(field, reserves, placed_first), Due.PLACE, 1 - turn, values, foe, own)
+        return GameState(Opening(field, reserves, placed_first), Phase.PLACE, 1 - turn, values, foe, own)
     sums = sum(reserves[0]), sum(reserves[1])
     first = 1 - placed_first if sums[0] == sums[1] else int(sums[1] > sums[0])
     own, foe = (own, foe) if first == turn else (foe, own)
     return _begin_turn(Opening(field, reserves, placed_first, first), first, values, own, foe, 0)
 
 
-def _attacked(game: Game, attack: Attack) -> Game:
+def _attacked(game: GameState, attack: Attack) -> GameState:
     opening, _, turn, values, own, foe, _, _ = game
     attackers, target, field = attack.attackers, attack.target, opening.field
     if target < 0 or not foe >> target & 1:
@@ -203,22 +209,29 @@ def _attacked(game: Game, attack: Attack) -> Game:
         if field.high_ground >> target & 1:
             where = field.terrain[target].name.lower()
             raise IllegalMoveError(f"{_name(game, target)} is in the {where}, safe from a combined attack.")
-    return Game(opening, Due.ROLL, turn, values, own, foe, 0, Doings(attack))
+    return GameState(opening, Phase.ROLL, turn, values, own, foe, 0, TurnState(attack))
 
 
-def _rolled(game: Game, roll: Roll) -> Game:
-    attack = game.doings.attack
+def _rolled(game: GameState, roll: Roll) -> GameState:
+    attack = game.turn_state.attack
     assert attack
     _check_dice(roll.faces, len(attack.attackers))
     if len(attack.attackers) == 1:
         return _fought(game, attack, attack.attackers[0], roll.faces[0])
-    return Game(
-        game.opening, Due.CHOICE, game.turn, game.values, game.own, game.foe, 0, Doings(attack, roll.faces)
+    return GameState(
+        game.opening,
+        Phase.CHOICE,
+        game.turn,
+        game.values,
+        game.own,
+        game.foe,
+        0,
+        TurnState(attack, roll.faces),
     )
 
 
-def _chosen(game: Game, choice: Choose) -> Game:
-    attack, rolls, _, _ = game.doings
+def _chosen(game: GameState, choice: Choose) -> GameState:
+    attack, rolls, _, _ = game.turn_state
     assert attack
     if choice.attacker not in attack.attackers:
         raise IllegalMoveError(f"{_name(game, choice.attacker)} is not in this attack.")
@@ -227,7 +240,7 @@ def _chosen(game: Game, choice: Choose) -> Game:
     return _fought(game, attack, choice.attacker, choice.roll)
 
 
-def _fought(game: Game, attack: Attack, attacker: int, roll: int) -> Game:
+def _fought(game: GameState, attack: Attack, attacker: int, roll: int) -> GameState:
     opening, _, turn, before, own, foe, _, _ = game
     values, target, advanced = list(before), attack.target, 0
     _, values[attacker], values[target] = combat(values[attacker], values[target], roll)
@@ -239,12 +252,12 @@ def _fought(game: Game, attack: Attack, attacker: int, roll: int) -> Game:
             values[target], values[attacker], advanced = values[attacker], 0, 1 << target
             own ^= 1 << attacker | advanced
     if not (own and foe):
-        return Game(opening, Due.NOTHING, turn, tuple(values), own, foe)
+        return GameState(opening, Phase.OVER, turn, tuple(values), own, foe)
     busy = (1 << attack.attackers[0] | 1 << attack.attackers[-1] | advanced) & own
-    return _offer_move(opening, turn, tuple(values), own, foe, 0, Doings(attack, (), busy, advanced))
+    return _offer_move(opening, turn, tuple(values), own, foe, 0, TurnState(attack, (), busy, advanced))
 
 
-def _moved(game: Game, move: Move) -> Game:
+def _moved(game: GameState, move: Move) -> GameState:
     opening, _, turn, before, own, foe, quiet, (attack, _, busy, advanced) = game
     start, end, field = move.start, move.end, opening.field
     if start < 0 or not own >> start & 1:
@@ -261,56 +274,76 @@ def _moved(game: Game, move: Move) -> Game:
         raise IllegalMoveError(f"{_name(game, end)} is in the mountains, which are closed once empty.")
     values = list(before)
     values[end], values[start] = values[start], 0
-    doings = Doings(attack, (), busy | 1 << end, advanced)
-    return _offer_healing(opening, turn, tuple(values), own ^ (1 << start | 1 << end), foe, quiet, doings)
+    turn_state = TurnState(attack, (), busy | 1 << end, advanced)
+    return _offer_healing(opening, turn, tuple(values), own ^ (1 << start | 1 << end), foe, quiet, turn_state)
 
 
-def _stayed(game: Game, _stay: Stay) -> Game:
-    opening, _, turn, values, own, foe, quiet, doings = game
-    return _offer_healing(opening, turn, values, own, foe, quiet, doings)
+def _stayed(game: GameState, _stay: Stay) -> GameState:
+    opening, _, turn, values, own, foe, quiet, turn_state = game
+    return _offer_healing(opening, turn, values, own, foe, quiet, turn_state)
 
 
-def _healed(game: Game, heal: Heal) -> Game:
-    opening, _, turn, before, own, foe, quiet, doings = game
-    if heal.tile not in _wounded(opening.field, before, own, doings):
+def _healed(game: GameState, heal: Heal) -> GameState:
+    opening, _, turn, before, own, foe, quiet, turn_state = game
+    if heal.tile not in _wounded(opening.field, before, own, turn_state):
         who = f"one of your soldiers in a town, below {TOP}, who has neither attacked nor moved"
         raise IllegalMoveError(f"{_name(game, heal.tile)} cannot heal. Choose {who}.")
     values = list(before)
     values[heal.tile] += 1
-    return _end_turn(opening, turn, tuple(values), own, foe, quiet, doings)
+    return _end_turn(opening, turn, tuple(values), own, foe, quiet, turn_state)
 
 
-def _begin_turn(opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int) -> Game:
+def _begin_turn(
+    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int
+) -> GameState:
     if in_contact(opening.field, own, foe):
-        return Game(opening, Due.ATTACK, turn, values, own, foe, quiet)
+        return GameState(opening, Phase.ATTACK, turn, values, own, foe, quiet)
     if quiet >= 2:
-        return Game(opening, Due.NOTHING, turn, values, own, foe, quiet)
-    return _offer_move(opening, turn, values, own, foe, quiet, _IDLE)
+        return GameState(opening, Phase.OVER, turn, values, own, foe, quiet)
+    return _offer_move(opening, turn, values, own, foe, quiet, _NEW_TURN)
 
 
 def _offer_move(
-    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int, doings: Doings
-) -> Game:
+    opening: Opening,
+    turn: int,
+    values: tuple[int, ...],
+    own: int,
+    foe: int,
+    quiet: int,
+    turn_state: TurnState,
+) -> GameState:
     field = opening.field
     vacant = field.everywhere & ~(own | foe | field.mountains)
-    for tile in _free_to_move(field, own, foe, doings) if vacant else ():
+    for tile in _free_to_move(field, own, foe, turn_state) if vacant else ():
         if field.around[tile] & vacant:
-            return Game(opening, Due.MOVE, turn, values, own, foe, quiet, doings)
-    return _offer_healing(opening, turn, values, own, foe, quiet, doings)
+            return GameState(opening, Phase.MOVE, turn, values, own, foe, quiet, turn_state)
+    return _offer_healing(opening, turn, values, own, foe, quiet, turn_state)
 
 
 def _offer_healing(
-    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int, doings: Doings
-) -> Game:
-    if own & opening.field.towns and _wounded(opening.field, values, own, doings):
-        return Game(opening, Due.HEAL, turn, values, own, foe, quiet, doings)
-    return _end_turn(opening, turn, values, own, foe, quiet, doings)
+    opening: Opening,
+    turn: int,
+    values: tuple[int, ...],
+    own: int,
+    foe: int,
+    quiet: int,
+    turn_state: TurnState,
+) -> GameState:
+    if own & opening.field.towns and _wounded(opening.field, values, own, turn_state):
+        return GameState(opening, Phase.HEAL, turn, values, own, foe, quiet, turn_state)
+    return _end_turn(opening, turn, values, own, foe, quiet, turn_state)
 
 
 def _end_turn(
-    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int, doings: Doings
-) -> Game:
-    return _begin_turn(opening, 1 - turn, values, foe, own, 0 if doings.attack else quiet + 1)
+    opening: Opening,
+    turn: int,
+    values: tuple[int, ...],
+    own: int,
+    foe: int,
+    quiet: int,
+    turn_state: TurnState,
+) -> GameState:
+    return _begin_turn(opening, 1 - turn, values, foe, own, 0 if turn_state.attack else quiet + 1)
 
 
 def in_contact(field: Battlefield, own: int, foe: int) -> bool:
@@ -321,13 +354,15 @@ def in_contact(field: Battlefield, own: int, foe: int) -> bool:
     return False
 
 
-def _free_to_move(field: Battlefield, own: int, foe: int, doings: Doings) -> list[int]:
+def _free_to_move(field: Battlefield, own: int, foe: int, turn_state: TurnState) -> list[int]:
     around, forests = field.around, field.forests
-    return [tile for tile in members(own & ~doings.advanced) if not around[tile] & foe or forests >> tile & 1]
+    return [
+        tile for tile in members(own & ~turn_state.advanced) if not around[tile] & foe or forests >> tile & 1
+    ]
 
 
-def _wounded(field: Battlefield, values: tuple[int, ...], own: int, doings: Doings) -> list[int]:
-    return [tile for tile in members(own & field.towns & ~doings.busy) if values[tile] < TOP]
+def _wounded(field: Battlefield, values: tuple[int, ...], own: int, turn_state: TurnState) -> list[int]:
+    return [tile for tile in members(own & field.towns & ~turn_state.busy) if values[tile] < TOP]
 
 
 def _check_dice(faces: Sequence[int], count: int) -> None:
@@ -335,19 +370,19 @@ def _check_dice(faces: Sequence[int], count: int) -> None:
         raise IllegalMoveError(f"this takes {count} of the faces from 1 to {TOP}, not {list(faces)}.")
 
 
-def _name(game: Game, tile: int) -> str:
+def _name(game: GameState, tile: int) -> str:
     if not 0 <= tile < len(game.values):
         raise IllegalMoveError(f"there is no tile {tile}. They run from 0 to {len(game.values) - 1}.")
     return game.field.names[tile]
 
 
-_ACTS: dict[type, tuple[str, Callable[[Game, Any], Game]]] = {
-    Armies: (Due.ARMIES, _armies),
-    Place: (Due.PLACE, _placed),
-    Attack: (Due.ATTACK, _attacked),
-    Roll: (Due.ROLL, _rolled),
-    Choose: (Due.CHOICE, _chosen),
-    Move: (Due.MOVE, _moved),
-    Stay: (Due.MOVE, _stayed),
-    Heal: (Due.HEAL, _healed),
+_ACTS: dict[type, tuple[str, Callable[[GameState, Any], GameState]]] = {
+    Armies: (Phase.ARMIES, _armies),
+    Place: (Phase.PLACE, _placed),
+    Attack: (Phase.ATTACK, _attacked),
+    Roll: (Phase.ROLL, _rolled),
+    Choose: (Phase.CHOICE, _chosen),
+    Move: (Phase.MOVE, _moved),
+    Stay: (Phase.MOVE, _stayed),
+    Heal: (Phase.HEAL, _healed),
 }

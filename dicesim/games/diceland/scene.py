@@ -16,7 +16,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import d6, face_up
 from dicesim.games.diceland.battlefield import Battlefield, Terrain
-from dicesim.games.diceland.rules import Game, army_size
+from dicesim.games.diceland.rules import GameState, army_size
 from dicesim.games.diceland.tray import tray
 from dicesim.viewer.gl.meshes import numeral_up
 
@@ -36,7 +36,7 @@ _GROUND = {
 _Point = tuple[float, float]
 
 
-class Diorama:
+class DicelandScene:
     """The map lies to the left of the tray. Seat 0's spare dice are before it, and seat 1's behind."""
 
     def __init__(self, field: Battlefield) -> None:
@@ -67,7 +67,7 @@ class Diorama:
             self._edge + row * _PITCH
         )
 
-    def spares(self, game: Game, seat: int) -> list[tuple[int, _Point]]:
+    def spares(self, game: GameState, seat: int) -> list[tuple[int, _Point]]:
         """Each value that is not placed, and where it is."""
         count = army_size(game.field)
         return [

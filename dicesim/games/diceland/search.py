@@ -8,9 +8,9 @@ from contextlib import suppress
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place, Roll
 from dicesim.games.diceland.battlefield import members
-from dicesim.games.diceland.odds import HEAD, expected_gain, gain
-from dicesim.games.diceland.players import attack_gain, material
-from dicesim.games.diceland.rules import FACES, SPARE_DICE, TOP, Due, Game
+from dicesim.games.diceland.odds import SOLDIER_BONUS, expected_gain, gain
+from dicesim.games.diceland.players import army_balance, attack_gain
+from dicesim.games.diceland.rules import FACES, SPARE_DICE, TOP, GameState, Phase
 
 NODES = 300
 # The choices followed from any position but the first, and the most that the first keeps after one look.
@@ -30,7 +30,7 @@ _ROLLS = {
 }
 
 
-class _SpentError(Exception):
+class _OutOfNodesError(Exception):
     """The nodes have run out."""
 
 
@@ -40,35 +40,37 @@ class StrongBot:
     def __init__(self, nodes: int = NODES) -> None:
         self._budget = self._left = nodes
 
-    def choose(self, game: Game, choices: Sequence[Action]) -> Action:
+    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
         self._left, seat = self._budget, game.turn
         # The first look must fit the budget, so of very many choices it takes only the likeliest.
-        ranked = _likeliest(game, choices, max(2, self._budget // (20 if game.due == Due.ATTACK else 4)))
-        with suppress(_SpentError):
+        ranked = _best_guesses(
+            game, choices, max(2, self._budget // (20 if game.phase == Phase.ATTACK else 4))
+        )
+        with suppress(_OutOfNodesError):
             for depth in range(_DEEPEST if len(ranked) > 1 else 0):
                 values = {choice: self._value(rules.apply(game, choice), seat, depth) for choice in ranked}
                 ranked = sorted(ranked, key=lambda choice: -values[choice])[: max(2, _FINALISTS - 2 * depth)]
         return ranked[0]
 
-    def _value(self, game: Game, seat: int, depth: int) -> float:
+    def _value(self, game: GameState, seat: int, depth: int) -> float:
         """For `seat`, with `depth` more attacks, moves or placings looked through."""
-        if game.due == Due.ROLL:
+        if game.phase == Phase.ROLL:
             return sum([chance * self._value(after, seat, depth) for after, chance in _after_the_roll(game)])
-        if game.due == Due.HEAL:
-            return self._value(rules.apply(game, _likeliest(game, rules.choices(game), 1)[0]), seat, depth)
-        if not depth or game.due == Due.NOTHING:
+        if game.phase == Phase.HEAL:
+            return self._value(rules.apply(game, _best_guesses(game, rules.choices(game), 1)[0]), seat, depth)
+        if not depth or game.phase == Phase.OVER:
             self._left -= 1
             if self._left < 0:
-                raise _SpentError
-            return judge(game) if game.turn == seat else -judge(game)
-        followed = _likeliest(game, rules.choices(game), _BEAM)
+                raise _OutOfNodesError
+            return evaluate(game) if game.turn == seat else -evaluate(game)
+        followed = _best_guesses(game, rules.choices(game), _BEAM)
         values = [self._value(rules.apply(game, choice), seat, depth - 1) for choice in followed]
         return max(values) if game.turn == seat else min(values)
 
 
-def _after_the_roll(game: Game) -> list[tuple[Game, float]]:
+def _after_the_roll(game: GameState) -> list[tuple[GameState, float]]:
     """Each position that the dice can lead to, once, with its chance."""
-    attack, values = game.doings.attack, game.values
+    attack, values = game.turn_state.attack, game.values
     assert attack
     chances: dict[tuple[int, int], tuple[Roll, int, float]] = {}
     for roll, chance in _ROLLS[len(attack.attackers)]:
@@ -79,40 +81,42 @@ def _after_the_roll(game: Game) -> list[tuple[Game, float]]:
     found = []
     for (tile, _), (roll, face, chance) in chances.items():
         after = rules.apply(game, roll)
-        found.append((rules.apply(after, Choose(tile, face)) if after.due == Due.CHOICE else after, chance))
+        found.append(
+            (rules.apply(after, Choose(tile, face)) if after.phase == Phase.CHOICE else after, chance)
+        )
     return found
 
 
-def judge(game: Game) -> float:
+def evaluate(game: GameState) -> float:
     """For the seat whose turn it is: each side's soldiers, attacks and ground."""
-    if game.due == Due.NOTHING:
-        return material(game, game.turn)
+    if game.phase == Phase.OVER:
+        return army_balance(game, game.turn)
     # A seat that is moving has had its attack, so the next is the other's.
-    strikes_next = game.due != Due.MOVE
-    return _prospects(game, game.turn, strikes_next) - _prospects(game, 1 - game.turn, not strikes_next)
+    strikes_next = game.phase != Phase.MOVE
+    return _side_value(game, game.turn, strikes_next) - _side_value(game, 1 - game.turn, not strikes_next)
 
 
-def _prospects(game: Game, seat: int, strikes_next: bool) -> float:
+def _side_value(game: GameState, seat: int, strikes_next: bool) -> float:
     field, values, own = game.opening.field, game.values, game.tiles_of(seat)
     threats = _threats(game, own, game.tiles_of(1 - seat))
-    worth = sum([HEAD + values[tile] for tile in members(own)]) + _ANY_ATTACK * sum(
+    value = sum([SOLDIER_BONUS + values[tile] for tile in members(own)]) + _ANY_ATTACK * sum(
         [t for t in threats if t > 0]
     )
-    if game.due == Due.PLACE:
+    if game.phase == Phase.PLACE:
         to_place = game.opening.reserves[seat][:-SPARE_DICE]
         ground = (
             _TOWN * (own & field.towns).bit_count() + _HIGH_GROUND * (own & field.high_ground).bit_count()
         )
-        return worth + HEAD * len(to_place) + sum(to_place) + ground
+        return value + SOLDIER_BONUS * len(to_place) + sum(to_place) + ground
     for tile in members(own & field.towns):
-        worth += _TOWN * (1 + (TOP - values[tile]) / 2)
+        value += _TOWN * (1 + (TOP - values[tile]) / 2)
     if threats:
-        return worth + max(threats) * (_NEXT_ATTACK if strikes_next else _LATER_ATTACK)
+        return value + max(threats) * (_NEXT_ATTACK if strikes_next else _LATER_ATTACK)
     # With no contact, the game is close to ending as it stands.
-    return worth + 2 * _LEAD * (rules.result(game)[0] == seat)
+    return value + 2 * _LEAD * (rules.result(game)[0] == seat)
 
 
-def _threats(game: Game, own: int, foe: int) -> list[float]:
+def _threats(game: GameState, own: int, foe: int) -> list[float]:
     """The expected gain of the best attack on each enemy that can be attacked."""
     field, values, threats = game.opening.field, game.values, []
     for target in members(foe):
@@ -127,11 +131,11 @@ def _threats(game: Game, own: int, foe: int) -> list[float]:
     return threats
 
 
-def _likeliest(game: Game, choices: Sequence[Action], count: int) -> list[Action]:
-    return sorted(choices, key=lambda choice: -_promise(game, choice))[:count]
+def _best_guesses(game: GameState, choices: Sequence[Action], count: int) -> list[Action]:
+    return sorted(choices, key=lambda choice: -_rough_value(game, choice))[:count]
 
 
-def _promise(game: Game, choice: Action) -> float:
+def _rough_value(game: GameState, choice: Action) -> float:
     """A rough guess, by which choices are ordered and all but the first few are passed over."""
     values = game.values
     match choice:
@@ -139,21 +143,21 @@ def _promise(game: Game, choice: Action) -> float:
             return attack_gain(game, choice)
         case Place(value, tile):
             is_spare = value < game.opening.reserves[game.turn][-SPARE_DICE - 1]
-            return _footing(game, tile, value) - TOP * is_spare
+            return _tile_value(game, tile, value) - TOP * is_spare
         case Move(start, end):
-            return _footing(game, end, values[start]) - _footing(game, start, values[start]) - 0.1
+            return _tile_value(game, end, values[start]) - _tile_value(game, start, values[start]) - 0.1
         case Heal(tile):
             return bool(game.field.around[tile] & game.foe) - values[tile] / 10
     return 0
 
 
-def _footing(game: Game, tile: int, value: int) -> float:
+def _tile_value(game: GameState, tile: int, value: int) -> float:
     """How well a soldier would stand on a tile."""
-    field, footing = game.opening.field, 0.0
+    field, tile_value = game.opening.field, 0.0
     for enemy in members(field.around[tile] & game.foe):
-        footing += _GAINS[game.values[enemy]][value][0] - _GAINS[value][game.values[enemy]][0]
-        footing += bool(field.around[tile] & field.around[enemy] & game.own)
-    return footing + (field.towns >> tile & 1) * (value < TOP) + (field.high_ground >> tile & 1) / 2
+        tile_value += _GAINS[game.values[enemy]][value][0] - _GAINS[value][game.values[enemy]][0]
+        tile_value += bool(field.around[tile] & field.around[enemy] & game.own)
+    return tile_value + (field.towns >> tile & 1) * (value < TOP) + (field.high_ground >> tile & 1) / 2
 
 
 # By the defender's value, then the attacker's, then the ally's or 0.

@@ -48,7 +48,7 @@ class ThrownDice:
         handfuls = []
         while len(faces) < count:
             launches = self._launches(min(count - len(faces), len(_HANDFUL)))
-            toss = self._physics.world(tray()).toss(launches, record=self._record)
+            toss = self._physics.world(tray()).throw_together(launches, record=self._record)
             shown, cocked = read_faces(d6(), toss.rests.orientation)
             read = (shown * ~cocked * (toss.rests.status == Status.SETTLED)).tolist()
             faces += filter(None, read)

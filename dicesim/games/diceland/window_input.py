@@ -10,34 +10,31 @@ from dicesim.dice import d6
 from dicesim.games.diceland import commentary, rules
 from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place
 from dicesim.games.diceland.clips import lit_tiles, panel_for
-from dicesim.games.diceland.rules import Due
-from dicesim.games.diceland.scene import HEIGHT, WIDTH, Diorama, pose
+from dicesim.games.diceland.rules import Phase
+from dicesim.games.diceland.scene import HEIGHT, WIDTH, DicelandScene, pose
 from dicesim.playback import layout
-from dicesim.playback.camera import Camera
-from dicesim.playback.camera import Place as OnScreen
+from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import ChoiceQuestion
-from dicesim.playback.frame import Frame, Shares
+from dicesim.playback.frame import Frame, ShareList
 
 _LIFT = np.array([0, 0, 7 * MM])
 _CONFIRM, _CANCEL, _STAY = "Attack", "Cancel", "Do not move"
 
 
-class Commander:
+class DicelandInput:
     """Tiles that can be clicked are lit, and the dice that have been picked are lifted."""
 
     def __init__(self, question: ChoiceQuestion) -> None:
-        self._question, self.game, self._diorama = question, question.game, Diorama(question.game.field)
+        self._question, self.game, self._scene = question, question.game, DicelandScene(question.game.field)
         self._choices = rules.choices(question.game)
         self._picked: list[int] = []
         self._value = max(self.game.opening.reserves[self.game.turn])
         self._attack: Attack | None = None  # that waits to be confirmed
 
-    def dress(self, frame: Frame) -> Frame:
-        game, raised = self.game, [self._diorama.centres[tile] for tile in self._picked]
-        if game.due == Due.PLACE:
-            raised = [
-                np.array(next(at for v, at in self._diorama.spares(game, game.turn) if v == self._value))
-            ]
+    def decorate(self, frame: Frame) -> Frame:
+        game, raised = self.game, [self._scene.centres[tile] for tile in self._picked]
+        if game.phase == Phase.PLACE:
+            raised = [np.array(next(at for v, at in self._scene.spares(game, game.turn) if v == self._value))]
         standing = [pose(1, place)[0] for place in raised]
         dice = tuple(
             die._replace(position=die.position + _LIFT)
@@ -55,15 +52,15 @@ class Commander:
             shares=self._odds(),
         )
 
-    def click(self, camera: Camera, place: OnScreen) -> Action | bool:
+    def click(self, camera: Camera, place: ScreenPoint) -> Action | bool:
         """The action, once it is whole; or else whether the click was on anything."""
         buttons = list(self._buttons().values())
         if (button := layout.button_at(place, len(buttons), camera.aspect)) is not None:
             self.cancel()
             return buttons[button] or True
         game = self.game
-        if game.due == Due.PLACE:
-            spares = self._diorama.spares(game, game.turn)
+        if game.phase == Phase.PLACE:
+            spares = self._scene.spares(game, game.turn)
             if (
                 index := _under(
                     camera, place, np.array([at for _, at in spares]), HEIGHT + d6().inradius, 11 * MM
@@ -72,14 +69,14 @@ class Commander:
                 self._value = spares[index][0]
                 return True
         # A soldier's top is nearer the camera than the ground, and may hide another tile.
-        tile = _under(camera, place, self._diorama.centres, HEIGHT + 2 * d6().inradius, 10 * MM)
+        tile = _under(camera, place, self._scene.centres, HEIGHT + 2 * d6().inradius, 10 * MM)
         if tile is None or not game.values[tile]:
-            tile = _under(camera, place, self._diorama.centres, HEIGHT, 0.56 * WIDTH)
+            tile = _under(camera, place, self._scene.centres, HEIGHT, 0.56 * WIDTH)
         return False if tile is None else self._take(tile)
 
     def default(self) -> Action | None:
         """What Enter does."""
-        return self._attack or (rules.STAY if self.game.due == Due.MOVE else None)
+        return self._attack or (rules.STAY if self.game.phase == Phase.MOVE else None)
 
     def cancel(self) -> None:
         self._picked, self._attack = [], None
@@ -89,8 +86,8 @@ class Commander:
         if tile in picked:
             picked.remove(tile)
             self._attack = None
-        elif game.due == Due.PLACE or game.due == Due.HEAL:
-            action = Place(self._value, tile) if game.due == Due.PLACE else Heal(tile)
+        elif game.phase == Phase.PLACE or game.phase == Phase.HEAL:
+            action = Place(self._value, tile) if game.phase == Phase.PLACE else Heal(tile)
             return action if action in self._choices else False
         elif picked and Move(picked[0], tile) in self._choices:
             return Move(picked[0], tile)
@@ -117,35 +114,35 @@ class Commander:
         return tiles
 
     def _lit(self) -> list[int]:
-        attack = self._attack or (self.game.doings.attack if self.game.due == Due.CHOICE else None)
+        attack = self._attack or (self.game.turn_state.attack if self.game.phase == Phase.CHOICE else None)
         return [*attack.attackers, attack.target] if attack else sorted(self._next_tiles(self._picked))
 
     def _prompt(self) -> str:
         if self._attack:
             return "these are the odds. Attack, or choose again"
         first, second = {
-            Due.PLACE: (f"click a tile for the {self._value}, or pick another of your dice", ""),
-            Due.ATTACK: (
+            Phase.PLACE: (f"click a tile for the {self._value}, or pick another of your dice", ""),
+            Phase.ATTACK: (
                 "click a soldier to attack with",
                 "click an enemy, or a lit ally to attack together",
             ),
-            Due.CHOICE: ("choose the soldier and the roll", ""),
-            Due.MOVE: ("click a soldier to move", "click where it goes"),
-            Due.HEAL: ("click the soldier to heal", ""),
-        }[self.game.due]
+            Phase.CHOICE: ("choose the soldier and the roll", ""),
+            Phase.MOVE: ("click a soldier to move", "click where it goes"),
+            Phase.HEAL: ("click the soldier to heal", ""),
+        }[self.game.phase]
         return second if self._picked else first
 
     def _buttons(self) -> dict[str, Action | None]:
         if self._attack:
             return {_CONFIRM: self._attack, _CANCEL: None}
-        if self.game.due == Due.MOVE:
+        if self.game.phase == Phase.MOVE:
             return {_STAY: rules.STAY}
         return {self._button_for(choice): choice for choice in self._choices if isinstance(choice, Choose)}
 
     def _button_for(self, choice: Choose) -> str:
         return f"{self.game.field.names[choice.attacker]} takes {choice.roll}"
 
-    def _odds(self) -> Shares | None:
+    def _odds(self) -> ShareList | None:
         game = self.game
         if self._attack:
             note = (
@@ -153,17 +150,19 @@ class Commander:
                 if len(self._attack.attackers) > 1
                 else "What would be left"
             )
-            return Shares("The odds", note, tuple(commentary.odds_in_words(game, self._attack)))
-        if game.due == Due.CHOICE and game.doings.attack:
-            defender, rows = game.values[game.doings.attack.target], []
+            return ShareList("The odds", note, tuple(commentary.odds_in_words(game, self._attack)))
+        if game.phase == Phase.CHOICE and game.turn_state.attack:
+            defender, rows = game.values[game.turn_state.attack.target], []
             for choice in (each for each in self._choices if isinstance(each, Choose)):
-                upshot = rules.combat(game.values[choice.attacker], defender, choice.roll)
-                rows.append((f"{self._button_for(choice)}, {commentary.upshot_words(*upshot)}", None))
-            return Shares("Your choices", "What would be left", tuple(rows))
+                combat_result = rules.combat(game.values[choice.attacker], defender, choice.roll)
+                rows.append(
+                    (f"{self._button_for(choice)}, {commentary.describe_result(*combat_result)}", None)
+                )
+            return ShareList("Your choices", "What would be left", tuple(rows))
         return None
 
 
-def _under(camera: Camera, place: OnScreen, centres: Floats, height: float, within: float) -> int | None:
+def _under(camera: Camera, place: ScreenPoint, centres: Floats, height: float, within: float) -> int | None:
     """The nearest of `centres` (n, 2) to what the pointer is over at that height, if it is near enough."""
     if (point := camera.pick(place, height)) is None:
         return None

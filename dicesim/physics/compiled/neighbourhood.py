@@ -23,13 +23,13 @@ def room_to_move(sim: Simulation, body: Body) -> float:
     around = body.neighbourhood
     room = around.room - level_length(body.position - around.centre)
     if room < _LEAST_ROOM:
-        _survey(sim.terrain, around, body.position + _OFF_ROUND, sim.shape.radius)
+        _find_nearby(sim.terrain, around, body.position + _OFF_ROUND, sim.shape.radius)
         return around.room
     return room
 
 
 @compiled
-def _survey(terrain: Terrain, around: Neighbourhood, centre: Vector, radius: float) -> None:
+def _find_nearby(terrain: Terrain, around: Neighbourhood, centre: Vector, radius: float) -> None:
     around.centre, around.solids.count, around.sides.count = centre, 0, 0
     reach = (radius + _MARGIN) ** 2
     unlisted, floor = _FAR, -_FAR

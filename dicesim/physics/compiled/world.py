@@ -48,7 +48,7 @@ class CompiledWorld(World):
         )
         _fill_limits(self._scene["limits"], accuracy, float(self._scene["shape"]["radius"][0]))
 
-    def throw(self, launches: Launches) -> Rests:
+    def throw_each(self, launches: Launches) -> Rests:
         rows = _thrown(launches)
         for start in range(0, len(rows), _THROWS_PER_CALL):
             some = rows[start : start + _THROWS_PER_CALL]
@@ -58,7 +58,7 @@ class CompiledWorld(World):
             self._run(1, rows=some, tosses=tosses)
         return _rests(rows)
 
-    def toss(
+    def throw_together(
         self,
         launches: Launches,
         lying: Rests | None = None,

@@ -1,1 +1,1 @@
-"""The PyBullet engine: the world that is watched and played, and the referee of the other engine."""
+"""The PyBullet engine: the world that is watched and played, and the reference for the other engine."""

@@ -10,7 +10,7 @@ from dicesim.core.units import MM
 
 _CELL = 8 * MM
 # How far a die may fly on one look at the ceiling.
-_LOOKOUT = 20 * MM
+_CEILING_REACH = 20 * MM
 # A hop ends a few microns below its floor, so a ceiling is put higher than that.
 _HEADROOM = 0.05 * MM
 
@@ -19,7 +19,7 @@ class Floors:
     """Finds the open floor under a point. Cells are worked out when first visited."""
 
     def __init__(self, solids: list[Solid], die_radius: float) -> None:
-        self._solids, self._reach = solids, die_radius + _LOOKOUT
+        self._solids, self._reach = solids, die_radius + _CEILING_REACH
         outlines = [solid.outline for solid in solids]
         self._areas = shapely.STRtree(outlines)
         self._rims = shapely.STRtree(shapely.boundary(outlines))
@@ -29,7 +29,7 @@ class Floors:
     def under(self, x: float, y: float) -> tuple[Solid | None, float]:
         """The uppermost solid at (x, y), if it is level, and a distance within which there is no rim."""
         cell = round(x / _CELL), round(y / _CELL)
-        solid, clearance = self._cells.get(cell) or self._survey(cell)
+        solid, clearance = self._cells.get(cell) or self._find_floor(cell)
         return solid, clearance - math.hypot(x - cell[0] * _CELL, y - cell[1] * _CELL)
 
     def ceiling(self, x: float, y: float) -> tuple[float, float]:
@@ -48,7 +48,7 @@ class Floors:
             heights.append(min(uphill, part.highest))
         return float(max(heights)) + _HEADROOM
 
-    def _survey(self, cell: tuple[int, int]) -> tuple[Solid | None, float]:
+    def _find_floor(self, cell: tuple[int, int]) -> tuple[Solid | None, float]:
         centre = shapely.points(np.array(cell) * _CELL)
         stack = [self._solids[index] for index in sorted(self._areas.query(centre, "intersects"))]
         if stack and all(solid.part.top.is_level for solid in stack):

@@ -15,9 +15,9 @@ from dicesim.physics.constants import FOOTING, SAMPLE_TIME, TOP_SPIN, TOP_TIME
 from dicesim.physics.pybullet.client import SEATED, Client, State
 from dicesim.physics.pybullet.flight import Hop, flown, next_hop
 from dicesim.physics.pybullet.floors import Floors
-from dicesim.physics.pybullet.moving_die import Mover, stir
-from dicesim.physics.pybullet.step_size import Pace, Pacer
-from dicesim.physics.pybullet.touches import Referee
+from dicesim.physics.pybullet.moving_die import MovingDie, wake_neighbours
+from dicesim.physics.pybullet.step_size import StepPlan, StepSizer
+from dicesim.physics.pybullet.touches import FirstTouchDetector
 
 # With less room than these, a hop is not worth working out: among dice, and over open floor.
 _LEAST_ROOM, _OPEN_ROOM = 1 * MM, 4 * MM
@@ -25,73 +25,75 @@ _LEAST_ROOM, _OPEN_ROOM = 1 * MM, 4 * MM
 _SHORT_HOP, _SHORT_HOPS = 0.001, 3
 
 
-class Rig(NamedTuple):
+class SharedState(NamedTuple):
     """All that one board's tosses share."""
 
     die: Die
     client: Client
     floors: Floors
-    pacer: Pacer
-    referee: Referee
+    step_sizer: StepSizer
+    touch_detector: FirstTouchDetector
 
 
 class Motion:
     """One toss, from release until every die is at rest or gone."""
 
-    def __init__(self, rig: Rig, dice: list[Mover], record: bool) -> None:
-        self._die, self._client, self._floors, self._pacer, self._referee = rig
-        self._dice = [mover for mover in dice if mover.status != Status.OFF_TABLE]
+    def __init__(self, shared: SharedState, dice: list[MovingDie], record: bool) -> None:
+        self._die, self._client, self._floors, self._step_sizer, self._touch_detector = shared
+        self._dice = [moving_die for moving_die in dice if moving_die.status != Status.OFF_TABLE]
         self._record = record
-        self._awake: dict[int, Mover] = {}
+        self._awake: dict[int, MovingDie] = {}
         self.time = 0.0
 
     def run(self, at_least: float, at_most: float) -> None:
         """For the first `at_least` seconds no die is taken to be at rest."""
         self._client.clear()
-        for mover in self._dice:
-            mover.at_rest &= not at_least
-        while (moving := [mover for mover in self._dice if not mover.at_rest]) and self.time < at_most:
+        for moving_die in self._dice:
+            moving_die.at_rest &= not at_least
+        while (
+            moving := [moving_die for moving_die in self._dice if not moving_die.at_rest]
+        ) and self.time < at_most:
             if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
-                pace = self._pacer.pace([mover.state for mover in moving], self.time)
+                plan = self._step_sizer.plan([moving_die.state for moving_die in moving], self.time)
                 if len(self._dice) > 1 or not self._awake:
-                    self._wake_only(self._near(moving, pace.travel))
-                self._step(pace)
-                self._observe(pace, may_rest=self.time >= at_least)
-        for mover in moving:
-            mover.status = Status.TIMED_OUT
-            self._sample(mover, self.time, mover.state)
+                    self._wake_only(self._near(moving, plan.travel))
+                self._step(plan)
+                self._observe(plan, may_rest=self.time >= at_least)
+        for moving_die in moving:
+            moving_die.status = Status.TIMED_OUT
+            self._sample(moving_die, self.time, moving_die.state)
         self._wake_only(moving)
 
-    def _near(self, moving: list[Mover], travel: float) -> list[Mover]:
+    def _near(self, moving: list[MovingDie], travel: float) -> list[MovingDie]:
         """The moving dice, and all that they could reach in the next stretch, directly or through others."""
         reach = 2 * self._die.radius + travel
-        near, far = list(moving), [mover for mover in self._dice if mover.at_rest]
-        for mover in near:  # the list grows as it is walked
+        near, far = list(moving), [moving_die for moving_die in self._dice if moving_die.at_rest]
+        for moving_die in near:  # the list grows as it is walked
             for other in far[:]:
-                if math.dist(mover.state.position, other.state.position) < reach:
+                if math.dist(moving_die.state.position, other.state.position) < reach:
                     far.remove(other)
                     near.append(other)
         return near
 
-    def _wake_only(self, needed: list[Mover]) -> None:
-        for body, mover in list(self._awake.items()):
-            if mover not in needed:
-                mover.stop()
+    def _wake_only(self, needed: list[MovingDie]) -> None:
+        for body, moving_die in list(self._awake.items()):
+            if moving_die not in needed:
+                moving_die.stop()
                 self._take_out(body)
-        for mover in needed:
-            if mover.body is None:
-                mover.body = self._client.add_die(mover.state)
-                self._awake[mover.body] = mover
+        for moving_die in needed:
+            if moving_die.body is None:
+                moving_die.body = self._client.add_die(moving_die.state)
+                self._awake[moving_die.body] = moving_die
 
     def _take_out(self, body: int) -> None:
-        mover = self._awake.pop(body)
-        mover.body = None
+        moving_die = self._awake.pop(body)
+        moving_die.body = None
         self._client.remove_die(body)
-        self._sample(mover, self.time, mover.state)
+        self._sample(moving_die, self.time, moving_die.state)
 
-    def _next_hop(self, mover: Mover, at_most: float) -> tuple[Hop, Solid | None] | None:
+    def _next_hop(self, moving_die: MovingDie, at_most: float) -> tuple[Hop, Solid | None] | None:
         """How far the one moving die can fly unwatched, and the open floor that it may land on."""
-        (x, y, z), _, (vx, vy, _), _ = mover.state
+        (x, y, z), _, (vx, vy, _), _ = moving_die.state
         floor, clearance = self._floors.under(x, y)
         if floor and clearance > self._die.radius + _OPEN_ROOM:
             height = floor.part.top.height
@@ -100,102 +102,106 @@ class Motion:
             if z - height < self._die.inradius:
                 return None
         for other in self._dice:
-            if other is not mover:
+            if other is not moving_die:
                 clearance = min(clearance, math.dist((x, y), other.state.position[:2]) - self._die.radius)
         if (room := clearance - self._die.radius) < _LEAST_ROOM:
             return None
         at_most = min(at_most, room / (math.hypot(vx, vy) or 1e-9))
-        hop = next_hop(self._die, mover.state, height, at_most, from_above=floor is None)
+        hop = next_hop(self._die, moving_die.state, height, at_most, from_above=floor is None)
         if hop is None or floor:
             return hop and (hop, floor)
         return (Hop(hop.seconds, lands=False), None) if hop.seconds > _SHORT_HOP else None
 
-    def _hop(self, mover: Mover, at_most: float) -> bool:
+    def _hop(self, moving_die: MovingDie, at_most: float) -> bool:
         """Fly the one moving die toward its next bounce, if it is in the air with nothing near."""
-        if mover.grounded or not self._pacer.flies or not (found := self._next_hop(mover, at_most)):
+        if (
+            moving_die.grounded
+            or not self._step_sizer.flies
+            or not (found := self._next_hop(moving_die, at_most))
+        ):
             return False
-        (hop, floor), start, client = found, mover.state, self._client
-        if mover.body is None or len(self._awake) > 1:
-            self._wake_only([mover])
+        (hop, floor), start, client = found, moving_die.state, self._client
+        if moving_die.body is None or len(self._awake) > 1:
+            self._wake_only([moving_die])
         [body] = self._awake
         for sample in range(math.ceil(hop.seconds / SAMPLE_TIME) if self._record else 0):
-            self._sample(mover, self.time + sample * SAMPLE_TIME, flown(start, sample * SAMPLE_TIME))
-        mover.state, mover.has_flown = flown(start, hop.seconds), not hop.lands
+            self._sample(moving_die, self.time + sample * SAMPLE_TIME, flown(start, sample * SAMPLE_TIME))
+        moving_die.state, moving_die.has_flown = flown(start, hop.seconds), not hop.lands
         if hop.lands:
             client.set_floor(body, floor)
-            client.place(body, mover.state)
+            client.place(body, moving_die.state)
             client.strike()
-            mover.state = client.state(body)
+            moving_die.state = client.state(body)
             self._watch(body)
         self.time += hop.seconds
-        mover.set_moving(self.time)
-        mover.short_hops = mover.short_hops + 1 if hop.seconds < _SHORT_HOP else 0
-        mover.grounded = mover.short_hops >= _SHORT_HOPS
+        moving_die.set_moving(self.time)
+        moving_die.short_hops = moving_die.short_hops + 1 if hop.seconds < _SHORT_HOP else 0
+        moving_die.grounded = moving_die.short_hops >= _SHORT_HOPS
         return True
 
-    def _step(self, pace: Pace) -> None:
+    def _step(self, plan: StepPlan) -> None:
         """Take one stretch. However it is divided for watching or recording, the steps are the same."""
         client, awake, watched = self._client, self._awake, []
-        for body, mover in awake.items():
-            floor, clearance = self._floors.under(*mover.state.position[:2])
-            mover.floor = floor if clearance > FOOTING + pace.travel else None
-            client.set_floor(body, floor if clearance > self._die.radius + pace.travel else None)
-            if mover.has_flown:
-                client.place(body, mover.state)
-                mover.has_flown = False
-            self._sample(mover, self.time, mover.state)
-            if mover.first_touch == Touch.NEITHER and self._referee.could_touch(
-                mover.state.position, pace.travel
+        for body, moving_die in awake.items():
+            floor, clearance = self._floors.under(*moving_die.state.position[:2])
+            moving_die.floor = floor if clearance > FOOTING + plan.travel else None
+            client.set_floor(body, floor if clearance > self._die.radius + plan.travel else None)
+            if moving_die.has_flown:
+                client.place(body, moving_die.state)
+                moving_die.has_flown = False
+            self._sample(moving_die, self.time, moving_die.state)
+            if moving_die.first_touch == Touch.NEITHER and self._touch_detector.could_touch(
+                moving_die.state.position, plan.travel
             ):
                 watched.append(body)
-        per_sample = pace.steps
-        while self._record and per_sample > 1 and per_sample * pace.step > SAMPLE_TIME:
+        per_sample = plan.steps
+        while self._record and per_sample > 1 and per_sample * plan.step > SAMPLE_TIME:
             per_sample //= 2
         # A touch can last a single step, so a die that may foul is looked at after each.
         per_call = 1 if watched else per_sample
-        client.set_steps(pace.step, per_call, pace.push_out, pace.iterations)
-        for done in range(per_call, pace.steps + 1, per_call):
+        client.set_steps(plan.step, per_call, plan.push_out, plan.iterations)
+        for done in range(per_call, plan.steps + 1, per_call):
             client.advance()
             for body in watched:
                 self._watch(body)
-            if done < pace.steps and done % per_sample == 0:
-                for body, mover in awake.items():
-                    self._sample(mover, self.time + done * pace.step, client.state(body))
-        self.time += pace.steps * pace.step
+            if done < plan.steps and done % per_sample == 0:
+                for body, moving_die in awake.items():
+                    self._sample(moving_die, self.time + done * plan.step, client.state(body))
+        self.time += plan.steps * plan.step
 
     def _watch(self, body: int) -> None:
-        mover = self._awake[body]
-        if mover.first_touch == Touch.NEITHER and (contacts := self._client.contacts(body)):
-            mover.first_touch = self._referee.judge(contacts)
+        moving_die = self._awake[body]
+        if moving_die.first_touch == Touch.NEITHER and (contacts := self._client.contacts(body)):
+            moving_die.first_touch = self._touch_detector.first_touch(contacts)
 
-    def _observe(self, pace: Pace, may_rest: bool) -> None:
-        if pace.is_brisk:
+    def _observe(self, plan: StepPlan, may_rest: bool) -> None:
+        if plan.is_fast:
             self._client.find_overlaps()
-        for body, mover in list(self._awake.items()):
-            mover.state = self._client.state(body)
-            mover.grounded = self._lift(body, mover) if pace.is_brisk else True
-            if self.time > TOP_TIME and abs(mover.state.spin[2]) > TOP_SPIN:
+        for body, moving_die in list(self._awake.items()):
+            moving_die.state = self._client.state(body)
+            moving_die.grounded = self._lift(body, moving_die) if plan.is_fast else True
+            if self.time > TOP_TIME and abs(moving_die.state.spin[2]) > TOP_SPIN:
                 self._client.brake_spin(body)
-            if mover.state.position[2] < -2 * self._die.radius:
-                mover.status = Status.OFF_TABLE
-                self._dice.remove(mover)
+            if moving_die.state.position[2] < -2 * self._die.radius:
+                moving_die.status = Status.OFF_TABLE
+                self._dice.remove(moving_die)
                 self._take_out(body)
-            elif mover.has_strayed():
-                if mover.at_rest:
-                    stir(self._dice, mover.anchor, self.time)
-                mover.set_moving(self.time)
+            elif moving_die.has_moved():
+                if moving_die.at_rest:
+                    wake_neighbours(self._dice, moving_die.anchor, self.time)
+                moving_die.set_moving(self.time)
             elif may_rest:
-                mover.note_stillness(self.time, alone=len(self._awake) == 1)
+                moving_die.note_stillness(self.time, alone=len(self._awake) == 1)
 
-    def _lift(self, body: int, mover: Mover) -> bool:
+    def _lift(self, body: int, moving_die: MovingDie) -> bool:
         """Move a die out of what it has sunk into, without giving it any speed. Says if it touches at all."""
         depth, (dx, dy, dz) = self._client.deepest_overlap(body)
         if depth > SEATED:
-            (x, y, z), lift = mover.state.position, depth - SEATED
-            mover.state = State((x + lift * dx, y + lift * dy, z + lift * dz), *mover.state[1:])
-            self._client.place(body, mover.state)
+            (x, y, z), lift = moving_die.state.position, depth - SEATED
+            moving_die.state = State((x + lift * dx, y + lift * dy, z + lift * dz), *moving_die.state[1:])
+            self._client.place(body, moving_die.state)
         return depth > 0
 
-    def _sample(self, mover: Mover, time: float, state: State) -> None:
-        if self._record and time > mover.samples[-1][0]:
-            mover.samples.append((time, state))
+    def _sample(self, moving_die: MovingDie, time: float, state: State) -> None:
+        if self._record and time > moving_die.samples[-1][0]:
+            moving_die.samples.append((time, state))

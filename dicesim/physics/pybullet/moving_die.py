@@ -17,7 +17,7 @@ _SPENT_HEIGHT = 0.005 * MM
 
 
 @dataclass(eq=False)
-class Mover:
+class MovingDie:
     die: Die
     state: State
     first_touch: Touch
@@ -35,7 +35,7 @@ class Mover:
     def __post_init__(self) -> None:
         self.anchor, self.samples = self.state, [(0.0, self.state)]
 
-    def has_strayed(self) -> bool:
+    def has_moved(self) -> bool:
         return math.hypot(*self.state.velocity) > STRUCK_SPEED or self._is_away_from(self.anchor)
 
     def set_moving(self, time: float) -> None:
@@ -80,8 +80,11 @@ class Mover:
         return raised > -2 * SEATED and max(raised, 0) + speed**2 / (2 * GRAVITY) < _SPENT_HEIGHT
 
 
-def stir(dice: list[Mover], gone: State, time: float) -> None:
+def wake_neighbours(dice: list[MovingDie], gone: State, time: float) -> None:
     """Any resting die that may have leant on the one now gone must prove again that it is still."""
-    for mover in dice:
-        if mover.at_rest and math.dist(mover.state.position, gone.position) < 2 * mover.die.radius:
-            mover.at_rest, mover.anchored_at = False, time
+    for moving_die in dice:
+        if (
+            moving_die.at_rest
+            and math.dist(moving_die.state.position, gone.position) < 2 * moving_die.die.radius
+        ):
+            moving_die.at_rest, moving_die.anchored_at = False, time

@@ -32,7 +32,7 @@ _UNEVEN_CAUTION = 12
 _LATE_TIME, _LATE_SHARE = 5.0, 0.25
 
 
-class Pace(NamedTuple):
+class StepPlan(NamedTuple):
     """One stretch."""
 
     step: float
@@ -42,12 +42,12 @@ class Pace(NamedTuple):
     travel: float  # no die's centre can move further in the whole stretch
 
     @property
-    def is_brisk(self) -> bool:
+    def is_fast(self) -> bool:
         """Whether `push_out` is too weak to keep dice from sinking."""
         return self.push_out < MOST_PUSH
 
 
-class Pacer:
+class StepSizer:
     """Paces one kind of die at one accuracy."""
 
     def __init__(self, die: Die, accuracy: Accuracy) -> None:
@@ -60,21 +60,21 @@ class Pacer:
         self._accuracy = accuracy
         self.flies = accuracy.flies and unevenness == 0
 
-    def pace(self, states: Iterable[State], time: float) -> Pace:
+    def plan(self, states: Iterable[State], time: float) -> StepPlan:
         fall = GRAVITY * _STRETCH_TIME
-        fastest = pacing = attainable = 0.0
+        fastest = sizing_speed = attainable = 0.0
         for _, _, (vx, vy, vz), spin in states:
             speed, turning = math.hypot(vx, vy, vz), math.hypot(*spin)
             fastest = max(fastest, speed, turning * self._radius)
-            pacing = max(pacing, speed, math.hypot(vx, vy, vz - fall), turning * self._spin_arm)
+            sizing_speed = max(sizing_speed, speed, math.hypot(vx, vy, vz - fall), turning * self._spin_arm)
             # A bounce can turn all of a die's spin into speed, but no more.
             attainable = max(attainable, math.hypot(speed, turning * self._gyration) + fall)
-        rate = max(self._accuracy.min_rate, pacing / self._travel)
+        rate = max(self._accuracy.min_rate, sizing_speed / self._travel)
         if time > _LATE_TIME:
             rate /= _LATE_SHARE
-        steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / pacing)
+        steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / sizing_speed)
         count = 1 << max(0, int(math.log2(steps)))
-        brisk = fastest > _CALM_SPEED
-        push_out = max(_LEAST_PUSH, _PUSH_SPEED / fastest) if brisk else MOST_PUSH
-        iterations = self._accuracy.iterations if brisk else _RESTING_ITERATIONS
-        return Pace(1 / rate, count, push_out, iterations, attainable * count / rate)
+        is_fast = fastest > _CALM_SPEED
+        push_out = max(_LEAST_PUSH, _PUSH_SPEED / fastest) if is_fast else MOST_PUSH
+        iterations = self._accuracy.iterations if is_fast else _RESTING_ITERATIONS
+        return StepPlan(1 / rate, count, push_out, iterations, attainable * count / rate)

@@ -11,7 +11,7 @@ from dicesim.physics.constants import SET_DOWN
 from dicesim.physics.pybullet.client import Contact, State, Vector
 
 
-class Referee:
+class FirstTouchDetector:
     """Judges first touches on one board."""
 
     def __init__(self, board: Board) -> None:
@@ -37,7 +37,7 @@ class Referee:
             for left, near, right, far, top in self._boxes
         )
 
-    def judge(self, contacts: list[Contact]) -> Touch:
+    def first_touch(self, contacts: list[Contact]) -> Touch:
         """What one step's contacts touch. A die that meets both at once has the benefit of the doubt."""
         touched = {contact.solid.touch for contact in contacts if contact.solid}
         if Touch.LAUNCH_ZONE in touched:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
-from dicesim.playback.frame import Panel, Shares
+from dicesim.playback.frame import Scoreboard, ShareList
 from dicesim.viewer.gl.textures import font
 
 _BACK, _TEXT, _DIM, _ACCENT = "#14161cdd", "#ffffff", "#b4b9c6", "#ffcf4d"
@@ -59,7 +59,7 @@ def _width(text: str, size: float, bold: bool = True) -> float:
     return font(64, bold).getlength(text) * size / 64 * 1.02
 
 
-def scoreboard(scale: float, panel: Panel) -> Image.Image:
+def scoreboard(scale: float, panel: Scoreboard) -> Image.Image:
     widths = [_width(panel.title, 20), _width(panel.subtitle, 14, False)]
     for standing in panel.standings:
         widths += [_width(standing.name, 17) + 140, _width(standing.tally, 14, False) + 26]
@@ -83,7 +83,7 @@ def scoreboard(scale: float, panel: Panel) -> Image.Image:
     return card.done()
 
 
-def share_list(scale: float, shares: Shares) -> Image.Image:
+def share_list(scale: float, shares: ShareList) -> Image.Image:
     names = [name if len(name) <= 52 else f"{name[:51]}\u2026" for name, _ in shares.rows]
     left = 28 + max(_width(name, 14, False) for name in names)
     bars = 160 * any(share is not None for _, share in shares.rows)

@@ -8,7 +8,7 @@ from PIL import Image
 from pyglet import gl
 
 from dicesim.playback import layout
-from dicesim.playback.camera import Place
+from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.frame import Frame
 from dicesim.viewer.gl import cards
 from dicesim.viewer.gl.gpu import Program, Texture
@@ -64,7 +64,9 @@ class Overlay:
         if frame.keys:
             self._put((0.5, 0.5), (0.5, 0.5), cards.key_list, frame.keys)
 
-    def _put(self, place: Place, anchor: Place, make: Callable[..., Image.Image], *content: Hashable) -> None:
+    def _put(
+        self, place: ScreenPoint, anchor: ScreenPoint, make: Callable[..., Image.Image], *content: Hashable
+    ) -> None:
         """Draw a card with its `anchor` at `place`, on whole pixels so that its text stays crisp."""
         if np.isnan(place[0]):
             return

@@ -10,7 +10,7 @@ from pyglet import gl
 from dicesim.board import Board, palette
 from dicesim.core.arrays import Floats
 from dicesim.playback.camera import look
-from dicesim.playback.frame import Frame, Heat
+from dicesim.playback.frame import Frame, HeatMap
 from dicesim.viewer.gl import meshes, textures
 from dicesim.viewer.gl.gpu import Mesh, Program, ShadowMap, Target, Texture
 from dicesim.viewer.gl.overlay import Overlay
@@ -49,7 +49,7 @@ class Renderer:
 
     def __init__(self) -> None:
         self._programs: dict[str, Program] = {}
-        self._heat: tuple[Heat, Texture] | None = None
+        self._heat: tuple[HeatMap, Texture] | None = None
         self._caster = Program("solid.vert", "shadow.frag")
         self._shadows = ShadowMap(_SHADOW_SIZE)
         self._wood = Texture(textures.wood(), tiles=True)
@@ -126,7 +126,7 @@ class Renderer:
         begin("LETTERS", scenery.sheet)
         scenery.letters.draw()
 
-    def _bind_heat(self, heat: Heat) -> dict[str, Any]:
+    def _bind_heat(self, heat: HeatMap) -> dict[str, Any]:
         if self._heat is None or self._heat[0] is not heat:
             if self._heat:
                 self._heat[1].delete()

@@ -12,7 +12,7 @@ import pyglet
 from dicesim.core.errors import DicesimError
 
 if TYPE_CHECKING:
-    from dicesim.viewer.gl.windows import Easel, Listener, Window
+    from dicesim.viewer.gl.windows import Listener, OffscreenCanvas, Window
 
 _INSTALL = (
     "On Debian or Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri. Elsewhere, install Mesa or a graphics "
@@ -35,12 +35,12 @@ def open_window(size: tuple[int, int], listener: "Listener") -> "Window":
         return Window(size, listener)
 
 
-def open_easel(size: tuple[int, int]) -> "Easel":
+def open_canvas(size: tuple[int, int]) -> "OffscreenCanvas":
     """For pictures alone. On Linux it needs no display."""
     with _opening(headless=sys.platform == "linux" and bool(ctypes.util.find_library("EGL"))):
-        from dicesim.viewer.gl.windows import Easel
+        from dicesim.viewer.gl.windows import OffscreenCanvas
 
-        return Easel(size)
+        return OffscreenCanvas(size)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from PIL import Image
 from pyglet import gl
 from pyglet.window import key, mouse
 
-from dicesim.playback.camera import Place
+from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.frame import Frame
 from dicesim.viewer.gl.gpu import Target
 from dicesim.viewer.gl.renderer import Renderer
@@ -20,11 +20,11 @@ class Listener(Protocol):
 
     def key_up(self, name: str) -> None: ...
 
-    def press(self, place: Place, primary: bool) -> None: ...
+    def press(self, place: ScreenPoint, primary: bool) -> None: ...
 
-    def drag(self, place: Place) -> None: ...
+    def drag(self, place: ScreenPoint) -> None: ...
 
-    def release(self, place: Place) -> None: ...
+    def release(self, place: ScreenPoint) -> None: ...
 
     def scroll(self, notches: float) -> None: ...
 
@@ -33,7 +33,7 @@ def _config() -> gl.Config:
     return gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)  # type: ignore[abstract]
 
 
-class Easel:
+class OffscreenCanvas:
     def __init__(self, size: tuple[int, int]) -> None:
         self._window = pyglet.window.Window(16, 16, visible=False, config=_config())
         self._renderer, self._target = Renderer(), Target(size)
@@ -96,6 +96,6 @@ class Window:
     def on_mouse_scroll(self, x: float, y: float, across: float, notches: float) -> None:
         self._listener.scroll(notches)
 
-    def _place(self, x: float, y: float) -> Place:
+    def _place(self, x: float, y: float) -> ScreenPoint:
         width, height = self._window.get_size()
         return (x + 0.5) / max(width, 1), (y + 0.5) / max(height, 1)

@@ -72,7 +72,7 @@ def test_dice_stay_where_they_lie_and_are_scored_where_later_dice_leave_them(gam
             assert {path.id for path in event.paths} == {*lying, event.rest.id}
             for path in event.paths[:-1]:
                 assert path.samples[0][1:4] == pytest.approx(lying[path.id].position_mm, abs=1e-3)
-            knocks += sum(die.lie != lying[die.id].lie for die in event.moved)
+            knocks += sum(die.result != lying[die.id].result for die in event.moved)
             lying |= {die.id: die for die in (*event.moved, event.rest)}
         elif isinstance(event, PickedUp):
             lying |= {die.id: die for die in event.moved}

@@ -7,7 +7,7 @@ import dicesim
 from dicesim import InputError
 from dicesim.games.dice_attack.loop import Setup
 from dicesim.games.dice_attack.match_rows import rows_of_game
-from dicesim.games.dice_attack.match_summary import MatchTally
+from dicesim.games.dice_attack.match_summary import MatchCounts
 from dicesim.games.dice_attack.record import Thrown
 from dicesim.games.seats import parse_seats
 
@@ -25,7 +25,7 @@ def match(board):
 
 
 def test_each_game_is_the_one_that_play_gives_with_its_seed(match, board):
-    for number, outcome in enumerate(match.tally.games[:2]):
+    for number, outcome in enumerate(match.counts.games[:2]):
         rows = {name: column[match.columns["game"] == number] for name, column in match.columns.items()}
         game = dicesim.play(PLAYERS, [board], seed=int(rows["game_seed"][0]))
         throws = [event for event in game.events if isinstance(event, Thrown)]
@@ -72,9 +72,9 @@ def test_outcomes_of_games_made_up_for_the_purpose(match):
     ]
     table = {name: column[: len(games)] for name, column in match.columns.items()}
     table |= dict(zip(("game", "round", "board", "place", "seat", "tallied"), np.array(games).T, strict=True))
-    tally = MatchTally(parse_seats("novice,expert", ["novice", "expert"]))
-    tally.add(table)
-    summary = tally.summary(match.boards)
+    counts = MatchCounts(parse_seats("novice,expert", ["novice", "expert"]))
+    counts.add(table)
+    summary = counts.summary(match.boards)
     assert [share.count for share in (*summary.wins, summary.ties)] == [1, 1, 1]
     assert (summary.comebacks.count, summary.extra_rounds.count) == (1, 1)
     assert [use.played.count for use in summary.boards] == [3, 1, 2]
@@ -85,7 +85,7 @@ def test_outcomes_of_games_made_up_for_the_purpose(match):
 def test_a_knock_off_is_a_scoring_die_that_another_leaves_with_nothing(board):
     game = dicesim.play(PLAYERS, [board], seed=1)
     events = game.events[: game.events.index(game.rounds[0])]
-    scorer, later = [each for each in events if isinstance(each, Thrown) and each.rest.lie.points][:2]
+    scorer, later = [each for each in events if isinstance(each, Thrown) and each.rest.result.points][:2]
     setup = Setup.of(PLAYERS, [board], seed=1)
     for change, expected in (({"zone": "", "multiplier": 0}, 1), ({"face": 1}, 0)):
         hit = later.model_copy(update={"moved": [scorer.rest.model_copy(update=change)]})

@@ -6,9 +6,9 @@ import pytest
 
 from dicesim.core.errors import IllegalMoveError, InputError
 from dicesim.games.dice_attack import rules
-from dicesim.games.dice_attack.rules import DieId, Due, Game, Lie, Ruling, Verdict
+from dicesim.games.dice_attack.rules import DieId, DieResult, GameState, Phase, Ruling, Verdict
 
-MISS, HIT = Lie(5), Lie(5, (1,))
+MISS, HIT = DieResult(5), DieResult(5, (1,))
 
 
 def rolled(game, *faces):
@@ -19,18 +19,18 @@ def rolled(game, *faces):
 
 def ready(*totals, board=1):
     """A round about to be thrown, in seat order."""
-    return Game(totals, 1, board, tuple((seat,) for seat in range(len(totals))))
+    return GameState(totals, 1, board, tuple((seat,) for seat in range(len(totals))))
 
 
 def all_thrown(game):
-    while game.due == Due.THROW:
+    while game.phase == Phase.THROW:
         game, _ = rules.throw(game, HIT)
     return game
 
 
 def after_round(game, *points):
-    lies = {DieId(seat, 0): Lie(1, (points[seat],)) for seat in game.order}
-    return rules.tally(all_thrown(game), lies)[0]
+    results = {DieId(seat, 0): DieResult(1, (points[seat],)) for seat in game.order}
+    return rules.tally(all_thrown(game), results)[0]
 
 
 class TestPlayers:
@@ -50,16 +50,16 @@ class TestPlayers:
 class TestOrder:
     def test_the_first_round_is_ordered_by_a_roll_off_high_roll_first_which_scores_nothing(self):
         game = rolled(rules.new_game(), 4, 12, 7)
-        assert (game.order, game.totals, game.due) == ((1, 2, 0), (0, 0, 0), Due.THROW)
+        assert (game.order, game.totals, game.phase) == ((1, 2, 0), (0, 0, 0), Phase.THROW)
 
     def test_those_still_equal_roll_again_for_their_own_places(self):
         game = rolled(rules.new_game(5), 3, 9, 3, 9, 5)
-        assert (game.due, game.rolling_off) == (Due.ROLL_OFF, (1, 3))
+        assert (game.phase, game.rolling_off) == (Phase.ROLL_OFF, (1, 3))
         assert rolled(game, 2, 2, 1, 2, 11, 12).order == (3, 1, 4, 2, 0)
 
     def test_it_is_set_anew_each_round_most_points_first(self):
         game = after_round(ready(0, 0, 0), 5, 20, 10)
-        assert (game.order, game.due) == ((1, 2, 0), Due.THROW)
+        assert (game.order, game.phase) == ((1, 2, 0), Phase.THROW)
         assert after_round(game, 30, 0, 1).order == (0, 1, 2)
 
     def test_only_equal_scores_roll_off(self):
@@ -71,10 +71,10 @@ class TestOrder:
 class TestARound:
     def test_players_go_round_one_die_each_until_all_have_thrown_three(self):
         game, turns = rolled(rules.new_game(2), 1, 2), []
-        while game.due == Due.THROW:
+        while game.phase == Phase.THROW:
             turns.append(game.turn)
             game, _ = rules.throw(game, HIT)
-        assert (turns, game.due) == ([(1, 0), (0, 0), (1, 1), (0, 1), (1, 2), (0, 2)], Due.TALLY)
+        assert (turns, game.phase) == ([(1, 0), (0, 0), (1, 1), (0, 1), (1, 2), (0, 2)], Phase.TALLY)
 
     def test_a_die_on_no_zone_may_be_thrown_again_once(self):
         game, first = rules.throw(ready(0, 0), MISS)
@@ -85,14 +85,14 @@ class TestARound:
 
     def test_each_die_has_its_own_reroll(self):
         game, offers = ready(0, 0), 0
-        while game.due == Due.THROW:
+        while game.phase == Phase.THROW:
             game, ruling = rules.throw(game, MISS)
             if ruling.may_reroll:
                 game, offers = rules.choose_reroll(game, take=True), offers + 1
         assert offers == 6
 
     def test_a_die_on_a_zone_gets_no_reroll(self):
-        game, ruling = rules.throw(ready(0, 0), Lie(1, (1,)))
+        game, ruling = rules.throw(ready(0, 0), DieResult(1, (1,)))
         assert ruling == Ruling(Verdict.SCORES, 1, False)
         with pytest.raises(IllegalMoveError):
             rules.choose_reroll(game, take=True)
@@ -104,12 +104,12 @@ class TestARound:
         assert rules.choose_reroll(game, take=False).turn == (1, 0)
 
     def test_dice_score_as_later_dice_leave_them_and_one_knocked_off_gets_no_reroll(self):
-        knocked_off, turned_over, knocked_on = MISS, Lie(12, (1,)), Lie(2, (3,))
+        knocked_off, turned_over, knocked_on = MISS, DieResult(12, (1,)), DieResult(2, (3,))
         game, scores = rules.tally(
             all_thrown(ready(0, 0)),
             {DieId(0, 0): knocked_off, DieId(0, 1): turned_over, DieId(1, 2): knocked_on},
         )
-        assert (scores, game.round, game.due) == ((12, 6), 2, Due.THROW)
+        assert (scores, game.round, game.phase) == ((12, 6), 2, Phase.THROW)
 
     def test_nothing_is_scored_until_all_dice_are_thrown(self):
         with pytest.raises(IllegalMoveError, match="waiting for a throw"):
@@ -118,31 +118,38 @@ class TestARound:
 
 class TestScoring:
     def test_a_die_scores_its_face_times_its_multiplier(self):
-        assert Lie(11, (2,)).points == 22
+        assert DieResult(11, (2,)).points == 22
 
     def test_a_players_dice_add_to_their_total(self):
-        lies = {DieId(1, 0): Lie(11, (2,)), DieId(1, 1): Lie(3, (1,)), DieId(1, 2): Lie(4, (5,))}
-        assert rules.tally(all_thrown(ready(7, 3)), lies)[0].totals == (7, 48)
+        results = {
+            DieId(1, 0): DieResult(11, (2,)),
+            DieId(1, 1): DieResult(3, (1,)),
+            DieId(1, 2): DieResult(4, (5,)),
+        }
+        assert rules.tally(all_thrown(ready(7, 3)), results)[0].totals == (7, 48)
 
     def test_a_die_on_no_zone_or_off_the_table_scores_nothing(self):
-        assert (Lie(12).points, Lie(0).points) == (0, 0)
+        assert (DieResult(12).points, DieResult(0).points) == (0, 0)
 
     def test_a_die_on_several_zones_takes_the_highest_only(self):
-        assert Lie(10, (1, 3, 0, 2)).points == 30
+        assert DieResult(10, (1, 3, 0, 2)).points == 30
 
     def test_a_foul_on_a_zone_scores_nothing_and_gets_no_reroll(self):
-        assert rules.throw(ready(0, 0), Lie(12, (3,), foul=True))[1] == Ruling(Verdict.FOUL, 0, False)
+        assert rules.throw(ready(0, 0), DieResult(12, (3,), foul=True))[1] == Ruling(Verdict.FOUL, 0, False)
 
     def test_a_foul_that_missed_gets_a_reroll_which_is_judged_afresh(self):
-        game, ruling = rules.throw(ready(0, 0), Lie(12, foul=True))
+        game, ruling = rules.throw(ready(0, 0), DieResult(12, foul=True))
         assert ruling == Ruling(Verdict.FOUL, 0, True)
-        assert rules.throw(rules.choose_reroll(game, take=True), Lie(12, (3,)))[1].points == 36
+        assert rules.throw(rules.choose_reroll(game, take=True), DieResult(12, (3,)))[1].points == 36
 
     def test_a_die_knocked_into_a_foul_scores_nothing(self):
-        assert rules.tally(all_thrown(ready(0, 0)), {DieId(0, 0): Lie(12, (3,), foul=True)})[1] == (0, 0)
+        assert rules.tally(all_thrown(ready(0, 0)), {DieId(0, 0): DieResult(12, (3,), foul=True)})[1] == (
+            0,
+            0,
+        )
 
     def test_a_trap_scores_nothing_and_gives_no_reroll(self):
-        assert rules.throw(ready(0, 0), Lie(12, (0,)))[1] == Ruling(Verdict.TRAP, 0, False)
+        assert rules.throw(ready(0, 0), DieResult(12, (0,)))[1] == Ruling(Verdict.TRAP, 0, False)
 
 
 class TestBoards:
@@ -151,7 +158,7 @@ class TestBoards:
         assert after_round(ready(0, 40), 1, total - 40).board == board
 
     def test_it_changes_only_between_rounds(self):
-        assert rules.throw(ready(49, 0), Lie(12, (9,)))[0].board == 1
+        assert rules.throw(ready(49, 0), DieResult(12, (9,)))[0].board == 1
 
     def test_a_large_round_can_skip_board_2(self):
         assert after_round(ready(0, 0), 120, 0).board == 3
@@ -172,7 +179,7 @@ class TestEnd:
         extra = after_round(ready(0, 0, 0), 155, 154, 155)
         assert (extra.extra_round, extra.board, extra.rolling_off, extra.order) == (True, 3, (0, 2), (0, 2))
         final = after_round(rolled(extra, 1, 2), 4, None, 3)
-        assert (final.totals, final.winners, final.due) == ((159, 154, 158), (0,), Due.NOTHING)
+        assert (final.totals, final.winners, final.phase) == ((159, 154, 158), (0,), Phase.OVER)
 
     def test_the_others_cannot_score_in_the_extra_round(self):
         extra = all_thrown(rolled(after_round(ready(0, 0, 0), 155, 154, 155), 1, 2))
@@ -191,9 +198,9 @@ class TestEnd:
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: Lie(13),
-        lambda: Lie(0, (1,)),
-        lambda: Lie(3, (-1,)),
+        lambda: DieResult(13),
+        lambda: DieResult(0, (1,)),
+        lambda: DieResult(3, (-1,)),
         lambda: rules.roll_off(rules.new_game(), 0),
     ],
 )
@@ -206,23 +213,23 @@ def test_a_malformed_result_is_not_an_illegal_move(make):
 def test_random_games_end_with_the_highest_totals_winning(players):
     dice = random.Random(players)
     for _ in range(40):
-        game, lies = rules.new_game(players), {}
-        while game.due != Due.NOTHING:
-            if game.due == Due.ROLL_OFF:
+        game, results = rules.new_game(players), {}
+        while game.phase != Phase.OVER:
+            if game.phase == Phase.ROLL_OFF:
                 game = rules.roll_off(game, dice.randint(1, 12))
-            elif game.due == Due.REROLL_CHOICE:
+            elif game.phase == Phase.REROLL_CHOICE:
                 game = rules.choose_reroll(game, dice.random() < 0.5)
-            elif game.due == Due.THROW:
-                lies[game.turn] = Lie(
+            elif game.phase == Phase.THROW:
+                results[game.turn] = DieResult(
                     dice.randint(1, 12), dice.choice([(), (0,), (1,), (1, 3)]), dice.random() < 0.1
                 )
-                game, _ = rules.throw(game, lies[game.turn])
+                game, _ = rules.throw(game, results[game.turn])
             else:
-                assert len(lies) == 3 * len(game.order)
+                assert len(results) == 3 * len(game.order)
                 assert [game.totals[seat] for seat in game.order] == sorted(game.totals, reverse=True)[
                     : len(game.order)
                 ]
-                (game, _), lies = rules.tally(game, lies), {}
+                (game, _), results = rules.tally(game, results), {}
         assert max(game.totals) >= 150
         assert game.winners == tuple(
             seat for seat, total in enumerate(game.totals) if total == max(game.totals)

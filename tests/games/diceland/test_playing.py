@@ -14,11 +14,11 @@ from dicesim.dice import d6, read_faces
 from dicesim.games.diceland import commentary, notation, rules, search, tray
 from dicesim.games.diceland.battlefield import Terrain, members
 from dicesim.games.diceland.clips import SavedDiceland
-from dicesim.games.diceland.odds import Upshot, odds
+from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.players import GreedyBot
-from dicesim.games.diceland.rules import Outcome
+from dicesim.games.diceland.rules import CombatOutcome
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map, shipped_scenarios
-from dicesim.games.diceland.scene import Diorama
+from dicesim.games.diceland.scene import DicelandScene
 from tests.games.diceland.test_rules import position
 from tests.playback.test_clips import clips_of
 
@@ -66,10 +66,10 @@ def test_stored_files_of_format_1_open():
 
 def test_the_odds_are_exact():
     assert odds((3,), 2) == {
-        Upshot(Outcome.CASUALTIES, 3, 1, 1): Fraction(1, 6),
-        Upshot(Outcome.CASUALTIES, 3, 2, 0): Fraction(1, 6),
-        Upshot(Outcome.PERFECT, 3, 3, 0): Fraction(1, 6),
-        Upshot(Outcome.REPELLED, 3, 2, 2): Fraction(1, 2),
+        CombatResult(CombatOutcome.CASUALTIES, 3, 1, 1): Fraction(1, 6),
+        CombatResult(CombatOutcome.CASUALTIES, 3, 2, 0): Fraction(1, 6),
+        CombatResult(CombatOutcome.PERFECT, 3, 3, 0): Fraction(1, 6),
+        CombatResult(CombatOutcome.REPELLED, 3, 2, 2): Fraction(1, 2),
     }
     game = position({"a1": 2, "b1": 4}, {"a2": 3})
     kill, _, repelled = commentary.odds_in_brief(game, notation.read(game.field, "attack a1+b1 a2"))
@@ -85,8 +85,8 @@ def test_the_search_takes_each_roll_at_its_exact_chance():
     ):
         found[after.strength(1)[1] - 1] += chance
     wanted = Counter()
-    for upshot, chance in odds((2, 4), 3).items():
-        wanted[upshot.defender] += float(chance)
+    for combat_result, chance in odds((2, 4), 3).items():
+        wanted[combat_result.defender] += float(chance)
     assert found == pytest.approx(wanted)
 
 
@@ -112,8 +112,8 @@ def test_greedy_takes_the_best_attack_and_strong_sees_the_end_coming():
 
 
 def test_the_strong_bot_keeps_to_its_nodes(monkeypatch):
-    judged, judge = [], search.judge
-    monkeypatch.setattr(search, "judge", lambda game: judged.append(game) or judge(game))
+    judged, evaluate = [], search.evaluate
+    monkeypatch.setattr(search, "evaluate", lambda game: judged.append(game) or evaluate(game))
     game = position({"a1": 3, "a4": 5, "b4": 4, "b2": 6}, {"a2": 6, "a5": 4, "b1": 2, "b3": 5})
     search.StrongBot(90).choose(game, rules.choices(game))
     assert len(judged) == 90
@@ -147,14 +147,14 @@ def test_a_game_on_thrown_dice_is_told_saved_and_replayed(dicesim_cli, tmp_path)
     game = dicesim.load_game(tmp_path / "game.json")
     assert game.actions == dicesim.play_diceland(tiles=8, seed=1).actions
     assert f"{game.seats[game.winner].name} wins" in told.splitlines()[-1]
-    for step in (step for step in game.steps if step.before.due == rules.Due.ROLL):
+    for step in (step for step in game.steps if step.before.phase == rules.Phase.ROLL):
         ends = np.array([track.orientation[-1] for track in step.handfuls[-1].tracks])
         assert read_faces(d6(), ends)[0][-1] in step.action.faces
 
     clips, last = clips_of(SavedDiceland(game)), game.steps[-1].after
     shown = {tuple(die.position[:2].round(6)): die for die in clips[-1].dice_at(9)}
     for tile in members(last.own | last.foe):
-        die = shown.pop(tuple(Diorama(last.field).centres[tile].round(6)))
+        die = shown.pop(tuple(DicelandScene(last.field).centres[tile].round(6)))
         assert read_faces(d6(), die.orientation[None])[0] == last.values[tile]
         assert die.color == game.seats[last.tiles_of(1) >> tile & 1].color
     assert (len(shown), clips[-1].after.caption) == (4, told.splitlines()[-1])

@@ -11,7 +11,7 @@ from dicesim.games.diceland.actions import Armies, Attack, Heal, Move, Place
 from dicesim.games.diceland.battlefield import STEPS, Battlefield, Terrain, members
 from dicesim.games.diceland.loop import RandomDice, steps
 from dicesim.games.diceland.players import RandomBot
-from dicesim.games.diceland.rules import Due, Ending, Opening
+from dicesim.games.diceland.rules import Ending, Opening, Phase
 from dicesim.games.diceland.scenarios import read_map
 
 # a1 a2 a3 a4 a5
@@ -61,7 +61,7 @@ def test_a_battlefield_has_an_even_number_of_tiles_from_8_to_36(tiles):
 def test_each_player_rolls_half_the_tiles_and_two_more(fresh):
     refused(fresh, "armies 12345 12345", "takes 6 of the faces")
     refused(fresh, "armies 123457 123456", "from 1 to 6")
-    assert play(fresh, "armies 123456 111111").due == Due.PLACE
+    assert play(fresh, "armies 123456 111111").phase == Phase.PLACE
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_players_take_turns_to_place_one_of_their_dice_on_an_empty_tile(fresh):
 def test_the_higher_pair_left_over_has_the_first_turn_or_else_whoever_placed_second(fresh, faces, first):
     placings = (f"place {5 + (name == 'a1')} {name}" for name in fresh.field.names)
     game = play(fresh, f"armies {faces}", *placings)
-    assert (game.due, game.turn, game.opening.moved_first) == (Due.ATTACK, first, first)
+    assert (game.phase, game.turn, game.opening.moved_first) == (Phase.ATTACK, first, first)
     assert (army(game, 0)["a1"], all(game.values)) == (6, True)
 
 
@@ -212,7 +212,7 @@ def test_a_soldier_that_attacked_or_moved_does_not_heal(own, foe, actions):
 @pytest.mark.parametrize(("attacker", "winner"), [(2, 0), (1, 1)])
 def test_a_player_with_no_soldiers_loses_at_once(attacker, winner):
     game = play(position({"a1": attacker}, {"a2": 1}), "attack a1 a2", "roll 2")
-    assert (game.due, rules.result(game)) == (Due.NOTHING, (winner, Ending.WIPED_OUT))
+    assert (game.phase, rules.result(game)) == (Phase.OVER, (winner, Ending.WIPED_OUT))
     refused(game, "stay", "it is over")
 
 
@@ -227,14 +227,14 @@ def test_a_player_with_no_soldiers_loses_at_once(attacker, winner):
 )
 def test_it_ends_once_both_have_had_no_attack_and_never_in_a_draw(own, foe, moved_first, result):
     game = play(position(own, foe, moved_first=moved_first), "stay")
-    assert game.due == Due.MOVE
-    assert (play(game, "stay").due, rules.result(play(game, "stay"))) == (Due.NOTHING, result)
+    assert game.phase == Phase.MOVE
+    assert (play(game, "stay").phase, rules.result(play(game, "stay"))) == (Phase.OVER, result)
 
 
 def test_it_goes_on_if_the_moves_leave_an_attack_and_the_count_then_starts_again():
     game = play(position({"a1": 3}, {"a4": 1, "b5": 1}), "move a1 a2", "move a4 a3")
-    assert (game.due, game.turn) == (Due.ATTACK, 0)
-    assert play(game, "attack a2 a3", "roll 3", "stay").due == Due.MOVE
+    assert (game.phase, game.turn) == (Phase.ATTACK, 0)
+    assert play(game, "attack a2 a3", "roll 3", "stay").phase == Phase.MOVE
 
 
 def test_terrain_can_be_switched_off():
@@ -282,7 +282,7 @@ def test_the_choices_on_offer_are_all_that_the_rules_allow():
     every = [rules.STAY, *map(Heal, tiles), *itertools.starmap(Move, itertools.product(tiles, tiles))]
     every += itertools.starmap(Attack, itertools.product(groups, tiles))
     for game, *_ in steps(field, [RandomBot(random)] * 2, RandomDice(random)):
-        if game.due in (Due.ATTACK, Due.MOVE, Due.HEAL):
+        if game.phase in (Phase.ATTACK, Phase.MOVE, Phase.HEAL):
             assert {action for action in every if is_allowed(game, action)} == set(rules.choices(game))
     for (q, r), around in zip(field.hexes, field.around, strict=True):
         assert {field.hexes[tile] for tile in members(around)} == {(q + a, r + b) for a, b in STEPS} & {

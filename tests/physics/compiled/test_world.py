@@ -28,7 +28,7 @@ def test_any_die_settles_clear_of_everything_on_random_boards(die):
     for seed in range(4):
         board = replace(scenes.random_board(seed), die=die)
         world = NUMBA.new_world(board)
-        rests = world.throw(scenes.tumbles(500, 1.4, seed, start=(0, -0.15), spread=0.3))
+        rests = world.throw_each(scenes.tumbles(500, 1.4, seed, start=(0, -0.15), spread=0.3))
         rests = rests.take(rests.status != Status.OFF_TABLE)
         assert (len(rests) > 300, (rests.status == Status.SETTLED).all()) == (True, True)
         assert world.overlaps(rests.position, rests.orientation).max() < 0.02 * MM
@@ -37,7 +37,7 @@ def test_any_die_settles_clear_of_everything_on_random_boards(die):
 def test_the_highest_friction_does_not_blow_a_die_away():
     materials = "".join(f"[materials.{name}]\nfriction = 2\nrestitution = 0\n" for name in ("wood", "card"))
     board = read_board(scenes.random_board(3).source + materials)
-    rests = NUMBA.new_world(board).throw(scenes.tumbles(3000, 1.0, seed=1, start=(0, -0.2), spread=0.3))
+    rests = NUMBA.new_world(board).throw_each(scenes.tumbles(3000, 1.0, seed=1, start=(0, -0.2), spread=0.3))
     assert (rests.status == Status.SETTLED).all()
 
 
@@ -46,7 +46,7 @@ def test_a_block_that_is_falling_past_its_end_is_not_stood_on_it():
     tilt = rotations.about(np.array([0, 1.0, 0]), np.radians(40.2))
     height = BRICK.reach(-rotations.matrices(tilt)[None, 2])[0] + BRICK.edge_radius
     assert height == pytest.approx(15 * MM, abs=0.2 * MM)
-    rests = NUMBA.new_world(table(die=BRICK)).throw(launches((0, 1, height), tilt))
+    rests = NUMBA.new_world(table(die=BRICK)).throw_each(launches((0, 1, height), tilt))
     assert read_faces(BRICK, rests.orientation)[0].tolist() in ([3], [4])
 
 
@@ -56,7 +56,7 @@ def test_a_die_slides_over_the_foot_and_the_head_of_a_shallow_ramp_without_a_bum
         table(ramp + part("top", rect=[200, 900], at=[0, 1550], thickness=1), friction=0.2)
     )
     for flat in scenes.any_face_up(d12(), np.random.default_rng(4), 30):
-        [track] = world.toss(launches((0, 0.97, 9 * MM), flat, (0, 1.2, 0)), record=True).tracks
+        [track] = world.throw_together(launches((0, 0.97, 9 * MM), flat, (0, 1.2, 0)), record=True).tracks
         assert (track.position[-1, 1] > 1.25, track.position[:, 2].max() < 10.2 * MM) == (True, True)
 
 
@@ -64,9 +64,9 @@ def test_threads_that_share_a_world_get_the_serial_results():
     board = load_board(3)
     world, batches = NUMBA.new_world(board), [scenes.varied_throws(board, 200, seed) for seed in range(6)]
     with ThreadPoolExecutor(3) as pool:
-        together = list(pool.map(world.throw, batches))
+        together = list(pool.map(world.throw_each, batches))
     for rests, thrown in zip(together, batches, strict=True):
-        assert np.array_equal(rests.position, world.throw(thrown).position)
+        assert np.array_equal(rests.position, world.throw_each(thrown).position)
 
 
 def test_a_change_to_any_source_file_however_deep_changes_the_caches_key(tmp_path, monkeypatch):
@@ -85,8 +85,9 @@ def test_a_damaged_cache_is_compiled_again_to_the_same_bits(tmp_path, monkeypatc
     """A compile takes so long that this one also checks every index, and that it is kept."""
     script = (
         "from benchmarks import scenes; b = scenes.random_board(1); w = scenes.NUMBA.new_world(b);"
-        "t = scenes.varied_throws(b, 1000, 1); print(w.throw(t).position.sum().hex());"
-        "print(w.toss(scenes.drops(1, 1, (0, 0.1), 0, 0.06), w.throw(t.take([1, 3])), record=True).seconds)"
+        "t = scenes.varied_throws(b, 1000, 1); print(w.throw_each(t).position.sum().hex());"
+        "drop, lying = scenes.drops(1, 1, (0, 0.1), 0, 0.06), w.throw_each(t.take([1, 3]))\n"
+        "print(w.throw_together(drop, lying, record=True).seconds)"
     )
 
     def run(text):
@@ -108,8 +109,8 @@ def test_a_damaged_cache_is_compiled_again_to_the_same_bits(tmp_path, monkeypatc
 @pytest.mark.parametrize("die", [d12(), BRICK], ids=["d12", "brick"])
 def test_a_throw_is_the_same_bits_where_lapack_rounds_otherwise(die, monkeypatch):
     thrown, solve = scenes.tumbles(50, 1.5, seed=1), np.linalg.solve
-    here = NUMBA.new_world(table(die=die)).throw(thrown)
+    here = NUMBA.new_world(table(die=die)).throw_each(thrown)
     monkeypatch.setattr(np.linalg, "solve", lambda *system: np.nextafter(solve(*system), 1))
     remade = replace(die)
     assert (remade.core != die.core).all()
-    assert (NUMBA.new_world(table(die=remade)).throw(thrown).position == here.position).all()
+    assert (NUMBA.new_world(table(die=remade)).throw_each(thrown).position == here.position).all()

@@ -26,7 +26,7 @@ def test_pybullet_holds_the_inertia_of_the_die(die):
 def test_rebuilding_the_engine_to_free_memory_changes_nothing(monkeypatch):
     board = load_board(2)
     thrown = scenes.varied_throws(board, 10, seed=1)
-    expected = PYBULLET.new_world(board).throw(thrown)
+    expected = PYBULLET.new_world(board).throw_each(thrown)
     monkeypatch.setattr(client, "_BODIES_PER_WORLD", 2)
-    again = PYBULLET.new_world(board).throw(thrown)
+    again = PYBULLET.new_world(board).throw_each(thrown)
     assert all(np.array_equal(getattr(again, name), column) for name, column in vars(expected).items())

@@ -17,7 +17,7 @@ from dicesim.dice import d6, d12, face_up, read_faces
 from dicesim.playback.camera import Camera
 from dicesim.playback.frame import Frame, PosedDie
 from dicesim.viewer.gl import meshes
-from dicesim.viewer.gl.surfaces import open_easel
+from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.gl.textures import font
 from dicesim.viewer.named_cameras import CAMERAS, aiming_shot, fixed_shot, shot
 
@@ -25,14 +25,14 @@ SIDE = 64
 
 
 @pytest.fixture
-def easel(dense_screen):
+def canvas(dense_screen):
     import pyglet
 
     # The window's tests share this process, so pyglet must not be set to run without a display.
     pyglet.options.shadow_window, pyglet.options.dpi_scaling = False, "stretch"
     import pyglet.gl
 
-    with closing(open_easel((400, 400))) as opened:
+    with closing(open_canvas((400, 400))) as opened:
         yield opened
 
 
@@ -54,7 +54,7 @@ def written(number, mirrored):
     return ImageOps.mirror(image) if mirrored else image
 
 
-def test_each_face_shows_the_numeral_that_the_reader_reports_unmirrored(easel):
+def test_each_face_shows_the_numeral_that_the_reader_reports_unmirrored(canvas):
     board, candidates = table(), [(number, mirrored) for number in range(1, 13) for mirrored in (False, True)]
     turns = range(0, 360, 4)
     templates = np.array(
@@ -62,7 +62,7 @@ def test_each_face_shows_the_numeral_that_the_reader_reports_unmirrored(easel):
     )
     camera = Camera((0, -0.25, 18 * MM), 30 * MM, math.pi / 2, aspect=1)
     for orientation in face_up(board.die, np.arange(1, 13), np.arange(12) * 0.7):
-        picture = easel.paint(
+        picture = canvas.paint(
             Frame(board, camera, (PosedDie("#000000", np.array([0, -0.25, 9 * MM]), orientation),))
         )
         on_top_face = np.hypot(*(np.indices((400, 400)) - 199.5)) < 118
@@ -73,14 +73,14 @@ def test_each_face_shows_the_numeral_that_the_reader_reports_unmirrored(easel):
         assert (number, mirrored and face != 8) == (face, False)  # an 8 is its own mirror image
 
 
-def test_a_zone_is_drawn_where_it_is_lights_up_and_arrives_in_its_turn(easel):
+def test_a_zone_is_drawn_where_it_is_lights_up_and_arrives_in_its_turn(canvas):
     board = load_board(2)
     camera = fixed_shot("above", board, 1)
 
     def color(x, y, **changes):
         [(across, up)] = camera.project(np.array([[x, y, 4 * MM]]))
         return (
-            np.array(easel.paint(Frame(board, camera, **changes)).getpixel((across * 400, (1 - up) * 400)))
+            np.array(canvas.paint(Frame(board, camera, **changes)).getpixel((across * 400, (1 - up) * 400)))
             / 255
         )
 
@@ -91,12 +91,12 @@ def test_a_zone_is_drawn_where_it_is_lights_up_and_arrives_in_its_turn(easel):
     assert color(0.06, 0.195, assembled=0.2) == pytest.approx(expected["field"], abs=0.08)
 
 
-def test_a_die_casts_a_shadow(easel):
+def test_a_die_casts_a_shadow(canvas):
     board, camera = load_board(1), Camera((0.12, 0.04, 0), 0.15, math.pi / 2, aspect=1)
     die = PosedDie("#ffffff", np.array([0.12, 0.04, 11 * MM]), np.array([1.0, 0, 0, 0]))
     [(across, up)] = camera.project(np.array([[0.132, 0.046, 2 * MM]]))
     bare, shaded = (
-        easel.paint(Frame(board, camera, dice)).getpixel((across * 400, (1 - up) * 400))
+        canvas.paint(Frame(board, camera, dice)).getpixel((across * 400, (1 - up) * 400))
         for dice in ((), (die,))
     )
     assert sum(shaded) < 0.75 * sum(bare)
