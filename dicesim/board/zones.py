@@ -71,3 +71,8 @@ def _above(ramp: Part, height: float) -> Outline:
     across = uphill[::-1] * (1, -1)
     half_plane = shapely.Polygon(level + np.array([across, across + uphill, uphill - across, -across]))
     return tidy(ramp.outline & half_plane)
+
+
+def zone_keys(board: Board) -> list[tuple[str, int]]:
+    """Each name and multiplier that a die can score by."""
+    return list(dict.fromkeys((zone.name, zone.multiplier) for zone in zones_of(board)))

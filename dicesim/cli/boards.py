@@ -29,7 +29,7 @@ def list_boards(as_json: options.Json = False) -> None:
     Example: dicesim board list
     """
     from dicesim.board import load_board, shipped_boards
-    from dicesim.runs.summary import zone_keys
+    from dicesim.board.zones import zone_keys
 
     rows = []
     for key, path in shipped_boards().items():

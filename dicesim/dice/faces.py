@@ -30,3 +30,16 @@ def face_up(die: Die, face: Ints, yaw: Floats) -> Floats:
     axis[np.abs(normal[:, 2]) == 1] = (1, 0, 0)  # already up or down: any level axis serves
     tilt = rotations.about(rotations.unit(axis), np.arccos(normal[:, 2]))
     return rotations.compose(rotations.about(UP, yaw), tilt)
+
+
+def numeral_up(die: Die, face: int) -> Floats:
+    """The way (3,) that the top of a face's numeral points, in the die's frame. Faces count from 0."""
+    rim = face_corners(die, face)
+    return rotations.unit(rim[0] if len(rim) == 5 else rim[0] + rim[1])
+
+
+def face_corners(die: Die, face: int) -> Floats:
+    """A face's corners, from its middle."""
+    rim: Floats = die.core[die.core @ die.normals[face] > die.depths[face] - die.edge_radius - 1e-9]
+    rim -= rim.mean(axis=0)
+    return rim

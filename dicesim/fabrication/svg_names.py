@@ -59,7 +59,9 @@ def parse_name(text: str) -> Naming:
     thicknesses = [
         (_number(near or far) * _UNITS[unit.lower()], _number(far) * _UNITS[unit.lower()])
         for near, far, unit in _THICKNESS.findall(text)
-    ] + [(0.0, 0.0)] * ("printed" in words)
+    ]
+    if "printed" in words:
+        thicknesses.append((0.0, 0.0))
     if "ignored" not in words:
         if len(set(multipliers)) > 1 or len(set(thicknesses)) > 1:
             raise InputError(f"the name {quoted(text)} gives two thicknesses or two multipliers. Keep one.")

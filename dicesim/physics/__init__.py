@@ -2,7 +2,7 @@
 
 from dicesim.physics.accuracy import ACCURACIES, FAST, NORMAL, Accuracy
 from dicesim.physics.engines import ENGINES, Engine, Physics, is_installed
-from dicesim.physics.world import Toss, World
+from dicesim.physics.world import DieStates, TossResult, World
 
 __all__ = [
     "ACCURACIES",
@@ -10,9 +10,10 @@ __all__ = [
     "FAST",
     "NORMAL",
     "Accuracy",
+    "DieStates",
     "Engine",
     "Physics",
-    "Toss",
+    "TossResult",
     "World",
     "is_installed",
 ]

@@ -1,19 +1,53 @@
 """What every engine offers: the table, the launch zone and one board, with dice to throw on them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Floats, Launches, Rests, Track
+from dicesim.core.arrays import Bools, Floats, Ints, Launches, Rests, Rows, Track
 from dicesim.physics.constants import TIME_LIMIT
 
 
 @dataclass(frozen=True, eq=False)
-class Toss:
-    """What became of dice that were on the table together: first those that lay there, then those thrown."""
+class DieStates(Rows):
+    """Dice as a toss begins, whether they are being thrown or already lie on the table."""
+
+    position: Floats  # (n, 3)
+    orientation: Floats  # (n, 4)
+    velocity: Floats  # (n, 3)
+    spin: Floats  # (n, 3)
+    status: Ints  # (n,) of Status
+    first_touch: Ints  # (n,) of Touch; the engine works it out for a thrown die
+    is_thrown: Bools  # (n,)
+    at_rest: Bools  # (n,); such a die is not simulated until something strikes it
+
+    @classmethod
+    def thrown(cls, launches: Launches) -> Self:
+        zeros, every = np.zeros(len(launches), np.int64), np.ones(len(launches), bool)
+        position, orientation = launches.position, launches.orientation
+        return cls(position, orientation, launches.velocity, launches.spin, zeros, zeros, every, ~every)
+
+    @classmethod
+    def lying(cls, rests: Rests) -> Self:
+        still, every = np.zeros((len(rests), 3)), np.ones(len(rests), bool)
+        position, orientation = rests.position, rests.orientation
+        return cls(position, orientation, still, still, rests.status, rests.first_touch, ~every, every)
+
+    def woken_near(self, removed: Floats, die_radius: float) -> Self:
+        """Any die that may have leant on one taken from `removed` (3,) or (n, 3) is left to fall."""
+        is_clear = np.linalg.norm(self.position - removed, axis=1) >= 2 * die_radius
+        return replace(self, at_rest=self.at_rest & is_clear)
+
+
+@dataclass(frozen=True, eq=False)
+class TossResult:
+    """What became of some dice, in the order in which they were given."""
 
     rests: Rests
-    seconds: float
+    seconds: float  # until the last had stopped
     samples: tuple[tuple[Floats, Launches], ...]  # for each die, times (t,) and its states, if recorded
 
     @property
@@ -22,15 +56,33 @@ class Toss:
 
 
 class World(ABC):
-    """Results depend on the arguments of each call alone, and never on what was thrown before."""
+    """A toss depends on its own dice alone: never on earlier tosses, or on others in the same call."""
 
     board: Board
 
     @abstractmethod
-    def throw_each(self, launches: Launches) -> Rests:
-        """Throw each die alone on an empty table."""
+    def simulate(
+        self,
+        dice: DieStates,
+        counts: Ints,
+        *,
+        record: bool = False,
+        at_least: float = 0.0,
+        at_most: float = TIME_LIMIT,
+    ) -> TossResult:
+        """Make separate tosses, each with the next `counts[i]` of the dice on the table together.
+
+        Every die is simulated for `at_least` seconds, even at rest. After `at_most`, it has timed out.
+        """
 
     @abstractmethod
+    def overlaps(self, position: Floats, orientation: Floats) -> Floats:
+        """How deep (n,) a die at each pose would be inside the table or anything on it."""
+
+    def throw_each(self, launches: Launches) -> Rests:
+        """Throw each die alone on an empty table."""
+        return self.simulate(DieStates.thrown(launches), np.ones(len(launches), np.int64)).rests
+
     def throw_together(
         self,
         launches: Launches,
@@ -39,16 +91,7 @@ class World(ABC):
         record: bool = False,
         at_least: float = 0.0,
         at_most: float = TIME_LIMIT,
-    ) -> Toss:
-        """Throw dice all at once, among others `lying` on the table.
-
-        Every die is simulated for `at_least` seconds, even at rest. After `at_most`, it has timed out.
-        """
-
-    @abstractmethod
-    def pick_up(self, lying: Rests, index: int, *, record: bool = False) -> Toss:
-        """Take one die away, and let any that leant on it fall."""
-
-    @abstractmethod
-    def overlaps(self, position: Floats, orientation: Floats) -> Floats:
-        """How deep (n,) a die at each pose would be inside the table or anything on it."""
+    ) -> TossResult:
+        """Throw dice all at once, among others `lying` on the table, which come first in the result."""
+        dice = DieStates.join([DieStates.lying(lying or Rests.none()), DieStates.thrown(launches)])
+        return self.simulate(dice, np.array([len(dice)]), record=record, at_least=at_least, at_most=at_most)

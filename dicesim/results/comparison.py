@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim import stats
+from dicesim.board.zones import zone_keys
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.games.dice_attack.match import Match, load_match
 from dicesim.games.diceland.match import DicelandMatch
 from dicesim.runs.run import MATCH_KINDS, Run, kept_rows, load_run, table_kind
-from dicesim.runs.summary import ENDINGS, endings, zone_keys
+from dicesim.runs.summary import ENDINGS, endings
 from dicesim.stats import Estimate, Share
 from dicesim.tables import columns
 from dicesim.tables.columns import Table

@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim import stats
 from dicesim.board import Board
-from dicesim.board.zones import zones_of
+from dicesim.board.zones import zone_keys
 from dicesim.core.arrays import Bools, Status
 from dicesim.stats import Estimate, Share
 from dicesim.tables.columns import Table, rests_in, row_count
@@ -96,11 +96,6 @@ class ThrowCounts:
             fairness_p=stats.fairness(faces) if faces.mean() >= _LEAST_PER_FACE else None,
             **{name: stats.share(self._endings[name], self.throws) for name in ENDINGS},
         )
-
-
-def zone_keys(board: Board) -> list[tuple[str, int]]:
-    """Each name and multiplier that a die can score by."""
-    return list(dict.fromkeys((zone.name, zone.multiplier) for zone in zones_of(board)))
 
 
 def endings(table: Table) -> dict[str, Bools]:

@@ -34,7 +34,7 @@ _PLAYERS = ("expert", "novice")
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`changes` and `match` compare the given board with the tuned one, on throws that the search never saw."""
+    """`changes` and `match` compare the given board with the tuned one, on fresh throws."""
 
     board: Board
     params: dict[str, float]

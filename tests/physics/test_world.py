@@ -6,10 +6,15 @@ from benchmarks.scenes import NOTHING, launches, part, table
 from dicesim.board import load_board
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
-from dicesim.physics import FAST, Accuracy
+from dicesim.physics import FAST, Accuracy, DieStates
 
 PLATE = part("plate", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 MAT = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1)
+
+
+def without_first(world, lying):
+    others = DieStates.lying(lying.take(slice(1, None))).woken_near(lying.position[0], world.board.die.radius)
+    return world.simulate(others, np.array([len(others)])).rests
 
 
 def test_a_die_that_passes_the_edge_is_off_the_table(new_world):
@@ -86,7 +91,7 @@ def test_a_die_falls_when_the_one_beneath_it_is_picked_up_or_knocked_away(new_wo
     world = new_world(table())
     tower = world.throw_together(launches([(0, 1, 9 * MM), (0, 1, 27 * MM)])).rests
     assert tower.position[:, 2] == pytest.approx([9 * MM, 27 * MM], abs=0.05 * MM)
-    assert world.pick_up(tower, 0).rests.position[:, 2] == pytest.approx([9 * MM], abs=0.02 * MM)
+    assert without_first(world, tower).position[:, 2] == pytest.approx([9 * MM], abs=0.02 * MM)
     knocked = world.throw_together(launches((0, 0.95, 9 * MM), velocity=(0, 3, 0)), tower).rests
     assert knocked.position[:, 2] == pytest.approx([9 * MM] * 3, abs=0.02 * MM)
     assert world.throw_together(NOTHING, tower).seconds == 0
@@ -131,7 +136,7 @@ def test_overlaps_measure_a_die_that_is_sunk_buried_or_run_through(new_world):
 def test_nothing_to_throw_gives_nothing(new_world):
     world = new_world(table())
     assert (len(world.throw_each(NOTHING)), len(world.throw_together(NOTHING, record=True).rests)) == (0, 0)
-    assert len(world.pick_up(world.throw_each(launches((0, 1, 9 * MM))), 0).rests) == 0
+    assert len(without_first(world, world.throw_each(launches((0, 1, 9 * MM))))) == 0
 
 
 def test_a_long_path_is_recorded_whole(new_world):
@@ -139,3 +144,16 @@ def test_a_long_path_is_recorded_whole(new_world):
     [track] = toss.tracks
     assert track.times[-1] >= 12
     assert np.diff(track.times).max() <= 1 / 240 + 1e-12
+
+
+def test_tosses_in_one_call_end_as_they_do_alone(new_world):
+    world, counts = new_world(scenes.table(scenes.PIT)), np.array([3, 0, 1, 4, 2])
+    thrown = scenes.drops(10, 1, scenes.PIT_CENTRE, 0.01, 0.03)
+    thrown.position[:, 2] += 0.024 * np.r_[0:3, 0, 0:4, 0:2]
+    together = world.simulate(DieStates.thrown(thrown), counts, record=True)
+    for rows in np.split(np.arange(10), np.cumsum(counts)[:-1]):
+        alone = world.throw_together(thrown.take(rows), record=True)
+        assert alone.rests.position.tolist() == together.rests.position[rows].tolist()
+        assert [track.position.tolist() for track in alone.tracks] == [
+            together.tracks[row].position.tolist() for row in rows
+        ]

@@ -6,7 +6,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import Launches, Rests, Status, to_mm
 from dicesim.games.dice_attack.record import DiePath, Resting
 from dicesim.games.dice_attack.rules import DieId
-from dicesim.physics import Toss, World
+from dicesim.physics import TossResult, World
 from dicesim.scoring import Scores, on_launch_zone, score_rests
 
 
@@ -31,7 +31,7 @@ class Tabletop:
         toss = self._world.pick_up(self._rests, list(self.dice).index(die), record=self._record)
         return self._update([other for other in self.dice if other != die], toss)
 
-    def _update(self, ids: list[DieId], toss: Toss) -> Upshot:
+    def _update(self, ids: list[DieId], toss: TossResult) -> Upshot:
         board, before, self._rests = self._world.board, self.dice, toss.rests
         self.dice = {die.id: die for die in resting(board, ids, toss.rests, score_rests(board, toss.rests))}
         moved = [now for die, now in self.dice.items() if before.get(die, now) != now]

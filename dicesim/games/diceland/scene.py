@@ -15,10 +15,10 @@ from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import d6, face_up
+from dicesim.dice.faces import numeral_up
 from dicesim.games.diceland.battlefield import Battlefield, Terrain
 from dicesim.games.diceland.rules import GameState, army_size
 from dicesim.games.diceland.tray import tray
-from dicesim.viewer.gl.meshes import numeral_up
 
 WIDTH, HEIGHT = 48 * MM, 2 * MM  # of a tile
 _CORNER = WIDTH / math.sqrt(3)

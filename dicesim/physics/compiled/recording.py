@@ -30,7 +30,7 @@ def _add_sample(sim: Simulation, body: Body, ahead: float, gravity: float) -> No
     samples, body.sampled_at = sim.samples, sim.time + ahead
     if samples.count < samples.capacity:
         sample, fall = samples[samples.count], UP * (gravity * ahead)
-        sample.die, sample.time = body.index, body.sampled_at
+        sample.die, sample.time = sim.first_die + body.index, body.sampled_at
         sample.position = body.position + (body.velocity - fall * 0.5) * ahead
         sample.orientation = orientation_after(body, ahead)
         momentum, rotation = angular_momentum(sim.shape, body), rotation_matrix(sample.orientation)

@@ -7,6 +7,8 @@ from dicesim.physics.compiled.vectors import Matrix, Quaternion, Vector
 
 # In place of the other die of a contact, or of its solid.
 NONE = -1
+# A die in a pile has about ten. With this many, more would only repeat what the others already hold.
+CONTACTS_PER_DIE = 96
 
 
 class DieRow(Struct):
@@ -33,7 +35,7 @@ class TossRow(Struct):
 class Sample(Struct):
     """One moment of a recorded path."""
 
-    die: int
+    die: int  # an index into all the rows
     time: float
     position: Vector
     orientation: Quaternion
@@ -135,6 +137,7 @@ class Simulation(Struct):
     samples: List[Sample]  # with no capacity, nothing is recorded
     depths: List[float]  # for each row, when overlaps are asked for
 
+    first_die: int  # of the toss that is being made
     time: float
     bodies: List[Body]
     awake: List[int]

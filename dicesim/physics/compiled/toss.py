@@ -9,7 +9,7 @@ from dicesim.physics.compiled.motion import catch_up, fly, strike, take_step
 from dicesim.physics.compiled.recording import record_now
 from dicesim.physics.compiled.settling import observe, set_anchor, stop
 from dicesim.physics.compiled.spin import note_spin
-from dicesim.physics.compiled.state import Body, DieRow, Simulation, TossRow
+from dicesim.physics.compiled.state import CONTACTS_PER_DIE, Body, DieRow, Simulation, TossRow
 from dicesim.physics.compiled.touches import note_touches, touch_at_release
 from dicesim.physics.compiled.vectors import ZERO, normalized, rotation_matrix
 
@@ -25,7 +25,9 @@ _MOST_EVENTS = 5_000_000
 @compiled
 def run_toss(sim: Simulation, toss: TossRow) -> None:
     sim.time, sim.lag, sim.forces.count = 0.0, 0.0, 0
-    sim.bodies.count = toss.end_die - toss.first_die
+    sim.first_die, sim.bodies.count = toss.first_die, toss.end_die - toss.first_die
+    # The room for contacts must not depend on the other tosses in the call.
+    sim.contacts.capacity = sim.forces.capacity = sim.bodies.count * CONTACTS_PER_DIE
     for index in range(sim.bodies.count):
         place(sim, sim.bodies[index], index, sim.rows[toss.first_die + index])
     impacts = 0

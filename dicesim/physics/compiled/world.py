@@ -1,17 +1,20 @@
 """A world in the compiled engine: it packs the board and the dice, and unpacks what became of them."""
 
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.board import Board
-from dicesim.core.arrays import Floats, Launches, Rests
+from dicesim.core.arrays import Floats, Ints, Launches, Rests
 from dicesim.core.units import MM
 from dicesim.physics.accuracy import NORMAL, Accuracy
 from dicesim.physics.compiled.kernels import kernel
 from dicesim.physics.compiled.shape_arrays import fill_shape
 from dicesim.physics.compiled.state import (
+    CONTACTS_PER_DIE,
     Body,
     Contact,
     DieRow,
@@ -24,14 +27,12 @@ from dicesim.physics.compiled.state import (
 from dicesim.physics.compiled.structs import Structs, allocate, list_of
 from dicesim.physics.compiled.terrain_arrays import fill_terrain
 from dicesim.physics.constants import TIME_LIMIT
-from dicesim.physics.world import Toss, World
+from dicesim.physics.world import DieStates, TossResult, World
 
 _STATE = ("position", "orientation", "velocity", "spin")
-# A die in a pile has about ten. With this many, more would only repeat what the others already hold.
-_CONTACTS_PER_DIE = 96
 _USUAL_SAMPLES = 2000
 # Python gets a turn this often, so that Ctrl-C is heard.
-_THROWS_PER_CALL = 2000
+_TOSSES_PER_CALL = 2000
 # Lengths suit the usual d12, and shrink with a smaller die.
 _USUAL_RADIUS = 11 * MM
 
@@ -48,55 +49,37 @@ class CompiledWorld(World):
         )
         _fill_limits(self._scene["limits"], accuracy, float(self._scene["shape"]["radius"][0]))
 
-    def throw_each(self, launches: Launches) -> Rests:
-        rows = _thrown(launches)
-        for start in range(0, len(rows), _THROWS_PER_CALL):
-            some = rows[start : start + _THROWS_PER_CALL]
-            tosses = allocate(TossRow, len(some))
-            tosses["first_die"] = np.arange(len(some))
-            tosses["end_die"] = tosses["first_die"] + 1
-            self._run(1, rows=some, tosses=tosses)
-        return _rests(rows)
-
-    def throw_together(
+    def simulate(
         self,
-        launches: Launches,
-        lying: Rests | None = None,
+        dice: DieStates,
+        counts: Ints,
         *,
         record: bool = False,
         at_least: float = 0.0,
         at_most: float = TIME_LIMIT,
-    ) -> Toss:
-        lying = lying or Rests.none()
-        rows = allocate(DieRow, len(lying) + len(launches))
-        rows[: len(lying)], rows[len(lying) :] = _lying(lying), _thrown(launches)
-        return self._toss(rows, record, at_least, at_most)
-
-    def pick_up(self, lying: Rests, index: int, *, record: bool = False) -> Toss:
-        rows = _lying(lying)
-        rows["at_rest"] = np.linalg.norm(lying.position - lying.position[index], axis=1) >= (
-            2 * self.board.die.radius
-        )
-        return self._toss(np.delete(rows, index), record)
+    ) -> TossResult:
+        rows, tosses = allocate(DieRow, len(dice)), allocate(TossRow, len(counts))
+        for column in fields(dice):
+            rows[column.name] = getattr(dice, column.name)
+        tosses["end_die"] = np.cumsum(counts)
+        tosses["first_die"] = tosses["end_die"] - counts
+        run, paths = partial(self._run, int(counts.max(initial=0)), at_least, at_most), []
+        if record:
+            given, samples = rows, allocate(Sample, _USUAL_SAMPLES * len(counts))
+            while (taken := run(samples, rows=(rows := given.copy()), tosses=tosses)) > len(samples):
+                samples = allocate(Sample, taken)
+            paths = [samples[:taken][samples["die"][:taken] == die] for die in range(len(rows))]
+        else:
+            for start in range(0, len(tosses), _TOSSES_PER_CALL):
+                run(rows=rows, tosses=tosses[start : start + _TOSSES_PER_CALL])
+        recorded = tuple((path["time"], Launches(*(path[name] for name in _STATE))) for path in paths)
+        return TossResult(_rests(rows), float(tosses["seconds"].max(initial=0)), recorded)
 
     def overlaps(self, position: Floats, orientation: Floats) -> Floats:
         rows, depths = allocate(DieRow, len(position)), np.zeros(len(position))
         rows["position"], rows["orientation"] = position, orientation
         self._run(1, rows=rows, depths=depths)
         return depths
-
-    def _toss(self, given: Structs, record: bool, at_least: float = 0.0, at_most: float = TIME_LIMIT) -> Toss:
-        tosses, needed = allocate(TossRow), _USUAL_SAMPLES * record
-        tosses["end_die"] = len(given)
-        while True:
-            rows, samples = given.copy(), allocate(Sample, needed)
-            needed = self._run(len(rows), at_least, at_most, samples, rows=rows, tosses=tosses)
-            if needed <= len(samples):
-                break
-        samples = samples[:needed]
-        paths = (samples[samples["die"] == die] for die in range(len(rows) * record))
-        recorded = tuple((path["time"], Launches(*(path[name] for name in _STATE))) for path in paths)
-        return Toss(_rests(rows), float(tosses["seconds"][0]), recorded)
 
     def _run(
         self,
@@ -117,8 +100,8 @@ class CompiledWorld(World):
         working: dict[str, NDArray[Any]] = {
             "bodies": bodies,
             "awake": np.empty(dice, dtype=np.int64),
-            "contacts": allocate(Contact, dice * _CONTACTS_PER_DIE),
-            "forces": allocate(Force, dice * _CONTACTS_PER_DIE),
+            "contacts": allocate(Contact, dice * CONTACTS_PER_DIE),
+            "forces": allocate(Force, dice * CONTACTS_PER_DIE),
             "samples": allocate(Sample, 0) if samples is None else samples,
         }
         for name, items in working.items():
@@ -145,22 +128,6 @@ def _share_out(lists: Structs, items: Structs) -> None:
     capacity = len(items) // max(len(lists), 1)
     lists["address"] = items.ctypes.data + capacity * items.itemsize * np.arange(len(lists))
     lists["capacity"] = capacity
-
-
-def _thrown(launches: Launches) -> Structs:
-    rows = allocate(DieRow, len(launches))
-    for name in _STATE:
-        rows[name] = getattr(launches, name)
-    rows["is_thrown"] = True
-    return rows
-
-
-def _lying(rests: Rests) -> Structs:
-    rows = allocate(DieRow, len(rests))
-    for name in ("position", "orientation", "status", "first_touch"):
-        rows[name] = getattr(rests, name)
-    rows["at_rest"] = True
-    return rows
 
 
 def _rests(rows: Structs) -> Rests:

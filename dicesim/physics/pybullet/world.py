@@ -1,19 +1,21 @@
 """A world in PyBullet."""
 
+import itertools
+from dataclasses import fields
+
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Floats, Launches, Rests, Status, Touch
-from dicesim.dice import Die
+from dicesim.core.arrays import Floats, Ints, Launches, Rests, Status, Touch
 from dicesim.physics.accuracy import NORMAL, Accuracy
 from dicesim.physics.constants import TIME_LIMIT
 from dicesim.physics.pybullet.client import STILL, Client, State
 from dicesim.physics.pybullet.floors import Floors
 from dicesim.physics.pybullet.motion import Motion, SharedState
-from dicesim.physics.pybullet.moving_die import MovingDie, wake_neighbours
+from dicesim.physics.pybullet.moving_die import MovingDie
 from dicesim.physics.pybullet.step_size import StepSizer
 from dicesim.physics.pybullet.touches import FirstTouchDetector
-from dicesim.physics.world import Toss, World
+from dicesim.physics.world import DieStates, TossResult, World
 
 
 class PyBulletWorld(World):
@@ -25,28 +27,21 @@ class PyBulletWorld(World):
         floors, step_sizer = Floors(self._client.solids, board.die.radius), StepSizer(board.die, accuracy)
         self._shared = SharedState(board.die, self._client, floors, step_sizer, FirstTouchDetector(board))
 
-    def throw_each(self, launches: Launches) -> Rests:
-        dice = self._released(launches)
-        for moving_die in dice:
-            self._run([moving_die])
-        return _rests(dice)
-
-    def throw_together(
+    def simulate(
         self,
-        launches: Launches,
-        lying: Rests | None = None,
+        dice: DieStates,
+        counts: Ints,
         *,
         record: bool = False,
         at_least: float = 0.0,
         at_most: float = TIME_LIMIT,
-    ) -> Toss:
-        dice = _lying(self.board.die, lying or Rests.none()) + self._released(launches)
-        return _toss(dice, self._run(dice, record, at_least, at_most), record)
-
-    def pick_up(self, lying: Rests, index: int, *, record: bool = False) -> Toss:
-        dice = _lying(self.board.die, lying)
-        wake_neighbours(dice, dice.pop(index).state, 0.0)
-        return _toss(dice, self._run(dice, record), record)
+    ) -> TossResult:
+        every, seconds = self._moving_dice(dice), 0.0
+        for start, end in itertools.pairwise([0, *np.cumsum(counts).tolist()]):
+            motion = Motion(self._shared, every[start:end], record)
+            motion.run(at_least, at_most)
+            seconds = max(seconds, motion.time)
+        return TossResult(_rests(every), seconds, tuple(map(_samples, every)) if record else ())
 
     def overlaps(self, position: Floats, orientation: Floats) -> Floats:
         depths = []
@@ -57,30 +52,14 @@ class PyBulletWorld(World):
             depths.append(self._client.deepest_overlap(body)[0])
         return np.array(depths)
 
-    def _released(self, launches: Launches) -> list[MovingDie]:
-        columns = (launches.position, launches.orientation, launches.velocity, launches.spin)
-        states = [State(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
-        return [
-            MovingDie(self.board.die, state, self._shared.touch_detector.at_release(state))
-            for state in states
-        ]
-
-    def _run(
-        self, dice: list[MovingDie], record: bool = False, at_least: float = 0.0, at_most: float = TIME_LIMIT
-    ) -> float:
-        motion = Motion(self._shared, dice, record)
-        motion.run(at_least, at_most)
-        return motion.time
-
-
-def _lying(die: Die, rests: Rests) -> list[MovingDie]:
-    rows = zip(
-        rests.position.tolist(), rests.orientation.tolist(), rests.first_touch, rests.status, strict=True
-    )
-    return [
-        MovingDie(die, State(position, orientation, STILL, STILL), Touch(touch), Status(status), at_rest=True)
-        for position, orientation, touch, status in rows
-    ]
+    def _moving_dice(self, dice: DieStates) -> list[MovingDie]:
+        found = []
+        columns = (getattr(dice, column.name).tolist() for column in fields(dice))
+        for *motion, status, first_touch, is_thrown, at_rest in zip(*columns, strict=True):
+            state = State(*motion)
+            touch = self._shared.touch_detector.at_release(state) if is_thrown else Touch(first_touch)
+            found.append(MovingDie(self.board.die, state, touch, Status(status), at_rest))
+        return found
 
 
 def _rests(dice: list[MovingDie]) -> Rests:
@@ -92,9 +71,6 @@ def _rests(dice: list[MovingDie]) -> Rests:
     ).as_stored()
 
 
-def _toss(dice: list[MovingDie], seconds: float, record: bool) -> Toss:
-    samples = []
-    for moving_die in dice if record else []:
-        times, states = zip(*moving_die.samples, strict=True)
-        samples.append((np.array(times), Launches(*map(np.array, zip(*states, strict=True)))))
-    return Toss(_rests(dice), seconds, tuple(samples))
+def _samples(moving_die: MovingDie) -> tuple[Floats, Launches]:
+    times, states = zip(*moving_die.samples, strict=True)
+    return np.array(times), Launches(*map(np.array, zip(*states, strict=True)))

@@ -15,11 +15,12 @@ from dicesim.board import Board, Part, palette
 from dicesim.board.labels import label_spot
 from dicesim.board.model import SAME_LEVEL, TABLE_THICKNESS, Outline, Top
 from dicesim.board.outlines import tidy, triangles
-from dicesim.board.zones import zones_of
+from dicesim.board.zones import zone_keys, zones_of
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
+from dicesim.dice.faces import face_corners, numeral_up
 from dicesim.viewer.gl.textures import lettering
 
 # `tags` are the part's turn in the assembly, its zone's number, and whether it is striped as a trap.
@@ -57,9 +58,7 @@ def table_mesh(board: Board) -> Floats:
 
 
 def board_meshes(board: Board) -> BoardMeshes:
-    zone_numbers = {
-        key: n for n, key in enumerate(dict.fromkeys((z.name, z.multiplier) for z in zones_of(board)), 1)
-    }
+    zone_numbers = {key: number for number, key in enumerate(zone_keys(board), 1)}
     names = list(
         dict.fromkeys(part.name for part in sorted(board.parts, key=lambda p: (p.base, not p.printed)))
     )
@@ -110,7 +109,7 @@ def die_mesh(die: Die) -> Floats:
     uv, faces = np.zeros((len(corners), 3, 2)), len(die.normals)
     for face, facing in enumerate(die.normals):
         flat = (normal @ facing > 1 - 1e-9).all(axis=1)
-        up, width = numeral_up(die, face), 1.42 * np.linalg.norm(_rim(die, face)[0])
+        up, width = numeral_up(die, face), 1.42 * np.linalg.norm(face_corners(die, face)[0])
         across = np.column_stack([np.cross(up, facing), -up])
         uv[flat] = (position[flat] @ across / width + (0.5 + face, 0.5)) / (faces, 1)
         normal[flat] = facing
@@ -118,19 +117,6 @@ def die_mesh(die: Die) -> Floats:
     cell = np.floor(uv[:, :, 0].mean(axis=1) * faces).repeat(3)
     tags = np.column_stack([np.full(len(cell), _FIXED), cell, np.full(len(cell), faces)])
     return _mesh(position.reshape(-1, 3), normal.reshape(-1, 3), (1, 1, 1), uv.reshape(-1, 2), tags)
-
-
-def numeral_up(die: Die, face: int) -> Floats:
-    """The way (3,) that the top of a face's numeral points, in the die's frame. Faces count from 0."""
-    rim = _rim(die, face)
-    return rotations.unit(rim[0] if len(rim) == 5 else rim[0] + rim[1])
-
-
-def _rim(die: Die, face: int) -> Floats:
-    """A face's corners, from its middle."""
-    rim: Floats = die.core[die.core @ die.normals[face] > die.depths[face] - die.edge_radius - 1e-9]
-    rim -= rim.mean(axis=0)
-    return rim
 
 
 def _mesh(position: Floats, *others: ArrayLike) -> Floats:
