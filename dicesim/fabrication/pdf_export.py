@@ -175,9 +175,8 @@ class _Printer:
     def _piece(self, piece: Piece, scale: float = 1) -> None:
         self._outline(piece.outline, piece.color, scale, 0.6 if piece.is_cut else 0.15)
         if piece.caption:
-            ((x, y), radius), words = piece.caption, piece.part.caption
-            size = scale * radius * min(1.2, 2.4 / len(words))
-            self._text(scale * x, scale * y - 0.36 * size, size * _POINTS, words, palette.ink_on(piece.color))
+            x, y, size = (scale * length for length in piece.caption)
+            self._text(x, y, size * _POINTS, piece.part.caption, palette.ink_on(piece.color))
 
     def _outline(
         self, outline: shapely.Polygon, fill: palette.Color | None, scale: float = 1, line: float = 0.6

@@ -10,6 +10,7 @@ import shapely
 
 from dicesim.board import Board, Part, palette
 from dicesim.board.labels import label_spot
+from dicesim.board.model import Outline
 from dicesim.board.outlines import polygons, tidy
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
@@ -28,7 +29,7 @@ class Piece:
     outline: shapely.Polygon  # where it goes on the board
     on: "Piece | None"  # the solid beneath it
     color: palette.Color
-    caption: tuple[tuple[float, float], float] | None  # the circle that its part's caption fits in
+    caption: tuple[float, float, float] | None  # x, the baseline's y and the type size of its part's caption
 
     @property
     def is_cut(self) -> bool:
@@ -95,9 +96,15 @@ def pieces_of(board: Board) -> list[Piece]:
         for outline, on in _split(part, level):
             room = tidy(outline & showing[index]) if index in showing else outline
             has_caption = part.caption and not room.is_empty and (index in showing or part.multiplier is None)
-            caption = label_spot(room, _LARGEST_CAPTION) if has_caption else None
+            caption = _caption_place(room, part.caption) if has_caption else None
             made[index].append(Piece(unique(part.name), part, outline, on, colors[index], caption))
     return [piece for pieces in made.values() for piece in pieces]
+
+
+def _caption_place(room: Outline, caption: str) -> tuple[float, float, float]:
+    (x, y), radius = label_spot(room, _LARGEST_CAPTION)
+    size = radius * min(1.2, 2.4 / len(caption))
+    return x, y - 0.36 * size, size
 
 
 def _carries(piece: Piece, part: Part) -> bool:

@@ -67,9 +67,9 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
             for rise, text in zip((5 * MM, 1.5 * MM), words, strict=True):
                 note(on_sheet(piece, (left, far + rise)), 3 if size_of(piece)[0] > 40 * MM else 2.4, text)
         if piece.caption:
-            (x, y), size = piece.caption[0], piece.caption[1] / MM * min(1.2, 2.4 / len(piece.part.caption))
+            x, y, size = piece.caption
             ink = {"text-anchor": "middle", "fill": palette.code(palette.ink_on(piece.color))}
-            note(on_sheet(piece, (x, y - 0.36 * size * MM)), size, piece.part.caption, **ink)
+            note(on_sheet(piece, (x, y)), size / MM, piece.part.caption, **ink)
     bar = float(deep) - 8
     SubElement(
         notes,
