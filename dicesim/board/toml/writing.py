@@ -1,6 +1,5 @@
 """Writing a board file from outlines, in the words that a person would have used."""
 
-import json
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import shapely
 import shapely.affinity
+import tomlkit
 
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.core.arrays import Floats
@@ -88,14 +88,13 @@ def _wrapped(line: str) -> str:
 
 
 def _key(key: str) -> str:
-    return key if key.isascii() and key.isidentifier() else _value(key)
+    return tomlkit.key(key).as_string()
 
 
 def _value(value: Any) -> str:
+    """Lists and tables are joined here, as tomlkit takes many times as long over a polygon."""
     if isinstance(value, dict):
         return f"{{ {', '.join(f'{_key(k)} = {_value(v)}' for k, v in value.items() if v is not None)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_value, value))}]"
-    return json.dumps(
-        int(value) if isinstance(value, float) and value.is_integer() else value, ensure_ascii=False
-    )
+    return tomlkit.item(int(value) if isinstance(value, float) and value.is_integer() else value).as_string()
