@@ -14,7 +14,7 @@ import cuboids
 import numpy as np
 import scenes
 import shapely
-from scenes import NUMBA, PYBULLET
+from scenes import NUMBA, PYBULLET, map_chunks
 
 from dicesim import stats
 from dicesim.board import Board, load_board, read_board
@@ -22,9 +22,8 @@ from dicesim.board.zones import zones_of
 from dicesim.core.arrays import MAX_SPEED, Floats, Launches, Rests, Status
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import box, d6, d12
-from dicesim.execution import map_chunks
 from dicesim.physics import Accuracy, Physics, World
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 
 SHIPPED = (1, 2, 3, "cups", "dartboard")
 THROWS, ROUNDS, DICE_IN_A_ROUND = 8000, 900, 9
@@ -49,8 +48,8 @@ def boards(scale: float) -> bool:
     return passed
 
 
-def _agrees(board: Board, thrown: Launches, ours: Rests, referee: Physics) -> bool:
-    theirs = scenes.throw_all(board, thrown, referee)[0]
+def _agrees(board: Board, thrown: Launches, ours: Rests, reference: Physics) -> bool:
+    theirs = scenes.throw_all(board, thrown, reference)[0]
     distance = _percent(*(scenes.distances(thrown, rests) for rests in (theirs, ours)))
     before, after = (score_rests(board, rests).zone for rests in (theirs, ours))
     shares = {
@@ -59,7 +58,9 @@ def _agrees(board: Board, thrown: Launches, ours: Rests, referee: Physics) -> bo
     }
     name, worst = max(shares.items(), key=lambda item: abs(item[1].value) - item[1].margin)
     is_within = abs(distance.value) <= 2 and abs(worst.value) <= worst.margin + 1
-    row = f"| {board.name} | {referee.accuracy.name} | {_written(distance)}% | {name} {_written(worst)} |"
+    row = (
+        f"| {board.name} | {reference.accuracy.name} | {_formatted(distance)}% | {name} {_formatted(worst)} |"
+    )
     print(row if is_within else f"{row} OUTSIDE", flush=True)
     return is_within
 
@@ -77,7 +78,7 @@ def rounds(scale: float) -> bool:
         for name, before, after in zip(("points", "knock-offs", "dice moved"), theirs.T, ours.T, strict=True):
             change = stats.mean(after - before)
             print(
-                f"{board.name}, {name} a round: {before.mean():.2f}, and {_written(change, '.2f')}",
+                f"{board.name}, {name} a round: {before.mean():.2f}, and {_formatted(change, '.2f')}",
                 flush=True,
             )
             passed &= abs(change.value) <= change.margin + 0.02 * before.mean()
@@ -114,7 +115,7 @@ def energy(scale: float) -> bool:
     for name, physics in arms.items():
         found = np.concatenate(list(map_chunks(partial(_more_energy, board, physics), chunks)))
         excess.append(stats.mean(found / MM))
-        print(f"{name} ends with {_written(excess[-1], '.3f')} mm more energy than numba, as height")
+        print(f"{name} ends with {_formatted(excess[-1], '.3f')} mm more energy than numba, as height")
     return abs(excess[0].value) < excess[2].value < excess[1].value
 
 
@@ -155,7 +156,7 @@ def million(scale: float) -> bool:
     size = min(10_000, math.ceil(50_000 * scale))
     jobs = [(*case, size, seed) for case in cases for seed in range(math.ceil(50_000 * scale / size))]
     NUMBA.prepare()
-    through, sunk, late = np.sum(list(map_chunks(_faults, jobs)), axis=0).tolist()
+    through, sunk, late = np.sum(map_chunks(_faults, jobs), axis=0).tolist()
     throws = size * len(jobs)
     print(f"Of {throws:,} throws: {through} went through something, {sunk} rest sunk, and {late} timed out")
     return not through and not sunk and late < throws / 100_000
@@ -185,7 +186,7 @@ def _percent(before: Floats, after: Floats) -> stats.Estimate:
     return stats.mean((after - before) / before.mean() * 100)
 
 
-def _written(change: stats.Estimate, form: str = ".1f") -> str:
+def _formatted(change: stats.Estimate, form: str = ".1f") -> str:
     return f"{change.value:+{form}} ± {change.margin:{form}}"
 
 

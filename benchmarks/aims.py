@@ -3,7 +3,7 @@
     python benchmarks/aims.py [--scale 1]
 
 Keep's twins differ by 0.03 mm in their gap. Each hand's aim on each is measured beside that of a search with
-eight times the throws and other luck. Exits with 1 if the twins differ by 3%, or an aim falls 3% short.
+eight times the throws and another seed. Exits with 1 if the twins differ by 3%, or an aim falls 3% short.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from scenes import NUMBA
 from dicesim import stats
 from dicesim.board import Board, load_board, read_board
 from dicesim.core.arrays import Floats
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, AimConstraints, Hand, find_aim, launch
 from dicesim.throwing.aim_search import FULL, Effort, search_aim
 

@@ -18,7 +18,7 @@ from dicesim.board import load_board
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats, Launches
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Engine, Physics
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 from dicesim.throwing.hands import STYLES
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scenes
+from scenes import map_chunks
 from scipy.stats import qmc
 
 from dicesim import stats
@@ -24,7 +25,6 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import read_text
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import box
-from dicesim.execution import map_chunks
 from dicesim.physics import Physics
 
 WIDTH, MASS, INERTIA = 0.1048, 0.37, 8.1e-4

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import scenes
+from scenes import map_chunks
 
 from dicesim import stats
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import box, read_faces
-from dicesim.execution import map_chunks
 from dicesim.physics import Physics
 
 SIDE = 15 * MM
@@ -65,9 +65,7 @@ def square_share(
 
 def shares(physics: Physics, contact: tuple[float, float], throws: int, seed: int) -> Floats:
     physics.prepare()
-    return np.array(
-        list(map_chunks(partial(square_share, physics, contact, throws, seed), BUDDEN[:, 0].tolist()))
-    )
+    return np.array(map_chunks(partial(square_share, physics, contact, throws, seed), BUDDEN[:, 0].tolist()))
 
 
 def misfit(found: Floats) -> float:

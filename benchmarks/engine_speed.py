@@ -136,7 +136,7 @@ def _seconds_without_aims(tree: Path, cache: str, setup: str, timed: str) -> flo
 _SETUP = """
 import numpy, dicesim
 from dicesim.core.arrays import Rests
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, find_aim
 board, rests = dicesim.load_board({board!r}), Rests(**numpy.load({rests!r}))
 score_rests(board, rests.take([0]))

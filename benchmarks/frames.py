@@ -16,8 +16,8 @@ from contextlib import ExitStack
 from unittest import mock
 
 from dicesim.board import Board, load_board
+from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.arrays import Rests
-from dicesim.games.seats import COLORS
 from dicesim.physics import Physics
 from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Frame, Scoreboard, Standing
@@ -30,7 +30,7 @@ SIZE = (1280, 720)
 
 
 def last_throw_of_six_players(board: Board) -> Clip:
-    world, rests, colors = Physics("pybullet").new_world(board), Rests.none(), list(COLORS.items())[:6]
+    world, rests, colors = Physics("pybullet").new_world(board), Rests.none(), list(PLAYER_COLORS.items())[:6]
     for index in range(18):
         thrown = launch(board, Aim("flick", (0, 0.2), 1.8, -0.003), HANDS["steady"], 1, [index])
         toss = world.throw_together(thrown, rests, record=True)

@@ -18,7 +18,7 @@ import dicesim
 from dicesim.board import read_board
 from dicesim.board.zones import zones_of
 from dicesim.physics import Physics
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 
 FIELD = "format = 1\n" + scenes.part("field", rect=[800, 800], at=[0, 400], thickness=2, multiplier=1)
 SVG = '<svg xmlns="http://www.w3.org/2000/svg">{}</svg>'

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 import scenes
 import shapely
+from scenes import map_chunks
 
 from dicesim import stats
 from dicesim.board import Board, load_board
@@ -18,9 +19,8 @@ from dicesim.board.solids import solids_of
 from dicesim.core.arrays import Bools, Launches, Rests, Status
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import d12, read_faces
-from dicesim.execution import map_chunks
 from dicesim.physics import Physics
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 
 PILE = 9
@@ -106,7 +106,7 @@ def early(scale: float, physics: Physics) -> bool:
     }
     for name, (board, rounds) in crowds.items():
         timed_out, changed = np.sum(
-            list(map_chunks(partial(crowd_changes, physics, board), rounds)), axis=0
+            map_chunks(partial(crowd_changes, physics, board), rounds), axis=0
         ).tolist()
         print(
             f"{name}: changed {rate(changed, count * PILE)}; timed out {rate(timed_out, count * PILE)}",

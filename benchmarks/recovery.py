@@ -3,7 +3,7 @@
     python benchmarks/recovery.py [--only printed|raised]
 
 Each board's zone shares are measured at known params, and made its goals. The search starts far away, and the
-board that it writes is measured again with luck that neither has seen. Exits with 1 if a share is out by more
+board that it writes is measured again on fresh throws. Exits with 1 if a share is out by more
 than a goal's own tolerance plus sampling error, or if the tuning with its checks took too long.
 """
 

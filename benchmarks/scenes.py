@@ -9,16 +9,17 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board, read_board
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Launches, Rests
 from dicesim.core.units import MM
 from dicesim.dice import Die, d12, face_up
-from dicesim.execution import map_chunks
 from dicesim.physics import ENGINES, Physics
 from dicesim.throwing import HANDS, Aims, find_aim, launch, launch_each
 from dicesim.throwing.launches import usual_start
@@ -118,6 +119,12 @@ def varied_throws(board: Board, count: int, seed: int, fastest: float = 3.0) -> 
     speed, push = random.uniform(0.5, fastest, count), random.uniform(-0.55, 0.55, count) * board.die.inradius
     aims = Aims(is_roll, np.full((count, 2), (0, 0.2)), speed, push, start)
     return launch_each(board, aims, HANDS["novice"], seed, range(count))
+
+
+def map_chunks(work: Callable[[Any], Any], chunks: Sequence[Any]) -> list[Any]:
+    """`work` of each, on all cores."""
+    with BatchRunner() as runner:
+        return runner.outputs(Job("", len(chunks), 1, work, None, lambda one: chunks[one.start]))
 
 
 def throw_all(board: Board, thrown: Launches, physics: Physics) -> tuple[Rests, float]:

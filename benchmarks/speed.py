@@ -20,12 +20,11 @@ import numpy as np
 import rivals
 import scenes
 from racing import eight_lying, race, throw_among
-from scenes import PYBULLET, steady_throws
+from scenes import PYBULLET, map_chunks, steady_throws
 
 from dicesim.board import load_board
 from dicesim.core.arrays import Rests
-from dicesim.execution import map_chunks
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, find_aim
 
 sys.path.append(str(Path(__file__).parents[1]))

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from dicesim.board import Board, check_board, load_board
     from dicesim.fabrication.export import export_board
     from dicesim.fabrication.svg_import import import_board
-    from dicesim.games.dice_attack.loop import play
-    from dicesim.games.dice_attack.match import Match, load_match, match
+    from dicesim.games.dice_attack.match import Match, match
     from dicesim.games.dice_attack.record import GameRecord
+    from dicesim.games.dice_attack.setup import play
     from dicesim.games.diceland.match import DicelandMatch, match_diceland
     from dicesim.games.diceland.record import DicelandGame
     from dicesim.games.diceland.setup import play_diceland
-    from dicesim.games.loading import load_game
+    from dicesim.games.loading import load_game, load_match
     from dicesim.reports.board_plans import draw_board
     from dicesim.results.comparison import compare
     from dicesim.results.report import report
@@ -64,23 +64,23 @@ __all__ = [
 
 # Imported on first use, so that `dicesim --help` does not wait for numpy.
 _HOMES = {
-    "games.dice_attack.loop": ("play",),
-    "games.dice_attack.record": ("GameRecord",),
-    "games.diceland.setup": ("play_diceland",),
-    "games.diceland.record": ("DicelandGame",),
-    "games.diceland.match": ("DicelandMatch", "match_diceland"),
-    "games.loading": ("load_game",),
     "board": ("Board", "check_board", "load_board"),
-    "tuning.sweeps": ("Sweep", "sweep"),
-    "tuning.tuner": ("Tuning", "tune"),
     "fabrication.export": ("export_board",),
     "fabrication.svg_import": ("import_board",),
+    "games.dice_attack.match": ("Match", "match"),
+    "games.dice_attack.record": ("GameRecord",),
+    "games.dice_attack.setup": ("play",),
+    "games.diceland.match": ("DicelandMatch", "match_diceland"),
+    "games.diceland.record": ("DicelandGame",),
+    "games.diceland.setup": ("play_diceland",),
+    "games.loading": ("load_game", "load_match"),
     "reports.board_plans": ("draw_board",),
-    "results.report": ("report",),
     "results.comparison": ("compare",),
-    "games.dice_attack.match": ("Match", "load_match", "match"),
-    "runs.throws": ("score", "throw", "throw_from"),
+    "results.report": ("report",),
     "runs.run": ("Run", "load_run"),
+    "runs.throws": ("score", "throw", "throw_from"),
+    "tuning.sweeps": ("Sweep", "sweep"),
+    "tuning.tuner": ("Tuning", "tune"),
 }
 
 

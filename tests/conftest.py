@@ -69,6 +69,12 @@ def easy(tmp_path_factory):
 
 
 @pytest.fixture
+def throws_in_a_chunk(monkeypatch):
+    """Sets it, so that no test depends on the size that dicesim chooses."""
+    return lambda count: monkeypatch.setattr(Physics, "throws_a_second", count)
+
+
+@pytest.fixture
 def dicesim_cli(tmp_path):
     """Runs the real command in a scratch folder."""
 

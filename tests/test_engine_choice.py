@@ -10,6 +10,7 @@ import pytest
 import dicesim
 from dicesim.cli.hints import SlowBatchHint
 from dicesim.core import notices
+from dicesim.physics import Physics
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
 
@@ -26,23 +27,25 @@ def same_rows(first, second, rows=slice(None)):
     return all(np.array_equal(first.columns[name][rows], column) for name, column in second.columns.items())
 
 
-def test_numba_rows_do_not_depend_on_the_workers_the_count_or_a_stop(tmp_path):
+def test_numba_rows_do_not_depend_on_the_workers_the_count_or_a_stop(tmp_path, throws_in_a_chunk):
+    throws_in_a_chunk(200)
+
     def stop(task, done, total):
         if done:
             raise KeyboardInterrupt
 
     how = FIXED | {"engine": "numba", "out": tmp_path / "run.parquet"}
     with pytest.raises(KeyboardInterrupt):
-        dicesim.throw(1, 10_050, workers=1, progress=stop, **how)
-    resumed = dicesim.throw(1, 10_050, workers=1, resume=True, **how)
-    assert same_rows(resumed, dicesim.throw(1, 10_050, workers=2, engine="numba", **FIXED))
+        dicesim.throw(1, 450, workers=1, progress=stop, **how)
+    resumed = dicesim.throw(1, 450, workers=1, resume=True, **how)
+    assert same_rows(resumed, dicesim.throw(1, 450, workers=2, engine="numba", **FIXED))
     few = dicesim.throw(1, 30, engine="numba", **FIXED)
     assert same_rows(dicesim.load_run(tmp_path / "run.parquet"), few, slice(30))
     assert same_rows(dicesim.throw_from(1, few, engine="numba"), few)
     assert not same_rows(dicesim.throw(1, 30, **FIXED), few)
 
 
-@pytest.goal.parametrize("engine", ["pybullet", "numba"])
+@pytest.mark.parametrize("engine", ["pybullet", "numba"])
 def test_a_replay_uses_the_engine_that_made_the_run(engine, tmp_path):
     dicesim.throw(2, 8, engine=engine, out=tmp_path / "run.csv", **FIXED)
     run, clips = dicesim.score(2, tmp_path / "run.csv"), Clips()
@@ -85,7 +88,7 @@ def test_without_pybullet_numba_is_the_default_and_that_is_said_once(dicesim_cli
     def run(*arguments):
         return dicesim_cli(*arguments, PYTHONPATH=str(tmp_path))
 
-    thrown = run("throw", *AIMED, "-n", 10_001, "--workers", 2, "--json")
+    thrown = run("throw", *AIMED, "-n", Physics("numba").throws_a_second + 1, "--workers", 2, "--json")
     assert json.loads(thrown.stdout)["engine"] == "numba"
     assert (thrown.stderr.count("PyBullet is not installed"), "conda-forge" in thrown.stderr) == (1, True)
     assert "PyBullet" not in run("throw", *AIMED, "-n", 5, "--engine", "numba").stderr
@@ -99,7 +102,7 @@ def test_without_pybullet_numba_is_the_default_and_that_is_said_once(dicesim_cli
     assert "Traceback" not in replay.stderr
 
 
-@pytest.goal.parametrize(("total", "mentions"), [(2500, 0), (4000, 1)])
+@pytest.mark.parametrize(("total", "mentions"), [(2500, 0), (4000, 1)])
 def test_only_a_batch_of_over_half_a_minute_mentions_numba_and_only_once(
     total, mentions, capsys, monkeypatch
 ):

@@ -46,8 +46,8 @@ def test_a_difference_of_means_agrees_with_scipy(paired):
 def test_a_difference_of_shares_covers_the_truth_without_being_much_too_wide(paired):
     random, covered = np.random.default_rng(3), []
     for _ in range(5000):
-        luck = random.random((2, 300))
-        found = stats.difference(luck[0] < 0.2, luck[0 if paired else 1] < 0.3, paired)
+        drawn = random.random((2, 300))
+        found = stats.difference(drawn[0] < 0.2, drawn[0 if paired else 1] < 0.3, paired)
         covered.append(found.low <= 0.1 <= found.high)
     assert 0.93 < np.mean(covered) < 0.985
 

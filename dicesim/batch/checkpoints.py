@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -66,39 +67,43 @@ class CheckpointStore:
             fix = "Give the same settings, or start again with --force and without --resume."
             raise InputError(f"{self.out}: cannot be resumed, as {change}. {fix}")
 
-    def put(self, number: int, table: Table) -> None:
-        with atomic(self._chunk(number)) as scratch:
+    def saved_chunks(self) -> list[range]:
+        """Files are named for their bounds, so a batch can be resumed with chunks of another size."""
+        name = re.compile(rf"chunk-{self._tag}-(\d+)-(\d+)\.parquet")
+        found = filter(None, (name.fullmatch(path.name) for path in self._folder.glob("chunk-*")))
+        return [range(int(each[1]), int(each[2])) for each in found]
+
+    def put(self, chunk: range, table: Table) -> None:
+        with atomic(self._path(chunk)) as scratch:
             write_parquet(scratch, [table])
 
-    def get(self, number: int) -> Table | None:
+    def get(self, chunk: range) -> Table | None:
         """None for a chunk that is missing or damaged, and so has to be made."""
         with suppress(InputError):
-            raw = read_parquet(self._chunk(number))
+            raw = read_parquet(self._path(chunk))
             return dict(zip(raw.header, raw.cells, strict=True))
         return None
 
-    def chunks(self, count: int) -> Iterator[Table]:
-        for number in range(count):
-            if (table := self.get(number)) is None:
-                raise InputError(
-                    f"{self._chunk(number)}: has gone, or is damaged. Make it again by --resume."
-                )
+    def tables(self, chunks: Iterable[range]) -> Iterator[Table]:
+        for chunk in chunks:
+            if (table := self.get(chunk)) is None:
+                raise InputError(f"{self._path(chunk)}: has gone, or is damaged. Make it again by --resume.")
             yield table
 
-    def finish(self, tables: Iterator[Table]) -> None:
+    def finish(self, tables: Iterable[Table]) -> None:
         write_table(self.out, tables, self._settings, self._folder)
         self.remove()
 
     def remove(self) -> None:
-        """Only what a shelf puts there. The settings go first, since chunks mean nothing without them."""
+        """Only our own files. The settings go first, since chunks mean nothing without them."""
         for pattern in (_SETTINGS, "chunk-*.parquet", ".*.partial"):
             for path in self._folder.glob(pattern):
                 path.unlink(missing_ok=True)
         with suppress(OSError):
             self._folder.rmdir()
 
-    def _chunk(self, number: int) -> Path:
-        return self._folder / f"chunk-{self._tag}-{number:06}.parquet"
+    def _path(self, chunk: range) -> Path:
+        return self._folder / f"chunk-{self._tag}-{chunk.start:08}-{chunk.stop:08}.parquet"
 
     def _wrote_out(self) -> bool:
         """Whether it was stopped between writing the output and clearing up."""

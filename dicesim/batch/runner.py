@@ -1,60 +1,69 @@
-"""Carrying out a batch in chunks: on any workers, in order, and with every finished chunk kept."""
+"""Running a batch in chunks: on any workers, in order, and with every finished chunk kept."""
 
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import copy
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Generic, Self, TypeVar
 
 from dicesim.batch.checkpoints import CheckpointStore
+from dicesim.batch.result import BatchResult
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
-from dicesim.core.progress import Progress
+from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
 from dicesim.execution import Workers
+from dicesim.physics import Physics
+from dicesim.tables import columns
 from dicesim.tables.columns import Table
 
-MAX_GAMES = 1_000_000
-
-
-def check_game_count(n: int) -> None:
-    if not 1 <= n <= MAX_GAMES:
-        raise InputError(f"cannot play {n} games. Ask for 1 to {MAX_GAMES:,}.")
+Output = TypeVar("Output")
+Result = TypeVar("Result", bound=BatchResult)
 
 
 @dataclass(frozen=True)
-class Batch:
-    """`count` throws or games, `size` to a chunk. A chunk's rows must depend on its indices alone."""
+class Job(Generic[Output]):
+    """`count` throws, games or other items. What `work` gives for each must depend on its index alone."""
 
-    task: str
+    task: str  # as progress names it
     count: int
-    size: int
-    work: Callable[[Any], Table]
-    settings: str  # the document that is stored with the rows
-    given: Callable[[range], Any] = lambda indices: indices  # what `work` is sent for a chunk
+    chunk_size: int
+    work: Callable[[Any], Output]  # it must pickle
+    physics: Physics | None  # whose engine is compiled once, before workers start
+    given: Callable[[range], Any] = lambda chunk: chunk  # what `work` is sent for a chunk
     needed: Callable[[], int] | None = None  # how many it now looks like taking, if it may stop early
 
-    def indices(self, number: int) -> range:
-        return range(number * self.size, min((number + 1) * self.size, self.count))
+    def total(self) -> int:
+        return min(self.needed(), self.count) if self.needed else self.count
+
+    def chunks(self, saved: Sequence[range] = ()) -> list[range]:
+        """Those that are `saved` already, with new ones to fill the gaps."""
+        stops = {chunk.start: chunk.stop for chunk in saved if chunk.start < chunk.stop <= self.count}
+        barriers, chunks, start = [*sorted(stops), self.count], [], 0
+        while start < self.count:
+            stop = stops.get(start) or min(start + self.chunk_size, barriers[bisect_right(barriers, start)])
+            chunks.append(range(start, stop))
+            start = stop
+        return chunks
 
 
 class BatchRunner:
-    """Where a batch runs and where it is written. Making one checks both, before any work is spent."""
+    """Where batches run, and where one is written. Making it checks both, before any work is spent."""
 
     def __init__(
         self,
-        workers: int | None,
-        scheduler: str | None,
-        out: PathLike | None,
-        resume: bool,
-        overwrite: bool,
-        progress: Progress,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        out: PathLike | None = None,
+        resume: bool = False,
+        overwrite: bool = False,
+        progress: Progress = silent,
     ) -> None:
         if resume and out is None:
             raise InputError("only a batch that is written to a file can be resumed. Give its --out (out=).")
         self._store = None if out is None else CheckpointStore(Path(out), resume, overwrite)
-        self._workers, self._progress = Workers(workers, scheduler), progress
-        self._chunks_done = 0
+        self._workers, self.progress = Workers(workers, scheduler), progress
 
     def __enter__(self) -> Self:
         return self
@@ -62,41 +71,68 @@ class BatchRunner:
     def __exit__(self, *_: object) -> None:
         self._workers.close()
 
+    def reporting_to(self, progress: Progress) -> Self:
+        """A runner with the same workers."""
+        other = copy.copy(self)
+        other.progress = progress
+        return other
+
     def seed(self, given: int | None) -> int:
         """The seed given, or else that of the batch being resumed, or else a fresh one."""
         return choose_seed(self._store.seed if given is None and self._store else given)
 
-    def finished_file(self, batch: Batch) -> Path | None:
-        """Begin the batch, or resume it. Gives its file if nothing is left to do."""
-        if self._store is None:
-            return None
-        self._store.open(batch.settings)
-        return self._store.out if self._store.is_finished else None
-
-    def tables(self, batch: Batch) -> Iterator[Table]:
-        """Each chunk's rows, in order. One that finishes early is shelved at once."""
-        store, numbers = self._store, range(math.ceil(batch.count / batch.size))
-        early: dict[int, Table] = {}
-        missing = (number for number in numbers if not (store and store.get(number)))
-        arriving = self._workers.each(batch.work, ((n, batch.given(batch.indices(n))) for n in missing))
-        self._progress(batch.task, 0, batch.needed() if batch.needed else batch.count)
-        for number in numbers:
-            while not (table := early.pop(number, None) or (store and store.get(number))):
-                if not (arrival := next(arriving, None)):
-                    raise InputError("a finished chunk has gone from the disk. Make it again by --resume.")
-                arrived, rows = arrival
-                early[arrived] = rows
-                if store:
-                    store.put(arrived, rows)
-            yield table
-            self._chunks_done, done = number + 1, batch.indices(number).stop
-            needed = min(batch.needed(), batch.count) if batch.needed else batch.count
-            self._progress(batch.task, done, max(done, needed))
-            if done >= needed:
-                break
-        self._workers.close()
-
-    def write(self, whole: Table | None = None) -> None:
-        """Make the output from the chunks that `tables` gave, or else from `whole`."""
+    def run(
+        self,
+        job: Job[Table],
+        empty: Result,
+        keep_rows: bool = True,
+        complete: Callable[[Table], Table] | None = None,
+    ) -> Result:
+        """Fill an `empty` result with the job's rows, and write it. `complete` may add columns at the end."""
         if store := self._store:
-            store.finish(iter([whole]) if whole else store.chunks(self._chunks_done))
+            store.open(empty.settings.document())
+            if store.is_finished:
+                return empty.load(store.out)
+        chunks, kept = [], []
+        for chunk, table in self._outputs(job, store):
+            chunks.append(chunk)
+            if empty.counts:
+                empty.counts.add(table)
+            if keep_rows or not empty.counts:
+                kept.append(table)
+        rows = columns.joined(kept) if kept else {}
+        rows = complete(rows) if complete else rows
+        if store:
+            self._workers.close()
+            store.finish([rows] if complete else store.tables(chunks))
+        return replace(empty, columns=rows)
+
+    def outputs(self, job: Job[Output]) -> list[Output]:
+        """What `work` gives for each chunk. Nothing is written."""
+        return [output for _, output in self._outputs(job, None)] if job.count else []
+
+    def _outputs(self, job: Job[Any], store: CheckpointStore | None) -> Iterator[tuple[range, Any]]:
+        """In order. A chunk that finishes ahead of its turn is saved at once."""
+        saved = set(store.saved_chunks() if store else ())
+        chunks, early = job.chunks(list(saved)), {}
+        if job.physics:
+            job.physics.prepare()
+        arriving = self._made(job, store, (chunk for chunk in chunks if chunk not in saved))
+        self.progress(job.task, 0, job.total())
+        for chunk in chunks:
+            if store and chunk in saved:
+                early[chunk] = store.get(chunk) or dict(self._made(job, store, [chunk]))[chunk]
+            while chunk not in early:
+                early.update([next(arriving)])
+            yield chunk, early.pop(chunk)
+            self.progress(job.task, chunk.stop, max(chunk.stop, job.total()))
+            if chunk.stop >= job.total():
+                return
+
+    def _made(
+        self, job: Job[Any], store: CheckpointStore | None, chunks: Iterable[range]
+    ) -> Iterator[tuple[range, Any]]:
+        for chunk, output in self._workers.each(job.work, ((each, job.given(each)) for each in chunks)):
+            if store:
+                store.put(chunk, output)
+            yield chunk, output

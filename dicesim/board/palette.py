@@ -28,6 +28,20 @@ def rgb(color: str) -> Color:
     return red / 255, green / 255, blue / 255
 
 
+# Okabe and Ito's palette, whose colours stay apart for colour-blind eyes.
+PLAYER_COLORS = {
+    "red": "#d55e00",
+    "blue": "#0072b2",
+    "yellow": "#f0e442",
+    "green": "#009e73",
+    "pink": "#cc79a7",
+    "sky": "#56b4e9",
+    "orange": "#e69f00",
+    "black": "#222222",
+    "white": "#f5f5f5",
+}
+
+
 def code(color: Color) -> str:
     return "#" + bytes(round(255 * channel) for channel in color).hex()
 

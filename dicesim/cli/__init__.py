@@ -8,9 +8,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import batches, boards, diceland, game, options, report, tune, watch
+from dicesim.cli import boards, games, options, report, throw, tune, watch
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError
 from dicesim.core.version import VERSION
+from dicesim.games.registry import GAME_FOLDERS, commands_of
 
 app = typer.Typer(
     add_completion=False,
@@ -18,15 +19,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(watch.watch)
-app.command()(game.play)
-app.command()(batches.throw)
-app.command()(batches.score)
-app.command()(batches.match)
+_MAIN_GAME, *_OTHER_GAMES = GAME_FOLDERS
+games.add_command(app, _MAIN_GAME, "watch", watch.watch)
+games.add_command(app, _MAIN_GAME, "play", games.play)
+app.command()(throw.throw)
+app.command()(throw.score)
+games.add_command(app, _MAIN_GAME, "match", games.match)
 app.command()(report.report)
 app.add_typer(boards.app, name="board")
 app.command()(tune.tune)
-app.add_typer(diceland.app, name="diceland")
+for folder in _OTHER_GAMES:
+    group = typer.Typer(help=commands_of(folder).help[""], no_args_is_help=True)
+    for name, function in (("play", games.play), ("watch", watch.watch_game), ("match", games.match)):
+        games.add_command(group, folder, name, function)
+    for other in commands_of(folder).others:
+        group.command()(other)
+    app.add_typer(group, name=folder.replace("_", "-"))
 
 
 @app.callback(invoke_without_command=True)
@@ -51,11 +59,12 @@ def _show_a_game() -> None:
 
     seed = choose_seed(None)
     options.announce_seed(None, seed)
+    flags = {flag.name: flag.default for flag in commands_of(_MAIN_GAME).flags}
     try:
-        watch.watch(seed=seed)
+        watch.watch(_MAIN_GAME, seed=seed, **flags)
     except NoGraphicsError as error:
         print(f"Playing in the terminal, as {error}", file=sys.stderr)
-        game.play(seed=seed)
+        games.play(_MAIN_GAME, seed=seed, **flags)
 
 
 def main() -> None:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dicesim.cli import options
+from dicesim.core import defaults
 from dicesim.core.errors import InputError, printable
+from dicesim.core.parsing import parse_params
 from dicesim.core.units import MM
 
 if TYPE_CHECKING:
@@ -75,7 +77,7 @@ def check(board: options.BoardArgument, params: options.Params = None, as_json: 
 
     from dicesim.board import check_board
 
-    faults = check_board(board, options.parse_params(params))
+    faults = check_board(board, parse_params(params))
     if as_json:
         print(json.dumps({"faults": list(map(asdict, faults))}, indent=2))
     else:
@@ -100,7 +102,7 @@ def show(
     from dicesim.reports.board_plans import draw_board
 
     out = out or Path(f"{Path(board).stem}-plan.png")
-    draw_board(load_board(board, options.parse_params(params)), out, overwrite=force)
+    draw_board(load_board(board, parse_params(params)), out, overwrite=force)
     print(f"Wrote {out}", file=sys.stderr)
 
 
@@ -108,7 +110,7 @@ def show(
 def export(
     board: options.BoardArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .svg, .pdf, .stl or .glb.")],
-    paper: Annotated[str, typer.Option(metavar="NAME", help="For a .pdf: a4 or letter.")] = "a4",
+    paper: Annotated[str, typer.Option(metavar="NAME", help="For a .pdf: a4 or letter.")] = defaults.PAPER,
     params: options.Params = None,
     force: options.ForceOption = False,
 ) -> None:
@@ -119,7 +121,7 @@ def export(
     from dicesim.board import load_board
     from dicesim.fabrication.export import export_board
 
-    loaded = load_board(board, options.parse_params(params))
+    loaded = load_board(board, parse_params(params))
     export_board(loaded, out, paper=paper, overwrite=force)
     print(f"Wrote {out}", file=sys.stderr)
     _warn_of_faults(loaded, board)

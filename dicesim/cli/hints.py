@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from dicesim.cli.progress import ProgressDisplay
 from dicesim.core.notices import notify
 
 _SLOW_SECONDS = 30
@@ -11,10 +12,12 @@ _TIMING_SECONDS = 1.5
 _BATCH_TASKS = ("Throwing", "Playing")
 
 
-def uses_pybullet(engine: str | None) -> bool:
+def suggest_numba(progress: ProgressDisplay, engine: str | None) -> None:
+    """If `engine`, as it was given, means PyBullet."""
     from dicesim.physics import is_installed
 
-    return is_installed("pybullet") and (engine is None or engine.strip().lower() == "pybullet")
+    if is_installed("pybullet") and (engine is None or engine.strip().lower() == "pybullet"):
+        progress.on_count = SlowBatchHint()
 
 
 class SlowBatchHint:

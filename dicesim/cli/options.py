@@ -4,32 +4,28 @@ import re
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from dicesim.cli.progress import ProgressDisplay
-from dicesim.core.errors import InputError, as_typed, quoted
+from dicesim.core import defaults
+from dicesim.core.errors import quoted
+from dicesim.core.parsing import parse_number
 from dicesim.core.units import MM
+from dicesim.games.commands import ACCURACY, SET, Flag
 
-if TYPE_CHECKING:
-    from dicesim.board import Board
+
+def option_for(flag: Flag) -> Any:
+    return typer.Option(flag.spelling, metavar=flag.metavar or None, help=flag.help)
+
 
 _BOARD = "A board file, or 1, 2, 3 or another that `board list` shows."
 BoardOption = Annotated[str, typer.Option("--board", metavar="B", help=_BOARD)]
 BoardArgument = Annotated[str, typer.Argument(metavar="B", help=_BOARD)]
-DEFAULT_PLAYERS, DEFAULT_BOARDS = "steady,steady,steady", "1,2,3"
-PLAYERS = typer.Option(
-    metavar="P,P,...", help="Two to six of you, novice, steady and expert, each as KIND[:NAME[:COLOUR]]."
-)
-BOARDS = typer.Option(metavar="B,B,B", help="One to three boards; the last repeats.")
-ACCURACY = typer.Option(metavar="NAME", help="Of the physics: fast, normal or fine.")
-Params = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Override one of the board's params. May be repeated."),
-]
+Params = Annotated[list[str] | None, option_for(SET)]
 HandOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="novice, steady or expert.  [default: steady]")
+    str | None, typer.Option(metavar="NAME", help=f"novice, steady or expert.  [default: {defaults.HAND}]")
 ]
 StyleOption = Annotated[str | None, typer.Option(metavar="NAME", help="flick or roll.")]
 AimOption = Annotated[
@@ -50,7 +46,7 @@ Scatter = Annotated[
     float | None, typer.Option(metavar="K", help="Multiply the hand's errors: 0 throws exactly as aimed.")
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
-AccuracyOption = Annotated[str, ACCURACY]
+AccuracyOption = Annotated[str, option_for(ACCURACY)]
 EngineOption = Annotated[
     str | None,
     typer.Option(
@@ -69,19 +65,11 @@ ForceOption = Annotated[bool, typer.Option("--force", help="Replace the output f
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
 
 
-def parse_params(settings: list[str] | None) -> dict[str, float]:
-    params = {}
-    for setting in settings or []:
-        name, _, value = as_typed(setting).partition("=")
-        params[name.strip()] = _number(value, f"--set {quoted(setting)} cannot be read. Write NAME=NUMBER.")
-    return params
-
-
 def parse_point(text: str, name: str = "aim", example: str = "0,150") -> tuple[float, float]:
     """X,Y in millimetres, as metres."""
     fault = f"the {name} {quoted(text)} cannot be read. Write X,Y in mm, such as {example}."
     x, _, y = text.partition(",")
-    return _number(x, fault) * MM, _number(y, fault) * MM
+    return parse_number(x, fault) * MM, parse_number(y, fault) * MM
 
 
 def parse_aim(text: str) -> tuple[tuple[float, float], tuple[float, float]]:
@@ -98,17 +86,7 @@ def parse_speeds(text: str) -> tuple[float, float]:
 
 def _range(text: str, fault: str) -> tuple[float, float]:
     ends = re.split(r":|\.\.|(?<=\d)-", text, maxsplit=1)
-    return _number(ends[0], fault), _number(ends[-1], fault)
-
-
-def load_boards(names: str, settings: list[str] | None) -> list["Board"]:
-    """Several boards. Each override goes to those that have its param, and one at least must."""
-    from dicesim.board import load_board
-
-    boards, params = [load_board(name.strip()) for name in names.split(",")], parse_params(settings)
-    if unknown := {name: params[name] for name in params if not any(name in b.ranges for b in boards)}:
-        load_board(boards[0], unknown)
-    return [load_board(b, {name: params[name] for name in params if name in b.ranges}) for b in boards]
+    return parse_number(ends[0], fault), parse_number(ends[-1], fault)
 
 
 def hand_arguments(
@@ -148,13 +126,3 @@ def announce_seed(given: int | None, chosen: int) -> None:
     """Once the input is known to be good, and before the work, in case that does not finish."""
     if given is None:
         print(f"Using --seed {chosen}", file=sys.stderr)
-
-
-def _number(text: str, fault: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        raise InputError(fault) from None
-    if not abs(number) < float("inf"):
-        raise InputError(fault)
-    return number

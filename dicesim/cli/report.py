@@ -2,12 +2,14 @@
 
 import json
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dicesim.cli import options
+from dicesim.cli.batches import print_summary
 
 
 def report(
@@ -21,11 +23,9 @@ def report(
 
     Example: dicesim report run.csv --out run.html
     """
-    from dataclasses import asdict
-
-    from dicesim.cli.summaries import summary_json, summary_text, table_text
     from dicesim.reports import text_tables
-    from dicesim.results.comparison import as_result, compare
+    from dicesim.results.comparison import compare
+    from dicesim.results.loading import as_result
 
     first, second = as_result(run), as_result(other) if other else None
     if out:
@@ -34,10 +34,10 @@ def report(
         write_report(first, out, against=second, overwrite=force)
         print(f"Wrote {out}", file=sys.stderr)
     if second is None:
-        print(summary_json(first) if as_json else summary_text(first))
+        print_summary(first, None, as_json)
     elif as_json:
         print(json.dumps(asdict(compare(first, second)), indent=2))
     else:
         comparison = compare(first, second)
-        print(table_text(text_tables.changes_table(comparison.changes, [str(run), str(other)])))
+        print(text_tables.table_text(text_tables.changes_table(comparison.changes, [str(run), str(other)])))
         print(f"\nFigures in brackets are 95% intervals. {text_tables.pairing_line(comparison.paired)}")

@@ -10,7 +10,9 @@ import typer
 
 from dicesim.cli import options
 from dicesim.cli.progress import ProgressDisplay
+from dicesim.core import defaults
 from dicesim.core.errors import InputError
+from dicesim.core.parsing import parse_params
 
 if TYPE_CHECKING:
     from dicesim.board import Board
@@ -27,15 +29,26 @@ def tune(
     sweep: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only plot the measures against this param.")
     ] = None,
-    minutes: Annotated[float, typer.Option(metavar="M", help="Stop searching after this long.")] = 10,
-    candidates: Annotated[int, typer.Option(metavar="N", help="Stop searching after this many.")] = 400,
-    throws: Annotated[int, typer.Option(metavar="N", help="By each hand, to judge one board.")] = 2000,
-    games: Annotated[int, typer.Option(metavar="N", help="In the match that checks the winner.")] = 20,
+    minutes: Annotated[
+        float, typer.Option(metavar="M", help="Stop searching after this long.")
+    ] = defaults.TUNING_SECONDS / 60,
+    candidates: Annotated[
+        int, typer.Option(metavar="N", help="Stop searching after this many.")
+    ] = defaults.TUNING_CANDIDATES,
+    throws: Annotated[
+        int, typer.Option(metavar="N", help="By each hand, to judge one board.")
+    ] = defaults.TUNING_THROWS,
+    games: Annotated[
+        int, typer.Option(metavar="N", help="In the match that checks the winner.")
+    ] = defaults.TUNING_GAMES,
     params: options.Params = None,
     seed: options.Seed = None,
-    accuracy: options.AccuracyOption = "normal",
+    accuracy: options.AccuracyOption = defaults.ACCURACY,
     engine: Annotated[
-        str | None, typer.Option(metavar="NAME", help="That searches: numba or pybullet.  [default: numba]")
+        str | None,
+        typer.Option(
+            metavar="NAME", help=f"That searches: numba or pybullet.  [default: {defaults.SEARCH_ENGINE}]"
+        ),
     ] = None,
     workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
@@ -51,7 +64,7 @@ def tune(
     """
     from dicesim.board import load_board
 
-    loaded = load_board(board, options.parse_params(params))
+    loaded = load_board(board, parse_params(params))
     with ProgressDisplay() as progress:
         shared: dict[str, Any] = {"throws": throws, "accuracy": accuracy, "engine": engine}
         shared |= {"workers": workers, "scheduler": scheduler}
@@ -68,8 +81,8 @@ def tune(
 
 
 def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict[str, Any]) -> None:
-    from dicesim.cli.summaries import table_text
     from dicesim.reports.pages import check_page_output
+    from dicesim.reports.text_tables import table_text
     from dicesim.results.report import report
     from dicesim.tuning import text_tables, tuner
 
@@ -106,8 +119,8 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
 def _sweep(
     board: "Board", param: str, out: Path | None, force: bool, as_json: bool, arguments: dict[str, Any]
 ) -> None:
-    from dicesim.cli.summaries import table_text
     from dicesim.reports import figures, pages
+    from dicesim.reports.text_tables import table_text
     from dicesim.tuning import report, sweeps, text_tables
 
     out = out or Path(f"{param}.html" if param.isidentifier() else "sweep.html")

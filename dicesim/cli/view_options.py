@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,24 +9,31 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli.progress import ProgressDisplay
+from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up, quoted
-from dicesim.playback.clips import ClipSource
 
 if TYPE_CHECKING:
-    from dicesim.games.seats import Seat
+    from dicesim.playback.clips import ClipSource
 
-_SIZE, _GIF_SIZE = (1280, 720), (800, 450)
 _LARGEST_SIDE = 4096
 _LONGEST = 3600
 
 CameraOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="follow, thrower, above, side or map.")
 ]
-SizeOption = Annotated[str | None, typer.Option(metavar="WxH", help="[default: 1280x720; 800x450 for a GIF]")]
+SizeOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="WxH",
+        help="[default: {}x{}; {}x{} for a GIF]".format(*defaults.WINDOW_SIZE, *defaults.GIF_SIZE),
+    ),
+]
 Screenshot = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .png, with no window.")]
 Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .gif or .mp4, with no window.")]
 At = Annotated[float | None, typer.Option(metavar="S", help="Seconds from the start, for a picture or film.")]
-Seconds = Annotated[float | None, typer.Option(metavar="S", help="A film's length.  [default: 10]")]
+Seconds = Annotated[
+    float | None, typer.Option(metavar="S", help=f"A film's length.  [default: {defaults.FILM_SECONDS}]")
+]
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class ViewOptions:
         from dicesim.viewer import films
 
         self._camera("follow")
-        self._pixels(_SIZE)
+        self._pixels(defaults.WINDOW_SIZE)
         refuse({"at": self.at} if self.is_live else {}, "needs --screenshot or --record")
         refuse({"seconds": self.seconds} if not self.record else {}, "needs --record")
         if not (0 <= (self.at or 0) <= _LONGEST and (self.seconds is None or 0 < self.seconds <= _LONGEST)):
@@ -60,29 +66,32 @@ class ViewOptions:
     def is_live(self) -> bool:
         return not (self.screenshot or self.record)
 
-    def check_seats(self, seats: Sequence["Seat"]) -> None:
-        from dicesim.games.seats import PERSON
-        from dicesim.viewer.capture import NO_PEOPLE
-
-        if not self.is_live and any(seat.kind == PERSON for seat in seats):
-            raise InputError(NO_PEOPLE)
-
     def show(self, source: "ClipSource", usual_camera: str = "follow") -> None:
         from dicesim.viewer import capture, controller
 
         camera = self._camera(usual_camera)
         with ProgressDisplay() as progress:
             if self.screenshot:
-                capture.screenshot(source, self.screenshot, self._pixels(_SIZE), camera, self.at, progress)
+                capture.screenshot(
+                    source, self.screenshot, self._pixels(defaults.WINDOW_SIZE), camera, self.at, progress
+                )
                 print(f"Wrote {self.screenshot}", file=sys.stderr)
             if self.record:
-                pixels = self._pixels(_GIF_SIZE if self.record.suffix.lower() == ".gif" else _SIZE)
+                pixels = self._pixels(
+                    defaults.GIF_SIZE if self.record.suffix.lower() == ".gif" else defaults.WINDOW_SIZE
+                )
                 capture.record(
-                    source, self.record, pixels, camera, self.at or 0, self.seconds or 10, progress
+                    source,
+                    self.record,
+                    pixels,
+                    camera,
+                    self.at or 0,
+                    self.seconds or defaults.FILM_SECONDS,
+                    progress,
                 )
                 print(f"Wrote {self.record}", file=sys.stderr)
         if self.is_live:
-            controller.watch(source, self._pixels(_SIZE), camera)
+            controller.watch(source, self._pixels(defaults.WINDOW_SIZE), camera)
 
     def _camera(self, usual: str) -> str:
         from dicesim.viewer.named_cameras import CAMERAS
@@ -101,5 +110,5 @@ class ViewOptions:
 
 def refuse(given: dict[str, Any], reason: str) -> None:
     for name, value in given.items():
-        if value is not None:
-            raise InputError(f"--{name} {reason}. Leave it out, or see --help.")
+        if value is not None and value is not False:
+            raise InputError(f"--{name.replace('_', '-')} {reason}. Leave it out, or see --help.")

@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options, view_options
-from dicesim.cli.view_options import refuse
+from dicesim.cli.games import flags_of
+from dicesim.cli.view_options import ViewOptions, refuse
+from dicesim.core import defaults
 from dicesim.core.errors import InputError
-from dicesim.playback.clips import ClipSource
+from dicesim.core.parsing import parse_params
+from dicesim.games.registry import game_in, game_of
 
 if TYPE_CHECKING:
-    pass
+    from dicesim.playback.clips import ClipSource
 
 
 def watch(
+    folder: str,
     file: Annotated[
         Path | None, typer.Argument(metavar="[GAME|RUN]", help="A saved game, or a run's table.")
     ] = None,
@@ -35,13 +39,12 @@ def watch(
     scatter: options.Scatter = None,
     heat: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Throws for the heat map.  [default: 10000; in a picture, 0]"),
+        typer.Option(
+            metavar="N", help=f"Throws for the heat map.  [default: {defaults.HEAT_THROWS}; in a picture, 0]"
+        ),
     ] = None,
-    players: Annotated[str | None, options.PLAYERS] = None,
-    boards: Annotated[str | None, options.BOARDS] = None,
-    params: options.Params = None,
+    *,
     seed: options.Seed = None,
-    accuracy: Annotated[str | None, options.ACCURACY] = None,
     engine: options.EngineOption = None,
     camera: view_options.CameraOption = None,
     size: view_options.SizeOption = None,
@@ -50,58 +53,91 @@ def watch(
     at: view_options.At = None,
     seconds: view_options.Seconds = None,
     force: options.ForceOption = False,
+    **flags: Any,
 ) -> None:
-    """Watch or play a game in 3D, replay a game or a run, or throw endlessly at one board.
-
-    Example: dicesim watch --players you,expert
-    """
-    screen = view_options.ViewOptions(camera, size, screenshot, record, at, seconds, force)
+    """The top-level command, which shows runs and boards as well as games."""
+    view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
     of_runs = {"throw": throw, "where": where}
     of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
-    of_games = {"players": players, "boards": boards}
     refuse({"heat": heat} if not board else {}, "needs --board")
     if file:
-        live = {"board": board, **of_boards, **of_games, "set": params, "seed": seed}
-        refuse(live | {"accuracy": accuracy, "engine": engine}, "does not apply to a stored game or run")
-        screen.show(*_stored(file, throw, where or []))
+        live = {"board": board, **of_boards, **flags, "seed": seed, "engine": engine}
+        refuse(live, "does not apply to a stored game or run")
+        view.show(*_stored(file, throw, where or []))
     elif board:
-        refuse(of_runs | of_games, "does not go with --board")
-        arguments = of_boards | {"seed": seed, "accuracy": accuracy or "normal", "engine": engine}
-        screen.show(*_endless(board, params, arguments, heat, screen.is_live))
+        params, accuracy = flags.pop("set"), flags.pop("accuracy") or defaults.ACCURACY
+        refuse(of_runs | flags, "does not go with --board")
+        arguments = of_boards | {"seed": seed, "accuracy": accuracy, "engine": engine}
+        view.show(*_endless(board, params, arguments, heat, view.is_live))
     else:
-        from dicesim.games.dice_attack.clips import LiveGame
-        from dicesim.games.dice_attack.loop import Setup
-
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
-        loaded = options.load_boards(boards or options.DEFAULT_BOARDS, params)
-        setup = Setup.of(players or options.DEFAULT_PLAYERS, loaded, seed, accuracy or "normal", engine)
-        screen.check_seats(setup.seats)
-        options.announce_seed(seed, setup.seed)
-        screen.show(LiveGame(setup))
+        view.show(*_live_game(folder, flags, seed, engine, view.is_live))
+
+
+def watch_game(
+    folder: str,
+    file: Annotated[Path | None, typer.Argument(metavar="[GAME]", help="A saved game.")] = None,
+    *,
+    seed: options.Seed = None,
+    engine: options.EngineOption = None,
+    camera: view_options.CameraOption = None,
+    size: view_options.SizeOption = None,
+    screenshot: view_options.Screenshot = None,
+    record: view_options.Record = None,
+    at: view_options.At = None,
+    seconds: view_options.Seconds = None,
+    force: options.ForceOption = False,
+    **flags: Any,
+) -> None:
+    """The command of a game that has its own group."""
+    view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
+    if file:
+        refuse(flags | {"seed": seed, "engine": engine}, "does not apply to a saved game")
+        view.show(*_saved_game(file))
+    else:
+        view.show(*_live_game(folder, flags, seed, engine, view.is_live))
+
+
+def _live_game(
+    folder: str, flags: dict[str, Any], seed: int | None, engine: str | None, is_live: bool
+) -> tuple["ClipSource", str]:
+    """This, and each function below, gives the clips with the camera that suits them."""
+    from dicesim.viewer.capture import NO_PEOPLE
+
+    game, given = game_in(folder), {name: value for name, value in flags.items() if value is not None}
+    usual = {flag.name: flag.default for flag in flags_of(folder, "watch")}
+    setup = game.setup(seed=seed, engine=engine, **usual | given)
+    if setup.has_people and not is_live:
+        raise InputError(NO_PEOPLE)
+    options.announce_seed(seed, setup.seed)
+    return game.live_clips(setup), game.camera
+
+
+def _saved_game(file: Path) -> tuple["ClipSource", str]:
+    from dicesim.games.loading import load_game
+
+    saved = load_game(file)
+    game = game_of(saved.KIND)
+    return game.saved_clips(saved), game.camera
 
 
 def _endless(
     board: str, params: list[str] | None, arguments: dict[str, Any], heat: int | None, is_live: bool
 ) -> tuple["ClipSource", str]:
-    """With the camera that suits it."""
     from dicesim.board import load_board
-    from dicesim.playback.live_board import HEAT_THROWS, LiveBoard
+    from dicesim.playback.live_board import LiveBoard
     from dicesim.runs.launch_plan import ThrowOptions
 
-    heat = HEAT_THROWS * is_live if heat is None else heat
-    if not 0 <= heat <= 10 * HEAT_THROWS:
-        raise InputError(f"--heat is out of range. Give from 0 to {10 * HEAT_THROWS} throws.")
-    request = ThrowOptions.of(load_board(board, options.parse_params(params)), **arguments)
-    options.announce_seed(arguments["seed"], request.seed)
-    return LiveBoard(request, heat, is_live), "above" if heat else "follow"
+    heat = (defaults.HEAT_THROWS if is_live else 0) if heat is None else heat
+    if not 0 <= heat <= 10 * defaults.HEAT_THROWS:
+        raise InputError(f"--heat is out of range. Give from 0 to {10 * defaults.HEAT_THROWS} throws.")
+    throw_options = ThrowOptions.of(load_board(board, parse_params(params)), **arguments)
+    options.announce_seed(arguments["seed"], throw_options.seed)
+    return LiveBoard(throw_options, heat, is_live), "above" if heat else "follow"
 
 
 def _stored(file: Path, throw: int | None, where: list[str]) -> tuple["ClipSource", str]:
-    from dicesim.games.dice_attack.clips import SavedGame
-    from dicesim.games.dice_attack.record import GameRecord
-    from dicesim.games.diceland.clips import SavedDiceland
-    from dicesim.games.loading import load_game
     from dicesim.playback.throw_clips import StoredThrows
     from dicesim.runs.run import load_run
     from dicesim.runs.selection import select
@@ -110,8 +146,7 @@ def _stored(file: Path, throw: int | None, where: list[str]) -> tuple["ClipSourc
         raise InputError(f"{file}: is a board. Use --board {file}.")
     if file.suffix.lower() not in (".csv", ".parquet"):
         refuse({"throw": throw, "where": where or None}, "is for a run, not a saved game")
-        game = load_game(file)
-        return (SavedGame(game), "follow") if isinstance(game, GameRecord) else (SavedDiceland(game), "map")
+        return _saved_game(file)
     conditions = where if throw is None else [f"throw={throw}", *where]
     title = f"with {', '.join(where)}" if where else "throws"
     return StoredThrows(select(load_run(file), conditions), title), "follow"

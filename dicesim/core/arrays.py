@@ -84,6 +84,10 @@ class Launches(Rows):
     velocity: Floats  # (n, 3)
     spin: Floats  # (n, 3)
 
+    @classmethod
+    def none(cls) -> "Launches":
+        return cls(np.empty((0, 3)), np.empty((0, 4)), np.empty((0, 3)), np.empty((0, 3)))
+
     def as_stored(self) -> "Launches":
         """Rounded as a table holds them, so that a launch read back is thrown to the same bits."""
         position = to_mm(self.position) / 1000

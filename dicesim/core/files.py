@@ -133,28 +133,30 @@ def dump_document(kind: str, version: int, body: Mapping[str, Any], indent: int 
     return json.dumps(document, indent=indent, separators=separators, allow_nan=False) + "\n"
 
 
-def load_document(text: str, origin: object, kind: str, newest: int) -> dict[str, Any]:
-    """The inverse of `dump_document`; `origin` is the file to blame."""
+def parse_document(text: str, origin: object, kind: str) -> dict[str, Any]:
+    """The inverse of `dump_document`. `origin` is the file to blame, and `kind` what it should be."""
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         place = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise InputError(f"{origin}{place}: is damaged, or is not a {kind}. Check the path.") from None
-    if not isinstance(document, dict) or document.get("kind") != kind:
+    return document if isinstance(document, dict) else {}
+
+
+def check_document(document: Mapping[str, Any], origin: object, kind: str, newest: int) -> None:
+    if document.get("kind") != kind:
         raise InputError(f"{origin}: is not a {kind}. Check the path.")
     try:
         check_format(document.get("format"), newest)
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
-    return document
 
 
-def kind_of(text: str) -> object:
-    """What a document says it is, or None."""
-    try:
-        return json.loads(text).get("kind")
-    except (ValueError, RecursionError, AttributeError):
-        return None
+def kind_of(text: str | None) -> str:
+    """What a document says it is, if anything."""
+    with suppress(InputError):
+        return str(parse_document(text or "", "", "").get("kind", ""))
+    return ""
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,13 +1,14 @@
 """The base of every record that goes into a stored file."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from dicesim.core.arrays import Track
 from dicesim.core.errors import InputError, quoted
+from dicesim.core.files import check_document, dump_document, parse_document
 
 # One of our own names, such as a hand's. It is safe to print.
 Word = Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]
@@ -30,6 +31,28 @@ class Stored(BaseModel):
             raise InputError(
                 f"{origin}: is damaged{place} ({reason}). Restore it, or make it again."
             ) from None
+
+
+class StoredDocument(Stored):
+    """A whole JSON document, which says what it is, in which format, and which release wrote it."""
+
+    KIND: ClassVar[str]
+    FORMAT: ClassVar[int] = 1
+
+    @classmethod
+    def from_text(cls, text: str, origin: object) -> Self:
+        return cls.from_document(parse_document(text, origin, cls.KIND), origin)
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any], origin: object) -> Self:
+        check_document(document, origin, cls.KIND, cls.FORMAT)
+        return super().from_document(document, origin)
+
+    def document(self, indent: int | None = 2) -> str:
+        return dump_document(self.KIND, self.FORMAT, self._stored_fields(), indent)
+
+    def _stored_fields(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
 
 class StoredPath(Stored):

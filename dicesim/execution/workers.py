@@ -1,7 +1,7 @@
 """The one seam between work and wherever it runs."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, Protocol, Self, TypeVar
 
@@ -80,24 +80,6 @@ class Workers:
                     raise DicesimError("worker processes keep dying. Use fewer, in case memory is short.")
                 backend.close()
                 running = {backend.submit(work, item[1]): item for item in running.values()}
-
-    def map(self, work: Callable[[Chunk], Output], chunks: Iterable[Chunk]) -> Iterator[Output]:
-        """The results in the order of the chunks. `work` and the chunks must pickle."""
-        early: dict[int, Output] = {}
-        due = 0
-        for number, result in self.each(work, enumerate(chunks)):
-            early[number] = result
-            while due in early:
-                yield early.pop(due)
-                due += 1
-
-
-def map_chunks(
-    work: Callable[[Chunk], Output], chunks: Sequence[Chunk], workers: int | None = None
-) -> Iterator[Output]:
-    """`Workers.map`, on processes that last only for this."""
-    with Workers(workers) as pool:
-        yield from pool.map(work, chunks)
 
 
 def _lost_its_worker(future: Future[Any]) -> bool:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from dicesim.board import BoardLike, load_board
+from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up
 from dicesim.core.files import PathLike, atomic, check_output
 from dicesim.fabrication import mesh_export
@@ -11,7 +12,9 @@ from dicesim.fabrication.pieces import pieces_of
 from dicesim.fabrication.svg_export import cutting_sheet
 
 
-def export_board(board: BoardLike, out: PathLike, *, paper: str = "a4", overwrite: bool = False) -> None:
+def export_board(
+    board: BoardLike, out: PathLike, *, paper: str = defaults.PAPER, overwrite: bool = False
+) -> None:
     """Write an .svg cutting sheet, a .pdf tiled on "a4" or "letter" `paper`, or an .stl or .glb model."""
     board, out, size = load_board(board), Path(out), look_up("paper", paper, PAPERS)
     if (kind := out.suffix.lower()) not in (".svg", ".pdf", ".stl", ".glb"):

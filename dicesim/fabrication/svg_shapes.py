@@ -153,7 +153,7 @@ def _shapes(
 ) -> Iterator[DrawnShape]:
     try:
         drawing = svgelements.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise")
-        drawn = [each for each in drawing.elements() if isinstance(each, svgelements.DrawnShape)]
+        drawn = [each for each in drawing.elements() if isinstance(each, svgelements.Shape)]
     except Exception as error:  # its faults come in every kind
         raise InputError(f"it has a shape that cannot be read ({quoted(error)}). Redraw it.") from None
     segments, warnings_found = 0, dict[str, None]()

@@ -1,19 +1,21 @@
-"""Opening a saved game, whichever game it is of."""
+"""Opening a saved game or a stored match, whichever game it is of."""
 
 from pathlib import Path
+from typing import Any
 
-from dicesim.core.files import PathLike, kind_of, load_document, read_text
-from dicesim.games.dice_attack import record as attack
-from dicesim.games.diceland import record as diceland
+from dicesim.batch.result import table_kind
+from dicesim.core.files import PathLike, parse_document, read_text
+from dicesim.games.registry import game_of
 
 MAX_BYTES = 200_000_000
 
 
-def load_game(path: PathLike) -> attack.GameRecord | diceland.DicelandGame:
-    """Open a saved game of Dice Attack! or of Diceland."""
-    text = read_text(Path(path), MAX_BYTES)
-    if kind_of(text) == diceland.KIND:
-        return diceland.DicelandGame.from_document(
-            load_document(text, path, diceland.KIND, diceland.FORMAT), path
-        )
-    return attack.GameRecord.from_document(load_document(text, path, attack.KIND, attack.FORMAT), path)
+def load_game(path: PathLike) -> Any:
+    """Open a saved game: a `GameRecord` for Dice Attack!, or a `DicelandGame`."""
+    document = parse_document(read_text(Path(path), MAX_BYTES), path, "saved game")
+    return game_of(document.get("kind")).saved_game.from_document(document, path)
+
+
+def load_match(path: PathLike) -> Any:
+    """Open a stored match: a `Match` for Dice Attack!, or a `DicelandMatch`."""
+    return game_of(table_kind(path)).match.load(path)

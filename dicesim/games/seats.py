@@ -6,23 +6,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.errors import InputError, as_typed, is_printable, look_up, quoted
 from dicesim.core.stored import Stored, Word
 
 PERSON = "you"
 
-# Okabe and Ito's palette, whose colours stay apart for colour-blind eyes.
-COLORS = {
-    "red": "#d55e00",
-    "blue": "#0072b2",
-    "yellow": "#f0e442",
-    "green": "#009e73",
-    "pink": "#cc79a7",
-    "sky": "#56b4e9",
-    "orange": "#e69f00",
-    "black": "#222222",
-    "white": "#f5f5f5",
-}
 _CODE = "^#[0-9a-f]{6}$"
 
 
@@ -31,17 +20,21 @@ class Seat(Stored):
     name: Annotated[str, Field(pattern=r"^[^\p{Cc}]{1,40}$")]
     color: Annotated[str, Field(pattern=_CODE)]
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.kind})"
+
 
 def parse_seats(players: str | Sequence[str], kinds: Iterable[str]) -> tuple[Seat, ...]:
     """Seats from players written KIND[:NAME[:COLOUR]], in a list or with commas between."""
     specs = players.split(",") if isinstance(players, str) else players
-    if len(specs) > len(COLORS):
+    if len(specs) > len(PLAYER_COLORS):
         raise InputError(f"{len(specs)} players are too many. Name fewer.")
     known = {kind: kind for kind in kinds}
     fields = [_fields(as_typed(spec)) for spec in specs]
     chosen = [_color(color) if color else None for _, _, color in fields]
-    spare = (code for code in COLORS.values() if code not in chosen)
-    color_names = {code: name.capitalize() for name, code in COLORS.items()}
+    spare = (code for code in PLAYER_COLORS.values() if code not in chosen)
+    color_names = {code: name.capitalize() for name, code in PLAYER_COLORS.items()}
 
     seats: list[Seat] = []
     for (kind, name, _), color in zip(fields, chosen, strict=True):
@@ -61,4 +54,4 @@ def _fields(spec: str) -> tuple[str, str, str]:
 
 
 def _color(text: str) -> str:
-    return text.lower() if re.match(_CODE, text.lower()) else look_up("colour", text, COLORS)
+    return text.lower() if re.match(_CODE, text.lower()) else look_up("colour", text, PLAYER_COLORS)

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Literal, Self, get_args
 
 from dicesim.board import Board
+from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up
 from dicesim.core.notices import notify
 from dicesim.physics.accuracy import ACCURACIES, NORMAL, Accuracy
@@ -32,7 +33,7 @@ class Physics:
     accuracy: Accuracy = NORMAL
 
     @classmethod
-    def of(cls, engine: str | None = None, accuracy: str = "normal") -> Self:
+    def of(cls, engine: str | None = None, accuracy: str = defaults.ACCURACY) -> Self:
         """As a user names them. The engine is PyBullet by default, wherever that is installed."""
         setting = look_up("accuracy", accuracy, ACCURACIES)
         if engine is None:

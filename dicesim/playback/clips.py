@@ -1,17 +1,16 @@
 """What a clip source sends to the viewer: clips to play, and questions for a person."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Track
-from dicesim.games.diceland.actions import Action
-from dicesim.games.diceland.rules import GameState
-from dicesim.games.seats import Seat
-from dicesim.playback.frame import HeatMap, Label, LitZones, PosedDie, Scoreboard, ShareList
+from dicesim.playback.camera import Camera, ScreenPoint
+from dicesim.playback.frame import Frame, HeatMap, Label, LitZones, PosedDie, Scoreboard, ShareList
 from dicesim.throwing import Aim
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
@@ -22,7 +21,7 @@ ASSEMBLY = 2.0
 class Annotations(NamedTuple):
     """The words and the light that go with the dice."""
 
-    panel: Scoreboard
+    scoreboard: Scoreboard
     caption: str = ""
     label: Label | None = None
     lit: LitZones = ()
@@ -79,12 +78,27 @@ class RerollQuestion(NamedTuple):
     name: str
 
 
-class ChoiceQuestion(NamedTuple):
-    """Answered with an action of Diceland."""
+class ClickQuestion(ABC):
+    """A turn that a person makes by clicking on the table. The game defines it, and the viewer runs it."""
 
-    name: str
-    game: GameState
-    seats: tuple[Seat, ...]
+    @abstractmethod
+    def decorate(self, frame: Frame) -> Frame:
+        """With the prompt, the buttons, and whatever has been picked so far."""
+
+    @abstractmethod
+    def click(self, camera: Camera, place: ScreenPoint) -> object:
+        """The answer, once it is whole; or else a bool, for whether the click was on anything."""
+
+    @abstractmethod
+    def default(self) -> object:
+        """The answer that Enter gives, or None."""
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Forget what has been picked."""
+
+
+Question = AimQuestion | RerollQuestion | ClickQuestion
 
 
 class NewBoard(NamedTuple):
@@ -112,11 +126,8 @@ class ClipSink(Protocol):
 
     def send_update(self, message: NewBoard | BoardAnalysis) -> None: ...
 
-    def ask_aim(self, question: AimQuestion) -> Aim: ...
-
-    def ask_reroll(self, question: RerollQuestion) -> bool: ...
-
-    def ask_choice(self, question: ChoiceQuestion) -> Action: ...
+    def ask(self, question: Question) -> Any:
+        """Wait for a person's answer."""
 
     def progress(self, task: str, done: int, total: int) -> None: ...
 

@@ -2,14 +2,13 @@
 
 from dicesim.board import Board
 from dicesim.core.arrays import Track
-from dicesim.games.dice_attack.commentary import points_text
-from dicesim.games.dice_attack.record import Resting
 from dicesim.playback.frame import Label, LitZones
 from dicesim.scoring.near_misses import near_miss
+from dicesim.scoring.resting_dice import RestingDie
 
 
-def label_for(board: Board, index: int, rest: Resting, track: Track, may_reroll: bool = False) -> Label:
-    text, notes = points_text(rest.result), []
+def label_for(board: Board, index: int, rest: RestingDie, track: Track, may_reroll: bool = False) -> Label:
+    text, notes = rest.points_text(), []
     if rest.status == "off_table":
         notes.append("off the table")
     elif not rest.foul:
@@ -19,14 +18,13 @@ def label_for(board: Board, index: int, rest: Resting, track: Track, may_reroll:
                 notes.append(f"touching only: x{zone.multiplier}")
             else:
                 text = "touching only"
-    flags = {
-        "trap": bool(rest.zone) and rest.multiplier == 0,
-        "cocked": rest.cocked,
-        "still moving": rest.status == "timed_out",
-        "reroll": may_reroll,
-    }
-    return Label(index, text, ", ".join([*notes, *(word for word, holds in flags.items() if holds)]))
+    if rest.zone and rest.multiplier == 0:
+        notes.append("trap")
+    notes += rest.oddities()
+    if may_reroll:
+        notes.append("reroll")
+    return Label(index, text, ", ".join(notes))
 
 
-def lit_by(rest: Resting) -> LitZones:
+def lit_by(rest: RestingDie) -> LitZones:
     return ((rest.zone, rest.multiplier),) if rest.zone and not rest.foul else ()

@@ -74,7 +74,7 @@ class Frame:
     dice: tuple[PosedDie, ...] = ()
     assembled: float = 1.0  # how much of the board has been put together
     lit: LitZones = ()
-    panel: Scoreboard | None = None
+    scoreboard: Scoreboard | None = None
     label: Label | None = None
     caption: str = ""
     status: str = ""

@@ -9,6 +9,7 @@ from pathlib import Path
 from dicesim.board import Board, load_board
 from dicesim.board.checks import faults_of
 from dicesim.board.solids import solids_digest
+from dicesim.core import defaults
 from dicesim.core.arrays import Rests, Status
 from dicesim.core.errors import InputError
 from dicesim.physics import Physics
@@ -21,7 +22,6 @@ from dicesim.runs.summary import ThrowCounts
 from dicesim.runs.throws import score_columns
 from dicesim.tables import columns
 
-HEAT_THROWS = 10_000
 # Few enough that a save, or a window that wants its next throw, is noticed at once.
 _BATCH = 250
 # Throws with an old aim are shown until there are this many with the new.
@@ -39,7 +39,7 @@ class LiveBoard:
     """
 
     options: ThrowOptions
-    heat_throws: int = HEAT_THROWS
+    heat_throws: int = defaults.HEAT_THROWS
     is_live: bool = True
 
     @property
@@ -101,7 +101,7 @@ class _Session:
     def _throw(self, plan: LaunchPlan, count: int) -> None:
         done, most = len(self._rests), self._source.heat_throws
         if indices := range(done, min(done + count, most)):
-            world = Physics("numba", plan.options.physics.accuracy).world(plan.options.board)
+            world = Physics(defaults.SEARCH_ENGINE, plan.options.physics.accuracy).world(plan.options.board)
             self._rests = Rests.join([self._rests, world.throw_each(plan.launches(indices))])
         if len(self._rests) >= min(_ENOUGH, most) and self._stale is not None:
             self._stale, self._analysed = None, 0
@@ -169,7 +169,9 @@ def _first_fault(board: Board) -> str:
 
 
 def _shares(board: Board, rests: Rests, is_stale: bool) -> ShareList:
-    summary = ThrowCounts.of(columns.rest_columns(rests) | score_columns(board, rests)).summary(board)
+    counts = ThrowCounts()
+    counts.add(columns.rest_columns(rests) | score_columns(board, rests))
+    summary = counts.summary(board)
     rows = [(zone.label, zone.share.value) for zone in summary.zones]
     if len(rows) > _MOST_ROWS:
         names = dict.fromkeys(zone.zone for zone in summary.zones)

@@ -8,14 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.arrays import Track
 from dicesim.core.errors import DicesimWarning
 from dicesim.core.notices import notify
-from dicesim.games.dice_attack.commentary import describe
-from dicesim.games.dice_attack.record import Resting
-from dicesim.games.dice_attack.rules import DieId
-from dicesim.games.dice_attack.tabletop import resting
-from dicesim.games.seats import COLORS
 from dicesim.physics import ACCURACIES, NORMAL, Physics, is_installed
 from dicesim.physics.engines import ADD_PYBULLET
 from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, ClipSink, assembly
@@ -23,29 +19,28 @@ from dicesim.playback.die_labels import label_for, lit_by
 from dicesim.playback.frame import Scoreboard
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.run import Run
-from dicesim.scoring import Scores, score_rests
+from dicesim.scoring.resting_dice import RestingDie, resting_dice
+from dicesim.scoring.scores import Scores
 from dicesim.tables import columns
-
-_ONLY_DIE = [DieId(0, 0)]
 
 
 def opening(options: ThrowOptions, assembles: bool = True) -> Clip:
-    notes = Annotations(_panel(options))
+    notes = Annotations(_scoreboard(options))
     return assembly(0, notes) if assembles else Clip(0, (), notes, notes)
 
 
 def endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
-    board, panel = plan.options.board, _panel(plan.options)
+    board, scoreboard = plan.options.board, _scoreboard(plan.options)
     for index in itertools.count():
         toss = plan.options.physics.world(board).throw_together(plan.launches([index]), record=True)
-        [rest] = resting(board, _ONLY_DIE, toss.rests, score_rests(board, toss.rests))
+        [rest] = resting_dice(board, toss.rests)
         during = Annotations(
-            panel, f"Throw {index}: a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s"
+            scoreboard, f"Throw {index}: a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s"
         )
-        yield _clip(board, toss.tracks[0], rest, during, panel, f"Throw {index}")
+        yield _clip(board, toss.tracks[0], rest, during, scoreboard, f"Throw {index}")
 
 
-def _panel(options: ThrowOptions) -> Scoreboard:
+def _scoreboard(options: ThrowOptions) -> Scoreboard:
     return Scoreboard(options.board.name, f"Hand: {options.hand.name}")
 
 
@@ -64,14 +59,14 @@ class StoredThrows:
         for row in range(len(self.run)):
             table = {name: column[row : row + 1] for name, column in self.run.columns.items()}
             rests, name = columns.rests_in(table), f"Throw {table['throw'][0]}"
-            [rest] = resting(self.run.board, _ONLY_DIE, rests, Scores(*(table[n] for n in columns.SCORE)))
+            [rest] = resting_dice(self.run.board, rests, Scores(*(table[n] for n in columns.SCORE)))
             stored = Track(np.zeros(1), rests.position, rests.orientation)
             track = self._path(table, name, stored)
-            panel = Scoreboard(
+            scoreboard = Scoreboard(
                 self.run.board.name,
                 f"{row + 1} of {len(self.run)} {self.title}" if len(self.run) > 1 else name,
             )
-            sink.add_clip(_clip(self.run.board, track, rest, Annotations(panel, name), panel, name))
+            sink.add_clip(_clip(self.run.board, track, rest, Annotations(scoreboard, name), scoreboard, name))
 
     def _path(self, row: columns.Table, name: str, stored: Track) -> Track:
         settings = self.run.settings
@@ -97,7 +92,9 @@ class StoredThrows:
 
 
 def _clip(
-    board: Board, track: Track, rest: Resting, during: Annotations, panel: Scoreboard, name: str
+    board: Board, track: Track, rest: RestingDie, during: Annotations, scoreboard: Scoreboard, name: str
 ) -> Clip:
-    after = Annotations(panel, f"{name}: {describe(rest)}", label_for(board, 0, rest, track), lit_by(rest))
-    return Clip(0, ((COLORS["red"], track),), during, after, LEAD, HOLD, thrown=0, is_poster=True)
+    after = Annotations(
+        scoreboard, f"{name}: {rest.describe()}", label_for(board, 0, rest, track), lit_by(rest)
+    )
+    return Clip(0, ((PLAYER_COLORS["red"], track),), during, after, LEAD, HOLD, thrown=0, is_poster=True)

@@ -4,13 +4,15 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dicesim.batch.result import BatchResult, kept_rows
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
-from dicesim.games.diceland.match import DicelandMatch
+from dicesim.games.registry import game_of
 from dicesim.reports.pages import check_page_output, write_page
-from dicesim.results.comparison import Result, as_result
-from dicesim.runs.report import campaign_page, comparison_page, match_page, run_page
-from dicesim.runs.run import Run, kept_rows
+from dicesim.results.comparison_report import comparison_page
+from dicesim.results.loading import as_result
+from dicesim.runs.report import run_page
+from dicesim.runs.run import Run
 
 if TYPE_CHECKING:
     from dicesim.tuning.sweeps import Sweep
@@ -18,23 +20,23 @@ if TYPE_CHECKING:
 
 
 def report(
-    study: "Result | Tuning | Sweep | PathLike",
+    study: "BatchResult | Tuning | Sweep | PathLike",
     out: PathLike,
     *,
-    against: Result | PathLike | None = None,
+    against: BatchResult | PathLike | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Write one HTML page about a study. With a second run or match, it shows how `against` differs."""
+    """Write one HTML page about a run, match, tuning or sweep; or about how `against` differs from it."""
     check_page_output(Path(out), overwrite)
-    if isinstance(study, Result | str | os.PathLike):
+    if isinstance(study, BatchResult | str | os.PathLike):
         study = as_result(study)
         kept_rows(study.columns)
         if against is not None:
             page = comparison_page(study, as_result(against))
-        elif isinstance(study, DicelandMatch):
-            page = campaign_page(study)
         else:
-            page = run_page(study) if isinstance(study, Run) else match_page(study)
+            page = (
+                run_page(study) if isinstance(study, Run) else game_of(study.settings.KIND).match_page(study)
+            )
     elif against is not None:
         raise InputError("only runs and matches can be compared. Leave out `against`.")
     else:  # only these wait for Optuna to load

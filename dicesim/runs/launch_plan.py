@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 
 from dicesim.board import Board, BoardLike, load_board
+from dicesim.core import defaults
 from dicesim.core.arrays import Launches, to_mm
 from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import Stream, choose_seed, uniform_rows
 from dicesim.physics import Physics
-from dicesim.runs.run import HandSettings
+from dicesim.runs.settings import HandSettings
 from dicesim.throwing import HANDS, Aim, AimConstraints, Aims, Hand, Style, find_aim, launch_each
 from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.throwing.hands import check_lengths, check_speed
@@ -39,14 +40,14 @@ class ThrowOptions:
     def of(
         cls,
         board: BoardLike,
-        hand: str = "steady",
+        hand: str = defaults.HAND,
         style: Style | None = None,
         aim: tuple[Span, Span] | None = None,
         speed: Span | None = None,
         push: float | None = None,
-        scatter: float = 1.0,
+        scatter: float = defaults.SCATTER,
         seed: int | None = None,
-        accuracy: str = "normal",
+        accuracy: str = defaults.ACCURACY,
         engine: str | None = None,
         start: tuple[float, float] | None = None,
     ) -> Self:

@@ -1,4 +1,4 @@
-"""The report of a run or a match, and of two side by side."""
+"""The report of a run, and the parts of it that other reports use too."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -8,22 +8,19 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.match import Match
-from dicesim.games.diceland.match import DicelandMatch
-from dicesim.reports import board_plans, charts, text_tables
+from dicesim.reports import board_plans, charts
 from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
-from dicesim.results.comparison import Result, compare
+from dicesim.reports.text_tables import TextTable
+from dicesim.runs import text_tables
 from dicesim.runs.run import Run
 from dicesim.runs.summary import RunSummary
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 
 _INTENTS = {"speed_m_s": "Speed, m/s", "aim_x_mm": "Aim across, mm", "aim_y_mm": "Aim along, mm"}
-_STOPPED = "Where dice stopped"
-_SIDES = ("First", "Second")
 
 
-def landings(thrown: Mapping[str, tuple[Board, Table]]) -> list[Picture]:
+def heat_map_pictures(thrown: Mapping[str, tuple[Board, Table]]) -> list[Picture]:
     """A heat map under each title."""
     runs = []
     for board, table in thrown.values():
@@ -47,7 +44,7 @@ def run_page(run: Run) -> Page:
     ]
     points = charts.histogram({"": table["points"]}, "Points", "throws")
     sections = [
-        Section("Zones", [*landings({_STOPPED: (run.board, table)}), _zones(summary)]),
+        Section("Zones", [*heat_map_pictures(run.landings()), zone_exhibits(summary)]),
         Section("Points", [Picture.of(points, "Points for one throw."), text_tables.endings_table(summary)]),
     ]
     if by_intent := list(_points_by_intent(run)):
@@ -55,7 +52,7 @@ def run_page(run: Run) -> Page:
     faces = charts.share_bars(
         list(map(str, summary.faces)), {"": list(summary.faces.values())}, "dice on the table"
     )
-    exhibits: list[Picture | text_tables.TextTable] = [
+    exhibits: list[Picture | TextTable] = [
         Picture.of(faces, "The face on top."),
         text_tables.faces_table(summary),
     ]
@@ -63,7 +60,7 @@ def run_page(run: Run) -> Page:
     return Page(run.board.name, run.description(), headlines, sections)
 
 
-def _zones(summary: RunSummary) -> Stack:
+def zone_exhibits(summary: RunSummary) -> Stack:
     names, shares = zip(*text_tables.zone_shares(summary), strict=True)
     bars = Picture.of(charts.share_bars(names, {"": shares}, "throws"), "The zone that each die sat on.")
     return Stack([bars, text_tables.zones_table(summary)])
@@ -84,91 +81,3 @@ def _points_by_intent(run: Run) -> Iterator[Picture]:
     for up, across in itertools.combinations(varied.items(), 2):
         figure = charts.points_over(across, up, table["points"])
         yield Picture.of(figure, "Mean points by both. A blank cell has too few throws.")
-
-
-def match_page(match: Match) -> Page:
-    summary, seats = match.summary(), match.settings.seats
-    headlines = [
-        Headline.of("Rounds a game", summary.rounds, ".2f"),
-        Headline.of("Comebacks", summary.comebacks, ".1%"),
-        Headline.of("Knock-offs a game", summary.knock_offs, ".2f"),
-        Headline.of("Ties", summary.ties, ".1%"),
-    ]
-    names, shares = zip(*text_tables.seat_wins(summary, seats), strict=True)
-    wins = Picture.of(charts.share_bars(names, {"": shares}, "games"), "Who won.")
-    rounds = charts.histogram({"": match.counts.samples("rounds")}, "Rounds", "games")
-    sections = [
-        Section("Wins", [wins, Stack(text_tables.wins_tables(summary, seats))]),
-        Section(
-            "Throwing first or last",
-            [text_tables.places_table(summary)],
-            "From first rounds alone, since later the leader throws first.",
-        ),
-        Section(
-            "The course of a game",
-            [
-                Picture.of(rounds, "How long games lasted."),
-                Stack([text_tables.games_table(summary), text_tables.boards_table(summary)]),
-            ],
-        ),
-    ]
-    for number, use in enumerate(summary.boards, start=1):
-        if use.throws:
-            note = "Every throw, rerolls too, as it first came to rest."
-            title = f"Board {number}: {use.name}"
-            sections.append(
-                Section(title, [*landings({_STOPPED: _on_board(match, number)}), _zones(use.throws)], note)
-            )
-    return Page("Dice Attack!", match.description(), headlines, sections)
-
-
-def campaign_page(match: DicelandMatch) -> Page:
-    (wins, endings), shares = text_tables.campaign_grids(match), dict(text_tables.campaign_wins(match))
-    bars = charts.share_bars(list(shares), {"": list(shares.values())}, "games")
-    lengths = charts.histogram({"": match.columns["attacks"]}, "Attacks", "games")
-    sections = [
-        Section("Wins", [Picture.of(bars, "Who won. The players changed seats each game."), wins]),
-        Section("The course of a game", [Picture.of(lengths, "How long games lasted."), endings]),
-    ]
-    headlines = [Headline.of(f"Won by {name}", share, ".1%") for name, share in shares.items()]
-    return Page("Diceland", match.description(), headlines, sections)
-
-
-def _on_board(match: Match, number: int) -> tuple[Board, Table]:
-    return match.boards[number - 1], columns.rows_of(match.columns, match.columns["board"] == number)
-
-
-def comparison_page(first: Result, second: Result) -> Page:
-    comparison, pair = compare(first, second), dict(zip(_SIDES, (first, second), strict=True))
-    lead = comparison.changes[0]
-    headlines = [
-        Headline.of(f"First: {lead.measure}", lead.first, lead.form),
-        Headline.of(f"Second: {lead.measure}", lead.second, lead.form),
-        Headline.of("Second less first", lead.difference, f"+{lead.form}"),
-    ]
-    table = text_tables.changes_table(comparison.changes, _SIDES)
-    sections = [Section("Differences", [table], text_tables.pairing_line(comparison.paired))]
-    if runs := {side: run for side, run in pair.items() if isinstance(run, Run)}:
-        maps = landings({side: (run.board, run.columns) for side, run in runs.items()})
-        zones = [each for each in comparison.changes if each.measure.startswith(("on ", "missed"))]
-        shares = {"First": [each.first for each in zones], "Second": [each.second for each in zones]}
-        bars = charts.share_bars([each.measure for each in zones], shares, "throws")
-        points = charts.histogram(
-            {side: run.columns["points"] for side, run in runs.items()}, "Points", "throws"
-        )
-        sections += [
-            Section("Where dice stopped", maps),
-            Section(
-                "Zones and points", [Picture.of(bars, "Zones."), Picture.of(points, "Points for one throw.")]
-            ),
-        ]
-    elif matches := {side: match for side, match in pair.items() if isinstance(match, Match)}:
-        for number in sorted({n for match in matches.values() for n in match.columns["board"].tolist()}):
-            played = {side: match for side, match in matches.items() if number in match.columns["board"]}
-            sections.append(
-                Section(
-                    f"Board {number}", landings({side: _on_board(m, number) for side, m in played.items()})
-                )
-            )
-    lines = [f"{side}: {'. '.join(study.description())}" for side, study in pair.items()]
-    return Page("A comparison", lines, headlines, sections)

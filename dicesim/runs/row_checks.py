@@ -5,9 +5,8 @@ import warnings
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats
+from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Floats
 from dicesim.core.errors import DicesimWarning
-from dicesim.games.dice_attack.rules import LAST_BOARD
 from dicesim.physics import World
 from dicesim.physics.constants import DEEPEST_START
 from dicesim.scoring.wrong_board import from_another_board
@@ -15,7 +14,6 @@ from dicesim.tables import columns
 from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
 
-_MOST_ROUNDS = 100_000
 _FARTHEST_MM = 100_000
 # Quaternions are normalised, so this need only stop those with no direction and those that would overflow.
 _QUATERNION_LENGTHS = (1e-3, 1e3)
@@ -23,18 +21,6 @@ _QUATERNION_LENGTHS = (1e-3, 1e3)
 
 def check_rests(raw: RawTable, table: Table) -> None:
     _check_pose(raw, table, columns.POSITION, columns.ORIENTATION)
-
-
-def check_games(raw: RawTable, table: Table, seats: int) -> None:
-    limits = {
-        "round": (1, _MOST_ROUNDS),
-        "board": (1, LAST_BOARD),
-        "seat": (0, seats - 1),
-        "place": (0, seats - 1),
-    }
-    for name, (low, high) in limits.items():
-        message = f"{name} is out of range. Give one from {low} to {high}."
-        _refuse(raw, (table[name] < low) | (table[name] > high), message)
 
 
 def check_fit(raw: RawTable, table: Table, board: Board) -> None:
@@ -57,17 +43,17 @@ def check_launches(raw: RawTable, table: Table, world: World) -> None:
     _check_pose(raw, table, columns.START, columns.START_ORIENTATION)
     for names, limit, unit in ((columns.VELOCITY, MAX_SPEED, "m/s"), (columns.SPIN, MAX_SPIN, "rad/s")):
         message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
-        _refuse(raw, _lengths(table, names) > limit * (1 + 1e-6), message)
+        raw.refuse(_lengths(table, names) > limit * (1 + 1e-6), message)
     launches = columns.launches_in(table)
     buried = world.overlaps(launches.position, launches.orientation) > DEEPEST_START
-    _refuse(raw, buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre.")
+    raw.refuse(buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre.")
 
 
 def _check_pose(raw: RawTable, table: Table, position: tuple[str, ...], turn: tuple[str, ...]) -> None:
-    _refuse(raw, _lengths(table, position) > _FARTHEST_MM, "the die is over 100 m away. Check the units.")
+    raw.refuse(_lengths(table, position) > _FARTHEST_MM, "the die is over 100 m away. Check the units.")
     length, (least, most) = _lengths(table, turn), _QUATERNION_LENGTHS
     message = f"{', '.join(turn)} are not an orientation. Give a unit quaternion, such as 1, 0, 0, 0."
-    _refuse(raw, (length < least) | (length > most), message)
+    raw.refuse((length < least) | (length > most), message)
     if (odd := np.abs(length - 1) > 0.02).any():  # as in a row of totals
         row = int(odd.argmax())
         warning = (
@@ -79,8 +65,3 @@ def _check_pose(raw: RawTable, table: Table, position: tuple[str, ...], turn: tu
 def _lengths(table: Table, names: tuple[str, ...]) -> Floats:
     lengths: Floats = np.linalg.norm(np.clip(columns.stacked(table, names), -1e100, 1e100), axis=1)
     return lengths
-
-
-def _refuse(raw: RawTable, faulty: Bools, message: str) -> None:
-    if faulty.any():
-        raise raw.fault(int(faulty.argmax()), message)

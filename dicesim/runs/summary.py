@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -64,12 +63,6 @@ class ThrowCounts:
         self._faces: Counter[int] = Counter()
         self._zones: Counter[tuple[str, int]] = Counter()
         self._endings: Counter[str] = Counter()
-
-    @classmethod
-    def of(cls, table: Table) -> Self:
-        counts = cls()
-        counts.add(table)
-        return counts
 
     def add(self, table: Table) -> None:
         self.throws += row_count(table)

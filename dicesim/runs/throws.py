@@ -7,9 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from dicesim.batch.runner import Batch, BatchRunner
+from dicesim.batch.result import BatchSize
+from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core import defaults
 from dicesim.core.arrays import Launches, Rests, to_mm
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
@@ -17,16 +19,17 @@ from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
 from dicesim.runs.launch_plan import LaunchPlan, Span, ThrowOptions
 from dicesim.runs.row_checks import check_fit, check_launches, check_rests, check_source
-from dicesim.runs.run import BatchSize, Run, RunSettings, load_run, read_dice_table
+from dicesim.runs.run import Run, read_dice_table
+from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ThrowCounts
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.throwing import Style
 
 MAX_THROWS = 10_000_000
 # With fewer, a rare high multiplier may not have come up yet, and the interval would look too narrow.
-LEAST_TO_JUDGE = 1000
+LEAST_FOR_UNTIL = 1000
 
 
 def throw(
@@ -34,15 +37,15 @@ def throw(
     n: int | None = None,
     *,
     until: float | None = None,
-    hand: str = "steady",
+    hand: str = defaults.HAND,
     style: Style | None = None,
     aim: tuple[Span, Span] | None = None,
     speed: Span | None = None,
     push: float | None = None,
     start: tuple[float, float] | None = None,
-    scatter: float = 1.0,
+    scatter: float = defaults.SCATTER,
     seed: int | None = None,
-    accuracy: str = "normal",
+    accuracy: str = defaults.ACCURACY,
     engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -63,32 +66,24 @@ def throw(
         options = ThrowOptions.of(
             board, hand, style, aim, speed, push, scatter, seed, accuracy, engine, start
         )
-        plan, counts, kept = options.plan(progress), ThrowCounts(), []
+        plan, physics = options.plan(progress), options.physics
         settings = RunSettings(
             board=EmbeddedBoard.of(options.board),
-            accuracy=options.physics.accuracy.name,
-            engine=options.physics.engine,
+            accuracy=physics.accuracy.name,
+            engine=physics.engine,
             seed=options.seed,
             thrower=plan.hand_settings(),
             asked=asked,
         )
-        needed = None if until is None else partial(_needed, counts, until)
-        work = partial(_throw_planned, plan)
-        size = min(options.physics.throws_a_second, MAX_THROWS if until is None else LEAST_TO_JUDGE)
-        batch = Batch("Throwing", asked.count, size, work, settings.document(), needed=needed)
-        if finished := runner.finished_file(batch):
-            return load_run(finished)
-        options.physics.prepare()
-        for table in runner.tables(batch):
-            counts.add(table)
-            kept += [table] * keep_rows
-        runner.write()
-    if until is not None and _needed(counts, until) > counts.throws:
-        warning = f"mean points are not yet known to within {until:g} after {counts.throws} throws."
-        warnings.warn(
-            f"{warning} That needs at least about {_needed(counts, until):,}.", DicesimWarning, stacklevel=2
-        )
-    return Run(columns.joined(kept) if kept else {}, settings, counts)
+        empty, size, needed = Run.empty(settings), physics.throws_a_second, None
+        if until is not None:
+            size, needed = min(size, LEAST_FOR_UNTIL), partial(_needed, empty.counts, until)
+        job = Job("Throwing", asked.count, size, partial(_throw_planned, plan), physics, needed=needed)
+        run = runner.run(job, empty, keep_rows)
+    if until is not None and (wanted := _needed(run.counts, until)) > len(run):
+        warning = f"mean points are not yet known to within {until:g} after {len(run)} throws."
+        warnings.warn(f"{warning} That needs at least about {wanted:,}.", DicesimWarning, stacklevel=2)
+    return run
 
 
 def _asked(n: int | None, until: float | None) -> BatchSize:
@@ -104,15 +99,15 @@ def _asked(n: int | None, until: float | None) -> BatchSize:
 def _needed(counts: ThrowCounts, until: float) -> int:
     """The margin shrinks with the root of the count."""
     if counts.throws < 2:
-        return LEAST_TO_JUDGE
-    return max(LEAST_TO_JUDGE, math.ceil(counts.throws * (counts.mean_points.margin / until) ** 2))
+        return LEAST_FOR_UNTIL
+    return max(LEAST_FOR_UNTIL, math.ceil(counts.throws * (counts.mean_points.margin / until) ** 2))
 
 
 def throw_from(
     board: BoardLike,
     launches: Run | PathLike,
     *,
-    accuracy: str = "normal",
+    accuracy: str = defaults.ACCURACY,
     engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -136,13 +131,9 @@ def throw_from(
             board=EmbeddedBoard.of(board), accuracy=physics.accuracy.name, engine=physics.engine, asked=asked
         )
         work = partial(_throw, board, physics)
-        batch = Batch("Throwing", len(every), physics.throws_a_second, work, settings.document(), every.take)
-        if finished := runner.finished_file(batch):
-            return load_run(finished)
-        thrown = columns.joined(list(runner.tables(batch)))
-        table = columns.in_order({"throw": np.arange(len(every))} | given | thrown)
-        runner.write(table)
-    return Run.of(table, settings)
+        job = Job("Throwing", len(every), physics.throws_a_second, work, physics, every.take)
+        numbered = {"throw": np.arange(len(every))} | given
+        return runner.run(job, Run.empty(settings), complete=lambda rows: columns.in_order(numbered | rows))
 
 
 def score(board: BoardLike, rests: Run | PathLike) -> Run:

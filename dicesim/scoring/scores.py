@@ -11,7 +11,8 @@ from dicesim.board import Board
 from dicesim.board.zones import Zone, zones_of
 from dicesim.core.arrays import Bools, Floats, Ints, Rests, Rows, Status
 from dicesim.dice import read_faces
-from dicesim.scoring.contacts import Supports
+from dicesim.scoring.contacts import TOUCH_TOLERANCE, Supports
+from dicesim.scoring.points import points_for
 
 # Dice are scored in blocks, which keeps the working arrays small however many there are.
 _BLOCK = 16384
@@ -35,8 +36,11 @@ def score_rests(board: Board, rests: Rests) -> Scores:
 
 def on_launch_zone(board: Board, rests: Rests) -> Bools:
     """Which dice sit on the launch zone, in the same sense as on a scoring zone."""
-    dice, _ = _launch_support(board).find(rests.position, rests.orientation)
-    return np.isin(np.arange(len(rests)), dice)
+    found, reach = np.zeros(len(rests), dtype=bool), board.die.radius + TOUCH_TOLERANCE
+    if len(near := np.flatnonzero(rests.position[:, 1] <= board.launch_zone.outline.bounds[3] + reach)):
+        dice, _ = _launch_support(board).find(rests.position[near], rests.orientation[near])
+        found[near[dice]] = True
+    return found
 
 
 @lru_cache(maxsize=16)
@@ -61,7 +65,9 @@ def _score_block(board: Board, rests: Rests) -> Scores:
     face, cocked = read_faces(board.die, rests.orientation)
     name = np.array([*(zone.name for zone in zones), ""], dtype=object)[named]
     multiplier = np.array([*(zone.multiplier for zone in zones), 0])[named]
-    return Scores(face * on_table, cocked & on_table, name, multiplier, face * multiplier * ~rests.foul)
+    return Scores(
+        face * on_table, cocked & on_table, name, multiplier, points_for(face, multiplier, rests.foul)
+    )
 
 
 def _best(zones: tuple[Zone, ...], position: Floats, dice: Ints, held_by: Ints) -> tuple[Ints, Ints]:

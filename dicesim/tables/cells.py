@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.arrays import Status
+from dicesim.core.arrays import Bools, Status
 from dicesim.core.errors import DicesimWarning, InputError, closest, folded_key, quoted
 from dicesim.tables.columns import TYPES, Table
 
@@ -37,6 +37,11 @@ class RawTable:
 
     def fault(self, row: int, message: str) -> InputError:
         return InputError(f"{self.place(row)}: {message}")
+
+    def refuse(self, faulty: Bools, message: str) -> None:
+        """Raise the fault of the first row that is `faulty`, if any is."""
+        if faulty.any():
+            raise self.fault(int(faulty.argmax()), message)
 
     def typed(self, required: Collection[str], dropped: Collection[str] = ()) -> Table:
         """Known columns parsed and the others as they are. Every `required` cell holds a finite number."""

@@ -1,6 +1,6 @@
 """The columns of a table of throws, and their conversion to and from the arrays that layers share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,27 +33,22 @@ TYPES: dict[str, type] = {
 }
 
 
-# What a match adds before them. In any other table, these names are the user's own.
-MATCH_TYPES: dict[str, type] = {
-    **dict.fromkeys(("game", "game_seed", "round", "board", "place", "seat"), int),
-    "hand": str,
-    "die": int,
-    "is_reroll": bool,
-    "knocked_off": int,
-    "tallied": int,
-}
-
-# A match of Diceland has a row for each game. Players count from 0, in the order in which they were named.
-CAMPAIGN_TYPES: dict[str, type] = {
-    **dict.fromkeys(("game", "game_seed", "first_turn", "winner"), int),
-    "ending": str,
-    **dict.fromkeys(("attacks", "soldiers_0", "soldiers_1"), int),
-}
+# Every match begins with these. In any other table, the names are the user's own.
+GAME_TYPES: dict[str, type] = {"game": int, "game_seed": int}
 
 
 def in_order(table: Table) -> Table:
     """Known columns in their usual order, then any others."""
     return {name: table[name] for name in TYPES if name in table} | table
+
+
+def from_rows(types: Mapping[str, type], rows: Sequence[Sequence[Any]]) -> Table:
+    """Each row has a cell for each of `types`, in their order."""
+    cells = zip(types.items(), zip(*rows, strict=True), strict=True)
+    return {
+        name: np.array(column, dtype=kind if kind in (int, float, bool) else object)
+        for (name, kind), column in cells
+    }
 
 
 def row_count(table: Table) -> int:
@@ -72,9 +67,13 @@ def stacked(table: Table, names: tuple[str, ...]) -> Floats:
     return np.column_stack([table[name] for name in names])
 
 
+def launch_values(launches: Launches) -> Floats:
+    """(n, 13), in the order of `LAUNCH`."""
+    return np.hstack([to_mm(launches.position), launches.orientation, launches.velocity, launches.spin])
+
+
 def launch_columns(launches: Launches) -> Table:
-    values = np.hstack([to_mm(launches.position), launches.orientation, launches.velocity, launches.spin])
-    return dict(zip(LAUNCH, values.T, strict=True))
+    return dict(zip(LAUNCH, launch_values(launches).T, strict=True))
 
 
 def launches_in(table: Table) -> Launches:

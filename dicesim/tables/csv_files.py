@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from dicesim.core.errors import InputError, folded_key
 from dicesim.core.files import read_text
 from dicesim.tables.cells import RawTable
-from dicesim.tables.columns import CAMPAIGN_TYPES, TYPES, Table, row_count, rows_of
+from dicesim.tables.columns import GAME_TYPES, TYPES, Table, row_count, rows_of
 
 _DELIMITERS = ",;\t|"
 # A title and notes may stand above the header.
 _HEADER_WITHIN = 50
-_KNOWN = {*TYPES, *CAMPAIGN_TYPES}
+_KNOWN = {*TYPES, *GAME_TYPES}
 _BLOCK = 10_000
 # A spreadsheet would run a name that starts like a formula, so such a name is written after an apostrophe.
 _FORMULA, _ESCAPED = re.compile(r"^['\s]*[-=+@]"), re.compile(r"^'(?=['\s]*[-=+@])")

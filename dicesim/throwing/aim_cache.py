@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.core import defaults
 from dicesim.core.cache import cache_folder, source_digest
 from dicesim.core.errors import InputError
-from dicesim.core.files import dump_document, load_document, read_text, write_text
-from dicesim.throwing.aim_search import ENGINE, Effort
+from dicesim.core.files import check_document, dump_document, parse_document, read_text, write_text
+from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 
 _KIND, _FORMAT = "dicesim aim", 1
@@ -22,13 +23,19 @@ _SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
 
 
 def entry_path(board: Board, hand: Hand, constraints: AimConstraints, effort: Effort) -> Path:
-    key = [source_digest(_SOURCES, np.__version__), ENGINE, board.digest, repr((hand, constraints, effort))]
+    key = [
+        source_digest(_SOURCES, np.__version__),
+        defaults.SEARCH_ENGINE,
+        board.digest,
+        repr((hand, constraints, effort)),
+    ]
     return cache_folder() / "aims" / f"{_checksum(key)[:32]}.json"
 
 
 def load_aim(path: Path) -> Aim | None:
     with suppress(InputError, KeyError):
-        document = load_document(read_text(path), path, _KIND, _FORMAT)
+        document = parse_document(read_text(path), path, _KIND)
+        check_document(document, path, _KIND, _FORMAT)
         if document["checksum"] == _checksum(document["aim"]):
             style, target, speed, push, start = document["aim"]
             return Aim(style, tuple(target), speed, push, tuple(start))
@@ -36,7 +43,7 @@ def load_aim(path: Path) -> Aim | None:
 
 
 def save_aim(path: Path, aim: Aim) -> None:
-    body = {"engine": ENGINE, "checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
+    body = {"engine": defaults.SEARCH_ENGINE, "checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, dump_document(_KIND, _FORMAT, body))

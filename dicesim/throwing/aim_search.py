@@ -11,14 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.core import defaults
 from dicesim.core.arrays import Bools, Floats, Ints, Rests
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.execution.local import thread_count
-from dicesim.physics import FAST, Engine, Physics
+from dicesim.physics import FAST, Physics
 from dicesim.physics.constants import DEEPEST_START
-from dicesim.scoring import score_rests
+from dicesim.scoring.points import points_for
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing.aim_model import AimModel
 from dicesim.throwing.aim_space import BEARING, MIRROR, START_X, AimSpace
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
@@ -34,7 +36,6 @@ class Effort(NamedTuple):
     throws: int  # in a trial, if one throw's value strays by as much as its mean
 
 
-ENGINE: Engine = "numba"
 FULL = Effort(2000, 10, 50, 40)
 QUICK = Effort(600, 3, 36, 10)
 
@@ -102,7 +103,7 @@ class _Search:
             0,
         )
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
-        self._world = Physics(ENGINE, FAST).new_world(board)
+        self._world = Physics(defaults.SEARCH_ENGINE, FAST).new_world(board)
 
     def throw_at(self, points: Floats, throws: int) -> Floats:
         """The value (points, throws) of each throw."""
@@ -118,7 +119,7 @@ class _Search:
             miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)
             values = 1 / (1 + (miss / (100 * MM)) ** 2)
         else:  # the face is luck, so the multiplier alone says as much as the points, with less noise
-            values = score_rests(self._board, rests).multiplier * ~rests.foul
+            values = points_for(1, score_rests(self._board, rests).multiplier, rests.foul)
         return np.reshape(values * np.concatenate(is_clear), (-1, throws)).astype(np.float64)
 
     def _throw(self, aims: Aims, rows: Ints) -> tuple[Rests, Bools]:

@@ -15,6 +15,7 @@ from dicesim.board import Board
 from dicesim.board.model import Outline
 from dicesim.board.outlines import rect
 from dicesim.board.zones import scoring_zones
+from dicesim.core import defaults
 from dicesim.core.arrays import MAX_SPEED, Bools, Floats
 from dicesim.core.units import MM
 from dicesim.physics import FAST, Physics
@@ -152,7 +153,7 @@ def _carry(board: Board, style: Style) -> float:
     bare = replace(board, parts=(), table=replace(board.table, outline=rect(100, 100)))
     hand = replace(HANDS["expert"], heading=0, speed=0)
     launches = launch(bare, Aim(style, (0, 10), 1.2), hand, 0, range(_PILOT_THROWS))
-    rests = Physics("numba", FAST).new_world(bare).throw_each(launches)
+    rests = Physics(defaults.SEARCH_ENGINE, FAST).new_world(bare).throw_each(launches)
     return float(np.median(np.linalg.norm(rests.position - launches.position, axis=1))) / 1.2**2
 
 

@@ -71,12 +71,15 @@ class Hand:
     placing: float  # of the fingertip on a flicked die, and of the height of a release
     spin: float  # rad/s about each axis, in a roll
 
+    @property
+    def errors(self) -> tuple[float, float, float, float]:
+        return self.heading, self.speed, self.placing, self.spin
+
     def scaled(self, scatter: float) -> "Hand":
         """This hand with `scatter` times its errors: 0 throws exactly as aimed."""
         if not 0 <= scatter <= MAX_SCATTER:
             raise InputError(f"a scatter of {scatter:g} is out of range. Give one from 0 to {MAX_SCATTER}.")
-        errors = (self.heading, self.speed, self.placing, self.spin)
-        return Hand(self.name, *(scatter * error for error in errors))
+        return Hand(self.name, *(scatter * error for error in self.errors))
 
 
 HANDS = {

@@ -1,9 +1,10 @@
 """The two throws: from an aim and a hand to the state of the die as it is let go."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +30,8 @@ _LANDING = 0.6
 MAX_PUSH = 0.7
 # A start that is typed as the zone's very edge is on it.
 _ROUNDING = 1e-9
+# The random numbers that one throw takes, and the throws for which a game draws them at a time.
+_RANDOMS, _DRAWN_AHEAD = 14, 128
 
 
 def usual_start(board: Board, style: Style) -> tuple[float, float]:
@@ -48,18 +51,48 @@ class Aims(Rows):
     start: Floats  # (n, 2)
 
     @classmethod
-    def repeated(cls, board: Board, aim: Aim, count: int) -> Self:
+    def of(cls, board: Board, aims: Sequence[Aim]) -> Self:
         """It refuses a throw that the rules or a finger would not allow."""
-        check_start(board, aim.start)
-        check_push(board, aim.push)
-        start = aim.start or usual_start(board, aim.style)
+        numbers: dict[Aim, int] = {}
+        rows = [numbers.setdefault(aim, len(numbers)) for aim in aims]
+        for aim in numbers:
+            check_start(board, aim.start)
+            check_push(board, aim.push)
         return cls(
-            np.full(count, aim.style == "roll"),
-            np.full((count, 2), aim.target, dtype=float),
-            np.full(count, aim.speed, dtype=float),
-            np.full(count, aim.push, dtype=float),
-            np.full((count, 2), start, dtype=float),
-        )
+            np.array([aim.style == "roll" for aim in numbers]),
+            np.array([aim.target for aim in numbers], dtype=float),
+            np.array([aim.speed for aim in numbers], dtype=float),
+            np.array([aim.push for aim in numbers], dtype=float),
+            np.array([aim.start or usual_start(board, aim.style) for aim in numbers], dtype=float),
+        ).take(rows)
+
+    @classmethod
+    def repeated(cls, board: Board, aim: Aim, count: int) -> Self:
+        return cls.of(board, [aim]).take(np.zeros(count, dtype=int))
+
+
+class HandThrow(NamedTuple):
+    """One throw in a game. Many of them, by any hands, are turned into launches together."""
+
+    aim: Aim
+    hand: Hand
+    randoms: Floats  # from `throw_randoms`
+
+    @property
+    def dice(self) -> int:
+        return 1
+
+    @classmethod
+    def launches(cls, board: Board, throws: Sequence["HandThrow"]) -> Launches:
+        aims, hands, randoms = zip(*throws, strict=True)
+        errors = np.array([hand.errors for hand in hands])
+        return _launch(board, Aims.of(board, aims), errors, np.array(randoms))
+
+
+def throw_randoms(seed: int) -> Iterator[Floats]:
+    """The random numbers of a seed's throws 0, 1, 2 and so on."""
+    for start in itertools.count(0, _DRAWN_AHEAD):
+        yield from uniform_rows(seed, Stream.THROW, range(start, start + _DRAWN_AHEAD), _RANDOMS)
 
 
 def check_start(board: Board, start: tuple[float, float] | None) -> None:
@@ -84,15 +117,20 @@ def launch(board: Board, aim: Aim, hand: Hand, seed: int, indices: Sequence[int]
 
 def launch_each(board: Board, aims: Aims, hand: Hand, seed: int, indices: Sequence[int]) -> Launches:
     """One throw for each aim."""
-    drawn = uniform_rows(seed, Stream.THROW, indices, 14)
+    return _launch(board, aims, np.array([hand.errors]), uniform_rows(seed, Stream.THROW, indices, _RANDOMS))
+
+
+def _launch(board: Board, aims: Aims, errors: Floats, drawn: Floats) -> Launches:
+    """`errors` (n, 4) or (1, 4) are those of each throw's hand, and `drawn` (n, 14) are uniform numbers."""
+    heading_error, speed_error, placing_error, spin_error = errors.T
     uniform, normal = drawn[:, :2], as_normal(drawn[:, 2:])
     offset = aims.target - aims.start
-    heading = np.arctan2(offset[:, 0], offset[:, 1]) + hand.heading * normal[:, 0]
+    heading = np.arctan2(offset[:, 0], offset[:, 1]) + heading_error * normal[:, 0]
     forward = np.column_stack([np.sin(heading), np.cos(heading), np.zeros(len(aims))])
-    speed = np.minimum(aims.speed * np.exp(hand.speed * normal[:, 1]), MAX_SPEED)
+    speed = np.minimum(aims.speed * np.exp(speed_error * normal[:, 1]), MAX_SPEED)
     velocity = speed[:, None] * forward
-    placing = hand.placing * normal[:, 2:4]
-    push, twist = placing + aims.push[:, None] * (1, 0), hand.spin * normal[:, 4:7]
+    placing = placing_error[:, None] * normal[:, 2:4]
+    push, twist = placing + aims.push[:, None] * (1, 0), spin_error[:, None] * normal[:, 4:7]
 
     flick, roll = np.flatnonzero(~aims.is_roll), np.flatnonzero(aims.is_roll)
     flicks = _flicks(board, *(each[flick] for each in (aims.start, forward, velocity, push, uniform)))

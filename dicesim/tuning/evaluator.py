@@ -2,19 +2,21 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
+from functools import partial
 
+from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board
 from dicesim.board.solids import mats_of, solids_digest
+from dicesim.core import defaults
 from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError
-from dicesim.core.progress import Progress, silent
-from dicesim.execution import Workers
+from dicesim.core.progress import silent
 from dicesim.physics import Physics
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.throws import score_columns
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
-from dicesim.throwing.aim_search import ENGINE, FULL, Effort
+from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.tuning.goals import hands_for
 
 Plans = dict[str, LaunchPlan]  # by hand
@@ -40,29 +42,24 @@ def plans_or_raise(plans: Plans | InputError) -> Plans:
 
 
 class CandidateEvaluator:
-    """`progress` hears of every chunk, and may raise to break the work off."""
+    """The runner's progress hears of every chunk, and may raise to break the work off."""
 
-    def __init__(self, workers: Workers, seed: int, physics: Physics, progress: Progress = silent) -> None:
-        self._workers, self._seed, self._physics, self._progress = workers, seed, physics, progress
+    def __init__(self, runner: BatchRunner, seed: int, physics: Physics) -> None:
+        self._runner, self._seed, self._physics = runner, seed, physics
         self._chunk = min(physics.throws_a_second, _MOST_IN_A_CHUNK)
         self._rests: OrderedDict[tuple[Hashable, int], Rests] = OrderedDict()
 
     def plans(self, boards: Sequence[Board], effort: Effort = FULL) -> list[Plans | InputError]:
         """The aim that each hand finds on each board, or why it cannot."""
-        jobs = [(board, self._seed, self._physics, effort) for board in boards]
-        if len(jobs) == 1 or all(map(has_fixed_aim, boards)):
-            return list(map(_plans, jobs))  # a search made here has every core
-        Physics(ENGINE).prepare()
-        found: list[Plans | InputError] = []
-        self._progress("Finding the aims", 0, len(jobs))
-        for plans in self._workers.map(_plans, jobs):
-            found.append(plans)
-            self._progress("Finding the aims", len(found), len(jobs))
-        return found
+        work = partial(_plans, self._seed, self._physics, effort)
+        if len(boards) == 1 or all(map(has_fixed_aim, boards)):
+            return list(map(work, boards))  # a search made here has every core
+        searching = Physics(defaults.SEARCH_ENGINE)
+        job = Job("Finding the aims", len(boards), 1, work, searching, lambda chunk: boards[chunk.start])
+        return self._runner.outputs(job)
 
     def tables(self, candidates: Sequence[Plans], count: int) -> list[dict[str, Table]]:
         """The first `count` throws of each hand, scored."""
-        self._physics.prepare()
         size, starts = self._chunk, range(0, count, self._chunk)
         keys = {id(plan): throw_cache_key(plan) for plans in candidates for plan in plans.values()}
         wanted = {
@@ -72,10 +69,13 @@ class CandidateEvaluator:
             for start in starts
         }
         rests = {key: self._rests.pop(key) for key in wanted if key in self._rests}
-        missing = [item for item in wanted.items() if item[0] not in rests]
-        for done, (key, found) in enumerate(self._workers.each(_throw, missing), start=1):
-            rests[key] = found
-            self._progress("Throwing", done * size, len(missing) * size)
+        missing = [key for key in wanted if key not in rests]
+
+        def given(chunk: range) -> tuple[LaunchPlan, range]:
+            return wanted[missing[chunk.start // size]]
+
+        job = Job("Throwing", len(missing) * size, size, _throw, self._physics, given)
+        rests.update(zip(missing, self._runner.outputs(job), strict=True))
         self._rests.update(rests)
         while len(self._rests) * size > _THROWS_KEPT:
             self._rests.popitem(last=False)
@@ -87,8 +87,7 @@ class CandidateEvaluator:
         return [{hand: table(plan) for hand, plan in plans.items()} for plans in candidates]
 
 
-def _plans(job: tuple[Board, int, Physics, Effort]) -> Plans | InputError:
-    board, seed, physics, effort = job
+def _plans(seed: int, physics: Physics, effort: Effort, board: Board) -> Plans | InputError:
     goals = board.goals
     constraints = (goals.style, goals.aim, goals.speed, goals.push)
     try:
@@ -109,6 +108,6 @@ def throw_cache_key(plan: LaunchPlan) -> Hashable:
     return solids_digest(board), mats, plan.aim, plan.speeds, plan.options.hand
 
 
-def _throw(job: tuple[LaunchPlan, range]) -> Rests:
-    plan, indices = job
+def _throw(chunk: tuple[LaunchPlan, range]) -> Rests:
+    plan, indices = chunk
     return plan.options.physics.world(plan.options.board).throw_each(plan.launches(indices))

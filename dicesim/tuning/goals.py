@@ -6,6 +6,7 @@ from typing import Literal
 
 from dicesim import stats
 from dicesim.board import Board
+from dicesim.core import defaults
 from dicesim.stats import Estimate
 from dicesim.tables.columns import Table
 
@@ -80,7 +81,7 @@ def goals_of(board: Board) -> list[Goal]:
 def hands_for(board: Board) -> list[str]:
     """The hand to judge by comes first."""
     rivals = ("expert", "novice") if board.goals.skill_gap else ()
-    return list(dict.fromkeys((board.goals.hand or "steady", *rivals)))
+    return list(dict.fromkeys((board.goals.hand or defaults.HAND, *rivals)))
 
 
 def samples(board: Board, tables: Mapping[str, Table]) -> Table:

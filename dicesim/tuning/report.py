@@ -11,7 +11,7 @@ from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, INK, SERIES, percent, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
-from dicesim.runs.report import landings
+from dicesim.runs.report import heat_map_pictures
 from dicesim.tuning import text_tables
 from dicesim.tuning.goals import form_of, goals_of, is_share
 from dicesim.tuning.param_effects import param_effects
@@ -45,7 +45,7 @@ def tuning_page(tuning: Tuning) -> Page:
             "The two boards",
             [Picture.of(board_plans.plan(board), f"{side}.") for side, board in boards.items()],
         ),
-        Section("Where dice stopped", landings(thrown)),
+        Section("Where dice stopped", heat_map_pictures(thrown)),
         _effects_section(tuning),
     ]
     return Page(

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
-from dicesim.execution import Workers
 from dicesim.throwing.aim_search import FULL, QUICK
 from dicesim.tuning.evaluator import CandidateEvaluator, Plans, has_fixed_aim, plans_or_raise
 from dicesim.tuning.goals import Goal, Measured, cost, measured
@@ -33,10 +33,10 @@ class _TimeIsUpError(Exception):
 
 class Search:
     def __init__(
-        self, space: Space, goals: Sequence[Goal], study: Study, workers: Workers, throws: int
+        self, space: Space, goals: Sequence[Goal], study: Study, runner: BatchRunner, throws: int
     ) -> None:
         self._space, self._goals, self._study, self._throws = space, goals, study, throws
-        self._evaluator = CandidateEvaluator(workers, study.seed, study.physics, self._tick)
+        self._evaluator = CandidateEvaluator(runner.reporting_to(self._tick), study.seed, study.physics)
         self._tell_time: Callable[[], None] = lambda: None
         self._deadline = math.inf
 

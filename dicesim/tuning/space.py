@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim.board import Board, load_board
 from dicesim.board.checks import faults_of
-from dicesim.board.toml.schema import Param
+from dicesim.board.toml.schema import NotWholeError, Param
 from dicesim.core.errors import InputError
 
 Values = Mapping[str, float]
@@ -80,5 +80,5 @@ class Space:
         try:
             load_board(self.board, {name: value + 0.001})
         except InputError as error:
-            return "whole number" in str(error)
+            return isinstance(error.__cause__, NotWholeError)
         return False

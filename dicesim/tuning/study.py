@@ -14,20 +14,22 @@ from optuna.trial import TrialState
 from pydantic import Field
 
 from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core import defaults
 from dicesim.core.errors import InputError
-from dicesim.core.files import check_output, dump_document, load_document
+from dicesim.core.files import check_output
 from dicesim.core.seeds import Stream, choose_seed, generator
-from dicesim.core.stored import Stored
+from dicesim.core.stored import Stored, StoredDocument
 from dicesim.physics import Engine, Physics
 from dicesim.tuning.space import Space
 
-KIND, FORMAT = "dicesim study", 1
 _NAME = "dicesim"
 _SAME = "Give the same, or start again with --force and without --resume."
 _AGAIN = "Start again with --force and without --resume."
 
 
-class StudySettings(Stored):
+class StudySettings(StoredDocument):
+    KIND = "dicesim study"
+
     board: EmbeddedBoard
     seed: int
     accuracy: str
@@ -66,7 +68,7 @@ class Study:
         earlier = _settings_in(path) if resume and path.exists() else None
         self.seed = choose_seed(earlier.seed if earlier and seed is None else seed)
         if engine is None:
-            engine = earlier.engine if earlier else "numba"
+            engine = earlier.engine if earlier else defaults.SEARCH_ENGINE
         self.physics = physics = Physics.of(engine, accuracy)
         settings = StudySettings(
             board=EmbeddedBoard.of(space.board),
@@ -88,7 +90,7 @@ class Study:
             url = sqlalchemy.URL.create("sqlite", database=str(path.resolve())).render_as_string()
             self._storage = optuna.storages.RDBStorage(url, {"creator": lambda: sqlite3.connect(path)})
             self._study = optuna.create_study(storage=self._storage, study_name=_NAME, load_if_exists=True)
-            self._study.set_user_attr(_NAME, dump_document(KIND, FORMAT, settings.model_dump(mode="json")))
+            self._study.set_user_attr(_NAME, settings.document(indent=None))
             self._asked: dict[int, optuna.Trial] = {}
             self.candidates: list[Candidate] = []
             for trial in self._study.get_trials(deepcopy=False):
@@ -157,6 +159,4 @@ def _settings_in(path: Path) -> StudySettings | None:
         text = str(json.loads(row[0])) if row else None
     except (sqlite3.Error, ValueError):
         raise InputError(f"{path}: is damaged, or is not a study. {_AGAIN}") from None
-    return (
-        None if text is None else StudySettings.from_document(load_document(text, path, KIND, FORMAT), path)
-    )
+    return None if text is None else StudySettings.from_text(text, path)

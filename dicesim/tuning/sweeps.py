@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board, BoardLike, load_board
+from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted, suggestion
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
-from dicesim.execution import Workers
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate
 from dicesim.tuning.evaluator import CandidateEvaluator, check_throws
@@ -18,6 +19,8 @@ _MOST_VALUES = 9
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """Every measure of a board, at each value of one param."""
+
     board: Board = field(repr=False)
     param: str
     seed: int
@@ -30,9 +33,9 @@ def sweep(
     board: BoardLike,
     param: str,
     *,
-    throws: int = 2000,
+    throws: int = defaults.TUNING_THROWS,
     seed: int | None = None,
-    accuracy: str = "normal",
+    accuracy: str = defaults.ACCURACY,
     engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -40,7 +43,7 @@ def sweep(
 ) -> Sweep:
     """Measure a board at up to nine values across a param's range, each with the aim found for it."""
     space, seed = Space(load_board(board)), choose_seed(seed)
-    physics = Physics.of("numba" if engine is None else engine, accuracy)
+    physics = Physics.of(defaults.SEARCH_ENGINE if engine is None else engine, accuracy)
     check_throws(throws)
     if param not in space.tunables:
         if param in space.board.ranges:
@@ -56,8 +59,8 @@ def sweep(
             boards[value] = space.build({param: value})
         except InputError as error:
             impossible[value] = str(error)
-    with Workers(workers, scheduler) as pool:
-        evaluator = CandidateEvaluator(pool, seed, physics, progress)
+    with BatchRunner(workers, scheduler, progress=progress) as runner:
+        evaluator = CandidateEvaluator(runner, seed, physics)
         aimed = dict(zip(boards, evaluator.plans(list(boards.values())), strict=True))
         impossible |= {value: str(plans) for value, plans in aimed.items() if isinstance(plans, InputError)}
         usable = {value: plans for value, plans in aimed.items() if not isinstance(plans, InputError)}

@@ -1,4 +1,4 @@
-"""A tuning or a sweep as tables of words, which the terminal and the reports both show."""
+"""A tuning or a sweep as tables of text, which the terminal and the reports both show."""
 
 from collections import Counter
 

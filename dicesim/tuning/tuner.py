@@ -6,23 +6,20 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from dicesim.batch.comparison import Change, changes
+from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.toml.rewriting import with_params
+from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike, check_output, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
-from dicesim.execution import Workers
-from dicesim.games.dice_attack.loop import Setup
-from dicesim.games.dice_attack.match import play_games
-from dicesim.games.dice_attack.match_summary import MatchCounts
-from dicesim.games.dice_attack.players import Bot
+from dicesim.games.dice_attack.match import Match
+from dicesim.games.dice_attack.setup import Setup
 from dicesim.physics import Engine, Physics
-from dicesim.results.comparison import Change, Measures, changes
 from dicesim.tables.columns import Table
-from dicesim.throwing.aim_search import ENGINE
 from dicesim.tuning.evaluator import CandidateEvaluator, check_throws, plans_or_raise
 from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, hands_for, samples
 from dicesim.tuning.search import Search
@@ -30,6 +27,12 @@ from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study
 
 _PLAYERS = ("expert", "novice")
+# Those measures of a match that are reported, each with its name here.
+_GAME_MEASURES = {
+    "rounds a game": "rounds a game",
+    "rerolls a game": "rerolls a game",
+    "won by seat 0": "won by the expert",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +67,12 @@ def tune(
     board: BoardLike,
     out: PathLike,
     *,
-    seconds: float = 600,
-    candidates: int = 400,
-    throws: int = 2000,
-    games: int = 20,
+    seconds: float = defaults.TUNING_SECONDS,
+    candidates: int = defaults.TUNING_CANDIDATES,
+    throws: int = defaults.TUNING_THROWS,
+    games: int = defaults.TUNING_GAMES,
     seed: int | None = None,
-    accuracy: str = "normal",
+    accuracy: str = defaults.ACCURACY,
     engine: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -90,22 +93,23 @@ def tune(
         raise InputError(
             "the budget is out of range. Give a time and candidates above 0, and up to 10,000 games."
         )
-    _check(space, goals, out, resume, overwrite)
+    _check_arguments(space, goals, out, resume, overwrite)
 
     with (
-        Workers(workers, scheduler) as pool,
+        BatchRunner(workers, scheduler) as runner,
         closing(Study(study_path(out), space, seed, accuracy, engine, throws, resume, overwrite)) as study,
     ):
-        search = Search(space, goals, study, pool, throws)
+        search = Search(space, goals, study, runner, throws)
         stopped = search.run(seconds, candidates, progress)
         params = search.best.values
         boards = original, space.build(params)
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
+        checking = runner.reporting_to(lambda task, *count: progress(f"Checking: {_lowered(task)}", *count))
         checks = {
-            physics: _check_throws(pool, boards, throws, fresh, physics, progress)
+            physics: _check_by_throws(checking, boards, throws, fresh, physics)
             for physics in dict.fromkeys((study.physics, checking_physics))
         }
-        played = _match(pool, boards, games, fresh, checking_physics, progress)
+        played = _check_by_games(checking, boards, games, fresh, checking_physics)
         write_text(out, with_params(original, {**original.params, **params}))
 
     checked, tables = checks[checking_physics]
@@ -129,7 +133,7 @@ def tune(
     )
 
 
-def _check(space: Space, goals: list[Goal], out: Path, resume: bool, overwrite: bool) -> None:
+def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, overwrite: bool) -> None:
     board = space.board
     if not space.tunables:
         fix = "Under [params], give one a range, as in: size = { value = 30, min = 15, max = 60, step = 1 }"
@@ -149,59 +153,34 @@ def _check(space: Space, goals: list[Goal], out: Path, resume: bool, overwrite: 
         warnings.warn(fault.describe(board.name), DicesimWarning, stacklevel=3)
 
 
-def _check_throws(
-    pool: Workers, boards: Sequence[Board], throws: int, seed: int, physics: Physics, progress: Progress
+def _lowered(task: str) -> str:
+    return task[:1].lower() + task[1:]
+
+
+def _check_by_throws(
+    runner: BatchRunner, boards: Sequence[Board], throws: int, seed: int, physics: Physics
 ) -> tuple[list[Change], tuple[Table, Table]]:
     """What changed from the first board to the second, with the throws at each."""
-    evaluator = CandidateEvaluator(
-        pool, seed, physics, lambda task, *count: progress(f"Checking: {task.lower()}", *count)
-    )
+    evaluator, hand = CandidateEvaluator(runner, seed, physics), hands_for(boards[0])[0]
     before, after = evaluator.tables([plans_or_raise(plans) for plans in evaluator.plans(boards)], throws)
-    hand = hands_for(boards[0])[0]
-    return changes(samples(boards[0], before), samples(boards[1], after), paired=True), (
-        before[hand],
-        after[hand],
-    )
+    found = changes(samples(boards[0], before), samples(boards[1], after), paired=True)
+    return found, (before[hand], after[hand])
 
 
-def _match(
-    pool: Workers, boards: Sequence[Board], games: int, seed: int, physics: Physics, progress: Progress
+def _check_by_games(
+    runner: BatchRunner, boards: Sequence[Board], games: int, seed: int, physics: Physics
 ) -> list[Change]:
-    """The same games on each board alone."""
+    """The same games of Dice Attack! on each board alone."""
     if not games:
         return []
-    task, distinct = "Checking: playing", list(dict.fromkeys(boards))
-    progress(task, 0, games * len(distinct))
+    found = []
     try:
-        setups = [
-            Setup.of(_PLAYERS, [board], seed, physics.accuracy.name, physics.engine) for board in distinct
-        ]
-        Physics(ENGINE).prepare()
-        bots = list(pool.map(_bot_for, setups))
-        jobs = [
-            (*pair, range(game, game + 1)) for pair in zip(setups, bots, strict=True) for game in range(games)
-        ]
-        all_counts = [MatchCounts(setup.seats) for setup in setups]
-        for number, table in enumerate(pool.map(_play, jobs)):
-            all_counts[number // games].add(table)
-            progress(task, number + 1, len(jobs))
+        for board in dict.fromkeys(boards):
+            setup = Setup.of(_PLAYERS, [board], seed, physics.accuracy.name, physics.engine)
+            match = Match.play(runner, setup, games, keep_rows=False)
+            measures = match.measures(match)
+            found.append({name: measures[measure] for measure, name in _GAME_MEASURES.items()})
     except InputError as error:  # on a board that nobody can score on, a game never ends
         warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
         return []
-    return changes(_game_measures(all_counts[0]), _game_measures(all_counts[-1]), paired=True)
-
-
-def _bot_for(setup: Setup) -> Bot:
-    return Bot.prepared(setup.seats, setup.boards, silent)
-
-
-def _play(job: tuple[Any, ...]) -> Table:
-    return play_games(*job)
-
-
-def _game_measures(counts: MatchCounts) -> Measures:
-    return {
-        "rounds a game": counts.samples("rounds"),
-        "rerolls a game": counts.samples("rerolls"),
-        "won by the expert": counts.samples("winner") == 0,
-    }
+    return changes(found[0], found[-1], paired=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 from PIL import Image
@@ -11,20 +12,16 @@ from PIL import Image
 from dicesim.board import Board
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
-from dicesim.games.diceland.actions import Action
 from dicesim.playback.camera import Camera
 from dicesim.playback.clips import (
-    AimQuestion,
     BoardAnalysis,
-    ChoiceQuestion,
     Clip,
     ClipSource,
     NewBoard,
-    RerollQuestion,
+    Question,
 )
 from dicesim.playback.frame import Frame
 from dicesim.playback.timeline import Timeline
-from dicesim.throwing import Aim
 from dicesim.viewer import films
 from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.named_cameras import LOOK_AHEAD, CameraController, shot
@@ -46,9 +43,9 @@ def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: floa
 def frame_of(
     board: Board, camera: Camera, clip: Clip, time: float, analysis: BoardAnalysis | None = None
 ) -> Frame:
-    panel, caption, label, lit = clip.notes_at(time)
+    scoreboard, caption, label, lit = clip.notes_at(time)
     heat, shares, notice = analysis or BoardAnalysis()
-    frame = Frame(board, camera, clip.dice_at(time), clip.assembled_at(time), lit, panel, label, caption)
+    frame = Frame(board, camera, clip.dice_at(time), clip.assembled_at(time), lit, scoreboard, label, caption)
     # The light on a zone would be taken for part of the heat map.
     return replace(frame, heat=heat, shares=shares, notice=notice, lit=() if heat else lit)
 
@@ -136,13 +133,7 @@ class OfflineSink:
         if isinstance(message, BoardAnalysis):
             self.analysis = message
 
-    def ask_aim(self, question: AimQuestion) -> Aim:
-        raise InputError(NO_PEOPLE)
-
-    def ask_choice(self, question: ChoiceQuestion) -> Action:
-        raise InputError(NO_PEOPLE)
-
-    def ask_reroll(self, question: RerollQuestion) -> bool:
+    def ask(self, question: Question) -> NoReturn:
         raise InputError(NO_PEOPLE)
 
 

@@ -6,15 +6,13 @@ from dataclasses import replace
 
 from dicesim.board import Board
 from dicesim.core.errors import DicesimError
-from dicesim.games.diceland.actions import Action
-from dicesim.games.diceland.window_input import DicelandInput
 from dicesim.playback import layout
 from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.clips import (
     AimQuestion,
     Annotations,
     BoardAnalysis,
-    ChoiceQuestion,
+    ClickQuestion,
     Clip,
     ClipSource,
     NewBoard,
@@ -79,7 +77,7 @@ class Viewer:
         self.error: DicesimError | None = None
         self._question: AimQuestion | RerollQuestion | None = None
         self._aiming: Aiming | None = None
-        self._board_input: DicelandInput | None = None
+        self._click_question: ClickQuestion | None = None
         self._last_aims: dict[tuple[str, Board], Aim] = {}
         self._progress_update: ProgressUpdate | None = None
         self._source_waits = self._shows_keys = False
@@ -93,9 +91,9 @@ class Viewer:
         return self._aiming if self.timeline.at_end else None
 
     @property
-    def board_input(self) -> DicelandInput | None:
-        """The turn of Diceland being made, once everything before it has been watched."""
-        return self._board_input if self.timeline.at_end else None
+    def click_question(self) -> ClickQuestion | None:
+        """The turn being made by clicks, once everything before it has been watched."""
+        return self._click_question if self.timeline.at_end else None
 
     @property
     def asks_reroll(self) -> bool:
@@ -124,8 +122,8 @@ class Viewer:
         if aiming and self._question:
             prompt = f"{self._question.name}: drag back from the launch zone, or use the arrows and Enter"
             return replace(frame, dice=(*frame.dice, aiming.die()), gauge=aiming.gauge(), caption=prompt)
-        if self.board_input:
-            return self.board_input.decorate(frame)
+        if self.click_question:
+            return self.click_question.decorate(frame)
         if self.asks_reroll:
             return replace(frame, buttons=BUTTONS)
         if self.timeline.at_end and self.error:
@@ -145,8 +143,8 @@ class Viewer:
                 self._answer(name != "N")
             case "ENTER" | "RETURN" | "NUM_ENTER" if self.aiming:
                 self._answer(self.aiming.aim)
-            case "ENTER" | "RETURN" | "NUM_ENTER" if self.board_input and (
-                action := self.board_input.default()
+            case "ENTER" | "RETURN" | "NUM_ENTER" if self.click_question and (
+                action := self.click_question.default()
             ):
                 self._answer(action)
             case "T" if self.aiming:
@@ -155,8 +153,8 @@ class Viewer:
                 self.wants_to_quit, self._shows_keys = shift, False
                 if self._aiming:
                     self._aiming.let_go()
-                if self._board_input:
-                    self._board_input.cancel()
+                if self._click_question:
+                    self._click_question.cancel()
             case "H" | "F1" | "QUESTION" | "SLASH":
                 self._shows_keys = not self._shows_keys
             case "M":
@@ -180,7 +178,7 @@ class Viewer:
                 return
             if self.aiming and self.aiming.grip(camera, place):
                 return
-            if self.board_input and (clicked := self.board_input.click(camera, place)):
+            if self.click_question and (clicked := self.click_question.click(camera, place)):
                 if not isinstance(clicked, bool):
                     self._answer(clicked)
                 return
@@ -242,8 +240,8 @@ class Viewer:
                 self.timeline.restart(message.opening)
             elif isinstance(message, BoardAnalysis):
                 self._analysis = message
-            elif isinstance(message, ChoiceQuestion):
-                self._board_input = DicelandInput(message)
+            elif isinstance(message, ClickQuestion):
+                self._click_question = message
             elif isinstance(message, Finished):
                 self.error = message.error
             elif isinstance(message, AimQuestion | RerollQuestion):
@@ -255,10 +253,10 @@ class Viewer:
             self._source_waits = False
             self._simulation.answer()
 
-    def _answer(self, reply: Aim | Action | bool) -> None:
+    def _answer(self, reply: object) -> None:
         if isinstance(reply, Aim) and self._question:
             self._last_aims[self._question.name, self._latest_board] = reply
-        self._question = self._aiming = self._board_input = None
+        self._question = self._aiming = self._click_question = None
         self._held.clear()  # or an arrow that was aiming would start to scrub
         self.timeline.paused = False
         self._simulation.answer(reply)

@@ -10,17 +10,13 @@ from typing import Any, NamedTuple
 from loky.backend import get_context
 
 from dicesim.core.errors import DicesimError, DicesimWarning
-from dicesim.games.diceland.actions import Action
 from dicesim.playback.clips import (
-    AimQuestion,
     BoardAnalysis,
-    ChoiceQuestion,
     Clip,
     ClipSource,
     NewBoard,
-    RerollQuestion,
+    Question,
 )
-from dicesim.throwing import Aim
 
 
 class ProgressUpdate(NamedTuple):
@@ -36,16 +32,7 @@ class Finished(NamedTuple):
     error: DicesimError | None = None
 
 
-Message = (
-    Clip
-    | AimQuestion
-    | RerollQuestion
-    | ChoiceQuestion
-    | NewBoard
-    | BoardAnalysis
-    | ProgressUpdate
-    | Finished
-)
+Message = Clip | Question | NewBoard | BoardAnalysis | ProgressUpdate | Finished
 
 
 class SimulationProcess:
@@ -75,7 +62,7 @@ class SimulationProcess:
                 self._over = isinstance(item, Finished)
         return arrived
 
-    def answer(self, reply: Aim | Action | bool | None = None) -> None:
+    def answer(self, reply: object = None) -> None:
         with suppress(OSError):  # a death is reported by `messages`
             self._connection.send(reply)
 
@@ -100,23 +87,12 @@ class _RemoteSink:
     def send_update(self, message: NewBoard | BoardAnalysis) -> None:
         self._connection.send(message)
 
-    def ask_aim(self, question: AimQuestion) -> Aim:
-        aim: Aim = self._ask(question)
-        return aim
-
-    def ask_choice(self, question: ChoiceQuestion) -> Action:
-        action: Action = self._ask(question)
-        return action
-
-    def ask_reroll(self, question: RerollQuestion) -> bool:
-        return bool(self._ask(question))
-
     def progress(self, task: str, done: int, total: int) -> None:
         self._connection.send(ProgressUpdate(task, done / total))
 
-    def _ask(self, item: Message) -> Any:
+    def ask(self, question: Question) -> Any:
         self.wait()
-        self._connection.send(item)
+        self._connection.send(question)
         return self._connection.recv()
 
     def wait(self) -> None:

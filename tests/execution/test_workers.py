@@ -5,19 +5,21 @@ import sys
 
 import pytest
 
+from dicesim.batch.runner import BatchRunner, Job
 from dicesim.core.errors import DicesimError
-from dicesim.execution import Workers, map_chunks
+from dicesim.execution import Workers
 
 
 def test_chunks_run_in_other_processes_and_come_back_in_order():
-    results = list(map_chunks(lambda chunk: (chunk, os.getpid()), range(20), workers=2))
+    with BatchRunner(2) as runner:
+        results = runner.outputs(Job("", 20, 1, lambda chunk: (chunk.start, os.getpid()), None))
     assert [chunk for chunk, _ in results] == list(range(20))
     assert os.getpid() not in {process for _, process in results}
 
 
 def test_work_that_kills_every_worker_is_reported():
-    with pytest.raises(DicesimError, match="keep dying"):
-        list(map_chunks(os._exit, [1, 1], workers=2))
+    with pytest.raises(DicesimError, match="keep dying"), Workers(2) as workers:
+        list(workers.each(os._exit, enumerate([1, 1])))
 
 
 def test_chunks_are_drawn_only_as_there_is_room():
@@ -37,6 +39,7 @@ def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
     script.write_text(
         "import multiprocessing, dicesim\n"
         "multiprocessing.set_start_method('spawn')\n"
+        "from dicesim.physics import Physics; Physics.throws_a_second = 100\n"
         "print(len(dicesim.throw(1, 200, aim=(0, 0), speed=0.05, workers=2)))"
     )
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=100)

@@ -1,7 +1,8 @@
 import pytest
 
+from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.errors import InputError
-from dicesim.games.seats import COLORS, parse_seats
+from dicesim.games.seats import parse_seats
 
 KINDS = ["you", "steady"]
 
@@ -9,8 +10,8 @@ KINDS = ["you", "steady"]
 def test_players_take_the_colours_that_nobody_picked():
     seats = parse_seats("steady, You:Ann:RED, steady::#123456", KINDS)
     assert [(seat.kind, seat.name, seat.color) for seat in seats] == [
-        ("steady", "Blue", COLORS["blue"]),
-        ("you", "Ann", COLORS["red"]),
+        ("steady", "Blue", PLAYER_COLORS["blue"]),
+        ("you", "Ann", PLAYER_COLORS["red"]),
         ("steady", "Player 3", "#123456"),
     ]
 

@@ -14,7 +14,7 @@ from dicesim.core.arrays import MAX_SPEED, Rests, Status
 from dicesim.core.units import MM
 from dicesim.dice import d12, read_faces
 from dicesim.physics import ACCURACIES
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, launch
 
 

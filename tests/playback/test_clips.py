@@ -1,4 +1,4 @@
-"""What shows put on the screen, without drawing it."""
+"""What clip sources put on the screen, without drawing it."""
 
 import itertools
 from contextlib import suppress
@@ -12,15 +12,13 @@ import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import SavedGame
-from dicesim.games.dice_attack.rules import DieId
-from dicesim.games.dice_attack.tabletop import resting
+from dicesim.games.dice_attack.clips import SavedGameClips
 from dicesim.playback.die_labels import label_for
 from dicesim.playback.live_board import LiveBoard
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.runs.selection import select
-from dicesim.scoring import score_rests
+from dicesim.scoring.resting_dice import resting_dice
 from dicesim.tables.columns import rests_in
 
 THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004, "seed": 1}
@@ -39,7 +37,8 @@ def clips_of(source, most=1000):
         def send_update(self, message):
             pass
 
-        progress = None
+        def progress(self, task, done, total):
+            pass
 
     clips = []
     with suppress(StopIteration):
@@ -58,12 +57,12 @@ def run():
 
 def test_a_saved_game_is_replayed_from_its_paths_to_its_winner():
     game = dicesim.load_game(Path(__file__).parents[1] / "stored" / "game-1.json")
-    clips = clips_of(SavedGame(game))
+    clips = clips_of(SavedGameClips(game))
     assert clips[0].assembles
     assert sum(clip.thrown is not None for clip in clips) == sum(
         e.event in ("throw", "roll_off") for e in game.events
     )
-    winner = clips[-1].after.panel.standings[0]
+    winner = clips[-1].after.scoreboard.standings[0]
     assert (winner.name, winner.total, winner.to_play) == (
         game.seats[game.winners[0]].name,
         max(game.totals),
@@ -71,7 +70,7 @@ def test_a_saved_game_is_replayed_from_its_paths_to_its_winner():
     )
     assert winner.tally.endswith(f"= {winner.total}")
     for before, clip in itertools.pairwise(
-        clip for clip in clips if clip.dice and clip.during.panel.title == "Round 1"
+        clip for clip in clips if clip.dice and clip.during.scoreboard.title == "Round 1"
     ):
         if len(clip.dice) == len(before.dice) + 1:
             lying = [die.position for die in clip.dice_at(0)[:-1]]
@@ -98,7 +97,7 @@ def test_a_throw_that_now_ends_differently_gets_a_warning_and_its_stored_rest(ru
         assert np.array_equal(ends(clips_of(StoredThrows(moved, ""))), rests_in(moved.columns).position)
 
 
-@pytest.goal.parametrize(
+@pytest.mark.parametrize(
     ("condition", "message"),
     [
         ("zone=rign", 'Did you mean "ring"'),
@@ -118,7 +117,7 @@ def test_endless_throws_are_those_of_the_run_with_the_same_seed(run):
     assert ends(clips[1:]) == pytest.approx(rests_in(run.columns).position[:5], abs=1e-9)
 
 
-@pytest.goal.parametrize(
+@pytest.mark.parametrize(
     ("y", "z", "touch", "text", "note"),
     [
         (530, 11, Touch.LAUNCH_ZONE, "12 x 2 = 24", ""),
@@ -132,7 +131,7 @@ def test_a_label_gives_the_score_or_why_not(y, z, touch, text, note):
     low = part("low", rect=[99, 100], at=[0, 550], thickness=2, multiplier=2)
     board = table(low + part("high", rect=[99, 40], at=[0, 580], on="low", thickness=2, multiplier=5))
     rests = Rests(np.array([[0, y, z]]) * MM, np.array([[1.0, 0, 0, 0]]), np.array([0]), np.array([touch]))
-    [rest] = resting(board, [DieId(0, 0)], rests, score_rests(board, rests))
+    [rest] = resting_dice(board, rests)
     assert label_for(board, 0, rest, Track(np.zeros(1), rests.position, rests.orientation))[1:] == (
         text,
         note,

@@ -1,4 +1,4 @@
-"""Live editing, on a stage that saves the file at chosen moments."""
+"""Live editing, with a clip sink that saves the file at chosen moments."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ from dicesim.runs.launch_plan import ThrowOptions
 
 
 class Editor:
-    """Saves once the heat map is whole, and stops the show when `is_enough` of what it has heard since."""
+    """Saves once the heat map is whole, and stops the source when `is_enough` of what it has heard since."""
 
     def __init__(self, path, text, is_enough):
         self.path, self.text, self.is_enough = path, text, is_enough
@@ -76,7 +76,7 @@ def test_new_solids_are_thrown_at_afresh(easy, tmp_path):
     assert last.shares.rows == (("lawn x3", thrown.zones[0].share.value), ("missed", thrown.missed.value))
 
 
-@pytest.goal.parametrize(
+@pytest.mark.parametrize(
     ("old", "new", "notice"),
     [("times = 3", "times = ", "last good board"), ('multiplier = "times"', "", "no zone that scores")],
 )

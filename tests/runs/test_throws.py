@@ -23,7 +23,8 @@ def run():
     return dicesim.throw(1, 130, hand="novice", workers=1, **FIXED)
 
 
-def test_rows_do_not_depend_on_the_workers_or_the_count(run):
+def test_rows_do_not_depend_on_the_workers_or_the_count(run, throws_in_a_chunk):
+    throws_in_a_chunk(47)
     assert rows(dicesim.throw(1, 130, hand="novice", workers=2, **FIXED)) == rows(run)
     assert rows(dicesim.throw(1, 7, hand="novice", **FIXED)) == {
         name: column[:7] for name, column in rows(run).items()
@@ -120,7 +121,8 @@ def test_impossible_launches_are_refused_by_line(tmp_path, row, message):
         dicesim.throw_from(1, tmp_path / "in.csv")
 
 
-def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough():
+def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough(throws_in_a_chunk):
+    throws_in_a_chunk(100)
     # The die hardly moves, on a zone that is laid over the launch zone, so that its face alone varies.
     launch = "[launch]\nthickness = 0\n"
     mat = read_board(
@@ -133,7 +135,8 @@ def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough():
     assert stats.mean(points).margin <= 0.2 < stats.mean(points[:-100]).margin
 
 
-def test_until_makes_a_least_count_and_warns_if_the_limit_comes_first():
+def test_until_makes_a_least_count_and_warns_if_the_limit_comes_first(throws_in_a_chunk):
+    throws_in_a_chunk(250)
     assert len(dicesim.throw(1, until=5, aim=(0, 0), speed=0.01, workers=1)) == 1000
     with pytest.warns(
         dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws.* \\d\\d,\\d{3}"

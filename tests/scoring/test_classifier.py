@@ -13,7 +13,7 @@ from dicesim.core.arrays import Rests, Status, Touch
 from dicesim.core.units import MM
 from dicesim.physics import Physics
 from dicesim.physics.pybullet.client import Client, State
-from dicesim.scoring import on_launch_zone, score_rests
+from dicesim.scoring.scores import on_launch_zone, score_rests
 from dicesim.throwing import HANDS, Aim, launch
 from tests.scoring.reference import sits_on
 

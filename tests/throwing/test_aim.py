@@ -7,7 +7,7 @@ from benchmarks.scenes import part, table
 from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
 from dicesim.physics import Physics
-from dicesim.scoring import score_rests
+from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
 from dicesim.throwing.aim_search import search_aim
 
@@ -73,7 +73,7 @@ def test_the_search_never_starts_a_die_inside_a_part():
     assert np.median(Physics("pybullet").world(board).overlaps(thrown.position, thrown.orientation)) < 0.2e-3
 
 
-def test_searches_with_other_luck_find_aims_as_good_on_any_number_of_threads(monkeypatch):
+def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(monkeypatch):
     board = load_board(1)
     aims = [search_aim(board, EXPERT, AimConstraints(), seed=seed) for seed in (1, 2)]
     world = Physics("numba").world(board)

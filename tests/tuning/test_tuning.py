@@ -1,16 +1,16 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 import dicesim
 from dicesim import InputError
+from dicesim.batch.runner import BatchRunner
 from dicesim.board import read_board
-from dicesim.execution import Workers
 from dicesim.physics import Physics
 from dicesim.stats import Estimate
 from dicesim.throwing.aim_search import QUICK as QUICK_AIM
@@ -51,6 +51,20 @@ thickness = 0
 aim = [0, 50]
 speed = 0.5
 """
+# The command, which is killed with 11 candidates stored and others of their generation under way.
+KILLED_IN_A_GENERATION = """
+import os, signal
+from dicesim.cli import main
+from dicesim.tuning.study import Study
+
+def tell(study, *told, tell=Study.tell):
+    tell(study, *told)
+    if len(study.candidates) == 11:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+Study.tell = tell
+main()
+"""
 QUICK = {"throws": 400, "games": 0, "seed": 1, "workers": 1}
 
 
@@ -84,7 +98,7 @@ def test_known_params_are_recovered_from_one_set_of_throws(mine, tmp_path, throw
     assert (tuning.params["depth"], tuning.params["times"]) == (pytest.approx(24, abs=4), 3)
     assert (tuning.reached, tuning.params["spot"]) == (True, 300)
     assert {candidate.fate for candidate in tuning.candidates} == {"judged", "dropped", "impossible"}
-    # One set of throws serves the whole search, and one with fresh luck serves both boards on each engine.
+    # One set of throws serves the whole search, and one with a fresh seed serves both boards on each engine.
     firsts = [
         (plan.options.seed == 1, plan.options.physics.engine) for plan, rows in thrown if not rows.start
     ]
@@ -109,14 +123,14 @@ def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, th
         read_board(text),
         read_board(text.replace("at = [0, 70]", "at = [260, 70]").replace("400", "140")),
     ]
-    evaluating = evaluator.CandidateEvaluator(Workers(1), 1, Physics.of("numba", "fast"))
+    evaluating = evaluator.CandidateEvaluator(BatchRunner(1), 1, Physics.of("numba", "fast"))
     assert [plans["steady"].aim.target[0] > 0.15 for plans in evaluating.plans(boards, QUICK_AIM)] == [
         False,
         True,
     ]
     fixed = [read_board(BOARD), read_board(BOARD.replace("thickness = 0\nmult", "thickness = 1\nmult"))]
     evaluating.tables(evaluating.plans(fixed), 100)
-    assert len(thrown) == 2
+    assert [plan.options.board for plan, rows in thrown if not rows.start] == fixed
 
 
 def test_a_killed_search_resumes_and_an_unreached_goal_is_said_plainly(mine, tmp_path, dicesim_cli):
@@ -129,11 +143,8 @@ def test_a_killed_search_resumes_and_an_unreached_goal_is_said_plainly(mine, tmp
         "100",
     ]
     arguments += ["--games", "0", "--workers", "1"]
-    command = [sys.executable, "-m", "dicesim", *arguments, "--seed", "5", "--candidates", "40"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith("Searching") and " 0 of" not in line)
-        time.sleep(0.05)
-        process.kill()
+    command = [sys.executable, "-c", KILLED_IN_A_GENERATION, *arguments, "--seed", "5", "--candidates", "40"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == -signal.SIGKILL
     assert not (tmp_path / "tuned.toml").exists()
     out = tmp_path / "tuned.toml"
     with pytest.raises(InputError, match="holds an earlier search"):
@@ -142,7 +153,7 @@ def test_a_killed_search_resumes_and_an_unreached_goal_is_said_plainly(mine, tmp
         dicesim.tune(tmp_path / "mine.toml", out, resume=True)
     result = dicesim_cli(*arguments, "--resume", "--candidates", "1")
     counts = [int(word) for word in result.stdout.splitlines()[0].replace(".", "").split() if word.isdigit()]
-    assert (sum(counts[:3]) >= 10, counts[3]) == (True, 5)
+    assert (sum(counts[:3]), counts[3]) == (11, 5)
     assert "NOT reached: " in result.stdout.splitlines()[-1]
     assert "skill gap" in result.stdout.splitlines()[-1]
     assert (tmp_path / "tuned.html").exists()
@@ -233,7 +244,7 @@ def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
 
 
 def test_the_goals_may_fix_the_start_but_only_on_the_launch_zone():
-    [plans] = evaluator.CandidateEvaluator(Workers(1), 1, Physics("numba")).plans(
+    [plans] = evaluator.CandidateEvaluator(BatchRunner(1), 1, Physics("numba")).plans(
         [read_board(BOARD + "start = [5, -20]")]
     )
     assert plans["steady"].aim.start == pytest.approx((0.005, -0.02))

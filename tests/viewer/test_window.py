@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import LiveGame
-from dicesim.games.dice_attack.loop import Setup
+from dicesim.games.dice_attack.clips import LiveGameClips
+from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.diceland import setup as diceland
-from dicesim.games.diceland.clips import LiveDiceland
+from dicesim.games.diceland.clips import LiveDicelandClips
 from dicesim.games.diceland.scene import DicelandScene
 from dicesim.playback import layout
 from dicesim.playback.live_board import LiveBoard
@@ -33,7 +33,7 @@ def xdotool(*words, display=None):
 
 
 class User:
-    """Runs the theatre frame by frame on its own clock, so that a slow machine sees the same thing."""
+    """Runs the viewer frame by frame on its own clock, so that a slow machine sees the same thing."""
 
     def __init__(self, viewer, window):
         self.viewer, self.window, self.timeline = viewer, window, viewer.timeline
@@ -101,7 +101,7 @@ def watching(source, camera="follow"):
 
 @pytest.fixture
 def game(dense_screen, easy):
-    with watching(LiveGame(Setup.of("you:Ann:blue,you:Bo:green", [easy], seed=1))) as user:
+    with watching(LiveGameClips(Setup.of("you:Ann:blue,you:Bo:green", [easy], seed=1))) as user:
         yield user
 
 
@@ -122,7 +122,7 @@ def heading(gauge):
 
 def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     frame = game.ready_to_aim()
-    first, second = (standing.name for standing in frame.panel.standings)
+    first, second = (standing.name for standing in frame.scoreboard.standings)
     assert frame.caption.startswith(f"{first}: drag back")
 
     # Too weak a flick, aimed to the left by pulling to the right. The reroll is taken by clicking.
@@ -163,7 +163,7 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     game.key("n")
     frame = game.ready_to_aim()
     assert frame.caption.startswith(first)
-    assert [standing.dice_left for standing in frame.panel.standings] == [2, 2]
+    assert [standing.dice_left for standing in frame.scoreboard.standings] == [2, 2]
 
 
 def test_picking_holds_at_twice_the_pixels_and_after_a_resize(game):
@@ -229,7 +229,7 @@ def test_the_cameras_and_the_mouse(throws):
     grabbed = throws.tick(5).camera.pick((0.5, 0.5), 0)
     throws.drag((0.5, 0.5), (0.7, 0.4), button=3)
     assert throws.tick(5).camera.pick((0.7, 0.4), 0) == pytest.approx(grabbed, abs=3 * MM)
-    # The show ran on while its clips were made, so it is wound back to a die that is about to be thrown.
+    # Playback ran on while its clips were made, so it is wound back to a die that is about to be thrown.
     throws.key("1", "r", "space")
     assert throws.tick(5).camera.project(throws.frame.dice[0].position[None])[0] == pytest.approx(
         [0.5, 0.5], abs=0.06
@@ -288,7 +288,7 @@ def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
         clicked.add(user.frame.buttons[button].split()[-2:][0])
         user.point_at(places[button], "click", 1)
 
-    with watching(LiveDiceland(setup), "map") as user:
+    with watching(LiveDicelandClips(setup), "map") as user:
         while True:
             frame = user.until(lambda f: f.caption.startswith("Ann:") or " wins, " in f.caption, seconds=2)
             if " wins, " in frame.caption:
@@ -299,7 +299,7 @@ def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
             elif "roll" in frame.caption or ("to move" in frame.caption and "move" in clicked):
                 press(user, 0)
             elif "another of your dice" in frame.caption and "lowest" not in clicked:
-                value, place = scene.spares(user.viewer.board_input.game, 0)[-1]
+                value, place = scene.spares(user.viewer.click_question.game, 0)[-1]
                 assert f"for the {value}," in click(user, (*place, 10 * MM)).caption
                 clicked.add("lowest")
             else:
@@ -307,12 +307,12 @@ def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
                 clicked.update(["move"] * ("goes" in frame.caption))
                 before = frame.caption, frame.lit
                 assert (click_lit(user, -1).caption, user.frame.lit) != before
-    assert frame.panel.title == "Game over"
+    assert frame.scoreboard.title == "Game over"
     assert {"lowest", "Attack", "takes", "goes", "not"} <= clicked
 
 
 class Stuck:
-    """A show that never gets its first clip done."""
+    """A clip source that never gets its first clip done."""
 
     def __init__(self, boards):
         self.boards = boards

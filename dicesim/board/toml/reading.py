@@ -1,7 +1,7 @@
 """Reading a board file, and reporting its faults by line."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,14 @@ def load_board(board: BoardLike, params: Mapping[str, float] | None = None) -> B
     return loaded
 
 
+def load_boards(names: Sequence[str], params: Mapping[str, float]) -> list[Board]:
+    """Each of `params` goes to the boards that have it, and one at least must."""
+    boards = [load_board(name.strip()) for name in names]
+    if unknown := {name: params[name] for name in params if not any(name in b.ranges for b in boards)}:
+        load_board(boards[0], unknown)
+    return [load_board(b, {name: params[name] for name in params if name in b.ranges}) for b in boards]
+
+
 def check_board(board: BoardLike, params: Mapping[str, float] | None = None) -> list[Fault]:
     """What would fail on a real table, each with its `line` and `message`, and whether it is `fatal`."""
     return faults_of(_load(board, params))
@@ -79,13 +87,13 @@ def read_board(
     try:
         return _build(document, text, name, params or {})
     except ValidationError as error:
-        fault = _first_fault(error)
+        fault, cause = _first_fault(error), error.errors()[0].get("ctx", {}).get("error")
     except BoardError as error:
-        fault = error
+        fault, cause = error, None
     line, subject = line_of(text, fault.place), describe(document, fault.place)
     raise InputError(
         origin + (f", line {line}" if line else "") + (subject and f": {subject}") + f": {fault}"
-    )
+    ) from cause
 
 
 def _build(document: dict[str, Any], text: str, default_name: str, params: Mapping[str, float]) -> Board:

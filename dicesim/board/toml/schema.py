@@ -38,6 +38,10 @@ class BoardError(InputError):
         self.place: KeyPath = place
 
 
+class NotWholeError(InputError):
+    """A count or a multiplier has a fraction."""
+
+
 @dataclass(frozen=True)
 class Context:
     """What the file's numbers are read with."""
@@ -66,7 +70,7 @@ def _length(value: object, info: ValidationInfo) -> float:
 def _whole(value: object, info: ValidationInfo) -> int:
     number = _number(value, info)
     if abs(number - round(number)) > 1e-9:
-        raise InputError(f"{number:g} is not a whole number. Round it.")
+        raise NotWholeError(f"{number:g} is not a whole number. Round it.")
     return round(number)
 
 

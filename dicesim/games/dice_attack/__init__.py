@@ -1,1 +1,1 @@
-"""Dice Attack!: its pure rules, its record, its players and the one loop that they all answer."""
+"""Dice Attack!: a dexterity game in which players flick d12s onto boards."""

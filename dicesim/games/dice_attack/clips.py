@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from dicesim.board import Board
 from dicesim.core.arrays import Track
 from dicesim.games.dice_attack import record
-from dicesim.games.dice_attack.commentary import Commentator, describe, terms
-from dicesim.games.dice_attack.loop import Loop, Setup
+from dicesim.games.dice_attack.commentary import Commentator, terms
 from dicesim.games.dice_attack.players import Bot, Turn
 from dicesim.games.dice_attack.record import DiePath, Event, GameRecord
 from dicesim.games.dice_attack.rules import DICE_EACH, DieId
+from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.seats import PERSON, Seat
 from dicesim.playback.clips import (
     HOLD,
@@ -28,7 +28,7 @@ from dicesim.throwing import Aim
 
 
 @dataclass(frozen=True)
-class LiveGame:
+class LiveGameClips:
     setup: Setup
 
     @property
@@ -36,13 +36,13 @@ class LiveGame:
         return self.setup.boards
 
     def produce_clips(self, sink: ClipSink) -> None:
-        builder, bot = ClipBuilder(self.setup.seats, self.boards, sink), Bot(sink.progress)
-        for event in Loop(self.setup, bot, _WindowPlayer(builder, bot, sink), record=True):
+        builder = ClipBuilder(self.setup.seats, self.boards, sink)
+        for event in self.setup.events(_WindowPlayer(builder, sink), sink.progress, record=True):
             builder.add_event(event)
 
 
 @dataclass(frozen=True)
-class SavedGame:
+class SavedGameClips:
     game: GameRecord
 
     @property
@@ -58,16 +58,17 @@ class SavedGame:
 class _WindowPlayer:
     """Passes the loop's questions to whoever has the mouse."""
 
-    def __init__(self, builder: "ClipBuilder", adviser: Bot, sink: ClipSink) -> None:
-        self._builder, self._adviser, self._sink = builder, adviser, sink
+    def __init__(self, builder: "ClipBuilder", sink: ClipSink) -> None:
+        self._builder, self._adviser, self._sink = builder, Bot(sink.progress), sink
 
     def aim(self, turn: Turn) -> Aim:
         advice = self._adviser.aim(turn)
         self._builder.show_turn(turn.game.turn.seat)
-        return self._sink.ask_aim(AimQuestion(turn.seat.name, turn.seat.color, advice))
+        aim: Aim = self._sink.ask(AimQuestion(turn.seat.name, turn.seat.color, advice))
+        return aim
 
     def takes_reroll(self, turn: Turn) -> bool:
-        return self._sink.ask_reroll(RerollQuestion(turn.seat.name))
+        return bool(self._sink.ask(RerollQuestion(turn.seat.name)))
 
 
 class ClipBuilder:
@@ -90,29 +91,29 @@ class ClipBuilder:
                 self._begin_round(event, told[0])
             case record.RolledOff(rest=rest):
                 text = str(rest.face) if rest.face else "again"
-                after = Annotations(self._panel(rest.seat), told[0], Label(0, text, "roll-off"))
-                during = Annotations(after.panel, f"Roll-off: {self._seats[rest.seat].name}")
+                after = Annotations(self._scoreboard(rest.seat), told[0], Label(0, text, "roll-off"))
+                during = Annotations(after.scoreboard, f"Roll-off: {self._seats[rest.seat].name}")
                 self._sink.add_clip(
                     Clip(self._board, self._moving(event.paths), during, after, LEAD, 0.7, thrown=0)
                 )
                 self._lying = {}
             case record.OrderSet(order=order):
                 self._order = order
-                self._still(Annotations(self._panel(), told[0]), 1.0)
+                self._still(Annotations(self._scoreboard(), told[0]), 1.0)
             case record.Thrown():
                 self._throw(event)
             case record.PickedUp():
-                notes = Annotations(self._panel(event.seat), told[0] if told else "")
+                notes = Annotations(self._scoreboard(event.seat), told[0] if told else "")
                 self._sink.add_clip(Clip(self._board, self._moving(event.paths), notes, notes))
             case record.Tallied():
                 self._tally(event)
             case record.GameOver():
                 self._title = "Game over"
                 self._order.sort(key=lambda seat: -self._totals[seat])
-                self._still(Annotations(self._panel(*event.winners), told[0]), HOLD)
+                self._still(Annotations(self._scoreboard(*event.winners), told[0]), HOLD)
 
     def show_turn(self, seat: int) -> None:
-        self._still(Annotations(self._panel(seat)), 0.0)
+        self._still(Annotations(self._scoreboard(seat)), 0.0)
 
     def _begin_round(self, event: record.RoundBegun, caption: str) -> None:
         changed = not self._built or self._boards[event.board - 1] != self._boards[self._board]
@@ -121,17 +122,21 @@ class ClipBuilder:
         self._thrown.clear()
         self._tallies.clear()
         if changed:
-            self._sink.add_clip(assembly(self._board, Annotations(self._panel(), caption)))
+            self._sink.add_clip(assembly(self._board, Annotations(self._scoreboard(), caption)))
 
     def _throw(self, event: record.Thrown) -> None:
         rest, name = event.rest, self._seats[event.rest.seat].name
         self._thrown[rest.seat] = rest.die + 1
-        dice, panel = self._moving(event.paths), self._panel(rest.seat)
+        dice, scoreboard = self._moving(event.paths), self._scoreboard(rest.seat)
         index = list(self._lying).index(rest.id)
-        label = label_for(self._boards[self._board], index, rest, dice[index][1], event.may_reroll)
+        label = label_for(
+            self._boards[self._board], index, rest.resting_die, dice[index][1], event.may_reroll
+        )
         verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
-        during = Annotations(panel, f"{name} {verb} die {rest.die + 1}")
-        after = Annotations(panel, f"{name}: {describe(rest)}", label, lit_by(rest))
+        during = Annotations(scoreboard, f"{name} {verb} die {rest.die + 1}")
+        after = Annotations(
+            scoreboard, f"{name}: {rest.resting_die.describe()}", label, lit_by(rest.resting_die)
+        )
         is_last = self._thrown.total() == DICE_EACH * len(self._order) and not event.may_reroll
         self._sink.add_clip(Clip(self._board, dice, during, after, LEAD, HOLD, index, is_poster=is_last))
 
@@ -140,7 +145,7 @@ class ClipBuilder:
         self._tallies = {
             seat: f"{' + '.join(terms(event, seat))} = {event.scores[seat]}" for seat in self._order
         }
-        self._still(Annotations(self._panel(), scored), 4.0)
+        self._still(Annotations(self._scoreboard(), scored), 4.0)
 
     def _moving(self, paths: list[DiePath]) -> tuple[tuple[str, Track], ...]:
         """The dice on these paths, which then lie where they end."""
@@ -154,7 +159,7 @@ class ClipBuilder:
     def _still(self, notes: Annotations, hold: float) -> None:
         self._sink.add_clip(Clip(self._board, self._colored(self._lying), notes, notes, hold=hold))
 
-    def _panel(self, *to_play: int) -> Scoreboard:
+    def _scoreboard(self, *to_play: int) -> Scoreboard:
         sitting_out = [seat for seat in range(len(self._seats)) if seat not in self._order]
         standings = (
             Standing(

@@ -8,35 +8,13 @@ from dicesim.games.dice_attack.record import (
     OrderSet,
     PickedUp,
     RerollDeclined,
-    Resting,
     RolledOff,
     RoundBegun,
+    StoredRest,
     Tallied,
     Thrown,
 )
-from dicesim.games.dice_attack.rules import DICE_EACH, DieId, DieResult, Verdict
-
-
-def points_text(result: DieResult) -> str:
-    """What a die scores, or why it does not: "11 x 2 = 22", "foul"."""
-    match result.verdict:
-        case Verdict.SCORES | Verdict.TRAP:
-            return f"{result.face} x {max(result.multipliers)} = {result.points}"
-        case verdict:
-            return verdict.value
-
-
-def describe(die: Resting) -> str:
-    """Its worth, where it is, and anything unusual."""
-    if die.status == "off_table":
-        place = "off the table"
-    elif die.zone:
-        place = f"{'trapped in' if die.multiplier == 0 else 'on'} {die.zone}"
-    else:
-        x, y, _ = map(round, die.position_mm)
-        place = "on the launch zone" if die.on_launch_zone else f"at ({x}, {y})"
-    notes = ["cocked"] * die.cocked + ["still moving"] * (die.status == "timed_out")
-    return ", ".join([points_text(die.result), place, *notes])
+from dicesim.games.dice_attack.rules import DICE_EACH, DieId, DieResult
 
 
 def terms(tally: Tallied, seat: int) -> list[str]:
@@ -70,7 +48,9 @@ class Commentator:
                 return [f"  Order: {', '.join(self._names[seat] for seat in order)}"]
             case Thrown(rest=rest):
                 verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
-                throw = f"  {self._padded(rest.seat)} {verb:<7} die {rest.die + 1}: {describe(rest)}"
+                throw = (
+                    f"  {self._padded(rest.seat)} {verb:<7} die {rest.die + 1}: {rest.resting_die.describe()}"
+                )
                 self._results[rest.id] = rest.result
                 return [throw, *self._changes(event.moved, "knocks {}")]
             case RerollDeclined(seat=seat):
@@ -96,7 +76,7 @@ class Commentator:
         extra = " (the extra round, for the tied leaders only)" if event.extra else ""
         return [*lines, f"Round {event.round}, on {board}{extra}"]
 
-    def _changes(self, moved: list[Resting], wording: str) -> list[str]:
+    def _changes(self, moved: list[StoredRest], wording: str) -> list[str]:
         """A nudge that changes nothing about a die's score goes untold."""
         changed = [
             die
@@ -104,9 +84,11 @@ class Commentator:
             if die.result != self._results.get(die.id) and (die.zone or self._scored(die))
         ]
         self._results |= {die.id: die.result for die in moved}
-        return [f"    {wording.format(self._die(die.id))}: now {describe(die)}" for die in changed]
+        return [
+            f"    {wording.format(self._die(die.id))}: now {die.resting_die.describe()}" for die in changed
+        ]
 
-    def _scored(self, die: Resting) -> bool:
+    def _scored(self, die: StoredRest) -> bool:
         return die.id in self._results and bool(self._results[die.id].multipliers)
 
     def _padded(self, seat: int) -> str:

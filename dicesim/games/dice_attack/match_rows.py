@@ -1,71 +1,63 @@
-"""From a game's events to a table of its throws."""
+"""From a game's events to its rows in a match: one for each throw."""
 
-from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from dicesim.games.dice_attack.loop import Setup
 from dicesim.games.dice_attack.record import Event, OrderSet, PickedUp, RoundBegun, Tallied, Thrown
 from dicesim.games.dice_attack.rules import DieId
+from dicesim.games.dice_attack.setup import Setup
+from dicesim.games.match import GameRows
 from dicesim.tables import columns
-from dicesim.tables.columns import Table
 
-_Row = dict[str, Any]
+# These come before the usual columns of a throw.
+COLUMNS_OF_GAMES: dict[str, type] = {
+    **columns.GAME_TYPES,
+    **dict.fromkeys(("round", "board", "place", "seat"), int),
+    "hand": str,
+    "die": int,
+    "is_reroll": bool,
+    "knocked_off": int,
+    "tallied": int,
+}
+_TALLIED = list(COLUMNS_OF_GAMES).index("tallied")
 
 
-def rows_of_game(game: int, setup: Setup, events: Iterable[Event]) -> Table:
-    """Each throw as it first came to rest, and what its die was worth when the round was tallied."""
-    rows: list[_Row] = []
-    context: _Row = {}
-    order: list[int] = []
-    latest: dict[DieId, _Row] = {}
-    points_of: dict[DieId, int] = {}
-    for event in events:
+class ThrowRows(GameRows):
+    """Each throw as it first came to rest, and what its die scored when the round was tallied."""
+
+    def __init__(self, number: int, setup: Setup) -> None:
+        super().__init__(number, setup)
+        self._round: tuple[int, ...] = ()
+        self._order: list[int] = []
+        self._latest: dict[DieId, list[Any]] = {}  # each die's last row
+        self._points: dict[DieId, int] = {}  # of each die, as it lies now
+
+    def add(self, event: Event) -> None:
         match event:
-            case RoundBegun():
-                context = {"game": game, "game_seed": setup.seed, "round": event.round, "board": event.board}
-                latest, points_of = {}, {}
-            case OrderSet():
-                order = event.order
-            case Thrown(rest=rest):
-                latest[rest.id] = context | {
-                    "place": order.index(rest.seat),
-                    "seat": rest.seat,
-                    "hand": setup.seats[rest.seat].kind,
-                    "die": rest.die,
-                    "is_reroll": event.is_reroll,
-                    "knocked_off": sum(
-                        points_of[die.id] > 0 and not die.result.points for die in event.moved
-                    ),
-                    "tallied": 0,
-                    "throw": len(rows),
-                    **_throw_cells(event),
-                }
-                rows.append(latest[rest.id])
-                points_of |= {die.id: die.result.points for die in (rest, *event.moved)}
+            case Thrown():
+                self._throw(event)
             case PickedUp():
-                points_of |= {die.id: die.result.points for die in event.moved}
+                self._points |= {die.id: die.points for die in event.moved}
+            case RoundBegun():
+                self._round = self.number, self.setup.seed, event.round, event.board
+            case OrderSet():
+                self._order = event.order
             case Tallied():
                 for die in event.dice:
-                    latest[die.id]["tallied"] = die.result.points
-    kinds = columns.MATCH_TYPES | columns.TYPES
-    return {
-        name: np.array([row[name] for row in rows], dtype=kind if kind in (int, float, bool) else object)
-        for name, kind in kinds.items()
-    }
+                    self._latest[die.id][_TALLIED] = die.points
 
-
-def _throw_cells(event: Thrown) -> _Row:
-    release, rest = event.release, event.rest
-    numbers = (
-        *(*release.aim_mm, release.speed_m_s, release.push_mm),
-        *(*release.position_mm, *release.orientation, *release.velocity_m_s, *release.spin_rad_s),
-        *(*rest.position_mm, *rest.orientation),
-    )
-    return {
-        "style": release.style,
-        **dict(zip((*columns.INTENT, *columns.LAUNCH, *columns.POSE), numbers, strict=True)),
-        **rest.model_dump(include={"status", "foul", *columns.SCORE}),
-        "points": rest.result.points,
-    }
+    def _throw(self, event: Thrown) -> None:
+        release, rest, knocked_off = event.release, event.rest, 0
+        for die in event.moved:
+            knocked_off += self._points[die.id] > 0 and not die.points
+            self._points[die.id] = die.points
+        self._points[rest.id] = points = rest.points
+        self._latest[rest.id] = row = [
+            *self._round,
+            *(self._order.index(rest.seat), rest.seat, self.setup.seats[rest.seat].kind, rest.die),
+            *(event.is_reroll, knocked_off, 0, len(self.rows)),
+            *(release.style, *release.aim_mm, release.speed_m_s, release.push_mm),
+            *(*release.position_mm, *release.orientation, *release.velocity_m_s, *release.spin_rad_s),
+            *(*rest.position_mm, *rest.orientation, rest.status, rest.foul),
+            *(rest.face, rest.cocked, rest.zone, rest.multiplier, points),
+        ]
+        self.rows.append(row)

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from dicesim import stats
 from dicesim.board import Board
-from dicesim.games.dice_attack.rules import LAST_BOARD, WINNING_TOTAL
+from dicesim.games.dice_attack import rules
+from dicesim.games.dice_attack.match_rows import COLUMNS_OF_GAMES
+from dicesim.games.dice_attack.rules import LAST_BOARD
 from dicesim.games.seats import Seat
 from dicesim.runs.summary import RunSummary, ThrowCounts
 from dicesim.stats import Estimate, Share
@@ -75,9 +77,10 @@ class MatchCounts:
         self._boards = [ThrowCounts() for _ in range(LAST_BOARD)]
 
     def add(self, table: Table) -> None:
+        needed = {name: table[name] for name in COLUMNS_OF_GAMES if name != "hand"}
         order = np.argsort(table["game"], kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(table["game"][order])) + 1):
-            self.games.append(_game_summary(rows_of(table, rows), len(self._hands)))
+            self.games.append(_game_summary(rows_of(needed, rows), len(self._hands)))
         for number, counts in enumerate(self._boards, start=1):
             counts.add(rows_of(table, table["board"] == number))
 
@@ -124,9 +127,9 @@ def _game_summary(game: Table, seats: int) -> GameSummary:
     rounds, first = int(game["round"].max()), game["round"] == 1
     scores = np.zeros((rounds + 1, seats), dtype=np.int64)
     np.add.at(scores, (game["round"], game["seat"]), game["tallied"])
-    *_, before, final = scores.cumsum(axis=0)
-    leaders = np.flatnonzero(final == final.max())
-    winner = int(leaders[0]) if len(leaders) == 1 else -1
+    *_, before, final = scores.cumsum(axis=0).tolist()
+    winners = rules.leaders(final)
+    winner = winners[0] if len(winners) == 1 else -1
     places = dict(zip(game["seat"][first].tolist(), game["place"][first].tolist(), strict=True))
     by_place = np.bincount(game["place"][first], game["tallied"][first], minlength=seats)
     return GameSummary(
@@ -137,6 +140,6 @@ def _game_summary(game: Table, seats: int) -> GameSummary:
         first_round_winner=places.get(winner, -1),
         rerolls=int(game["is_reroll"].sum()),
         knock_offs=int(game["knocked_off"].sum()),
-        comeback=bool(winner >= 0 and before[winner] < before.max()),
-        extra_round=bool(before.max() >= WINNING_TOTAL),
+        comeback=winner >= 0 and winner not in rules.leaders(before),
+        extra_round=rules.has_reached_target(before),
     )

@@ -1,19 +1,18 @@
-"""What happened in a game, event by event. A saved game holds its paths, so replaying it needs no physics."""
+"""What happened in a game, event by event. These are the loop's events, and the format of a saved game."""
 
-from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.core.arrays import StatusWord, Track
-from dicesim.core.files import PathLike, check_output, dump_document, write_text
-from dicesim.core.stored import Stored, StoredPath
+from dicesim.core.arrays import StatusWord, Touch, Track
+from dicesim.core.stored import Stored, StoredPath, Word
 from dicesim.games.dice_attack.rules import DICE_EACH, LAST_BOARD, DieId, DieResult, Verdict
+from dicesim.games.saved_game import SavedGame
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
-
-KIND, FORMAT = "Dice Attack! game", 1
+from dicesim.scoring.points import points_for
+from dicesim.scoring.resting_dice import RestingDie
 
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
@@ -35,7 +34,7 @@ class DiePath(OfDie, StoredPath):
         return cls.along(track, seat=die.seat, die=die.die)
 
 
-class Resting(OfDie):
+class StoredRest(OfDie):
     """Where a die is, and what it shows."""
 
     position_mm: Triple
@@ -44,9 +43,22 @@ class Resting(OfDie):
     foul: bool
     face: Annotated[int, Field(ge=0, le=12)]
     cocked: bool
-    zone: str
+    zone: Annotated[str, Field(pattern=r"^\P{Cc}*$")]
     multiplier: Annotated[int, Field(ge=0)]
     on_launch_zone: bool
+
+    @classmethod
+    def of(cls, die: DieId, resting: RestingDie) -> Self:
+        return cls(seat=die.seat, die=die.die, foul=resting.foul, **resting._asdict())
+
+    @property
+    def resting_die(self) -> RestingDie:
+        first_touch = Touch.BOARD if self.foul else Touch.LAUNCH_ZONE
+        return RestingDie(first_touch=first_touch, **self.model_dump(exclude={"seat", "die", "foul"}))
+
+    @property
+    def points(self) -> int:
+        return points_for(self.face, self.multiplier, self.foul)
 
     @property
     def result(self) -> DieResult:
@@ -77,7 +89,7 @@ class RolledOff(Stored):
     """A die that left the table shows no face, and is rolled again."""
 
     event: Literal["roll_off"] = "roll_off"
-    rest: Resting
+    rest: StoredRest
     paths: list[DiePath]
 
 
@@ -90,10 +102,10 @@ class Thrown(Stored):
     event: Literal["throw"] = "throw"
     is_reroll: bool
     release: Release
-    rest: Resting
+    rest: StoredRest
     verdict: Verdict
     may_reroll: bool
-    moved: list[Resting]  # the other dice that it disturbed
+    moved: list[StoredRest]  # the other dice that it disturbed
     paths: list[DiePath]  # of every die on the table
 
 
@@ -104,7 +116,7 @@ class RerollDeclined(OfDie):
 class PickedUp(OfDie):
     event: Literal["pick_up"] = "pick_up"
     reason: Literal["reroll", "launch_zone", "off_table"]
-    moved: list[Resting]  # dice that had leant on it
+    moved: list[StoredRest]  # dice that had leant on it
     paths: list[DiePath]
 
 
@@ -112,7 +124,7 @@ class Tallied(Stored):
     event: Literal["tally"] = "tally"
     round: int
     board: BoardNumber
-    dice: list[Resting]  # those still on the table
+    dice: list[StoredRest]  # those still on the table
     scores: list[int]
     totals: list[int]
 
@@ -125,11 +137,13 @@ class GameOver(Stored):
 Event = RoundBegun | RolledOff | OrderSet | Thrown | RerollDeclined | PickedUp | Tallied | GameOver
 
 
-class GameRecord(Stored):
-    """A whole game, or as much of one as was played."""
+class GameRecord(SavedGame):
+    """A game of Dice Attack!, or as much of one as was played."""
+
+    KIND = "Dice Attack! game"
 
     seed: int
-    accuracy: str
+    accuracy: Word
     engine: Engine = "pybullet"
     seats: list[Seat]
     boards: Annotated[list[EmbeddedBoard], Field(min_length=LAST_BOARD, max_length=LAST_BOARD)]
@@ -149,9 +163,18 @@ class GameRecord(Stored):
         """Seats, from 0: several after a tie, and none if the game was left unfinished."""
         return next((event.winners for event in self.events if isinstance(event, GameOver)), [])
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        check_output(Path(path), overwrite)
-        write_text(Path(path), dump_document(KIND, FORMAT, self.model_dump(mode="json")))
+    def json_summary(self) -> dict[str, Any]:
+        return {
+            "seed": self.seed,
+            "engine": self.engine,
+            "players": [seat.model_dump() for seat in self.seats],
+            "boards": [board.name for board in self.boards],
+            "totals": self.totals,
+            "winners": self.winners,
+            "rounds": [
+                each.model_dump(include={"round", "board", "scores", "totals"}) for each in self.rounds
+            ],
+        }
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from dicesim.core.errors import IllegalMoveError, InputError
+from dicesim.scoring.points import points_for
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 6
 DICE_EACH = 3
@@ -46,7 +47,7 @@ class DieResult:
 
     @property
     def points(self) -> int:
-        return 0 if self.foul else self.face * max(self.multipliers, default=0)
+        return points_for(self.face, max(self.multipliers, default=0), self.foul)
 
     @property
     def verdict(self) -> Verdict:
@@ -127,6 +128,15 @@ def board_for(totals: Sequence[int]) -> int:
     return 1 + sum(max(totals) > threshold for threshold in BOARD_THRESHOLDS)
 
 
+def leaders(totals: Sequence[int]) -> tuple[int, ...]:
+    """The seats with the highest total. At the end of a game, they are its winners."""
+    return _ranked(dict(enumerate(totals)))[0]
+
+
+def has_reached_target(totals: Sequence[int]) -> bool:
+    return max(totals) >= WINNING_TOTAL
+
+
 def roll_off(game: GameState, face: int) -> GameState:
     """The high roll goes first, and those still equal roll again."""
     _require(game, Phase.ROLL_OFF)
@@ -162,14 +172,12 @@ def tally(game: GameState, results: Mapping[DieId, DieResult]) -> tuple[GameStat
         scores[seat] += result.points
     totals = tuple(total + score for total, score in zip(game.totals, scores, strict=True))
 
-    ranks = _ranked(dict(enumerate(totals)))
-    leaders = ranks[0]
-    if max(totals) < WINNING_TOTAL:
-        after = GameState(totals, game.round + 1, board_for(totals), ranks)
-    elif len(leaders) > 1 and not game.extra_round:
-        after = GameState(totals, game.round + 1, LAST_BOARD, (leaders,), extra_round=True)
+    if not has_reached_target(totals):
+        after = GameState(totals, game.round + 1, board_for(totals), _ranked(dict(enumerate(totals))))
+    elif len(leaders(totals)) > 1 and not game.extra_round:
+        after = GameState(totals, game.round + 1, LAST_BOARD, (leaders(totals),), extra_round=True)
     else:
-        after = replace(game, totals=totals, winners=leaders)
+        after = replace(game, totals=totals, winners=leaders(totals))
     return after, tuple(scores)
 
 

@@ -1,15 +1,14 @@
 """A person who plays by typing."""
 
 import re
-import sys
 from dataclasses import replace
-from typing import TextIO
 
 from dicesim.board import Board
 from dicesim.board.zones import zones_of
-from dicesim.core.errors import DicesimError, InputError, quoted
+from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
 from dicesim.games.dice_attack.players import Bot, Turn
+from dicesim.games.terminal import Terminal
 from dicesim.throwing import Aim
 from dicesim.throwing.hands import STYLES
 
@@ -20,52 +19,39 @@ _HELP = """\
 
 
 class TerminalPlayer:
-    """Asks on `screen`, and offers each person their last throw, or at first the adviser's."""
+    """Offers each person their last throw, or at first the one that a bot would make."""
 
-    def __init__(self, adviser: Bot, screen: TextIO) -> None:
-        self._adviser, self._screen = adviser, screen
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal, self._adviser = terminal, Bot(terminal.progress)
         self._last: dict[tuple[str, Board], Aim] = {}
 
     def aim(self, turn: Turn) -> Aim:
         key = turn.seat.name, turn.board
         if key not in self._last:
             if not any(board == turn.board for _, board in self._last):
-                print(*_zones(turn.board), _HELP, sep="\n", file=self._screen)
+                self._terminal.say(*_zones(turn.board), _HELP)
             self._last[key] = self._adviser.aim(turn)
         offered = self._last[key]
         shown = f"{offered.style} {offered.target[0] / MM:.0f},{offered.target[1] / MM:.0f} {offered.speed:g}"
         while True:
-            answer = ask(
-                f"{turn.seat.name}, die {turn.game.turn.die + 1}: aim and strength [{shown}]", self._screen
+            answer = self._terminal.ask(
+                f"{turn.seat.name}, die {turn.game.turn.die + 1}: aim and strength [{shown}]"
             )
             if answer in ("?", "h", "help"):
-                print(*_zones(turn.board), _HELP, sep="\n", file=self._screen)
+                self._terminal.say(*_zones(turn.board), _HELP)
                 continue
             try:
                 self._last[key] = parse_throw(answer, offered)
                 return self._last[key]
             except InputError as error:
-                print(f"  Not thrown: {error}", file=self._screen)
+                self._terminal.say(f"  Not thrown: {error}")
 
     def takes_reroll(self, turn: Turn) -> bool:
         while True:
-            answer = ask(f"{turn.seat.name}, throw it again? [Y/n]", self._screen)
+            answer = self._terminal.ask(f"{turn.seat.name}, throw it again? [Y/n]")
             if answer in ("", "y", "yes", "n", "no"):
                 return not answer.startswith("n")
-            print("  Answer y or n.", file=self._screen)
-
-
-def ask(question: str, screen: TextIO) -> str:
-    print(f"  {question}: ", end="", file=screen, flush=True)
-    line = sys.stdin.readline()
-    if not (line and sys.stdin.isatty()):  # nothing has echoed the end of the line
-        print(file=screen)
-    answer = line.strip().lower()
-    if not line or answer in ("q", "quit"):
-        raise DicesimError(
-            "the game was left unfinished." if line else "the input ended before the game did."
-        )
-    return answer
+            self._terminal.say("  Answer y or n.")
 
 
 def parse_throw(text: str, offered: Aim) -> Aim:

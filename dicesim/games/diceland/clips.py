@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
 from dicesim.games.diceland import commentary, rules
@@ -15,11 +16,12 @@ from dicesim.games.diceland.battlefield import Battlefield, members
 from dicesim.games.diceland.loop import Handful, Step
 from dicesim.games.diceland.record import DicelandGame
 from dicesim.games.diceland.rules import GameState, Phase
-from dicesim.games.diceland.scene import DicelandScene, pose
+from dicesim.games.diceland.scene import DicelandScene, lit_tiles, pose, scoreboard_for
 from dicesim.games.diceland.setup import Setup
-from dicesim.games.seats import COLORS, Seat
-from dicesim.playback.clips import Annotations, ChoiceQuestion, Clip, ClipSink, assembly
-from dicesim.playback.frame import LitZones, Scoreboard, Standing
+from dicesim.games.diceland.window_input import DicelandInput
+from dicesim.games.seats import Seat
+from dicesim.playback.clips import Annotations, Clip, ClipSink, assembly
+from dicesim.playback.frame import LitZones
 
 _MOVE_SECONDS, _ARC = 0.45, 16 * MM
 # Seconds to read each kind of step.
@@ -32,7 +34,7 @@ _Dice = tuple[tuple[str, Track], ...]
 
 
 @dataclass(frozen=True)
-class LiveDiceland:
+class LiveDicelandClips:
     setup: Setup
 
     @cached_property
@@ -41,11 +43,11 @@ class LiveDiceland:
 
     def produce_clips(self, sink: ClipSink) -> None:
         person = _WindowPlayer(sink, self.setup.seats)
-        _produce_clips(sink, self.setup.field(), self.setup.seats, self.setup.steps(person, record=True))
+        _produce_clips(sink, self.setup.field(), self.setup.seats, self.setup.events(person, record=True))
 
 
 @dataclass(frozen=True)
-class SavedDiceland:
+class SavedDicelandClips:
     game: DicelandGame
 
     @cached_property
@@ -62,32 +64,16 @@ class _WindowPlayer:
     seats: Sequence[Seat]
 
     def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
-        return self.sink.ask_choice(ChoiceQuestion(self.seats[game.turn].name, game, tuple(self.seats)))
+        action: Action = self.sink.ask(DicelandInput(game, self.seats))
+        return action
 
 
 def _produce_clips(sink: ClipSink, field: Battlefield, seats: Sequence[Seat], steps: Iterable[Step]) -> None:
     builder = ClipBuilder(DicelandScene(field), seats)
-    sink.add_clip(assembly(0, Annotations(panel_for(rules.new_game(field), seats))))
+    sink.add_clip(assembly(0, Annotations(scoreboard_for(rules.new_game(field), seats))))
     for step in steps:
         for clip in builder.clips(step):
             sink.add_clip(clip)
-
-
-def panel_for(game: GameState, seats: Sequence[Seat], turn: int | None = None) -> Scoreboard:
-    """`turn` is the seat to mark, if not the one whose turn it is."""
-    is_over = game.phase == Phase.OVER
-    marked = rules.result(game)[0] if is_over else game.turn if turn is None else turn
-    standings = []
-    for number, seat in enumerate(seats):
-        soldiers, total = game.strength(number)
-        standings.append(
-            Standing(seat.name, seat.color, soldiers, 0, number == marked, f"total value {total}")
-        )
-    return Scoreboard("Game over" if is_over else "Diceland", game.field.name, tuple(standings))
-
-
-def lit_tiles(game: GameState, tiles: Iterable[int]) -> LitZones:
-    return tuple((game.field.names[tile], 1) for tile in tiles)
 
 
 class ClipBuilder:
@@ -108,21 +94,23 @@ class ClipBuilder:
             self._in_tray = ()
 
         told = Annotations(
-            panel_for(after, self._seats, before.turn), commentary.describe_step(step, self._names), lit=lit
+            scoreboard_for(after, self._seats, before.turn),
+            commentary.describe_step(step, self._names),
+            lit=lit,
         )
         is_poster = isinstance(action, Roll | Choose) and after.phase != Phase.CHOICE
         dice = self._moving_dice(step) + self._in_tray
         yield Clip(0, dice, told, told, hold=_HOLDS[type(action)], is_poster=is_poster)
         if consequence := commentary.describe_phase_end(step, self._names):
-            notes = Annotations(panel_for(after, self._seats), consequence)
+            notes = Annotations(scoreboard_for(after, self._seats), consequence)
             yield Clip(0, self._standing(after), notes, notes, hold=2.5)
 
     def _roll_clip(self, game: GameState, handful: Handful, lit: LitZones) -> Clip:
         seat, is_army = self._seats[handful.seat], game.phase == Phase.ARMIES
-        thrown = tuple((seat.color if is_army else COLORS["white"], track) for track in handful.tracks)
+        thrown = tuple((seat.color if is_army else PLAYER_COLORS["white"], track) for track in handful.tracks)
         self._in_tray = tuple((color, track.lying()) for color, track in thrown)
         during = Annotations(
-            panel_for(game, self._seats, handful.seat),
+            scoreboard_for(game, self._seats, handful.seat),
             f"{seat.name} rolls{' an army' if is_army else ''}",
             lit=lit,
         )

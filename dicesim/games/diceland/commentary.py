@@ -16,6 +16,17 @@ _CELL = 5  # characters to half a tile
 _WORDS = {Terrain.PLAINS: "", Terrain.MOUNTAINS: "mount"}
 
 
+def lines_for(names: Sequence[str], step: Step) -> list[str]:
+    """All that the terminal says about a step."""
+    lines = []
+    if cocked := sum(handful.faces.count(0) for handful in step.handfuls):
+        lines.append(f"  Cocked, and thrown again: {cocked} {'die' if cocked == 1 else 'dice'}.")
+    lines.append(f"  {describe_step(step, names)}")
+    if consequence := describe_phase_end(step, names):
+        lines += ["", draw(step.after, names), "", consequence]
+    return lines
+
+
 def describe_step(step: Step, names: Sequence[str]) -> str:
     game, tiles = step.before, step.before.field.names
     who = names[game.turn]

@@ -1,8 +1,8 @@
-"""The one loop of Diceland: it asks the players and the dice, and applies the rules."""
+"""The loop of Diceland: it asks the players and the dice, applies the rules and yields each step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from dicesim.core.arrays import Track
 from dicesim.games.diceland import rules
@@ -10,6 +10,7 @@ from dicesim.games.diceland.actions import Action, Armies, Roll
 from dicesim.games.diceland.battlefield import Battlefield
 from dicesim.games.diceland.players import Player
 from dicesim.games.diceland.rules import TOP, GameState, Phase
+from dicesim.games.tosses import TossRequest
 
 
 class Handful(NamedTuple):
@@ -20,16 +21,20 @@ class Handful(NamedTuple):
     tracks: tuple[Track, ...]
 
 
+# A roll gives the faces, and the handfuls that were thrown for them.
+Rolling = Generator[TossRequest, Any, tuple[tuple[int, ...], tuple[Handful, ...]]]
+
+
 class Dice(Protocol):
-    def roll(self, seat: int, count: int) -> tuple[tuple[int, ...], tuple[Handful, ...]]:
-        """The faces, and the throws that gave them if they were recorded."""
+    def roll(self, seat: int, count: int) -> Rolling: ...
 
 
 class RandomDice:
     def __init__(self, random: Random) -> None:
         self._random = random.random
 
-    def roll(self, seat: int, count: int) -> tuple[tuple[int, ...], tuple[Handful, ...]]:
+    def roll(self, seat: int, count: int) -> Rolling:
+        yield from ()  # nothing is thrown
         return tuple([1 + int(TOP * self._random()) for _ in range(count)]), ()
 
 
@@ -40,17 +45,20 @@ class Step(NamedTuple):
     handfuls: tuple[Handful, ...] = ()
 
 
-def steps(field: Battlefield, players: Sequence[Player], dice: Dice) -> Iterator[Step]:
+def steps(
+    field: Battlefield, players: Sequence[Player], dice: Dice
+) -> Generator[Step | TossRequest, Any, None]:
     """A whole game. Nobody is asked which soldier to heal when only one can be."""
     game = rules.new_game(field)
     action: Action
     while (phase := game.phase) != Phase.OVER:
         handfuls: tuple[Handful, ...] = ()
         if phase == Phase.ROLL and game.turn_state.attack:
-            faces, handfuls = dice.roll(game.turn, len(game.turn_state.attack.attackers))
+            faces, handfuls = yield from dice.roll(game.turn, len(game.turn_state.attack.attackers))
             action = Roll(faces)
         elif phase == Phase.ARMIES:
-            (first, thrown), (second, more) = (dice.roll(seat, rules.army_size(field)) for seat in (0, 1))
+            first, thrown = yield from dice.roll(0, rules.army_size(field))
+            second, more = yield from dice.roll(1, rules.army_size(field))
             action, handfuls = Armies((first, second)), thrown + more
         else:
             choices = rules.choices(game)

@@ -1,40 +1,49 @@
-"""Many games of Diceland between two bots, who change seats each game. There is one row for each game."""
+"""A match: many games of Diceland between two bots, who change seats each game. Each game is one row."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
 
 from dicesim import stats
-from dicesim.batch.runner import Batch, BatchRunner, check_game_count
+from dicesim.batch.comparison import Measures
+from dicesim.batch.result import BatchSize, engine_note
+from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import folded_key, quoted, suggestion
-from dicesim.core.files import PathLike, dump_document, load_document
+from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
-from dicesim.core.seeds import game_seed
-from dicesim.core.stored import Stored, Word
+from dicesim.core.stored import Word
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Attack
+from dicesim.games.diceland.commands import DEFAULT_NODES, DEFAULT_PLAYERS, DICE_IN_A_MATCH
+from dicesim.games.diceland.loop import Step
 from dicesim.games.diceland.record import StoredField
-from dicesim.games.diceland.rules import Ending
-from dicesim.games.diceland.search import NODES
-from dicesim.games.diceland.setup import DEFAULT_PLAYERS, Setup
+from dicesim.games.diceland.rules import Ending, Phase
+from dicesim.games.diceland.setup import Setup
+from dicesim.games.match import GameMatch, GameRows, MatchSettings
 from dicesim.games.seats import Seat
-from dicesim.physics import Engine, Physics
-from dicesim.runs.run import CAMPAIGN_KIND, BatchSize, engine_note
+from dicesim.physics import Engine
+from dicesim.reports.text_tables import TextTable, shares_table, table_text
 from dicesim.stats import Estimate, Share
 from dicesim.tables import columns
+from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
-from dicesim.tables.files import check_table_output, read_table, settings_path, write_table
 
-FORMAT = 1
+# Players count from 0, in the order in which they were named.
+_COLUMNS: dict[str, type] = {
+    **columns.GAME_TYPES,
+    **dict.fromkeys(("first_turn", "winner"), int),
+    "ending": str,
+    **dict.fromkeys(("attacks", "soldiers_0", "soldiers_1"), int),
+}
 
 
-class DicelandMatchSettings(Stored):
+class DicelandMatchSettings(MatchSettings):
+    KIND = "Diceland match"
+
     seed: int
     asked: BatchSize
     seats: Annotated[list[Seat], Field(min_length=2, max_length=2)]
@@ -47,8 +56,31 @@ class DicelandMatchSettings(Stored):
     )
     nodes: int
 
-    def document(self) -> str:
-        return dump_document(CAMPAIGN_KIND, FORMAT, self.model_dump(mode="json"), indent=2)
+    @classmethod
+    def of(cls, setup: Setup, asked: BatchSize) -> Self:
+        return cls(
+            seed=setup.seed,
+            asked=asked,
+            seats=list(setup.seats),
+            tiles=setup.tiles,
+            scenario=StoredField.of(setup.scenario) if setup.scenario else None,
+            terrain=setup.terrain,
+            dice="physics" if setup.physics else "random",
+            engine=setup.engine,
+            nodes=setup.nodes,
+        )
+
+
+class _GameRow(GameRows):
+    _attacks = 0
+
+    def add(self, event: Step) -> None:
+        self._attacks += type(event.action) is Attack
+        if (game := event.after).phase == Phase.OVER:
+            (winner, ending), swapped = rules.result(game), self.number % 2
+            players = game.opening.moved_first ^ swapped, winner ^ swapped
+            soldiers = (game.strength(player ^ swapped)[0] for player in (0, 1))
+            self.rows.append((self.number, self.setup.seed, *players, ending.value, self._attacks, *soldiers))
 
 
 @dataclass(frozen=True)
@@ -61,29 +93,28 @@ class DicelandSummary:
     attacks: Estimate  # in a game
 
 
-@dataclass(frozen=True, eq=False)
-class DicelandMatch:
-    """`columns` maps the names in docs/diceland.md to arrays."""
+@dataclass(frozen=True, eq=False, repr=False)
+class DicelandMatch(GameMatch):
+    """Games of Diceland. `columns` maps the names in docs/diceland.md to arrays."""
 
-    columns: Table
+    SETTINGS, COLUMNS, ROWS = DicelandMatchSettings, _COLUMNS, _GameRow
+
     settings: DicelandMatchSettings
 
-    def __repr__(self) -> str:
-        return f"<DicelandMatch of {len(self)} games>"
-
-    def __len__(self) -> int:
-        return columns.row_count(self.columns)
-
-    @property
-    def seed(self) -> int:
-        return self.settings.seed
-
-    @property
-    def engine(self) -> Engine | None:
-        return self.settings.engine
+    @classmethod
+    def checked_rows(cls, raw: RawTable, settings: DicelandMatchSettings) -> Table:
+        table = super().checked_rows(raw, settings)
+        for name in ("winner", "first_turn"):
+            raw.refuse(~np.isin(table[name], (0, 1)), f"{name} is not one of the players. Give 0 or 1.")
+        endings = {folded_key(ending.value): ending.value for ending in Ending}
+        for row, typed in enumerate(table["ending"]):
+            if folded_key(typed) not in endings:
+                raise raw.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
+            table["ending"][row] = endings[folded_key(typed)]
+        return table
 
     def description(self) -> list[str]:
-        settings, games = self.settings, f"{len(self)} {'game' if len(self) == 1 else 'games'}"
+        settings, games = self.settings, self.games_text()
         ground = (
             settings.scenario.name if settings.scenario else f"random battlefields of {settings.tiles} tiles"
         )
@@ -104,10 +135,28 @@ class DicelandMatch:
             attacks=stats.mean(table["attacks"]),
         )
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write a .csv, with its settings beside it, or a .parquet file."""
-        check_table_output(Path(path), overwrite)
-        write_table(Path(path), [self.columns], self.settings.document())
+    def wins(self) -> list[tuple[str, Share]]:
+        summary, players = self.summary(), (seat.label for seat in self.settings.seats)
+        by_player = zip(players, summary.win_shares, strict=True)
+        return [*by_player, ("whoever had the first turn", summary.first_turn_wins)]
+
+    def text_tables(self) -> list[TextTable]:
+        return [shares_table("Wins", self.wins()), shares_table("Won by", self.summary().endings.items())]
+
+    def summary_blocks(self) -> list[str]:
+        attacks = self.summary().attacks.formatted(".1f")
+        return [*map(table_text, self.text_tables()), f"Attacks in a game: {attacks}"]
+
+    def json_settings(self) -> dict[str, Any]:
+        return {name: value for name, value in super().json_settings().items() if name != "scenario"}
+
+    def measures(self, other: Self) -> Measures:
+        table = self.columns
+        return {
+            "won by player 0": table["winner"] == 0,
+            "won by the first turn": table["winner"] == table["first_turn"],
+            "attacks a game": table["attacks"],
+        }
 
 
 def match_diceland(
@@ -117,8 +166,8 @@ def match_diceland(
     tiles: int | None = None,
     scenario: PathLike | None = None,
     terrain: bool = True,
-    dice: str = "random",
-    nodes: int = NODES,
+    dice: str = DICE_IN_A_MATCH,
+    nodes: int = DEFAULT_NODES,
     seed: int | None = None,
     engine: str | None = None,
     workers: int | None = None,
@@ -129,61 +178,6 @@ def match_diceland(
     progress: Progress = silent,
 ) -> DicelandMatch:
     """Play `n` games of Diceland between two bots. Without a scenario, each has its own battlefield."""
-    check_game_count(n)
     with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
         setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, runner.seed(seed), engine)
-        setup.check_bots_only()
-        settings = DicelandMatchSettings(
-            seed=setup.seed,
-            asked=BatchSize(count=n),
-            seats=list(setup.seats),
-            tiles=setup.tiles,
-            scenario=StoredField.of(setup.scenario) if setup.scenario else None,
-            terrain=terrain,
-            dice=setup.dice,
-            engine=setup.engine,
-            nodes=nodes,
-        )
-        is_slow = setup.dice == "physics" or any(seat.kind == "strong" for seat in setup.seats)
-        batch = Batch("Playing", n, 2 if is_slow else 250, partial(_play, setup), settings.document())
-        if finished := runner.finished_file(batch):
-            return load_diceland_match(finished)
-        if setup.engine:
-            Physics(setup.engine).prepare()
-        table = columns.joined(list(runner.tables(batch)))
-        runner.write(table)
-    return DicelandMatch(table, settings)
-
-
-def _play(setup: Setup, games: range) -> Table:
-    rows = []
-    for number in games:
-        swapped, attacks = number % 2, 0
-        own = replace(setup, seats=setup.seats[:: 1 - 2 * swapped], seed=game_seed(setup.seed, number))
-        for step in own.steps():
-            attacks += type(step.action) is Attack
-        game = step.after
-        winner, ending = rules.result(game)
-        soldiers = (game.strength(player ^ swapped)[0] for player in (0, 1))
-        first = game.opening.moved_first ^ swapped
-        rows.append((number, own.seed, first, winner ^ swapped, ending.value, attacks, *soldiers))
-    cells = zip(columns.CAMPAIGN_TYPES.items(), zip(*rows, strict=True), strict=True)
-    return {name: np.array(column, dtype=int if kind is int else object) for (name, kind), column in cells}
-
-
-def load_diceland_match(path: PathLike) -> DicelandMatch:
-    raw, text = read_table(Path(path))
-    origin = settings_path(Path(path))
-    settings = DicelandMatchSettings.from_document(
-        load_document(text or "", origin, CAMPAIGN_KIND, FORMAT), origin
-    )
-    table = replace(raw, types=columns.CAMPAIGN_TYPES).typed(columns.CAMPAIGN_TYPES)
-    for name in ("winner", "first_turn"):
-        if (odd := ~np.isin(table[name], (0, 1))).any():
-            raise raw.fault(int(odd.argmax()), f"{name} is not one of the players. Give 0 or 1.")
-    endings = {folded_key(ending.value): ending.value for ending in Ending}
-    for row, typed in enumerate(table["ending"]):
-        if folded_key(typed) not in endings:
-            raise raw.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
-        table["ending"][row] = endings[folded_key(typed)]
-    return DicelandMatch(table, settings)
+        return DicelandMatch.play(runner, setup, n)

@@ -23,8 +23,12 @@ class CombatResult(NamedTuple):
 
 
 def gain(attacker: int, defender: int, roll: int) -> int:
-    """The worth that the defender loses, less that which the attacker does."""
     _, left, defending = combat(attacker, defender, roll)
+    return _net_loss(attacker, left, defender, defending)
+
+
+def _net_loss(attacker: int, left: int, defender: int, defending: int) -> int:
+    """The value that the defender loses, less that which the attacker does."""
     return (
         SOLDIER_VALUES[defender] - SOLDIER_VALUES[defending] - SOLDIER_VALUES[attacker] + SOLDIER_VALUES[left]
     )
@@ -45,15 +49,7 @@ def odds(attackers: tuple[int, ...], defender: int) -> dict[CombatResult, Fracti
 
 @cache
 def expected_gain(attackers: tuple[int, ...], defender: int) -> float:
+    chances = odds(attackers, defender).items()
     return float(
-        sum(
-            chance
-            * (
-                SOLDIER_VALUES[defender]
-                - SOLDIER_VALUES[each.defender]
-                - SOLDIER_VALUES[each.attacker_was]
-                + SOLDIER_VALUES[each.attacker]
-            )
-            for each, chance in odds(attackers, defender).items()
-        )
+        sum(p * _net_loss(each.attacker_was, each.attacker, defender, each.defender) for each, p in chances)
     )

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from dicesim.core.errors import IllegalMoveError, printable
-from dicesim.core.files import PathLike, check_output, dump_document, write_text
 from dicesim.core.stored import Stored, StoredPath
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.battlefield import Battlefield
 from dicesim.games.diceland.loop import Handful, Step
 from dicesim.games.diceland.scenarios import map_of, read_map
+from dicesim.games.saved_game import SavedGame
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
-
-KIND, FORMAT = "Diceland game", 1
 
 
 class StoredField(Stored):
@@ -44,8 +41,10 @@ def _engine_before_there_were_two(given: dict[str, Any]) -> Engine | None:
     return "pybullet" if any(event.handfuls for event in given.get("events", ())) else None
 
 
-class DicelandGame(Stored):
-    """A whole game, or as much of one as was played."""
+class DicelandGame(SavedGame):
+    """A game of Diceland, or as much of one as was played."""
+
+    KIND = "Diceland game"
 
     seed: int
     seats: Annotated[list[Seat], Field(min_length=2, max_length=2)]
@@ -116,10 +115,16 @@ class DicelandGame(Stored):
     def _last(self) -> rules.GameState:
         return self.steps[-1].after if self.steps else rules.new_game(self.field)
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        check_output(Path(path), overwrite)
-        body = {"engine": self.engine} | self.model_dump(mode="json", exclude_defaults=True)
-        write_text(Path(path), dump_document(KIND, FORMAT, body))
+    def json_summary(self) -> dict[str, Any]:
+        return {
+            "seed": self.seed,
+            "players": [seat.model_dump() for seat in self.seats],
+            **{name: getattr(self, name) for name in ("engine", "winner", "ending", "soldiers", "actions")},
+            "map": self.battlefield.map,
+        }
+
+    def _stored_fields(self) -> dict[str, Any]:
+        return {"engine": self.engine} | self.model_dump(mode="json", exclude_defaults=True)
 
     @model_validator(mode="after")
     def _could_have_been_played(self) -> Self:

@@ -1,7 +1,7 @@
 """A battlefield as things on the table: hex tiles with their scenery, the dice tray, and the soldiers."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -16,9 +16,12 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import d6, face_up
 from dicesim.dice.faces import numeral_up
+from dicesim.games.diceland import rules
 from dicesim.games.diceland.battlefield import Battlefield, Terrain
-from dicesim.games.diceland.rules import GameState, army_size
+from dicesim.games.diceland.rules import GameState, Phase, army_size
 from dicesim.games.diceland.tray import tray
+from dicesim.games.seats import Seat
+from dicesim.playback.frame import LitZones, Scoreboard, Standing
 
 WIDTH, HEIGHT = 48 * MM, 2 * MM  # of a tile
 _CORNER = WIDTH / math.sqrt(3)
@@ -164,3 +167,20 @@ def _house(centre: _Point, size: float, height: float) -> Iterator[Part]:
     for side in (-1, 1):
         top = Top(HEIGHT + height + size / 2 + side * y, 0, -side)
         yield _solid("scenery", rect(0.98 * size, 0.49 * size, x, y + side * 0.245 * size), top, "#b5402c")
+
+
+def scoreboard_for(game: GameState, seats: Sequence[Seat], turn: int | None = None) -> Scoreboard:
+    """`turn` is the seat to mark, if not the one whose turn it is."""
+    is_over = game.phase == Phase.OVER
+    marked = rules.result(game)[0] if is_over else game.turn if turn is None else turn
+    standings = []
+    for number, seat in enumerate(seats):
+        soldiers, total = game.strength(number)
+        standings.append(
+            Standing(seat.name, seat.color, soldiers, 0, number == marked, f"total value {total}")
+        )
+    return Scoreboard("Game over" if is_over else "Diceland", game.field.name, tuple(standings))
+
+
+def lit_tiles(game: GameState, tiles: Iterable[int]) -> LitZones:
+    return tuple((game.field.names[tile], 1) for tile in tiles)

@@ -8,11 +8,11 @@ from contextlib import suppress
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place, Roll
 from dicesim.games.diceland.battlefield import members
+from dicesim.games.diceland.commands import DEFAULT_NODES
 from dicesim.games.diceland.odds import SOLDIER_BONUS, expected_gain, gain
 from dicesim.games.diceland.players import army_balance, attack_gain
 from dicesim.games.diceland.rules import FACES, SPARE_DICE, TOP, GameState, Phase
 
-NODES = 300
 # The choices followed from any position but the first, and the most that the first keeps after one look.
 _BEAM, _FINALISTS = 2, 6
 _DEEPEST = 12
@@ -37,7 +37,7 @@ class _OutOfNodesError(Exception):
 class StrongBot:
     """A node is a position that it judges. With no randomness and no clock, its play can be repeated."""
 
-    def __init__(self, nodes: int = NODES) -> None:
+    def __init__(self, nodes: int = DEFAULT_NODES) -> None:
         self._budget = self._left = nodes
 
     def choose(self, game: GameState, choices: Sequence[Action]) -> Action:

@@ -1,40 +1,40 @@
 """Setting up a game from what a user asks for, and playing it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Self
 
 from dicesim.core.errors import InputError, look_up
 from dicesim.core.files import PathLike
+from dicesim.core.progress import Progress
 from dicesim.core.seeds import choose_seed
 from dicesim.games.diceland.battlefield import Battlefield, check_size
+from dicesim.games.diceland.commands import DEFAULT_NODES, DEFAULT_PLAYERS, DEFAULT_TILES, DICE_IN_A_GAME
 from dicesim.games.diceland.loop import Dice, RandomDice, Step, steps
 from dicesim.games.diceland.players import GreedyBot, Player, RandomBot
 from dicesim.games.diceland.record import DicelandGame
 from dicesim.games.diceland.scenarios import load_scenario
-from dicesim.games.diceland.search import NODES, StrongBot
+from dicesim.games.diceland.search import StrongBot
 from dicesim.games.diceland.tray import ThrownDice
-from dicesim.games.seats import PERSON, Seat, parse_seats
+from dicesim.games.driver import GameLoop
+from dicesim.games.seats import PERSON, parse_seats
+from dicesim.games.setup import GameSetup
 from dicesim.physics import Engine, Physics
 
-KINDS = (PERSON, "random", "greedy", "strong")
-DEFAULT_PLAYERS, DEFAULT_TILES = ("strong", "greedy"), 18
 MAX_NODES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Setup:
-    """All that decides a game, but for what people choose. With no scenario, the seed lays the tiles."""
+class Setup(GameSetup):
+    """With no scenario, the seed lays the tiles."""
 
-    seats: tuple[Seat, ...]
+    BOTS = ("random", "greedy", "strong")
+
     tiles: int
     scenario: Battlefield | None
     terrain: bool
-    dice: str
     nodes: int
-    seed: int
-    engine: Engine | None  # None for random dice
 
     @classmethod
     def of(
@@ -43,12 +43,12 @@ class Setup:
         tiles: int | None = None,
         scenario: PathLike | None = None,
         terrain: bool = True,
-        dice: str = "physics",
-        nodes: int = NODES,
+        dice: str = DICE_IN_A_GAME,
+        nodes: int = DEFAULT_NODES,
         seed: int | None = None,
         engine: str | None = None,
     ) -> Self:
-        seats = parse_seats(players, KINDS)
+        seats = parse_seats(players, (PERSON, *cls.BOTS))
         if len(seats) != 2:
             raise InputError(f"Diceland is for two players, not {len(seats)}.")
         if tiles is not None and scenario is not None:
@@ -61,32 +61,37 @@ class Setup:
         dice = look_up("kind of dice", dice, {"physics": "physics", "random": "random"})
         if engine is not None and dice == "random":
             raise InputError("random dice need no engine. Leave it out, or throw them with --dice physics.")
-        chosen = Physics.of(engine).engine if dice == "physics" else None
-        return cls(seats, tiles, field, terrain, dice, nodes, choose_seed(seed), chosen)
+        physics = Physics.of(engine) if dice == "physics" else None
+        return cls(seats, choose_seed(seed), physics, tiles, field, terrain, nodes)
 
     @property
-    def names(self) -> list[str]:
-        return [seat.name for seat in self.seats]
+    def engine(self) -> Engine | None:
+        return self.physics.engine if self.physics else None
+
+    @property
+    def games_in_a_chunk(self) -> int:
+        """The strong bot takes far longer than any dice."""
+        return 2 if any(seat.kind == "strong" for seat in self.seats) else super().games_in_a_chunk
+
+    def title(self) -> str:
+        return f"Diceland: {' against '.join(seat.label for seat in self.seats)}, on {self.field().name}"
+
+    def for_game(self, number: int) -> Self:
+        """The players change seats each game."""
+        return replace(super().for_game(number), seats=self.seats[::-1] if number % 2 else self.seats)
 
     def field(self) -> Battlefield:
         field = self.scenario or Battlefield.at_random(self.tiles, self._random(0))
         return field if self.terrain else field.as_plains()
 
-    def steps(self, person: Player | None = None, *, record: bool = False) -> Iterator[Step]:
-        """`person` answers for every seat of the kind "you"."""
-        dice: Dice = (
-            ThrownDice(self.seed, self.engine, record) if self.engine else RandomDice(self._random(1))
-        )
+    def loop(self, person: Player, progress: Progress) -> GameLoop:
+        dice: Dice = ThrownDice(self.seed) if self.physics else RandomDice(self._random(1))
         return steps(self.field(), [self._player(seat, person) for seat in (0, 1)], dice)
 
-    def record(self, played: Sequence[Step]) -> DicelandGame:
-        return DicelandGame.of(self.seed, self.seats, self.field(), played, self.engine)
+    def saved_game(self, events: Sequence[Step]) -> DicelandGame:
+        return DicelandGame.of(self.seed, self.seats, self.field(), events, self.engine)
 
-    def check_bots_only(self) -> None:
-        if any(seat.kind == PERSON for seat in self.seats):
-            raise InputError(f'only bots can play here. Replace "{PERSON}" with random, greedy or strong.')
-
-    def _player(self, seat: int, person: Player | None) -> Player:
+    def _player(self, seat: int, person: Player) -> Player:
         match self.seats[seat].kind:
             case "random":
                 return RandomBot(self._random(2 + seat))
@@ -94,9 +99,6 @@ class Setup:
                 return GreedyBot(self._random(2 + seat))
             case "strong":
                 return StrongBot(self.nodes)
-        if person is None:
-            self.check_bots_only()
-        assert person
         return person
 
     def _random(self, stream: int) -> Random:
@@ -110,11 +112,11 @@ def play_diceland(
     tiles: int | None = None,
     scenario: PathLike | None = None,
     terrain: bool = True,
-    dice: str = "physics",
-    nodes: int = NODES,
+    dice: str = DICE_IN_A_GAME,
+    nodes: int = DEFAULT_NODES,
     seed: int | None = None,
     engine: str | None = None,
 ) -> DicelandGame:
     """Play one game of Diceland between bots. The same seed gives the same game."""
     setup = Setup.of(players, tiles, scenario, terrain, dice, nodes, seed, engine)
-    return setup.record(list(setup.steps(record=True)))
+    return setup.saved_game(list(setup.events(record=True)))

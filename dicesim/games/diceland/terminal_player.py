@@ -1,13 +1,13 @@
 """A person who plays Diceland by typing."""
 
 from collections.abc import Sequence
-from typing import TextIO
 
 from dicesim.core.errors import IllegalMoveError, InputError
-from dicesim.games.dice_attack.terminal_player import ask
 from dicesim.games.diceland import commentary, notation, rules
 from dicesim.games.diceland.actions import Action, Attack, Choose
 from dicesim.games.diceland.rules import GameState, Phase
+from dicesim.games.diceland.setup import Setup
+from dicesim.games.terminal import Terminal
 
 _VERBS = {
     Phase.PLACE: "place",
@@ -21,11 +21,11 @@ _VERBS = {
 class TerminalPlayer:
     """Choices are listed by number. Any action may be typed instead, with or without its first word."""
 
-    def __init__(self, names: Sequence[str], screen: TextIO) -> None:
-        self._names, self._screen = names, screen
+    def __init__(self, setup: Setup, terminal: Terminal) -> None:
+        self._names, self._terminal = setup.names, terminal
 
     def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
-        print(f"\n{commentary.draw(game, self._names)}\n", file=self._screen)
+        self._terminal.say(f"\n{commentary.draw(game, self._names)}\n")
         if game.phase == Phase.PLACE:
             dice = " ".join(map(str, game.opening.reserves[game.turn]))
             question, listed = f"place one of {dice}, as in {notation.write(game.field, choices[0])[6:]}", []
@@ -33,22 +33,22 @@ class TerminalPlayer:
             question, listed = f"{game.phase}, by its number", list(choices)
         for number, choice in enumerate(listed, start=1):
             words = f"{notation.write(game.field, choice):<18}{_describe_choice(game, choice)}"
-            print(f"  {number:>2}. {words}".rstrip(), file=self._screen)
+            self._terminal.say(f"  {number:>2}. {words}".rstrip())
         while True:
-            answer = ask(f"{self._names[game.turn]}, {question}", self._screen)
+            answer = self._terminal.ask(f"{self._names[game.turn]}, {question}")
             if answer in map(str, range(1, len(listed) + 1)):
                 return listed[int(answer) - 1]
             if not answer and rules.STAY in listed:
                 return rules.STAY
             if answer in ("", "?", "h", "help"):
-                print(f"  Type it like: {notation.EXAMPLES[_VERBS[game.phase]]}. q quits.", file=self._screen)
+                self._terminal.say(f"  Type it like: {notation.EXAMPLES[_VERBS[game.phase]]}. q quits.")
                 continue
             try:
                 has_verb = answer.partition(" ")[0] in notation.EXAMPLES
                 action = notation.read(game.field, answer if has_verb else f"{_VERBS[game.phase]} {answer}")
                 rules.apply(game, action)
             except (InputError, IllegalMoveError) as error:
-                print(f"  Not done: {error} q quits.", file=self._screen)
+                self._terminal.say(f"  Not done: {error} q quits.")
             else:
                 return action
 

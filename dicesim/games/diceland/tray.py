@@ -1,8 +1,10 @@
 """Real six-sided dice, thrown in a felt tray beside the map."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +13,12 @@ from dicesim.board.model import MATERIALS
 from dicesim.board.outlines import rect
 from dicesim.board.palette import FELT
 from dicesim.core import rotations
-from dicesim.core.arrays import Launches, Status
+from dicesim.core.arrays import Floats, Launches
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
-from dicesim.dice import d6, read_faces
-from dicesim.games.diceland.loop import Handful
-from dicesim.physics import Engine, Physics
+from dicesim.dice import d6
+from dicesim.games.diceland.loop import Handful, Rolling
+from dicesim.games.tosses import TossRequest
 
 # The tray is in one place whatever the map, so a seed gives the same rolls on any.
 _WIDTH, _LENGTH, _MIDDLE = 124 * MM, 170 * MM, (90 * MM, 0.0)
@@ -36,28 +38,36 @@ def tray() -> Board:
     return replace(read_board("format = 1"), name="Diceland", parts=(walls,), launch_zone=floor, die=d6())
 
 
+class TrayThrow(NamedTuple):
+    """One handful. A die starts in any orientation alike, so it is fair however little it tumbles."""
+
+    dice: int
+    normals: Floats  # (10 * dice,): three for each die's velocity, then three for its spin, then four
+
+    @classmethod
+    def launches(cls, board: Board, throws: Sequence["TrayThrow"]) -> Launches:
+        def drawn(start: int, end: int) -> Floats:
+            parts = [normals[start * dice : end * dice] for dice, normals in throws]
+            return np.concatenate(parts).reshape(-1, end - start)
+
+        position = _HANDFUL[[place for throw in throws for place in range(throw.dice)]]
+        velocity, spin = drawn(0, 3) * (0.08, 0.08, 0) + (0, 0.6, 0), drawn(3, 6) * 12 + (-25, 0, 0)
+        return Launches(position, rotations.unit(drawn(6, 10)), velocity, spin)
+
+
 class ThrownDice:
     """A die that is cocked, or has not settled on the table, is thrown again with the next handful."""
 
-    def __init__(self, seed: int, engine: Engine, record: bool = False) -> None:
-        self._seed, self._record, self._numbers = seed, record, itertools.count()
-        self._physics = Physics(engine)
+    def __init__(self, seed: int) -> None:
+        self._seed, self._numbers = seed, itertools.count()
 
-    def roll(self, seat: int, count: int) -> tuple[tuple[int, ...], tuple[Handful, ...]]:
+    def roll(self, seat: int, count: int) -> Rolling:
         faces: list[int] = []
         handfuls = []
-        while len(faces) < count:
-            launches = self._launches(min(count - len(faces), len(_HANDFUL)))
-            toss = self._physics.world(tray()).throw_together(launches, record=self._record)
-            shown, cocked = read_faces(d6(), toss.rests.orientation)
-            read = (shown * ~cocked * (toss.rests.status == Status.SETTLED)).tolist()
+        while dice := min(count - len(faces), len(_HANDFUL)):
+            normals = generator(self._seed, Stream.THROW, next(self._numbers)).standard_normal(10 * dice)
+            reply = yield TossRequest(tray(), TrayThrow(dice, normals))
+            read = [die.face if die.status == "settled" and not die.cocked else 0 for die in reply.dice]
             faces += filter(None, read)
-            handfuls.append(Handful(seat, tuple(read), tuple(toss.tracks)))
+            handfuls.append(Handful(seat, tuple(read), tuple(reply.tracks)))
         return tuple(faces), tuple(handfuls)
-
-    def _launches(self, count: int) -> Launches:
-        """Each starts in any orientation alike, which makes it fair however little it tumbles."""
-        random = generator(self._seed, Stream.THROW, next(self._numbers))
-        velocity = random.normal((0, 0.6, 0), (0.08, 0.08, 0), (count, 3))
-        spin = random.normal((-25, 0, 0), 12, (count, 3))
-        return Launches(_HANDFUL[:count], rotations.unit(random.standard_normal((count, 4))), velocity, spin)

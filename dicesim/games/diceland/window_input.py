@@ -1,5 +1,6 @@
 """A person's turn at Diceland: from clicks on tiles and buttons to an action."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,24 +10,24 @@ from dicesim.core.units import MM
 from dicesim.dice import d6
 from dicesim.games.diceland import commentary, rules
 from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place
-from dicesim.games.diceland.clips import lit_tiles, panel_for
-from dicesim.games.diceland.rules import Phase
-from dicesim.games.diceland.scene import HEIGHT, WIDTH, DicelandScene, pose
+from dicesim.games.diceland.rules import GameState, Phase
+from dicesim.games.diceland.scene import HEIGHT, WIDTH, DicelandScene, lit_tiles, pose, scoreboard_for
+from dicesim.games.seats import Seat
 from dicesim.playback import layout
 from dicesim.playback.camera import Camera, ScreenPoint
-from dicesim.playback.clips import ChoiceQuestion
+from dicesim.playback.clips import ClickQuestion
 from dicesim.playback.frame import Frame, ShareList
 
 _LIFT = np.array([0, 0, 7 * MM])
 _CONFIRM, _CANCEL, _STAY = "Attack", "Cancel", "Do not move"
 
 
-class DicelandInput:
+class DicelandInput(ClickQuestion):
     """Tiles that can be clicked are lit, and the dice that have been picked are lifted."""
 
-    def __init__(self, question: ChoiceQuestion) -> None:
-        self._question, self.game, self._scene = question, question.game, DicelandScene(question.game.field)
-        self._choices = rules.choices(question.game)
+    def __init__(self, game: GameState, seats: Sequence[Seat]) -> None:
+        self.game, self._seats, self._scene = game, seats, DicelandScene(game.field)
+        self._choices = rules.choices(game)
         self._picked: list[int] = []
         self._value = max(self.game.opening.reserves[self.game.turn])
         self._attack: Attack | None = None  # that waits to be confirmed
@@ -46,14 +47,13 @@ class DicelandInput:
             frame,
             dice=dice,
             lit=lit_tiles(game, self._lit()),
-            panel=panel_for(game, self._question.seats),
-            caption=f"{self._question.name}: {self._prompt()}",
+            scoreboard=scoreboard_for(game, self._seats),
+            caption=f"{self._seats[game.turn].name}: {self._prompt()}",
             buttons=tuple(self._buttons()),
             shares=self._odds(),
         )
 
     def click(self, camera: Camera, place: ScreenPoint) -> Action | bool:
-        """The action, once it is whole; or else whether the click was on anything."""
         buttons = list(self._buttons().values())
         if (button := layout.button_at(place, len(buttons), camera.aspect)) is not None:
             self.cancel()
@@ -75,7 +75,6 @@ class DicelandInput:
         return False if tile is None else self._take(tile)
 
     def default(self) -> Action | None:
-        """What Enter does."""
         return self._attack or (rules.STAY if self.game.phase == Phase.MOVE else None)
 
     def cancel(self) -> None:

@@ -1,1 +1,1 @@
-"""The compiled engine, made for small convex dice that are mostly in the air. docs/engine.md is its guide."""
+"""The compiled engine, made for small convex dice that are mostly in the air. See docs/engines.md."""

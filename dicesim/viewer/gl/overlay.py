@@ -45,8 +45,8 @@ class Overlay:
             self._put(
                 (1 - x, 5 * y), (1, 0), cards.gauge, round(gauge.strength, 2), gauge.advised, gauge.text
             )
-        if frame.panel:
-            self._put((x, 1 - y), (0, 1), cards.scoreboard, frame.panel)
+        if frame.scoreboard:
+            self._put((x, 1 - y), (0, 1), cards.scoreboard, frame.scoreboard)
         if frame.status:
             self._put((1 - x, 1 - y), (1, 1), cards.pill, frame.status, 13)
         if frame.shares:

@@ -10,8 +10,6 @@ import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.errors import InputError
 from dicesim.games.dice_attack.commentary import Commentator
-from dicesim.games.dice_attack.loop import Loop, Setup
-from dicesim.games.dice_attack.players import Bot
 from dicesim.games.dice_attack.record import (
     GameOver,
     PickedUp,
@@ -22,6 +20,7 @@ from dicesim.games.dice_attack.record import (
     Thrown,
 )
 from dicesim.games.dice_attack.rules import board_for
+from dicesim.games.dice_attack.setup import Setup
 from dicesim.throwing import Aim
 
 
@@ -37,7 +36,7 @@ class Scripted:
 
 
 def first_round(aim, rerolls):
-    events = Loop(Setup.of("you,you", seed=1), Bot(), Scripted(aim, rerolls))
+    events = Setup.of("you,you", seed=1).events(Scripted(aim, rerolls))
     return list(
         itertools.takewhile(lambda event: not (isinstance(event, RoundBegun) and event.round == 2), events)
     )
@@ -115,16 +114,14 @@ def test_a_missed_die_stays_on_the_table_unless_it_is_thrown_again():
 def test_recording_changes_nothing(easy):
     setup = Setup.of("steady,expert", [easy], seed=3)
     plain, recorded = (
-        [e.model_dump(exclude={"paths"}) for e in Loop(setup, Bot(), record=r)] for r in (False, True)
+        [e.model_dump(exclude={"paths"}) for e in setup.events(record=r)] for r in (False, True)
     )
     assert plain == recorded
 
 
 def test_a_game_that_nobody_can_win_is_stopped():
     board = table(part("far", radius=20, at=[0, 9000], thickness=0, multiplier=1))
-    loop = Loop(
-        Setup.of("you,you", [board], seed=1), Bot(), Scripted(Aim("flick", (0, 0), 0.1), rerolls=False)
-    )
+    loop = Setup.of("you,you", [board], seed=1).events(Scripted(Aim("flick", (0, 0), 0.1), rerolls=False))
     with pytest.raises(InputError, match="nobody has scored"):
         list(loop)
 

@@ -5,11 +5,12 @@ import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.games.dice_attack.loop import Setup
-from dicesim.games.dice_attack.match_rows import rows_of_game
+from dicesim.games.dice_attack.match_rows import ThrowRows
 from dicesim.games.dice_attack.match_summary import MatchCounts
 from dicesim.games.dice_attack.record import Thrown
+from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.seats import parse_seats
+from dicesim.tables import columns
 
 PLAYERS = "expert,novice,expert"
 
@@ -89,5 +90,7 @@ def test_a_knock_off_is_a_scoring_die_that_another_leaves_with_nothing(board):
     setup = Setup.of(PLAYERS, [board], seed=1)
     for change, expected in (({"zone": "", "multiplier": 0}, 1), ({"face": 1}, 0)):
         hit = later.model_copy(update={"moved": [scorer.rest.model_copy(update=change)]})
-        rows = rows_of_game(0, setup, [*events[: events.index(later)], hit])
-        assert rows["knocked_off"][-1] == expected
+        rows = ThrowRows(0, setup)
+        for event in (*events[: events.index(later)], hit):
+            rows.add(event)
+        assert columns.from_rows(dicesim.Match.COLUMNS, rows.rows)["knocked_off"][-1] == expected

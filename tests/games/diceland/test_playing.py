@@ -13,12 +13,14 @@ from dicesim import InputError, stats
 from dicesim.dice import d6, read_faces
 from dicesim.games.diceland import commentary, notation, rules, search, tray
 from dicesim.games.diceland.battlefield import Terrain, members
-from dicesim.games.diceland.clips import SavedDiceland
+from dicesim.games.diceland.clips import SavedDicelandClips
 from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.players import GreedyBot
 from dicesim.games.diceland.rules import CombatOutcome
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map, shipped_scenarios
 from dicesim.games.diceland.scene import DicelandScene
+from dicesim.games.driver import play_together
+from dicesim.physics import Physics
 from tests.games.diceland.test_rules import position
 from tests.playback.test_clips import clips_of
 
@@ -90,15 +92,23 @@ def test_the_search_takes_each_roll_at_its_exact_chance():
     assert found == pytest.approx(wanted)
 
 
+def rolled(count, engine, record=False):
+    def loop():
+        yield (yield from tray.ThrownDice(1).roll(0, count))
+
+    [(_, roll)] = play_together([loop()], Physics(engine), record)
+    return roll
+
+
 @pytest.mark.parametrize("engine", ["pybullet", "numba"])
 def test_thrown_dice_are_read_as_they_lie_and_are_fair(engine):
-    faces, handfuls = tray.ThrownDice(1, engine, record=True).roll(0, 120)
+    faces, handfuls = rolled(120, engine, record=True)
     ends = np.array([track.orientation[-1] for handful in handfuls for track in handful.tracks])
     shown, cocked = read_faces(d6(), ends)
     assert shown[~cocked].tolist() == list(faces)
     assert len(ends) == 120 + cocked.sum() > 120
     assert stats.fairness(np.bincount(faces)[1:]) > 0.01
-    assert tray.ThrownDice(1, engine).roll(0, 8)[0] == faces[:8]
+    assert rolled(8, engine)[0] == faces[:8]
 
 
 def test_greedy_takes_the_best_attack_and_strong_sees_the_end_coming():
@@ -151,7 +161,7 @@ def test_a_game_on_thrown_dice_is_told_saved_and_replayed(dicesim_cli, tmp_path)
         ends = np.array([track.orientation[-1] for track in step.handfuls[-1].tracks])
         assert read_faces(d6(), ends)[0][-1] in step.action.faces
 
-    clips, last = clips_of(SavedDiceland(game)), game.steps[-1].after
+    clips, last = clips_of(SavedDicelandClips(game)), game.steps[-1].after
     shown = {tuple(die.position[:2].round(6)): die for die in clips[-1].dice_at(9)}
     for tile in members(last.own | last.foe):
         die = shown.pop(tuple(DicelandScene(last.field).centres[tile].round(6)))

@@ -1,6 +1,6 @@
 """Diceland's bots, its dice, and its publisher's claim that larger battlefields favour the stronger player.
 
-    python benchmarks/battles.py [--scale 1] [--only NAME]
+    python benchmarks/diceland.py [--scale 1] [--only NAME]
 
 `claim` plots its result in assets/diceland-claim.png. Exits with 1 if a figure is outside its bound.
 """
@@ -11,13 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import scenes
+from scenes import map_chunks
 
 import dicesim
 from dicesim import stats
-from dicesim.execution import map_chunks
 from dicesim.games.diceland.rules import Phase
 from dicesim.games.diceland.setup import Setup
 from dicesim.games.diceland.tray import ThrownDice
+from dicesim.games.driver import GameLoop, play_together
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, SERIES, new_chart, percent, styled, write_picture
 
@@ -62,8 +63,13 @@ def first(scale: float) -> bool:
 
 def _faces(seed: int) -> tuple[tuple[int, ...], int]:
     """Thrown as in combat, two at a time. Also gives how many had to be thrown again."""
-    dice = ThrownDice(seed, "pybullet")
-    rolls = [dice.roll(0, 2) for _ in range(100)]
+    dice, rolls = ThrownDice(seed), []
+
+    def loop() -> GameLoop:
+        for _ in range(100):
+            rolls.append((yield from dice.roll(0, 2)))
+
+    list(play_together([loop()], scenes.PYBULLET))
     again = sum(handful.faces.count(0) for _, handfuls in rolls for handful in handfuls)
     return tuple(face for faces, _ in rolls for face in faces), again
 
@@ -92,7 +98,7 @@ def speed(scale: float) -> bool:
     setup, seconds = Setup.of("strong,strong", tiles=36, dice="random", seed=0), []
     for seed in range(2):
         start = time.process_time()
-        for step in replace(setup, seed=seed).steps():
+        for step in replace(setup, seed=seed).events():
             if step.before.phase not in (Phase.ARMIES, Phase.ROLL):
                 seconds.append(time.process_time() - start)
             start = time.process_time()

@@ -1,0 +1,126 @@
+"""What every batch gives, whether of throws or of games: its rows, its settings, and its summary."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+from dicesim.batch.checkpoints import check_finished
+from dicesim.batch.comparison import Measures
+from dicesim.board import Board
+from dicesim.core.errors import InputError
+from dicesim.core.files import PathLike, kind_of
+from dicesim.core.stored import Stored, StoredDocument
+from dicesim.physics import Engine
+from dicesim.tables.columns import Table, row_count
+from dicesim.tables.files import check_table_output, read_settings, write_table
+
+
+class BatchSize(Stored):
+    """How much a batch was asked to do, by which a resumed one is checked."""
+
+    count: int
+    until: float | None = None
+    launches: str | None = None  # a fingerprint of those that were given
+
+
+class BatchSettings(StoredDocument):
+    """All that decides a batch's rows. It is stored with them."""
+
+    if TYPE_CHECKING:  # each kind has these among its own fields, in the order of its file
+        seed: int | None
+        engine: Engine | None
+
+
+class Counts(Protocol):
+    """What a summary needs, taken a chunk at a time, so that no row need be kept."""
+
+    def add(self, table: Table) -> None: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BatchResult(ABC):
+    columns: Table  # empty if the rows were not kept
+    settings: BatchSettings
+    counts: Counts | None = None  # without them, the rows are always kept
+
+    @classmethod
+    def empty(cls, settings: Any) -> Self:
+        return cls({}, settings)
+
+    @classmethod
+    def of(cls, columns: Table, settings: BatchSettings) -> Self:
+        result = replace(cls.empty(settings), columns=columns)
+        if result.counts:
+            result.counts.add(columns)
+        return result
+
+    @classmethod
+    @abstractmethod
+    def load(cls, path: PathLike) -> Self: ...
+
+    def __len__(self) -> int:
+        """The throws, or the games."""
+        return row_count(self.columns)
+
+    @property
+    def seed(self) -> int | None:
+        return self.settings.seed
+
+    @property
+    def engine(self) -> Engine | None:
+        return self.settings.engine
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a .csv, with its settings beside it, or a .parquet file."""
+        check_table_output(Path(path), overwrite)
+        write_table(Path(path), [kept_rows(self.columns)], self.settings.document())
+
+    @abstractmethod
+    def description(self) -> list[str]:
+        """A line or two on how it was made."""
+
+    @abstractmethod
+    def summary(self) -> Any:
+        """A dataclass, whose fields `--json` prints."""
+
+    @abstractmethod
+    def summary_blocks(self) -> list[str]:
+        """The summary as paragraphs and tables of text."""
+
+    @abstractmethod
+    def json_settings(self) -> dict[str, Any]:
+        """What `--json` prints before the summary."""
+
+    @abstractmethod
+    def measures(self, other: Self) -> Measures:
+        """Those by which it is compared with `other`."""
+
+    def shares_random_numbers(self, other: Self) -> bool:
+        """Whether the two can be compared pair by pair."""
+        return len(self) == len(other) and self.seed is not None and self.seed == other.seed
+
+    def landings(self) -> dict[str, tuple[Board, Table]]:
+        """The throws at each board, under a title, for heat maps."""
+        return {}
+
+
+def engine_note(engine: Engine | None) -> str:
+    """For the end of a description. PyBullet goes without saying."""
+    return ", with --engine numba" if engine == "numba" else ""
+
+
+def kept_rows(columns: Table) -> Table:
+    if not columns:
+        raise InputError("the rows were not kept. Open the file that they went to, or leave out keep_rows.")
+    return columns
+
+
+def table_kind(path: PathLike) -> str:
+    """The `KIND` of a stored table's settings, if it has any."""
+    check_finished(Path(path))
+    return kind_of(read_settings(Path(path)))
+
+
+def is_match(kind: str) -> bool:
+    return kind.endswith(" match")

@@ -1,0 +1,94 @@
+"""`dicesim throw` and `dicesim score`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from dicesim.cli import options
+from dicesim.cli.batches import batch_progress, print_summary
+from dicesim.cli.hints import suggest_numba
+from dicesim.core import defaults
+from dicesim.core.errors import InputError
+from dicesim.core.parsing import parse_params
+
+
+def throw(
+    board: options.BoardOption,
+    count: Annotated[int | None, typer.Option("-n", metavar="N", help="How many dice to throw.")] = None,
+    until: Annotated[
+        float | None,
+        typer.Option(metavar="MARGIN", help="Throw until mean points are known to this; -n is then a limit."),
+    ] = None,
+    launches: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Throw the launches in this table instead.")
+    ] = None,
+    hand: options.HandOption = None,
+    style: options.StyleOption = None,
+    aim: options.AimOption = None,
+    speed: options.Speed = None,
+    push: options.Push = None,
+    start: options.Start = None,
+    scatter: options.Scatter = None,
+    params: options.Params = None,
+    seed: options.Seed = None,
+    accuracy: options.AccuracyOption = defaults.ACCURACY,
+    engine: options.EngineOption = None,
+    workers: options.WorkersOption = None,
+    scheduler: options.Scheduler = None,
+    out: options.Out = None,
+    resume: options.Resume = False,
+    force: options.ForceOption = False,
+    as_json: options.Json = False,
+) -> None:
+    """Throw many dice, each alone, and print their statistics.
+
+    The hand finds whichever of style, aim, speed, push and start you leave out.
+
+    Example: dicesim throw --board 1 -n 1000 --seed 1 --out run.csv
+    """
+    from dicesim.board import load_board
+    from dicesim.runs import throws
+
+    given = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
+    loaded = load_board(board, parse_params(params))
+    if (launches is None) == (count is None and until is None):
+        raise InputError("say what to throw: either -n or --until, or else --from with a table.")
+    if launches and given:
+        raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
+    with batch_progress(out) as progress:
+        suggest_numba(progress, engine)
+        how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "resume": resume}
+        how |= {"overwrite": force, "progress": progress}
+        if launches:
+            run = throws.throw_from(loaded, launches, accuracy=accuracy, engine=engine, **how)
+        else:
+            how |= {"seed": options.seed_for(seed, resume, progress), "keep_rows": False}
+            run = throws.throw(loaded, count, until=until, accuracy=accuracy, engine=engine, **given, **how)
+    print_summary(run, out, as_json)
+
+
+def score(
+    rests: Annotated[
+        Path, typer.Argument(metavar="RESTS", help="A table with x_mm, y_mm, z_mm, qw, qx, qy, qz.")
+    ],
+    board: options.BoardOption,
+    params: options.Params = None,
+    out: options.Out = None,
+    force: options.ForceOption = False,
+    as_json: options.Json = False,
+) -> None:
+    """Score resting dice on a board, without physics.
+
+    Example: dicesim score run.csv --board 1 --set ring=70
+    """
+    from dicesim.board import load_board
+    from dicesim.runs import throws
+    from dicesim.tables.files import check_table_output
+
+    if out:
+        check_table_output(out, force)
+    run = throws.score(load_board(board, parse_params(params)), rests)
+    if out:
+        run.save(out, overwrite=force)
+    print_summary(run, out, as_json)

@@ -1,0 +1,21 @@
+"""The library's defaults, which the commands read too. Each game has its own in its `commands.py`."""
+
+from typing import Final
+
+ACCURACY = "normal"
+HAND = "steady"
+SCATTER = 1.0
+GAMES = 100
+PAPER = "a4"
+
+# Whatever searches, rather than reports, throws on this engine.
+SEARCH_ENGINE: Final = "numba"
+
+TUNING_SECONDS = 600
+TUNING_CANDIDATES = 400
+TUNING_THROWS = 2000
+TUNING_GAMES = 20
+
+WINDOW_SIZE, GIF_SIZE = (1280, 720), (800, 450)
+FILM_SECONDS = 10
+HEAT_THROWS = 10_000

@@ -1,0 +1,39 @@
+"""Dice Attack!, as the registry sees it."""
+
+from typing import TYPE_CHECKING, Any
+
+from dicesim.board.toml.reading import load_boards
+from dicesim.core.parsing import parse_params
+from dicesim.games.dice_attack.clips import LiveGameClips, SavedGameClips
+from dicesim.games.dice_attack.commentary import Commentator
+from dicesim.games.dice_attack.match import Match
+from dicesim.games.dice_attack.record import GameRecord
+from dicesim.games.dice_attack.setup import Setup
+from dicesim.games.dice_attack.terminal_player import TerminalPlayer
+from dicesim.games.interface import Game
+
+if TYPE_CHECKING:
+    from dicesim.reports.pages import Page
+
+
+def _setup(boards: str, **flags: Any) -> Setup:
+    params = parse_params(flags.pop("set"))
+    return Setup.of(boards=load_boards(boards.split(","), params), **flags)
+
+
+def _match_page(match: Match) -> "Page":
+    from dicesim.games.dice_attack.report import match_page  # only a report waits for matplotlib to load
+
+    return match_page(match)
+
+
+GAME = Game(
+    setup=_setup,
+    saved_game=GameRecord,
+    match=Match,
+    commentator=lambda setup: Commentator(setup.names, [board.name for board in setup.boards]).tell,
+    terminal_player=lambda _, terminal: TerminalPlayer(terminal),
+    live_clips=LiveGameClips,
+    saved_clips=SavedGameClips,
+    match_page=_match_page,
+)

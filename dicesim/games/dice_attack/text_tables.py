@@ -1,0 +1,69 @@
+"""The summary of a match as tables of text, which the terminal and the report both show."""
+
+from collections.abc import Sequence
+
+from dicesim.games.dice_attack.match_summary import MatchSummary
+from dicesim.games.seats import Seat
+from dicesim.reports.text_tables import TextTable, shares_table, table_text
+from dicesim.runs.text_tables import zone_shares
+from dicesim.stats import Share
+
+_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth")
+
+
+def seat_wins(summary: MatchSummary, seats: Sequence[Seat]) -> list[tuple[str, Share]]:
+    names = [f"{number}: {seat.label}" for number, seat in enumerate(seats)]
+    return [*zip(names, summary.wins, strict=True), ("tie", summary.ties)]
+
+
+def wins_tables(summary: MatchSummary, seats: Sequence[Seat]) -> list[TextTable]:
+    by_seat = shares_table("Wins by seat", seat_wins(summary, seats))
+    return [by_seat, shares_table("Wins by hand", summary.wins_by_hand.items())]
+
+
+def places_table(summary: MatchSummary) -> TextTable:
+    rows = [
+        (f"threw {name}", place.points.formatted(".1f"), place.wins.formatted(".1%"))
+        for name, place in zip(_PLACES, summary.places, strict=False)
+    ]
+    gap = ("first less last", summary.first_less_last.formatted("+.1f"), "")
+    return TextTable(("In round 1", "Points in it", "Won the game"), [*rows, gap])
+
+
+def games_table(summary: MatchSummary) -> TextTable:
+    rows = [
+        ("rounds", summary.rounds.formatted()),
+        ("rounds, the median", f"{summary.median_rounds:g}"),
+        ("rerolls", summary.rerolls.formatted()),
+        ("dice knocked off", summary.knock_offs.formatted()),
+        ("comebacks in the last round", summary.comebacks.formatted(".1%")),
+        ("extra rounds", summary.extra_rounds.formatted(".1%")),
+    ]
+    return TextTable(("In a game", "Mean or share"), rows)
+
+
+def boards_table(summary: MatchSummary) -> TextTable:
+    rows = [
+        (
+            f"{number}: {use.name}",
+            use.played.formatted(".1%"),
+            use.throws.mean_points.formatted() if use.throws else "",
+        )
+        for number, use in enumerate(summary.boards, start=1)
+    ]
+    return TextTable(("Board", "Played in", "Points a throw"), rows)
+
+
+def summary_blocks(summary: MatchSummary, seats: Sequence[Seat]) -> list[str]:
+    shown = [
+        *wins_tables(summary, seats),
+        places_table(summary),
+        games_table(summary),
+        boards_table(summary),
+        *(
+            shares_table(f"Zone of board {number}", zone_shares(use.throws))
+            for number, use in enumerate(summary.boards, start=1)
+            if use.throws
+        ),
+    ]
+    return [*map(table_text, shown), "Figures in brackets are 95% intervals."]

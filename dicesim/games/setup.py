@@ -1,0 +1,68 @@
+"""The base of each game's setup."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+from dicesim.core.errors import InputError
+from dicesim.core.progress import Progress, silent
+from dicesim.core.seeds import game_seed
+from dicesim.games.driver import GameLoop, play_together
+from dicesim.games.saved_game import SavedGame
+from dicesim.games.seats import PERSON, Seat
+from dicesim.physics import Physics
+
+
+@dataclass(frozen=True)
+class GameSetup(ABC):
+    """All that decides a game, but for what people choose. It must pickle, as it is sent to workers."""
+
+    BOTS: ClassVar[tuple[str, ...]]  # the kinds of player besides "you"
+
+    seats: tuple[Seat, ...]
+    seed: int
+    physics: Physics | None  # None if no die is thrown
+
+    @abstractmethod
+    def title(self) -> str:
+        """The game and its players, as the terminal begins with them."""
+
+    @abstractmethod
+    def loop(self, person: Any, progress: Progress) -> GameLoop:
+        """One game. `person` answers for every seat of the kind "you"."""
+
+    @abstractmethod
+    def saved_game(self, events: Sequence[Any]) -> SavedGame: ...
+
+    @property
+    def names(self) -> list[str]:
+        return [seat.name for seat in self.seats]
+
+    @property
+    def has_people(self) -> bool:
+        return any(seat.kind == PERSON for seat in self.seats)
+
+    @property
+    def games_in_a_chunk(self) -> int:
+        """The games of a chunk are played together, which spreads the cost of each call to the engine."""
+        return 1 if self.physics and self.physics.engine == "pybullet" else 250
+
+    def check_bots_only(self) -> None:
+        if self.has_people:
+            bots = " or ".join(filter(None, [", ".join(self.BOTS[:-1]), self.BOTS[-1]]))
+            raise InputError(f'only bots can play here. Replace "{PERSON}" with {bots}.')
+
+    def prepared(self, progress: Progress) -> Self:
+        """With whatever the games of a match share worked out, before it is sent to workers."""
+        return self
+
+    def for_game(self, number: int) -> Self:
+        """The setup of one game of a match."""
+        return replace(self, seed=game_seed(self.seed, number))
+
+    def events(self, person: Any = None, progress: Progress = silent, record: bool = False) -> Iterator[Any]:
+        """Play one game. With `record`, its events hold the dice's paths."""
+        if person is None:
+            self.check_bots_only()
+        return (event for _, event in play_together([self.loop(person, progress)], self.physics, record))

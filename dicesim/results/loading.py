@@ -1,0 +1,18 @@
+"""Opening a stored run or match, whichever it is."""
+
+import os
+
+from dicesim.batch.result import BatchResult, is_match, table_kind
+from dicesim.core.errors import InputError
+from dicesim.core.files import PathLike
+from dicesim.games.loading import load_match
+from dicesim.runs.run import load_run
+
+
+def as_result(given: BatchResult | PathLike) -> BatchResult:
+    if isinstance(given, BatchResult):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a {type(given).__name__} is not a run or a match. Give one, or its file.")
+    result: BatchResult = load_match(given) if is_match(table_kind(given)) else load_run(given)
+    return result

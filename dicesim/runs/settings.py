@@ -1,0 +1,50 @@
+"""The settings that are stored with a run."""
+
+from pydantic import Field
+
+from dicesim.batch.result import BatchSettings, BatchSize
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.stored import Stored, Word
+from dicesim.physics import Engine
+
+
+class HandSettings(Stored):
+    """The hand and the aim behind a run's throws."""
+
+    hand: Word
+    scatter: float
+    style: Word
+    aim_mm: tuple[float, float]
+    speed_m_s: tuple[float, float]  # the least and the greatest
+    push_mm: float
+    aim_spread_mm: tuple[float, float] = (0, 0)  # how far either side of `aim_mm` each throw's own may be
+    start_mm: tuple[float, float] | None = None  # None for the style's usual place
+
+    def flags(self) -> str:
+        """The options that repeat it."""
+        x, y = (
+            _span(mid - half, mid + half) for mid, half in zip(self.aim_mm, self.aim_spread_mm, strict=True)
+        )
+        flags = f"--hand {self.hand} --style {self.style} --aim {x},{y} --speed {_span(*self.speed_m_s)}"
+        if self.style == "flick":
+            flags += f" --push {self.push_mm:g}"
+        if self.start_mm:
+            flags += f" --start {self.start_mm[0]:g},{self.start_mm[1]:g}"
+        return flags if self.scatter == 1 else f"{flags} --scatter {self.scatter:g}"
+
+
+def _span(low: float, high: float) -> str:
+    return f"{low:g}" if low == high else f"{low:g}:{high:g}"
+
+
+class RunSettings(BatchSettings):
+    KIND = "dicesim run"
+
+    board: EmbeddedBoard  # that the dice were scored on
+    thrown_on: EmbeddedBoard | None = None  # if that was another
+    accuracy: Word | None = None  # None unless dicesim threw them
+    # Likewise. Files that name none are from when there was only PyBullet.
+    engine: Engine | None = Field(default_factory=lambda given: "pybullet" if given.get("accuracy") else None)
+    seed: int | None = None
+    thrower: HandSettings | None = None  # None unless a hand threw them
+    asked: BatchSize | None = None

@@ -1,0 +1,70 @@
+"""Scored dice one at a time, in plain Python values, as games and the viewer handle them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dicesim.board import Board
+from dicesim.core.arrays import Rests, Status, StatusWord, Touch, to_mm
+from dicesim.scoring.points import points_for
+from dicesim.scoring.scores import Scores, on_launch_zone, score_rests
+
+_STATUSES = {status.word: status.value for status in Status}
+
+
+class RestingDie(NamedTuple):
+    """Where a die is, and what it shows. Its numbers are rounded as files store them."""
+
+    position_mm: Sequence[float]
+    orientation: Sequence[float]
+    status: StatusWord
+    first_touch: int  # a Touch
+    face: int
+    cocked: bool
+    zone: str
+    multiplier: int
+    on_launch_zone: bool
+
+    @property
+    def foul(self) -> bool:
+        return self.first_touch == Touch.BOARD
+
+    def points_text(self) -> str:
+        """What it scores, or why it does not: "11 x 2 = 22", "foul" or "missed"."""
+        if self.foul or not self.zone:
+            return "foul" if self.foul else "missed"
+        return f"{self.face} x {self.multiplier} = {points_for(self.face, self.multiplier, self.foul)}"
+
+    def describe(self) -> str:
+        """What it scores, where it is, and anything unusual."""
+        if self.status == "off_table":
+            place = "off the table"
+        elif self.zone:
+            place = f"{'trapped in' if self.multiplier == 0 else 'on'} {self.zone}"
+        else:
+            x, y, _ = map(round, self.position_mm)
+            place = "on the launch zone" if self.on_launch_zone else f"at ({x}, {y})"
+        return ", ".join([self.points_text(), place, *self.oddities()])
+
+    def oddities(self) -> list[str]:
+        holds = {"cocked": self.cocked, "still moving": self.status == "timed_out"}
+        return [words for words in holds if holds[words]]
+
+
+def resting_dice(board: Board, rests: Rests, scores: Scores | None = None) -> list[RestingDie]:
+    """They are scored on `board`, unless their `scores` are given."""
+    scores = scores or score_rests(board, rests)
+    words = np.array(list(_STATUSES), dtype=object)[rests.status]
+    poses = (to_mm(rests.position), rests.orientation, words, rests.first_touch)
+    shown = (scores.face, scores.cocked, scores.zone, scores.multiplier, on_launch_zone(board, rests))
+    return list(map(RestingDie, *(column.tolist() for column in (*poses, *shown))))
+
+
+def rests_of(dice: Sequence[RestingDie]) -> Rests:
+    """The inverse of `resting_dice`."""
+    if not dice:
+        return Rests.none()
+    position, orientation, words, first_touch, *_ = zip(*dice, strict=True)
+    status = np.array([_STATUSES[word] for word in words])
+    return Rests(np.array(position) / 1000, np.array(orientation), status, np.array(first_touch))
