@@ -15,10 +15,31 @@ import pytest
 import dicesim
 from dicesim import InputError
 
-COUNT, PATIENCE = 1000, 120
+COUNT, CHUNK, PATIENCE = 1000, 100, 120
 QUICK = {"aim": (0, 0), "speed": 0.1}
-COMMAND = [sys.executable, "-m", "dicesim", "throw", "--board", "1", "-n", str(COUNT), "--aim", "0,0"]
+# The command, held after its second chunk for as long as there is a file "hold". So it cannot finish
+# before a test has done its damage, however fast the engine is.
+HELD = f"""
+import itertools, os, time
+from dicesim.batch.checkpoints import CheckpointStore
+from dicesim.cli import main
+from dicesim.physics import Physics
+
+def put(*chunk, put=CheckpointStore.put, numbers=itertools.count(1)):
+    put(*chunk)
+    while os.path.exists("hold") and next(numbers) >= 2:
+        time.sleep(0.01)
+
+CheckpointStore.put, Physics.throws_a_second = put, {CHUNK}
+main()
+"""
+COMMAND = [sys.executable, "-c", HELD, "throw", "--board", "1", "-n", str(COUNT), "--aim", "0,0"]
 COMMAND += ["--speed", "0.1", "--seed", "4", "--out", "run.csv"]
+
+
+@pytest.fixture(autouse=True)
+def chunk_size(throws_in_a_chunk):
+    throws_in_a_chunk(CHUNK)
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +68,16 @@ def wait_for(condition):
     return found
 
 
+@contextmanager
+def held(folder, *arguments):
+    """The command, with two chunks saved. It goes on when the file "hold" is removed."""
+    (folder / "hold").touch()
+    with started([*COMMAND, *arguments], cwd=folder) as process:
+        wait_for(lambda: len(chunks(folder)) == 2)
+        yield process
+    (folder / "hold").unlink(missing_ok=True)
+
+
 def chunks(folder):
     return {path: path.stat().st_mtime_ns for path in folder.glob("run.csv.unfinished/chunk-*")}
 
@@ -72,8 +103,8 @@ def resume(folder, count=COUNT, **changes):
 
 @pytest.mark.parametrize("fault", ["ctrl-c", "kill the parent"])
 def test_a_stopped_run_keeps_its_chunks_leaves_no_workers_and_resumes(fault, tmp_path, unbroken):
-    with started([*COMMAND, "--workers", "2"], cwd=tmp_path) as parent:
-        finished = wait_for(lambda: chunks(tmp_path))
+    with held(tmp_path, "--workers", "2") as parent:
+        finished = chunks(tmp_path)
         workers = parent.children(recursive=True)
         os.killpg(parent.pid, signal.SIGINT) if fault == "ctrl-c" else parent.kill()
         wait_for(lambda: not any(map(is_alive, workers)))
@@ -82,17 +113,17 @@ def test_a_stopped_run_keeps_its_chunks_leaves_no_workers_and_resumes(fault, tmp
             assert (parent.wait(), "--resume" in said, "Traceback" in said) == (130, True, False)
     assert len(workers) >= 2
     assert not (tmp_path / "run.csv").exists()
-    assert finished.items() <= chunks(tmp_path).items()
+    assert chunks(tmp_path) == finished
     assert resume(tmp_path)
     assert (tmp_path / "run.csv").read_text() == unbroken
     assert sorted(path.name for path in tmp_path.iterdir()) == ["run.csv", "run.csv.json"]
 
 
 def test_a_killed_worker_is_replaced(tmp_path, unbroken):
-    with started([*COMMAND, "--workers", "2"], cwd=tmp_path) as parent:
-        wait_for(lambda: chunks(tmp_path))
+    with held(tmp_path, "--workers", "2") as parent:
         workers = [child for child in parent.children() if "--process-name" in child.cmdline()]
         workers[0].kill()
+        (tmp_path / "hold").unlink()
         assert parent.wait(PATIENCE) == 0
         assert not any(map(is_alive, workers))
     assert (tmp_path / "run.csv").read_text() == unbroken
@@ -106,7 +137,7 @@ def test_a_full_disk_loses_nothing(tmp_path, unbroken):
         said = process.stderr.read()
         assert process.wait() == 2
     assert re.search(r"with --resume\.\nError: run.csv: cannot be written", said)
-    assert len(chunks(tmp_path)) == COUNT // 100
+    assert len(chunks(tmp_path)) == COUNT // CHUNK
     assert resume(tmp_path)
     assert (tmp_path / "run.csv").read_text() == unbroken
 
@@ -123,10 +154,10 @@ def test_a_cluster_gives_the_same_rows_though_a_worker_is_killed(tmp_path, unbro
         workers = [stack.enter_context(started(command, **here)) for _ in range(2)]
         for worker in workers:
             next(line for line in worker.stderr if "Registered to" in line)
-        client = stack.enter_context(started([*COMMAND, "--scheduler", address], **here))
-        wait_for(lambda: len(chunks(tmp_path)) > 1)
+        client = stack.enter_context(held(tmp_path, "--scheduler", address))
         workers[0].kill()
-        assert len(chunks(tmp_path)) < COUNT // 100
+        assert len(chunks(tmp_path)) == 2
+        (tmp_path / "hold").unlink()
         assert client.wait(PATIENCE) == 0
     assert (tmp_path / "run.csv").read_text() == unbroken
 
@@ -136,7 +167,7 @@ def begun(tmp_path):
     """A folder in which a run of 300 was stopped after two chunks."""
 
     def stop(task, done, total):
-        if done == 200:
+        if done == 2 * CHUNK:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -183,3 +214,33 @@ def test_a_damaged_chunk_is_made_again_and_a_finished_run_is_left_alone(begun, u
     assert (begun / "run.csv").stat().st_mtime_ns == written
     with pytest.raises(InputError, match="count was 300"):
         resume(begun, 400)
+
+
+@pytest.mark.parametrize("size", [30, 250])
+def test_a_run_resumes_with_chunks_of_another_size(begun, unbroken, throws_in_a_chunk, size):
+    min(chunks(begun)).unlink()
+    throws_in_a_chunk(size)
+    assert resume(begun, 300)
+    assert (begun / "run.csv").read_text().splitlines() == unbroken.splitlines()[:301]
+
+
+def test_given_launches_resume_with_their_own_columns_and_other_launches_do_not(tmp_path, unbroken):
+    header, *rows = unbroken.splitlines()[:301]
+    given, out, heard = tmp_path / "given.csv", tmp_path / "run.csv", []
+    given.write_text("\n".join([f"{header},note", *(f"{row},n{n}" for n, row in enumerate(rows))]) + "\n")
+    (tmp_path / "other.csv").write_text("\n".join([header, *rows[::-1]]))
+
+    def stop(task, done, total):
+        if done == 2 * CHUNK:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        dicesim.throw_from(1, given, workers=1, out=out, progress=stop)
+    kept = chunks(tmp_path)
+    with pytest.raises(InputError, match="its launches are not the same"):
+        dicesim.throw_from(1, tmp_path / "other.csv", workers=1, out=out, resume=True)
+    dicesim.throw_from(
+        1, given, workers=1, out=out, resume=True, progress=lambda *_: heard.append(chunks(tmp_path))
+    )
+    assert (len(kept), kept.items() < heard[-1].items()) == (2, True)
+    assert out.read_text() == given.read_text()
