@@ -2,6 +2,7 @@
 
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -226,7 +227,17 @@ def areas(board):
 def test_an_exported_sheet_imports_to_the_same_board(name, tmp_path):
     board = read_board(ODD) if name == "odd" else dicesim.load_board(name)
     dicesim.export_board(board, tmp_path / "sheet.svg")
-    again = dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "again.toml")
+    assert_same(board, dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "again.toml"))
+
+
+def test_a_sheet_of_format_1_imports_to_its_board(tmp_path):
+    sheet = Path(__file__).parents[1] / "stored" / "sheet-1.svg"
+    assert_same(
+        dicesim.load_board(sheet.with_suffix(".toml")), dicesim.import_board(sheet, tmp_path / "b.toml")
+    )
+
+
+def assert_same(board, again):
     before, after = areas(board), areas(again)
     assert before.keys() == after.keys()
     assert all((before[key] ^ after[key]).buffer(-0.002 * MM).is_empty for key in before)
