@@ -1,5 +1,6 @@
 """What a release offered keeps working: its names, its stored files and the manual's examples."""
 
+import ast
 import inspect
 import re
 from pathlib import Path
@@ -50,11 +51,36 @@ def test_the_public_names_signatures_and_flags():
     assert list(public_surface()) == (STORED / "surface.txt").read_text().splitlines()
 
 
+def written_docstring(thing):
+    """From the source, as a dataclass makes up a `__doc__` if it has none."""
+    return ast.get_docstring(ast.parse(inspect.getsource(thing)).body[0])
+
+
+def test_the_commands_have_the_librarys_defaults():
+    functions = {
+        "throw": dicesim.throw,
+        "play": dicesim.play,
+        "match": dicesim.match,
+        "tune": dicesim.tune,
+        "board export": dicesim.export_board,
+        "diceland play": dicesim.play_diceland,
+        "diceland match": dicesim.match_diceland,
+    }
+    found = {" ".join(words): command for words, command in commands(typer.main.get_command(app), ())}
+    for words, function in functions.items():
+        ours = {each.name: each.default for each in found[words].params if each.default not in (None, False)}
+        theirs = {name: each.default for name, each in inspect.signature(function).parameters.items()}
+        typed = {
+            n: ",".join(map(str, v)) if isinstance(v, tuple) else v for n, v in theirs.items() if n in ours
+        }
+        assert typed
+        assert typed.items() <= ours.items()
+
+
 def test_the_library_is_documented_and_every_help_has_an_example():
     manual = (DOCS / "library.md").read_text(encoding="utf-8")
-    assert [
-        name for name in dicesim.__all__ if f"`{name}" not in manual or not getattr(dicesim, name).__doc__
-    ] == []
+    assert [name for name in dicesim.__all__ if not re.search(rf"`{name}\b", manual)] == []
+    assert [name for name in dicesim.__all__ if not written_docstring(getattr(dicesim, name))] == []
     for words, command in commands(typer.main.get_command(app), ("dicesim",)):
         assert f"Example: {' '.join(words)}" in command.help
 
@@ -103,3 +129,12 @@ def test_the_manuals_board_loads_and_its_defaults_are_the_real_ones():
     board, defaults = examples("boards.md", "toml")
     assert len(read_board(board).parts) == 10
     assert read_board(board + defaults) == read_board(board)
+
+
+def test_the_architecture_page_names_only_files_that_exist_and_every_layer():
+    page, package = (DOCS / "architecture.md").read_text(encoding="utf-8"), DOCS.parent / "dicesim"
+    named = re.findall(r"`((?:\w+/)+(?:\w+\.py)?)`", page)
+    assert [
+        name for name in named if not any((root / name).exists() for root in (package, DOCS.parent))
+    ] == []
+    assert {f"{path.parent.name}/" for path in package.glob("*/__init__.py")} <= set(named)
