@@ -28,11 +28,11 @@ def play_together(
             except StopIteration:
                 continue
             waiting.setdefault(item.board, {})[index] = item
-        if not waiting:
+        # Each call has a fixed cost. So the board that was reached first is served until no game is left on
+        # it, while the others gather at the next.
+        if (board := next((each for each in waiting if waiting[each]), None)) is None:
             return
         assert physics, "a game that throws dice needs an engine"
-        # Each call has a fixed cost, so games gather at a board while a busier one is served.
-        board = max(waiting, key=lambda each: len(waiting[each]))
-        requests = waiting.pop(board)
+        requests, waiting[board] = waiting[board], {}
         answers = make_tosses(physics.world(board), list(requests.values()), record)
         replies = dict(zip(requests, answers, strict=True))

@@ -16,8 +16,8 @@ _STATUSES = {status.word: status.value for status in Status}
 class RestingDie(NamedTuple):
     """Where a die is, and what it shows. Its numbers are rounded as files store them."""
 
-    position_mm: Sequence[float]
-    orientation: Sequence[float]
+    position_mm: tuple[float, float, float]
+    orientation: tuple[float, float, float, float]
     status: StatusWord
     first_touch: int  # a Touch
     face: int
@@ -56,9 +56,12 @@ def resting_dice(board: Board, rests: Rests, scores: Scores | None = None) -> li
     """They are scored on `board`, unless their `scores` are given."""
     scores = scores or score_rests(board, rests)
     words = np.array(list(_STATUSES), dtype=object)[rests.status]
-    poses = (to_mm(rests.position), rests.orientation, words, rests.first_touch)
+    position, orientation = (
+        zip(*each.T.tolist(), strict=True) for each in (to_mm(rests.position), rests.orientation)
+    )
     shown = (scores.face, scores.cocked, scores.zone, scores.multiplier, on_launch_zone(board, rests))
-    return list(map(RestingDie, *(column.tolist() for column in (*poses, *shown))))
+    others = (column.tolist() for column in (words, rests.first_touch, *shown))
+    return list(map(RestingDie, position, orientation, *others))
 
 
 def rests_of(dice: Sequence[RestingDie]) -> Rests:

@@ -1,7 +1,5 @@
 """From a game's events to its rows in a match: one for each throw."""
 
-from typing import Any
-
 from dicesim.games.dice_attack.record import Event, OrderSet, PickedUp, RoundBegun, Tallied, Thrown
 from dicesim.games.dice_attack.rules import DieId
 from dicesim.games.dice_attack.setup import Setup
@@ -28,7 +26,7 @@ class ThrowRows(GameRows):
         super().__init__(number, setup)
         self._round: tuple[int, ...] = ()
         self._order: list[int] = []
-        self._latest: dict[DieId, list[Any]] = {}  # each die's last row
+        self._latest: dict[DieId, int] = {}  # the index of each die's last row
         self._points: dict[DieId, int] = {}  # of each die, as it lies now
 
     def add(self, event: Event) -> None:
@@ -43,7 +41,8 @@ class ThrowRows(GameRows):
                 self._order = event.order
             case Tallied():
                 for die in event.dice:
-                    self._latest[die.id][_TALLIED] = die.points
+                    row = self.rows[index := self._latest[die.id]]
+                    self.rows[index] = (*row[:_TALLIED], die.points, *row[_TALLIED + 1 :])
 
     def _throw(self, event: Thrown) -> None:
         release, rest, knocked_off = event.release, event.rest, 0
@@ -51,7 +50,8 @@ class ThrowRows(GameRows):
             knocked_off += self._points[die.id] > 0 and not die.points
             self._points[die.id] = die.points
         self._points[rest.id] = points = rest.points
-        self._latest[rest.id] = row = [
+        self._latest[rest.id] = len(self.rows)
+        row = (  # a tuple, which the garbage collector need not walk again and again
             *self._round,
             *(self._order.index(rest.seat), rest.seat, self.setup.seats[rest.seat].kind, rest.die),
             *(event.is_reroll, knocked_off, 0, len(self.rows)),
@@ -59,5 +59,5 @@ class ThrowRows(GameRows):
             *(*release.position_mm, *release.orientation, *release.velocity_m_s, *release.spin_rad_s),
             *(*rest.position_mm, *rest.orientation, rest.status, rest.foul),
             *(rest.face, rest.cocked, rest.zone, rest.multiplier, points),
-        ]
+        )
         self.rows.append(row)

@@ -49,7 +49,20 @@ class StoredRest(OfDie):
 
     @classmethod
     def of(cls, die: DieId, resting: RestingDie) -> Self:
-        return cls(seat=die.seat, die=die.die, foul=resting.foul, **resting._asdict())
+        position_mm, orientation, status, _, face, cocked, zone, multiplier, on_launch_zone = resting
+        return cls(
+            seat=die.seat,
+            die=die.die,
+            position_mm=position_mm,
+            orientation=orientation,
+            status=status,
+            foul=resting.foul,
+            face=face,
+            cocked=cocked,
+            zone=zone,
+            multiplier=multiplier,
+            on_launch_zone=on_launch_zone,
+        )
 
     @property
     def resting_die(self) -> RestingDie:

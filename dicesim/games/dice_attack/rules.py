@@ -1,7 +1,7 @@
 """The rules of Dice Attack! Each action takes a game and what the dice did, and returns a new game."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, StrEnum
 from itertools import groupby
 from typing import NamedTuple
@@ -76,8 +76,7 @@ class Phase(Enum):
     OVER = "nothing, as it is over"
 
 
-@dataclass(frozen=True)
-class GameState:
+class GameState(NamedTuple):
     totals: tuple[int, ...]
     round: int
     board: int
@@ -91,11 +90,14 @@ class GameState:
 
     @property
     def order(self) -> tuple[int, ...]:
-        return tuple(seat for rank in self.ranks for seat in rank)
+        return sum(self.ranks, ())
 
     @property
     def rolling_off(self) -> tuple[int, ...]:
-        return next((rank for rank in self.ranks if len(rank) > 1), ())
+        for rank in self.ranks:
+            if len(rank) > 1:
+                return rank
+        return ()
 
     @property
     def phase(self) -> Phase:
@@ -105,7 +107,7 @@ class GameState:
             return Phase.ROLL_OFF
         if self.reroll_offered:
             return Phase.REROLL_CHOICE
-        return Phase.THROW if self.dice_done < DICE_EACH * len(self.order) else Phase.TALLY
+        return Phase.THROW if self.dice_done < DICE_EACH * len(self.ranks) else Phase.TALLY
 
     @property
     def turn(self) -> DieId:
@@ -144,22 +146,22 @@ def roll_off(game: GameState, face: int) -> GameState:
         raise InputError(f"a d12 has no face {face}.")
     tied, rolled = game.rolling_off, (*game.rolled, face)
     if len(rolled) < len(tied):
-        return replace(game, rolled=rolled)
+        return game._replace(rolled=rolled)
     place, split = game.ranks.index(tied), _ranked(dict(zip(tied, rolled, strict=True)))
-    return replace(game, ranks=(*game.ranks[:place], *split, *game.ranks[place + 1 :]), rolled=())
+    return game._replace(ranks=(*game.ranks[:place], *split, *game.ranks[place + 1 :]), rolled=())
 
 
 def throw(game: GameState, result: DieResult) -> tuple[GameState, Ruling]:
     """The die whose turn it is has come to rest. One that is on no scoring zone may go again, once."""
     _require(game, Phase.THROW)
     may_reroll = not result.multipliers and not game.reroll_taken
-    after = replace(game, reroll_offered=True) if may_reroll else _next_die(game)
+    after = game._replace(reroll_offered=True) if may_reroll else _next_die(game)
     return after, Ruling(result.verdict, result.points, may_reroll)
 
 
 def choose_reroll(game: GameState, take: bool) -> GameState:
     _require(game, Phase.REROLL_CHOICE)
-    return replace(game, reroll_offered=False, reroll_taken=True) if take else _next_die(game)
+    return game._replace(reroll_offered=False, reroll_taken=True) if take else _next_die(game)
 
 
 def tally(game: GameState, results: Mapping[DieId, DieResult]) -> tuple[GameState, tuple[int, ...]]:
@@ -177,7 +179,7 @@ def tally(game: GameState, results: Mapping[DieId, DieResult]) -> tuple[GameStat
     elif len(leaders(totals)) > 1 and not game.extra_round:
         after = GameState(totals, game.round + 1, LAST_BOARD, (leaders(totals),), extra_round=True)
     else:
-        after = replace(game, totals=totals, winners=leaders(totals))
+        after = game._replace(totals=totals, winners=leaders(totals))
     return after, tuple(scores)
 
 
@@ -188,7 +190,7 @@ def _ranked(values: Mapping[int, int]) -> tuple[tuple[int, ...], ...]:
 
 
 def _next_die(game: GameState) -> GameState:
-    return replace(game, dice_done=game.dice_done + 1, reroll_offered=False, reroll_taken=False)
+    return game._replace(dice_done=game.dice_done + 1, reroll_offered=False, reroll_taken=False)
 
 
 def _require(game: GameState, *allowed: Phase) -> None:
