@@ -125,23 +125,42 @@ def _why_never(board: Board, zone: Zone, rivals: list[Zone], solids: list[Part])
     # A d12's bottom face lies between these two circles, and its sides lean out by half their rise.
     outer = math.sqrt((die.radius - die.edge_radius) ** 2 - (die.inradius - die.edge_radius) ** 2)
     inner = outer * math.cos(math.pi / 5)
-    room: Outline = zone.outline.buffer(outer)
-    if zone.height:
-        room &= shapely.union_all(
-            [part.outline for part in solids if part.top.is_level_at(zone.height)]
-        ).convex_hull
+    supports = [part.outline for part in solids if part.top.is_level_at(zone.height)]
+    supported = shapely.GeometryCollection(supports).convex_hull if zone.height else None
     rises = [float(wall.top.at(shapely.get_coordinates(wall.outline)).min()) - zone.height for wall in solids]
-    higher = [(wall, rise) for wall, rise in zip(solids, rises, strict=True) if rise > SAME_LEVEL]
-    room -= shapely.union_all(
-        [wall.outline.buffer(min(inner + rise / 2, die.inradius)) for wall, rise in higher]
-    )
-    if room.is_empty:
-        return "no die fits on it, between the higher parts"
+    walls = [
+        (wall.outline, min(inner + rise / 2, die.inradius))
+        for wall, rise in zip(solids, rises, strict=True)
+        if rise > SAME_LEVEL
+    ]
     level = [rival for rival in rivals if abs(rival.height - zone.height) < SAME_LEVEL]
-    room -= shapely.union_all(
-        [each.outline.buffer(inner) for each in level if each.multiplier > zone.multiplier]
+    better = [(each.outline, inner) for each in level if each.multiplier > zone.multiplier]
+    if _has_a_clear_corner(zone.outline, supported, walls + better):  # most have, and the rest is slow
+        return ""
+    room: Outline = zone.outline.buffer(outer)
+    if supported is not None:
+        room &= supported
+    for obstacles, reason in (
+        (walls, "no die fits on it, between the higher parts"),
+        (better, "a die on it always touches a higher multiplier"),
+    ):
+        room -= shapely.union_all([outline.buffer(clearance) for outline, clearance in obstacles])
+        if room.is_empty:
+            return reason
+    return ""
+
+
+def _has_a_clear_corner(
+    zone: Outline, supported: Outline | None, obstacles: list[tuple[Outline, float]]
+) -> bool:
+    """Whether one of a few of the zone's corners is supported, and beyond each obstacle's clearance."""
+    outlines, clearances = [outline for outline, _ in obstacles], [clearance for _, clearance in obstacles]
+    corners = shapely.get_coordinates(zone)
+    return any(
+        (supported is None or supported.covers(corner))
+        and (shapely.distance(corner, outlines) > clearances).all()
+        for corner in shapely.points(corners[:: 1 + len(corners) // 8])
     )
-    return "a die on it always touches a higher multiplier" if room.is_empty else ""
 
 
 def _misplaced(board: Board) -> Iterator[Fault]:
