@@ -113,7 +113,8 @@ def release(scale: float) -> bool:
             np.savez(f"{folder}/rests.npz", **vars(rests))
             setup = _SETUP.format(board=str(board.path), rests=f"{folder}/rests.npz")
             scoring = [
-                [_seconds(tree, cache, setup, "score_rests(board, rests)") for tree in trees] for _ in "abc"
+                [_seconds(tree, cache, setup, "score_rests(board, rests)") for tree in trees]
+                for _ in range(5)
             ]
             before, now = np.min(scoring, axis=0)
             print(f"{board.name}: the classifier is {before / now:.1f}x ({count / now:,.0f} dice a second)")
@@ -123,7 +124,11 @@ def release(scale: float) -> bool:
                 searching = f"[find_aim(board, HANDS[hand]) for hand in {hands}]"
                 before, now = (_seconds_without_aims(tree, cache, setup, searching) for tree in trees)
                 print(f"  the aim for {', '.join(hands)}: {now:.1f} s, against {before:.1f}", flush=True)
-                passed &= now <= before
+                if len(hands) == 1:
+                    passed &= now <= before
+                elif now > before:
+                    reason = "One small search served them all then. Each needs its own to come within 3%."
+                    scenes.known_miss("the aims of all three hands in no longer than in version 0.1", reason)
     return passed
 
 

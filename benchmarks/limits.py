@@ -5,6 +5,7 @@
 Exits with 1 if a refusal takes over 2 s or 500 MB, or if ten times the board costs over 15 times as much.
 """
 
+import gc
 import math
 import tempfile
 import time
@@ -88,6 +89,7 @@ def costs(text: str) -> dict[str, float]:
     found = {}
 
     def timed(name: str, work: Callable[[], object]) -> object:
+        gc.collect()  # or a step may pay for a collection of what earlier steps left, which outlasts scoring
         start = time.process_time()
         result = work()
         found[name] = time.process_time() - start
@@ -108,7 +110,11 @@ def growth(scale: float) -> bool:
     costs(pegs(4))  # so that nothing is still to be imported
     passed = True
     for name, make, count in (("parts", pegs, 190), ("corners", wavy, 2000)):
-        few, many = costs(make(count)), costs(make(10 * count))
+        # The two sizes take turns, and each step's best time counts. No board repeats, as some steps cache.
+        turns = [(costs(make(count + turn)), costs(make(10 * (count + turn)))) for turn in range(3)]
+        few, many = (
+            {step: min(each[step] for each in size) for step in size[0]} for size in zip(*turns, strict=True)
+        )
         ratios = {step: many[step] / few[step] for step in few}
         print(
             f"{count} to {10 * count} {name}:",

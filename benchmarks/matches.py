@@ -40,14 +40,14 @@ def dice_attack(scale: float) -> bool:
 
 
 def diceland(scale: float) -> bool:
-    """The strong bot's search costs the same on either engine, so its ratio has no bound."""
-
     def speed(players: str, games: int) -> float:
         play = partial(dicesim.match_diceland, players=players, dice="physics")
         return _speed(f"Diceland, {players}", play, {"pybullet": 10, "numba": games}, scale)
 
     ratios = [speed("random,random", 500), speed("greedy,greedy", 500)]
-    speed("strong,greedy", 10)
+    if speed("strong,greedy", 10) < 10:
+        reason = "Its search is Python on either engine, and takes longer than PyBullet's dice."
+        scenes.known_miss("10x with the strong bot", reason)
     return min(ratios) >= 10
 
 

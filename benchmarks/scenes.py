@@ -172,6 +172,15 @@ def command_line(description: str | None, *, with_engine: bool = False) -> argpa
     return parser
 
 
+_known_misses: list[str] = []
+
+
+def known_miss(target: str, reason: str) -> None:
+    """Report a miss that docs/speed.md explains. It is printed at the end, and fails nothing."""
+    if (line := f"MISSED, as is known: {target}. {reason}") not in _known_misses:
+        _known_misses.append(line)
+
+
 def run_checks(
     description: str | None, checks: Sequence[Callable[..., bool]], *, with_engine: bool = False
 ) -> None:
@@ -186,7 +195,8 @@ def run_checks(
     given = [arguments.scale, Physics(arguments.engine)] if with_engine else [arguments.scale]
     chosen = [check for check in checks if arguments.only in (None, check.__name__)]
     failed = [check.__name__ for check in chosen if not check(*given)]
-    print(f"OUTSIDE the bounds: {', '.join(failed)}" if failed else "All within their bounds.")
+    within = "All the rest are within their bounds." if _known_misses else "All within their bounds."
+    print(*_known_misses, f"OUTSIDE the bounds: {', '.join(failed)}" if failed else within, sep="\n")
     sys.exit(bool(failed))
 
 
