@@ -98,9 +98,7 @@ def errors(physics: Physics, tosses: list[TossResult], contact: Contact) -> Floa
             world.throw_together(toss.launch, record=True, at_most=toss.times[-1]).tracks[0].at(toss.times)
         )
         apart = np.linalg.norm(position - toss.position, axis=1) / WIDTH * 100
-        found.append(
-            (apart.mean(), np.degrees(rotations.angle_between(orientation, toss.orientation)).mean())
-        )
+        found.append((apart.mean(), np.degrees(scenes.angle_between(orientation, toss.orientation)).mean()))
     return np.array(found)
 
 

@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=120)
     count = parser.parse_args().frames
     board = load_board(2)
-    clip, camera_controller = last_throw_of_six_players(board), CameraController("follow")
+    clip, cameras = last_throw_of_six_players(board), CameraController("follow")
     windowed = bool(os.environ.get("DISPLAY"))
     draw: Callable[[Frame], object] = (
         open_window(SIZE, mock.Mock()).source if windowed else open_canvas(SIZE).paint
@@ -69,7 +69,7 @@ def main() -> None:
             for owner, name in stubs:
                 stack.enter_context(mock.patch.object(owner, name, _nothing))
             start, moment = time.perf_counter(), clip.duration * index / count
-            camera = camera_controller.glide(
+            camera = cameras.glide(
                 camera_goal("follow", board, SIZE[0] / SIZE[1], clip, moment), clip.duration / count
             )
             draw(frame_of(board, camera, clip, moment))

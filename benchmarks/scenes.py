@@ -121,6 +121,13 @@ def varied_throws(board: Board, count: int, seed: int, fastest: float = 3.0) -> 
     return launch_each(board, aims, HANDS["novice"], seed, range(count))
 
 
+def angle_between(a: Floats, b: Floats) -> Floats:
+    """The angle, in radians, of the least turn from one orientation to the other."""
+    cosine = np.abs(np.sum(rotations.unit(a) * rotations.unit(b), axis=-1))
+    angle: Floats = 2 * np.arccos(np.minimum(cosine, 1))
+    return angle
+
+
 def map_chunks(work: Callable[[Any], Any], chunks: Sequence[Any]) -> list[Any]:
     """`work` of each, on all cores."""
     with BatchRunner() as runner:

@@ -14,7 +14,7 @@ import pytest
 import dicesim
 from dicesim.core.errors import is_printable
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
-from dicesim.games.registry import game_of
+from dicesim.games.registry import folder_of, game_in
 from dicesim.results.loading import as_result
 from tests.playback.test_clips import clips_of
 
@@ -35,7 +35,7 @@ def game_text(path):
     """All of its text, and all that a replay says. It must survive being saved again."""
     game = dicesim.load_game(path)
     assert game.from_text(game.document(), "").model_dump() == game.model_dump()
-    clips = clips_of(game_of(game.KIND).saved_clips(game), most=30)
+    clips = clips_of(game_in(folder_of(game.KIND)).saved_clips(game), most=30)
     stored = game.model_dump(exclude={"boards": {"__all__": {"source"}}, "events": {"__all__": {"paths"}}})
     strings = [holder[key] for holder, key, _ in leaves(stored) if isinstance(holder[key], str)]
     return [*strings, *(clip.after.caption for clip in clips)]

@@ -11,7 +11,7 @@ from dicesim.cli.view_options import ViewOptions, refuse
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
 from dicesim.core.parsing import parse_params
-from dicesim.games.registry import game_in, game_of
+from dicesim.games.registry import folder_of, game_in
 
 if TYPE_CHECKING:
     from dicesim.playback.clips import ClipSource
@@ -118,7 +118,7 @@ def _saved_game(file: Path) -> tuple["ClipSource", str]:
     from dicesim.games.loading import load_game
 
     saved = load_game(file)
-    game = game_of(saved.KIND)
+    game = game_in(folder_of(saved.KIND))
     return game.saved_clips(saved), game.camera
 
 

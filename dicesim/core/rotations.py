@@ -38,10 +38,3 @@ def matrices(quaternions: Floats) -> Floats:
         *(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
     ]
     return np.stack(entries, axis=-1).reshape(*quaternions.shape[:-1], 3, 3)
-
-
-def angle_between(a: Floats, b: Floats) -> Floats:
-    """The angle, in radians, of the least turn from one orientation to the other."""
-    cosine = np.abs(np.sum(unit(a) * unit(b), axis=-1))
-    angle: Floats = 2 * np.arccos(np.minimum(cosine, 1))
-    return angle

@@ -1,7 +1,7 @@
 """What each game provides, in the `GAME` of its `game.py`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from dicesim.games.match import GameMatch
 from dicesim.games.saved_game import SavedGame
@@ -9,18 +9,14 @@ from dicesim.games.setup import GameSetup
 from dicesim.games.terminal import Terminal
 from dicesim.playback.clips import ClipSource
 
-if TYPE_CHECKING:
-    from dicesim.reports.pages import Page
-
 
 class Game(NamedTuple):
     setup: Callable[..., GameSetup]  # from `seed`, `engine` and the values of its flags
     saved_game: type[SavedGame]
     match: type[GameMatch]
-    # The rest are given the game's own kind of setup, saved game or match.
+    # The rest are given the game's own kind of setup or saved game.
     commentator: Callable[[Any], Callable[[Any], list[str]]]  # for a setup: from each event to lines of text
     terminal_player: Callable[[Any, Terminal], object]  # for a setup: a person who plays by typing
     live_clips: Callable[[Any], ClipSource]
     saved_clips: Callable[[Any], ClipSource]
-    match_page: Callable[[Any], "Page"]
     camera: str = "follow"

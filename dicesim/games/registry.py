@@ -1,12 +1,13 @@
 """The list of games. docs/architecture.md says what a game's folder must hold."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dicesim.games.commands import Commands
 
 if TYPE_CHECKING:
     from dicesim.games.interface import Game
+    from dicesim.reports.pages import Page
 
 # The first has its commands at the top level: `dicesim play`. The others are `dicesim diceland play`.
 GAME_FOLDERS = ("dice_attack", "diceland")
@@ -23,8 +24,15 @@ def game_in(folder: str) -> "Game":
     return game
 
 
-def game_of(kind: object) -> "Game":
-    """The game whose saved games or matches are of this `KIND`. Failing that the first, which refuses it."""
-    games = map(game_in, GAME_FOLDERS)
-    found = (game for game in games if kind in (game.saved_game.KIND, game.match.SETTINGS.KIND))
-    return next(found, None) or game_in(GAME_FOLDERS[0])
+def folder_of(kind: object) -> str:
+    """Of the game whose saved games or matches have this `KIND`. Failing that the first, which refuses it."""
+    for folder in GAME_FOLDERS:
+        if kind in (game_in(folder).saved_game.KIND, game_in(folder).match.SETTINGS.KIND):
+            return folder
+    return GAME_FOLDERS[0]
+
+
+def match_page(match: Any) -> "Page":
+    """A game's report is loaded apart from the rest of it, since matplotlib is slow to import."""
+    page: Page = import_module(f"dicesim.games.{folder_of(match.settings.KIND)}.report").match_page(match)
+    return page

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dicesim.batch.result import BatchResult, kept_rows
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
-from dicesim.games.registry import game_of
+from dicesim.games.registry import match_page
 from dicesim.reports.pages import check_page_output, write_page
 from dicesim.results.comparison_report import comparison_page
 from dicesim.results.loading import as_result
@@ -34,9 +34,7 @@ def report(
         if against is not None:
             page = comparison_page(study, as_result(against))
         else:
-            page = (
-                run_page(study) if isinstance(study, Run) else game_of(study.settings.KIND).match_page(study)
-            )
+            page = run_page(study) if isinstance(study, Run) else match_page(study)
     elif against is not None:
         raise InputError("only runs and matches can be compared. Leave out `against`.")
     else:  # only these wait for Optuna to load

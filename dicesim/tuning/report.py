@@ -24,36 +24,18 @@ _MOST_PANELS = 12
 def tuning_page(tuning: Tuning) -> Page:
     boards = {"Before": tuning.original, "After": tuning.board}
     thrown = dict(zip(boards, zip(boards.values(), tuning.throws, strict=True), strict=True))
+    goals = [text_tables.goals_table(tuning), text_tables.engines_table(tuning)]
+    changed = [text_tables.params_table(tuning), text_tables.match_table(tuning)]
+    plans = [Picture.of(board_plans.plan(board), f"{side}.") for side, board in boards.items()]
     sections = [
-        Section(
-            "Goals",
-            [
-                table
-                for table in (text_tables.goals_table(tuning), text_tables.engines_table(tuning))
-                if table.rows
-            ],
-        ),
-        Section(
-            "What changed",
-            [
-                table
-                for table in (text_tables.params_table(tuning), text_tables.match_table(tuning))
-                if table.rows
-            ],
-        ),
-        Section(
-            "The two boards",
-            [Picture.of(board_plans.plan(board), f"{side}.") for side, board in boards.items()],
-        ),
+        Section("Goals", [table for table in goals if table.rows]),
+        Section("What changed", [table for table in changed if table.rows]),
+        Section("The two boards", plans),
         Section("Where dice stopped", heat_map_pictures(thrown)),
         _effects_section(tuning),
     ]
-    return Page(
-        f"Tuning {tuning.board.name}",
-        [text_tables.verdict_line(tuning), text_tables.search_line(tuning)],
-        [],
-        sections,
-    )
+    lines = [text_tables.verdict_line(tuning), text_tables.search_line(tuning)]
+    return Page(f"Tuning {tuning.board.name}", lines, [], sections)
 
 
 def _effects_section(tuning: Tuning) -> Section:

@@ -98,66 +98,57 @@ class Search:
         def earlier(values: Values) -> Candidate | None:
             return next((each for each in self._study.candidates if each.values == values), None)
 
-        trial_numbers = {
-            tuple(sorted(values.items())): trial_number for trial_number, values in reversed(asked.items())
-        }
-        fresh = {
-            trial_number: asked[trial_number]
-            for trial_number in sorted(trial_numbers.values())
-            if not earlier(asked[trial_number])
-        }
-        for trial_number, candidate in self._evaluate(fresh):
-            self._study.tell(trial_number, candidate)
-        for trial_number, values in asked.items():
-            if trial_number not in fresh and (repeated := earlier(values)):
-                self._study.tell(trial_number, repeated)
+        trials = {tuple(sorted(values.items())): trial for trial, values in reversed(asked.items())}
+        fresh = {trial: asked[trial] for trial in sorted(trials.values()) if not earlier(asked[trial])}
+        for trial, candidate in self._evaluate(fresh):
+            self._study.tell(trial, candidate)
+        for trial, values in asked.items():
+            if trial not in fresh and (repeated := earlier(values)):
+                self._study.tell(trial, repeated)
 
     def _evaluate(
         self, asked: dict[int, dict[str, float]], must_work: bool = False
     ) -> Iterator[tuple[int, Candidate]]:
         boards, refusals = {}, {}
-        for trial_number, values in asked.items():
+        for trial, values in asked.items():
             try:
-                boards[trial_number] = self._space.build(values)
+                boards[trial] = self._space.build(values)
             except InputError as error:
-                refusals[trial_number] = error
+                refusals[trial] = error
         running: dict[int, Plans] = {}
         is_rough = not (must_work or has_fixed_aim(self._space.board))
         aimed = self._evaluator.plans(list(boards.values()), QUICK if is_rough else FULL)
-        for trial_number, plans in zip(boards, aimed, strict=True):
+        for trial, plans in zip(boards, aimed, strict=True):
             if isinstance(plans, InputError):
-                refusals[trial_number] = plans
+                refusals[trial] = plans
             else:
-                running[trial_number] = plans
-        for trial_number, refusal in refusals.items():
+                running[trial] = plans
+        for trial, refusal in refusals.items():
             if must_work:
                 raise refusal
-            yield trial_number, Candidate(values=asked[trial_number], fate="impossible", reason=str(refusal))
+            yield trial, Candidate(values=asked[trial], fate="impossible", reason=str(refusal))
 
         to_beat = math.inf if must_work else self.best.cost or 0
         for share in _STAGES[-1:] if must_work else _STAGES:
             throws = math.ceil(share * self._throws)
             tables = self._evaluator.tables(list(running.values()), throws)
             found: dict[int, Measured] = {
-                trial_number: measured(boards[trial_number], each)
-                for trial_number, each in zip(running, tables, strict=True)
+                trial: measured(boards[trial], each) for trial, each in zip(running, tables, strict=True)
             }
             to_beat = min([to_beat, *(cost(self._goals, each, optimism=-1) for each in found.values())])
-            ranked = sorted(found, key=lambda trial_number: cost(self._goals, found[trial_number]))
-            for trial_number, each in found.items():
+            ranked = sorted(found, key=lambda trial: cost(self._goals, found[trial]))
+            for trial, each in found.items():
                 could_win = cost(self._goals, each, optimism=1) <= to_beat
                 if share < 1 and could_win:
                     continue
-                del running[trial_number]
-                is_judged = share == 1 and (
-                    not is_rough or (could_win and trial_number in ranked[:_FINALISTS])
-                )
+                del running[trial]
+                is_judged = share == 1 and (not is_rough or (could_win and trial in ranked[:_FINALISTS]))
                 if is_judged and is_rough:
-                    each = self._with_full_aim(boards[trial_number])
+                    each = self._with_full_aim(boards[trial])
                 yield (
-                    trial_number,
+                    trial,
                     Candidate(
-                        values=asked[trial_number],
+                        values=asked[trial],
                         fate="judged" if is_judged else "dropped",
                         cost=cost(self._goals, each),
                         throws=throws,

@@ -13,13 +13,7 @@ from dicesim.board import Board
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.playback.camera import Camera
-from dicesim.playback.clips import (
-    BoardAnalysis,
-    Clip,
-    ClipSource,
-    NewBoard,
-    Question,
-)
+from dicesim.playback.clips import BoardAnalysis, Clip, ClipSource, NewBoard, Question
 from dicesim.playback.frame import Frame
 from dicesim.playback.timeline import Timeline
 from dicesim.viewer import films
@@ -57,9 +51,8 @@ def screenshot(
     with closing(open_canvas(size)) as canvas:
         timeline, analysis = _collect_clips(source, at, progress)
         timeline.seek(np.inf if at is None else at)
-        films.write_picture(
-            path, canvas.paint(_frame(source, timeline, analysis, CameraController(camera), size, 0))
-        )
+        frame = _frame(source, timeline, analysis, CameraController(camera), size, 0)
+        films.write_picture(path, canvas.paint(frame))
 
 
 def record(
@@ -76,16 +69,14 @@ def record(
     if path.suffix.lower() == ".gif" and seconds * rate * size[0] * size[1] > _MAX_GIF_PIXELS:
         raise InputError(f"{path}: that is too much for a GIF. Lower --seconds or --size, or record an .mp4.")
     with closing(open_canvas(size)) as canvas:
-        (timeline, analysis), camera_controller = (
-            _collect_clips(source, at + seconds, progress),
-            CameraController(camera),
-        )
+        timeline, analysis = _collect_clips(source, at + seconds, progress)
+        cameras = CameraController(camera)
         timeline.seek(at)
         count = max(1, round(min(seconds, timeline.seconds_left) * rate))
 
         def frames() -> Iterator[Image.Image]:
             for done in range(count):
-                yield canvas.paint(_frame(source, timeline, analysis, camera_controller, size, 1 / rate))
+                yield canvas.paint(_frame(source, timeline, analysis, cameras, size, 1 / rate))
                 timeline.seek(1 / rate)
                 progress("Drawing", done + 1, count)
 
@@ -96,15 +87,13 @@ def _frame(
     source: ClipSource,
     timeline: Timeline,
     analysis: BoardAnalysis,
-    camera_controller: CameraController,
+    cameras: CameraController,
     size: tuple[int, int],
     seconds: float,
 ) -> Frame:
     clip, time = timeline.clip, timeline.time
     board = source.boards[clip.board]
-    camera = camera_controller.glide(
-        camera_goal(camera_controller.name, board, size[0] / size[1], clip, time), seconds
-    )
+    camera = cameras.glide(camera_goal(cameras.name, board, size[0] / size[1], clip, time), seconds)
     return frame_of(board, camera, clip, time, analysis)
 
 

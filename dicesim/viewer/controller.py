@@ -72,12 +72,12 @@ class Viewer:
         self._boards, self._simulation, self._latest_board = boards, simulation, boards[0]
         bare = Annotations(Scoreboard("dicesim"))
         self.timeline = Timeline(Clip(0, (), bare, bare, assembles=True))
-        self.camera_controller = CameraController(camera)
+        self.cameras = CameraController(camera)
         self.wants_to_quit = False
         self.error: DicesimError | None = None
         self._question: AimQuestion | RerollQuestion | None = None
         self._aiming: Aiming | None = None
-        self._click_question: ClickQuestion | None = None
+        self._clicking: ClickQuestion | None = None
         self._last_aims: dict[tuple[str, Board], Aim] = {}
         self._progress_update: ProgressUpdate | None = None
         self._source_waits = self._shows_keys = False
@@ -91,9 +91,9 @@ class Viewer:
         return self._aiming if self.timeline.at_end else None
 
     @property
-    def click_question(self) -> ClickQuestion | None:
+    def clicking(self) -> ClickQuestion | None:
         """The turn being made by clicks, once everything before it has been watched."""
-        return self._click_question if self.timeline.at_end else None
+        return self._clicking if self.timeline.at_end else None
 
     @property
     def asks_reroll(self) -> bool:
@@ -113,17 +113,17 @@ class Viewer:
         clip, moment, aiming = self.timeline.clip, self.timeline.time, self.aiming
         board = self._boards[clip.board]
         if aiming:
-            goal = aiming_shot(self.camera_controller.name, board, aspect)
+            goal = aiming_shot(self.cameras.name, board, aspect)
         else:
-            goal = camera_goal(self.camera_controller.name, board, aspect, clip, moment)
+            goal = camera_goal(self.cameras.name, board, aspect, clip, moment)
         analysis = self._analysis if self._shows_heat else BoardAnalysis(notice=self._analysis.notice)
-        frame = frame_of(board, self.camera_controller.glide(goal, seconds), clip, moment, analysis)
+        frame = frame_of(board, self.cameras.glide(goal, seconds), clip, moment, analysis)
         frame = replace(frame, status=self._status(), keys=KEYS if self._shows_keys else ())
         if aiming and self._question:
             prompt = f"{self._question.name}: drag back from the launch zone, or use the arrows and Enter"
             return replace(frame, dice=(*frame.dice, aiming.die()), gauge=aiming.gauge(), caption=prompt)
-        if self.click_question:
-            return self.click_question.decorate(frame)
+        if self.clicking:
+            return self.clicking.decorate(frame)
         if self.asks_reroll:
             return replace(frame, buttons=BUTTONS)
         if self.timeline.at_end and self.error:
@@ -143,9 +143,7 @@ class Viewer:
                 self._answer(name != "N")
             case "ENTER" | "RETURN" | "NUM_ENTER" if self.aiming:
                 self._answer(self.aiming.aim)
-            case "ENTER" | "RETURN" | "NUM_ENTER" if self.click_question and (
-                action := self.click_question.default()
-            ):
+            case "ENTER" | "RETURN" | "NUM_ENTER" if self.clicking and (action := self.clicking.default()):
                 self._answer(action)
             case "T" if self.aiming:
                 self.aiming.change_style()
@@ -153,14 +151,14 @@ class Viewer:
                 self.wants_to_quit, self._shows_keys = shift, False
                 if self._aiming:
                     self._aiming.let_go()
-                if self._click_question:
-                    self._click_question.cancel()
+                if self._clicking:
+                    self._clicking.cancel()
             case "H" | "F1" | "QUESTION" | "SLASH":
                 self._shows_keys = not self._shows_keys
             case "M":
                 self._shows_heat = not self._shows_heat
             case "_1" | "_2" | "_3" | "_4" | "_5":
-                self.camera_controller.choose(CAMERAS[int(name[1]) - 1])
+                self.cameras.choose(CAMERAS[int(name[1]) - 1])
             case _:
                 self._playback_key(name)
 
@@ -168,7 +166,7 @@ class Viewer:
         self._held.pop(name, None)
 
     def press(self, place: ScreenPoint, primary: bool) -> None:
-        camera = self.camera_controller.camera
+        camera = self.cameras.camera
         if camera and primary:
             if (
                 self.asks_reroll
@@ -178,7 +176,7 @@ class Viewer:
                 return
             if self.aiming and self.aiming.grip(camera, place):
                 return
-            if self.click_question and (clicked := self.click_question.click(camera, place)):
+            if self.clicking and (clicked := self.clicking.click(camera, place)):
                 if not isinstance(clicked, bool):
                     self._answer(clicked)
                 return
@@ -187,22 +185,20 @@ class Viewer:
     def drag(self, place: ScreenPoint) -> None:
         if self._dragging:
             (x, y), primary = self._dragging
-            (self.camera_controller.orbit if primary else self.camera_controller.pan)(
-                place[0] - x, place[1] - y
-            )
+            (self.cameras.orbit if primary else self.cameras.pan)(place[0] - x, place[1] - y)
             self._dragging = place, primary
-        elif self.aiming and self.camera_controller.camera:
-            self.aiming.pull(self.camera_controller.camera, place)
+        elif self.aiming and self.cameras.camera:
+            self.aiming.pull(self.cameras.camera, place)
 
     def release(self, place: ScreenPoint) -> None:
         self._dragging = None
         if aiming := self.aiming:
-            if self.camera_controller.camera and aiming.pull(self.camera_controller.camera, place):
+            if self.cameras.camera and aiming.pull(self.cameras.camera, place):
                 self._answer(aiming.aim)
             aiming.let_go()
 
     def scroll(self, notches: float) -> None:
-        self.camera_controller.zoom(notches)
+        self.cameras.zoom(notches)
 
     def _playback_key(self, name: str) -> None:
         timeline = self.timeline
@@ -241,7 +237,7 @@ class Viewer:
             elif isinstance(message, BoardAnalysis):
                 self._analysis = message
             elif isinstance(message, ClickQuestion):
-                self._click_question = message
+                self._clicking = message
             elif isinstance(message, Finished):
                 self.error = message.error
             elif isinstance(message, AimQuestion | RerollQuestion):
@@ -256,7 +252,7 @@ class Viewer:
     def _answer(self, reply: object) -> None:
         if isinstance(reply, Aim) and self._question:
             self._last_aims[self._question.name, self._latest_board] = reply
-        self._question = self._aiming = self._click_question = None
+        self._question = self._aiming = self._clicking = None
         self._held.clear()  # or an arrow that was aiming would start to scrub
         self.timeline.paused = False
         self._simulation.answer(reply)
@@ -267,7 +263,7 @@ class Viewer:
         words = ["Paused"] if self.timeline.paused else []
         if speed != 1:
             words.append(pace)
-        return "  ·  ".join([*words, f"Camera: {self.camera_controller.name}", "H for keys"])
+        return "  ·  ".join([*words, f"Camera: {self.cameras.name}", "H for keys"])
 
 
 def watch(source: ClipSource, size: tuple[int, int], camera: str) -> None:

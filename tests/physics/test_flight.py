@@ -6,7 +6,6 @@ import numpy as np
 
 from benchmarks import scenes
 from dicesim.board import load_board
-from dicesim.core import rotations
 from dicesim.core.units import MM
 from dicesim.dice import d12
 from dicesim.physics import Accuracy
@@ -23,7 +22,7 @@ def test_flight_and_its_first_bounce_match_very_short_steps(new_world):
             world.throw_together(thrown.take([index]), record=True, at_most=0.09) for world in (hops, steps)
         )
         (here, turn), (there, other_turn) = (toss.tracks[0].at(np.array([0.0375])) for toss in (a, b))
-        falling.append((np.linalg.norm(here - there), rotations.angle_between(turn, other_turn)[0]))
+        falling.append((np.linalg.norm(here - there), scenes.angle_between(turn, other_turn)[0]))
         bounced.append(np.linalg.norm(a.samples[0][1].spin[-1] - b.samples[0][1].spin[-1]) * d12().radius)
     assert (np.max(falling, axis=0) < (0.05 * MM, 1e-3)).all()
     # Steps add up to half a percent to a bounce, in pushing the die back out.

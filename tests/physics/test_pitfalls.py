@@ -67,7 +67,7 @@ class TestReadTooEarly:
         rest = rests.take(np.flatnonzero(cocked == (where == "leaning"))[:1])
         later = world.throw_together(NOTHING, rest, at_least=60, at_most=61).rests
         assert np.linalg.norm(later.position - rest.position) < 0.05 * MM
-        assert rotations.angle_between(later.orientation, rest.orientation)[0] < math.radians(0.5)
+        assert scenes.angle_between(later.orientation, rest.orientation)[0] < math.radians(0.5)
 
 
 class TestSettling:

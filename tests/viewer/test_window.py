@@ -299,7 +299,7 @@ def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
             elif "roll" in frame.caption or ("to move" in frame.caption and "move" in clicked):
                 press(user, 0)
             elif "another of your dice" in frame.caption and "lowest" not in clicked:
-                value, place = scene.spares(user.viewer.click_question.game, 0)[-1]
+                value, place = scene.spares(user.viewer.clicking.game, 0)[-1]
                 assert f"for the {value}," in click(user, (*place, 10 * MM)).caption
                 clicked.add("lowest")
             else:

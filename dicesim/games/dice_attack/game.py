@@ -1,6 +1,6 @@
 """Dice Attack!, as the registry sees it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dicesim.board.toml.reading import load_boards
 from dicesim.core.parsing import parse_params
@@ -12,19 +12,10 @@ from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.dice_attack.terminal_player import TerminalPlayer
 from dicesim.games.interface import Game
 
-if TYPE_CHECKING:
-    from dicesim.reports.pages import Page
-
 
 def _setup(boards: str, **flags: Any) -> Setup:
     params = parse_params(flags.pop("set"))
     return Setup.of(boards=load_boards(boards.split(","), params), **flags)
-
-
-def _match_page(match: Match) -> "Page":
-    from dicesim.games.dice_attack.report import match_page  # only a report waits for matplotlib to load
-
-    return match_page(match)
 
 
 GAME = Game(
@@ -35,5 +26,4 @@ GAME = Game(
     terminal_player=lambda _, terminal: TerminalPlayer(terminal),
     live_clips=LiveGameClips,
     saved_clips=SavedGameClips,
-    match_page=_match_page,
 )

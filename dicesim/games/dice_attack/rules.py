@@ -59,10 +59,9 @@ class DieResult:
 
 
 class Ruling(NamedTuple):
-    """What a die is worth as it lies, and why. Later dice may yet change that."""
+    """How a die counts as it lies. Later dice may yet change that."""
 
     verdict: Verdict
-    points: int
     may_reroll: bool
 
 
@@ -156,7 +155,7 @@ def throw(game: GameState, result: DieResult) -> tuple[GameState, Ruling]:
     _require(game, Phase.THROW)
     may_reroll = not result.multipliers and not game.reroll_taken
     after = game._replace(reroll_offered=True) if may_reroll else _next_die(game)
-    return after, Ruling(result.verdict, result.points, may_reroll)
+    return after, Ruling(result.verdict, may_reroll)
 
 
 def choose_reroll(game: GameState, take: bool) -> GameState:

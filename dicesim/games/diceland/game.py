@@ -1,7 +1,6 @@
 """Diceland, as the registry sees it."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from dicesim.games.diceland import commentary
 from dicesim.games.diceland.clips import LiveDicelandClips, SavedDicelandClips
@@ -11,16 +10,6 @@ from dicesim.games.diceland.setup import Setup
 from dicesim.games.diceland.terminal_player import TerminalPlayer
 from dicesim.games.interface import Game
 
-if TYPE_CHECKING:
-    from dicesim.reports.pages import Page
-
-
-def _match_page(match: DicelandMatch) -> "Page":
-    from dicesim.games.diceland.report import match_page  # only a report waits for matplotlib to load
-
-    return match_page(match)
-
-
 GAME = Game(
     setup=lambda no_terrain, **flags: Setup.of(terrain=not no_terrain, **flags),
     saved_game=DicelandGame,
@@ -29,6 +18,5 @@ GAME = Game(
     terminal_player=TerminalPlayer,
     live_clips=LiveDicelandClips,
     saved_clips=SavedDicelandClips,
-    match_page=_match_page,
     camera="map",
 )

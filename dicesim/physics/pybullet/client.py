@@ -208,11 +208,6 @@ class Client:
             (x / SCALE, y / SCALE, z / SCALE), (w, i, j, k), (vx / SCALE, vy / SCALE, vz / SCALE), spin
         )
 
-    def inertia(self, body: int) -> Floats:
-        """The moments of inertia that the engine holds, in kg m²."""
-        mass, _, moments, *_ = pybullet.getDynamicsInfo(body, -1, self._client)
-        return np.array([moment / mass / SCALE**2 * self._board.die.mass for moment in moments])
-
     def set_steps(self, step: float, count: int, push_out: float, iterations: int) -> None:
         """Make `advance` take `count` steps, each of which undoes the share `push_out` of any overlap.
 

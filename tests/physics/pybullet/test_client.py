@@ -9,7 +9,7 @@ from dicesim.board import load_board
 from dicesim.core.units import MM
 from dicesim.dice import box, d6, d12
 from dicesim.physics.pybullet import client
-from dicesim.physics.pybullet.client import Client, State
+from dicesim.physics.pybullet.client import SCALE, Client, State, pybullet
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
 
@@ -20,7 +20,8 @@ BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
 def test_pybullet_holds_the_inertia_of_the_die(die):
     engine = Client(table(die=die))
     body = engine.add_die(State((0, 1, 1), (1, 0, 0, 0), (0, 0, 0), (0, 0, 0)))
-    assert engine.inertia(body) == pytest.approx(die.inertia, rel=0.01)
+    mass, _, moments, *_ = pybullet.getDynamicsInfo(body, -1, engine._client)
+    assert [moment / mass / SCALE**2 * die.mass for moment in moments] == pytest.approx(die.inertia, rel=0.01)
 
 
 def test_rebuilding_the_engine_to_free_memory_changes_nothing(monkeypatch):

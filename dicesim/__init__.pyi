@@ -1,0 +1,32 @@
+from .board import Board as Board
+from .board import check_board as check_board
+from .board import load_board as load_board
+from .core.errors import DicesimError as DicesimError
+from .core.errors import DicesimWarning as DicesimWarning
+from .core.errors import InputError as InputError
+from .fabrication.export import export_board as export_board
+from .fabrication.svg_import import import_board as import_board
+from .games.dice_attack.match import Match as Match
+from .games.dice_attack.match import match as match
+from .games.dice_attack.record import GameRecord as GameRecord
+from .games.dice_attack.setup import play as play
+from .games.diceland.match import DicelandMatch as DicelandMatch
+from .games.diceland.match import match_diceland as match_diceland
+from .games.diceland.record import DicelandGame as DicelandGame
+from .games.diceland.setup import play_diceland as play_diceland
+from .games.loading import load_game as load_game
+from .games.loading import load_match as load_match
+from .reports.board_plans import draw_board as draw_board
+from .results.comparison import compare as compare
+from .results.report import report as report
+from .runs.run import Run as Run
+from .runs.run import load_run as load_run
+from .runs.throws import score as score
+from .runs.throws import throw as throw
+from .runs.throws import throw_from as throw_from
+from .tuning.sweeps import Sweep as Sweep
+from .tuning.sweeps import sweep as sweep
+from .tuning.tuner import Tuning as Tuning
+from .tuning.tuner import tune as tune
+
+__version__: str
