@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from dicesim.core.arrays import Track
-from dicesim.core.errors import InputError, quoted
+from dicesim.core.errors import InputError, printable, quoted
 from dicesim.core.files import check_document, dump_document, parse_document
 
 # One of our own names, such as a hand's. It is safe to print.
@@ -26,7 +26,7 @@ class Stored(BaseModel):
         except ValidationError as error:
             detail = error.errors()[0]
             place = f" at {quoted('.'.join(map(str, detail['loc'])))}" if detail["loc"] else ""
-            reason = detail["msg"].removeprefix("Value error, ")[:200]
+            reason = printable(detail["msg"].removeprefix("Value error, ")[:200])  # it may quote the file
             reason = reason[:1].lower() + reason[1:].rstrip(".")
             raise InputError(
                 f"{origin}: is damaged{place} ({reason}). Restore it, or make it again."

@@ -47,4 +47,4 @@ def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raise
 )
 def test_a_document_of_another_kind_or_a_newer_format_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        files.load_document(text, "f", "run", 1)
+        files.check_document(files.parse_document(text, "f", "run"), "f", "run", 1)
