@@ -35,7 +35,7 @@ class GameRows(ABC):
 
 
 class MatchSettings(BatchSettings):
-    """Its `KIND` ends in " match"."""
+    """Its `KIND` ends in " match". It has the fields `seed`, `engine`, `seats` and `asked`."""
 
     if TYPE_CHECKING:
         seats: list[Seat]
@@ -81,6 +81,9 @@ class GameMatch(BatchResult):
     def checked_rows(cls, raw: RawTable, settings: Any) -> Table:
         """The rows of a stored match, which may have been edited."""
         return raw.typed(cls.COLUMNS)
+
+    def __len__(self) -> int:
+        return len(set(self.columns["game"].tolist()))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} games>"

@@ -1,12 +1,13 @@
 """What every game in the registry must do. A new game is tested here without a line being added."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 from typer.testing import CliRunner
 
 import dicesim
+from dicesim.batch.result import is_match
 from dicesim.batch.runner import BatchRunner
 from dicesim.cli import app
 from dicesim.cli.games import flags_of
@@ -107,9 +108,9 @@ def test_a_stopped_match_resumes_and_its_file_opens(game, setup, match, name, tm
         if (task, done) == ("Playing", 2):
             raise KeyboardInterrupt
 
-    def run(setup, **how):
+    def run(setup, games=GAMES, **how):
         with BatchRunner(workers=1, out=tmp_path / name, **how) as runner:
-            return game.match.play(runner, setup, GAMES, keep_rows=False)
+            return game.match.play(runner, setup, games, keep_rows=False)
 
     with pytest.raises(KeyboardInterrupt):
         run(setup, progress=stop)
@@ -117,11 +118,19 @@ def test_a_stopped_match_resumes_and_its_file_opens(game, setup, match, name, tm
         dicesim.load_match(tmp_path / name)
     with pytest.raises(dicesim.InputError, match="its seed was 1 and is now 2"):
         run(replace(setup, seed=2), resume=True)
+    with pytest.raises(dicesim.InputError, match=f"was {GAMES} and is now 9"):
+        run(setup, 9, resume=True)
     assert played == [0, 1]
     assert run(setup, resume=True).summary() == run(setup, resume=True).summary() == match.summary()
     assert played == list(range(GAMES))
     loaded = dicesim.load_match(tmp_path / name)
     assert (type(loaded), rows(loaded)) == (game.match, rows(match))
+
+
+def test_a_match_has_the_usual_settings_and_its_summary_hides_none(match):
+    assert is_match(match.settings.KIND)
+    assert {"seed", "engine", "seats", "asked"} <= set(match.settings.model_dump())
+    assert set(match.json_settings()).isdisjoint(asdict(match.summary()))
 
 
 def test_a_match_is_reported_and_compared(match, tmp_path):

@@ -113,6 +113,9 @@ class DicelandMatch(GameMatch):
             table["ending"][row] = endings[folded_key(typed)]
         return table
 
+    def __len__(self) -> int:
+        return len(self.columns["winner"])  # each row is a game, however it is numbered
+
     def description(self) -> list[str]:
         settings, games = self.settings, self.games_text()
         ground = (
