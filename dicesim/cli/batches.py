@@ -27,7 +27,7 @@ def batch_progress(out: Path | None) -> Iterator[ProgressDisplay]:
     except (KeyboardInterrupt, DicesimError):
         if out and progress.has_started and checkpoint_folder(out).is_dir():
             kept = f"What was finished is kept in {checkpoint_folder(out)}."
-            print(f"Stopped. {kept} To go on, give the same command with --resume.", file=sys.stderr)
+            print(f"Stopped. {kept} To go on, give the command that began it with --resume.", file=sys.stderr)
         raise
 
 

@@ -27,7 +27,7 @@ def choose_seed(seed: int | None) -> int:
     """The given seed, checked, or a fresh one short enough to type again."""
     if seed is None:
         return secrets.randbelow(1_000_000)
-    if not 0 <= seed < 2**63:
+    if not 0 <= seed < 2**63 or seed != int(seed):
         raise InputError(f"the seed is {seed}. Use a whole number from 0 to 2^63 - 1.")
     return int(seed)
 

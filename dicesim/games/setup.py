@@ -45,8 +45,10 @@ class GameSetup(ABC):
 
     @property
     def games_in_a_chunk(self) -> int:
-        """The games of a chunk are played together, which spreads the cost of each call to the engine."""
-        return 1 if self.physics and self.physics.engine == "pybullet" else 250
+        """A few seconds' worth. They are played together, which spreads the cost of each engine call."""
+        if self.physics and self.physics.engine == "pybullet":
+            return 1
+        return 50 if self.physics and self.physics.accuracy.name == "fine" else 250
 
     def check_bots_only(self) -> None:
         if self.has_people:

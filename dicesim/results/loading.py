@@ -13,6 +13,9 @@ def as_result(given: BatchResult | PathLike) -> BatchResult:
     if isinstance(given, BatchResult):
         return given
     if not isinstance(given, str | os.PathLike):
-        raise InputError(f"a {type(given).__name__} is not a run or a match. Give one, or its file.")
+        raise InputError(f"this {type(given).__name__} is not a run or a match. Give one, or its file.")
+    if os.fspath(given).lower().endswith(".json"):
+        fix = "Give its .csv or .parquet file, or replay a saved game with `watch`."
+        raise InputError(f"{given}: is not a run or a match. {fix}")
     result: BatchResult = load_match(given) if is_match(table_kind(given)) else load_run(given)
     return result

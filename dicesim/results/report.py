@@ -43,6 +43,8 @@ def report(
         from dicesim.tuning.tuner import Tuning
 
         if not isinstance(study, Tuning | Sweep):
-            raise InputError(f"a {type(study).__name__} has no report. Give a run, match, tuning or sweep.")
+            raise InputError(
+                f"this {type(study).__name__} has no report. Give a run, match, tuning or sweep."
+            )
         page = tuning_page(study) if isinstance(study, Tuning) else sweep_page(study)
     write_page(Path(out), page)

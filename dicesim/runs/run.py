@@ -35,8 +35,10 @@ class Run(BatchResult):
         raw, settings = read_dice_table(path)
         if settings is None:
             if is_match(table_kind(path)):
-                fix = "Use `report` or load_match, or see a game by `watch --seed` with its game_seed."
+                fix = "Use `report` or load_match, or give a game_seed to that game's `watch --seed`."
                 raise InputError(f"{path}: is a match, not a run. {fix}")
+            if "game_seed" in raw.header:
+                raise InputError(f"{path}: has no settings. Keep the file that `match` wrote beside it.")
             is_inside = settings_path(Path(path)) == Path(path)
             fix = "To give it a board," if is_inside else f"Keep {Path(path).name}.json with it, or"
             raise InputError(f"{path}: has no settings. {fix} run `score --out` on it.")

@@ -1,4 +1,4 @@
-"""The public functions of the matches, which the contract test reaches only through the registry."""
+"""The public functions of the games, which the contract test reaches only through the registry."""
 
 import pytest
 
@@ -24,3 +24,8 @@ def test_a_match_resumes_with_the_seed_that_it_chose(name, easy, tmp_path, monke
     assert len(list(tmp_path.glob("resumed.csv.unfinished/chunk-*"))) == 1
     play(seed=play(out=tmp_path / "resumed.csv", resume=True).seed, out=tmp_path / "whole.csv")
     assert (tmp_path / "resumed.csv").read_text() == (tmp_path / "whole.csv").read_text()
+
+
+def test_a_seed_with_a_fraction_is_refused():
+    with pytest.raises(dicesim.InputError, match="Use a whole number"):
+        dicesim.play_diceland("random,random", dice="random", seed=1.5)

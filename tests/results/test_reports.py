@@ -1,6 +1,8 @@
 import base64
 import json
+import shutil
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -100,3 +102,13 @@ def test_a_match_is_reported_with_its_throws_and_compared_only_with_a_match(easy
     assert "rounds a game" in Read(tmp_path / "two.html").words
     with pytest.raises(dicesim.InputError, match="two runs, or two matches"):
         dicesim.compare(run, match)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("game-1.json", "replay a saved game with `watch`"), ("diceland-match-1.csv", "that `match` wrote")],
+)
+def test_a_file_that_cannot_be_reported_is_recognised(name, message, tmp_path):
+    alone = shutil.copy(Path(__file__).parents[1] / "stored" / name, tmp_path)
+    with pytest.raises(dicesim.InputError, match=message):
+        dicesim.report(alone, tmp_path / "report.html")

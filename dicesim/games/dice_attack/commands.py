@@ -5,7 +5,7 @@ from dicesim.games.commands import ACCURACY, SET, Commands, Flag
 DEFAULT_PLAYERS = ("steady", "steady", "steady")
 DEFAULT_BOARDS = (1, 2, 3)
 
-_PLAYERS = "Two to six of you, novice, steady and expert, each as KIND[:NAME[:COLOUR]]."
+_PLAYERS = "Two to six of novice, steady, expert and (except in a match) you, as KIND[:NAME[:COLOUR]]."
 _BOARDS = "One to three boards; the last repeats."
 
 COMMANDS = Commands(

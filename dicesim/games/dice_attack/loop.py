@@ -47,7 +47,7 @@ class Loop:
     def __init__(
         self, seats: Sequence[Seat], players: Sequence[Player], boards: Sequence[Board], seed: int
     ) -> None:
-        self._seats, self._players, self._boards = seats, players, boards
+        self._seats, self._players, self._boards, self._seed = seats, players, boards, seed
         self._hands, self._randoms = list(map(hand_of, seats)), throw_randoms(seed)
 
     def run(self) -> _Steps[None]:
@@ -58,9 +58,8 @@ class Loop:
             barren = barren + 1 if game.totals == before.totals else 0
             if barren == _BARREN_ROUNDS:
                 name = self._boards[game.board - 1].name
-                raise InputError(
-                    f"nobody has scored on {name} in {barren} rounds. Make its zones easier to reach."
-                )
+                fault = f"nobody has scored on {name} in {barren} rounds of the game with seed {self._seed}"
+                raise InputError(f"{fault}. Make its zones easier to reach.")
         yield GameOver(winners=list(game.winners))
 
     def _round(self, game: GameState) -> _Steps[GameState]:

@@ -7,7 +7,7 @@ DEFAULT_TILES = 18
 DEFAULT_NODES = 300
 DICE_IN_A_GAME, DICE_IN_A_MATCH = "physics", "random"
 
-_PLAYERS = "Two of you, random, greedy and strong, each as KIND[:NAME[:COLOUR]]."
+_PLAYERS = "Two of random, greedy, strong and (except in a match) you, as KIND[:NAME[:COLOUR]]."
 
 
 def scenarios() -> None:

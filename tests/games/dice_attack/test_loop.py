@@ -122,7 +122,7 @@ def test_recording_changes_nothing(easy):
 def test_a_game_that_nobody_can_win_is_stopped():
     board = table(part("far", radius=20, at=[0, 9000], thickness=0, multiplier=1))
     loop = Setup.of("you,you", [board], seed=1).events(Scripted(Aim("flick", (0, 0), 0.1), rerolls=False))
-    with pytest.raises(InputError, match="nobody has scored"):
+    with pytest.raises(InputError, match=r"nobody has scored .* with seed 1\."):
         list(loop)
 
 
