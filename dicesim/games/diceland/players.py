@@ -34,7 +34,11 @@ class GreedyBot:
     def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
         if game.phase == Phase.MOVE:  # it stays, which is listed first, unless a move gains something
             return max(choices, key=lambda choice: _result(game, choice))
-        return max(choices, key=lambda choice: (_result(game, choice), self._random()))
+        drawn = [(choice, self._random()) for choice in choices]  # each with a number that breaks ties
+        if game.phase == Phase.PLACE:  # no lower die can come out best, and judging them all is slow
+            highest = max(game.opening.reserves[game.turn])
+            drawn = [pair for pair in drawn if isinstance(pair[0], Place) and pair[0].value == highest]
+        return max(drawn, key=lambda pair: (_result(game, pair[0]), pair[1]))[0]
 
 
 def army_balance(game: GameState, seat: int) -> float:
