@@ -20,7 +20,7 @@ QUICK = {"aim": (0, 0), "speed": 0.1}
 # The command, held after its second chunk for as long as there is a file "hold". So it cannot finish
 # before a test has done its damage, however fast the engine is.
 HELD = f"""
-import itertools, os, time
+import itertools, os, signal, time
 from dicesim.batch.checkpoints import CheckpointStore
 from dicesim.cli import main
 from dicesim.physics import Physics
@@ -31,6 +31,7 @@ def put(*chunk, put=CheckpointStore.put, numbers=itertools.count(1)):
         time.sleep(0.01)
 
 CheckpointStore.put, Physics.throws_a_second = put, {CHUNK}
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests run in the background inherit it ignored
 main()
 """
 COMMAND = [sys.executable, "-c", HELD, "throw", "--board", "1", "-n", str(COUNT), "--aim", "0,0"]
