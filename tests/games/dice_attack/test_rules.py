@@ -79,7 +79,7 @@ class TestARound:
     def test_a_die_on_no_zone_may_be_thrown_again_once(self):
         game, first = rules.throw(ready(0, 0), MISS)
         game = rules.choose_reroll(game, take=True)
-        assert (first, game.turn) == (Ruling(Verdict.MISSED, True), (0, 0))
+        assert (first, MISS.points, game.turn) == (Ruling(Verdict.MISSED, True), 0, (0, 0))
         game, second = rules.throw(game, MISS)
         assert (second.may_reroll, game.turn) == (False, (1, 0))
 
@@ -93,7 +93,7 @@ class TestARound:
 
     def test_a_die_on_a_zone_gets_no_reroll(self):
         game, ruling = rules.throw(ready(0, 0), DieResult(1, (1,)))
-        assert ruling == Ruling(Verdict.SCORES, False)
+        assert (ruling, DieResult(1, (1,)).points) == (Ruling(Verdict.SCORES, False), 1)
         with pytest.raises(IllegalMoveError):
             rules.choose_reroll(game, take=True)
 
@@ -135,15 +135,15 @@ class TestScoring:
         assert DieResult(10, (1, 3, 0, 2)).points == 30
 
     def test_a_foul_on_a_zone_scores_nothing_and_gets_no_reroll(self):
-        assert rules.throw(ready(0, 0), DieResult(12, (3,), foul=True))[1] == Ruling(Verdict.FOUL, False)
+        foul = DieResult(12, (3,), foul=True)
+        assert (rules.throw(ready(0, 0), foul)[1], foul.points) == (Ruling(Verdict.FOUL, False), 0)
 
     def test_a_foul_that_missed_gets_a_reroll_which_is_judged_afresh(self):
         game, ruling = rules.throw(ready(0, 0), DieResult(12, foul=True))
         assert ruling == Ruling(Verdict.FOUL, True)
-        assert (
-            rules.throw(rules.choose_reroll(game, take=True), DieResult(12, (3,)))[1].verdict
-            == Verdict.SCORES
-        )
+        again = DieResult(12, (3,))
+        _, ruling = rules.throw(rules.choose_reroll(game, take=True), again)
+        assert (ruling.verdict, again.points) == (Verdict.SCORES, 36)
 
     def test_a_die_knocked_into_a_foul_scores_nothing(self):
         assert rules.tally(all_thrown(ready(0, 0)), {DieId(0, 0): DieResult(12, (3,), foul=True)})[1] == (
@@ -152,7 +152,8 @@ class TestScoring:
         )
 
     def test_a_trap_scores_nothing_and_gives_no_reroll(self):
-        assert rules.throw(ready(0, 0), DieResult(12, (0,)))[1] == Ruling(Verdict.TRAP, False)
+        trapped = DieResult(12, (0,))
+        assert (rules.throw(ready(0, 0), trapped)[1], trapped.points) == (Ruling(Verdict.TRAP, False), 0)
 
 
 class TestBoards:
