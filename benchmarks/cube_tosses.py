@@ -52,14 +52,14 @@ _FIT_ROUNDS, _FIT_CANDIDATES = 5, 32
 
 
 @dataclass(frozen=True)
-class TossResult:
+class RecordedToss:
     times: Floats
     position: Floats
     orientation: Floats
     launch: Launches
 
 
-def read_tosses(path: Path) -> list[TossResult]:
+def read_tosses(path: Path) -> list[RecordedToss]:
     lines = read_text(path).strip().split("\n")
     header = [name.strip().lower() for name in lines[0].split(",")]
     if missing := [name for name in COLUMNS if name not in header]:
@@ -81,11 +81,11 @@ def read_tosses(path: Path) -> list[TossResult]:
         velocity = frames[0, 9:12] - (0, 0, GRAVITY / FRAME_RATE / 2)
         spin = rotations.matrices(orientation[0]) @ frames[0, 12:15]
         launch = scenes.launches(position[0], orientation[0], velocity, spin)
-        tosses.append(TossResult((frames[:, 1] - frames[0, 1]) / FRAME_RATE, position, orientation, launch))
+        tosses.append(RecordedToss((frames[:, 1] - frames[0, 1]) / FRAME_RATE, position, orientation, launch))
     return tosses
 
 
-def errors(physics: Physics, tosses: list[TossResult], contact: Contact) -> Floats:
+def errors(physics: Physics, tosses: list[RecordedToss], contact: Contact) -> Floats:
     """(tosses, 2): the position error in percent of the cube's width, and the rotation error in degrees."""
     size = 2 * RESTING_HEIGHT
     cube = box((size, size, size), contact.edge_radius_mm * MM, mass=MASS, inertia=(INERTIA,) * 3)
@@ -102,7 +102,7 @@ def errors(physics: Physics, tosses: list[TossResult], contact: Contact) -> Floa
     return np.array(found)
 
 
-def fit(physics: Physics, tosses: list[TossResult]) -> Floats:
+def fit(physics: Physics, tosses: list[RecordedToss]) -> Floats:
     """Close in on the middle of the best quarter of a spread of candidates. The single best would be luck."""
     centre, span = (_LEAST + _MOST) / 2, _MOST - _LEAST
     sampler = qmc.Sobol(3, seed=0)
@@ -115,7 +115,7 @@ def fit(physics: Physics, tosses: list[TossResult]) -> Floats:
     return centre
 
 
-def cross_validate(physics: Physics, tosses: list[TossResult]) -> tuple[Contact, Floats]:
+def cross_validate(physics: Physics, tosses: list[RecordedToss]) -> tuple[Contact, Floats]:
     """Fit on every other toss and measure on the rest, both ways round."""
     if len(tosses) < 2:
         raise InputError("fitting needs at least two tosses, so that some can be left out.")

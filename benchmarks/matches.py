@@ -69,7 +69,7 @@ def memory(scale: float) -> bool:
 
 
 def agreement(scale: float) -> bool:
-    """The 95% interval of each difference must hold zero."""
+    """The 95% interval of each difference must hold zero, or reach a known difference."""
     attack = partial(dicesim.match, players="expert,steady,novice", keep_rows=False)
     land = partial(dicesim.match_diceland, players="greedy,random", dice="physics")
     passed = True

@@ -183,7 +183,7 @@ _known_misses: list[str] = []
 
 
 def known_miss(target: str, reason: str) -> None:
-    """Report a miss that docs/speed.md explains. It is printed at the end, and fails nothing."""
+    """Report a miss that the manual explains. It is printed at the end, and fails nothing."""
     if (line := f"MISSED, as is known: {target}. {reason}") not in _known_misses:
         _known_misses.append(line)
 
