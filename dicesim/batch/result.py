@@ -12,7 +12,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike, kind_of
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.physics import Engine
-from dicesim.tables.columns import Table, row_count
+from dicesim.tables.columns import Table
 from dicesim.tables.files import check_table_output, read_settings, write_table
 
 
@@ -59,9 +59,9 @@ class BatchResult(ABC):
     @abstractmethod
     def load(cls, path: PathLike) -> Self: ...
 
+    @abstractmethod
     def __len__(self) -> int:
         """The throws, or the games."""
-        return row_count(self.columns)
 
     @property
     def seed(self) -> int | None:
@@ -120,6 +120,10 @@ def table_kind(path: PathLike) -> str:
     """The `KIND` of a stored table's settings, if it has any."""
     check_finished(Path(path))
     return kind_of(read_settings(Path(path)))
+
+
+def no_match_settings(path: PathLike) -> InputError:
+    return InputError(f"{path}: has no settings. Keep the file that `match` wrote beside it.")
 
 
 def is_match(kind: str) -> bool:

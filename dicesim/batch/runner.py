@@ -2,7 +2,7 @@
 
 import copy
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -37,7 +37,7 @@ class Job(Generic[Output]):
     def total(self) -> int:
         return min(self.needed(), self.count) if self.needed else self.count
 
-    def chunks(self, saved: Sequence[range] = ()) -> list[range]:
+    def chunks(self, saved: Iterable[range]) -> list[range]:
         """Those that are `saved` already, with new ones to fill the gaps."""
         stops = {chunk.start: chunk.stop for chunk in saved if chunk.start < chunk.stop <= self.count}
         barriers, chunks, start = [*sorted(stops), self.count], [], 0
@@ -114,7 +114,7 @@ class BatchRunner:
     def _outputs(self, job: Job[Any], store: CheckpointStore | None) -> Iterator[tuple[range, Any]]:
         """In order. A chunk that finishes ahead of its turn is saved at once."""
         saved = set(store.saved_chunks() if store else ())
-        chunks, early = job.chunks(list(saved)), {}
+        chunks, early = job.chunks(saved), {}
         if job.physics:
             job.physics.prepare()
         arriving = self._made(job, store, (chunk for chunk in chunks if chunk not in saved))

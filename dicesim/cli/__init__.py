@@ -59,12 +59,11 @@ def _show_a_game() -> None:
 
     seed = choose_seed(None)
     options.announce_seed(None, seed)
-    flags = {flag.name: flag.default for flag in commands_of(_MAIN_GAME).flags}
     try:
-        watch.watch(_MAIN_GAME, seed=seed, **flags)
+        watch.watch(_MAIN_GAME, seed=seed)
     except NoGraphicsError as error:
         print(f"Playing in the terminal, as {error}", file=sys.stderr)
-        games.play(_MAIN_GAME, seed=seed, **flags)
+        games.play(_MAIN_GAME, seed=seed, **games.default_flags(_MAIN_GAME, "play"))
 
 
 def main() -> None:

@@ -88,6 +88,10 @@ def flags_of(folder: str, command: str) -> list[Flag]:
     return [flag for flag in commands_of(folder).flags if command in flag.commands]
 
 
+def default_flags(folder: str, command: str) -> dict[str, Any]:
+    return {flag.name: flag.default for flag in flags_of(folder, command)}
+
+
 def add_command(app: typer.Typer, folder: str, name: str, function: Callable[..., None]) -> None:
     """The command's options are the parameters of `function`, with the game's flags in place of its `*`."""
     _, *own, _ = inspect.signature(function).parameters.values()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options, view_options
-from dicesim.cli.games import flags_of
+from dicesim.cli.games import default_flags
 from dicesim.cli.view_options import ViewOptions, refuse
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
@@ -106,8 +106,7 @@ def _live_game(
     from dicesim.viewer.capture import NO_PEOPLE
 
     game, given = game_in(folder), {name: value for name, value in flags.items() if value is not None}
-    usual = {flag.name: flag.default for flag in flags_of(folder, "watch")}
-    setup = game.setup(seed=seed, engine=engine, **usual | given)
+    setup = game.setup(seed=seed, engine=engine, **default_flags(folder, "watch") | given)
     if setup.has_people and not is_live:
         raise InputError(NO_PEOPLE)
     options.announce_seed(seed, setup.seed)

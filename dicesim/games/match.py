@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from dicesim.batch.result import BatchResult, BatchSettings, BatchSize
+from dicesim.batch.result import BatchResult, BatchSettings, BatchSize, no_match_settings
 from dicesim.batch.runner import BatchRunner, Job
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
@@ -73,7 +73,7 @@ class GameMatch(BatchResult):
     def load(cls, path: PathLike) -> Self:
         raw, text = read_table(Path(path))
         if text is None:
-            raise InputError(f"{path}: has no settings. Keep the file that `match` wrote beside it.")
+            raise no_match_settings(path)
         settings = cls.SETTINGS.from_text(text, settings_path(Path(path)))
         return cls.of(cls.checked_rows(replace(raw, types=cls.COLUMNS), settings), settings)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import Measures
-from dicesim.batch.result import BatchResult, engine_note, is_match, kept_rows, table_kind
+from dicesim.batch.result import BatchResult, engine_note, is_match, kept_rows, no_match_settings, table_kind
 from dicesim.board import Board
 from dicesim.board.zones import zone_keys
 from dicesim.core.errors import InputError, printable
@@ -38,7 +38,7 @@ class Run(BatchResult):
                 fix = "Use `report` or load_match, or give a game_seed to that game's `watch --seed`."
                 raise InputError(f"{path}: is a match, not a run. {fix}")
             if "game_seed" in raw.header:
-                raise InputError(f"{path}: has no settings. Keep the file that `match` wrote beside it.")
+                raise no_match_settings(path)
             is_inside = settings_path(Path(path)) == Path(path)
             fix = "To give it a board," if is_inside else f"Keep {Path(path).name}.json with it, or"
             raise InputError(f"{path}: has no settings. {fix} run `score --out` on it.")

@@ -10,7 +10,7 @@ import dicesim
 from dicesim.batch.result import is_match
 from dicesim.batch.runner import BatchRunner
 from dicesim.cli import app
-from dicesim.cli.games import flags_of
+from dicesim.cli.games import default_flags
 from dicesim.core.progress import silent
 from dicesim.games.driver import play_together
 from dicesim.games.registry import GAME_FOLDERS, game_in
@@ -33,8 +33,7 @@ def game(folder):
 @pytest.fixture(scope="module")
 def setup(folder, game):
     """As `play` makes it by default, but between the first, and so the simplest, of the game's bots."""
-    flags = {flag.name: flag.default for flag in flags_of(folder, "play")}
-    usual = game.setup(**SEEDED, **flags)
+    usual = game.setup(**SEEDED, **default_flags(folder, "play"))
     return replace(usual, seats=tuple(s.model_copy(update={"kind": usual.BOTS[0]}) for s in usual.seats))
 
 

@@ -128,15 +128,11 @@ class ClipBuilder:
         rest, name = event.rest, self._seats[event.rest.seat].name
         self._thrown[rest.seat] = rest.die + 1
         dice, scoreboard = self._moving(event.paths), self._scoreboard(rest.seat)
-        index = list(self._lying).index(rest.id)
-        label = label_for(
-            self._boards[self._board], index, rest.resting_die, dice[index][1], event.may_reroll
-        )
+        index, die = list(self._lying).index(rest.id), rest.resting_die
+        label = label_for(self._boards[self._board], index, die, dice[index][1], event.may_reroll)
         verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
         during = Annotations(scoreboard, f"{name} {verb} die {rest.die + 1}")
-        after = Annotations(
-            scoreboard, f"{name}: {rest.resting_die.describe()}", label, lit_by(rest.resting_die)
-        )
+        after = Annotations(scoreboard, f"{name}: {die.describe()}", label, lit_by(die))
         is_last = self._thrown.total() == DICE_EACH * len(self._order) and not event.may_reroll
         self._sink.add_clip(Clip(self._board, dice, during, after, LEAD, HOLD, index, is_poster=is_last))
 

@@ -114,7 +114,7 @@ class DicelandMatch(GameMatch):
         return table
 
     def __len__(self) -> int:
-        return len(self.columns["winner"])  # each row is a game, however it is numbered
+        return columns.row_count(self.columns)  # each row is a game, however it is numbered
 
     def description(self) -> list[str]:
         settings, games = self.settings, self.games_text()
