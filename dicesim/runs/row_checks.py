@@ -5,10 +5,8 @@ import warnings
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Floats
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning
-from dicesim.physics import World
-from dicesim.physics.constants import DEEPEST_START
 from dicesim.scoring.wrong_board import from_another_board
 from dicesim.tables import columns
 from dicesim.tables.cells import RawTable
@@ -20,7 +18,7 @@ _QUATERNION_LENGTHS = (1e-3, 1e3)
 
 
 def check_rests(raw: RawTable, table: Table) -> None:
-    _check_pose(raw, table, columns.POSITION, columns.ORIENTATION)
+    check_pose(raw, table, columns.POSITION, columns.ORIENTATION)
 
 
 def check_fit(raw: RawTable, table: Table, board: Board) -> None:
@@ -32,26 +30,9 @@ def check_fit(raw: RawTable, table: Table, board: Board) -> None:
         warnings.warn(f"{raw.place(int(odd.argmax()))}: {warning}", DicesimWarning, stacklevel=2)
 
 
-def check_source(raw: RawTable, source: Board, board: Board) -> None:
-    """Launches that were made for `source` start in the wrong place if its launch zone or die is another."""
-    if source.launch_zone.outline != board.launch_zone.outline or source.die.radius != board.die.radius:
-        warning = f"its launches were made for {source.name}, which has another launch zone or die."
-        warnings.warn(f"{raw.path}: {warning}", DicesimWarning, stacklevel=2)
-
-
-def check_launches(raw: RawTable, table: Table, world: World) -> None:
-    _check_pose(raw, table, columns.START, columns.START_ORIENTATION)
-    for names, limit, unit in ((columns.VELOCITY, MAX_SPEED, "m/s"), (columns.SPIN, MAX_SPIN, "rad/s")):
-        message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
-        raw.refuse(_lengths(table, names) > limit * (1 + 1e-6), message)
-    launches = columns.launches_in(table)
-    buried = world.overlaps(launches.position, launches.orientation) > DEEPEST_START
-    raw.refuse(buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre.")
-
-
-def _check_pose(raw: RawTable, table: Table, position: tuple[str, ...], turn: tuple[str, ...]) -> None:
-    raw.refuse(_lengths(table, position) > _FARTHEST_MM, "the die is over 100 m away. Check the units.")
-    length, (least, most) = _lengths(table, turn), _QUATERNION_LENGTHS
+def check_pose(raw: RawTable, table: Table, position: tuple[str, ...], turn: tuple[str, ...]) -> None:
+    raw.refuse(lengths(table, position) > _FARTHEST_MM, "the die is over 100 m away. Check the units.")
+    length, (least, most) = lengths(table, turn), _QUATERNION_LENGTHS
     message = f"{', '.join(turn)} are not an orientation. Give a unit quaternion, such as 1, 0, 0, 0."
     raw.refuse((length < least) | (length > most), message)
     if (odd := np.abs(length - 1) > 0.02).any():  # as in a row of totals
@@ -62,6 +43,6 @@ def _check_pose(raw: RawTable, table: Table, position: tuple[str, ...], turn: tu
         warnings.warn(f"{raw.place(row)}: {warning}", DicesimWarning, stacklevel=2)
 
 
-def _lengths(table: Table, names: tuple[str, ...]) -> Floats:
-    lengths: Floats = np.linalg.norm(np.clip(columns.stacked(table, names), -1e100, 1e100), axis=1)
-    return lengths
+def lengths(table: Table, names: tuple[str, ...]) -> Floats:
+    found: Floats = np.linalg.norm(np.clip(columns.stacked(table, names), -1e100, 1e100), axis=1)
+    return found

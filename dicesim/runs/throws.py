@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import warnings
 from functools import partial
 
 import numpy as np
@@ -13,23 +12,22 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core import defaults
 from dicesim.core.arrays import Launches, Rests, to_mm
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
+from dicesim.runs.launch_checks import check_launches, check_source
 from dicesim.runs.launch_plan import LaunchPlan, Span, ThrowOptions
-from dicesim.runs.row_checks import check_fit, check_launches, check_rests, check_source
+from dicesim.runs.row_checks import check_fit, check_rests
 from dicesim.runs.run import Run, read_dice_table
 from dicesim.runs.settings import RunSettings
-from dicesim.runs.summary import ThrowCounts
+from dicesim.runs.until import LEAST_FOR_UNTIL, throws_needed, warn_if_short
 from dicesim.scoring.scores import score_rests
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.throwing import Style
 
 MAX_THROWS = 10_000_000
-# With fewer, a rare high multiplier may not have come up yet, and the interval would look too narrow.
-LEAST_FOR_UNTIL = 1000
 
 
 def throw(
@@ -77,12 +75,11 @@ def throw(
         )
         empty, size, needed = Run.empty(settings), physics.throws_a_second, None
         if until is not None:
-            size, needed = min(size, LEAST_FOR_UNTIL), partial(_needed, empty.counts, until)
+            size, needed = min(size, LEAST_FOR_UNTIL), partial(throws_needed, empty.counts, until)
         job = Job("Throwing", asked.count, size, partial(_throw_planned, plan), physics, needed=needed)
         run = runner.run(job, empty, keep_rows)
-    if until is not None and (wanted := _needed(run.counts, until)) > len(run):
-        warning = f"mean points are not yet known to within {until:g} after {len(run)} throws."
-        warnings.warn(f"{warning} That needs at least about {wanted:,}.", DicesimWarning, stacklevel=2)
+    if until is not None:
+        warn_if_short(run.counts, until)
     return run
 
 
@@ -94,13 +91,6 @@ def _asked(n: int | None, until: float | None) -> BatchSize:
     if until is not None and not 1e-6 <= until < math.inf:
         raise InputError(f"mean points cannot be known to within {until:g}. Give a margin such as 0.1.")
     return BatchSize(count=n or MAX_THROWS, until=until)
-
-
-def _needed(counts: ThrowCounts, until: float) -> int:
-    """The margin shrinks with the root of the count."""
-    if counts.throws < 2:
-        return LEAST_FOR_UNTIL
-    return max(LEAST_FOR_UNTIL, math.ceil(counts.throws * (counts.mean_points.margin / until) ** 2))
 
 
 def throw_from(
