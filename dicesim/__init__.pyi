@@ -19,9 +19,9 @@ from .games.loading import load_match as load_match
 from .reports.board_plans import draw_board as draw_board
 from .results.comparison import compare as compare
 from .results.report import report as report
+from .runs.rescoring import score as score
 from .runs.run import Run as Run
 from .runs.run import load_run as load_run
-from .runs.throws import score as score
 from .runs.throws import throw as throw
 from .runs.throws import throw_from as throw_from
 from .tuning.sweeps import Sweep as Sweep

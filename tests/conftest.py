@@ -95,6 +95,7 @@ def missing(reason):
 
 @contextlib.contextmanager
 def virtual_screen(dpi):
+    """Desktops may write `dpi` with a fraction, so these screens do."""
     if absent := [tool for tool in ("Xvfb", "xdotool", "xprop") if not shutil.which(tool)]:
         missing(f"needs {', '.join(absent)}")
     if not ctypes.util.find_library("GL"):
@@ -112,14 +113,14 @@ def virtual_screen(dpi):
 
 @pytest.fixture
 def plain_screen():
-    with virtual_screen(96) as display:
+    with virtual_screen("96.0") as display:
         yield display
 
 
 @pytest.fixture(scope="session")
 def dense_screen():
     """Two pixels to a point, for windows opened in this process. pyglet keeps one display for good."""
-    with virtual_screen(192) as display, pytest.MonkeyPatch.context() as patch:
+    with virtual_screen(191.8) as display, pytest.MonkeyPatch.context() as patch:
         patch.setenv("DISPLAY", display)
         yield display
 

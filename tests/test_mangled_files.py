@@ -43,7 +43,7 @@ def game_text(path):
 
 def table_text(path):
     """All that its summary says. Every row must be counted in it."""
-    result = as_result(path)
+    result = as_result(path, "everything")
     summary, table = result.summary(), result.columns
     if isinstance(result, dicesim.Run):
         assert summary.throws == len(table["face"]) == sum(share.count for share in summary.faces.values())

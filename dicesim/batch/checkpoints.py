@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -9,37 +10,52 @@ from pathlib import Path
 from typing import Any
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import atomic, read_text, unwritable, write_text
-from dicesim.tables.columns import Table
+from dicesim.core.files import NameTakenError, atomic, is_file, read_text, write_text, writing
+from dicesim.core.locks import OutputLock
+from dicesim.tables.columns import Table, joined
 from dicesim.tables.files import check_table_output, read_settings, write_table
-from dicesim.tables.parquet_files import read_parquet, write_parquet
+from dicesim.tables.fingerprints import FINGERPRINT_KEY
 
 _SETTINGS = "settings.json"
 
 
 def checkpoint_folder(out: Path) -> Path:
-    return out.with_name(f"{out.name}.unfinished")
+    return out.parent / f"{out.name}.unfinished"
 
 
 def check_finished(out: Path) -> None:
-    if not out.exists() and checkpoint_folder(out).is_dir():
+    if not is_file(out) and os.path.isdir(checkpoint_folder(out)):  # noqa: PTH112, which may raise
         raise InputError(f"{out}: is not finished. Give the command that began it again, with --resume.")
 
 
 class CheckpointStore:
-    """The folder beside `out`. Making one checks that `out` may be written, and changes nothing yet."""
+    """The folder beside `out`. Making one checks that `out` may be written, and locks it until `close`."""
 
     def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
         self.out, self._folder, self._tag = out, checkpoint_folder(out), ""
-        self._settings = ""
-        begun = (self._folder / _SETTINGS).is_file()
+        self._settings, self._overwrite = "", overwrite
+        self._earlier: dict[str, Any] | None = None
+        check_table_output(out, overwrite=True)
+        self._lock = OutputLock(out)
+        try:
+            with writing(out):
+                self._look_at_earlier_work(resume)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def _look_at_earlier_work(self, resume: bool) -> None:
+        out, overwrite, begun = self.out, self._overwrite, (self._folder / _SETTINGS).is_file()
         # A run that finished after all is not an error to resume, so that a script can always say --resume.
         self.is_finished = resume and not begun and out.is_file()
-        check_table_output(out, overwrite or self.is_finished or (resume and begun and self._wrote_out()))
+        self._overwrite = overwrite or (resume and begun and self._wrote_out())
+        check_table_output(out, self._overwrite or self.is_finished)
         if begun and not (resume or overwrite):
             fix = "Go on with it by --resume (resume=True), or start again with --force (overwrite=True)."
             raise InputError(f"{out}: was begun, and its chunks are in {self._folder.name}. {fix}")
-        self._earlier: dict[str, Any] | None = None
         if self.is_finished:
             self._earlier = _parsed(read_settings(out), out)
         elif resume and begun:
@@ -58,11 +74,9 @@ class CheckpointStore:
         self._tag = hashlib.sha256(settings.encode()).hexdigest()[:8]
         if self._earlier is None:
             self.remove()
-            try:
+            with writing(self._folder):
                 self._folder.mkdir(exist_ok=True)
-            except OSError as error:
-                raise unwritable(self._folder, error) from None
-            write_text(self._folder / _SETTINGS, settings)
+            write_text(self._folder / _SETTINGS, settings, overwrite=True)
         elif change := next(_changes(self._earlier, json.loads(settings)), None):
             fix = "Give the same settings, or start again with --force and without --resume."
             raise InputError(f"{self.out}: cannot be resumed, as {change}. {fix}")
@@ -74,14 +88,19 @@ class CheckpointStore:
         return [range(int(each[1]), int(each[2])) for each in found]
 
     def put(self, chunk: range, table: Table) -> None:
-        with atomic(self._path(chunk)) as scratch:
+        from dicesim.tables.parquet_files import write_parquet  # only a batch with a file waits for pyarrow
+
+        with atomic(self._path(chunk), overwrite=True) as scratch:
             write_parquet(scratch, [table])
 
     def get(self, chunk: range) -> Table | None:
         """None for a chunk that is missing or damaged, and so has to be made."""
+        from dicesim.tables.parquet_files import read_parquet
+
         with suppress(InputError):
-            raw = read_parquet(self._path(chunk))
-            return dict(zip(raw.header, raw.cells, strict=True))
+            blocks = read_parquet(self._path(chunk))
+            if tables := [dict(zip(block.header, block.cells, strict=True)) for block in blocks]:
+                return joined(tables)
         return None
 
     def tables(self, chunks: Iterable[range]) -> Iterator[Table]:
@@ -90,8 +109,12 @@ class CheckpointStore:
                 raise InputError(f"{self._path(chunk)}: has gone, or is damaged. Make it again by --resume.")
             yield table
 
-    def finish(self, tables: Iterable[Table]) -> None:
-        write_table(self.out, tables, self._settings, self._folder)
+    def finish(self, tables: Iterable[Table], types: Mapping[str, type]) -> None:
+        try:
+            write_table(self.out, tables, lambda: self._settings, types, self._overwrite, self._folder)
+        except NameTakenError:
+            self.remove()
+            raise
         self.remove()
 
     def remove(self) -> None:
@@ -108,7 +131,9 @@ class CheckpointStore:
     def _wrote_out(self) -> bool:
         """Whether it was stopped between writing the output and clearing up."""
         with suppress(InputError):
-            return read_settings(self.out) == read_text(self._folder / _SETTINGS)
+            written = _parsed(read_settings(self.out), self.out)
+            written.pop(FINGERPRINT_KEY, None)
+            return written == _parsed(read_text(self._folder / _SETTINGS), self.out)
         return False
 
 

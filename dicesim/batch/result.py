@@ -1,9 +1,10 @@
 """What every batch gives, whether of throws or of games: its rows, its settings, and its summary."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import Measures
@@ -12,8 +13,11 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike, kind_of
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.physics import Engine
-from dicesim.tables.columns import Table
+from dicesim.tables.columns import TYPES, Table
 from dicesim.tables.files import check_table_output, read_settings, write_table
+
+# Which columns to hold when a file is opened. A result may hold more than it was asked to.
+Keep = Literal["everything", "charts", "nothing"]
 
 
 class BatchSize(Stored):
@@ -40,9 +44,12 @@ class Counts(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BatchResult(ABC):
+    COLUMNS: ClassVar[Mapping[str, type]] = TYPES
+
     columns: Table  # empty if the rows were not kept
     settings: BatchSettings
     counts: Counts | None = None  # without them, the rows are always kept
+    change: str = field(default="", kw_only=True)  # how its file differed from what was stored
 
     @classmethod
     def empty(cls, settings: Any) -> Self:
@@ -57,7 +64,7 @@ class BatchResult(ABC):
 
     @classmethod
     @abstractmethod
-    def load(cls, path: PathLike) -> Self: ...
+    def load(cls, path: PathLike, keep: Keep = "everything") -> Self: ...
 
     @abstractmethod
     def __len__(self) -> int:
@@ -74,7 +81,7 @@ class BatchResult(ABC):
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
         check_table_output(Path(path), overwrite)
-        write_table(Path(path), [kept_rows(self.columns)], self.settings.document())
+        write_table(Path(path), [kept_rows(self.columns)], self.settings.document, self.COLUMNS, overwrite)
 
     @abstractmethod
     def description(self) -> list[str]:

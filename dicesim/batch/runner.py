@@ -15,8 +15,7 @@ from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
 from dicesim.execution import Workers
 from dicesim.physics import Physics
-from dicesim.tables import columns
-from dicesim.tables.columns import Table
+from dicesim.tables.columns import GrowingTable, Table
 
 Output = TypeVar("Output")
 Result = TypeVar("Result", bound=BatchResult)
@@ -62,13 +61,15 @@ class BatchRunner:
     ) -> None:
         if resume and out is None:
             raise InputError("only a batch that is written to a file can be resumed. Give its --out (out=).")
-        self._store = None if out is None else CheckpointStore(Path(out), resume, overwrite)
         self._workers, self.progress = Workers(workers, scheduler), progress
+        self._store = None if out is None else CheckpointStore(Path(out), resume, overwrite)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._store:
+            self._store.close()
         self._workers.close()
 
     def reporting_to(self, progress: Progress) -> Self:
@@ -92,19 +93,18 @@ class BatchRunner:
         if store := self._store:
             store.open(empty.settings.document())
             if store.is_finished:
-                return empty.load(store.out)
-        chunks, kept = [], []
+                return _finished(empty, store.out, keep_rows)
+        chunks, kept = [], GrowingTable()
         for chunk, table in self._outputs(job, store):
             chunks.append(chunk)
             if empty.counts:
                 empty.counts.add(table)
             if keep_rows or not empty.counts:
-                kept.append(table)
-        rows = columns.joined(kept) if kept else {}
-        rows = complete(rows) if complete else rows
+                kept.add(table)
+        rows = complete(kept.columns) if complete else kept.columns
         if store:
             self._workers.close()
-            store.finish([rows] if complete else store.tables(chunks))
+            store.finish([rows] if complete else store.tables(chunks), empty.COLUMNS)
         return replace(empty, columns=rows)
 
     def outputs(self, job: Job[Output]) -> list[Output]:
@@ -136,3 +136,11 @@ class BatchRunner:
             if store:
                 store.put(chunk, output)
             yield chunk, output
+
+
+def _finished(empty: Result, out: Path, keep_rows: bool) -> Result:
+    result = empty.load(out, "everything" if keep_rows else "nothing")
+    if result.change:
+        fix = "Start again with --force and without --resume."
+        raise InputError(f"{out}: cannot be resumed, as {result.change}. {fix}")
+    return result

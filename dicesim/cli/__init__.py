@@ -2,14 +2,16 @@
 
 import io
 import logging
+import os
 import sys
 import warnings
+from contextlib import suppress
 from typing import Annotated, NoReturn
 
 import typer
 
 from dicesim.cli import boards, games, options, report, throw, tune, watch
-from dicesim.core.errors import DicesimError, DicesimWarning, InputError
+from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
 from dicesim.games.registry import GAME_FOLDERS, commands_of
 
@@ -76,9 +78,20 @@ def main() -> None:
     try:
         app(prog_name="dicesim")
     except DicesimError as error:
-        _fail(error)
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        place = f"{printable(str(error.filename))}: " if error.filename else ""
+        _fail(f"{place}{os_reason(error)}. Check the disk, and where the output goes.", 1)
+    except MemoryError:
+        _fail("there is not enough memory. Close other programs, or ask for less.", 1)
 
 
-def _fail(error: DicesimError) -> NoReturn:
-    print(f"Error: {error}", file=sys.stderr)
-    sys.exit(2 if isinstance(error, InputError) else 1)
+def _fail(message: str, status: int) -> NoReturn:
+    with suppress(OSError):
+        print(f"Error: {message}", file=sys.stderr)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # or Python would try again as it exits, and print that it had failed
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)

@@ -27,7 +27,12 @@ def report(
     from dicesim.results.comparison import compare
     from dicesim.results.loading import as_result
 
-    first, second = as_result(run), as_result(other) if other else None
+    if out:
+        from dicesim.reports.pages import check_page_output
+
+        check_page_output(out, force)
+    first = as_result(run, "charts" if out or other else "nothing")
+    second = as_result(other) if other else None
     if out:
         from dicesim.results.report import report as write_report
 

@@ -1,5 +1,6 @@
 """`dicesim throw` and `dicesim score`."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ from dicesim.cli import options
 from dicesim.cli.batches import batch_progress, print_summary
 from dicesim.cli.hints import suggest_numba
 from dicesim.core import defaults
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.parsing import parse_params
 
 
@@ -56,6 +57,10 @@ def throw(
         raise InputError("say what to throw: either -n or --until, or else --from with a table.")
     if launches and given:
         raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
+    if launches and seed is not None:
+        warnings.warn(
+            "--seed is not used, as --from throws its launches exactly.", DicesimWarning, stacklevel=1
+        )
     with batch_progress(out) as progress:
         suggest_numba(progress, engine)
         how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "resume": resume}
@@ -83,12 +88,9 @@ def score(
     Example: dicesim score run.csv --board 1 --set ring=70
     """
     from dicesim.board import load_board
-    from dicesim.runs import throws
-    from dicesim.tables.files import check_table_output
+    from dicesim.runs import rescoring
 
-    if out:
-        check_table_output(out, force)
-    run = throws.score(load_board(board, parse_params(params)), rests)
-    if out:
-        run.save(out, overwrite=force)
+    run = rescoring.score(
+        load_board(board, parse_params(params)), rests, out=out, overwrite=force, keep_rows=False
+    )
     print_summary(run, out, as_json)

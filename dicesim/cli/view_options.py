@@ -72,9 +72,8 @@ class ViewOptions:
         camera = self._camera(usual_camera)
         with ProgressDisplay() as progress:
             if self.screenshot:
-                capture.screenshot(
-                    source, self.screenshot, self._pixels(defaults.WINDOW_SIZE), camera, self.at, progress
-                )
+                pixels = self._pixels(defaults.WINDOW_SIZE)
+                capture.screenshot(source, self.screenshot, pixels, camera, self.at, progress, self.force)
                 print(f"Wrote {self.screenshot}", file=sys.stderr)
             if self.record:
                 pixels = self._pixels(
@@ -88,6 +87,7 @@ class ViewOptions:
                     self.at or 0,
                     self.seconds or defaults.FILM_SECONDS,
                     progress,
+                    self.force,
                 )
                 print(f"Wrote {self.record}", file=sys.stderr)
         if self.is_live:

@@ -1,6 +1,7 @@
 """The errors that dicesim raises on purpose. Each reads as one line: the place, the fault, the fix."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -23,6 +24,11 @@ class IllegalMoveError(DicesimError):
 
 class DicesimWarning(UserWarning):
     """Input that was accepted, but may not be what was meant."""
+
+
+def os_reason(error: OSError) -> str:
+    """The system's own words, on one line."""
+    return os.strerror(error.errno) if error.errno else printable(" ".join(str(error).split())[:200])
 
 
 def quoted(value: object) -> str:

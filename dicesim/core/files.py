@@ -1,18 +1,22 @@
 """Reading text as people save it, and writing files that are whole or absent."""
 
 import codecs
+import errno
+import io
+import itertools
 import json
 import os
 import re
 import secrets
+import stat
 import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from dicesim.core.errors import InputError, quoted
+from dicesim.core.errors import InputError, os_reason, quoted
 from dicesim.core.version import VERSION
 
 PathLike = str | os.PathLike[str]
@@ -47,22 +51,51 @@ def read_text(path: Path, max_bytes: int | None = None) -> str:
     """The text of a UTF-8 file, or of any Unicode file with a byte-order mark, with plain newlines."""
     if max_bytes is not None:
         check_file_size(path, max_bytes)
-    try:
-        with path.open("rb") as file:
-            data = file.read(-1 if max_bytes is None else max_bytes + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    with reading(path), path.open("rb") as file:
+        data = file.read(-1 if max_bytes is None else max_bytes + 1)
     if max_bytes is not None and len(data) > max_bytes:  # a pipe has no size to check beforehand
         raise _too_large(path, max_bytes)
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        text = data.decode(_encoding(data))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: is not UTF-8 text. Save the file as UTF-8.") from None
+        raise not_text(path, data.count(b"\n", 0, error.start) + 1) from None
     if "\0" in text:
-        raise InputError(f"{path}: is not UTF-8 text. Save the file as UTF-8.")
+        raise not_text(path)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Like `read_text`, for a file that is too large to hold. What is not text reads as lone surrogates."""
+    with reading(path), path.open("rb") as file:
+        try:
+            with io.TextIOWrapper(file, _encoding(file.peek(4)), "surrogateescape") as text:
+                yield text
+        except UnicodeDecodeError:
+            raise not_text(path) from None
+
+
+def _encoding(start: bytes) -> str:
+    return next((name for mark, name in _MARKS if start.startswith(mark)), "utf-8-sig")
+
+
+def not_text(path: Path, line: int | None = None) -> InputError:
+    place = f"{path}, line {line}" if line else path
+    return InputError(f"{place}: is not UTF-8 text. Save the file as UTF-8.")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blames `path` for any error of the operating system."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({os_reason(error)}). Check the path.") from None
+
+
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, it is just false for a name that is too long, or in a closed folder."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def parse_toml(text: str, origin: str) -> dict[str, Any]:
@@ -84,36 +117,93 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
 
 def check_output(path: Path, overwrite: bool) -> None:
     """Refuse a path that cannot or should not be written, before any work is spent on it."""
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder. Give the name of a file.")
-    if path.exists() and not overwrite:
-        raise InputError(
-            f"{path}: already exists. Choose another name, or replace it with --force (overwrite=True)."
+    with writing(path):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if stat.S_ISDIR(path.stat().st_mode):
+                raise InputError(f"{path}: is a folder. Give the name of a file.")
+            if not overwrite:
+                fix = "Choose another name, or replace it with --force (overwrite=True)."
+                raise InputError(f"{path}: already exists. {fix}")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"{path}: its folder is read-only. Choose another place.")
+
+
+class NameTakenError(InputError):
+    """A result is safe, but under another name than was asked for."""
+
+    def __init__(self, path: Path, instead: Path) -> None:
+        super().__init__(
+            f"{path}: was written by something else while this command ran, and is left as it is. "
+            f"This command's result is in {instead}."
         )
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"{path}: its folder is read-only. Choose another place.")
 
 
 @contextmanager
-def atomic(path: Path, scratch_folder: Path | None = None) -> Iterator[Path]:
-    """Yield a scratch path, which replaces `path` only if the block succeeds."""
-    scratch = (scratch_folder or path.parent) / f".{secrets.token_hex(6)}.partial"
-    try:
+def atomic(path: Path, scratch_folder: Path | None = None, *, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a scratch path, which becomes `path` only if the block succeeds."""
+    with scratch_file(path, scratch_folder) as scratch:
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
+        flush_to_disk(scratch)
+        for name in numbered_names(path):
+            with suppress(FileExistsError):
+                move(scratch, name, overwrite)
+                break
+    if name != path:
+        raise NameTakenError(path, name)
+
+
+@contextmanager
+def scratch_file(path: Path, folder: Path | None = None) -> Iterator[Path]:
+    """A new name, beside `path` or in `folder`. Whatever has that name afterwards is removed."""
+    scratch = (folder or path.parent) / f".{secrets.token_hex(6)}.partial"
+    try:
+        with writing(path):
+            yield scratch
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def numbered_names(path: Path) -> Iterator[Path]:
+    """run.csv, run-2.csv, run-3.csv and so on."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+
+
+def move(scratch: Path, path: Path, overwrite: bool) -> None:
+    """Raises FileExistsError rather than replace a file unasked."""
+    if not overwrite:
+        with suppress(OSError):  # a link cannot lose a race, but not every file system has them
+            return path.hardlink_to(scratch)
+        if path.exists():
+            raise FileExistsError(path)
+    scratch.replace(path)
+    return None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Blames `path` for any error of the operating system."""
+    try:
+        yield
     except OSError as error:
         raise unwritable(path, error) from None
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def unwritable(path: Path, error: OSError) -> InputError:
-    reason = os.strerror(error.errno) if error.errno else error
-    return InputError(f"{path}: cannot be written ({reason}). Check the folder and the disk.")
+    fixes = {
+        errno.ENAMETOOLONG: "Give it a shorter name.",
+        errno.EACCES: "Check the folder, and close any program that has the file open.",
+    }
+    fix = fixes.get(error.errno or 0, "Check the folder and the disk.")
+    return InputError(f"{path}: cannot be written ({os_reason(error)}). {fix}")
 
 
 def check_format(found: object, newest: int) -> None:
@@ -159,6 +249,6 @@ def kind_of(text: str | None) -> str:
     return ""
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as scratch:
+def write_text(path: Path, text: str, *, overwrite: bool = True) -> None:
+    with atomic(path, overwrite=overwrite) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")

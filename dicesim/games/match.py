@@ -1,5 +1,6 @@
 """The base of each game's match: many whole games between bots, stored as a table."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,20 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from dicesim.batch.result import BatchResult, BatchSettings, BatchSize, no_match_settings
+import numpy as np
+
+from dicesim.batch.result import BatchResult, BatchSettings, BatchSize, Keep, no_match_settings
 from dicesim.batch.runner import BatchRunner, Job
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import silent
 from dicesim.games.driver import play_together
 from dicesim.games.seats import Seat
 from dicesim.games.setup import GameSetup
 from dicesim.tables import columns
-from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
-from dicesim.tables.files import read_table, settings_path
+from dicesim.tables.files import settings_path
+from dicesim.tables.reader import read_header, whole
+from dicesim.tables.stored_table import StoredTable
 
 MAX_GAMES = 1_000_000
+# No statistic is taken from these columns, nor from any of decimals.
+_NOT_COUNTED = ("game_seed", "hand", "style")
 
 
 class GameRows(ABC):
@@ -39,6 +45,7 @@ class MatchSettings(BatchSettings):
 
     if TYPE_CHECKING:
         seats: list[Seat]
+        asked: BatchSize
 
     @classmethod
     @abstractmethod
@@ -47,8 +54,9 @@ class MatchSettings(BatchSettings):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GameMatch(BatchResult):
+    """Its `COLUMNS` begin with `columns.GAME_TYPES`."""
+
     SETTINGS: ClassVar[type[MatchSettings]]
-    COLUMNS: ClassVar[Mapping[str, type]]  # they begin with `columns.GAME_TYPES`
     ROWS: ClassVar[type[GameRows]]
 
     settings: MatchSettings
@@ -70,15 +78,20 @@ class GameMatch(BatchResult):
         return columns.from_rows(cls.COLUMNS, [row for game in games for row in game.rows])
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        raw, text = read_table(Path(path))
-        if text is None:
+    def load(cls, path: PathLike, keep: Keep = "everything") -> Self:
+        stored = StoredTable(Path(path), cls.COLUMNS)
+        if stored.settings_text is None:
+            read_header(stored.path)  # a missing or unreadable file is the greater fault
             raise no_match_settings(path)
-        settings = cls.SETTINGS.from_text(text, settings_path(Path(path)))
-        return cls.of(cls.checked_rows(replace(raw, types=cls.COLUMNS), settings), settings)
+        settings = cls.SETTINGS.from_text(stored.settings_text, settings_path(stored.path))
+        shim = _Shim(stored)
+        table = cls.checked_rows(shim, settings)
+        stored.restore_order(table, was_in_order=True)
+        change = _checked_change(stored, table, settings.asked.count, cls.COLUMNS)
+        return replace(cls.of(table, settings), change=change)
 
     @classmethod
-    def checked_rows(cls, raw: RawTable, settings: Any) -> Table:
+    def checked_rows(cls, raw, settings: Any) -> Table:
         """The rows of a stored match, which may have been edited."""
         return raw.typed(cls.COLUMNS)
 
@@ -96,3 +109,38 @@ class GameMatch(BatchResult):
         fields = self.settings.model_dump()
         plain = {name: value for name, value in fields.items() if not isinstance(value, dict | list)}
         return plain | {"players": fields["seats"]}
+
+
+def _checked_change(stored: StoredTable, table: Table, games: int, types: Mapping[str, type]) -> str:
+    """How the file differs from what was stored. It is refused if that could make a statistic false."""
+    differences = stored.differences
+    counted = [name for name, kind in types.items() if kind is not float and name not in _NOT_COUNTED]
+    if differences is None:  # there is no fingerprint
+        found = np.unique(table["game"])
+        if np.array_equal(found, np.arange(len(found))) and len(found) == games:
+            return ""
+        raise changed_match(
+            stored.path, f"it has {len(found):,} games, which are not the {games:,} that were played"
+        )
+    if differences.affect(counted):
+        raise changed_match(stored.path, differences.text())
+    if differences:
+        warnings.warn(f"{stored.path}: {differences.text()}.", DicesimWarning, stacklevel=4)
+    return differences.text()
+
+
+def changed_match(path: Path, change: str) -> InputError:
+    fix = "Restore it, or play the match again with its seed."
+    return InputError(f"{path}: {change}, so its statistics would be false. {fix}")
+
+
+class _Shim:
+    def __init__(self, stored):
+        self.stored = stored
+
+    def typed(self, required):
+        self.places, table = whole(self.stored.blocks(required))
+        return table
+
+    def __getattr__(self, name):
+        return getattr(self.places, name)

@@ -17,4 +17,4 @@ class SavedGame(StoredDocument):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         check_output(Path(path), overwrite)
-        write_text(Path(path), self.document(indent=None))
+        write_text(Path(path), self.document(indent=None), overwrite=overwrite)

@@ -1,6 +1,7 @@
 """The look that all charts share, and turning one into a file's bytes."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,13 +31,15 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
 }
+# matplotlib has one style for all threads.
+_STYLE_LOCK = threading.RLock()
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Figures must be both made and drawn inside this. It serves as a decorator too."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _STYLE_LOCK, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings(
             "ignore", "Glyph .* missing|Matplotlib currently does not support|constrained_layout"
         )

@@ -2,14 +2,14 @@
 
 import os
 
-from dicesim.batch.result import BatchResult, is_match, table_kind
+from dicesim.batch.result import BatchResult, Keep, is_match, table_kind
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.games.loading import load_match
-from dicesim.runs.run import load_run
+from dicesim.runs.run import Run
 
 
-def as_result(given: BatchResult | PathLike) -> BatchResult:
+def as_result(given: BatchResult | PathLike, keep: Keep = "charts") -> BatchResult:
     if isinstance(given, BatchResult):
         return given
     if not isinstance(given, str | os.PathLike):
@@ -17,5 +17,5 @@ def as_result(given: BatchResult | PathLike) -> BatchResult:
     if os.fspath(given).lower().endswith(".json"):
         fix = "Give its .csv or .parquet file, or replay a saved game with `watch`."
         raise InputError(f"{given}: is not a run or a match. {fix}")
-    result: BatchResult = load_match(given) if is_match(table_kind(given)) else load_run(given)
+    result: BatchResult = load_match(given) if is_match(table_kind(given)) else Run.load(given, keep)
     return result

@@ -32,7 +32,8 @@ def report(
         study = as_result(study)
         kept_rows(study.columns)
         if against is not None:
-            page = comparison_page(study, as_result(against))
+            kept_rows((against := as_result(against)).columns)
+            page = comparison_page(study, against)
         else:
             page = run_page(study) if isinstance(study, Run) else match_page(study)
     elif against is not None:

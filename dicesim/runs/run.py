@@ -1,26 +1,30 @@
 """A run: one row for each die, and the settings that made it."""
 
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import Measures
-from dicesim.batch.result import BatchResult, engine_note, is_match, kept_rows, no_match_settings, table_kind
+from dicesim.batch.result import BatchResult, Keep, engine_note, kept_rows, no_match_settings
 from dicesim.board import Board
 from dicesim.board.zones import zone_keys
-from dicesim.core.errors import InputError, printable
-from dicesim.core.files import PathLike, kind_of
+from dicesim.core.errors import DicesimWarning, InputError, printable
+from dicesim.core.files import PathLike
 from dicesim.runs import text_tables
-from dicesim.runs.row_checks import check_rests
+from dicesim.runs.chart_columns import PAIRING, chart_columns, row_hashes
+from dicesim.runs.dice_tables import DiceFile, KeptDice
+from dicesim.runs.row_checks import PoseCheck, with_checked_scores
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
 from dicesim.tables import columns
-from dicesim.tables.cells import RawTable
-from dicesim.tables.columns import Table
-from dicesim.tables.files import read_table, settings_path
+from dicesim.tables.columns import GrowingTable, Table
+from dicesim.tables.files import is_parquet
+from dicesim.tables.reader import read_header
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,22 +33,32 @@ class Run(BatchResult):
 
     settings: RunSettings
     counts: ThrowCounts = field(default_factory=ThrowCounts)
+    refusal: str = field(default="", kw_only=True)  # why it has no statistics, if they would be false
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        raw, settings = read_dice_table(path)
-        if settings is None:
-            if is_match(table_kind(path)):
-                fix = "Use `report` or load_match, or give a game_seed to that game's `watch --seed`."
-                raise InputError(f"{path}: is a match, not a run. {fix}")
-            if "game_seed" in raw.header:
-                raise no_match_settings(path)
-            is_inside = settings_path(Path(path)) == Path(path)
-            fix = "To give it a board," if is_inside else f"Keep {Path(path).name}.json with it, or"
-            raise InputError(f"{path}: has no settings. {fix} run `score --out` on it.")
-        table = raw.typed(columns.POSE + columns.SCORE)
-        check_rests(raw, table)
-        return cls.of(table, settings)
+    def load(cls, path: PathLike, keep: Keep = "everything") -> Self:
+        file, poses, counts, kept = DiceFile(path), PoseCheck(), ThrowCounts(), GrowingTable()
+        if not (settings := file.settings):
+            raise _not_a_run(file)
+        for places, table in file.blocks(columns.POSE + columns.SCORE):
+            poses.add(places, table)
+            counts.add(table := with_checked_scores(places, table, settings.board.board))
+            if keep != "nothing":
+                kept.add(chart_columns(table) if keep == "charts" else table)
+        file.stored.restore_order(kept.columns, was_in_order=settings.thrower is not None)
+        if not file.change:
+            return cls(kept.columns, settings, counts)
+        refusal = ""
+        if not file.has_true_statistics:
+            fix = "Restore it, or use `score` for figures that describe just these dice."
+            refusal = f"{path}: {file.change}, so its statistics would be false. {fix}"
+        if refusal and keep != "everything":
+            raise InputError(refusal)
+        warning = refusal or f"{path}: {file.change}. So nothing is said of how these dice were thrown."
+        warnings.warn(warning, DicesimWarning, stacklevel=3)
+        # The engine and the boards stay, as a replay needs them, and checks itself.
+        unclaimed = settings.model_copy(update={"seed": None, "thrower": None, "asked": None})
+        return cls(kept.columns, unclaimed, counts, change=file.change, refusal=refusal)
 
     def __repr__(self) -> str:
         return f"<Run of {len(self)} dice on {self.settings.board.name}>"
@@ -62,38 +76,68 @@ class Run(BatchResult):
         board = f"{self.board.name} ({printable(changed)})" if changed else self.board.name
         thrown = [f"Thrown as with: {thrower.flags()}"] if thrower else []
         seed += engine_note(self.engine)
+        if self.change:
+            seed, thrown = "", [f"The file is not as it was stored: {self.change}"]
         return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]
 
     def summary(self) -> RunSummary:
+        self._check_statistics()
         return self.counts.summary(self.board)
+
+    def _check_statistics(self) -> None:
+        if self.refusal:
+            raise InputError(self.refusal)
 
     def summary_blocks(self) -> list[str]:
         return text_tables.summary_blocks(self.summary())
 
     def json_settings(self) -> dict[str, Any]:
         shown = self.settings.model_dump(include={"seed", "accuracy", "engine", "thrower"})
-        return {"board": self.board.name, **shown}
+        return {"board": self.board.name, **shown} | ({"changed": self.change} if self.change else {})
 
     def measures(self, other: Self) -> Measures:
         """Zones go by name alone, so that one whose multiplier has changed is still the same zone."""
+        self._check_statistics()
         table = kept_rows(self.columns)
         zones, ended = (name for run in (self, other) for name, _ in zone_keys(run.board)), endings(table)
-        return {
-            "mean points": table["points"],
-            **{f"on {zone}": table["zone"] == zone for zone in zones},
-            **{words: ended[name] for name, words in ENDINGS.items() if name != "settled"},
-        }
+        return _LazyMeasures(
+            {
+                "mean points": partial(table.__getitem__, "points"),
+                **{f"on {zone}": partial(np.equal, table["zone"], np.array(zone, object)) for zone in zones},
+                **{
+                    words: partial(ended.__getitem__, name)
+                    for name, words in ENDINGS.items()
+                    if name != "settled"
+                },
+            }
+        )
 
     def shares_random_numbers(self, other: Self) -> bool:
-        def alike(names: tuple[str, ...]) -> bool:
-            a, b = self.columns, other.columns
-            return all(name in a and name in b and np.array_equal(a[name], b[name]) for name in names)
+        def alike(a: NDArray[Any] | None, b: NDArray[Any] | None) -> bool:
+            return a is not None and b is not None and np.array_equal(a, b)
 
-        same_seed = super().shares_random_numbers(other) and alike(("throw",))
-        return same_seed or alike(columns.LAUNCH) or alike(columns.POSE)
+        ours, theirs = self.columns, other.columns
+        same_seed = super().shares_random_numbers(other) and alike(ours.get("throw"), theirs.get("throw"))
+        return same_seed or any(alike(row_hashes(ours, name), row_hashes(theirs, name)) for name in PAIRING)
 
     def landings(self) -> dict[str, tuple[Board, Table]]:
         return {"Where dice stopped": (self.board, self.columns)}
+
+
+@dataclass(frozen=True)
+class _LazyMeasures(Mapping[str, NDArray[Any]]):
+    """Each is worked out when it is asked for, as a board may have thousands of zones."""
+
+    functions: dict[str, Callable[[], NDArray[Any]]]
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.functions[name]()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.functions)
+
+    def __len__(self) -> int:
+        return len(self.functions)
 
 
 def load_run(path: PathLike) -> Run:
@@ -101,13 +145,15 @@ def load_run(path: PathLike) -> Run:
     return Run.load(path)
 
 
-def read_dice_table(source: Run | PathLike) -> tuple[RawTable, RunSettings | None]:
-    """Any table of dice, with its settings if dicesim wrote it as a run."""
-    if isinstance(source, Run):
-        table = kept_rows(source.columns)
-        return RawTable(Path("the run"), list(table), list(table.values())), source.settings
-    check_finished(Path(source))
-    raw, text = read_table(Path(source))
-    if text is None or is_match(kind_of(text)):
-        return raw, None
-    return raw, RunSettings.from_text(text, settings_path(Path(source)))
+def dice_table(source: Run | PathLike) -> DiceFile | KeptDice:
+    return KeptDice(source.columns, source.settings) if isinstance(source, Run) else DiceFile(source)
+
+
+def _not_a_run(file: DiceFile) -> InputError:
+    if file.is_match:
+        fix = "Use `report` or load_match, or give a game_seed to that game's `watch --seed`."
+        return InputError(f"{file.path}: is a match, not a run. {fix}")
+    if "game_seed" in read_header(file.path):
+        return no_match_settings(file.path)
+    fix = "To give it a board," if is_parquet(file.path) else f"Keep {file.path.name}.json with it, or"
+    return InputError(f"{file.path}: has no settings. {fix} run `score --out` on it.")

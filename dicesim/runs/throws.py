@@ -1,4 +1,4 @@
-"""Many independent single throws, and scoring dice that have already come to rest."""
+"""Many independent single throws."""
 
 import hashlib
 import math
@@ -18,13 +18,13 @@ from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
 from dicesim.runs.launch_checks import check_launches, check_source
 from dicesim.runs.launch_plan import LaunchPlan, Span, ThrowOptions
-from dicesim.runs.row_checks import check_fit, check_rests
-from dicesim.runs.run import Run, read_dice_table
+from dicesim.runs.run import Run, dice_table
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.until import LEAST_FOR_UNTIL, throws_needed, warn_if_short
 from dicesim.scoring.scores import score_rests
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
+from dicesim.tables.reader import whole
 from dicesim.throwing import Style
 
 MAX_THROWS = 10_000_000
@@ -109,11 +109,13 @@ def throw_from(
     """Throw each launch in a run or a table, alone. Its other columns are kept."""
     board, physics = load_board(board), Physics.of(engine, accuracy)
     with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
-        raw, source = read_dice_table(launches)
-        if source:
-            check_source(raw, (source.thrown_on or source.board).board, board)
-        given = raw.typed(columns.LAUNCH, dropped=(*columns.POSE, "status", "foul", *columns.SCORE))
-        check_launches(raw, given, physics.world(board))
+        source = dice_table(launches)
+        places, given = whole(
+            source.blocks(columns.LAUNCH, (*columns.POSE, "status", "foul", *columns.SCORE))
+        )
+        if made_for := source.settings:
+            check_source(places, (made_for.thrown_on or made_for.board).board, board)
+        check_launches(places, given, physics.world(board))
         every = columns.launches_in(given)
         digest = hashlib.sha256(columns.stacked(given, columns.LAUNCH).tobytes()).hexdigest()
         asked = BatchSize(count=len(every), launches=digest)
@@ -124,22 +126,6 @@ def throw_from(
         job = Job("Throwing", len(every), physics.throws_a_second, work, physics, every.take)
         numbered = {"throw": np.arange(len(every))} | given
         return runner.run(job, Run.empty(settings), complete=lambda rows: columns.in_order(numbered | rows))
-
-
-def score(board: BoardLike, rests: Run | PathLike) -> Run:
-    """Score each resting die in a run or a table, without physics. Its other columns are kept."""
-    board = load_board(board)
-    raw, settings = read_dice_table(rests)
-    given = raw.typed(columns.POSE, dropped=columns.SCORE)
-    check_rests(raw, given)
-    check_fit(raw, given, board)
-    settings = settings or RunSettings(board=EmbeddedBoard.of(board))
-    thrown_on = settings.thrown_on or settings.board
-    differs = settings.accuracy is not None and thrown_on.board != board
-    settings = settings.model_copy(
-        update={"board": EmbeddedBoard.of(board), "thrown_on": thrown_on if differs else None}
-    )
-    return Run.of(columns.in_order(given | score_columns(board, columns.rests_in(given))), settings)
 
 
 def _throw_planned(plan: LaunchPlan, indices: range) -> Table:

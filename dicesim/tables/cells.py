@@ -1,18 +1,18 @@
 """From a table's cells, as people and programs save them, to typed columns."""
 
+import math
 import re
-import warnings
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.arrays import Bools, Status
-from dicesim.core.errors import DicesimWarning, InputError, closest, folded_key, quoted
-from dicesim.tables.columns import TYPES, Table
+from dicesim.core.arrays import Floats, Status
+from dicesim.core.errors import InputError, folded_key, quoted
+from dicesim.tables.columns import Table, mapped
+from dicesim.tables.places import RowPlaces
 
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"), True),
@@ -23,102 +23,111 @@ _POINT_NUMBER = re.compile(r"\s*[-+\u2212]?\d*\.\d")
 
 
 @dataclass(frozen=True)
-class RawTable:
-    """A table as read, before its cells mean anything."""
+class RawBlock:
+    """Some rows as they were read. A column holds text, unless its file or its reader made it numbers."""
 
-    path: Path
     header: list[str]
     cells: list[NDArray[Any]]  # one array a column
-    lines: Sequence[int] | None = None  # of each row, in a text file
-    types: Mapping[str, type] = field(default_factory=TYPES.copy)  # of the columns that are known
+    places: RowPlaces
 
-    def place(self, row: int) -> str:
-        return f"{self.path}, line {self.lines[row]}" if self.lines else f"{self.path}, row {row + 1}"
 
-    def fault(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.place(row)}: {message}")
+class CellParser:
+    """Parses the blocks of one table in turn."""
 
-    def refuse(self, faulty: Bools, message: str) -> None:
-        """Raise the fault of the first row that is `faulty`, if any is."""
-        if faulty.any():
-            raise self.fault(int(faulty.argmax()), message)
-
-    def typed(self, required: Collection[str], dropped: Collection[str] = ()) -> Table:
-        """Known columns parsed and the others as they are. Every `required` cell holds a finite number."""
-        raw: Table = {}
-        for typed, cells in zip(self.header, self.cells, strict=True):
-            name = folded_key(typed) if folded_key(typed) in self.types else typed
-            if name in raw:
-                raise InputError(f"{self.path}: two columns are named {quoted(name)}. Remove or rename one.")
-            raw[name] = cells
-        self._check_names(raw, required)
-        kept = {name: cells for name, cells in raw.items() if name not in dropped}
+    def __init__(self, types: Mapping[str, type], required: Collection[str]) -> None:
+        self.types, self._required = types, required
         # One decimal point anywhere means that commas cannot be decimal too.
-        numeric = [
-            cells for name, cells in kept.items() if self.types.get(name) is float and cells.dtype == object
-        ]
-        has_points = any(_POINT_NUMBER.match(str(cell)) for cells in numeric for cell in cells)
-        return {name: self._column(name, cells, name in required, has_points) for name, cells in kept.items()}
+        self._has_points = False
+        self._first_comma: InputError | None = None
 
-    def _check_names(self, present: Collection[str], required: Collection[str]) -> None:
-        unknown = [name for name in present if name not in self.types]
-        if missing := [name for name in required if name not in present]:
-            near = closest(missing[0], unknown, cutoff=0.7)
-            fix = f"If that is {quoted(near)}, rename it." if near else f"Give all of: {', '.join(required)}."
-            raise InputError(f'{self.path}, header: there is no column "{missing[0]}". {fix}')
-        for name in unknown:
-            # A slip of the fingers changes the length little; "right_multiplier" is just another column.
-            alike = [
-                known for known in self.types if known not in present and abs(len(known) - len(name)) <= 2
-            ]
-            if near := closest(name, alike, cutoff=0.75):
-                message = f'{self.path}: the column {quoted(name)} is not used. Did you mean "{near}"?'
-                warnings.warn(message, DicesimWarning, stacklevel=2)
+    @property
+    def decimal_mark(self) -> str:
+        """As far as the blocks so far can tell."""
+        return "," if self._first_comma else "."
 
-    def _column(self, name: str, cells: NDArray[Any], required: bool, has_points: bool) -> NDArray[Any]:
+    def parsed(self, raw: Table, places: RowPlaces) -> Table:
+        """Known columns parsed and the others as they are. Every required cell holds a finite number."""
+        decimals = (cells for name, cells in raw.items() if self.types.get(name) is float)
+        self._has_points = self._has_points or any(map(self._shows_a_point, decimals))
+        if self._has_points and self._first_comma:
+            raise self._first_comma
+        return {name: self._column(name, cells, places) for name, cells in raw.items()}
+
+    def _shows_a_point(self, cells: NDArray[Any]) -> bool:
+        if cells.dtype == object:
+            return any(_POINT_NUMBER.match(str(cell)) for cell in cells)
+        return cells.dtype.kind == "f" and not self._first_comma and bool((np.floor(cells) < cells).any())
+
+    def _column(self, name: str, cells: NDArray[Any], places: RowPlaces) -> NDArray[Any]:
         kind = self.types.get(name)
-        if kind is None:
+        if kind is None or (kind is bool and cells.dtype == bool):
             return cells
         if kind is str:
-            return np.array([_text(cell) for cell in cells], dtype=object)
+            return _each_text(cells, str)
         if kind is bool:
-            return self._choices(name, cells, _FLAGS, "true or false").astype(bool)
+            return _choices(name, cells, places, _FLAGS, "true or false").astype(bool)
         if kind is Status:
-            return self._choices(name, cells, _STATUSES, "settled, off_table or timed_out")
-        numbers = self._numbers(name, cells, has_points)
-        faulty = ~np.isfinite(numbers) & (required or kind is int)
+            return _choices(name, cells, places, _STATUSES, "settled, off_table or timed_out")
+        numbers = self._numbers(name, cells, places)
+        faulty = ~np.isfinite(numbers) & (name in self._required or kind is int)
         if kind is int:
             faulty |= (numbers != np.round(numbers)) | (np.abs(numbers) > 2**53)
         if faulty.any():
             row, wanted = int(faulty.argmax()), "whole" if kind is int else "finite"
-            raise self.fault(row, f"{name} is {quoted(_text(cells[row]))}. Give a {wanted} number.")
-        return numbers.astype(kind)
+            raise places.fault(row, f"{name} is {quoted(_text(cells[row]))}. Give a {wanted} number.")
+        return numbers.astype(kind, copy=False)
 
-    def _numbers(self, name: str, cells: NDArray[Any], has_points: bool) -> NDArray[np.float64]:
+    def _numbers(self, name: str, cells: NDArray[Any], places: RowPlaces) -> Floats:
         if cells.dtype.kind in "iuf":
-            return cells.astype(float)
+            return cells.astype(float, copy=False)
         numbers = np.empty(len(cells))
         for row, cell in enumerate(map(_text, cells)):
             plain = cell.replace("\u2212", "-") or "nan"
             try:
-                numbers[row] = float(plain if has_points else plain.replace(",", "."))
+                numbers[row] = float(plain if self._has_points else plain.replace(",", "."))
             except ValueError:
-                fix = (
-                    "Use one decimal mark, and no thousands separator."
-                    if "," in cell
-                    else "Give a plain number."
-                )
-                raise self.fault(row, f"{name} is {quoted(cell)}. {fix}") from None
+                raise _not_a_number(name, cell, places, row) from None
+            if not self._first_comma and "," in cell:
+                self._first_comma = _not_a_number(name, cell, places, row)
         return numbers
 
-    def _choices(self, name: str, cells: NDArray[Any], meanings: dict[str, Any], wanted: str) -> NDArray[Any]:
-        texts = [_text(cell) for cell in cells]
-        meaning = {text: meanings.get(folded_key(text)) for text in set(texts)}
-        for row, text in enumerate(texts):
-            if meaning[text] is None:
-                raise self.fault(row, f"{name} is {quoted(text)}. Give {wanted}.")
-        return np.array([meaning[text] for text in texts], dtype=object)
+
+def _not_a_number(name: str, cell: str, places: RowPlaces, row: int) -> InputError:
+    fix = "Use one decimal mark, and no thousands separator." if "," in cell else "Give a plain number."
+    return places.fault(row, f"{name} is {quoted(cell)}. {fix}")
+
+
+def _choices(
+    name: str, cells: NDArray[Any], places: RowPlaces, meanings: dict[str, Any], wanted: str
+) -> NDArray[Any]:
+    def meaning(text: str) -> Any:
+        if folded_key(text) not in meanings:
+            row = [_text(cell) for cell in cells].index(text)
+            raise places.fault(row, f"{name} is {quoted(text)}. Give {wanted}.")
+        return meanings[folded_key(text)]
+
+    return _each_text(cells, meaning)
+
+
+def _each_text(cells: NDArray[Any], function: Callable[[str], Any]) -> NDArray[Any]:
+    try:
+        return mapped(cells, lambda cell: function(_text(cell)))
+    except TypeError:  # a Parquet cell may be a list, which cannot be looked up
+        return mapped(np.array(list(map(str, cells)), dtype=object), function)
 
 
 def _text(cell: object) -> str:
-    return "" if cell is None else str(cell).strip()
+    is_blank = cell is None or (isinstance(cell, float | np.floating) and math.isnan(cell))
+    return "" if is_blank else str(cell).strip()
+
+
+def spreadsheet_form(text: str) -> str:
+    """One form for all that a spreadsheet makes of a name such as 007 or true."""
+    text = text.strip()
+    try:
+        return f"{float(text):.10g}"
+    except ValueError:
+        return text.lower() if text.lower() in ("true", "false") else text
+
+
+RawTable = Any  # SHIM

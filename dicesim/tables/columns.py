@@ -1,6 +1,6 @@
 """The columns of a table of throws, and their conversion to and from the arrays that layers share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,29 @@ def joined(tables: Sequence[Table]) -> Table:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
+class GrowingTable:
+    """Joins tables without holding their rows twice."""
+
+    def __init__(self) -> None:
+        self.columns: Table = {}  # not to be used until the last table is added
+
+    def add(self, table: Table) -> None:
+        for name, new in table.items():
+            if (column := self.columns.get(name)) is None:
+                self.columns[name] = new.copy()
+                continue
+            column = self.columns[name] = column.astype(np.result_type(column, new), copy=False)
+            column.resize(len(column) + len(new), refcheck=False)
+            column[len(column) - len(new) :] = new
+
+
+def mapped(cells: NDArray[Any], function: Callable[[Any], Any], kind: type = object) -> NDArray[Any]:
+    """`function` of each cell. It is called once for each distinct cell, in their order."""
+    listed = cells.tolist()
+    results = {cell: function(cell) for cell in dict.fromkeys(listed)}
+    return np.fromiter(map(results.__getitem__, listed), kind, len(listed))
+
+
 def rows_of(table: Table, rows: slice | NDArray[Any]) -> Table:
     return {name: column[rows] for name, column in table.items()}
 
@@ -93,6 +116,10 @@ def rests_in(table: Table) -> Rests:
     """Without `status` and `foul` columns, every die is taken as settled and fair."""
     count = row_count(table)
     codes: dict[str, Status] = {status.word: status for status in Status}
-    status = np.array([codes[word] for word in table.get("status", ["settled"] * count)], dtype=np.int64)
+    status = (
+        mapped(table["status"], codes.__getitem__, int)
+        if "status" in table
+        else np.full(count, Status.SETTLED)
+    )
     first_touch = np.where(table.get("foul", np.zeros(count, bool)), Touch.BOARD, Touch.LAUNCH_ZONE)
     return Rests(stacked(table, POSITION) / 1000, stacked(table, ORIENTATION), status, first_touch)

@@ -1,23 +1,36 @@
-"""Tables of throws on disk: CSV or Parquet by the file's extension, with their settings."""
+"""Tables on disk: CSV or Parquet by the file's extension, with their settings."""
 
-from collections.abc import Iterable
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import atomic, check_file_size, check_output, read_text, write_text
-from dicesim.tables import parquet_files
-from dicesim.tables.cells import RawTable
+from dicesim.core.files import (
+    NameTakenError,
+    check_output,
+    flush_to_disk,
+    is_file,
+    move,
+    numbered_names,
+    read_text,
+    scratch_file,
+    write_text,
+)
 from dicesim.tables.columns import Table
-from dicesim.tables.csv_files import read_csv, write_csv
+from dicesim.tables.fingerprints import FINGERPRINT_KEY, Fingerprinter
 
-# The largest run that dicesim writes is about 3 GB as a CSV.
-MAX_BYTES = 5_000_000_000
 _MAX_SETTINGS_BYTES = 50_000_000
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
 
 
 def settings_path(path: Path) -> Path:
     """Where a table's settings are: inside a Parquet file, or beside a CSV."""
-    return path if _is_parquet(path) else path.with_name(path.name + ".json")
+    return path if is_parquet(path) else path.parent / f"{path.name}.json"
 
 
 def check_table_output(path: Path, overwrite: bool) -> None:
@@ -29,37 +42,68 @@ def check_table_output(path: Path, overwrite: bool) -> None:
     check_output(settings_path(path), overwrite or not _is_foreign(settings_path(path)))
 
 
-def read_table(path: Path) -> tuple[RawTable, str | None]:
-    """The cells, and the text of the settings if there are any."""
-    check_file_size(path, MAX_BYTES)
-    raw = parquet_files.read_parquet(path) if _is_parquet(path) else read_csv(path)
-    if not raw.cells or not len(raw.cells[0]):
-        raise InputError(f"{path}: it has no rows. Give at least one die under the header.")
-    return raw, read_settings(path)
-
-
 def read_settings(path: Path) -> str | None:
-    """The text of a table's settings alone."""
-    if _is_parquet(path):
+    """The text of a table's settings, if it has any."""
+    if is_parquet(path):
+        from dicesim.tables import parquet_files  # only a command that uses a file waits for pyarrow
+
         return parquet_files.read_settings(path)
-    return read_text(settings_path(path), _MAX_SETTINGS_BYTES) if settings_path(path).is_file() else None
+    return read_text(settings_path(path), _MAX_SETTINGS_BYTES) if is_file(settings_path(path)) else None
 
 
 def write_table(
-    path: Path, tables: Iterable[Table], settings: str, scratch_folder: Path | None = None
+    path: Path,
+    tables: Iterable[Table],
+    settings: Callable[[], str],
+    types: Mapping[str, type],
+    overwrite: bool,
+    scratch_folder: Path | None = None,
 ) -> None:
-    """Write the rows of `tables` as one file, holding few of them at a time."""
-    with atomic(path, scratch_folder) as scratch:
-        if _is_parquet(path):
-            parquet_files.write_parquet(scratch, tables, settings)
+    """Write the rows of `tables` as one file, holding few of them at a time. `settings` is called after."""
+    from dicesim.tables.csv_writing import write_csv
+    from dicesim.tables.parquet_files import write_parquet
+
+    fingerprinter = Fingerprinter(types)
+
+    def rows() -> Iterator[Table]:
+        for table in tables:
+            fingerprinter.add(table)
+            yield table
+
+    def fingerprinted() -> str:
+        document = json.loads(settings())
+        fingerprint = fingerprinter.fingerprint(document).model_dump()
+        return json.dumps(document | {FINGERPRINT_KEY: fingerprint}, indent=2) + "\n"
+
+    with scratch_file(path, scratch_folder) as scratch:
+        write_parquet(scratch, rows(), fingerprinted) if is_parquet(path) else write_csv(scratch, rows())
+        flush_to_disk(scratch)
+        name = next(name for name in numbered_names(path) if overwrite or _is_free(name))
+        if is_parquet(path):
+            move(scratch, name, overwrite)
         else:
-            write_csv(scratch, tables)
-            # Only once the rows are safely written, so that a failure leaves an older pair together.
-            write_text(settings_path(path), settings)
+            _move_csv(scratch, name, fingerprinted(), overwrite)
+    if name != path:
+        raise NameTakenError(path, name)
 
 
-def _is_parquet(path: Path) -> bool:
-    return path.suffix.lower() == ".parquet"
+def _move_csv(scratch: Path, path: Path, settings: str, overwrite: bool) -> None:
+    """The settings go first, as they are small enough to put back if the rows cannot follow."""
+    beside = settings_path(path)
+    with scratch_file(path) as backup:
+        with suppress(FileNotFoundError):
+            shutil.copyfile(beside, backup)
+        write_text(beside, settings, overwrite=True)
+        try:
+            move(scratch, path, overwrite)
+        except BaseException:
+            backup.replace(beside) if backup.exists() else beside.unlink()
+            raise
+
+
+def _is_free(path: Path) -> bool:
+    beside = settings_path(path)
+    return not path.exists() and not (beside.exists() and _is_foreign(beside))
 
 
 def _is_foreign(settings: Path) -> bool:

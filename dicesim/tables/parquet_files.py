@@ -1,44 +1,63 @@
 """Tables as Parquet, with their settings in the file's metadata."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dicesim.core.errors import InputError
-from dicesim.tables.cells import RawTable
-from dicesim.tables.columns import LAUNCH, POSE, Table, joined, row_count
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
+from dicesim.core.errors import InputError
+from dicesim.core.files import reading
+from dicesim.tables.arrow_columns import MEMORY, to_numpy
+from dicesim.tables.cells import RawBlock
+from dicesim.tables.columns import LAUNCH, POSE, Table, joined, row_count
+from dicesim.tables.places import RowPlaces
+
+BLOCK_ROWS = 20_000
 _METADATA_KEY = b"dicesim"
 # Small groups of rows compress badly, and large ones are held whole in memory.
 _GROUP_ROWS = 10_000
 
 
-def read_parquet(path: Path) -> RawTable:
+def read_parquet(path: Path) -> Iterator[RawBlock]:
     with _opened(path) as file:
-        table = file.read(use_threads=False)
-        return RawTable(path, table.column_names, [column.to_numpy() for column in table.columns])
+        first = 1
+        for batch in file.iter_batches(BLOCK_ROWS, use_threads=False):
+            places = RowPlaces(path, "row", np.arange(first, first := first + len(batch)))
+            if len(batch):
+                yield RawBlock(batch.schema.names, list(map(to_numpy, batch.columns)), places)
 
 
 def read_settings(path: Path) -> str | None:
     with _opened(path) as file:
-        settings: bytes | None = (file.schema_arrow.metadata or {}).get(_METADATA_KEY)
+        settings: bytes | None = (file.metadata.metadata or {}).get(_METADATA_KEY)
         return settings.decode() if settings else None
 
 
-def write_parquet(path: Path, tables: Iterable[Table], settings: str = "") -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    groups = (pa.table(group, metadata={_METADATA_KEY: settings}) for group in _grouped(tables))
+def write_parquet(path: Path, tables: Iterable[Table], settings: Callable[[], str] = str) -> None:
+    """`settings` is called once every row is written."""
+    groups = (pa.table({name: _array(cells) for name, cells in each.items()}) for each in _grouped(tables))
     first = next(groups)
+    # A column of the user's own may be blank so far.
+    schema = pa.schema(
+        each.with_type(pa.string()) if each.type == pa.null() else each for each in first.schema
+    )
     # Poses never repeat, and looking for repeats among them is most of the cost of writing.
-    repeating = [name for name in first.column_names if name not in (*LAUNCH[3:], *POSE)]
-    options = {"write_page_checksum": True, "use_dictionary": repeating}
-    with path.open("wb") as file, pq.ParquetWriter(file, first.schema, **options) as writer:
+    repeating = [name for name in schema.names if name not in (*LAUNCH[3:], *POSE)]
+    # A stored schema would hide metadata that is added later from other programs.
+    options = {"write_page_checksum": True, "use_dictionary": repeating, "store_schema": False}
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, memory_pool=MEMORY, **options) as writer:
         for group in itertools.chain([first], groups):
-            writer.write_table(group)
+            writer.write_table(group.cast(schema))
+        writer.add_key_value_metadata({_METADATA_KEY: settings()})
+
+
+def _array(cells: Any) -> Any:
+    return pa.array(cells, from_pandas=True, memory_pool=MEMORY)  # NaN becomes a blank
 
 
 def _grouped(tables: Iterable[Table]) -> Iterator[Table]:
@@ -54,15 +73,13 @@ def _grouped(tables: Iterable[Table]) -> Iterator[Table]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file. Check the path.")
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            yield file
-    except (pa.ArrowException, OSError, ValueError):
-        raise InputError(
-            f"{path}: is damaged, or is not a Parquet file. Restore it, or make it again."
-        ) from None
+    with reading(path), path.open("rb") as stream:
+        try:
+            with pq.ParquetFile(stream, page_checksum_verification=True, pre_buffer=False) as file:
+                yield file
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError, ValueError):
+            raise InputError(
+                f"{path}: is damaged, or is not a Parquet file. Restore it, or make it again."
+            ) from None

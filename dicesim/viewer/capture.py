@@ -45,14 +45,20 @@ def frame_of(
 
 
 def screenshot(
-    source: ClipSource, path: Path, size: tuple[int, int], camera: str, at: float | None, progress: Progress
+    source: ClipSource,
+    path: Path,
+    size: tuple[int, int],
+    camera: str,
+    at: float | None,
+    progress: Progress,
+    overwrite: bool,
 ) -> None:
     """The picture `at` that many seconds in, or else the poster frame."""
     with closing(open_canvas(size)) as canvas:
         timeline, analysis = _collect_clips(source, at, progress)
         timeline.seek(np.inf if at is None else at)
         frame = _frame(source, timeline, analysis, CameraController(camera), size, 0)
-        films.write_picture(path, canvas.paint(frame))
+        films.write_picture(path, canvas.paint(frame), overwrite)
 
 
 def record(
@@ -63,6 +69,7 @@ def record(
     at: float,
     seconds: float,
     progress: Progress,
+    overwrite: bool,
 ) -> None:
     """`seconds` of film, or as many as there are, from `at`."""
     rate = films.FRAME_RATES[path.suffix.lower()]
@@ -80,7 +87,7 @@ def record(
                 timeline.seek(1 / rate)
                 progress("Drawing", done + 1, count)
 
-        films.write_film(path, frames(), size)
+        films.write_film(path, frames(), size, overwrite)
 
 
 def _frame(

@@ -1,8 +1,11 @@
 """Writing pictures and films."""
 
+import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 from PIL import Image
@@ -28,13 +31,13 @@ def check_film(path: Path, overwrite: bool) -> None:
     check_output(path, overwrite)
 
 
-def write_picture(path: Path, image: Image.Image) -> None:
-    with atomic(path) as scratch:
+def write_picture(path: Path, image: Image.Image, overwrite: bool) -> None:
+    with atomic(path, overwrite=overwrite) as scratch:
         image.save(scratch, "PNG")
 
 
-def write_film(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]) -> None:
-    with atomic(path) as scratch:
+def write_film(path: Path, frames: Iterable[Image.Image], size: tuple[int, int], overwrite: bool) -> None:
+    with atomic(path, overwrite=overwrite) as scratch:
         if path.suffix.lower() == ".gif":
             _write_gif(scratch, list(frames))
         else:
@@ -53,15 +56,29 @@ def _write_gif(path: Path, frames: list[Image.Image]) -> None:
 
 
 def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]) -> None:
+    """imageio-ffmpeg's own writer does not look at how ffmpeg ended."""
     import imageio_ffmpeg
 
-    even = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-f", "mp4"]
-    writer = imageio_ffmpeg.write_frames(
-        str(path.resolve()), size, fps=FRAME_RATES[".mp4"], quality=7, macro_block_size=1, output_params=even
-    )
     try:
-        writer.send(None)
-        for frame in frames:
-            writer.send(frame.tobytes())
-    finally:
-        writer.close()
+        ffmpeg = imageio_ffmpeg.get_ffmpeg_exe()
+    except RuntimeError:
+        raise OSError("ffmpeg cannot be found") from None
+    given = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {FRAME_RATES['.mp4']} -i -"
+    # H.264 needs even sides.
+    made = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -vcodec libx264 -pix_fmt yuv420p -crf 15 -f mp4"
+    command = [ffmpeg, "-v", "error", "-xerror", *given.split(), *made.split(), str(path.resolve())]
+    # With Python's signals, a file that is too large is an error with a reason, not a silent death.
+    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, restore_signals=False) as process:
+        assert process.stdin
+        try:
+            with suppress(BrokenPipeError):  # ffmpeg has stopped, and says why below
+                for frame in frames:
+                    process.stdin.write(frame.tobytes())
+        except BaseException:
+            process.kill()
+            raise
+        finally:
+            said = process.communicate()[1].decode(errors="replace").strip()
+    if process.returncode or said:
+        reason = said.splitlines()[-1].rpartition(": ")[2] if said else f"code {process.returncode}"
+        raise OSError(f"ffmpeg stopped: {reason}")

@@ -2,6 +2,9 @@
 
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -148,3 +151,17 @@ def test_time_left_is_known_though_the_total_keeps_changing(monkeypatch):
         for done in range(1, 5):
             progress("Throwing", done, 100 + done)
         assert progress._bar.tasks[0].time_remaining is not None
+
+
+def test_output_that_cannot_be_written_ends_in_one_line():
+    command = [sys.executable, "-m", "dicesim", "report", Path(__file__).parents[1] / "stored" / "run-1.csv"]
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    errors = [line for line in result.stderr.splitlines() if not line.startswith("Warning: ")]
+    assert (result.returncode, len(errors), "No space left on device" in errors[0]) == (1, 1, True)
+
+
+def test_a_seed_with_given_launches_gets_a_warning(dicesim_cli):
+    launches = Path(__file__).parents[1] / "stored" / "run-1.csv"
+    result = dicesim_cli("throw", "--board", 1, "--from", launches, "--seed", 1, "--workers", 1)
+    assert (result.returncode, "Warning: --seed is not used" in result.stderr) == (0, True)

@@ -34,6 +34,26 @@ def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raise
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("f", "old")]
 
 
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_file_that_appears_during_a_write_is_not_replaced(tmp_path, monkeypatch, has_links):
+    def no_links(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    def write_late():
+        with files.atomic(tmp_path / "f.txt", overwrite=False) as scratch:
+            scratch.write_text("ours")
+            (tmp_path / "f.txt").write_text("theirs")
+
+    if not has_links:
+        monkeypatch.setattr("os.link", no_links)
+    with pytest.raises(InputError, match=r"result is in .*f-2\.txt"):
+        write_late()
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "f.txt": "theirs",
+        "f-2.txt": "ours",
+    }
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import dicesim
 from dicesim import DicesimWarning, InputError
+from dicesim.tables import csv_reading
 
 PLAIN = """\
 x_mm,y_mm,z_mm,qw,qx,qy,qz,foul,status,note
@@ -17,6 +18,12 @@ x_mm,y_mm,z_mm,qw,qx,qy,qz,foul,status,note
 100.5,20,11.0,1.0,0,0,0,true,timed_out,c
 """
 POINTS = [36, 2, 0]
+
+
+@pytest.fixture(params=["one block", "a block a line"])
+def blocks(request, monkeypatch):
+    if request.param == "a block a line":
+        monkeypatch.setattr(csv_reading, "BLOCK_CHARACTERS", 1)
 
 
 def scored(folder, text, encoding="utf-8"):
@@ -37,9 +44,15 @@ FORMS = {
     "quotes": "\n".join(",".join(f'"{cell}"' for cell in line.split(",")) for line in PLAIN.split()),
     "reordered": "\n".join(",".join(line.split(",")[::-1]) for line in PLAIN.split()),
     "trailing commas": PLAIN.replace("\n", ",\n"),
+    "a comment": PLAIN.replace(",b\n", ",b\n# the next went wrong\n"),
+    "blank rows of full width": PLAIN.replace("\n", "\n,,,,,,,,,\n"),
+    "a minus sign": PLAIN.replace("-", "\u2212"),
+    "a space before a quote": PLAIN.replace(",007", ', "007"').replace(",b", ',5" die'),
+    "an unnamed column": PLAIN.replace("\n", "\n7,").replace("x_mm", ",x_mm").removesuffix("7,"),
 }
 
 
+@pytest.mark.usefixtures("blocks")
 @pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
 def test_every_form_scores_alike(tmp_path, text):
     columns = scored(tmp_path, text).columns
@@ -47,6 +60,7 @@ def test_every_form_scores_alike(tmp_path, text):
     assert columns["note"][0].strip() == "007"
 
 
+@pytest.mark.usefixtures("blocks")
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -74,6 +88,23 @@ def test_a_fault_is_reported_with_its_place(tmp_path, old, new, message):
     assert message in str(raised.value)
 
 
+@pytest.mark.usefixtures("blocks")
+def test_a_decimal_point_anywhere_rules_out_decimal_commas(tmp_path):
+    with pytest.raises(InputError, match=r'line 2: y_mm is "1,130"\. Use one decimal mark'):
+        scored(tmp_path, PLAIN.replace("0.5,130.25,13.0,1.0", '1,"1,130",13,1'))
+
+
+@pytest.mark.usefixtures("blocks")
+def test_a_byte_that_is_not_utf_8_is_refused_by_line(tmp_path):
+    with pytest.raises(InputError, match="line 3: is not UTF-8"):
+        scored(tmp_path, PLAIN.replace(",b", ",é"), "cp1252")
+
+
+def test_a_blank_among_categories_stays_blank(cases):
+    summary = dicesim.score(1, cases / "category-blanks.parquet").summary()
+    assert (summary.settled.count, summary.mean_points.value) == (3, 9)
+
+
 def test_a_column_that_looks_misspelt_gets_a_warning(tmp_path):
     with pytest.warns(DicesimWarning, match='"fuol" is not used. Did you mean "foul"'):
         assert scored(tmp_path, PLAIN.replace("foul", "fuol")).columns["points"].tolist() == [36, 2, 12]
@@ -84,6 +115,7 @@ def test_a_row_of_totals_is_not_scored_in_silence(tmp_path):
         scored(tmp_path, PLAIN + "40.5,280.25,11,2,1,0,0,,,Total\n")
 
 
+@pytest.mark.usefixtures("blocks")
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_table_comes_back_as_it_was_written(tmp_path, name):
     run = scored(tmp_path, PLAIN.replace(",b", ',"two,\n""lines"" é"'), "utf-16")

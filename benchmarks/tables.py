@@ -1,0 +1,85 @@
+"""Large results files: CSV beside Parquet, and the memory that the largest run needs.
+
+    python benchmarks/tables.py [--scale 1] [--only NAME]
+
+The rows are 50,000 real throws, repeated under new numbers. It needs 6 GB of disk, in the temporary folder.
+Exits with 1 if a figure is outside its bound.
+"""
+
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import scenes
+
+import dicesim
+from dicesim.batch.result import BatchSize
+from dicesim.runs.throws import MAX_THROWS
+from dicesim.tables.files import write_table
+
+_THROWS, _TURNS = 50_000, 3
+# Loading a small file first leaves out the time to import the libraries.
+_LOAD = """
+import re, sys, time, dicesim
+dicesim.load_run(sys.argv[1])
+start = time.process_time()
+run = dicesim.load_run(sys.argv[2])
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(time.process_time() - start, int(peak) / 1000)
+"""
+
+
+@cache
+def _throws(seed: int) -> dicesim.Run:
+    return dicesim.throw(1, _THROWS, aim=((-0.05, 0.05), 0.15), speed=(1.3, 1.8), seed=seed, engine="numba")
+
+
+def write_run(path: Path, rows: float, seed: int = 1) -> Path:
+    run, copies = _throws(seed), max(1, round(rows / _THROWS))
+    tables = (run.columns | {"throw": run.columns["throw"] + copy * _THROWS} for copy in range(copies))
+    settings = run.settings.model_copy(update={"asked": BatchSize(count=copies * _THROWS)})
+    write_table(path, tables, settings.document, run.COLUMNS, overwrite=True)
+    return path
+
+
+def loading(scale: float) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        kinds = ("csv", "parquet")
+        files = {
+            kind: [write_run(Path(folder, f"{rows}.{kind}"), rows * scale) for rows in (1, 10**6)]
+            for kind in kinds
+        }
+        found: dict[str, list[list[float]]] = {kind: [] for kind in kinds}
+        for kind in kinds * _TURNS:
+            printed = subprocess.check_output([sys.executable, "-c", _LOAD, *files[kind]])
+            found[kind].append(list(map(float, printed.split())))
+    (seconds, megabytes), (least_seconds, least_megabytes) = (min(found[kind]) for kind in kinds)
+    print(
+        f"CSV against Parquet: {seconds / least_seconds:.1f}x the time ({seconds:.1f} s), and "
+        f"{megabytes / least_megabytes:.2f}x the memory ({megabytes:.0f} MB)"
+    )
+    return seconds <= 5 * least_seconds and megabytes <= 2 * least_megabytes
+
+
+def largest_run(scale: float) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        csv = write_run(Path(folder, "run.csv"), MAX_THROWS * scale)
+        parquet = write_run(Path(folder, "run.parquet"), MAX_THROWS * scale, seed=2)
+        commands = {
+            "report of a CSV": ("report", csv),
+            "report of Parquet, with a page": ("report", parquet, "--out", "run.html"),
+            "report of two runs, with a page": ("report", csv, parquet, "--out", "both.html"),
+            "score of a CSV, to Parquet": ("score", csv, "--board", 1, "--out", "scored.parquet"),
+        }
+        peaks = []
+        for name, command in commands.items():
+            seconds, megabytes = scenes.run_command(*command)
+            print(f"{name}: {megabytes:.0f} MB, {seconds:.0f} s", flush=True)
+            peaks.append(megabytes)
+    return max(peaks) <= 2000
+
+
+if __name__ == "__main__":
+    scenes.run_checks(__doc__, [loading, largest_run])

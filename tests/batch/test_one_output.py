@@ -1,0 +1,71 @@
+"""Two commands on one output, and a replace that fails."""
+
+import errno
+import os
+from pathlib import Path
+
+import pytest
+
+import dicesim
+from dicesim import InputError
+
+QUICK = {"aim": (0, 0), "speed": 0.1, "style": "roll", "engine": "numba", "workers": 1}
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def meanwhile(action):
+    """A progress callback that does this once, as the batch starts."""
+    waiting = [action]
+    return lambda task, *_: task == "Throwing" and waiting and waiting.pop()()
+
+
+@pytest.mark.parametrize("flags", [{}, {"overwrite": True}, {"resume": True}])
+def test_a_second_batch_is_refused_while_the_first_runs(tmp_path, flags):
+    def second():
+        with pytest.raises(InputError, match=r"run\.csv: another dicesim command is still working on it"):
+            dicesim.throw(1, 5, seed=1, out=tmp_path / "run.csv", **QUICK | flags)
+        refused.append(True)
+
+    refused = []
+    dicesim.throw(1, 5, seed=1, out=tmp_path / "run.csv", progress=meanwhile(second), **QUICK)
+    assert (refused, sorted(files_in(tmp_path))) == ([True], ["run.csv", "run.csv.json"])
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_result(tmp_path, name):
+    other, out = dicesim.throw(1, 3, seed=2, **QUICK), tmp_path / name
+    with pytest.raises(InputError, match=r"written by something else .* result is in .*run-2\."):
+        dicesim.throw(1, 5, seed=1, out=out, progress=meanwhile(lambda: other.save(out)), **QUICK)
+    kept = [dicesim.load_run(path) for path in (out, out.with_stem("run-2"))]
+    assert [(run.seed, len(run)) for run in kept] == [(2, 3), (1, 5)]
+
+
+@pytest.mark.parametrize("locked", ["run.csv", "run.csv.json"])
+def test_a_replace_that_fails_leaves_the_old_rows_with_the_old_settings(tmp_path, monkeypatch, locked):
+    def replace(source, target, replace=os.replace):
+        if Path(target).name == locked:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    dicesim.throw(1, 3, seed=1, out=tmp_path / "run.csv", **QUICK)
+    before, again = files_in(tmp_path), {"seed": 2, "out": tmp_path / "run.csv", "overwrite": True}
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace)
+        with pytest.raises(InputError, match=rf"{locked}: cannot be written .* close any program"):
+            dicesim.throw(2, 5, **again, **QUICK)
+    assert {name: (tmp_path / name).read_bytes() for name in before} == before
+    dicesim.throw(2, 5, resume=True, **again, **QUICK)
+    assert (dicesim.load_run(tmp_path / "run.csv").seed, files_in(tmp_path).keys()) == (2, before.keys())
+
+
+@pytest.mark.parametrize("length", [241, 246, 248, 300])
+def test_a_name_that_is_too_long_is_refused_in_our_words(tmp_path, length):
+    path = tmp_path / f"{'n' * length}.csv"
+    with pytest.raises(InputError, match="Give it a shorter name"):
+        dicesim.throw(1, 1, out=path, **QUICK)
+    with pytest.raises(InputError, match="cannot be read"):
+        dicesim.load_run(path)
+    assert files_in(tmp_path) == {}
