@@ -1,15 +1,18 @@
 """How one batch differs from another, measure by measure, with the interval of each difference."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
 from dicesim import stats
-from dicesim.stats import Estimate, Share
+from dicesim.stats import COUNT, Estimate, Limits, Share
 
 # Each measure's value in every throw or game.
-Measures = dict[str, NDArray[Any]]
+Measures = Mapping[str, NDArray[Any]]
+# Those of each measure that is neither a share nor a count.
+MeasureLimits = Mapping[str, Limits]
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,13 @@ class Change:
         return (self.difference.low or 0) > 0 or (self.difference.high or 0) < 0
 
 
-def changes(before: Measures, after: Measures, paired: bool) -> list[Change]:
-    return [
-        Change(name, stats.estimate(old), stats.estimate(new), stats.difference(old, new, paired))
-        for name, old in before.items()
-        if (new := after.get(name)) is not None
-    ]
+def changes(
+    before: Measures, after: Measures, paired: bool, limits: tuple[MeasureLimits, MeasureLimits] = ({}, {})
+) -> list[Change]:
+    found = []
+    for name, old in before.items():
+        if (new := after.get(name)) is not None:
+            both = limits[0].get(name, COUNT), limits[1].get(name, COUNT)
+            first, second = map(stats.estimate, (old, new), both)
+            found.append(Change(name, first, second, stats.difference(old, new, paired, both)))
+    return found

@@ -97,7 +97,7 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
     report(tuning, page, overwrite=True)
     print(f"Wrote {out} and {page}", file=sys.stderr)
     if as_json:
-        names = ("seed", "engine", "checked_by", "params", "reached", "verdicts", "stopped")
+        names = ("seed", "engine", "checked_by", "params", "reached", "verdicts", "stopped", "warnings")
         document = {name: getattr(tuning, name) for name in names}
         document |= {
             name: list(map(asdict, getattr(tuning, name))) for name in ("changes", "search_changes", "match")
@@ -138,7 +138,7 @@ def _sweep(
             for value, measures in found.measured.items()
         ]
         skipped = [{"value": value, "reason": reason} for value, reason in found.impossible.items()]
-        document = {"param": param, "seed": found.seed, "engine": found.engine}
+        document = {"param": param, "seed": found.seed, "engine": found.engine, "warnings": found.warnings}
         print(json.dumps(document | {"values": rows, "impossible": skipped}, indent=2))
     else:
         print(table_text(text_tables.sweep_table(found)), *text_tables.impossible_lines(found), sep="\n")

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from dicesim import stats
 from dicesim.core.arrays import Floats
 from dicesim.reports.figures import INK, SERIES, new_chart, percent, shortened, styled
-from dicesim.stats import Estimate
+from dicesim.stats import COUNT, Estimate, Limits
 
 _MOST_BARS = 30
+_MOST_DISTINCT = 20
 # With fewer throws than this in a bin, its mean is mostly luck.
 _LEAST_IN_BIN = 10
 
@@ -47,14 +48,14 @@ def share_bars(names: Sequence[str], series: Mapping[str, Sequence[Estimate]], o
 def histogram(series: Mapping[str, NDArray[Any]], name: str, of: str) -> Figure:
     """Of whole numbers."""
     figure, axes = new_chart()
-    everything = np.concatenate(list(series.values()))
-    width = max(1, int(np.ptp(everything)) // 60)
-    edges = np.arange(everything.min(), everything.max() + width + 1, width) - 0.5
-    weights = [np.full(len(values), 1 / len(values)) for values in series.values()]
-    colors = SERIES[: len(series)]
-    axes.hist(
-        list(series.values()), edges.tolist(), weights=weights, color=colors, rwidth=0.85, label=list(series)
-    )
+    least = min(int(values.min()) for values in series.values())
+    most = max(int(values.max()) for values in series.values())
+    width = max(1, (most - least) // 60)
+    edges = np.arange(least, most + width + 1, width) - 0.5
+    # Counted here, since Matplotlib would make several copies of every sample.
+    shares = [np.histogram(values, edges)[0] / len(values) for values in series.values()]
+    starts, colors = [edges[:-1]] * len(series), SERIES[: len(series)]
+    axes.hist(starts, edges.tolist(), weights=shares, color=colors, rwidth=0.85, label=list(series))
     axes.set(xlabel=name, ylabel=f"Share of {of}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(percent)
@@ -64,12 +65,10 @@ def histogram(series: Mapping[str, NDArray[Any]], name: str, of: str) -> Figure:
 
 
 @styled()
-def points_against(name: str, values: Floats, points: NDArray[Any]) -> Figure:
+def points_against(name: str, values: Floats, points: NDArray[Any], limits: Limits = COUNT) -> Figure:
     figure, axes = new_chart()
-    bins = _bins(values, int(np.clip(len(values) // 150, 3, 16)))
-    groups = [bins == number for number in np.unique(bins)]
-    means, errors = error_bars([stats.mean(points[rows]) for rows in groups])
-    axes.errorbar([values[rows].mean() for rows in groups], means, errors, fmt="o-", ms=4, color=SERIES[0])
+    middles, means = zip(*binned_means(values, points, limits), strict=True)
+    axes.errorbar(middles, *error_bars(means), fmt="o-", ms=4, color=SERIES[0])
     axes.set(xlabel=name, ylabel="Mean points", ylim=(0, None))
     return figure
 
@@ -86,9 +85,11 @@ def points_over(across: tuple[str, Floats], up: tuple[str, Floats], points: NDAr
     return figure
 
 
-def _bins(values: Floats, count: int) -> NDArray[Any]:
-    """A few distinct values each get a bin of their own."""
-    distinct, index = np.unique(values, return_inverse=True)
-    if len(distinct) <= 20:
-        return index
-    return np.digitize(values, np.linspace(values.min(), values.max(), count + 1)[1:-1])
+def binned_means(values: Floats, points: NDArray[Any], limits: Limits) -> list[tuple[float, Estimate]]:
+    """The mean value and the mean points in each bin. A few distinct values each get a bin of their own."""
+    starts = np.unique(values)
+    if len(starts) > _MOST_DISTINCT:
+        starts = np.linspace(starts[0], starts[-1], int(np.clip(len(values) // 150, 3, 16)), endpoint=False)
+    bins = np.digitize(values, starts[1:])
+    groups = (bins == number for number in np.flatnonzero(np.bincount(bins)))
+    return [(float(values[rows].mean()), stats.estimate(points[rows], limits)) for rows in groups]

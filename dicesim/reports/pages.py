@@ -54,6 +54,7 @@ class Page(NamedTuple):
     lines: Sequence[str]
     headlines: Sequence[Headline]
     sections: Sequence[Section]
+    warnings: Sequence[str] = ()
 
 
 def check_page_output(path: Path, overwrite: bool) -> None:

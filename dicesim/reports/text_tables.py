@@ -17,7 +17,7 @@ class TextTable(NamedTuple):
 
 
 def shares_table(title: str, shares: Iterable[tuple[str, Share]]) -> TextTable:
-    rows = [(name, str(s.count), f"{s.value:.1%}", f"{s.low:.1%} to {s.high:.1%}") for name, s in shares]
+    rows = [(name, str(s.count), f"{s.value:.1%}", s.ends(".1%")) for name, s in shares]
     return TextTable((title, "Count", "Share", "95% interval"), rows)
 
 

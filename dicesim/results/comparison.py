@@ -2,23 +2,50 @@
 
 from dataclasses import dataclass
 
-from dicesim.batch.comparison import Change, changes
+from dicesim.batch.comparison import Change, MeasureLimits, changes
 from dicesim.batch.result import BatchResult
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.results.loading import as_result
+from dicesim.runs.rare_zones import points_limits
+from dicesim.runs.run import Run
+from dicesim.stats import warn_of
+
+_OF_GAMES = (
+    "these dice come from whole games, in which they are not independent, so the intervals may be too narrow."
+    " Use `report` on each run alone, which allows for that."
+)
 
 
 @dataclass(frozen=True)
 class Comparison:
     paired: bool  # the two used the same random numbers, row by row, which narrows the intervals
     changes: list[Change]
+    warnings: list[str]  # about the intervals
 
 
 def compare(first: BatchResult | PathLike, second: BatchResult | PathLike) -> Comparison:
     """How the second differs from the first, by every measure that both have."""
-    first, second = as_result(first), as_result(second)
+    comparison = compared(as_result(first), as_result(second))
+    warn_of(comparison.warnings)
+    return comparison
+
+
+def compared(first: BatchResult, second: BatchResult) -> Comparison:
+    """Its warnings are left for the caller to give."""
     if type(first) is not type(second):
         raise InputError("these two cannot be compared. Give two runs, or two matches of one game.")
-    paired = first.shares_random_numbers(second)
-    return Comparison(paired, changes(first.measures(second), second.measures(first), paired))
+    paired, limits = first.shares_random_numbers(second), (_limits(first), _limits(second))
+    found = changes(first.measures(second), second.measures(first), paired, limits)
+    return Comparison(paired, found, list(dict.fromkeys(_warnings(first) + _warnings(second))))
+
+
+def _limits(result: BatchResult) -> MeasureLimits:
+    return {"mean points": points_limits(result.board)} if isinstance(result, Run) else {}
+
+
+def _warnings(result: BatchResult) -> list[str]:
+    """A match needs none, as it is compared game by game, and not by points."""
+    if not isinstance(result, Run):
+        return []
+    return result.counts.warnings(result.board) + ([_OF_GAMES] if result.counts.games else [])

@@ -4,7 +4,7 @@ from dicesim.batch.result import BatchResult
 from dicesim.reports import charts
 from dicesim.reports.pages import Headline, Page, Picture, Section
 from dicesim.reports.text_tables import changes_table, pairing_line
-from dicesim.results.comparison import compare
+from dicesim.results.comparison import compared
 from dicesim.runs.report import heat_map_pictures
 from dicesim.runs.run import Run
 
@@ -12,7 +12,7 @@ _SIDES = ("First", "Second")
 
 
 def comparison_page(first: BatchResult, second: BatchResult) -> Page:
-    comparison, pair = compare(first, second), dict(zip(_SIDES, (first, second), strict=True))
+    comparison, pair = compared(first, second), dict(zip(_SIDES, (first, second), strict=True))
     lead = comparison.changes[0]
     headlines = [
         Headline.of(f"First: {lead.measure}", lead.first, lead.form),
@@ -33,4 +33,4 @@ def comparison_page(first: BatchResult, second: BatchResult) -> Page:
         histogram = Picture.of(charts.histogram(points, "Points", "throws"), "Points for one throw.")
         sections.append(Section("Zones and points", [Picture.of(bars, "Zones."), histogram]))
     lines = [f"{side}: {'. '.join(result.description())}" for side, result in pair.items()]
-    return Page("A comparison", lines, headlines, sections)
+    return Page("A comparison", lines, headlines, sections, comparison.warnings)

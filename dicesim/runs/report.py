@@ -7,13 +7,13 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Status
-from dicesim.core.units import MM
 from dicesim.reports import board_plans, charts
 from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
 from dicesim.runs import text_tables
+from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.run import Run
-from dicesim.runs.summary import RunSummary
+from dicesim.runs.summary import RunSummary, has_status
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 
@@ -24,10 +24,9 @@ def heat_map_pictures(thrown: Mapping[str, tuple[Board, Table]]) -> list[Picture
     """A heat map under each title."""
     runs = []
     for board, table in thrown.values():
-        rests = columns.rests_in(table)
-        runs.append(
-            board_plans.Landings(board, rests.position[rests.status != Status.OFF_TABLE, :2] / MM, len(rests))
-        )
+        on_table = ~has_status(table, Status.OFF_TABLE)
+        stopped = np.column_stack([table["x_mm"][on_table], table["y_mm"][on_table]])
+        runs.append(board_plans.Landings(board, stopped, len(on_table)))
     return [
         Picture.of(figure, f"{title}. {shown:.1%} of {run.throws:,} throws ended within the picture.")
         for title, run, (figure, shown) in zip(thrown, runs, board_plans.heat_maps(runs), strict=True)
@@ -35,7 +34,7 @@ def heat_map_pictures(thrown: Mapping[str, tuple[Board, Table]]) -> list[Picture
 
 
 def run_page(run: Run) -> Page:
-    summary, table = run.summary(), run.columns
+    summary, table = run.counts.summary(run.board), run.columns
     headlines = [
         Headline.of("Mean points", summary.mean_points, ".2f"),
         Headline.of("Missed", summary.missed, ".1%"),
@@ -57,7 +56,7 @@ def run_page(run: Run) -> Page:
         text_tables.faces_table(summary),
     ]
     sections.append(Section("Faces", exhibits, f"{text_tables.fairness_line(summary)}."))
-    return Page(run.board.name, run.description(), headlines, sections)
+    return Page(run.board.name, run.description(), headlines, sections, summary.warnings)
 
 
 def zone_exhibits(summary: RunSummary) -> Stack:
@@ -70,12 +69,12 @@ def _points_by_intent(run: Run) -> Iterator[Picture]:
     table = run.columns
     meant = {label: table[name] for name, label in _INTENTS.items() if name in table}
     if not meant and all(name in table for name in columns.VELOCITY):  # given launches were meant as they are
-        x, y, z = columns.stacked(table, columns.VELOCITY).T
+        x, y, z = (table[name] for name in columns.VELOCITY)
         meant = {"Speed, m/s": np.sqrt(x**2 + y**2 + z**2), "Heading, degrees": np.degrees(np.arctan2(x, y))}
     varied = {name: each for name, each in meant.items() if np.isfinite(each).all() and np.ptp(each) > 1e-6}
     for name, values in varied.items():
         yield Picture.of(
-            charts.points_against(name, values, table["points"]),
+            charts.points_against(name, values, table["points"], points_limits(run.board)),
             f"Mean points by {name.partition(',')[0].lower()}.",
         )
     for up, across in itertools.combinations(varied.items(), 2):

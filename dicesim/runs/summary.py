@@ -1,16 +1,20 @@
 """What a table of scored dice says about a board."""
 
 from collections import Counter
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dicesim import stats
 from dicesim.board import Board
 from dicesim.board.zones import zone_keys
 from dicesim.core.arrays import Bools, Status
-from dicesim.stats import Estimate, Share
-from dicesim.tables.columns import Table, rests_in, row_count
+from dicesim.runs.rare_zones import points_limits, rare_zone_warnings
+from dicesim.stats import Estimate, GameSums, Share
+from dicesim.tables.columns import GAME_TYPES, Table, row_count
 
 # Pearson's test misleads with fewer expected in a cell.
 _LEAST_PER_FACE = 5
@@ -52,10 +56,14 @@ class RunSummary:
     settled: Share
     off_table: Share
     timed_out: Share
+    warnings: list[str]  # about the intervals
 
 
 class ThrowCounts:
-    """Counts of scored dice, taken a table at a time, so that no row need be kept."""
+    """Counts of scored dice, taken a table at a time, so that no row need be kept.
+
+    Rows that have a match's `game` and `game_seed` are not taken to be independent within a game.
+    """
 
     def __init__(self) -> None:
         self.throws = 0
@@ -63,6 +71,18 @@ class ThrowCounts:
         self._faces: Counter[int] = Counter()
         self._zones: Counter[tuple[str, int]] = Counter()
         self._endings: Counter[str] = Counter()
+        self._by_game, self._faces_by_game = GameSums(), GameSums()
+
+    @property
+    def games(self) -> int:
+        """0 if each die was thrown alone."""
+        return self._by_game.games
+
+    @property
+    def points_squares(self) -> float:
+        """The sum of the points' squared deviations from their mean."""
+        values, counts = self._points_histogram()
+        return float(counts @ (values - np.average(values, weights=counts)) ** 2)
 
     def add(self, table: Table) -> None:
         self.throws += row_count(table)
@@ -70,29 +90,79 @@ class ThrowCounts:
         self._faces.update(table["face"].tolist())
         self._zones.update(zip(table["zone"].tolist(), table["multiplier"].tolist(), strict=True))
         self._endings.update({name: int(rows.sum()) for name, rows in endings(table).items()})
+        if GAME_TYPES.keys() <= table.keys() and row_count(table):
+            game, on_table = _numbered(table["game"].tolist())[0], table["face"] > 0
+            faces = table["face"][on_table]
+            self._by_game.add(game, _measures(table))
+            self._faces_by_game.add(game[on_table], ((face, faces == face) for face in set(faces.tolist())))
 
-    @property
-    def mean_points(self) -> Estimate:
-        return stats.mean(*np.array(sorted(self._points.items())).T)
+    def mean_points(self, board: Board) -> Estimate:
+        weight = self._by_game.weight("points", self.points_squares)
+        return stats.counted_mean(*self._points_histogram(), points_limits(board), weight)
+
+    def warnings(self, board: Board) -> list[str]:
+        return rare_zone_warnings(board, self._zones, self.points_squares)
 
     def summary(self, board: Board) -> RunSummary:
-        faces = np.array([self._faces[face] for face in range(1, len(board.die.normals) + 1)])
+        faces = {face: self._faces[face] for face in range(1, len(board.die.normals) + 1)}
         return RunSummary(
             throws=self.throws,
-            mean_points=self.mean_points,
+            mean_points=self.mean_points(board),
             zones=[
-                ZoneShare(*zone, stats.share(self._zones[zone], self.throws)) for zone in zone_keys(board)
+                ZoneShare(*zone, _share(self._by_game, zone, self._zones[zone], self.throws))
+                for zone in zone_keys(board)
             ],
             faces={
-                face: stats.share(count, int(faces.sum())) for face, count in enumerate(faces.tolist(), 1)
+                face: _share(self._faces_by_game, face, count, sum(faces.values()))
+                for face, count in faces.items()
             },
-            fairness_p=stats.fairness(faces) if faces.mean() >= _LEAST_PER_FACE else None,
-            **{name: stats.share(self._endings[name], self.throws) for name in ENDINGS},
+            fairness_p=self._fairness(faces),
+            **{name: _share(self._by_game, name, self._endings[name], self.throws) for name in ENDINGS},
+            warnings=self.warnings(board),
         )
+
+    def _points_histogram(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        values, counts = np.array(sorted(self._points.items())).T
+        return values, counts
+
+    def _fairness(self, faces: dict[int, int]) -> float | None:
+        counts, sums = np.array(list(faces.values())), self._faces_by_game
+        if counts.mean() < _LEAST_PER_FACE or sums.games == 1:
+            return None
+        if not sums.games:
+            return stats.fairness(counts)
+        return stats.fairness(counts, sums.inflation(faces, counts.sum() - counts.mean()), sums.games)
+
+
+def _share(sums: GameSums, name: Hashable, count: int, trials: int) -> Share:
+    return stats.share(count, trials, sums.weight(name, count * (trials - count) / max(trials, 1)))
+
+
+def _measures(table: Table) -> Iterator[tuple[Hashable, NDArray[Any]]]:
+    """Each that is of all throws, with its value in each row."""
+    yield "points", table["points"]
+    yield from endings(table).items()
+    zone, keys = _numbered(list(zip(table["zone"].tolist(), table["multiplier"].tolist(), strict=True)))
+    for number, key in enumerate(keys):
+        yield key, zone == number
+
+
+def _numbered(cells: list[Hashable]) -> tuple[NDArray[Any], list[Hashable]]:
+    """Each cell's index among the distinct ones, and those. Unlike np.unique, it takes cells of any type."""
+    numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+    return np.array([numbers[cell] for cell in cells]), list(numbers)
+
+
+def has_status(table: Table, status: Status) -> Bools:
+    """Without a `status` column, every die is taken as settled."""
+    if "status" not in table:
+        return np.full(row_count(table), status == Status.SETTLED)
+    found: Bools = table["status"] == status.word
+    return found
 
 
 def endings(table: Table) -> dict[str, Bools]:
     """Which rows count toward each of `ENDINGS`."""
-    rests = rests_in(table)
-    ended: dict[str, Bools] = {status.word: rests.status == status for status in Status}
-    return {"missed": table["zone"] == "", "fouls": rests.foul, "cocked": table["cocked"], **ended}
+    fouls = table["foul"] if "foul" in table else np.zeros(row_count(table), bool)
+    ended: dict[str, Bools] = {status.word: has_status(table, status) for status in Status}
+    return {"missed": table["zone"] == "", "fouls": fouls, "cocked": table["cocked"], **ended}

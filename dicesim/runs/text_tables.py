@@ -29,7 +29,7 @@ def endings_table(summary: RunSummary) -> TextTable:
 
 def summary_blocks(summary: RunSummary) -> list[str]:
     points = summary.mean_points
-    interval = "" if points.low is None else f"  (95% interval {points.low:.2f} to {points.high:.2f})"
+    interval = "" if points.low is None else f"  (95% interval {points.ends()})"
     return [
         f"Mean points: {points.value:.2f}{interval}",
         table_text(zones_table(summary)),

@@ -3,21 +3,31 @@
 import math
 import warnings
 
+from dicesim.board import Board
 from dicesim.core.errors import DicesimWarning
 from dicesim.runs.summary import ThrowCounts
 
-# With fewer, a rare high multiplier may not have come up yet, and the interval would look too narrow.
+# With fewer, a run would too often stop just because its first throws happened to be alike.
 LEAST_FOR_UNTIL = 1000
+# Standard errors, in the margin of a mean of very many throws.
+_Z = 1.96
 
 
-def throws_needed(counts: ThrowCounts, until: float) -> int:
-    """The margin shrinks with the root of the count."""
+def throws_needed(counts: ThrowCounts, board: Board, until: float) -> int:
+    """No more than have been thrown, if both ends of the interval are within `until`. Otherwise a forecast.
+
+    The part of the margin that comes from the points' spread shrinks with the root of the count. The rest
+    allows for throws that have not come up, and shrinks with the count itself.
+    """
     if counts.throws < 2:
         return LEAST_FOR_UNTIL
-    return max(LEAST_FOR_UNTIL, math.ceil(counts.throws * (counts.mean_points.margin / until) ** 2))
+    margin = counts.mean_points(board).margin
+    spread = min(margin, _Z * math.sqrt(counts.points_squares) / counts.throws)
+    root = (spread + math.sqrt(spread**2 + 4 * until * (margin - spread))) / (2 * until)
+    return max(LEAST_FOR_UNTIL, math.ceil(counts.throws * root**2))
 
 
-def warn_if_short(counts: ThrowCounts, until: float) -> None:
-    if (wanted := throws_needed(counts, until)) > counts.throws:
+def warn_if_short(counts: ThrowCounts, board: Board, until: float) -> None:
+    if (wanted := throws_needed(counts, board, until)) > counts.throws:
         warning = f"mean points are not yet known to within {until:g} after {counts.throws} throws."
-        warnings.warn(f"{warning} That needs at least about {wanted:,}.", DicesimWarning, stacklevel=3)
+        warnings.warn(f"{warning} That needs about {wanted:,}.", DicesimWarning, stacklevel=3)

@@ -1,13 +1,15 @@
 """A board's goals, and how far some throws are from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from dicesim import stats
 from dicesim.board import Board
 from dicesim.core import defaults
-from dicesim.stats import Estimate
+from dicesim.runs.rare_zones import points_limits
+from dicesim.runs.summary import ThrowCounts
+from dicesim.stats import COUNT, Estimate, Limits
 from dicesim.tables.columns import Table
 
 MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
@@ -98,18 +100,40 @@ def samples(board: Board, tables: Mapping[str, Table]) -> Table:
     return found
 
 
+def limits(board: Board) -> dict[str, Limits]:
+    """Of the measures that are not shares."""
+    points = points_limits(board)
+    return {MEAN_POINTS: points, SKILL_GAP: points.less(points)}
+
+
 def measured(board: Board, tables: Mapping[str, Table]) -> dict[str, Estimate]:
-    return {measure: stats.estimate(values) for measure, values in samples(board, tables).items()}
+    known = limits(board)
+    return {
+        name: stats.estimate(values, known.get(name, COUNT))
+        for name, values in samples(board, tables).items()
+    }
 
 
-def cost(goals: Sequence[Goal], found: Measured, optimism: float = 0) -> float:
-    """0 if every goal is met. A `optimism` of 1 takes each interval at its best, and -1 at its worst."""
+def interval_warnings(thrown: Iterable[tuple[Board, Mapping[str, Table]]]) -> list[str]:
+    """Those of each hand's throws at each board, without repeats."""
+    found = []
+    for board, tables in thrown:
+        for table in tables.values():
+            counts = ThrowCounts()
+            counts.add(table)
+            found += counts.warnings(board)
+    return list(dict.fromkeys(found))
+
+
+def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0) -> float:
+    """0 if every goal is met. An `optimism` of 1 takes each interval at its best, and -1 at its worst."""
     total = 0.0
     for goal in goals:
-        value, margin = found[goal.measure].value, found[goal.measure].margin
-        if optimism > 0:
-            middle = (goal.low + goal.high) / 2
-            total += goal.miss(min(max(middle, value - margin), value + margin)) ** 2
+        each = found[goal.measure]
+        if not optimism or each.low is None or each.high is None:
+            total += goal.miss(each.value) ** 2
+        elif optimism > 0:
+            total += goal.miss(min(max((goal.low + goal.high) / 2, each.low), each.high)) ** 2
         else:
-            total += max(goal.miss(value + optimism * margin), goal.miss(value - optimism * margin)) ** 2
+            total += max(goal.miss(each.low), goal.miss(each.high)) ** 2
     return float(total**0.5)

@@ -35,7 +35,7 @@ def tuning_page(tuning: Tuning) -> Page:
         _effects_section(tuning),
     ]
     lines = [text_tables.verdict_line(tuning), text_tables.search_line(tuning)]
-    return Page(f"Tuning {tuning.board.name}", lines, [], sections)
+    return Page(f"Tuning {tuning.board.name}", lines, [], sections, tuning.warnings)
 
 
 def _effects_section(tuning: Tuning) -> Section:
@@ -96,7 +96,7 @@ def sweep_page(sweep: Sweep) -> Page:
     )
     sections = [Section("Measures", [picture]), Section("Figures", [text_tables.sweep_table(sweep)])]
     lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *text_tables.impossible_lines(sweep)]
-    return Page(f"{sweep.board.name}: {sweep.param}", lines, [], sections)
+    return Page(f"{sweep.board.name}: {sweep.param}", lines, [], sections, sweep.warnings)
 
 
 @styled()

@@ -9,9 +9,9 @@ from dicesim.core.errors import InputError, quoted, suggestion
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
 from dicesim.physics import Engine, Physics
-from dicesim.stats import Estimate
+from dicesim.stats import Estimate, warn_of
 from dicesim.tuning.evaluator import CandidateEvaluator, check_throws
-from dicesim.tuning.goals import measured
+from dicesim.tuning.goals import interval_warnings, measured
 from dicesim.tuning.space import Space
 
 _MOST_VALUES = 9
@@ -27,6 +27,7 @@ class Sweep:
     measured: dict[float, dict[str, Estimate]]  # for each value that could be tried
     impossible: dict[float, str]  # for each of the others, why not
     engine: Engine
+    warnings: list[str]  # about the intervals
 
 
 def sweep(
@@ -68,4 +69,6 @@ def sweep(
             raise InputError(f"no value of {quoted(param)} can be tried: {next(iter(impossible.values()))}")
         tables = evaluator.tables(list(usable.values()), throws)
     found = {value: measured(boards[value], each) for value, each in zip(usable, tables, strict=True)}
-    return Sweep(space.board, param, seed, found, impossible, physics.engine)
+    doubts = interval_warnings(zip((boards[value] for value in usable), tables, strict=True))
+    warn_of(doubts)
+    return Sweep(space.board, param, seed, found, impossible, physics.engine, doubts)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from dicesim.reports.text_tables import TextTable
 from dicesim.tuning.goals import form_of
-from dicesim.tuning.search import AT_THE_LIMIT, TIME_IS_UP
+from dicesim.tuning.search import AT_THE_LIMIT, GOALS_MET, TIME_IS_UP
 from dicesim.tuning.sweeps import Sweep
 from dicesim.tuning.tuner import Tuning
 
@@ -70,15 +70,23 @@ def verdict_line(tuning: Tuning) -> str:
         return (
             f"Not confirmed: {near}. Each is off its goal by less than the sampling error; try more --throws."
         )
-    more = {TIME_IS_UP: "more --minutes", AT_THE_LIMIT: "more --candidates"}.get(tuning.stopped)
-    advice = f"Search on with --resume --force and {more}, widen" if more else "Widen"
-    return f"NOT reached: {', '.join(missed)}. {advice} the ranges, or ease the goals."
+    return f"NOT reached: {', '.join(missed)}. {_advice(tuning)}"
+
+
+def _advice(tuning: Tuning) -> str:
+    """Only a search that ran out of things to try says anything about the ranges."""
+    if more := {TIME_IS_UP: "--minutes", AT_THE_LIMIT: "--candidates"}.get(tuning.stopped):
+        return f"The search stopped as {tuning.stopped}. Search on with --resume --force and more {more}."
+    if tuning.stopped == GOALS_MET:
+        engine = "" if tuning.engine == tuning.checked_by else f", or with --engine {tuning.checked_by}"
+        return f"The search's own throws met every goal. Search again with more --throws{engine}."
+    return "Widen the ranges, or ease the goals."
 
 
 def sweep_table(sweep: Sweep) -> TextTable:
     names = list(next(iter(sweep.measured.values())))
     rows = [
-        (f"{value:g}", *(f"{found[n].value:{form_of(n)}} ±{found[n].margin:{form_of(n)}}" for n in names))
+        (f"{value:g}", *(found[name].with_margin(form_of(name)) for name in names))
         for value, found in sweep.measured.items()
     ]
     return TextTable((sweep.param, *names), rows)

@@ -19,9 +19,10 @@ from dicesim.core.seeds import Stream, generator
 from dicesim.games.dice_attack.match import Match
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.physics import Engine, Physics
+from dicesim.stats import warn_of
 from dicesim.tables.columns import Table
 from dicesim.tuning.evaluator import CandidateEvaluator, check_throws, plans_or_raise
-from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, hands_for, samples
+from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, hands_for, interval_warnings, limits, samples
 from dicesim.tuning.search import Search
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study
@@ -53,6 +54,7 @@ class Tuning:
     engine: Engine  # of the search
     checked_by: Engine  # which gave `verdicts`, `changes` and `match`
     search_changes: list[Change] = field(repr=False)  # `changes`, on the engine of the search
+    warnings: list[str]  # about the intervals
 
     @property
     def reached(self) -> bool:
@@ -112,7 +114,9 @@ def tune(
         played = _check_by_games(checking, boards, games, fresh, checking_physics)
         write_text(out, with_params(original, {**original.params, **params}))
 
-    checked, tables = checks[checking_physics]
+    checked, (before, after) = checks[checking_physics]
+    hand, doubts = hands_for(original)[0], interval_warnings(zip(boards, (before, after), strict=True))
+    warn_of(doubts)
     found = {change.measure: change.second for change in checked}
     verdicts = {goal.measure: goal.verdict(found[goal.measure]) for goal in goals}
     return Tuning(
@@ -126,10 +130,11 @@ def tune(
         candidates=study.candidates,
         goals=goals,
         original=original,
-        throws=tables,
+        throws=(before[hand], after[hand]),
         engine=study.physics.engine,
         checked_by=checking_physics.engine,
         search_changes=checks[study.physics][0],
+        warnings=doubts,
     )
 
 
@@ -159,12 +164,12 @@ def _lowered(task: str) -> str:
 
 def _check_by_throws(
     runner: BatchRunner, boards: Sequence[Board], throws: int, seed: int, physics: Physics
-) -> tuple[list[Change], tuple[Table, Table]]:
-    """What changed from the first board to the second, with the throws at each."""
-    evaluator, hand = CandidateEvaluator(runner, seed, physics), hands_for(boards[0])[0]
-    before, after = evaluator.tables([plans_or_raise(plans) for plans in evaluator.plans(boards)], throws)
-    found = changes(samples(boards[0], before), samples(boards[1], after), paired=True)
-    return found, (before[hand], after[hand])
+) -> tuple[list[Change], list[dict[str, Table]]]:
+    """What changed from the first board to the second, with each hand's throws at each."""
+    evaluator = CandidateEvaluator(runner, seed, physics)
+    tables = evaluator.tables([plans_or_raise(plans) for plans in evaluator.plans(boards)], throws)
+    before, after = map(samples, boards, tables)
+    return changes(before, after, paired=True, limits=(limits(boards[0]), limits(boards[1]))), tables
 
 
 def _check_by_games(

@@ -7,6 +7,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import Track
 from dicesim.games.dice_attack import record
 from dicesim.games.dice_attack.commentary import Commentator, terms
+from dicesim.games.dice_attack.distinct_boards import first_numbers
 from dicesim.games.dice_attack.players import Bot, Turn
 from dicesim.games.dice_attack.record import DiePath, Event, GameRecord
 from dicesim.games.dice_attack.rules import DICE_EACH, DieId
@@ -76,7 +77,8 @@ class ClipBuilder:
 
     def __init__(self, seats: tuple[Seat, ...], boards: tuple[Board, ...], sink: ClipSink) -> None:
         self._seats, self._boards, self._sink = seats, boards, sink
-        self._commentator = Commentator([seat.name for seat in seats], [board.name for board in boards])
+        self._commentator = Commentator([seat.name for seat in seats], boards)
+        self._numbers = first_numbers(boards)
         self._title, self._board, self._built = "", 0, False
         self._order, self._totals = list(range(len(seats))), [0] * len(seats)
         self._thrown: Counter[int] = Counter()
@@ -168,6 +170,5 @@ class ClipBuilder:
             )
             for seat in (*self._order, *sitting_out)
         )
-        return Scoreboard(
-            self._title, f"Board {self._board + 1}, {self._boards[self._board].name}", tuple(standings)
-        )
+        board = f"Board {self._numbers[self._board]}, {self._boards[self._board].name}"
+        return Scoreboard(self._title, board, tuple(standings))

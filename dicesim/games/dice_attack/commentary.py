@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from dicesim.board import Board
+from dicesim.games.dice_attack.distinct_boards import first_numbers
 from dicesim.games.dice_attack.record import (
     Event,
     GameOver,
@@ -29,8 +31,8 @@ def terms(tally: Tallied, seat: int) -> list[str]:
 class Commentator:
     """Tells events in order, as lines of text."""
 
-    def __init__(self, names: Sequence[str], board_names: Sequence[str]) -> None:
-        self._names, self._board_names = names, board_names
+    def __init__(self, names: Sequence[str], boards: Sequence[Board]) -> None:
+        self._names, self._boards, self._numbers = names, boards, first_numbers(boards)
         self._board = 0
         self._results: dict[DieId, DieResult] = {}
         self._order: list[int] = []
@@ -69,10 +71,11 @@ class Commentator:
         return f"{names} {'wins with' if len(winners) == 1 else 'tie on'} {total} points."
 
     def _round(self, event: RoundBegun) -> list[str]:
-        lines, board = [""], f"board {event.board}, {self._board_names[event.board - 1]}"
-        if self._board not in (0, event.board):
+        number = self._numbers[event.board - 1]
+        lines, board = [""], f"board {number}, {self._boards[number - 1].name}"
+        if self._board not in (0, number):
             lines += [f"The leader has {max(self._totals)}: the board changes to {board}.", ""]
-        self._board = event.board
+        self._board = number
         extra = " (the extra round, for the tied leaders only)" if event.extra else ""
         return [*lines, f"Round {event.round}, on {board}{extra}"]
 

@@ -18,6 +18,7 @@ from dicesim.core.progress import Progress, silent
 from dicesim.core.stored import Word
 from dicesim.games.dice_attack import text_tables
 from dicesim.games.dice_attack.commands import DEFAULT_BOARDS, DEFAULT_PLAYERS
+from dicesim.games.dice_attack.distinct_boards import distinct_boards
 from dicesim.games.dice_attack.match_rows import COLUMNS_OF_GAMES, ThrowRows
 from dicesim.games.dice_attack.match_summary import MatchCounts, MatchSummary
 from dicesim.games.dice_attack.rules import LAST_BOARD, MAX_PLAYERS, MIN_PLAYERS
@@ -26,6 +27,7 @@ from dicesim.games.match import GameMatch, MatchSettings
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
 from dicesim.runs.row_checks import check_rests
+from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
@@ -59,7 +61,7 @@ class Match(GameMatch):
 
     @classmethod
     def empty(cls, settings: DiceAttackMatchSettings) -> Self:
-        return cls({}, settings, MatchCounts(settings.seats))
+        return cls({}, settings, MatchCounts(settings.seats, [each.board for each in settings.boards]))
 
     @classmethod
     def checked_rows(cls, raw: RawTable, settings: DiceAttackMatchSettings) -> Table:
@@ -88,7 +90,9 @@ class Match(GameMatch):
         return [f"{self.games_text()} between {hands}; seed {self.seed}{engine_note(self.engine)}"]
 
     def summary(self) -> MatchSummary:
-        return self.counts.summary(self.boards)
+        summary = self.counts.summary()
+        warn_of(summary.warnings)
+        return summary
 
     def summary_blocks(self) -> list[str]:
         return text_tables.summary_blocks(self.summary(), self.settings.seats)
@@ -100,7 +104,8 @@ class Match(GameMatch):
             **{f"won by seat {seat}": samples("winner") == seat for seat in range(len(self.settings.seats))},
             "ties": samples("winner") < 0,
             **{
-                f"board {number} played": played for number, played in enumerate(samples("boards").T, start=1)
+                f"board {first} played": self.counts.played(numbers)
+                for first, numbers in distinct_boards(self.boards).items()
             },
             "rerolls a game": samples("rerolls"),
             "knock-offs a game": samples("knock_offs"),
@@ -110,15 +115,16 @@ class Match(GameMatch):
     def landings(self) -> dict[str, tuple[Board, Table]]:
         table = kept_rows(self.columns)
         return {
-            f"Board {number}": (self.boards[number - 1], columns.rows_of(table, table["board"] == number))
-            for number in np.unique(table["board"]).tolist()
+            f"Board {first}": (self.boards[first - 1], columns.rows_of(table, rows))
+            for first, numbers in distinct_boards(self.boards).items()
+            if (rows := np.isin(table["board"], numbers)).any()
         }
 
 
 def match(
     n: int,
     players: str | Sequence[str] = DEFAULT_PLAYERS,
-    boards: Sequence[BoardLike] = DEFAULT_BOARDS,
+    boards: BoardLike | Sequence[BoardLike] = DEFAULT_BOARDS,
     *,
     seed: int | None = None,
     accuracy: str = defaults.ACCURACY,

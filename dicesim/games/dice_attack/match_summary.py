@@ -1,5 +1,6 @@
 """What a table of whole games says about the game."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from dicesim import stats
 from dicesim.board import Board
 from dicesim.games.dice_attack import rules
+from dicesim.games.dice_attack.distinct_boards import distinct_boards
 from dicesim.games.dice_attack.match_rows import COLUMNS_OF_GAMES
 from dicesim.games.dice_attack.rules import LAST_BOARD
 from dicesim.games.seats import Seat
+from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.summary import RunSummary, ThrowCounts
 from dicesim.stats import Estimate, Share
 from dicesim.tables.columns import Table, rows_of
@@ -43,6 +46,7 @@ class FirstRoundPlace:
 
 @dataclass(frozen=True)
 class BoardUse:
+    number: int  # the first, if it stands for several
     name: str
     played: Share
     throws: RunSummary | None  # None if it was never played
@@ -62,39 +66,50 @@ class MatchSummary:
     rounds: Estimate
     median_rounds: float
     games_by_rounds: dict[int, int]
-    boards: list[BoardUse]
+    boards: list[BoardUse]  # always three, one for each stage of the game
+    distinct_boards: list[BoardUse]  # with the stages that use the same board taken together
     rerolls: Estimate
     knock_offs: Estimate
     comebacks: Share  # games won by a player who was behind as the last round began
+    warnings: list[str]  # about the intervals
 
 
 class MatchCounts:
     """Taken a table of whole games at a time, so that no row need be kept."""
 
-    def __init__(self, seats: Sequence[Seat]) -> None:
+    def __init__(self, seats: Sequence[Seat], boards: Sequence[Board]) -> None:
         self.games: list[GameSummary] = []
         self._hands = [seat.kind for seat in seats]
-        self._boards = [ThrowCounts() for _ in range(LAST_BOARD)]
+        self._boards, self._distinct = boards, list(distinct_boards(boards).values())
+        self._stages = [(number,) for number in range(1, LAST_BOARD + 1)]
+        self._throws = {numbers: ThrowCounts() for numbers in (*self._stages, *self._distinct)}
 
     def add(self, table: Table) -> None:
         needed = {name: table[name] for name in COLUMNS_OF_GAMES if name != "hand"}
         order = np.argsort(table["game"], kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(table["game"][order])) + 1):
             self.games.append(_game_summary(rows_of(needed, rows), len(self._hands)))
-        for number, counts in enumerate(self._boards, start=1):
-            counts.add(rows_of(table, table["board"] == number))
+        for numbers, counts in self._throws.items():
+            counts.add(rows_of(table, np.isin(table["board"], numbers)))
 
     def samples(self, name: str) -> NDArray[Any]:
         """One of `GameSummary`'s fields, for every game."""
         return np.array([getattr(game, name) for game in self.games])
 
-    def summary(self, boards: Sequence[Board]) -> MatchSummary:
+    def played(self, numbers: Sequence[int]) -> NDArray[Any]:
+        """Whether each game used any of these boards."""
+        return np.array([any(game.boards[number - 1] for number in numbers) for game in self.games])
+
+    def summary(self) -> MatchSummary:
         winner, rounds, first_round = map(self.samples, ("winner", "rounds", "first_round"))
         hands, seats = np.array(self._hands), range(len(self._hands))
 
         def share(chosen: NDArray[Any]) -> Share:
             return stats.share(int(chosen.sum()), len(self.games))
 
+        uses = {numbers: self._board_use(numbers) for numbers in self._throws}
+        distinct = [uses[numbers] for numbers in self._distinct]
+        in_a_round = points_limits(self._boards[0])._replace(most=math.inf)
         return MatchSummary(
             games=len(self.games),
             wins=[share(winner == seat) for seat in seats],
@@ -105,22 +120,29 @@ class MatchCounts:
             extra_rounds=share(self.samples("extra_round")),
             places=[
                 FirstRoundPlace(
-                    stats.estimate(first_round[:, place]), share(self.samples("first_round_winner") == place)
+                    stats.estimate(first_round[:, place], in_a_round),
+                    share(self.samples("first_round_winner") == place),
                 )
                 for place in seats
             ],
-            first_less_last=stats.mean(first_round[:, 0] - first_round[:, -1]),
+            first_less_last=stats.estimate(
+                first_round[:, 0] - first_round[:, -1], in_a_round.less(in_a_round)
+            ),
             rounds=stats.estimate(rounds),
             median_rounds=float(np.median(rounds)),
             games_by_rounds=dict(sorted(Counter(rounds.tolist()).items())),
-            boards=[
-                BoardUse(board.name, share(played), counts.summary(board) if counts.throws else None)
-                for board, played, counts in zip(boards, self.samples("boards").T, self._boards, strict=True)
-            ],
+            boards=[uses[numbers] for numbers in self._stages],
+            distinct_boards=distinct,
             rerolls=stats.estimate(self.samples("rerolls")),
             knock_offs=stats.estimate(self.samples("knock_offs")),
             comebacks=share(self.samples("comeback")),
+            warnings=[warning for use in distinct if use.throws for warning in use.throws.warnings],
         )
+
+    def _board_use(self, numbers: tuple[int, ...]) -> BoardUse:
+        board, counts = self._boards[numbers[0] - 1], self._throws[numbers]
+        played = stats.share(int(self.played(numbers).sum()), len(self.games))
+        return BoardUse(numbers[0], board.name, played, counts.summary(board) if counts.throws else None)
 
 
 def _game_summary(game: Table, seats: int) -> GameSummary:

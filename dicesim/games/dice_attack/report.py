@@ -8,7 +8,7 @@ from dicesim.runs.report import heat_map_pictures, zone_exhibits
 
 
 def match_page(match: Match) -> Page:
-    summary, seats, landings = match.summary(), match.settings.seats, match.landings()
+    summary, seats, landings = match.counts.summary(), match.settings.seats, match.landings()
     headlines = [
         Headline.of("Rounds a game", summary.rounds, ".2f"),
         Headline.of("Comebacks", summary.comebacks, ".1%"),
@@ -33,10 +33,10 @@ def match_page(match: Match) -> Page:
             ],
         ),
     ]
-    for number, use in enumerate(summary.boards, start=1):
+    for use in summary.distinct_boards:
         if use.throws:
             note = "Every throw, rerolls too, as it first came to rest."
-            pictures = heat_map_pictures({"Where dice stopped": landings[f"Board {number}"]})
-            title = f"Board {number}: {use.name}"
+            pictures = heat_map_pictures({"Where dice stopped": landings[f"Board {use.number}"]})
+            title = f"Board {use.number}: {use.name}"
             sections.append(Section(title, [*pictures, zone_exhibits(use.throws)], note))
-    return Page("Dice Attack!", match.description(), headlines, sections)
+    return Page("Dice Attack!", match.description(), headlines, sections, summary.warnings)

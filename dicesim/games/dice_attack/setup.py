@@ -1,7 +1,7 @@
 """Setting up a game from what a user asks for, and playing it."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -36,13 +36,15 @@ class Setup(GameSetup):
     def of(
         cls,
         players: str | Sequence[str] = DEFAULT_PLAYERS,
-        boards: Sequence[BoardLike] = DEFAULT_BOARDS,
+        boards: BoardLike | Sequence[BoardLike] = DEFAULT_BOARDS,
         seed: int | None = None,
         accuracy: str = defaults.ACCURACY,
         engine: str | None = None,
     ) -> Self:
         seats = parse_seats(players, (PERSON, *cls.BOTS))
         rules.new_game(len(seats))
+        if isinstance(boards, str) or not isinstance(boards, Iterable):
+            boards = [boards]
         if not 1 <= len(boards) <= rules.LAST_BOARD:
             raise InputError(f"a game cannot use {len(boards)} boards. Give one to three; the last repeats.")
         loaded = [load_board(board) for board in boards]
@@ -81,7 +83,7 @@ class Setup(GameSetup):
 
 def play(
     players: str | Sequence[str] = DEFAULT_PLAYERS,
-    boards: Sequence[BoardLike] = DEFAULT_BOARDS,
+    boards: BoardLike | Sequence[BoardLike] = DEFAULT_BOARDS,
     *,
     seed: int | None = None,
     accuracy: str = defaults.ACCURACY,

@@ -45,11 +45,11 @@ def games_table(summary: MatchSummary) -> TextTable:
 def boards_table(summary: MatchSummary) -> TextTable:
     rows = [
         (
-            f"{number}: {use.name}",
+            f"{use.number}: {use.name}",
             use.played.formatted(".1%"),
             use.throws.mean_points.formatted() if use.throws else "",
         )
-        for number, use in enumerate(summary.boards, start=1)
+        for use in summary.distinct_boards
     ]
     return TextTable(("Board", "Played in", "Points a throw"), rows)
 
@@ -61,8 +61,8 @@ def summary_blocks(summary: MatchSummary, seats: Sequence[Seat]) -> list[str]:
         games_table(summary),
         boards_table(summary),
         *(
-            shares_table(f"Zone of board {number}", zone_shares(use.throws))
-            for number, use in enumerate(summary.boards, start=1)
+            shares_table(f"Zone of board {use.number}", zone_shares(use.throws))
+            for use in summary.distinct_boards
             if use.throws
         ),
     ]

@@ -135,7 +135,7 @@ class DicelandMatch(GameMatch):
             win_shares=[stats.share(count, games) for count in wins],
             first_turn_wins=stats.share(int(np.sum(table["winner"] == table["first_turn"])), games),
             endings={ending.value: stats.share(endings[ending.value], games) for ending in Ending},
-            attacks=stats.mean(table["attacks"]),
+            attacks=stats.estimate(table["attacks"]),
         )
 
     def wins(self) -> list[tuple[str, Share]]:

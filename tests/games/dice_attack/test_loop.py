@@ -157,7 +157,7 @@ def test_a_damaged_game_is_refused(game, tmp_path):
 
 
 def test_the_commentary_tells_throws_tallies_boards_and_the_winner(game):
-    commentator = Commentator([seat.name for seat in game.seats], [board.name for board in game.boards])
+    commentator = Commentator([seat.name for seat in game.seats], [each.board for each in game.boards])
     text = "\n".join(line for event in game.events for line in commentator.tell(event))
     rest = next(throw.rest for throw in only(Thrown, game.events) if throw.rest.multiplier)
     assert f"{rest.face} x {rest.multiplier} = {rest.face * rest.multiplier}, on {rest.zone}" in text

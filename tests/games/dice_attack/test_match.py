@@ -73,9 +73,9 @@ def test_outcomes_of_games_made_up_for_the_purpose(match):
     ]
     table = {name: column[: len(games)] for name, column in match.columns.items()}
     table |= dict(zip(("game", "round", "board", "place", "seat", "tallied"), np.array(games).T, strict=True))
-    counts = MatchCounts(parse_seats("novice,expert", ["novice", "expert"]))
+    counts = MatchCounts(parse_seats("novice,expert", ["novice", "expert"]), match.boards)
     counts.add(table)
-    summary = counts.summary(match.boards)
+    summary = counts.summary()
     assert [share.count for share in (*summary.wins, summary.ties)] == [1, 1, 1]
     assert (summary.comebacks.count, summary.extra_rounds.count) == (1, 1)
     assert [use.played.count for use in summary.boards] == [3, 1, 2]

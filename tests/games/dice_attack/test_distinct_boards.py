@@ -1,0 +1,81 @@
+"""A board that is used at several stages of a game is one board."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import dicesim
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.games.dice_attack.clips import SavedGameClips
+from dicesim.games.dice_attack.commentary import Commentator
+from dicesim.games.dice_attack.record import RoundBegun
+from dicesim.games.dice_attack.report import match_page
+from dicesim.games.dice_attack.setup import Setup
+
+STORED = Path(__file__).parents[2] / "stored"
+
+
+def test_one_board_need_not_be_in_a_list(easy):
+    for given in ("starter", 1, "2", easy, str(easy), dicesim.load_board(3)):
+        assert Setup.of(boards=given).boards == (dicesim.load_board(given),) * 3
+
+
+@pytest.mark.parametrize(
+    ("given", "changes", "last"),
+    [
+        ([1, 1, 1], [], "board 1, Meadow"),
+        ([1, 2, 2], ["board 2, Terraces."], "board 2, Terraces"),
+        ([2, 2, 3], ["board 3, Keep."], "board 3, Keep"),
+        ([1, 2, 1], ["board 2, Terraces.", "board 1, Meadow."], "board 1, Meadow"),
+    ],
+)
+def test_only_a_real_change_of_board_is_told(given, changes, last):
+    tell = Commentator(["Ann", "Bo"], list(map(dicesim.load_board, given))).tell
+    lines = [line for n in (1, 2, 3) for line in tell(RoundBegun(round=n, board=n, extra=False))]
+    assert [line.partition("changes to ")[2] for line in lines if "changes" in line] == changes
+    assert lines[-1] == f"Round 3, on {last}"
+
+
+def test_the_window_keeps_one_boards_number():
+    game, clips = dicesim.load_game(STORED / "game-1.json"), []
+    events = [RoundBegun(round=1, board=3, extra=False), *game.events[1:]]
+    SavedGameClips(game.model_copy(update={"events": events})).produce_clips(
+        SimpleNamespace(add_clip=clips.append)
+    )
+    assert {clip.during.scoreboard.subtitle for clip in clips} == {"Board 1, Easy"}
+
+
+@pytest.fixture(scope="module")
+def match():
+    """Two games on one board, whose throws are spread over all three stages."""
+    stored = dicesim.load_match(STORED / "match-1.parquet")
+    return stored.of(
+        stored.columns | {"board": 1 + np.arange(len(stored.columns["game"])) % 3}, stored.settings
+    )
+
+
+def test_one_board_has_one_table_of_zones(match):
+    summary, total = match.summary(), len(match.columns["game"])
+    assert [(use.number, use.throws.throws) for use in summary.distinct_boards] == [(1, total)]
+    assert sum(use["throws"]["throws"] for use in json.loads(json.dumps(asdict(summary)))["boards"]) == total
+    assert [block[:15] for block in match.summary_blocks() if "Zone of" in block] == ["Zone of board 1"]
+    assert [each.title for each in match_page(match).sections if "Board" in each.title] == ["Board 1: Easy"]
+    assert [each.measure for each in dicesim.compare(match, match).changes if "board" in each.measure] == [
+        "board 1 played"
+    ]
+
+
+def test_the_same_board_twice_in_three_has_two_tables(match):
+    same = match.settings.boards[0]
+    other = EmbeddedBoard.of(replace(same.board, params={"times": 2}))
+    mixed = match.of(match.columns, match.settings.model_copy(update={"boards": [same, other, same]}))
+    second = int(np.sum(match.columns["board"] == 2))
+    expected = [len(match.columns["game"]) - second, second]
+    assert [use.throws.throws for use in mixed.summary().distinct_boards] == expected
+    assert {title: len(rows["game"]) for title, (_, rows) in mixed.landings().items()} == dict(
+        zip(("Board 1", "Board 2"), expected, strict=True)
+    )
