@@ -17,6 +17,7 @@ from dicesim.runs import text_tables
 from dicesim.runs.row_checks import check_rests
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
+from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
@@ -65,7 +66,9 @@ class Run(BatchResult):
         return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]
 
     def summary(self) -> RunSummary:
-        return self.counts.summary(self.board)
+        summary = self.counts.summary(self.board)
+        warn_of(summary.warnings)
+        return summary
 
     def summary_blocks(self) -> list[str]:
         return text_tables.summary_blocks(self.summary())

@@ -75,11 +75,14 @@ def throw(
         )
         empty, size, needed = Run.empty(settings), physics.throws_a_second, None
         if until is not None:
-            size, needed = min(size, LEAST_FOR_UNTIL), partial(throws_needed, empty.counts, until)
+            size, needed = (
+                min(size, LEAST_FOR_UNTIL),
+                partial(throws_needed, empty.counts, options.board, until),
+            )
         job = Job("Throwing", asked.count, size, partial(_throw_planned, plan), physics, needed=needed)
         run = runner.run(job, empty, keep_rows)
     if until is not None:
-        warn_if_short(run.counts, until)
+        warn_if_short(run.counts, run.board, until)
     return run
 
 
