@@ -1,10 +1,11 @@
 """Evaluating candidate boards on common random numbers, and never making one throw twice."""
 
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from dicesim.batch.runner import BatchRunner, Job
+from dicesim.batch.runner import BatchRunner, Job, Output
 from dicesim.board import Board
 from dicesim.board.solids import mats_of, solids_digest
 from dicesim.core import defaults
@@ -41,25 +42,33 @@ def plans_or_raise(plans: Plans | InputError) -> Plans:
     return plans
 
 
+def never() -> bool:
+    return False
+
+
 class CandidateEvaluator:
-    """The runner's progress hears of every chunk, and may raise to break the work off."""
+    """After each chunk of work, a method asks its `must_stop` whether to leave the rest undone."""
 
     def __init__(self, runner: BatchRunner, seed: int, physics: Physics) -> None:
         self._runner, self._seed, self._physics = runner, seed, physics
         self._chunk = min(physics.throws_a_second, _MOST_IN_A_CHUNK)
         self._rests: OrderedDict[tuple[Hashable, int], Rests] = OrderedDict()
 
-    def plans(self, boards: Sequence[Board], effort: Effort = FULL) -> list[Plans | InputError]:
-        """The aim that each hand finds on each board, or why it cannot."""
+    def plans(
+        self, boards: Sequence[Board], effort: Effort = FULL, must_stop: Callable[[], bool] = never
+    ) -> list[Plans | InputError]:
+        """The aim that each hand finds on each board, or why it cannot. If stopped, for the first boards."""
         work = partial(_plans, self._seed, self._physics, effort)
         if len(boards) == 1 or all(map(has_fixed_aim, boards)):
             return list(map(work, boards))  # a search made here has every core
         searching = Physics(defaults.SEARCH_ENGINE)
         job = Job("Finding the aims", len(boards), 1, work, searching, lambda chunk: boards[chunk.start])
-        return self._runner.outputs(job)
+        return self._outputs(job, must_stop)
 
-    def tables(self, candidates: Sequence[Plans], count: int) -> list[dict[str, Table]]:
-        """The first `count` throws of each hand, scored."""
+    def tables(
+        self, candidates: Sequence[Plans], count: int, must_stop: Callable[[], bool] = never
+    ) -> list[dict[str, Table]]:
+        """The first `count` throws of each hand, scored. If stopped, for no candidate."""
         size, starts = self._chunk, range(0, count, self._chunk)
         keys = {id(plan): throw_cache_key(plan) for plans in candidates for plan in plans.values()}
         wanted = {
@@ -75,16 +84,21 @@ class CandidateEvaluator:
             return wanted[missing[chunk.start // size]]
 
         job = Job("Throwing", len(missing) * size, size, _throw, self._physics, given)
-        rests.update(zip(missing, self._runner.outputs(job), strict=True))
+        rests.update(zip(missing, self._outputs(job, must_stop), strict=False))
         self._rests.update(rests)
         while len(self._rests) * size > _THROWS_KEPT:
             self._rests.popitem(last=False)
+        if len(rests) < len(wanted):
+            return []
 
         def table(plan: LaunchPlan) -> Table:
             thrown = Rests.join([rests[keys[id(plan)], start] for start in starts]).take(slice(count))
             return columns.rest_columns(thrown) | score_columns(plan.options.board, thrown)
 
         return [{hand: table(plan) for hand, plan in plans.items()} for plans in candidates]
+
+    def _outputs(self, job: Job[Output], must_stop: Callable[[], bool]) -> list[Output]:
+        return self._runner.outputs(replace(job, needed=lambda: 0 if must_stop() else job.count))
 
 
 def _plans(seed: int, physics: Physics, effort: Effort, board: Board) -> Plans | InputError:

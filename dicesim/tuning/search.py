@@ -3,17 +3,16 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.throwing.aim_search import FULL, QUICK
-from dicesim.tuning.evaluator import CandidateEvaluator, Plans, has_fixed_aim, plans_or_raise
+from dicesim.tuning.evaluator import CandidateEvaluator, Plans, has_fixed_aim, never, plans_or_raise
 from dicesim.tuning.goals import Goal, Measured, cost, measured
 from dicesim.tuning.space import Space, Values
-from dicesim.tuning.study import Candidate, Study
+from dicesim.tuning.study import Candidate, Fate, Study
 
 # Fixed, and not the number of workers, so that every machine tries the same candidates.
 _GENERATION = 8
@@ -24,11 +23,10 @@ _FINALISTS = 1
 # Generations in a row with nothing new, after which there is taken to be nothing left to try.
 _PATIENCE = 6
 
-TIME_IS_UP, AT_THE_LIMIT = "the time was up", "the limit of candidates was reached"
-
-
-class _TimeIsUpError(Exception):
-    """Breaks off a generation."""
+GOALS_MET = "its own throws met every goal"
+AT_THE_LIMIT = "the limit of candidates was reached"
+TIME_IS_UP = "the time was up"
+NOTHING_NEW = "nothing new was left to try"
 
 
 class Search:
@@ -36,8 +34,9 @@ class Search:
         self, space: Space, goals: Sequence[Goal], study: Study, runner: BatchRunner, throws: int
     ) -> None:
         self._space, self._goals, self._study, self._throws = space, goals, study, throws
-        self._evaluator = CandidateEvaluator(runner.reporting_to(self._tick), study.seed, study.physics)
         self._tell_time: Callable[[], None] = lambda: None
+        timed = runner.reporting_to(lambda *_: self._tell_time())
+        self._evaluator = CandidateEvaluator(timed, study.seed, study.physics)
         self._deadline = math.inf
 
     @property
@@ -59,22 +58,20 @@ class Search:
         if not study.candidates:
             [(_, start)] = self._evaluate({0: self._space.start}, must_work=True)
             study.tell(None, start)
-        self._deadline, reason = began + seconds, TIME_IS_UP
-        with suppress(_TimeIsUpError):
-            while not (stop := self._reason_to_stop(most, stale)):
-                self._tick()
-                before = len(study.candidates)
-                self._generation(min(_GENERATION, most - before))
-                stale = 0 if len(study.candidates) > before else stale + 1
-            reason = stop
-            self._undo_needless_changes()
+        self._deadline = began + seconds
+        while not (reason := self._reason_to_stop(most, stale)):
+            tell_time()
+            before = len(study.candidates)
+            self._generation(min(_GENERATION, most - before))
+            stale = 0 if len(study.candidates) > before else stale + 1
+        self._undo_needless_changes()
         progress("Searching", 100, 100)
         return reason
 
     def _undo_needless_changes(self) -> None:
         """Put back each param whose old value does as well. These tries are not stored."""
         for name, start in self._space.start.items():
-            if (best := self.best).values[name] != start:
+            if (best := self.best).values[name] != start and not self._time_is_up():
                 undone = best.values | {name: start}
                 if all(each.values != undone for each in self._study.candidates):
                     tried = [each for _, each in self._evaluate({0: undone}) if each.fate == "judged"]
@@ -82,15 +79,15 @@ class Search:
 
     def _reason_to_stop(self, most: int, stale: int) -> str:
         if not self.best.cost:
-            return "its own throws met every goal"
+            return GOALS_MET
         if len(self._study.candidates) >= most:
             return AT_THE_LIMIT
-        return "nothing new was left to try" if stale >= _PATIENCE else ""
+        if self._time_is_up():
+            return TIME_IS_UP
+        return NOTHING_NEW if stale >= _PATIENCE else ""
 
-    def _tick(self, *_: object) -> None:
-        self._tell_time()
-        if time.monotonic() > self._deadline:
-            raise _TimeIsUpError
+    def _time_is_up(self) -> bool:
+        return time.monotonic() > self._deadline
 
     def _generation(self, count: int) -> None:
         asked = self._study.ask(count)
@@ -105,10 +102,12 @@ class Search:
         for trial, values in asked.items():
             if trial not in fresh and (repeated := earlier(values)):
                 self._study.tell(trial, repeated)
+        self._study.put_back_unfinished()
 
     def _evaluate(
         self, asked: dict[int, dict[str, float]], must_work: bool = False
     ) -> Iterator[tuple[int, Candidate]]:
+        """What became of each. If the time ends first, some are left out."""
         boards, refusals = {}, {}
         for trial, values in asked.items():
             try:
@@ -117,8 +116,8 @@ class Search:
                 refusals[trial] = error
         running: dict[int, Plans] = {}
         is_rough = not (must_work or has_fixed_aim(self._space.board))
-        aimed = self._evaluator.plans(list(boards.values()), QUICK if is_rough else FULL)
-        for trial, plans in zip(boards, aimed, strict=True):
+        aimed = self._evaluator.plans(list(boards.values()), QUICK if is_rough else FULL, self._time_is_up)
+        for trial, plans in zip(boards, aimed, strict=False):
             if isinstance(plans, InputError):
                 refusals[trial] = plans
             else:
@@ -129,10 +128,18 @@ class Search:
             yield trial, Candidate(values=asked[trial], fate="impossible", reason=str(refusal))
 
         to_beat = math.inf if must_work else self.best.cost or 0
+        ranked: list[int] = []
         for share in _STAGES[-1:] if must_work else _STAGES:
             throws = math.ceil(share * self._throws)
-            tables = self._evaluator.tables(list(running.values()), throws)
-            found: dict[int, Measured] = {
+            # The first stage is always finished: it is short, and it shows which candidate leads.
+            tables = self._evaluator.tables(
+                list(running.values()), throws, self._time_is_up if ranked else never
+            )
+            if len(tables) < len(running):
+                leader = next(trial for trial in ranked if trial in running)
+                yield leader, self._judged(asked[leader], boards[leader])
+                return
+            found = {
                 trial: measured(boards[trial], each) for trial, each in zip(running, tables, strict=True)
             }
             to_beat = min([to_beat, *(cost(self._goals, each, optimism=-1) for each in found.values())])
@@ -142,22 +149,21 @@ class Search:
                 if share < 1 and could_win:
                     continue
                 del running[trial]
-                is_judged = share == 1 and (not is_rough or (could_win and trial in ranked[:_FINALISTS]))
-                if is_judged and is_rough:
-                    each = self._with_full_aim(boards[trial])
-                yield (
-                    trial,
-                    Candidate(
-                        values=asked[trial],
-                        fate="judged" if is_judged else "dropped",
-                        cost=cost(self._goals, each),
-                        throws=throws,
-                        measured={goal.measure: each[goal.measure].value for goal in self._goals},
-                    ),
-                )
+                if share == 1 and not is_rough:
+                    yield trial, self._candidate(asked[trial], "judged", each, throws)
+                elif could_win and trial in ranked[:_FINALISTS]:
+                    yield trial, self._judged(asked[trial], boards[trial])
+                else:
+                    yield trial, self._candidate(asked[trial], "dropped", each, throws)
 
-    def _with_full_aim(self, board: Board) -> Measured:
-        [tables] = self._evaluator.tables(
-            [plans_or_raise(plans) for plans in self._evaluator.plans([board])], self._throws
+    def _judged(self, values: dict[str, float], board: Board) -> Candidate:
+        """With its aim found in full and all its throws, even if the time is up."""
+        [plans] = self._evaluator.plans([board])
+        [tables] = self._evaluator.tables([plans_or_raise(plans)], self._throws)
+        return self._candidate(values, "judged", measured(board, tables), self._throws)
+
+    def _candidate(self, values: dict[str, float], fate: Fate, found: Measured, throws: int) -> Candidate:
+        measures = {goal.measure: found[goal.measure].value for goal in self._goals}
+        return Candidate(
+            values=values, fate=fate, cost=cost(self._goals, found), throws=throws, measured=measures
         )
-        return measured(board, tables)

@@ -23,8 +23,11 @@ from dicesim.physics import Engine, Physics
 from dicesim.tuning.space import Space
 
 _NAME = "dicesim"
+_TOLD = (TrialState.COMPLETE, TrialState.PRUNED)
 _SAME = "Give the same, or start again with --force and without --resume."
 _AGAIN = "Start again with --force and without --resume."
+
+Fate = Literal["judged", "dropped", "impossible"]
 
 
 class StudySettings(StoredDocument):
@@ -41,7 +44,7 @@ class Candidate(Stored):
     """One set of values, and what became of it."""
 
     values: dict[str, float]
-    fate: Literal["judged", "dropped", "impossible"]
+    fate: Fate
     cost: float | None = None
     throws: int = 0  # by each hand
     measured: dict[str, float] = Field(default_factory=dict)
@@ -92,19 +95,28 @@ class Study:
             self._study = optuna.create_study(storage=self._storage, study_name=_NAME, load_if_exists=True)
             self._study.set_user_attr(_NAME, settings.document(indent=None))
             self._asked: dict[int, optuna.Trial] = {}
-            self.candidates: list[Candidate] = []
-            for trial in self._study.get_trials(deepcopy=False):
-                if trial.state == TrialState.RUNNING:  # when it was stopped
-                    self._study.tell(trial.number, state=TrialState.FAIL)
-                    self._study.enqueue_trial(trial.params)
-                elif _NAME in trial.user_attrs:
-                    self.candidates.append(Candidate.from_document(trial.user_attrs[_NAME], path))
+            self.put_back_unfinished()  # those of a search that was killed
+            self.candidates = [
+                Candidate.from_document(trial.user_attrs[_NAME], path)
+                for trial in self._study.get_trials(deepcopy=False, states=_TOLD)
+                if _NAME in trial.user_attrs
+            ]
             if start := self._study.user_attrs.get("start"):
                 self.candidates.insert(0, Candidate.from_document(start, path))
 
     def close(self) -> None:
-        self._storage.remove_session()
-        self._storage.engine.dispose()
+        try:
+            self.put_back_unfinished()
+        finally:
+            self._storage.remove_session()
+            self._storage.engine.dispose()
+
+    def put_back_unfinished(self) -> None:
+        """End each trial that is still running, and queue its values to be asked first on resuming."""
+        with self._storing():
+            for trial in self._study.get_trials(deepcopy=False, states=(TrialState.RUNNING,)):
+                self._study.tell(trial.number, state=TrialState.FAIL)
+                self._study.enqueue_trial(trial.params)
 
     def ask(self, count: int) -> dict[int, dict[str, float]]:
         """Values to try, by trial number. They depend only on the seed and on what has been told."""
@@ -113,9 +125,7 @@ class Study:
             name: IntDistribution(0, t.count - 1) for name, t in tunables.items()
         }
         with self._storing():
-            told = len(
-                self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.PRUNED))
-            )
+            told = len(self._study.get_trials(deepcopy=False, states=_TOLD))
             seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=2 * count)
             self._asked = {trial.number: trial for trial in (self._study.ask(indices) for _ in range(count))}
