@@ -50,6 +50,7 @@ class BatchResult(ABC):
     settings: BatchSettings
     counts: Counts | None = None  # without them, the rows are always kept
     change: str = field(default="", kw_only=True)  # how its file differed from what was stored
+    refusal: str = field(default="", kw_only=True)  # why it has no statistics, if that makes them false
 
     @classmethod
     def empty(cls, settings: Any) -> Self:
@@ -77,6 +78,10 @@ class BatchResult(ABC):
     @property
     def engine(self) -> Engine | None:
         return self.settings.engine
+
+    def check_statistics(self) -> None:
+        if self.refusal:
+            raise InputError(self.refusal)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""

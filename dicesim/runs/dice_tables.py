@@ -8,6 +8,7 @@ import numpy as np
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.result import is_match, kept_rows
 from dicesim.core.files import PathLike, kind_of
+from dicesim.runs.block_counts import COUNTED
 from dicesim.runs.settings import HandSettings, RunSettings
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -16,8 +17,6 @@ from dicesim.tables.fingerprints import Differences
 from dicesim.tables.reader import Block, read_blocks
 from dicesim.tables.stored_table import StoredTable
 
-# Those that a run's statistics are taken from.
-_COUNTED = ("status", "foul", *columns.SCORE)
 _ROUNDING = 0.01  # the most by which a spreadsheet is likely to move an aim or a speed
 
 
@@ -57,7 +56,7 @@ class DiceFile:
         if not self.settings or not first_row:
             return
         if (differences := self.stored.differences) is not None:
-            self.change, self.has_true_statistics = differences.text(), not differences.affect(_COUNTED)
+            self.change, self.has_true_statistics = differences.text(), not differences.affect(COUNTED)
         else:
             self.change = _change_without_fingerprint(self.settings, rows, last_throw, first_row)
 

@@ -8,11 +8,11 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.errors import DicesimWarning
 from dicesim.core.files import PathLike
+from dicesim.runs.block_counts import BlockCounts
 from dicesim.runs.dice_tables import DiceFile, KeptDice
 from dicesim.runs.row_checks import FitCheck, PoseCheck
 from dicesim.runs.run import Run, dice_table
 from dicesim.runs.settings import RunSettings
-from dicesim.runs.summary import ThrowCounts
 from dicesim.runs.throws import score_columns
 from dicesim.tables import columns
 from dicesim.tables.columns import GrowingTable, Table
@@ -30,7 +30,7 @@ def score(
     """Score each resting die in a run or a table, without physics. Its other columns are kept."""
     if out is not None:
         check_table_output(Path(out), overwrite)
-    board, source, counts, kept = load_board(board), dice_table(rests), ThrowCounts(), GrowingTable()
+    board, source, counts, kept = load_board(board), dice_table(rests), BlockCounts(), GrowingTable()
 
     def scored() -> Iterator[Table]:
         poses, fit = PoseCheck(), FitCheck(board)
@@ -52,7 +52,7 @@ def score(
             pass
     else:
         write_table(Path(out), scored(), lambda: _settings(source, board).document(), Run.COLUMNS, overwrite)
-    return Run(kept.columns, _settings(source, board), counts)
+    return Run(kept.columns, _settings(source, board), counts.finished())
 
 
 def _settings(source: DiceFile | KeptDice, board: Board) -> RunSettings:

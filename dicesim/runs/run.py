@@ -16,11 +16,13 @@ from dicesim.board.zones import zone_keys
 from dicesim.core.errors import DicesimWarning, InputError, printable
 from dicesim.core.files import PathLike
 from dicesim.runs import text_tables
+from dicesim.runs.block_counts import BlockCounts
 from dicesim.runs.chart_columns import PAIRING, chart_columns, row_hashes
 from dicesim.runs.dice_tables import DiceFile, KeptDice
 from dicesim.runs.row_checks import PoseCheck, with_checked_scores
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
+from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.columns import GrowingTable, Table
 from dicesim.tables.files import is_parquet
@@ -33,11 +35,10 @@ class Run(BatchResult):
 
     settings: RunSettings
     counts: ThrowCounts = field(default_factory=ThrowCounts)
-    refusal: str = field(default="", kw_only=True)  # why it has no statistics, if they would be false
 
     @classmethod
     def load(cls, path: PathLike, keep: Keep = "everything") -> Self:
-        file, poses, counts, kept = DiceFile(path), PoseCheck(), ThrowCounts(), GrowingTable()
+        file, poses, counts, kept = DiceFile(path), PoseCheck(), BlockCounts(), GrowingTable()
         if not (settings := file.settings):
             raise _not_a_run(file)
         for places, table in file.blocks(columns.POSE + columns.SCORE):
@@ -47,7 +48,7 @@ class Run(BatchResult):
                 kept.add(chart_columns(table) if keep == "charts" else table)
         file.stored.restore_order(kept.columns, was_in_order=settings.thrower is not None)
         if not file.change:
-            return cls(kept.columns, settings, counts)
+            return cls(kept.columns, settings, counts.finished())
         refusal = ""
         if not file.has_true_statistics:
             fix = "Restore it, or use `score` for figures that describe just these dice."
@@ -58,7 +59,7 @@ class Run(BatchResult):
         warnings.warn(warning, DicesimWarning, stacklevel=3)
         # The engine and the boards stay, as a replay needs them, and checks itself.
         unclaimed = settings.model_copy(update={"seed": None, "thrower": None, "asked": None})
-        return cls(kept.columns, unclaimed, counts, change=file.change, refusal=refusal)
+        return cls(kept.columns, unclaimed, counts.finished(), change=file.change, refusal=refusal)
 
     def __repr__(self) -> str:
         return f"<Run of {len(self)} dice on {self.settings.board.name}>"
@@ -81,12 +82,10 @@ class Run(BatchResult):
         return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]
 
     def summary(self) -> RunSummary:
-        self._check_statistics()
-        return self.counts.summary(self.board)
-
-    def _check_statistics(self) -> None:
-        if self.refusal:
-            raise InputError(self.refusal)
+        self.check_statistics()
+        summary = self.counts.summary(self.board)
+        warn_of(summary.warnings)
+        return summary
 
     def summary_blocks(self) -> list[str]:
         return text_tables.summary_blocks(self.summary())
@@ -97,7 +96,6 @@ class Run(BatchResult):
 
     def measures(self, other: Self) -> Measures:
         """Zones go by name alone, so that one whose multiplier has changed is still the same zone."""
-        self._check_statistics()
         table = kept_rows(self.columns)
         zones, ended = (name for run in (self, other) for name, _ in zone_keys(run.board)), endings(table)
         return _LazyMeasures(
