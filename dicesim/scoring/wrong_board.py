@@ -31,7 +31,7 @@ def from_another_board(board: Board, rests: Rests) -> Bools:
         dice, feet = np.nonzero(
             corners[:, :, 2] < rests.position[rows, 2:] - 0.8 * die.inradius + die.edge_radius
         )
-        soles = shapely.convex_hull(shapely.multipoints(corners[dice, feet, :2], indices=dice))
+        soles = shapely.convex_hull(shapely.linestrings(corners[dice, feet, :2], indices=dice))
         dice, beneath = nearby.query(soles, "intersects")
         floor = np.full(len(rows), -np.inf)
         np.maximum.at(floor, dice, heights[beneath])
