@@ -129,7 +129,7 @@ def export(
 
 @app.command("import")
 def import_drawing(
-    drawing: Annotated[Path, typer.Argument(metavar="DRAWING", help="An .svg file.")],
+    drawing: Annotated[Path, typer.Argument(metavar="DRAWING", help="An .svg or .svgz file.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: DRAWING, as .toml]")] = None,
     width: Annotated[
         float | None, typer.Option(metavar="MM", help="Scale the drawing so that the board is this wide.")

@@ -18,6 +18,7 @@ from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import shipped
 from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.pieces import Piece, lay_out
+from dicesim.fabrication.right_to_left import as_printed, set_apart
 
 PAPERS = {"a4": pagesizes.A4, "letter": pagesizes.LETTER}
 MAX_PAGES = 500
@@ -44,7 +45,8 @@ class _Tile(NamedTuple):
 def write_pdf(path: Path, board: Board, pieces: list[Piece], paper: tuple[float, float]) -> None:
     font = ttfonts.TTFont(_FONT, shipped("assets") / "fonts" / "DejaVuSans.ttf")
     pdfmetrics.registerFont(font)
-    letters = dict.fromkeys(board.name + "".join(piece.name + piece.part.caption for piece in pieces))
+    texts = {board.name, *(text for piece in pieces for text in (piece.name, piece.part.caption))}
+    letters = sorted({letter for text in texts for letter in as_printed(text)})
     if lacking := "".join(letter for letter in letters if ord(letter) not in font.face.charToGlyph):
         warning = (
             f"the PDF's font has no {quoted(lacking)}, which will be boxes. An .svg uses your own fonts."
@@ -79,7 +81,7 @@ def _tiles(cut: list[Piece], width: float, height: float) -> Iterator[_Tile]:
         for row, column in itertools.product(range(rows), range(columns)):
             dx, dy = x - column * steps[0], y + row * steps[1]
             if piece.outline.intersects(shapely.box(-dx, -dy - height, width - dx, -dy)):
-                title = f"{piece.name}: row {row + 1} of {rows}, column {column + 1} of {columns}"
+                title = f"{set_apart(piece.name)}: row {row + 1} of {rows}, column {column + 1} of {columns}"
                 yield _Tile({piece: (dx, dy)}, title, (column < columns - 1, row < rows - 1))
     yield from map(_Tile, lay_out(small, width, height))
 
@@ -97,7 +99,7 @@ class _Printer:
     def instructions(self) -> None:
         width, height = self.room
         self._begin()
-        self._text(0, -7 * MM, 18, self._board.name)
+        self._text(0, -7 * MM, 18, set_apart(self._board.name))
         left, near, right, far = shapely.total_bounds([piece.outline for piece in self.cut])
         scale = min(width / (right - left), 0.42 * height / (far - near))
         self.canvas.saveState()
@@ -126,9 +128,9 @@ class _Printer:
         yield from _ADVICE
         for piece, step in self._steps.items():
             left, near, right, far = (each / MM for each in piece.outline.bounds)
-            where = f"on {self._steps[piece.on]}, {piece.on.name}" if piece.on else "on the table"
+            where = f"on {self._steps[piece.on]}, {set_apart(piece.on.name)}" if piece.on else "on the table"
             place = f"{round((left + right) / 2, 1) + 0:g}, {round((near + far) / 2, 1) + 0:g}"
-            yield f"{step}. {piece.name}: {piece.build}. It goes {where}, at {place}."
+            yield f"{step}. {set_apart(piece.name)}: {piece.build}. It goes {where}, at {place}."
         zone = self._board.launch_zone
         left, back, right, front = (each / MM for each in zone.outline.bounds)
         yield (
@@ -169,14 +171,14 @@ class _Printer:
             self._outline(other.outline, (1, 1, 1))
             self._badge(other)
         left, _, _, far = piece.outline.bounds
-        self._text(left, far + 5 * MM, 8, f"{self._steps[piece]}. {piece.name}")
+        self._text(left, far + 5 * MM, 8, f"{self._steps[piece]}. {set_apart(piece.name)}")
         self._text(left, far + 1.5 * MM, 6.5, piece.build)
 
     def _piece(self, piece: Piece, scale: float = 1) -> None:
         self._outline(piece.outline, piece.color, scale, 0.6 if piece.is_cut else 0.15)
         if piece.caption:
             x, y, size = (scale * length for length in piece.caption)
-            self._text(x, y, size * _POINTS, piece.part.caption, palette.ink_on(piece.color))
+            self._text(x, y, size * _POINTS, set_apart(piece.part.caption), palette.ink_on(piece.color))
 
     def _outline(
         self, outline: shapely.Polygon, fill: palette.Color | None, scale: float = 1, line: float = 0.6
@@ -206,7 +208,7 @@ class _Printer:
         self.canvas.setFont(_FONT, points)
         self.canvas.setFillColorRGB(*centred_in or (0, 0, 0))
         (self.canvas.drawCentredString if centred_in else self.canvas.drawString)(
-            x * _POINTS, y * _POINTS, text
+            x * _POINTS, y * _POINTS, as_printed(text)
         )
 
     def _begin(self) -> None:
@@ -222,5 +224,6 @@ class _Printer:
                 tenth * 10 * MM * _POINTS, y * _POINTS, 10 * MM * _POINTS, 4, fill=tenth % 2 == 0
             )
         self._text(103 * MM, y, 8, "100 mm")
-        self._text(0, y - 4.5 * MM, 8, f"{self._board.name}, page {self.canvas.getPageNumber()}. {title}")
+        name, page = set_apart(self._board.name), self.canvas.getPageNumber()
+        self._text(0, y - 4.5 * MM, 8, f"{name}, page {page}. {title}")
         self.canvas.showPage()

@@ -1,7 +1,6 @@
 """A board as the separate pieces that someone would cut, in the order of assembly, and laid out on sheets."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from dicesim.board.outlines import polygons, tidy
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
+from dicesim.fabrication.unique_names import UniqueNames
 
 _SPACING = 12 * MM
 _LARGEST_CAPTION = 14 * MM
@@ -78,14 +78,7 @@ def pieces_of(board: Board) -> list[Piece]:
     colors, showing = palette.part_colors(board), {zone.part: zone.outline for zone in zones_of(board)}
     nearby = shapely.STRtree([part.outline for part in board.parts])
     made: dict[int, list[Piece]] = {}
-    taken, counts = {part.name for part in board.parts}, Counter[str]()
-
-    def unique(name: str) -> str:
-        counts[name] += 1
-        while counts[name] > 1 and f"{name[:90]} {counts[name]}" in taken:
-            counts[name] += 1
-        return name if counts[name] == 1 else f"{name[:90]} {counts[name]}"
-
+    names = UniqueNames(part.name for part in board.parts)
     order = sorted(enumerate(board.parts), key=lambda item: math.inf if item[1].printed else item[1].base)
     for index, part in order:
         level = [piece for near in sorted(nearby.query(part.outline)) for piece in made.get(near, ())]
@@ -97,7 +90,7 @@ def pieces_of(board: Board) -> list[Piece]:
             room = tidy(outline & showing[index]) if index in showing else outline
             has_caption = part.caption and not room.is_empty and (index in showing or part.multiplier is None)
             caption = _caption_place(room, part.caption) if has_caption else None
-            made[index].append(Piece(unique(part.name), part, outline, on, colors[index], caption))
+            made[index].append(Piece(names.take(part.name), part, outline, on, colors[index], caption))
     return [piece for pieces in made.values() for piece in pieces]
 
 

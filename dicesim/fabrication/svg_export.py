@@ -12,9 +12,11 @@ from dicesim.board.model import MATERIALS
 from dicesim.core.arrays import to_mm
 from dicesim.core.units import MM
 from dicesim.fabrication.pieces import Piece, lay_out, size_of
+from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.svg.document import INKSCAPE, SVG
+from dicesim.fabrication.svg.names import plain_name
+from dicesim.fabrication.svg.shapes import DETAILS
 from dicesim.fabrication.svg_import import PieceDetails, SheetDetails
-from dicesim.fabrication.svg_names import plain_name
-from dicesim.fabrication.svg_shapes import DETAILS, INKSCAPE
 
 _MARGIN, _LEAST_WIDTH = 10 * MM, 400 * MM
 # Laser cutters take a red hairline as the line to cut.
@@ -28,7 +30,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
     depth = max(-piece.outline.bounds[1] - shifts[piece][1] for piece in cut)
     wide, deep = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, depth + 3 * _MARGIN))
     page = {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"}
-    spaces = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:inkscape": INKSCAPE}
+    spaces = {"xmlns": SVG, "xmlns:inkscape": INKSCAPE}
     root = Element("svg", spaces | page | {DETAILS: _sheet_details(board).model_dump_json()})
     shapes, notes = (
         SubElement(
@@ -63,20 +65,20 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         SubElement(groups[piece.card], "path", {"d": path} | look | names)
         if piece.is_cut:
             left, _, _, far = piece.outline.bounds
-            words = f"{cut.index(piece) + 1}. {piece.name}", piece.build
+            words = f"{cut.index(piece) + 1}. {set_apart(piece.name)}", piece.build
             for rise, text in zip((5 * MM, 1.5 * MM), words, strict=True):
                 note(on_sheet(piece, (left, far + rise)), 3 if size_of(piece)[0] > 40 * MM else 2.4, text)
         if piece.caption:
             x, y, size = piece.caption
             ink = {"text-anchor": "middle", "fill": palette.code(palette.ink_on(piece.color))}
-            note(on_sheet(piece, (x, y)), size / MM, piece.part.caption, **ink)
+            note(on_sheet(piece, (x, y)), size / MM, set_apart(piece.part.caption), **ink)
     bar = float(deep) - 8
     SubElement(
         notes,
         "path",
         {"d": f"M10,{bar - 1}v1h100v-1", "fill": "none", "stroke": "#000", "stroke-width": "0.3"},
     )
-    note((113, bar), 3.5, f"100 mm. {board.name}: cut on the red lines.")
+    note((113, bar), 3.5, f"100 mm. {set_apart(board.name)}: cut on the red lines.")
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 

@@ -1,6 +1,9 @@
 """Pages and models, opened again by other libraries."""
 
 import math
+import re
+import unicodedata
+from collections import defaultdict
 from contextlib import closing
 
 import numpy as np
@@ -11,6 +14,7 @@ import trimesh
 import dicesim
 from benchmarks.scenes import part
 from dicesim.board import read_board
+from dicesim.fabrication.right_to_left import as_printed
 
 BOARD = read_board(
     "format = 1\n"
@@ -61,3 +65,24 @@ def test_the_glb_is_in_metres_with_y_up_and_has_each_piece_by_name(tmp_path):
 def test_a_letter_that_the_pdf_cannot_print_is_told(tmp_path):
     with pytest.warns(dicesim.DicesimWarning, match='font has no "的"'):
         dicesim.export_board(read_board(BOARD.source + 'label = "Zoë 的"'), tmp_path / "board.pdf")
+
+
+def test_hebrew_and_arabic_are_printed_in_their_order_and_joined(tmp_path):
+    hebrew, arabic = "\u05d0\u05d1\u05d2", "\u0647\u062f\u0641"
+    text = f'format = 1\nname = "{hebrew} (2)"\n' + part("a", rect=[99, 99], at=[0, 50], thickness=2)
+    dicesim.export_board(read_board(text.replace('"a"', f'"{arabic}"')), tmp_path / "board.pdf")
+    lines = defaultdict(list)
+    with closing(pypdfium2.PdfDocument(tmp_path / "board.pdf")) as pdf:
+        page = pdf[0].get_textpage()
+        for index in range(page.count_chars()):
+            left, bottom, _, _ = page.get_charbox(index, loose=True)
+            lines[round(bottom)].append((left, page.get_text_range(index, 1).strip()))
+    from_the_left = ["".join(letter for _, letter in sorted(line)) for line in lines.values()]
+    assert any(re.fullmatch(f"[()]2[()]{hebrew[::-1]}", line) for line in from_the_left)
+    assert any(line.startswith(f"1.{arabic[::-1]}:card,2mm") for line in from_the_left)
+    # A reader of PDFs gives back plain letters, so their joined forms are looked at before they go in.
+    assert [unicodedata.name(letter).split()[-2] for letter in as_printed(arabic)] == [
+        "ISOLATED",
+        "FINAL",
+        "INITIAL",
+    ]

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+import tomlkit
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import dicesim
@@ -17,23 +18,10 @@ from dicesim.board import read_board, shipped_boards
 from dicesim.board.solids import solids_of
 from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
-from dicesim.fabrication.svg_names import Naming, name_in_id, parse_name
-from dicesim.fabrication.svg_shapes import read_shapes
+from dicesim.fabrication.svg.names import Naming, name_in_id, parse_name
+from dicesim.fabrication.svg.shapes import read_shapes
 
-SPACES = (
-    'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-    'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
-)
 FIELD = '<rect width="200" height="100" id="field_x1_2mm"/>'
-
-
-@pytest.fixture
-def imported(tmp_path):
-    def run(body, page='width="200mm" height="100mm" viewBox="0 0 200 100"', head="", **options):
-        (tmp_path / "in.svg").write_text(f"{head}<svg {SPACES} {page}>{body}</svg>", encoding="utf-8")
-        return dicesim.import_board(tmp_path / "in.svg", tmp_path / "out.toml", overwrite=True, **options)
-
-    return run
 
 
 def bounds(part):
@@ -54,6 +42,11 @@ def bounds(part):
         ("ramp 0\u201312mm", Naming("ramp", None, (0, 0.012))),
         ("Layer 1", Naming()),
         ("path1234-5", Naming()),
+        ("Frame 12", Naming()),
+        ("frame 9mm", Naming("frame", None, (9 * MM, 9 * MM))),
+        (name_in_id("cup x3_2", {"cup x3"}), Naming("cup", 3)),
+        (name_in_id("x3_cup_2", {"x3"}), Naming("cup 2", 3)),
+        (name_in_id("Fl\xc3\xa4che x1"), Naming("Fl\xe4che", 1)),
         (name_in_id("_x32_mm_cup_x5_1_"), Naming("cup", 5, (0.002, 0.002))),
         (name_in_id("cup_x10_00000123456_"), Naming("cup", 10)),
         (name_in_id("cup_x10_1_"), Naming("cup", 10)),
@@ -144,7 +137,7 @@ def test_a_drawing_can_be_scaled_and_what_is_left_out_is_told(imported):
         board = imported(f'{FIELD}<circle r="5"/>', width=0.3)
     assert (bounds(board.parts[0]), board.parts[0].top.height) == ([-150, 0, 150, 150], 2 * MM)
     with pytest.warns(DicesimWarning, match="encloses nothing"):
-        imported(f'{FIELD}<path id="wall_9mm" fill="none" d="M0,0h50v50"/>')
+        imported(f'{FIELD}<path id="wall_9mm" d="M0,0h50"/>')
     with pytest.warns(DicesimWarning, match='"rim" has no fill, and is taken as solid'):
         imported(f'{FIELD}<circle id="rim_9mm" fill="none" stroke="red" cx="50" cy="50" r="20"/>')
 
@@ -153,11 +146,18 @@ CLONES = '<g id="g0"/>' + "".join(
     f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 10 + "</g>" for n in range(9)
 )
 
+NESTED_CLIPS = "".join(
+    f'<clipPath id="k{n}" clipPathUnits="objectBoundingBox">'
+    + "".join(f'<rect width=".9{m}" height=".9" clip-path="url(#k{n + 1})"/>' for m in range(9))
+    + "</clipPath>"
+    for n in range(9)
+)
+
 
 @pytest.mark.parametrize(
     ("body", "head", "message"),
     [
-        ('<rect width="9" height="9"/>', "", "none of its 1 shapes"),
+        ("<text>x1</text>", "", "no shape that can be a part"),
         ("<g>", "", "line 1: is not well-formed"),
         (
             "<desc>&secret;</desc>",
@@ -165,11 +165,32 @@ CLONES = '<g id="g0"/>' + "".join(
             "entities that stand",
         ),
         (CLONES, "", "Simplify it"),
-        ('<g id="a"><use href="#a"/></g>', "", "Simplify it"),
-        ('<rect id="x2_0-5mm" width="9" height="9"/>', "", "a ramp is never a zone"),
-        ('<rect id="x1" width="200e999" height="100"/>', "", "a rect cannot be read"),
+        ('<g id="a"><use href="#a"/></g>', "", '"use" in "a" is a clone of itself'),
+        (
+            '<rect id="x2_0-5mm" width="9" height="9"/>',
+            "",
+            r'in.svg: the shape "x2_0-5mm" cannot be a part \(its multiplier\): a ramp is never a zone',
+        ),
+        (
+            '<rect id="x1" width="200e999" height="100"/>',
+            "",
+            '"x1" has width = "200e999", which cannot be read',
+        ),
+        ('<rect id="x1" width="1e30" height="100"/>', "", '"x1" is far too large'),
+        ('<path id="x1" stroke="red" stroke-dasharray="1e-9" d="M0 0H99"/>', "", '"x1" has over 2000 dashes'),
+        (f"{FIELD}<defs>{CLONES}</defs>", "", "Simplify it"),
+        (
+            NESTED_CLIPS + '<rect id="x1" width="9" height="9" clip-path="url(#k0)"/>',
+            "",
+            "clips come to over",
+        ),
+        (
+            f"<style>a{' g' * 12} rect{{fill:red}}</style>{'<g>' * 60}{FIELD}{'</g>' * 60}",
+            "",
+            "too many rules",
+        ),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_a_drawing_that_cannot_be_used_is_refused(imported, tmp_path, body, head, message):
     with pytest.raises(InputError, match=message):
@@ -181,11 +202,11 @@ def test_a_drawing_that_cannot_be_used_is_refused(imported, tmp_path, body, head
 @settings(max_examples=120)
 @given(data=st.data())
 def test_a_mangled_drawing_gives_a_board_or_our_own_error(tmp_path_factory, data):
-    text = f"""<svg {SPACES} width="20cm" height="10cm" viewBox="0 0 200 100">{FIELD}
+    text = f"""<svg width="20cm" height="10cm" viewBox="0 0 200 100">{FIELD}
         <g transform="rotate(9 1 2)"><path id="x2" fill="#123" d="M9,9c9,0 20,5 20,20a9,9 0 0 1 -9,9z"/>
         <circle id="a_3mm" cx="99" cy="50" r="9"/>
         <polygon id="x3" points="120,20 150,20 150,60"/></g></svg>"""
-    start = data.draw(st.integers(len(SPACES) + 5, len(text)))
+    start = data.draw(st.integers(5, len(text)))
     slip = data.draw(
         st.sampled_from(["", "-", "0", "e999", "nan", " ", ",", "%", "z", "a", "1e30", "mm", "."])
     )
@@ -235,6 +256,59 @@ def test_a_sheet_of_format_1_imports_to_its_board(tmp_path):
     assert_same(
         dicesim.load_board(sheet.with_suffix(".toml")), dicesim.import_board(sheet, tmp_path / "b.toml")
     )
+
+
+WORDS = [
+    "left_cup",
+    "circle",
+    "Layer 1",
+    "pieces",
+    "x2",
+    "5mm",
+    "felt",
+    "ignore",
+    "printed",
+    "in",
+    "1/2",
+    "2",
+    "a",
+]
+NAMES = st.one_of(
+    st.lists(st.sampled_from([*WORDS, " ", " ", "_", "-", "(", ",", '"', "\xa0", "n" * 45]), min_size=1).map(
+        "".join
+    ),
+    st.text(st.characters(categories=["L", "M", "N", "P", "S"]), min_size=1),
+).map(lambda name: name[:100].strip() or "blank")
+
+
+@settings(max_examples=40)
+@given(names=st.lists(NAMES, min_size=5, max_size=5, unique=True))
+@example(names=["left_cup", "right_cup", "circle", "pieces", "Layer 1"])
+@example(names=["n" * 100, "n" * 99 + "m", "n" * 90 + " 2", "n" * 98, "x2 5mm"])
+def test_a_sheet_imports_to_the_same_board_whatever_its_names(tmp_path_factory, names):
+    base, cup, spot, zone, title = names
+    tables = [
+        {"name": base, "rect": [200, 100], "at": [0, 50], "thickness": 2, "multiplier": 1},
+        {"name": cup, "rect": [30, 30], "at": [-70, 50], "on": base, "thickness": 1, "multiplier": 2},
+        {"name": spot, "rect": [40, 40], "at": [60, 50], "on": base, "thickness": 0, "multiplier": 3},
+    ]
+    tables[1]["repeat"] = {"count": 2, "step": [60, 0]}
+    tables[2] |= {"zone": zone, "label": title}
+    goals = {"share": {zone: 0.1, cup: 0.2}}
+    board = read_board(tomlkit.dumps({"format": 1, "name": title, "parts": tables, "goals": goals}))
+    folder = tmp_path_factory.mktemp("names")
+    dicesim.export_board(board, folder / "sheet.svg")
+    again = dicesim.import_board(folder / "sheet.svg", folder / "again.toml")
+    assert_same(board, again)
+    assert {base, cup, spot} < {part.name for part in again.parts}
+
+
+def test_a_sheet_that_has_lost_its_names_is_refused(tmp_path):
+    dicesim.export_board("starter", tmp_path / "sheet.svg")
+    text = re.sub(r'inkscape:label="[^"]*"', "", (tmp_path / "sheet.svg").read_text(encoding="utf-8"))
+    (tmp_path / "sheet.svg").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match="lost its names"):
+        dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "b.toml")
 
 
 def assert_same(board, again):

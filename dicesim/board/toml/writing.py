@@ -9,11 +9,12 @@ import shapely
 import shapely.affinity
 import tomlkit
 
-from dicesim.board.outlines import ARC_TOLERANCE
+from dicesim.board.outlines import ARC_TOLERANCE, polygons
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 
 _DECIMALS = 3  # of a millimetre
+GRID = 10**-_DECIMALS * MM
 
 
 def shape_keys(outline: shapely.Polygon, rotate: float = 0) -> dict[str, Any]:
@@ -31,15 +32,25 @@ def shape_keys(outline: shapely.Polygon, rotate: float = 0) -> dict[str, Any]:
     elif np.ptp(_mm(np.abs(rim)), axis=0).max() < 2 * 10**-_DECIMALS and len(rim) == 5:
         keys["rect"] = _mm(np.ptp(rim, axis=0))
     elif rotate:
-        keys["polygon"] = _mm(rim[:-1])
+        keys["polygon"] = _corners(rim)
     else:  # in the board's own frame, so that corners that neighbours share are rounded alike
         rim, *holes = map(shapely.get_coordinates, shapely.get_rings(outline))
-        keys["polygon"], at = _mm(rim[:-1]), np.zeros(2)
+        keys["polygon"], at = _corners(rim), np.zeros(2)
     keys["holes"] = [
-        {"radius": found[1], "at": found[0].tolist()} if (found := _circle(hole)) else _mm(hole[:-1])
+        {"radius": found[1], "at": found[0].tolist()} if (found := _circle(hole)) else _corners(hole)
         for hole in holes
     ] or None
     return keys | {"at": _mm(at) if any(_mm(at)) else None, "rotate": rotate or None}
+
+
+def _corners(ring: Floats) -> Any:
+    """Rounded. Where that would make the sides of a spike or a neck cross, the ring is first made fatter."""
+    corners = _mm(ring[:-1])
+    if shapely.Polygon(np.round(np.multiply(corners, MM), 12)).is_valid:  # as it will be read
+        return corners
+    fatter = shapely.make_valid(shapely.Polygon(ring)).buffer(GRID, join_style="mitre", mitre_limit=2)
+    whole = max(polygons(shapely.set_precision(fatter, GRID)), key=lambda area: area.area)
+    return _mm(shapely.get_coordinates(whole.exterior)[:-1])
 
 
 def _middle(points: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """What the name of a shape or a layer says about it, such as "bull x3 2mm"."""
 
 import re
+from collections.abc import Container
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fractions import Fraction
 
 from dicesim.core.errors import InputError, quoted
@@ -25,6 +26,12 @@ _AUTOMATIC = re.compile(
     r"|use|svg|xmlid)[\s\d-]*",
     re.I,
 )
+# These are names too for a part, so they are taken as made up only when they stand alone.
+_AUTOMATIC_ALONE = re.compile(
+    r"(frame|line|polyline|page|artboard|star|shape)[ -]?\d[\d -]*"
+    r"|(vector|union|subtract|(mask|clip path) group)[\d ]*",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Naming:
         return self.multiplier is not None or self.thickness is not None
 
     def within(self, outer: "Naming") -> "Naming":
-        pairs = ((getattr(self, field.name), getattr(outer, field.name)) for field in fields(self))
+        pairs = zip(vars(self).values(), vars(outer).values(), strict=True)
         return Naming(*(outers if own is None else own for own, outers in pairs))
 
 
@@ -72,7 +79,7 @@ def parse_name(text: str) -> Naming:
     multiplier = next((int(each) for each in multipliers if each.isdecimal()), None)
     thickness = next(iter(thicknesses), None)
     name = _bare_name(text)
-    name = "" if _AUTOMATIC.fullmatch(name) else name
+    name = "" if _AUTOMATIC.fullmatch(name) or _AUTOMATIC_ALONE.fullmatch(text) else name
     return Naming(name or None, multiplier, thickness, words.get("material"), "ignored" in words or None)
 
 
@@ -96,11 +103,15 @@ def plain_name(name: str) -> str:
     return ""
 
 
-def name_in_id(identifier: str) -> str:
-    """Illustrator spells odd letters as _xHH_, and ends a name that is used twice with a number.
+def name_in_id(identifier: str, others: Container[str] = ()) -> str:
+    """Illustrator spells odd letters as _xHH_. It and Figma end a name that is used twice with a number.
 
     "cup_x10_2mm" has a multiplier in it, so a code of two digits counts only if it is a bracket or leads.
     """
+    if (first := re.sub(r"_\d+$", "", identifier)) in others:
+        identifier = first
+    with suppress(UnicodeError):  # Figma writes each byte of UTF-8 as a letter
+        identifier = identifier.encode("latin-1").decode()
     identifier = re.sub(r"(_\d+_|-\d+)$", "", identifier)
     codes = r"^_x(3\d)_|_x(\d[A-F]|[A-F][\dA-F]|28|29|[\dA-F]{4})_"
     return re.sub(codes, lambda code: chr(int(code[1] or code[2], 16)), identifier)

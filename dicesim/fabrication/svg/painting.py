@@ -1,0 +1,247 @@
+"""What each shape paints on the page, and what clips, masks and viewports leave of that."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import shapely
+
+from dicesim.board.model import Outline
+from dicesim.board.outlines import ARC_TOLERANCE, tidy
+from dicesim.core.arrays import Floats
+from dicesim.core.errors import InputError
+from dicesim.fabrication.svg import areas, paths, transforms
+from dicesim.fabrication.svg.colors import GRADIENT, PATCHY, color_of
+from dicesim.fabrication.svg.paths import Line
+from dicesim.fabrication.svg.styles import Styles
+from dicesim.fabrication.svg.transforms import Box
+from dicesim.fabrication.svg.tree import NOT_SHAPES, Node, TreeBuilder
+from dicesim.fabrication.svg.values import Color, Length
+
+MAX_POINTS = 2_000_000
+_TOLERANCE = ARC_TOLERANCE / 2
+_FURTHEST = 1e6  # metres. Beyond that, sums lose the micrometres
+_LUMINANCE = (0.2125, 0.7154, 0.0721)
+
+
+@dataclass(eq=False)
+class Painted:
+    """One shape on the page, in metres with y up. Its areas are worked out only if they are asked for."""
+
+    node: Node
+    matrix: Floats  # from its own coordinates
+    fill: Color | None  # None if it cannot be seen
+    stroke: Color | None
+    clip: Outline | None
+    problems: list[str]  # each as the end of a sentence about it
+    page_matrix: Floats  # from the page's pixels, in which a non-scaling stroke is measured
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Curves are flattened before they are transformed, which is right even for a skewed arc."""
+        own = paths.flattened(self.node.segments, _TOLERANCE / transforms.stretch_of(self.matrix))
+        lines = [Line(transforms.apply(self.matrix, points), closed) for points, closed in own]
+        if not all(np.abs(line.points).max() < _FURTHEST for line in lines):
+            raise areas.TooIntricateError("is far too large")
+        return lines
+
+    @cached_property
+    def stroke_width(self) -> float:
+        """At its widest."""
+        return self._pen.width * transforms.stretch_of(self._pen_matrix) if self.stroke else 0.0
+
+    @cached_property
+    def inside(self) -> Outline:
+        """By its fill rule, whether or not it has a fill."""
+        return self.inside_by("fill-rule")
+
+    def inside_by(self, rule: str) -> Outline:
+        return areas.filled([line.points for line in self.lines], self.node.style[rule] == "evenodd")
+
+    @cached_property
+    def stroke_area(self) -> Outline:
+        return self.stroke_along(self.lines)
+
+    def stroke_along(self, lines: Sequence[Line]) -> Outline:
+        if not self.stroke:
+            return shapely.MultiPolygon()
+        if not self.stroke_width < _FURTHEST:
+            raise areas.TooIntricateError("is far too large")
+        # The pen is round in its own coordinates, and may be an ellipse on the page.
+        back = transforms.inverse(self._pen_matrix)
+        own = [Line(transforms.apply(back, points), closed) for points, closed in lines]
+        area = areas.stroked(own, self._pen, _TOLERANCE / transforms.stretch_of(self._pen_matrix))
+        return tidy(transforms.apply_to_area(self._pen_matrix, area))
+
+    def clipped(self, area: Outline) -> Outline:
+        return area if self.clip is None or self.clip.covers(area) else tidy(area & self.clip)
+
+    @cached_property
+    def _pen(self) -> areas.Pen:
+        style, whole = self.node.style, paths.diagonal_of(self.node.viewport)
+        dashes = [dash.of(whole) for dash in (style["stroke-dashoffset"], *style["stroke-dasharray"])]
+        if style["pathLength"] and style["stroke-dasharray"]:  # dashes are then measured as shares of that
+            own = [transforms.apply(transforms.inverse(self.matrix), line.points) for line in self.lines]
+            length = sum(np.linalg.norm(np.diff(points, axis=0), axis=1).sum() for points in own)
+            dashes = [dash * length / style["pathLength"] for dash in dashes]
+        return areas.Pen(
+            style["stroke-width"].of(whole),
+            style["stroke-linecap"],
+            style["stroke-linejoin"],
+            style["stroke-miterlimit"],
+            tuple(dashes[1:]),
+            dashes[0],
+        )
+
+    @property
+    def _pen_matrix(self) -> Floats:
+        return self.matrix if self.node.style["vector-effect"] == "none" else self.page_matrix
+
+
+class Painter:
+    def __init__(self, styles: Styles, tree: TreeBuilder, page_matrix: Floats) -> None:
+        self._styles, self._tree, self._page_matrix = styles, tree, page_matrix
+        self._open: list[Element] = []  # the clips and masks being worked out, which may not use themselves
+        self._definitions: dict[tuple[Element, tuple[float, float]], Node] = {}
+        self._clips: dict[tuple[Node, bytes], tuple[Outline | None, list[str]]] = {}
+        self._points = 0
+
+    def shapes(self, root: Node) -> list[Painted]:
+        """From the back to the front. A clone that has a problem and no content is among them."""
+        return list(self._painted(root, self._page_matrix, None, []))
+
+    def _painted(
+        self, node: Node, outer: Floats, clip: Outline | None, problems: list[str], in_clip: bool = False
+    ) -> Iterator[Painted]:
+        style, matrix, problems = node.style, outer @ node.matrix, [*problems, *node.problems]
+        if not transforms.stretch_of(matrix) > 0 or not (in_clip or style["opacity"]):
+            return
+        self._count(node, matrix)
+        if node.window:
+            clip = _both(clip, transforms.apply_to_area(outer @ node.transform, node.window.polygon))
+        # The page's own clip is measured in its pixels, and all others in the coordinates of their content.
+        frame = matrix if node.parent else outer @ node.transform
+        clip = _both(clip, self._clip_of(node, node, frame, problems))
+        if not in_clip:
+            clip = _both(clip, self._mask_of(node, frame, problems))
+            problems += ["has a filter, which is ignored"] * style["filter"]
+        for child in node.children:
+            yield from self._painted(child, matrix, clip, problems, in_clip)
+        is_shape = node.element.tag in paths.SHAPES
+        is_broken_clone = node.element.tag == "use" and node.problems and not node.children
+        if style["visibility"] == "visible" and (is_shape or is_broken_clone):
+            has_markers = any(style[f"marker-{place}"] for place in ("start", "mid", "end"))
+            if has_markers and node.element.tag not in ("rect", "circle", "ellipse"):
+                problems.append("has markers, such as arrowheads, which are left out")
+            fill = color_of(node, "fill", self._styles)
+            stroke = color_of(node, "stroke", self._styles) if style["stroke-width"].number else None
+            if PATCHY in (fill, stroke) and not in_clip:
+                problems.append("has a pattern, or a gradient that fades out, which is taken as solid")
+            yield Painted(node, matrix, fill, stroke, clip, problems, self._page_matrix)
+
+    def _count(self, node: Node, matrix: Floats) -> None:
+        """A clip is painted again for each shape that it is fitted to, so each level of them weighs more."""
+        points = paths.count_points(node.segments, _TOLERANCE / transforms.stretch_of(matrix))
+        self._points += points + 20 * 4 ** len(self._open)
+        if self._points > MAX_POINTS:
+            raise InputError(f"its curves and clips come to over {MAX_POINTS} points. Simplify them.")
+
+    def _definition(self, node: Node, name: str, tag: str, problems: list[str]) -> Node | None:
+        if not (link := node.style[name]):
+            return None
+        if (element := self._styles.document.target(link.url, tag)) is None or element in self._open:
+            problems.append(f"has a {name} that is not in this file or uses itself, which is ignored")
+            return None
+        if self._styles.in_place(element)["display"] == "none":
+            return None
+        if (key := (element, node.viewport)) not in self._definitions:
+            self._definitions[key] = self._tree.definition(*key)
+        definition = self._definitions[key]
+        if _has_text_or_images(definition):
+            problems.append(f"has a {name} with text or an image in it, which is ignored")
+            return None
+        return definition
+
+    def _clip_of(self, node: Node, user: Node, matrix: Floats, problems: list[str]) -> Outline | None:
+        """`node` is the `user` of the clip, or else a clipPath of its that is clipped in turn."""
+        if not (definition := self._definition(node, "clip-path", "clipPath", problems)):
+            return None
+        inner = matrix @ definition.transform
+        if definition.element.get("clipPathUnits") == "objectBoundingBox":
+            inner = inner @ user.box.from_unit_square
+        self._open.append(definition.element)
+        if (key := (definition, inner.tobytes())) not in self._clips:
+            shapes = [
+                shape
+                for child in definition.children
+                for shape in self._painted(child, inner, None, definition.problems, in_clip=True)
+                if all(each.element.tag == "use" for each in shape.node.lineage[1:-1])  # no groups count
+            ]
+            area = tidy(shapely.union_all([shape.clipped(shape.inside_by("clip-rule")) for shape in shapes]))
+            shapely.prepare(area)
+            self._clips[key] = (
+                area,
+                [f"has a clip that {each}" for shape in shapes for each in shape.problems],
+            )
+        area, found = self._clips[key]
+        problems += found
+        area = _both(area, self._clip_of(definition, user, matrix, problems))
+        self._open.pop()
+        return area
+
+    def _mask_of(self, node: Node, matrix: Floats, problems: list[str]) -> Outline | None:
+        """Wherever the mask lets anything show."""
+        if not (mask := self._definition(node, "mask", "mask", problems)):
+            return None
+        inner = matrix
+        if mask.element.get("maskContentUnits") == "objectBoundingBox":
+            inner = matrix @ node.box.from_unit_square
+        self._open.append(mask.element)
+        shapes = [
+            each for child in mask.children for each in self._painted(child, inner, None, mask.problems)
+        ]
+        self._open.pop()
+        area: shapely.Geometry = shapely.MultiPolygon()
+        for shape in shapes:
+            problems += [f"has a mask that {each}" for each in shape.problems]
+            for color, painted in ((shape.fill, shape.inside), (shape.stroke, shape.stroke_area)):
+                if color is None:
+                    continue
+                is_light = mask.style["mask-type"] == "alpha" or np.dot(color[:3], _LUMINANCE) > 0
+                if is_mixed := color in (GRADIENT, PATCHY):
+                    problems.append("has a mask with a gradient or a pattern, which is taken to hide nothing")
+                if is_light or is_mixed:
+                    area |= shape.clipped(painted)
+                elif _is_opaque(shape, color):
+                    area -= shape.clipped(painted)
+        if mask.style["mask"]:
+            problems.append("has a mask with a mask of its own, which is ignored")
+        return _both(tidy(area), _mask_region(mask, node, matrix))
+
+
+def _is_opaque(shape: Painted, color: Color) -> bool:
+    own = shape.node.style["fill-opacity" if color is shape.fill else "stroke-opacity"]
+    return color.alpha == own == 1 and all(each.style["opacity"] == 1 for each in shape.node.lineage[1:])
+
+
+def _mask_region(mask: Node, user: Node, matrix: Floats) -> shapely.Geometry:
+    across, down = user.viewport
+    if mask.element.get("maskUnits") != "userSpaceOnUse":
+        matrix, across, down = matrix @ user.box.from_unit_square, 1, 1
+    x, y = (mask.style[name] if name in mask.element.attrib else Length(-10, "%") for name in "xy")
+    width, height = (mask.style[name] or Length(120, "%") for name in ("width", "height"))
+    region = Box(x.of(across), y.of(down), width.of(across), height.of(down))
+    return transforms.apply_to_area(matrix, region.polygon)
+
+
+def _has_text_or_images(node: Node) -> bool:
+    return node.element.tag in NOT_SHAPES or any(map(_has_text_or_images, node.children))
+
+
+def _both(first: Outline | None, second: Outline | None) -> Outline | None:
+    """None stands for the whole plane."""
+    if first is None or second is None:
+        return second if first is None else first
+    return tidy(first & second)

@@ -1,0 +1,220 @@
+"""The outlines in an SVG file, at their real size, each with what its names say."""
+
+import json
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import shapely
+import shapely.affinity
+
+from dicesim.board.outlines import polygons
+from dicesim.board.toml.schema import MAX_PARTS
+from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.fabrication.svg import transforms
+from dicesim.fabrication.svg.cross_check import misread
+from dicesim.fabrication.svg.document import Document, read_document
+from dicesim.fabrication.svg.finishing import merged, trimmed
+from dicesim.fabrication.svg.labels import Labels
+from dicesim.fabrication.svg.names import Naming
+from dicesim.fabrication.svg.outlines import Named, blaming, find_outlines
+from dicesim.fabrication.svg.page import page_of, units_per_inch
+from dicesim.fabrication.svg.painting import Painted, Painter
+from dicesim.fabrication.svg.paths import SHAPES
+from dicesim.fabrication.svg.problems import Problems, listed
+from dicesim.fabrication.svg.properties import GEOMETRY
+from dicesim.fabrication.svg.renderer import RendererError
+from dicesim.fabrication.svg.style_sheets import links_to_a_sheet
+from dicesim.fabrication.svg.styles import Styles
+from dicesim.fabrication.svg.transforms import Box
+from dicesim.fabrication.svg.tree import TreeBuilder
+
+# Where an exported file keeps what a name cannot say, as JSON.
+DETAILS = "data-dicesim"
+
+_PLAIN_FIELD = Naming("field", multiplier=1)
+_KEEPING_NAMES = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."
+_HOW_TO_NAME = 'Name a shape or its layer like "field x1 2mm", or with the word "ignore".'
+
+
+@dataclass(frozen=True)
+class DrawnShape:
+    outline: shapely.Polygon  # in metres, with y up
+    title: str  # by which a message points to it
+    naming: Naming
+    own_name: str | None  # without those of the groups around it
+    color: str | None
+    details: dict[str, Any]
+
+
+def read_shapes(path: Path, width: float | None = None) -> tuple[list[DrawnShape], dict[str, Any]]:
+    """The shapes that make parts, from the back to the front, and the whole drawing's details.
+
+    With a `width`, they are scaled to that. Whatever is left out or may be misread is a warning.
+    """
+    document = read_document(path)
+    try:
+        # Absurd numbers give infinities, and the shapes that have them are refused by name.
+        with np.errstate(all="ignore"):
+            reader = _Reader(document)
+            shapes, details = reader.shapes(width), _details(document.root)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ArithmeticError, np.linalg.LinAlgError, shapely.errors.ShapelyError):
+        raise InputError(f"{path}: it has a number that is far too large or small. Save it again.") from None
+    except RecursionError:
+        raise InputError(f"{path}: its styles or clips are nested too deeply. Simplify it.") from None
+    for line in reader.problems.lines():
+        warnings.warn(f"{path}: {line}", DicesimWarning, stacklevel=3)
+    return shapes, details
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self._document, self._labels, self.problems = document, Labels(document), Problems()
+        self._styles = Styles(document, units_per_inch(document))
+        self._page = page_of(document, self._styles)
+
+    def shapes(self, width: float | None) -> list[DrawnShape]:
+        # Curves, thin lines and slivers are judged at the size that the board will have.
+        scale = 1.0 if width is None else self._rough_scale(width)
+        painted = self._paint(scale)
+        named, unnamed = self._named(painted)
+        is_plain = any(shape.naming is _PLAIN_FIELD for shape in named)
+        if any(shape.details for shape in named):
+            if width is not None:
+                raise InputError("an exported sheet cannot be scaled. Leave out the width.")
+            if is_plain:
+                raise InputError(f"it is an exported sheet that has lost its names. {_KEEPING_NAMES}")
+        find_outlines(named)
+        page = self._page_area(scale)
+        shapes = [each for shape in named for each in self._finished(shape, page)]
+        if is_plain and shapes:
+            areas = merged([shape.outline for shape in shapes])
+            shapes = [replace(shapes[first], outline=area, color=None) for first, area in areas]
+        for shape in named:
+            for problem in dict.fromkeys(shape.painted.problems):
+                self.problems.add(shape.title, problem)
+        if len(shapes) > MAX_PARTS:
+            raise InputError(f"it has over {MAX_PARTS} parts. Simplify it.")
+        if not shapes:
+            reason = next(self.problems.lines(), "Text, images and hidden shapes do not count.")
+            raise InputError(f"it has no shape that can be a part. {reason[0].upper()}{reason[1:]}")
+        self._tell_of_the_whole(is_plain, [each.title for each in unnamed if _shows(each.painted)])
+        self._cross_check(painted, named, scale)
+        return shapes if width is None else _scaled(shapes, width)
+
+    def _paint(self, scale: float) -> list[Painted]:
+        tree = TreeBuilder(self._document, self._styles, self._page)
+        painter = Painter(self._styles, tree, self._page.to_metres(scale))
+        with blaming("in a clip or mask"):
+            return painter.shapes(root) if (root := tree.root()) else []
+
+    def _rough_scale(self, width: float) -> float:
+        across: list[float] = []
+        for shape in self._named(self._paint(1))[0]:
+            with blaming(shape.title):
+                reach = shape.painted.stroke_width / 2
+                for points, _ in shape.painted.lines:
+                    across += [points[:, 0].min() - reach, points[:, 0].max() + reach]
+        span = np.ptp(across or [0])
+        if self._page.has_size:
+            span = min(span, self._page.width * self._page.pixel)
+        return float(width / span) if span else 1.0
+
+    def _named(self, painted: list[Painted]) -> tuple[list[Named], list[Named]]:
+        """Those that make parts, and the rest that are not ignored. If none is named, all make a field."""
+        shapes = []
+        for each in painted:
+            lineage = _lineage(each)
+            if not (naming := self._labels.naming(lineage)).ignored:
+                family = self._labels.naming(lineage, with_bare_ids=False)
+                shapes.append(Named(each, self._labels.title(lineage), naming, family, _details(lineage[-1])))
+        if not (named := [shape for shape in shapes if shape.naming.makes_a_part]):
+            return [replace(shape, naming=_PLAIN_FIELD, family=_PLAIN_FIELD) for shape in shapes], []
+        return named, [shape for shape in shapes if not shape.naming.makes_a_part]
+
+    def _page_area(self, scale: float) -> shapely.Polygon | None:
+        page = Box(0, 0, self._page.width, self._page.height).polygon
+        return transforms.apply_to_area(self._page.to_metres(scale), page) if self._page.has_size else None
+
+    def _finished(self, shape: Named, page: shapely.Polygon | None) -> list[DrawnShape]:
+        """Each of its areas, cut to the page and without slivers. An exported piece is taken as it is."""
+        own_name = self._labels.own(shape.painted.node.element)[0].name
+        finished = []
+        for outline, color in shape.outlines:
+            kept = polygons(outline) if shape.details else trimmed(outline, page, shape.painted.problems)
+            color = None if color == "#000000" else color
+            finished += [
+                DrawnShape(area, shape.title, shape.naming, own_name, color, shape.details) for area in kept
+            ]
+        return finished
+
+    def _tell_of_the_whole(self, is_plain: bool, unnamed: list[str]) -> None:
+        tell = self.problems.add_general
+        if unnamed:
+            tell(
+                f"left out {len(unnamed)} of its shapes ({listed(unnamed)}), "
+                f"with no multiplier or thickness. {_HOW_TO_NAME}"
+            )
+        if is_plain:
+            tell(
+                "no shape has a multiplier or a thickness, so they all make one plain x1 board. "
+                f"{_HOW_TO_NAME} {_KEEPING_NAMES}"
+            )
+        if links_to_a_sheet(self._document):
+            tell("it links to a style sheet, which is not opened. Copy any styles that it needs into it.")
+        if selectors := self._styles.unread_selectors:
+            tell(f"its styles for {listed(list(map(quoted, selectors)))} cannot be read, and are ignored.")
+        if not self._page.has_size and _uses_percentages(self._document):
+            tell("its page has no size for percentages to refer to. Set the page's size, and save it again.")
+
+    def _cross_check(self, painted: list[Painted], named: list[Named], scale: float) -> None:
+        parts = [shape.painted for shape in named]
+        try:
+            doubted = misread(self._document, self._styles, self._page, scale, painted, parts)
+        except RendererError as error:
+            self.problems.add_general(
+                f"a second renderer {error}, so nothing was checked. Look the board over."
+            )
+            return
+        for lineage in doubted:
+            self.problems.add(
+                self._labels.title(lineage),
+                "may be misread, as a second renderer draws it differently. Look it over",
+            )
+
+
+def _lineage(painted: Painted) -> list[Element]:
+    return [node.element for node in painted.node.lineage]
+
+
+def _uses_percentages(document: Document) -> bool:
+    shapes = (element for element in document.lines if element.tag in SHAPES)
+    return any("%" in text for shape in shapes for name, text in shape.items() if name in GEOMETRY)
+
+
+def _shows(painted: Painted) -> bool:
+    return bool(painted.problems or (painted.node.segments and (painted.fill or painted.stroke)))
+
+
+def _scaled(shapes: list[DrawnShape], width: float) -> list[DrawnShape]:
+    left, _, right, _ = shapely.total_bounds([shape.outline for shape in shapes])
+    scale = width / (right - left)
+    return [
+        replace(each, outline=shapely.affinity.scale(each.outline, scale, scale, origin=(0, 0)))
+        for each in shapes
+    ]
+
+
+def _details(element: Element) -> dict[str, Any]:
+    try:
+        details = json.loads(element.get(DETAILS, "{}"))
+    except (ValueError, RecursionError):
+        details = None
+    if not isinstance(details, dict):
+        raise InputError(f"a {DETAILS} attribute is damaged. Remove it, or export the board again.")
+    return details

@@ -1,0 +1,208 @@
+"""CSS's cascade: from attributes, style sheets and inheritance to the values that a shape is drawn with."""
+
+import functools
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
+
+import cssselect2
+import tinycss2
+
+from dicesim.core.errors import InputError, quoted
+from dicesim.fabrication.svg.document import Document
+from dicesim.fabrication.svg.properties import (
+    ATTRIBUTE_READERS,
+    GEOMETRY,
+    PLAIN_GEOMETRY,
+    PRESENTATION,
+    PROPERTIES,
+    STYLED_GEOMETRY,
+)
+from dicesim.fabrication.svg.style_sheets import Declaration, Rule, declarations_in, rules_of
+from dicesim.fabrication.svg.transforms import Step
+from dicesim.fabrication.svg.values import CURRENT_COLOR, PER_INCH, Length, Units
+
+_INITIAL = {name: each.initial for name, each in PROPERTIES.items()}
+_NOT_INHERITED = {name: each.initial for name, each in PROPERTIES.items() if not each.inherited}
+# Variables that each name the last twice would otherwise double in length without end.
+_LONGEST_VARIABLE = 1000
+_MAX_TESTS = 5_000_000  # of a selector against an element
+
+
+@dataclass(frozen=True)
+class Style:
+    """Lengths are in user units, or are percentages."""
+
+    values: Mapping[str, Any]
+    variables: Mapping[str, str]
+    problems: tuple[str, ...] = ()  # the element's own, each as the end of a sentence about a shape
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+
+class Declared(NamedTuple):
+    """What is said of one element."""
+
+    attributes: list[Declaration]
+    css: list[Declaration]  # from the weakest to the strongest
+    rules: list[Rule]  # all that select it, even under a condition
+
+
+class Styles:
+    def __init__(self, document: Document, units_per_inch: float) -> None:
+        self.document, self._inch = document, units_per_inch
+        self._in_place: dict[Element, Style] = {}
+        self._declared: dict[tuple[Element, Element | None], Declared] = {}
+        # Drawings repeat the same few values thousands of times.
+        self._read = functools.cache(lambda read, text: read(text))
+        self.declarations_in = functools.cache(declarations_in)
+        self.rules = rules_of(document)
+        self.unread_selectors: list[str] = []
+        self._matcher = cssselect2.Matcher()
+        self._add_rules()
+        self._wrappers = functools.cache(self._wrapped)
+
+    def in_place(self, element: Element) -> Style:
+        """Its style where it stands in the file, rather than as part of a clone."""
+        if element not in self._in_place:
+            parent = self.document.parents.get(element)
+            self._in_place[element] = self.of(element, None if parent is None else self.in_place(parent))
+        return self._in_place[element]
+
+    def of(self, element: Element, parent: Style | None, original: Element | None = None) -> Style:
+        """In a clone, `original` is the element that was cloned. Selectors see nothing outside that."""
+        declared, outer = self.declared(element, original), parent or Style(_INITIAL, {})
+        variables = _variables(declared.css, outer.variables)
+        values = {**outer.values, **_NOT_INHERITED}
+        conditions = (rule.condition for rule in declared.rules if rule.condition)
+        problems = [f"has a style under {quoted(each)}, which is ignored" for each in conditions]
+        rem = (self.in_place(self.document.root) if parent else outer)["font-size"].number
+        candidates = [(each, ATTRIBUTE_READERS.get(each.name)) for each in declared.attributes]
+        candidates += [(each, None) for each in declared.css if each.name in PROPERTIES]
+        settled = set()
+        # The strongest that can be read wins. The font's size goes first, as other lengths depend on it.
+        candidates.sort(key=lambda each: each[0].name == "font-size")
+        for (name, text, _), read in reversed(candidates):
+            if name in settled:
+                continue
+            try:
+                value = self._value(name, _substituted(text, variables), read, outer)
+            except ValueError:
+                if name != "font-size":
+                    problems.append(f"has {name} = {quoted(text)}, which cannot be read and is ignored")
+                continue
+            values[name] = _in_user_units(value, Units(self._inch, values["font-size"].number, rem))
+            settled.add(name)
+        return Style(values, variables, tuple(problems))
+
+    def declared(self, element: Element, original: Element | None = None) -> Declared:
+        if (element, original) not in self._declared:
+            styled = STYLED_GEOMETRY.get(element.tag, ())
+            geometry = (*styled, *PLAIN_GEOMETRY.get(element.tag, ()))
+            matches = self._matcher.match(self._wrappers(original)[element]) if self.rules else []
+            rules = [rule for _, _, pseudo_element, rule in matches if not pseudo_element]
+            css = [each for rule in rules if not rule.condition for each in rule.declarations]
+            css += self.declarations_in(element.get("style", ""))
+            is_page = element is self.document.root
+            css = [
+                c for c in css if c.name not in GEOMETRY or c.name in styled or (is_page and _is_a_size(c))
+            ]
+            self._declared[element, original] = Declared(
+                [
+                    Declaration(name, text.strip())
+                    for name, text in element.items()
+                    if (name in PRESENTATION or name in geometry) and text.strip()
+                ],
+                sorted(css, key=lambda each: each.important),
+                rules,
+            )
+        return self._declared[element, original]
+
+    def _add_rules(self) -> None:
+        tests = 0
+        depth = max(len(self.document.lineage(each)) for each in self.document.lines) if self.rules else 0
+        for rule in self.rules:
+            try:
+                selectors = cssselect2.compile_selector_list(rule.selector)
+            except (cssselect2.SelectorError, SyntaxError):
+                self.unread_selectors.append(rule.selector)
+                continue
+            # Each "a b" is matched by trying every ancestor. Only a class or an id spares some elements.
+            steps = max(
+                len(re.findall(r"(?<=[\w*\])])\s+(?=[\w*.#\[:])", each)) for each in rule.selector.split(",")
+            )
+            ways = math.comb(depth, min(max(steps - 2, 0), depth // 2))
+            for selector in selectors:
+                tests += ways * (1 if selector.id or selector.class_name else len(self.document.lines))
+                self._matcher.add_selector(selector, rule)
+            if tests > _MAX_TESTS:
+                raise InputError("its style sheets have too many rules for so many elements. Simplify them.")
+
+    def _wrapped(self, original: Element | None) -> dict[Element, Any]:
+        """The elements as selectors see them. A clone gets a parent, so as not to be the :root."""
+        top = self.document.root
+        if original is not None:
+            top = Element("{}clone")
+            top.append(original)
+        return {
+            each.etree_element: each for each in cssselect2.ElementWrapper.from_xml_root(top).iter_subtree()
+        }
+
+    def _value(self, name: str, text: str, read: Callable[[str], Any] | None, parent: Style) -> Any:
+        word, known = text.lower(), PROPERTIES[name]
+        if word in ("unset", "revert", "revert-layer"):
+            word = "inherit" if known.inherited else "initial"
+        if word == "inherit" or (name, word) == ("color", CURRENT_COLOR):
+            return parent[name]
+        return known.initial if word == "initial" else self._read(read or known.read, text)
+
+
+def _is_a_size(declaration: Declaration) -> bool:
+    """A page's "width: 100%" fits it to a window, and leaves its real size as the attributes give it."""
+    is_fixed = declaration.value.lower().endswith(("px", *PER_INCH, *"0123456789"))
+    return declaration.name in ("width", "height") and is_fixed
+
+
+def _in_user_units(value: Any, units: Units) -> Any:
+    if isinstance(value, Length):
+        return value.in_user_units(units)
+    if isinstance(value, Step):
+        return Step(value.linear, value.x.in_user_units(units), value.y.in_user_units(units))
+    return tuple(_in_user_units(each, units) for each in value) if type(value) is tuple else value
+
+
+def _variables(css: list[Declaration], inherited: Mapping[str, str]) -> Mapping[str, str]:
+    if not (own := {each.name: each.value for each in css if each.name.startswith("--")}):
+        return inherited
+    known = {name: text for name, text in inherited.items() if name not in own}
+    # One may use another that comes after it. Those that are left at the end use each other.
+    while ready := [name for name, text in own.items() if not own.keys() & _names_in(text)]:
+        for name in ready:
+            known[name] = _substituted(own.pop(name), known)
+    return {name: text for name, text in known.items() if text != "unset" and len(text) < _LONGEST_VARIABLE}
+
+
+def _names_in(text: str) -> list[str]:
+    return text.translate(str.maketrans("(),", "   ")).split()
+
+
+def _substituted(text: str, variables: Mapping[str, str]) -> str:
+    """With each var() replaced. One that has no value unsets the property."""
+
+    def spelled(token: Any) -> str:
+        if token.type != "function":
+            return str(token.serialize())
+        inside = "".join(map(spelled, token.arguments))
+        if token.lower_name != "var":
+            return f"{token.name}({inside})"
+        name, _, fallback = inside.partition(",")
+        return variables.get(name.strip(), fallback.strip() or "\0")[:_LONGEST_VARIABLE]
+
+    if "var(" not in text.lower():
+        return text
+    result = "".join(map(spelled, tinycss2.parse_component_value_list(text)))
+    return "unset" if "\0" in result else result

@@ -1,0 +1,25 @@
+import pytest
+
+import dicesim
+from dicesim.fabrication.svg import cross_check, renderer, resvg_process
+
+SPACES = (
+    'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+    'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
+)
+
+
+@pytest.fixture(autouse=True)
+def quick_renderer(monkeypatch):
+    """Small pictures, drawn in this process. `monkeypatch.undo()` brings back the real thing."""
+    monkeypatch.setattr(renderer, "ask_resvg", resvg_process.answer)
+    monkeypatch.setattr(cross_check, "PIXELS", 150)
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def run(body, page='width="200mm" height="100mm" viewBox="0 0 200 100"', head="", **options):
+        (tmp_path / "in.svg").write_text(f"{head}<svg {SPACES} {page}>{body}</svg>", encoding="utf-8")
+        return dicesim.import_board(tmp_path / "in.svg", tmp_path / "out.toml", overwrite=True, **options)
+
+    return run
