@@ -57,8 +57,7 @@ def plain_faults(board: Board) -> Iterator[Fault]:
 
 
 def _fault(board: Board, kind: str, part: Part, message: str, fatal: bool = True) -> Fault:
-    index = list(dict.fromkeys(each.name for each in board.parts)).index(part.name)
-    line = line_of(board.source, ("parts", index, "name"))
+    line = line_of(board.source, ("parts", part.entry, "name"))
     return Fault(kind, part.name, line, f"part {quoted(part.name)} {message}", fatal)
 
 

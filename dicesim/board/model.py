@@ -75,6 +75,13 @@ class Part:
     zone: str = ""
     color: str | None = None
     label: str | None = None
+    has_own_material: bool = True  # print that names none leaves the surface beneath it as it is
+    entry: int = 0  # which of the file's [[parts]] it comes from
+
+    @property
+    def surface(self) -> tuple[float, float] | None:
+        """The friction and restitution that it gives a die, unless those are of whatever is beneath it."""
+        return self.material[1:] if self.has_own_material else None
 
     @property
     def highest(self) -> float:
@@ -93,7 +100,7 @@ class Board:
     """A board with its table, launch zone and die. Boards that play alike are equal."""
 
     name: str
-    parts: tuple[Part, ...] = field(repr=False)
+    parts: tuple[Part, ...] = field(repr=False)  # of two prints at one level, the later lies on top
     table: Part = field(repr=False)
     launch_zone: Part = field(repr=False)
     die: Die = field(repr=False)
@@ -113,10 +120,9 @@ class Board:
     @cached_property
     def digest(self) -> str:
         """A fingerprint of everything that affects a throw or its score."""
-        die = (self.die.depths.tolist(), self.die.edge_radius, self.die.given_inertia, self.die_material[1:])
-        digest = hashlib.sha256(repr(die).encode())
+        digest = hashlib.sha256(repr((self.die.traits, self.die_material[1:])).encode())
         for part in (self.table, self.launch_zone, *self.parts):
-            traits = (part.top, part.material[1:], part.printed, part.multiplier, part.zone)
+            traits = (part.top, part.surface, part.printed, part.multiplier, part.zone)
             digest.update(repr(traits).encode() + part.outline.wkb)
         return digest.hexdigest()
 

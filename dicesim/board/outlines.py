@@ -1,10 +1,13 @@
 """Plane geometry: a part's outline from its description, and any outline as convex pieces."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import shapely
 import shapely.affinity
+from numpy.typing import NDArray
 
 from dicesim.board.model import Outline
 from dicesim.board.toml.schema import BoardError, PartSpec
@@ -28,6 +31,16 @@ def polygons(geometry: shapely.Geometry) -> list[shapely.Polygon]:
 def tidy(geometry: shapely.Geometry) -> Outline:
     areas = polygons(geometry)
     return areas[0] if len(areas) == 1 else shapely.MultiPolygon(areas)
+
+
+def prepared_copies(outlines: Sequence[Outline] | NDArray[Any]) -> NDArray[Any]:
+    """For many quick tests, by one thread at a time. A board's own outlines are shared by every thread.
+
+    GEOS changes a prepared outline as it tests it. `shapely.intersects_xy` prepares a single one unasked.
+    """
+    copies: NDArray[Any] = shapely.from_wkb(shapely.to_wkb(outlines))
+    shapely.prepare(copies)
+    return copies
 
 
 def rect(width: float, depth: float, x: float = 0, y: float = 0) -> shapely.Polygon:

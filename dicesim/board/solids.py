@@ -19,7 +19,7 @@ class Solid:
 
 
 def solids_of(board: Board) -> list[Solid]:
-    """Print has no solid, unless its material differs from what it is on: then it is inlaid."""
+    """Print has no solid, but is inlaid wherever it names another material than the one beneath."""
     everything = [
         (board.table, Touch.NEITHER),
         *((part, Touch.BOARD) for part in board.parts),
@@ -27,10 +27,10 @@ def solids_of(board: Board) -> list[Solid]:
     ]
     solids = [Solid(part.outline, part, touch) for part, touch in everything if not part.printed]
     for part, touch in everything:
-        if not part.printed:
+        if not (part.printed and part.has_own_material):
             continue
         for index, solid in enumerate(solids[:]):
-            differs = solid.part.material != part.material or touch == Touch.LAUNCH_ZONE
+            differs = solid.part.surface != part.surface or touch == Touch.LAUNCH_ZONE
             level = solid.part.top.is_level_at(part.top.height)
             if differs and level and solid.outline.intersects(part.outline):
                 solids[index] = replace(solid, outline=tidy(solid.outline - part.outline))

@@ -24,7 +24,7 @@ class Zone:
 
 @lru_cache(maxsize=16)
 def zones_of(board: Board) -> tuple[Zone, ...]:
-    """In the order of the file. A part that is wholly hidden has none."""
+    """In the order of the board's parts. A part that is wholly hidden has none."""
     covers = [*board.parts, board.launch_zone]
     # Print without a multiplier is decoration, and covers nothing.
     decoration = {index for index, part in enumerate(board.parts) if part.printed and part.multiplier is None}
@@ -53,24 +53,24 @@ def scoring_zones(board: Board) -> list[Zone]:
 def _hidden_by(cover: Part, part: Part, later: bool) -> Outline | None:
     """What `cover` hides of the level of `part`."""
     if not cover.top.is_level:
-        return _above(cover, part.top.height)
+        return outline_above(cover, part.top.height)
     rise = cover.top.height - part.top.height
     printed_over = cover.printed and (later or not part.printed)
     return cover.outline if rise > SAME_LEVEL or (rise > -SAME_LEVEL and printed_over) else None
 
 
-def _above(ramp: Part, height: float) -> Outline:
-    """Where a ramp stands higher than `height`."""
-    corners = shapely.get_coordinates(ramp.outline)
-    slope = np.array([ramp.top.slope_x, ramp.top.slope_y])
-    rise = ramp.top.at(corners) - height
+def outline_above(part: Part, height: float) -> Outline:
+    """Where a part, level or sloping, stands higher than `height`."""
+    corners = shapely.get_coordinates(part.outline)
+    slope = np.array([part.top.slope_x, part.top.slope_y])
+    rise = part.top.at(corners) - height
     if rise.min() > -SAME_LEVEL or rise.max() < SAME_LEVEL:
-        return ramp.outline if rise.max() >= SAME_LEVEL else shapely.Polygon()
+        return part.outline if rise.max() >= SAME_LEVEL else shapely.Polygon()
     level = corners[0] - slope * rise[0] / (slope @ slope)
-    uphill = slope / np.linalg.norm(slope) * ramp.outline.envelope.length
+    uphill = slope / np.linalg.norm(slope) * part.outline.envelope.length
     across = uphill[::-1] * (1, -1)
     half_plane = shapely.Polygon(level + np.array([across, across + uphill, uphill - across, -across]))
-    return tidy(ramp.outline & half_plane)
+    return tidy(part.outline & half_plane)
 
 
 def zone_keys(board: Board) -> list[tuple[str, int]]:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -39,6 +39,17 @@ class Die:
     def __post_init__(self) -> None:
         if not 0 <= self.edge_radius < self.depths.min() < math.inf:
             raise InputError("a die needs a size above 0, and an edge radius under half of it.")
+
+    @cached_property
+    def traits(self) -> str:
+        """Every field, exactly. Dice with the same traits are equal."""
+        return repr([np.asarray(getattr(self, field.name)).tolist() for field in fields(self)])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Die) and self.traits == other.traits
+
+    def __hash__(self) -> int:
+        return hash(self.traits)
 
     @cached_property
     def _corners(self) -> tuple[Ints, Floats]:

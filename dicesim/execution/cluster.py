@@ -1,6 +1,5 @@
 """Work on the workers of a dask scheduler, which hands a dead worker's chunks to the others."""
 
-import threading
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -12,8 +11,6 @@ from dicesim.core.version import VERSION
 Output = TypeVar("Output")
 
 _CONNECT_SECONDS = 10
-# A process has one PyBullet world for each board, and a dask worker may have many threads.
-_ONE_AT_A_TIME = threading.Lock()
 
 
 class Cluster:
@@ -48,7 +45,7 @@ class Cluster:
                 future.set_exception(DicesimError(f"the cluster failed ({reason}). {fix}"))
 
         # Wrapped, since dask would look inside a bare chunk for tasks of its own.
-        remote = self._connected().submit(_run_alone, _Job(work, chunk), pure=False)
+        remote = self._connected().submit(_run_job, _Job(work, chunk), pure=False)
         remote.add_done_callback(pass_on)
         return future
 
@@ -83,8 +80,7 @@ class _Job:
         self.work, self.chunk, self.version = work, chunk, VERSION
 
 
-def _run_alone(job: _Job) -> Any:
+def _run_job(job: _Job) -> Any:
     if job.version != VERSION:
         raise DicesimError(f"a worker has dicesim {VERSION}, not {job.version}. Install the same on each.")
-    with _ONE_AT_A_TIME:
-        return job.work(job.chunk)
+    return job.work(job.chunk)

@@ -44,7 +44,8 @@ class TossReply(NamedTuple):
 
 
 def make_tosses(world: World, requests: Sequence[TossRequest], record: bool) -> list[TossReply]:
-    board, numbers = world.board, np.arange(len(requests))
+    # Not the world's board, which plays alike but may have another name.
+    board, numbers = requests[0].board, np.arange(len(requests))
     dice = [die for request in requests for die in request.lying]
     lying_in = np.repeat(numbers, [len(request.lying) for request in requests])
     removed = [request.removed.position_mm if request.removed else _NOWHERE for request in requests]

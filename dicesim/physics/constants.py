@@ -1,5 +1,7 @@
 """The parts of the physical model that both engines share. docs/physics.md describes it."""
 
+import math
+
 from dicesim.core.units import MM
 
 # Simulated seconds. An ordinary throw is over in under two.
@@ -24,6 +26,12 @@ FOOTING = 1 * MM
 TOP_TIME, TOP_SPIN = 3.0, 20.0
 # The drag grows with the square of the spin: this much takes any spin below 100 rad/s in a second.
 TOP_DRAG = 0.01
+# Nor does anything slow a die that rocks by a hair, or turns like a wheel between the two sides of a wedge.
+# So after TOP_TIME, turning meets a friction that grows by this many rad/s² a second.
+BRAKE_RATE = 10.0
+# A die is wedged if two solids push on it from directions further apart than this: more than in a corner.
+# The solvers' errors keep such a die creeping, so after TOP_TIME it need only be slow to be at rest.
+WEDGE_COSINE = math.cos(math.radians(100))
 
 # A die set down this close to the launch zone is on it, though no force has acted yet.
 SET_DOWN = 0.02 * MM

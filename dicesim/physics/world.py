@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Bools, Floats, Ints, Launches, Rests, Rows, Track
-from dicesim.physics.constants import TIME_LIMIT
+from dicesim.physics.constants import DEEPEST_START, TIME_LIMIT
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class TossResult:
 
 
 class World(ABC):
-    """A toss depends on its own dice alone: never on earlier tosses, or on others in the same call."""
+    """A toss depends on its own dice alone: never on other tosses, in any call or on any thread."""
 
     board: Board
 
@@ -77,7 +77,14 @@ class World(ABC):
 
     @abstractmethod
     def overlaps(self, position: Floats, orientation: Floats) -> Floats:
-        """How deep (n,) a die at each pose would be inside the table or anything on it."""
+        """How deep (n,) a die at each pose would be inside the table or anything on it.
+
+        No solid has a bottom, so a die that is under one is deep inside it.
+        """
+
+    def buried(self, launches: Launches) -> Bools:
+        """Which dice (n,) would be released inside or under a solid."""
+        return self.overlaps(launches.position, launches.orientation) > DEEPEST_START
 
     def throw_each(self, launches: Launches) -> Rests:
         """Throw each die alone on an empty table."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dicesim.board import Board, load_board
 from dicesim.board.checks import faults_of
-from dicesim.board.solids import solids_digest
+from dicesim.board.solids import mats_of, solids_digest
 from dicesim.core import defaults
 from dicesim.core.arrays import Rests, Status
 from dicesim.core.errors import InputError
@@ -81,7 +81,7 @@ class _Session:
             self._send_analysis()
             while True:
                 self._idle()
-        if not (self._plan and (plan.aim, plan.speeds) == (self._plan.aim, self._plan.speeds)):
+        if not (self._plan and _throw_alike(plan, self._plan)):
             self._rests = Rests.none()
         self._plan = plan
         self._throw(plan, 0)
@@ -153,6 +153,12 @@ class _Session:
         self._sink.send_update(NewBoard(board, opening(self._options, assembles=is_rebuilt)))
         self._send_analysis()
         raise _SavedError
+
+
+def _throw_alike(plan: LaunchPlan, other: LaunchPlan) -> bool:
+    """Whether they give the same rests among the same solids. Print on the table can make a roll a foul."""
+    same_fouls = plan.aim.style == "flick" or mats_of(plan.options.board) == mats_of(other.options.board)
+    return same_fouls and (plan.aim, plan.speeds) == (other.aim, other.speeds)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

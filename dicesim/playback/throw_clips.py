@@ -78,7 +78,12 @@ class StoredThrows:
             return stored
         physics = Physics(settings.engine, ACCURACIES.get(settings.accuracy or "", NORMAL))
         world = physics.world((settings.thrown_on or settings.board).board)
-        toss = world.throw_together(columns.launches_in(row), record=True)
+        launch = columns.launches_in(row)
+        if world.buried(launch).any():
+            warning = f"{name} starts inside the table or a part, so only its rest is shown."
+            warnings.warn(warning, DicesimWarning, stacklevel=1)
+            return stored
+        toss = world.throw_together(launch, record=True)
         ends = toss.rests.position, toss.rests.orientation
         if not all(np.allclose(a, b, rtol=0, atol=1e-6) for a, b in zip(ends, stored.end, strict=True)):
             reason = "as the run is from another version or machine. It is shown jumping to its stored rest"

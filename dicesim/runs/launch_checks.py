@@ -2,20 +2,24 @@
 
 import warnings
 
+import numpy as np
+
 from dicesim.board import Board
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN
 from dicesim.core.errors import DicesimWarning
 from dicesim.physics import World
-from dicesim.physics.constants import DEEPEST_START
 from dicesim.runs.row_checks import check_pose, lengths
 from dicesim.tables import columns
 from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
 
+_ROWS_NAMED = 5
+
 
 def check_source(raw: RawTable, source: Board, board: Board) -> None:
     """Launches that were made for `source` start in the wrong place if its launch zone or die is another."""
-    if source.launch_zone.outline != board.launch_zone.outline or source.die.radius != board.die.radius:
+    theirs, ours = ((each.launch_zone.outline, each.launch_zone.top, each.die) for each in (source, board))
+    if theirs != ours:
         warning = f"its launches were made for {source.name}, which has another launch zone or die."
         warnings.warn(f"{raw.path}: {warning}", DicesimWarning, stacklevel=2)
 
@@ -26,5 +30,13 @@ def check_launches(raw: RawTable, table: Table, world: World) -> None:
         message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
         raw.refuse(lengths(table, names) > limit * (1 + 1e-6), message)
     launches = columns.launches_in(table)
-    buried = world.overlaps(launches.position, launches.orientation) > DEEPEST_START
-    raw.refuse(buried, "the die starts inside the table or a part. Raise start_z_mm, which is its centre.")
+    if buried := np.flatnonzero(world.buried(launches)).tolist():
+        fault = f"the die starts inside or under the table or a part{_likewise(raw, buried[1:])}"
+        raise raw.fault(buried[0], f"{fault}. Raise start_z_mm, which is its centre.")
+
+
+def _likewise(raw: RawTable, rows: list[int]) -> str:
+    """A clause that names the other rows with the same fault."""
+    places = [raw.place(row).removeprefix(f"{raw.path}, ") for row in rows[:_ROWS_NAMED]]
+    more = f" and {len(rows) - len(places):,} more" if len(rows) > len(places) else ""
+    return f" (also on {', '.join(places)}{more})" if rows else ""

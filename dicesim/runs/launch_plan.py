@@ -17,7 +17,8 @@ from dicesim.runs.settings import HandSettings
 from dicesim.throwing import HANDS, Aim, AimConstraints, Aims, Hand, Style, find_aim, launch_each
 from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.throwing.hands import check_lengths, check_speed
-from dicesim.throwing.launches import check_push, check_start
+from dicesim.throwing.launches import check_push
+from dicesim.throwing.starts import check_start
 
 # A number, or a range from which each throw draws its own.
 Span = float | tuple[float, float]
@@ -63,7 +64,8 @@ class ThrowOptions:
             check_lengths(left, right, near, far)
             target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
         constraints = AimConstraints(style, target, middle, push, None if start is None else _point(start))
-        check_start(board, constraints.start)
+        if constraints.start:
+            check_start(board, constraints.start)
         check_push(board, push or 0)
         scaled_hand = look_up("hand", hand, HANDS).scaled(scatter)
         return cls(

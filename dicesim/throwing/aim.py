@@ -5,6 +5,8 @@ from dicesim.core.progress import Progress, silent
 from dicesim.throwing.aim_cache import entry_path, load_aim, save_aim
 from dicesim.throwing.aim_search import FULL, Effort, search_aim
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
+from dicesim.throwing.launches import usual_start
+from dicesim.throwing.starts import check_start
 
 
 def find_aim(
@@ -17,13 +19,11 @@ def find_aim(
     """Fill in what `constraints` leave open: to stop at their target if they have one, or to score most."""
     constraints = constraints or AimConstraints()
     if constraints.target and constraints.speed:
-        return Aim(
-            constraints.style or "flick",
-            constraints.target,
-            constraints.speed,
-            constraints.push or 0.0,
-            constraints.start,
-        )
+        style = constraints.style or "flick"
+        check_start(board, constraints.start or usual_start(board, style))
+        return Aim(style, constraints.target, constraints.speed, constraints.push or 0.0, constraints.start)
+    if constraints.start:
+        check_start(board, constraints.start)
     path = entry_path(board, hand, constraints, effort)
     if (aim := load_aim(path)) is None:
         aim = search_aim(board, hand, constraints, effort, progress)

@@ -4,9 +4,9 @@ import hashlib
 import json
 from contextlib import suppress
 from dataclasses import astuple
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
-
-import numpy as np
 
 from dicesim.board import Board
 from dicesim.core import defaults
@@ -20,11 +20,13 @@ _KIND, _FORMAT = "dicesim aim", 1
 _MOST_ENTRIES = 2000
 # This layer and all below it.
 _SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
+# Those whose arithmetic can change the last bits of a throw, and so where a search ends.
+_LIBRARIES = ("numba", "numpy", "scipy", "shapely", "trimesh")
 
 
 def entry_path(board: Board, hand: Hand, constraints: AimConstraints, effort: Effort) -> Path:
     key = [
-        source_digest(_SOURCES, np.__version__),
+        source_digest(_SOURCES, _library_versions()),
         defaults.SEARCH_ENGINE,
         board.digest,
         repr((hand, constraints, effort)),
@@ -51,6 +53,11 @@ def save_aim(path: Path, aim: Aim) -> None:
         if len(entries := list(path.parent.glob("*.json"))) > _MOST_ENTRIES:
             for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 4]:
                 old.unlink()
+
+
+@cache
+def _library_versions() -> str:
+    return " ".join(map(version, _LIBRARIES))
 
 
 def _checksum(value: object) -> str:

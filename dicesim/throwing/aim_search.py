@@ -12,13 +12,12 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core import defaults
-from dicesim.core.arrays import Bools, Floats, Ints, Rests
+from dicesim.core.arrays import Floats, Ints, Rests
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.execution.local import thread_count
 from dicesim.physics import FAST, Physics
-from dicesim.physics.constants import DEEPEST_START
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing.aim_model import AimModel
@@ -112,22 +111,19 @@ class _Search:
         threads = thread_count()
         with ThreadPoolExecutor(threads) as pool:
             chunks = np.array_split(np.arange(len(aims)), 4 * threads)
-            thrown, is_clear = zip(*pool.map(partial(self._throw, aims), chunks), strict=True)
-        rests = Rests.join(thrown)
+            rests = Rests.join(list(pool.map(partial(self._throw, aims), chunks)))
         self._thrown += len(aims)
         if self._constraints.target:
             miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)
             values = 1 / (1 + (miss / (100 * MM)) ** 2)
         else:  # the face is luck, so the multiplier alone says as much as the points, with less noise
             values = points_for(1, score_rests(self._board, rests).multiplier, rests.foul)
-        return np.reshape(values * np.concatenate(is_clear), (-1, throws)).astype(np.float64)
+        return np.reshape(values, (-1, throws)).astype(np.float64)
 
-    def _throw(self, aims: Aims, rows: Ints) -> tuple[Rests, Bools]:
-        """With which of them started clear of every part."""
+    def _throw(self, aims: Aims, rows: Ints) -> Rests:
         indices = (self._thrown + rows).tolist()
         launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, indices)
-        depths = self._world.overlaps(launches.position, launches.orientation)
-        return self._world.throw_each(launches), depths <= DEEPEST_START
+        return self._world.throw_each(launches)
 
     def near(self, points: Floats, odds: Floats, count: int, stray: float) -> Floats:
         """New points, each about `stray` widths from one that is drawn by its odds."""

@@ -21,6 +21,7 @@ from dicesim.core.units import MM
 from dicesim.physics import FAST, Physics
 from dicesim.throwing.hands import HANDS, STYLES, Aim, AimConstraints, Hand, Style
 from dicesim.throwing.launches import Aims, launch, usual_start
+from dicesim.throwing.starts import clear_start, clear_starts, start_bounds
 
 ROLL, BEARING, LOG_SPEED, PUSH, START_X, START_Y = range(6)
 MIRROR = np.array([1, -1, 1, 1, -1, 1])
@@ -74,7 +75,9 @@ class AimSpace:
         return np.clip(points, *self._ends(points[:, ROLL] > 0.5))
 
     def aims(self, points: Floats) -> Aims:
-        constraints, count, start = self._constraints, len(points), points[:, [START_X, START_Y]]
+        """A start that has a part in its way is moved to the nearest that has not."""
+        constraints, count = self._constraints, len(points)
+        start = clear_starts(self._board, points[:, [START_X, START_Y]])
         target = self._origin + self._distance * np.column_stack(
             [np.sin(points[:, BEARING]), np.cos(points[:, BEARING])]
         )
@@ -96,7 +99,7 @@ class AimSpace:
             constraints.target or _in_whole_mm(aims.target[0]),
             constraints.speed or round(float(aims.speed[0]), 2),
             round(float(aims.push[0]) / MM, 1) / 1000 + 0.0 if constraints.push is None else constraints.push,
-            constraints.start or _in_whole_mm(aims.start[0]),
+            constraints.start or clear_start(self._board, _in_whole_mm(aims.start[0])),
         )
 
     def _ends(self, is_roll: Bools) -> tuple[Floats, Floats]:
@@ -121,9 +124,6 @@ class AimSpace:
             if constraints.push is None
             else np.full(2, constraints.push)
         )
-        # The whole die is on the zone.
-        margins = np.array([[1], [-1]]) * min(board.die.radius, 2 * board.die.inradius)
-        starts = np.reshape(board.launch_zone.outline.bounds, (2, 2)) + margins
         roll = float(style == "roll")
         return np.column_stack(
             [
@@ -131,7 +131,7 @@ class AimSpace:
                 [bearings.min(), bearings.max()],
                 np.log(speeds),
                 np.arcsinh(pushes * (1 - roll) / self._push_unit),
-                np.full((2, 2), constraints.start) if constraints.start else starts,
+                np.full((2, 2), constraints.start) if constraints.start else start_bounds(board),
             ]
         )
 
@@ -160,7 +160,7 @@ def _carry(board: Board, style: Style) -> float:
 def _is_symmetric(board: Board) -> bool:
     alike: dict[object, list[Outline]] = defaultdict(list)
     for part in board.parts:
-        alike[part.top, part.material, part.multiplier].append(part.outline)
+        alike[part.top, part.printed, part.surface, part.multiplier].append(part.outline)
     shapes = [shapely.union_all(outlines) for outlines in alike.values()]
     level_across = all(abs(part.top.slope_x) < 1e-9 for part in board.parts)
     return level_across and all(

@@ -17,6 +17,7 @@ from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import face_up
 from dicesim.dice.faces import UP
 from dicesim.throwing.hands import Aim, Hand, Style
+from dicesim.throwing.starts import check_start
 
 # How far along the launch zone each throw starts. A roll needs room to come down on it.
 _START = {"flick": 0.75, "roll": 0.1}
@@ -28,8 +29,6 @@ _TOPSPIN = 0.3
 _LANDING = 0.6
 # A fingertip cannot strike further from the centre than this share of the way to a face.
 MAX_PUSH = 0.7
-# A start that is typed as the zone's very edge is on it.
-_ROUNDING = 1e-9
 # The random numbers that one throw takes, and the throws for which a game draws them at a time.
 _RANDOMS, _DRAWN_AHEAD = 14, 128
 
@@ -52,18 +51,19 @@ class Aims(Rows):
 
     @classmethod
     def of(cls, board: Board, aims: Sequence[Aim]) -> Self:
-        """It refuses a throw that the rules or a finger would not allow."""
+        """It refuses a throw that the rules, the board or a finger would not allow."""
         numbers: dict[Aim, int] = {}
         rows = [numbers.setdefault(aim, len(numbers)) for aim in aims]
-        for aim in numbers:
-            check_start(board, aim.start)
+        starts = [aim.start or usual_start(board, aim.style) for aim in numbers]
+        for aim, start in zip(numbers, starts, strict=True):
+            check_start(board, start)
             check_push(board, aim.push)
         return cls(
             np.array([aim.style == "roll" for aim in numbers]),
             np.array([aim.target for aim in numbers], dtype=float),
             np.array([aim.speed for aim in numbers], dtype=float),
             np.array([aim.push for aim in numbers], dtype=float),
-            np.array([aim.start or usual_start(board, aim.style) for aim in numbers], dtype=float),
+            np.array(starts, dtype=float),
         ).take(rows)
 
     @classmethod
@@ -93,16 +93,6 @@ def throw_randoms(seed: int) -> Iterator[Floats]:
     """The random numbers of a seed's throws 0, 1, 2 and so on."""
     for start in itertools.count(0, _DRAWN_AHEAD):
         yield from uniform_rows(seed, Stream.THROW, range(start, start + _DRAWN_AHEAD), _RANDOMS)
-
-
-def check_start(board: Board, start: tuple[float, float] | None) -> None:
-    left, back, right, front = board.launch_zone.outline.bounds
-    if start and not (
-        left - _ROUNDING <= start[0] <= right + _ROUNDING
-        and back - _ROUNDING <= start[1] <= front + _ROUNDING
-    ):
-        place = f"x from {left / MM:g} to {right / MM:g} mm, and y from {back / MM:g} to {front / MM:g}"
-        raise InputError(f"a die is thrown from the launch zone. Start it there: {place}.")
 
 
 def check_push(board: Board, push: float) -> None:

@@ -13,6 +13,7 @@ from dicesim.playback.clips import AimQuestion
 from dicesim.playback.frame import Gauge, PosedDie
 from dicesim.throwing import Aim
 from dicesim.throwing.launches import MAX_PUSH, usual_start
+from dicesim.throwing.starts import clear_start, clear_starts, part_in_the_way, start_bounds
 
 # As shares of the window's height. A shorter pull only places the die, and so is the way to back out.
 LEAST_PULL, FULL_PULL = 0.02, 0.24
@@ -30,7 +31,7 @@ class Aiming:
         self._board, self._color, self._advised = board, question.color, question.advice.speed
         self._top_speed = min(MAX_SPEED, 1.8 * self._advised)
         self._style, self._speed, self._push = aim.style, aim.speed, aim.push
-        self._start = np.array(aim.start or usual_start(board, aim.style))
+        self._start = np.array(clear_start(board, aim.start or usual_start(board, aim.style)))
         self._heading = math.atan2(*(aim.target - self._start))
         self._grip: ScreenPoint | None = None
 
@@ -58,11 +59,14 @@ class Aiming:
         )
 
     def grip(self, camera: Camera, place: ScreenPoint) -> bool:
-        """Put the die under the pointer, if that is on the launch zone."""
+        """Put the die under the pointer, if that is on the launch zone, or beside any part that is there."""
         point = camera.pick(place, self._level + self._board.die.depths[0])
-        if point is None or np.linalg.norm(self._kept_on_zone(point) - point) > 3 * self._board.die.radius:
+        if point is None:
             return False
-        self._start, self._grip = self._kept_on_zone(point), place
+        [start] = clear_starts(self._board, self._kept_on_zone(point)[None])
+        if np.linalg.norm(start - point) > 3 * self._board.die.radius:
+            return False
+        self._start, self._grip = start, place
         return True
 
     def pull(self, camera: Camera, place: ScreenPoint) -> bool:
@@ -85,7 +89,8 @@ class Aiming:
 
     def change_style(self) -> None:
         self._style = "roll" if self._style == "flick" else "flick"
-        self._start[1] = usual_start(self._board, self._style)[1]
+        _, y = usual_start(self._board, self._style)
+        self._start = np.array(clear_start(self._board, (self._start[0], y)))
 
     def hold(self, keys: Set[str], seconds: float) -> None:
         def way(less: str, more: str) -> float:
@@ -95,7 +100,9 @@ class Aiming:
         self._heading += _TURN_RATE * way("LEFT", "RIGHT")
         self._speed = min(max(self._speed + _SPEED_RATE * way("DOWN", "UP"), _LEAST_SPEED), self._top_speed)
         self._push = min(max(self._push + _PUSH_RATE * way("Q", "E"), -limit), limit)
-        self._start = self._kept_on_zone(self._start + _MOVE_RATE * np.array([way("A", "D"), way("S", "W")]))
+        moved = self._kept_on_zone(self._start + _MOVE_RATE * np.array([way("A", "D"), way("S", "W")]))
+        if not part_in_the_way(self._board, tuple(moved)):
+            self._start = moved
 
     @property
     def _aim_distance(self) -> float:
@@ -111,5 +118,6 @@ class Aiming:
         return x + distance * math.sin(self._heading), y + distance * math.cos(self._heading)
 
     def _kept_on_zone(self, point: Floats) -> Floats:
-        bounds, margin = np.array(self._board.launch_zone.outline.bounds), self._board.die.radius
-        return np.clip(point, bounds[:2] + margin, bounds[2:] - margin)
+        least, greatest = start_bounds(self._board)
+        kept: Floats = np.clip(point, least, greatest)
+        return kept

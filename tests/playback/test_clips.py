@@ -97,6 +97,14 @@ def test_a_throw_that_now_ends_differently_gets_a_warning_and_its_stored_rest(ru
         assert np.array_equal(ends(clips_of(StoredThrows(moved, ""))), rests_in(moved.columns).position)
 
 
+def test_a_stored_throw_that_starts_under_the_table_is_not_thrown_again(run):
+    row = select(run, ["throw=7"])
+    buried = replace(row, columns=row.columns | {"start_z_mm": np.array([-100.0])})
+    with pytest.warns(dicesim.DicesimWarning, match="Throw 7 starts inside the table"):
+        [clip] = clips_of(StoredThrows(buried, ""))
+    assert [len(track.times) for _, track in clip.dice] == [1]
+
+
 @pytest.mark.parametrize(
     ("condition", "message"),
     [

@@ -51,6 +51,10 @@ def edit(easy, tmp_path, old, new, is_enough, **constraints):
     return editor
 
 
+def is_whole(message):
+    return isinstance(message, BoardAnalysis) and message.shares and message.shares.subtitle == "60 throws"
+
+
 def test_new_print_is_rescored_at_once_and_the_aim_is_found_behind_it(easy, tmp_path):
     editor = edit(easy, tmp_path, "[400, 140]", "[400, 61]", lambda message: isinstance(message, str))
     board, analysis, task = editor.heard
@@ -62,11 +66,6 @@ def test_new_print_is_rescored_at_once_and_the_aim_is_found_behind_it(easy, tmp_
 
 
 def test_new_solids_are_thrown_at_afresh(easy, tmp_path):
-    def is_whole(message):
-        return (
-            isinstance(message, BoardAnalysis) and message.shares and message.shares.subtitle == "60 throws"
-        )
-
     constraints = {"aim": (0, 0.07), "speed": 0.8}
     board, emptied, *_, last = edit(
         easy, tmp_path, "thickness = 0", "thickness = 4", is_whole, **constraints
@@ -74,6 +73,14 @@ def test_new_solids_are_thrown_at_afresh(easy, tmp_path):
     assert (board.opening.assembles, emptied.heat) == (True, None)
     thrown = dicesim.throw(tmp_path / "mine.toml", 60, seed=1, engine="numba", **constraints).summary()
     assert last.shares.rows == (("lawn x3", thrown.zones[0].share.value), ("missed", thrown.missed.value))
+
+
+def test_rolls_are_thrown_afresh_when_print_on_the_table_moves(easy, tmp_path):
+    # From the launch zone's very front they come down on the table, which is a foul only on the print.
+    constraints = {"style": "roll", "aim": (0, 0.07), "speed": 1.0, "start": (0, -0.03)}
+    editor = edit(easy, tmp_path, "[400, 140]", "[400, 199]", is_whole, **constraints)
+    thrown = dicesim.throw(tmp_path / "mine.toml", 60, seed=1, engine="numba", **constraints).summary()
+    assert editor.heard[-1].shares.title.startswith(f"{thrown.mean_points.value:.1f} points")
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_the_search_never_starts_a_die_inside_a_part():
     lid = part("lid", rect=[200, 160], at=[0, 20], thickness=3, multiplier=1)
     board = table(lid + CLOSE)
     thrown = launch(board, find_aim(board, EXPERT), EXPERT, 1, range(50))
-    assert np.median(Physics("pybullet").world(board).overlaps(thrown.position, thrown.orientation)) < 0.2e-3
+    assert not Physics("pybullet").world(board).buried(thrown).any()
 
 
 def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(monkeypatch):

@@ -4,7 +4,6 @@ import ast
 import math
 import operator
 import re
-import warnings
 from collections.abc import Callable, Mapping
 
 from dicesim.core.errors import InputError, quoted, suggestion
@@ -22,6 +21,8 @@ _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
 _MEASURE = re.compile(rf"(?<![\w.])((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*({'|'.join(METRES_PER)})\b", re.I)
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _AMBIGUOUS_COMMA = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
+# Python's parser would warn of these, and a warning cannot be silenced for one thread alone.
+_ODD_LITERAL = re.compile(r"""["']|(?<!\w)\d[\w.]*(?:and|else|for|i[fns]|not|or)""")
 
 
 def evaluate(value: object, params: Mapping[str, float], unit: float | None = None) -> float:
@@ -74,9 +75,10 @@ def _parse(text: str, params: Mapping[str, float], unit: float | None) -> float:
             f"the comma in {quoted(text)} could mark thousands or decimals. Use a point or none."
         )
     source = _MEASURE.sub(convert, _DECIMAL_COMMA.sub(".", text.strip()))
+    if _ODD_LITERAL.search(source):
+        raise unreadable
     try:
-        with warnings.catch_warnings(action="ignore"):  # Python's own remarks on odd literals
-            tree = ast.parse(source, mode="eval")
+        tree = ast.parse(source, mode="eval")
     except (SyntaxError, ValueError, MemoryError):
         raise unreadable from None
     return walk(tree.body)

@@ -1,7 +1,9 @@
 """Putting a board together from its described parts."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import shapely
 import shapely.affinity
@@ -35,10 +37,11 @@ def assemble(
                 raise BoardError(
                     f"the board is over {MAX_PARTS} parts or {MAX_CORNERS} corners. Simplify it."
                 )
-            copies[part.name] = _place(part, outline, copies[part.on] if part.on else [table], materials)
+            beneath = copies[part.on] if part.on else [table]
+            copies[part.name] = _place(part, index, outline, beneath, materials)
         except BoardError as error:
             raise BoardError(str(error), "parts", index, *error.place) from None
-    parts = tuple(copy for part in spec.parts for copy in copies[part.name])
+    parts = tuple(copy for part in _in_covering_order(spec.parts) for copy in copies[part.name])
 
     zones = [part.zone for part in parts if part.zone]
     for zone in spec.goals.share:
@@ -134,14 +137,31 @@ def _bottom_up(parts: list[PartSpec]) -> list[int]:
     return list(ordered)
 
 
+def _in_covering_order(parts: list[PartSpec]) -> Iterator[PartSpec]:
+    """That of the file, except that print which is listed before the print that it is on follows that."""
+    to_come = {part.name for part in parts if part.is_printed}
+    waiting: dict[str | None, list[PartSpec]] = defaultdict(list)
+    for part in parts:
+        if part.is_printed and part.on in to_come:
+            waiting[part.on].append(part)
+            continue
+        ready = [part]
+        while ready:
+            yield (placed := ready.pop())
+            to_come.discard(placed.name)
+            ready += reversed(waiting[placed.name])
+
+
 def _place(
-    spec: PartSpec, shape: Outline, beneath: list[Part], materials: Mapping[str, Material]
+    spec: PartSpec, entry: int, shape: Outline, beneath: list[Part], materials: Mapping[str, Material]
 ) -> list[Part]:
     """Each copy of a part, set on the copies of the part beneath it."""
-    base, printed = beneath[0].top.height, spec.thickness == (0, 0)
+    base, printed = beneath[0].top.height, spec.is_printed
     default = beneath[0].material if printed else materials["card"]
     material = _material(spec.material, materials) if spec.material else default
     carrier = shapely.union_all([part.outline for part in beneath]) if printed else None
+    has_own_material = bool(spec.material) or not printed
+    placed = partial(Part, color=spec.color, label=spec.label, has_own_material=has_own_material, entry=entry)
 
     parts = []
     for copy, (x, y, angle) in enumerate(_positions(spec)):
@@ -160,9 +180,7 @@ def _place(
         top = Top(height, -rise * sin, rise * cos) if spec.is_ramp else Top(height)
         multiplier = spec.multiplier[copy % len(spec.multiplier)] if spec.multiplier else None
         zone = "" if multiplier is None else spec.zone or spec.name
-        parts.append(
-            Part(spec.name, outline, base, top, material, printed, multiplier, zone, spec.color, spec.label)
-        )
+        parts.append(placed(spec.name, outline, base, top, material, printed, multiplier, zone))
     if not parts:
         raise BoardError(f"it is printed clear of {quoted(beneath[0].name)}. Move it onto it.", "at")
     return parts

@@ -262,6 +262,10 @@ class PartSpec(FileSection):
     repeat: Repeat | None = None
 
     @property
+    def is_printed(self) -> bool:
+        return self.thickness == (0, 0)
+
+    @property
     def is_ramp(self) -> bool:
         return self.thickness[0] != self.thickness[1]
 

@@ -82,7 +82,8 @@ class Loop:
         speed, face = _ROLL_OFF_SPEED, 0
         while not face:
             table = Tabletop(board)
-            change = table.update((yield table.throw(self._by_hand(die, Aim("roll", (0, 1), speed)))), die)
+            aim = table.cleared(Aim("roll", (0, 1), speed))
+            change = table.update((yield table.throw(self._by_hand(die, aim))), die)
             yield RolledOff(rest=table.dice[die], paths=change.paths)
             speed, face = max(speed / 2, 0.05), table.dice[die].face
         return face
@@ -90,7 +91,7 @@ class Loop:
     def _throw(self, game: GameState, board: Board, table: Tabletop) -> _Steps[GameState]:
         die, is_reroll = game.turn, game.reroll_taken
         player, seat = self._players[die.seat], self._seats[die.seat]
-        aim = player.aim(Turn(game, seat, board))
+        aim = table.cleared(player.aim(Turn(game, seat, board)))
         reply = yield table.throw(self._by_hand(die, aim))
         change = table.update(reply, die)
         game, ruling = rules.throw(game, table.dice[die].result)

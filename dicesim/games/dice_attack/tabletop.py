@@ -1,13 +1,17 @@
 """The dice that lie on the table during one round."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from dicesim.board import Board
+from dicesim.core.units import MM
 from dicesim.games.dice_attack.record import DiePath, StoredRest
 from dicesim.games.dice_attack.rules import DieId
 from dicesim.games.tosses import TossReply, TossRequest
 from dicesim.scoring.resting_dice import RestingDie
-from dicesim.throwing.launches import HandThrow
+from dicesim.throwing import Aim
+from dicesim.throwing.launches import HandThrow, usual_start
+from dicesim.throwing.starts import clear_start
 
 
 class TableChange(NamedTuple):
@@ -22,6 +26,13 @@ class Tabletop:
         self._board = board
         self._lying: dict[DieId, RestingDie] = {}
         self.dice: dict[DieId, StoredRest] = {}  # the same dice, as events give them
+
+    def cleared(self, aim: Aim) -> Aim:
+        """`aim`, with the hand moved aside if a part or a die is in its way."""
+        start = aim.start or usual_start(self._board, aim.style)
+        lying = [(die.position_mm[0] * MM, die.position_mm[1] * MM) for die in self._lying.values()]
+        clear = clear_start(self._board, start, lying)
+        return aim if clear == start else replace(aim, start=clear)
 
     def throw(self, throw: HandThrow) -> TossRequest:
         return TossRequest(self._board, throw, list(self._lying.values()))

@@ -12,6 +12,7 @@ from dicesim.physics.compiled.contact_list import TOUCHING
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.recording import record_motion
 from dicesim.physics.compiled.scene import Shape
+from dicesim.physics.compiled.settling import is_stuck
 from dicesim.physics.compiled.solver import prepare, solve
 from dicesim.physics.compiled.spin import (
     angular_momentum,
@@ -29,7 +30,7 @@ from dicesim.physics.compiled.vectors import (
     dot,
     rotation_matrix,
 )
-from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG, TOP_TIME
+from dicesim.physics.constants import BOUNCE_THRESHOLD, BRAKE_RATE, TOP_DRAG, TOP_TIME
 
 _IMPACT_TOLERANCE, _STEP_TOLERANCE = 1e-3, 1e-2
 # Below this speed the tolerance shrinks in step, down to a share, or its errors would keep dice creeping.
@@ -41,9 +42,6 @@ SEATED = 0.002 * MM
 _PUSH_SHARE, _PUSH_SPEED = 0.2, 0.01
 # Friction can lock a sunk die in a wedge against any push. One that is pushed this hard is let slip.
 _JAMMED_FORCE = 30 * GRAVITY
-# A die that rocks by a hair, or hangs between two points, loses next to nothing and would go on for minutes.
-# So once dice are calm and it is late, turning meets a friction that grows by this many rad/s² a second.
-_BRAKE_RATE = 10.0
 
 
 @compiled
@@ -112,21 +110,23 @@ def take_step(sim: Simulation, seconds: float) -> None:
     acting = sim.lag + seconds / 2  # how long forces act, from the middle of the last step to that of this
     for contact in sim.contacts:
         contact.target = _target(sim, contact, seconds)
-    fastest = 0.0
+    fastest, any_stuck = 0.0, False
     for index in sim.awake:
         body = sim.bodies[index]
         fastest = max(fastest, surface_speed(sim.shape, body))
+        any_stuck |= is_stuck(sim, body)
         body.velocity -= UP * (GRAVITY * acting)
     for contact in sim.contacts:
         contact.is_solved, force = True, _last_force(sim, contact)
         if contact.gap < -TOUCHING and dot(force, contact.normal) > _JAMMED_FORCE:
             contact.friction = 0.0
         prepare(sim, contact, contact.target, force * acting)
+    brake = BRAKE_RATE * max(sim.time - TOP_TIME, 0.0) * acting
     if fastest > _CALM_SPEED:
-        solve(sim, _STEP_TOLERANCE, sim.limits.iterations, 0.0)
+        solve(sim, _STEP_TOLERANCE, sim.limits.iterations, brake if any_stuck else 0.0)
     else:
         tolerance = _STEP_TOLERANCE * max(fastest / _CALM_SPEED, _CALM_SHARE)
-        solve(sim, tolerance, _CALM_ITERATIONS, _BRAKE_RATE * max(sim.time - TOP_TIME, 0.0) * acting)
+        solve(sim, tolerance, _CALM_ITERATIONS, brake)
     _keep_forces(sim, acting)
     for index in sim.awake:
         body = sim.bodies[index]

@@ -4,9 +4,10 @@ import math
 
 from dicesim.core.arrays import Status
 from dicesim.dice.faces import COCKED_ANGLE
-from dicesim.physics.compiled.jit import compiled
+from dicesim.physics.compiled.contact_list import TOUCHING
+from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.recording import record_now
-from dicesim.physics.compiled.state import Body, Simulation
+from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
 from dicesim.physics.compiled.vectors import ZERO, Quaternion, Vector, dot, length, rotation_matrix
 from dicesim.physics.constants import (
     STILL_DISTANCE,
@@ -15,6 +16,7 @@ from dicesim.physics.constants import (
     STRUCK_SPEED,
     TOP_SPIN,
     TOP_TIME,
+    WEDGE_COSINE,
 )
 
 _FLAT = math.cos(COCKED_ANGLE)
@@ -30,13 +32,36 @@ def observe(sim: Simulation, body: Body) -> None:
     if body.position.z < -2 * sim.shape.radius:
         body.status, body.at_rest, body.is_awake = Status.OFF_TABLE, True, False
         record_now(sim, body)
-    elif _is_struck(sim, body) or _is_away(sim, body, body.anchor_position, body.anchor_orientation):
+    elif _is_struck(sim, body) or (
+        _is_away(sim, body, body.anchor_position, body.anchor_orientation) and not is_stuck(sim, body)
+    ):
         if body.at_rest:
             _wake_neighbours(sim, body.anchor_position)
         body.at_rest, body.status = False, Status.SETTLED
         set_anchor(sim, body)
     elif sim.time >= sim.at_least:
         _note_stillness(sim, body)
+
+
+@inlined
+def is_stuck(sim: Simulation, body: Body) -> bool:
+    """Whether the die is wedged between solids, long after an ordinary throw is over."""
+    return sim.time > TOP_TIME and _is_wedged(sim, body)
+
+
+@compiled
+def _is_wedged(sim: Simulation, body: Body) -> bool:
+    for one in sim.contacts:
+        if _is_against_solid(body, one):
+            for other in sim.contacts:
+                if _is_against_solid(body, other) and dot(one.normal, other.normal) < WEDGE_COSINE:
+                    return True
+    return False
+
+
+@compiled
+def _is_against_solid(body: Body, contact: Contact) -> bool:
+    return contact.die == body.index and contact.other_die == NONE and contact.gap < TOUCHING
 
 
 @compiled

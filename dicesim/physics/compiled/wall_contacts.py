@@ -56,12 +56,17 @@ _DEEPEST = 0.1 * MM
 # How far a push may lean over the solid's own surface, in radians. Any more, and a die that slides over
 # the top would trip on the rim. A die's corner needs none, as it meets the top or the face instead.
 _EDGE_SLACK, _CORNER_SLACK = 0.02, 1e-6
+# Up to this rise over run, the point of a rim that is abreast of a die is within 5% as near as any.
+_GENTLE_SLOPE = 0.3
 
 
 @compiled
 def _nearest_on_wall(side: Side, point: Vector) -> Vector:
-    """Exactly so under a level rim, and nearly under a sloping one."""
-    on_rim = side.start + (side.end - side.start) * clamped(share_along(side, point), 0.0, 1.0)
+    """Exactly so, except over a gently sloping rim, where the point abreast is near enough."""
+    along = side.end - side.start
+    on_rim = side.start + along * clamped(share_along(side, point), 0.0, 1.0)
+    if along.z * along.z * side.inverse_squared_length > _GENTLE_SLOPE**2 and point.z > on_rim.z:
+        on_rim = side.start + along * clamped(dot(point - side.start, along) / dot(along, along), 0.0, 1.0)
     return Vector(on_rim.x, on_rim.y, min(on_rim.z, point.z))
 
 

@@ -7,6 +7,7 @@ import shapely
 from numpy.typing import NDArray
 
 from dicesim.board.model import SAME_LEVEL
+from dicesim.board.outlines import prepared_copies
 from dicesim.board.rims import Rims
 from dicesim.core.arrays import Bools, Floats
 from dicesim.core.units import MM
@@ -20,7 +21,7 @@ def find_walls(rims: Rims, outlines: NDArray[Any], tops: Floats) -> tuple[Rims, 
     rims = _cut(rims)
     outward = rims.outward
     outside = rims.at(0.5) + _OUTSIDE * outward
-    shapely.prepare(outlines)
+    outlines = prepared_copies(outlines)
     rim, neighbour = shapely.STRtree(outlines).query(shapely.points(outside))
     is_there = shapely.intersects_xy(outlines[neighbour], outside[rim]) & (neighbour != rims.outline[rim])
     rim, neighbour = rim[is_there], neighbour[is_there]

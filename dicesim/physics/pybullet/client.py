@@ -1,11 +1,8 @@
 """PyBullet, set up to be right at the scale of dice. docs/physics.md gives the reason for each choice."""
 
 import math
-import os
-import sys
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,28 +14,9 @@ from dicesim.board.solids import Solid, solids_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
 from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG
+from dicesim.physics.pybullet.banner import without_banner
 
-
-@contextmanager
-def _without_stderr() -> Iterator[None]:
-    """PyBullet prints a banner from C as it loads, so only the file descriptor can silence it."""
-    try:
-        saved = os.dup(2)
-    except OSError:  # a windowed process has none
-        yield
-        return
-    if sys.stderr:
-        sys.stderr.flush()
-    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-
-
-with _without_stderr():
+with without_banner():
     import pybullet
 
 Vector = Sequence[float]
@@ -253,6 +231,14 @@ class Client:
             if -point[8] > depth and point[2] not in self._floor_of:
                 depth, way_out = -point[8], point[7]
         return depth / SCALE, way_out
+
+    def overlap_at(self, position: Vector, orientation: Vector) -> float:
+        """How far a lone die would be inside any solid. One below their roots is raised in among them."""
+        x, y, z = position
+        self.clear()
+        body = self.add_die(State((x, y, max(z, -_ROOT / 2)), orientation, STILL, STILL))
+        self.find_overlaps()
+        return self.deepest_overlap(body)[0]
 
 
 def _scaled(vector: Vector) -> Vector:

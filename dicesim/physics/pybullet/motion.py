@@ -4,14 +4,17 @@ A resting die costs the engine more than a moving one, so it is kept out of the 
 comes near. That also means that a die which nothing hits stays exactly where it was.
 """
 
+import itertools
 import math
 from typing import NamedTuple
+
+import numpy as np
 
 from dicesim.board.solids import Solid
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.physics.constants import FOOTING, SAMPLE_TIME, TOP_SPIN, TOP_TIME
+from dicesim.physics.constants import BRAKE_RATE, FOOTING, SAMPLE_TIME, TOP_SPIN, TOP_TIME, WEDGE_COSINE
 from dicesim.physics.pybullet.client import SEATED, Client, State
 from dicesim.physics.pybullet.flight import Hop, flown, next_hop
 from dicesim.physics.pybullet.floors import Floors
@@ -182,16 +185,24 @@ class Motion:
             moving_die.grounded = self._lift(body, moving_die) if plan.is_fast else True
             if self.time > TOP_TIME and abs(moving_die.state.spin[2]) > TOP_SPIN:
                 self._client.brake_spin(body)
+            is_stuck = self.time > TOP_TIME and self._is_wedged(body)
+            if is_stuck:
+                moving_die.slow_spin(BRAKE_RATE * (self.time - TOP_TIME) * plan.steps * plan.step)
+                self._client.place(body, moving_die.state)
             if moving_die.state.position[2] < -2 * self._die.radius:
                 moving_die.status = Status.OFF_TABLE
                 self._dice.remove(moving_die)
                 self._take_out(body)
-            elif moving_die.has_moved():
+            elif moving_die.is_struck() or (moving_die.has_strayed() and not is_stuck):
                 if moving_die.at_rest:
                     wake_neighbours(self._dice, moving_die.anchor, self.time)
                 moving_die.set_moving(self.time)
             elif may_rest:
                 moving_die.note_stillness(self.time, alone=len(self._awake) == 1)
+
+    def _is_wedged(self, body: int) -> bool:
+        normals = [contact.normal for contact in self._client.contacts(body) if contact.solid]
+        return any(np.dot(*pair) < WEDGE_COSINE for pair in itertools.combinations(normals, 2))
 
     def _lift(self, body: int, moving_die: MovingDie) -> bool:
         """Move a die out of what it has sunk into, without giving it any speed. Says if it touches at all."""

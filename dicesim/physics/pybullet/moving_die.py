@@ -35,8 +35,17 @@ class MovingDie:
     def __post_init__(self) -> None:
         self.anchor, self.samples = self.state, [(0.0, self.state)]
 
-    def has_moved(self) -> bool:
-        return math.hypot(*self.state.velocity) > STRUCK_SPEED or self._is_away_from(self.anchor)
+    def is_struck(self) -> bool:
+        return math.hypot(*self.state.velocity) > STRUCK_SPEED
+
+    def has_strayed(self) -> bool:
+        return self._is_away_from(self.anchor)
+
+    def slow_spin(self, loss: float) -> None:
+        """Take up to `loss` rad/s from its spin."""
+        spin = self.state.spin
+        share = 1 - loss / max(math.hypot(*spin), loss)
+        self.state = self.state._replace(spin=[share * each for each in spin])
 
     def set_moving(self, time: float) -> None:
         self.anchor, self.anchored_at = self.state, time

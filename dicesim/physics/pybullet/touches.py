@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board, Part
+from dicesim.board.outlines import prepared_copies
 from dicesim.board.solids import mats_of
 from dicesim.core.arrays import Touch
 from dicesim.core.rotations import matrices
@@ -16,8 +17,7 @@ class FirstTouchDetector:
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._mats = mats_of(board)
-        shapely.prepare(self._mats)
+        self._mats, self._zone = prepared_copies([mats_of(board), board.launch_zone.outline])
         self._boxes = [_box(parts) for parts in ((board.launch_zone,), board.parts) if parts]
 
     def at_release(self, state: State) -> Touch:
@@ -27,7 +27,7 @@ class FirstTouchDetector:
             return Touch.NEITHER
         corners = die.core @ matrices(np.array(state.orientation)).T + state.position
         feet = corners[np.abs(corners[:, 2] - die.edge_radius - zone.top.height) <= SET_DOWN]
-        return Touch.LAUNCH_ZONE if shapely.intersects_xy(zone.outline, feet[:, :2]).any() else Touch.NEITHER
+        return Touch.LAUNCH_ZONE if shapely.intersects_xy(self._zone, feet[:, :2]).any() else Touch.NEITHER
 
     def could_touch(self, position: Vector, travel: float) -> bool:
         """Whether a die could reach the launch zone or the board by moving `travel`."""

@@ -1,6 +1,7 @@
 """A world in PyBullet."""
 
 import itertools
+import threading
 from dataclasses import fields
 
 import numpy as np
@@ -9,7 +10,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import Floats, Ints, Launches, Rests, Status, Touch
 from dicesim.physics.accuracy import NORMAL, Accuracy
 from dicesim.physics.constants import TIME_LIMIT
-from dicesim.physics.pybullet.client import STILL, Client, State
+from dicesim.physics.pybullet.client import Client, State
 from dicesim.physics.pybullet.floors import Floors
 from dicesim.physics.pybullet.motion import Motion, SharedState
 from dicesim.physics.pybullet.moving_die import MovingDie
@@ -17,13 +18,18 @@ from dicesim.physics.pybullet.step_size import StepSizer
 from dicesim.physics.pybullet.touches import FirstTouchDetector
 from dicesim.physics.world import DieStates, TossResult, World
 
+# Threads share worlds, and all worlds share some of PyBullet's settings. PyBullet holds Python's own lock as
+# it works, so taking turns costs nothing.
+_ONE_AT_A_TIME = threading.Lock()
+
 
 class PyBulletWorld(World):
-    """Each holds 50 MB, and serves one thread at a time."""
+    """Each holds 50 MB. Threads take turns, a toss at a time."""
 
     def __init__(self, board: Board, accuracy: Accuracy = NORMAL) -> None:
         self.board = board
-        self._client = Client(board)
+        with _ONE_AT_A_TIME:
+            self._client = Client(board)
         floors, step_sizer = Floors(self._client.solids, board.die.radius), StepSizer(board.die, accuracy)
         self._shared = SharedState(board.die, self._client, floors, step_sizer, FirstTouchDetector(board))
 
@@ -36,20 +42,20 @@ class PyBulletWorld(World):
         at_least: float = 0.0,
         at_most: float = TIME_LIMIT,
     ) -> TossResult:
-        every, seconds = self._moving_dice(dice), 0.0
+        with _ONE_AT_A_TIME:
+            every, seconds = self._moving_dice(dice), 0.0
         for start, end in itertools.pairwise([0, *np.cumsum(counts).tolist()]):
             motion = Motion(self._shared, every[start:end], record)
-            motion.run(at_least, at_most)
+            with _ONE_AT_A_TIME:
+                motion.run(at_least, at_most)
             seconds = max(seconds, motion.time)
         return TossResult(_rests(every), seconds, tuple(map(_samples, every)) if record else ())
 
     def overlaps(self, position: Floats, orientation: Floats) -> Floats:
         depths = []
         for pose in zip(position.tolist(), orientation.tolist(), strict=True):
-            self._client.clear()
-            body = self._client.add_die(State(*pose, STILL, STILL))
-            self._client.find_overlaps()
-            depths.append(self._client.deepest_overlap(body)[0])
+            with _ONE_AT_A_TIME:
+                depths.append(self._client.overlap_at(*pose))
         return np.array(depths)
 
     def _moving_dice(self, dice: DieStates) -> list[MovingDie]:

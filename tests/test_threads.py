@@ -1,0 +1,93 @@
+"""Library calls from several threads give the serial results."""
+
+import os
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+import shapely
+
+import dicesim
+from dicesim.board.toml.arithmetic import evaluate
+from dicesim.execution import Workers
+from dicesim.physics import ENGINES, Physics
+from dicesim.physics.pybullet.banner import without_banner
+from dicesim.throwing import HANDS, Aim, find_aim, launch
+from dicesim.throwing.aim_search import Effort
+
+BRIEF = Effort(100, 2, 10, 4)
+
+
+def together(calls):
+    """Threads are switched far more often than usual, so that a race has every chance."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    try:
+        with ThreadPoolExecutor(len(calls)) as pool:
+            return list(pool.map(lambda call: call(), calls))
+    finally:
+        sys.setswitchinterval(usual)
+
+
+def rows(result):
+    return {name: column.tolist() for name, column in result.columns.items()}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_throws_and_games_on_one_board_and_on_others(engine):
+    def thrown(board, seed):
+        run = dicesim.throw(board, 2, aim=(0, 0.15), speed=1.6, seed=seed, engine=engine, workers=1)
+        return rows(dicesim.score(board, dicesim.throw_from(board, run, engine=engine, workers=1)))
+
+    def played(seed):
+        return dicesim.play_diceland("random,random", tiles=8, seed=seed, engine="numba").events
+
+    calls = [*(partial(thrown, board, seed) for seed, board in enumerate([1, 1, 1, 2])), partial(played, 1)]
+    assert together([*calls, calls[-1]]) == [call() for call in (*calls, calls[-1])]
+
+
+def test_searches_that_fill_one_empty_cache(easy, tmp_path, monkeypatch):
+    search = partial(find_aim, dicesim.load_board(easy), HANDS["expert"], effort=BRIEF)
+    alone = search()
+    monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
+    assert [*together([search] * 3), search()] == [alone] * 4
+    assert len(list((tmp_path / "aims").iterdir())) == 1
+
+
+def test_pools_of_workers_that_start_and_stop_at_once():
+    def sizes(numbers):
+        with Workers(2) as workers:
+            return dict(workers.each(abs, enumerate(numbers)))
+
+    calls = [partial(sizes, [-1, -2, -3]), partial(sizes, [-4, -5])]
+    assert together(calls) == [{0: 1, 1: 2, 2: 3}, {0: 4, 1: 5}]
+
+
+def test_reading_a_boards_arithmetic_leaves_other_threads_their_warnings():
+    filters = list(warnings.filters)
+    together([lambda: [evaluate("1 + 2", {}) for _ in range(500)]] * 4)
+    assert warnings.filters == filters
+
+
+@pytest.mark.parametrize("text", ["1if a else 2", "1.or a", "1e+5and a", r"'\d'"])
+def test_arithmetic_that_python_would_warn_of_is_only_refused(text, recwarn):
+    with pytest.raises(dicesim.InputError, match="cannot be read"):
+        evaluate(text, {"a": 1})
+    assert not recwarn
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_world_prepares_none_of_the_outlines_that_threads_share(easy, engine):
+    board = dicesim.load_board(easy)
+    thrown = launch(board, Aim("flick", (0, 1), 0.1), HANDS["expert"], 1, [0])
+    Physics(engine).new_world(board).throw_each(thrown)
+    assert not shapely.is_prepared([part.outline for part in (board.launch_zone, *board.parts)]).any()
+
+
+def test_only_pybullets_banner_is_lost_while_it_loads(capfd):
+    with without_banner():
+        os.write(2, b"before\npybullet build time: Jan  1 2025 00:00:00\nafter\n")
+    os.write(2, b"later\n")
+    assert capfd.readouterr().err == "before\nafter\nlater\n"
