@@ -44,7 +44,7 @@ def claim(scale: float) -> bool:
     axes.set(xlabel="Tiles", ylabel="Games won by the stronger bot", xticks=SIZES, ylim=(0.45, 1.01))
     axes.yaxis.set_major_formatter(percent)
     axes.legend(loc="center right")
-    write_picture(PLOT, figure)
+    write_picture(PLOT, figure, overwrite=True)
     return passed
 
 

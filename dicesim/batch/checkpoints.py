@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import NameTakenError, atomic, is_file, read_text, write_text, writing
+from dicesim.core.files import is_file, read_text
 from dicesim.core.locks import OutputLock
+from dicesim.core.output_files import NameTakenError, atomic, write_text, writing
 from dicesim.tables.columns import Table, joined
 from dicesim.tables.files import check_table_output, read_settings, write_table
 from dicesim.tables.fingerprints import FINGERPRINT_KEY
@@ -45,7 +46,7 @@ class CheckpointStore:
             raise
 
     def close(self) -> None:
-        self._lock.release()
+        self._lock.close()
 
     def _look_at_earlier_work(self, resume: bool) -> None:
         out, overwrite, begun = self.out, self._overwrite, (self._folder / _SETTINGS).is_file()

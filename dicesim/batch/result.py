@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import Measures
 from dicesim.board import Board
+from dicesim.core.documents import kind_of
 from dicesim.core.errors import InputError
-from dicesim.core.files import PathLike, kind_of
+from dicesim.core.files import PathLike
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.physics import Engine
 from dicesim.tables.columns import TYPES, Table

@@ -55,7 +55,7 @@ def new(
     Example: dicesim board new mine.toml --from dartboard
     """
     from dicesim.board import load_board
-    from dicesim.core.files import check_output, write_text
+    from dicesim.core.output_files import check_output, write_text
 
     file = file if file.suffix else file.with_name(f"{file.name}.toml")
     if file.suffix.lower() != ".toml":
@@ -63,7 +63,7 @@ def new(
     check_output(file, force)
     name = f"name = {json.dumps(printable(file.stem)[:100], ensure_ascii=False)}"
     head, bracket, rest = load_board(like).source.partition("\n[")
-    write_text(file, re.sub(r"(?m)^name = .*$", lambda _: name, head) + bracket + rest)
+    write_text(file, re.sub(r"(?m)^name = .*$", lambda _: name, head) + bracket + rest, overwrite=force)
     print(f"Wrote {file}. See it as you edit it with: dicesim watch --board {file}", file=sys.stderr)
 
 

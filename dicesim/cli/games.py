@@ -29,7 +29,7 @@ def play(
     **flags: Any,
 ) -> None:
     """The one loop of the terminal."""
-    from dicesim.core.files import check_output
+    from dicesim.core.output_files import check_output
     from dicesim.games.terminal import Terminal
 
     if save:

@@ -94,7 +94,7 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
     except KeyboardInterrupt:
         print("Stopped. To go on, give the same command with --resume.", file=sys.stderr)
         raise
-    report(tuning, page, overwrite=True)
+    report(tuning, page, overwrite=force)
     print(f"Wrote {out} and {page}", file=sys.stderr)
     if as_json:
         names = ("seed", "engine", "checked_by", "params", "reached", "verdicts", "stopped", "warnings")
@@ -128,9 +128,9 @@ def _sweep(
     (pages.check_page_output if is_page else figures.check_picture_output)(out, force)
     found = sweeps.sweep(board, param, **arguments)
     if is_page:
-        pages.write_page(out, report.sweep_page(found))
+        pages.write_page(out, report.sweep_page(found), force)
     else:
-        figures.write_picture(out, report.sweep_chart(found))
+        figures.write_picture(out, report.sweep_chart(found), force)
     print(f"Wrote {out}", file=sys.stderr)
     if as_json:
         rows = [

@@ -1,23 +1,17 @@
-"""Reading text as people save it, and writing files that are whole or absent."""
+"""Reading text as people save it."""
 
 import codecs
-import errno
 import io
-import itertools
-import json
 import os
 import re
-import secrets
-import stat
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from dicesim.core.errors import InputError, os_reason, quoted
-from dicesim.core.version import VERSION
+from dicesim.core.errors import InputError, os_reason
 
 PathLike = str | os.PathLike[str]
 
@@ -113,142 +107,3 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         raise InputError(
             f"{origin}, line {line}: this is not valid TOML ({reason[:80].lower()}). {fix}"
         ) from None
-
-
-def check_output(path: Path, overwrite: bool) -> None:
-    """Refuse a path that cannot or should not be written, before any work is spent on it."""
-    with writing(path):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            if stat.S_ISDIR(path.stat().st_mode):
-                raise InputError(f"{path}: is a folder. Give the name of a file.")
-            if not overwrite:
-                fix = "Choose another name, or replace it with --force (overwrite=True)."
-                raise InputError(f"{path}: already exists. {fix}")
-        if not path.parent.is_dir():
-            raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
-        if not os.access(path.parent, os.W_OK):
-            raise InputError(f"{path}: its folder is read-only. Choose another place.")
-
-
-class NameTakenError(InputError):
-    """A result is safe, but under another name than was asked for."""
-
-    def __init__(self, path: Path, instead: Path) -> None:
-        super().__init__(
-            f"{path}: was written by something else while this command ran, and is left as it is. "
-            f"This command's result is in {instead}."
-        )
-
-
-@contextmanager
-def atomic(path: Path, scratch_folder: Path | None = None, *, overwrite: bool = True) -> Iterator[Path]:
-    """Yield a scratch path, which becomes `path` only if the block succeeds."""
-    with scratch_file(path, scratch_folder) as scratch:
-        yield scratch
-        flush_to_disk(scratch)
-        for name in numbered_names(path):
-            with suppress(FileExistsError):
-                move(scratch, name, overwrite)
-                break
-    if name != path:
-        raise NameTakenError(path, name)
-
-
-@contextmanager
-def scratch_file(path: Path, folder: Path | None = None) -> Iterator[Path]:
-    """A new name, beside `path` or in `folder`. Whatever has that name afterwards is removed."""
-    scratch = (folder or path.parent) / f".{secrets.token_hex(6)}.partial"
-    try:
-        with writing(path):
-            yield scratch
-    finally:
-        with suppress(OSError):
-            scratch.unlink()
-
-
-def flush_to_disk(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
-
-
-def numbered_names(path: Path) -> Iterator[Path]:
-    """run.csv, run-2.csv, run-3.csv and so on."""
-    yield path
-    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-
-
-def move(scratch: Path, path: Path, overwrite: bool) -> None:
-    """Raises FileExistsError rather than replace a file unasked."""
-    if not overwrite:
-        with suppress(OSError):  # a link cannot lose a race, but not every file system has them
-            return path.hardlink_to(scratch)
-        if path.exists():
-            raise FileExistsError(path)
-    scratch.replace(path)
-    return None
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Blames `path` for any error of the operating system."""
-    try:
-        yield
-    except OSError as error:
-        raise unwritable(path, error) from None
-
-
-def unwritable(path: Path, error: OSError) -> InputError:
-    fixes = {
-        errno.ENAMETOOLONG: "Give it a shorter name.",
-        errno.EACCES: "Check the folder, and close any program that has the file open.",
-    }
-    fix = fixes.get(error.errno or 0, "Check the folder and the disk.")
-    return InputError(f"{path}: cannot be written ({os_reason(error)}). {fix}")
-
-
-def check_format(found: object, newest: int) -> None:
-    """Refuse a format version that this release cannot read."""
-    if type(found) is not int or found < 1:
-        raise InputError(
-            f"the format is {quoted(found)}, which is not a version number. Write {newest}, with no quotes."
-        )
-    if found > newest:
-        raise InputError(f"format {found} is newer than dicesim {VERSION} can read. Upgrade dicesim.")
-
-
-def dump_document(kind: str, version: int, body: Mapping[str, Any], indent: int | None = None) -> str:
-    """JSON that says what it is, in which format, and which release wrote it."""
-    document = {"kind": kind, "format": version, "dicesim": VERSION, **body}
-    separators = None if indent else (",", ":")
-    return json.dumps(document, indent=indent, separators=separators, allow_nan=False) + "\n"
-
-
-def parse_document(text: str, origin: object, kind: str) -> dict[str, Any]:
-    """The inverse of `dump_document`. `origin` is the file to blame, and `kind` what it should be."""
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        place = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise InputError(f"{origin}{place}: is damaged, or is not a {kind}. Check the path.") from None
-    return document if isinstance(document, dict) else {}
-
-
-def check_document(document: Mapping[str, Any], origin: object, kind: str, newest: int) -> None:
-    if document.get("kind") != kind:
-        raise InputError(f"{origin}: is not a {kind}. Check the path.")
-    try:
-        check_format(document.get("format"), newest)
-    except InputError as error:
-        raise InputError(f"{origin}: {error}") from None
-
-
-def kind_of(text: str | None) -> str:
-    """What a document says it is, if anything."""
-    with suppress(InputError):
-        return str(parse_document(text or "", "", "").get("kind", ""))
-    return ""
-
-
-def write_text(path: Path, text: str, *, overwrite: bool = True) -> None:
-    with atomic(path, overwrite=overwrite) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")

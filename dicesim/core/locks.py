@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import writing
+from dicesim.core.output_files import writing
 
 
 class OutputLock:
@@ -22,7 +22,7 @@ class OutputLock:
                 fix = "Wait for it to finish, or choose another name."
                 raise InputError(f"{out}: another dicesim command is still working on it. {fix}") from None
 
-    def release(self) -> None:
+    def close(self) -> None:
         if self._lock.is_locked:
             with suppress(OSError):  # Windows removes it only on release
                 self._path.unlink()

@@ -5,7 +5,8 @@ from pathlib import Path
 from dicesim.board import BoardLike, load_board
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up
-from dicesim.core.files import PathLike, atomic, check_output
+from dicesim.core.files import PathLike
+from dicesim.core.output_files import atomic, check_output
 from dicesim.fabrication import mesh_export
 from dicesim.fabrication.pdf_export import PAPERS, write_pdf
 from dicesim.fabrication.pieces import pieces_of
@@ -21,7 +22,7 @@ def export_board(
         raise InputError(f"{out}: cannot tell what to export. End its name in .svg, .pdf, .stl or .glb.")
     check_output(out, overwrite)
     pieces = pieces_of(board)
-    with atomic(out) as scratch:
+    with atomic(out, overwrite=overwrite) as scratch:
         if kind == ".pdf":
             write_pdf(scratch, board, pieces, size)
         elif kind == ".svg":

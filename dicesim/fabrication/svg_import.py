@@ -17,8 +17,10 @@ from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.reading import MAX_BYTES
 from dicesim.board.toml.schema import FORMAT, BoardError, BoardSpec
 from dicesim.board.toml.writing import shape_keys, toml_table
+from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
-from dicesim.core.files import PathLike, check_format, check_output, parse_toml, write_text
+from dicesim.core.files import PathLike, parse_toml
+from dicesim.core.output_files import check_output, write_text
 from dicesim.core.stored import Stored
 from dicesim.core.units import MM
 from dicesim.fabrication.svg.problems import Problems
@@ -104,7 +106,7 @@ def import_board(
     text = "\n".join(blocks)
     _check_board(path, text, drawn)
     _warn_of_lost_print(path, drawn)
-    write_text(out, text)
+    write_text(out, text, overwrite=overwrite)
     return load_board(out)
 
 

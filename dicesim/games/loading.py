@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from dicesim.batch.result import table_kind
-from dicesim.core.files import PathLike, parse_document, read_text
+from dicesim.core.documents import parse_document
+from dicesim.core.files import PathLike, read_text
 from dicesim.games.registry import folder_of, game_in
 
 MAX_BYTES = 200_000_000

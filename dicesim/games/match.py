@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,8 @@ from dicesim.games.setup import GameSetup
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.tables.files import settings_path
+from dicesim.tables.fingerprints import Differences
+from dicesim.tables.places import RowPlaces
 from dicesim.tables.reader import read_header, whole
 from dicesim.tables.stored_table import StoredTable
 
@@ -58,6 +60,7 @@ class GameMatch(BatchResult):
 
     SETTINGS: ClassVar[type[MatchSettings]]
     ROWS: ClassVar[type[GameRows]]
+    REQUIRED: ClassVar[Collection[str]]  # the columns without which a file is refused
 
     settings: MatchSettings
 
@@ -84,16 +87,25 @@ class GameMatch(BatchResult):
             read_header(stored.path)  # a missing or unreadable file is the greater fault
             raise no_match_settings(path)
         settings = cls.SETTINGS.from_text(stored.settings_text, settings_path(stored.path))
-        shim = _Shim(stored)
-        table = cls.checked_rows(shim, settings)
+        places, table = whole(stored.blocks(cls.REQUIRED))
+        cls.check_rows(places, table, settings)
         stored.restore_order(table, was_in_order=True)
-        change = _checked_change(stored, table, settings.asked.count, cls.COLUMNS)
+        if stored.differences is None:  # there is no fingerprint
+            _check_game_numbers(stored.path, table, settings.asked.count)
+            cls.check_whole_games(stored.path, table, settings)
+            return cls.of(table, settings)
+        change = _harmless_change(stored.path, stored.differences, cls.COLUMNS)
         return replace(cls.of(table, settings), change=change)
 
     @classmethod
-    def checked_rows(cls, raw, settings: Any) -> Table:
-        """The rows of a stored match, which may have been edited."""
-        return raw.typed(cls.COLUMNS)
+    @abstractmethod
+    def check_rows(cls, places: RowPlaces, table: Table, settings: Any) -> None:
+        """Refuse a stored row that no game could have made. Words get back their own spelling."""
+
+    @classmethod
+    @abstractmethod
+    def check_whole_games(cls, path: Path, table: Table, settings: Any) -> None:
+        """Refuse stored rows, which are in their order, if a game has lost or gained any."""
 
     def __len__(self) -> int:
         return len(set(self.columns["game"].tolist()))
@@ -111,36 +123,22 @@ class GameMatch(BatchResult):
         return plain | {"players": fields["seats"]}
 
 
-def _checked_change(stored: StoredTable, table: Table, games: int, types: Mapping[str, type]) -> str:
+def _check_game_numbers(path: Path, table: Table, games: int) -> None:
+    found = np.unique(table["game"])
+    if len(found) != games or not np.array_equal(found, np.arange(games)):
+        raise changed_match(path, f"its {len(found):,} games are not the {games:,} that were played")
+
+
+def _harmless_change(path: Path, differences: Differences, types: Mapping[str, type]) -> str:
     """How the file differs from what was stored. It is refused if that could make a statistic false."""
-    differences = stored.differences
     counted = [name for name, kind in types.items() if kind is not float and name not in _NOT_COUNTED]
-    if differences is None:  # there is no fingerprint
-        found = np.unique(table["game"])
-        if np.array_equal(found, np.arange(len(found))) and len(found) == games:
-            return ""
-        raise changed_match(
-            stored.path, f"it has {len(found):,} games, which are not the {games:,} that were played"
-        )
     if differences.affect(counted):
-        raise changed_match(stored.path, differences.text())
+        raise changed_match(path, differences.text())
     if differences:
-        warnings.warn(f"{stored.path}: {differences.text()}.", DicesimWarning, stacklevel=4)
+        warnings.warn(f"{path}: {differences.text()}.", DicesimWarning, stacklevel=4)
     return differences.text()
 
 
 def changed_match(path: Path, change: str) -> InputError:
     fix = "Restore it, or play the match again with its seed."
     return InputError(f"{path}: {change}, so its statistics would be false. {fix}")
-
-
-class _Shim:
-    def __init__(self, stored):
-        self.stored = stored
-
-    def typed(self, required):
-        self.places, table = whole(self.stored.blocks(required))
-        return table
-
-    def __getattr__(self, name):
-        return getattr(self.places, name)

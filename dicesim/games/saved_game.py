@@ -4,7 +4,8 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
-from dicesim.core.files import PathLike, check_output, write_text
+from dicesim.core.files import PathLike
+from dicesim.core.output_files import check_output, write_text
 from dicesim.core.stored import StoredDocument
 
 

@@ -47,7 +47,7 @@ def _path_of(outline: Outline) -> Path:
 def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> None:
     """Draw a labelled plan, as a .png, .svg or .pdf."""
     check_picture_output(pathlib.Path(out), overwrite)
-    write_picture(pathlib.Path(out), plan(load_board(board)))
+    write_picture(pathlib.Path(out), plan(load_board(board)), overwrite)
 
 
 @styled()

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import atomic, check_output
+from dicesim.core.output_files import atomic, check_output
 
 INK, FAINT = "#1b1d24", "#8a8f9c"
 # Okabe and Ito's blue and vermilion, for the first of two things and the second.
@@ -64,8 +64,8 @@ def check_picture_output(path: Path, overwrite: bool) -> None:
     check_output(path, overwrite)
 
 
-def write_picture(path: Path, figure: Figure) -> None:
-    with atomic(path) as scratch:
+def write_picture(path: Path, figure: Figure, overwrite: bool) -> None:
+    with atomic(path, overwrite=overwrite) as scratch:
         scratch.write_bytes(drawn(figure, path.suffix.lower()[1:]))
 
 

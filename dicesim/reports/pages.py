@@ -10,7 +10,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import check_output, write_text
+from dicesim.core.output_files import check_output, write_text
 from dicesim.core.version import VERSION
 from dicesim.reports.figures import drawn
 from dicesim.reports.text_tables import TextTable
@@ -63,7 +63,7 @@ def check_page_output(path: Path, overwrite: bool) -> None:
     check_output(path, overwrite)
 
 
-def write_page(path: Path, page: Page) -> None:
+def write_page(path: Path, page: Page, overwrite: bool) -> None:
     text = resources.files("dicesim.reports").joinpath("page.html").read_text(encoding="utf-8")
     template = jinja2.Template(text, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    write_text(path, template.render(page=page, version=VERSION))
+    write_text(path, template.render(page=page, version=VERSION), overwrite=overwrite)

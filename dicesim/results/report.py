@@ -48,4 +48,4 @@ def report(
                 f"this {type(study).__name__} has no report. Give a run, match, tuning or sweep."
             )
         page = tuning_page(study) if isinstance(study, Tuning) else sweep_page(study)
-    write_page(Path(out), page)
+    write_page(Path(out), page, overwrite)

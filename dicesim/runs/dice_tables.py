@@ -7,7 +7,8 @@ import numpy as np
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.result import is_match, kept_rows
-from dicesim.core.files import PathLike, kind_of
+from dicesim.core.documents import kind_of
+from dicesim.core.files import PathLike
 from dicesim.runs.block_counts import COUNTED
 from dicesim.runs.settings import HandSettings, RunSettings
 from dicesim.tables import columns
@@ -73,6 +74,6 @@ def _change_without_fingerprint(settings: RunSettings, rows: int, last_throw: in
 def _is_thrown_by(hand: HandSettings, row: Table) -> bool:
     if not row.keys() >= {"throw", *columns.INTENT}:
         return False
-    middles = (*hand.aim_mm, np.mean(hand.speed_m_s), hand.push_mm)
+    middles = np.array([*hand.aim_mm, np.mean(hand.speed_m_s), hand.push_mm])
     spreads = (*hand.aim_spread_mm, np.ptp(hand.speed_m_s) / 2, np.inf if hand.style == "roll" else 0)
     return bool((np.abs(columns.stacked(row, columns.INTENT) - middles) <= np.add(spreads, _ROUNDING)).all())

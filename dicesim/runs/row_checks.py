@@ -92,11 +92,3 @@ def with_checked_scores(places: RowPlaces, table: Table, board: Board) -> Table:
 def lengths(table: Table, names: tuple[str, ...]) -> Floats:
     found: Floats = np.linalg.norm(np.clip(columns.stacked(table, names), -1e100, 1e100), axis=1)
     return found
-
-
-def check_pose(places, table, position, turn):  # SHIM
-    PoseCheck(position, turn).add(places, table)
-
-
-def check_rests(places, table):  # SHIM
-    PoseCheck().add(places, table)

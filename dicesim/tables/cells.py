@@ -128,6 +128,3 @@ def spreadsheet_form(text: str) -> str:
         return f"{float(text):.10g}"
     except ValueError:
         return text.lower() if text.lower() in ("true", "false") else text
-
-
-RawTable = Any  # SHIM

@@ -7,14 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import (
+from dicesim.core.files import is_file, read_text
+from dicesim.core.output_files import (
     NameTakenError,
     check_output,
     flush_to_disk,
-    is_file,
     move,
     numbered_names,
-    read_text,
     scratch_file,
     write_text,
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.files import parse_document
+from dicesim.core.documents import parse_document
 from dicesim.tables.columns import Table
 from dicesim.tables.files import read_settings, settings_path
 from dicesim.tables.fingerprints import FINGERPRINT_KEY, Differences, Fingerprint, Fingerprinter, row_numbers

@@ -11,8 +11,10 @@ from pathlib import Path
 from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.cache import cache_folder, source_digest
+from dicesim.core.documents import check_document, dump_document, parse_document
 from dicesim.core.errors import InputError
-from dicesim.core.files import check_document, dump_document, parse_document, read_text, write_text
+from dicesim.core.files import read_text
+from dicesim.core.output_files import write_text
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 
@@ -48,7 +50,7 @@ def save_aim(path: Path, aim: Aim) -> None:
     body = {"engine": defaults.SEARCH_ENGINE, "checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, dump_document(_KIND, _FORMAT, body))
+        write_text(path, dump_document(_KIND, _FORMAT, body), overwrite=True)
         # Tuning searches hundreds of boards that are never seen again.
         if len(entries := list(path.parent.glob("*.json"))) > _MOST_ENTRIES:
             for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 4]:

@@ -13,7 +13,9 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.toml.rewriting import with_params
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.core.files import PathLike, check_output, write_text
+from dicesim.core.files import PathLike
+from dicesim.core.locks import OutputLock
+from dicesim.core.output_files import check_output, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.games.dice_attack.match import Match
@@ -98,6 +100,7 @@ def tune(
     _check_arguments(space, goals, out, resume, overwrite)
 
     with (
+        closing(OutputLock(out)),
         BatchRunner(workers, scheduler) as runner,
         closing(Study(study_path(out), space, seed, accuracy, engine, throws, resume, overwrite)) as study,
     ):
@@ -112,7 +115,7 @@ def tune(
             for physics in dict.fromkeys((study.physics, checking_physics))
         }
         played = _check_by_games(checking, boards, games, fresh, checking_physics)
-        write_text(out, with_params(original, {**original.params, **params}))
+        write_text(out, with_params(original, {**original.params, **params}), overwrite=overwrite)
 
     checked, (before, after) = checks[checking_physics]
     hand, doubts = hands_for(original)[0], interval_warnings(zip(boards, (before, after), strict=True))

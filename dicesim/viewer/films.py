@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import atomic, check_output
+from dicesim.core.output_files import atomic, check_output
 
 # A GIF counts time in hundredths of a second.
 FRAME_RATES = {".gif": 25, ".mp4": 30}

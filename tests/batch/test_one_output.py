@@ -2,13 +2,17 @@
 
 import errno
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import dicesim
 from dicesim import InputError
+from dicesim.core import output_files
+from dicesim.core.locks import OutputLock
 
+DRAWING = Path(__file__).parents[1] / "fabrication/drawings/nested-svg.svg"
 QUICK = {"aim": (0, 0), "speed": 0.1, "style": "roll", "engine": "numba", "workers": 1}
 
 
@@ -69,3 +73,27 @@ def test_a_name_that_is_too_long_is_refused_in_our_words(tmp_path, length):
     with pytest.raises(InputError, match="cannot be read"):
         dicesim.load_run(path)
     assert files_in(tmp_path) == {}
+
+
+def test_a_tuning_is_refused_while_another_has_its_output(tmp_path):
+    with closing(OutputLock(tmp_path / "tuned.toml")), pytest.raises(InputError, match="still working on it"):
+        dicesim.tune(1, tmp_path / "tuned.toml", overwrite=True)
+    assert files_in(tmp_path) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("sheet.svg", lambda out: dicesim.export_board(1, out)),
+        ("plan.svg", lambda out: dicesim.draw_board(1, out)),
+        ("page.html", lambda out: dicesim.report(dicesim.throw(1, 2, seed=1, **QUICK), out)),
+        ("board.toml", lambda out: dicesim.import_board(DRAWING, out)),
+    ],
+)
+def test_no_other_kind_of_file_replaces_one_that_appears_meanwhile(tmp_path, monkeypatch, name, write):
+    out = tmp_path / name
+    monkeypatch.setattr(output_files, "flush_to_disk", lambda _: out.write_text("theirs"))
+    with pytest.raises(InputError, match="written by something else"):
+        write(out)
+    assert out.read_text() == "theirs"
+    assert out.with_stem(f"{out.stem}-2").stat().st_size > 50

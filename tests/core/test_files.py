@@ -2,7 +2,7 @@ import errno
 
 import pytest
 
-from dicesim.core import files
+from dicesim.core import documents, files, output_files
 from dicesim.core.errors import InputError
 
 
@@ -24,7 +24,7 @@ def test_another_encoding_is_refused_by_line(tmp_path):
 )
 def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raised):
     def write_half():
-        with files.atomic(tmp_path / "f") as scratch:
+        with output_files.atomic(tmp_path / "f", overwrite=True) as scratch:
             scratch.write_text("half")
             raise fault
 
@@ -40,7 +40,7 @@ def test_a_file_that_appears_during_a_write_is_not_replaced(tmp_path, monkeypatc
         raise OSError(errno.EPERM, "Operation not permitted")
 
     def write_late():
-        with files.atomic(tmp_path / "f.txt", overwrite=False) as scratch:
+        with output_files.atomic(tmp_path / "f.txt", overwrite=False) as scratch:
             scratch.write_text("ours")
             (tmp_path / "f.txt").write_text("theirs")
 
@@ -67,4 +67,4 @@ def test_a_file_that_appears_during_a_write_is_not_replaced(tmp_path, monkeypatc
 )
 def test_a_document_of_another_kind_or_a_newer_format_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        files.check_document(files.parse_document(text, "f", "run"), "f", "run", 1)
+        documents.check_document(documents.parse_document(text, "f", "run"), "f", "run", 1)

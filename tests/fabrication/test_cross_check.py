@@ -38,7 +38,8 @@ def test_the_renderer_is_shown_no_other_file(imported, monkeypatch):
     monkeypatch.setattr(renderer, "ask_resvg", answer)
     links = (
         "<style>@import url(other.css); @font-face{src: url(other.ttf)} rect{cursor: url(other.png)}</style>"
-        '<image href="other.png" width="9" height="9"/><filter id="f"><feImage xlink:href="other.png"/></filter>'
+        '<image href="other.png" width="9" height="9"/>'
+        '<filter id="f"><feImage xlink:href="other.png"/></filter>'
         '<g id="ignore"><use xlink:href="other.svg#a"/><text font-family="other">A</text></g>'
     )
     with pytest.warns(DicesimWarning, match="links to a style sheet, which is not opened"):

@@ -127,7 +127,7 @@ def test_a_zone_whose_name_a_spreadsheet_respells_is_still_that_zone(tmp_path, n
         (lambda rows: [row for row in rows if row["zone"] == "field"], r"filtered or cut, to \d+ of its 200"),
         (lambda rows: rows + rows[:5], "it has 205 rows, but only 200 were stored"),
         (lambda rows: rows[:-1] + rows[:1], "its columns throw, "),
-        (edit("cocked", lambda _: "true"), "its column cocked was changed"),
+        (edit("cocked", lambda cell: cell == "false"), "its column cocked was changed"),
         (edit("status", lambda _: "timed_out"), "its column status was changed"),
         (without("foul"), "its column foul was removed"),
     ],

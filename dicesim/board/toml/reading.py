@@ -14,8 +14,9 @@ from dicesim.board.toml.arithmetic import evaluate
 from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.line_numbers import describe, line_of
 from dicesim.board.toml.schema import FORMAT, BoardError, BoardSpec, Context, Header
+from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, folded_key, printable, quoted, suggestion
-from dicesim.core.files import PathLike, check_format, parse_toml, read_text, shipped
+from dicesim.core.files import PathLike, parse_toml, read_text, shipped
 
 BoardLike = Board | int | PathLike
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from dicesim.core import defaults
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.stored import Word
-from dicesim.games.dice_attack import text_tables
+from dicesim.games.dice_attack import match_checks, text_tables
 from dicesim.games.dice_attack.commands import DEFAULT_BOARDS, DEFAULT_PLAYERS
 from dicesim.games.dice_attack.distinct_boards import distinct_boards
 from dicesim.games.dice_attack.match_rows import COLUMNS_OF_GAMES, ThrowRows
@@ -26,13 +27,10 @@ from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.match import GameMatch, MatchSettings
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
-from dicesim.runs.row_checks import check_rests
 from dicesim.stats import warn_of
 from dicesim.tables import columns
-from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
-
-_MOST_ROUNDS = 100_000
+from dicesim.tables.places import RowPlaces
 
 
 class DiceAttackMatchSettings(MatchSettings):
@@ -55,6 +53,7 @@ class Match(GameMatch):
     """Games and their throws. `columns` maps the names in docs/batches.md to arrays."""
 
     SETTINGS, COLUMNS, ROWS = DiceAttackMatchSettings, COLUMNS_OF_GAMES | columns.TYPES, ThrowRows
+    REQUIRED = (*COLUMNS_OF_GAMES, *columns.POSE, *columns.SCORE)
 
     settings: DiceAttackMatchSettings
     counts: MatchCounts = field()
@@ -64,19 +63,12 @@ class Match(GameMatch):
         return cls({}, settings, MatchCounts(settings.seats, [each.board for each in settings.boards]))
 
     @classmethod
-    def checked_rows(cls, raw: RawTable, settings: DiceAttackMatchSettings) -> Table:
-        table, seats = raw.typed((*COLUMNS_OF_GAMES, *columns.POSE, *columns.SCORE)), len(settings.seats)
-        check_rests(raw, table)
-        limits = {
-            "round": (1, _MOST_ROUNDS),
-            "board": (1, LAST_BOARD),
-            "seat": (0, seats - 1),
-            "place": (0, seats - 1),
-        }
-        for name, (low, high) in limits.items():
-            message = f"{name} is out of range. Give one from {low} to {high}."
-            raw.refuse((table[name] < low) | (table[name] > high), message)
-        return table
+    def check_rows(cls, places: RowPlaces, table: Table, settings: DiceAttackMatchSettings) -> None:
+        match_checks.check_rows(places, table, len(settings.seats), [each.board for each in settings.boards])
+
+    @classmethod
+    def check_whole_games(cls, path: Path, table: Table, settings: DiceAttackMatchSettings) -> None:
+        match_checks.check_whole_games(path, table, len(settings.seats))
 
     def __len__(self) -> int:
         return len(self.counts.games)

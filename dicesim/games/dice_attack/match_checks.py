@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def check_rows(places: RowPlaces, table: Table, seats: int, boards: Sequence[Boa
         table["zone"][rows] = with_checked_scores(on_board, rows_of(scores, rows), board)["zone"]
 
 
-def check_whole_games(places: RowPlaces, table: Table, seats: int) -> None:
+def check_whole_games(path: Path, table: Table, seats: int) -> None:
     """For a file that has no fingerprint. Its rows are in their order."""
     games, firsts, game = np.unique(table["game"], return_index=True, return_inverse=True)
     rounds = np.maximum.reduceat(table["round"], firsts)
@@ -54,4 +55,4 @@ def check_whole_games(places: RowPlaces, table: Table, seats: int) -> None:
     if "throw" in table:
         is_whole[game[table["throw"] != np.arange(len(game)) - firsts[game]]] = False
     if not is_whole.all():
-        raise changed_match(places.path, f"rows of game {games[is_whole.argmin()]} were removed or added")
+        raise changed_match(path, f"rows of game {games[is_whole.argmin()]} were removed or added")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -23,14 +24,14 @@ from dicesim.games.diceland.loop import Step
 from dicesim.games.diceland.record import StoredField
 from dicesim.games.diceland.rules import Ending, Phase
 from dicesim.games.diceland.setup import Setup
-from dicesim.games.match import GameMatch, GameRows, MatchSettings
+from dicesim.games.match import GameMatch, GameRows, MatchSettings, changed_match
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
 from dicesim.reports.text_tables import TextTable, shares_table, table_text
 from dicesim.stats import Estimate, Share
 from dicesim.tables import columns
-from dicesim.tables.cells import RawTable
 from dicesim.tables.columns import Table
+from dicesim.tables.places import RowPlaces
 
 # Players count from 0, in the order in which they were named.
 _COLUMNS: dict[str, type] = {
@@ -97,21 +98,24 @@ class DicelandSummary:
 class DicelandMatch(GameMatch):
     """Games of Diceland. `columns` maps the names in docs/diceland.md to arrays."""
 
-    SETTINGS, COLUMNS, ROWS = DicelandMatchSettings, _COLUMNS, _GameRow
+    SETTINGS, COLUMNS, ROWS, REQUIRED = DicelandMatchSettings, _COLUMNS, _GameRow, _COLUMNS
 
     settings: DicelandMatchSettings
 
     @classmethod
-    def checked_rows(cls, raw: RawTable, settings: DicelandMatchSettings) -> Table:
-        table = super().checked_rows(raw, settings)
+    def check_rows(cls, places: RowPlaces, table: Table, settings: DicelandMatchSettings) -> None:
         for name in ("winner", "first_turn"):
-            raw.refuse(~np.isin(table[name], (0, 1)), f"{name} is not one of the players. Give 0 or 1.")
+            places.refuse(~np.isin(table[name], (0, 1)), f"{name} is not one of the players. Give 0 or 1.")
         endings = {folded_key(ending.value): ending.value for ending in Ending}
         for row, typed in enumerate(table["ending"]):
             if folded_key(typed) not in endings:
-                raise raw.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
+                raise places.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
             table["ending"][row] = endings[folded_key(typed)]
-        return table
+
+    @classmethod
+    def check_whole_games(cls, path: Path, table: Table, settings: DicelandMatchSettings) -> None:
+        if (rows := columns.row_count(table)) != settings.asked.count:
+            raise changed_match(path, f"it has {rows:,} rows for {settings.asked.count:,} games")
 
     def __len__(self) -> int:
         return columns.row_count(self.columns)  # each row is a game, however it is numbered

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dicesim.board.toml.line_numbers import line_of
+from dicesim.core.documents import check_format
 from dicesim.core.errors import InputError, folded_key, is_printable, printable, quoted, suggestion
-from dicesim.core.files import PathLike, check_format, parse_toml, read_text, shipped
+from dicesim.core.files import PathLike, parse_toml, read_text, shipped
 from dicesim.games.diceland.battlefield import Battlefield, Hex, Terrain, check_size
 
 FORMAT = 1
