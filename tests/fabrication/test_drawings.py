@@ -25,7 +25,7 @@ def drawn(tmp_path):
     [
         ("flowed-text", 1, SQUARE_200, 40_000),
         ("symbol-scale", 2, [-30, 120, 30, 180], 2827),
-        ("symbol-ghost", 3, [40, 190, 50, 200], 78.1),
+        ("symbol-ghost", 3, [40, 190, 50, 200], 77.65),  # a circle of radius 5 has 24 sides
         ("invisible", 1, SQUARE_200, 31_416),
         ("invisible-fill", 2, [-101.5, 48.5, 101.5, 251.5], 2400),
         ("clip-in-css", 2, [-80, 150, 80, 230], 10_053),

@@ -69,8 +69,8 @@ def test_a_letter_that_the_pdf_cannot_print_is_told(tmp_path):
 
 def test_hebrew_and_arabic_are_printed_in_their_order_and_joined(tmp_path):
     hebrew, arabic = "\u05d0\u05d1\u05d2", "\u0647\u062f\u0641"
-    text = f'format = 1\nname = "{hebrew} (2)"\n' + part("a", rect=[99, 99], at=[0, 50], thickness=2)
-    dicesim.export_board(read_board(text.replace('"a"', f'"{arabic}"')), tmp_path / "board.pdf")
+    text = f'format = 1\nname = "{hebrew} (2)"\n' + part(arabic, rect=[99, 99], at=[0, 50], thickness=2)
+    dicesim.export_board(read_board(text), tmp_path / "board.pdf")
     lines = defaultdict(list)
     with closing(pypdfium2.PdfDocument(tmp_path / "board.pdf")) as pdf:
         page = pdf[0].get_textpage()

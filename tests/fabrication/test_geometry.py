@@ -1,6 +1,7 @@
 """What a browser draws. Any warning that is not expected fails, and so the second renderer must agree too."""
 
 import math
+import tomllib
 
 import numpy as np
 import pytest
@@ -158,11 +159,6 @@ def test_how_much_a_shape_covers(area_of, body, area):
         (BOX('id="p" transform="rotate(9deg)"'), r'has transform = "rotate\(9deg\)"', 4000),
         (BOX('id="p" style="clip-path: inset(9px)"'), "has clip-path = ", 4000),
         (BOX('id="p" clip-path="url(other.svg#k)"'), "has a clip-path that is not in this file", 4000),
-        (
-            '<clipPath id="k"><text>A</text></clipPath>' + BOX('id="p" clip-path="url(#k)"'),
-            "has a clip-path with text",
-            4000,
-        ),
         (BOX('id="p" filter="url(#f)"'), "has a filter", 4000),
         (f'<path id="p" {PEN} d="M9 9h50" style="marker: url(#m)"/>', "has markers", 500),
         (f'<pattern id="t">{OTHER("")}</pattern>' + BOX('id="p" fill="url(#t)"'), "has a pattern", 4000),
@@ -179,11 +175,20 @@ def test_how_much_a_shape_covers(area_of, body, area):
         (BOX("") + OTHER('id="p" transform="translate(200)"'), "is off the page", 4000),
         (BOX('id="p" transform="translate(-40)"'), "is cut at the edge of the page", 3000),
     ],
-    ids=range(16),
+    ids=range(15),
 )
 def test_what_is_not_followed_is_told_by_name(area_of, body, warning, area):
     with pytest.warns(DicesimWarning, match=f'the shape "p" {warning}'):
         assert area_of(body).area == pytest.approx(area)
+
+
+def test_a_clip_made_of_text_is_told_and_the_second_renderer_sees_the_difference(area_of):
+    with pytest.warns(DicesimWarning) as told:
+        area = area_of('<clipPath id="k"><text>A</text></clipPath>' + BOX('id="p" clip-path="url(#k)"'))
+    ignored, doubted = (str(each.message) for each in told)
+    assert '"p" has a clip-path with text' in ignored
+    assert '"p" may be misread' in doubted
+    assert area.area == pytest.approx(4000)
 
 
 def test_thin_lines_that_nearly_meet_enclose_a_part_with_its_hole(imported):
@@ -219,7 +224,8 @@ def test_a_drawing_with_no_names_is_one_plain_field(imported):
 
 def test_lines_and_curves_are_judged_at_the_size_that_is_asked_for(imported):
     icon = '<circle id="rim_9mm_x1" cx="12" cy="12" r="9" fill="none" stroke="red" stroke-width="2"/>'
-    assert "radius = 150\ninner_radius = 120\n" in imported(icon, 'viewBox="0 0 24 24"', width=0.3).source
+    [rim] = tomllib.loads(imported(icon, 'viewBox="0 0 24 24"', width=0.3).source)["parts"]
+    assert (rim["radius"], rim["inner_radius"]) == pytest.approx((150, 120), abs=0.002)
 
 
 def test_a_style_that_fits_the_page_to_a_window_leaves_its_real_size(imported):

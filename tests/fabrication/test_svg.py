@@ -169,7 +169,7 @@ NESTED_CLIPS = "".join(
         (
             '<rect id="x2_0-5mm" width="9" height="9"/>',
             "",
-            r'in.svg: the shape "x2_0-5mm" cannot be a part \(its multiplier\): a ramp is never a zone',
+            'in.svg: the shape "x2_0-5mm" cannot be a part: a ramp is never a zone',
         ),
         (
             '<rect id="x1" width="200e999" height="100"/>',

@@ -139,7 +139,7 @@ def test_until_makes_a_least_count_and_warns_if_the_limit_comes_first(throws_in_
     throws_in_a_chunk(250)
     assert len(dicesim.throw(1, until=5, aim=(0, 0), speed=0.01, workers=1)) == 1000
     with pytest.warns(
-        dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws.* \\d\\d,\\d{3}"
+        dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws.* about 9,\\d{3}"
     ):
         dicesim.throw(1, 20, until=0.1, **FIXED)
 

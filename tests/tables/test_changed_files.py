@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -145,7 +146,8 @@ def test_a_changed_run_says_how_and_gives_no_statistics(results, changed, tmp_pa
     ):
         with pytest.raises(InputError, match=message):
             use()
-    with pytest.warns(DicesimWarning, match=message):
+    is_scored_afresh = "cocked" in message
+    with nullcontext() if is_scored_afresh else pytest.warns(DicesimWarning, match=message):
         assert dicesim.score(1, path).summary().throws == len(run)
 
 

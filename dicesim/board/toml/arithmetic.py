@@ -4,6 +4,7 @@ import ast
 import math
 import operator
 import re
+import threading
 from collections.abc import Callable, Mapping
 
 from dicesim.core.errors import InputError, quoted, suggestion
@@ -23,6 +24,8 @@ _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _AMBIGUOUS_COMMA = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
 # Python's parser would warn of these, and a warning cannot be silenced for one thread alone.
 _ODD_LITERAL = re.compile(r"""["']|(?<!\w)\d[\w.]*(?:and|else|for|i[fns]|not|or)""")
+# Python 3.11 counts its parser's depth once for all threads, and fails if two use it together.
+_PARSER_LOCK = threading.Lock()
 
 
 def evaluate(value: object, params: Mapping[str, float], unit: float | None = None) -> float:
@@ -78,7 +81,8 @@ def _parse(text: str, params: Mapping[str, float], unit: float | None) -> float:
     if _ODD_LITERAL.search(source):
         raise unreadable
     try:
-        tree = ast.parse(source, mode="eval")
+        with _PARSER_LOCK:
+            tree = ast.parse(source, mode="eval")
     except (SyntaxError, ValueError, MemoryError):
         raise unreadable from None
     return walk(tree.body)
