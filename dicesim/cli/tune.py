@@ -12,6 +12,7 @@ from dicesim.cli import options
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
+from dicesim.core.files import is_file
 from dicesim.core.parsing import parse_params
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
     from dicesim.tuning import text_tables, tuner
 
     page = out.with_name(f"{out.stem}.html")
-    if out.suffix.lower() == ".toml" and not out.exists():  # or else the board's own error comes first
+    if out.suffix.lower() == ".toml" and not is_file(out):  # or else the board's own error comes first
         check_page_output(page, force)
     try:
         tuning = tuner.tune(board, out, overwrite=force, **arguments)

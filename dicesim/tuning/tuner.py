@@ -13,7 +13,7 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.toml.rewriting import with_params
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.core.files import PathLike
+from dicesim.core.files import PathLike, is_file
 from dicesim.core.locks import OutputLock
 from dicesim.core.output_files import check_output, write_text
 from dicesim.core.progress import Progress, silent
@@ -150,9 +150,9 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
         raise InputError(f"{board.name} has no goals. Under [goals], give one such as: mean_points = [9, 11]")
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: the tuned board is a board file. End its name in .toml.")
-    if board.path and out.exists() and board.path.exists() and out.samefile(board.path):
+    if board.path and is_file(out) and is_file(board.path) and out.samefile(board.path):
         raise InputError(f"{out}: is the board being tuned, which is never replaced. Choose another name.")
-    if resume and out.is_file() and not overwrite:
+    if resume and is_file(out) and not overwrite:
         raise InputError(
             f"{out}: already exists. To search on and replace it, give --force as well as --resume."
         )

@@ -75,6 +75,22 @@ def test_a_name_that_is_too_long_is_refused_in_our_words(tmp_path, length):
     assert files_in(tmp_path) == {}
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        dicesim.load_board,
+        dicesim.load_game,
+        dicesim.load_match,
+        lambda path: dicesim.play_diceland(scenario=path),
+        lambda path: dicesim.import_board(path, "board.toml"),
+        lambda path: dicesim.tune(1, path),
+    ],
+)
+def test_a_path_that_the_system_refuses_is_blamed_wherever_it_is_given(tmp_path, use):
+    with pytest.raises(InputError, match=r"nnn\.\w+: cannot be (read|written) \(File name too long"):
+        use(tmp_path / f"{'n' * 300}.toml")
+
+
 def test_a_tuning_is_refused_while_another_has_its_output(tmp_path):
     with closing(OutputLock(tmp_path / "tuned.toml")), pytest.raises(InputError, match="still working on it"):
         dicesim.tune(1, tmp_path / "tuned.toml", overwrite=True)

@@ -16,7 +16,7 @@ from dicesim.board.toml.line_numbers import describe, line_of
 from dicesim.board.toml.schema import FORMAT, BoardError, BoardSpec, Context, Header
 from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, folded_key, printable, quoted, suggestion
-from dicesim.core.files import PathLike, parse_toml, read_text, shipped
+from dicesim.core.files import PathLike, is_file, parse_toml, read_text, reading, shipped
 
 BoardLike = Board | int | PathLike
 
@@ -62,9 +62,10 @@ def check_board(board: BoardLike, params: Mapping[str, float] | None = None) -> 
 def board_path(board: int | PathLike) -> Path:
     """A number is always one of ours. A name is, unless there is a file of that name."""
     ours, name = shipped_boards(), str(board).strip()
-    path = ours[name] if name in ours and (name.isdigit() or not Path(name).is_file()) else Path(str(board))
-    if not path.exists():
-        raise InputError(f"{board}: there is no such board. Give a file, or one of {', '.join(ours)}.")
+    path = ours[name] if name in ours and (name.isdigit() or not is_file(Path(name))) else Path(str(board))
+    with reading(path):
+        if not path.exists():
+            raise InputError(f"{board}: there is no such board. Give a file, or one of {', '.join(ours)}.")
     return path
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.core.documents import check_format
 from dicesim.core.errors import InputError, folded_key, is_printable, printable, quoted, suggestion
-from dicesim.core.files import PathLike, parse_toml, read_text, shipped
+from dicesim.core.files import PathLike, parse_toml, read_text, reading, shipped
 from dicesim.games.diceland.battlefield import Battlefield, Hex, Terrain, check_size
 
 FORMAT = 1
@@ -25,7 +25,9 @@ def shipped_scenarios() -> dict[str, Path]:
 def load_scenario(scenario: PathLike) -> Battlefield:
     """The battlefield in a file, or in one of ours by its name."""
     ours, path = shipped_scenarios(), Path(scenario)
-    if not path.is_file():
+    with reading(path):
+        is_theirs = path.is_file()
+    if not is_theirs:
         if (name := str(scenario).strip().lower()) not in ours:
             raise InputError(f"{scenario}: there is no such file or scenario. {suggestion(name, ours)}")
         path = ours[name]
