@@ -26,8 +26,13 @@ class Fault:
     kind: str
     part: str
     line: int | None
-    message: str
+    problem: str  # the end of a sentence about the part, or the whole of one if there is no part
+    fix: str
     fatal: bool = True
+
+    @property
+    def message(self) -> str:
+        return f"{f'part {quoted(self.part)} ' if self.part else ''}{self.problem}. {self.fix}"
 
     def describe(self, origin: object) -> str:
         return f"{origin}{f', line {self.line}' if self.line else ''}: {self.message}"
@@ -48,17 +53,17 @@ def plain_faults(board: Board) -> Iterator[Fault]:
         p.name: p for p in board.parts if p.multiplier is not None and p.name not in showing
     }.values():
         yield _fault(
-            board, "covered", part, "is wholly covered, so it can never score. Did you leave out its `on`?"
+            board, "covered", part, "is wholly covered, so it can never score", "Did you leave out its `on`?"
         )
     for part in {p.name: p for p in board.parts if not table.covers(p.outline)}.values():
         yield _fault(
-            board, "off table", part, "is over the table's edge. Check the units, or enlarge [table]."
+            board, "off table", part, "is over the table's edge", "Check the units, or enlarge [table]."
         )
 
 
-def _fault(board: Board, kind: str, part: Part, message: str, fatal: bool = True) -> Fault:
+def _fault(board: Board, kind: str, part: Part, problem: str, fix: str, fatal: bool = True) -> Fault:
     line = line_of(board.source, ("parts", part.entry, "name"))
-    return Fault(kind, part.name, line, f"part {quoted(part.name)} {message}", fatal)
+    return Fault(kind, part.name, line, problem, fix, fatal)
 
 
 def _overlaps(board: Board) -> Iterator[Fault]:
@@ -70,13 +75,13 @@ def _overlaps(board: Board) -> Iterator[Fault]:
             if part.name not in blamed and _collide(part, other):
                 blamed.add(part.name)
                 if other is board.launch_zone:
-                    message = "overlaps the launch zone. Move it, or widen the gap under [launch]."
+                    words = "overlaps the launch zone", "Move it, or widen the gap under [launch]."
                 elif other.name == part.name:
-                    message = "overlaps its own copies. Give its repeat a larger step."
+                    words = "overlaps its own copies", "Give its repeat a larger step."
                 else:
                     stack = f", or stack it with on = {quoted(other.name)}" if other.top.is_level else ""
-                    message = f"overlaps {quoted(other.name)}. Move one, or cut a hole for it{stack}."
-                yield _fault(board, "overlap", part, message)
+                    words = f"overlaps {quoted(other.name)}", f"Move one, or cut a hole for it{stack}."
+                yield _fault(board, "overlap", part, *words)
 
 
 def _collide(part: Part, other: Part) -> bool:
@@ -97,11 +102,11 @@ def _floating(board: Board) -> Iterator[Fault]:
         if not (part.outline - beneath).buffer(-_PLAY).is_empty or not beneath.intersects(part.outline):
             if not (part.outline & beneath).convex_hull.covers(part.outline.centroid):
                 blamed.add(part.name)
-                message = "would float, or tip off what it is on. Move it over that, or change its `on`."
-                yield _fault(board, "float", part, message)
+                words = "would float, or tip off what it is on", "Move it over that, or change its `on`."
+                yield _fault(board, "float", part, *words)
             else:
-                message = "juts out over a gap, which is simulated as solid. Move it, or fill the gap."
-                yield _fault(board, "overhang", part, message, fatal=False)
+                words = "juts out over a gap, which is simulated as solid", "Move it, or fill the gap."
+                yield _fault(board, "overhang", part, *words, fatal=False)
 
 
 def _unwinnable(board: Board) -> Iterator[Fault]:
@@ -114,8 +119,8 @@ def _unwinnable(board: Board) -> Iterator[Fault]:
         walls = [solids[index] for index in near_solids.query(around)]
         if reason := _why_never(board, zone, rivals, walls):
             blamed.add(board.parts[zone.part].name)
-            message = f"can never be the zone that scores for a die lying flat: {reason}. Widen it."
-            yield _fault(board, "never scores", board.parts[zone.part], message)
+            problem = f"can never be the zone that scores for a die lying flat: {reason}"
+            yield _fault(board, "never scores", board.parts[zone.part], problem, "Widen it.")
 
 
 def _why_never(board: Board, zone: Zone, rivals: list[Zone], solids: list[Part]) -> str:
@@ -165,9 +170,9 @@ def _has_a_clear_corner(
 def _misplaced(board: Board) -> Iterator[Fault]:
     if not any(zone.multiplier for zone in zones_of(board)):
         yield Fault(
-            "no zone", "", None, "the board has no zone that scores. Give a visible part a multiplier."
+            "no zone", "", None, "the board has no zone that scores", "Give a visible part a multiplier."
         )
     front = min(board.parts, key=lambda part: part.outline.bounds[1], default=None)
     if front and abs(edge := front.outline.bounds[1]) > _FRONT_TOLERANCE:
-        message = f"puts the board's front edge at y = {edge / MM:g} mm. It belongs at 0: move the parts."
-        yield _fault(board, "front edge", front, message, fatal=False)
+        problem = f"puts the board's front edge at y = {edge / MM:g} mm"
+        yield _fault(board, "front edge", front, problem, "It belongs at 0: move the parts.", fatal=False)

@@ -73,13 +73,13 @@ def check(board: options.BoardArgument, params: options.Params = None, as_json: 
 
     Example: dicesim board check mine.toml
     """
-    from dataclasses import asdict
 
     from dicesim.board import check_board
 
     faults = check_board(board, parse_params(params))
     if as_json:
-        print(json.dumps({"faults": list(map(asdict, faults))}, indent=2))
+        keys = ("kind", "part", "line", "message", "fatal")
+        print(json.dumps({"faults": [{key: getattr(f, key) for key in keys} for f in faults]}, indent=2))
     else:
         print("\n".join(_told(fault, board) for fault in faults) or f"{board}: nothing is wrong.")
     raise typer.Exit(2 if any(fault.fatal for fault in faults) else 0)
@@ -130,7 +130,10 @@ def export(
 @app.command("import")
 def import_drawing(
     drawing: Annotated[Path, typer.Argument(metavar="DRAWING", help="An .svg or .svgz file.")],
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: DRAWING, as .toml]")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="[default: the drawing's name with .toml, in the current folder]"),
+    ] = None,
     width: Annotated[
         float | None, typer.Option(metavar="MM", help="Scale the drawing so that the board is this wide.")
     ] = None,
@@ -150,7 +153,6 @@ def import_drawing(
     print(
         f"Wrote {out}: {len(board.parts)} parts, {right - left:.0f} by {far - near:.0f} mm", file=sys.stderr
     )
-    _warn_of_faults(board, out)
 
 
 def _told(fault: "Fault", origin: object) -> str:

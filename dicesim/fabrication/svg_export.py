@@ -13,10 +13,10 @@ from dicesim.core.arrays import to_mm
 from dicesim.core.units import MM
 from dicesim.fabrication.pieces import Piece, lay_out, size_of
 from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.sheet_details import PieceDetails, SheetDetails
 from dicesim.fabrication.svg.document import INKSCAPE, SVG
 from dicesim.fabrication.svg.names import plain_name
 from dicesim.fabrication.svg.shapes import DETAILS
-from dicesim.fabrication.svg_import import PieceDetails, SheetDetails
 
 _MARGIN, _LEAST_WIDTH = 10 * MM, 400 * MM
 # Laser cutters take a red hairline as the line to cut.
@@ -57,7 +57,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         look = {"fill": palette.code(piece.color), "fill-rule": "evenodd", **(_CUT if piece.is_cut else {})}
         names = {
             "inkscape:label": _label(piece),
-            DETAILS: _piece_details(board, piece).model_dump_json(exclude_none=True),
+            DETAILS: _piece_details(piece).model_dump_json(exclude_none=True),
         }
         # A piece and its print are one group, so that they move together.
         if piece.card not in groups:
@@ -94,9 +94,9 @@ def _label(piece: Piece) -> str:
     return " ".join(filter(None, (multiplier, thickness, plain_name(piece.name))))
 
 
-def _piece_details(board: Board, piece: Piece) -> PieceDetails:
+def _piece_details(piece: Piece) -> PieceDetails:
     part, bounds = piece.part, np.reshape(piece.outline.bounds, (2, 2))
-    usual = (piece.on.part if piece.on else board.table).material.name if part.printed else "card"
+    names_material = part.has_own_material if part.printed else part.material.name != "card"
     return PieceDetails(
         name=piece.name,
         zone=part.zone or None,
@@ -104,7 +104,7 @@ def _piece_details(board: Board, piece: Piece) -> PieceDetails:
         middle_mm=to_mm(bounds.mean(axis=0)).tolist() if piece.is_cut else None,
         fill=palette.code(piece.color),
         rotate=round(math.degrees(piece.heading), 6) + 0.0,
-        material=None if part.material.name == usual else part.material.name,
+        material=part.material.name if names_material else None,
         color=part.color,
         label=part.label,
     )

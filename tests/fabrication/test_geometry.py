@@ -80,6 +80,7 @@ def test_a_fill_that_cannot_be_seen_is_no_fill(area_of, fill):
     [
         (BOX('transform="scale(2)" style="transform: translate(10%, 0.25in)"'), [40, 54, 120, 104]),
         (BOX('style="transform-box: fill-box; transform-origin: center; rotate: .25turn"'), [35, 15, 85, 95]),
+        (BOX('style="-webkit-transform: translateX(50px)"'), [70, 30, 150, 80]),
         (BOX('transform-origin="bottom right" transform="scale(.5)"'), [110, 115, 150, 140]),
         ("<style>rect{x: 25%; width: 9px; height: 9}</style>" + BOX(""), [50, 30, 59, 80]),
         ('<rect x="6pc" y="101.6Q" width="2em" height="2rem" font-size="150%"/>', [96, 96, 144, 128]),
@@ -117,7 +118,7 @@ def test_a_fill_that_cannot_be_seen_is_no_fill(area_of, fill):
             np.add([20, 60, 100, 160], np.array([-5, -5, 5, 5]) * 25.4 / 96),
         ),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_where_a_shape_is(area_of, body, bounds):
     assert area_of(body).bounds == pytest.approx(bounds, abs=0.03)
@@ -159,6 +160,7 @@ def test_how_much_a_shape_covers(area_of, body, area):
         (BOX('id="p" transform="rotate(9deg)"'), r'has transform = "rotate\(9deg\)"', 4000),
         (BOX('id="p" style="clip-path: inset(9px)"'), "has clip-path = ", 4000),
         (BOX('id="p" clip-path="url(other.svg#k)"'), "has a clip-path that is not in this file", 4000),
+        (BOX("""id="p" style="offset-path: path('M0 0H9')" """), "has an offset-path", 4000),
         (BOX('id="p" filter="url(#f)"'), "has a filter", 4000),
         (f'<path id="p" {PEN} d="M9 9h50" style="marker: url(#m)"/>', "has markers", 500),
         (f'<pattern id="t">{OTHER("")}</pattern>' + BOX('id="p" fill="url(#t)"'), "has a pattern", 4000),
@@ -175,7 +177,7 @@ def test_how_much_a_shape_covers(area_of, body, area):
         (BOX("") + OTHER('id="p" transform="translate(200)"'), "is off the page", 4000),
         (BOX('id="p" transform="translate(-40)"'), "is cut at the edge of the page", 3000),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_what_is_not_followed_is_told_by_name(area_of, body, warning, area):
     with pytest.warns(DicesimWarning, match=f'the shape "p" {warning}'):

@@ -1,25 +1,17 @@
-"""Drawings in the forms that Inkscape and Illustrator save, and our own cutting sheets."""
+"""Drawings in the forms that Inkscape and Illustrator save."""
 
 import math
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
-import shapely
-import tomlkit
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board import read_board, shipped_boards
-from dicesim.board.solids import solids_of
-from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
 from dicesim.fabrication.svg.names import Naming, name_in_id, parse_name
-from dicesim.fabrication.svg.shapes import read_shapes
 
 FIELD = '<rect width="200" height="100" id="field_x1_2mm"/>'
 
@@ -40,6 +32,10 @@ def bounds(part):
         ("x2 1/2 inches step", Naming("step", 2, (0.0127, 0.0127))),
         ('post 1 1/2"', Naming("post", None, (1.5 * 0.0254, 1.5 * 0.0254))),
         ("ramp 0\u201312mm", Naming("ramp", None, (0, 0.012))),
+        ("post 1\u00bd in", Naming("post", None, (1.5 * 0.0254, 1.5 * 0.0254))),
+        ("x3 \u00bcin", Naming(None, 3, (0.0254 / 4, 0.0254 / 4))),
+        ("deck 300 x 200 mm x2", Naming("deck", 2)),
+        ("deck 30cmx20cm 2x 3mm", Naming("deck", 2, (0.003, 0.003))),
         ("Layer 1", Naming()),
         ("path1234-5", Naming()),
         ("Frame 12", Naming()),
@@ -58,7 +54,7 @@ def test_names(text, naming):
 
 
 @pytest.mark.parametrize(
-    "text", ["cup x1.5 4mm", "pit x-2", "cup 60mm x3 4mm", "x2 x3", "cup-x3-4mm", "x3/4mm"]
+    "text", ["cup x1.5 4mm", "pit x-2", "cup 60mm x3 4mm", "x2 x3", "cup-x3-4mm", "x3/4mm", "post 1-1/2 in"]
 )
 def test_a_name_that_cannot_be_read_is_never_taken_for_another(text):
     with pytest.raises(InputError, match=re.escape(text)):
@@ -216,132 +212,3 @@ def test_a_mangled_drawing_gives_a_board_or_our_own_error(tmp_path_factory, data
         assert dicesim.import_board(folder / "in.svg", folder / "out.toml").parts
     except InputError:
         assert not (folder / "out.toml").exists()
-
-
-ODD = (
-    'format = 1\nname = "x2 <&> 5mm"\n[launch]\ngap = 250\n[die]\nsize = 16\n[table]\nmaterial = "felt"\n'
-    "[materials.cork]\nfriction = 0.7\nrestitution = 0.2\n[goals]\naim = [0, 99]\nshare.mat = 0.1\n"
-    + part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1, material="cork")
-    + part("x2 ignore", rect=[40, 60], at=[-90, 50], rotate=25, thickness=[7, 1], color="red")
-    + part("slab", rect=[40, 80], at=[0, 200], thickness=1.5, multiplier=[2, 3], on="mat", label="Go")
-    + "repeat = { count = 2, step = [40, 0] }\n"
-    + part(
-        "slab 2", radius=25, at=[20, 200], on="slab", thickness=0, multiplier=5, zone="Zoë", material="felt"
-    )
-    + part(
-        "halves", rect=[60, 30], at=[100, 60], thickness=3, holes=[[[-5, -20], [5, -20], [5, 20], [-5, 20]]]
-    )
-)
-
-
-def areas(board):
-    """What can be hit and what can be scored, however it is divided into parts."""
-    found = {}
-    for zone in zones_of(board):
-        found.setdefault((zone.name, zone.multiplier, round(zone.height, 7)), []).append(zone.outline)
-    for solid in solids_of(board):
-        found.setdefault((*np.round(solid.part.top, 5), solid.part.material), []).append(solid.outline)
-    return {key: shapely.union_all(outlines) for key, outlines in found.items()}
-
-
-@pytest.mark.parametrize("name", [*shipped_boards(), "odd"])
-def test_an_exported_sheet_imports_to_the_same_board(name, tmp_path):
-    board = read_board(ODD) if name == "odd" else dicesim.load_board(name)
-    dicesim.export_board(board, tmp_path / "sheet.svg")
-    assert_same(board, dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "again.toml"))
-
-
-def test_a_sheet_of_format_1_imports_to_its_board(tmp_path):
-    sheet = Path(__file__).parents[1] / "stored" / "sheet-1.svg"
-    assert_same(
-        dicesim.load_board(sheet.with_suffix(".toml")), dicesim.import_board(sheet, tmp_path / "b.toml")
-    )
-
-
-WORDS = [
-    "left_cup",
-    "circle",
-    "Layer 1",
-    "pieces",
-    "x2",
-    "5mm",
-    "felt",
-    "ignore",
-    "printed",
-    "in",
-    "1/2",
-    "2",
-    "a",
-]
-NAMES = st.one_of(
-    st.lists(st.sampled_from([*WORDS, " ", " ", "_", "-", "(", ",", '"', "\xa0", "n" * 45]), min_size=1).map(
-        "".join
-    ),
-    st.text(st.characters(categories=["L", "M", "N", "P", "S"]), min_size=1),
-).map(lambda name: name[:100].strip() or "blank")
-
-
-@settings(max_examples=40)
-@given(names=st.lists(NAMES, min_size=5, max_size=5, unique=True))
-@example(names=["left_cup", "right_cup", "circle", "pieces", "Layer 1"])
-@example(names=["n" * 100, "n" * 99 + "m", "n" * 90 + " 2", "n" * 98, "x2 5mm"])
-def test_a_sheet_imports_to_the_same_board_whatever_its_names(tmp_path_factory, names):
-    base, cup, spot, zone, title = names
-    tables = [
-        {"name": base, "rect": [200, 100], "at": [0, 50], "thickness": 2, "multiplier": 1},
-        {"name": cup, "rect": [30, 30], "at": [-70, 50], "on": base, "thickness": 1, "multiplier": 2},
-        {"name": spot, "rect": [40, 40], "at": [60, 50], "on": base, "thickness": 0, "multiplier": 3},
-    ]
-    tables[1]["repeat"] = {"count": 2, "step": [60, 0]}
-    tables[2] |= {"zone": zone, "label": title}
-    goals = {"share": {zone: 0.1, cup: 0.2}}
-    board = read_board(tomlkit.dumps({"format": 1, "name": title, "parts": tables, "goals": goals}))
-    folder = tmp_path_factory.mktemp("names")
-    dicesim.export_board(board, folder / "sheet.svg")
-    again = dicesim.import_board(folder / "sheet.svg", folder / "again.toml")
-    assert_same(board, again)
-    assert {base, cup, spot} < {part.name for part in again.parts}
-
-
-def test_a_sheet_that_has_lost_its_names_is_refused(tmp_path):
-    dicesim.export_board("starter", tmp_path / "sheet.svg")
-    text = re.sub(r'inkscape:label="[^"]*"', "", (tmp_path / "sheet.svg").read_text(encoding="utf-8"))
-    (tmp_path / "sheet.svg").write_text(text, encoding="utf-8")
-    with pytest.raises(InputError, match="lost its names"):
-        dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "b.toml")
-
-
-def assert_same(board, again):
-    before, after = areas(board), areas(again)
-    assert before.keys() == after.keys()
-    assert all((before[key] ^ after[key]).buffer(-0.002 * MM).is_empty for key in before)
-    assert (again.name, again.goals, again.die) == (board.name, board.goals, board.die)
-    assert (again.table, again.launch_zone) == (board.table, board.launch_zone)
-    assert {(p.color, p.label) for p in again.parts} == {(p.color, p.label) for p in board.parts}
-
-
-def test_an_exported_sheet_has_its_pieces_apart_and_can_be_edited(tmp_path):
-    dicesim.export_board(2, tmp_path / "sheet.svg")
-    cut = [
-        shape.outline for shape in read_shapes(tmp_path / "sheet.svg")[0] if shape.naming.thickness != (0, 0)
-    ]
-    assert (len(cut), shapely.union_all(cut).area) == (5, pytest.approx(sum(each.area for each in cut)))
-    text = (tmp_path / "sheet.svg").read_text(encoding="utf-8").replace("x3 2mm summit", "x9 4mm summit")
-    (tmp_path / "sheet.svg").write_text(text, encoding="utf-8")
-    parts = {p.name: p for p in dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "b.toml").parts}
-    assert (parts["summit"].multiplier, parts["coin"].base) == (9, pytest.approx(8 * MM))
-
-
-def test_print_that_is_moved_renamed_or_painted_on_a_sheet_follows_the_drawing(tmp_path):
-    dicesim.export_board("starter", tmp_path / "sheet.svg")
-    text = (tmp_path / "sheet.svg").read_text(encoding="utf-8")
-    text = re.sub(
-        r'fill="#\w+"([^>]*)x5 printed bull"',
-        r'transform="translate(80,-60)" fill="#123456"\1x5 printed pot"',
-        text,
-    )
-    (tmp_path / "sheet.svg").write_text(text, encoding="utf-8")
-    with pytest.warns(DicesimWarning, match='"bull" has gone'):
-        board = dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "b.toml")
-    [pot] = [part for part in board.parts if part.multiplier == 5]
-    assert (pot.name, pot.zone, pot.color, bounds(pot)) == ("pot", "pot", "#123456", [65, 185, 95, 215])

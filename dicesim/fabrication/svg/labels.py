@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from dicesim.core.errors import InputError, printable, quoted
 from dicesim.fabrication.svg.document import INKSCAPE, Document
-from dicesim.fabrication.svg.names import Naming, name_in_id, parse_name
+from dicesim.fabrication.svg.names import Naming, is_a_sentence, name_in_id, parse_name
 
 _LABELS = (f"{{{INKSCAPE}}}label", "data-name", "{http://www.serif.com/}id")
 
@@ -50,7 +50,7 @@ class Labels:
     def _own(self, element: Element) -> tuple[Naming, bool]:
         """What its own name says, and whether that is just an id with no meaning."""
         is_root = element is self._document.root
-        label = _label(element) or (None if is_root else element.findtext("title"))
+        label = _label(element) or (None if is_root else _name_in_title(element))
         text = printable(" ".join((label or name_in_id(element.get("id", ""), self._document.by_id)).split()))
         if not is_root:
             own = parse_name(text)
@@ -64,3 +64,9 @@ class Labels:
 
 def _label(element: Element) -> str | None:
     return next(filter(None, map(element.get, _LABELS)), None)
+
+
+def _name_in_title(element: Element) -> str | None:
+    """A title may be a name, or a note such as "Drill a 6 mm hole here"."""
+    title = element.findtext("title", "")
+    return None if is_a_sentence(title) else title

@@ -1,6 +1,7 @@
 """What the name of a shape or a layer says about it, such as "bull x3 2mm"."""
 
 import re
+import unicodedata
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,17 +10,21 @@ from fractions import Fraction
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import METRES_PER
 
-_NUMBER = r"(?:\d+ )?\d+/[1-9]\d*|\d*[.,]?\d+"
+_FRACTION_SIGN = "[\u00bc-\u00be\u2150-\u215e]"
+_NUMBER = rf"(?:\d+ ?)?{_FRACTION_SIGN}|(?:\d+ )?\d+/[1-9]\d*|\d*[.,]?\d+"
 _UNITS = METRES_PER | dict.fromkeys(("inch", "inches", '"', "\u2033"), METRES_PER["in"])
 _EDGE, _END, _TIMES = r"(?<![^\s(,;])", r"(?![^\s),;])", "[x\u00d7]"
-_MULTIPLIER, _THICKNESS, _WORDS = (
+_UNIT = "|".join(_UNITS)
+_SIZE, _MULTIPLIER, _THICKNESS, _WORDS = (
     re.compile(f"{_EDGE}(?:{pattern}){_END}", re.I)
     for pattern in (
+        rf"(?:[\d.,]+(?: ?(?:{_UNIT}))?(?:{_TIMES}| {_TIMES} ))+[\d.,]+ ?(?:{_UNIT})",
         rf"{_TIMES} ?([-+]?(?:{_NUMBER}))|([-+]?(?:{_NUMBER})){_TIMES}",
-        rf"(?:({_NUMBER}) ?(?:[-\u2013]|to) ?)?({_NUMBER}) ?({'|'.join(_UNITS)})",
+        rf"(?:({_NUMBER}) ?(?:[-\u2013]|to) ?)?({_NUMBER}) ?({_UNIT})",
         "(?P<printed>print|printed)|(?P<ignored>ignore)|(?P<material>felt|wood)",
     )
 )
+_MOST_WORDS = 3
 # The names that drawing programs make up.
 _AUTOMATIC = re.compile(
     r"(layer|ebene|calque|capa|group|g|path|compound path|rect|rectangle|circle|ellipse|polygon"
@@ -54,7 +59,7 @@ class Naming:
 
 
 def parse_name(text: str) -> Naming:
-    text = text.replace("_", " ")[:200]
+    text = _SIZE.sub("", text.replace("_", " ")[:200])  # such as that of a page, in "Artboard 300x300mm"
     words = {
         key: word.lower()
         for found in _WORDS.finditer(text)
@@ -74,8 +79,10 @@ def parse_name(text: str) -> Naming:
             raise InputError(f"the name {quoted(text)} gives two thicknesses or two multipliers. Keep one.")
         if multipliers and not multipliers[0].isdecimal():
             raise InputError(f"the multiplier in {quoted(text)} cannot be used. Give a whole one, from 0.")
-        if re.search(rf"\d ?(?:mm|cm)\b|{_EDGE}{_TIMES}\d", _bare_name(text), re.I):
-            raise InputError(f'the name {quoted(text)} cannot be read. Put spaces as in "cup x3 4mm".')
+        is_unclear = re.search(r"\d-\d+/\d", text) and thicknesses  # 1-1/2 in may be a ramp, or a sum
+        if is_unclear or re.search(rf"\d ?(?:mm|cm)\b|{_EDGE}{_TIMES}\d", _bare_name(text), re.I):
+            examples = '"cup x3 4mm", "post 1 1/2 in" or "ramp 2 to 10mm"'
+            raise InputError(f"the name {quoted(text)} cannot be read. Write it like {examples}.")
     multiplier = next((int(each) for each in multipliers if each.isdecimal()), None)
     thickness = next(iter(thicknesses), None)
     name = _bare_name(text)
@@ -84,7 +91,13 @@ def parse_name(text: str) -> Naming:
 
 
 def _number(text: str) -> float:
+    text = re.sub(_FRACTION_SIGN, lambda sign: f" {unicodedata.numeric(sign[0])}", text)
     return float(sum(map(Fraction, text.replace(",", ".").split())))
+
+
+def is_a_sentence(text: str) -> bool:
+    """Whether it has more words than a name would, besides those that have a meaning."""
+    return len(_bare_name(text[:200]).split()) > _MOST_WORDS
 
 
 def _bare_name(text: str) -> str:

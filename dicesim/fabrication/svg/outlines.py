@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import shapely
@@ -13,34 +11,14 @@ from dicesim.board.outlines import polygons, tidy
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.svg import areas
+from dicesim.fabrication.svg.named import Named
 from dicesim.fabrication.svg.names import Naming
 from dicesim.fabrication.svg.painting import Painted
 from dicesim.fabrication.svg.paths import Line
+from dicesim.fabrication.svg.repeated_outlines import drop_copies, take_borders, tell_of_inner_loops
 
-# The widest lines that only mark an edge. A zone often has a bold border, and is seldom a thin ring.
-EDGE_LINE, ZONE_EDGE_LINE = 1 * MM, 2.5 * MM
-# Programs round their widths, so that 1 mm comes out as 3.78 px.
-_ROUNDING = 1.01
-
-
-@dataclass(eq=False)
-class Named:
-    """A painted shape that is to be a part."""
-
-    painted: Painted
-    title: str
-    naming: Naming
-    family: Naming  # lines are joined only to others of their family
-    details: dict[str, Any]
-    outlines: list[tuple[Outline, str | None]] = field(default_factory=list)  # each with its colour's code
-
-    @property
-    def widest_edge(self) -> float:
-        return EDGE_LINE if self.naming.multiplier is None else ZONE_EDGE_LINE
-
-    @property
-    def has_wide_line(self) -> bool:
-        return not self.details and self.painted.stroke_width > self.widest_edge * _ROUNDING
+# An outline with a gap up to this wide was probably meant to be closed.
+_NARROW_GAP = 2 * MM
 
 
 @contextmanager
@@ -55,23 +33,59 @@ def blaming(title: str) -> Iterator[None]:
 
 def find_outlines(shapes: Sequence[Named]) -> None:
     """Fill in their `outlines`. What several lines make together goes to the hindmost of them."""
-    families: dict[Naming, list[Named]] = {}
+    filled, unfilled = [], []
     for shape in shapes:
         painted = shape.painted
         with blaming(shape.title):
-            is_closed = bool(painted.lines) and all(map(_is_a_loop, painted.lines))
             if painted.fill and not painted.inside.is_empty:
                 area = painted.inside | painted.stroke_area if shape.has_wide_line else painted.inside
                 shape.outlines.append((painted.clipped(area), painted.fill.code))
-            elif not painted.stroke:
+                filled.append(shape)
+            elif painted.stroke and painted.lines:
+                unfilled.append(shape)
+            else:
                 _tell_why_it_is_blank(painted)
-            elif is_closed and not shape.has_wide_line and not painted.inside.is_empty:
-                _fill_in(shape, painted.inside)
+    fills, borders = _by_naming(filled), set(unfilled)
+    for naming, alike in _by_naming(unfilled).items():
+        with blaming(alike[0].title):
+            borders -= set(take_borders(fills.get(naming, []), alike))
+    lines = [shape for shape in unfilled if shape.details or shape not in borders]
+    _outline_lines(lines)
+    for alike in _by_naming(shapes).values():
+        with blaming(alike[0].title):
+            drop_copies(alike)
+            tell_of_inner_loops([shape for shape in alike if not (shape.painted.fill or shape.has_wide_line)])
+
+
+def _by_naming(shapes: Sequence[Named]) -> dict[Naming, list[Named]]:
+    """Without exported pieces, which are taken as they are."""
+    found: dict[Naming, list[Named]] = {}
+    for shape in (shape for shape in shapes if not shape.details):
+        found.setdefault(shape.naming, []).append(shape)
+    return found
+
+
+def _outline_lines(shapes: Sequence[Named]) -> None:
+    families: dict[Naming, list[Named]] = {}
+    for shape in shapes:
+        with blaming(shape.title):
+            is_edge = not shape.has_wide_line and all(map(_is_a_loop, shape.painted.lines))
+            if is_edge and not (area := _inside_loops(shape.painted)).is_empty:
+                _fill_in(shape, area)
             else:
                 families.setdefault(shape.family, []).append(shape)
     for family in families.values():
         with blaming(family[0].title):
-            _add_walls(_without_loops(family))
+            rest = _without_loops(family)
+            _add_walls(rest)
+            _tell_of_gaps({shape: lines for shape, lines in rest.items() if not shape.has_wide_line})
+
+
+def _inside_loops(painted: Painted) -> Outline:
+    """Nobody can see which way a bare line runs, so a loop inside another is a hole either way."""
+    loops = [line.points for line in painted.lines if len(line.points) > 1]
+    is_nested = len(loops) > 1 and shapely.MultiLineString(loops).is_simple
+    return areas.filled(loops, even_odd=True) if is_nested else painted.inside
 
 
 def _is_a_loop(line: Line) -> bool:
@@ -120,3 +134,15 @@ def _add_walls(lines_of: dict[Named, list[Line]]) -> None:
     for wall in polygons(tidy(shapely.union_all(strokes).simplify(1e-6 * MM))):
         shape = shapes[min(nearby.query(wall, "dwithin", 1e-3 * MM))]
         shape.outlines.append((wall, shape.painted.stroke and shape.painted.stroke.code))
+
+
+def _tell_of_gaps(lines_of: dict[Named, list[Line]]) -> None:
+    runs = [(shape, points) for shape, lines in lines_of.items() for points, _ in lines if len(points) > 1]
+    lines = [shapely.LineString(points) for _, points in runs]
+    nearby = shapely.STRtree(lines)
+    for area in polygons(shapely.union_all(shapely.buffer(lines, _NARROW_GAP / 2, quad_segs=2))):
+        for hole in area.interiors:
+            runs[min(nearby.query(hole, "dwithin", _NARROW_GAP))][0].painted.problems.append(
+                "is an outline with a gap in it, so only the line itself is taken. "
+                "For the area inside it, join its ends"
+            )

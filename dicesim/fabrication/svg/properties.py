@@ -80,6 +80,7 @@ CSS_ONLY = {
     "transform-box": Property(
         keyword("view-box", "fill-box", "content-box", "stroke-box", "border-box"), "view-box"
     ),
+    "offset-path": Property(_is_set, False),
     **{name: Property(_as_transform(name), ()) for name in ("translate", "rotate", "scale")},
 }
 GEOMETRY = {
@@ -90,7 +91,13 @@ GEOMETRY = {
 }
 PROPERTIES = PRESENTATION | CSS_ONLY | GEOMETRY
 
-SHORTHANDS = {"marker": ("marker-start", "marker-mid", "marker-end"), "mask-image": ("mask",)}
+_PREFIXED = ("transform", "transform-origin", "clip-path", "mask", "filter", "opacity")
+SHORTHANDS = {
+    "marker": ("marker-start", "marker-mid", "marker-end"),
+    "offset": ("offset-path",),
+    **dict.fromkeys(("mask-image", "-webkit-mask-image"), ("mask",)),
+    **{f"-webkit-{name}": (name,) for name in _PREFIXED},
+}
 # Where an attribute is spelled differently from the property.
 ATTRIBUTE_READERS: dict[str, Callable[[str], Any]] = {
     "transform": transforms.from_attribute,

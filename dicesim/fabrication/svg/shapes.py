@@ -13,14 +13,16 @@ import shapely.affinity
 
 from dicesim.board.outlines import polygons
 from dicesim.board.toml.schema import MAX_PARTS
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import Document, read_document
 from dicesim.fabrication.svg.finishing import merged, trimmed
 from dicesim.fabrication.svg.labels import Labels
+from dicesim.fabrication.svg.named import Named
 from dicesim.fabrication.svg.names import Naming
-from dicesim.fabrication.svg.outlines import Named, blaming, find_outlines
+from dicesim.fabrication.svg.outlines import blaming, find_outlines
 from dicesim.fabrication.svg.page import page_of, units_per_inch
 from dicesim.fabrication.svg.painting import Painted, Painter
 from dicesim.fabrication.svg.paths import SHAPES
@@ -48,6 +50,7 @@ class DrawnShape:
     own_name: str | None  # without those of the groups around it
     color: str | None
     details: dict[str, Any]
+    matrix: Floats  # from its own coordinates to the page
 
 
 def read_shapes(path: Path, width: float | None = None) -> tuple[list[DrawnShape], dict[str, Any]]:
@@ -149,7 +152,8 @@ class _Reader:
             kept = polygons(outline) if shape.details else trimmed(outline, page, shape.painted.problems)
             color = None if color == "#000000" else color
             finished += [
-                DrawnShape(area, shape.title, shape.naming, own_name, color, shape.details) for area in kept
+                DrawnShape(area, shape.title, naming, own_name, color, shape.details, shape.painted.matrix)
+                for area, naming in zip(kept, _namings_of_pieces(shape.naming, kept), strict=True)
             ]
         return finished
 
@@ -186,6 +190,15 @@ class _Reader:
                 self._labels.title(lineage),
                 "may be misread, as a second renderer draws it differently. Look it over",
             )
+
+
+def _namings_of_pieces(naming: Naming, pieces: list[shapely.Polygon]) -> list[Naming]:
+    """The pieces of one ramp share its slope."""
+    if naming.thickness is None or len(pieces) < 2:
+        return [naming] * len(pieces)
+    depths = shapely.bounds(pieces)[:, 1::2]
+    heights = np.interp(depths, (depths.min(), depths.max()), naming.thickness).tolist()
+    return [replace(naming, thickness=(near, far)) for near, far in heights]
 
 
 def _lineage(painted: Painted) -> list[Element]:

@@ -1,0 +1,30 @@
+"""What an exported sheet carries besides its drawing, so that it imports to the board that it came from."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from dicesim.board.toml.schema import FORMAT
+from dicesim.core.stored import Stored
+
+
+class PieceDetails(Stored):
+    """What an exported piece carries, but for the multiplier and thickness in its name."""
+
+    name: str
+    zone: str | None = None
+    on: str | None = None
+    middle_mm: tuple[float, float] | None = None  # of its bounds, on the board; print goes where it is drawn
+    fill: str | None = None  # as exported, by which a new colour is noticed
+    rotate: float = 0  # of a ramp
+    material: str | None = None
+    color: str | None = None
+    label: str | None = None
+
+
+class SheetDetails(Stored):
+    """What an exported sheet carries: the board's name, and its tables other than [[parts]]."""
+
+    format: int = FORMAT
+    name: str | None = None
+    tables: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]

@@ -1,0 +1,125 @@
+"""What each shape of a drawing lies on, and where that puts it on the board."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+from dicesim.fabrication.sheet_details import PieceDetails
+from dicesim.fabrication.svg import transforms
+from dicesim.fabrication.svg.shapes import DrawnShape
+from dicesim.fabrication.unique_names import LONGEST_NAME, UniqueNames
+
+_CARD = 2 * MM
+PRINTED = (0.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Stacked:
+    shape: DrawnShape
+    name: str
+    thickness: tuple[float, float]
+    on: "Stacked | None"
+    details: PieceDetails | None
+
+    @property
+    def height(self) -> float:
+        return self.thickness[0] + (self.on.height if self.on else 0)
+
+    @cached_property
+    def sheet_to_board(self) -> Floats | None:
+        """The transform, if it was exported or is drawn on a piece that was."""
+        if self.details is None or self.details.middle_mm is None:
+            return self.on.sheet_to_board if self.on else None
+        matrix = _turning_back(self.shape.matrix)
+        bounds = transforms.apply_to_area(matrix, self.shape.outline).bounds
+        matrix[:2, 2] = np.multiply(self.details.middle_mm, MM) - np.reshape(bounds, (2, 2)).mean(axis=0)
+        return matrix
+
+
+def _turning_back(matrix: Floats) -> Floats:
+    """Pieces are turned or flipped on a sheet to save card. Any other transform is an edit, and stays."""
+    left, stretches, right = np.linalg.svd(matrix[:2, :2] * (1, -1))  # the page's y runs down
+    back = np.eye(3)
+    if stretches[1] > 0.9999 * stretches[0]:
+        back[:2, :2] = (left @ right).T
+    return back
+
+
+def stacked(path: Path, shapes: list[DrawnShape]) -> list[Stacked]:
+    """A shape is on the highest solid that is drawn behind it and lies under at least half of it."""
+    described = _from_the_bottom_up(path, shapes)
+    outlines = [shape.outline for shape, _ in described]
+    shapely.prepare(outlines)
+    nearby = shapely.STRtree(outlines)
+    found: list[Stacked] = []
+    exported: dict[str, Stacked] = {}  # by the names that they had
+    names = UniqueNames()
+    for index, (shape, details) in enumerate(described):
+        behind = [found[each] for each in sorted(nearby.query(shape.outline), reverse=True) if each < index]
+        if details and details.name not in exported:
+            on = exported.get(details.on or "")
+        else:
+            # A copy that was made in the drawing is like its original in all but its place.
+            details = details and details.model_copy(update={"middle_mm": None})
+            solids = [each for each in behind if each.thickness[0] == each.thickness[1] > 0]
+            on = _first_beneath(shape, sorted(solids, key=lambda each: -each.height))
+        thickness = shape.naming.thickness
+        if thickness is None:
+            mats = [each for each in behind if each.thickness == PRINTED]
+            thickness = PRINTED if on or _first_beneath(shape, mats) else (_CARD, _CARD)
+        found.append(Stacked(shape, names.take(name_of(shape, details)), thickness, on, details))
+        if details:
+            exported.setdefault(details.name, found[-1])
+    return found
+
+
+def _from_the_bottom_up(path: Path, shapes: list[DrawnShape]) -> list[tuple[DrawnShape, PieceDetails | None]]:
+    """In the order of the drawing, except that an exported piece comes after the one that it is on."""
+    details = [PieceDetails.from_document(each.details, path) if each.details else None for each in shapes]
+    originals = {each.name: index for index, each in reversed(list(enumerate(details))) if each}
+    beneath = [originals.get(each.on or "") if each else None for each in details]
+    ordered: dict[int, None] = {}
+    for top in range(len(shapes)):
+        downwards: dict[int, None] = {}
+        index: int | None = top
+        while index is not None and index not in ordered and index not in downwards:
+            downwards[index], index = None, beneath[index]
+        ordered |= dict.fromkeys(reversed(downwards))
+    return [(shapes[index], details[index]) for index in ordered]
+
+
+def _first_beneath(shape: DrawnShape, behind: list[Stacked]) -> Stacked | None:
+    def is_beneath(other: shapely.Polygon) -> bool:
+        half = shape.outline.area / 2
+        return bool(
+            other.covers(shape.outline) or (other.area >= half and (other & shape.outline).area >= half)
+        )
+
+    return next((each for each in behind if is_beneath(each.shape.outline)), None)
+
+
+def name_of(shape: DrawnShape, details: PieceDetails | None) -> str:
+    """An exported piece has its name in its label only if that can spell it, and never takes its layer's."""
+    if details:
+        return (shape.own_name or details.name)[:LONGEST_NAME].strip()
+    multiplier = shape.naming.multiplier
+    name = shape.naming.name or ("part" if multiplier is None else f"times {multiplier}")
+    return name[:LONGEST_NAME].strip()
+
+
+def places_on_the_board(stack: list[Stacked]) -> dict[Stacked, shapely.Polygon]:
+    """Those that have no place of their own are centred together, with their front edge at y = 0."""
+    loose = [each.shape.outline for each in stack if each.sheet_to_board is None]
+    left, near, right, _ = shapely.total_bounds(loose or [stack[0].shape.outline])
+    centring = np.array([[1, 0, -(left + right) / 2], [0, 1, -near], [0, 0, 1]])
+
+    def placed(each: Stacked) -> shapely.Polygon:
+        matrix = centring if each.sheet_to_board is None else each.sheet_to_board
+        return shapely.transform(each.shape.outline, lambda points: transforms.apply(matrix, points))
+
+    return {each: placed(each) for each in stack}
