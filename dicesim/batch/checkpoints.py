@@ -53,6 +53,10 @@ class CheckpointStore:
         # A run that finished after all is not an error to resume, so that a script can always say --resume.
         self.is_finished = resume and not begun and out.is_file()
         self._overwrite = overwrite or (resume and begun and self._wrote_out())
+        if resume and begun and out.is_file() and not self._overwrite:
+            raise InputError(
+                f"{out}: already exists. To go on and replace it, give --force as well as --resume."
+            )
         check_table_output(out, self._overwrite or self.is_finished)
         if begun and not (resume or overwrite):
             fix = "Go on with it by --resume (resume=True), or start again with --force (overwrite=True)."

@@ -15,7 +15,7 @@ from dicesim.core.files import PathLike
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.physics import Engine
 from dicesim.tables.columns import TYPES, Table
-from dicesim.tables.files import check_table_output, read_settings, write_table
+from dicesim.tables.files import check_table_output, is_parquet, read_settings, write_table
 
 # Which columns to hold when a file is opened. A result may hold more than it was asked to.
 Keep = Literal["everything", "charts", "nothing"]
@@ -86,6 +86,7 @@ class BatchResult(ABC):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
+        self.check_statistics()  # or the copy would pass for a whole one
         check_table_output(Path(path), overwrite)
         write_table(Path(path), [kept_rows(self.columns)], self.settings.document, self.COLUMNS, overwrite)
 
@@ -108,6 +109,10 @@ class BatchResult(ABC):
     @abstractmethod
     def measures(self, other: Self) -> Measures:
         """Those by which it is compared with `other`."""
+
+    def sorted_by_number(self) -> Self:
+        """With its rows in the order in which they were made, where that is known."""
+        return self
 
     def shares_random_numbers(self, other: Self) -> bool:
         """Whether the two can be compared pair by pair."""
@@ -136,6 +141,8 @@ def table_kind(path: PathLike) -> str:
 
 
 def no_match_settings(path: PathLike) -> InputError:
+    if is_parquet(Path(path)):
+        return InputError(f"{path}: has no settings. Use the file as `match` wrote it: pandas drops them.")
     return InputError(f"{path}: has no settings. Keep the file that `match` wrote beside it.")
 
 

@@ -1,16 +1,14 @@
 """The `dicesim` command. Commands import the library only when they run, which keeps `--help` quick."""
 
-import io
 import logging
-import os
 import sys
 import warnings
-from contextlib import suppress
 from typing import Annotated, NoReturn
 
 import typer
 
 from dicesim.cli import boards, games, options, report, throw, tune, watch
+from dicesim.cli.streams import discard_output, prepare_streams
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
 from dicesim.games.registry import GAME_FOLDERS, commands_of
@@ -69,9 +67,7 @@ def _show_a_game() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace", line_buffering=True)  # names may be in any script
+    prepare_streams()
     logging.disable()  # dask logs a traceback for each fault that we then report in one line
     warnings.simplefilter("always", DicesimWarning)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
@@ -87,11 +83,9 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    with suppress(OSError):
-        print(f"Error: {message}", file=sys.stderr)
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        try:
-            stream.flush()
-        except OSError:  # or Python would try again as it exits, and print that it had failed
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    print(f"Error: {message}", file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        discard_output(sys.stdout)
     sys.exit(status)

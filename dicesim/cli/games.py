@@ -50,7 +50,7 @@ def play(
                     terminal.say(*lines_for(event))
     finally:
         if save and events:  # even a game that was broken off
-            setup.saved_game(events).save(save, overwrite=force)
+            setup.saved_game(events).write(save, force)
             print(f"Wrote {save}", file=sys.stderr)
     if as_json:
         print(json.dumps(setup.saved_game(events).json_summary(), indent=2))

@@ -17,6 +17,7 @@ from dicesim.core.parsing import parse_params
 
 if TYPE_CHECKING:
     from dicesim.board import Board
+    from dicesim.tuning.tuner import Tuning
 
 
 def tune(
@@ -82,10 +83,8 @@ def tune(
 
 
 def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict[str, Any]) -> None:
-    from dicesim.reports.pages import check_page_output
-    from dicesim.reports.text_tables import table_text
-    from dicesim.results.report import report
-    from dicesim.tuning import text_tables, tuner
+    from dicesim.reports.pages import check_page_output, write_page
+    from dicesim.tuning import report, tuner
 
     page = out.with_name(f"{out.stem}.html")
     if out.suffix.lower() == ".toml" and not is_file(out):  # or else the board's own error comes first
@@ -95,8 +94,18 @@ def _tune(board: "Board", out: Path, force: bool, as_json: bool, arguments: dict
     except KeyboardInterrupt:
         print("Stopped. To go on, give the same command with --resume.", file=sys.stderr)
         raise
-    report(tuning, page, overwrite=force)
-    print(f"Wrote {out} and {page}", file=sys.stderr)
+    print(f"Wrote {out}", file=sys.stderr)
+    try:
+        write_page(page, report.tuning_page(tuning), force)
+        print(f"Wrote {page}", file=sys.stderr)
+    finally:
+        _print_tuning(tuning, as_json)
+
+
+def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
+    from dicesim.reports.text_tables import table_text
+    from dicesim.tuning import text_tables
+
     if as_json:
         names = ("seed", "engine", "checked_by", "params", "reached", "verdicts", "stopped", "warnings")
         document = {name: getattr(tuning, name) for name in names}

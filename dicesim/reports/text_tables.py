@@ -17,7 +17,10 @@ class TextTable(NamedTuple):
 
 
 def shares_table(title: str, shares: Iterable[tuple[str, Share]]) -> TextTable:
-    rows = [(name, str(s.count), f"{s.value:.1%}", s.ends(".1%")) for name, s in shares]
+    rows = []
+    for name, share in shares:
+        form = ".3%" if 0 < share.value < 0.001 else ".1%"  # or a rare zone would show as 0.0%
+        rows.append((name, str(share.count), f"{share.value:{form}}", share.ends(form)))
     return TextTable((title, "Count", "Share", "95% interval"), rows)
 
 

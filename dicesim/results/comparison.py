@@ -35,6 +35,8 @@ def compared(first: BatchResult, second: BatchResult) -> Comparison:
     """Its warnings are left for the caller to give."""
     if type(first) is not type(second):
         raise InputError("these two cannot be compared. Give two runs, or two matches of one game.")
+    if not first.shares_random_numbers(second):
+        first, second = first.sorted_by_number(), second.sorted_by_number()
     paired, limits = first.shares_random_numbers(second), (_limits(first), _limits(second))
     found = changes(first.measures(second), second.measures(first), paired, limits)
     return Comparison(paired, found, list(dict.fromkeys(_warnings(first) + _warnings(second))))

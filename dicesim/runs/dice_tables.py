@@ -1,5 +1,6 @@
 """Any table of dice, and whether its rows are still those that its settings describe."""
 
+import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -8,12 +9,13 @@ import numpy as np
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.result import is_match, kept_rows
 from dicesim.core.documents import kind_of
+from dicesim.core.errors import DicesimWarning
 from dicesim.core.files import PathLike
 from dicesim.runs.block_counts import COUNTED
 from dicesim.runs.settings import HandSettings, RunSettings
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
-from dicesim.tables.files import settings_path
+from dicesim.tables.files import read_settings, settings_path
 from dicesim.tables.fingerprints import Differences
 from dicesim.tables.reader import Block, read_blocks
 from dicesim.tables.stored_table import StoredTable
@@ -32,6 +34,9 @@ class KeptDice:
     def blocks(self, required: Collection[str], dropped: Collection[str] = ()) -> Iterator[Block]:
         return read_blocks(self._table, required, dropped)
 
+    def warn_of_change(self, consequence: str) -> None:
+        """Any warning was given when the run was opened."""
+
 
 class DiceFile:
     """`settings` is None unless dicesim wrote it as a run. The rest is known once every block is read."""
@@ -39,9 +44,9 @@ class DiceFile:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         check_finished(self.path)
-        self.stored = StoredTable(self.path, columns.TYPES)
-        text = self.stored.settings_text
+        text = read_settings(self.path)
         self.is_match = is_match(kind_of(text))
+        self.stored = StoredTable(self.path, columns.TYPES | (columns.GAME_TYPES if self.is_match else {}))
         has_settings = text is not None and not self.is_match
         self.settings = RunSettings.from_text(text or "", settings_path(self.path)) if has_settings else None
         self.change = ""  # how it differs from what was stored, in words
@@ -54,12 +59,14 @@ class DiceFile:
             last_throw = max(last_throw, int(np.max(table.get("throw", -1))))
             first_row = first_row or columns.rows_of(table, np.array([0]))
             yield places, table
-        if not self.settings or not first_row:
-            return
         if (differences := self.stored.differences) is not None:
             self.change, self.has_true_statistics = differences.text(), not differences.affect(COUNTED)
-        else:
+        elif self.settings and first_row:
             self.change = _change_without_fingerprint(self.settings, rows, last_throw, first_row)
+
+    def warn_of_change(self, consequence: str) -> None:
+        if self.change:
+            warnings.warn(f"{self.path}: {self.change}. {consequence}", DicesimWarning, stacklevel=3)
 
 
 def _change_without_fingerprint(settings: RunSettings, rows: int, last_throw: int, first_row: Table) -> str:

@@ -32,8 +32,8 @@ def rare_zone_warnings(board: Board, hits: Counter[tuple[str, int]], squares: fl
         could_rule = (count + 1) * _most_points(board, multiplier) ** 2 > squares
         if count < few and could_rule and multiplier > _HIGH * _mean_multiplier_below(multiplier, hits):
             fault = f"the rare zone {quoted(zone)} (x{multiplier}) of {board.name} rules mean points"
-            cause = f"It was hit fewer than {_FEW_HITS} times, so their interval is wide."
-            return [f"{fault}. {cause} More throws will narrow it."]
+            cause = f"it is worth a lot, and was hit fewer than {_FEW_HITS} times"
+            return [f"{fault}: {cause}. The interval is wide to allow for that. More throws will narrow it."]
     return []
 
 

@@ -1,12 +1,10 @@
 """Scoring dice that have already come to rest."""
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.core.errors import DicesimWarning
 from dicesim.core.files import PathLike
 from dicesim.runs.block_counts import BlockCounts
 from dicesim.runs.dice_tables import DiceFile, KeptDice
@@ -43,9 +41,7 @@ def score(
                 kept.add(table)
             yield table
         fit.finish()
-        if isinstance(source, DiceFile) and source.change and source.settings and source.settings.accuracy:
-            warning = f"{source.path}: {source.change}. So nothing is said of how these dice were thrown."
-            warnings.warn(warning, DicesimWarning, stacklevel=3)
+        source.warn_of_change("So nothing is said of how these dice were thrown.")
 
     if out is None:
         for _ in scored():

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -51,7 +51,7 @@ class Run(BatchResult):
             return cls(kept.columns, settings, counts.finished())
         refusal = ""
         if not file.has_true_statistics:
-            fix = "Restore it, or use `score` for figures that describe just these dice."
+            fix = "Restore it and its settings, or use `score` for figures that describe just these dice."
             refusal = f"{path}: {file.change}, so its statistics would be false. {fix}"
         if refusal and keep != "everything":
             raise InputError(refusal)
@@ -109,6 +109,13 @@ class Run(BatchResult):
                 },
             }
         )
+
+    def sorted_by_number(self) -> Self:
+        """`score` and `throw_from` keep the order of a table that a spreadsheet has sorted."""
+        numbers = self.columns.get("throw")
+        if numbers is None or (numbers[1:] >= numbers[:-1]).all():
+            return self
+        return replace(self, columns=columns.rows_of(self.columns, np.argsort(numbers, kind="stable")))
 
     def shares_random_numbers(self, other: Self) -> bool:
         def alike(a: NDArray[Any] | None, b: NDArray[Any] | None) -> bool:

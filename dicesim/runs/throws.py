@@ -82,7 +82,7 @@ def throw(
         job = Job("Throwing", asked.count, size, partial(_throw_planned, plan), physics, needed=needed)
         run = runner.run(job, empty, keep_rows)
     if until is not None:
-        warn_if_short(run.counts, run.board, until)
+        warn_if_short(run.counts, run.board, until, MAX_THROWS)
     return run
 
 
@@ -116,6 +116,7 @@ def throw_from(
         places, given = whole(
             source.blocks(columns.LAUNCH, (*columns.POSE, "status", "foul", *columns.SCORE))
         )
+        source.warn_of_change("So the figures describe just these launches.")
         if made_for := source.settings:
             check_source(places, (made_for.thrown_on or made_for.board).board, board)
         check_launches(places, given, physics.world(board))

@@ -27,7 +27,14 @@ def throws_needed(counts: ThrowCounts, board: Board, until: float) -> int:
     return max(LEAST_FOR_UNTIL, math.ceil(counts.throws * root**2))
 
 
-def warn_if_short(counts: ThrowCounts, board: Board, until: float) -> None:
-    if (wanted := throws_needed(counts, board, until)) > counts.throws:
-        warning = f"mean points are not yet known to within {until:g} after {counts.throws} throws."
-        warnings.warn(f"{warning} That needs about {wanted:,}.", DicesimWarning, stacklevel=3)
+def warn_if_short(counts: ThrowCounts, board: Board, until: float, most: int) -> None:
+    if (wanted := throws_needed(counts, board, until)) <= counts.throws:
+        return
+    warning = f"mean points are not yet known to within {until:g} after {counts.throws} throws."
+    if wanted == LEAST_FOR_UNTIL:
+        reason = f"It takes at least {wanted:,} to be sure."
+    elif wanted > most:
+        reason = f"That needs more than the limit of {most:,}. Give a wider margin."
+    else:
+        reason = f"That needs about {round(wanted, 2 - len(str(wanted))):,}."
+    warnings.warn(f"{warning} {reason}", DicesimWarning, stacklevel=3)

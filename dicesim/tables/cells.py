@@ -14,9 +14,12 @@ from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.tables.columns import Table, mapped
 from dicesim.tables.places import RowPlaces
 
+# A spreadsheet saves them in its own language.
+_TRUE = "true t yes y 1 1.0 wahr vrai verdadero vero verdadeiro waar prawda pravda sant sand sann tosi igaz"
+_FALSE = "false f no n 0 0.0 falsch faux falso onwaar fałsz nepravda falskt falsk usann epätosi hamis"
 _FLAGS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", ""), False),
+    **dict.fromkeys((*_TRUE.split(), "doğru", "истина"), True),
+    **dict.fromkeys((*_FALSE.split(), "yanliş", "ложь", ""), False),
 }
 _STATUSES = {status.word: status.word for status in Status} | {"": Status.SETTLED.word}
 _POINT_NUMBER = re.compile(r"\s*[-+\u2212]?\d*\.\d")

@@ -123,7 +123,7 @@ class Fingerprinter:
     def differences(
         self, stored: Fingerprint, document: Mapping[str, Any], ignored: Collection[str] = ()
     ) -> Differences:
-        names = [name for name in stored.columns if name not in ignored]
+        names = [name for name in stored.columns if name in self._types and name not in ignored]
         removed = [name for name in names if name not in self._sums]
         edited = [name for name in names if name in self._sums and self._differs(name, stored.columns[name])]
         if self.rows != stored.rows or set(removed) & set(NUMBERING):

@@ -7,10 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import dicesim
+from dicesim.cli import app
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.games.dice_attack.terminal_player import parse_throw
+from dicesim.games.diceland import setup as diceland_setup
 from dicesim.throwing import Aim
 
 AIMED = ("--aim", "0,150", "--speed", "1.6")
@@ -159,6 +162,32 @@ def test_output_that_cannot_be_written_ends_in_one_line():
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     errors = [line for line in result.stderr.splitlines() if not line.startswith("Warning: ")]
     assert (result.returncode, len(errors), "No space left on device" in errors[0]) == (1, 1, True)
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_work_goes_on_when_its_progress_cannot_be_shown(tmp_path, redirection):
+    command = f'"$0" -m dicesim diceland match -n 2 --players random,random --workers 1 {redirection}'
+    result = subprocess.run(["sh", "-c", command, sys.executable], capture_output=True, text=True)
+    assert (result.returncode, result.stdout[:7]) == (0, "2 games")
+
+
+def test_closed_input_ends_a_game_in_one_line():
+    command = '"$0" -m dicesim diceland play --players you,you --dice random --seed 1 <&-'
+    result = subprocess.run(["sh", "-c", command, sys.executable], capture_output=True, text=True)
+    assert result.stderr == "Error: the input ended before the game did.\n"
+
+
+def test_a_game_is_saved_under_another_name_if_its_own_was_taken_meanwhile(tmp_path, monkeypatch):
+    def title(self):
+        (tmp_path / "game.json").write_text("theirs")
+        return ""
+
+    monkeypatch.setattr(diceland_setup.Setup, "title", title)
+    arguments = ["diceland", "play", "--players", "random,random", "--dice", "random", "--seed", "1"]
+    result = CliRunner().invoke(app, [*arguments, "--save", str(tmp_path / "game.json")])
+    assert "game-2.json" in str(result.exception)
+    assert (tmp_path / "game.json").read_text() == "theirs"
+    assert dicesim.load_game(tmp_path / "game-2.json").seed == 1
 
 
 def test_a_seed_with_given_launches_gets_a_warning(dicesim_cli):

@@ -4,7 +4,9 @@ import csv
 import json
 import random
 import shutil
+import warnings
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +57,7 @@ def changed(results, tmp_path):
 
 def rewrite(path, change):
     rows = change(list(csv.DictReader(path.read_text().splitlines())))
-    with path.open("w", newline="") as file:
+    with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)
@@ -140,6 +142,7 @@ def test_a_changed_run_says_how_and_gives_no_statistics(results, changed, tmp_pa
     assert (run.seed, len(run)) == (None, len(path.read_text().splitlines()) - 1)
     for use in (
         run.summary,
+        lambda: run.save(tmp_path / "copy.parquet"),
         lambda: dicesim.compare(results["run"], run),
         lambda: dicesim.report(path, tmp_path / "run.html"),
         lambda: dicesim.throw(1, 200, seed=1, out=path, resume=True, keep_rows=False, **THROWN),
@@ -253,3 +256,36 @@ def test_scoring_to_a_file_block_by_block_gives_the_file_that_was_read(results, 
 def test_a_stored_fingerprint_still_fits():
     run = dicesim.load_run(STORED / "run-1-fingerprint.csv")
     assert (run.seed, len(run)) == (1, 3)
+
+
+@pytest.mark.parametrize("kind", ["run", "match"])
+def test_scoring_or_throwing_a_table_again_tells_only_of_a_real_change(results, changed, kind):
+    board = results[kind].board if kind == "run" else results[kind].boards[0]
+    uses = (dicesim.score, partial(dicesim.throw_from, engine="numba", workers=1))
+    for use in uses:
+        with warnings.catch_warnings(record=True, action="always") as told:
+            use(board, changed(kind, lambda rows: as_excel_saves(shuffled(rows))))
+        assert not [each for each in told if "hover over" not in str(each.message)]
+        for change, message in (
+            (lambda rows: rows[:-1], "filtered or cut"),
+            (edit("vy_m_s", lambda cell: float(cell) / 2), "its column vy_m_s was changed"),
+        ):
+            with pytest.warns(DicesimWarning) as told:
+                use(board, changed(kind, change))
+            assert any(message in str(each.message) for each in told)
+
+
+def test_a_sorted_run_is_still_paired_after_it_is_scored_or_thrown_again(results, changed):
+    for use in (dicesim.score, partial(dicesim.throw_from, engine="numba", workers=1)):
+        expected = dicesim.compare(results["run"], use(1, results["run"]))
+        assert dicesim.compare(results["run"], use(1, changed("run", shuffled))) == expected
+        assert expected.paired
+
+
+@pytest.mark.parametrize(
+    "words", ["VERDADERO FALSO", "WAAR ONWAAR", "PRAWDA FAŁSZ", "ИСТИНА ЛОЖЬ", "DOĞRU YANLIŞ"]
+)
+def test_a_spreadsheet_may_save_true_and_false_in_its_own_language(results, changed, words):
+    spelt = dict(zip(("true", "false"), words.split(), strict=True))
+    path = changed("match", lambda rows: [{k: spelt.get(v, v) for k, v in row.items()} for row in rows])
+    assert dicesim.load_match(path).summary() == results["match"].summary()
