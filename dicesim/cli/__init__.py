@@ -1,6 +1,7 @@
 """The `dicesim` command. Commands import the library only when they run, which keeps `--help` quick."""
 
 import logging
+import os
 import sys
 import warnings
 from typing import Annotated, NoReturn
@@ -68,6 +69,8 @@ def _show_a_game() -> None:
 
 def main() -> None:
     prepare_streams()
+    # pyarrow's own allocator reserves 1 GB to read Parquet, which counts against `ulimit -v`.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     logging.disable()  # dask logs a traceback for each fault that we then report in one line
     warnings.simplefilter("always", DicesimWarning)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"

@@ -21,6 +21,7 @@ from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats
 from dicesim.core.files import PathLike
 from dicesim.core.units import MM
+from dicesim.reports.charts import cell_totals
 from dicesim.reports.figures import (
     FAINT,
     INK,
@@ -132,7 +133,7 @@ def heat_maps(runs: Sequence[Landings]) -> list[tuple[Figure, float]]:
     low, high = each[:, :2].min(axis=0), each[:, 2:].max(axis=0)
     cell = float(np.max(high - low) / np.clip(np.sqrt(min(len(run.stopped) for run in runs)) / 1.6, 14, 90))
     edges = [np.arange(start, end + cell, cell) for start, end in zip(low, high, strict=True)]
-    counts = [np.histogram2d(run.stopped[:, 0], run.stopped[:, 1], edges)[0].T / run.throws for run in runs]
+    counts = [cell_totals(run.stopped[:, 0], run.stopped[:, 1], edges).T / run.throws for run in runs]
     most, maps = max(shares.max() for shares in counts) or 1, []
     for run, shares in zip(runs, counts, strict=True):
         figure, axes = _framed(np.concatenate([low, high]), _WIDTH, colorbar=True)

@@ -15,8 +15,20 @@ from dicesim.stats import COUNT, Estimate, Limits
 
 _MOST_BARS = 30
 _MOST_DISTINCT = 20
+_BLOCK = 500_000
 # With fewer throws than this in a bin, its mean is mostly luck.
 _LEAST_IN_BIN = 10
+
+
+def cell_totals(x: Floats, y: Floats, edges: Sequence[Floats], weights: NDArray[Any] | None = None) -> Floats:
+    """`np.histogram2d`, a block at a time, since that makes several copies of every sample."""
+    totals = np.zeros([len(each) - 1 for each in edges])
+    for start in range(0, len(x), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        totals += np.histogram2d(x[rows], y[rows], edges, weights=None if weights is None else weights[rows])[
+            0
+        ]
+    return totals
 
 
 def error_bars(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
@@ -77,8 +89,8 @@ def points_against(name: str, values: Floats, points: NDArray[Any], limits: Limi
 def points_over(across: tuple[str, Floats], up: tuple[str, Floats], points: NDArray[Any]) -> Figure:
     figure, axes = new_chart(height=3.8)
     count = int(np.clip(np.sqrt(len(points) / 50), 2, 14))
-    throws, *edges = np.histogram2d(across[1], up[1], count)
-    total = np.histogram2d(across[1], up[1], edges, weights=points)[0]
+    edges = [np.linspace(values.min(), values.max(), count + 1) for _, values in (across, up)]
+    throws, total = (cell_totals(across[1], up[1], edges, weights) for weights in (None, points))
     means = np.ma.masked_where(throws < _LEAST_IN_BIN, total / np.maximum(throws, 1))
     figure.colorbar(axes.pcolormesh(*edges, means.T, cmap="viridis", vmin=0), label="Mean points")
     axes.set(xlabel=across[0], ylabel=up[0])

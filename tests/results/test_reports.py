@@ -112,3 +112,10 @@ def test_a_file_that_cannot_be_reported_is_recognised(name, message, tmp_path):
     alone = shutil.copy(Path(__file__).parents[1] / "stored" / name, tmp_path)
     with pytest.raises(dicesim.InputError, match=message):
         dicesim.report(alone, tmp_path / "report.html")
+
+
+def test_cells_that_are_totalled_in_blocks_miss_no_sample(monkeypatch):
+    monkeypatch.setattr(charts, "_BLOCK", 7)
+    x, y, weights = np.random.default_rng(1).random((3, 100))
+    expected, *edges = np.histogram2d(x, y, 4, weights=weights)
+    assert charts.cell_totals(x, y, edges, weights) == pytest.approx(expected)
