@@ -1,3 +1,4 @@
+import compileall
 import contextlib
 import ctypes.util
 import os
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import dicesim
 from dicesim.physics import Physics
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -33,6 +35,12 @@ at = [0, 70]
 thickness = 0
 multiplier = "times"
 """
+
+
+def pytest_sessionstart():
+    """Where Python is told to write no bytecode, each command that a test runs would compile it again."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        compileall.compile_dir(Path(dicesim.__file__).parent, quiet=2)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -34,7 +34,7 @@ def test_play_prints_only_json_and_saves_the_same_game(dicesim_cli, easy, tmp_pa
     result = dicesim_cli(
         "play",
         "--players",
-        "expert,novice:Zoë",
+        "expert,expert:Zoë",
         "--boards",
         easy,
         "--set",
@@ -90,7 +90,9 @@ def test_score_and_throw_from_agree_with_throw(dicesim_cli, tmp_path):
     results = [
         dicesim_cli("throw", "--board", 1, "-n", 120, *AIMED, "--seed", 1, "--out", "run.csv", "--json"),
         dicesim_cli("score", "run.csv", "--board", 1, "--out", "scored.csv", "--json"),
-        dicesim_cli("throw", "--board", 1, "--from", "run.csv", "--out", "again.csv", "--json"),
+        dicesim_cli(
+            "throw", "--board", 1, "--from", "run.csv", "--out", "again.csv", "--json", "--workers", 1
+        ),
     ]
     thrown, scored, again = (json.loads(result.stdout) for result in results)
     assert thrown == scored == again | {"seed": 1, "thrower": thrown["thrower"]}

@@ -4,6 +4,7 @@ Every triangle of the zone is taken in turn. The die's core less the triangle is
 of it nearest the origin gives the gap and the normal. That needs the core to stand clear, so rounded edges.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -21,18 +22,19 @@ def shortest_way(corners, triangle):
     return weights @ differences / weights.sum() / 1000
 
 
+@functools.lru_cache(1)
+def triangles_of(board):
+    return [(zone, np.array(list(triangles(zone.outline)))) for zone in zones_of(board)]
+
+
 def sits_on(board, position, orientation, tolerance=0.1e-3, cone=45):
     """The zones that hold one die."""
     die = board.die
     corners = Rotation.from_quat(orientation, scalar_first=True).apply(die.core) + position
     held = []
-    for zone in zones_of(board):
-        for flat in triangles(zone.outline):
-            if (
-                np.abs(np.clip(position[:2], flat.min(axis=0), flat.max(axis=0)) - position[:2])
-                > 2 * die.radius
-            ).any():
-                continue
+    for zone, flats in triangles_of(board):
+        nearest = np.clip(position[:2], flats.min(axis=1), flats.max(axis=1))
+        for flat in flats[(np.abs(nearest - position[:2]) <= 2 * die.radius).all(axis=1)]:
             way = shortest_way(corners, np.column_stack([flat, np.full(3, zone.height)]))
             distance = np.linalg.norm(way)
             if distance - die.edge_radius <= tolerance and way[2] >= distance * math.cos(math.radians(cone)):
