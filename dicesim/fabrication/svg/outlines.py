@@ -31,7 +31,7 @@ def blaming(title: str) -> Iterator[None]:
         raise InputError(f"the shape {title} cannot be read. Redraw it.") from None
 
 
-def find_outlines(shapes: Sequence[Named]) -> None:
+def find_outlines(shapes: Sequence[Named], will_stack: bool) -> None:
     """Fill in their `outlines`. What several lines make together goes to the hindmost of them."""
     filled, unfilled = [], []
     for shape in shapes:
@@ -53,7 +53,8 @@ def find_outlines(shapes: Sequence[Named]) -> None:
     _outline_lines(lines)
     for alike in _by_naming(shapes).values():
         with blaming(alike[0].title):
-            drop_copies(alike)
+            if will_stack:
+                drop_copies(alike)
             tell_of_inner_loops([shape for shape in alike if not (shape.painted.fill or shape.has_wide_line)])
 
 

@@ -34,8 +34,11 @@ def drop_copies(shapes: Sequence[Named]) -> None:
     """A copy that lies on its original is a second fill, or a slip, and cannot be seen in the drawing."""
     drawn = [(shape, each) for shape in shapes for each in shape.outlines if not each[0].is_empty]
     bounds = shapely.bounds([outline for _, (outline, _) in drawn]).reshape(-1, 4)
+    corners = shapely.points(bounds[:, :2])
+    nearby = shapely.STRtree(corners)
     for index, (shape, each) in enumerate(drawn):
-        alike = np.flatnonzero((np.abs(bounds[index + 1 :] - bounds[index]) < GAP).all(axis=1)) + index + 1
+        near = nearby.query(corners[index], "dwithin", GAP)
+        alike = near[(near > index) & (np.abs(bounds[near] - bounds[index]) < GAP).all(axis=1)]
         if any(_coincide(each[0], drawn[other][1][0]) for other in alike):
             shape.outlines.remove(each)
             shape.painted.problems.append(

@@ -92,7 +92,7 @@ class _Reader:
                 raise InputError("an exported sheet cannot be scaled. Leave out the width.")
             if is_plain:
                 raise InputError(f"it is an exported sheet that has lost its names. {_KEEPING_NAMES}")
-        find_outlines(named)
+        find_outlines(named, will_stack=not is_plain)
         page = self._page_area(scale)
         shapes = [each for shape in named for each in self._finished(shape, page)]
         if is_plain and shapes:
