@@ -5,13 +5,19 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import dicesim
+from dicesim.games.dice_attack import players, setup
 from dicesim.physics import Physics
+from dicesim.throwing import find_aim
+from dicesim.throwing.aim_search import QUICK
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -37,25 +43,47 @@ multiplier = "times"
 """
 
 
-def pytest_sessionstart():
-    """Where Python is told to write no bytecode, each command that a test runs would compile it again."""
-    if "PYTEST_XDIST_WORKER" not in os.environ:
-        compileall.compile_dir(Path(dicesim.__file__).parent, quiet=2)
+def pytest_configure(config):
+    """Before the test workers start, so that they share all this."""
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        return
+    # Where Python is told to write no bytecode, each command that a test runs would compile it again.
+    compileall.compile_dir(Path(dicesim.__file__).parent, quiet=2)
+    cache = tempfile.TemporaryDirectory(prefix="dicesim-tests-", ignore_cleanup_errors=True)
+    config.add_cleanup(cache.cleanup)
+    # The test workers have the cores, so a test that is about parallel work asks for it.
+    os.environ.update(DICESIM_CACHE=cache.name, LOKY_MAX_CPU_COUNT="1")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def shared_cache(tmp_path_factory):
-    """Away from the user's own, and shared by all the test workers."""
-    base = tmp_path_factory.getbasetemp()
-    os.environ["DICESIM_CACHE"] = str(
-        (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+def needs_no_compiled_engine(test):
+    engine = test.callspec.params.get("engine") if hasattr(test, "callspec") else None
+    return test.path.parent.name == "fabrication" or (test.path.parent.name, engine) == (
+        "physics",
+        "pybullet",
     )
 
 
-@pytest.fixture(scope="session", autouse=True)
-def compiled_engine(shared_cache):
+def pytest_collection_modifyitems(items):
+    """The first worker compiles the engine, while the others begin with tests that need none."""
+    first = next((test for test in items if not needs_no_compiled_engine(test)), None)
+    items.sort(key=lambda test: (test is not first, not needs_no_compiled_engine(test)))
+
+
+@pytest.fixture(autouse=True)
+def compiled_engine(request):
     """First, so that no test's output has the notice of compiling in it."""
-    Physics("numba").prepare()
+    if not needs_no_compiled_engine(request.node):
+        with FileLock(Path(os.environ["DICESIM_CACHE"]) / "compiling.lock"):
+            Physics("numba").prepare()
+
+
+@pytest.fixture(scope="module")
+def quick_aims():
+    """For games in this process, whose bots need not make their very best throws."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (players, setup):
+            patch.setattr(module, "find_aim", partial(find_aim, effort=QUICK))
+        yield
 
 
 @pytest.fixture

@@ -87,12 +87,11 @@ def test_two_numbers_are_not_guessed_at():
 
 
 def test_score_and_throw_from_agree_with_throw(dicesim_cli, tmp_path):
+    count = ("-n", 120, "--workers", 2)
     results = [
-        dicesim_cli("throw", "--board", 1, "-n", 120, *AIMED, "--seed", 1, "--out", "run.csv", "--json"),
+        dicesim_cli("throw", "--board", 1, *count, *AIMED, "--seed", 1, "--out", "run.csv", "--json"),
         dicesim_cli("score", "run.csv", "--board", 1, "--out", "scored.csv", "--json"),
-        dicesim_cli(
-            "throw", "--board", 1, "--from", "run.csv", "--out", "again.csv", "--json", "--workers", 1
-        ),
+        dicesim_cli("throw", "--board", 1, "--from", "run.csv", "--out", "again.csv", "--json"),
     ]
     thrown, scored, again = (json.loads(result.stdout) for result in results)
     assert thrown == scored == again | {"seed": 1, "thrower": thrown["thrower"]}

@@ -16,6 +16,8 @@ from dicesim.games.driver import play_together
 from dicesim.games.registry import GAME_FOLDERS, game_in
 from tests.playback.test_clips import clips_of
 
+pytestmark = pytest.mark.usefixtures("quick_aims")
+
 GAMES = 4
 SEEDED = {"seed": 1, "engine": "numba"}
 

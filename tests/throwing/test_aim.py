@@ -74,6 +74,7 @@ def test_the_search_never_starts_a_die_inside_a_part():
 
 
 def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(monkeypatch):
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
     board = load_board(1)
     aims = [search_aim(board, EXPERT, AimConstraints(), seed=seed) for seed in (1, 2)]
     world = Physics("numba").world(board)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-from functools import partial
 
 import numpy as np
 import pytest
@@ -10,8 +9,6 @@ import pytest
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.errors import InputError
-from dicesim.games.dice_attack import players
-from dicesim.games.dice_attack import setup as game_setup
 from dicesim.games.dice_attack.commentary import Commentator
 from dicesim.games.dice_attack.record import (
     GameOver,
@@ -24,8 +21,7 @@ from dicesim.games.dice_attack.record import (
 )
 from dicesim.games.dice_attack.rules import board_for
 from dicesim.games.dice_attack.setup import Setup
-from dicesim.throwing import Aim, find_aim
-from dicesim.throwing.aim_search import QUICK
+from dicesim.throwing import Aim
 
 
 class Scripted:
@@ -51,12 +47,8 @@ def only(kind, events):
 
 
 @pytest.fixture(scope="module")
-def game():
-    """It needs nine aims, and none of them need be the best."""
-    with pytest.MonkeyPatch.context() as patch:
-        for module in (players, game_setup):
-            patch.setattr(module, "find_aim", partial(find_aim, effort=QUICK))
-        return dicesim.play("novice,steady,expert,expert,expert,steady", seed=1)
+def game(quick_aims):
+    return dicesim.play("novice,steady,expert,expert,expert,steady", seed=1)
 
 
 def test_a_game_runs_over_the_boards_to_a_winner(game):
