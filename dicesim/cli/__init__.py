@@ -1,5 +1,7 @@
 """The `dicesim` command. Commands import the library only when they run, which keeps `--help` quick."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -71,6 +73,7 @@ def main() -> None:
     prepare_streams()
     # pyarrow's own allocator reserves 1 GB to read Parquet, which counts against `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    atexit.register(gc.freeze)  # collecting garbage on the way out takes a quarter of a short command
     logging.disable()  # dask logs a traceback for each fault that we then report in one line
     warnings.simplefilter("always", DicesimWarning)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
