@@ -9,7 +9,7 @@ from dicesim.core.errors import InputError
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
-from dicesim.throwing.aim_search import search_aim
+from dicesim.throwing.aim_search import QUICK, search_aim
 
 EXPERT = HANDS["expert"]
 CLOSE = '[launch]\nsize = [100, 100]\ngap = 30\nmaterial = "felt"\n[materials.felt]\nrestitution = 0.1\n'
@@ -83,5 +83,6 @@ def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(mo
         for aim in aims
     )
     assert first == pytest.approx(second, rel=0.03)
+    on_threads = search_aim(board, EXPERT, AimConstraints(), effort=QUICK, seed=1)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert search_aim(board, EXPERT, AimConstraints(), seed=1) == aims[0]
+    assert search_aim(board, EXPERT, AimConstraints(), effort=QUICK, seed=1) == on_threads

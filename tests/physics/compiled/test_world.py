@@ -97,6 +97,7 @@ def test_a_damaged_cache_is_compiled_again_to_the_same_bits(tmp_path, monkeypatc
     cached, usual = run(script), kernels.engine_folder()
     monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
     monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    monkeypatch.setenv("NUMBA_OPT", "0")  # it compiles sooner, and optimising must change no bit
     folder = run("from dicesim.physics.compiled.kernels import engine_folder; print(engine_folder())").stdout
     shutil.copytree(usual, folder.strip())
     [code] = tmp_path.rglob("*.nbc")
