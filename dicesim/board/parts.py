@@ -34,6 +34,12 @@ MATERIALS = {
         Material("die", 0.3, 0.6),
     )
 }
+# The least and greatest that are usual.
+USUAL_RANGES = {
+    "wood": {"friction": (0.2, 0.4), "restitution": (0.5, 0.7)},
+    "card": {"friction": (0.3, 0.5), "restitution": (0.3, 0.5)},
+    "felt": {"friction": (0.4, 0.6), "restitution": (0.2, 0.4)},
+}
 
 
 class Top(NamedTuple):

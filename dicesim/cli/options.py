@@ -25,7 +25,17 @@ BoardOption = Annotated[str, typer.Option("--board", metavar="B", help=_BOARD)]
 BoardArgument = Annotated[str, typer.Argument(metavar="B", help=_BOARD)]
 Params = Annotated[list[str] | None, option_for(SET)]
 HandOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help=f"novice, steady or expert.  [default: {defaults.HAND}]")
+    str | None,
+    typer.Option(metavar="NAME", help=f"novice, steady, expert or a hand file.  [default: {defaults.HAND}]"),
+]
+BoardOrGame = Annotated[
+    str | None, typer.Argument(metavar="B", help="A board or a game: a file, or one of ours.")
+]
+GoalHand = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Judge by this hand, or file from `calibrate`, in place of the file's."
+    ),
 ]
 StyleOption = Annotated[str | None, typer.Option(metavar="NAME", help="flick or roll.")]
 AimOption = Annotated[
@@ -51,6 +61,12 @@ EngineOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME", help="pybullet, or the far quicker numba.  [default: pybullet, if installed]"
+    ),
+]
+SearchEngine = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help=f"That searches: numba or pybullet.  [default: {defaults.SEARCH_ENGINE}]"
     ),
 ]
 WorkersOption = Annotated[

@@ -10,6 +10,7 @@ import typer
 
 from dicesim.cli import options
 from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.robustness import robustness_blocks, robustness_json
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import is_file
@@ -22,9 +23,7 @@ if TYPE_CHECKING:
 
 
 def tune(
-    board: Annotated[
-        str | None, typer.Argument(metavar="B", help="A board or a game: a file, or one of ours.")
-    ] = None,
+    board: options.BoardOrGame = None,
     game: Annotated[str | None, options.option_for(GAME_FILE)] = None,
     out: Annotated[
         Path | None,
@@ -39,6 +38,10 @@ def tune(
             help="Only plot the measures against this param, or key such as rules.dice.",
         ),
     ] = None,
+    robust: Annotated[
+        bool, typer.Option("--robust", help="Meet the goals in every condition that `robustness` tries.")
+    ] = False,
+    hand: options.GoalHand = None,
     minutes: Annotated[
         float, typer.Option(metavar="M", help="Stop searching after this long.")
     ] = defaults.TUNING_SECONDS / 60,
@@ -57,12 +60,7 @@ def tune(
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = defaults.ACCURACY,
-    engine: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help=f"That searches: numba or pybullet.  [default: {defaults.SEARCH_ENGINE}]"
-        ),
-    ] = None,
+    engine: options.SearchEngine = None,
     workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
     resume: options.Resume = False,
@@ -81,16 +79,18 @@ def tune(
         raise InputError("one file is tuned at a time. Give either a board or --game.")
     if not (board or game or sweep):
         raise InputError("say what to tune: a board, or a game with --game.")
+    if sweep and robust:
+        raise InputError("--robust is for a search, and does not go with --sweep. Leave one out.")
     loaded = load_game_file(board or game or DEFAULT_GAME, parse_params(params))
     with ProgressDisplay() as progress:
-        shared: dict[str, Any] = {"throws": throws, "accuracy": accuracy, "engine": engine}
+        shared: dict[str, Any] = {"throws": throws, "accuracy": accuracy, "engine": engine, "hand": hand}
         shared |= {"workers": workers, "scheduler": scheduler, "search_games": search_games}
         shared |= {"seed": options.seed_for(seed, resume, progress), "progress": progress}
         if sweep:
             _sweep(loaded, sweep, out, force, as_json, shared)
         elif out:
             budget = {"seconds": minutes * 60, "candidates": candidates, "games": games, "resume": resume}
-            _tune(loaded, out, force, as_json, shared | budget)
+            _tune(loaded, out, force, as_json, shared | budget | {"robust": robust})
         else:
             raise InputError("say where the tuned file goes, with --out; or give --sweep and a param's name.")
 
@@ -127,6 +127,8 @@ def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
             for name in ("changes", "search_changes", "match", "game_changes")
         }
         document["checked_games"] = {name: asdict(each) for name, each in tuning.checked_games.items()}
+        if tuning.robustness:
+            document["robustness"] = robustness_json(tuning.robustness)
         print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))
     else:
         shown = [
@@ -135,6 +137,8 @@ def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
             text_tables.match_table(tuning),
         ]
         blocks = [text_tables.search_line(tuning), *(table_text(table) for table in shown if table.rows)]
+        if tuning.robustness:
+            blocks += robustness_blocks(tuning.robustness)
         print(
             *blocks, f"Figures in brackets are 95% intervals.\n{text_tables.verdict_line(tuning)}", sep="\n\n"
         )

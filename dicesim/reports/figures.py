@@ -18,6 +18,7 @@ from dicesim.core.output_files import atomic, check_output
 INK, FAINT = "#1b1d24", "#8a8f9c"
 # Okabe and Ito's blue and vermilion, for the first of two things and the second.
 SERIES = ("#0072b2", "#d55e00")
+GOAL_BAND: dict[str, Any] = {"color": "#009e73", "alpha": 0.15, "lw": 0}
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs in it is still just a name
@@ -74,5 +75,5 @@ def percent(share: float, _place: object = None) -> str:
     return f"{share * 100:.3g}%"
 
 
-def shortened(name: str) -> str:
-    return name if len(name) <= 24 else f"{name[:23]}\u2026"
+def shortened(name: str, most: int = 24) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}\u2026"

@@ -20,10 +20,11 @@ from dicesim.stats import Estimate
 class Picture(NamedTuple):
     caption: str
     base64: str
+    is_wide: bool = False  # it takes the page's whole width
 
     @classmethod
-    def of(cls, figure: Figure, caption: str) -> Self:
-        return cls(caption, base64.b64encode(drawn(figure, "svg")).decode())
+    def of(cls, figure: Figure, caption: str, is_wide: bool = False) -> Self:
+        return cls(caption, base64.b64encode(drawn(figure, "svg")).decode(), is_wide)
 
 
 class Headline(NamedTuple):

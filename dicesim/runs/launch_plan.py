@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 
 from dicesim.board import Board, BoardLike, load_board
+from dicesim.board.toml.hand_files import with_hand_files
 from dicesim.core import defaults
 from dicesim.core.arrays import Launches, to_mm
 from dicesim.core.errors import InputError, quoted
+from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import Stream, choose_seed, uniform_rows
 from dicesim.physics import Physics
@@ -41,7 +43,7 @@ class ThrowOptions:
     def of(
         cls,
         board: BoardLike,
-        hand: str = defaults.HAND,
+        hand: PathLike = defaults.HAND,
         style: Style | None = None,
         aim: tuple[Span, Span] | None = None,
         speed: Span | None = None,
@@ -52,7 +54,8 @@ class ThrowOptions:
         engine: str | None = None,
         start: tuple[float, float] | None = None,
     ) -> Self:
-        board, speeds, middle = load_board(board), None, None
+        [board], [hand] = with_hand_files([load_board(board)], [hand])
+        speeds, middle = None, None
         if speed is not None:
             low, high = _ends(speed)
             speeds, middle = (check_speed(low), check_speed(high)), (low + high) / 2

@@ -35,7 +35,7 @@ def throw(
     n: int | None = None,
     *,
     until: float | None = None,
-    hand: str = defaults.HAND,
+    hand: PathLike = defaults.HAND,
     style: Style | None = None,
     aim: tuple[Span, Span] | None = None,
     speed: Span | None = None,

@@ -3,7 +3,7 @@
 from dicesim.board import Board
 from dicesim.core.progress import Progress, silent
 from dicesim.throwing.aim_cache import entry_path, load_aim, save_aim
-from dicesim.throwing.aim_search import FULL, Effort, search_aim
+from dicesim.throwing.aim_search import FULL, Effort, adapt_aim, search_aim
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import usual_start
 from dicesim.throwing.starts import check_start
@@ -15,8 +15,12 @@ def find_aim(
     constraints: AimConstraints | None = None,
     progress: Progress = silent,
     effort: Effort = FULL,
+    near: Aim | None = None,
 ) -> Aim:
-    """Fill in what `constraints` leave open: to stop at their target if they have one, or to score most."""
+    """Fill in what `constraints` leave open: to stop at their target if they have one, or to score most.
+
+    `near` is the aim that suits a board or a hand that is much the same. Only its speed and push then change.
+    """
     constraints = constraints or AimConstraints()
     if constraints.target and constraints.speed:
         style = constraints.style or "flick"
@@ -24,8 +28,11 @@ def find_aim(
         return Aim(style, constraints.target, constraints.speed, constraints.push or 0.0, constraints.start)
     if constraints.start:
         check_start(board, constraints.start)
-    path = entry_path(board, hand, constraints, effort)
+    path = entry_path(board, hand, constraints, effort, near)
     if (aim := load_aim(path)) is None:
-        aim = search_aim(board, hand, constraints, effort, progress)
+        if near:
+            aim = adapt_aim(board, hand, constraints, near, effort)
+        else:
+            aim = search_aim(board, hand, constraints, effort, progress)
         save_aim(path, aim)
     return aim

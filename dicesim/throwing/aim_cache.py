@@ -26,12 +26,14 @@ _SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
 _LIBRARIES = ("numba", "numpy", "scipy", "shapely", "trimesh")
 
 
-def entry_path(board: Board, hand: Hand, constraints: AimConstraints, effort: Effort) -> Path:
+def entry_path(
+    board: Board, hand: Hand, constraints: AimConstraints, effort: Effort, near: Aim | None = None
+) -> Path:
     key = [
         source_digest(_SOURCES, _library_versions()),
         defaults.SEARCH_ENGINE,
         board.digest,
-        repr((hand, constraints, effort)),
+        repr((hand, constraints, effort, near)),
     ]
     return cache_folder() / "aims" / f"{_checksum(key)[:32]}.json"
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core import defaults
-from dicesim.core.arrays import Floats, Ints, Rests
+from dicesim.core.arrays import Bools, Floats, Ints, Rests
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
@@ -22,7 +22,7 @@ from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import has_one_ranking, score_rests
 from dicesim.throwing.aim_model import AimModel
-from dicesim.throwing.aim_space import BEARING, MIRROR, START_X, AimSpace
+from dicesim.throwing.aim_space import BEARING, LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import Aims, launch_each
 
@@ -38,10 +38,14 @@ class Effort(NamedTuple):
 
 FULL = Effort(2000, 10, 50, 40)
 QUICK = Effort(600, 3, 36, 10)
+ADAPTING = Effort(0, 4, 40, 60)
 
 # A trial strays this many widths from the aim that it follows up, from the first round to the last. Trials
 # on the slopes of a peak tell more of where it is than those on its top.
 _STRAY = (0.9, 0.65)
+# Likewise in adapting an aim, where the first round must reach the speed that another surface needs.
+_ADAPTING_STRAY = (1.3, 0.7)
+_ADAPTED = np.isin(np.arange(6), [LOG_SPEED, PUSH])
 # An aim is followed up by what it may be worth, this many standard errors above its mean...
 _OPTIMISM = 1.5
 # ...and one that is this share short of the best, from the first round to the last, a third as often.
@@ -89,6 +93,28 @@ def search_aim(
         throws = round(effort.throws * np.clip(noisiness**0.7, *_THROWS_RANGE))
         progress(task, step, steps)
     return search.space.aim(search.best(model))
+
+
+def adapt_aim(
+    board: Board,
+    hand: Hand,
+    constraints: AimConstraints,
+    known: Aim,
+    effort: Effort = ADAPTING,
+    seed: int = 0,
+) -> Aim:
+    """The best speed and push along the line of a `known` aim, which suits a board that is much the same.
+
+    A new search could end at quite another throw that scores as well, and so hide what the change did.
+    """
+    search = _Search(board, hand, constraints, seed)
+    space, peak = search.space, search.space.point(known)
+    model = AimModel(space.widths, is_symmetric=False)
+    for stray in np.geomspace(*_ADAPTING_STRAY, effort.rounds):
+        points = search.near(peak[None], np.ones(1), effort.trials, stray * _ADAPTED)
+        model.add(points, search.throw_at(points, effort.throws))
+        peak = search.peak(model, _ADAPTED)
+    return space.aim(peak)
 
 
 class _Search:
@@ -139,18 +165,22 @@ class _Search:
         around = (values > 0) * (weights @ values / weights.sum(axis=1)).clip(min=0)
         return np.asarray(gains / gains.sum() + around / (around.sum() or 1))
 
-    def near(self, points: Floats, odds: Floats, count: int, stray: float) -> Floats:
+    def near(self, points: Floats, odds: Floats, count: int, stray: float | Floats) -> Floats:
         """New points, each about `stray` widths from one that is drawn by its odds."""
         chosen = points[self.random.choice(len(points), count, p=odds / odds.sum())]
         steps = self.random.normal(0, stray, chosen.shape) * self.space.widths
         return self.space.clipped(chosen + steps)
 
-    def best(self, model: AimModel) -> Floats:
-        """The model's peak (6,), climbed to from the trial that is most surely good."""
+    def peak(self, model: AimModel, is_free: Bools | bool = True) -> Floats:
+        """The model's (6,), climbed to from the trial that is most surely good."""
         peak: Floats = model.points[(model.means - model.errors).argmax()]
         for stray in (0.3, 0.2, 0.1, 0.05):
-            around = np.vstack([peak, self.near(peak[None], np.ones(1), 100, stray)])
+            around = np.vstack([peak, self.near(peak[None], np.ones(1), 100, np.where(is_free, stray, 0.0))])
             peak = around[model.mean_at(around).argmax()]
+        return peak
+
+    def best(self, model: AimModel) -> Floats:
+        peak = self.peak(model)
         if not self.space.is_symmetric:
             return peak
         middle: Floats = peak * (MIRROR > 0)

@@ -102,6 +102,15 @@ class AimSpace:
             constraints.start or clear_start(self._board, _in_whole_mm(aims.start[0])),
         )
 
+    def point(self, aim: Aim) -> Floats:
+        """The inverse of `aim`. Of a target at another distance, only the bearing is kept."""
+        start = np.array(aim.start or usual_start(self._board, aim.style))
+        right, ahead = np.subtract(aim.target, self._origin)
+        reach = max(float(np.linalg.norm(aim.target - start)), self._board.die.radius)
+        speed = aim.speed * math.sqrt(self._distance / reach)
+        push = math.asinh(aim.push / self._push_unit)
+        return np.array([aim.style == "roll", math.atan2(right, ahead), math.log(speed), push, *start])
+
     def _ends(self, is_roll: Bools) -> tuple[Floats, Floats]:
         """The least and greatest point (n, 6) in each one's style."""
         either = next(iter(self._bounds.values()))

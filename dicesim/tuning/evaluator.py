@@ -22,14 +22,16 @@ from dicesim.tuning.goals import hands_for
 
 Plans = dict[str, LaunchPlan]  # by hand
 
-LEAST_THROWS = 100
+LEAST_THROWS, MOST_THROWS = 100, 100_000
 _MOST_IN_A_CHUNK = 1000
 _THROWS_KEPT = 500_000
 
 
 def check_throws(throws: int) -> None:
-    if not LEAST_THROWS <= throws <= 100_000:
-        raise InputError(f"cannot judge a board by {throws} throws. Ask for {LEAST_THROWS} to 100,000.")
+    if not LEAST_THROWS <= throws <= MOST_THROWS:
+        raise InputError(
+            f"cannot judge a board by {throws} throws. Ask for {LEAST_THROWS} to {MOST_THROWS:,}."
+        )
 
 
 def has_fixed_aim(board: Board) -> bool:

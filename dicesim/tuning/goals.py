@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from dicesim import stats
 from dicesim.board import Board
@@ -21,8 +21,16 @@ GoalVerdict = Literal["reached", "within sampling error", "NOT reached"]
 Measured = Mapping[str, Estimate]
 
 
+def worst_verdict(verdicts: Iterable[GoalVerdict]) -> GoalVerdict:
+    return max(verdicts, key=get_args(GoalVerdict).index)
+
+
 def share_of(zone: str) -> str:
     return f"share of {zone}"
+
+
+def is_of_a_zone(measure: str) -> bool:
+    return measure.startswith(share_of(""))
 
 
 def is_share(measure: str) -> bool:
@@ -31,6 +39,11 @@ def is_share(measure: str) -> bool:
 
 def form_of(measure: str) -> str:
     return ".1%" if is_share(measure) else ".2f"
+
+
+def tolerance(measure: str, near: float) -> float:
+    """A difference too small to feel in play."""
+    return min(0.02, max(near / 5, 0.004)) if is_share(measure) else max(abs(near) / 20, 0.25)
 
 
 @dataclass(frozen=True)
@@ -44,8 +57,7 @@ class Goal:
         return " to ".join(f"{end:{form}}" for end in dict.fromkeys((self.low, self.high)))
 
     def tolerance(self, near: float) -> float:
-        """A difference too small to feel in play."""
-        return min(0.02, max(near / 5, 0.004)) if is_share(self.measure) else max(abs(near) / 20, 0.25)
+        return tolerance(self.measure, near)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -60,6 +72,13 @@ class Goal:
         # One game has no interval, and so rules nothing out.
         overlaps = found.low is None or found.high is None or (found.low <= high and found.high >= low)
         return "within sampling error" if overlaps else "NOT reached"
+
+    def worst(self, found: Iterable[Estimate]) -> Estimate:
+        """The one that is furthest outside the bounds, or else nearest to an end that it could pass."""
+        low, high = self.bounds
+        if is_share(self.measure):
+            low, high = low if low > 0 else -1, high if high < 1 else 2
+        return max(found, key=lambda each: max(low - each.value, each.value - high))
 
     def miss(self, value: float) -> float:
         """In tolerances, from well inside the bounds, so that a winner is still inside on fresh throws."""

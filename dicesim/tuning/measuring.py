@@ -32,6 +32,7 @@ class Aimed(NamedTuple):
     game: GameFile
     plans: Plans
     matches: Matches | None
+    varied: tuple["Aimed", ...] = ()  # the same under other conditions, if it is judged by those
 
 
 class Measurer:

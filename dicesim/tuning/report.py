@@ -8,13 +8,14 @@ from matplotlib.figure import Figure
 
 from dicesim.reports import board_plans
 from dicesim.reports.charts import error_bars
-from dicesim.reports.figures import FAINT, INK, SERIES, percent, shortened, styled
+from dicesim.reports.figures import FAINT, GOAL_BAND, INK, SERIES, percent, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
 from dicesim.runs.report import heat_map_pictures
 from dicesim.tuning import text_tables
 from dicesim.tuning.goals import form_of, goals_of, is_share
 from dicesim.tuning.param_effects import param_effects
+from dicesim.tuning.robustness_report import robustness_sections
 from dicesim.tuning.sweeps import Sweep
 from dicesim.tuning.tuner import Tuning
 
@@ -28,6 +29,8 @@ def tuning_page(tuning: Tuning) -> Page:
         Section("Goals", text_tables.goals_tables(tuning)),
         Section("What changed", [table for table in changed if table.rows]),
     ]
+    if tuning.robustness:
+        sections += robustness_sections(tuning.robustness)
     for boards in dict.fromkeys(zip(tuning.original_game.boards, tuning.game.boards, strict=True)):
         title = "The two boards" if tuning.game.is_board else boards[1].name
         plans = [
@@ -132,7 +135,7 @@ def sweep_chart(sweep: Sweep) -> Figure:
         if name in goals:
             low, high = goals[name].bounds
             bottom, top = axes.get_ylim()
-            axes.axhspan(low, high, color="#009e73", alpha=0.15, lw=0)
+            axes.axhspan(low, high, **GOAL_BAND)
             # Enough of the band to see where it begins, and no more.
             room = (top - bottom) / 10
             axes.set_ylim(min(bottom, high - room), max(top, low + room))

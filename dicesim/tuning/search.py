@@ -10,6 +10,8 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.games.dice_attack.game_file import GameFile
 from dicesim.throwing.aim_search import FULL, QUICK
+from dicesim.tuning.adapting import WorstCaseMeasurer
+from dicesim.tuning.conditions import Condition
 from dicesim.tuning.evaluator import has_fixed_aim, never
 from dicesim.tuning.goals import Goal, Measured, cost
 from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
@@ -38,12 +40,20 @@ NOTHING_NEW = "nothing new was left to try"
 
 class Search:
     def __init__(
-        self, space: Space, goals: Sequence[Goal], study: Study, runner: BatchRunner, size: SampleSize
+        self,
+        space: Space,
+        goals: Sequence[Goal],
+        study: Study,
+        runner: BatchRunner,
+        size: SampleSize,
+        conditions: Sequence[Condition] = (),
     ) -> None:
+        """With `conditions`, a candidate is judged by the worst of them."""
         self._space, self._goals, self._study = space, goals, study
         self._tell_time: Callable[[], None] = lambda: None
         timed = runner.reporting_to(lambda *_: self._tell_time())
-        self._measurer = Measurer(timed, study.seed, study.physics, size)
+        how = timed, study.seed, study.physics, size
+        self._measurer = WorstCaseMeasurer(*how, goals, conditions) if conditions else Measurer(*how)
         self._deadline = math.inf
 
     @property

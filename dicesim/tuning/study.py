@@ -33,7 +33,8 @@ Fate = Literal["judged", "dropped", "impossible"]
 
 class StudySettings(StoredWithOptions, StoredDocument):
     KIND = "dicesim study"
-    OPTIONAL_KEYS = ("search_games", "listed_boards")
+    FORMAT = 2
+    OPTIONAL_KEYS = ("search_games", "listed_boards", "robust")
 
     board: EmbeddedBoard  # or the game
     seed: int
@@ -42,6 +43,10 @@ class StudySettings(StoredWithOptions, StoredDocument):
     throws: int
     search_games: int = 0
     listed_boards: tuple[EmbeddedBoard, ...] = ()
+    robust: bool = False  # its candidates were judged by their worst condition
+
+    def _format_needed(self) -> int:
+        return 2 if self.robust else 1
 
 
 class Candidate(Stored):
@@ -71,6 +76,7 @@ class Study:
         size: SampleSize,
         resume: bool,
         overwrite: bool,
+        robust: bool = False,
     ) -> None:
         self._path, self._space = path, space
         if path.exists() and not (resume or overwrite):
@@ -92,6 +98,7 @@ class Study:
             engine=physics.engine,
             throws=size.throws,
             search_games=size.games,
+            robust=robust,
         )
         if earlier is None:
             for each in (path, path.with_name(f"{path.name}-journal")):

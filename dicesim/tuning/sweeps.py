@@ -9,13 +9,15 @@ from dicesim.board import Board
 from dicesim.board.toml.settings import is_dotted
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted, suggestion
+from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
-from dicesim.games.dice_attack.game_file import GameFile, GameLike
+from dicesim.games.dice_attack.game_file import GameFile, GameLike, load_game_file
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, warn_of
 from dicesim.tuning.evaluator import check_throws
 from dicesim.tuning.game_evaluator import check_games
+from dicesim.tuning.goal_hands import with_hand
 from dicesim.tuning.goals import game_goals_of
 from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
 from dicesim.tuning.space import Space
@@ -53,12 +55,13 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    hand: PathLike | None = None,
 ) -> Sweep:
     """Measure a board or a game at up to nine values across a param's range, each with its own aims.
 
     With `values`, it takes those, and `param` may be a dotted key such as "rules.target".
     """
-    space, seed = Space(board), choose_seed(seed)
+    space, seed = Space(with_hand(load_game_file(board), hand)), choose_seed(seed)
     physics = Physics.of(defaults.SEARCH_ENGINE if engine is None else engine, accuracy)
     check_throws(throws)
     check_games(search_games)

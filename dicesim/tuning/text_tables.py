@@ -47,11 +47,18 @@ def _goals_table(tuning: Tuning, title: str, changes: Sequence[Change]) -> TextT
             change.first.formatted(change.form),
             change.second.formatted(change.form),
             goals.get(change.measure, ""),
-            tuning.verdicts.get(change.measure, ""),
+            _result(tuning, change),
         )
         for change in changes
     ]
     return TextTable((title, "Before", "After", "Goal", "Result"), rows)
+
+
+def _result(tuning: Tuning, change: Change) -> str:
+    """The verdict of a robust search is on every condition, and has a table of its own."""
+    if not tuning.robustness:
+        return tuning.verdicts.get(change.measure, "")
+    return next((goal.verdict(change.second) for goal in tuning.goals if goal.measure == change.measure), "")
 
 
 def _checked_games_table(tuning: Tuning) -> TextTable:
@@ -80,18 +87,21 @@ def match_table(tuning: Tuning) -> TextTable:
 
 
 def verdict_line(tuning: Tuning) -> str:
+    throughout = " in every condition" if tuning.robustness else ""
     if tuning.reached:
-        return "Every goal was reached."
+        return f"Every goal was reached{throughout}."
     missed = [measure for measure, verdict in tuning.verdicts.items() if verdict == "NOT reached"]
     if not missed:
         near = ", ".join(measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
         fix = f"try more {_sample_flags(tuning)}"
         return f"Not confirmed: {near}. Each is off its goal by less than the sampling error; {fix}."
-    return f"NOT reached: {', '.join(missed)}. {_advice(tuning)}"
+    return f"NOT reached{throughout}: {', '.join(missed)}. {_advice(tuning)}"
 
 
 def _advice(tuning: Tuning) -> str:
     """Only a search that ran out of things to try says anything about the ranges."""
+    if narrow := _too_narrow(tuning):
+        return f"The conditions move {', '.join(narrow)} by more than the goal's width. Widen the goal."
     if more := {TIME_IS_UP: "--minutes", AT_THE_LIMIT: "--candidates"}.get(tuning.stopped):
         return f"The search stopped as {tuning.stopped}. Search on with --resume --force and more {more}."
     if tuning.stopped == GOALS_MET:
@@ -100,6 +110,17 @@ def _advice(tuning: Tuning) -> str:
             f"The search's own throws met every goal. Search again with more {_sample_flags(tuning)}{engine}."
         )
     return "Widen the ranges, or ease the goals."
+
+
+def _too_narrow(tuning: Tuning) -> list[str]:
+    """The measures that the conditions spread more widely than their goals allow."""
+    ranges = tuning.robustness.ranges if tuning.robustness else {}
+    return [
+        goal.measure
+        for goal in tuning.goals
+        if (each := ranges.get(goal.measure))
+        and each.greatest.value - each.least.value > goal.bounds[1] - goal.bounds[0]
+    ]
 
 
 def _sample_flags(tuning: Tuning) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,13 +18,15 @@ from dicesim.core.locks import OutputLock
 from dicesim.core.output_files import check_output, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
-from dicesim.games.dice_attack.game_file import GameFile, GameLike, is_of_a_listed_board
+from dicesim.games.dice_attack.game_file import GameFile, GameLike, is_of_a_listed_board, load_game_file
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, warn_of
 from dicesim.tables.columns import Table
 from dicesim.tuning import final_check
-from dicesim.tuning.evaluator import check_throws
+from dicesim.tuning.conditions import Condition
+from dicesim.tuning.evaluator import MOST_THROWS, check_throws
 from dicesim.tuning.game_evaluator import check_games
+from dicesim.tuning.goal_hands import with_hand
 from dicesim.tuning.goals import (
     Goal,
     GoalVerdict,
@@ -32,11 +35,16 @@ from dicesim.tuning.goals import (
     hands_for,
     interval_warnings,
     throw_goals_of,
+    worst_verdict,
 )
 from dicesim.tuning.measuring import SampleSize
+from dicesim.tuning.robustness import Robustness, hardest_conditions, measure_robustness
 from dicesim.tuning.search import Search
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study
+
+_MOST_CONDITIONS = 5
+_MORE_THROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +74,7 @@ class Tuning:
     checked_games: dict[str, Estimate] = field(
         repr=False
     )  # the same measures of the tuned game, in fewer games
+    robustness: Robustness | None = field(default=None, repr=False)  # of the tuned game, in a robust search
 
     @property
     def reached(self) -> bool:
@@ -93,14 +102,17 @@ def tune(
     resume: bool = False,
     overwrite: bool = False,
     progress: Progress = silent,
+    robust: bool = False,
+    hand: PathLike | None = None,
 ) -> Tuning:
     """Search the [params] of a board or a game toward its [goals], and write the best file to `out`.
 
     The search ends after `seconds`, or after that many `candidates`, each judged by up to `throws` throws
     and, for a game's goals, `search_games` games.
     It uses the numba engine unless `engine` says, and its winner is checked in PyBullet if that is installed.
+    If it is `robust`, the goals are to hold in every condition that `robustness` tries.
     """
-    out, space = Path(out), Space(board)
+    out, space = Path(out), Space(with_hand(load_game_file(board), hand))
     original, goals = space.game, goals_of(space.game)
     checking_physics = Physics.of(None, accuracy)
     check_throws(throws)
@@ -117,9 +129,13 @@ def tune(
     with (
         closing(OutputLock(out)),
         BatchRunner(workers, scheduler) as runner,
-        closing(Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite)) as study,
+        closing(
+            Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite, robust)
+        ) as study,
     ):
-        search = Search(space, goals, study, runner, size)
+        search = Search(
+            space, goals, study, runner, size, _conditions(runner, original, study, size) if robust else ()
+        )
         stopped = search.run(seconds, candidates, progress)
         params = search.best.values
         both = original, space.build(params)
@@ -139,6 +155,9 @@ def tune(
                 checked_games = final_check.game_estimates(checking, both[1], games, fresh, checking_physics)
         elif games:
             duels = final_check.check_by_duels(checking, both, games, fresh, checking_physics)
+        in_conditions = (
+            measure_robustness(checking, both[1], _wider(size), fresh, study.physics) if robust else None
+        )
         folders = original.path.parent if original.path else Path(), out.parent
         write_text(
             out, with_settings(original.source, {**original.params, **params}, folders), overwrite=overwrite
@@ -150,7 +169,7 @@ def tune(
     return Tuning(
         board=boards[1],
         params=params,
-        verdicts=_verdicts(goals, checked + game_changes, checked_games),
+        verdicts=_verdicts(goals, checked + game_changes, checked_games, in_conditions),
         changes=checked,
         match=duels,
         seed=study.seed,
@@ -167,20 +186,37 @@ def tune(
         original_game=original,
         game_changes=game_changes,
         checked_games=checked_games,
+        robustness=in_conditions,
     )
 
 
+def _conditions(runner: BatchRunner, game: GameFile, study: Study, size: SampleSize) -> Sequence[Condition]:
+    """Those that a robust search judges by. All of them would leave time for few candidates."""
+    found = measure_robustness(runner, game, _wider(size), study.seed, study.physics)
+    return hardest_conditions(found, _MOST_CONDITIONS)
+
+
+def _wider(size: SampleSize) -> SampleSize:
+    """Throws cost little beside the aims that they need."""
+    return size._replace(throws=min(_MORE_THROWS * size.throws, MOST_THROWS))
+
+
 def _verdicts(
-    goals: list[Goal], changes: list[Change], checked_games: dict[str, Estimate]
+    goals: list[Goal],
+    changes: list[Change],
+    checked_games: dict[str, Estimate],
+    robustness: Robustness | None,
 ) -> dict[str, GoalVerdict]:
     """The few games on the checking engine are too few to pass a goal, but they can fail one."""
     found = {change.measure: change.second for change in changes}
-    return {
+    verdicts: dict[str, GoalVerdict] = {
         goal.measure: "NOT reached"
         if goal.measure in checked_games and goal.verdict(checked_games[goal.measure]) == "NOT reached"
         else goal.verdict(found[goal.measure])
         for goal in goals
     }
+    throughout = robustness.verdicts if robustness else verdicts
+    return {measure: worst_verdict([verdict, throughout[measure]]) for measure, verdict in verdicts.items()}
 
 
 def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, overwrite: bool) -> None:

@@ -29,6 +29,8 @@ from dicesim.core.units import METRES_PER, MM
 
 FORMAT = 1
 STOCK_HANDS = ("novice", "steady", "expert")
+MAX_ERRORS = {"heading": math.radians(45), "speed": 1, "placing": 20 * MM, "spin": 200}
+MATERIAL_LIMITS = {"friction": (0.01, 2), "restitution": (0, 0.95)}
 
 
 def _param_name(value: str) -> str:
@@ -105,10 +107,16 @@ class Goals(FileSection):
 class HandSpec(FileSection):
     """Standard deviations of a player's errors."""
 
-    heading: Annotated[Angle, between(0, math.radians(45), "a heading from 0 to 45 degrees")] | None = None
-    speed: Annotated[Number, between(0, 1, "a share of the speed, from 0 to 1")] | None = None
-    placing: Annotated[Length, between(0, 20 * MM, "a placing from 0 to 20 mm")] | None = None
-    spin: Annotated[Number, between(0, 200, "a spin from 0 to 200 radians a second")] | None = None
+    heading: Annotated[Angle, between(0, MAX_ERRORS["heading"], "a heading from 0 to 45 degrees")] | None = (
+        None
+    )
+    speed: Annotated[Number, between(0, MAX_ERRORS["speed"], "a share of the speed, from 0 to 1")] | None = (
+        None
+    )
+    placing: Annotated[Length, between(0, MAX_ERRORS["placing"], "a placing from 0 to 20 mm")] | None = None
+    spin: (
+        Annotated[Number, between(0, MAX_ERRORS["spin"], "a spin from 0 to 200 radians a second")] | None
+    ) = None
 
 
 class LaunchSpec(FileSection):
@@ -124,8 +132,12 @@ class TableSpec(FileSection):
 
 
 class MaterialSpec(FileSection):
-    friction: Annotated[Number, between(0.01, 2, "a friction from 0.01 to 2")] | None = None
-    restitution: Annotated[Number, between(0, 0.95, "a restitution from 0 to 0.95")] | None = None
+    friction: Annotated[Number, between(*MATERIAL_LIMITS["friction"], "a friction from 0.01 to 2")] | None = (
+        None
+    )
+    restitution: (
+        Annotated[Number, between(*MATERIAL_LIMITS["restitution"], "a restitution from 0 to 0.95")] | None
+    ) = None
 
 
 class Header(FileSection):

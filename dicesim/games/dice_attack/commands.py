@@ -9,6 +9,7 @@ SECONDS_PER_THROW = 10.0
 
 _PLAYERS = (
     "Two to six of novice, steady, expert and (except in a match) you, as KIND[:NAME[:COLOUR]]."
+    " A KIND may be a file from `calibrate`."
     " With +tactics, as in expert+tactics, a bot plays the dice on the table."
 )
 _BOARDS = "Boards in place of the game's own; the last repeats."

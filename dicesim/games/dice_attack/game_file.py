@@ -21,12 +21,13 @@ from dicesim.board.toml.reading import (
 )
 from dicesim.board.toml.schema import Goals, Param
 from dicesim.board.toml.settings import is_dotted, merged, normalized
+from dicesim.board.toml.shared_tables import shared_settings
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted, suggestion
 from dicesim.core.files import PathLike, is_file, read_text
 from dicesim.core.parsing import Setting, Settings
 from dicesim.games.dice_attack.commands import DEFAULT_GAME
 from dicesim.games.dice_attack.game_checks import game_faults
-from dicesim.games.dice_attack.game_schema import GameSpec, shared_settings
+from dicesim.games.dice_attack.game_schema import GameSpec
 from dicesim.games.dice_attack.rule_checks import (
     check_boards_can_be_reached,
     check_every_board_is_played,

@@ -1,23 +1,14 @@
 """What a game file may say besides what a board file may."""
 
-from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from dicesim.board.toml.arithmetic import evaluate
-from dicesim.board.toml.document import Document
 from dicesim.board.toml.fields import BoardError, FileSection, NotWholeError, Whole, as_list, context_of
 from dicesim.board.toml.schema import BoardSpec
 from dicesim.core.errors import InputError, folded_key, quoted
-from dicesim.core.parsing import Setting
-from dicesim.core.units import MM
 from dicesim.games.dice_attack.ruleset import MAX_BOARDS, Ruleset
 
-# The tables that a game lays over each board that it lists, and which of their keys are lengths or words.
-_SHARED = ("die", "table", "launch", "materials", "hands")
-_LENGTHS = ("size", "edge_radius", "thickness", "gap", "placing")
-_WORDS = ("material", "mesh")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -81,24 +72,3 @@ class GameSpec(BoardSpec):
             fix = "Move it to that board's file."
             raise BoardError(f"it is about a throw at one board. {fix}", "goals", goals[0])
         return self
-
-
-def shared_settings(document: Document) -> dict[str, Setting]:
-    """The game's tables as settings for a board, which has params and units of its own."""
-    unit, params = document.context.unit, document.context.params
-
-    def value_of(key: str, written: Any) -> Setting:
-        if isinstance(written, list):
-            return [value_of(key, each) for each in written]
-        if key in _LENGTHS:
-            return f"{evaluate(written, params, unit) * unit / MM:.12g} mm"
-        return str(written) if key in _WORDS else evaluate(written, params)
-
-    def settings(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, Setting]]:
-        for key, written in table.items():
-            if isinstance(written, dict):
-                yield from settings(f"{prefix}.{key}", written)
-            else:
-                yield f"{prefix}.{key}", value_of(folded_key(key), written)
-
-    return dict(each for name in _SHARED for each in settings(name, document.section(name) or {}))

@@ -1,5 +1,6 @@
 """Setting up a game from what a user asks for, and playing it."""
 
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from typing import Any, Self
 
 from dicesim.board import Board, BoardLike
 from dicesim.board.embedded import EmbeddedBoard
+from dicesim.board.toml.hand_files import with_hand_files
 from dicesim.board.zones import scoring_zones
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, quoted
@@ -32,6 +34,9 @@ from dicesim.games.setup import GameSetup
 from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, Hand, find_aim
 from dicesim.throwing.aim_search import FULL, Effort
+
+# At the start of a player, in place of a hand's name. Its only colon may be that of a drive.
+_HAND_FILE = re.compile(r"\s*(?:\w:[/\\])?[^:]*\.toml(?=\s*(?:$|[:+]))", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -61,15 +66,16 @@ class Setup(GameSetup):
         if not len(boards):
             raise InputError("a game cannot use 0 boards. Give one or more; the last repeats.")
         played = game_on(None if boards is DEFAULT_BOARDS else boards, game, {})
-        seats = parse_seats(players, (PERSON, *bot_kinds(played.boards)))
+        known, players = _with_hands_named(played.boards, players)
+        seats = parse_seats(players, (PERSON, *bot_kinds(known)))
         for seat in seats:
             if seat.name.lower().endswith(TACTICS):
                 doubt = f"{quoted(seat.name)} is taken as a name. For tactics, write KIND{TACTICS}:NAME."
                 warnings.warn(doubt, DicesimWarning, stacklevel=3)
         new_game(len(seats))
-        for board in played.boards:
+        for board in known:
             scoring_zones(board)
-        stages = played.boards + played.boards[-1:] * (played.rules.stages - len(played.boards))
+        stages = (*known, *known[-1:] * (played.rules.stages - len(known)))
         return cls(
             seats,
             choose_seed(seed),
@@ -120,6 +126,16 @@ class Setup(GameSetup):
 
     def saved_game(self, events: Sequence[Event]) -> GameRecord:
         return GameRecord(events=list(events), **self.stored_fields())
+
+
+def _with_hands_named(boards: Sequence[Board], players: str | Sequence[str]) -> tuple[list[Board], list[str]]:
+    """Boards that know the players' hand files, and the players with each file's hand in its place."""
+    specs = players.split(",") if isinstance(players, str) else list(map(str, players))
+    files = [found[0] if (found := _HAND_FILE.match(spec)) else "" for spec in specs]
+    known, names = with_hand_files(boards, files)
+    return known, [
+        name + spec.removeprefix(file) for name, spec, file in zip(names, specs, files, strict=True)
+    ]
 
 
 def game_title(name: str, rules: Ruleset) -> str:

@@ -1,0 +1,120 @@
+"""The conditions that a real table might have: each assumption changed alone, and then several at once."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from dicesim.board import Board
+from dicesim.board.parts import MATERIALS, USUAL_RANGES, Material
+from dicesim.board.toml.document import Document
+from dicesim.board.toml.reading import with_params
+from dicesim.board.toml.schema import MATERIAL_LIMITS, MAX_ERRORS, BoardSpec
+from dicesim.core.parsing import Setting
+from dicesim.core.units import MM
+from dicesim.throwing.hands import HANDS, hand_named
+
+TABLE, HAND, THICKNESS, SEVERAL = "table's surface", "hands' errors", "card's thickness", "several at once"
+
+_SCATTERS = {"a quarter smaller": 3 / 4, "a third larger": 4 / 3}
+_THICKNESSES = {"a tenth thinner": 0.9, "a tenth thicker": 1.1}
+_QUANTITIES = ("friction", "restitution")
+# Either side of its own value, for a material that is not one of ours.
+_OTHER_RANGE = 0.1
+_LOW, _HIGH = 0, 1
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One way in which a real table may differ from the file."""
+
+    assumption: str  # such as "wood's friction"
+    change: str  # such as "0.2"
+    # Which end of its range, by material and quantity.
+    ends: Mapping[tuple[str, str], int] = field(default_factory=dict, compare=False, repr=False)
+    table: str | None = field(default=None, repr=False)
+    scatter: float = field(default=1, repr=False)
+    thickness: float = field(default=1, repr=False)
+
+    def __str__(self) -> str:
+        return self.change if self.assumption in ("", SEVERAL) else f"{self.assumption}: {self.change}"
+
+    def applied_to(self, board: Board) -> Board:
+        settings: dict[str, Setting] = {"table.material": self.table} if self.table else {}
+        used = _materials_of([board])
+        for (name, quantity), end in self.ends.items():
+            if name in used:
+                settings[f"materials.{name}.{quantity}"] = _range(used[name], quantity)[end]
+        if self.scatter != 1:
+            settings |= _hand_settings(board, self.scatter)
+        if self.thickness != 1:
+            settings |= _thickness_settings(board, self.thickness)
+        return with_params(board, settings)
+
+
+AS_GIVEN = Condition("", "as in the file")
+
+
+def conditions_for(boards: Sequence[Board]) -> list[Condition]:
+    """`AS_GIVEN` comes first."""
+    used, found = _materials_of(boards), [AS_GIVEN]
+    for name, material in used.items():
+        for quantity in _QUANTITIES:
+            for end, value in enumerate(_range(material, quantity)):
+                found.append(Condition(f"{name}'s {quantity}", f"{value:g}", {(name, quantity): end}))
+    tables = {board.table.material.name for board in boards}
+    found += [Condition(TABLE, name, table=name) for name in USUAL_RANGES if {name} != tables]
+    found += [Condition(HAND, words, scatter=scatter) for words, scatter in _SCATTERS.items()]
+    if "card" in used:
+        found += [Condition(THICKNESS, words, thickness=factor) for words, factor in _THICKNESSES.items()]
+
+    def together(words: str, friction: int, restitution: int, which: int) -> Condition:
+        ends = {(name, "friction"): friction for name in used}
+        ends |= {(name, "restitution"): restitution for name in used}
+        scatter, thickness = (list(each.values())[which] for each in (_SCATTERS, _THICKNESSES))
+        return Condition(SEVERAL, words, ends, scatter=scatter, thickness=thickness)
+
+    return [*found, together("all slick", _LOW, _HIGH, _LOW), together("all rough", _HIGH, _LOW, _HIGH)]
+
+
+def _materials_of(boards: Sequence[Board]) -> dict[str, Material]:
+    """Those that a die can touch, as the first board that has each gives it."""
+    found: dict[str, Material] = {}
+    for board in boards:
+        for part in (board.table, board.launch_zone, *board.parts):
+            found.setdefault(part.material.name, part.material)
+    return found
+
+
+def _range(material: Material, quantity: str) -> list[float]:
+    """The usual range. If the file gives its own value, the range moves with it."""
+    steps = [-_OTHER_RANGE, _OTHER_RANGE]
+    if usual := USUAL_RANGES.get(material.name):
+        steps = [end - getattr(MATERIALS[material.name], quantity) for end in usual[quantity]]
+    least, most = MATERIAL_LIMITS[quantity]
+    return [round(min(max(getattr(material, quantity) + step, least), most), 6) for step in steps]
+
+
+def _hand_settings(board: Board, scatter: float) -> Iterator[tuple[str, Setting]]:
+    for name in dict.fromkeys((*HANDS, *board.hands)):
+        hand = hand_named(name, board).scaled(scatter)
+        heading, speed, placing, spin = (min(getattr(hand, key), most) for key, most in MAX_ERRORS.items())
+        yield f"hands.{name}.heading", round(math.degrees(heading), 6)
+        yield f"hands.{name}.speed", speed
+        yield f"hands.{name}.placing", _length(placing)
+        yield f"hands.{name}.spin", spin
+
+
+def _thickness_settings(board: Board, factor: float) -> Iterator[tuple[str, Setting]]:
+    """Every height of card changes, so that a ramp still meets the step that it leads to."""
+    document = Document(board.source, board.name, board.params)
+    spec = BoardSpec.model_validate(document.tables, context=document.context)
+    of_card = {part.name for part in board.parts if part.material.name == "card" and not part.printed}
+    for part in spec.parts:
+        if part.name in of_card:
+            yield f"parts.{part.name}.thickness", [_length(factor * each) for each in part.thickness]
+    if board.launch_zone.material.name == "card":
+        yield "launch.thickness", _length(factor * spec.launch.thickness)
+
+
+def _length(metres: float) -> str:
+    return f"{metres / MM:.6f} mm"

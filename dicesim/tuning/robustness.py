@@ -1,0 +1,177 @@
+"""How a board or a game fares over the materials and hands that a real table might have."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dicesim.batch.runner import BatchRunner
+from dicesim.core import defaults
+from dicesim.core.errors import InputError, or_raise
+from dicesim.core.files import PathLike
+from dicesim.core.progress import Progress, silent
+from dicesim.core.seeds import choose_seed
+from dicesim.games.dice_attack.game_file import GameFile, GameLike, load_game_file
+from dicesim.physics import Engine, Physics
+from dicesim.stats import Estimate, warn_of
+from dicesim.throwing.aim_search import ADAPTING, Effort
+from dicesim.tuning.adapting import adapted
+from dicesim.tuning.conditions import AS_GIVEN, SEVERAL, Condition, conditions_for
+from dicesim.tuning.evaluator import check_throws, has_fixed_aim
+from dicesim.tuning.game_evaluator import check_games
+from dicesim.tuning.goal_hands import with_hand
+from dicesim.tuning.goals import Goal, GoalVerdict, game_goals_of, goals_of, tolerance, worst_verdict
+from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
+
+# A change counts if it is this many times its 95% margin. Luck alone then fails about one measure in twenty.
+_CLEAR = 1.5
+_AIMING_THROWS_A_GAME = 60
+
+
+@dataclass(frozen=True)
+class MeasureRange:
+    """One measure over all the conditions."""
+
+    as_given: Estimate
+    least: Estimate
+    least_at: str  # the condition
+    greatest: Estimate
+    greatest_at: str
+    moved_most_by: str | None  # an assumption, unless none moves it clearly
+
+
+@dataclass(frozen=True, eq=False)
+class Robustness:
+    """Every measure of a board or a game under each condition, and whether its goals hold in all of them."""
+
+    game: GameFile = field(repr=False)
+    seed: int
+    engine: Engine
+    size: SampleSize = field(repr=False)
+    by_condition: dict[Condition, dict[str, Estimate]] = field(repr=False)
+    impossible: dict[str, str]  # for each condition in which it cannot be played, why not
+    warnings: list[str]
+
+    @property
+    def measured(self) -> dict[str, dict[str, Estimate]]:
+        return {str(condition): found for condition, found in self.by_condition.items()}
+
+    @property
+    def goals(self) -> list[Goal]:
+        return goals_of(self.game)
+
+    @property
+    def ranges(self) -> dict[str, MeasureRange]:
+        return {measure: self._range(measure) for measure in self.by_condition[AS_GIVEN]}
+
+    @property
+    def verdicts(self) -> dict[str, GoalVerdict]:
+        """The worst that each goal gets in any condition."""
+        return {
+            goal.measure: "NOT reached" if self.impossible else worst_verdict(self.verdicts_of(goal).values())
+            for goal in self.goals
+        }
+
+    @property
+    def holds(self) -> bool:
+        return all(verdict == "reached" for verdict in self.verdicts.values())
+
+    def verdicts_of(self, goal: Goal) -> dict[Condition, GoalVerdict]:
+        return {
+            condition: goal.verdict(found[goal.measure]) for condition, found in self.by_condition.items()
+        }
+
+    def extremes(self, measure: str) -> tuple[Condition, Condition]:
+        """Where it is least, and where it is greatest."""
+        rising = sorted(self.by_condition, key=lambda at: self.by_condition[at][measure].value)
+        return rising[0], rising[-1]
+
+    def _range(self, measure: str) -> MeasureRange:
+        found = {condition: each[measure] for condition, each in self.by_condition.items()}
+        given, (least, greatest) = found[AS_GIVEN], self.extremes(measure)
+        changes = {
+            condition: change
+            for condition, each in found.items()
+            if condition.assumption != SEVERAL
+            and (change := abs(each.value - given.value)) > tolerance(measure, given.value)
+            and change > _CLEAR * math.hypot(each.margin, given.margin)
+        }
+        most = max(changes, key=changes.__getitem__).assumption if changes else None
+        return MeasureRange(given, found[least], str(least), found[greatest], str(greatest), most)
+
+
+def robustness(
+    board: GameLike,
+    *,
+    hand: PathLike | None = None,
+    throws: int = defaults.ROBUSTNESS_THROWS,
+    games: int = defaults.ROBUSTNESS_GAMES,
+    seed: int | None = None,
+    accuracy: str = defaults.ACCURACY,
+    engine: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Robustness:
+    """Measure a board or a game with other materials, tables, hands and card, with aims adapted to each.
+
+    Each condition gets `throws` throws at a board, and `games` games of a game.
+    """
+    game, seed = with_hand(load_game_file(board), hand), choose_seed(seed)
+    physics = Physics.of(defaults.SEARCH_ENGINE if engine is None else engine, accuracy)
+    check_throws(throws)
+    check_games(games)
+    is_played = game.has_rules or bool(game_goals_of(game))
+    size = SampleSize(throws if game.is_board else 0, games if is_played else 0)
+    with BatchRunner(workers, scheduler, progress=progress) as runner:
+        found = measure_robustness(runner, game, size, seed, physics)
+    warn_of(found.warnings)
+    return found
+
+
+def measure_robustness(
+    runner: BatchRunner, game: GameFile, size: SampleSize, seed: int, physics: Physics
+) -> Robustness:
+    measurer, conditions = Measurer(runner, seed, physics, size), conditions_for(game.boards)
+    runner.progress("Finding the aims", 0, 1)
+    [as_given] = map(or_raise, measurer.aimed([game]))
+    runner.progress("Finding the aims", 1, 1)
+    pairs, effort = [(as_given, each) for each in conditions], _adapting_effort(as_given, size)
+    aimed = dict(zip(conditions, adapted(runner, pairs, effort), strict=True))
+    playable = {condition: each for condition, each in aimed.items() if isinstance(each, Aimed)}
+    results = aimed | dict(zip(playable, measurer.measured(list(playable.values())), strict=True))
+    or_raise(results[AS_GIVEN])
+    doubts = measurer.warnings([as_given])
+    if size.throws and has_fixed_aim(game.boards[0]):
+        doubts.append("[goals] fix the aim and the speed, so the hand does not adapt its single throws.")
+    return Robustness(
+        game,
+        seed,
+        physics.engine,
+        size,
+        {condition: each for condition, each in results.items() if isinstance(each, dict)},
+        {str(condition): str(each) for condition, each in results.items() if isinstance(each, InputError)},
+        doubts,
+    )
+
+
+def _adapting_effort(aimed: Aimed, size: SampleSize) -> Effort:
+    """A board's one aim is worth more care than each of a game's many. Larger samples get more too."""
+    every_series = filter(None, (aimed.matches.usual, aimed.matches.duel) if aimed.matches else ())
+    aims = {key for series in every_series for key in series.setup.aims}
+    aims |= {(plan.options.board, plan.options.hand) for plan in aimed.plans.values()}
+    throws = max(2 * size.throws, _AIMING_THROWS_A_GAME * size.games) / len(aims)
+    return ADAPTING._replace(throws=max(10, round(throws / ADAPTING.rounds / ADAPTING.trials)))
+
+
+def hardest_conditions(found: Robustness, most: int) -> Sequence[Condition]:
+    """Those that take the goals' measures to their ends, from the goal whose measure moves most."""
+
+    def swing(goal: Goal) -> float:
+        least, greatest = (found.by_condition[at][goal.measure].value for at in found.extremes(goal.measure))
+        low, high = goal.bounds
+        return (greatest - least) / (high - low)
+
+    ends = (
+        at for goal in sorted(found.goals, key=swing, reverse=True) for at in found.extremes(goal.measure)
+    )
+    return list(dict.fromkeys(ends))[:most]

@@ -1,0 +1,85 @@
+"""Robustness as tables of text, which the terminal and the reports both show."""
+
+from dicesim.reports.text_tables import TextTable
+from dicesim.tuning.conditions import AS_GIVEN
+from dicesim.tuning.goals import Goal, form_of, is_of_a_zone
+from dicesim.tuning.robustness import Robustness
+
+_MOST_ZONES = 8
+_MOST_NAMED = 3
+_HOLDS = {"reached": "yes", "within sampling error": "too close to tell", "NOT reached": "NO"}
+
+
+def shown_measures(found: Robustness) -> list[str]:
+    """Those with goals come first. Of other zones, only the commonest are shown."""
+    given, goals = found.by_condition[AS_GIVEN], [goal.measure for goal in found.goals]
+    zones = sorted(filter(is_of_a_zone, given), key=lambda name: -given[name].value)
+    return list(dict.fromkeys([*goals, *(name for name in given if name not in zones[_MOST_ZONES:])]))
+
+
+def sample_line(found: Robustness) -> str:
+    counts = " and ".join(f"{count:,} {name}" for name, count in found.size._asdict().items() if count)
+    return (
+        f"{found.game.name} in {len(found.by_condition)} conditions, with {counts} in each "
+        f"and aims adapted to it. Seed {found.seed}, with --engine {found.engine}."
+    )
+
+
+def ranges_table(found: Robustness) -> TextTable:
+    ranges = found.ranges
+    rows = [
+        (
+            name,
+            ranges[name].as_given.with_margin(form := form_of(name)),
+            f"{ranges[name].least.value:{form}} to {ranges[name].greatest.value:{form}}",
+            ranges[name].moved_most_by or "nothing clearly",
+        )
+        for name in shown_measures(found)
+    ]
+    return TextTable(("Measure", "As in the file", "Range", "Moved most by"), rows)
+
+
+def goals_table(found: Robustness) -> TextTable:
+    def row(goal: Goal) -> tuple[str, ...]:
+        estimates = {condition: each[goal.measure] for condition, each in found.by_condition.items()}
+        worst = goal.worst(estimates.values())
+        met = sum(verdict == "reached" for verdict in found.verdicts_of(goal).values())
+        return (
+            goal.measure,
+            str(goal),
+            _HOLDS[found.verdicts[goal.measure]],
+            f"{met} of {len(estimates) + len(found.impossible)}",
+            f"{worst.value:{form_of(goal.measure)}}",
+            next(str(condition) for condition, each in estimates.items() if each is worst),
+        )
+
+    return TextTable(("Goal", "Wanted", "Holds", "Met in", "Worst", "Where"), list(map(row, found.goals)))
+
+
+def conditions_table(found: Robustness) -> TextTable:
+    """A star marks a goal that is clearly missed."""
+    names, goals = shown_measures(found), {goal.measure: goal for goal in found.goals}
+    rows = [
+        (
+            condition,
+            *(
+                f"{each[name].value:{form_of(name)}}"
+                + ("*" if name in goals and goals[name].verdict(each[name]) == "NOT reached" else "")
+                for name in names
+            ),
+        )
+        for condition, each in found.measured.items()
+    ]
+    return TextTable(("Condition", *names), rows)
+
+
+def verdict_lines(found: Robustness) -> list[str]:
+    lines = [f"It cannot be played with {condition}: {why}" for condition, why in found.impossible.items()]
+    if not found.goals:
+        return [*lines, "It has no [goals] to check."]
+    if found.holds:
+        return ["Every goal holds in every condition."]
+    if failed := [name for name, verdict in found.verdicts.items() if verdict == "NOT reached"]:
+        named = ", ".join(failed[:_MOST_NAMED]) + (" and more" if len(failed) > _MOST_NAMED else "")
+        return [*lines, f"Not every goal holds throughout: {named}."]
+    return ["No goal clearly fails, but some are too close to tell. Try a larger sample."]
