@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import boards, games, options, report, robustness, throw, tune, watch
+from dicesim.cli import boards, calibrate, games, options, report, robustness, throw, tune, watch
 from dicesim.cli.streams import discard_output, prepare_streams
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
@@ -32,6 +32,7 @@ app.command()(report.report)
 app.add_typer(boards.app, name="board")
 app.command()(tune.tune)
 app.command()(robustness.robustness)
+app.command()(calibrate.calibrate)
 for folder in _OTHER_GAMES:
     group = typer.Typer(help=commands_of(folder).help[""], no_args_is_help=True)
     for name, function in (("play", games.play), ("watch", watch.watch_game), ("match", games.match)):

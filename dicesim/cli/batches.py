@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from dicesim.cli.options import option_for
 from dicesim.cli.progress import ProgressDisplay
@@ -37,10 +37,22 @@ def batch_progress(out: Path | None) -> Iterator[ProgressDisplay]:
         raise
 
 
-def print_summary(result: "BatchResult", out: Path | None, as_json: bool, group_zones: bool = False) -> None:
+def print_summary(
+    result: "BatchResult",
+    out: Path | None,
+    as_json: bool,
+    group_zones: bool = False,
+    more: tuple[str, dict[str, Any]] = ("", {}),
+) -> None:
+    """`more` follows the summary: as text, or as keys of its JSON."""
     if out:
         print(f"Wrote {out}", file=sys.stderr)
     if as_json:
-        print(json.dumps(result.json_settings() | asdict(result.summary()), indent=2))
+        print(json.dumps(result.json_settings() | asdict(result.summary()) | more[1], indent=2))
     else:
-        print("\n".join(result.description()), *result.summary_blocks(group_zones), sep="\n\n")
+        print(
+            "\n".join(result.description()),
+            *result.summary_blocks(group_zones),
+            *filter(None, more[:1]),
+            sep="\n\n",
+        )

@@ -76,7 +76,7 @@ def throw(
 
 def score(
     rests: Annotated[
-        Path, typer.Argument(metavar="RESTS", help="A table with x_mm, y_mm, z_mm, qw, qx, qy, qz.")
+        Path, typer.Argument(metavar="RESTS", help="A table with x_mm, y_mm and face, or with whole poses.")
     ],
     board: options.BoardOption,
     params: options.Params = None,
@@ -91,8 +91,14 @@ def score(
     """
     from dicesim.board import load_board
     from dicesim.runs import rescoring
+    from dicesim.runs.ruler_scoring import close_calls, close_calls_text
+    from dicesim.tables.ruler_tables import TOO_CLOSE
 
     run = rescoring.score(
         load_board(board, parse_params(params)), rests, out=out, overwrite=force, keep_rows=False
     )
-    print_summary(run, out, as_json, group_zones)
+    if TOO_CLOSE in run.columns:
+        more = close_calls_text(run.columns), {TOO_CLOSE: close_calls(run.columns)}
+        print_summary(run, out, as_json, group_zones, more)
+    else:
+        print_summary(run, out, as_json, group_zones)

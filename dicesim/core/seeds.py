@@ -22,6 +22,7 @@ class Stream(IntEnum):
     TUNING = 5
     CHECK = 6
     TACTICS = 7
+    CALIBRATION = 8
 
 
 def choose_seed(seed: int | None) -> int:

@@ -39,7 +39,7 @@ _MOST_LABELS = 120
 _MOST_NOTES = 24
 
 
-def _path_of(outline: Outline) -> Path:
+def path_of(outline: Outline) -> Path:
     """In millimetres."""
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(outline)))
     return Path.make_compound_path(*(Path(shapely.get_coordinates(ring) / MM, closed=True) for ring in rings))
@@ -70,7 +70,7 @@ def _draw_parts(axes: Axes, board: Board) -> None:
         hatch = None if part.top.is_level else "--"
         width = 0.4 if part.printed else 1.1
         axes.add_patch(
-            PathPatch(_path_of(part.outline), fc=color, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2)
+            PathPatch(path_of(part.outline), fc=color, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2)
         )
 
 
@@ -153,7 +153,7 @@ def _trace(axes: Axes, board: Board, smallest: float) -> None:
     """The parts' outlines, and how each zone scores, where there is room to say."""
     halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
     for part in board.parts:
-        axes.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
+        axes.add_patch(PathPatch(path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
     for zone in zones_of(board)[:_MOST_LABELS]:
         (x, y), radius = label_spot(zone.outline, 20 * MM)
         words = board.parts[zone.part].scoring

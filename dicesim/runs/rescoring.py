@@ -5,16 +5,19 @@ from pathlib import Path
 
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.core.files import PathLike
+from dicesim.core.files import PathLike, is_file
 from dicesim.runs.block_counts import BlockCounts
 from dicesim.runs.dice_tables import DiceFile, KeptDice
 from dicesim.runs.row_checks import FitCheck, PoseCheck
+from dicesim.runs.ruler_scoring import read_stops, score_stops
 from dicesim.runs.run import Run, dice_table
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.throws import score_columns
 from dicesim.tables import columns
 from dicesim.tables.columns import GrowingTable, Table
 from dicesim.tables.files import check_table_output, write_table
+from dicesim.tables.reader import read_header
+from dicesim.tables.ruler_tables import is_ruler_header
 
 
 def score(
@@ -25,9 +28,14 @@ def score(
     overwrite: bool = False,
     keep_rows: bool = True,
 ) -> Run:
-    """Score each resting die in a run or a table, without physics. Its other columns are kept."""
+    """Score each resting die in a run or a table, without physics. Its other columns are kept.
+
+    A ruler's table has only x, y and face. Its rows are always kept, and say which dice are `too_close`.
+    """
     if out is not None:
         check_table_output(Path(out), overwrite)
+    if not isinstance(rests, Run) and is_file(Path(rests)) and is_ruler_header(read_header(Path(rests))):
+        return _score_ruler_table(load_board(board), Path(rests), out, overwrite)
     board, source, counts, kept = load_board(board), dice_table(rests), BlockCounts(), GrowingTable()
 
     def scored() -> Iterator[Table]:
@@ -49,6 +57,18 @@ def score(
     else:
         write_table(Path(out), scored(), lambda: _settings(source, board).document(), Run.COLUMNS, overwrite)
     return Run(kept.columns, _settings(source, board), counts.finished())
+
+
+def _score_ruler_table(board: Board, path: Path, out: PathLike | None, overwrite: bool) -> Run:
+    stops, settings, counts = (
+        read_stops(path, board),
+        RunSettings(board=EmbeddedBoard.of(board)),
+        BlockCounts(),
+    )
+    counts.add(table := score_stops(board, stops))
+    if out is not None:
+        write_table(Path(out), [table], settings.document, Run.COLUMNS, overwrite)
+    return Run(table, settings, counts.finished())
 
 
 def _settings(source: DiceFile | KeptDice, board: Board) -> RunSettings:

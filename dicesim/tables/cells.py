@@ -77,14 +77,14 @@ class CellParser:
             faulty |= (numbers != np.round(numbers)) | (np.abs(numbers) > 2**53)
         if faulty.any():
             row, wanted = int(faulty.argmax()), "whole" if kind is int else "finite"
-            raise places.fault(row, f"{name} is {quoted(_text(cells[row]))}. Give a {wanted} number.")
+            raise places.fault(row, f"{name} is {quoted(cell_text(cells[row]))}. Give a {wanted} number.")
         return numbers.astype(kind, copy=False)
 
     def _numbers(self, name: str, cells: NDArray[Any], places: RowPlaces) -> Floats:
         if cells.dtype.kind in "iuf":
             return cells.astype(float, copy=False)
         numbers = np.empty(len(cells))
-        for row, cell in enumerate(map(_text, cells)):
+        for row, cell in enumerate(map(cell_text, cells)):
             plain = cell.replace("\u2212", "-") or "nan"
             try:
                 numbers[row] = float(plain if self._has_points else plain.replace(",", "."))
@@ -105,7 +105,7 @@ def _choices(
 ) -> NDArray[Any]:
     def meaning(text: str) -> Any:
         if folded_key(text) not in meanings:
-            row = [_text(cell) for cell in cells].index(text)
+            row = [cell_text(cell) for cell in cells].index(text)
             raise places.fault(row, f"{name} is {quoted(text)}. Give {wanted}.")
         return meanings[folded_key(text)]
 
@@ -114,12 +114,12 @@ def _choices(
 
 def _each_text(cells: NDArray[Any], function: Callable[[str], Any]) -> NDArray[Any]:
     try:
-        return mapped(cells, lambda cell: function(_text(cell)))
+        return mapped(cells, lambda cell: function(cell_text(cell)))
     except TypeError:  # a Parquet cell may be a list, which cannot be looked up
         return mapped(np.array(list(map(str, cells)), dtype=object), function)
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     is_blank = cell is None or (isinstance(cell, float | np.floating) and math.isnan(cell))
     return "" if is_blank else str(cell).strip()
 

@@ -1,5 +1,6 @@
 """The columns of a table of throws, and their conversion to and from the arrays that layers share."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -38,6 +39,12 @@ TYPES: dict[str, type] = {
 
 # Every match begins with these. In any other table, the names are the user's own.
 GAME_TYPES: dict[str, type] = {"game": int, "game_seed": int}
+
+
+def ruler_column(name: str) -> tuple[str, str | None] | None:
+    """The axis and the unit of a column such as x_mm or "Y (inches)". A plain x or y has no unit."""
+    found = re.fullmatch(r"([xy])[\W_]*?(?:(?:in[\W_]+)?(mm|cm|in)(?:ch|ches)?\W*)?", name.strip().lower())
+    return (found[1], found[2]) if found else None
 
 
 def in_order(table: Table) -> Table:

@@ -24,7 +24,7 @@ from dicesim.core.errors import InputError, folded_key
 from dicesim.core.files import is_file, not_text, open_text
 from dicesim.tables.arrow_columns import MEMORY, to_numpy
 from dicesim.tables.cells import CellParser, RawBlock
-from dicesim.tables.columns import GAME_TYPES, TYPES, mapped
+from dicesim.tables.columns import GAME_TYPES, TYPES, mapped, ruler_column
 from dicesim.tables.csv_writing import unescaped
 from dicesim.tables.places import RowPlaces
 
@@ -39,10 +39,13 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _Rows = tuple[list[NDArray[Any]], Ints]
 
 
-def read_csv(path: Path, parser: CellParser) -> Iterator[RawBlock]:
-    """`parser` says which columns are numbers, and with which decimal mark."""
+def read_csv(path: Path, parser: CellParser, keeps_blank_rows: bool = False) -> Iterator[RawBlock]:
+    """`parser` says which columns are numbers, and with which decimal mark.
+
+    With `keeps_blank_rows`, a line of empty cells is a row, and a short row ends in empty cells.
+    """
     with open_text(path) as file:
-        table = _CsvFile(path, file, parser)
+        table = _CsvFile(path, file, parser, keeps_blank_rows)
         kept = [index for index, name in enumerate(table.header) if name or _has_cells(path, index)]
         header = [table.header[index] or f"column {index + 1}" for index in kept]
         for columns, lines in table.blocks():
@@ -65,6 +68,7 @@ class _CsvFile:
     path: Path
     file: TextIO
     parser: CellParser
+    keeps_blank_rows: bool = False
     lines_read: int = 0
 
     def __post_init__(self) -> None:
@@ -136,10 +140,12 @@ class _CsvFile:
         width, last_line, rows, lines = len(self.header), self.lines_read + text.count("\n"), [], []
         for row in self._records(io.StringIO(text)):
             is_comment = row and row[0].startswith("#") and len(row) < width
-            if not is_comment and any(cell.strip() for cell in row):
-                if len(row) < width or any(cell.strip() for cell in row[width:]):
+            is_row = any(cell.strip() for cell in row) or (self.keeps_blank_rows and len(row) > 1)
+            if is_row and not is_comment:
+                is_short = len(row) < width and not self.keeps_blank_rows
+                if is_short or any(cell.strip() for cell in row[width:]):
                     raise self._ragged(len(row))
-                rows.append(row[:width])
+                rows.append(row[:width] + [""] * (width - len(row)))
                 lines.append(self.lines_read)
             if self.lines_read >= last_line:
                 break
@@ -190,12 +196,14 @@ def _has_a_blank_row(columns: list[NDArray[Any]]) -> bool:
     return len(rows) > 0
 
 
+def _is_known(name: str) -> bool:
+    return folded_key(name) in _KNOWN or bool(ruler_column(name))
+
+
 def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
     """The index of the first line that names the most known columns, and its delimiter."""
     known = {
-        (index, delimiter): sum(
-            folded_key(cell.strip().strip('"')) in _KNOWN for cell in line.split(delimiter)
-        )
+        (index, delimiter): sum(_is_known(cell.strip().strip('"')) for cell in line.split(delimiter))
         for index, line in enumerate(lines)
         for delimiter in _DELIMITERS
     }

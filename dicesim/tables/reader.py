@@ -28,7 +28,7 @@ def read_blocks(
 ) -> Iterator[Block]:
     """Columns named in `types` are parsed, those `dropped` are left out, and others stay as they are."""
     parser, names = CellParser(types, required), None
-    for block in _raw_blocks(source, parser):
+    for block in raw_blocks(source, parser):
         names = names or _column_names(block, types, required)
         raw = {name: cells for name, cells in zip(names, block.cells, strict=True) if name not in dropped}
         yield block.places, parser.parsed(raw, block.places)
@@ -45,10 +45,12 @@ def whole(blocks: Iterator[Block]) -> Block:
 
 
 def read_header(path: Path) -> list[str]:
-    return next((block.header for block in _raw_blocks(path, CellParser({}, ()))), [])
+    return next((block.header for block in raw_blocks(path, CellParser({}, ()))), [])
 
 
-def _raw_blocks(source: Path | Table, parser: CellParser) -> Iterator[RawBlock]:
+def raw_blocks(
+    source: Path | Table, parser: CellParser, keeps_blank_rows: bool = False
+) -> Iterator[RawBlock]:
     # Only a command that reads a file waits for pyarrow to load.
     if not isinstance(source, Path):
         places = RowPlaces(Path("the run"), "row", np.arange(row_count(source)) + 1)
@@ -62,7 +64,7 @@ def _raw_blocks(source: Path | Table, parser: CellParser) -> Iterator[RawBlock]:
     else:
         from dicesim.tables.csv_reading import read_csv
 
-        yield from read_csv(source, parser)
+        yield from read_csv(source, parser, keeps_blank_rows)
 
 
 def _column_names(block: RawBlock, types: Mapping[str, type], required: Collection[str]) -> list[str]:

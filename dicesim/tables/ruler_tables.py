@@ -1,0 +1,131 @@
+"""A table of where real dice stopped, as someone notes it with a ruler and a spreadsheet saves it."""
+
+import math
+import re
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from dicesim.core.arrays import Bools, Floats
+from dicesim.core.errors import DicesimWarning, InputError, folded_key, quoted
+from dicesim.core.files import check_file_size
+from dicesim.core.units import METRES_PER, MM
+from dicesim.tables.cells import CellParser, cell_text
+from dicesim.tables.columns import ORIENTATION, GrowingTable, Table, ruler_column
+from dicesim.tables.places import RowPlaces
+from dicesim.tables.reader import raw_blocks
+
+# A column that `score` adds. The poses beside it are guesses, so its table is still a ruler's.
+TOO_CLOSE = "too_close"
+
+_MAX_BYTES = 10_000_000
+_BLANKS = ("", "-", "\u2013", "\u2014", "off", "off_table", "na", "n/a", "nan")
+# A spreadsheet saves the formatted rows under a table as blanks. So many are not dice.
+_MOST_BLANKS_AT_THE_END = 3
+_NUMBER = re.compile(
+    r"(?P<sign>[-+\u2212])?\s*(?:(?:(?P<whole>\d{1,9})[ -])?(?P<over>\d{1,3})/(?P<under>[1-9]\d{0,2})"
+    r"|(?P<decimal>(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?))\s*(?P<unit>mm|cm|in|\")?",
+    re.IGNORECASE,
+)
+_RULER_STEPS = (*(each * MM for each in (50, 20, 10, 5, 2, 1)), *(METRES_PER["in"] / 2**n for n in range(5)))
+
+
+@dataclass(frozen=True, eq=False)
+class RulerTable:
+    stops: Floats  # (n, 2), in metres; NaN for a die that left the table
+    others: Table  # its other columns, as they were read
+    places: RowPlaces
+
+    @property
+    def is_off(self) -> Bools:
+        off: Bools = np.isnan(self.stops[:, 0])
+        return off
+
+    @property
+    def step(self) -> float:
+        """The coarsest mark of a ruler that every stop is on, or 0 if there is none."""
+        lengths = self.stops[~self.is_off]
+        fitting = (
+            step for step in _RULER_STEPS if np.allclose(lengths / step, np.round(lengths / step), 0, 0.01)
+        )
+        return max(fitting, default=0.0)
+
+
+def is_ruler_header(header: list[str]) -> bool:
+    """It has an x and a y, and nothing that a ruler would not give."""
+    names = set(map(folded_key, header))
+    has_place = {found[0] for found in map(ruler_column, header) if found} == {"x", "y"}
+    return has_place and (TOO_CLOSE in names or names.isdisjoint(ORIENTATION))
+
+
+def read_ruler_table(path: Path) -> RulerTable:
+    check_file_size(path, _MAX_BYTES)
+    table, lines, places = GrowingTable(), [], None
+    for block in raw_blocks(path, CellParser({}, ()), keeps_blank_rows=True):
+        if twice := next((name for name in block.header if block.header.count(name) > 1), None):
+            raise InputError(f"{path}: two columns are named {quoted(twice)}. Remove or rename one.")
+        table.add(dict(zip(block.header, block.cells, strict=True)))
+        places = block.places
+        lines.append(places.numbers)
+    if places is None:
+        raise InputError(f"{path}: it has no rows. Give at least one under the header.")
+    others, places = table.columns, replace(places, numbers=np.concatenate(lines))
+    stops = np.column_stack([_lengths(others, axis, places) for axis in "xy"])
+    places.refuse(
+        np.isnan(stops).sum(axis=1) == 1,
+        "it has only one of x and y. Give both, or leave both blank for a die that left the table.",
+    )
+    for name in (name for name in others if folded_key(name) == "status"):
+        stops[[folded_key(cell_text(cell)) == "off_table" for cell in others[name]]] = np.nan
+    return _without_unused_rows(RulerTable(stops, others, places))
+
+
+def _lengths(table: Table, axis: str, places: RowPlaces) -> Floats:
+    """It takes the axis's column out of the table."""
+    found = {name: each[1] for name in table if (each := ruler_column(name)) and each[0] == axis}
+    units = [(name, unit) for name, unit in found.items() if unit]
+    if len(units) != 1:
+        fault = f"{len(units)} columns give {axis}" if units else f"no column gives {axis} with its unit"
+        raise InputError(f"{places.path}, header: {fault}. Name one {axis}_mm, {axis}_cm or {axis}_in.")
+    [(name, unit)] = units
+    cells = list(map(cell_text, table.pop(name)))
+    has_points = any("." in cell for cell in cells)
+    lengths = np.full(len(cells), np.nan)
+    for row, cell in enumerate(cells):
+        if cell.lower() in _BLANKS:
+            continue
+        if not (number := _NUMBER.fullmatch(cell)) or (has_points and "," in cell):
+            fix = "Give a plain number, or leave it blank for a die that left the table."
+            raise places.fault(row, f"{name} is {quoted(cell)}. {fix}")
+        own_unit = (number["unit"] or unit).lower().replace('"', "in")
+        lengths[row] = round(_value(number) * METRES_PER[own_unit], 9)
+    places.refuse(np.abs(lengths) > 100, "the die is over 100 m away. Check the units.")
+    return lengths
+
+
+def _value(number: re.Match[str]) -> float:
+    if number["decimal"]:
+        size = float(number["decimal"].replace(",", "."))
+    else:
+        size = int(number["whole"] or 0) + int(number["over"]) / int(number["under"])
+    return math.copysign(size, 1 if number["sign"] in (None, "+") else -1)
+
+
+def _without_unused_rows(table: RulerTable) -> RulerTable:
+    if table.is_off.all():
+        raise InputError(f"{table.places.path}: no row has an x and a y. Is it the right file?")
+    unused = int(table.is_off[::-1].argmin())
+    if unused <= max(_MOST_BLANKS_AT_THE_END, table.is_off[:-unused].sum()):
+        return table
+    warnings.warn(
+        f"{table.places.path}: its last {unused} rows are blank, and are not counted as dice. "
+        "If those dice left the table, move their rows up among the others.",
+        DicesimWarning,
+        stacklevel=4,
+    )
+    others = {name: cells[:-unused] for name, cells in table.others.items()}
+    return RulerTable(
+        table.stops[:-unused], others, replace(table.places, numbers=table.places.numbers[:-unused])
+    )

@@ -1,0 +1,1 @@
+"""Fitting a hand, and perhaps a surface, to where real dice stopped."""

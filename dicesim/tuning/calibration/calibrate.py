@@ -1,0 +1,198 @@
+"""Calibration from start to finish: the table of stops, the fit, the hand file and its picture."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dicesim.batch.runner import BatchRunner, Job
+from dicesim.board import Board, BoardLike, load_board
+from dicesim.core import defaults
+from dicesim.core.arrays import Floats
+from dicesim.core.errors import InputError
+from dicesim.core.files import PathLike, is_file
+from dicesim.core.output_files import check_output, write_text
+from dicesim.core.progress import Progress, silent
+from dicesim.core.seeds import Stream, generator
+from dicesim.core.units import MM
+from dicesim.physics import Physics
+from dicesim.reports.figures import write_picture
+from dicesim.reports.fitted_stops import stops_over_fitted
+from dicesim.runs.launch_plan import ThrowOptions
+from dicesim.runs.ruler_scoring import read_stops
+from dicesim.stats import warn_of
+from dicesim.tables.ruler_tables import RulerTable
+from dicesim.throwing.launches import usual_start
+from dicesim.throwing.starts import check_start
+from dicesim.tuning.calibration import fitting
+from dicesim.tuning.calibration.result import Calibration, FittedValue, hand_name_for
+from dicesim.tuning.calibration.trials import ASPECTS, Experiment, Guess, Point
+from dicesim.tuning.calibration.unknowns import Unknown, unknowns_for, values_at
+
+LEAST_STOPS, ENOUGH_STOPS = 20, 50
+# More stops than this tell no more, as the engines' own errors are then as large as those of luck.
+_MOST_IN_A_TRIAL = 200
+_TRIALS_IN_A_ROUND, _TRIALS_IN_A_CHUNK = 800, 40
+# Each surface needs a world of its own, so there are only this many values of each of its unknowns.
+_SURFACES = 17
+# Chi-square. Stops that a simulated hand did make pass it about once in a few hundred tables.
+_WORST_GOOD_FIT = 25
+_FAR_FROM_THE_MARK = 150 * MM
+_FITTED_STOPS = 4000
+
+
+def calibrate(
+    stops: PathLike,
+    board: BoardLike,
+    aim: Point,
+    out: PathLike,
+    *,
+    start: Point | None = None,
+    speed: float | None = None,
+    push: float | None = None,
+    surface: bool = False,
+    seed: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Calibration:
+    """Fit a hand to a table of where dice stopped, when they were flicked from `start` at the mark `aim`.
+
+    It writes a hand file to `out`, and a picture beside it. `speed` and `push` are means, if they are known.
+    With `surface`, it fits the friction and restitution of the table too.
+    """
+    out, board = Path(out), load_board(board)
+    _check_outputs(out, board, overwrite)
+    table = read_stops(Path(stops), board)
+    if (count := int((~table.is_off).sum())) < LEAST_STOPS:
+        raise InputError(
+            f"{stops}: {count} stops are too few. Give {ENOUGH_STOPS} to 100, or at least {LEAST_STOPS}."
+        )
+    experiment = _experiment(board, table, aim, start, speed, push, seed)
+    unknowns = [each for each in unknowns_for(board, surface) if each.name not in experiment.known]
+    with BatchRunner(workers, scheduler) as runner:
+        found = _fit(runner, experiment, unknowns, table.stops, progress)
+
+    ends = values_at(unknowns, np.quantile(found.guesses, (0.5, 0.05, 0.95), axis=0))
+    values = {}
+    for unknown in unknowns:
+        value, low, high = (each[unknown.name] for each in ends)
+        values[unknown.name] = FittedValue(value, low, high, unknown.is_told(low, high))
+    # Values that trade off against each other have middles that need not go together, but a guess's do.
+    middle = np.median(found.guesses, axis=0)
+    likeliest = found.guesses[[np.linalg.norm(found.guesses - middle, axis=1).argmin()]]
+    calibration = Calibration(
+        values=values,
+        is_good=found.misfit <= _WORST_GOOD_FIT,
+        seed=experiment.seed,
+        warnings=_doubts(table, experiment, found),
+        name=hand_name_for(out),
+        board=board,
+        unknowns=unknowns,
+        start=experiment.start,
+        mark=experiment.mark,
+        stops=table.stops,
+        fitted_stops=experiment.stops(values_at(unknowns, likeliest), _FITTED_STOPS, 0)[0],
+    )
+    write_text(out, calibration.hand_file(), overwrite=overwrite)
+    figure = stops_over_fitted(
+        board, table.stops, calibration.fitted_stops, experiment.start, experiment.mark
+    )
+    write_picture(picture_path(out), figure, overwrite)
+    warn_of(calibration.warnings)
+    return calibration
+
+
+def picture_path(out: Path) -> Path:
+    return out.with_suffix(".png")
+
+
+def _check_outputs(out: Path, board: Board, overwrite: bool) -> None:
+    if out.suffix.lower() != ".toml":
+        raise InputError(f"{out}: a hand file is TOML. End its name in .toml.")
+    if board.path and is_file(out) and is_file(board.path) and out.samefile(board.path):
+        raise InputError(f"{out}: is the board, which is never replaced. Choose another name.")
+    check_output(out, overwrite)
+    check_output(picture_path(out), overwrite)
+
+
+def _experiment(
+    board: Board,
+    table: RulerTable,
+    aim: Point,
+    start: Point | None,
+    speed: float | None,
+    push: float | None,
+    seed: int | None,
+) -> Experiment:
+    options = ThrowOptions.of(
+        board, aim=aim, speed=speed, push=push, start=start, seed=seed, engine=defaults.SEARCH_ENGINE
+    )
+    given = options.constraints
+    check_start(board, start := given.start or usual_start(board, "flick"))
+    if not given.target or math.dist(given.target, start) < 2 * board.die.radius:
+        raise InputError("the mark is where the die starts. Give the point that was aimed at, as the aim.")
+    known = {
+        name: value
+        for name, value in (("mean_speed", given.speed), ("mean_push", given.push))
+        if value is not None
+    }
+    return Experiment(board, start, given.target, known, table.step, options.seed)
+
+
+def _fit(
+    runner: BatchRunner, experiment: Experiment, unknowns: list[Unknown], stops: Floats, progress: Progress
+) -> fitting.Fit:
+    count, done, total = min(len(stops), _MOST_IN_A_TRIAL), 0, fitting.ROUNDS * _TRIALS_IN_A_ROUND
+    is_of_surface = np.array([each.name in ("friction", "restitution") for each in unknowns])
+
+    def trials(shares: Floats) -> tuple[Floats, Floats]:
+        nonlocal done
+        shares = np.where(is_of_surface, np.round(shares * (_SURFACES - 1)) / (_SURFACES - 1), shares)
+        shares = shares[np.lexsort(shares.T)]
+        guesses, before = values_at(unknowns, shares), done
+        job = Job(
+            "Fitting",
+            len(guesses),
+            _TRIALS_IN_A_CHUNK,
+            partial(_summaries, experiment, count),
+            Physics(defaults.SEARCH_ENGINE),
+            lambda chunk: (guesses[chunk.start : chunk.stop], (before + chunk.start) * count),
+        )
+        outputs = runner.reporting_to(lambda task, made, _: progress(task, before + made, total)).outputs(job)
+        done += len(guesses)
+        if np.isfinite(summaries := np.vstack(outputs)).all(axis=1).sum() < 5 * len(unknowns):
+            raise InputError(
+                "nearly every such flick leaves the table. Check the aim, the start and the speed."
+            )
+        return shares, summaries
+
+    # One die more or less off the table must never count as a large difference.
+    least_errors = np.array([*[1e-4] * (len(ASPECTS) - 1), 0.5 / math.sqrt(count)])
+    random = generator(experiment.seed, Stream.CALIBRATION, 0)
+    return fitting.fit(
+        trials, experiment.summary(stops), least_errors, (_TRIALS_IN_A_ROUND, len(unknowns)), random
+    )
+
+
+def _summaries(experiment: Experiment, count: int, chunk: tuple[Sequence[Guess], int]) -> Floats:
+    guesses, first = chunk
+    return experiment.summaries(guesses, count, first)
+
+
+def _doubts(table: RulerTable, experiment: Experiment, found: fitting.Fit) -> list[str]:
+    doubts, origin = [], "that x and y are measured from the middle of the board's front edge"
+    if found.misfit > _WORST_GOOD_FIT:
+        doubts.append(
+            "no simulated hand stops dice like these. "
+            f"They differ most in {ASPECTS[np.abs(found.errors).argmax()]}. "
+            f"Check the units, the board, the start, {origin}, and that one person aimed at one mark."
+        )
+    elif (away := math.dist(np.nanmedian(table.stops, axis=0), experiment.mark)) > _FAR_FROM_THE_MARK:
+        doubts.append(f"the stops are about {away / MM:.0f} mm from the mark. Check the units, and {origin}.")
+    if len(table.stops) < ENOUGH_STOPS:
+        doubts.append(f"{len(table.stops)} flicks tell little. Give {ENOUGH_STOPS} to 100.")
+    return doubts

@@ -1,0 +1,117 @@
+"""Flicking as the person did, with a guess at each unknown, and summing up where the dice stop."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dicesim.board import Board, Part
+from dicesim.core import defaults
+from dicesim.core.arrays import Floats, Status
+from dicesim.core.units import MM
+from dicesim.physics import Physics
+from dicesim.throwing import Aim, Hand, launch
+
+Guess = Mapping[str, float]
+Point = tuple[float, float]
+
+# What each of a summary's numbers is about.
+ASPECTS = (
+    "how far they went",
+    *["how their distances are spread"] * 4,
+    "their direction",
+    *["how they are spread sideways"] * 3,
+    "how many left the table",
+)
+LEAST_ON_THE_TABLE = 15
+# Sorted stops are averaged in bands between these shares. The ends may be slips of the pen.
+_BANDS = np.array([0.02, 0.14, 0.38, 0.62, 0.86, 0.98])
+# Added to a spread before its logarithm is taken, since dice can stop in a row against a wall.
+_LEAST_SPREAD = 2 * MM
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """All that is known of how the real dice were thrown and measured."""
+
+    board: Board
+    start: Point
+    mark: Point
+    known: Guess  # the unknowns that were given
+    ruler_step: float
+    seed: int
+
+    def stops(self, guesses: Sequence[Guess], count: int, first: int) -> list[Floats]:
+        """(count, 2) for each guess, with NaN for a die that left the table. Throws count from `first`."""
+        physics, found = Physics(defaults.SEARCH_ENGINE), list[Floats]()
+        for surface, group in itertools.groupby(guesses, _surface):
+            world = physics.world(_with_surface(self.board, surface) if surface else self.board)
+            for guess in group:
+                values, numbers = {**self.known, **guess}, first + count * len(found) + np.arange(count)
+                hand = Hand("guess", values["heading"], values["speed"], values["placing"], spin=0)
+                rests = world.throw_each(
+                    launch(self.board, self._aim(values), hand, self.seed, numbers.tolist())
+                )
+                found.append(
+                    np.where((rests.status == Status.OFF_TABLE)[:, None], np.nan, rests.position[:, :2])
+                )
+        return found
+
+    def summaries(self, guesses: Sequence[Guess], count: int, first: int) -> Floats:
+        """(guesses, aspects), of stops that are read off the same ruler."""
+        step = self.ruler_step or 1e-6
+        return np.array(
+            [self.summary(np.round(each / step) * step) for each in self.stops(guesses, count, first)]
+        )
+
+    def summary(self, stops: Floats) -> Floats:
+        """One number for each of `ASPECTS`. Each has a nearly normal error, and is smooth in the unknowns."""
+        offsets = stops[~np.isnan(stops[:, 0])] - self.start
+        if len(offsets) < LEAST_ON_THE_TABLE:
+            return np.full(len(ASPECTS), np.nan)
+        distances = np.maximum(np.linalg.norm(offsets, axis=1), self.board.die.radius)
+        turns = np.arctan2(offsets[:, 0], offsets[:, 1]) - self._bearing
+        bearings = (turns + math.pi) % math.tau - math.pi
+        along, across, typical = _bands(distances), _bands(bearings), float(np.median(distances))
+        astray = np.abs(bearings - across[2])[np.argsort(distances, kind="stable")] * typical
+        near, far = (_bands(half).mean() + _LEAST_SPREAD for half in np.array_split(astray, 2))
+        spreads = np.array([*np.diff(along), *(across[[3, 4]] - across[[1, 0]]) * typical]) + _LEAST_SPREAD
+        sizes = np.log(spreads / typical)
+        off = math.asin(math.sqrt(1 - len(offsets) / len(stops)))
+        return np.array(
+            [np.log(along[1:4].mean()), *sizes[:4], across[1:4].mean(), *sizes[4:], np.log(far / near), off]
+        )
+
+    @property
+    def _bearing(self) -> float:
+        return math.atan2(self.mark[0] - self.start[0], self.mark[1] - self.start[1])
+
+    def _aim(self, values: Guess) -> Aim:
+        bearing = self._bearing + values["veer"]
+        target = self.start[0] + math.sin(bearing), self.start[1] + math.cos(bearing)
+        return Aim("flick", target, values["mean_speed"], values["mean_push"], self.start)
+
+
+def _bands(values: Floats) -> Floats:
+    """The mean of the sorted values in each band."""
+    totals = np.interp(_BANDS * len(values), np.arange(len(values) + 1), np.cumsum([0, *np.sort(values)]))
+    means: Floats = np.diff(totals) / np.diff(_BANDS * len(values))
+    return means
+
+
+def _surface(guess: Guess) -> tuple[float, float] | None:
+    return (guess["friction"], guess["restitution"]) if "friction" in guess else None
+
+
+def _with_surface(board: Board, surface: tuple[float, float]) -> Board:
+    """Of the table, and of whatever else is of its material. Reading the file again would take longer."""
+    old = board.table.material
+    new = old._replace(friction=surface[0], restitution=surface[1])
+
+    def changed(part: Part) -> Part:
+        return replace(part, material=new) if part.material == old else part
+
+    parts = tuple(map(changed, board.parts))
+    return replace(board, parts=parts, table=changed(board.table), launch_zone=changed(board.launch_zone))
