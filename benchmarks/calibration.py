@@ -5,7 +5,8 @@
 Each hidden hand flicks 100 dice at Meadow's bull in PyBullet, and the stops are rounded to 5 mm. `hands`
 counts how often the 90% intervals hold the truth, and compares the zone shares on Terraces that the fitted
 hand and `steady` predict with those of the hidden hand in PyBullet. `surfaces` hides the table's material
-too. Exits with 1 if the intervals hold the truth clearly less often than they say, or `steady` predicts better.
+too. Exits with 1 if the intervals hold the truth clearly less often than they say, or if `steady` predicts
+better.
 """
 
 import math
@@ -24,7 +25,11 @@ from dicesim.throwing.launches import usual_start
 MARK, FLICKS, RULER_MM = (0.0, 0.125), 100, 5
 HANDS, SURFACES = 20, 10
 # From better than our expert to worse than our novice. Each error is drawn apart from the others.
-SIZES = {"heading": (math.radians(0.7), math.radians(10)), "speed": (0.02, 0.28), "placing": (0.3 * MM, 2.8 * MM)}
+SIZES = {
+    "heading": (math.radians(0.7), math.radians(10)),
+    "speed": (0.02, 0.28),
+    "placing": (0.3 * MM, 2.8 * MM),
+}
 
 
 def hidden_hand(number: int, with_surface: bool) -> tuple[dict[str, float], dict[str, float]]:
@@ -41,7 +46,10 @@ def hidden_hand(number: int, with_surface: bool) -> tuple[dict[str, float], dict
         truth |= {"friction": random.uniform(0.2, 0.6), "restitution": random.uniform(0.2, 0.7)}
         settings |= {f"materials.wood.{name}": truth[name] for name in ("friction", "restitution")}
     # People judge the length as well as they can, and a little wrongly.
-    board, how = dicesim.load_board(1, settings), {"hand": "hidden", "push": truth["mean_push"], "seed": number}
+    board, how = (
+        dicesim.load_board(1, settings),
+        {"hand": "hidden", "push": truth["mean_push"], "seed": number},
+    )
     aimed = dicesim.throw(board, 1, aim=MARK, start=usual_start(board, "flick"), engine="numba", **how)
     return truth | {"mean_speed": aimed.columns["speed_m_s"][0] * random.uniform(0.97, 1.03)}, settings
 
@@ -78,7 +86,9 @@ def cover_the_truth(fits: list[tuple[dicesim.Calibration, dict]]) -> bool:
     held = {}
     for name in fits[0][0].values:
         values = [found.values[name] for found, _ in fits]
-        held[name] = [each.low <= truth[name] <= each.high for each, (_, truth) in zip(values, fits, strict=True)]
+        held[name] = [
+            each.low <= truth[name] <= each.high for each, (_, truth) in zip(values, fits, strict=True)
+        ]
         print(f"  {name}: held in {sum(held[name])} of {len(fits)}; told in {sum(v.is_told for v in values)}")
     every = np.concatenate(list(held.values()))
     good = sum(found.is_good for found, _ in fits)

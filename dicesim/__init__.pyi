@@ -1,11 +1,11 @@
 from .board import Board as Board
-from .board import check_board as check_board
 from .board import load_board as load_board
 from .core.errors import DicesimError as DicesimError
 from .core.errors import DicesimWarning as DicesimWarning
 from .core.errors import InputError as InputError
-from .fabrication.export import export_board as export_board
+from .fabrication.artwork import check_board as check_board
 from .fabrication.svg_import import import_board as import_board
+from .games.dice_attack.export import export_board as export_board
 from .games.dice_attack.game_file import GameFile as GameFile
 from .games.dice_attack.game_file import load_game_file as load_game_file
 from .games.dice_attack.match import Match as Match

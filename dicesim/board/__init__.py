@@ -2,7 +2,7 @@
 
 from dicesim.board.model import Board
 from dicesim.board.parts import Material, Part, Top
-from dicesim.board.toml.reading import BoardLike, check_board, load_board, read_board, shipped_boards
+from dicesim.board.toml.reading import BoardLike, load_board, read_board, shipped_boards
 
 __all__ = [
     "Board",
@@ -10,7 +10,6 @@ __all__ = [
     "Material",
     "Part",
     "Top",
-    "check_board",
     "load_board",
     "read_board",
     "shipped_boards",

@@ -1,5 +1,6 @@
 """A board inside a stored run or game, which then outlives the board's own file."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -30,4 +31,5 @@ class EmbeddedBoard(StoredWithOptions):
     def board(self) -> Board:
         """It opens no other file, whatever its text names."""
         origin = f"the stored board {self.name}"
-        return read_board(self.source, origin, self.params, self.name, mesh_corners=self.mesh_corners_m)
+        board = read_board(self.source, origin, self.params, self.name, mesh_corners=self.mesh_corners_m)
+        return replace(board, parts=tuple(replace(part, image=None) for part in board.parts))

@@ -57,8 +57,6 @@ def outline_of(spec: PartSpec) -> Outline:
         outline = _round(spec.radius, tolerance, spec.inner_radius or 0, spec.angles)
     else:
         outline = _polygon(spec.polygon or [], "polygon")
-    # A sector keeps its circle's centre, so that the slices of a wheel stay together.
-    middle = (0, 0) if spec.polygon is None else outline.envelope.centroid.coords[0]
     cuts = []
     for index, hole in enumerate(spec.holes):
         shape = (
@@ -71,7 +69,13 @@ def outline_of(spec: PartSpec) -> Outline:
         outline = tidy(outline - shapely.union_all(cuts))
         if outline.is_empty:
             raise BoardError("they leave nothing of the part. Make them smaller.", "holes")
-    return outline if spec.scale == (1, 1) else _scaled(outline, spec.scale, middle)
+    return outline if spec.scale == (1, 1) else _scaled(outline, spec.scale, scaling_centre(spec))
+
+
+def scaling_centre(spec: PartSpec) -> _Corner:
+    """A sector keeps its circle's centre, so that the slices of a wheel stay together."""
+    x, y = shapely.multipoints(spec.polygon or [(0, 0)]).envelope.centroid.coords[0]
+    return x, y
 
 
 def _scaled(outline: Outline, factors: tuple[float, float], middle: _Corner) -> Outline:

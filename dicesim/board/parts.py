@@ -1,6 +1,7 @@
 """The parts of a board, in metres: x to the thrower's right, y away, z up from the table top."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import shapely
@@ -13,7 +14,7 @@ Outline: TypeAlias = shapely.Polygon | shapely.MultiPolygon
 TABLE_THICKNESS = 25 * MM
 # Tops closer than this are one level: 1.5 + 1.5 mm of card is as high as 3 mm.
 SAME_LEVEL = 1e-9
-_TIMES_SIGN = "\u00d7"
+TIMES_SIGN = "\u00d7"
 
 
 class Material(NamedTuple):
@@ -61,6 +62,16 @@ class Top(NamedTuple):
         return self.height + self.slope_x * points[:, 0] + self.slope_y * points[:, 1]
 
 
+class PartImage(NamedTuple):
+    """The picture on a part's top."""
+
+    name: str  # of its file, as the board file gives it
+    path: Path | None  # None if the board has no file for it to be beside
+    # From the unit square to the picture's place on the board, as shapely's `affine_transform` takes it.
+    frame: tuple[float, ...]
+    stretches: bool  # to the frame. Otherwise it keeps its shape, and covers the frame
+
+
 @dataclass(frozen=True)
 class Part:
     """One piece of card, or one printed shape. Each copy of a repeat is a part of its own."""
@@ -78,6 +89,7 @@ class Part:
     has_own_material: bool = True  # print that names none leaves the surface beneath it as it is
     entry: int = 0  # which of the file's [[parts]] it comes from
     bonus: int = 0  # added to what a die scores on it
+    image: PartImage | None = None
 
     @property
     def surface(self) -> tuple[float, float] | None:
@@ -91,7 +103,7 @@ class Part:
     @property
     def scoring(self) -> str:
         """Its multiplier and bonus as they are printed, if it is a zone."""
-        return "" if self.multiplier is None else scoring_text(self.multiplier, self.bonus, _TIMES_SIGN)
+        return "" if self.multiplier is None else scoring_text(self.multiplier, self.bonus, TIMES_SIGN)
 
     @property
     def caption(self) -> str:

@@ -11,7 +11,7 @@ import typer
 from dicesim.cli import options
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, printable
-from dicesim.core.parsing import parse_params
+from dicesim.core.parsing import parse_length, parse_params
 from dicesim.core.units import MM
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def check(board: options.BoardArgument, params: options.Params = None, as_json: 
     """
     import warnings
 
-    from dicesim.board import check_board
+    from dicesim.fabrication.artwork import check_board
     from dicesim.games.dice_attack.game_file import load_game_file
 
     with warnings.catch_warnings(action="ignore", category=DicesimWarning):  # they are told below
@@ -139,17 +139,34 @@ def export(
     params: options.Params = None,
     force: options.ForceOption = False,
     number: BoardNumber = None,
+    stock: Annotated[
+        str | None, typer.Option(metavar="MM", help="The thickness of your card, such as 2mm or 1/16in.")
+    ] = None,
+    kerf: Annotated[
+        str | None, typer.Option(metavar="MM", help="For an .svg: the width that the cutter takes away.")
+    ] = None,
 ) -> None:
-    """Write a cutting sheet (.svg), pages to print (.pdf), or a model (.stl, .glb), all at full size.
+    """Write a kit to print (.pdf), a cutting sheet (.svg), or a model (.stl, .glb), all at full size.
 
-    Example: dicesim board export 1 --out meadow.pdf --paper letter
+    Example: dicesim board export 2 --stock 2mm --out terraces.pdf
     """
-    from dicesim.fabrication.export import export_board
+    from dicesim.games.dice_attack.export import export_board
+    from dicesim.games.dice_attack.game_file import GameFile, lists_boards, load_game_file
 
-    loaded = _board_of(board, params, number)
-    export_board(loaded, out, paper=paper, overwrite=force)
+    lengths = {
+        name: None if text is None else parse_length(text, f"--{name}")
+        for name, text in (("stock", stock), ("kerf", kerf))
+    }
+    is_whole_game = number is None and (
+        lists_boards(board) or any(each.strip().startswith("rules.") for each in params or ())
+    )
+    loaded = (
+        load_game_file(board, parse_params(params)) if is_whole_game else _board_of(board, params, number)
+    )
+    export_board(loaded, out, paper=paper, overwrite=force, stock=lengths["stock"], kerf=lengths["kerf"])
     print(f"Wrote {out}", file=sys.stderr)
-    _warn_of_faults(loaded, loaded.path if number else board)
+    for each in loaded.boards if isinstance(loaded, GameFile) else [loaded]:
+        _warn_of_faults(each, each.path if number or is_whole_game else board)
 
 
 @app.command("import")
@@ -163,6 +180,9 @@ def import_drawing(
         float | None, typer.Option(metavar="MM", help="Scale the drawing so that the board is this wide.")
     ] = None,
     force: options.ForceOption = False,
+    number: Annotated[
+        int | None, typer.Option("--board", metavar="N", help="Which board, if it is the kit of a game.")
+    ] = None,
 ) -> None:
     """Make a board from an SVG drawing, whose shapes or layers have names like "bull x3 2mm".
 
@@ -173,11 +193,15 @@ def import_drawing(
     from dicesim.fabrication.svg_import import import_board
 
     out = out or Path(f"{drawing.stem}.toml")
-    board = import_board(drawing, out, width=None if width is None else width * MM, overwrite=force)
+    board = import_board(
+        drawing, out, width=None if width is None else width * MM, overwrite=force, board=number
+    )
     left, near, right, far = shapely.total_bounds([part.outline for part in board.parts]) / MM
     print(
         f"Wrote {out}: {len(board.parts)} parts, {right - left:.0f} by {far - near:.0f} mm", file=sys.stderr
     )
+    if image := next((part.image for part in board.parts if part.image), None):
+        print(f"Keep {image.path} with it, for the picture on its parts.", file=sys.stderr)
 
 
 def _board_of(file: str, params: list[str] | None, number: int | None) -> "Board":

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from dicesim.core.errors import InputError, as_typed, printable, quoted
+from dicesim.core.units import METRES_PER
 
 # A param's number, or whatever a dotted key may have in a file.
 Setting = float | bool | str | list[Any]
@@ -52,6 +53,15 @@ def setting_text(name: str, value: Setting) -> str:
         return str(value).lower() if isinstance(value, bool) else str(value)
 
     return printable(f"{name}={typed(value)}")
+
+
+def parse_length(text: str, flag: str) -> float:
+    """Such as 2mm, 0,2 cm or 1/16in, as metres. A bare number is of millimetres."""
+    fault = f"{flag} {quoted(text)} cannot be read. Write a length, such as 2mm or 1/16in."
+    typed = text.lower().replace(",", ".").replace('"', "in")
+    if not (found := re.fullmatch(rf"([^/]+?)(?:/([1-9]\d{{0,2}}))?\s*({'|'.join(METRES_PER)})?\s*", typed)):
+        raise InputError(fault)
+    return parse_number(found[1], fault) / int(found[2] or 1) * METRES_PER[found[3] or "mm"]
 
 
 def parse_number(text: str, fault: str) -> float:

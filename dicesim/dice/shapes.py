@@ -141,6 +141,11 @@ class Die:
         """From the centre to the nearest face."""
         return float(self.depths.min())
 
+    @property
+    def size(self) -> float:
+        """From its first face to whatever is furthest from that: the opposite face, or a d4's corner."""
+        return float(np.ptp(self.core @ self.normals[0])) + 2 * self.edge_radius
+
     @cached_property
     def surface(self) -> tuple[Floats, Floats]:
         """Points (n, 3) whose hull is the rounded die, and the outward normal (n, 3) at each."""

@@ -1,5 +1,7 @@
 """A board as triangles: STL in millimetres with z up, and GLB in metres with y up, as each is expected."""
 
+from functools import partial
+
 import numpy as np
 import trimesh
 
@@ -27,14 +29,27 @@ def glb(pieces: list[Piece]) -> bytes:
         if piece.part.printed:
             beneath = (n for other, n in layers.items() if other.on is piece.on and _overlap(other, piece))
             layers[piece] = 1 + max(beneath, default=0)
-        mesh = _prism(piece, layers.get(piece, 0) * _INK).apply_scale(MM).apply_transform(_Z_UP_TO_Y_UP)
-        linear = [*np.power(piece.color, 2.2), 1.0]
-        look = trimesh.visual.material.PBRMaterial(
-            baseColorFactor=linear, metallicFactor=0, roughnessFactor=0.9
-        )
-        mesh.visual = trimesh.visual.TextureVisuals(material=look)
-        scene.add_geometry(mesh, node_name=piece.name, geom_name=piece.name)
+        mesh = _prism(piece, layers.get(piece, 0) * _INK).apply_scale(MM)
+        for name, each in _painted(piece, mesh).items():
+            scene.add_geometry(each.apply_transform(_Z_UP_TO_Y_UP), node_name=name, geom_name=name)
     return bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=False))
+
+
+def _painted(piece: Piece, mesh: trimesh.Trimesh) -> dict[str, trimesh.Trimesh]:
+    """By name. A top that has a picture is a mesh of its own."""
+    material = partial(trimesh.visual.material.PBRMaterial, metallicFactor=0, roughnessFactor=0.9)
+    plain = trimesh.visual.TextureVisuals(
+        material=material(baseColorFactor=[*np.power(piece.color, 2.2), 1.0])
+    )
+    if not piece.artwork:
+        mesh.visual = plain
+        return {piece.name: mesh}
+    is_top, bounds = mesh.face_normals[:, 2] > 1e-6, np.reshape(piece.outline.bounds, (2, 2))
+    top, rest = (trimesh.Trimesh(mesh.vertices, mesh.faces[rows]) for rows in (is_top, ~is_top))
+    picture = piece.artwork.within(piece.outline, piece.color)
+    places = (top.vertices[:, :2] - bounds[0]) / np.ptp(bounds, axis=0)
+    top.visual, rest.visual = trimesh.visual.TextureVisuals(places, material(baseColorTexture=picture)), plain
+    return {piece.name: rest, f"{piece.name} (image)": top}
 
 
 def _overlap(one: Piece, other: Piece) -> bool:

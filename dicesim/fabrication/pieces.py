@@ -1,10 +1,8 @@
-"""A board as the separate pieces that someone would cut, in the order of assembly, and laid out on sheets."""
+"""A board as separate pieces, each as it is seen from above, in the order of assembly."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import shapely
 
 from dicesim.board import Board, Part, palette
@@ -14,9 +12,9 @@ from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
+from dicesim.fabrication.artwork import Artwork, artworks_of
 from dicesim.fabrication.unique_names import UniqueNames
 
-_SPACING = 12 * MM
 _LARGEST_CAPTION = 14 * MM
 
 
@@ -30,6 +28,7 @@ class Piece:
     on: "Piece | None"  # the solid beneath it
     color: palette.Color
     caption: tuple[float, float, float] | None  # x, the baseline's y and the type size of its part's caption
+    artwork: Artwork | None = None
 
     @property
     def is_cut(self) -> bool:
@@ -39,6 +38,14 @@ class Piece:
     def card(self) -> "Piece":
         """The piece that is cut out: itself, or the one that it is printed on."""
         return self.on if self.part.printed and self.on else self
+
+    @property
+    def ink(self) -> palette.Color:
+        """For its caption."""
+        if not (self.artwork and self.caption):
+            return palette.ink_on(self.color)
+        x, y, size = self.caption
+        return palette.ink_on(self.artwork.color_in(shapely.Point(x, y).buffer(size), self.color))
 
     @property
     def heading(self) -> float:
@@ -71,13 +78,14 @@ class Piece:
         )
 
 
-def pieces_of(board: Board) -> list[Piece]:
+def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
     """Solids from the bottom up, and then print in the order in which it covers."""
     if not board.parts:
         raise InputError(f"{board.name} has no parts to export. Add some under [[parts]].")
     colors, showing = palette.part_colors(board), {zone.part: zone.outline for zone in zones_of(board)}
     nearby = shapely.STRtree([part.outline for part in board.parts])
     made: dict[int, list[Piece]] = {}
+    artworks = artworks_of(board) if with_artwork else [None] * len(board.parts)
     names = UniqueNames(part.name for part in board.parts)
     order = sorted(enumerate(board.parts), key=lambda item: math.inf if item[1].printed else item[1].base)
     for index, part in order:
@@ -89,12 +97,14 @@ def pieces_of(board: Board) -> list[Piece]:
         for outline, on in _split(part, level):
             room = tidy(outline & showing[index]) if index in showing else outline
             has_caption = part.caption and not room.is_empty and (index in showing or part.multiplier is None)
-            caption = _caption_place(room, part.caption) if has_caption else None
-            made[index].append(Piece(names.take(part.name), part, outline, on, colors[index], caption))
+            caption = caption_place(room, part.caption) if has_caption else None
+            made[index].append(
+                Piece(names.take(part.name), part, outline, on, colors[index], caption, artworks[index])
+            )
     return [piece for pieces in made.values() for piece in pieces]
 
 
-def _caption_place(room: Outline, caption: str) -> tuple[float, float, float]:
+def caption_place(room: Outline, caption: str) -> tuple[float, float, float]:
     (x, y), radius = label_spot(room, _LARGEST_CAPTION)
     size = radius * min(1.2, 2.4 / len(caption))
     return x, y - 0.36 * size, size
@@ -118,30 +128,3 @@ def _split(part: Part, level: list[Piece]) -> list[tuple[shapely.Polygon, Piece 
         (area, max(level, key=lambda piece: (piece.outline & area).area, default=None))
         for area in polygons(part.outline)
     ]
-
-
-def size_of(piece: Piece) -> tuple[float, float]:
-    left, near, right, far = piece.outline.bounds
-    return right - left, far - near
-
-
-def lay_out(
-    pieces: Sequence[Piece], width: float, height: float = math.inf
-) -> list[dict[Piece, tuple[float, float]]]:
-    """Sheets of rows, with room over each piece for its name. Each piece gets the shift that puts it there.
-
-    A sheet's top left corner is at the origin, and y runs up, as on the board.
-    """
-    sheets: list[dict[Piece, tuple[float, float]]] = []
-    x = y = row = math.inf
-    for piece in sorted(pieces, key=lambda piece: -size_of(piece)[1]):
-        wide, deep = np.add(size_of(piece), (0, _SPACING)).tolist()
-        if x + wide > width:
-            x, y, row = 0, y + row, deep
-        if not sheets or y + deep > height:
-            sheets.append({})
-            x, y, row = 0, 0, deep
-        left, _, _, far = piece.outline.bounds
-        sheets[-1][piece] = x - left, -y - _SPACING - far
-        x += max(wide + _SPACING, 3 * _SPACING)
-    return sheets

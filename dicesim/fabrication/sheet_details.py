@@ -4,8 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from dicesim.board.embedded import EmbeddedBoard
 from dicesim.board.toml.schema import FORMAT
-from dicesim.core.stored import Stored
+from dicesim.core.stored import Stored, StoredWithOptions
+
+KIT_FORMAT = 2
 
 
 class PieceDetails(Stored):
@@ -22,10 +25,25 @@ class PieceDetails(Stored):
     label: str | None = None
 
 
-class SheetDetails(Stored):
-    """What an exported sheet carries: the board's name, and its tables other than [[parts]]."""
+class CutDetails(Stored):
+    """What a piece of a kit carries, by which a change to its outline is noticed."""
+
+    label: str
+    area_mm2: float
+    perimeter_mm: float
+
+
+class SheetDetails(StoredWithOptions):
+    """What an exported sheet carries: the board's name, and its tables other than [[parts]].
+
+    The pieces of a kit are not its parts, so a kit carries its `boards` whole.
+    """
+
+    OPTIONAL_KEYS = ("had_images", "boards")
 
     format: int = FORMAT
     name: str | None = None
     left_out: list[Literal["die", "rules"]] = Field(default_factory=list)  # tables that it cannot carry
     tables: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]
+    had_images: bool = False
+    boards: tuple[EmbeddedBoard, ...] = ()

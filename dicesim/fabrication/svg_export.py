@@ -1,4 +1,4 @@
-"""A cutting sheet at full size, which imports to the board that it came from."""
+"""A sheet with each part as it is seen from above, which can be edited and imported again."""
 
 import math
 from typing import Any, Literal
@@ -13,21 +13,19 @@ from dicesim.board.toml.schema import HandSpec
 from dicesim.core.arrays import to_mm
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die
-from dicesim.fabrication.pieces import Piece, lay_out, size_of
+from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.sheet_details import PieceDetails, SheetDetails
-from dicesim.fabrication.svg.document import DETAILS, INKSCAPE, SVG
+from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
 from dicesim.fabrication.svg.names import plain_name
 
-_MARGIN, _LEAST_WIDTH = 10 * MM, 400 * MM
-# Laser cutters take a red hairline as the line to cut.
-_CUT = {"stroke": "#ff0000", "stroke-width": "0.1"}
+_MARGIN, _LEAST_WIDTH, _SPACING = 10 * MM, 400 * MM, 12 * MM
 
 
 def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
     cut = [piece for piece in pieces if piece.is_cut]
-    width = max(_LEAST_WIDTH, *(size_of(piece)[0] for piece in cut))
-    [shifts] = lay_out(cut, width)
+    width = max(_LEAST_WIDTH, *(_size_of(piece)[0] for piece in cut))
+    shifts = _lay_out(cut, width)
     depth = max(-piece.outline.bounds[1] - shifts[piece][1] for piece in cut)
     wide, deep = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, depth + 3 * _MARGIN))
     page = {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"}
@@ -55,7 +53,11 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
             on_sheet(piece, shapely.get_coordinates(ring)[:-1]) for ring in shapely.get_rings(piece.outline)
         )
         path = " ".join("M" + " ".join(f"{x:.6f},{y:.6f}" for x, y in ring) + "Z" for ring in rings)
-        look = {"fill": palette.code(piece.color), "fill-rule": "evenodd", **(_CUT if piece.is_cut else {})}
+        look = {
+            "fill": palette.code(piece.color),
+            "fill-rule": "evenodd",
+            **(CUT_LINE if piece.is_cut else {}),
+        }
         names = {
             "inkscape:label": _label(piece),
             DETAILS: _piece_details(piece).model_dump_json(exclude_none=True),
@@ -68,7 +70,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
             left, _, _, far = piece.outline.bounds
             words = f"{cut.index(piece) + 1}. {set_apart(piece.name)}", piece.build
             for rise, text in zip((5 * MM, 1.5 * MM), words, strict=True):
-                note(on_sheet(piece, (left, far + rise)), 3 if size_of(piece)[0] > 40 * MM else 2.4, text)
+                note(on_sheet(piece, (left, far + rise)), 3 if _size_of(piece)[0] > 40 * MM else 2.4, text)
         if piece.caption:
             x, y, size = piece.caption
             ink = {"text-anchor": "middle", "fill": palette.code(palette.ink_on(piece.color))}
@@ -82,6 +84,27 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
     note((113, bar), 3.5, f"100 mm. {set_apart(board.name)}: cut on the red lines.")
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _size_of(piece: Piece) -> tuple[float, float]:
+    left, near, right, far = piece.outline.bounds
+    return right - left, far - near
+
+
+def _lay_out(pieces: list[Piece], width: float) -> dict[Piece, tuple[float, float]]:
+    """In rows, with room over each piece for its name. Each gets the shift that puts it there.
+
+    The sheet's top left corner is at the origin, and y runs up, as on the board.
+    """
+    shifts, x, y, row = {}, math.inf, 0.0, 0.0
+    for piece in sorted(pieces, key=lambda piece: -_size_of(piece)[1]):
+        wide, deep = _size_of(piece)
+        if x + wide > width:
+            x, y, row = 0, y + row, deep + _SPACING
+        left, _, _, far = piece.outline.bounds
+        shifts[piece] = x - left, -y - _SPACING - far
+        x += max(wide + _SPACING, 3 * _SPACING)
+    return shifts
 
 
 def _label(piece: Piece) -> str:
@@ -120,7 +143,12 @@ def _sheet_details(board: Board) -> SheetDetails:
     }
     kept = {name: table for name, table in changed.items() if table}
     lacks: dict[Literal["die", "rules"], bool] = {"die": not tables["die"], "rules": board.has_rules}
-    return SheetDetails(name=board.name, left_out=[name for name in lacks if lacks[name]], tables=kept)
+    return SheetDetails(
+        name=board.name,
+        left_out=[name for name in lacks if lacks[name]],
+        tables=kept,
+        had_images=any(part.image for part in board.parts),
+    )
 
 
 def _hand_table(hand: HandSpec) -> dict[str, float]:
@@ -130,8 +158,7 @@ def _hand_table(hand: HandSpec) -> dict[str, float]:
 
 def _die_table(die: Die) -> dict[str, Any]:
     """Empty unless it is one of the standard dice."""
-    size = float(np.ptp(die.core @ die.normals[0])) + 2 * die.edge_radius
-    standard = STANDARD_DICE[die.sides](size, die.edge_radius) if die.sides in STANDARD_DICE else None
+    standard = STANDARD_DICE[die.sides](die.size, die.edge_radius) if die.sides in STANDARD_DICE else None
     if not (
         standard
         and np.array_equal(standard.normals, die.normals)
@@ -140,7 +167,7 @@ def _die_table(die: Die) -> dict[str, Any]:
         return {}
     return {
         "sides": die.sides,
-        "size": round(size / MM, 6),
+        "size": round(die.size / MM, 6),
         "edge_radius": round(die.edge_radius / MM, 6),
         "faces": die.given_values,
         "density": round(die.density / 1000, 12),

@@ -1,7 +1,7 @@
 """From a drawing to a board file."""
 
+import io
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +14,39 @@ from dicesim.board.checks import faults_of
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.fields import MAX_LENGTH, BoardError
-from dicesim.board.toml.reading import MAX_BYTES
+from dicesim.board.toml.reading import MAX_BYTES, located
 from dicesim.board.toml.schema import FORMAT, BoardSpec
 from dicesim.board.toml.writing import shape_keys, toml_table
+from dicesim.core.arrays import Floats
 from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
-from dicesim.core.files import PathLike, parse_toml
-from dicesim.core.output_files import check_output, write_text
+from dicesim.core.files import PathLike, is_file, parse_toml, reading
+from dicesim.core.output_files import atomic, check_output, numbered_names, write_text
 from dicesim.core.units import MM
-from dicesim.fabrication.sheet_details import SheetDetails
+from dicesim.fabrication.kit.sheet_import import import_kit
+from dicesim.fabrication.sheet_details import KIT_FORMAT, SheetDetails
 from dicesim.fabrication.stacking import PRINTED, Stacked, name_of, places_on_the_board, stacked
-from dicesim.fabrication.svg.document import DETAILS
+from dicesim.fabrication.svg.document import DETAILS, Document, read_document
+from dicesim.fabrication.svg.look import Look
 from dicesim.fabrication.svg.problems import Problems
-from dicesim.fabrication.svg.shapes import read_shapes
+from dicesim.fabrication.svg.shapes import details_of, read_shapes
 from dicesim.fabrication.unique_names import LONGEST_NAME
 
 _LEAST_WIDTH = 1 * MM
 
 
 def import_board(
-    drawing: PathLike, out: PathLike, *, width: float | None = None, overwrite: bool = False
+    drawing: PathLike,
+    out: PathLike,
+    *,
+    width: float | None = None,
+    overwrite: bool = False,
+    board: int | None = None,
 ) -> Board:
-    """Write the board that an SVG draws. With a `width` in metres, the drawing is scaled to that."""
+    """Write the board that an SVG draws. With a `width` in metres, the drawing is scaled to that.
+
+    If it has text or other artwork, a picture goes beside `out`. `board` chooses one from the kit of a game.
+    """
     path, out = Path(drawing), Path(out)
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a board is a TOML file. End its name in .toml.")
@@ -43,18 +54,22 @@ def import_board(
     if width is not None and not _LEAST_WIDTH <= width <= MAX_LENGTH:
         span = f"from {_LEAST_WIDTH / MM:g} mm to {MAX_LENGTH:g} m"
         raise InputError(f"the width must be {span}. Give that of the board, or leave it out.")
-    shapes, whole = read_shapes(path, width)
-    sheet = SheetDetails.from_document(whole, path)
-    try:
-        check_format(sheet.format, FORMAT)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    document = read_document(path)
+    sheet = _sheet_details(path, document)
+    if board is not None and not 1 <= board <= max(1, len(sheet.boards)):
+        raise InputError(f"{path}: it has no board {board}. Give its number on the sheet, or leave it out.")
+    shapes, _, look = read_shapes(path, width, document)
+    if sheet.boards:
+        return import_kit(path, sheet, shapes, board, out, overwrite)
     stack = stacked(path, shapes)
     places = places_on_the_board(stack)
 
     title = sheet.name or printable(path.stem)[:LONGEST_NAME].strip() or None
     blocks = [toml_table(None, {"format": FORMAT, "name": title})]
     parts = [_keys(each, outline) for each, outline in places.items()]
+    picture = look and _picture_file(look, out, overwrite)
+    if look and picture:
+        parts = _with_look(parts, look, picture[0].name, shapely.total_bounds(list(places.values())))
     blocks += [toml_table("[parts]", keys) for keys in parts]
     zones = {
         keys["zone"] or each.name
@@ -64,15 +79,60 @@ def import_board(
     tables = _for_zones(sheet.tables, zones)
     blocks += [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
     text = "\n".join(blocks)
-    board, problems = replace(_board_of(path, text, stack), path=out), Problems()
+    imported, problems = located(_board_of(path, text, stack), out), Problems()
+    if picture:
+        with atomic(picture[0], overwrite=True) as scratch:
+            scratch.write_bytes(picture[1])
     write_text(out, text, overwrite=overwrite)
     for name in sheet.left_out:
         problems.add_general(f"it does not carry its board's [{name}] table. Copy that from the board file.")
+    if sheet.had_images:
+        problems.add_general("it does not carry its parts' images. Copy each `image` from the board file.")
     _tell_of_places(problems, places)
-    _tell_of_faults(problems, board, stack)
+    _tell_of_faults(problems, imported, stack)
     for line in problems.lines():
         warnings.warn(f"{path}: {line}", DicesimWarning, stacklevel=2)
-    return board
+    return imported
+
+
+def _sheet_details(path: Path, document: Document) -> SheetDetails:
+    try:
+        details = details_of(document.root)
+        check_format(details.get("format", 1), KIT_FORMAT)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return SheetDetails.from_document(details, path)
+
+
+def _picture_file(look: Look, out: Path, overwrite: bool) -> tuple[Path, bytes]:
+    """Its name, which takes no other picture's unasked, and its bytes."""
+    file = io.BytesIO()
+    look.picture.save(file, "PNG")
+    names = numbered_names(out.with_name(f"{printable(out.stem)}-image.png"))
+    with reading(out.parent):
+        free = (
+            name
+            for name in names
+            if not name.exists() or (is_file(name) and (overwrite or name.read_bytes() == file.getvalue()))
+        )
+        return next(free), file.getvalue()
+
+
+def _with_look(parts: list[dict[str, Any]], look: Look, file: str, bounds: Floats) -> list[dict[str, Any]]:
+    """Each shows its own share of the one picture. The drawing's text takes the place of a caption."""
+    size, middle = (bounds[2:] - bounds[:2]) / MM, (bounds[:2] + bounds[2:]) / 2 / MM
+    return [
+        keys
+        | {
+            "label": "" if has_text and (keys["multiplier"], keys["bonus"]) != (None, None) else None,
+            "image": {
+                "file": file,
+                "size": size.round(3).tolist(),
+                "at": ((middle - (keys["at"] or 0)).round(3) + 0).tolist(),
+            },
+        }
+        for keys, has_text in zip(parts, look.has_text, strict=True)
+    ]
 
 
 def _for_zones(tables: dict[str, dict[str, Any]], zones: set[str]) -> dict[str, dict[str, Any]]:

@@ -12,6 +12,7 @@ from dicesim.board.solids import mats_of, solids_digest
 from dicesim.core import defaults
 from dicesim.core.arrays import Rests, Status
 from dicesim.core.errors import InputError
+from dicesim.fabrication.artwork import image_faults
 from dicesim.physics import Physics
 from dicesim.playback.clips import BoardAnalysis, ClipSink, NewBoard
 from dicesim.playback.frame import ShareList
@@ -62,7 +63,7 @@ class _Session:
     def __init__(self, source: LiveBoard, sink: ClipSink) -> None:
         self._source, self._sink, self._options = source, sink, source.options
         self._path = source.options.board.path if source.is_live else None
-        self._saved = self._path and _stamp(self._path)
+        self._saved = self._stamps()
         self._rests = Rests.none()
         self._plan: LaunchPlan | None = None  # that `_rests` were thrown by
         self._stale: Rests | None = None  # thrown with the last aim, and scored on this board
@@ -127,12 +128,18 @@ class _Session:
         time.sleep(_QUIET)
         self._check_file()
 
+    def _stamps(self) -> list[tuple[int, ...]]:
+        """Of the board's file, and then of its images."""
+        images = dict.fromkeys(part.image.path for part in self._options.board.parts if part.image)
+        return [_stamp(path) for path in (self._path, *images) if path]
+
     def _check_file(self) -> None:
         """Take up the file if it has been saved. A faulty one leaves all as it was."""
-        if not self._path or _stamp(self._path) == self._saved:
+        if not self._path or self._stamps() == self._saved:
             return
-        while (stamp := _stamp(self._path)) != self._saved:
-            self._saved = stamp
+        images_before = self._saved[1:]
+        while (stamps := self._stamps()) != self._saved:
+            self._saved = stamps
             time.sleep(_QUIET)
         old = self._options.board
         try:
@@ -141,10 +148,11 @@ class _Session:
             self._fault = ""
         except InputError as error:
             board, self._fault = old, str(error).replace(str(self._path), self._path.name)
-        if board.source == old.source:
+        if board.source == old.source and self._saved[1:] == images_before:
             self._send_analysis()
             return
         self._options, self._warning = replace(self._options, board=board), _first_fault(board)
+        self._saved = [self._saved[0], *self._stamps()[1:]]  # it may name other images now
         is_rebuilt = solids_digest(board) != solids_digest(old)
         if is_rebuilt:
             self._rests, self._stale = Rests.none(), None
@@ -171,7 +179,8 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 def _first_fault(board: Board) -> str:
     origin = board.path.name if board.path else board.name
-    return next((fault.describe(origin) for fault in faults_of(board) if fault.fatal), "")
+    faults = [*(fault for fault in faults_of(board) if fault.fatal), *image_faults(board)]
+    return faults[0].describe(origin) if faults else ""
 
 
 def _shares(board: Board, rests: Rests, is_stale: bool) -> ShareList:

@@ -15,28 +15,26 @@ from matplotlib.ticker import FuncFormatter
 
 from dicesim.board import Board, BoardLike, Part, load_board, palette
 from dicesim.board.labels import label_spot
-from dicesim.board.outlines import tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats
 from dicesim.core.files import PathLike
 from dicesim.core.units import MM
+from dicesim.fabrication.artwork import Artwork, artworks_of
 from dicesim.reports.charts import cell_totals
 from dicesim.reports.figures import (
-    FAINT,
     INK,
     check_picture_output,
     new_chart,
     percent,
-    shortened,
     styled,
     write_picture,
 )
+from dicesim.reports.plan_labels import label_parts
 
 _WIDTH = 5.6  # inches
 _MARGIN = 0.18  # of the board's size, around it in a heat map
 _MOST_LABELS = 120
-_MOST_NOTES = 24
 
 
 def path_of(outline: Outline) -> Path:
@@ -55,69 +53,28 @@ def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> N
 def plan(board: Board) -> Figure:
     bounds = board.bounds(margin=0.04) / MM
     figure, axes = _framed(bounds, 7.5)
-    figure.set_figwidth(8.7)  # with a margin for notes
-    _draw_parts(axes, board)
-    _label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]))
-    gap = -board.launch_zone.outline.bounds[3] / MM
+    figure.set_figwidth(9.2)  # with a margin for the key
+    colors, artworks = palette.part_colors(board), artworks_of(board)
+    for index in sorted(
+        range(len(colors)), key=lambda at: (board.parts[at].highest, board.parts[at].printed)
+    ):
+        _draw_part(axes, board.parts[index], colors[index], artworks[index])
+    label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]), artworks)
     axes.set_title(board.name, fontsize=14, fontweight="bold")
-    axes.set_xlabel(f"x, mm. The launch zone ends at y = {-gap:g}.")
+    axes.set_xlabel(f"x, mm. The launch zone ends at y = {board.launch_zone.outline.bounds[3] / MM:zg}.")
     return figure
 
 
-def _draw_parts(axes: Axes, board: Board) -> None:
-    colored = zip(board.parts, palette.part_colors(board), strict=True)
-    for part, color in sorted(colored, key=lambda pair: (pair[0].highest, pair[0].printed)):
-        hatch = None if part.top.is_level else "--"
-        width = 0.4 if part.printed else 1.1
-        axes.add_patch(
-            PathPatch(path_of(part.outline), fc=color, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2)
-        )
-
-
-def _label_parts(axes: Axes, board: Board, points_per_mm: float) -> None:
-    """How each zone scores, and once for each part its name and thickness: inside it, or else beside it."""
-    colors, named = palette.part_colors(board), set()
-    beside: list[tuple[float, float, str, str]] = []
-    covered = shapely.STRtree([part.outline for part in board.parts])
-    rooms = {zone.part: zone.outline for zone in zones_of(board)}
-    for index, part in enumerate(board.parts):
-        if part.multiplier is None:
-            later = [board.parts[each].outline for each in covered.query(part.outline) if each > index]
-            rooms[index] = tidy(part.outline - shapely.union_all(later))
-    shown = sorted(
-        (index for index in rooms if not rooms[index].is_empty), key=lambda i: -round(rooms[i].area, 7)
-    )
-    for index in shown[:_MOST_LABELS]:
-        part, (centre, radius) = board.parts[index], label_spot(rooms[index], 22 * MM)
-        (x, y), size = (each / MM for each in centre), radius / MM * points_per_mm
-        words = part.scoring
-        if part.name not in named:
-            named.add(part.name)
-            if size > 3 * max(9, len(part.name) + len(words)):
-                words = f"{shortened(part.name)} {words}\n{_thickness_of(part)}"
-            else:
-                beside.append((y, x, f"{shortened(part.name)}, {_thickness_of(part)}", words))
-        ink = palette.ink_on(colors[index])
-        fitting = size * min(0.7, 2.8 / max(len(part.scoring), 1))
-        axes.text(x, y, words, ha="center", va="center", color=ink, fontsize=float(np.clip(fitting, 4, 10)))
-    _call_out(axes, beside)
-
-
-def _call_out(axes: Axes, notes: list[tuple[float, float, str, str]]) -> None:
-    """Notes in the margin, from the top down, each with a line up to the caption at its y and x."""
-    near, far = axes.get_ylim()
-    height = 1.0
-    for y, x, words, caption in sorted(notes, reverse=True)[:_MOST_NOTES]:
-        height = min(height - 1 / (_MOST_NOTES + 1), (y - near) / (far - near) + 0.04)
-        gap = max(6, 3.5 * len(caption))
-        line = {"arrowstyle": "-", "lw": 0.5, "color": FAINT, "relpos": (0, 0.5), "shrinkB": gap}
-        axes.annotate(words, (x, y), (1.02, height), textcoords="axes fraction", fontsize=9, arrowprops=line)
-
-
-def _thickness_of(part: Part) -> str:
-    if part.printed:
-        return "printed"
-    return f"{'' if part.top.is_level else 'rising to '}{(part.highest - part.base) / MM:.3g} mm"
+def _draw_part(axes: Axes, part: Part, color: palette.Color, artwork: Artwork | None) -> None:
+    path, hatch = path_of(part.outline), None if part.top.is_level else "--"
+    if artwork:
+        left, near, right, far = (each / MM for each in part.outline.bounds)
+        picture, limits = artwork.within(part.outline, color, most=1100), (axes.get_xlim(), axes.get_ylim())
+        shown = axes.imshow(picture, extent=(left, right, near, far), zorder=1)
+        shown.set_clip_path(path, axes.transData)
+        axes.set(xlim=limits[0], ylim=limits[1])
+    width, fill = 0.4 if part.printed else 1.1, "none" if artwork else color
+    axes.add_patch(PathPatch(path, fc=fill, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2))
 
 
 class Landings(NamedTuple):

@@ -24,11 +24,12 @@ from dicesim.board.toml.fields import (
     context_of,
     pair,
 )
-from dicesim.core.errors import InputError, quoted
+from dicesim.core.errors import InputError, is_printable, quoted
 
 MAX_MULTIPLIER = 1000
 MAX_BONUS = 100_000
 MAX_SCALE = 100
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".svgz")
 
 
 def _without_times_sign(value: object, info: ValidationInfo) -> object:
@@ -45,6 +46,12 @@ def _color(value: str) -> str:
     except ValueError:
         raise InputError(f'{quoted(value)} is not a colour. Use a name, or a code like "#e69f00".') from None
     return "#" + bytes(min(channel, 255) for channel in (red, green, blue)).hex()
+
+
+def _image_name(value: str) -> str:
+    if not value.strip().lower().endswith(IMAGE_SUFFIXES) or not is_printable(value):
+        raise InputError(f"{quoted(value)} is not a picture's name. Give a .png, .jpg or .svg file.")
+    return value.strip()
 
 
 Multiplier = Annotated[
@@ -72,6 +79,16 @@ class Hole(FileSection):
         if (self.polygon is None) == (self.radius is None):
             raise InputError("a hole has one shape. Give a list of [x, y], or { radius, at }.")
         return self
+
+
+class ImageSpec(FileSection):
+    file: Annotated[str, AfterValidator(_image_name)]
+    size: Extent | None = None
+    at: Point | None = None
+
+    @classmethod
+    def expand(cls, given: object) -> object:
+        return {"file": given} if isinstance(given, str) else given
 
 
 class Repeat(FileSection):
@@ -110,6 +127,7 @@ class PartSpec(FileSection):
     zone: Name | None = None
     color: Annotated[str, AfterValidator(_color)] | None = None
     label: Label | None = None
+    image: ImageSpec | None = None
     material: Name | None = None
     repeat: Repeat | None = None
 

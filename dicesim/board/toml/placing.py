@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import shapely
 import shapely.affinity
 
-from dicesim.board.outlines import outline_of, tidy
-from dicesim.board.parts import Material, Outline, Part, Top
+from dicesim.board.outlines import outline_of, scaling_centre, tidy
+from dicesim.board.parts import Material, Outline, Part, PartImage, Top
 from dicesim.board.toml.fields import MAX_PARTS, BoardError
-from dicesim.board.toml.part_schema import PartSpec
+from dicesim.board.toml.part_schema import ImageSpec, PartSpec
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import quoted, suggestion
 
 MAX_CORNERS = 100_000
@@ -115,12 +117,25 @@ def _place(
         top = Top(height, -rise * sin, rise * cos) if spec.is_ramp else Top(height)
         multiplier, bonus = (each[copy % len(each)] if each else 0 for each in (spec.multiplier, spec.bonus))
         part = placed(spec.name, outline, base, top, material, printed)
+        if spec.image:
+            frame = np.array([[cos, -sin, x], [sin, cos, y]]) @ _image_frame(spec, spec.image, shape)
+            numbers = (*frame[:, :2].ravel().tolist(), *frame[:, 2].tolist())
+            part = replace(part, image=PartImage(spec.image.file, None, numbers, bool(spec.image.size)))
         if spec.is_zone:
             part = replace(part, multiplier=multiplier, bonus=bonus, zone=spec.zone or spec.name)
         parts.append(part)
     if not parts:
         raise BoardError(f"it is printed clear of {quoted(beneath[0].name)}. Move it onto it.", "at")
     return parts
+
+
+def _image_frame(spec: PartSpec, image: ImageSpec, shape: Outline) -> Floats:
+    """(3, 3), from the unit square to the part's own coordinates. It grows and shrinks with the part."""
+    bounds, fixed = np.reshape(shape.bounds, (2, 2)), np.array(scaling_centre(spec))
+    size = np.multiply(image.size, spec.scale) if image.size else np.ptp(bounds, axis=0)
+    middle = bounds.mean(axis=0) if image.at is None else fixed + (image.at - fixed) * spec.scale
+    (width, depth), (left, near) = size, middle - size / 2
+    return np.array([[width, 0, left], [0, depth, near], [0, 0, 1]])
 
 
 def _positions(spec: PartSpec) -> Iterator[tuple[float, float, float]]:

@@ -4,8 +4,9 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-from dicesim.board.checks import Fault, faults_of, plain_faults
+from dicesim.board.checks import plain_faults
 from dicesim.board.model import Board, Corners
+from dicesim.board.parts import Part
 from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.fields import BoardError
@@ -51,7 +52,7 @@ def load_board(board: BoardLike, params: Settings | None = None) -> Board:
 
     `params` overrides values under its [params], and any other by its dotted key, such as "die.sides".
     """
-    loaded = _load(board, params or {})
+    loaded = load_quietly(board, params or {})
     return loaded if isinstance(board, Board) else warn_of_faults(loaded)
 
 
@@ -61,12 +62,8 @@ def warn_of_faults(board: Board) -> Board:
     return board
 
 
-def check_board(board: BoardLike, params: Settings | None = None) -> list[Fault]:
-    """What would fail on a real table, each with its `line` and `message`, and whether it is `fatal`."""
-    return faults_of(_load(board, params or {}))
-
-
-def _load(board: BoardLike, params: Settings) -> Board:
+def load_quietly(board: BoardLike, params: Settings) -> Board:
+    """With no warning of its faults."""
     if isinstance(board, Board):
         return with_params(board, params)
     if hasattr(board, "boards"):
@@ -110,4 +107,16 @@ def read_board(
         elif mesh_corners is None:
             mesh_corners = document.mesh_corners(spec.die.mesh, path.parent if path else Path())
         board = assemble(spec, name, text, document.settings, document.header.params, mesh_corners)
-    return replace(board, path=path)
+    return located(board, path)
+
+
+def located(board: Board, path: Path | None) -> Board:
+    """With its images beside its file. One that a setting names is in the current folder."""
+
+    def with_path(part: Part) -> Part:
+        folder = Path() if f"parts.{part.name}.image" in board.params else path and path.parent
+        if not (part.image and folder):
+            return part
+        return replace(part, image=part.image._replace(path=folder / part.image.name))
+
+    return replace(board, path=path, parts=tuple(map(with_path, board.parts)))

@@ -36,14 +36,20 @@ def with_settings(source: str, settings: Settings, folders: tuple[Path, Path] | 
             entry[key_in(entry, "min" if value < was.min else "max")] = number
     apply_settings(document, read.settings)
     if folders:
-        _move_paths(document, *folders, mesh_was_set="die.mesh" in read.settings)
+        _move_paths(document, *folders, read.settings)
     return tomlkit.dumps(document)
 
 
-def _move_paths(document: MutableMapping[str, Any], old: Path, new: Path, mesh_was_set: bool) -> None:
+def _move_paths(document: MutableMapping[str, Any], old: Path, new: Path, settings: Settings) -> None:
+    """A file that one of the `settings` names was in the current folder."""
     die, boards = (document.get(key_in(document, name), {}) for name in ("die", "boards"))
     if (key := key_in(die, "mesh")) in die:
-        die[key] = _moved(die[key], Path() if mesh_was_set else old, new)
+        die[key] = _moved(die[key], Path() if "die.mesh" in settings else old, new)
+    for part in document.get(key_in(document, "parts"), ()):
+        if (key := key_in(part, "image")) in part:
+            folder = Path() if f"parts.{part[key_in(part, 'name')]}.image" in settings else old
+            table, key = (part, key) if isinstance(part[key], str) else (part[key], key_in(part[key], "file"))
+            table[key] = _moved(table[key], folder, new)
     for index, name in enumerate(boards):
         if not is_shipped(name, old):
             boards[index] = _moved(name, old, new)

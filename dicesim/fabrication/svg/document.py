@@ -19,6 +19,8 @@ TOO_MANY_ELEMENTS = f"it has over {MAX_ELEMENTS} elements, or is over {MAX_DEPTH
 SVG = "http://www.w3.org/2000/svg"
 # Where an exported file keeps what a name cannot say, as JSON.
 DETAILS = "data-dicesim"
+# Laser cutters take a red hairline as the line to cut.
+CUT_LINE = {"stroke": "#ff0000", "stroke-width": "0.1"}
 INKSCAPE = "http://www.inkscape.org/namespaces/inkscape"
 XHTML = "http://www.w3.org/1999/xhtml"
 

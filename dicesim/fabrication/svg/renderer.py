@@ -5,11 +5,14 @@ import io
 import json
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+
+from dicesim.core.files import shipped
 
 PROGRAM = Path(__file__).with_name("resvg_process.py")
 # Only a stall is ended by this, and it decides no more than whether the check is made.
@@ -22,9 +25,28 @@ class RendererError(Exception):
 
 def render(drawings: list[str], zoom: float, units_per_inch: float) -> list[NDArray[np.uint8]]:
     """(height, width, RGBA) for each. They must link to no file, which resvg would open."""
-    options = {"zoom": zoom, "dpi": units_per_inch, "languages": ["en"], "shape_rendering": "crisp_edges"}
-    files = map(base64.b64decode, ask_resvg(json.dumps([drawings, options]).encode()).split())
-    return [np.asarray(Image.open(io.BytesIO(file)).convert("RGBA")) for file in files]
+    options = {
+        "zoom": zoom,
+        "dpi": units_per_inch,
+        "shape_rendering": "crisp_edges",
+        "skip_system_fonts": True,
+    }
+    return list(map(np.asarray, _pictures(drawings, options)))
+
+
+def render_to_be_seen(drawings: list[str], zoom: float, units_per_inch: float) -> list[Image.Image]:
+    """Likewise, with smooth edges and with text. Our own font stands in for any that this machine lacks."""
+    families = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
+    options: dict[str, object] = {f"{family}_family": "DejaVu Sans" for family in families}
+    options |= {"font_dirs": [str(shipped("assets") / "fonts")], "zoom": zoom, "dpi": units_per_inch}
+    return _pictures(drawings, options | {"skip_system_fonts": not any("<text" in each for each in drawings)})
+
+
+def _pictures(drawings: list[str], options: Mapping[str, object]) -> list[Image.Image]:
+    request = json.dumps([drawings, {"languages": ["en"], **options}]).encode()
+    return [
+        Image.open(io.BytesIO(base64.b64decode(line))).convert("RGBA") for line in ask_resvg(request).split()
+    ]
 
 
 def ask_resvg(request: bytes) -> bytes:

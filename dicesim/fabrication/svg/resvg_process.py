@@ -10,9 +10,7 @@ import resvg_py
 def answer(request: bytes) -> bytes:
     """From JSON of the drawings and their options, a line of base64 PNG for each."""
     drawings, options = json.loads(request)
-    pictures = (
-        resvg_py.svg_to_bytes(svg_string=each, skip_system_fonts=True, **options) for each in drawings
-    )
+    pictures = (resvg_py.svg_to_bytes(svg_string=each, **options) for each in drawings)
     return b"\n".join(base64.b64encode(bytes(png)) for png in pictures)
 
 

@@ -4,7 +4,7 @@ import json
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -20,12 +20,14 @@ from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.finishing import merged, trimmed
 from dicesim.fabrication.svg.labels import Labels
+from dicesim.fabrication.svg.look import Look, look_of, may_have_a_look
 from dicesim.fabrication.svg.named import Named
 from dicesim.fabrication.svg.names import Naming
 from dicesim.fabrication.svg.outlines import blaming, find_outlines
 from dicesim.fabrication.svg.page import page_of, units_per_inch
 from dicesim.fabrication.svg.painting import Painted, Painter
 from dicesim.fabrication.svg.paths import SHAPES
+from dicesim.fabrication.svg.pictures import links_to_a_picture
 from dicesim.fabrication.svg.problems import Problems, listed
 from dicesim.fabrication.svg.properties import GEOMETRY
 from dicesim.fabrication.svg.renderer import RendererError
@@ -50,17 +52,20 @@ class DrawnShape:
     matrix: Floats  # from its own coordinates to the page
 
 
-def read_shapes(path: Path, width: float | None = None) -> tuple[list[DrawnShape], dict[str, Any]]:
-    """The shapes that make parts, from the back to the front, and the whole drawing's details.
+class Drawing(NamedTuple):
+    shapes: list[DrawnShape]  # those that make parts, from the back to the front
+    details: dict[str, Any]
+    look: Look | None
 
-    With a `width`, they are scaled to that. Whatever is left out or may be misread is a warning.
-    """
-    document = read_document(path)
+
+def read_shapes(path: Path, width: float | None = None, document: Document | None = None) -> Drawing:
+    """With a `width`, the shapes are scaled to that. Whatever is left out or may be misread is a warning."""
+    document = document or read_document(path)
     try:
         # Absurd numbers give infinities, and the shapes that have them are refused by name.
         with np.errstate(all="ignore"):
             reader = _Reader(document)
-            shapes, details = reader.shapes(width), _details(document.root)
+            drawing = reader.drawing(width)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ArithmeticError, np.linalg.LinAlgError, shapely.errors.ShapelyError):
@@ -69,7 +74,7 @@ def read_shapes(path: Path, width: float | None = None) -> tuple[list[DrawnShape
         raise InputError(f"{path}: its styles or clips are nested too deeply. Simplify it.") from None
     for line in reader.problems.lines():
         warnings.warn(f"{path}: {line}", DicesimWarning, stacklevel=3)
-    return shapes, details
+    return drawing
 
 
 class _Reader:
@@ -78,7 +83,7 @@ class _Reader:
         self._styles = Styles(document, units_per_inch(document))
         self._page = page_of(document, self._styles)
 
-    def shapes(self, width: float | None) -> list[DrawnShape]:
+    def drawing(self, width: float | None) -> Drawing:
         # Curves, thin lines and slivers are judged at the size that the board will have.
         scale = 1.0 if width is None else self._rough_scale(width)
         painted = self._paint(scale)
@@ -103,9 +108,28 @@ class _Reader:
         if not shapes:
             reason = next(self.problems.lines(), "Text, images and hidden shapes do not count.")
             raise InputError(f"it has no shape that can be a part. {reason[0].upper()}{reason[1:]}")
-        self._tell_of_the_whole(is_plain, [each.title for each in unnamed if _shows(each.painted)])
+        decoration = [each.title for each in unnamed if _shows(each.painted)]
+        is_a_sheet = any(shape.details for shape in named)
+        look = (
+            self._look(shapes, scale)
+            if not is_a_sheet and (decoration or may_have_a_look(self._document))
+            else None
+        )
+        self._tell_of_the_whole(is_plain, decoration, bool(look))
         self._cross_check(painted, named, scale)
-        return shapes if width is None else _scaled(shapes, width)
+        return Drawing(
+            shapes if width is None else _scaled(shapes, width), details_of(self._document.root), look
+        )
+
+    def _look(self, shapes: list[DrawnShape], scale: float) -> Look | None:
+        if links_to_a_picture(self._document):
+            self.problems.add_general("it links to a picture, which is not opened. To keep that, embed it.")
+        outlines = [shape.outline for shape in shapes]
+        try:
+            return look_of(self._document, self._labels, self._page, self._page.to_metres(scale), outlines)
+        except RendererError as error:
+            self.problems.add_general(f"the renderer {error}, so its parts have only flat colours.")
+            return None
 
     def _paint(self, scale: float) -> list[Painted]:
         tree = TreeBuilder(self._document, self._styles, self._page)
@@ -132,7 +156,9 @@ class _Reader:
             lineage = _lineage(each)
             if not (naming := self._labels.naming(lineage)).ignored:
                 family = self._labels.naming(lineage, with_bare_ids=False)
-                shapes.append(Named(each, self._labels.title(lineage), naming, family, _details(lineage[-1])))
+                shapes.append(
+                    Named(each, self._labels.title(lineage), naming, family, details_of(lineage[-1]))
+                )
         if not (named := [shape for shape in shapes if shape.naming.makes_a_part]):
             return [replace(shape, naming=_PLAIN_FIELD, family=_PLAIN_FIELD) for shape in shapes], []
         return named, [shape for shape in shapes if not shape.naming.makes_a_part]
@@ -154,13 +180,12 @@ class _Reader:
             ]
         return finished
 
-    def _tell_of_the_whole(self, is_plain: bool, unnamed: list[str]) -> None:
+    def _tell_of_the_whole(self, is_plain: bool, unnamed: list[str], has_a_look: bool) -> None:
         tell = self.problems.add_general
         if unnamed:
-            tell(
-                f"left out {len(unnamed)} of its shapes ({listed(unnamed)}), "
-                f"with no multiplier or thickness. {_HOW_TO_NAME}"
-            )
+            which = f"{len(unnamed)} of its shapes ({listed(unnamed)})"
+            fate = f"kept {which} only in the picture" if has_a_look else f"left out {which}"
+            tell(f"{fate}, with no multiplier or thickness. {_HOW_TO_NAME}")
         if is_plain:
             tell(
                 "no shape has a multiplier or a thickness, so they all make one plain x1 board. "
@@ -220,7 +245,7 @@ def _scaled(shapes: list[DrawnShape], width: float) -> list[DrawnShape]:
     ]
 
 
-def _details(element: Element) -> dict[str, Any]:
+def details_of(element: Element) -> dict[str, Any]:
     try:
         details = json.loads(element.get(DETAILS, "{}"))
     except (ValueError, RecursionError):

@@ -4,6 +4,7 @@ A mesh is a (corners, 14) array, three rows to a triangle, with the columns that
 """
 
 import math
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
+from dicesim.fabrication.artwork import artworks_of
 from dicesim.viewer.gl.die_faces import sheet_places
 from dicesim.viewer.gl.textures import lettering
 
@@ -42,6 +44,7 @@ class BoardMeshes(NamedTuple):
     sheet: Image.Image  # the ink of the letters
     zone_numbers: dict[ZoneKey, int]
     turns: int
+    artwork: list[tuple[Floats, Image.Image]]  # the tops of the parts that have each picture
 
 
 def table_mesh(board: Board) -> Floats:
@@ -72,7 +75,8 @@ def board_meshes(board: Board) -> BoardMeshes:
         *(part.caption for part in board.parts),
     ]
     sheet, boxes = lettering(texts)
-    solids, letters = [], [np.empty((0, _COLUMNS))]
+    artworks, tops = [None, *artworks_of(board)], defaultdict[int, list[Floats]](list)
+    solids, letters = [np.empty((0, _COLUMNS))], [np.empty((0, _COLUMNS))]
     # From the top down, so that the depth test spares the shading of what is covered.
     for index in sorted(
         range(len(parts)), key=lambda index: (-parts[index].top.height, not parts[index].printed)
@@ -81,18 +85,24 @@ def board_meshes(board: Board) -> BoardMeshes:
         turn = names.index(part.name) if index else _FIXED
         key = ZoneKey(part.zone, part.multiplier or 0, part.bonus)
         tags = (turn, zone_numbers.get(key, 0), float(part.multiplier is not None and key.is_trap))
-        if part.printed:
-            solids.append(_top(shown[index], Top(part.top.height + _PRINT_LIFT), color, tags))
-        else:
-            solids.append(_top(part.outline, part.top, color, tags))
+        top = _top(
+            shown[index], Top(part.top.height + _PRINT_LIFT) if part.printed else part.top, color, tags
+        )
+        if artwork := artworks[index]:
+            top[:, 9:11] = artwork.places_of(top[:, :2])
+        (tops[id(artwork.image)] if artwork else solids).append(top)
+        if not part.printed:
             solids.append(
                 _sides(part.outline, part.top, 0, palette.rgb(part.color or palette.CUT_EDGE), (turn, 0, 0))
             )
         room = visible.get(index, shown[index] if part.multiplier is None else None)
         if texts[index] and room:
             box = np.array(boxes[texts[index]])
-            letters.append(_letters(room, part, box, sheet.size, palette.ink_on(color), (turn, 0, 0)))
-    return BoardMeshes(np.vstack(solids), np.vstack(letters), sheet, zone_numbers, len(names))
+            ink = palette.ink_on(artwork.color_in(room, color) if artwork else color)
+            letters.append(_letters(room, part, box, sheet.size, ink, (turn, 0, 0)))
+    pictures = {id(each.image): each.image for each in artworks if each}
+    with_pictures = [(np.vstack(tops[key]), picture) for key, picture in pictures.items()]
+    return BoardMeshes(np.vstack(solids), np.vstack(letters), sheet, zone_numbers, len(names), with_pictures)
 
 
 def die_mesh(die: Die) -> Floats:

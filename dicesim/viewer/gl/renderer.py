@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from PIL import Image
 from pyglet import gl
 
 from dicesim.board import Board, palette
@@ -36,6 +37,11 @@ class _Scenery:
         self.table, self.die = Mesh(meshes.table_mesh(board)), Mesh(meshes.die_mesh(board.die))
         self.parts, self.letters = Mesh(built.parts), Mesh(built.letters)
         self.sheet, self.numerals = Texture(built.sheet), Texture(face_sheet(board.die))
+        # With its colours multiplied by their opacity, or clear pixels would darken their neighbours.
+        self.artwork = [
+            (Mesh(tops), Texture(Image.merge("RGBA", picture.convert("RGBa").split())))
+            for tops, picture in built.artwork
+        ]
         left, near, right, far = shapely.total_bounds(
             [part.outline for part in (board.launch_zone, *board.parts)]
         )
@@ -44,6 +50,9 @@ class _Scenery:
     def delete(self) -> None:
         for thing in (self.table, self.die, self.parts, self.letters, self.sheet, self.numerals):
             thing.delete()
+        for tops, picture in self.artwork:
+            tops.delete()
+            picture.delete()
 
 
 class Renderer:
@@ -89,6 +98,8 @@ class Renderer:
         self._shadows.begin()
         self._caster.use(camera=shared["light"], **shared, **_UNMOVED)
         scenery.parts.draw()
+        for tops, _ in scenery.artwork:
+            tops.draw()
         for pose in dice:
             self._caster.use(**pose)
             scenery.die.draw()
@@ -105,7 +116,7 @@ class Renderer:
 
         def begin(variant: str, picture: Texture) -> Program:
             picture.bind()
-            variant += " HEAT" if heat and variant in ("CARD", "WOOD") else ""
+            variant += " HEAT" if heat and variant.startswith(("CARD", "WOOD")) else ""
             if variant not in self._programs:
                 self._programs[variant] = Program("solid.vert", "solid.frag", variant)
             program = self._programs[variant]
@@ -117,6 +128,9 @@ class Renderer:
             body = palette.rgb(die.color)
             program.use(**pose, body=body, ink=palette.ink_on(body))
             scenery.die.draw()
+        for tops, picture in scenery.artwork:
+            begin("CARD ARTWORK", picture)
+            tops.draw()
         begin("CARD", self._wood)
         scenery.parts.draw()
         begin("WOOD" if frame.board.table.material.name == "wood" else "CARD", self._wood)

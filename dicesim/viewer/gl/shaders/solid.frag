@@ -1,5 +1,5 @@
 // Compiled once for each of WOOD, CARD, LETTERS and DIE, since software GL pays for every branch.
-// HEAT may be defined beside the first two.
+// HEAT may be defined beside the first two, and ARTWORK beside CARD.
 
 in vec3 v_position;
 in vec3 v_normal;
@@ -32,6 +32,9 @@ void main() {
     float alpha = 1.0;
 #if defined(WOOD)
     color *= texture(picture, v_uv).rgb;
+#elif defined(ARTWORK)
+    vec4 paint = texture(picture, v_uv, -0.5) * float(all(lessThan(abs(v_uv - 0.5), vec2(0.5005))));
+    color = paint.rgb + color * (1.0 - paint.a);
 #elif defined(CARD)
     float stripe = abs(fract((v_position.x + v_position.y) * 55.0) - 0.5);
     color += v_tags.z * 0.07 * smoothstep(0.22, 0.28, stripe);

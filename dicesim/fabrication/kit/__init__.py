@@ -1,0 +1,1 @@
+"""A kit: boards as flat pieces to cut from sheets, and the steps that put them together."""

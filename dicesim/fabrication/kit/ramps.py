@@ -1,0 +1,90 @@
+"""A ramp is a sloping sheet, on props that stand on edge beneath it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+from dicesim.fabrication.kit.cuts import Cut, standing_on
+from dicesim.fabrication.kit.faces import Face
+from dicesim.fabrication.pieces import Piece
+from dicesim.fabrication.svg.transforms import apply_to_area
+
+_WIDEST_SPAN = 60 * MM  # between props
+# Nothing smaller can be cut.
+_SHORTEST_PROP, _LOWEST_PROP = 5 * MM, 1 * MM
+
+
+def bevel_of(piece: Piece, thickness: float) -> float:
+    """How far back from its low edge the sheet's underside must be cut away, to lie on what is beneath."""
+    angle = math.atan(math.hypot(*piece.part.top[1:]))
+    return max(0.0, (thickness - piece.thickness[0] / math.cos(angle)) / math.tan(angle))
+
+
+def ramp_cuts(piece: Piece, face: Face, base: float, thickness: float) -> list[Cut]:
+    """Its props, and then its slope, whose front is the ramp's own top."""
+    ramp = _Ramp(piece, base, thickness)
+    back = ramp.back_props()
+    return [*ramp.side_props(has_a_back=bool(back)), *back, ramp.slope(face)]
+
+
+class _Ramp:
+    """Its plan is the ramp from above, with x across it and y uphill from its low edge."""
+
+    def __init__(self, piece: Piece, base: float, thickness: float) -> None:
+        self._piece, self._base, self._thickness = piece, base, thickness
+        self._material, self._low = piece.part.material.name, piece.thickness[0]
+        self._rise = math.hypot(*piece.part.top[1:])
+        self._uphill = np.array(piece.part.top[1:]) / self._rise
+        self._across = np.array([self._uphill[1], -self._uphill[0]])
+        self._foot = float((shapely.get_coordinates(piece.outline) @ self._uphill).min())
+        self._to_plan = np.array([[*self._across, 0], [*self._uphill, -self._foot], [0, 0, 1]])
+        self._plan = apply_to_area(self._to_plan, piece.outline)
+        # The height of the sheet's underside over the low edge, were the table not in the way.
+        self._underside = self._low - thickness * math.hypot(1, self._rise)
+
+    def slope(self, face: Face) -> Cut:
+        cos, sin = np.array([1, self._rise]) / math.hypot(1, self._rise)
+        to_shape, uphill = np.diag([1, 1 / cos, 1]) @ self._to_plan, self._uphill
+        axes = [(*self._across, 0, 0), (*cos * uphill, sin, 0), (*-sin * uphill, cos, 0)]
+        to_board = np.array([*axes, (*self._foot * uphill, self._base + self._low, 1)]).T
+        sheet, face = apply_to_area(to_shape, self._piece.outline), replace(face, to_shape=to_shape)
+        return Cut(self._piece, "slope", sheet, self._material, self._thickness, to_board, face)
+
+    def back_props(self) -> list[Cut]:
+        """They close its high end, so that no die gets under it."""
+        y = self._plan.bounds[3] - self._thickness
+        height = self._underside + self._rise * y
+        return [
+            self._prop(shapely.box(left, 0, right, height), (0, y), self._across)
+            for left, right in _stretches(self._plan, y + self._thickness / 2)
+            if right - left >= _SHORTEST_PROP and height >= _LOWEST_PROP
+        ]
+
+    def side_props(self, has_a_back: bool) -> list[Cut]:
+        (left, _, right, far), thickness = self._plan.bounds, self._thickness
+        count = 1 + math.ceil((right - left - thickness) / _WIDEST_SPAN) * (right - left > 3 * thickness)
+        sideways, props = shapely.transform(self._plan, lambda points: points[:, ::-1]), []
+        for x in np.linspace(left, right - thickness, count).tolist():
+            for start, end in _stretches(sideways, x + thickness / 2):
+                ends = max(start, -self._underside / self._rise), min(end, far - thickness * has_a_back)
+                (start, first), (end, last) = ((y, max(0, self._underside + self._rise * y)) for y in ends)
+                if end - start >= _SHORTEST_PROP and last >= _LOWEST_PROP:
+                    shape = shapely.MultiPoint([(start, 0), (end, 0), (end, last), (start, round(first, 9))])
+                    props.append(self._prop(shape.convex_hull, (x + thickness, 0), self._uphill))
+        return props
+
+    def _prop(self, shape: shapely.Polygon, place: tuple[float, float], along: Floats) -> Cut:
+        start = place[0] * self._across + (place[1] + self._foot) * self._uphill
+        to_board = standing_on(start, along, self._base)
+        return Cut(self._piece, "prop", shape, self._material, self._thickness, to_board)
+
+
+def _stretches(plan: shapely.Polygon, y: float) -> list[tuple[float, float]]:
+    """From which x to which the plan is over that y."""
+    left, _, right, _ = plan.bounds
+    crossings = shapely.get_parts(plan & shapely.LineString([(left - 1, y), (right + 1, y)]))
+    return [(each.bounds[0], each.bounds[2]) for each in crossings if each.length]

@@ -1,0 +1,154 @@
+"""The steps that put a board together, each with its cuts and its words."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from dicesim.core.units import MM, length_text
+from dicesim.fabrication.kit.cuts import Cut
+from dicesim.fabrication.kit.cutting import CutBoard
+from dicesim.fabrication.kit.ramps import bevel_of
+from dicesim.fabrication.right_to_left import set_apart
+
+# A board with more parts than this gets one step for all those of a kind on a level.
+_MOST_STEPS = 18
+_MOST_NAMED, _MOST_PLACES = 4, 16
+
+
+class Step(NamedTuple):
+    title: str
+    words: str
+    cuts: Sequence[Cut]
+
+
+def steps_of(board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) -> list[Step]:
+    """The last sets out the launch zone."""
+    writer, own, groups = _Writer(labels, shares_pieces), board.own_cuts, dict[object, list[Cut]]()
+    by_name = len({(cut.of.part.name, _kind(cut)) for cut in own}) <= _MOST_STEPS
+    for cut in own:
+        key = cut.of.part.name if by_name else round(cut.of.part.base, 6)
+        groups.setdefault((key, _kind(cut)), []).append(cut)
+    steps = [Step(_names(cuts), writer.words(cuts), cuts) for cuts in groups.values()]
+    zone, gauge = ([cut for cut in board.cuts if cut.of is each] for each in (board.launch_zone, board.gauge))
+    return [*steps, Step("launch zone", writer.launch_words(zone, gauge, board.gap), zone + gauge)]
+
+
+def _kind(cut: Cut) -> str:
+    """Paper that covers a whole piece goes on with that piece."""
+    if not cut.of.part.top.is_level:
+        return "ramp"
+    return "layer" if _is_a_cover(cut) else cut.form
+
+
+def _is_a_cover(cut: Cut) -> bool:
+    return cut.form == "print" and not cut.of.part.printed
+
+
+def _names(cuts: Sequence[Cut]) -> str:
+    return _some([set_apart(cut.of.part.name) for cut in cuts])
+
+
+def _some(words: Sequence[str]) -> str:
+    *others, last = distinct = list(dict.fromkeys(words))
+    if len(distinct) > _MOST_NAMED:
+        return f"{', '.join(distinct[: _MOST_NAMED - 1])} and {len(distinct) - _MOST_NAMED + 1} more"
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+class _Writer:
+    def __init__(self, labels: Mapping[Cut, str], shares_pieces: bool) -> None:
+        # Another board may need the same layers apart.
+        self._labels, self._join = labels, "Tape" if shares_pieces else "Glue"
+
+    def words(self, cuts: Sequence[Cut]) -> str:
+        covers, cuts = list(filter(_is_a_cover, cuts)), [cut for cut in cuts if not _is_a_cover(cut)]
+        pieces = list(dict.fromkeys(cut.of for cut in cuts))
+        carriers = [f'"{set_apart(piece.on.part.name)}"' for piece in pieces if piece.on]
+        on = f"at the marks on {_some(carriers)}" if carriers else "on the table"
+        them, listed = "them" if len(pieces) > 1 else "it", self._listed(cuts)
+        match _kind(cuts[0]):
+            case "print":
+                sentences = [f"Lay {listed} flat {on}, and fix the edges down."]
+            case "dowel":
+                sentences = [f"Glue {listed} upright {on}."]
+            case "ramp":
+                sentences = [*self._ramp_words(cuts), f"Set {them} {on}, sloping as drawn."]
+            case "wall":
+                sentences = [f"Stand {listed} on edge {on}.", *self._wall_words(cuts)]
+            case _ if len(cuts) > len(pieces):
+                sentences = [self._stack_words(cuts, len(pieces)), f"Put {them} {on}."]
+            case _:
+                sentences = [f"Lay {listed} {on}."]
+        if not carriers:
+            sentences.append(_places([piece.outline for piece in pieces]))
+        if covers:
+            sentences.append(f"Lay {self._listed(covers)} on top, for this board's colour and points.")
+        return " ".join(sentences)
+
+    def launch_words(self, zone: Sequence[Cut], gauge: Sequence[Cut], gap: float) -> str:
+        lay = f"{'Stack' if len(zone) > 1 else 'Lay'} {self._listed(zone)} on the centre line"
+        if not gauge:
+            return f"{lay}, {f'{length_text(gap)} from' if gap > MM / 20 else 'touching'} the board."
+        label = self._labels[gauge[0]]
+        return (
+            f"{lay}. Put {label} between it and the board, with the marks in line, to set the gap of "
+            f"{length_text(gap)}. Tape everything down, and take {label} away."
+        )
+
+    def _listed(self, cuts: Sequence[Cut]) -> str:
+        counts = Counter(self._labels[cut] for cut in cuts)
+        has_copies = len(counts) < len(cuts)
+        return _some([f"{count} of {label}" if has_copies else label for label, count in counts.items()])
+
+    def _stack_words(self, cuts: Sequence[Cut], stacks: int) -> str:
+        heights = {length_text(count * cuts[0].thickness) for count in Counter(c.of for c in cuts).values()}
+        into = "a stack" if stacks == 1 else f"{stacks} stacks"
+        height = f" {heights.pop()} high" if len(heights) == 1 else ""
+        top = ", with the print on top" * any(cut.face for cut in cuts)
+        return f"{self._join} {self._listed(cuts)} into {into}{height}{top}."
+
+    def _ramp_words(self, cuts: Sequence[Cut]) -> list[str]:
+        props, slopes = ([cut for cut in cuts if cut.form == form] for form in ("prop", "slope"))
+        sentences, slope = [], self._listed(slopes)
+        if (bevel := max(bevel_of(cut.of, cut.thickness) for cut in slopes)) > MM:
+            sentences.append(f"Sand the underside of {slope} to a sharp low edge, over {bevel / MM:.0f} mm.")
+        if props:
+            sentences.append(f"Glue {self._listed(props)} on edge under {slope}, flush with its high end.")
+        return sentences or [f"Take {slope}."]
+
+    def _wall_words(self, cuts: Sequence[Cut]) -> list[str]:
+        sentences = []
+        if any(cut.bend for cut in cuts):
+            sentences.append("Score the outside every 5 mm, and bend it round.")
+        if len({(cut.of, None if cut.bend else _run_of(cut)) for cut in cuts}) < len(cuts):
+            sentences.append(f"{self._join} the layers face to face.")
+        return sentences
+
+
+def _run_of(cut: Cut) -> tuple[float, ...]:
+    """The same for layers of wall that are side by side."""
+    along = cut.to_board[:2, 0]
+    return tuple(np.round([*along, along @ cut.to_board[:2, 3], cut.shape.bounds[2]], 5).tolist())
+
+
+def _places(outlines: Sequence[shapely.Polygon]) -> str:
+    """Of pieces on the table, which has no marks."""
+    if len(outlines) <= 2:
+        return " ".join(f"{'One' if len(outlines) > 1 else 'It'} {_place(each)}" for each in outlines)
+    middles = (np.reshape(each.bounds, (2, 2)).mean(axis=0) / MM for each in outlines[:_MOST_PLACES])
+    places = "; ".join(f"{x:z.0f}, {y:z.0f}" for x, y in middles)
+    more = "; and the rest as drawn" * (len(outlines) > _MOST_PLACES)
+    return f"Their middles, in mm right of the centre line and beyond the front, are at {places}{more}."
+
+
+def _place(outline: shapely.Polygon) -> str:
+    left, near, right, _ = (round(each, 4) for each in outline.bounds)
+    side, depth = "is on", "at"
+    if middle := (left + right) / 2:
+        side = f"has its middle {length_text(abs(middle))} {'right' if middle > 0 else 'left'} of"
+    if near:
+        depth = f"{length_text(abs(near))} {'beyond' if near > 0 else 'before'}"
+    return f"{side} the centre line, with its near edge {depth} the board's front."

@@ -1,0 +1,141 @@
+"""A tall thin wall is cut as its face, and stood on edge: in straight lengths, or bent round a curve."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from dicesim.board.outlines import polygons, tidy
+from dicesim.board.parts import Outline
+from dicesim.core import rotations
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+from dicesim.fabrication.kit.cuts import Cut, standing_on
+from dicesim.fabrication.kit.stock import Stock
+from dicesim.fabrication.pieces import Piece
+
+# A wall is at least this many times as tall as it is thick.
+_TALLNESS = 2
+_MOST_RUNS = 40
+# The lengths of a wall may leave this share of it unmade, as at joints that are not square.
+_UNMADE = 0.08
+# The corners of a curve turn by less than this, and card bends no tighter than so many times its thickness.
+_SHARPEST, _TIGHTEST = np.radians(25), 4
+_PLAY = 0.01 * MM
+
+
+class Run(NamedTuple):
+    """A length of wall, to the left of its `side`."""
+
+    side: shapely.LineString
+    width: float
+
+    @property
+    def area(self) -> Outline:
+        if self.side.is_closed:
+            whole = shapely.Polygon(self.side)
+            return tidy(whole - whole.buffer(-self.width, join_style="mitre"))
+        return self.side.buffer(self.width, single_sided=True, join_style="mitre")
+
+
+def wall_runs(piece: Piece, stock: Stock) -> list[Run]:
+    """None unless it is such a wall."""
+    outline, height = shapely.orient_polygons(piece.outline.simplify(_PLAY)), piece.thickness[1]
+    widest = height / _TALLNESS + _PLAY
+    if height <= stock.thickness or 2 * outline.area / outline.length > widest:
+        return []
+    for find in (_curved_run, _straight_runs):
+        runs = find(outline, stock)
+        if runs and max(run.width for run in runs) <= widest:
+            made = shapely.union_all([shapely.make_valid(run.area) for run in runs])
+            if (outline ^ made).area <= _UNMADE * outline.area:
+                return runs
+    return []
+
+
+def wall_cuts(piece: Piece, runs: list[Run], base: float, stock: Stock) -> list[Cut]:
+    """Its layers are side by side, about the middle of each run."""
+    cuts, height, material = [], piece.thickness[1], piece.part.material.name
+    for side, width in runs:
+        count, thickness = stock.layers(width, material)
+        for layer in range(count):
+            front = (width - count * thickness) / 2 + layer * thickness
+            start, end = shapely.get_coordinates(side)[:2]
+            along = rotations.unit(end - start)
+            to_board = standing_on(start + front * _left_of(along), along, base)
+            bend = _beside(side, front + thickness / 2) if len(side.coords) > 2 else None
+            face = shapely.box(0, 0, (bend or side).length, height)
+            cuts.append(Cut(piece, "wall", face, material, thickness, to_board, bend=bend))
+    return cuts
+
+
+def _left_of(direction: Floats) -> Floats:
+    return np.array([-direction[1], direction[0]])
+
+
+def _beside(line: shapely.LineString, distance: float) -> shapely.LineString:
+    """To its left."""
+    if not line.is_closed:
+        return max(shapely.get_parts(line.offset_curve(distance, join_style="mitre")), key=shapely.length)
+    inner = shapely.Polygon(line).buffer(-distance, join_style="mitre")
+    return shapely.LineString(max(polygons(inner), key=shapely.area, default=shapely.Polygon(line)).exterior)
+
+
+def _straight_runs(outline: shapely.Polygon, _: Stock) -> list[Run]:
+    """Along its longest side first, so that each later length butts against an earlier."""
+    runs, left = list[Run](), outline
+    rings = map(shapely.get_coordinates, shapely.get_rings(outline))
+    sides = [side for ring in rings for side in itertools.pairwise(ring)]
+    for start, end in sorted(sides, key=lambda side: -round(float(np.linalg.norm(side[1] - side[0])), 6))[
+        : 4 * _MOST_RUNS
+    ]:
+        if (
+            len(runs) < _MOST_RUNS
+            and (run := _run_along(left, start, end))
+            and (not runs or run.side.length > run.width)
+        ):
+            runs.append(run)
+            left = tidy(left - run.area.buffer(_PLAY / 10, join_style="mitre"))
+    return runs
+
+
+def _run_along(area: Outline, start: Floats, end: Floats) -> Run | None:
+    """The longest rectangle of `area` on the line of this side, as wide as at the side's middle."""
+    along, middle, reach = rotations.unit(end - start), (start + end) / 2, area.length
+    own = shapely.transform(area, lambda points: (points - middle) @ np.array([along, _left_of(along)]).T)
+    across = shapely.get_parts(own & shapely.LineString([(0, _PLAY), (0, reach)])) if own else []
+    if (
+        not (width := next((each.bounds[3] for each in across if each and each.bounds[1] < 2 * _PLAY), 0))
+        > 4 * _PLAY
+    ):
+        return None
+    outside = shapely.box(-reach, 2 * _PLAY, reach, width - 2 * _PLAY) - own
+    blocks = shapely.bounds(polygons(outside))[:, ::2]
+    low, high = blocks[blocks[:, 0] < 0, 1].max(), blocks[blocks[:, 1] > 0, 0].min()
+    return (
+        Run(shapely.LineString([middle + low * along, middle + high * along]), width) if low < high else None
+    )
+
+
+def _curved_run(outline: shapely.Polygon, stock: Stock) -> list[Run]:
+    """A smooth ring, or a smooth strip with two square ends."""
+    corners = shapely.get_coordinates(outline.exterior)[:-1]
+    steps = np.roll(corners, -1, axis=0) - corners
+    headings = np.arctan2(steps[:, 1], steps[:, 0])
+    turns = np.abs((headings - np.roll(headings, 1) + np.pi) % (2 * np.pi) - np.pi)
+    sharp = np.flatnonzero(turns > _SHARPEST)
+    if len(outline.interiors) == 1 and not len(sharp):
+        side, width = shapely.LineString(outline.exterior), 2 * outline.area / outline.length
+    elif not outline.interiors and len(sharp) == 4 and len(corners) > 4:
+        ends = zip(sharp, [*sharp[1:], sharp[0] + len(corners)], strict=True)
+        sides = [
+            shapely.LineString(corners[np.arange(first, last + 1) % len(corners)]) for first, last in ends
+        ]
+        *_, other, side = sorted(sides, key=shapely.length)
+        width = 2 * outline.area / (side.length + other.length)
+    else:
+        return []
+    bending = turns[turns <= _SHARPEST].sum() / (1 if outline.interiors else 2)
+    is_gentle = side.length > _TIGHTEST * max(stock.thickness, width / 2) * bending
+    return [Run(side, width)] if is_gentle and len(side.coords) > 2 else []

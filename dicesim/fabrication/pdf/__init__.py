@@ -1,0 +1,1 @@
+"""A kit as pages to print at home."""

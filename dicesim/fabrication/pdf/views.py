@@ -1,0 +1,200 @@
+"""A board that is partly put together, seen from above its front right corner."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from dicesim.board import palette
+from dicesim.board.palette import Color
+from dicesim.core import rotations
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+from dicesim.fabrication.kit.cuts import Cut, lying_at
+from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
+from dicesim.fabrication.pdf.pen import GREY, POINT, PdfPen, width_of
+
+_TURN, _TILT = math.radians(24), math.radians(36)
+# The rows are the page's right and up, and the way to the eye.
+_VIEW = np.array(
+    [
+        [math.cos(_TURN), math.sin(_TURN), 0],
+        [-math.sin(_TURN) * math.sin(_TILT), math.cos(_TURN) * math.sin(_TILT), math.cos(_TILT)],
+        [math.sin(_TURN) * math.cos(_TILT), -math.cos(_TURN) * math.cos(_TILT), math.sin(_TILT)],
+    ]
+)
+_LAMP = rotations.unit(np.array([-0.3, -0.5, 0.8]))
+_NEW = palette.rgb("#d55e00")
+# As shares of the board's size: how far new pieces are drawn above their places, and from each other.
+_LIFT, _APART = 0.13, 0.04
+_MOST_APART, _MOST_LABELS = 4, 12
+_BADGE = 2.3 * MM
+
+Box = tuple[float, float, float, float]
+
+
+class _Slab(NamedTuple):
+    cut: Cut
+    shape: shapely.Polygon
+    thickness: float
+    to_board: Floats
+    lift: float = 0
+
+    def corners(self, points: Floats, depth: float = 0) -> Floats:
+        """(n, 3) on the board, of `points` (n, 2) that are `depth` behind its front."""
+        own = np.column_stack([points, np.full(len(points), -depth), np.ones(len(points))])
+        found: Floats = (own @ self.to_board.T)[:, :3]
+        found[:, 2] = np.maximum(found[:, 2], 0) + self.lift  # a ramp is sanded to lie on the table
+        return found
+
+    @property
+    def every_corner(self) -> Floats:
+        points = shapely.get_coordinates(self.shape)
+        return np.vstack([self.corners(points), self.corners(points, self.thickness)])
+
+
+def draw_view(
+    pen: PdfPen, box: Box, built: Sequence[Cut], new: Sequence[Cut], labels: Mapping[Cut, str]
+) -> None:
+    """As large as fits in `box`. The `new` cuts hover over their places."""
+    whole = np.vstack([_slab(cut).every_corner for cut in (*built, *new)])
+    size = float(np.ptp(whole[:, :2], axis=0).max())
+    lifted = _lifted(new, min(size, 0.4))
+    seen = np.vstack([whole, *(slab.every_corner for slab in lifted)]) @ _VIEW[:2].T
+    low, high, room = seen.min(axis=0), seen.max(axis=0), np.reshape(box, (2, 2))
+    scale = float(np.min((np.ptp(room, axis=0) - 4 * _BADGE * bool(new)) / (high - low)))
+    to_page = np.column_stack([scale * _VIEW[:2], room.mean(axis=0) - scale * (low + high) / 2])
+
+    for slab in sorted(map(_slab, built), key=_from_the_back):
+        _draw_slab(pen, slab, to_page, is_new=False)
+    for piece in dict.fromkeys(cut.of for cut in new):
+        cuts = [slab for slab in lifted if slab.cut.of is piece]
+        base = min(slab.every_corner[:, 2].min() - slab.lift for slab in cuts)
+        place = shapely.transform(
+            piece.outline, lambda points, z=base: _on_page(to_page, np.insert(points, 2, z, axis=1))
+        )
+        pen.stroke(place, 2 * HAIRLINE, _NEW, dash=0.7 * MM)
+        corners = shapely.get_coordinates(place)
+        for corner in corners[[corners[:, 0].argmin(), corners[:, 0].argmax()]]:
+            top = np.add(corner, (0, scale * _VIEW[1, 2] * max(slab.lift for slab in cuts)))
+            pen.stroke(shapely.LineString([corner, top]), HAIRLINE, _NEW, dash=0.5 * MM)
+    for slab in sorted(lifted, key=_from_the_back):
+        _draw_slab(pen, slab, to_page, is_new=True)
+    _draw_labels(pen, lifted, labels, to_page, box)
+
+
+def _slab(cut: Cut) -> _Slab:
+    if not cut.bend:
+        return _Slab(cut, cut.shape, cut.thickness, cut.to_board)
+    height = cut.shape.bounds[3]
+    return _Slab(
+        cut,
+        cut.bend.buffer(cut.thickness / 2, cap_style="flat"),
+        height,
+        lying_at(cut.to_board[2, 3] + height),
+    )
+
+
+def _lifted(cuts: Sequence[Cut], size: float) -> list[_Slab]:
+    """Layers are drawn apart, and so is a slope from its props."""
+    slabs, below = [], dict[object, int]()
+    for cut in cuts:
+        number = below[cut.of] = below.get(cut.of, -1) + 1
+        total = sum(each.of is cut.of for each in cuts) if cut.form == "layer" else 1
+        apart = {"layer": number * min(1, _MOST_APART / total), "slope": 3}.get(
+            cut.form, _MOST_APART + 2 if number and cut.form == "print" else 0
+        )
+        slabs.append(_slab(cut)._replace(lift=size * (_LIFT + _APART * apart)))
+    return slabs
+
+
+def _from_the_back(slab: _Slab) -> tuple[float, bool, float]:
+    """By level, and then by distance. A slope follows its props, and print is under what stands by it."""
+    corners = slab.every_corner
+    level = (
+        slab.cut.of.part.base
+        if slab.cut.form in ("slope", "prop", "wall")
+        else corners[:, 2].min() - slab.lift
+    )
+    middle = np.array(
+        [
+            *(
+                slab.cut.of.outline.centroid.coords[0]
+                if slab.cut.form == "slope"
+                else corners[:, :2].mean(axis=0)
+            )
+        ]
+    )
+    nearness = float(middle @ _VIEW[2, :2]) + (slab.cut.form == "slope")
+    return round(level + slab.lift, 4), slab.cut.form != "print", nearness
+
+
+def _on_page(to_page: Floats, corners: Floats) -> Floats:
+    points: Floats = corners @ to_page[:, :3].T + to_page[:, 3]
+    return points
+
+
+def _draw_slab(pen: PdfPen, slab: _Slab, to_page: Floats, is_new: bool) -> None:
+    cut, turn, shape = slab.cut, slab.to_board[:3, :3], shapely.orient_polygons(slab.shape)
+    plain = palette.rgb((cut.form != "layer" and cut.of.part.color) or palette.CARD)
+    ink, width = (palette.rgb(palette.DARK_INK), 1.2 * HAIRLINE) if is_new else (GREY, 0.7 * HAIRLINE)
+
+    def shaded(normal: Floats) -> Color:
+        red, green, blue = np.multiply(plain, 0.78 + 0.22 * float(normal @ _LAMP)).tolist()
+        return red, green, blue
+
+    sides = []
+    for ring in map(shapely.get_coordinates, shapely.get_rings(shape) if slab.thickness else ()):
+        front, back, steps = slab.corners(ring), slab.corners(ring, slab.thickness), np.diff(ring, axis=0)
+        normals = np.column_stack([steps[:, 1], -steps[:, 0], np.zeros(len(steps))]) @ turn.T
+        for index in np.flatnonzero(normals @ _VIEW[2] > 1e-12).tolist():
+            quad = np.array([front[index], front[index + 1], back[index + 1], back[index]])
+            sides.append(
+                (
+                    float(quad.mean(axis=0) @ _VIEW[2]),
+                    shapely.Polygon(_on_page(to_page, quad)),
+                    rotations.unit(normals[index]),
+                )
+            )
+    for _, side, normal in sorted(sides, key=lambda each: each[0]):
+        pen.fill(side, shaded(normal))
+        pen.stroke(side, HAIRLINE / 2, shaded(normal))
+    outlines = [shapely.make_valid(side) for _, side, _ in sides]
+    pen.stroke(shapely.union_all(shapely.buffer(outlines, 1e-6)).simplify(1e-5), width, ink)
+
+    is_front = turn[:, 2] @ _VIEW[2] > 0
+    top = shapely.transform(
+        shape, lambda points: _on_page(to_page, slab.corners(points, 0 if is_front else slab.thickness))
+    )
+    pen.fill(top, shaded(turn[:, 2] * (1 if is_front else -1)))
+    if cut.face:
+        to_board = slab.to_board + np.outer((0, 0, slab.lift, 0), (0, 0, 0, 1))
+        with pen.clipped(top), pen.transformed(np.vstack([(to_page @ to_board)[:, [0, 1, 3]], (0, 0, 1)])):
+            paint_face(pen, cut.face, most_pixels=600)
+    pen.stroke(top, width, ink)
+
+
+def _draw_labels(
+    pen: PdfPen, slabs: Sequence[_Slab], labels: Mapping[Cut, str], to_page: Floats, box: Box
+) -> None:
+    """One for each piece, beside it and clear of the others."""
+    taken: list[Floats] = []
+    for label, slab in list({labels[slab.cut]: slab for slab in slabs}.items())[:_MOST_LABELS]:
+        corners = _on_page(to_page, slab.corners(shapely.get_coordinates(slab.shape.exterior)))
+        point = corners[corners[:, 0].argmax()]
+        ways = [
+            point + reach * np.array([math.cos(turn), math.sin(turn)])
+            for reach in (5 * MM, 10 * MM)
+            for turn in np.radians([30, -30, 90, -90, 150])
+        ]
+        ways = [np.clip(each, np.add(box[:2], _BADGE), np.subtract(box[2:], _BADGE)) for each in ways]
+        spot = next(
+            (way for way in ways if all(math.dist(way, each) > 2.3 * _BADGE for each in taken)), ways[0]
+        )
+        taken.append(spot)
+        pen.stroke(shapely.LineString([point, spot]), 2 * HAIRLINE, _NEW)
+        pen.fill(shapely.Point(spot).buffer(_BADGE), _NEW)
+        size = min(8 * POINT, 1.6 * _BADGE / width_of(label, 1, is_bold=True))
+        pen.text(spot[0], spot[1] - 0.36 * size, size, label, WHITE, "middle", is_bold=True)

@@ -1,0 +1,62 @@
+"""A drawing as the picture that a browser would show, without opening anything that it links to."""
+
+import re
+from collections.abc import Callable, Sequence
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from PIL import Image
+
+from dicesim.fabrication.svg.document import SVG, Document, href_of
+from dicesim.fabrication.svg.page import Page, units_per_inch
+from dicesim.fabrication.svg.renderer import render_to_be_seen
+from dicesim.fabrication.svg.transforms import Box
+
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_INSIDE_THE_FILE = re.compile(r"#|data:image/(png|jpe?g|gif|webp)[;,]", re.IGNORECASE)
+
+
+def links_to_a_picture(document: Document) -> bool:
+    return any(each.tag == "image" and not _INSIDE_THE_FILE.match(href_of(each)) for each in document.lines)
+
+
+def pictures_of(
+    document: Document, page: Page, view: Box, pixels: int, filters: Sequence[Callable[[Element], bool]]
+) -> list[Image.Image]:
+    """Of `view`, which is in the page's pixels. Each has the elements that one of the `filters` keeps."""
+    zoom = pixels / max(view[2:])
+    view = view._replace(width=max(view.width, 1 / zoom), height=max(view.height, 1 / zoom))
+    drawings = [_framed(_copy(document.root, keeps), page, view) for keeps in filters]
+    return render_to_be_seen(drawings, zoom, units_per_inch(document))
+
+
+def _copy(element: Element, keeps: Callable[[Element], bool]) -> Element:
+    """What is left out becomes an element that draws nothing, since selectors may count it."""
+    copy = Element(element.tag)
+    copy.text = element.text
+    copy.attrib |= {name: text for name, text in element.items() if re.fullmatch(r"[\w-]+", name)}
+    copy.attrib.pop("href", None)
+    link = href_of(element)
+    # resvg would take even "#name" as a file's name in an image.
+    if _INSIDE_THE_FILE.match(link) and not (element.tag in ("image", "feImage") and link.startswith("#")):
+        copy.set("href", link)
+    if _SPACE in element.attrib:
+        copy.set(_SPACE, element.attrib[_SPACE])
+    for inner in element:
+        copy.append(_copy(inner, keeps) if "{" not in inner.tag and keeps(inner) else Element("desc"))
+        copy[-1].tail = inner.tail
+    return copy
+
+
+def _framed(root: Element, page: Page, view: Box) -> str:
+    size = {"width": f"{view.width}", "height": f"{view.height}"}
+    frame = Element("svg", size | {"xmlns": SVG, "viewBox": " ".join(map(str, view))})
+    root.attrib |= {
+        "width": f"{page.width}",
+        "height": f"{page.height}",
+        "x": "0",
+        "y": "0",
+        "overflow": "visible",
+    }
+    root.set("style", f"{root.get('style', '')};width:{page.width};height:{page.height}".lstrip(";"))
+    SubElement(frame, "g").append(root)
+    return tostring(frame, encoding="unicode")

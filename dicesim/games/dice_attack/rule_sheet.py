@@ -1,0 +1,158 @@
+"""A game's rules in words for its players, written from its own settings."""
+
+from collections.abc import Iterator, Sequence
+
+from dicesim.board import Board
+from dicesim.board.parts import TIMES_SIGN, scoring_text
+from dicesim.board.zones import ZoneKey, distinct_zones
+from dicesim.core.units import length_text
+from dicesim.dice import Die
+from dicesim.fabrication.kit.contents import RuleSheet
+from dicesim.fabrication.right_to_left import set_apart
+from dicesim.games.dice_attack.distinct_boards import distinct_boards, first_numbers
+from dicesim.games.dice_attack.game_file import GameFile
+from dicesim.games.dice_attack.rules import MAX_PLAYERS, MIN_PLAYERS
+from dicesim.games.dice_attack.ruleset import Ruleset
+
+_ROLL_OFF = "each rolls a die, and the higher goes first"
+_BY_TOTALS = "In each round, play in order of total points, {} first. Of players who are level, {}."
+_ORDERS = {
+    "leader_first": _BY_TOTALS.format("highest", _ROLL_OFF),
+    "leader_last": _BY_TOTALS.format("lowest", _ROLL_OFF),
+    "rotating": f"For the first round, {_ROLL_OFF}. After each round, the first player goes to the back.",
+}
+_TIMES = {1: "once more", 2: "up to twice more"}
+
+
+def kit_boards(game: GameFile) -> list[Board]:
+    """A board that is listed twice is built once."""
+    return [game.boards[number - 1] for number in distinct_boards(game.boards)]
+
+
+def rule_sheet(game: GameFile) -> RuleSheet:
+    rules, boards = game.rules, kit_boards(game)
+    dice = " or ".join(dict.fromkeys(_dice_text(board.die, rules.dice) for board in boards))
+    needs = f"Each player needs {dice}, in a colour of their own."
+    sections = [
+        ("Players", f"{MIN_PLAYERS} to {MAX_PLAYERS}. {needs} Keep the totals on paper."),
+        ("The aim", _aim(rules)),
+        ("Setting up", _setting_up(boards)),
+        ("Order", _ORDERS[rules.order]),
+        ("Throwing", " ".join(_throwing(rules))),
+        ("Misses", " ".join(_misses(rules, boards))),
+        ("Scoring", " ".join(_scoring(boards))),
+        ("Boards", _changes(game, boards)),
+        ("The end", _end(game, boards)),
+    ]
+    return RuleSheet(needs, [each for each in sections if each[1]], list(map(_zones, boards)))
+
+
+def _dice_text(die: Die, count: int) -> str:
+    size = f"{length_text(die.size)} {'high' if die.reads_down else 'between faces'}"
+    return f"{count} {'die' if count == 1 else 'dice'} with {die.sides} sides, {size}"
+
+
+def _aim(rules: Ruleset) -> str:
+    when = (
+        f"after {_count(rules.rounds, 'round')}" if rules.rounds else f"when someone reaches {rules.target:,}"
+    )
+    return f"Throw your dice onto the zones that score most. Whoever has the most points {when} wins."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _setting_up(boards: Sequence[Board]) -> str:
+    gaps = {round(-board.launch_zone.outline.bounds[3], 4) for board in boards}
+    place = "as its last step of assembly shows"
+    if len(gaps) == 1:
+        place = f"{length_text(gap)} in front of it" if (gap := gaps.pop()) else "touching its front"
+    tables = " or ".join(dict.fromkeys(board.table.material.name for board in boards))
+    first = "board 1" if len(boards) > 1 else "the board"
+    return f"Put {first} on a surface of {tables}, with the launch zone {place}."
+
+
+def _throwing(rules: Ruleset) -> Iterator[str]:
+    if rules.dice == 1:
+        yield "Take turns to throw your die."
+    else:
+        yield f"Take turns to throw one die each, until everyone has thrown {rules.dice}."
+    yield "Flick the die from the launch zone, or roll it across that."
+    yield "Dice stay where they stop, and later dice may knock them."
+    if rules.fouls:
+        yield "A die that touches the board before the launch zone is a foul, and scores nothing."
+
+
+def _misses(rules: Ruleset, boards: Sequence[Board]) -> Iterator[str]:
+    if rules.rerolls:
+        times = _TIMES.get(rules.rerolls, f"up to {rules.rerolls} more times")
+        yield f"If your die stops on no zone, you may throw it {times}, straight away."
+        yield "A die that is knocked off later is not thrown again."
+    else:
+        yield "A die that stops on no zone is not thrown again."
+    yield "Pick up a die that stops on the launch zone, or falls off the table."
+    if any(zone.is_trap for board in boards for zone in distinct_zones(board)):
+        fate = "Pick it up at once" if rules.clear_traps else "It stays there, and may be knocked out"
+        again = ", and is not thrown again" * bool(rules.rerolls)
+        yield f"A die on a {TIMES_SIGN}0 zone is trapped{again}. {fate}."
+
+
+def _scoring(boards: Sequence[Board]) -> Iterator[str]:
+    zones = [zone for board in boards for zone in distinct_zones(board)]
+    faces = " or ".join(
+        dict.fromkeys("bottom face" if board.die.reads_down else "top face" for board in boards)
+    )
+    bonus = ", plus any bonus there" * any(zone.bonus for zone in zones)
+    yield "Score the dice as they lie after the round's last throw."
+    yield f"Each scores its {faces} times the multiplier of its zone{bonus}."
+    for values in dict.fromkeys(board.die.values for board in boards):
+        if values != tuple(range(1, len(values) + 1)):
+            yield f"The faces 1 to {len(values)} are worth {', '.join(map(str, values))}."
+    yield "A die that rests on several zones takes the best."
+    if any(
+        min(zone.multiplier, zone.bonus, *board.die.values) < 0
+        for board in boards
+        for zone in distinct_zones(board)
+    ):
+        yield "Totals may go below 0."
+    yield "Add the points to each total, and take back the dice."
+
+
+def _name(board: Board, boards: Sequence[Board]) -> str:
+    return f"board {first_numbers([*boards, board])[-1]} ({set_apart(board.name)})"
+
+
+def _changes(game: GameFile, boards: Sequence[Board]) -> str:
+    later = zip(game.rules.board_changes, game.boards[1:], strict=False)
+    changes = [f"to {_name(board, boards)} once any total is over {total:,}" for total, board in later]
+    if len(boards) == 1:
+        return ""
+    first = _name(game.boards[0], boards)
+    return f"Begin on {first}. Between rounds, change {', and '.join(changes)}. Never change back."
+
+
+def _end(game: GameFile, boards: Sequence[Board]) -> str:
+    rules = game.rules
+    when = f"round {rules.rounds}" if rules.rounds else f"a round in which any total reaches {rules.target:,}"
+    where = f" on {_name(game.boards[-1], boards)}" * (len(boards) > 1 and not rules.rounds)
+    return (
+        f"After {when}, the highest total wins. If leaders are level, they alone play one more round{where}. "
+        "If they are still level, they share the win."
+    )
+
+
+def _zones(board: Board) -> list[tuple[str, str]]:
+    """One line for each name."""
+    by_name: dict[str, list[ZoneKey]] = {}
+    for zone in distinct_zones(board):
+        by_name.setdefault(zone.name, []).append(zone)
+
+    def points(zones: list[ZoneKey]) -> str:
+        least, *others = sorted(zones, key=lambda zone: zone.mean_points(board.die))
+        ends = (scoring_text(each.multiplier, each.bonus, TIMES_SIGN) for each in (least, *others[-1:]))
+        return (" or " if len(others) == 1 else " to ").join(ends) + ", a trap" * (
+            least.is_trap and not others
+        )
+
+    return [(name, points(zones)) for name, zones in by_name.items()]
