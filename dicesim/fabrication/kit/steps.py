@@ -15,6 +15,7 @@ from dicesim.fabrication.right_to_left import set_apart
 
 # A board with more parts than this gets one step for all those of a kind on a level.
 _MOST_STEPS = 18
+_MANY_LAYERS = 5
 _MOST_NAMED, _MOST_PLACES = 4, 16
 
 
@@ -108,7 +109,8 @@ class _Writer:
         into = "a stack" if stacks == 1 else f"{stacks} stacks"
         height = f" {heights.pop()} high" if len(heights) == 1 else ""
         top = ", with the print on top" * any(cut.face for cut in cuts)
-        return f"{self._join} {self._listed(cuts)} into {into}{height}{top}."
+        block = " A block of that size will do as well." * (len(cuts) > _MANY_LAYERS * stacks)
+        return f"{self._join} {self._listed(cuts)} into {into}{height}{top}.{block}"
 
     def _ramp_words(self, cuts: Sequence[Cut]) -> list[str]:
         props, slopes = ([cut for cut in cuts if cut.form == form] for form in ("prop", "slope"))

@@ -139,7 +139,7 @@ def _advice(kit: Kit, needs: str) -> Iterator[str]:
             "The boards share pieces, so fix those with removable tape. Small corner marks show where "
             "pieces go, each with the number of its board."
         )
-    else:
+    elif any(piece.places for piece in kit.pieces):
         yield "Dashed lines show where other pieces go."
     if any(piece.cut.material not in ("card", "paper", "dowel") and piece.face for piece in kit.pieces):
         yield "Dice must land on felt or wood itself, so use that print as a pattern, and copy its markings."

@@ -103,7 +103,7 @@ def _lifted(cuts: Sequence[Cut], size: float) -> list[_Slab]:
     for cut in cuts:
         number = below[cut.of] = below.get(cut.of, -1) + 1
         total = sum(each.of is cut.of for each in cuts) if cut.form == "layer" else 1
-        apart = {"layer": number * min(1, _MOST_APART / total), "slope": 3}.get(
+        apart = {"layer": number * min(1, _MOST_APART / total), "slope": 8}.get(
             cut.form, _MOST_APART + 2 if number and cut.form == "print" else 0
         )
         slabs.append(_slab(cut)._replace(lift=size * (_LIFT + _APART * apart)))
@@ -162,7 +162,9 @@ def _draw_slab(pen: PdfPen, slab: _Slab, to_page: Floats, is_new: bool) -> None:
         pen.fill(side, shaded(normal))
         pen.stroke(side, HAIRLINE / 2, shaded(normal))
     outlines = [shapely.make_valid(side) for _, side, _ in sides]
-    pen.stroke(shapely.union_all(shapely.buffer(outlines, 1e-6)).simplify(1e-5), width, ink)
+    # The lines of thin layers would run together.
+    if (edge := shapely.union_all(shapely.buffer(outlines, 1e-6))).area > width * edge.length:
+        pen.stroke(edge.simplify(1e-5), width, ink)
 
     is_front = turn[:, 2] @ _VIEW[2] > 0
     top = shapely.transform(

@@ -29,7 +29,7 @@ from dicesim.throwing.starts import check_start
 from dicesim.tuning.calibration import fitting
 from dicesim.tuning.calibration.result import Calibration, FittedValue, hand_name_for
 from dicesim.tuning.calibration.trials import ASPECTS, Experiment, Guess, Point
-from dicesim.tuning.calibration.unknowns import Unknown, unknowns_for, values_at
+from dicesim.tuning.calibration.unknowns import Unknown, strike_shares, unknowns_for, values_at
 
 LEAST_STOPS, ENOUGH_STOPS = 20, 50
 # More stops than this tell no more, as the engines' own errors are then as large as those of luck.
@@ -40,7 +40,7 @@ _SURFACES = 17
 # Chi-square. Stops that a simulated hand did make pass it about once in a few hundred tables.
 _WORST_GOOD_FIT = 25
 _FAR_FROM_THE_MARK = 150 * MM
-_FITTED_STOPS = 4000
+_FITTED_STOPS, _FITTED_GUESSES = 4000, 100
 
 
 def calibrate(
@@ -76,14 +76,15 @@ def calibrate(
     with BatchRunner(workers, scheduler) as runner:
         found = _fit(runner, experiment, unknowns, table.stops, progress)
 
-    ends = values_at(unknowns, np.quantile(found.guesses, (0.5, 0.05, 0.95), axis=0))
     values = {}
-    for unknown in unknowns:
-        value, low, high = (each[unknown.name] for each in ends)
-        values[unknown.name] = FittedValue(value, low, high, unknown.is_told(low, high))
-    # Values that trade off against each other have middles that need not go together, but a guess's do.
-    middle = np.median(found.guesses, axis=0)
-    likeliest = found.guesses[[np.linalg.norm(found.guesses - middle, axis=1).argmin()]]
+    for unknown, shares in zip(unknowns, found.guesses.T, strict=True):
+        low, high = unknown.value(np.quantile(shares, (0.05, 0.95))).tolist()
+        values[unknown.name] = FittedValue(unknown.typical(shares), low, high, unknown.is_told(low, high))
+    # Values trade off against each other, so their middles need not go together. Those of one guess do.
+    shown = _rounded(unknowns, found.guesses[:: len(found.guesses) // _FITTED_GUESSES])
+    fitted_stops = np.vstack(
+        experiment.stops(values_at(unknowns, shown), _FITTED_STOPS // _FITTED_GUESSES, 0)
+    )
     calibration = Calibration(
         values=values,
         is_good=found.misfit <= _WORST_GOOD_FIT,
@@ -95,7 +96,7 @@ def calibrate(
         start=experiment.start,
         mark=experiment.mark,
         stops=table.stops,
-        fitted_stops=experiment.stops(values_at(unknowns, likeliest), _FITTED_STOPS, 0)[0],
+        fitted_stops=fitted_stops,
     )
     write_text(out, calibration.hand_file(), overwrite=overwrite)
     figure = stops_over_fitted(
@@ -147,12 +148,10 @@ def _fit(
     runner: BatchRunner, experiment: Experiment, unknowns: list[Unknown], stops: Floats, progress: Progress
 ) -> fitting.Fit:
     count, done, total = min(len(stops), _MOST_IN_A_TRIAL), 0, fitting.ROUNDS * _TRIALS_IN_A_ROUND
-    is_of_surface = np.array([each.name in ("friction", "restitution") for each in unknowns])
 
     def trials(shares: Floats) -> tuple[Floats, Floats]:
         nonlocal done
-        shares = np.where(is_of_surface, np.round(shares * (_SURFACES - 1)) / (_SURFACES - 1), shares)
-        shares = shares[np.lexsort(shares.T)]
+        shares = _rounded(unknowns, shares)
         guesses, before = values_at(unknowns, shares), done
         job = Job(
             "Fitting",
@@ -173,9 +172,16 @@ def _fit(
     # One die more or less off the table must never count as a large difference.
     least_errors = np.array([*[1e-4] * (len(ASPECTS) - 1), 0.5 / math.sqrt(count)])
     random = generator(experiment.seed, Stream.CALIBRATION, 0)
-    return fitting.fit(
-        trials, experiment.summary(stops), least_errors, (_TRIALS_IN_A_ROUND, len(unknowns)), random
-    )
+    hints = partial(strike_shares, unknowns, experiment.known, experiment.board)
+    problem = fitting.Problem(trials, hints, experiment.summary(stops), least_errors)
+    return fitting.fit(problem, (_TRIALS_IN_A_ROUND, len(unknowns)), random)
+
+
+def _rounded(unknowns: list[Unknown], shares: Floats) -> Floats:
+    """To one of a few surfaces, and with those of one surface together."""
+    is_of_surface = np.array([each.name in ("friction", "restitution") for each in unknowns])
+    shares = np.where(is_of_surface, np.round(shares * (_SURFACES - 1)) / (_SURFACES - 1), shares)
+    return shares[np.lexsort(shares.T)]
 
 
 def _summaries(experiment: Experiment, count: int, chunk: tuple[Sequence[Guess], int]) -> Floats:

@@ -16,12 +16,14 @@ from dicesim.core.arrays import Floats
 Trials = Callable[[Floats], tuple[Floats, Floats]]
 
 # The first rounds follow up the trials that came nearest. The others follow the regression.
-_ROUGH_ROUNDS, _REGRESSION_ROUNDS = 2, 3
+_ROUGH_ROUNDS, _REGRESSION_ROUNDS = 2, 4
 ROUNDS = _ROUGH_ROUNDS + _REGRESSION_ROUNDS
 _FOLLOWED_UP = 0.12
 # Trials spread as if the stops were this many times fewer, so that they surround the answer.
-_WIDENING = 4
+_WIDENING = 2.5
+_ROUNDS_LEARNT_FROM = 3
 _BUMPS = 120
+_HINT_SPREAD = 0.25
 _PENALTIES = np.geomspace(1e-3, 1e3, 13)
 _WALKERS, _STEPS = 600, 200
 
@@ -32,20 +34,25 @@ class Fit(NamedTuple):
     errors: Floats  # of that guess, in standard deviations, for each number of the summary
 
 
-def fit(
-    trials: Trials, real: Floats, least_errors: Floats, shape: tuple[int, int], random: np.random.Generator
-) -> Fit:
-    """`shape` is of the guesses in a round. No number of a summary is trusted beyond its `least_errors`."""
+class Problem(NamedTuple):
+    trials: Trials
+    hints: Callable[[Floats], Floats]  # (n, any): further coordinates of guesses, that help the regression
+    real: Floats  # the summary of the real stops
+    least_errors: Floats  # no number of a summary is trusted beyond these
+
+
+def fit(problem: Problem, shape: tuple[int, int], random: np.random.Generator) -> Fit:
+    """`shape` is of the guesses in a round."""
     guesses, rounds = random.random(shape), list[Floats]()
     for number in range(1, ROUNDS + 1):
-        rows = np.hstack(trials(guesses))
+        rows = np.hstack(problem.trials(guesses))
         rounds.append(rows[np.isfinite(rows).all(axis=1)])
         if number <= _ROUGH_ROUNDS:
-            nearest = _nearest(np.vstack(rounds), real, round(_FOLLOWED_UP * shape[0]))
+            nearest = _nearest(np.vstack(rounds), problem.real, round(_FOLLOWED_UP * shape[0]))
             guesses = _around(nearest, shape[0], random)
             continue
-        recent = np.vstack(rounds[max(number - _REGRESSION_ROUNDS, _ROUGH_ROUNDS) :])
-        model = _Regression(recent, real, least_errors, random)
+        recent = np.vstack(rounds[max(number - _ROUNDS_LEARNT_FROM, _ROUGH_ROUNDS) :])
+        model = _Regression(recent, problem, random)
         sample = _sample(model, _WIDENING if number < ROUNDS else 1, random)
         guesses = sample[random.choice(len(sample), shape[0], replace=False)]
     misfits = model.misfit(sample)
@@ -67,14 +74,15 @@ def _around(guesses: Floats, count: int, random: np.random.Generator) -> Floats:
 
 
 class _Regression:
-    """A quadratic, and smooth bumps for what that cannot follow, such as a flick that begins to slide."""
+    """A quadratic, and smooth bumps for what that cannot follow."""
 
-    def __init__(
-        self, trials: Floats, real: Floats, least_errors: Floats, random: np.random.Generator
-    ) -> None:
+    def __init__(self, trials: Floats, problem: Problem, random: np.random.Generator) -> None:
+        _, self._hints, real, least_errors = problem
         guesses, summaries = np.hsplit(trials, [-len(real)])
         self.guesses, self._real = guesses, real
-        self._middle, self._spread = guesses.mean(axis=0), guesses.std(axis=0) + 1e-3
+        coordinates = np.hstack([guesses, self._hints(guesses)])
+        self._middle, self._spread = coordinates.mean(axis=0), coordinates.std(axis=0) + 1e-3
+        self._spread[guesses.shape[1] :] = _HINT_SPREAD
         self._bumps = self._scaled(random.choice(guesses, min(_BUMPS, len(guesses) // 4), replace=False))
         self._mean = summaries.mean(axis=0)
         self._weights, residuals = _ridge(self._terms(guesses), summaries - self._mean)
@@ -102,13 +110,13 @@ class _Regression:
         return predicted
 
     def _scaled(self, guesses: Floats) -> Floats:
-        scaled: Floats = (guesses - self._middle) / self._spread
+        scaled: Floats = (np.hstack([guesses, self._hints(guesses)]) - self._middle) / self._spread
         return scaled
 
     def _terms(self, guesses: Floats) -> Floats:
         scaled = self._scaled(guesses)
         first, second = np.triu_indices(scaled.shape[1])
-        bumps = np.exp(-cdist(scaled, self._bumps, "sqeuclidean") / scaled.shape[1])
+        bumps = np.exp(-cdist(scaled, self._bumps, "sqeuclidean") / guesses.shape[1])
         # The larger a term, the less the penalty holds it back.
         return np.column_stack(
             [np.full(len(scaled), 100), 10 * scaled, scaled[:, first] * scaled[:, second] / 3, bumps]

@@ -16,7 +16,7 @@ from dicesim.core.units import MM
 from dicesim.reports.text_tables import TextTable
 from dicesim.throwing import HANDS
 from dicesim.tuning.calibration.trials import Point
-from dicesim.tuning.calibration.unknowns import Unknown
+from dicesim.tuning.calibration.unknowns import SCATTERS, Unknown
 
 # The keys of a hand file, with their units.
 _OF_A_HAND = {"heading": math.radians(1), "speed": 1, "placing": MM}
@@ -67,17 +67,20 @@ class Calibration:
                 unknown.text(found.value),
                 self._interval(unknown),
                 unknown.text(usual) if usual else "",
-                "" if found.is_told else "cannot tell",
+                self._what_is_told(unknown),
             )
 
-        return TextTable(("Value", "Fitted", "90% interval", "Assumed", ""), list(map(row, self.unknowns)))
+        return TextTable(
+            ("Value", "Fitted", "90% interval", "Assumed", "The stops"), list(map(row, self.unknowns))
+        )
 
     def verdict(self) -> str:
         if not self.is_good:
             return "No fit is good, so do not trust these values."
         untold = [each.words for each in self.unknowns if not self.values[each.name].is_told]
         fits = "The fitted hand could have made these stops."
-        return f"{fits} They cannot tell: {'; '.join(untold)}." if untold else fits
+        why = "Bounces hide those, or one can stand in for another"
+        return f"{fits} They cannot pin down: {'; '.join(untold)}. {why}." if untold else fits
 
     def hand_file(self) -> str:
         note = f"Fitted by dicesim calibrate. {self.description()} {self.verdict()}"
@@ -91,10 +94,16 @@ class Calibration:
         lines = [f"[{table}.{tomlkit.key(name).as_string()}]"]
         for unknown in (each for each in self.unknowns if each.name in units):
             found = self.values[unknown.name]
-            doubt = "" if found.is_told else ", which tells little"
+            doubt = "" if found.is_told else ", which is wide"
             value = f"{unknown.name} = {found.value / units[unknown.name]:.3g}"
             lines.append(f"{value:20} # {unknown.words}: {self._interval(unknown)} (90%){doubt}")
         return "\n".join(lines) + "\n"
+
+    def _what_is_told(self, unknown: Unknown) -> str:
+        if (found := self.values[unknown.name]).is_told:
+            return "tell it"
+        has_a_limit = unknown.name in SCATTERS and found.high < unknown.high / 2
+        return "give an upper limit" if has_a_limit else "cannot tell"
 
     def _interval(self, unknown: Unknown) -> str:
         found = self.values[unknown.name]
