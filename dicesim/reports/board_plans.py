@@ -53,7 +53,6 @@ def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> N
 def plan(board: Board) -> Figure:
     bounds = board.bounds(margin=0.04) / MM
     figure, axes = _framed(bounds, 7.5)
-    figure.set_figwidth(9.2)  # with a margin for the key
     colors, artworks = palette.part_colors(board), artworks_of(board)
     for index in sorted(
         range(len(colors)), key=lambda at: (board.parts[at].highest, board.parts[at].printed)
@@ -122,6 +121,6 @@ def _framed(bounds: Floats, width: float, colorbar: bool = False) -> tuple[Figur
     left, near, right, far = bounds.tolist()
     shape = float(np.clip((far - near) / (right - left), 0.4, 1.5))
     figure, axes = new_chart(width, 0.8 + (width - 0.8 - colorbar) * shape)
-    figure.set_layout_engine("compressed")  # or the fixed aspect can push a label out of the picture
+    figure.set_layout_engine("compressed")
     axes.set(xlim=(left, right), ylim=(near, far), aspect="equal", xlabel="x, mm", ylabel="y, mm")
     return figure, axes

@@ -55,7 +55,8 @@ def new_chart(width: float = 5.6, height: float = 3.4) -> tuple[Figure, Axes]:
 @styled()
 def drawn(figure: Figure, kind: str) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format=kind, dpi=130, metadata=_UNDATED.get(kind))
+    # Layout alone can leave a label partly outside a figure whose axes have a fixed shape.
+    figure.savefig(file, format=kind, dpi=130, metadata=_UNDATED.get(kind), bbox_inches="tight")
     return file.getvalue()
 
 

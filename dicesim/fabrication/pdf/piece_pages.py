@@ -50,7 +50,7 @@ def _draw_tile(pen: PdfPen, tile: Tile, wide: float) -> None:
 
     pen.text(left, far + 1.2 * MM, _SIZE, piece.label, is_bold=True)
     x = left + width_of(f"{piece.label} ", _SIZE, is_bold=True)
-    count = f"cut {piece.count}" * (piece.count > max(1, piece.printed))
+    count = f"cut {piece.count}{' in all' * (piece.printed > 1)}" * (piece.count > max(1, piece.printed))
     wordings = (
         [set_apart(piece.name), tile.place, material_text(piece), count],
         [set_apart(piece.name), tile.place, count],

@@ -63,6 +63,8 @@ void main() {
     float facing = max(dot(normal, normalize(view + sun)), 0.0);
     light += direct * (0.45 * pow(facing, 90.0) + 0.03 * pow(facing, 8.0));
     light += 0.05 * pow(1.0 - max(dot(normal, view), 0.0), 3.0);
+#elif defined(ARTWORK)
+    light += v_glow * (0.25 * light + vec3(0.10, 0.06, 0.0));
 #elif defined(CARD)
     light = mix(light, light * 0.12 + vec3(0.95, 0.62, 0.09) * (0.5 + 0.55 * direct) * (1.0 - 0.75 * v_tags.z), v_glow);
 #endif
