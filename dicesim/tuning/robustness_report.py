@@ -14,6 +14,10 @@ from dicesim.tuning.goals import Goal, is_share
 from dicesim.tuning.robustness import Robustness
 
 _MOST_PANELS, _COLUMNS = 12, 4
+_NOTE = (
+    'Each changes one assumption, but for the last two. "All slick" has the least friction, the most '
+    'restitution, the smaller errors and the thinner card, and "all rough" has the opposites.'
+)
 _CAPTION = (
     "The dotted line is the file's own value, and a green band is a goal. "
     "An orange diamond is clearly outside its goal."
@@ -31,7 +35,7 @@ def robustness_sections(found: Robustness) -> list[Section]:
     note = "A star marks a figure that is clearly outside its goal."
     return [
         Section("Over all conditions", [table for table in tables if table.rows]),
-        Section("In each condition", [chart]),
+        Section("In each condition", [chart], _NOTE),
         Section("The figures in each condition", [robustness_tables.conditions_table(found)], note),
     ]
 

@@ -31,12 +31,13 @@ def ranges_table(found: Robustness) -> TextTable:
         (
             name,
             ranges[name].as_given.with_margin(form := form_of(name)),
-            f"{ranges[name].least.value:{form}} to {ranges[name].greatest.value:{form}}",
+            f"{ranges[name].least.value:{form}}",
+            f"{ranges[name].greatest.value:{form}}",
             ranges[name].moved_most_by or "nothing clearly",
         )
         for name in shown_measures(found)
     ]
-    return TextTable(("Measure", "As in the file", "Range", "Moved most by"), rows)
+    return TextTable(("Measure", "As in the file", "Least", "Greatest", "Moved most by"), rows)
 
 
 def goals_table(found: Robustness) -> TextTable:

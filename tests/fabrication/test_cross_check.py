@@ -42,7 +42,7 @@ def test_the_renderer_is_shown_no_other_file(imported, monkeypatch):
         '<filter id="f"><feImage xlink:href="other.png"/></filter>'
         '<g id="ignore"><use xlink:href="other.svg#a"/><text font-family="other">A</text></g>'
     )
-    with pytest.warns(DicesimWarning, match="links to a style sheet, which is not opened"):
+    with pytest.warns(DicesimWarning, match="links to a (style sheet|picture), which is not opened"):
         imported(links + TARGET)
     assert "<circle" in shown[0]
     assert "other" not in "".join(shown)

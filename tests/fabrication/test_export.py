@@ -32,18 +32,18 @@ def test_pages_are_at_full_size_and_leave_nothing_out(tmp_path, paper, size):
         words = pdf[0].get_textpage().get_text_range()
         assert np.array(pdf[0].get_size()) * 25.4 / 72 == pytest.approx(size, abs=0.1)
         pages = [np.array(page.render(scale=4 * 25.4 / 72).to_pil().convert("RGB"), int) for page in pdf]
-    assert words.index("1. field") < words.index("3. crown: card, 4 mm thick. It goes on 1, field, at 0, 250")
-    for page in pages:  # at four pixels to a millimetre
-        bar = np.flatnonzero(page[round(-16.7 * 4), : 114 * 4].max(axis=1) < 200)
+    assert re.search(r"A field 1 2 mm card 340 \u00d7 320 4 to", words)
+    pieces = pages[3:]
+    for page in pieces:  # at four pixels to a millimetre
+        bar = np.flatnonzero(page[round(-9.7 * 4), : 109 * 4].max(axis=1) < 200)
         assert np.ptp(bar) / 4 == pytest.approx(100, abs=0.5)
 
     def area(color):
-        return sum(np.sum(np.abs(page - color).max(axis=2) < 128) for page in pages[1:]) / 16
+        return sum(np.sum(np.abs(page - color).max(axis=2) < 100) for page in pieces) / 16
 
-    crown = math.pi * (30**2 - 10**2)
-    assert area((0, 0, 255)) == pytest.approx(crown, rel=0.03)
-    # Its four pages overlap by 10 mm, and the crown's place, near where they meet, is left white.
-    assert area((255, 0, 0)) == pytest.approx(350 * 330 - 1.15 * crown, rel=0.015)
+    assert area((0, 0, 255)) == pytest.approx(math.pi * (30**2 - 10**2), rel=0.03)
+    # Its four tiles overlap by 10 mm.
+    assert area((255, 0, 0)) == pytest.approx(350 * 330, rel=0.015)
 
 
 def test_the_stl_is_closed_and_in_millimetres(tmp_path):
@@ -79,7 +79,7 @@ def test_hebrew_and_arabic_are_printed_in_their_order_and_joined(tmp_path):
             lines[round(bottom)].append((left, page.get_text_range(index, 1).strip()))
     from_the_left = ["".join(letter for _, letter in sorted(line)) for line in lines.values()]
     assert any(re.fullmatch(f"[()]2[()]{hebrew[::-1]}", line) for line in from_the_left)
-    assert any(line.startswith(f"1.{arabic[::-1]}:card,2mm") for line in from_the_left)
+    assert any(line.startswith(f"A{arabic[::-1]}12mmcard") for line in from_the_left)
     # A reader of PDFs gives back plain letters, so their joined forms are looked at before they go in.
     assert [unicodedata.name(letter).split()[-2] for letter in as_printed(arabic)] == [
         "ISOLATED",

@@ -88,7 +88,7 @@ def test_layers_groups_transforms_clones_and_stacking(imported):
         <g inkscape:label="ignore"><rect id="x8" width="9" height="9"/></g>
         <circle id="c" inkscape:label="cup x3" cx="150" cy="70" r="20" style="fill:#ff8000"/>
         <use xlink:href="#c" inkscape:label="x5" transform="translate(-100)"/>
-        <text>x7</text><image xlink:href="photo.png" width="9" height="9"/>""")
+        <text>x7</text><image width="9" height="9"/>""")
     assert [(p.name, p.zone, p.multiplier, round(p.top.height / MM), bounds(p)) for p in board.parts] == [
         ("field", "field", 1, 2, [-100, 0, 100, 100]),
         ("pegs", "", None, 14, [-54, 76, -46, 84]),

@@ -63,7 +63,7 @@ def test_the_checking_engine_can_fail_a_games_goal_but_not_pass_one():
     def verdict(fresh, checked):
         changes = [tuner.Change("rounds", *[Estimate(fresh, fresh - 0.1, fresh + 0.1)] * 3)]
         checked_games = {"rounds": Estimate(checked, checked - 1, checked + 1)}
-        return tuner._verdicts([Goal("rounds", 5, 7)], changes, checked_games)["rounds"]
+        return tuner._verdicts([Goal("rounds", 5, 7)], changes, checked_games, None)["rounds"]
 
     assert [verdict(6, 7.5), verdict(6, 9), verdict(8, 6)] == ["reached", "NOT reached", "NOT reached"]
 

@@ -12,11 +12,13 @@ from dicesim.fabrication.svg.renderer import render_to_be_seen
 from dicesim.fabrication.svg.transforms import Box
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_LINK_IN_CSS = re.compile(r"""@import[^;]*;?|url\((?![\s"']*#)[^)]*\)?""", re.IGNORECASE)
 _INSIDE_THE_FILE = re.compile(r"#|data:image/(png|jpe?g|gif|webp)[;,]", re.IGNORECASE)
 
 
 def links_to_a_picture(document: Document) -> bool:
-    return any(each.tag == "image" and not _INSIDE_THE_FILE.match(href_of(each)) for each in document.lines)
+    links = (href_of(each) for each in document.lines if each.tag == "image")
+    return any(link and not _INSIDE_THE_FILE.match(link) for link in links)
 
 
 def pictures_of(
@@ -32,8 +34,10 @@ def pictures_of(
 def _copy(element: Element, keeps: Callable[[Element], bool]) -> Element:
     """What is left out becomes an element that draws nothing, since selectors may count it."""
     copy = Element(element.tag)
-    copy.text = element.text
-    copy.attrib |= {name: text for name, text in element.items() if re.fullmatch(r"[\w-]+", name)}
+    copy.text = _without_links(element.text or "") if element.tag == "style" else element.text
+    copy.attrib |= {
+        name: _without_links(text) for name, text in element.items() if re.fullmatch(r"[\w-]+", name)
+    }
     copy.attrib.pop("href", None)
     link = href_of(element)
     # resvg would take even "#name" as a file's name in an image.
@@ -45,6 +49,10 @@ def _copy(element: Element, keeps: Callable[[Element], bool]) -> Element:
         copy.append(_copy(inner, keeps) if "{" not in inner.tag and keeps(inner) else Element("desc"))
         copy[-1].tail = inner.tail
     return copy
+
+
+def _without_links(css: str) -> str:
+    return _LINK_IN_CSS.sub("", css)
 
 
 def _framed(root: Element, page: Page, view: Box) -> str:

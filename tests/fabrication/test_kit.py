@@ -1,0 +1,308 @@
+"""Kits: their pieces make the board, and their pages and sheets have those pieces."""
+
+import math
+import re
+from collections import Counter
+from contextlib import closing
+from xml.etree import ElementTree
+
+import numpy as np
+import pypdfium2
+import pytest
+import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dicesim
+from benchmarks.scenes import part
+from dicesim import DicesimWarning, InputError
+from dicesim.board import read_board, shipped_boards
+from dicesim.core.parsing import parse_length
+from dicesim.core.units import MM
+from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
+from dicesim.fabrication.kit.packing import pack
+from dicesim.fabrication.pdf.tiles import pages_of
+from dicesim.games.dice_attack.rule_sheet import rule_sheet
+
+FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
+AWKWARD = (
+    "format = 1\n"
+    + FIELD
+    + part("slant", rect=[90, 4], at=[-80, 60], rotate=35, on="field", thickness=25)
+    + part("arc", radius=60, inner_radius=56, angles=[20, 160], at=[60, 40], on="field", thickness=12)
+    + part("pen", rect=[64, 44], at=[-90, 220], on="field", thickness=15)
+    + "holes = [[[-30, -20], [30, -20], [30, 20], [-30, 20]]]\n"
+    + part("dais", polygon=[[0, 0], [80, 0], [40, 70]], at=[40, 190], on="field", thickness=6, multiplier=3)
+    + part("post", radius=5, at=[80, 215], on="dais", thickness=20)
+    + part("chute", rect=[40, 70], at=[-20, 150], rotate=70, on="field", thickness=[14, 3])
+)
+
+
+def kit(*boards, stock=2 * MM):
+    return kit_of("Kit", [dicesim.load_board(each) for each in boards], stock)
+
+
+def listing(found):
+    return {(each.name, size_text(each), material_text(each), each.count) for each in found.pieces}
+
+
+def is_inside(piece, use, points):
+    """Whether the flat piece, of its own thickness and put where the steps put it, fills each point."""
+    cut = use.cut
+    assert cut.to_board[:3, :3] @ cut.to_board[:3, :3].T == pytest.approx(np.eye(3))
+    x, y, z, _ = np.linalg.inv(cut.to_board) @ np.column_stack([points, np.ones(len(points))]).T
+    if cut.bend:
+        above = shapely.points(points[:, :2])
+        x, z = (
+            shapely.line_locate_point(cut.bend, above),
+            shapely.distance(cut.bend, above) - cut.thickness / 2,
+        )
+    on_sheet = use.to_piece @ [x, y, np.ones(len(x))]
+    return shapely.contains_xy(piece.shape, *on_sheet[:2]) & (-cut.thickness <= z) & (z <= 0)
+
+
+def assert_builds(found, number, board):
+    """At points in and around each solid part, one piece is where the part is, and none is anywhere else."""
+    uses = [
+        (piece, use)
+        for piece in found.pieces
+        for use in piece.uses
+        if use.board == number and use.cut.of is not found.boards[number].gauge and use.cut.thickness
+    ]
+    assert all(count <= piece.count for piece, count in Counter(piece for piece, _ in uses).items())
+    solids, random = (
+        [each for each in (*board.parts, board.launch_zone) if not each.printed],
+        np.random.default_rng(1),
+    )
+    for solid in solids:
+        left, near, right, far = solid.outline.buffer(2 * MM).bounds
+        points = random.uniform((left, near, solid.base), (right, far, solid.highest + 2 * MM), (3000, 3))
+        wanted, hollow = np.zeros((2, len(points)), bool)
+        for each in solids:
+            depth = each.top.at(points) - points[:, 2]
+            inside = (
+                shapely.contains_xy(each.outline, *points.T[:2]) & (depth > 0) & (points[:, 2] > each.base)
+            )
+            wanted |= inside
+            hollow |= inside & (not each.top.is_level) & (depth > 2 * MM)
+        built = np.sum([is_inside(piece, use, points) for piece, use in uses], axis=0)
+        assert np.sum((built != wanted) & ~(hollow & (built == 0))) <= 0.03 * wanted.sum(), solid.name
+
+
+@pytest.mark.parametrize("name", [*shipped_boards(), "cascade", "awkward"])
+def test_the_cut_pieces_build_the_board(name):
+    board = read_board(AWKWARD) if name == "awkward" else dicesim.load_board(name)
+    assert_builds(kit(board), 0, board)
+
+
+def test_the_check_of_a_build_notices_a_missing_layer():
+    found = kit(2)
+    next(piece for piece in found.pieces if piece.name == "backstop").uses.pop()
+    with pytest.raises(AssertionError):
+        assert_builds(found, 0, dicesim.load_board(2))
+
+
+@settings(max_examples=25)
+@given(
+    size=st.tuples(st.integers(1, 40), st.integers(1, 40)),
+    heights=st.tuples(st.integers(1, 15), st.integers(0, 15)),
+    is_a_ramp=st.booleans(),
+    turn=st.integers(0, 359),
+)
+def test_any_block_wall_or_ramp_is_built(size, heights, is_a_ramp, turn):
+    near, far = (2 * each for each in heights)
+    shape = {"rect": [2 * size[0], 2 * size[1]], "thickness": near}
+    if is_a_ramp:
+        shape = {"rect": [20 + 2 * size[0], 80 + 2 * size[1]], "thickness": [near, far]}
+    board = read_board(f"format = 1\n{FIELD}" + part("it", at=[0, 150], rotate=turn, on="field", **shape))
+    assert_builds(kit(board), 0, board)
+
+
+def test_walls_stand_on_edge_and_pegs_are_dowel():
+    assert listing(kit(read_board(AWKWARD))) >= {
+        ("slant", "90 \u00d7 25", "2 mm card", 2),
+        ("arc", "144.2 \u00d7 12", "2 mm card", 1),
+        ("arc", "139.2 \u00d7 12", "2 mm card", 1),
+        ("pen", "64 \u00d7 15", "2 mm card", 2),
+        ("pen", "40 \u00d7 15", "2 mm card", 2),
+        ("dais", "80 \u00d7 70", "2 mm card", 3),
+        ("post", "20 long", "10 mm dowel", 1),
+        ("chute slope", "40 \u00d7 70.9", "2 mm card", 1),
+    }
+
+
+def test_a_ramp_rests_on_its_props():
+    cuts = {cut.form: cut for cut in kit(3).boards[0].cuts if cut.of.name == "ramp"}
+    prop, slope = cuts["prop"], cuts["slope"]
+    corners = shapely.get_coordinates(prop.shape)
+    placed = prop.to_board @ [*corners.T, np.zeros(len(corners)), np.ones(len(corners))]
+    assert placed[2].min() == pytest.approx(0)
+    assert (np.linalg.inv(slope.to_board) @ placed)[2].max() == pytest.approx(-2 * MM)
+
+
+def test_a_game_is_one_kit_in_which_shared_pieces_are_cut_once():
+    found = kit(1, 2, 3)
+    assert listing(found) >= {
+        ("field", "340 \u00d7 320", "2 mm card", 1),
+        ("backstop", "340 \u00d7 30", "2 mm card", 2),
+        ("summit, keep", "100 \u00d7 100", "2 mm card", 3),
+        ("coin, crown", "36 across", "2 mm card", 1),
+        ("launch zone", "200 \u00d7 200", "2 mm card", 1),
+        ("gauge for the gap", "20 \u00d7 304.8", "2 mm card", 1),
+        ("ditch", "97.5 \u00d7 126", "paper", 2),
+    }
+    for number in range(3):
+        board = dicesim.load_board(number + 1)
+        assert_builds(found, number, board)
+        # Each zone's points are on whatever is uppermost there: its card, or paper.
+        faces = {use.cut: piece.face for piece in found.pieces for use in piece.uses if use.cut.face}
+        showing = [
+            each.part.caption
+            for cut in found.boards[number].own_cuts
+            if cut in faces
+            for each in faces[cut].painted
+        ]
+        assert sorted(filter(None, showing)) == sorted(each.caption for each in board.parts if each.caption)
+
+
+def test_a_part_that_the_stock_cannot_make_is_told_or_gets_card_of_its_own():
+    board = read_board(
+        f"format = 1\n{FIELD}" + part("step", rect=[50, 50], at=[0, 99], on="field", thickness=5)
+    )
+    with pytest.warns(DicesimWarning, match='"step" is 4 mm high in the kit, not 5 mm'):
+        assert ("step", "50 \u00d7 50", "2 mm card", 2) in listing(kit(board))
+    assert ("step", "50 \u00d7 50", "5 mm card", 1) in listing(kit(board, stock=None))
+
+
+def test_a_gap_of_nothing_has_no_gauge_and_no_sign():
+    found = kit("cascade")
+    assert (found.boards[0].gauge, found.steps[0][-1].words[-19:]) == (None, "touching the board.")
+
+
+@pytest.mark.parametrize("boards", [(1,), (2,), (3,), ("cups",), ("starter",), (1, 2, 3)])
+def test_tiles_cover_every_piece_on_few_pages_and_none_is_nearly_blank(boards):
+    pieces, room = kit(*boards).to_cut, (194 * MM, 273 * MM)
+    pages = pages_of(pieces, room)
+    tiles = [tile for page in pages for tile, _ in page]
+    for piece in pieces:
+        shown = shapely.union_all([shapely.box(*tile.bounds) for tile in tiles if tile.piece is piece])
+        assert (piece.shape - shown).area < 1e-12
+    filled = [sum(math.prod(tile.size) for tile, _ in page) / math.prod(room) for page in pages]
+    assert min(filled) > 0.5
+    assert len(pages) <= math.ceil(sum(filled)) + 1
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.tuples(st.integers(1, 30), st.integers(1, 20)), min_size=1, max_size=30), st.integers(0, 3)
+)
+def test_packed_rectangles_are_on_their_page_and_apart(sizes, spread_over):
+    pages = pack(sizes, (20, 30), spread_over)
+    assert sorted(index for page in pages for index in page.spots) == list(range(len(sizes)))
+    for page in pages:
+        boxes = [
+            shapely.box(x, y, *np.add((x, y), sizes[index][:: -1 if is_turned else 1]))
+            for index, (x, y, is_turned) in page.spots.items()
+        ]
+        assert (shapely.union_all(boxes) & shapely.box(0, 0, 20, 30)).area == sum(each.area for each in boxes)
+
+
+def texts_of(path):
+    with closing(pypdfium2.PdfDocument(path)) as pdf:
+        return [" ".join(page.get_textpage().get_text_range().split()) for page in pdf]
+
+
+def test_a_games_pdf_has_its_list_its_steps_and_its_own_rules(dicesim_cli, tmp_path):
+    settings = ["--set", "rules.target=120", "--set", "rules.dice=2", "--set", "die.sides=6"]
+    done = dicesim_cli("board", "export", "dice-attack", "--stock", "2mm", "--out", "kit.pdf", *settings)
+    assert (done.returncode, done.stderr) == (0, "Wrote kit.pdf\n")
+    pages = texts_of(tmp_path / "kit.pdf")
+    [rules] = [page for page in pages if "Rules" in page]
+    assert re.search(r"backstop 2 2 mm card 340 \u00d7 30", pages[0])
+    assert "Assembly: Board 3, Keep 1 ramp" in pages[3]
+    for words in (
+        "reaches 120",
+        "2 dice with 6 sides",
+        "board 3 (Keep) once any total is over 100",
+        "crown \u00d710",
+    ):
+        assert words in rules
+    assert len(pages) <= 14
+
+
+@pytest.mark.parametrize(
+    ("setting", "words", "absent"),
+    [
+        ({"rules.rounds": 3}, "After round 3", "reaches"),
+        ({"rules.rerolls": 0}, "is not thrown again", "may throw it"),
+        ({"rules.rerolls": 3}, "up to 3 more times", "once more"),
+        ({"rules.fouls": False}, "roll it across", "foul"),
+        ({"rules.clear_traps": True}, "Pick it up at once", "It stays there"),
+        ({"rules.order": "leader_last"}, "lowest first", "highest first"),
+        ({"die.sides": 4, "die.faces": [0, 1, 5, -2]}, "bottom face", "top face"),
+        ({"die.sides": 4, "die.faces": [0, 1, 5, -2]}, "worth 0, 1, 5, -2", "bonus"),
+    ],
+)
+def test_the_rules_follow_the_games_settings(setting, words, absent):
+    text = " ".join(text for _, text in rule_sheet(dicesim.load_game_file(params=setting)).sections)
+    assert (words in text, absent in text) == (True, False)
+
+
+def red_outlines(path):
+    paths = [each.get("d") for each in ElementTree.parse(path).iter() if each.get("stroke") == "#ff0000"]
+    rings = ([re.findall(r"([-\d.]+),([-\d.]+)", ring) for ring in each.split("Z")[:-1]] for each in paths)
+    return [
+        shapely.Polygon(np.array(rim, float), [np.array(each, float) for each in holes])
+        for rim, *holes in rings
+    ]
+
+
+@pytest.mark.parametrize("kerf", [0, 0.3])
+def test_the_sheet_cuts_every_copy_of_the_same_pieces_with_room_for_the_kerf(tmp_path, kerf):
+    ring = part("ring", radius=30, inner_radius=10, at=[90, 130], on="field", thickness=2)
+    board = read_board(AWKWARD + ring)
+    dicesim.export_board(board, tmp_path / "kit.svg", stock=2 * MM, kerf=kerf * MM)
+    left = sorted(
+        each.buffer(-kerf / 2, join_style="mitre").area for each in red_outlines(tmp_path / "kit.svg")
+    )
+    wanted = sorted(piece.shape.area / MM**2 for piece in kit(board).to_cut for _ in range(piece.count))
+    assert left == pytest.approx(wanted, rel=1e-3)
+    assert dicesim.import_board(tmp_path / "kit.svg", tmp_path / "again.toml") == board
+    assert dicesim.load_board(tmp_path / "again.toml") == board
+
+
+def test_the_sheet_of_a_game_imports_to_each_board_and_tells_of_edits(tmp_path):
+    game, sheet = dicesim.load_game_file(params={"table.material": "felt", "prize": 4}), tmp_path / "kit.svg"
+    dicesim.export_board(game, sheet, stock=2 * MM)
+    with pytest.raises(InputError, match="1 for Meadow, 2 for Terraces, 3 for Keep"):
+        dicesim.import_board(sheet, tmp_path / "b.toml")
+    dicesim.import_board(sheet, tmp_path / "b.toml", board=3)
+    assert dicesim.load_board(tmp_path / "b.toml") == game.boards[2]
+    sheet.write_text(
+        sheet.read_text(encoding="utf-8").replace("340.0000,-30.0000", "340,-35"), encoding="utf-8"
+    )
+    with pytest.warns(DicesimWarning, match='"piece F" changed on the sheet'):
+        assert dicesim.import_board(sheet, tmp_path / "c.toml", board=2) == game.boards[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["2", "--out", "a.pdf", "--stock", "thick"], '--stock "thick" cannot be read'),
+        (["2", "--out", "a.pdf", "--stock", "0"], "stock of 0 mm is out of range"),
+        (["2", "--out", "a.pdf", "--kerf", "0.1"], "only an .svg is cut by a machine"),
+        (["2", "--out", "a.svg", "--kerf", "-1"], "kerf of -1 mm is out of range"),
+        (["2", "--out", "a.stl", "--stock", "2"], "a model is not cut from sheets"),
+        (["dice-attack", "--out", "a.glb"], "say which of its boards"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused_and_leaves_no_file(dicesim_cli, tmp_path, arguments, words):
+    done = dicesim_cli("board", "export", *arguments)
+    assert (done.returncode, words in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "mm"), [("2", 2), ("1,5 MM", 1.5), ("1/16in", 1.5875), ('.1"', 2.54), ("0.2cm", 2)]
+)
+def test_a_stock_is_typed_in_any_unit(text, mm):
+    assert parse_length(text, "--stock") == pytest.approx(mm * MM)

@@ -1,0 +1,87 @@
+"""Tables of real dice, as people note them with a ruler."""
+
+import json
+
+import numpy as np
+import pytest
+
+import dicesim
+from dicesim import DicesimWarning, InputError
+from dicesim.core.units import MM
+from dicesim.tables.ruler_tables import read_ruler_table
+
+STOPS = [[12.7, -25.4], [np.nan, np.nan], [-82.55, 254]]
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write(text):
+        (tmp_path / "stops.csv").write_text(text, encoding="utf-8")
+        return tmp_path / "stops.csv"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x_mm,y_mm\n12.7,-25.4\n,\n-82.55,254\n",
+        "My flicks;;\n\nthrow;X (cm);Y (cm)\r\n1;1,27;\u22122,54\r\n2;;\r\n3;-8,255;25,4\r\n",
+        'y inches\tx inches\n-1\t1/2\noff\toff\n10"\t-3 1/4\n\n',
+        "n,x_mm,y_mm,note\n1,1.27 cm,-25.4mm,fine\n2\n3,-82.55,2.54e2,",
+    ],
+)
+def test_a_table_is_read_in_any_unit_with_its_blanks(table, text):
+    assert read_ruler_table(table(text)).stops / MM == pytest.approx(np.array(STOPS), nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("x,y\n1,2\n", "no column gives x with its unit"),
+        ("x_mm,x_cm,y_mm\n1,2,3\n", "2 columns give x"),
+        ("x_mm,y_mm\n1,2\n3,\n", "line 3: it has only one of x and y"),
+        ("x_mm,y_mm\n1,2\nabout 3,4\n", 'line 3: x_mm is "about 3"'),
+        ("x_mm;y_mm\n1.5;2\n1,200;4\n", 'line 3: x_mm is "1,200"'),
+        ("n,x_mm,y_mm\n1,,\n2,,\n", "no row has an x and a y"),
+        ("x_cm,y_cm,face\n120,140,3\n", "line 2: the die is not on the table"),
+        ("x_mm,y_mm\n1,2\n", 'no column "face"'),
+        ("x_mm,y_mm,face\n1,2,13\n", 'line 2: face is "13"'),
+    ],
+)
+def test_a_faulty_table_is_refused_by_line(table, text, words):
+    with pytest.raises(InputError, match=words):
+        dicesim.score(1, table(text))
+
+
+def test_a_spreadsheets_unused_rows_are_not_dice_and_the_rulers_step_is_found(table):
+    with pytest.warns(DicesimWarning, match="last 9 rows are blank"):
+        found = read_ruler_table(table("x_mm,y_mm\n5,10\n,\n-15,20\n" + ",\n" * 9))
+    assert (found.is_off.tolist(), found.step) == ([False, True, False], 5 * MM)
+    assert read_ruler_table(table("x_in,y_in\n0.25,3\n,\n")).step == pytest.approx(6.35 * MM)
+
+
+def test_score_says_which_dice_are_too_near_an_edge_to_call(table, dicesim_cli, tmp_path):
+    path = table("x_mm,y_mm,face,who\n0,125,4,Ann\n,,,Bo\n65,125,10,Ann\n120,250,7,Bo\n0,-100,2,Ann\n")
+    done = dicesim_cli("score", path, "--board", 1, "--out", "scored.csv", "--json")
+    near = [{"die": 3, "x_mm": 65, "y_mm": 125, "zone": "ring", "could_be": "field"}]
+    assert json.loads(done.stdout)["too_close"] == near
+    assert "Too near an edge to call: 1 of 5" in dicesim_cli("score", path, "--board", 1).stdout
+    for run in (dicesim.load_run(tmp_path / "scored.csv"), dicesim.score(1, tmp_path / "scored.csv")):
+        assert run.columns["points"].tolist() == [12, 0, 20, 7, 0]
+        assert (run.columns["status"][1], run.columns["who"][2]) == ("off_table", "Ann")
+
+
+@pytest.mark.parametrize(("name", "sides"), [(1, 12), (2, 12), (3, 6), ("dartboard", 20)])
+def test_a_die_that_is_called_is_where_its_whole_pose_puts_it(table, name, sides):
+    board = dicesim.load_board(name, {"die.sides": sides})
+    thrown = dicesim.throw(
+        board, 600, aim=(0, 0.2), speed=(1.5, 2.2), push=-0.003, engine="numba", seed=1
+    ).columns
+    on = thrown["status"] == "settled"
+    rows = zip(*(thrown[column][on] for column in ("x_mm", "y_mm", "face")), strict=True)
+    text = "".join(f"{round(x / 5) * 5},{round(y / 5) * 5},{face}\n" for x, y, face in rows)
+    scored = dicesim.score(board, table(f"x_mm,y_mm,face\n{text}")).columns
+    is_right = (scored["zone"] == thrown["zone"][on]) & (scored["multiplier"] == thrown["multiplier"][on])
+    assert is_right[~scored["too_close"]].all()
+    assert (is_right.mean() > 0.85, 0 < scored["too_close"].mean() < 0.5) == (True, True)
