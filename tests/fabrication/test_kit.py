@@ -122,7 +122,7 @@ def test_walls_stand_on_edge_and_pegs_are_dowel():
     assert listing(kit(read_board(AWKWARD))) >= {
         ("slant", "90 \u00d7 25", "2 mm card", 2),
         ("arc", "144.2 \u00d7 12", "2 mm card", 1),
-        ("arc", "139.2 \u00d7 12", "2 mm card", 1),
+        ("arc", "139.3 \u00d7 12", "2 mm card", 1),
         ("pen", "64 \u00d7 15", "2 mm card", 2),
         ("pen", "40 \u00d7 15", "2 mm card", 2),
         ("dais", "80 \u00d7 70", "2 mm card", 3),

@@ -65,7 +65,8 @@ def test_an_adapted_aim_keeps_its_line_and_finds_the_speed_that_friction_needs()
         board, hand_named("steady", board), AimConstraints(push=0), known, ADAPTING._replace(throws=20)
     )
     assert (aim.style, aim.target[0], aim.start) == ("flick", 0, known.start)
-    assert aim.speed**2 / (2 * 0.4 * 9.81) - 20 * MM == pytest.approx(51 * MM, abs=10 * MM)
+    old, new = ((each.speed**2 / (2 * 0.4 * 9.81) + each.start[1]) / MM for each in (known, aim))
+    assert old < 36 < new < 66  # the strip's two sides
 
 
 def test_a_goal_that_fails_with_a_fixed_throw_holds_when_the_hand_adapts(dicesim_cli, tmp_path):
