@@ -161,3 +161,10 @@ def test_the_architecture_page_names_only_files_that_exist_and_every_layer():
         name for name in named if not any((root / name).exists() for root in (package, DOCS.parent))
     ] == []
     assert {f"{path.parent.name}/" for path in package.glob("*/__init__.py")} <= set(named)
+
+
+def test_a_hand_file_of_format_1_and_a_kits_sheet_of_format_2_open(tmp_path):
+    run = dicesim.throw(1, 1, hand=STORED / "hand-1.toml", aim=(0, 0.1), speed=1.5, engine="numba")
+    assert (run.board.hands["me"].speed, run.board.table.material.friction) == (0.12, 0.35)
+    board = dicesim.import_board(STORED / "sheet-2-kit.svg", tmp_path / "board.toml")
+    assert [(part.name, part.highest) for part in board.parts] == [("field", 0.002), ("wall", 0.022)]

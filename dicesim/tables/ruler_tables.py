@@ -13,7 +13,7 @@ from dicesim.core.errors import DicesimWarning, InputError, folded_key, quoted
 from dicesim.core.files import check_file_size
 from dicesim.core.units import METRES_PER, MM
 from dicesim.tables.cells import CellParser, cell_text
-from dicesim.tables.columns import ORIENTATION, GrowingTable, Table, ruler_column
+from dicesim.tables.columns import ORIENTATION, GrowingTable, Table, rows_of, ruler_column
 from dicesim.tables.places import RowPlaces
 from dicesim.tables.reader import raw_blocks
 
@@ -42,6 +42,10 @@ class RulerTable:
     def is_off(self) -> Bools:
         off: Bools = np.isnan(self.stops[:, 0])
         return off
+
+    def rows(self, kept: Bools | slice) -> "RulerTable":
+        places = replace(self.places, numbers=self.places.numbers[kept])
+        return RulerTable(self.stops[kept], rows_of(self.others, kept), places)
 
     @property
     def step(self) -> float:
@@ -116,6 +120,11 @@ def _value(number: re.Match[str]) -> float:
 def _without_unused_rows(table: RulerTable) -> RulerTable:
     if table.is_off.all():
         raise InputError(f"{table.places.path}: no row has an x and a y. Is it the right file?")
+    texts = [list(map(cell_text, cells)) for cells in table.others.values()]
+    is_blank = table.is_off & ~np.array([list(map(bool, each)) for each in texts], bool).any(axis=0)
+    # Where a die that left the table would still have a number or a note, a blank row is only a space.
+    if any(map(_is_a_count, texts)) or (table.is_off & ~is_blank).any():
+        table = table.rows(~is_blank)
     unused = int(table.is_off[::-1].argmin())
     if unused <= max(_MOST_BLANKS_AT_THE_END, table.is_off[:-unused].sum()):
         return table
@@ -125,7 +134,9 @@ def _without_unused_rows(table: RulerTable) -> RulerTable:
         DicesimWarning,
         stacklevel=4,
     )
-    others = {name: cells[:-unused] for name, cells in table.others.items()}
-    return RulerTable(
-        table.stops[:-unused], others, replace(table.places, numbers=table.places.numbers[:-unused])
-    )
+    return table.rows(slice(-unused))
+
+
+def _is_a_count(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return len(filled) > 2 and filled == [str(number) for number in range(1, len(filled) + 1)]

@@ -26,7 +26,7 @@ def table(tmp_path):
     "text",
     [
         "x_mm,y_mm\n12.7,-25.4\n,\n-82.55,254\n",
-        "My flicks;;\n\nthrow;X (cm);Y (cm)\r\n1;1,27;\u22122,54\r\n2;;\r\n3;-8,255;25,4\r\n",
+        "My flicks;;\n\nthrow;X (cm);Y (cm)\r\n1;1,27;\u22122,54\r\n;;\r\n2;;\r\n3;-8,255;25,4\r\n",
         'y inches\tx inches\n-1\t1/2\noff\toff\n10"\t-3 1/4\n\n',
         "n,x_mm,y_mm,note\n1,1.27 cm,-25.4mm,fine\n2\n3,-82.55,2.54e2,",
     ],
