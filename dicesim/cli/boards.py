@@ -3,6 +3,8 @@
 import json
 import re
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -150,6 +152,7 @@ def export(
 
     Example: dicesim board export 2 --stock 2mm --out terraces.pdf
     """
+    from dicesim.board import load_board
     from dicesim.games.dice_attack.export import export_board
     from dicesim.games.dice_attack.game_file import GameFile, lists_boards, load_game_file
 
@@ -157,16 +160,17 @@ def export(
         name: None if text is None else parse_length(text, f"--{name}")
         for name, text in (("stock", stock), ("kerf", kerf))
     }
-    is_whole_game = number is None and (
-        lists_boards(board) or any(each.strip().startswith("rules.") for each in params or ())
-    )
-    loaded = (
-        load_game_file(board, parse_params(params)) if is_whole_game else _board_of(board, params, number)
-    )
+    if number is None and not lists_boards(board) and not any("rules." in each for each in params or ()):
+        loaded: Board | GameFile = load_board(board, parse_params(params))
+    else:
+        loaded = game = load_game_file(board, parse_params(params))
+        if number is not None:
+            chosen = _chosen(board, game.boards, number)
+            loaded = replace(game, name=chosen.name, boards=(chosen,))
     export_board(loaded, out, paper=paper, overwrite=force, stock=lengths["stock"], kerf=lengths["kerf"])
     print(f"Wrote {out}", file=sys.stderr)
     for each in loaded.boards if isinstance(loaded, GameFile) else [loaded]:
-        _warn_of_faults(each, each.path if number or is_whole_game else board)
+        _warn_of_faults(each, each.path if isinstance(loaded, GameFile) else board)
 
 
 @app.command("import")
@@ -211,7 +215,11 @@ def _board_of(file: str, params: list[str] | None, number: int | None) -> "Board
 
     if number is None and not lists_boards(file):
         return load_board(file, parse_params(params))
-    boards = dict(enumerate(load_game_file(file, parse_params(params)).boards, start=1))
+    return _chosen(file, load_game_file(file, parse_params(params)).boards, number)
+
+
+def _chosen(file: str, listed: Sequence["Board"], number: int | None) -> "Board":
+    boards = dict(enumerate(listed, start=1))
     if number is None and len(boards) == 1:
         return boards[1]
     if number not in boards:

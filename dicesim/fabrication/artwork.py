@@ -63,7 +63,9 @@ class Artwork:
         places = self.places_of(grid.reshape(-1, 2))
         inside = places[((places >= 0) & (places < 1)).all(axis=1)] * self.image.size
         pixels = np.array([self.image.getpixel((int(x), int(y))) for x, y in inside]).reshape(-1, 4) / 255
-        red, green, blue = color + pixels[:, 3] @ (pixels[:, :3] - color) / len(places)
+        red, green, blue = np.clip(
+            color + pixels[:, 3] @ (pixels[:, :3] - color) / len(places), 0, 1
+        ).tolist()
         return red, green, blue
 
 

@@ -25,21 +25,13 @@ class PieceDetails(Stored):
     label: str | None = None
 
 
-class CutDetails(Stored):
-    """What a piece of a kit carries, by which a change to its outline is noticed."""
-
-    label: str
-    area_mm2: float
-    perimeter_mm: float
-
-
 class SheetDetails(StoredWithOptions):
     """What an exported sheet carries: the board's name, and its tables other than [[parts]].
 
     The pieces of a kit are not its parts, so a kit carries its `boards` whole.
     """
 
-    OPTIONAL_KEYS = ("had_images", "boards")
+    OPTIONAL_KEYS = ("had_images", "boards", "drawn")
 
     format: int = FORMAT
     name: str | None = None
@@ -47,3 +39,4 @@ class SheetDetails(StoredWithOptions):
     tables: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]
     had_images: bool = False
     boards: tuple[EmbeddedBoard, ...] = ()
+    drawn: str = ""  # a kit's digest of what it shows, by which an edit is noticed

@@ -58,9 +58,11 @@ def import_board(
     sheet = _sheet_details(path, document)
     if board is not None and not 1 <= board <= max(1, len(sheet.boards)):
         raise InputError(f"{path}: it has no board {board}. Give its number on the sheet, or leave it out.")
-    shapes, _, look = read_shapes(path, width, document)
     if sheet.boards:
-        return import_kit(path, sheet, shapes, board, out, overwrite)
+        if width is not None:
+            raise InputError(f"{path}: an exported sheet cannot be scaled. Leave out the width.")
+        return import_kit(path, sheet, document.root, board, out, overwrite)
+    shapes, _, look = read_shapes(path, width, document)
     stack = stacked(path, shapes)
     places = places_on_the_board(stack)
 
@@ -119,19 +121,19 @@ def _picture_file(look: Look, out: Path, overwrite: bool) -> tuple[Path, bytes]:
 
 
 def _with_look(parts: list[dict[str, Any]], look: Look, file: str, bounds: Floats) -> list[dict[str, Any]]:
-    """Each shows its own share of the one picture. The drawing's text takes the place of a caption."""
+    """Each shows its own share of the one picture. The drawing's own words may serve as a caption."""
     size, middle = (bounds[2:] - bounds[:2]) / MM, (bounds[:2] + bounds[2:]) / 2 / MM
     return [
         keys
         | {
-            "label": "" if has_text and (keys["multiplier"], keys["bonus"]) != (None, None) else None,
+            "label": "" if has_caption and (keys["multiplier"], keys["bonus"]) != (None, None) else None,
             "image": {
                 "file": file,
                 "size": size.round(3).tolist(),
                 "at": ((middle - (keys["at"] or 0)).round(3) + 0).tolist(),
             },
         }
-        for keys, has_text in zip(parts, look.has_text, strict=True)
+        for keys, has_caption in zip(parts, look.has_caption, strict=True)
     ]
 
 

@@ -1,5 +1,6 @@
 """A board seen from above, in millimetres: as a labelled plan, or under the places where dice stopped."""
 
+import math
 import pathlib
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -65,7 +66,11 @@ def plan(board: Board) -> Figure:
 
 
 def _draw_part(axes: Axes, part: Part, color: palette.Color, artwork: Artwork | None) -> None:
-    path, hatch = path_of(part.outline), None if part.top.is_level else "--"
+    path, hatch = path_of(part.outline), None
+    if not part.top.is_level:  # its lines are level
+        hatch = ("||", "\\\\", "--", "//")[
+            round(math.atan2(part.top.slope_y, part.top.slope_x) / (math.pi / 4)) % 4
+        ]
     if artwork:
         left, near, right, far = (each / MM for each in part.outline.bounds)
         picture, limits = artwork.within(part.outline, color, most=1100), (axes.get_xlim(), axes.get_ylim())

@@ -166,6 +166,7 @@ GRADIENT = (
     '<rect inkscape:label="sea x1" x="40" y="10" width="100" height="80" fill="url(#g)"/>'
     '<rect inkscape:label="isle x3 2mm" x="50" y="20" width="40" height="30" fill="lime"/>'
     '<text x="55" y="42" font-size="20" font-weight="bold" font-family="Nowhere" fill="#ff0">\u2588</text>'
+    '<text x="100" y="20" font-size="6">Open sea</text>'
     '<rect inkscape:label="ignore" x="110" y="60" width="25" height="25" fill="lime"/>'
 )
 

@@ -25,6 +25,7 @@ from dicesim.fabrication.pdf.tiles import pages_of
 from dicesim.games.dice_attack.rule_sheet import rule_sheet
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
+TEE = [[-30, 0], [30, 0], [30, 2], [1, 2], [1, 30], [-1, 30], [-1, 2], [-30, 2]]
 AWKWARD = (
     "format = 1\n"
     + FIELD
@@ -34,6 +35,8 @@ AWKWARD = (
     + "holes = [[[-30, -20], [30, -20], [30, 20], [-30, 20]]]\n"
     + part("dais", polygon=[[0, 0], [80, 0], [40, 70]], at=[40, 190], on="field", thickness=6, multiplier=3)
     + part("post", radius=5, at=[80, 215], on="dais", thickness=20)
+    + part("tee", polygon=TEE, at=[-90, 110], on="field", thickness=9)
+    + part("spike", polygon=[[-20, 0], [20, 0], [0, 40]], at=[100, 120], on="field", thickness=[0, 14])
     + part("chute", rect=[40, 70], at=[-20, 150], rotate=70, on="field", thickness=[14, 3])
 )
 
@@ -67,7 +70,9 @@ def assert_builds(found, number, board):
         (piece, use)
         for piece in found.pieces
         for use in piece.uses
-        if use.board == number and use.cut.of is not found.boards[number].gauge and use.cut.thickness
+        if use.board == number
+        and use.cut.of is not found.boards[number].setting_out.gauge
+        and use.cut.thickness
     ]
     assert all(count <= piece.count for piece, count in Counter(piece for piece, _ in uses).items())
     solids, random = (
@@ -121,14 +126,19 @@ def test_any_block_wall_or_ramp_is_built(size, heights, is_a_ramp, turn):
 def test_walls_stand_on_edge_and_pegs_are_dowel():
     assert listing(kit(read_board(AWKWARD))) >= {
         ("slant", "90 \u00d7 25", "2 mm card", 2),
-        ("arc", "144.2 \u00d7 12", "2 mm card", 1),
-        ("arc", "139.3 \u00d7 12", "2 mm card", 1),
         ("pen", "64 \u00d7 15", "2 mm card", 2),
         ("pen", "40 \u00d7 15", "2 mm card", 2),
+        ("tee", "60 \u00d7 9", "2 mm card", 1),
+        ("tee", "28 \u00d7 9", "2 mm card", 1),
         ("dais", "80 \u00d7 70", "2 mm card", 3),
         ("post", "20 long", "10 mm dowel", 1),
         ("chute slope", "40 \u00d7 70.9", "2 mm card", 1),
     }
+
+
+def test_a_curved_wall_is_a_strip_for_each_layer():
+    lengths = [cut.shape.bounds[2] / MM for cut in kit(read_board(AWKWARD)).boards[0].cuts if cut.bend]
+    assert lengths == pytest.approx([math.radians(140) * radius for radius in (59, 57)], abs=0.3)
 
 
 def test_a_ramp_rests_on_its_props():
@@ -138,6 +148,37 @@ def test_a_ramp_rests_on_its_props():
     placed = prop.to_board @ [*corners.T, np.zeros(len(corners)), np.ones(len(corners))]
     assert placed[2].min() == pytest.approx(0)
     assert (np.linalg.inv(slope.to_board) @ placed)[2].max() == pytest.approx(-2 * MM)
+
+
+def test_a_ramp_that_narrows_to_a_point_still_has_props_apart():
+    props = [
+        cut for cut in kit(read_board(AWKWARD)).boards[0].cuts if (cut.of.name, cut.form) == ("spike", "prop")
+    ]
+    assert np.ptp([prop.to_board[0, 3] for prop in props]) > 10 * MM
+
+
+def test_marks_name_what_goes_there_and_loose_pieces_get_a_stencil():
+    found = kit(read_board(AWKWARD))
+    labels = {piece.name: piece.label for piece in found.pieces}
+    assert {f"3\u00d7{labels['dais']}", labels["slant"]} <= {
+        each.text for each in found.marks[found.pieces[0]].words
+    }
+    assert "stencil" not in labels
+    turned = part("isle", rect=[50, 30], at=[200, 50], rotate=40, thickness=2)
+    found = kit(read_board(f"format = 1\n{FIELD}{turned}"))
+    [stencil] = [piece for piece in found.pieces if piece.name == "stencil"]
+    assert (found.steps[0][0].title, len(found.marks[stencil].dashed)) == ("stencil", 2)
+
+
+def test_a_piece_on_a_wall_is_placed_in_words_and_a_felt_wall_is_of_card():
+    wall = part("wall", rect=[90, 4], at=[0, 200], on="field", thickness=20, material="felt")
+    cap = part("cap", rect=[20, 4], at=[30, 200], on="wall", thickness=2)
+    found = kit(read_board(f"format = 1\n{FIELD}{wall}{cap}"))
+    assert ("wall", "90 \u00d7 20", "2 mm card", 2) in listing(found)
+    assert ("thin felt" in found.steps[0][1].words, "30 mm right of" in found.steps[0][2].words) == (
+        True,
+        True,
+    )
 
 
 def test_a_game_is_one_kit_in_which_shared_pieces_are_cut_once():
@@ -176,7 +217,10 @@ def test_a_part_that_the_stock_cannot_make_is_told_or_gets_card_of_its_own():
 
 def test_a_gap_of_nothing_has_no_gauge_and_no_sign():
     found = kit("cascade")
-    assert (found.boards[0].gauge, found.steps[0][-1].words[-19:]) == (None, "touching the board.")
+    assert (found.boards[0].setting_out.gauge, found.steps[0][-1].words[-19:]) == (
+        None,
+        "touching the board.",
+    )
 
 
 @pytest.mark.parametrize("boards", [(1,), (2,), (3,), ("cups",), ("starter",), (1, 2, 3)])
@@ -228,6 +272,11 @@ def test_a_games_pdf_has_its_list_its_steps_and_its_own_rules(dicesim_cli, tmp_p
     ):
         assert words in rules
     assert len(pages) <= 14
+    assert (
+        dicesim_cli("board", "export", "dice-attack", "--board", 1, "--out", "one.pdf", *settings).returncode
+        == 0
+    )
+    assert "reaches 120" in texts_of(tmp_path / "one.pdf")[2]
 
 
 @pytest.mark.parametrize(
@@ -259,7 +308,7 @@ def red_outlines(path):
 
 @pytest.mark.parametrize("kerf", [0, 0.3])
 def test_the_sheet_cuts_every_copy_of_the_same_pieces_with_room_for_the_kerf(tmp_path, kerf):
-    ring = part("ring", radius=30, inner_radius=10, at=[90, 130], on="field", thickness=2)
+    ring = part("ring", radius=30, inner_radius=10, at=[10, 260], on="field", thickness=2)
     board = read_board(AWKWARD + ring)
     dicesim.export_board(board, tmp_path / "kit.svg", stock=2 * MM, kerf=kerf * MM)
     left = sorted(
@@ -281,7 +330,7 @@ def test_the_sheet_of_a_game_imports_to_each_board_and_tells_of_edits(tmp_path):
     sheet.write_text(
         sheet.read_text(encoding="utf-8").replace("340.0000,-30.0000", "340,-35"), encoding="utf-8"
     )
-    with pytest.warns(DicesimWarning, match='"piece F" changed on the sheet'):
+    with pytest.warns(DicesimWarning, match="it has been edited"):
         assert dicesim.import_board(sheet, tmp_path / "c.toml", board=2) == game.boards[1]
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from dicesim.board import Board
 from dicesim.core.errors import DicesimWarning
 from dicesim.core.units import MM, length_text
-from dicesim.fabrication.kit.cuts import Cut
+from dicesim.fabrication.kit.cuts import PAPER, Cut
 from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of
+from dicesim.fabrication.kit.marks import Marks, marks_of, marks_on
 from dicesim.fabrication.kit.sharing import KitPiece, kit_pieces
 from dicesim.fabrication.kit.steps import Step, steps_of
 from dicesim.fabrication.kit.stock import Stock
@@ -33,6 +34,7 @@ class Kit:
     boards: Sequence[CutBoard]
     pieces: Sequence[KitPiece]
     labels: dict[Cut, str]
+    marks: dict[KitPiece, Marks]
     steps: Sequence[Sequence[Step]]  # for each board
     doubts: Sequence[str]  # about parts that the stock cannot make
 
@@ -58,7 +60,8 @@ def kit_of(name: str, boards: Sequence[Board], thickness: float | None) -> Kit:
         fix = "That changes how dice bounce. Give another stock, or change the board to suit it."
         warning = f"{name}: in layers of {length_text(stock.thickness)}, {'; '.join(doubts)}. {fix}"
         warnings.warn(warning, DicesimWarning, stacklevel=3)
-    return Kit(name, cut, pieces, labels, [steps_of(each, labels, len(cut) > 1) for each in cut], doubts)
+    marks, steps = marks_of(labels), [steps_of(each, labels, len(cut) > 1) for each in cut]
+    return Kit(name, cut, pieces, labels, {each: marks_on(each, marks) for each in pieces}, steps, doubts)
 
 
 def material_text(piece: KitPiece) -> str:
@@ -67,7 +70,7 @@ def material_text(piece: KitPiece) -> str:
         return f"{length_text(diameter_of(cut.shape))} dowel"
     if cut.thickness:
         return f"{length_text(cut.thickness)} {cut.material}"
-    return cut.material if cut.material == "paper" else f"thin {cut.material}"
+    return cut.material if cut.material == PAPER else f"thin {cut.material}"
 
 
 def size_text(piece: KitPiece) -> str:

@@ -12,6 +12,7 @@ from dicesim.fabrication.pieces import Piece
 
 # A dowel is sawn to length, and is on no sheet. Print is paper, or a thin patch of another material.
 Form = Literal["layer", "wall", "slope", "prop", "dowel", "print"]
+PAPER = "paper"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,12 @@ class Cut:
     to_board: Floats  # (4, 4), which only turns and moves it
     face: Face | None = None  # what is printed on its front
     bend: shapely.LineString | None = None  # a curved wall's x runs along this, in place of a straight line
+    layer: int = 0  # of a wall, counted from its front
+
+    @property
+    def needs_felt(self) -> bool:
+        """Whether it is card that stands in for felt, and is to be covered with that."""
+        return self.of.part.material.name == "felt" and self.material == "card"
 
 
 def lying_at(height: float) -> Floats:

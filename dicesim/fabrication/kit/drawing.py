@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol
 
-import numpy as np
 import shapely
 from PIL import Image
 
 from dicesim.board import palette
+from dicesim.board.outlines import rect
 from dicesim.board.palette import Color
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.faces import Face, shape_key
+from dicesim.fabrication.kit.faces import Face
+from dicesim.fabrication.kit.marks import Marks
 from dicesim.fabrication.kit.sharing import KitPiece
 from dicesim.fabrication.right_to_left import set_apart
 
 BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 HAIRLINE = 0.1 * MM
-_MARK = 5 * MM
-_MOST_CORNERS = 8
 
 Align = Literal["start", "middle", "end"]
 
@@ -60,54 +59,29 @@ def paint_face(pen: Pen, face: Face, most_pixels: int = 3000) -> None:
                 pen.text(*piece.caption, set_apart(piece.part.caption), piece.ink, "middle")
 
 
-def paint_piece(pen: Pen, piece: KitPiece, is_printed: bool) -> None:
+def paint_piece(pen: Pen, piece: KitPiece, marks: Marks) -> None:
     """All but the line to cut on."""
-    if not (piece.face and is_printed):
+    if not piece.face:
         pen.fill(piece.shape, plain_color(piece))
         return
-    ink, places = piece.face.painted[0].ink, piece.places
+    ink = piece.face.painted[0].ink
     with pen.clipped(piece.shape):
         paint_face(pen, piece.face)
-        for face in filter(None, (use.face for use in piece.uses)):
-            with pen.transformed(face.to_shape):
-                for line in face.lines:
-                    pen.stroke(line, 3 * HAIRLINE, ink)
-        showing = {use.board for use in piece.uses if use.cut.face}
-        if len({frozenset(map(shape_key, places.get(board, ()))) for board in showing}) == 1:
-            for place in {shape_key(each): each for each in next(iter(places.values()), ())}.values():
-                pen.stroke(place, 4 * HAIRLINE, WHITE)
-                pen.stroke(place, 2 * HAIRLINE, BLACK, dash=1.2 * MM)
-        else:
-            _mark_corners(pen, places, ink)
+        if marks.lines:
+            pen.stroke(shapely.MultiLineString(marks.lines), 2.5 * HAIRLINE, ink)
+        if marks.dashed:
+            pen.stroke(dashed := shapely.GeometryCollection(marks.dashed), 4 * HAIRLINE, WHITE)
+            pen.stroke(dashed, 2 * HAIRLINE, BLACK, dash=1.2 * MM)
+        for x, y, size, text in marks.words:
+            # What goes there hides it, so it may have a ground of its own.
+            if marks.dashed:
+                pen.fill(rect(0.75 * size * len(text), size, x, y), WHITE)
+            pen.text(x, y - 0.36 * size, size, text, BLACK if marks.dashed else ink, "middle")
 
 
 def plain_color(piece: KitPiece) -> Color:
     part = piece.cut.of.part
     return palette.rgb(part.color or palette.CARD) if piece.cut.form == "wall" else palette.rgb("#efe7d6")
-
-
-def _mark_corners(pen: Pen, places: dict[int, list[shapely.Polygon]], ink: Color) -> None:
-    """Whole outlines would be in the way on the other boards. Each mark has the numbers of its boards."""
-    marks: dict[tuple[float, ...], tuple[shapely.LineString, Floats, list[str]]] = {}
-    for board, outlines in places.items():
-        for outline in outlines:
-            ring = shapely.orient_polygons(outline.simplify(0.01 * MM)).exterior
-            corners = shapely.get_coordinates(ring)[:-1]
-            if len(corners) > _MOST_CORNERS:
-                corners = corners[[*corners.argmin(axis=0), *corners.argmax(axis=0)]]
-            for along in shapely.line_locate_point(ring, shapely.points(corners)).tolist():
-                reach = min(_MARK, ring.length / 12)
-                line = shapely.LineString(
-                    [ring.interpolate((along + step * reach) % ring.length) for step in (-1, -0.5, 0, 0.5, 1)]
-                )
-                before, _, corner, _, after = shapely.get_coordinates(line)
-                inward = np.array([before[1] - after[1], after[0] - before[0]])
-                spot = corner + 3 * MM * inward / (np.linalg.norm(inward) or 1)
-                numbers = marks.setdefault(tuple(spot.round(3).tolist()), (line, spot, []))[2]
-                numbers += [str(board + 1)] * (str(board + 1) not in numbers)
-    for line, (x, y), numbers in marks.values():
-        pen.stroke(line, 2 * HAIRLINE, ink)
-        pen.text(x, y - 0.8 * MM, 2.2 * MM, ",".join(numbers), ink, "middle")
 
 
 def lines_of(geometry: shapely.Geometry) -> list[tuple[Floats, bool]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -10,10 +11,17 @@ from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.pieces import Piece
-from dicesim.fabrication.svg.transforms import apply, apply_to_area
+from dicesim.fabrication.svg.transforms import apply_to_area
 
 # Outlines that differ by less than this are the same.
 _GRID = 0.02 * MM
+
+
+class Place(NamedTuple):
+    """Where something goes."""
+
+    outline: shapely.Polygon
+    of: Piece
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +30,7 @@ class Face:
 
     painted: Sequence[Piece]  # from the bottom up
     to_shape: Floats = field(default_factory=lambda: np.eye(3))
-    covered: Sequence[shapely.Polygon] = ()  # by the pieces that go on it
+    covered: Sequence[Place] = ()  # by the pieces that go on it
     lines: Sequence[shapely.LineString] = ()  # to line it up by
 
     def moved(self, matrix: Floats) -> "Face":
@@ -43,9 +51,9 @@ class Face:
         return tuple(map(of, self.painted))
 
     @property
-    def places(self) -> list[shapely.Polygon]:
+    def places(self) -> list[Place]:
         """`covered`, in its shape's x and y."""
-        return [shapely.transform(each, lambda points: apply(self.to_shape, points)) for each in self.covered]
+        return [Place(apply_to_area(self.to_shape, each.outline), each.of) for each in self.covered]
 
 
 def shape_key(outline: Outline) -> Hashable:

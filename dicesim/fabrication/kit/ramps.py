@@ -14,6 +14,9 @@ from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.svg.transforms import apply_to_area
 
 _WIDEST_SPAN = 60 * MM  # between props
+_PLACES_TRIED = 41
+# A prop that is smaller than this share of the largest is of little use.
+_SHORTEST_SHARE = 0.45
 # Nothing smaller can be cut.
 _SHORTEST_PROP, _LOWEST_PROP = 5 * MM, 1 * MM
 
@@ -24,9 +27,9 @@ def bevel_of(piece: Piece, thickness: float) -> float:
     return max(0.0, (thickness - piece.thickness[0] / math.cos(angle)) / math.tan(angle))
 
 
-def ramp_cuts(piece: Piece, face: Face, base: float, thickness: float) -> list[Cut]:
+def ramp_cuts(piece: Piece, face: Face, base: float, material: str, thickness: float) -> list[Cut]:
     """Its props, and then its slope, whose front is the ramp's own top."""
-    ramp = _Ramp(piece, base, thickness)
+    ramp = _Ramp(piece, base, material, thickness)
     back = ramp.back_props()
     return [*ramp.side_props(has_a_back=bool(back)), *back, ramp.slope(face)]
 
@@ -34,9 +37,9 @@ def ramp_cuts(piece: Piece, face: Face, base: float, thickness: float) -> list[C
 class _Ramp:
     """Its plan is the ramp from above, with x across it and y uphill from its low edge."""
 
-    def __init__(self, piece: Piece, base: float, thickness: float) -> None:
+    def __init__(self, piece: Piece, base: float, material: str, thickness: float) -> None:
         self._piece, self._base, self._thickness = piece, base, thickness
-        self._material, self._low = piece.part.material.name, piece.thickness[0]
+        self._material, self._low = material, piece.thickness[0]
         self._rise = math.hypot(*piece.part.top[1:])
         self._uphill = np.array(piece.part.top[1:]) / self._rise
         self._across = np.array([self._uphill[1], -self._uphill[0]])
@@ -65,17 +68,33 @@ class _Ramp:
         ]
 
     def side_props(self, has_a_back: bool) -> list[Cut]:
-        (left, _, right, far), thickness = self._plan.bounds, self._thickness
-        count = 1 + math.ceil((right - left - thickness) / _WIDEST_SPAN) * (right - left > 3 * thickness)
-        sideways, props = shapely.transform(self._plan, lambda points: points[:, ::-1]), []
-        for x in np.linspace(left, right - thickness, count).tolist():
-            for start, end in _stretches(sideways, x + thickness / 2):
-                ends = max(start, -self._underside / self._rise), min(end, far - thickness * has_a_back)
-                (start, first), (end, last) = ((y, max(0, self._underside + self._rise * y)) for y in ends)
-                if end - start >= _SHORTEST_PROP and last >= _LOWEST_PROP:
-                    shape = shapely.MultiPoint([(start, 0), (end, 0), (end, last), (start, round(first, 9))])
-                    props.append(self._prop(shape.convex_hull, (x + thickness, 0), self._uphill))
-        return props
+        """They are spread over the width in which a prop is of use, which is less if the ramp narrows."""
+        left, _, right, _ = self._plan.bounds
+        tried = np.linspace(left, right - self._thickness, _PLACES_TRIED).tolist()
+        sizes = (
+            np.array([sum(shape.area for shape in self._side_shapes(x, has_a_back)) for x in tried]) ** 0.5
+        )
+        useful = np.compress(sizes >= _SHORTEST_SHARE * sizes.max(), tried)
+        span = float(np.ptp(useful))
+        count = 1 + math.ceil(span / _WIDEST_SPAN - 1e-6)
+        places = np.linspace(useful[0], useful[-1], count) if span > 2 * self._thickness else [useful.mean()]
+        return [
+            self._prop(shape, (x + self._thickness, 0), self._uphill)
+            for x in places
+            for shape in self._side_shapes(x, has_a_back)
+        ]
+
+    def _side_shapes(self, x: float, has_a_back: bool) -> list[shapely.Polygon]:
+        """Of the props whose left side is at `x`."""
+        sideways, shapes = shapely.transform(self._plan, lambda points: points[:, ::-1]), []
+        far = self._plan.bounds[3] - self._thickness * has_a_back
+        for start, end in _stretches(sideways, x + self._thickness / 2):
+            ends = max(start, -self._underside / self._rise), min(end, far)
+            (start, first), (end, last) = ((y, max(0, self._underside + self._rise * y)) for y in ends)
+            if end - start >= _SHORTEST_PROP and last >= _LOWEST_PROP:
+                corners = [(start, 0), (end, 0), (end, last), (start, round(first, 9))]
+                shapes.append(shapely.MultiPoint(corners).convex_hull)
+        return shapes
 
     def _prop(self, shape: shapely.Polygon, place: tuple[float, float], along: Floats) -> Cut:
         start = place[0] * self._across + (place[1] + self._foot) * self._uphill

@@ -13,9 +13,10 @@ import shapely
 
 from dicesim.board.outlines import tidy
 from dicesim.core.arrays import Floats
-from dicesim.fabrication.kit.cuts import Cut
-from dicesim.fabrication.kit.cutting import PAPER, CutBoard, paper_cuts
-from dicesim.fabrication.kit.faces import Face, shape_key
+from dicesim.fabrication.kit.cuts import PAPER, Cut
+from dicesim.fabrication.kit.cutting import CutBoard
+from dicesim.fabrication.kit.faces import Face, Place, shape_key
+from dicesim.fabrication.kit.prints import paper_cuts
 from dicesim.fabrication.pieces import caption_place
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse
 
@@ -59,14 +60,6 @@ class KitPiece:
 
         return ", ".join(dict.fromkeys(of(use.cut) for use in self.uses))
 
-    @property
-    def places(self) -> dict[int, list[shapely.Polygon]]:
-        """Of what goes on it, on each board where it shows."""
-        found = defaultdict[int, list[shapely.Polygon]](list)
-        for use in self.uses:
-            found[use.board] += use.face.places if use.face else []
-        return {board: places for board, places in found.items() if places}
-
 
 def kit_pieces(boards: Sequence[CutBoard]) -> list[KitPiece]:
     """Where a shared piece would need two faces, it adds the paper for the second to the boards' cuts."""
@@ -99,7 +92,13 @@ def _by_shape(boards: Sequence[CutBoard], of_paper: bool) -> list[tuple[shapely.
             for to_piece in _turns(cut.shape):
                 use, shape = Use(number, cut, to_piece), apply_to_area(to_piece, cut.shape)
                 look = use.face.look if use.face and of_paper else None
-                key = (shape_key(shape), cut.material, round(cut.thickness, 6), cut.form == "dowel", look)
+                key = (
+                    shape_key(shape),
+                    cut.material,
+                    round(cut.thickness, 6),
+                    cut.form == "dowel",
+                    look or (cut.form == "wall" and cut.of.part.color) or None,
+                )
                 turned.append((key, shape, use))
                 if key in found:
                     break
@@ -140,7 +139,8 @@ def _pieces_of(shape: shapely.Polygon, uses: list[Use], boards: Sequence[CutBoar
 
 
 def _places_key(uses: list[Use]) -> Hashable:
-    return tuple(shape_key(place) for use in uses if use.face for place in use.face.places)
+    places = (place for use in uses if (face := use.face) for place in face.places)
+    return tuple((shape_key(place.outline), place.of.part.name) for place in places)
 
 
 def _shared_face(uses: list[Use], boards: Sequence[CutBoard]) -> tuple[Face | None, list[Use]]:
@@ -156,10 +156,8 @@ def _shared_face(uses: list[Use], boards: Sequence[CutBoard]) -> tuple[Face | No
         if replace(face, painted=face.painted[: len(kept.painted)]).look == kept.look:
             card, *papers = _with_prints_on_paper(use.cut, len(kept.painted))
         else:
-            card, papers = (
-                replace(use.cut, face=None),
-                [replace(use.cut, form="print", material=PAPER, thickness=0)],
-            )
+            card = replace(use.cut, face=None)
+            papers = [replace(use.cut, form="print", material=PAPER, thickness=0)]
         place, uses[index] = cuts.index(use.cut), use._replace(cut=card)
         cuts[place : place + 1] = [card, *papers]
     showing = [face for use in uses if (face := use.face)]
@@ -170,22 +168,17 @@ def _with_prints_on_paper(cut: Cut, kept: int) -> list[Cut]:
     """The cut with only so many of the pieces that are painted on it, and then paper for the others."""
     if not (face := cut.face):
         return [cut]
-    papers = paper_cuts(list(face.painted[kept:]), cut.to_board[2, 3])
-    papers = [_carrying(paper, face.covered) for paper in papers if paper.material == PAPER]
-    covered = [*face.covered, *(paper.shape for paper in papers)]
+    papers = paper_cuts(face.painted[kept:], cut.to_board[2, 3], face.covered)
+    covered = [*face.covered, *(Place(paper.shape, paper.of) for paper in papers)]
     return [replace(cut, face=replace(face, painted=face.painted[:kept], covered=covered)), *papers]
-
-
-def _carrying(paper: Cut, covered: Sequence[shapely.Polygon]) -> Cut:
-    """Paper hides the marks beneath it, so it gets them too."""
-    on_it = [each for each in covered if (each & paper.shape).area > 0.01 * each.area]
-    return replace(paper, face=paper.face and replace(paper.face, covered=on_it))
 
 
 def _with_caption_showing(face: Face, showing: list[Face]) -> Face:
     """Its own caption is moved to where no board covers it, if there is such a place."""
     piece, *prints = face.painted
-    hidden = [apply_to_area(inverse(face.to_shape), place) for each in showing for place in each.places]
+    hidden = [
+        apply_to_area(inverse(face.to_shape), place.outline) for each in showing for place in each.places
+    ]
     room = tidy(piece.outline - shapely.union_all([*hidden, *(each.outline for each in prints)]))
     if not piece.caption or room.is_empty:
         return face

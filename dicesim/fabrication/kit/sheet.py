@@ -7,15 +7,18 @@ import numpy as np
 import shapely
 
 from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.contents import Kit, material_text, size_text
 from dicesim.fabrication.kit.drawing import paint_piece, plain_color
+from dicesim.fabrication.kit.marks import Marks
 from dicesim.fabrication.kit.packing import pack
 from dicesim.fabrication.kit.sharing import KitPiece
+from dicesim.fabrication.kit.sheet_import import digest_of
 from dicesim.fabrication.kit.svg_pen import SvgPen, path_text
 from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.sheet_details import KIT_FORMAT, CutDetails, SheetDetails
+from dicesim.fabrication.sheet_details import KIT_FORMAT, SheetDetails
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
 
 WIDEST_KERF = 2 * MM
@@ -35,17 +38,16 @@ def kit_sheet(kit: Kit, kerf: float) -> str:
     """The red lines are half the `kerf` outside each piece, so that what is left has its true size."""
     width = max(_LEAST_WIDTH, *(min(_room_for(piece)) for piece in kit.to_cut))
     boards = tuple(EmbeddedBoard.of(each.board) for each in kit.boards)
-    details = SheetDetails(format=KIT_FORMAT, name=kit.name, tables={}, boards=boards)
-    root = Element("svg", {"xmlns": SVG, "xmlns:inkscape": INKSCAPE, DETAILS: details.model_dump_json()})
+    root = Element("svg", {"xmlns": SVG, "xmlns:inkscape": INKSCAPE})
     pieces, notes = (
-        SubElement(
-            root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label.split()[0]}
-        )
-        for label in ("pieces", "notes ignore")
+        SubElement(root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label})
+        for label in ("pieces", "notes")
     )
-    by_material, pen, y = defaultdict[str, list[tuple[KitPiece, bool]]](list), SvgPen(notes), -_MARGIN
+    by_material, pen, y = defaultdict[str, list[tuple[KitPiece, Marks | None]]](list), SvgPen(notes), -_MARGIN
     for piece in kit.to_cut:
-        by_material[material_text(piece)] += [(piece, copy < piece.printed) for copy in range(piece.count)]
+        by_material[material_text(piece)] += [(piece, kit.marks[piece])] * piece.printed + [
+            (piece, None)
+        ] * piece.plain
     for material, copies in by_material.items():
         pen.text(_MARGIN, y - 6 * MM, 6 * MM, f"From {material}")
         sizes, top = [_room_for(piece) for piece, _ in copies], y - _HEADING
@@ -70,6 +72,8 @@ def kit_sheet(kit: Kit, kerf: float) -> str:
     pen.text(_MARGIN + 103 * MM, y, 3.5 * MM, "100 mm")
     wide_mm, deep_mm = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, _MARGIN - y))
     root.attrib |= {"width": f"{wide_mm}mm", "height": f"{deep_mm}mm", "viewBox": f"0 0 {wide_mm} {deep_mm}"}
+    details = SheetDetails(format=KIT_FORMAT, name=kit.name, tables={}, boards=boards, drawn=digest_of(root))
+    root.set(DETAILS, details.model_dump_json())
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
@@ -79,35 +83,26 @@ def _room_for(piece: KitPiece) -> tuple[float, float]:
     return max(width, _NARROWEST) + _GAP, depth + _GAP + _CAPTION
 
 
-def _add_piece(pen: SvgPen, matrix: np.ndarray, piece: KitPiece, is_printed: bool, kerf: float) -> None:
-    """As one group, so that it moves together."""
-    shape, details = (
-        piece.shape,
-        {"area_mm2": piece.shape.area / MM**2, "perimeter_mm": piece.shape.length / MM},
-    )
-    stored = CutDetails(label=piece.label, **{name: round(size, 3) for name, size in details.items()})
-    thickness = f"{piece.cut.thickness / MM:.4f}".rstrip("0").rstrip(".") + "mm"
+def _add_piece(pen: SvgPen, matrix: Floats, piece: KitPiece, marks: Marks | None, kerf: float) -> None:
+    """As one group, so that it moves together. A plain copy has no `marks`."""
+    shape = piece.shape
     with pen.transformed(matrix @ [[1, 0, _GAP / 2], [0, 1, _GAP / 2], [0, 0, 1]]):
-        pen.fill(shape, plain_color(piece))
-        pen.last.attrib |= {
-            "inkscape:label": f"{thickness} piece {piece.label}",
-            DETAILS: stored.model_dump_json(),
-        }
-        with pen.grouped({"inkscape:label": "print ignore"}):
-            if is_printed:
-                paint_piece(pen, piece, is_printed)
-            room = int(max(shape.bounds[2], _NARROWEST) / (1.8 * MM))
-            words = f"{piece.label} {piece.name}" if len(piece.name) + 3 <= room else piece.label
-            pen.text(0, shape.bounds[3] + kerf + 1 * MM, 2.8 * MM, set_apart(words))
+        if marks is None:
+            pen.fill(shape, plain_color(piece))
+        else:
+            paint_piece(pen, piece, marks)
+        room = int(max(shape.bounds[2], _NARROWEST) / (1.8 * MM))
+        words = f"{piece.label} {set_apart(piece.name)}" if len(piece.name) + 3 <= room else piece.label
+        pen.text(0, shape.bounds[3] + kerf + 1 * MM, 2.8 * MM, words)
         line = path_text(shape.buffer(kerf / 2, join_style="mitre", mitre_limit=2) if kerf else shape)
-        pen.add("path", {"d": line, "fill": "none", "inkscape:label": "cut ignore"} | CUT_LINE)
+        pen.add("path", {"d": line, "fill": "none", "inkscape:label": f"cut {piece.label}"} | CUT_LINE)
 
 
 def _last_lines(kit: Kit, kerf: float) -> list[str]:
     dowels = [
         f"{piece.label} {set_apart(piece.name)}: {piece.count} of {material_text(piece)}, {size_text(piece)}."
         for piece in kit.pieces
-        if piece not in kit.to_cut
+        if piece.cut.form == "dowel"
     ]
     allowance = f", which allow for a kerf of {length_text(kerf)}" if kerf else ""
     return [

@@ -1,8 +1,9 @@
 """From the SVG sheet of a kit back to its board, which the sheet carries whole."""
 
-import math
+import hashlib
 import warnings
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from dicesim.board import Board
 from dicesim.board.toml.reading import located, read_board
@@ -10,14 +11,12 @@ from dicesim.board.toml.rewriting import with_settings
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import is_file
 from dicesim.core.output_files import write_text
-from dicesim.core.units import MM
-from dicesim.fabrication.sheet_details import CutDetails, SheetDetails
+from dicesim.fabrication.sheet_details import SheetDetails
 from dicesim.fabrication.svg.problems import listed
-from dicesim.fabrication.svg.shapes import DrawnShape
 
 
 def import_kit(
-    path: Path, sheet: SheetDetails, shapes: list[DrawnShape], number: int | None, out: Path, overwrite: bool
+    path: Path, sheet: SheetDetails, root: Element, number: int | None, out: Path, overwrite: bool
 ) -> Board:
     if number is None and len(sheet.boards) > 1:
         choices = ", ".join(f"{each} for {board.name}" for each, board in enumerate(sheet.boards, start=1))
@@ -31,9 +30,9 @@ def import_kit(
     write_text(out, text, overwrite=overwrite)
 
     doubts = []
-    if changed := [shape.title for shape in shapes if not _is_as_exported(shape, path)]:
+    if digest_of(root) != sheet.drawn:
         doubts.append(
-            f"{listed(changed)} changed on the sheet, but a kit imports as it was exported. "
+            "it has been edited, but a kit imports as it was exported. "
             "To edit a board as a drawing, export it without --stock."
         )
     images = (part.image.path for part in board.parts if part.image and part.image.path)
@@ -46,10 +45,11 @@ def import_kit(
     return board
 
 
-def _is_as_exported(shape: DrawnShape, path: Path) -> bool:
-    """It may have been moved, turned or copied."""
-    if not shape.details:
-        return False
-    was = CutDetails.from_document(shape.details, path)
-    sizes = (shape.outline.area / MM**2, was.area_mm2), (shape.outline.length / MM, was.perimeter_mm)
-    return not shape.naming.is_zone and all(math.isclose(*each, rel_tol=1e-3, abs_tol=0.05) for each in sizes)
+def digest_of(root: Element) -> str:
+    """Of a sheet's lines, colours and words, wherever its pieces have been moved."""
+    shown = (
+        (each.get("d", ""), each.get("fill", ""), "".join(each.itertext()).strip())
+        for each in root.iter()
+        if each.tag in ("path", "text", "rect", "circle", "ellipse", "polygon")
+    )
+    return hashlib.sha256(repr(sorted(shown)).encode()).hexdigest()[:16]

@@ -11,6 +11,7 @@ from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import Cut
 from dicesim.fabrication.kit.cutting import CutBoard
 from dicesim.fabrication.kit.ramps import bevel_of
+from dicesim.fabrication.kit.setting_out import gap_of
 from dicesim.fabrication.right_to_left import set_apart
 
 # A board with more parts than this gets one step for all those of a kind on a level.
@@ -27,14 +28,15 @@ class Step(NamedTuple):
 
 def steps_of(board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) -> list[Step]:
     """The last sets out the launch zone."""
-    writer, own, groups = _Writer(labels, shares_pieces), board.own_cuts, dict[object, list[Cut]]()
+    writer, own, groups = _Writer(board, labels, shares_pieces), board.own_cuts, dict[object, list[Cut]]()
     by_name = len({(cut.of.part.name, _kind(cut)) for cut in own}) <= _MOST_STEPS
     for cut in own:
         key = cut.of.part.name if by_name else round(cut.of.part.base, 6)
         groups.setdefault((key, _kind(cut)), []).append(cut)
     steps = [Step(_names(cuts), writer.words(cuts), cuts) for cuts in groups.values()]
-    zone, gauge = ([cut for cut in board.cuts if cut.of is each] for each in (board.launch_zone, board.gauge))
-    return [*steps, Step("launch zone", writer.launch_words(zone, gauge, board.gap), zone + gauge)]
+    zone, gauge, stencil = map(board.cuts_of, board.setting_out)
+    first = [Step("stencil", writer.stencil_words(stencil), stencil)] if stencil else []
+    return [*first, *steps, Step("launch zone", writer.launch_words(zone, gauge), zone + gauge)]
 
 
 def _kind(cut: Cut) -> str:
@@ -60,36 +62,51 @@ def _some(words: Sequence[str]) -> str:
 
 
 class _Writer:
-    def __init__(self, labels: Mapping[Cut, str], shares_pieces: bool) -> None:
+    def __init__(self, board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) -> None:
         # Another board may need the same layers apart.
         self._labels, self._join = labels, "Tape" if shares_pieces else "Glue"
+        self._gap = gap_of(board.board)
+        self._marked = {place.of for cut in board.cuts if cut.face for place in cut.face.covered}
 
     def words(self, cuts: Sequence[Cut]) -> str:
         covers, cuts = list(filter(_is_a_cover, cuts)), [cut for cut in cuts if not _is_a_cover(cut)]
         pieces = list(dict.fromkeys(cut.of for cut in cuts))
         carriers = [f'"{set_apart(piece.on.part.name)}"' for piece in pieces if piece.on]
-        on = f"at the marks on {_some(carriers)}" if carriers else "on the table"
+        unmarked = [piece.outline for piece in pieces if piece not in self._marked]
+        on = f"on {_some(carriers)}" if carriers else "on the table"
+        on += "" if unmarked else f", at the mark{'s' * (len(pieces) > 1)}"
+        fix = self._join if carriers else "Put"
         them, listed = "them" if len(pieces) > 1 else "it", self._listed(cuts)
         match _kind(cuts[0]):
             case "print":
                 sentences = [f"Lay {listed} flat {on}, and fix the edges down."]
             case "dowel":
-                sentences = [f"Glue {listed} upright {on}."]
+                sentences = [f"{fix} {listed} upright {on}."]
             case "ramp":
-                sentences = [*self._ramp_words(cuts), f"Set {them} {on}, sloping as drawn."]
+                sentences = [*self._ramp_words(cuts), f"{fix} {them} {on}, sloping as drawn."]
             case "wall":
-                sentences = [f"Stand {listed} on edge {on}.", *self._wall_words(cuts)]
+                sentences = [f"{fix} {listed} on edge {on}.", *self._wall_words(cuts)]
             case _ if len(cuts) > len(pieces):
-                sentences = [self._stack_words(cuts, len(pieces)), f"Put {them} {on}."]
+                sentences = [self._stack_words(cuts, len(pieces)), f"{fix} {them} {on}."]
             case _:
-                sentences = [f"Lay {listed} {on}."]
-        if not carriers:
-            sentences.append(_places([piece.outline for piece in pieces]))
+                sentences = [f"{fix} {listed} {on}."]
+        if unmarked:
+            sentences.append(_places(unmarked))
+        if any(cut.needs_felt for cut in cuts):
+            sentences.append(f"Cover {them} with thin felt.")
         if covers:
             sentences.append(f"Lay {self._listed(covers)} on top, for this board's colour and points.")
         return " ".join(sentences)
 
-    def launch_words(self, zone: Sequence[Cut], gauge: Sequence[Cut], gap: float) -> str:
+    def stencil_words(self, stencil: Sequence[Cut]) -> str:
+        return (
+            f"Cut the dashed shapes out of {self._listed(stencil)}, and lay it on the table with its marks "
+            "on the centre line. Its holes are the marks for what stands on the table. Lift it away once "
+            "those pieces are taped down."
+        )
+
+    def launch_words(self, zone: Sequence[Cut], gauge: Sequence[Cut]) -> str:
+        gap = self._gap
         lay = f"{'Stack' if len(zone) > 1 else 'Lay'} {self._listed(zone)} on the centre line"
         if not gauge:
             return f"{lay}, {f'{length_text(gap)} from' if gap > MM / 20 else 'touching'} the board."
@@ -109,6 +126,7 @@ class _Writer:
         into = "a stack" if stacks == 1 else f"{stacks} stacks"
         height = f" {heights.pop()} high" if len(heights) == 1 else ""
         top = ", with the print on top" * any(cut.face for cut in cuts)
+        height = height or ", each of the layers that its mark gives"
         block = " A block of that size will do as well." * (len(cuts) > _MANY_LAYERS * stacks)
         return f"{self._join} {self._listed(cuts)} into {into}{height}{top}.{block}"
 
@@ -118,31 +136,25 @@ class _Writer:
         if (bevel := max(bevel_of(cut.of, cut.thickness) for cut in slopes)) > MM:
             sentences.append(f"Sand the underside of {slope} to a sharp low edge, over {bevel / MM:.0f} mm.")
         if props:
-            sentences.append(f"Glue {self._listed(props)} on edge under {slope}, flush with its high end.")
+            sentences.append(f"Glue {self._listed(props)} on edge under {slope}, as drawn.")
         return sentences or [f"Take {slope}."]
 
     def _wall_words(self, cuts: Sequence[Cut]) -> list[str]:
         sentences = []
         if any(cut.bend for cut in cuts):
             sentences.append("Score the outside every 5 mm, and bend it round.")
-        if len({(cut.of, None if cut.bend else _run_of(cut)) for cut in cuts}) < len(cuts):
+        if any(cut.layer for cut in cuts):
             sentences.append(f"{self._join} the layers face to face.")
         return sentences
 
 
-def _run_of(cut: Cut) -> tuple[float, ...]:
-    """The same for layers of wall that are side by side."""
-    along = cut.to_board[:2, 0]
-    return tuple(np.round([*along, along @ cut.to_board[:2, 3], cut.shape.bounds[2]], 5).tolist())
-
-
 def _places(outlines: Sequence[shapely.Polygon]) -> str:
-    """Of pieces on the table, which has no marks."""
+    """Of pieces that have no mark to go by."""
     if len(outlines) <= 2:
         return " ".join(f"{'One' if len(outlines) > 1 else 'It'} {_place(each)}" for each in outlines)
     middles = (np.reshape(each.bounds, (2, 2)).mean(axis=0) / MM for each in outlines[:_MOST_PLACES])
-    places = "; ".join(f"{x:z.0f}, {y:z.0f}" for x, y in middles)
-    more = "; and the rest as drawn" * (len(outlines) > _MOST_PLACES)
+    places = ", ".join(f"({x:z.0f},\xa0{y:z.0f})" for x, y in middles)
+    more = ", and the rest as drawn" * (len(outlines) > _MOST_PLACES)
     return f"Their middles, in mm right of the centre line and beyond the front, are at {places}{more}."
 
 

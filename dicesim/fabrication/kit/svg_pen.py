@@ -17,6 +17,7 @@ from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.drawing import BLACK, Align, lines_of
+from dicesim.fabrication.svg.document import CUT_LINE
 
 _TO_PAGE = np.diag([1 / MM, -1 / MM, 1])
 
@@ -33,15 +34,11 @@ class SvgPen:
         """Pens that write in one file share their `names`."""
         self._parent, self.names = parent, names or itertools.count(1)
 
-    @property
-    def last(self) -> Element:
-        return self._parent[-1]
-
     def add(self, tag: str, attributes: Mapping[str, str]) -> Element:
         return SubElement(self._parent, tag, dict(attributes))
 
     @contextmanager
-    def grouped(self, attributes: Mapping[str, str]) -> Iterator[None]:
+    def _grouped(self, attributes: Mapping[str, str]) -> Iterator[None]:
         outer, self._parent = self._parent, self.add("g", attributes)
         yield
         self._parent = outer
@@ -49,7 +46,7 @@ class SvgPen:
     @contextmanager
     def transformed(self, matrix: Floats) -> Iterator[None]:
         numbers = (_TO_PAGE @ matrix @ np.linalg.inv(_TO_PAGE))[:2].T.ravel()
-        with self.grouped({"transform": f"matrix({' '.join(f'{each:z.9g}' for each in numbers.round(9))})"}):
+        with self._grouped({"transform": f"matrix({' '.join(f'{each:z.9g}' for each in numbers.round(9))})"}):
             yield
 
     @contextmanager
@@ -58,11 +55,14 @@ class SvgPen:
         SubElement(
             self.add("clipPath", {"id": name}), "path", {"d": path_text(outline), "clip-rule": "evenodd"}
         )
-        with self.grouped({"clip-path": f"url(#{name})"}):
+        with self._grouped({"clip-path": f"url(#{name})"}):
             yield
 
     def fill(self, outline: Outline, color: Color) -> None:
-        self.add("path", {"d": path_text(outline), "fill": palette.code(color), "fill-rule": "evenodd"})
+        code = palette.code(color).replace(
+            CUT_LINE["stroke"], "#fe0000"
+        )  # or a cutter could take it for a cut
+        self.add("path", {"d": path_text(outline), "fill": code, "fill-rule": "evenodd"})
 
     def stroke(self, lines: shapely.Geometry, width: float, color: Color = BLACK, dash: float = 0) -> None:
         look = {"fill": "none", "stroke": palette.code(color), "stroke-width": f"{width / MM:g}"}

@@ -1,6 +1,7 @@
 """A tall thin wall is cut as its face, and stood on edge: in straight lengths, or bent round a curve."""
 
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,9 @@ from dicesim.fabrication.pieces import Piece
 
 # A wall is at least this many times as tall as it is thick.
 _TALLNESS = 2
-_MOST_RUNS = 40
+_MOST_SIDES = 600
+# Its width is tried at these shares of the way along a side, since another wall may branch off at any one.
+_PROBES = (0.5, 0.27, 0.77, 0.09, 0.93)
 # The lengths of a wall may leave this share of it unmade, as at joints that are not square.
 _UNMADE = 0.08
 # The corners of a curve turn by less than this, and card bends no tighter than so many times its thickness.
@@ -54,9 +57,9 @@ def wall_runs(piece: Piece, stock: Stock) -> list[Run]:
     return []
 
 
-def wall_cuts(piece: Piece, runs: list[Run], base: float, stock: Stock) -> list[Cut]:
+def wall_cuts(piece: Piece, runs: list[Run], base: float, material: str, stock: Stock) -> list[Cut]:
     """Its layers are side by side, about the middle of each run."""
-    cuts, height, material = [], piece.thickness[1], piece.part.material.name
+    cuts, height = [], piece.thickness[1]
     for side, width in runs:
         count, thickness = stock.layers(width, material)
         for layer in range(count):
@@ -66,7 +69,7 @@ def wall_cuts(piece: Piece, runs: list[Run], base: float, stock: Stock) -> list[
             to_board = standing_on(start + front * _left_of(along), along, base)
             bend = _beside(side, front + thickness / 2) if len(side.coords) > 2 else None
             face = shapely.box(0, 0, (bend or side).length, height)
-            cuts.append(Cut(piece, "wall", face, material, thickness, to_board, bend=bend))
+            cuts.append(Cut(piece, "wall", face, material, thickness, to_board, bend=bend, layer=layer))
     return cuts
 
 
@@ -87,35 +90,36 @@ def _straight_runs(outline: shapely.Polygon, _: Stock) -> list[Run]:
     runs, left = list[Run](), outline
     rings = map(shapely.get_coordinates, shapely.get_rings(outline))
     sides = [side for ring in rings for side in itertools.pairwise(ring)]
-    for start, end in sorted(sides, key=lambda side: -round(float(np.linalg.norm(side[1] - side[0])), 6))[
-        : 4 * _MOST_RUNS
-    ]:
-        if (
-            len(runs) < _MOST_RUNS
-            and (run := _run_along(left, start, end))
-            and (not runs or run.side.length > run.width)
-        ):
+    sides.sort(key=lambda side: -round(math.dist(*side), 6))
+    for start, end in sides[:_MOST_SIDES]:
+        if left and (run := _run_along(left, start, end)) and (not runs or _is_worth_cutting(run, runs[0])):
             runs.append(run)
             left = tidy(left - run.area.buffer(_PLAY / 10, join_style="mitre"))
     return runs
 
 
+def _is_worth_cutting(run: Run, first: Run) -> bool:
+    """Or else it is a scrap, such as a slanted joint leaves."""
+    return bool(run.width > first.width / 4 and run.side.length > 1.5 * run.width)
+
+
 def _run_along(area: Outline, start: Floats, end: Floats) -> Run | None:
-    """The longest rectangle of `area` on the line of this side, as wide as at the side's middle."""
-    along, middle, reach = rotations.unit(end - start), (start + end) / 2, area.length
-    own = shapely.transform(area, lambda points: (points - middle) @ np.array([along, _left_of(along)]).T)
-    across = shapely.get_parts(own & shapely.LineString([(0, _PLAY), (0, reach)])) if own else []
-    if (
-        not (width := next((each.bounds[3] for each in across if each and each.bounds[1] < 2 * _PLAY), 0))
-        > 4 * _PLAY
-    ):
+    """The longest rectangle of `area` on the line of this side, as wide as the area is where it is least."""
+    along, reach = rotations.unit(end - start), area.length
+    own = shapely.transform(area, lambda points: (points - start) @ np.array([along, _left_of(along)]).T)
+
+    def width_at(x: float) -> float:
+        across = shapely.get_parts(own & shapely.LineString([(x, _PLAY), (x, reach)]))
+        return next((each.bounds[3] for each in across if each and each.bounds[1] < 2 * _PLAY), 0.0)
+
+    widths = {x: width_at(x) for x in np.multiply(_PROBES, math.dist(start, end)).tolist()}
+    if not (usable := [x for x, width in widths.items() if width > 10 * _PLAY]):
         return None
-    outside = shapely.box(-reach, 2 * _PLAY, reach, width - 2 * _PLAY) - own
-    blocks = shapely.bounds(polygons(outside))[:, ::2]
-    low, high = blocks[blocks[:, 0] < 0, 1].max(), blocks[blocks[:, 1] > 0, 0].min()
-    return (
-        Run(shapely.LineString([middle + low * along, middle + high * along]), width) if low < high else None
-    )
+    x = min(usable, key=lambda x: round(widths[x], 4))
+    blocks = shapely.bounds(polygons(shapely.box(-reach, 2 * _PLAY, reach, widths[x] - 2 * _PLAY) - own))
+    low, high = blocks[blocks[:, 0] < x, 2].max(), blocks[blocks[:, 2] > x, 0].min()
+    side = shapely.LineString([start + low * along, start + high * along])
+    return Run(side, widths[x]) if low < high else None
 
 
 def _curved_run(outline: shapely.Polygon, stock: Stock) -> list[Run]:

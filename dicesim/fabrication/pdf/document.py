@@ -36,7 +36,7 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
     pages: list[Drawer] = [
         *listing.pages(numbers),
         *middle,
-        *(partial(draw_pieces, pen, tiles) for tiles in sheets),
+        *(partial(draw_pieces, pen, kit, tiles) for tiles in sheets),
     ]
     for draw in pages:
         with pen.page() as number:

@@ -127,7 +127,8 @@ def _numbers_text(numbers: Sequence[int]) -> str:
 
 
 def _advice(kit: Kit, needs: str) -> Iterator[str]:
-    yield f"You need the materials in the list, a craft knife, a steel ruler, glue and tape. {needs}"
+    felt = "thin felt, " * any(cut.needs_felt for board in kit.boards for cut in board.cuts)
+    yield f"You need the materials in the list, {felt}a craft knife, a steel ruler, glue and tape. {needs}"
     yield (
         "Print at actual size, on one side, and check the 100 mm bar under the pieces. A large piece is in "
         "tiles, each with its caption at the top. Trim a tile's top and left sides, and lay it over the "
@@ -139,8 +140,8 @@ def _advice(kit: Kit, needs: str) -> Iterator[str]:
             "The boards share pieces, so fix those with removable tape. Small corner marks show where "
             "pieces go, each with the number of its board."
         )
-    elif any(piece.places for piece in kit.pieces):
-        yield "Dashed lines show where other pieces go."
+    if any(marks.dashed for marks in kit.marks.values()):
+        yield "Dashed lines mark where other pieces go, each with its letter and any number of layers."
     if any(piece.cut.material not in ("card", "paper", "dowel") and piece.face for piece in kit.pieces):
         yield "Dice must land on felt or wood itself, so use that print as a pattern, and copy its markings."
     if kit.doubts:
@@ -185,6 +186,7 @@ def _draw_steps(pen: PdfPen, kit: Kit, panels: Sequence[_Panel]) -> None:
         size, width = 8.5 * POINT, right - left - 6 * MM
         words_top = near + 2 * MM + len(wrapped(step.words, size, width)) * LEADING * size
         pen.paragraph(left + 3 * MM, words_top, size, width, step.words)
-        built = [cut for earlier in kit.steps[board][: number - 1] for cut in earlier.cuts]
+        earlier = (cut for each in kit.steps[board][: number - 1] for cut in each.cuts)
+        built = [cut for cut in earlier if cut.of not in kit.boards[board].setting_out]
         box = left + 2 * MM, words_top + 1 * MM, right - 2 * MM, far - 8 * MM
         draw_view(pen, box, built, step.cuts, kit.labels)

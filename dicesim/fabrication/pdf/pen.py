@@ -53,12 +53,12 @@ def wrapped(text: str, size: float, width: float) -> list[str]:
 
 
 def fitted(text: str, size: float, width: float, is_bold: bool = False) -> str:
-    """Cut short if it is too wide."""
-    if width_of(text, size, is_bold) <= width:
-        return text
-    while len(text) > 1 and width_of(f"{text}\u2026", size, is_bold) > width:
-        text = text[: min(len(text) - 1, 300)]
-    return f"{text}\u2026"
+    """If it is too wide, its middle is left out, since names often differ only at their ends."""
+    shown, kept = text, min(len(text), 300)
+    while kept > 1 and width_of(shown, size, is_bold) > width:
+        kept -= 1
+        shown = f"{text[: kept - kept // 3]}\u2026{text[len(text) - kept // 3 :]}"
+    return shown
 
 
 class PdfPen:

@@ -6,8 +6,9 @@ import numpy as np
 import shapely
 
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.contents import material_text
+from dicesim.fabrication.kit.contents import Kit, material_text
 from dicesim.fabrication.kit.drawing import BLACK, HAIRLINE, WHITE, paint_piece
+from dicesim.fabrication.kit.marks import Marks
 from dicesim.fabrication.kit.packing import Spot
 from dicesim.fabrication.pdf.pen import FOOT, GREY, POINT, PdfPen, fitted, width_of
 from dicesim.fabrication.pdf.tiles import GAP, OVERLAP, Tile
@@ -17,7 +18,7 @@ _SIZE = 7 * POINT
 _CUT = 2 * HAIRLINE
 
 
-def draw_pieces(pen: PdfPen, tiles: Sequence[tuple[Tile, Spot]]) -> None:
+def draw_pieces(pen: PdfPen, kit: Kit, tiles: Sequence[tuple[Tile, Spot]]) -> None:
     for tile, spot in tiles:
         (wide, deep), (left, near, _, _) = np.subtract(tile.size, GAP), tile.bounds
         upright, turned = (
@@ -28,14 +29,14 @@ def draw_pieces(pen: PdfPen, tiles: Sequence[tuple[Tile, Spot]]) -> None:
             np.array([*(turned if spot.is_turned else upright), [0, 0, 1]])
             @ [[1, 0, -left], [0, 1, -near], [0, 0, 1]]
         ):
-            _draw_tile(pen, tile, wide)
+            _draw_tile(pen, tile, kit.marks[tile.piece], wide)
     _draw_scale_bar(pen)
 
 
-def _draw_tile(pen: PdfPen, tile: Tile, wide: float) -> None:
+def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
     piece, (left, near, right, far) = tile.piece, tile.bounds
     with pen.clipped(shapely.box(*tile.bounds).buffer(_CUT / 2, join_style="mitre")):
-        paint_piece(pen, piece, is_printed=True)
+        paint_piece(pen, piece, marks.within(shapely.box(*tile.bounds)))
         pen.stroke(piece.shape, _CUT)
     joins = (
         [(right - OVERLAP, near), (right - OVERLAP, far)],

@@ -5,12 +5,15 @@ import math
 import numpy as np
 import shapely
 
+from dicesim.board.labels import label_spot
+from dicesim.board.outlines import rect, tidy
+from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import Kit, RuleSheet
-from dicesim.fabrication.kit.drawing import HAIRLINE, paint_face
+from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
 from dicesim.fabrication.kit.faces import Face
 from dicesim.fabrication.pdf.instructions import INSET, boxes, draw_title
-from dicesim.fabrication.pdf.pen import LEADING, POINT, PdfPen, fitted, wrapped
+from dicesim.fabrication.pdf.pen import LEADING, POINT, PdfPen, fitted, width_of, wrapped
 from dicesim.fabrication.pdf.views import Box
 from dicesim.fabrication.right_to_left import set_apart
 
@@ -70,14 +73,16 @@ def _draw_board(pen: PdfPen, kit: Kit, rules: RuleSheet, number: int, box: Box) 
             _draw_plan(pen, kit, number, (left, near + (lines + 1) * LEADING * size, right, far))[1] - 3 * MM,
         )
     for name, points in zones:
-        pen.text(x, y - size, size, fitted(set_apart(name), size, 0.45 * (right - x)))
-        pen.text(x + 0.47 * (right - x), y - size, size, fitted(points, size, 0.53 * (right - x)))
+        pen.text(x, y - size, size, fitted(set_apart(name), size, 0.55 * (right - x)))
+        pen.text(x + 0.57 * (right - x), y - size, size, fitted(points, size, 0.43 * (right - x)))
         y -= LEADING * size
 
 
 def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
     """At the top left of `box`. Gives the box that it fills."""
     pieces = sorted(kit.boards[number].pieces, key=lambda each: (each.part.highest, each.part.printed))
+    board = kit.boards[number].board
+    rooms = {board.parts[zone.part]: zone.outline for zone in zones_of(board)}
     left, near, right, far = shapely.total_bounds([each.outline for each in pieces]).tolist()
     scale = min((box[2] - box[0]) / (right - left), (box[3] - box[1]) / (far - near))
     with pen.transformed(
@@ -87,4 +92,12 @@ def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
             paint_face(pen, Face([piece]), most_pixels=900)
             if not (piece.part.printed and piece.artwork):
                 pen.stroke(piece.outline, HAIRLINE * (1 if piece.part.printed else 2) / scale)
+        # A picture may stand in place of a caption, and not say what its zone scores.
+        for piece in (
+            each for each in pieces if each.part.scoring and each.artwork and not each.part.caption
+        ):
+            room, size = tidy(rooms.get(piece.part, piece.outline) & piece.outline), 7 * POINT / scale
+            (x, y), _ = label_spot(room or piece.outline, size)
+            pen.fill(rect(width_of(piece.part.scoring, size) + size / 2, 1.2 * size, x, y), WHITE)
+            pen.text(x, y - 0.36 * size, size, piece.part.scoring, align="middle")
     return box[0], box[3] - scale * (far - near), box[0] + scale * (right - left), box[3]

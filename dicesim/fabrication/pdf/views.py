@@ -1,6 +1,7 @@
 """A board that is partly put together, seen from above its front right corner."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from dicesim.core.units import MM
 from dicesim.fabrication.kit.cuts import Cut, lying_at
 from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
 from dicesim.fabrication.pdf.pen import GREY, POINT, PdfPen, width_of
+from dicesim.fabrication.pieces import Piece
 
 _TURN, _TILT = math.radians(24), math.radians(36)
 # The rows are the page's right and up, and the way to the eye.
@@ -69,8 +71,10 @@ def draw_view(
 
     for slab in sorted(map(_slab, built), key=_from_the_back):
         _draw_slab(pen, slab, to_page, is_new=False)
-    for piece in dict.fromkeys(cut.of for cut in new):
-        cuts = [slab for slab in lifted if slab.cut.of is piece]
+    by_piece = defaultdict[Piece, list[_Slab]](list)
+    for slab in lifted:
+        by_piece[slab.cut.of].append(slab)
+    for piece, cuts in by_piece.items():
         base = min(slab.every_corner[:, 2].min() - slab.lift for slab in cuts)
         place = shapely.transform(
             piece.outline, lambda points, z=base: _on_page(to_page, np.insert(points, 2, z, axis=1))
@@ -99,12 +103,12 @@ def _slab(cut: Cut) -> _Slab:
 
 def _lifted(cuts: Sequence[Cut], size: float) -> list[_Slab]:
     """Layers are drawn apart, and so is a slope from its props."""
-    slabs, below = [], dict[object, int]()
+    slabs, below, totals = [], dict[Piece, int](), Counter(cut.of for cut in cuts)
     for cut in cuts:
         number = below[cut.of] = below.get(cut.of, -1) + 1
-        total = sum(each.of is cut.of for each in cuts) if cut.form == "layer" else 1
-        apart = {"layer": number * min(1, _MOST_APART / total), "slope": 8}.get(
-            cut.form, _MOST_APART + 2 if number and cut.form == "print" else 0
+        covering = (_MOST_APART + 2) * bool(number)
+        apart = {"layer": number * min(1, _MOST_APART / totals[cut.of]), "slope": 8, "print": covering}.get(
+            cut.form, 0
         )
         slabs.append(_slab(cut)._replace(lift=size * (_LIFT + _APART * apart)))
     return slabs

@@ -1,6 +1,7 @@
 """What a drawing shows on its parts besides flat colours: text, gradients, pictures and decoration."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -12,7 +13,7 @@ from PIL import Image, ImageDraw
 from dicesim.board.outlines import polygons
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
-from dicesim.core.units import METRES_PER
+from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import Document
 from dicesim.fabrication.svg.labels import Labels
@@ -26,11 +27,12 @@ _MORE_THAN_FLAT = {"text", "image", "linearGradient", "radialGradient", "pattern
 _EDGE = 3
 # Of 255. Rounding changes a flat colour by less.
 _VISIBLE = 4
+_CAPTION = 14 * MM  # from its middle to its edge
 
 
 class Look(NamedTuple):
     picture: Image.Image  # it fills the bounds of all the shapes
-    has_text: list[bool]  # for each shape
+    has_caption: list[bool]  # for each shape, whether there is a number on it, or text in its middle
 
 
 def may_have_a_look(document: Document) -> bool:
@@ -53,10 +55,14 @@ def look_of(
         transforms.inverse(to_metres), shapely.box(*bounds)
     ).bounds
     pixels = min(MOST_PIXELS, round(np.max(bounds[2:] - bounds[:2]) / PIXEL) + 16)
-    filters = [is_wanted, lambda element: element.tag != "text" and is_wanted(element)]
-    picture, textless = pictures_of(
-        document, page, Box(left, top, right - left, bottom - top), pixels, filters
-    )
+
+    def without(pattern: str) -> Callable[[Element], bool]:
+        return lambda each: (
+            is_wanted(each) and not (each.tag == "text" and re.search(pattern, "".join(each.itertext())))
+        )
+
+    view, filters = Box(left, top, right - left, bottom - top), [is_wanted, without(""), without(r"\d")]
+    picture, *others = pictures_of(document, page, view, pixels, filters)
 
     seen = _seen_shapes(outlines, bounds, picture.size)
     colors, is_inside = np.asarray(picture.convert("RGBa")), seen >= 0
@@ -65,8 +71,10 @@ def look_of(
     one_color[shapes] = colors_inside
     if np.abs(colors_inside - one_color[shapes]).max(initial=0) <= _VISIBLE:
         return None
-    is_text = (colors != np.asarray(textless.convert("RGBa"))).any(axis=2)
-    return Look(picture, np.isin(np.arange(len(outlines)), seen[is_text]).tolist())
+    is_text, is_number = ((colors != np.asarray(each.convert("RGBa"))).any(axis=2) for each in others)
+    middles = [outline.centroid.buffer(min(_CAPTION, outline.area**0.5 / 5)) for outline in outlines]
+    is_in_the_way = is_text & (_seen_shapes(middles, bounds, picture.size) == seen)
+    return Look(picture, np.isin(np.arange(len(outlines)), seen[is_number | is_in_the_way]).tolist())
 
 
 def _seen_shapes(

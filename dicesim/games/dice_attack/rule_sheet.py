@@ -8,6 +8,7 @@ from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.units import length_text
 from dicesim.dice import Die
 from dicesim.fabrication.kit.contents import RuleSheet
+from dicesim.fabrication.kit.setting_out import gap_of
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.games.dice_attack.distinct_boards import distinct_boards, first_numbers
 from dicesim.games.dice_attack.game_file import GameFile
@@ -31,7 +32,7 @@ def kit_boards(game: GameFile) -> list[Board]:
 
 def rule_sheet(game: GameFile) -> RuleSheet:
     rules, boards = game.rules, kit_boards(game)
-    dice = " or ".join(dict.fromkeys(_dice_text(board.die, rules.dice) for board in boards))
+    dice = _by_board([_dice_text(board.die, rules.dice) for board in boards])
     needs = f"Each player needs {dice}, in a colour of their own."
     sections = [
         ("Players", f"{MIN_PLAYERS} to {MAX_PLAYERS}. {needs} Keep the totals on paper."),
@@ -64,13 +65,20 @@ def _count(number: int, noun: str) -> str:
 
 
 def _setting_up(boards: Sequence[Board]) -> str:
-    gaps = {round(-board.launch_zone.outline.bounds[3], 4) for board in boards}
-    place = "as its last step of assembly shows"
-    if len(gaps) == 1:
-        place = f"{length_text(gap)} in front of it" if (gap := gaps.pop()) else "touching its front"
-    tables = " or ".join(dict.fromkeys(board.table.material.name for board in boards))
-    first = "board 1" if len(boards) > 1 else "the board"
-    return f"Put {first} on a surface of {tables}, with the launch zone {place}."
+    gaps = (round(gap_of(board), 4) for board in boards)
+    places = _by_board([f"{length_text(gap)} in front of it" if gap else "touching it" for gap in gaps])
+    tables = _by_board([board.table.material.name for board in boards])
+    return f"Put the board on a surface of {tables}. The launch zone goes {places}."
+
+
+def _by_board(texts: Sequence[str]) -> str:
+    """One for each board. If they differ, it says which is for which."""
+    numbers = {text: [str(number) for number, each in enumerate(texts, 1) if each == text] for text in texts}
+    if len(numbers) == 1:
+        return texts[0]
+    return " or ".join(
+        f"{text} (board{'s' * (len(each) > 1)} {', '.join(each)})" for text, each in numbers.items()
+    )
 
 
 def _throwing(rules: Ruleset) -> Iterator[str]:
@@ -100,9 +108,7 @@ def _misses(rules: Ruleset, boards: Sequence[Board]) -> Iterator[str]:
 
 def _scoring(boards: Sequence[Board]) -> Iterator[str]:
     zones = [zone for board in boards for zone in distinct_zones(board)]
-    faces = " or ".join(
-        dict.fromkeys("bottom face" if board.die.reads_down else "top face" for board in boards)
-    )
+    faces = _by_board(["bottom face" if board.die.reads_down else "top face" for board in boards])
     bonus = ", plus any bonus there" * any(zone.bonus for zone in zones)
     yield "Score the dice as they lie after the round's last throw."
     yield f"Each scores its {faces} times the multiplier of its zone{bonus}."
