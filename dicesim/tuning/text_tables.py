@@ -87,7 +87,7 @@ def match_table(tuning: Tuning) -> TextTable:
 
 
 def verdict_line(tuning: Tuning) -> str:
-    throughout = " in every condition" if tuning.robustness else ""
+    throughout, somewhere = (" in every condition", " in some conditions") if tuning.robustness else ("", "")
     if tuning.reached:
         return f"Every goal was reached{throughout}."
     missed = [measure for measure, verdict in tuning.verdicts.items() if verdict == "NOT reached"]
@@ -95,7 +95,7 @@ def verdict_line(tuning: Tuning) -> str:
         near = ", ".join(measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
         fix = f"try more {_sample_flags(tuning)}"
         return f"Not confirmed: {near}. Each is off its goal by less than the sampling error; {fix}."
-    return f"NOT reached{throughout}: {', '.join(missed)}. {_advice(tuning)}"
+    return f"NOT reached{somewhere}: {', '.join(missed)}. {_advice(tuning)}"
 
 
 def _advice(tuning: Tuning) -> str:

@@ -1,6 +1,8 @@
 """Boards and games under other conditions, and tuning for all of them."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -115,3 +117,11 @@ def test_a_robust_search_goes_on_to_values_that_hold_in_every_condition(tmp_path
     assert (tuning.params["depth"] >= 50, tuning.reached, tuning.robustness.holds) == (True, True, True)
     dicesim.report(tuning, tmp_path / "tuned.html")
     assert "reached in every condition" in (tmp_path / "tuned.html").read_text(encoding="utf-8")
+
+
+def test_a_robust_study_of_format_2_resumes(tmp_path):
+    stored = Path(__file__).parents[1] / "stored"
+    shutil.copy(stored / "study-2-robust.sqlite", tmp_path / "t.sqlite")
+    how = {"robust": True, "resume": True, "candidates": 2, "throws": 100, "games": 0}
+    tuning = dicesim.tune(stored / "board-1.toml", tmp_path / "t.toml", **how)
+    assert (tuning.seed, len(tuning.candidates) >= 2, tuning.robustness is None) == (7, True, False)
