@@ -66,7 +66,7 @@ EngineOption = Annotated[
 SearchEngine = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help=f"That searches: numba or pybullet.  [default: {defaults.SEARCH_ENGINE}]"
+        metavar="NAME", help=f"numba, or the far slower pybullet.  [default: {defaults.SEARCH_ENGINE}]"
     ),
 ]
 WorkersOption = Annotated[

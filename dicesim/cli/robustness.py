@@ -68,7 +68,8 @@ def robustness(
         if as_json:
             print(json.dumps(robustness_json(found), indent=2))
         else:
-            print(*robustness_blocks(found), "\n".join(robustness_tables.verdict_lines(found)), sep="\n\n")
+            last = [robustness_tables.seed_line(found), *robustness_tables.verdict_lines(found)]
+            print(*robustness_blocks(found), "\n".join(last), sep="\n\n")
 
 
 def robustness_blocks(found: "Robustness") -> list[str]:
@@ -91,7 +92,8 @@ def robustness_json(found: "Robustness") -> dict[str, Any]:
     return {
         "name": found.game.name,
         **found.size._asdict(),
-        **{name: getattr(found, name) for name in ("seed", "engine", "holds", "verdicts", "warnings")},
+        **{name: getattr(found, name) for name in ("seed", "engine", "verdicts", "warnings")},
+        "holds": found.holds if found.goals else None,
         "goals": {goal.measure: goal.bounds for goal in found.goals},
         "ranges": {name: asdict(each) for name, each in found.ranges.items()},
         "conditions": conditions,

@@ -50,7 +50,7 @@ def setting_text(name: str, value: Setting) -> str:
             return f"[{','.join(map(typed, value))}]"
         if isinstance(value, float):
             return f"{value:g}"
-        return str(value).lower() if isinstance(value, bool) else str(value)
+        return str(value).lower() if isinstance(value, bool) else re.sub(r"(?<=\d) mm$", "mm", str(value))
 
     return printable(f"{name}={typed(value)}")
 

@@ -29,6 +29,8 @@ def stops_over_fitted(
     plan = panels["plan"]
     for part in (*board.parts, board.launch_zone):
         plan.add_patch(PathPatch(path_of(part.outline), fill=False, ec=FAINT, lw=0.5 if part.printed else 1))
+    # As an artist, it does not widen the view.
+    plan.add_artist(PathPatch(path_of(board.table.outline), fill=False, ec=FAINT, lw=2))
     plan.scatter(fitted[:, 0], fitted[:, 1], s=7, color=_FITTED, alpha=0.18, lw=0, label=labels[1])
     plan.scatter(
         real[:, 0], real[:, 1], s=22, color=_REAL, edgecolors="white", lw=0.5, label=labels[0], zorder=3

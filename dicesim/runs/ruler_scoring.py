@@ -115,5 +115,5 @@ def close_calls_text(table: Table) -> str:
         for each in calls[:_MOST_LISTED]
     ]
     more = "\nFor the rest, see the column too_close of --out." if len(calls) > _MOST_LISTED else ""
-    listed = table_text(TextTable(("Die", "At, in mm", "Counted as", "Could be"), rows))
+    listed = table_text(TextTable(("Row", "At, in mm", "Counted as", "Could be"), rows))
     return f"Too near an edge to call: {len(calls)} of {columns.row_count(table)}.\n{listed}{more}"

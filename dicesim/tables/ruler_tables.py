@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,6 +30,8 @@ _NUMBER = re.compile(
     r"|(?P<decimal>(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?))\s*(?P<unit>mm|cm|in|\")?",
     re.IGNORECASE,
 )
+_SUMMARY = re.compile(r"(average|avg|mean|median|total|sum|st\.? ?dev|min|max)s?\W*", re.IGNORECASE)
+_FRACTION_SIGN = re.compile("[\u00bc-\u00be\u215b-\u215e]")
 _RULER_STEPS = (*(each * MM for each in (50, 20, 10, 5, 2, 1)), *(METRES_PER["in"] / 2**n for n in range(5)))
 
 
@@ -76,6 +79,11 @@ def read_ruler_table(path: Path) -> RulerTable:
     if places is None:
         raise InputError(f"{path}: it has no rows. Give at least one under the header.")
     others, places = table.columns, replace(places, numbers=np.concatenate(lines))
+    for cells in others.values():
+        is_a_sum = np.array([bool(_SUMMARY.fullmatch(cell_text(cell))) for cell in cells])
+        places.refuse(
+            is_a_sum, "this row sums up the others, and is no die. Remove it, with any blank row above."
+        )
     stops = np.column_stack([_lengths(others, axis, places) for axis in "xy"])
     places.refuse(
         np.isnan(stops).sum(axis=1) == 1,
@@ -94,7 +102,7 @@ def _lengths(table: Table, axis: str, places: RowPlaces) -> Floats:
         fault = f"{len(units)} columns give {axis}" if units else f"no column gives {axis} with its unit"
         raise InputError(f"{places.path}, header: {fault}. Name one {axis}_mm, {axis}_cm or {axis}_in.")
     [(name, unit)] = units
-    cells = list(map(cell_text, table.pop(name)))
+    cells = [_FRACTION_SIGN.sub(_spelt_out, cell_text(cell)).strip() for cell in table.pop(name)]
     has_points = any("." in cell for cell in cells)
     lengths = np.full(len(cells), np.nan)
     for row, cell in enumerate(cells):
@@ -109,6 +117,10 @@ def _lengths(table: Table, axis: str, places: RowPlaces) -> Floats:
     return lengths
 
 
+def _spelt_out(sign: re.Match[str]) -> str:
+    return " " + unicodedata.normalize("NFKC", sign[0]).replace("\u2044", "/")
+
+
 def _value(number: re.Match[str]) -> float:
     if number["decimal"]:
         size = float(number["decimal"].replace(",", "."))
@@ -119,7 +131,9 @@ def _value(number: re.Match[str]) -> float:
 
 def _without_unused_rows(table: RulerTable) -> RulerTable:
     if table.is_off.all():
-        raise InputError(f"{table.places.path}: no row has an x and a y. Is it the right file?")
+        raise InputError(
+            f"{table.places.path}: no row has an x and a y, as if every die left the table. Check it."
+        )
     texts = [list(map(cell_text, cells)) for cells in table.others.values()]
     is_blank = table.is_off & ~np.array([list(map(bool, each)) for each in texts], bool).any(axis=0)
     # Where a die that left the table would still have a number or a note, a blank row is only a space.

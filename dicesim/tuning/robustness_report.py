@@ -18,21 +18,23 @@ _NOTE = (
     'Each changes one assumption, but for the last two. "All slick" has the least friction, the most '
     'restitution, the smaller errors and the thinner card, and "all rough" has the opposites.'
 )
-_CAPTION = (
-    "The dotted line is the file's own value, and a green band is a goal. "
-    "An orange diamond is clearly outside its goal."
-)
+_CAPTION = "The dotted line is the file's own value."
+_OF_GOALS = " A green band is a goal, and an orange diamond is clearly outside it."
 
 
 def robustness_page(found: Robustness) -> Page:
-    lines = [*robustness_tables.verdict_lines(found), robustness_tables.sample_line(found)]
+    lines = [
+        *robustness_tables.verdict_lines(found),
+        robustness_tables.sample_line(found),
+        robustness_tables.seed_line(found),
+    ]
     return Page(f"How robust {found.game.name} is", lines, [], robustness_sections(found), found.warnings)
 
 
 def robustness_sections(found: Robustness) -> list[Section]:
     tables = [robustness_tables.goals_table(found), robustness_tables.ranges_table(found)]
-    chart = Picture.of(conditions_chart(found), _CAPTION, is_wide=True)
-    note = "A star marks a figure that is clearly outside its goal."
+    chart = Picture.of(conditions_chart(found), _CAPTION + _OF_GOALS * bool(found.goals), is_wide=True)
+    note = "A star marks a figure that is clearly outside its goal." * bool(found.goals)
     return [
         Section("Over all conditions", [table for table in tables if table.rows]),
         Section("In each condition", [chart], _NOTE),

@@ -19,10 +19,11 @@ def shown_measures(found: Robustness) -> list[str]:
 
 def sample_line(found: Robustness) -> str:
     counts = " and ".join(f"{count:,} {name}" for name, count in found.size._asdict().items() if count)
-    return (
-        f"{found.game.name} in {len(found.by_condition)} conditions, with {counts} in each "
-        f"and aims adapted to it. Seed {found.seed}, with --engine {found.engine}."
-    )
+    return f"{found.game.name} in {len(found.by_condition)} conditions, with {counts} in each."
+
+
+def seed_line(found: Robustness) -> str:
+    return f"Seed {found.seed}, with --engine {found.engine}."
 
 
 def ranges_table(found: Robustness) -> TextTable:

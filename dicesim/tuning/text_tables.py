@@ -47,18 +47,11 @@ def _goals_table(tuning: Tuning, title: str, changes: Sequence[Change]) -> TextT
             change.first.formatted(change.form),
             change.second.formatted(change.form),
             goals.get(change.measure, ""),
-            _result(tuning, change),
+            tuning.verdicts.get(change.measure, ""),
         )
         for change in changes
     ]
     return TextTable((title, "Before", "After", "Goal", "Result"), rows)
-
-
-def _result(tuning: Tuning, change: Change) -> str:
-    """The verdict of a robust search is on every condition, and has a table of its own."""
-    if not tuning.robustness:
-        return tuning.verdicts.get(change.measure, "")
-    return next((goal.verdict(change.second) for goal in tuning.goals if goal.measure == change.measure), "")
 
 
 def _checked_games_table(tuning: Tuning) -> TextTable:

@@ -27,7 +27,7 @@ def table(tmp_path):
     [
         "x_mm,y_mm\n12.7,-25.4\n,\n-82.55,254\n",
         "My flicks;;\n\nthrow;X (cm);Y (cm)\r\n1;1,27;\u22122,54\r\n;;\r\n2;;\r\n3;-8,255;25,4\r\n",
-        'y inches\tx inches\n-1\t1/2\noff\toff\n10"\t-3 1/4\n\n',
+        'y inches\tx inches\n-1\t1/2\noff\toff\n10"\t-3\u00bc\n\n',
         "n,x_mm,y_mm,note\n1,1.27 cm,-25.4mm,fine\n2\n3,-82.55,2.54e2,",
     ],
 )
@@ -45,6 +45,7 @@ def test_a_table_is_read_in_any_unit_with_its_blanks(table, text):
         ("x_mm;y_mm\n1.5;2\n1,200;4\n", 'line 3: x_mm is "1,200"'),
         ("n,x_mm,y_mm\n1,,\n2,,\n", "no row has an x and a y"),
         ("x_cm,y_cm,face\n120,140,3\n", "line 2: the die is not on the table"),
+        ("n,x_mm,y_mm\n1,1,2\n,,\nAverage:,1,2\n", "line 4: this row sums up the others"),
         ("x_mm,y_mm\n1,2\n", 'no column "face"'),
         ("x_mm,y_mm,face\n1,2,13\n", 'line 2: face is "13"'),
     ],

@@ -90,10 +90,20 @@ def test_stops_that_no_hand_would_make_are_said_to_have_no_good_fit(easy, tmp_pa
     stops = write_stops(tmp_path / "two.csv", random.normal(0, 3, 60), random.normal([20, 130] * 30, 3))
     with pytest.warns(DicesimWarning, match="no simulated hand stops dice like these"):
         found = dicesim.calibrate(stops, easy, (0, 0.07), tmp_path / "me.toml", seed=1)
-    assert (
-        found.is_good,
-        "No fit is good" in " ".join((tmp_path / "me.toml").read_text().split("\n# ")),
-    ) == (False, True)
+    assert not found.is_good
+    with pytest.warns(DicesimWarning, match="me.toml: no fit to its stops was good"):
+        dicesim.throw(easy, 1, hand=tmp_path / "me.toml", **SHORT)
+
+
+def test_stops_that_were_measured_from_the_mark_and_a_surface_that_they_cannot_tell_are_doubted(
+    easy, tmp_path
+):
+    thrown = dicesim.throw(easy, 50, **SHORT).columns
+    stops = write_stops(tmp_path / "s.csv", thrown["x_mm"], thrown["y_mm"] - np.median(thrown["y_mm"]))
+    with pytest.warns(DicesimWarning, match="70 mm from the mark"):
+        dicesim.calibrate(stops, easy, (0, 0.07), tmp_path / "me.toml", surface=True, seed=1)
+    table = dicesim.throw(easy, 1, hand=tmp_path / "me.toml", **SHORT).board.table
+    assert table.material == dicesim.load_board(easy).table.material
 
 
 def test_the_surface_is_fitted_if_asked_and_goes_with_the_hand(easy, tmp_path):
@@ -114,6 +124,7 @@ def test_the_surface_is_fitted_if_asked_and_goes_with_the_hand(easy, tmp_path):
         (19, {}, "19 stops are too few"),
         (50, {"out": "me.json"}, "End its name in .toml"),
         (50, {"start": (0, 0.3)}, "thrown from the launch zone"),
+        (50, {"aim": (0, 5)}, "the mark is not on the table"),
         (50, {"aim": (0, -0.055)}, "the mark is where the die starts"),
     ],
 )

@@ -32,14 +32,14 @@ _FIXES = {
 class Document:
     """`origin` is the file to blame. `settings` are params by their name, and others by a dotted key."""
 
-    def __init__(self, text: str, origin: str, settings: Settings) -> None:
+    def __init__(self, text: str, origin: str, settings: Settings, top: type[Header] = Header) -> None:
         self.text, self.origin = text, origin
         self.tables = parse_toml(text, origin)
         self.settings: dict[str, Setting] = normalized(settings)
         self._set_at: dict[KeyPath, str] = {}
         with self.blaming():
             _check_version(self.tables)
-            self.header = header = Header.model_validate(self.tables)
+            self.header = header = top.model_validate(self.tables)
             values = {name: param.value for name, param in header.params.items()}
             for name, value in self.settings.items():
                 if is_dotted(name):

@@ -23,7 +23,11 @@ from dicesim.core.parsing import Setting, Settings
 _OF_BOARDS = ("parts", "boards", "rules", "goals", "launch", "table", "die")
 
 
-class _HandFileSpec(Header):
+class _HandFileHeader(Header):
+    good_fit: bool = True
+
+
+class _HandFileSpec(_HandFileHeader):
     hands: dict[HandName, HandSpec] = Field(default_factory=dict)
     materials: dict[str, MaterialSpec] = Field(default_factory=dict)
 
@@ -38,13 +42,16 @@ def is_hand_file(hand: str | PathLike) -> bool:
 
 
 def read_hand_file(path: Path) -> HandFile:
-    document = Document(read_text(path, MAX_BYTES), str(path), {})
+    document = Document(read_text(path, MAX_BYTES), str(path), {}, _HandFileHeader)
     with document.blaming():
         if other := next((name for name in _OF_BOARDS if document.section(name) is not None), None):
             raise BoardError("a hand file has only [hands] and [materials]. Is it the right file?", other)
         spec = _HandFileSpec.model_validate(document.tables, context=document.context)
         if len(spec.hands) != 1 or not next(iter(spec.hands.values())).model_fields_set:
             raise BoardError("a hand file describes one hand. Give one table of values, such as [hands.me].")
+    if not spec.good_fit:
+        doubt = f"{path}: no fit to its stops was good. Calibrate again, or remove its good_fit line."
+        warnings.warn(doubt, DicesimWarning, stacklevel=5)
     return HandFile(next(iter(spec.hands)), shared_settings(document))
 
 

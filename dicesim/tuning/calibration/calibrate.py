@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board, BoardLike, load_board
@@ -102,6 +103,8 @@ def calibrate(
     figure = stops_over_fitted(
         board, table.stops, calibration.fitted_stops, experiment.start, experiment.mark
     )
+    if not calibration.is_good:
+        figure.suptitle(f"{figure.get_suptitle()}: no fit is good", fontsize=13, fontweight="bold")
     write_picture(picture_path(out), figure, overwrite)
     warn_of(calibration.warnings)
     return calibration
@@ -136,6 +139,8 @@ def _experiment(
     check_start(board, start := given.start or usual_start(board, "flick"))
     if not given.target or math.dist(given.target, start) < 2 * board.die.radius:
         raise InputError("the mark is where the die starts. Give the point that was aimed at, as the aim.")
+    if not board.table.outline.covers(shapely.Point(given.target)):
+        raise InputError("the mark is not on the table. Check the aim's numbers and units.")
     known = {
         name: value
         for name, value in (("mean_speed", given.speed), ("mean_push", given.push))
@@ -197,7 +202,10 @@ def _doubts(table: RulerTable, experiment: Experiment, found: fitting.Fit) -> li
             f"They differ most in {ASPECTS[np.abs(found.errors).argmax()]}. "
             f"Check the units, the board, the start, {origin}, and that one person aimed at one mark."
         )
-    elif (away := math.dist(np.nanmedian(table.stops, axis=0), experiment.mark)) > _FAR_FROM_THE_MARK:
+    middle = np.nanmedian(table.stops, axis=0)
+    away = math.dist(middle, experiment.mark)
+    # The likeliest slip is to measure from the mark.
+    if away > _FAR_FROM_THE_MARK or away > max(_FAR_FROM_THE_MARK / 3, 2 * math.hypot(*middle)):
         doubts.append(f"the stops are about {away / MM:.0f} mm from the mark. Check the units, and {origin}.")
     if len(table.stops) < ENOUGH_STOPS:
         doubts.append(f"{len(table.stops)} flicks tell little. Give {ENOUGH_STOPS} to 100.")

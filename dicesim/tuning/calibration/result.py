@@ -67,11 +67,11 @@ class Calibration:
                 unknown.text(found.value),
                 self._interval(unknown),
                 unknown.text(usual) if usual else "",
-                self._what_is_told(unknown),
+                self._how_well_known(unknown),
             )
 
         return TextTable(
-            ("Value", "Fitted", "90% interval", "Assumed", "The stops"), list(map(row, self.unknowns))
+            ("Value", "Fitted", "90% interval", "Assumed", "How well known"), list(map(row, self.unknowns))
         )
 
     def verdict(self) -> str:
@@ -88,7 +88,8 @@ class Calibration:
         if _OF_A_SURFACE.keys() <= self.values.keys():
             tables.append(self._section("materials", self.board.table.material.name, _OF_A_SURFACE))
         comment = textwrap.fill(note, 108, initial_indent="# ", subsequent_indent="# ")
-        return "\n".join([f"{comment}\nformat = {FORMAT}\n", *tables])
+        doubt = "good_fit = false\n" * (not self.is_good)
+        return "\n".join([f"{comment}\nformat = {FORMAT}\n{doubt}", *tables])
 
     def _section(self, table: str, name: str, units: dict[str, float]) -> str:
         lines = [f"[{table}.{tomlkit.key(name).as_string()}]"]
@@ -96,14 +97,18 @@ class Calibration:
             found = self.values[unknown.name]
             doubt = "" if found.is_told else ", which is wide"
             value = f"{unknown.name} = {found.value / units[unknown.name]:.3g}"
+            if table == "materials" and not found.is_told:  # a guess would replace the board's own value
+                value, doubt = f"# {value}", ", which is too wide to use"
             lines.append(f"{value:20} # {unknown.words}: {self._interval(unknown)} (90%){doubt}")
         return "\n".join(lines) + "\n"
 
-    def _what_is_told(self, unknown: Unknown) -> str:
+    def _how_well_known(self, unknown: Unknown) -> str:
+        if not self.is_good:
+            return "no good fit"
         if (found := self.values[unknown.name]).is_told:
-            return "tell it"
+            return "well"
         has_a_limit = unknown.name in SCATTERS and found.high < unknown.high / 2
-        return "give an upper limit" if has_a_limit else "cannot tell"
+        return "an upper limit" if has_a_limit else "cannot tell"
 
     def _interval(self, unknown: Unknown) -> str:
         found = self.values[unknown.name]
