@@ -271,7 +271,7 @@ def test_a_games_pdf_has_its_list_its_steps_and_its_own_rules(dicesim_cli, tmp_p
         "crown \u00d710",
     ):
         assert words in rules
-    assert len(pages) <= 14
+    assert len(pages) <= 13
     assert (
         dicesim_cli("board", "export", "dice-attack", "--board", 1, "--out", "one.pdf", *settings).returncode
         == 0

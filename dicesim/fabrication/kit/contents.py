@@ -54,9 +54,8 @@ def kit_of(name: str, boards: Sequence[Board], thickness: float | None) -> Kit:
     labels = {use.cut: piece.label for piece in pieces for use in piece.uses}
     doubts = list(dict.fromkeys(doubt for each in cut for doubt in each.doubts.values()))
     if doubts:
-        doubts[_MOST_DOUBTS:] = [f"and so on for {len(doubts) - _MOST_DOUBTS} more"] * (
-            len(doubts) > _MOST_DOUBTS
-        )
+        if len(doubts) > _MOST_DOUBTS:
+            doubts[_MOST_DOUBTS:] = [f"and so on for {len(doubts) - _MOST_DOUBTS} more"]
         fix = "That changes how dice bounce. Give another stock, or change the board to suit it."
         warning = f"{name}: in layers of {length_text(stock.thickness)}, {'; '.join(doubts)}. {fix}"
         warnings.warn(warning, DicesimWarning, stacklevel=3)

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from dicesim.core.arrays import Floats
+
 Size = tuple[float, float]
 
 _ROUNDING = 1e-9
@@ -12,6 +16,13 @@ class Spot(NamedTuple):
     x: float
     y: float
     is_turned: bool
+
+    def to_page(self, size: Size) -> Floats:
+        """(3, 3), from a rectangle's own corner to a page whose y runs up from 0 at its top."""
+        width, depth = size
+        if self.is_turned:
+            return np.array([[0, -1, self.x + depth], [1, 0, -self.y - width], [0, 0, 1]])
+        return np.array([[1, 0, self.x], [0, 1, -self.y - depth], [0, 0, 1]])
 
 
 class _Room(NamedTuple):

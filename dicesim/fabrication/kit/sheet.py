@@ -20,6 +20,7 @@ from dicesim.fabrication.kit.svg_pen import SvgPen, path_text
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.sheet_details import KIT_FORMAT, SheetDetails
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
+from dicesim.fabrication.svg.transforms import translation
 
 WIDEST_KERF = 2 * MM
 _MARGIN, _LEAST_WIDTH = 10 * MM, 580 * MM
@@ -43,31 +44,18 @@ def kit_sheet(kit: Kit, kerf: float) -> str:
         SubElement(root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label})
         for label in ("pieces", "notes")
     )
-    by_material, pen, y = defaultdict[str, list[tuple[KitPiece, Marks | None]]](list), SvgPen(notes), -_MARGIN
+    by_material, pen, y = defaultdict[str, list[KitPiece]](list), SvgPen(notes), -_MARGIN
     for piece in kit.to_cut:
-        by_material[material_text(piece)] += [(piece, kit.marks[piece])] * piece.printed + [
-            (piece, None)
-        ] * piece.plain
-    for material, copies in by_material.items():
+        by_material[material_text(piece)].append(piece)
+    for material, of_material in by_material.items():
         pen.text(_MARGIN, y - 6 * MM, 6 * MM, f"From {material}")
-        sizes, top = [_room_for(piece) for piece, _ in copies], y - _HEADING
-        [page] = pack(sizes, (width, sum(map(max, sizes))))
-        for index, spot in sorted(page.spots.items()):
-            wide, deep = sizes[index][:: -1 if spot.is_turned else 1]
-            x, y_below = _MARGIN + spot.x, top - spot.y - deep
-            matrix = np.array(
-                [[0, -1, x + wide], [1, 0, y_below], [0, 0, 1]]
-                if spot.is_turned
-                else [[1, 0, x], [0, 1, y_below], [0, 0, 1]]
-            )
-            _add_piece(SvgPen(pieces, pen.names), matrix, *copies[index], kerf)
-            y = min(y, y_below)
-        y -= _MARGIN
+        y = _add_pieces(SvgPen(pieces, pen.names), kit, of_material, y - _HEADING, width, kerf) - _MARGIN
     for line in _last_lines(kit, kerf):
-        pen.text(_MARGIN, y := y - 6 * MM, 3.5 * MM, line)
+        y -= 6 * MM
+        pen.text(_MARGIN, y, 3.5 * MM, line)
+    y -= 6 * MM
     pen.stroke(
-        shapely.LineString(np.array([(0, 1), (0, 0), (100, 0), (100, 1)]) * MM + (_MARGIN, y := y - 6 * MM)),
-        0.3 * MM,
+        shapely.LineString(np.array([(0, 1), (0, 0), (100, 0), (100, 1)]) * MM + (_MARGIN, y)), 0.3 * MM
     )
     pen.text(_MARGIN + 103 * MM, y, 3.5 * MM, "100 mm")
     wide_mm, deep_mm = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, _MARGIN - y))
@@ -78,6 +66,21 @@ def kit_sheet(kit: Kit, kerf: float) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
+def _add_pieces(
+    pen: SvgPen, kit: Kit, pieces: list[KitPiece], top: float, width: float, kerf: float
+) -> float:
+    """Every copy of each. Gives the y under them."""
+    copies = [(piece, copy < piece.printed) for piece in pieces for copy in range(piece.count)]
+    sizes = [_room_for(piece) for piece, _ in copies]
+    [page] = pack(sizes, (width, sum(map(max, sizes))))
+    matrices = [
+        translation(_MARGIN, top) @ page.spots[index].to_page(size) for index, size in enumerate(sizes)
+    ]
+    for (piece, is_printed), matrix in zip(copies, matrices, strict=True):
+        _add_piece(pen, matrix, piece, kit.marks[piece] if is_printed else None, kerf)
+    return float(min(matrix[1, 2] for matrix in matrices))
+
+
 def _room_for(piece: KitPiece) -> tuple[float, float]:
     width, depth = piece.shape.bounds[2:]
     return max(width, _NARROWEST) + _GAP, depth + _GAP + _CAPTION
@@ -86,7 +89,7 @@ def _room_for(piece: KitPiece) -> tuple[float, float]:
 def _add_piece(pen: SvgPen, matrix: Floats, piece: KitPiece, marks: Marks | None, kerf: float) -> None:
     """As one group, so that it moves together. A plain copy has no `marks`."""
     shape = piece.shape
-    with pen.transformed(matrix @ [[1, 0, _GAP / 2], [0, 1, _GAP / 2], [0, 0, 1]]):
+    with pen.transformed(matrix @ translation(_GAP / 2, _GAP / 2)):
         if marks is None:
             pen.fill(shape, plain_color(piece))
         else:

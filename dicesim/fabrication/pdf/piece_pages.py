@@ -13,6 +13,7 @@ from dicesim.fabrication.kit.packing import Spot
 from dicesim.fabrication.pdf.pen import FOOT, GREY, POINT, PdfPen, fitted, width_of
 from dicesim.fabrication.pdf.tiles import GAP, OVERLAP, Tile
 from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.svg.transforms import translation
 
 _SIZE = 7 * POINT
 _CUT = 2 * HAIRLINE
@@ -20,15 +21,8 @@ _CUT = 2 * HAIRLINE
 
 def draw_pieces(pen: PdfPen, kit: Kit, tiles: Sequence[tuple[Tile, Spot]]) -> None:
     for tile, spot in tiles:
-        (wide, deep), (left, near, _, _) = np.subtract(tile.size, GAP), tile.bounds
-        upright, turned = (
-            [[1, 0, spot.x], [0, 1, -spot.y - deep]],
-            [[0, -1, spot.x + deep], [1, 0, -spot.y - wide]],
-        )
-        with pen.transformed(
-            np.array([*(turned if spot.is_turned else upright), [0, 0, 1]])
-            @ [[1, 0, -left], [0, 1, -near], [0, 0, 1]]
-        ):
+        (wide, deep), (left, near, _, _) = np.subtract(tile.size, GAP).tolist(), tile.bounds
+        with pen.transformed(spot.to_page((wide, deep)) @ translation(-left, -near)):
             _draw_tile(pen, tile, kit.marks[tile.piece], wide)
     _draw_scale_bar(pen)
 
@@ -45,10 +39,15 @@ def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
     for ends, has_join in zip(joins, tile.joins, strict=True):
         if has_join:
             # It lies just inside the overlap, where the next tile hides it.
-            line = shapely.LineString(np.add(ends, (_CUT, -_CUT))) & piece.shape
+            line = shapely.LineString(np.add(ends, (_CUT / 2, -_CUT / 2))) & piece.shape
             pen.stroke(line, _CUT, WHITE)
             pen.stroke(line, _CUT, BLACK, dash=0.4 * MM)
+    _draw_caption(pen, tile, wide)
 
+
+def _draw_caption(pen: PdfPen, tile: Tile, wide: float) -> None:
+    """The fullest that fits over it."""
+    piece, (left, _, _, far) = tile.piece, tile.bounds
     pen.text(left, far + 1.2 * MM, _SIZE, piece.label, is_bold=True)
     x = left + width_of(f"{piece.label} ", _SIZE, is_bold=True)
     count = f"cut {piece.count}{' in all' * (piece.printed > 1)}" * (piece.count > max(1, piece.printed))

@@ -50,28 +50,20 @@ def _draw_board(pen: PdfPen, kit: Kit, rules: RuleSheet, number: int, box: Box) 
     """Its zones are beside its plan if there is room, and otherwise under it."""
     left, near, right, far = box
     size, zones = (10 if len(kit.boards) == 1 else 8.5) * POINT, list(rules.zones[number])
-    pen.text(
-        left,
-        far - size,
-        size,
-        fitted(set_apart(kit.title_of(number)), size, right - left, True),
-        is_bold=True,
-    )
+    title = fitted(set_apart(kit.title_of(number)), size, right - left, is_bold=True)
+    pen.text(left, far - size, size, title, is_bold=True)
     far -= 2 * LEADING * size
     is_beside = right - left > 1.2 * (far - near)
     most = max(1, int((far - near) * (1 if is_beside else 0.5) / (LEADING * size)))
-    zones[most - 1 :] = (
-        zones[most - 1 :] if len(zones) <= most else [(f"and {len(zones) - most + 1} more", "as marked")]
-    )
+    if len(zones) > most:
+        zones[most - 1 :] = [(f"and {len(zones) - most + 1} more", "as marked")]
     if is_beside:
         x = _draw_plan(pen, kit, number, (left, near, left + 0.6 * (right - left), far))[2] + 8 * MM
         y, right = far, min(right, x + 75 * MM)
     else:
         lines = max(min(len(each), most) for each in rules.zones)
-        x, y = (
-            left,
-            _draw_plan(pen, kit, number, (left, near + (lines + 1) * LEADING * size, right, far))[1] - 3 * MM,
-        )
+        above = left, near + (lines + 1) * LEADING * size, right, far
+        x, y = left, _draw_plan(pen, kit, number, above)[1] - 3 * MM
     for name, points in zones:
         pen.text(x, y - size, size, fitted(set_apart(name), size, 0.55 * (right - x)))
         pen.text(x + 0.57 * (right - x), y - size, size, fitted(points, size, 0.43 * (right - x)))

@@ -106,33 +106,22 @@ def _lifted(cuts: Sequence[Cut], size: float) -> list[_Slab]:
     slabs, below, totals = [], dict[Piece, int](), Counter(cut.of for cut in cuts)
     for cut in cuts:
         number = below[cut.of] = below.get(cut.of, -1) + 1
-        covering = (_MOST_APART + 2) * bool(number)
-        apart = {"layer": number * min(1, _MOST_APART / totals[cut.of]), "slope": 8, "print": covering}.get(
-            cut.form, 0
-        )
+        steps = {
+            "layer": number * min(1, _MOST_APART / totals[cut.of]),
+            "slope": 2 * _MOST_APART,
+            "print": (_MOST_APART + 2) * bool(number),
+        }
+        apart = steps.get(cut.form, 0)
         slabs.append(_slab(cut)._replace(lift=size * (_LIFT + _APART * apart)))
     return slabs
 
 
 def _from_the_back(slab: _Slab) -> tuple[float, bool, float]:
     """By level, and then by distance. A slope follows its props, and print is under what stands by it."""
-    corners = slab.every_corner
-    level = (
-        slab.cut.of.part.base
-        if slab.cut.form in ("slope", "prop", "wall")
-        else corners[:, 2].min() - slab.lift
-    )
-    middle = np.array(
-        [
-            *(
-                slab.cut.of.outline.centroid.coords[0]
-                if slab.cut.form == "slope"
-                else corners[:, :2].mean(axis=0)
-            )
-        ]
-    )
-    nearness = float(middle @ _VIEW[2, :2]) + (slab.cut.form == "slope")
-    return round(level + slab.lift, 4), slab.cut.form != "print", nearness
+    cut, corners = slab.cut, slab.every_corner
+    level = cut.of.part.base + slab.lift if cut.form in ("slope", "prop", "wall") else corners[:, 2].min()
+    nearness = corners[:, :2].mean(axis=0) @ _VIEW[2, :2] + (cut.form == "slope")
+    return round(float(level), 4), cut.form != "print", float(nearness)
 
 
 def _on_page(to_page: Floats, corners: Floats) -> Floats:
@@ -140,8 +129,21 @@ def _on_page(to_page: Floats, corners: Floats) -> Floats:
     return points
 
 
+def _seen_sides(slab: _Slab) -> list[tuple[Floats, Floats]]:
+    """The corners (4, 3) and the normal of each that faces the eye, from the furthest to the nearest."""
+    sides: list[tuple[Floats, Floats]] = []
+    rings = shapely.get_rings(shapely.orient_polygons(slab.shape)) if slab.thickness else ()
+    for ring in map(shapely.get_coordinates, rings):
+        front, back, steps = slab.corners(ring), slab.corners(ring, slab.thickness), np.diff(ring, axis=0)
+        normals = np.column_stack([steps[:, 1], -steps[:, 0], np.zeros(len(steps))]) @ slab.to_board[:3, :3].T
+        quads = np.stack([front[:-1], front[1:], back[1:], back[:-1]], axis=1)
+        is_seen = normals @ _VIEW[2] > 1e-12
+        sides += zip(quads[is_seen], rotations.unit(normals[is_seen]), strict=True)
+    return sorted(sides, key=lambda side: side[0].mean(axis=0) @ _VIEW[2])
+
+
 def _draw_slab(pen: PdfPen, slab: _Slab, to_page: Floats, is_new: bool) -> None:
-    cut, turn, shape = slab.cut, slab.to_board[:3, :3], shapely.orient_polygons(slab.shape)
+    cut, turn, shape = slab.cut, slab.to_board[:3, :3], slab.shape
     plain = palette.rgb((cut.form != "layer" and cut.of.part.color) or palette.CARD)
     ink, width = (palette.rgb(palette.DARK_INK), 1.2 * HAIRLINE) if is_new else (GREY, 0.7 * HAIRLINE)
 
@@ -149,23 +151,11 @@ def _draw_slab(pen: PdfPen, slab: _Slab, to_page: Floats, is_new: bool) -> None:
         red, green, blue = np.multiply(plain, 0.78 + 0.22 * float(normal @ _LAMP)).tolist()
         return red, green, blue
 
-    sides = []
-    for ring in map(shapely.get_coordinates, shapely.get_rings(shape) if slab.thickness else ()):
-        front, back, steps = slab.corners(ring), slab.corners(ring, slab.thickness), np.diff(ring, axis=0)
-        normals = np.column_stack([steps[:, 1], -steps[:, 0], np.zeros(len(steps))]) @ turn.T
-        for index in np.flatnonzero(normals @ _VIEW[2] > 1e-12).tolist():
-            quad = np.array([front[index], front[index + 1], back[index + 1], back[index]])
-            sides.append(
-                (
-                    float(quad.mean(axis=0) @ _VIEW[2]),
-                    shapely.Polygon(_on_page(to_page, quad)),
-                    rotations.unit(normals[index]),
-                )
-            )
-    for _, side, normal in sorted(sides, key=lambda each: each[0]):
+    sides = [(shapely.Polygon(_on_page(to_page, corners)), normal) for corners, normal in _seen_sides(slab)]
+    for side, normal in sides:
         pen.fill(side, shaded(normal))
         pen.stroke(side, HAIRLINE / 2, shaded(normal))
-    outlines = [shapely.make_valid(side) for _, side, _ in sides]
+    outlines = [shapely.make_valid(side) for side, _ in sides]
     # The lines of thin layers would run together.
     if (edge := shapely.union_all(shapely.buffer(outlines, 1e-6))).area > width * edge.length:
         pen.stroke(edge.simplify(1e-5), width, ink)
