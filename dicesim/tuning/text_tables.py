@@ -51,7 +51,8 @@ def _goals_table(tuning: Tuning, title: str, changes: Sequence[Change]) -> TextT
         )
         for change in changes
     ]
-    return TextTable((title, "Before", "After", "Goal", "Result"), rows)
+    result = "In all conditions" if tuning.robustness else "Result"
+    return TextTable((title, "Before", "After", "Goal", result), rows)
 
 
 def _checked_games_table(tuning: Tuning) -> TextTable:
