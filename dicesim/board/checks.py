@@ -54,16 +54,16 @@ def plain_faults(board: Board) -> Iterator[Fault]:
     for part in {
         p.name: p for p in board.parts if p.multiplier is not None and p.name not in showing
     }.values():
-        yield fault_of(
+        yield _fault(
             board, "covered", part, "is wholly covered, so it can never score", "Did you leave out its `on`?"
         )
     for part in {p.name: p for p in board.parts if not table.covers(p.outline)}.values():
-        yield fault_of(
+        yield _fault(
             board, "off table", part, "is over the table's edge", "Check the units, or enlarge [table]."
         )
 
 
-def fault_of(board: Board, kind: str, part: Part, problem: str, fix: str, fatal: bool = True) -> Fault:
+def _fault(board: Board, kind: str, part: Part, problem: str, fix: str, fatal: bool = True) -> Fault:
     line = line_of(board.source, ("parts", part.entry, "name"))
     return Fault(kind, part.name, line, problem, fix, fatal)
 
@@ -83,7 +83,7 @@ def _overlaps(board: Board) -> Iterator[Fault]:
                 else:
                     stack = f", or stack it with on = {quoted(other.name)}" if other.top.is_level else ""
                     words = f"overlaps {quoted(other.name)}", f"Move one, or cut a hole for it{stack}."
-                yield fault_of(board, "overlap", part, *words)
+                yield _fault(board, "overlap", part, *words)
 
 
 def _collide(part: Part, other: Part) -> bool:
@@ -105,10 +105,10 @@ def _floating(board: Board) -> Iterator[Fault]:
             if not (part.outline & beneath).convex_hull.covers(part.outline.centroid):
                 blamed.add(part.name)
                 words = "would float, or tip off what it is on", "Move it over that, or change its `on`."
-                yield fault_of(board, "float", part, *words)
+                yield _fault(board, "float", part, *words)
             else:
                 words = "juts out over a gap, which is simulated as solid", "Move it, or fill the gap."
-                yield fault_of(board, "overhang", part, *words, fatal=False)
+                yield _fault(board, "overhang", part, *words, fatal=False)
 
 
 def _unwinnable(board: Board) -> Iterator[Fault]:
@@ -122,7 +122,7 @@ def _unwinnable(board: Board) -> Iterator[Fault]:
         if reason := _why_never(board, zone, rivals, walls):
             blamed.add(board.parts[zone.part].name)
             problem = f"can never be the zone that scores for a die lying flat: {reason}"
-            yield fault_of(board, "never scores", board.parts[zone.part], problem, "Widen it.")
+            yield _fault(board, "never scores", board.parts[zone.part], problem, "Widen it.")
 
 
 def _why_never(board: Board, zone: Zone, rivals: list[Zone], solids: list[Part]) -> str:
@@ -186,4 +186,4 @@ def _misplaced(board: Board) -> Iterator[Fault]:
     front = min(board.parts, key=lambda part: part.outline.bounds[1], default=None)
     if front and abs(edge := front.outline.bounds[1]) > _FRONT_TOLERANCE:
         problem = f"puts the board's front edge at y = {edge / MM:g} mm"
-        yield fault_of(board, "front edge", front, problem, "It belongs at 0: move the parts.", fatal=False)
+        yield _fault(board, "front edge", front, problem, "It belongs at 0: move the parts.", fatal=False)

@@ -62,7 +62,7 @@ def import_board(
         if width is not None:
             raise InputError(f"{path}: an exported sheet cannot be scaled. Leave out the width.")
         return import_kit(path, sheet, document.root, board, out, overwrite)
-    shapes, _, look = read_shapes(path, width, document)
+    shapes, look = read_shapes(path, width, document)
     stack = stacked(path, shapes)
     places = places_on_the_board(stack)
 

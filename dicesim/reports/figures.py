@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -18,7 +18,7 @@ from dicesim.core.output_files import atomic, check_output
 INK, FAINT = "#1b1d24", "#8a8f9c"
 # Okabe and Ito's blue and vermilion, for the first of two things and the second.
 SERIES = ("#0072b2", "#d55e00")
-GOAL_BAND: dict[str, Any] = {"color": "#009e73", "alpha": 0.15, "lw": 0}
+_GOAL_BAND: dict[str, Any] = {"color": "#009e73", "alpha": 0.15, "lw": 0}
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs in it is still just a name
@@ -50,6 +50,14 @@ def styled() -> Iterator[None]:
 def new_chart(width: float = 5.6, height: float = 3.4) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(width, height))
     return figure, figure.add_subplot()
+
+
+def shade_goal(axes: Axes, axis: Literal["x", "y"], low: float, high: float) -> None:
+    """After the data is plotted. It shows enough of the band to see where it begins, and no more."""
+    least, greatest = axes.get_xlim() if axis == "x" else axes.get_ylim()
+    (axes.axvspan if axis == "x" else axes.axhspan)(low, high, **_GOAL_BAND)
+    room = (greatest - least) / 10
+    axes.set(**{f"{axis}lim": (min(least, high - room), max(greatest, low + room))})
 
 
 @styled()

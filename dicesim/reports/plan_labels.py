@@ -1,9 +1,7 @@
 """The words on a plan. Every part that shows is named: inside it if there is room, or else by a letter."""
 
-import itertools
 import math
-import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import shapely
 from matplotlib.axes import Axes
@@ -15,6 +13,7 @@ from dicesim.board.labels import label_spot
 from dicesim.board.outlines import rect, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
+from dicesim.core.letters import letter_labels
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork
 from dicesim.reports.figures import INK, shortened
@@ -27,7 +26,7 @@ _GROUND = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.85}
 # From the right, anticlockwise.
 _ARROWS = "\u2192\u2197\u2191\u2196\u2190\u2199\u2193\u2198"
 # The others look like numbers, or like the sign of a multiplier.
-_LETTERS = [letter for letter in string.ascii_lowercase if letter not in "ilox"]
+_CONFUSING_LETTERS = "ilox"
 
 
 def label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Sequence[Artwork | None]) -> None:
@@ -40,7 +39,8 @@ def label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Sequen
         for index, (centre, _) in spots.items()
         if not rooms[index].covers(_box_around(_in_full(board.parts[index]), centre, _LARGEST_TYPE * point))
     )
-    letters, taken = dict(zip(dict.fromkeys(cramped), _letters(), strict=False)), list[shapely.Polygon]()
+    letters = dict(zip(dict.fromkeys(cramped), letter_labels(_CONFUSING_LETTERS), strict=False))
+    taken = list[shapely.Polygon]()
     for index in largest:
         part, (centre, radius) = board.parts[index], spots[index]
         words, size = _in_full(part), _LARGEST_TYPE
@@ -96,11 +96,6 @@ def _in_full(part: Part) -> str:
 def _box_around(words: str, centre: tuple[float, float], size: float) -> shapely.Polygon:
     lines = words.splitlines()
     return rect(0.6 * size * (0.6 + max(map(cell_len, lines))), 1.15 * size * len(lines), *centre)
-
-
-def _letters() -> Iterator[str]:
-    for length in itertools.count(1):
-        yield from map("".join, itertools.product(_LETTERS, repeat=length))
 
 
 def _rooms(board: Board) -> dict[int, Outline]:

@@ -12,10 +12,10 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.board.parts import SAME_LEVEL
+from dicesim.board.soles import soles_of
 from dicesim.board.solids import solids_of
 from dicesim.board.zones import ZoneKey, zones_of
 from dicesim.core.arrays import Floats, Ints
-from dicesim.dice import Die
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import face_values
 
@@ -41,7 +41,8 @@ def heights_under(board: Board, places: Floats) -> Floats:
 
 def call_zones(board: Board, stops: Floats, faces: Ints, error: float) -> list[Call]:
     """For each of `stops` (n, 2), which may be out by `error`."""
-    values, (least, greatest) = face_values(board, faces), _sole_radii(board.die)
+    values, soles = face_values(board, faces), soles_of(board.die)
+    least, greatest = min(sole.inner for sole in soles), max(sole.outer for sole in soles)
     likeliest = _best_zones(board, stops, values, (least + greatest) / 2, leans=False)
     possible = [
         _best_zones(board, stops + error * offset, values, reach, leans)
@@ -52,17 +53,6 @@ def call_zones(board: Board, stops: Floats, faces: Ints, error: float) -> list[C
         Call(zone, tuple(dict.fromkeys(other for other in others if other != zone)))
         for zone, *others in zip(likeliest, *possible, strict=True)
     ]
-
-
-def _sole_radii(die: Die) -> tuple[float, float]:
-    """How near its centre the edge of the face that it lies on can be, and how far, seen from above."""
-    least, greatest = math.inf, 0.0
-    for face in die.undersides:
-        corners, down = die.core[die.is_on_face[:, face]], die.normals[face]
-        flat = corners @ np.linalg.svd(down[None])[2][1:].T
-        least = min(least, shapely.multipoints(flat).convex_hull.boundary.distance(shapely.Point(0, 0)))
-        greatest = max(greatest, float(np.linalg.norm(flat, axis=1).max()))
-    return least, greatest
 
 
 def _best_zones(board: Board, centres: Floats, values: Ints, reach: float, leans: bool) -> list[ZoneKey]:

@@ -107,6 +107,11 @@ def game_goals_of(game: GameFile) -> list[Goal]:
     return _goals(ranges)
 
 
+def needs_games(game: GameFile) -> bool:
+    """Whether single throws are not enough to measure it."""
+    return game.has_rules or bool(game_goals_of(game))
+
+
 def throw_goals_of(game: GameFile) -> list[Goal]:
     given = game.goals
     ranges = {

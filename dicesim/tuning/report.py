@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from dicesim.reports import board_plans
 from dicesim.reports.charts import error_bars
-from dicesim.reports.figures import FAINT, GOAL_BAND, INK, SERIES, percent, shortened, styled
+from dicesim.reports.figures import FAINT, INK, SERIES, percent, shade_goal, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
 from dicesim.runs.report import heat_map_pictures
@@ -133,12 +133,7 @@ def sweep_chart(sweep: Sweep) -> Figure:
             axes.axvline(sweep.game.ranges[sweep.param].value, color=INK, ls=":", lw=1)
         axes.set(title=shortened(name), xlabel=shortened(sweep.param))
         if name in goals:
-            low, high = goals[name].bounds
-            bottom, top = axes.get_ylim()
-            axes.axhspan(low, high, **GOAL_BAND)
-            # Enough of the band to see where it begins, and no more.
-            room = (top - bottom) / 10
-            axes.set_ylim(min(bottom, high - room), max(top, low + room))
+            shade_goal(axes, "y", *goals[name].bounds)
         if is_share(name):
             axes.yaxis.set_major_formatter(percent)
     return figure

@@ -19,7 +19,14 @@ from dicesim.tuning.conditions import AS_GIVEN, SEVERAL, Condition, conditions_f
 from dicesim.tuning.evaluator import check_throws, has_fixed_aim
 from dicesim.tuning.game_evaluator import check_games
 from dicesim.tuning.goal_hands import with_hand
-from dicesim.tuning.goals import Goal, GoalVerdict, game_goals_of, goals_of, tolerance, worst_verdict
+from dicesim.tuning.goals import (
+    Goal,
+    GoalVerdict,
+    goals_of,
+    needs_games,
+    tolerance,
+    worst_verdict,
+)
 from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
 
 # A change counts if it is this many times its 95% margin. Luck alone then fails about one measure in twenty.
@@ -120,8 +127,7 @@ def robustness(
     physics = Physics.of(defaults.SEARCH_ENGINE if engine is None else engine, accuracy)
     check_throws(throws)
     check_games(games)
-    is_played = game.has_rules or bool(game_goals_of(game))
-    size = SampleSize(throws if game.is_board else 0, games if is_played else 0)
+    size = SampleSize(throws if game.is_board else 0, games if needs_games(game) else 0)
     with BatchRunner(workers, scheduler, progress=progress) as runner:
         found = measure_robustness(runner, game, size, seed, physics)
     warn_of(found.warnings)

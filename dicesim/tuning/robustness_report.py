@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dicesim.reports.charts import error_bars
-from dicesim.reports.figures import GOAL_BAND, INK, SERIES, percent, shortened, styled
+from dicesim.reports.figures import INK, SERIES, percent, shade_goal, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section
 from dicesim.tuning import robustness_tables
 from dicesim.tuning.conditions import AS_GIVEN
@@ -69,11 +69,7 @@ def _plot_measure(axes: Axes, found: Robustness, name: str, goal: Goal | None) -
             axes.axhspan(row - 0.5, row + 0.5, color="black", alpha=0.045, lw=0)
     axes.axvline(found.by_condition[AS_GIVEN][name].value, color=INK, ls=":", lw=1)
     if goal:
-        (left, right), (low, high) = axes.get_xlim(), goal.bounds
-        axes.axvspan(low, high, **GOAL_BAND)
-        # Enough of the band to see where it begins, and no more.
-        room = (right - left) / 10
-        axes.set_xlim(min(left, high - room), max(right, low + room))
+        shade_goal(axes, "x", *goal.bounds)
     axes.set_title(shortened(name))
     axes.locator_params("x", nbins=4)
     axes.tick_params(labelsize=9, left=False)

@@ -18,7 +18,7 @@ from dicesim.stats import Estimate, warn_of
 from dicesim.tuning.evaluator import check_throws
 from dicesim.tuning.game_evaluator import check_games
 from dicesim.tuning.goal_hands import with_hand
-from dicesim.tuning.goals import game_goals_of
+from dicesim.tuning.goals import needs_games
 from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
 from dicesim.tuning.space import Space
 
@@ -116,6 +116,6 @@ def _values(space: Space, param: str, given: Sequence[Value] | None) -> Sequence
 
 def _size(game: GameFile, variants: Sequence[GameFile], throws: int, games: int) -> SampleSize:
     """A game is played. Its board is thrown at too, unless that would show the same at every value."""
-    is_played = game.has_rules or bool(game_goals_of(game)) or any(each.has_rules for each in variants)
+    is_played = needs_games(game) or any(each.has_rules for each in variants)
     is_thrown_at = game.is_board and (not is_played or len({each.boards for each in variants}) > 1)
     return SampleSize(throws if is_thrown_at else 0, games if is_played else 0)

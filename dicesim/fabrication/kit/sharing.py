@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import string
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ import shapely
 
 from dicesim.board.outlines import tidy
 from dicesim.core.arrays import Floats
+from dicesim.core.letters import letter_labels
 from dicesim.fabrication.kit.cuts import PAPER, Cut
 from dicesim.fabrication.kit.cutting import CutBoard
 from dicesim.fabrication.kit.faces import Face, Place, shape_key
@@ -21,7 +21,7 @@ from dicesim.fabrication.pieces import caption_place
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse
 
 # The others look like numbers.
-_LETTERS = [letter for letter in string.ascii_uppercase if letter not in "IO"]
+_CONFUSING_LETTERS = "io"
 
 
 class Use(NamedTuple):
@@ -73,14 +73,9 @@ def kit_pieces(boards: Sequence[CutBoard]) -> list[KitPiece]:
     ]
     order = {cut: number for number, cut in enumerate(cut for board in boards for cut in board.cuts)}
     pieces.sort(key=lambda piece: (piece.cut.form == "print", min(order[use.cut] for use in piece.uses)))
-    for piece, label in zip(pieces, _labels(), strict=False):
+    for piece, label in zip(pieces, map(str.upper, letter_labels(_CONFUSING_LETTERS)), strict=False):
         piece.label = label
     return pieces
-
-
-def _labels() -> Iterator[str]:
-    for length in itertools.count(1):
-        yield from map("".join, itertools.product(_LETTERS, repeat=length))
 
 
 def _by_shape(boards: Sequence[CutBoard], of_paper: bool) -> list[tuple[shapely.Polygon, list[Use]]]:

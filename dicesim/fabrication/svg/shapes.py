@@ -54,7 +54,6 @@ class DrawnShape:
 
 class Drawing(NamedTuple):
     shapes: list[DrawnShape]  # those that make parts, from the back to the front
-    details: dict[str, Any]
     look: Look | None
 
 
@@ -117,9 +116,7 @@ class _Reader:
         )
         self._tell_of_the_whole(is_plain, decoration, bool(look))
         self._cross_check(painted, named, scale)
-        return Drawing(
-            shapes if width is None else _scaled(shapes, width), details_of(self._document.root), look
-        )
+        return Drawing(shapes if width is None else _scaled(shapes, width), look)
 
     def _look(self, shapes: list[DrawnShape], scale: float) -> Look | None:
         if links_to_a_picture(self._document):

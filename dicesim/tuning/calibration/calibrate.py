@@ -33,12 +33,12 @@ from dicesim.tuning.calibration.trials import ASPECTS, Experiment, Guess, Point
 from dicesim.tuning.calibration.unknowns import Unknown, strike_shares, unknowns_for, values_at
 
 LEAST_STOPS, ENOUGH_STOPS = 20, 50
-# More stops than this tell no more, as the engines' own errors are then as large as those of luck.
+# It bounds the time, and keeps intervals from growing so narrow that the engines' own errors would matter.
 _MOST_IN_A_TRIAL = 200
 _TRIALS_IN_A_ROUND, _TRIALS_IN_A_CHUNK = 800, 40
 # Each surface needs a world of its own, so there are only this many values of each of its unknowns.
 _SURFACES = 17
-# Chi-square. Stops that a simulated hand did make pass it about once in a few hundred tables.
+# Chi-square. With ten degrees of freedom, luck exceeds it one time in about 200.
 _WORST_GOOD_FIT = 25
 _FAR_FROM_THE_MARK = 150 * MM
 _FITTED_STOPS, _FITTED_GUESSES = 4000, 100
