@@ -25,7 +25,7 @@ _STEPS = (0, 1, -1, 2, -2, 3, -3)
 _GROUND = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.85}
 # From the right, anticlockwise.
 _ARROWS = "\u2192\u2197\u2191\u2196\u2190\u2199\u2193\u2198"
-# The others look like numbers, or like the sign of a multiplier.
+# They look like numbers, or like the sign of a multiplier.
 _CONFUSING_LETTERS = "ilox"
 
 

@@ -19,14 +19,7 @@ from dicesim.tuning.conditions import AS_GIVEN, SEVERAL, Condition, conditions_f
 from dicesim.tuning.evaluator import check_throws, has_fixed_aim
 from dicesim.tuning.game_evaluator import check_games
 from dicesim.tuning.goal_hands import with_hand
-from dicesim.tuning.goals import (
-    Goal,
-    GoalVerdict,
-    goals_of,
-    needs_games,
-    tolerance,
-    worst_verdict,
-)
+from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, needs_games, tolerance, worst_verdict
 from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
 
 # A change counts if it is this many times its 95% margin. Luck alone then fails about one measure in twenty.

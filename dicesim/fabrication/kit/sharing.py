@@ -20,7 +20,7 @@ from dicesim.fabrication.kit.prints import paper_cuts
 from dicesim.fabrication.pieces import caption_place
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse
 
-# The others look like numbers.
+# They look like numbers.
 _CONFUSING_LETTERS = "io"
 
 
