@@ -31,15 +31,15 @@ def rgb(color: str) -> Color:
     return red / 255, green / 255, blue / 255
 
 
-# Okabe and Ito's palette, whose colours stay apart for colour-blind eyes.
+# Each looks like its name, and they differ enough in lightness to stay apart for colour-blind eyes.
 PLAYER_COLORS = {
-    "red": "#d55e00",
-    "blue": "#0072b2",
-    "yellow": "#f0e442",
-    "green": "#009e73",
-    "pink": "#cc79a7",
-    "sky": "#56b4e9",
-    "orange": "#e69f00",
+    "red": "#cc1016",
+    "blue": "#1346c4",
+    "yellow": "#fae63c",
+    "green": "#009473",
+    "pink": "#ffa3c4",
+    "sky": "#3fb8ff",
+    "orange": "#ff8c0a",
     "black": "#222222",
     "white": "#f5f5f5",
 }
