@@ -51,8 +51,8 @@ class ViewOptions:
     def __post_init__(self) -> None:
         from dicesim.viewer import films
 
-        self._camera("follow")
-        self._pixels(defaults.WINDOW_SIZE)
+        self.camera_name("follow")
+        self.pixels(defaults.WINDOW_SIZE)
         refuse({"at": self.at} if self.is_live else {}, "needs --screenshot or --record")
         refuse({"seconds": self.seconds} if not self.record else {}, "needs --record")
         if not (0 <= (self.at or 0) <= _LONGEST and (self.seconds is None or 0 < self.seconds <= _LONGEST)):
@@ -66,17 +66,17 @@ class ViewOptions:
     def is_live(self) -> bool:
         return not (self.screenshot or self.record)
 
-    def show(self, source: "ClipSource", usual_camera: str = "follow") -> None:
-        from dicesim.viewer import capture, controller
+    def write_files(self, source: "ClipSource", usual_camera: str) -> None:
+        from dicesim.viewer import capture
 
-        camera = self._camera(usual_camera)
+        camera = self.camera_name(usual_camera)
         with ProgressDisplay() as progress:
             if self.screenshot:
-                pixels = self._pixels(defaults.WINDOW_SIZE)
+                pixels = self.pixels(defaults.WINDOW_SIZE)
                 capture.screenshot(source, self.screenshot, pixels, camera, self.at, progress, self.force)
                 print(f"Wrote {self.screenshot}", file=sys.stderr)
             if self.record:
-                pixels = self._pixels(
+                pixels = self.pixels(
                     defaults.GIF_SIZE if self.record.suffix.lower() == ".gif" else defaults.WINDOW_SIZE
                 )
                 capture.record(
@@ -90,15 +90,13 @@ class ViewOptions:
                     self.force,
                 )
                 print(f"Wrote {self.record}", file=sys.stderr)
-        if self.is_live:
-            controller.watch(source, self._pixels(defaults.WINDOW_SIZE), camera)
 
-    def _camera(self, usual: str) -> str:
+    def camera_name(self, usual: str) -> str:
         from dicesim.viewer.named_cameras import CAMERAS
 
         return look_up("camera", self.camera or usual, {name: name for name in CAMERAS})
 
-    def _pixels(self, usual: tuple[int, int]) -> tuple[int, int]:
+    def pixels(self, usual: tuple[int, int]) -> tuple[int, int]:
         if not self.size:
             return usual
         found = re.fullmatch(r"(\d{1,5})[xX,](\d{1,5})", self.size.strip())

@@ -63,16 +63,16 @@ def watch(
     if file:
         live = {"board": board, **of_boards, **flags, "seed": seed, "engine": engine}
         refuse(live, "does not apply to a stored game or run")
-        view.show(*_stored(file, throw, where or []))
+        _show(view, *_stored(file, throw, where or []))
     elif board:
         params, accuracy = flags.pop("set"), flags.pop("accuracy") or defaults.ACCURACY
         refuse(of_runs | flags, "does not go with --board")
         arguments = of_boards | {"seed": seed, "accuracy": accuracy, "engine": engine}
-        view.show(*_endless(board, params, arguments, heat, view.is_live))
+        _show(view, *_endless(board, params, arguments, heat, view.is_live))
     else:
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
-        view.show(*_live_game(folder, flags, seed, engine, view.is_live))
+        _show(view, *_live_game(folder, flags, seed, engine, view.is_live))
 
 
 def watch_game(
@@ -94,16 +94,25 @@ def watch_game(
     view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
     if file:
         refuse(flags | {"seed": seed, "engine": engine}, "does not apply to a saved game")
-        view.show(*_saved_game(file))
+        _show(view, *_saved_game(file))
     else:
-        view.show(*_live_game(folder, flags, seed, engine, view.is_live))
+        _show(view, *_live_game(folder, flags, seed, engine, view.is_live))
+
+
+def _show(view: ViewOptions, source: "ClipSource", usual_camera: str) -> None:
+    from dicesim.viewer import controller
+
+    if view.is_live:
+        controller.watch(source, view.pixels(defaults.WINDOW_SIZE), view.camera_name(usual_camera))
+    else:
+        view.write_files(source, usual_camera)
 
 
 def _live_game(
     folder: str, flags: dict[str, Any], seed: int | None, engine: str | None, is_live: bool
 ) -> tuple["ClipSource", str]:
     """This, and each function below, gives the clips with the camera that suits them."""
-    from dicesim.viewer.capture import NO_PEOPLE
+    from dicesim.viewer.offline import NO_PEOPLE
 
     game, given = game_in(folder), {name: value for name, value in flags.items() if value is not None}
     setup = game.setup(seed=seed, engine=engine, **default_flags(folder, "watch") | given)

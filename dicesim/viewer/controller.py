@@ -22,7 +22,7 @@ from dicesim.playback.frame import Frame, Scoreboard
 from dicesim.playback.timeline import Timeline
 from dicesim.throwing import Aim
 from dicesim.viewer.aiming import TAP, Aiming
-from dicesim.viewer.capture import camera_goal, frame_of
+from dicesim.viewer.frames import camera_goal, frame_of
 from dicesim.viewer.gl.surfaces import open_window
 from dicesim.viewer.named_cameras import CAMERAS, CameraController, aiming_shot
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, SimulationProcess
@@ -82,6 +82,7 @@ class Viewer:
         self._progress_update: ProgressUpdate | None = None
         self._source_waits = self._shows_keys = False
         self._analysis, self._shows_heat = BoardAnalysis(), True
+        self._pointer: ScreenPoint | None = None
         self._held: dict[str, float] = {}
         self._dragging: tuple[ScreenPoint, bool] | None = None
 
@@ -164,6 +165,9 @@ class Viewer:
 
     def key_up(self, name: str) -> None:
         self._held.pop(name, None)
+
+    def hover(self, place: ScreenPoint | None) -> None:
+        self._pointer = place
 
     def press(self, place: ScreenPoint, primary: bool) -> None:
         camera = self.cameras.camera

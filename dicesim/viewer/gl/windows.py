@@ -20,6 +20,9 @@ class Listener(Protocol):
 
     def key_up(self, name: str) -> None: ...
 
+    def hover(self, place: ScreenPoint | None) -> None:
+        """The pointer has moved with no button down, or has left the window."""
+
     def press(self, place: ScreenPoint, primary: bool) -> None: ...
 
     def drag(self, place: ScreenPoint) -> None: ...
@@ -83,6 +86,12 @@ class Window:
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
         self._listener.key_up(key.symbol_string(symbol))
+
+    def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> None:
+        self._listener.hover(self._place(x, y))
+
+    def on_mouse_leave(self, x: float, y: float) -> None:
+        self._listener.hover(None)
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         self._listener.press(self._place(x, y), button == mouse.LEFT and not modifiers & key.MOD_SHIFT)

@@ -1,0 +1,54 @@
+"""Collecting the clips of a source in this process, for a picture, a film or a 3D file."""
+
+from contextlib import suppress
+from typing import NoReturn
+
+from dicesim.core.errors import InputError
+from dicesim.core.progress import Progress
+from dicesim.playback.clips import BoardAnalysis, Clip, ClipSource, NewBoard, Question
+from dicesim.playback.timeline import Timeline
+
+NO_PEOPLE = 'nobody can play in a picture. Replace "you" with a bot, or leave out --screenshot and --record.'
+
+
+class _EnoughClipsError(Exception):
+    """Stops a clip source that would go on."""
+
+
+class OfflineSink:
+    """Collects clips in this process, until it has `seconds` of them, or else the poster frame."""
+
+    def __init__(self, seconds: float | None, progress: Progress) -> None:
+        self.clips: list[Clip] = []
+        self.analysis = BoardAnalysis()
+        self._wanted, self._had, self.progress = seconds, 0.0, progress
+
+    def add_clip(self, clip: Clip) -> None:
+        self.clips.append(clip)
+        self._had += clip.duration
+        if clip.is_poster if self._wanted is None else self._had > self._wanted:
+            raise _EnoughClipsError
+
+    def is_busy(self) -> bool:
+        return False
+
+    def send_update(self, message: NewBoard | BoardAnalysis) -> None:
+        if isinstance(message, BoardAnalysis):
+            self.analysis = message
+
+    def ask(self, question: Question) -> NoReturn:
+        raise InputError(NO_PEOPLE)
+
+
+def collect_clips(
+    source: ClipSource, seconds: float | None, progress: Progress
+) -> tuple[Timeline, BoardAnalysis]:
+    sink = OfflineSink(seconds, progress)
+    with suppress(_EnoughClipsError):
+        source.produce_clips(sink)
+    if not sink.clips:
+        raise InputError("there is nothing to show: the game has no events.")
+    timeline = Timeline(sink.clips[0])
+    for clip in sink.clips[1:]:
+        timeline.append(clip)
+    return timeline, sink.analysis
