@@ -14,7 +14,7 @@ from dicesim.cli import boards, calibrate, games, options, report, robustness, t
 from dicesim.cli.streams import discard_output, prepare_streams
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
-from dicesim.games.registry import GAME_FOLDERS, commands_of
+from dicesim.games.registry import GAME_FOLDERS, commands_of, default_flags
 
 app = typer.Typer(
     add_completion=False,
@@ -68,7 +68,7 @@ def _show_a_game() -> None:
         watch.watch(_MAIN_GAME, seed=seed)
     except NoGraphicsError as error:
         print(f"Playing in the terminal, as {error}", file=sys.stderr)
-        games.play(_MAIN_GAME, seed=seed, **games.default_flags(_MAIN_GAME, "play"))
+        games.play(_MAIN_GAME, seed=seed, **default_flags(_MAIN_GAME, "play"))
 
 
 def main() -> None:

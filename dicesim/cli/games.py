@@ -14,8 +14,8 @@ from dicesim.cli.batches import batch_progress, print_summary
 from dicesim.cli.hints import suggest_numba
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.core import defaults
-from dicesim.games.commands import GROUP_ZONES, Flag
-from dicesim.games.registry import commands_of, game_in
+from dicesim.games.commands import GROUP_ZONES
+from dicesim.games.registry import commands_of, flags_of, game_in
 
 
 def play(
@@ -82,14 +82,6 @@ def match(
             suggest_numba(progress, engine)
         played = game.match.play(runner, setup, count, keep_rows=False)
     print_summary(played, out, as_json, group_zones)
-
-
-def flags_of(folder: str, command: str) -> list[Flag]:
-    return [flag for flag in commands_of(folder).flags if command in flag.commands]
-
-
-def default_flags(folder: str, command: str) -> dict[str, Any]:
-    return {flag.name: flag.default for flag in flags_of(folder, command)}
 
 
 def add_command(app: typer.Typer, folder: str, name: str, function: Callable[..., None]) -> None:

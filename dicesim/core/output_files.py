@@ -35,6 +35,7 @@ class NameTakenError(InputError):
             f"{path}: was written by something else while this command ran, and is left as it is. "
             f"This command's result is in {instead}."
         )
+        self.instead = instead
 
 
 @contextmanager

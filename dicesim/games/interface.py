@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dicesim.games.match import GameMatch
+from dicesim.games.menu_choices import MenuChoices
 from dicesim.games.saved_game import SavedGame
 from dicesim.games.setup import GameSetup
 from dicesim.games.terminal import Terminal
 from dicesim.playback.clips import ClipSource
+from dicesim.playback.game_library import RuleSection
 
 
 class Game(NamedTuple):
@@ -19,4 +21,7 @@ class Game(NamedTuple):
     terminal_player: Callable[[Any, Terminal], object]  # for a setup: a person who plays by typing
     live_clips: Callable[[Any], ClipSource]
     saved_clips: Callable[[Any], ClipSource]
+    setup_after: Callable[[Any], GameSetup]  # to play on from the end of a saved game
+    rules_of: Callable[[Any], list[RuleSection]]  # for a setup, as the window shows them
+    menu_choices: Callable[[], MenuChoices]
     camera: str = "follow"

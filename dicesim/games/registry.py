@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dicesim.games.commands import Commands
+from dicesim.games.commands import Commands, Flag
 
 if TYPE_CHECKING:
     from dicesim.games.interface import Game
@@ -17,6 +17,14 @@ def commands_of(folder: str) -> Commands:
     """These are all of a game that `--help` needs, so they are loaded without the rest."""
     commands: Commands = import_module(f"dicesim.games.{folder}.commands").COMMANDS
     return commands
+
+
+def flags_of(folder: str, command: str) -> list[Flag]:
+    return [flag for flag in commands_of(folder).flags if command in flag.commands]
+
+
+def default_flags(folder: str, command: str) -> dict[str, Any]:
+    return {flag.name: flag.default for flag in flags_of(folder, command)}
 
 
 def game_in(folder: str) -> "Game":

@@ -16,6 +16,10 @@ class SavedGame(StoredDocument):
     def json_summary(self) -> dict[str, Any]:
         """What `play --json` prints."""
 
+    @property
+    @abstractmethod
+    def is_finished(self) -> bool: ...
+
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         check_output(Path(path), overwrite)
         self.write(Path(path), overwrite)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from dicesim.core.errors import InputError
@@ -23,6 +23,11 @@ class GameSetup(ABC):
     seats: tuple[Seat, ...]
     seed: int
     physics: Physics | None  # None if no die is thrown
+    # The events of a saved game that is taken up. The loop goes on from them, and does not yield them again.
+    earlier: tuple[Any, ...] = field(default=(), kw_only=True, compare=False, repr=False)
+
+    @abstractmethod
+    def game_name(self) -> str: ...
 
     @abstractmethod
     def title(self) -> str:
@@ -60,8 +65,8 @@ class GameSetup(ABC):
         return self
 
     def for_game(self, number: int) -> Self:
-        """The setup of one game of a match."""
-        return replace(self, seed=game_seed(self.seed, number))
+        """The setup of one game of a match, or of a rematch."""
+        return replace(self, seed=game_seed(self.seed, number), earlier=())
 
     def events(self, person: Any = None, progress: Progress = silent, record: bool = False) -> Iterator[Any]:
         """Play one game. With `record`, its events hold the dice's paths."""

@@ -46,6 +46,14 @@ class Physics:
             raise InputError(f"PyBullet is not installed. Use --engine numba. {ADD_PYBULLET}")
         return cls(chosen, setting)
 
+    @classmethod
+    def nearest(cls, engine: Engine | None, accuracy: str = defaults.ACCURACY) -> Self:
+        """As a stored file names them, or else the default for whichever of them we do not have."""
+        return cls.of(
+            engine if engine and is_installed(engine) else None,
+            accuracy if accuracy in ACCURACIES else defaults.ACCURACY,
+        )
+
     @property
     def throws_a_second(self) -> int:
         """Roughly, on one core. It sizes chunks: long beside the cost of sending one, yet smooth to watch."""

@@ -67,6 +67,13 @@ class Camera:
         point: Floats = (self.eye + ray * (height - self.eye[2]) / ray[2])[:2]
         return point
 
+    def nearest(self, place: ScreenPoint, points: Floats, height: float, within: float) -> int | None:
+        """Which of `points` (n, 2) is nearest to what is seen at `place` at that height, if near enough."""
+        if (point := self.pick(place, height)) is None:
+            return None
+        distances = np.linalg.norm(points - point, axis=1)
+        return int(distances.argmin()) if distances.min() < within else None
+
     def framing(self, points: Floats, margin: float) -> Self:
         """Centred on `points` (n, 3), and just far enough back that they fill the screen but for `margin`."""
         camera = replace(self, target=tuple((points.min(axis=0) + points.max(axis=0)) / 2))

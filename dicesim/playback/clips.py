@@ -1,6 +1,7 @@
 """What a clip source sends to the viewer: clips to play, and questions for a person."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -8,10 +9,24 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Track
+from dicesim.core.arrays import Floats, Track
 from dicesim.playback.camera import Camera, ScreenPoint
-from dicesim.playback.frame import Frame, HeatMap, Label, LitZones, PosedDie, Scoreboard, ShareList
+from dicesim.playback.frame import (
+    Arrow,
+    Badge,
+    Frame,
+    HeatMap,
+    Label,
+    Legend,
+    LitZones,
+    PosedDie,
+    Scoreboard,
+    ShareList,
+)
+from dicesim.playback.menu import ScoreTable
 from dicesim.throwing import Aim
+from dicesim.throwing.hands import Style
+from dicesim.throwing.launches import HeldPose
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
 LEAD, HOLD = 0.6, 1.3
@@ -25,6 +40,16 @@ class Annotations(NamedTuple):
     caption: str = ""
     label: Label | None = None
     lit: LitZones = ()
+    badges: tuple[Badge, ...] = ()
+    arrows: tuple[Arrow, ...] = ()
+
+
+class GameResult(NamedTuple):
+    """What the screen at the end of a game shows."""
+
+    winner: str  # such as "Red wins"
+    reason: str
+    scores: ScoreTable
 
 
 @dataclass(frozen=True)
@@ -41,6 +66,8 @@ class Clip:
     can_replay: bool = False  # as a throw, though no one die is followed
     assembles: bool = False  # the board is put together during the lead
     is_poster: bool = False  # its end is the poster frame, which a screenshot shows by default
+    is_by_person: bool = False  # who has just let the die go, so the view that they aimed from is kept
+    result: GameResult | None = None  # if the game ends with it
 
     @cached_property
     def stops_at(self) -> float:
@@ -63,13 +90,32 @@ class Clip:
     def assembled_at(self, time: float) -> float:
         return min(1.0, time / ASSEMBLY) if self.assembles else 1.0
 
+    def ending(self) -> "Clip":
+        """Only how it ends, held for long enough to read."""
+        dice = tuple((color, track.lying()) for color, track in self.dice)
+        return Clip(self.board, dice, self.after, self.after, hold=HOLD, result=self.result)
+
 
 class AimQuestion(NamedTuple):
-    """Answered with an Aim."""
+    """Answered with an Aim, or with a `TrialAim` as often as the person likes before that."""
 
     name: str
     color: str
     advice: Aim
+    poses: Mapping[Style, HeldPose]
+    lying: tuple[tuple[float, float], ...] = ()  # the other dice, which the hand must keep clear of
+
+
+class TrialAim(NamedTuple):
+    """An aim that a person is only thinking of. `LikelyStops` comes back."""
+
+    aim: Aim
+
+
+class LikelyStops(NamedTuple):
+    """Answered as the `AimQuestion` before it is."""
+
+    places: Floats  # (n, 3)
 
 
 class RerollQuestion(NamedTuple):
@@ -94,11 +140,15 @@ class ClickQuestion(ABC):
         """The answer that Enter gives, or None."""
 
     @abstractmethod
-    def cancel(self) -> None:
-        """Forget what has been picked."""
+    def cancel(self) -> bool:
+        """Forget what has been picked. Says whether anything had been."""
+
+    @abstractmethod
+    def keys(self) -> list[tuple[str, str]]:
+        """The keys and clicks that apply now, each with what it does."""
 
 
-Question = AimQuestion | RerollQuestion | ClickQuestion
+Question = AimQuestion | LikelyStops | RerollQuestion | ClickQuestion
 
 
 class NewBoard(NamedTuple):
@@ -114,6 +164,16 @@ class BoardAnalysis(NamedTuple):
     heat: HeatMap | None = None
     shares: ShareList | None = None
     notice: str = ""
+    legend: Legend | None = None
+
+
+class Played(NamedTuple):
+    """An event of a live game, sent before its clips so that the window can save the game at any moment."""
+
+    event: object
+
+
+Update = NewBoard | BoardAnalysis | Played
 
 
 class ClipSink(Protocol):
@@ -124,7 +184,7 @@ class ClipSink(Protocol):
     def is_busy(self) -> bool:
         """Whether `add_clip` would have to wait."""
 
-    def send_update(self, message: NewBoard | BoardAnalysis) -> None: ...
+    def send_update(self, message: Update) -> None: ...
 
     def ask(self, question: Question) -> Any:
         """Wait for a person's answer."""

@@ -1,4 +1,4 @@
-"""The label over a die that has stopped: what it scores, or why it does not."""
+"""The label and the badge of a die that has stopped: what it scores, or why it does not."""
 
 import shapely
 
@@ -6,7 +6,7 @@ from dicesim.board import Board
 from dicesim.board.zones import Zone, zones_of
 from dicesim.core import rotations
 from dicesim.core.arrays import Track
-from dicesim.playback.frame import Label, LitZones
+from dicesim.playback.frame import Badge, Label, LitZones
 from dicesim.scoring.contacts import TOUCH_TOLERANCE
 from dicesim.scoring.points import points_for
 from dicesim.scoring.resting_dice import RestingDie
@@ -27,6 +27,12 @@ def label_for(board: Board, index: int, rest: RestingDie, track: Track, may_rero
     if may_reroll:
         notes.append("reroll")
     return Label(index, text, ", ".join(notes))
+
+
+def badge_for(index: int, rest: RestingDie) -> Badge:
+    """A die that scores nothing has a word for why, as "1 0" would be read as ten."""
+    why_not = "foul" if rest.foul else "trap" if rest.is_trapped else "" if rest.zone else "miss"
+    return Badge(index, str(rest.value), why_not or f"{rest.points:+}")
 
 
 def lit_by(rest: RestingDie) -> LitZones:

@@ -8,10 +8,12 @@ from PIL import Image
 from dicesim.board import Board
 from dicesim.board.zones import ZoneKey
 from dicesim.core.arrays import Floats
-from dicesim.playback.camera import Camera
+from dicesim.playback.camera import Camera, ScreenPoint
+from dicesim.playback.menu import Menu
 
 # The zones that are lit, each by its name, its multiplier, and its bonus if it has one.
 LitZones = tuple[tuple[str, int] | ZoneKey, ...]
+Point = tuple[float, float, float]
 
 
 class Standing(NamedTuple):
@@ -21,6 +23,7 @@ class Standing(NamedTuple):
     dice_left: int
     to_play: bool
     tally: str = ""  # how this round added to the total
+    round_points: int | None = None  # as the dice lie, until they are added to the total
 
 
 class Scoreboard(NamedTuple):
@@ -29,6 +32,8 @@ class Scoreboard(NamedTuple):
     title: str
     subtitle: str = ""
     standings: tuple[Standing, ...] = ()
+    goals: tuple[str, ...] = ()  # what the totals lead to
+    milestones: tuple[int, ...] = ()  # the totals to mark on each player's bar, which ends at the last
 
 
 class Label(NamedTuple):
@@ -39,11 +44,45 @@ class Label(NamedTuple):
     note: str = ""
 
 
+class Badge(NamedTuple):
+    """A small tag beside one of the frame's dice, while it is at rest."""
+
+    die: int
+    face: str
+    points: str
+
+
+class Arrow(NamedTuple):
+    """From a die that is singled out. With no end yet, the die is only ringed."""
+
+    start: Point
+    end: Point | None = None
+
+
+class LegendRow(NamedTuple):
+    color: str
+    name: str
+    meaning: str
+
+
+class Tooltip(NamedTuple):
+    title: str
+    text: str
+
+
+class Legend(NamedTuple):
+    """What the things on the table mean. A tooltip shows while the pointer is within `reach` of its place."""
+
+    rows: tuple[LegendRow, ...]
+    tooltips: tuple[tuple[Point, Tooltip], ...]
+    reach: float
+
+
 class Gauge(NamedTuple):
     """The throw that a person is lining up."""
 
-    start: tuple[float, float, float]
-    end: tuple[float, float, float]
+    start: Point
+    end: Point
     strength: float  # from 0 to 1
     advised: float
     text: str
@@ -85,3 +124,10 @@ class Frame:
     heat: HeatMap | None = None
     shares: ShareList | None = None
     notice: str = ""  # of something wrong
+    badges: tuple[Badge, ...] = ()
+    arrows: tuple[Arrow, ...] = ()
+    likely_stops: Floats | None = None  # (n, 3)
+    legend: tuple[LegendRow, ...] = ()
+    tooltip: tuple[ScreenPoint, Tooltip] | None = None
+    corner_buttons: tuple[tuple[str, str], ...] = ()  # from the right, each with its key
+    menu: Menu | None = None

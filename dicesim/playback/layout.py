@@ -4,6 +4,8 @@ from dicesim.playback.camera import ScreenPoint
 
 BUTTON = (190.0, 46.0)
 _BUTTON_GAP, _BUTTON_Y = 16.0, 92.0
+CORNER_BUTTON = (164.0, 34.0)
+_CORNER_GAP, _CORNER_MARGIN = 8.0, 16.0
 
 
 def points_across(aspect: float) -> tuple[float, float]:
@@ -19,9 +21,26 @@ def button_places(count: int, aspect: float) -> list[ScreenPoint]:
     return [(0.5 + (index - (count - 1) / 2) * pitch / width, _BUTTON_Y / height) for index in range(count)]
 
 
+def corner_button_places(count: int, aspect: float) -> list[ScreenPoint]:
+    """The middles of a row of buttons that runs leftward from the top right corner."""
+    (width, height), (across, down) = points_across(aspect), CORNER_BUTTON
+    from_right = (_CORNER_MARGIN + across / 2 + index * (across + _CORNER_GAP) for index in range(count))
+    return [(1 - x / width, 1 - (_CORNER_MARGIN + down / 2) / height) for x in from_right]
+
+
 def button_at(place: ScreenPoint, count: int, aspect: float) -> int | None:
+    return _index_at(place, button_places(count, aspect), BUTTON, aspect)
+
+
+def corner_button_at(place: ScreenPoint, count: int, aspect: float) -> int | None:
+    return _index_at(place, corner_button_places(count, aspect), CORNER_BUTTON, aspect)
+
+
+def _index_at(
+    place: ScreenPoint, middles: list[ScreenPoint], size: tuple[float, float], aspect: float
+) -> int | None:
     width, height = points_across(aspect)
-    for index, (x, y) in enumerate(button_places(count, aspect)):
-        if abs(place[0] - x) * width <= BUTTON[0] / 2 and abs(place[1] - y) * height <= BUTTON[1] / 2:
+    for index, (x, y) in enumerate(middles):
+        if abs(place[0] - x) * width <= size[0] / 2 and abs(place[1] - y) * height <= size[1] / 2:
             return index
     return None

@@ -4,7 +4,6 @@ import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from dicesim.board import Board, load_board
 from dicesim.board.checks import faults_of
@@ -12,6 +11,7 @@ from dicesim.board.solids import mats_of, solids_digest
 from dicesim.core import defaults
 from dicesim.core.arrays import Rests, Status
 from dicesim.core.errors import InputError
+from dicesim.core.files import file_stamp
 from dicesim.fabrication.artwork import image_faults
 from dicesim.physics import Physics
 from dicesim.playback.clips import BoardAnalysis, ClipSink, NewBoard
@@ -131,7 +131,7 @@ class _Session:
     def _stamps(self) -> list[tuple[int, ...]]:
         """Of the board's file, and then of its images."""
         images = dict.fromkeys(part.image.path for part in self._options.board.parts if part.image)
-        return [_stamp(path) for path in (self._path, *images) if path]
+        return [file_stamp(path) for path in (self._path, *images) if path]
 
     def _check_file(self) -> None:
         """Take up the file if it has been saved. A faulty one leaves all as it was."""
@@ -167,14 +167,6 @@ def _throw_alike(plan: LaunchPlan, other: LaunchPlan) -> bool:
     """Whether they give the same rests among the same solids. Print on the table can make a roll a foul."""
     same_fouls = plan.aim.style == "flick" or mats_of(plan.options.board) == mats_of(other.options.board)
     return same_fouls and (plan.aim, plan.speeds) == (other.aim, other.speeds)
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    """Empty while there is no such file."""
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_mtime_ns, status.st_size, status.st_ino
-    return ()
 
 
 def _first_fault(board: Board) -> str:

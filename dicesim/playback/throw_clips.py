@@ -14,6 +14,7 @@ from dicesim.core.errors import DicesimWarning
 from dicesim.core.notices import notify
 from dicesim.physics import ACCURACIES, NORMAL, Physics, is_installed
 from dicesim.physics.engines import ADD_PYBULLET
+from dicesim.playback.captions import rest_sentence
 from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, ClipSink, assembly
 from dicesim.playback.die_labels import label_for, lit_by
 from dicesim.playback.frame import Scoreboard
@@ -35,7 +36,7 @@ def endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
         toss = plan.options.physics.world(board).throw_together(plan.launches([index]), record=True)
         [rest] = resting_dice(board, toss.rests)
         during = Annotations(
-            scoreboard, f"Throw {index}: a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s"
+            scoreboard, f"Throw {index} is a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s."
         )
         yield _clip(board, toss.tracks[0], rest, during, scoreboard, f"Throw {index}")
 
@@ -100,6 +101,6 @@ def _clip(
     board: Board, track: Track, rest: RestingDie, during: Annotations, scoreboard: Scoreboard, name: str
 ) -> Clip:
     after = Annotations(
-        scoreboard, f"{name}: {rest.describe()}", label_for(board, 0, rest, track), lit_by(rest)
+        scoreboard, rest_sentence(name, board, rest), label_for(board, 0, rest, track), lit_by(rest)
     )
     return Clip(0, ((PLAYER_COLORS["red"], track),), during, after, LEAD, HOLD, thrown=0, is_poster=True)

@@ -17,7 +17,7 @@ from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die, face_up
 from dicesim.dice.faces import UP
 from dicesim.throwing.hands import Aim, Hand, Style
-from dicesim.throwing.starts import check_start
+from dicesim.throwing.starts import check_start, clear_start
 
 # How far along the launch zone each throw starts. A roll needs room to come down on it.
 _START = {"flick": 0.75, "roll": 0.1}
@@ -87,6 +87,19 @@ class HandThrow(NamedTuple):
         aims, hands, randoms = zip(*throws, strict=True)
         errors = np.array([hand.errors for hand in hands])
         return _launch(board, Aims.of(board, aims), errors, np.array(randoms))
+
+
+class HeldPose(NamedTuple):
+    """How a die is placed or held, before it is thrown. It is the same for any aim."""
+
+    height: float
+    orientation: Floats  # (4,)
+
+
+def held_pose(board: Board, hand: Hand, randoms: Floats, style: Style) -> HeldPose:
+    aim = Aim(style, (0, 1), 1, start=clear_start(board, usual_start(board, style)))
+    launches = HandThrow.launches(board, [HandThrow(aim, hand, randoms)])
+    return HeldPose(float(launches.position[0, 2]), launches.orientation[0])
 
 
 def throw_randoms(seed: int) -> Iterator[Floats]:

@@ -8,13 +8,12 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.units import MM
-from dicesim.dice import face_up
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import AimQuestion
 from dicesim.playback.frame import Gauge, PosedDie
 from dicesim.throwing import Aim
 from dicesim.throwing.launches import MAX_PUSH, usual_start
-from dicesim.throwing.starts import clear_start, clear_starts, part_in_the_way, start_bounds
+from dicesim.throwing.starts import clear_start, clear_starts, start_bounds
 
 # As shares of the window's height. A shorter pull only places the die, and so is the way to back out.
 LEAST_PULL, FULL_PULL = 0.02, 0.24
@@ -29,10 +28,15 @@ class Aiming:
 
     def __init__(self, board: Board, question: AimQuestion, last: Aim | None) -> None:
         aim = last or question.advice
-        self._board, self._color, self._advised = board, question.color, question.advice.speed
+        self.board, self.name, self._question, self._advised = (
+            board,
+            question.name,
+            question,
+            question.advice.speed,
+        )
         self._top_speed = min(MAX_SPEED, 1.8 * self._advised)
         self._style, self._speed, self._push = aim.style, aim.speed, aim.push
-        self._start = np.array(clear_start(board, aim.start or usual_start(board, aim.style)))
+        self._start = self._cleared(aim.start or usual_start(board, aim.style))
         self._heading = math.atan2(*(aim.target - self._start))
         self._grip: ScreenPoint | None = None
 
@@ -43,18 +47,18 @@ class Aiming:
         return Aim(self._style, (x, y), self._speed, push, (float(self._start[0]), float(self._start[1])))
 
     def die(self) -> PosedDie:
-        die = self._board.die
-        raised = die.depths[die.undersides[-1]] if self._style == "flick" else 2 * die.radius
-        [flat] = face_up(die, np.array([die.sides]), np.zeros(1))
-        return PosedDie(self._color, np.array([*self._start, self._level + raised]), flat)
+        height, orientation = self._question.poses[self._style]
+        return PosedDie(self._question.color, np.array([*self._start, height]), orientation)
 
     def gauge(self) -> Gauge:
-        text = f"{self._style} at {self._speed:.2f} m/s, {math.degrees(self._heading):+.1f}°"
-        if self._style == "flick":
-            text += f", struck {self._push / MM:+.1f} mm"
+        degrees, push = round(math.degrees(self._heading), 1), round(self.aim.push / MM, 1)
+        way = f"{abs(degrees):.1f}° {'left' if degrees < 0 else 'right'}" if degrees else "straight"
+        text = f"{self._style.capitalize()} at {self._speed:.2f} m/s, {way}"
+        if push:
+            text += f", struck {abs(push):.1f} mm {'low' if push < 0 else 'high'}"
         strength = self._speed / self._top_speed
         start, end = (
-            self._along(3 * self._board.die.radius),
+            self._along(3 * self.board.die.radius),
             self._along(self._aim_distance * (0.1 + 1.6 * strength)),
         )
         return Gauge(
@@ -63,13 +67,13 @@ class Aiming:
 
     def grip(self, camera: Camera, place: ScreenPoint) -> bool:
         """Put the die under the pointer, if that is on the launch zone, or beside any part that is there."""
-        point = camera.pick(place, self._level + self._board.die.inradius)
+        point = camera.pick(place, self._level + self.board.die.inradius)
         if point is None:
             return False
-        [start] = clear_starts(self._board, self._kept_on_zone(point)[None])
-        if np.linalg.norm(start - point) > 3 * self._board.die.radius:
+        [start] = clear_starts(self.board, self._kept_on_zone(point)[None])
+        if np.linalg.norm(start - point) > 3 * self.board.die.radius:
             return False
-        self._start, self._grip = start, place
+        self._start, self._grip = self._cleared(tuple(start)), place
         return True
 
     def pull(self, camera: Camera, place: ScreenPoint) -> bool:
@@ -87,24 +91,26 @@ class Aiming:
         self._speed = max(_LEAST_SPEED, self._top_speed * min(1, length / FULL_PULL))
         return True
 
-    def let_go(self) -> None:
-        self._grip = None
+    def let_go(self) -> bool:
+        """Says whether the die was being pulled back."""
+        grip, self._grip = self._grip, None
+        return grip is not None
 
     def change_style(self) -> None:
         self._style = "roll" if self._style == "flick" else "flick"
-        _, y = usual_start(self._board, self._style)
-        self._start = np.array(clear_start(self._board, (self._start[0], y)))
+        _, y = usual_start(self.board, self._style)
+        self._start = self._cleared((self._start[0], y))
 
     def hold(self, keys: Set[str], seconds: float) -> None:
         def way(less: str, more: str) -> float:
             return ((more in keys) - (less in keys)) * seconds
 
-        limit = MAX_PUSH * self._board.die.inradius
+        limit = MAX_PUSH * self.board.die.inradius
         self._heading += _TURN_RATE * way("LEFT", "RIGHT")
         self._speed = min(max(self._speed + _SPEED_RATE * way("DOWN", "UP"), _LEAST_SPEED), self._top_speed)
         self._push = min(max(self._push + _PUSH_RATE * way("Q", "E"), -limit), limit)
         moved = self._kept_on_zone(self._start + _MOVE_RATE * np.array([way("A", "D"), way("S", "W")]))
-        if not part_in_the_way(self._board, tuple(moved)):
+        if np.array_equal(self._cleared(tuple(moved)), moved):
             self._start = moved
 
     @property
@@ -114,13 +120,17 @@ class Aiming:
 
     @property
     def _level(self) -> float:
-        return self._board.launch_zone.top.height
+        return self.board.launch_zone.top.height
 
     def _along(self, distance: float) -> tuple[float, float]:
         x, y = self._start.tolist()
         return x + distance * math.sin(self._heading), y + distance * math.cos(self._heading)
 
+    def _cleared(self, start: tuple[float, float]) -> Floats:
+        """As the game will move it, so that the die leaves from where it is shown."""
+        return np.array(clear_start(self.board, start, self._question.lying))
+
     def _kept_on_zone(self, point: Floats) -> Floats:
-        least, greatest = start_bounds(self._board)
+        least, greatest = start_bounds(self.board)
         kept: Floats = np.clip(point, least, greatest)
         return kept

@@ -1,14 +1,16 @@
 """From a moment of a clip to a frame."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.core.units import MM
 from dicesim.playback.camera import Camera
 from dicesim.playback.clips import BoardAnalysis, Clip
 from dicesim.playback.frame import Frame
-from dicesim.viewer.named_cameras import LOOK_AHEAD, shot
+from dicesim.viewer.named_cameras import LOOK_AHEAD, shot, shot_of_own_throw
+
+# A die that has been knocked this far is no longer at rest, and loses its badge.
+_KNOCKED = 1 * MM
 
 
 def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: float) -> Camera:
@@ -16,6 +18,8 @@ def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: floa
     if clip.thrown is None:
         return shot(camera, board, aspect, None)
     _, track = clip.dice[clip.thrown]
+    if clip.is_by_person:
+        return shot_of_own_throw(camera, board, aspect, track, time - clip.lead)
     ahead = time - clip.lead + LOOK_AHEAD * (time >= clip.lead)
     return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0], time >= clip.stops_at)
 
@@ -23,8 +27,25 @@ def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: floa
 def frame_of(
     board: Board, camera: Camera, clip: Clip, time: float, analysis: BoardAnalysis | None = None
 ) -> Frame:
-    scoreboard, caption, label, lit = clip.notes_at(time)
-    heat, shares, notice = analysis or BoardAnalysis()
-    frame = Frame(board, camera, clip.dice_at(time), clip.assembled_at(time), lit, scoreboard, label, caption)
-    # The light on a zone would be taken for part of the heat map.
-    return replace(frame, heat=heat, shares=shares, notice=notice, lit=() if heat else lit)
+    notes, dice, analysis = clip.notes_at(time), clip.dice_at(time), analysis or BoardAnalysis()
+    badges = notes.badges
+    if time < clip.stops_at:
+        starts = [track.position[0] for _, track in clip.dice]
+        badges = tuple(b for b in badges if np.abs(dice[b.die].position - starts[b.die]).max() < _KNOCKED)
+    return Frame(
+        board,
+        camera,
+        dice,
+        clip.assembled_at(time),
+        # The light on a zone would be taken for part of the heat map.
+        lit=() if analysis.heat else notes.lit,
+        scoreboard=notes.scoreboard,
+        label=notes.label,
+        caption=notes.caption,
+        badges=badges,
+        arrows=notes.arrows,
+        heat=analysis.heat,
+        shares=analysis.shares,
+        notice=analysis.notice,
+        legend=analysis.legend.rows if analysis.legend else (),
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board
-from dicesim.core.arrays import Floats
+from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
 from dicesim.playback.camera import Camera
 
@@ -25,6 +25,8 @@ _SHOTS = {
 _GLIDE_TIME = 0.16
 # Following looks this far along the recorded path, which makes up for the glide's lag.
 LOOK_AHEAD = 0.2
+# The launch zone stays in view for this long after a person's throw, as does this much of the die's past.
+_STILL_VIEW = 0.3
 # The usual die is followed from this many of its radii. The distance goes with the root of a die's size: a
 # small one is no slower, and would outrun a close camera, and a large one would leave the board too far off.
 _FOLLOW_DISTANCE, _USUAL_RADIUS = 40, 11.2 * MM
@@ -44,8 +46,20 @@ def fixed_shot(name: str, board: Board, aspect: float) -> Camera:
 @lru_cache(maxsize=32)
 def aiming_shot(name: str, board: Board, aspect: float) -> Camera:
     """The named camera, drawn back to take in the whole launch zone."""
-    pitch, yaw, *_ = _SHOTS[name] if name in ("above", "side") else (36, 0)
-    return _framed(board, _approach(board, 1.04), pitch, yaw, 0.07, aspect)
+    return _framed(board, _approach(board, 1.04), *_aiming_angles(name), 0.07, aspect)
+
+
+def shot_of_own_throw(name: str, board: Board, aspect: float, track: Track, time: float) -> Camera:
+    """From the angle of aiming, it closes in on the board and the rest of the die's path."""
+    more = _approach(board, 1.04) if time < _STILL_VIEW else []
+    times = np.linspace(min(max(time - _STILL_VIEW, 0), track.times[-1]), track.times[-1], 12)
+    table = np.reshape(board.table.outline.bounds, (2, 2))
+    path = np.clip(track.at(times)[0], (*table[0], 0), (*table[1], np.inf))
+    return _framed(board, [*more, *map(tuple, path)], *_aiming_angles(name), 0.07 if more else 0.13, aspect)
+
+
+def _aiming_angles(name: str) -> tuple[float, float]:
+    return _SHOTS[name][:2] if name in ("above", "side") else (36, 0)
 
 
 def shot(name: str, board: Board, aspect: float, die: Floats | None, has_stopped: bool = False) -> Camera:

@@ -10,13 +10,7 @@ from typing import Any, NamedTuple
 from loky.backend import get_context
 
 from dicesim.core.errors import DicesimError, DicesimWarning
-from dicesim.playback.clips import (
-    BoardAnalysis,
-    Clip,
-    ClipSource,
-    NewBoard,
-    Question,
-)
+from dicesim.playback.clips import Clip, ClipSource, Question, Update
 
 
 class ProgressUpdate(NamedTuple):
@@ -32,7 +26,7 @@ class Finished(NamedTuple):
     error: DicesimError | None = None
 
 
-Message = Clip | Question | NewBoard | BoardAnalysis | ProgressUpdate | Finished
+Message = Clip | Question | Update | ProgressUpdate | Finished
 
 
 class SimulationProcess:
@@ -84,7 +78,7 @@ class _RemoteSink:
     def is_busy(self) -> bool:
         return self._awaits_answer and not self._connection.poll()
 
-    def send_update(self, message: NewBoard | BoardAnalysis) -> None:
+    def send_update(self, message: Update) -> None:
         self._connection.send(message)
 
     def progress(self, task: str, done: int, total: int) -> None:

@@ -10,10 +10,9 @@ import dicesim
 from dicesim.batch.result import is_match
 from dicesim.batch.runner import BatchRunner
 from dicesim.cli import app
-from dicesim.cli.games import default_flags
 from dicesim.core.progress import silent
 from dicesim.games.driver import play_together
-from dicesim.games.registry import GAME_FOLDERS, game_in
+from dicesim.games.registry import GAME_FOLDERS, default_flags, game_in
 from tests.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

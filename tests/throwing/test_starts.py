@@ -142,7 +142,7 @@ def test_the_mouse_and_the_keys_cannot_put_the_die_in_a_part():
             return np.array(place)
 
     advice = Aim("flick", (0, 0.1), 1, start=(0.05, -0.1))
-    aiming = Aiming(SPINE, AimQuestion("Ann", "red", advice), None)
+    aiming = Aiming(SPINE, AimQuestion("Ann", "red", advice, {}), None)
     aiming.hold({"A"}, 0.4)
     aims = [aiming.aim]
     assert aiming.grip(Overhead(), (0.005, -0.1))

@@ -10,6 +10,7 @@ from dicesim.games.dice_attack.match import Match
 from dicesim.games.dice_attack.record import GameRecord
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.dice_attack.terminal_player import TerminalPlayer
+from dicesim.games.dice_attack.window_menu import menu_choices, rules_of
 from dicesim.games.interface import Game
 
 
@@ -26,4 +27,7 @@ GAME = Game(
     terminal_player=lambda _, terminal: TerminalPlayer(terminal),
     live_clips=LiveGameClips,
     saved_clips=SavedGameClips,
+    setup_after=Setup.after,
+    rules_of=rules_of,
+    menu_choices=menu_choices,
 )

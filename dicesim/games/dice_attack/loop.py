@@ -1,7 +1,7 @@
 """The loop of Dice Attack!: it asks the players, requests the throws, applies the rules and yields events."""
 
 from collections.abc import Generator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,7 +33,7 @@ from dicesim.games.dice_attack.turns import Turn, hand_of
 from dicesim.games.seats import Seat
 from dicesim.games.tosses import TossRequest
 from dicesim.throwing import Aim, Hand
-from dicesim.throwing.launches import HandThrow, throw_randoms
+from dicesim.throwing.launches import HandThrow, held_pose, throw_randoms
 
 # Enough to tumble well, and to stop short of the board.
 _ROLL_OFF_SPEED = 0.9
@@ -106,7 +106,8 @@ class Loop:
         while not face:
             table = Tabletop(board)
             aim = table.cleared(Aim("roll", (0, 1), speed))
-            change = table.update((yield table.throw(self._by_hand(die, aim))), die)
+            throw = HandThrow(aim, self._hands[die.seat], next(self._randoms))
+            change = table.update((yield table.throw(throw)), die)
             yield RolledOff(rest=table.dice[die], paths=change.paths)
             speed, face = max(speed / 2, 0.05), table.dice[die].face
         return roll_off_value(board, table.dice[die])
@@ -114,9 +115,11 @@ class Loop:
     def _throw(self, game: GameState, board: Board, table: Tabletop) -> _Steps[GameState]:
         die, is_reroll = game.turn, game.rerolls_taken > 0
         player, hand = self._players[die.seat], self._hands[die.seat]
-        choice = player.choose_throw(Turn(game, self._seats, board, hand, table.view()))
+        randoms = next(self._randoms)
+        pose = partial(held_pose, board, hand, randoms)
+        choice = player.choose_throw(Turn(game, self._seats, board, hand, table.view(), pose))
         aim = table.cleared(choice.aim)
-        reply = yield table.throw(self._by_hand(die, aim))
+        reply = yield table.throw(HandThrow(aim, hand, randoms))
         change = table.update(reply, die)
         game, ruling = rules.throw(game, table.dice[die].result)
         yield Thrown(
@@ -139,9 +142,6 @@ class Loop:
         while stray := table.stray(game):
             yield from _pick_up(table, *stray)
         return game
-
-    def _by_hand(self, die: DieId, aim: Aim) -> HandThrow:
-        return HandThrow(aim, self._hands[die.seat], next(self._randoms))
 
 
 def _pick_up(table: Tabletop, die: DieId, reason: PickUpReason) -> _Steps[None]:

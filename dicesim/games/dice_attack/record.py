@@ -200,6 +200,10 @@ class GameRecord(StoredSetup, SavedGame):
         """Seats, from 0: several after a tie, and none if the game was left unfinished."""
         return next((event.winners for event in self.events if isinstance(event, GameOver)), [])
 
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.winners)
+
     def json_summary(self) -> dict[str, Any]:
         return {
             "seed": self.seed,

@@ -1,6 +1,7 @@
 """A game's rules in words for its players, written from its own settings."""
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from dicesim.board import Board
 from dicesim.board.parts import TIMES_SIGN, scoring_text
@@ -11,7 +12,6 @@ from dicesim.fabrication.kit.contents import RuleSheet
 from dicesim.fabrication.kit.setting_out import gap_of
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.games.dice_attack.distinct_boards import distinct_boards, first_numbers
-from dicesim.games.dice_attack.game_file import GameFile
 from dicesim.games.dice_attack.rules import MAX_PLAYERS, MIN_PLAYERS
 from dicesim.games.dice_attack.ruleset import Ruleset
 
@@ -25,12 +25,22 @@ _ORDERS = {
 _TIMES = {1: "once more", 2: "up to twice more"}
 
 
-def kit_boards(game: GameFile) -> list[Board]:
+class RulesAndBoards(Protocol):
+    """A game's file, or its setup."""
+
+    @property
+    def rules(self) -> Ruleset: ...
+
+    @property
+    def boards(self) -> tuple[Board, ...]: ...
+
+
+def kit_boards(game: RulesAndBoards) -> list[Board]:
     """A board that is listed twice is built once."""
     return [game.boards[number - 1] for number in distinct_boards(game.boards)]
 
 
-def rule_sheet(game: GameFile) -> RuleSheet:
+def rule_sheet(game: RulesAndBoards) -> RuleSheet:
     rules, boards = game.rules, kit_boards(game)
     dice = _by_board([_dice_text(board.die, rules.dice) for board in boards])
     needs = f"Each player needs {dice}, in a colour of their own."
@@ -129,7 +139,7 @@ def _name(board: Board, boards: Sequence[Board]) -> str:
     return f"board {first_numbers([*boards, board])[-1]} ({set_apart(board.name)})"
 
 
-def _changes(game: GameFile, boards: Sequence[Board]) -> str:
+def _changes(game: RulesAndBoards, boards: Sequence[Board]) -> str:
     later = zip(game.rules.board_changes, game.boards[1:], strict=False)
     changes = [f"to {_name(board, boards)} once any total is over {total:,}" for total, board in later]
     if len(boards) == 1:
@@ -138,7 +148,7 @@ def _changes(game: GameFile, boards: Sequence[Board]) -> str:
     return f"Begin on {first}. Between rounds, change {', and '.join(changes)}. Never change back."
 
 
-def _end(game: GameFile, boards: Sequence[Board]) -> str:
+def _end(game: RulesAndBoards, boards: Sequence[Board]) -> str:
     rules = game.rules
     when = f"round {rules.rounds}" if rules.rounds else f"a round in which any total reaches {rules.target:,}"
     where = f" on {_name(game.boards[-1], boards)}" * (len(boards) > 1 and not rules.rounds)

@@ -22,6 +22,7 @@ from dicesim.games.dice_attack.commands import (
 )
 from dicesim.games.dice_attack.game_file import GameLike, game_on
 from dicesim.games.dice_attack.loop import Loop
+from dicesim.games.dice_attack.past_events import PastEvents, PastThenLivePlayer
 from dicesim.games.dice_attack.players import Bot, Player
 from dicesim.games.dice_attack.record import Event, GameRecord
 from dicesim.games.dice_attack.rules import new_game
@@ -86,10 +87,27 @@ class Setup(GameSetup):
             seconds_per_throw=check_seconds_per_throw(seconds_per_throw),
         )
 
+    @classmethod
+    def after(cls, saved: GameRecord) -> Self:
+        """To play on from where a saved game ends."""
+        new_game(len(saved.seats))
+        return cls(
+            tuple(saved.seats),
+            saved.seed,
+            Physics.nearest(saved.engine, saved.accuracy),
+            tuple(embedded.board for embedded in saved.boards),
+            name=saved.game,
+            rules=saved.rules,
+            earlier=tuple(saved.events),
+        )
+
     @property
     def games_in_a_chunk(self) -> int:
         """A bot with tactics takes seconds over one game."""
         return 1 if any(seat.kind.endswith(TACTICS) for seat in self.seats) else super().games_in_a_chunk
+
+    def game_name(self) -> str:
+        return self.name
 
     def title(self) -> str:
         name = game_title(self.name, self.rules)
@@ -102,7 +120,11 @@ class Setup(GameSetup):
             person if seat.kind == PERSON else tactical if seat.kind.endswith(TACTICS) else bot
             for seat in self.seats
         ]
-        return Loop(self.seats, players, self.boards, self.seed, self.rules).run()
+        if not self.earlier:
+            return Loop(self.seats, players, self.boards, self.seed, self.rules).run()
+        past = PastEvents(self.earlier)
+        players = [PastThenLivePlayer(past, player) for player in players]
+        return past.skipped(Loop(self.seats, players, self.boards, self.seed, self.rules).run())
 
     def prepared(self, progress: Progress, effort: Effort = FULL) -> Self:
         for board in self.boards:

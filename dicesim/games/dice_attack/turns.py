@@ -1,6 +1,6 @@
 """What a player is shown when asked to decide, and what they answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from dicesim.board import Board
@@ -8,7 +8,8 @@ from dicesim.games.dice_attack.rules import DieId, GameState
 from dicesim.games.seats import PERSON, Seat
 from dicesim.scoring.resting_dice import RestingDie
 from dicesim.throwing import HANDS, Aim, Hand
-from dicesim.throwing.hands import hand_named
+from dicesim.throwing.hands import Style, hand_named
+from dicesim.throwing.launches import HeldPose
 
 # It ends the kind of a bot that looks at the table before it throws.
 TACTICS = "+tactics"
@@ -33,6 +34,7 @@ class Turn(NamedTuple):
     board: Board
     hand: Hand  # that will make the throw
     dice: Mapping[DieId, RestingDie]  # on the table; for a reroll, with the die that missed
+    held_pose: Callable[[Style], HeldPose] | None = None  # of the die that is about to be thrown
 
     @property
     def seat(self) -> Seat:

@@ -1,6 +1,6 @@
 """Diceland as clips: a game as it is played, or a saved one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,8 @@ from dicesim.core.units import MM
 from dicesim.games.diceland import commentary, rules
 from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
 from dicesim.games.diceland.battlefield import Battlefield, members
+from dicesim.games.diceland.game_result import SoldierCounts
+from dicesim.games.diceland.legend import legend_of
 from dicesim.games.diceland.loop import Handful, Step
 from dicesim.games.diceland.record import DicelandGame
 from dicesim.games.diceland.rules import GameState, Phase
@@ -20,8 +22,8 @@ from dicesim.games.diceland.scene import DicelandScene, lit_tiles, pose, scorebo
 from dicesim.games.diceland.setup import Setup
 from dicesim.games.diceland.window_input import DicelandInput
 from dicesim.games.seats import Seat
-from dicesim.playback.clips import Annotations, Clip, ClipSink, assembly
-from dicesim.playback.frame import LitZones
+from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSink, Played, assembly
+from dicesim.playback.frame import Arrow, LitZones
 
 _MOVE_SECONDS, _ARC = 0.45, 16 * MM
 # Seconds to read each kind of step.
@@ -43,7 +45,11 @@ class LiveDicelandClips:
 
     def produce_clips(self, sink: ClipSink) -> None:
         person = _WindowPlayer(sink, self.setup.seats)
-        _produce_clips(sink, self.setup.field(), self.setup.seats, self.setup.events(person, record=True))
+        builder = _begin(sink, self.setup.field(), self.setup.seats, self.setup.earlier)
+        for step in self.setup.events(person, record=True):
+            sink.send_update(Played(step))
+            for clip in builder.clips(step):
+                sink.add_clip(clip)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,10 @@ class SavedDicelandClips:
         return (DicelandScene(self.game.field).board,)
 
     def produce_clips(self, sink: ClipSink) -> None:
-        _produce_clips(sink, self.game.field, self.game.seats, self.game.steps)
+        builder = _begin(sink, self.game.field, self.game.seats, ())
+        for step in self.game.steps:
+            for clip in builder.clips(step):
+                sink.add_clip(clip)
 
 
 @dataclass(frozen=True)
@@ -68,28 +77,36 @@ class _WindowPlayer:
         return action
 
 
-def _produce_clips(sink: ClipSink, field: Battlefield, seats: Sequence[Seat], steps: Iterable[Step]) -> None:
+def _begin(
+    sink: ClipSink, field: Battlefield, seats: Sequence[Seat], earlier: Sequence[Step]
+) -> "ClipBuilder":
+    """Send the legend and the first clip: the map being laid, or how the `earlier` steps left it."""
     builder = ClipBuilder(DicelandScene(field), seats)
-    sink.add_clip(assembly(0, Annotations(scoreboard_for(rules.new_game(field), seats))))
-    for step in steps:
-        for clip in builder.clips(step):
-            sink.add_clip(clip)
+    sink.send_update(BoardAnalysis(legend=legend_of(field)))
+    if clips := [clip for step in earlier for clip in builder.clips(step)]:
+        sink.add_clip(clips[-1].ending())
+    else:
+        sink.add_clip(assembly(0, Annotations(scoreboard_for(rules.new_game(field), seats))))
+    return builder
 
 
 class ClipBuilder:
     def __init__(self, scene: DicelandScene, seats: Sequence[Seat]) -> None:
         self._scene, self._seats, self._names = scene, seats, [seat.name for seat in seats]
         self._in_tray: _Dice = ()
+        self._counts = SoldierCounts(seats)
 
     def clips(self, step: Step) -> Iterator[Clip]:
         before, action, after, handfuls = step
         attack = action if isinstance(action, Attack) else before.turn_state.attack
         is_combat = isinstance(action, Attack | Roll | Choose)
         lit = lit_tiles(before, (*attack.attackers, attack.target)) if attack and is_combat else ()
+        arrows = self._scene.arrows(attack.attackers, attack.target) if attack and is_combat else ()
+        self._counts.add(step)
         if isinstance(action, Attack):
             self._in_tray = ()
         for handful in (each for each in handfuls if each.tracks):
-            yield self._roll_clip(before, handful, lit)
+            yield self._roll_clip(before, handful, lit, arrows)
         if isinstance(action, Armies):
             self._in_tray = ()
 
@@ -97,25 +114,28 @@ class ClipBuilder:
             scoreboard_for(after, self._seats, before.turn),
             commentary.describe_step(step, self._names),
             lit=lit,
+            arrows=arrows if after.phase in (Phase.ROLL, Phase.CHOICE) else (),
         )
         is_poster = isinstance(action, Roll | Choose) and after.phase != Phase.CHOICE
         dice = self._moving_dice(step) + self._in_tray
         yield Clip(0, dice, told, told, hold=_HOLDS[type(action)], is_poster=is_poster)
         if consequence := commentary.describe_phase_end(step, self._names):
             notes = Annotations(scoreboard_for(after, self._seats), consequence)
-            yield Clip(0, self._standing(after), notes, notes, hold=2.5)
+            result = self._counts.result(after, consequence) if after.phase == Phase.OVER else None
+            yield Clip(0, self._standing(after), notes, notes, hold=2.5, result=result)
 
-    def _roll_clip(self, game: GameState, handful: Handful, lit: LitZones) -> Clip:
+    def _roll_clip(self, game: GameState, handful: Handful, lit: LitZones, arrows: tuple[Arrow, ...]) -> Clip:
         seat, is_army = self._seats[handful.seat], game.phase == Phase.ARMIES
         thrown = tuple((seat.color if is_army else PLAYER_COLORS["white"], track) for track in handful.tracks)
         self._in_tray = tuple((color, track.lying()) for color, track in thrown)
         during = Annotations(
             scoreboard_for(game, self._seats, handful.seat),
-            f"{seat.name} rolls{' an army' if is_army else ''}",
+            f"{seat.name} rolls{' an army' if is_army else ' for the attack'}.",
             lit=lit,
+            arrows=arrows,
         )
-        again = f": {handful.faces.count(0)} cocked, to be thrown again" if 0 in handful.faces else ""
-        after = during._replace(caption=during.caption + again)
+        again = 0 in handful.faces
+        after = during._replace(caption="A cocked die is thrown again.") if again else during
         return Clip(
             0, self._standing(game) + thrown, during, after, hold=1.0 if again else 0.3, can_replay=True
         )

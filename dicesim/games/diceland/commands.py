@@ -4,7 +4,7 @@ from dicesim.games.commands import Commands, Flag
 
 DEFAULT_PLAYERS = ("strong", "greedy")
 DEFAULT_TILES = 18
-DEFAULT_NODES = 300
+DEFAULT_NODES, MAX_NODES = 300, 1_000_000
 DICE_IN_A_GAME, DICE_IN_A_MATCH = "physics", "random"
 
 _PLAYERS = "Two of random, greedy, strong and (except in a match) you, as KIND[:NAME[:COLOUR]]."

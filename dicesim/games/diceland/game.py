@@ -8,6 +8,7 @@ from dicesim.games.diceland.match import DicelandMatch
 from dicesim.games.diceland.record import DicelandGame
 from dicesim.games.diceland.setup import Setup
 from dicesim.games.diceland.terminal_player import TerminalPlayer
+from dicesim.games.diceland.window_menu import menu_choices, rules_of
 from dicesim.games.interface import Game
 
 GAME = Game(
@@ -18,5 +19,8 @@ GAME = Game(
     terminal_player=TerminalPlayer,
     live_clips=LiveDicelandClips,
     saved_clips=SavedDicelandClips,
+    setup_after=Setup.after,
+    rules_of=rules_of,
+    menu_choices=menu_choices,
     camera="map",
 )

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Protocol
 from dicesim.core.arrays import Track
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Armies, Roll
-from dicesim.games.diceland.battlefield import Battlefield
 from dicesim.games.diceland.players import Player
 from dicesim.games.diceland.rules import TOP, GameState, Phase
 from dicesim.games.tosses import TossRequest
@@ -45,11 +44,8 @@ class Step(NamedTuple):
     handfuls: tuple[Handful, ...] = ()
 
 
-def steps(
-    field: Battlefield, players: Sequence[Player], dice: Dice
-) -> Generator[Step | TossRequest, Any, None]:
-    """A whole game. Nobody is asked which soldier to heal when only one can be."""
-    game = rules.new_game(field)
+def steps(game: GameState, players: Sequence[Player], dice: Dice) -> Generator[Step | TossRequest, Any, None]:
+    """A game from this state to its end. Nobody is asked which soldier to heal when only one can be."""
     action: Action
     while (phase := game.phase) != Phase.OVER:
         handfuls: tuple[Handful, ...] = ()
@@ -57,8 +53,8 @@ def steps(
             faces, handfuls = yield from dice.roll(game.turn, len(game.turn_state.attack.attackers))
             action = Roll(faces)
         elif phase == Phase.ARMIES:
-            first, thrown = yield from dice.roll(0, rules.army_size(field))
-            second, more = yield from dice.roll(1, rules.army_size(field))
+            first, thrown = yield from dice.roll(0, rules.army_size(game.field))
+            second, more = yield from dice.roll(1, rules.army_size(game.field))
             action, handfuls = Armies((first, second)), thrown + more
         else:
             choices = rules.choices(game)

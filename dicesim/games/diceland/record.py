@@ -10,6 +10,7 @@ from dicesim.core.errors import IllegalMoveError, printable
 from dicesim.core.stored import Stored, StoredPath
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.battlefield import Battlefield
+from dicesim.games.diceland.commands import DEFAULT_NODES, MAX_NODES
 from dicesim.games.diceland.loop import Handful, Step
 from dicesim.games.diceland.scenarios import map_of, read_map
 from dicesim.games.saved_game import SavedGame
@@ -51,6 +52,7 @@ class DicelandGame(SavedGame):
     battlefield: StoredField
     events: list[StoredStep]
     engine: Engine | None = Field(default_factory=_engine_before_there_were_two)  # None for random dice
+    nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] = DEFAULT_NODES
 
     @classmethod
     def of(
@@ -60,6 +62,7 @@ class DicelandGame(SavedGame):
         field: Battlefield,
         played: Sequence[Step],
         engine: Engine | None,
+        nodes: int,
     ) -> Self:
         events = [
             StoredStep(
@@ -74,7 +77,12 @@ class DicelandGame(SavedGame):
             for step in played
         ]
         return cls(
-            seed=seed, seats=list(seats), battlefield=StoredField.of(field), events=events, engine=engine
+            seed=seed,
+            seats=list(seats),
+            battlefield=StoredField.of(field),
+            events=events,
+            engine=engine,
+            nodes=nodes,
         )
 
     @cached_property
@@ -101,6 +109,10 @@ class DicelandGame(SavedGame):
     def winner(self) -> int | None:
         """A seat, from 0; None if the game was left unfinished."""
         return rules.result(self._last)[0] if self._last.phase == rules.Phase.OVER else None
+
+    @property
+    def is_finished(self) -> bool:
+        return self.winner is not None
 
     @property
     def ending(self) -> str | None:

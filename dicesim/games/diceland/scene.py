@@ -21,7 +21,7 @@ from dicesim.games.diceland.battlefield import Battlefield, Terrain
 from dicesim.games.diceland.rules import GameState, Phase, army_size
 from dicesim.games.diceland.tray import tray
 from dicesim.games.seats import Seat
-from dicesim.playback.frame import LitZones, Scoreboard, Standing
+from dicesim.playback.frame import Arrow, LitZones, Point, Scoreboard, Standing
 
 WIDTH, HEIGHT = 48 * MM, 2 * MM  # of a tile
 _CORNER = WIDTH / math.sqrt(3)
@@ -29,7 +29,7 @@ _ROW, _RIM = 1.5 * _CORNER, 3.4 * MM
 _PITCH, _IN_A_ROW = 20 * MM, 10  # of the dice that wait to be placed
 
 # Each terrain has its own scenery too, so none depends on telling colours apart.
-_GROUND = {
+GROUND_COLORS = {
     Terrain.PLAINS: "#cfdc9a",
     Terrain.HILLS: "#dcb56c",
     Terrain.MOUNTAINS: "#9aa0ab",
@@ -77,6 +77,16 @@ class DicelandScene:
             (value, self.spare(seat, index, count)) for index, value in enumerate(game.opening.reserves[seat])
         ]
 
+    def arrows(self, attackers: Iterable[int], target: int | None, lift: float = 0.0) -> tuple[Arrow, ...]:
+        """From the middle of each attacker, which is raised by `lift`."""
+
+        def middle(tile: int, lift: float) -> Point:
+            x, y = self.centres[tile].tolist()
+            return x, y, HEIGHT + d6().inradius + lift
+
+        end = None if target is None else middle(target, 0)
+        return tuple(Arrow(middle(tile, lift), end) for tile in attackers)
+
 
 def pose(value: int, place: _Point | Floats) -> tuple[Floats, Floats]:
     """Of a die that stands with `value` up, and upright to the viewer."""
@@ -115,7 +125,7 @@ def _tile(name: str, terrain: Terrain, centre: _Point) -> Iterator[Part]:
     rim = _solid("tile", shapely.Polygon(_polygon(centre, _CORNER - 0.3 * MM, 6)), Top(HEIGHT), "#3a3a36", 0)
     yield replace(rim, multiplier=1, zone=name, label="")
     ground = shapely.Polygon(_polygon(centre, _CORNER - _RIM, 6))
-    paint = replace(_solid("ground", ground, Top(HEIGHT), _GROUND[terrain]), printed=True)
+    paint = replace(_solid("ground", ground, Top(HEIGHT), GROUND_COLORS[terrain]), printed=True)
     yield paint
     yield replace(paint, outline=rect(11 * MM, 10 * MM, x, y - 16.5 * MM), label=name)
 

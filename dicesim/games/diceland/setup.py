@@ -10,10 +10,17 @@ from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import choose_seed
 from dicesim.games.diceland.battlefield import Battlefield, check_size
-from dicesim.games.diceland.commands import DEFAULT_NODES, DEFAULT_PLAYERS, DEFAULT_TILES, DICE_IN_A_GAME
+from dicesim.games.diceland.commands import (
+    DEFAULT_NODES,
+    DEFAULT_PLAYERS,
+    DEFAULT_TILES,
+    DICE_IN_A_GAME,
+    MAX_NODES,
+)
 from dicesim.games.diceland.loop import Dice, RandomDice, Step, steps
 from dicesim.games.diceland.players import GreedyBot, Player, RandomBot
 from dicesim.games.diceland.record import DicelandGame
+from dicesim.games.diceland.rules import new_game
 from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.search import StrongBot
 from dicesim.games.diceland.tray import ThrownDice
@@ -21,8 +28,6 @@ from dicesim.games.driver import GameLoop
 from dicesim.games.seats import PERSON, parse_seats
 from dicesim.games.setup import GameSetup
 from dicesim.physics import Engine, Physics
-
-MAX_NODES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,15 @@ class Setup(GameSetup):
         physics = Physics.of(engine) if dice == "physics" else None
         return cls(seats, choose_seed(seed), physics, tiles, field, terrain, nodes)
 
+    @classmethod
+    def after(cls, saved: DicelandGame) -> Self:
+        """To play on from where a saved game ends, with simulated dice."""
+        field, physics = saved.field, Physics.nearest(saved.engine)
+        seats, earlier = tuple(saved.seats), tuple(saved.steps)
+        for seat in seats:
+            look_up("kind of player", seat.kind, dict.fromkeys((PERSON, *cls.BOTS)))
+        return cls(seats, saved.seed, physics, len(field), field, True, saved.nodes, earlier=earlier)
+
     @property
     def engine(self) -> Engine | None:
         return self.physics.engine if self.physics else None
@@ -72,6 +86,9 @@ class Setup(GameSetup):
     def games_in_a_chunk(self) -> int:
         """The strong bot takes far longer than any dice."""
         return 2 if any(seat.kind == "strong" for seat in self.seats) else super().games_in_a_chunk
+
+    def game_name(self) -> str:
+        return "Diceland"
 
     def title(self) -> str:
         return f"Diceland: {' against '.join(seat.label for seat in self.seats)}, on {self.field().name}"
@@ -85,11 +102,13 @@ class Setup(GameSetup):
         return field if self.terrain else field.as_plains()
 
     def loop(self, person: Player, progress: Progress) -> GameLoop:
-        dice: Dice = ThrownDice(self.seed) if self.physics else RandomDice(self._random(1))
-        return steps(self.field(), [self._player(seat, person) for seat in (0, 1)], dice)
+        thrown = sum(len(step.handfuls) for step in self.earlier)
+        dice: Dice = ThrownDice(self.seed, thrown) if self.physics else RandomDice(self._random(1))
+        game = self.earlier[-1].after if self.earlier else new_game(self.field())
+        return steps(game, [self._player(seat, person) for seat in (0, 1)], dice)
 
     def saved_game(self, events: Sequence[Step]) -> DicelandGame:
-        return DicelandGame.of(self.seed, self.seats, self.field(), events, self.engine)
+        return DicelandGame.of(self.seed, self.seats, self.field(), events, self.engine, self.nodes)
 
     def _player(self, seat: int, person: Player) -> Player:
         match self.seats[seat].kind:

@@ -58,8 +58,8 @@ class TrayThrow(NamedTuple):
 class ThrownDice:
     """A die that is cocked, or has not settled on the table, is thrown again with the next handful."""
 
-    def __init__(self, seed: int) -> None:
-        self._seed, self._numbers = seed, itertools.count()
+    def __init__(self, seed: int, handfuls_thrown: int = 0) -> None:
+        self._seed, self._numbers = seed, itertools.count(handfuls_thrown)
 
     def roll(self, seat: int, count: int) -> Rolling:
         faces: list[int] = []

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import d6
 from dicesim.games.diceland import commentary, rules
@@ -16,7 +15,7 @@ from dicesim.games.seats import Seat
 from dicesim.playback import layout
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import ClickQuestion
-from dicesim.playback.frame import Frame, ShareList
+from dicesim.playback.frame import Arrow, Frame, ShareList
 
 _LIFT = np.array([0, 0, 7 * MM])
 _CONFIRM, _CANCEL, _STAY = "Attack", "Cancel", "Do not move"
@@ -48,9 +47,10 @@ class DicelandInput(ClickQuestion):
             dice=dice,
             lit=lit_tiles(game, self._lit()),
             scoreboard=scoreboard_for(game, self._seats),
-            caption=f"{self._seats[game.turn].name}: {self._prompt()}",
+            caption=f"{self._seats[game.turn].name}, {self._prompt()}.",
             buttons=tuple(self._buttons()),
             shares=self._odds(),
+            arrows=self._arrows(),
         )
 
     def click(self, camera: Camera, place: ScreenPoint) -> Action | bool:
@@ -61,24 +61,30 @@ class DicelandInput(ClickQuestion):
         game = self.game
         if game.phase == Phase.PLACE:
             spares = self._scene.spares(game, game.turn)
-            if (
-                index := _under(
-                    camera, place, np.array([at for _, at in spares]), HEIGHT + d6().inradius, 11 * MM
-                )
-            ) is not None:
+            places = np.array([at for _, at in spares])
+            if (index := camera.nearest(place, places, HEIGHT + d6().inradius, 11 * MM)) is not None:
                 self._value = spares[index][0]
                 return True
         # A soldier's top is nearer the camera than the ground, and may hide another tile.
-        tile = _under(camera, place, self._scene.centres, HEIGHT + 2 * d6().inradius, 10 * MM)
+        tile = camera.nearest(place, self._scene.centres, HEIGHT + 2 * d6().inradius, 10 * MM)
         if tile is None or not game.values[tile]:
-            tile = _under(camera, place, self._scene.centres, HEIGHT, 0.56 * WIDTH)
+            tile = camera.nearest(place, self._scene.centres, HEIGHT, 0.56 * WIDTH)
         return False if tile is None else self._take(tile)
 
     def default(self) -> Action | None:
         return self._attack or (rules.STAY if self.game.phase == Phase.MOVE else None)
 
-    def cancel(self) -> None:
-        self._picked, self._attack = [], None
+    def cancel(self) -> bool:
+        picked, self._picked, self._attack = self._picked, [], None
+        return bool(picked)
+
+    def keys(self) -> list[tuple[str, str]]:
+        keys = {
+            "Click a lit tile": "" if self.game.phase == Phase.CHOICE else "Choose it",
+            "Enter": _CONFIRM if self._attack else _STAY if self.game.phase == Phase.MOVE else "",
+            "Esc": "Choose again" if self._picked else "",
+        }
+        return [(key, does) for key, does in keys.items() if does]
 
     def _take(self, tile: int) -> Action | bool:
         game, picked = self.game, self._picked
@@ -112,8 +118,17 @@ class DicelandInput(ClickQuestion):
                     tiles |= set(attackers) - set(picked) or {target}
         return tiles
 
+    def _shown_attack(self) -> Attack | None:
+        return self._attack or (self.game.turn_state.attack if self.game.phase == Phase.CHOICE else None)
+
+    def _arrows(self) -> tuple[Arrow, ...]:
+        lift = float(_LIFT[2]) * bool(self._picked)
+        if attack := self._shown_attack():
+            return self._scene.arrows(attack.attackers, attack.target, lift)
+        return self._scene.arrows(self._picked, None, lift)
+
     def _lit(self) -> list[int]:
-        attack = self._attack or (self.game.turn_state.attack if self.game.phase == Phase.CHOICE else None)
+        attack = self._shown_attack()
         return [*attack.attackers, attack.target] if attack else sorted(self._next_tiles(self._picked))
 
     def _prompt(self) -> str:
@@ -159,11 +174,3 @@ class DicelandInput(ClickQuestion):
                 )
             return ShareList("Your choices", "What would be left", tuple(rows))
         return None
-
-
-def _under(camera: Camera, place: ScreenPoint, centres: Floats, height: float, within: float) -> int | None:
-    """The nearest of `centres` (n, 2) to what the pointer is over at that height, if it is near enough."""
-    if (point := camera.pick(place, height)) is None:
-        return None
-    distances = np.linalg.norm(centres - point, axis=1)
-    return int(distances.argmin()) if distances.min() < within else None

@@ -259,7 +259,9 @@ def test_random_games_keep_the_invariants(tiles):
             abs(field.terrain.count(kind) - tiles / 8) < 1 for kind in Terrain if kind != Terrain.PLAINS
         )
         assert sum(each.bit_count() for each in field.around) >= 3 * tiles
-        for before, action, after, _ in steps(field, [RandomBot(random)] * 2, RandomDice(random)):
+        for before, action, after, _ in steps(
+            rules.new_game(field), [RandomBot(random)] * 2, RandomDice(random)
+        ):
             occupied = after.own | after.foe
             assert not after.own & after.foe
             assert [bool(value) for value in after.values] == [
@@ -281,7 +283,7 @@ def test_the_choices_on_offer_are_all_that_the_rules_allow():
     groups = [*itertools.combinations(tiles, 1), *itertools.combinations(tiles, 2)]
     every = [rules.STAY, *map(Heal, tiles), *itertools.starmap(Move, itertools.product(tiles, tiles))]
     every += itertools.starmap(Attack, itertools.product(groups, tiles))
-    for game, *_ in steps(field, [RandomBot(random)] * 2, RandomDice(random)):
+    for game, *_ in steps(rules.new_game(field), [RandomBot(random)] * 2, RandomDice(random)):
         if game.phase in (Phase.ATTACK, Phase.MOVE, Phase.HEAL):
             assert {action for action in every if is_allowed(game, action)} == set(rules.choices(game))
     for (q, r), around in zip(field.hexes, field.around, strict=True):

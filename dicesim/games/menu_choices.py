@@ -1,0 +1,33 @@
+"""What a game offers on the window's screen for a new game."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dicesim.core.errors import InputError, folded_key, printable
+from dicesim.core.files import read_text
+
+Flags = Mapping[str, Any]
+
+_LARGEST_FILE, _MOST_FILES = 1_000_000, 50
+
+
+class MenuChoices(NamedTuple):
+    """Each choice has the words that the menu shows, and the flags of `watch` that it stands for."""
+
+    games: Mapping[str, Flags]
+    place_name: str  # such as "Boards" or "Map"
+    places: Mapping[str, Flags]
+    bots: tuple[str, ...]  # the first is the usual opponent
+    most_players: int
+
+
+def own_files() -> Iterator[tuple[str, Path, set[str]]]:
+    """The TOML files in the current folder, each with its name for a menu and its top keys."""
+    for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
+        with suppress(InputError, tomllib.TOMLDecodeError, RecursionError):
+            if path.is_file():
+                keys = tomllib.loads(read_text(path, _LARGEST_FILE))
+                yield printable(path.name), path, set(map(folded_key, keys))

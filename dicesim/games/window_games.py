@@ -1,0 +1,125 @@
+"""Games as the window's menus handle them: starting, saving, taking up and playing again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from dicesim.board.palette import PLAYER_COLORS
+from dicesim.games.interface import Game
+from dicesim.games.loading import load_game
+from dicesim.games.menu_choices import MenuChoices
+from dicesim.games.registry import GAME_FOLDERS, default_flags, folder_of, game_in
+from dicesim.games.save_files import SaveFile, saved_game_files
+from dicesim.games.seats import PERSON
+from dicesim.games.setup import GameSetup
+from dicesim.playback.game_library import GameOption, RuleSection
+
+_GAME, _NOBODY = "Game", "nobody"
+
+
+class LiveGame:
+    """`path` is the file that the user has named for it, which with `replaces` may exist."""
+
+    is_replay = is_unfinished_replay = False
+
+    def __init__(
+        self, game: Game, setup: GameSetup, path: Path | None = None, replaces: bool = False
+    ) -> None:
+        self._game, self._setup = game, setup
+        self._file = SaveFile(setup.game_name(), path, replaces)
+        self.source, self.camera = game.live_clips(setup), game.camera
+        self.title = f"{setup.game_name()}  ·  Seed {setup.seed}"
+        self.has_people, self.is_always_saved = setup.has_people, path is not None
+
+    def rules(self) -> list[RuleSection]:
+        return self._game.rules_of(self._setup)
+
+    def rematch(self) -> "LiveGame":
+        return LiveGame(self._game, self._setup.for_game(1))
+
+    def with_a_person(self) -> "LiveGame":
+        first, *others = self._setup.seats
+        seats = (first.model_copy(update={"kind": PERSON}), *others)
+        return LiveGame(self._game, replace(self._setup.for_game(0), seats=seats))
+
+    def taken_up(self) -> "LiveGame":
+        return self
+
+    def save(self, events: Sequence[object]) -> Path:
+        return self._file.write(self._setup.saved_game([*self._setup.earlier, *events]))
+
+
+class Replay:
+    is_replay, has_people, is_always_saved = True, False, False
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._saved = path, load_game(path)
+        self._game = game_in(folder_of(self._saved.KIND))
+        self.source, self.camera = self._game.saved_clips(self._saved), self._game.camera
+        self.title, self.is_unfinished_replay = f"A replay of {path.name}", not self._saved.is_finished
+
+    def rules(self) -> list[RuleSection]:
+        return self.taken_up().rules()
+
+    def rematch(self) -> LiveGame:
+        return self.taken_up().rematch()
+
+    def with_a_person(self) -> LiveGame:
+        return self.taken_up().with_a_person()
+
+    def taken_up(self, path: Path | None = None, replaces: bool = False) -> LiveGame:
+        """It is saved in its own file again, unless another `path` is given."""
+        setup = self._game.setup_after(self._saved)
+        return LiveGame(self._game, setup, path or self._path, replaces or not path)
+
+    def save(self, events: Sequence[object]) -> Path:
+        return self._path
+
+
+@dataclass(frozen=True)
+class Games:
+    """All that the menus can start or open. New games use `engine`."""
+
+    engine: str | None = None
+
+    def options(self, chosen: Mapping[str, str]) -> list[GameOption]:
+        def option(name: str, values: Sequence[str], color: str = "") -> GameOption:
+            value = chosen.get(name, "")
+            return GameOption(name, tuple(values), value if value in values else values[0], color)
+
+        game = option(_GAME, list(self._folders))
+        menu = self._menus[self._folders[game.value]]
+        options = [game, option(menu.place_name, list(menu.places))]
+        kinds = [
+            (PERSON, *menu.bots),
+            (*menu.bots, PERSON),
+            *[(_NOBODY, *menu.bots, PERSON)] * menu.most_players,
+        ]
+        for (color, code), values in zip(PLAYER_COLORS.items(), kinds[: menu.most_players], strict=False):
+            options.append(option(color.capitalize(), values, code))
+        return options
+
+    def new_game(self, chosen: Mapping[str, str]) -> LiveGame:
+        title, place, *seats = self.options(chosen)
+        folder = self._folders[title.value]
+        game, menu = game_in(folder), self._menus[folder]
+        players = ",".join(f"{seat.value}::{seat.color}" for seat in seats if seat.value != _NOBODY)
+        flags = {**default_flags(folder, "watch"), **menu.games[title.value], **menu.places[place.value]}
+        return LiveGame(game, game.setup(seed=None, engine=self.engine, **flags | {"players": players}))
+
+    def saved_games(self) -> list[Path]:
+        return saved_game_files([game_in(folder).saved_game.KIND for folder in GAME_FOLDERS])
+
+    def open_game(self, path: Path) -> LiveGame | Replay:
+        replay = Replay(path)
+        return replay.taken_up() if replay.is_unfinished_replay else replay
+
+    @cached_property
+    def _menus(self) -> dict[str, MenuChoices]:
+        return {folder: game_in(folder).menu_choices() for folder in GAME_FOLDERS}
+
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        """By each game's title."""
+        return {title: folder for folder, menu in self._menus.items() for title in menu.games}

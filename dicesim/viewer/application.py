@@ -1,0 +1,194 @@
+"""All that is in the window: what is being shown, the menus over it, and which of them has the input."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from dicesim.core.errors import DicesimError
+from dicesim.playback import layout
+from dicesim.playback.camera import ScreenPoint
+from dicesim.playback.frame import Frame
+from dicesim.playback.game_library import GameLibrary, ShownGame
+from dicesim.viewer import key_lists
+from dicesim.viewer.controller import Viewer
+from dicesim.viewer.menus.game_over import GameOverScreen
+from dicesim.viewer.menus.pause import PauseScreen
+from dicesim.viewer.menus.screen import Screen
+from dicesim.viewer.showing import Showing
+
+_MENU, _PLAY = ("Menu", "Esc"), ("Play it yourself", "P")
+_FAULT_SECONDS = 10.0
+_LEAVE_ANYWAY = "Ask again to leave the game without saving it."
+
+
+class Application:
+    """It draws nothing itself. Playback stands still while a menu is open."""
+
+    def __init__(self, showing: Showing, library: GameLibrary) -> None:
+        self._showing, self.library = showing, library
+        self.wants_to_quit = self.is_muted = self.has_sound = False
+        self.saved_files: list[Path] = []  # of the games that it has closed
+        self._screens: list[Screen] = []
+        self._shows_keys = self._has_shown_result = self._may_lose_game = False
+        self._fault, self._fault_seconds, self._aspect = "", 0.0, 1.0
+
+    @property
+    def viewer(self) -> Viewer:
+        return self._showing.viewer
+
+    @property
+    def game(self) -> ShownGame | None:
+        return self._showing.game
+
+    def advance(self, seconds: float, aspect: float) -> Frame:
+        self._aspect, self._fault_seconds = aspect, self._fault_seconds - seconds
+        frame = self.viewer.advance(seconds, aspect, is_paused=bool(self._screens))
+        with self._showing_faults():
+            self._showing.save_now_and_then(seconds)
+        self._open_menu_at_the_end()
+        if self._fault_seconds > 0:
+            frame = replace(frame, notice=self._fault)
+        if self._screens:
+            bare = Frame(frame.board, frame.camera, frame.dice, frame.assembled, notice=frame.notice)
+            return replace(bare, menu=self._screens[-1].menu())
+        return replace(
+            frame,
+            status=f"Sound off  ·  {frame.status}" if self.is_muted else frame.status,
+            corner_buttons=self._corner_buttons(),
+            keys=self._keys() if self._shows_keys else (),
+        )
+
+    def open_screen(self, screen: Screen) -> None:
+        self.viewer.let_go()
+        self._screens.append(screen)
+
+    def go_back(self) -> None:
+        self._screens.pop()
+
+    def start(self, game: ShownGame) -> None:
+        self._keep_game()
+        self.close()
+        self._showing = Showing(game.source, game.camera, game)
+        self._screens, self._has_shown_result, self._may_lose_game = [], False, False
+
+    def save(self) -> Path:
+        return self._showing.save()
+
+    def quit(self) -> None:
+        with self._showing_faults():
+            self._keep_game()
+            self.wants_to_quit = True
+
+    def close(self) -> None:
+        try:
+            if not self._may_lose_game:
+                self._showing.save_if_needed()
+        finally:
+            self._showing.close()
+        if (path := self._showing.saved_in) and path not in self.saved_files:
+            self.saved_files.append(path)
+
+    def key_down(self, name: str, shift: bool) -> None:
+        with self._showing_faults():
+            if name == "ESCAPE":
+                self.quit() if shift else self._escape()
+            elif self._screens:
+                self._screens[-1].key_down(name, shift)
+            elif name in ("H", "F1", "QUESTION", "SLASH"):
+                self._shows_keys = not self._shows_keys
+            elif name == "V" and self.has_sound:
+                self.is_muted = not self.is_muted
+            elif name == "P":
+                self._play_it_yourself()
+            else:
+                self.viewer.key_down(name)
+
+    def key_up(self, name: str) -> None:
+        self.viewer.key_up(name)
+
+    def hover(self, place: ScreenPoint | None) -> None:
+        if not self._screens:
+            self.viewer.hover(place)
+        elif place:
+            self._screens[-1].hover(place, self._aspect)
+
+    def press(self, place: ScreenPoint, primary: bool) -> None:
+        buttons = self._corner_buttons()
+        with self._showing_faults():
+            if self._screens:
+                if primary:
+                    self._screens[-1].click(place, self._aspect)
+            elif (
+                primary and (index := layout.corner_button_at(place, len(buttons), self._aspect)) is not None
+            ):
+                self._open_menu() if buttons[index] == _MENU else self._play_it_yourself()
+            else:
+                self.viewer.press(place, primary)
+
+    def drag(self, place: ScreenPoint) -> None:
+        if not self._screens:
+            self.viewer.drag(place)
+
+    def release(self, place: ScreenPoint) -> None:
+        if not self._screens:
+            self.viewer.release(place)
+
+    def scroll(self, notches: float) -> None:
+        if not self._screens:
+            self.viewer.scroll(notches)
+
+    def _escape(self) -> None:
+        """It undoes the latest thing, and with nothing to undo opens the menu."""
+        if self._screens:
+            self.go_back()
+        elif self._shows_keys:
+            self._shows_keys = False
+        elif not self.viewer.person.cancel():
+            self._open_menu()
+
+    def _open_menu(self) -> None:
+        game, result = self.game, self.viewer.result
+        self.open_screen(GameOverScreen(self, game, result) if game and result else PauseScreen(self))
+
+    def _open_menu_at_the_end(self) -> None:
+        """Once, and not for a run, whose last throw is there to be looked at."""
+        has_ended = self.viewer.is_over and self.game and not self.viewer.error
+        if has_ended and not (self._has_shown_result or self._screens):
+            self._has_shown_result = True
+            self._open_menu()
+
+    def _can_play(self) -> bool:
+        return bool(self.game and not self.game.has_people)
+
+    def _play_it_yourself(self) -> None:
+        if self.game and self._can_play():
+            self.start(self.game.with_a_person())
+
+    def _corner_buttons(self) -> tuple[tuple[str, str], ...]:
+        return (_MENU, _PLAY) if self._can_play() else (_MENU,)
+
+    def _keys(self) -> tuple[tuple[str, str], ...]:
+        own = key_lists.window(self._can_play(), self.has_sound)
+        return key_lists.under_headings(self.viewer.keys() | {"Window": own})
+
+    def _keep_game(self) -> None:
+        """A game that cannot be saved is left only at the second time of asking."""
+        was_warned = self._may_lose_game or self._is_warning
+        try:
+            self._showing.save_if_needed()
+        except DicesimError as error:
+            self._may_lose_game = was_warned
+            if not was_warned:
+                raise DicesimError(f"{error} {_LEAVE_ANYWAY}") from None
+
+    @property
+    def _is_warning(self) -> bool:
+        return self._fault_seconds > 0 and self._fault.endswith(_LEAVE_ANYWAY)
+
+    @contextmanager
+    def _showing_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except DicesimError as error:
+            self._fault, self._fault_seconds = str(error), _FAULT_SECONDS

@@ -1,0 +1,134 @@
+"""Someone at the real window under Xvfb, who sends real mouse and key events."""
+
+import os
+import subprocess
+import time
+from contextlib import closing, contextmanager
+
+import numpy as np
+
+from dicesim.games.window_games import Games
+from dicesim.playback import layout
+from dicesim.viewer.application import Application
+from dicesim.viewer.gl.surfaces import open_window
+from dicesim.viewer.showing import Showing
+
+PATIENCE = 120
+
+
+def xdotool(*words, display=None):
+    env = {**os.environ, "DISPLAY": display} if display else None
+    return subprocess.run(
+        ["xdotool", *map(str, words)], capture_output=True, text=True, check=True, env=env
+    ).stdout
+
+
+class User:
+    """Runs the application frame by frame on its own clock, so that a slow machine sees the same thing."""
+
+    def __init__(self, application, window):
+        self.application, self.window = application, window
+        self.id = xdotool("search", "--name", "^dicesim$").split()[-1]
+        self.send("windowfocus", self.id)
+
+    @property
+    def viewer(self):
+        return self.application.viewer
+
+    @property
+    def timeline(self):
+        return self.viewer.timeline
+
+    def tick(self, seconds=0.0):
+        self.window.listen()
+        self.frame = self.application.advance(seconds, self.window.aspect)
+        return self.frame
+
+    def until(self, condition, seconds=0.1):
+        deadline = time.monotonic() + PATIENCE
+        while not condition(self.tick(seconds)):
+            assert time.monotonic() < deadline, f"still waiting at: {self.frame.caption}"
+            time.sleep(0.003)
+        self.window.show(self.frame)
+        return self.frame
+
+    def send(self, *words):
+        xdotool(*words)
+        xdotool("getmouselocation")  # a round trip, after which the server has sent the events on
+        time.sleep(0.05)
+        return self.tick()
+
+    def key(self, *names):
+        return self.send("key", *names)
+
+    def pixels(self):
+        geometry = dict(line.split("=") for line in xdotool("getwindowgeometry", "--shell", self.id).split())
+        return int(geometry["WIDTH"]), int(geometry["HEIGHT"])
+
+    def point_at(self, place, *then):
+        width, height = self.pixels()
+        return self.send(
+            "mousemove", "--window", self.id, int(place[0] * width), int((1 - place[1]) * height), *then
+        )
+
+    def drag(self, start, end, button=1):
+        self.point_at(start, "mousedown", button)
+        self.point_at(end)
+        return self.send("mouseup", button)
+
+    def ready_to_aim(self):
+        self.until(lambda frame: frame.gauge)
+        return self.tick(5)
+
+    def click_on_table(self, point):
+        return self.point_at(self.frame.camera.project(np.array([point]))[0], "click", 1)
+
+    def press_button(self, index):
+        places = layout.button_places(len(self.frame.buttons), self.window.aspect)
+        return self.point_at(places[index], "click", 1)
+
+    def press_corner_button(self, text):
+        texts = [words for words, _ in self.frame.corner_buttons]
+        places = layout.corner_button_places(len(texts), self.window.aspect)
+        return self.point_at(places[texts.index(text)], "click", 1)
+
+    def item(self, text):
+        [found] = [item for item in self.frame.menu.items if item.text == text]
+        return found
+
+    def place_of_item(self, text, across=0.5):
+        menu, (width, height) = self.frame.menu, layout.points_across(self.window.aspect)
+        box = menu.item_box(menu.items.index(self.item(text)))
+        x, y = box.left + across * box.width, box.top + box.height / 2
+        return 0.5 + (x - menu.width / 2) / width, 0.5 - (y - menu.height / 2) / height
+
+    def click_item(self, text, across=0.5):
+        return self.point_at(self.place_of_item(text, across), "click", 1)
+
+    def choose_by_keys(self, text):
+        downs = (self.frame.menu.items.index(self.item(text)) - self.frame.menu.selected) % len(
+            self.frame.menu.items
+        )
+        return self.key(*["Down"] * downs, "Return")
+
+    def seen(self, place):
+        """The colour on the real screen."""
+        from PIL import ImageGrab
+
+        self.window.show(self.frame)
+        self.point_at(place)
+        at = dict(line.split("=") for line in xdotool("getmouselocation", "--shell").split())
+        return ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).getpixel((int(at["X"]), int(at["Y"])))
+
+
+@contextmanager
+def watching(source, camera="follow", game=None, size=(480, 300)):
+    with (
+        closing(Application(Showing(source, camera, game), Games("numba"))) as application,
+        closing(open_window(size, application)) as window,
+    ):
+        yield User(application, window)
+
+
+def playing(game, **options):
+    return watching(game.source, game.camera, game, **options)
