@@ -1,4 +1,4 @@
-"""The options of every `watch` command, which send clips to the window, a picture or a film."""
+"""The options of every `watch` command, which send clips to the window, a picture, a film or a 3D file."""
 
 import re
 import sys
@@ -11,12 +11,14 @@ import typer
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up, quoted
+from dicesim.core.output_files import check_output
 
 if TYPE_CHECKING:
     from dicesim.playback.clips import ClipSource
 
 _LARGEST_SIDE = 4096
 _LONGEST = 3600
+_GLTF = ".glb"
 
 CameraOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="follow, thrower, above, side or map.")
@@ -29,10 +31,16 @@ SizeOption = Annotated[
     ),
 ]
 Screenshot = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .png, with no window.")]
-Record = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .gif or .mp4, with no window.")]
+Record = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write a .gif, .mp4 or 3D .glb, with no window.")
+]
 At = Annotated[float | None, typer.Option(metavar="S", help="Seconds from the start, for a picture or film.")]
 Seconds = Annotated[
-    float | None, typer.Option(metavar="S", help=f"A film's length.  [default: {defaults.FILM_SECONDS}]")
+    float | None,
+    typer.Option(
+        metavar="S",
+        help=f"A film's length.  [default: {defaults.FILM_SECONDS}; for a .glb, a throw or a round]",
+    ),
 ]
 
 
@@ -59,8 +67,13 @@ class ViewOptions:
             raise InputError(f"--at or --seconds is out of range. Give a time of up to {_LONGEST} s.")
         if self.screenshot:
             films.check_picture(self.screenshot, self.force)
-        if self.record:
+        if self.record and self.record.suffix.lower() in films.FRAME_RATES:
             films.check_film(self.record, self.force)
+        elif self.record and self.record.suffix.lower() == _GLTF:
+            check_output(self.record, self.force)
+        elif self.record:
+            fix = "End its name in .gif, .mp4 or .glb."
+            raise InputError(f"{self.record}: cannot tell which kind of file to record. {fix}")
 
     @property
     def is_live(self) -> bool:
@@ -68,6 +81,7 @@ class ViewOptions:
 
     def write_files(self, source: "ClipSource", usual_camera: str) -> None:
         from dicesim.viewer import capture
+        from dicesim.viewer.gltf.export import record_gltf
 
         camera = self.camera_name(usual_camera)
         with ProgressDisplay() as progress:
@@ -75,7 +89,19 @@ class ViewOptions:
                 pixels = self.pixels(defaults.WINDOW_SIZE)
                 capture.screenshot(source, self.screenshot, pixels, camera, self.at, progress, self.force)
                 print(f"Wrote {self.screenshot}", file=sys.stderr)
-            if self.record:
+            if self.record and self.record.suffix.lower() == _GLTF:
+                width, height = self.pixels(defaults.WINDOW_SIZE)
+                record_gltf(
+                    source,
+                    self.record,
+                    width / height,
+                    camera,
+                    self.at or 0,
+                    self.seconds,
+                    progress,
+                    self.force,
+                )
+            elif self.record:
                 pixels = self.pixels(
                     defaults.GIF_SIZE if self.record.suffix.lower() == ".gif" else defaults.WINDOW_SIZE
                 )
@@ -89,6 +115,7 @@ class ViewOptions:
                     progress,
                     self.force,
                 )
+            if self.record:
                 print(f"Wrote {self.record}", file=sys.stderr)
 
     def camera_name(self, usual: str) -> str:

@@ -23,11 +23,21 @@ class OfflineSink:
         self.analysis = BoardAnalysis()
         self._wanted, self._had, self.progress = seconds, 0.0, progress
 
+    def collect(self, source: ClipSource) -> None:
+        with suppress(_EnoughClipsError):
+            source.produce_clips(self)
+        if not self.clips:
+            raise InputError("there is nothing to show: the game has no events.")
+
     def add_clip(self, clip: Clip) -> None:
         self.clips.append(clip)
-        self._had += clip.duration
-        if clip.is_poster if self._wanted is None else self._had > self._wanted:
+        if self.take(clip):
             raise _EnoughClipsError
+
+    def take(self, clip: Clip) -> bool:
+        """Count a clip, and say whether it is the last that is needed."""
+        self._had += clip.duration
+        return clip.is_poster if self._wanted is None else self._had > self._wanted
 
     def is_busy(self) -> bool:
         return False
@@ -44,10 +54,7 @@ def collect_clips(
     source: ClipSource, seconds: float | None, progress: Progress
 ) -> tuple[Timeline, BoardAnalysis]:
     sink = OfflineSink(seconds, progress)
-    with suppress(_EnoughClipsError):
-        source.produce_clips(sink)
-    if not sink.clips:
-        raise InputError("there is nothing to show: the game has no events.")
+    sink.collect(source)
     timeline = Timeline(sink.clips[0])
     for clip in sink.clips[1:]:
         timeline.append(clip)

@@ -1,0 +1,111 @@
+"""The table, the board and the dice as glTF meshes."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from dicesim.board import Board, palette
+from dicesim.core.arrays import Floats
+from dicesim.dice import Die
+from dicesim.viewer.gl import meshes, textures
+from dicesim.viewer.gltf import axes, materials
+from dicesim.viewer.gltf.document import INDICES, VERTICES, Document, Json
+from dicesim.viewer.gltf.materials import CARD, PLASTIC, WOOD, add_material
+
+_ENDS = itertools.accumulate(meshes.LAYOUT.values())
+_COLUMNS = {name: slice(end - n, end) for (name, n), end in zip(meshes.LAYOUT.items(), _ENDS, strict=True)}
+_IS_TRAP = _COLUMNS["tags"].start + 2
+_INK_OPACITY = 0.85
+
+
+class Models:
+    """Adds meshes to a document and returns their indices. What they share is stored once."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._wood: int | None = None
+        self._die_shapes: dict[Die, Json] = {}
+        self._dice: dict[tuple[Die, str], int] = {}
+
+    def board(self, board: Board) -> int:
+        """With its table."""
+        built = meshes.board_meshes(board)
+        primitives = [
+            *self._table(board),
+            *self._plain_parts(built),
+            *self._traps(built),
+            *self._artwork(built),
+            *self._letters(built),
+        ]
+        return self._document.add("meshes", name=board.name, primitives=primitives)
+
+    def die(self, die: Die, color: str) -> int:
+        if die not in self._die_shapes:
+            mesh = meshes.die_mesh(die)
+            self._die_shapes[die] = self._shape(mesh, mesh[:, _COLUMNS["uv"]])
+        if (die, color) not in self._dice:
+            texture = self._document.add_texture(materials.die_picture(die, palette.rgb(color)))
+            material = add_material(self._document, "Die", PLASTIC, texture=texture)
+            primitive = self._die_shapes[die] | {"material": material}
+            self._dice[die, color] = self._document.add("meshes", name="Die", primitives=[primitive])
+        return self._dice[die, color]
+
+    def _table(self, board: Board) -> Iterator[Json]:
+        is_wood = board.table.material.name == "wood"
+        if is_wood and self._wood is None:
+            self._wood = self._document.add_texture(textures.wood(), tiles=True)
+        roughness, texture = (WOOD, self._wood) if is_wood else (CARD, None)
+        for color, mesh in _by_color(meshes.table_mesh(board)):
+            # It has no underside, and would vanish when seen from below.
+            material = add_material(self._document, "Table", roughness, color, texture, double_sided=True)
+            yield self._shape(mesh, mesh[:, _COLUMNS["uv"]] if is_wood else None) | {"material": material}
+
+    def _plain_parts(self, built: meshes.BoardMeshes) -> Iterator[Json]:
+        for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] == 0]):
+            yield self._shape(mesh) | {"material": add_material(self._document, "Part", CARD, color)}
+
+    def _traps(self, built: meshes.BoardMeshes) -> Iterator[Json]:
+        for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] != 0]):
+            texture = self._document.add_texture(materials.stripe_picture(color), tiles=True)
+            material = add_material(self._document, "Trap", CARD, texture=texture)
+            uv = mesh[:, _COLUMNS["position"]] @ [[1, 0], [1, 0], [0, 0]] * materials.STRIPES_A_METRE
+            yield self._shape(mesh, uv) | {"material": material}
+
+    def _artwork(self, built: meshes.BoardMeshes) -> Iterator[Json]:
+        for tops, whole in built.artwork:
+            for color, mesh in _by_color(tops):
+                picture, uv = materials.artwork_picture(whole, color, mesh[:, _COLUMNS["uv"]])
+                texture = self._document.add_texture(picture)
+                material = add_material(self._document, "Artwork", CARD, texture=texture)
+                yield self._shape(mesh, uv) | {"material": material}
+
+    def _letters(self, built: meshes.BoardMeshes) -> Iterator[Json]:
+        if len(built.letters):
+            texture = self._document.add_texture(materials.letter_picture(built.sheet))
+            for color, mesh in _by_color(built.letters):
+                material = add_material(self._document, "Letters", CARD, color, texture, _INK_OPACITY)
+                yield self._shape(mesh, mesh[:, _COLUMNS["uv"]]) | {"material": material}
+
+    def _shape(self, mesh: Floats, uv: Floats | None = None) -> Json:
+        """A primitive but for its material, with each distinct vertex stored once."""
+        columns = {
+            "POSITION": axes.vectors(mesh[:, _COLUMNS["position"]]),
+            "NORMAL": axes.vectors(mesh[:, _COLUMNS["normal"]]),
+            **({} if uv is None else {"TEXCOORD_0": uv}),
+        }
+        corners = np.hstack(list(columns.values()))
+        _, distinct, indices = np.unique(corners, axis=0, return_index=True, return_inverse=True)
+        index_type = "<u2" if len(distinct) < 2**16 else "<u4"
+        add = self._document.add_array
+        return {
+            "attributes": {name: add(values[distinct], VERTICES) for name, values in columns.items()},
+            "indices": add(indices.ravel().astype(index_type), INDICES),
+        }
+
+
+def _by_color(mesh: Floats) -> Iterator[tuple[palette.Color, Floats]]:
+    """Each gets a material, since some viewers ignore the colours of vertices."""
+    colors = mesh[:, _COLUMNS["color"]]
+    for red, green, blue in np.unique(colors, axis=0).tolist():
+        yield (red, green, blue), mesh[(colors == (red, green, blue)).all(axis=1)]
