@@ -51,8 +51,7 @@ class Document:
     def add_texture(self, picture: Image.Image, tiles: bool = False) -> int:
         """A picture in full colour is stored as a JPEG, and any other as a PNG."""
         encoded, kind = io.BytesIO(), "jpeg" if picture.mode == "RGB" else "png"
-        # Viewers ignore a colour profile, and the validator warns of one.
-        picture.save(encoded, kind, quality=90, subsampling=0, icc_profile=None)
+        picture.save(encoded, kind, quality=90, subsampling=0)
         image = self.add("images", bufferView=self._add_bytes(encoded.getvalue()), mimeType=f"image/{kind}")
         wrap = _REPEAT if tiles else _CLAMP
         sampler = self.add("samplers", magFilter=_LINEAR, minFilter=_MIPMAPS, wrapS=wrap, wrapT=wrap)
