@@ -17,6 +17,7 @@ from dicesim.viewer.frames import camera_goal, frame_of
 from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.named_cameras import CameraController
 from dicesim.viewer.offline import collect_clips
+from dicesim.viewer.sound.soundtrack import soundtrack
 
 # A GIF is held whole in memory while its palette is chosen.
 _MAX_GIF_PIXELS = 500_000_000
@@ -58,6 +59,7 @@ def record(
         cameras = CameraController(camera)
         timeline.seek(at)
         count = max(1, round(min(seconds, timeline.seconds_left) * rate))
+        sound = soundtrack(timeline.spans_ahead(), source.boards, count / rate)
 
         def frames() -> Iterator[Image.Image]:
             for done in range(count):
@@ -65,7 +67,7 @@ def record(
                 timeline.seek(1 / rate)
                 progress("Drawing", done + 1, count)
 
-        films.write_film(path, frames(), size, overwrite)
+        films.write_film(path, frames(), size, overwrite, sound)
 
 
 def _frame(

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 
 from dicesim.core.errors import InputError
-from dicesim.core.output_files import atomic, check_output
+from dicesim.core.output_files import atomic, check_output, scratch_file
+from dicesim.viewer.sound.clicks import SAMPLE_RATE, Samples
 
 # A GIF counts time in hundredths of a second.
 FRAME_RATES = {".gif": 25, ".mp4": 30}
@@ -36,12 +37,21 @@ def write_picture(path: Path, image: Image.Image, overwrite: bool) -> None:
         image.save(scratch, "PNG")
 
 
-def write_film(path: Path, frames: Iterable[Image.Image], size: tuple[int, int], overwrite: bool) -> None:
+def write_film(
+    path: Path,
+    frames: Iterable[Image.Image],
+    size: tuple[int, int],
+    overwrite: bool,
+    sound: Iterable[Samples] = (),
+) -> None:
+    """A GIF leaves out the `sound`."""
     with atomic(path, overwrite=overwrite) as scratch:
         if path.suffix.lower() == ".gif":
             _write_gif(scratch, list(frames))
         else:
-            _write_mp4(scratch, frames, size)
+            with scratch_file(path) as sound_file:
+                _write_aac(sound_file, sound)
+                _write_mp4(scratch, frames, size, sound_file)
 
 
 def _write_gif(path: Path, frames: list[Image.Image]) -> None:
@@ -55,7 +65,21 @@ def _write_gif(path: Path, frames: list[Image.Image]) -> None:
     first.save(path, "GIF", save_all=True, append_images=rest, duration=1000 // FRAME_RATES[".gif"], loop=0)
 
 
-def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int]) -> None:
+def _write_aac(path: Path, sound: Iterable[Samples]) -> None:
+    """Before the picture, since ffmpeg has only one standard input."""
+    options = f"-f f32le -ar {SAMPLE_RATE} -ac 1 -i - -acodec aac -b:a 128k -f mp4"
+    _run_ffmpeg(options.split(), (block.astype("<f4").tobytes() for block in sound), path)
+
+
+def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int], sound_file: Path) -> None:
+    given = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {FRAME_RATES['.mp4']} -i -"
+    # H.264 needs even sides.
+    made = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -vcodec libx264 -pix_fmt yuv420p -crf 15 -acodec copy -f mp4"
+    options = [*given.split(), "-i", str(sound_file.resolve()), *made.split()]
+    _run_ffmpeg(options, (frame.tobytes() for frame in frames), path)
+
+
+def _run_ffmpeg(options: list[str], blocks: Iterable[bytes], path: Path) -> None:
     """imageio-ffmpeg's own writer does not look at how ffmpeg ended."""
     import imageio_ffmpeg
 
@@ -63,17 +87,14 @@ def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int])
         ffmpeg = imageio_ffmpeg.get_ffmpeg_exe()
     except RuntimeError:
         raise OSError("ffmpeg cannot be found") from None
-    given = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {FRAME_RATES['.mp4']} -i -"
-    # H.264 needs even sides.
-    made = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -vcodec libx264 -pix_fmt yuv420p -crf 15 -f mp4"
-    command = [ffmpeg, "-v", "error", "-xerror", *given.split(), *made.split(), str(path.resolve())]
+    command = [ffmpeg, "-v", "error", "-xerror", *options, str(path.resolve())]
     # With Python's signals, a file that is too large is an error with a reason, not a silent death.
     with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, restore_signals=False) as process:
         assert process.stdin
         try:
             with suppress(BrokenPipeError):  # ffmpeg has stopped, and says why below
-                for frame in frames:
-                    process.stdin.write(frame.tobytes())
+                for block in blocks:
+                    process.stdin.write(block)
         except BaseException:
             process.kill()
             raise

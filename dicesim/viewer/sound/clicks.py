@@ -1,0 +1,74 @@
+"""The sound of one impact: a burst of noise from the contact, and the damped modes of what was struck."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dicesim.board import Material
+from dicesim.board.parts import MATERIALS
+from dicesim.core.arrays import Floats
+from dicesim.viewer.sound.impacts import Impact
+
+Samples = NDArray[np.float32]
+
+SAMPLE_RATE = 48_000
+CLICK_SAMPLES = SAMPLE_RATE // 12
+# No two impacts excite the modes alike, so each material has this many clicks.
+_VARIANTS = 8
+# In m/s. A click grows in proportion to a weaker impulse, and levels off beyond it.
+_LOUD_IMPULSE = 1.5
+
+
+class _Timbre(NamedTuple):
+    peak: float  # of the loudest click, where 1 is full scale
+    contact: float  # seconds. A softer surface takes longer to stop a die, which dulls the start
+    noise_hertz: float  # the middle of the burst's band
+    modes: tuple[tuple[float, float, float], ...]  # hertz, seconds to fall by a factor of e, and strength
+
+
+# Chosen, not measured. A small, hard body rings high and briefly, and a table top lower and for longer.
+_TIMBRES = {
+    "die": _Timbre(0.8, 0.00005, 6500, ((3400, 0.003, 0.6), (5200, 0.0025, 1), (7900, 0.0015, 0.7))),
+    "wood": _Timbre(
+        0.8, 0.00015, 3000, ((430, 0.011, 0.4), (980, 0.008, 0.7), (1750, 0.006, 1), (2900, 0.004, 0.6))
+    ),
+    "card": _Timbre(0.65, 0.0004, 1400, ((310, 0.007, 0.6), (720, 0.004, 1), (1300, 0.0025, 0.6))),
+    "felt": _Timbre(0.4, 0.0012, 450, ((170, 0.009, 1), (340, 0.006, 0.8), (560, 0.003, 0.4))),
+}
+_NOISE_SECONDS, _NOISE_STRENGTH = 0.002, 0.7
+
+
+def add_click(samples: Samples, start: int, impact: Impact) -> None:
+    """There must be room for `CLICK_SAMPLES` from `start`. An impact sounds the same every time."""
+    click = _click(_timbre_of(impact.material), round(impact.time * SAMPLE_RATE) % _VARIANTS)
+    samples[start : start + CLICK_SAMPLES] += math.tanh(impact.impulse / _LOUD_IMPULSE) * click
+
+
+def _timbre_of(material: Material) -> _Timbre:
+    """A board's own material sounds like the standard surface that bounces most like it."""
+    if material.name in _TIMBRES:
+        return _TIMBRES[material.name]
+    surfaces = (each for each in MATERIALS.values() if each.name != "die")
+    return _TIMBRES[min(surfaces, key=lambda each: abs(each.restitution - material.restitution)).name]
+
+
+@cache
+def _click(timbre: _Timbre, variant: int) -> Samples:
+    random, times = np.random.default_rng(variant), np.arange(CLICK_SAMPLES) / SAMPLE_RATE
+    wave = _NOISE_STRENGTH * _noise(timbre.noise_hertz, random) * np.exp(-times / _NOISE_SECONDS)
+    for hertz, decay, strength in timbre.modes:
+        ringing = np.sin(math.tau * hertz * random.uniform(0.96, 1.04) * times) * np.exp(-times / decay)
+        wave += strength * random.uniform(0.7, 1.3) * ringing
+    wave *= 1 - np.exp(-times / timbre.contact)
+    click: Samples = (timbre.peak / np.abs(wave).max() * wave).astype(np.float32)
+    return click
+
+
+def _noise(hertz: float, random: np.random.Generator) -> Floats:
+    """In a band about two octaves wide, with a standard deviation of 1."""
+    octaves = np.log2(np.fft.rfftfreq(CLICK_SAMPLES, 1 / SAMPLE_RATE).clip(min=1) / hertz)
+    noise = np.fft.irfft(np.fft.rfft(random.standard_normal(CLICK_SAMPLES)) * np.exp(-(octaves**2)))
+    return noise / float(noise.std())
