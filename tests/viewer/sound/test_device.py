@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import numpy as np
 import psutil
@@ -42,12 +42,18 @@ def server(socket):
             process.kill()
 
 
-@pytest.fixture
-def speaker_and_process():
+@contextmanager
+def opened_speaker():
     before = set(psutil.Process().children())
     with closing(open_speaker()) as speaker:
         [process] = set(psutil.Process().children()) - before
         yield speaker, process
+
+
+@pytest.fixture
+def speaker_and_process():
+    with opened_speaker() as opened:
+        yield opened
 
 
 def wait_until(condition):
@@ -66,11 +72,12 @@ def play_drops(speaker, count):
         speaker.follow(timeline, [TABLE])
 
 
-def test_with_no_device_it_is_silent_and_prints_nothing(capfd, speaker_and_process):
-    speaker, process = speaker_and_process
-    wait_until(lambda: not process.is_running())
-    play_drops(speaker, 1)
-    assert not speaker.has_device
+def test_with_no_device_it_is_silent_and_prints_nothing(capfd):
+    # capfd would miss the output of a process that a fixture started.
+    with opened_speaker() as (speaker, process):
+        wait_until(lambda: not process.is_running())
+        play_drops(speaker, 1)
+        assert not speaker.has_device
     assert capfd.readouterr() == ("", "")
 
 
