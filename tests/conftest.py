@@ -53,8 +53,9 @@ def pytest_configure(config):
     compileall.compile_dir(Path(dicesim.__file__).parent, quiet=2)
     cache = tempfile.TemporaryDirectory(prefix="dicesim-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(cache.cleanup)
+    os.environ.update(DICESIM_CACHE=cache.name, DICESIM_SAVES=f"{cache.name}/saves")
     # The test workers have the cores, so a test that is about parallel work asks for it.
-    os.environ.update(DICESIM_CACHE=cache.name, LOKY_MAX_CPU_COUNT="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(LOKY_MAX_CPU_COUNT="1", OPENBLAS_NUM_THREADS="1")
 
 
 def needs_no_compiled_engine(test):

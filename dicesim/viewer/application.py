@@ -16,6 +16,7 @@ from dicesim.viewer.menus.game_over import GameOverScreen
 from dicesim.viewer.menus.pause import PauseScreen
 from dicesim.viewer.menus.screen import Screen
 from dicesim.viewer.showing import Showing
+from dicesim.viewer.sound import Speaker
 
 _MENU, _PLAY = ("Menu", "Esc"), ("Play it yourself", "P")
 _FAULT_SECONDS = 10.0
@@ -27,7 +28,7 @@ class Application:
 
     def __init__(self, showing: Showing, library: GameLibrary) -> None:
         self._showing, self.library = showing, library
-        self.wants_to_quit = self.is_muted = self.has_sound = False
+        self.wants_to_quit = self._is_muted = self._has_sound = False
         self.saved_files: list[Path] = []  # of the games that it has closed
         self._screens: list[Screen] = []
         self._shows_keys = self._has_shown_result = self._may_lose_game = False
@@ -54,10 +55,15 @@ class Application:
             return replace(bare, menu=self._screens[-1].menu())
         return replace(
             frame,
-            status=f"Sound off  ·  {frame.status}" if self.is_muted else frame.status,
+            status=f"Sound off  ·  {frame.status}" if self._is_muted else frame.status,
             corner_buttons=self._corner_buttons(),
             keys=self._keys() if self._shows_keys else (),
         )
+
+    def play_sound(self, speaker: Speaker) -> None:
+        """Of the impacts that the last frame passed."""
+        speaker.is_muted, self._has_sound = self._is_muted, speaker.has_device
+        speaker.follow(self.viewer.timeline, self.viewer.boards)
 
     def open_screen(self, screen: Screen) -> None:
         self.viewer.let_go()
@@ -97,8 +103,8 @@ class Application:
                 self._screens[-1].key_down(name, shift)
             elif name in ("H", "F1", "QUESTION", "SLASH"):
                 self._shows_keys = not self._shows_keys
-            elif name == "V" and self.has_sound:
-                self.is_muted = not self.is_muted
+            elif name == "V" and self._has_sound:
+                self._is_muted = not self._is_muted
             elif name == "P":
                 self._play_it_yourself()
             else:
@@ -169,7 +175,7 @@ class Application:
         return (_MENU, _PLAY) if self._can_play() else (_MENU,)
 
     def _keys(self) -> tuple[tuple[str, str], ...]:
-        own = key_lists.window(self._can_play(), self.has_sound)
+        own = key_lists.window(self._can_play(), self._has_sound)
         return key_lists.under_headings(self.viewer.keys() | {"Window": own})
 
     def _keep_game(self) -> None:

@@ -1,5 +1,6 @@
 """The viewer: it plays one source's clips, and turns the mouse and the keys into playback and turns."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,9 @@ _SCRUB_SPEED = 2.0
 _CLIPS_AHEAD = 6
 # A key must be down this long before holding it counts, so that a tap is the same on any machine.
 _HOLD_DELAY = 0.2
+# The pointer must rest for this long, or a tooltip would always hide the next tile.
+_TOOLTIP_DELAY = 0.5
+_LONGEST_MOVE = 5.0
 
 
 class Viewer:
@@ -41,6 +45,7 @@ class Viewer:
         self._analysis, self._shows_stops = BoardAnalysis(), True
         self._held: dict[str, float] = {}
         self._pointer: ScreenPoint | None = None
+        self._pointer_seconds = 0.0
         self._dragging: tuple[ScreenPoint, bool] | None = None
 
     @property
@@ -55,6 +60,7 @@ class Viewer:
     def advance(self, seconds: float, aspect: float, is_paused: bool = False) -> Frame:
         self._handle_messages()
         self._held = {name: held + seconds for name, held in self._held.items()}
+        self._pointer_seconds += seconds
         holding = {name for name, held in self._held.items() if held > _HOLD_DELAY}
         if not (is_paused or self._hold(holding, seconds)):
             self.timeline.play(seconds)
@@ -75,6 +81,13 @@ class Viewer:
         elif self.timeline.at_end and self._progress_update:
             frame = replace(frame, caption=f"{self._progress_update.task}: {self._progress_update.share:.0%}")
         return self.person.decorate(frame, self._shows_stops)
+
+    def wait_for_last_move(self) -> None:
+        """So that a move is saved even if the window is closed straight after it."""
+        deadline = time.monotonic() + _LONGEST_MOVE
+        while self.log.awaits_event and not self._source_is_over and time.monotonic() < deadline:
+            time.sleep(0.01)
+            self._handle_messages()
 
     def keys(self) -> dict[str, key_lists.Keys]:
         """Those that apply now, under their headings."""
@@ -115,7 +128,7 @@ class Viewer:
         self._dragging = self._pointer = None
 
     def hover(self, place: ScreenPoint | None) -> None:
-        self._pointer = place
+        self._pointer, self._pointer_seconds = place, 0.0
 
     def press(self, place: ScreenPoint, primary: bool) -> None:
         self._pointer, camera = None, self.cameras.camera
@@ -174,12 +187,12 @@ class Viewer:
     def _answer(self, reply: object) -> None:
         self._held.clear()  # or an arrow that was aiming would start to scrub
         self.timeline.paused = False
-        self.log.answers += 1
+        self.log.add_answer()
         self._simulation.answer(reply)
 
     def _tooltip(self, camera: Camera) -> tuple[ScreenPoint, Tooltip] | None:
         legend, pointer = self._analysis.legend, self._pointer
-        if not (legend and pointer):
+        if not (legend and pointer) or self._pointer_seconds < _TOOLTIP_DELAY:
             return None
         places, tooltips = zip(*legend.tooltips, strict=True)
         nearest = camera.nearest(pointer, np.array(places)[:, :2], places[0][2], legend.reach)

@@ -25,8 +25,6 @@ def check_picture(path: Path, overwrite: bool) -> None:
 
 
 def check_film(path: Path, overwrite: bool) -> None:
-    if path.suffix.lower() not in FRAME_RATES:
-        raise InputError(f"{path}: cannot tell which kind of film to write. End its name in .gif or .mp4.")
     if path.suffix.lower() == ".mp4" and not find_spec("imageio_ffmpeg"):
         raise InputError(f"{path}: MP4 needs ffmpeg. Run `pip install imageio-ffmpeg`, or record a .gif.")
     check_output(path, overwrite)

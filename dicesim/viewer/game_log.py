@@ -8,7 +8,18 @@ class GameLog:
         self._events: list[object] = []
         self._counts = [0]  # of the events up to each clip, from the window's own opening clip
         self._watched = 0  # the furthest clip that has begun
-        self.answers = 0  # that a person has given
+        self._after_answer = 0  # how many events there are once a person's latest answer has had its effect
+
+    @property
+    def has_answers(self) -> bool:
+        return self._after_answer > 0
+
+    @property
+    def awaits_event(self) -> bool:
+        return len(self._events) < self._after_answer
+
+    def add_answer(self) -> None:
+        self._after_answer = len(self._events) + 1
 
     def add_event(self, event: object) -> None:
         self._events.append(event)
@@ -20,5 +31,6 @@ class GameLog:
         self._watched = max(self._watched, len(self._counts) - 1 - clips_ahead)
 
     def watched_events(self) -> list[object]:
-        is_latest = self._watched == len(self._counts) - 1
-        return self._events[: None if is_latest else self._counts[self._watched]]
+        if self._watched == len(self._counts) - 1:
+            return self._events.copy()
+        return self._events[: max(self._counts[self._watched], self._after_answer)]

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
-from dicesim.playback.clips import BoardAnalysis, Clip, ClipSource, NewBoard, Question
+from dicesim.playback.clips import BoardAnalysis, Clip, ClipSource, Question, Update
 from dicesim.playback.timeline import Timeline
 
 NO_PEOPLE = 'nobody can play in a picture. Replace "you" with a bot, or leave out --screenshot and --record.'
@@ -42,7 +42,7 @@ class OfflineSink:
     def is_busy(self) -> bool:
         return False
 
-    def send_update(self, message: NewBoard | BoardAnalysis) -> None:
+    def send_update(self, message: Update) -> None:
         if isinstance(message, BoardAnalysis):
             self.analysis = message
 

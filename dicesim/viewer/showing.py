@@ -22,6 +22,7 @@ class Showing:
 
     def save(self) -> Path:
         assert self.game
+        self.viewer.wait_for_last_move()
         events = self.viewer.log.watched_events()
         self._since_saved = 0.0
         self.saved_in, self._saved_events = self.game.save(events), len(events)
@@ -29,8 +30,13 @@ class Showing:
 
     def save_if_needed(self) -> None:
         """A game is kept once a person has made a choice in it, or if the user has named a file for it."""
+        self.viewer.wait_for_last_move()
         game, log = self.game, self.viewer.log
-        if game and (log.answers or game.is_always_saved) and len(log.watched_events()) > self._saved_events:
+        if (
+            game
+            and (log.has_answers or game.is_always_saved)
+            and len(log.watched_events()) > self._saved_events
+        ):
             self.save()
 
     def save_now_and_then(self, seconds: float) -> None:

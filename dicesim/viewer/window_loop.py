@@ -9,6 +9,7 @@ from dicesim.playback.game_library import GameLibrary
 from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window
 from dicesim.viewer.showing import Showing
+from dicesim.viewer.sound import open_speaker
 
 _FRAME_TIME = 1 / 60
 # After a stall, playback goes on from where it was rather than leaping ahead.
@@ -33,11 +34,13 @@ def watch(showing: Showing, library: GameLibrary, size: tuple[int, int]) -> None
 
 
 def _run(application: Application, size: tuple[int, int]) -> None:
-    with closing(open_window(size, application)) as window:
+    with closing(open_window(size, application)) as window, closing(open_speaker()) as speaker:
         before = time.monotonic()
         while not application.wants_to_quit:
             now = time.monotonic()
-            window.show(application.advance(min(now - before, _LONGEST_FRAME), window.aspect))
+            frame = application.advance(min(now - before, _LONGEST_FRAME), window.aspect)
+            application.play_sound(speaker)
+            window.show(frame)
             window.listen()
             if not window.is_open:  # it stays open if its game could not be saved
                 window.is_open = True

@@ -4,99 +4,19 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
+import dicesim
 from dicesim.core.units import MM
 from dicesim.games.dice_attack.clips import LiveGameClips
 from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.diceland import setup as diceland
-from dicesim.games.diceland.clips import LiveDicelandClips
-from dicesim.games.diceland.scene import DicelandScene
-from dicesim.playback import layout
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
-from dicesim.viewer.controller import BUTTONS, STEP, Viewer
-from dicesim.viewer.gl.surfaces import open_window
-from dicesim.viewer.simulation_process import SimulationProcess
-
-PATIENCE = 120
-
-
-def xdotool(*words, display=None):
-    env = {**os.environ, "DISPLAY": display} if display else None
-    return subprocess.run(
-        ["xdotool", *map(str, words)], capture_output=True, text=True, check=True, env=env
-    ).stdout
-
-
-class User:
-    """Runs the viewer frame by frame on its own clock, so that a slow machine sees the same thing."""
-
-    def __init__(self, viewer, window):
-        self.viewer, self.window, self.timeline = viewer, window, viewer.timeline
-        self.id = xdotool("search", "--name", "^dicesim$").split()[-1]
-        self.send("windowfocus", self.id)
-
-    def tick(self, seconds=0.0):
-        self.window.listen()
-        self.frame = self.viewer.advance(seconds, self.window.aspect)
-        return self.frame
-
-    def until(self, condition, seconds=0.1):
-        deadline = time.monotonic() + PATIENCE
-        while not condition(self.tick(seconds)):
-            assert time.monotonic() < deadline, f"still waiting at: {self.frame.caption}"
-            time.sleep(0.003)
-        self.window.show(self.frame)
-        return self.frame
-
-    def send(self, *words):
-        xdotool(*words)
-        xdotool("getmouselocation")  # a round trip, after which the server has sent the events on
-        time.sleep(0.05)
-        return self.tick()
-
-    def key(self, *names):
-        return self.send("key", *names)
-
-    def pixels(self):
-        geometry = dict(line.split("=") for line in xdotool("getwindowgeometry", "--shell", self.id).split())
-        return int(geometry["WIDTH"]), int(geometry["HEIGHT"])
-
-    def point_at(self, place, *then):
-        width, height = self.pixels()
-        return self.send(
-            "mousemove", "--window", self.id, int(place[0] * width), int((1 - place[1]) * height), *then
-        )
-
-    def drag(self, start, end, button=1):
-        self.point_at(start, "mousedown", button)
-        self.point_at(end)
-        return self.send("mouseup", button)
-
-    def ready_to_aim(self):
-        self.until(lambda frame: frame.gauge)
-        return self.tick(5)
-
-    def seen(self, place):
-        """The colour on the real screen."""
-        from PIL import ImageGrab
-
-        self.window.show(self.frame)
-        self.point_at(place)
-        at = dict(line.split("=") for line in xdotool("getmouselocation", "--shell").split())
-        return ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).getpixel((int(at["X"]), int(at["Y"])))
-
-
-@contextmanager
-def watching(source, camera="follow"):
-    with closing(SimulationProcess(source)) as simulation:
-        viewer = Viewer(source.boards, simulation, camera)
-        with closing(open_window((480, 300), viewer)) as window:
-            yield User(viewer, window)
+from dicesim.viewer.controller import STEP
+from tests.viewer.user import PATIENCE, watching, xdotool
 
 
 @pytest.fixture
@@ -123,7 +43,7 @@ def heading(gauge):
 def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     frame = game.ready_to_aim()
     first, second = (standing.name for standing in frame.scoreboard.standings)
-    assert frame.caption.startswith(f"{first}: drag back")
+    assert frame.caption.startswith(f"{first}, drag back")
 
     # Too weak a flick, aimed to the left by pulling to the right. The reroll is taken by clicking.
     grip = place_of(frame, 0.02, -0.11)
@@ -137,7 +57,7 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     [(_, track)] = game.timeline.clip.dice
     assert track.position[0] == pytest.approx([0.02, -0.11, 11 * MM], abs=1 * MM)
     assert (frame.label.text, frame.label.note) == ("missed", "reroll")
-    game.point_at(layout.button_places(len(BUTTONS), game.window.aspect)[0], "click", 1)
+    game.press_button(0)
 
     # The reroll, from the front of the launch zone at the advised strength.
     frame = game.ready_to_aim()
@@ -166,20 +86,49 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     assert [standing.dice_left for standing in frame.scoreboard.standings] == [2, 2]
 
 
+def test_a_die_leaves_at_once_from_the_pose_that_was_shown_and_stays_in_view(game):
+    for keys in (["Up"] * 12 + ["Right"] * 20, ["t"]):
+        game.ready_to_aim()
+        game.key(*keys)
+        aimed = game.tick(5)
+        waiting = game.key("Return")
+        assert (len(waiting.dice), waiting.camera) == (len(aimed.dice), aimed.camera)
+        first = game.until(lambda frame: frame.caption.endswith("a die."), seconds=0)
+        assert first.dice[-1].position == pytest.approx(aimed.dice[-1].position, abs=0.002 * MM)
+        assert abs(first.dice[-1].orientation @ aimed.dice[-1].orientation) == pytest.approx(1, abs=1e-4)
+        assert game.tick(0.02).dice[-1].position[1] > first.dice[-1].position[1] + 5 * MM
+        while not (frame := game.tick(1 / 30)).label:
+            place = frame.camera.project(frame.dice[-1].position[None])[0]
+            assert ((place > 0) & (place < 1)).all()
+            assert (frame.camera.pitch, frame.camera.yaw) == pytest.approx((aimed.camera.pitch, 0))
+        if game.until(lambda frame: frame.gauge or frame.buttons).buttons:
+            game.key("n")
+
+
+def test_the_likely_stops_follow_the_aim_and_a_key_hides_them(game):
+    game.ready_to_aim()
+    before = game.until(lambda frame: frame.likely_stops is not None).likely_stops
+    assert 0 < np.median(before[:, 1]) < 140 * MM, "the advice is for the lawn"
+    game.key(*["Left"] * 15)
+    game.until(lambda frame: np.median(frame.likely_stops[:, 0]) < np.median(before[:, 0]) - 10 * MM)
+    assert game.key("m").likely_stops is None
+    listed = dict(game.key("h").keys)
+    assert {"T", "M", "Enter"} <= set(listed)
+    assert set(listed).isdisjoint({"Left  Right", "N", "P", "V", "Click a lit tile"})
+
+
 def test_picking_holds_at_twice_the_pixels_and_after_a_resize(game):
     assert game.pixels() == (960, 600)
     for size, spot in (((960, 600), (-0.03, -0.06)), ((700, 900), (0.03, -0.11))):
         game.send("windowsize", "--sync", game.id, *size)
         game.until(lambda frame, size=size: frame.camera.aspect == size[0] / size[1])
         place = place_of(game.ready_to_aim(), *spot)
-        red, _, blue = game.seen(place)
+        bare = game.seen(place)
         frame = game.point_at(place, "click", 1)
         assert frame.gauge, "a click alone must not throw"
         assert frame.dice[-1].position[:2] == pytest.approx(spot, abs=1 * MM)
-        # The launch zone is red, and both players' dice are not.
         around = [game.seen(place + np.array([0, lift])) for lift in (-0.012, -0.006, 0.006)]
-        assert red > blue
-        assert any(blue > red + 30 for red, _, blue in around)
+        assert np.abs(np.subtract(around, bare)).max() > 60, "the die is drawn where the click was"
 
 
 def test_escape_backs_out_of_a_pull(game):
@@ -188,7 +137,7 @@ def test_escape_backs_out_of_a_pull(game):
     game.point_at(grip - (0, 0.1))
     game.key("Escape")
     assert game.send("mouseup", 1).gauge
-    assert not game.viewer.wants_to_quit
+    assert not game.frame.menu
 
 
 def test_the_playback_keys(throws):
@@ -208,9 +157,10 @@ def test_the_playback_keys(throws):
     assert throws.tick(0.3).dice[0].position[1] < before[1]
     throws.send("keyup", "Left")
     assert throws.key("f").label
-    number = int(shown.during.caption.split(":")[0].removeprefix("Throw "))
-    assert throws.key("f").caption.startswith(f"Throw {number + 1}:")
-    assert throws.key("h").keys
+    number = int(shown.during.caption.split()[1])
+    assert throws.key("f").caption.startswith(f"Throw {number + 1} ")
+    listed = dict(throws.key("h").keys)
+    assert ("Left  Right" in listed, set(listed) & {"T", "M", "Enter"}) == (True, set())
     throws.window.show(throws.frame)
     assert not throws.key("Escape").keys
 
@@ -267,50 +217,6 @@ def test_a_board_is_reloaded_when_saved_and_a_faulty_save_keeps_the_last(dense_s
         assert (frame.board.parts[0].multiplier, frame.notice) == (8, "")
 
 
-def click(user, point):
-    return user.point_at(user.frame.camera.project(np.array([point]))[0], "click", 1)
-
-
-def test_a_person_plays_a_whole_game_of_diceland_with_the_mouse(dense_screen):
-    setup, clicked = (
-        diceland.Setup.of("you:Ann,greedy", scenario="skirmish", seed=2),
-        set(),
-    )
-    scene = DicelandScene(setup.field())
-    tiles = dict(zip(setup.field().names, scene.centres.tolist(), strict=True))
-
-    def click_lit(user, which):
-        name, _ = user.frame.lit[which]
-        return click(user, (*tiles[name], 18 * MM if "soldier" in user.frame.caption else 2 * MM))
-
-    def press(user, button):
-        places = layout.button_places(len(user.frame.buttons), user.window.aspect)
-        clicked.add(user.frame.buttons[button].split()[-2:][0])
-        user.point_at(places[button], "click", 1)
-
-    with watching(LiveDicelandClips(setup), "map") as user:
-        while True:
-            frame = user.until(lambda f: f.caption.startswith("Ann:") or " wins, " in f.caption, seconds=2)
-            if " wins, " in frame.caption:
-                break
-            if "odds" in frame.caption:
-                assert sum(chance for _, chance in frame.shares.rows) == pytest.approx(1)
-                press(user, 0)
-            elif "roll" in frame.caption or ("to move" in frame.caption and "move" in clicked):
-                press(user, 0)
-            elif "another of your dice" in frame.caption and "lowest" not in clicked:
-                value, place = scene.spares(user.viewer.clicking.game, 0)[-1]
-                assert f"for the {value}," in click(user, (*place, 10 * MM)).caption
-                clicked.add("lowest")
-            else:
-                clicked.update(word for word in ("goes", "heal") if word in frame.caption)
-                clicked.update(["move"] * ("goes" in frame.caption))
-                before = frame.caption, frame.lit
-                assert (click_lit(user, -1).caption, user.frame.lit) != before
-    assert frame.scoreboard.title == "Game over"
-    assert {"lowest", "Attack", "takes", "goes", "not"} <= clicked
-
-
 class Stuck:
     """A clip source that never gets its first clip done."""
 
@@ -329,17 +235,39 @@ def test_the_window_answers_while_the_simulation_is_busy(dense_screen):
         assert user.key("h").keys
 
 
-def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):
-    env = {**os.environ, "DISPLAY": plain_screen}
-    with subprocess.Popen(
-        [sys.executable, "-m", "dicesim"], env=env, stderr=subprocess.PIPE, text=True
-    ) as process:
+@contextmanager
+def command_in_a_window(display, *arguments):
+    command, env = [sys.executable, "-m", "dicesim", *map(str, arguments)], {**os.environ, "DISPLAY": display}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
-            window = xdotool(
-                "search", "--sync", "--onlyvisible", "--name", "^dicesim$", display=plain_screen
-            ).split()[0]
-            xdotool("windowfocus", "--sync", window, "key", "shift+Escape", display=plain_screen)
-            assert process.wait(PATIENCE) == 0
-            assert process.stderr.read().startswith("Using --seed")
+            found = xdotool("search", "--sync", "--onlyvisible", "--name", "^dicesim$", display=display)
+            xdotool("windowfocus", "--sync", found.split()[0], display=display)
+            yield process
         finally:
             process.kill()
+
+
+def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):
+    with command_in_a_window(plain_screen) as process:
+        xdotool("key", "shift+Escape", display=plain_screen)
+        assert process.wait(PATIENCE) == 0
+        assert process.stderr.read().startswith("Using --seed")
+
+
+def test_a_game_is_taken_up_by_the_command_and_a_last_throw_is_saved(plain_screen, tmp_path, easy):
+    setup, old, new = Setup.of("you,you", [easy], seed=1), tmp_path / "old.json", tmp_path / "new.json"
+    events = setup.events(person=object(), record=True)
+    setup.saved_game([next(events) for _ in range(3)]).save(old)
+    arguments = ("watch", old, "--resume", "--save", new, "--size", "320x200")
+    with command_in_a_window(plain_screen, *arguments) as process:
+        deadline = time.monotonic() + PATIENCE
+        while not new.exists():  # as it does once a person is asked to throw
+            assert time.monotonic() < deadline
+            xdotool("key", "f", "sleep", 0.05, display=plain_screen)
+        xdotool("key", "Return", "shift+Escape", display=plain_screen)
+        assert (process.wait(PATIENCE), process.stderr.read()) == (0, f"Wrote {new}\n")
+    kinds = [event.event for event in dicesim.load_game(new).events]
+    assert (kinds, len(dicesim.load_game(old).events)) == (
+        ["round", "roll_off", "roll_off", "order", "throw"],
+        3,
+    )

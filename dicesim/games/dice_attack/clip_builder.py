@@ -33,25 +33,27 @@ class ClipBuilder:
         self._lying: dict[DieId, Track] = {}
 
     def clips(self, event: Event) -> list[Clip]:
-        match event:
-            case record.Thrown():
-                return [self._throw(event)]
-            case record.PickedUp():
-                return [self._pick_up(event)]
+        if isinstance(event, record.Thrown):  # its clip has the score both before it and after it
+            return [self._throw(event)]
         self._standings.add(event)
         match event:
+            case record.PickedUp():
+                return [self._pick_up(event)]
             case record.RoundBegun():
                 return self._new_round()
             case record.RolledOff():
                 return [self._roll_off(event)]
-            case record.OrderSet(order=[first, *others]):
-                then = f", then {listed([self._seats[seat].name for seat in others])}" if others else ""
-                return [self._still(self._notes(f"{self._seats[first].name} goes first{then}."), 1.0)]
+            case record.OrderSet():
+                return [self._still(self._notes(self._order_in_words(event.order)), 1.0)]
+            case record.RerollDeclined(seat=seat):
+                declined = self._still(
+                    self._notes(f"{self._seats[seat].name} declines the reroll.", seat), 0.7
+                )
+                return [replace(declined, is_poster=self._standings.all_are_thrown)]
             case record.Tallied():
                 return [self._still(self._notes(self._round_in_words(event)), 4.0)]
             case record.GameOver():
                 return [self._game_over(event.winners)]
-        return []
 
     def waiting_for(self, seat: int) -> Clip:
         return self._still(self._notes("", seat), 0.0)
@@ -103,10 +105,13 @@ class ClipBuilder:
 
     def _pick_up(self, event: record.PickedUp) -> Clip:
         dice, place = self._moving(event.paths), _PICKED_UP.get(event.reason)
-        self._standings.add(event)
         caption = f"{self._seats[event.seat].name}'s die is picked up {place}." if place else ""
         notes = self._notes(caption, event.seat)
         return Clip(self._standings.board, dice, notes, notes)
+
+    def _order_in_words(self, order: list[int]) -> str:
+        names = [self._seats[seat].name for seat in order]
+        return f"{names[0]} goes first, then {listed(names[1:])}." if len(names) > 1 else ""
 
     def _round_in_words(self, tally: record.Tallied) -> str:
         best = max(tally.totals)

@@ -52,8 +52,6 @@ class _SpanSink(OfflineSink):
         if not (self.span or (clip.dice and timed.end > _LEAST_SECONDS)):
             self._next_start = min(timed.end, 0.0)
             return False
-        if self._wanted is None and self._begins_next_round(clip):
-            return True
         if not clip.duration:
             return False
         self.span.append(timed)
@@ -62,15 +60,3 @@ class _SpanSink(OfflineSink):
             return clip.is_poster and timed.stops_at >= 0
         # A roll of several dice is read in the clip after it, once none is cocked.
         return timed.end >= self._wanted and bool(clip.dice) and not clip.can_replay
-
-    def _begins_next_round(self, clip: Clip) -> bool:
-        """A round that ends with a declined reroll has no poster frame. The players get their dice back."""
-        return (
-            bool(self.span)
-            and _dice_left(clip) > _dice_left(self.span[-1].clip)
-            and any(each.clip.thrown is not None and each.stops_at >= 0 for each in self.span)
-        )
-
-
-def _dice_left(clip: Clip) -> int:
-    return sum(standing.dice_left for standing in clip.after.scoreboard.standings)

@@ -11,6 +11,7 @@ import pytest
 
 from dicesim.playback.timeline import Timeline
 from dicesim.viewer.sound import open_speaker
+from tests.conftest import missing
 from tests.viewer.sound.drops import DROP, TABLE
 
 
@@ -28,7 +29,7 @@ def socket(monkeypatch, tmp_path):
 @pytest.fixture
 def server(socket):
     if not (shutil.which("pulseaudio") and shutil.which("parec")):
-        pytest.skip("needs pulseaudio and parec")
+        missing("needs pulseaudio and parec")
     modules = [
         f"module-native-protocol-unix socket={socket} auth-anonymous=1",
         "module-null-sink norewinds=1",

@@ -14,6 +14,7 @@ from dicesim.viewer.gl.overlay.sprites import Box, Sprites, box_of
 _MARGIN = 16
 # Below this many pixels to a point, text would be too small to read.
 _LEAST_SCALE = 0.75
+_BUTTONS_BESIDE_LEGEND = 3
 
 _Panels = Iterator[tuple[Texture, Box]]
 
@@ -41,7 +42,7 @@ class Overlay:
             yield _placed(strength, width - margin, 4 * margin, (1, 0))
         if frame.scoreboard:
             yield _placed(card(scoreboard, frame.scoreboard), margin, height - margin, (0, 1))
-        if frame.legend:
+        if frame.legend and len(frame.buttons) <= _BUTTONS_BESIDE_LEGEND:
             yield _placed(card(cards.legend, frame.legend), width - margin, 4 * margin, (1, 0))
         below = height - margin - (layout.CORNER_BUTTON[1] + 8) * point * bool(frame.corner_buttons)
         if frame.status:
