@@ -47,7 +47,7 @@ def dicesim(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """A physics-based tabletop simulator for dice games. With no command, shows bots playing a game.
+    """A physics-based tabletop simulator for dice games. With no command, opens a game to watch or play.
 
     Example: dicesim play --seed 1
     """

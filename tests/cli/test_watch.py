@@ -55,12 +55,13 @@ def drawn(egl, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["game.png", "run.png"])
-def test_a_screenshot_needs_no_display(drawn, name):
+@pytest.mark.parametrize(("name", "most_green"), [("game.png", 110), ("run.png", 50)])
+def test_a_screenshot_needs_no_display(drawn, name, most_green):
+    """The stored game keeps its own, more orange, red."""
     with Image.open(drawn / name) as picture:
         red, green, blue = np.asarray(picture, dtype=int).transpose(2, 0, 1)
     assert red.shape == (360, 640)
-    assert np.sum((red > 140) & (green < 50) & (blue < 50)) > 30, "no red die"
+    assert np.sum((red > 170) & (green < most_green) & (blue < 40)) > 30, "no red die"
 
 
 def test_a_gif_moves_and_lasts_as_long_as_asked(drawn):

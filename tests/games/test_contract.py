@@ -80,6 +80,15 @@ def test_a_saved_game_opens_whole_and_replays_as_it_was_played(game, setup, save
     assert [clip.duration for clip in replayed] == pytest.approx([clip.duration for clip in live], abs=1e-5)
 
 
+def test_a_saved_game_is_taken_up_and_played_to_a_result(game, saved):
+    document = json.loads(saved.document())
+    unfinished = game.saved_game.from_document(document | {"events": document["events"][:-4]}, "the test")
+    assert (saved.is_finished, unfinished.is_finished) == (True, False)
+    setup = game.setup_after(unfinished)
+    assert clips_of(game.live_clips(setup))[-1].result.scores.rows
+    assert game.rules_of(setup)
+
+
 def test_a_game_is_the_same_alone_as_in_a_batch(game, setup, saved, match):
     setups, events = [replace(setup, seed=seed) for seed in (2, 1, 3)], [[], [], []]
     for index, event in play_together(
