@@ -121,10 +121,15 @@ def _picture_file(look: Look, out: Path, overwrite: bool) -> tuple[Path, bytes]:
 
 
 def _with_look(parts: list[dict[str, Any]], look: Look, file: str, bounds: Floats) -> list[dict[str, Any]]:
-    """Each shows its own share of the one picture. The drawing's own words may serve as a caption."""
+    """Each shows its own share of the one picture. The drawing's own words may serve as a caption.
+
+    A part that shows only its own colour gets none, or it would still show the parts on it once they shrink.
+    """
     size, middle = (bounds[2:] - bounds[:2]) / MM, (bounds[:2] + bounds[2:]) / 2 / MM
     return [
         keys
+        if flat_color and flat_color == keys["color"]
+        else keys
         | {
             "label": "" if has_caption and (keys["multiplier"], keys["bonus"]) != (None, None) else None,
             "image": {
@@ -133,7 +138,7 @@ def _with_look(parts: list[dict[str, Any]], look: Look, file: str, bounds: Float
                 "at": ((middle - (keys["at"] or 0)).round(3) + 0).tolist(),
             },
         }
-        for keys, has_caption in zip(parts, look.has_caption, strict=True)
+        for keys, has_caption, flat_color in zip(parts, look.has_caption, look.flat_colors, strict=True)
     ]
 
 

@@ -1,5 +1,6 @@
 """Images on parts: where they land, where they show, and what happens without them."""
 
+import warnings
 from contextlib import closing
 
 import numpy as np
@@ -190,3 +191,26 @@ def test_flat_colours_need_no_picture_and_another_picture_is_never_replaced_unas
         "mine-image-2.png",
         "mine",
     )
+
+
+FLOWER = (
+    '<rect inkscape:label="pond x1" width="100" height="80" fill="blue"/>'
+    '<circle inkscape:label="flower x3" cx="50" cy="40" r="30" fill="red"/>'
+    '<g inkscape:label="Artwork"><circle cx="50" cy="40" r="10" fill="#ff0"/></g>'
+)
+
+
+def test_a_plain_part_has_no_image_that_would_show_the_parts_on_it_at_their_drawn_size(imported, tmp_path):
+    pond, flower = imported(FLOWER).parts
+    assert (pond.image, flower.image.name) == (None, "out-image.png")
+    # This one is of one colour too, but not of its own.
+    covered = FLOWER.replace("<circle", '<rect id="artwork" width="100" height="80" fill="lime"/><circle', 1)
+    imported(covered)
+    assert color_at(tmp_path / "out.toml", -45, 5) == GREEN
+
+
+def test_decoration_gives_a_warning_only_until_it_is_named_artwork(imported):
+    with pytest.warns(DicesimWarning, match='only in the picture.*name it "artwork"'):
+        imported(FLOWER.replace("Artwork", "petals"))
+    with warnings.catch_warnings(action="error"):
+        imported(FLOWER)

@@ -33,6 +33,7 @@ _CAPTION = 14 * MM  # from its middle to its edge
 class Look(NamedTuple):
     picture: Image.Image  # it fills the bounds of all the shapes
     has_caption: list[bool]  # for each shape, whether there is a number on it, or text in its middle
+    flat_colors: list[str | None]  # for each shape, the code of its colour if it shows just one, and opaque
 
 
 def may_have_a_look(document: Document) -> bool:
@@ -69,12 +70,18 @@ def look_of(
     shapes, colors_inside = seen[is_inside], colors[is_inside].astype(np.int16)
     one_color = np.zeros((len(outlines), 4), np.int16)
     one_color[shapes] = colors_inside
-    if np.abs(colors_inside - one_color[shapes]).max(initial=0) <= _VISIBLE:
+    varied = set(np.unique(shapes[np.abs(colors_inside - one_color[shapes]).max(axis=1) > _VISIBLE]))
+    if not varied:
         return None
+    flat_colors = [
+        f"#{red:02x}{green:02x}{blue:02x}" if alpha == 255 and index not in varied else None
+        for index, (red, green, blue, alpha) in enumerate(one_color.tolist())
+    ]
     is_text, is_number = ((colors != np.asarray(each.convert("RGBa"))).any(axis=2) for each in others)
     middles = [outline.centroid.buffer(min(_CAPTION, outline.area**0.5 / 5)) for outline in outlines]
     is_in_the_way = is_text & (_seen_shapes(middles, bounds, picture.size) == seen)
-    return Look(picture, np.isin(np.arange(len(outlines)), seen[is_number | is_in_the_way]).tolist())
+    has_caption = np.isin(np.arange(len(outlines)), seen[is_number | is_in_the_way]).tolist()
+    return Look(picture, has_caption, flat_colors)
 
 
 def _seen_shapes(

@@ -39,6 +39,7 @@ from dicesim.fabrication.svg.tree import TreeBuilder
 _PLAIN_FIELD = Naming("field", multiplier=1)
 _KEEPING_NAMES = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."
 _HOW_TO_NAME = 'Name a shape or its layer like "field x1 2mm", or with the word "ignore".'
+_ARTWORK = "artwork"
 
 
 @dataclass(frozen=True)
@@ -107,14 +108,15 @@ class _Reader:
         if not shapes:
             reason = next(self.problems.lines(), "Text, images and hidden shapes do not count.")
             raise InputError(f"it has no shape that can be a part. {reason[0].upper()}{reason[1:]}")
-        decoration = [each.title for each in unnamed if _shows(each.painted)]
+        decoration = [each for each in unnamed if _shows(each.painted)]
         is_a_sheet = any(shape.details for shape in named)
         look = (
             self._look(shapes, scale)
             if not is_a_sheet and (decoration or may_have_a_look(self._document))
             else None
         )
-        self._tell_of_the_whole(is_plain, decoration, bool(look))
+        unexplained = [each.title for each in decoration if (each.naming.name or "").lower() != _ARTWORK]
+        self._tell_of_the_whole(is_plain, unexplained, bool(look))
         self._cross_check(painted, named, scale)
         return Drawing(shapes if width is None else _scaled(shapes, width), look)
 
@@ -182,7 +184,8 @@ class _Reader:
         if unnamed:
             which = f"{len(unnamed)} of its shapes ({listed(unnamed)})"
             fate = f"kept {which} only in the picture" if has_a_look else f"left out {which}"
-            tell(f"{fate}, with no multiplier or thickness. {_HOW_TO_NAME}")
+            if_meant = f' If it is decoration, name it "{_ARTWORK}".' if has_a_look else ""
+            tell(f"{fate}, with no multiplier or thickness. {_HOW_TO_NAME}{if_meant}")
         if is_plain:
             tell(
                 "no shape has a multiplier or a thickness, so they all make one plain x1 board. "
