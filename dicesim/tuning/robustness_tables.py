@@ -83,5 +83,19 @@ def verdict_lines(found: Robustness) -> list[str]:
         return ["Every goal holds in every condition."]
     if failed := [name for name, verdict in found.verdicts.items() if verdict == "NOT reached"]:
         named = ", ".join(failed[:_MOST_NAMED]) + (" and more" if len(failed) > _MOST_NAMED else "")
-        return [*lines, f"Not every goal holds throughout: {named}."]
-    return ["No goal clearly fails, but some are too close to tell. Try a larger sample."]
+        advice = narrow_goals_line(found) or "To search for values that hold, use `dicesim tune --robust`."
+        return [*lines, f"Not every goal holds throughout: {named}.", advice]
+    flags = " or ".join(f"--{name}" for name, count in found.size._asdict().items() if count)
+    return [f"No goal clearly fails, but some are too close to tell. Try more {flags}."]
+
+
+def narrow_goals_line(found: Robustness) -> str | None:
+    """Advice on the measures that the conditions spread more widely than their goals allow."""
+    ranges = found.ranges
+    narrow = ", ".join(
+        goal.measure
+        for goal in found.goals
+        if ranges[goal.measure].greatest.value - ranges[goal.measure].least.value
+        > goal.bounds[1] - goal.bounds[0]
+    )
+    return f"The conditions move {narrow} by more than the goal's width. Widen the goal." if narrow else None

@@ -7,6 +7,7 @@ from dicesim.batch.comparison import Change
 from dicesim.core.errors import printable
 from dicesim.reports.text_tables import TextTable
 from dicesim.tuning.goals import form_of
+from dicesim.tuning.robustness_tables import narrow_goals_line
 from dicesim.tuning.search import AT_THE_LIMIT, GOALS_MET, TIME_IS_UP
 from dicesim.tuning.sweeps import Sweep, Value
 from dicesim.tuning.tuner import Tuning
@@ -87,17 +88,15 @@ def verdict_line(tuning: Tuning) -> str:
     missed = [measure for measure, verdict in tuning.verdicts.items() if verdict == "NOT reached"]
     if not missed:
         near = ", ".join(measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
-        fix = f"try more {_sample_flags(tuning)}"
-        return f"Not confirmed: {near}. Each is off its goal by less than the sampling error; {fix}."
+        fix = _searching_on(tuning) or f"Try more {_sample_flags(tuning)}."
+        return f"Not confirmed: {near}. Each is off its goal by less than the sampling error. {fix}"
     return f"NOT reached{somewhere}: {', '.join(missed)}. {_advice(tuning)}"
 
 
 def _advice(tuning: Tuning) -> str:
     """Only a search that ran out of things to try says anything about the ranges."""
-    if narrow := _too_narrow(tuning):
-        return f"The conditions move {', '.join(narrow)} by more than the goal's width. Widen the goal."
-    if more := {TIME_IS_UP: "--minutes", AT_THE_LIMIT: "--candidates"}.get(tuning.stopped):
-        return f"The search stopped as {tuning.stopped}. Search on with --resume --force and more {more}."
+    if advice := (tuning.robustness and narrow_goals_line(tuning.robustness)) or _searching_on(tuning):
+        return advice
     if tuning.stopped == GOALS_MET:
         engine = "" if tuning.engine == tuning.checked_by else f", or with --engine {tuning.checked_by}"
         return (
@@ -106,15 +105,12 @@ def _advice(tuning: Tuning) -> str:
     return "Widen the ranges, or ease the goals."
 
 
-def _too_narrow(tuning: Tuning) -> list[str]:
-    """The measures that the conditions spread more widely than their goals allow."""
-    ranges = tuning.robustness.ranges if tuning.robustness else {}
-    return [
-        goal.measure
-        for goal in tuning.goals
-        if (each := ranges.get(goal.measure))
-        and each.greatest.value - each.least.value > goal.bounds[1] - goal.bounds[0]
-    ]
+def _searching_on(tuning: Tuning) -> str | None:
+    """Advice for a search that its budget ended."""
+    more = {TIME_IS_UP: "--minutes", AT_THE_LIMIT: "--candidates"}.get(tuning.stopped)
+    return (
+        more and f"The search stopped as {tuning.stopped}. Search on with --resume --force and more {more}."
+    )
 
 
 def _sample_flags(tuning: Tuning) -> str:

@@ -223,7 +223,8 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
     board = space.game
     if not space.tunables:
         fix = "Under [params], give one a range, as in: size = { value = 30, min = 15, max = 60, step = 1 }"
-        raise InputError(f"{board.name} has no param to tune. {fix}")
+        use = 'Then write its name in place of a number, as in: radius = "size"'
+        raise InputError(f"{board.name} has no param to tune. {fix}. {use}")
     if not goals:
         example = "rounds = [5, 7]" if board.has_rules else "mean_points = [9, 11]"
         raise InputError(f"{board.name} has no goals. Under [goals], give one such as: {example}")

@@ -16,6 +16,7 @@ from dicesim.throwing.aim_search import ADAPTING, adapt_aim
 from dicesim.throwing.hands import hand_named
 from dicesim.tuning.conditions import conditions_for
 from dicesim.tuning.goals import Goal
+from dicesim.tuning.robustness_tables import verdict_lines
 
 # Dice slide on print, so where they stop depends on the table's friction and little else.
 SLIDE = """\
@@ -78,6 +79,7 @@ def test_a_goal_that_fails_with_a_fixed_throw_holds_when_the_hand_adapts(dicesim
     assert (fixed.holds, found.as_given.value > 0.95, found.least.value < 0.1) == (False, True, True)
     assert found.moved_most_by in ("wood's friction", "table's surface")
     assert fixed.measured["wood's restitution: 0.7"]["share of strip"].value > 0.95
+    assert verdict_lines(fixed)[-1].endswith("Widen the goal.")
 
     (tmp_path / "slide.toml").write_text(SLIDE + "push = 0\n")
     done = dicesim_cli(
@@ -98,6 +100,7 @@ def test_a_game_is_played_in_each_condition_by_the_hand_that_is_given(easy, tmp_
     found = dicesim.robustness(tmp_path / "game.toml", games=20, seed=1, hand=tmp_path / "ann.toml")
     assert (found.game.goals.players, found.verdicts) == (["ann"] * 3, {"rounds": "NOT reached"})
     assert (found.ranges["rounds"].moved_most_by, "mean points" in found.ranges) == (None, False)
+    assert "tune --robust" in verdict_lines(found)[-1]
     assert dicesim_cli("robustness").returncode == 2
 
 

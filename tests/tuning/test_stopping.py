@@ -57,6 +57,10 @@ def test_when_the_time_ends_the_leading_candidate_is_finished(chunks, tmp_path, 
         line = verdict_line(replace(tuning, stopped=stopped))
         assert (advice in line, "ranges" in line) == (True, stopped == search.NOTHING_NEW)
 
+    near = replace(tuning, verdicts={"mean points": "within sampling error"})
+    assert "more --minutes" in verdict_line(near)
+    assert "more --throws" in verdict_line(replace(near, stopped=search.GOALS_MET))
+
 
 def test_the_aims_that_were_found_before_the_time_ended_are_kept(easy, monkeypatch):
     monkeypatch.setattr(evaluator, "_plans", lambda *given: given[-1].name)
