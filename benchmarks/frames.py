@@ -1,19 +1,21 @@
-"""The time to draw a frame with 18 dice, a scoreboard and a moving camera.
+"""The time to draw a frame with 18 dice, a scoreboard and a moving camera, at each level of quality.
 
     python benchmarks/frames.py [--frames 120]
 
-It draws in a real window if there is a display (try xvfb-run), and otherwise through EGL. The whole frame is
-measured beside a bare one of the same size, and Python's share beside the whole, by stubbing the calls that
-draw. The aims are under 4 ms of Python, and 20 frames a second at 1280x720 on software GL.
+It draws through EGL, and reads no pixels back. Each moment is drawn at every level in turn, so that the
+ratios hold on a busy machine. Python's share is measured by stubbing the calls that draw. If there is a
+display (try xvfb-run), it draws in a real window instead, at whatever level that chooses.
 """
 
 import argparse
 import os
-import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from unittest import mock
+
+import numpy as np
 
 from dicesim.board import Board, load_board
 from dicesim.board.palette import PLAYER_COLORS
@@ -23,10 +25,14 @@ from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Frame, Scoreboard, Standing
 from dicesim.throwing import HANDS, Aim, launch
 from dicesim.viewer.frames import camera_goal, frame_of
+from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas, open_window
 from dicesim.viewer.named_cameras import CameraController
 
 SIZE = (1280, 720)
+_DRAWING_CALLS = ("glDrawArrays", "glClear", "glBlitFramebuffer", "glCopyTexSubImage2D")
+
+Draw = Callable[[Frame], object]
 
 
 def last_throw_of_six_players(board: Board) -> Clip:
@@ -46,48 +52,68 @@ def _nothing(*_: object) -> None:
     """Far cheaper than a mock, which would be counted as Python's time."""
 
 
+def _frames(count: int) -> Iterator[Frame]:
+    board = load_board(2)
+    clip, cameras = last_throw_of_six_players(board), CameraController("follow")
+    for index in range(count):
+        moment = clip.duration * index / count
+        goal = camera_goal("follow", board, SIZE[0] / SIZE[1], clip, moment)
+        yield frame_of(board, cameras.glide(goal, clip.duration / count), clip, moment)
+
+
+def _seconds(draw: Draw, frame: Frame) -> tuple[float, float]:
+    """By the clock, and of processor time in all threads."""
+    from pyglet import gl
+
+    clock, processor = time.perf_counter(), time.process_time()
+    draw(frame)
+    gl.glFinish()
+    return time.perf_counter() - clock, time.process_time() - processor
+
+
+def _python_seconds(draw: Draw, frame: Frame) -> float:
+    from pyglet import gl
+
+    with ExitStack() as stack:
+        for name in _DRAWING_CALLS:
+            stack.enter_context(mock.patch.object(gl, name, _nothing))
+        return _seconds(draw, frame)[1]
+
+
+def compare_levels(frames: list[Frame]) -> None:
+    open_canvas(SIZE)  # for its OpenGL context
+    from dicesim.viewer.gl.gpu import Target
+    from dicesim.viewer.gl.renderer import Renderer
+
+    # A renderer each, or every change of level would make new buffers.
+    draws = [partial(Renderer().draw, target=Target(SIZE), quality=level) for level in LEVELS]
+    times = np.array(
+        [[(*_seconds(draw, frame), _python_seconds(draw, frame)) for draw in draws] for frame in frames]
+    )
+    print(f"Level   Frames a second  Clock / {BEST.name}  Processor / {BEST.name}  Python")
+    for level, own in zip(LEVELS, times.swapaxes(0, 1), strict=True):
+        seconds, _, python = np.median(own, axis=0)
+        clock, processor, _ = np.median(own / times[:, LEVELS.index(BEST)], axis=0)
+        print(f"{level.name:7} {1 / seconds:15.1f} {clock:13.2f} {processor:17.2f} {1000 * python:5.1f} ms")
+
+
+def measure_window(frames: list[Frame]) -> None:
+    window = open_window(SIZE, mock.Mock())
+    seconds = np.median([_seconds(window.show, frame)[0] for frame in frames][len(frames) // 2 :])
+    print(f"The window ends at {window.quality.name} quality, and draws {1 / seconds:.1f} frames a second")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--frames", type=int, default=120)
-    count = parser.parse_args().frames
-    board = load_board(2)
-    clip, cameras = last_throw_of_six_players(board), CameraController("follow")
-    windowed = bool(os.environ.get("DISPLAY"))
-    draw: Callable[[Frame], object] = (
-        open_window(SIZE, mock.Mock()).source if windowed else open_canvas(SIZE).paint
-    )
+    frames = list(_frames(parser.parse_args().frames))
+    (measure_window if os.environ.get("DISPLAY") else compare_levels)(frames)
 
     from pyglet import gl
 
-    from dicesim.viewer.gl.gpu import Target
-    from dicesim.viewer.gl.renderer import Renderer
-
-    def milliseconds(index: int, *stubs: tuple[object, str]) -> float:
-        with ExitStack() as stack:
-            for owner, name in stubs:
-                stack.enter_context(mock.patch.object(owner, name, _nothing))
-            start, moment = time.perf_counter(), clip.duration * index / count
-            camera = cameras.glide(
-                camera_goal("follow", board, SIZE[0] / SIZE[1], clip, moment), clip.duration / count
-            )
-            draw(frame_of(board, camera, clip, moment))
-            gl.glFinish()
-            return (time.perf_counter() - start) * 1000
-
-    pixels = [(gl, name) for name in ("glDrawArrays", "glClear", "glBlitFramebuffer")]
-    pixels.append((type(gl.current_context), "flip") if windowed else (Target, "read"))
-    milliseconds(0)
-    rows = [
-        (milliseconds(i), milliseconds(i, *pixels), milliseconds(i, (Renderer, "draw"))) for i in range(count)
-    ]
-    whole, python, bare = map(statistics.median, zip(*rows, strict=True))
-    print(f"{gl.gl_info.get_renderer()}, {SIZE[0]}x{SIZE[1]}, {'in a window' if windowed else 'through EGL'}")
-    print(
-        f"Whole frame: {whole:.1f} ms, {1000 / whole:.0f} frames a second, {whole / bare:.1f}x a bare frame"
-    )
-    print(f"Python:      {python:.1f} ms, {python / whole:.0%} of the whole")
+    print(f"{gl.gl_info.get_renderer()}, {SIZE[0]}x{SIZE[1]}")
 
 
 if __name__ == "__main__":

@@ -11,12 +11,14 @@ from dicesim.board.zones import ZoneKey
 
 Color = tuple[float, float, float]
 
-ROOM = "#17191f"
+ROOM = "#2b2320"
 CARD = "#d9c7a3"
-CUT_EDGE = "#a48f69"
+CUT_EDGE = "#86714f"
+WOOD = "#d2a56c"
 DECORATION = "#b9a67f"
 TRAP = "#3a3a42"
-LAUNCH_ZONE = "#8c2f39"
+LAUNCH_ZONE = "#85727f"
+LIT_BORDER = "#ffbe26"
 FELT = "#2f6b4f"
 OTHER_TABLE = "#7d828c"
 LIGHT_INK, DARK_INK = "#ffffff", "#1b1d24"
@@ -66,7 +68,8 @@ def part_colors(board: Board) -> list[Color]:
 
     def color_of(part: Part, key: ZoneKey) -> Color:
         if part.color or key.is_trap:
-            plain = FELT if part.material.name == "felt" else DECORATION if part.printed else CARD
+            solid = WOOD if part.material.name == "wood" else CARD
+            plain = FELT if part.material.name == "felt" else DECORATION if part.printed else solid
             return rgb(part.color or (plain if part.multiplier is None else TRAP))
         return shades[key.mean_points(board.die)]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from dicesim.core.arrays import Floats
 from dicesim.dice import Die, Numeral, numerals_of
@@ -13,6 +13,8 @@ from dicesim.dice.faces import numeral_up
 from dicesim.viewer.gl.textures import font
 
 _LARGEST_SHEET, _LARGEST_CELL = 2048, 384  # pixels
+_LARGEST_ENGRAVING = 1024
+_CUT_WIDTH = 0.016  # of the sloping side of a cut, as a share of the numeral's size
 # A cell is this much wider than its face, or ink would show on the next face when seen from afar.
 _CELL_MARGIN = 1.06
 # As shares of the circle that a numeral may fill: its largest type size, and the diagonal of its ink.
@@ -45,6 +47,23 @@ def face_sheet(die: Die) -> Image.Image:
         ink = ink.rotate(math.degrees(math.atan2(-across, -down)), Image.Resampling.BICUBIC)
         sheet.paste(255, (round(centre[0] - ink.width / 2), round(centre[1] - ink.height / 2)), ink)
     return sheet
+
+
+@lru_cache(maxsize=4)
+def engraving(die: Die) -> Image.Image:
+    """The `face_sheet` in red. Green and blue are the slope of the cut along u and v, about mid grey."""
+    sheet, numeral = face_sheet(die), numerals_of(die)[0]
+    ink = sheet.reduce(math.ceil(sheet.width / _LARGEST_ENGRAVING))
+    centre, above = sheet_places(
+        die, numeral.on, np.array([numeral.centre, numeral.centre + numeral.size * numeral.up])
+    )
+    blur = max(1, _CUT_WIDTH * math.dist(centre, above) * ink.width)
+    depth = ink.filter(ImageFilter.GaussianBlur(blur))
+    slopes = (
+        ImageChops.subtract(ImageChops.offset(depth, -x, -y), ImageChops.offset(depth, x, y), 1.7 / blur, 128)
+        for x, y in ((1, 0), (0, 1))
+    )
+    return Image.merge("RGB", (ink, *slopes))
 
 
 def is_underlined(value: int, values: Collection[int]) -> bool:

@@ -1,17 +1,20 @@
 """The few kinds of OpenGL object that drawing needs."""
 
 import ctypes
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderException
 
 from dicesim.core.arrays import Floats
-from dicesim.viewer.gl.meshes import LAYOUT
+from dicesim.viewer.gl.mesh_shapes import LAYOUT
 
 _FORMATS = {"L": (gl.GL_R8, gl.GL_RED), "RGB": (gl.GL_RGBA8, gl.GL_RGB), "RGBA": (gl.GL_RGBA8, gl.GL_RGBA)}
 
@@ -22,15 +25,31 @@ def _new(generate: Callable[..., Any]) -> gl.GLuint:
     return name
 
 
+def _shader_text(name: str) -> str:
+    return (resources.files("dicesim.viewer.gl") / "shaders" / name).read_text(encoding="utf-8")
+
+
+def _limit(name: int) -> int:
+    most = ctypes.c_int()
+    gl.glGetIntegerv(name, most)
+    return most.value
+
+
+class Rows(NamedTuple):
+    """The value of a uniform that is an array of vec4."""
+
+    numbers: list[float]
+
+
 class Program:
     """Two files of `shaders/`, compiled with the names in `variant` defined."""
 
     def __init__(self, vertex: str, fragment: str, variant: str = "PLAIN") -> None:
         def source(name: str) -> str:
-            text = (resources.files("dicesim.viewer.gl") / "shaders" / name).read_text(encoding="utf-8")
+            text = re.sub(r'#include "(.+)"', lambda found: _shader_text(found[1]), _shader_text(name))
             return "\n".join(["#version 330 core", *(f"#define {word}" for word in variant.split()), text])
 
-        # Linked here, as pyglet's own ShaderProgram does not know shadow samplers.
+        # Linked here, as pyglet's own ShaderProgram refuses a uniform that a variant does not read.
         self._name, linked = gl.glCreateProgram(), ctypes.c_int()
         self._shaders = Shader(source(vertex), "vertex"), Shader(source(fragment), "fragment")
         for shader in self._shaders:
@@ -53,12 +72,16 @@ class Program:
                 gl.glUniform1i(place, value)
             elif isinstance(value, float):
                 gl.glUniform1f(place, value)
+            elif isinstance(value, Rows):
+                gl.glUniform4fv(
+                    place, len(value.numbers) // 4, (gl.GLfloat * len(value.numbers))(*value.numbers)
+                )
             elif isinstance(value, np.ndarray) and value.ndim == 2:
                 gl.glUniformMatrix4fv(place, 1, gl.GL_TRUE, (gl.GLfloat * 16)(*value.ravel().tolist()))
             elif len(value) > 4:
                 gl.glUniform1fv(place, len(value), (gl.GLfloat * len(value))(*value))
             else:
-                (gl.glUniform3f if len(value) == 3 else gl.glUniform4f)(place, *value)
+                (gl.glUniform2f, gl.glUniform3f, gl.glUniform4f)[len(value) - 2](place, *value)
 
 
 class Mesh:
@@ -79,9 +102,9 @@ class Mesh:
             )
             offset += width
 
-    def draw(self) -> None:
+    def draw(self, primitive: int = gl.GL_TRIANGLES) -> None:
         gl.glBindVertexArray(self._array)
-        gl.glDrawArrays(gl.GL_TRIANGLES, 0, self._count)
+        gl.glDrawArrays(primitive, 0, self._count)
 
     def delete(self) -> None:
         gl.glDeleteVertexArrays(1, self._array)
@@ -89,9 +112,11 @@ class Mesh:
 
 
 class Texture:
-    """A picture whose top row is at v = 0. One for a surface is mipmapped; one for the screen is not."""
+    """A picture whose top row is at v = 0. One for a surface is smoothed; one for the screen is not."""
 
-    def __init__(self, image: Image.Image, *, for_surface: bool = True, tiles: bool = False) -> None:
+    def __init__(
+        self, image: Image.Image, *, for_surface: bool = True, tiles: bool = False, mipmapped: bool = True
+    ) -> None:
         self.size, self._name = image.size, _new(gl.glGenTextures)
         stored, given = _FORMATS[image.mode]
         self.bind()
@@ -99,13 +124,11 @@ class Texture:
         gl.glTexImage2D(
             gl.GL_TEXTURE_2D, 0, stored, *image.size, 0, given, gl.GL_UNSIGNED_BYTE, image.tobytes()
         )
-        shrink = gl.GL_LINEAR_MIPMAP_LINEAR if for_surface else gl.GL_NEAREST
-        _sampling(
-            shrink,
-            gl.GL_LINEAR if for_surface else gl.GL_NEAREST,
-            gl.GL_REPEAT if tiles else gl.GL_CLAMP_TO_EDGE,
-        )
-        if for_surface:
+        mipmapped &= for_surface
+        enlarge = gl.GL_LINEAR if for_surface else gl.GL_NEAREST
+        shrink = gl.GL_LINEAR_MIPMAP_LINEAR if mipmapped else enlarge
+        _sampling(shrink, enlarge, gl.GL_REPEAT if tiles else gl.GL_CLAMP_TO_EDGE)
+        if mipmapped:
             gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
 
     def bind(self, unit: int = 0) -> None:
@@ -125,58 +148,23 @@ def _sampling(shrink: int, enlarge: int, wrap: int) -> None:
     gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_WRAP_T, wrap)
 
 
-class ShadowMap:
-    """Depth as the light sees it. It stays bound to texture unit `UNIT`."""
-
-    UNIT = 1
-
-    def __init__(self, size: int) -> None:
-        self._size, self._texture, self._frame = size, _new(gl.glGenTextures), _new(gl.glGenFramebuffers)
-        gl.glActiveTexture(gl.GL_TEXTURE0 + self.UNIT)
-        gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
-        depth = gl.GL_DEPTH_COMPONENT
-        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_DEPTH_COMPONENT16, size, size, 0, depth, gl.GL_FLOAT, None)
-        _sampling(gl.GL_LINEAR, gl.GL_LINEAR, gl.GL_CLAMP_TO_BORDER)
-        gl.glTexParameterfv(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_BORDER_COLOR, (gl.GLfloat * 4)(1, 1, 1, 1))
-        gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE)
-        gl.glActiveTexture(gl.GL_TEXTURE0)
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._frame)
-        gl.glFramebufferTexture2D(
-            gl.GL_FRAMEBUFFER, gl.GL_DEPTH_ATTACHMENT, gl.GL_TEXTURE_2D, self._texture, 0
-        )
-        gl.glDrawBuffer(gl.GL_NONE)
-        gl.glReadBuffer(gl.GL_NONE)
-
-    def begin(self) -> None:
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._frame)
-        gl.glViewport(0, 0, self._size, self._size)
-        gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
-
-
 class Target:
-    """Something to draw on. With no `samples` it can be read."""
+    """Where a finished picture goes: the window, or a buffer that can be read."""
 
-    def __init__(self, size: tuple[int, int], samples: int = 0, *, window: bool = False) -> None:
-        self.size, self._buffers = size, []
+    def __init__(self, size: tuple[int, int], *, window: bool = False) -> None:
+        self.size = size
         self._frame = gl.GLuint(0) if window else _new(gl.glGenFramebuffers)
         self.begin()
-        kinds = {gl.GL_COLOR_ATTACHMENT0: gl.GL_RGBA8, gl.GL_DEPTH_ATTACHMENT: gl.GL_DEPTH_COMPONENT24}
-        most = ctypes.c_int()
-        gl.glGetIntegerv(gl.GL_MAX_SAMPLES, most)
-        for attachment, stored in {}.items() if window else kinds.items():
-            self._buffers.append(buffer := _new(gl.glGenRenderbuffers))
-            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
-            gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, min(samples, most.value), stored, *size)
-            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, buffer)
+        if not window:
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer := _new(gl.glGenRenderbuffers))
+            gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, gl.GL_RGBA8, *size)
+            gl.glFramebufferRenderbuffer(
+                gl.GL_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, gl.GL_RENDERBUFFER, buffer
+            )
 
     def begin(self) -> None:
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._frame)
         gl.glViewport(0, 0, *self.size)
-
-    def copy_to(self, other: "Target") -> None:
-        other.begin()
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._frame)
-        gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *other.size, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
 
     def read(self) -> Image.Image:
         pixels = (gl.GLubyte * (4 * self.size[0] * self.size[1]))()
@@ -184,7 +172,75 @@ class Target:
         gl.glReadPixels(0, 0, *self.size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
         return Image.frombytes("RGB", self.size, bytes(pixels), "raw", "RGBX", 0, -1)
 
+
+class SceneBuffer:
+    """Colour and depth to draw a scene on, which shaders can then read."""
+
+    def __init__(self, size: tuple[int, int], samples: int = 0) -> None:
+        self.size = size
+        samples = min(
+            samples, *map(_limit, (gl.GL_MAX_COLOR_TEXTURE_SAMPLES, gl.GL_MAX_DEPTH_TEXTURE_SAMPLES))
+        )
+        self.is_multisampled = samples > 1
+        self._kind = gl.GL_TEXTURE_2D_MULTISAMPLE if self.is_multisampled else gl.GL_TEXTURE_2D
+        self._color = self._texture(gl.GL_RGBA8, gl.GL_RGBA, samples)
+        self._depth = self._texture(gl.GL_DEPTH_COMPONENT32F, gl.GL_DEPTH_COMPONENT, samples)
+        self._color_frame, self._whole_frame = self._frame(self._color), self._frame(self._color, self._depth)
+        self._copy: gl.GLuint | None = None
+
+    def _frame(self, *textures: gl.GLuint) -> gl.GLuint:
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, frame := _new(gl.glGenFramebuffers))
+        for attachment, texture in zip(
+            (gl.GL_COLOR_ATTACHMENT0, gl.GL_DEPTH_ATTACHMENT), textures, strict=False
+        ):
+            gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, self._kind, texture, 0)
+        return frame
+
+    def _texture(self, stored: int, given: int, samples: int) -> gl.GLuint:
+        gl.glBindTexture(self._kind, name := _new(gl.glGenTextures))
+        if self.is_multisampled:
+            gl.glTexImage2DMultisample(self._kind, samples, stored, *self.size, True)
+        else:
+            gl.glTexImage2D(self._kind, 0, stored, *self.size, 0, given, gl.GL_FLOAT, None)
+            smooth = gl.GL_LINEAR if given == gl.GL_RGBA else gl.GL_NEAREST
+            _sampling(smooth, smooth, gl.GL_CLAMP_TO_EDGE)
+        gl.glBindTexture(self._kind, 0)
+        return name
+
+    def begin(self) -> None:
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._whole_frame)
+        gl.glViewport(0, 0, *self.size)
+
+    @contextmanager
+    def reading_depth(self) -> Iterator[None]:
+        """Meanwhile the depth is bound to texture unit 0, and only the colour is drawn on."""
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._color_frame)
+        gl.glBindTexture(self._kind, self._depth)
+        yield
+        gl.glBindTexture(self._kind, 0)
+        self.begin()
+
+    def bind_copy(self) -> None:
+        """Bind a copy of its colour to texture unit 0. It must not be multisampled."""
+        if self._copy is None:
+            self._copy = self._texture(gl.GL_RGBA8, gl.GL_RGBA, 0)
+        gl.glBindTexture(self._kind, self._copy)
+        gl.glCopyTexSubImage2D(self._kind, 0, 0, 0, 0, 0, *self.size)
+
+    def copy_to(self, target: Target) -> None:
+        target.begin()
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._color_frame)
+        gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *target.size, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+
+    def read_depth(self) -> NDArray[np.float32]:
+        """From 0 to 1, with the bottom row first. It must not be multisampled."""
+        depth = np.empty(self.size[::-1], np.float32)
+        self.begin()
+        gl.glReadPixels(0, 0, *self.size, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, depth.ctypes.data)
+        return depth
+
     def delete(self) -> None:
-        gl.glDeleteFramebuffers(1, self._frame)
-        for buffer in self._buffers:
-            gl.glDeleteRenderbuffers(1, buffer)
+        for frame in (self._color_frame, self._whole_frame):
+            gl.glDeleteFramebuffers(1, frame)
+        for texture in filter(None, (self._color, self._depth, self._copy)):
+            gl.glDeleteTextures(1, texture)

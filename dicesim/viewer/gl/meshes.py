@@ -1,7 +1,4 @@
-"""Triangles for the table, the board and the dice, from the same outlines and hulls that collide.
-
-A mesh is a (corners, 14) array, three rows to a triangle, with the columns that `LAYOUT` names.
-"""
+"""Triangles for the table, the board and the dice, from the same outlines and hulls that collide."""
 
 import math
 from collections import defaultdict
@@ -9,33 +6,41 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
 from PIL import Image
 
 from dicesim.board import Board, Part, palette
 from dicesim.board.labels import label_spot
-from dicesim.board.outlines import tidy, triangles
+from dicesim.board.outlines import tidy
 from dicesim.board.parts import SAME_LEVEL, TABLE_THICKNESS, Outline, Top
 from dicesim.board.zones import ZoneKey, distinct_zones, zones_of
-from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
+from dicesim.dice.faces import numeral_up
 from dicesim.fabrication.artwork import artworks_of
 from dicesim.viewer.gl.die_faces import sheet_places
+from dicesim.viewer.gl.mesh_shapes import (
+    COLUMNS,
+    EMPTY,
+    Finish,
+    Strip,
+    Tags,
+    bevel_mesh,
+    mesh_of,
+    top_mesh,
+    wall_mesh,
+)
 from dicesim.viewer.gl.textures import lettering
 
-# `tags` are the part's turn in the assembly, its zone's number, and whether it is striped as a trap.
-LAYOUT = {"position": 3, "normal": 3, "color": 3, "uv": 2, "tags": 3}
-_COLUMNS = sum(LAYOUT.values())
-
-# Print and lettering float just enough to win the depth test.
-_PRINT_LIFT, _LETTER_LIFT = 0.04 * MM, 0.1 * MM
+# What lies on a surface floats just enough to win the depth test.
+_EDGE_LIFT, _PRINT_LIFT, _LETTER_LIFT = 0.02 * MM, 0.04 * MM, 0.1 * MM
+_WIDEST_BEVEL, _BORDER_WIDTH = 3 * MM, 4.5 * MM
+_KEYLINE_INSET = 6 * MM
 _WOOD_TILE = np.array([0.6, 1.1])
 _TALLEST_LETTERS = 34 * MM
-_FIXED = -9.0  # a turn so early that it is never seen falling
-
-Tags = tuple[float, float, float]
+# Card that is taller than this stands on its edge, so that its sides are faces and not cuts.
+_THICKEST_STACK = 8 * MM
+_FINISHES = {"wood": Finish.WOOD, "card": Finish.CARD, "felt": Finish.FELT}
 
 
 class BoardMeshes(NamedTuple):
@@ -45,30 +50,28 @@ class BoardMeshes(NamedTuple):
     zone_numbers: dict[ZoneKey, int]
     turns: int
     artwork: list[tuple[Floats, Image.Image]]  # the tops of the parts that have each picture
+    bevels: Floats  # the pale line around each level top
+    zone_areas: dict[int, list[tuple[Part, Outline]]]  # what shows of each zone, by its number
 
 
 def table_mesh(board: Board) -> Floats:
     """White if it is of wood, whose picture then colours it."""
-    table, tags = board.table, (_FIXED, 0, 0)
+    table, tags = board.table, Tags(finish=_finish_of(board.table))
     color = palette.rgb({"wood": "white", "felt": palette.FELT}.get(table.material.name, palette.OTHER_TABLE))
-    top, edge = (
-        _top(table.outline, table.top, color, tags),
-        _sides(table.outline, table.top, -TABLE_THICKNESS, color, tags),
-    )
-    mesh = np.vstack([top, edge])
-    mesh[:, 9:11] = (mesh[:, :2] + mesh[:, 2:3]) / _WOOD_TILE + (0.125, 0)
+    edge = wall_mesh([Strip(table.outline, table.top, -TABLE_THICKNESS, color, tags)])
+    mesh = np.vstack([top_mesh(table.outline, table.top, color, tags), edge])
+    mesh[:, COLUMNS["uv"]] = (mesh[:, :2] + mesh[:, 2:3]) / _WOOD_TILE + (0.125, 0)
     return mesh
 
 
 def board_meshes(board: Board) -> BoardMeshes:
     zone_numbers = {key: number for number, key in enumerate(distinct_zones(board), 1)}
-    names = list(
-        dict.fromkeys(part.name for part in sorted(board.parts, key=lambda p: (p.base, not p.printed)))
-    )
+    names = dict.fromkeys(part.name for part in sorted(board.parts, key=lambda p: (p.base, not p.printed)))
+    turns = {name: turn for turn, name in enumerate(names)}
     parts = [board.launch_zone, *board.parts]
     colors = [palette.rgb(board.launch_zone.color or palette.LAUNCH_ZONE), *palette.part_colors(board)]
     visible = {zone.part + 1: zone.outline for zone in zones_of(board)}
-    shown = _uncovered(parts)
+    shown, carriers = _uncovered(parts), _carriers(parts)
 
     texts = [
         "LAUNCH" if board.launch_zone.label is None else board.launch_zone.label,
@@ -76,33 +79,62 @@ def board_meshes(board: Board) -> BoardMeshes:
     ]
     sheet, boxes = lettering(texts)
     artworks, tops = [None, *artworks_of(board)], defaultdict[int, list[Floats]](list)
-    solids, letters = [np.empty((0, _COLUMNS))], [np.empty((0, _COLUMNS))]
+    solids, letters, walls, bevels = [EMPTY], [EMPTY], list[Strip](), list[Strip]()
+    zone_areas = defaultdict[int, list[tuple[Part, Outline]]](list)
     # From the top down, so that the depth test spares the shading of what is covered.
     for index in sorted(
         range(len(parts)), key=lambda index: (-parts[index].top.height, not parts[index].printed)
     ):
-        part, color = parts[index], colors[index]
-        turn = names.index(part.name) if index else _FIXED
+        part, color, carrier = parts[index], colors[index], carriers.get(index)
         key = ZoneKey(part.zone, part.multiplier or 0, part.bonus)
-        tags = (turn, zone_numbers.get(key, 0), float(part.multiplier is not None and key.is_trap))
-        top = _top(
+        finish = _finish_of(part if part.has_own_material else carrier or board.table)
+        plain = Tags(turns[part.name], finish=finish) if index else Tags(finish=finish)
+        tags = plain._replace(
+            zone=zone_numbers.get(key, 0), is_trap=part.multiplier is not None and key.is_trap
+        )
+        top = top_mesh(
             shown[index], Top(part.top.height + _PRINT_LIFT) if part.printed else part.top, color, tags
         )
         if artwork := artworks[index]:
-            top[:, 9:11] = artwork.places_of(top[:, :2])
+            top[:, COLUMNS["uv"]] = artwork.places_of(top[:, :2])
         (tops[id(artwork.image)] if artwork else solids).append(top)
         if not part.printed:
-            solids.append(
-                _sides(part.outline, part.top, 0, palette.rgb(part.color or palette.CUT_EDGE), (turn, 0, 0))
-            )
+            walls.append(_wall(part, part.base if carrier else 0, color, plain))
+            bevels += _bevels(part, color, plain)
+        if index == 0 and part.label is None:
+            bevels += _keyline(part, color, plain)
+        if index in visible:
+            zone_areas[tags.zone].append((part, visible[index]))
         room = visible.get(index, shown[index] if part.multiplier is None else None)
         if texts[index] and room:
             box = np.array(boxes[texts[index]])
             ink = palette.ink_on(artwork.color_in(room, color) if artwork else color)
-            letters.append(_letters(room, part, box, sheet.size, ink, (turn, 0, 0)))
+            letters.append(_letters(room, part, box, sheet.size, ink, plain))
     pictures = {id(each.image): each.image for each in artworks if each}
     with_pictures = [(np.vstack(tops[key]), picture) for key, picture in pictures.items()]
-    return BoardMeshes(np.vstack(solids), np.vstack(letters), sheet, zone_numbers, len(names), with_pictures)
+    return BoardMeshes(
+        np.vstack([wall_mesh(walls), *solids]),
+        np.vstack(letters),
+        sheet,
+        zone_numbers,
+        len(turns),
+        with_pictures,
+        bevel_mesh(bevels),
+        dict(zone_areas),
+    )
+
+
+def border_mesh(areas: list[tuple[Part, Outline]]) -> Floats:
+    """A band just inside a zone's edge, to be drawn when it is lit. Its u runs inward from 0 to 1."""
+    bands = [EMPTY]
+    for part, outline in areas:
+        inner = outline.buffer(-_BORDER_WIDTH, quad_segs=3)
+        top = Top(part.top.height + _EDGE_LIFT + _PRINT_LIFT * part.printed, *part.top[1:])
+        band = top_mesh(tidy(outline - inner), top, palette.rgb(palette.LIT_BORDER), Tags())
+        is_inner = np.isin(band[:, :2] @ (1, 1j), shapely.get_coordinates(inner) @ (1, 1j))
+        band[is_inner, COLUMNS["uv"]] = 1
+        bands.append(band)
+    return np.vstack(bands)
 
 
 def die_mesh(die: Die) -> Floats:
@@ -117,35 +149,68 @@ def die_mesh(die: Die) -> Floats:
     corners[inside_out] = corners[inside_out, ::-1]
     position, normal = points[corners], outward[corners]
 
-    uv = np.zeros((len(corners), 3, 2))
+    uv, along = np.zeros((len(corners), 3, 2)), np.zeros((len(corners), 3, 3))
     for row, facing in enumerate(die.normals):
         flat = (normal @ facing > 1 - 1e-9).all(axis=1)
         uv[flat], normal[flat] = sheet_places(die, row, position[flat]), facing
-    return _mesh(position.reshape(-1, 3), normal.reshape(-1, 3), (1, 1, 1), uv.reshape(-1, 2), (_FIXED, 0, 0))
-
-
-def _mesh(position: Floats, *others: ArrayLike) -> Floats:
-    columns = zip((position, *others), LAYOUT.values(), strict=True)
-    return np.hstack(
-        [np.broadcast_to(np.asarray(values, dtype=float), (len(position), n)) for values, n in columns]
+        along[flat] = np.cross(numeral_up(die, row), facing)
+    return mesh_of(
+        position.reshape(-1, 3),
+        normal.reshape(-1, 3),
+        (1, 1, 1),
+        uv.reshape(-1, 2),
+        Tags(),
+        tangent=along.reshape(-1, 3),
     )
 
 
-def _top(outline: Outline, top: Top, color: palette.Color, tags: Tags) -> Floats:
-    flat = triangles(outline).reshape(-1, 2)
-    normal = rotations.unit(np.array([-top.slope_x, -top.slope_y, 1]))
-    return _mesh(np.column_stack([flat, top.at(flat)]), normal, color, (0, 0), tags)
+def _finish_of(part: Part) -> Finish:
+    return _FINISHES.get(part.material.name, Finish.SMOOTH)
 
 
-def _sides(outline: Outline, top: Top, bottom: float, color: palette.Color, tags: Tags) -> Floats:
-    walls = []
-    for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(outline))):
-        flat = shapely.get_coordinates(shapely.remove_repeated_points(ring))
-        high, low = np.column_stack([flat, top.at(flat)]), np.column_stack([flat, np.full(len(flat), bottom)])
-        quads = np.stack([low[:-1], low[1:], high[1:], low[:-1], high[1:], high[:-1]], axis=1)
-        normal = rotations.unit(np.diff(low, axis=0)[:, [1, 0, 2]] * (1.0, -1.0, 0.0))
-        walls.append(_mesh(quads.reshape(-1, 3), normal.repeat(6, axis=0), color, (0, 0), tags))
-    return np.vstack(walls)
+def _wall(part: Part, bottom: float, color: palette.Color, tags: Tags) -> Strip:
+    height = part.top.height if part.top.is_level else part.highest
+    if tags.finish is Finish.CARD and height - part.base <= _THICKEST_STACK:
+        color, tags = palette.rgb(part.color or palette.CUT_EDGE), tags._replace(finish=Finish.CUT_EDGE)
+    return Strip(part.outline, part.top, bottom, color, tags)
+
+
+def _bevels(part: Part, color: palette.Color, tags: Tags) -> list[Strip]:
+    """Felt has no sharp edge to catch the light."""
+    if tags.finish is Finish.FELT or not part.top.is_level:
+        return []
+    red, green, blue = (min(1.0, 0.2 + channel) for channel in color)
+    width = min(_WIDEST_BEVEL, part.outline.area / part.outline.length / 2)
+    return [Strip(part.outline, Top(part.top.height + _EDGE_LIFT), width, (red, green, blue), tags)]
+
+
+def _keyline(part: Part, color: palette.Color, tags: Tags) -> list[Strip]:
+    """A pale line a little inside a part's edge: a bevel on each side of where the line runs."""
+    inside = tidy(part.outline.buffer(-_KEYLINE_INSET))
+    if inside.is_empty:
+        return []
+    top = Top(part.top.height + _EDGE_LIFT + _PRINT_LIFT * part.printed)
+    red, green, blue = np.mean([color, palette.ink_on(color)], axis=0).tolist()
+    return [
+        Strip(side, top, _WIDEST_BEVEL, (red, green, blue), tags)
+        for side in (inside, tidy(part.outline - inside))
+    ]
+
+
+def _carriers(parts: list[Part]) -> dict[int, Part]:
+    """The solid that each part lies on, by the part's index, if it lies wholly on one."""
+    tree = shapely.STRtree([part.outline for part in parts])
+    solids = [part for part in parts if not part.printed and part.top.is_level]
+    # Widened, or rounding would put a part that is flush with its carrier over the edge.
+    reaches = (
+        shapely.buffer([part.outline for part in solids], 0.001 * MM, join_style="mitre") if solids else []
+    )
+    return {
+        index: solid
+        for solid, reach in zip(solids, reaches, strict=True)
+        for index in tree.query(reach, predicate="covers").tolist()
+        if solid.top.is_level_at(parts[index].base)
+    }
 
 
 def _uncovered(parts: list[Part]) -> list[Outline]:
@@ -167,4 +232,4 @@ def _letters(
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
     flat = centre + corners * shape * radius
     uv = ((box[:2] + box[2:]) / 2 + corners * (1, -1) * (box[2:] - box[:2]) / 2) / sheet
-    return _mesh(np.column_stack([flat, part.top.at(flat) + _LETTER_LIFT]), (0, 0, 1), ink, uv, tags)
+    return mesh_of(np.column_stack([flat, part.top.at(flat) + _LETTER_LIFT]), (0, 0, 1), ink, uv, tags)

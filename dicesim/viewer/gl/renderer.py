@@ -1,158 +1,214 @@
-"""Drawing a frame: shadows, then the lit scene with anti-aliasing, then the text over it."""
+"""Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them."""
 
-import math
 from typing import Any
 
 import numpy as np
-import shapely
-from PIL import Image
 from pyglet import gl
 
-from dicesim.board import Board, palette
+from dicesim.board import palette
 from dicesim.board.zones import ZoneKey
 from dicesim.core.arrays import Floats
-from dicesim.playback.camera import look
 from dicesim.playback.frame import Frame, HeatMap
-from dicesim.viewer.gl import meshes, textures
-from dicesim.viewer.gl.die_faces import face_sheet
-from dicesim.viewer.gl.gpu import Mesh, Program, ShadowMap, Target, Texture
+from dicesim.viewer.gl import textures
+from dicesim.viewer.gl.die_shadows import die_shadows
+from dicesim.viewer.gl.edges import silhouettes
+from dicesim.viewer.gl.gpu import Mesh, Program, Rows, SceneBuffer, Target, Texture
+from dicesim.viewer.gl.light_map import LAMP, lamp_seen_from
+from dicesim.viewer.gl.mesh_shapes import box_mesh
 from dicesim.viewer.gl.overlay import Overlay
+from dicesim.viewer.gl.quality import Quality
+from dicesim.viewer.gl.room import room_picture, shows_room
+from dicesim.viewer.gl.scenery import BoardLight, Scenery
 
-# The lamp is high, over the thrower's left shoulder.
-_LAMP = look(math.radians(62), math.radians(52))
-_UNMOVED = {"place": (0.0, 0.0, 0.0), "turn": (0.0, 0.0, 0.0, 1.0)}
-_SAMPLES = 4
-_SHADOW_SIZE = 2048
-_HEAT_UNIT = 2
-_MOST_LIT = 36  # as in solid.vert
+# The texture unit of each sampler in the shaders.
+_UNITS = {"picture": 0, "light_map": 1, "heat": 2, "finishes": 3}
+_MOST_LIT = 36  # as in surface.vert
 
-
-class _Scenery:
-    """What the graphics card holds for one board."""
-
-    def __init__(self, board: Board) -> None:
-        self.board = board
-        built = meshes.board_meshes(board)
-        self.zone_numbers, self.turns = built.zone_numbers, built.turns
-        self.table, self.die = Mesh(meshes.table_mesh(board)), Mesh(meshes.die_mesh(board.die))
-        self.parts, self.letters = Mesh(built.parts), Mesh(built.letters)
-        self.sheet, self.numerals = Texture(built.sheet), Texture(face_sheet(board.die))
-        # With its colours multiplied by their opacity, or clear pixels would darken their neighbours.
-        self.artwork = [
-            (Mesh(tops), Texture(Image.merge("RGBA", picture.convert("RGBa").split())))
-            for tops, picture in built.artwork
-        ]
-        left, near, right, far = shapely.total_bounds(
-            [part.outline for part in (board.launch_zone, *board.parts)]
-        )
-        self.pool = ((left + right) / 2, near + 0.65 * (far - near), 1 / (0.85 * (far - near) + 0.2) ** 2)
-
-    def delete(self) -> None:
-        for thing in (self.table, self.die, self.parts, self.letters, self.sheet, self.numerals):
-            thing.delete()
-        for tops, picture in self.artwork:
-            tops.delete()
-            picture.delete()
+_Uniforms = dict[str, Any]
 
 
 class Renderer:
     """Needs a current OpenGL 3.3 context."""
 
     def __init__(self) -> None:
-        self._programs: dict[str, Program] = {}
+        self._programs: dict[tuple[str, ...], Program] = {}
         self._heat: tuple[HeatMap, Texture] | None = None
-        self._caster = Program("solid.vert", "shadow.frag")
-        self._shadows = ShadowMap(_SHADOW_SIZE)
-        self._wood = Texture(textures.wood(), tiles=True)
+        self._wood, self._finishes = (
+            Texture(textures.wood(), tiles=True),
+            Texture(textures.finishes(), tiles=True),
+        )
+        self._room = Texture(room_picture(), mipmapped=False)
+        self._cube = Mesh(box_mesh((0, 0, 0), (1, 1, 1), (1, 1, 1)))
         self._overlay = Overlay()
-        self._scenery: _Scenery | None = None
-        self._samples: Target | None = None
+        self._scenery: Scenery | None = None
+        self._buffer: tuple[int, SceneBuffer] | None = None
 
-    def draw(self, frame: Frame, target: Target) -> None:
-        if self._scenery is None or self._scenery.board is not frame.board:
-            if self._scenery:
-                self._scenery.delete()
-            self._scenery = _Scenery(frame.board)
-        if self._samples is None or self._samples.size != target.size:
-            if self._samples:
-                self._samples.delete()
-            self._samples = Target(target.size, _SAMPLES)
-
-        dice = []
-        for die in frame.dice:
-            w, x, y, z = die.orientation.tolist()
-            dice.append({"place": die.position.tolist(), "turn": (x, y, z, w)})
-        light, texel = _light_box(frame)
-        shared = {"light": light, "texel": texel, "assembled": float(frame.assembled * self._scenery.turns)}
+    def draw(self, frame: Frame, target: Target, quality: Quality) -> None:
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glEnable(gl.GL_CULL_FACE)
         gl.glDisable(gl.GL_BLEND)
-        self._cast_shadows(self._scenery, dice, shared)
-        self._samples.begin()
-        self._shade(self._scenery, frame, dice, shared)
-        self._samples.copy_to(target)
-        gl.glDisable(gl.GL_DEPTH_TEST)
-        self._overlay.draw(frame, target.size)
+        scenery = self._scenery_for(frame)
+        light = scenery.light(frame.assembled, self._program("heights"))
+        light.picture.bind(_UNITS["light_map"])
+        self._finishes.bind(_UNITS["finishes"])
+        view = {"camera": frame.camera.matrix, "eye": frame.camera.eye, "lamp": LAMP[2], "pool": scenery.pool}
+        shared = (
+            view
+            | light.uniforms
+            | _UNITS
+            | {"screen": target.size, "assembled": float(frame.assembled * scenery.turns)}
+        )
 
-    def _cast_shadows(self, scenery: _Scenery, dice: list[dict[str, Any]], shared: dict[str, Any]) -> None:
-        self._shadows.begin()
-        self._caster.use(camera=shared["light"], **shared, **_UNMOVED)
-        scenery.parts.draw()
-        for tops, _ in scenery.artwork:
-            tops.draw()
-        for pose in dice:
-            self._caster.use(**pose)
-            scenery.die.draw()
-
-    def _shade(
-        self, scenery: _Scenery, frame: Frame, dice: list[dict[str, Any]], shared: dict[str, Any]
-    ) -> None:
+        buffer = self._buffer_for(target.size, quality.samples)
+        buffer.begin()
         gl.glClearColor(*palette.rgb(palette.ROOM), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
-        numbers = filter(None, (scenery.zone_numbers.get(ZoneKey(*zone)) for zone in frame.lit))
-        lit = [*numbers, *[-1] * _MOST_LIT][:_MOST_LIT]
-        view = {"camera": frame.camera.matrix, "eye": frame.camera.eye, "sun": _LAMP[2], "pool": scenery.pool}
+        self._draw_scenery(frame, scenery, quality, shared)
+        if frame.dice:
+            self._draw_die_shadows(frame, light, buffer, shared)
+            self._draw_dice(frame, scenery, light, shared)
+        if not buffer.is_multisampled:
+            self._smooth_edges(frame, scenery, buffer, shared)
+        buffer.copy_to(target)
+        gl.glDisable(gl.GL_DEPTH_TEST)
+        _blend_by_alpha()
+        self._overlay.draw(frame, target.size)
+
+    def _draw_scenery(self, frame: Frame, scenery: Scenery, quality: Quality, shared: _Uniforms) -> None:
+        zones = list(filter(None, (scenery.zone_numbers.get(ZoneKey(*zone)) for zone in frame.lit)))
         heat = self._bind_heat(frame.heat) if frame.heat else {}
+        lit = [*zones, *[-1] * _MOST_LIT][:_MOST_LIT]
 
-        def begin(variant: str, picture: Texture) -> Program:
-            picture.bind()
-            variant += " HEAT" if heat and variant.startswith(("CARD", "WOOD")) else ""
-            if variant not in self._programs:
-                self._programs[variant] = Program("solid.vert", "solid.frag", variant)
-            program = self._programs[variant]
-            program.use(**view, **shared, **heat, **_UNMOVED, lit=lit, picture=0, shadows=ShadowMap.UNIT)
-            return program
+        def draw(variant: str, mesh: Mesh) -> None:
+            variant += " FINE" * quality.has_fine_detail + " HEAT" * bool(heat and variant != "LETTERS")
+            self._program("surface", variant).use(**shared, **heat, lit=lit)
+            mesh.draw()
 
-        program = begin("DIE", scenery.numerals)
-        for die, pose in zip(frame.dice, dice, strict=True):
-            body = palette.rgb(die.color)
-            program.use(**pose, body=body, ink=palette.ink_on(body))
-            scenery.die.draw()
         for tops, picture in scenery.artwork:
-            begin("CARD ARTWORK", picture)
-            tops.draw()
-        begin("CARD", self._wood)
-        scenery.parts.draw()
-        begin("WOOD" if frame.board.table.material.name == "wood" else "CARD", self._wood)
-        scenery.table.draw()
-        gl.glEnable(gl.GL_BLEND)
-        gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
-        begin("LETTERS", scenery.sheet)
-        scenery.letters.draw()
+            picture.bind()
+            draw("ARTWORK", tops)
+        draw("PARTS", scenery.parts)
+        self._wood.bind()
+        draw("PLANKS" if frame.board.table.material.name == "wood" else "PARTS", scenery.table)
+        self._draw_room(frame, scenery, shared)
 
-    def _bind_heat(self, heat: HeatMap) -> dict[str, Any]:
+        _blend_by_alpha()
+        gl.glDepthMask(False)
+        draw("BEVELS", scenery.bevels)
+        if zones:
+            self._program("border").use(**shared)
+        for zone in zones:
+            scenery.border(zone).draw()
+        scenery.sheet.bind()
+        draw("LETTERS", scenery.letters)
+        gl.glDepthMask(True)
+        gl.glDisable(gl.GL_BLEND)
+
+    def _draw_room(self, frame: Frame, scenery: Scenery, shared: _Uniforms) -> None:
+        if not shows_room(frame.camera, table := frame.board.table.outline.bounds):
+            return
+        self._room.bind()
+        self._program("room").use(**shared, table=table)
+        # The walls are further off than a camera that is close to the board can see.
+        gl.glEnable(gl.GL_DEPTH_CLAMP)
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        scenery.room.draw()
+        gl.glDepthFunc(gl.GL_LESS)
+        gl.glDisable(gl.GL_DEPTH_CLAMP)
+
+    def _draw_die_shadows(
+        self, frame: Frame, light: BoardLight, buffer: SceneBuffer, shared: _Uniforms
+    ) -> None:
+        """Each darkens what has been drawn within a box, so the rest of the picture pays nothing for it."""
+        die = frame.board.die
+        positions, orientations = _poses(frame)
+        program = self._program("die_shadow", "MULTISAMPLED" if buffer.is_multisampled else "PLAIN")
+        program.use(
+            **shared,
+            to_world=np.linalg.inv(frame.camera.matrix),
+            lamp_right=LAMP[0],
+            lamp_up=LAMP[1],
+            radius=float(die.radius),
+            inradius=float(die.inradius),
+        )
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFuncSeparate(gl.GL_ZERO, gl.GL_SRC_COLOR, gl.GL_ZERO, gl.GL_ONE)
+        # The far sides of a box are in view even if the camera is inside it.
+        gl.glCullFace(gl.GL_FRONT)
+        with buffer.reading_depth():
+            for index, outline, faces, low, high in die_shadows(
+                die, positions, orientations, light.heights, light.grid
+            ):
+                program.use(
+                    place=positions[index].tolist(),
+                    outline=Rows(outline),
+                    faces=Rows(faces),
+                    low=low,
+                    high=high,
+                )
+                self._cube.draw()
+        gl.glCullFace(gl.GL_BACK)
+        gl.glDisable(gl.GL_BLEND)
+
+    def _draw_dice(self, frame: Frame, scenery: Scenery, light: BoardLight, shared: _Uniforms) -> None:
+        radius, positions = float(frame.board.die.radius), _poses(frame)[0]
+        shares = lamp_seen_from(positions, radius, light.heights, light.grid).tolist()
+        scenery.numerals.bind()
+        program = self._program("die")
+        program.use(**shared, radius=radius)
+        for die, share in zip(frame.dice, shares, strict=True):
+            body, (w, x, y, z) = palette.rgb(die.color), die.orientation.tolist()
+            program.use(
+                place=die.position.tolist(),
+                turn=(x, y, z, w),
+                body=body,
+                ink=palette.ink_on(body),
+                lamp_seen=share,
+            )
+            scenery.die.draw()
+
+    def _smooth_edges(self, frame: Frame, scenery: Scenery, buffer: SceneBuffer, shared: _Uniforms) -> None:
+        buffer.bind_copy()
+        self._program("edge").use(**shared)
+        scenery.edges.draw(gl.GL_LINES)
+        if frame.dice:
+            lines = Mesh(silhouettes(frame.board.die.surface[0], *_poses(frame), frame.camera))
+            lines.draw(gl.GL_LINES)
+            lines.delete()
+
+    def _program(self, name: str, variant: str = "PLAIN") -> Program:
+        """Compiled when it is first needed."""
+        if (name, variant) not in self._programs:
+            self._programs[name, variant] = Program(f"{name}.vert", f"{name}.frag", variant)
+        return self._programs[name, variant]
+
+    def _scenery_for(self, frame: Frame) -> Scenery:
+        if self._scenery is None or self._scenery.board is not frame.board:
+            if self._scenery:
+                self._scenery.delete()
+            self._scenery = Scenery(frame.board)
+        return self._scenery
+
+    def _buffer_for(self, size: tuple[int, int], samples: int) -> SceneBuffer:
+        if self._buffer is None or (self._buffer[0], self._buffer[1].size) != (samples, size):
+            if self._buffer:
+                self._buffer[1].delete()
+            self._buffer = samples, SceneBuffer(size, samples)
+        return self._buffer[1]
+
+    def _bind_heat(self, heat: HeatMap) -> _Uniforms:
         if self._heat is None or self._heat[0] is not heat:
             if self._heat:
                 self._heat[1].delete()
             self._heat = heat, Texture(heat.picture)
-        self._heat[1].bind(_HEAT_UNIT)
-        return {"heat": _HEAT_UNIT, "heat_bounds": heat.bounds}
+        self._heat[1].bind(_UNITS["heat"])
+        return {"heat_bounds": heat.bounds}
 
 
-def _light_box(frame: Frame) -> tuple[Floats, float]:
-    """A box around what the camera sees, and its texel. It moves in steps, or shadows' edges would crawl."""
-    half = 2 ** (math.ceil(2 * math.log2(max(0.75 * frame.camera.distance, 0.2))) / 2)
-    texel = 2 * half / _SHADOW_SIZE
-    centre = np.round(_LAMP @ frame.camera.target / texel) * texel
-    scale = np.array([1, 1, -0.25]) / half
-    return np.vstack([np.column_stack([_LAMP, -centre]) * scale[:, None], (0, 0, 0, 1)]), texel
+def _poses(frame: Frame) -> tuple[Floats, Floats]:
+    return np.array([die.position for die in frame.dice]), np.array([die.orientation for die in frame.dice])
+
+
+def _blend_by_alpha() -> None:
+    gl.glEnable(gl.GL_BLEND)
+    gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)

@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from dicesim.core.arrays import Floats
 from dicesim.core.files import shipped
 
 _PLANKS = 4
+_OAK = (150, 103, 64)
+_FINISH_SIZE = 512
+
+Singles = NDArray[np.float32]
 
 
 @lru_cache(maxsize=64)
@@ -19,27 +24,85 @@ def font(size: int, bold: bool = True) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, max(size, 1))
 
 
+def _noise(random: np.random.Generator, size: int, across: int, down: int) -> Singles:
+    """A smooth square that tiles, of mean 0 and deviation 1, from so many random values each way."""
+    values = np.pad(random.standard_normal((down, across), dtype=np.float32), 2, mode="wrap")
+    smooth = Image.fromarray(values).resize(
+        (size, size), Image.Resampling.BICUBIC, (2, 2, across + 2, down + 2)
+    )
+    field = np.asarray(smooth)
+    return np.asarray((field - field.mean()) / field.std())
+
+
 @cache
 def wood(size: int = 1024) -> Image.Image:
     """Oak planks that run up the picture. It tiles both ways."""
     random = np.random.default_rng(7)
-    across, along = np.meshgrid(np.fft.rfftfreq(size, 1 / size), np.fft.fftfreq(size, 1 / size))
-
-    def noise(across_waves: float, along_waves: float) -> Floats:
-        spectrum = np.exp(-((across / across_waves) ** 2) - (along / along_waves) ** 2)
-        field = np.fft.irfft2(spectrum * np.exp(1j * random.uniform(0, math.tau, spectrum.shape)))
-        return np.asarray(field / field.std())
-
-    x = np.arange(size) / size
+    x = np.arange(size, dtype=np.float32) / size
     plank = (x * _PLANKS).astype(int)
-    rings = (x * 46 + 0.9 * noise(7, 1.6) + 0.07 * noise(50, 9)) % 1
-    grain = 0.10 * rings**3 * (1 - rings**24) + 0.022 * noise(330, 14) + 0.03 * noise(24, 2)
+    # A plank is a slice through the rings of a trunk, which show as arches where it passes nearest the heart.
+    aside = x * _PLANKS % 1 - random.uniform(0.2, 0.8, _PLANKS).astype(np.float32)[plank]
+    depth = 0.3 + 0.06 * _noise(random, size, 5, 3)
+    rings = (
+        24 * np.sqrt(aside**2 + depth**2)
+        + 0.16 * _noise(random, size, 40, 12)
+        + 0.04 * _noise(random, size, 300, 70)
+    )
+    rings -= np.floor(rings)
+    late = np.minimum(rings * rings * rings, 7 * (1 - rings))
+    pores = np.maximum(_noise(random, size, 900, 90), 0)
+    grain = (
+        late * (0.14 + 0.05 * pores)
+        + 0.018 * pores
+        + 0.018 * _noise(random, size, 260, 8)
+        + 0.03 * _noise(random, size, 26, 3)
+    )
+    shade = 1 - grain + random.uniform(-0.05, 0.05, _PLANKS).astype(np.float32)[plank]
     # Each plank is cut from another length of the tree.
-    rows = (np.arange(size)[:, None] + random.integers(size, size=_PLANKS)[plank]) % size
-    shade = 1 - grain[rows, np.arange(size)] + random.uniform(-0.05, 0.05, _PLANKS)[plank]
-    shade[:, :: size // _PLANKS] *= 0.6
-    pixels = np.array([168, 120, 78]) * shade[..., None] ** np.array([1.0, 1.2, 1.45])
-    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+    for index in range(_PLANKS):
+        shade[:, plank == index] = np.roll(shade[:, plank == index], random.integers(size), axis=0)
+    shade[:, :: size // _PLANKS] *= 0.55
+    shade[:, 1 :: size // _PLANKS] *= 1.06
+    picture = Image.fromarray((shade * 200).clip(0, 255).astype(np.uint8))
+    tones = np.array(_OAK) * (np.arange(256)[:, None] / 200) ** np.array([1.0, 1.2, 1.4])
+    picture.putpalette(tones.clip(0, 255).astype(np.uint8).tobytes())
+    return picture.convert("RGB")
+
+
+@cache
+def finishes() -> Image.Image:
+    """Wood's grain, card's fibre, felt's pile and the plies of cut card, as four channels about mid grey.
+
+    It tiles both ways, and grain and plies run up it.
+    """
+    random = np.random.default_rng(11)
+
+    def waves(*layers: tuple[float, int, int]) -> Singles:
+        return np.asarray(sum(share * _noise(random, _FINISH_SIZE, *counts) for share, *counts in layers))
+
+    rings = np.linspace(0, 40, _FINISH_SIZE, endpoint=False) + waves((0.8, 9, 2), (0.04, 70, 14))
+    grain = 0.25 - (rings % 1) ** 3 + waves((0.2, 300, 14), (0.16, 30, 3))
+    card = waves((0.16, 300, 300), (0.1, 110, 90), (0.06, 36, 30), (0.04, 9, 9)) + 0.75 * _fibres(
+        random, 2400, 12
+    )
+    felt = waves((0.24, 380, 380), (0.18, 150, 150), (0.1, 50, 50), (0.06, 10, 10)) + 0.55 * _fibres(
+        random, 4000, 8
+    )
+    plies = waves((0.36, 150, 6), (0.22, 400, 130))
+    return Image.fromarray((128 + 100 * np.dstack([grain, card, felt, plies])).clip(0, 255).astype(np.uint8))
+
+
+def _fibres(random: np.random.Generator, count: int, length: int) -> Floats:
+    """Short curved hairs, pale and dark, on a square that tiles."""
+    steps = np.linspace(-0.5, 0.5, length)
+    heading = random.uniform(0, math.tau, (count, 1)) + random.normal(0, 1.2, (count, 1)) * steps
+    strides = np.array([np.sin(heading), np.cos(heading)]) * random.uniform(0.3, 1, (count, 1))
+    rows, columns = (random.uniform(0, _FINISH_SIZE, (2, count, 1)) + strides.cumsum(axis=2)).astype(
+        int
+    ) % _FINISH_SIZE
+    field = np.zeros((_FINISH_SIZE, _FINISH_SIZE))
+    field[rows, columns] = random.uniform(-1, 1, (count, 1))
+    return field
 
 
 def lettering(texts: Sequence[str]) -> tuple[Image.Image, dict[str, tuple[float, float, float, float]]]:

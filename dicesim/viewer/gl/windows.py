@@ -1,5 +1,6 @@
 """The window, and its unseen twin for pictures. Open them through `surfaces`."""
 
+import time
 from typing import Protocol
 
 import pyglet.window
@@ -10,6 +11,7 @@ from pyglet.window import key, mouse
 from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.frame import Frame
 from dicesim.viewer.gl.gpu import Target
+from dicesim.viewer.gl.quality import BEST, Quality, QualityChooser, first_quality
 from dicesim.viewer.gl.renderer import Renderer
 
 
@@ -37,13 +39,15 @@ def _config() -> gl.Config:
 
 
 class OffscreenCanvas:
+    """Its quality does not adapt, so a picture does not depend on how fast the machine is."""
+
     def __init__(self, size: tuple[int, int]) -> None:
         self._window = pyglet.window.Window(16, 16, visible=False, config=_config())
         self._renderer, self._target = Renderer(), Target(size)
 
-    def paint(self, frame: Frame) -> Image.Image:
+    def paint(self, frame: Frame, quality: Quality = BEST) -> Image.Image:
         self._window.switch_to()
-        self._renderer.draw(frame, self._target)
+        self._renderer.draw(frame, self._target, quality)
         return self._target.read()
 
     def close(self) -> None:
@@ -55,6 +59,7 @@ class Window:
         self._window = pyglet.window.Window(*size, caption="dicesim", resizable=True, config=_config())
         self._window.set_minimum_size(320, 200)
         self._renderer, self._listener = Renderer(), listener
+        self._chooser = QualityChooser(first_quality(gl.gl_info.get_renderer()))
         self.is_open = True
         self._window.push_handlers(self)
 
@@ -63,6 +68,10 @@ class Window:
         width, height = self._window.get_framebuffer_size()
         return max(width, 1) / max(height, 1)
 
+    @property
+    def quality(self) -> Quality:
+        return self._chooser.quality
+
     def listen(self) -> None:
         self._window.dispatch_events()
 
@@ -70,7 +79,11 @@ class Window:
         # On a dense screen the framebuffer has more pixels than the window has points.
         width, height = self._window.get_framebuffer_size()
         self._window.switch_to()
-        self._renderer.draw(frame, Target((max(width, 1), max(height, 1)), window=True))
+        start = time.perf_counter()
+        self._renderer.draw(frame, Target((max(width, 1), max(height, 1)), window=True), self.quality)
+        # Timed before the flip, which may wait for the screen.
+        gl.glFinish()
+        self._chooser.record(time.perf_counter() - start, width * height)
         self._window.flip()
 
     def close(self) -> None:

@@ -2,10 +2,12 @@
 
 import math
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import trimesh
+from scipy import ndimage
 
 from dicesim.board import load_board, palette, read_board
 from dicesim.board.zones import zones_of
@@ -14,11 +16,16 @@ from dicesim.dice import d6, d12
 from dicesim.playback.camera import Camera
 from dicesim.playback.frame import Frame, PosedDie
 from dicesim.viewer.gl import meshes
+from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.named_cameras import CAMERAS, aiming_shot, fixed_shot, shot
 
+SIDE = 400
+UPRIGHT = np.array([1.0, 0, 0, 0])
+each_level = pytest.mark.parametrize("quality", LEVELS, ids=lambda level: level.name)
 
-@pytest.fixture
+
+@pytest.fixture(scope="module")
 def canvas(dense_screen):
     import pyglet
 
@@ -26,37 +33,109 @@ def canvas(dense_screen):
     pyglet.options.shadow_window, pyglet.options.dpi_scaling = False, "stretch"
     import pyglet.gl
 
-    with closing(open_canvas((400, 400))) as opened:
+    with closing(open_canvas((SIDE, SIDE))) as opened:
         yield opened
 
 
-def test_a_zone_is_drawn_where_it_is_lights_up_and_arrives_in_its_turn(canvas):
-    board = load_board(2)
-    camera = fixed_shot("above", board, 1)
+@pytest.fixture(scope="module")
+def terraces():
+    """One for all, as the renderer keeps what it has made for the last board."""
+    return load_board(2)
 
-    def color(x, y, **changes):
-        [(across, up)] = camera.project(np.array([[x, y, 4 * MM]]))
-        return (
-            np.array(canvas.paint(Frame(board, camera, **changes)).getpixel((across * 400, (1 - up) * 400)))
-            / 255
+
+def colors_at(canvas, frame, *points, quality=BEST):
+    """Red, green and blue from 0 to 1, at points in millimetres."""
+    picture = np.asarray(canvas.paint(frame, quality)) / 255
+    across, up = (frame.camera.project(np.array(points) * MM) * SIDE).astype(int).T
+    return picture[SIDE - 1 - up, across]
+
+
+def test_a_zone_is_drawn_where_it_is_and_arrives_in_its_turn(canvas, terraces):
+    frame = Frame(terraces, fixed_shot("above", terraces, 1))
+    expected = dict(zip((part.name for part in terraces.parts), palette.part_colors(terraces), strict=True))
+    spots = {"terrace": (60, 195, 4), "ditch": (120, 195, 2), "field": (120, 185, 2)}
+    for name, color in zip(spots, colors_at(canvas, frame, *spots.values()), strict=True):
+        assert color == pytest.approx(expected[name], abs=0.08)
+    # Neither the terrace nor its shadow is there yet.
+    for color in colors_at(canvas, replace(frame, assembled=0.2), (60, 195, 2), (60, 188, 2)):
+        assert color == pytest.approx(expected["field"], abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("zone", "inside", "edge"),
+    [(("summit", 3), (-35, 250, 6), (-35, 217.5, 6)), (("ditch", 0), (140, 220, 2), (140, 191.5, 2))],
+    ids=["summit", "trap"],
+)
+def test_a_lit_zone_is_brighter_in_its_own_hue_and_has_a_border(canvas, terraces, zone, inside, edge):
+    frame, elsewhere = Frame(terraces, fixed_shot("above", terraces, 1)), (-100, 50, 2)
+    dim, lit = (colors_at(canvas, replace(frame, lit=on), inside, edge, elsewhere) for on in ((), (zone,)))
+    assert lit[0].sum() > 1.1 * dim[0].sum()
+    assert lit[0] / lit[0].sum() == pytest.approx(dim[0] / dim[0].sum(), abs=0.01)
+    assert lit[1] == pytest.approx(palette.rgb(palette.LIT_BORDER), abs=0.02)
+    assert (lit[2] == dim[2]).all()
+
+
+def test_a_step_shades_the_ground_before_it_and_not_its_own_top(canvas, terraces):
+    frame = Frame(terraces, Camera((0.04, 0.19, 0), 0.15, math.radians(29), aspect=1))
+    points = (30, 160, 2), (30, 188.5, 2), (30, 190, 3), (30, 198, 4), (30, 192, 4)
+    field, foot, riser, terrace, brink = colors_at(canvas, frame, *points).sum(axis=1)
+    assert riser < foot < 0.75 * field
+    assert brink > 0.95 * terrace
+
+
+@each_level
+def test_a_die_casts_a_shadow_and_darkens_what_it_touches(canvas, terraces, quality):
+    board, camera = replace(terraces, die=d6()), Camera((0.12, 0.04, 0), 0.15, math.pi / 2, aspect=1)
+    away_from_lamp, toward_it, far_off = (132, 34, 2), (111, 44, 2), (95, 60, 2)
+
+    def light_left(height):
+        die = PosedDie("#ffffff", np.array([120, 40, height]) * MM, UPRIGHT)
+        bare, shaded = (
+            colors_at(canvas, Frame(board, camera, dice), away_from_lamp, toward_it, far_off, quality=quality)
+            for dice in ((), (die,))
         )
+        return shaded.sum(axis=1) / bare.sum(axis=1)
 
-    expected = dict(zip((part.name for part in board.parts), palette.part_colors(board), strict=True))
-    assert color(0.06, 0.195) == pytest.approx(expected["terrace"], abs=0.08)
-    assert color(0.06, 0.185) == pytest.approx(expected["field"], abs=0.08)
-    assert color(0.06, 0.195, lit=(("terrace", 2),))[2] < 0.5 < color(0.06, 0.185, lit=(("terrace", 2),))[2]
-    assert color(0.06, 0.195, assembled=0.2) == pytest.approx(expected["field"], abs=0.08)
+    cast, contact, clear = light_left(10)
+    assert (cast < 0.75, contact < 0.9, clear) == (True, True, 1)
+    assert (light_left(-40) == 1).all(), "a die below the table casts nothing on it"
 
 
-def test_a_die_casts_a_shadow(canvas):
-    board, camera = load_board(1), Camera((0.12, 0.04, 0), 0.15, math.pi / 2, aspect=1)
-    die = PosedDie("#ffffff", np.array([0.12, 0.04, 11 * MM]), np.array([1.0, 0, 0, 0]))
-    [(across, up)] = camera.project(np.array([[0.132, 0.046, 2 * MM]]))
-    bare, shaded = (
-        canvas.paint(Frame(board, camera, dice)).getpixel((across * 400, (1 - up) * 400))
-        for dice in ((), (die,))
-    )
-    assert sum(shaded) < 0.75 * sum(bare)
+def test_a_die_in_the_shadow_of_a_wall_is_dimmer(canvas, terraces):
+    def brightness(y):
+        die = PosedDie("#ffffff", np.array([120, y, 11]) * MM, UPRIGHT)
+        frame = Frame(terraces, Camera(tuple(die.position), 0.03, math.pi / 2, aspect=1), (die,))
+        return np.median(canvas.paint(frame).convert("L"))
+
+    assert brightness(307) < 0.9 * brightness(270)
+
+
+def test_without_multisampling_edges_are_still_smooth(canvas, terraces):
+    """The pixels along a sloping edge take shades between those of its two sides."""
+    die = PosedDie("#000000", np.array([0.12, 0.1, 0.2]), UPRIGHT)
+    for target, dice in (((0.13, 0.19, 0.002), ()), ((0.129, 0.1, 0.2), (die,))):
+        frame = Frame(terraces, Camera(target, 0.04, math.pi / 2, yaw=0.3, aspect=1), dice)
+        low, best = (np.asarray(canvas.paint(frame, level).convert("L")) for level in (LEVELS[-1], BEST))
+        # No pixel jumps from one side's shade to the other's where multisampling finds it half covered.
+        is_split = (
+            np.abs(best - (ndimage.maximum_filter(best, 3) / 2 + ndimage.minimum_filter(best, 3) / 2)) < 15
+        )
+        is_split &= ndimage.morphological_gradient(best, 3) > 140
+        assert is_split.sum() > 50
+        assert np.median(np.abs(low.astype(int) - best)[is_split]) < 30
+
+
+@pytest.mark.parametrize("distance", [0.06, 1.5])
+def test_a_low_camera_sees_a_room_all_around(canvas, terraces, distance):
+    for yaw in (0, 2, 4):
+        frame = Frame(terraces, Camera((0, -0.3, 0), distance, math.radians(4), yaw, aspect=1))
+        picture = np.asarray(canvas.paint(frame, LEVELS[-1])) / 255
+        assert np.isclose(picture, palette.rgb(palette.ROOM), atol=0.002).all(axis=2).mean() < 0.001
+
+
+def test_every_players_die_stands_out_on_the_launch_zone():
+    zone = np.array(palette.rgb(palette.LAUNCH_ZONE))
+    assert min(np.linalg.norm(palette.rgb(color) - zone) for color in palette.PLAYER_COLORS.values()) > 0.5
 
 
 @pytest.mark.parametrize("die", [d12(), d12(18 * MM, 0), d6()], ids=["d12", "sharp", "d6"])

@@ -1,0 +1,192 @@
+"""The shadows that a board casts on itself and its table, worked out once from its heights.
+
+Every part is solid down to the table, so one picture from above holds the light on every top.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+
+from dicesim.board import Board
+from dicesim.core.arrays import Floats
+from dicesim.core.units import MM
+from dicesim.playback.camera import look
+from dicesim.viewer.gl.textures import Singles
+
+# The lamp is high on the thrower's left, and a little beyond the board. So the front of a step is in shade,
+# and its shadow falls where the thrower can see it.
+_LAMP_YAW, _LAMP_PITCH = math.radians(122), math.radians(49)
+LAMP = look(_LAMP_YAW, _LAMP_PITCH)
+_LAMP_RADIUS = 0.2  # in radians
+_LOWEST_SKY, _HIGHEST_SKY = math.radians(30), math.radians(66)
+_LAMP_RAYS, _SKY_RAYS = 10, 12
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+# A step of card is a pixel or two high from the thrower's seat, so it casts the shadow of a taller one.
+# Heights gain up to `_EXAGGERATION`, most of it by the time that they reach `_LOW`.
+_EXAGGERATION, _LOW = 11 * MM, 5 * MM
+_SHADE_WIDTH, _SHADE_TOP = 6 * MM, 12 * MM  # of the soft shade beside a step
+_FINEST_TEXEL = 0.4 * MM
+# Heights are counted in this many steps, as 16-bit integers are several times quicker than floats.
+_STEPS = 8000
+
+_Shorts = NDArray[np.int16]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Square texels over a board and as far around it as its shadows reach. The first row is the nearest."""
+
+    left: float
+    near: float
+    texel: float
+    size: tuple[int, int]
+    tallest: float
+
+    @classmethod
+    def over(cls, board: Board, texels: int) -> Self:
+        parts = (board.launch_zone, *board.parts)
+        tallest = max(1 * MM, *(part.top.height if part.top.is_level else part.highest for part in parts))
+        bounds = np.array([part.outline.bounds for part in parts])
+        reach = (tallest + _EXAGGERATION) / math.tan(_LOWEST_SKY)
+        low, high = bounds[:, :2].min(axis=0) - reach, bounds[:, 2:].max(axis=0) + reach
+        texel = max(_FINEST_TEXEL, math.sqrt(np.prod(high - low) / texels), max(high - low) / 4000)
+        # The outermost texels are drawn out over the rest of the table, so they must be clear of any shadow.
+        left, near = (low - 4 * texel).tolist()
+        columns, rows = ((high - low) // texel + 9).astype(int).tolist()
+        return cls(left, near, texel, (columns, rows), tallest)
+
+    @property
+    def frame(self) -> tuple[float, float, float, float]:
+        """Its left and near edges, and one over its width and its depth."""
+        return self.left, self.near, 1 / (self.texel * self.size[0]), 1 / (self.texel * self.size[1])
+
+    def places_of(self, points: Floats) -> NDArray[np.int_]:
+        """The column and row (..., 2) that is nearest to each point (..., 2)."""
+        places = (points - (self.left, self.near)) / self.texel
+        return places.clip(0, np.array(self.size) - 1).astype(int)
+
+
+def light_map(heights: Singles, grid: Grid) -> Image.Image:
+    """Red is the share of the lamp that is seen, green that of the sky, and blue the root of the height.
+
+    At a step these are of its foot, and alpha is the share of the lamp at its top. A shader tells the two
+    apart by height, so a shadow does not creep onto the edge that casts it.
+    """
+    true_heights = np.linspace(0, grid.tallest, _STEPS + 1)
+    raised = true_heights + _EXAGGERATION * (1 - np.exp(-true_heights / _LOW))
+    steps = np.rint(heights * (_STEPS / grid.tallest)).astype(np.int16)
+    casters = np.rint(raised * (_STEPS / raised[-1])).astype(np.int16).take(steps, mode="clip")
+    run = grid.texel * _STEPS / raised[-1]
+    lamp, sky = _seen(casters, run, _lamp_rays()), _seen(casters, run, _sky_rays())
+    lamp, sky = (
+        _without_bands(lamp, _LAMP_RAYS, 1 * MM / grid.texel),
+        _without_bands(sky, _SKY_RAYS, 4 * MM / grid.texel),
+    )
+    sky = (sky * _openness(heights, grid.texel)).astype(np.uint8)
+    foot, top_lamp = steps.copy(), lamp.copy()
+
+    rows, columns = np.nonzero(_is_uneven(steps))
+    around = np.array([(rows + y) * steps.shape[1] + columns + x for y in (-1, 0, 1) for x in (-1, 0, 1)])
+    near, own = steps.take(around), steps[rows, columns]
+    # On an even slope the rise and the fall cancel, which leaves only steps.
+    bend = near.max(axis=0) + near.min(axis=0) - 2 * own
+    low, high = own + np.minimum(bend, 0), own + np.maximum(bend, 0)
+    foot[rows, columns] = low
+    for shares, level in ((top_lamp, high), (lamp, low), (sky, low)):
+        weights = 1 / (np.abs(near - level).astype(np.float32) + 0.1 * run) ** 2
+        shares[rows, columns] = (shares.take(around) * weights).sum(axis=0) / weights.sum(axis=0)
+    root = np.ceil(255 * np.sqrt(np.arange(_STEPS + 1) / _STEPS)).astype(np.uint8).take(foot, mode="clip")
+    return Image.merge("RGBA", [Image.fromarray(each) for each in (lamp, sky, root, top_lamp)])
+
+
+def lamp_seen_from(points: Floats, radius: float, heights: Singles, grid: Grid) -> Floats:
+    """The share (n,) of the lamp that reaches balls of this radius at `points` (n, 3)."""
+    ray = points[:, None] + np.linspace(0, grid.tallest / LAMP[2, 2], 48)[:, None] * LAMP[2]
+    columns, rows = np.moveaxis(grid.places_of(ray[..., :2]), -1, 0)
+    tops = heights[rows, columns]
+    clearance = np.where(tops > points[:, 2:], ray[..., 2] - tops, radius).min(axis=1)
+    seen: Floats = (0.5 + 0.5 * clearance / radius).clip(0, 1)
+    return seen
+
+
+def _lamp_rays() -> list[tuple[float, float]]:
+    """The yaw and pitch of each, spread evenly over the lamp."""
+    spread = [
+        (_LAMP_RADIUS * math.sqrt((index + 0.5) / _LAMP_RAYS), index * _GOLDEN_ANGLE)
+        for index in range(_LAMP_RAYS)
+    ]
+    return [
+        (_LAMP_YAW + far * math.cos(turn) / math.cos(_LAMP_PITCH), _LAMP_PITCH + far * math.sin(turn))
+        for far, turn in spread
+    ]
+
+
+def _sky_rays() -> list[tuple[float, float]]:
+    pitches = np.linspace(_LOWEST_SKY, _HIGHEST_SKY, _SKY_RAYS).tolist()
+    return [(index * _GOLDEN_ANGLE, pitch) for index, pitch in enumerate(pitches)]
+
+
+def _seen(steps: _Shorts, run: float, rays: list[tuple[float, float]]) -> NDArray[np.uint8]:
+    """The share of the rays that reach each texel, out of 255. `run` is a texel's width in steps."""
+    total = np.zeros(steps.shape, np.uint16)
+    for yaw, pitch in rays:
+        toward, drop = look(yaw, 0)[2, :2], run * math.tan(pitch)
+        ceiling, first_drop = _shadow_ceiling(steps, toward, drop)
+        # A texel at the end of a shadow is partly lit.
+        clearance = np.clip(
+            np.subtract(steps, ceiling, out=ceiling), np.int16(0), np.int16(first_drop), out=ceiling
+        )
+        total += (clearance * np.float32(255.5 / first_drop)).astype(np.uint8)
+    return (total // len(rays)).astype(np.uint8)
+
+
+def _shadow_ceiling(steps: _Shorts, toward: Floats, drop: float) -> tuple[_Shorts, int]:
+    """The height below which each texel is hidden from a ray, and how far the ray drops from one to the next.
+
+    Each pass doubles the distance that has been searched.
+    """
+    width, flat = steps.shape[1], steps.ravel()
+
+    def lowered(values: _Shorts, distance: int) -> tuple[_Shorts, int]:
+        x, y = np.rint(toward / np.abs(toward).max() * distance).astype(int).tolist()
+        fall, shift = min(max(round(drop * math.hypot(x, y)), 1), _STEPS), y * width + x
+        # What wraps around to the next row is margin, and so level.
+        moved = np.roll(values, -shift)
+        moved -= fall
+        return moved, fall
+
+    ceiling, first_drop = lowered(flat, 1)
+    distance = 1
+    while distance * drop < _STEPS:
+        np.maximum(ceiling, lowered(ceiling, distance)[0], out=ceiling)
+        distance *= 2
+    return ceiling.reshape(steps.shape), first_drop
+
+
+def _without_bands(shares: NDArray[np.uint8], rays: int, radius: float) -> NDArray[np.uint8]:
+    """Blurred, but by no more than hides the step from one ray to the next."""
+    blurred = np.asarray(Image.fromarray(shares).filter(ImageFilter.BoxBlur(radius)), dtype=np.int16)
+    most = np.int16(128 // rays)
+    return np.asarray(shares + (blurred - shares).clip(-most, most), dtype=np.uint8)
+
+
+def _openness(heights: Singles, texel: float) -> Singles:
+    """Less than 1 beside a low step. It is a wider and fainter shade than the sky's rays give."""
+    levels = (heights * (255 / _SHADE_TOP)).clip(0, 255).astype(np.uint8)
+    around = np.asarray(Image.fromarray(levels).filter(ImageFilter.GaussianBlur(_SHADE_WIDTH / texel)))
+    depth = (around.astype(np.float32) - levels).clip(0) * (_SHADE_TOP / 255)
+    return np.asarray(1 - np.minimum(0.8 * depth / (depth + 0.7 * MM), 0.42))
+
+
+def _is_uneven(steps: _Shorts) -> NDArray[np.bool_]:
+    """Whether each texel has a neighbour of another height."""
+    uneven = np.zeros(steps.shape, bool)
+    rows, columns = steps.shape
+    for y in range(3):
+        for x in range(3):
+            uneven[1:-1, 1:-1] |= steps[y : rows - 2 + y, x : columns - 2 + x] != steps[1:-1, 1:-1]
+    return uneven

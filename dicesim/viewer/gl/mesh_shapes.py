@@ -1,0 +1,172 @@
+"""The columns of a mesh, and the shapes that meshes are made of.
+
+A mesh is an array with three rows to a triangle, and the columns that `LAYOUT` names.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from dicesim.board.outlines import triangles
+from dicesim.board.palette import Color
+from dicesim.board.parts import Outline, Top
+from dicesim.core import rotations
+from dicesim.core.arrays import Floats, Ints
+
+# `tags` are the part's turn in the assembly, its zone's number, whether it is striped as a trap, and its
+# `Finish`. `grain` is a place on the surface in metres, across its grain and along it. `tangent` is the way
+# that u grows on a die. On a bevel it leads from the inner side to the edge, and on a line to the other end.
+LAYOUT = {"position": 3, "normal": 3, "color": 3, "uv": 2, "tags": 4, "grain": 2, "tangent": 3}
+_ENDS = np.cumsum(list(LAYOUT.values())).tolist()
+COLUMNS = {name: slice(end - width, end) for (name, width), end in zip(LAYOUT.items(), _ENDS, strict=True)}
+EMPTY = np.empty((0, _ENDS[-1]))
+
+_FIXED = -9.0  # a turn so early that it is never seen falling
+
+
+class Finish(IntEnum):
+    """The fine detail of a surface. The first four are the channels of `textures.finishes`."""
+
+    WOOD = 0
+    CARD = 1
+    FELT = 2
+    CUT_EDGE = 3
+    SMOOTH = 4
+
+
+class Tags(NamedTuple):
+    turn: float = _FIXED
+    zone: int = 0
+    is_trap: bool = False
+    finish: Finish = Finish.SMOOTH
+
+
+def mesh_of(
+    position: Floats,
+    normal: ArrayLike,
+    color: ArrayLike,
+    uv: ArrayLike,
+    tags: ArrayLike,
+    grain: ArrayLike = 0,
+    tangent: ArrayLike = 0,
+) -> Floats:
+    mesh = np.empty((len(position), EMPTY.shape[1]))
+    for columns, values in zip(
+        COLUMNS.values(), (position, normal, color, uv, tags, grain, tangent), strict=True
+    ):
+        mesh[:, columns] = values
+    return mesh
+
+
+def quads(first: Floats, second: Floats, third: Floats, fourth: Floats) -> Floats:
+    """Two triangles (6 n, k) for each of n rows of four corners (n, k) that run anticlockwise."""
+    return np.stack([first, second, third, first, third, fourth], axis=1).reshape(-1, first.shape[1])
+
+
+def top_mesh(outline: Outline, top: Top, color: Color, tags: Tags) -> Floats:
+    """Its grain runs the longer way."""
+    flat = triangles(outline).reshape(-1, 2)
+    normal = rotations.unit(np.array([-top.slope_x, -top.slope_y, 1]))
+    left, near, right, far = outline.bounds
+    position = np.column_stack([flat, top.at(flat)])
+    return mesh_of(
+        position, normal, color, (0, 0), tags, flat[:, ::-1] if right - left > far - near else flat
+    )
+
+
+class Strip(NamedTuple):
+    """A wall or a bevel that runs all around an outline."""
+
+    outline: Outline
+    top: Top
+    size: float  # the height of a wall's foot, or the greatest width of a bevel
+    color: Color
+    tags: Tags
+
+
+class _Sides(NamedTuple):
+    """The straight sides of many strips, one to a row. They are worked on together for speed."""
+
+    starts: Floats
+    ends: Floats
+    inward: Floats  # (n, 3)
+    following: Ints  # the row of the next side around its ring
+    tops: Floats
+    sizes: Floats  # (n, 1)
+    colors: Floats
+    tags: Floats
+
+    @classmethod
+    def of(cls, strips: Sequence[Strip]) -> Self:
+        outlines, *traits = zip(*strips, strict=True)
+        oriented = shapely.orient_polygons(shapely.remove_repeated_points(outlines))
+        polygons, strip_of_polygon = shapely.get_parts(oriented, return_index=True)
+        rings, polygon_of_ring = shapely.get_rings(polygons, return_index=True)
+        corners, ring_of_corner = shapely.get_coordinates(rings, return_index=True)
+        is_side = ring_of_corner[:-1] == ring_of_corner[1:]
+        starts, ends, ring = corners[:-1][is_side], corners[1:][is_side], ring_of_corner[1:][is_side]
+        is_last = np.diff(ring, append=-1) != 0
+        following = np.where(is_last, np.searchsorted(ring, ring), np.arange(len(ring)) + 1)
+        inward = rotations.unit((ends - starts) @ np.array([(0, 1, 0), (-1, 0, 0)]))
+        owners = strip_of_polygon[polygon_of_ring[ring]]
+        columns = (np.array(each, dtype=float).reshape(len(strips), -1)[owners] for each in traits)
+        return cls(starts, ends, inward, following, *columns)
+
+    def on_top(self, points: Floats) -> Floats:
+        return np.column_stack([points, self.tops[:, 0] + (self.tops[:, 1:] * points).sum(axis=1)])
+
+
+def wall_mesh(strips: Sequence[Strip]) -> Floats:
+    """The grain runs around each outline."""
+    if not strips:
+        return EMPTY
+    sides = _Sides.of(strips)
+    lengths = np.hypot(*(sides.ends - sides.starts).T)
+    # Counted afresh at each ring, to stay small enough for single precision.
+    around = lengths.cumsum() - lengths
+    around -= np.maximum.accumulate(around * np.roll(sides.following <= np.arange(len(around)), 1))
+    corners = quads(
+        np.column_stack([sides.starts, sides.sizes, around]),
+        np.column_stack([sides.ends, sides.sizes, around + lengths]),
+        np.column_stack([sides.on_top(sides.ends), around + lengths]),
+        np.column_stack([sides.on_top(sides.starts), around]),
+    )
+    normal, color, tags = (each.repeat(6, axis=0) for each in (-sides.inward, sides.colors, sides.tags))
+    return mesh_of(corners[:, :3], normal, color, 0, tags, corners[:, 2:])
+
+
+def bevel_mesh(strips: Sequence[Strip]) -> Floats:
+    """Level bands just inside the outlines, which take the light as if they sloped outward.
+
+    Their u is 0 at the outline, and grows to 1.
+    """
+    if not strips:
+        return EMPTY
+    sides = _Sides.of(strips)
+    both = sides.inward + sides.inward[sides.following]
+    # Mitred, but cut short at a sharp corner.
+    last = 2 * sides.sizes * both / np.maximum((both * both).sum(axis=1, keepdims=True), 1)
+    first, none = last[np.argsort(sides.following)], np.zeros_like(last)
+    starts, ends = sides.on_top(sides.starts), sides.on_top(sides.ends)
+    tangent = -quads(none, none, last, first)
+    position = quads(starts, ends, ends, starts) - tangent
+    normal, color, tags = (
+        each.repeat(6, axis=0) for each in ((0, 0, 0.8) - 0.6 * sides.inward, sides.colors, sides.tags)
+    )
+    return mesh_of(
+        position, normal, color, tangent.any(axis=1, keepdims=True), tags, position[:, :2], tangent
+    )
+
+
+def box_mesh(low: ArrayLike, high: ArrayLike, color: Color) -> Floats:
+    """Between two opposite corners."""
+    (left, near, bottom), (right, far, height) = np.asarray(low), np.asarray(high)
+    outline = shapely.box(left, near, right, far)
+    top = top_mesh(outline, Top(height), color, Tags())
+    under = top[::-1].copy()
+    under[:, 2], under[:, COLUMNS["normal"]] = bottom, (0, 0, -1)
+    return np.vstack([top, under, wall_mesh([Strip(outline, Top(height), bottom, color, Tags())])])
