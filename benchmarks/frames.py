@@ -11,8 +11,9 @@ import argparse
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
+from typing import TYPE_CHECKING
 from unittest import mock
 
 import numpy as np
@@ -28,6 +29,9 @@ from dicesim.viewer.frames import camera_goal, frame_of
 from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas, open_window
 from dicesim.viewer.named_cameras import CameraController
+
+if TYPE_CHECKING:
+    from dicesim.viewer.gl.windows import Window
 
 SIZE = (1280, 720)
 _DRAWING_CALLS = ("glDrawArrays", "glClear", "glBlitFramebuffer", "glCopyTexSubImage2D")
@@ -80,11 +84,17 @@ def _python_seconds(draw: Draw, frame: Frame) -> float:
         return _seconds(draw, frame)[1]
 
 
+def _print_renderer() -> None:
+    from pyglet import gl
+
+    print(f"{gl.gl_info.get_renderer()}, {SIZE[0]}x{SIZE[1]}")
+
+
 def compare_levels(frames: list[Frame]) -> None:
-    open_canvas(SIZE)  # for its OpenGL context
     from dicesim.viewer.gl.gpu import Target
     from dicesim.viewer.gl.renderer import Renderer
 
+    _print_renderer()
     # A renderer each, or every change of level would make new buffers.
     draws = [partial(Renderer().draw, target=Target(SIZE), quality=level) for level in LEVELS]
     times = np.array(
@@ -97,8 +107,8 @@ def compare_levels(frames: list[Frame]) -> None:
         print(f"{level.name:7} {1 / seconds:15.1f} {clock:13.2f} {processor:17.2f} {1000 * python:5.1f} ms")
 
 
-def measure_window(frames: list[Frame]) -> None:
-    window = open_window(SIZE, mock.Mock())
+def measure_window(window: "Window", frames: list[Frame]) -> None:
+    _print_renderer()
     seconds = np.median([_seconds(window.show, frame)[0] for frame in frames][len(frames) // 2 :])
     print(f"The window ends at {window.quality.name} quality, and draws {1 / seconds:.1f} frames a second")
 
@@ -109,11 +119,12 @@ def main() -> None:
     )
     parser.add_argument("--frames", type=int, default=120)
     frames = list(_frames(parser.parse_args().frames))
-    (measure_window if os.environ.get("DISPLAY") else compare_levels)(frames)
-
-    from pyglet import gl
-
-    print(f"{gl.gl_info.get_renderer()}, {SIZE[0]}x{SIZE[1]}")
+    if os.environ.get("DISPLAY"):
+        with closing(open_window(SIZE, mock.Mock())) as window:
+            measure_window(window, frames)
+    else:
+        with closing(open_canvas(SIZE)):  # for its OpenGL context
+            compare_levels(frames)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ _ACROSS_THE_LIGHT = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) @ LAMP[:
 
 
 class DieShadow(NamedTuple):
-    die: int
+    place: list[float]  # of the die
     outline: list[float]  # how far the die reaches in each direction, as the lamp sees it
     faces: list[float]  # the normal and depth of each of those that face most nearly down
     low: list[float]  # this corner and the next are of a box around every surface that it darkens
@@ -47,7 +47,7 @@ def die_shadows(
         if (height := float(positions[index, 2])) > 0:
             top = min(float(heights[near : far + 1, left : right + 1].max()), height + contact)
             yield DieShadow(
-                index,
+                positions[index].tolist(),
                 outlines[index].tolist(),
                 faces[index].ravel().tolist(),
                 [*lows[index], 0.0],

@@ -30,6 +30,7 @@ from dicesim.viewer.gl.mesh_shapes import (
     top_mesh,
     wall_mesh,
 )
+from dicesim.viewer.gl.mesh_shapes import LAYOUT as LAYOUT
 from dicesim.viewer.gl.textures import lettering
 
 # What lies on a surface floats just enough to win the depth test.
@@ -87,7 +88,7 @@ def board_meshes(board: Board) -> BoardMeshes:
     ):
         part, color, carrier = parts[index], colors[index], carriers.get(index)
         key = ZoneKey(part.zone, part.multiplier or 0, part.bonus)
-        finish = _finish_of(part if part.has_own_material else carrier or board.table)
+        finish = _finish_of(part if part.has_own_material else carrier or part)
         plain = Tags(turns[part.name], finish=finish) if index else Tags(finish=finish)
         tags = plain._replace(
             zone=zone_numbers.get(key, 0), is_trap=part.multiplier is not None and key.is_trap

@@ -31,12 +31,10 @@ class Renderer:
     """Needs a current OpenGL 3.3 context."""
 
     def __init__(self) -> None:
-        self._programs: dict[tuple[str, ...], Program] = {}
+        self._programs: dict[tuple[str, str], Program] = {}
         self._heat: tuple[HeatMap, Texture] | None = None
-        self._wood, self._finishes = (
-            Texture(textures.wood(), tiles=True),
-            Texture(textures.finishes(), tiles=True),
-        )
+        self._wood = Texture(textures.wood(), tiles=True)
+        self._finishes = Texture(textures.finishes(), tiles=True)
         self._room = Texture(room_picture(), mipmapped=False)
         self._cube = Mesh(box_mesh((0, 0, 0), (1, 1, 1), (1, 1, 1)))
         self._overlay = Overlay()
@@ -51,13 +49,16 @@ class Renderer:
         light = scenery.light(frame.assembled, self._program("heights"))
         light.picture.bind(_UNITS["light_map"])
         self._finishes.bind(_UNITS["finishes"])
-        view = {"camera": frame.camera.matrix, "eye": frame.camera.eye, "lamp": LAMP[2], "pool": scenery.pool}
-        shared = (
-            view
-            | light.uniforms
-            | _UNITS
-            | {"screen": target.size, "assembled": float(frame.assembled * scenery.turns)}
-        )
+        shared = {
+            "camera": frame.camera.matrix,
+            "eye": frame.camera.eye,
+            "screen": target.size,
+            "lamp": LAMP[2],
+            "pool": scenery.pool,
+            "assembled": float(frame.assembled * scenery.turns),
+            **light.uniforms,
+            **_UNITS,
+        }
 
         buffer = self._buffer_for(target.size, quality.samples)
         buffer.begin()
@@ -121,7 +122,7 @@ class Renderer:
     ) -> None:
         """Each darkens what has been drawn within a box, so the rest of the picture pays nothing for it."""
         die = frame.board.die
-        positions, orientations = _poses(frame)
+        shadows = die_shadows(die, *_poses(frame), light.heights, light.grid)
         program = self._program("die_shadow", "MULTISAMPLED" if buffer.is_multisampled else "PLAIN")
         program.use(
             **shared,
@@ -136,16 +137,8 @@ class Renderer:
         # The far sides of a box are in view even if the camera is inside it.
         gl.glCullFace(gl.GL_FRONT)
         with buffer.reading_depth():
-            for index, outline, faces, low, high in die_shadows(
-                die, positions, orientations, light.heights, light.grid
-            ):
-                program.use(
-                    place=positions[index].tolist(),
-                    outline=Rows(outline),
-                    faces=Rows(faces),
-                    low=low,
-                    high=high,
-                )
+            for place, outline, faces, low, high in shadows:
+                program.use(place=place, outline=Rows(outline), faces=Rows(faces), low=low, high=high)
                 self._cube.draw()
         gl.glCullFace(gl.GL_BACK)
         gl.glDisable(gl.GL_BLEND)

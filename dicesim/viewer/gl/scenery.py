@@ -28,7 +28,7 @@ class BoardLight:
         buffer = SceneBuffer(grid.size)
         buffer.begin()
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
-        program.use(light_frame=grid.frame, tallest=grid.tallest, assembled=float(turns))
+        program.use(**self.uniforms, assembled=float(turns))
         for mesh in solids:
             mesh.draw()
         self.heights = (1 - buffer.read_depth()) * np.float32(2 * grid.tallest)

@@ -20,13 +20,13 @@ const float BRIGHTEST_FACE = 0.19;
 
 // A bright disc with a halo, given the cosine of the angle from its middle and that of its rim.
 float glare(float cosine, float rim) {
-    return smoothstep(rim - 0.012, rim + 0.008, cosine) + 0.16 * smoothstep(0.7, 1.0, cosine);
+    return smoothstep(rim - 0.012, rim + 0.008, cosine) + 0.13 * smoothstep(0.86, 1.0, cosine);
 }
 
 // What a mirror would show: the lamp, a window on each side of the thrower, and the table below the ceiling.
 vec3 surroundings(vec3 way) {
     float windows = glare(dot(way, vec3(0.7, -0.6, 0.39)), 0.945) + glare(dot(way, vec3(-0.72, -0.68, 0.14)), 0.965);
-    return mix(vec3(0.45, 0.36, 0.26), vec3(0.08, 0.09, 0.11), smoothstep(-0.3, -0.15, way.z))
+    return mix(vec3(0.3, 0.22, 0.15), vec3(0.03, 0.035, 0.045), smoothstep(-0.3, -0.15, way.z))
         + LAMP_COLOR * (13.0 * glare(dot(way, lamp), 0.98) * lamp_seen)
         + vec3(4.4, 4.6, 5.0) * (windows * max(0.55 + 1.3 * way.z, 0.0));
 }

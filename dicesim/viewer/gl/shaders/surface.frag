@@ -39,7 +39,8 @@ void main() {
 #if defined(PLANKS)
     color = sampled(picture, v_uv).rgb;
 #if defined(FINE)
-    color *= 0.9 + 0.2 * texture(finishes, v_grain * vec2(1.5, 0.8)).a;
+    // The plies of cut card serve as the pores of wood.
+    color *= 0.9 + 0.2 * texture(finishes, v_uv * 7.0).a;
 #endif
 #elif defined(BEVELS)
     alpha = clamp(1.0 - v_uv.x * v_uv.x, 0.0, 1.0);
