@@ -81,7 +81,9 @@ def finishes() -> Image.Image:
         return np.asarray(sum(share * _noise(random, _FINISH_SIZE, *counts) for share, *counts in layers))
 
     rings = np.linspace(0, 40, _FINISH_SIZE, endpoint=False) + waves((0.8, 9, 2), (0.04, 70, 14))
-    grain = 0.25 - (rings % 1) ** 3 + waves((0.2, 300, 14), (0.16, 30, 3))
+    grain = (
+        0.2 - np.minimum((rings % 1) ** 2, 3 * (1 - rings % 1)) * 1.1 + waves((0.2, 300, 14), (0.16, 30, 3))
+    )
     card = waves((0.16, 300, 300), (0.1, 110, 90), (0.06, 36, 30), (0.04, 9, 9)) + 0.75 * _fibres(
         random, 2400, 12
     )
