@@ -15,7 +15,7 @@ from dicesim.viewer.gl.edges import silhouettes
 from dicesim.viewer.gl.gpu import Mesh, Program, Rows, SceneBuffer, Target, Texture
 from dicesim.viewer.gl.light_map import LAMP, lamp_seen_from
 from dicesim.viewer.gl.mesh_shapes import box_mesh
-from dicesim.viewer.gl.overlay import Overlay
+from dicesim.viewer.gl.overlay.panels import Overlay
 from dicesim.viewer.gl.quality import Quality
 from dicesim.viewer.gl.room import room_picture, shows_room
 from dicesim.viewer.gl.scenery import BoardLight, Scenery

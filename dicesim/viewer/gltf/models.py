@@ -1,6 +1,5 @@
 """The table, the board and the dice as glTF meshes."""
 
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,13 +8,12 @@ from dicesim.board import Board, palette
 from dicesim.core.arrays import Floats
 from dicesim.dice import Die
 from dicesim.viewer.gl import meshes, textures
+from dicesim.viewer.gl.mesh_shapes import COLUMNS
 from dicesim.viewer.gltf import axes, materials
 from dicesim.viewer.gltf.document import INDICES, VERTICES, Document, Json
 from dicesim.viewer.gltf.materials import CARD, PLASTIC, WOOD, add_material
 
-_ENDS = itertools.accumulate(meshes.LAYOUT.values())
-_COLUMNS = {name: slice(end - n, end) for (name, n), end in zip(meshes.LAYOUT.items(), _ENDS, strict=True)}
-_IS_TRAP = _COLUMNS["tags"].start + 2
+_IS_TRAP = COLUMNS["tags"].start + 2
 _INK_OPACITY = 0.85
 
 
@@ -43,7 +41,7 @@ class Models:
     def die(self, die: Die, color: str) -> int:
         if die not in self._die_shapes:
             mesh = meshes.die_mesh(die)
-            self._die_shapes[die] = self._shape(mesh, mesh[:, _COLUMNS["uv"]])
+            self._die_shapes[die] = self._shape(mesh, mesh[:, COLUMNS["uv"]])
         if (die, color) not in self._dice:
             texture = self._document.add_texture(materials.die_picture(die, palette.rgb(color)))
             material = add_material(self._document, "Die", PLASTIC, texture=texture)
@@ -59,7 +57,7 @@ class Models:
         for color, mesh in _by_color(meshes.table_mesh(board)):
             # It has no underside, and would vanish when seen from below.
             material = add_material(self._document, "Table", roughness, color, texture, double_sided=True)
-            yield self._shape(mesh, mesh[:, _COLUMNS["uv"]] if is_wood else None) | {"material": material}
+            yield self._shape(mesh, mesh[:, COLUMNS["uv"]] if is_wood else None) | {"material": material}
 
     def _plain_parts(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] == 0]):
@@ -69,13 +67,13 @@ class Models:
         for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] != 0]):
             texture = self._document.add_texture(materials.stripe_picture(color), tiles=True)
             material = add_material(self._document, "Trap", CARD, texture=texture)
-            uv = mesh[:, _COLUMNS["position"]] @ [[1, 0], [1, 0], [0, 0]] * materials.STRIPES_A_METRE
+            uv = mesh[:, COLUMNS["position"]] @ [[1, 0], [1, 0], [0, 0]] * materials.STRIPES_A_METRE
             yield self._shape(mesh, uv) | {"material": material}
 
     def _artwork(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         for tops, whole in built.artwork:
             for color, mesh in _by_color(tops):
-                picture, uv = materials.artwork_picture(whole, color, mesh[:, _COLUMNS["uv"]])
+                picture, uv = materials.artwork_picture(whole, color, mesh[:, COLUMNS["uv"]])
                 texture = self._document.add_texture(picture)
                 material = add_material(self._document, "Artwork", CARD, texture=texture)
                 yield self._shape(mesh, uv) | {"material": material}
@@ -85,13 +83,13 @@ class Models:
             texture = self._document.add_texture(materials.letter_picture(built.sheet))
             for color, mesh in _by_color(built.letters):
                 material = add_material(self._document, "Letters", CARD, color, texture, _INK_OPACITY)
-                yield self._shape(mesh, mesh[:, _COLUMNS["uv"]]) | {"material": material}
+                yield self._shape(mesh, mesh[:, COLUMNS["uv"]]) | {"material": material}
 
     def _shape(self, mesh: Floats, uv: Floats | None = None) -> Json:
         """A primitive but for its material, with each distinct vertex stored once."""
         columns = {
-            "POSITION": axes.vectors(mesh[:, _COLUMNS["position"]]),
-            "NORMAL": axes.vectors(mesh[:, _COLUMNS["normal"]]),
+            "POSITION": axes.vectors(mesh[:, COLUMNS["position"]]),
+            "NORMAL": axes.vectors(mesh[:, COLUMNS["normal"]]),
             **({} if uv is None else {"TEXCOORD_0": uv}),
         }
         corners = np.hstack(list(columns.values()))
@@ -106,6 +104,6 @@ class Models:
 
 def _by_color(mesh: Floats) -> Iterator[tuple[palette.Color, Floats]]:
     """Each gets a material, since some viewers ignore the colours of vertices."""
-    colors = mesh[:, _COLUMNS["color"]]
+    colors = mesh[:, COLUMNS["color"]]
     for red, green, blue in np.unique(colors, axis=0).tolist():
         yield (red, green, blue), mesh[(colors == (red, green, blue)).all(axis=1)]

@@ -18,8 +18,8 @@ from dicesim.dice import d4, d6, d8, d10, d12, d20, face_up, read_faces
 from dicesim.dice.convex import convex_die, convex_shape
 from dicesim.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.playback.frame import Frame, PosedDie, Scoreboard, Standing
-from dicesim.viewer.gl import cards
 from dicesim.viewer.gl.die_faces import is_underlined
+from dicesim.viewer.gl.overlay.scoreboard_card import scoreboard
 from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.gl.textures import font
 from dicesim.viewer.named_cameras import CAMERAS, fixed_shot, shot
@@ -150,7 +150,7 @@ def test_only_values_that_could_be_misread_are_underlined():
 def test_the_scoreboard_has_a_dot_for_each_die_clear_of_name_and_total():
     def card(total, dice):
         standings = (Standing("Ann", "red", total, dice, False), Standing("Bo", "red", -123456, 12, False))
-        return np.asarray(cards.scoreboard(1, Scoreboard("", "", standings)).convert("L")).astype(int)
+        return np.asarray(scoreboard(1, Scoreboard("", "", standings)).convert("L")).astype(int)
 
     for total in (0, -123456):
         bare = card(total, 0)
