@@ -1,16 +1,22 @@
-"""Runs the commands in the manual's `sh` blocks, each page in a scratch folder, with less work to do.
+"""Follows each page of the manual in a scratch folder, with less work to do.
 
-A command that would open a window takes a screenshot instead, and a bot takes the seat of a person.
+It runs the commands in the page's `sh` blocks, and makes the edits in its `toml` blocks. An edit starts with
+`# Add to FILE, at the end:` or `# Add to FILE, below LINE:`. A command that would open a window takes a
+screenshot instead, and a bot takes the seat of a person.
 """
 
+import argparse
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from dicesim.physics import Physics
 
@@ -21,14 +27,33 @@ _LESS = {
     "robustness": "--throws 100 --games 20 --accuracy fast",
     "tune": "--candidates 1 --throws 100 --search-games 20 --games 0 --accuracy fast",
 }
+_COMMANDS = ("dicesim", "mkdir ", "cp ", "cd ")
+_EDIT = re.compile(r"# Add to (\S+), (?:at the end|below (.+)):\n((?s:.*))")
 
 
-def commands(page: Path) -> list[str]:
-    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
-    return [line for line in "".join(blocks).replace("\\\n", "").splitlines() if line.startswith("dicesim")]
+class PageError(Exception):
+    pass
 
 
-def lightened(command: str) -> list[str]:
+class Step(NamedTuple):
+    language: str  # of its block: `sh` for a command, `toml` for an edit and `text` for quoted output
+    text: str
+
+
+def steps(page: Path) -> list[Step]:
+    found = []
+    for language, block in re.findall(r"```(sh|toml|text)\n(.*?)```", page.read_text(encoding="utf-8"), re.S):
+        if language == "sh":
+            texts = [line for line in block.replace("\\\n", "").splitlines() if line.startswith(_COMMANDS)]
+        elif language == "toml":
+            texts = re.split(r"(?m)^(?=# Add to )", block)[1:]
+        else:
+            texts = [block]
+        found += [Step(language, text) for text in texts]
+    return found
+
+
+def arguments(command: str, in_full: bool) -> list[str]:
     words = shlex.split(
         re.sub(r"\byou\b", "greedy" if "diceland" in command else "steady", command), comments=True
     )
@@ -36,30 +61,70 @@ def lightened(command: str) -> list[str]:
     if verb == "watch":
         words += ["--seconds", "0.2"] if "--record" in words else ["--screenshot", "window.png", "--force"]
         words += ["--size", "160x90"]
-    elif "--from" not in words:
+    elif "--from" not in words and not in_full:
         words += _LESS.get(verb, "").split()
     return [sys.executable, "-m", *words]
 
 
-def faults(page: Path) -> list[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "assets").mkdir()
-        for command in commands(page):
-            if ".toml --sweep" in command:  # or each of its values would have an aim found
-                with (Path(folder) / command.split()[2]).open("a", encoding="utf-8") as board:
-                    board.write("aim = [0, 140]\nspeed = 1.55\n")
-            result = subprocess.run(
-                lightened(command), cwd=folder, capture_output=True, text=True, timeout=300
-            )
-            if result.returncode:
-                return [f"{page.name}: {command}\n{result.stderr}"]
-    print(f"{page.name}: {len(commands(page))} commands ran", flush=True)
-    return []
+def run(words: list[str], folder: Path, timeout: float | None = 300) -> str:
+    result = subprocess.run(words, cwd=folder, capture_output=True, text=True, timeout=timeout)
+    if result.returncode:
+        raise PageError(result.stderr or result.stdout)
+    return result.stderr + result.stdout
+
+
+def make_edit(edit: str, folder: Path) -> None:
+    if not (found := _EDIT.fullmatch(edit)) or not (file := folder / found[1]).is_file():
+        raise PageError("It must name a file that exists, and a place in it.")
+    lines, below, added = file.read_text(encoding="utf-8").splitlines(), found[2], found[3]
+    if below and lines.count(below) != 1:
+        raise PageError(f"{file.name} has that line {lines.count(below)} times.")
+    lines.insert(lines.index(below) + 1 if below else len(lines), added)
+    file.write_text("\n".join(lines), encoding="utf-8")
+
+
+def check_quoted(quoted: str, output: str) -> None:
+    """A page may leave out lines, and narrow the columns."""
+    printed = [line.split() for line in output.splitlines()]
+    if missing := [line for line in quoted.splitlines() if line and line.split() not in printed]:
+        raise PageError("\n".join(["These lines were not printed:", *missing, "This was:", output]))
+
+
+def fault(page: Path, in_full: bool) -> str | None:
+    with tempfile.TemporaryDirectory() as scratch:
+        # One level down, so that a page can send its reader to a folder beside the repository.
+        folder, output = Path(scratch) / "dicesim", ""
+        shutil.copytree(ROOT / "assets", folder / "assets")
+        for language, text in steps(page):
+            try:
+                if language == "toml":
+                    make_edit(text, folder)
+                elif language == "text":
+                    if in_full:
+                        check_quoted(text, output)
+                elif text.startswith("dicesim"):
+                    if ".toml --sweep" in text:  # or each of its values would have an aim found
+                        with (folder / text.split()[2]).open("a", encoding="utf-8") as board:
+                            board.write("aim = [0, 140]\nspeed = 1.55\n")
+                    output += run(arguments(text, in_full), folder, None if in_full else 300)
+                else:
+                    folder = Path(run(["sh", "-c", f"{{ {text}\n}} && pwd"], folder).strip())
+            except PageError as error:
+                return f"{page.name}: {text.splitlines()[0]}\n{error}"
+    print(f"{page.name}: followed to its end", flush=True)
+    return None
 
 
 if __name__ == "__main__":
-    pages = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if commands(page)]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="*", type=Path, help="by default, every page that has commands")
+    parser.add_argument(
+        "--full", action="store_true", help="do all the work, and check the output quoted in `text` blocks"
+    )
+    options = parser.parse_args()
+    manual = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    pages = options.pages or [page for page in manual if any(step.language == "sh" for step in steps(page))]
     with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(2) as pool:
         os.environ["DICESIM_CACHE"] = cache
         Physics("numba").prepare()
-        sys.exit("\n".join(fault for found in pool.map(faults, pages) for fault in found) or 0)
+        sys.exit("\n".join(filter(None, pool.map(partial(fault, in_full=options.full), pages))) or 0)
