@@ -20,6 +20,7 @@ from dicesim.core.progress import silent
 from dicesim.core.units import MM
 from dicesim.dice import d4, d6, d10, d20, face_up
 from dicesim.games.dice_attack.clips import SavedGameClips
+from dicesim.games.dice_attack.record import RerollDeclined
 from dicesim.games.diceland.clips import SavedDicelandClips
 from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, assembly
 from dicesim.playback.frame import HeatMap, Scoreboard
@@ -113,13 +114,19 @@ def test_a_round_with_rerolls_and_pick_ups_ends_with_the_dice_that_were_scored(r
     assert len(glb.shown("Die", 0)) == 1
 
 
-def test_a_round_with_no_poster_frame_ends_as_if_it_had_one(record):
-    game, clips = dicesim.load_game(STORED / "game-2.json"), []
-    source = SavedGameClips(game)
-    source.produce_clips(SimpleNamespace(add_clip=clips.append))
-    glb = record(source_of(*(replace(clip, is_poster=False) for clip in clips), boards=source.boards))
+def test_a_round_whose_last_reroll_is_declined_ends_with_its_dice_too(record):
+    game = dicesim.load_game(STORED / "game-2.json")
+    events = list(game.events)
+    end = [event.event for event in events].index("tally")
+    index = max(index for index in range(end) if events[index].event == "throw")
+    last = events[index]
+    events[index : index + 1] = [
+        last.model_copy(update={"may_reroll": True}),
+        RerollDeclined(seat=last.rest.seat, die=last.rest.die),
+    ]
+    glb = record(SavedGameClips(game.model_copy(update={"events": events})))
     assert_shows(glb, tallies(game)[0], game.boards[0].board.die)
-    assert glb.seconds == record(source).seconds
+    assert record(SavedGameClips(game)).seconds <= glb.seconds < record(SavedGameClips(game)).seconds + 3
 
 
 def test_a_start_after_one_rounds_last_die_gives_the_next_round(record):
