@@ -9,6 +9,7 @@ from dicesim.games.diceland.battlefield import Terrain
 from dicesim.games.diceland.loop import Step
 from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.rules import CombatOutcome, Ending, GameState, Phase
+from dicesim.playback.captions import listed
 
 # A seat's soldiers are told apart by their brackets, so that the map needs no colour.
 BRACKETS = (("(", ")"), ("[", "]"))
@@ -52,9 +53,10 @@ def describe_step(step: Step, names: Sequence[str]) -> str:
         case Roll(faces):
             return f"{who} rolls {' and '.join(map(str, faces))}."
         case Choose(attacker, roll):
-            return f"{who} takes the {roll} for {tiles[attacker]}. {_fight(step, attacker, roll)}"
+            fight = _fight(step, attacker, roll)
+            return f"{who} takes the {roll} for the soldier on {tiles[attacker]}. {fight}"
         case Move(start, end):
-            return f"{who} moves {tiles[start]} to {tiles[end]}."
+            return f"{who} moves {_soldier(game, start)} to {tiles[end]}."
         case Heal(tile):
             return f"{who}'s soldier in the town {tiles[tile]} heals to {step.after.values[tile]}."
         case Stay():
@@ -100,14 +102,12 @@ def _fight(step: Step, attacker: int, roll: int) -> str:
     assert attack
     mine, theirs = game.values[attacker], game.values[attack.target]
     outcome, left, defending = rules.combat(mine, theirs, roll)
-    here, there = game.field.names[attacker], game.field.names[attack.target]
-    changes = ((here, mine, left), (there, theirs, defending))
-    losses = [f"{tile} {_describe_loss(after)}" for tile, before, after in changes if after != before]
+    changes = (("attacker", mine, left), ("defender", theirs, defending))
+    losses = [f"the {who} {_describe_loss(after)}" for who, before, after in changes if after != before]
     if not defending:
-        losses.append(
-            "the mountains close" if game.field.mountains >> attack.target & 1 else f"{here} advances"
-        )
-    return f"{outcome.value.capitalize()}: {', '.join(losses)}."
+        is_closed = game.field.mountains >> attack.target & 1
+        losses.append("the mountains close" if is_closed else "the attacker advances")
+    return f"{outcome.value.capitalize()}: {listed(losses)}."
 
 
 def _describe_loss(value: int) -> str:

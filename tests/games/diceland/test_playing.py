@@ -197,3 +197,12 @@ def test_a_picture_needs_no_display(dicesim_cli, tmp_path, egl):
     red, green, blue = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"), dtype=int).transpose(2, 0, 1)
     assert np.mean((green > red + 30) & (green > blue)) > 0.05  # the tray's felt, and the woods
     assert np.sum(blue > red + 90) > 50  # the second army
+
+
+def test_a_fight_is_told_in_sentences():
+    steps = dicesim.load_game(STORED / "diceland-1.json").steps
+    assert [commentary.describe_step(step, ["Ann", "Bo"]) for step in (steps[9], steps[11], steps[17])] == [
+        "Ann attacks the 5 on a3 with the 4 on a4 and the 5 on b3.",
+        "Ann takes the 4 for the soldier on a4. Perfect: the defender drops to 1.",
+        "Ann rolls 1. Casualties: the attacker drops to 1 and the defender drops to 5.",
+    ]
