@@ -30,8 +30,6 @@ _STILL_VIEW = 0.3
 # The usual die is followed from this many of its radii. The distance goes with the root of a die's size: a
 # small one is no slower, and would outrun a close camera, and a large one would leave the board too far off.
 _FOLLOW_DISTANCE, _USUAL_RADIUS = 40, 11.2 * MM
-# The margins of a picture have room for a die this tall.
-_HEADROOM = 30 * MM
 
 _Point = tuple[float, float, float]
 
@@ -78,16 +76,25 @@ def shot(name: str, board: Board, aspect: float, die: Floats | None, has_stopped
 
 
 def _approach(board: Board, share: float) -> list[_Point]:
-    left, back, right, _ = board.launch_zone.outline.bounds
-    return [(left, share * back, 0), (right, share * back, 0)] if share else []
+    (left, back, right, _), height = board.launch_zone.outline.bounds, board.launch_zone.highest
+    return [(left, share * back, height), (right, share * back, height)] if share else []
+
+
+@lru_cache(maxsize=8)
+def _downhill(board: Board) -> float:
+    """The angle from a raised launch zone down to the board's far end, by which cameras tilt to see it."""
+    corners, zone = _corners(board), board.launch_zone
+    _, y, z = corners[corners[:, 1].argmax()]
+    return max(0.0, math.atan2(zone.highest - z, max(y - zone.outline.bounds[3], 2 * board.die.radius)))
 
 
 def _framed(
     board: Board, more: list[_Point], pitch: float, yaw: float, margin: float, aspect: float
 ) -> Camera:
-    camera = Camera((0, 0, 0), 1, math.radians(pitch), math.radians(yaw), aspect)
+    tilt = min(math.radians(pitch) + _downhill(board), math.pi / 2)
+    camera = Camera((0, 0, 0), 1, tilt, math.radians(yaw), aspect)
     points = np.vstack([_corners(board), *more])
-    dice_tops = points + np.array([0, 0, max(0, 2 * board.die.radius - _HEADROOM)])
+    dice_tops = points + np.array([0, 0, 2 * board.die.radius])
     return camera.framing(np.vstack([points, dice_tops]), margin)
 
 

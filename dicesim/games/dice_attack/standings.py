@@ -59,7 +59,9 @@ class Standings:
     def scoreboard(self, *to_play: int) -> Scoreboard:
         rounds = self._rules.rounds
         title = self.round_name + (f" of {rounds}" if rounds and not self._is_extra else "")
-        board = f"Board {self._numbers[self.board]}, {self._boards[self.board].name}"
+        board = self._boards[self.board].name
+        if len(set(self._numbers)) > 1:
+            board = f"Board {self._numbers[self.board]}, {board}"
         standings = tuple(self._standing(seat, seat in to_play) for seat in self._all_seats())
         if self._is_over:
             return Scoreboard("Game over", board, standings, (), self._milestones())

@@ -47,7 +47,7 @@ def test_the_window_keeps_one_boards_number():
     SavedGameClips(game.model_copy(update={"events": events})).produce_clips(
         SimpleNamespace(add_clip=clips.append)
     )
-    assert {clip.during.scoreboard.subtitle for clip in clips} == {"Board 1, Easy"}
+    assert {clip.during.scoreboard.subtitle for clip in clips} == {"Easy"}
 
 
 @pytest.fixture(scope="module")

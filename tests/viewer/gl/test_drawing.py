@@ -189,6 +189,19 @@ def test_every_camera_shows_the_launch_zone_to_one_who_aims(name):
 
 
 @pytest.mark.parametrize("name", CAMERAS)
+def test_a_launch_zone_high_above_the_board_is_in_view_too(name):
+    board = read_board(
+        'format = 1\nname = "Cliff"\n[launch]\nthickness = 300\ngap = 0\n'
+        '[[parts]]\nname = "mat"\nrect = [200, 200]\nat = [0, 100]\nthickness = 2\nmultiplier = 1\n'
+    )
+    camera = aiming_shot(name, board, 16 / 9)
+    places = camera.project(np.array([(x, y, 0.3) for x in (-0.1, 0.1) for y in (-0.2, 0)]))
+    assert ((places > 0) & (places < 1)).all()
+    far_end, edge = camera.project(np.array([(0, 0.2, 0.002), (0, 0, 0.3)]))
+    assert far_end[1] > edge[1]
+
+
+@pytest.mark.parametrize("name", CAMERAS)
 @pytest.mark.parametrize("aspect", [0.6, 16 / 9, 3])
 def test_every_camera_has_the_whole_board_in_view_and_picks_what_it_projects(name, aspect):
     board = load_board(3)

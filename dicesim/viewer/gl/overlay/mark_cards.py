@@ -12,10 +12,10 @@ _CLEAR, _LOSS = "#00000000", "#ff9d8f"
 def bubble(scale: float, text: str, note: str) -> Image.Image:
     width, height = 22 + max(text_width(text, 19), text_width(note, 13, False)), 50 if note else 33
     card, middle = Card(scale, width, height + _TAIL, None), width / 2
-    card.box(0, 0, width - 0.5, height - 0.5, PAPER, 9)
-    card.polygon(
-        [(middle - _TAIL, height - 1), (middle + _TAIL, height - 1), (middle, height + _TAIL)], PAPER
-    )
+    for inset, color in ((0, DIM_INK), (1, PAPER)):  # the rim sets it off from a pale board
+        card.box(inset, inset, width - 0.5 - 2 * inset, height - 0.5 - 2 * inset, color, 9 - inset)
+        base, tip = height - 1 - 1.5 * inset, height + _TAIL - 1.5 * inset
+        card.polygon([(middle - _TAIL, base), (middle + _TAIL, base), (middle, tip)], color)
     card.text(middle, 17, text, 19, INK, "mm")
     card.text(middle, 37, note, 13, DIM_INK, "mm", bold=False)
     return card.done()
