@@ -63,8 +63,10 @@ class ViewOptions:
         self.pixels(defaults.WINDOW_SIZE)
         refuse({"at": self.at} if self.is_live else {}, "needs --screenshot or --record")
         refuse({"seconds": self.seconds} if not self.record else {}, "needs --record")
-        if not (0 <= (self.at or 0) <= _LONGEST and (self.seconds is None or 0 < self.seconds <= _LONGEST)):
-            raise InputError(f"--at or --seconds is out of range. Give a time of up to {_LONGEST} s.")
+        if not 0 <= (self.at or 0) <= _LONGEST:
+            raise InputError(f"--at is out of range. Give a time from 0 to {_LONGEST} s.")
+        if self.seconds is not None and not 0 < self.seconds <= _LONGEST:
+            raise InputError(f"--seconds is out of range. Give a time above 0, up to {_LONGEST} s.")
         if self.screenshot:
             films.check_picture(self.screenshot, self.force)
         if self.record and self.record.suffix.lower() in films.FRAME_RATES:

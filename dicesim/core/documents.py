@@ -32,7 +32,7 @@ def parse_document(text: str, origin: object, kind: str) -> dict[str, Any]:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         place = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise InputError(f"{origin}{place}: is damaged, or is not a {kind}. Check the path.") from None
+        raise InputError(f"{origin}{place}: is damaged, or is not a {kind}. Use another copy.") from None
     return document if isinstance(document, dict) else {}
 
 

@@ -2,7 +2,10 @@
 
 import sys
 import threading
+from collections.abc import Callable
 
+# Each is also given every notice. The window uses one, since its terminal may be out of sight.
+listeners: list[Callable[[str], object]] = []
 _told: set[str] = set()
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -10,6 +13,10 @@ _ONE_AT_A_TIME = threading.Lock()
 def notify(text: str) -> None:
     """On standard error, once in each process."""
     with _ONE_AT_A_TIME:
-        if text not in _told and sys.stderr:
-            _told.add(text)
+        if text in _told:
+            return
+        _told.add(text)
+        if sys.stderr:
             print(text, file=sys.stderr, flush=True)
+        for listener in listeners:
+            listener(text)

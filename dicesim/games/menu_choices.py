@@ -1,7 +1,8 @@
 """What a game offers on the window's screen for a new game."""
 
+import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,18 @@ class MenuChoices(NamedTuple):
 def own_files() -> Iterator[tuple[str, Path, set[str]]]:
     """The TOML files in the current folder, each with its name for a menu and its top keys."""
     for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
-        with suppress(InputError, tomllib.TOMLDecodeError, RecursionError):
+        with suppress(InputError):
             if path.is_file():
-                keys = tomllib.loads(read_text(path, _LARGEST_FILE))
-                yield printable(path.name), path, set(map(folded_key, keys))
+                yield (
+                    printable(path.name),
+                    path,
+                    set(map(folded_key, _top_keys(read_text(path, _LARGEST_FILE)))),
+                )
+
+
+def _top_keys(text: str) -> Iterable[str]:
+    """If it is not valid TOML they are guessed, so that it is offered, and starting it shows its error."""
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return re.findall(r"(?m)^[ \t\[]*(\w+)", text)

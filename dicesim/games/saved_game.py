@@ -14,7 +14,7 @@ class SavedGame(StoredDocument):
 
     @abstractmethod
     def json_summary(self) -> dict[str, Any]:
-        """What `play --json` prints."""
+        """What `play --json` prints. Its `players` each have a `name`."""
 
     @property
     @abstractmethod

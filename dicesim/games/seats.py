@@ -12,6 +12,7 @@ from dicesim.core.stored import Stored
 
 PERSON = "you"
 
+_LONGEST_NAME = 40
 _CODE = "^#[0-9a-f]{6}$"
 
 
@@ -48,8 +49,9 @@ def parse_seats(players: str | Sequence[str], kinds: Iterable[str]) -> tuple[Sea
 
 def _fields(spec: str) -> tuple[str, str, str]:
     kind, name, color, *extra = (*(field.strip() for field in spec.split(":")), "", "")
-    if any(extra) or not is_printable(name) or len(name) > 40:
-        raise InputError(f"{quoted(spec)} is not a player. Write KIND[:NAME[:COLOUR]], with a short name.")
+    if any(extra) or not is_printable(name) or len(name) > _LONGEST_NAME:
+        form = f"KIND[:NAME[:COLOUR]], with a name of up to {_LONGEST_NAME} characters"
+        raise InputError(f"{quoted(spec)} is not a player. Write {form}.")
     return kind, name, color
 
 

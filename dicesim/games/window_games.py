@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dicesim.board.palette import PLAYER_COLORS
+from dicesim.core.errors import DicesimError
 from dicesim.games.interface import Game
 from dicesim.games.loading import load_game
 from dicesim.games.menu_choices import MenuChoices
@@ -13,6 +14,7 @@ from dicesim.games.registry import GAME_FOLDERS, default_flags, folder_of, game_
 from dicesim.games.save_files import SaveFile, saved_game_files
 from dicesim.games.seats import PERSON
 from dicesim.games.setup import GameSetup
+from dicesim.playback.captions import listed
 from dicesim.playback.game_library import GameOption, RuleSection
 
 _GAME, _NOBODY = "Game", "nobody"
@@ -31,6 +33,7 @@ class LiveGame:
         self.source, self.camera = game.live_clips(setup), game.camera
         self.title = f"{setup.game_name()}  ·  Seed {setup.seed}"
         self.has_people, self.is_always_saved = setup.has_people, path is not None
+        self.chosen = {_GAME: setup.game_name()}
 
     def rules(self) -> list[RuleSection]:
         return self._game.rules_of(self._setup)
@@ -58,6 +61,7 @@ class Replay:
         self._game = game_in(folder_of(self._saved.KIND))
         self.source, self.camera = self._game.saved_clips(self._saved), self._game.camera
         self.title, self.is_unfinished_replay = f"A replay of {path.name}", not self._saved.is_finished
+        self.chosen: dict[str, str] = {}
 
     def rules(self) -> list[RuleSection]:
         return self.taken_up().rules()
@@ -110,6 +114,14 @@ class Games:
 
     def saved_games(self) -> list[Path]:
         return saved_game_files([game_in(folder).saved_game.KIND for folder in GAME_FOLDERS])
+
+    def describe(self, path: Path) -> str:
+        try:
+            saved = load_game(path)
+        except DicesimError:
+            return "This file cannot be read."
+        names = listed([player["name"] for player in saved.json_summary()["players"]])
+        return f"{'A finished' if saved.is_finished else 'An unfinished'} game between {names}."
 
     def open_game(self, path: Path) -> LiveGame | Replay:
         replay = Replay(path)

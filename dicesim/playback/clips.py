@@ -1,7 +1,7 @@
 """What a clip source sends to the viewer: clips to play, and questions for a person."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -31,6 +31,7 @@ from dicesim.throwing.launches import HeldPose
 # Seconds to find the die before it is thrown, and to read its label afterwards.
 LEAD, HOLD = 0.6, 1.3
 ASSEMBLY = 2.0
+_LONGEST_RECAP = 5  # clips
 
 
 class Annotations(NamedTuple):
@@ -76,6 +77,10 @@ class Clip:
     @property
     def duration(self) -> float:
         return self.stops_at + self.hold
+
+    @property
+    def is_throw(self) -> bool:
+        return self.thrown is not None or self.can_replay
 
     def notes_at(self, time: float) -> Annotations:
         return self.after if time >= self.stops_at else self.during
@@ -199,6 +204,13 @@ class ClipSource(Protocol):
     def boards(self) -> tuple[Board, ...]: ...
 
     def produce_clips(self, sink: ClipSink) -> None: ...
+
+
+def recap(clips: Sequence[Clip]) -> Sequence[Clip]:
+    """What opens a game that is taken up: its last throw again and all since, if that was not long ago."""
+    recent = clips[-_LONGEST_RECAP:]
+    throws = [index for index, clip in enumerate(recent) if clip.is_throw]
+    return recent[throws[-1] :] if throws else [clip.ending() for clip in clips[-1:]]
 
 
 def assembly(board: int, notes: Annotations) -> Clip:

@@ -35,6 +35,10 @@ class ShownGame(Protocol):
     def title(self) -> str: ...
 
     @property
+    def chosen(self) -> Mapping[str, str]:
+        """The options that a new game starts with, to be of the same kind."""
+
+    @property
     def is_replay(self) -> bool: ...
 
     @property
@@ -63,12 +67,15 @@ class ShownGame(Protocol):
 
 class GameLibrary(Protocol):
     def options(self, chosen: Mapping[str, str]) -> Sequence[GameOption]:
-        """For a new game. They depend on what is `chosen` so far, by the name of each option."""
+        """For a new game. The first is the game. The rest depend on what is `chosen` so far, by name."""
 
     def new_game(self, chosen: Mapping[str, str]) -> ShownGame: ...
 
     def saved_games(self) -> Sequence[Path]:
         """The latest first."""
+
+    def describe(self, path: Path) -> str:
+        """A line on a saved game, or on why it cannot be read."""
 
     def open_game(self, path: Path) -> ShownGame:
         """To be played on, or replayed if it is finished."""

@@ -55,6 +55,7 @@ class Menu(NamedTuple):
     selected: int = 0
     lines: tuple[TextLine, ...] = ()
     table: ScoreTable | None = None
+    least_items: int = 0  # that it has room for, so that they stay under the pointer as others come and go
 
     @property
     def width(self) -> float:
@@ -62,7 +63,7 @@ class Menu(NamedTuple):
 
     @property
     def height(self) -> float:
-        return self.item_box(len(self.items)).top + PADDING - _ITEM_PITCH + _ITEM
+        return self.item_box(max(len(self.items), self.least_items)).top + PADDING - _ITEM_PITCH + _ITEM
 
     @property
     def body_top(self) -> float:

@@ -92,11 +92,7 @@ class Timeline:
     def replay(self) -> None:
         """From the start of the last die to have been let go."""
         latest = self._index if self.time > self.clip.lead else self._index - 1
-        throws = [
-            n
-            for n, clip in enumerate(self._clips[: latest + 1])
-            if clip.thrown is not None or clip.can_replay
-        ]
+        throws = [n for n, clip in enumerate(self._clips[: latest + 1]) if clip.is_throw]
         if throws:
             self._index, self.time, self.paused = throws[-1], 0.0, False
 

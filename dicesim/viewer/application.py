@@ -30,6 +30,7 @@ class Application:
         self._showing, self.library = showing, library
         self.wants_to_quit = self._is_muted = self._has_sound = False
         self.saved_files: list[Path] = []  # of the games that it has closed
+        self.chosen = dict(showing.game.chosen if showing.game else {})
         self._screens: list[Screen] = []
         self._shows_keys = self._has_shown_result = self._may_lose_game = False
         self._fault, self._fault_seconds, self._aspect = "", 0.0, 1.0
@@ -77,6 +78,11 @@ class Application:
         self.close()
         self._showing = Showing(game.source, game.camera, game)
         self._screens, self._has_shown_result, self._may_lose_game = [], False, False
+        self._fault_seconds = 0.0
+
+    def open_game(self, path: Path) -> None:
+        self._keep_game()  # before the file is read, since it may be this game's own
+        self.start(self.library.open_game(path))
 
     def save(self) -> Path:
         return self._showing.save()

@@ -1,5 +1,6 @@
 """From a clip source to a screenshot or a film."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.progress import Progress
 from dicesim.playback.clips import BoardAnalysis, ClipSource
 from dicesim.playback.frame import Frame
@@ -57,6 +58,9 @@ def record(
     with closing(open_canvas(size)) as canvas:
         timeline, analysis = collect_clips(source, at + seconds, progress)
         cameras = CameraController(camera)
+        if at >= (length := timeline.seconds_left):
+            doubt = f"the playback ends at {length:.1f} s, before --at, so the video has only its last frame."
+            warnings.warn(doubt, DicesimWarning, stacklevel=2)
         timeline.seek(at)
         count = max(1, round(min(seconds, timeline.seconds_left) * rate))
         sound = soundtrack(timeline.spans_ahead(), source.boards, count / rate)

@@ -42,7 +42,7 @@ class Viewer:
         self.error: DicesimError | None = None
         self._progress_update: ProgressUpdate | None = None
         self._source_waits = self._source_is_over = False
-        self._analysis, self._shows_stops = BoardAnalysis(), True
+        self._analysis, self._shows_stops, self._shows_badges = BoardAnalysis(), True, True
         self._held: dict[str, float] = {}
         self._pointer: ScreenPoint | None = None
         self._pointer_seconds = 0.0
@@ -75,11 +75,12 @@ class Viewer:
         camera = self.cameras.glide(goal, seconds)
         analysis = self._analysis if self._shows_stops else self._analysis._replace(heat=None, shares=None)
         frame = frame_of(board, camera, clip, moment, analysis)
-        frame = replace(frame, status=self._status(), tooltip=self._tooltip(camera))
+        badges = frame.badges if self._shows_badges else ()
+        frame = replace(frame, status=self._status(), tooltip=self._tooltip(camera), badges=badges)
         if self.timeline.at_end and self.error:
             frame = replace(frame, notice=f"Stopped: {self.error}")
         elif self.timeline.at_end and self._progress_update:
-            frame = replace(frame, caption=f"{self._progress_update.task}: {self._progress_update.share:.0%}")
+            frame = replace(frame, caption=self._progress_update.text)
         return self.person.decorate(frame, self._shows_stops)
 
     def wait_for_last_move(self) -> None:
@@ -91,7 +92,8 @@ class Viewer:
 
     def keys(self) -> dict[str, key_lists.Keys]:
         """Those that apply now, under their headings."""
-        watching = key_lists.watching(bool(self.person.aiming), bool(self._analysis.heat))
+        has_badges = bool(self.timeline.clip.after.badges)
+        watching = key_lists.watching(bool(self.person.aiming), bool(self._analysis.heat), has_badges)
         return {"Your turn": self.person.keys(), "Watching": watching, "Camera": key_lists.CAMERA}
 
     def key_down(self, name: str) -> None:
@@ -104,6 +106,8 @@ class Viewer:
         match name:
             case "M":
                 self._shows_stops = not self._shows_stops
+            case "B":
+                self._shows_badges = not self._shows_badges
             case "_1" | "_2" | "_3" | "_4" | "_5":
                 self.cameras.choose(CAMERAS[int(name[1]) - 1])
             case "SPACE":

@@ -6,7 +6,8 @@ from dicesim.board import Board
 from dicesim.core.units import MM
 from dicesim.playback.camera import Camera
 from dicesim.playback.clips import BoardAnalysis, Clip
-from dicesim.playback.frame import Frame
+from dicesim.playback.frame import Frame, PosedDie
+from dicesim.viewer.gl.room import floor_height
 from dicesim.viewer.named_cameras import LOOK_AHEAD, shot, shot_of_own_throw
 
 # A die that has been knocked this far is no longer at rest, and loses its badge.
@@ -35,7 +36,10 @@ def frame_of(
     return Frame(
         board,
         camera,
-        dice,
+        tuple(
+            _on_the_floor(board, die) if time >= clip.lead + track.times[-1] else die
+            for die, (_, track) in zip(dice, clip.dice, strict=True)
+        ),
         clip.assembled_at(time),
         # The light on a zone would be taken for part of the heat map.
         lit=() if analysis.heat else notes.lit,
@@ -49,3 +53,13 @@ def frame_of(
         notice=analysis.notice,
         legend=analysis.legend.rows if analysis.legend else (),
     )
+
+
+def _on_the_floor(board: Board, die: PosedDie) -> PosedDie:
+    """If it has fallen off the table. Its path ends in the air."""
+    if die.position[2] >= 0:
+        return die
+    (x, y, _), table = die.position, board.table.outline.bounds
+    if table[0] < x < table[2] and table[1] < y < table[3]:  # a soldier that has sunk into it
+        return die
+    return die._replace(position=np.array([x, y, floor_height(table) + board.die.inradius]))

@@ -23,7 +23,7 @@ def throwing(style: Style) -> Keys:
     ]
 
 
-def watching(is_aiming: bool, has_heat_map: bool) -> Keys:
+def watching(is_aiming: bool, has_heat_map: bool, has_badges: bool) -> Keys:
     """The arrows belong to one who is aiming, and there is nothing ahead of them to skip."""
     return [
         ("Space", "Pause"),
@@ -32,6 +32,7 @@ def watching(is_aiming: bool, has_heat_map: bool) -> Keys:
         *([] if is_aiming else [("Left  Right", "Rewind, advance"), ("F", "Skip ahead")]),
         ("R", "Replay the last throw"),
         *([("M", "Show or hide the heat map")] if has_heat_map else []),
+        *([("B", "Show or hide the badges")] if has_badges else []),
     ]
 
 

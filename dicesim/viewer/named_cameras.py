@@ -57,7 +57,7 @@ def shot_of_own_throw(name: str, board: Board, aspect: float, track: Track, time
 
 
 def _aiming_angles(name: str) -> tuple[float, float]:
-    return _SHOTS[name][:2] if name in ("above", "side") else (36, 0)
+    return _SHOTS[name][:2] if name in ("above", "side", "map") else (36, 0)
 
 
 def shot(name: str, board: Board, aspect: float, die: Floats | None, has_stopped: bool = False) -> Camera:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from loky.backend import get_context
 
+from dicesim.core import notices
 from dicesim.core.errors import DicesimError, DicesimWarning
 from dicesim.playback.clips import Clip, ClipSource, Question, Update
 
@@ -16,8 +17,7 @@ from dicesim.playback.clips import Clip, ClipSource, Question, Update
 class ProgressUpdate(NamedTuple):
     """What the clip source is busy with."""
 
-    task: str
-    share: float
+    text: str
 
 
 class Finished(NamedTuple):
@@ -82,7 +82,7 @@ class _RemoteSink:
         self._connection.send(message)
 
     def progress(self, task: str, done: int, total: int) -> None:
-        self._connection.send(ProgressUpdate(task, done / total))
+        self._connection.send(ProgressUpdate(f"{task}: {done / total:.0%}"))
 
     def ask(self, question: Question) -> Any:
         self.wait()
@@ -99,6 +99,7 @@ class _RemoteSink:
 def _produce_clips(source: ClipSource, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.showwarning = lambda message, *_, **__: connection.send(DicesimWarning(str(message)))
+    notices.listeners.append(lambda text: connection.send(ProgressUpdate(text)))
     with suppress(EOFError, ConnectionError):  # the window has gone
         sink, over = _RemoteSink(connection), Finished()
         try:

@@ -115,6 +115,7 @@ def test_with_no_display_the_bare_command_plays_in_the_terminal(dicesim_cli):
         ("--save g.json --record f.gif", "--save needs the window"),
         ("--screenshot s.jpg", "End its name in .png"),
         ("--record f.gif --size 9x9", "from 64 to 4096"),
+        ("--record f.gif --seconds 0", "Give a time above 0"),
         ("--camera abve", 'Did you mean "above"'),
         ("--players you,steady --screenshot s.png", "nobody can play in a picture"),
     ],

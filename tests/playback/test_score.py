@@ -8,11 +8,14 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import part, table
-from dicesim.core.arrays import Rests, Touch
+from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
 from dicesim.games.dice_attack.clips import SavedGameClips
 from dicesim.playback.badge_places import BadgePlacer
+from dicesim.playback.camera import Camera
 from dicesim.playback.captions import rest_sentence
+from dicesim.playback.clips import Annotations, Clip
+from dicesim.playback.frame import Scoreboard
 from dicesim.scoring.resting_dice import resting_dice
 from dicesim.viewer.frames import frame_of
 from tests.playback.test_clips import clips_of
@@ -120,3 +123,11 @@ def test_every_die_gets_a_badge_that_is_clear_of_the_others_and_stays_put(count,
     assert not any(overlap(*pair) for pair in itertools.combinations([*boxes, *panel], 2))
     assert not any(overlap(box, die) for box in boxes for die in dice)
     assert placer.place(range(count), sizes, dice, panel, SCREEN) == pytest.approx(boxes)
+
+
+def test_a_die_that_has_fallen_off_the_table_lies_on_the_floor():
+    board, notes = dicesim.load_board(1), Annotations(Scoreboard(""))
+    path = Track(np.array([0.0, 1.0]), np.array([(0, 0, 0.01), (0.6, 0, -0.05)]), np.eye(4)[[0, 0]])
+    clip, camera = Clip(0, (("red", path),), notes, notes, hold=1), Camera((0, 0, 0), 1, 1)
+    heights = [frame_of(board, camera, clip, time).dice[0].position[2] for time in (0.5, 1.5)]
+    assert heights == pytest.approx([-0.02, -0.74 + 9 * MM])

@@ -12,6 +12,7 @@ from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
 from dicesim.games.registry import game_in
 from dicesim.games.window_games import LiveGame
+from dicesim.viewer.showing import Showing
 from tests.viewer.user import playing
 
 
@@ -39,7 +40,9 @@ def table_of(frame):
     ], frame.scoreboard
 
 
-def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_mouse(user, saves, easy):
+def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_mouse(
+    user, saves, easy, monkeypatch
+):
     rules = "[rules]\ndice = 2\nrounds = 2\nrerolls = 0\nboard_changes = []\n"
     (saves.parent / "short.toml").write_text(easy.read_text() + rules)
 
@@ -79,7 +82,23 @@ def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_m
     assert (table_of(user.ready_to_aim()), user.viewer is viewer) == (before, False)
     assert len(before[0]) >= 2
 
-    for _ in range(3):
+    # Its file is now a throw behind, and opening that must not turn the game back.
+    assert user.key("r").caption.endswith("a die."), "the last throw came with it"
+    assert user.ready_to_aim().badges
+    assert (user.key("b").badges, len(user.key("b").badges)) == ((), len(before[0]))
+    with monkeypatch.context() as patch:
+        patch.setattr(Showing, "save_now_and_then", lambda *_: None)
+        throw()
+        before = table_of(user.ready_to_aim())
+        user.press_corner_button("Menu")
+        user.click_item("Saved games")
+        assert user.point_at(user.place_of_item(file.stem)).menu.subtitle.endswith(
+            "game between Red and Blue."
+        )
+        user.click_item(file.stem)
+        assert table_of(user.ready_to_aim()) == before
+
+    for _ in range(2):
         throw()
     menu = user.until(lambda frame: frame.menu, seconds=1).menu
     user.click_item("Rematch")
@@ -188,3 +207,26 @@ def test_a_game_between_bots_can_be_played_oneself_and_is_not_left_unsaved_witho
     [saved] = map(dicesim.load_game, saves.iterdir())
     assert user.application.wants_to_quit
     assert [event.rest.seat for event in saved.events if event.event == "throw"].count(0) == 1
+
+
+def test_a_finished_game_between_bots_can_be_saved(dense_screen, saves, easy):
+    (saves.parent / "short.toml").write_text(easy.read_text() + "[rules]\ndice = 1\nrounds = 1\n")
+    setup = dice_attack.Setup.of("steady,steady", game="short.toml", engine="numba")
+    with playing(LiveGame(game_in("dice_attack"), setup)) as user:
+        user.until(lambda frame: frame.menu, seconds=5)
+        assert not saves.exists()
+        user.click_item("Save")
+    assert [dicesim.load_game(file).is_finished for file in saves.iterdir()] == [True]
+
+
+def test_a_file_that_is_not_toml_is_offered_and_its_error_goes_when_another_game_starts(user, saves):
+    (saves.parent / "broken.toml").write_text("boards = [1\n[rules]\n")
+    user.key("Escape")
+    user.click_item("New game")
+    place = user.place_of_item("Game", across=0.38)
+    for name in ("Diceland", "broken.toml"):
+        assert user.point_at(place, "click", 1).menu.items[0].value == name, "the row stays under the pointer"
+    assert user.click_item("Start").notice.startswith("broken.toml, line")
+    user.click_item("Game", across=0.9)
+    frame = user.click_item("Start")
+    assert (frame.menu, frame.notice) == (None, "")

@@ -10,7 +10,7 @@ from dicesim.games.dice_attack.record import GameRecord
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.dice_attack.turns import Choice, Turn
 from dicesim.physics import Physics
-from dicesim.playback.clips import AimQuestion, ClipSink, LikelyStops, Played, RerollQuestion, TrialAim
+from dicesim.playback.clips import AimQuestion, ClipSink, LikelyStops, Played, RerollQuestion, TrialAim, recap
 from dicesim.playback.likely_stops import likely_stops
 from dicesim.throwing import Aim
 from dicesim.throwing.hands import STYLES
@@ -27,8 +27,8 @@ class LiveGameClips:
     def produce_clips(self, sink: ClipSink) -> None:
         setup = self.setup
         builder = ClipBuilder(setup.seats, self.boards, setup.rules, is_live=True)
-        if earlier := [clip for event in setup.earlier for clip in builder.clips(event)]:
-            sink.add_clip(earlier[-1].ending())
+        for clip in recap([clip for event in setup.earlier for clip in builder.clips(event)]):
+            sink.add_clip(clip)
         for event in setup.events(_WindowPlayer(builder, sink, setup.physics), sink.progress, record=True):
             sink.send_update(Played(event))
             for clip in builder.clips(event):

@@ -22,7 +22,7 @@ from dicesim.games.diceland.scene import DicelandScene, lit_tiles, pose, scorebo
 from dicesim.games.diceland.setup import Setup
 from dicesim.games.diceland.window_input import DicelandInput
 from dicesim.games.seats import Seat
-from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSink, Played, assembly
+from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSink, Played, assembly, recap
 from dicesim.playback.frame import Arrow, LitZones
 
 _MOVE_SECONDS, _ARC = 0.45, 16 * MM
@@ -80,13 +80,12 @@ class _WindowPlayer:
 def _begin(
     sink: ClipSink, field: Battlefield, seats: Sequence[Seat], earlier: Sequence[Step]
 ) -> "ClipBuilder":
-    """Send the legend and the first clip: the map being laid, or how the `earlier` steps left it."""
+    """Send the legend and the first clips: the map being laid, or the end of the `earlier` steps."""
     builder = ClipBuilder(DicelandScene(field), seats)
     sink.send_update(BoardAnalysis(legend=legend_of(field)))
-    if clips := [clip for step in earlier for clip in builder.clips(step)]:
-        sink.add_clip(clips[-1].ending())
-    else:
-        sink.add_clip(assembly(0, Annotations(scoreboard_for(rules.new_game(field), seats))))
+    clips = recap([clip for step in earlier for clip in builder.clips(step)])
+    for clip in clips or [assembly(0, Annotations(scoreboard_for(rules.new_game(field), seats)))]:
+        sink.add_clip(clip)
     return builder
 
 

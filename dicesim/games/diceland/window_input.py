@@ -134,11 +134,12 @@ class DicelandInput(ClickQuestion):
     def _prompt(self) -> str:
         if self._attack:
             return "these are the odds. Attack, or choose again"
+        has_ally = any(self.game.own >> tile & 1 for tile in self._next_tiles(self._picked))
         first, second = {
             Phase.PLACE: (f"click a tile for the {self._value}, or pick another of your dice", ""),
             Phase.ATTACK: (
                 "click a soldier to attack with",
-                "click an enemy, or a lit ally to attack together",
+                "click an enemy, or a lit ally to attack together" if has_ally else "click a lit enemy",
             ),
             Phase.CHOICE: ("choose the soldier and the roll", ""),
             Phase.MOVE: ("click a soldier to move", "click where it goes"),

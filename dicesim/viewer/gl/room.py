@@ -23,11 +23,19 @@ _PER_METRE = _SIDE / _WIDTH
 _SPINES = ("#a8433a", "#d9a441", "#3f7f8c", "#e4d8bd", "#39507e", "#6d8a4a", "#7c4a6b", "#c8702f")
 
 
+def _scale(table: tuple[float, float, float, float]) -> float:
+    left, near, right, far = table
+    return max(1, (right - left) / _LONGEST_TABLE, (far - near) / _LONGEST_TABLE)
+
+
+def floor_height(table: tuple[float, float, float, float]) -> float:
+    return -_TABLE_HEIGHT * _scale(table)
+
+
 def room_mesh(table: tuple[float, float, float, float]) -> Floats:
     """Around a table with these bounds. The walls face inward, so none hides it from outside."""
     left, near, right, far = table
-    scale = max(1, (right - left) / _LONGEST_TABLE, (far - near) / _LONGEST_TABLE)
-    floor = -_TABLE_HEIGHT * scale
+    scale, floor = _scale(table), floor_height(table)
     # Each corner is x, y, z, u and v.
     square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     ground = np.column_stack([square * _WIDTH / 2, np.zeros(4), 0.5 + square * 0.499]) * (1, 1, 1, 1, 0.5)

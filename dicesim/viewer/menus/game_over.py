@@ -5,12 +5,11 @@ import math
 from dicesim.playback.clips import GameResult
 from dicesim.playback.game_library import ShownGame
 from dicesim.playback.menu import COLUMNS_ON_A_PAGE, Menu, ScoreTable
-from dicesim.viewer.menus.new_game import NewGameScreen
-from dicesim.viewer.menus.saved_games import SavedGamesScreen
-from dicesim.viewer.menus.screen import Entry, MenuHost, Screen, button
+from dicesim.viewer.menus.game_screen import GameScreen
+from dicesim.viewer.menus.screen import Entry, MenuHost, button
 
 
-class GameOverScreen(Screen):
+class GameOverScreen(GameScreen):
     def __init__(self, host: MenuHost, game: ShownGame, result: GameResult) -> None:
         super().__init__(host)
         self._game, self._result = game, result
@@ -22,15 +21,11 @@ class GameOverScreen(Screen):
 
     def entries(self) -> list[Entry]:
         host, game, rounds = self.host, self._game, self._table().heading.rounds
-        own_game = button("Play it yourself", lambda: host.start(game.with_a_person()))
         return [
             *self.page_turner(self._pages, "Rounds", " to ".join(dict.fromkeys(rounds[:1] + rounds[-1:]))),
             button("Rematch", lambda: host.start(game.rematch())),
-            *[own_game] * (not game.has_people),
-            button("New game", lambda: host.open_screen(NewGameScreen(host))),
-            button("Saved games", lambda: host.open_screen(SavedGamesScreen(host))),
             button("Look at the table", host.go_back),
-            button("Quit", host.quit),
+            *self.shared_entries(),
         ]
 
     def _table(self) -> ScoreTable:

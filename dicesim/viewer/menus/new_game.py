@@ -10,11 +10,15 @@ from dicesim.viewer.menus.screen import Entry, MenuHost, Screen, button
 class NewGameScreen(Screen):
     def __init__(self, host: MenuHost) -> None:
         super().__init__(host)
-        self._chosen: dict[str, str] = {}
+        self._chosen = host.chosen
         self._options = host.library.options(self._chosen)
+        game = self._options[0]
+        self._most_options = max(len(host.library.options({game.name: value})) for value in game.values)
 
     def heading(self) -> Menu:
-        return Menu("New game", "Click the arrows, or use the arrow keys.")
+        return Menu(
+            "New game", "Click the arrows, or use the arrow keys.", least_items=self._most_options + 2
+        )
 
     def entries(self) -> list[Entry]:
         host = self.host
@@ -25,7 +29,6 @@ class NewGameScreen(Screen):
         ]
 
     def _turn(self, option: GameOption, way: int) -> None:
-        self._chosen[option.name] = option.values[
-            (option.values.index(option.value) + way) % len(option.values)
-        ]
+        index = (option.values.index(option.value) + way) % len(option.values)
+        self._chosen[option.name] = option.values[index]
         self._options = self.host.library.options(self._chosen)

@@ -1,17 +1,11 @@
 """The first menu, which Esc opens."""
 
 from dicesim.playback.menu import Menu
-from dicesim.viewer.menus.new_game import NewGameScreen
-from dicesim.viewer.menus.rules import RulesScreen
-from dicesim.viewer.menus.saved_games import SavedGamesScreen
-from dicesim.viewer.menus.screen import Entry, MenuHost, Screen, button
+from dicesim.viewer.menus.game_screen import GameScreen
+from dicesim.viewer.menus.screen import Entry, button
 
 
-class PauseScreen(Screen):
-    def __init__(self, host: MenuHost) -> None:
-        super().__init__(host)
-        self._saved_as = ""
-
+class PauseScreen(GameScreen):
     def heading(self) -> Menu:
         return Menu("Paused", self.host.game.title if self.host.game else "")
 
@@ -20,18 +14,4 @@ class PauseScreen(Screen):
         entries = [button("Continue", host.go_back)]
         if game and game.is_unfinished_replay:
             entries.append(button("Take up this game", lambda: host.start(game.taken_up())))
-        if game and not game.has_people:
-            entries.append(button("Play it yourself", lambda: host.start(game.with_a_person())))
-        if game:
-            entries.append(button("Rules", lambda: host.open_screen(RulesScreen(host, game.rules()))))
-        if game and not game.is_replay:
-            entries.append(button("Save", self._save, self._saved_as))
-        return [
-            *entries,
-            button("New game", lambda: host.open_screen(NewGameScreen(host))),
-            button("Saved games", lambda: host.open_screen(SavedGamesScreen(host))),
-            button("Quit", host.quit),
-        ]
-
-    def _save(self) -> None:
-        self._saved_as = f"Saved as {self.host.save().name}"
+        return [*entries, *self.shared_entries()]

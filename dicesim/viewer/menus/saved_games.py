@@ -3,7 +3,7 @@
 import math
 import time
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from dicesim.core.errors import printable
@@ -16,24 +16,29 @@ _ON_A_PAGE = 9
 class SavedGamesScreen(Screen):
     def __init__(self, host: MenuHost) -> None:
         super().__init__(host)
+        self._paths, self._describe = host.library.saved_games(), cache(host.library.describe)
         self._games = [
-            button(printable(path.stem), partial(self._open, path), _when_saved(path))
-            for path in host.library.saved_games()
+            button(printable(path.stem), partial(host.open_game, path), _when_saved(path))
+            for path in self._paths
         ]
+        self._pages = math.ceil(len(self._paths) / _ON_A_PAGE)
 
     def heading(self) -> Menu:
-        some = "An unfinished game goes on. A finished one is replayed."
-        return Menu("Saved games", some if self._games else "There are none yet.")
+        return Menu("Saved games", self._subtitle(), least_items=(_ON_A_PAGE + 2) * (self._pages > 1))
 
     def entries(self) -> list[Entry]:
         return [
-            *self.page_turner(math.ceil(len(self._games) / _ON_A_PAGE)),
+            *self.page_turner(self._pages),
             *self._games[self.page * _ON_A_PAGE :][:_ON_A_PAGE],
             button("Back", self.host.go_back),
         ]
 
-    def _open(self, path: Path) -> None:
-        self.host.start(self.host.library.open_game(path))
+    def _subtitle(self) -> str:
+        """Only the selected file is read, as reading them all would take seconds."""
+        paths, row = self._paths[self.page * _ON_A_PAGE :][:_ON_A_PAGE], self.selected - (self._pages > 1)
+        if 0 <= row < len(paths):
+            return self._describe(paths[row])
+        return "An unfinished game goes on. A finished one is replayed." if paths else "There are none yet."
 
 
 def _when_saved(path: Path) -> str:

@@ -15,6 +15,7 @@ class MenuHost(Protocol):
     """The application, as its menus see it."""
 
     library: GameLibrary
+    chosen: dict[str, str]  # for a new game, kept from one visit to its screen to the next
 
     @property
     def game(self) -> ShownGame | None:
@@ -25,6 +26,8 @@ class MenuHost(Protocol):
     def go_back(self) -> None: ...
 
     def start(self, game: ShownGame) -> None: ...
+
+    def open_game(self, path: Path) -> None: ...
 
     def save(self) -> Path: ...
 

@@ -19,6 +19,7 @@ from dicesim.dice.convex import convex_die, convex_shape
 from dicesim.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.playback.frame import Frame, PosedDie, Scoreboard, Standing
 from dicesim.viewer.gl.die_faces import is_underlined
+from dicesim.viewer.gl.overlay.card import Card
 from dicesim.viewer.gl.overlay.scoreboard_card import scoreboard
 from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.gl.textures import font
@@ -170,3 +171,12 @@ def test_cameras_keep_a_die_of_any_size_in_view(size):
     camera = shot("follow", board, 16 / 9, np.array([0, back, size / 2]))
     [(left, _), (right, _)] = camera.project(np.array([(x, back, size / 2) for x in (-size / 2, size / 2)]))
     assert 0.015 < right - left < 0.2
+
+
+def test_a_sentence_that_starts_with_a_hebrew_name_still_runs_from_left_to_right():
+    def right_end(name):
+        card = Card(1, 400, 30)
+        card.text(390, 15, f"{name} wins with 112 points.", 17, anchor="rm")
+        return np.asarray(card.done().convert("L"), dtype=int)[:, -150:]
+
+    assert np.abs(right_end("\u05d3\u05df") - right_end("Dan")).mean() < 10

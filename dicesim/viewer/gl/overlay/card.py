@@ -11,6 +11,8 @@ TEXT, DIM, ACCENT = "#ffffff", "#b4b9c6", "#ffcf4d"
 PAPER, INK, DIM_INK = "#fffdf6f2", "#1b1d24", "#596070"
 # Pillow's shapes have hard edges, so cards are drawn larger and reduced.
 _FINER = 2
+# An unseen mark, without which a line that starts with a Hebrew or Arabic name would run backward.
+_LEFT_TO_RIGHT = "\u200e"
 
 
 class Card:
@@ -44,9 +46,8 @@ class Card:
         anchor: str = "lm",
         bold: bool = True,
     ) -> None:
-        self._draw.text(
-            (x * self._scale, y * self._scale), text, color, font(round(size * self._scale), bold), anchor
-        )
+        place, face = (x * self._scale, y * self._scale), font(round(size * self._scale), bold)
+        self._draw.text(place, _LEFT_TO_RIGHT + text, color, face, anchor)
 
     def done(self) -> Image.Image:
         return self._image.reduce(_FINER)

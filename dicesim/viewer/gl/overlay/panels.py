@@ -37,7 +37,7 @@ class Overlay:
     def _information(self, frame: Frame, point: float) -> _Panels:
         card, (width, height), scale = self._sprites.card, self._sprites.screen, self._sprites.scale
         margin = _MARGIN * scale
-        if gauge := frame.gauge:
+        if (gauge := frame.gauge) and not frame.keys:
             strength = card(cards.gauge, round(gauge.strength, 2), gauge.advised, gauge.text)
             yield _placed(strength, width - margin, 4 * margin, (1, 0))
         if frame.scoreboard:
