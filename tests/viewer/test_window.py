@@ -16,7 +16,7 @@ from dicesim.games.dice_attack.setup import Setup
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.viewer.controller import STEP
-from tests.viewer.user import PATIENCE, watching, xdotool
+from tests.viewer.user import PATIENCE, press_close_button, watching, xdotool
 
 
 @pytest.fixture
@@ -254,7 +254,7 @@ def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):
         assert process.stderr.read().startswith("Using --seed")
 
 
-def test_a_game_is_taken_up_by_the_command_and_a_last_throw_is_saved(plain_screen, tmp_path, easy):
+def test_a_game_is_taken_up_by_the_command_and_closing_saves_a_last_throw(plain_screen, tmp_path, easy):
     setup, old, new = Setup.of("you,you", [easy], seed=1), tmp_path / "old.json", tmp_path / "new.json"
     events = setup.events(person=object(), record=True)
     setup.saved_game([next(events) for _ in range(3)]).save(old)
@@ -264,7 +264,8 @@ def test_a_game_is_taken_up_by_the_command_and_a_last_throw_is_saved(plain_scree
         while not new.exists():  # as it does once a person is asked to throw
             assert time.monotonic() < deadline
             xdotool("key", "f", "sleep", 0.05, display=plain_screen)
-        xdotool("key", "Return", "shift+Escape", display=plain_screen)
+        xdotool("key", "Return", display=plain_screen)
+        press_close_button(plain_screen)
         assert (process.wait(PATIENCE), process.stderr.read()) == (0, f"Wrote {new}\n")
     kinds = [event.event for event in dicesim.load_game(new).events]
     assert (kinds, len(dicesim.load_game(old).events)) == (

@@ -1,5 +1,6 @@
 """Someone at the real window under Xvfb, who sends real mouse and key events."""
 
+import ctypes
 import os
 import subprocess
 import time
@@ -21,6 +22,19 @@ def xdotool(*words, display=None):
     return subprocess.run(
         ["xdotool", *map(str, words)], capture_output=True, text=True, check=True, env=env
     ).stdout
+
+
+def press_close_button(display):
+    """Xvfb has no window manager, so this sends the message that one would."""
+    from pyglet.libs.x11 import xlib
+
+    window, server = int(xdotool("getwindowfocus", display=display)), xlib.XOpenDisplay(display.encode())
+    event = xlib.XEvent()
+    event.xclient.type, event.xclient.window, event.xclient.format = xlib.ClientMessage, window, 32
+    event.xclient.message_type = xlib.XInternAtom(server, b"WM_PROTOCOLS", False)
+    event.xclient.data.l[0] = xlib.XInternAtom(server, b"WM_DELETE_WINDOW", False)
+    xlib.XSendEvent(server, window, False, 0, ctypes.byref(event))
+    xlib.XCloseDisplay(server)
 
 
 class User:
