@@ -187,6 +187,10 @@ def import_drawing(
     number: Annotated[
         int | None, typer.Option("--board", metavar="N", help="Which board, if it is the kit of a game.")
     ] = None,
+    update: Annotated[
+        bool,
+        typer.Option("--update", help="Replace only the file's parts. Keep its params, rules and goals."),
+    ] = False,
 ) -> None:
     """Make a board from an SVG drawing, whose shapes or layers have names like "bull x3 2mm".
 
@@ -197,15 +201,14 @@ def import_drawing(
     from dicesim.fabrication.svg_import import import_board
 
     out = out or Path(f"{drawing.stem}.toml")
-    board = import_board(
-        drawing, out, width=None if width is None else width * MM, overwrite=force, board=number
-    )
+    metres = None if width is None else width * MM
+    board = import_board(drawing, out, width=metres, overwrite=force, board=number, update=update)
     left, near, right, far = shapely.total_bounds([part.outline for part in board.parts]) / MM
     print(
         f"Wrote {out}: {len(board.parts)} parts, {right - left:.0f} by {far - near:.0f} mm", file=sys.stderr
     )
-    if image := next((part.image for part in board.parts if part.image), None):
-        print(f"Keep {image.path} with it, for the picture on its parts.", file=sys.stderr)
+    if images := dict.fromkeys(str(part.image.path) for part in board.parts if part.image):
+        print(f"Keep {' and '.join(images)} with it, for the artwork on its parts.", file=sys.stderr)
 
 
 def _board_of(file: str, params: list[str] | None, number: int | None) -> "Board":

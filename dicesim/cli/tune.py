@@ -43,7 +43,7 @@ def tune(
     ] = False,
     hand: options.GoalHand = None,
     minutes: Annotated[
-        float, typer.Option(metavar="M", help="Stop searching after this long.")
+        float, typer.Option(metavar="M", help="Stop searching after this long. The check follows.")
     ] = defaults.TUNING_SECONDS / 60,
     candidates: Annotated[
         int, typer.Option(metavar="N", help="Stop searching after this many.")

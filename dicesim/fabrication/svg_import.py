@@ -1,6 +1,5 @@
 """From a drawing to a board file."""
 
-import io
 import warnings
 from pathlib import Path
 from typing import Any
@@ -17,20 +16,20 @@ from dicesim.board.toml.fields import MAX_LENGTH, BoardError
 from dicesim.board.toml.reading import MAX_BYTES, located
 from dicesim.board.toml.schema import FORMAT, BoardSpec
 from dicesim.board.toml.writing import shape_keys, toml_table
-from dicesim.core.arrays import Floats
 from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
-from dicesim.core.files import PathLike, is_file, parse_toml, reading
-from dicesim.core.output_files import atomic, check_output, numbered_names, write_text
+from dicesim.core.files import PathLike, is_file, parse_toml
+from dicesim.core.output_files import atomic, check_output, write_text
 from dicesim.core.units import MM
+from dicesim.fabrication.imported_pictures import picture_files, with_pictures
 from dicesim.fabrication.kit.sheet_import import import_kit
 from dicesim.fabrication.sheet_details import KIT_FORMAT, SheetDetails
 from dicesim.fabrication.stacking import PRINTED, Stacked, name_of, places_on_the_board, stacked
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
-from dicesim.fabrication.svg.look import Look
 from dicesim.fabrication.svg.problems import Problems
 from dicesim.fabrication.svg.shapes import details_of, read_shapes
 from dicesim.fabrication.unique_names import LONGEST_NAME
+from dicesim.fabrication.updating import updated
 
 _LEAST_WIDTH = 1 * MM
 
@@ -42,15 +41,21 @@ def import_board(
     width: float | None = None,
     overwrite: bool = False,
     board: int | None = None,
+    update: bool = False,
 ) -> Board:
     """Write the board that an SVG draws. With a `width` in metres, the drawing is scaled to that.
 
-    If it has text or other artwork, a picture goes beside `out`. `board` chooses one from the kit of a game.
+    If it has text or other artwork, pictures go beside `out`. `board` chooses one from the kit of a game.
+    With `update`, a board file at `out` gets the drawing's parts, and keeps its params, rules and goals.
     """
     path, out = Path(drawing), Path(out)
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a board is a TOML file. End its name in .toml.")
-    check_output(out, overwrite)
+    is_updated = update and is_file(out)
+    if is_file(out) and not (overwrite or update):
+        fixes = "--update (update=True) to keep its rules and goals, or --force (overwrite=True) to lose them"
+        raise InputError(f"{out}: already exists. Choose another name, or give {fixes}.")
+    check_output(out, overwrite or is_updated)
     if width is not None and not _LEAST_WIDTH <= width <= MAX_LENGTH:
         span = f"from {_LEAST_WIDTH / MM:g} mm to {MAX_LENGTH:g} m"
         raise InputError(f"the width must be {span}. Give that of the board, or leave it out.")
@@ -61,6 +66,10 @@ def import_board(
     if sheet.boards:
         if width is not None:
             raise InputError(f"{path}: an exported sheet cannot be scaled. Leave out the width.")
+        if is_updated:
+            raise InputError(
+                f"{path}: a kit's sheet carries a whole file, so it cannot update one. Use --force."
+            )
         return import_kit(path, sheet, document.root, board, out, overwrite)
     shapes, look = read_shapes(path, width, document)
     stack = stacked(path, shapes)
@@ -69,9 +78,9 @@ def import_board(
     title = sheet.name or printable(path.stem)[:LONGEST_NAME].strip() or None
     blocks = [toml_table(None, {"format": FORMAT, "name": title})]
     parts = [_keys(each, outline) for each, outline in places.items()]
-    picture = look and _picture_file(look, out, overwrite)
-    if look and picture:
-        parts = _with_look(parts, look, picture[0].name, shapely.total_bounds(list(places.values())))
+    files = picture_files(look, out, overwrite) if look else {}
+    if look:
+        parts = with_pictures(parts, look, files, shapely.total_bounds(list(places.values())))
     blocks += [toml_table("[parts]", keys) for keys in parts]
     zones = {
         keys["zone"] or each.name
@@ -82,11 +91,13 @@ def import_board(
     blocks += [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
     text = "\n".join(blocks)
     imported, problems = located(_board_of(path, text, stack), out), Problems()
-    if picture:
-        with atomic(picture[0], overwrite=True) as scratch:
-            scratch.write_bytes(picture[1])
-    write_text(out, text, overwrite=overwrite)
-    for name in sheet.left_out:
+    if is_updated:
+        imported = updated(out, parts)
+    for file, contents in files.values():
+        with atomic(file, overwrite=True) as scratch:
+            scratch.write_bytes(contents)
+    write_text(out, imported.source, overwrite=overwrite or is_updated)
+    for name in () if is_updated else sheet.left_out:
         problems.add_general(f"it does not carry its board's [{name}] table. Copy that from the board file.")
     if sheet.had_images:
         problems.add_general("it does not carry its parts' images. Copy each `image` from the board file.")
@@ -104,42 +115,6 @@ def _sheet_details(path: Path, document: Document) -> SheetDetails:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return SheetDetails.from_document(details, path)
-
-
-def _picture_file(look: Look, out: Path, overwrite: bool) -> tuple[Path, bytes]:
-    """Its name, which takes no other picture's unasked, and its bytes."""
-    file = io.BytesIO()
-    look.picture.save(file, "PNG")
-    names = numbered_names(out.with_name(f"{printable(out.stem)}-image.png"))
-    with reading(out.parent):
-        free = (
-            name
-            for name in names
-            if not name.exists() or (is_file(name) and (overwrite or name.read_bytes() == file.getvalue()))
-        )
-        return next(free), file.getvalue()
-
-
-def _with_look(parts: list[dict[str, Any]], look: Look, file: str, bounds: Floats) -> list[dict[str, Any]]:
-    """Each shows its own share of the one picture. The drawing's own words may serve as a caption.
-
-    A part that shows only its own colour gets none, or it would still show the parts on it once they shrink.
-    """
-    size, middle = (bounds[2:] - bounds[:2]) / MM, (bounds[:2] + bounds[2:]) / 2 / MM
-    return [
-        keys
-        if flat_color and flat_color == keys["color"]
-        else keys
-        | {
-            "label": "" if has_caption and (keys["multiplier"], keys["bonus"]) != (None, None) else None,
-            "image": {
-                "file": file,
-                "size": size.round(3).tolist(),
-                "at": ((middle - (keys["at"] or 0)).round(3) + 0).tolist(),
-            },
-        }
-        for keys, has_caption, flat_color in zip(parts, look.has_caption, look.flat_colors, strict=True)
-    ]
 
 
 def _for_zones(tables: dict[str, dict[str, Any]], zones: set[str]) -> dict[str, dict[str, Any]]:

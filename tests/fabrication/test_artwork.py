@@ -214,3 +214,11 @@ def test_decoration_gives_a_warning_only_until_it_is_named_artwork(imported):
         imported(FLOWER.replace("Artwork", "petals"))
     with warnings.catch_warnings(action="error"):
         imported(FLOWER)
+
+
+def test_a_part_that_has_shrunk_is_not_left_at_its_drawn_size_in_the_picture_beneath(imported, tmp_path):
+    title = '<rect id="artwork" x="2" y="2" width="8" height="8" fill="lime"/>'
+    pond, flower = imported(FLOWER + title).parts
+    assert pond.image.name != flower.image.name
+    places = [(-44, 74, 0), (25, 40, 0), (25, 40, 1), (0, 40, 1)]
+    assert [color_at(tmp_path / "out.toml", *place) for place in places] == [GREEN, BLUE, RED, YELLOW]

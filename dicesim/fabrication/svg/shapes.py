@@ -38,7 +38,7 @@ from dicesim.fabrication.svg.tree import TreeBuilder
 
 _PLAIN_FIELD = Naming("field", multiplier=1)
 _KEEPING_NAMES = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."
-_HOW_TO_NAME = 'Name a shape or its layer like "field x1 2mm", or with the word "ignore".'
+_HOW_TO_NAME = 'Name a shape or its layer like "field x1 2mm" or "star +5", or with the word "ignore".'
 _ARTWORK = "artwork"
 
 
@@ -51,6 +51,7 @@ class DrawnShape:
     color: str | None
     details: dict[str, Any]
     matrix: Floats  # from its own coordinates to the page
+    element: Element
 
 
 class Drawing(NamedTuple):
@@ -123,9 +124,8 @@ class _Reader:
     def _look(self, shapes: list[DrawnShape], scale: float) -> Look | None:
         if links_to_a_picture(self._document):
             self.problems.add_general("it links to a picture, which is not opened. To keep that, embed it.")
-        outlines = [shape.outline for shape in shapes]
         try:
-            return look_of(self._document, self._labels, self._page, self._page.to_metres(scale), outlines)
+            return look_of(self._document, self._labels, self._page, self._page.to_metres(scale), shapes)
         except RendererError as error:
             self.problems.add_general(f"the renderer {error}, so its parts have only flat colours.")
             return None
@@ -168,13 +168,14 @@ class _Reader:
 
     def _finished(self, shape: Named, page: shapely.Polygon | None) -> list[DrawnShape]:
         """Each of its areas, cut to the page and without slivers. An exported piece is taken as it is."""
-        own_name = self._labels.own(shape.painted.node.element)[0].name
+        matrix, element = shape.painted.matrix, shape.painted.node.element
+        own_name = self._labels.own(element)[0].name
         finished = []
         for outline, color in shape.outlines:
             kept = polygons(outline) if shape.details else trimmed(outline, page, shape.painted.problems)
             color = None if color == "#000000" else color
             finished += [
-                DrawnShape(area, shape.title, naming, own_name, color, shape.details, shape.painted.matrix)
+                DrawnShape(area, shape.title, naming, own_name, color, shape.details, matrix, element)
                 for area, naming in zip(kept, _namings_of_pieces(shape.naming, kept), strict=True)
             ]
         return finished
