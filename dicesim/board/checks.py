@@ -11,6 +11,7 @@ from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.parts import SAME_LEVEL, Outline, Part
 from dicesim.board.soles import soles_of
 from dicesim.board.toml.line_numbers import line_of
+from dicesim.board.toml.param_uses import words_in_file
 from dicesim.board.zones import Zone, how_to_score, zones_of
 from dicesim.core.errors import quoted
 from dicesim.core.units import MM
@@ -43,7 +44,7 @@ class Fault:
 def faults_of(board: Board) -> list[Fault]:
     """At most one of each kind for each part, in the order of the file."""
     checks = (plain_faults, _overlaps, _floating, _unwinnable, _misplaced)
-    found = {(fault.kind, fault.part): fault for check in checks for fault in check(board)}
+    found = {(fault.kind, fault.part or fault.problem): fault for check in checks for fault in check(board)}
     return sorted(found.values(), key=lambda fault: fault.line or 0)
 
 
@@ -61,6 +62,10 @@ def plain_faults(board: Board) -> Iterator[Fault]:
         yield _fault(
             board, "off table", part, "is over the table's edge", "Check the units, or enlarge [table]."
         )
+    for name, param in board.ranges.items():
+        if (param.choices or param.min is not None) and name not in words_in_file(board.source):
+            line, fix = line_of(board.source, ("params", name)), f"Use it, as in: scale = {quoted(name)}"
+            yield Fault("unused param", "", line, f"the param {quoted(name)} changes nothing", fix, False)
 
 
 def _fault(board: Board, kind: str, part: Part, problem: str, fix: str, fatal: bool = True) -> Fault:
@@ -101,13 +106,19 @@ def _floating(board: Board) -> Iterator[Fault]:
     for part in (part for part in solids if part.base > 0 and part.name not in blamed):
         near = (solids[index] for index in nearby.query(part.outline))
         beneath = shapely.union_all([each.outline for each in near if each.top.is_level_at(part.base)])
-        if not (part.outline - beneath).buffer(-_PLAY).is_empty or not beneath.intersects(part.outline):
+        jutting = part.outline - beneath
+        if not jutting.buffer(-_PLAY).is_empty or not beneath.intersects(part.outline):
             if not (part.outline & beneath).convex_hull.covers(part.outline.centroid):
                 blamed.add(part.name)
                 words = "would float, or tip off what it is on", "Move it over that, or change its `on`."
                 yield _fault(board, "float", part, *words)
             else:
-                words = "juts out over a gap, which is simulated as solid", "Move it, or fill the gap."
+                x, y = shapely.get_coordinates(jutting.point_on_surface())[0] / MM
+                place = f"near x = {x:.0f}, y = {y:.0f} mm"
+                words = (
+                    f"juts out over a gap {place}, which is simulated as solid",
+                    "Move it, or fill the gap.",
+                )
                 yield _fault(board, "overhang", part, *words, fatal=False)
 
 

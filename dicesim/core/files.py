@@ -109,9 +109,21 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         reason, _, position = str(error).partition(" (at ")
         found = re.match(r"line (\d+)", position)
         line = found[1] if found else text.rstrip().count("\n") + 1
-        fix = "Put text and arithmetic in quotes, close each bracket, and set each key once."
-        if odd := re.search("[\xa0\u201c\u201d]", text.split("\n")[int(line) - 1]):  # from a word processor
-            fix = f"It has a {unicodedata.name(odd[0]).lower()}. Type a plain one."
+        fix = _toml_fix(text.split("\n")[int(line) - 1], reason)
         raise InputError(
             f"{origin}, line {line}: this is not valid TOML ({reason[:80].lower()}). {fix}"
         ) from None
+
+
+def _toml_fix(line: str, reason: str) -> str:
+    if odd := re.search("[\xa0\u201c\u201d]", line):  # from a word processor
+        return f"It has a {unicodedata.name(odd[0]).lower()}. Type a plain one."
+    if line.lstrip().startswith(("<?xml", "<svg")):
+        return "It is a drawing. Make a board from it with `dicesim board import`."
+    if reason.endswith(" twice"):
+        return "That table is already above. Join the two."
+    if spaced := re.match(r"\s*((?:\w+\.)*)([\w-]{1,40}(?: [\w-]{1,40}){1,5})\s*=", line):
+        return f'Put a name with spaces in quotes: {spaced[1]}"{spaced[2]}".'
+    if re.match(r"[^#\"']*\d ?%", line):
+        return "Write a share from 0 to 1, such as 0.06 for 6%."
+    return "Put text and arithmetic in quotes, close each bracket, and set each key once."

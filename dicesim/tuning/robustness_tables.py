@@ -1,5 +1,7 @@
 """Robustness as tables of text, which the terminal and the reports both show."""
 
+import shlex
+
 from dicesim.reports.text_tables import TextTable
 from dicesim.tuning.conditions import AS_GIVEN
 from dicesim.tuning.goals import Goal, form_of, is_of_a_zone
@@ -83,10 +85,19 @@ def verdict_lines(found: Robustness) -> list[str]:
         return ["Every goal holds in every condition."]
     if failed := [name for name, verdict in found.verdicts.items() if verdict == "NOT reached"]:
         named = ", ".join(failed[:_MOST_NAMED]) + (" and more" if len(failed) > _MOST_NAMED else "")
-        advice = narrow_goals_line(found) or "To search for values that hold, use `dicesim tune --robust`."
+        advice = narrow_goals_line(found) or _tuning_advice(found)
         return [*lines, f"Not every goal holds throughout: {named}.", advice]
     flags = " or ".join(f"--{name}" for name, count in found.size._asdict().items() if count)
     return [f"No goal clearly fails, but some are too close to tell. Try more {flags}."]
+
+
+def _tuning_advice(found: Robustness) -> str:
+    command = f"dicesim tune {shlex.quote(str(found.game.path or 'FILE'))} --robust --out robust.toml"
+    if any(found.verdicts_of(goal)[AS_GIVEN] == "NOT reached" for goal in found.goals):
+        return (
+            f"It misses a goal even as in the file. Widen its params' ranges if need be, and run `{command}`."
+        )
+    return f"To search for values that hold, run `{command}`."
 
 
 def narrow_goals_line(found: Robustness) -> str | None:

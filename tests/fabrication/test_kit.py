@@ -290,6 +290,8 @@ def test_a_games_pdf_has_its_list_its_steps_and_its_own_rules(dicesim_cli, tmp_p
         ({"rules.order": "leader_last"}, "lowest first", "highest first"),
         ({"die.sides": 4, "die.faces": [0, 1, 5, -2]}, "bottom face", "top face"),
         ({"die.sides": 4, "die.faces": [0, 1, 5, -2]}, "worth 0, 1, 5, -2", "bonus"),
+        ({"parts.bull.multiplier": 0, "parts.bull.bonus": 10}, "+10, a die scores just that", "plus any"),
+        ({"parts.bull.bonus": 10}, "plus any bonus", "whatever its face"),
     ],
 )
 def test_the_rules_follow_the_games_settings(setting, words, absent):

@@ -100,7 +100,9 @@ def test_a_game_is_played_in_each_condition_by_the_hand_that_is_given(easy, tmp_
     found = dicesim.robustness(tmp_path / "game.toml", games=20, seed=1, hand=tmp_path / "ann.toml")
     assert (found.game.goals.players, found.verdicts) == (["ann"] * 3, {"rounds": "NOT reached"})
     assert (found.ranges["rounds"].moved_most_by, "mean points" in found.ranges) == (None, False)
-    assert "tune --robust" in verdict_lines(found)[-1]
+    advice = verdict_lines(found)[-1]
+    assert advice.startswith("It misses a goal even as in the file.")
+    assert advice.endswith("game.toml --robust --out robust.toml`.")
     assert dicesim_cli("robustness").returncode == 2
 
 

@@ -88,7 +88,7 @@ class Document:
 def _check_version(tables: dict[str, Any]) -> None:
     """It comes first, since a newer file's other keys would only mislead."""
     if (version := tables.get(key_in(tables, "format"))) is None:
-        raise BoardError(f"it has no format. Begin the file with: format = {FORMAT}")
+        raise BoardError(f"it has no format. Begin the file with: format = {FORMAT}, above any [table].")
     try:
         check_format(version, FORMAT)
     except InputError as error:

@@ -14,6 +14,12 @@ from dicesim.core.units import MM
 MAX_LENGTH = 20.0
 MAX_PARTS = 2000
 
+# Keys that are often put in the wrong table, where the nearest spelling would mislead.
+_MISPLACED = {
+    "scale": "It belongs in a part. Put it below that part's name.",
+    "die": "The die has a table of its own. Add [die], and below that, sides = 6 or the like.",
+}
+
 KeyPath = tuple[str | int, ...]
 
 
@@ -133,7 +139,8 @@ class FileSection(BaseModel):
         for typed, value in table.items():
             key = folded_key(typed)
             if key not in cls.model_fields:
-                raise BoardError(f"there is no such key. {suggestion(key, cls.model_fields)}", typed)
+                fix = _MISPLACED.get(key) or suggestion(key, cls.model_fields)
+                raise BoardError(f"there is no such key. {fix}", typed)
             if key in known:
                 raise BoardError("it is given twice. Remove one.", typed)
             known[key] = value

@@ -42,6 +42,10 @@ def board_path(board: int | PathLike, folder: Path = Path()) -> Path:
     ours = shipped_boards()
     path = (ours | shipped_games())[str(board).strip()] if is_shipped(board, folder) else folder / str(board)
     with reading(path):
+        if not path.exists() and path.suffix:
+            raise InputError(
+                f"{path}: there is no such board file. Check its name, and which folder you are in."
+            )
         if not path.exists():
             raise InputError(f"{path}: there is no such board. Give a file, or one of {', '.join(ours)}.")
     return path

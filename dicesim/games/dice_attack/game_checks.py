@@ -1,14 +1,13 @@
 """What can be played in a game that lists its boards, but is probably not what was meant."""
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from dicesim.board import Board
 from dicesim.board.checks import Fault
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.line_numbers import line_of
-from dicesim.core.errors import folded_key, quoted
+from dicesim.board.toml.param_uses import words_in
+from dicesim.core.errors import quoted
 
 
 def game_faults(game: Document, boards: Sequence[Board]) -> tuple[Fault, ...]:
@@ -24,8 +23,7 @@ def _different_dice(game: Document, boards: Sequence[Board]) -> Iterator[Fault]:
 
 
 def _doubtful_params(game: Document, boards: Sequence[Board]) -> Iterator[Fault]:
-    tables = [table for key, table in game.tables.items() if folded_key(key) not in ("params", "boards")]
-    words = set(_words_in(tables))
+    words = set(words_in(game.tables))
     users = [board for board in boards if board.ranges.keys() & game.header.params.keys()]
     in_other_units = [board for board in users if _units(board) != game.header.units]
     for name in game.header.params:
@@ -37,15 +35,6 @@ def _doubtful_params(game: Document, boards: Sequence[Board]) -> Iterator[Fault]
         if other := next((board for board in in_other_units if name in board.ranges), None):
             problem = f"the param {quoted(name)} goes unconverted to {other.name}, which has other units"
             yield Fault("other units", "", line, problem, "Give the game that board's units.", fatal=False)
-
-
-def _words_in(value: Any) -> Iterator[str]:
-    """Those of its text values, and not of its keys."""
-    if isinstance(value, str):
-        yield from re.findall(r"\w+", value)
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _words_in(each)
 
 
 def _units(board: Board) -> float:

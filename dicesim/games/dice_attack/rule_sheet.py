@@ -119,9 +119,12 @@ def _misses(rules: Ruleset, boards: Sequence[Board]) -> Iterator[str]:
 def _scoring(boards: Sequence[Board]) -> Iterator[str]:
     zones = [zone for board in boards for zone in distinct_zones(board)]
     faces = _by_board(["bottom face" if board.die.reads_down else "top face" for board in boards])
-    bonus = ", plus any bonus there" * any(zone.bonus for zone in zones)
+    bonus = ", plus any bonus there" * any(zone.bonus and zone.multiplier for zone in zones)
     yield "Score the dice as they lie after the round's last throw."
     yield f"Each scores its {faces} times the multiplier of its zone{bonus}."
+    if flat := next((zone for zone in zones if zone.bonus and not zone.multiplier), None):
+        example = f"no {TIMES_SIGN} sign, such as {flat.bonus:+}"
+        yield f"On a zone with {example}, a die scores just that, whatever its face."
     for values in dict.fromkeys(board.die.values for board in boards):
         if values != tuple(range(1, len(values) + 1)):
             yield f"The faces 1 to {len(values)} are worth {', '.join(map(str, values))}."
