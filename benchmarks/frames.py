@@ -5,6 +5,7 @@
 It draws through EGL, and reads no pixels back. Each moment is drawn at every level in turn, so that the
 ratios hold on a busy machine. Python's share is measured by stubbing the calls that draw. If there is a
 display (try xvfb-run), it draws in a real window instead, at whatever level that chooses.
+The aims are under 4 ms of Python, and 20 frames a second at 1280x720 on software GL.
 """
 
 import argparse

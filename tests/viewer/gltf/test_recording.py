@@ -126,7 +126,7 @@ def test_a_round_whose_last_reroll_is_declined_ends_with_its_dice_too(record):
     ]
     glb = record(SavedGameClips(game.model_copy(update={"events": events})))
     assert_shows(glb, tallies(game)[0], game.boards[0].board.die)
-    assert record(SavedGameClips(game)).seconds <= glb.seconds < record(SavedGameClips(game)).seconds + 3
+    assert glb.seconds == pytest.approx(record(SavedGameClips(game)).seconds + 0.7), "the decline's own pause"
 
 
 def test_a_start_after_one_rounds_last_die_gives_the_next_round(record):
