@@ -64,8 +64,12 @@ def plain_faults(board: Board) -> Iterator[Fault]:
         )
     for name, param in board.ranges.items():
         if (param.choices or param.min is not None) and name not in words_in_file(board.source):
-            line, fix = line_of(board.source, ("params", name)), f"Use it, as in: scale = {quoted(name)}"
-            yield Fault("unused param", "", line, f"the param {quoted(name)} changes nothing", fix, False)
+            yield unused_param(board.source, name, f"Use it, as in: scale = {quoted(name)}")
+
+
+def unused_param(source: str, name: str, fix: str) -> Fault:
+    problem = f"the param {quoted(name)} changes nothing"
+    return Fault("unused param", "", line_of(source, ("params", name)), problem, fix, fatal=False)
 
 
 def _fault(board: Board, kind: str, part: Part, problem: str, fix: str, fatal: bool = True) -> Fault:

@@ -12,15 +12,19 @@ from pathlib import Path
 from dicesim.core.errors import InputError, os_reason
 
 
-def check_output(path: Path, overwrite: bool) -> None:
-    """Refuse a path that cannot or should not be written, before any work is spent on it."""
+def check_output(
+    path: Path, overwrite: bool, or_else: str = "replace it with --force (overwrite=True)"
+) -> None:
+    """Refuse a path that cannot or should not be written, before any work is spent on it.
+
+    `or_else` is what the user can do, besides choosing another name, if the file exists.
+    """
     with writing(path):
         with suppress(FileNotFoundError, NotADirectoryError):
             if stat.S_ISDIR(path.stat().st_mode):
                 raise InputError(f"{path}: is a folder. Give the name of a file.")
             if not overwrite:
-                fix = "Choose another name, or replace it with --force (overwrite=True)."
-                raise InputError(f"{path}: already exists. {fix}")
+                raise InputError(f"{path}: already exists. Choose another name, or {or_else}.")
         if not path.parent.is_dir():
             raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
         if not os.access(path.parent, os.W_OK):

@@ -52,10 +52,8 @@ def import_board(
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a board is a TOML file. End its name in .toml.")
     is_updated = update and is_file(out)
-    if is_file(out) and not (overwrite or update):
-        fixes = "--update (update=True) to keep its rules and goals, or --force (overwrite=True) to lose them"
-        raise InputError(f"{out}: already exists. Choose another name, or give {fixes}.")
-    check_output(out, overwrite or is_updated)
+    flags = "--update (update=True) to keep its rules and goals, or --force (overwrite=True) to lose them"
+    check_output(out, overwrite or is_updated, or_else=f"give {flags}")
     if width is not None and not _LEAST_WIDTH <= width <= MAX_LENGTH:
         span = f"from {_LEAST_WIDTH / MM:g} mm to {MAX_LENGTH:g} m"
         raise InputError(f"the width must be {span}. Give that of the board, or leave it out.")

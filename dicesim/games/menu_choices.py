@@ -1,14 +1,13 @@
 """What a game offers on the window's screen for a new game."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dicesim.core.errors import InputError, folded_key, printable
-from dicesim.core.files import read_text
+from dicesim.core.files import parse_toml, read_text
 
 Flags = Mapping[str, Any]
 
@@ -30,16 +29,13 @@ def own_files() -> Iterator[tuple[str, Path, set[str]]]:
     for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
         with suppress(InputError):
             if path.is_file():
-                yield (
-                    printable(path.name),
-                    path,
-                    set(map(folded_key, _top_keys(read_text(path, _LARGEST_FILE)))),
-                )
+                yield printable(path.name), path, set(map(folded_key, _top_keys(path)))
 
 
-def _top_keys(text: str) -> Iterable[str]:
+def _top_keys(path: Path) -> Iterable[str]:
     """If it is not valid TOML they are guessed, so that it is offered, and starting it shows its error."""
+    text = read_text(path, _LARGEST_FILE)
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError):
+        return parse_toml(text, str(path))
+    except InputError:
         return re.findall(r"(?m)^[ \t\[]*(\w+)", text)

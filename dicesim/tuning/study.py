@@ -105,8 +105,7 @@ class Study:
                 each.unlink(missing_ok=True)
         elif changed := [name for name, value in settings if getattr(earlier, name) != value]:
             if changed[0] == "board":
-                fix = "Undo the change, or start again without --resume."
-                raise InputError(f"{path}: cannot be resumed, as its file or a --set has changed. {fix}")
+                raise InputError(f"{path}: cannot be resumed, as its file or a --set has changed. {_AGAIN}")
             raise InputError(f"{path}: cannot be resumed, as its {changed[0]} setting differs. {_SAME}")
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -42,13 +42,11 @@ def board_path(board: int | PathLike, folder: Path = Path()) -> Path:
     ours = shipped_boards()
     path = (ours | shipped_games())[str(board).strip()] if is_shipped(board, folder) else folder / str(board)
     with reading(path):
-        if not path.exists() and path.suffix:
-            raise InputError(
-                f"{path}: there is no such board file. Check its name, and which folder you are in."
-            )
-        if not path.exists():
-            raise InputError(f"{path}: there is no such board. Give a file, or one of {', '.join(ours)}.")
-    return path
+        if path.exists():
+            return path
+    if path.suffix:
+        raise InputError(f"{path}: there is no such board file. Check its name, and which folder you are in.")
+    raise InputError(f"{path}: there is no such board. Give a file, or one of {', '.join(ours)}.")
 
 
 def load_board(board: BoardLike, params: Settings | None = None) -> Board:

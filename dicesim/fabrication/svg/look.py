@@ -33,9 +33,7 @@ _CAPTION = 14 * MM  # from its middle to its edge
 
 class Look(NamedTuple):
     pictures: list[Image.Image]  # each fills the bounds of all the shapes
-    picture_numbers: list[
-        int | None
-    ]  # for each shape, an index of those, or None if it shows just its colour
+    picture_numbers: list[int | None]  # for each shape, an index of those, or None if it is plain
     has_caption: list[bool]  # for each shape, whether there is a number on it, or text in its middle
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from dicesim.board import Board
-from dicesim.board.checks import Fault
+from dicesim.board.checks import Fault, unused_param
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.toml.param_uses import words_in
@@ -27,12 +27,11 @@ def _doubtful_params(game: Document, boards: Sequence[Board]) -> Iterator[Fault]
     users = [board for board in boards if board.ranges.keys() & game.header.params.keys()]
     in_other_units = [board for board in users if _units(board) != game.header.units]
     for name in game.header.params:
-        line = line_of(game.text, ("params", name))
         if name not in words and not any(name in board.ranges for board in users):
-            problem = f"the param {quoted(name)} changes nothing"
             fix = "Use it in this file, or give it the name of a param of one of the boards."
-            yield Fault("unused param", "", line, problem, fix, fatal=False)
+            yield unused_param(game.text, name, fix)
         if other := next((board for board in in_other_units if name in board.ranges), None):
+            line = line_of(game.text, ("params", name))
             problem = f"the param {quoted(name)} goes unconverted to {other.name}, which has other units"
             yield Fault("other units", "", line, problem, "Give the game that board's units.", fatal=False)
 

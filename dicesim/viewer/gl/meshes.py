@@ -30,7 +30,6 @@ from dicesim.viewer.gl.mesh_shapes import (
     top_mesh,
     wall_mesh,
 )
-from dicesim.viewer.gl.mesh_shapes import LAYOUT as LAYOUT
 from dicesim.viewer.gl.textures import lettering
 
 # What lies on a surface floats just enough to win the depth test.

@@ -8,12 +8,12 @@ from dicesim.board import Board, palette
 from dicesim.core.arrays import Floats
 from dicesim.dice import Die
 from dicesim.viewer.gl import meshes, textures
-from dicesim.viewer.gl.mesh_shapes import COLUMNS
+from dicesim.viewer.gl.mesh_shapes import COLUMNS, Tags
 from dicesim.viewer.gltf import axes, materials
 from dicesim.viewer.gltf.document import INDICES, VERTICES, Document, Json
 from dicesim.viewer.gltf.materials import CARD, PLASTIC, WOOD, add_material
 
-_IS_TRAP = COLUMNS["tags"].start + 2
+_IS_TRAP = COLUMNS["tags"].start + Tags._fields.index("is_trap")
 _INK_OPACITY = 0.85
 
 
