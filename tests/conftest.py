@@ -53,7 +53,8 @@ def pytest_configure(config):
     compileall.compile_dir(Path(dicesim.__file__).parent, quiet=2)
     cache = tempfile.TemporaryDirectory(prefix="dicesim-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(cache.cleanup)
-    os.environ.update(DICESIM_CACHE=cache.name, DICESIM_SAVES=f"{cache.name}/saves")
+    kept = os.environ.get("DICESIM_TEST_CACHE")  # saves compiling the engine for each run of the tests
+    os.environ.update(DICESIM_CACHE=kept or cache.name, DICESIM_SAVES=f"{cache.name}/saves")
     # The test workers have the cores, so a test that is about parallel work asks for it.
     os.environ.update(LOKY_MAX_CPU_COUNT="1", OPENBLAS_NUM_THREADS="1")
 
