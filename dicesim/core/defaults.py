@@ -2,6 +2,8 @@
 
 from typing import Final
 
+# Every machine has this engine, so whatever is counted, searched or given a seed uses it.
+ENGINE: Final = "numba"
 ACCURACY = "normal"
 HAND = "steady"
 SCATTER = 1.0

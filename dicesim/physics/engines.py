@@ -8,7 +8,6 @@ from typing import Literal, Self, get_args
 from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up
-from dicesim.core.notices import notify
 from dicesim.physics.accuracy import ACCURACIES, NORMAL, Accuracy
 from dicesim.physics.world import World
 
@@ -16,8 +15,8 @@ Engine = Literal["pybullet", "numba"]
 ENGINES: dict[str, Engine] = {engine: engine for engine in get_args(Engine)}
 
 ADD_PYBULLET = (
-    "To add it, run `pip install '.[pybullet]'` in dicesim's folder, which may need a C++ compiler, "
-    "or `conda install -c conda-forge pybullet`."
+    "To add it, run `conda install -c conda-forge pybullet`. Or run `pip install '.[pybullet]'` in dicesim's "
+    "folder, which needs a C++ compiler and fails on current Macs."
 )
 
 
@@ -34,14 +33,9 @@ class Physics:
 
     @classmethod
     def of(cls, engine: str | None = None, accuracy: str = defaults.ACCURACY) -> Self:
-        """As a user names them. The engine is PyBullet by default, wherever that is installed."""
+        """As a user names them. The default engine is the same on every machine."""
         setting = look_up("accuracy", accuracy, ACCURACIES)
-        if engine is None:
-            if is_installed("pybullet"):
-                return cls("pybullet", setting)
-            notify(f"PyBullet is not installed, so the numba engine throws the dice. {ADD_PYBULLET}")
-            return cls("numba", setting)
-        chosen = look_up("engine", engine, ENGINES)
+        chosen = look_up("engine", defaults.ENGINE if engine is None else engine, ENGINES)
         if chosen == "pybullet" and not is_installed(chosen):
             raise InputError(f"PyBullet is not installed. Use --engine numba. {ADD_PYBULLET}")
         return cls(chosen, setting)
@@ -57,7 +51,7 @@ class Physics:
     @property
     def throws_a_second(self) -> int:
         """Roughly, on one core. It sizes chunks: long beside the cost of sending one, yet smooth to watch."""
-        return 100 if self.engine == "pybullet" else 10_000
+        return 25 if self.engine == "pybullet" else 10_000
 
     def prepare(self) -> None:
         """Compile the engine if it needs it, so that workers find it in the cache and do not each do so."""
