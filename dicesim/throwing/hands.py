@@ -71,6 +71,7 @@ class Hand:
     speed: float  # as a share of the speed
     placing: float  # of the fingertip on a flicked die, and of the height of a release
     spin: float  # rad/s about each axis, in a roll
+    grip: float = 1.0  # not an error, but the friction of the fingertip on a flicked die
 
     @property
     def errors(self) -> tuple[float, float, float, float]:
@@ -80,7 +81,8 @@ class Hand:
         """This hand with `scatter` times its errors: 0 throws exactly as aimed."""
         if not 0 <= scatter <= MAX_SCATTER:
             raise InputError(f"a scatter of {scatter:g} is out of range. Give one from 0 to {MAX_SCATTER}.")
-        return Hand(self.name, *(scatter * error for error in self.errors))
+        heading, speed, placing, spin = (scatter * error for error in self.errors)
+        return replace(self, heading=heading, speed=speed, placing=placing, spin=spin)
 
 
 HANDS = {

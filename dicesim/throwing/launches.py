@@ -14,8 +14,9 @@ from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats, Launches, Ro
 from dicesim.core.errors import InputError
 from dicesim.core.seeds import Stream, as_normal, uniform_rows
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import Die, face_up
+from dicesim.dice import face_up
 from dicesim.dice.faces import UP
+from dicesim.throwing import fingertip
 from dicesim.throwing.hands import Aim, Hand, Style
 from dicesim.throwing.starts import check_start, clear_start
 
@@ -85,8 +86,7 @@ class HandThrow(NamedTuple):
     @classmethod
     def launches(cls, board: Board, throws: Sequence["HandThrow"]) -> Launches:
         aims, hands, randoms = zip(*throws, strict=True)
-        errors = np.array([hand.errors for hand in hands])
-        return _launch(board, Aims.of(board, aims), errors, np.array(randoms))
+        return _launch(board, Aims.of(board, aims), hands, np.array(randoms))
 
 
 class HeldPose(NamedTuple):
@@ -120,12 +120,13 @@ def launch(board: Board, aim: Aim, hand: Hand, seed: int, indices: Sequence[int]
 
 def launch_each(board: Board, aims: Aims, hand: Hand, seed: int, indices: Sequence[int]) -> Launches:
     """One throw for each aim."""
-    return _launch(board, aims, np.array([hand.errors]), uniform_rows(seed, Stream.THROW, indices, _RANDOMS))
+    return _launch(board, aims, [hand], uniform_rows(seed, Stream.THROW, indices, _RANDOMS))
 
 
-def _launch(board: Board, aims: Aims, errors: Floats, drawn: Floats) -> Launches:
-    """`errors` (n, 4) or (1, 4) are those of each throw's hand, and `drawn` (n, 14) are uniform numbers."""
-    heading_error, speed_error, placing_error, spin_error = errors.T
+def _launch(board: Board, aims: Aims, hands: Sequence[Hand], drawn: Floats) -> Launches:
+    """`hands` has one for each throw, or one for all. `drawn` (n, 14) are uniform numbers."""
+    traits = np.broadcast_to([(*hand.errors, hand.grip) for hand in hands], (len(aims), 5))
+    heading_error, speed_error, placing_error, spin_error, grip = traits.T
     uniform, normal = drawn[:, :2], as_normal(drawn[:, 2:])
     offset = aims.target - aims.start
     heading = np.arctan2(offset[:, 0], offset[:, 1]) + heading_error * normal[:, 0]
@@ -136,7 +137,7 @@ def _launch(board: Board, aims: Aims, errors: Floats, drawn: Floats) -> Launches
     push, twist = placing + aims.push[:, None] * (1, 0), spin_error[:, None] * normal[:, 4:7]
 
     flick, roll = np.flatnonzero(~aims.is_roll), np.flatnonzero(aims.is_roll)
-    flicks = _flicks(board, *(each[flick] for each in (aims.start, forward, velocity, push, uniform)))
+    flicks = _flicks(board, *(each[flick] for each in (aims.start, forward, speed, push, grip, uniform)))
     rolls = _rolls(
         board, *(each[roll] for each in (aims.start, velocity, placing[:, 0], twist, normal[:, 7:11]))
     )
@@ -144,29 +145,21 @@ def _launch(board: Board, aims: Aims, errors: Floats, drawn: Floats) -> Launches
 
 
 def _flicks(
-    board: Board, start: Floats, forward: Floats, velocity: Floats, push: Floats, uniform: Floats
+    board: Board, start: Floats, forward: Floats, speed: Floats, push: Floats, grip: Floats, uniform: Floats
 ) -> Launches:
-    """A level blow, `push` (n, 2) above and left of the centre of a die that rests on a random face."""
+    """A level stroke, `push` (n, 2) above and left of the centre of a die that rests on a random face."""
     die = board.die
     steady = np.flatnonzero(die.footing[die.undersides] > 0)
     face = 1 + steady[(uniform[:, 0] * len(steady)).astype(np.int64)]
     orientation = face_up(die, face, math.tau * uniform[:, 1])
     limit = MAX_PUSH * die.inradius
     up, left = np.clip(push, -limit, limit).T
-    arm = up[:, None] * UP + left[:, None] * np.cross(UP, forward)
-    spin = _spin_from(die, orientation, np.cross(arm, velocity) * die.mass)
+    offset = up[:, None] * UP + left[:, None] * np.cross(UP, forward)
+    velocity, spin = (
+        speed[:, None] * each for each in fingertip.flick(die, orientation, forward, offset, grip)
+    )
     height = board.launch_zone.top.height + die.depths[die.undersides[face - 1]]
     return Launches(np.column_stack([start, height]), orientation, velocity, spin)
-
-
-def _spin_from(die: Die, orientation: Floats, momentum: Floats) -> Floats:
-    """The spin (n, 3) that goes with an angular momentum (n, 3). Both are in the world's frame."""
-    if min(die.inertia) == max(die.inertia):
-        return momentum / np.mean(die.inertia)
-    turn = rotations.matrices(orientation)
-    own = np.sum(turn * momentum[:, :, None], axis=1) / die.inertia
-    spin: Floats = np.sum(turn * own[:, None], axis=2)
-    return spin
 
 
 def _rolls(

@@ -8,14 +8,16 @@ from dicesim.board import Board
 from dicesim.board.parts import MATERIALS, USUAL_RANGES, Material
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.reading import with_params
-from dicesim.board.toml.schema import MATERIAL_LIMITS, MAX_ERRORS, BoardSpec
+from dicesim.board.toml.schema import MATERIAL_LIMITS, MAX_ERRORS, MAX_GRIP, BoardSpec
 from dicesim.core.parsing import Setting
 from dicesim.core.units import MM
 from dicesim.throwing.hands import HANDS, hand_named
 
 TABLE, HAND, THICKNESS, SEVERAL = "table's surface", "hands' errors", "card's thickness", "several at once"
+GRIP = "fingertip's grip"
 
 _SCATTERS = {"a quarter smaller": 3 / 4, "a third larger": 4 / 3}
+_GRIPS = {"halved": 0.5, "doubled": 2.0}
 _THICKNESSES = {"a tenth thinner": 0.9, "a tenth thicker": 1.1}
 _QUANTITIES = ("friction", "restitution")
 # Either side of its own value, for a material that is not one of ours.
@@ -33,6 +35,7 @@ class Condition:
     ends: Mapping[tuple[str, str], int] = field(default_factory=dict, compare=False, repr=False)
     table: str | None = field(default=None, repr=False)
     scatter: float = field(default=1, repr=False)
+    grip: float = field(default=1, repr=False)
     thickness: float = field(default=1, repr=False)
 
     def __str__(self) -> str:
@@ -44,8 +47,8 @@ class Condition:
         for (name, quantity), end in self.ends.items():
             if name in used:
                 settings[f"materials.{name}.{quantity}"] = _range(used[name], quantity)[end]
-        if self.scatter != 1:
-            settings |= _hand_settings(board, self.scatter)
+        if (self.scatter, self.grip) != (1, 1):
+            settings |= _hand_settings(board, self.scatter, self.grip)
         if self.thickness != 1:
             settings |= _thickness_settings(board, self.thickness)
         return with_params(board, settings)
@@ -64,6 +67,7 @@ def conditions_for(boards: Sequence[Board]) -> list[Condition]:
     tables = {board.table.material.name for board in boards}
     found += [Condition(TABLE, name, table=name) for name in USUAL_RANGES if {name} != tables]
     found += [Condition(HAND, words, scatter=scatter) for words, scatter in _SCATTERS.items()]
+    found += [Condition(GRIP, words, grip=grip) for words, grip in _GRIPS.items()]
     if "card" in used:
         found += [Condition(THICKNESS, words, thickness=factor) for words, factor in _THICKNESSES.items()]
 
@@ -94,7 +98,7 @@ def _range(material: Material, quantity: str) -> list[float]:
     return [round(min(max(getattr(material, quantity) + step, least), most), 6) for step in steps]
 
 
-def _hand_settings(board: Board, scatter: float) -> Iterator[tuple[str, Setting]]:
+def _hand_settings(board: Board, scatter: float, grip: float) -> Iterator[tuple[str, Setting]]:
     for name in dict.fromkeys((*HANDS, *board.hands)):
         hand = hand_named(name, board).scaled(scatter)
         heading, speed, placing, spin = (min(getattr(hand, key), most) for key, most in MAX_ERRORS.items())
@@ -102,6 +106,7 @@ def _hand_settings(board: Board, scatter: float) -> Iterator[tuple[str, Setting]
         yield f"hands.{name}.speed", speed
         yield f"hands.{name}.placing", _length(placing)
         yield f"hands.{name}.spin", spin
+        yield f"hands.{name}.grip", min(grip * hand.grip, MAX_GRIP)
 
 
 def _thickness_settings(board: Board, factor: float) -> Iterator[tuple[str, Setting]]:

@@ -49,7 +49,9 @@ pytestmark = pytest.mark.usefixtures("quick_aims")
 def test_the_conditions_span_the_manuals_ranges_and_change_what_they_say():
     board = dicesim.load_board(3, {"materials.card.friction": 0.45, "hands.me.speed": 0.9})
     varied = {str(condition): condition.applied_to(board) for condition in conditions_for([board])}
-    assert (len(varied), varied["as in the file"]) == (17, board)
+    assert (len(varied), varied["as in the file"]) == (19, board)
+    grips = [hand_named("me", varied[f"fingertip's grip: {change}"]).grip for change in ("halved", "doubled")]
+    assert grips == [0.5, 2]
     assert varied["wood's restitution: 0.7"].table.material[1:] == (0.3, 0.7)
     assert {each.material.friction for each in varied["card's friction: 0.55"].parts} == {0.55}
     assert varied["table's surface: felt"].table.material.name == "felt"

@@ -30,6 +30,7 @@ from dicesim.core.units import METRES_PER, MM
 FORMAT = 1
 STOCK_HANDS = ("novice", "steady", "expert")
 MAX_ERRORS = {"heading": math.radians(45), "speed": 1, "placing": 20 * MM, "spin": 200}
+MAX_GRIP = 5
 MATERIAL_LIMITS = {"friction": (0.01, 2), "restitution": (0, 0.95)}
 
 
@@ -105,7 +106,7 @@ class Goals(FileSection):
 
 
 class HandSpec(FileSection):
-    """Standard deviations of a player's errors."""
+    """Standard deviations of a player's errors, and the friction of their fingertip."""
 
     heading: Annotated[Angle, between(0, MAX_ERRORS["heading"], "a heading from 0 to 45 degrees")] | None = (
         None
@@ -117,6 +118,7 @@ class HandSpec(FileSection):
     spin: (
         Annotated[Number, between(0, MAX_ERRORS["spin"], "a spin from 0 to 200 radians a second")] | None
     ) = None
+    grip: Annotated[Number, between(0, MAX_GRIP, f"a grip from 0 to {MAX_GRIP}")] | None = None
 
 
 class LaunchSpec(FileSection):
