@@ -5,13 +5,11 @@ import inspect
 import re
 from pathlib import Path
 
-import pytest
 import typer
 
 import dicesim
 from dicesim.board import read_board
 from dicesim.cli import app
-from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.games.diceland.scenarios import shipped_scenarios
 from dicesim.games.registry import GAME_FOLDERS
 
@@ -91,52 +89,6 @@ def test_the_library_is_documented_and_every_help_has_an_example():
         assert f"Example: {' '.join(words)}" in command.help
 
 
-@pytest.mark.parametrize("name", ["run-1.csv", "run-1.parquet"])
-def test_a_run_of_format_1_opens(name):
-    run = dicesim.load_run(STORED / name)
-    assert (run.seed, run.board.name, run.columns["points"].tolist()) == (1, "Meadow", [14, 8, 5, 6, 12])
-    assert (
-        dicesim.score(run.board, STORED / name).columns["points"].tolist() == run.columns["points"].tolist()
-    )
-
-
-def test_a_match_of_format_1_opens():
-    match = dicesim.load_match(STORED / "match-1.parquet")
-    assert (len(match), match.columns["tallied"].sum(), match.summary().rounds.value) == (2, 840, 1.5)
-
-
-def test_a_game_of_format_1_opens():
-    game = dicesim.load_game(STORED / "game-1.json")
-    assert (game.totals, game.winners, game.boards[0].board.name) == ([380, 200], [0], "Easy")
-    assert {event.event for event in game.events} == {
-        "round",
-        "roll_off",
-        "order",
-        "throw",
-        "declined",
-        "pick_up",
-        "tally",
-        "over",
-    }
-
-
-def test_a_game_file_and_its_game_and_match_of_format_2_open():
-    file = dicesim.load_game_file(STORED / "game-file-1.toml")
-    game, match = dicesim.load_game(STORED / "game-2.json"), dicesim.load_match(STORED / "match-2.csv")
-    rules = Ruleset(dice=1, rerolls=0, target=None, rounds=2, order="rotating", fouls=False, clear_traps=True)
-    assert file.rules == game.rules == match.settings.rules == rules
-    assert file.boards[0] == game.boards[0].board == match.settings.boards[0].board
-    assert (game.totals, game.boards[0].board.die.values) == ([20, 3], (0, 1, 1, 2, 5, -1))
-    assert [event.intent for event in game.events if event.event == "throw"][-1] == "to knock off Blue's 7"
-    assert (len(match), match.summary().margin.value) == (2, 4)
-
-
-def test_a_run_with_a_mesh_opens_without_the_mesh_file():
-    run = dicesim.load_run(STORED / "run-1-mesh.csv")
-    again = dicesim.score(run.board, STORED / "run-1-mesh.csv").columns
-    assert (again["face"].tolist(), again["points"].tolist()) == ([2, 2, 3, 5, 5], [5, 5, 5, 13, 13])
-
-
 def test_the_librarys_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -161,10 +113,3 @@ def test_the_architecture_page_names_only_files_that_exist_and_every_layer():
         name for name in named if not any((root / name).exists() for root in (package, DOCS.parent))
     ] == []
     assert {f"{path.parent.name}/" for path in package.glob("*/__init__.py")} <= set(named)
-
-
-def test_a_hand_file_of_format_1_and_a_kits_sheet_of_format_2_open(tmp_path):
-    run = dicesim.throw(1, 1, hand=STORED / "hand-1.toml", aim=(0, 0.1), speed=1.5, engine="numba")
-    assert (run.board.hands["me"].speed, run.board.table.material.friction) == (0.12, 0.35)
-    board = dicesim.import_board(STORED / "sheet-2-kit.svg", tmp_path / "board.toml")
-    assert [(part.name, part.highest) for part in board.parts] == [("field", 0.002), ("wall", 0.022)]

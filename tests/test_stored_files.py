@@ -1,0 +1,156 @@
+"""What a release stored opens whole. Nothing here simulates a stored throw again: the physics may differ."""
+
+import json
+from itertools import islice
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import pyarrow.csv
+import pyarrow.parquet
+import pytest
+
+import dicesim
+from dicesim.games.dice_attack.players import Bot
+from dicesim.games.dice_attack.setup import Setup
+from dicesim.games.diceland import setup as diceland
+from dicesim.games.diceland.players import GreedyBot
+from dicesim.tables.files import read_settings
+
+STORED = Path(__file__).parent / "stored"
+RELEASE = STORED / "0.2.0"
+
+
+def samples(*patterns):
+    paths = sorted(path for pattern in patterns for path in STORED.rglob(pattern))
+    return pytest.mark.parametrize("path", paths, ids=[str(path.relative_to(STORED)) for path in paths])
+
+
+def as_much_as(stored, opened):
+    """`opened`, without the keys that were added since."""
+    if isinstance(stored, dict):
+        return {key: as_much_as(value, opened[key]) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [as_much_as(*pair) for pair in zip(stored, opened, strict=True)]
+    return opened
+
+
+def assert_keeps_every_key(text, model):
+    stored = {k: v for k, v in json.loads(text).items() if k not in ("format", "dicesim", "fingerprint")}
+    assert as_much_as(stored, json.loads(model.document())) == stored
+
+
+def csv_cells(path):
+    as_text = pyarrow.csv.ConvertOptions(column_types={"too_close": pyarrow.string()})
+    return pyarrow.csv.read_csv(path, convert_options=as_text)
+
+
+@pytest.mark.filterwarnings("error::dicesim.DicesimWarning")
+@samples("run-*.csv", "run-*.parquet", "*match-*.csv", "*match-*.parquet")
+def test_a_table_opens_with_every_cell_and_setting_and_can_be_saved_again(path, tmp_path):
+    load = dicesim.load_match if "match" in path.name else dicesim.load_run
+    cells = pyarrow.parquet.read_table(path) if path.suffix == ".parquet" else csv_cells(path)
+    load(path).save(tmp_path / path.name)
+    for result in (load(path), load(tmp_path / path.name)):
+        assert result.change == ""
+        assert_keeps_every_key(read_settings(path), result.settings)
+        for name, column in cells.to_pydict().items():
+            assert result.columns[name].tolist() == ["" if cell is None else cell for cell in column]
+
+
+@pytest.mark.parametrize(
+    ("name", "points"),
+    [
+        ("run-1.csv", [14, 8, 5, 6, 12]),
+        ("run-1.parquet", [14, 8, 5, 6, 12]),
+        ("run-1-mesh.csv", [5, 5, 5, 13, 13]),  # without the file of its mesh
+        ("0.2.0/run-pybullet.csv", [12, 0, 21, 36]),
+        ("0.2.0/run-numba.parquet", [6, 6, 12, 18]),
+        ("0.2.0/run-scored.csv", [20, 0, 35, 60]),
+        ("0.2.0/run-from.parquet", [12, 24, 21, 18]),
+        ("0.2.0/run-ruler.csv", [12, 29, 0, 9]),
+    ],
+)
+def test_a_run_scores_as_it_did(name, points):
+    run = dicesim.load_run(STORED / name)
+    assert run.summary().mean_points.value == pytest.approx(np.mean(points))
+    assert dicesim.score(run.board, STORED / name).columns["points"].tolist() == points
+
+
+def test_matches_have_the_figures_that_they_had():
+    names = ("match-1.parquet", "match-2.csv", "0.2.0/match-pybullet.csv", "0.2.0/match-numba.parquet")
+    first, second, third, fourth = (dicesim.load_match(STORED / name).summary() for name in names)
+    assert (first.rounds.value, second.margin.value, third.margin.value) == (1.5, 4, 38.5)
+    assert (third.seconds_per_throw, fourth.minutes.value) == (10, 0.75)
+    for name in ("diceland-match-numba.parquet", "diceland-match-random.csv"):
+        assert dicesim.load_match(RELEASE / name).summary().wins == [2, 0]
+
+
+@samples("game-*.json", "diceland-[!m]*.json")
+def test_a_saved_game_opens_with_every_event(path):
+    game = dicesim.load_game(path)
+    assert_keeps_every_key(path.read_text(encoding="utf-8"), game)
+    assert game.is_finished == ("unfinished" not in path.name)
+
+
+def test_a_game_file_and_its_game_and_match_have_the_same_rules_and_board():
+    file = dicesim.load_game_file(STORED / "game-file-1.toml")
+    game, match = dicesim.load_game(STORED / "game-2.json"), dicesim.load_match(STORED / "match-2.csv")
+    assert file.rules == game.rules == match.settings.rules
+    assert file.boards[0] == game.boards[0].board == match.boards[0]
+    assert (game.totals, game.boards[0].board.die.values) == ([20, 3], (0, 1, 1, 2, 5, -1))
+
+
+def test_a_game_that_names_no_rules_is_of_dice_attack():
+    game = dicesim.load_game(STORED / "game-1.json")
+    assert (game.game, game.rules) == ("Dice Attack!", dicesim.load_game_file().rules)
+    assert (game.totals, game.winners) == ([380, 200], [0])
+
+
+@samples("game-unfinished-*.json")
+def test_an_unfinished_game_goes_on_with_its_dice_where_they_were(path, quick_aims):
+    saved = dicesim.load_game(path)
+    throws = [event for event in saved.events if event.event == "throw"]
+    lying = {die.id: die.position_mm for throw in throws for die in (*throw.moved, throw.rest)}
+    setup = Setup.after(saved)
+    events = list(setup.events(Bot(), record=True))
+    starts = {each.id: each.samples[0][1:4] for each in events[0].paths}
+    assert len(lying) == 2
+    for die, position in lying.items():
+        assert starts[die] == pytest.approx(position, abs=0.001)
+    whole = setup.saved_game([*setup.earlier, *events])
+    assert (whole.is_finished, whole.engine) == (True, saved.engine)
+
+
+def test_an_unfinished_game_of_diceland_goes_on_with_the_armies_that_were_rolled():
+    saved = dicesim.load_game(RELEASE / "diceland-unfinished-pybullet.json")
+    setup = diceland.Setup.after(saved)
+    steps = list(islice(setup.events(GreedyBot(Random(1)), record=True), 4))
+    later = setup.saved_game([*setup.earlier, *steps])
+    assert (later.events[:1], steps[0].before, len(later.steps)) == (saved.events, saved.steps[0].after, 5)
+
+
+def test_boards_that_were_made_tuned_or_imported_open():
+    new, tuned, imported = (dicesim.load_board(RELEASE / f"{n}.toml") for n in ("new", "tuned", "imported"))
+    assert [problem for problem in dicesim.check_board(new) if problem.fatal] == []
+    assert tuned == dicesim.load_board(RELEASE / "tunable.toml", {"times": 6})
+    assert [(part.name, part.multiplier) for part in imported.parts] == [("stone", 2), ("lawn", 3)]
+
+
+def test_sheets_import_to_their_boards(tmp_path):
+    def imported(path):
+        return dicesim.import_board(path, tmp_path / "board.toml", overwrite=True)
+
+    assert imported(RELEASE / "sheet.svg") == dicesim.load_board(RELEASE / "imported.toml")
+    assert imported(RELEASE / "kit.svg") == dicesim.load_board(RELEASE / "tunable.toml")
+    parts = imported(STORED / "sheet-2-kit.svg").parts
+    assert [(part.name, part.highest) for part in parts] == [("field", 0.002), ("wall", 0.022)]
+
+
+def test_hand_files_open():
+    old, fitted = (
+        dicesim.throw(1, 1, hand=path, aim=(0, 0.1), speed=1.5, engine="numba").board
+        for path in (STORED / "hand-1.toml", RELEASE / "hand.toml")
+    )
+    assert (old.hands["me"].speed, old.table.material.friction) == (0.12, 0.35)
+    assert fitted.hands["hand"].speed == 0.259
