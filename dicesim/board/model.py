@@ -36,6 +36,7 @@ class Board:
     has_rules: bool = field(repr=False)  # the file is a game too
     mesh_corners: Corners | None = field(repr=False)  # of a die that was read from a mesh
     path: Path | None = field(default=None, repr=False)  # of the file that it was read from
+    fouls: bool = field(default=True, repr=False)  # the one rule that bears on a single throw
 
     def bounds(self, margin: float) -> Floats:
         """Left, near, right and far of its parts, widened all round by `margin` times the longer side."""
@@ -50,6 +51,8 @@ class Board:
         for part in (self.table, self.launch_zone, *self.parts):
             traits = (part.top, part.surface, part.printed, part.multiplier, part.bonus, part.zone)
             digest.update(repr(traits).encode() + part.outline.wkb)
+        if not self.fouls:
+            digest.update(b"no fouls")
         return digest.hexdigest()
 
     def __eq__(self, other: object) -> bool:

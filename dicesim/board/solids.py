@@ -40,12 +40,12 @@ def solids_of(board: Board) -> list[Solid]:
 
 
 def solids_digest(board: Board) -> str:
-    """A fingerprint of all that a die can hit. Boards that share it differ only in print and points."""
+    """A fingerprint of all that a die can hit. Boards that share it differ only in print and scoring."""
     bare = [
         replace(solid.part, outline=solid.outline, multiplier=None, bonus=0, zone="")
         for solid in solids_of(board)
     ]
-    return replace(board, parts=tuple(bare), die=replace(board.die, given_values=None)).digest
+    return replace(board, parts=tuple(bare), die=replace(board.die, given_values=None), fouls=True).digest
 
 
 def mats_of(board: Board) -> Outline:

@@ -53,7 +53,7 @@ def score_stops(board: Board, stops: RulerTable) -> Table:
         if folded_key(name) not in _REPLACED
     }
     kept = CellParser(columns.TYPES, ()).parsed(kept, stops.places)
-    foul, values = kept.get("foul", np.zeros(count, bool)), face_values(board, faces)
+    foul, values = kept.pop("foul", np.zeros(count, bool)) & board.fouls, face_values(board, faces)
     multipliers, bonuses = np.array([call.zone[1:] for call in calls]).T
     scores: Table = {
         "face": faces,

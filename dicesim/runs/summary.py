@@ -129,6 +129,9 @@ class ThrowCounts:
 
     def summary(self, board: Board) -> RunSummary:
         faces = {face: self._faces[face] for face in range(1, board.die.sides + 1)}
+        ended = {name: _share(self._by_game, name, self._endings[name], self.throws) for name in ENDINGS}
+        if not (board.fouls or self.games or self._endings["fouls"]):
+            ended["fouls"] = Share(0.0, 0.0, 0.0, 0)
         return RunSummary(
             throws=self.throws,
             mean_points=self.mean_points(board),
@@ -141,7 +144,7 @@ class ThrowCounts:
                 for face, count in faces.items()
             },
             fairness_p=self._fairness(faces) if has_alike_faces(board.die) else None,
-            **{name: _share(self._by_game, name, self._endings[name], self.throws) for name in ENDINGS},
+            **ended,
             warnings=self.warnings(board),
             zone_groups=self._zone_groups(board),
             face_values=dict(enumerate(board.die.values, start=1)),

@@ -151,5 +151,7 @@ def _throw(board: Board, physics: Physics, launches: Launches) -> Table:
 
 
 def score_columns(board: Board, rests: Rests) -> Table:
+    """To lay over the rests' own columns, since no die is a foul on a board without that rule."""
     scores = score_rests(board, rests)
-    return {name: getattr(scores, name) for name in columns.WHOLE_SCORE}
+    table = {name: getattr(scores, name) for name in columns.WHOLE_SCORE}
+    return table if board.fouls else table | {"foul": np.zeros(len(rests), bool)}

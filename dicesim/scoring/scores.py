@@ -26,7 +26,7 @@ class Scores(Rows):
     cocked: Bools  # (n,)
     zone: NDArray[np.object_]  # (n,) of names; empty for a die on no zone
     multiplier: Ints  # (n,); 0 for a die on no zone
-    points: Ints  # (n,); 0 for a foul
+    points: Ints  # (n,); 0 for a foul, if the board has that rule
     value: Ints  # (n,), of the face; 0 for a die that left the table
     bonus: Ints  # (n,); 0 for a die on no zone
 
@@ -95,7 +95,7 @@ def _score_block(board: Board, rests: Rests) -> Scores:
         named[dice[on_table[dice]]] = held_by[on_table[dice]]
     name = np.array([*(zone.name for zone in zones), ""], dtype=object)[named]
     multiplier, bonus = multipliers[named], bonuses[named]
-    points = points_for(value, multiplier, rests.foul, bonus)
+    points = points_for(value, multiplier, rests.foul & board.fouls, bonus)
     return Scores(face, cocked & on_table, name, multiplier, points, value, bonus)
 
 

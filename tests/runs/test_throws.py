@@ -106,6 +106,34 @@ def test_given_launches_are_thrown_as_given_and_keep_their_other_columns(tmp_pat
 
 
 @pytest.mark.parametrize(
+    ("rules", "setting", "points"),
+    [
+        ("", (), 0),
+        ("[rules]\nfouls = false", (), 36),
+        ("", ("--set", "rules.fouls=false"), 36),
+        ("[rules]\nfouls = false", ("--set", "rules.fouls=true"), 0),
+        ('[params]\nstrict = 0\n[rules]\nfouls = "strict"', (), 36),
+    ],
+)
+def test_a_dropped_die_is_a_foul_only_if_the_rules_say(rules, setting, points, tmp_path, dicesim_cli):
+    mat = scenes.part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=3)
+    (tmp_path / "b.toml").write_text(f"format = 1\n{rules}\n{mat}")
+    (tmp_path / "in.csv").write_text(LAUNCHES + "0,130,12,1,0,0,0,0,0,0,0,0,0,Ann\n")
+    for command in (
+        ("throw", "--from", "in.csv", "--out", "run.csv", "--board", "b.toml", *setting),
+        ("score", "run.csv", "--board", "b.toml", *setting),
+        ("report", "run.csv"),
+    ):
+        found = json.loads(dicesim_cli(*command, "--json").stdout)
+        assert (found["mean_points"]["value"], found["fouls"]["count"]) == (points, int(not points))
+
+
+def test_a_rule_of_fouls_that_is_no_switch_is_refused():
+    with pytest.raises(InputError, match=r"line 3: .*is not true or false"):
+        read_board('format = 1\n[rules]\nfouls = "maybe"')
+
+
+@pytest.mark.parametrize(
     ("row", "message"),
     [
         ("0,130,9,1,0,0,0,0,0,0,0,0,0", "starts inside"),
@@ -138,10 +166,10 @@ def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough(throws_in_a
 def test_until_makes_a_least_count_and_warns_if_the_limit_comes_first(throws_in_a_chunk):
     throws_in_a_chunk(250)
     assert len(dicesim.throw(1, until=5, aim=(0, 0), speed=0.01, workers=1)) == 1000
-    with pytest.warns(
-        dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws.* about 9,\\d{3}"
-    ):
-        dicesim.throw(1, 20, until=0.1, **FIXED)
+    with pytest.warns(dicesim.DicesimWarning, match="not yet known to within 0.1 after 20 throws") as caught:
+        run = dicesim.throw(1, 20, until=0.1, **FIXED)
+    needed = int(str(caught[0].message).split()[-1].strip(".").replace(",", ""))
+    assert needed == pytest.approx(run.columns["points"].var() * (1.96 / 0.1) ** 2, rel=0.15)
 
 
 def test_an_aim_may_be_a_range():

@@ -71,7 +71,7 @@ class Document:
         except ValidationError as error:
             fault, cause = _first_fault(error), error.errors()[0].get("ctx", {}).get("error")
         except BoardError as error:
-            fault, cause = error, None
+            fault, cause = error, error.__cause__
         subject = describe(self.tables, fault.place)
         raise InputError(f"{self._source_of(fault.place)}{subject and f': {subject}'}: {fault}") from cause
 

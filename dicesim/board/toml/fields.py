@@ -20,6 +20,8 @@ _MISPLACED = {
     "die": "The die has a table of its own. Add [die], and below that, sides = 6 or the like.",
 }
 
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
 KeyPath = tuple[str | int, ...]
 
 
@@ -65,6 +67,19 @@ def _whole(value: object, info: ValidationInfo) -> int:
     if abs(number - round(number)) > 1e-9:
         raise NotWholeError(f"{number:g} is not a whole number. Round it.")
     return round(number)
+
+
+def as_switch(value: object, params: Mapping[str, float]) -> bool:
+    """A param of 0 or 1 serves too, so that it can be tuned."""
+    if (word := str(value).strip().lower()) in _SWITCHES and value not in params:
+        return _SWITCHES[word]
+    number = params.get(value) if isinstance(value, str) else value
+    if number not in (0, 1):
+        is_fraction = isinstance(number, float) and not number.is_integer()
+        raise (NotWholeError if is_fraction else InputError)(
+            f"{quoted(value)} is not true or false. Give one."
+        )
+    return bool(number)
 
 
 def between(low: float, high: float, wanted: str, *, tell_mm: bool = False) -> AfterValidator:
@@ -116,6 +131,7 @@ Depth = Annotated[Length, between(0, MAX_LENGTH, "a length of 0 or more")]
 Point = Annotated[tuple[Length, Length], pair("[x, y]")]
 Extent = Annotated[tuple[Size, Size], pair("[width, depth]")]
 Whole = Annotated[int, BeforeValidator(_whole)]
+Switch = Annotated[bool, BeforeValidator(lambda value, info: as_switch(value, context_of(info).params))]
 Count = Annotated[Whole, between(1, MAX_PARTS, f"a count from 1 to {MAX_PARTS}")]
 Fraction = Annotated[Number, between(0, 1, "a number from 0 to 1")]
 GoalRange = Annotated[tuple[Number, Number], pair("a number or [low, high]", or_single=True)]

@@ -9,9 +9,9 @@ from dicesim.board.model import Board, Corners
 from dicesim.board.parts import Part
 from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.document import Document
-from dicesim.board.toml.fields import BoardError
+from dicesim.board.toml.fields import BoardError, as_switch
 from dicesim.board.toml.schema import BoardSpec
-from dicesim.board.toml.settings import merged, normalized
+from dicesim.board.toml.settings import key_in, merged, normalized
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, is_file, read_text, reading, shipped
 from dicesim.core.parsing import Settings
@@ -101,7 +101,8 @@ def read_board(
             raise BoardError(
                 "the file is a game, with no parts of its own. Give one of its boards.", "boards"
             )
-        if rule := next((key for key in document.settings if key.startswith("rules.")), None):
+        rules = (key for key in document.settings if key.startswith("rules.") and key != "rules.fouls")
+        if rule := next(rules, None):
             raise BoardError(f"{quoted(rule)} is a rule, and no game is played here. Leave it out.")
         spec = BoardSpec.model_validate(document.tables, context=document.context)
         if spec.die.mesh is None:
@@ -109,7 +110,17 @@ def read_board(
         elif mesh_corners is None:
             mesh_corners = document.mesh_corners(spec.die.mesh, path.parent if path else Path())
         board = assemble(spec, name, text, document.settings, document.header.params, mesh_corners)
-    return located(board, path)
+        return located(replace(board, fouls=_has_fouls(document)), path)
+
+
+def _has_fouls(document: Document) -> bool:
+    """The other rules are left for a game to read."""
+    rules = document.section("rules")
+    written = rules.get(key_in(rules, "fouls"), True) if isinstance(rules, dict) else True
+    try:
+        return as_switch(written, document.context.params)
+    except InputError as error:
+        raise BoardError(str(error), "rules", "fouls") from error
 
 
 def located(board: Board, path: Path | None) -> Board:
