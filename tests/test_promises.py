@@ -1,43 +1,26 @@
-"""What a release offered keeps working: its names, its stored files and the manual's examples."""
+"""A program that follows the manual works: its names, its flags and its examples. See .ci/examples.py too."""
 
 import ast
 import inspect
 import re
 from pathlib import Path
 
+import pytest
 import typer
 
 import dicesim
 from dicesim.board import read_board
 from dicesim.cli import app
 from dicesim.games.diceland.scenarios import shipped_scenarios
-from dicesim.games.registry import GAME_FOLDERS
 
-STORED = Path(__file__).parent / "stored"
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+LIBRARY = (DOCS / "library.md").read_text(encoding="utf-8")
 
 
 def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.S)
-
-
-def signature(function):
-    """Its parameters' names, kinds and defaults."""
-    parameters = inspect.signature(function).parameters.values()
-    bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
-    return re.sub(r"<function (\w+) at \w+>", r"\1", str(bare))
-
-
-def public_surface():
-    for name in sorted(dicesim.__all__):
-        thing = getattr(dicesim, name)
-        yield name if inspect.isclass(thing) else name + signature(thing)
-        if hasattr(thing, "save"):
-            yield f"{name}.save{signature(thing.save)}"
-    for words, command in commands(typer.main.get_command(app), ("dicesim",)):
-        yield " ".join(
-            [*words, *sorted(flag for each in command.params for flag in each.opts if flag[0] == "-")]
-        )
 
 
 def commands(command, words):
@@ -46,13 +29,44 @@ def commands(command, words):
         yield from commands(inner, (*words, name))
 
 
-def test_the_public_names_signatures_and_flags():
-    """A line of surface.txt may gain a flag, or a parameter with a default. Nothing may be taken from it."""
-    promised = (STORED / "surface.txt").read_text().splitlines()
-    # A game that is still being tried out promises nothing until it is listed.
-    groups = {f"dicesim {folder.replace('_', '-')}" for folder in GAME_FOLDERS}
-    unlisted = tuple(groups.difference(promised))
-    assert [line for line in public_surface() if not line.startswith(unlisted)] == promised
+def test_every_function_takes_the_arguments_that_the_manual_gives_it():
+    batch = re.findall(r"`(\w+)`", re.search(r"`\.\.\.` stands for(.*?)\n\n", LIBRARY, re.S)[1])
+    rows = " ".join(re.findall(r"(?m)^\| (`[a-z_]+\(.*?) \|", LIBRARY))
+    documented = dict(re.findall(r"`(\w+)\((.*?)\)`", rows))
+    assert set(documented) == {name for name in dicesim.__all__ if name.islower()}
+    for name, text in documented.items():
+        [stub] = ast.parse(f"def f({text.replace('...', ', '.join(batch))}): pass").body
+        real = inspect.signature(getattr(dicesim, name)).parameters
+        in_order = [each.name for each in real.values() if each.kind != each.KEYWORD_ONLY]
+        assert [each.arg for each in stub.args.args] == in_order, name
+        assert {each.arg for each in stub.args.kwonlyargs} <= set(real), name
+
+
+def test_every_result_has_the_attributes_that_the_manual_gives_it():
+    documented = re.findall(r"(?m)^\| `([A-Z]\w+)` \| (`.*) \|$", LIBRARY)
+    for name, rows in re.findall(r"\| Attribute of a `(\w+)`(.*?)\n\n", LIBRARY, re.S):
+        documented.append((name, " ".join(re.findall(r"(?m)^\| (.*?) \|", rows))))
+    documented += re.findall(r"(?m)^A `(\w+)` has (.*?)\.", LIBRARY)
+    assert {"Run", "DicelandMatch", "Tuning", "Robustness", "Sweep", "Calibration"} <= dict(documented).keys()
+    for name, text in documented:
+        kind = getattr(dicesim, name)
+        has = {*dir(kind), *(field for base in kind.__mro__ for field in inspect.get_annotations(base))}
+        assert set(re.findall(r"`(\w+)[`(]", text)) <= has, name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_flag_that_the_manual_names_exists(page):
+    flags = {
+        " ".join(words): {flag for each in command.params for flag in each.opts} | {"--help"}
+        for words, command in commands(typer.main.get_command(app), ())
+    }
+    scripts = " ".join(path.read_text(encoding="utf-8") for path in ROOT.glob("benchmarks/*.py"))
+    of_any = set(re.findall(r'add_argument\(\s*"(--[\w-]+)', scripts)).union(*flags.values())
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+    for code in re.findall(r"`(?:dicesim )?([^`]+)`", prose):
+        command = max((name for name in flags if code.startswith(f"{name} ")), key=len, default=None)
+        if command or code.startswith("--"):
+            assert set(re.findall(r"--[a-z-]+", code)) <= (flags[command] if command else of_any), code
 
 
 def written_docstring(thing):
@@ -82,18 +96,19 @@ def test_the_commands_have_the_librarys_defaults():
 
 
 def test_the_library_is_documented_and_every_help_has_an_example():
-    manual = (DOCS / "library.md").read_text(encoding="utf-8")
-    assert [name for name in dicesim.__all__ if not re.search(rf"`{name}\b", manual)] == []
+    assert [name for name in dicesim.__all__ if not re.search(rf"`{name}\b", LIBRARY)] == []
     assert [name for name in dicesim.__all__ if not written_docstring(getattr(dicesim, name))] == []
     for words, command in commands(typer.main.get_command(app), ("dicesim",)):
         assert f"Example: {' '.join(words)}" in command.help
 
 
-def test_the_librarys_example_runs(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page, "python")], ids=lambda p: p.name)
+def test_the_manuals_python_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(examples("library.md", "python")[0], names)
-    assert names["wider"].summary().mean_points.value > names["run"].summary().mean_points.value
+    exec("\n".join(examples(page, "python")), names)
+    if page.name == "library.md":
+        assert names["wider"].summary().mean_points.value > names["run"].summary().mean_points.value
 
 
 def test_the_manuals_scenario_is_the_one_that_we_ship():

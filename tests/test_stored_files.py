@@ -1,16 +1,20 @@
 """What a release stored opens whole. Nothing here simulates a stored throw again: the physics may differ."""
 
 import json
+import shutil
+import warnings
 from itertools import islice
 from pathlib import Path
 from random import Random
 
 import numpy as np
+import optuna
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
 
 import dicesim
+from dicesim.batch import checkpoints
 from dicesim.games.dice_attack.players import Bot
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.diceland import setup as diceland
@@ -128,6 +132,40 @@ def test_an_unfinished_game_of_diceland_goes_on_with_the_armies_that_were_rolled
     steps = list(islice(setup.events(GreedyBot(Random(1)), record=True), 4))
     later = setup.saved_game([*setup.earlier, *steps])
     assert (later.events[:1], steps[0].before, len(later.steps)) == (saved.events, saved.steps[0].after, 5)
+
+
+def test_a_batch_that_another_version_began_is_not_resumed_and_loses_nothing(tmp_path, monkeypatch):
+    folder = shutil.copytree(RELEASE / "stopped.csv.unfinished", tmp_path / "stopped.csv.unfinished")
+    monkeypatch.setattr(checkpoints, "VERSION", "9.0")
+    with pytest.raises(dicesim.InputError, match=r'dicesim "0\.2\.0" began it\. Finish it with that version'):
+        dicesim.match_diceland(
+            4, "strong,random", tiles=8, nodes=5, out=tmp_path / "stopped.csv", resume=True
+        )
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_a_search_from_another_version_goes_on_from_its_best_values_but_not_their_scores(tmp_path):
+    study = shutil.copy(RELEASE / "study.sqlite", tmp_path / "t.sqlite")
+
+    def old_costs():
+        trials = optuna.load_study(study_name="dicesim", storage=f"sqlite:///{study}").trials
+        return [trial.value for trial in trials]
+
+    def resumed(candidates):
+        sizes = {"candidates": candidates, "throws": 150, "games": 0}
+        return dicesim.tune(
+            RELEASE / "tunable.toml", tmp_path / "t.toml", resume=True, overwrite=True, **sizes
+        )
+
+    before = old_costs()
+    with pytest.warns(dicesim.DicesimWarning, match="Its 4 best candidates are tried first"):
+        tuning = resumed(3)
+    assert (tuning.seed, sorted(each.values["times"] for each in tuning.candidates)) == (1, [3, 5, 6])
+    assert {each.throws for each in tuning.candidates} <= {15, 45, 150}  # the old ones had 10 or 100
+    dicesim.report(tuning, tmp_path / "t.html")
+    with warnings.catch_warnings(action="error", category=dicesim.DicesimWarning):
+        assert resumed(4).candidates[:3] == tuning.candidates
+    assert (old_costs(), len(before)) == (before, 5)
 
 
 def test_boards_that_were_made_tuned_or_imported_open():

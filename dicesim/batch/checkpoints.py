@@ -9,11 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import is_file, read_text
 from dicesim.core.locks import OutputLock
 from dicesim.core.output_files import NameTakenError, atomic, write_text, writing
-from dicesim.tables.columns import Table, joined, with_later_score
+from dicesim.core.version import VERSION
+from dicesim.tables.columns import Table, joined
 from dicesim.tables.files import check_table_output, read_settings, write_table
 from dicesim.tables.fingerprints import FINGERPRINT_KEY
 
@@ -82,6 +83,9 @@ class CheckpointStore:
             with writing(self._folder):
                 self._folder.mkdir(exist_ok=True)
             write_text(self._folder / _SETTINGS, settings, overwrite=True)
+        elif (release := self._earlier.get("dicesim")) != VERSION:
+            fix = "Finish it with that version, or start again with --force and without --resume."
+            raise InputError(f"{self.out}: cannot be resumed, as dicesim {quoted(release)} began it. {fix}")
         elif change := next(_changes(self._earlier, json.loads(settings)), None):
             fix = "Give the same settings, or start again with --force and without --resume."
             raise InputError(f"{self.out}: cannot be resumed, as {change}. {fix}")
@@ -105,7 +109,7 @@ class CheckpointStore:
         with suppress(InputError):
             blocks = read_parquet(self._path(chunk))
             if tables := [dict(zip(block.header, block.cells, strict=True)) for block in blocks]:
-                return with_later_score(joined(tables))
+                return joined(tables)
         return None
 
     def tables(self, chunks: Iterable[range]) -> Iterator[Table]:
@@ -152,11 +156,10 @@ def _parsed(text: str | None, origin: Path) -> dict[str, Any]:
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     """Each setting that differs, in words."""
-    # A setting that was added in a later release is left out at its default, and may raise the format.
-    for key in sorted({**new, **old}, key=lambda key: key == "format"):
+    for key in {**new, **old}:
         if (before := old.get(key)) == (value := new.get(key)) or key == FINGERPRINT_KEY:
             continue
-        if key in ("board", "boards", "seats", "launches") or (key == "rules" and not (before and value)):
+        if key in ("board", "boards", "seats", "launches"):
             yield f"its {key} {'are' if key.endswith('s') else 'is'} not the same"
         elif isinstance(before, dict) and isinstance(value, dict):
             yield from _changes(before, value)

@@ -9,14 +9,12 @@ from pydantic import AfterValidator, Field, StrictBool
 from dicesim.board.model import Board, Corners
 from dicesim.board.toml.reading import read_board
 from dicesim.core.errors import printable
-from dicesim.core.stored import StoredWithOptions
+from dicesim.core.stored import Stored
 
 StoredSettings = dict[str, StrictBool | float | str | list[float | str | list[float | str]]]
 
 
-class EmbeddedBoard(StoredWithOptions):
-    OPTIONAL_KEYS = ("mesh_corners_m",)
-
+class EmbeddedBoard(Stored):
     name: Annotated[str, AfterValidator(printable)]
     source: str
     params: StoredSettings

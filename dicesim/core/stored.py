@@ -4,19 +4,12 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    SerializerFunctionWrapHandler,
-    ValidationError,
-    model_serializer,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from dicesim.core.arrays import Track
 from dicesim.core.documents import check_document, dump_document, parse_document
 from dicesim.core.errors import InputError, printable, quoted
+from dicesim.core.upgrade import upgrade
 
 # One of our own names, such as a hand's. It is safe to print.
 Word = Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]
@@ -41,20 +34,6 @@ class Stored(BaseModel):
             ) from None
 
 
-class StoredWithOptions(Stored):
-    """Its `OPTIONAL_KEYS` are left out at their defaults, so a file that uses none is as it always was."""
-
-    OPTIONAL_KEYS: ClassVar[tuple[str, ...]] = ()
-
-    @model_serializer(mode="wrap")
-    def _without_defaults(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        fields: dict[str, Any] = serialize(self)
-        for key in self.OPTIONAL_KEYS:
-            if getattr(self, key) == type(self).model_fields[key].default:
-                fields.pop(key, None)
-        return fields
-
-
 class StoredDocument(Stored):
     """A whole JSON document, which says what it is, in which format, and which release wrote it."""
 
@@ -68,17 +47,10 @@ class StoredDocument(Stored):
     @classmethod
     def from_document(cls, document: Mapping[str, Any], origin: object) -> Self:
         check_document(document, origin, cls.KIND, cls.FORMAT)
-        return super().from_document(document, origin)
+        return super().from_document(upgrade(document), origin)
 
     def document(self, indent: int | None = 2) -> str:
-        return dump_document(self.KIND, self._format_needed(), self._stored_fields(), indent)
-
-    def _format_needed(self) -> int:
-        """The oldest whose readers would not misread it."""
-        return self.FORMAT
-
-    def _stored_fields(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
+        return dump_document(self.KIND, self.FORMAT, self.model_dump(mode="json"), indent)
 
 
 class StoredPath(Stored):

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.board.toml.schema import FORMAT
-from dicesim.core.stored import Stored, StoredWithOptions
+from dicesim.core.stored import Stored
 
-KIT_FORMAT = 2
+SHEET_FORMAT = 2
 
 
 class PieceDetails(Stored):
@@ -25,15 +24,13 @@ class PieceDetails(Stored):
     label: str | None = None
 
 
-class SheetDetails(StoredWithOptions):
+class SheetDetails(Stored):
     """What an exported sheet carries: the board's name, and its tables other than [[parts]].
 
     The pieces of a kit are not its parts, so a kit carries its `boards` whole.
     """
 
-    OPTIONAL_KEYS = ("had_images", "boards", "drawn")
-
-    format: int = FORMAT
+    format: int = SHEET_FORMAT
     name: str | None = None
     left_out: list[Literal["die", "rules"]] = Field(default_factory=list)  # tables that it cannot carry
     tables: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]

@@ -23,7 +23,7 @@ from dicesim.core.output_files import atomic, check_output, write_text
 from dicesim.core.units import MM
 from dicesim.fabrication.imported_pictures import picture_files, with_pictures
 from dicesim.fabrication.kit.sheet_import import import_kit
-from dicesim.fabrication.sheet_details import KIT_FORMAT, SheetDetails
+from dicesim.fabrication.sheet_details import SHEET_FORMAT, SheetDetails
 from dicesim.fabrication.stacking import PRINTED, Stacked, name_of, places_on_the_board, stacked
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.problems import Problems
@@ -109,7 +109,7 @@ def import_board(
 def _sheet_details(path: Path, document: Document) -> SheetDetails:
     try:
         details = details_of(document.root)
-        check_format(details.get("format", 1), KIT_FORMAT)
+        check_format(details.get("format", 1), SHEET_FORMAT)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return SheetDetails.from_document(details, path)

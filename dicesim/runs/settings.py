@@ -1,7 +1,5 @@
 """The settings that are stored with a run."""
 
-from pydantic import Field
-
 from dicesim.batch.result import BatchSettings, BatchSize
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.stored import Stored, Word
@@ -43,8 +41,7 @@ class RunSettings(BatchSettings):
     board: EmbeddedBoard  # that the dice were scored on
     thrown_on: EmbeddedBoard | None = None  # if that was another
     accuracy: Word | None = None  # None unless dicesim threw them
-    # Likewise. Files that name none are from when there was only PyBullet.
-    engine: Engine | None = Field(default_factory=lambda given: "pybullet" if given.get("accuracy") else None)
+    engine: Engine | None = None  # likewise
     seed: int | None = None
     thrower: HandSettings | None = None  # None unless a hand threw them
     asked: BatchSize | None = None

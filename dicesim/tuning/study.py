@@ -1,7 +1,11 @@
-"""Every candidate so far, in an Optuna study in an SQLite file, which outlives a kill."""
+"""Every candidate so far, in an Optuna study in an SQLite file, which outlives a kill.
+
+Each version of dicesim has its own study in the file, since another's physics would give other scores.
+"""
 
 import json
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,15 +19,17 @@ from pydantic import Field
 
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core import defaults
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.output_files import check_output
 from dicesim.core.seeds import Stream, choose_seed, generator
-from dicesim.core.stored import Stored, StoredDocument, StoredWithOptions
+from dicesim.core.stored import Stored, StoredDocument
+from dicesim.core.version import VERSION
 from dicesim.physics import Engine, Physics
 from dicesim.tuning.measuring import SampleSize
 from dicesim.tuning.space import Space
 
-_NAME = "dicesim"
+_KEY, _NAME = "dicesim", f"dicesim {VERSION}"
+_TRIED_AGAIN = 8  # of another version's best candidates
 _TOLD = (TrialState.COMPLETE, TrialState.PRUNED)
 _SAME = "Give the same, or start again with --force and without --resume."
 _AGAIN = "Start again with --force and without --resume."
@@ -31,22 +37,18 @@ _AGAIN = "Start again with --force and without --resume."
 Fate = Literal["judged", "dropped", "impossible"]
 
 
-class StudySettings(StoredWithOptions, StoredDocument):
+class StudySettings(StoredDocument):
     KIND = "dicesim study"
-    FORMAT = 2
-    OPTIONAL_KEYS = ("search_games", "listed_boards", "robust")
+    FORMAT = 3
 
     board: EmbeddedBoard  # or the game
     seed: int
     accuracy: str
-    engine: Engine = "pybullet"
+    engine: Engine
     throws: int
-    search_games: int = 0
-    listed_boards: tuple[EmbeddedBoard, ...] = ()
-    robust: bool = False  # its candidates were judged by their worst condition
-
-    def _format_needed(self) -> int:
-        return 2 if self.robust else 1
+    search_games: int
+    listed_boards: tuple[EmbeddedBoard, ...]
+    robust: bool  # its candidates were judged by their worst condition
 
 
 class Candidate(Stored):
@@ -79,11 +81,14 @@ class Study:
         robust: bool = False,
     ) -> None:
         self._path, self._space = path, space
+        self._steps: dict[str, BaseDistribution] = {
+            name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()
+        }
         if path.exists() and not (resume or overwrite):
             fix = "Go on with it by --resume (resume=True), or start again with --force (overwrite=True)."
             raise InputError(f"{path}: holds an earlier search. {fix}")
         check_output(path, overwrite=True)
-        earlier = _settings_in(path) if resume and path.exists() else None
+        begun_as, earlier = _latest_in(path) if resume and path.exists() else (_NAME, None)
         self.seed = choose_seed(earlier.seed if earlier and seed is None else seed)
         if engine is None:
             engine = earlier.engine if earlier else defaults.SEARCH_ENGINE
@@ -103,7 +108,7 @@ class Study:
         if earlier is None:
             for each in (path, path.with_name(f"{path.name}-journal")):
                 each.unlink(missing_ok=True)
-        elif changed := [name for name, value in settings if getattr(earlier, name) != value]:
+        elif begun_as == _NAME and (changed := [k for k, value in settings if getattr(earlier, k) != value]):
             if changed[0] == "board":
                 raise InputError(f"{path}: cannot be resumed, as its file or a --set has changed. {_AGAIN}")
             raise InputError(f"{path}: cannot be resumed, as its {changed[0]} setting differs. {_SAME}")
@@ -113,16 +118,34 @@ class Study:
             url = sqlalchemy.URL.create("sqlite", database=str(path.resolve())).render_as_string()
             self._storage = optuna.storages.RDBStorage(url, {"creator": lambda: sqlite3.connect(path)})
             self._study = optuna.create_study(storage=self._storage, study_name=_NAME, load_if_exists=True)
-            self._study.set_user_attr(_NAME, settings.document(indent=None))
+            if begun_as != _NAME:
+                self._try_again(optuna.load_study(study_name=begun_as, storage=self._storage))
+            self._study.set_user_attr(_KEY, settings.document(indent=None))
             self._asked: dict[int, optuna.Trial] = {}
             self.put_back_unfinished()  # those of a search that was killed
             self.candidates = [
-                Candidate.from_document(trial.user_attrs[_NAME], path)
+                Candidate.from_document(trial.user_attrs[_KEY], path)
                 for trial in self._study.get_trials(deepcopy=False, states=_TOLD)
-                if _NAME in trial.user_attrs
+                if _KEY in trial.user_attrs
             ]
             if start := self._study.user_attrs.get("start"):
                 self.candidates.insert(0, Candidate.from_document(start, path))
+
+    def _try_again(self, other: optuna.Study) -> None:
+        """Queue the best values of another version's search, without their scores."""
+        scored = other.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
+        usable = [
+            trial for trial in scored if _KEY in trial.user_attrs and trial.distributions == self._steps
+        ]
+        best = sorted(usable, key=lambda trial: trial.value or 0)[:_TRIED_AGAIN]
+        for trial in best:
+            self._study.enqueue_trial(trial.params)
+        warnings.warn(
+            f"{self._path}: another version of dicesim began this search. Its scores stay in the file, but "
+            f"are not used, as the physics may differ. Its {len(best)} best candidates are tried first.",
+            DicesimWarning,
+            stacklevel=4,
+        )
 
     def close(self) -> None:
         try:
@@ -141,14 +164,13 @@ class Study:
     def ask(self, count: int) -> dict[int, dict[str, float]]:
         """Values to try, by trial number. They depend only on the seed and on what has been told."""
         tunables = self._space.tunables
-        indices: dict[str, BaseDistribution] = {
-            name: IntDistribution(0, t.count - 1) for name, t in tunables.items()
-        }
         with self._storing():
             told = len(self._study.get_trials(deepcopy=False, states=_TOLD))
             seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=2 * count)
-            self._asked = {trial.number: trial for trial in (self._study.ask(indices) for _ in range(count))}
+            self._asked = {
+                trial.number: trial for trial in (self._study.ask(self._steps) for _ in range(count))
+            }
         return {
             trial_number: {name: tunables[name].value(index) for name, index in trial.params.items()}
             for trial_number, trial in self._asked.items()
@@ -162,7 +184,7 @@ class Study:
                 self._study.set_user_attr("start", document)
             else:
                 if is_new:
-                    self._asked[trial_number].set_user_attr(_NAME, document)
+                    self._asked[trial_number].set_user_attr(_KEY, document)
                 # A dropped candidate's cost is rougher, but still tells the sampler which way to go.
                 state = TrialState.PRUNED if candidate.cost is None else TrialState.COMPLETE
                 self._study.tell(self._asked[trial_number], candidate.cost, state)
@@ -177,16 +199,20 @@ class Study:
             raise InputError(f"{self._path}: cannot be read or written. Check the disk.") from None
 
 
-def _settings_in(path: Path) -> StudySettings | None:
-    """None if it was stopped before it had any. Optuna is not asked: it would add its tables to any file."""
+def _latest_in(path: Path) -> tuple[str, StudySettings | None]:
+    """The name and the settings of this version's study, or else of the last. It may not have any yet.
+
+    Optuna is not asked: it would add its tables to any file.
+    """
+    query = """SELECT study_name, value_json FROM studies JOIN study_user_attributes USING (study_id)
+        WHERE key = ? ORDER BY study_name = ? DESC, study_id DESC"""
     try:
         with closing(sqlite3.connect(path)) as database:
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             if tables and "studies" not in tables:
                 raise ValueError
-            query = "SELECT value_json FROM study_user_attributes WHERE key = ?"
-            row = "study_user_attributes" in tables and database.execute(query, [_NAME]).fetchone()
-        text = str(json.loads(row[0])) if row else None
+            row = "study_user_attributes" in tables and database.execute(query, [_KEY, _NAME]).fetchone()
+        text = str(json.loads(row[1])) if row else ""
     except (sqlite3.Error, ValueError):
         raise InputError(f"{path}: is damaged, or is not a study. {_AGAIN}") from None
-    return None if text is None else StudySettings.from_text(text, path)
+    return (row[0], StudySettings.from_text(text, path)) if row else (_NAME, None)

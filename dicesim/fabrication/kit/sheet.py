@@ -18,7 +18,7 @@ from dicesim.fabrication.kit.sharing import KitPiece
 from dicesim.fabrication.kit.sheet_import import digest_of
 from dicesim.fabrication.kit.svg_pen import SvgPen, path_text
 from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.sheet_details import KIT_FORMAT, SheetDetails
+from dicesim.fabrication.sheet_details import SheetDetails
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
 from dicesim.fabrication.svg.transforms import translation
 
@@ -60,7 +60,7 @@ def kit_sheet(kit: Kit, kerf: float) -> str:
     pen.text(_MARGIN + 103 * MM, y, 3.5 * MM, "100 mm")
     wide_mm, deep_mm = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, _MARGIN - y))
     root.attrib |= {"width": f"{wide_mm}mm", "height": f"{deep_mm}mm", "viewBox": f"0 0 {wide_mm} {deep_mm}"}
-    details = SheetDetails(format=KIT_FORMAT, name=kit.name, tables={}, boards=boards, drawn=digest_of(root))
+    details = SheetDetails(name=kit.name, tables={}, boards=boards, drawn=digest_of(root))
     root.set(DETAILS, details.model_dump_json())
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'

@@ -44,15 +44,15 @@ from dicesim.tables.places import RowPlaces
 
 class DiceAttackMatchSettings(StoredSetup, MatchSettings):
     KIND = "dicesim match"
-    OPTIONAL_KEYS = (*StoredSetup.OPTIONAL_KEYS, "seconds_per_throw")
+    FORMAT = 2
 
     seed: int
     accuracy: Word
-    engine: Engine = "pybullet"
+    engine: Engine
     asked: BatchSize
     seats: Annotated[list[Seat], Field(min_length=MIN_PLAYERS, max_length=MAX_PLAYERS)]
     boards: list[EmbeddedBoard]
-    seconds_per_throw: Annotated[float, AfterValidator(check_seconds_per_throw)] = SECONDS_PER_THROW
+    seconds_per_throw: Annotated[float, AfterValidator(check_seconds_per_throw)]
 
     @classmethod
     def of(cls, setup: Setup, asked: BatchSize) -> Self:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from dicesim.board import Board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.arrays import StatusWord, Touch, Track
-from dicesim.core.stored import Stored, StoredPath, StoredWithOptions, Word
+from dicesim.core.stored import Stored, StoredPath, Word
 from dicesim.games.dice_attack.rules import DieId, DieResult, Verdict
 from dicesim.games.dice_attack.stored_setup import StoredSetup
 from dicesim.games.saved_game import SavedGame
@@ -38,10 +38,8 @@ class DiePath(OfDie, StoredPath):
         return cls.along(track, seat=die.seat, die=die.die)
 
 
-class StoredRest(OfDie, StoredWithOptions):
+class StoredRest(OfDie):
     """Where a die is, and what it shows."""
-
-    OPTIONAL_KEYS = ("face_value", "bonus")
 
     position_mm: Triple
     orientation: Quaternion
@@ -132,9 +130,7 @@ class OrderSet(Stored):
     order: list[int]
 
 
-class Thrown(StoredWithOptions):
-    OPTIONAL_KEYS = ("intent",)
-
+class Thrown(Stored):
     event: Literal["throw"] = "throw"
     is_reroll: bool
     release: Release
@@ -178,10 +174,11 @@ class GameRecord(StoredSetup, SavedGame):
     """A game of Dice Attack! or of a game file, or as much of one as was played."""
 
     KIND = "Dice Attack! game"
+    FORMAT = 2
 
     seed: int
     accuracy: Word
-    engine: Engine = "pybullet"
+    engine: Engine
     seats: list[Seat]
     boards: list[EmbeddedBoard]
     events: list[Annotated[Event, Field(discriminator="event")]]

@@ -52,9 +52,7 @@ class DicelandMatchSettings(MatchSettings):
     scenario: StoredField | None
     terrain: bool
     dice: Word
-    engine: Engine | None = Field(  # None for random dice
-        default_factory=lambda given: "pybullet" if given.get("dice") == "physics" else None
-    )
+    engine: Engine | None  # None for random dice
     nodes: int
 
     @classmethod

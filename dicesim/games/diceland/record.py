@@ -10,7 +10,7 @@ from dicesim.core.errors import IllegalMoveError, printable
 from dicesim.core.stored import Stored, StoredPath
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.battlefield import Battlefield
-from dicesim.games.diceland.commands import DEFAULT_NODES, MAX_NODES
+from dicesim.games.diceland.commands import MAX_NODES
 from dicesim.games.diceland.loop import Handful, Step
 from dicesim.games.diceland.scenarios import map_of, read_map
 from dicesim.games.saved_game import SavedGame
@@ -38,10 +38,6 @@ class StoredStep(Stored):
     handfuls: list[StoredHandful] = Field(default_factory=list)
 
 
-def _engine_before_there_were_two(given: dict[str, Any]) -> Engine | None:
-    return "pybullet" if any(event.handfuls for event in given.get("events", ())) else None
-
-
 class DicelandGame(SavedGame):
     """A game of Diceland, or as much of one as was played."""
 
@@ -51,8 +47,8 @@ class DicelandGame(SavedGame):
     seats: Annotated[list[Seat], Field(min_length=2, max_length=2)]
     battlefield: StoredField
     events: list[StoredStep]
-    engine: Engine | None = Field(default_factory=_engine_before_there_were_two)  # None for random dice
-    nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] = DEFAULT_NODES
+    engine: Engine | None  # None for random dice
+    nodes: Annotated[int, Field(ge=1, le=MAX_NODES)]
 
     @classmethod
     def of(
@@ -134,9 +130,6 @@ class DicelandGame(SavedGame):
             **{name: getattr(self, name) for name in ("engine", "winner", "ending", "soldiers", "actions")},
             "map": self.battlefield.map,
         }
-
-    def _stored_fields(self) -> dict[str, Any]:
-        return {"engine": self.engine} | self.model_dump(mode="json", exclude_defaults=True)
 
     @model_validator(mode="after")
     def _could_have_been_played(self) -> Self:

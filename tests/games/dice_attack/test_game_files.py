@@ -226,7 +226,7 @@ def test_the_commands_answer_a_question_about_the_rules(easy, dicesim_cli, tmp_p
     assert (new["rules"]["target"], new["rerolls"]["value"]) == (120, 0)
     assert new["minutes"]["value"] == pytest.approx(new["throws"]["value"] / 10)
     old = json.loads((tmp_path / "old.csv.json").read_text())
-    assert (old["format"], "rules" in old) == (1, False)
+    assert (old["game"], old["rules"]["target"]) == ("Dice Attack!", 150)
 
     report = dicesim_cli("report", "old.csv", "new.csv", "--seconds-per-throw", 60).stdout
     assert "dice 4, rerolls 0, target 120" in report
