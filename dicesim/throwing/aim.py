@@ -6,6 +6,7 @@ from dicesim.throwing.aim_cache import entry_path, load_aim, save_aim
 from dicesim.throwing.aim_search import FULL, Effort, adapt_aim, search_aim
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import usual_start
+from dicesim.throwing.shipped_aims import shipped_aim
 from dicesim.throwing.starts import check_start
 
 
@@ -20,6 +21,7 @@ def find_aim(
     """Fill in what `constraints` leave open: to stop at their target if they have one, or to score most.
 
     `near` is the aim that suits a board or a hand that is much the same. Only its speed and push then change.
+    Our hands' aims at our boards are shipped, and take no effort.
     """
     constraints = constraints or AimConstraints()
     if constraints.target and constraints.speed:
@@ -28,6 +30,8 @@ def find_aim(
         return Aim(style, constraints.target, constraints.speed, constraints.push or 0.0, constraints.start)
     if constraints.start:
         check_start(board, constraints.start)
+    if constraints == AimConstraints() and not near and (aim := shipped_aim(board, hand)):
+        return aim
     path = entry_path(board, hand, constraints, effort, near)
     if (aim := load_aim(path)) is None:
         if near:

@@ -7,9 +7,9 @@ from dataclasses import astuple
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from dicesim.board import Board
-from dicesim.core import defaults
 from dicesim.core.cache import cache_folder, source_digest
 from dicesim.core.documents import check_document, dump_document, parse_document
 from dicesim.core.errors import InputError
@@ -31,9 +31,9 @@ def entry_path(
 ) -> Path:
     key = [
         source_digest(_SOURCES, _library_versions()),
-        defaults.SEARCH_ENGINE,
         board.digest,
-        repr((hand, constraints, effort, near)),
+        [float(trait) for trait in astuple(hand)[1:]],  # not its name, and 25 is 25.0
+        repr((constraints, effort, near)),
     ]
     return cache_folder() / "aims" / f"{_checksum(key)[:32]}.json"
 
@@ -43,13 +43,17 @@ def load_aim(path: Path) -> Aim | None:
         document = parse_document(read_text(path), path, _KIND)
         check_document(document, path, _KIND, _FORMAT)
         if document["checksum"] == _checksum(document["aim"]):
-            style, target, speed, push, start = document["aim"]
-            return Aim(style, tuple(target), speed, push, tuple(start))
+            return aim_from_json(document["aim"])
     return None
 
 
+def aim_from_json(fields: list[Any]) -> Aim:
+    style, target, speed, push, start = fields
+    return Aim(style, tuple(target), speed, push, tuple(start))
+
+
 def save_aim(path: Path, aim: Aim) -> None:
-    body = {"engine": defaults.SEARCH_ENGINE, "checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
+    body = {"checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, dump_document(_KIND, _FORMAT, body), overwrite=True)

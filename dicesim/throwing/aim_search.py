@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core import defaults
 from dicesim.core.arrays import Bools, Floats, Ints, Rests
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.execution.local import thread_count
-from dicesim.physics import FAST, Physics
+from dicesim.physics import Physics
 from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import has_one_ranking, score_rests
@@ -129,7 +128,7 @@ class _Search:
             0,
         )
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
-        self._world = Physics(defaults.SEARCH_ENGINE, FAST).new_world(board)
+        self._world = Physics.of(accuracy="fast").new_world(board)
 
     def throw_at(self, points: Floats, throws: int) -> Floats:
         """The value (points, throws) of each throw."""

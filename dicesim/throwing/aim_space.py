@@ -15,10 +15,9 @@ from dicesim.board import Board
 from dicesim.board.outlines import rect
 from dicesim.board.parts import Outline
 from dicesim.board.zones import scoring_zones
-from dicesim.core import defaults
 from dicesim.core.arrays import MAX_SPEED, Bools, Floats
 from dicesim.core.units import MM
-from dicesim.physics import FAST, Physics
+from dicesim.physics import Physics
 from dicesim.throwing.hands import HANDS, STYLES, Aim, AimConstraints, Hand, Style
 from dicesim.throwing.launches import Aims, launch, usual_start
 from dicesim.throwing.starts import clear_start, clear_starts, start_bounds
@@ -162,7 +161,7 @@ def _carry(board: Board, style: Style) -> float:
     bare = replace(board, parts=(), table=replace(board.table, outline=rect(100, 100)))
     hand = replace(HANDS["expert"], heading=0, speed=0)
     launches = launch(bare, Aim(style, (0, 10), 1.2), hand, 0, range(_PILOT_THROWS))
-    rests = Physics(defaults.SEARCH_ENGINE, FAST).new_world(bare).throw_each(launches)
+    rests = Physics.of(accuracy="fast").new_world(bare).throw_each(launches)
     return float(np.median(np.linalg.norm(rests.position - launches.position, axis=1))) / 1.2**2
 
 

@@ -1,4 +1,7 @@
-import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
 from dicesim.throwing.aim_search import QUICK, search_aim
+from dicesim.throwing.shipped_aims import shipped_aim
 
 EXPERT = HANDS["expert"]
 CLOSE = '[launch]\nsize = [100, 100]\ngap = 30\nmaterial = "felt"\n[materials.felt]\nrestitution = 0.1\n'
@@ -48,7 +52,6 @@ def test_the_cache_goes_by_content_and_is_rebuilt_when_damaged(easy, tmp_path, m
     assert search(read_board("# a comment\n" + easy.read_text().replace("Easy", "Renamed"))) == (aim, [])
 
     [entry] = tmp_path.rglob("*.json")
-    assert json.loads(entry.read_text())["engine"] == "numba"
     entry.write_text(entry.read_text().replace(f",{aim.speed},", ",9.0,", 1))
     assert search(load_board(easy)) == (aim, steps)
 
@@ -87,3 +90,32 @@ def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(mo
     on_threads = search_aim(board, EXPERT, AimConstraints(), effort=QUICK, seed=1)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert search_aim(board, EXPERT, AimConstraints(), effort=QUICK, seed=1) == on_threads
+
+
+def test_our_boards_and_games_need_no_search_and_no_compiled_engine(tmp_path):
+    program = """
+import sys
+from dicesim.board.toml.reading import shipped_boards, shipped_games
+from dicesim.games.dice_attack.game_file import load_game_file
+from dicesim.throwing import HANDS, aim
+
+aim.search_aim = None
+for name in shipped_boards() | shipped_games():
+    for board in load_game_file(name).boards:
+        for hand in HANDS.values():
+            aim.find_aim(board, hand)
+assert "numba" not in sys.modules
+"""
+    subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | {"DICESIM_CACHE": str(tmp_path)}, check=True
+    )
+
+
+def test_a_shipped_aim_serves_only_what_plays_alike():
+    board = load_board(2)
+    copy = read_board("# mine\n" + board.source.replace("Terraces", "Steps"))
+    assert shipped_aim(copy, replace(EXPERT.scaled(1.0), name="me")) == shipped_aim(board, EXPERT) is not None
+    assert shipped_aim(board, HANDS["novice"]) != shipped_aim(board, EXPERT)
+    assert shipped_aim(board, replace(EXPERT, grip=0.5)) is None
+    assert shipped_aim(load_board(2, {"die.size": 18.001}), EXPERT) is None
+    assert shipped_aim(replace(board, parts=board.parts[:-1] + board.parts[:1]), EXPERT) is None
