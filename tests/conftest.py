@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 from hypothesis import settings
 
 import dicesim
@@ -83,8 +82,7 @@ def pytest_collection_finish():
 def compiled_engine(request):
     """First, so that no test's output has the notice of compiling in it."""
     if not needs_no_compiled_engine(request.node):
-        with FileLock(Path(os.environ["DICESIM_CACHE"]) / "compiling.lock"):
-            Physics("numba").prepare()
+        Physics("numba").prepare()
 
 
 @pytest.fixture(scope="module")

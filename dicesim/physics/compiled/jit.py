@@ -10,6 +10,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # The engine allocates nothing, so it needs no reference counts. There is no `fastmath`, which would let
 # two compilations of one source round differently, and a stored run would then not replay.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+KERNEL_OPTIONS = OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:

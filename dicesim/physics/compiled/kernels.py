@@ -1,120 +1,142 @@
-"""The engine's entry points: compiled once, and then read from the user's cache."""
+"""The engine as machine code: compiled once, and then read from the user's cache.
+
+numba's own cache will not do. It reads only a folder that it can write, notices a change to only one source
+file, and runs damaged code unchecked. So what it would store is kept here, in one file with a checksum.
+"""
 
 import gc
 import hashlib
-import shutil
+import inspect
+import pickle
 import sys
-import tempfile
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from enum import EnumMeta
 from functools import cache
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
-import llvmlite.binding
+import llvmlite
 import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
-from dicesim.core.cache import cache_folder, source_digest
+from dicesim.core.cache import cache_folder
+from dicesim.core.errors import InputError
 from dicesim.core.notices import notify
-from dicesim.physics.compiled.jit import OPTIONS
-from dicesim.physics.compiled.overlaps import deepest_overlap
-from dicesim.physics.compiled.state import Simulation
-from dicesim.physics.compiled.structs import reader_of
-from dicesim.physics.compiled.toss import run_toss
+from dicesim.core.output_files import atomic
+from dicesim.physics.compiled import background, entry
+from dicesim.physics.compiled.jit import KERNEL_OPTIONS
 
-_simulation_at = reader_of(Simulation)
 _ONE_AT_A_TIME = threading.Lock()
-# Other versions of dicesim may share the cache.
+# Other versions of dicesim, and other machines, may share the cache.
 _VERSIONS_KEPT = 8
-_CHECKSUM = "checksum"
-
-
-def _run(address: int) -> None:
-    """Measure overlaps if there is a list for them, and make every toss."""
-    sim = _simulation_at(address)
-    for index in range(sim.depths.count):
-        sim.depths[index] = deepest_overlap(sim, sim.rows[index])
-    for toss in sim.tosses:
-        run_toss(sim, toss)
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def kernel() -> Callable[[int], None]:
     """The function that runs the `Simulation` at an address. Other threads go on while it does."""
     with _ONE_AT_A_TIME:
-        return _load()
+        function: Callable[[int], None] = _load().entry_point
+        return function
 
 
-def engine_folder() -> Path:
-    """numba would notice a change to this file alone, so the folder is named for all that is compiled."""
-    return cache_folder() / "engine" / source_digest(("core", "dice", "physics"), _platform())[:16]
+def is_compiling() -> bool:
+    """Whether `kernel` would have to wait for the background process, which this starts if need be."""
+    return not _load.cache_info().currsize and _stored() is None and background.is_at_work()
+
+
+def fill_cache() -> None:
+    """The work of the background process. Its patience outlasts those who only look at the lock."""
+    with background.sole_compiler(patience=2):
+        if _stored() is None:
+            _keep(_compile())
+
+
+def engine_file() -> Path:
+    return background.engine_folder() / f"{_key()}.bin"
 
 
 @cache
-def _load() -> Callable[[int], None]:
-    folder = engine_folder()
-    if _is_whole(folder):
-        return _compile(folder)
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(dir=folder.parent))
-    except OSError:
+def _key() -> str:
+    """A fingerprint of all that decides the machine code."""
+    processor = cpu_target.target_context.codegen().magic_tuple()  # with its features, as numba will use them
+    tools = sys.version, numba.__version__, llvmlite.__version__
+    settings = KERNEL_OPTIONS, numba.config.BOUNDSCHECK, numba.config.OPT
+    described = repr((processor, tools, settings, *_compiled_from(entry, set())))
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+def _compiled_from(module: ModuleType, seen: set[ModuleType]) -> Iterator[object]:
+    """Its source, the values of its constants wherever they are from, and the same for code it imports."""
+    seen.add(module)
+    yield Path(inspect.getfile(module)).read_bytes()
+    for name, value in vars(module).items():
+        if name.startswith("__"):
+            continue
+        if isinstance(value, EnumMeta):
+            yield name, dict(value.__members__)
+        elif isinstance(value, int | float | str | tuple | np.generic | np.ndarray):
+            yield name, value.tolist() if isinstance(value, np.ndarray) else value
+        elif callable(value) or inspect.ismodule(value):
+            home = inspect.getmodule(value)
+            if home and home not in seen and home.__name__.startswith("dicesim."):
+                yield from _compiled_from(home, seen)
+
+
+@cache
+def _load() -> Any:
+    while is_compiling():
+        notify("Compiling the numba engine. This takes under a minute, and is done only once.")
+        time.sleep(0.1)
+    if stored := _stored():
+        with global_compiler_lock:
+            cpu_target.target_context.refresh()
+            return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(stored))
+    if background.can_write():
+        notify("Compiling the numba engine here, as that failed in the background. It takes under a minute.")
+    else:
         notify(f"Compiling the numba engine. It cannot be kept, as {cache_folder()} cannot be written.")
-        return _compile(None)
-    notify("Compiling the numba engine. This takes under a minute, and is done only once.")
+    _keep(compiled := _compile())
+    return compiled
+
+
+def _stored() -> bytes | None:
     try:
-        function = _compile(scratch)
-        with suppress(OSError):  # the disk is full, or another process got there first
-            _keep(scratch, folder)
-        return function
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        whole = engine_file().read_bytes()
+    except OSError:
+        return None
+    checksum, code = whole[:_CHECKSUM_BYTES], whole[_CHECKSUM_BYTES:]
+    return code if checksum == _checksum(code) else None
 
 
-def _checksum(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.nb?")))).hexdigest()
+def _checksum(code: bytes) -> bytes:
+    """With the key, so that a file under another's name does not pass."""
+    return hashlib.sha256(_key().encode() + code).digest()
 
 
-def _is_whole(folder: Path) -> bool:
-    """numba does not check what it loads, and damaged machine code crashes the process."""
-    with suppress(OSError):
-        return (folder / _CHECKSUM).read_bytes() == _checksum(folder).encode()
-    return False
+def _keep(compiled: Any) -> None:
+    """A full or read-only disk loses only this copy."""
+    code, path = serialize.dumps(compiled._reduce()), engine_file()
+    with suppress(InputError, OSError):
+        with atomic(path, overwrite=True) as scratch:
+            scratch.write_bytes(_checksum(code) + code)
+        for old in sorted(path.parent.glob("*.bin"), key=lambda each: -each.stat().st_mtime)[_VERSIONS_KEPT:]:
+            old.unlink()
 
 
-def _keep(scratch: Path, folder: Path) -> None:
-    """Other processes see the folder whole, or not at all."""
-    if any(scratch.rglob("*.nbc")) and not _is_whole(folder):
-        (scratch / _CHECKSUM).write_bytes(_checksum(scratch).encode())
-        shutil.rmtree(folder, ignore_errors=True)
-        scratch.rename(folder)
-    for old in sorted(folder.parent.iterdir(), key=lambda each: -each.stat().st_mtime)[_VERSIONS_KEPT:]:
-        shutil.rmtree(old)
-
-
-def _platform() -> str:
-    """All else for which numba would compile anew, so that it never does so without our notice."""
-    processor = llvmlite.binding.get_host_cpu_name()
-    return f"{numba.__version__} {numba.config.BOUNDSCHECK} {sys.version} {processor} {__file__}"
-
-
-def _compile(folder: Path | None) -> Callable[[int], None]:
-    """Or load it, if it is in `folder` already."""
-    # The setting is read when a function is decorated, so the caller's own use of numba is left alone.
-    config = numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
-    try:
-        function = numba.njit(cache=bool(folder), nogil=True, no_cfunc_wrapper=True, **OPTIONS)(_run)
-    finally:
-        config.CACHE_DIR = usual
+def _compile() -> Any:
     was_collecting = gc.isenabled()
     gc.disable()  # it would take a fifth of the time, and find little
     try:
-        function.compile((numba.int64,))
-    except OSError:  # a full disk loses only the copy in the cache
-        if not function.signatures:
-            raise
+        [compiled] = numba.njit((numba.int64,), **KERNEL_OPTIONS)(entry.run).overloads.values()
     finally:
         if was_collecting:
             gc.enable()
-    entry: Callable[[int], None] = function
-    return entry
+    return compiled

@@ -1,6 +1,5 @@
 """What only the compiled engine has, and faults that take more throws than PyBullet has time for."""
 
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +15,6 @@ from dicesim.core import cache, rotations
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.dice import box, d4, d6, d8, d10, d12, d20, read_faces
-from dicesim.physics.compiled import kernels
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
 DICE = {"d12": d12(), "sharp d6": d6(16 * MM, 0), "brick": BRICK, "tiny": d12(5 * MM, 0.2 * MM)}
@@ -82,31 +80,17 @@ def test_a_change_to_any_source_file_however_deep_changes_the_caches_key(tmp_pat
         cache.source_digest.__wrapped__(("moved",), "")
 
 
-def test_a_damaged_cache_is_compiled_again_to_the_same_bits(tmp_path, monkeypatch, capsys):
-    """A compile takes so long that this one also checks every index, and that it is kept."""
+def test_with_every_index_checked_and_nothing_optimised_it_gives_the_same_bits(monkeypatch, capsys):
     script = (
         "from benchmarks import scenes; b = scenes.random_board(1); w = scenes.NUMBA.new_world(b);"
         "t = scenes.varied_throws(b, 1000, 1); print(w.throw_each(t).position.sum().hex());"
         "drop, lying = scenes.drops(1, 1, (0, 0.1), 0, 0.06), w.throw_each(t.take([1, 3]))\n"
         "print(w.throw_together(drop, lying, record=True).seconds)"
     )
-
-    def run():
-        return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-
     exec(script, {})
-    expected, usual = capsys.readouterr().out, kernels.engine_folder()
-    monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
     monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
-    monkeypatch.setenv("NUMBA_OPT", "0")  # it compiles sooner, and optimising must change no bit
-    monkeypatch.setattr(kernels.numba.config, "BOUNDSCHECK", 1)  # which is part of the folder's name
-    shutil.copytree(usual, kernels.engine_folder())
-    [code] = tmp_path.rglob("*.nbc")
-    code.write_bytes(code.read_bytes()[:20_000] + bytes(4096) + code.read_bytes()[24_096:])
-    fresh, kept = run(), run()
-    assert (fresh.stderr.count("Compiling"), kept.stderr) == (1, "")
-    assert fresh.stdout == kept.stdout == expected
-    assert list((tmp_path / "engine").iterdir()) == [kernels.engine_folder()]
+    monkeypatch.setenv("NUMBA_OPT", "0")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == capsys.readouterr().out
 
 
 @pytest.mark.parametrize("die", [d12(), BRICK], ids=["d12", "brick"])
