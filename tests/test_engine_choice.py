@@ -1,25 +1,34 @@
 """The engine through the library and the commands: chosen, stored, replayed, and done without."""
 
-import json
+import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import dicesim
-from dicesim.cli.hints import SlowBatchHint
-from dicesim.core import notices
-from dicesim.physics import Physics
+from dicesim.core.progress import silent
+from dicesim.games.registry import default_flags, game_in
+from dicesim.games.window_games import Games
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
+from dicesim.tables.columns import from_rows, rests_in
+from dicesim.viewer.offline import OfflineSink, collect_clips
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
 STORED = Path(__file__).parent / "stored"
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}
 AIMED = ("--board", 1, "--aim", "0,150", "--speed", "1.6", "--seed", 1)
+
+
+@pytest.fixture(autouse=True)
+def fresh_seed(monkeypatch):
+    monkeypatch.setattr("secrets.randbelow", lambda _: 7)
 
 
 class Clips(list):
@@ -42,10 +51,10 @@ def test_numba_rows_do_not_depend_on_the_workers_the_count_or_a_stop(tmp_path, t
         dicesim.throw(1, 450, workers=1, progress=stop, **how)
     resumed = dicesim.throw(1, 450, workers=1, resume=True, **how)
     assert same_rows(resumed, dicesim.throw(1, 450, workers=2, engine="numba", **FIXED))
-    few = dicesim.throw(1, 30, engine="numba", **FIXED)
+    few = dicesim.throw(1, 30, **FIXED)
     assert same_rows(dicesim.load_run(tmp_path / "run.parquet"), few, slice(30))
     assert same_rows(dicesim.throw_from(1, few, engine="numba"), few)
-    assert not same_rows(dicesim.throw(1, 30, **FIXED), few)
+    assert not same_rows(dicesim.throw(1, 30, engine="pybullet", **FIXED), few)
 
 
 @pytest.mark.parametrize("engine", ["pybullet", "numba"])
@@ -84,38 +93,146 @@ def test_a_stored_run_of_the_numba_engine_opens():
     assert (run.engine, len(run), run.settings.thrower.start_mm) == ("numba", 5, (10, -330))
 
 
-def test_without_pybullet_numba_is_the_default_and_that_is_said_once(dicesim_cli, tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['pybullet'] = None\n")
-    shutil.copy(STORED / "run-1.parquet", tmp_path)
-
-    def run(*arguments):
-        return dicesim_cli(*arguments, PYTHONPATH=str(tmp_path))
-
-    thrown = run("throw", *AIMED, "-n", Physics("numba").throws_a_second + 1, "--workers", 2, "--json")
-    assert json.loads(thrown.stdout)["engine"] == "numba"
-    assert (thrown.stderr.count("PyBullet is not installed"), "conda-forge" in thrown.stderr) == (1, True)
-    monkeypatch.setitem(sys.modules, "pybullet", None)
-    chosen = dicesim_cli("throw", *AIMED, "-n", 5, "--engine", "numba")
-    assert (chosen.returncode, "PyBullet" in chosen.stderr) == (0, False)
-    refused = run("play", "--engine", "pybullet")
-    assert (refused.returncode, len(refused.stderr.splitlines()), "[pybullet]" in refused.stderr) == (
-        2,
-        1,
-        True,
-    )
-    replay = run("watch", "run-1.parquet", "--throw", 1, "--screenshot", "rest.png", "--size", "160x90")
-    assert "Traceback" not in replay.stderr
-
-
-@pytest.mark.parametrize(("total", "mentions"), [(2500, 0), (4000, 1)])
-def test_only_a_batch_of_over_half_a_minute_mentions_numba_and_only_once(
-    total, mentions, capsys, monkeypatch
+def test_without_pybullet_numba_does_all_and_only_asking_for_it_brings_advice(
+    dicesim_cli, watch, monkeypatch
 ):
-    monkeypatch.setattr(notices, "_told", set())
-    now = [0.0]
-    hint = SlowBatchHint(lambda: now[0])
-    for task in ("Finding the aim for Meadow", "Throwing"):
-        for done in range(0, total + 1, 100):
-            now[0] += 1 if task == "Throwing" else 5
-            hint(task, done, total)
-    assert capsys.readouterr().err.count("--engine numba") == mentions
+    monkeypatch.setitem(sys.modules, "pybullet", None)
+    for words in ([], ["watch", "--board", 1], ["diceland", "watch"]):
+        assert re.fullmatch(r"Using --seed \d+ --engine numba\n", watch(*words).said)
+    refused = dicesim_cli("play", "--engine", "pybullet")
+    assert (refused.returncode, len(refused.stderr.splitlines())) == (2, 1)
+    assert refused.stderr.index("conda-forge") < refused.stderr.index("pip install")
+    replay = watch("watch", STORED / "run-1.parquet", "--throw", 1)
+    assert [len(track.times) for _, track in collect_clips(replay.source, None, silent)[0].clip.dice] == [1]
+
+
+@pytest.fixture
+def watch(dicesim_cli, monkeypatch):
+    """Runs a command as far as opening the window, and gives what it would have shown there."""
+
+    def run(*words):
+        shown = SimpleNamespace()
+
+        def show(view, source, camera, game=None, engine=None):
+            shown.source, shown.game, shown.games = source, game, Games(engine)
+
+        monkeypatch.setattr("dicesim.cli.watch._show", show)
+        ended = dicesim_cli(*words)
+        assert ended.returncode == 0, ended.stderr
+        shown.said = ended.stderr
+        return shown
+
+    return run
+
+
+def first_rests(source, count=2):
+    """Where the dice lie after each of the first throws. A person throws as they are advised to."""
+
+    class Sink(OfflineSink):
+        def take(self, clip):
+            return sum(each.is_throw for each in self.clips) == count
+
+        def ask(self, question):
+            return getattr(question, "advice", True)
+
+    (sink := Sink(None, silent)).collect(source)
+    return [[track.position[-1].tolist() for _, track in clip.dice] for clip in sink.clips if clip.is_throw]
+
+
+def test_with_a_seed_the_window_shows_the_throws_that_were_counted(dicesim_cli, watch, tmp_path):
+    said = dicesim_cli("throw", *AIMED, "-n", 2, "--out", "run.csv").stdout
+    counted = rests_in(dicesim.load_run(tmp_path / "run.csv").columns).position
+    shown = first_rests(watch("watch", *AIMED, "--heat", 0).source)
+    assert np.array(shown)[:, 0] == pytest.approx(counted, abs=1e-6)
+    assert "--engine" not in said
+    assert "with --engine pybullet" in dicesim_cli("throw", *AIMED, "-n", 2, "--engine", "pybullet").stdout
+
+
+def test_with_a_seed_the_window_shows_the_game_that_was_counted(dicesim_cli, watch, easy, tmp_path):
+    dicesim_cli("match", "-n", 1, "--boards", easy, "--out", "match.csv")
+    counted = dicesim.load_match(tmp_path / "match.csv")
+    setup = watch("watch", "--boards", easy, "--seed", counted.columns["game_seed"][0]).source.setup
+    rows = counted.ROWS(0, setup)
+    for event in setup.events(record=True):
+        rows.add(event)
+    assert from_rows(counted.COLUMNS, rows.rows)["y_mm"] == pytest.approx(
+        counted.columns["y_mm"], nan_ok=True
+    )
+
+
+@pytest.mark.parametrize(
+    "command", ["watch --boards {}", "watch --board {} --heat 0", "diceland watch --tiles 8"]
+)
+def test_what_is_fresh_is_in_pybullet_and_prints_the_flags_that_repeat_it(command, watch, easy):
+    words = [word.format(easy) for word in command.split()]
+    fresh = watch(*words)
+    _, *flags = fresh.said.split()
+    assert flags[2:] == ["--engine", "pybullet"]
+    rests = first_rests(fresh.source, 1)
+    assert first_rests(watch(*words, *flags).source, 1) == rests
+    assert first_rests(watch(*words, *flags[:2]).source, 1) != rests
+    assert watch(*words, "--engine", "numba").said.endswith(" --engine numba\n")
+
+
+def test_a_fresh_game_in_the_terminal_is_repeated_by_its_flags(dicesim_cli, easy):
+    words = ["play", "--boards", easy, "--players", "steady,steady", "--set", "rules.target=1"]
+    fresh = dicesim_cli(*words)
+    flags = fresh.stderr.splitlines()[0].split()[1:]
+    assert f"Seed {flags[1]}, with --engine pybullet." in fresh.stdout
+    assert dicesim_cli(*words, *flags).stdout == fresh.stdout
+    random = dicesim_cli("diceland", "play", "--dice", "random", "--players", "random,random")
+    assert re.fullmatch(r"Using --seed \d+\n", random.stderr)
+
+
+@pytest.mark.parametrize(
+    ("command", "begin"),
+    [
+        ("watch --seed 1", lambda shown: shown.games.new_game({"Boards": "my board.toml", "Blue": "novice"})),
+        ("watch", lambda shown: shown.games.new_game({"Game": "Diceland", "Map": "Random, 8 tiles"})),
+        ("watch --boards {} --set times=2 --players novice:Ann,steady", lambda s: s.game.with_a_person()),
+        (
+            "diceland watch --tiles 8 --no-terrain --players random:A:red,greedy:B:blue",
+            lambda s: s.game.rematch(),
+        ),
+    ],
+    ids=["new game", "new Diceland", "play it yourself", "rematch"],
+)
+def test_a_game_from_the_menu_prints_the_command_that_repeats_it(
+    command, begin, watch, easy, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(easy, "my board.toml")
+    source = begin(watch(*(word.format(easy) for word in command.split()))).source
+    words = shlex.split(capsys.readouterr().err.removeprefix("To repeat this game: dicesim"))
+    again = watch(*words).source
+    assert (source.setup.engine, first_rests(again, 1)) == ("pybullet", first_rests(source, 1))
+    assert [seat.kind for seat in again.setup.seats] == [seat.kind for seat in source.setup.seats]
+
+
+def test_after_an_edit_the_printed_flags_repeat_the_throws_at_the_board_as_it_now_is(watch, easy, tmp_path):
+    path = shutil.copy(easy, tmp_path / "mine.toml")
+    words = ["watch", "--board", path, "--aim", "0,70", "--speed", 1.2, "--heat", 0]
+    fresh = watch(*words)
+
+    class Editor(OfflineSink):
+        """Raises the lawn after the first throw, and stops at the next."""
+
+        def take(self, clip):
+            if len(self.clips) == 2:
+                path.write_text(easy.read_text().replace("thickness = 0", "thickness = 2.0"))
+            return len(self.clips) == 3
+
+    (editor := Editor(None, silent)).collect(fresh.source)
+    before, after = ([[clip.dice[0][1].position[-1].tolist()]] for clip in editor.clips[1:])
+    assert before != after == first_rests(watch(*words, *fresh.said.split()[1:]).source, 1)
+
+
+@pytest.mark.parametrize("engine", ["pybullet", "numba"])
+def test_a_saved_game_is_taken_up_on_its_own_engine(engine, watch, easy, tmp_path, monkeypatch):
+    for folder, flags in (("dice_attack", {"boards": str(easy)}), ("diceland", {"tiles": 8})):
+        setup = game_in(folder).setup(seed=1, engine=engine, **default_flags(folder, "watch") | flags)
+        setup.saved_game([next(setup.events(record=True))]).save(tmp_path / "game.json", overwrite=True)
+        assert watch("watch", "game.json", "--resume").source.setup.engine == engine
+    monkeypatch.setitem(sys.modules, "pybullet", None)
+    without = watch("watch", "game.json", "--resume")
+    assert (without.source.setup.engine, "not installed" in without.said) == ("numba", engine == "pybullet")

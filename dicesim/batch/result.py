@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
+from dicesim.core import defaults
 from dicesim.core.documents import kind_of
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
@@ -136,8 +137,8 @@ class BatchResult(ABC):
 
 
 def engine_note(engine: Engine | None) -> str:
-    """For the end of a description. PyBullet goes without saying."""
-    return ", with --engine numba" if engine == "numba" else ""
+    """For the end of a description. The default goes without saying."""
+    return "" if engine in (None, defaults.ENGINE) else f", with --engine {engine}"
 
 
 def kept_rows(columns: Table) -> Table:

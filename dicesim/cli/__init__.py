@@ -60,15 +60,16 @@ def dicesim(
 
 def _show_a_game() -> None:
     from dicesim.core.seeds import choose_seed
+    from dicesim.physics import Physics
     from dicesim.viewer.gl.surfaces import NoGraphicsError
 
-    seed = choose_seed(None)
-    options.announce_seed(None, seed)
+    seed, engine = choose_seed(None), Physics.of().for_watching().engine
+    options.announce_seed(None, seed, engine)
     try:
-        watch.watch(_MAIN_GAME, seed=seed)
+        watch.watch(_MAIN_GAME, seed=seed, engine=engine)
     except NoGraphicsError as error:
         print(f"Playing in the terminal, as {error}", file=sys.stderr)
-        games.play(_MAIN_GAME, seed=seed, **default_flags(_MAIN_GAME, "play"))
+        games.play(_MAIN_GAME, seed=seed, engine=engine, **default_flags(_MAIN_GAME, "play"))
 
 
 def main() -> None:

@@ -11,7 +11,6 @@ import typer
 
 from dicesim.cli import options
 from dicesim.cli.batches import batch_progress, print_summary
-from dicesim.cli.hints import suggest_numba
 from dicesim.cli.progress import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.games.commands import GROUP_ZONES
@@ -22,7 +21,7 @@ def play(
     folder: str,
     *,
     seed: options.Seed = None,
-    engine: options.EngineOption = None,
+    engine: options.WatchedEngine = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game, with every path.")] = None,
     force: options.ForceOption = False,
     as_json: options.Json = False,
@@ -31,19 +30,21 @@ def play(
     """The one loop of the terminal."""
     from dicesim.core.output_files import check_output
     from dicesim.games.terminal import Terminal
+    from dicesim.physics import compile_in_background
 
     if save:
         check_output(save, force)
     game, events = game_in(folder), []
-    setup = game.setup(seed=seed, engine=engine, **flags)
-    options.announce_seed(seed, setup.seed)
+    setup = game.setup_to_watch(seed, engine, **flags)
+    options.announce_seed(seed, setup.seed, setup.engine)
+    compile_in_background()
     try:
         with ProgressDisplay() as progress:
             # With --json, standard output is for the JSON alone; a person still has to see the game.
             terminal = Terminal(sys.stderr if as_json else sys.stdout, progress)
             is_shown, lines_for = setup.has_people or not as_json, game.commentator(setup)
             if is_shown:
-                terminal.say(f"{setup.title()}. Seed {setup.seed}.")
+                terminal.say(f"{setup.title()}. {setup.seed_text}.")
             for event in setup.events(game.terminal_player(setup, terminal), progress, bool(save or as_json)):
                 events.append(event)
                 if is_shown:
@@ -78,8 +79,6 @@ def match(
         BatchRunner(workers, scheduler, out, resume, force, progress) as runner,
     ):
         setup = game.setup(seed=runner.seed(options.seed_for(seed, resume, progress)), engine=engine, **flags)
-        if setup.physics:
-            suggest_numba(progress, engine)
         played = game.match.play(runner, setup, count, keep_rows=False)
     print_summary(played, out, as_json, group_zones)
 

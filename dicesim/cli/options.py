@@ -59,14 +59,14 @@ Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives
 AccuracyOption = Annotated[str, option_for(ACCURACY)]
 EngineOption = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME", help="pybullet, or the far quicker numba.  [default: pybullet, if installed]"
-    ),
+    typer.Option(metavar="NAME", help=f"numba, or the far slower pybullet.  [default: {defaults.ENGINE}]"),
 ]
-SearchEngine = Annotated[
+SearchEngine = EngineOption
+WatchedEngine = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help=f"numba, or the far slower pybullet.  [default: {defaults.SEARCH_ENGINE}]"
+        metavar="NAME",
+        help=f"pybullet or numba.  [default: pybullet, if installed; with --seed, {defaults.ENGINE}]",
     ),
 ]
 WorkersOption = Annotated[
@@ -138,7 +138,7 @@ def seed_for(given: int | None, resume: bool, progress: ProgressDisplay) -> int 
     return chosen
 
 
-def announce_seed(given: int | None, chosen: int) -> None:
+def announce_seed(given: int | None, chosen: int, engine: str | None = None) -> None:
     """Once the input is known to be good, and before the work, in case that does not finish."""
     if given is None:
-        print(f"Using --seed {chosen}", file=sys.stderr)
+        print(f"Using --seed {chosen}" + (f" --engine {engine}" if engine else ""), file=sys.stderr)

@@ -1,5 +1,6 @@
 """`dicesim watch`: the 3D window, or a picture or film of it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -50,7 +51,7 @@ def watch(
     ] = None,
     *,
     seed: options.Seed = None,
-    engine: options.EngineOption = None,
+    engine: options.WatchedEngine = None,
     save: Save = None,
     resume: Resume = False,
     camera: view_options.CameraOption = None,
@@ -94,7 +95,7 @@ def watch_game(
     file: Annotated[Path | None, typer.Argument(metavar="[GAME]", help="A saved game.")] = None,
     *,
     seed: options.Seed = None,
-    engine: options.EngineOption = None,
+    engine: options.WatchedEngine = None,
     save: Save = None,
     resume: Resume = False,
     camera: view_options.CameraOption = None,
@@ -130,10 +131,12 @@ def _show(
     if not view.is_live:
         return view.write_files(source, usual_camera)
     from dicesim.games.window_games import Games
+    from dicesim.physics import compile_in_background
     from dicesim.viewer import window_loop
     from dicesim.viewer.showing import Showing
 
     showing = Showing(source, view.camera_name(usual_camera), game)
+    compile_in_background()
     return window_loop.watch(showing, Games(engine), view.pixels(defaults.WINDOW_SIZE))
 
 
@@ -150,11 +153,12 @@ def _new_game(
 
     _check_saving(view, save)
     game, given = game_in(folder), {name: value for name, value in flags.items() if value is not None}
-    setup = game.setup(seed=seed, engine=engine, **default_flags(folder, "watch") | given)
+    flags = default_flags(folder, "watch") | given
+    setup = game.setup_to_watch(seed, engine, **flags)
     if setup.has_people and not view.is_live:
         raise InputError(NO_PEOPLE)
-    options.announce_seed(seed, setup.seed)
-    return LiveGame(game, setup, save, view.force)
+    options.announce_seed(seed, setup.seed, setup.engine)
+    return LiveGame(game, setup, save, view.force, flags)
 
 
 def _saved_game(view: ViewOptions, file: Path, save: Path | None, resume: bool) -> "LiveGame | Replay":
@@ -191,7 +195,9 @@ def _endless(
     if not 0 <= heat <= 10 * defaults.HEAT_THROWS:
         raise InputError(f"--heat is out of range. Give from 0 to {10 * defaults.HEAT_THROWS} throws.")
     throw_options = ThrowOptions.of(load_board(board, parse_params(params)), **arguments)
-    options.announce_seed(arguments["seed"], throw_options.seed)
+    if arguments["seed"] is None and arguments["engine"] is None:
+        throw_options = replace(throw_options, physics=throw_options.physics.for_watching())
+    options.announce_seed(arguments["seed"], throw_options.seed, throw_options.physics.engine)
     return LiveBoard(throw_options, heat, is_live), "above" if heat else "follow"
 
 

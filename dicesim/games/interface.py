@@ -25,3 +25,8 @@ class Game(NamedTuple):
     rules_of: Callable[[Any], list[RuleSection]]  # for a setup, as the window shows them
     menu_choices: Callable[[], MenuChoices]
     camera: str = "follow"
+
+    def setup_to_watch(self, seed: int | None, engine: str | None, **flags: Any) -> GameSetup:
+        """With a seed, it is the game that a match would play."""
+        setup = self.setup(seed=seed, engine=engine, **flags)
+        return setup.for_watching() if seed is None and engine is None else setup

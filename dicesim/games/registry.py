@@ -1,5 +1,7 @@
 """The list of games. docs/architecture.md says what a game's folder must hold."""
 
+import shlex
+from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +27,17 @@ def flags_of(folder: str, command: str) -> list[Flag]:
 
 def default_flags(folder: str, command: str) -> dict[str, Any]:
     return {flag.name: flag.default for flag in flags_of(folder, command)}
+
+
+def command_line(folder: str, command: str, values: Mapping[str, Any]) -> str:
+    """As a user would type it. Flags that have their default are left out."""
+    words = ["dicesim", *([] if folder == GAME_FOLDERS[0] else [folder.replace("_", "-")]), command]
+    usual = default_flags(folder, command)
+    for name, value in values.items():
+        if value != usual.get(name):
+            for each in value if isinstance(value, list) else [value]:
+                words += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
+    return shlex.join(words)
 
 
 def game_in(folder: str) -> "Game":

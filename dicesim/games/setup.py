@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
+from dicesim.batch.result import engine_note
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import game_seed
 from dicesim.games.driver import GameLoop, play_together
 from dicesim.games.saved_game import SavedGame
 from dicesim.games.seats import PERSON, Seat
-from dicesim.physics import Physics
+from dicesim.physics import Engine, Physics
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,21 @@ class GameSetup(ABC):
         return [seat.name for seat in self.seats]
 
     @property
+    def engine(self) -> Engine | None:
+        return self.physics.engine if self.physics else None
+
+    @property
     def has_people(self) -> bool:
         return any(seat.kind == PERSON for seat in self.seats)
 
     @property
+    def seed_text(self) -> str:
+        return f"Seed {self.seed}{engine_note(self.engine)}"
+
+    @property
     def games_in_a_chunk(self) -> int:
         """A few seconds' worth. They are played together, which spreads the cost of each engine call."""
-        if self.physics and self.physics.engine == "pybullet":
+        if self.engine == "pybullet":
             return 1
         return 50 if self.physics and self.physics.accuracy.name == "fine" else 250
 
@@ -63,6 +72,10 @@ class GameSetup(ABC):
     def prepared(self, progress: Progress) -> Self:
         """With whatever the games of a match share worked out, before it is sent to workers."""
         return self
+
+    def for_watching(self) -> Self:
+        """On the engine for a fresh game."""
+        return replace(self, physics=self.physics and self.physics.for_watching())
 
     def for_game(self, number: int) -> Self:
         """The setup of one game of a match, or of a rematch."""

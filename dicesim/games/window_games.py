@@ -7,10 +7,11 @@ from pathlib import Path
 
 from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.errors import DicesimError
+from dicesim.core.notices import notify
 from dicesim.games.interface import Game
 from dicesim.games.loading import load_game
-from dicesim.games.menu_choices import MenuChoices
-from dicesim.games.registry import GAME_FOLDERS, default_flags, folder_of, game_in
+from dicesim.games.menu_choices import Flags, MenuChoices
+from dicesim.games.registry import GAME_FOLDERS, command_line, default_flags, folder_of, game_in
 from dicesim.games.save_files import SaveFile, saved_game_files
 from dicesim.games.seats import PERSON
 from dicesim.games.setup import GameSetup
@@ -21,17 +22,25 @@ _GAME, _NOBODY = "Game", "nobody"
 
 
 class LiveGame:
-    """`path` is the file that the user has named for it, which with `replaces` may exist."""
+    """`path` is the file that the user has named for it, which with `replaces` may exist.
+
+    `flags` are those of `watch` that set it up, unless it comes from a saved game.
+    """
 
     is_replay = is_unfinished_replay = False
 
     def __init__(
-        self, game: Game, setup: GameSetup, path: Path | None = None, replaces: bool = False
+        self,
+        game: Game,
+        setup: GameSetup,
+        path: Path | None = None,
+        replaces: bool = False,
+        flags: Flags | None = None,
     ) -> None:
-        self._game, self._setup = game, setup
+        self._game, self._setup, self._flags = game, setup, flags
         self._file = SaveFile(setup.game_name(), path, replaces)
         self.source, self.camera = game.live_clips(setup), game.camera
-        self.title = f"{setup.game_name()}  ·  Seed {setup.seed}"
+        self.title = f"{setup.game_name()}  ·  {setup.seed_text}"
         self.has_people, self.is_always_saved = setup.has_people, path is not None
         self.chosen = {_GAME: setup.game_name()}
 
@@ -39,18 +48,34 @@ class LiveGame:
         return self._game.rules_of(self._setup)
 
     def rematch(self) -> "LiveGame":
-        return LiveGame(self._game, self._setup.for_game(1))
+        return self._another(self._setup.for_game(1))
 
     def with_a_person(self) -> "LiveGame":
         first, *others = self._setup.seats
         seats = (first.model_copy(update={"kind": PERSON}), *others)
-        return LiveGame(self._game, replace(self._setup.for_game(0), seats=seats))
+        return self._another(replace(self._setup.for_game(0), seats=seats))
 
     def taken_up(self) -> "LiveGame":
         return self
 
     def save(self, events: Sequence[object]) -> Path:
         return self._file.write(self._setup.saved_game([*self._setup.earlier, *events]))
+
+    def announced(self) -> "LiveGame":
+        """Print the command that repeats it, as no command line began it."""
+        if self._flags:
+            flags = {**self._flags, "seed": self._setup.seed, "engine": self._setup.engine}
+            command = command_line(folder_of(self._game.saved_game.KIND), "watch", flags)
+            notify(f"To repeat this game: {command}")
+        return self
+
+    def _another(self, setup: GameSetup) -> "LiveGame":
+        """Its players may have changed seats, and a person may have replaced one."""
+        if not self._flags:
+            return LiveGame(self._game, setup)
+        typed = dict(zip(self._setup.seats, self._flags["players"].split(","), strict=True))
+        players = ",".join(typed.get(seat, PERSON) for seat in setup.seats)
+        return LiveGame(self._game, setup, flags={**self._flags, "players": players}).announced()
 
 
 class Replay:
@@ -83,7 +108,7 @@ class Replay:
 
 @dataclass(frozen=True)
 class Games:
-    """All that the menus can start or open. New games use `engine`."""
+    """All that the menus can start or open. New games use `engine`, if the user has named one."""
 
     engine: str | None = None
 
@@ -110,7 +135,8 @@ class Games:
         game, menu = game_in(folder), self._menus[folder]
         players = ",".join(f"{seat.value}::{seat.color}" for seat in seats if seat.value != _NOBODY)
         flags = {**default_flags(folder, "watch"), **menu.games[title.value], **menu.places[place.value]}
-        return LiveGame(game, game.setup(seed=None, engine=self.engine, **flags | {"players": players}))
+        flags["players"] = players
+        return LiveGame(game, game.setup_to_watch(None, self.engine, **flags), flags=flags).announced()
 
     def saved_games(self) -> list[Path]:
         return saved_game_files([game_in(folder).saved_game.KIND for folder in GAME_FOLDERS])

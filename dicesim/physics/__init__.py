@@ -1,7 +1,7 @@
 """Rigid-body physics: launches go in and rests come out, through either of two engines."""
 
 from dicesim.physics.accuracy import ACCURACIES, FAST, NORMAL, Accuracy
-from dicesim.physics.engines import ENGINES, Engine, Physics, is_installed
+from dicesim.physics.engines import ENGINES, Engine, Physics, compile_in_background, is_installed
 from dicesim.physics.world import DieStates, TossResult, World
 
 __all__ = [
@@ -15,5 +15,6 @@ __all__ = [
     "Physics",
     "TossResult",
     "World",
+    "compile_in_background",
     "is_installed",
 ]

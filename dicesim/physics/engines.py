@@ -1,6 +1,6 @@
 """Choosing an engine, and getting worlds from it. Neither engine is imported until it is used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Literal, Self, get_args
@@ -8,7 +8,9 @@ from typing import Literal, Self, get_args
 from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up
+from dicesim.core.notices import notify
 from dicesim.physics.accuracy import ACCURACIES, NORMAL, Accuracy
+from dicesim.physics.compiled import background
 from dicesim.physics.world import World
 
 Engine = Literal["pybullet", "numba"]
@@ -22,6 +24,11 @@ ADD_PYBULLET = (
 
 def is_installed(engine: Engine) -> bool:
     return find_spec(engine) is not None
+
+
+def compile_in_background() -> None:
+    """So that the numba engine is in the cache by the time that it is wanted. It returns at once."""
+    background.start()
 
 
 @dataclass(frozen=True)
@@ -43,10 +50,14 @@ class Physics:
     @classmethod
     def nearest(cls, engine: Engine | None, accuracy: str = defaults.ACCURACY) -> Self:
         """As a stored file names them, or else the default for whichever of them we do not have."""
-        return cls.of(
-            engine if engine and is_installed(engine) else None,
-            accuracy if accuracy in ACCURACIES else defaults.ACCURACY,
-        )
+        if engine and not is_installed(engine):
+            notify(f"This was begun in PyBullet, which is not installed, so numba goes on. {ADD_PYBULLET}")
+            engine = None
+        return cls.of(engine, accuracy if accuracy in ACCURACIES else defaults.ACCURACY)
+
+    def for_watching(self) -> Self:
+        """For a fresh game or throw, of which nobody has named the seed or the engine."""
+        return replace(self, engine="pybullet") if is_installed("pybullet") else self
 
     @property
     def throws_a_second(self) -> int:
@@ -59,6 +70,14 @@ class Physics:
             from dicesim.physics.compiled.kernels import kernel
 
             kernel()
+
+    def is_compiling(self) -> bool:
+        """Whether a world would have to wait for it. Asking sets the compiling going, if that is needed."""
+        if self.engine != "numba":
+            return False
+        from dicesim.physics.compiled import kernels
+
+        return kernels.is_compiling()
 
     def new_world(self, board: Board) -> World:
         if self.engine == "numba":

@@ -120,7 +120,7 @@ class TrialAim(NamedTuple):
 class LikelyStops(NamedTuple):
     """Answered as the `AimQuestion` before it is."""
 
-    places: Floats  # (n, 3)
+    places: Floats | None  # (n, 3), or None if they cannot be had yet
 
 
 class RerollQuestion(NamedTuple):

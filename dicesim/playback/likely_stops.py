@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core import defaults
 from dicesim.core.arrays import Floats, Status
 from dicesim.physics import DieStates, Physics
 from dicesim.scoring.resting_dice import RestingDie, rests_of
@@ -18,12 +17,14 @@ _SEED = 0
 _LONGEST = 4.0
 
 
-def likely_stops(board: Board, aim: Aim, hand: Hand, lying: Sequence[RestingDie]) -> Floats:
-    """The places (n, 3) under dice that the compiled engine throws among those `lying` on the table."""
+def likely_stops(board: Board, aim: Aim, hand: Hand, lying: Sequence[RestingDie]) -> Floats | None:
+    """The places (n, 3) under dice thrown among those `lying` on the table, once their engine is compiled."""
+    if (physics := Physics.of()).is_compiling():
+        return None
     others, launches = len(lying), launch(board, aim, hand, _SEED, range(_THROWS))
     dice = DieStates.join([DieStates.lying(rests_of(lying)), DieStates.thrown(launches)])
     tosses = np.column_stack([np.tile(np.arange(others), (_THROWS, 1)), others + np.arange(_THROWS)])
-    world = Physics(defaults.SEARCH_ENGINE).world(board)
+    world = physics.world(board)
     result = world.simulate(dice.take(tosses.ravel()), np.full(_THROWS, others + 1), at_most=_LONGEST)
     thrown = result.rests.take(np.arange(others, tosses.size, others + 1))
     stops: Floats = thrown.position[thrown.status != Status.OFF_TABLE] - (0, 0, board.die.inradius)

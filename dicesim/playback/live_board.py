@@ -13,7 +13,6 @@ from dicesim.core.arrays import Rests, Status
 from dicesim.core.errors import InputError
 from dicesim.core.files import file_stamp
 from dicesim.fabrication.artwork import image_faults
-from dicesim.physics import Physics
 from dicesim.playback.clips import BoardAnalysis, ClipSink, NewBoard
 from dicesim.playback.frame import ShareList
 from dicesim.playback.heat_map import heat_of
@@ -34,7 +33,7 @@ _QUIET = 0.1
 
 @dataclass(frozen=True)
 class LiveBoard:
-    """Its throws are those of `dicesim throw` with the same seed; its heat map's, with `--engine numba`.
+    """Its throws are those of `dicesim throw` with the same seed and engine. Its heat map's are on numba.
 
     For a picture it makes all the `heat_throws` first, and does not watch the file.
     """
@@ -68,6 +67,7 @@ class _Session:
         self._plan: LaunchPlan | None = None  # that `_rests` were thrown by
         self._stale: Rests | None = None  # thrown with the last aim, and scored on this board
         self._analysed = 0
+        self._heat_physics = replace(source.options.physics, engine=defaults.ENGINE)
         self._fault = ""
         self._warning = _first_fault(source.options.board)
 
@@ -91,7 +91,7 @@ class _Session:
             self._sink.progress("Throwing", len(self._rests), self._source.heat_throws)
         for clip in endless_clips(plan):
             while self._sink.is_busy():
-                if len(self._rests) < self._source.heat_throws:
+                if len(self._rests) < self._source.heat_throws and not self._heat_physics.is_compiling():
                     self._throw(plan, _BATCH)
                     self._check_file()
                 else:
@@ -102,7 +102,7 @@ class _Session:
     def _throw(self, plan: LaunchPlan, count: int) -> None:
         done, most = len(self._rests), self._source.heat_throws
         if indices := range(done, min(done + count, most)):
-            world = Physics(defaults.SEARCH_ENGINE, plan.options.physics.accuracy).world(plan.options.board)
+            world = self._heat_physics.world(plan.options.board)
             self._rests = Rests.join([self._rests, world.throw_each(plan.launches(indices))])
         if len(self._rests) >= min(_ENOUGH, most) and self._stale is not None:
             self._stale, self._analysed = None, 0

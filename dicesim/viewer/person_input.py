@@ -70,6 +70,8 @@ class PersonInput:
     def ask(self, question: Question, board: Board) -> None:
         if isinstance(question, LikelyStops):
             self._stops, self._awaits_stops = question, False
+            if question.places is None:
+                self._tried = None  # so they are asked for again
         elif isinstance(question, AimQuestion):
             self._open = Aiming(board, question, self._last_aims.get((question.name, board)))
             self._tried = self._stops = None

@@ -12,8 +12,8 @@ from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, launch
 
 
-def test_pybullet_is_the_default_and_names_are_checked():
-    assert (Physics.of(), Physics.of(" Numba ")) == (PYBULLET, NUMBA)
+def test_numba_is_the_default_and_names_are_checked():
+    assert (Physics.of(), Physics.of(" PyBullet ")) == (NUMBA, PYBULLET)
     with pytest.raises(InputError, match='Did you mean "numba"'):
         Physics.of("numb")
 

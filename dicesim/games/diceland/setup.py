@@ -27,7 +27,7 @@ from dicesim.games.diceland.tray import ThrownDice
 from dicesim.games.driver import GameLoop
 from dicesim.games.seats import PERSON, parse_seats
 from dicesim.games.setup import GameSetup
-from dicesim.physics import Engine, Physics
+from dicesim.physics import Physics
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,6 @@ class Setup(GameSetup):
         for seat in seats:
             look_up("kind of player", seat.kind, dict.fromkeys((PERSON, *cls.BOTS)))
         return cls(seats, saved.seed, physics, len(field), field, True, saved.nodes, earlier=earlier)
-
-    @property
-    def engine(self) -> Engine | None:
-        return self.physics.engine if self.physics else None
 
     @property
     def games_in_a_chunk(self) -> int:
