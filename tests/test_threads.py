@@ -2,19 +2,27 @@
 
 import os
 import sys
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
 import shapely
 
 import dicesim
+from benchmarks.scenes import part
+from dicesim.board import read_board
 from dicesim.board.toml.arithmetic import evaluate
+from dicesim.board.zones import zones_of
 from dicesim.execution import Workers
-from dicesim.physics import ENGINES, Physics
+from dicesim.physics import ENGINES
 from dicesim.physics.pybullet.banner import without_banner
-from dicesim.throwing import HANDS, Aim, find_aim, launch
+from dicesim.scoring.resting_dice import resting_dice
+from dicesim.scoring.scores import score_rests
+from dicesim.tables import columns
+from dicesim.throwing import HANDS, find_aim
 from dicesim.throwing.aim_search import Effort
 
 BRIEF = Effort(100, 2, 10, 4)
@@ -79,11 +87,34 @@ def test_arithmetic_that_python_would_warn_of_is_only_refused(text, recwarn):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_a_world_prepares_none_of_the_outlines_that_threads_share(easy, engine):
-    board = dicesim.load_board(easy)
-    thrown = launch(board, Aim("flick", (0, 1), 0.1), HANDS["expert"], 1, [0])
-    Physics(engine).new_world(board).throw_each(thrown)
-    assert not shapely.is_prepared([part.outline for part in (board.launch_zone, *board.parts)]).any()
+def test_throwing_and_scoring_prepare_none_of_the_outlines_that_threads_share(easy, engine, tmp_path):
+    # No other test has this board, or what is cached for an equal one would be used in its place.
+    stone = part("stone", radius=20 + len(engine) / 7, at=[0, 70], on="lawn", thickness=2, multiplier=5)
+    board = read_board(f"{easy.read_text()}{stone}[die]\nsides = 20")
+    run = dicesim.throw(board, 10, aim=(0, 0.07), speed=(0.1, 1.2), seed=1, engine=engine, workers=1)
+    dice = resting_dice(board, columns.rests_in(dicesim.score(board, run).columns))
+    assert (any(die.zone for die in dice), any(die.on_launch_zone for die in dice)) == (True, True)
+    (tmp_path / "real.csv").write_text("x_mm,y_mm,face\n20,70,3\n")
+    dicesim.score(board, tmp_path / "real.csv")
+    shared = (board.table, board.launch_zone, *board.parts, *zones_of(board))
+    assert not shapely.is_prepared([each.outline for each in shared]).any()
+
+
+def test_threads_that_score_never_test_one_prepared_outline_at_once(monkeypatch):
+    run = dicesim.throw(1, 20, aim=(0, 0.15), speed=1.6, seed=1, workers=1)
+    in_use, clashes, intersects_xy = [], [], shapely.intersects_xy
+
+    def slowly(outlines, *points):
+        prepared = {id(each) for each in np.ravel(outlines) if shapely.is_prepared(each)}
+        clashes.append(any(prepared & other for other in in_use))
+        in_use.append(prepared)
+        time.sleep(0.01)
+        in_use.remove(prepared)
+        return intersects_xy(outlines, *points)
+
+    monkeypatch.setattr(shapely, "intersects_xy", slowly)
+    together([partial(score_rests, run.board, columns.rests_in(run.columns))] * 4)
+    assert set(clashes) == {False}
 
 
 def test_only_pybullets_banner_is_lost_while_it_loads(capfd):

@@ -4,6 +4,7 @@ A level surface can hold a convex die in two ways only: under the die's lowest p
 """
 
 import math
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board
+from dicesim.board.outlines import prepared_copies
 from dicesim.board.rims import rims_of
 from dicesim.board.solids import solids_of
 from dicesim.board.zones import Zone
@@ -80,8 +82,8 @@ class Supports:
         self._highest_rim = die.radius * max(0.0, -math.cos(steepest))
         self._heights = np.array([zone.height for zone in zones])
         self._ranks = np.array(ranks)
-        self._outlines = np.array([zone.outline for zone in zones], dtype=object)
-        shapely.prepare(self._outlines)
+        self._outlines = prepared_copies([zone.outline for zone in zones])
+        self._one_at_a_time = threading.Lock()
         self._zone_tree = shapely.STRtree(self._outlines)
 
         rims = rims_of(self._outlines)
@@ -125,7 +127,7 @@ class Supports:
         cells, rims = self._rim_tree.query(shapely.box(*(centres - reach).T, *(centres + reach).T))
         rim_keys = cells * count + self._rim_zone[rims]
         cells, zones = self._zone_tree.query(shapely.points(centres))
-        is_under = shapely.intersects_xy(self._outlines[zones], centres[cells])
+        is_under = self._is_over(zones, centres[cells])
         keys, order = np.union1d(rim_keys, (cells * count + zones)[is_under]), np.argsort(rim_keys)
         first_entry = np.searchsorted(keys, np.arange(len(centres) + 1) * count)
         first_rim = np.append(np.searchsorted(rim_keys[order], keys), len(rims))
@@ -139,8 +141,13 @@ class Supports:
         turn, core = every.turn.take(dice, axis=0), self._die.core
         foot = core.take(in_blocks(lambda up: (up @ core.T).argmin(axis=1), turn[:, 2]), axis=0)
         point = every.position[dice, :2] + np.einsum("nij,nj->ni", turn[:, :2], foot)
-        held: Bools = shapely.intersects_xy(self._outlines[zones], point)
-        return held
+        return self._is_over(zones, point)
+
+    def _is_over(self, zones: Ints, points: Floats) -> Bools:
+        """Threads share these outlines, and GEOS changes a prepared one as it tests it."""
+        with self._one_at_a_time:
+            found: Bools = shapely.intersects_xy(self._outlines[zones], points)
+        return found
 
     def _on_rim(self, every: _Dice, dice: Ints, pair: Ints, rims: Ints) -> Bools:
         """Whether each of `dice` is held by any of its stretches of rim. `pair` says whose each is."""
