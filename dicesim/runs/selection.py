@@ -2,13 +2,16 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from dicesim.core.arrays import Bools
 from dicesim.core.errors import InputError, as_typed, folded_key, quoted, suggestion
 from dicesim.runs.run import Run
+from dicesim.runs.summary import ENDINGS, endings
+from dicesim.runs.text_tables import face_shares
 from dicesim.tables.columns import Table, rows_of
 
 _COMPARISONS = {
@@ -26,19 +29,48 @@ def select(run: Run, conditions: Sequence[str]) -> Run:
     table: Table = {"throw": np.arange(len(run))} | run.columns
     chosen = np.ones(len(run), dtype=bool)
     for condition in conditions:
-        chosen &= _meets(table, as_typed(condition))
+        chosen &= _meets(run, table, as_typed(condition))
     if not chosen.any():
         numbers = f"They are numbered from {table['throw'].min()} to {table['throw'].max()}."
         raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {numbers}")
     return Run.of(rows_of(table, chosen), run.settings)
 
 
-def _meets(table: Table, condition: str) -> Bools:
+def _summary_rows(run: Run, name: str) -> dict[str, Callable[[], Bools]]:
+    """The labels in the summary's table of zones, faces or endings, each with a way to find its throws."""
+    table, summary = run.columns, run.counts.summary(run.board)
+
+    def on(zones: list[str], multiplier: int, bonus: int) -> Bools:
+        return np.isin(table["zone"], zones) & (table["multiplier"] == multiplier) & (table["bonus"] == bonus)
+
+    if name == "zone":
+        return {
+            **{each.label: partial(on, [each.zone], each.multiplier, each.bonus) for each in summary.zones},
+            **{
+                each.label: partial(on, each.zones, each.multiplier, each.bonus)
+                for each in summary.zone_groups
+            },
+            "missed": partial(on, [""], 0, 0),
+        }
+    if name == "face":
+        labels = zip(summary.faces, face_shares(summary), strict=True)
+        return {label: partial(np.equal, table["face"], face) for face, (label, _) in labels}
+    if name in ("ending", "status"):
+        return {ENDINGS[key]: rows.copy for key, rows in endings(table).items()}
+    return {}
+
+
+def _meets(run: Run, table: Table, condition: str) -> Bools:
     found = re.fullmatch(rf"(.+?)({'|'.join(_COMPARISONS)})(.*)", condition.replace("==", "=", 1))
     if not found:
         raise InputError(f"{quoted(condition)} is not a condition. Write one like zone=bull or points>=20.")
     name, compare, value = found[1].strip(), _COMPARISONS[found[2]], found[3].strip()
     column = table.get(name, table.get(folded_key(name)))
+    labels = {label.casefold(): rows for label, rows in _summary_rows(run, folded_key(name)).items()}
+    if value.casefold() in labels and compare in (operator.eq, operator.ne):
+        return np.asarray(compare(labels[value.casefold()](), True))
+    if column is None and labels:
+        raise InputError(f"there is no {name} {quoted(value)}. {suggestion(value, labels)}")
     if column is None:
         raise InputError(f"the run has no column {quoted(name)}. {suggestion(name, table)}")
     if column.dtype.kind in "iuf":

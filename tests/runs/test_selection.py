@@ -1,0 +1,32 @@
+import pytest
+
+import dicesim
+from dicesim import InputError
+from dicesim.runs import text_tables
+from dicesim.runs.selection import select
+
+
+@pytest.fixture(scope="module")
+def run():
+    board = dicesim.load_board("dartboard", {"die.sides": 6, "die.faces": [0, 0, 1, 1, 2, 5]})
+    how = {"aim": (0, 0.15), "speed": (1.2, 3.2), "style": "roll", "hand": "novice", "scatter": 2}
+    return dicesim.throw(board, 200, seed=1, workers=1, **how)
+
+
+def test_every_row_of_a_summary_selects_its_throws(run):
+    summary = run.summary()
+    zones = (text_tables.zones_table(summary, grouped) for grouped in (False, True))
+    for table in (*zones, text_tables.faces_table(summary), text_tables.endings_table(summary)):
+        for label, count, *_ in table.rows:
+            if int(count):
+                assert len(select(run, [f"{table.header[0]}={label}"])) == int(count)
+            else:
+                with pytest.raises(InputError, match="none of the 200 throws"):
+                    select(run, [f"{table.header[0]}={label}"])
+
+
+def test_missed_dice_are_on_no_zone(run):
+    assert set(select(run, ["zone=missed"]).columns["zone"]) == {""}
+    assert len(select(run, ["zone!=missed"])) == len(run) - run.summary().missed.count
+    with pytest.raises(InputError, match=r'no ending "fowl".*foul'):
+        select(run, ["ending=fowl"])
