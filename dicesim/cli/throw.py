@@ -8,7 +8,6 @@ import typer
 
 from dicesim.cli import options
 from dicesim.cli.batches import GroupZones, batch_progress, print_summary
-from dicesim.cli.hints import suggest_numba
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.parsing import parse_params
@@ -63,7 +62,6 @@ def throw(
             "--seed is not used, as --from throws its launches exactly.", DicesimWarning, stacklevel=1
         )
     with batch_progress(out) as progress:
-        suggest_numba(progress, engine)
         how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "resume": resume}
         how |= {"overwrite": force, "progress": progress}
         if launches:
@@ -85,7 +83,9 @@ def score(
     as_json: options.Json = False,
     group_zones: GroupZones = False,
 ) -> None:
-    """Score resting dice on a board, without physics.
+    """Score resting dice on a board.
+
+    A run is thrown again, from the same launches, if the board's solids or materials have changed.
 
     Example: dicesim score run.csv --board 1 --set ring=70
     """

@@ -16,10 +16,17 @@ from dicesim.tables.places import RowPlaces
 _ROWS_NAMED = 5
 
 
-def check_source(places: RowPlaces, source: Board, board: Board) -> None:
+def launches_fit(source: Board, board: Board) -> bool:
     """Launches that were made for `source` start in the wrong place if its launch zone or die is another."""
-    theirs, ours = ((each.launch_zone.outline, each.launch_zone.top, each.die) for each in (source, board))
-    if theirs != ours:
+    theirs, ours = (
+        (each.launch_zone.outline, each.launch_zone.top, each.die.normals.tolist(), each.die.depths.tolist())
+        for each in (source, board)
+    )
+    return theirs == ours
+
+
+def check_source(places: RowPlaces, source: Board, board: Board) -> None:
+    if not launches_fit(source, board):
         warning = f"its launches were made for {source.name}, which has another launch zone or die."
         warnings.warn(f"{places.path}: {warning}", DicesimWarning, stacklevel=2)
 

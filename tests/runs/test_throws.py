@@ -48,16 +48,10 @@ def test_a_run_outlives_its_board_file(easy, tmp_path):
     assert dicesim.load_run(tmp_path / "run.csv").board == board
 
 
-def test_rescoring_on_another_board_remembers_the_one_thrown_on(run, tmp_path):
-    run.save(tmp_path / "run.csv")
-    rescored = dicesim.score(dicesim.load_board(1, {"ring": 130}), tmp_path / "run.csv")
-    assert rescored.summary().mean_points.value > run.summary().mean_points.value
-    assert (rescored.settings.thrown_on.board, rescored.seed) == (run.board, 1)
-
-
 @pytest.mark.parametrize("change", ["", "[die]\nsize = 16\n"], ids=["other parts", "a smaller die"])
-def test_dice_that_fell_on_another_board_get_a_warning(run, tmp_path, change):
+def test_dice_of_unknown_origin_that_fell_on_another_board_get_a_warning(run, tmp_path, change):
     run.save(tmp_path / "run.csv")
+    (tmp_path / "run.csv.json").unlink()
     board = read_board(run.board.source + change) if change else 2
     with pytest.warns(dicesim.DicesimWarning, match="hover over .* or are sunk"):
         dicesim.score(board, tmp_path / "run.csv")

@@ -99,7 +99,8 @@ def test_the_commands_group_zones_and_suggest_it_for_a_long_table(run, dicesim_c
     assert "x-1 +5 (3 zones)" in dicesim_cli("report", "run.csv", "--group-zones").stdout
     assert len(json.loads(dicesim_cli("report", "run.csv", "--json").stdout)["zone_groups"]) == 6
     assert "Leave out --group-zones" in dicesim_cli("report", "run.csv", "run.csv", "--group-zones").stderr
-    darts = ("score", "run.csv", "--board", "dartboard")
+    dicesim.throw("dartboard", 5, aim=(0, 0.17), speed=1.6, seed=1, out=tmp_path / "darts.csv")
+    darts = ("score", "darts.csv", "--board", "dartboard")
     assert "Add --group-zones" in dicesim_cli(*darts).stdout
     assert "Add --group-zones" not in dicesim_cli(*darts, "--group-zones").stdout
 
