@@ -22,6 +22,10 @@ class EndlessGameError(InputError):
     """Play has shown that a game would never end, so there is no use in going on with it."""
 
 
+class GivenUpError(InputError):
+    """One game has gone so long without progress that it is left unfinished. That may be mere bad luck."""
+
+
 class IllegalMoveError(DicesimError):
     """A well-formed action that the rules do not allow now."""
 

@@ -3,6 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,10 @@ import numpy as np
 
 from dicesim.batch.result import BatchResult, BatchSettings, BatchSize, Keep, no_match_settings
 from dicesim.batch.runner import BatchRunner, Job
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import DicesimWarning, GivenUpError, InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import silent
-from dicesim.games.driver import play_together
+from dicesim.games.driver import GameLoop, play_together
 from dicesim.games.seats import Seat
 from dicesim.games.setup import GameSetup
 from dicesim.tables import columns
@@ -76,7 +77,7 @@ class GameMatch(BatchResult):
     @classmethod
     def play_chunk(cls, setup: GameSetup, numbers: range) -> Table:
         games = [cls.ROWS(number, setup.for_game(number)) for number in numbers]
-        for index, event in play_together([game.setup.loop(None, silent) for game in games], setup.physics):
+        for index, event in play_together([_as_far_as_it_goes(game.setup) for game in games], setup.physics):
             games[index].add(event)
         return columns.from_rows(cls.COLUMNS, [row for game in games for row in game.rows])
 
@@ -121,6 +122,12 @@ class GameMatch(BatchResult):
         fields = self.settings.model_dump()
         plain = {name: value for name, value in fields.items() if not isinstance(value, dict | list)}
         return plain | {"players": fields["seats"]}
+
+
+def _as_far_as_it_goes(setup: GameSetup) -> GameLoop:
+    """A game that is given up keeps its rows, which show that it has no end."""
+    with suppress(GivenUpError):
+        yield from setup.loop(None, silent)
 
 
 def _check_game_numbers(path: Path, table: Table, games: int) -> None:

@@ -84,7 +84,7 @@ def test_points_are_plotted_against_what_was_varied():
 
 
 def test_two_runs_are_compared_pair_by_pair_only_if_they_share_random_numbers(tmp_path, dicesim_cli):
-    first, other = (dicesim.throw(1, 60, seed=seed, **THROW) for seed in (1, 2))
+    first, other = (dicesim.throw(1, 1000, seed=seed, **THROW) for seed in (1, 2))
     first.save(tmp_path / "a.csv")
     dicesim.score(dicesim.load_board(1, {"ring": 130}), tmp_path / "a.csv").save(tmp_path / "b.csv")
     assert not dicesim.compare(first, other).paired

@@ -3,7 +3,6 @@
 from dicesim.games.commands import ACCURACY, GROUP_ZONES, SET, Commands, Flag
 
 DEFAULT_PLAYERS = ("steady", "steady", "steady")
-DEFAULT_BOARDS = (1, 2, 3)
 DEFAULT_GAME = "dice-attack"
 SECONDS_PER_THROW = 10.0
 

@@ -1,24 +1,29 @@
 """One game of a match, from its rows. The rules say who won."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from dicesim.core.errors import InputError
 from dicesim.games.dice_attack import rules
 from dicesim.games.dice_attack.match_rows import COLUMNS_OF_GAMES
 from dicesim.games.dice_attack.rules import GameState
 from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.tables.columns import Table, rows_of
 
+# A few games may be given up by bad luck. More than this share are the fault of the game.
+_MOST_UNFINISHED = 0.1
+
 
 class GameSummary(NamedTuple):
-    winner: int  # a seat; -1 after a tie
+    winner: int  # a seat; -1 after a tie, or if it is unfinished
+    unfinished: bool  # it was given up, and its other fields are as it then stood
     rounds: int
     boards: tuple[bool, ...]  # whether each was played
     first_round: tuple[int, ...]  # points, by place in the order of play
-    first_round_winner: int  # the winner's place in the first round; -1 after a tie
+    first_round_winner: int  # the winner's place in the first round; -1 if there is none
     throws: int
     rerolls: int
     knock_offs: int
@@ -27,6 +32,18 @@ class GameSummary(NamedTuple):
     margin: int  # over the best of the others in the last round
     lead_changes: int
     totals: tuple[tuple[int, ...], ...]  # after each round, by place at the finish
+
+
+def unfinished_text(games: Sequence[GameSummary]) -> str:
+    count = sum(game.unfinished for game in games)
+    return f"{count:,} of {len(games):,} games had to be given up, as nobody came nearer the target"
+
+
+def check_games_end(games: Sequence[GameSummary]) -> None:
+    """For those who judge a game by its figures, which mean little if it often has no end."""
+    if sum(game.unfinished for game in games) > _MOST_UNFINISHED * len(games):
+        fix = "Make its zones easier to reach, ease its penalties, or play a fixed number of rounds."
+        raise InputError(f"the game may never end: {unfinished_text(games)}. {fix}")
 
 
 def games_in(table: Table) -> Iterator[Table]:
@@ -61,6 +78,7 @@ def game_summary(game: Table, seats: int, ruleset: Ruleset) -> GameSummary:
     leads = (rules.leaders(after.totals, before.order) for before, after in pairwise(states))
     return GameSummary(
         winner=winner,
+        unfinished=not end.winners,
         rounds=len(states) - 1,
         boards=tuple(number in game["board"] for number in range(1, ruleset.stages + 1)),
         first_round=tuple(by_place.astype(int).tolist()),

@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import to_mm
-from dicesim.core.errors import EndlessGameError
+from dicesim.core.errors import EndlessGameError, GivenUpError
 from dicesim.core.units import MM
 from dicesim.games.dice_attack import rules
 from dicesim.games.dice_attack.players import Player
@@ -71,15 +71,15 @@ class Loop:
             if max(game.totals) > best:
                 best, best_round = max(game.totals), game.round
             if self._ruleset.target and barren == _BARREN_ROUNDS:
-                raise self._endless(game, "nobody has scored", barren, "Make its zones easier to reach.")
+                raise self._given_up(game, "nobody has scored", barren, "Make its zones easier to reach.")
             if self._ruleset.target and game.round - best_round == _ROUNDS_WITHOUT_GAIN:
                 fix = "Ease its penalties, or play a fixed number of rounds."
-                raise self._endless(game, "nobody has come nearer the target", _ROUNDS_WITHOUT_GAIN, fix)
+                raise self._given_up(game, "nobody has come nearer the target", _ROUNDS_WITHOUT_GAIN, fix)
         yield GameOver(winners=list(game.winners))
 
-    def _endless(self, game: GameState, fault: str, rounds: int, fix: str) -> EndlessGameError:
+    def _given_up(self, game: GameState, fault: str, rounds: int, fix: str) -> GivenUpError:
         where = f"on {self._boards[game.board - 1].name} in {rounds} rounds"
-        return EndlessGameError(f"{fault} {where} of the game with seed {self._seed}. {fix}")
+        return GivenUpError(f"{fault} {where} of the game with seed {self._seed}. {fix}")
 
     def _round(self, game: GameState) -> _Steps[GameState]:
         board, rolls = self._boards[game.board - 1], 0

@@ -19,12 +19,7 @@ from dicesim.core.parsing import setting_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.stored import Word
 from dicesim.games.dice_attack import match_checks, text_tables
-from dicesim.games.dice_attack.commands import (
-    DEFAULT_BOARDS,
-    DEFAULT_GAME,
-    DEFAULT_PLAYERS,
-    SECONDS_PER_THROW,
-)
+from dicesim.games.dice_attack.commands import DEFAULT_GAME, DEFAULT_PLAYERS, SECONDS_PER_THROW
 from dicesim.games.dice_attack.distinct_boards import distinct_boards
 from dicesim.games.dice_attack.game_file import GameLike
 from dicesim.games.dice_attack.match_rows import COLUMNS_OF_GAMES, ThrowRows
@@ -44,7 +39,7 @@ from dicesim.tables.places import RowPlaces
 
 class DiceAttackMatchSettings(StoredSetup, MatchSettings):
     KIND = "dicesim match"
-    FORMAT = 2
+    FORMAT = 3
 
     seed: int
     accuracy: Word
@@ -103,7 +98,9 @@ class Match(GameMatch):
         return lines
 
     def json_settings(self) -> dict[str, Any]:
-        return super().json_settings() | {"game": self.settings.game, "rules": self.settings.rules_json()}
+        settings = super().json_settings() | {"rules": self.settings.rules_json()}
+        del settings["seconds_per_throw"]  # the summary has it
+        return settings
 
     @property
     def seconds_per_throw(self) -> float:
@@ -126,7 +123,8 @@ class Match(GameMatch):
         return {
             "rounds a game": samples("rounds"),
             **{f"won by seat {seat}": samples("winner") == seat for seat in range(len(self.settings.seats))},
-            "ties": samples("winner") < 0,
+            "ties": self.counts.ties,
+            "unfinished": samples("unfinished"),
             **{
                 f"board {first} played": self.counts.played(numbers)
                 for first, numbers in distinct_boards(self.boards).items()
@@ -155,7 +153,7 @@ class Match(GameMatch):
 def match(
     n: int,
     players: str | Sequence[str] = DEFAULT_PLAYERS,
-    boards: BoardLike | Sequence[BoardLike] = DEFAULT_BOARDS,
+    boards: BoardLike | Sequence[BoardLike] | None = None,
     *,
     game: GameLike = DEFAULT_GAME,
     seconds_per_throw: float = SECONDS_PER_THROW,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dicesim import stats
 from dicesim.board import Board
 from dicesim.games.dice_attack.distinct_boards import distinct_boards
-from dicesim.games.dice_attack.game_summary import GameSummary, game_summary, games_in
+from dicesim.games.dice_attack.game_summary import GameSummary, game_summary, games_in, unfinished_text
 from dicesim.games.dice_attack.round_scores import RoundCounts, RoundScores
 from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.games.seats import Seat
@@ -40,12 +40,13 @@ class BoardUse:
 
 @dataclass(frozen=True)
 class MatchSummary:
-    """Shares are of games, and means are for a game. A tie is nobody's win."""
+    """Shares are of games, and means are for a game. A tie is nobody's win, nor is an unfinished game."""
 
     games: int
     wins: list[Share]  # by seat
     wins_by_hand: dict[str, Share]  # of all the seats with that hand together
     ties: Share
+    unfinished: Share  # given up. The other figures count them as they then stood
     extra_rounds: Share
     places: list[FirstRoundPlace]
     first_less_last: Estimate  # points in the first round
@@ -57,7 +58,7 @@ class MatchSummary:
     rerolls: Estimate
     knock_offs: Estimate
     comebacks: Share  # games won by a player who was behind as the last round began
-    warnings: list[str]  # about the intervals
+    warnings: list[str]  # about unfinished games, and the intervals
     margin: Estimate  # of the winner over the next player; 0 in a tie
     lead_changes: Estimate  # from one sole leader to another, judged after each round
     throws: Estimate  # with rerolls, and without roll-offs
@@ -94,6 +95,15 @@ class MatchCounts:
         return np.array([any(game.boards[number - 1] for number in numbers) for game in self.games])
 
     @property
+    def ties(self) -> NDArray[Any]:
+        return np.array([game.winner < 0 and not game.unfinished for game in self.games])
+
+    def warnings(self) -> list[str]:
+        if not any(game.unfinished for game in self.games):
+            return []
+        return [f"{unfinished_text(self.games)}. The figures count them as they then stood."]
+
+    @property
     def margin_limits(self) -> Limits:
         return self._throw_limits()._replace(least=0)
 
@@ -119,7 +129,8 @@ class MatchCounts:
             wins_by_hand={
                 hand: share(np.isin(winner, np.flatnonzero(hands == hand))) for hand in self._hands
             },
-            ties=share(winner < 0),
+            ties=share(self.ties),
+            unfinished=share(self.samples("unfinished")),
             extra_rounds=share(self.samples("extra_round")),
             places=[
                 FirstRoundPlace(
@@ -139,7 +150,8 @@ class MatchCounts:
             rerolls=stats.estimate(self.samples("rerolls")),
             knock_offs=stats.estimate(self.samples("knock_offs")),
             comebacks=share(self.samples("comeback")),
-            warnings=[warning for use in distinct if use.throws for warning in use.throws.warnings],
+            warnings=self.warnings()
+            + [each for use in distinct if use.throws for each in use.throws.warnings],
             margin=stats.estimate(self.samples("margin"), self.margin_limits),
             lead_changes=stats.estimate(self.samples("lead_changes")),
             throws=throws,

@@ -14,12 +14,7 @@ from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import choose_seed
-from dicesim.games.dice_attack.commands import (
-    DEFAULT_BOARDS,
-    DEFAULT_GAME,
-    DEFAULT_PLAYERS,
-    SECONDS_PER_THROW,
-)
+from dicesim.games.dice_attack.commands import DEFAULT_GAME, DEFAULT_PLAYERS, SECONDS_PER_THROW
 from dicesim.games.dice_attack.game_file import GameLike, game_on
 from dicesim.games.dice_attack.loop import Loop
 from dicesim.games.dice_attack.past_events import PastEvents, PastThenLivePlayer
@@ -55,18 +50,18 @@ class Setup(GameSetup):
     def of(
         cls,
         players: str | Sequence[str] = DEFAULT_PLAYERS,
-        boards: BoardLike | Sequence[BoardLike] = DEFAULT_BOARDS,
+        boards: BoardLike | Sequence[BoardLike] | None = None,
         seed: int | None = None,
         accuracy: str = defaults.ACCURACY,
         engine: str | None = None,
         game: GameLike = DEFAULT_GAME,
         seconds_per_throw: float = SECONDS_PER_THROW,
     ) -> Self:
-        if isinstance(boards, str) or not isinstance(boards, Iterable):
+        if isinstance(boards, str) or not isinstance(boards, Iterable | None):
             boards = [boards]
-        if not len(boards):
+        if boards is not None and not len(boards):
             raise InputError("a game cannot use 0 boards. Give one or more; the last repeats.")
-        played = game_on(None if boards is DEFAULT_BOARDS else boards, game, {})
+        played = game_on(boards, game, {})
         known, players = _with_hands_named(played.boards, players)
         seats = parse_seats(players, (PERSON, *bot_kinds(known)))
         for seat in seats:
@@ -172,7 +167,7 @@ def check_seconds_per_throw(seconds: float) -> float:
 
 def play(
     players: str | Sequence[str] = DEFAULT_PLAYERS,
-    boards: BoardLike | Sequence[BoardLike] = DEFAULT_BOARDS,
+    boards: BoardLike | Sequence[BoardLike] | None = None,
     *,
     game: GameLike = DEFAULT_GAME,
     seed: int | None = None,

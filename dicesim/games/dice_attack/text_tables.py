@@ -16,7 +16,8 @@ PLACES = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 def seat_wins(summary: MatchSummary, seats: Sequence[Seat]) -> list[tuple[str, Share]]:
     names = [f"{number}: {seat.label}" for number, seat in enumerate(seats)]
-    return [*zip(names, summary.wins, strict=True), ("tie", summary.ties)]
+    unfinished = [("unfinished", summary.unfinished)] if summary.unfinished.value else []
+    return [*zip(names, summary.wins, strict=True), ("tie", summary.ties), *unfinished]
 
 
 def wins_tables(summary: MatchSummary, seats: Sequence[Seat]) -> list[TextTable]:

@@ -1,5 +1,6 @@
 """Reading game files, playing by them, and storing what was played."""
 
+import inspect
 import json
 import re
 from pathlib import Path
@@ -152,14 +153,14 @@ def test_a_listed_board_is_drawn_and_exported_as_its_game_sets_it(game_file, dic
     assert (tmp_path / "listed.stl").read_bytes() == (tmp_path / "alone.stl").read_bytes()
 
 
-def test_a_match_that_could_never_end_is_not_offered_for_resuming(easy, dicesim_cli):
-    settings = ("parts.lawn.bonus=-19", "rules.target=5000", "rules.dice=1", "rules.rerolls=0")
-    options = ("--players", "steady,steady", "--engine", "numba", "--seed", 1, "--workers", 1)
-    result = dicesim_cli(
-        "match", "-n", 1, "--game", easy, *options, "--out", "m.csv", *(f"--set={each}" for each in settings)
-    )
-    assert "nobody has come nearer the target" in result.stderr
-    assert "--resume" not in result.stderr
+def test_boards_replace_a_games_own_only_if_they_are_given():
+    def names(*boards):
+        return [board.name for board in Setup.of("steady,steady", *boards, game="cascade").boards]
+
+    assert names((1, 2, 3)) == ["Meadow", "Terraces", "Keep"]
+    assert set(names()) == set(names(None)) == {"Cascade"}
+    for function in (dicesim.play, dicesim.match):
+        assert inspect.signature(function).parameters["boards"].default is None
 
 
 def test_tactics_after_a_name_are_warned_of():
@@ -239,7 +240,7 @@ def test_the_commands_answer_a_question_about_the_rules(easy, dicesim_cli, tmp_p
     assert compared["minutes, at 6 s a throw"] == stored.summary().minutes
     assert compared["winning margin"] == stored.summary().margin
     resumed = dicesim_cli(*match, "--seconds-per-throw", 6, "--out", "new.csv", "--resume")
-    assert "its rules are not the same" in resumed.stderr
+    assert "its dice was 4 and is now 3" in resumed.stderr
 
 
 def test_a_mesh_die_is_found_beside_its_file_and_stored_with_a_run_and_a_match(game_file, tmp_path):
