@@ -2,7 +2,7 @@
 
     python benchmarks/any_dice.py [--scale 1] [--only NAME]
 
-Margins are at 95%. Exits with 1 if a figure is outside its bound.
+A check: exits with 1 if a figure is outside its bound. Margins are at 95%.
 """
 
 import math

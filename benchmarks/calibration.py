@@ -5,8 +5,10 @@
 Each hidden hand flicks 100 dice at Meadow's bull in PyBullet, and the stops are rounded to 5 mm. `hands`
 counts how often the 90% intervals hold the truth, and compares the zone shares on Terraces that the fitted
 hand and `steady` predict with those of the hidden hand in PyBullet. `surfaces` hides the table's material
-too. Exits with 1 if the intervals hold the truth clearly less often than they say, or if `steady` predicts
-better.
+too.
+
+A check: exits with 1 if the intervals hold the truth clearly less often than they say, or if `steady`
+predicts better.
 """
 
 import math

@@ -1,10 +1,12 @@
 """Replay recorded tosses of a real cube through dicesim's physics, and measure how far the two drift apart.
 
-    python benchmarks/cube_tosses.py FILE.csv [--fit] [--engine pybullet]
+    python benchmarks/cube_tosses.py FILE.csv [--fit] [--engine numba]
 
 The tosses are DAIRLab's, from the ContactNets project. FILE has the columns toss, frame, x y z, qw qx qy qz,
 vx vy vz (world frame) and wx wy wz (body frame), in SI units. Each toss is simulated from its first frame
 alone. Errors are averaged over a toss's frames and then over tosses. The last line printed is JSON.
+
+A report, with no bound.
 """
 
 import json

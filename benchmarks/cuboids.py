@@ -1,9 +1,11 @@
 """How often square-section blocks land on a square face, against Budden's counts for real steel ones.
 
-    python benchmarks/cuboids.py [--throws 2500] [--engine pybullet] [--plot assets/cuboids.png]
+    python benchmarks/cuboids.py [--throws 2500] [--engine numba] [--plot assets/cuboids.png]
 
 The counts are from F. Budden (1980), as reprinted in Mathematical Gazette note 97.16. The side of 15 mm and
-the way of rolling are our assumptions. Exits with 1 if the root mean square difference is over 0.03.
+the way of rolling are our assumptions.
+
+A check: exits with 1 if the root mean square difference is over 0.03.
 """
 
 import sys

@@ -2,7 +2,8 @@
 
     python benchmarks/diceland.py [--scale 1] [--only NAME]
 
-`claim` plots its result in assets/diceland-claim.png. Exits with 1 if a figure is outside its bound.
+A check: exits with 1 if a figure is outside its bound. `claim` plots its result in assets/diceland-claim.png.
+`first`, on the worth of the first turn, is only a report.
 """
 
 import time
@@ -48,8 +49,7 @@ def claim(scale: float) -> bool:
     return passed
 
 
-def first(scale: float) -> bool:
-    """It has no bound."""
+def first(scale: float) -> None:
     for bot, games, sizes in (("random", 2000, SIZES), ("greedy", 2000, SIZES), ("strong", 200, SIZES[:2])):
         matches = (
             dicesim.match_diceland(int(games * scale), [bot] * 2, tiles=tiles, seed=tiles) for tiles in sizes
@@ -58,7 +58,6 @@ def first(scale: float) -> bool:
             f"| {bot} | {' | '.join(m.summary().first_turn_wins.formatted('.1%') for m in matches)} |",
             flush=True,
         )
-    return True
 
 
 def _faces(seed: int) -> tuple[tuple[int, ...], int]:
@@ -108,4 +107,4 @@ def speed(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [speed, dice, claim, first])
+    scenes.run_checks(__doc__, [speed, dice, claim], reports=[first])

@@ -5,11 +5,14 @@
 It draws through EGL, and reads no pixels back. Each moment is drawn at every level in turn, so that the
 ratios hold on a busy machine. Python's share is measured by stubbing the calls that draw. If there is a
 display (try xvfb-run), it draws in a real window instead, at whatever level that chooses.
-The aims are under 4 ms of Python, and 20 frames a second at 1280x720 on software GL.
+
+A check: exits with 1 if the quickest level, or the window, draws under 20 frames a second, which software GL
+should manage; or if Python takes over 4 ms of a frame at any level.
 """
 
 import argparse
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
     from dicesim.viewer.gl.windows import Window
 
 SIZE = (1280, 720)
+LEAST_RATE, MOST_PYTHON_SECONDS = 20, 0.004
 _DRAWING_CALLS = ("glDrawArrays", "glClear", "glBlitFramebuffer", "glCopyTexSubImage2D")
 
 Draw = Callable[[Frame], object]
@@ -91,7 +95,7 @@ def _print_renderer() -> None:
     print(f"{gl.gl_info.get_renderer()}, {SIZE[0]}x{SIZE[1]}")
 
 
-def compare_levels(frames: list[Frame]) -> None:
+def compare_levels(frames: list[Frame]) -> bool:
     from dicesim.viewer.gl.gpu import Target
     from dicesim.viewer.gl.renderer import Renderer
 
@@ -106,12 +110,15 @@ def compare_levels(frames: list[Frame]) -> None:
         seconds, _, python = np.median(own, axis=0)
         clock, processor, _ = np.median(own / times[:, LEVELS.index(BEST)], axis=0)
         print(f"{level.name:7} {1 / seconds:15.1f} {clock:13.2f} {processor:17.2f} {1000 * python:5.1f} ms")
+    seconds, _, python = np.median(times, axis=0).T
+    return 1 / seconds.min() >= LEAST_RATE and python.max() <= MOST_PYTHON_SECONDS
 
 
-def measure_window(window: "Window", frames: list[Frame]) -> None:
+def measure_window(window: "Window", frames: list[Frame]) -> bool:
     _print_renderer()
     seconds = np.median([_seconds(window.show, frame)[0] for frame in frames][len(frames) // 2 :])
     print(f"The window ends at {window.quality.name} quality, and draws {1 / seconds:.1f} frames a second")
+    return 1 / seconds >= LEAST_RATE
 
 
 def main() -> None:
@@ -122,10 +129,13 @@ def main() -> None:
     frames = list(_frames(parser.parse_args().frames))
     if os.environ.get("DISPLAY"):
         with closing(open_window(SIZE, mock.Mock())) as window:
-            measure_window(window, frames)
+            passed = measure_window(window, frames)
     else:
         with closing(open_canvas(SIZE)):  # for its OpenGL context
-            compare_levels(frames)
+            passed = compare_levels(frames)
+    if not passed:
+        sys.exit("OUTSIDE the bounds.")
+    print("Within the bounds.")
 
 
 if __name__ == "__main__":

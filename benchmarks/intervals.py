@@ -2,6 +2,8 @@
 
 A large batch is simulated once, and stands for the truth. Small batches are drawn from its throws or its
 games at random, and each goes through the same code as a user's. A warning excuses no miss.
+
+A check: exits with 1 if a kind of interval holds the truth in under 93% of trials.
 """
 
 import math

@@ -2,7 +2,8 @@
 
     python benchmarks/limits.py [--only refusals|growth]
 
-Exits with 1 if a refusal takes over 2 s or 500 MB, or if ten times the board costs over 15 times as much.
+A check: exits with 1 if a refusal takes over 2 s or 500 MB, or if ten times the board costs over 15 times as
+much.
 """
 
 import gc

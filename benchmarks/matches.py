@@ -2,7 +2,7 @@
 
     python benchmarks/matches.py [--scale 1] [--only NAME]
 
-Run it on an idle machine. Exits with 1 if a figure is outside its bound.
+A check: exits with 1 if a figure is outside its bound. Run it on an idle machine.
 """
 
 import math
@@ -16,8 +16,6 @@ import dicesim
 
 Play = Callable[..., object]
 _TURNS = 3
-# Differences that docs/engines.md records. They are reported as misses, and fail only if they clearly grow.
-_KNOWN_DIFFERENCES = {"rounds a game": 0.07, "knock-offs a game": 0.07}
 
 
 def _speed(name: str, play: Play, games: dict[str, int], scale: float) -> float:
@@ -42,14 +40,16 @@ def dice_attack(scale: float) -> bool:
 
 
 def diceland(scale: float) -> bool:
-    def speed(players: str, games: int) -> float:
-        play = partial(dicesim.match_diceland, players=players, dice="physics")
-        return _speed(f"Diceland, {players}", play, {"pybullet": 10, "numba": games}, scale)
-
-    ratios = [speed("random,random", 500), speed("greedy,greedy", 500)]
-    if speed("strong,greedy", 10) < 10:
-        reason = "Its search is Python on either engine, and takes longer than PyBullet's dice."
-        scenes.known_miss("10x with the strong bot", reason)
+    """The strong bot is left out: its search takes as long on either engine."""
+    ratios = [
+        _speed(
+            f"Diceland, {players}",
+            partial(dicesim.match_diceland, players=players, dice="physics"),
+            {"pybullet": 10, "numba": 500},
+            scale,
+        )
+        for players in ("random,random", "greedy,greedy")
+    ]
     return min(ratios) >= 10
 
 
@@ -69,7 +69,7 @@ def memory(scale: float) -> bool:
 
 
 def agreement(scale: float) -> bool:
-    """The 95% interval of each difference must hold zero, or reach a known difference."""
+    """The 95% interval of each difference must hold zero."""
     attack = partial(dicesim.match, players="expert,steady,novice", keep_rows=False)
     land = partial(dicesim.match_diceland, players="greedy,random", dice="physics")
     passed = True
@@ -88,11 +88,7 @@ def agreement(scale: float) -> bool:
                     f"| {change.measure} | {' | '.join(cells)} |{' OUTSIDE' if change.is_clear else ''}",
                     flush=True,
                 )
-                known = _KNOWN_DIFFERENCES.get(change.measure, 0)
-                passed &= change.difference.low <= 0 and change.difference.high >= -known
-                if known and change.is_clear:
-                    reason = "The engines differ slightly in each throw, and a match this long shows it."
-                    scenes.known_miss(f"{change.measure} within sampling error", reason)
+                passed &= not change.is_clear
     return passed
 
 

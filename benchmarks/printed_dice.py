@@ -9,6 +9,8 @@ the same outcomes share one count.
 
 Nothing is fitted: the dice are tumbled on the default wood, by both engines unless one is named. --explain
 changes one assumption at a time for one die, and then searches for a way of rolling that fits it.
+
+A report, with no bound: nobody recorded how the real dice were thrown, and the odds depend on that.
 """
 
 import csv

@@ -3,8 +3,10 @@
     python benchmarks/recovery.py [--only printed|raised]
 
 Each board's zone shares are measured at known params, and made its goals. The search starts far away, and the
-board that it writes is measured again on fresh throws. Exits with 1 if a share is out by more
-than a goal's own tolerance plus sampling error, or if the tuning with its checks took too long.
+board that it writes is measured again on fresh throws.
+
+A check: exits with 1 if a share is out by more than a goal's own tolerance plus sampling error, or if the
+tuning with its checks took too long.
 """
 
 import tempfile

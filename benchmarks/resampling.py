@@ -67,7 +67,7 @@ def rare_run(multiplier: int, rate: float) -> Run:
 
 
 def scores_of(run: Run, rows: np.ndarray) -> Table:
-    return {name: run.columns[name][rows] for name in (*columns.SCORE, "status", "foul")}
+    return {name: run.columns[name][rows] for name in (*columns.WHOLE_SCORE, "status", "foul")}
 
 
 def drawn_run(run: Run, rows: np.ndarray, seed: int = 1) -> Run:

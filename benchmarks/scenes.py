@@ -176,36 +176,35 @@ def command_line(description: str | None, *, with_engine: bool = False) -> argpa
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     if with_engine:
-        parser.add_argument("--engine", choices=ENGINES, default="pybullet")
+        parser.add_argument("--engine", choices=ENGINES, default="numba")
     return parser
 
 
-_known_misses: list[str] = []
-
-
-def known_miss(target: str, reason: str) -> None:
-    """Report a miss that the manual explains. It is printed at the end, and fails nothing."""
-    if (line := f"MISSED, as is known: {target}. {reason}") not in _known_misses:
-        _known_misses.append(line)
-
-
 def run_checks(
-    description: str | None, checks: Sequence[Callable[..., bool]], *, with_engine: bool = False
+    description: str | None,
+    checks: Sequence[Callable[..., bool]],
+    reports: Sequence[Callable[..., None]] = (),
+    *,
+    with_engine: bool = False,
 ) -> None:
-    """The command line of a benchmark that is a list of checks, each of which says whether it passed.
+    """The command line of a benchmark. A check says whether it passed; a report only prints its figures.
 
     Each is given the scale, and `with_engine` the physics too.
     """
     parser = command_line(description, with_engine=with_engine)
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of throws")
-    parser.add_argument("--only", choices=[check.__name__ for check in checks])
+    parser.add_argument("--only", choices=[each.__name__ for each in (*checks, *reports)])
     arguments = parser.parse_args()
     given = [arguments.scale, Physics(arguments.engine)] if with_engine else [arguments.scale]
-    chosen = [check for check in checks if arguments.only in (None, check.__name__)]
-    failed = [check.__name__ for check in chosen if not check(*given)]
-    within = "All the rest are within their bounds." if _known_misses else "All within their bounds."
-    print(*_known_misses, f"OUTSIDE the bounds: {', '.join(failed)}" if failed else within, sep="\n")
-    sys.exit(bool(failed))
+    passed = {check.__name__: check(*given) for check in checks if arguments.only in (None, check.__name__)}
+    for report in reports:
+        if arguments.only in (None, report.__name__):
+            print(f"{report.__name__} is a report, with no bound:")
+            report(*given)
+    if failed := [name for name in passed if not passed[name]]:
+        sys.exit(f"OUTSIDE the bounds: {', '.join(failed)}")
+    if passed:
+        print(f"Within their bounds: {', '.join(passed)}")
 
 
 NOTHING = launches((0, 0, 0)).take([])

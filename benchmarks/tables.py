@@ -3,7 +3,7 @@
     python benchmarks/tables.py [--scale 1] [--only NAME]
 
 The rows are 50,000 real throws, repeated under new numbers. It needs 6 GB of disk, in the temporary folder.
-Exits with 1 if a figure is outside its bound.
+A check: exits with 1 if a figure is outside its bound.
 """
 
 import subprocess

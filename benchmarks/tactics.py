@@ -3,7 +3,7 @@
     python benchmarks/tactics.py [--scale 1] [--only NAME]
 
 Each share is given as it was counted, and then with most of the luck taken out. docs/tactics.md says how.
-Exits with 1 if a figure is outside its bound.
+A check: exits with 1 unless the low end of each interval clears its bound. `last` is only a report.
 """
 
 import time
@@ -123,23 +123,21 @@ def against_the_same_hand(game: GameLike, count: float) -> dict[str, stats.Estim
     return found
 
 
-def is_never_worse(found: dict[str, stats.Estimate]) -> bool:
-    return all(share.high > 0.5 for share in found.values())
-
-
 def dice_attack(scale: float) -> bool:
+    """Tactics must help an expert, and cost no hand as much as 5 points."""
     print("Dice Attack!: games, share won, less luck; seconds a decision: mean, 99th percentile")
-    return is_never_worse(against_the_same_hand("dice-attack", 200 * scale))
+    found = against_the_same_hand("dice-attack", 200 * scale)
+    return found["expert"].low > 0.5 and all(share.low > 0.45 for share in found.values())
 
 
 def crowded(scale: float) -> bool:
+    """Tactics must clearly help every hand."""
     print("Ledge: games, share won, less luck; seconds a decision: mean, 99th percentile")
     found = against_the_same_hand(LEDGE, 80 * scale)
-    return is_never_worse(found) and all(share.high > 0.6 for share in found.values())
+    return all(share.low > 0.5 and share.value > 0.6 for share in found.values())
 
 
-def last(scale: float) -> bool:
-    """It has no bound."""
+def last(scale: float) -> None:
     print("Ledge, won by whoever throws last: games, share, less luck")
     for hand in HANDS:
         for kind, count in ((hand, 150), (hand + TACTICS, 40)):
@@ -148,7 +146,6 @@ def last(scale: float) -> bool:
                 np.where(is_last, won, np.subtract(1, won)), np.where(is_last, luck, np.negative(luck))
             )
             print(f"| {kind} | {text} |", flush=True)
-    return True
 
 
 def fair(scale: float) -> bool:
@@ -160,4 +157,4 @@ def fair(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [fair, crowded, dice_attack, last])
+    scenes.run_checks(__doc__, [fair, crowded, dice_attack], reports=[last])

@@ -1,5 +1,6 @@
-"""The benchmarks against real dice, on data whose right answer is known."""
+"""The benchmarks, on data whose right answer is known."""
 
+import importlib
 import json
 import runpy
 import subprocess
@@ -9,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+
+from benchmarks import scenes
+from dicesim.stats import Estimate
 
 SCRIPT = Path(__file__).parents[1] / "benchmarks" / "cube_tosses.py"
 HEADER = "toss,frame,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz"
@@ -37,6 +41,33 @@ def test_a_cube_in_free_flight_is_replayed_with_only_the_error_put_in(tmp_path, 
     result = json.loads(capsys.readouterr().out.splitlines()[-1])
     assert result["position_percent"] == pytest.approx(slip / 0.1048 * 100 / 2, abs=0.05)
     assert result["rotation_degrees"] < 0.05
+
+
+def test_a_failed_check_fails_the_benchmark_and_a_report_is_never_said_to_pass(monkeypatch, capsys):
+    def good(scale):
+        return True
+
+    def bad(scale):
+        return False
+
+    def figures(scale):
+        print(scale)
+
+    monkeypatch.setattr(sys, "argv", ["", "--scale", "2"])
+    scenes.run_checks("", [good], reports=[figures])
+    assert capsys.readouterr().out == "figures is a report, with no bound:\n2.0\nWithin their bounds: good\n"
+    with pytest.raises(SystemExit, match=r"OUTSIDE the bounds: bad$"):
+        scenes.run_checks("", [bad, good], reports=[figures])
+
+
+@pytest.mark.parametrize(
+    ("share", "passes"), [(Estimate(0.5, 0.38, 0.62), False), (Estimate(0.7, 0.6, 0.8), True)]
+)
+def test_tactics_must_be_shown_to_help(share, passes, monkeypatch):
+    monkeypatch.syspath_prepend(SCRIPT.parent)
+    tactics = importlib.import_module("benchmarks.tactics")
+    monkeypatch.setattr(tactics, "against_the_same_hand", lambda *_: dict.fromkeys(tactics.HANDS, share))
+    assert (tactics.crowded(1), tactics.dice_attack(1)) == (passes, passes)
 
 
 def test_a_file_of_another_layout_is_refused(tmp_path):
