@@ -64,7 +64,7 @@ def test_a_match_of_which_no_game_ends_says_so(easy, dicesim_cli, monkeypatch):
     match = ("match", "-n", 2, "--game", easy, "--players", "steady,steady", "--seed", 1, "--out", "m.csv")
     result = dicesim_cli(*match, *(f"--set={each}" for each in settings))
     assert (result.returncode, "2 of 2 games had to be given up" in result.stderr) == (0, True)
-    assert "unfinished 100.0%" in " ".join(result.stdout.split())
+    assert "unfinished 2 100.0%" in " ".join(result.stdout.split())
     summary = json.loads(dicesim_cli("report", "m.csv", "--json").stdout)
     assert (summary["unfinished"]["value"], summary["ties"]["value"]) == (1, 0)
 
