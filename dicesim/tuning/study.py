@@ -137,12 +137,11 @@ class Study:
         usable = [
             trial for trial in scored if _KEY in trial.user_attrs and trial.distributions == self._steps
         ]
-        best = sorted(usable, key=lambda trial: trial.value or 0)[:_TRIED_AGAIN]
-        for trial in best:
+        for trial in sorted(usable, key=lambda trial: trial.value or 0)[:_TRIED_AGAIN]:
             self._study.enqueue_trial(trial.params)
         warnings.warn(
             f"{self._path}: another version of dicesim began this search. Its scores stay in the file, but "
-            f"are not used, as the physics may differ. Its {len(best)} best candidates are tried first.",
+            "are not used, as the physics may differ. Its best candidates are tried first.",
             DicesimWarning,
             stacklevel=4,
         )

@@ -194,7 +194,7 @@ def begun(stopped, tmp_path):
         ({"hand": "expert"}, 'hand was "steady"'),
         ({"speed": 0.4}, "speed_m_s was"),
         ({"accuracy": "fast"}, "accuracy was"),
-        ({"engine": "numba"}, 'engine was "pybullet" and is now "numba"'),
+        ({"engine": "pybullet"}, 'engine was "numba" and is now "pybullet"'),
         ({"start": (0, -0.4)}, "start_mm was not given"),
     ],
 )
