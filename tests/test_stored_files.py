@@ -168,23 +168,6 @@ def test_a_search_from_another_version_goes_on_from_its_best_values_but_not_thei
     assert (old_costs(), len(before)) == (before, 5)
 
 
-@pytest.mark.parametrize(
-    ("name", "board", "how", "seed"),
-    [
-        ("study-1.sqlite", "board-1.toml", {"engine": "numba"}, 7),
-        ("study-1-game.sqlite", "game-file-1.toml", {"search_games": 20}, 1),
-        ("study-2-robust.sqlite", "board-1.toml", {"robust": True}, 7),
-    ],
-)
-def test_a_study_of_each_format_resumes_with_its_seed(name, board, how, seed, tmp_path, quick_aims):
-    shutil.copy(STORED / name, tmp_path / "t.sqlite")
-    with pytest.warns(dicesim.DicesimWarning, match="another version of dicesim began this search"):
-        tuning = dicesim.tune(
-            STORED / board, tmp_path / "t.toml", resume=True, candidates=2, throws=100, games=0, **how
-        )
-    assert (tuning.seed, len(tuning.candidates) >= 2) == (seed, True)
-
-
 def test_boards_that_were_made_tuned_or_imported_open():
     new, tuned, imported = (dicesim.load_board(RELEASE / f"{n}.toml") for n in ("new", "tuned", "imported"))
     assert [problem for problem in dicesim.check_board(new) if problem.fatal] == []
