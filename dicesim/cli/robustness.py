@@ -35,7 +35,7 @@ def robustness(
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = defaults.ACCURACY,
-    engine: options.SearchEngine = None,
+    engine: options.EngineOption = None,
     workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
     force: options.ForceOption = False,

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,6 +21,9 @@ from dicesim.games.dice_attack.commands import DEFAULT_GAME, GAME_FILE
 if TYPE_CHECKING:
     from dicesim.games.dice_attack.game_file import GameFile
     from dicesim.tuning.tuner import Tuning
+
+# For starting Python, stopping the workers and drawing the report.
+_BESIDE_TUNING_SECONDS = 10
 
 
 def tune(
@@ -43,7 +47,7 @@ def tune(
     ] = False,
     hand: options.GoalHand = None,
     minutes: Annotated[
-        float, typer.Option(metavar="M", help="Stop searching after this long. The check follows.")
+        float, typer.Option(metavar="M", help="End within this long, with the check and the report.")
     ] = defaults.TUNING_SECONDS / 60,
     candidates: Annotated[
         int, typer.Option(metavar="N", help="Stop searching after this many.")
@@ -55,12 +59,12 @@ def tune(
         int, typer.Option(metavar="N", help="To judge one candidate by a game's goals.")
     ] = defaults.TUNING_SEARCH_GAMES,
     games: Annotated[
-        int, typer.Option(metavar="N", help="In the match that checks the winner.")
+        int, typer.Option(metavar="N", help="Of an expert against a novice, if no goal is for games.")
     ] = defaults.TUNING_GAMES,
     params: options.Params = None,
     seed: options.Seed = None,
     accuracy: options.AccuracyOption = defaults.ACCURACY,
-    engine: options.SearchEngine = None,
+    engine: options.EngineOption = None,
     workers: options.WorkersOption = None,
     scheduler: options.Scheduler = None,
     resume: options.Resume = False,
@@ -73,6 +77,7 @@ def tune(
 
     Example: dicesim tune mine.toml --out tuned.toml --minutes 5
     """
+    began = time.monotonic()
     from dicesim.games.dice_attack.game_file import load_game_file
 
     if board and game:
@@ -89,21 +94,26 @@ def tune(
         if sweep:
             _sweep(loaded, sweep, out, force, as_json, shared)
         elif out:
-            budget = {"seconds": minutes * 60, "candidates": candidates, "games": games, "resume": resume}
-            _tune(loaded, out, force, as_json, shared | budget | {"robust": robust})
+            shared |= {"candidates": candidates, "games": games, "resume": resume, "robust": robust}
+            _tune(loaded, out, force, as_json, began + minutes * 60, shared)
         else:
             raise InputError("say where the tuned file goes, with --out; or give --sweep and a param's name.")
 
 
-def _tune(board: "GameFile", out: Path, force: bool, as_json: bool, arguments: dict[str, Any]) -> None:
+def _tune(
+    board: "GameFile", out: Path, force: bool, as_json: bool, end: float, arguments: dict[str, Any]
+) -> None:
     from dicesim.reports.pages import check_page_output, write_page
     from dicesim.tuning import report, tuner
+    from dicesim.tuning.budget import TooLittleTimeError
 
     page = out.with_name(f"{out.stem}.html")
     if out.suffix.lower() == ".toml" and not is_file(out):  # or else the board's own error comes first
         check_page_output(page, force)
+    if (seconds := end - time.monotonic() - _BESIDE_TUNING_SECONDS) <= 0:
+        raise TooLittleTimeError(_BESIDE_TUNING_SECONDS)
     try:
-        tuning = tuner.tune(board, out, overwrite=force, **arguments)
+        tuning = tuner.tune(board, out, seconds=seconds, overwrite=force, **arguments)
     except KeyboardInterrupt:
         print("Stopped. To go on, give the same command with --resume.", file=sys.stderr)
         raise
@@ -120,13 +130,11 @@ def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
     from dicesim.tuning import text_tables
 
     if as_json:
-        names = ("seed", "engine", "checked_by", "params", "reached", "verdicts", "stopped", "warnings")
+        names = ("seed", "engine", "params", "reached", "verdicts", "stopped", "warnings")
         document = {name: getattr(tuning, name) for name in names}
         document |= {
-            name: list(map(asdict, getattr(tuning, name)))
-            for name in ("changes", "search_changes", "match", "game_changes")
+            name: list(map(asdict, getattr(tuning, name))) for name in ("changes", "match", "game_changes")
         }
-        document["checked_games"] = {name: asdict(each) for name, each in tuning.checked_games.items()}
         if tuning.robustness:
             document["robustness"] = robustness_json(tuning.robustness)
         print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))

@@ -41,7 +41,8 @@ def _summary_rows(run: Run, name: str) -> dict[str, Callable[[], Bools]]:
     table, summary = run.columns, run.counts.summary(run.board)
 
     def on(zones: list[str], multiplier: int, bonus: int) -> Bools:
-        return np.isin(table["zone"], zones) & (table["multiplier"] == multiplier) & (table["bonus"] == bonus)
+        is_alike: Bools = (table["multiplier"] == multiplier) & (table["bonus"] == bonus)
+        return is_alike & np.isin(table["zone"], zones)
 
     if name == "zone":
         return {

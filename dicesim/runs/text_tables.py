@@ -50,7 +50,8 @@ def endings_table(summary: RunSummary) -> TextTable:
 
 def summary_blocks(summary: RunSummary, group_zones: bool = False) -> list[str]:
     points = summary.mean_points
-    interval = "" if points.low is None else f"  (95% interval {points.ends()})"
+    kind = "95% interval " if points.margin else ""
+    interval = "" if points.low is None else f"  ({kind}{points.ends()})"
     return [
         f"Mean points: {points.value:.2f}{interval}",
         zones_text(summary, group_zones),

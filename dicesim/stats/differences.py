@@ -6,13 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.stats.estimates import Estimate
+from dicesim.stats.estimates import Estimate, Share
 from dicesim.stats.means import COUNT, Limits, counted_mean
 from dicesim.stats.shares import share
 
 
 def estimate(samples: NDArray[Any], limits: Limits = COUNT) -> Estimate:
-    """The share of samples that are true, or the mean of those that are whole numbers."""
+    """The share of samples that are true, or the mean of those that are whole numbers.
+
+    Only its `limits` can make it exact. Samples that are all alike may be so by chance.
+    """
+    if limits.is_fixed:
+        value = float(samples.mean())
+        exact = value, value, value
+        return Share(*exact, int(samples.sum())) if samples.dtype == bool else Estimate(*exact)
     if samples.dtype == bool:
         return share(int(samples.sum()), len(samples))
     return counted_mean(*np.unique(samples, return_counts=True), limits)
@@ -27,7 +34,7 @@ def difference(
     """The estimate of `after` less that of `before`. They are `paired` if they share random numbers."""
     if not paired:
         return _separate_difference(estimate(before, limits[0]), estimate(after, limits[1]))
-    if before.dtype == after.dtype == bool:
+    if before.dtype == after.dtype == bool and not (limits[0].is_fixed and limits[1].is_fixed):
         return estimate(after.astype(np.int8) - before, Limits(-1, 1, unseen=2))
     return estimate(np.subtract(after, before, dtype=float), limits[1].less(limits[0]))
 

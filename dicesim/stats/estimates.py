@@ -35,6 +35,8 @@ class Estimate:
         """Such as 9.10 to 9.94. They are rounded outward, or a narrow interval would print as a point."""
         if self.low is None or self.high is None:
             return ""
+        if self.low == self.high:
+            return "exact"
         return f"{_rounded(self.low, form, ROUND_FLOOR)} to {_rounded(self.high, form, ROUND_CEILING)}"
 
     def formatted(self, form: str = ".2f") -> str:

@@ -20,6 +20,14 @@ class Limits(NamedTuple):
     most: float
     unseen: float  # how far from the mean an event that has not come up yet may put a sample
 
+    @classmethod
+    def exactly(cls, value: int) -> Self:
+        return cls(value, value, unseen=0)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.least == self.most
+
     def less(self, other: Self) -> "Limits":
         """Those of a sample of this measure less one of the other."""
         return Limits(self.least - other.most, self.most - other.least, max(self.unseen, other.unseen))

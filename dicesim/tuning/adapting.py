@@ -6,7 +6,6 @@ from functools import cache, partial
 
 from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board
-from dicesim.core import defaults
 from dicesim.core.errors import InputError
 from dicesim.games.dice_attack.game_file import GameFile
 from dicesim.games.dice_attack.turns import hand_of
@@ -32,8 +31,8 @@ def adapted(
     must_stop: Callable[[], bool] = never,
 ) -> list[Aimed | InputError]:
     """Each game under its condition, or why it cannot be played there. If stopped, for the first."""
-    work, searching = partial(_adapt, effort), Physics(defaults.SEARCH_ENGINE)
-    job = Job("Adapting the aims", len(pairs), 1, work, searching, lambda chunk: pairs[chunk.start])
+    work = partial(_adapt, effort)
+    job = Job("Adapting the aims", len(pairs), 1, work, Physics.of(), lambda chunk: pairs[chunk.start])
     return outputs_until(runner, job, must_stop)
 
 

@@ -8,10 +8,9 @@ from functools import partial
 from dicesim.batch.runner import BatchRunner, Job, Output
 from dicesim.board import Board
 from dicesim.board.solids import mats_of, solids_digest
-from dicesim.core import defaults
 from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError
-from dicesim.core.progress import silent
+from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.throws import score_columns
@@ -60,9 +59,8 @@ class CandidateEvaluator:
         """The aim that each hand finds on each board, or why it cannot. If stopped, for the first boards."""
         work = partial(_plans, self._seed, self._physics, effort)
         if len(set(boards)) == 1 or all(map(has_fixed_aim, boards)):
-            return list(map(work, boards))  # a search made here has every core
-        searching = Physics(defaults.SEARCH_ENGINE)
-        job = Job("Finding the aims", len(boards), 1, work, searching, lambda chunk: boards[chunk.start])
+            return [work(each, self._runner.progress) for each in boards]  # a search here has every core
+        job = Job("Finding the aims", len(boards), 1, work, Physics.of(), lambda chunk: boards[chunk.start])
         return outputs_until(self._runner, job, must_stop)
 
     def tables(
@@ -98,14 +96,16 @@ class CandidateEvaluator:
         return [{hand: table(plan) for hand, plan in plans.items()} for plans in candidates]
 
 
-def _plans(seed: int, physics: Physics, effort: Effort, board: Board) -> Plans | InputError:
+def _plans(
+    seed: int, physics: Physics, effort: Effort, board: Board, progress: Progress = silent
+) -> Plans | InputError:
     goals = board.goals
     constraints = (goals.style, goals.aim, goals.speed, goals.push)
     try:
         return {
             hand: ThrowOptions.of(
                 board, hand, *constraints, 1.0, seed, physics.accuracy.name, physics.engine, goals.start
-            ).plan(silent, effort)
+            ).plan(progress, effort)
             for hand in hands_for(board)
         }
     except InputError as error:

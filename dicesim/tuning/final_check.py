@@ -1,77 +1,75 @@
-"""Checking the winner of a search against the game as it was given, on throws and games that are fresh."""
+"""Measuring the game as it was given, and the winner of a search, on throws and games that are fresh."""
 
 import warnings
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from dicesim import stats
 from dicesim.batch.comparison import Change, Measures, changes
 from dicesim.batch.runner import BatchRunner
-from dicesim.board import Board
 from dicesim.core.errors import DicesimWarning, InputError, or_raise
 from dicesim.games.dice_attack.game_file import GameFile
 from dicesim.games.dice_attack.match import Match
+from dicesim.games.dice_attack.measure_limits import limits_by_rules
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.physics import Physics
-from dicesim.stats import Estimate
+from dicesim.stats import Limits
 from dicesim.tables.columns import Table
 from dicesim.tuning.evaluator import CandidateEvaluator
-from dicesim.tuning.game_evaluator import DUEL, GameEvaluator
+from dicesim.tuning.game_evaluator import DUEL, GameEvaluator, game_limits
 from dicesim.tuning.goals import limits, samples
 
-# Those measures of a duel that are reported, each with its name here.
-_DUEL_MEASURES = {
-    "rounds a game": "rounds a game",
-    "rerolls a game": "rerolls a game",
-    "won by seat 0": "won by the expert",
-}
+
+class Sampled(NamedTuple):
+    """Some measures of one game."""
+
+    measures: Measures
+    limits: dict[str, Limits]
+
+    def changes_to(self, after: "Sampled") -> list[Change]:
+        return changes(self.measures, after.measures, paired=True, limits=(self.limits, after.limits))
 
 
-def check_by_throws(
-    runner: BatchRunner, boards: Sequence[Board], throws: int, seed: int, physics: Physics
-) -> tuple[list[Change], list[dict[str, Table]]]:
-    """What changed from the first board to the second, with each hand's throws at each."""
-    evaluator = CandidateEvaluator(runner, seed, physics)
-    tables = evaluator.tables(list(map(or_raise, evaluator.plans(boards))), throws)
-    before, after = map(samples, boards, tables)
-    return changes(before, after, paired=True, limits=(limits(boards[0]), limits(boards[1]))), tables
+NOT_SAMPLED = Sampled({}, {})
 
 
-def check_by_games(
-    runner: BatchRunner, games: Sequence[GameFile], count: int, seed: int, physics: Physics
-) -> list[Change]:
-    """What changed from the first game to the second, in the measures that goals may name."""
-    before, after = _game_samples(runner, games, count, seed, physics)
-    return changes(before, after, paired=True)
+class FinalCheck:
+    """Every game that it is given meets the same random numbers."""
 
+    def __init__(self, runner: BatchRunner, seed: int, physics: Physics) -> None:
+        self._runner, self._seed, self._physics = runner, seed, physics
+        self._throws = CandidateEvaluator(runner, seed, physics)
 
-def game_estimates(
-    runner: BatchRunner, game: GameFile, count: int, seed: int, physics: Physics
-) -> dict[str, Estimate]:
-    [found] = _game_samples(runner, [game], count, seed, physics)
-    return {name: stats.estimate(values) for name, values in found.items()}
+    def by_throws(self, game: GameFile, count: int) -> tuple[Sampled, dict[str, Table]]:
+        """With each hand's throws."""
+        if not game.is_board:
+            return NOT_SAMPLED, {}
+        board = game.boards[0]
+        [tables] = self._throws.tables(list(map(or_raise, self._throws.plans([board]))), count)
+        return Sampled(samples(board, tables), limits(board)), tables
 
+    def by_games(self, game: GameFile, count: int) -> Sampled:
+        """The measures that goals may name."""
+        if not count:
+            return NOT_SAMPLED
+        evaluator = GameEvaluator(self._runner, self._seed, self._physics)
+        [found] = evaluator.samples(list(map(or_raise, evaluator.matches([game]))), count)
+        return Sampled(or_raise(found), game_limits(game.rules))
 
-def _game_samples(
-    runner: BatchRunner, games: Sequence[GameFile], count: int, seed: int, physics: Physics
-) -> list[Measures]:
-    evaluator = GameEvaluator(runner, seed, physics)
-    return list(map(or_raise, evaluator.samples(list(map(or_raise, evaluator.matches(games))), count)))
-
-
-def check_by_duels(
-    runner: BatchRunner, games: Sequence[GameFile], count: int, seed: int, physics: Physics
-) -> list[Change]:
-    """The same games between an expert and a novice, before and after."""
-    found = []
-    try:
-        for game in {(each.boards, each.rules): each for each in games}.values():
+    def by_duels(self, game: GameFile, count: int) -> Sampled:
+        """Games between an expert and a novice."""
+        if not count:
+            return NOT_SAMPLED
+        physics, known = self._physics, limits_by_rules(game.rules)
+        try:
             setup = Setup.of(
-                DUEL, seed=seed, accuracy=physics.accuracy.name, engine=physics.engine, game=game
+                DUEL, seed=self._seed, accuracy=physics.accuracy.name, engine=physics.engine, game=game
             )
-            match = Match.play(runner, setup, count, keep_rows=False)
-            measures = match.measures(match)
-            found.append({name: measures[measure] for measure, name in _DUEL_MEASURES.items()})
-    except InputError as error:  # on a board that nobody can score on, a game never ends
-        warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
-        return []
-    return changes(found[0], found[-1], paired=True)
+            each = Match.play(self._runner, setup, count, keep_rows=False).counts.samples
+        except InputError as error:  # on a board that nobody can score on, a game never ends
+            warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
+            return NOT_SAMPLED
+        counts = {"rounds a game": "rounds", "rerolls a game": "rerolls"}
+        found = {name: each(field).clip(max=known[field].most).astype(int) for name, field in counts.items()}
+        return Sampled(
+            found | {"won by the expert": each("winner") == 0},
+            {name: known[field] for name, field in counts.items()},
+        )

@@ -9,15 +9,17 @@ import numpy as np
 
 from dicesim.batch.comparison import Measures
 from dicesim.batch.runner import BatchRunner, Job
-from dicesim.core import defaults
 from dicesim.core.errors import InputError
-from dicesim.core.progress import silent
+from dicesim.core.progress import Progress, silent
 from dicesim.games.dice_attack.commands import DEFAULT_PLAYERS
 from dicesim.games.dice_attack.game_file import GameFile
 from dicesim.games.dice_attack.game_summary import GameSummary, game_summary, games_in
 from dicesim.games.dice_attack.match import Match
+from dicesim.games.dice_attack.measure_limits import limits_by_rules
+from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.physics import Physics
+from dicesim.stats import Limits
 from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.tuning import goals
 from dicesim.tuning.evaluator import never, outputs_until
@@ -33,6 +35,11 @@ def check_games(games: int) -> None:
         raise InputError(
             f"cannot judge a game by playing it {games} times. Ask for {LEAST_GAMES} to 100,000."
         )
+
+
+def game_limits(rules: Ruleset) -> dict[str, Limits]:
+    fields = {goals.ROUNDS: "rounds", goals.COMEBACKS: "comeback", goals.LEAD_CHANGES: "lead_changes"}
+    return {measure: limits_by_rules(rules)[name] for measure, name in fields.items()}
 
 
 @dataclass
@@ -55,7 +62,7 @@ class Matches:
             return np.array([getattr(game, name) for game in series.played[:count]])
 
         found = {
-            goals.ROUNDS: each("rounds"),
+            goals.ROUNDS: each("rounds").clip(0, self.usual.setup.rules.rounds),
             goals.COMEBACKS: each("comeback"),
             goals.FIRST_PLAYER_WINS: each("first_round_winner") == 0,
             goals.MARGIN: each("margin"),
@@ -77,9 +84,9 @@ class GameEvaluator:
         """Ready to play, with the bots' aims found; or why not. If stopped, for the first games."""
         work = partial(_matches, self._seed, self._physics, effort)
         if len({game.boards for game in games}) == 1:
-            return list(map(work, games))  # a search made here has every core, and is made only once
-        searching = Physics(defaults.SEARCH_ENGINE)
-        job = Job("Finding the aims", len(games), 1, work, searching, lambda chunk: games[chunk.start])
+            # A search made here has every core, and is made only once.
+            return [work(each, self._runner.progress) for each in games]
+        job = Job("Finding the aims", len(games), 1, work, Physics.of(), lambda chunk: games[chunk.start])
         return outputs_until(self._runner, job, must_stop)
 
     def samples(
@@ -115,11 +122,13 @@ def _chunks(numbers: range, setup: Setup) -> list[range]:
     return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
 
-def _matches(seed: int, physics: Physics, effort: Effort, game: GameFile) -> Matches | InputError:
+def _matches(
+    seed: int, physics: Physics, effort: Effort, game: GameFile, progress: Progress = silent
+) -> Matches | InputError:
     def series(players: Sequence[str]) -> Series:
         setup = Setup.of(players, seed=seed, accuracy=physics.accuracy.name, engine=physics.engine, game=game)
         setup.check_bots_only()
-        return Series(setup.prepared(silent, effort))
+        return Series(setup.prepared(progress, effort))
 
     try:
         usual = series(game.goals.players or DEFAULT_PLAYERS)

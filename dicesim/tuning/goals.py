@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from dicesim import stats
+from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.games.dice_attack.game_file import GameFile
@@ -154,11 +155,11 @@ def limits(board: Board) -> dict[str, Limits]:
 
 
 def measured(board: Board, tables: Mapping[str, Table]) -> dict[str, Estimate]:
-    known = limits(board)
-    return {
-        name: stats.estimate(values, known.get(name, COUNT))
-        for name, values in samples(board, tables).items()
-    }
+    return estimates(samples(board, tables), limits(board))
+
+
+def estimates(sampled: Measures, known: MeasureLimits) -> dict[str, Estimate]:
+    return {name: stats.estimate(values, known.get(name, COUNT)) for name, values in sampled.items()}
 
 
 def interval_warnings(thrown: Iterable[tuple[Board, Mapping[str, Table]]]) -> list[str]:

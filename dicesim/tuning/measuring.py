@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from dicesim import stats
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import InputError
 from dicesim.games.dice_attack.game_file import GameFile
@@ -12,8 +11,8 @@ from dicesim.physics import Physics
 from dicesim.stats import Estimate
 from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.tuning.evaluator import CandidateEvaluator, Plans, never
-from dicesim.tuning.game_evaluator import GameEvaluator, Matches
-from dicesim.tuning.goals import interval_warnings, measured
+from dicesim.tuning.game_evaluator import GameEvaluator, Matches, game_limits
+from dicesim.tuning.goals import estimates, interval_warnings, measured
 
 
 class SampleSize(NamedTuple):
@@ -80,8 +79,8 @@ class Measurer:
         return [
             samples
             if isinstance(samples, InputError)
-            else {name: stats.estimate(values) for name, values in samples.items()} | of_throws
-            for of_throws, samples in zip(found, played, strict=False)
+            else estimates(samples, game_limits(each.game.rules)) | of_throws
+            for each, of_throws, samples in zip(candidates, found, played, strict=False)
         ]
 
     def warnings(self, candidates: Sequence[Aimed]) -> list[str]:

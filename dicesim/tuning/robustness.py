@@ -117,7 +117,7 @@ def robustness(
     Each condition gets `throws` throws at a board, and `games` games of a game.
     """
     game, seed = with_hand(load_game_file(board), hand), choose_seed(seed)
-    physics = Physics.of(defaults.SEARCH_ENGINE if engine is None else engine, accuracy)
+    physics = Physics.of(engine, accuracy)
     check_throws(throws)
     check_games(games)
     size = SampleSize(throws if game.is_board else 0, games if needs_games(game) else 0)
@@ -131,9 +131,7 @@ def measure_robustness(
     runner: BatchRunner, game: GameFile, size: SampleSize, seed: int, physics: Physics
 ) -> Robustness:
     measurer, conditions = Measurer(runner, seed, physics, size), conditions_for(game.boards)
-    runner.progress("Finding the aims", 0, 1)
     [as_given] = map(or_raise, measurer.aimed([game]))
-    runner.progress("Finding the aims", 1, 1)
     pairs, effort = [(as_given, each) for each in conditions], _adapting_effort(as_given, size)
     aimed = dict(zip(conditions, adapted(runner, pairs, effort), strict=True))
     playable = {condition: each for condition, each in aimed.items() if isinstance(each, Aimed)}

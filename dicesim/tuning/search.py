@@ -1,8 +1,7 @@
 """The search: candidates come in generations, and each is sampled only while it could still win."""
 
 import math
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dicesim.batch.runner import BatchRunner
@@ -11,6 +10,7 @@ from dicesim.core.progress import Progress
 from dicesim.games.dice_attack.game_file import GameFile
 from dicesim.throwing.aim_search import FULL, QUICK
 from dicesim.tuning.adapting import WorstCaseMeasurer
+from dicesim.tuning.budget import Budget
 from dicesim.tuning.conditions import Condition
 from dicesim.tuning.evaluator import has_fixed_aim, never
 from dicesim.tuning.goals import Goal, Measured, cost
@@ -46,15 +46,16 @@ class Search:
         study: Study,
         runner: BatchRunner,
         size: SampleSize,
+        budget: Budget,
+        most: int,
         conditions: Sequence[Condition] = (),
     ) -> None:
-        """With `conditions`, a candidate is judged by the worst of them."""
-        self._space, self._goals, self._study = space, goals, study
-        self._tell_time: Callable[[], None] = lambda: None
-        timed = runner.reporting_to(lambda *_: self._tell_time())
+        """It tries at `most` that many candidates. With `conditions`, each is judged by the worst of them."""
+        self._space, self._goals, self._study, self._budget, self._most = space, goals, study, budget, most
+        self._progress: Progress | None = None  # once it is searching
+        timed = runner.reporting_to(budget.watched(lambda *_: self._tell_time()))
         how = timed, study.seed, study.physics, size
         self._measurer = WorstCaseMeasurer(*how, goals, conditions) if conditions else Measurer(*how)
-        self._deadline = math.inf
 
     @property
     def best(self) -> Candidate:
@@ -62,28 +63,28 @@ class Search:
         judged = (each for each in self._study.candidates if each.fate == "judged")
         return min(judged, key=lambda each: (each.cost, self._space.distance(each.values)))
 
-    def run(self, seconds: float, most: int, progress: Progress) -> str:
-        """Gives the reason why it stopped. The board as given is always judged, however long that takes."""
-        began, study, stale = time.monotonic(), self._study, 0
-
-        def tell_time() -> None:
-            share = max((time.monotonic() - began) / seconds, len(study.candidates) / most)
-            progress("Searching", min(99, int(100 * share)), 100)
-
-        self._tell_time = tell_time
-        tell_time()
-        if not study.candidates:
+    def judge_the_original(self) -> None:
+        if not self._study.candidates:
             [(_, start)] = self._evaluate({0: self._space.start}, must_work=True)
-            study.tell(None, start)
-        self._deadline = began + seconds
-        while not (reason := self._reason_to_stop(most, stale)):
-            tell_time()
-            before = len(study.candidates)
-            self._generation(min(_GENERATION, most - before))
-            stale = 0 if len(study.candidates) > before else stale + 1
-        self._undo_needless_changes()
+            self._study.tell(None, start)
+
+    def run(self, progress: Progress) -> str:
+        """Gives the reason why it stopped."""
+        self._progress, study, stale, reason = progress, self._study, 0, ""
+        with self._budget.for_the_search():
+            while not (reason := self._reason_to_stop(stale)):
+                self._tell_time()
+                before = len(study.candidates)
+                self._generation(min(_GENERATION, self._most - before))
+                stale = 0 if len(study.candidates) > before else stale + 1
+            self._undo_needless_changes()
         progress("Searching", 100, 100)
-        return reason
+        return reason or self._reason_to_stop(stale) or TIME_IS_UP
+
+    def _tell_time(self) -> None:
+        if self._progress:
+            share = max(self._budget.share_searched, len(self._study.candidates) / self._most)
+            self._progress("Searching", min(99, int(100 * share)), 100)
 
     def _undo_needless_changes(self) -> None:
         """Put back each param whose old value does as well. These tries are not stored."""
@@ -94,17 +95,17 @@ class Search:
                     tried = [each for _, each in self._evaluate({0: undone}) if each.fate == "judged"]
                     self._study.candidates += [each for each in tried if (each.cost or 0) <= (best.cost or 0)]
 
-    def _reason_to_stop(self, most: int, stale: int) -> str:
+    def _reason_to_stop(self, stale: int) -> str:
         if not self.best.cost:
             return GOALS_MET
-        if len(self._study.candidates) >= most:
+        if len(self._study.candidates) >= self._most:
             return AT_THE_LIMIT
         if self._time_is_up():
             return TIME_IS_UP
         return NOTHING_NEW if stale >= _PATIENCE else ""
 
     def _time_is_up(self) -> bool:
-        return time.monotonic() > self._deadline
+        return self._budget.share_searched >= 1
 
     def _generation(self, count: int) -> None:
         asked = self._study.ask(count)
@@ -191,7 +192,7 @@ class Search:
         )
 
     def _judged(self, values: dict[str, float], game: GameFile) -> Candidate:
-        """With its aims found in full and its whole sample, even if the time is up."""
+        """With its aims found in full and its whole sample, in the time that is kept for that."""
         [aimed] = self._measurer.aimed([game])
         [found] = [aimed] if isinstance(aimed, InputError) else self._measurer.measured([aimed])
         return (

@@ -62,7 +62,7 @@ def sweep(
     With `values`, it takes those, and `param` may be a dotted key such as "rules.target".
     """
     space, seed = Space(with_hand(load_game_file(board), hand)), choose_seed(seed)
-    physics = Physics.of(defaults.SEARCH_ENGINE if engine is None else engine, accuracy)
+    physics = Physics.of(engine, accuracy)
     check_throws(throws)
     check_games(search_games)
     games, impossible = {}, {}

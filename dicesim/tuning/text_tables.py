@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dicesim.batch.comparison import Change
+from dicesim.batch.result import engine_note
 from dicesim.core.errors import printable
 from dicesim.reports.text_tables import TextTable
 from dicesim.tuning.goals import form_of
@@ -12,13 +13,12 @@ from dicesim.tuning.search import AT_THE_LIMIT, GOALS_MET, TIME_IS_UP
 from dicesim.tuning.sweeps import Sweep, Value
 from dicesim.tuning.tuner import Tuning
 
-_NAMES = {"pybullet": "PyBullet", "numba": "numba"}
-
 
 def search_line(tuning: Tuning) -> str:
     fates = Counter[str](candidate.fate for candidate in tuning.candidates)
     counts = "{judged} judged in full, {dropped} dropped early, {impossible} impossible".format_map(fates)
-    return f"Candidates: {counts}. The search stopped as {tuning.stopped}. Seed {tuning.seed}."
+    seed = f"Seed {tuning.seed}{engine_note(tuning.engine)}."
+    return f"Candidates: {counts}. The search stopped as {tuning.stopped}. {seed}"
 
 
 def params_table(tuning: Tuning) -> TextTable:
@@ -30,12 +30,10 @@ def params_table(tuning: Tuning) -> TextTable:
 
 
 def goals_tables(tuning: Tuning) -> list[TextTable]:
-    """With the checks of each on the other engine. Those that do not apply are left out."""
+    """One that does not apply is left out."""
     tables = [
-        _goals_table(tuning, f"In fresh games in {_NAMES[tuning.engine]}", tuning.game_changes),
-        _checked_games_table(tuning),
-        _goals_table(tuning, f"On fresh throws in {_NAMES[tuning.checked_by]}", tuning.changes),
-        _engines_table(tuning),
+        _goals_table(tuning, "In fresh games", tuning.game_changes),
+        _goals_table(tuning, "On fresh throws", tuning.changes),
     ]
     return [table for table in tables if table.rows]
 
@@ -54,23 +52,6 @@ def _goals_table(tuning: Tuning, title: str, changes: Sequence[Change]) -> TextT
     ]
     result = "In all conditions" if tuning.robustness else "Result"
     return TextTable((title, "Before", "After", "Goal", result), rows)
-
-
-def _checked_games_table(tuning: Tuning) -> TextTable:
-    rows = [(name, found.formatted(form_of(name))) for name, found in tuning.checked_games.items()]
-    return TextTable(("The tuned game, in a few games", _NAMES[tuning.checked_by]), rows)
-
-
-def _engines_table(tuning: Tuning) -> TextTable:
-    """It has no rows if one engine made both the search and the check."""
-    rows = [
-        (checked.measure, searched.second.formatted(checked.form), checked.second.formatted(checked.form))
-        for searched, checked in zip(tuning.search_changes, tuning.changes, strict=True)
-        if tuning.engine != tuning.checked_by
-    ]
-    return TextTable(
-        ("The tuned board, on the same throws", _NAMES[tuning.engine], _NAMES[tuning.checked_by]), rows
-    )
 
 
 def match_table(tuning: Tuning) -> TextTable:
@@ -98,10 +79,7 @@ def _advice(tuning: Tuning) -> str:
     if advice := (tuning.robustness and narrow_goals_line(tuning.robustness)) or _searching_on(tuning):
         return advice
     if tuning.stopped == GOALS_MET:
-        engine = "" if tuning.engine == tuning.checked_by else f", or with --engine {tuning.checked_by}"
-        return (
-            f"The search's own throws met every goal. Search again with more {_sample_flags(tuning)}{engine}."
-        )
+        return f"The search's own throws met every goal. Search again with more {_sample_flags(tuning)}."
     return "Widen the ranges, or ease the goals."
 
 

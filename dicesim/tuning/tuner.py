@@ -2,8 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,12 +19,13 @@ from dicesim.core.output_files import check_output, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.games.dice_attack.game_file import GameFile, GameLike, is_of_a_listed_board, load_game_file
-from dicesim.physics import Engine, Physics
-from dicesim.stats import Estimate, warn_of
+from dicesim.physics import Engine
+from dicesim.stats import warn_of
 from dicesim.tables.columns import Table
-from dicesim.tuning import final_check
+from dicesim.tuning.budget import Budget, OutOfTimeError, TooLittleTimeError
 from dicesim.tuning.conditions import Condition
 from dicesim.tuning.evaluator import MOST_THROWS, check_throws
+from dicesim.tuning.final_check import NOT_SAMPLED, FinalCheck
 from dicesim.tuning.game_evaluator import check_games
 from dicesim.tuning.goal_hands import with_hand
 from dicesim.tuning.goals import (
@@ -62,18 +63,11 @@ class Tuning:
     goals: list[Goal] = field(repr=False)
     original: Board = field(repr=False)
     throws: tuple[Table, ...] = field(repr=False)  # of the check, before and after; none if boards are listed
-    engine: Engine  # of the search
-    checked_by: Engine  # which gave `changes`, `match` and `checked_games`
-    search_changes: list[Change] = field(repr=False)  # `changes`, on the engine of the search
+    engine: Engine
     warnings: list[str]  # about the intervals
     game: GameFile = field(repr=False)
     original_game: GameFile = field(repr=False)
-    game_changes: list[Change] = field(
-        repr=False
-    )  # on the engine of the search; empty without a game's goals
-    checked_games: dict[str, Estimate] = field(
-        repr=False
-    )  # the same measures of the tuned game, in fewer games
+    game_changes: list[Change] = field(repr=False)  # empty without a game's goals
     robustness: Robustness | None = field(default=None, repr=False)  # of the tuned game, in a robust search
 
     @property
@@ -107,14 +101,13 @@ def tune(
 ) -> Tuning:
     """Search the [params] of a board or a game toward its [goals], and write the best file to `out`.
 
-    The search ends after `seconds`, or after that many `candidates`, each judged by up to `throws` throws
-    and, for a game's goals, `search_games` games.
-    It uses the numba engine unless `engine` says, and its winner is checked in PyBullet if that is installed.
+    It all ends within `seconds`, or is refused. It tries at most that many `candidates`, each judged by up to
+    `throws` throws and, for a game's goals, `search_games` games.
     If it is `robust`, the goals are to hold in every condition that `robustness` tries.
     """
+    budget = Budget(seconds)
     out, space = Path(out), Space(with_hand(load_game_file(board), hand))
     original, goals = space.game, goals_of(space.game)
-    checking_physics = Physics.of(None, accuracy)
     check_throws(throws)
     check_games(search_games)
     size = SampleSize(
@@ -125,69 +118,84 @@ def tune(
             "the budget is out of range. Give a time and candidates above 0, and up to 10,000 games."
         )
     _check_arguments(space, goals, out, resume, overwrite)
+    duels = 0 if size.games else games
 
     with (
         closing(OutputLock(out)),
         BatchRunner(workers, scheduler) as runner,
-        closing(
-            Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite, robust)
+        _kept_if_begun(
+            Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite, robust), out
         ) as study,
     ):
-        search = Search(
-            space, goals, study, runner, size, _conditions(runner, original, study, size) if robust else ()
-        )
-        stopped = search.run(seconds, candidates, progress)
-        params = search.best.values
-        both = original, space.build(params)
-        boards = [game.boards[0] for game in both]
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
-        checking = runner.reporting_to(lambda task, *count: progress(f"Checking: {_lowered(task)}", *count))
-        checks = {
-            physics: final_check.check_by_throws(checking, boards, throws, fresh, physics)
-            if original.is_board
-            else ([], [])
-            for physics in dict.fromkeys((study.physics, checking_physics))
-        }
-        game_changes, checked_games, duels = [], {}, []
-        if size.games:
-            game_changes = final_check.check_by_games(checking, both, size.games, fresh, study.physics)
-            if games and checking_physics != study.physics:
-                checked_games = final_check.game_estimates(checking, both[1], games, fresh, checking_physics)
-        elif games:
-            duels = final_check.check_by_duels(checking, both, games, fresh, checking_physics)
-        in_conditions = (
-            measure_robustness(checking, both[1], _wider(size), fresh, study.physics) if robust else None
+        checking = runner.reporting_to(
+            budget.watched(lambda task, *count: progress(f"Measuring: {_lowered(task)}", *count))
         )
+        check = FinalCheck(checking, fresh, study.physics)
+        study.physics.prepare()  # compiling is no part of what a check costs
+        # The original's half of the check comes first, to show how much time to keep for the winner's.
+        with budget.for_the_original():
+            old_throws, old_tables = check.by_throws(original, throws)
+            old_games, old_duels = check.by_games(original, size.games), check.by_duels(original, duels)
+            conditions = _conditions(checking, original, study, size) if robust else ()
+            search = Search(space, goals, study, runner, size, budget, candidates, conditions)
+            search.judge_the_original()
+        stopped = search.run(progress)
+        params = search.best.values
+        tuned = space.build(params)
+        try:
+            new_throws, new_tables = check.by_throws(tuned, throws)
+            new_games = check.by_games(tuned, size.games)
+            in_conditions = (
+                measure_robustness(checking, tuned, _wider(size), fresh, study.physics) if robust else None
+            )
+        except OutOfTimeError:
+            fix = "The search is saved. To check its winner, repeat the command with --resume --candidates 1."
+            raise InputError(f"the winner took longer to check than the time that was left. {fix}") from None
+        try:
+            new_duels = check.by_duels(tuned, duels if old_duels.measures else 0)
+        except OutOfTimeError:
+            warnings.warn("no match was played, as the time was up.", DicesimWarning, stacklevel=2)
+            new_duels = NOT_SAMPLED
         folders = original.path.parent if original.path else Path(), out.parent
         write_text(
             out, with_settings(original.source, {**original.params, **params}, folders), overwrite=overwrite
         )
 
-    checked, tables = checks[checking_physics]
-    doubts = interval_warnings(zip(boards, tables, strict=False))
-    warn_of(doubts)
+    thrown = [(original.boards[0], old_tables), (tuned.boards[0], new_tables)]
+    warn_of(doubts := interval_warnings(thrown))
+    changes, game_changes = old_throws.changes_to(new_throws), old_games.changes_to(new_games)
     return Tuning(
-        board=boards[1],
+        board=tuned.boards[0],
         params=params,
-        verdicts=_verdicts(goals, checked + game_changes, checked_games, in_conditions),
-        changes=checked,
-        match=duels,
+        verdicts=_verdicts(goals, changes + game_changes, in_conditions),
+        changes=changes,
+        match=old_duels.changes_to(new_duels),
         seed=study.seed,
         stopped=stopped,
         candidates=study.candidates,
         goals=goals,
-        original=boards[0],
-        throws=tuple(each[hands_for(boards[0])[0]] for each in tables),
+        original=original.boards[0],
+        throws=tuple(tables[hands_for(board)[0]] for board, tables in thrown if tables),
         engine=study.physics.engine,
-        checked_by=checking_physics.engine,
-        search_changes=checks[study.physics][0],
         warnings=doubts,
-        game=both[1],
+        game=tuned,
         original_game=original,
         game_changes=game_changes,
-        checked_games=checked_games,
         robustness=in_conditions,
     )
+
+
+@contextmanager
+def _kept_if_begun(study: Study, out: Path) -> Iterator[Study]:
+    """An empty one would stand in the way of the same command with more time."""
+    try:
+        with closing(study):
+            yield study
+    except TooLittleTimeError:
+        if not study.candidates:
+            study_path(out).unlink()
+        raise
 
 
 def _conditions(runner: BatchRunner, game: GameFile, study: Study, size: SampleSize) -> Sequence[Condition]:
@@ -202,19 +210,10 @@ def _wider(size: SampleSize) -> SampleSize:
 
 
 def _verdicts(
-    goals: list[Goal],
-    changes: list[Change],
-    checked_games: dict[str, Estimate],
-    robustness: Robustness | None,
+    goals: list[Goal], changes: list[Change], robustness: Robustness | None
 ) -> dict[str, GoalVerdict]:
-    """The few games on the checking engine are too few to pass a goal, but they can fail one."""
     found = {change.measure: change.second for change in changes}
-    verdicts: dict[str, GoalVerdict] = {
-        goal.measure: "NOT reached"
-        if goal.measure in checked_games and goal.verdict(checked_games[goal.measure]) == "NOT reached"
-        else goal.verdict(found[goal.measure])
-        for goal in goals
-    }
+    verdicts = {goal.measure: goal.verdict(found[goal.measure]) for goal in goals}
     throughout = robustness.verdicts if robustness else verdicts
     return {measure: worst_verdict([verdict, throughout[measure]]) for measure, verdict in verdicts.items()}
 

@@ -7,7 +7,6 @@ import pytest
 import dicesim
 from dicesim import InputError
 from dicesim.stats import Estimate
-from dicesim.tuning import tuner
 from dicesim.tuning.goals import Goal
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
@@ -48,24 +47,30 @@ def test_a_rule_is_tuned_to_a_games_goal_and_the_file_works_from_another_folder(
     match = dicesim.match(20, "steady,steady", game=out, seed=1, engine="numba", accuracy="fast", workers=1)
     assert winner.measured == {"rounds": match.summary().rounds.value}
     assert (match.settings.rules.rerolls, "# a comment to keep" in out.read_text()) == (0, True)
-    assert (
-        set(tuning.checked_games) == {change.measure for change in tuning.game_changes} > {"rounds", "margin"}
+    assert ({change.measure for change in tuning.game_changes} > {"rounds", "margin"}, tuning.match) == (
+        True,
+        [],
     )
     dicesim.report(tuning, tmp_path / "tuned.html")
-    assert "In fresh games in numba" in (tmp_path / "tuned.html").read_text(encoding="utf-8")
+    assert "In fresh games" in (tmp_path / "tuned.html").read_text(encoding="utf-8")
 
     (tmp_path / "easy.toml").write_text((tmp_path / "easy.toml").read_text().replace("400", "390"))
     with pytest.raises(InputError, match="its listed_boards setting differs"):
         dicesim.tune(dicesim.load_game_file(game, given.params), out, resume=True, overwrite=True, **QUICK)
 
 
-def test_the_checking_engine_can_fail_a_games_goal_but_not_pass_one():
-    def verdict(fresh, checked):
-        changes = [tuner.Change("rounds", *[Estimate(fresh, fresh - 0.1, fresh + 0.1)] * 3)]
-        checked_games = {"rounds": Estimate(checked, checked - 1, checked + 1)}
-        return tuner._verdicts([Goal("rounds", 5, 7)], changes, checked_games, None)["rounds"]
+def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp_path):
+    # Every face is worth the same, so many games are tied, and have a round more to break the tie.
+    fixed = dicesim.load_game_file(game, {"rules.rounds": 4, "die.sides": 6, "die.faces": [1] * 6})
+    tuning = dicesim.tune(fixed, tmp_path / "t.toml", candidates=1, **QUICK)
+    [rounds] = (change for change in tuning.game_changes if change.measure == "rounds")
+    assert (rounds.first, rounds.second, rounds.difference) == (Estimate(4, 4, 4),) * 2 + (Estimate(0, 0, 0),)
+    assert rounds.second.formatted() == "4.00 (exact)"
 
-    assert [verdict(6, 7.5), verdict(6, 9), verdict(8, 6)] == ["reached", "NOT reached", "NOT reached"]
+    one = dicesim.sweep(fixed, "rules.rounds", values=[1], **QUICK).measured[1]
+    assert [one[name].high for name in ("rounds", "comebacks", "lead changes")] == [1, 0, 0]
+    short = dicesim.sweep(game, "rules.target", values=[1], **QUICK).measured[1]["rounds"]
+    assert (short.low, short.high > short.value + 0.3) == (1, True)
 
 
 def test_one_game_rules_no_goal_out():

@@ -1,8 +1,9 @@
-"""A search that is stopped with candidates under way."""
+"""A tuning that runs out of time, or is stopped with candidates under way."""
 
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +12,7 @@ from benchmarks.scenes import part
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import read_board
 from dicesim.physics import Physics
-from dicesim.tuning import evaluator, search, tuner
+from dicesim.tuning import budget, evaluator, game_evaluator, search
 from dicesim.tuning.study import Study
 from dicesim.tuning.text_tables import verdict_line
 
@@ -27,9 +28,8 @@ QUICK = {"throws": 100, "games": 0, "seed": 1, "workers": 1}
 
 
 @pytest.fixture(autouse=True)
-def quick_throws(throws_in_a_chunk, monkeypatch):
+def quick_throws(throws_in_a_chunk):
     throws_in_a_chunk(10)
-    monkeypatch.setattr(tuner.Physics, "of", lambda *_: Physics("numba"))
 
 
 def states(path):
@@ -37,7 +37,7 @@ def states(path):
         return [state for (state,) in database.execute("SELECT state FROM trials")]
 
 
-@pytest.mark.parametrize("chunks", [11, 19])
+@pytest.mark.parametrize("chunks", [21, 29])
 def test_when_the_time_ends_the_leading_candidate_is_finished(chunks, tmp_path, monkeypatch):
     thrown, throw = [], evaluator._throw
     monkeypatch.setattr(evaluator, "_throw", lambda job: thrown.append(job) or throw(job))
@@ -63,7 +63,7 @@ def test_when_the_time_ends_the_leading_candidate_is_finished(chunks, tmp_path, 
 
 
 def test_the_aims_that_were_found_before_the_time_ended_are_kept(easy, monkeypatch):
-    monkeypatch.setattr(evaluator, "_plans", lambda *given: given[-1].name)
+    monkeypatch.setattr(evaluator, "_plans", lambda *given: given[3].name)
     evaluating = evaluator.CandidateEvaluator(BatchRunner(1), 1, Physics("numba"))
     assert evaluating.plans([dicesim.load_board(easy), BOARD], must_stop=lambda: True) == ["Easy"]
 
@@ -81,3 +81,54 @@ def test_after_ctrl_c_no_trial_is_running_and_the_same_candidates_are_tried_agai
             dicesim.tune(BOARD, tmp_path / "t.toml", resume=True, **QUICK)
         assert "RUNNING" not in states(tmp_path / "t.sqlite")
     assert asked[0] == asked[1]
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Only sampling takes time: a second for each hundred throws, or for each ten games."""
+    clock = SimpleNamespace(now=0.0, cost=0.01)
+
+    def timed(work, weight):
+        def working(chunk):
+            clock.now += weight * clock.cost * len(chunk[1])
+            return work(chunk)
+
+        return working
+
+    monkeypatch.setattr(evaluator, "_throw", timed(evaluator._throw, 1))
+    monkeypatch.setattr(game_evaluator, "_play", timed(game_evaluator._play, 10))
+    monkeypatch.setattr(budget, "monotonic", lambda: clock.now)
+    return clock
+
+
+@pytest.mark.usefixtures("quick_aims")
+@pytest.mark.parametrize(
+    ("seconds", "goals", "how"),
+    [
+        (12, "", {}),
+        (330, "", {"robust": True, "throws": 100}),
+        (24, "rounds = 9\n[rules]\nrounds = 2\ndice = 1", {"search_games": 20}),
+    ],
+    ids=["a board", "robust", "a game"],
+)
+def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, tmp_path):
+    board = read_board(f"{BOARD.source}\n{goals}")
+    tuning = dicesim.tune(board, tmp_path / "t.toml", seconds=seconds, **QUICK | how)
+    assert (tuning.stopped, tuning.params["times"] > 1) == ("the time was up", True)
+    assert seconds / 2 < clock.now <= seconds
+
+
+def test_too_little_time_is_refused_as_soon_as_the_pace_shows_it(clock, tmp_path):
+    with pytest.raises(dicesim.InputError, match=r"the time is too short.* Try --minutes 7 or more"):
+        dicesim.tune(BOARD, tmp_path / "t.toml", seconds=180, **QUICK | {"throws": 10_000})
+    assert (clock.now < 4, list(tmp_path.iterdir())) == (True, [])
+
+
+def test_a_check_that_outgrows_its_time_is_stopped_and_the_search_is_kept(clock, tmp_path):
+    def progress(task, done, total):
+        clock.cost = 0.2 if (task, done) == ("Searching", total) else clock.cost
+
+    with pytest.raises(dicesim.InputError, match="--resume --candidates 1"):
+        dicesim.tune(BOARD, tmp_path / "t.toml", seconds=12, progress=progress, **QUICK)
+    assert clock.now <= 12
+    assert dicesim.tune(BOARD, tmp_path / "t.toml", resume=True, candidates=1, **QUICK).params["times"] > 1

@@ -115,23 +115,26 @@ def test_known_params_are_recovered_from_one_set_of_throws(mine, tmp_path, throw
     assert (tuning.params["depth"], tuning.params["times"]) == (pytest.approx(24, abs=4), 3)
     assert (tuning.reached, tuning.params["spot"]) == (True, 300)
     assert {candidate.fate for candidate in tuning.candidates} == {"judged", "dropped", "impossible"}
-    # One set of throws serves the whole search, and one with a fresh seed serves both boards on each engine.
+    # One set of throws with a fresh seed serves both boards' check, and another serves the whole search.
     firsts = [
         (plan.options.seed == 1, plan.options.physics.engine) for plan, rows in thrown if not rows.start
     ]
-    assert firsts == [(True, "numba"), (False, "numba"), (False, "pybullet")]
-    assert (tuning.engine, tuning.checked_by) == ("numba", "pybullet")
-    searched, checked = (each[0].second.value for each in (tuning.search_changes, tuning.changes))
-    assert checked != searched == pytest.approx(checked, rel=0.1)
+    assert (firsts, tuning.engine) == ([(False, "numba"), (True, "numba")], "numba")
 
     after = (tmp_path / "tuned.toml").read_text()
     assert (path.read_text(), dicesim.load_board(tmp_path / "tuned.toml")) == (before, tuning.board)
     assert (len(after.splitlines()), after.count("#")) == (len(before.splitlines()), 2)
     dicesim.report(tuning, tmp_path / "tuned.html")
     page = (tmp_path / "tuned.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("Which params mattered", "numba", "PyBullet"))
+    assert "Which params mattered" in page
     with pytest.raises(InputError, match="its engine setting differs"):
         dicesim.tune(path, tmp_path / "tuned.toml", engine="pybullet", resume=True, overwrite=True, **QUICK)
+
+
+def test_the_engine_that_is_given_does_all_the_throwing(mine, tmp_path, thrown):
+    how = QUICK | {"throws": 100, "candidates": 1, "accuracy": "fast"}
+    tuning = dicesim.tune(mine("miss_rate = 0"), tmp_path / "t.toml", engine="pybullet", **how)
+    assert {plan.options.physics.engine for plan, _ in thrown} == {tuning.engine} == {"pybullet"}
 
 
 def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, thrown):
@@ -176,11 +179,11 @@ def test_a_killed_search_resumes_and_an_unreached_goal_is_said_plainly(mine, tmp
     assert (tmp_path / "tuned.html").exists()
 
 
-def test_the_time_budget_ends_the_search_and_a_match_checks_the_winner(easy, tmp_path):
+def test_a_match_checks_the_winner(easy, tmp_path):
     text = easy.read_text().replace("times = 3", "times = { value = 9, min = 1, max = 9 }")
     board = read_board(text + "[goals]\nmean_points = 1\naim = [0, 70]\nspeed = 0.8")
-    tuning = dicesim.tune(board, tmp_path / "t.toml", **QUICK | {"seconds": 1e-9, "games": 2, "throws": 100})
-    assert (tuning.stopped, len(tuning.candidates), tuning.reached) == ("the time was up", 1, False)
+    tuning = dicesim.tune(board, tmp_path / "t.toml", **QUICK | {"candidates": 1, "games": 2, "throws": 100})
+    assert (len(tuning.candidates), tuning.reached) == (1, False)
     assert 1 <= tuning.match[0].second.value <= 3
 
 
@@ -257,8 +260,7 @@ def test_the_param_that_moves_a_measure_is_the_one_that_mattered():
     assert param_effects(tried[:5], "m") == {}
 
 
-def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pybullet", None)  # its check comes after the judging
+def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
     text = easy.read_text().replace("times = 3", "times = { value = 9, min = 1, max = 9 }")
     board = read_board(text + "[goals]\nmean_points = [10, 15]\n")
     tuning = dicesim.tune(board, tmp_path / "t.toml", **QUICK)

@@ -10,7 +10,6 @@ import shapely
 
 from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board, BoardLike, load_board
-from dicesim.core import defaults
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike, is_file
@@ -132,9 +131,7 @@ def _experiment(
     push: float | None,
     seed: int | None,
 ) -> Experiment:
-    options = ThrowOptions.of(
-        board, aim=aim, speed=speed, push=push, start=start, seed=seed, engine=defaults.SEARCH_ENGINE
-    )
+    options = ThrowOptions.of(board, aim=aim, speed=speed, push=push, start=start, seed=seed)
     given = options.constraints
     check_start(board, start := given.start or usual_start(board, "flick"))
     if not given.target or math.dist(given.target, start) < 2 * board.die.radius:
@@ -163,7 +160,7 @@ def _fit(
             len(guesses),
             _TRIALS_IN_A_CHUNK,
             partial(_summaries, experiment, count),
-            Physics(defaults.SEARCH_ENGINE),
+            Physics.of(),
             lambda chunk: (guesses[chunk.start : chunk.stop], (before + chunk.start) * count),
         )
         outputs = runner.reporting_to(lambda task, made, _: progress(task, before + made, total)).outputs(job)

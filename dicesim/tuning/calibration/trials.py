@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dicesim.board import Board, Part
-from dicesim.core import defaults
 from dicesim.core.arrays import Floats, Status
 from dicesim.core.units import MM
 from dicesim.physics import Physics
@@ -45,7 +44,7 @@ class Experiment:
 
     def stops(self, guesses: Sequence[Guess], count: int, first: int) -> list[Floats]:
         """(count, 2) for each guess, with NaN for a die that left the table. Throws count from `first`."""
-        physics, found = Physics(defaults.SEARCH_ENGINE), list[Floats]()
+        physics, found = Physics.of(), list[Floats]()
         for surface, group in itertools.groupby(guesses, _surface):
             world = physics.world(_with_surface(self.board, surface) if surface else self.board)
             for guess in group:
