@@ -80,12 +80,12 @@ class Budget:
         if self._phase == "original":
             return 0
         whole = self._search_end() - self._searching_from
-        return (monotonic() - self._searching_from) / max(whole - 3 * self._longest_task, whole / 2, 1e-9)
+        return (monotonic() - self._searching_from) / max(whole - 2 * self._longest_task, whole / 2, 1e-9)
 
     def _search_end(self) -> float:
         """The search's tasks show what a candidate costs that is dearer than the original."""
         least, most = (share * (self._end - self._searching_from) for share in _KEPT)
-        return self._end - min(max(self._for_check, least) + 2 * self._longest_task, most)
+        return self._end - min(max(self._for_check, least, 2 * self._longest_task), most)
 
     def _hear(self, task: str, done: int, total: int) -> None:
         now = monotonic()

@@ -123,8 +123,9 @@ def tune(
     with (
         closing(OutputLock(out)),
         BatchRunner(workers, scheduler) as runner,
-        _kept_if_begun(
-            Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite, robust), out
+        _opened(
+            Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite, robust),
+            None if resume else study_path(out),
         ) as study,
     ):
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
@@ -187,14 +188,14 @@ def tune(
 
 
 @contextmanager
-def _kept_if_begun(study: Study, out: Path) -> Iterator[Study]:
-    """An empty one would stand in the way of the same command with more time."""
+def _opened(study: Study, new_file: Path | None) -> Iterator[Study]:
+    """A file that holds no search would only stand in the way of the same command with more time."""
     try:
         with closing(study):
             yield study
     except TooLittleTimeError:
-        if not study.candidates:
-            study_path(out).unlink()
+        if new_file:
+            new_file.unlink()
         raise
 
 

@@ -61,15 +61,15 @@ def test_a_rule_is_tuned_to_a_games_goal_and_the_file_works_from_another_folder(
 
 def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp_path):
     # Every face is worth the same, so many games are tied, and have a round more to break the tie.
-    fixed = dicesim.load_game_file(game, {"rules.rounds": 4, "die.sides": 6, "die.faces": [1] * 6})
+    fixed = dicesim.load_game_file(game, {"rules.rounds": "goal / 10", "die.sides": 6, "die.faces": [1] * 6})
     tuning = dicesim.tune(fixed, tmp_path / "t.toml", candidates=1, **QUICK)
     [rounds] = (change for change in tuning.game_changes if change.measure == "rounds")
     assert (rounds.first, rounds.second, rounds.difference) == (Estimate(4, 4, 4),) * 2 + (Estimate(0, 0, 0),)
     assert rounds.second.formatted() == "4.00 (exact)"
 
-    one = dicesim.sweep(fixed, "rules.rounds", values=[1], **QUICK).measured[1]
+    one = dicesim.sweep(fixed, "goal", values=[10], **QUICK).measured[10]
     assert [one[name].high for name in ("rounds", "comebacks", "lead changes")] == [1, 0, 0]
-    short = dicesim.sweep(game, "rules.target", values=[1], **QUICK).measured[1]["rounds"]
+    short = dicesim.sweep(game, "goal", values=[1], **QUICK).measured[1]["rounds"]
     assert (short.low, short.high > short.value + 0.3) == (1, True)
 
 

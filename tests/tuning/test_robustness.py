@@ -126,6 +126,7 @@ def test_a_robust_search_goes_on_to_values_that_hold_in_every_condition(tmp_path
     assert "reached in every condition" in (tmp_path / "tuned.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.filterwarnings("ignore:.*another version of dicesim began")
 def test_a_robust_study_of_format_2_resumes(tmp_path):
     stored = Path(__file__).parents[1] / "stored"
     shutil.copy(stored / "study-2-robust.sqlite", tmp_path / "t.sqlite")

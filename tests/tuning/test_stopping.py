@@ -24,6 +24,7 @@ BOARD = read_board(
     + part("near", rect=[200, 100], at=[0, 50], thickness="thick", multiplier="times")
     + "[goals]\naim = [0, 50]\nspeed = 0.5\nmean_points = 200"
 )
+GAME = "rounds = 1\n[rules]\nrounds = 1\ndice = 1"
 QUICK = {"throws": 100, "games": 0, "seed": 1, "workers": 1}
 
 
@@ -97,6 +98,7 @@ def clock(monkeypatch):
 
     monkeypatch.setattr(evaluator, "_throw", timed(evaluator._throw, 1))
     monkeypatch.setattr(game_evaluator, "_play", timed(game_evaluator._play, 10))
+    monkeypatch.setattr(evaluator, "_THROWS_KEPT", 0)  # or a winner might be checked in no time
     monkeypatch.setattr(budget, "monotonic", lambda: clock.now)
     return clock
 
@@ -104,14 +106,11 @@ def clock(monkeypatch):
 @pytest.mark.usefixtures("quick_aims")
 @pytest.mark.parametrize(
     ("seconds", "goals", "how"),
-    [
-        (12, "", {}),
-        (330, "", {"robust": True, "throws": 100}),
-        (24, "rounds = 9\n[rules]\nrounds = 2\ndice = 1", {"search_games": 20}),
-    ],
+    [(20, "", {}), (400, "", {"robust": True}), (30, GAME, {"search_games": 20})],
     ids=["a board", "robust", "a game"],
 )
-def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, tmp_path):
+def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, throws_in_a_chunk, tmp_path):
+    throws_in_a_chunk(100 if "robust" in how else 10)
     board = read_board(f"{BOARD.source}\n{goals}")
     tuning = dicesim.tune(board, tmp_path / "t.toml", seconds=seconds, **QUICK | how)
     assert (tuning.stopped, tuning.params["times"] > 1) == ("the time was up", True)
@@ -129,6 +128,6 @@ def test_a_check_that_outgrows_its_time_is_stopped_and_the_search_is_kept(clock,
         clock.cost = 0.2 if (task, done) == ("Searching", total) else clock.cost
 
     with pytest.raises(dicesim.InputError, match="--resume --candidates 1"):
-        dicesim.tune(BOARD, tmp_path / "t.toml", seconds=12, progress=progress, **QUICK)
-    assert clock.now <= 12
+        dicesim.tune(BOARD, tmp_path / "t.toml", seconds=20, progress=progress, **QUICK)
+    assert clock.now <= 20
     assert dicesim.tune(BOARD, tmp_path / "t.toml", resume=True, candidates=1, **QUICK).params["times"] > 1

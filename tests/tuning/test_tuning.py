@@ -206,6 +206,7 @@ def test_another_file_is_not_taken_for_a_study(mine, tmp_path):
         dicesim.tune(mine("miss_rate = 0"), tmp_path / "t.toml", resume=True)
 
 
+@pytest.mark.filterwarnings("ignore:.*another version of dicesim began")
 def test_a_study_of_format_1_resumes(tmp_path):
     stored = Path(__file__).parents[1] / "stored"
     shutil.copy(stored / "study-1.sqlite", tmp_path / "t.sqlite")
@@ -216,6 +217,7 @@ def test_a_study_of_format_1_resumes(tmp_path):
     assert len(tuning.candidates) >= 12
 
 
+@pytest.mark.filterwarnings("ignore:.*another version of dicesim began")
 def test_a_study_of_a_game_resumes(tmp_path):
     stored = Path(__file__).parents[1] / "stored"
     shutil.copy(stored / "study-1-game.sqlite", tmp_path / "t.sqlite")
