@@ -16,8 +16,8 @@ _OF_ORIGINAL, _OF_SAMPLING = 1.25, 2
 _SAMPLING = ("Throwing", "Playing")
 # The least and the most that are kept, as shares of what the original left.
 _KEPT = (0.1, 0.8)
-# A task's pace is taken from its first result, when the workers have started, and over at least this long.
-_TIMING_SECONDS = 3
+# A task's pace is timed after this many results, when the workers are warm, for as many more and this long.
+_TIMING_RESULTS, _TIMING_SECONDS = 3, 3
 
 
 class OutOfTimeError(Exception):
@@ -40,9 +40,9 @@ class Budget:
         self._began = self._heard = self._task_began = monotonic()
         self._end = self._limit = self._began + seconds
         self._phase = "original"
-        self._searching_from = self._for_check = self._sampling = 0.0
+        self._phase_began = self._for_check = self._sampling = 0.0
         self._longest_chunk = self._longest_task = 0.0
-        self._first_result: tuple[float, int] | None = None
+        self._results: list[tuple[float, int]] = []  # of the task under way: when, and how much was done
 
     def watched(self, progress: Progress) -> Progress:
         def watch(task: str, done: int, total: int) -> None:
@@ -54,7 +54,7 @@ class Budget:
     @contextmanager
     def for_the_original(self) -> Iterator[None]:
         """Gives up as soon as the pace shows that it would take too long."""
-        began = self._heard = monotonic()
+        began = self._heard = self._phase_began = monotonic()
         self._limit = began + _FOR_THE_ORIGINAL * (self._end - began)
         try:
             self._allow(began)
@@ -63,13 +63,17 @@ class Budget:
             raise TooLittleTimeError(
                 began - self._began + (error.args[0] - began) / _FOR_THE_ORIGINAL
             ) from None
-        self._searching_from, self._longest_task = monotonic(), 0
-        self._for_check = max(_OF_ORIGINAL * (self._searching_from - began), _OF_SAMPLING * self._sampling)
+
+    def keep_as_long_for_the_check(self) -> None:
+        """As the original has taken so far, with some to spare."""
+        spent = monotonic() - self._phase_began
+        self._for_check = max(_OF_ORIGINAL * spent, _OF_SAMPLING * self._sampling)
+        self._longest_task = 0
 
     @contextmanager
     def for_the_search(self) -> Iterator[None]:
         """Whatever is under way when its time ends is left undone."""
-        self._phase = "search"
+        self._phase, self._phase_began = "search", monotonic()
         with suppress(OutOfTimeError):
             yield
         self._phase, self._limit = "check", self._end
@@ -79,13 +83,15 @@ class Budget:
         """From 1, the search should begin no more than it takes to finish its leading candidate."""
         if self._phase == "original":
             return 0
-        whole = self._search_end() - self._searching_from
-        return (monotonic() - self._searching_from) / max(whole - 2 * self._longest_task, whole / 2, 1e-9)
+        whole = self._search_end() - self._phase_began
+        return (monotonic() - self._phase_began) / max(whole - 2 * self._longest_task, whole / 2, 1e-9)
 
     def _search_end(self) -> float:
         """The search's tasks show what a candidate costs that is dearer than the original."""
-        least, most = (share * (self._end - self._searching_from) for share in _KEPT)
-        return self._end - min(max(self._for_check, least, 2 * self._longest_task), most)
+        least, most = (share * (self._end - self._phase_began) for share in _KEPT)
+        # A chunk that the search leaves under way holds up its worker.
+        kept = max(self._for_check, least, 2 * self._longest_task) + self._longest_chunk
+        return self._end - min(kept, most)
 
     def _hear(self, task: str, done: int, total: int) -> None:
         now = monotonic()
@@ -94,19 +100,20 @@ class Budget:
             self._longest_chunk = max(self._longest_chunk, chunk)
             self._longest_task = max(self._longest_task, now - self._task_began)
             self._sampling += chunk * (task in _SAMPLING)
-            self._first_result = self._first_result or (now, done)
+            self._results.append((now, done))
         else:
-            self._task_began, self._first_result = now, None
+            self._task_began, self._results = now, []
         if self._phase == "search":
             self._limit = self._search_end()
-        if done >= total:
-            return
-        if self._phase != "original":
-            self._allow(now + self._longest_chunk)
-        elif self._first_result and (timed := now - self._first_result[0]) >= _TIMING_SECONDS:
-            self._allow(now + timed * (total - done) / (done - self._first_result[1]))
-        else:
-            self._allow(now)
+        if done < total:
+            self._allow(now + (self._time_to(total) if self._phase == "original" else self._longest_chunk))
+
+    def _time_to(self, total: int) -> float:
+        """What the task under way still needs, or 0 if it is too soon to tell."""
+        if len(self._results) < 2 * _TIMING_RESULTS:
+            return 0
+        (then, before), (now, done) = self._results[_TIMING_RESULTS - 1], self._results[-1]
+        return (now - then) * (total - done) / (done - before) if now - then >= _TIMING_SECONDS else 0
 
     def _allow(self, until: float) -> None:
         if until >= self._limit:

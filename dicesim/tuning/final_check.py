@@ -7,6 +7,7 @@ from dicesim.batch.comparison import Change, Measures, changes
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import DicesimWarning, InputError, or_raise
 from dicesim.games.dice_attack.game_file import GameFile
+from dicesim.games.dice_attack.game_summary import check_games_end
 from dicesim.games.dice_attack.match import Match
 from dicesim.games.dice_attack.measure_limits import limits_by_rules
 from dicesim.games.dice_attack.setup import Setup
@@ -63,11 +64,12 @@ class FinalCheck:
             setup = Setup.of(
                 DUEL, seed=self._seed, accuracy=physics.accuracy.name, engine=physics.engine, game=game
             )
-            each = Match.play(self._runner, setup, count, keep_rows=False).counts.samples
+            played = Match.play(self._runner, setup, count, keep_rows=False).counts
+            check_games_end(played.games)
         except InputError as error:  # on a board that nobody can score on, a game never ends
             warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
             return NOT_SAMPLED
-        counts = {"rounds a game": "rounds", "rerolls a game": "rerolls"}
+        each, counts = played.samples, {"rounds a game": "rounds", "rerolls a game": "rerolls"}
         found = {name: each(field).clip(max=known[field].most).astype(int) for name, field in counts.items()}
         return Sampled(
             found | {"won by the expert": each("winner") == 0},

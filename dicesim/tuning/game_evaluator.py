@@ -13,7 +13,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress, silent
 from dicesim.games.dice_attack.commands import DEFAULT_PLAYERS
 from dicesim.games.dice_attack.game_file import GameFile
-from dicesim.games.dice_attack.game_summary import GameSummary, game_summary, games_in
+from dicesim.games.dice_attack.game_summary import GameSummary, check_games_end, game_summary, games_in
 from dicesim.games.dice_attack.match import Match
 from dicesim.games.dice_attack.measure_limits import limits_by_rules
 from dicesim.games.dice_attack.ruleset import Ruleset
@@ -57,7 +57,13 @@ class Matches:
     usual: Series
     duel: Series | None  # if a goal needs it
 
-    def samples(self, count: int) -> Measures:
+    def samples(self, count: int) -> Measures | InputError:
+        try:
+            for series in filter(None, (self.usual, self.duel)):
+                check_games_end(series.played[:count])
+        except InputError as error:
+            return error
+
         def each(name: str, series: Series = self.usual) -> np.ndarray:
             return np.array([getattr(game, name) for game in series.played[:count]])
 

@@ -139,6 +139,7 @@ def tune(
             old_throws, old_tables = check.by_throws(original, throws)
             old_games, old_duels = check.by_games(original, size.games), check.by_duels(original, duels)
             conditions = _conditions(checking, original, study, size) if robust else ()
+            budget.keep_as_long_for_the_check()
             search = Search(space, goals, study, runner, size, budget, candidates, conditions)
             search.judge_the_original()
         stopped = search.run(progress)

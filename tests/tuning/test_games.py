@@ -73,6 +73,13 @@ def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp
     assert (short.low, short.high > short.value + 0.3) == (1, True)
 
 
+def test_a_game_that_is_often_given_up_is_not_measured(game):
+    # A speck of a zone, which a wild hand hardly ever finds.
+    wild = {"parts.lawn.rect": [1, 1], "hands.steady.heading": 40, "rules.dice": 1, "rules.rerolls": 0}
+    with pytest.raises(InputError, match=r"may never end: \d+ of 20 games had to be given up"):
+        dicesim.sweep(dicesim.load_game_file(game, wild), "goal", values=[160], **QUICK)
+
+
 def test_one_game_rules_no_goal_out():
     assert Goal("rounds", 5, 7).verdict(Estimate(9, None, None)) == "within sampling error"
 
