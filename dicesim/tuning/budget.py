@@ -37,11 +37,11 @@ class Budget:
     """It keeps time by the progress of the work, and stops that before a chunk that would end too late."""
 
     def __init__(self, seconds: float) -> None:
-        self._began = self._heard = self._task_began = monotonic()
+        self._began = self._heard = monotonic()
         self._end = self._limit = self._began + seconds
         self._phase = "original"
         self._phase_began = self._for_check = self._sampling = 0.0
-        self._longest_chunk = self._longest_task = 0.0
+        self._longest_chunk = self._dearest = 0.0
         self._results: list[tuple[float, int]] = []  # of the task under way: when, and how much was done
 
     def watched(self, progress: Progress) -> Progress:
@@ -68,7 +68,6 @@ class Budget:
         """As the original has taken so far, with some to spare."""
         spent = monotonic() - self._phase_began
         self._for_check = max(_OF_ORIGINAL * spent, _OF_SAMPLING * self._sampling)
-        self._longest_task = 0
 
     @contextmanager
     def for_the_search(self) -> Iterator[None]:
@@ -78,19 +77,27 @@ class Budget:
             yield
         self._phase, self._limit = "check", self._end
 
+    @contextmanager
+    def timing(self, candidates: float) -> Iterator[None]:
+        """Some work, which is as much as aiming or sampling that many candidates in full."""
+        began = monotonic()
+        yield
+        if candidates:
+            self._dearest = max(self._dearest, (monotonic() - began) / candidates)
+
     @property
     def share_searched(self) -> float:
         """From 1, the search should begin no more than it takes to finish its leading candidate."""
         if self._phase == "original":
             return 0
         whole = self._search_end() - self._phase_began
-        return (monotonic() - self._phase_began) / max(whole - 2 * self._longest_task, whole / 2, 1e-9)
+        return (monotonic() - self._phase_began) / max(whole - 2 * self._dearest, whole / 2, 1e-9)
 
     def _search_end(self) -> float:
-        """The search's tasks show what a candidate costs that is dearer than the original."""
+        """The winner may be dearer to check than the original."""
         least, most = (share * (self._end - self._phase_began) for share in _KEPT)
         # A chunk that the search leaves under way holds up its worker.
-        kept = max(self._for_check, least, 2 * self._longest_task) + self._longest_chunk
+        kept = max(self._for_check, least, 2 * self._dearest) + self._longest_chunk
         return self._end - min(kept, most)
 
     def _hear(self, task: str, done: int, total: int) -> None:
@@ -98,11 +105,10 @@ class Budget:
         chunk, self._heard = now - self._heard, now
         if done:
             self._longest_chunk = max(self._longest_chunk, chunk)
-            self._longest_task = max(self._longest_task, now - self._task_began)
             self._sampling += chunk * (task in _SAMPLING)
             self._results.append((now, done))
         else:
-            self._task_began, self._results = now, []
+            self._results = []
         if self._phase == "search":
             self._limit = self._search_end()
         if done < total:

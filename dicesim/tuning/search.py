@@ -135,7 +135,8 @@ class Search:
             except InputError as error:
                 refusals[trial] = error
         is_rough = not must_work and self._needs_new_aims(games.values())
-        aimed = self._measurer.aimed(list(games.values()), QUICK if is_rough else FULL, self._time_is_up)
+        with self._budget.timing(1):  # a generation's rough aims cost about as much as one's in full
+            aimed = self._measurer.aimed(list(games.values()), QUICK if is_rough else FULL, self._time_is_up)
         for trial, each in zip(games, aimed, strict=False):
             if isinstance(each, InputError):
                 refusals[trial] = each
@@ -152,12 +153,14 @@ class Search:
         """Sample them stage by stage. Those with rough aims are measured afresh if they reach the end."""
         to_beat = math.inf if must_work else self.best.cost or 0
         stages = _THROW_STAGES if not self._measurer.size.games else _GAME_STAGES[: 2 if is_rough else 3]
-        ranked: list[int] = []
+        ranked, sampled = list[int](), 0.0
         for share, most in stages[-1:] if must_work else stages:
             # The first stage is always finished: it is short, and it shows which candidate leads.
-            results = self._measurer.measured(
-                list(running.values()), share, self._time_is_up if ranked else never
-            )
+            with self._budget.timing(len(running) * (share - sampled)):
+                results = self._measurer.measured(
+                    list(running.values()), share, self._time_is_up if ranked else never
+                )
+            sampled = share
             if len(results) < len(running):
                 leader = next(trial for trial in ranked if trial in running)
                 yield leader, self._judged(asked[leader], running[leader].game)
@@ -193,8 +196,10 @@ class Search:
 
     def _judged(self, values: dict[str, float], game: GameFile) -> Candidate:
         """With its aims found in full and its whole sample, in the time that is kept for that."""
-        [aimed] = self._measurer.aimed([game])
-        [found] = [aimed] if isinstance(aimed, InputError) else self._measurer.measured([aimed])
+        with self._budget.timing(1):
+            [aimed] = self._measurer.aimed([game])
+        with self._budget.timing(1):
+            [found] = [aimed] if isinstance(aimed, InputError) else self._measurer.measured([aimed])
         return (
             _impossible(values, found)
             if isinstance(found, InputError)
