@@ -11,6 +11,9 @@ SAMPLE_TIME = 1 / 240
 
 # Slower impacts do not bounce. Without a floor, a die would take endless ever smaller hops.
 BOUNCE_THRESHOLD = 0.05
+# A point that closes faster makes an impact, even if too slow a one to bounce. Within a step it would change
+# the die's course unforeseen, and so drive it into something else.
+IMPACT_SPEED = 0.4 * BOUNCE_THRESHOLD
 
 # A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
 # a wedged die jitters without going anywhere.

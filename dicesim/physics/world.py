@@ -8,7 +8,24 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Bools, Floats, Ints, Launches, Rests, Rows, Track
+from dicesim.dice import Die
 from dicesim.physics.constants import DEEPEST_START, TIME_LIMIT
+
+# Contacts are found between cores that do not meet, so even a sharp die is padded, by this share of its size.
+_LEAST_PADDING = 0.01
+# With less than this share of its radius, the tip of a d4 now and then goes through a wall.
+_LEAST_ACUTE_PADDING = 0.02
+_RIGHT_ANGLE = np.radians(90.1)
+
+
+def has_acute_edges(die: Die) -> bool:
+    return bool(die.edge_turns.max() > _RIGHT_ANGLE)
+
+
+def with_padding(die: Die) -> Die:
+    """The shape with which a die collides. Its mass and inertia are still the die's own."""
+    least = _LEAST_ACUTE_PADDING * die.radius if has_acute_edges(die) else _LEAST_PADDING * die.inradius
+    return replace(die, edge_radius=least) if die.edge_radius < least else die
 
 
 @dataclass(frozen=True, eq=False)

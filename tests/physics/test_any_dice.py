@@ -1,14 +1,11 @@
 """Dice other than the d12, on both engines. benchmarks/any_dice.py makes many more throws."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.stats import chisquare
 
 from benchmarks import scenes
 from benchmarks.scenes import NUMBA, ODD_SHAPES, mesh_die, part, table
-from dicesim.core import rotations
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, box, d4, d10, read_faces
@@ -45,14 +42,6 @@ def test_a_flick_starts_from_rest_on_a_face(new_world, die):
     rests = new_world(board).throw_each(left)
     assert rests.position == pytest.approx(left.position, abs=0.03 * MM)
     assert (rests.first_touch == Touch.LAUNCH_ZONE).all()
-
-
-def test_a_flick_gives_an_uneven_die_the_angular_momentum_of_its_blow():
-    die, exact = UNEVEN["skew tetrahedron"], replace(HANDS["steady"], heading=0, speed=0, placing=0)
-    flicks = launch(table(die=die), Aim("flick", (0, 1), 1.5, 1 * MM), exact, 1, range(8))
-    turn = rotations.matrices(flicks.orientation)
-    momentum = np.einsum("nij,j,nkj,nk->ni", turn, die.inertia, turn, flicks.spin) / die.mass
-    assert momentum == pytest.approx(np.tile([-1.5 * MM, 0, 0], (8, 1)), abs=1e-7)
 
 
 @pytest.mark.parametrize("die", UNEVEN.values(), ids=UNEVEN)

@@ -5,13 +5,10 @@ from dicesim.physics.compiled.approach import limit_time, time_to_close
 from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
 from dicesim.physics.compiled.vectors import ZERO, Vector, cross
-from dicesim.physics.constants import BOUNCE_THRESHOLD
+from dicesim.physics.constants import IMPACT_SPEED
 
 # Things this close touch. Each flight ends short of an impact, so some tolerance is needed to reach one.
 TOUCHING = 0.01 * MM
-# A point that closes faster makes an impact, even if too slow a one to bounce. Within a step it would change
-# the die's course unforeseen, and so drive it into something else.
-IMPACT_SPEED = 0.4 * BOUNCE_THRESHOLD
 
 
 @compiled

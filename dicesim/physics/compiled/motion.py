@@ -66,22 +66,17 @@ def catch_up(sim: Simulation) -> None:
 
 
 @compiled
-def strike(sim: Simulation, singly: bool) -> None:
-    """Newton's restitution. `singly`, of the points that would bounce only the fastest does, for now.
+def strike(sim: Simulation) -> None:
+    """Newton's restitution, at all the points that touch.
 
-    Rigid bodies leave it open what happens when corners strike at one instant, as a flicked die's do. No real
-    surface is that flat, so they strike in turn, as in PyBullet. Taken together they would fly too straight.
+    Taken in turn, the ends of an edge that meets a wall squarely would give one bounce or another, by the
+    solver's noise. A real blow dents both bodies by far more than that, so the whole edge takes it.
     """
-    fastest = 0.0
-    for contact in sim.contacts:
-        if singly and contact.gap < TOUCHING:
-            fastest = min(fastest, contact.opening)
     catch_up(sim)
     before = _kinetic_energy(sim)
     for contact in sim.contacts:
         bounces = contact.opening < -BOUNCE_THRESHOLD
-        waits = bounces and singly and contact.opening > fastest
-        contact.is_solved, contact.impulse = contact.gap < TOUCHING and not waits, ZERO
+        contact.is_solved, contact.impulse = contact.gap < TOUCHING, ZERO
         if contact.is_solved:
             bounce = -contact.restitution * contact.opening if bounces else 0.0
             prepare(sim, contact, contact.normal * bounce, ZERO)

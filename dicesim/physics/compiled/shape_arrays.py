@@ -1,7 +1,5 @@
 """A die as the arrays that the engine reads."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from dicesim.board import Material
@@ -10,22 +8,16 @@ from dicesim.dice import Die
 from dicesim.physics.compiled.lanes import WIDTH
 from dicesim.physics.compiled.scene import CornerBlock, Edge, EdgeBlock, Face, FaceBlock
 from dicesim.physics.compiled.structs import Structs, allocate, list_of
+from dicesim.physics.world import has_acute_edges, with_padding
 
-# Contacts are found between cores that do not meet, so even a sharp die is padded, by this share of its size.
-_LEAST_PADDING = 0.01
-# With less than this share of its radius, the tip of a d4 now and then goes through a wall.
-_LEAST_ACUTE_PADDING = 0.02
 # The last bits of a die's corners and inertia come from LAPACK, and differ from one processor to another.
 # Lengths are rounded to this many decimals of a metre, so that a stored throw replays on any of them.
 _DECIMALS = 12
-_RIGHT_ANGLE = np.radians(90.1)
 
 
 def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | Floats]:
     """Gives the arrays that `shape` now points to."""
-    is_acute = die.edge_turns.max() > _RIGHT_ANGLE
-    least = _LEAST_ACUTE_PADDING * die.radius if is_acute else _LEAST_PADDING * die.inradius
-    padded = replace(die, edge_radius=least) if die.edge_radius < least else die
+    padded = with_padding(die)
     corners = np.ascontiguousarray(_rounded(padded.core))
     edges, faces = _edges(padded, corners), _faces(padded)
     squared_lengths = np.sum(edges["along"] ** 2, axis=1)
@@ -46,7 +38,7 @@ def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | F
     shape["radius"] = shape["core_radius"] + shape["padding"]
     shape["inertia"], shape["inverse_inertia"] = inertia, 1 / inertia
     shape["unevenness"] = np.max(np.abs(np.roll(inertia, 1) - np.roll(inertia, 2)) / inertia)
-    shape["has_acute_edges"] = is_acute
+    shape["has_acute_edges"] = has_acute_edges(die)
     shape["friction"], shape["restitution"] = material.friction, material.restitution
     return list(lists.values())
 

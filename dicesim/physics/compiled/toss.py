@@ -1,7 +1,7 @@
 """The engine's main loop: one toss, from release until every die is at rest or gone."""
 
 from dicesim.core.arrays import Status
-from dicesim.physics.compiled.contact_list import IMPACT_SPEED, TOUCHING
+from dicesim.physics.compiled.contact_list import TOUCHING
 from dicesim.physics.compiled.detection import find_contacts
 from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.laying_flat import lay_flat_if_spent
@@ -12,10 +12,10 @@ from dicesim.physics.compiled.spin import note_spin
 from dicesim.physics.compiled.state import CONTACTS_PER_DIE, Body, DieRow, Simulation, TossRow
 from dicesim.physics.compiled.touches import note_touches, touch_at_release
 from dicesim.physics.compiled.vectors import ZERO, normalized, rotation_matrix
+from dicesim.physics.constants import IMPACT_SPEED
 
-# A wedged die could bounce between its contacts for ever in no time. After the first count of impacts its
-# contacts are taken together, and after the second a step stops it.
-_SINGLE_IMPACTS, _MOST_IMPACTS = 10, 25
+# A wedged die could bounce between its contacts for ever in no time. After so many impacts a step stops it.
+_MOST_IMPACTS = 25
 # Time always moves on by this much, in which the fastest die goes a few microns.
 _SHORTEST = 2e-7
 # Far more than any toss takes that is getting anywhere. It is a count, so that every machine agrees.
@@ -40,7 +40,7 @@ def run_toss(sim: Simulation, toss: TossRow) -> None:
         if impacts:
             for index in sim.awake:
                 record_now(sim, sim.bodies[index])
-            strike(sim, impacts <= _SINGLE_IMPACTS)
+            strike(sim)
             note_touches(sim)
         else:
             _move_on(sim)

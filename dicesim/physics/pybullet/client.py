@@ -15,6 +15,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
 from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG
 from dicesim.physics.pybullet.banner import without_banner
+from dicesim.physics.world import with_padding
 
 with without_banner():
     import pybullet
@@ -24,7 +25,8 @@ Vector = Sequence[float]
 # Bullet's built-in tolerances suit bodies about one unit across, so it works in centimetres.
 SCALE = 100.0
 
-# The strongest push-out, and how deep contacts then rest. At no depth they flicker, and piles never settle.
+# The strongest push-out, and how deep contacts then rest. At no depth they flicker, and piles never settle,
+# so a die is made that much larger.
 MOST_PUSH, SEATED = 0.2, 0.005 * MM
 STILL = (0.0, 0.0, 0.0)
 
@@ -34,6 +36,7 @@ _ROOT = 25 * MM
 _EASE_DROP, _EASE_RUN = 0.015 * MM, 0.5 * MM
 # PyBullet frees about 1 kB for each removed body only when the world is reset.
 _BODIES_PER_WORLD = 5000
+_OUT_OF_THE_WAY = 100.0
 
 # Collision groups are bits. Each plane has one of its own, of those that are left.
 _DICE, _SOLIDS = 1, 2
@@ -62,7 +65,7 @@ class Client:
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self.solids = solids_of(board)
+        self.solids, self.shape = solids_of(board), with_padding(board.die)
         self._client = pybullet.connect(pybullet.DIRECT)
         self.close = weakref.finalize(self, pybullet.disconnect, self._client)
         # Bullet multiplies the two bodies' values, so a die carries the root of the die-on-die value.
@@ -92,9 +95,9 @@ class Client:
         for (height, material), group in self._plane_group.items():
             plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
             self._add_fixed(plane, material, group, height)
-        self._die_shape = self._hull(self._board.die.core)
+        self._die_shape = self._hull(self.shape.core)
         self._floor_of: dict[int, Solid | None] = {}  # has every die
-        self._dice_made = 0
+        self._dice_made, self._anchored = 0, False
         self._steps: tuple[float, int, float, int] | None = None
 
     def _hull(self, points: Floats) -> int:
@@ -127,6 +130,7 @@ class Client:
         """Remove every die. With them go all the contacts that could carry over into the next throw."""
         for body in list(self._floor_of):
             self.remove_die(body)
+        self._anchored = False
         if self._dice_made > _BODIES_PER_WORLD:
             self._build()
 
@@ -139,12 +143,12 @@ class Client:
             -1,
             mass=1,  # all dice weigh the same, so mass cancels and the solver's tolerances need not scale
             localInertiaDiagonal=[moment / die.mass * SCALE**2 for moment in die.inertia],
-            collisionMargin=die.edge_radius * SCALE,
+            collisionMargin=(self.shape.edge_radius + SEATED) * SCALE,
             lateralFriction=self._die_friction,
             restitution=self._die_restitution,
             linearDamping=0,
             angularDamping=0,
-            frictionAnchor=True,  # a contact that sticks remembers where, so dice do not creep
+            frictionAnchor=self._anchored,
             maxJointVelocity=1e6,  # the default clamps each velocity and spin at 100
             contactProcessingThreshold=0,  # contacts that act before they touch swallow the bounce
             physicsClientId=self._client,
@@ -166,6 +170,13 @@ class Client:
             group = self._plane_group.get(_level(floor), _SOLIDS) if floor else _SOLIDS
             pybullet.setCollisionFilterGroupMask(body, -1, _DICE, _DICE | group, self._client)
 
+    def set_anchors(self, anchored: bool) -> None:
+        """An anchored contact remembers where it stuck, so piles do not creep. One that moves can be lost."""
+        if anchored != self._anchored:
+            self._anchored = anchored
+            for body in self._floor_of:
+                pybullet.changeDynamics(body, -1, frictionAnchor=anchored, physicsClientId=self._client)
+
     def brake_spin(self, body: int) -> None:
         """From now on, let drag slow the die's spin."""
         pybullet.changeDynamics(body, -1, angularDamping=TOP_DRAG, physicsClientId=self._client)
@@ -173,10 +184,14 @@ class Client:
     def _touched(self, body: int, other: int) -> Solid | None:
         return None if other in self._floor_of else self._solid_of.get(other, self._floor_of[body])
 
-    def place(self, body: int, state: State) -> None:
+    def pose(self, body: int, state: State) -> None:
+        """Like `place`, but it leaves the die still."""
         (w, x, y, z), norm = state.orientation, math.hypot(*state.orientation)
         turn = (x / norm, y / norm, z / norm, w / norm)
         pybullet.resetBasePositionAndOrientation(body, _scaled(state.position), turn, self._client)
+
+    def place(self, body: int, state: State) -> None:
+        self.pose(body, state)
         pybullet.resetBaseVelocity(body, _scaled(state.velocity), state.spin, self._client)
 
     def state(self, body: int) -> State:
@@ -207,11 +222,6 @@ class Client:
     def advance(self) -> None:
         pybullet.stepSimulation(self._client)
 
-    def strike(self) -> None:
-        """Resolve the impacts of this instant, in a step too short for anything else to happen."""
-        self.set_steps(1e-6, 1, push_out=0.0, iterations=50)
-        self.advance()
-
     def contacts(self, body: int) -> list[Contact]:
         """The contacts that pushed on a die in the last step."""
         return [
@@ -220,9 +230,23 @@ class Client:
             if point[9] > 0
         ]
 
+    def forget_contacts(self) -> None:
+        """Bullet keeps points of contact from step to step. This leaves the dice out of the way."""
+        for number, body in enumerate(self._floor_of, start=1):
+            self.pose(body, State((0, 0, _OUT_OF_THE_WAY * number), (1, 0, 0, 0), STILL, STILL))
+        self.find_overlaps()
+
     def find_overlaps(self) -> None:
         """Bring `deepest_overlap` up to date."""
         pybullet.performCollisionDetection(self._client)
+
+    def overlaps(self) -> list[tuple[int, int, Vector, Vector, float]]:
+        """As they were last found. Each has two bodies, a point, the way out for the first, and a depth."""
+        return [
+            (point[1], point[2], _unscaled(point[6]), point[7], -point[8] / SCALE)
+            for point in pybullet.getContactPoints(physicsClientId=self._client)
+            if point[8] < 0
+        ]
 
     def deepest_overlap(self, body: int) -> tuple[float, Vector]:
         """How far a die is sunk into any solid, and the way out."""
@@ -238,7 +262,7 @@ class Client:
         self.clear()
         body = self.add_die(State((x, y, max(z, -_ROOT / 2)), orientation, STILL, STILL))
         self.find_overlaps()
-        return self.deepest_overlap(body)[0]
+        return max(self.deepest_overlap(body)[0] - SEATED, 0.0)
 
 
 def _scaled(vector: Vector) -> Vector:

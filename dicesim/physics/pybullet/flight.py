@@ -87,7 +87,7 @@ def _corners(die: Die) -> Floats:
     return np.vstack([die.core.T, np.ones(len(die.core))])
 
 
-def flown(state: State, seconds: float) -> State:
+def flown(state: State, seconds: float, gravity: float = GRAVITY) -> State:
     (x, y, z), (w, i, j, k), (vx, vy, vz), spin = state
     turning = math.hypot(*spin)
     a, sine = math.cos(turning * seconds / 2), math.sin(turning * seconds / 2) / (turning or 1)
@@ -98,6 +98,6 @@ def flown(state: State, seconds: float) -> State:
         a * j - b * k + c * w + d * i,
         a * k + b * j - c * i + d * w,
     )
-    fall = GRAVITY * seconds
+    fall = gravity * seconds
     position = (x + vx * seconds, y + vy * seconds, z + (vz - fall / 2) * seconds)
     return State(position, orientation, (vx, vy, vz - fall), spin)

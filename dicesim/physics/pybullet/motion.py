@@ -14,10 +14,19 @@ from dicesim.board.solids import Solid
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.physics.constants import BRAKE_RATE, FOOTING, SAMPLE_TIME, TOP_SPIN, TOP_TIME, WEDGE_COSINE
+from dicesim.physics.constants import (
+    BOUNCE_THRESHOLD,
+    BRAKE_RATE,
+    FOOTING,
+    SAMPLE_TIME,
+    TOP_SPIN,
+    TOP_TIME,
+    WEDGE_COSINE,
+)
 from dicesim.physics.pybullet.client import SEATED, Client, State
 from dicesim.physics.pybullet.flight import Hop, flown, next_hop
 from dicesim.physics.pybullet.floors import Floors
+from dicesim.physics.pybullet.impacts import States, arrivals, strike, take_steps
 from dicesim.physics.pybullet.moving_die import MovingDie, wake_neighbours
 from dicesim.physics.pybullet.step_size import StepPlan, StepSizer
 from dicesim.physics.pybullet.touches import FirstTouchDetector
@@ -26,7 +35,9 @@ from dicesim.physics.pybullet.touches import FirstTouchDetector
 _LEAST_ROOM, _OPEN_ROOM = 1 * MM, 4 * MM
 # Ever shorter hops would never end, so after a few of them steps take over.
 _SHORT_HOP, _SHORT_HOPS = 0.001, 3
-# Rolling over shallower edges, a die loses less than it gains from being lifted, so it too must be braked.
+# A wedged die could bounce between its contacts for ever in no time. After so many impacts, steps stop it.
+_MOST_IMPACTS = 25
+# Shallower edges are lost in the depth at which contacts rest. Such a die rolls on, so it too must be braked.
 _SHALLOW_EDGE = math.radians(30)
 
 
@@ -48,6 +59,7 @@ class Motion:
         self._dice = [moving_die for moving_die in dice if moving_die.status != Status.OFF_TABLE]
         self._record = record
         self._has_shallow_edges = self._die.edge_turns.min() < _SHALLOW_EDGE
+        self._impacts = 0  # in a row, with no time between them
         self._awake: dict[int, MovingDie] = {}
         self.time = 0.0
 
@@ -60,11 +72,10 @@ class Motion:
             moving := [moving_die for moving_die in self._dice if not moving_die.at_rest]
         ) and self.time < at_most:
             if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
-                plan = self._step_sizer.plan([moving_die.state for moving_die in moving], self.time)
+                plan = self._step_sizer.plan([moving_die.state for moving_die in moving])
                 if len(self._dice) > 1 or not self._awake:
                     self._wake_only(self._near(moving, plan.travel))
-                self._step(plan)
-                self._observe(plan, may_rest=self.time >= at_least)
+                self._step(plan, may_rest=self.time >= at_least)
         for moving_die in moving:
             moving_die.status = Status.TIMED_OUT
             self._sample(moving_die, self.time, moving_die.state)
@@ -113,7 +124,7 @@ class Motion:
         if (room := clearance - self._die.radius) < _LEAST_ROOM:
             return None
         at_most = min(at_most, room / (math.hypot(vx, vy) or 1e-9))
-        hop = next_hop(self._die, moving_die.state, height, at_most, from_above=floor is None)
+        hop = next_hop(self._client.shape, moving_die.state, height, at_most, from_above=floor is None)
         if hop is None or floor:
             return hop and (hop, floor)
         return (Hop(hop.seconds, lands=False), None) if hop.seconds > _SHORT_HOP else None
@@ -135,62 +146,73 @@ class Motion:
         moving_die.state, moving_die.has_flown = flown(start, hop.seconds), not hop.lands
         if hop.lands:
             client.set_floor(body, floor)
-            client.place(body, moving_die.state)
-            client.strike()
-            moving_die.state = client.state(body)
-            self._watch(body)
+            self._strike()
         self.time += hop.seconds
         moving_die.set_moving(self.time)
         moving_die.short_hops = moving_die.short_hops + 1 if hop.seconds < _SHORT_HOP else 0
         moving_die.grounded = moving_die.short_hops >= _SHORT_HOPS
         return True
 
-    def _step(self, plan: StepPlan) -> None:
-        """Take one stretch. However it is divided for watching or recording, the steps are the same."""
-        client, awake, watched = self._client, self._awake, []
-        for body, moving_die in awake.items():
-            floor, clearance = self._floors.under(*moving_die.state.position[:2])
+    def _step(self, plan: StepPlan, may_rest: bool) -> None:
+        """Take one stretch, or as much of it as comes before an impact."""
+        client, may_foul = self._client, False
+        for body, moving_die in self._awake.items():
+            position = moving_die.state.position
+            floor, clearance = self._floors.under(*position[:2])
             moving_die.floor = floor if clearance > FOOTING + plan.travel else None
             client.set_floor(body, floor if clearance > self._die.radius + plan.travel else None)
             if moving_die.has_flown:
                 client.place(body, moving_die.state)
                 moving_die.has_flown = False
             self._sample(moving_die, self.time, moving_die.state)
-            if moving_die.first_touch == Touch.NEITHER and self._touch_detector.could_touch(
-                moving_die.state.position, plan.travel
-            ):
-                watched.append(body)
-        per_sample = plan.steps
-        while self._record and per_sample > 1 and per_sample * plan.step > SAMPLE_TIME:
-            per_sample //= 2
+            if moving_die.first_touch == Touch.NEITHER:
+                may_foul |= self._touch_detector.could_touch(position, plan.travel)
+        client.set_anchors(not plan.is_fast)
         # A touch can last a single step, so a die that may foul is looked at after each.
-        per_call = 1 if watched else per_sample
-        client.set_steps(plan.step, per_call, plan.push_out, plan.iterations)
-        for done in range(per_call, plan.steps + 1, per_call):
-            client.advance()
-            for body in watched:
-                self._watch(body)
-            if done < plan.steps and done % per_sample == 0:
-                for body, moving_die in awake.items():
-                    self._sample(moving_die, self.time + done * plan.step, client.state(body))
-        self.time += plan.steps * plan.step
+        watch, finds_impacts = self._watch if may_foul else None, self._impacts < _MOST_IMPACTS
+        earlier = self._states()
+        seconds, states, is_impact = take_steps(client, earlier, plan, watch, finds_impacts)
+        self.time += seconds
+        self._impacts = self._impacts + 1 if is_impact and seconds < plan.step else 0
+        for body, state in states.items():
+            self._awake[body].state, self._awake[body].grounded = state, True
+        if is_impact:
+            self._strike()
+        elif plan.is_fast:
+            self._lift(earlier)
+        self._observe(seconds, may_rest)
 
-    def _watch(self, body: int) -> None:
-        moving_die = self._awake[body]
-        if moving_die.first_touch == Touch.NEITHER and (contacts := self._client.contacts(body)):
-            moving_die.first_touch = self._touch_detector.first_touch(contacts)
+    def _states(self) -> States:
+        return {body: moving_die.state for body, moving_die in self._awake.items()}
 
-    def _observe(self, plan: StepPlan, may_rest: bool) -> None:
-        if plan.is_fast:
-            self._client.find_overlaps()
+    def _strike(self) -> None:
+        for body, state in strike(self._client, self._die, self._states()).items():
+            self._awake[body].state, self._awake[body].grounded = state, False
+        self._watch()
+
+    def _lift(self, earlier: States) -> None:
+        """Move dice out of what they have sunk into, with no push. An impact is left for the next stretch."""
+        self._client.find_overlaps()
+        is_impact = any(speed > BOUNCE_THRESHOLD for _, speed in arrivals(self._client, self._states()))
+        for body, moving_die in self._awake.items():
+            depth, way_out = self._client.deepest_overlap(body)
+            moving_die.grounded = depth > 0
+            if depth > SEATED and not is_impact:
+                moving_die.lift(depth - SEATED, way_out, earlier[body])
+                self._client.place(body, moving_die.state)
+
+    def _watch(self) -> None:
+        for body, moving_die in self._awake.items():
+            if moving_die.first_touch == Touch.NEITHER and (contacts := self._client.contacts(body)):
+                moving_die.first_touch = self._touch_detector.first_touch(contacts)
+
+    def _observe(self, seconds: float, may_rest: bool) -> None:
         for body, moving_die in list(self._awake.items()):
-            moving_die.state = self._client.state(body)
-            moving_die.grounded = self._lift(body, moving_die) if plan.is_fast else True
             if self.time > TOP_TIME and abs(moving_die.state.spin[2]) > TOP_SPIN:
                 self._client.brake_spin(body)
             is_stuck = self.time > TOP_TIME and self._is_wedged(body)
             if is_stuck or (self.time > TOP_TIME and self._has_shallow_edges):
-                moving_die.slow_spin(BRAKE_RATE * (self.time - TOP_TIME) * plan.steps * plan.step)
+                moving_die.slow_spin(BRAKE_RATE * (self.time - TOP_TIME) * seconds)
                 self._client.place(body, moving_die.state)
             if moving_die.state.position[2] < -2 * self._die.radius:
                 moving_die.status = Status.OFF_TABLE
@@ -206,15 +228,6 @@ class Motion:
     def _is_wedged(self, body: int) -> bool:
         normals = [contact.normal for contact in self._client.contacts(body) if contact.solid]
         return any(np.dot(*pair) < WEDGE_COSINE for pair in itertools.combinations(normals, 2))
-
-    def _lift(self, body: int, moving_die: MovingDie) -> bool:
-        """Move a die out of what it has sunk into, without giving it any speed. Says if it touches at all."""
-        depth, (dx, dy, dz) = self._client.deepest_overlap(body)
-        if depth > SEATED:
-            (x, y, z), lift = moving_die.state.position, depth - SEATED
-            moving_die.state = State((x + lift * dx, y + lift * dy, z + lift * dz), *moving_die.state[1:])
-            self._client.place(body, moving_die.state)
-        return depth > 0
 
     def _sample(self, moving_die: MovingDie, time: float, state: State) -> None:
         if self._record and time > moving_die.samples[-1][0]:

@@ -7,10 +7,11 @@ import numpy as np
 
 from dicesim.board.solids import Solid
 from dicesim.core.arrays import Status, Touch
+from dicesim.core.rotations import matrices
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die, read_faces
 from dicesim.physics.constants import STILL_DISTANCE, STILL_TIME_FLAT, STILL_TIME_TILTED, STRUCK_SPEED
-from dicesim.physics.pybullet.client import SEATED, STILL, State
+from dicesim.physics.pybullet.client import SEATED, STILL, State, Vector
 
 # Energy, as the height to which it could lift the die.
 _SPENT_HEIGHT = 0.005 * MM
@@ -46,6 +47,15 @@ class MovingDie:
         spin = self.state.spin
         share = 1 - loss / max(math.hypot(*spin), loss)
         self.state = self.state._replace(spin=[share * each for each in spin])
+
+    def lift(self, distance: float, way_out: Vector, earlier: State) -> None:
+        """It pays for any energy that it gains over what it had `earlier`, or a coin would roll for ever."""
+        position = [each + distance * way for each, way in zip(self.state.position, way_out, strict=True)]
+        energy = kinetic_energy(self.die, self.state)
+        gained = energy - kinetic_energy(self.die, earlier) + GRAVITY * (position[2] - earlier.position[2])
+        cost = max(min(gained, GRAVITY * distance * way_out[2]), 0.0)
+        share = math.sqrt(1 - cost / energy) if energy > cost else 0.0
+        self.state = slowed(self.state._replace(position=position), share)
 
     def set_moving(self, time: float) -> None:
         self.anchor, self.anchored_at = self.state, time
@@ -85,8 +95,20 @@ class MovingDie:
             return False
         (_, _, z), _, velocity, spin = self.state
         speed = math.hypot(*velocity) + math.hypot(*spin) * self.die.radius
-        raised = z - (self.floor.part.top.height + self.die.inradius - SEATED)
+        raised = z - (self.floor.part.top.height + self.die.inradius)
         return raised > -2 * SEATED and max(raised, 0) + speed**2 / (2 * GRAVITY) < _SPENT_HEIGHT
+
+
+def kinetic_energy(die: Die, state: State) -> float:
+    """For each kilogram."""
+    is_even = min(die.inertia) == max(die.inertia)
+    spin = state.spin if is_even else np.sum(matrices(np.array(state.orientation)).T * state.spin, axis=1)
+    turning = sum(moment * each * each for moment, each in zip(die.inertia, spin, strict=True))
+    return float(math.hypot(*state.velocity) ** 2 + turning / die.mass) / 2
+
+
+def slowed(state: State, share: float) -> State:
+    return state._replace(velocity=[share * v for v in state.velocity], spin=[share * w for w in state.spin])
 
 
 def wake_neighbours(dice: list[MovingDie], gone: State, time: float) -> None:

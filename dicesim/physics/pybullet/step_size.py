@@ -7,11 +7,11 @@ from typing import NamedTuple
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die
 from dicesim.physics.accuracy import Accuracy
+from dicesim.physics.constants import SAMPLE_TIME
 from dicesim.physics.pybullet.client import MOST_PUSH, State
 
 # Python looks at the dice between stretches, so a stretch is short in both time and distance.
-_STRETCH_TIME = 0.01
-_STRETCH_TRAVEL = 10 * MM
+_STRETCH_TIME, _STRETCH_TRAVEL = SAMPLE_TIME, 10 * MM
 # `Accuracy.travel` suits the usual d12. A smaller die must move less in a step to turn as little.
 _USUAL_RADIUS = 11 * MM
 
@@ -26,10 +26,6 @@ _RESTING_ITERATIONS = 50
 
 # An uneven box gains angular momentum by (unevenness)² / 2 for each radian² that it turns in one step.
 _UNEVEN_CAUTION = 12
-
-# A d4 or a d6 can rattle for ever on the energy that it gains by being lifted out after each late impact.
-# That gain shrinks with the step, so steps are cut to this share once any ordinary throw is long over.
-_LATE_TIME, _LATE_SHARE = 5.0, 0.25
 
 
 class StepPlan(NamedTuple):
@@ -60,7 +56,7 @@ class StepSizer:
         self._accuracy = accuracy
         self.flies = accuracy.flies and unevenness == 0
 
-    def plan(self, states: Iterable[State], time: float) -> StepPlan:
+    def plan(self, states: Iterable[State]) -> StepPlan:
         fall = GRAVITY * _STRETCH_TIME
         fastest = sizing_speed = attainable = 0.0
         for _, _, (vx, vy, vz), spin in states:
@@ -69,12 +65,10 @@ class StepSizer:
             sizing_speed = max(sizing_speed, speed, math.hypot(vx, vy, vz - fall), turning * self._spin_arm)
             # A bounce can turn all of a die's spin into speed, but no more.
             attainable = max(attainable, math.hypot(speed, turning * self._gyration) + fall)
-        rate = max(self._accuracy.min_rate, sizing_speed / self._travel)
-        if time > _LATE_TIME:
-            rate /= _LATE_SHARE
-        steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / sizing_speed)
-        count = 1 << max(0, int(math.log2(steps)))
         is_fast = fastest > _CALM_SPEED
+        rate = max((2 if is_fast else 1) * self._accuracy.min_rate, sizing_speed / self._travel)
+        steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / sizing_speed)
+        count = 1 << max(0, int(math.log2(steps) + 1e-9))
         push_out = max(_LEAST_PUSH, _PUSH_SPEED / fastest) if is_fast else MOST_PUSH
         iterations = self._accuracy.iterations if is_fast else _RESTING_ITERATIONS
         return StepPlan(1 / rate, count, push_out, iterations, attainable * count / rate)

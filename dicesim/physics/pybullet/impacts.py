@@ -1,0 +1,134 @@
+"""Steps that stop at an impact, which is then resolved at its very instant.
+
+Bullet finds an impact only in the step after it, when the die has sunk in and swung on. It then knows just
+one of the points that touch. Both change the bounce, most of all at a rim. So a stretch of steps that meets
+an impact is taken back.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+
+from dicesim.core.units import GRAVITY
+from dicesim.dice import Die
+from dicesim.physics.constants import IMPACT_SPEED
+from dicesim.physics.pybullet.client import SEATED, STILL, Client, State, Vector
+from dicesim.physics.pybullet.flight import flown
+from dicesim.physics.pybullet.moving_die import kinetic_energy, slowed
+from dicesim.physics.pybullet.step_size import StepPlan
+
+# Of each body in the engine.
+States = dict[int, State]
+# The depth and closing speed of each point that is sinking in.
+Arrivals = list[tuple[float, float]]
+
+# A push that changes a die's velocity by this much more than lasting contact would is an impact.
+_JOLT, _LASTING_FORCE = 0.015, 1.5 * GRAVITY
+# An impact is resolved at about this depth, and no more than twice as deep.
+_DEPTH = 2 * SEATED
+_MOST_TRIES = 8
+# Turns, in radians, that bring each corner of a face or an edge foremost. Bullet remembers a point until it
+# has moved over twice as far as these take it.
+_TILTS = [(x * 1e-3, y * 1e-3, x * y * 1e-3) for x in (-1, 1) for y in (-1, 1)]
+
+
+def take_steps(
+    client: Client, states: States, plan: StepPlan, watch: Callable[[], None] | None, finds_impacts: bool
+) -> tuple[float, States, bool]:
+    """The time taken, the dice after it, and whether they are at an impact. `watch` sees every step."""
+    seconds, finds_impacts = plan.steps * plan.step, finds_impacts and plan.is_fast
+    if not watch:
+        after = _advanced(client, states, plan, plan.steps)
+        if not finds_impacts or not _is_jolted(states, after, seconds):
+            return seconds, after, False
+        client.forget_contacts()
+        _place(client, states)
+    for done in range(plan.steps):
+        after = _advanced(client, states, plan, 1)
+        if finds_impacts and _is_jolted(states, after, plan.step) and (sinking := arrivals(client, states)):
+            ago, states = _back_to_impact(client, states, sinking, plan.step)
+            return max(done * plan.step - ago, 0.0), states, True
+        if watch:
+            watch()
+        states = after
+    return seconds, states, False
+
+
+def strike(client: Client, die: Die, states: States) -> States:
+    """Resolve the impacts of this instant, at all the points that touch."""
+    client.set_anchors(False)
+    client.forget_contacts()
+    for first in range(len(_TILTS)):
+        tilts = itertools.islice(itertools.cycle(_TILTS), first, None)
+        for (body, state), tilt in zip(states.items(), tilts, strict=False):
+            client.pose(body, flown(state._replace(velocity=STILL, spin=tilt), 1, gravity=0))
+        client.find_overlaps()
+    _place(client, states)
+    client.set_steps(1e-7, 1, push_out=0.0, iterations=50)
+    client.advance()
+    after = {body: client.state(body) for body in states}
+    # With high friction, Newton's law can give back more energy than it got.
+    had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
+    if has > had:
+        after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
+        _place(client, after)
+    return after
+
+
+def _advanced(client: Client, states: States, plan: StepPlan, steps: int) -> States:
+    client.set_steps(plan.step, steps, plan.push_out, plan.iterations)
+    client.advance()
+    return {body: client.state(body) for body in states}
+
+
+def _place(client: Client, states: States) -> None:
+    for body, state in states.items():
+        client.place(body, state)
+
+
+def _is_jolted(before: States, after: States, seconds: float) -> bool:
+    for body, (_, _, (x, y, z), _) in before.items():
+        if math.dist((x, y, z - GRAVITY * seconds), after[body].velocity) > _JOLT + _LASTING_FORCE * seconds:
+            return True
+    return False
+
+
+def _back_to_impact(client: Client, sunk: States, sinking: Arrivals, step: float) -> tuple[float, States]:
+    """How long ago an impact began, within the step that led to `sunk`, and the dice then."""
+    least, most, ago, states, found = 0.0, step, 0.0, sunk, sunk
+    for _ in range(_MOST_TRIES):
+        if sinking:
+            least, found = ago, states
+            if max(depth for depth, _ in sinking) < 2 * _DEPTH:
+                break
+            ago += max((depth - _DEPTH) / speed for depth, speed in sinking)
+        else:
+            most = ago
+        if not least < ago < most:
+            ago = (least + most) / 2
+        states = {body: flown(state, -ago, gravity=0) for body, state in sunk.items()}
+        client.forget_contacts()
+        for body, state in states.items():
+            client.pose(body, state)
+        client.find_overlaps()
+        sinking = arrivals(client, states)
+    return least, found
+
+
+def arrivals(client: Client, states: States) -> Arrivals:
+    """Of the overlaps that were last found."""
+    found = []
+    for first, second, point, normal, depth in client.overlaps():
+        leaving, following = (_speed_along(states.get(body), point, normal) for body in (first, second))
+        if following - leaving > IMPACT_SPEED:
+            found.append((depth, following - leaving))
+    return found
+
+
+def _speed_along(state: State | None, point: Vector, normal: Vector) -> float:
+    """Of a point of a die, or of a solid if there is no `state`."""
+    if state is None:
+        return 0.0
+    (cx, cy, cz), _, (vx, vy, vz), (a, b, c) = state
+    (x, y, z), (nx, ny, nz) = (point[0] - cx, point[1] - cy, point[2] - cz), normal
+    return nx * (vx + b * z - c * y) + ny * (vy + c * x - a * z) + nz * (vz + a * y - b * x)
