@@ -137,7 +137,7 @@ def test_an_unfinished_game_of_diceland_goes_on_with_the_armies_that_were_rolled
 def test_a_batch_that_another_version_began_is_not_resumed_and_loses_nothing(tmp_path, monkeypatch):
     folder = shutil.copytree(RELEASE / "stopped.csv.unfinished", tmp_path / "stopped.csv.unfinished")
     monkeypatch.setattr(checkpoints, "VERSION", "9.0")
-    with pytest.raises(dicesim.InputError, match=r'dicesim "0\.2\.0" began it\. Finish it with that version'):
+    with pytest.raises(dicesim.InputError, match=r'dicesim "0\.2\.0" began it\. Use that version'):
         dicesim.match_diceland(
             4, "strong,random", tiles=8, nodes=5, out=tmp_path / "stopped.csv", resume=True
         )

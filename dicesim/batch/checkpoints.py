@@ -27,7 +27,7 @@ def checkpoint_folder(out: Path) -> Path:
 
 def check_finished(out: Path) -> None:
     if not is_file(out) and os.path.isdir(checkpoint_folder(out)):  # noqa: PTH112, which may raise
-        raise InputError(f"{out}: is not finished. Give the command that began it again, with --resume.")
+        raise InputError(f"{out}: is not finished. Repeat what began it, with `resume=True`.")
 
 
 class CheckpointStore:
@@ -55,12 +55,11 @@ class CheckpointStore:
         self.is_finished = resume and not begun and out.is_file()
         self._overwrite = overwrite or (resume and begun and self._wrote_out())
         if resume and begun and out.is_file() and not self._overwrite:
-            raise InputError(
-                f"{out}: already exists. To go on and replace it, give --force as well as --resume."
-            )
+            fix = "To go on and replace it, give `overwrite=True` as well as `resume=True`."
+            raise InputError(f"{out}: already exists. {fix}")
         check_table_output(out, self._overwrite or self.is_finished)
         if begun and not (resume or overwrite):
-            fix = "Go on with it by --resume (resume=True), or start again with --force (overwrite=True)."
+            fix = "Go on with it by `resume=True`, or start again with `overwrite=True`."
             raise InputError(f"{out}: was begun, and its chunks are in {self._folder.name}. {fix}")
         if self.is_finished:
             self._earlier = _parsed(read_settings(out), out)
@@ -84,10 +83,10 @@ class CheckpointStore:
                 self._folder.mkdir(exist_ok=True)
             write_text(self._folder / _SETTINGS, settings, overwrite=True)
         elif (release := self._earlier.get("dicesim")) != VERSION:
-            fix = "Finish it with that version, or start again with --force and without --resume."
+            fix = "Use that version, or start again with `overwrite=True` and without `resume=True`."
             raise InputError(f"{self.out}: cannot be resumed, as dicesim {quoted(release)} began it. {fix}")
         elif change := next(_changes(self._earlier, json.loads(settings)), None):
-            fix = "Give the same settings, or start again with --force and without --resume."
+            fix = "Give the same settings, or start again with `overwrite=True` and without `resume=True`."
             raise InputError(f"{self.out}: cannot be resumed, as {change}. {fix}")
 
     def saved_chunks(self) -> list[range]:
@@ -115,7 +114,8 @@ class CheckpointStore:
     def tables(self, chunks: Iterable[range]) -> Iterator[Table]:
         for chunk in chunks:
             if (table := self.get(chunk)) is None:
-                raise InputError(f"{self._path(chunk)}: has gone, or is damaged. Make it again by --resume.")
+                fix = "Make it again by `resume=True`."
+                raise InputError(f"{self._path(chunk)}: has gone, or is damaged. {fix}")
             yield table
 
     def finish(self, tables: Iterable[Table], types: Mapping[str, type]) -> None:
@@ -150,7 +150,7 @@ def _parsed(text: str | None, origin: Path) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(document := json.loads(text or ""), dict):
             return document
-    fix = "Start again with --force and without --resume."
+    fix = "Start again with `overwrite=True` and without `resume=True`."
     raise InputError(f"{origin}: cannot be resumed, as its settings are missing or damaged. {fix}")
 
 

@@ -121,7 +121,7 @@ class BatchResult(ABC):
 
     def timed(self, seconds_per_throw: float) -> Self:
         """The same games, at a table where a throw takes this long."""
-        raise InputError("only a match of a flicking game is timed. Leave out --seconds-per-throw.")
+        raise InputError("only a match of a flicking game is timed. Leave out `seconds_per_throw=`.")
 
     def sorted_by_number(self) -> Self:
         """With its rows in the order in which they were made, where that is known."""

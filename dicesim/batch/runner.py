@@ -60,7 +60,7 @@ class BatchRunner:
         progress: Progress = silent,
     ) -> None:
         if resume and out is None:
-            raise InputError("only a batch that is written to a file can be resumed. Give its --out (out=).")
+            raise InputError("only a batch that is written to a file can be resumed. Give its `out=`.")
         self._workers, self.progress = Workers(workers, scheduler), progress
         self._store = None if out is None else CheckpointStore(Path(out), resume, overwrite)
 
@@ -141,6 +141,6 @@ class BatchRunner:
 def _finished(empty: Result, out: Path, keep_rows: bool) -> Result:
     result = empty.load(out, "everything" if keep_rows else "nothing")
     if result.change:
-        fix = "Start again with --force and without --resume."
+        fix = "Start again with `overwrite=True` and without `resume=True`."
         raise InputError(f"{out}: cannot be resumed, as {result.change}. {fix}")
     return result

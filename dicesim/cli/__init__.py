@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from dicesim.cli import boards, calibrate, games, options, report, robustness, throw, tune, watch
+from dicesim.cli.flag_names import with_flags
 from dicesim.cli.streams import discard_output, prepare_streams
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
@@ -79,11 +80,11 @@ def main() -> None:
     atexit.register(gc.freeze)  # collecting garbage on the way out takes a quarter of a short command
     logging.disable()  # dask logs a traceback for each fault that we then report in one line
     warnings.simplefilter("always", DicesimWarning)
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {with_flags(message)}\n"
     try:
         app(prog_name="dicesim")
     except DicesimError as error:
-        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+        _fail(with_flags(error), 2 if isinstance(error, InputError) else 1)
     except OSError as error:
         place = f"{printable(str(error.filename))}: " if error.filename else ""
         _fail(f"{place}{os_reason(error)}. Check the disk, and where the output goes.", 1)

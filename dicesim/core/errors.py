@@ -1,4 +1,8 @@
-"""The errors that dicesim raises on purpose. Each reads as one line: the place, the fault, the fix."""
+"""The errors that dicesim raises on purpose. Each reads as one line: the place, the fault, the fix.
+
+An error or a warning names an argument as `out=`, `overwrite=True` or `engine="numba"`, with the backticks.
+The command line prints its flag instead.
+"""
 
 import difflib
 import os

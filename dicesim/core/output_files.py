@@ -12,9 +12,7 @@ from pathlib import Path
 from dicesim.core.errors import InputError, os_reason
 
 
-def check_output(
-    path: Path, overwrite: bool, or_else: str = "replace it with --force (overwrite=True)"
-) -> None:
+def check_output(path: Path, overwrite: bool, or_else: str = "replace it with `overwrite=True`") -> None:
     """Refuse a path that cannot or should not be written, before any work is spent on it.
 
     `or_else` is what the user can do, besides choosing another name, if the file exists.

@@ -38,7 +38,7 @@ class Workers:
             count = count or core_count()
             self._backend = InProcess() if count == 1 else Processes(count)
         elif count is not None:
-            raise InputError("a scheduler brings its own workers. Give a scheduler or a count, not both.")
+            raise InputError("a scheduler brings its own workers. Give `scheduler=` or `workers=`, not both.")
         else:
             from dicesim.execution.cluster import Cluster
 

@@ -49,9 +49,9 @@ class Export:
     def write(self, name: str, boards: Sequence[Board], rules: RuleSheet | None = None) -> None:
         """Only a kit holds several boards."""
         if len(boards) > 1 and not self.is_a_kit:
-            choices = ", ".join(f"{number} for {board.name}" for number, board in enumerate(boards, start=1))
-            whole = "A whole game is exported only as a kit: a .pdf, or an .svg with --stock."
-            raise InputError(f"{name}: say which of its boards, with --board: {choices}. {whole}")
+            choices = ", ".join(f"{number} is {board.name}" for number, board in enumerate(boards, start=1))
+            fix = "Give one as `board=`, or export the whole game as a kit: a .pdf, or an .svg with `stock=`."
+            raise InputError(f"{name}: has several boards: {choices}. {fix}")
         with atomic(self.out, overwrite=self.overwrite) as scratch:
             if self.kind == ".pdf":
                 write_pdf(

@@ -52,7 +52,7 @@ def import_board(
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a board is a TOML file. End its name in .toml.")
     is_updated = update and is_file(out)
-    flags = "--update (update=True) to keep its rules and goals, or --force (overwrite=True) to lose them"
+    flags = "`update=True` to keep its rules and goals, or `overwrite=True` to lose them"
     check_output(out, overwrite or is_updated, or_else=f"give {flags}")
     if width is not None and not _LEAST_WIDTH <= width <= MAX_LENGTH:
         span = f"from {_LEAST_WIDTH / MM:g} mm to {MAX_LENGTH:g} m"
@@ -66,7 +66,7 @@ def import_board(
             raise InputError(f"{path}: an exported sheet cannot be scaled. Leave out the width.")
         if is_updated:
             raise InputError(
-                f"{path}: a kit's sheet carries a whole file, so it cannot update one. Use --force."
+                f"{path}: a kit's sheet carries a whole file, so it cannot update one. Use `overwrite=True`."
             )
         return import_kit(path, sheet, document.root, board, out, overwrite)
     shapes, look = read_shapes(path, width, document)

@@ -44,7 +44,7 @@ class Physics:
         setting = look_up("accuracy", accuracy, ACCURACIES)
         chosen = look_up("engine", defaults.ENGINE if engine is None else engine, ENGINES)
         if chosen == "pybullet" and not is_installed(chosen):
-            raise InputError(f"PyBullet is not installed. Use --engine numba. {ADD_PYBULLET}")
+            raise InputError(f'PyBullet is not installed. Use `engine="numba"`. {ADD_PYBULLET}')
         return cls(chosen, setting)
 
     @classmethod

@@ -16,7 +16,7 @@ _OF_GAMES = (
 )
 _TIMED_DIFFERENTLY = (
     "the two matches allow different times for a throw, so their minutes are left out."
-    " Give `report` one --seconds-per-throw for both."
+    " `dicesim report --seconds-per-throw S` times both alike."
 )
 
 

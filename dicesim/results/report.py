@@ -34,7 +34,9 @@ def report(
     """
     check_page_output(Path(out), overwrite)
     if group_zones and (against is not None or not isinstance(study, BatchResult | str | os.PathLike)):
-        raise InputError("zones are grouped only in the report of one run or match. Leave out `group_zones`.")
+        raise InputError(
+            "zones are grouped only in the report of one run or match. Leave out `group_zones=`."
+        )
     if isinstance(study, BatchResult | str | os.PathLike):
         study = as_result(study)
         kept_rows(study.columns)

@@ -164,7 +164,7 @@ def dice_table(source: Run | PathLike) -> DiceFile | KeptDice:
 
 def _not_a_run(file: DiceFile) -> InputError:
     if file.is_match:
-        fix = "Use `report` or load_match, or give a game_seed to that game's `watch --seed`."
+        fix = "Use `report`, or give a game_seed to that game's `watch --seed`."
         return InputError(f"{file.path}: is a match, not a run. {fix}")
     if "game_seed" in read_header(file.path):
         return no_match_settings(file.path)

@@ -29,7 +29,8 @@ class TooLittleTimeError(InputError):
 
     def __init__(self, needed: float) -> None:
         """What is `needed` is known only of the work so far."""
-        fix = f"Try --minutes {math.ceil(1.5 * needed / 60)} or more, or fewer --throws or --search-games."
+        minutes = math.ceil(1.5 * needed / 60)
+        fix = f"Raise `seconds=` to {minutes} min or more, or lower `throws=` or `search_games=`."
         super().__init__(f"the time is too short to measure the original, search, and check a winner. {fix}")
 
 

@@ -31,8 +31,8 @@ from dicesim.tuning.space import Space
 _KEY, _NAME = "dicesim", f"dicesim {VERSION}"
 _TRIED_AGAIN = 8  # of another version's best candidates
 _TOLD = (TrialState.COMPLETE, TrialState.PRUNED)
-_SAME = "Give the same, or start again with --force and without --resume."
-_AGAIN = "Start again with --force and without --resume."
+_SAME = "Give the same, or start again with `overwrite=True` and without `resume=True`."
+_AGAIN = "Start again with `overwrite=True` and without `resume=True`."
 
 Fate = Literal["judged", "dropped", "impossible"]
 
@@ -85,7 +85,7 @@ class Study:
             name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()
         }
         if path.exists() and not (resume or overwrite):
-            fix = "Go on with it by --resume (resume=True), or start again with --force (overwrite=True)."
+            fix = "Go on with it by `resume=True`, or start again with `overwrite=True`."
             raise InputError(f"{path}: holds an earlier search. {fix}")
         check_output(path, overwrite=True)
         begun_as, earlier = _latest_in(path) if resume and path.exists() else (_NAME, None)
@@ -110,7 +110,7 @@ class Study:
                 each.unlink(missing_ok=True)
         elif begun_as == _NAME and (changed := [k for k, value in settings if getattr(earlier, k) != value]):
             if changed[0] == "board":
-                raise InputError(f"{path}: cannot be resumed, as its file or a --set has changed. {_AGAIN}")
+                raise InputError(f"{path}: cannot be resumed, as its file or its `params=` changed. {_AGAIN}")
             raise InputError(f"{path}: cannot be resumed, as its {changed[0]} setting differs. {_SAME}")
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -103,14 +103,16 @@ def _values(space: Space, param: str, given: Sequence[Value] | None) -> Sequence
             raise InputError(f"cannot sweep those values. Give 1 to {_MOST_GIVEN} ordinary ones.")
         words = [each for each in given if isinstance(each, str)]
         if words and not is_dotted(param):
-            raise InputError(f"{quoted(words[0])} is not a number. Write, say, --sweep {param}=2,3,4.")
+            raise InputError(f"{quoted(words[0])} is not a number. Give numbers, with `values=`.")
         return [*sorted(set(numbers)), *dict.fromkeys(words)]
     if param in space.tunables:
         return space.tunables[param].spread(_MOST_VALUES)
     if param in space.game.ranges:
-        raise InputError(f"the param {quoted(param)} is fixed. Give it a min and a max, and do not --set it.")
+        raise InputError(
+            f"the param {quoted(param)} is fixed. Give it a min and a max, and leave it out of `params=`."
+        )
     if is_dotted(param) or any(param in board.ranges for board in space.game.boards):
-        raise InputError(f"{quoted(param)} has no range here. Give its values, as in --sweep {param}=2,3,4.")
+        raise InputError(f"{quoted(param)} has no range here. Give some values, with `values=`.")
     raise InputError(f"{space.game.name} has no param {quoted(param)}. {suggestion(param, space.tunables)}")
 
 

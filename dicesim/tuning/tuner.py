@@ -152,7 +152,7 @@ def tune(
                 measure_robustness(checking, tuned, _wider(size), fresh, study.physics) if robust else None
             )
         except OutOfTimeError:
-            fix = "The search is saved. To check its winner, repeat the command with --resume --candidates 1."
+            fix = "The search is saved. To check its winner, repeat it with `resume=True` and `candidates=1`."
             raise InputError(f"the winner took longer to check than the time that was left. {fix}") from None
         try:
             new_duels = check.by_duels(tuned, duels if old_duels.measures else 0)
@@ -240,9 +240,8 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
     if is_file(out) and any(is_file(path) and out.samefile(path) for path in paths):
         raise InputError(f"{out}: is the board being tuned, which is never replaced. Choose another name.")
     if resume and is_file(out) and not overwrite:
-        raise InputError(
-            f"{out}: already exists. To search on and replace it, give --force as well as --resume."
-        )
+        fix = "To search on and replace it, give `overwrite=True` as well as `resume=True`."
+        raise InputError(f"{out}: already exists. {fix}")
     check_output(out, overwrite)
     for index, fault in space.faults:
         warnings.warn(fault.describe(board.boards[index].name), DicesimWarning, stacklevel=3)

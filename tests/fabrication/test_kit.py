@@ -344,7 +344,7 @@ def test_the_sheet_of_a_game_imports_to_each_board_and_tells_of_edits(tmp_path):
         (["2", "--out", "a.pdf", "--kerf", "0.1"], "only an .svg is cut by a machine"),
         (["2", "--out", "a.svg", "--kerf", "-1"], "kerf of -1 mm is out of range"),
         (["2", "--out", "a.stl", "--stock", "2"], "a model is not cut from sheets"),
-        (["dice-attack", "--out", "a.glb"], "say which of its boards"),
+        (["dice-attack", "--out", "a.glb"], "Give one as --board, or"),
     ],
 )
 def test_what_cannot_be_exported_is_refused_and_leaves_no_file(dicesim_cli, tmp_path, arguments, words):

@@ -51,7 +51,7 @@ def test_an_update_takes_the_new_shapes_and_keeps_all_else(redrawn, tmp_path):
 
 def test_the_file_is_unchanged_without_leave_or_if_a_goals_zone_has_gone(redrawn, tmp_path):
     before = (tmp_path / "out.toml").read_text()
-    with pytest.raises(InputError, match=r"already exists.*--update"):
+    with pytest.raises(InputError, match=r"already exists.*`update=True`"):
         redrawn(POND.format(width=120))
     with pytest.raises(InputError, match=r"unchanged, as the new drawing does not fit it.*lily"):
         redrawn(POND.format(width=120), update=True)

@@ -118,7 +118,7 @@ def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, 
 
 
 def test_too_little_time_is_refused_as_soon_as_the_pace_shows_it(clock, tmp_path):
-    with pytest.raises(dicesim.InputError, match=r"the time is too short.* Try --minutes 7 or more"):
+    with pytest.raises(dicesim.InputError, match=r"the time is too short.* `seconds=` to 7 min or more"):
         dicesim.tune(BOARD, tmp_path / "t.toml", seconds=180, **QUICK | {"throws": 10_000})
     assert (clock.now < 4, list(tmp_path.iterdir())) == (True, [])
 
@@ -127,7 +127,7 @@ def test_a_check_that_outgrows_its_time_is_stopped_and_the_search_is_kept(clock,
     def progress(task, done, total):
         clock.cost = 0.2 if (task, done) == ("Searching", total) else clock.cost
 
-    with pytest.raises(dicesim.InputError, match="--resume --candidates 1"):
+    with pytest.raises(dicesim.InputError, match="`resume=True` and `candidates=1`"):
         dicesim.tune(BOARD, tmp_path / "t.toml", seconds=20, progress=progress, **QUICK)
     assert clock.now <= 20
     assert dicesim.tune(BOARD, tmp_path / "t.toml", resume=True, candidates=1, **QUICK).params["times"] > 1

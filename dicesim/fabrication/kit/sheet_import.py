@@ -20,7 +20,7 @@ def import_kit(
 ) -> Board:
     if number is None and len(sheet.boards) > 1:
         choices = ", ".join(f"{each} for {board.name}" for each, board in enumerate(sheet.boards, start=1))
-        raise InputError(f"{path}: say which of its boards, with --board (board=): {choices}.")
+        raise InputError(f"{path}: say which of its boards, with `board=`: {choices}.")
     stored = sheet.boards[(number or 1) - 1]
     try:
         text = with_settings(stored.board.source, stored.params)
@@ -33,7 +33,7 @@ def import_kit(
     if digest_of(root) != sheet.drawn:
         doubts.append(
             "it has been edited, but a kit imports as it was exported. "
-            "To edit a board as a drawing, export it without --stock."
+            "To edit a board as a drawing, export it without `stock=`."
         )
     images = (part.image.path for part in board.parts if part.image and part.image.path)
     if missing := [quoted(printable(each.name)) for each in images if not is_file(each)]:

@@ -211,9 +211,7 @@ def _without_rules(given: Iterable[BoardLike]) -> list[Board]:
     for board in boards:
         if board.has_rules:
             message = f"the [rules] of {board.name} are not used, as it was given as a board."
-            warnings.warn(
-                f"{message} To play by them, give it as --game (game=).", DicesimWarning, stacklevel=5
-            )
+            warnings.warn(f"{message} To play by them, give it as `game=`.", DicesimWarning, stacklevel=5)
     return boards
 
 

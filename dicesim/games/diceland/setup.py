@@ -65,7 +65,7 @@ class Setup(GameSetup):
         check_size(tiles)
         dice = look_up("kind of dice", dice, {"physics": "physics", "random": "random"})
         if engine is not None and dice == "random":
-            raise InputError("random dice need no engine. Leave it out, or throw them with --dice physics.")
+            raise InputError('random dice need no engine. Leave it out, or throw them with `dice="physics"`.')
         physics = Physics.of(engine) if dice == "physics" else None
         return cls(seats, choose_seed(seed), physics, tiles, field, terrain, nodes)
 

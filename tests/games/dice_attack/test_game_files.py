@@ -177,7 +177,7 @@ def test_a_game_and_a_board_are_not_taken_for_each_other(game_file):
         dicesim.load_board("dice-attack")
     with pytest.raises(InputError, match="is a rule, and no game is played here"):
         dicesim.load_board(1, {"rules.dice": 2})
-    with pytest.warns(DicesimWarning, match="give it as --game"):
+    with pytest.warns(DicesimWarning, match="give it as `game=`"):
         assert Setup.of(boards="cascade").rules == Ruleset()
 
 
