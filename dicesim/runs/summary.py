@@ -16,7 +16,7 @@ from dicesim.core.arrays import Bools, Status
 from dicesim.runs.rare_zones import points_limits, rare_zone_warnings
 from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.stats import Estimate, GameSums, Share
-from dicesim.tables.columns import GAME_TYPES, Table, row_count, with_later_score
+from dicesim.tables.columns import GAME_TYPES, Table, row_count
 
 _Cell = TypeVar("_Cell", bound=Hashable)
 
@@ -108,7 +108,6 @@ class ThrowCounts:
         return float(counts @ (values - np.average(values, weights=counts)) ** 2)
 
     def add(self, table: Table) -> None:
-        table = with_later_score(table)
         self.throws += row_count(table)
         self._points.update(table["points"].tolist())
         self._faces.update(table["face"].tolist())

@@ -11,7 +11,6 @@ import pytest
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError, stats
-from dicesim.batch.checkpoints import CheckpointStore
 from dicesim.board import read_board
 from dicesim.dice import box
 from dicesim.reports import charts
@@ -164,19 +163,3 @@ def test_a_users_own_value_column_is_kept_under_another_name(tmp_path):
         with pytest.warns(DicesimWarning, match='"Value" is kept as "given_Value"'):
             found = opened()
         assert (found.summary(), set(found.columns["given_Value"])) == (old.summary(), {"007"})
-
-
-def test_a_run_resumes_from_chunks_that_lack_the_columns(tmp_path, monkeypatch, throws_in_a_chunk):
-    throws_in_a_chunk(20)
-    put = CheckpointStore.put
-
-    def put_one_as_before(store, chunk, table):
-        put(store, chunk, {name: table[name] for name in table if name not in LATER_SCORE})
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(CheckpointStore, "put", put_one_as_before)
-        dicesim.throw(1, 40, out=tmp_path / "resumed.csv", **THROW)
-    dicesim.throw(1, 40, out=tmp_path / "resumed.csv", resume=True, **THROW)
-    dicesim.throw(1, 40, out=tmp_path / "unbroken.csv", **THROW)
-    assert (tmp_path / "resumed.csv").read_text() == (tmp_path / "unbroken.csv").read_text()
