@@ -1,11 +1,13 @@
-"""Whether the compiled engine gives PyBullet's answers, and can be trusted alone.
+"""Whether the two engines give the same answers, and whether the compiled one can be trusted alone.
 
     python benchmarks/agreement.py [--scale 1] [--only NAME]
 
 The engines get the same launches. A tumbling die soon forgets its launch, so single throws differ and only
-statistics can agree. Margins are at 95%. Exits with 1 if a figure is outside its bound.
+statistics can agree. Each difference is numba's less PyBullet's, with its 95% margin.
+A check: it exits with 1 if a figure is outside its bound.
 """
 
+import itertools
 import math
 from dataclasses import replace
 from functools import partial
@@ -20,49 +22,78 @@ from dicesim import stats
 from dicesim.board import Board, load_board, read_board
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import MAX_SPEED, Floats, Launches, Rests, Status
-from dicesim.core.units import GRAVITY, MM
+from dicesim.core.units import MM
 from dicesim.dice import box, d6, d12, d20
-from dicesim.physics import Accuracy, Physics, World
+from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
+from dicesim.throwing import HANDS, Aim, launch
 
 SHIPPED = (1, 2, 3, "cups", "dartboard")
-THROWS, ROUNDS, DICE_IN_A_ROUND = 8000, 900, 9
-# PyBullet's own resting dice sit 0.005 mm deep, and its solids' rims are eased by 0.015 mm.
+THROWS, ROUNDS, DICE_IN_A_ROUND = 3000, 400, 9
 SUNK = 0.05 * MM
-FINE_PYBULLET = Physics.of("pybullet", "fine")
+# The speed in m/s, and the push as a share of the way to a face. Without backspin, a die slides into the rim.
+FLICKS = {"backspin": (1.7, -0.4), "none": (2.2, 0.0)}
+# numba makes each throw this many times, with a spin that differs by a hair, which takes out its own luck.
+REPEATS, HAIR = 6, 0.05
+
+
+def dice(scale: float) -> bool:
+    """Travel within 1.5%, and each share within sampling error plus 1.5 points."""
+    passed = []
+    print("| Board | Die | Edges | Spin | Travel | The share that differs most, in points |")
+    cases = itertools.product((1, 2), (4, 6, 12, 20), ("rounded", "sharp"), FLICKS)
+    for seed, (number, sides, edges, spin) in enumerate(cases):
+        board = load_board(
+            number, {"die.sides": sides} | ({"die.edge_radius": 0} if edges == "sharp" else {})
+        )
+        speed, push = FLICKS[spin]
+        aim = Aim("flick", (0, 0.125), speed, push * board.die.inradius)
+        thrown = launch(board, aim, HANDS["steady"], seed, range(int(THROWS * scale)))
+        passed.append(_agrees(f"{board.name} | d{sides} | {edges} | {spin}", board, thrown, 1.5))
+    return all(passed)
 
 
 def boards(scale: float) -> bool:
-    """Mean distance within 2%, and each zone's share within sampling error plus one point.
-
-    A board outside its bounds is thrown again at `fine`, which shows how much is PyBullet's own error.
-    """
-    passed = True
-    print("| Board | PyBullet's accuracy | Mean distance | The share that differs most, in points |")
+    """With the best aim: travel within 1.5%, and each share within sampling error plus one point."""
+    passed = []
+    print("| Board | Travel | The share that differs most, in points |")
     for board in (*map(load_board, SHIPPED), *map(scenes.random_board, range(10))):
-        thrown = scenes.steady_throws(board, int(THROWS * scale))
-        ours = scenes.throw_all(board, thrown, NUMBA)[0]
-        if not _agrees(board, thrown, ours, PYBULLET):
-            passed = False
-            _agrees(board, thrown, ours, FINE_PYBULLET)
-    return passed
+        passed.append(_agrees(board.name, board, scenes.steady_throws(board, int(THROWS * scale)), 1))
+    return all(passed)
 
 
-def _agrees(board: Board, thrown: Launches, ours: Rests, reference: Physics) -> bool:
-    theirs = scenes.throw_all(board, thrown, reference)[0]
-    distance = _percent(*(scenes.distances(thrown, rests) for rests in (theirs, ours)))
-    before, after = (score_rests(board, rests).zone for rests in (theirs, ours))
-    shares = {
-        name or "missed": stats.mean(100.0 * (after == name) - 100.0 * (before == name))
-        for name in ("", *(zone.name for zone in zones_of(board)))
-    }
-    name, worst = max(shares.items(), key=lambda item: abs(item[1].value) - item[1].margin)
-    is_within = abs(distance.value) <= 2 and abs(worst.value) <= worst.margin + 1
-    row = (
-        f"| {board.name} | {reference.accuracy.name} | {_formatted(distance)}% | {name} {_formatted(worst)} |"
-    )
+def bull(scale: float) -> bool:
+    """A small raised zone, with throws enough to tell: within sampling error plus a quarter of a point."""
+    board = load_board(1)
+    change = _differences(board, scenes.steady_throws(board, int(8 * THROWS * scale)))[1]["bull"]
+    print(f"Meadow's bull: {_formatted(change, '.2f')} points")
+    return abs(change.value) <= change.margin + 0.25
+
+
+def _agrees(name: str, board: Board, thrown: Launches, points: float) -> bool:
+    travel, shares = _differences(board, thrown)
+    is_within = abs(travel.value) <= 1.5 and all(abs(s.value) <= s.margin + points for s in shares.values())
+    zone, worst = max(shares.items(), key=lambda item: abs(item[1].value))
+    row = f"| {name} | {_formatted(travel)}% | {zone} {_formatted(worst)} |"
     print(row if is_within else f"{row} OUTSIDE", flush=True)
     return is_within
+
+
+def _differences(board: Board, thrown: Launches) -> tuple[stats.Estimate, dict[str, stats.Estimate]]:
+    """In travel, as a percentage, and in each share, in points."""
+    zones = ["", *dict.fromkeys(zone.name for zone in zones_of(board))]
+
+    def measures(physics: Physics, thrown: Launches) -> Floats:
+        rests = scenes.throw_all(board, thrown, physics)[0]
+        scores = score_rests(board, rests)
+        shares = 100 * np.array([*(scores.zone == name for name in zones), scores.cocked, rests.foul])
+        return np.vstack([scenes.distances(thrown, rests), shares])
+
+    hairs = np.random.default_rng(0).normal(0, HAIR, (REPEATS, len(thrown), 3))
+    ours = np.mean([measures(NUMBA, replace(thrown, spin=thrown.spin + hair)) for hair in hairs], axis=0)
+    theirs = measures(PYBULLET, thrown)
+    shares = zip(["missed", *zones[1:], "cocked", "fouls"], map(stats.mean, (ours - theirs)[1:]), strict=True)
+    return _percent(theirs[0], ours[0]), dict(shares)
 
 
 def rounds(scale: float) -> bool:
@@ -95,41 +126,6 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
         knock_offs += int(np.sum((worth > 0) & (points[:-1] == 0)))
         moved += int(np.sum(np.linalg.norm(rests.position[:-1] - before.position, axis=1) > 1 * MM))
     return int(points.sum()), knock_offs, moved
-
-
-def energy(scale: float) -> bool:
-    """Which engine is out. From the same moments of throws, each runs for 0.05 s, before chaos sets in."""
-    board, random, moments = scenes.random_board(2), np.random.default_rng(0), []
-    thrown = scenes.steady_throws(board, int(THROWS * scale))
-    for row in range(len(thrown)):
-        toss = NUMBA.world(board).throw_together(thrown.take([row]), record=True)
-        times, states = toss.samples[0]
-        moments.append(states.take([np.searchsorted(times, random.uniform(0.1, 0.9) * toss.seconds)]))
-    arms = {
-        "numba with a tenth of its steps": Physics("numba", Accuracy("tenth", 0.025 * MM, 9600)),
-        "PyBullet at normal": PYBULLET,
-        "PyBullet at fine": FINE_PYBULLET,
-    }
-    chunks = [moments[start : start + 200] for start in range(0, len(moments), 200)]
-    excess = []
-    for name, physics in arms.items():
-        found = np.concatenate(list(map_chunks(partial(_more_energy, board, physics), chunks)))
-        excess.append(stats.mean(found / MM))
-        print(f"{name} ends with {_formatted(excess[-1], '.3f')} mm more energy than numba, as height")
-    return abs(excess[0].value) < excess[2].value < excess[1].value
-
-
-def _more_energy(board: Board, physics: Physics, moments: list[Launches]) -> Floats:
-    def height(world: World, start: Launches, seconds: float) -> tuple[float, float]:
-        times, states = world.throw_together(start, record=True, at_least=1, at_most=seconds).samples[0]
-        spin = board.die.inertia[0] / board.die.mass * np.sum(states.spin[-1] ** 2)
-        return (np.sum(states.velocity[-1] ** 2) + spin) / (2 * GRAVITY) + states.position[-1, 2], times[-1]
-
-    differences = []
-    for start in moments:
-        theirs, seconds = height(physics.world(board), start, 0.05)  # PyBullet overshoots a time limit
-        differences.append(theirs - height(NUMBA.world(board), start, seconds)[0])
-    return np.array(differences)
 
 
 def blocks(scale: float) -> bool:
@@ -191,4 +187,4 @@ def _formatted(change: stats.Estimate, form: str = ".1f") -> str:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [boards, rounds, energy, blocks, million])
+    scenes.run_checks(__doc__, [dice, boards, bull, rounds, blocks, million])

@@ -2,7 +2,7 @@
 
     python benchmarks/pitfalls.py [--scale 1] [--only NAME] [--engine pybullet]
 
-Exits with 1 if a figure is outside its bound.
+A check: it exits with 1 if a figure is outside its bound.
 """
 
 import math

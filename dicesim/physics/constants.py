@@ -14,6 +14,8 @@ BOUNCE_THRESHOLD = 0.05
 # A point that closes faster makes an impact, even if too slow a one to bounce. Within a step it would change
 # the die's course unforeseen, and so drive it into something else.
 IMPACT_SPEED = 0.4 * BOUNCE_THRESHOLD
+# The most that a solver may take. A blow moves only slowly from one point to another that is close beside it.
+IMPACT_ITERATIONS = 200
 
 # A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
 # a wedged die jitters without going anywhere.

@@ -1,5 +1,6 @@
 """The physics against results that can be worked out on paper, at the settings that users get."""
 
+import importlib
 import math
 
 import numpy as np
@@ -11,11 +12,16 @@ from dicesim.board import load_board
 from dicesim.core import rotations
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import box, d4, d6, d8, d10, d12, d20
-from dicesim.physics import ACCURACIES, NORMAL, Accuracy
+from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Physics
 from dicesim.throwing import HANDS, Aim, launch
 
 QUARTER_STEP = Accuracy("quarter", NORMAL.travel / 4, NORMAL.min_rate * 4, NORMAL.iterations)
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
+
+
+def energies(die, states):
+    motion = np.sum(states.velocity**2, axis=1) + die.inertia[0] / die.mass * np.sum(states.spin**2, axis=1)
+    return motion / 2 + GRAVITY * (states.position[:, 2] - die.depths[0])
 
 
 def corner_toward(die, direction):
@@ -62,6 +68,42 @@ def test_a_blow_on_a_corner_turns_a_die_as_its_inertia_says(new_world, die):
         now, expected = rotations.matrices(states.orientation[-1]), np.cross(arm, impulse)
         momentum = now @ (now.T @ states.spin[-1] * die.inertia)
         assert np.linalg.norm(momentum - expected) < 0.05 * np.linalg.norm(expected)
+
+
+@pytest.fixture
+def edge_impacts(monkeypatch):
+    monkeypatch.syspath_prepend(scenes.__file__.removesuffix("scenes.py"))
+    return importlib.import_module("edge_impacts")
+
+
+@pytest.mark.parametrize("die", [d4(), d12()], ids=["d4", "d12"])
+def test_an_edge_bounces_off_a_rim_as_newton_and_coulomb_say(edge_impacts, engine, die):
+    errors = edge_impacts.errors(Physics(engine), die, 15)
+    assert np.median(np.linalg.norm(errors, axis=1)) < 0.003
+
+
+@pytest.mark.parametrize("tilt", [-2e-5, 0, 2e-5])
+def test_a_cube_that_meets_a_low_wall_squarely_is_struck_at_its_rim(edge_impacts, engine, tilt):
+    """Both ends of the edge touch. The lower leaves the wall anyway, so it takes none of the blow."""
+    die, ahead, normal = d6(16 * MM, 1 * MM), np.array([0, 1.0, 0]), np.array([0, -1.0, 0])
+    edge_on = rotations.about(np.array([0, 0, 1.0]), math.pi / 4)
+    orientation = rotations.compose(rotations.about(np.array([1.0, 0, 0]), tilt), edge_on)
+    arm = np.array([0, 7 * math.sqrt(2) + 1, -4]) * MM
+    thrown = launches(edge_impacts.RIM - arm - ahead * edge_impacts.LEAD, orientation, ahead)
+    expected = edge_impacts.impulse(
+        die, arm, normal, ahead + edge_impacts.LEAD * edge_impacts.FALL, 0 * ahead
+    )
+    assert edge_impacts.first_change(Physics(engine), die, thrown) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_flick_gains_no_energy_at_release_on_a_very_rough_table(new_world):
+    board = table(friction=2)
+    world, die = new_world(board), board.die
+    for index in range(12):
+        thrown = launch(board, Aim("flick", (0, 1), 1.5, 1 * MM), HANDS["steady"], 1, [index])
+        _, states = world.throw_together(thrown, record=True, at_most=0.03).samples[0]
+        energy = energies(die, states)
+        assert energy.max() < 1.005 * energy[0]
 
 
 @pytest.mark.parametrize("accuracy", [NORMAL, QUARTER_STEP], ids=["default", "quarter"])
@@ -117,10 +159,7 @@ def test_energy_never_rises_by_a_hundredth_of_the_throw(new_world, board, style)
     for index, speed in enumerate(np.linspace(0.5, 3, 12)):
         thrown = launch(board, Aim(style, (0, 0.2), speed), HANDS["steady"], 3, [index])
         _, states = world.throw_together(thrown, record=True).samples[0]
-        motion = np.sum(states.velocity**2, axis=1) + die.inertia[0] / die.mass * np.sum(
-            states.spin**2, axis=1
-        )
-        energy = motion / 2 + GRAVITY * (states.position[:, 2] - die.depths[0])
+        energy = energies(die, states)
         assert np.max(energy - np.minimum.accumulate(energy)) < 0.01 * energy[0]
 
 

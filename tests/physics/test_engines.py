@@ -9,7 +9,6 @@ from dicesim import InputError
 from dicesim.board import load_board
 from dicesim.core.units import MM
 from dicesim.physics import Physics
-from dicesim.throwing import HANDS, Aim, launch
 
 
 def test_numba_is_the_default_and_names_are_checked():
@@ -18,22 +17,21 @@ def test_numba_is_the_default_and_names_are_checked():
         Physics.of("numb")
 
 
-def test_a_flick_leaves_the_launch_zone_alike_in_both():
-    """Its corners strike in turn. Taken all at once, they would leave it with three fifths of this roll."""
-    board = load_board(2)
-    thrown = launch(board, Aim("flick", (0, 0.2), 1.9, -3 * MM), HANDS["steady"], 1, range(150))
-    spins = [
-        [
-            physics.world(board)
-            .throw_together(thrown.take([row]), record=True, at_most=0.008)
-            .samples[0][1]
-            .spin[-1]
-            for row in range(len(thrown))
-        ]
-        for physics in (PYBULLET, NUMBA)
-    ]
-    theirs, ours = np.std(spins, axis=1)
-    assert ours == pytest.approx(theirs, rel=0.15)
+@pytest.mark.parametrize("sides", [4, 6, 12, 20])
+@pytest.mark.parametrize("edge_radius", [0, 0.5])
+def test_a_die_that_slides_into_a_rim_bounces_alike_in_both(sides, edge_radius):
+    board = load_board(1, {"die.sides": sides, "die.edge_radius": edge_radius})
+    flat = scenes.any_face_up(board.die, np.random.default_rng(1), 20)
+    slides, apart = scenes.launches((0.1, -0.025, board.die.depths[0]), flat, (0, 1.3, 0)), []
+    for row in range(len(slides)):
+        times, theirs = (
+            PYBULLET.world(board).throw_together(slides.take([row]), record=True, at_most=0.03).samples[0]
+        )
+        _, ours = (
+            NUMBA.world(board).throw_together(slides.take([row]), record=True, at_most=times[-1]).samples[0]
+        )
+        apart.append(np.linalg.norm(ours.velocity[-1] - theirs.velocity[-1]))
+    assert np.median(apart) < 0.02
 
 
 @pytest.mark.parametrize("seed", range(3))

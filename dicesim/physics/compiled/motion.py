@@ -30,7 +30,7 @@ from dicesim.physics.compiled.vectors import (
     dot,
     rotation_matrix,
 )
-from dicesim.physics.constants import BOUNCE_THRESHOLD, BRAKE_RATE, TOP_DRAG, TOP_TIME
+from dicesim.physics.constants import BOUNCE_THRESHOLD, BRAKE_RATE, IMPACT_ITERATIONS, TOP_DRAG, TOP_TIME
 
 _IMPACT_TOLERANCE, _STEP_TOLERANCE = 1e-3, 1e-2
 # Below this speed the tolerance shrinks in step, down to a share, or its errors would keep dice creeping.
@@ -80,7 +80,7 @@ def strike(sim: Simulation) -> None:
         if contact.is_solved:
             bounce = -contact.restitution * contact.opening if bounces else 0.0
             prepare(sim, contact, contact.normal * bounce, ZERO)
-    solve(sim, _IMPACT_TOLERANCE, 2 * sim.limits.iterations, 0.0)
+    solve(sim, _IMPACT_TOLERANCE, IMPACT_ITERATIONS, 0.0)
     # With high friction, Newton's law can give back more energy than it got.
     after = _kinetic_energy(sim)
     for index in sim.awake:

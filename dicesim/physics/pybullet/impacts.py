@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from dicesim.core.units import GRAVITY
 from dicesim.dice import Die
-from dicesim.physics.constants import IMPACT_SPEED
+from dicesim.physics.constants import IMPACT_ITERATIONS, IMPACT_SPEED
 from dicesim.physics.pybullet.client import SEATED, STILL, Client, State, Vector
 from dicesim.physics.pybullet.flight import flown
 from dicesim.physics.pybullet.moving_die import kinetic_energy, slowed
@@ -64,7 +64,7 @@ def strike(client: Client, die: Die, states: States) -> States:
             client.pose(body, flown(state._replace(velocity=STILL, spin=tilt), 1, gravity=0))
         client.find_overlaps()
     _place(client, states)
-    client.set_steps(1e-7, 1, push_out=0.0, iterations=50)
+    client.set_steps(1e-7, 1, push_out=0.0, iterations=IMPACT_ITERATIONS)
     client.advance()
     after = {body: client.state(body) for body in states}
     # With high friction, Newton's law can give back more energy than it got.
