@@ -9,7 +9,7 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.board.palette import PLAYER_COLORS
-from dicesim.core.arrays import Track
+from dicesim.core.arrays import Touch, Track
 from dicesim.core.errors import DicesimWarning
 from dicesim.core.notices import notify
 from dicesim.physics import ACCURACIES, NORMAL, Physics, is_installed
@@ -35,6 +35,7 @@ def endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
     for index in itertools.count():
         toss = plan.options.physics.world(board).throw_together(plan.launches([index]), record=True)
         [rest] = resting_dice(board, toss.rests)
+        rest = rest if board.fouls else rest._replace(first_touch=Touch.LAUNCH_ZONE)
         during = Annotations(
             scoreboard, f"Throw {index} is a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s."
         )

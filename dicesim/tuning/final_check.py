@@ -70,7 +70,7 @@ class FinalCheck:
             warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
             return NOT_SAMPLED
         each, counts = played.samples, {"rounds a game": "rounds", "rerolls a game": "rerolls"}
-        found = {name: each(field).clip(max=known[field].most).astype(int) for name, field in counts.items()}
+        found = {name: each(field) for name, field in counts.items()}
         return Sampled(
             found | {"won by the expert": each("winner") == 0},
             {name: known[field] for name, field in counts.items()},

@@ -68,7 +68,7 @@ class Matches:
             return np.array([getattr(game, name) for game in series.played[:count]])
 
         found = {
-            goals.ROUNDS: each("rounds").clip(0, self.usual.setup.rules.rounds),
+            goals.ROUNDS: each("rounds"),
             goals.COMEBACKS: each("comeback"),
             goals.FIRST_PLAYER_WINS: each("first_round_winner") == 0,
             goals.MARGIN: each("margin"),

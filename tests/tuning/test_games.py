@@ -80,6 +80,21 @@ def test_a_game_that_is_often_given_up_is_not_measured(game):
         dicesim.sweep(dicesim.load_game_file(game, wild), "goal", values=[160], **QUICK)
 
 
+def test_a_match_has_the_same_exact_figures(game):
+    fixed = dicesim.load_game_file(game, {"rules.rounds": "goal / 10", "rules.rerolls": 0})
+    match = dicesim.match(5, game=fixed, seed=1, workers=1)
+    assert (match.summary().rounds, match.summary().rerolls) == (Estimate(4, 4, 4), Estimate(0, 0, 0))
+    assert dicesim.compare(match, match).changes[0].difference == Estimate(0, 0, 0)
+
+
+def test_single_throws_follow_a_rule_of_fouls_that_is_set(easy):
+    # Rolled from the very front, most dice land beyond the launch zone.
+    roll = {"goals.style": "roll", "goals.start": [0, -30], "goals.aim": [0, 70], "goals.speed": 0.8}
+    given = dicesim.load_game_file(easy, roll | {"times": 12})
+    swept = dicesim.sweep(given, "rules.fouls", values=["true", "false"], throws=100, **QUICK).measured
+    assert swept["true"]["mean points"].high < swept["false"]["mean points"].low
+
+
 def test_one_game_rules_no_goal_out():
     assert Goal("rounds", 5, 7).verdict(Estimate(9, None, None)) == "within sampling error"
 

@@ -132,7 +132,7 @@ class _GameReader:
         return GameFile(
             name=spec.name or self._name,
             rules=rules,
-            boards=tuple(boards),
+            boards=tuple(_with_fouls(board, rules.fouls) for board in boards),
             goals=spec.goals,
             source=self._text,
             params=self._settings | document.settings,
@@ -184,6 +184,11 @@ class _GameReader:
         if self._earlier and "die.mesh" not in self._new:
             return self._earlier[0].mesh_corners
         return document.mesh_corners(spec.die.mesh, self._folder)
+
+
+def _with_fouls(board: Board, fouls: bool) -> Board:
+    """Its aims and its single throws follow the game's rule."""
+    return board if board.fouls == fouls else with_params(board, {"rules.fouls": fouls})
 
 
 def is_of_a_listed_board(game: GameFile, name: str) -> bool:

@@ -2,28 +2,12 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from dicesim.board.toml.fields import BoardError, FileSection, NotWholeError, Whole, as_list, context_of
+from dicesim.board.toml.fields import BoardError, FileSection, Switch, Whole, as_list
 from dicesim.board.toml.schema import BoardSpec
 from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.games.dice_attack.ruleset import MAX_BOARDS, Ruleset
-
-_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-def _switch(value: object, info: ValidationInfo) -> bool:
-    """A param of 0 or 1 serves too, so that it can be tuned."""
-    params = context_of(info).params
-    if (word := str(value).strip().lower()) in _SWITCHES and value not in params:
-        return _SWITCHES[word]
-    number = params.get(value) if isinstance(value, str) else value
-    if number not in (0, 1):
-        is_fraction = isinstance(number, float) and not number.is_integer()
-        raise (NotWholeError if is_fraction else InputError)(
-            f"{quoted(value)} is not true or false. Give one."
-        )
-    return bool(number)
 
 
 def _board_names(value: object) -> list[str]:
@@ -33,9 +17,6 @@ def _board_names(value: object) -> list[str]:
             f'{quoted(value)} is not a list of 1 to {MAX_BOARDS} boards. Write [1, "mine.toml"].'
         )
     return list(map(str, names))
-
-
-Switch = Annotated[bool, BeforeValidator(_switch)]
 
 
 class RulesSpec(FileSection):

@@ -20,7 +20,7 @@ _MOST_UNFINISHED = 0.1
 class GameSummary(NamedTuple):
     winner: int  # a seat; -1 after a tie, or if it is unfinished
     unfinished: bool  # it was given up, and its other fields are as it then stood
-    rounds: int
+    rounds: int  # a fixed number leaves out the round that breaks a tie
     boards: tuple[bool, ...]  # whether each was played
     first_round: tuple[int, ...]  # points, by place in the order of play
     first_round_winner: int  # the winner's place in the first round; -1 if there is none
@@ -79,7 +79,7 @@ def game_summary(game: Table, seats: int, ruleset: Ruleset) -> GameSummary:
     return GameSummary(
         winner=winner,
         unfinished=not end.winners,
-        rounds=len(states) - 1,
+        rounds=ruleset.rounds or len(states) - 1,
         boards=tuple(number in game["board"] for number in range(1, ruleset.stages + 1)),
         first_round=tuple(by_place.astype(int).tolist()),
         first_round_winner=states[0].order.index(winner) if winner in states[0].order else -1,

@@ -24,6 +24,7 @@ from dicesim.games.dice_attack.distinct_boards import distinct_boards
 from dicesim.games.dice_attack.game_file import GameLike
 from dicesim.games.dice_attack.match_rows import COLUMNS_OF_GAMES, ThrowRows
 from dicesim.games.dice_attack.match_summary import MatchCounts, MatchSummary
+from dicesim.games.dice_attack.measure_limits import limits_by_rules
 from dicesim.games.dice_attack.rules import MAX_PLAYERS, MIN_PLAYERS
 from dicesim.games.dice_attack.ruleset import DICE_ATTACK, DICE_ATTACK_NAME
 from dicesim.games.dice_attack.setup import Setup, check_seconds_per_throw, game_title
@@ -139,7 +140,14 @@ class Match(GameMatch):
         }
 
     def measure_limits(self) -> MeasureLimits:
-        return {"winning margin": self.counts.margin_limits}
+        known = limits_by_rules(self.settings.rules)
+        return {
+            "winning margin": self.counts.margin_limits,
+            "rounds a game": known["rounds"],
+            "rerolls a game": known["rerolls"],
+            "comebacks": known["comeback"],
+            "lead changes a game": known["lead_changes"],
+        }
 
     def landings(self) -> dict[str, tuple[Board, Table]]:
         table = kept_rows(self.columns)

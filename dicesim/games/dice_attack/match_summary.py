@@ -13,6 +13,7 @@ from dicesim import stats
 from dicesim.board import Board
 from dicesim.games.dice_attack.distinct_boards import distinct_boards
 from dicesim.games.dice_attack.game_summary import GameSummary, game_summary, games_in, unfinished_text
+from dicesim.games.dice_attack.measure_limits import limits_by_rules
 from dicesim.games.dice_attack.round_scores import RoundCounts, RoundScores
 from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.games.seats import Seat
@@ -122,7 +123,8 @@ class MatchCounts:
         distinct = [uses[numbers] for numbers in self._distinct]
         first = points_limits(self._boards[0])
         in_a_round = first._replace(least=first.least * self._ruleset.dice, most=math.inf)
-        throws = stats.estimate(self.samples("throws"))
+        throws, known = stats.estimate(self.samples("throws")), limits_by_rules(self._ruleset)
+        comebacks = share(self.samples("comeback"))
         return MatchSummary(
             games=len(self.games),
             wins=[share(winner == seat) for seat in seats],
@@ -142,18 +144,18 @@ class MatchCounts:
             first_less_last=stats.estimate(
                 first_round[:, 0] - first_round[:, -1], in_a_round.less(in_a_round)
             ),
-            rounds=stats.estimate(rounds),
+            rounds=stats.estimate(rounds, known["rounds"]),
             median_rounds=float(np.median(rounds)),
             games_by_rounds=dict(sorted(Counter(rounds.tolist()).items())),
             boards=[uses[numbers] for numbers in self._stages],
             distinct_boards=distinct,
-            rerolls=stats.estimate(self.samples("rerolls")),
+            rerolls=stats.estimate(self.samples("rerolls"), known["rerolls"]),
             knock_offs=stats.estimate(self.samples("knock_offs")),
-            comebacks=share(self.samples("comeback")),
+            comebacks=Share(0.0, 0.0, 0.0, 0) if known["comeback"].is_fixed else comebacks,
             warnings=self.warnings()
             + [each for use in distinct if use.throws for each in use.throws.warnings],
             margin=stats.estimate(self.samples("margin"), self.margin_limits),
-            lead_changes=stats.estimate(self.samples("lead_changes")),
+            lead_changes=stats.estimate(self.samples("lead_changes"), known["lead_changes"]),
             throws=throws,
             minutes=throws.times(seconds_per_throw / 60),
             seconds_per_throw=seconds_per_throw,

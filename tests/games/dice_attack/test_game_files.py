@@ -118,7 +118,7 @@ def test_a_games_tables_and_params_reach_its_boards_whatever_their_units(game_fi
     with pytest.warns(DicesimWarning, match='line 5: the param "times" goes unconverted to'):
         game = load_game_file(path, {"ring": 70, "parts.lawn.bonus": 2})
     assert (game.rules.dice, game.rules.fouls) == (4, False)
-    shared = {"die.sides": 6, "die.size": 20, "table.material": "felt"}
+    shared = {"die.sides": 6, "die.size": 20, "table.material": "felt", "rules.fouls": False}
     assert game.boards == (
         dicesim.load_board(path.with_name("easy.toml"), shared | {"times": 5, "parts.lawn.bonus": 2}),
         dicesim.load_board(1, shared | {"ring": 70}),
