@@ -61,7 +61,6 @@ EngineOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help=f"numba, or the far slower pybullet.  [default: {defaults.ENGINE}]"),
 ]
-SearchEngine = EngineOption
 WatchedEngine = Annotated[
     str | None,
     typer.Option(

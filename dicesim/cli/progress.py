@@ -5,8 +5,6 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from dicesim.core.progress import Progress
-
 if TYPE_CHECKING:
     import rich.progress
 
@@ -18,7 +16,6 @@ class ProgressDisplay:
 
     def __init__(self) -> None:
         self.on_start: Callable[[], None] | None = None  # called before the first progress is shown
-        self.on_count: Progress | None = None  # hears all that is shown
         self.has_started = False
         self._bar: rich.progress.Progress | None = None
         self._task: str | None = None  # that is under way
@@ -29,8 +26,6 @@ class ProgressDisplay:
         if on_start := self.on_start:
             self.on_start = None
             on_start()
-        if self.on_count:
-            self.on_count(task, done, total)
         is_new, self._task = task != self._task, task if done < total else None
         if not sys.stderr.isatty():
             if is_new or _LINES * done // total > self._lines:
