@@ -131,12 +131,10 @@ def _show(
     if not view.is_live:
         return view.write_files(source, usual_camera)
     from dicesim.games.window_games import Games
-    from dicesim.physics import compile_in_background
     from dicesim.viewer import window_loop
     from dicesim.viewer.showing import Showing
 
     showing = Showing(source, view.camera_name(usual_camera), game)
-    compile_in_background()
     return window_loop.watch(showing, Games(engine), view.pixels(defaults.WINDOW_SIZE))
 
 

@@ -21,6 +21,8 @@ from dicesim.viewer.simulation_process import Finished, ProgressUpdate, Simulati
 
 STEP = 1 / 240
 _SCRUB_SPEED = 2.0
+# The first board is put together quickly, as the wait for the first throw has already begun.
+_OPENING_SPEED = 2.0
 # Enough to skip through quickly, and to hide the search for an aim on the next board.
 _CLIPS_AHEAD = 6
 # A key must be down this long before holding it counts, so that a tap is the same on any machine.
@@ -39,6 +41,7 @@ class Viewer:
         self.timeline = Timeline(Clip(0, (), bare, bare, assembles=True))
         self.cameras, self.log = CameraController(camera), GameLog()
         self.person = PersonInput(self.timeline, self._answer, simulation.answer)
+        self.is_opening = True
         self.error: DicesimError | None = None
         self._progress_update: ProgressUpdate | None = None
         self._source_waits = self._source_is_over = False
@@ -63,7 +66,8 @@ class Viewer:
         self._pointer_seconds += seconds
         holding = {name for name, held in self._held.items() if held > _HOLD_DELAY}
         if not (is_paused or self._hold(holding, seconds)):
-            self.timeline.play(seconds)
+            self.timeline.play(seconds * (_OPENING_SPEED if self.is_opening else 1))
+        self.is_opening &= self.timeline.clip.assembles
         self.log.watch(self.timeline.clips_ahead)
 
         clip, moment = self.timeline.clip, self.timeline.time

@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import closing
 
+from dicesim.physics import compile_in_background
 from dicesim.playback.game_library import GameLibrary
 from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window
@@ -39,6 +40,8 @@ def _run(application: Application, size: tuple[int, int]) -> None:
         while not application.wants_to_quit:
             now = time.monotonic()
             frame = application.advance(min(now - before, _LONGEST_FRAME), window.aspect)
+            if not application.viewer.is_opening:  # any sooner, it would take a core from the first throw
+                compile_in_background()
             application.play_sound(speaker)
             window.show(frame)
             window.listen()

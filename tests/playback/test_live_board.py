@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import dicesim
+from dicesim.core.progress import silent
 from dicesim.playback.clips import BoardAnalysis, NewBoard
 from dicesim.playback.heat_map import heat_of
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
+from dicesim.viewer.offline import OfflineSink
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -102,3 +104,12 @@ def test_the_heat_map_sharpens_as_throws_come_in():
         return np.sum(np.asarray(heat.picture)[..., 3] > 100)
 
     assert hot_area(10_000) < hot_area(100) / 4
+
+
+def test_dice_are_thrown_while_the_heat_maps_engine_is_compiled(monkeypatch):
+    monkeypatch.setattr("dicesim.physics.compiled.kernels.is_compiling", lambda: True)
+    monkeypatch.setattr("dicesim.physics.compiled.world.kernel", lambda: pytest.fail("it waited for numba"))
+    sink, busy = OfflineSink(None, silent), iter([True, False])
+    sink.is_busy = lambda: next(busy)
+    sink.collect(LiveBoard(ThrowOptions.of(1, seed=1, accuracy="fast", engine="pybullet")))
+    assert (sink.clips[-1].is_throw, sink.analysis.heat) == (True, None)

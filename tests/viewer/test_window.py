@@ -1,6 +1,7 @@
 """The real window under Xvfb, on a screen with two pixels to a point, with real mouse and key events."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import dicesim
 from dicesim.core.units import MM
 from dicesim.games.dice_attack.clips import LiveGameClips
 from dicesim.games.dice_attack.setup import Setup
+from dicesim.physics.compiled import background
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.viewer.controller import STEP
@@ -109,12 +111,30 @@ def test_the_likely_stops_follow_the_aim_and_a_key_hides_them(game):
     game.ready_to_aim()
     before = game.until(lambda frame: frame.likely_stops is not None).likely_stops
     assert 0 < np.median(before[:, 1]) < 140 * MM, "the advice is for the lawn"
-    game.key(*["Left"] * 15)
+    game.key(*["Left"] * 30)
     game.until(lambda frame: np.median(frame.likely_stops[:, 0]) < np.median(before[:, 0]) - 10 * MM)
     assert game.key("m").likely_stops is None
     listed = dict(game.key("h").keys)
     assert {"T", "M", "Enter"} <= set(listed)
     assert set(listed).isdisjoint({"Left  Right", "N", "P", "V", "Click a lit tile"})
+
+
+def test_a_person_aims_and_throws_while_the_engine_is_compiled_and_then_gets_the_likely_stops(
+    dense_screen, tmp_path, monkeypatch
+):
+    compiled = background.engine_folder()
+    monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
+    game = LiveGameClips(Setup.of("you,you", [1], seed=1, engine="pybullet"))
+    with background.sole_compiler(patience=0), watching(game) as user:
+        user.ready_to_aim()
+        user.key("Return")
+        user.until(lambda _: user.timeline.clip.is_by_person)
+        if user.until(lambda frame: frame.gauge or frame.buttons).buttons:
+            user.key("y")
+        assert user.ready_to_aim().likely_stops is None
+        for stored in compiled.glob("*.bin"):
+            shutil.copy(stored, background.engine_folder())
+        assert len(user.until(lambda frame: frame.likely_stops is not None).likely_stops) > 40
 
 
 def test_picking_holds_at_twice_the_pixels_and_after_a_resize(game):
