@@ -86,8 +86,8 @@ def approach_to(sim: Simulation, body: Body, normal: Vector, offset: float) -> A
 
 
 @inlined
-def corner_times(approach: Approach, block: CornerBlock) -> tuple[Lanes, Lanes]:
-    """Each corner's gap, and the soonest that it could close it."""
+def corner_times(approach: Approach, block: CornerBlock) -> tuple[Lanes, Lanes, Lanes]:
+    """Each corner's gap, how fast that grows, and the soonest that it could close."""
     gaps = dots(block.points, approach.normal) + approach.gap
     swing, bend = dots(block.points, approach.swing), dots(block.points, approach.bend)
     pull = at_least(swing, 0.0) * approach.fade + approach.pull - at_most(bend, bend * _LEAST_BEND)
@@ -95,7 +95,7 @@ def corner_times(approach: Approach, block: CornerBlock) -> tuple[Lanes, Lanes]:
     both = square_root(at_least(opening * opening + doubled * pull, 0.0)) + at_least(opening, opening * -1.0)
     # The two forms of a quadratic's root, each where it loses no digits.
     is_leaving = opening > 0.0
-    return gaps, where(is_leaving, both, doubled) / at_least(where(is_leaving, pull, both), TINY)
+    return gaps, opening, where(is_leaving, both, doubled) / at_least(where(is_leaving, pull, both), TINY)
 
 
 @compiled
@@ -103,7 +103,7 @@ def time_to_plane(shape: Shape, approach: Approach) -> float:
     """0 if the die is not wholly in front of the plane."""
     soonest = NEVER
     for block in shape.corner_blocks:
-        gaps, times = corner_times(approach, block)
+        gaps, _, times = corner_times(approach, block)
         if gaps < 0.0:
             return 0.0
         soonest = min(soonest, least(times))

@@ -26,7 +26,9 @@ def search_distance(sim: Simulation, speed: float) -> float:
 def needs_contact(sim: Simulation, gap: float, opening: float, soonest: float) -> bool:
     """Whether a pair of features goes on the list. If not, no flight or step outlasts `soonest`."""
     is_arriving = gap >= TOUCHING and opening < -IMPACT_SPEED
-    if is_arriving or soonest >= sim.step or sim.contacts.count == sim.contacts.capacity:
+    # One that is about to lift off still takes its part of an impact elsewhere.
+    is_near = soonest < sim.step or (gap < TOUCHING and opening < IMPACT_SPEED)
+    if is_arriving or not is_near or sim.contacts.count == sim.contacts.capacity:
         limit_time(sim, soonest)
         return False
     sim.contact_time = min(sim.contact_time, soonest)

@@ -30,7 +30,14 @@ from dicesim.physics.compiled.vectors import (
     dot,
     rotation_matrix,
 )
-from dicesim.physics.constants import BOUNCE_THRESHOLD, BRAKE_RATE, IMPACT_ITERATIONS, TOP_DRAG, TOP_TIME
+from dicesim.physics.constants import (
+    BOUNCE_THRESHOLD,
+    BRAKE_RATE,
+    IMPACT_ITERATIONS,
+    IMPACT_SPEED,
+    TOP_DRAG,
+    TOP_TIME,
+)
 
 _IMPACT_TOLERANCE, _STEP_TOLERANCE = 1e-3, 1e-2
 # Below this speed the tolerance shrinks in step, down to a share, or its errors would keep dice creeping.
@@ -67,7 +74,7 @@ def catch_up(sim: Simulation) -> None:
 
 @compiled
 def strike(sim: Simulation) -> None:
-    """Newton's restitution, at all the points that touch.
+    """Newton's restitution, at all the points that touch and are not already leaving.
 
     Taken in turn, the ends of an edge that meets a wall squarely would give one bounce or another, by the
     solver's noise. A real blow dents both bodies by far more than that, so the whole edge takes it.
@@ -76,7 +83,7 @@ def strike(sim: Simulation) -> None:
     before = _kinetic_energy(sim)
     for contact in sim.contacts:
         bounces = contact.opening < -BOUNCE_THRESHOLD
-        contact.is_solved, contact.impulse = contact.gap < TOUCHING, ZERO
+        contact.is_solved, contact.impulse = contact.gap < TOUCHING and contact.opening < IMPACT_SPEED, ZERO
         if contact.is_solved:
             bounce = -contact.restitution * contact.opening if bounces else 0.0
             prepare(sim, contact, contact.normal * bounce, ZERO)

@@ -23,6 +23,7 @@ from dicesim.physics.compiled.lanes import at_most, first_lane, in_lane, least, 
 from dicesim.physics.compiled.neighbourhood import depth_within
 from dicesim.physics.compiled.state import Body, NearSolid, Simulation
 from dicesim.physics.compiled.vectors import Vector, dot, level_length, times
+from dicesim.physics.constants import IMPACT_SPEED
 
 # Near a rim, a corner of the core that is further than this below a top is beside the solid, not in it.
 _DEEPEST = 0.3 * MM
@@ -43,9 +44,9 @@ def find_top_contacts(sim: Simulation, body: Body, near: NearSolid) -> bool:
     deepest = -shape.padding - _DEEPEST if has_rim else -NEVER
     later, reaches_beside = spread(NEVER), False
     for block in shape.corner_blocks:
-        gaps, soonest = corner_times(approach, block)
+        gaps, openings, soonest = corner_times(approach, block)
         beside = gaps < deepest
-        soon = (soonest < sim.step) | (gaps < -TOUCHING)
+        soon = (soonest < sim.step) | (gaps < -TOUCHING) | ((gaps < TOUCHING) & (openings < IMPACT_SPEED))
         later = where(soon, later, at_most(soonest, later))
         reaches_beside |= beside != 0
         soon &= block.used & ~beside

@@ -1,7 +1,6 @@
 """Free flight in closed form, for a die that turns alike about every axis.
 
-Steps find each impact late, when the corner has already swung on under the die. That softens the blow, and
-a tumbling die runs a few percent too far. Flying straight to the moment of impact is exact, and quicker.
+Flying straight to the moment of impact is exact, and takes a third off the time of a throw.
 The turns are written out in plain floats, as numpy costs more than the sums for a single die.
 """
 
@@ -30,11 +29,8 @@ class Hop(NamedTuple):
     lands: bool  # or else the die is still in the air
 
 
-def next_hop(die: Die, state: State, floor: float, at_most: float, *, from_above: bool = False) -> Hop | None:
-    """How long a die stays clear of a level floor. None if it is on the floor now, and not leaving it.
-
-    With `from_above`, None even if it is leaving.
-    """
+def next_hop(die: Die, state: State, floor: float, at_most: float) -> Hop | None:
+    """How long a die stays clear of a level floor. None if it is on the floor now, and not leaving it."""
     (_, _, z), (w, i, j, k), (_, _, rising), (sx, sy, sz) = state
     turning = math.hypot(sx, sy, sz)
     if turning < _LEAST_SPIN:
@@ -61,8 +57,6 @@ def next_hop(die: Die, state: State, floor: float, at_most: float, *, from_above
     )
     # Both products are too small for BLAS to share among threads, which could change their last bits.
     heights = _waves(halvings).dot(np.dot(terms, _corners(die)))
-    if from_above and heights[0].min() < 2 * _LANDING_DEPTH * die.radius:
-        return None
 
     moment, corner = divmod(int((heights[1:] < 0).argmax()), len(die.core))
     if heights[moment + 1, corner] >= 0:

@@ -108,26 +108,20 @@ class Motion:
         self._client.remove_die(body)
         self._sample(moving_die, self.time, moving_die.state)
 
-    def _next_hop(self, moving_die: MovingDie, at_most: float) -> tuple[Hop, Solid | None] | None:
+    def _next_hop(self, moving_die: MovingDie, at_most: float) -> tuple[Hop, Solid] | None:
         """How far the one moving die can fly unwatched, and the open floor that it may land on."""
-        (x, y, z), _, (vx, vy, _), _ = moving_die.state
+        (x, y, _), _, (vx, vy, _), _ = moving_die.state
         floor, clearance = self._floors.under(x, y)
-        if floor and clearance > self._die.radius + _OPEN_ROOM:
-            height = floor.part.top.height
-        else:  # near a rim, it can fly only while it is above everything
-            floor, (height, clearance) = None, self._floors.ceiling(x, y)
-            if z - height < self._die.inradius:
-                return None
+        if not floor or clearance <= self._die.radius + _OPEN_ROOM:
+            return None
         for other in self._dice:
             if other is not moving_die:
                 clearance = min(clearance, math.dist((x, y), other.state.position[:2]) - self._die.radius)
         if (room := clearance - self._die.radius) < _LEAST_ROOM:
             return None
         at_most = min(at_most, room / (math.hypot(vx, vy) or 1e-9))
-        hop = next_hop(self._client.shape, moving_die.state, height, at_most, from_above=floor is None)
-        if hop is None or floor:
-            return hop and (hop, floor)
-        return (Hop(hop.seconds, lands=False), None) if hop.seconds > _SHORT_HOP else None
+        hop = next_hop(self._client.shape, moving_die.state, floor.part.top.height, at_most)
+        return hop and (hop, floor)
 
     def _hop(self, moving_die: MovingDie, at_most: float) -> bool:
         """Fly the one moving die toward its next bounce, if it is in the air with nothing near."""

@@ -30,7 +30,7 @@ class PyBulletWorld(World):
         self.board = board
         with _ONE_AT_A_TIME:
             self._client = Client(board)
-        floors, step_sizer = Floors(self._client.solids, board.die.radius), StepSizer(board.die, accuracy)
+        floors, step_sizer = Floors(self._client.solids), StepSizer(board.die, accuracy)
         self._shared = SharedState(board.die, self._client, floors, step_sizer, FirstTouchDetector(board))
 
     def simulate(

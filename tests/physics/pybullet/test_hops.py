@@ -33,9 +33,3 @@ def test_a_hop_ends_at_the_first_touch(spin):
             state = flown(state, hop.seconds)
         heights = [lowest(flown(state, time)) - 0.002 for time in np.linspace(0, hop.seconds, 60)]
         assert -0.012 * MM < min(heights) <= heights[-1] < 0
-
-
-def test_a_die_that_is_not_wholly_above_a_ceiling_does_not_fly():
-    rising = State((0, 0, 0.0109), (1, 0, 0, 0), (1, 0, 1), (0, 0, 0))
-    assert next_hop(d12(), rising, floor=0.002, at_most=1)
-    assert next_hop(d12(), rising, floor=0.002, at_most=1, from_above=True) is None
