@@ -77,6 +77,9 @@ class Newcomer:
         while command.poll() is None and time.monotonic() < deadline:
             with suppress(psutil.Error):
                 for each in psutil.Process(command.pid).children(recursive=True):
+                    self.seconds.setdefault(each, 0)
+            for each in list(self.seconds):  # one may have outlived its parent
+                with suppress(psutil.Error):
                     self.seconds[each] = each.cpu_times().user
             time.sleep(0.25)
         command.kill()
