@@ -1,48 +1,102 @@
-"""Whether the search for an aim finds the best, and so gives boards that play alike the same points.
+"""Whether the search for an aim settles on the best kind of throw, on boards that hide it.
 
-    python benchmarks/aims.py [--scale 1]
+    python benchmarks/aims.py [--only bank] [--first 0] [--twins 20]
 
-Keep's twins differ by 0.03 mm in their gap. Each hand's aim on each is measured beside that of a search with
-eight times the throws and another seed. Exits with 1 if the twins differ by 3%, or an aim falls 3% short.
+A board's twins have dice that differ by 0.001 mm each. They play alike, but their searches go different ways.
+Exits with 1 if an expert's mean points on any board's worst twin are over 4% short of those on its best.
 """
+
+import math
+import sys
 
 import numpy as np
 import scenes
-from scenes import NUMBA
+from scenes import NUMBA, part
 
-from dicesim import stats
-from dicesim.board import Board, load_board, read_board
+from dicesim.board import Board, read_board
 from dicesim.core.arrays import Floats
 from dicesim.scoring.scores import score_rests
-from dicesim.throwing import HANDS, Aim, AimConstraints, Hand, find_aim, launch
-from dicesim.throwing.aim_search import FULL, Effort, search_aim
+from dicesim.throwing import HANDS, Aim, find_aim, launch
 
-LARGE = Effort(4 * FULL.single_throws, 14, 80, 4 * FULL.throws)
-# Enough to measure each mean to about 1%, at 95%.
-THROWS = {"novice": 300_000, "steady": 120_000, "expert": 70_000}
-
-
-def _values(board: Board, aim: Aim, hand: Hand, count: int) -> Floats:
-    """Points, with the luck of the face taken out."""
-    rests, _ = scenes.throw_all(board, launch(board, aim, hand, 1, range(count)), NUMBA)
-    return 6.5 * score_rests(board, rests).multiplier * ~rests.foul
+BOUND = 0.04
+EXPERT = HANDS["expert"]
+# The standard error, as a share, to which the best and the worst twin are each measured.
+ERROR = 0.005
+# Any twin that is within this many standard errors of being the best or the worst is measured further.
+DOUBT = 2
+THROWS_AT_A_TIME = 3000
 
 
-def twins(scale: float) -> bool:
-    boards = [read_board(f"{load_board(3).source}\n[launch]\ngap = {gap}\n") for gap in (304.79, 304.82)]
-    passed = True
-    print("| Hand | Mean points | The second twin less the first | Each less the large search's |")
-    for name, hand in HANDS.items():
-        count = int(THROWS[name] * scale)
-        found = [_values(board, find_aim(board, hand), hand, count) for board in boards]
-        best = _values(boards[0], search_aim(boards[0], hand, AimConstraints(), LARGE, seed=1), hand, count)
-        pairs = [(found[1], found[0]), (found[0], best), (found[1], best)]
-        apart, *short = (stats.mean((a - b) / b.mean() * 100) for a, b in pairs)
-        cells = [f"{each.value:+.1f} ± {each.margin:.1f}%" for each in (apart, *short)]
-        print(f"| {name} | {np.mean(found):.2f} | {cells[0]} | {cells[1]}; {cells[2]} |", flush=True)
-        passed &= abs(apart.value) < 3 and all(each.value > -3 for each in short)
-    return passed
+def _row(count: int, step: float) -> str:
+    return f"repeat = {{ count = {count}, step = [{step}, 0] }}\n"
+
+
+BOARDS = {
+    # A long run to small cups behind pegs.
+    "cups": part("run", rect=[240, 520], at=[0, 260], thickness=0, multiplier=1)
+    + part("peg", radius=3, at=[-100, 330], thickness=15)
+    + _row(5, 50)
+    + part("rim", radius=25, inner_radius=23, at=[-70, 440], thickness=3)
+    + _row(3, 70)
+    + part("cup", radius=23, at=[-70, 440], thickness=0, material="felt", multiplier=[6, 4, 6])
+    + _row(3, 70)
+    + part("back", rect=[240, 4], at=[0, 480], thickness=30, material="felt"),
+    # A small rich zone beside a broad poor one.
+    "spot": part("field", rect=[260, 300], at=[-40, 150], thickness=0, multiplier=2)
+    + part("spot", radius=14, at=[160, 120], thickness=0, material="felt", multiplier=8),
+    # A bank shot around a screen, which has an easy zone in front of it.
+    "bank": part("screen", rect=[260, 6], at=[-20, 60], thickness=80)
+    + part("bank", rect=[6, 160], at=[170, 160], rotate=35, thickness=60, material="wood")
+    + part("yard", rect=[120, 160], at=[40, 240], thickness=0, material="felt", multiplier=3)
+    + part("porch", rect=[120, 40], at=[0, 35], thickness=0, multiplier=1),
+    # A jump from a narrow ramp to a shelf, beside an easy lawn.
+    "jump": part("ramp", rect=[44, 70], at=[-80, 35], thickness=[0, 18])
+    + part("shelf", rect=[90, 110], at=[-85, 175], thickness=12, material="felt", multiplier=4)
+    + part("stop", rect=[90, 4], at=[-85, 228], on="shelf", thickness=25, material="felt")
+    + part("lawn", rect=[180, 260], at=[70, 130], thickness=0, multiplier=2),
+    # Three zones among penalties. Neither the largest nor the richest is the best.
+    "bog": part("bog", rect=[300, 300], at=[0, 150], thickness=0, multiplier=-2)
+    + part("lane", rect=[50, 220], at=[-80, 150], rotate=10, thickness=0, multiplier=2)
+    + part("isle", radius=40, at=[70, 80], thickness=0, material="felt", multiplier=3)
+    + part("lure", radius=12, at=[0, 220], thickness=0, multiplier=12),
+}
+
+
+def twin(name: str, number: int) -> Board:
+    return read_board(f"format = 1\n{BOARDS[name]}", params={"die.size": 18 + number / 1000}, name=name)
+
+
+def _more_points(board: Board, aim: Aim, points: Floats) -> Floats:
+    """`points`, and those of the next throws, with the luck of the face taken out."""
+    thrown = launch(board, aim, EXPERT, 1, range(len(points), len(points) + THROWS_AT_A_TIME))
+    rests, _ = scenes.throw_all(board, thrown, NUMBA)
+    return np.append(points, np.mean(board.die.values) * score_rests(board, rests).multiplier * ~rests.foul)
+
+
+def shortfall(name: str, numbers: range) -> float:
+    """Of the worst twin, as a share of the best. It prints the board's row."""
+    boards = [twin(name, number) for number in numbers]
+    aims = [find_aim(board, EXPERT) for board in boards]
+    points, unsure = [np.empty(0)] * len(boards), np.arange(len(boards))
+    while len(unsure):
+        for each in unsure:
+            points[each] = _more_points(boards[each], aims[each], points[each])
+        means, errors = np.array([(each.mean(), each.std() / math.sqrt(len(each))) for each in points]).T
+        could_be_an_end = (means + DOUBT * errors >= means.max()) | (means - DOUBT * errors <= means.min())
+        unsure = np.flatnonzero(could_be_an_end & (errors > ERROR * abs(means.max())))
+    worst, best = means.min(), means.max()
+    short, error = 1 - worst / best, math.hypot(errors[means.argmin()], errors[means.argmax()]) / best
+    print(f"| {name} | {worst:.2f} | {np.median(means):.2f} | {best:.2f} | {short:.1%} ± {2 * error:.1%} |")
+    return short
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [twins])
+    parser = scenes.command_line(__doc__)
+    parser.add_argument("--only", choices=BOARDS)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first twin")
+    parser.add_argument("--twins", type=int, default=20)
+    given = parser.parse_args()
+    twins = range(given.first, given.first + given.twins)
+    print("| Board | Worst twin | Median | Best twin | Shortfall |")
+    failed = [name for name in BOARDS if given.only in (None, name) and shortfall(name, twins) > BOUND]
+    sys.exit(f"OUTSIDE the bound: {', '.join(failed)}" if failed else 0)

@@ -1,13 +1,21 @@
 """The best aim for a hand on a board."""
 
+from dataclasses import replace
+
 from dicesim.board import Board
+from dicesim.core.errors import InputError, quoted
 from dicesim.core.progress import Progress, silent
-from dicesim.throwing.aim_cache import entry_path, load_aim, save_aim
-from dicesim.throwing.aim_search import FULL, Effort, adapt_aim, search_aim
+from dicesim.core.units import MM
+from dicesim.throwing.aim_cache import cached_aim, entry_path
+from dicesim.throwing.aim_search import FULL, REACH, Effort, adapt_aim, search_aim
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import usual_start
 from dicesim.throwing.shipped_aims import shipped_aim
 from dicesim.throwing.starts import check_start
+
+
+class NoAimError(InputError):
+    """The search found no throw that scores, or that stops near its target."""
 
 
 def find_aim(
@@ -32,11 +40,26 @@ def find_aim(
         check_start(board, constraints.start)
     if constraints == AimConstraints() and not near and (aim := shipped_aim(board, hand)):
         return aim
-    path = entry_path(board, hand, constraints, effort, near)
-    if (aim := load_aim(path)) is None:
+
+    def search() -> Aim | None:
         if near:
-            aim = adapt_aim(board, hand, constraints, near, effort)
-        else:
-            aim = search_aim(board, hand, constraints, effort, progress)
-        save_aim(path, aim)
-    return aim
+            return adapt_aim(board, hand, constraints, near, effort)
+        return search_aim(board, hand, constraints, effort, progress)
+
+    if aim := cached_aim(entry_path(board, hand, constraints, effort, near), search):
+        return aim
+    raise NoAimError(f"{board.name}: {_fault(board, hand, constraints)}")
+
+
+def _fault(board: Board, hand: Hand, constraints: AimConstraints) -> str:
+    tried = f"no throw that the search tried with the hand {quoted(hand.name)}"
+    if constraints.target:
+        x, y = (each / MM for each in constraints.target)
+        fault = f"{tried} stopped within {(REACH + board.die.radius) / MM:.0f} mm of {x:g},{y:g}"
+        fix = "Aim at a place that a die can reach, or give a speed too."
+    else:
+        fault = f"{tried} scored"
+        fix = "Bring a zone nearer, widen it or clear the way to it, or give both an aim and a speed."
+    if replace(constraints, target=None) != AimConstraints():
+        fix += " Or leave out the style, speed, push or start that you gave."
+    return f"{fault}. {fix}"

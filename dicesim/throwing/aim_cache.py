@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import astuple
 from functools import cache
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dicesim.board import Board
-from dicesim.core.cache import cache_folder, source_digest
+from dicesim.core.cache import cache_folder
 from dicesim.core.documents import check_document, dump_document, parse_document
 from dicesim.core.errors import InputError
 from dicesim.core.files import read_text
@@ -30,7 +31,7 @@ def entry_path(
     board: Board, hand: Hand, constraints: AimConstraints, effort: Effort, near: Aim | None = None
 ) -> Path:
     key = [
-        source_digest(_SOURCES, _library_versions()),
+        _code_digest(),
         board.digest,
         [float(trait) for trait in astuple(hand)[1:]],  # not its name, and 25 is 25.0
         repr((constraints, effort, near)),
@@ -38,13 +39,16 @@ def entry_path(
     return cache_folder() / "aims" / f"{_checksum(key)[:32]}.json"
 
 
-def load_aim(path: Path) -> Aim | None:
+def cached_aim(path: Path, search: Callable[[], Aim | None]) -> Aim | None:
+    """What `search` gave before, or gives now. That it found nothing is kept too."""
     with suppress(InputError, KeyError):
         document = parse_document(read_text(path), path, _KIND)
         check_document(document, path, _KIND, _FORMAT)
-        if document["checksum"] == _checksum(document["aim"]):
-            return aim_from_json(document["aim"])
-    return None
+        if document["checksum"] == _checksum(fields := document["aim"]):
+            return aim_from_json(fields) if fields else None
+    aim = search()
+    _save(path, astuple(aim) if aim else None)
+    return aim
 
 
 def aim_from_json(fields: list[Any]) -> Aim:
@@ -52,8 +56,8 @@ def aim_from_json(fields: list[Any]) -> Aim:
     return Aim(style, tuple(target), speed, push, tuple(start))
 
 
-def save_aim(path: Path, aim: Aim) -> None:
-    body = {"checksum": _checksum(astuple(aim)), "aim": astuple(aim)}
+def _save(path: Path, fields: tuple[Any, ...] | None) -> None:
+    body = {"checksum": _checksum(fields), "aim": fields}
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, dump_document(_KIND, _FORMAT, body), overwrite=True)
@@ -64,8 +68,13 @@ def save_aim(path: Path, aim: Aim) -> None:
 
 
 @cache
-def _library_versions() -> str:
-    return " ".join(map(version, _LIBRARIES))
+def _code_digest() -> str:
+    """Of all that a search runs, so that a stale entry is never used, even in a checkout."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
+    for source in sorted(package.rglob("*.py")):
+        if (folders := source.relative_to(package).parts)[0] in _SOURCES and "pybullet" not in folders:
+            digest.update(source.read_bytes())
+    return digest.hexdigest()
 
 
 def _checksum(value: object) -> str:

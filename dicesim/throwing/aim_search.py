@@ -1,7 +1,10 @@
 """The search for the aim with which a hand does best, by trial throws on the compiled engine.
 
-Single throws of every kind find where anything scores. Then rounds of trials, each of many throws at one
-aim, close in on the best, guided by a model of them all.
+Single throws of every sort find where anything scores. Then rounds of trials, each of many throws at one
+aim, close in on the best, guided by a model of them all. Last, the model's highest peaks are raced.
+
+A throw's *prize* is what the zone that it ends on is worth. A hard throw for a large prize scores little
+until it is just right, so each prize keeps a share of the throws until its best aim has had time to show.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +24,7 @@ from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import has_one_ranking, score_rests
 from dicesim.throwing.aim_model import AimModel
-from dicesim.throwing.aim_space import BEARING, LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
+from dicesim.throwing.aim_space import LOG_SPEED, MIRROR, PUSH, AimSpace
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import Aims, launch_each
 
@@ -29,33 +32,38 @@ from dicesim.throwing.launches import Aims, launch_each
 class Effort(NamedTuple):
     """Counts, never times, bound the search, so that every machine finds the same aim."""
 
-    single_throws: int  # in each of two rounds
+    single_throws: int  # in each round of them
     rounds: int
     trials: int  # in a round
     throws: int  # in a trial, if one throw's value strays by as much as its mean
+    single_rounds: int = 2
+    finalists: int = 1
 
 
-FULL = Effort(2000, 10, 50, 40)
+FULL = Effort(1800, 12, 44, 52, single_rounds=5, finalists=4)
 QUICK = Effort(600, 3, 36, 10)
 ADAPTING = Effort(0, 4, 40, 60)
 
 # A trial strays this many widths from the aim that it follows up, from the first round to the last. Trials
 # on the slopes of a peak tell more of where it is than those on its top.
-_STRAY = (0.9, 0.65)
+_STRAY = (0.9, 0.5)
 # Likewise in adapting an aim, where the first round must reach the speed that another surface needs.
 _ADAPTING_STRAY = (1.3, 0.7)
 _ADAPTED = np.isin(np.arange(6), [LOG_SPEED, PUSH])
 # An aim is followed up by what it may be worth, this many standard errors above its mean...
 _OPTIMISM = 1.5
 # ...and one that is this share short of the best, from the first round to the last, a third as often.
-_PATIENCE = (0.08, 0.02)
+_PATIENCE = (0.06, 0.012)
+# Likewise for a prize, by its best aim.
+_PATIENCE_WITH_A_PRIZE = (0.8, 0.01)
 # Trials grow with the noise of their values, less than in proportion, within these multiples of the usual.
 _THROWS_RANGE = (1.0, 3.5)
+# Finalists are this many widths apart, and within this share of the best.
+_APART, _IN_REACH = 2.0, 0.1
 # On a symmetric board, an aim down the middle is preferred if it has this share of the best's value.
-_AS_GOOD = 0.97
-# Single throws within about this many widths of each other tell of the same aim.
-_NEIGHBOURHOOD = 1.5
-_SIDEWAYS = [BEARING, START_X]
+_AS_GOOD = 0.99
+# A die has reached a target if its centre stops within this and its radius of it.
+REACH = 40 * MM
 
 
 def search_aim(
@@ -65,33 +73,34 @@ def search_aim(
     effort: Effort = FULL,
     progress: Progress = silent,
     seed: int = 0,
-) -> Aim:
-    task, steps = f"Finding the aim for {board.name}", effort.rounds + 2
+) -> Aim | None:
+    """None if no throw scored, or stopped near the target."""
+    task, steps = f"Finding the aim for {board.name}", effort.single_rounds + effort.rounds + 1
     progress(task, 0, steps)
     search = _Search(board, hand, constraints, seed)
     points = search.space.sample(effort.single_throws, search.random)
-    for step, count in enumerate((effort.single_throws, 2 * effort.trials), start=1):
-        values = search.throw_at(points, 1)[:, 0]
-        if (values > 0).any():
-            points = search.near(points, search.promise(points, values), count, 0.5)
+    for step in range(1, effort.single_rounds + 1):
+        if step < effort.single_rounds:
+            fresh = search.space.sample(effort.single_throws // 3, search.random)
+            points = np.vstack([search.scout(points, effort.single_throws - len(fresh)), fresh])
         else:
-            points = search.space.sample(count, search.random)
+            points = search.scout(points, 2 * effort.trials)
         progress(task, step, steps)
 
     model, throws = AimModel(search.space.widths, search.space.is_symmetric), effort.throws
-    for step, share in enumerate(np.linspace(0, 1, effort.rounds), start=3):
-        values = search.throw_at(points, throws)
-        model.add(points, values)
-        upper_bounds = model.means + _OPTIMISM * model.errors
-        patience = np.interp(share, (0, 1), _PATIENCE) * max(abs(upper_bounds.max()), 1e-9)
-        odds = np.exp((upper_bounds - upper_bounds.max()) / patience)
+    prizes = np.empty(0)
+    for step, share in enumerate(np.linspace(0, 1, effort.rounds), start=effort.single_rounds + 1):
+        values, won = search.throw_at(points, throws)
+        model.add(points, values, refit=step % 2 == 0)
+        prizes = np.append(prizes, _chief_prizes(won))
+        odds = _odds_of_trials(model.means + _OPTIMISM * model.errors, prizes, share)
         points = search.near(model.points, odds, effort.trials, float(np.interp(share, (0, 1), _STRAY)))
-        if share > 0.3 and not search.best(model)[_SIDEWAYS].any():
-            points[:, _SIDEWAYS] = 0  # nothing more is to be learnt off the middle
         noisiness = values.var(axis=1).mean() / max(model.means.max(), 1e-9) ** 2
         throws = round(effort.throws * np.clip(noisiness**0.7, *_THROWS_RANGE))
         progress(task, step, steps)
-    return search.space.aim(search.best(model))
+    best = search.race(search.finalists(model, effort.finalists), effort.trials * throws)
+    progress(task, steps, steps)
+    return search.space.aim(best) if search.has_succeeded else None
 
 
 def adapt_aim(
@@ -111,8 +120,8 @@ def adapt_aim(
     model = AimModel(space.widths, is_symmetric=False)
     for stray in np.geomspace(*_ADAPTING_STRAY, effort.rounds):
         points = search.near(peak[None], np.ones(1), effort.trials, stray * _ADAPTED)
-        model.add(points, search.throw_at(points, effort.throws))
-        peak = search.peak(model, _ADAPTED)
+        model.add(points, search.throw_at(points, effort.throws)[0])
+        peak = search.peak(model, (model.means - model.errors).argmax(), _ADAPTED)
     return space.aim(peak)
 
 
@@ -129,9 +138,10 @@ class _Search:
         )
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
         self._world = Physics.of(accuracy="fast").new_world(board)
+        self.has_succeeded = False
 
-    def throw_at(self, points: Floats, throws: int) -> Floats:
-        """The value (points, throws) of each throw."""
+    def throw_at(self, points: Floats, throws: int) -> tuple[Floats, Floats]:
+        """The value and the prize (points, throws) of each throw."""
         aims = self.space.aims(np.repeat(points, throws, axis=0))
         # The compiled engine lets other threads run, and threads start in no time.
         threads = thread_count()
@@ -141,28 +151,27 @@ class _Search:
         self._thrown += len(aims)
         if self._constraints.target:
             miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)
-            values = 1 / (1 + (miss / (100 * MM)) ** 2)
+            values, prizes = 1 / (1 + (miss / (100 * MM)) ** 2), np.ones(len(miss))
+            self.has_succeeded |= bool(miss.min() <= REACH + self._board.die.radius)
         else:
-            values = _expected_points(self._board, rests)
-        return np.reshape(values, (-1, throws)).astype(np.float64)
+            values, prizes = _values_and_prizes(self._board, rests)
+            self.has_succeeded |= bool(values.max() > 0)
+        return values.reshape(-1, throws), prizes.reshape(-1, throws)
 
     def _throw(self, aims: Aims, rows: Ints) -> Rests:
         indices = (self._thrown + rows).tolist()
         launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, indices)
         return self._world.throw_each(launches)
 
-    def promise(self, points: Floats, values: Floats) -> Floats:
-        """The odds (n,) of following up each single throw, of which some gained."""
-        gains: Floats = values.clip(min=0) ** 2
-        if values.min() >= 0:
-            return gains
-        # A great gain may be luck among losses, so half of the odds go by what the throws around each made.
-        scaled = points[:, 1:] / self.space.widths[1:]
-        lengths = np.sum(scaled**2, axis=1)
-        apart = lengths[:, None] + lengths - 2 * scaled @ scaled.T
-        weights = np.exp(-apart / (2 * _NEIGHBOURHOOD**2)) * (points[:, :1] == points[:, 0])
-        around = (values > 0) * (weights @ values / weights.sum(axis=1)).clip(min=0)
-        return np.asarray(gains / gains.sum() + around / (around.sum() or 1))
+    def scout(self, points: Floats, count: int) -> Floats:
+        """Throw once at each of `points`, and give `count` new ones around those that gained."""
+        values, prizes = (each[:, 0] for each in self.throw_at(points, 1))
+        if not (gains := values.clip(min=0) ** 2).any():
+            return self.space.sample(count, self.random)
+        # Half go by how much each gained, and half are shared evenly among the prizes.
+        _, prize = np.unique(prizes, return_inverse=True)
+        evenly = gains / np.bincount(prize, gains).clip(min=1e-300)[prize]
+        return self.near(points, gains / gains.sum() + evenly / evenly.sum(), count, 0.5)
 
     def near(self, points: Floats, odds: Floats, count: int, stray: float | Floats) -> Floats:
         """New points, each about `stray` widths from one that is drawn by its odds."""
@@ -170,27 +179,63 @@ class _Search:
         steps = self.random.normal(0, stray, chosen.shape) * self.space.widths
         return self.space.clipped(chosen + steps)
 
-    def peak(self, model: AimModel, is_free: Bools | bool = True) -> Floats:
-        """The model's (6,), climbed to from the trial that is most surely good."""
-        peak: Floats = model.points[(model.means - model.errors).argmax()]
+    def peak(self, model: AimModel, trial: np.intp, is_free: Bools | bool = True) -> Floats:
+        """The model's (6,), climbed to from a trial."""
+        peak: Floats = model.points[trial]
         for stray in (0.3, 0.2, 0.1, 0.05):
             around = np.vstack([peak, self.near(peak[None], np.ones(1), 100, np.where(is_free, stray, 0.0))])
             peak = around[model.mean_at(around).argmax()]
         return peak
 
-    def best(self, model: AimModel) -> Floats:
-        peak = self.peak(model)
-        if not self.space.is_symmetric:
-            return peak
-        middle: Floats = peak * (MIRROR > 0)
+    def straightened(self, model: AimModel, peak: Floats) -> Floats:
+        middle: Floats = peak * (MIRROR > 0) if self.space.is_symmetric else peak
         straight, slanted = model.mean_at(np.array([middle, peak]))
         return middle if straight >= min(_AS_GOOD * slanted, slanted / _AS_GOOD) else peak
 
+    def finalists(self, model: AimModel, count: int) -> Floats:
+        """Up to `count` peaks (n, 6), from the trials that are most surely good and are not alike."""
+        sure, peaks = model.means - model.errors, list[Floats]()
+        is_left = sure >= sure.max() - _IN_REACH * abs(sure.max())
+        while is_left.any() and len(peaks) < count:
+            trial = np.where(is_left, sure, -np.inf).argmax()
+            peaks.append(self.straightened(model, self.peak(model, trial)))
+            is_left &= model.distances(np.array([model.points[trial], peaks[-1]])).min(axis=0) > _APART
+        return np.array(peaks)
 
-def _expected_points(board: Board, rests: Rests) -> Floats:
+    def race(self, points: Floats, throws: int) -> Floats:
+        """The best of `points`. After each heat of `throws` apiece, the worst so far drops out."""
+        totals = np.zeros(len(points))
+        while len(points) > 1:
+            totals += self.throw_at(points, throws)[0].sum(axis=1)
+            points, totals = (np.delete(each, totals.argmin(), axis=0) for each in (points, totals))
+        winner: Floats = points[0]
+        return winner
+
+
+def _chief_prizes(prizes: Floats) -> Floats:
+    """Of each trial's (trials, throws), the one that made it the most points."""
+    sizes = np.unique(prizes)
+    chief: Floats = sizes[np.argmax([size * (prizes == size).sum(axis=1) for size in sizes], axis=0)]
+    return chief
+
+
+def _odds_of_trials(hopes: Floats, prizes: Floats, share: float) -> Floats:
+    """Of following up each, when `share` of the rounds are over. `hopes` are what they may be worth."""
+    odds, scale = np.zeros(len(hopes)), max(abs(hopes.max()), 1e-9)
+    first, last = _PATIENCE_WITH_A_PRIZE
+    for prize in np.unique(prizes):
+        own = hopes[prizes == prize]
+        within = np.exp((own - own.max()) / scale / np.interp(share, (0, 1), _PATIENCE))
+        # One that is less than another aim already makes has nothing left to show.
+        patience = first * (last / first) ** share if prize > hopes.max() else last
+        odds[prizes == prize] = within / within.sum() * np.exp((own.max() - hopes.max()) / scale / patience)
+    return odds
+
+
+def _values_and_prizes(board: Board, rests: Rests) -> tuple[Floats, Floats]:
     """Of each throw (n,), in units of the mean size of a face's value."""
     scores, faces = score_rests(board, rests), np.array(board.die.values)
-    # The face is luck, so the mean says as much with less noise, if faces are alike and decide no zone.
-    value = faces.mean() if has_alike_faces(board.die) and has_one_ranking(board) else scores.value
-    points = points_for(value, scores.multiplier, rests.foul, scores.bonus)
-    return np.asarray(points / (np.abs(faces).mean() or 1))
+    unit = np.abs(faces).mean() or 1
+    prizes = points_for(faces.mean(), scores.multiplier, rests.foul & board.fouls, scores.bonus) / unit
+    # The face is luck, so the prize says as much with less noise, if faces are alike and decide no zone.
+    return prizes if has_alike_faces(board.die) and has_one_ranking(board) else scores.points / unit, prizes

@@ -97,7 +97,7 @@ class AimSpace:
             "roll" if aims.is_roll[0] else "flick",
             constraints.target or _in_whole_mm(aims.target[0]),
             constraints.speed or round(float(aims.speed[0]), 2),
-            round(float(aims.push[0]) / MM, 1) / 1000 + 0.0 if constraints.push is None else constraints.push,
+            round(float(aims.push[0]), 4) + 0.0 if constraints.push is None else constraints.push,
             constraints.start or clear_start(self._board, _in_whole_mm(aims.start[0])),
         )
 
@@ -121,7 +121,10 @@ class AimSpace:
     def _range(self, style: Style) -> Floats:
         """(2, 6)."""
         board, constraints, offsets = self._board, self._constraints, self._marks - self._origin
-        bearings, distances = np.arctan2(offsets[:, 0], offsets[:, 1]), np.linalg.norm(offsets, axis=1)
+        distances = np.linalg.norm(offsets, axis=1)
+        if not constraints.target:
+            offsets = np.vstack([offsets, _banks(board, self._marks[:, 1].mean()) - self._origin])
+        bearings = np.arctan2(offsets[:, 0], offsets[:, 1])
         speeds = np.ones(2)
         if not constraints.speed:
             # Steps, ramps and backstops can reward more speed than a bare table would need.
@@ -154,6 +157,12 @@ def _marks(board: Board, constraints: AimConstraints) -> Floats:
         return np.array([constraints.target])
     left, near, right, far = shapely.total_bounds([zone.outline for zone in scoring_zones(board)])
     return np.array([(x, y) for x in (left, (left + right) / 2, right) for y in (near, far)])
+
+
+def _banks(board: Board, y: float) -> Floats:
+    """Points (n, 2) as far to each side as any solid part, since a throw may have to glance off one."""
+    sides = [x for part in board.parts if not part.printed for x in part.outline.bounds[::2]]
+    return np.column_stack([sides, np.full(len(sides), y)])
 
 
 def _carry(board: Board, style: Style) -> float:

@@ -43,8 +43,9 @@ def our_boards() -> dict[str, Board]:
 
 def searched_entry(board: Board) -> dict[str, Any]:
     """What the file should hold for one of our boards."""
-    aims = {name: astuple(search_aim(board, hand, AimConstraints())) for name, hand in HANDS.items()}
-    return {"text": _checksum(board), "parts": len(board.parts), **aims}
+    aims = {name: search_aim(board, hand, AimConstraints()) for name, hand in HANDS.items()}
+    found = {name: astuple(aim) for name, aim in aims.items() if aim}
+    return {"text": _checksum(board), "parts": len(board.parts), **found}
 
 
 @cache

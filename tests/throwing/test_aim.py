@@ -6,16 +6,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import dicesim
 from benchmarks.scenes import part, table
 from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
+from dicesim.throwing import aim as finding
 from dicesim.throwing.aim_search import QUICK, search_aim
 from dicesim.throwing.shipped_aims import shipped_aim
 
 EXPERT = HANDS["expert"]
+BRIEF = QUICK._replace(single_rounds=4, rounds=5, finalists=2)
 CLOSE = '[launch]\nsize = [100, 100]\ngap = 30\nmaterial = "felt"\n[materials.felt]\nrestitution = 0.1\n'
 
 
@@ -26,17 +29,17 @@ def test_the_aim_goes_for_the_richer_of_two_zones_wherever_it_is():
     ]
     board = table("".join(zones) + CLOSE)
     rests = (
-        Physics("pybullet")
+        Physics("numba")
         .new_world(board)
-        .throw_each(launch(board, find_aim(board, EXPERT), EXPERT, 1, range(60)))
+        .throw_each(launch(board, find_aim(board, EXPERT, effort=BRIEF), EXPERT, 1, range(60)))
     )
     assert np.mean(score_rests(board, rests).zone == "rich") > 0.8
 
 
 def test_given_a_target_the_hand_finds_the_speed_that_stops_there():
     board = table(CLOSE)
-    aim = find_aim(board, EXPERT, AimConstraints("flick", (0.04, 0.1)))
-    rests = Physics("pybullet").new_world(board).throw_each(launch(board, aim, EXPERT, 1, range(60)))
+    aim = find_aim(board, EXPERT, AimConstraints("flick", (0.04, 0.1)), effort=BRIEF)
+    rests = Physics("numba").new_world(board).throw_each(launch(board, aim, EXPERT, 1, range(60)))
     assert np.median(rests.position[:, :2], axis=0) == pytest.approx([0.04, 0.1], abs=0.02)
 
 
@@ -66,30 +69,30 @@ def test_the_start_is_searched_unless_it_is_given():
     walls = part("wall", rect=[330, 6], at=[-115, -25], thickness=200)
     zone = part("goal", rect=[50, 90], at=[78, 45], thickness=0, multiplier=1)
     board = table(walls + zone + CLOSE.replace("[100, 100]", "[200, 100]"))
-    assert find_aim(board, EXPERT).start[0] > 0.055
+    assert find_aim(board, EXPERT, effort=BRIEF).start[0] > 0.055
     assert find_aim(board, EXPERT, AimConstraints(start=(0.0123, -0.1)), effort=QUICK).start == (0.0123, -0.1)
 
 
 def test_the_search_never_starts_a_die_inside_a_part():
     lid = part("lid", rect=[200, 160], at=[0, 20], thickness=3, multiplier=1)
     board = table(lid + CLOSE)
-    thrown = launch(board, find_aim(board, EXPERT), EXPERT, 1, range(50))
+    thrown = launch(board, find_aim(board, EXPERT, effort=QUICK), EXPERT, 1, range(50))
     assert not Physics("pybullet").world(board).buried(thrown).any()
 
 
 def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(monkeypatch):
     monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
     board = load_board(1)
-    aims = [search_aim(board, EXPERT, AimConstraints(), seed=seed) for seed in (1, 2)]
+    aims = [find_aim(board, EXPERT), search_aim(board, EXPERT, AimConstraints(), seed=1)]
     world = Physics("numba").world(board)
     first, second = (
         score_rests(board, world.throw_each(launch(board, aim, EXPERT, 1, range(12_000)))).multiplier.mean()
         for aim in aims
     )
     assert first == pytest.approx(second, rel=0.03)
-    on_threads = search_aim(board, EXPERT, AimConstraints(), effort=QUICK, seed=1)
+    on_threads = search_aim(board, EXPERT, AimConstraints(), effort=BRIEF, seed=1)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert search_aim(board, EXPERT, AimConstraints(), effort=QUICK, seed=1) == on_threads
+    assert search_aim(board, EXPERT, AimConstraints(), effort=BRIEF, seed=1) == on_threads
 
 
 def test_our_boards_and_games_need_no_search_and_no_compiled_engine(tmp_path):
@@ -119,3 +122,63 @@ def test_a_shipped_aim_serves_only_what_plays_alike():
     assert shipped_aim(board, replace(EXPERT, grip=0.5)) is None
     assert shipped_aim(load_board(2, {"die.size": 18.001}), EXPERT) is None
     assert shipped_aim(replace(board, parts=board.parts[:-1] + board.parts[:1]), EXPERT) is None
+
+
+@pytest.fixture
+def searches(tmp_path, monkeypatch):
+    """The searches that are made, briefly, from an empty cache of aims."""
+    made = []
+
+    def search(board, hand, constraints, effort, progress):
+        made.append(hand.name)
+        return search_aim(board, hand, constraints, QUICK)
+
+    monkeypatch.setattr(finding, "search_aim", search)
+    monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
+    return made
+
+
+@pytest.mark.parametrize(("fouls", "hand"), [("true", "expert"), ("false", "hand.toml")])
+def test_throws_and_a_match_share_one_search(easy, tmp_path, monkeypatch, searches, fouls, hand):
+    monkeypatch.chdir(tmp_path)
+    rules = f"[rules]\nrounds = 1\nfouls = {fouls}\n"
+    (tmp_path / "board.toml").write_text(easy.read_text() + rules)
+    (tmp_path / "game.toml").write_text(f'format = 1\nboards = ["{easy.as_posix()}"]\n{rules}')
+    (tmp_path / "hand.toml").write_text(
+        "format = 1\n[hands.me]\nspin = 9\n[materials.wood]\nfriction = 0.4\n"
+    )
+    dicesim.throw("board.toml", 5, hand=hand, seed=1)
+    for game in ("board.toml", "game.toml"):
+        dicesim.match(1, [hand, hand], game=game, seed=1)
+    assert len(searches) == 1
+
+
+@pytest.mark.parametrize(
+    ("target", "fault"), [(None, "scored. Bring a zone"), ((0, 0.2), "within 51 mm of 0,200. Aim at")]
+)
+def test_a_search_that_finds_nothing_says_so_each_time(searches, target, fault):
+    board = table(part("tower", radius=70, at=[0, 200], thickness=900, multiplier=1) + CLOSE)
+    for name in ("One", "Other"):
+        with pytest.raises(InputError, match=f"^{name}: no throw .*{fault}"):
+            find_aim(replace(board, name=name), EXPERT, AimConstraints(target=target))
+    assert len(searches) == 1
+
+
+def test_the_search_finds_a_bank_shot_that_sets_out_wide_of_every_zone():
+    board = table(
+        part("screen", rect=[260, 6], at=[-20, 60], thickness=80)
+        + part("bank", rect=[6, 160], at=[170, 160], rotate=35, thickness=60, material="wood")
+        + part("yard", rect=[120, 160], at=[40, 240], thickness=0, material="felt", multiplier=3)
+        + part("porch", rect=[120, 40], at=[0, 35], thickness=0, multiplier=1)
+    )
+    aim = find_aim(board, EXPERT, effort=BRIEF)
+    rests = Physics("numba").world(board).throw_each(launch(board, aim, EXPERT, 1, range(200)))
+    assert np.mean(score_rests(board, rests).zone == "yard") > 0.5
+
+
+def test_the_search_counts_a_foul_only_where_it_is_a_rule():
+    # Any roll comes down on the lid before it has touched the launch zone.
+    lid = part("lid", rect=[300, 300], at=[0, 0], thickness=2.1, multiplier=1)
+    strict, rolls = table(lid + CLOSE), AimConstraints("roll")
+    assert search_aim(strict, EXPERT, rolls, QUICK) is None
+    assert search_aim(replace(strict, fouls=False), EXPERT, rolls, QUICK)

@@ -22,7 +22,7 @@ from dicesim.games.tosses import TossReply
 from dicesim.physics import ENGINES
 from dicesim.playback.clips import AimQuestion
 from dicesim.scoring.resting_dice import resting_dice
-from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
+from dicesim.throwing import HANDS, Aim, find_aim, launch
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.starts import clear_start, part_in_the_way
 from dicesim.viewer.aiming import Aiming
@@ -93,12 +93,9 @@ def test_no_scatter_buries_a_die_at_a_start_that_is_allowed(style):
     assert not any(is_buried(board, Aim(style, (0, 0.1), 1, start=clear_start(board, s))) for s in starts)
 
 
-@pytest.mark.parametrize(
-    "constraints", [AimConstraints(), AimConstraints(speed=0.02)], ids=["free", "hopeless"]
-)
-def test_the_search_finds_a_clear_start(constraints):
+def test_the_search_finds_a_clear_start():
     board = read_board(LAWN + part("pad", rect=[150, 200], at=[0, -100], thickness=9, multiplier=9))
-    assert not is_buried(board, find_aim(board, HANDS["expert"], constraints, effort=BRIEF))
+    assert not is_buried(board, find_aim(board, HANDS["expert"], effort=BRIEF))
 
 
 def test_tuning_passes_over_a_value_that_puts_a_part_on_the_start():
