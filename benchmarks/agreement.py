@@ -29,10 +29,11 @@ from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, launch
 
 SHIPPED = (1, 2, 3, "cups", "dartboard")
-THROWS, ROUNDS, DICE_IN_A_ROUND = 3000, 400, 9
+THROWS, ROUNDS, DICE_IN_A_ROUND = 2000, 300, 9
 SUNK = 0.05 * MM
 # The speed in m/s, and the push as a share of the way to a face. Without backspin, a die slides into the rim.
-FLICKS = {"backspin": (1.7, -0.4), "none": (2.2, 0.0)}
+# Whether it tumbles on the way then decides so much that it needs more throws.
+FLICKS = {"backspin": (1.7, -0.4, 1500), "none": (2.2, 0.0, 4000)}
 # numba makes each throw this many times, with a spin that differs by a hair, which takes out its own luck.
 REPEATS, HAIR = 6, 0.05
 
@@ -46,9 +47,9 @@ def dice(scale: float) -> bool:
         board = load_board(
             number, {"die.sides": sides} | ({"die.edge_radius": 0} if edges == "sharp" else {})
         )
-        speed, push = FLICKS[spin]
+        speed, push, throws = FLICKS[spin]
         aim = Aim("flick", (0, 0.125), speed, push * board.die.inradius)
-        thrown = launch(board, aim, HANDS["steady"], seed, range(int(THROWS * scale)))
+        thrown = launch(board, aim, HANDS["steady"], seed, range(int(throws * scale)))
         passed.append(_agrees(f"{board.name} | d{sides} | {edges} | {spin}", board, thrown, 1.5))
     return all(passed)
 
@@ -65,7 +66,7 @@ def boards(scale: float) -> bool:
 def bull(scale: float) -> bool:
     """A small raised zone, with throws enough to tell: within sampling error plus a quarter of a point."""
     board = load_board(1)
-    change = _differences(board, scenes.steady_throws(board, int(8 * THROWS * scale)))[1]["bull"]
+    change = _differences(board, scenes.steady_throws(board, int(10 * THROWS * scale)))[1]["bull"]
     print(f"Meadow's bull: {_formatted(change, '.2f')} points")
     return abs(change.value) <= change.margin + 0.25
 

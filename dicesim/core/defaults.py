@@ -10,9 +10,6 @@ SCATTER = 1.0
 GAMES = 100
 PAPER = "a4"
 
-# Whatever searches, rather than reports, throws on this engine.
-SEARCH_ENGINE: Final = "numba"
-
 TUNING_SECONDS = 600
 TUNING_CANDIDATES = 400
 TUNING_THROWS = 2000

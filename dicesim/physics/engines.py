@@ -1,5 +1,6 @@
 """Choosing an engine, and getting worlds from it. Neither engine is imported until it is used."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.util import find_spec
@@ -23,7 +24,8 @@ ADD_PYBULLET = (
 
 
 def is_installed(engine: Engine) -> bool:
-    return find_spec(engine) is not None
+    # `find_spec` fails on a module that another thread is in the midst of importing.
+    return sys.modules.get(engine) is not None or find_spec(engine) is not None
 
 
 def compile_in_background() -> None:

@@ -91,7 +91,7 @@ class Study:
         begun_as, earlier = _latest_in(path) if resume and path.exists() else (_NAME, None)
         self.seed = choose_seed(earlier.seed if earlier and seed is None else seed)
         if engine is None:
-            engine = earlier.engine if earlier else defaults.SEARCH_ENGINE
+            engine = earlier.engine if earlier else defaults.ENGINE
         self.physics = physics = Physics.of(engine, accuracy)
         game, boards = space.game, tuple(map(EmbeddedBoard.of, space.game.boards))
         own = EmbeddedBoard(name=game.name, source=game.source, params=dict(game.params))

@@ -5,16 +5,13 @@ import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-import shapely
-
-from dicesim.board import Board, Material, Top
-from dicesim.board.outlines import convex_pieces
+from dicesim.board import Board, Material
 from dicesim.board.solids import Solid, solids_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
 from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG
 from dicesim.physics.pybullet.banner import without_banner
+from dicesim.physics.pybullet.prisms import ROOT, prisms
 from dicesim.physics.world import with_padding
 
 with without_banner():
@@ -30,10 +27,6 @@ SCALE = 100.0
 MOST_PUSH, SEATED = 0.2, 0.005 * MM
 STILL = (0.0, 0.0, 0.0)
 
-# Solids reach this far into the table, so that the shortest way out of a thin one is never downward.
-_ROOT = 25 * MM
-# A die rides a few microns deep, and would trip on a flush seam. So every top edge is eased a little.
-_EASE_DROP, _EASE_RUN = 0.015 * MM, 0.5 * MM
 # PyBullet frees about 1 kB for each removed body only when the world is reset.
 _BODIES_PER_WORLD = 5000
 _OUT_OF_THE_WAY = 100.0
@@ -86,9 +79,8 @@ class Client:
             physicsClientId=client,
         )
         self._solid_of = {
-            self._add_fixed(self._hull(_prism(piece, solid.part.top)), solid.part.material, _SOLIDS): solid
-            for solid in self.solids
-            for piece in convex_pieces(solid.outline)
+            self._add_fixed(self._hull(points), solid.part.material, _SOLIDS): solid
+            for solid, points in prisms(self.solids, widest_seam=self._board.die.radius)
         }
         levels = dict.fromkeys(_level(solid) for solid in self.solids if solid.part.top.is_level)
         self._plane_group = dict(zip(levels, _PLANE_GROUPS, strict=False))
@@ -260,7 +252,7 @@ class Client:
         """How far a lone die would be inside any solid. One below their roots is raised in among them."""
         x, y, z = position
         self.clear()
-        body = self.add_die(State((x, y, max(z, -_ROOT / 2)), orientation, STILL, STILL))
+        body = self.add_die(State((x, y, max(z, -ROOT / 2)), orientation, STILL, STILL))
         self.find_overlaps()
         return max(self.deepest_overlap(body)[0] - SEATED, 0.0)
 
@@ -275,12 +267,3 @@ def _unscaled(vector: Vector) -> Vector:
 
 def _level(solid: Solid) -> tuple[float, Material]:
     return solid.part.top.height, solid.part.material
-
-
-def _prism(rim: Floats, top: Top) -> Floats:
-    """Points (n, 3) whose hull is the solid with the convex outline `rim` (corners, 2)."""
-    plateau = shapely.get_coordinates(shapely.Polygon(rim).buffer(-_EASE_RUN, join_style="mitre"))[:-1]
-    if not len(plateau):  # too narrow to ease
-        plateau = rim
-    layers = [(plateau, top.at(plateau)), (rim, top.at(rim) - _EASE_DROP), (rim, np.full(len(rim), -_ROOT))]
-    return np.vstack([np.column_stack(layer) for layer in layers])

@@ -7,7 +7,7 @@ an impact is taken back.
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from dicesim.core.units import GRAVITY
 from dicesim.dice import Die
@@ -29,7 +29,10 @@ _DEPTH = 2 * SEATED
 _MOST_TRIES = 8
 # Turns, in radians, that bring each corner of a face or an edge foremost. Bullet remembers a point until it
 # has moved over twice as far as these take it.
-_TILTS = [(x * 1e-3, y * 1e-3, x * y * 1e-3) for x in (-1, 1) for y in (-1, 1)]
+_TILT = 1e-3
+_TILTS = [(x * _TILT, y * _TILT, x * y * _TILT) for x in (-1, 1) for y in (-1, 1)]
+# That Bullet keeps between two bodies.
+_MOST_POINTS = 4
 
 
 def take_steps(
@@ -59,20 +62,35 @@ def strike(client: Client, die: Die, states: States) -> States:
     client.set_anchors(False)
     client.forget_contacts()
     for first in range(len(_TILTS)):
-        tilts = itertools.islice(itertools.cycle(_TILTS), first, None)
-        for (body, state), tilt in zip(states.items(), tilts, strict=False):
-            client.pose(body, flown(state._replace(velocity=STILL, spin=tilt), 1, gravity=0))
-        client.find_overlaps()
-    _place(client, states)
-    client.set_steps(1e-7, 1, push_out=0.0, iterations=IMPACT_ITERATIONS)
-    client.advance()
-    after = {body: client.state(body) for body in states}
+        _look(client, states, itertools.islice(itertools.cycle(_TILTS), first, None))
+    for _ in range(_MOST_TRIES):
+        _place(client, states)
+        client.set_steps(1e-7, 1, push_out=0.0, iterations=IMPACT_ITERATIONS)
+        client.advance()
+        after = {body: client.state(body) for body in states}
+        if len(client.overlaps()) < _MOST_POINTS:
+            break
+        # A face may have more corners than Bullet keeps. If one that it left out is now closing, try again.
+        _look(client, states, (_tilt_along(state.spin) for state in after.values()))
+        if not arrivals(client, after):
+            break
     # With high friction, Newton's law can give back more energy than it got.
     had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
     if has > had:
         after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
-        _place(client, after)
+    _place(client, after)
     return after
+
+
+def _look(client: Client, states: States, tilts: Iterator[Vector]) -> None:
+    """Have Bullet note the point at which each die would touch if it were turned by the next tilt."""
+    for body, state in states.items():
+        client.pose(body, flown(state._replace(velocity=STILL, spin=next(tilts)), 1, gravity=0))
+    client.find_overlaps()
+
+
+def _tilt_along(spin: Vector) -> Vector:
+    return [each * _TILT / (math.hypot(*spin) or 1) for each in spin]
 
 
 def _advanced(client: Client, states: States, plan: StepPlan, steps: int) -> States:

@@ -15,7 +15,7 @@ from dicesim.scoring.resting_dice import RestingDie, rests_of
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import Aim, Aims, Hand, launch_each
 
-PHYSICS = Physics(defaults.SEARCH_ENGINE, FAST)
+PHYSICS = Physics(defaults.ENGINE, FAST)
 # Simulated seconds. A die that still moves after this long is spinning or rocking where it will stay.
 _LONGEST = 3.0
 
