@@ -24,6 +24,7 @@ _STRIKE_SPEEDS = (1.2, 3.2)
 # That a strike has the usual throw's push; or none, and slides; or a low one, and has backspin.
 _PUSH_ODDS = (0.45, 0.4, 0.15)
 _LOW_PUSH = -0.4
+_NUDGE_SPEED = 0.1
 
 
 @lru_cache(maxsize=64)
@@ -55,6 +56,11 @@ def variation(board: Board, aim: Aim, random: np.random.Generator) -> Aim:
     return _aim(
         aim, target, aim.speed * math.sqrt(further) * math.exp(random.normal(0, 0.06)), aim.push, start
     )
+
+
+def nudge(aim: Aim) -> Aim:
+    """The surest way to miss: the die hardly leaves its start."""
+    return replace(aim, speed=_NUDGE_SPEED)
 
 
 def is_clear(board: Board, aim: Aim, lying: Sequence[Point]) -> bool:

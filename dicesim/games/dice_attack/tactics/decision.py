@@ -64,7 +64,7 @@ class Decision:
     def _candidates(self) -> list[Aim]:
         board, random, places = self._turn.board, self._random, np.reshape(self._places, (-1, 2))
         size = _MANY_DICE / max(len(places), _MANY_DICE)
-        aims = list(candidates.zone_aims(board, self._turn.hand))
+        aims = [*candidates.zone_aims(board, self._turn.hand), candidates.nudge(self._usual)]
         aims += [candidates.variation(board, self._usual, random) for _ in range(round(size * _VARIATIONS))]
         is_own = self._owners == self._turn.game.turn.seat
         if (shares := target_shares(board, places, self._points, is_own, self.chances)).any():
