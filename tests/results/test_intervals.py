@@ -35,7 +35,8 @@ def spot_board(multiplier):
 def dice(face, on_spot, multiplier):
     times = np.where(on_spot, multiplier, 1)
     zone = np.array(["field", "spot"], dtype=object)[on_spot.astype(int)]
-    return {"face": face, "cocked": face < 0, "zone": zone, "multiplier": times, "points": face * times}
+    score = {"value": face, "multiplier": times, "bonus": 0 * face, "points": face * times}
+    return {"face": face, "cocked": face < 0, "zone": zone, **score}
 
 
 def drawn(random, count, multiplier, rate):

@@ -69,8 +69,8 @@ def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp
 
     one = dicesim.sweep(fixed, "goal", values=[10], **QUICK).measured[10]
     assert [one[name].high for name in ("rounds", "comebacks", "lead changes")] == [1, 0, 0]
-    short = dicesim.sweep(game, "goal", values=[1], **QUICK).measured[1]["rounds"]
-    assert (short.low, short.high > short.value + 0.3) == (1, True)
+    short = dicesim.sweep(game, "goal", values=[1], **QUICK | {"seed": 3}).measured[1]["rounds"]
+    assert (short.low, short.value, short.high > 1.3) == (1, 1, True)
 
 
 def test_a_game_that_is_often_given_up_is_not_measured(game):

@@ -129,7 +129,9 @@ def test_a_read_only_cache_is_used_if_it_is_whole_and_never_if_it_is_stale_damag
 
 def test_one_compile_mends_the_cache_outlives_the_command_that_began_it_and_serves_the_next(install):
     (install.folder / "hold").touch()
-    first = install.start(f"background.can_write(); engine_file().write_bytes(bytes(99)); {RUN}")
+    # Tests that are run in the background inherit Ctrl-C as ignored.
+    hears = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    first = install.start(f"{hears}; background.can_write(); engine_file().write_bytes(bytes(99)); {RUN}")
     install.wait_for_a_compiler()
     os.killpg(first.pid, signal.SIGINT)
     assert "KeyboardInterrupt" in first.communicate()[0]
