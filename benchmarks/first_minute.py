@@ -54,6 +54,7 @@ class Newcomer:
         self.environment = os.environ | {
             "DISPLAY": display,
             "DICESIM_CACHE": str(folder / "cache"),
+            "MESA_SHADER_CACHE_DIR": str(folder / "shaders"),
             "DICESIM_SAVES": str(folder),
             "PYTHONPATH": os.pathsep.join([str(folder), str(Path(dicesim.__file__).parents[1])]),
         }

@@ -22,7 +22,7 @@ from dicesim.viewer.simulation_process import Finished, ProgressUpdate, Simulati
 STEP = 1 / 240
 _SCRUB_SPEED = 2.0
 # The first board is put together quickly, as the wait for the first throw has already begun.
-_OPENING_SPEED = 2.0
+_OPENING_SPEED = 4.0
 # Enough to skip through quickly, and to hide the search for an aim on the next board.
 _CLIPS_AHEAD = 6
 # A key must be down this long before holding it counts, so that a tap is the same on any machine.
