@@ -134,6 +134,7 @@ def window(pictures: Path | None) -> bool:
     def look(name: str) -> None:
         if pictures:
             game.stdout.readline()  # by the next frame, this one has been drawn
+            pictures.mkdir(parents=True, exist_ok=True)
             ImageGrab.grab(xdisplay=user.display).save(pictures / f"{name}.png")
 
     with newcomer(has_screen=True) as user:
