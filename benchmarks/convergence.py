@@ -3,9 +3,9 @@
     python benchmarks/convergence.py [--throws 8000] [--only distances|zones] [--engine pybullet]
 
 The fixed runs take steps alone, with no flight in closed form. At high speeds even 7680 Hz has not converged,
-so wherever the default is over 2% from it, 30720 Hz decides which is wrong. Exits with 1 if the default is
-then over 2% from that too, over 2% from 7680 Hz in either style, or out by over sampling error plus a point
-in any share.
+so wherever the default is over 2% from it, 30720 Hz decides which is wrong.
+A check: it exits with 1 if the default is then over 2% from that too, over 2% from 7680 Hz in either style,
+or out by over sampling error plus a point in any share.
 """
 
 import math
