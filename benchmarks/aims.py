@@ -86,7 +86,8 @@ def shortfall(name: str, numbers: range) -> float:
         unsure = np.flatnonzero(could_be_an_end & (errors > ERROR * abs(means.max())))
     worst, best = means.min(), means.max()
     short, error = 1 - worst / best, math.hypot(errors[means.argmin()], errors[means.argmax()]) / best
-    print(f"| {name} | {worst:.2f} | {np.median(means):.2f} | {best:.2f} | {short:.1%} ± {2 * error:.1%} |")
+    row = f"| {name} | {worst:.2f} | {np.median(means):.2f} | {best:.2f} | {short:.1%} ± {2 * error:.1%} |"
+    print(row, flush=True)
     return short
 
 

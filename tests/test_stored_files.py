@@ -15,6 +15,7 @@ import pytest
 
 import dicesim
 from dicesim.batch import checkpoints
+from dicesim.board import read_board
 from dicesim.games.dice_attack.players import Bot
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.diceland import setup as diceland
@@ -192,3 +193,19 @@ def test_hand_files_open():
     )
     assert (old.hands["me"].speed, old.table.material.friction) == (0.12, 0.35)
     assert fitted.hands["hand"].speed == 0.259
+
+
+def test_figures_of_another_version_never_pass_for_those_of_this_one(tmp_path):
+    old = dicesim.load_run(RELEASE / "run-numba.parquet")
+    old.save(tmp_path / "copy.csv")
+    recounted = dicesim.score(read_board(old.board.source, params={"die.sides": 6, "times": 5}), old)
+    match = dicesim.load_match(RELEASE / "match-numba.parquet")
+    for result in (old, dicesim.load_run(tmp_path / "copy.csv"), recounted, match):
+        assert result.description()[0].endswith(", by dicesim 0.2.0")
+
+    again = dicesim.score(
+        read_board(old.board.source, params={"die.sides": 6, "table.material": "felt"}), old
+    )
+    assert again.description() == ["4 dice on Lawn (--set die.sides=6 --set table.material=felt)"]
+    with pytest.warns(dicesim.DicesimWarning, match=f"0.2.0 made the first and {dicesim.__version__} the"):
+        dicesim.compare(old, again)

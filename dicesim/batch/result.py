@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, Self
+
+from pydantic import Field
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import MeasureLimits, Measures
@@ -14,6 +16,7 @@ from dicesim.core.documents import kind_of
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.core.stored import Stored, StoredDocument
+from dicesim.core.version import VERSION
 from dicesim.physics import Engine
 from dicesim.tables.columns import TYPES, Table
 from dicesim.tables.files import check_table_output, is_parquet, read_settings, write_table
@@ -33,9 +36,16 @@ class BatchSize(Stored):
 class BatchSettings(StoredDocument):
     """All that decides a batch's rows. It is stored with them."""
 
+    # The release whose physics made the rows. A copy keeps it.
+    dicesim: Annotated[str, Field(pattern=r"^[\w.+-]{1,40}$")] = VERSION
+
     if TYPE_CHECKING:  # each kind has these among its own fields, in the order of its file
         seed: int | None
         engine: Engine | None
+
+    def physics_note(self) -> str:
+        """For the end of a description."""
+        return engine_note(self.engine) + ("" if self.dicesim == VERSION else f", by dicesim {self.dicesim}")
 
 
 class Counts(Protocol):

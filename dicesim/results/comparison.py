@@ -14,6 +14,10 @@ _OF_GAMES = (
     "these dice come from whole games, in which they are not independent, so the intervals may be too narrow."
     " Use `report` on each run alone, which allows for that."
 )
+_OTHER_PHYSICS = (
+    "dicesim {} made the first and {} the second, so a change may be that of their physics."
+    " Make both again with one version."
+)
 _TIMED_DIFFERENTLY = (
     "the two matches allow different times for a throw, so their minutes are left out."
     " `dicesim report --seconds-per-throw S` times both alike."
@@ -43,6 +47,8 @@ def compared(first: BatchResult, second: BatchResult) -> Comparison:
     paired, limits = first.shares_random_numbers(second), (first.measure_limits(), second.measure_limits())
     found = changes(first.measures(second), second.measures(first), paired, limits)
     doubts = list(dict.fromkeys(_warnings(first) + _warnings(second)))
+    if (releases := (first.settings.dicesim, second.settings.dicesim))[0] != releases[1]:
+        doubts.append(_OTHER_PHYSICS.format(*releases))
     if first.seconds_per_throw != second.seconds_per_throw:
         doubts.append(_TIMED_DIFFERENTLY)
     elif first.seconds_per_throw:

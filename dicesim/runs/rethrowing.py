@@ -12,6 +12,7 @@ from dicesim.core.arrays import Bools, Launches
 from dicesim.core.errors import InputError
 from dicesim.core.notices import notify
 from dicesim.core.units import GRAVITY
+from dicesim.core.version import VERSION
 from dicesim.physics import Physics
 from dicesim.runs.launch_checks import check_launches, launches_fit
 from dicesim.runs.settings import RunSettings
@@ -31,7 +32,7 @@ class Rethrower:
     """For a run that dicesim threw on `old`, and that is now scored on `board`."""
 
     def __init__(self, settings: RunSettings, old: Board, board: Board) -> None:
-        self._old, self._board = old, board
+        self._old, self._board, self._release = old, board, settings.dicesim
         self._physics = Physics.nearest(settings.engine, settings.accuracy or defaults.ACCURACY)
         self._dice_move = solids_digest(old) != solids_digest(board)
         # A flick starts on the launch zone, and so is never a foul.
@@ -40,10 +41,13 @@ class Rethrower:
             not old.fouls or (mats_of(old) ^ mats_of(board)).area > SLIVER_AREA
         )
 
-    def settings(self) -> dict[str, str]:
+    def settings(self) -> dict[str, str | None]:
         """Those of the run that no longer hold."""
-        physics = self._physics
-        return {"engine": physics.engine, "accuracy": physics.accuracy.name} if self._dice_move else {}
+        if not self._dice_move:
+            return {}
+        now = {"engine": self._physics.engine, "accuracy": self._physics.accuracy.name, "dicesim": VERSION}
+        # Another release's seed and flags would give other launches now.
+        return {**now, **dict.fromkeys(("seed", "thrower", "asked") if self._release != VERSION else ())}
 
     def rows(self, places: RowPlaces, table: Table) -> Table:
         """As the same launches end on the new board."""
@@ -63,7 +67,7 @@ class Rethrower:
     def _check(self, path: Path | str, table: Table) -> None:
         if not launches_fit(self._old, self._board):
             fault = "another die or from another launch zone"
-            fix = "Use `throw` at this board, or `throw --from` for the very same launches."
+            fix = "Use `throw` at this board."
             raise InputError(f"{path}: its dice were thrown with {fault}, so would not lie there now. {fix}")
         if not table.keys() >= set(columns.LAUNCH):
             fault = "its dice would end otherwise on this board, and it has no launches to throw again"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.batch.comparison import MeasureLimits, Measures
-from dicesim.batch.result import BatchResult, Keep, engine_note, kept_rows, no_match_settings
+from dicesim.batch.result import BatchResult, Keep, kept_rows, no_match_settings
 from dicesim.board import Board
 from dicesim.board.zones import distinct_zones
 from dicesim.core.errors import DicesimWarning, InputError, printable
@@ -78,7 +78,7 @@ class Run(BatchResult):
         changed = " ".join(f"--set {setting_text(*each)}" for each in self.settings.board.params.items())
         board = f"{self.board.name} ({printable(changed)})" if changed else self.board.name
         thrown = [f"Thrown as with: {thrower.flags()}"] if thrower else []
-        seed += engine_note(self.engine)
+        seed += self.settings.physics_note()
         if self.change:
             seed, thrown = "", [f"The file is not as it was stored: {self.change}"]
         return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]

@@ -32,7 +32,8 @@ def select(run: Run, conditions: Sequence[str]) -> Run:
         chosen &= _meets(run, table, as_typed(condition))
     if not chosen.any():
         numbers = f"They are numbered from {table['throw'].min()} to {table['throw'].max()}."
-        raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {numbers}")
+        fix = numbers if any("throw" in each.casefold() for each in conditions) else "Ask for others."
+        raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {fix}")
     return Run.of(rows_of(table, chosen), run.settings)
 
 

@@ -59,7 +59,7 @@ def _fault(board: Board, hand: Hand, constraints: AimConstraints) -> str:
         fix = "Aim at a place that a die can reach, or give a speed too."
     else:
         fault = f"{tried} scored"
-        fix = "Bring a zone nearer, widen it or clear the way to it, or give both an aim and a speed."
+        fix = "Bring a zone nearer, widen it or clear the way to it."
     if replace(constraints, target=None) != AimConstraints():
         fix += " Or leave out the style, speed, push or start that you gave."
     return f"{fault}. {fix}"

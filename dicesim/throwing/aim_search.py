@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Bools, Floats, Ints, Rests
+from dicesim.core.arrays import Bools, Floats, Ints, Rests, Status
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
@@ -24,7 +24,7 @@ from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import has_one_ranking, score_rests
 from dicesim.throwing.aim_model import AimModel
-from dicesim.throwing.aim_space import LOG_SPEED, MIRROR, PUSH, AimSpace
+from dicesim.throwing.aim_space import LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import Aims, launch_each
 
@@ -60,6 +60,10 @@ _PATIENCE_WITH_A_PRIZE = (0.8, 0.01)
 _THROWS_RANGE = (1.0, 3.5)
 # Finalists are this many widths apart, and within this share of the best.
 _APART, _IN_REACH = 2.0, 0.1
+# The most that go on from each heat of their race. None does that trails by this many standard errors.
+_GOING_ON, _BEATEN = (5, 4, 3, 2, 2, 1), 1.5
+# A start that is this far to the side of another makes a throw of its own.
+_ASIDE = 20 * MM
 # On a symmetric board, an aim down the middle is preferred if it has this share of the best's value.
 _AS_GOOD = 0.99
 # A die has reached a target if its centre stops within this and its radius of it.
@@ -116,12 +120,13 @@ def adapt_aim(
     A new search could end at quite another throw that scores as well, and so hide what the change did.
     """
     search = _Search(board, hand, constraints, seed)
-    space, peak = search.space, search.space.point(known)
+    (space := search.space).pivot_on(np.array([known.target]), np.ones(1))
+    peak = space.point(known)
     model = AimModel(space.widths, is_symmetric=False)
     for stray in np.geomspace(*_ADAPTING_STRAY, effort.rounds):
         points = search.near(peak[None], np.ones(1), effort.trials, stray * _ADAPTED)
         model.add(points, search.throw_at(points, effort.throws)[0])
-        peak = search.peak(model, (model.means - model.errors).argmax(), _ADAPTED)
+        peak = search.peak(model, model.points[(model.means - model.errors).argmax()], _ADAPTED)
     return space.aim(peak)
 
 
@@ -138,7 +143,7 @@ class _Search:
         )
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
         self._world = Physics.of(accuracy="fast").new_world(board)
-        self.has_succeeded = False
+        self.has_succeeded, self._stops = False, np.empty((0, 2))
 
     def throw_at(self, points: Floats, throws: int) -> tuple[Floats, Floats]:
         """The value and the prize (points, throws) of each throw."""
@@ -148,11 +153,12 @@ class _Search:
         with ThreadPoolExecutor(threads) as pool:
             chunks = np.array_split(np.arange(len(aims)), 4 * threads)
             rests = Rests.join(list(pool.map(partial(self._throw, aims), chunks)))
-        self._thrown += len(aims)
+        self._thrown, self._stops = self._thrown + len(aims), rests.position[:, :2]
         if self._constraints.target:
             miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)
+            is_near = (miss <= REACH + self._board.die.radius) & (rests.status != Status.OFF_TABLE)
             values, prizes = 1 / (1 + (miss / (100 * MM)) ** 2), np.ones(len(miss))
-            self.has_succeeded |= bool(miss.min() <= REACH + self._board.die.radius)
+            self.has_succeeded |= bool(is_near.any())
         else:
             values, prizes = _values_and_prizes(self._board, rests)
             self.has_succeeded |= bool(values.max() > 0)
@@ -168,6 +174,8 @@ class _Search:
         values, prizes = (each[:, 0] for each in self.throw_at(points, 1))
         if not (gains := values.clip(min=0) ** 2).any():
             return self.space.sample(count, self.random)
+        if not self._constraints.target:
+            self.space.pivot_on(self._stops, gains)
         # Half go by how much each gained, and half are shared evenly among the prizes.
         _, prize = np.unique(prizes, return_inverse=True)
         evenly = gains / np.bincount(prize, gains).clip(min=1e-300)[prize]
@@ -179,9 +187,9 @@ class _Search:
         steps = self.random.normal(0, stray, chosen.shape) * self.space.widths
         return self.space.clipped(chosen + steps)
 
-    def peak(self, model: AimModel, trial: np.intp, is_free: Bools | bool = True) -> Floats:
-        """The model's (6,), climbed to from a trial."""
-        peak: Floats = model.points[trial]
+    def peak(self, model: AimModel, start: Floats, is_free: Bools | bool = True) -> Floats:
+        """The model's (6,), climbed to from a point."""
+        peak = start
         for stray in (0.3, 0.2, 0.1, 0.05):
             around = np.vstack([peak, self.near(peak[None], np.ones(1), 100, np.where(is_free, stray, 0.0))])
             peak = around[model.mean_at(around).argmax()]
@@ -193,21 +201,34 @@ class _Search:
         return middle if straight >= min(_AS_GOOD * slanted, slanted / _AS_GOOD) else peak
 
     def finalists(self, model: AimModel, count: int) -> Floats:
-        """Up to `count` peaks (n, 6), from the trials that are most surely good and are not alike."""
+        """(n, 6): up to `count` unlike peaks that are most surely good, and the best from other starts."""
         sure, peaks = model.means - model.errors, list[Floats]()
         is_left = sure >= sure.max() - _IN_REACH * abs(sure.max())
         while is_left.any() and len(peaks) < count:
             trial = np.where(is_left, sure, -np.inf).argmax()
-            peaks.append(self.straightened(model, self.peak(model, trial)))
+            peaks.append(self.straightened(model, self.peak(model, model.points[trial])))
             is_left &= model.distances(np.array([model.points[trial], peaks[-1]])).min(axis=0) > _APART
-        return np.array(peaks)
+        others = np.array([other for peak in peaks for other in self.from_other_starts(model, peak)])
+        if count == 1 or not len(others):
+            return np.array(peaks)
+        return np.vstack([peaks, others[np.argsort(-model.mean_at(others))[: count - 1]]])
+
+    def from_other_starts(self, model: AimModel, peak: Floats) -> list[Floats]:
+        """The same throw from the middle and from the nearer side. The model is too smooth to tell."""
+        is_start = np.arange(6) == START_X
+        moved = self.space.clipped(np.where(is_start, [[0], [np.copysign(np.inf, peak[START_X])]], peak))
+        return [self.peak(model, each, ~is_start) for each in moved if abs(each - peak).max() > _ASIDE]
 
     def race(self, points: Floats, throws: int) -> Floats:
-        """The best of `points`. After each heat of `throws` apiece, the worst so far drops out."""
-        totals = np.zeros(len(points))
-        while len(points) > 1:
-            totals += self.throw_at(points, throws)[0].sum(axis=1)
-            points, totals = (np.delete(each, totals.argmin(), axis=0) for each in (points, totals))
+        """The best of `points`, by heats of `throws` apiece."""
+        values = np.empty((len(points), 0))
+        for runners in _GOING_ON:
+            if len(points) == 1:
+                break
+            values = np.hstack([values, self.throw_at(points, throws)[0]])
+            means, error = values.mean(axis=1), values.std() * np.sqrt(2 / values.shape[1])
+            going_on = np.argsort(-means)[: min(runners, np.sum(means >= means.max() - _BEATEN * error))]
+            points, values = points[going_on], values[going_on]
         winner: Floats = points[0]
         return winner
 

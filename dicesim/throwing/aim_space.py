@@ -70,6 +70,12 @@ class AimSpace:
         points: Floats = low + shares * (high - low)
         return points
 
+    def pivot_on(self, places: Floats, weights: Floats) -> None:
+        """Put targets as far off as most of `places` (n, 2), so that a moved start still leads to them."""
+        distances = np.linalg.norm(places - self._origin, axis=1)
+        middle = np.quantile(distances, 0.5, weights=weights, method="inverted_cdf")
+        self._distance = max(float(middle), self._board.die.radius)
+
     def clipped(self, points: Floats) -> Floats:
         return np.clip(points, *self._ends(points[:, ROLL] > 0.5))
 

@@ -28,9 +28,8 @@ _THROWS_KEPT = 500_000
 
 def check_throws(throws: int) -> None:
     if not LEAST_THROWS <= throws <= MOST_THROWS:
-        raise InputError(
-            f"cannot judge a board by {throws} throws. Ask for {LEAST_THROWS} to {MOST_THROWS:,}."
-        )
+        fix = f"Give `throws=` from {LEAST_THROWS} to {MOST_THROWS:,}."
+        raise InputError(f"cannot judge a board by {throws} throws. {fix}")
 
 
 def has_fixed_aim(board: Board) -> bool:

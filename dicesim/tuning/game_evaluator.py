@@ -30,11 +30,10 @@ LEAST_GAMES = 20
 _WORTH_A_CHUNK = 80
 
 
-def check_games(games: int) -> None:
+def check_games(games: int, argument: str = "search_games") -> None:
     if not LEAST_GAMES <= games <= 100_000:
-        raise InputError(
-            f"cannot judge a game by playing it {games} times. Ask for {LEAST_GAMES} to 100,000."
-        )
+        fix = f"Give `{argument}=` from {LEAST_GAMES} to 100,000."
+        raise InputError(f"cannot judge a game by playing it {games} times. {fix}")
 
 
 def game_limits(rules: Ruleset) -> dict[str, Limits]:

@@ -119,7 +119,7 @@ def robustness(
     game, seed = with_hand(load_game_file(board), hand), choose_seed(seed)
     physics = Physics.of(engine, accuracy)
     check_throws(throws)
-    check_games(games)
+    check_games(games, "games")
     size = SampleSize(throws if game.is_board else 0, games if needs_games(game) else 0)
     with BatchRunner(workers, scheduler, progress=progress) as runner:
         found = measure_robustness(runner, game, size, seed, physics)

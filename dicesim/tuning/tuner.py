@@ -114,11 +114,13 @@ def tune(
         throws if throw_goals_of(original) else 0, search_games if game_goals_of(original) else 0
     )
     if not (0 < seconds < math.inf and candidates >= 1 and 0 <= games <= 10_000):
-        raise InputError(
-            "the budget is out of range. Give a time and candidates above 0, and up to 10,000 games."
-        )
+        fix = "Give `seconds=` and `candidates=` above 0, and `games=` up to 10,000."
+        raise InputError(f"the budget is out of range. {fix}")
     _check_arguments(space, goals, out, resume, overwrite)
     duels = 0 if size.games else games
+    if size.games and games not in (0, defaults.TUNING_GAMES):
+        unused = "`games=` is not used, as the goals are for games. `search_games=` sets how many are played."
+        warnings.warn(unused, DicesimWarning, stacklevel=2)
 
     with (
         closing(OutputLock(out)),
@@ -190,12 +192,12 @@ def tune(
 
 @contextmanager
 def _opened(study: Study, new_file: Path | None) -> Iterator[Study]:
-    """A file that holds no search would only stand in the way of the same command with more time."""
+    """A file that holds no search would only stand in the way of the same command, once it is mended."""
     try:
         with closing(study):
             yield study
-    except TooLittleTimeError:
-        if new_file:
+    except InputError as error:
+        if new_file and (isinstance(error, TooLittleTimeError) or not study.candidates):
             new_file.unlink()
         raise
 

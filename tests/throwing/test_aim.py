@@ -12,9 +12,9 @@ from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
-from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
+from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
-from dicesim.throwing.aim_search import QUICK, search_aim
+from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim, search_aim
 from dicesim.throwing.shipped_aims import shipped_aim
 
 EXPERT = HANDS["expert"]
@@ -182,3 +182,29 @@ def test_the_search_counts_a_foul_only_where_it_is_a_rule():
     strict, rolls = table(lid + CLOSE), AimConstraints("roll")
     assert search_aim(strict, EXPERT, rolls, QUICK) is None
     assert search_aim(replace(strict, fouls=False), EXPERT, rolls, QUICK)
+
+
+def test_a_die_that_flies_off_the_table_has_not_reached_an_aim_beyond_it():
+    board = load_board(1)
+    beyond = AimConstraints(target=(0, board.table.outline.bounds[3] + 0.15))
+    assert search_aim(board, EXPERT, beyond, QUICK) is None
+
+
+def test_the_aim_is_as_far_off_as_the_prize_and_adapts_along_the_same_line():
+    lawn = part("lawn", rect=[300, 300], at=[0, 150], thickness=0, multiplier=0)
+    board = table(lawn + part("spot", radius=30, at=[100, 40], thickness=0, multiplier=5) + CLOSE)
+    assert (
+        np.hypot(*np.subtract(search_aim(board, EXPERT, AimConstraints(), BRIEF).target, (0.1, 0.04))) < 0.03
+    )
+    known = Aim("flick", (0.1, 0.04), 1.0, start=(-0.03, -0.05))
+    adapted = adapt_aim(board, EXPERT, AimConstraints(), known, ADAPTING._replace(throws=4))
+    assert (adapted.target, adapted.start) == (known.target, known.start)
+
+
+def test_people_may_play_where_no_bot_can_score(dicesim_cli, tmp_path):
+    tower = part("tower", radius=70, at=[0, 200], thickness=900, multiplier=1)
+    (tmp_path / "tower.toml").write_text(
+        f"format = 1\n{tower}{CLOSE}[rules]\nrounds = 1\ndice = 1\nrerolls = 0"
+    )
+    done = dicesim_cli("play", "--game", "tower.toml", "--players", "you,you", "--seed", 1, typed="\n" * 9)
+    assert done.returncode == 0, done.stderr

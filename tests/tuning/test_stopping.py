@@ -131,3 +131,17 @@ def test_a_check_that_outgrows_its_time_is_stopped_and_the_search_is_kept(clock,
         dicesim.tune(BOARD, tmp_path / "t.toml", seconds=20, progress=progress, **QUICK)
     assert clock.now <= 20
     assert dicesim.tune(BOARD, tmp_path / "t.toml", resume=True, candidates=1, **QUICK).params["times"] > 1
+
+
+def test_a_file_that_cannot_be_measured_leaves_no_study_in_the_way(quick_aims, tmp_path):
+    board = read_board(
+        "format = 1\n[params]\nhigh = { value = 900, min = 2, max = 900 }\n"
+        + part("tower", radius=70, at=[0, 200], thickness="high", multiplier=1)
+        + "[goals]\nmean_points = 5\nrounds = 5"
+    )
+    with (
+        pytest.warns(dicesim.DicesimWarning, match="`games=` is not used"),
+        pytest.raises(dicesim.InputError, match=r"no throw .* scored"),
+    ):
+        dicesim.tune(board, tmp_path / "t.toml", **QUICK | {"games": 5})
+    assert list(tmp_path.iterdir()) == []

@@ -58,7 +58,7 @@ class _WindowPlayer:
 
     def choose_throw(self, turn: Turn) -> Choice:
         assert turn.held_pose
-        advice, lying = self._adviser.aim(turn), list(turn.dice.values())
+        advice, lying = self._adviser.advice(turn), list(turn.dice.values())
         # Both engines are made ready now, so that neither holds up the die once it is let go.
         self._physics.world(turn.board)
         likely_stops(turn.board, advice, turn.hand, lying)

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from dicesim.batch.comparison import THROWS_A_GAME, MeasureLimits, Measures
-from dicesim.batch.result import BatchSize, engine_note, kept_rows
+from dicesim.batch.result import BatchSize, kept_rows
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board, BoardLike
 from dicesim.board.embedded import EmbeddedBoard
@@ -91,7 +91,7 @@ class Match(GameMatch):
     def description(self) -> list[str]:
         settings = self.settings
         hands = ", ".join(seat.kind for seat in settings.seats)
-        lines = [f"{self.games_text()} between {hands}; seed {self.seed}{engine_note(self.engine)}"]
+        lines = [f"{self.games_text()} between {hands}; seed {self.seed}{self.settings.physics_note()}"]
         if (settings.game, settings.rules) != (DICE_ATTACK_NAME, DICE_ATTACK):
             lines.append(f"The game: {game_title(settings.game, settings.rules)}")
         if changed := {name: value for board in settings.boards for name, value in board.params.items()}:

@@ -7,6 +7,9 @@ from dicesim.board import Board
 from dicesim.core.progress import Progress, silent
 from dicesim.games.dice_attack.turns import Choice, Turn
 from dicesim.throwing import Aim, Hand, find_aim
+from dicesim.throwing.aim import NoAimError
+
+_PLAIN_FLICK = Aim("flick", (0, 0.15), 1.5)
 
 
 class Player(Protocol):
@@ -23,6 +26,13 @@ class Bot:
 
     def aim(self, turn: Turn) -> Aim:
         return self.usual_aim(turn.board, turn.hand)
+
+    def advice(self, turn: Turn) -> Aim:
+        """For a person, who may try where no bot could score."""
+        try:
+            return self.aim(turn)
+        except NoAimError:
+            return _PLAIN_FLICK
 
     def usual_aim(self, board: Board, hand: Hand) -> Aim:
         if (aim := self._aims.get((board, hand))) is None:

@@ -32,7 +32,7 @@ class TerminalPlayer:
         if key not in self._last:
             if not any(board == turn.board for _, board in self._last):
                 self._terminal.say(*_zones(turn.board), _HELP)
-            self._last[key] = self._adviser.aim(turn)
+            self._last[key] = self._adviser.advice(turn)
         offered = self._last[key]
         shown = f"{offered.style} {offered.target[0] / MM:.0f},{offered.target[1] / MM:.0f} {offered.speed:g}"
         while True:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from dicesim import stats
 from dicesim.batch.comparison import Measures
-from dicesim.batch.result import BatchSize, engine_note
+from dicesim.batch.result import BatchSize
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import folded_key, quoted, suggestion
 from dicesim.core.files import PathLike
@@ -125,7 +125,7 @@ class DicelandMatch(GameMatch):
         )
         basic = "" if settings.terrain else " with no terrain"
         return [
-            f"{games} on {ground}{basic}; {settings.dice} dice; seed {self.seed}{engine_note(self.engine)}"
+            f"{games} on {ground}{basic}; {settings.dice} dice; seed {self.seed}{settings.physics_note()}"
         ]
 
     def summary(self) -> DicelandSummary:

@@ -137,7 +137,7 @@ def _experiment(
     if not given.target or math.dist(given.target, start) < 2 * board.die.radius:
         raise InputError("the mark is where the die starts. Give the point that was aimed at, as the aim.")
     if not board.table.outline.covers(shapely.Point(given.target)):
-        raise InputError("the mark is not on the table. Check the aim's numbers and units.")
+        raise InputError("the mark is not on the table. Check the numbers and units of `aim=`.")
     known = {
         name: value
         for name, value in (("mean_speed", given.speed), ("mean_push", given.push))

@@ -16,6 +16,7 @@ from dicesim.games.dice_attack.rules import DieId, GameState
 from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.dice_attack.tactics import TacticalBot, lookahead
+from dicesim.games.dice_attack.tactics.candidates import zone_aims
 from dicesim.games.dice_attack.turns import Choice, Turn
 from dicesim.games.seats import parse_seats
 from dicesim.games.tosses import TossRequest, make_tosses
@@ -176,3 +177,10 @@ def test_a_match_compiles_the_engine_for_its_bots_whichever_referees(short_game,
     setup.prepared(silent)
     assert set(prepared) == {"numba"}
     assert Setup.of("expert,expert+tactics", game=short_game, engine="numba").games_in_a_chunk == 1
+
+
+def test_a_rich_zone_that_is_out_of_reach_does_not_stop_a_bot():
+    tower = part("tower", radius=70, at=[0, 300], thickness=900, multiplier=9)
+    assert [aim.target for aim in zone_aims(read_board(SOURCE + tower), EXPERT)] == [
+        aim.target for aim in zone_aims(BOARD, EXPERT)[:2]
+    ]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.games.dice_attack.tactics.practice import Practice
 from dicesim.scoring.points import points_for
 from dicesim.throwing import Aim, AimConstraints, Hand, find_aim
+from dicesim.throwing.aim import NoAimError
 from dicesim.throwing.aim_search import QUICK
 from dicesim.throwing.launches import usual_start
 from dicesim.throwing.starts import Point, part_in_the_way, start_bounds
@@ -35,8 +37,12 @@ def zone_aims(board: Board, hand: Hand) -> tuple[Aim, ...]:
         return max(points_for(value, zone.multiplier, False, zone.bonus) for value in board.die.values)
 
     zones = sorted(scoring_zones(board), key=lambda zone: (-most(zone), -zone.outline.area))[:_ZONES]
-    middles = (shapely.get_coordinates(zone.outline.point_on_surface())[0] for zone in zones)
-    return tuple(find_aim(board, hand, AimConstraints(target=_point(each)), effort=QUICK) for each in middles)
+    aims = []
+    for zone in zones:
+        middle = _point(shapely.get_coordinates(zone.outline.point_on_surface())[0])
+        with suppress(NoAimError):
+            aims.append(find_aim(board, hand, AimConstraints(target=middle), effort=QUICK))
+    return tuple(aims)
 
 
 def strike(board: Board, usual: Practice, die: Floats, random: np.random.Generator) -> Aim:
