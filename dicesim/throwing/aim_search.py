@@ -4,7 +4,8 @@ Single throws of every sort find where anything scores. Then rounds of trials, e
 aim, close in on the best, guided by a model of them all. Last, the model's highest peaks are raced.
 
 A throw's *prize* is what the zone that it ends on is worth. A hard throw for a large prize scores little
-until it is just right, so each prize keeps a share of the throws until its best aim has had time to show.
+until it is just right, so each way, which is a prize and a kind of throw, keeps a share of the throws until
+its best aim has had time to show.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -54,8 +55,8 @@ _ADAPTED = np.isin(np.arange(6), [LOG_SPEED, PUSH])
 _OPTIMISM = 1.5
 # ...and one that is this share short of the best, from the first round to the last, a third as often.
 _PATIENCE = (0.06, 0.012)
-# Likewise for a prize, by its best aim.
-_PATIENCE_WITH_A_PRIZE = (0.8, 0.01)
+# Likewise for a way, by its best aim.
+_PATIENCE_WITH_A_WAY = (0.8, 0.01)
 # Trials grow with the noise of their values, less than in proportion, within these multiples of the usual.
 _THROWS_RANGE = (1.0, 3.5)
 # Finalists are this many widths apart, and within this share of the best.
@@ -97,7 +98,8 @@ def search_aim(
         values, won = search.throw_at(points, throws)
         model.add(points, values, refit=step % 2 == 0)
         prizes = np.append(prizes, _chief_prizes(won))
-        odds = _odds_of_trials(model.means + _OPTIMISM * model.errors, prizes, share)
+        hopes = model.means + _OPTIMISM * model.errors
+        odds = _odds_of_trials(hopes, prizes, search.ways(model.points, prizes), share)
         points = search.near(model.points, odds, effort.trials, float(np.interp(share, (0, 1), _STRAY)))
         noisiness = values.var(axis=1).mean() / max(model.means.max(), 1e-9) ** 2
         throws = round(effort.throws * np.clip(noisiness**0.7, *_THROWS_RANGE))
@@ -176,10 +178,15 @@ class _Search:
             return self.space.sample(count, self.random)
         if not self._constraints.target:
             self.space.pivot_on(self._stops, gains)
-        # Half go by how much each gained, and half are shared evenly among the prizes.
-        _, prize = np.unique(prizes, return_inverse=True)
-        evenly = gains / np.bincount(prize, gains).clip(min=1e-300)[prize]
+        # Half go by how much each gained, and half are shared evenly among the ways.
+        ways = self.ways(points, prizes)
+        evenly = gains / np.bincount(ways, gains).clip(min=1e-300)[ways]
         return self.near(points, gains / gains.sum() + evenly / evenly.sum(), count, 0.5)
+
+    def ways(self, points: Floats, prizes: Floats) -> Ints:
+        """A number for each, which is the same if the prize and the kind of throw are."""
+        pairs = np.column_stack([prizes, self.space.kinds(points)])
+        return np.unique(pairs, axis=0, return_inverse=True)[1].ravel()
 
     def near(self, points: Floats, odds: Floats, count: int, stray: float | Floats) -> Floats:
         """New points, each about `stray` widths from one that is drawn by its odds."""
@@ -240,16 +247,16 @@ def _chief_prizes(prizes: Floats) -> Floats:
     return chief
 
 
-def _odds_of_trials(hopes: Floats, prizes: Floats, share: float) -> Floats:
+def _odds_of_trials(hopes: Floats, prizes: Floats, ways: Ints, share: float) -> Floats:
     """Of following up each, when `share` of the rounds are over. `hopes` are what they may be worth."""
     odds, scale = np.zeros(len(hopes)), max(abs(hopes.max()), 1e-9)
-    first, last = _PATIENCE_WITH_A_PRIZE
-    for prize in np.unique(prizes):
-        own = hopes[prizes == prize]
+    first, last = _PATIENCE_WITH_A_WAY
+    for is_own in ways == np.unique(ways)[:, None]:
+        own, prize = hopes[is_own], prizes[is_own][0]
         within = np.exp((own - own.max()) / scale / np.interp(share, (0, 1), _PATIENCE))
         # One that is less than another aim already makes has nothing left to show.
         patience = first * (last / first) ** share if prize > hopes.max() else last
-        odds[prizes == prize] = within / within.sum() * np.exp((own.max() - hopes.max()) / scale / patience)
+        odds[is_own] = within / within.sum() * np.exp((own.max() - hopes.max()) / scale / patience)
     return odds
 
 

@@ -15,7 +15,7 @@ from dicesim.board import Board
 from dicesim.board.outlines import rect
 from dicesim.board.parts import Outline
 from dicesim.board.zones import scoring_zones
-from dicesim.core.arrays import MAX_SPEED, Bools, Floats
+from dicesim.core.arrays import MAX_SPEED, Bools, Floats, Ints
 from dicesim.core.units import MM
 from dicesim.physics import Physics
 from dicesim.throwing.hands import HANDS, STYLES, Aim, AimConstraints, Hand, Style
@@ -75,6 +75,11 @@ class AimSpace:
         distances = np.linalg.norm(places - self._origin, axis=1)
         middle = np.quantile(distances, 0.5, weights=weights, method="inverted_cdf")
         self._distance = max(float(middle), self._board.die.radius)
+
+    def kinds(self, points: Floats) -> Ints:
+        """Of throw: a flick with backspin, one that slides, one with topspin, or a roll."""
+        edge = self.widths[PUSH]
+        return np.where(points[:, ROLL] > 0.5, 3, np.digitize(points[:, PUSH], (-edge, edge)))
 
     def clipped(self, points: Floats) -> Floats:
         return np.clip(points, *self._ends(points[:, ROLL] > 0.5))
