@@ -1,7 +1,8 @@
 """The search for the aim with which a hand does best, by trial throws on the compiled engine.
 
 Single throws of every sort find where anything scores. Then rounds of trials, each of many throws at one
-aim, close in on the best, guided by a model of them all. Last, the model's highest peaks are raced.
+aim, close in on the best, guided by a model of them all. Last, the model's highest peaks are raced,
+and the winner is polished.
 
 A throw's *prize* is what the zone that it ends on is worth. A hard throw for a large prize scores little
 until it is just right, so each way, which is a prize and a kind of throw, keeps a share of the throws until
@@ -25,7 +26,7 @@ from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import has_one_ranking, score_rests
 from dicesim.throwing.aim_model import AimModel
-from dicesim.throwing.aim_space import LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
+from dicesim.throwing.aim_space import BEARING, LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import Aims, launch_each
 
@@ -39,9 +40,10 @@ class Effort(NamedTuple):
     throws: int  # in a trial, if one throw's value strays by as much as its mean
     single_rounds: int = 2
     finalists: int = 1
+    last_rounds: int = 0  # around the winner of their race
 
 
-FULL = Effort(1800, 12, 44, 52, single_rounds=5, finalists=4)
+FULL = Effort(1800, 12, 44, 52, single_rounds=5, finalists=4, last_rounds=4)
 QUICK = Effort(600, 3, 36, 10)
 ADAPTING = Effort(0, 4, 40, 60)
 
@@ -105,6 +107,7 @@ def search_aim(
         throws = round(effort.throws * np.clip(noisiness**0.7, *_THROWS_RANGE))
         progress(task, step, steps)
     best = search.race(search.finalists(model, effort.finalists), effort.trials * throws)
+    best = search.polished(model, best, effort._replace(throws=throws))
     progress(task, steps, steps)
     return search.space.aim(best) if search.has_succeeded else None
 
@@ -238,6 +241,16 @@ class _Search:
             points, values = points[going_on], values[going_on]
         winner: Floats = points[0]
         return winner
+
+    def polished(self, model: AimModel, peak: Floats, effort: Effort) -> Floats:
+        """After more trials around it. The race has chosen its start, and whether it is down the middle."""
+        is_straight = self.space.is_symmetric and (peak * MIRROR == peak).all()
+        is_free = _ADAPTED if is_straight else _ADAPTED | (np.arange(6) == BEARING)
+        for step in range(effort.last_rounds):
+            points = self.near(peak[None], np.ones(1), effort.trials, np.where(is_free, _STRAY[-1], 0.0))
+            model.add(points, self.throw_at(points, effort.throws)[0], refit=step % 2 == 1)
+            peak = self.peak(model, peak, is_free)
+        return peak
 
 
 def _chief_prizes(prizes: Floats) -> Floats:

@@ -40,7 +40,7 @@ def game(easy, tmp_path):
 def test_a_rule_is_tuned_to_a_games_goal_and_the_file_works_from_another_folder(game, tmp_path):
     (out := tmp_path / "elsewhere" / "tuned.toml").parent.mkdir()
     given = dicesim.load_game_file(game, {"rules.rerolls": 0})
-    tuning = dicesim.tune(given, out, games=1, **QUICK)
+    tuning = dicesim.tune(given, out, **QUICK)
     assert (tuning.params, tuning.verdicts) == ({"goal": 160, "times": 3}, {"rounds": "reached"})
     assert all("never end" in each.reason for each in tuning.candidates if not each.values["times"])
     [winner] = (each for each in tuning.candidates if each.values == tuning.params)
@@ -69,7 +69,9 @@ def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp
 
     one = dicesim.sweep(fixed, "goal", values=[10], **QUICK).measured[10]
     assert [one[name].high for name in ("rounds", "comebacks", "lead changes")] == [1, 0, 0]
-    short = dicesim.sweep(game, "goal", values=[1], **QUICK | {"seed": 3}).measured[1]["rounds"]
+    # Faces so far apart that no game is tied.
+    quick = dicesim.load_game_file(game, {"die.faces": [3**n % 997 for n in range(12)]})
+    short = dicesim.sweep(quick, "goal", values=[1], **QUICK).measured[1]["rounds"]
     assert (short.low, short.value, short.high > 1.3) == (1, 1, True)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 from dicesim.core.units import GRAVITY
 from dicesim.dice import Die
-from dicesim.physics.constants import IMPACT_ITERATIONS, IMPACT_SPEED
+from dicesim.physics.constants import BOUNCE_THRESHOLD, IMPACT_ITERATIONS, IMPACT_SPEED
 from dicesim.physics.pybullet.client import SEATED, STILL, Client, State, Vector
 from dicesim.physics.pybullet.flight import flown
 from dicesim.physics.pybullet.moving_die import kinetic_energy, slowed
@@ -63,6 +63,8 @@ def strike(client: Client, die: Die, states: States) -> States:
     client.forget_contacts()
     for first in range(len(_TILTS)):
         _look(client, states, itertools.islice(itertools.cycle(_TILTS), first, None))
+    # Last, so that it is kept, the corner that is closing fastest.
+    _look(client, states, (_tilt_along(state.spin) for state in states.values()))
     for _ in range(_MOST_TRIES):
         _place(client, states)
         client.set_steps(1e-7, 1, push_out=0.0, iterations=IMPACT_ITERATIONS)
@@ -70,9 +72,10 @@ def strike(client: Client, die: Die, states: States) -> States:
         after = {body: client.state(body) for body in states}
         if len(client.overlaps()) < _MOST_POINTS:
             break
-        # A face may have more corners than Bullet keeps. If one that it left out is now closing, try again.
-        _look(client, states, (_tilt_along(state.spin) for state in after.values()))
-        if not arrivals(client, after):
+        # A face may have more corners than Bullet keeps. If one of those bounced too little, try again.
+        short = _less_the_bounce(client, states, after)
+        _look(client, states, (_tilt_along(state.spin) for state in short.values()))
+        if not arrivals(client, short):
             break
     # With high friction, Newton's law can give back more energy than it got.
     had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
@@ -80,6 +83,23 @@ def strike(client: Client, die: Die, states: States) -> States:
         after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
     _place(client, after)
     return after
+
+
+def _less_the_bounce(client: Client, before: States, after: States) -> States:
+    """Motion in which a point still closes if it left more slowly than restitution asks."""
+    speeds = zip(_closing(client, before), _closing(client, after), strict=True)
+    bounce = max(
+        min((-now / was for (_, was), (_, now) in speeds if was > BOUNCE_THRESHOLD), default=0.0), 0.0
+    )
+    return {
+        body: state._replace(
+            velocity=[
+                now + bounce * was for now, was in zip(state.velocity, before[body].velocity, strict=True)
+            ],
+            spin=[now + bounce * was for now, was in zip(state.spin, before[body].spin, strict=True)],
+        )
+        for body, state in after.items()
+    }
 
 
 def _look(client: Client, states: States, tilts: Iterator[Vector]) -> None:
@@ -135,12 +155,14 @@ def _back_to_impact(client: Client, sunk: States, sinking: Arrivals, step: float
 
 def arrivals(client: Client, states: States) -> Arrivals:
     """Of the overlaps that were last found."""
-    found = []
-    for first, second, point, normal, depth in client.overlaps():
-        leaving, following = (_speed_along(states.get(body), point, normal) for body in (first, second))
-        if following - leaving > IMPACT_SPEED:
-            found.append((depth, following - leaving))
-    return found
+    return [(depth, speed) for depth, speed in _closing(client, states) if speed > IMPACT_SPEED]
+
+
+def _closing(client: Client, states: States) -> Arrivals:
+    return [
+        (depth, _speed_along(states.get(second), *at) - _speed_along(states.get(first), *at))
+        for first, second, *at, depth in client.overlaps()
+    ]
 
 
 def _speed_along(state: State | None, point: Vector, normal: Vector) -> float:

@@ -68,6 +68,7 @@ class Motion:
         self._client.clear()
         for moving_die in self._dice:
             moving_die.at_rest &= not at_least
+        self._release([moving_die for moving_die in self._dice if any(moving_die.state.velocity)])
         while (
             moving := [moving_die for moving_die in self._dice if not moving_die.at_rest]
         ) and self.time < at_most:
@@ -80,6 +81,21 @@ class Motion:
             moving_die.status = Status.TIMED_OUT
             self._sample(moving_die, self.time, moving_die.state)
         self._wake_only(moving)
+
+    def _release(self, thrown: list[MovingDie]) -> None:
+        """A flick can drive a whole face into the floor, and Bullet misses corners that barely touch."""
+        if not thrown:
+            return
+        self._wake_only(thrown)
+        pressed = {}
+        for body, state in self._states().items():
+            x, y, z = state.position
+            pressed[body] = state._replace(position=(x, y, z - 2 * SEATED))
+        for body, state in strike(self._client, self._die, pressed).items():
+            moving_die = self._awake[body]
+            moving_die.state = state._replace(position=moving_die.state.position)
+            self._client.place(body, moving_die.state)
+        self._watch()
 
     def _near(self, moving: list[MovingDie], travel: float) -> list[MovingDie]:
         """The moving dice, and all that they could reach in the next stretch, directly or through others."""

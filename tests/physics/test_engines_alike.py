@@ -1,0 +1,37 @@
+"""Single throws, over a time too short for chaos, in which the two engines must do the same."""
+
+import numpy as np
+
+from benchmarks import scenes
+from benchmarks.scenes import NUMBA, PYBULLET, part
+from dicesim.board import load_board
+from dicesim.dice import d12
+from dicesim.throwing import HANDS, Aim, launch
+
+
+def soon_after(physics, board, thrown, seconds):
+    """The velocity and the spin of each."""
+    world, found = physics.world(board), []
+    for index in range(len(thrown)):
+        times, states = world.throw_together(thrown.take([index]), record=True, at_most=2 * seconds).samples[
+            0
+        ]
+        found.append(np.hstack([states.velocity, states.spin])[np.argmax(times > seconds)])
+    return np.array(found)
+
+
+def test_a_flick_that_drives_a_whole_face_into_the_floor_leaves_it_alike():
+    board = load_board(1)
+    thrown = launch(
+        board, Aim("flick", (0.03, 0.2), 2.6, 0.002, (-0.089, -0.316)), HANDS["expert"], 1, range(60)
+    )
+    ours, theirs = (soon_after(physics, board, thrown, 0.004)[:, 3] for physics in (NUMBA, PYBULLET))
+    assert np.quantile(abs(ours - theirs), 0.95) < 3
+
+
+def test_a_sliding_die_meets_the_slope_of_a_ramp_and_not_its_edge():
+    board = scenes.table(part("ramp", rect=[200, 50], at=[0, 1045], thickness=[0, 6]))
+    flat = scenes.any_face_up(d12(), np.random.default_rng(1), 40)
+    thrown = scenes.launches((0, 1, 0.009), flat, (0, 1, 0))
+    ours, theirs = (soon_after(physics, board, thrown, 0.02)[:, 1] for physics in (NUMBA, PYBULLET))
+    assert abs(np.mean(ours - theirs)) < 0.008
