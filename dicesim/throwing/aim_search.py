@@ -246,11 +246,14 @@ class _Search:
         """After more trials around it. The race has chosen its start, and whether it is down the middle."""
         is_straight = self.space.is_symmetric and (peak * MIRROR == peak).all()
         is_free = _ADAPTED if is_straight else _ADAPTED | (np.arange(6) == BEARING)
-        for step in range(effort.last_rounds):
+        peaks = [peak]
+        for _ in range(effort.last_rounds):
             points = self.near(peak[None], np.ones(1), effort.trials, np.where(is_free, _STRAY[-1], 0.0))
-            model.add(points, self.throw_at(points, effort.throws)[0], refit=step % 2 == 1)
-            peak = self.peak(model, peak, is_free)
-        return peak
+            model.add(points, self.throw_at(points, effort.throws)[0])
+            peaks.append(peak := self.peak(model, peak, is_free))
+        # On a flat top each of them wanders with its round's luck.
+        middle: Floats = np.where(is_free, np.mean(peaks, axis=0), peak)
+        return middle
 
 
 def _chief_prizes(prizes: Floats) -> Floats:
