@@ -9,10 +9,12 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from dicesim.core.units import GRAVITY
 from dicesim.dice import Die
 from dicesim.physics.constants import BOUNCE_THRESHOLD, IMPACT_ITERATIONS, IMPACT_SPEED
-from dicesim.physics.pybullet.client import SEATED, STILL, Client, State, Vector
+from dicesim.physics.pybullet.client import SEATED, STILL, Client, Contact, State, Vector
 from dicesim.physics.pybullet.flight import flown
 from dicesim.physics.pybullet.moving_die import kinetic_energy, slowed
 from dicesim.physics.pybullet.step_size import StepPlan
@@ -29,10 +31,12 @@ _DEPTH = 2 * SEATED
 _MOST_TRIES = 8
 # Turns, in radians, that bring each corner of a face or an edge foremost. Bullet remembers a point until it
 # has moved over twice as far as these take it.
-_TILT = 1e-3
-_TILTS = [(x * _TILT, y * _TILT, x * y * _TILT) for x in (-1, 1) for y in (-1, 1)]
+_TILT = 1.7e-3
+_TILTS = [[each * _TILT / math.sqrt(3) for each in (x, y, x * y)] for x in (-1, 1) for y in (-1, 1)]
 # That Bullet keeps between two bodies.
 _MOST_POINTS = 4
+# A point has bounced too little if it is this much too slow.
+_SHORT_SPEED = 0.002
 
 
 def take_steps(
@@ -65,24 +69,31 @@ def strike(client: Client, die: Die, states: States) -> States:
         _look(client, states, itertools.islice(itertools.cycle(_TILTS), first, None))
     # Last, so that it is kept, the corner that is closing fastest.
     _look(client, states, (_tilt_along(state.spin) for state in states.values()))
-    for _ in range(_MOST_TRIES):
-        _place(client, states)
-        client.set_steps(1e-7, 1, push_out=0.0, iterations=IMPACT_ITERATIONS)
-        client.advance()
-        after = {body: client.state(body) for body in states}
-        if len(client.overlaps()) < _MOST_POINTS:
+    after = _bounced(client, states)
+    # A face may have more corners than Bullet keeps. While one bounced too little, keep it and those that push.
+    for _ in range(_MOST_TRIES if len(client.overlaps()) >= _MOST_POINTS else 0):
+        short, pushes = _less_the_bounce(client, states, after), [client.contacts(body) for body in states]
+        client.forget_contacts()
+        _look(client, states, map(_tilt_of_face, short.values(), pushes))
+        if not arrivals(client, short, _SHORT_SPEED):
             break
-        # A face may have more corners than Bullet keeps. If one of those bounced too little, try again.
-        short = _less_the_bounce(client, states, after)
-        _look(client, states, (_tilt_along(state.spin) for state in short.values()))
-        if not arrivals(client, short):
-            break
+        for one_each in itertools.zip_longest(*pushes):
+            _look(client, states, map(_tilt_toward, states.values(), one_each))
+        after = _bounced(client, states)
     # With high friction, Newton's law can give back more energy than it got.
     had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
     if has > had:
         after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
     _place(client, after)
     return after
+
+
+def _bounced(client: Client, states: States) -> States:
+    """At the points that Bullet has noted."""
+    _place(client, states)
+    client.set_steps(1e-7, 1, push_out=0.0, iterations=IMPACT_ITERATIONS)
+    client.advance()
+    return {body: client.state(body) for body in states}
 
 
 def _less_the_bounce(client: Client, before: States, after: States) -> States:
@@ -111,6 +122,16 @@ def _look(client: Client, states: States, tilts: Iterator[Vector]) -> None:
 
 def _tilt_along(spin: Vector) -> Vector:
     return [each * _TILT / (math.hypot(*spin) or 1) for each in spin]
+
+
+def _tilt_of_face(state: State, pushes: list[Contact]) -> Vector:
+    """Along the part of the spin that tips the face. Bullet's hulls are too rough for a tilt any less."""
+    normal = np.array(pushes[0].normal if pushes else STILL)
+    return _tilt_along(state.spin - normal * np.dot(normal, state.spin))
+
+
+def _tilt_toward(state: State, push: Contact | None) -> Vector:
+    return _tilt_along(np.cross(push.normal, np.subtract(push.point, state.position))) if push else STILL
 
 
 def _advanced(client: Client, states: States, plan: StepPlan, steps: int) -> States:
@@ -153,9 +174,9 @@ def _back_to_impact(client: Client, sunk: States, sinking: Arrivals, step: float
     return least, found
 
 
-def arrivals(client: Client, states: States) -> Arrivals:
+def arrivals(client: Client, states: States, least: float = IMPACT_SPEED) -> Arrivals:
     """Of the overlaps that were last found."""
-    return [(depth, speed) for depth, speed in _closing(client, states) if speed > IMPACT_SPEED]
+    return [(depth, speed) for depth, speed in _closing(client, states) if speed > least]
 
 
 def _closing(client: Client, states: States) -> Arrivals:

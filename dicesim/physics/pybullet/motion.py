@@ -87,6 +87,7 @@ class Motion:
         if not thrown:
             return
         self._wake_only(thrown)
+        self._set_floors(0.0)
         pressed = {}
         for body, state in self._states().items():
             x, y, z = state.position
@@ -166,17 +167,14 @@ class Motion:
     def _step(self, plan: StepPlan, may_rest: bool) -> None:
         """Take one stretch, or as much of it as comes before an impact."""
         client, may_foul = self._client, False
+        self._set_floors(plan.travel)
         for body, moving_die in self._awake.items():
-            position = moving_die.state.position
-            floor, clearance = self._floors.under(*position[:2])
-            moving_die.floor = floor if clearance > FOOTING + plan.travel else None
-            client.set_floor(body, floor if clearance > self._die.radius + plan.travel else None)
             if moving_die.has_flown:
                 client.place(body, moving_die.state)
                 moving_die.has_flown = False
             self._sample(moving_die, self.time, moving_die.state)
             if moving_die.first_touch == Touch.NEITHER:
-                may_foul |= self._touch_detector.could_touch(position, plan.travel)
+                may_foul |= self._touch_detector.could_touch(moving_die.state.position, plan.travel)
         client.set_anchors(not plan.is_fast)
         # A touch can last a single step, so a die that may foul is looked at after each.
         watch, finds_impacts = self._watch if may_foul else None, self._impacts < _MOST_IMPACTS
@@ -191,6 +189,13 @@ class Motion:
         elif plan.is_fast:
             self._lift(earlier)
         self._observe(seconds, may_rest)
+
+    def _set_floors(self, travel: float) -> None:
+        """Over open floor a die meets a plane, on which Bullet finds its corners exactly."""
+        for body, moving_die in self._awake.items():
+            floor, clearance = self._floors.under(*moving_die.state.position[:2])
+            moving_die.floor = floor if clearance > FOOTING + travel else None
+            self._client.set_floor(body, floor if clearance > self._die.radius + travel else None)
 
     def _states(self) -> States:
         return {body: moving_die.state for body, moving_die in self._awake.items()}
