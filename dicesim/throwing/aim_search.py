@@ -97,7 +97,7 @@ def search_aim(
     model, throws = AimModel(search.space.widths, search.space.is_symmetric), effort.throws
     prizes = np.empty(0)
     for step, share in enumerate(np.linspace(0, 1, effort.rounds), start=effort.single_rounds + 1):
-        values, won = search.throw_at(points, throws)
+        values, won, _ = search.throw_at(points, throws)
         model.add(points, values, refit=step % 2 == 0)
         prizes = np.append(prizes, _chief_prizes(won))
         hopes = model.means + _OPTIMISM * model.errors
@@ -129,10 +129,15 @@ def adapt_aim(
     peak = space.point(known)
     model = AimModel(space.widths, is_symmetric=False)
     for stray in np.geomspace(*_ADAPTING_STRAY, effort.rounds):
-        points = search.near(peak[None], np.ones(1), effort.trials, stray * _ADAPTED)
-        model.add(points, search.throw_at(points, effort.throws)[0])
+        search.try_around(model, peak, stray * _ADAPTED, effort)
         peak = search.peak(model, model.points[(model.means - model.errors).argmax()], _ADAPTED)
     return space.aim(peak)
+
+
+class _Trials(NamedTuple):
+    values: Floats  # (points, throws)
+    prizes: Floats  # likewise
+    stops: Floats  # (points * throws, 2)
 
 
 class _Search:
@@ -148,17 +153,16 @@ class _Search:
         )
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
         self._world = Physics.of(accuracy="fast").new_world(board)
-        self.has_succeeded, self._stops = False, np.empty((0, 2))
+        self.has_succeeded = False
 
-    def throw_at(self, points: Floats, throws: int) -> tuple[Floats, Floats]:
-        """The value and the prize (points, throws) of each throw."""
+    def throw_at(self, points: Floats, throws: int) -> _Trials:
         aims = self.space.aims(np.repeat(points, throws, axis=0))
         # The compiled engine lets other threads run, and threads start in no time.
         threads = thread_count()
         with ThreadPoolExecutor(threads) as pool:
             chunks = np.array_split(np.arange(len(aims)), 4 * threads)
             rests = Rests.join(list(pool.map(partial(self._throw, aims), chunks)))
-        self._thrown, self._stops = self._thrown + len(aims), rests.position[:, :2]
+        self._thrown += len(aims)
         if self._constraints.target:
             miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)
             is_near = (miss <= REACH + self._board.die.radius) & (rests.status != Status.OFF_TABLE)
@@ -167,7 +171,7 @@ class _Search:
         else:
             values, prizes = _values_and_prizes(self._board, rests)
             self.has_succeeded |= bool(values.max() > 0)
-        return values.reshape(-1, throws), prizes.reshape(-1, throws)
+        return _Trials(values.reshape(-1, throws), prizes.reshape(-1, throws), rests.position[:, :2])
 
     def _throw(self, aims: Aims, rows: Ints) -> Rests:
         indices = (self._thrown + rows).tolist()
@@ -176,13 +180,13 @@ class _Search:
 
     def scout(self, points: Floats, count: int) -> Floats:
         """Throw once at each of `points`, and give `count` new ones around those that gained."""
-        values, prizes = (each[:, 0] for each in self.throw_at(points, 1))
-        if not (gains := values.clip(min=0) ** 2).any():
+        values, prizes, stops = self.throw_at(points, 1)
+        if not (gains := values[:, 0].clip(min=0) ** 2).any():
             return self.space.sample(count, self.random)
         if not self._constraints.target:
-            self.space.pivot_on(self._stops, gains)
+            self.space.pivot_on(stops, gains)
         # Half go by how much each gained, and half are shared evenly among the ways.
-        ways = self.ways(points, prizes)
+        ways = self.ways(points, prizes[:, 0])
         evenly = gains / np.bincount(ways, gains).clip(min=1e-300)[ways]
         return self.near(points, gains / gains.sum() + evenly / evenly.sum(), count, 0.5)
 
@@ -196,6 +200,11 @@ class _Search:
         chosen = points[self.random.choice(len(points), count, p=odds / odds.sum())]
         steps = self.random.normal(0, stray, chosen.shape) * self.space.widths
         return self.space.clipped(chosen + steps)
+
+    def try_around(self, model: AimModel, peak: Floats, stray: Floats, effort: Effort) -> None:
+        """Add a round of trials to the model."""
+        points = self.near(peak[None], np.ones(1), effort.trials, stray)
+        model.add(points, self.throw_at(points, effort.throws).values)
 
     def peak(self, model: AimModel, start: Floats, is_free: Bools | bool = True) -> Floats:
         """The model's (6,), climbed to from a point."""
@@ -218,10 +227,9 @@ class _Search:
             trial = np.where(is_left, sure, -np.inf).argmax()
             peaks.append(self.straightened(model, self.peak(model, model.points[trial])))
             is_left &= model.distances(np.array([model.points[trial], peaks[-1]])).min(axis=0) > _APART
-        others = np.array([other for peak in peaks for other in self.from_other_starts(model, peak)])
-        if count == 1 or not len(others):
-            return np.array(peaks)
-        return np.vstack([peaks, others[np.argsort(-model.mean_at(others))[: count - 1]]])
+        others = [other for peak in peaks if count > 1 for other in self.from_other_starts(model, peak)]
+        others.sort(key=lambda other: -model.mean_at(other[None])[0])
+        return np.array(peaks + others[: count - 1])
 
     def from_other_starts(self, model: AimModel, peak: Floats) -> list[Floats]:
         """The same throw from the middle and from the nearer side. The model is too smooth to tell."""
@@ -235,7 +243,7 @@ class _Search:
         for runners in _GOING_ON:
             if len(points) == 1:
                 break
-            values = np.hstack([values, self.throw_at(points, throws)[0]])
+            values = np.hstack([values, self.throw_at(points, throws).values])
             means, error = values.mean(axis=1), values.std() * np.sqrt(2 / values.shape[1])
             going_on = np.argsort(-means)[: min(runners, np.sum(means >= means.max() - _BEATEN * error))]
             points, values = points[going_on], values[going_on]
@@ -248,8 +256,7 @@ class _Search:
         is_free = _ADAPTED if is_straight else _ADAPTED | (np.arange(6) == BEARING)
         peaks = [peak]
         for _ in range(effort.last_rounds):
-            points = self.near(peak[None], np.ones(1), effort.trials, np.where(is_free, _STRAY[-1], 0.0))
-            model.add(points, self.throw_at(points, effort.throws)[0])
+            self.try_around(model, peak, _STRAY[-1] * is_free, effort)
             peaks.append(peak := self.peak(model, peak, is_free))
         # On a flat top each of them wanders with its round's luck.
         middle: Floats = np.where(is_free, np.mean(peaks, axis=0), peak)

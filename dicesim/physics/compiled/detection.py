@@ -12,21 +12,24 @@ from dicesim.physics.compiled.wall_contacts import find_wall_contacts
 
 # Even a die that falls straight down is looked at this often, in seconds.
 _LONGEST_FLIGHT = 0.1
+# A step takes a die no further than this many of `Limits.travel`. A long step damps the rocking of a fast
+# slide, which decides whether the die will tumble.
+_STEP_TRAVELS = 3
 
 
 @compiled
 def find_contacts(sim: Simulation) -> None:
     """A resting die is a fixed obstacle, and costs nearly nothing, until one that is awake touches it."""
-    fastest = TINY
+    fastest = speed = TINY
     sim.awake.count = 0
     for body in sim.bodies:
         body.is_searched = body.status == Status.OFF_TABLE
         if not body.at_rest:
             sim.awake[sim.awake.count] = body.index
             sim.awake.count += 1
-            fastest = max(fastest, body.turning)
+            fastest, speed = max(fastest, body.turning), max(speed, level_length(body.velocity))
     limits = sim.limits
-    sim.step = min(limits.step_time, limits.step_turn / fastest)
+    sim.step = min(limits.step_time, limits.step_turn / fastest, _STEP_TRAVELS * limits.travel / speed)
     # An uneven die's flight has no closed form, so it too is taken a small turn at a time.
     turn = 2 * limits.step_turn if sim.shape.unevenness else MOST_TURN
     sim.clear_time, sim.contact_time = min(_LONGEST_FLIGHT, turn / fastest), NEVER

@@ -62,7 +62,7 @@ def take_steps(
 
 
 def strike(client: Client, die: Die, states: States) -> States:
-    """Resolve the impacts of this instant, at all the points that touch."""
+    """Resolve the impacts of this instant, at all the points that touch. The caller places the dice."""
     client.set_anchors(False)
     client.forget_contacts()
     for first in range(len(_TILTS)):
@@ -70,7 +70,7 @@ def strike(client: Client, die: Die, states: States) -> States:
     # Last, so that it is kept, the corner that is closing fastest.
     _look(client, states, (_tilt_along(state.spin) for state in states.values()))
     after = _bounced(client, states)
-    # A face may have more corners than Bullet keeps. While one bounced too little, keep it and those that push.
+    # A face may have more corners than Bullet keeps. If one bounced too little, try it with those that push.
     for _ in range(_MOST_TRIES if len(client.overlaps()) >= _MOST_POINTS else 0):
         short, pushes = _less_the_bounce(client, states, after), [client.contacts(body) for body in states]
         client.forget_contacts()
@@ -84,7 +84,6 @@ def strike(client: Client, die: Die, states: States) -> States:
     had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
     if has > had:
         after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
-    _place(client, after)
     return after
 
 

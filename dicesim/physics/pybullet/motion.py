@@ -84,19 +84,9 @@ class Motion:
 
     def _release(self, thrown: list[MovingDie]) -> None:
         """A flick can drive a whole face into the floor, and Bullet misses corners that barely touch."""
-        if not thrown:
-            return
-        self._wake_only(thrown)
-        self._set_floors(0.0)
-        pressed = {}
-        for body, state in self._states().items():
-            x, y, z = state.position
-            pressed[body] = state._replace(position=(x, y, z - 2 * SEATED))
-        for body, state in strike(self._client, self._die, pressed).items():
-            moving_die = self._awake[body]
-            moving_die.state = state._replace(position=moving_die.state.position)
-            self._client.place(body, moving_die.state)
-        self._watch()
+        if thrown:
+            self._wake_only(thrown)
+            self._strike(press=2 * SEATED)
 
     def _near(self, moving: list[MovingDie], travel: float) -> list[MovingDie]:
         """The moving dice, and all that they could reach in the next stretch, directly or through others."""
@@ -167,14 +157,17 @@ class Motion:
     def _step(self, plan: StepPlan, may_rest: bool) -> None:
         """Take one stretch, or as much of it as comes before an impact."""
         client, may_foul = self._client, False
-        self._set_floors(plan.travel)
         for body, moving_die in self._awake.items():
+            position = moving_die.state.position
+            floor, clearance = self._floors.under(*position[:2])
+            moving_die.floor = floor if clearance > FOOTING + plan.travel else None
+            client.set_floor(body, floor if clearance > self._die.radius + plan.travel else None)
             if moving_die.has_flown:
                 client.place(body, moving_die.state)
                 moving_die.has_flown = False
             self._sample(moving_die, self.time, moving_die.state)
             if moving_die.first_touch == Touch.NEITHER:
-                may_foul |= self._touch_detector.could_touch(moving_die.state.position, plan.travel)
+                may_foul |= self._touch_detector.could_touch(position, plan.travel)
         client.set_anchors(not plan.is_fast)
         # A touch can last a single step, so a die that may foul is looked at after each.
         watch, finds_impacts = self._watch if may_foul else None, self._impacts < _MOST_IMPACTS
@@ -190,19 +183,19 @@ class Motion:
             self._lift(earlier)
         self._observe(seconds, may_rest)
 
-    def _set_floors(self, travel: float) -> None:
-        """Over open floor a die meets a plane, on which Bullet finds its corners exactly."""
-        for body, moving_die in self._awake.items():
-            floor, clearance = self._floors.under(*moving_die.state.position[:2])
-            moving_die.floor = floor if clearance > FOOTING + travel else None
-            self._client.set_floor(body, floor if clearance > self._die.radius + travel else None)
-
     def _states(self) -> States:
         return {body: moving_die.state for body, moving_die in self._awake.items()}
 
-    def _strike(self) -> None:
-        for body, state in strike(self._client, self._die, self._states()).items():
-            self._awake[body].state, self._awake[body].grounded = state, False
+    def _strike(self, press: float = 0.0) -> None:
+        """As if the dice were lower by `press`."""
+        lowered = {
+            body: state._replace(position=np.subtract(state.position, (0, 0, press)).tolist())
+            for body, state in self._states().items()
+        }
+        for body, state in strike(self._client, self._die, lowered).items():
+            moving_die = self._awake[body]
+            moving_die.state, moving_die.grounded = state._replace(position=moving_die.state.position), False
+            self._client.place(body, moving_die.state)
         self._watch()
 
     def _lift(self, earlier: States) -> None:

@@ -26,39 +26,21 @@ def prisms(solids: list[Solid], widest_seam: float) -> Iterator[tuple[Solid, Flo
     for solid in solids:
         for rim in convex_pieces(solid.outline):
             sides, top = np.stack([rim, np.roll(rim, -1, axis=0)], axis=1), solid.part.top
-            beside = outlines.query(_strips_outside(sides, widest_seam), "intersects").T.tolist()
-            met = [(side, solids[other].part.top) for side, other in beside]
-            beyond = sides + _EASE_RUN * _outward(sides)
-            feet = [side for side, other in met if _dives_under(sides[side], beyond[side], top, other)]
-            seams = [side for side, other in met if side not in feet and _is_flush(sides[side], top, other)]
+            outward = unit(sides[:, 1] - sides[:, 0])[:, None, ::-1] * (1, -1)  # a rim runs anticlockwise
+            beyond = sides + _EASE_RUN * outward
+            strips = np.hstack([sides + _FLUSH * outward, sides[:, ::-1] + widest_seam * outward])
+            feet, seams = [], []
+            for side, other in outlines.query(shapely.polygons(strips), "intersects").T.tolist():
+                rises, further = (
+                    solids[other].part.top.at(at) - top.at(at) for at in (sides[side], beyond[side])
+                )
+                if np.abs(rises).max() < _FLUSH and further.min() > _EASE_DROP:
+                    feet.append(side)
+                elif rises.min() < _FLUSH and rises.max() > -_FLUSH:
+                    seams.append(side)
             # A ramp runs on under the floor, so that a die meets its slope and never its edge.
-            buried = beyond[feet].reshape(-1, 2)
-            yield solid, np.vstack([_prism(rim, sides[seams], top), np.c_[buried, top.at(buried)]])
-
-
-def _outward(sides: Floats) -> Floats:
-    """(n, 1, 2), from each side (n, 2, 2) of an anticlockwise outline."""
-    return np.asarray(unit(sides[:, 1] - sides[:, 0])[:, None, ::-1] * (1, -1))
-
-
-def _strips_outside(sides: Floats, width: float) -> Floats:
-    """A polygon beside each side, which does not quite touch it."""
-    outward = _outward(sides)
-    return np.asarray(
-        shapely.polygons(np.hstack([sides + _FLUSH * outward, sides[:, ::-1] + width * outward]))
-    )
-
-
-def _is_flush(side: Floats, top: Top, other: Top) -> bool:
-    """Anywhere along it."""
-    rises = other.at(side) - top.at(side)
-    return bool(rises.min() < _FLUSH and rises.max() > -_FLUSH)
-
-
-def _dives_under(side: Floats, beyond: Floats, top: Top, other: Top) -> bool:
-    """Whether `top` meets `other` all along a side, and would be below it a little further on."""
-    is_level_there = np.abs(other.at(side) - top.at(side)).max() < _FLUSH
-    return bool(is_level_there and (other.at(beyond) - top.at(beyond)).min() > _EASE_DROP)
+            buried, eased = beyond[feet].reshape(-1, 2), [side for side in seams if side not in feet]
+            yield solid, np.vstack([_prism(rim, sides[eased], top), np.c_[buried, top.at(buried)]])
 
 
 def _prism(rim: Floats, seams: Floats, top: Top) -> Floats:
