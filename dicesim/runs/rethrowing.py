@@ -15,7 +15,7 @@ from dicesim.core.units import GRAVITY
 from dicesim.core.version import VERSION
 from dicesim.physics import Physics
 from dicesim.runs.launch_checks import check_launches, launches_fit
-from dicesim.runs.settings import RunSettings
+from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.tables.places import RowPlaces
@@ -47,7 +47,7 @@ class Rethrower:
             return {}
         now = {"engine": self._physics.engine, "accuracy": self._physics.accuracy.name, "dicesim": VERSION}
         # Another release's seed and flags would give other launches now.
-        return {**now, **dict.fromkeys(("seed", "thrower", "asked") if self._release != VERSION else ())}
+        return {**now, **(UNKNOWN_LAUNCHES if self._release != VERSION else {})}
 
     def rows(self, places: RowPlaces, table: Table) -> Table:
         """As the same launches end on the new board."""

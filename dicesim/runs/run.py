@@ -22,7 +22,7 @@ from dicesim.runs.chart_columns import PAIRING, chart_columns, row_hashes
 from dicesim.runs.dice_tables import DiceFile, KeptDice
 from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.row_checks import PoseCheck, with_checked_scores
-from dicesim.runs.settings import RunSettings
+from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
 from dicesim.stats import warn_of
 from dicesim.tables import columns
@@ -60,7 +60,7 @@ class Run(BatchResult):
         warning = refusal or f"{path}: {file.change}. So nothing is said of how these dice were thrown."
         warnings.warn(warning, DicesimWarning, stacklevel=3)
         # The engine and the boards stay, as a replay needs them, and checks itself.
-        unclaimed = settings.model_copy(update={"seed": None, "thrower": None, "asked": None})
+        unclaimed = settings.model_copy(update=UNKNOWN_LAUNCHES)
         return cls(kept.columns, unclaimed, counts.finished(), change=file.change, refusal=refusal)
 
     def __repr__(self) -> str:

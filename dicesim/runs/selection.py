@@ -28,11 +28,12 @@ def select(run: Run, conditions: Sequence[str]) -> Run:
     """The rows that meet every condition. A run without a `throw` column is numbered from 0."""
     table: Table = {"throw": np.arange(len(run))} | run.columns
     chosen = np.ones(len(run), dtype=bool)
-    for condition in conditions:
-        chosen &= _meets(run, table, as_typed(condition))
+    parsed = [_parsed(as_typed(condition)) for condition in conditions]
+    for name, sign, value in parsed:
+        chosen &= _meets(run, table, name, sign, value)
     if not chosen.any():
         numbers = f"They are numbered from {table['throw'].min()} to {table['throw'].max()}."
-        fix = numbers if any("throw" in each.casefold() for each in conditions) else "Ask for others."
+        fix = numbers if any(folded_key(name) == "throw" for name, *_ in parsed) else "Ask for others."
         raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {fix}")
     return Run.of(rows_of(table, chosen), run.settings)
 
@@ -62,12 +63,15 @@ def _summary_rows(run: Run, name: str) -> dict[str, Callable[[], Bools]]:
     return {}
 
 
-def _meets(run: Run, table: Table, condition: str) -> Bools:
+def _parsed(condition: str) -> tuple[str, str, str]:
     found = re.fullmatch(rf"(.+?)({'|'.join(_COMPARISONS)})(.*)", condition.replace("==", "=", 1))
     if not found:
         raise InputError(f"{quoted(condition)} is not a condition. Write one like zone=bull or points>=20.")
-    name, compare, value = found[1].strip(), _COMPARISONS[found[2]], found[3].strip()
-    column = table.get(name, table.get(folded_key(name)))
+    return found[1].strip(), found[2], found[3].strip()
+
+
+def _meets(run: Run, table: Table, name: str, sign: str, value: str) -> Bools:
+    compare, column = _COMPARISONS[sign], table.get(name, table.get(folded_key(name)))
     labels = {label.casefold(): rows for label, rows in _summary_rows(run, folded_key(name)).items()}
     if value.casefold() in labels and compare in (operator.eq, operator.ne):
         return np.asarray(compare(labels[value.casefold()](), True))

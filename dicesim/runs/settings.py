@@ -35,6 +35,10 @@ def _span(low: float, high: float) -> str:
     return f"{low:g}" if low == high else f"{low:g}:{high:g}"
 
 
+# The settings that would make the same launches again, as they are when that cannot be claimed.
+UNKNOWN_LAUNCHES = dict.fromkeys(("seed", "thrower", "asked"))
+
+
 class RunSettings(BatchSettings):
     KIND = "dicesim run"
 

@@ -29,6 +29,13 @@ def test_a_flick_that_drives_a_whole_face_into_the_floor_leaves_it_alike():
     assert np.quantile(abs(ours - theirs), 0.95) < 3
 
 
+def test_a_five_sided_face_bounces_on_the_corner_that_bullet_would_drop():
+    board = load_board(1)
+    thrown = launch(board, Aim("flick", (0, 0.125), 2.2, 0.0), HANDS["steady"], 5, range(400))
+    ours, theirs = (soon_after(physics, board, thrown, 1e-5)[:, 3:] for physics in (NUMBA, PYBULLET))
+    assert np.linalg.norm(ours - theirs, axis=1).max() < 2
+
+
 def test_a_sliding_die_meets_the_slope_of_a_ramp_and_not_its_edge():
     board = scenes.table(part("ramp", rect=[200, 50], at=[0, 1045], thickness=[0, 6]))
     flat = scenes.any_face_up(d12(), np.random.default_rng(1), 40)
