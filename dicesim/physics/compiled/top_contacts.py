@@ -1,6 +1,6 @@
 """A die's corners against the top of a solid, which is nearly every contact of a throw."""
 
-from dicesim.core.units import MM
+from dicesim.core.units import GRAVITY, MM
 from dicesim.physics.compiled.approach import (
     NEVER,
     approach_to,
@@ -8,6 +8,7 @@ from dicesim.physics.compiled.approach import (
     limit_time,
     surface_speed,
     time_for_ball,
+    time_to_close,
     time_to_travel,
 )
 from dicesim.physics.compiled.contact_list import (
@@ -27,6 +28,8 @@ from dicesim.physics.constants import IMPACT_SPEED
 
 # Near a rim, a corner of the core that is further than this below a top is beside the solid, not in it.
 _DEEPEST = 0.3 * MM
+# A corner that closes faster than this is bearing no weight.
+_GRAZING_SPEED = IMPACT_SPEED / 4
 
 
 @compiled
@@ -73,6 +76,13 @@ def _meet_corner(sim: Simulation, body: Body, near: NearSolid, corner: int, soon
             limit_time(sim, max(soonest, arrives))  # it may yet get over the solid, and land
             return False
         speed = abs(velocity.x) + abs(velocity.y)  # at least its speed over the top
+        if opening < -_GRAZING_SPEED:
+            # As a face slides off a rim, its last corner comes down to the top just as the top ends.
+            sinks = time_to_close(gap + TOUCHING, opening, 3 * GRAVITY + body.turning**2 * shape.core_radius)
+            then = body.position + arm + velocity * sinks
+            if speed * sinks > within and _depth_within(sim, body, near, then) < 0:
+                limit_time(sim, sinks)
+                return False
         if speed * sim.clear_time > within + sim.limits.travel:  # it could slide far past the rim
             limit_time(sim, (within + sim.limits.travel) / speed)
     if needs_contact(sim, gap, opening, soonest):
