@@ -42,3 +42,12 @@ def test_a_sliding_die_meets_the_slope_of_a_ramp_and_not_its_edge():
     thrown = scenes.launches((0, 1, 0.009), flat, (0, 1, 0))
     ours, theirs = (soon_after(physics, board, thrown, 0.02)[:, 1] for physics in (NUMBA, PYBULLET))
     assert abs(np.mean(ours - theirs)) < 0.008
+
+
+def test_a_face_slides_off_a_rim_with_no_kick_from_its_last_corner():
+    board = scenes.table(part("step", rect=[200, 100], at=[0, 1000], thickness=10))
+    flat = scenes.any_face_up(d12(), np.random.default_rng(1), 40)
+    thrown = scenes.launches((0, 1.035, 0.019), flat, (0, 0.9, 0))
+    ours, theirs = (soon_after(physics, board, thrown, 0.035)[:, 3] for physics in (NUMBA, PYBULLET))
+    assert ours.max() < -2
+    assert abs(np.mean(ours - theirs)) < 0.3
