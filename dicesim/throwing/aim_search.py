@@ -2,7 +2,7 @@
 
 Single throws of every sort find where anything scores. Then rounds of trials, each of many throws at one
 aim, close in on the best, guided by a model of them all. Last, the model's highest peaks are raced,
-and the winner is polished.
+and the winner is polished and raced against its old self.
 
 A throw's *prize* is what the zone that it ends on is worth. A hard throw for a large prize scores little
 until it is just right, so each way, which is a prize and a kind of throw, keeps a share of the throws until
@@ -107,7 +107,10 @@ def search_aim(
         throws = round(effort.throws * np.clip(noisiness**0.7, *_THROWS_RANGE))
         progress(task, step, steps)
     best = search.race(search.finalists(model, effort.finalists), effort.trials * throws)
-    best = search.polished(model, best, effort._replace(throws=throws))
+    if effort.last_rounds:
+        # The model can be wrong about a flat top, so what it finds must beat the winner.
+        polished = search.polished(model, best, effort._replace(throws=throws))
+        best = search.race(np.array([polished, best]), effort.trials * throws)
     progress(task, steps, steps)
     return search.space.aim(best) if search.has_succeeded else None
 
@@ -141,7 +144,7 @@ class _Trials(NamedTuple):
 
 
 class _Search:
-    """One hand's throws at one board, each with random numbers of its own."""
+    """One hand's throws at one board, with fresh random numbers for each batch."""
 
     def __init__(self, board: Board, hand: Hand, constraints: AimConstraints, seed: int) -> None:
         self._board, self._hand, self._constraints, self._seed, self._thrown = (
@@ -155,13 +158,15 @@ class _Search:
         self._world = Physics.of(accuracy="fast").new_world(board)
         self.has_succeeded = False
 
-    def throw_at(self, points: Floats, throws: int) -> _Trials:
+    def throw_at(self, points: Floats, throws: int, same_errors: bool = False) -> _Trials:
+        """With `same_errors`, the hand errs alike at each point, so that less luck comes between them."""
         aims = self.space.aims(np.repeat(points, throws, axis=0))
+        indices = self._thrown + np.arange(len(aims)) % (throws if same_errors else len(aims))
         # The compiled engine lets other threads run, and threads start in no time.
         threads = thread_count()
         with ThreadPoolExecutor(threads) as pool:
             chunks = np.array_split(np.arange(len(aims)), 4 * threads)
-            rests = Rests.join(list(pool.map(partial(self._throw, aims), chunks)))
+            rests = Rests.join(list(pool.map(partial(self._throw, aims, indices), chunks)))
         self._thrown += len(aims)
         if self._constraints.target:
             miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)
@@ -173,9 +178,8 @@ class _Search:
             self.has_succeeded |= bool(values.max() > 0)
         return _Trials(values.reshape(-1, throws), prizes.reshape(-1, throws), rests.position[:, :2])
 
-    def _throw(self, aims: Aims, rows: Ints) -> Rests:
-        indices = (self._thrown + rows).tolist()
-        launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, indices)
+    def _throw(self, aims: Aims, indices: Ints, rows: Ints) -> Rests:
+        launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, indices[rows].tolist())
         return self._world.throw_each(launches)
 
     def scout(self, points: Floats, count: int) -> Floats:
@@ -232,9 +236,11 @@ class _Search:
         return np.array(peaks + others[: count - 1])
 
     def from_other_starts(self, model: AimModel, peak: Floats) -> list[Floats]:
-        """The same throw from the middle and from the nearer side. The model is too smooth to tell."""
+        """The same throw from the middle and from each side. The model is too smooth to tell."""
         is_start = np.arange(6) == START_X
-        moved = self.space.clipped(np.where(is_start, [[0], [np.copysign(np.inf, peak[START_X])]], peak))
+        near_side = np.copysign(np.inf, peak[START_X])
+        starts = [[0], [near_side]] if self.space.is_symmetric else [[0], [near_side], [-near_side]]
+        moved = self.space.clipped(np.where(is_start, starts, peak))
         return [self.peak(model, each, ~is_start) for each in moved if abs(each - peak).max() > _ASIDE]
 
     def race(self, points: Floats, throws: int) -> Floats:
@@ -243,9 +249,10 @@ class _Search:
         for runners in _GOING_ON:
             if len(points) == 1:
                 break
-            values = np.hstack([values, self.throw_at(points, throws).values])
-            means, error = values.mean(axis=1), values.std() * np.sqrt(2 / values.shape[1])
-            going_on = np.argsort(-means)[: min(runners, np.sum(means >= means.max() - _BEATEN * error))]
+            values = np.hstack([values, self.throw_at(points, throws, same_errors=True).values])
+            behind = values[values.mean(axis=1).argmax()] - values
+            gaps, errors = behind.mean(axis=1), behind.std(axis=1) / np.sqrt(values.shape[1])
+            going_on = [each for each in np.argsort(gaps) if gaps[each] <= _BEATEN * errors[each]][:runners]
             points, values = points[going_on], values[going_on]
         winner: Floats = points[0]
         return winner
