@@ -263,7 +263,7 @@ class _Search:
         is_free = _ADAPTED if is_straight else _ADAPTED | (np.arange(6) == BEARING)
         peaks = [peak]
         for _ in range(effort.last_rounds):
-            self.try_around(model, peak, _STRAY[-1] * is_free, effort)
+            self.try_around(model, peak, np.where(is_free, _STRAY[-1], 0.0), effort)
             peaks.append(peak := self.peak(model, peak, is_free))
         # On a flat top each of them wanders with its round's luck.
         middle: Floats = np.where(is_free, np.mean(peaks, axis=0), peak)

@@ -72,10 +72,11 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
 
     # The second person uses the keys, misses, and declines.
     before = game.ready_to_aim()
-    after = game.key("Right", "Right", "Up", "a")
+    x = before.dice[-1].position[0]  # the advised start may be at either edge
+    after = game.key("Right", "Right", "Up", "a" if x > 0 else "d")
     assert before.caption.startswith(second)
     assert after.gauge.strength > before.gauge.strength
-    assert after.dice[-1].position[0] < before.dice[-1].position[0]
+    assert after.dice[-1].position[0] < x if x > 0 else after.dice[-1].position[0] > x
     assert heading(after.gauge) > heading(before.gauge)
     game.send("keydown", "Down")
     game.until(lambda frame: frame.gauge.strength < 0.1)

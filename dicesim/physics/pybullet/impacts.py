@@ -61,8 +61,11 @@ def take_steps(
     return seconds, states, False
 
 
-def strike(client: Client, die: Die, states: States) -> States:
-    """Resolve the impacts of this instant, at all the points that touch. The caller places the dice."""
+def strike(client: Client, die: Die, states: States, watch: Callable[[], None]) -> States:
+    """Resolve the impacts of this instant, at all the points that touch. The caller places the dice.
+
+    `watch` is called while Bullet still knows which points pushed.
+    """
     client.set_anchors(False)
     client.forget_contacts()
     for first in range(len(_TILTS)):
@@ -70,6 +73,7 @@ def strike(client: Client, die: Die, states: States) -> States:
     # Last, so that it is kept, the corner that is closing fastest.
     _look(client, states, (_tilt_along(state.spin) for state in states.values()))
     after = _bounced(client, states)
+    watch()
     # A face may have more corners than Bullet keeps. If one bounced too little, try it with those that push.
     for _ in range(_MOST_TRIES if len(client.overlaps()) >= _MOST_POINTS else 0):
         short, pushes = _less_the_bounce(client, states, after), [client.contacts(body) for body in states]
@@ -130,7 +134,9 @@ def _tilt_of_face(state: State, pushes: list[Contact]) -> Vector:
 
 
 def _tilt_toward(state: State, push: Contact | None) -> Vector:
-    return _tilt_along(np.cross(push.normal, np.subtract(push.point, state.position))) if push else STILL
+    if push is None:
+        return STILL
+    return _tilt_along(np.cross(push.normal, np.subtract(push.point, state.position)).tolist())
 
 
 def _advanced(client: Client, states: States, plan: StepPlan, steps: int) -> States:

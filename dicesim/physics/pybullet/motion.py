@@ -192,11 +192,10 @@ class Motion:
             body: state._replace(position=np.subtract(state.position, (0, 0, press)).tolist())
             for body, state in self._states().items()
         }
-        for body, state in strike(self._client, self._die, lowered).items():
+        for body, state in strike(self._client, self._die, lowered, self._watch).items():
             moving_die = self._awake[body]
             moving_die.state, moving_die.grounded = state._replace(position=moving_die.state.position), False
             self._client.place(body, moving_die.state)
-        self._watch()
 
     def _lift(self, earlier: States) -> None:
         """Move dice out of what they have sunk into, with no push. An impact is left for the next stretch."""
