@@ -13,9 +13,8 @@ def soon_after(physics, board, thrown, seconds):
     """The velocity and the spin of each."""
     world, found = physics.world(board), []
     for index in range(len(thrown)):
-        times, states = world.throw_together(thrown.take([index]), record=True, at_most=2 * seconds).samples[
-            0
-        ]
+        toss = world.throw_together(thrown.take([index]), record=True, at_most=2 * seconds)
+        times, states = toss.samples[0]
         found.append(np.hstack([states.velocity, states.spin])[np.argmax(times > seconds)])
     return np.array(found)
 

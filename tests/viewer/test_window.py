@@ -71,12 +71,12 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
     assert (frame.lit, int(points)) == ((("lawn", 3, 0),), 3 * int(face))
 
     # The second person uses the keys, misses, and declines.
-    before = game.ready_to_aim()
-    x = before.dice[-1].position[0]  # the advised start may be at either edge
-    after = game.key("Right", "Right", "Up", "a" if x > 0 else "d")
+    game.ready_to_aim()
+    before = game.key("d")  # the advised start may be at the left edge
+    after = game.key("Right", "Right", "Up", "a")
     assert before.caption.startswith(second)
     assert after.gauge.strength > before.gauge.strength
-    assert after.dice[-1].position[0] < x if x > 0 else after.dice[-1].position[0] > x
+    assert after.dice[-1].position[0] < before.dice[-1].position[0]
     assert heading(after.gauge) > heading(before.gauge)
     game.send("keydown", "Down")
     game.until(lambda frame: frame.gauge.strength < 0.1)
