@@ -26,7 +26,7 @@ from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import has_one_ranking, score_rests
 from dicesim.throwing.aim_model import AimModel
-from dicesim.throwing.aim_space import BEARING, LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
+from dicesim.throwing.aim_space import AXES, BEARING, LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 from dicesim.throwing.launches import Aims, launch_each
 
@@ -52,7 +52,7 @@ ADAPTING = Effort(0, 4, 40, 60)
 _STRAY = (0.9, 0.5)
 # Likewise in adapting an aim, where the first round must reach the speed that another surface needs.
 _ADAPTING_STRAY = (1.3, 0.7)
-_ADAPTED = np.isin(np.arange(6), [LOG_SPEED, PUSH])
+_ADAPTED = AXES[LOG_SPEED] | AXES[PUSH]
 # An aim is followed up by what it may be worth, this many standard errors above its mean...
 _OPTIMISM = 1.5
 # ...and one that is this share short of the best, from the first round to the last, a third as often.
@@ -237,11 +237,10 @@ class _Search:
 
     def from_other_starts(self, model: AimModel, peak: Floats) -> list[Floats]:
         """The same throw from the middle and from each side. The model is too smooth to tell."""
-        is_start = np.arange(6) == START_X
         near_side = np.copysign(np.inf, peak[START_X])
         starts = [[0], [near_side]] if self.space.is_symmetric else [[0], [near_side], [-near_side]]
-        moved = self.space.clipped(np.where(is_start, starts, peak))
-        return [self.peak(model, each, ~is_start) for each in moved if abs(each - peak).max() > _ASIDE]
+        moved = self.space.clipped(np.where(AXES[START_X], starts, peak))
+        return [self.peak(model, each, ~AXES[START_X]) for each in moved if abs(each - peak).max() > _ASIDE]
 
     def race(self, points: Floats, throws: int) -> Floats:
         """The best of `points`, by heats of `throws` apiece."""
@@ -260,7 +259,7 @@ class _Search:
     def polished(self, model: AimModel, peak: Floats, effort: Effort) -> Floats:
         """After more trials around it. The race has chosen its start, and whether it is down the middle."""
         is_straight = self.space.is_symmetric and (peak * MIRROR == peak).all()
-        is_free = _ADAPTED if is_straight else _ADAPTED | (np.arange(6) == BEARING)
+        is_free = _ADAPTED if is_straight else _ADAPTED | AXES[BEARING]
         peaks = [peak]
         for _ in range(effort.last_rounds):
             self.try_around(model, peak, np.where(is_free, _STRAY[-1], 0.0), effort)

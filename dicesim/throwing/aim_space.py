@@ -23,6 +23,7 @@ from dicesim.throwing.launches import Aims, launch, usual_start
 from dicesim.throwing.starts import clear_start, clear_starts, start_bounds
 
 ROLL, BEARING, LOG_SPEED, PUSH, START_X, START_Y = range(6)
+AXES = np.eye(6, dtype=bool)  # a mask for each of those
 MIRROR = np.array([1, -1, 1, 1, -1, 1])
 
 # As shares of the way to a face. A higher push sends the die anywhere.

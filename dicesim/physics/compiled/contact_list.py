@@ -9,6 +9,8 @@ from dicesim.physics.constants import IMPACT_SPEED
 
 # Things this close touch. Each flight ends short of an impact, so some tolerance is needed to reach one.
 TOUCHING = 0.01 * MM
+# A point of a toppling die falls faster than a free one, but gravity gives it no more than this.
+FASTEST_FALL = 3 * GRAVITY
 
 
 @compiled
@@ -42,7 +44,8 @@ def limit_by_hidden_pair(sim: Simulation, gap: float, opening: float) -> None:
         limit_time(sim, (max(gap, 0.0) + TOUCHING) / -opening)
     if sim.shape.has_acute_edges:
         # Falling takes a point further in a step than thin padding allows, and a tip soon passes a rim.
-        limit_time(sim, time_to_close(max(gap, 0.0) + sim.shape.padding / 2, min(opening, 0.0), 3 * GRAVITY))
+        room = max(gap, 0.0) + sim.shape.padding / 2
+        limit_time(sim, time_to_close(room, min(opening, 0.0), FASTEST_FALL))
 
 
 @compiled

@@ -1,6 +1,6 @@
 """A die's corners against the top of a solid, which is nearly every contact of a throw."""
 
-from dicesim.core.units import GRAVITY, MM
+from dicesim.core.units import MM
 from dicesim.physics.compiled.approach import (
     NEVER,
     approach_to,
@@ -12,6 +12,7 @@ from dicesim.physics.compiled.approach import (
     time_to_travel,
 )
 from dicesim.physics.compiled.contact_list import (
+    FASTEST_FALL,
     TOUCHING,
     add_contact,
     needs_contact,
@@ -78,9 +79,9 @@ def _meet_corner(sim: Simulation, body: Body, near: NearSolid, corner: int, soon
         speed = abs(velocity.x) + abs(velocity.y)  # at least its speed over the top
         if opening < -_GRAZING_SPEED:
             # As a face slides off a rim, its last corner comes down to the top just as the top ends.
-            sinks = time_to_close(gap + TOUCHING, opening, 3 * GRAVITY + body.turning**2 * shape.core_radius)
-            then = body.position + arm + velocity * sinks
-            if speed * sinks > within and _depth_within(sim, body, near, then) < 0:
+            sinks = time_to_close(gap + TOUCHING, opening, FASTEST_FALL + body.turning**2 * shape.core_radius)
+            can_leave = speed * sinks > within
+            if can_leave and _depth_within(sim, body, near, body.position + arm + velocity * sinks) < 0:
                 limit_time(sim, sinks)
                 return False
         if speed * sim.clear_time > within + sim.limits.travel:  # it could slide far past the rim

@@ -74,8 +74,18 @@ def strike(client: Client, die: Die, states: States, watch: Callable[[], None]) 
     _look(client, states, (_tilt_along(state.spin) for state in states.values()))
     after = _bounced(client, states)
     watch()
-    # A face may have more corners than Bullet keeps. If one bounced too little, try it with those that push.
-    for _ in range(_MOST_TRIES if len(client.overlaps()) >= _MOST_POINTS else 0):
+    if len(client.overlaps()) >= _MOST_POINTS:
+        after = _with_every_corner(client, states, after)
+    # With high friction, Newton's law can give back more energy than it got.
+    had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
+    if has > had:
+        after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
+    return after
+
+
+def _with_every_corner(client: Client, states: States, after: States) -> States:
+    """Bullet may not keep all the corners of a face. Try one that bounced too little with those that push."""
+    for _ in range(_MOST_TRIES):
         short, pushes = _less_the_bounce(client, states, after), [client.contacts(body) for body in states]
         client.forget_contacts()
         _look(client, states, map(_tilt_of_face, short.values(), pushes))
@@ -84,10 +94,6 @@ def strike(client: Client, die: Die, states: States, watch: Callable[[], None]) 
         for one_each in itertools.zip_longest(*pushes):
             _look(client, states, map(_tilt_toward, states.values(), one_each))
         after = _bounced(client, states)
-    # With high friction, Newton's law can give back more energy than it got.
-    had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
-    if has > had:
-        after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
     return after
 
 

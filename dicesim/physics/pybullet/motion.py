@@ -86,7 +86,11 @@ class Motion:
         """A flick can drive a whole face into the floor, and Bullet misses corners that barely touch."""
         if thrown:
             self._wake_only(thrown)
-            self._strike(press=2 * SEATED)
+            pressed = {
+                body: state._replace(position=np.subtract(state.position, (0, 0, 2 * SEATED)).tolist())
+                for body, state in self._states().items()
+            }
+            self._strike(pressed)
 
     def _near(self, moving: list[MovingDie], travel: float) -> list[MovingDie]:
         """The moving dice, and all that they could reach in the next stretch, directly or through others."""
@@ -147,7 +151,7 @@ class Motion:
         moving_die.state, moving_die.has_flown = flown(start, hop.seconds), not hop.lands
         if hop.lands:
             client.set_floor(body, floor)
-            self._strike()
+            self._strike(self._states())
         self.time += hop.seconds
         moving_die.set_moving(self.time)
         moving_die.short_hops = moving_die.short_hops + 1 if hop.seconds < _SHORT_HOP else 0
@@ -178,7 +182,7 @@ class Motion:
         for body, state in states.items():
             self._awake[body].state, self._awake[body].grounded = state, True
         if is_impact:
-            self._strike()
+            self._strike(self._states())
         elif plan.is_fast:
             self._lift(earlier)
         self._observe(seconds, may_rest)
@@ -186,13 +190,9 @@ class Motion:
     def _states(self) -> States:
         return {body: moving_die.state for body, moving_die in self._awake.items()}
 
-    def _strike(self, press: float = 0.0) -> None:
-        """As if the dice were lower by `press`."""
-        lowered = {
-            body: state._replace(position=np.subtract(state.position, (0, 0, press)).tolist())
-            for body, state in self._states().items()
-        }
-        for body, state in strike(self._client, self._die, lowered, self._watch).items():
+    def _strike(self, states: States) -> None:
+        """Give the dice the motion that they would have after an impact in `states`."""
+        for body, state in strike(self._client, self._die, states, self._watch).items():
             moving_die = self._awake[body]
             moving_die.state, moving_die.grounded = state._replace(position=moving_die.state.position), False
             self._client.place(body, moving_die.state)

@@ -29,18 +29,25 @@ def prisms(solids: list[Solid], widest_seam: float) -> Iterator[tuple[Solid, Flo
             outward = unit(sides[:, 1] - sides[:, 0])[:, None, ::-1] * (1, -1)  # a rim runs anticlockwise
             beyond = sides + _EASE_RUN * outward
             strips = np.hstack([sides + _FLUSH * outward, sides[:, ::-1] + widest_seam * outward])
-            feet, seams = [], []
-            for side, other in outlines.query(shapely.polygons(strips), "intersects").T.tolist():
-                rises, further = (
-                    solids[other].part.top.at(at) - top.at(at) for at in (sides[side], beyond[side])
-                )
-                if np.abs(rises).max() < _FLUSH and further.min() > _EASE_DROP:
-                    feet.append(side)
-                elif rises.min() < _FLUSH and rises.max() > -_FLUSH:
-                    seams.append(side)
+            pairs = outlines.query(shapely.polygons(strips), "intersects").T.tolist()
+            beside = [(side, solids[other].part.top) for side, other in pairs]
+            feet = [side for side, other in beside if _is_foot(top, other, sides[side], beyond[side])]
+            seams = [side for side, other in beside if side not in feet and _is_seam(top, other, sides[side])]
             # A ramp runs on under the floor, so that a die meets its slope and never its edge.
-            buried, eased = beyond[feet].reshape(-1, 2), [side for side in seams if side not in feet]
-            yield solid, np.vstack([_prism(rim, sides[eased], top), np.c_[buried, top.at(buried)]])
+            buried = beyond[feet].reshape(-1, 2)
+            yield solid, np.vstack([_prism(rim, sides[seams], top), np.c_[buried, top.at(buried)]])
+
+
+def _is_foot(top: Top, other: Top, side: Floats, beyond: Floats) -> bool:
+    """Whether `top` meets `other` all along a side, and would then pass under it."""
+    rises, further = (other.at(points) - top.at(points) for points in (side, beyond))
+    return bool(np.abs(rises).max() < _FLUSH and further.min() > _EASE_DROP)
+
+
+def _is_seam(top: Top, other: Top, side: Floats) -> bool:
+    """Whether the two are level anywhere along a side."""
+    rises = other.at(side) - top.at(side)
+    return bool(rises.min() < _FLUSH and rises.max() > -_FLUSH)
 
 
 def _prism(rim: Floats, seams: Floats, top: Top) -> Floats:
