@@ -2,15 +2,21 @@
 
 import multiprocessing
 import os
+import pickle
+import shutil
 import signal
+import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, TypeVar
 
 import loky
+
+from dicesim.core.output_files import unwritable
 
 Output = TypeVar("Output")
 
@@ -51,7 +57,7 @@ class Processes:
     """Unlike multiprocessing's, loky's workers neither fork nor run the caller's script again."""
 
     def __init__(self, count: int) -> None:
-        self._count, self._cleanup = count, ExitStack()
+        self._count, self._cleanup, self._folder = count, ExitStack(), ""
         self._pool: loky.ProcessPoolExecutor | None = None
 
     @property
@@ -64,13 +70,17 @@ class Processes:
     def submit(self, work: Callable[[Any], Output], chunk: Any) -> Future[Output]:
         if self._pool is None:
             lifeline, _ = map(self._cleanup.enter_context, multiprocessing.Pipe(duplex=False))
+            self._folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dicesim-"))
             self._pool = loky.ProcessPoolExecutor(
-                self._count, initializer=_follow_parent, initargs=(lifeline,), env=_ONE_THREAD | _ROOMY
+                self._count,
+                initializer=_follow_parent,
+                initargs=(lifeline, self._folder),
+                env=_ONE_THREAD | _ROOMY,
             )
             self._cleanup.callback(self._pool.shutdown, kill_workers=True)
         future: Future[Output] = Future()
         try:
-            future = self._pool.submit(work, chunk)
+            future = self._pool.submit(_work_by_file, work, chunk, self._folder)
         except BrokenExecutor as error:  # a worker has died since the last result
             future.set_exception(error)
         return future
@@ -80,13 +90,38 @@ class Processes:
         self._cleanup.close()
 
 
-def _follow_parent(lifeline: Connection) -> None:
+def _work_by_file(work: Callable[[Any], Any], chunk: Any, folder: str) -> Any:
+    """loky would wait for ever for the rest of a long result, if its worker were killed while sending it."""
+    result = work(chunk)
+    try:
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            pickle.dump(result, file)
+    except OSError as error:
+        raise unwritable(Path(folder), error) from None
+    return _ResultFile(file.name)
+
+
+class _ResultFile(str):
+    """A file's name, which arrives in the parent as the result that the file holds."""
+
+    def __reduce__(self) -> tuple[Callable[[Path], Any], tuple[Path]]:
+        return _take_result, (Path(self),)
+
+
+def _take_result(path: Path) -> Any:
+    result = pickle.loads(path.read_bytes())
+    path.unlink()
+    return result
+
+
+def _follow_parent(lifeline: Connection, folder: str) -> None:
     """In a worker: leave Ctrl-C to the parent, and exit when it does, however it dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def exit_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()

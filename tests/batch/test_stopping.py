@@ -125,8 +125,6 @@ def test_a_stopped_run_keeps_its_chunks_leaves_no_workers_and_resumes(fault, tmp
 def test_a_killed_worker_is_replaced(tmp_path, unbroken):
     with held(tmp_path, "--workers", "2") as parent:
         workers = [child for child in parent.children() if "--process-name" in child.cmdline()]
-        # loky waits for ever on a result that is cut off halfway, as docs/batches.md says.
-        wait_for(lambda: all(worker.status() == psutil.STATUS_SLEEPING for worker in workers))
         workers[0].kill()
         (tmp_path / "hold").unlink()
         assert parent.wait(PATIENCE) == 0

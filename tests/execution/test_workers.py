@@ -1,7 +1,10 @@
 import itertools
 import os
+import resource
 import subprocess
 import sys
+import tempfile
+from multiprocessing.connection import Connection
 
 import pytest
 
@@ -20,6 +23,30 @@ def test_chunks_run_in_other_processes_and_come_back_in_order():
 def test_work_that_kills_every_worker_is_reported():
     with pytest.raises(DicesimError, match="keep dying"), Workers(2) as workers:
         list(workers.each(os._exit, enumerate([1, 1])))
+
+
+def test_a_long_result_is_never_a_message_that_a_death_could_cut_short(tmp_path, monkeypatch):
+    def die_at_a_long_message(size):
+        send = Connection._send_bytes
+        Connection._send_bytes = lambda pipe, data: os._exit(1) if len(data) > 4096 else send(pipe, data)
+        return bytes(size)
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with Workers(2) as workers:
+        assert dict(workers.each(die_at_a_long_message, enumerate([10**6] * 2))) == dict.fromkeys(
+            (0, 1), bytes(10**6)
+        )
+        assert not list(tmp_path.glob("*/*"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_temporary_folder_is_named():
+    def with_no_room(size):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        return bytes(size)
+
+    with pytest.raises(DicesimError, match=r"dicesim-\w+: cannot be written"), Workers(2) as workers:
+        list(workers.each(with_no_room, enumerate([10**6] * 2)))
 
 
 def test_chunks_are_drawn_only_as_there_is_room():
