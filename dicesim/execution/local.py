@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import loky
+from loky.backend import reduction
 
 from dicesim.core.output_files import unwritable
 
@@ -95,7 +96,7 @@ def _work_by_file(work: Callable[[Any], Any], chunk: Any, folder: str) -> Any:
     result = work(chunk)
     try:
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            pickle.dump(result, file)
+            reduction.dump(result, file)  # unlike pickle, it takes a script's own classes
     except OSError as error:
         raise unwritable(Path(folder), error) from None
     return _ResultFile(file.name)

@@ -40,6 +40,16 @@ def test_a_long_result_is_never_a_message_that_a_death_could_cut_short(tmp_path,
     assert not list(tmp_path.iterdir())
 
 
+def test_a_result_may_be_of_a_class_that_no_module_has():
+    class Count(int):
+        """As one in a user's script, which the workers never import."""
+
+    with Workers(2) as workers:
+        results = dict(workers.each(Count, enumerate([3, 4])))
+    assert results == {0: 3, 1: 4}
+    assert all(isinstance(result, Count) for result in results.values())
+
+
 def test_a_full_temporary_folder_is_named():
     def with_no_room(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
