@@ -8,6 +8,7 @@ A check: exits with 1 if a figure is outside its bound. `claim` plots its result
 
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from dicesim.games.diceland.rules import Phase
 from dicesim.games.diceland.setup import Setup
 from dicesim.games.diceland.tray import ThrownDice
 from dicesim.games.driver import GameLoop, play_together
+from dicesim.physics import Physics
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, SERIES, new_chart, percent, styled, write_picture
 
@@ -60,7 +62,7 @@ def first(scale: float) -> None:
         )
 
 
-def _faces(seed: int) -> tuple[tuple[int, ...], int]:
+def _faces(physics: Physics, seed: int) -> tuple[tuple[int, ...], int]:
     """Thrown as in combat, two at a time. Also gives how many had to be thrown again."""
     dice, rolls = ThrownDice(seed), []
 
@@ -68,17 +70,27 @@ def _faces(seed: int) -> tuple[tuple[int, ...], int]:
         for _ in range(100):
             rolls.append((yield from dice.roll(0, 2)))
 
-    list(play_together([loop()], scenes.PYBULLET))
+    list(play_together([loop()], physics))
     again = sum(handful.faces.count(0) for _, handfuls in rolls for handful in handfuls)
     return tuple(face for faces, _ in rolls for face in faces), again
 
 
-def dice(scale: float) -> bool:
-    faces, again = zip(*map_chunks(_faces, range(int(30 * scale))), strict=True)
+def fairness(scale: float) -> bool:
+    return _is_fair(scenes.NUMBA, scale) & _is_fair(scenes.PYBULLET, scale)
+
+
+def _is_fair(physics: Physics, scale: float) -> bool:
+    faces, again = zip(*map_chunks(partial(_faces, physics), range(int(150 * scale))), strict=True)
     pairs = np.concatenate(faces).reshape(-1, 2) - 1
     counts, joint = np.bincount(pairs.ravel()), np.bincount(pairs @ (6, 1), minlength=36)
-    print(f"Faces {counts.tolist()}: p = {stats.fairness(counts):.2f}; pairs: {stats.fairness(joint):.2f}")
+    of_faces, of_pairs = stats.fairness(counts), stats.fairness(joint)
+    print(f"{physics.engine}: p = {of_faces:.3f} for faces, and {of_pairs:.3f} for pairs")
     print(f"Thrown again: {sum(again) / (counts.sum() + sum(again)):.1%}")
+    return min(of_faces, of_pairs) > 0.01
+
+
+def dice(scale: float) -> bool:
+    """Thrown dice must give the same games as random numbers."""
     drawn, thrown = (
         dicesim.match_diceland(int(games * scale), "greedy,random", tiles=8, dice=kind, seed=1)
         for kind, games in (("random", 10_000), ("physics", 300))
@@ -87,7 +99,7 @@ def dice(scale: float) -> bool:
     for each in changes:
         both = (estimate.formatted(each.form) for estimate in (each.first, each.second))
         print("{}: random {}, physics {}".format(each.measure, *both))
-    return min(stats.fairness(counts), stats.fairness(joint)) > 0.01 and not any(c.is_clear for c in changes)
+    return not any(change.is_clear for change in changes)
 
 
 def speed(scale: float) -> bool:
@@ -107,4 +119,4 @@ def speed(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [speed, dice, claim], reports=[first])
+    scenes.run_checks(__doc__, [speed, fairness, dice, claim], reports=[first])
