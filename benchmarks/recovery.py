@@ -45,7 +45,7 @@ def recovers(
     goals += "".join(f"share.{zone} = {share}\n" for zone, share in shares.items())
     with tempfile.TemporaryDirectory() as folder:
         out, start = Path(folder) / "tuned.toml", time.perf_counter()
-        tuning = dicesim.tune(read_board(f"{text}[goals]\n{goals}"), out, seed=2, seconds=limit / 2)
+        tuning = dicesim.tune(read_board(f"{text}[goals]\n{goals}"), out, seed=2, seconds=limit)
         seconds = time.perf_counter() - start
         again = dicesim.throw(out, count, seed=3, **hand)
     print(f"Known {known}; found {tuning.params} in {seconds:.0f} s, of {len(tuning.candidates)} candidates")
