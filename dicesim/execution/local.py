@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -99,14 +100,17 @@ def _work_by_file(work: Callable[[Any], Any], chunk: Any, folder: str) -> Any:
             reduction.dump(result, file)  # unlike pickle, it takes a script's own classes
     except OSError as error:
         raise unwritable(Path(folder), error) from None
-    return _ResultFile(file.name)
+    return _ResultFile(Path(file.name))
 
 
-class _ResultFile(str):
-    """A file's name, which arrives in the parent as the result that the file holds."""
+@dataclass
+class _ResultFile:
+    """It arrives in the parent as the result that the file holds."""
+
+    path: Path
 
     def __reduce__(self) -> tuple[Callable[[Path], Any], tuple[Path]]:
-        return _take_result, (Path(self),)
+        return _take_result, (self.path,)
 
 
 def _take_result(path: Path) -> Any:
