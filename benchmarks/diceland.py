@@ -80,6 +80,7 @@ def fairness(scale: float) -> bool:
 
 
 def _is_fair(physics: Physics, scale: float) -> bool:
+    physics.prepare()
     faces, again = zip(*map_chunks(partial(_faces, physics), range(int(150 * scale))), strict=True)
     pairs = np.concatenate(faces).reshape(-1, 2) - 1
     counts, joint = np.bincount(pairs.ravel()), np.bincount(pairs @ (6, 1), minlength=36)
