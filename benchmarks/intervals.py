@@ -44,6 +44,7 @@ from dicesim.reports.charts import binned_means
 from dicesim.runs import throws
 from dicesim.runs.launch_plan import LaunchPlan
 from dicesim.runs.rare_zones import points_limits
+from dicesim.runs.row_scores import score_columns
 from dicesim.runs.summary import ENDINGS, RunSummary
 from dicesim.stats import Estimate
 from dicesim.tables import columns
@@ -325,7 +326,7 @@ def tuning(scale: float) -> bool:
     @cache
     def truth(tuned: Board) -> Estimates:
         before, after = (
-            goals.samples(each, {"steady": throws.score_columns(each, rests)}) for each in (board, tuned)
+            goals.samples(each, {"steady": score_columns(each, rests)}) for each in (board, tuned)
         )
         return of_changes(changes(before, after, paired=True))
 

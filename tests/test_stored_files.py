@@ -41,7 +41,9 @@ def as_much_as(stored, opened):
 
 
 def assert_keeps_every_key(text, model):
-    stored = {k: v for k, v in json.loads(text).items() if k not in ("format", "dicesim", "fingerprint")}
+    stored = {
+        k: v for k, v in json.loads(text).items() if k not in ("format", "dicesim", "fingerprint", "digests")
+    }
     assert as_much_as(stored, json.loads(model.document())) == stored
 
 
@@ -57,7 +59,7 @@ def test_a_table_opens_with_every_cell_and_setting_and_can_be_saved_again(path, 
     cells = pyarrow.parquet.read_table(path) if path.suffix == ".parquet" else csv_cells(path)
     load(path).save(tmp_path / path.name)
     for result in (load(path), load(tmp_path / path.name)):
-        assert result.change == ""
+        assert result.settings.change == ""
         assert_keeps_every_key(read_settings(path), result.settings)
         for name, column in cells.to_pydict().items():
             assert result.columns[name].tolist() == ["" if cell is None else cell for cell in column]

@@ -5,18 +5,17 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import is_file, read_text
-from dicesim.core.locks import OutputLock
-from dicesim.core.output_files import NameTakenError, atomic, write_text, writing
+from dicesim.core.output_files import atomic, locked, write_text, writing
 from dicesim.core.version import VERSION
 from dicesim.tables.columns import Table, joined
+from dicesim.tables.digests import DIGESTS_KEY
 from dicesim.tables.files import check_table_output, read_settings, write_table
-from dicesim.tables.fingerprints import FINGERPRINT_KEY
 
 _SETTINGS = "settings.json"
 
@@ -38,16 +37,10 @@ class CheckpointStore:
         self._settings, self._overwrite = "", overwrite
         self._earlier: dict[str, Any] | None = None
         check_table_output(out, overwrite=True)
-        self._lock = OutputLock(out)
-        try:
-            with writing(out):
-                self._look_at_earlier_work(resume)
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        self._lock.close()
+        with ExitStack() as lock, writing(out):
+            lock.enter_context(locked(out))
+            self._look_at_earlier_work(resume)
+            self.close = lock.pop_all().close
 
     def _look_at_earlier_work(self, resume: bool) -> None:
         out, overwrite, begun = self.out, self._overwrite, (self._folder / _SETTINGS).is_file()
@@ -103,11 +96,13 @@ class CheckpointStore:
 
     def get(self, chunk: range) -> Table | None:
         """None for a chunk that is missing or damaged, and so has to be made."""
-        from dicesim.tables.parquet_files import read_parquet
+        from dicesim.tables.cells import to_numpy
+        from dicesim.tables.parquet_files import ParquetFile
 
         with suppress(InputError):
-            blocks = read_parquet(self._path(chunk))
-            if tables := [dict(zip(block.header, block.cells, strict=True)) for block in blocks]:
+            file = ParquetFile(self._path(chunk))
+            blocks = (map(to_numpy, cells) for _, cells in file.raw_blocks())
+            if tables := [dict(zip(file.header, cells, strict=True)) for cells in blocks]:
                 return joined(tables)
         return None
 
@@ -119,11 +114,9 @@ class CheckpointStore:
             yield table
 
     def finish(self, tables: Iterable[Table], types: Mapping[str, type]) -> None:
-        try:
-            write_table(self.out, tables, lambda: self._settings, types, self._overwrite, self._folder)
-        except NameTakenError:
-            self.remove()
-            raise
+        """If something else has written the output meanwhile, the chunks stay."""
+        check_table_output(self.out, self._overwrite)
+        write_table(self.out, tables, lambda: self._settings, types, True, self._folder)
         self.remove()
 
     def remove(self) -> None:
@@ -141,7 +134,7 @@ class CheckpointStore:
         """Whether it was stopped between writing the output and clearing up."""
         with suppress(InputError):
             written = _parsed(read_settings(self.out), self.out)
-            written.pop(FINGERPRINT_KEY, None)
+            written.pop(DIGESTS_KEY, None)
             return written == _parsed(read_text(self._folder / _SETTINGS), self.out)
         return False
 
@@ -157,7 +150,7 @@ def _parsed(text: str | None, origin: Path) -> dict[str, Any]:
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     """Each setting that differs, in words."""
     for key in {**new, **old}:
-        if (before := old.get(key)) == (value := new.get(key)) or key == FINGERPRINT_KEY:
+        if (before := old.get(key)) == (value := new.get(key)) or key == DIGESTS_KEY:
             continue
         if key in ("board", "boards", "seats", "launches"):
             yield f"its {key} {'are' if key.endswith('s') else 'is'} not the same"

@@ -1,19 +1,20 @@
 """What every batch gives, whether of throws or of games: its rows, its settings, and its summary."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.documents import kind_of
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError, printable
 from dicesim.core.files import PathLike
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.core.version import VERSION
@@ -38,14 +39,26 @@ class BatchSettings(StoredDocument):
 
     # The release whose physics made the rows. A copy keeps it.
     dicesim: Annotated[str, Field(pattern=r"^[\w.+-]{1,40}$")] = VERSION
+    # How a file that the rows came through differed from what was stored. A copy keeps this too.
+    change: Annotated[str, Field(max_length=300), AfterValidator(printable)] = ""
 
     if TYPE_CHECKING:  # each kind has these among its own fields, in the order of its file
         seed: int | None
         engine: Engine | None
 
-    def physics_note(self) -> str:
+    def origin(self, separator: str) -> str:
         """For the end of a description."""
-        return engine_note(self.engine) + ("" if self.dicesim == VERSION else f", by dicesim {self.dicesim}")
+        if self.change:
+            return f"{separator}not as it was stored: {self.change}"
+        seed = "" if self.seed is None else f"{separator}seed {self.seed}"
+        return (
+            seed
+            + engine_note(self.engine)
+            + ("" if self.dicesim == VERSION else f", by dicesim {self.dicesim}")
+        )
+
+    def json_origin(self) -> dict[str, Any]:
+        return {"seed": None, "changed": self.change} if self.change else {}
 
 
 class Counts(Protocol):
@@ -61,8 +74,6 @@ class BatchResult(ABC):
     columns: Table  # empty if the rows were not kept
     settings: BatchSettings
     counts: Counts | None = None  # without them, the rows are always kept
-    change: str = field(default="", kw_only=True)  # how its file differed from what was stored
-    refusal: str = field(default="", kw_only=True)  # why it has no statistics, if that makes them false
 
     @classmethod
     def empty(cls, settings: Any) -> Self:
@@ -85,19 +96,15 @@ class BatchResult(ABC):
 
     @property
     def seed(self) -> int | None:
-        return self.settings.seed
+        """None if it would not give these rows."""
+        return None if self.settings.change else self.settings.seed
 
     @property
     def engine(self) -> Engine | None:
         return self.settings.engine
 
-    def check_statistics(self) -> None:
-        if self.refusal:
-            raise InputError(self.refusal)
-
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
-        self.check_statistics()  # or the copy would pass for a whole one
         check_table_output(Path(path), overwrite)
         write_table(Path(path), [kept_rows(self.columns)], self.settings.document, self.COLUMNS, overwrite)
 
@@ -149,6 +156,11 @@ class BatchResult(ABC):
 def engine_note(engine: Engine | None) -> str:
     """For the end of a description. The default goes without saying."""
     return "" if engine in (None, defaults.ENGINE) else f", with --engine {engine}"
+
+
+def warn_of_change(path: Path, change: str) -> None:
+    warning = f"{path}: {change}. So its figures describe just these rows, and no seed repeats them."
+    warnings.warn(warning, DicesimWarning, stacklevel=4)
 
 
 def kept_rows(columns: Table) -> Table:

@@ -140,7 +140,7 @@ class BatchRunner:
 
 def _finished(empty: Result, out: Path, keep_rows: bool) -> Result:
     result = empty.load(out, "everything" if keep_rows else "nothing")
-    if result.change:
+    if result.settings.change:
         fix = "Start again with `overwrite=True` and without `resume=True`."
-        raise InputError(f"{out}: cannot be resumed, as {result.change}. {fix}")
+        raise InputError(f"{out}: cannot be resumed, as {result.settings.change}. {fix}")
     return result

@@ -15,6 +15,7 @@ from dicesim.games.commands import GROUP_ZONES
 
 if TYPE_CHECKING:
     from dicesim.batch.result import BatchResult
+    from dicesim.runs.rolls import Rolls
 
 GroupZones = Annotated[bool, option_for(GROUP_ZONES)]
 
@@ -38,7 +39,7 @@ def batch_progress(out: Path | None) -> Iterator[ProgressDisplay]:
 
 
 def print_summary(
-    result: "BatchResult",
+    result: "BatchResult | Rolls",
     out: Path | None,
     as_json: bool,
     group_zones: bool = False,

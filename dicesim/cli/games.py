@@ -29,6 +29,7 @@ def play(
 ) -> None:
     """The one loop of the terminal."""
     from dicesim.core.output_files import check_output
+    from dicesim.games.save_files import SaveFile
     from dicesim.games.terminal import Terminal
     from dicesim.physics import compile_in_background
 
@@ -37,6 +38,7 @@ def play(
     game, events = game_in(folder), []
     setup = game.setup_to_watch(seed, engine, **flags)
     options.announce_seed(seed, setup.seed, setup.engine)
+    file = SaveFile(setup.game_name(), save, force)
     compile_in_background()
     try:
         with ProgressDisplay() as progress:
@@ -51,8 +53,7 @@ def play(
                     terminal.say(*lines_for(event))
     finally:
         if save and events:  # even a game that was broken off
-            setup.saved_game(events).write(save, force)
-            print(f"Wrote {save}", file=sys.stderr)
+            print(f"Wrote {file.write(setup.saved_game(events))}", file=sys.stderr)
     if as_json:
         print(json.dumps(setup.saved_game(events).json_summary(), indent=2))
 

@@ -74,7 +74,8 @@ def throw(
 
 def score(
     rests: Annotated[
-        Path, typer.Argument(metavar="RESTS", help="A table with x_mm, y_mm and face, or with whole poses.")
+        Path,
+        typer.Argument(metavar="RESTS", help="A run, a table with x_mm, y_mm and face, or a list of rolls."),
     ],
     board: options.BoardOption,
     params: options.Params = None,
@@ -83,7 +84,7 @@ def score(
     as_json: options.Json = False,
     group_zones: GroupZones = False,
 ) -> None:
-    """Score resting dice on a board.
+    """Score resting dice on a board, or test whether real rolls are fair.
 
     A run is thrown again, from the same launches, if the board's solids or materials have changed.
 
@@ -92,12 +93,13 @@ def score(
     from dicesim.board import load_board
     from dicesim.runs import rescoring
     from dicesim.runs.ruler_scoring import close_calls, close_calls_text
+    from dicesim.runs.run import Run
     from dicesim.tables.ruler_tables import TOO_CLOSE
 
     run = rescoring.score(
         load_board(board, parse_params(params)), rests, out=out, overwrite=force, keep_rows=False
     )
-    if TOO_CLOSE in run.columns:
+    if isinstance(run, Run) and TOO_CLOSE in run.columns:
         more = close_calls_text(run.columns), {TOO_CLOSE: close_calls(run.columns)}
         print_summary(run, out, as_json, group_zones, more)
     else:

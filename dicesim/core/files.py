@@ -1,7 +1,5 @@
 """Reading text as people save it."""
 
-import codecs
-import io
 import os
 import re
 import tomllib
@@ -9,19 +7,14 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from dicesim.core.errors import InputError, os_reason
 
 PathLike = str | os.PathLike[str]
 
-# UTF-32 comes first, as its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Unicode, and what Excel and Notepad save on Windows in the West.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 
 
 def shipped(folder: str) -> Path:
@@ -41,41 +34,35 @@ def _too_large(path: Path, max_bytes: int) -> InputError:
     return InputError(f"{path}: is over the limit of {max_bytes / 10**6:g} MB. Is it the right file?")
 
 
-def read_text(path: Path, max_bytes: int | None = None) -> str:
-    """The text of a UTF-8 file, or of any Unicode file with a byte-order mark, with plain newlines."""
+def read_bytes(path: Path, max_bytes: int | None = None) -> bytes:
     if max_bytes is not None:
         check_file_size(path, max_bytes)
     with reading(path), path.open("rb") as file:
         data = file.read(-1 if max_bytes is None else max_bytes + 1)
     if max_bytes is not None and len(data) > max_bytes:  # a pipe has no size to check beforehand
         raise _too_large(path, max_bytes)
-    try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError as error:
-        raise not_text(path, data.count(b"\n", 0, error.start) + 1) from None
-    if "\0" in text:
-        raise not_text(path)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return data
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """Like `read_text`, for a file that is too large to hold. What is not text reads as lone surrogates."""
-    with reading(path), path.open("rb") as file:
-        try:
-            with io.TextIOWrapper(file, _encoding(file.peek(4)), "surrogateescape") as text:
-                yield text
-        except UnicodeDecodeError:
-            raise not_text(path) from None
+def read_text(path: Path, max_bytes: int | None = None) -> str:
+    """With plain newlines."""
+    data = read_bytes(path, max_bytes)
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := data.decode(encoding_of(data))):
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise not_text(path)
 
 
-def _encoding(start: bytes) -> str:
-    return next((name for mark, name in _MARKS if start.startswith(mark)), "utf-8-sig")
+def encoding_of(data: bytes) -> str:
+    if data.isascii():  # so most commands never wait for chardet to load
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
-def not_text(path: Path, line: int | None = None) -> InputError:
-    place = f"{path}, line {line}" if line else path
-    return InputError(f"{place}: is not UTF-8 text. Save the file as UTF-8.")
+def not_text(path: Path) -> InputError:
+    return InputError(f"{path}: is not text that can be read. Save the file as UTF-8.")
 
 
 @contextmanager

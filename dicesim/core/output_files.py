@@ -6,7 +6,7 @@ import os
 import secrets
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from dicesim.core.errors import InputError, os_reason
@@ -29,29 +29,36 @@ def check_output(path: Path, overwrite: bool, or_else: str = "replace it with `o
             raise InputError(f"{path}: its folder is read-only. Choose another place.")
 
 
-class NameTakenError(InputError):
-    """A result is safe, but under another name than was asked for."""
-
-    def __init__(self, path: Path, instead: Path) -> None:
-        super().__init__(
-            f"{path}: was written by something else while this command ran, and is left as it is. "
-            f"This command's result is in {instead}."
-        )
-        self.instead = instead
-
-
 @contextmanager
 def atomic(path: Path, scratch_folder: Path | None = None, *, overwrite: bool) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` only if the block succeeds."""
     with scratch_file(path, scratch_folder) as scratch:
         yield scratch
-        flush_to_disk(scratch)
-        for name in numbered_names(path):
-            with suppress(FileExistsError):
-                move(scratch, name, overwrite)
-                break
-    if name != path:
-        raise NameTakenError(path, name)
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        with nullcontext() if overwrite else locked(path):
+            check_output(path, overwrite)  # something else may have written it meanwhile
+            scratch.replace(path)
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    """Keeps other commands away from `out`. The system lets go if the process dies, so it is never stale."""
+    from filelock import FileLock, Timeout  # only a command that has a file waits for it to load
+
+    lock = FileLock(marker := out.parent / f".{out.name}.lock", timeout=0)
+    with writing(out):
+        try:
+            lock.acquire()
+        except Timeout:
+            fix = "Wait for it to finish, or choose another name."
+            raise InputError(f"{out}: another dicesim command is still working on it. {fix}") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes it only on release
+            marker.unlink()
+        lock.release()
 
 
 @contextmanager
@@ -66,26 +73,10 @@ def scratch_file(path: Path, folder: Path | None = None) -> Iterator[Path]:
             scratch.unlink()
 
 
-def flush_to_disk(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())
-
-
 def numbered_names(path: Path) -> Iterator[Path]:
     """run.csv, run-2.csv, run-3.csv and so on."""
     yield path
     yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-
-
-def move(scratch: Path, path: Path, overwrite: bool) -> None:
-    """Raises FileExistsError rather than replace a file unasked."""
-    if not overwrite:
-        with suppress(OSError):  # a link cannot lose a race, but not every file system has them
-            return path.hardlink_to(scratch)
-        if path.exists():
-            raise FileExistsError(path)
-    scratch.replace(path)
-    return None
 
 
 @contextmanager

@@ -1,19 +1,25 @@
 """The base of each game's match: many whole games between bots, stored as a table."""
 
-import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from dicesim.batch.result import BatchResult, BatchSettings, BatchSize, Keep, no_match_settings
+from dicesim.batch.result import (
+    BatchResult,
+    BatchSettings,
+    BatchSize,
+    Keep,
+    no_match_settings,
+    warn_of_change,
+)
 from dicesim.batch.runner import BatchRunner, Job
-from dicesim.core.errors import DicesimWarning, GivenUpError, InputError
+from dicesim.core.errors import GivenUpError, InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import silent
 from dicesim.games.driver import GameLoop, play_together
@@ -22,14 +28,10 @@ from dicesim.games.setup import GameSetup
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.tables.files import settings_path
-from dicesim.tables.fingerprints import Differences
 from dicesim.tables.places import RowPlaces
-from dicesim.tables.reader import read_header, whole
-from dicesim.tables.stored_table import StoredTable
+from dicesim.tables.reader import TableFile, whole
 
 MAX_GAMES = 1_000_000
-# No statistic is taken from these columns, nor from any of decimals.
-_NOT_COUNTED = ("game_seed", "hand", "style")
 
 
 class GameRows(ABC):
@@ -83,30 +85,28 @@ class GameMatch(BatchResult):
 
     @classmethod
     def load(cls, path: PathLike, keep: Keep = "everything") -> Self:
-        stored = StoredTable(Path(path), cls.COLUMNS)
-        if stored.settings_text is None:
-            read_header(stored.path)  # a missing or unreadable file is the greater fault
+        file = TableFile(Path(path))
+        if file.settings_text is None:
             raise no_match_settings(path)
-        settings = cls.SETTINGS.from_text(stored.settings_text, settings_path(stored.path))
-        places, table = whole(stored.blocks(cls.REQUIRED))
-        cls.check_rows(places, table, settings)
-        stored.restore_order(table, was_in_order=True)
-        if stored.differences is None:  # there is no fingerprint
-            _check_game_numbers(stored.path, table, settings.asked.count)
-            cls.check_whole_games(stored.path, table, settings)
+        settings = cls.SETTINGS.from_text(file.settings_text, settings_path(file.path))
+        places, table = whole(file.blocks(cls.REQUIRED, types=cls.COLUMNS))
+        if file.has_digests and not file.change:
             return cls.of(table, settings)
-        change = _harmless_change(stored.path, stored.differences, cls.COLUMNS)
-        return replace(cls.of(table, settings), change=change)
+        order = np.lexsort(
+            [table[name] for name in ("throw", "game") if name in table and name in cls.COLUMNS]
+        )
+        table = columns.rows_of(table, order)
+        mended = cls.check_games(places.rows(order), table, settings)
+        games, played = len(np.unique(table["game"])), settings.asked.count
+        if change := file.change or mended or (games != played and f"it has {games:,} games, not {played:,}"):
+            warn_of_change(file.path, change)
+            settings = settings.model_copy(update={"change": change})
+        return cls.of(table, settings)
 
     @classmethod
     @abstractmethod
-    def check_rows(cls, places: RowPlaces, table: Table, settings: Any) -> None:
-        """Refuse a stored row that no game could have made. Words get back their own spelling."""
-
-    @classmethod
-    @abstractmethod
-    def check_whole_games(cls, path: Path, table: Table, settings: Any) -> None:
-        """Refuse stored rows, which are in their order, if a game has lost or gained any."""
+    def check_games(cls, places: RowPlaces, table: Table, settings: Any) -> str:
+        """Refuse sorted rows unless they make whole games. It says what it had to mend, if anything."""
 
     def __len__(self) -> int:
         return len(set(self.columns["game"].tolist()))
@@ -119,9 +119,9 @@ class GameMatch(BatchResult):
 
     def json_settings(self) -> dict[str, Any]:
         """Every setting that is a plain value, and the players."""
-        fields = self.settings.model_dump()
+        fields = self.settings.model_dump(exclude={"change"})
         plain = {name: value for name, value in fields.items() if not isinstance(value, dict | list)}
-        return plain | {"players": fields["seats"]}
+        return plain | {"players": fields["seats"]} | self.settings.json_origin()
 
 
 def _as_far_as_it_goes(setup: GameSetup) -> GameLoop:
@@ -130,22 +130,6 @@ def _as_far_as_it_goes(setup: GameSetup) -> GameLoop:
         yield from setup.loop(None, silent)
 
 
-def _check_game_numbers(path: Path, table: Table, games: int) -> None:
-    found = np.unique(table["game"])
-    if len(found) != games or not np.array_equal(found, np.arange(games)):
-        raise changed_match(path, f"its {len(found):,} games are not the {games:,} that were played")
-
-
-def _harmless_change(path: Path, differences: Differences, types: Mapping[str, type]) -> str:
-    """How the file differs from what was stored. It is refused if that could make a statistic false."""
-    counted = [name for name, kind in types.items() if kind is not float and name not in _NOT_COUNTED]
-    if differences.affect(counted):
-        raise changed_match(path, differences.text())
-    if differences:
-        warnings.warn(f"{path}: {differences.text()}.", DicesimWarning, stacklevel=4)
-    return differences.text()
-
-
-def changed_match(path: Path, change: str) -> InputError:
-    fix = "Restore it, or play the match again with its seed."
-    return InputError(f"{path}: {change}, so its statistics would be false. {fix}")
+def broken_game(places: RowPlaces, game: int) -> InputError:
+    fix = "Keep or remove each game whole, restore the file, or play the match again with its seed."
+    return InputError(f"{places.path}: rows of game {game} were removed or added. {fix}")

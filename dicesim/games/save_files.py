@@ -1,4 +1,4 @@
-"""The files that the window saves games in, and finding them again."""
+"""The files that games are saved in, and finding them again."""
 
 import os
 import re
@@ -10,8 +10,8 @@ from pathlib import Path
 import platformdirs
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import file_stamp
-from dicesim.core.output_files import NameTakenError, numbered_names, writing
+from dicesim.core.files import file_stamp, is_file
+from dicesim.core.output_files import numbered_names, writing
 from dicesim.games.saved_game import SavedGame
 
 # Our files begin with their kind, so there is no need to read megabytes of each.
@@ -34,31 +34,21 @@ class SaveFile:
         self._stamp = file_stamp(path) if path and replaces else ()
 
     def write(self, game: SavedGame) -> Path:
-        """If its own file cannot be written, it goes to the folder of saved games or the current one."""
+        """If its own file is taken or cannot be written, it goes to the folder of saved games."""
+        if self._path:
+            with suppress(InputError):
+                return self._write(
+                    game, self._path, bool(self._stamp) and file_stamp(self._path) == self._stamp
+                )
         words = "-".join(re.findall(r"[^\W_]+", self._title.lower()))[:40]
-        name = f"{words or 'game'}-{time.strftime('%Y-%m-%d-%H%M')}.json"
-        faults = []
-        for path in filter(None, (self._path, saves_folder() / name, Path(name))):
-            try:
-                self._path = self._write(game, path)
-            except InputError as fault:
-                faults.append(fault)
-            else:
-                self._stamp = file_stamp(self._path)
-                return self._path
-        raise faults[0]
+        first = saves_folder() / f"{words or 'game'}-{time.strftime('%Y-%m-%d-%H%M')}.json"
+        with writing(first):
+            first.parent.mkdir(parents=True, exist_ok=True)
+        return self._write(game, next(name for name in numbered_names(first) if not is_file(name)), False)
 
-    def _write(self, game: SavedGame, path: Path) -> Path:
-        is_ours = path == self._path and bool(self._stamp) and file_stamp(path) == self._stamp
-        with writing(path):
-            if path.parent == saves_folder():
-                path.parent.mkdir(parents=True, exist_ok=True)
-            if not is_ours:
-                path = next(name for name in numbered_names(path) if not os.path.lexists(name))
-        try:
-            game.write(path, overwrite=is_ours)
-        except NameTakenError as taken:
-            return taken.instead
+    def _write(self, game: SavedGame, path: Path, is_ours: bool) -> Path:
+        game.save(path, overwrite=is_ours)
+        self._path, self._stamp = path, file_stamp(path)
         return path
 
 

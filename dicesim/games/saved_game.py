@@ -22,8 +22,4 @@ class SavedGame(StoredDocument):
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         check_output(Path(path), overwrite)
-        self.write(Path(path), overwrite)
-
-    def write(self, path: Path, overwrite: bool) -> None:
-        """To a `path` that was checked earlier. If that has been taken since, it gets another name."""
-        write_text(path, self.document(indent=None), overwrite=overwrite)
+        write_text(Path(path), self.document(indent=None), overwrite=overwrite)

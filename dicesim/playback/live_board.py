@@ -18,8 +18,8 @@ from dicesim.playback.frame import ShareList
 from dicesim.playback.heat_map import heat_of
 from dicesim.playback.throw_clips import endless_clips, opening
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
+from dicesim.runs.row_scores import score_columns
 from dicesim.runs.summary import ThrowCounts
-from dicesim.runs.throws import score_columns
 from dicesim.tables import columns
 
 # Few enough that a save, or a window that wants its next throw, is noticed at once.

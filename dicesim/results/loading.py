@@ -11,7 +11,6 @@ from dicesim.runs.run import Run
 
 def as_result(given: BatchResult | PathLike, keep: Keep = "charts") -> BatchResult:
     if isinstance(given, BatchResult):
-        given.check_statistics()
         return given
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"this {type(given).__name__} is not a run or a match. Give one, or its file.")

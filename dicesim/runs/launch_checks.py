@@ -8,7 +8,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN
 from dicesim.core.errors import DicesimWarning
 from dicesim.physics import World
-from dicesim.runs.row_checks import PoseCheck, lengths
+from dicesim.runs.row_scores import check_poses, lengths
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.tables.places import RowPlaces
@@ -32,7 +32,7 @@ def check_source(places: RowPlaces, source: Board, board: Board) -> None:
 
 
 def check_launches(places: RowPlaces, table: Table, world: World) -> None:
-    PoseCheck(columns.START, columns.START_ORIENTATION).add(places, table)
+    check_poses(places, table, columns.START + columns.START_ORIENTATION)
     for names, limit, unit in ((columns.VELOCITY, MAX_SPEED, "m/s"), (columns.SPIN, MAX_SPIN, "rad/s")):
         message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
         places.refuse(lengths(table, names) > limit * (1 + 1e-6), message)

@@ -1,6 +1,5 @@
 """Scoring a table of real dice, whose places were noted with a ruler."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,18 @@ import shapely
 from dicesim.board import Board
 from dicesim.board.zones import ZoneKey
 from dicesim.core.arrays import Floats, Ints, Rests, Status, Touch
-from dicesim.core.errors import InputError, folded_key, quoted
+from dicesim.core.errors import InputError, folded_key
 from dicesim.core.units import MM
 from dicesim.dice import face_up
 from dicesim.reports.text_tables import TextTable, table_text
+from dicesim.runs.rolls import faces_showing, roll_column
 from dicesim.scoring.points import points_for
 from dicesim.scoring.ruler_stops import NO_ZONE, Call, call_zones, heights_under
 from dicesim.scoring.scores import face_values
 from dicesim.tables import columns
-from dicesim.tables.cells import CellParser, cell_text
-from dicesim.tables.columns import Table
+from dicesim.tables.cells import parsed, to_arrow
+from dicesim.tables.columns import Table, cell_text, mapped
+from dicesim.tables.reader import TableFile
 from dicesim.tables.ruler_tables import TOO_CLOSE, RulerTable, read_ruler_table
 
 COULD_BE = "could_be"
@@ -31,8 +32,8 @@ _MOST_LISTED = 100
 _REPLACED = (*columns.POSE, "status", *columns.WHOLE_SCORE, TOO_CLOSE, COULD_BE)
 
 
-def read_stops(path: Path, board: Board) -> RulerTable:
-    table, top = read_ruler_table(path), board.table.outline
+def read_stops(file: TableFile, board: Board) -> RulerTable:
+    table, top = read_ruler_table(file), board.table.outline
     left, near, right, far = (f"{length / MM:g}" for length in top.bounds)
     table.places.refuse(
         ~table.is_off & ~shapely.dwithin(top, shapely.points(np.nan_to_num(table.stops)), board.die.radius),
@@ -52,7 +53,8 @@ def score_stops(board: Board, stops: RulerTable) -> Table:
         for name, cells in stops.others.items()
         if folded_key(name) not in _REPLACED
     }
-    kept = CellParser(columns.TYPES, ()).parsed(kept, stops.places)
+    known = to_arrow({name: cells for name, cells in kept.items() if name in columns.TYPES})
+    kept |= parsed({name: known[name] for name in known.column_names}, stops.places, columns.TYPES, ())
     foul, values = kept.pop("foul", np.zeros(count, bool)) & board.fouls, face_values(board, faces)
     multipliers, bonuses = np.array([call.zone[1:] for call in calls]).T
     scores: Table = {
@@ -75,15 +77,16 @@ def _name(zone: ZoneKey) -> str:
 
 def _faces(stops: RulerTable, board: Board) -> Ints:
     """0 for a die that left the table."""
-    if (name := next((name for name in stops.others if folded_key(name) == "face"), None)) is None:
+    if (name := roll_column(stops.others, ("face", "value"))) is None:
         fix = "Add one with the number that each die shows, or give z_mm, qw, qx, qy and qz."
         raise InputError(f'{stops.places.path}, header: there is no column "face". {fix}')
-    faces, sides = np.zeros(len(stops.stops), dtype=np.int64), board.die.sides
-    numbers = {f"{face}{end}": face for face in range(1, sides + 1) for end in ("", ".0", ",0")}
-    for row in np.flatnonzero(~stops.is_off).tolist():
-        if (cell := cell_text(stops.others[name][row])) not in numbers:
-            raise stops.places.fault(row, f"face is {quoted(cell)}. Give a face's number, from 1 to {sides}.")
-        faces[row] = numbers[cell]
+    values, is_on, faces = board.die.values, ~stops.is_off, np.zeros(len(stops.stops), dtype=np.int64)
+    # A person writes down what is printed. Only dicesim's own tables number the faces.
+    if {"face", "value", "multiplier"} <= set(map(folded_key, stops.others)):
+        values = tuple(range(1, board.die.sides + 1))
+    faces[is_on] = faces_showing(
+        values, name, mapped(stops.others[name][is_on], cell_text), stops.places.rows(is_on)
+    )
     return faces
 
 

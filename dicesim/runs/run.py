@@ -1,7 +1,7 @@
 """A run: one row for each die, and the settings that made it."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -13,22 +13,21 @@ from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.batch.result import BatchResult, Keep, kept_rows, no_match_settings
 from dicesim.board import Board
 from dicesim.board.zones import distinct_zones
-from dicesim.core.errors import DicesimWarning, InputError, printable
+from dicesim.core.errors import InputError, printable
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import setting_text
 from dicesim.runs import text_tables
 from dicesim.runs.block_counts import BlockCounts
-from dicesim.runs.chart_columns import PAIRING, chart_columns, row_hashes
+from dicesim.runs.chart_columns import PAIRING, row_hashes
 from dicesim.runs.dice_tables import DiceFile, KeptDice
 from dicesim.runs.rare_zones import points_limits
-from dicesim.runs.row_checks import PoseCheck, with_checked_scores
-from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
+from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
+from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
 from dicesim.stats import warn_of
 from dicesim.tables import columns
-from dicesim.tables.columns import GrowingTable, Table
+from dicesim.tables.columns import Table
 from dicesim.tables.files import is_parquet
-from dicesim.tables.reader import read_header
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,28 +39,33 @@ class Run(BatchResult):
 
     @classmethod
     def load(cls, path: PathLike, keep: Keep = "everything") -> Self:
-        file, poses, counts, kept = DiceFile(path), PoseCheck(), BlockCounts(), GrowingTable()
-        if not (settings := file.settings):
-            raise _not_a_run(file)
-        for places, table in file.blocks(columns.POSE + columns.SCORE):
-            poses.add(places, table)
-            counts.add(table := with_checked_scores(places, table, settings.board.board))
-            if keep != "nothing":
-                kept.add(chart_columns(table) if keep == "charts" else table)
-        file.stored.restore_order(kept.columns, was_in_order=settings.thrower is not None)
-        if not file.change:
-            return cls(kept.columns, settings, counts.finished())
-        refusal = ""
-        if not file.has_true_statistics:
-            fix = "Restore it and its settings, or use `score` for figures that describe just these dice."
-            refusal = f"{path}: {file.change}, so its statistics would be false. {fix}"
-        if refusal and keep != "everything":
-            raise InputError(refusal)
-        warning = refusal or f"{path}: {file.change}. So nothing is said of how these dice were thrown."
-        warnings.warn(warning, DicesimWarning, stacklevel=3)
-        # The engine and the boards stay, as a replay needs them, and checks itself.
-        unclaimed = settings.model_copy(update=UNKNOWN_LAUNCHES)
-        return cls(kept.columns, unclaimed, counts.finished(), change=file.change, refusal=refusal)
+        source = DiceFile(path)
+        if not source.settings:
+            raise _not_a_run(source)
+        board, file, is_possible = source.settings.board.board, source.file, True  # so far
+
+        def stored() -> Iterator[Table]:
+            nonlocal is_possible
+            for _, table in source.blocks(columns.POSE):
+                is_possible &= (
+                    table.keys() >= set(columns.WHOLE_SCORE) and not impossible_scores(board, table).any()
+                )
+                if is_possible:
+                    yield table
+
+        def scored_afresh() -> Iterator[Table]:
+            for places, table in file.blocks(columns.POSE, dropped=columns.WHOLE_SCORE):
+                check_poses(places, table)
+                yield with_scores(board, table)
+
+        with suppress(InputError):  # a faulty score is no loss, and any other fault is met again below
+            rows, counts = BlockCounts(keep).finished(stored())
+            if is_possible and not file.change:
+                return cls(rows, source.settings, counts)
+        rows, counts = BlockCounts(keep).finished(scored_afresh())
+        if not source.change:
+            source.mark_changed(file.change or "its scores were changed")
+        return cls(rows, source.settings, counts)
 
     def __repr__(self) -> str:
         return f"<Run of {len(self)} dice on {self.settings.board.name}>"
@@ -74,17 +78,16 @@ class Run(BatchResult):
         return self.settings.board.board
 
     def description(self) -> list[str]:
-        seed, thrower = "" if self.seed is None else f", seed {self.seed}", self.settings.thrower
+        thrower = self.settings.thrower
         changed = " ".join(f"--set {setting_text(*each)}" for each in self.settings.board.params.items())
         board = f"{self.board.name} ({printable(changed)})" if changed else self.board.name
         thrown = [f"Thrown as with: {thrower.flags()}"] if thrower else []
-        seed += self.settings.physics_note()
-        if self.change:
-            seed, thrown = "", [f"The file is not as it was stored: {self.change}"]
-        return [f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{seed}", *thrown]
+        return [
+            f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{self.settings.origin(', ')}",
+            *thrown,
+        ]
 
     def summary(self) -> RunSummary:
-        self.check_statistics()
         summary = self.counts.summary(self.board)
         warn_of(summary.warnings)
         return summary
@@ -94,7 +97,7 @@ class Run(BatchResult):
 
     def json_settings(self) -> dict[str, Any]:
         shown = self.settings.model_dump(include={"seed", "accuracy", "engine", "thrower"})
-        return {"board": self.board.name, **shown} | ({"changed": self.change} if self.change else {})
+        return {"board": self.board.name, **shown} | self.settings.json_origin()
 
     def measure_limits(self) -> MeasureLimits:
         return {"mean points": points_limits(self.board)}
@@ -162,11 +165,12 @@ def dice_table(source: Run | PathLike) -> DiceFile | KeptDice:
     return KeptDice(source.columns, source.settings) if isinstance(source, Run) else DiceFile(source)
 
 
-def _not_a_run(file: DiceFile) -> InputError:
-    if file.is_match:
+def _not_a_run(source: DiceFile) -> InputError:
+    path = source.file.path
+    if source.is_match:
         fix = "Use `report`, or give a game_seed to that game's `watch --seed`."
-        return InputError(f"{file.path}: is a match, not a run. {fix}")
-    if "game_seed" in read_header(file.path):
-        return no_match_settings(file.path)
-    fix = "To give it a board," if is_parquet(file.path) else f"Keep {file.path.name}.json with it, or"
-    return InputError(f"{file.path}: has no settings. {fix} run `score --out` on it.")
+        return InputError(f"{path}: is a match, not a run. {fix}")
+    if "game_seed" in source.file.header:
+        return no_match_settings(path)
+    fix = "To give it a board," if is_parquet(path) else f"Keep {path.name}.json with it, or"
+    return InputError(f"{path}: has no settings. {fix} run `score --out` on it.")

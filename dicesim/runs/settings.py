@@ -41,6 +41,7 @@ UNKNOWN_LAUNCHES = dict.fromkeys(("seed", "thrower", "asked"))
 
 class RunSettings(BatchSettings):
     KIND = "dicesim run"
+    FORMAT = 2
 
     board: EmbeddedBoard  # that the dice were scored on
     thrown_on: EmbeddedBoard | None = None  # if that was another

@@ -13,10 +13,12 @@ from dicesim.board import Board
 from dicesim.board.parts import scoring_text
 from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.arrays import Bools, Status
+from dicesim.dice import Die
 from dicesim.runs.rare_zones import points_limits, rare_zone_warnings
 from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.stats import Estimate, GameSums, Share
 from dicesim.tables.columns import GAME_TYPES, Table, row_count
+from dicesim.tables.ruler_tables import TOO_CLOSE
 
 _Cell = TypeVar("_Cell", bound=Hashable)
 
@@ -62,15 +64,23 @@ class GroupShare:
 
 
 @dataclass(frozen=True)
-class RunSummary:
-    """Shares are of all throws, but those of faces, which are of the dice that stayed on the table."""
+class FaceSummary:
+    """Shares are of the dice that stayed on the table."""
 
     throws: int
+    faces: dict[int, Share]  # of real dice, the first face of each value stands for all that have it
+    fairness_p: float | None  # None with too few throws to tell
+    face_values: dict[int, int]
+    faces_alike: bool  # whether the die's shape gives them equal odds
+
+
+@dataclass(frozen=True)
+class RunSummary(FaceSummary):
+    """These shares are of all throws."""
+
     mean_points: Estimate
     zones: list[ZoneShare]
     missed: Share
-    faces: dict[int, Share]
-    fairness_p: float | None  # None with too few throws to tell, or if the faces are not alike
     fouls: Share
     cocked: Share
     settled: Share
@@ -78,8 +88,24 @@ class RunSummary:
     timed_out: Share
     warnings: list[str]  # about the intervals
     zone_groups: list[GroupShare]  # from the most points to the fewest
-    face_values: dict[int, int]
-    faces_alike: bool  # whether the die's shape gives them equal odds
+
+
+def face_summary(
+    die: Die, counted: Counter[int], throws: int, by_value: bool, sums: GameSums | None = None
+) -> FaceSummary:
+    """With `by_value`, faces that show the same could not be told apart. `sums` are those of any games."""
+    values, sums, p = dict(enumerate(die.values, start=1)), sums or GameSums(), None
+    alike = Counter(die.values.index(value) + 1 if by_value else face for face, value in values.items())
+    counts, odds = np.array([counted[face] for face in alike]), np.array(list(alike.values())) / die.sides
+    if (
+        len(counts) > 1
+        and (total := counts.sum()) * min(alike.values()) / die.sides >= _LEAST_PER_FACE
+        and sums.games != 1
+    ):
+        inflation = sums.inflation(alike, total - counts.mean()) if sums.games else 1
+        p = stats.fairness(counts, inflation, sums.games or None, odds)
+    faces = {face: _share(sums, face, counted[face], int(counts.sum())) for face in alike}
+    return FaceSummary(throws, faces, p, values, has_alike_faces(die))
 
 
 class ThrowCounts:
@@ -89,7 +115,7 @@ class ThrowCounts:
     """
 
     def __init__(self) -> None:
-        self.throws = 0
+        self.throws, self._are_real = 0, False
         self._points: Counter[int] = Counter()
         self._faces: Counter[int] = Counter()
         self._zones: Counter[ZoneKey] = Counter()
@@ -109,6 +135,7 @@ class ThrowCounts:
 
     def add(self, table: Table) -> None:
         self.throws += row_count(table)
+        self._are_real = TOO_CLOSE in table
         self._points.update(table["points"].tolist())
         self._faces.update(table["face"].tolist())
         self._zones.update({ZoneKey(*key): count for key, count in Counter(_zone_keys(table)).items()})
@@ -127,27 +154,21 @@ class ThrowCounts:
         return rare_zone_warnings(board, self._zones, self.points_squares)
 
     def summary(self, board: Board) -> RunSummary:
-        faces = {face: self._faces[face] for face in range(1, board.die.sides + 1)}
-        ended = {name: _share(self._by_game, name, self._endings[name], self.throws) for name in ENDINGS}
+        ended: dict[str, Any] = {
+            name: _share(self._by_game, name, self._endings[name], self.throws) for name in ENDINGS
+        }
         if not (board.fouls or self.games or self._endings["fouls"]):
             ended["fouls"] = Share(0.0, 0.0, 0.0, 0)
         return RunSummary(
-            throws=self.throws,
+            **vars(face_summary(board.die, self._faces, self.throws, self._are_real, self._faces_by_game)),
             mean_points=self.mean_points(board),
             zones=[
                 ZoneShare(zone.name, zone.multiplier, self._zone_share(zone), zone.bonus)
                 for zone in distinct_zones(board)
             ],
-            faces={
-                face: _share(self._faces_by_game, face, count, sum(faces.values()))
-                for face, count in faces.items()
-            },
-            fairness_p=self._fairness(faces) if has_alike_faces(board.die) else None,
             **ended,
             warnings=self.warnings(board),
             zone_groups=self._zone_groups(board),
-            face_values=dict(enumerate(board.die.values, start=1)),
-            faces_alike=has_alike_faces(board.die),
         )
 
     def _zone_share(self, zone: ZoneKey) -> Share:
@@ -169,14 +190,6 @@ class ThrowCounts:
     def _points_histogram(self) -> tuple[NDArray[Any], NDArray[Any]]:
         values, counts = np.array(sorted(self._points.items())).T
         return values, counts
-
-    def _fairness(self, faces: dict[int, int]) -> float | None:
-        counts, sums = np.array(list(faces.values())), self._faces_by_game
-        if len(counts) < 2 or counts.mean() < _LEAST_PER_FACE or sums.games == 1:
-            return None
-        if not sums.games:
-            return stats.fairness(counts)
-        return stats.fairness(counts, sums.inflation(faces, counts.sum() - counts.mean()), sums.games)
 
 
 def _share(sums: GameSums, name: Hashable, count: int, trials: int) -> Share:

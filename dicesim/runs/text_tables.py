@@ -1,7 +1,9 @@
 """The summary of a run as tables of text, which the terminal and the report both show."""
 
+from collections import Counter
+
 from dicesim.reports.text_tables import TextTable, shares_table, table_text
-from dicesim.runs.summary import ENDINGS, RunSummary
+from dicesim.runs.summary import ENDINGS, FaceSummary, RunSummary
 from dicesim.stats import Share
 
 _MANY_ROWS = 20
@@ -25,22 +27,31 @@ def zones_text(summary: RunSummary, group_zones: bool = False, title: str = "Zon
     return f"{text}\nAdd --group-zones to see these {zones} zones by multiplier and bonus, in {groups} rows."
 
 
-def face_shares(summary: RunSummary) -> list[tuple[str, Share]]:
+def face_shares(summary: FaceSummary) -> list[tuple[str, Share]]:
     """Each is named by its number, and by its value too if any face's differs."""
-    if all(face == value for face, value in summary.face_values.items()):
-        return [(str(face), share) for face, share in summary.faces.items()]
-    return [(f"{face} (worth {summary.face_values[face]})", share) for face, share in summary.faces.items()]
+    values, shares = summary.face_values, summary.faces.items()
+    if all(face == value for face, value in values.items()):
+        return [(str(face), share) for face, share in shares]
+    if len(shares) < len(values):  # real dice, whose faces are known by their values alone
+        times = Counter(values.values())
+        return [
+            (f"{values[face]} (on {times[values[face]]} of {len(values)})", share) for face, share in shares
+        ]
+    return [(f"{face} (worth {values[face]})", share) for face, share in shares]
 
 
-def faces_table(summary: RunSummary) -> TextTable:
+def faces_table(summary: FaceSummary) -> TextTable:
     return shares_table("Face", face_shares(summary))
 
 
-def fairness_line(summary: RunSummary) -> str:
-    if not summary.faces_alike:
-        return "The die's faces are not alike in shape, so their odds are not expected to be equal"
+def faces_text(summary: FaceSummary) -> str:
+    return f"{table_text(faces_table(summary))}\n{fairness_line(summary)}"
+
+
+def fairness_line(summary: FaceSummary) -> str:
     result = "too few to test" if summary.fairness_p is None else f"p = {summary.fairness_p:.3f}"
-    return f"Chi-square test of equal odds: {result}"
+    uneven = "" if summary.faces_alike else ". The die's faces differ in shape or balance"
+    return f"Chi-square test of equal odds: {result}{uneven}"
 
 
 def endings_table(summary: RunSummary) -> TextTable:
@@ -55,6 +66,6 @@ def summary_blocks(summary: RunSummary, group_zones: bool = False) -> list[str]:
     return [
         f"Mean points: {points.value:.2f}{interval}",
         zones_text(summary, group_zones),
-        f"{table_text(faces_table(summary))}\n{fairness_line(summary)}",
+        faces_text(summary),
         table_text(endings_table(summary)),
     ]

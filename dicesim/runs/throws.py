@@ -11,17 +11,17 @@ from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core import defaults
-from dicesim.core.arrays import Launches, Rests, to_mm
+from dicesim.core.arrays import Launches, to_mm
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
 from dicesim.runs.launch_checks import check_launches, check_source
 from dicesim.runs.launch_plan import LaunchPlan, Span, ThrowOptions
+from dicesim.runs.row_scores import score_columns
 from dicesim.runs.run import Run, dice_table
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.until import LEAST_FOR_UNTIL, throws_needed, warn_if_short
-from dicesim.scoring.scores import score_rests
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.tables.reader import whole
@@ -116,7 +116,6 @@ def throw_from(
         places, given = whole(
             source.blocks(columns.LAUNCH, (*columns.POSE, "status", "foul", *columns.WHOLE_SCORE))
         )
-        source.warn_of_change("So the figures describe just these launches.")
         if made_for := source.settings:
             check_source(places, (made_for.thrown_on or made_for.board).board, board)
         check_launches(places, given, physics.world(board))
@@ -148,10 +147,3 @@ def _throw_planned(plan: LaunchPlan, indices: range) -> Table:
 def _throw(board: Board, physics: Physics, launches: Launches) -> Table:
     rests = physics.world(board).throw_each(launches)
     return columns.launch_columns(launches) | columns.rest_columns(rests) | score_columns(board, rests)
-
-
-def score_columns(board: Board, rests: Rests) -> Table:
-    """To lay over the rests' own columns, since no die is a foul on a board without that rule."""
-    scores = score_rests(board, rests)
-    table = {name: getattr(scores, name) for name in columns.WHOLE_SCORE}
-    return table if board.fouls else table | {"foul": np.zeros(len(rests), bool)}

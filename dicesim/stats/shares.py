@@ -21,15 +21,17 @@ def share(count: int, trials: int, weight: float = 1) -> Share:
     return Share(count / trials if trials else 0.0, low, high, count)
 
 
-def fairness(counts: NDArray[Any], inflation: float = 1, games: int | None = None) -> float:
-    """The chi-square p-value for equal odds: how often a fair die would stray at least this far.
+def fairness(
+    counts: NDArray[Any], inflation: float = 1, games: int | None = None, odds: NDArray[Any] | None = None
+) -> float:
+    """The chi-square p-value for `odds`, or equal ones: how often a fair die would stray at least this far.
 
     For dice thrown in `games`, whose variance has an `inflation`, it is Rao and Scott's F test.
     """
     from scipy.special import chdtrc, fdtrc
 
-    expected, freedom = np.mean(counts), len(counts) - 1
-    strayed = np.sum((counts - expected) ** 2) / expected / inflation
+    expected, freedom = np.mean(counts) if odds is None else odds * np.sum(counts), len(counts) - 1
+    strayed = np.sum((counts - expected) ** 2 / expected) / inflation
     if games is None:
         return float(chdtrc(freedom, strayed))
     return float(fdtrc(freedom, freedom * (games - 1), strayed / freedom))

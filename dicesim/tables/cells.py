@@ -1,18 +1,25 @@
-"""From a table's cells, as people and programs save them, to typed columns."""
+"""From a file's cells, as people and programs save them, to typed columns; and back."""
 
-import math
 import re
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dicesim.core.arrays import Floats, Status
-from dicesim.core.errors import InputError, folded_key, quoted
-from dicesim.tables.columns import Table, mapped
+from dicesim.core.arrays import Bools, Floats, Status
+from dicesim.core.errors import folded_key, quoted
+from dicesim.tables.columns import Table, cell_text, mapped
 from dicesim.tables.places import RowPlaces
+
+# pyarrow's own allocator reserves a gigabyte of addresses, which counts against a cap on memory.
+MEMORY = pa.system_memory_pool()
+
+# Some rows, as a pyarrow array for each column of the header.
+RawBlock = tuple[RowPlaces, list[Any]]
 
 # A spreadsheet saves them in its own language.
 _TRUE = "true t yes y 1 1.0 wahr vrai verdadero vero verdadeiro waar prawda pravda sant sand sann tosi igaz"
@@ -22,112 +29,106 @@ _FLAGS = {
     **dict.fromkeys((*_FALSE.split(), "yanliş", "ложь", ""), False),
 }
 _STATUSES = {status.word: status.word for status in Status} | {"": Status.SETTLED.word}
-_POINT_NUMBER = re.compile(r"\s*[-+\u2212]?\d*\.\d")
+_CHOICES: dict[type, tuple[dict[str, Any], str]] = {
+    bool: (_FLAGS, "true or false"),
+    Status: (_STATUSES, "settled, off_table or timed_out"),
+}
+# What a spreadsheet would run as a formula. A number with a sign is none.
+_FORMULA = re.compile(r"(?![-+][\d.,]+(?:[eE][-+]?\d+)?\Z)['\s]*[-=+@]")
 
 
-@dataclass(frozen=True)
-class RawBlock:
-    """Some rows as they were read. A column holds text, unless its file or its reader made it numbers."""
-
-    header: list[str]
-    cells: list[NDArray[Any]]  # one array a column
-    places: RowPlaces
-
-
-class CellParser:
-    """Parses the blocks of one table in turn."""
-
-    def __init__(self, types: Mapping[str, type], required: Collection[str]) -> None:
-        self.types, self._required = types, required
-        # One decimal point anywhere means that commas cannot be decimal too.
-        self._has_points = False
-        self._first_comma: InputError | None = None
-
-    @property
-    def decimal_mark(self) -> str:
-        """As far as the blocks so far can tell."""
-        return "," if self._first_comma else "."
-
-    def parsed(self, raw: Table, places: RowPlaces) -> Table:
-        """Known columns parsed and the others as they are. Every required cell holds a finite number."""
-        decimals = (cells for name, cells in raw.items() if self.types.get(name) is float)
-        self._has_points = self._has_points or any(map(self._shows_a_point, decimals))
-        if self._has_points and self._first_comma:
-            raise self._first_comma
-        return {name: self._column(name, cells, places) for name, cells in raw.items()}
-
-    def _shows_a_point(self, cells: NDArray[Any]) -> bool:
-        if cells.dtype == object:
-            return any(_POINT_NUMBER.match(str(cell)) for cell in cells)
-        return cells.dtype.kind == "f" and not self._first_comma and bool((np.floor(cells) < cells).any())
-
-    def _column(self, name: str, cells: NDArray[Any], places: RowPlaces) -> NDArray[Any]:
-        kind = self.types.get(name)
-        if kind is None or (kind is bool and cells.dtype == bool):
-            return cells
-        if kind is str:
-            return _each_text(cells, str)
-        if kind is bool:
-            return _choices(name, cells, places, _FLAGS, "true or false").astype(bool)
-        if kind is Status:
-            return _choices(name, cells, places, _STATUSES, "settled, off_table or timed_out")
-        numbers = self._numbers(name, cells, places)
-        faulty = ~np.isfinite(numbers) & (name in self._required or kind is int)
-        if kind is int:
-            faulty |= (numbers != np.round(numbers)) | (np.abs(numbers) > 2**53)
-        if faulty.any():
-            row, wanted = int(faulty.argmax()), "whole" if kind is int else "finite"
-            raise places.fault(row, f"{name} is {quoted(cell_text(cells[row]))}. Give a {wanted} number.")
-        return numbers.astype(kind, copy=False)
-
-    def _numbers(self, name: str, cells: NDArray[Any], places: RowPlaces) -> Floats:
-        if cells.dtype.kind in "iuf":
-            return cells.astype(float, copy=False)
-        numbers = np.empty(len(cells))
-        for row, cell in enumerate(map(cell_text, cells)):
-            plain = cell.replace("\u2212", "-") or "nan"
-            try:
-                numbers[row] = float(plain if self._has_points else plain.replace(",", "."))
-            except ValueError:
-                raise _not_a_number(name, cell, places, row) from None
-            if not self._first_comma and "," in cell:
-                self._first_comma = _not_a_number(name, cell, places, row)
-        return numbers
+def parsed(
+    raw: Mapping[str, Any], places: RowPlaces, types: Mapping[str, type], required: Collection[str]
+) -> Table:
+    """Columns in `types` are parsed, and the others left as they are. A required number is finite."""
+    numbers = _numbers({name: raw[name] for name in raw if types.get(name) in (int, float)}, places)
+    table = {}
+    for name, column in raw.items():
+        kind = types.get(name)
+        if name in numbers:
+            faulty = ~np.isfinite(cells := numbers[name]) & (name in required or kind is int)
+            if kind is int:
+                faulty |= (cells != np.round(cells)) | (np.abs(cells) > 2**53)
+            _refuse(name, column, places, faulty, f"Give a {'whole' if kind is int else 'finite'} number.")
+            table[name] = cells.astype(kind, copy=False)
+        elif kind in _CHOICES:
+            meanings, wanted = _CHOICES[kind]
+            words = mapped(to_numpy(column), lambda cell: folded_key(cell_text(cell)))
+            _refuse(name, column, places, ~mapped(words, meanings.__contains__, bool), f"Give {wanted}.")
+            table[name] = mapped(words, meanings.__getitem__, bool if kind is bool else object)
+        elif places.unit == "line":
+            table[name] = mapped(to_numpy(column), lambda cell: unescaped(cell_text(cell)))
+        else:
+            table[name] = mapped(to_numpy(column), cell_text) if kind is str else to_numpy(column)
+    return table
 
 
-def _not_a_number(name: str, cell: str, places: RowPlaces, row: int) -> InputError:
-    fix = "Use one decimal mark, and no thousands separator." if "," in cell else "Give a plain number."
-    return places.fault(row, f"{name} is {quoted(cell)}. {fix}")
+def _numbers(raw: Mapping[str, Any], places: RowPlaces) -> dict[str, Floats]:
+    """A blank is NaN. Commas are decimal only if no cell has a point, and they cannot all mark thousands."""
+    with suppress(pa.ArrowException):
+        return {name: _floats(column) for name, column in raw.items()}
+    texts = {name: mapped(to_numpy(column), cell_text) for name, column in raw.items()}
+    everything = "\n".join(cell for cells in texts.values() for cell in cells)
+    has_decimal_commas = "." not in everything and re.search(r"(?m),(?!\d{3}$)|^\W?(0|\d\d+),", everything)
+    numbers = {}
+    for name, cells in texts.items():
+        if not has_decimal_commas:
+            fix = "Use one decimal mark, and no thousands separator."
+            _refuse(name, raw[name], places, mapped(cells, lambda cell: "," in cell, bool), fix)
+        found = mapped(cells, _number)
+        _refuse(name, raw[name], places, np.equal(found, np.array(None)), "Give a plain number.")
+        numbers[name] = found.astype(float)
+    return numbers
 
 
-def _choices(
-    name: str, cells: NDArray[Any], places: RowPlaces, meanings: dict[str, Any], wanted: str
-) -> NDArray[Any]:
-    def meaning(text: str) -> Any:
-        if folded_key(text) not in meanings:
-            row = [cell_text(cell) for cell in cells].index(text)
-            raise places.fault(row, f"{name} is {quoted(text)}. Give {wanted}.")
-        return meanings[folded_key(text)]
-
-    return _each_text(cells, meaning)
+def _floats(column: Any) -> Floats:
+    return to_numpy(pc.cast(column, pa.float64(), memory_pool=MEMORY))
 
 
-def _each_text(cells: NDArray[Any], function: Callable[[str], Any]) -> NDArray[Any]:
-    try:
-        return mapped(cells, lambda cell: function(cell_text(cell)))
-    except TypeError:  # a Parquet cell may be a list, which cannot be looked up
-        return mapped(np.array(list(map(str, cells)), dtype=object), function)
+def _number(text: str) -> float | None:
+    with suppress(ValueError):
+        return float(text.replace("\u2212", "-").replace(",", ".") or "nan")
+    return None
 
 
-def cell_text(cell: object) -> str:
-    is_blank = cell is None or (isinstance(cell, float | np.floating) and math.isnan(cell))
-    return "" if is_blank else str(cell).strip()
+def _refuse(name: str, column: Any, places: RowPlaces, faulty: Bools, fix: str) -> None:
+    if faulty.any():
+        row = int(faulty.argmax())
+        raise places.fault(row, f"{name} is {quoted(cell_text(column[row].as_py()))}. {fix}")
 
 
-def spreadsheet_form(text: str) -> str:
-    """One form for all that a spreadsheet makes of a name such as 007 or true."""
-    text = text.strip()
-    try:
-        return f"{float(text):.10g}"
-    except ValueError:
-        return text.lower() if text.lower() in ("true", "false") else text
+def is_blank(columns: list[Any]) -> Bools:
+    """Which rows have nothing in any of these columns of text."""
+    blank = np.ones(len(columns[0]), bool)
+    for column in columns:
+        if not blank.any():
+            break
+        blank &= to_numpy(
+            pc.equal(pc.utf8_trim_whitespace(column, memory_pool=MEMORY), "", memory_pool=MEMORY)
+        )
+    return blank
+
+
+def escaped(text: str) -> str:
+    """After an apostrophe, a spreadsheet shows it as text."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescaped(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def to_numpy(column: Any) -> NDArray[Any]:
+    """A blank is None, or NaN among numbers."""
+    if pa.types.is_dictionary(column.type):  # pyarrow may give its blanks the value of another row
+        column = pc.cast(column, column.type.value_type, memory_pool=MEMORY)
+    if pa.types.is_nested(column.type):
+        return np.array([cell_text(cell) for cell in column.to_pylist()], dtype=object)
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def to_arrow(table: Table) -> Any:
+    """NaN becomes a blank."""
+    return pa.table(
+        {name: pa.array(cells, from_pandas=True, memory_pool=MEMORY) for name, cells in table.items()}
+    )

@@ -1,5 +1,6 @@
 """The columns of a table of throws, and their conversion to and from the arrays that layers share."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -39,6 +40,9 @@ TYPES: dict[str, type] = {
 
 # Every match begins with these. In any other table, the names are the user's own.
 GAME_TYPES: dict[str, type] = {"game": int, "game_seed": int}
+
+# What people call the column of the numbers that real dice showed, with the likeliest first.
+ROLL_NAMES = ("face", "value", "result", "roll", "rolls")
 
 
 def ruler_column(name: str) -> tuple[str, str | None] | None:
@@ -99,6 +103,13 @@ def mapped(cells: NDArray[Any], function: Callable[[Any], Any], kind: type = obj
     listed = cells.tolist()
     results = {cell: function(cell) for cell in dict.fromkeys(listed)}
     return np.fromiter(map(results.__getitem__, listed), kind, len(listed))
+
+
+def cell_text(cell: object) -> str:
+    """Without the spaces round it, or the quotes that such a space has hidden from the reader."""
+    if cell is None or (isinstance(cell, float | np.floating) and math.isnan(cell)):
+        return ""
+    return re.sub(r'^ +"(.*)" *$', r"\1", str(cell)).strip()
 
 
 def rows_of(table: Table, rows: slice | NDArray[Any]) -> Table:

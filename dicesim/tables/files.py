@@ -1,24 +1,14 @@
 """Tables on disk: CSV or Parquet by the file's extension, with their settings."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from dicesim.core.errors import InputError
 from dicesim.core.files import is_file, read_text
-from dicesim.core.output_files import (
-    NameTakenError,
-    check_output,
-    flush_to_disk,
-    move,
-    numbered_names,
-    scratch_file,
-    write_text,
-)
+from dicesim.core.output_files import atomic, check_output
 from dicesim.tables.columns import Table
-from dicesim.tables.fingerprints import FINGERPRINT_KEY, Fingerprinter
+from dicesim.tables.digests import DIGESTS_KEY, Digester
 
 _MAX_SETTINGS_BYTES = 50_000_000
 
@@ -59,50 +49,31 @@ def write_table(
     scratch_folder: Path | None = None,
 ) -> None:
     """Write the rows of `tables` as one file, holding few of them at a time. `settings` is called after."""
-    from dicesim.tables.csv_writing import write_csv
+    from dicesim.tables.csv_files import write_csv
     from dicesim.tables.parquet_files import write_parquet
 
-    fingerprinter = Fingerprinter(types)
+    digester = Digester(types)
 
     def rows() -> Iterator[Table]:
         for table in tables:
-            fingerprinter.add(table)
+            digester.add(table)
             yield table
 
-    def fingerprinted() -> str:
+    def with_digests() -> str:
         document = json.loads(settings())
-        fingerprint = fingerprinter.fingerprint(document).model_dump()
-        return json.dumps(document | {FINGERPRINT_KEY: fingerprint}, indent=2) + "\n"
+        return json.dumps(document | {DIGESTS_KEY: digester.digests(document).model_dump()}, indent=2) + "\n"
 
-    with scratch_file(path, scratch_folder) as scratch:
-        write_parquet(scratch, rows(), fingerprinted) if is_parquet(path) else write_csv(scratch, rows())
-        flush_to_disk(scratch)
-        name = next(name for name in numbered_names(path) if overwrite or _is_free(name))
-        if is_parquet(path):
-            move(scratch, name, overwrite)
-        else:
-            _move_csv(scratch, name, fingerprinted(), overwrite)
-    if name != path:
-        raise NameTakenError(path, name)
-
-
-def _move_csv(scratch: Path, path: Path, settings: str, overwrite: bool) -> None:
-    """The settings go first, as they are small enough to put back if the rows cannot follow."""
-    beside = settings_path(path)
-    with scratch_file(path) as backup:
-        with suppress(FileNotFoundError):
-            shutil.copyfile(beside, backup)
-        write_text(beside, settings, overwrite=True)
-        try:
-            move(scratch, path, overwrite)
-        except BaseException:
-            backup.replace(beside) if backup.exists() else beside.unlink()
-            raise
-
-
-def _is_free(path: Path) -> bool:
-    beside = settings_path(path)
-    return not path.exists() and not (beside.exists() and _is_foreign(beside))
+    if is_parquet(path):
+        with atomic(path, scratch_folder, overwrite=overwrite) as scratch:
+            return write_parquet(scratch, rows(), with_digests)
+    # The rows take their name first, as theirs is the file that a spreadsheet may have open.
+    with (
+        atomic(settings_path(path), scratch_folder, overwrite=True) as beside,
+        atomic(path, scratch_folder, overwrite=overwrite) as scratch,
+    ):
+        write_csv(scratch, rows())
+        beside.write_text(with_digests(), encoding="utf-8", newline="\n")
+    return None
 
 
 def _is_foreign(settings: Path) -> bool:

@@ -12,8 +12,7 @@ import pyarrow.parquet as pq
 
 from dicesim.core.errors import InputError
 from dicesim.core.files import reading
-from dicesim.tables.arrow_columns import MEMORY, to_numpy
-from dicesim.tables.cells import RawBlock
+from dicesim.tables.cells import MEMORY, RawBlock, to_arrow
 from dicesim.tables.columns import LAUNCH, POSE, Table, joined, row_count
 from dicesim.tables.places import RowPlaces
 
@@ -23,13 +22,23 @@ _METADATA_KEY = b"dicesim"
 _GROUP_ROWS = 10_000
 
 
-def read_parquet(path: Path) -> Iterator[RawBlock]:
-    with _opened(path) as file:
-        first = 1
-        for batch in file.iter_batches(BLOCK_ROWS, use_threads=False):
-            places = RowPlaces(path, "row", np.arange(first, first := first + len(batch)))
-            if len(batch):
-                yield RawBlock(batch.schema.names, list(map(to_numpy, batch.columns)), places)
+class ParquetFile:
+    def __init__(self, path: Path) -> None:
+        with _opened(path) as file:
+            self.path, self.header = path, file.schema_arrow.names
+
+    def first_empty_row(self) -> None:
+        """No spreadsheet saves Parquet, so it has no rows that are only a space."""
+
+    def raw_blocks(self, pads_short_rows: bool = False) -> Iterator[RawBlock]:
+        with _opened(self.path) as file:
+            first = 1
+            for batch in filter(len, file.iter_batches(BLOCK_ROWS, use_threads=False)):
+                batch.validate(full=True)  # or damaged text would fail where it is used
+                yield (
+                    RowPlaces(self.path, "row", np.arange(first, first := first + len(batch))),
+                    batch.columns,
+                )
 
 
 def read_settings(path: Path) -> str | None:
@@ -40,7 +49,7 @@ def read_settings(path: Path) -> str | None:
 
 def write_parquet(path: Path, tables: Iterable[Table], settings: Callable[[], str] = str) -> None:
     """`settings` is called once every row is written."""
-    groups = (pa.table({name: _array(cells) for name, cells in each.items()}) for each in _grouped(tables))
+    groups = map(to_arrow, _grouped(tables))
     first = next(groups)
     # A column of the user's own may be blank so far.
     schema = pa.schema(
@@ -54,10 +63,6 @@ def write_parquet(path: Path, tables: Iterable[Table], settings: Callable[[], st
         for group in itertools.chain([first], groups):
             writer.write_table(group.cast(schema))
         writer.add_key_value_metadata({_METADATA_KEY: settings()})
-
-
-def _array(cells: Any) -> Any:
-    return pa.array(cells, from_pandas=True, memory_pool=MEMORY)  # NaN becomes a blank
 
 
 def _grouped(tables: Iterable[Table]) -> Iterator[Table]:

@@ -1,6 +1,6 @@
 """Where a table's rows are in its file, for messages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dicesim.core.arrays import Bools, Ints
@@ -12,6 +12,9 @@ class RowPlaces:
     path: Path
     unit: str  # "line" in a text file, and otherwise "row"
     numbers: Ints  # of each row, from 1
+
+    def rows(self, kept: Bools | Ints) -> "RowPlaces":
+        return replace(self, numbers=self.numbers[kept])
 
     def place(self, row: int) -> str:
         return f"{self.path}, {self.unit} {self.numbers[row]}"

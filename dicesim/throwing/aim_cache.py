@@ -5,21 +5,17 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import astuple
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from dicesim.board import Board
-from dicesim.core.cache import cache_folder
-from dicesim.core.documents import check_document, dump_document, parse_document
+from dicesim.core.cache import cache_folder, source_digest
 from dicesim.core.errors import InputError
-from dicesim.core.files import read_text
 from dicesim.core.output_files import write_text
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.hands import Aim, AimConstraints, Hand
 
-_KIND, _FORMAT = "dicesim aim", 1
 _MOST_ENTRIES = 2000
 # This layer and all below it.
 _SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
@@ -31,21 +27,19 @@ def entry_path(
     board: Board, hand: Hand, constraints: AimConstraints, effort: Effort, near: Aim | None = None
 ) -> Path:
     key = [
-        _code_digest(),
+        source_digest(_SOURCES, " ".join(map(version, _LIBRARIES))),
         board.digest,
         [float(trait) for trait in astuple(hand)[1:]],  # not its name, and 25 is 25.0
         repr((constraints, effort, near)),
     ]
-    return cache_folder() / "aims" / f"{_checksum(key)[:32]}.json"
+    return cache_folder() / "aims" / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}.json"
 
 
 def cached_aim(path: Path, search: Callable[[], Aim | None]) -> Aim | None:
     """What `search` gave before, or gives now. That it found nothing is kept too."""
-    with suppress(InputError, KeyError):
-        document = parse_document(read_text(path), path, _KIND)
-        check_document(document, path, _KIND, _FORMAT)
-        if document["checksum"] == _checksum(fields := document["aim"]):
-            return aim_from_json(fields) if fields else None
+    with suppress(OSError, ValueError, TypeError, InputError):
+        fields = json.loads(path.read_bytes())
+        return None if fields is None else aim_from_json(fields)
     aim = search()
     _save(path, astuple(aim) if aim else None)
     return aim
@@ -57,25 +51,10 @@ def aim_from_json(fields: list[Any]) -> Aim:
 
 
 def _save(path: Path, fields: tuple[Any, ...] | None) -> None:
-    body = {"checksum": _checksum(fields), "aim": fields}
     with suppress(InputError, OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, dump_document(_KIND, _FORMAT, body), overwrite=True)
+        write_text(path, json.dumps(fields), overwrite=True)
         # Tuning searches hundreds of boards that are never seen again.
         if len(entries := list(path.parent.glob("*.json"))) > _MOST_ENTRIES:
             for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 4]:
                 old.unlink()
-
-
-@cache
-def _code_digest() -> str:
-    """Of all that a search runs, so that a stale entry is never used, even in a checkout."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
-    for source in sorted(package.rglob("*.py")):
-        if (folders := source.relative_to(package).parts)[0] in _SOURCES and "pybullet" not in folders:
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
-
-
-def _checksum(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -13,7 +13,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
-from dicesim.runs.throws import score_columns
+from dicesim.runs.row_scores import score_columns
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.throwing.aim_search import FULL, Effort

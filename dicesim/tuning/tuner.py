@@ -14,8 +14,7 @@ from dicesim.board.toml.rewriting import with_settings
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import PathLike, is_file
-from dicesim.core.locks import OutputLock
-from dicesim.core.output_files import check_output, write_text
+from dicesim.core.output_files import check_output, locked, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.games.dice_attack.game_file import GameFile, GameLike, is_of_a_listed_board, load_game_file
@@ -123,7 +122,7 @@ def tune(
         warnings.warn(unused, DicesimWarning, stacklevel=2)
 
     with (
-        closing(OutputLock(out)),
+        locked(out),
         BatchRunner(workers, scheduler) as runner,
         _opened(
             Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite, robust),
@@ -162,8 +161,9 @@ def tune(
             warnings.warn("no match was played, as the time was up.", DicesimWarning, stacklevel=2)
             new_duels = NOT_SAMPLED
         folders = original.path.parent if original.path else Path(), out.parent
+        check_output(out, overwrite)  # something else may have written it meanwhile
         write_text(
-            out, with_settings(original.source, {**original.params, **params}, folders), overwrite=overwrite
+            out, with_settings(original.source, {**original.params, **params}, folders), overwrite=True
         )
 
     thrown = [(original.boards[0], old_tables), (tuned.boards[0], new_tables)]

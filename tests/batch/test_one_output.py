@@ -2,15 +2,13 @@
 
 import errno
 import os
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.core import output_files
-from dicesim.core.locks import OutputLock
+from dicesim.core.output_files import locked
 
 DRAWING = Path(__file__).parents[1] / "fabrication/drawings/nested-svg.svg"
 QUICK = {"aim": (0, 0), "speed": 0.1, "style": "roll", "engine": "numba", "workers": 1}
@@ -40,17 +38,17 @@ def test_a_second_batch_is_refused_while_the_first_runs(tmp_path, flags):
 
 @pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
 def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_result(tmp_path, name):
-    other, out = dicesim.throw(1, 3, seed=2, **QUICK), tmp_path / name
-    with pytest.raises(InputError, match=r"written by something else .* result is in .*run-2\."):
-        dicesim.throw(1, 5, seed=1, out=out, progress=meanwhile(lambda: other.save(out)), **QUICK)
-    kept = [dicesim.load_run(path) for path in (out, out.with_stem("run-2"))]
-    assert [(run.seed, len(run)) for run in kept] == [(2, 3), (1, 5)]
+    out = tmp_path / name
+    with pytest.raises(InputError, match="already exists"):
+        dicesim.throw(1, 5, seed=1, out=out, progress=meanwhile(lambda: out.write_text("theirs")), **QUICK)
+    assert out.rename(tmp_path / "theirs").read_text() == "theirs"
+    assert list(tmp_path.glob("*.unfinished/chunk-*"))
+    assert dicesim.throw(1, 5, out=out, resume=True, **QUICK).seed == dicesim.load_run(out).seed == 1
 
 
-@pytest.mark.parametrize("locked", ["run.csv", "run.csv.json"])
-def test_a_replace_that_fails_leaves_the_old_rows_with_the_old_settings(tmp_path, monkeypatch, locked):
+def test_a_replace_that_fails_leaves_the_old_rows_with_the_old_settings(tmp_path, monkeypatch):
     def replace(source, target, replace=os.replace):
-        if Path(target).name == locked:
+        if Path(target).name == "run.csv":
             raise PermissionError(errno.EACCES, "Access is denied")
         replace(source, target)
 
@@ -58,7 +56,7 @@ def test_a_replace_that_fails_leaves_the_old_rows_with_the_old_settings(tmp_path
     before, again = files_in(tmp_path), {"seed": 2, "out": tmp_path / "run.csv", "overwrite": True}
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", replace)
-        with pytest.raises(InputError, match=rf"{locked}: cannot be written .* close any program"):
+        with pytest.raises(InputError, match=r"run\.csv: cannot be written .* close any program"):
             dicesim.throw(2, 5, **again, **QUICK)
     assert {name: (tmp_path / name).read_bytes() for name in before} == before
     dicesim.throw(2, 5, resume=True, **again, **QUICK)
@@ -92,7 +90,7 @@ def test_a_path_that_the_system_refuses_is_blamed_wherever_it_is_given(tmp_path,
 
 
 def test_a_tuning_is_refused_while_another_has_its_output(tmp_path):
-    with closing(OutputLock(tmp_path / "tuned.toml")), pytest.raises(InputError, match="still working on it"):
+    with locked(tmp_path / "tuned.toml"), pytest.raises(InputError, match="still working on it"):
         dicesim.tune(1, tmp_path / "tuned.toml", overwrite=True)
     assert files_in(tmp_path) == {}
 
@@ -108,8 +106,7 @@ def test_a_tuning_is_refused_while_another_has_its_output(tmp_path):
 )
 def test_no_other_kind_of_file_replaces_one_that_appears_meanwhile(tmp_path, monkeypatch, name, write):
     out = tmp_path / name
-    monkeypatch.setattr(output_files, "flush_to_disk", lambda _: out.write_text("theirs"))
-    with pytest.raises(InputError, match="written by something else"):
+    monkeypatch.setattr(os, "fsync", lambda _: out.write_text("theirs"))
+    with pytest.raises(InputError, match="already exists"):
         write(out)
-    assert out.read_text() == "theirs"
-    assert out.with_stem(f"{out.stem}-2").stat().st_size > 50
+    assert files_in(tmp_path) == {name: b"theirs"}

@@ -195,17 +195,19 @@ def test_closed_input_ends_a_game_in_one_line():
     assert result.stderr == "Error: the input ended before the game did.\n"
 
 
-def test_a_game_is_saved_under_another_name_if_its_own_was_taken_meanwhile(tmp_path, monkeypatch):
+def test_a_game_is_saved_elsewhere_if_its_own_file_was_taken_meanwhile(tmp_path, monkeypatch):
     def title(self):
         (tmp_path / "game.json").write_text("theirs")
         return ""
 
     monkeypatch.setattr(diceland_setup.Setup, "title", title)
+    monkeypatch.setenv("DICESIM_SAVES", str(tmp_path / "saves"))
     arguments = ["diceland", "play", "--players", "random,random", "--dice", "random", "--seed", "1"]
     result = CliRunner().invoke(app, [*arguments, "--save", str(tmp_path / "game.json")])
-    assert "game-2.json" in str(result.exception)
+    [saved] = (tmp_path / "saves").iterdir()
+    assert f"Wrote {saved}" in result.output
     assert (tmp_path / "game.json").read_text() == "theirs"
-    assert dicesim.load_game(tmp_path / "game-2.json").seed == 1
+    assert dicesim.load_game(saved).seed == 1
 
 
 def test_a_seed_with_given_launches_gets_a_warning(dicesim_cli):

@@ -12,9 +12,11 @@ def test_text_reads_alike_in_every_unicode_encoding(tmp_path, encoding):
     assert files.read_text(tmp_path / "f") == "würfel\n骰子\n"
 
 
-def test_another_encoding_is_refused_by_line(tmp_path):
-    (tmp_path / "f").write_bytes("one\nwürfel".encode("cp1252"))
-    with pytest.raises(InputError, match=r"line 2.*Save the file as UTF-8"):
+def test_windows_text_is_read_and_what_is_not_text_is_refused(tmp_path):
+    (tmp_path / "f").write_bytes("one\nwürfel €".encode("cp1252"))
+    assert files.read_text(tmp_path / "f") == "one\nwürfel €"
+    (tmp_path / "f").write_bytes("würfel".encode("utf-16-le"))
+    with pytest.raises(InputError, match="Save the file as UTF-8"):
         files.read_text(tmp_path / "f")
 
 
@@ -32,26 +34,6 @@ def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raise
     with pytest.raises(raised):
         write_half()
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("f", "old")]
-
-
-@pytest.mark.parametrize("has_links", [True, False])
-def test_a_file_that_appears_during_a_write_is_not_replaced(tmp_path, monkeypatch, has_links):
-    def no_links(*_):
-        raise OSError(errno.EPERM, "Operation not permitted")
-
-    def write_late():
-        with output_files.atomic(tmp_path / "f.txt", overwrite=False) as scratch:
-            scratch.write_text("ours")
-            (tmp_path / "f.txt").write_text("theirs")
-
-    if not has_links:
-        monkeypatch.setattr("os.link", no_links)
-    with pytest.raises(InputError, match=r"result is in .*f-2\.txt"):
-        write_late()
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-        "f.txt": "theirs",
-        "f-2.txt": "ours",
-    }
 
 
 @pytest.mark.parametrize(

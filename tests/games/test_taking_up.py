@@ -82,7 +82,8 @@ def test_a_game_that_cannot_go_to_its_own_file_goes_elsewhere(whole, saves):
     assert SaveFile("?", Path("gone/game.json")).write(cut(whole, 1)).parent == saves
     saves.rename("aside")
     saves.touch()
-    assert SaveFile("?").write(cut(whole, 1)).resolve().parent == saves.parent
+    with pytest.raises(dicesim.InputError, match="cannot be written"):
+        SaveFile("?").write(cut(whole, 1))
 
 
 def test_saved_games_are_listed_from_the_latest_and_only_an_unfinished_one_goes_on(whole, saves):

@@ -73,7 +73,7 @@ def test_a_changed_run_is_not_taken_for_dice_that_fell_anywhere(tmp_path):
     old = thrown({}, out=path)
     lines = path.read_text().splitlines()
     path.write_text("\n".join(lines[:11]))
-    with pytest.warns(DicesimWarning, match="nothing is said"):
+    with pytest.warns(DicesimWarning, match="no seed repeats them"):
         few = dicesim.score(old.board, path)
     assert rows(dicesim.score(felt.board, dicesim.score(old.board, few)))["y_mm"] == rows(felt)["y_mm"][:10]
 

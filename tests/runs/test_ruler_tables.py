@@ -4,10 +4,12 @@ import json
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 import dicesim
-from dicesim import DicesimWarning, InputError
+from dicesim import InputError
 from dicesim.core.units import MM
+from dicesim.tables.reader import TableFile
 from dicesim.tables.ruler_tables import read_ruler_table
 
 STOPS = [[12.7, -25.4], [np.nan, np.nan], [-82.55, 254]]
@@ -25,14 +27,14 @@ def table(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "x_mm,y_mm\n12.7,-25.4\n,\n-82.55,254\n",
+        "x_mm,y_mm\n12.7,-25.4\n\noff,off\n,\n-82.55,254\n,\n",
         "My flicks;;\n\nthrow;X (cm);Y (cm)\r\n1;1,27;\u22122,54\r\n;;\r\n2;;\r\n3;-8,255;25,4\r\n",
         'y inches\tx inches\n-1\t1/2\noff\toff\n10"\t-3\u00bc\n\n',
         "n,x_mm,y_mm,note\n1,1.27 cm,-25.4mm,fine\n2\n3,-82.55,2.54e2,",
     ],
 )
 def test_a_table_is_read_in_any_unit_with_its_blanks(table, text):
-    assert read_ruler_table(table(text)).stops / MM == pytest.approx(np.array(STOPS), nan_ok=True)
+    assert read_ruler_table(TableFile(table(text))).stops / MM == pytest.approx(np.array(STOPS), nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +44,13 @@ def test_a_table_is_read_in_any_unit_with_its_blanks(table, text):
         ("x_mm,x_cm,y_mm\n1,2,3\n", "2 columns give x"),
         ("x_mm,y_mm\n1,2\n3,\n", "line 3: it has only one of x and y"),
         ("x_mm,y_mm\n1,2\nabout 3,4\n", 'line 3: x_mm is "about 3"'),
-        ("x_mm;y_mm\n1.5;2\n1,200;4\n", 'line 3: x_mm is "1,200"'),
+        ("x_mm;y_mm\n1.5;2\n1,200;4\n", 'line 3: x_mm is "1,200", which may be 1200 mm or 1.2 mm'),
+        ('x_mm,y_mm\n15,140\n10,"1,050"\n', 'line 3: y_mm is "1,050", which may be 1050 mm'),
+        ("x_mm;y_mm\n1,5;140\n10;1.050\n", 'line 3: y_mm is "1.050", which may be 1050 mm'),
+        ("x_mm,y_mm\n1,2\n\n,\n3,4\n", "line 4: this row is empty. Remove it, or write off"),
+        ("Wurf;x_mm;y_mm\n1;15;140\n2;-40;25\nStreuung;27;57\n", 'line 4: this row is named "Streuung"'),
+        ("wer;x_mm;y_mm\nAnn;15;140\nBo;-40;25\nAnn;10;50\nMoyenne;-5;72\n", "line 5: this row sums up"),
+        ("x_mm,y_mm\n15,140\n-40,25\n10,50\n\n-5,71.667\n", "line 6: this row sums up"),
         ("n,x_mm,y_mm\n1,,\n2,,\n", "no row has an x and a y"),
         ("x_cm,y_cm,face\n120,140,3\n", "line 2: the die is not on the table"),
         ("n,x_mm,y_mm\n1,1,2\n,,\nAverage:,1,2\n", "line 4: this row sums up the others"),
@@ -55,15 +63,64 @@ def test_a_faulty_table_is_refused_by_line(table, text, words):
         dicesim.score(1, table(text))
 
 
-def test_a_spreadsheets_unused_rows_are_not_dice_and_the_rulers_step_is_found(table):
-    with pytest.warns(DicesimWarning, match="last 9 rows are blank"):
-        found = read_ruler_table(table("x_mm,y_mm\n5,10\n,\n-15,20\n" + ",\n" * 9))
-    assert (found.is_off.tolist(), found.step) == ([False, True, False], 5 * MM)
-    assert read_ruler_table(table("x_in,y_in\n0.25,3\n,\n")).step == pytest.approx(6.35 * MM)
+@pytest.mark.parametrize("blanks", [1, 3, 9])
+def test_a_spreadsheets_unused_rows_are_not_dice(table, blanks):
+    run = dicesim.score(1, table("x_mm,y_mm,face\n120,250,3\n120,240,5\n" + ",,\n" * blanks))
+    assert run.columns["points"].tolist() == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "step"), [("x_mm,y_mm\n5,10\n-15,20\n-5,15\n", 5), ("x_in;y_in\n1,125;3\n", 3.175)]
+)
+def test_the_rulers_step_is_found(table, text, step):
+    assert read_ruler_table(TableFile(table(text))).step == pytest.approx(step * MM)
+
+
+def test_a_person_writes_down_what_is_printed_on_the_die(table, tmp_path):
+    dicesim.score(
+        "gold-rush", table("x_mm,y_mm,face\n100,40,4\n-100,40,3\n100,45,0\n"), out=tmp_path / "o.csv"
+    )
+    for run in (dicesim.load_run(tmp_path / "o.csv"), dicesim.score("gold-rush", tmp_path / "o.csv")):
+        assert run.columns["points"].tolist() == [4, 3, 0]
+    with pytest.raises(
+        InputError, match=r'face is "5"\. Give the number that it shows, one of 0, 1, 2, 3, 4, 8'
+    ):
+        dicesim.score("gold-rush", table("x_mm,y_mm,face\n100,40,5\n"))
+    d10 = dicesim.load_board(1, {"die.sides": 10})
+    assert dicesim.score(d10, table("x_mm,y_mm,face\n120,250,0\n")).columns["points"].tolist() == [10]
+
+
+COUNTS = [9, 17, 17, 2, 14, 1]
+ROLLS = [face for face, count in enumerate(COUNTS, start=1) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "face\n" + "\n".join(map(str, ROLLS)),
+        "\n".join(map(str, ROLLS)) + "\n\n",
+        "Mein Würfel\n\n" + "\r\n".join(map(str, ROLLS)),
+        "Roll;Result\n" + "".join(f"{row};{face}\n;\n" for row, face in enumerate(ROLLS, start=1)),
+        "face,Anzahl\n" + "".join(f"{face},{count}\n" for face, count in enumerate(COUNTS, start=1)),
+        "count,value\n4,1\n17,3\n17,2\n5,1\n14,5\n2,4\n1,6\n",
+    ],
+    ids=["header", "bare", "title", "numbered", "tally", "named tally"],
+)
+def test_a_list_of_rolls_is_counted_and_tested_for_fairness(table, text):
+    summary = dicesim.score(dicesim.load_board(1, {"die.sides": 6}), table(text)).summary()
+    assert [share.count for share in summary.faces.values()] == COUNTS
+    assert summary.fairness_p == pytest.approx(chisquare(COUNTS).pvalue)
+
+
+def test_a_value_on_two_faces_is_expected_twice_as_often(table, dicesim_cli):
+    path = table("face\n" + "0\n1\n1\n2\n2\n3\n4\n8\n" * 5)
+    printed = dicesim_cli("score", path, "--board", "gold-rush").stdout
+    assert "p = 1.000" in printed
+    assert ["1", "(on", "2", "of", "8)", "10", "25.0%"] in [line.split()[:7] for line in printed.splitlines()]
 
 
 def test_score_says_which_dice_are_too_near_an_edge_to_call(table, dicesim_cli, tmp_path):
-    path = table("x_mm,y_mm,face,who\n0,125,4,Ann\n,,,Bo\n65,125,10,Ann\n120,250,7,Bo\n0,-100,2,Ann\n")
+    path = table("x_mm,y_mm,face,who\n0,125,4,Max\n,,,Bo\n65,125,10,Ann\n120,250,7,Bo\n0,-100,2,Ann\n")
     done = dicesim_cli("score", path, "--board", 1, "--out", "scored.csv", "--json")
     near = [{"die": 3, "x_mm": 65, "y_mm": 125, "zone": "ring", "could_be": "field"}]
     assert json.loads(done.stdout)["too_close"] == near

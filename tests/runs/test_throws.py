@@ -66,7 +66,7 @@ def test_launches_made_for_another_launch_zone_get_a_warning(tmp_path):
 def test_a_run_of_a_newer_format_is_refused(run, tmp_path):
     run.save(tmp_path / "run.csv")
     settings = tmp_path / "run.csv.json"
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"format": 2}))
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"format": 99}))
     with pytest.raises(InputError, match="Upgrade dicesim"):
         dicesim.load_run(tmp_path / "run.csv")
 

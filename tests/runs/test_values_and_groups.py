@@ -10,7 +10,7 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim import DicesimWarning, InputError, stats
+from dicesim import DicesimWarning, stats
 from dicesim.board import read_board
 from dicesim.dice import box
 from dicesim.reports import charts
@@ -64,10 +64,11 @@ def test_a_run_has_values_and_bonuses_and_opens_as_it_was_saved(run, tmp_path):
 
 
 @pytest.mark.parametrize("name", LATER_SCORE)
-def test_a_value_or_a_bonus_that_no_die_could_have_is_refused(run, name, tmp_path):
+def test_a_value_or_a_bonus_that_no_die_could_have_is_worked_out_again(run, name, tmp_path):
     replace(run, columns=run.columns | {name: run.columns[name] + 1}).save(tmp_path / "run.parquet")
-    with pytest.raises(InputError, match=f"row 1: its {name} is not that of its"):
-        dicesim.load_run(tmp_path / "run.parquet")
+    with pytest.warns(DicesimWarning, match="its scores were changed"):
+        loaded = dicesim.load_run(tmp_path / "run.parquet")
+    assert (loaded.summary(), loaded.seed) == (run.summary(), None)
 
 
 def test_a_group_has_the_dice_of_all_its_zones_and_no_misses(run):
@@ -104,11 +105,12 @@ def test_the_commands_group_zones_and_suggest_it_for_a_long_table(run, dicesim_c
     assert "Add --group-zones" not in dicesim_cli(*darts, "--group-zones").stdout
 
 
-def test_an_uneven_die_is_not_tested_for_equal_odds(run):
-    assert run.summary().fairness_p is not None
+def test_an_uneven_die_is_tested_for_equal_odds_too(run):
+    assert run.summary().faces_alike
     summary = run.counts.summary(replace(BOARD, die=box((0.01, 0.015, 0.02))))
-    assert summary.fairness_p is None
-    assert "not expected to be equal" in "\n".join(summary_blocks(summary))
+    assert (summary.fairness_p, summary.faces_alike) == (run.summary().fairness_p, False)
+    assert 0 < summary.fairness_p < 1
+    assert "faces differ in shape or balance" in "\n".join(summary_blocks(summary))
 
 
 def test_charts_reach_down_to_negative_means(run):
@@ -145,7 +147,7 @@ def test_the_aim_search_passes_over_a_high_zone_among_worse_penalties():
 @pytest.mark.parametrize("name", ["run-1.csv", "run-1-fingerprint.csv", "run-1.parquet", "match-1.parquet"])
 def test_an_earlier_releases_file_gains_the_columns(name):
     result = (dicesim.load_match if "match" in name else dicesim.load_run)(STORED / name)
-    assert not result.change
+    assert not result.settings.change
     assert result.columns["value"].tolist() == result.columns["face"].tolist()
     assert not result.columns["bonus"].any()
 

@@ -1,22 +1,21 @@
-"""A stored table that was sorted or saved again opens as before. Any other change is noticed."""
+"""A stored table whose values have changed still opens, and never passes for the original."""
 
 import csv
 import json
 import random
+import re
 import shutil
 import warnings
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.board import read_board
-from dicesim.tables import csv_reading, parquet_files
+from dicesim.tables import csv_files, parquet_files
 
 STORED = Path(__file__).parents[1] / "stored"
 THROWN = {"aim": (0, 0.15), "speed": 1.55, "style": "flick", "push": -0.004, "engine": "numba", "workers": 1}
@@ -24,7 +23,7 @@ THROWN = {"aim": (0, 0.15), "speed": 1.55, "style": "flick", "push": -0.004, "en
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(csv_reading, "BLOCK_CHARACTERS", 9000)
+    monkeypatch.setattr(csv_files, "BLOCK_SIZE", 9000)
     monkeypatch.setattr(parquet_files, "BLOCK_ROWS", 70)
 
 
@@ -40,7 +39,7 @@ def results(easy):
 
 @pytest.fixture
 def changed(results, tmp_path):
-    """Saves a result, and passes its rows through a function. An `old` file has no fingerprint."""
+    """Saves a result, and passes its rows through a function. An `old` file has no digests."""
 
     def save(kind, change=list, old=False):
         path, beside = tmp_path / "table.csv", tmp_path / "table.csv.json"
@@ -48,7 +47,7 @@ def changed(results, tmp_path):
         rewrite(path, change)
         if old:
             settings = json.loads(beside.read_text())
-            del settings["fingerprint"]
+            del settings["digests"]
             beside.write_text(json.dumps(settings))
         return path
 
@@ -91,35 +90,62 @@ def sort_one_column(name):
     ]
 
 
-@pytest.mark.parametrize("old", [False, True])
+def opened(path, message):
+    """It must say that it was changed, and so must any copy."""
+    load = dicesim.load_match if "game_seed" in path.read_text() else dicesim.load_run
+    with pytest.warns(DicesimWarning, match=message):
+        result = load(path)
+    result.save(copy := path.with_name("copy.parquet"), overwrite=True)
+    for each in (result, load(copy)):
+        assert (each.seed, each.json_settings()["seed"]) == (None, None)
+        assert re.search(f"not as it was stored: .*{message}", each.description()[0])
+        assert not re.search("seed|Thrown", " ".join(each.description()).replace("game_seed", ""))
+    return result
+
+
+def reworded(rows):
+    """The same values, spelt and ordered otherwise, with a column of the user's own."""
+    spelt = {"true": "TRUE", "false": "FALSE", "0": "0.0", "-0": "0"}
+    return [
+        {name: spelt.get(text, text) for name, text in reversed(row.items())} | {"my note": "é"}
+        for row in rows
+    ]
+
+
 @pytest.mark.parametrize("kind", ["run", "match", "diceland"])
-def test_a_table_that_a_spreadsheet_sorted_and_saved_opens_as_before(results, changed, kind, old):
-    path = changed(kind, lambda rows: as_excel_saves(shuffled(rows)), old)
+def test_a_table_with_the_same_values_is_not_changed(results, changed, kind):
+    path = changed(kind, reworded)
+    path.write_bytes(
+        b"A title\r\n" + path.read_text("utf-8").replace(",", ";").replace(".", ",").encode("cp1252")
+    )
     loaded = (dicesim.load_run if kind == "run" else dicesim.load_match)(path)
     assert (loaded.summary(), loaded.description()) == (results[kind].summary(), results[kind].description())
-    comparison = dicesim.compare(results[kind], path)
-    assert comparison.paired
-    assert all(each.difference.value == 0 for each in comparison.changes)
-    for name in loaded.columns.keys() & {"game", "throw"}:
-        assert np.array_equal(loaded.columns[name], results[kind].columns[name])
+    assert dicesim.compare(results[kind], path).paired
 
 
-def test_a_parquet_file_may_be_sorted_but_not_filtered(results, tmp_path):
+@pytest.mark.parametrize("kind", ["run", "match", "diceland"])
+def test_a_table_that_a_spreadsheet_sorted_and_rounded_has_the_same_figures(results, changed, kind):
+    path = changed(kind, lambda rows: as_excel_saves(shuffled(rows)))
+    assert opened(path, "sorted, rounded or edited").summary() == results[kind].summary()
+
+
+def test_a_parquet_file_may_be_written_again_but_not_filtered(results, tmp_path):
     results["run"].save(path := tmp_path / "run.parquet")
-    pq.write_table(rows := pq.read_table(path).sort_by("x_mm"), path)
-    assert dicesim.load_run(path).columns["x_mm"].tolist() == results["run"].columns["x_mm"].tolist()
+    pq.write_table(rows := pq.read_table(path), path, compression="gzip")
+    assert dicesim.load_run(path).seed == 1
     pq.write_table(rows.slice(0, 50), path)
-    with pytest.raises(InputError, match="filtered or cut, to 50 of its 200 rows"):
+    with pytest.warns(DicesimWarning, match="filtered or cut, to 50 of its 200 rows"):
         dicesim.report(path, tmp_path / "run.html")
+    assert "not as it was stored" in (tmp_path / "run.html").read_text()
 
 
-@pytest.mark.parametrize("name", ["007", "1.50", "true"])
+@pytest.mark.parametrize("name", ["007", "1.50", "true", "+3"])
 def test_a_zone_whose_name_a_spreadsheet_respells_is_still_that_zone(tmp_path, name):
     part = f'[[parts]]\nname = "{name}"\nrect = [600, 600]\nat = [0, 200]\nthickness = 0\nmultiplier = 1'
     run = dicesim.throw(read_board(f"format = 1\n{part}"), 5, seed=1, out=tmp_path / "run.csv", **THROWN)
-    respelt = {"007": "7", "1.50": "1.5", "true": "TRUE", "": ""}
+    respelt = {"007": "7", "1.50": "1.5", "true": "TRUE", "+3": "3", "": ""}
     rewrite(tmp_path / "run.csv", lambda rows: [row | {"zone": respelt[row["zone"]]} for row in rows])
-    assert dicesim.load_run(tmp_path / "run.csv").summary() == run.summary()
+    assert opened(tmp_path / "run.csv", "its zone was changed").summary() == run.summary()
     assert run.summary().zones[0].share.count > 0
 
 
@@ -129,61 +155,42 @@ def test_a_zone_whose_name_a_spreadsheet_respells_is_still_that_zone(tmp_path, n
         (lambda rows: rows[:90], "it was filtered or cut, to 90 of its 200 rows"),
         (lambda rows: [row for row in rows if row["zone"] == "field"], r"filtered or cut, to \d+ of its 200"),
         (lambda rows: rows + rows[:5], "it has 205 rows, but only 200 were stored"),
-        (lambda rows: rows[:-1] + rows[:1], "its columns throw, "),
-        (edit("cocked", lambda cell: cell == "false"), "its column cocked was changed"),
-        (edit("status", lambda _: "timed_out"), "its column status was changed"),
-        (without("foul"), "its column foul was removed"),
+        (lambda rows: rows[:-1] + rows[:1], "sorted, rounded or edited"),
+        (edit("cocked", lambda cell: cell == "false"), "its cocked was changed"),
+        (edit("points", lambda _: 99), "its points was changed"),
+        (edit("points", lambda _: "many"), "its scores were changed"),
+        (edit("x_mm", lambda cell: float(cell) + 1e-9), "its x_mm was changed"),
+        (edit("speed_m_s", lambda _: ""), "its speed_m_s was changed"),
+        (without("foul"), "its foul was changed"),
+        (without("zone"), "was changed|were changed"),
     ],
 )
-def test_a_changed_run_says_how_and_gives_no_statistics(results, changed, tmp_path, change, message):
-    path = changed("run", change)
-    with pytest.warns(DicesimWarning, match=message):
-        run = dicesim.load_run(path)
-    assert (run.seed, len(run)) == (None, len(path.read_text().splitlines()) - 1)
-    for use in (
-        run.summary,
-        lambda: run.save(tmp_path / "copy.parquet"),
-        lambda: dicesim.compare(results["run"], run),
-        lambda: dicesim.report(path, tmp_path / "run.html"),
-        lambda: dicesim.throw(1, 200, seed=1, out=path, resume=True, keep_rows=False, **THROWN),
-    ):
-        with pytest.raises(InputError, match=message):
-            use()
-    is_scored_afresh = "cocked" in message
-    with nullcontext() if is_scored_afresh else pytest.warns(DicesimWarning, match=message):
-        assert dicesim.score(1, path).summary().throws == len(run)
+def test_a_changed_run_is_scored_afresh_and_says_so(results, changed, change, message):
+    path, points = changed("run", change), results["run"].columns["points"]
+    run = opened(path, message)
+    assert len(run) == len(path.read_text().splitlines()) - 1
+    assert run.columns["points"].tolist() == points[run.columns["throw"]].tolist()
+    with pytest.warns(DicesimWarning), pytest.raises(InputError, match="cannot be resumed"):
+        dicesim.throw(1, 200, seed=1, out=path, resume=True, keep_rows=False, **THROWN)
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (edit("x_mm", lambda cell: float(cell) + 0.1), "its column x_mm was changed"),
-        (edit("speed_m_s", lambda _: ""), "its column speed_m_s was changed"),
-        (sort_one_column("y_mm"), "its column y_mm was changed"),
-        (without("wx_rad_s"), "its column wx_rad_s was removed"),
-    ],
-)
-def test_a_change_that_no_statistic_rests_on_is_a_warning(results, changed, change, message):
-    with pytest.warns(DicesimWarning, match=message):
-        run = dicesim.load_run(changed("run", change))
-    assert (run.summary(), run.seed) == (results["run"].summary(), None)
-    assert message in run.description()[1]
+def test_a_die_that_was_moved_scores_where_it_now_lies(changed):
+    assert opened(changed("run", edit("y_mm", lambda _: -200)), "its y_mm was").columns["points"][3] == 0
 
 
 @pytest.mark.parametrize("old", [False, True])
 @pytest.mark.parametrize("kind", ["run", "match"])
 @pytest.mark.parametrize(
-    ("change", "message"),
+    "change",
     [
-        (edit("face", lambda _: 13), "line 5: face is 13, but the faces are 1 to 12"),
-        (lambda rows: [row | {"zone": row["zone"].upper()} for row in rows], "no such zone. Did you mean"),
-        (edit("multiplier", lambda _: 9), "line 5: its multiplier is not that of its zone"),
-        (edit("points", lambda cell: int(cell) + 1), "line 5: its points do not follow"),
+        edit("face", lambda _: 13),
+        edit("zone", lambda cell: f"{cell}?"),
+        edit("multiplier", lambda _: 9),
+        edit("points", lambda cell: int(cell) + 1),
     ],
 )
-def test_an_impossible_score_is_refused_by_line(changed, tmp_path, kind, old, change, message):
-    with pytest.raises(InputError, match=message):
-        dicesim.report(changed(kind, change, old), tmp_path / "page.html")
+def test_an_impossible_score_is_worked_out_again(results, changed, kind, old, change):
+    assert opened(changed(kind, change, old), "changed").summary() == results[kind].summary()
 
 
 @pytest.mark.parametrize("old", [False, True])
@@ -192,55 +199,64 @@ def test_an_impossible_score_is_refused_by_line(changed, tmp_path, kind, old, ch
     [
         ("match", lambda rows: [row for row in rows if row["seat"] == "0"]),
         ("match", lambda rows: [row for row in rows if row["round"] == "1"]),
-        ("match", lambda rows: [row for row in rows if row["game"] != "1"]),
         ("match", lambda rows: rows[:-3]),
         ("match", lambda rows: rows + rows[:1]),
-        ("diceland", lambda rows: [row for row in rows if row["winner"] == "0"]),
         ("diceland", lambda rows: rows + rows[:1]),
     ],
 )
-def test_a_match_with_other_rows_is_refused(changed, kind, change, old):
-    with pytest.raises(InputError, match="so its statistics would be false"):
+def test_a_match_must_hold_whole_games(changed, kind, change, old):
+    with pytest.raises(InputError, match=r"rows of game \d were removed or added"):
         dicesim.load_match(changed(kind, change, old))
 
 
-@pytest.mark.parametrize(("kind", "name"), [("match", "tallied"), ("diceland", "winner")])
-def test_a_match_with_an_edited_result_is_refused(changed, kind, name):
-    with pytest.raises(InputError, match=f"its column {name} was changed"):
-        dicesim.load_match(changed(kind, edit(name, lambda cell: int(cell) ^ 1)))
+@pytest.mark.parametrize("old", [False, True])
+@pytest.mark.parametrize("kind", ["match", "diceland"])
+def test_a_match_that_has_lost_a_game_has_the_others(results, changed, kind, old):
+    path = changed(kind, lambda rows: [row for row in rows if row["game"] != "1"], old)
+    assert opened(path, "games, not" if old else "filtered or cut").summary().games == len(results[kind]) - 1
+
+
+@pytest.mark.parametrize(("kind", "name"), [("match", "knocked_off"), ("diceland", "winner")])
+def test_an_edited_result_is_noticed(changed, kind, name):
+    opened(changed(kind, edit(name, lambda cell: int(cell) ^ 1)), f"its {name} was changed")
 
 
 def test_edited_settings_are_noticed(changed):
     path = changed("run")
     beside = path.with_name("table.csv.json")
     beside.write_text(beside.read_text().replace('"seed": 1,', '"seed": 2,'))
-    with pytest.warns(DicesimWarning, match="its setting seed was changed"):
+    with pytest.warns(DicesimWarning, match="its seed was changed"):
         assert dicesim.load_run(path).seed is None
 
 
-@pytest.mark.parametrize("old", [False, True])
-def test_other_rests_beside_a_runs_settings_get_no_seed_or_hand(results, changed, cases, tmp_path, old):
-    path = changed("run", old=old)
-    if old:  # which can tell only that no hand threw them
-        rewrite(path, lambda rows: [{name: row[name] for name in list(row)[19:26]} for row in rows])
-    else:
-        results["other run"].save(tmp_path / "other.csv")
-        shutil.copy(tmp_path / "other.csv", path)
-    with pytest.warns(DicesimWarning, match="nothing is said of how these dice were thrown"):
+def test_other_rests_beside_a_runs_settings_get_no_seed_or_hand(results, changed, tmp_path):
+    path = changed("run")
+    results["other run"].save(tmp_path / "other.csv")
+    shutil.copy(tmp_path / "other.csv", path)
+    with pytest.warns(DicesimWarning, match="no seed repeats them"):
         dicesim.score(1, path, out=tmp_path / "scored.parquet")
     scored = dicesim.load_run(tmp_path / "scored.parquet")
-    assert (scored.description(), scored.engine) == (["200 dice on Meadow"], None)
+    assert scored.description() == [
+        "200 dice on Meadow, not as it was stored: its rows were sorted, rounded or edited"
+    ]
 
 
-def test_a_cut_run_without_a_fingerprint_opens_with_a_warning_and_is_not_resumed(changed):
-    path = changed("run", lambda rows: rows[:90], old=True)
-    with pytest.warns(DicesimWarning, match="to 90 of its 200 rows"):
-        assert dicesim.load_run(path).summary().throws == 90
-    with (
-        pytest.warns(DicesimWarning),
-        pytest.raises(InputError, match="cannot be resumed, as it was filtered"),
-    ):
-        dicesim.throw(1, 200, seed=1, out=path, resume=True, **THROWN)
+def test_a_cut_run_without_digests_is_noticed(changed):
+    assert len(opened(changed("run", lambda rows: rows[:90], old=True), "to 90 of its 200 rows")) == 90
+
+
+@pytest.mark.parametrize("name", ["run-pybullet.csv", "match-pybullet.csv", "diceland-match-random.csv"])
+def test_a_change_to_what_the_last_release_stored_is_still_noticed(tmp_path, name):
+    for file in (STORED / "0.2.0").glob(f"{name}*"):
+        shutil.copy(file, tmp_path)
+    column, load = (
+        "attacks" if "diceland" in name else "vx_m_s",
+        dicesim.load_match if "match" in name else dicesim.load_run,
+    )
+    rewrite(tmp_path / name, lambda rows: as_excel_saves(shuffled(rows)))
+    assert load(tmp_path / name).seed is not None
+    rewrite(tmp_path / name, edit(column, lambda cell: float(cell) + 1, row=1))
+    opened(tmp_path / name, f"its {column} was changed")
 
 
 @pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
@@ -264,11 +280,11 @@ def test_scoring_or_throwing_a_table_again_tells_only_of_a_real_change(results, 
     uses = (dicesim.score, partial(dicesim.throw_from, engine="numba", workers=1))
     for use in uses:
         with warnings.catch_warnings(record=True, action="always") as told:
-            use(board, changed(kind, lambda rows: as_excel_saves(shuffled(rows))))
+            use(board, changed(kind, reworded))
         assert not [each for each in told if "hover over" not in str(each.message)]
         for change, message in (
             (lambda rows: rows[:-1], "filtered or cut"),
-            (edit("vy_m_s", lambda cell: float(cell) / 2), "its column vy_m_s was changed"),
+            (edit("vy_m_s", lambda cell: float(cell) / 2), "its vy_m_s was changed"),
         ):
             with pytest.warns(DicesimWarning) as told:
                 use(board, changed(kind, change))
@@ -278,7 +294,8 @@ def test_scoring_or_throwing_a_table_again_tells_only_of_a_real_change(results, 
 def test_a_sorted_run_is_still_paired_after_it_is_scored_or_thrown_again(results, changed):
     for use in (dicesim.score, partial(dicesim.throw_from, engine="numba", workers=1)):
         expected = dicesim.compare(results["run"], use(1, results["run"]))
-        assert dicesim.compare(results["run"], use(1, changed("run", shuffled))) == expected
+        with pytest.warns(DicesimWarning, match="sorted"):
+            assert dicesim.compare(results["run"], use(1, changed("run", shuffled))) == expected
         assert expected.paired
 
 

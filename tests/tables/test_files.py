@@ -1,6 +1,9 @@
 """Tables as people and spreadsheets save them."""
 
 import contextlib
+import csv
+import os
+import threading
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from hypothesis import strategies as st
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.tables import csv_reading
+from dicesim.tables import csv_files
 
 PLAIN = """\
 x_mm,y_mm,z_mm,qw,qx,qy,qz,foul,status,note
@@ -20,10 +23,10 @@ x_mm,y_mm,z_mm,qw,qx,qy,qz,foul,status,note
 POINTS = [36, 2, 0]
 
 
-@pytest.fixture(params=["one block", "a block a line"])
+@pytest.fixture(params=["one block", "small blocks"])
 def blocks(request, monkeypatch):
-    if request.param == "a block a line":
-        monkeypatch.setattr(csv_reading, "BLOCK_CHARACTERS", 1)
+    if request.param == "small blocks":
+        monkeypatch.setattr(csv_files, "BLOCK_SIZE", 48)
 
 
 def scored(folder, text, encoding="utf-8"):
@@ -76,6 +79,7 @@ def test_every_form_scores_alike(tmp_path, text):
         ("timed_out", "lost", "line 4: status is"),
         ("z_mm", "zmm", 'header: there is no column "z_mm". If that is "zmm", rename it.'),
         ("note", "QW", 'two columns are named "qw"'),
+        (",b", ',"b', "a quote is never closed"),
         (PLAIN, PLAIN.split()[0], "it has no rows"),
         (PLAIN, "", "there is no header"),
     ],
@@ -88,16 +92,34 @@ def test_a_fault_is_reported_with_its_place(tmp_path, old, new, message):
     assert message in str(raised.value)
 
 
-@pytest.mark.usefixtures("blocks")
-def test_a_decimal_point_anywhere_rules_out_decimal_commas(tmp_path):
-    with pytest.raises(InputError, match=r'line 2: y_mm is "1,130"\. Use one decimal mark'):
-        scored(tmp_path, PLAIN.replace("0.5,130.25,13.0,1.0", '1,"1,130",13,1'))
+@pytest.mark.parametrize("others", ["0.5,0,13", "1,0,13"])
+def test_a_comma_that_may_mark_thousands_is_refused(tmp_path, others):
+    with pytest.raises(InputError, match=r'line 3: y_mm is "1,130"\. Use one decimal mark'):
+        scored(tmp_path, f'x_mm,y_mm,z_mm,qw,qx,qy,qz\n{others},1,0,0,0\n1,"1,130",13,1,0,0,0\n')
 
 
 @pytest.mark.usefixtures("blocks")
-def test_a_byte_that_is_not_utf_8_is_refused_by_line(tmp_path):
-    with pytest.raises(InputError, match="line 3: is not UTF-8"):
-        scored(tmp_path, PLAIN.replace(",b", ",é"), "cp1252")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("note", ["schön", "€", "½ ± 2", "“é”"])
+def test_a_note_reads_alike_in_each_encoding_that_a_spreadsheet_saves(tmp_path, encoding, note):
+    columns = scored(tmp_path, PLAIN.replace(",c\n", f",{note}\n"), encoding).columns
+    assert (columns["points"].tolist(), columns["note"][2]) == (POINTS, note)
+
+
+def test_no_text_is_written_as_a_formula_and_each_comes_back(tmp_path):
+    notes = ["=1+1", "@x", "-2+3", " +cmd", "'=1", "-5", "+1,5", "'-5", "it's"]
+    typed = ("'" * note.startswith(("'", " ")) + note for note in notes)
+    rows = "".join(f'0,130,13,1,0,0,0,"{note}"\n' for note in typed)
+    scored(tmp_path, f"x_mm,y_mm,z_mm,qw,qx,qy,qz,=note\n{rows}").save(tmp_path / "out.csv")
+    written = [row[-1] for row in csv.reader((tmp_path / "out.csv").read_text().splitlines())]
+    assert written == ["'=note", "'=1+1", "'@x", "'-2+3", "' +cmd", "''=1", "-5", "+1,5", "''-5", "it's"]
+    assert dicesim.load_run(tmp_path / "out.csv").columns["=note"].tolist() == notes
+
+
+def test_a_table_may_come_through_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=[PLAIN], daemon=True).start()
+    assert dicesim.score(1, pipe).columns["points"].tolist() == POINTS
 
 
 def test_a_blank_among_categories_stays_blank(cases):
@@ -110,9 +132,11 @@ def test_a_column_that_looks_misspelt_gets_a_warning(tmp_path):
         assert scored(tmp_path, PLAIN.replace("foul", "fuol")).columns["points"].tolist() == [36, 2, 12]
 
 
-def test_a_row_of_totals_is_not_scored_in_silence(tmp_path):
-    with pytest.warns(DicesimWarning, match="line 5: qw, qx, qy, qz have a length of 2.24"):
-        scored(tmp_path, PLAIN + "40.5,280.25,11,2,1,0,0,,,Total\n")
+def test_a_row_of_totals_is_no_die(tmp_path):
+    with pytest.raises(InputError, match="line 5: this row sums up the others"):
+        scored(tmp_path, PLAIN + "40.5,280.25,35,2,1,0,0,,,Summe\n")
+    with pytest.warns(DicesimWarning, match="not always of length 1"):
+        assert scored(tmp_path, PLAIN.replace("13.0,1.0", "13.0,2.0")).columns["points"].tolist() == POINTS
 
 
 @pytest.mark.usefixtures("blocks")

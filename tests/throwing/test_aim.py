@@ -55,7 +55,7 @@ def test_the_cache_goes_by_content_and_is_rebuilt_when_damaged(easy, tmp_path, m
     assert search(read_board("# a comment\n" + easy.read_text().replace("Easy", "Renamed"))) == (aim, [])
 
     [entry] = tmp_path.rglob("*.json")
-    entry.write_text(entry.read_text().replace(f",{aim.speed},", ",9.0,", 1))
+    entry.write_text(entry.read_text()[:-5])
     assert search(load_board(easy)) == (aim, steps)
 
 

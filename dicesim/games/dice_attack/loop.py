@@ -37,9 +37,7 @@ from dicesim.throwing.launches import HandThrow, held_pose, throw_randoms
 
 # Enough to tumble well, and to stop short of the board.
 _ROLL_OFF_SPEED = 0.9
-# A game with a target would go on for ever if nobody could score, or if penalties outweighed the points.
-_BARREN_ROUNDS, _ROUNDS_WITHOUT_GAIN = 20, 100
-# And so would a roll-off, with a die that always shows the same.
+# A roll-off would go on for ever with a die that always shows the same.
 _MOST_ROLLS = 2000
 
 
@@ -63,23 +61,15 @@ class Loop:
         self._hands: list[Hand] = []  # for this round's board
 
     def run(self) -> _Steps[None]:
-        game, barren, best, best_round = rules.new_game(len(self._seats), self._ruleset), 0, 0, 1
+        states = [game := rules.new_game(len(self._seats), self._ruleset)]
         while game.phase != Phase.OVER:
-            before = game
             game = yield from self._round(game)
-            barren = barren + 1 if game.totals == before.totals else 0
-            if max(game.totals) > best:
-                best, best_round = max(game.totals), game.round
-            if self._ruleset.target and barren == _BARREN_ROUNDS:
-                raise self._given_up(game, "nobody has scored", barren, "Make its zones easier to reach.")
-            if self._ruleset.target and game.round - best_round == _ROUNDS_WITHOUT_GAIN:
-                fix = "Ease its penalties, or play a fixed number of rounds."
-                raise self._given_up(game, "nobody has come nearer the target", _ROUNDS_WITHOUT_GAIN, fix)
+            states.append(game)
+            if reason := rules.reason_to_give_up(states):
+                fault, rounds, fix = reason
+                where = f"on {self._boards[game.board - 1].name} in {rounds} rounds"
+                raise GivenUpError(f"{fault} {where} of the game with seed {self._seed}. {fix}")
         yield GameOver(winners=list(game.winners))
-
-    def _given_up(self, game: GameState, fault: str, rounds: int, fix: str) -> GivenUpError:
-        where = f"on {self._boards[game.board - 1].name} in {rounds} rounds"
-        return GivenUpError(f"{fault} {where} of the game with seed {self._seed}. {fix}")
 
     def _round(self, game: GameState) -> _Steps[GameState]:
         board, rolls = self._boards[game.board - 1], 0

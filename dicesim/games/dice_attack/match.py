@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -60,7 +59,7 @@ class Match(GameMatch):
     """Games and their throws. `columns` maps the names in docs/batches.md to arrays."""
 
     SETTINGS, COLUMNS, ROWS = DiceAttackMatchSettings, COLUMNS_OF_GAMES | columns.TYPES, ThrowRows
-    REQUIRED = (*COLUMNS_OF_GAMES, *columns.POSE, *columns.SCORE)
+    REQUIRED = (*COLUMNS_OF_GAMES, *columns.POSE, *columns.SCORE, "foul")
 
     settings: DiceAttackMatchSettings
     counts: MatchCounts = field()
@@ -74,12 +73,10 @@ class Match(GameMatch):
         )
 
     @classmethod
-    def check_rows(cls, places: RowPlaces, table: Table, settings: DiceAttackMatchSettings) -> None:
-        match_checks.check_rows(places, table, len(settings.seats), [each.board for each in settings.boards])
-
-    @classmethod
-    def check_whole_games(cls, path: Path, table: Table, settings: DiceAttackMatchSettings) -> None:
-        match_checks.check_whole_games(path, table, len(settings.seats), settings.rules)
+    def check_games(cls, places: RowPlaces, table: Table, settings: DiceAttackMatchSettings) -> str:
+        boards = [each.board for each in settings.boards]
+        match_checks.check_whole_games(places, table, len(settings.seats), len(boards), settings.rules)
+        return "its scores were changed" if match_checks.mend_scores(places, table, boards) else ""
 
     def __len__(self) -> int:
         return len(self.counts.games)
@@ -91,7 +88,7 @@ class Match(GameMatch):
     def description(self) -> list[str]:
         settings = self.settings
         hands = ", ".join(seat.kind for seat in settings.seats)
-        lines = [f"{self.games_text()} between {hands}; seed {self.seed}{self.settings.physics_note()}"]
+        lines = [f"{self.games_text()} between {hands}{settings.origin('; ')}"]
         if (settings.game, settings.rules) != (DICE_ATTACK_NAME, DICE_ATTACK):
             lines.append(f"The game: {game_title(settings.game, settings.rules)}")
         if changed := {name: value for board in settings.boards for name, value in board.params.items()}:

@@ -11,6 +11,8 @@ from dicesim.games.dice_attack.ruleset import DICE_ATTACK, Ruleset
 from dicesim.scoring.points import points_for
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 6
+# A game with a target would go on for ever if nobody could score, or if penalties outweighed the points.
+_BARREN_ROUNDS, _ROUNDS_WITHOUT_GAIN = 20, 100
 
 
 class DieId(NamedTuple):
@@ -191,6 +193,19 @@ def is_last_round(game: GameState, totals: Sequence[int]) -> bool:
     return (
         game.extra_round or game.round == game.rules.rounds or (target is not None and max(totals) >= target)
     )
+
+
+def reason_to_give_up(states: Sequence[GameState]) -> tuple[str, int, str] | None:
+    """From a game's start and each round's end: what has not happened, in how many rounds, and a cure."""
+    if not states[0].rules.target or len(states) <= min(_BARREN_ROUNDS, _ROUNDS_WITHOUT_GAIN):
+        return None
+    if len(states) > _BARREN_ROUNDS and len({state.totals for state in states[-_BARREN_ROUNDS - 1 :]}) == 1:
+        return "nobody has scored", _BARREN_ROUNDS, "Make its zones easier to reach."
+    bests = [max(state.totals) for state in states]
+    if len(states) - 1 - bests.index(max(bests)) >= _ROUNDS_WITHOUT_GAIN:
+        fix = "Ease its penalties, or play a fixed number of rounds."
+        return "nobody has come nearer the target", _ROUNDS_WITHOUT_GAIN, fix
+    return None
 
 
 def leaders(totals: Sequence[int], seats: Sequence[int]) -> tuple[int, ...]:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -24,7 +23,7 @@ from dicesim.games.diceland.loop import Step
 from dicesim.games.diceland.record import StoredField
 from dicesim.games.diceland.rules import Ending, Phase
 from dicesim.games.diceland.setup import Setup
-from dicesim.games.match import GameMatch, GameRows, MatchSettings, changed_match
+from dicesim.games.match import GameMatch, GameRows, MatchSettings, broken_game
 from dicesim.games.seats import Seat
 from dicesim.physics import Engine
 from dicesim.reports.text_tables import TextTable, shares_table, table_text
@@ -44,6 +43,7 @@ _COLUMNS: dict[str, type] = {
 
 class DicelandMatchSettings(MatchSettings):
     KIND = "Diceland match"
+    FORMAT = 2
 
     seed: int
     asked: BatchSize
@@ -101,7 +101,7 @@ class DicelandMatch(GameMatch):
     settings: DicelandMatchSettings
 
     @classmethod
-    def check_rows(cls, places: RowPlaces, table: Table, settings: DicelandMatchSettings) -> None:
+    def check_games(cls, places: RowPlaces, table: Table, settings: DicelandMatchSettings) -> str:
         for name in ("winner", "first_turn"):
             places.refuse(~np.isin(table[name], (0, 1)), f"{name} is not one of the players. Give 0 or 1.")
         endings = {folded_key(ending.value): ending.value for ending in Ending}
@@ -109,14 +109,9 @@ class DicelandMatch(GameMatch):
             if folded_key(typed) not in endings:
                 raise places.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, endings.values())}")
             table["ending"][row] = endings[folded_key(typed)]
-
-    @classmethod
-    def check_whole_games(cls, path: Path, table: Table, settings: DicelandMatchSettings) -> None:
-        if (rows := columns.row_count(table)) != settings.asked.count:
-            raise changed_match(path, f"it has {rows:,} rows for {settings.asked.count:,} games")
-
-    def __len__(self) -> int:
-        return columns.row_count(self.columns)  # each row is a game, however it is numbered
+        if len(twice := np.flatnonzero(np.diff(table["game"]) == 0)):
+            raise broken_game(places, table["game"][twice[0]])
+        return ""
 
     def description(self) -> list[str]:
         settings, games = self.settings, self.games_text()
@@ -124,9 +119,7 @@ class DicelandMatch(GameMatch):
             settings.scenario.name if settings.scenario else f"random battlefields of {settings.tiles} tiles"
         )
         basic = "" if settings.terrain else " with no terrain"
-        return [
-            f"{games} on {ground}{basic}; {settings.dice} dice; seed {self.seed}{settings.physics_note()}"
-        ]
+        return [f"{games} on {ground}{basic}; {settings.dice} dice{settings.origin('; ')}"]
 
     def summary(self) -> DicelandSummary:
         table, games = self.columns, len(self)

@@ -23,6 +23,7 @@ from dicesim.reports.fitted_stops import stops_over_fitted
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.runs.ruler_scoring import read_stops
 from dicesim.stats import warn_of
+from dicesim.tables.reader import TableFile
 from dicesim.tables.ruler_tables import RulerTable
 from dicesim.throwing.launches import usual_start
 from dicesim.throwing.starts import check_start
@@ -66,7 +67,7 @@ def calibrate(
     """
     out, board = Path(out), load_board(board)
     _check_outputs(out, board, overwrite)
-    table = read_stops(Path(stops), board)
+    table = read_stops(TableFile(Path(stops)), board)
     if (count := int((~table.is_off).sum())) < LEAST_STOPS:
         raise InputError(
             f"{stops}: {count} stops are too few. Give {ENOUGH_STOPS} to 100, or at least {LEAST_STOPS}."

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.games.dice_attack import loop
+from dicesim.games.dice_attack import rules
 from dicesim.games.dice_attack.game_summary import check_games_end
 from dicesim.games.dice_attack.setup import Setup
 
@@ -21,7 +21,7 @@ GAMES = 30
 @pytest.fixture(scope="module")
 def game(easy):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(loop, "_BARREN_ROUNDS", 3)
+        patch.setattr(rules, "_BARREN_ROUNDS", 3)
         yield dicesim.load_game_file(easy, RARE)
 
 
@@ -59,7 +59,7 @@ def test_they_are_stored_resumed_reported_and_compared(match, game, tmp_path, mo
 
 
 def test_a_match_of_which_no_game_ends_says_so(easy, dicesim_cli, monkeypatch):
-    monkeypatch.setattr(loop, "_ROUNDS_WITHOUT_GAIN", 5)
+    monkeypatch.setattr(rules, "_ROUNDS_WITHOUT_GAIN", 5)
     settings = ("parts.lawn.bonus=-19", "rules.target=5000", "rules.dice=1")  # a throw gains half a point
     match = ("match", "-n", 2, "--game", easy, "--players", "steady,steady", "--seed", 1, "--out", "m.csv")
     result = dicesim_cli(*match, *(f"--set={each}" for each in settings))
