@@ -1,13 +1,14 @@
 """Reading the PNG, JPEG or SVG file that a part names as its image."""
 
 import io
+import struct
 import warnings
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from dicesim.core.errors import InputError
 from dicesim.core.files import check_file_size, is_file, reading
@@ -22,10 +23,11 @@ MAX_BYTES, MAX_PIXELS = 100_000_000, 120_000_000
 # Of the longer side. Every graphics card takes it, and it is 300 to an inch across one of our boards.
 LARGEST = 4096
 _OF_A_DRAWING = 2400
+_GREY = ("1", "L", "LA")
 
 
 def read_image(path: Path) -> Image.Image:
-    """In RGBA. It is shared, so nothing may change it."""
+    """Upright, in sRGB with alpha, and with no metadata. It is shared, so nothing may change it."""
     if not is_file(path):
         raise InputError(f"{path}: there is no such file. Put it there, or correct its name.")
     with reading(path):
@@ -56,7 +58,7 @@ def _pixels(path: Path) -> Image.Image:
         ):
             if file.width * file.height > MAX_PIXELS:
                 raise too_large
-            image = _in_rgba(ImageOps.exif_transpose(file) or file)
+            image, orientation = _in_srgb(file), _orientation(file)
     except InputError:
         raise
     except Image.DecompressionBombError:
@@ -64,18 +66,36 @@ def _pixels(path: Path) -> Image.Image:
     except (OSError, ValueError, SyntaxError, EOFError):
         raise InputError(f"{path}: is damaged, or is not a PNG or JPEG picture. Save it again.") from None
     image.thumbnail((LARGEST, LARGEST), Image.Resampling.LANCZOS)
+    # Pillow writes the other tags again as it turns a picture, and fails on one that is mistyped.
+    image.info.clear()
+    image.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(image, in_place=True)
     return image
 
 
-def _in_rgba(image: Image.Image) -> Image.Image:
-    """Pillow would clip 16 bits of grey to 8, and pay no heed to a printer's colour profile."""
-    if image.mode.startswith("I"):
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+def _orientation(file: Image.Image) -> int:
+    """As EXIF numbers it, whichever type the camera gave the tag. One that cannot be read is upright."""
+    with suppress(ArithmeticError, OSError, SyntaxError, TypeError, ValueError, struct.error):
+        tag = file.getexif().get(ExifTags.Base.Orientation, 1)
+        return tag[0] % ord("0") if isinstance(tag, bytes) and tag else int(tag)
+    return 1
+
+
+def _in_srgb(file: Image.Image) -> Image.Image:
+    """A colour profile that is damaged, or is for other channels, is passed over, as browsers do."""
+    image = file
+    if file.mode.startswith("I"):  # Pillow would clip 16 bits of grey to 8
+        grey = np.asarray(file)
+        alpha = 255 * (grey != file.info.get("transparency", -1))
+        image = Image.fromarray(np.dstack([grey >> 8, alpha]).astype(np.uint8))
+    plain = image.convert("RGBA")
+    if profile := file.info.get("icc_profile"):
+        channels = image if image.mode == "CMYK" else plain.convert("L" if image.mode in _GREY else "RGB")
         with suppress(ImageCms.PyCMSError):
             screen = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB") or image
-    return image.convert("RGBA")
+            if shown := ImageCms.profileToProfile(channels, io.BytesIO(profile), screen, outputMode="RGB"):
+                return Image.merge("RGBA", [*shown.split(), plain.getchannel("A")])
+    return plain
 
 
 def _drawing(path: Path) -> Image.Image:
