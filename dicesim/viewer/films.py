@@ -71,8 +71,12 @@ def _write_aac(path: Path, sound: Iterable[Samples]) -> None:
 
 def _write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int], sound_file: Path) -> None:
     given = f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {FRAME_RATES['.mp4']} -i -"
-    # H.264 needs even sides.
-    made = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -vcodec libx264 -pix_fmt yuv420p -crf 15 -acodec copy -f mp4"
+    # H.264 needs even sides. Left alone, ffmpeg converts by one matrix, and players guess at another.
+    filters = (
+        "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,"
+        "format=yuv420p,setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1"
+    )
+    made = f"-vf {filters} -vcodec libx264 -crf 15 -acodec copy -movflags +write_colr -f mp4"
     options = [*given.split(), "-i", str(sound_file.resolve()), *made.split()]
     _run_ffmpeg(options, (frame.tobytes() for frame in frames), path)
 
