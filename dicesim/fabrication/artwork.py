@@ -1,24 +1,33 @@
-"""The pictures on a board's parts. They are read only to be shown, so no result depends on them."""
+"""The pictures on a board's parts. They are read only to be shown, so no result depends on them.
 
+Every file that holds a picture gets it from `Artwork.within`, which leaves out whatever does not show.
+"""
+
+import itertools
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import Image
+import shapely
+from PIL import Image, ImageDraw
 
 from dicesim.board import Board, BoardLike, palette
 from dicesim.board.checks import Fault, faults_of
-from dicesim.board.parts import Outline, PartImage
+from dicesim.board.outlines import polygons, tidy
+from dicesim.board.parts import SAME_LEVEL, Outline, Part, PartImage, Top
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.toml.reading import load_quietly
+from dicesim.board.zones import outline_above
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.parsing import Settings
-from dicesim.core.units import METRES_PER
+from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.image_files import LARGEST, read_image
+from dicesim.fabrication.svg.transforms import apply_to_area, matrix
 
-_FINEST = METRES_PER["in"] / 300
+# Of a pixel. A coarser picture is enlarged, so that it can be cut off cleanly at an outline.
+_FINEST, _COARSEST = METRES_PER["in"] / 300, 0.3 * MM
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +36,7 @@ class Artwork:
 
     image: Image.Image
     to_board: Floats  # (3, 3), from shares of its width and its height, counted from its top left corner
+    shown: Outline  # as much of its part as can be seen from above
 
     def places_of(self, points: Floats) -> Floats:
         """Where `points` (n, 2) of the board are in the picture, as those shares."""
@@ -36,23 +46,31 @@ class Artwork:
         return places
 
     def within(self, outline: Outline, color: palette.Color, most: int = LARGEST) -> Image.Image:
-        """In RGB, over `color`, across the bounds of an outline. A side has at `most` so many pixels."""
+        """What shows of it in an outline, in RGB across its bounds. The rest is `color`.
+
+        A side has at `most` so many pixels.
+        """
         left, near, right, far = outline.bounds
         own = float(np.min(np.linalg.norm(self.to_board[:2, :2], axis=0) / self.image.size))
-        pixel = max(own, _FINEST, max(right - left, far - near) / most)
+        pixel = max(min(own, _COARSEST), _FINEST, max(right - left, far - near) / most)
         width, height = (max(2, round(side / pixel)) for side in (right - left, far - near))
         # A transform does not average the pixels that it skips.
         source = self.image.convert("RGBa").reduce(max(1, min(int(pixel / own), *self.image.size)))
         from_pixels = np.array(
             [[(right - left) / width, 0, left], [0, (near - far) / height, far], [0, 0, 1]]
         )
-        matrix = np.diag([*source.size, 1]) @ np.linalg.inv(self.to_board) @ from_pixels
-        shown = source.transform(
-            (width, height), Image.Transform.AFFINE, matrix[:2].ravel().tolist(), Image.Resampling.BILINEAR
-        )
-        return Image.alpha_composite(
-            Image.new("RGBA", shown.size, palette.code(color)), shown.convert("RGBA")
-        ).convert("RGB")
+        to_source = np.diag([*source.size, 1]) @ np.linalg.inv(self.to_board) @ from_pixels
+        whole = source.transform(
+            (width, height), Image.Transform.AFFINE, to_source[:2].ravel().tolist(), Image.Resampling.BILINEAR
+        ).convert("RGBA")
+        plain = Image.new("RGB", whole.size, palette.code(color))
+        flat = Image.composite(whole.convert("RGB"), plain, whole)
+        area = apply_to_area(np.linalg.inv(from_pixels), tidy(outline & self.shown))
+        # Only pixels that show whole are kept. They are spread over the edge, or it would have a plain rim.
+        mask = _mask(area.buffer(-1), whole.size)
+        for shift in itertools.product((-2, 2, 0), (-2, 2, 0)):
+            plain.paste(flat, shift, mask)
+        return plain
 
     def color_in(self, outline: Outline, color: palette.Color) -> palette.Color:
         """Its mean over `color`, from a few of its pixels."""
@@ -70,17 +88,25 @@ class Artwork:
 
 
 def artworks_of(board: Board) -> list[Artwork | None]:
-    """One for each part. An image that cannot be read is a warning, and its part is left plain."""
+    """One for each part. A part is plain if it is wholly covered, or, with a warning, its image is unread."""
     for fault in image_faults(board):
         warnings.warn(fault.describe(board.path or board.name), DicesimWarning, stacklevel=3)
-    found = (_artwork(part.image) for part in board.parts)
-    return [each if isinstance(each, Artwork) else None for each in found]
+    parts = [*board.parts, board.launch_zone]
+    nearby, found = shapely.STRtree([part.outline for part in parts]), list[Artwork | None]()
+    for index, part in enumerate(board.parts):
+        found.append(None)
+        if part.image and isinstance(image := _image(part.image), Image.Image):
+            others = (other for other in nearby.query(part.outline).tolist() if other != index)
+            hidden = [_hidden_by(parts[other], part, is_later=other > index) for other in others]
+            if shown := tidy(part.outline - shapely.union_all(hidden)):
+                found[index] = Artwork(image, _to_board(part.image, image.size), shown)
+    return found
 
 
 def image_faults(board: Board) -> Iterator[Fault]:
     """One for each file."""
     for part in {part.image.path: part for part in reversed(board.parts) if part.image}.values():
-        if isinstance(error := _artwork(part.image), InputError):
+        if isinstance(error := _image(part.image), InputError):
             problem, _, fix = str(error).rpartition(". ")
             line = line_of(board.source, ("parts", part.entry, "image"))
             yield Fault("image", part.name, line, f"is shown without its image: {problem}", fix, fatal=False)
@@ -92,15 +118,33 @@ def check_board(board: BoardLike, params: Settings | None = None) -> list[Fault]
     return sorted([*faults_of(loaded), *image_faults(loaded)], key=lambda fault: fault.line or 0)
 
 
-def _artwork(given: PartImage | None) -> Artwork | InputError | None:
-    if not (given and given.path):
-        return None
+def _image(given: PartImage | None) -> Image.Image | InputError | None:
     try:
-        image = read_image(given.path)
+        return read_image(given.path) if given and given.path else None
     except InputError as error:
         return error
+
+
+def _to_board(given: PartImage, size: tuple[int, int]) -> Floats:
     a, b, d, e, x, y = given.frame
-    scales = np.array(image.size) / np.hypot((a, b), (d, e))
+    scales = np.array(size) / np.hypot((a, b), (d, e))
     width, height = (1, 1) if given.stretches else scales / scales.min()
-    covering = np.array([[width, 0, (1 - width) / 2], [0, -height, (1 + height) / 2], [0, 0, 1]])
-    return Artwork(image, np.array([[a, b, x], [d, e, y], [0, 0, 1]]) @ covering)
+    covering = matrix(width, 0, 0, -height, (1 - width) / 2, (1 + height) / 2)
+    return matrix(a, d, b, e, x, y) @ covering
+
+
+def _hidden_by(cover: Part, part: Part, is_later: bool) -> Outline:
+    """Either may slope. Of two in one plane, print is over card, and otherwise the later is on top."""
+    rise = Top(*np.subtract(cover.top, part.top).tolist())
+    if np.abs(rise).max() >= SAME_LEVEL:
+        return outline_above(replace(cover, top=rise), 0)
+    return cover.outline if (cover.printed, is_later) > (part.printed, False) else shapely.Polygon()
+
+
+def _mask(area: shapely.Geometry, size: tuple[int, int]) -> Image.Image:
+    """`area` is in pixels. Larger rings are drawn first, as one may be inside another."""
+    mask = Image.new("1", size)
+    rings = shapely.get_rings(shapely.orient_polygons(polygons(area) or area))
+    for ring in sorted(rings, key=lambda ring: -ring.envelope.area):
+        ImageDraw.Draw(mask).polygon(list(ring.coords), fill=int(ring.is_ccw))
+    return mask

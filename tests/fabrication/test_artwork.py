@@ -42,8 +42,8 @@ def board(tmp_path):
     return write
 
 
-def color_at(path, x, y, index=0):
-    board = dicesim.load_board(path)
+def color_at(path, x, y, index=0, params=None):
+    board = dicesim.load_board(path, params)
     piece = board.parts[index]
     picture = artworks_of(board)[index].within(piece.outline, (1, 1, 1))
     left, near, right, far = np.array(piece.outline.bounds) / MM
@@ -220,5 +220,5 @@ def test_a_part_that_has_shrunk_is_not_left_at_its_drawn_size_in_the_picture_ben
     title = '<rect id="artwork" x="2" y="2" width="8" height="8" fill="lime"/>'
     pond, flower = imported(FLOWER + title).parts
     assert pond.image.name != flower.image.name
-    places = [(-44, 74, 0), (25, 40, 0), (25, 40, 1), (0, 40, 1)]
+    places = [(-44, 74, 0), (25, 40, 0, {"parts.flower.scale": 0.5}), (25, 40, 1), (0, 40, 1)]
     assert [color_at(tmp_path / "out.toml", *place) for place in places] == [GREEN, BLUE, RED, YELLOW]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from dicesim.board.outlines import tidy
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
@@ -44,6 +45,7 @@ class Face:
             picture = piece.artwork and (
                 id(piece.artwork.image),
                 *(self.to_shape @ piece.artwork.to_board).round(4).ravel().tolist(),
+                shape_key(apply_to_area(self.to_shape, tidy(piece.outline & piece.artwork.shown))),
             )
             outline = shape_key(apply_to_area(self.to_shape, piece.outline))
             return outline, piece.color, piece.caption and piece.part.caption, picture

@@ -17,7 +17,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.faces import numeral_up
-from dicesim.fabrication.artwork import artworks_of
+from dicesim.fabrication.artwork import Artwork, artworks_of
 from dicesim.viewer.gl.die_faces import sheet_places
 from dicesim.viewer.gl.mesh_shapes import (
     COLUMNS,
@@ -49,9 +49,18 @@ class BoardMeshes(NamedTuple):
     sheet: Image.Image  # the ink of the letters
     zone_numbers: dict[ZoneKey, int]
     turns: int
-    artwork: list[tuple[Floats, Image.Image]]  # the tops of the parts that have each picture
+    pictured: list[tuple[Floats, Artwork]]  # the top of each part that has a picture
     bevels: Floats  # the pale line around each level top
     zone_areas: dict[int, list[tuple[Part, Outline]]]  # what shows of each zone, by its number
+
+    @property
+    def artwork(self) -> list[tuple[Floats, Image.Image]]:
+        """Each whole picture, with the tops that have it."""
+        pictures = {id(artwork.image): artwork.image for _, artwork in self.pictured}.values()
+        return [
+            (np.vstack([top for top, artwork in self.pictured if artwork.image is picture]), picture)
+            for picture in pictures
+        ]
 
 
 def table_mesh(board: Board) -> Floats:
@@ -78,7 +87,7 @@ def board_meshes(board: Board) -> BoardMeshes:
         *(part.caption for part in board.parts),
     ]
     sheet, boxes = lettering(texts)
-    artworks, tops = [None, *artworks_of(board)], defaultdict[int, list[Floats]](list)
+    artworks, pictured = [None, *artworks_of(board)], []
     solids, letters, walls, bevels = [EMPTY], [EMPTY], list[Strip](), list[Strip]()
     zone_areas = defaultdict[int, list[tuple[Part, Outline]]](list)
     # From the top down, so that the depth test spares the shading of what is covered.
@@ -97,7 +106,9 @@ def board_meshes(board: Board) -> BoardMeshes:
         )
         if artwork := artworks[index]:
             top[:, COLUMNS["uv"]] = artwork.places_of(top[:, :2])
-        (tops[id(artwork.image)] if artwork else solids).append(top)
+            pictured.append((top, artwork))
+        else:
+            solids.append(top)
         if not part.printed:
             walls.append(_wall(part, part.base if carrier else 0, color, plain))
             bevels += _bevels(part, color, plain)
@@ -110,15 +121,13 @@ def board_meshes(board: Board) -> BoardMeshes:
             box = np.array(boxes[texts[index]])
             ink = palette.ink_on(artwork.color_in(room, color) if artwork else color)
             letters.append(_letters(room, part, box, sheet.size, ink, plain))
-    pictures = {id(each.image): each.image for each in artworks if each}
-    with_pictures = [(np.vstack(tops[key]), picture) for key, picture in pictures.items()]
     return BoardMeshes(
         np.vstack([wall_mesh(walls), *solids]),
         np.vstack(letters),
         sheet,
         zone_numbers,
         len(turns),
-        with_pictures,
+        pictured,
         bevel_mesh(bevels),
         dict(zone_areas),
     )

@@ -5,7 +5,6 @@ from PIL import Image
 
 from dicesim.board import palette
 from dicesim.board.palette import Color
-from dicesim.core.arrays import Floats
 from dicesim.dice import Die
 from dicesim.viewer.gl.die_faces import face_sheet
 from dicesim.viewer.gltf.document import Document, Json
@@ -16,9 +15,6 @@ PLASTIC, WOOD, CARD = 0.35, 0.65, 0.9
 
 STRIPES_A_METRE = 55
 _STRIPE_LIGHTNESS = 0.07
-_LARGEST_ARTWORK = 2048  # pixels
-# A texture repeats its edge for ever, so a part that is larger than its picture needs a plain border.
-_ARTWORK_BORDER = 0.1
 
 
 def add_material(
@@ -59,20 +55,6 @@ def stripe_picture(color: Color) -> Image.Image:
 def letter_picture(sheet: Image.Image) -> Image.Image:
     """White everywhere, and clear where there is no ink."""
     return Image.merge("LA", (Image.new("L", sheet.size, 255), sheet))
-
-
-def artwork_picture(picture: Image.Image, color: Color, uv: Floats) -> tuple[Image.Image, Floats]:
-    """As much of `picture` as `uv` (n, 2) cover, laid over `color`, and those places in the result."""
-    reach = uv.clip(-_ARTWORK_BORDER, 1 + _ARTWORK_BORDER) * picture.size
-    # Rounded first, or a part that ends with its picture might get a border of one pixel.
-    low = np.floor(reach.min(axis=0).round(3))
-    high = np.maximum(np.ceil(reach.max(axis=0).round(3)), low + 1)
-    left, top, right, bottom = map(int, (*low, *high))
-    shown = picture.convert("RGBA").crop((left, top, right, bottom))
-    flat = Image.new("RGB", shown.size, palette.code(color))
-    flat.paste(shown, mask=shown)
-    flat.thumbnail((_LARGEST_ARTWORK, _LARGEST_ARTWORK), Image.Resampling.LANCZOS)
-    return flat, (uv * picture.size - low) / (high - low)
 
 
 def _two_toned(ink: Image.Image, ground: Color, inked: Color) -> Image.Image:

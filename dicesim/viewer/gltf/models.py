@@ -15,6 +15,7 @@ from dicesim.viewer.gltf.materials import CARD, PLASTIC, WOOD, add_material
 
 _IS_TRAP = COLUMNS["tags"].start + Tags._fields.index("is_trap")
 _INK_OPACITY = 0.85
+_LARGEST_ARTWORK = 2048  # pixels
 
 
 class Models:
@@ -71,10 +72,11 @@ class Models:
             yield self._shape(mesh, uv) | {"material": material}
 
     def _artwork(self, built: meshes.BoardMeshes) -> Iterator[Json]:
-        for tops, whole in built.artwork:
-            for color, mesh in _by_color(tops):
-                picture, uv = materials.artwork_picture(whole, color, mesh[:, COLUMNS["uv"]])
-                texture = self._document.add_texture(picture)
+        for top, artwork in built.pictured:
+            left, near, right, far = artwork.shown.bounds
+            for color, mesh in _by_color(top):
+                uv = (mesh[:, :2] - (left, far)) / (right - left, near - far)
+                texture = self._document.add_texture(artwork.within(artwork.shown, color, _LARGEST_ARTWORK))
                 material = add_material(self._document, "Artwork", CARD, texture=texture)
                 yield self._shape(mesh, uv) | {"material": material}
 
