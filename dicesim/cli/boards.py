@@ -12,9 +12,9 @@ import typer
 
 from dicesim.cli import options
 from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError, printable
+from dicesim.core.errors import DicesimWarning, InputError, as_typed, printable, quoted
 from dicesim.core.parsing import parse_length, parse_params
-from dicesim.core.units import MM
+from dicesim.core.units import METRES_PER, MM
 
 if TYPE_CHECKING:
     from dicesim.board import Board
@@ -24,6 +24,8 @@ app = typer.Typer(
     help="Make, check, draw, import and export boards.\n\nExample: dicesim board new mine.toml",
     no_args_is_help=True,
 )
+
+_LENGTH = rf"([\d.,/]+)\s*({'|'.join(METRES_PER)})?\s*"
 
 BoardNumber = Annotated[
     int | None, typer.Option("--board", metavar="N", help="Which board, if B is a game that lists several.")
@@ -147,6 +149,10 @@ def export(
     kerf: Annotated[
         str | None, typer.Option(metavar="MM", help="For an .svg: the width that the cutter takes away.")
     ] = None,
+    bed: Annotated[
+        str | None,
+        typer.Option(metavar="WxH", help="For an .svg: split it into sheets of this size, such as 20x12in."),
+    ] = None,
 ) -> None:
     """Write a kit to print (.pdf), a cutting sheet (.svg), or a model (.stl, .glb), all at full size.
 
@@ -160,6 +166,7 @@ def export(
         name: None if text is None else parse_length(text, f"--{name}")
         for name, text in (("stock", stock), ("kerf", kerf))
     }
+    sides = None if bed is None else _bed_sides(bed)
     if number is None and not lists_boards(board) and not any("rules." in each for each in params or ()):
         loaded: Board | GameFile = load_board(board, parse_params(params))
     else:
@@ -167,8 +174,8 @@ def export(
         if number is not None:
             chosen = _chosen(board, game.boards, number)
             loaded = replace(game, name=chosen.name, boards=(chosen,))
-    export_board(loaded, out, paper=paper, overwrite=force, stock=lengths["stock"], kerf=lengths["kerf"])
-    print(f"Wrote {out}", file=sys.stderr)
+    for file in export_board(loaded, out, paper=paper, overwrite=force, bed=sides, **lengths):
+        print(f"Wrote {file}", file=sys.stderr)
     for each in loaded.boards if isinstance(loaded, GameFile) else [loaded]:
         _warn_of_faults(each, each.path if isinstance(loaded, GameFile) else board)
 
@@ -209,6 +216,17 @@ def import_drawing(
     )
     if images := dict.fromkeys(str(part.image.path) for part in board.parts if part.image):
         print(f"Keep {' and '.join(images)} with it, for the artwork on its parts.", file=sys.stderr)
+
+
+def _bed_sides(text: str) -> tuple[float, float]:
+    """A unit on either side serves for both."""
+    typed = re.sub(r'inch(es)?|["\u201d\u2033]', "in", as_typed(text).lower())
+    if not (found := re.fullmatch(rf"\s*{_LENGTH}(?:[x*\u00d7]|by)\s*{_LENGTH}", typed)):
+        raise InputError(
+            f"--bed {quoted(as_typed(text))} cannot be read. Write WxH, such as 300x200 or 20x12in."
+        )
+    width, unit, depth, other = found.groups("")
+    return parse_length(width + (unit or other), "--bed"), parse_length(depth + (other or unit), "--bed")
 
 
 def _board_of(file: str, params: list[str] | None, number: int | None) -> "Board":

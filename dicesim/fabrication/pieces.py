@@ -29,6 +29,7 @@ class Piece:
     color: palette.Color
     caption: tuple[float, float, float] | None  # x, the baseline's y and the type size of its part's caption
     artwork: Artwork | None = None
+    stake: float = 0  # the mean points that a die wins or loses on it
 
     @property
     def is_cut(self) -> bool:
@@ -83,6 +84,7 @@ def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
     if not board.parts:
         raise InputError(f"{board.name} has no parts to export. Add some under [[parts]].")
     colors, showing = palette.part_colors(board), {zone.part: zone.outline for zone in zones_of(board)}
+    stakes = {zone.part: abs(zone.key.mean_points(board.die)) for zone in zones_of(board)}
     nearby = shapely.STRtree([part.outline for part in board.parts])
     made: dict[int, list[Piece]] = {}
     artworks = artworks_of(board) if with_artwork else [None] * len(board.parts)
@@ -98,9 +100,8 @@ def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
             room = tidy(outline & showing[index]) if index in showing else outline
             has_caption = part.caption and not room.is_empty and (index in showing or part.multiplier is None)
             caption = caption_place(room, part.caption) if has_caption else None
-            made[index].append(
-                Piece(names.take(part.name), part, outline, on, colors[index], caption, artworks[index])
-            )
+            look = colors[index], caption, artworks[index]
+            made[index].append(Piece(names.take(part.name), part, outline, on, *look, stakes.get(index, 0)))
     return [piece for pieces in made.values() for piece in pieces]
 
 

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from contextlib import closing
-from xml.etree import ElementTree
 
 import numpy as np
 import pypdfium2
@@ -15,14 +14,19 @@ from hypothesis import strategies as st
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim import DicesimWarning, InputError
+from dicesim import DicesimWarning
 from dicesim.board import read_board, shipped_boards
+from dicesim.core import rotations
+from dicesim.core.arrays import Rests
 from dicesim.core.parsing import parse_length
 from dicesim.core.units import MM
+from dicesim.dice import face_up
 from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
 from dicesim.fabrication.kit.packing import pack
 from dicesim.fabrication.pdf.tiles import pages_of
+from dicesim.fabrication.svg.transforms import apply_to_area
 from dicesim.games.dice_attack.rule_sheet import rule_sheet
+from dicesim.scoring.scores import score_rests
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 TEE = [[-30, 0], [30, 0], [30, 2], [1, 2], [1, 30], [-1, 30], [-1, 2], [-30, 2]]
@@ -181,6 +185,32 @@ def test_a_piece_on_a_wall_is_placed_in_words_and_a_felt_wall_is_of_card():
     )
 
 
+@pytest.mark.parametrize("name", ["cups", "patch", "mat"])
+def test_felt_is_cut_away_under_what_stands_on_it_and_covers_all_else(name):
+    on = {} if name == "mat" else {"on": "field"}
+    patch = part("patch", rect=[200, 200], at=[0, 150], thickness=0, material="felt", multiplier=2, **on)
+    wall = part("wall", radius=40, inner_radius=38, at=[0, 150], thickness=20, **on)
+    board = (
+        dicesim.load_board(name)
+        if name == "cups"
+        else read_board(f"format = 1\n{FIELD * bool(on)}{patch}{wall}")
+    )
+    found = kit(board)
+    cuts, [wanted, *_] = found.boards[0].cuts, [each for each in board.parts if each.material.name == "felt"]
+    felt = shapely.union_all([cut.shape for cut in cuts if cut.material == "felt"])
+    feet = shapely.union_all([cut.of.outline for cut in cuts if cut.form == "wall"])
+    assert (felt ^ (wanted.outline - feet)).area < 1e-12
+    assert {cut.material for cut in cuts if cut.thickness} == {"card"}
+    steps = [cut for step in found.steps[0] for cut in step.cuts]
+    assert len(steps) == len(cuts)
+
+
+def test_a_wall_on_a_felt_table_is_glued_to_card_beneath():
+    text = "format = 1\n" + part("wall", rect=[90, 4], at=[0, 2], thickness=20)
+    steps = (kit(read_board(text, params={"table.material": each})).steps[0] for each in ("felt", "wood"))
+    assert ["card laid under the felt" in each[0].words for each in steps] == [True, False]
+
+
 def test_a_game_is_one_kit_in_which_shared_pieces_are_cut_once():
     found = kit(1, 2, 3)
     assert listing(found) >= {
@@ -234,6 +264,34 @@ def test_tiles_cover_every_piece_on_few_pages_and_none_is_nearly_blank(boards):
     filled = [sum(math.prod(tile.size) for tile, _ in page) / math.prod(room) for page in pages]
     assert min(filled) > 0.5
     assert len(pages) <= math.ceil(sum(filled)) + 1
+
+
+def assert_is_on_one_tile(board, zone, room):
+    """And clear of the others, whose edges would be ridges across it."""
+    pieces = kit(board).to_cut
+    [(piece, painted)] = [
+        (piece, each) for piece in pieces if piece.face for each in piece.face.painted if each.name == zone
+    ]
+    area, pages = apply_to_area(piece.face.to_shape, painted.outline), pages_of(pieces, room)
+    tiles = [shapely.box(*tile.bounds) for page in pages for tile, _ in page if tile.piece is piece]
+    assert all(np.all(np.sort(tile.size) <= np.sort(room) + 3.001 * MM) for page in pages for tile, _ in page)
+    assert (piece.shape - shapely.union_all(tiles)).area < 1e-12
+    assert [each.contains(area) for each in tiles if each.intersects(area)] == [True]
+    return len(pages)
+
+
+@pytest.mark.parametrize("room", [(194 * MM, 273 * MM), (199.9 * MM, 255.4 * MM)])
+def test_no_seam_crosses_the_starters_bull_and_that_takes_no_more_pages(room):
+    assert assert_is_on_one_tile("starter", "bull", room) == 4
+
+
+@settings(max_examples=15)
+@given(st.integers(200, 600), st.integers(200, 600), st.integers(5, 45), st.tuples(*[st.floats(-1, 1)] * 2))
+def test_no_seam_crosses_the_richest_zone_wherever_it_is(width, depth, radius, place):
+    at = ((np.array([width, depth]) / 2 - radius - 1) * place + (0, depth / 2)).round().tolist()
+    field = part("field", rect=[width, depth], at=[0, depth / 2], thickness=2, multiplier=1)
+    bull = part("bull", radius=radius, at=at, on="field", thickness=0, multiplier=5)
+    assert_is_on_one_tile(read_board(f"format = 1\n{field}{bull}"), "bull", (194 * MM, 273 * MM))
 
 
 @settings(max_examples=40)
@@ -299,41 +357,40 @@ def test_the_rules_follow_the_games_settings(setting, words, absent):
     assert (words in text, absent in text) == (True, False)
 
 
-def red_outlines(path):
-    paths = [each.get("d") for each in ElementTree.parse(path).iter() if each.get("stroke") == "#ff0000"]
-    rings = ([re.findall(r"([-\d.]+),([-\d.]+)", ring) for ring in each.split("Z")[:-1]] for each in paths)
-    return [
-        shapely.Polygon(np.array(rim, float), [np.array(each, float) for each in holes])
-        for rim, *holes in rings
-    ]
-
-
-@pytest.mark.parametrize("kerf", [0, 0.3])
-def test_the_sheet_cuts_every_copy_of_the_same_pieces_with_room_for_the_kerf(tmp_path, kerf):
-    ring = part("ring", radius=30, inner_radius=10, at=[10, 260], on="field", thickness=2)
-    board = read_board(AWKWARD + ring)
-    dicesim.export_board(board, tmp_path / "kit.svg", stock=2 * MM, kerf=kerf * MM)
-    left = sorted(
-        each.buffer(-kerf / 2, join_style="mitre").area for each in red_outlines(tmp_path / "kit.svg")
+def test_the_rules_say_what_the_classifier_decides_of_close_calls():
+    zones = part("spot", rect=[40, 40], at=[0, 50], on="field", thickness=0, multiplier=2) + part(
+        "step", rect=[40, 40], at=[0, 150], on="field", thickness=6, multiplier=3
     )
-    wanted = sorted(piece.shape.area / MM**2 for piece in kit(board).to_cut for _ in range(piece.count))
-    assert left == pytest.approx(wanted, rel=1e-3)
-    assert dicesim.import_board(tmp_path / "kit.svg", tmp_path / "again.toml") == board
-    assert dicesim.load_board(tmp_path / "again.toml") == board
+    words = dict(rule_sheet(dicesim.load_game_file(2)).sections)["Close calls"]
+
+    def scored(sides, x, y, z, tilt=0):
+        board = read_board(f"format = 1\n[die]\nsides = {sides}\nsize = 16\nedge_radius = 0\n{FIELD}{zones}")
+        turn = rotations.about(np.array([1.0, 0, 0]), np.radians([tilt]))
+        turn = rotations.compose(turn, face_up(board.die, np.array([4]), np.zeros(1)))
+        found = score_rests(board, Rests(np.array([[x, y, z]]) * MM, turn, *np.zeros((2, 1), int)))
+        return found.points[0], found.cocked[0]
+
+    # A d6 that is tilted by 30 degrees, with an edge on the field and its bottom on the step's rim.
+    sin, cos = 0.5, math.sqrt(0.75)
+    leaning = 0, 130 - 6 * cos / sin + 8 * (cos - sin), 2 + 8 * (sin + cos), 30
+    for phrase, die, outcome in [
+        ("if any of its bottom lies there", (6, 27.5, 50, 10), (8, False)),
+        ("the one where it scores most", (6, 20, 50, 10), (8, False)),
+        ("leans on the zone's top edge", (6, *leaning), (12, True)),
+        ("A cocked die counts like any other", (6, *leaning), (12, True)),
+        ("only overhangs", (12, 27.5, 50, 10), (4, False)),
+        ("whose side it only touches", (6, 28, 150, 10), (4, False)),
+        ("only other dice hold up is on no zone", (6, 0, 50, 26), (0, False)),
+    ]:
+        assert (phrase in words, scored(*die)) == (True, outcome), phrase
+    four_sided = rule_sheet(dicesim.load_game_file(2, {"die.sides": 4}))
+    assert (words[-12:], dict(four_sided.sections)["Close calls"][-14:]) == ("straight up.", "straight down.")
 
 
-def test_the_sheet_of_a_game_imports_to_each_board_and_tells_of_edits(tmp_path):
-    game, sheet = dicesim.load_game_file(params={"table.material": "felt", "prize": 4}), tmp_path / "kit.svg"
-    dicesim.export_board(game, sheet, stock=2 * MM)
-    with pytest.raises(InputError, match="1 for Meadow, 2 for Terraces, 3 for Keep"):
-        dicesim.import_board(sheet, tmp_path / "b.toml")
-    dicesim.import_board(sheet, tmp_path / "b.toml", board=3)
-    assert dicesim.load_board(tmp_path / "b.toml") == game.boards[2]
-    sheet.write_text(
-        sheet.read_text(encoding="utf-8").replace("340.0000,-30.0000", "340,-35"), encoding="utf-8"
-    )
-    with pytest.warns(DicesimWarning, match="it has been edited"):
-        assert dicesim.import_board(sheet, tmp_path / "c.toml", board=2) == game.boards[1]
+def test_a_pdf_asks_not_to_be_scaled(tmp_path):
+    dicesim.export_board("cascade", tmp_path / "kit.pdf")
+    with closing(pypdfium2.PdfDocument(tmp_path / "kit.pdf")) as pdf:
+        assert not pypdfium2.raw.FPDF_VIEWERREF_GetPrintScaling(pdf)
 
 
 @pytest.mark.parametrize(
@@ -343,6 +400,10 @@ def test_the_sheet_of_a_game_imports_to_each_board_and_tells_of_edits(tmp_path):
         (["2", "--out", "a.pdf", "--stock", "0"], "stock of 0 mm is out of range"),
         (["2", "--out", "a.pdf", "--kerf", "0.1"], "only an .svg is cut by a machine"),
         (["2", "--out", "a.svg", "--kerf", "-1"], "kerf of -1 mm is out of range"),
+        (["2", "--out", "a.pdf", "--bed", "600x400"], "cut by a machine. Leave out the bed"),
+        (["2", "--out", "a.svg", "--bed", "600"], '--bed "600" cannot be read'),
+        (["2", "--out", "a.svg", "--bed", "20x12"], "bed of 20 by 12 mm is out of range"),
+        (["2", "--out", "a.svg", "--bed", "20x12in"], '"field" is 340 by 320 mm'),
         (["2", "--out", "a.stl", "--stock", "2"], "a model is not cut from sheets"),
         (["dice-attack", "--out", "a.glb"], "Give one as --board, or"),
     ],

@@ -29,8 +29,8 @@ class Cut:
 
     @property
     def needs_felt(self) -> bool:
-        """Whether it is card that stands in for felt, and is to be covered with that."""
-        return self.of.part.material.name == "felt" and self.material == "card"
+        """Whether it is card that stands in for felt, and has no piece of that to cover it."""
+        return self.of.part.material.name == "felt" and self.material == "card" and self.form != "layer"
 
 
 def lying_at(height: float) -> Floats:

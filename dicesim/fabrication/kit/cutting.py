@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import shapely
 
-from dicesim.board import Board
+from dicesim.board import Board, palette
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut, lying_at
 from dicesim.fabrication.kit.faces import Face, Place
-from dicesim.fabrication.kit.prints import is_a_patch, paper_cuts, patch_cuts
+from dicesim.fabrication.kit.prints import feet_on_felt, is_a_patch, paper_cuts, patch_cuts, thin_cuts
 from dicesim.fabrication.kit.ramps import ramp_cuts
 from dicesim.fabrication.kit.setting_out import SettingOut, centre_marks, on_the_bare_table
 from dicesim.fabrication.kit.stock import CLOSE_ENOUGH, Stock
@@ -60,14 +60,16 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
         face = Face([stencil], covered=holes, lines=centre_marks(stencil.outline))
         found.cuts.append(Cut(stencil, "print", stencil.outline, PAPER, 0, lying_at(0), face))
     prints, places = carried(None)
-    found.cuts += paper_cuts(prints, 0, places) + patch_cuts(prints, 0, places)
+    found.cuts += paper_cuts(prints, 0, places) + patch_cuts(prints, pieces, 0, places)
     tops: dict[Piece | None, float] = {None: 0.0}  # as they will be built
     for piece in filter(None, (*(each for each in pieces if not each.part.printed), launch_zone, gauge)):
         prints, places = carried(piece)
         face = Face([piece, *prints], covered=places, lines=[] if piece.on else centre_marks(piece.outline))
         cuts, height = _cuts_of(piece, face, tops[piece.on], stock, found.doubts)
         tops[piece] = tops[piece.on] + height
-        found.cuts += cuts + patch_cuts(prints, tops[piece], places)
+        if cuts[0].form == "layer" and (feet := feet_on_felt(piece, pieces)):
+            cuts = _card_under_felt(cuts, face) + thin_cuts(face.painted, feet, tops[piece], places)
+        found.cuts += cuts + patch_cuts(prints, pieces, tops[piece], places)
         if len(found.cuts) > MAX_CUTS:
             fix = "Give a thicker stock, or simplify it."
             raise InputError(f"{board.name} would take over {MAX_CUTS} pieces. {fix}")
@@ -111,6 +113,15 @@ def _cuts_of(
         for number in range(1, min(count, MAX_CUTS + 1) + 1)
     ]
     return [*layers[:-1], replace(layers[-1], face=face)], count * thickness
+
+
+def _card_under_felt(layers: list[Cut], face: Face) -> list[Cut]:
+    """The same layers in card, with only the marks for what is glued to them."""
+    bare = replace(face.painted[0], color=palette.rgb(palette.CARD), caption=None, artwork=None, stake=0)
+    marked = replace(
+        face, painted=[bare], covered=[each for each in face.covered if not each.of.part.printed]
+    )
+    return [replace(layer, material="card", face=layer.face and marked) for layer in layers]
 
 
 def diameter_of(outline: shapely.Polygon) -> float:

@@ -31,9 +31,7 @@ class Pen(Protocol):
 
     def fill(self, outline: Outline, color: Color) -> None: ...
 
-    def stroke(
-        self, lines: shapely.Geometry, width: float, color: Color = BLACK, dash: float = 0
-    ) -> None: ...
+    def stroke(self, lines: shapely.Geometry, width: float, color: Color = BLACK) -> None: ...
 
     def text(
         self, x: float, y: float, size: float, text: str, color: Color = BLACK, align: Align = "start"
@@ -59,24 +57,26 @@ def paint_face(pen: Pen, face: Face, most_pixels: int = 3000) -> None:
                 pen.text(*piece.caption, set_apart(piece.part.caption), piece.ink, "middle")
 
 
-def paint_piece(pen: Pen, piece: KitPiece, marks: Marks) -> None:
-    """All but the line to cut on."""
-    if not piece.face:
+def paint_piece(pen: Pen, piece: KitPiece) -> None:
+    """Without its marks, or the line to cut on."""
+    if piece.face:
+        with pen.clipped(piece.shape):
+            paint_face(pen, piece.face)
+    else:
         pen.fill(piece.shape, plain_color(piece))
-        return
-    ink = piece.face.painted[0].ink
+
+
+def paint_words(pen: Pen, piece: KitPiece, marks: Marks) -> None:
     with pen.clipped(piece.shape):
-        paint_face(pen, piece.face)
-        if marks.lines:
-            pen.stroke(shapely.MultiLineString(marks.lines), 2.5 * HAIRLINE, ink)
-        if marks.dashed:
-            pen.stroke(dashed := shapely.GeometryCollection(marks.dashed), 4 * HAIRLINE, WHITE)
-            pen.stroke(dashed, 2 * HAIRLINE, BLACK, dash=1.2 * MM)
         for x, y, size, text in marks.words:
             # What goes there hides it, so it may have a ground of its own.
             if marks.dashed:
                 pen.fill(rect(0.75 * size * len(text), size, x, y), WHITE)
-            pen.text(x, y - 0.36 * size, size, text, BLACK if marks.dashed else ink, "middle")
+            pen.text(x, y - 0.36 * size, size, text, BLACK if marks.dashed else ink_of(piece), "middle")
+
+
+def ink_of(piece: KitPiece) -> Color:
+    return piece.face.painted[0].ink if piece.face else BLACK
 
 
 def plain_color(piece: KitPiece) -> Color:

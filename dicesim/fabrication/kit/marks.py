@@ -41,6 +41,9 @@ class Marks(NamedTuple):
         return Marks([each for each in self.dashed if each.intersects(window)], self.lines, words)
 
 
+NO_MARKS = Marks((), (), ())
+
+
 class Mark(NamedTuple):
     outline: shapely.Polygon
     text: str

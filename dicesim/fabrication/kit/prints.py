@@ -1,6 +1,7 @@
 """Print that is cut on its own: paper to lay on the table or on a piece, and patches of other materials."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import shapely
 
@@ -11,6 +12,9 @@ from dicesim.fabrication.kit.cuts import PAPER, Cut, lying_at
 from dicesim.fabrication.kit.faces import Face, Place
 from dicesim.fabrication.kit.setting_out import centre_marks
 from dicesim.fabrication.pieces import Piece
+
+# Felt that is narrower than this cannot be cut.
+_SLIVER = 1 * MM
 
 
 def is_a_patch(piece: Piece) -> bool:
@@ -33,28 +37,56 @@ def paper_cuts(prints: Sequence[Piece], height: float, places: Sequence[Place]) 
     return cuts
 
 
-def patch_cuts(prints: Sequence[Piece], height: float, places: Sequence[Place]) -> list[Cut]:
-    """Each has on it whatever is printed over it."""
+def patch_cuts(
+    prints: Sequence[Piece], pieces: Sequence[Piece], height: float, places: Sequence[Place]
+) -> list[Cut]:
     return [
-        _print_cut(
-            [each for each in prints[index:] if each.outline.intersects(patch.outline)],
-            patch.outline,
-            patch.part.material.name,
-            height,
-            places,
-        )
+        cut
         for index, patch in enumerate(prints)
         if is_a_patch(patch)
+        for cut in thin_cuts(prints[index:], feet_on_felt(patch, pieces), height, places)
     ]
 
 
+def feet_on_felt(piece: Piece, pieces: Sequence[Piece]) -> list[shapely.Polygon]:
+    """If it is of felt, the outlines of the solids that stand on it. Felt would not hold them up."""
+    if piece.part.material.name != "felt":
+        return []
+    level = (each for each in pieces if not each.part.printed and piece.part.top.is_level_at(each.part.base))
+    return [each.outline for each in level if polygons(each.outline & piece.outline)]
+
+
+def thin_cuts(
+    painted: Sequence[Piece], feet: Sequence[shapely.Polygon], height: float, places: Sequence[Place]
+) -> list[Cut]:
+    """The first piece in its own material, cut away round the `feet`, with the others printed on it."""
+    first, areas = painted[0], [painted[0].outline]
+    if feet:
+        areas = [
+            area for area in polygons(first.outline - shapely.union_all(feet)) if area.buffer(-_SLIVER / 2)
+        ]
+    return [_print_cut(painted, area, first.part.material.name, height, places) for area in areas]
+
+
 def _print_cut(
-    painted: list[Piece], outline: shapely.Polygon, material: str, height: float, places: Sequence[Place]
+    painted: Sequence[Piece], outline: shapely.Polygon, material: str, height: float, places: Sequence[Place]
 ) -> Cut:
     on_it = [
         place
         for place in places
         if place.of is not painted[0] and (place.outline & outline).area > 0.01 * place.outline.area
     ]
-    face = Face(painted, covered=on_it, lines=[] if painted[0].on else centre_marks(outline))
+    shown = [part for piece in painted for part in _trimmed(piece, outline)]
+    face = Face(shown, covered=on_it, lines=[] if painted[0].on else centre_marks(outline))
     return Cut(painted[0], "print", outline, material, 0, lying_at(height), face)
+
+
+def _trimmed(piece: Piece, outline: shapely.Polygon) -> list[Piece]:
+    """What of it is inside the outline, as machines pay no heed to a clip."""
+    if outline.covers(piece.outline):
+        return [piece]
+    spot = shapely.Point(piece.caption[:2] if piece.caption else ())
+    return [
+        replace(piece, outline=area, caption=piece.caption if area.covers(spot) else None)
+        for area in polygons(piece.outline & outline)
+    ]

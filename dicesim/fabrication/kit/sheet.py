@@ -1,115 +1,236 @@
-"""A kit as one SVG sheet for a cutting machine, with every copy of every piece."""
+"""A kit as SVG sheets for a cutting machine, with every copy of every piece."""
 
+import math
+import re
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 import shapely
 
+from dicesim.board import Board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.contents import Kit, material_text, size_text
-from dicesim.fabrication.kit.drawing import paint_piece, plain_color
-from dicesim.fabrication.kit.marks import Marks
-from dicesim.fabrication.kit.packing import pack
+from dicesim.fabrication.kit.drawing import paint_piece, paint_words, plain_color
+from dicesim.fabrication.kit.marks import NO_MARKS
+from dicesim.fabrication.kit.packing import Page, Size, pack
 from dicesim.fabrication.kit.sharing import KitPiece
 from dicesim.fabrication.kit.sheet_import import digest_of
-from dicesim.fabrication.kit.svg_pen import SvgPen, path_text
+from dicesim.fabrication.kit.svg_pen import SCORE_LINE, SvgPen, path_text
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.sheet_details import SheetDetails
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
-from dicesim.fabrication.svg.transforms import translation
+from dicesim.fabrication.svg.transforms import apply_to_area, matrix, translation
 
-WIDEST_KERF = 2 * MM
+# Each sheet has the end of its file's name in this attribute, by which a later export knows it.
+SHEET_NAME = "data-sheet"
+_WIDEST_KERF, _SMALLEST_BED, _LARGEST_BED = 2 * MM, 50 * MM, 10.0
 _MARGIN, _LEAST_WIDTH = 10 * MM, 580 * MM
-_GAP, _CAPTION, _HEADING = 4 * MM, 5 * MM, 12 * MM
+# Each piece has half the gap on every side, which is also the margin of a bed.
+_GAP, _CAPTION, _HEADING = 4 * MM, 4 * MM, 12 * MM
 _NARROWEST = 12 * MM
+_NOTE, _LINE = 3 * MM, 5 * MM
+# A score nearer than this to a cut would only follow it.
+_BESIDE_A_CUT = 0.05 * MM
+_MOST_NAMED = 8
 
 
-def check_kerf(kerf: float) -> None:
-    if not 0 <= kerf <= WIDEST_KERF:
+def check_machine(kerf: float, bed: Size | None) -> None:
+    if not 0 <= kerf <= _WIDEST_KERF:
         raise InputError(
-            f"a kerf of {kerf / MM:g} mm is out of range. Give from 0 to {length_text(WIDEST_KERF)}."
+            f"a kerf of {kerf / MM:g} mm is out of range. Give from 0 to {length_text(_WIDEST_KERF)}."
         )
+    if bed is not None and not (len(bed) == 2 and all(_SMALLEST_BED <= side <= _LARGEST_BED for side in bed)):
+        sides = f"from {length_text(_SMALLEST_BED)} to {_LARGEST_BED:g} m"
+        raise InputError(f"a bed of {_sides_text(bed)} is out of range. Give two sides, each {sides}.")
 
 
-def kit_sheet(kit: Kit, kerf: float) -> str:
-    """The red lines are half the `kerf` outside each piece, so that what is left has its true size."""
-    width = max(_LEAST_WIDTH, *(min(_room_for(piece)) for piece in kit.to_cut))
-    boards = tuple(EmbeddedBoard.of(each.board) for each in kit.boards)
-    root = Element("svg", {"xmlns": SVG, "xmlns:inkscape": INKSCAPE})
-    pieces, notes = (
-        SubElement(root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label})
-        for label in ("pieces", "notes")
+class _Copy(NamedTuple):
+    piece: KitPiece
+    is_printed: bool
+    size: Size  # of its room, with the kerf, the gap and any caption
+    to_room: Floats  # (3, 3)
+    has_caption: bool
+
+
+def kit_sheets(kit: Kit, kerf: float, bed: Size | None) -> dict[str, str]:
+    """By the end of each one's name. With a `bed`, each is of that size and of one material."""
+    by_material = defaultdict[str, list[_Copy]](list)
+    rooms = {piece: _room_for(piece, kerf, bed or (math.inf, math.inf)) for piece in kit.to_cut}
+    for piece, room in rooms.items():
+        if room:
+            copies = [_Copy(piece, number < piece.printed, *room) for number in range(piece.count)]
+            by_material[material_text(piece)] += copies
+    if not bed:
+        return {"": _whole_sheet(kit, kerf, by_material)}
+    if too_large := [piece for piece, room in rooms.items() if not room]:
+        raise _too_large(kit, too_large, kerf, bed)
+
+    pages = [
+        (material, copies, page)
+        for material, copies in by_material.items()
+        for page in pack([copy.size for copy in copies], bed)
+    ]
+    sheets = {}
+    for number, (material, copies, page) in enumerate(pages, start=1):
+        sheet = _Sheet(kit, kerf)
+        sheet.add_pieces(copies, page, np.eye(3))
+        sheet.add_notes(page, f"Sheet {number} of {len(pages)}, from {material}.", with_dowels=number == 1)
+        words = "-".join(re.findall(r"[\w.]+", material.replace(" mm", "mm")))[:40]
+        name = f"-{number:0{len(str(len(pages)))}}-of-{len(pages)}-{words}"
+        sheets[name] = sheet.text(bed, name)
+    return sheets
+
+
+def _whole_sheet(kit: Kit, kerf: float, by_material: dict[str, list[_Copy]]) -> str:
+    sheet, y = _Sheet(kit, kerf), -_MARGIN
+    width = max(_LEAST_WIDTH, *(min(copy.size) for copies in by_material.values() for copy in copies))
+    for material, copies in by_material.items():
+        sheet.pen.text(_MARGIN, y - 6 * MM, 6 * MM, f"From {material}")
+        sizes = [copy.size for copy in copies]
+        [page] = pack(sizes, (width, sum(map(max, sizes))))
+        sheet.add_pieces(copies, page, translation(_MARGIN, y - _HEADING))
+        y += min(spot.to_page(sizes[index])[1, 2] for index, spot in page.spots.items()) - _HEADING - _MARGIN
+    lines = sheet.notes(with_dowels=True)
+    y -= (len(lines) + 1) * _LINE
+    sheet.write_notes(lines, translation(_MARGIN, y))
+    return sheet.text((round(width + 2 * _MARGIN, 3), round(_MARGIN - y, 3)), "")
+
+
+def _room_for(piece: KitPiece, kerf: float, bed: Size) -> tuple[Size, Floats, bool] | None:
+    """A piece gives up its caption if that makes it fit, and failing that it lies at a slant."""
+    corners = shapely.get_coordinates(_kerfed(piece.shape, kerf).convex_hull)
+    for degrees, has_caption in ((0, True), *((each, False) for each in range(180))):
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        turned = corners @ [[cos, sin], [-sin, cos]]
+        width, depth = (np.ptp(turned, axis=0) + _GAP).tolist()
+        if has_caption:
+            width, depth = max(width, _NARROWEST + _GAP), depth + _CAPTION
+        if np.all(np.sort([width, depth]) <= np.sort(bed) + 1e-10):
+            return (width, depth), matrix(cos, sin, -sin, cos, *_GAP / 2 - turned.min(axis=0)), has_caption
+    return None
+
+
+def _kerfed(shape: shapely.Geometry, kerf: float) -> shapely.Geometry:
+    """Half the `kerf` larger all round, so that what the machine leaves has its true size."""
+    return shape.buffer(kerf / 2, join_style="mitre", mitre_limit=2) if kerf else shape
+
+
+def _too_large(kit: Kit, pieces: Sequence[KitPiece], kerf: float, bed: Size) -> InputError:
+    named = [f"{each.label} {quoted(each.name)} is {_sides_text(each.shape.bounds[2:])}" for each in pieces]
+    if len(named) > _MOST_NAMED:
+        named[_MOST_NAMED:] = [f"and so on for {len(named) - _MOST_NAMED} more"]
+    return InputError(
+        f"{kit.name}: too large for a bed of {_sides_text(bed)}: {'; '.join(named)}. "
+        f"A piece needs {length_text((_GAP + kerf) / 2)} clear all round. "
+        "Give a larger bed, make the part smaller, or print the .pdf, which splits large pieces."
     )
-    by_material, pen, y = defaultdict[str, list[KitPiece]](list), SvgPen(notes), -_MARGIN
-    for piece in kit.to_cut:
-        by_material[material_text(piece)].append(piece)
-    for material, of_material in by_material.items():
-        pen.text(_MARGIN, y - 6 * MM, 6 * MM, f"From {material}")
-        y = _add_pieces(SvgPen(pieces, pen.names), kit, of_material, y - _HEADING, width, kerf) - _MARGIN
-    for line in _last_lines(kit, kerf):
-        y -= 6 * MM
-        pen.text(_MARGIN, y, 3.5 * MM, line)
-    y -= 6 * MM
-    pen.stroke(
-        shapely.LineString(np.array([(0, 1), (0, 0), (100, 0), (100, 1)]) * MM + (_MARGIN, y)), 0.3 * MM
-    )
-    pen.text(_MARGIN + 103 * MM, y, 3.5 * MM, "100 mm")
-    wide_mm, deep_mm = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, _MARGIN - y))
-    root.attrib |= {"width": f"{wide_mm}mm", "height": f"{deep_mm}mm", "viewBox": f"0 0 {wide_mm} {deep_mm}"}
-    details = SheetDetails(name=kit.name, tables={}, boards=boards, drawn=digest_of(root))
-    root.set(DETAILS, details.model_dump_json())
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _add_pieces(
-    pen: SvgPen, kit: Kit, pieces: list[KitPiece], top: float, width: float, kerf: float
-) -> float:
-    """Every copy of each. Gives the y under them."""
-    copies = [(piece, copy < piece.printed) for piece in pieces for copy in range(piece.count)]
-    sizes = [_room_for(piece) for piece, _ in copies]
-    [page] = pack(sizes, (width, sum(map(max, sizes))))
-    matrices = [
-        translation(_MARGIN, top) @ page.spots[index].to_page(size) for index, size in enumerate(sizes)
-    ]
-    for (piece, is_printed), matrix in zip(copies, matrices, strict=True):
-        _add_piece(pen, matrix, piece, kit.marks[piece] if is_printed else None, kerf)
-    return float(min(matrix[1, 2] for matrix in matrices))
+def _sides_text(sides: Sequence[float]) -> str:
+    return " by ".join(f"{round(side / MM, 2):g}" for side in sides) + " mm"
 
 
-def _room_for(piece: KitPiece) -> tuple[float, float]:
-    width, depth = piece.shape.bounds[2:]
-    return max(width, _NARROWEST) + _GAP, depth + _GAP + _CAPTION
+class _Sheet:
+    """Its layers are in the order of work. Only those of scores and cuts have strokes."""
+
+    def __init__(self, kit: Kit, kerf: float) -> None:
+        self._kit, self._kerf = kit, kerf
+        self._root = Element("svg", {"xmlns": SVG, "xmlns:inkscape": INKSCAPE})
+        prints, self._scores, self._cuts = (
+            SubElement(self._root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label})
+            for label in ("print", "score", "cut")
+        )
+        self.pen = SvgPen(prints)
+
+    def add_pieces(self, copies: Sequence[_Copy], page: Page, to_sheet: Floats) -> None:
+        for index, spot in sorted(page.spots.items()):
+            self._add_piece(
+                copies[index], to_sheet @ spot.to_page(copies[index].size) @ copies[index].to_room
+            )
+
+    def _add_piece(self, copy: _Copy, to_sheet: Floats) -> None:
+        pen, piece, shape = self.pen, copy.piece, copy.piece.shape
+        marks = self._kit.marks[piece] if copy.is_printed else NO_MARKS
+        if any(piece.cut.of is board.setting_out.stencil for board in self._kit.boards):
+            shape -= shapely.union_all(marks.dashed)
+        with pen.transformed(to_sheet):
+            if copy.is_printed:
+                paint_piece(pen, piece)
+                paint_words(pen, piece, marks)
+            else:
+                pen.fill(shape, plain_color(piece))
+            if copy.has_caption:
+                room = int(max(shape.bounds[2], _NARROWEST) / (1.8 * MM))
+                name = f" {set_apart(piece.name)}" * (len(piece.name) + 3 <= room)
+                pen.text(0, shape.bounds[3] + self._kerf + 1 * MM, 2.8 * MM, piece.label + name)
+
+        def add(layer: Element, lines: shapely.Geometry, look: dict[str, str]) -> None:
+            label = {"inkscape:label": f"{layer.get('id')} {piece.label}"}
+            path = path_text(apply_to_area(to_sheet, lines))
+            SubElement(layer, "path", {"d": path, "fill": "none"} | look | label)
+
+        lines = shapely.union_all([*marks.lines, *(each.boundary for each in marks.dashed)])
+        if scores := lines & shape.buffer(-_BESIDE_A_CUT):
+            add(self._scores, scores, SCORE_LINE)
+        # A piece drops once its outline is cut, so whatever is inside a line comes before it.
+        rings = shapely.polygons(shapely.get_rings(shapely.get_parts(_kerfed(shape, self._kerf))))
+        for ring in sorted(rings, key=shapely.area):
+            add(self._cuts, ring, CUT_LINE)
+
+    def notes(self, with_dowels: bool) -> list[str]:
+        dowels = [
+            f"{each.label} {set_apart(each.name)}: {each.count} of {material_text(each)}, {size_text(each)}."
+            for each in self._kit.pieces
+            if with_dowels and each.cut.form == "dowel"
+        ]
+        allowance = f", which allow for a kerf of {length_text(self._kerf)}" if self._kerf else ""
+        return [
+            f"{set_apart(self._kit.name)}: the PDF has the steps, by the same letters.",
+            f"Score the blue lines. Cut the red ones{allowance}.",
+            *dowels,
+        ]
+
+    def add_notes(self, page: Page, heading: str, with_dowels: bool) -> None:
+        """If the pieces have left room for them."""
+        lines = [heading, *self.notes(with_dowels)]
+        size = max(120 * MM, 0.65 * _NOTE * max(map(len, lines))), (len(lines) + 1) * _LINE + _GAP
+        if page.add(-1, size):
+            self.write_notes(lines, page.spots[-1].to_page(size) @ translation(_GAP / 2, _GAP / 2))
+
+    def write_notes(self, lines: Sequence[str], to_sheet: Floats) -> None:
+        """Over a scale bar, which is at the origin."""
+        with self.pen.transformed(to_sheet):
+            for number, line in enumerate(reversed(lines), start=1):
+                self.pen.text(0, number * _LINE, _NOTE, line)
+            self.pen.stroke(shapely.LineString(np.array([(0, 1), (0, 0), (100, 0), (100, 1)]) * MM), 0.3 * MM)
+            self.pen.text(102 * MM, 0, _NOTE, "100 mm")
+
+    def text(self, size: Size, name: str) -> str:
+        root, (wide, deep) = self._root, (f"{side / MM:g}" for side in size)
+        boards = tuple(_carried(each.board) for each in self._kit.boards)
+        details = SheetDetails(name=self._kit.name, tables={}, boards=boards, drawn=digest_of(root))
+        root.attrib |= {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"}
+        root.attrib |= {SHEET_NAME: name, DETAILS: details.model_dump_json()}
+        indent(root)
+        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _add_piece(pen: SvgPen, matrix: Floats, piece: KitPiece, marks: Marks | None, kerf: float) -> None:
-    """As one group, so that it moves together. A plain copy has no `marks`."""
-    shape = piece.shape
-    with pen.transformed(matrix @ translation(_GAP / 2, _GAP / 2)):
-        if marks is None:
-            pen.fill(shape, plain_color(piece))
-        else:
-            paint_piece(pen, piece, marks)
-        room = int(max(shape.bounds[2], _NARROWEST) / (1.8 * MM))
-        words = f"{piece.label} {set_apart(piece.name)}" if len(piece.name) + 3 <= room else piece.label
-        pen.text(0, shape.bounds[3] + kerf + 1 * MM, 2.8 * MM, words)
-        line = path_text(shape.buffer(kerf / 2, join_style="mitre", mitre_limit=2) if kerf else shape)
-        pen.add("path", {"d": line, "fill": "none", "inkscape:label": f"cut {piece.label}"} | CUT_LINE)
-
-
-def _last_lines(kit: Kit, kerf: float) -> list[str]:
-    dowels = [
-        f"{piece.label} {set_apart(piece.name)}: {piece.count} of {material_text(piece)}, {size_text(piece)}."
-        for piece in kit.pieces
-        if piece.cut.form == "dowel"
-    ]
-    allowance = f", which allow for a kerf of {length_text(kerf)}" if kerf else ""
-    return [
-        *dowels,
-        f"{set_apart(kit.name)}: cut on the red lines{allowance}.",
-        "The PDF has the steps, by the same letters.",
-    ]
+def _carried(board: Board) -> EmbeddedBoard:
+    """With no path of this machine. A file that a setting names may be anywhere, and keeps only its name."""
+    files = {
+        key: PurePath(value).name
+        for key, value in board.params.items()
+        if isinstance(value, str) and key.endswith((".image", "die.mesh"))
+    }
+    source = board.source
+    if board.path:
+        source = re.sub(f"(?<=['\"]){re.escape(board.path.absolute().parent.as_posix())}/", "", source)
+    return EmbeddedBoard.of(replace(board, source=source, params={**board.params, **files}))

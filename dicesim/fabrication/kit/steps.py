@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from dicesim.core.units import MM, length_text
-from dicesim.fabrication.kit.cuts import Cut
+from dicesim.fabrication.kit.cuts import PAPER, Cut
 from dicesim.fabrication.kit.cutting import CutBoard
 from dicesim.fabrication.kit.ramps import bevel_of
 from dicesim.fabrication.kit.setting_out import gap_of
@@ -40,7 +40,7 @@ def steps_of(board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) ->
 
 
 def _kind(cut: Cut) -> str:
-    """Paper that covers a whole piece goes on with that piece."""
+    """Paper or felt that covers a piece goes on with that piece."""
     if not cut.of.part.top.is_level:
         return "ramp"
     return "layer" if _is_a_cover(cut) else cut.form
@@ -65,7 +65,7 @@ class _Writer:
     def __init__(self, board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) -> None:
         # Another board may need the same layers apart.
         self._labels, self._join = labels, "Tape" if shares_pieces else "Glue"
-        self._gap = gap_of(board.board)
+        self._gap, self._is_on_felt = gap_of(board.board), board.board.table.material.name == "felt"
         self._marked = {place.of for cut in board.cuts if cut.face for place in cut.face.covered}
 
     def words(self, cuts: Sequence[Cut]) -> str:
@@ -94,8 +94,12 @@ class _Writer:
             sentences.append(_places(unmarked))
         if any(cut.needs_felt for cut in cuts):
             sentences.append(f"Cover {them} with thin felt.")
-        if covers:
-            sentences.append(f"Lay {self._listed(covers)} on top, for this board's colour and points.")
+        if paper := [cut for cut in covers if cut.material == PAPER]:
+            sentences.append(f"Lay {self._listed(paper)} on top, for this board's colour and points.")
+        if felt := [cut for cut in covers if cut.material != PAPER]:
+            sentences.append(f"Glue {self._listed(felt)} on top, and leave bare card at the marks.")
+        if self._is_on_felt and any(cut.form in ("wall", "dowel") and not cut.of.on for cut in cuts):
+            sentences.append(f"Cut the table's felt away there, and glue {them} to card laid under the felt.")
         return " ".join(sentences)
 
     def stencil_words(self, stencil: Sequence[Cut]) -> str:

@@ -1,8 +1,13 @@
-"""A pen that writes SVG in millimetres. A y of 0 is the top of the page, so all that shows is below 0."""
+"""A pen that writes the print of an SVG sheet, in millimetres. All that shows is below a y of 0.
+
+A machine takes any stroke for a line to follow, and tells its jobs apart by colour. So this pen only fills,
+and never in a colour like that of a cut or a score.
+"""
 
 import base64
 import io
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from xml.etree.ElementTree import Element, SubElement
@@ -19,6 +24,9 @@ from dicesim.core.units import MM
 from dicesim.fabrication.kit.drawing import BLACK, Align, lines_of
 from dicesim.fabrication.svg.document import CUT_LINE
 
+SCORE_LINE = CUT_LINE | {"stroke": "#0000ff"}
+# The darker colour that print gets in place of one that is too near to a line's.
+_STAND_INS = {CUT_LINE["stroke"]: "#a00000", SCORE_LINE["stroke"]: "#0000a0"}
 _TO_PAGE = np.diag([1 / MM, -1 / MM, 1])
 
 
@@ -30,9 +38,8 @@ def path_text(geometry: shapely.Geometry) -> str:
 
 
 class SvgPen:
-    def __init__(self, parent: Element, names: Iterator[int] | None = None) -> None:
-        """Pens that write in one file share their `names`."""
-        self._parent, self.names = parent, names or itertools.count(1)
+    def __init__(self, parent: Element) -> None:
+        self._parent, self._names = parent, itertools.count(1)
 
     def add(self, tag: str, attributes: Mapping[str, str]) -> Element:
         return SubElement(self._parent, tag, dict(attributes))
@@ -51,7 +58,7 @@ class SvgPen:
 
     @contextmanager
     def clipped(self, outline: Outline) -> Iterator[None]:
-        name = f"clip{next(self.names)}"
+        name = f"clip{next(self._names)}"
         SubElement(
             self.add("clipPath", {"id": name}), "path", {"d": path_text(outline), "clip-rule": "evenodd"}
         )
@@ -59,16 +66,15 @@ class SvgPen:
             yield
 
     def fill(self, outline: Outline, color: Color) -> None:
-        code = palette.code(color).replace(
-            CUT_LINE["stroke"], "#fe0000"
-        )  # or a cutter could take it for a cut
+        code = palette.code(color)
+        for line, stand_in in _STAND_INS.items():
+            if math.dist(color, palette.rgb(line)) < math.dist(palette.rgb(stand_in), palette.rgb(line)):
+                code = stand_in
         self.add("path", {"d": path_text(outline), "fill": code, "fill-rule": "evenodd"})
 
-    def stroke(self, lines: shapely.Geometry, width: float, color: Color = BLACK, dash: float = 0) -> None:
-        look = {"fill": "none", "stroke": palette.code(color), "stroke-width": f"{width / MM:g}"}
-        self.add(
-            "path", {"d": path_text(lines)} | look | ({"stroke-dasharray": f"{dash / MM:g}"} if dash else {})
-        )
+    def stroke(self, lines: shapely.Geometry, width: float, color: Color = BLACK) -> None:
+        edges = lines.boundary if lines.area else lines
+        self.fill(edges.buffer(width / 2, cap_style="flat", join_style="mitre"), color)
 
     def text(
         self, x: float, y: float, size: float, text: str, color: Color = BLACK, align: Align = "start"

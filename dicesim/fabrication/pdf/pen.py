@@ -64,8 +64,11 @@ def fitted(text: str, size: float, width: float, is_bold: bool = False) -> str:
 class PdfPen:
     def __init__(self, path: Path, paper: tuple[float, float], title: str) -> None:
         """`paper` is in points."""
-        self._canvas = Canvas(str(path), paper, invariant=True, initialFontName=_font(_PLAIN).fontName)
+        self._canvas = Canvas(
+            str(path), paper, invariant=True, initialFontName=_font(_PLAIN).fontName, pdfVersion=(1, 6)
+        )
         self._canvas.setTitle(title)
+        self._canvas.setViewerPreference("PrintScaling", "None")
         self.width, self.height = paper[0] * POINT - 2 * MARGIN, paper[1] * POINT - 2 * MARGIN - FOOT
         self.lacking: set[str] = set()  # letters that were asked for, and that the font has not
 

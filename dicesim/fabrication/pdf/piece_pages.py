@@ -7,9 +7,10 @@ import shapely
 
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import Kit, material_text
-from dicesim.fabrication.kit.drawing import BLACK, HAIRLINE, WHITE, paint_piece
+from dicesim.fabrication.kit.drawing import BLACK, HAIRLINE, WHITE, ink_of, paint_piece, paint_words
 from dicesim.fabrication.kit.marks import Marks
 from dicesim.fabrication.kit.packing import Spot
+from dicesim.fabrication.kit.sharing import KitPiece
 from dicesim.fabrication.pdf.pen import FOOT, GREY, POINT, PdfPen, fitted, width_of
 from dicesim.fabrication.pdf.tiles import GAP, OVERLAP, Tile
 from dicesim.fabrication.right_to_left import set_apart
@@ -30,7 +31,8 @@ def draw_pieces(pen: PdfPen, kit: Kit, tiles: Sequence[tuple[Tile, Spot]]) -> No
 def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
     piece, (left, near, right, far) = tile.piece, tile.bounds
     with pen.clipped(shapely.box(*tile.bounds).buffer(_CUT / 2, join_style="mitre")):
-        paint_piece(pen, piece, marks.within(shapely.box(*tile.bounds)))
+        paint_piece(pen, piece)
+        _draw_marks(pen, piece, marks.within(shapely.box(*tile.bounds)))
         pen.stroke(piece.shape, _CUT)
     joins = (
         [(right - OVERLAP, near), (right - OVERLAP, far)],
@@ -43,6 +45,14 @@ def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
             pen.stroke(line, _CUT, WHITE)
             pen.stroke(line, _CUT, BLACK, dash=0.4 * MM)
     _draw_caption(pen, tile, wide)
+
+
+def _draw_marks(pen: PdfPen, piece: KitPiece, marks: Marks) -> None:
+    with pen.clipped(piece.shape):
+        pen.stroke(shapely.MultiLineString(marks.lines), 2.5 * HAIRLINE, ink_of(piece))
+        pen.stroke(dashed := shapely.GeometryCollection(marks.dashed), 4 * HAIRLINE, WHITE)
+        pen.stroke(dashed, 2 * HAIRLINE, BLACK, dash=1.2 * MM)
+    paint_words(pen, piece, marks)
 
 
 def _draw_caption(pen: PdfPen, tile: Tile, wide: float) -> None:

@@ -9,14 +9,21 @@ import shapely
 
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
+from dicesim.fabrication.kit.faces import Face
 from dicesim.fabrication.kit.packing import Page, Size, Spot, pack
 from dicesim.fabrication.kit.sharing import KitPiece
+from dicesim.fabrication.svg.transforms import apply_to_area
 
 MAX_PAGES = 500
 OVERLAP, GAP, CAPTION = 10 * MM, 3 * MM, 4 * MM
 NARROWEST = 24 * MM  # so that its caption fits
 # Ways of splitting the large pieces are tried until about this many tiles have been packed.
 _MOST_PACKED = 3000
+_MOST_AVOIDED = 100  # zones
+# A seam keeps this far from a zone that it avoids, and no tile is a sliver.
+_CLEARANCE, _SHORTEST = 1 * MM, 4 * OVERLAP
+
+Spans = tuple[tuple[float, float], ...]
 
 
 class Tile(NamedTuple):
@@ -32,21 +39,41 @@ class Tile(NamedTuple):
         return max(right - left, NARROWEST) + GAP, far - near + CAPTION + GAP
 
 
+class _Way(NamedTuple):
+    """Of splitting a piece."""
+
+    crossed: list[float]  # the stakes of the zones that its seams cross, from the richest
+    tiles: list[Tile]
+
+
+class _Zone(NamedTuple):
+    """Along one side of a piece."""
+
+    stake: float
+    start: float
+    end: float
+
+    def is_crossed(self, seam: float) -> bool:
+        """By either edge of the overlap that starts there."""
+        return self.start - OVERLAP < seam < self.end
+
+
 def pages_of(pieces: Sequence[KitPiece], room: Size) -> list[list[tuple[Tile, Spot]]]:
     """Plain copies are not printed, as one print serves as the pattern for them all."""
     page = room[0] + GAP, room[1] + GAP
-    ways = [list(_ways_to_split(piece, room)) for piece in pieces for _ in range(max(1, piece.printed))]
-    count = sum(len(each[0]) for each in ways)
-    if sum(math.prod(tile.size) for each in ways for tile in each[0]) > MAX_PAGES * math.prod(page):
+    ways = [_ways_to_split(piece, room) for piece in pieces for _ in range(max(1, piece.printed))]
+    first = [tile for each in ways for tile in each[0].tiles]
+    if sum(math.prod(tile.size) for tile in first) > MAX_PAGES * math.prod(page):
         raise _too_many_pages()
 
-    def packed(choice: Sequence[list[Tile]]) -> tuple[list[Tile], list[Page]]:
-        tiles = [tile for each in choice for tile in each]
+    def packed(choice: Sequence[_Way]) -> tuple[list[float], list[Tile], list[Page]]:
+        tiles = [tile for way in choice for tile in way.tiles]
         tight = pack([tile.size for tile in tiles], page)
-        return tiles, min(tight, pack([tile.size for tile in tiles], page, len(tight)), key=_merit)
+        best = min(tight, pack([tile.size for tile in tiles], page, len(tight)), key=_merit)
+        return sorted((stake for way in choice for stake in way.crossed), reverse=True), tiles, best
 
-    choices = itertools.islice(itertools.product(*ways), max(1, _MOST_PACKED // count))
-    tiles, pages = min(map(packed, choices), key=lambda each: _merit(each[1]))
+    choices = itertools.islice(itertools.product(*ways), max(1, _MOST_PACKED // len(first)))
+    _, tiles, pages = min(map(packed, choices), key=lambda each: (len(each[2]), each[0], _merit(each[2])))
     pages.sort(key=lambda each: min(each.spots))
     return [[(tiles[index], spot) for index, spot in sorted(each.spots.items())] for each in pages]
 
@@ -60,36 +87,67 @@ def _merit(pages: list[Page]) -> tuple[int, float]:
     return len(pages), -round(min(each.filled for each in pages), 4)
 
 
-def _ways_to_split(piece: KitPiece, room: Size) -> Iterator[list[Tile]]:
-    """Those with the fewest tiles: upright or turned on the page, in equal tiles or in the largest."""
+def _ways_to_split(piece: KitPiece, room: Size) -> list[_Way]:
+    """Upright or turned on the page. They spare its richest zones if any can, and then have fewest tiles."""
     width, depth = piece.shape.bounds[2:]
     rooms = [(wide, deep - CAPTION) for wide, deep in (room, room[::-1])]
     if any(width <= wide and depth <= deep for wide, deep in rooms):
-        yield [Tile(piece, piece.shape.bounds)]
-        return
+        return [_Way([], [Tile(piece, piece.shape.bounds)])]
     if width * depth > 20 * MAX_PAGES * math.prod(room):
         raise _too_many_pages()
-    found = {
-        (columns, rows): _tiles(piece, columns, rows)
-        for wide, deep in rooms
-        for columns, rows in itertools.product(_spans(width, wide), _spans(depth, deep))
-    }
-    fewest = min(map(len, found.values()))
-    yield from (tiles for tiles in found.values() if len(tiles) == fewest)
+    across, down = [], []
+    face = piece.face or Face([])
+    for each in (each for each in face.painted if each.stake):
+        left, near, right, far = apply_to_area(face.to_shape, each.outline).bounds
+        across.append(_Zone(each.stake, left, right))
+        down.append(_Zone(each.stake, depth - far, depth - near))
+
+    def way(columns: Spans, rows: Spans) -> _Way:
+        crossed = (
+            x.stake
+            for x, y in zip(across, down, strict=True)
+            if any(
+                zone.is_crossed(seam) for zone, spans in ((x, columns), (y, rows)) for seam, _ in spans[1:]
+            )
+        )
+        return _Way(sorted(crossed, reverse=True), _tiles(piece, columns, rows))
+
+    def rank(way: _Way) -> tuple[int, int]:
+        return way.crossed.count(max((zone.stake for zone in across), default=0)), len(way.tiles)
+
+    grids = (
+        itertools.product(_spans(width, wide, across), _spans(depth, deep, down)) for wide, deep in rooms
+    )
+    found = [way(*grid) for grid in dict.fromkeys(itertools.chain(*grids))]
+    best = min(map(rank, found))
+    return sorted((each for each in found if rank(each) == best), key=lambda each: each.crossed)
 
 
-def _spans(length: float, most: float) -> Iterator[tuple[tuple[float, float], ...]]:
-    count = max(1, math.ceil((length - OVERLAP) / (most - OVERLAP) - 1e-9))
-    even = (length - OVERLAP) / count
-    # The last tile is to be more than a sliver.
-    longest = min(most - OVERLAP, (length - 4 * OVERLAP) / max(1, count - 1))
-    for step in (even, max(even, longest)):
-        yield tuple((index * step, min(length, (index + 1) * step + OVERLAP)) for index in range(count))
+def _spans(length: float, most: float, zones: Sequence[_Zone]) -> Iterator[Spans]:
+    """In equal tiles or in the largest, with seams moved off all zones or off the richest alone."""
+    fewest = max(1, math.ceil((length - OVERLAP) / (most - OVERLAP) - 1e-9))
+    zones = sorted(zones, reverse=True)[:_MOST_AVOIDED]
+    richest = [zone for zone in zones if zone.stake == zones[0].stake]
+    for count, avoided in ((fewest, richest), (fewest, zones), (fewest + bool(zones), zones)):
+        for step in ((length - OVERLAP) / count, most - OVERLAP):
+            seams = [0.0]
+            for to_come in range(count - 1, 0, -1):
+                low = max(seams[-1] + _SHORTEST - OVERLAP, length - OVERLAP - to_come * (most - OVERLAP))
+                high = min(seams[-1] + most - OVERLAP, length - to_come * _SHORTEST)
+                seams.append(_seam(seams[-1] + step, min(low, high), high, avoided))
+            yield tuple(zip(seams, [*(seam + OVERLAP for seam in seams[1:]), length], strict=True))
 
 
-def _tiles(
-    piece: KitPiece, columns: Sequence[tuple[float, float]], rows: Sequence[tuple[float, float]]
-) -> list[Tile]:
+def _seam(wanted: float, low: float, high: float, zones: Sequence[_Zone]) -> float:
+    """From `low` to `high`: where it crosses the poorest zones, and then nearest to where it is `wanted`."""
+    beside = (x for zone in zones for x in (zone.start - OVERLAP - _CLEARANCE, zone.end + _CLEARANCE))
+    return min(
+        dict.fromkeys(min(max(x, low), high) for x in (wanted, *beside)),
+        key=lambda x: (sorted((z.stake for z in zones if z.is_crossed(x)), reverse=True), abs(x - wanted)),
+    )
+
+
+def _tiles(piece: KitPiece, columns: Spans, rows: Spans) -> list[Tile]:
     depth, tiles = piece.shape.bounds[3], []
     for (row, (top, bottom)), (column, (left, right)) in itertools.product(
         enumerate(rows), enumerate(columns)

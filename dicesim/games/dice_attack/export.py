@@ -20,15 +20,17 @@ def export_board(
     overwrite: bool = False,
     stock: float | None = None,
     kerf: float | None = None,
-) -> None:
+    bed: tuple[float, float] | None = None,
+) -> list[Path]:
     """Write a kit as a .pdf on "a4" or "letter" `paper`, an .svg cutting sheet, or an .stl or .glb model.
 
-    A kit is cut from sheets as thick as `stock`, and may be of a whole game. With a `stock` or a `kerf`, both
-    in metres, the .svg has the kit's pieces too.
+    A kit is cut from sheets as thick as `stock`, and may be of a whole game. With a `stock`, a `kerf` or a
+    `bed`, all in metres, the .svg has the kit's pieces too. A `bed` is a machine's width and depth, and
+    splits the .svg into numbered sheets of that size. Returns the files that were written.
     """
     if not isinstance(board, GameFile | Board):
         board = load_game_file(board) if lists_boards(board) else load_board(board)
-    export = Export(Path(out), paper, stock, kerf, overwrite)
+    export = Export(Path(out), paper, stock, kerf, bed, overwrite)
     boards = kit_boards(board) if isinstance(board, GameFile) else [board]
     rules = None
     if export.kind == ".pdf":
@@ -38,4 +40,4 @@ def export_board(
             warnings.warn(
                 f"the kit has no page of rules, as they cannot be read: {error}", DicesimWarning, stacklevel=2
             )
-    export.write(board.name, boards, rules)
+    return export.write(board.name, boards, rules)

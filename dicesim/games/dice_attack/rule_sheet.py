@@ -52,6 +52,7 @@ def rule_sheet(game: RulesAndBoards) -> RuleSheet:
         ("Throwing", " ".join(_throwing(rules))),
         ("Misses", " ".join(_misses(rules, boards))),
         ("Scoring", " ".join(_scoring(boards))),
+        ("Close calls", " ".join(_close_calls(boards))),
         ("Boards", _changes(game, boards)),
         ("The end", _end(game, boards)),
     ]
@@ -128,7 +129,6 @@ def _scoring(boards: Sequence[Board]) -> Iterator[str]:
     for values in dict.fromkeys(board.die.values for board in boards):
         if values != tuple(range(1, len(values) + 1)):
             yield f"The faces 1 to {len(values)} are worth {', '.join(map(str, values))}."
-    yield "A die that rests on several zones takes the best."
     if any(
         min(zone.multiplier, zone.bonus, *board.die.values) < 0
         for board in boards
@@ -136,6 +136,16 @@ def _scoring(boards: Sequence[Board]) -> Iterator[str]:
     ):
         yield "Totals may go below 0."
     yield "Add the points to each total, and take back the dice."
+
+
+def _close_calls(boards: Sequence[Board]) -> Iterator[str]:
+    """As `scoring/contacts.py` and `dice/faces.py` decide them."""
+    way = _by_board(["down" if board.die.reads_down else "up" for board in boards])
+    yield "A die is on a zone if any of its bottom lies there, or if it leans on the zone's top edge."
+    yield "It is not on a zone that it only overhangs, or whose side it only touches."
+    yield "A die that is on several zones takes the one where it scores most."
+    yield "A die that only other dice hold up is on no zone."
+    yield f"A cocked die counts like any other: read the face that points most nearly straight {way}."
 
 
 def _name(board: Board, boards: Sequence[Board]) -> str:
