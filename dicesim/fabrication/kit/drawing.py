@@ -8,7 +8,7 @@ import shapely
 from PIL import Image
 
 from dicesim.board import palette
-from dicesim.board.outlines import rect
+from dicesim.board.outlines import rect, tidy
 from dicesim.board.palette import Color
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
@@ -17,6 +17,7 @@ from dicesim.fabrication.kit.faces import Face
 from dicesim.fabrication.kit.marks import Marks
 from dicesim.fabrication.kit.sharing import KitPiece
 from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.svg.transforms import apply_to_area, inverse
 
 BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 HAIRLINE = 0.1 * MM
@@ -40,16 +41,17 @@ class Pen(Protocol):
     def image(self, image: Image.Image, bounds: Sequence[float]) -> None: ...
 
 
-def paint_face(pen: Pen, face: Face, most_pixels: int = 3000) -> None:
-    """In the x and y of its shape."""
+def paint_face(pen: Pen, face: Face, most_pixels: int = 3000, window: Outline | None = None) -> None:
+    """In the x and y of its shape. Whatever is outside the `window` may be left out."""
+    window = window and apply_to_area(inverse(face.to_shape), window)
     with pen.transformed(face.to_shape):
         for number, piece in enumerate(face.painted):
+            if not (area := tidy(piece.outline & window) if window else piece.outline):
+                continue
             pen.fill(piece.outline, piece.color)
             if piece.artwork:
                 with pen.clipped(piece.outline):
-                    pen.image(
-                        piece.artwork.within(piece.outline, piece.color, most_pixels), piece.outline.bounds
-                    )
+                    pen.image(piece.artwork.within(area, piece.color, most_pixels), area.bounds)
             elif number:
                 pen.stroke(piece.outline, HAIRLINE)
         for piece in face.painted:
@@ -57,11 +59,11 @@ def paint_face(pen: Pen, face: Face, most_pixels: int = 3000) -> None:
                 pen.text(*piece.caption, set_apart(piece.part.caption), piece.ink, "middle")
 
 
-def paint_piece(pen: Pen, piece: KitPiece) -> None:
+def paint_piece(pen: Pen, piece: KitPiece, window: Outline | None = None) -> None:
     """Without its marks, or the line to cut on."""
     if piece.face:
         with pen.clipped(piece.shape):
-            paint_face(pen, piece.face)
+            paint_face(pen, piece.face, window=window)
     else:
         pen.fill(piece.shape, plain_color(piece))
 

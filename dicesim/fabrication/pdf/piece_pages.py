@@ -31,7 +31,7 @@ def draw_pieces(pen: PdfPen, kit: Kit, tiles: Sequence[tuple[Tile, Spot]]) -> No
 def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
     piece, (left, near, right, far) = tile.piece, tile.bounds
     with pen.clipped(shapely.box(*tile.bounds).buffer(_CUT / 2, join_style="mitre")):
-        paint_piece(pen, piece)
+        paint_piece(pen, piece, shapely.box(*tile.bounds).buffer(1 * MM))
         _draw_marks(pen, piece, marks.within(shapely.box(*tile.bounds)))
         pen.stroke(piece.shape, _CUT)
     joins = (
