@@ -97,7 +97,7 @@ class _Writer:
         if paper := [cut for cut in covers if cut.material == PAPER]:
             sentences.append(f"Lay {self._listed(paper)} on top, for this board's colour and points.")
         if felt := [cut for cut in covers if cut.material != PAPER]:
-            sentences.append(f"Glue {self._listed(felt)} on top, and leave bare card at the marks.")
+            sentences.append(f"{self._join} {self._listed(felt)} on top, and leave bare card at the marks.")
         if self._is_on_felt and any(cut.form in ("wall", "dowel") and not cut.of.on for cut in cuts):
             sentences.append(f"Cut the table's felt away there, and glue {them} to card laid under the felt.")
         return " ".join(sentences)
