@@ -11,7 +11,7 @@ import numpy as np
 from dicesim.core.arrays import Bools, Floats
 from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.core.units import METRES_PER, MM
-from dicesim.tables.columns import ORIENTATION, Table, cell_text, mapped, ruler_column
+from dicesim.tables.columns import ORIENTATION, WHOLE_SCORE, Table, cell_text, mapped, ruler_column
 from dicesim.tables.places import RowPlaces
 from dicesim.tables.reader import TableFile
 
@@ -71,7 +71,8 @@ def read_ruler_table(file: TableFile) -> RulerTable:
     for cells in texts.values():
         places.refuse(np.array([bool(_SUMMARY.fullmatch(cell)) for cell in cells]), NOT_A_DIE)
     stops = np.column_stack([_lengths(lengths, name, unit, places) for name, unit in columns])
-    _refuse_summaries(stops, list(texts.values()), places)
+    labels = [cells for name, cells in texts.items() if name not in WHOLE_SCORE]
+    _refuse_summaries(stops, labels, places)
     places.refuse(
         np.isnan(stops).sum(axis=1) == 1,
         "it has only one of x and y. Give both, or write off in both for a die that left the table.",
@@ -80,7 +81,7 @@ def read_ruler_table(file: TableFile) -> RulerTable:
     if (table := RulerTable(stops, others, places)).is_off.all():
         raise InputError(f"{file.path}: no row has an x and a y, as if every die left the table. Check it.")
     # Where a die that left the table has a number, a note or a word, an empty row is only a space.
-    is_marked = table.is_off.any() or any(map(is_numbering, texts.values()))
+    is_marked = table.is_off.any() or any(map(is_numbering, labels))
     if not is_marked and (line := file.source.first_empty_row()):
         fix = "Remove it, or write off under x and y if it is a die that left the table."
         raise InputError(f"{file.path}, line {line}: this row is empty. {fix}")
@@ -110,14 +111,14 @@ def _refuse_summaries(stops: Floats, texts: list[list[str]], places: RowPlaces) 
     is_labelled = np.zeros(len(stops), bool)
     for cells in texts:
         counts = Counter(cells)
-        is_label = [counts[cell] == 1 and bool(re.fullmatch(r"\D+", cell)) for cell in cells]
-        is_labelled |= is_label
-        first = next((row for row, cell in enumerate(cells) if not cell.isdecimal()), 0)
-        if is_label[first] and is_numbering(cells[:first]) and not re.search(r"\d", "".join(cells[first:])):
-            fix = "If it sums up the others, remove it. If it is a die, give it a number."
-            raise places.fault(
-                first, f"this row is named {quoted(cells[first])}, and those above are numbered. {fix}"
-            )
+        is_labelled |= [counts[cell] == 1 and bool(re.fullmatch(r"\D+", cell)) for cell in cells]
+        if is_numbering([cell for cell in cells if cell.isdecimal()]):
+            has_none = np.array([not re.search(r"\d", cell) for cell in cells])
+            fix = "If it is an average, a total or a remark, remove it. If it is a die, give it a number."
+            for row in np.flatnonzero(has_none & (np.not_equal(cells, "") | np.isnan(stops[:, 0]))):
+                raise places.fault(
+                    row, f"the rows are numbered, but this one has {quoted(cells[row])}. {fix}"
+                )
     # A die may stop at the mean by chance, but it would have no label, and be on the ruler's marks.
     is_last = np.arange(len(stops)) == len(stops) - 1
     is_finer = is_last & (ruler_step(stops) < ruler_step(stops[:-1]) / 10)
