@@ -33,6 +33,9 @@ _CHOICES: dict[type, tuple[dict[str, Any], str]] = {
     bool: (_FLAGS, "true or false"),
     Status: (_STATUSES, "settled, off_table or timed_out"),
 }
+_NUMBER = r"(?i)^([-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity))?$"
+# A point; and a comma that cannot mark the thousands of a length on a table.
+_DECIMAL_MARKS = r"\.", r",(\d{0,2}|\d{4,}|\d*[eE].*)$|^\W?(0|\d\d+),"
 # What a spreadsheet would run as a formula. A number with a sign is none.
 _FORMULA = re.compile(r"(?![-+][\d.,]+(?:[eE][-+]?\d+)?\Z)['\s]*[-=+@]")
 
@@ -67,17 +70,19 @@ def _numbers(raw: Mapping[str, Any], places: RowPlaces) -> dict[str, Floats]:
     """A blank is NaN. Commas are decimal only if no cell has a point, and they cannot all mark thousands."""
     with suppress(pa.ArrowException):
         return {name: _floats(column) for name, column in raw.items()}
-    texts = {name: mapped(to_numpy(column), cell_text) for name, column in raw.items()}
-    everything = "\n".join(cell for cells in texts.values() for cell in cells)
-    has_decimal_commas = "." not in everything and re.search(r"(?m),(?!\d{3}$)|^\W?(0|\d\d+),", everything)
+    texts = {name: _trimmed(column) for name, column in raw.items()}
+    has_point, has_comma = (
+        any(_matches(each, mark).any() for each in texts.values()) for mark in _DECIMAL_MARKS
+    )
     numbers = {}
-    for name, cells in texts.items():
-        if not has_decimal_commas:
+    for name, text in texts.items():
+        if has_point or not has_comma:
             fix = "Use one decimal mark, and no thousands separator."
-            _refuse(name, raw[name], places, mapped(cells, lambda cell: "," in cell, bool), fix)
-        found = mapped(cells, _number)
-        _refuse(name, raw[name], places, np.equal(found, np.array(None)), "Give a plain number.")
-        numbers[name] = found.astype(float)
+            _refuse(name, raw[name], places, _matches(text, ","), fix)
+        for typed, plain in ((",", "."), ("\u2212", "-")):
+            text = pc.replace_substring(text, typed, plain, memory_pool=MEMORY)
+        _refuse(name, raw[name], places, ~_matches(text, _NUMBER), "Give a plain number.")
+        numbers[name] = _floats(pc.if_else(_matches(text, "^$"), "nan", text, memory_pool=MEMORY))
     return numbers
 
 
@@ -85,10 +90,14 @@ def _floats(column: Any) -> Floats:
     return to_numpy(pc.cast(column, pa.float64(), memory_pool=MEMORY))
 
 
-def _number(text: str) -> float | None:
-    with suppress(ValueError):
-        return float(text.replace("\u2212", "-").replace(",", ".") or "nan")
-    return None
+def _trimmed(column: Any) -> Any:
+    if column.type != pa.string() or column.null_count:
+        column = pa.array(mapped(to_numpy(column), cell_text), pa.string())
+    return pc.utf8_trim(column, ' "\t\n\xa0', memory_pool=MEMORY)
+
+
+def _matches(text: Any, pattern: str) -> Bools:
+    return to_numpy(pc.match_substring_regex(text, pattern, memory_pool=MEMORY))
 
 
 def _refuse(name: str, column: Any, places: RowPlaces, faulty: Bools, fix: str) -> None:
@@ -103,9 +112,7 @@ def is_blank(columns: list[Any]) -> Bools:
     for column in columns:
         if not blank.any():
             break
-        blank &= to_numpy(
-            pc.equal(pc.utf8_trim_whitespace(column, memory_pool=MEMORY), "", memory_pool=MEMORY)
-        )
+        blank &= _matches(column, r"^\s*$")
     return blank
 
 

@@ -19,7 +19,7 @@ from dicesim.tables.cells import MEMORY, RawBlock, escaped, is_blank, to_arrow, 
 from dicesim.tables.columns import GAME_TYPES, ROLL_NAMES, TYPES, Table, cell_text, mapped, ruler_column
 from dicesim.tables.places import RowPlaces
 
-BLOCK_SIZE = 4_000_000
+BLOCK_SIZE = 1_000_000
 _MAX_PIPED_BYTES = 10**9  # a pipe cannot be read twice, so it is held whole
 _MOST_LINES_IN_A_CELL = 1000
 _DELIMITERS = ",;\t|"
