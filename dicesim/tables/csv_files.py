@@ -62,6 +62,11 @@ class CsvFile:
     def _rows(self, text: str, first: int, pads_short_rows: bool) -> Any:
         """A pyarrow table. Its reader hands back any row of another width, which is then put in its place."""
         ragged: list[Any] = []
+
+        def set_aside(row: Any) -> str:
+            ragged.append(row)
+            return "skip"
+
         rows = pyarrow.csv.read_csv(
             pa.py_buffer(data := text.encode()),
             pyarrow.csv.ReadOptions(column_names=self._schema.names, block_size=len(data), use_threads=False),
@@ -69,7 +74,7 @@ class CsvFile:
                 delimiter=self._delimiter,
                 newlines_in_values=True,
                 ignore_empty_lines=False,  # or they would not be counted
-                invalid_row_handler=lambda row: ragged.append(row) or "skip",
+                invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=self._schema),
             MEMORY,
@@ -88,14 +93,9 @@ class CsvFile:
         if not any(cells) or (cells[0].startswith("#") and len(cells) < width):
             cells = []
         elif any(cells[width:]) or (len(cells) < width and not pads):
-            fix = (
-                "Quote any cell that holds the separator"
-                if cells[width:]
-                else "Complete the row, or remove it"
-            )
-            raise InputError(
-                f"{self.path}, line {number}: it has {len(cells)} cells for {width} columns. {fix}."
-            )
+            fault = f"{self.path}, line {number}: it has {len(cells)} cells for {width} columns"
+            fix = "Quote any cell that holds the separator" if cells[width:] else "Complete it, or remove it"
+            raise InputError(f"{fault}. {fix}.")
         return (cells + [""] * len(self._schema))[: len(self._schema)]
 
     def _texts(self, skipped: int) -> Iterator[str]:
@@ -125,12 +125,8 @@ class CsvFile:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return [
-        cell.strip()
-        for cell in next(
-            csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True), []
-        )
-    ]
+    rows = csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
+    return [cell.strip() for cell in next(rows, [])]
 
 
 def _find_header(start: str, path: Path) -> tuple[int, str, list[str]]:

@@ -75,11 +75,8 @@ class TableFile:
                 while folded_key(names[index]) in (*types, *map(folded_key, self.header)):
                     names[index] = f"given_{names[index]}"
                 kept = f"its column {quoted(self.header[index])} is kept as {quoted(names[index])}"
-                warnings.warn(
-                    f"{self.path}: {kept}, as dicesim has a column of that name.",
-                    DicesimWarning,
-                    stacklevel=3,
-                )
+                warning = f"{self.path}: {kept}, as dicesim has a column of that name."
+                warnings.warn(warning, DicesimWarning, stacklevel=3)
         return names
 
 

@@ -114,11 +114,10 @@ def _refuse_summaries(stops: Floats, texts: list[list[str]], places: RowPlaces) 
         is_labelled |= [counts[cell] == 1 and bool(re.fullmatch(r"\D+", cell)) for cell in cells]
         if is_numbering([cell for cell in cells if cell.isdecimal()]):
             has_none = np.array([not re.search(r"\d", cell) for cell in cells])
-            fix = "If it is an average, a total or a remark, remove it. If it is a die, give it a number."
-            for row in np.flatnonzero(has_none & (np.not_equal(cells, "") | np.isnan(stops[:, 0]))):
-                raise places.fault(
-                    row, f"the rows are numbered, but this one has {quoted(cells[row])}. {fix}"
-                )
+            if (odd := has_none & (np.not_equal(cells, "") | np.isnan(stops[:, 0]))).any():
+                fault = f"the rows are numbered, but this one has {quoted(cells[row := int(odd.argmax())])}"
+                fix = "If it is an average, a total or a remark, remove it. If it is a die, give it a number."
+                raise places.fault(row, f"{fault}. {fix}")
     # A die may stop at the mean by chance, but it would have no label, and be on the ruler's marks.
     is_last = np.arange(len(stops)) == len(stops) - 1
     is_finer = is_last & (ruler_step(stops) < ruler_step(stops[:-1]) / 10)
