@@ -6,6 +6,7 @@ from pydantic import Field
 
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.stored import Stored
+from dicesim.fabrication.records import Drawn
 
 SHEET_FORMAT = 2
 
@@ -17,6 +18,7 @@ class PieceDetails(Stored):
     zone: str | None = None
     on: str | None = None
     middle_mm: tuple[float, float] | None = None  # of its bounds, on the board; print goes where it is drawn
+    page_mm: tuple[float, float, float, float] | None = None  # its bounds on the sheet, with y up
     fill: str | None = None  # as exported, by which a new colour is noticed
     rotate: float = 0  # of a ramp
     material: str | None = None
@@ -35,5 +37,7 @@ class SheetDetails(Stored):
     left_out: list[Literal["die", "rules"]] = Field(default_factory=list)  # tables that it cannot carry
     tables: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]
     had_images: bool = False
+    mark: str = "earlier"  # by which a board file's records tell this sheet from others
+    pieces: tuple[Drawn, ...] = ()  # as they were exported
     boards: tuple[EmbeddedBoard, ...] = ()
     drawn: str = ""  # a kit's digest of what it shows, by which an edit is noticed

@@ -1,5 +1,6 @@
 """What each shape of a drawing lies on, and where that puts it on the board."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,8 +8,11 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from dicesim.board.toml.written_part import NOISE
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
+from dicesim.fabrication.drawn import Shape
+from dicesim.fabrication.imported_pictures import Picture
 from dicesim.fabrication.sheet_details import PieceDetails
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.shapes import DrawnShape
@@ -25,6 +29,7 @@ class Stacked:
     thickness: tuple[float, float]
     on: "Stacked | None"
     details: PieceDetails | None
+    is_a_copy: bool  # of an exported piece
 
     @property
     def height(self) -> float:
@@ -36,9 +41,25 @@ class Stacked:
         if self.details is None or self.details.middle_mm is None:
             return self.on.sheet_to_board if self.on else None
         matrix = _turning_back(self.shape.matrix)
-        bounds = transforms.apply_to_area(matrix, self.shape.outline).bounds
-        matrix[:2, 2] = np.multiply(self.details.middle_mm, MM) - np.reshape(bounds, (2, 2)).mean(axis=0)
+        bounds = np.reshape(transforms.apply_to_area(matrix, self.shape.outline).bounds, (2, 2))
+        middle = bounds.mean(axis=0)
+        if (
+            self.details.page_mm
+        ):  # an edge that has stayed on the sheet stays on the board, as another is dragged
+            exported = np.reshape(self.details.page_mm, (2, 2)) * MM
+            middle = np.where(
+                (np.abs(bounds - exported) < NOISE).sum(axis=0) == 1, exported.mean(axis=0), middle
+            )
+        matrix[:2, 2] = np.multiply(self.details.middle_mm, MM) - middle
         return matrix
+
+    @property
+    def is_rearranged(self) -> bool:
+        """Whether it is an exported piece that has been moved on its sheet."""
+        exported = self.details and self.details.middle_mm and self.details.page_mm
+        return bool(
+            exported and not np.allclose(np.multiply(exported, MM), self.shape.outline.bounds, 0, 2 * NOISE)
+        )
 
 
 def _turning_back(matrix: Floats) -> Floats:
@@ -72,7 +93,8 @@ def stacked(path: Path, shapes: list[DrawnShape]) -> list[Stacked]:
         if thickness is None:
             mats = [each for each in behind if each.thickness == PRINTED]
             thickness = PRINTED if on or _first_beneath(shape, mats) else (_CARD, _CARD)
-        found.append(Stacked(shape, names.take(name_of(shape, details)), thickness, on, details))
+        is_a_copy = bool(details and details.name in exported)
+        found.append(Stacked(shape, names.take(name_of(shape, details)), thickness, on, details, is_a_copy))
         if details:
             exported.setdefault(details.name, found[-1])
     return found
@@ -113,14 +135,41 @@ def name_of(shape: DrawnShape, details: PieceDetails | None) -> str:
     return name[:LONGEST_NAME].strip()
 
 
-def places_on_the_board(stack: list[Stacked]) -> dict[Stacked, shapely.Polygon]:
-    """Those that have no place of their own are centred together, with their front edge at y = 0."""
+def centring(stack: list[Stacked]) -> Floats:
+    """The shift that centres those with no place of their own, and puts their front edge at y = 0."""
     loose = [each.shape.outline for each in stack if each.sheet_to_board is None]
     left, near, right, _ = shapely.total_bounds(loose or [stack[0].shape.outline])
-    centring = np.array([[1, 0, -(left + right) / 2], [0, 1, -near], [0, 0, 1]])
+    return np.array([-(left + right) / 2, -near])
+
+
+def shapes_on_the_board(
+    stack: list[Stacked], shift: Floats, pictures: Sequence[Picture | None]
+) -> list[Shape]:
+    """Those with no place of their own are moved by `shift`."""
 
     def placed(each: Stacked) -> shapely.Polygon:
-        matrix = centring if each.sheet_to_board is None else each.sheet_to_board
+        matrix = transforms.matrix(1, 0, 0, 1, *shift) if each.sheet_to_board is None else each.sheet_to_board
         return shapely.transform(each.shape.outline, lambda points: transforms.apply(matrix, points))
 
-    return {each: placed(each) for each in stack}
+    places, shapes = {each: placed(each) for each in stack}, []
+    is_a_sheet = any(each.details for each in stack)
+    for rank, (each, picture) in enumerate(zip(stack, pictures, strict=True)):
+        naming, details, color = each.shape.naming, each.details, each.shape.color
+        traits = {
+            "name": each.name,
+            "called": name_of(each.shape, details),
+            "piece": details.name if details and not each.is_a_copy else None,
+            "rank": rank,
+            "on": each.on and each.on.name,
+            "thickness": each.thickness,
+            "multiplier": (naming.multiplier or 0) if naming.is_zone else None,
+            "bonus": naming.bonus or 0,
+            "material": naming.material or (details and details.material),
+            "color": details.color if details and color in (None, details.fill) else color,
+        }
+        card = places[each.on] if is_a_sheet and each.on and each.thickness == PRINTED else None
+        has_a_place = not is_a_sheet or each.sheet_to_board is not None
+        shapes.append(
+            Shape.of(places[each], traits, card, details=details, has_a_place=has_a_place, picture=picture)
+        )
+    return shapes

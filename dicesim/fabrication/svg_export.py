@@ -13,6 +13,7 @@ from dicesim.board.toml.schema import HandSpec
 from dicesim.core.arrays import to_mm
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die
+from dicesim.fabrication.drawn import digest, named_material, shapes_of_pieces
 from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.sheet_details import PieceDetails, SheetDetails
@@ -30,7 +31,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
     wide, deep = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, depth + 3 * _MARGIN))
     page = {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"}
     spaces = {"xmlns": SVG, "xmlns:inkscape": INKSCAPE}
-    root = Element("svg", spaces | page | {DETAILS: _sheet_details(board).model_dump_json()})
+    root = Element("svg", spaces | page | {DETAILS: _sheet_details(board, pieces)})
     shapes, notes = (
         SubElement(
             root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label.split()[0]}
@@ -60,7 +61,9 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         }
         names = {
             "inkscape:label": _label(piece),
-            DETAILS: _piece_details(piece).model_dump_json(exclude_none=True),
+            DETAILS: _piece_details(
+                piece, on_sheet(piece, np.reshape(piece.outline.bounds, (2, 2)))
+            ).model_dump_json(exclude_none=True),
         }
         # A piece and its print are one group, so that they move together.
         if piece.card not in groups:
@@ -118,23 +121,23 @@ def _label(piece: Piece) -> str:
     return " ".join(filter(None, (scoring, thickness, plain_name(piece.name))))
 
 
-def _piece_details(piece: Piece) -> PieceDetails:
+def _piece_details(piece: Piece, corners: Any) -> PieceDetails:
     part, bounds = piece.part, np.reshape(piece.outline.bounds, (2, 2))
-    names_material = part.has_own_material if part.printed else part.material.name != "card"
     return PieceDetails(
         name=piece.name,
         zone=part.zone or None,
         on=piece.on.name if piece.on else None,
         middle_mm=to_mm(bounds.mean(axis=0)).tolist() if piece.is_cut else None,
+        page_mm=np.round(np.multiply(corners, (1, -1)), 3).ravel().tolist() if piece.is_cut else None,
         fill=palette.code(piece.color),
         rotate=round(math.degrees(piece.heading), 6) + 0.0,
-        material=part.material.name if names_material else None,
+        material=named_material(part),
         color=part.color,
         label=part.label,
     )
 
 
-def _sheet_details(board: Board) -> SheetDetails:
+def _sheet_details(board: Board, pieces: list[Piece]) -> str:
     """Every table but the parts, params and rules, as plain numbers, and only where it is not the default."""
     tables, plain = _tables(board), _tables(read_board("format = 1"))
     changed = {
@@ -148,7 +151,9 @@ def _sheet_details(board: Board) -> SheetDetails:
         left_out=[name for name in lacks if lacks[name]],
         tables=kept,
         had_images=any(part.image for part in board.parts),
-    )
+        mark=digest(repr((board.source, board.params)).encode()),
+        pieces=tuple(shape.record for shape in shapes_of_pieces(pieces)),
+    ).model_dump_json(exclude_none=True)
 
 
 def _hand_table(hand: HandSpec) -> dict[str, float]:

@@ -1,42 +1,83 @@
-"""Saying where in a board file a fault is. tomllib keeps no positions, so the text is scanned again."""
+"""Where things are in a board file. tomllib keeps no positions, so the text is scanned again."""
 
 import re
+import tomllib
 from collections import Counter
-from typing import Any
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from dicesim.board.toml.fields import KeyPath
 from dicesim.core.errors import folded_key, quoted
 
-_KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
-_DOTTED = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
-_HEADER = re.compile(rf"\s*(\[\[?)\s*({_DOTTED})\s*\]\]?\s*(?:#.*)?$")
-_ASSIGNMENT = re.compile(rf"\s*({_DOTTED})\s*=")
+_STRING = r""""(?:[^"\\]|\\.)*"|'[^']*'"""
+KEY = rf"(?:[\w-]+|{_STRING})"
+_DOTTED = rf"{KEY}(?:\s*\.\s*{KEY})*"
+_HEADER = re.compile(rf"(\[\[?)\s*({_DOTTED})\s*\]\]?")
+_ASSIGNMENT = re.compile(rf"({_DOTTED})\s*=\s*")
+_SCALAR = re.compile(
+    rf""""{{3}}(?:[^\\]|\\.)*?"{{3,5}}|'{{3}}.*?'{{3,5}}|{_STRING}|[^,\]}}#\n]*[^,\]}}#\s]""", re.S
+)
+_GAP = re.compile(r"(?:[\s,]+|#.*)*")
+
+
+class Span(NamedTuple):
+    """Offsets in the text."""
+
+    start: int  # of its key or its header, if it has one
+    value: int | None  # None for a table that is made by a header, or by dotted keys
+    end: int
+
+
+@lru_cache(maxsize=4)
+def spans_of(text: str) -> Mapping[KeyPath, Span]:
+    """Every table, key and entry of a list in a valid TOML text. Keys are folded."""
+    spans: dict[KeyPath, Span] = {}
+
+    def skip(at: int) -> int:
+        return gap.end() if (gap := _GAP.match(text, at)) else at
+
+    def note(place: KeyPath, span: Span) -> int:
+        for holder in (place[:depth] for depth in range(1, len(place))):
+            spans[holder] = Span(*spans.get(holder, (span.start, None))[:2], span.end)
+        spans[place] = span
+        return span.end
+
+    def read(place: KeyPath, start: int, has_key: bool) -> int:
+        at = start
+        if has_key and (assignment := _ASSIGNMENT.match(text, start)):
+            place, at = place + _keys(assignment[1]), assignment.end()
+        if text[at] not in "[{":
+            scalar = _SCALAR.match(text, at)
+            return note(place, Span(start, at, scalar.end() if scalar else len(text)))
+        inner, index, is_table = at + 1, 0, text[at] == "{"
+        while text[inner := skip(inner)] not in "]}":
+            inner, index = read(place if is_table else (*place, index), inner, is_table), index + 1
+        return note(place, Span(start, at, inner + 1))
+
+    seen: Counter[KeyPath] = Counter()  # the entries so far of each [[array]]
+    table: KeyPath = ()
+    at = 0
+    while (at := skip(at)) < len(text):
+        if not (header := _HEADER.match(text, at)):
+            at = read(table, at, has_key=True)
+            continue
+        table, keys = (), _keys(header[2])
+        for depth, key in enumerate(keys, start=1):
+            table += (key,)
+            if depth == len(keys) and header[1] == "[[":
+                seen[table] += 1
+            if seen[table]:
+                table += (seen[table] - 1,)
+        at = note(table, Span(at, None, header.end()))
+    return spans
 
 
 def line_of(text: str, place: KeyPath) -> int | None:
     """The line that sets `place`, or else the nearest table or key that holds it."""
-    lines: dict[KeyPath, int] = {}
-    seen: Counter[KeyPath] = Counter()  # the entries so far of each [[array]]
-    table: KeyPath = ()
-    for number, line in enumerate(text.split("\n"), start=1):
-        if header := _HEADER.match(line):
-            table, keys = (), _keys(header[2])
-            for depth, key in enumerate(keys, start=1):
-                table += (key,)
-                if depth == len(keys) and header[1] == "[[":
-                    seen[table] += 1
-                if seen[table]:
-                    table += (seen[table] - 1,)
-            found = table
-        elif assignment := _ASSIGNMENT.match(line):
-            found = table + _keys(assignment[1])
-        else:
-            continue
-        for depth in range(1, len(found) + 1):
-            lines.setdefault(found[:depth], number)
-
-    wanted = tuple(folded_key(step) if isinstance(step, str) else step for step in place)
-    return next((lines[wanted[:n]] for n in range(len(wanted), 0, -1) if wanted[:n] in lines), None)
+    spans, wanted = spans_of(text), tuple(folded_key(key) if isinstance(key, str) else key for key in place)
+    holders = (spans[wanted[:n]] for n in range(len(wanted), 0, -1) if wanted[:n] in spans)
+    return next((text.count("\n", 0, span.start) + 1 for span in holders), None)
 
 
 def describe(document: dict[str, Any], place: KeyPath) -> str:
@@ -53,7 +94,8 @@ def describe(document: dict[str, Any], place: KeyPath) -> str:
 
 
 def _keys(dotted: str) -> KeyPath:
-    return tuple(folded_key(key.strip("\"'")) for key in re.findall(_KEY, dotted))
+    keys = re.findall(KEY, dotted)
+    return tuple(folded_key(tomllib.loads(f"k={key}")["k"] if key[0] in "\"'" else key) for key in keys)
 
 
 def _entry(table: object, key: str) -> Any:

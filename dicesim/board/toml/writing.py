@@ -81,31 +81,32 @@ def _circle(ring: Floats) -> tuple[Floats, float] | None:
 def toml_table(name: str | None, keys: Mapping[str, Any]) -> str:
     """Keys whose value is None are left out."""
     lines = [f"[{name}]"] if name else []
-    for key, value in keys.items():
-        if value is not None:
-            line = f"{_key(key)} = {_value(value)}"
-            is_long_list = key in ("polygon", "holes") and len(line) > 110
-            lines.append(_wrapped(line) if is_long_list else line)
+    lines += [
+        f"{toml_key(key)} = {wrapped_value(key, value)}" for key, value in keys.items() if value is not None
+    ]
     return "\n".join(lines) + "\n"
 
 
-def _wrapped(line: str) -> str:
-    """Broken only between the entries of a list."""
+def wrapped_value(key: str, value: Any) -> str:
+    """A long outline is broken between the entries of its lists."""
+    line = toml_value(value)
+    if key not in ("polygon", "holes"):
+        return line
     joined = line.replace(" ", "\0").replace("],\0[", "], [").replace("},\0", "}, ")
     wrapped = textwrap.fill(
-        joined, 110, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+        joined, 100, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
     )
     return wrapped.replace("\0", " ")
 
 
-def _key(key: str) -> str:
+def toml_key(key: str) -> str:
     return tomlkit.key(key).as_string()
 
 
-def _value(value: Any) -> str:
+def toml_value(value: Any) -> str:
     """Lists and tables are joined here, as tomlkit takes many times as long over a polygon."""
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{_key(k)} = {_value(v)}' for k, v in value.items() if v is not None)} }}"
+        return f"{{ {', '.join(f'{toml_key(k)} = {toml_value(v)}' for k, v in value.items() if v is not None)} }}"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
     return tomlkit.item(int(value) if isinstance(value, float) and value.is_integer() else value).as_string()

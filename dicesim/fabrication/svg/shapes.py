@@ -16,6 +16,7 @@ from dicesim.board.toml.fields import MAX_PARTS
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.fabrication.svg import transforms
+from dicesim.fabrication.svg.colors import GRADIENT, PATCHY
 from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.finishing import merged, trimmed
@@ -57,16 +58,19 @@ class DrawnShape:
 class Drawing(NamedTuple):
     shapes: list[DrawnShape]  # those that make parts, from the back to the front
     look: Look | None
+    scale: float
 
 
-def read_shapes(path: Path, width: float | None = None, document: Document | None = None) -> Drawing:
-    """With a `width`, the shapes are scaled to that. Whatever is left out or may be misread is a warning."""
+def read_shapes(
+    path: Path, width: float | None = None, document: Document | None = None, scale: float = 1
+) -> Drawing:
+    """They are scaled to `width`, or else by `scale`. Whatever is left out or may be misread is a warning."""
     document = document or read_document(path)
     try:
         # Absurd numbers give infinities, and the shapes that have them are refused by name.
         with np.errstate(all="ignore"):
             reader = _Reader(document)
-            drawing = reader.drawing(width)
+            drawing = reader.drawing(width, scale)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ArithmeticError, np.linalg.LinAlgError, shapely.errors.ShapelyError):
@@ -84,9 +88,9 @@ class _Reader:
         self._styles = Styles(document, units_per_inch(document))
         self._page = page_of(document, self._styles)
 
-    def drawing(self, width: float | None) -> Drawing:
+    def drawing(self, width: float | None, scale: float) -> Drawing:
         # Curves, thin lines and slivers are judged at the size that the board will have.
-        scale = 1.0 if width is None else self._rough_scale(width)
+        scale = scale if width is None else self._rough_scale(width)
         painted = self._paint(scale)
         named, unnamed = self._named(painted)
         is_plain = any(shape.naming is _PLAIN_FIELD for shape in named)
@@ -119,7 +123,9 @@ class _Reader:
         unexplained = [each.title for each in decoration if (each.naming.name or "").lower() != _ARTWORK]
         self._tell_of_the_whole(is_plain, unexplained, bool(look))
         self._cross_check(painted, named, scale)
-        return Drawing(shapes if width is None else _scaled(shapes, width), look)
+        left, _, right, _ = shapely.total_bounds([shape.outline for shape in shapes])
+        rest = 1.0 if width is None else width / (right - left)
+        return Drawing(_scaled(shapes, rest), look, scale * rest)
 
     def _look(self, shapes: list[DrawnShape], scale: float) -> Look | None:
         if links_to_a_picture(self._document):
@@ -173,7 +179,7 @@ class _Reader:
         finished = []
         for outline, color in shape.outlines:
             kept = polygons(outline) if shape.details else trimmed(outline, page, shape.painted.problems)
-            color = None if color == "#000000" else color
+            color = None if color == "#000000" and not _is_painted_black(shape) else color
             finished += [
                 DrawnShape(area, shape.title, naming, own_name, color, shape.details, matrix, element)
                 for area, naming in zip(kept, _namings_of_pieces(shape.naming, kept), strict=True)
@@ -224,6 +230,11 @@ def _namings_of_pieces(naming: Naming, pieces: list[shapely.Polygon]) -> list[Na
     return [replace(naming, thickness=(near, far)) for near, far in heights]
 
 
+def _is_painted_black(shape: Named) -> bool:
+    """Black is what a shape has if nobody chose, and stands for a gradient. An exported piece had a colour."""
+    return bool(shape.details) and shape.painted.fill not in (GRADIENT, PATCHY)
+
+
 def _lineage(painted: Painted) -> list[Element]:
     return [node.element for node in painted.node.lineage]
 
@@ -237,9 +248,7 @@ def _shows(painted: Painted) -> bool:
     return bool(painted.problems or (painted.node.segments and (painted.fill or painted.stroke)))
 
 
-def _scaled(shapes: list[DrawnShape], width: float) -> list[DrawnShape]:
-    left, _, right, _ = shapely.total_bounds([shape.outline for shape in shapes])
-    scale = width / (right - left)
+def _scaled(shapes: list[DrawnShape], scale: float) -> list[DrawnShape]:
     return [
         replace(each, outline=shapely.affinity.scale(each.outline, scale, scale, origin=(0, 0)))
         for each in shapes

@@ -1,0 +1,256 @@
+"""A part as its author wrote it, and the fewest keys that give it another outline or another number."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import shapely
+from pydantic import ValidationError
+from shapely import affinity
+
+from dicesim.board.outlines import outline_of, scaling_centre
+from dicesim.board.parts import Outline
+from dicesim.board.toml.arithmetic import evaluate
+from dicesim.board.toml.fields import Context
+from dicesim.board.toml.part_schema import PartSpec
+from dicesim.board.toml.writing import shape_keys
+from dicesim.core.arrays import Floats
+from dicesim.core.errors import InputError, folded_key, quoted
+from dicesim.core.units import MM
+
+# Less than this is no edit: drawing programs round their coordinates.
+NOISE = 0.05 * MM
+_SHAPE_KEYS = ("rect", "radius", "inner_radius", "angles", "polygon", "holes")
+_LENGTHS = {"rect", "radius", "inner_radius", "polygon", "holes", "at", "thickness"}
+_DEFAULTS = {"at": [0, 0], "rotate": 0, "scale": 1}
+_PLAIN_NUMBER = re.compile(r"\s*[xX\u00d7]?\s*[-+]?[\d.,]+\s*")
+_LAST_TERM = re.compile(r"(?<=[\w)]) ([-+]) (\d+(?:\.\d+)?)$")
+# A circle has at least 16 sides, so no corner of a curve turns further.
+_GENTLE = math.radians(23)
+
+
+class UnwritableError(InputError):
+    """The change would lose an expression, or no keys can say it. The message is part of a sentence."""
+
+
+class WrittenPart:
+    """Its methods give keys for `editing.with_parts`. Without `is_scaled`, outlines are before its scale."""
+
+    def __init__(self, table: Mapping[str, Any], context: Context, is_scaled: bool = True) -> None:
+        self.keys = {folded_key(key): value for key, value in table.items() if value is not None}
+        self._context, self._is_scaled = context, is_scaled
+        spec = PartSpec.model_validate(self.keys, context=context)
+        self.spec = spec if is_scaled else spec.model_copy(update={"scale": (1, 1)})
+
+    def with_keys(self, keys: Mapping[str, Any]) -> "WrittenPart":
+        return WrittenPart({**self.keys, **keys}, self._context, self._is_scaled)
+
+    @property
+    def outline(self) -> Outline:
+        """Of its first copy, on the board, and not cut to what it is printed on."""
+        return affinity.translate(_turned(outline_of(self.spec), self.spec.rotate), *self.spec.at)
+
+    @property
+    def own_middle(self) -> Floats:
+        """Of its bounds, in its own coordinates."""
+        middle: Floats = np.reshape(outline_of(self.spec).bounds, (2, 2)).mean(axis=0)
+        return middle
+
+    def number(self, key: str, value: Any) -> dict[str, Any]:
+        """A number, a list of them or None. Lengths are in metres. An expression gets a term added."""
+        old = self.keys.get(key, _DEFAULTS.get(key))
+        if value is None:
+            self._check_plain(key, old)
+            return {} if old is None else {key: None}
+        new = self._following(key, old, np.asarray(value).tolist())
+        return {} if new == old else {key: new}
+
+    def in_units(self, metres: Any) -> Any:
+        return _in_units(metres, self._context.unit)
+
+    def reshaped(
+        self, old: Outline, new: Outline, within: Outline | None = None, turn: float | None = None
+    ) -> dict[str, Any]:
+        """What showed as `old` is to show as `new`, as far as that is `within` the card that it is on.
+
+        The plainest change that does so is chosen. It is turned by `turn`, or else as seems best.
+        """
+
+        def showing(outline: Outline) -> Outline:
+            return outline if within is None else outline & within
+
+        turns = _turns(old, new, self.spec.rotate) if turn is None else [turn]
+        for keys in self._changes(old, new, turns):
+            with suppress(InputError, ValidationError):  # a guess may make no part at all
+                if is_alike(showing(self.with_keys(keys).outline), showing(new)):
+                    return keys
+        raise UnwritableError("no one shape has that outline")
+
+    def _changes(self, old: Outline, new: Outline, turns: list[float]) -> Iterator[dict[str, Any]]:
+        for stretches, turn, was in itertools.product((False, True), turns, (old, self.outline)):
+            yield self._moved(was, new, turn, stretches, by_scale=False)
+        if isinstance(new, shapely.Polygon) and not self.spec.angles:
+            with suppress(UnwritableError):
+                keys = self._redrawn(new, turns[0])
+                if all(keys.get(shape, ...) is not None for shape in ("rect", "radius", "polygon")):
+                    yield keys
+        for turn in turns if self._is_scaled else ():
+            yield self._moved(old, new, turn, stretches=True, by_scale=True)
+        if isinstance(new, shapely.Polygon):
+            yield self._redrawn(new, turns[0])
+
+    def _moved(
+        self, old: Outline, new: Outline, turn: float, stretches: bool, by_scale: bool
+    ) -> dict[str, Any]:
+        """So that the bounds of one outline, along the part's own axes, become those of the other."""
+        spec, angle = self.spec, self.spec.rotate + turn
+        was, now = (
+            np.reshape(_turned(*each).bounds, (2, 2)) for each in ((old, -spec.rotate), (new, -angle))
+        )
+        factors = np.ptp(now, axis=0) / np.ptp(was, axis=0) if stretches else np.ones(2)
+        keys = self.number("rotate", math.degrees(angle))
+        if by_scale:
+            x, y = factors * spec.scale
+            keys |= self.number("scale", x if math.isclose(x, y, rel_tol=1e-4) else [x, y])
+        elif spec.rect:
+            keys |= self.number("rect", factors * spec.rect)
+        elif spec.radius:
+            keys |= self.number("radius", factors.max() * spec.radius)
+            keys |= (
+                self.number("inner_radius", factors.max() * spec.inner_radius) if spec.inner_radius else {}
+            )
+        fixed = np.array(scaling_centre(spec))
+        place = now.mean(axis=0) + (_rotation(-spec.rotate) @ spec.at + fixed - was.mean(axis=0)) * factors
+        return keys | self.number("at", _rotation(angle) @ (place - fixed))
+
+    def _redrawn(self, new: shapely.Polygon, turn: float) -> dict[str, Any]:
+        """Corners and holes that have not moved stay as they are written."""
+        spec, angle = self.spec, self.spec.rotate + turn
+        own = _turned(affinity.translate(new, *np.negative(spec.at)), -angle)
+        drawn = shape_keys(affinity.scale(own, *np.reciprocal(np.array(spec.scale, float))))
+        keys = self.number("rotate", math.degrees(angle))
+        keys |= self.number("at", spec.at + _rotation(angle) @ np.multiply(drawn["at"] or [0, 0], MM))
+        for key in _SHAPE_KEYS:
+            value = drawn.get(key)
+            if value and key in ("polygon", "holes"):
+                keys[key] = self._reusing(key, value)
+            else:
+                keys |= self.number(key, value and np.multiply(value, MM))
+        return keys
+
+    def _reusing(self, key: str, drawn: list[Any]) -> list[Any]:
+        def figures(part: PartSpec) -> Any:
+            if key == "polygon":
+                return shapely.points(np.reshape(part.polygon or [], (-1, 2)))
+            shapes = (
+                shapely.Point(0, 0).buffer(hole.radius) if hole.radius else shapely.Polygon(hole.polygon)
+                for hole in part.holes
+            )
+            return np.array(
+                [affinity.translate(s, *h.at) for s, h in zip(shapes, part.holes, strict=True)], object
+            )
+
+        old, new = self.keys.get(key, []), from_mm({key: drawn}, self._context)[key]
+        alone = {"name": "new", "thickness": 0, **({} if key == "polygon" else {"radius": 1}), key: new}
+        was, now = figures(self.spec), figures(PartSpec.model_validate(alone, context=self._context))
+        pairs = shapely.STRtree(was).query(now, "dwithin", NOISE).T.tolist()
+        kept = {n: o for n, o in pairs if shapely.hausdorff_distance(now[n], was[o]) < NOISE}
+        self._check_plain(key, [entry for index, entry in enumerate(old) if index not in set(kept.values())])
+        new = [old[kept[index]] if index in kept else entry for index, entry in enumerate(new)]
+        if not kept or len(new) != len(old):
+            return new
+        # In the old order, so that only the entries that have changed are written again.
+        n, o = next(iter(kept.items()))
+        orders = ([new[(n + way * (index - o)) % len(new)] for index in range(len(new))] for way in (1, -1))
+        return max(orders, key=lambda order: sum(a == b for a, b in zip(order, old, strict=True)))
+
+    def _following(self, key: str, old: Any, new: Any) -> Any:
+        if isinstance(new, list):
+            olds = old if isinstance(old, list) else [old] * len(new)
+            return [self._following(key, *pair) for pair in zip(olds, new, strict=True)]
+        if isinstance(old, list):
+            entries = [self._following(key, each, new) for each in old]
+            return entries[0] if entries.count(entries[0]) == len(entries) else entries
+        unit = self._context.unit if key in _LENGTHS else None
+        rounded = self.in_units if unit else lambda number: round(number, 2 if key == "rotate" else 4)
+        if old is None or (
+            isinstance(old, str) and re.match(r"\s*[xX\u00d7]", old) and not self._is_expression(old)
+        ):
+            return rounded(new)
+        change = new - evaluate(old, self._context.params, unit) * (unit or 1)
+        if not rounded(change) or (unit and key != "thickness" and abs(change) < NOISE / 2):
+            return old
+        if not self._is_expression(old):
+            return rounded(new)
+        if term := _LAST_TERM.search(old):
+            old, change = old[: term.start()], change + float(term[1] + term[2]) * (unit or 1)
+        digits = np.format_float_positional(abs(rounded(change)), trim="-")
+        return f"{old} {'+' if change > 0 else '-'} {digits}" if rounded(change) else old
+
+    def _is_expression(self, value: object) -> bool:
+        return isinstance(value, str) and (
+            value in self._context.params or not _PLAIN_NUMBER.fullmatch(value)
+        )
+
+    def _check_plain(self, key: str, value: object) -> None:
+        if self._is_expression(value):
+            raise UnwritableError(f"that would drop {quoted(value)} from its {key}")
+        for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+            self._check_plain(key, each)
+
+
+def from_mm(keys: Mapping[str, Any], context: Context) -> dict[str, Any]:
+    """The keys of a part, or of a hole, in the units of a file."""
+
+    def converted(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(converted, value))
+        return from_mm(value, context) if isinstance(value, dict) else _in_units(value * MM, context.unit)
+
+    is_other = context.unit != MM
+    return {key: converted(v) if is_other and v and key in _LENGTHS else v for key, v in keys.items()}
+
+
+def _in_units(metres: Any, unit: float) -> Any:
+    return (np.round(np.divide(metres, unit), 3 if unit == MM else 5) + 0.0).tolist()
+
+
+def is_alike(first: Outline, second: Outline) -> bool:
+    """Whether they differ only by rounding, and by how their curves were made into straight sides."""
+    if first.is_empty or second.is_empty or first.equals_exact(second, NOISE / 2):
+        return first.is_empty == second.is_empty
+    # Programs draw a circle as four curves, which bulge by 0.03% of its radius.
+    slack = NOISE + max(_sag(first), _sag(second)) + math.dist(first.bounds[:2], first.bounds[2:]) / 10_000
+    return bool(first.buffer(slack).covers(second) and second.buffer(slack).covers(first))
+
+
+def _sag(outline: Outline) -> float:
+    """How far its sides stray from the curves that they stand for."""
+    most = 0.0
+    for ring in shapely.get_rings(shapely.get_parts(outline)):
+        sides = np.diff(shapely.get_coordinates(ring) @ (1, 1j))
+        turns = np.abs(np.angle(sides * np.roll(sides, 1).conj()))
+        sags = np.minimum(abs(sides), abs(np.roll(sides, 1))) * turns / 8 * (turns < _GENTLE)
+        most = max(most, float(np.min([np.roll(sags, step) for step in (-1, 0, 1)], axis=0).max()))
+    return most
+
+
+def _turns(old: Outline, new: Outline, rotate: float) -> list[float]:
+    """The angles by which one may have been turned to give the other, from the least."""
+    was, now = ((shapely.get_coordinates(each) - each.centroid.coords[0]) @ (1, 1j) for each in (old, new))
+    furthest = now[np.argsort(-abs(now))[:8]]
+    side = np.diff(shapely.get_coordinates(shapely.oriented_envelope(new)) @ (1, 1j))[0]
+    squarely = (float(np.angle(side)) - rotate + math.pi / 4) % (math.pi / 2) - math.pi / 4
+    return sorted({0.0, squarely, *np.angle(furthest / was[abs(was).argmax()]).tolist()}, key=abs)
+
+
+def _rotation(angle: float) -> Floats:
+    return np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+
+
+def _turned(outline: Outline, angle: float) -> Outline:
+    return affinity.rotate(outline, angle, origin=(0, 0), use_radians=True)
