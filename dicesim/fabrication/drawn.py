@@ -54,7 +54,7 @@ class Shape:
     def showing(self) -> Outline:
         return _within(self.outline, self.card)
 
-    def within_its_card(self, outline: Outline) -> Outline:
+    def on_its_card(self, outline: Outline) -> Outline:
         return _within(outline, self.card)
 
     @property

@@ -1,13 +1,14 @@
 """A board file as the shapes that its drawing would have, with the records that it keeps of that drawing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping
 
 import numpy as np
 
-from dicesim.board import Board
+from dicesim.board import Board, read_board
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.editing import with_comments
 from dicesim.board.toml.written_part import WrittenPart
+from dicesim.core.errors import InputError
 from dicesim.core.files import is_file, reading
 from dicesim.fabrication.drawn import Shape, digest, shape_of_part, shapes_of_pieces
 from dicesim.fabrication.imported_pictures import Picture
@@ -31,6 +32,14 @@ class BoardFile:
                 written = self.parts[part.entry]
                 traits = {"name": part.name, "on": written.spec.on, "thickness": written.spec.thickness}
                 self.shapes.append(shape_of_part(part, written.outline, **traits))
+
+    def with_text(self, text: str) -> "BoardFile":
+        try:
+            board = read_board(text, "new", {}, self.board.name, self.board.path, self.board.mesh_corners)
+        except InputError as error:
+            _, _, fault = str(error).partition(": ")  # its line is in a text that will not be written
+            raise InputError(f"the new drawing does not fit it: {fault}") from None
+        return BoardFile(board, self.sheet)
 
     def records(self) -> list[Drawn]:
         """Those in its comments are newer than those on the sheet."""
@@ -62,7 +71,7 @@ class BoardFile:
         digests = {"outline": filed.record.outline, "picture": self.digest_of(filed, drawn.picture)}
         return drawn.record.model_copy(update=own | digests)
 
-    def with_records(self, new: Mapping[Shape, Drawn], stale: Sequence[Drawn] = ()) -> str:
+    def with_records(self, new: Mapping[Shape, Drawn], stale: Container[Drawn | None] = ()) -> str:
         """Its text. What an earlier sheet left on those parts goes too."""
         lines: dict[int, list[str]] = {}
         for shape, record in new.items():

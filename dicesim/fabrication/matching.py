@@ -1,4 +1,4 @@
-"""Which shape of a drawing, which part of a board file and which record are one and the same."""
+"""Which drawn shape, which filed shape and which record are the same, and whose change to it counts."""
 
 import math
 from collections import defaultdict
@@ -6,28 +6,77 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from shapely.affinity import translate
 
+from dicesim.board.parts import Outline
+from dicesim.board.toml.written_part import is_alike
 from dicesim.core.arrays import Floats
-from dicesim.fabrication.drawn import Shape
+from dicesim.core.errors import InputError, quoted
+from dicesim.fabrication.drawn import Shape, middle_of
 from dicesim.fabrication.records import Drawn
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Match:
-    """Any of them may be missing."""
+    """A shape of the file, as it is drawn and as it once was. What both have changed is refused."""
 
-    base: Drawn | None
+    filed: Shape
     drawn: Shape | None
-    filed: Shape | None
+    base: Drawn | None
+    prefers_drawing: bool  # where both have changed
 
     @property
     def name(self) -> str:
-        shape = self.filed or self.drawn
-        return shape.record.name if shape else ""
+        return self.filed.record.name
+
+    def settles(self, what: str, *, is_as_filed: bool, is_as_drawn: bool) -> bool:
+        """Where the two differ, whether the drawing's is taken, given which of them the record is like."""
+        if self.base and (is_as_filed or is_as_drawn):
+            return is_as_filed
+        if self.prefers_drawing:
+            return True
+        raise conflict(f"{what} {quoted(self.name)}", self.base)
+
+    def takes(self, trait: str) -> bool:
+        """Whether the drawing has a change to it that the file lacks."""
+        if not self.drawn or (trait == "position" and not self.drawn.has_a_place):
+            return False
+        drawn, filed = self.drawn.record, self.filed.record
+        base = self.base or filed
+        if trait == "outline":
+            agree = is_alike(_put(self.drawn.showing, self.drawn, self.filed), self.filed.outline)
+            as_filed, as_drawn = base.outline == filed.outline, base.measures_like(drawn)
+        elif trait == "name":  # the file numbers shapes that are called the same
+            as_filed, as_drawn = base.name == filed.name, base.family == drawn.family
+            agree = as_drawn or filed.name in (drawn.family, None if self.base else drawn.name)
+        else:
+            agree = drawn.has_same(trait, filed)
+            as_filed, as_drawn = base.has_same(trait, filed), base.has_same(trait, drawn)
+        return not agree and self.settles(f"the {trait} of", is_as_filed=as_filed, is_as_drawn=as_drawn)
+
+    def is_edited(self) -> bool:
+        return self.takes("outline") or self.takes("position")
+
+    def is_deleted(self) -> bool:
+        as_filed = bool(self.base and self.base.is_like(self.filed.record, by_digest=True))
+        return not self.drawn and self.settles("having", is_as_filed=as_filed, is_as_drawn=False)
+
+    def outline(self) -> Outline:
+        """As it is to be. One of the two may have moved it, and the other reshaped it."""
+        form, place = (
+            self.drawn if self.drawn and self.takes(t) else self.filed for t in ("outline", "position")
+        )
+        return _put(form.outline, form, place)
 
 
-# What two records must share, and a further test.
-_Rule = tuple[Callable[[Drawn], Hashable], Callable[[Drawn, Drawn], bool]]
+def _put(outline: Outline, old: Shape, new: Shape) -> Outline:
+    return translate(outline, *(middle_of(new.showing) - middle_of(old.showing)))
+
+
+def conflict(what: str, base: Drawn | None) -> InputError:
+    why = "both have changed" if base else "nothing says which is newer"
+    fix = "Make the two agree, or give `overwrite=True` too, to take the drawing's."
+    return InputError(f"it differs from the drawing in {what}, and {why}. {fix}")
 
 
 def _is_unchanged(first: Drawn, second: Drawn) -> bool:
@@ -38,11 +87,14 @@ def _always(*_: Drawn) -> bool:
     return True
 
 
+# What two records must share, and a further test.
+_Rule = tuple[Callable[[Drawn], Hashable], Callable[[Drawn, Drawn], bool]]
+_BY_PIECE: _Rule = (lambda each: each.piece, _always)
 _BY_NAME: _Rule = (lambda each: each.name, _always)
 _BY_OUTLINE: _Rule = (_always, _is_unchanged)
-# Shapes that are called the same are numbered afresh when one is deleted, so numbers are no guide.
+# Shapes that are called the same are numbered afresh when one is deleted, so their numbers are no guide.
 _IN_A_DRAWING: list[_Rule] = [
-    (lambda each: each.piece, _always),
+    _BY_PIECE,
     (lambda each: each.family, _is_unchanged),
     (lambda each: each.family, Drawn.measures_like),
     (lambda each: each.family, _always),
@@ -51,15 +103,19 @@ _IN_A_DRAWING: list[_Rule] = [
 ]
 
 
-def matches_of(bases: Sequence[Drawn], drawn: Sequence[Shape], filed: Sequence[Shape]) -> list[Match]:
+def matches_of(
+    filed: Sequence[Shape], drawn: Sequence[Shape], bases: Sequence[Drawn], prefers_drawing: bool
+) -> tuple[list[Match], dict[Shape, Drawn | None]]:
+    """One for each shape of the file. Then the shapes that only the drawing has, with their records."""
     in_drawing, in_file = _paired(bases, drawn, _IN_A_DRAWING), _paired(bases, filed, [_BY_NAME, _BY_OUTLINE])
-    found = [Match(base, in_drawing.get(index), in_file.get(index)) for index, base in enumerate(bases)]
-    taken = {*in_drawing.values(), *in_file.values()}
-    drawn, filed = ([each for each in shapes if each not in taken] for shapes in (drawn, filed))
-    rules = [(lambda each: each.piece, _always), _BY_NAME, _BY_OUTLINE]
-    unrecorded = _paired([each.record for each in drawn], filed, rules)
-    found += [Match(None, shape, unrecorded.get(index)) for index, shape in enumerate(drawn)]
-    return found + [Match(None, None, shape) for shape in filed if shape not in unrecorded.values()]
+    base_of = {shape: bases[index] for pairs in (in_drawing, in_file) for index, shape in pairs.items()}
+    drawn_as = {shape: in_drawing.get(index) for index, shape in in_file.items()}
+    new, others = ([each for each in shapes if each not in base_of] for shapes in (drawn, filed))
+    unrecorded = _paired([each.record for each in new], others, [_BY_PIECE, _BY_NAME, _BY_OUTLINE])
+    drawn_as |= {shape: new[index] for index, shape in unrecorded.items()}
+    matches = [Match(shape, drawn_as.get(shape), base_of.get(shape), prefers_drawing) for shape in filed]
+    taken = set(drawn_as.values())
+    return matches, {shape: base_of.get(shape) for shape in drawn if shape not in taken}
 
 
 def _paired(records: Sequence[Drawn], shapes: Sequence[Shape], rules: Sequence[_Rule]) -> dict[int, Shape]:
@@ -89,10 +145,8 @@ def slip_between(drawn: Sequence[Drawn], bases: Sequence[Drawn]) -> Floats:
 
     That is so when the page has been resized.
     """
-    named = {base.name: base for base in bases}
-    slips = np.array(
-        [np.subtract(named[each.name].middle, each.middle) for each in drawn if each.name in named]
-    )
+    named = {base.name: base.middle for base in bases}
+    slips = np.array([np.subtract(named[each.name], each.middle) for each in drawn if each.name in named])
     most = max((slips[np.abs(slips - slip).max(axis=1) < 0.06] for slip in slips), key=len, default=slips)
     if len(most) < 2 or any(_is_unchanged(each, base) for each in drawn for base in bases):
         return np.zeros(2)

@@ -1,6 +1,6 @@
 """What an exported sheet carries besides its drawing, so that it imports to the board that it came from."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -35,7 +35,7 @@ class SheetDetails(Stored):
     format: int = SHEET_FORMAT
     name: str | None = None
     left_out: list[Literal["die", "rules"]] = Field(default_factory=list)  # tables that it cannot carry
-    tables: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]
+    tables: dict[str, dict[str, Any]] = Field(default_factory=dict)
     had_images: bool = False
     mark: str = "earlier"  # by which a board file's records tell this sheet from others
     pieces: tuple[Drawn, ...] = ()  # as they were exported

@@ -57,9 +57,8 @@ class Stacked:
     def is_rearranged(self) -> bool:
         """Whether it is an exported piece that has been moved on its sheet."""
         exported = self.details and self.details.middle_mm and self.details.page_mm
-        return bool(
-            exported and not np.allclose(np.multiply(exported, MM), self.shape.outline.bounds, 0, 2 * NOISE)
-        )
+        shifts = np.reshape(self.shape.outline.bounds - np.multiply(exported or np.nan, MM), (2, 2))
+        return bool(np.ptp(shifts, axis=0).max() < NOISE < np.abs(shifts).max())
 
 
 def _turning_back(matrix: Floats) -> Floats:

@@ -1,10 +1,10 @@
 """From a drawing to a board file."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -38,7 +38,7 @@ from dicesim.fabrication.unique_names import LONGEST_NAME
 from dicesim.fabrication.updating import Update
 
 _LEAST_WIDTH = 1 * MM
-_TOO_LARGE = f"its board file would be over {MAX_BYTES / 10**6:g} MB. Simplify it."
+_TOO_LARGE = f"over {MAX_BYTES / 10**6:g} MB. Simplify the drawing."
 
 
 def import_board(
@@ -78,142 +78,130 @@ def import_board(
                 f"{path}: a kit's sheet has pieces to cut, and cannot update a board's parts. {fix}"
             )
         return import_kit(path, sheet, document.root, board, out, overwrite)
-    is_a_sheet = any(DETAILS in element.attrib for element in document.lines if element is not document.root)
-    importer = _Import(path, document, sheet if is_a_sheet else None, out, width)
-    imported = importer.update(overwrite) if is_updated else importer.write(overwrite)
-    for line in importer.doubts():
-        warnings.warn(line, DicesimWarning, stacklevel=2)
+    is_a_sheet = any(DETAILS in each.attrib for each in document.lines if each is not document.root)
+    source = _Source(path, document, sheet if is_a_sheet else None, width)
+    imported, doubts = _updated(source, out, overwrite) if is_updated else _written(source, out, overwrite)
+    for doubt in doubts:
+        warnings.warn(doubt, DicesimWarning, stacklevel=2)
     return imported
 
 
-class _Import:
-    def __init__(
-        self, path: Path, document: Document, sheet: SheetDetails | None, out: Path, width: float | None
-    ) -> None:
-        self._path, self._document, self._sheet, self._out, self._width = path, document, sheet, out, width
-        self._problems, self._notes = Problems(), list[str]()
+class _Source(NamedTuple):
+    path: Path
+    document: Document
+    sheet: SheetDetails | None  # None for a user's own drawing
+    width: float | None
 
-    def write(self, overwrite: bool) -> Board:
-        path, sheet = self._path, self._sheet or SheetDetails()
-        page, shapes = self._read(None, [], overwrite)
-        parts = [shape.new_keys(shape.record.name) for shape in shapes]
-        zones = {
-            keys["zone"] or keys["name"]
-            for keys, shape in zip(parts, shapes, strict=True)
-            if shape.record.multiplier is not None
-        }
-        title = sheet.name or printable(path.stem)[:LONGEST_NAME].strip() or None
-        head = f"{EXPLANATION}\n" + ("" if self._sheet else f"{page.line()}\n")
-        head += toml_table(None, {"format": FORMAT, "name": title})
-        tables = [
-            toml_table(name, table)
-            for name, table in _for_zones(sheet.tables, zones).items()
-            if name.isidentifier()
-        ]
-        text = "\n".join([head, *(toml_table("[parts]", keys) for keys in parts), *tables])
-        file = BoardFile(_board_of(path, text, self._stack), self._sheet)
-        if pictures := {i: s.picture.keys_for(file.parts[i]) for i, s in enumerate(shapes) if s.picture}:
-            file = BoardFile(_board_of(path, with_parts(text, pictures), self._stack), self._sheet)
-        text = file.with_records({filed: file.record_of(shapes[filed.entry], filed) for filed in file.shapes})
-        board = self._save(file.board, text, text.encode(), [shape.picture for shape in shapes], overwrite)
-        for name in sheet.left_out:
-            self._problems.add_general(
-                f"it does not carry its board's [{name}] table. Copy that from the board file."
-            )
-        if sheet.had_images:
-            self._problems.add_general(
-                "it does not carry its parts' images. Copy each `image` from the board file."
-            )
-        for fault in faults_of(board):  # without its advice, which is for a board file
-            if fault.part:
-                self._problems.add(
-                    next(e.shape.title for e in self._stack if e.name == fault.part), fault.problem
-                )
-            else:
-                self._problems.add_general(fault.message)
-        return board
 
-    def update(self, prefers_drawing: bool) -> Board:
-        out = self._out
-        old = read_board(
-            read_text(out, MAX_BYTES).removesuffix("\n") + "\n", str(out), {}, printable(out.stem), out
-        )
-        file, pages = BoardFile(old, self._sheet), {} if self._sheet else DrawnPage.all_in(old.source)
-        line, was = next(iter(pages.items()), ("", None))
-        page, shapes = self._read(was, file.records() or [shape.record for shape in file.shapes], False)
-        try:
-            update = Update(file, shapes, prefers_drawing)
-        except InputError as error:
-            raise InputError(f"{out}: it is unchanged, as {error}") from None
-        self._notes = [f"{out}: {note}" for note in update.notes]
-        if (text := update.text) == old.source:
-            if moved := [each.shape.title for each in self._stack if each.is_rearranged]:
-                fault = f"moving a piece to cut ({listed(moved)}) on the sheet does not move it on the board"
-                self._notes.append(f"{out}: it is unchanged, as {fault}. For that, change its `at`.")
-            return old
-        if not self._sheet and page != was:
-            text = (
-                text.replace(line, f"{page.line()}\n", 1) if was else f"{EXPLANATION}\n{page.line()}\n{text}"
-            )
-        board = read_board(text, str(out), {}, printable(out.stem), out, old.mesh_corners)
-        known = {(fault.part, fault.kind) for fault in faults_of(old)}
-        self._notes += [
-            fault.describe(out) for fault in faults_of(board) if (fault.part, fault.kind) not in known
-        ]
-        with reading(out):
-            contents = saved_like(out.read_bytes(), text)
-        return self._save(board, text, contents, update.pictures, overwrite=True)
+def _written(source: _Source, out: Path, overwrite: bool) -> tuple[Board, list[str]]:
+    path, sheet = source.path, source.sheet or SheetDetails()
+    page, shapes = _read(source, out, overwrite)
+    stack, drawn = list(shapes), list(shapes.values())
+    parts = [shape.new_keys(shape.record.name) for shape in drawn]
+    zones = {
+        keys["zone"] or keys["name"] for keys in parts if (keys["multiplier"], keys["bonus"]) != (None, None)
+    }
+    title = sheet.name or printable(path.stem)[:LONGEST_NAME].strip() or None
+    blocks = [toml_table(None, {"format": FORMAT, "name": title})]
+    blocks += [f"{EXPLANATION}\n" + ("" if source.sheet else f"{page.line()}\n")]
+    blocks += [toml_table("[parts]", keys) for keys in parts]
+    tables = _for_zones(sheet.tables, zones)
+    text = "\n".join(
+        blocks + [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
+    )
+    file = BoardFile(_board_of(path, text, stack), source.sheet)
+    if images := {n: each.picture.keys_for(file.parts[n]) for n, each in enumerate(drawn) if each.picture}:
+        file = BoardFile(_board_of(path, with_parts(text, images), stack), None)
+    text = file.with_records({filed: file.record_of(drawn[filed.entry], filed) for filed in file.shapes})
+    board = located(replace(file.board, source=text), out)
+    _save(out, text.encode(), [each.picture for each in drawn], overwrite)
 
-    def _read(
-        self, was: DrawnPage | None, known: Sequence[Drawn], overwrite: bool
-    ) -> tuple[DrawnPage, list[Shape]]:
-        """A drawing that was imported before keeps the scale and the place that it had then."""
-        width = self._width and round(self._width / MM, 3)
-        if was and width not in (None, was.width):
-            was = None
-        drawn, look, scale = read_shapes(
-            self._path, None if was else self._width, self._document, was.scale if was else 1
-        )
-        self._stack = stack = stacked(self._path, drawn)
-        outlines = [each.shape.outline for each in stack]
-        pictures = pictures_of(look, outlines, self._out, overwrite) if look else [None] * len(stack)
-        shift = np.multiply(was.shift, MM) if was else centring(stack)
-        self._shapes = shapes_on_the_board(stack, shift, pictures)
-        if not self._sheet and (slip := slip_between([shape.record for shape in self._shapes], known)).any():
-            shift += slip * MM
-            self._shapes = shapes_on_the_board(stack, shift, pictures)
-        x, y = np.round(shift / MM, 3) + 0.0
-        return DrawnPage(shift=(x, y), scale=round(scale, 9), width=was.width if was else width), self._shapes
+    problems = _problems_of_places(shapes)
+    for name in sheet.left_out:
+        problems.add_general(f"it does not carry its board's [{name}] table. Copy that from the board file.")
+    if sheet.had_images:
+        problems.add_general("it does not carry its parts' images. Copy each `image` from the board file.")
+    titles = {each.name: each.shape.title for each in stack}
+    for fault in faults_of(board):  # without its advice, which is for a board file
+        if fault.part:
+            problems.add(titles[fault.part], fault.problem)
+        else:
+            problems.add_general(fault.message)
+    return board, [f"{path}: {line}" for line in problems.lines()]
 
-    def _save(
-        self, board: Board, text: str, contents: bytes, pictures: Sequence[Picture | None], overwrite: bool
-    ) -> Board:
-        if len(contents) > MAX_BYTES:
-            raise InputError(f"{self._path}: {_TOO_LARGE}")
-        for file, picture in {each.path: each.contents for each in pictures if each}.items():
-            with atomic(file, overwrite=True) as scratch:
-                scratch.write_bytes(picture)
-        with atomic(
-            self._out.resolve() if self._out.is_symlink() else self._out, overwrite=overwrite
-        ) as scratch:
-            scratch.write_bytes(contents)
-        return located(replace(board, source=text), self._out)
 
-    def doubts(self) -> list[str]:
-        problems, shapes = self._problems, dict(zip(self._stack, self._shapes, strict=True))
-        for each, shape in shapes.items():
-            if not shape.has_a_place and not each.on:
-                fault = "is not drawn on an exported piece, so the sheet gives it no place on the board"
-                problems.add(each.shape.title, f"{fault}. Place it in the board file")
-            if each.on and shape.is_printed:
-                card = shapes[each.on].outline
-                if (
-                    not card.covers(shape.outline)
-                    and not (shape.outline - card).buffer(-ARC_TOLERANCE).is_empty
-                ):
-                    fault = f"is printed on {each.on.shape.title}, and is cut off at the edge of that"
-                    problems.add(each.shape.title, f"{fault}. To keep it all, split it there")
-        return [f"{self._path}: {line}" for line in problems.lines()] + self._notes
+def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, list[str]]:
+    text = read_text(out, MAX_BYTES).removesuffix("\n") + "\n"
+    file = BoardFile(old := read_board(text, str(out), {}, printable(out.stem), out), source.sheet)
+    line, was = next(iter(DrawnPage.all_in(text).items()), ("", None))
+    known = file.records() or [shape.record for shape in file.shapes]
+    page, shapes = _read(source, out, False, None if source.sheet else was, known)
+    try:
+        update = Update(file, list(shapes.values()), prefers_drawing)
+    except InputError as error:
+        raise InputError(f"{out}: it is unchanged, as {error}") from None
+    doubts = [f"{out}: {note}" for note in update.notes]
+    if update.text == text:
+        if moved := [each.shape.title for each in shapes if each.is_rearranged]:
+            fault = f"moving a piece to cut ({listed(moved)}) on the sheet does not move it on the board"
+            doubts.append(f"{out}: it is unchanged, as {fault}. For that, change its `at`.")
+        return old, doubts
+
+    text = update.text
+    if not source.sheet and page != was:
+        text = text.replace(line, f"{page.line()}\n", 1) if was else f"{text}\n{EXPLANATION}\n{page.line()}\n"
+    board = read_board(text, str(out), {}, printable(out.stem), out, old.mesh_corners)
+    with reading(out):
+        contents = saved_like(out.read_bytes(), text)
+    _save(out.resolve() if out.is_symlink() else out, contents, update.pictures.values(), overwrite=True)
+    doubts += [f"{source.path}: {line}" for line in _problems_of_places(shapes).lines()]
+    had = {(fault.part, fault.kind) for fault in faults_of(old)}
+    return board, doubts + [
+        each.describe(out) for each in faults_of(board) if (each.part, each.kind) not in had
+    ]
+
+
+def _read(
+    source: _Source, out: Path, overwrite: bool, was: DrawnPage | None = None, known: Sequence[Drawn] = ()
+) -> tuple[DrawnPage, dict[Stacked, Shape]]:
+    """A drawing that was imported before keeps the scale and the place that it had then."""
+    width = source.width and round(source.width / MM, 3)
+    if was and width in (None, was.width):
+        drawn, look, scale = read_shapes(source.path, None, source.document, was.scale)
+        stack, shift, width = stacked(source.path, drawn), np.multiply(was.shift, MM), was.width
+    else:
+        drawn, look, scale = read_shapes(source.path, source.width, source.document)
+        shift = centring(stack := stacked(source.path, drawn))
+    outlines = [each.shape.outline for each in stack]
+    pictures = pictures_of(look, outlines, out, overwrite) if look else [None] * len(stack)
+    shapes = shapes_on_the_board(stack, shift, pictures)
+    if not source.sheet and (slip := slip_between([shape.record for shape in shapes], known)).any():
+        shapes = shapes_on_the_board(stack, shift := shift + slip * MM, pictures)
+    x, y = np.round(shift / MM, 3) + 0.0
+    return DrawnPage(shift=(x, y), scale=round(scale, 9), width=width), dict(zip(stack, shapes, strict=True))
+
+
+def _save(out: Path, contents: bytes, pictures: Iterable[Picture | None], overwrite: bool) -> None:
+    if len(contents) > MAX_BYTES:
+        raise InputError(f"{out}: it would be {_TOO_LARGE}")
+    files = {each.path: (each.contents, True) for each in pictures if each} | {out: (contents, overwrite)}
+    for path, (data, may_replace) in files.items():
+        with atomic(path, overwrite=may_replace) as scratch:
+            scratch.write_bytes(data)
+
+
+def _problems_of_places(shapes: dict[Stacked, Shape]) -> Problems:
+    problems = Problems()
+    for each, shape in shapes.items():
+        if not shape.has_a_place and not each.on:
+            fault = "is not drawn on an exported piece, so the sheet gives it no place on the board"
+            problems.add(each.shape.title, f"{fault}. Place it in the board file")
+        if each.on and shape.is_printed:
+            card = shapes[each.on].outline
+            if not card.covers(shape.outline) and not (shape.outline - card).buffer(-ARC_TOLERANCE).is_empty:
+                fault = f"is printed on {each.on.shape.title}, and is cut off at the edge of that"
+                problems.add(each.shape.title, f"{fault}. To keep it all, split it there")
+    return problems
 
 
 def _sheet_details(path: Path, document: Document) -> SheetDetails:
@@ -237,7 +225,7 @@ def _for_zones(tables: dict[str, dict[str, Any]], zones: set[str]) -> dict[str, 
 def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
     """A fault is told by the shape that it comes from, as the file with its lines will not be written."""
     if len(text.encode()) > MAX_BYTES:
-        raise InputError(f"{path}: {_TOO_LARGE}")
+        raise InputError(f"{path}: its board file would be {_TOO_LARGE}")
     try:
         return assemble(BoardSpec.model_validate(parse_toml(text, str(path))), "Board", text, {}, {})
     except ValidationError as error:

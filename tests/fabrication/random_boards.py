@@ -26,7 +26,9 @@ def random_board(seed):
 
     def shape():
         size = rng.randint(8, 14)
-        hole = rng.choice([{"radius": length(2), "at": lengths(2, 1)}, [lengths(0, 0), lengths(4, 0), lengths(0, 3)]])
+        hole = rng.choice(
+            [{"radius": length(2), "at": lengths(2, 1)}, [lengths(0, 0), lengths(4, 0), lengths(0, 3)]]
+        )
         corners = [(-size, -6), (5, -9), (size, 4), (0, 7), (-3, size)]
         return rng.choice(
             [
@@ -36,7 +38,10 @@ def random_board(seed):
                 {"radius": length(size), "inner_radius": length(4)},
                 {"radius": length(size), "angles": [number(20), 130]},
                 {"polygon": [lengths(*corner) for corner in corners]},
-                {"polygon": [[round(each / UNITS[unit], 3) for each in corner] for corner in corners], "holes": [hole]},
+                {
+                    "polygon": [[round(each / UNITS[unit], 3) for each in corner] for corner in corners],
+                    "holes": [hole],
+                },
             ]
         )
 
@@ -56,13 +61,19 @@ def random_board(seed):
     for row, name in enumerate(rng.sample(["alpha", "bravo", "Zoë", "delta"], rng.randint(2, 4))):
         keys = {"name": name, **shape(), "at": lengths(rng.randint(-150, 0), 40 + 60 * row), "on": "field"}
         kind = rng.choice(["print", "print", "step", "wall", "ramp"])
-        keys["thickness"] = rng.sample(lengths(1, 7), 2) if kind == "ramp" else length(0 if kind == "print" else 3)
+        keys["thickness"] = (
+            rng.sample(lengths(1, 7), 2) if kind == "ramp" else length(0 if kind == "print" else 3)
+        )
         if kind in ("print", "step"):
-            keys |= rng.choice([{"multiplier": number(3)}, {"bonus": -5}, {"multiplier": "x2", "bonus": number(4)}])
+            keys |= rng.choice(
+                [{"multiplier": number(3)}, {"bonus": -5}, {"multiplier": "x2", "bonus": number(4)}]
+            )
             keys |= {"zone": "shared"} if rng.random() < 0.2 else {}
         if rng.random() < 0.25:
             repeats = [{"count": 3, "step": lengths(45, 0)}, {"count": [2, 1], "step": lengths(45, 0)}]
-            keys["repeat"] = rng.choice([*repeats, {"count": 2, "rotate": 180}] if "angles" in keys else repeats)
+            keys["repeat"] = rng.choice(
+                [*repeats, {"count": 2, "rotate": 180}] if "angles" in keys else repeats
+            )
         parts.append(keys | extras())
         if kind == "step" and "rect" in keys:
             on_it = {"name": f"top{row}", "radius": length(rng.choice([5, 9])), "at": keys["at"], "on": name}
@@ -83,8 +94,12 @@ def random_board(seed):
             elif isinstance(value, list) and rng.random() < 0.2:
                 lines += [f"{key} = [", *(f"    {toml_value(each)}," for each in value), "]"]
             else:
-                lines.append(key + rng.choice([" = ", "="]) + toml_value(value) + rng.choice(["", "", "  # why"]))
-        return "\n".join(indent + line for line in ["[[parts]]", *lines, *tables]) + rng.choice(["\n", "\n\n", "\n\n# next\n"])
+                lines.append(
+                    key + rng.choice([" = ", "="]) + toml_value(value) + rng.choice(["", "", "  # why"])
+                )
+        return "\n".join(indent + line for line in ["[[parts]]", *lines, *tables]) + rng.choice(
+            ["\n", "\n\n", "\n\n# next\n"]
+        )
 
     others = ["[launch]\ngap = '250 mm'\n", "[params]\n" + "".join(f"{k} = {v}\n" for k, v in params.items())]
     if rng.random() < 0.2:

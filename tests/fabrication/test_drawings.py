@@ -78,7 +78,7 @@ def test_print_over_felt_names_no_material_of_its_own(drawn):
         ("mat", True, 2),
         ("ring", True, 2),
     ]
-    assert board.source.count("material") == 1
+    assert board.source.count("material =") == 1
     assert "felt" in {solid.part.material.name for solid in solids_of(board)}
 
 

@@ -106,7 +106,8 @@ def toml_key(key: str) -> str:
 def toml_value(value: Any) -> str:
     """Lists and tables are joined here, as tomlkit takes many times as long over a polygon."""
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{toml_key(k)} = {toml_value(v)}' for k, v in value.items() if v is not None)} }}"
+        pairs = (f"{toml_key(key)} = {toml_value(each)}" for key, each in value.items() if each is not None)
+        return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml_value, value))}]"
     return tomlkit.item(int(value) if isinstance(value, float) and value.is_integer() else value).as_string()

@@ -222,7 +222,7 @@ def _in_units(metres: Any, unit: float) -> Any:
 def is_alike(first: Outline, second: Outline) -> bool:
     """Whether they differ only by rounding, and by how their curves were made into straight sides."""
     if first.is_empty or second.is_empty or first.equals_exact(second, NOISE / 2):
-        return first.is_empty == second.is_empty
+        return bool(first.is_empty == second.is_empty)
     # Programs draw a circle as four curves, which bulge by 0.03% of its radius.
     slack = NOISE + max(_sag(first), _sag(second)) + math.dist(first.bounds[:2], first.bounds[2:]) / 10_000
     return bool(first.buffer(slack).covers(second) and second.buffer(slack).covers(first))

@@ -25,6 +25,9 @@ INKSCAPE = "http://www.inkscape.org/namespaces/inkscape"
 XHTML = "http://www.w3.org/1999/xhtml"
 
 _GZIP = b"\x1f\x8b"
+# After any byte-order mark, and without the zeros of UTF-16.
+_SVG_START = re.compile(rb"[\s\xbb\xbf\xef\xfe\xff]*(?!<!doctype html|<html)(?=<).*?[<:]svg\b", re.I | re.S)
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic")
 # An entity that names neither a file nor another entity. Illustrator's are all of this kind.
 _PLAIN_ENTITY = re.compile(r"""<!ENTITY\s+([\w.:-]+)\s+("[^"&]*"|'[^'&]*')\s*>""")
 
@@ -58,7 +61,10 @@ def href_of(element: Element) -> str:
 
 
 def read_document(path: Path) -> Document:
-    text = _decoded(path, _read_bytes(path))
+    data = _read_bytes(path)
+    if not _SVG_START.match(data.replace(b"\0", b"")):
+        raise _not_a_drawing(path)
+    text = _decoded(path, data)
     if _expands_too_far(text):
         raise InputError(f"{path}: it has entities that stand for too much, or for other files. Simplify it.")
     try:
@@ -69,7 +75,7 @@ def read_document(path: Path) -> Document:
         raise InputError(f"{path}: {error}") from None
     namespace, _, tag = root.tag.rpartition("}")
     if tag != "svg":
-        raise InputError(f"{path}: is not an SVG drawing. Check the path.")
+        raise _not_a_drawing(path)
     for element in lines:
         element.tag = element.tag.removeprefix(namespace + "}")
     by_id = {element.attrib["id"]: element for element in reversed(lines) if "id" in element.attrib}
@@ -78,6 +84,17 @@ def read_document(path: Path) -> Document:
     if _count_with_clones(document, root, {}, 0) > MAX_ELEMENTS:
         raise InputError(f"{path}: {TOO_MANY_ELEMENTS}")
     return document
+
+
+def _not_a_drawing(path: Path) -> InputError:
+    fix = (
+        "Export it as SVG from the program that made it, or open it in Inkscape and save it as Inkscape SVG."
+    )
+    if path.suffix.lower() in _PICTURES:
+        fix = (
+            "A picture has no shapes. Embed it in an SVG and draw them over it, or make it a part's `image`."
+        )
+    return InputError(f"{path}: is not an SVG drawing. {fix}")
 
 
 def _count_with_clones(

@@ -48,12 +48,18 @@ class Labels:
             return self.own(element)[0].name
         return None
 
+    def words(self, element: Element) -> str:
+        """Its own name, as it is written."""
+        text = self._given(element) or name_in_id(element.get("id", ""), self._document.by_id)
+        return printable(" ".join(text.split()))
+
+    def _given(self, element: Element) -> str | None:
+        return _label(element) or (None if element is self._document.root else _name_in_title(element))
+
     def _own(self, element: Element) -> tuple[Naming, bool]:
         """What its own name says, and whether that is just an id with no meaning."""
-        is_root = element is self._document.root
-        label = _label(element) or (None if is_root else _name_in_title(element))
-        text = printable(" ".join((label or name_in_id(element.get("id", ""), self._document.by_id)).split()))
-        if not is_root:
+        label, text = self._given(element), self.words(element)
+        if element is not self._document.root:
             own = parse_name(_without_old_name(element, text))
             return own, not label and own == Naming(own.name)
         # Illustrator gives the root the name of a drawing's only layer. Other programs give it the file's.

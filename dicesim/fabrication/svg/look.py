@@ -1,7 +1,8 @@
 """What a drawing shows on its parts besides flat colours: text, gradients, pictures and decoration."""
 
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple, Protocol
 from xml.etree.ElementTree import Element
 
@@ -17,12 +18,17 @@ from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import Document
 from dicesim.fabrication.svg.labels import Labels
+from dicesim.fabrication.svg.named import Named
 from dicesim.fabrication.svg.page import Page
+from dicesim.fabrication.svg.painting import Painted
+from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.pictures import pictures_of
 from dicesim.fabrication.svg.transforms import Box
+from dicesim.fabrication.svg.tree import CONTAINERS
 
 PIXEL, MOST_PIXELS = METRES_PER["in"] / 200, 4096
 _MORE_THAN_FLAT = {"text", "image", "linearGradient", "radialGradient", "pattern"}
+_DRAWN = {*SHAPES, "text", "image"}
 # This many pixels inside an outline, its own edge no longer shows.
 _EDGE = 3
 # Of 255. Rounding changes a flat colour by less.
@@ -48,14 +54,34 @@ class Shape(Protocol):
     def element(self) -> Element: ...
 
 
-def may_have_a_look(document: Document) -> bool:
-    return any(element.tag in _MORE_THAN_FLAT for element in document.lines)
+def may_have_a_look(document: Document, shapes: Sequence[Named]) -> bool:
+    """Whether it is worth drawing, to see."""
+
+    def is_flat(painted: Painted) -> bool:
+        opacities = [
+            painted.node.style["fill-opacity"],
+            *(node.style["opacity"] for node in painted.node.lineage),
+        ]
+        is_opaque = min(*opacities, painted.fill.alpha if painted.fill else 1) == 1
+        has_a_border = painted.stroke_width > 2 * _EDGE * PIXEL
+        return is_opaque and not (has_a_border or painted.problems)
+
+    has_more = any(element.tag in _MORE_THAN_FLAT for element in document.lines)
+    return has_more or not all(is_flat(shape.painted) for shape in shapes)
 
 
 def look_of(
-    document: Document, labels: Labels, page: Page, to_metres: Floats, shapes: Sequence[Shape]
+    document: Document,
+    labels: Labels,
+    page: Page,
+    to_metres: Floats,
+    shapes: Sequence[Shape],
+    captions: Container[Element],
 ) -> Look | None:
-    """None if each of the `shapes`, from the back to the front, shows just one colour."""
+    """None if each of the `shapes`, from the back to the front, shows just its own colour.
+
+    `captions` are numbers that have been turned to outlines.
+    """
 
     def is_wanted(element: Element) -> bool:
         try:
@@ -72,7 +98,9 @@ def look_of(
 
     def without(pattern: str) -> Callable[[Element], bool]:
         return lambda each: (
-            is_wanted(each) and not (each.tag == "text" and re.search(pattern, "".join(each.itertext())))
+            is_wanted(each)
+            and each not in captions
+            and not (each.tag == "text" and re.search(pattern, "".join(each.itertext())))
         )
 
     view, filters = Box(left, top, right - left, bottom - top), [is_wanted, without(""), without(r"\d")]
@@ -84,11 +112,15 @@ def look_of(
     one_color = np.zeros((len(outlines), 4), np.int16)
     one_color[indices] = colors_inside
     varied = set(np.unique(indices[np.abs(colors_inside - one_color[indices]).max(axis=1) > _VISIBLE]))
-    if not varied:
+    codes = [f"#{bytes(color).hex()}" for color in one_color.tolist()]
+    # A shape that is black or clear has no colour of its own, and gets the usual one.
+    if not varied and all(
+        code in ("#00000000", f"{shape.color or '#000000'}ff")
+        for code, shape in zip(codes, shapes, strict=True)
+    ):
         return None
     is_plain = [
-        alpha == 255 and index not in varied and shapes[index].color == f"#{red:02x}{green:02x}{blue:02x}"
-        for index, (red, green, blue, alpha) in enumerate(one_color.tolist())
+        index not in varied and codes[index] == f"{shape.color}ff" for index, shape in enumerate(shapes)
     ]
     is_text, is_number = ((colors != np.asarray(each.convert("RGBa"))).any(axis=2) for each in others)
     middles = [outline.centroid.buffer(min(_CAPTION, outline.area**0.5 / 5)) for outline in outlines]
@@ -102,12 +134,47 @@ def look_of(
     for shape, layer in zip(shapes, layers, strict=True):
         lowest[shape.element] = min(layer, lowest.get(shape.element, layer))
 
-    def up_to(layer: int) -> Callable[[Element], bool]:
-        return lambda each: is_wanted(each) and lowest.get(each, 0) <= layer
+    order = {element: index for index, element in enumerate(document.lines)}
 
-    covered = [up_to(layer) for layer in range(max(layers))]
-    beneath = pictures_of(document, page, view, pixels, covered) if covered else []
-    return Look([*beneath, picture], numbers, has_caption)
+    def up_to(layer: int, last: float = math.inf) -> Callable[[Element], bool]:
+        def is_late(each: Element) -> bool:
+            is_art = each not in lowest and each.tag in _DRAWN and order[each] > last
+            return is_art and all(outer.tag in CONTAINERS for outer in document.lineage(each)[:-1])
+
+        return lambda each: is_wanted(each) and lowest.get(each, 0) <= layer and not is_late(each)
+
+    # Where they hide it, it also leaves out what is drawn after them, such as their captions.
+    beneath = []
+    for layer in range(max(layers)):
+        above = [shape for shape, its in zip(shapes, layers, strict=True) if its > layer]
+        filters = [up_to(layer, min(order[shape.element] for shape in above)), up_to(layer)]
+        hidden, showing = pictures_of(document, page, view, pixels, filters)
+        cover = _mask([shape.outline for shape in above], bounds, picture.size, margin=0)
+        beneath.append(Image.composite(hidden, showing, cover))
+
+    # Notes and scraps that lie between the parts are no part of the board, and must not travel with it.
+    pictures = []
+    for number, whole in enumerate([*beneath, picture]):
+        own = [outline for outline, its in zip(outlines, numbers, strict=True) if its == number]
+        pictures.append(
+            Image.composite(whole, Image.new("RGBA", whole.size), _mask(own, bounds, whole.size, _EDGE))
+        )
+    return Look(pictures, numbers, has_caption)
+
+
+def _mask(
+    outlines: Sequence[shapely.Polygon], bounds: Floats, size: tuple[int, int], margin: int
+) -> Image.Image:
+    mask = Image.new("1", size)
+    for outline in outlines:
+        for area in polygons(_in_pixels(outline, bounds, size).buffer(margin)):
+            _fill(mask, area, 1)
+    return mask
+
+
+def _in_pixels(outline: shapely.Polygon, bounds: Floats, size: tuple[int, int]) -> shapely.Polygon:
+    scale = np.array(size) / (bounds[2:] - bounds[:2])
+    return shapely.transform(outline, lambda points: (points - bounds[[0, 3]]) * scale * (1, -1))
 
 
 def _layers(outlines: Sequence[shapely.Polygon], is_plain: Sequence[bool]) -> list[int]:
@@ -124,10 +191,9 @@ def _seen_shapes(
     outlines: Sequence[shapely.Polygon], bounds: Floats, size: tuple[int, int]
 ) -> NDArray[np.int32]:
     """For each pixel, the index of the shape that it is well inside, or -1."""
-    scale = np.array(size) / (bounds[2:] - bounds[:2])
     seen = Image.new("I", size, -1)
     for index, outline in enumerate(outlines):
-        in_pixels = shapely.transform(outline, lambda points: (points - bounds[[0, 3]]) * scale * (1, -1))
+        in_pixels = _in_pixels(outline, bounds, size)
         for value, margin in ((-1, _EDGE), (index, -_EDGE)):
             for area in polygons(in_pixels.buffer(margin)):
                 _fill(seen, area, value)

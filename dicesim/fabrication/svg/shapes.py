@@ -21,6 +21,7 @@ from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.finishing import merged, trimmed
 from dicesim.fabrication.svg.labels import Labels
+from dicesim.fabrication.svg.lettering import captions_among
 from dicesim.fabrication.svg.look import Look, look_of, may_have_a_look
 from dicesim.fabrication.svg.named import Named
 from dicesim.fabrication.svg.names import Naming
@@ -100,11 +101,14 @@ class _Reader:
             if is_plain:
                 raise InputError(f"it is an exported sheet that has lost its names. {_KEEPING_NAMES}")
         find_outlines(named, will_stack=not is_plain)
+        captions = set() if is_plain else captions_among(named, self._labels)
+        named = [shape for shape in named if shape not in captions]
         page = self._page_area(scale)
         shapes = [each for shape in named for each in self._finished(shape, page)]
         if is_plain and shapes:
             areas = merged([shape.outline for shape in shapes])
-            shapes = [replace(shapes[first], outline=area, color=None) for first, area in areas]
+            color = shapes[0].color if len({shape.color for shape in shapes}) == 1 else None
+            shapes = [replace(shapes[first], outline=area, color=color) for first, area in areas]
         for shape in named:
             for problem in dict.fromkeys(shape.painted.problems):
                 self.problems.add(shape.title, problem)
@@ -115,11 +119,8 @@ class _Reader:
             raise InputError(f"it has no shape that can be a part. {reason[0].upper()}{reason[1:]}")
         decoration = [each for each in unnamed if _shows(each.painted)]
         is_a_sheet = any(shape.details for shape in named)
-        look = (
-            self._look(shapes, scale)
-            if not is_a_sheet and (decoration or may_have_a_look(self._document))
-            else None
-        )
+        is_flat = not (is_plain or decoration or captions or may_have_a_look(self._document, named))
+        look = None if is_a_sheet or is_flat else self._look(shapes, captions, scale)
         unexplained = [each.title for each in decoration if (each.naming.name or "").lower() != _ARTWORK]
         self._tell_of_the_whole(is_plain, unexplained, bool(look))
         self._cross_check(painted, named, scale)
@@ -127,11 +128,14 @@ class _Reader:
         rest = 1.0 if width is None else width / (right - left)
         return Drawing(_scaled(shapes, rest), look, scale * rest)
 
-    def _look(self, shapes: list[DrawnShape], scale: float) -> Look | None:
+    def _look(self, shapes: list[DrawnShape], captions: set[Named], scale: float) -> Look | None:
         if links_to_a_picture(self._document):
             self.problems.add_general("it links to a picture, which is not opened. To keep that, embed it.")
         try:
-            return look_of(self._document, self._labels, self._page, self._page.to_metres(scale), shapes)
+            numbers = {each.painted.node.element for each in captions}
+            return look_of(
+                self._document, self._labels, self._page, self._page.to_metres(scale), shapes, numbers
+            )
         except RendererError as error:
             self.problems.add_general(f"the renderer {error}, so its parts have only flat colours.")
             return None
@@ -231,7 +235,7 @@ def _namings_of_pieces(naming: Naming, pieces: list[shapely.Polygon]) -> list[Na
 
 
 def _is_painted_black(shape: Named) -> bool:
-    """Black is what a shape has if nobody chose, and stands for a gradient. An exported piece had a colour."""
+    """Black is the default, and stands for a gradient too. But an exported piece had another colour."""
     return bool(shape.details) and shape.painted.fill not in (GRADIENT, PATCHY)
 
 
