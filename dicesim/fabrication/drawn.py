@@ -1,7 +1,7 @@
 """A shape on the board, as a drawing has it or as a board file does, in a form in which the two compare."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -31,6 +31,7 @@ class Shape:
     details: PieceDetails | None = None  # if it is an exported piece, or a copy of one
     has_a_place: bool = True  # a shape on a sheet has none, unless it is an exported piece or is on one
     picture: Picture | None = None
+    by_expression: Container[str] = ()  # the traits that the file gives so, which no import does
 
     @classmethod
     def of(

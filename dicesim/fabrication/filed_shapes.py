@@ -1,13 +1,14 @@
 """A board file as the shapes that its drawing would have, with the records that it keeps of that drawing."""
 
 from collections.abc import Container, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from dicesim.board import Board, read_board
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.editing import with_comments
-from dicesim.board.toml.written_part import WrittenPart
+from dicesim.board.toml.written_part import SHAPE_KEYS, WrittenPart
 from dicesim.core.errors import InputError
 from dicesim.core.files import is_file, reading
 from dicesim.fabrication.drawn import Shape, digest, shape_of_part, shapes_of_pieces
@@ -15,6 +16,9 @@ from dicesim.fabrication.imported_pictures import Picture
 from dicesim.fabrication.pieces import pieces_of
 from dicesim.fabrication.records import Drawn
 from dicesim.fabrication.sheet_details import SheetDetails
+
+_TRAIT_OF = {key: key for key in ("thickness", "multiplier", "bonus")} | {"at": "position"}
+_TRAIT_OF |= dict.fromkeys((*SHAPE_KEYS, "rotate"), "outline")
 
 
 class BoardFile:
@@ -31,7 +35,8 @@ class BoardFile:
             if not self.shapes or self.shapes[-1].entry != part.entry:
                 written = self.parts[part.entry]
                 traits = {"name": part.name, "on": written.spec.on, "thickness": written.spec.thickness}
-                self.shapes.append(shape_of_part(part, written.outline, **traits))
+                own = {trait for key, trait in _TRAIT_OF.items() if written.has_an_expression(key)}
+                self.shapes.append(replace(shape_of_part(part, written.outline, **traits), by_expression=own))
 
     def with_text(self, text: str) -> "BoardFile":
         try:

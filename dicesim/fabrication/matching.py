@@ -42,6 +42,9 @@ class Match:
         if not self.drawn or (trait == "position" and not self.drawn.has_a_place):
             return False
         drawn, filed = self.drawn.record, self.filed.record
+        is_unsaid = trait in ("material", "color") and not getattr(drawn, trait)
+        if not self.base and (is_unsaid or trait in self.filed.by_expression):
+            return False
         base = self.base or filed
         if trait == "outline":
             agree = is_alike(_put(self.drawn.showing, self.drawn, self.filed), self.filed.outline)

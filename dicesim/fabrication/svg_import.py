@@ -141,10 +141,10 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     except InputError as error:
         raise InputError(f"{out}: it is unchanged, as {error}") from None
     doubts = [f"{out}: {note}" for note in update.notes]
+    if moved := [each.shape.title for each in shapes if each.is_rearranged]:
+        fault = f"moving a piece to cut ({listed(moved)}) on the sheet does not move it on the board"
+        doubts.append(f"{source.path}: {fault}. For that, change its `at` in {out}.")
     if update.text == text:
-        if moved := [each.shape.title for each in shapes if each.is_rearranged]:
-            fault = f"moving a piece to cut ({listed(moved)}) on the sheet does not move it on the board"
-            doubts.append(f"{out}: it is unchanged, as {fault}. For that, change its `at`.")
         return old, doubts
 
     text = update.text

@@ -19,6 +19,7 @@ import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.board import shipped_boards
+from dicesim.board.toml.editing import with_parts
 from dicesim.board.toml.reading import shipped_games
 from dicesim.core.units import MM
 from dicesim.fabrication.svg import look
@@ -184,6 +185,29 @@ def test_an_edit_on_a_sheet_changes_only_its_own_keys(files, board, pieces, chan
     files.edit(pieces, change)
     assert files.update() == lines
     files.assert_kept()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_keys_and_parts_can_be_changed_in_any_spelling_of_a_file(seed):
+    rng = random.Random(seed)
+    values = [None, None, 3, "a # ]", [1, "b"], {"file": "x.png"}]
+    for _ in range(15):
+        text = random_board(rng.random()).decode("utf-8-sig").replace("\r", "").removesuffix("\n") + "\n"
+        tables = tomllib.loads(text.lower())
+        parts, keys = tables["parts"], ["at", "holes", "image", "repeat", "multiplier", "bonus", "on"]
+        changed = {
+            index: rng.choice([None, {key: rng.choice(values) for key in rng.sample(keys, 4)}])
+            for index in rng.sample(range(len(parts)), 3)
+        }
+        added = [(rng.randint(0, len(parts)), {"name": name}) for name in "ab"]
+        tables["parts"] = []
+        for index, old in enumerate([*parts, None]):
+            tables["parts"] += [new for before, new in added if before == index]
+            if old and changed.get(index, {}) is not None:
+                tables["parts"].append(
+                    {k: v for k, v in (old | changed.get(index, {})).items() if v is not None}
+                )
+        assert tomllib.loads(with_parts(text, changed, added).lower()) == tables
 
 
 def showing(board):
@@ -449,6 +473,18 @@ def test_the_width_of_the_first_import_holds(files):
     files.draw(OWN.replace('x="110"', 'x="200"'))
     with pytest.warns(DicesimWarning, match="juts out"):
         assert files.update(width=400 * MM) == ["-at = [10, 260]", "+at = [190, 260]"]
+
+
+def test_a_file_with_no_records_keeps_its_expressions_and_needs_leave_for_the_rest(own):
+    own.board.write_text(
+        re.sub(r"(?m)^# drawn .*\n|\[\[parts]]\nname = .peg.(?:\n.+)*", "", own.board.read_text())
+    )
+    own.assert_kept()
+    own.draw(OWN.replace('r="10"', 'r="12"'))
+    own.assert_refused('the outline of "lily", and nothing says which is newer')
+    assert own.update(overwrite=True)[:2] == ["-radius = 10", "+radius = 12"]
+    own.draw(OWN.replace('r="10"', 'r="14"'))
+    assert own.update() == ["-radius = 12", "+radius = 14"]
 
 
 def test_without_leave_the_file_is_not_touched(own):

@@ -6,14 +6,14 @@ tomlkit cannot: it gathers [[parts]] that stand apart, and drops the comments th
 import json
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from dicesim.board.toml.fields import KeyPath
 from dicesim.board.toml.line_numbers import KEY, Span, spans_of
 from dicesim.board.toml.writing import toml_key, toml_table, toml_value, wrapped_value
-from dicesim.core.errors import folded_key
+from dicesim.core.errors import InputError, folded_key
 
 Keys = Mapping[str, Any]
 _Splice = tuple[int, int, str]
@@ -32,47 +32,55 @@ def with_parts(text: str, changed: Mapping[int, Keys | None], added: Sequence[tu
     spans = spans_of(text)
     entries = [span for place, span in spans.items() if place[:1] == ("parts",) and len(place) == 2]
     is_inline = ("parts",) in spans and spans["parts",].value is not None
-    splices: list[_Splice] = []
+    return _spliced(text, list((_in_a_list if is_inline else _in_tables)(text, entries, changed, added)))
+
+
+def _in_tables(
+    text: str, entries: list[Span], changed: Mapping[int, Keys | None], added: Sequence[tuple[int, Keys]]
+) -> Iterator[_Splice]:
+    for index, keys in changed.items():
+        start, end = _whole_lines(text, entries[index])
+        if keys is not None:
+            yield start, end, _with_keys(text[start:end], keys)
+        elif any(place[0] != "parts" for place in spans_of(text[start:end])):
+            raise InputError(
+                "another table stands between a part and a table of its own. Put those together."
+            )
+        else:
+            yield start - text.endswith("\n\n", 0, start), end, ""
+    for index, keys in added:
+        if entries and not index:
+            at = _whole_lines(text, entries[0])[0]
+            yield at, at, toml_table("[parts]", keys) + "\n"
+        else:
+            tail = _TAIL.match(text, entries[index - 1].end) if entries else None
+            at = tail.end() if tail else len(text)
+            yield at, at, "\n" + toml_table("[parts]", keys)
+
+
+def _in_a_list(
+    text: str, entries: list[Span], changed: Mapping[int, Keys | None], added: Sequence[tuple[int, Keys]]
+) -> Iterator[_Splice]:
+    before, after = "parts = [", "]\n"
     for index, keys in changed.items():
         start, _, end = entries[index]
         if keys is not None:
-            # Each part is edited as a file of its own, which is quick to scan again after each key.
-            before, after = ("parts = [", "]\n") if is_inline else ("", "\n")
-            end = end if is_inline else text.index("\n", end)
-            own = before + text[start:end] + after
-            for key, value in keys.items():
-                own = _with_key(own, key, value)
-            splices.append((start, end, own[len(before) : -len(after)]))
-        elif not is_inline:
-            start = text.rfind("\n", 0, start) + 1
-            splices.append((start - text.endswith("\n\n", 0, start), text.index("\n", end) + 1, ""))
-        else:
-            splices.append((start, end, ""))
-            if comma := _COMMA.match(text, end):
-                splices.append((*comma.span(1), ""))
+            yield start, end, _with_keys(before + text[start:end] + after, keys)[len(before) : -len(after)]
+            continue
+        yield start, end, ""
+        if comma := _COMMA.match(text, end):
+            yield *comma.span(1), ""
     is_followed = entries and changed.get(len(entries) - 1, {}) is not None and len(entries) in dict(added)
-    if is_inline and is_followed and not _COMMA.match(text, end := entries[-1].end):
-        splices.append((end, end, ","))
+    if is_followed and not _COMMA.match(text, end := entries[-1].end):
+        yield end, end, ","
     for index, keys in added:
-        if is_inline:
-            at = entries[index].start if index < len(entries) else spans["parts",].end - 1
-            splices.append((at, at, f"{toml_value(dict(keys))},\n"))
-        else:
-            at = (
-                _end_of_part(text, entries[index - 1])
-                if index
-                else entries[0].start
-                if entries
-                else len(text)
-            )
-            table = toml_table("[parts]", keys)
-            splices.append((at, at, f"{table}\n" if entries and not index else f"\n{table}"))
-    return _spliced(text, splices)
+        at = entries[index].start if index < len(entries) else spans_of(text)["parts",].end - 1
+        yield at, at, f"{toml_value(dict(keys))},\n"
 
 
 def with_comments(text: str, comments: Mapping[int, Sequence[str]]) -> str:
     """Whole lines, below the parts with these indices."""
-    ends = ((text.index("\n", spans_of(text)["parts", i].end) + 1, lines) for i, lines in comments.items())
+    ends = ((_whole_lines(text, spans_of(text)["parts", i])[1], lines) for i, lines in comments.items())
     return _spliced(text, [(end, end, "".join(f"{line}\n" for line in lines)) for end, lines in ends])
 
 
@@ -99,8 +107,14 @@ def saved_like(original: bytes, text: str) -> bytes:
     return "".join(map(str.__add__, new, new_ends)).encode(encoding)
 
 
+def _with_keys(text: str, keys: Keys) -> str:
+    """In a file of just that part, which is quick to scan again after each key."""
+    for key, value in keys.items():
+        text = _with_key(text, key, value)
+    return text
+
+
 def _with_key(text: str, key: str, value: Any) -> str:
-    """In a file of one part."""
     place = (*_PART, key)
     if value is not None and (span := spans_of(text).get(place)) and span.value is not None:
         return _spliced(text, _replacing(text, place, value))
@@ -142,8 +156,8 @@ def _without_a_line_of(text: str, place: KeyPath) -> str:
     return text[:start].rstrip(" \t") + rest[1:] if rest[0] == "\n" else text[:start] + rest
 
 
-def _end_of_part(text: str, span: Span) -> int:
-    return tail.end() if (tail := _TAIL.match(text, span.end)) else len(text)
+def _whole_lines(text: str, span: Span) -> tuple[int, int]:
+    return text.rfind("\n", 0, span.start) + 1, text.index("\n", span.end) + 1
 
 
 def _spliced(text: str, splices: Sequence[_Splice]) -> str:

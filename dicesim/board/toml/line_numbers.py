@@ -50,7 +50,7 @@ def spans_of(text: str) -> Mapping[KeyPath, Span]:
         if text[at] not in "[{":
             scalar = _SCALAR.match(text, at)
             return note(place, Span(start, at, scalar.end() if scalar else len(text)))
-        inner, index, is_table = at + 1, 0, text[at] == "{"
+        inner, index, is_table = note(place, Span(start, at, at + 1)), 0, text[at] == "{"
         while text[inner := skip(inner)] not in "]}":
             inner, index = read(place if is_table else (*place, index), inner, is_table), index + 1
         return note(place, Span(start, at, inner + 1))

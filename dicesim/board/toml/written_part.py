@@ -24,7 +24,7 @@ from dicesim.core.units import MM
 
 # Less than this is no edit: drawing programs round their coordinates.
 NOISE = 0.05 * MM
-_SHAPE_KEYS = ("rect", "radius", "inner_radius", "angles", "polygon", "holes")
+SHAPE_KEYS = ("rect", "radius", "inner_radius", "angles", "polygon", "holes")
 _LENGTHS = {"rect", "radius", "inner_radius", "polygon", "holes", "at", "thickness"}
 _DEFAULTS = {"at": [0, 0], "rotate": 0, "scale": 1}
 _PLAIN_NUMBER = re.compile(r"\s*[xX\u00d7]?\s*[-+]?[\d.,]+\s*")
@@ -59,6 +59,9 @@ class WrittenPart:
         """Of its bounds, in its own coordinates."""
         middle: Floats = np.reshape(outline_of(self.spec).bounds, (2, 2)).mean(axis=0)
         return middle
+
+    def has_an_expression(self, key: str) -> bool:
+        return any(self._expressions(self.keys.get(key)))
 
     def number(self, key: str, value: Any) -> dict[str, Any]:
         """A number, a list of them or None. Lengths are in metres. An expression gets a term added."""
@@ -134,7 +137,7 @@ class WrittenPart:
         drawn = shape_keys(affinity.scale(own, *np.reciprocal(np.array(spec.scale, float))))
         keys = self.number("rotate", math.degrees(angle))
         keys |= self.number("at", spec.at + _rotation(angle) @ np.multiply(drawn["at"] or [0, 0], MM))
-        for key in _SHAPE_KEYS:
+        for key in SHAPE_KEYS:
             value = drawn.get(key)
             if value and key in ("polygon", "holes"):
                 keys[key] = self._reusing(key, value)
@@ -196,11 +199,15 @@ class WrittenPart:
             value in self._context.params or not _PLAIN_NUMBER.fullmatch(value)
         )
 
-    def _check_plain(self, key: str, value: object) -> None:
+    def _expressions(self, value: object) -> Iterator[object]:
         if self._is_expression(value):
-            raise UnwritableError(f"that would drop {quoted(value)} from its {key}")
+            yield value
         for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-            self._check_plain(key, each)
+            yield from self._expressions(each)
+
+    def _check_plain(self, key: str, value: object) -> None:
+        if lost := next(self._expressions(value), None):
+            raise UnwritableError(f"that would drop {quoted(lost)} from its {key}")
 
 
 def from_mm(keys: Mapping[str, Any], context: Context) -> dict[str, Any]:
