@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from typing import Self
 
-from pydantic import ValidationError
+from pydantic import PositiveFloat, ValidationError
 
 from dicesim.core.stored import Stored
 
@@ -36,7 +36,7 @@ class DrawnPage(Comment):
     """How a user's own drawing was put on the table."""
 
     shift: tuple[float, float]  # in millimetres, after the scale
-    scale: float = 1
+    scale: PositiveFloat = 1
     width: float | None = None  # that was asked for, in millimetres
 
 

@@ -246,7 +246,7 @@ class Update:
                 raise self._unequal(edited, "is moved or reshaped")
             raise InputError(
                 f"the part {quoted(self._name_of(drawn))} would not be as it is drawn, since print is "
-                f"cut off at the edge of the part that it is `on`. {_IN_THE_FILE}"
+                f"cut off at the edge of the part that it is `on`. Change that in the file, or undo the edit."
             )
         return found
 

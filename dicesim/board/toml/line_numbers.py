@@ -38,7 +38,8 @@ def spans_of(text: str) -> Mapping[KeyPath, Span]:
         return gap.end() if (gap := _GAP.match(text, at)) else at
 
     def note(place: KeyPath, span: Span) -> int:
-        for holder in (place[:depth] for depth in range(1, len(place))):
+        is_in_a_list = span.start == span.value  # which is noted itself, and may be very long
+        for holder in () if is_in_a_list else (place[:depth] for depth in range(1, len(place))):
             spans[holder] = Span(*spans.get(holder, (span.start, None))[:2], span.end)
         spans[place] = span
         return span.end

@@ -94,9 +94,14 @@ def wrapped_value(key: str, value: Any) -> str:
         return line
     joined = line.replace(" ", "\0").replace("],\0[", "], [").replace("},\0", "}, ")
     wrapped = textwrap.fill(
-        joined, 100, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+        joined,
+        110,
+        initial_indent=" " * len(f"{key} = "),
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
     )
-    return wrapped.replace("\0", " ")
+    return wrapped.lstrip().replace("\0", " ")
 
 
 def toml_key(key: str) -> str:

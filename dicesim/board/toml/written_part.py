@@ -31,6 +31,8 @@ _PLAIN_NUMBER = re.compile(r"\s*[xX\u00d7]?\s*[-+]?[\d.,]+\s*")
 _LAST_TERM = re.compile(r"(?<=[\w)]) ([-+]) (\d+(?:\.\d+)?)$")
 # A circle has at least 16 sides, so no corner of a curve turns further.
 _GENTLE = math.radians(23)
+# That of a circle from a sheet, enlarged six times. Sides that stray further are meant to be straight.
+_MOST_SAG = 0.3 * MM
 
 
 class UnwritableError(InputError):
@@ -243,7 +245,7 @@ def _sag(outline: Outline) -> float:
         turns = np.abs(np.angle(sides * np.roll(sides, 1).conj()))
         sags = np.minimum(abs(sides), abs(np.roll(sides, 1))) * turns / 8 * (turns < _GENTLE)
         most = max(most, float(np.min([np.roll(sags, step) for step in (-1, 0, 1)], axis=0).max()))
-    return most
+    return min(most, _MOST_SAG)
 
 
 def _turns(old: Outline, new: Outline, rotate: float) -> list[float]:
