@@ -12,7 +12,7 @@ from dicesim.board import Part
 from dicesim.board.outlines import tidy
 from dicesim.board.parts import Outline
 from dicesim.board.toml.writing import shape_keys
-from dicesim.core.arrays import Floats
+from dicesim.board.toml.written_part import middle_of
 from dicesim.core.units import MM
 from dicesim.fabrication.imported_pictures import Picture
 from dicesim.fabrication.pieces import Piece
@@ -94,11 +94,6 @@ class Shape:
 
 def _within(outline: Outline, card: Outline | None) -> Outline:
     return outline if card is None or card.covers(outline) else tidy(outline & card) or outline
-
-
-def middle_of(outline: Outline) -> Floats:
-    middle: Floats = np.reshape(outline.bounds, (2, 2)).mean(axis=0)
-    return middle
 
 
 def digest(data: bytes) -> str:

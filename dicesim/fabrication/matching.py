@@ -9,10 +9,10 @@ import numpy as np
 from shapely.affinity import translate
 
 from dicesim.board.parts import Outline
-from dicesim.board.toml.written_part import is_alike
+from dicesim.board.toml.written_part import is_alike, middle_of
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
-from dicesim.fabrication.drawn import Shape, middle_of
+from dicesim.fabrication.drawn import Shape
 from dicesim.fabrication.records import Drawn
 
 

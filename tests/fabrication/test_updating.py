@@ -233,7 +233,7 @@ EDITS = [
 
 
 @pytest.mark.filterwarnings("ignore::dicesim.DicesimWarning")
-@pytest.mark.parametrize("seed", range(11))
+@pytest.mark.parametrize("seed", [*range(11), 606])  # the last has print beside a hole that grows
 def test_a_random_board_is_kept_and_then_takes_one_edit_as_a_plain_import_would(files, seed):
     files.export(written := random_board(seed))
     files.assert_kept()

@@ -59,8 +59,7 @@ class WrittenPart:
     @property
     def own_middle(self) -> Floats:
         """Of its bounds, in its own coordinates."""
-        middle: Floats = np.reshape(outline_of(self.spec).bounds, (2, 2)).mean(axis=0)
-        return middle
+        return middle_of(outline_of(self.spec))
 
     def has_an_expression(self, key: str) -> bool:
         return any(self._expressions(self.keys.get(key)))
@@ -228,10 +227,17 @@ def _in_units(metres: Any, unit: float) -> Any:
     return (np.round(np.divide(metres, unit), 3 if unit == MM else 5) + 0.0).tolist()
 
 
+def middle_of(outline: Outline) -> Floats:
+    middle: Floats = np.reshape(outline.bounds, (2, 2)).mean(axis=0)
+    return middle
+
+
 def is_alike(first: Outline, second: Outline) -> bool:
     """Whether they differ only by rounding, and by how their curves were made into straight sides."""
     if first.is_empty or second.is_empty or first.equals_exact(second, NOISE / 2):
         return bool(first.is_empty == second.is_empty)
+    if math.dist(middle_of(first), middle_of(second)) > NOISE:
+        return False
     # Programs draw a circle as four curves, which bulge by 0.03% of its radius.
     slack = NOISE + max(_sag(first), _sag(second)) + math.dist(first.bounds[:2], first.bounds[2:]) / 10_000
     return bool(first.buffer(slack).covers(second) and second.buffer(slack).covers(first))
