@@ -1,64 +1,293 @@
-"""Giving a board file the parts of a changed drawing, and keeping what its author has added."""
+"""Carrying into a board file what has changed in its drawing, and nothing else.
 
-import warnings
-from collections.abc import Container, Mapping
-from itertools import takewhile
-from pathlib import Path
+Each shape is compared three ways: as it is drawn, as it is filed, and as its record says that both were.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import tomlkit
+import shapely
 
-from dicesim.board import Board
-from dicesim.board.toml.document import Document
-from dicesim.board.toml.param_uses import words_in
-from dicesim.board.toml.reading import MAX_BYTES, read_board
-from dicesim.board.toml.settings import key_in
-from dicesim.board.toml.writing import toml_table
-from dicesim.core.errors import DicesimWarning, InputError, folded_key, quoted
-from dicesim.core.files import read_text
+from dicesim.board.outlines import tidy
+from dicesim.board.parts import Outline
+from dicesim.board.toml.editing import with_key_renamed, with_parts
+from dicesim.board.toml.written_part import NOISE, UnwritableError, WrittenPart, from_mm, is_alike
+from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
+from dicesim.fabrication.drawn import Shape
+from dicesim.fabrication.filed_shapes import BoardFile
+from dicesim.fabrication.imported_pictures import Picture
+from dicesim.fabrication.matching import Match, conflict, matches_of
+from dicesim.fabrication.records import Drawn
+from dicesim.fabrication.svg.problems import listed
+from dicesim.fabrication.unique_names import UniqueNames
 
-_SHAPE_KEYS = ("rect", "radius", "inner_radius", "angles", "polygon", "holes")
-
-
-def updated(path: Path, parts: list[dict[str, Any]]) -> Board:
-    """The board of the file with these parts in place of its own. Nothing is written."""
-    old = Document(read_text(path, MAX_BYTES), str(path), {})
-    if old.header.units != MM:
-        raise InputError(f"{path}: it cannot be updated, as its units are not mm. Import to another file.")
-    read_board(old.text, str(path), path=path)  # so that a fault of its own is told by its line
-    params, old_parts = old.header.params, old.section("parts") or ()
-    kept = {part[key_in(part, "name")]: _kept_keys(part, params) for part in old_parts}
-    blocks = []
-    for keys in parts:
-        own = kept.get(keys["name"], {})
-        fitting = {key: own[key] for key in own if key in keys or key not in _SHAPE_KEYS}
-        blocks.append(toml_table("[parts]", keys | fitting))
-    document = tomlkit.parse(old.text)
-    key = key_in(document, "parts")
-    ending = _last_comments(document[key].as_string()) if old_parts else ""
-    document[key] = tomlkit.parse("\n".join(blocks) + ending)["parts"]
-    try:
-        board = read_board(tomlkit.dumps(document), "with the new parts", name=path.stem, path=path)
-    except InputError as error:
-        _, _, fault = str(error).partition(": ")  # its line is in a text that will not be written
-        raise InputError(f"{path}: it is unchanged, as the new drawing does not fit it: {fault}") from None
-    if gone := [quoted(name) for name in kept if all(name != keys["name"] for keys in parts)]:
-        doubt = f"{path}: these parts are not in the drawing, and are removed: {', '.join(gone)}."
-        warnings.warn(doubt, DicesimWarning, stacklevel=3)
-    return board
+_IN_THE_FILE = "Undo that in the drawing, and make the change in the file."
 
 
-def _kept_keys(part: Mapping[str, Any], params: Container[str]) -> dict[str, Any]:
-    """Its scale, and whatever uses a param."""
-    return {
-        folded_key(key): value
-        for key, value in part.items()
-        if folded_key(key) == "scale" or any(word in params for word in words_in({key: value}))
-    }
+class Update:
+    """Making one works out its `text`, or refuses. `prefers_drawing` settles what both have changed."""
+
+    def __init__(self, file: BoardFile, drawing: Sequence[Shape], prefers_drawing: bool) -> None:
+        self._file, self._drawing, bases = file, drawing, file.records()
+        self._matches, unfiled = matches_of(file.shapes, drawing, bases, prefers_drawing)
+        self._match_of = {match.drawn: match for match in self._matches if match.drawn}
+        self._pieces: dict[int, list[Match]] = defaultdict(list)  # of each part, by its index
+        for match in self._matches:
+            self._pieces[match.filed.entry].append(match)
+        self._keys: dict[int, dict[str, Any]] = {}  # to change, in each part that stays
+        self._added: dict[Shape, dict[str, Any]] = {}
+        self.pictures: dict[Shape, Picture | None] = {}  # for the shapes that get the drawing's
+        self.notes: list[str] = []
+
+        for entry, pieces in self._pieces.items():
+            # A part that has no record, in a file that has some, was added there.
+            if gone := [match for match in pieces if (match.base or not bases) and match.is_deleted()]:
+                if len(gone) < len(pieces):
+                    raise self._unequal(gone[0], "is deleted")
+                continue
+            try:
+                self._keys[entry] = self._new_traits(entry) | self._new_outline(entry)
+            except UnwritableError as error:
+                name = quoted(file.parts[entry].spec.name)
+                raise InputError(
+                    f"the part {name} cannot be changed as drawn: {error}. {_IN_THE_FILE}"
+                ) from None
+        if removed := [quoted(file.parts[e].spec.name) for e in self._pieces if e not in self._keys]:
+            self.notes.append(f"these parts are not in the drawing, and are removed: {listed(removed)}.")
+        names = UniqueNames()
+        zones = self._rename(names)
+        self._add(unfiled, names, prefers_drawing)
+        self._stack()
+
+        changed = {entry: keys for entry in self._pieces if (keys := self._keys.get(entry)) != {}}
+        text = with_parts(file.board.source, changed, self._insertions())
+        for old, new in zones.items():
+            text = with_key_renamed(text, ("goals", "share", old), new)
+        after = file if text == file.board.source else file.with_text(text)
+        found = self._checked(after)
+        self._check_order(after, found)
+        self.text = text if after is file else self._with_records(after, found, unfiled)
+
+    def _agreed(self, entry: int, trait: str) -> Drawn | None:
+        """A record with the new value of a trait, if there is one. All of a part's pieces must have it."""
+        pieces = self._pieces[entry]
+        taken = {match: match.drawn.record for match in pieces if match.drawn and match.takes(trait)}
+        if not taken:
+            return None
+        first, new = next(iter(taken.items()))
+        key = "family" if trait == "name" else trait
+        if not all(taken.get(match, match.filed.record).has_same(key, new) for match in pieces):
+            raise self._unequal(first, f"has a new {trait}")
+        return new
+
+    def _unequal(self, match: Match, change: str) -> InputError:
+        spec = self._file.parts[match.filed.entry].spec
+        kind = "copy" if spec.copies > 1 else "piece"
+        return InputError(
+            f"the shape {quoted(match.name)} {change}, but is only one {kind} of the part "
+            f"{quoted(spec.name)}. Change every {kind} alike. "
+            "Or undo that, and make it a part of its own in the file."
+        )
+
+    def _new_traits(self, entry: int) -> dict[str, Any]:
+        part, keys = self._file.parts[entry], dict[str, Any]()
+        if new := self._agreed(entry, "thickness"):
+            near, far = (each * MM for each in new.thickness)
+            if self._file.sheet and part.spec.thickness[0] > part.spec.thickness[1]:
+                near, far = far, near  # a sheet gives the low end first
+            keys |= part.number("thickness", near if near == far else [near, far])
+        if new := self._agreed(entry, "multiplier"):
+            keys |= part.number("multiplier", new.multiplier)
+        if new := self._agreed(entry, "bonus"):
+            keys |= part.number("bonus", new.bonus or None)
+            if new.multiplier == new.bonus == 0:  # without that, it would be no zone
+                keys |= part.number("multiplier", 0)
+        for trait in ("material", "color"):
+            if new := self._agreed(entry, trait):
+                keys[trait] = getattr(new, trait)
+        return keys
+
+    def _new_outline(self, entry: int) -> dict[str, Any]:
+        """With its picture. Its first copy decides, and the others are checked later."""
+        part, pieces, keys = self._file.parts[entry], self._pieces[entry], dict[str, Any]()
+        first, *_ = copy = [match for match in pieces if match.filed.part is pieces[0].filed.part]
+        drawn = first.drawn if not self._file.sheet and self._takes_picture(first) else None
+        picture = drawn.picture if drawn else None
+        # A picture is drawn as it lies on the board, and so is the slope of a user's own ramp.
+        turn = -part.spec.rotate if picture else 0 if part.spec.is_ramp and not self._file.sheet else None
+        if turn or any(match.is_edited() for match in copy):
+            old, new = _joined(match.filed.outline for match in copy), _joined(map(Match.outline, copy))
+            keys = part.reshaped(old, new, _joined((m.drawn or m.filed).card for m in copy) or None, turn)
+        if drawn:
+            self.pictures[drawn] = picture
+            plain = {"image": None} | ({"label": None} if part.spec.label == "" else {})
+            keys |= picture.keys_for(part.with_keys(keys)) if picture else plain
+        return keys
+
+    def _takes_picture(self, match: Match) -> bool:
+        """An image that a user has chosen, painted on or removed is left so."""
+        if not match.drawn:
+            return False
+        base, old, new = match.base, self._file.picture_of(match.filed), match.drawn.picture
+        has_an_image = bool(self._file.parts[match.filed.entry].spec.image)
+        if not base:
+            return bool(new and (not has_an_image or match.prefers_drawing))
+        if base.picture != self._file.digest_of(match.filed, old) or (has_an_image and not old):
+            return False
+        if match.takes("outline"):
+            return bool(old or new)
+        is_the_same = old.looks_like(new, match.drawn.outline) if old and new else old is new
+        return not is_the_same and base.outline == match.filed.record.outline
+
+    def _rename(self, names: UniqueNames) -> dict[str, str]:
+        """A zone that was named after its shape goes on being so. Gives the new names of those that go."""
+        parts = self._file.parts
+        renamed = {entry: new.family for entry in self._keys if (new := self._agreed(entry, "name"))}
+        for entry in self._keys.keys() - renamed.keys():
+            for name in {parts[entry].spec.name, *(match.name for match in self._pieces[entry])}:
+                names.take(name)
+        zones, staying = {}, set()
+        for entry, keys in self._keys.items():
+            spec, base = parts[entry].spec, self._pieces[entry][0].base
+            called, zone = base.family if base else spec.name, spec.zone or spec.name
+            if entry in renamed:
+                keys["name"] = names.take(renamed[entry])
+            if all((parts[entry].keys | keys).get(key) is None for key in ("multiplier", "bonus")):
+                keys |= {"zone": None} if spec.zone else {}
+            elif not spec.is_zone or (entry in renamed and zone in (called, spec.name)):
+                zones[zone] = renamed.get(entry, called)
+                keys["zone"] = None if zones[zone] == keys.get("name", spec.name) else zones[zone]
+            else:
+                staying.add(zone)
+        goals = self._file.board.goals.share
+        return {old: new for old, new in zones.items() if old not in staying and new not in goals}
+
+    def _add(self, unfiled: dict[Shape, Drawn | None], names: UniqueNames, prefers_drawing: bool) -> None:
+        left_out, context = [], self._file.document.context
+        for shape, base in unfiled.items():
+            if prefers_drawing or not (base or shape.record.piece):
+                self._added[shape] = keys = from_mm(shape.new_keys(names.take(shape.record.family)), context)
+                if shape.picture:
+                    self.pictures[shape] = shape.picture
+                    keys |= shape.picture.keys_for(WrittenPart(keys, context))
+            elif base and base.is_like(shape.record):
+                left_out.append(quoted(base.name))
+            else:
+                raise conflict(f"lacking {quoted(shape.record.name)}", base)
+        if left_out:
+            again = "To add them again, give `overwrite=True` too."
+            self.notes.append(f"it no longer has {listed(left_out)}, which are left out. {again}")
+
+    def _insertions(self) -> list[tuple[int, dict[str, Any]]]:
+        """At the end, or else before any print that is drawn over them."""
+        found, above = [], list[tuple[int, Outline]]()
+        for shape in reversed(self._drawing):
+            if shape in self._added:
+                covers = (index for index, outline in above if outline.intersects(shape.outline))
+                found.append((min(covers, default=len(self._file.parts)), self._added[shape]))
+                above += [(found[-1][0], shape.outline)] * shape.is_printed
+            elif shape in self._match_of and shape.is_printed:
+                above.append((self._match_of[shape].filed.entry, shape.outline))
+        return found[::-1]
+
+    def _name_of(self, shape: Shape) -> str:
+        """That of its part, as it will be."""
+        if shape in self._added:
+            return str(self._added[shape]["name"])
+        if not (filed := self._match_of[shape].filed if shape in self._match_of else shape).part:
+            return shape.record.name
+        return str(self._keys.get(filed.entry, {}).get("name", filed.part.name))
+
+    def _stack(self) -> None:
+        """A part follows its carrier's new name. If that is deleted, it comes down onto what lay beneath."""
+        parts, drawn = self._file.parts, {shape.record.name: shape for shape in self._drawing}
+        filed = {match.filed.part.name: match.filed for match in self._matches if match.filed.part}
+        once = {match.base.name: match.filed for match in self._matches if match.base}
+
+        def carrier(shape: Shape | None) -> str | None:
+            while shape and shape.part and shape.entry not in self._keys:
+                shape = filed.get(parts[shape.entry].spec.on or "")
+            return self._name_of(shape) if shape else None
+
+        for shape, keys in self._added.items():
+            keys["on"] = carrier(drawn.get(shape.record.on or ""))
+        for entry, keys in self._keys.items():
+            match, written = self._pieces[entry][0], parts[entry].spec.on
+            on = carrier(filed.get(written or ""))
+            # An exported piece stays on the same part, wherever it lies on the sheet.
+            if match.drawn and match.drawn.has_a_place and not match.drawn.record.piece:
+                was = carrier(once.get((match.base and match.base.on) or ""))
+                new = carrier(drawn.get(match.drawn.record.on or ""))
+                if new != on and match.settles(
+                    "what is under", is_as_filed=on == was, is_as_drawn=new == was
+                ):
+                    on = new
+            if on != written:
+                keys["on"] = on
+
+    def _checked(self, after: BoardFile) -> dict[Shape, Shape]:
+        """What each shape of the drawing has become, which must be what was wanted."""
+        pieces: dict[str, list[Shape]] = defaultdict(list)
+        for shape in after.shapes:
+            pieces[after.parts[shape.entry].spec.name].append(shape)
+        found = {}
+        for drawn in (each for each in self._drawing if each in self._added or each in self._match_of):
+            match, own = self._match_of.get(drawn), pieces[self._name_of(drawn)]
+            wanted = match.outline() if match else drawn.outline
+            if alike := next(
+                (each for each in own if is_alike(each.on_its_card(wanted), each.outline)), None
+            ):
+                found[drawn] = own.pop(own.index(alike))
+                continue
+            copies = self._pieces[match.filed.entry] if match else []
+            if len(copies) > 1 and (edited := next(filter(Match.is_edited, copies), None)):
+                raise self._unequal(edited, "is moved or reshaped")
+            raise InputError(
+                f"the part {quoted(self._name_of(drawn))} would not be as it is drawn, since print is "
+                f"cut off at the edge of the part that it is `on`. Change that in the file, or undo the edit."
+            )
+        return found
+
+    def _check_order(self, after: BoardFile, found: dict[Shape, Shape]) -> None:
+        prints = [drawn for drawn, filed in found.items() if filed.is_printed and drawn.is_printed]
+        inner = shapely.buffer([found[each].outline for each in prints], -NOISE).astype(object)
+        order = {shape: index for index, shape in enumerate(after.shapes)}
+        ranks = {drawn: match.base.rank for drawn, match in self._match_of.items() if match.base}
+        for back, front in shapely.STRtree(inner).query(inner, "intersects").T.tolist():
+            under, over = prints[back], prints[front]
+            if (
+                back < front
+                and order[found[under]] > order[found[over]]
+                and found[under].level == found[over].level
+            ):
+                low, high = ranks.get(under), ranks.get(over)
+                if low is None or high is None or low > high:  # otherwise it is the file that has changed
+                    first, second = quoted(self._name_of(under)), quoted(self._name_of(over))
+                    raise InputError(f"{second} is drawn over {first}. Move it to after that in the file.")
+
+    def _with_records(
+        self, after: BoardFile, found: dict[Shape, Shape], unfiled: dict[Shape, Drawn | None]
+    ) -> str:
+        """Only those that no longer say how their shape is drawn are written again."""
+        names = {drawn.record.name: filed.record.name for drawn, filed in found.items()}
+        new, stale = {}, [match.base for match in self._matches if not match.drawn]
+        for drawn, filed in found.items():
+            match = self._match_of.get(drawn)
+            base = match.base if match else unfiled[drawn]
+            kept: dict[str, Any] = {"on": names.get(drawn.record.on or ""), "rank": base and base.rank}
+            if drawn not in self.pictures:
+                kept["picture"] = base and base.picture
+            if match and base and base.measures_like(drawn.record) and not match.takes("outline"):
+                kept["outline"] = base.outline
+            record = after.record_of(drawn, filed).model_copy(update=kept)
+            keys = ["name", "family", "outline", "picture"] + ["on"] * (not record.piece)
+            if not (base and base.is_like(record) and all(base.has_same(key, record) for key in keys)):
+                new[filed] = record
+                stale.append(base)
+        return after.with_records(new, set(stale))
 
 
-def _last_comments(parts: str) -> str:
-    """With the blank lines around them. They head the next table, but tomlkit counts them with the parts."""
-    lines = parts.splitlines(keepends=True)
-    return "".join(reversed([*takewhile(lambda line: line.strip()[:1] in ("", "#"), reversed(lines))]))
+def _joined(outlines: Iterable[Outline | None]) -> Outline:
+    return tidy(shapely.union_all(list(outlines)))

@@ -16,10 +16,12 @@ from dicesim.board.toml.fields import MAX_PARTS
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.fabrication.svg import transforms
+from dicesim.fabrication.svg.colors import GRADIENT, PATCHY
 from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.finishing import merged, trimmed
 from dicesim.fabrication.svg.labels import Labels
+from dicesim.fabrication.svg.lettering import captions_among
 from dicesim.fabrication.svg.look import Look, look_of, may_have_a_look
 from dicesim.fabrication.svg.named import Named
 from dicesim.fabrication.svg.names import Naming
@@ -57,16 +59,19 @@ class DrawnShape:
 class Drawing(NamedTuple):
     shapes: list[DrawnShape]  # those that make parts, from the back to the front
     look: Look | None
+    scale: float
 
 
-def read_shapes(path: Path, width: float | None = None, document: Document | None = None) -> Drawing:
-    """With a `width`, the shapes are scaled to that. Whatever is left out or may be misread is a warning."""
+def read_shapes(
+    path: Path, width: float | None = None, document: Document | None = None, scale: float = 1
+) -> Drawing:
+    """They are scaled to `width`, or else by `scale`. Whatever is left out or may be misread is a warning."""
     document = document or read_document(path)
     try:
         # Absurd numbers give infinities, and the shapes that have them are refused by name.
         with np.errstate(all="ignore"):
             reader = _Reader(document)
-            drawing = reader.drawing(width)
+            drawing = reader.drawing(width, scale)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ArithmeticError, np.linalg.LinAlgError, shapely.errors.ShapelyError):
@@ -84,9 +89,9 @@ class _Reader:
         self._styles = Styles(document, units_per_inch(document))
         self._page = page_of(document, self._styles)
 
-    def drawing(self, width: float | None) -> Drawing:
+    def drawing(self, width: float | None, scale: float) -> Drawing:
         # Curves, thin lines and slivers are judged at the size that the board will have.
-        scale = 1.0 if width is None else self._rough_scale(width)
+        scale = scale if width is None else self._rough_scale(width)
         painted = self._paint(scale)
         named, unnamed = self._named(painted)
         is_plain = any(shape.naming is _PLAIN_FIELD for shape in named)
@@ -96,11 +101,14 @@ class _Reader:
             if is_plain:
                 raise InputError(f"it is an exported sheet that has lost its names. {_KEEPING_NAMES}")
         find_outlines(named, will_stack=not is_plain)
+        captions = set() if is_plain else captions_among(named, self._labels)
+        named = [shape for shape in named if shape not in captions]
         page = self._page_area(scale)
         shapes = [each for shape in named for each in self._finished(shape, page)]
         if is_plain and shapes:
             areas = merged([shape.outline for shape in shapes])
-            shapes = [replace(shapes[first], outline=area, color=None) for first, area in areas]
+            color = shapes[0].color if len({shape.color for shape in shapes}) == 1 else None
+            shapes = [replace(shapes[first], outline=area, color=color) for first, area in areas]
         for shape in named:
             for problem in dict.fromkeys(shape.painted.problems):
                 self.problems.add(shape.title, problem)
@@ -111,21 +119,23 @@ class _Reader:
             raise InputError(f"it has no shape that can be a part. {reason[0].upper()}{reason[1:]}")
         decoration = [each for each in unnamed if _shows(each.painted)]
         is_a_sheet = any(shape.details for shape in named)
-        look = (
-            self._look(shapes, scale)
-            if not is_a_sheet and (decoration or may_have_a_look(self._document))
-            else None
-        )
+        is_flat = not (is_plain or decoration or captions or may_have_a_look(self._document, named))
+        look = None if is_a_sheet or is_flat else self._look(shapes, captions, scale)
         unexplained = [each.title for each in decoration if (each.naming.name or "").lower() != _ARTWORK]
         self._tell_of_the_whole(is_plain, unexplained, bool(look))
         self._cross_check(painted, named, scale)
-        return Drawing(shapes if width is None else _scaled(shapes, width), look)
+        left, _, right, _ = shapely.total_bounds([shape.outline for shape in shapes])
+        rest = 1.0 if width is None else width / (right - left)
+        return Drawing(_scaled(shapes, rest), look, scale * rest)
 
-    def _look(self, shapes: list[DrawnShape], scale: float) -> Look | None:
+    def _look(self, shapes: list[DrawnShape], captions: set[Named], scale: float) -> Look | None:
         if links_to_a_picture(self._document):
             self.problems.add_general("it links to a picture, which is not opened. To keep that, embed it.")
         try:
-            return look_of(self._document, self._labels, self._page, self._page.to_metres(scale), shapes)
+            numbers = {each.painted.node.element for each in captions}
+            return look_of(
+                self._document, self._labels, self._page, self._page.to_metres(scale), shapes, numbers
+            )
         except RendererError as error:
             self.problems.add_general(f"the renderer {error}, so its parts have only flat colours.")
             return None
@@ -173,7 +183,7 @@ class _Reader:
         finished = []
         for outline, color in shape.outlines:
             kept = polygons(outline) if shape.details else trimmed(outline, page, shape.painted.problems)
-            color = None if color == "#000000" else color
+            color = None if color == "#000000" and not _is_painted_black(shape) else color
             finished += [
                 DrawnShape(area, shape.title, naming, own_name, color, shape.details, matrix, element)
                 for area, naming in zip(kept, _namings_of_pieces(shape.naming, kept), strict=True)
@@ -224,6 +234,11 @@ def _namings_of_pieces(naming: Naming, pieces: list[shapely.Polygon]) -> list[Na
     return [replace(naming, thickness=(near, far)) for near, far in heights]
 
 
+def _is_painted_black(shape: Named) -> bool:
+    """Black is the default, and stands for a gradient too. But an exported piece had another colour."""
+    return bool(shape.details) and shape.painted.fill not in (GRADIENT, PATCHY)
+
+
 def _lineage(painted: Painted) -> list[Element]:
     return [node.element for node in painted.node.lineage]
 
@@ -237,9 +252,7 @@ def _shows(painted: Painted) -> bool:
     return bool(painted.problems or (painted.node.segments and (painted.fill or painted.stroke)))
 
 
-def _scaled(shapes: list[DrawnShape], width: float) -> list[DrawnShape]:
-    left, _, right, _ = shapely.total_bounds([shape.outline for shape in shapes])
-    scale = width / (right - left)
+def _scaled(shapes: list[DrawnShape], scale: float) -> list[DrawnShape]:
     return [
         replace(each, outline=shapely.affinity.scale(each.outline, scale, scale, origin=(0, 0)))
         for each in shapes
