@@ -196,7 +196,7 @@ def import_drawing(
     ] = None,
     update: Annotated[
         bool,
-        typer.Option("--update", help="Replace only the file's parts. Keep its params, rules and goals."),
+        typer.Option("--update", help="Change in the file only what has changed in the drawing."),
     ] = False,
 ) -> None:
     """Make a board from an SVG drawing, whose shapes or layers have names like "bull x3 2mm".
@@ -205,11 +205,15 @@ def import_drawing(
     """
     import shapely
 
+    from dicesim.core.files import file_stamp
     from dicesim.fabrication.svg_import import import_board
 
     out = out or Path(f"{drawing.stem}.toml")
-    metres = None if width is None else width * MM
+    metres, before = None if width is None else width * MM, file_stamp(out)
     board = import_board(drawing, out, width=metres, overwrite=force, board=number, update=update)
+    if file_stamp(out) == before:
+        print(f"{out} is unchanged.", file=sys.stderr)
+        return
     left, near, right, far = shapely.total_bounds([part.outline for part in board.parts]) / MM
     print(
         f"Wrote {out}: {len(board.parts)} parts, {right - left:.0f} by {far - near:.0f} mm", file=sys.stderr

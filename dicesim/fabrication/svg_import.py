@@ -73,7 +73,7 @@ def import_board(
         if width is not None:
             raise InputError(f"{path}: an exported sheet cannot be scaled. Leave out the width.")
         if is_updated:
-            fix = "Export the board without `stock=` and `kerf=`, and edit that sheet."
+            fix = "Export the board without `stock=`, `kerf=` and `bed=`, and edit that sheet."
             raise InputError(
                 f"{path}: a kit's sheet has pieces to cut, and cannot update a board's parts. {fix}"
             )

@@ -198,3 +198,14 @@ def test_a_sheet_imports_with_the_same_surfaces_however_its_print_is_layered(tmp
     again = dicesim.import_board(folder / "sheet.svg", folder / "again.toml")
     assert [each.surface for each in again.parts] == [each.surface for each in board.parts]
     assert_same(board, again)
+
+
+def test_a_sheet_carries_its_board_without_the_comments(tmp_path):
+    part = (
+        "[[parts]]  # it's secret\nname = 'no #1'\nrect = [90, 90]\nthickness = 2\ncolor = \"#336699\"#secret"
+    )
+    (tmp_path / "b.toml").write_text(f'# a "secret\nformat = 1\n{part}\nmultiplier = 1 # secret')
+    dicesim.export_board(tmp_path / "b.toml", tmp_path / "cut.svg", stock=0.002)
+    assert "secret" not in (tmp_path / "cut.svg").read_text()
+    [part] = dicesim.import_board(tmp_path / "cut.svg", tmp_path / "back.toml").parts
+    assert (part.name, part.color, part.multiplier) == ("no #1", "#336699", 1)

@@ -15,9 +15,8 @@ KEY = rf"(?:[\w-]+|{_STRING})"
 _DOTTED = rf"{KEY}(?:\s*\.\s*{KEY})*"
 _HEADER = re.compile(rf"(\[\[?)\s*({_DOTTED})\s*\]\]?")
 _ASSIGNMENT = re.compile(rf"({_DOTTED})\s*=\s*")
-_SCALAR = re.compile(
-    rf""""{{3}}(?:[^\\]|\\.)*?"{{3,5}}|'{{3}}.*?'{{3,5}}|{_STRING}|[^,\]}}#\n]*[^,\]}}#\s]""", re.S
-)
+_ANY_STRING = rf""""{{3}}(?:[^\\]|\\.)*?"{{3,5}}|'{{3}}.*?'{{3,5}}|{_STRING}"""
+_SCALAR = re.compile(rf"{_ANY_STRING}|[^,\]}}#\n]*[^,\]}}#\s]", re.S)
 _GAP = re.compile(r"(?:[\s,]+|#.*)*")
 
 
@@ -27,6 +26,10 @@ class Span(NamedTuple):
     start: int  # of its key or its header, if it has one
     value: int | None  # None for a table that is made by a header, or by dotted keys
     end: int
+
+
+def without_comments(text: str) -> str:
+    return re.sub(rf"(?sm)({_ANY_STRING})|^[ \t]*#[^\n]*\n|[ \t]?#[^\n]*", r"\1", text)
 
 
 @lru_cache(maxsize=4)

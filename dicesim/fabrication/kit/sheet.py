@@ -14,6 +14,7 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.board.embedded import EmbeddedBoard
+from dicesim.board.toml.line_numbers import without_comments
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
@@ -224,13 +225,13 @@ class _Sheet:
 
 
 def _carried(board: Board) -> EmbeddedBoard:
-    """With no path of this machine. A file that a setting names may be anywhere, and keeps only its name."""
+    """With no comments or paths, as the sheet shows none. A file that a setting names keeps its name."""
     files = {
         key: PurePath(value).name
         for key, value in board.params.items()
         if isinstance(value, str) and key.endswith((".image", "die.mesh"))
     }
-    source = board.source
+    source = without_comments(board.source)
     if board.path:
         source = re.sub(f"(?<=['\"]){re.escape(board.path.absolute().parent.as_posix())}/", "", source)
     return EmbeddedBoard.of(replace(board, source=source, params={**board.params, **files}))
