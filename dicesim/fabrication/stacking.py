@@ -54,11 +54,11 @@ class Stacked:
         return matrix
 
     @property
-    def is_rearranged(self) -> bool:
-        """Whether it is an exported piece that has been moved on its sheet."""
+    def slide(self) -> Floats | None:
+        """How far it has been moved on its sheet, if it is an exported piece that has been."""
         exported = self.details and self.details.middle_mm and self.details.page_mm
         shifts = np.reshape(self.shape.outline.bounds - np.multiply(exported or np.nan, MM), (2, 2))
-        return bool(np.ptp(shifts, axis=0).max() < NOISE < np.abs(shifts).max())
+        return shifts[0] if np.ptp(shifts, axis=0).max() < NOISE < np.abs(shifts).max() else None
 
 
 def _turning_back(matrix: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """From a drawing to a board file."""
 
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from dicesim.board.toml.fields import MAX_LENGTH, BoardError
 from dicesim.board.toml.reading import MAX_BYTES, located, read_board
 from dicesim.board.toml.schema import FORMAT, BoardSpec
 from dicesim.board.toml.writing import toml_table
+from dicesim.board.toml.written_part import NOISE
 from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, is_file, parse_toml, read_text, reading
@@ -137,11 +139,12 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     known = file.records() or [shape.record for shape in file.shapes]
     page, shapes = _read(source, out, False, None if source.sheet else was, known)
     try:
+        _check_print_went_along(source.sheet, shapes)
         update = Update(file, list(shapes.values()), prefers_drawing)
     except InputError as error:
         raise InputError(f"{out}: it is unchanged, as {error}") from None
     doubts = [f"{out}: {note}" for note in update.notes]
-    if moved := [each.shape.title for each in shapes if each.is_rearranged]:
+    if moved := [each.shape.title for each in shapes if each.slide is not None]:
         fault = f"moving a piece to cut ({listed(moved)}) on the sheet does not move it on the board"
         doubts.append(f"{source.path}: {fault}. For that, change its `at` in {out}.")
     if update.text == text:
@@ -159,6 +162,19 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     return board, doubts + [
         each.describe(out) for each in faults_of(board) if (each.part, each.kind) not in had
     ]
+
+
+def _check_print_went_along(sheet: SheetDetails | None, shapes: dict[Stacked, Shape]) -> None:
+    """If a piece is moved from under its print, the print would seem to have moved the other way."""
+    exported = {record.piece: record.middle for record in sheet.pieces} if sheet else {}
+    for each, shape in shapes.items():
+        if not (
+            shape.is_printed and each.on and each.on.slide is not None and shape.record.piece in exported
+        ):
+            continue
+        if math.dist(shape.record.middle + each.on.slide / MM, exported[shape.record.piece]) < NOISE / MM:
+            fix = "Move their whole group on the sheet. To move it on the board, change its `at` in the file."
+            raise InputError(f"{each.on.shape.title} has been moved without {each.shape.title} on it. {fix}")
 
 
 def _read(

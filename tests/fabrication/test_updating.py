@@ -527,3 +527,13 @@ def test_a_users_own_image_stays_and_a_refusal_writes_no_picture(files):
     files.retype("multiplier = 5", "multiplier = 6")
     files.draw(ART.replace("x5", "x7") + DOT(125, 30, "red"))
     files.assert_refused("both have changed")
+
+
+def test_a_piece_that_is_moved_from_under_its_print_does_not_move_that_print(tmp_path):
+    out, sheet = Path(shutil.copy(dicesim.load_board("gold-rush").path, tmp_path)), tmp_path / "sheet.svg"
+    dicesim.export_board(out, sheet)
+    before, label = out.read_bytes(), 'inkscape:label="x1 1mm creek"'
+    sheet.write_text(sheet.read_text("utf-8").replace(label, f'transform="translate(4,-3)" {label}'), "utf-8")
+    with pytest.raises(dicesim.InputError, match=r'creek" has been moved without .*seam'):
+        dicesim.import_board(sheet, out, update=True)
+    assert out.read_bytes() == before
