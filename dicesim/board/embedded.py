@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StrictBool
+from pydantic import AfterValidator, StrictBool
 
-from dicesim.board.model import Board, Corners
+from dicesim.board.model import Board
 from dicesim.board.toml.reading import read_board
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored
+from dicesim.dice.measuring import DieMesh
 
 StoredSettings = dict[str, StrictBool | float | str | list[float | str | list[float | str]]]
 
@@ -18,7 +19,7 @@ class EmbeddedBoard(Stored):
     name: Annotated[str, AfterValidator(printable)]
     source: str
     params: StoredSettings
-    mesh_corners_m: Annotated[Corners, Field(max_length=1000)] = ()  # of a die that was read from a mesh
+    mesh_corners_m: DieMesh = ()  # of a die that was read from a mesh
 
     @classmethod
     def of(cls, board: Board) -> Self:

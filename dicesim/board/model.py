@@ -14,8 +14,7 @@ from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
 from dicesim.core.parsing import Settings
 from dicesim.dice import Die
-
-Corners = tuple[tuple[float, float, float], ...]
+from dicesim.dice.measuring import DieMesh
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class Board:
     goals: Goals = field(repr=False)
     hands: Mapping[str, HandSpec] = field(repr=False)  # those that the file describes
     has_rules: bool = field(repr=False)  # the file is a game too
-    mesh_corners: Corners | None = field(repr=False)  # of a die that was read from a mesh
+    mesh_corners: DieMesh | None = field(repr=False)  # of a die that was read from a mesh
     path: Path | None = field(default=None, repr=False)  # of the file that it was read from
     fouls: bool = field(default=True, repr=False)  # the one rule that bears on a single throw
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dicesim.core.arrays import Floats
+from dicesim.core.arrays import Bools, Floats, Ints
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
-from dicesim.dice.hulls import hull_of
-from dicesim.dice.shapes import Die
+from dicesim.dice.hulls import MAX_FACES, hull_of
+from dicesim.dice.shapes import ACRYLIC, Die, evened
+from dicesim.dice.solids import Mass
 
 # A face gets a number if the die, lying on it, comes back from a tilt of this much in any direction.
 _LEAST_TIPPING = math.radians(1)
@@ -30,23 +31,37 @@ class ConvexShape(NamedTuple):
     sides: int
     height: float  # the least that it has when it lies on a face
     length: float  # between its two farthest corners
+    edge_radius: float = 0.0  # of the mesh that it was measured from
+    mass: Mass | None = (
+        None  # of that mesh, with its centre from the hull's. Otherwise it is solid throughout
+    )
+
+    @property
+    def is_coin(self) -> bool:
+        return self.sides == 2 and self.mass is not None and self.normals[0] @ self.normals[1] < -0.99
+
+    @property
+    def size(self) -> float:
+        """Its height, or a coin's diameter."""
+        return math.sqrt(self.length**2 - self.height**2) if self.is_coin else self.height
 
     def scaled(self, factor: float) -> "ConvexShape":
-        return self._replace(
-            depths=self.depths * factor, height=self.height * factor, length=self.length * factor
+        lengths = (each * factor for each in (self.height, self.length, self.edge_radius))
+        mass = self.mass and Mass(
+            self.mass.volume * factor**3, self.mass.centre * factor, self.mass.inertia * factor**2
         )
+        return ConvexShape(self.normals, self.depths * factor, self.sides, *lengths, mass)
 
 
 def convex_shape(corners: Floats) -> ConvexShape:
-    """The hull of `corners` (n, 3). Faces are numbered by their normals: by rising z, then y, then x."""
-    hull = hull_of(corners)
+    """The hull of `corners` (n, 3). An error is the end of a sentence about them."""
+    if not (hull := hull_of(corners)):
+        raise InputError(f"has over {MAX_FACES} faces. Give it fewer.")
     middle = hull.corners.mean(axis=0)
     scale = 20 * MM / hull.length  # to a size that suits the tolerances of meshing
     solid = _centred(Die(hull.normals, (hull.offsets - hull.normals @ middle) * scale, 0))
-    is_numbered = solid.footing > math.tan(_LEAST_TIPPING) * solid.depths
-    if not is_numbered.any():
-        raise InputError("has no face that it can lie on. Give it larger faces.")
-    order = np.lexsort([*hull.normals.round(3).T, ~is_numbered])
+    is_numbered = lies_steady(solid)
+    order = numbering(hull.normals, is_numbered)
     heights = np.ptp(hull.corners @ hull.normals[is_numbered].T, axis=0)
     sides = int(is_numbered.sum())
     return ConvexShape(
@@ -54,7 +69,19 @@ def convex_shape(corners: Floats) -> ConvexShape:
     )
 
 
-def convex_die(shape: ConvexShape, edge_radius: float) -> Die:
+def lies_steady(die: Die) -> Bools:
+    """(faces,): whether it can lie on each."""
+    return die.footing > math.tan(_LEAST_TIPPING) * die.depths
+
+
+def numbering(normals: Floats, is_numbered: Bools) -> Ints:
+    """The order of the faces: those with a number first, by their normals' rising z, then y, then x."""
+    if not is_numbered.any():
+        raise InputError("has no face that it can lie on. Give it larger faces.")
+    return np.asarray(np.lexsort([*normals.round(3).T, ~is_numbered]))
+
+
+def convex_die(shape: ConvexShape, edge_radius: float, density: float = ACRYLIC) -> Die:
     """It is read from above if its numbered faces come in opposite pairs, and otherwise by the lowest."""
     too_round = InputError("it rounds a face of the mesh away. Make it smaller.")
     if edge_radius >= shape.depths.min():
@@ -62,13 +89,22 @@ def convex_die(shape: ConvexShape, edge_radius: float) -> Die:
     is_left = Die(shape.normals, shape.depths, edge_radius).is_on_face.sum(axis=0) >= 3
     if not is_left[: shape.sides].all():
         raise too_round
-    die = _centred(Die(shape.normals[is_left], shape.depths[is_left], edge_radius))
+    die = Die(shape.normals[is_left], shape.depths[is_left], edge_radius, density=density)
+    if shape.mass:
+        axes = _principal_axes(shape.mass.inertia)
+        # As radii of gyration, which are lengths to round.
+        squares = np.sqrt(np.diag(axes.T @ shape.mass.inertia @ axes)).round(_DECIMALS) ** 2
+        mass = density * shape.mass.volume
+        die = replace(die, given_mass=mass, given_inertia=evened(mass * squares))
+    else:
+        die = _centred(die)
+        axes = _principal_axes(die.mesh().moment_inertia)
     if (die.footing[: shape.sides] <= 0).all():
         raise too_round
     numbered = shape.normals[: shape.sides]
     return replace(
         die,
-        normals=(die.normals @ _principal_axes(die.mesh().moment_inertia)).round(_DECIMALS) + 0.0,
+        normals=(die.normals @ axes).round(_DECIMALS) + 0.0,
         depths=die.depths.round(_DECIMALS),
         reads_down=bool(((numbered @ numbered.T).min(axis=1) > -math.cos(_OPPOSITE)).any()),
         blank_faces=len(die.normals) - shape.sides,

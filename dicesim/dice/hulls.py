@@ -12,7 +12,7 @@ from dicesim.core.rotations import unit
 MAX_FACES = 120
 
 # Triangles within this angle of each other are one face.
-_SAME_FACE = math.radians(1)
+SAME_FACE = math.radians(1)
 # As shares of the hull's length. Rounding leaves slivers along an edge, which may point any way.
 _SLIVER, _FLAT = 1e-4, 1e-3
 
@@ -25,18 +25,30 @@ class Hull(NamedTuple):
     @property
     def length(self) -> float:
         """Between its two farthest corners."""
-        return float(max(np.linalg.norm(self.corners - each, axis=1).max() for each in self.corners))
+        return length_of(self.corners)
 
 
-def hull_of(points: Floats) -> Hull:
-    """It does not depend on the order of `points` (n, 3). An error is the end of a sentence about them."""
-    from scipy.spatial import ConvexHull
+def length_of(corners: Floats) -> float:
+    """Between the two that are farthest apart. Of very many, only the farthest from the middle are tried."""
+    far = corners[np.argsort(-np.linalg.norm(corners - corners.mean(axis=0), axis=1))[:300]]
+    return float(max(np.linalg.norm(corners - each, axis=1).max() for each in far))
 
+
+def check_is_solid(points: Floats) -> None:
+    """An error is the end of a sentence about the `points` (n, 3)."""
     if not (np.abs(points) < 1e30).all():
         raise InputError("has a corner that is not a usable number. Export it again.")
-    points = np.unique(points, axis=0)
-    if len(points) < 4 or _is_flat(points):
+    squares = np.linalg.eigvalsh(np.cov(points.T)) if len(points) > 3 else np.zeros(3)
+    if squares[0] <= _FLAT**2 * squares[-1]:
         raise InputError("is flat. A die must be a solid.")
+
+
+def hull_of(points: Floats) -> Hull | None:
+    """It does not depend on the order of `points` (n, 3). There is none if it has too many faces."""
+    from scipy.spatial import ConvexHull
+
+    points = np.unique(points, axis=0)
+    check_is_solid(points)
     middle, length = points.mean(axis=0), np.ptp(points, axis=0).max()
     scaled = (points - middle) / length
     hull = ConvexHull(scaled)
@@ -47,19 +59,11 @@ def hull_of(points: Floats) -> Hull:
     normals: list[Floats] = []
     while len(left):
         if len(normals) == MAX_FACES:
-            raise InputError(
-                f"has over {MAX_FACES} faces. Export it with flat faces and sharp edges, "
-                "and round those with edge_radius."
-            )
-        is_parallel = facing[left] @ facing[left[0]] > math.cos(_SAME_FACE)
+            return None
+        is_parallel = facing[left] @ facing[left[0]] > math.cos(SAME_FACE)
         normals.append(unit((areas[left[is_parallel]] + 1e-30) @ facing[left[is_parallel]]))
         is_in_plane = np.abs((triangles[left] - triangles[left[0], 0]) @ normals[-1]).max(axis=1) < _SLIVER
         faces_at[np.unique(hull.simplices[left[is_parallel | is_in_plane]])] += 1
         left = left[~(is_parallel | is_in_plane)]
     corners = points[faces_at >= 3]
     return Hull(corners, np.array(normals), (corners @ np.transpose(normals)).max(axis=0))
-
-
-def _is_flat(points: Floats) -> bool:
-    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-    return bool(spreads[-1] < _FLAT * spreads[0])

@@ -1,86 +1,114 @@
-"""Reading the corners of a convex die from a mesh file."""
+"""Reading a die from a mesh file."""
 
 import io
+import json
+import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
-from dicesim.core.arrays import Floats, Ints, in_blocks
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import check_file_size, reading
-from dicesim.dice.hulls import Hull, hull_of
+from dicesim.core.named_files import named_file
+from dicesim.dice.measuring import DieMesh, measure
 
-_FORMATS = ("stl", "obj", "ply", "off", "glb")
-_MAX_BYTES = 10 * 10**6
-# As shares of the mesh's length. A face that is not quite flat makes a shallower dent than a numeral does.
-_DEEPEST_DENT, _SAME_VERTEX = 0.003, 1e-6
+_GLTF = (".glb", ".gltf")
+_FORMATS = (".stl", ".obj", ".ply", ".off", *_GLTF)
+# A million triangles take 50 MB as binary STL, and up to 300 MB as text.
+_MAX_BYTES, _MAX_TRIANGLES = 300 * 10**6, 2 * 10**6
+_STL_HEADER, _STL_TRIANGLE = 84, 50  # bytes
+# glTF is meant to be in metres. One that is larger than this is not, as a game's dice seldom are.
+_LARGEST_IN_METRES = 0.2
 
 
-def read_mesh_corners(path: Path) -> Floats:
-    """The corners (n, 3) of a closed, convex mesh, in the file's own numbers."""
-    vertices, triangles = _read_triangles(path)
+def read_mesh(path: Path, metres: float) -> DieMesh:
+    """`metres` is the unit of its numbers, unless it is a glTF file that is a die's size in its own."""
+    triangles = _read_triangles(path)
+    if path.suffix.lower() in _GLTF and np.ptp(triangles, axis=(0, 1)).max() < _LARGEST_IN_METRES:
+        metres = 1.0
     try:
-        hull = hull_of(vertices[np.unique(triangles)])
-        _check_closed(vertices, triangles, hull)
-        _check_convex(vertices[triangles], hull)
+        return measure(triangles, metres)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return hull.corners
 
 
-def _read_triangles(path: Path) -> tuple[Floats, Ints]:
+def _read_triangles(path: Path) -> Floats:
+    """(n, 3, 3): the corners of each, in the file's own numbers, and where its scene puts them."""
     import trimesh
 
-    if (kind := path.suffix[1:].lower()) not in _FORMATS:
-        kinds = ", ".join(f".{each}" for each in _FORMATS)
+    if (kind := path.suffix.lower()) not in _FORMATS:
+        kinds = ", ".join(_FORMATS)
         raise InputError(f"{path}: is not a kind of mesh that can be read. Export it as one of: {kinds}.")
+    data = _tidied(_bytes_of(path), kind)
+    with _blaming(path):
+        if kind in _GLTF and re.search("draco|meshopt", str(_gltf_tree(data).get("extensionsRequired"))):
+            raise InputError("is compressed, by Draco or meshopt. Export it without compression.")
+        buffers = {uri: _bytes_of(named_file(path.parent, name)) for uri, name in buffer_files(path).items()}
+        # From memory, so that trimesh opens no other file that this one names.
+        scene: Any = trimesh.load(
+            io.BytesIO(data), kind[1:], buffers, force="scene", process=False, skip_materials=True
+        )
+        nodes = (scene.graph[node] for node in scene.graph.nodes_geometry)
+        placed = [(at, scene.geometry[name]) for at, name in nodes if hasattr(scene.geometry[name], "faces")]
+        if sum(len(mesh.faces) for _, mesh in placed) > _MAX_TRIANGLES:
+            raise InputError(f"has over {_MAX_TRIANGLES:,} triangles. Export it with fewer.")
+        # A mirrored part would otherwise be inside out.
+        triangles: Floats = np.concatenate(
+            [
+                (mesh.vertices @ at[:3, :3].T + at[:3, 3])[
+                    mesh.faces[:, :: -1 if np.linalg.det(at) < 0 else 1]
+                ]
+                for at, mesh in placed
+                if len(mesh.faces) and mesh.faces.min() >= 0
+            ]
+        )
+        return np.asarray(triangles).reshape(len(triangles), 3, 3)
+
+
+def buffer_files(path: Path) -> dict[str, str]:
+    """The names of the files in which a glTF file keeps its numbers, by their URIs. Others have none."""
+    if path.suffix.lower() not in _GLTF:
+        return {}
+    uris = (buffer.get("uri", "data:") for buffer in _gltf_tree(_bytes_of(path)).get("buffers", ()))
+    return {uri: unquote(uri) for uri in uris if not uri.startswith("data:")}
+
+
+def _gltf_tree(data: bytes) -> Any:
+    is_binary = data.startswith(b"glTF")
+    return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")] if is_binary else data)
+
+
+def _bytes_of(path: Path) -> bytes:
     check_file_size(path, _MAX_BYTES)
     with reading(path), path.open("rb") as file:
-        data = file.read(_MAX_BYTES)
-    damaged = InputError(f"{path}: has no triangles that can be read as {kind.upper()}. Export it again.")
+        return file.read(_MAX_BYTES)
+
+
+def _tidied(data: bytes, kind: str) -> bytes:
+    """Without what the format allows and trimesh does not: tabs and indents, or padding at the end."""
+    if kind == ".obj":
+        return re.sub(rb"\n +", b"\n", b"\n" + data.removeprefix(b"\xef\xbb\xbf").replace(b"\t", b" "))
+    if kind == ".stl" and b"\0" in data[:_STL_HEADER]:  # as its count always has, if it is binary
+        return data[: _STL_HEADER + _STL_TRIANGLE * int.from_bytes(data[80:_STL_HEADER], "little")]
+    return data
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            # From memory, so that trimesh opens no other file that this one names.
-            mesh = trimesh.load(io.BytesIO(data), kind, force="mesh", process=False, skip_materials=True)
-        if not isinstance(mesh, trimesh.Trimesh):
-            raise damaged
-        vertices, triangles = np.array(mesh.vertices, dtype=float), np.array(mesh.faces, dtype=np.int64)
-    except Exception:  # trimesh's readers raise whatever a damaged file leads them to
-        raise damaged from None
-    if not triangles.size or triangles.min() < 0 or triangles.max() >= len(vertices):
-        raise damaged
-    if triangles.shape[1:] != (3,) or vertices.shape[1:] != (3,):
-        raise damaged
-    return vertices, triangles
-
-
-def _check_closed(vertices: Floats, triangles: Ints, hull: Hull) -> None:
-    """Every edge must have a triangle on both sides. Most formats repeat a vertex for each triangle."""
-    from scipy.spatial import KDTree
-
-    points, index = np.unique(vertices[triangles].reshape(-1, 3), axis=0, return_inverse=True)
-    nearby = KDTree(points).query_ball_point(points, _SAME_VERTEX * hull.length)
-    joined = np.array([min(each) for each in nearby])[index].reshape(-1, 3)
-    edges = np.sort(joined[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
-    edges, counts = np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0, return_counts=True)
-    if len(loose := edges[counts % 2 == 1]):
-        raise InputError(
-            f"is open: there is a gap in its surface at {_place(points[loose[0]].mean(axis=0))}. "
-            "Fill the hole, so that it is a closed solid."
-        )
-
-
-def _check_convex(triangles: Floats, hull: Hull) -> None:
-    middles = triangles.mean(axis=1)
-    points = np.vstack([middles, triangles.reshape(-1, 3)])
-    dents = in_blocks(lambda some: (hull.offsets - some @ hull.normals.T).min(axis=1), points)
-    if dents.max() > _DEEPEST_DENT * hull.length:
-        raise InputError(
-            f"is concave: at {_place(points[dents.argmax()])} its surface is {dents.max():.3g} inside its "
-            "convex hull. Export one convex solid, with no engraved numerals or hollows."
-        )
-
-
-def _place(point: Floats) -> str:
-    return f"({', '.join(f'{each + 0.0:.4g}' for each in point)})"
+            yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except Exception as error:  # trimesh's readers raise whatever a damaged file leads them to
+        problem = f"has no triangles that can be read as {path.suffix[1:].upper()}. Export it again."
+        if "PLY is unexpected length" in str(error):
+            problem = "is cut short, or is a binary PLY whose faces have different numbers of corners. "
+            problem += "Export it with triangles only, or as text."
+        raise InputError(f"{path}: {problem}") from None

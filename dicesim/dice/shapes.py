@@ -38,7 +38,7 @@ class Die:
     given_values: tuple[int, ...] | None = None
     density: float = ACRYLIC
     reads_down: bool = False  # its result is the face that it lies on, as with a d4
-    blank_faces: int = 0  # the last so many faces have no number, because it cannot lie on them
+    blank_faces: int = 0  # the last so many faces have no number: it falls off them, or is cocked on them
 
     def __post_init__(self) -> None:
         if not 0 <= self.edge_radius < self.depths.min() < math.inf:
@@ -177,11 +177,15 @@ class Die:
         if self.given_inertia:
             return self.given_inertia
         mesh = self.mesh()
-        moments = np.diag(mesh.moment_inertia) * self.mass / mesh.volume
-        if np.ptp(moments) < _SAME_MOMENT * moments.mean():  # a regular solid turns alike about every axis
-            moments = np.full(3, moments.mean())
-        x, y, z = moments.tolist()
-        return x, y, z
+        return evened(np.diag(mesh.moment_inertia) * self.mass / mesh.volume)
+
+
+def evened(moments: Floats) -> tuple[float, float, float]:
+    """Three moments of inertia, made equal if they nearly are. A regular solid turns alike about any axis."""
+    if np.ptp(moments) < _SAME_MOMENT * moments.mean():
+        moments = np.full(3, moments.mean())
+    x, y, z = moments.tolist()
+    return x, y, z
 
 
 def _fan(normals: Floats) -> Floats:

@@ -10,7 +10,7 @@ from pathlib import Path
 from dicesim.batch.comparison import Change
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board
-from dicesim.board.toml.rewriting import with_settings
+from dicesim.board.toml.rewriting import files_to_copy, with_settings
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import PathLike, is_file
@@ -117,6 +117,8 @@ def tune(
         fix = "Give `seconds=` and `candidates=` above 0, and `games=` up to 10,000."
         raise InputError(f"the budget is out of range. {fix}")
     _check_arguments(space, goals, out, resume, overwrite)
+    folders = original.path and original.path.parent, out.parent
+    files_to_copy(original.source, original.params, folders)  # so that one in the way is told of now
     duels = 0 if size.games else games
     if size.games and games not in (0, defaults.TUNING_GAMES):
         unused = "`games=` is not used, as the goals are for games. `search_games=` sets how many are played."
@@ -161,7 +163,6 @@ def tune(
         except OutOfTimeError:
             warnings.warn("no match was played, as the time was up.", DicesimWarning, stacklevel=2)
             new_duels = NOT_SAMPLED
-        folders = original.path.parent if original.path else Path(), out.parent
         write_text(
             out, with_settings(original.source, {**original.params, **params}, folders), overwrite=overwrite
         )

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import shapely
 
-from dicesim.board.model import Board, Corners
+from dicesim.board.model import Board
 from dicesim.board.outlines import rect
 from dicesim.board.parts import MATERIALS, SAME_LEVEL, Material, Part, Top
 from dicesim.board.toml.fields import BoardError
@@ -15,6 +14,7 @@ from dicesim.core.errors import InputError, suggestion
 from dicesim.core.parsing import Settings
 from dicesim.core.units import MM
 from dicesim.dice import Die
+from dicesim.dice.measuring import DieMesh
 
 # The thrower sits at the table's near edge, this far behind the launch zone.
 ELBOW_ROOM = 100 * MM
@@ -26,7 +26,7 @@ def assemble(
     source: str,
     params: Settings,
     ranges: Mapping[str, Param],
-    mesh_corners: Corners | None = None,
+    mesh_corners: DieMesh | None = None,
 ) -> Board:
     materials, die = _materials(spec), _die(spec, mesh_corners)
     table, launch_zone = _table_and_launch_zone(spec, materials, die)
@@ -56,11 +56,11 @@ def assemble(
     )
 
 
-def _die(spec: BoardSpec, mesh_corners: Corners | None) -> Die:
-    if mesh_corners is not None and len(mesh_corners) < 4:
+def _die(spec: BoardSpec, mesh_corners: DieMesh | None) -> Die:
+    if isinstance(mesh_corners, tuple) and len(mesh_corners) < 4:
         raise BoardError("its corners are missing. Restore the file, or make it again.", "die", "mesh")
     try:
-        return spec.die.die(None if mesh_corners is None else np.array(mesh_corners))
+        return spec.die.die(mesh_corners)
     except InputError as error:
         raise BoardError(str(error), "die", *getattr(error, "place", ())) from None
 

@@ -8,16 +8,18 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from dicesim.board.toml.fields import BoardError, Depth, FileSection, Length, Number, Whole, between
-from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die
 from dicesim.dice.convex import ConvexShape, convex_die, convex_shape
+from dicesim.dice.measuring import DieMesh, MeasuredMesh
+from dicesim.dice.shapes import ACRYLIC
+from dicesim.dice.sides import MAX_SLENDERNESS
 
 _SMALLEST, _LARGEST = 5 * MM, 100 * MM
 _MAX_VALUE = 1000
-# A mesh's length over its height. Both engines are tested up to this.
-_MAX_SLENDERNESS = 6
+# Its diameter over its thickness. Both engines are tested up to this.
+_THINNEST_COIN = 25
 # In g/cm³: from foam to the densest metal.
 _DENSITIES = (0.02, 23)
 
@@ -65,32 +67,44 @@ class DieSpec(FileSection):
             raise BoardError("a mesh has its own number of sides. Keep either sides or mesh.", "sides")
         return self
 
-    def die(self, mesh_corners: Floats | None) -> Die:
-        """`mesh_corners` (n, 3) are those of the file that `mesh` names, in metres."""
-        if mesh_corners is None:
-            die = STANDARD_DICE[self.sides](self.size, self.edge_radius)
-        else:
-            die = self._mesh_die(np.asarray(mesh_corners, dtype=float).tobytes())
+    def die(self, mesh: DieMesh | None) -> Die:
+        """`mesh` is what was read from the file that the table names."""
+        density = ACRYLIC if self.density is None else 1000 * self.density
+        die = (
+            STANDARD_DICE[self.sides](self.size, self.edge_radius)
+            if mesh is None
+            else self._of(mesh, density)
+        )
         if self.faces is not None and tuple(self.faces) != die.values:
             die = replace(die, given_values=tuple(self.faces))
-        return die if self.density is None else replace(die, density=1000 * self.density)
+        return die if die.density == density else replace(die, density=density)
 
-    def _mesh_die(self, corners: bytes) -> Die:
+    def _of(self, mesh: DieMesh, density: float) -> Die:
         try:
-            shape = _shape(corners)
+            shape = _shape(mesh)
         except InputError as error:
             raise BoardError(f"it {error}", "mesh") from None
-        if (slenderness := shape.length / shape.height) > _MAX_SLENDERNESS:
+        most = _THINNEST_COIN if shape.is_coin else MAX_SLENDERNESS
+        if (slenderness := shape.length / shape.height) > most:
             problem = f"it is {slenderness:.3g} times as long as it is high"
-            raise BoardError(f"{problem}. Make it stouter: the limit is {_MAX_SLENDERNESS}.", "mesh")
-        size = self.size if "size" in self.model_fields_set else shape.height
+            raise BoardError(f"{problem}. Make it stouter: the limit is {most}.", "mesh")
+        size = self.size if "size" in self.model_fields_set else shape.size
         if not _SMALLEST <= round(size, 6) <= _LARGEST:
-            problem = f"it is {size / MM:.3g} mm high, and a die must be from 5 to 100 mm"
-            raise BoardError(f"{problem}. Check its units, or give a size to scale it to.", "mesh")
-        self._check_rounding(size)
+            problem = f"it is {size / MM:.3g} mm {'across' if shape.is_coin else 'high'}"
+            fix = "Check its units, or scale it with a size, such as die.size=18."
+            raise BoardError(f"{problem}, and a die must be from 5 to 100 mm. {fix}", "mesh")
         self._check_faces(shape.sides)
+        scale = size / shape.size
+        if "edge_radius" in self.model_fields_set:
+            self._check_rounding(shape.height * scale if shape.is_coin else size)
+            radius = self.edge_radius
+        else:
+            # The usual radius would make a wheel of a coin.
+            radius = shape.edge_radius * scale or (
+                shape.height * scale / 10 if shape.is_coin else self.edge_radius
+            )
         try:
-            return _rounded_die(corners, size, self.edge_radius)
+            return _rounded_die(mesh, scale, radius, density)
         except InputError as error:
             raise BoardError(str(error), "edge_radius") from None
 
@@ -108,11 +122,10 @@ class DieSpec(FileSection):
 
 # Tuning reads one file hundreds of times.
 @lru_cache(maxsize=4)
-def _shape(corners: bytes) -> ConvexShape:
-    return convex_shape(np.frombuffer(corners).reshape(-1, 3))
+def _shape(mesh: DieMesh) -> ConvexShape:
+    return mesh.shape if isinstance(mesh, MeasuredMesh) else convex_shape(np.array(mesh))
 
 
 @lru_cache(maxsize=16)
-def _rounded_die(corners: bytes, size: float, edge_radius: float) -> Die:
-    shape = _shape(corners)
-    return convex_die(shape.scaled(size / shape.height), edge_radius)
+def _rounded_die(mesh: DieMesh, scale: float, edge_radius: float, density: float) -> Die:
+    return convex_die(_shape(mesh).scaled(scale), edge_radius, density)

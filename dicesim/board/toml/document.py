@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dicesim.board.model import Corners
 from dicesim.board.toml.arithmetic import evaluate
 from dicesim.board.toml.fields import BoardError, Context, KeyPath
 from dicesim.board.toml.line_numbers import describe, line_of
@@ -16,8 +15,10 @@ from dicesim.board.toml.settings import apply_settings, is_dotted, key_in, norma
 from dicesim.core.documents import check_format
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.files import parse_toml
+from dicesim.core.named_files import named_file
 from dicesim.core.parsing import Setting, Settings, setting_text
-from dicesim.dice.meshes import read_mesh_corners
+from dicesim.dice.measuring import DieMesh
+from dicesim.dice.meshes import read_mesh
 
 _FIXES = {
     "missing": "it is missing. Add it.",
@@ -54,13 +55,13 @@ class Document:
         """As it is written, or None."""
         return self.tables.get(key_in(self.tables, name))
 
-    def mesh_corners(self, name: str, folder: Path) -> Corners:
-        """Of the die, in metres. A file that a setting names is in the current folder, as a user expects."""
+    def die_mesh(self, name: str, folder: Path) -> DieMesh:
+        """A file that a setting names is the user's own, and may be anywhere."""
         try:
-            corners = read_mesh_corners((Path() if "die.mesh" in self.settings else folder) / name)
+            path = Path(name) if "die.mesh" in self.settings else named_file(folder, name)
+            return read_mesh(path, self.header.units)
         except InputError as error:
             raise BoardError(str(error), "die", "mesh") from None
-        return tuple((x, y, z) for x, y, z in (corners * self.header.units).tolist())
 
     @contextmanager
     def blaming(self) -> Iterator[None]:

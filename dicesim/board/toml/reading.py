@@ -2,10 +2,11 @@
 
 import warnings
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from dicesim.board.checks import plain_faults
-from dicesim.board.model import Board, Corners
+from dicesim.board.model import Board
 from dicesim.board.parts import Part
 from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.document import Document
@@ -14,7 +15,9 @@ from dicesim.board.toml.schema import BoardSpec
 from dicesim.board.toml.settings import key_in, merged, normalized
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, is_file, read_text, reading, shipped
+from dicesim.core.named_files import named_file
 from dicesim.core.parsing import Settings
+from dicesim.dice.measuring import DieMesh
 
 BoardLike = Board | int | PathLike
 
@@ -74,13 +77,18 @@ def load_quietly(board: BoardLike, params: Settings) -> Board:
     return read_board(read_text(path, MAX_BYTES), str(path), params, printable(path.stem), path)
 
 
-def with_params(board: Board, params: Settings, mesh_corners: Corners | None = None) -> Board:
+def with_params(board: Board, params: Settings, mesh_corners: DieMesh | None = None) -> Board:
     """The board's text, read again. Its die keeps the mesh that it had, unless it is given another."""
     if not params:
         return board
-    mesh_corners = mesh_corners or (None if "die.mesh" in normalized(params) else board.mesh_corners)
+    new = normalized(params)
+    mesh_corners = mesh_corners or (None if "die.mesh" in new else board.mesh_corners)
     origin, settings = str(board.path or board.name), merged(board.params, params)
-    return read_board(board.source, origin, settings, board.name, board.path, mesh_corners)
+    read = read_board(board.source, origin, settings, board.name, board.path, mesh_corners)
+    # A stored board has no images, and the settings that were stored with it must bring none back.
+    stored = board.params.keys() - new.keys() - {image_key(part.name) for part in board.parts if part.image}
+    parts = (replace(part, image=None) if image_key(part.name) in stored else part for part in read.parts)
+    return replace(read, parts=tuple(parts))
 
 
 def read_board(
@@ -89,11 +97,11 @@ def read_board(
     params: Settings | None = None,
     name: str = "Board",
     path: Path | None = None,
-    mesh_corners: Corners | None = None,
+    mesh_corners: DieMesh | None = None,
 ) -> Board:
     """The board that `text` describes. `origin` is the file to blame, and `name` serves if it gives none.
 
-    If it names a mesh for its die, that is read from beside `path`, unless its corners are given.
+    If it names a mesh for its die, that is read from beside `path`, unless it is given.
     """
     document = Document(text, origin, params or {})
     with document.blaming():
@@ -108,7 +116,7 @@ def read_board(
         if spec.die.mesh is None:
             mesh_corners = None
         elif mesh_corners is None:
-            mesh_corners = document.mesh_corners(spec.die.mesh, path.parent if path else Path())
+            mesh_corners = document.die_mesh(spec.die.mesh, path.parent if path else Path())
         board = assemble(spec, name, text, document.settings, document.header.params, mesh_corners)
         return located(replace(board, fouls=_has_fouls(document)), path)
 
@@ -123,13 +131,25 @@ def _has_fouls(document: Document) -> bool:
         raise BoardError(str(error), "rules", "fouls") from error
 
 
+def image_key(part_name: str) -> str:
+    return f"parts.{part_name}.image"
+
+
 def located(board: Board, path: Path | None) -> Board:
-    """With its images beside its file. One that a setting names is in the current folder."""
+    """With its images in its file's folder. One that a setting names may be anywhere."""
+
+    @cache  # a repeat has hundreds of parts
+    def path_of(part_name: str, entry: int, name: str) -> Path | None:
+        try:
+            return (
+                Path(name) if image_key(part_name) in board.params else path and named_file(path.parent, name)
+            )
+        except InputError as error:
+            raise BoardError(str(error), "parts", entry, "image") from None
 
     def with_path(part: Part) -> Part:
-        folder = Path() if f"parts.{part.name}.image" in board.params else path and path.parent
-        if not (part.image and folder):
+        if not part.image:
             return part
-        return replace(part, image=part.image._replace(path=folder / part.image.name))
+        return replace(part, image=part.image._replace(path=path_of(part.name, part.entry, part.image.name)))
 
     return replace(board, path=path, parts=tuple(map(with_path, board.parts)))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.checks import Fault
-from dicesim.board.model import Corners
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.fields import BoardError
 from dicesim.board.toml.reading import (
@@ -24,7 +23,9 @@ from dicesim.board.toml.settings import is_dotted, merged, normalized
 from dicesim.board.toml.shared_tables import shared_settings
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted, suggestion
 from dicesim.core.files import PathLike, is_file, read_text
+from dicesim.core.named_files import named_file
 from dicesim.core.parsing import Setting, Settings
+from dicesim.dice.measuring import DieMesh
 from dicesim.games.dice_attack.commands import DEFAULT_GAME
 from dicesim.games.dice_attack.game_checks import game_faults
 from dicesim.games.dice_attack.game_schema import GameSpec
@@ -157,6 +158,8 @@ class _GameReader:
         boards = []
         for name in spec.boards or ():
             try:
+                if not is_shipped(name, self._folder):
+                    named_file(self._folder, str(name))
                 boards.append(load_board(board_path(name, self._folder)))
             except InputError as error:
                 raise BoardError(str(error), "boards") from None
@@ -171,19 +174,19 @@ class _GameReader:
                     with_params(boards[0], {name: value})
                 known = [*document.header.params, *(each for board in boards for each in board.ranges)]
                 raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, known)}")
-        shared, corners = shared_settings(document), self._mesh_corners(document, spec)
+        shared, mesh = shared_settings(document), self._die_mesh(document, spec)
         passed: dict[str, Setting] = {**document.context.params, **loose}
         return [
-            with_params(board, shared | {name: passed[name] for name in passed if _has(board, name)}, corners)
+            with_params(board, shared | {name: passed[name] for name in passed if _has(board, name)}, mesh)
             for board in boards
         ]
 
-    def _mesh_corners(self, document: Document, spec: GameSpec) -> Corners | None:
+    def _die_mesh(self, document: Document, spec: GameSpec) -> DieMesh | None:
         if not spec.die.mesh:
             return None
         if self._earlier and "die.mesh" not in self._new:
             return self._earlier[0].mesh_corners
-        return document.mesh_corners(spec.die.mesh, self._folder)
+        return document.die_mesh(spec.die.mesh, self._folder)
 
 
 def _with_fouls(board: Board, fouls: bool) -> Board:

@@ -1,0 +1,129 @@
+"""The solid that a mesh's triangles enclose, though they may be unjoined, inside out or have gaps."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dicesim.core.arrays import Floats, Ints
+from dicesim.core.errors import InputError
+
+# Corners in one cell of a grid this fine are one vertex. Three such numbers fit in 64 bits.
+_CELLS = 2**20
+# As a share of a surface. A cube that lacks a whole face needs a fifth more.
+_MOST_PATCHED = 0.25
+# As shares of the largest body's volume. A numeral is less than a die, and a decal is less than a body.
+_ANOTHER_DIE, _NO_BODY = 0.1, 1e-7
+
+
+class Mass(NamedTuple):
+    """Of a uniform solid."""
+
+    volume: float
+    centre: Floats  # (3,)
+    inertia: Floats  # (3, 3), about the centre, for each unit of mass
+
+
+class Solid(NamedTuple):
+    triangles: Floats  # (n, 3, 3), closed and facing out. There are none if it has no inside
+    had_gaps: bool
+
+
+def mass_of(triangles: Floats) -> Mass:
+    """Each of the triangles (n, 3, 3) of a closed surface makes a tetrahedron with the origin."""
+    volumes, sums = _volumes(triangles), triangles.sum(axis=1)
+    shares = volumes / volumes.sum()
+    centre = shares @ sums / 4
+    squares = sum((each.T * shares) @ each for each in (sums, *triangles.swapaxes(0, 1))) / 20
+    spread = squares - np.outer(centre, centre)
+    return Mass(float(volumes.sum()), centre, np.trace(spread) * np.eye(3) - spread)
+
+
+def volume_of(triangles: Floats) -> float:
+    return float(_volumes(triangles).sum())
+
+
+def area_vectors(triangles: Floats) -> Floats:
+    """(n, 3): each triangle's normal, times its area."""
+    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
+
+
+def joined(triangles: Floats) -> tuple[Floats, Ints]:
+    """Vertices (m, 3), and the triangles (n, 3) as their indices. Most formats repeat each vertex."""
+    points = triangles.reshape(-1, 3)
+    # The odd offset keeps round numbers away from the cells' walls.
+    cells = ((points - points.min(axis=0)) * (_CELLS / np.ptp(points, axis=0).max()) + 0.37).astype(np.int64)
+    keys, index = np.unique(cells @ (1, 2 * _CELLS, 4 * _CELLS**2), return_inverse=True)
+    vertices = np.empty((len(keys), 3))
+    vertices[index] = points
+    return vertices, index.reshape(-1, 3)
+
+
+def solid_of(vertices: Floats, faces: Ints) -> Solid:
+    """Bodies that overlap are united, and one that faces the other way from the largest is a hollow."""
+    count = len(faces)
+    vertices, faces = _closed(vertices, faces)
+    triangles, body = (
+        vertices[faces],
+        _groups(faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(vertices))[faces[:, 0]],
+    )
+    parts = _volumes(triangles)
+    volumes = np.bincount(body, parts)
+    largest = int(np.abs(volumes).argmax())
+    areas = np.linalg.norm(area_vectors(triangles), axis=1) * (body == largest)
+    if areas[count:].sum() > _MOST_PATCHED * areas[:count].sum() or abs(volumes[largest]) < 1e-9:
+        return Solid(triangles[:0], had_gaps=True)
+    if volumes[largest] < 0:
+        triangles, faces = triangles[:, ::-1], faces[:, ::-1]
+    shares = volumes / volumes[largest]
+    _check_is_one([triangles[body == each] for each in np.flatnonzero(shares > _ANOTHER_DIE)])
+    if len(bodies := np.flatnonzero(shares > _NO_BODY)) > 1:
+        union = _union(vertices, faces[np.isin(body, bodies)])
+        triangles = np.concatenate([union, triangles[shares[body] < 0]]) if len(union) else union
+    return Solid(triangles, had_gaps=len(faces) > count)
+
+
+def _volumes(triangles: Floats) -> Floats:
+    volumes: Floats = np.einsum("ni,ni->n", triangles[:, 0], np.cross(triangles[:, 1], triangles[:, 2])) / 6
+    return volumes
+
+
+def _closed(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    """Each gap gets a fan of triangles about its middle. That also cancels a decal, or a flipped triangle."""
+    from scipy.sparse import coo_array
+
+    starts, ends = faces.ravel(), faces[:, [1, 2, 0]].ravel()
+    edges = coo_array((np.ones(len(starts), np.int64), (starts, ends)), (len(vertices),) * 2).tocsr()
+    unmatched = (edges - edges.T).tocoo()
+    loose = np.column_stack([unmatched.row, unmatched.col]).repeat(unmatched.data.clip(min=0), axis=0)
+    gap = np.unique(_groups(loose, len(vertices))[loose[:, 0]], return_inverse=True)[1]
+    middles = np.column_stack([np.bincount(gap, each) / np.bincount(gap) for each in vertices[loose[:, 0]].T])
+    fans = np.column_stack([loose[:, ::-1], len(vertices) + gap])
+    return np.vstack([vertices, middles]), np.vstack([faces, fans])
+
+
+def _groups(pairs: Ints, count: int) -> Ints:
+    """(count,): a number for each vertex, which it shares with all that the `pairs` (n, 2) link it to."""
+    from scipy.sparse import coo_array, csgraph
+
+    links = coo_array((np.ones(len(pairs), bool), pairs.T), (count, count))
+    return np.asarray(csgraph.connected_components(links, directed=False)[1])
+
+
+def _check_is_one(bodies: list[Floats]) -> None:
+    """The halves of one die are nearer to each other than balls of their volumes could be."""
+    if len(bodies) > 1:
+        masses = sorted(map(mass_of, bodies), key=lambda each: -each.volume)
+        radii = np.cbrt([each.volume * 3 / 4 / math.pi for each in masses])
+        apart = np.array([math.dist(each.centre, masses[0].centre) for each in masses])
+        if others := np.sum(apart > 0.8 * (radii + radii[0])):
+            raise InputError(f"holds {others + 1} separate solids. Export one die alone.")
+
+
+def _union(vertices: Floats, faces: Ints) -> Floats:
+    """Its triangles (n, 3, 3). There are none if a body's surface is tangled."""
+    from manifold3d import Manifold, Mesh64, OpType
+
+    whole = Manifold(Mesh64(vertices, np.ascontiguousarray(faces, np.uint64)))
+    mesh = Manifold.batch_boolean(whole.decompose(), OpType.Add).to_mesh64()
+    return np.asarray(np.asarray(mesh.vert_properties)[np.asarray(mesh.tri_verts)]).reshape(-1, 3, 3)
