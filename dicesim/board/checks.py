@@ -16,6 +16,7 @@ from dicesim.board.zones import Zone, how_to_score, zones_of
 from dicesim.core.errors import quoted
 from dicesim.core.units import MM
 from dicesim.dice import Die
+from dicesim.dice.measuring import MeasuredMesh
 
 # Arcs that are meant to meet may cross by this much, as chords.
 _PLAY = 2 * ARC_TOLERANCE
@@ -43,7 +44,7 @@ class Fault:
 
 def faults_of(board: Board) -> list[Fault]:
     """At most one of each kind for each part, in the order of the file."""
-    checks = (plain_faults, _overlaps, _floating, _unwinnable, _misplaced)
+    checks = (plain_faults, _overlaps, _floating, _unwinnable, _misplaced, _unweighed)
     found = {(fault.kind, fault.part or fault.problem): fault for check in checks for fault in check(board)}
     return sorted(found.values(), key=lambda fault: fault.line or 0)
 
@@ -202,3 +203,10 @@ def _misplaced(board: Board) -> Iterator[Fault]:
     if front and abs(edge := front.outline.bounds[1]) > _FRONT_TOLERANCE:
         problem = f"puts the board's front edge at y = {edge / MM:g} mm"
         yield _fault(board, "front edge", front, problem, "It belongs at 0: move the parts.", fatal=False)
+
+
+def _unweighed(board: Board) -> Iterator[Fault]:
+    if isinstance(mesh := board.mesh_corners, MeasuredMesh) and mesh.inside == "unknown":
+        problem = "the die's mesh encloses no clear solid, so its pips and hollows do not count in its mass"
+        line = line_of(board.source, ("die", "mesh"))
+        yield Fault("open mesh", "", line, problem, "Export it closed, with its faces outward.", fatal=False)

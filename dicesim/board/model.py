@@ -14,7 +14,7 @@ from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
 from dicesim.core.parsing import Settings
 from dicesim.dice import Die
-from dicesim.dice.measuring import DieMesh
+from dicesim.dice.measuring import DieMesh, described
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,11 @@ class Board:
         bounds = shapely.total_bounds([part.outline for part in self.parts or (self.launch_zone,)])
         widened: Floats = bounds + np.array([-1, -1, 1, 1]) * margin * np.max(bounds[2:] - bounds[:2])
         return widened
+
+    @property
+    def die_description(self) -> str:
+        """Its die's sides, size, rounding and mass, with what else was measured of a mesh."""
+        return described(self.die, self.mesh_corners)
 
     @cached_property
     def digest(self) -> str:

@@ -32,9 +32,7 @@ class ConvexShape(NamedTuple):
     height: float  # the least that it has when it lies on a face
     length: float  # between its two farthest corners
     edge_radius: float = 0.0  # of the mesh that it was measured from
-    mass: Mass | None = (
-        None  # of that mesh, with its centre from the hull's. Otherwise it is solid throughout
-    )
+    mass: Mass | None = None  # of that mesh, with its centre as seen from its hull's
 
     @property
     def is_coin(self) -> bool:

@@ -10,11 +10,12 @@ from dicesim.core.arrays import Floats, Ints, in_blocks
 from dicesim.core.errors import InputError
 from dicesim.core.rotations import about, matrices, unit
 from dicesim.core.stored import Stored
+from dicesim.core.units import MM
 from dicesim.dice.convex import ConvexShape, lies_steady, numbering
 from dicesim.dice.hulls import MAX_FACES, SAME_FACE, Hull, check_is_solid, hull_of, length_of
 from dicesim.dice.shapes import Die
 from dicesim.dice.sides import Faces, Outside, corners_of, is_open, large_faces, outside_of
-from dicesim.dice.solids import Mass, joined, mass_of, solid_of, volume_of
+from dicesim.dice.solids import Mass, area_of, joined, mass_of, solid_of, volume_of
 
 Vector = tuple[float, float, float]
 Corners = tuple[Vector, ...]
@@ -25,7 +26,9 @@ _DEEPEST_DENT, _SHARP = 0.003, 0.001
 # As shares of its length: how far the die may stand out beyond a flat face of the mesh, and beyond a curve.
 _BEYOND_A_FLAT, _BEYOND_A_CURVE = 0.02, 0.04
 # A multiple of 4 and of 6, which keeps the shape of a square or a hexagonal token.
-_RIM_FACES = 48
+_RIM_FACES = 24
+# A coin's thickness over its diameter. One that is thicker often ends on its rim, and a thinner one seldom.
+_STANDS = 0.2
 # Of its hull. A tray or a tower fills less, and is not centred in it as a skeleton of a die is.
 _LEAST_FILLED, _CENTRED = 0.5, 0.02
 # A hull of more points is slow, so then only the outermost in each cell of a grid counts.
@@ -37,7 +40,7 @@ _NOT_A_DIE = "is not a die: {}. Check that it is the right file."
 class MeasuredMesh(Stored):
     """All that makes a die of a mesh that is not just a sharp, convex solid. It is along the file's axes."""
 
-    normals: Annotated[Corners, Field(min_length=4, max_length=2 * MAX_FACES)]  # its sides come first
+    normals: Annotated[Corners, Field(min_length=4, max_length=MAX_FACES + 2)]  # its sides come first
     depths_m: tuple[Annotated[float, Field(gt=0)], ...]  # from its centre of mass
     sides: Annotated[int, Field(ge=1)]
     height_m: Annotated[float, Field(gt=0)]
@@ -52,11 +55,7 @@ class MeasuredMesh(Stored):
     def _is_a_solid(self) -> Self:
         normals, depths = np.array(self.normals), np.array(self.depths_m) / self.length_m
         is_sound = self.sides <= len(normals) == len(depths) and np.allclose(np.sum(normals**2, axis=1), 1)
-        if (
-            not is_sound
-            or not 1e-6 < depths.min() <= depths.max() < 2
-            or is_open(corners_of(normals, depths))
-        ):
+        if not (is_sound and 1e-6 < min(depths) <= max(depths) < 2) or is_open(corners_of(normals, depths)):
             raise ValueError("its faces make no solid")
         if np.linalg.eigvalsh(self.inertia_m2).min() <= 0:
             raise ValueError("its inertia must be above 0")
@@ -77,31 +76,26 @@ def measure(triangles: Floats, metres: float) -> DieMesh:
     """`metres` is the unit of the `triangles` (n, 3, 3). An error is the end of a sentence about them."""
     check_is_solid(triangles.reshape(-1, 3))
     vertices, faces = joined(triangles)
-    points = (
-        _outermost(vertices) if len(vertices) > _MOST_POINTS else np.unique(triangles.reshape(-1, 3), axis=0)
-    )
-    first = outside_of(points - points.mean(axis=0))
-    middle, length = points.mean(axis=0) + mass_of(first.triangles).centre, length_of(first.corners)
-    vertices = (vertices - middle) / length
-    outside = outside_of((first.corners + points.mean(axis=0) - middle) / length)
-    mass, inside = _mass(vertices, faces, outside)
-    large, sharp = large_faces(vertices[faces], outside), hull_of(points)
+    points = _outermost(vertices) if len(vertices) > _MOST_POINTS else triangles.reshape(-1, 3)
+    rough = outside_of(points - (mean := points.mean(axis=0)))
+    middle, length = mass_of(rough.triangles).centre, length_of(rough.corners)
+    vertices, outside = (vertices - mean - middle) / length, outside_of((rough.corners - middle) / length)
 
-    is_centred = large and large.large > 3 and np.linalg.norm(mass.centre) < _CENTRED
-    if (filled := mass.volume / volume_of(outside.triangles)) < _LEAST_FILLED and not is_centred:
-        raise InputError(
-            _NOT_A_DIE.format(f"it is mostly hollow, and fills only {filled:.0%} of its outline")
-        )
-    is_bevelled = large and large.is_bevelled
-    if sharp and not is_bevelled and inside == "closed" and _dent(triangles, sharp) <= _DEEPEST_DENT * length:
+    large = large_faces(vertices[faces], outside)
+    sharp = None if large and large.is_bevelled else hull_of(points)
+    if sharp and _is_whole(triangles, sharp, area_of(rough.triangles)):
         return tuple(map(tuple, (sharp.corners * metres).tolist()))
-    if sharp and not is_bevelled and not (large and _has_slopes(sharp, large)):
-        normals, count, radius = sharp.normals, len(sharp.normals), 0.0
+
+    mass, inside = _mass(vertices, faces, outside)
+    is_skeleton = large and large.large > 3 and np.linalg.norm(mass.centre) < _CENTRED
+    if (filled := mass.volume / volume_of(outside.triangles)) < _LEAST_FILLED and not is_skeleton:
+        raise InputError(_NOT_A_DIE.format(f"it is mostly hollow, and fills {filled:.0%} of its outline"))
+    if sharp and not (large and _has_slopes(sharp, large)):
+        normals, radius, count = sharp.normals, 0.0, len(sharp.normals)
     elif large:
-        normals, radius = _fitted(large, outside)
-        count = large.large
+        (normals, radius), count = _fitted(large, outside), large.large
     else:
-        raise InputError(_NOT_A_DIE.format("it is round or uneven all over, with no flat sides to lie on"))
+        raise InputError(_NOT_A_DIE.format("it is round or uneven, with too few flat sides to lie on"))
 
     depths = outside.reach(normals) - normals @ mass.centre
     is_side = lies_steady(Die(normals, depths, 0)) & (np.arange(len(normals)) < count)
@@ -120,6 +114,23 @@ def measure(triangles: Floats, metres: float) -> DieMesh:
     )
 
 
+def described(die: Die, mesh: DieMesh | None) -> str:
+    """In one or two sentences. `mesh` is what it was made from."""
+    size = f"{die.size / MM:.3g} mm {'high' if die.reads_down else 'between faces'}"
+    words = f"{die.sides} sides, {size}, edge radius {die.edge_radius / MM:.2g} mm, {1000 * die.mass:.3g} g."
+    if not isinstance(mesh, MeasuredMesh):
+        return words
+    if mesh.inside == "unknown":
+        return f"{words} Its mesh encloses no clear solid, so it is taken to have no pips or hollows."
+    offset = np.array(mesh.off_centre_m) * die.depths[0] / mesh.depths_m[0]
+    place = "in the middle"
+    if (distance := round(math.hypot(*offset) / MM, 3)) > 0:
+        toward = 1 + (np.array(mesh.normals[: mesh.sides]) @ offset).argmax()
+        place = f"{distance:g} mm off the middle, most nearly toward face {toward}"
+    patched = ", once the gaps in its mesh are closed" * (mesh.inside == "patched")
+    return f"{words} Its centre of mass is {place}{patched}."
+
+
 def _outermost(points: Floats) -> Floats:
     low, size = points.min(axis=0), np.ptp(points, axis=0)
     points = points[np.argsort(-np.linalg.norm((points - low) / size - 0.5, axis=1))]
@@ -131,17 +142,17 @@ def _mass(vertices: Floats, faces: Ints, outside: Outside) -> tuple[Mass, Inside
     solid = solid_of(vertices, faces)
     if 0 < volume_of(solid.triangles) < 1.01 * volume_of(outside.triangles):
         mass = mass_of(solid.triangles)
-        if (outside.planes[:, :3] @ mass.centre < outside.planes[:, 3]).all() and np.linalg.eigvalsh(
-            mass.inertia
-        )[0] > 0:
+        is_within = (outside.planes[:, :3] @ mass.centre < outside.planes[:, 3]).all()
+        if is_within and np.linalg.eigvalsh(mass.inertia)[0] > 0:
             return mass, "patched" if solid.had_gaps else "closed"
     return mass_of(outside.triangles), "unknown"
 
 
-def _dent(triangles: Floats, hull: Hull) -> float:
-    """How far the surface goes inside its hull."""
+def _is_whole(triangles: Floats, hull: Hull, area: float) -> bool:
+    """Whether they are just the surface of their hull, whose `area` it is: with no gap, dent or hollow."""
     points = np.vstack([triangles.mean(axis=1), triangles.reshape(-1, 3)])
-    return float(in_blocks(lambda some: (hull.offsets - some @ hull.normals.T).min(axis=1), points).max())
+    dents = in_blocks(lambda some: (hull.offsets - some @ hull.normals.T).min(axis=1), points)
+    return bool(dents.max() <= _DEEPEST_DENT * hull.length and area_of(triangles) > 0.99 * area)
 
 
 def _has_slopes(hull: Hull, faces: Faces) -> bool:
@@ -155,36 +166,48 @@ def _fitted(faces: Faces, outside: Outside) -> tuple[Floats, float]:
 
     More are added a whole kind at a time, so that a fair die stays fair.
     """
-    normals, flats = _closed(faces), faces.normals[faces.large :]
+    normals, flats = _closed(faces, outside), faces.normals[faces.large :]
     while True:
         depths = outside.reach(normals)
-        if is_open(corners := corners_of(normals, depths)) or len(normals) > 2 * MAX_FACES:
+        if is_open(corners := corners_of(normals, depths)):
             raise InputError(_NOT_A_DIE.format("its flat faces do not make a solid"))
         radius = _rounding(normals, depths, outside)
         core = corners_of(normals, depths - radius)
-        tips = unit((corners @ normals.T > depths - 1e-3) @ normals)
-        for more, allowed in ((flats, _BEYOND_A_FLAT), (tips, _BEYOND_A_CURVE)):
-            if not len(more):
-                continue
-            beyond = (more @ core.T).max(axis=1) + radius - outside.reach(more)
-            if beyond.max() > allowed:
-                more = more[beyond > 0.8 * beyond.max()]
-                normals = np.vstack(
-                    [normals, more[~np.tril(more @ more.T > math.cos(SAME_FACE), -1).any(axis=1)]]
-                )
-                break
-        else:
+        if not len(more := _most_exceeded(flats, _BEYOND_A_FLAT, core, radius, outside)):
+            tips = unit((corners @ normals.T > depths - 1e-3) @ normals)
+            # It cannot lie on the curve that a tip stands for.
+            both = np.vstack([normals, tips])
+            tips = tips[~lies_steady(Die(both, outside.reach(both), 0))[len(normals) :]]
+            more = _most_exceeded(tips, _BEYOND_A_CURVE, core, radius, outside)
+        if not len(more) or len(normals) + len(more) > MAX_FACES:
             return normals, radius
+        normals = np.vstack([normals, more])
 
 
-def _closed(faces: Faces) -> Floats:
+def _most_exceeded(normals: Floats, allowed: float, core: Floats, radius: float, outside: Outside) -> Floats:
+    """Those along which the rounded `core` stands out furthest beyond the mesh, if it does by too much."""
+    beyond = (normals @ core.T).max(axis=1) + radius - outside.reach(normals)
+    most = beyond.max(initial=0)
+    worst: Floats = normals[(beyond > 0.8 * most) & (most > allowed)]
+    return worst[~np.tril(worst @ worst.T > math.cos(SAME_FACE), -1).any(axis=1)]
+
+
+def _rim(faces: Faces, outside: Outside) -> Floats:
+    """A coin's normals round its edge. A thin one gets a slight ridge, or its flats would hold it upright."""
+    axis = faces.normals[0]
+    start = unit(np.cross(np.cross(axis, faces.normals[-1]), axis))
+    ring: Floats = matrices(about(axis, np.arange(_RIM_FACES) * math.tau / _RIM_FACES)) @ start
+    thickness = outside.reach(faces.normals[:2]).sum()
+    if thickness > _STANDS:
+        return ring
+    return unit(np.vstack([ring + 2 * thickness * axis, ring - 2 * thickness * axis]))
+
+
+def _closed(faces: Faces, outside: Outside) -> Floats:
     """The normals of the large faces, and of a coin's rim or a barrel's ends, which they leave open."""
     large = faces.normals[: faces.large]
     if faces.large == 2:
-        start = unit(np.cross(np.cross(large[0], faces.normals[-1]), large[0]))
-        return np.vstack(
-            [large, matrices(about(large[0], np.arange(_RIM_FACES) * math.tau / _RIM_FACES)) @ start]
-        )
+        return np.vstack([large, _rim(faces, outside)])
     if not is_open(corners_of(large, np.full(len(large), 0.1))):
         return large
     away, axis = -large.mean(axis=0), np.linalg.svd(large)[2][-1]

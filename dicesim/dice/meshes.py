@@ -58,17 +58,15 @@ def _read_triangles(path: Path) -> Floats:
         placed = [(at, scene.geometry[name]) for at, name in nodes if hasattr(scene.geometry[name], "faces")]
         if sum(len(mesh.faces) for _, mesh in placed) > _MAX_TRIANGLES:
             raise InputError(f"has over {_MAX_TRIANGLES:,} triangles. Export it with fewer.")
-        # A mirrored part would otherwise be inside out.
-        triangles: Floats = np.concatenate(
-            [
-                (mesh.vertices @ at[:3, :3].T + at[:3, 3])[
-                    mesh.faces[:, :: -1 if np.linalg.det(at) < 0 else 1]
-                ]
-                for at, mesh in placed
-                if len(mesh.faces) and mesh.faces.min() >= 0
-            ]
-        )
-        return np.asarray(triangles).reshape(len(triangles), 3, 3)
+        return np.concatenate([_placed(mesh, at) for at, mesh in placed if len(mesh.faces)])
+
+
+def _placed(mesh: Any, at: Floats) -> Floats:
+    """Its triangles, moved by the matrix (4, 4). One that mirrors them would turn them inside out."""
+    if mesh.faces.min() < 0:
+        raise IndexError
+    triangles: Floats = (mesh.vertices @ at[:3, :3].T + at[:3, 3])[mesh.faces].reshape(len(mesh.faces), 3, 3)
+    return np.asarray(triangles[:, ::-1] if np.linalg.det(at) < 0 else triangles)
 
 
 def buffer_files(path: Path) -> dict[str, str]:

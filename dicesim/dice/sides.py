@@ -12,7 +12,7 @@ import numpy as np
 from dicesim.core.arrays import Floats, Ints, in_blocks
 from dicesim.core.rotations import unit
 from dicesim.dice.hulls import MAX_FACES, SAME_FACE
-from dicesim.dice.solids import area_vectors, volume_of
+from dicesim.dice.solids import area_of, area_vectors, volume_of
 
 # Within such an angle, the triangles of a domed or a rough face are one.
 _ROUGH = (math.radians(4), math.radians(10))
@@ -20,12 +20,14 @@ _ROUGH = (math.radians(4), math.radians(10))
 _LEAST_TURN = math.radians(10)
 # A side is this many times as wide as a bevel. A d14's or a d32's two kinds of face differ by less.
 _WIDER = 2.25
+# Less will do after twenty faces or more that are all alike, as no such die has that many.
+_WIDER_IF_MANY, _MANY, _ALIKE = 1.5, 20, 0.98
 # As a share of the widest face.
 _NARROWEST = 1 / 8
 # The shares of its surface that a die's sides cover, and a coin's. That coin is half as thick as it is wide.
 _LEAST_COVER, _COIN_COVER = 0.2, 0.5
-# Bevels leave this share of the sharp solid.
-_LEAST_LEFT = 0.6
+# Bevels take this length off a corner, and leave this share of the sharp solid.
+_LEAST_CUT, _LEAST_LEFT = 0.002, 0.6
 # A numeral may stand this far out from its face.
 _RELIEF = 0.05
 # With fewer flat faces than this, a stout prism is a die that also lies on its rim.
@@ -100,35 +102,35 @@ def _choices(surface: Floats, angle: float, outside: Outside) -> Iterator[Faces]
     if not len(normals):
         return
     reaches = outside.reach(normals)
-    covers = areas.cumsum() / np.linalg.norm(area_vectors(outside.triangles), axis=1).sum()
+    covers = areas.cumsum() / area_of(outside.triangles)
     nearest = np.maximum.accumulate(np.tril(normals @ normals.T, -1).max(axis=1))
-    is_step = (widths > _WIDER * np.append(widths[1:], 0)) & (widths > _NARROWEST * widths[0])
+    is_many = (np.arange(1, len(widths) + 1) >= _MANY) & (widths > _ALIKE * widths[0])
+    is_step = widths > np.where(is_many, _WIDER_IF_MANY, _WIDER) * np.append(widths[1:], 0)
+    is_step &= widths > _NARROWEST * widths[0]
     is_step &= (covers > _LEAST_COVER) & (nearest < math.cos(max(_LEAST_TURN, 4 * angle)))
     counts = (1 + np.flatnonzero(is_step[:MAX_FACES])).tolist()
     for count, following in zip(counts, [*counts[1:], 0], strict=False):
         kept = normals[: max(count, np.sum(widths > _NARROWEST * widths[0]))]
-        if count == 2 and normals[0] @ normals[1] < -math.cos(2 * angle) and covers[1] > _COIN_COVER:
+        if count == 2 and normals[0] @ normals[1] < -math.cos(2 * SAME_FACE) and covers[1] > _COIN_COVER:
             is_round = (following or len(normals)) >= _ROUND_PRISM
             if is_round or reaches[:2].sum() * MAX_SLENDERNESS < 1:
-                yield Faces(_paired(normals[:3], 2, angle), 2, is_bevelled=True)
+                yield Faces(_paired(normals[:3], 2, 2 * SAME_FACE), 2, is_bevelled=True)
         elif count > 2:
             planes = np.column_stack([normals, reaches])
             others = planes[count:following] if following else outside.planes
-            is_bevelled = _is_trimmed(planes[:count], others, np.ptp(widths[:count]) / widths[0], outside)
+            is_bevelled = _is_trimmed(planes[:count], others, widths[count - 1] > _ALIKE * widths[0], outside)
             yield Faces(_paired(kept, count, angle), count, is_bevelled)
 
 
-def _is_trimmed(planes: Floats, others: Floats, unevenness: float, outside: Outside) -> bool:
+def _is_trimmed(planes: Floats, others: Floats, are_alike: bool, outside: Outside) -> bool:
     """Whether the `others` cut most corners off the solid inside `planes`, or cut an even die evenly."""
-    corners = corners_of(planes[:, :3], planes[:, 3])
-    if is_open(corners) or volume_of(outside.triangles) < _LEAST_LEFT * volume_of(
-        outside_of(corners).triangles
-    ):
+    if is_open(corners := corners_of(planes[:, :3], planes[:, 3])):
         return False
-    cut = corners[
-        in_blocks(lambda some: (some @ others[:, :3].T - others[:, 3]).max(axis=1), corners, 8) > 2e-3
-    ]
-    is_even = len(cut) > 1 and unevenness < 0.02 and math.dist(cut.mean(axis=0), corners.mean(axis=0)) < 0.02
+    if volume_of(outside.triangles) < _LEAST_LEFT * volume_of(outside_of(corners).triangles):
+        return False
+    beyond = in_blocks(lambda some: (some @ others[:, :3].T - others[:, 3]).max(axis=1), corners, 8)
+    cut = corners[beyond > _LEAST_CUT]
+    is_even = are_alike and len(cut) > 1 and math.dist(cut.mean(axis=0), corners.mean(axis=0)) < 0.02
     return is_even or len(cut) > 0.8 * len(corners)
 
 

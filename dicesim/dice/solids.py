@@ -1,4 +1,7 @@
-"""The solid that a mesh's triangles enclose, though they may be unjoined, inside out or have gaps."""
+"""The solid that a mesh's triangles enclose, though they may be unjoined, inside out or have gaps.
+
+Lengths here are shares of the mesh's own.
+"""
 
 import math
 from typing import NamedTuple
@@ -43,6 +46,10 @@ def volume_of(triangles: Floats) -> float:
     return float(_volumes(triangles).sum())
 
 
+def area_of(triangles: Floats) -> float:
+    return float(np.linalg.norm(area_vectors(triangles), axis=1).sum())
+
+
 def area_vectors(triangles: Floats) -> Floats:
     """(n, 3): each triangle's normal, times its area."""
     return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2
@@ -63,15 +70,11 @@ def solid_of(vertices: Floats, faces: Ints) -> Solid:
     """Bodies that overlap are united, and one that faces the other way from the largest is a hollow."""
     count = len(faces)
     vertices, faces = _closed(vertices, faces)
-    triangles, body = (
-        vertices[faces],
-        _groups(faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(vertices))[faces[:, 0]],
-    )
-    parts = _volumes(triangles)
-    volumes = np.bincount(body, parts)
+    body = _groups(faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(vertices))[faces[:, 0]]
+    volumes = np.bincount(body, _volumes(triangles := vertices[faces]))
     largest = int(np.abs(volumes).argmax())
     areas = np.linalg.norm(area_vectors(triangles), axis=1) * (body == largest)
-    if areas[count:].sum() > _MOST_PATCHED * areas[:count].sum() or abs(volumes[largest]) < 1e-9:
+    if areas[count:].sum() > _MOST_PATCHED * areas[:count].sum() or abs(volumes[largest]) < _NO_BODY:
         return Solid(triangles[:0], had_gaps=True)
     if volumes[largest] < 0:
         triangles, faces = triangles[:, ::-1], faces[:, ::-1]

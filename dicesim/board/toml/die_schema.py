@@ -70,16 +70,15 @@ class DieSpec(FileSection):
     def die(self, mesh: DieMesh | None) -> Die:
         """`mesh` is what was read from the file that the table names."""
         density = ACRYLIC if self.density is None else 1000 * self.density
-        die = (
-            STANDARD_DICE[self.sides](self.size, self.edge_radius)
-            if mesh is None
-            else self._of(mesh, density)
-        )
+        if mesh is None:
+            die = STANDARD_DICE[self.sides](self.size, self.edge_radius)
+        else:
+            die = self._mesh_die(mesh, density)
         if self.faces is not None and tuple(self.faces) != die.values:
             die = replace(die, given_values=tuple(self.faces))
         return die if die.density == density else replace(die, density=density)
 
-    def _of(self, mesh: DieMesh, density: float) -> Die:
+    def _mesh_die(self, mesh: DieMesh, density: float) -> Die:
         try:
             shape = _shape(mesh)
         except InputError as error:
@@ -100,9 +99,8 @@ class DieSpec(FileSection):
             radius = self.edge_radius
         else:
             # The usual radius would make a wheel of a coin.
-            radius = shape.edge_radius * scale or (
-                shape.height * scale / 10 if shape.is_coin else self.edge_radius
-            )
+            usual = shape.height * scale / 10 if shape.is_coin else self.edge_radius
+            radius = shape.edge_radius * scale or usual
         try:
             return _rounded_die(mesh, scale, radius, density)
         except InputError as error:

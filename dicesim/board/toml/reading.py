@@ -140,10 +140,10 @@ def located(board: Board, path: Path | None) -> Board:
 
     @cache  # a repeat has hundreds of parts
     def path_of(part_name: str, entry: int, name: str) -> Path | None:
+        if image_key(part_name) in board.params:
+            return Path(name)
         try:
-            return (
-                Path(name) if image_key(part_name) in board.params else path and named_file(path.parent, name)
-            )
+            return path and named_file(path.parent, name)
         except InputError as error:
             raise BoardError(str(error), "parts", entry, "image") from None
 

@@ -44,10 +44,8 @@ def files_to_copy(source: str, settings: Settings, folders: Folders) -> dict[Pat
         with reading(path):
             there = path.read_bytes() if path.exists() else lacking.setdefault(path, data)
             if there != data and not (path.exists() and path.samefile(original)):
-                fix = "Move it, or write to another folder."
-                raise InputError(
-                    f"{path}: is in the way of a copy of {original}, which is needed there. {fix}"
-                )
+                problem = f"is in the way of a copy of {original}, which the new file needs"
+                raise InputError(f"{path}: {problem}. Move it, or write to another folder.")
     return lacking
 
 
