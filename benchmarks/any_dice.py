@@ -12,14 +12,17 @@ from functools import partial
 import numpy as np
 import scenes
 import shapely
+import trimesh
 from scenes import NUMBA, PYBULLET, map_chunks
 from scipy.stats import chi2_contingency, chisquare
 
 from dicesim import stats
 from dicesim.board import Board
+from dicesim.board.toml.die_schema import DieSpec
 from dicesim.core.arrays import Ints, Rests, Status
 from dicesim.core.units import MM
-from dicesim.dice import STANDARD_DICE, Die, d4, read_faces
+from dicesim.dice import STANDARD_DICE, Die, d4, d6, read_faces
+from dicesim.dice.measuring import measure
 from dicesim.physics import Physics
 
 # Each table has about twenty tests, so chance alone fails one of them once in fifty runs.
@@ -32,11 +35,27 @@ def standard_dice() -> dict[str, Die]:
     return {f"d{sides}": make(18 * MM, 0.5 * MM) for sides, make in STANDARD_DICE.items()}
 
 
+def measured_die(mesh: trimesh.Trimesh) -> Die:
+    """The die of a mesh in millimetres, as if it came from a file."""
+    return DieSpec().die(measure(np.array(mesh.triangles), MM))
+
+
+def measured_dice() -> dict[str, Die]:
+    cube = trimesh.creation.box((16, 16, 16))
+    hollow = trimesh.creation.box((12, 12, 6)).apply_translation((0, 0, 4))
+    hollow.invert()
+    meshes = {
+        "thin coin": trimesh.creation.cylinder(12, 1, 64),
+        "round d6": trimesh.convex.convex_hull(d6(16 * MM, 4 * MM).surface[0] / MM),
+        "hollow d6": cube + hollow,
+    }
+    return {name: measured_die(mesh) for name, mesh in meshes.items()}
+
+
 def all_dice() -> dict[str, Die]:
     extremes = {"sharp d4": d4(18 * MM, 0), "5 mm d4": d4(5 * MM, 0.2 * MM)}
-    return (
-        standard_dice() | extremes | {name: scenes.mesh_die(each) for name, each in scenes.ODD_SHAPES.items()}
-    )
+    odd = {name: scenes.mesh_die(each) for name, each in scenes.ODD_SHAPES.items()}
+    return standard_dice() | extremes | odd | measured_dice()
 
 
 def face_counts(die: Die, rests: Rests) -> Ints:
@@ -64,7 +83,9 @@ def agreement(scale: float) -> bool:
     print("| Die | numba's distance less PyBullet's | p, that faces are alike | Cocked: PyBullet, numba |")
     for name, die in all_dice().items():
         board = replace(scenes.random_board(3), die=die)
-        thrown = scenes.varied_throws(board, int((300 if die.sides > 20 else 1200) * scale), 1, fastest=2.0)
+        thrown = scenes.varied_throws(
+            board, int((300 if len(die.normals) > 20 else 1200) * scale), 1, fastest=2.0
+        )
         both = [scenes.throw_all(board, thrown, physics)[0] for physics in (PYBULLET, NUMBA)]
         before, after = (scenes.distances(thrown, rests) for rests in both)
         change = stats.mean((after - before) / before.mean() * 100)

@@ -34,6 +34,8 @@ _RELIEF = 0.05
 _ROUND_PRISM = 18
 # Its length over its height. Both engines are tested up to this, and for a coin beyond it.
 MAX_SLENDERNESS = 6
+# Only a curved surface points in more ways than this, and the rest would be slow to sort out.
+_MOST_CELLS = 30_000
 
 
 class Outside(NamedTuple):
@@ -174,7 +176,7 @@ def _gathered(vectors: Floats, areas: Floats, angle: float) -> Ints:
     cell = np.unique(cells @ (1, 2**10, 2**20), return_inverse=True)[1]
     sums = np.column_stack([np.bincount(cell, each) for each in vectors.T])
     normals, face = unit(sums), np.zeros(len(sums), np.int64)
-    left = np.argsort(-np.bincount(cell, areas))
+    left = np.argsort(-np.bincount(cell, areas))[:_MOST_CELLS]
     for number in range(1, 4 * MAX_FACES):
         facing = normals[left]
         is_near = facing @ facing[0] > math.cos(angle)

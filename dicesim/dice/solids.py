@@ -15,8 +15,10 @@ from dicesim.core.errors import InputError
 _CELLS = 2**20
 # As a share of a surface. A cube that lacks a whole face needs a fifth more.
 _MOST_PATCHED = 0.25
-# As shares of the largest body's volume. A numeral is less than a die, and a decal is less than a body.
-_ANOTHER_DIE, _NO_BODY = 0.1, 1e-7
+# As a share of the largest body's volume. A numeral is less.
+_ANOTHER_DIE = 0.1
+# A decal has less volume than this.
+_NO_BODY = 1e-8
 
 
 class Mass(NamedTuple):
@@ -73,16 +75,18 @@ def solid_of(vertices: Floats, faces: Ints) -> Solid:
     body = _groups(faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(vertices))[faces[:, 0]]
     volumes = np.bincount(body, _volumes(triangles := vertices[faces]))
     largest = int(np.abs(volumes).argmax())
-    areas = np.linalg.norm(area_vectors(triangles), axis=1) * (body == largest)
-    if areas[count:].sum() > _MOST_PATCHED * areas[:count].sum() or abs(volumes[largest]) < _NO_BODY:
+    areas = np.linalg.norm(area_vectors(triangles), axis=1)
+    given, patched = (np.bincount(body[rows], areas[rows], len(volumes)) for rows in np.s_[:count, count:])
+    is_body = np.abs(volumes) > _NO_BODY
+    if patched[largest] > _MOST_PATCHED * given[largest] or given[is_body].sum() < given.sum() / 2:
         return Solid(triangles[:0], had_gaps=True)
     if volumes[largest] < 0:
-        triangles, faces = triangles[:, ::-1], faces[:, ::-1]
-    shares = volumes / volumes[largest]
-    _check_is_one([triangles[body == each] for each in np.flatnonzero(shares > _ANOTHER_DIE)])
-    if len(bodies := np.flatnonzero(shares > _NO_BODY)) > 1:
-        union = _union(vertices, faces[np.isin(body, bodies)])
-        triangles = np.concatenate([union, triangles[shares[body] < 0]]) if len(union) else union
+        triangles, faces, volumes = triangles[:, ::-1], faces[:, ::-1], -volumes
+    if np.sum(is_solid := volumes > _NO_BODY) > 1:
+        united = _united(vertices, faces[is_solid[body]])
+        large = np.flatnonzero(volumes > _ANOTHER_DIE * volumes[largest])
+        _check_is_one(united or [triangles[body == each] for each in large])
+        triangles = np.concatenate([*united, triangles[~is_solid[body]]]) if united else triangles[:0]
     return Solid(triangles, had_gaps=len(faces) > count)
 
 
@@ -115,18 +119,20 @@ def _groups(pairs: Ints, count: int) -> Ints:
 
 def _check_is_one(bodies: list[Floats]) -> None:
     """The halves of one die are nearer to each other than balls of their volumes could be."""
-    if len(bodies) > 1:
-        masses = sorted(map(mass_of, bodies), key=lambda each: -each.volume)
-        radii = np.cbrt([each.volume * 3 / 4 / math.pi for each in masses])
-        apart = np.array([math.dist(each.centre, masses[0].centre) for each in masses])
-        if others := np.sum(apart > 0.8 * (radii + radii[0])):
-            raise InputError(f"holds {others + 1} separate solids. Export one die alone.")
+    masses = sorted(map(mass_of, bodies), key=lambda each: -each.volume)
+    masses = [each for each in masses if each.volume > _ANOTHER_DIE * masses[0].volume]
+    radii = np.cbrt([each.volume * 3 / 4 / math.pi for each in masses])
+    apart = np.array([math.dist(each.centre, masses[0].centre) for each in masses])
+    if others := np.sum(apart > 0.8 * (radii + radii[0])):
+        raise InputError(f"holds {others + 1} separate solids. Export one die alone.")
 
 
-def _union(vertices: Floats, faces: Ints) -> Floats:
-    """Its triangles (n, 3, 3). There are none if a body's surface is tangled."""
+def _united(vertices: Floats, faces: Ints) -> list[Floats]:
+    """The triangles (n, 3, 3) of each body, once those that meet are one. A tangled one leaves none."""
     from manifold3d import Manifold, Mesh64, OpType
 
-    whole = Manifold(Mesh64(vertices, np.ascontiguousarray(faces, np.uint64)))
-    mesh = Manifold.batch_boolean(whole.decompose(), OpType.Add).to_mesh64()
-    return np.asarray(np.asarray(mesh.vert_properties)[np.asarray(mesh.tri_verts)]).reshape(-1, 3, 3)
+    bodies = Manifold(Mesh64(vertices, np.ascontiguousarray(faces, np.uint64))).decompose()
+    meshes = (
+        each.to_mesh64() for each in Manifold.batch_boolean(bodies, OpType.Add).decompose() if each.volume()
+    )
+    return [np.asarray(mesh.vert_properties)[np.asarray(mesh.tri_verts)] for mesh in meshes]

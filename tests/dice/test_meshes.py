@@ -10,19 +10,17 @@ from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.dice import d4, d10, d12, d20
 from dicesim.dice.convex import convex_shape
-from dicesim.dice.meshes import read_mesh_corners
+from dicesim.dice.meshes import read_mesh
 
 CUBE = trimesh.creation.box((16, 16, 16))
+MIXED_PLY = (
+    b"ply\nformat binary_little_endian 1.0\nelement vertex 5\nproperty float x\nproperty float y\n"
+    b"property float z\nelement face 2\nproperty list uchar uchar vertex_indices\nend_header\n"
+) + bytes([*[0] * 60, 4, 0, 1, 2, 3, 3, 0, 1, 4])
 
 
 def hull(corners):
     return trimesh.convex.convex_hull(np.array(corners, dtype=float))
-
-
-def dented():
-    mesh = CUBE.subdivide()
-    mesh.vertices[(mesh.vertices == (0, 0, 8)).all(axis=1)] = (0, 0, 7.7)
-    return mesh
 
 
 def die_of(tmp_path, mesh, keys=""):
@@ -35,7 +33,7 @@ def die_of(tmp_path, mesh, keys=""):
 def test_only_the_true_corners_are_kept(tmp_path, kind):
     turned = CUBE.subdivide().subdivide().apply_transform(trimesh.transformations.euler_matrix(1, 2, 3))
     turned.export(tmp_path / f"cube.{kind}")
-    corners = read_mesh_corners(tmp_path / f"cube.{kind}")
+    corners = read_mesh(tmp_path / f"cube.{kind}", 1)
     assert np.linalg.norm(corners, axis=1) == pytest.approx([8 * 3**0.5] * 8)
 
 
@@ -48,6 +46,29 @@ def test_a_standard_solid_with_rounded_figures_gives_the_standard_die(tmp_path, 
     assert (die.sides, die.blank_faces, die.reads_down) == (standard.sides, 0, standard.reads_down)
     assert die.depths == pytest.approx(standard.depths, rel=1e-3)
     assert sorted(die.inertia) == pytest.approx(sorted(standard.inertia), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("tabs.obj", CUBE.export(file_type="obj").replace(" ", "\t").replace("\n", "\r\n  ").encode()),
+        ("padded.stl", CUBE.export(file_type="stl") + bytes(2)),
+        ("metres.glb", CUBE.copy().apply_scale(MM).export(file_type="glb")),
+        ("embedded.gltf", trimesh.exchange.gltf.export_gltf(CUBE, embed_buffers=True)["model.gltf"]),
+    ],
+)
+def test_a_file_is_read_as_other_programs_write_it(tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+    assert np.abs(read_mesh(tmp_path / name, MM)) == pytest.approx(np.full((8, 3), 8 * MM))
+
+
+def test_a_gltf_file_has_its_buffers_beside_it_and_its_parts_where_its_scene_puts_them(tmp_path):
+    scene, half = trimesh.Scene(), trimesh.creation.box((2, 2, 1)).apply_translation((0, 0, 0.4))
+    for way in (1, -1):
+        scene.add_geometry(half.copy(), transform=np.diag([8, 8, 10 * way, 1.0]))
+    for name, data in trimesh.exchange.gltf.export_gltf(scene).items():
+        (tmp_path / name).write_bytes(data)
+    assert read_mesh(tmp_path / "model.gltf", MM).volume_m3 == pytest.approx(16 * 16 * 18 * MM**3)
 
 
 def test_faces_are_numbered_from_the_bottom_of_the_file_up():
@@ -86,12 +107,16 @@ def test_a_size_scales_a_mesh_of_any_units(tmp_path):
 @pytest.mark.parametrize(
     ("mesh", "keys", "words"),
     [
-        (trimesh.Trimesh(CUBE.vertices, CUBE.faces[1:]), "", "is open.*Fill the hole"),
-        (dented(), "", r"is concave: at \(0, 0, 7.7\) its surface is 0.3 inside"),
-        (CUBE + CUBE.copy().apply_translation((30, 0, 0)), "", "is concave"),
+        (CUBE + CUBE.copy().apply_translation((30, 0, 0)), "", "holds 2 separate solids"),
+        (
+            CUBE.difference(trimesh.creation.box((14, 14, 16)).apply_translation((0, 0, 1))),
+            "",
+            "mostly hollow",
+        ),
+        (hull(prism(64, 12, 0.5)), "", "48 times as long as it is high"),
         (CUBE.copy().apply_scale((1, 1, 1e-6)), "", "is flat"),
-        (trimesh.creation.icosphere(2, 9), "", "has over 120 faces"),
-        (CUBE.copy().apply_scale(1e-3), "", "0.016 mm high.*Check its units"),
+        (trimesh.creation.icosphere(2, 9), "", "is not a die: it is round"),
+        (CUBE.copy().apply_scale(1e-3), "", "0.016 mm high.*Check its units.*die.size"),
         (CUBE.copy().apply_scale(25.4), "", "406 mm high.*Check its units"),
         (hull(prism(4, 5, 70)), "", "10 times as long as it is high"),
         (CUBE, "faces = [1, 2]", "6 faces that it can lie on, and this lists 2"),
@@ -113,6 +138,11 @@ def test_an_unfit_mesh_gets_a_clear_message(tmp_path, mesh, keys, words):
         ("a.ply", b"ply\n\xff\xfe", "no triangles"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n", "no triangles"),
         ("a.obj", b"v 0 0 nan\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\nf 1 2 4\n", "not a usable number"),
+        ("a.ply", MIXED_PLY, "different numbers of corners"),
+        ("a.gltf", b'{"extensionsRequired": ["KHR_draco_mesh_compression"]}', "without compression"),
+        ("a.gltf", b'{"buffers": [{"uri": "%2E%2E/a.bin"}]}', "leads outside"),
+        ("a.gltf", b'{"buffers": [{"uri": "a.bin"}]}', "a.bin: cannot be read"),
+        ("a.gltf", b"[]", "no triangles"),
         ("a.blend", b"BLENDER", "one of: .stl"),
     ],
 )
@@ -120,7 +150,7 @@ def test_a_damaged_file_is_named(tmp_path, name, data, words):
     if data is not None:
         (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=f"{name}: .*{words}"):
-        read_mesh_corners(tmp_path / name)
+        read_mesh(tmp_path / name, MM)
 
 
 def test_the_table_gives_sides_values_and_a_density():

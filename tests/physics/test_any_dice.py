@@ -2,15 +2,20 @@
 
 import numpy as np
 import pytest
+import trimesh
 from scipy.stats import chisquare
 
 from benchmarks import scenes
 from benchmarks.scenes import NUMBA, ODD_SHAPES, mesh_die, part, table
-from dicesim.core.arrays import Status, Touch
+from dicesim.board.toml.die_schema import DieSpec
+from dicesim.core import rotations
+from dicesim.core.arrays import Launches, Status, Touch
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, box, d4, d10, read_faces
+from dicesim.dice.measuring import measure
 from dicesim.throwing import HANDS, Aim, launch
 
+COIN = DieSpec().die(measure(trimesh.creation.cylinder(12, 1.75, 64).triangles, MM))
 UNEVEN = {"d4": d4(), "d10": d10()} | {
     name: mesh_die(ODD_SHAPES[name]) for name in ("skew tetrahedron", "chisel")
 }
@@ -70,3 +75,20 @@ def test_a_long_die_is_not_laid_flat_into_a_ramp():
     world = NUMBA.new_world(table(part("ramp", rect=[200, 60], at=[0, 1030], thickness=[0, 3]), die=die))
     rests = world.throw_each(scenes.drops(400, 1, (0, 1), 0.01, 0.025))
     assert world.overlaps(rests.position, rests.orientation).max() < 0.02 * MM
+
+
+def test_a_coin_falls_off_its_rim(new_world):
+    upright = scenes.launches([(0, 1, 0.0125)], rotations.about(np.array([1.0, 0, 0]), 1.55), (0.2, 0, 0))
+    rests = new_world(table(die=COIN)).throw_each(
+        Launches.join([upright, scenes.drops(4, 1, (0, 5), 0, 0.04)])
+    )
+    assert (rests.status == Status.SETTLED).all()
+    assert rests.position[:, 2] == pytest.approx(1.75 * MM / 2, abs=0.02 * MM)
+
+
+def test_a_hollow_under_one_face_brings_that_face_up():
+    hollow = trimesh.creation.box((12, 12, 7)).apply_translation((0, 0, 3.5))
+    die = DieSpec().die(measure(trimesh.creation.box((16, 16, 16)).difference(hollow).triangles, MM))
+    rests = NUMBA.new_world(table(die=die)).throw_each(scenes.tumbles(1500, 1.0, seed=1))
+    counts = np.bincount(read_faces(die, rests.orientation)[0])
+    assert counts[6] > 1.5 * counts[1]
