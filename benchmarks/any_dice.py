@@ -21,7 +21,7 @@ from dicesim.board import Board
 from dicesim.board.toml.die_schema import DieSpec
 from dicesim.core.arrays import Ints, Rests, Status
 from dicesim.core.units import MM
-from dicesim.dice import STANDARD_DICE, Die, d4, d6, read_faces
+from dicesim.dice import STANDARD_DICE, Die, d4, read_faces
 from dicesim.dice.measuring import measure
 from dicesim.physics import Physics
 
@@ -35,21 +35,14 @@ def standard_dice() -> dict[str, Die]:
     return {f"d{sides}": make(18 * MM, 0.5 * MM) for sides, make in STANDARD_DICE.items()}
 
 
-def measured_die(mesh: trimesh.Trimesh) -> Die:
-    """The die of a mesh in millimetres, as if it came from a file."""
-    return DieSpec().die(measure(np.array(mesh.triangles), MM))
-
-
 def measured_dice() -> dict[str, Die]:
-    cube = trimesh.creation.box((16, 16, 16))
+    """From meshes in millimetres, as if they came from files."""
     hollow = trimesh.creation.box((12, 12, 6)).apply_translation((0, 0, 4))
-    hollow.invert()
     meshes = {
         "thin coin": trimesh.creation.cylinder(12, 1, 64),
-        "round d6": trimesh.convex.convex_hull(d6(16 * MM, 4 * MM).surface[0] / MM),
-        "hollow d6": cube + hollow,
+        "hollow d6": trimesh.creation.box((16, 16, 16)).difference(hollow),
     }
-    return {name: measured_die(mesh) for name, mesh in meshes.items()}
+    return {name: DieSpec().die(measure(np.array(mesh.triangles), MM)) for name, mesh in meshes.items()}
 
 
 def all_dice() -> dict[str, Die]:

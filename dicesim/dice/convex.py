@@ -44,11 +44,11 @@ class ConvexShape(NamedTuple):
         return math.sqrt(self.length**2 - self.height**2) if self.is_coin else self.height
 
     def scaled(self, factor: float) -> "ConvexShape":
-        lengths = (each * factor for each in (self.height, self.length, self.edge_radius))
+        height, length, radius = (each * factor for each in (self.height, self.length, self.edge_radius))
         mass = self.mass and Mass(
             self.mass.volume * factor**3, self.mass.centre * factor, self.mass.inertia * factor**2
         )
-        return ConvexShape(self.normals, self.depths * factor, self.sides, *lengths, mass)
+        return ConvexShape(self.normals, self.depths * factor, self.sides, height, length, radius, mass)
 
 
 def convex_shape(corners: Floats) -> ConvexShape:

@@ -89,12 +89,12 @@ def _bytes_of(path: Path) -> bytes:
 
 
 def _tidied(data: bytes, kind: str) -> bytes:
-    """Without what the format allows and trimesh does not: tabs and indents, or padding at the end."""
-    if kind == ".obj":
-        return re.sub(rb"\n +", b"\n", b"\n" + data.removeprefix(b"\xef\xbb\xbf").replace(b"\t", b" "))
+    """Without what trips trimesh: padding at the end, or tabs, indents and names in any encoding."""
     if kind == ".stl" and b"\0" in data[:_STL_HEADER]:  # as its count always has, if it is binary
         return data[: _STL_HEADER + _STL_TRIANGLE * int.from_bytes(data[80:_STL_HEADER], "little")]
-    return data
+    if kind in (".stl", ".obj"):
+        data = data.translate(bytes.maketrans(b"\t", b" "), delete=bytes(range(128, 256)))
+    return re.sub(rb"[\r\n] +|\r(?!\n)", b"\n", data.lstrip()) if kind == ".obj" else data
 
 
 @contextmanager

@@ -77,7 +77,7 @@ def corners_of(normals: Floats, depths: Floats) -> Floats:
     corners: Floats = HalfspaceIntersection(planes, np.zeros(3)).intersections
     # Noise splits a corner of four faces or more.
     is_near = np.linalg.norm(corners[:, None] - corners, axis=2) < 1e-4
-    return corners[~np.tril(is_near, -1).any(axis=1)]
+    return np.asarray(corners[~np.tril(is_near, -1).any(axis=1)])
 
 
 def is_open(corners: Floats) -> bool:
@@ -156,7 +156,7 @@ def _flats(surface: Floats, angle: float, outside: Outside) -> tuple[Floats, Flo
     face = _gathered(vectors, areas, angle)
 
     def sums(columns: Floats) -> Floats:
-        return np.column_stack([np.bincount(face, each) for each in columns.T])[1:]
+        return np.array([np.bincount(face, each) for each in columns.T], float).T[1:]
 
     # The middles of a triangle's sides integrate a square exactly.
     middles = (surface + np.roll(surface, 1, axis=1)) / 2
@@ -174,7 +174,7 @@ def _gathered(vectors: Floats, areas: Floats, angle: float) -> Ints:
     """(n,): the face of each triangle, from 1, by the way that it points. The least are left with 0."""
     cells = (vectors / areas[:, None] * (3 / angle)).round().astype(np.int64)
     cell = np.unique(cells @ (1, 2**10, 2**20), return_inverse=True)[1]
-    sums = np.column_stack([np.bincount(cell, each) for each in vectors.T])
+    sums = np.array([np.bincount(cell, each) for each in vectors.T], float).T
     normals, face = unit(sums), np.zeros(len(sums), np.int64)
     left = np.argsort(-np.bincount(cell, areas))[:_MOST_CELLS]
     for number in range(1, 4 * MAX_FACES):

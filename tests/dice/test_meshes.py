@@ -52,6 +52,7 @@ def test_a_standard_solid_with_rounded_figures_gives_the_standard_die(tmp_path, 
     ("name", "data"),
     [
         ("tabs.obj", CUBE.export(file_type="obj").replace(" ", "\t").replace("\n", "\r\n  ").encode()),
+        ("windows.obj", ("o Würfel\n" + CUBE.export(file_type="obj")).encode("cp1252")),
         ("padded.stl", CUBE.export(file_type="stl") + bytes(2)),
         ("metres.glb", CUBE.copy().apply_scale(MM).export(file_type="glb")),
         ("embedded.gltf", trimesh.exchange.gltf.export_gltf(CUBE, embed_buffers=True)["model.gltf"]),
