@@ -100,9 +100,8 @@ def test_the_rounding_is_measured_and_scales_with_the_die_unless_it_is_given(boa
     # The mesh's strips cut a little inside the true curve.
     assert (die.edge_radius, die.size) == pytest.approx((standard.edge_radius, standard.size), rel=0.03)
     assert die.inertia == pytest.approx(standard.inertia, rel=1e-3)
-    assert board_of(mesh, size=2 * standard.size / MM).die.edge_radius == pytest.approx(
-        2 * die.edge_radius, rel=1e-3
-    )
+    small, large = (board_of(mesh, size=size).die.edge_radius for size in (10, 30))
+    assert large == pytest.approx(3 * small)
     assert board_of(mesh, edge_radius=0.2).die.edge_radius == 0.2 * MM
 
 

@@ -143,7 +143,8 @@ def test_throws_and_a_match_share_one_search(easy, tmp_path, monkeypatch, search
     monkeypatch.chdir(tmp_path)
     rules = f"[rules]\nrounds = 1\nfouls = {fouls}\n"
     (tmp_path / "board.toml").write_text(easy.read_text() + rules)
-    (tmp_path / "game.toml").write_text(f'format = 1\nboards = ["{easy.as_posix()}"]\n{rules}')
+    (tmp_path / "easy.toml").write_text(easy.read_text())
+    (tmp_path / "game.toml").write_text(f'format = 1\nboards = ["easy.toml"]\n{rules}')
     (tmp_path / "hand.toml").write_text(
         "format = 1\n[hands.me]\nspin = 9\n[materials.wood]\nfriction = 0.4\n"
     )

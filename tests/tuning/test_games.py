@@ -55,6 +55,7 @@ def test_a_rule_is_tuned_to_a_games_goal_and_the_file_works_from_another_folder(
     assert "In fresh games" in (tmp_path / "tuned.html").read_text(encoding="utf-8")
 
     (tmp_path / "easy.toml").write_text((tmp_path / "easy.toml").read_text().replace("400", "390"))
+    out.with_name("easy.toml").unlink()  # the copy, which would now be in the way
     with pytest.raises(InputError, match="its listed_boards setting differs"):
         dicesim.tune(dicesim.load_game_file(game, given.params), out, resume=True, overwrite=True, **QUICK)
 

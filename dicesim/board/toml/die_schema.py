@@ -90,7 +90,7 @@ class DieSpec(FileSection):
         size = self.size if "size" in self.model_fields_set else shape.size
         if not _SMALLEST <= round(size, 6) <= _LARGEST:
             problem = f"it is {size / MM:.3g} mm {'across' if shape.is_coin else 'high'}"
-            fix = "Check its units, or give a size to scale it to, as with --set die.size=18."
+            fix = "Check its units, or give a size to scale it to, such as die.size=18 in `params=`."
             raise BoardError(f"{problem}, and a die must be from 5 to 100 mm. {fix}", "mesh")
         self._check_faces(shape.sides)
         scale = size / shape.size
