@@ -111,6 +111,8 @@ def check(board: options.BoardArgument, params: options.Params = None, as_json: 
         print(json.dumps({"faults": [{key: getattr(f, key) for key in keys} for f in faults]}, indent=2))
     else:
         print("\n".join(_told(*each) for each in faults.items()) or f"{board}: nothing is wrong.")
+        for die in dict.fromkeys(each.die_description for each in game.boards if each.mesh_corners):
+            print(f"The die: {die}")
     raise typer.Exit(2 if any(fault.fatal for fault in faults) else 0)
 
 

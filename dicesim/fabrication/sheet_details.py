@@ -8,7 +8,7 @@ from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.stored import Stored
 from dicesim.fabrication.records import Drawn
 
-SHEET_FORMAT = 2
+SHEET_FORMAT = 3
 
 
 class PieceDetails(Stored):

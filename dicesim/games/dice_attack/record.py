@@ -174,7 +174,7 @@ class GameRecord(StoredSetup, SavedGame):
     """A game of Dice Attack! or of a game file, or as much of one as was played."""
 
     KIND = "Dice Attack! game"
-    FORMAT = 2
+    FORMAT = 3
 
     seed: int
     accuracy: Word
