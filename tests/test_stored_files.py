@@ -188,6 +188,26 @@ def test_sheets_import_to_their_boards(tmp_path):
     assert [(part.name, part.highest) for part in parts] == [("field", 0.002), ("wall", 0.022)]
 
 
+def test_a_measured_mesh_opens_as_the_same_die_from_each_kind_of_file(tmp_path):
+    with pytest.warns(dicesim.DicesimWarning, match="does not carry the file of its die's mesh"):
+        kit = dicesim.import_board(STORED / "sheet-3-kit.svg", tmp_path / "kit.toml")
+    run, match = dicesim.load_run(STORED / "run-2-mesh.csv"), dicesim.load_match(STORED / "match-3.parquet")
+    assert (
+        kit.die
+        == run.board.die
+        == match.boards[0].die
+        == dicesim.load_game(STORED / "game-3.json").boards[0].board.die
+    )
+    assert "6 sides, 16 mm between faces" in kit.die_description
+    assert "off the middle, most nearly toward face 1." in kit.die_description
+
+
+def test_a_sheet_with_records_leaves_its_board_file_as_it_was(tmp_path):
+    out = Path(shutil.copy(STORED / "sheet-1.toml", tmp_path))
+    dicesim.import_board(STORED / "sheet-3.svg", out, update=True)
+    assert out.read_bytes() == (STORED / "sheet-1.toml").read_bytes()
+
+
 def test_hand_files_open():
     old, fitted = (
         dicesim.throw(1, 1, hand=path, aim=(0, 0.1), speed=1.5, engine="numba").board

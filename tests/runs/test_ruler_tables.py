@@ -1,5 +1,6 @@
 """Tables of real dice, as people note them with a ruler."""
 
+import csv
 import json
 
 import numpy as np
@@ -92,6 +93,17 @@ def test_a_person_writes_down_what_is_printed_on_the_die(table, tmp_path):
         dicesim.score("gold-rush", table("x_mm,y_mm,face\n100,40,5\n"))
     d10 = dicesim.load_board(1, {"die.sides": 10})
     assert dicesim.score(d10, table("x_mm,y_mm,face\n120,250,0\n")).columns["points"].tolist() == [10]
+
+
+def test_a_table_from_excel_on_windows_is_scored_and_no_name_becomes_a_formula(tmp_path):
+    part = '[[parts]]\nname = "=1+1"\nrect = [300, 300]\nat = [0, 150]\nthickness = 2\nmultiplier = 1'
+    (tmp_path / "b.toml").write_text(f"format = 1\n{part}")
+    (tmp_path / "dice.csv").write_bytes(
+        "x_mm;y_mm;face;note\r\n0;150;3;schön\r\n157;150;1;\r\n".encode("cp1252")
+    )
+    dicesim.score(tmp_path / "b.toml", tmp_path / "dice.csv", out=tmp_path / "out.csv")
+    first, second = csv.DictReader((tmp_path / "out.csv").read_text("utf-8").splitlines())
+    assert (first["zone"], first["note"], second["could_be"]) == ("'=1+1", "schön", "'=1+1")
 
 
 COUNTS = [9, 17, 17, 2, 14, 1]

@@ -57,6 +57,11 @@ def test_they_are_stored_resumed_reported_and_compared(match, game, tmp_path, mo
     page = (tmp_path / "m.html").read_text(encoding="utf-8")
     assert (">unfinished<" in page, "had to be given up" in page) == (True, True)
 
+    header, *rows = (tmp_path / "m.csv").read_text().splitlines()
+    (tmp_path / "m.csv").write_text("\n".join([header, *reversed(rows)]))
+    with pytest.warns(dicesim.DicesimWarning, match="sorted"):
+        assert dicesim.load_match(tmp_path / "m.csv").summary() == match.summary()
+
 
 def test_a_match_of_which_no_game_ends_says_so(easy, dicesim_cli, monkeypatch):
     monkeypatch.setattr(rules, "_ROUNDS_WITHOUT_GAIN", 5)
