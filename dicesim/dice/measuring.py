@@ -116,7 +116,8 @@ def measure(triangles: Floats, metres: float) -> DieMesh:
 
 def described(die: Die, mesh: DieMesh | None) -> str:
     """In one or two sentences. `mesh` is what it was made from."""
-    size = f"{die.size / MM:.3g} mm {'high' if die.reads_down else 'between faces'}"
+    height = np.ptp(die.core @ die.ups.T, axis=0).min() + 2 * die.edge_radius
+    size = f"{height / MM:.3g} mm {'high' if die.reads_down else 'between faces'}"
     words = f"{die.sides} sides, {size}, edge radius {die.edge_radius / MM:.2g} mm, {1000 * die.mass:.3g} g."
     if not isinstance(mesh, MeasuredMesh):
         return words

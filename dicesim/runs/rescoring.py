@@ -18,7 +18,7 @@ from dicesim.runs.settings import RunSettings
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.tables.files import check_table_output, write_table
-from dicesim.tables.ruler_tables import is_ruler_header
+from dicesim.tables.ruler_tables import TOO_CLOSE, is_ruler_header
 
 
 def score(
@@ -46,6 +46,8 @@ def score(
         return read_rolls(source.file, board.die)
     if isinstance(source, DiceFile) and is_ruler_header(source.file.header):
         tables, keep_rows = iter([score_stops(board, read_stops(source.file, board))]), True
+        if source.settings and TOO_CLOSE in source.file.header:  # it may have been changed since
+            source.change = Run.load(source.file.path, "nothing").settings.change
         source.settings = None
     else:
         if source.settings and (old := board_thrown_on(source.settings)):

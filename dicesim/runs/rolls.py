@@ -22,6 +22,7 @@ from dicesim.tables.ruler_tables import is_numbering
 _COUNT_NAMES = ("count", "counts", "times", "frequency", "tally", "rolls")
 # As a spreadsheet may save it, or with the dot that tells a 6 from a 9.
 _WHOLE = re.compile(r"([-+]?\d{1,9})(?:[.,]0{0,2})?")
+_NUMBER = re.compile(r"[-+\u2212]?\d+([.,]\d+)? ?(%|mm|cm|in)?")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def read_rolls(file: TableFile, die: Die) -> Rolls:
     others = {name: mapped(cells, cell_text) for name, cells in table.items()}
     shown = others.pop(name := roll_column(others) or "")
     faces, counts = faces_showing(die.values, name, shown, places), Counter[int]()
-    for face, times in zip(faces.tolist(), _times(others, shown, places), strict=True):
+    for face, times in zip(faces.tolist(), _times(others, faces, places), strict=True):
         counts[face] += times
     return Rolls(die, counts)
 
@@ -78,23 +79,26 @@ def faces_showing(values: Sequence[int], name: str, cells: NDArray[Any], places:
     return found
 
 
-def _times(others: Table, shown: NDArray[Any], places: RowPlaces) -> list[int]:
-    """How many rolls each row stands for. A tally names its counts, or else lists the faces in order."""
-    steps = np.diff(mapped(shown, _whole, int))
-    is_in_order = len(steps) and ((steps > 0).all() or (steps < 0).all())
-    counted = {name: cells for name, cells in others.items() if not is_numbering(cells.tolist())}
-    names = [name for name in counted if folded_key(name) in _COUNT_NAMES]
-    if is_in_order and not names:
-        names = [name for name, cells in counted.items() if any(map(_WHOLE.fullmatch, cells))]
-    if len(names) > 1:
-        raise InputError(
-            f"{places.path}: {quoted(names[0])} and {quoted(names[1])} may each be the counts. Remove one."
+def _times(others: Table, faces: Ints, places: RowPlaces) -> list[int]:
+    """How many rolls each row stands for. A column of numbers may be counts, so none is passed over."""
+    numbers = {
+        name: cells
+        for name, cells in others.items()
+        if any(map(_NUMBER.fullmatch, cells)) and not is_numbering(cells.tolist())
+    }
+    name = roll_column(others, _COUNT_NAMES)
+    if name and len(set(faces.tolist())) == len(faces):
+        times = mapped(others[name], lambda cell: _whole(cell or "0"), float)
+        places.refuse(
+            ~(times >= 0), "its count is not a whole number. Give one, with no thousands separator."
         )
-    times = (
-        mapped(counted[names[0]], lambda cell: _whole(cell or "0"), float) if names else np.ones(len(shown))
-    )
-    places.refuse(~(times >= 0), "its count is not a whole number. Give one, with no thousands separator.")
-    return [int(each) for each in times]
+        return [int(each) for each in times]
+    if numbers:
+        raise InputError(
+            f"{places.path}: it is not clear what the numbers under {quoted(next(iter(numbers)))} are. "
+            "Name places x_mm and y_mm, or a tally's column count, with a row for each face. Or remove it."
+        )
+    return [1] * len(faces)
 
 
 def _whole(cell: str) -> float:

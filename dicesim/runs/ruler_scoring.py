@@ -17,9 +17,8 @@ from dicesim.scoring.points import points_for
 from dicesim.scoring.ruler_stops import NO_ZONE, Call, call_zones, heights_under
 from dicesim.scoring.scores import face_values
 from dicesim.tables import columns
-from dicesim.tables.cells import parsed, to_arrow
 from dicesim.tables.columns import Table, cell_text, mapped
-from dicesim.tables.reader import TableFile
+from dicesim.tables.reader import TableFile, check_columns
 from dicesim.tables.ruler_tables import TOO_CLOSE, RulerTable, read_ruler_table
 
 COULD_BE = "could_be"
@@ -45,6 +44,8 @@ def read_stops(file: TableFile, board: Board) -> RulerTable:
 
 def score_stops(board: Board, stops: RulerTable) -> Table:
     """Each die is given the pose of one that lies flat there."""
+    from dicesim.tables.cells import parsed, to_arrow  # only a command that reads a file waits for pyarrow
+
     faces, is_on, count = _faces(stops, board), ~stops.is_off, len(stops.stops)
     called = iter(call_zones(board, stops.stops[is_on], faces[is_on], max(stops.step / 2, _LEAST_ERROR)))
     calls = [next(called) if each else Call(NO_ZONE, ()) for each in is_on]
@@ -53,6 +54,7 @@ def score_stops(board: Board, stops: RulerTable) -> Table:
         for name, cells in stops.others.items()
         if folded_key(name) not in _REPLACED
     }
+    check_columns(stops.places.path, kept, (), {"foul": bool})
     known = to_arrow({name: cells for name, cells in kept.items() if name in columns.TYPES})
     kept |= parsed({name: known[name] for name in known.column_names}, stops.places, columns.TYPES, ())
     foul, values = kept.pop("foul", np.zeros(count, bool)) & board.fouls, face_values(board, faces)

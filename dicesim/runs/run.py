@@ -22,12 +22,14 @@ from dicesim.runs.chart_columns import PAIRING, row_hashes
 from dicesim.runs.dice_tables import DiceFile, KeptDice
 from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
+from dicesim.runs.ruler_scoring import read_stops, score_stops
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
 from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 from dicesim.tables.files import is_parquet
+from dicesim.tables.ruler_tables import TOO_CLOSE
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +56,9 @@ class Run(BatchResult):
                     yield table
 
         def scored_afresh() -> Iterator[Table]:
+            if TOO_CLOSE in file.header:  # its poses are only guesses
+                yield score_stops(board, read_stops(file, board))
+                return
             for places, table in file.blocks(columns.POSE, dropped=columns.WHOLE_SCORE):
                 check_poses(places, table)
                 yield with_scores(board, table)
@@ -64,7 +69,7 @@ class Run(BatchResult):
                 return cls(rows, source.settings, counts)
         rows, counts = BlockCounts(keep).finished(scored_afresh())
         if not source.change:
-            source.mark_changed(file.change or "its scores were changed")
+            source.mark_changed("its scores were changed")
         return cls(rows, source.settings, counts)
 
     def __repr__(self) -> str:

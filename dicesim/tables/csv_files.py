@@ -129,6 +129,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(rows, [])]
 
 
+def _is_known(name: str) -> bool:
+    return folded_key(name.rstrip("?")) in _KNOWN or bool(ruler_column(name))
+
+
 def _find_header(start: str, path: Path) -> tuple[int, str, list[str]]:
     """The number of the first line that names the most known columns, its delimiter, and its names."""
     lines = start.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
@@ -137,11 +141,10 @@ def _find_header(start: str, path: Path) -> tuple[int, str, list[str]]:
         for number, line in enumerate(lines, start=1)
         for delimiter in _DELIMITERS
     ]
-    known = [
-        sum(folded_key(name) in _KNOWN or bool(ruler_column(name)) for name in each[2]) for each in splits
-    ]
-    if any(known):
-        return splits[known.index(max(known))]
+    known = [sum(map(_is_known, names)) for _, _, names in splits]
+    number, delimiter, names = splits[known.index(max(known))]
+    if any(known) and (len(names) > 1 or folded_key(names[0]) in ROLL_NAMES):
+        return number, delimiter, [name.rstrip("?") if _is_known(name) else name for name in names]
     is_a_number = [bool(re.fullmatch(r"\s*-?\d+\s*", line)) for line in lines]
     if any(is_a_number):  # a plain list of rolls, under any title or none
         return is_a_number.index(True), ",", ["face"]

@@ -148,6 +148,7 @@ def test_what_was_measured_is_told(board_of):
         "6 sides, 16 mm between faces, edge radius 0.5 mm, 4.84 g. "
         "Its centre of mass is 0.055 mm off the middle, most nearly toward face 1."
     )
+    assert "12 mm between faces" in board_of(trimesh.creation.box((12, 12, 30))).die_description
 
 
 def test_a_surface_with_no_inside_is_weighed_as_its_hull_and_the_check_says_so(board_of):

@@ -59,6 +59,11 @@ def test_a_table_is_read_in_any_unit_with_its_blanks(table, text):
         ("x_cm,y_cm,face\n120,140,3\n", "line 2: the die is not on the table"),
         ("n,x_mm,y_mm\n1,1,2\n,,\nAverage:,1,2\n", "line 4: this row sums up the others"),
         ("n,x_mm,y_mm,note\n1,1,2,\n,,,second day\n2,3,4,\n", "line 3: the rows are numbered"),
+        ("Roll,,Number,Count\n1,,1,2\n1,,2,0\n3\n", 'the numbers under "Number"'),
+        ("face,count\n3,1\n3,2\n5,1\n", 'the numbers under "count"'),
+        ("Face,Percent\n1,40\n2,60\n", 'the numbers under "Percent"'),
+        ("X pos (mm),Y pos (mm),Face\n1.5,40,3\n", "Name places x_mm and y_mm"),
+        ("3\n5\ncocked\n2\n", 'line 3: face is "cocked"'),
         ("x_mm,y_mm\n1,2\n", 'no column "face"'),
         ("x_mm,y_mm,face\n1,2,13\n", 'line 2: face is "13"'),
     ],
@@ -106,6 +111,20 @@ def test_a_table_from_excel_on_windows_is_scored_and_no_name_becomes_a_formula(t
     assert (first["zone"], first["note"], second["could_be"]) == ("'=1+1", "schön", "'=1+1")
 
 
+def test_a_column_may_be_headed_by_a_question(table):
+    run = dicesim.score(1, table("x_mm,y_mm,Face,Foul?\n120,250,3,yes\n120,240,5,\n"))
+    assert run.columns["points"].tolist() == [0, 5]
+
+
+def test_a_face_that_is_corrected_in_a_scored_table_counts_and_is_a_change(table, tmp_path):
+    dicesim.score(1, table("x_mm,y_mm,face\n120,250,9\n"), out=(out := tmp_path / "scored.csv"))
+    out.write_text(out.read_text().replace(",9,false,field", ",1,false,field"))
+    for use in (dicesim.load_run, lambda path: dicesim.score(1, path)):
+        with pytest.warns(dicesim.DicesimWarning, match="its face was changed"):
+            run = use(out)
+        assert (run.columns["points"].tolist(), "not as it was stored" in run.description()[0]) == ([1], True)
+
+
 COUNTS = [9, 17, 17, 2, 14, 1]
 ROLLS = [face for face, count in enumerate(COUNTS, start=1) for _ in range(count)]
 
@@ -117,8 +136,9 @@ ROLLS = [face for face, count in enumerate(COUNTS, start=1) for _ in range(count
         "\n".join(map(str, ROLLS)) + "\n\n",
         "Mein Würfel\n\n" + "\r\n".join(map(str, ROLLS)),
         "Roll;Result\n" + "".join(f"{row};{face}\n;\n" for row, face in enumerate(ROLLS, start=1)),
-        "face,Anzahl\n" + "".join(f"{face},{count}\n" for face, count in enumerate(COUNTS, start=1)),
-        "count,value\n4,1\n17,3\n17,2\n5,1\n14,5\n2,4\n1,6\n",
+        "face,Count,Percent\n"
+        + "".join(f"{face},{count},{count / 0.6:.0f}\n" for face, count in enumerate(COUNTS, start=1)),
+        "times,value\n17,3\n17,2\n9,1\n14,5\n2,4\n1,6\n",
     ],
     ids=["header", "bare", "title", "numbered", "tally", "named tally"],
 )
