@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import secrets
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -36,6 +37,8 @@ def atomic(path: Path, scratch_folder: Path | None = None, *, overwrite: bool) -
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
+        with suppress(OSError):  # a private file stays private
+            shutil.copymode(path, scratch)
         with nullcontext() if overwrite else locked(path):
             check_output(path, overwrite)  # something else may have written it meanwhile
             scratch.replace(path)

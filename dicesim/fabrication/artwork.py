@@ -23,7 +23,8 @@ from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.parsing import Settings
 from dicesim.core.units import METRES_PER, MM
-from dicesim.fabrication.image_files import LARGEST, read_image
+from dicesim.fabrication.image_files import read_image
+from dicesim.fabrication.pixels import LARGEST
 from dicesim.fabrication.svg.transforms import apply_to_area, matrix
 
 # Of a pixel. A coarser picture is enlarged, so that it can be cut off cleanly at an outline.

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -110,7 +110,8 @@ def matches_of(
     filed: Sequence[Shape], drawn: Sequence[Shape], bases: Sequence[Drawn], prefers_drawing: bool
 ) -> tuple[list[Match], dict[Shape, Drawn | None]]:
     """One for each shape of the file. Then the shapes that only the drawing has, with their records."""
-    in_drawing, in_file = _paired(bases, drawn, _IN_A_DRAWING), _paired(bases, filed, [_BY_NAME, _BY_OUTLINE])
+    in_drawing = _paired(bases, drawn, _IN_A_DRAWING, _in_order(bases, drawn))
+    in_file = _paired(bases, filed, [_BY_NAME, _BY_OUTLINE])
     base_of = {shape: bases[index] for pairs in (in_drawing, in_file) for index, shape in pairs.items()}
     drawn_as = {shape: in_drawing.get(index) for index, shape in in_file.items()}
     new, others = ([each for each in shapes if each not in base_of] for shapes in (drawn, filed))
@@ -121,9 +122,31 @@ def matches_of(
     return matches, {shape: base_of.get(shape) for shape in drawn if shape not in taken}
 
 
-def _paired(records: Sequence[Drawn], shapes: Sequence[Shape], rules: Sequence[_Rule]) -> dict[int, Shape]:
+def _in_order(bases: Sequence[Drawn], drawn: Sequence[Shape]) -> dict[int, Shape]:
+    """Shapes of one name go by their order, if none has come or gone and those that moved did so as one.
+
+    In a row that has been moved along, the nearest to each would be its neighbour.
+    """
+    indices, shapes, pairs = defaultdict(list), defaultdict(list), dict[int, Shape]()
+    for index in sorted(range(len(bases)), key=lambda index: bases[index].rank or 0):
+        indices[bases[index].family].append(index)
+    for shape in (each for each in drawn if not each.record.piece):
+        shapes[shape.record.family].append(shape)
+    for family in (each for each in shapes if len(shapes[each]) == len(indices[each]) > 1):
+        found = dict(zip(indices[family], shapes[family], strict=True))
+        moves = np.array(
+            [np.subtract(shape.record.middle, bases[index].middle) for index, shape in found.items()]
+        )
+        if len(moves := moves[np.abs(moves).max(axis=1) > 0.06]) and np.ptp(moves, axis=0).max() < 0.12:
+            pairs |= found
+    return pairs
+
+
+def _paired(
+    records: Sequence[Drawn], shapes: Sequence[Shape], rules: Sequence[_Rule], known: Mapping[int, Shape] = {}
+) -> dict[int, Shape]:
     """By the first rule that holds, and then the nearest."""
-    pairs: dict[int, Shape] = {}
+    pairs = dict(known)
     for key, holds in rules:
         taken, groups = set(pairs.values()), defaultdict(list)
         for shape in shapes:

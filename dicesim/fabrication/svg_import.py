@@ -191,7 +191,11 @@ def _read(
     outlines = [each.shape.outline for each in stack]
     pictures = pictures_of(look, outlines, out, overwrite) if look else [None] * len(stack)
     shapes = shapes_on_the_board(stack, shift, pictures)
-    if not source.sheet and (slip := slip_between([shape.record for shape in shapes], known)).any():
+    is_rescaled = bool(was and width != was.width)
+    if (
+        not (source.sheet or is_rescaled)
+        and (slip := slip_between([shape.record for shape in shapes], known)).any()
+    ):
         shapes = shapes_on_the_board(stack, shift := shift + slip * MM, pictures)
     x, y = np.round(shift / MM, 3) + 0.0
     return DrawnPage(shift=(x, y), scale=round(scale, 9), width=width), dict(zip(stack, shapes, strict=True))
@@ -210,7 +214,7 @@ def _problems_of_places(shapes: dict[Stacked, Shape]) -> Problems:
     problems = Problems()
     for each, shape in shapes.items():
         if not shape.has_a_place and not each.on:
-            fault = "is not drawn on an exported piece, so the sheet gives it no place on the board"
+            fault = "is not drawn over an exported piece, so the sheet gives it no place on the board"
             problems.add(each.shape.title, f"{fault}. Place it in the board file")
         if each.on and shape.is_printed:
             card = shapes[each.on].outline

@@ -107,6 +107,8 @@ class Update:
         for trait in ("material", "color"):
             if new := self._agreed(entry, trait):
                 keys[trait] = getattr(new, trait)
+        if "color" in keys and part.spec.image and self._file.sheet:
+            self.notes.append(f"{quoted(part.spec.name)} has an image, which may hide its new colour.")
         return keys
 
     def _new_outline(self, entry: int) -> dict[str, Any]:
@@ -168,6 +170,7 @@ class Update:
         left_out, context = [], self._file.document.context
         for shape, base in unfiled.items():
             if prefers_drawing or not (base or shape.record.piece):
+                self._check_carrier(shape)
                 self._added[shape] = keys = from_mm(shape.new_keys(names.take(shape.record.family)), context)
                 if shape.picture:
                     self.pictures[shape] = shape.picture
@@ -179,6 +182,18 @@ class Update:
         if left_out:
             again = "To add them again, give `overwrite=True` too."
             self.notes.append(f"it no longer has {listed(left_out)}, which are left out. {again}")
+
+    def _check_carrier(self, new: Shape) -> None:
+        """A shape that is added to a sheet has its place from where its piece was at the export."""
+        name = quoted(new.record.name)
+        if not new.has_a_place:
+            raise InputError(f"{name} is not drawn over a piece, so has no place. Draw it in front of one.")
+        for drawn, match in self._match_of.items() if self._file.sheet else ():
+            if drawn.record.name == new.record.on and not drawn.record.is_placed_like(match.filed.record):
+                fault = (
+                    f"{name} is drawn on {quoted(match.name)}, which has moved in the file since the export"
+                )
+                raise InputError(f"{fault}. Export the sheet again, and draw on that.")
 
     def _insertions(self) -> list[tuple[int, dict[str, Any]]]:
         """At the end, or else before any print that is drawn over them."""

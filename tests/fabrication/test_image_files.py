@@ -1,5 +1,7 @@
 """Colour profiles and EXIF tags, written here byte by byte."""
 
+import base64
+import io
 import struct
 
 import numpy as np
@@ -85,3 +87,14 @@ def test_a_picture_is_upright_whatever_is_wrong_with_its_tags(tmp_path, name, ta
     picture.save(tmp_path / name, exif=tags)
     upright = np.rot90(picture, -1 if is_turned else 0)
     assert np.array_equal(np.asarray(read_image(tmp_path / name))[..., 0] > 127, upright > 127)
+
+
+@pytest.mark.parametrize(
+    ("mode", "icc", "color"), [("RGB", SWAPPED, (255, 0, 0)), ("CMYK", b"", (0, 0, 255))]
+)
+def test_a_picture_inside_a_drawing_is_shown_as_it_is_alone(tmp_path, mode, icc, color):
+    BLUE.convert(mode).save(file := io.BytesIO(), "JPEG", icc_profile=icc)
+    link = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+    page = 'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"'
+    (tmp_path / "a.svg").write_text(f'<svg {page}><image width="8" height="8" href="{link}"/></svg>')
+    assert read_image(tmp_path / "a.svg").getpixel((2000, 1200))[:3] == pytest.approx(color, abs=4)

@@ -115,3 +115,10 @@ def test_any_other_file_is_told_to_be_no_svg(tmp_path, name, contents):
         InputError, match=r"is not an SVG drawing\. (Export it as SVG|A picture has no shapes)"
     ):
         dicesim.import_board(tmp_path / name, tmp_path / "b.toml")
+
+
+@pytest.mark.filterwarnings("ignore:.*only in the picture")
+def test_a_caption_that_inkscape_turned_to_outlines_is_in_place_of_ours(imported):
+    letters = outlined("x3", "").replace(' inkscape:label=""', "")
+    _, bull = imported(f'{FIELD}{BULL}<g id="text10" aria-label="x3">{letters}</g>', PAGE).parts
+    assert (bull.caption, bool(bull.image)) == ("", True)

@@ -174,7 +174,7 @@ def test_a_piece_that_is_raised_over_those_on_it_still_carries_them(tmp_path):
 def test_a_copied_piece_keeps_its_material_and_is_told_to_have_no_place(tmp_path):
     deck = part("deck", rect=[60, 60], at=[100, 30], thickness=2, multiplier=1, material="felt")
     copied = r'\g<0><g transform="translate(200)">\1</g>'
-    with pytest.warns(DicesimWarning, match='"deck" is not drawn on an exported piece'):
+    with pytest.warns(DicesimWarning, match='"deck" is not drawn over an exported piece'):
         board = edited(read_board(f"format = 1\n{deck}"), tmp_path, "<g>(.*?)</g>", copied)
     assert [(each.material.name, bounds(each)) for each in board.parts] == [
         ("felt", [70, 0, 130, 60]),

@@ -233,7 +233,7 @@ EDITS = [
 
 
 @pytest.mark.filterwarnings("ignore::dicesim.DicesimWarning")
-@pytest.mark.parametrize("seed", [*range(11), 606])  # the last has print beside a hole that grows
+@pytest.mark.parametrize("seed", [*range(11), 21, 32, 606])  # the last has print beside a hole that grows
 def test_a_random_board_is_kept_and_then_takes_one_edit_as_a_plain_import_would(files, seed):
     files.export(written := random_board(seed))
     files.assert_kept()
@@ -243,7 +243,7 @@ def test_a_random_board_is_kept_and_then_takes_one_edit_as_a_plain_import_would(
     try:
         files.update()
     except InputError as error:
-        if not re.search("only one (copy|piece)|would drop|is cut off", str(error)):
+        if not re.search("only one (copy|piece)|would drop|is cut off|has no place", str(error)):
             raise
         assert files.board.read_bytes() == written
         return
@@ -537,3 +537,50 @@ def test_a_piece_that_is_moved_from_under_its_print_does_not_move_that_print(tmp
     with pytest.raises(dicesim.InputError, match=r'creek" has been moved without .*seam'):
         dicesim.import_board(sheet, out, update=True)
     assert out.read_bytes() == before
+
+
+def test_a_row_that_is_moved_along_keeps_each_shapes_own_keys(files):
+    def row(shift):
+        cups = (f'<circle inkscape:label="cup x2" cx="{x + shift}" cy="60" r="15"/>' for x in (50, 110, 170))
+        return '<rect inkscape:label="field x1" width="300" height="200"/>' + "".join(cups)
+
+    files.start(row(0))
+    files.retype("multiplier = 2", "multiplier = 9")
+    for shift in (40, 100):
+        files.draw(row(shift))
+        files.update()
+        cups = dicesim.load_board(files.board).parts[1:]
+        assert [(round(each.outline.centroid.x / MM), each.multiplier) for each in cups] == [
+            (shift - 100, 9),
+            (shift - 40, 2),
+            (shift + 20, 2),
+        ]
+
+
+def test_a_new_width_keeps_the_front_edge_and_the_file_keeps_its_permissions(files):
+    files.start(OWN, width=0.45)
+    files.board.chmod(0o600)
+    files.update(width=0.3)
+    assert dicesim.load_board(files.board).parts[0].outline.bounds[:3] == pytest.approx(
+        (-0.15, 0, 0.15), abs=1e-6
+    )
+    assert files.board.stat().st_mode & 0o777 == 0o600
+
+
+def test_what_is_added_to_a_sheet_is_never_put_in_the_wrong_place_or_dropped_in_silence(files):
+    def with_added(shape):
+        files.export(
+            f"format = 1\n{part('mat', rect=[100, 100], at=[0, 50], thickness=2, multiplier=1)}".encode()
+        )
+        files.drawing.write_text(
+            files.drawing.read_text("utf-8").replace("</svg>", f"{shape}</svg>"), "utf-8"
+        )
+
+    with_added('<circle inkscape:label="dot x9" cx="300" cy="60" r="9"/>')
+    files.assert_refused("is not drawn over a piece")
+    with_added('<circle inkscape:label="dot x9" cx="60" cy="60" r="9"/>')
+    files.retype("at = [0, 50]", "at = [10, 50]")
+    files.assert_refused('"mat", which has moved in the file')
+    with_added('<text x="60" y="60">Go</text>')
+    with pytest.warns(DicesimWarning, match="text and artwork on a sheet are left out"):
+        files.assert_kept()

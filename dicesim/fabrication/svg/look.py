@@ -100,7 +100,7 @@ def look_of(
         return lambda each: (
             is_wanted(each)
             and each not in captions
-            and not (each.tag == "text" and re.search(pattern, "".join(each.itertext())))
+            and not ((words := _words_of(each)) is not None and re.search(pattern, words))
         )
 
     view, filters = Box(left, top, right - left, bottom - top), [is_wanted, without(""), without(r"\d")]
@@ -160,6 +160,13 @@ def look_of(
             Image.composite(whole, Image.new("RGBA", whole.size), _mask(own, bounds, whole.size, _EDGE))
         )
     return Look(pictures, numbers, has_caption)
+
+
+def _words_of(element: Element) -> str | None:
+    """Inkscape keeps those of text that it has turned to outlines."""
+    if element.tag == "text":
+        return "".join(element.itertext())
+    return element.get("aria-label") if element.get("id", "").startswith("text") else None
 
 
 def _mask(

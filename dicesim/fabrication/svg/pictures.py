@@ -1,11 +1,17 @@
 """A drawing as the picture that a browser would show, without opening anything that it links to."""
 
+import base64
+import io
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from PIL import Image
 
+from dicesim.core.errors import InputError
+from dicesim.fabrication.pixels import decoded
 from dicesim.fabrication.svg.document import SVG, Document, href_of
 from dicesim.fabrication.svg.page import Page, units_per_inch
 from dicesim.fabrication.svg.renderer import render_to_be_seen
@@ -42,13 +48,28 @@ def _copy(element: Element, keeps: Callable[[Element], bool]) -> Element:
     link = href_of(element)
     # resvg would take even "#name" as a file's name in an image.
     if _INSIDE_THE_FILE.match(link) and not (element.tag in ("image", "feImage") and link.startswith("#")):
-        copy.set("href", link)
+        copy.set("href", _as_shown(link))
     if _SPACE in element.attrib:
         copy.set(_SPACE, element.attrib[_SPACE])
     for inner in element:
         copy.append(_copy(inner, keeps) if "{" not in inner.tag and keeps(inner) else Element("desc"))
         copy[-1].tail = inner.tail
     return copy
+
+
+@lru_cache(maxsize=16)
+def _as_shown(link: str) -> str:
+    """resvg heeds neither a picture's colour profile nor its EXIF turn, and garbles CMYK."""
+    with suppress(ValueError, InputError):
+        picture = decoded(base64.b64decode(link.partition(";base64,")[2]))
+        kind = (
+            "png" if picture.getchannel("A").getextrema()[0] != 255 or "png" in link[:20].lower() else "jpeg"
+        )
+        picture.convert("RGBA" if kind == "png" else "RGB").save(
+            file := io.BytesIO(), kind, quality=97, compress_level=1
+        )
+        return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+    return link
 
 
 def _without_links(css: str) -> str:

@@ -123,10 +123,16 @@ class _Reader:
         look = None if is_a_sheet or is_flat else self._look(shapes, captions, scale)
         unexplained = [each.title for each in decoration if (each.naming.name or "").lower() != _ARTWORK]
         self._tell_of_the_whole(is_plain, unexplained, bool(look))
+        if is_a_sheet and (len(decoration) > len(unexplained) or self._has_loose_artwork()):
+            self.problems.add_general("text and artwork on a sheet are left out. Give the part an `image`.")
         self._cross_check(painted, named, scale)
         left, _, right, _ = shapely.total_bounds([shape.outline for shape in shapes])
         rest = 1.0 if width is None else width / (right - left)
         return Drawing(_scaled(shapes, rest), look, scale * rest)
+
+    def _has_loose_artwork(self) -> bool:
+        found = (each for each in self._document.lines if each.tag in ("text", "image"))
+        return any(not self._labels.naming(self._document.lineage(each)).ignored for each in found)
 
     def _look(self, shapes: list[DrawnShape], captions: set[Named], scale: float) -> Look | None:
         if links_to_a_picture(self._document):
