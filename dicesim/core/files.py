@@ -1,11 +1,13 @@
 """Reading text as people save it."""
 
 import os
+import pickle
 import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +91,7 @@ def file_stamp(path: Path) -> tuple[int, ...]:
 
 def parse_toml(text: str, origin: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return dict(pickle.loads(_pickled_tables(text)))
     except RecursionError:
         raise InputError(f"{origin}: its lists are nested too deeply. Is it the right file?") from None
     except ValueError as error:
@@ -100,6 +102,12 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         raise InputError(
             f"{origin}, line {line}: this is not valid TOML ({reason[:80].lower()}). {fix}"
         ) from None
+
+
+@lru_cache(maxsize=4)
+def _pickled_tables(text: str) -> bytes:
+    """A command reads one file several times, and each reader may change its own copy."""
+    return pickle.dumps(tomllib.loads(text))
 
 
 def _toml_fix(line: str, reason: str) -> str:

@@ -13,6 +13,7 @@ from dicesim.core.units import MM
 
 MAX_LENGTH = 20.0
 MAX_PARTS = 2000
+MAX_CORNERS = 100_000
 
 # Keys that are often put in the wrong table, where the nearest spelling would mislead.
 _MISPLACED = {
@@ -60,6 +61,12 @@ def _length(value: object, info: ValidationInfo) -> float:
     if abs(metres) > MAX_LENGTH:
         raise InputError(f"{quoted(value)} is over the limit of {MAX_LENGTH:g} m. Check the units.")
     return metres
+
+
+def _not_too_many(corners: object) -> object:
+    if isinstance(corners, list) and len(corners) > MAX_CORNERS:
+        raise InputError(f"it has over {MAX_CORNERS} corners. Simplify it.")
+    return corners
 
 
 def _whole(value: object, info: ValidationInfo) -> int:
@@ -129,6 +136,7 @@ Length = Annotated[float, BeforeValidator(_length)]
 Size = Annotated[Length, between(0.01 * MM, MAX_LENGTH, "a size of 0.01 mm or more")]
 Depth = Annotated[Length, between(0, MAX_LENGTH, "a length of 0 or more")]
 Point = Annotated[tuple[Length, Length], pair("[x, y]")]
+Polygon = Annotated[list[Point], BeforeValidator(_not_too_many)]
 Extent = Annotated[tuple[Size, Size], pair("[width, depth]")]
 Whole = Annotated[int, BeforeValidator(_whole)]
 Switch = Annotated[bool, BeforeValidator(lambda value, info: as_switch(value, context_of(info).params))]

@@ -1,5 +1,6 @@
 """Where things are in a board file. tomllib keeps no positions, so the text is scanned again."""
 
+import math
 import re
 import tomllib
 from collections import Counter
@@ -17,6 +18,7 @@ _HEADER = re.compile(rf"(\[\[?)\s*({_DOTTED})\s*\]\]?")
 _ASSIGNMENT = re.compile(rf"({_DOTTED})\s*=\s*")
 _ANY_STRING = rf""""{{3}}(?:[^\\]|\\.)*?"{{3,5}}|'{{3}}.*?'{{3,5}}|{_STRING}"""
 _SCALAR = re.compile(rf"{_ANY_STRING}|[^,\]}}#\n]*[^,\]}}#\s]", re.S)
+_CORNERS = re.compile(r"""\[(?:\s*+\[[^][{"'#]*+\]\s*+,?)*+\s*\]""")
 _GAP = re.compile(r"(?:[\s,]+|#.*)*")
 
 
@@ -32,9 +34,12 @@ def without_comments(text: str) -> str:
     return re.sub(rf"(?sm)({_ANY_STRING})|^[ \t]*#[^\n]*\n|[ \t]?#[^\n]*", r"\1", text)
 
 
-@lru_cache(maxsize=4)
-def spans_of(text: str) -> Mapping[KeyPath, Span]:
-    """Every table, key and entry of a list in a valid TOML text. Keys are folded."""
+@lru_cache(maxsize=8)
+def spans_of(text: str, depth: float = math.inf) -> Mapping[KeyPath, Span]:
+    """Every table, key and entry of a list in a valid TOML text. Keys are folded.
+
+    Corners that lie deeper than `depth` keys are passed over, as there may be a great many.
+    """
     spans: dict[KeyPath, Span] = {}
 
     def skip(at: int) -> int:
@@ -42,7 +47,7 @@ def spans_of(text: str) -> Mapping[KeyPath, Span]:
 
     def note(place: KeyPath, span: Span) -> int:
         is_in_a_list = span.start == span.value  # which is noted itself, and may be very long
-        for holder in () if is_in_a_list else (place[:depth] for depth in range(1, len(place))):
+        for holder in () if is_in_a_list else (place[:count] for count in range(1, len(place))):
             spans[holder] = Span(*spans.get(holder, (span.start, None))[:2], span.end)
         spans[place] = span
         return span.end
@@ -54,6 +59,8 @@ def spans_of(text: str) -> Mapping[KeyPath, Span]:
         if text[at] not in "[{":
             scalar = _SCALAR.match(text, at)
             return note(place, Span(start, at, scalar.end() if scalar else len(text)))
+        if len(place) >= depth and (corners := _CORNERS.match(text, at)):
+            return note(place, Span(start, at, corners.end()))
         inner, index, is_table = note(place, Span(start, at, at + 1)), 0, text[at] == "{"
         while text[inner := skip(inner)] not in "]}":
             inner, index = read(place if is_table else (*place, index), inner, is_table), index + 1
@@ -67,9 +74,9 @@ def spans_of(text: str) -> Mapping[KeyPath, Span]:
             at = read(table, at, has_key=True)
             continue
         table, keys = (), _keys(header[2])
-        for depth, key in enumerate(keys, start=1):
+        for count, key in enumerate(keys, start=1):
             table += (key,)
-            if depth == len(keys) and header[1] == "[[":
+            if count == len(keys) and header[1] == "[[":
                 seen[table] += 1
             if seen[table]:
                 table += (seen[table] - 1,)
@@ -79,7 +86,8 @@ def spans_of(text: str) -> Mapping[KeyPath, Span]:
 
 def line_of(text: str, place: KeyPath) -> int | None:
     """The line that sets `place`, or else the nearest table or key that holds it."""
-    spans, wanted = spans_of(text), tuple(folded_key(key) if isinstance(key, str) else key for key in place)
+    spans = spans_of(text, len(place))
+    wanted = tuple(folded_key(key) if isinstance(key, str) else key for key in place)
     holders = (spans[wanted[:n]] for n in range(len(wanted), 0, -1) if wanted[:n] in spans)
     return next((text.count("\n", 0, span.start) + 1 for span in holders), None)
 

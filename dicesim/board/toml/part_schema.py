@@ -17,6 +17,7 @@ from dicesim.board.toml.fields import (
     Name,
     Number,
     Point,
+    Polygon,
     Size,
     Whole,
     as_list,
@@ -66,7 +67,7 @@ Scale = Annotated[
 
 
 class Hole(FileSection):
-    polygon: list[Point] | None = None
+    polygon: Polygon | None = None
     radius: Size | None = None
     at: Point = (0, 0)
 
@@ -115,7 +116,7 @@ class PartSpec(FileSection):
     radius: Size | None = None
     inner_radius: Depth | None = None
     angles: Annotated[tuple[Angle, Angle], pair("[from, to]")] | None = None
-    polygon: list[Point] | None = None
+    polygon: Polygon | None = None
     holes: list[Hole] = Field(default_factory=list)
     scale: Annotated[tuple[Scale, Scale], pair("a number or [x, y]", or_single=True)] = (1, 1)
     at: Point = (0, 0)

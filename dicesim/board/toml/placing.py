@@ -12,12 +12,10 @@ import shapely.affinity
 
 from dicesim.board.outlines import outline_of, scaling_centre, tidy
 from dicesim.board.parts import Material, Outline, Part, PartImage, Top
-from dicesim.board.toml.fields import MAX_PARTS, BoardError
+from dicesim.board.toml.fields import MAX_CORNERS, MAX_PARTS, BoardError
 from dicesim.board.toml.part_schema import ImageSpec, PartSpec
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import quoted, suggestion
-
-MAX_CORNERS = 100_000
 
 
 def placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Material]) -> tuple[Part, ...]:

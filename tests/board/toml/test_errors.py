@@ -157,3 +157,8 @@ def test_a_likely_slip_gets_a_warning(tmp_path, old, new, words):
     (tmp_path / "mine.toml").write_text(GOOD.replace(old, new))
     with pytest.warns(DicesimWarning, match=f"mine.toml, line \\d+: part .* {words}"):
         load_board(tmp_path / "mine.toml")
+
+
+def test_a_polygon_of_too_many_corners_is_refused_by_its_line():
+    with pytest.raises(InputError, match='line 5: part "a", polygon: it has over 100000 corners'):
+        read_board(f'format = 1\n[[parts]]\nname = "a"\nthickness = 1\npolygon = {[0] * 100_001}')
