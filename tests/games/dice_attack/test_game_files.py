@@ -199,7 +199,7 @@ def test_the_loop_follows_the_rules_and_a_saved_game_carries_them(easy, tmp_path
     assert sum(game.totals) == sum(3 * faces[die.face - 1] for die in lying)
 
     game.save(tmp_path / "game.json")
-    assert json.loads((tmp_path / "game.json").read_text())["format"] == 2
+    assert json.loads((tmp_path / "game.json").read_text())["format"] == 3
     assert dicesim.load_game(tmp_path / "game.json") == game
 
 
