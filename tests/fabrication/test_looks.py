@@ -104,7 +104,7 @@ def test_a_zone_in_two_pieces_is_no_caption(imported, zone):
         ("a.eps", b"\xc5\xd0\xd3\xc6 \0\0\0%!PS-Adobe-3.1"),
         ("a.lbrn2", b"<?xml version='1.0'?><LightBurnProject/>"),
         ("a.html", b"<!DOCTYPE html><p><svg></svg>"),
-        ("a.svgz", gzip.compress(b"%PDF")),
+        ("a.svgz", gzip.compress(b"%PDF", mtime=0)),
         ("a.svg", b""),
         ("a.png", b"\x89PNG\r\n\x1a\n"),
     ],
