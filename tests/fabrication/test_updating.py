@@ -584,3 +584,13 @@ def test_what_is_added_to_a_sheet_is_never_put_in_the_wrong_place_or_dropped_in_
     with_added('<text x="60" y="60">Go</text>')
     with pytest.warns(DicesimWarning, match="text and artwork on a sheet are left out"):
         files.assert_kept()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_keeps_its_encoding_and_takes_a_name_that_is_not_in_it(files, encoding):
+    mat = part("mat", rect=[100, 100], at=[0, 50], thickness=2, multiplier=1)
+    files.export(f"# Würfel\nformat = 1\n{mat}".encode(encoding))
+    files.edit("mat", relabelled("mat$", "łąka"))
+    dicesim.import_board(files.drawing, files.board, update=True)
+    assert files.board.read_bytes().startswith("# Würfel\n".encode(encoding))
+    assert [each.name for each in dicesim.load_board(files.board).parts] == ["łąka"]

@@ -3,7 +3,6 @@
 tomlkit cannot: it gathers [[parts]] that stand apart, and drops the comments that follow a removed one.
 """
 
-import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +13,7 @@ from dicesim.board.toml.fields import KeyPath
 from dicesim.board.toml.line_numbers import KEY, Span, spans_of
 from dicesim.board.toml.writing import toml_key, toml_table, toml_value, wrapped_value
 from dicesim.core.errors import InputError, folded_key
+from dicesim.core.files import encoding_of
 
 Keys = Mapping[str, Any]
 _Splice = tuple[int, int, str]
@@ -93,7 +93,7 @@ def with_key_renamed(text: str, place: KeyPath, name: str) -> str:
 
 def saved_like(original: bytes, text: str) -> bytes:
     """In the encoding of the file that it came from. Each line that is still there ends as it did."""
-    encoding = json.detect_encoding(original)
+    encoding = encoding_of(original)
     old, new = (
         re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", original.decode(encoding)),
         text.split("\n")[:-1],
@@ -104,7 +104,8 @@ def saved_like(original: bytes, text: str) -> bytes:
     for was, now, count in SequenceMatcher(None, bare, new).get_matching_blocks():
         new_ends[now : now + count] = (end or new_ends[0] for end in ends[was : was + count])
     new_ends[-1] *= bool(ends[-1])
-    return "".join(map(str.__add__, new, new_ends)).encode(encoding)
+    # A letter that Windows text lacks becomes an escape, which TOML reads as that letter.
+    return "".join(map(str.__add__, new, new_ends)).encode(encoding, "backslashreplace")
 
 
 def _with_keys(text: str, keys: Keys) -> str:
