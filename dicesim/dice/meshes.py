@@ -14,7 +14,7 @@ import numpy as np
 
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
-from dicesim.core.files import check_file_size, reading
+from dicesim.core.files import read_bytes
 from dicesim.core.named_files import named_file
 from dicesim.dice.measuring import DieMesh, measure
 
@@ -45,11 +45,13 @@ def _read_triangles(path: Path) -> Floats:
     if (kind := path.suffix.lower()) not in _FORMATS:
         kinds = ", ".join(_FORMATS)
         raise InputError(f"{path}: is not a kind of mesh that can be read. Export it as one of: {kinds}.")
-    data = _tidied(_bytes_of(path), kind)
+    data = _tidied(read_bytes(path, _MAX_BYTES), kind)
     with _blaming(path):
-        if kind in _GLTF and re.search("draco|meshopt", str(_gltf_tree(data).get("extensionsRequired"))):
+        tree = _gltf_tree(data) if kind in _GLTF else {}
+        if re.search("draco|meshopt", str(tree.get("extensionsRequired"))):
             raise InputError("is compressed, by Draco or meshopt. Export it without compression.")
-        buffers = {uri: _bytes_of(named_file(path.parent, name)) for uri, name in buffer_files(path).items()}
+        files = {uri: named_file(path.parent, name) for uri, name in _buffer_names(tree).items()}
+        buffers = {uri: read_bytes(file, _MAX_BYTES) for uri, file in files.items()}
         # From memory, so that trimesh opens no other file that this one names.
         scene: Any = trimesh.load(
             io.BytesIO(data), kind[1:], buffers, force="scene", process=False, skip_materials=True
@@ -71,21 +73,17 @@ def _placed(mesh: Any, at: Floats) -> Floats:
 
 def buffer_files(path: Path) -> dict[str, str]:
     """The names of the files in which a glTF file keeps its numbers, by their URIs. Others have none."""
-    if path.suffix.lower() not in _GLTF:
-        return {}
-    uris = (buffer.get("uri", "data:") for buffer in _gltf_tree(_bytes_of(path)).get("buffers", ()))
+    return _buffer_names(_gltf_tree(read_bytes(path, _MAX_BYTES))) if path.suffix.lower() in _GLTF else {}
+
+
+def _buffer_names(tree: Any) -> dict[str, str]:
+    uris = (buffer.get("uri", "data:") for buffer in tree.get("buffers", ()))
     return {uri: unquote(uri) for uri in uris if not uri.startswith("data:")}
 
 
 def _gltf_tree(data: bytes) -> Any:
     is_binary = data.startswith(b"glTF")
     return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")] if is_binary else data)
-
-
-def _bytes_of(path: Path) -> bytes:
-    check_file_size(path, _MAX_BYTES)
-    with reading(path), path.open("rb") as file:
-        return file.read(_MAX_BYTES)
 
 
 def _tidied(data: bytes, kind: str) -> bytes:

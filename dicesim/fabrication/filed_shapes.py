@@ -10,7 +10,7 @@ from dicesim.board.toml.document import Document
 from dicesim.board.toml.editing import with_comments
 from dicesim.board.toml.written_part import SHAPE_KEYS, WrittenPart
 from dicesim.core.errors import InputError
-from dicesim.core.files import is_file, reading
+from dicesim.core.files import is_file, read_bytes
 from dicesim.fabrication.drawn import Shape, digest, shape_of_part, shapes_of_pieces
 from dicesim.fabrication.imported_pictures import Picture
 from dicesim.fabrication.pieces import pieces_of
@@ -60,10 +60,7 @@ class BoardFile:
         spec = part.spec.image
         if not (image and image.path and is_file(image.path) and spec and spec.size and spec.at):
             return None
-        with reading(image.path):
-            return Picture(
-                image.path, image.path.read_bytes(), np.array(spec.size), spec.at - part.own_middle
-            )
+        return Picture(image.path, read_bytes(image.path), np.array(spec.size), spec.at - part.own_middle)
 
     def digest_of(self, shape: Shape, picture: Picture | None) -> str | None:
         image = self.parts[shape.entry].spec.image

@@ -13,7 +13,7 @@ from dicesim.board.toml.written_part import is_alike, middle_of
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.fabrication.drawn import Shape
-from dicesim.fabrication.records import Drawn
+from dicesim.fabrication.records import SAME_PLACE, Drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,8 @@ def _in_order(bases: Sequence[Drawn], drawn: Sequence[Shape]) -> dict[int, Shape
         moves = np.array(
             [np.subtract(shape.record.middle, bases[index].middle) for index, shape in found.items()]
         )
-        if len(moves := moves[np.abs(moves).max(axis=1) > 0.06]) and np.ptp(moves, axis=0).max() < 0.12:
+        moves = moves[np.abs(moves).max(axis=1) > SAME_PLACE]
+        if len(moves) and np.ptp(moves, axis=0).max() < 2 * SAME_PLACE:
             pairs |= found
     return pairs
 
@@ -173,7 +174,9 @@ def slip_between(drawn: Sequence[Drawn], bases: Sequence[Drawn]) -> Floats:
     """
     named = {base.name: base.middle for base in bases}
     slips = np.array([np.subtract(named[each.name], each.middle) for each in drawn if each.name in named])
-    most = max((slips[np.abs(slips - slip).max(axis=1) < 0.06] for slip in slips), key=len, default=slips)
+    most = max(
+        (slips[np.abs(slips - slip).max(axis=1) < SAME_PLACE] for slip in slips), key=len, default=slips
+    )
     if len(most) < 2 or any(_is_unchanged(each, base) for each in drawn for base in bases):
         return np.zeros(2)
     return np.asarray(np.median(most, axis=0))

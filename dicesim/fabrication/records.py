@@ -13,6 +13,7 @@ from pydantic import PositiveFloat, ValidationError
 
 from dicesim.core.stored import Stored
 
+SAME_PLACE = 0.06  # millimetres, which is more than a drawing's rounding
 EXPLANATION = (
     "# The `# drawn` comments let `board import --update` tell what has changed since. Leave them in."
 )
@@ -64,7 +65,7 @@ class Drawn(Comment):
         return self.called or self.name
 
     def is_placed_like(self, other: "Drawn") -> bool:
-        return math.dist(self.middle, other.middle) < 0.06
+        return math.dist(self.middle, other.middle) < SAME_PLACE
 
     def measures_like(self, other: "Drawn") -> bool:
         return math.dist(self.measures, other.measures) < 0.2

@@ -43,9 +43,8 @@ class Stacked:
         matrix = _turning_back(self.shape.matrix)
         bounds = np.reshape(transforms.apply_to_area(matrix, self.shape.outline).bounds, (2, 2))
         middle = bounds.mean(axis=0)
-        if (
-            self.details.page_mm
-        ):  # an edge that has stayed on the sheet stays on the board, as another is dragged
+        # An edge that has stayed on the sheet stays on the board, as another is dragged.
+        if self.details.page_mm:
             exported = np.reshape(self.details.page_mm, (2, 2)) * MM
             middle = np.where(
                 (np.abs(bounds - exported) < NOISE).sum(axis=0) == 1, exported.mean(axis=0), middle
@@ -147,7 +146,7 @@ def shapes_on_the_board(
     """Those with no place of their own are moved by `shift`."""
 
     def placed(each: Stacked) -> shapely.Polygon:
-        matrix = transforms.matrix(1, 0, 0, 1, *shift) if each.sheet_to_board is None else each.sheet_to_board
+        matrix = transforms.translation(*shift) if each.sheet_to_board is None else each.sheet_to_board
         return shapely.transform(each.shape.outline, lambda points: transforms.apply(matrix, points))
 
     places, shapes = {each: placed(each) for each in stack}, []

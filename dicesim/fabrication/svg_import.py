@@ -22,7 +22,7 @@ from dicesim.board.toml.writing import toml_table
 from dicesim.board.toml.written_part import NOISE
 from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
-from dicesim.core.files import PathLike, is_file, parse_toml, read_text, reading
+from dicesim.core.files import PathLike, is_file, parse_toml, read_bytes, read_text
 from dicesim.core.output_files import atomic, check_output
 from dicesim.core.units import MM
 from dicesim.fabrication.drawn import Shape
@@ -154,8 +154,7 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     if not source.sheet and page != was:
         text = text.replace(line, f"{page.line()}\n", 1) if was else f"{text}\n{EXPLANATION}\n{page.line()}\n"
     board = read_board(text, str(out), {}, printable(out.stem), out, old.mesh_corners)
-    with reading(out):
-        contents = saved_like(out.read_bytes(), text)
+    contents = saved_like(read_bytes(out), text)
     _save(out.resolve() if out.is_symlink() else out, contents, update.pictures.values(), overwrite=True)
     doubts += [f"{source.path}: {line}" for line in _problems_of_places(shapes).lines()]
     had = {(fault.part, fault.kind) for fault in faults_of(old)}

@@ -81,11 +81,6 @@ def faces_showing(values: Sequence[int], name: str, cells: NDArray[Any], places:
 
 def _times(others: Table, faces: Ints, places: RowPlaces) -> list[int]:
     """How many rolls each row stands for. A column of numbers may be counts, so none is passed over."""
-    numbers = {
-        name: cells
-        for name, cells in others.items()
-        if any(map(_NUMBER.fullmatch, cells)) and not is_numbering(cells.tolist())
-    }
     name = roll_column(others, _COUNT_NAMES)
     if name and len(set(faces.tolist())) == len(faces):
         times = mapped(others[name], lambda cell: _whole(cell or "0"), float)
@@ -93,11 +88,11 @@ def _times(others: Table, faces: Ints, places: RowPlaces) -> list[int]:
             ~(times >= 0), "its count is not a whole number. Give one, with no thousands separator."
         )
         return [int(each) for each in times]
-    if numbers:
-        raise InputError(
-            f"{places.path}: it is not clear what the numbers under {quoted(next(iter(numbers)))} are. "
-            "Name places x_mm and y_mm, or a tally's column count, with a row for each face. Or remove it."
-        )
+    for name, cells in others.items():
+        if any(map(_NUMBER.fullmatch, cells)) and not is_numbering(cells.tolist()):
+            fault = f"{places.path}: it is not clear what the numbers under {quoted(name)} are"
+            fix = "Name places x_mm and y_mm, or a tally's column count, with a row for each face."
+            raise InputError(f"{fault}. {fix} Or remove it.")
     return [1] * len(faces)
 
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import astuple
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ def entry_path(
     board: Board, hand: Hand, constraints: AimConstraints, effort: Effort, near: Aim | None = None
 ) -> Path:
     key = [
-        source_digest(_SOURCES, " ".join(map(version, _LIBRARIES))),
+        _code_digest(),
         board.digest,
         [float(trait) for trait in astuple(hand)[1:]],  # not its name, and 25 is 25.0
         repr((constraints, effort, near)),
@@ -58,3 +59,8 @@ def _save(path: Path, fields: tuple[Any, ...] | None) -> None:
         if len(entries := list(path.parent.glob("*.json"))) > _MOST_ENTRIES:
             for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 4]:
                 old.unlink()
+
+
+@cache  # looking up a library's version reads files
+def _code_digest() -> str:
+    return source_digest(_SOURCES, " ".join(map(version, _LIBRARIES)))

@@ -197,7 +197,7 @@ def is_last_round(game: GameState, totals: Sequence[int]) -> bool:
 
 def reason_to_give_up(states: Sequence[GameState]) -> tuple[str, int, str] | None:
     """From a game's start and each round's end: what has not happened, in how many rounds, and a cure."""
-    if not states[0].rules.target or len(states) <= min(_BARREN_ROUNDS, _ROUNDS_WITHOUT_GAIN):
+    if not states[0].rules.target:
         return None
     if len(states) > _BARREN_ROUNDS and len({state.totals for state in states[-_BARREN_ROUNDS - 1 :]}) == 1:
         return "nobody has scored", _BARREN_ROUNDS, "Make its zones easier to reach."
