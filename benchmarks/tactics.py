@@ -17,15 +17,15 @@ from scenes import map_chunks, part
 from dicesim import stats
 from dicesim.board import read_board
 from dicesim.core.progress import silent
-from dicesim.games.dice_attack.game_file import GameLike
+from dicesim.host.game_file import GameLike
 from dicesim.games.dice_attack.loop import Loop
 from dicesim.games.dice_attack.players import Bot
 from dicesim.games.dice_attack.record import GameOver, OrderSet
 from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.dice_attack.tactics import TacticalBot
-from dicesim.games.dice_attack.tactics.decision import Decision
+from dicesim.games.tactics import TacticalBot
+from dicesim.games.tactics.decision import Decision
 from dicesim.games.dice_attack.turns import TACTICS, Choice, Turn
-from dicesim.games.tosses import TossReply, TossRequest, make_tosses
+from dicesim.host.tosses import TossReply, TossRequest, make_tosses
 from dicesim.throwing import HANDS
 from dicesim.throwing.launches import throw_randoms
 

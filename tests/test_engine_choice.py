@@ -13,7 +13,7 @@ import pytest
 import dicesim
 from dicesim.core.progress import silent
 from dicesim.games.registry import default_flags, game_in
-from dicesim.games.window_games import Games
+from dicesim.host.window_games import Games
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
 from dicesim.tables.columns import from_rows, rests_in

@@ -11,13 +11,14 @@ from typing import Any
 
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import is_file, read_text
-from dicesim.core.output_files import atomic, locked, write_text, writing
+from dicesim.core.output_files import atomic, locked, numbered_names, write_text, writing
 from dicesim.core.version import VERSION
-from dicesim.tables.columns import Table, joined
+from dicesim.tables.columns import Table, joined, row_count
 from dicesim.tables.digests import DIGESTS_KEY
 from dicesim.tables.files import check_table_output, read_settings, write_table
 
 _SETTINGS = "settings.json"
+_ADDED_AT_THE_END = (DIGESTS_KEY, "recorded")
 
 
 def checkpoint_folder(out: Path) -> Path:
@@ -34,7 +35,7 @@ class CheckpointStore:
 
     def __init__(self, out: Path, resume: bool, overwrite: bool) -> None:
         self.out, self._folder, self._tag = out, checkpoint_folder(out), ""
-        self._settings, self._overwrite = "", overwrite
+        self._overwrite = overwrite
         self._earlier: dict[str, Any] | None = None
         check_table_output(out, overwrite=True)
         with ExitStack() as lock, writing(out):
@@ -67,7 +68,6 @@ class CheckpointStore:
 
     def open(self, settings: str) -> None:
         """Begin, or go on if the settings are those that it was begun with."""
-        self._settings = settings
         # Chunks are named for their settings, so that those of two batches can never be mixed.
         self._tag = hashlib.sha256(settings.encode()).hexdigest()[:8]
         if self._earlier is None:
@@ -113,11 +113,21 @@ class CheckpointStore:
                 raise InputError(f"{self._path(chunk)}: has gone, or is damaged. {fix}")
             yield table
 
-    def finish(self, tables: Iterable[Table], types: Mapping[str, type]) -> None:
-        """If something else has written the output meanwhile, the chunks stay."""
-        check_table_output(self.out, self._overwrite)
-        write_table(self.out, tables, lambda: self._settings, types, True, self._folder)
+    def finish(
+        self, tables: Iterable[Table], types: Mapping[str, type], settings: str, is_partial: bool
+    ) -> Path:
+        """If something else has written the output meanwhile, the chunks stay. A part gets another name."""
+        out, overwrite = self.out, self._overwrite and not is_partial
+        if is_partial:
+            out = next(
+                name for name in numbered_names(out.with_stem(f"{out.stem}-partial")) if not name.exists()
+            )
+        check_table_output(out, overwrite)
+        write_table(
+            out, (each for each in tables if row_count(each)), lambda: settings, types, True, self._folder
+        )
         self.remove()
+        return out
 
     def remove(self) -> None:
         """Only our own files. The settings go first, since chunks mean nothing without them."""
@@ -134,8 +144,7 @@ class CheckpointStore:
         """Whether it was stopped between writing the output and clearing up."""
         with suppress(InputError):
             written = _parsed(read_settings(self.out), self.out)
-            written.pop(DIGESTS_KEY, None)
-            return written == _parsed(read_text(self._folder / _SETTINGS), self.out)
+            return not any(_changes(written, _parsed(read_text(self._folder / _SETTINGS), self.out)))
         return False
 
 
@@ -150,9 +159,11 @@ def _parsed(text: str | None, origin: Path) -> dict[str, Any]:
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     """Each setting that differs, in words."""
     for key in {**new, **old}:
-        if (before := old.get(key)) == (value := new.get(key)) or key == DIGESTS_KEY:
+        if (before := old.get(key)) == (value := new.get(key)) or key in _ADDED_AT_THE_END:
             continue
-        if key in ("board", "boards", "seats", "launches"):
+        if key in ("code", "changed_rules"):
+            yield from ["its Python is not the same"] * (key == "code")
+        elif key in ("board", "boards", "seats", "launches"):
             yield f"its {key} {'are' if key.endswith('s') else 'is'} not the same"
         elif isinstance(before, dict) and isinstance(value, dict):
             yield from _changes(before, value)

@@ -38,10 +38,11 @@ class Change:
 def changes(
     before: Measures, after: Measures, paired: bool, limits: tuple[MeasureLimits, MeasureLimits] = ({}, {})
 ) -> list[Change]:
-    found = []
+    found, count = [], max(map(len, before.values()), default=0)
     for name, old in before.items():
-        if (new := after.get(name)) is not None:
+        if (new := after.get(name)) is not None and len(old) and len(new):
             both = limits[0].get(name, COUNT), limits[1].get(name, COUNT)
             first, second = map(stats.estimate, (old, new), both)
-            found.append(Change(name, first, second, stats.difference(old, new, paired, both)))
+            is_paired = paired and len(old) == len(new) == count  # some games may not have the measure
+            found.append(Change(name, first, second, stats.difference(old, new, is_paired, both)))
     return found

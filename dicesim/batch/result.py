@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, Self
 
 from pydantic import AfterValidator, Field
 
@@ -69,8 +69,6 @@ class Counts(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BatchResult(ABC):
-    COLUMNS: ClassVar[Mapping[str, type]] = TYPES
-
     columns: Table  # empty if the rows were not kept
     settings: BatchSettings
     counts: Counts | None = None  # without them, the rows are always kept
@@ -82,7 +80,7 @@ class BatchResult(ABC):
     @classmethod
     def of(cls, columns: Table, settings: BatchSettings) -> Self:
         result = replace(cls.empty(settings), columns=columns)
-        if result.counts:
+        if result.counts is not None:
             result.counts.add(columns)
         return result
 
@@ -103,10 +101,23 @@ class BatchResult(ABC):
     def engine(self) -> Engine | None:
         return self.settings.engine
 
+    @property
+    def types(self) -> Mapping[str, type]:
+        """Of the columns that it knows."""
+        return TYPES
+
+    def counted(self) -> Self:
+        """With whatever its settings could say only once every row was counted."""
+        return self
+
+    def as_stored(self, table: Table) -> Table:
+        """Some of the rows that were counted, with the columns that all must have."""
+        return table
+
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
         check_table_output(Path(path), overwrite)
-        write_table(Path(path), [kept_rows(self.columns)], self.settings.document, self.COLUMNS, overwrite)
+        write_table(Path(path), [kept_rows(self.columns)], self.settings.document, self.types, overwrite)
 
     @abstractmethod
     def description(self) -> list[str]:
@@ -138,7 +149,7 @@ class BatchResult(ABC):
 
     def timed(self, seconds_per_throw: float) -> Self:
         """The same games, at a table where a throw takes this long."""
-        raise InputError("only a match of a flicking game is timed. Leave out `seconds_per_throw=`.")
+        raise InputError("only a match on boards is timed. Leave out `seconds_per_throw=`.")
 
     def sorted_by_number(self) -> Self:
         """With its rows in the order in which they were made, where that is known."""

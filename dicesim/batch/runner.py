@@ -62,6 +62,7 @@ class BatchRunner:
         if resume and out is None:
             raise InputError("only a batch that is written to a file can be resumed. Give its `out=`.")
         self._workers, self.progress = Workers(workers, scheduler), progress
+        self.written: Path | None = None
         self._store = None if out is None else CheckpointStore(Path(out), resume, overwrite)
 
     def __enter__(self) -> Self:
@@ -97,15 +98,21 @@ class BatchRunner:
         chunks, kept = [], GrowingTable()
         for chunk, table in self._outputs(job, store):
             chunks.append(chunk)
-            if empty.counts:
+            if empty.counts is not None:
                 empty.counts.add(table)
-            if keep_rows or not empty.counts:
+            if keep_rows or empty.counts is None:
                 kept.add(table)
-        rows = complete(kept.columns) if complete else kept.columns
+        result = empty.counted()
+        rows = complete(kept.columns) if complete else kept.columns and result.as_stored(kept.columns)
         if store:
             self._workers.close()
-            store.finish([rows] if complete else store.tables(chunks), empty.COLUMNS)
-        return replace(empty, columns=rows)
+            tables = [rows] if complete else map(result.as_stored, store.tables(chunks))
+            if result.settings.change and not len(result):
+                store.remove()
+            else:
+                settings = result.settings
+                self.written = store.finish(tables, result.types, settings.document(), bool(settings.change))
+        return replace(result, columns=rows)
 
     def outputs(self, job: Job[Output]) -> list[Output]:
         """What `work` gives for each chunk. Nothing is written."""

@@ -81,6 +81,14 @@ def scoring_zones(board: Board) -> list[Zone]:
     return zones
 
 
+def most_points(board: Board) -> int:
+    """The most that one die can score on it."""
+    values = min(board.die.values), max(board.die.values)
+    return max(
+        (value * zone.multiplier + zone.bonus for zone in zones_of(board) for value in values), default=0
+    )
+
+
 def how_to_score(board: Board) -> str:
     """Advice for a board that has no zone that scores."""
     if all(zone.key.is_trap for zone in zones_of(board)):

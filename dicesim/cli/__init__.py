@@ -10,12 +10,11 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import boards, calibrate, games, options, report, robustness, throw, tune, watch
+from dicesim.cli import boards, calibrate, diceland, games, options, report, robustness, throw, tune, watch
 from dicesim.cli.flag_names import with_flags
 from dicesim.cli.streams import discard_output, prepare_streams
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
-from dicesim.games.registry import GAME_FOLDERS, commands_of, default_flags
 
 app = typer.Typer(
     add_completion=False,
@@ -23,24 +22,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_MAIN_GAME, *_OTHER_GAMES = GAME_FOLDERS
-games.add_command(app, _MAIN_GAME, "watch", watch.watch)
-games.add_command(app, _MAIN_GAME, "play", games.play)
+app.command()(watch.watch)
+app.command()(games.play)
 app.command()(throw.throw)
 app.command()(throw.score)
-games.add_command(app, _MAIN_GAME, "match", games.match)
+app.command()(games.match)
 app.command()(report.report)
 app.add_typer(boards.app, name="board")
 app.command()(tune.tune)
 app.command()(robustness.robustness)
 app.command()(calibrate.calibrate)
-for folder in _OTHER_GAMES:
-    group = typer.Typer(help=commands_of(folder).help[""], no_args_is_help=True)
-    for name, function in (("play", games.play), ("watch", watch.watch_game), ("match", games.match)):
-        games.add_command(group, folder, name, function)
-    for other in commands_of(folder).others:
-        group.command()(other)
-    app.add_typer(group, name=folder.replace("_", "-"))
+app.add_typer(diceland.app, name="diceland")
 
 
 @app.callback(invoke_without_command=True)
@@ -67,10 +59,10 @@ def _show_a_game() -> None:
     seed, engine = choose_seed(None), Physics.of().for_watching().engine
     options.announce_seed(None, seed, engine)
     try:
-        watch.watch(_MAIN_GAME, seed=seed, engine=engine)
+        watch.watch(seed=seed, engine=engine)
     except NoGraphicsError as error:
         print(f"Playing in the terminal, as {error}", file=sys.stderr)
-        games.play(_MAIN_GAME, seed=seed, engine=engine, **default_flags(_MAIN_GAME, "play"))
+        games.play(seed=seed, engine=engine)
 
 
 def main() -> None:

@@ -8,16 +8,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from dicesim.cli.options import option_for
+import typer
+
 from dicesim.cli.progress import ProgressDisplay
-from dicesim.core.errors import DicesimError, EndlessGameError
-from dicesim.games.commands import GROUP_ZONES
+from dicesim.core.errors import DicesimError
 
 if TYPE_CHECKING:
     from dicesim.batch.result import BatchResult
     from dicesim.runs.rolls import Rolls
 
-GroupZones = Annotated[bool, option_for(GROUP_ZONES)]
+GroupZones = Annotated[
+    bool, typer.Option("--group-zones", help="Give one row to all zones with the same multiplier and bonus.")
+]
 
 
 @contextmanager
@@ -29,8 +31,6 @@ def batch_progress(out: Path | None) -> Iterator[ProgressDisplay]:
     try:
         with progress:
             yield progress
-    except EndlessGameError:
-        raise
     except (KeyboardInterrupt, DicesimError):
         if out and progress.has_started and checkpoint_folder(out).is_dir():
             kept = f"What was finished is kept in {checkpoint_folder(out)}."

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dicesim.cli import options
+from dicesim.cli.progress import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, as_typed, printable, quoted
 from dicesim.core.parsing import parse_length, parse_params
@@ -19,6 +20,7 @@ from dicesim.core.units import METRES_PER, MM
 if TYPE_CHECKING:
     from dicesim.board import Board
     from dicesim.board.checks import Fault
+    from dicesim.host.game_file import GameFile
 
 app = typer.Typer(
     help="Make, check, draw, import and export boards.\n\nExample: dicesim board new mine.toml",
@@ -41,7 +43,7 @@ def list_boards(as_json: options.Json = False) -> None:
     from dicesim.board import load_board, shipped_boards
     from dicesim.board.toml.reading import shipped_games
     from dicesim.board.zones import zones_of
-    from dicesim.games.dice_attack.game_file import load_game_file
+    from dicesim.host.game_file import load_game_file
 
     rows = []
     for key, path in shipped_boards().items():
@@ -56,7 +58,7 @@ def list_boards(as_json: options.Json = False) -> None:
     print("\nGames, for --game:")
     for key, path in shipped_games().items():
         game = load_game_file(path)
-        print(f"{key:<12} {game.name:<14} {game.rules.differences()}".rstrip())
+        print(f"{key:<12} {game.name:<14} {game.changed_rules}".rstrip())
 
 
 @app.command()
@@ -65,47 +67,86 @@ def new(
     like: Annotated[
         str, typer.Option("--from", metavar="B", help="The board or game to start from.")
     ] = "starter",
+    rules: options.RulesOption = None,
     force: options.ForceOption = False,
 ) -> None:
     """Write a board to start from, with comments that explain it.
+
+    From a game, it also copies the Python of its rules, to a .py file beside it.
 
     Example: dicesim board new mine.toml --from dartboard
     """
     from dicesim.board.toml.rewriting import with_settings
     from dicesim.core.output_files import check_output, write_text
-    from dicesim.games.dice_attack.game_file import load_game_file
+    from dicesim.host.game_file import load_game_file
 
     file = file if file.suffix else file.with_name(f"{file.name}.toml")
     if file.suffix.lower() != ".toml":
         raise InputError(f"{file}: a board is a TOML file. End its name in .toml.")
     check_output(file, force)
     name = f"name = {json.dumps(printable(file.stem)[:100], ensure_ascii=False)}"
-    game = load_game_file(like)
+    game, python = load_game_file(like, rules=rules), file.with_suffix(".py")
+    copy, settings = _python_of(game, file.stem) if game.has_rules else ("", {})
+    if copy:
+        check_output(python, force)
     folders = game.path.parent if game.path else Path(), file.parent
-    head, bracket, rest = with_settings(game.source, {}, folders).partition("\n[")
+    head, bracket, rest = with_settings(game.source, settings, folders).partition("\n[")
     write_text(file, re.sub(r"(?m)^name = .*$", lambda _: name, head) + bracket + rest, overwrite=force)
     how = (
         "as you edit it with: dicesim watch --board" if game.is_board else "played with: dicesim watch --game"
     )
-    print(f"Wrote {file}. See it {how} {file}", file=sys.stderr)
+    if copy:
+        write_text(python, copy, overwrite=force)
+        file, how = python, "played with: dicesim watch --game"
+    print(
+        f"Wrote {file.with_suffix('.toml')}{f' and {python}' * bool(copy)}. See it {how} {file}",
+        file=sys.stderr,
+    )
+
+
+def _python_of(game: "GameFile", stem: str) -> tuple[str, dict[str, str]]:
+    """A copy of ours has its class named for the file, and the TOML file must then name that, if any."""
+    import inspect
+
+    if game.code.file:
+        return game.code.source, {}
+    name = "".join(map(str.capitalize, re.findall(r"[^\W_]+", stem)))
+    name = name if name.isidentifier() and name not in ("None", "True", "False") else f"Game{name}"
+    source = inspect.getsource(sys.modules[game.code.rules.__module__])
+    return source.replace(f"class {game.code.name}(", f"class {name}("), {} if game.boards else {
+        "rules.name": name
+    }
 
 
 @app.command()
-def check(board: options.BoardArgument, params: options.Params = None, as_json: options.Json = False) -> None:
+def check(
+    board: options.BoardArgument,
+    rules: options.RulesOption = None,
+    params: options.Params = None,
+    as_json: options.Json = False,
+) -> None:
     """Find what would fail on a real table. Exits with 2 if anything would.
+
+    With Python of your own, it also plays a few games more than once, to see that they repeat.
 
     Example: dicesim board check mine.toml
     """
     import warnings
 
     from dicesim.fabrication.artwork import check_board
-    from dicesim.games.dice_attack.game_file import load_game_file
+    from dicesim.host.game_file import is_python, load_game_file
 
     with warnings.catch_warnings(action="ignore", category=DicesimWarning):  # they are told below
-        game = load_game_file(board, parse_params(params))
-    origins = {each: board if game.is_board else each.path for each in game.boards}
-    faults: dict[Fault, object] = dict.fromkeys(game.faults, board)
+        game = load_game_file(board, parse_params(params), rules=rules)
+    own = game.path if is_python(board) else board
+    origins = {each: own if game.is_board else each.path for each in game.boards}
+    faults: dict[Fault, object] = dict.fromkeys(game.faults, own)
     faults |= {fault: origin for each, origin in origins.items() for fault in check_board(each)}
+    if game.code.classes and not any(fault.fatal for fault in faults):
+        from dicesim.host.replay_check import rules_faults
+
+        with ProgressDisplay() as progress:
+            faults |= dict.fromkeys(rules_faults(game, progress), game.code.file)
     if as_json:
         keys = ("kind", "part", "line", "message", "fatal")
         print(json.dumps({"faults": [{key: getattr(f, key) for key in keys} for f in faults]}, indent=2))
@@ -125,6 +166,7 @@ def show(
     params: options.Params = None,
     force: options.ForceOption = False,
     number: BoardNumber = None,
+    rules: options.RulesOption = None,
 ) -> None:
     """Draw a labelled plan of a board.
 
@@ -133,7 +175,7 @@ def show(
     from dicesim.reports.board_plans import draw_board
 
     out = out or Path(f"{Path(board).stem}{f'-{number}' if number else ''}-plan.png")
-    draw_board(_board_of(board, params, number), out, overwrite=force)
+    draw_board(_board_of(board, rules, params, number), out, overwrite=force)
     print(f"Wrote {out}", file=sys.stderr)
 
 
@@ -145,6 +187,7 @@ def export(
     params: options.Params = None,
     force: options.ForceOption = False,
     number: BoardNumber = None,
+    rules: options.RulesOption = None,
     stock: Annotated[
         str | None, typer.Option(metavar="MM", help="The thickness of your card, such as 2mm or 1/16in.")
     ] = None,
@@ -161,20 +204,20 @@ def export(
     Example: dicesim board export 2 --stock 2mm --out terraces.pdf
     """
     from dicesim.board import load_board
-    from dicesim.games.dice_attack.export import export_board
-    from dicesim.games.dice_attack.game_file import GameFile, lists_boards, load_game_file
+    from dicesim.host.export import export_board
+    from dicesim.host.game_file import GameFile, load_game_file
 
-    lengths = {
+    lengths: dict[str, Any] = {
         name: None if text is None else parse_length(text, f"--{name}")
         for name, text in (("stock", stock), ("kerf", kerf))
     }
     sides = None if bed is None else _bed_sides(bed)
-    if number is None and not lists_boards(board) and not any("rules." in each for each in params or ()):
+    if number is None and not _is_a_game(board, rules) and not any("rules." in each for each in params or ()):
         loaded: Board | GameFile = load_board(board, parse_params(params))
     else:
-        loaded = game = load_game_file(board, parse_params(params))
+        loaded = game = load_game_file(board, parse_params(params), rules=rules)
         if number is not None:
-            chosen = _chosen(board, game.boards, number)
+            chosen = _chosen(board, game.some_boards(), number)
             loaded = replace(game, name=chosen.name, boards=(chosen,))
     for file in export_board(loaded, out, paper=paper, overwrite=force, bed=sides, **lengths):
         print(f"Wrote {file}", file=sys.stderr)
@@ -235,14 +278,20 @@ def _bed_sides(text: str) -> tuple[float, float]:
     return parse_length(width + (unit or other), "--bed"), parse_length(depth + (other or unit), "--bed")
 
 
-def _board_of(file: str, params: list[str] | None, number: int | None) -> "Board":
+def _is_a_game(file: str, rules: str | None) -> bool:
+    from dicesim.host.game_file import is_python, lists_boards
+
+    return bool(rules) or is_python(file) or lists_boards(file)
+
+
+def _board_of(file: str, rules: str | None, params: list[str] | None, number: int | None) -> "Board":
     """A board file's own, or one that a game lists, with the game's params and tables."""
     from dicesim.board import load_board
-    from dicesim.games.dice_attack.game_file import lists_boards, load_game_file
+    from dicesim.host.game_file import load_game_file
 
-    if number is None and not lists_boards(file):
+    if number is None and not _is_a_game(file, rules):
         return load_board(file, parse_params(params))
-    return _chosen(file, load_game_file(file, parse_params(params)).boards, number)
+    return _chosen(file, load_game_file(file, parse_params(params), rules=rules).some_boards(), number)
 
 
 def _chosen(file: str, listed: Sequence["Board"], number: int | None) -> "Board":

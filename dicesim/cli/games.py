@@ -1,67 +1,78 @@
-"""`play` and `match`, for any game, and joining a game's own flags to a command."""
+"""`dicesim play` and `dicesim match`."""
 
-import inspect
 import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.batches import batch_progress, print_summary
+from dicesim.cli.batches import GroupZones, batch_progress, print_summary
 from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.view_options import refuse
 from dicesim.core import defaults
-from dicesim.games.commands import GROUP_ZONES
-from dicesim.games.registry import commands_of, flags_of, game_in
+from dicesim.core.errors import InputError, RulesError
+from dicesim.core.parsing import parse_params
+
+if TYPE_CHECKING:
+    from dicesim.host.game_file import GameFile
+    from dicesim.host.setup import Setup
+
+SavedGame = Annotated[
+    Path | None, typer.Argument(metavar="[GAME]", help="A saved game, to play on from its end.")
+]
+Save = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Save the game here, even if you leave before the end.")
+]
+TakeUp = Annotated[bool, typer.Option("--resume", help="Play on from the end of the saved game.")]
+Count = Annotated[int, typer.Option("-n", metavar="N", help="How many games to play.")]
 
 
 def play(
-    folder: str,
-    *,
+    file: SavedGame = None,
+    players: options.Players = None,
+    game: options.GameOption = None,
+    rules: options.RulesOption = None,
+    boards: options.Boards = None,
+    params: options.Params = None,
+    accuracy: options.GameAccuracy = None,
     seed: options.Seed = None,
     engine: options.WatchedEngine = None,
-    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game, with every path.")] = None,
+    save: Save = None,
+    resume: TakeUp = False,
     force: options.ForceOption = False,
     as_json: options.Json = False,
-    **flags: Any,
 ) -> None:
-    """The one loop of the terminal."""
-    from dicesim.core.output_files import check_output
-    from dicesim.games.save_files import SaveFile
-    from dicesim.games.terminal import Terminal
-    from dicesim.physics import compile_in_background
+    """Play one game in the terminal, with every die thrown in the physics.
 
-    if save:
-        check_output(save, force)
-    game, events = game_in(folder), []
-    setup = game.setup_to_watch(seed, engine, **flags)
-    options.announce_seed(seed, setup.seed, setup.engine)
-    file = SaveFile(setup.game_name(), save, force)
-    compile_in_background()
-    try:
-        with ProgressDisplay() as progress:
-            # With --json, standard output is for the JSON alone; a person still has to see the game.
-            terminal = Terminal(sys.stderr if as_json else sys.stdout, progress)
-            is_shown, lines_for = setup.has_people or not as_json, game.commentator(setup)
-            if is_shown:
-                terminal.say(f"{setup.title()}. {setup.seed_text}.")
-            for event in setup.events(game.terminal_player(setup, terminal), progress, bool(save or as_json)):
-                events.append(event)
-                if is_shown:
-                    terminal.say(*lines_for(event))
-    finally:
-        if save and events:  # even a game that was broken off
-            print(f"Wrote {file.write(setup.saved_game(events))}", file=sys.stderr)
-    if as_json:
-        print(json.dumps(setup.saved_game(events).json_summary(), indent=2))
+    Example: dicesim play --players you:Ann,steady,expert
+    """
+    if file or resume:
+        flags = {"players": players, "boards": boards, "set": params, "accuracy": accuracy}
+        refuse(flags | {"seed": seed, "engine": engine}, "does not apply to a saved game")
+        return take_up(file, python_in(game, rules), save, force, as_json)
+    setup = to_watch(game_of(game, rules, boards, params), players, seed, accuracy, engine)
+    return play_in_terminal(
+        setup, save, force, as_json, lambda: options.announce_seed(seed, setup.seed, setup.engine)
+    )
 
 
 def match(
-    folder: str,
-    count: Annotated[int, typer.Option("-n", metavar="N", help="How many games to play.")] = defaults.GAMES,
-    *,
+    count: Count = defaults.GAMES,
+    players: options.Players = None,
+    game: options.GameOption = None,
+    rules: options.RulesOption = None,
+    boards: options.Boards = None,
+    params: options.Params = None,
+    accuracy: options.AccuracyOption = defaults.ACCURACY,
+    seconds_per_throw: Annotated[
+        float,
+        typer.Option(metavar="S", help="What one throw takes at a real table, for the length of a game."),
+    ] = defaults.SECONDS_PER_THROW,
+    group_zones: GroupZones = False,
     seed: options.Seed = None,
     engine: options.EngineOption = None,
     workers: options.WorkersOption = None,
@@ -70,36 +81,127 @@ def match(
     resume: options.Resume = False,
     force: options.ForceOption = False,
     as_json: options.Json = False,
-    **flags: Any,
+) -> None:
+    """Play many games between bots, and print their statistics.
+
+    Example: dicesim match -n 100 --players expert,novice --out games.parquet
+    """
+    from dicesim.host.setup import Setup
+
+    def setup(seed: int) -> "Setup":
+        return Setup.of(game_of(game, rules, boards, params), players, seed, accuracy, engine)
+
+    batch = workers, scheduler, out, resume, force
+    run_match(setup, count, seed, *batch, as_json, group_zones, seconds_per_throw)
+
+
+def game_of(game: str | None, rules: Any, boards: str | None, params: list[str] | None) -> "GameFile":
+    from dicesim.host.game_file import game_on
+
+    given = None if boards is None else [name.strip() for name in boards.split(",")]
+    return game_on(given, game, parse_params(params), rules)
+
+
+def python_in(game: str | None, rules: str | None) -> Any:
+    """The `Code` that is named for something stored, which has its own boards and rules."""
+    from dicesim.host.code import Code
+    from dicesim.host.game_file import is_python
+
+    refuse({} if is_python(game) and not rules else {"game": game}, "does not apply to what is stored")
+    return Code.of(rules or game)
+
+
+def to_watch(
+    game: "GameFile", players: str | None, seed: int | None, accuracy: str | None, engine: str | None
+) -> "Setup":
+    """With a seed, it is the game that a match would play."""
+    from dicesim.host.setup import Setup
+
+    setup = Setup.of(game, players, seed, accuracy or defaults.ACCURACY, engine)
+    return setup.for_watching() if seed is None and engine is None else setup
+
+
+def take_up(file: Path | None, code: Any, save: Path | None, force: bool, as_json: bool) -> None:
+    """It is saved in its own file again, unless another is given."""
+    from dicesim.host.record import load_game
+    from dicesim.host.window_games import setup_after
+
+    if not (file := file or save):
+        raise InputError("--resume needs a saved game's file, as in: dicesim play game.json --resume")
+    if file.suffix.lower() in (".toml", ".py"):
+        raise InputError(f"{file}: is not a saved game. To play it, use --game {file}.")
+    if (saved := load_game(file)).is_finished:
+        raise InputError(f"{file}: the game is finished. Replay it with `dicesim watch`.")
+    play_in_terminal(setup_after(saved, code, file), save or file, force or save in (None, file), as_json)
+
+
+def play_in_terminal(
+    setup: "Setup", save: Path | None, force: bool, as_json: bool, announce: Callable[[], None] = lambda: None
+) -> None:
+    """A game that a person leaves is always saved. One with a file is saved before each of their turns."""
+    from dicesim.core.output_files import check_output
+    from dicesim.host.driver import events_of
+    from dicesim.host.save_files import SaveFile
+    from dicesim.host.terminal import Terminal
+    from dicesim.host.views import view_for
+    from dicesim.physics import compile_in_background
+
+    if save:
+        check_output(save, force)
+    view, file = view_for(setup.saved_game(), is_live=True), SaveFile(setup.name, save, force)
+    events, answers, is_shown = list[Any](), list[Any](), setup.has_people or not as_json
+    announce()
+    compile_in_background()
+
+    def person(*asked: Any) -> Any:
+        if save and events:
+            with suppress(InputError):  # it is tried again at the end
+                file.write(setup.saved_game(events))
+        answers.append(view.ask_by_typing(terminal, *asked))
+        return answers[-1]
+
+    try:
+        with ProgressDisplay() as progress:
+            # With --json, standard output is for the JSON alone; a person still has to see the game.
+            terminal = Terminal(sys.stderr if as_json else sys.stdout, progress)
+            earlier = [line for event in setup.earlier for line in view.lines(event)]
+            terminal.say(*[f"{view.title()}. {setup.seed_text}.", *earlier] * is_shown)
+            for event in events_of(setup, person, progress):
+                events.append(event)
+                terminal.say(*view.lines(event) * is_shown)
+        answers.clear()
+    finally:
+        if events and (save or answers):
+            print(f"Wrote {file.write(setup.saved_game(events))}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(setup.saved_game(events).json_summary(), indent=2))
+
+
+def run_match(
+    setup_for: Callable[[int], "Setup"],
+    count: int,
+    seed: int | None,
+    workers: int | None,
+    scheduler: str | None,
+    out: Path | None,
+    resume: bool,
+    force: bool,
+    as_json: bool,
+    group_zones: bool = False,
+    seconds_per_throw: float = defaults.SECONDS_PER_THROW,
 ) -> None:
     from dicesim.batch.runner import BatchRunner
+    from dicesim.host.match import Match
 
-    game, group_zones = game_in(folder), flags.pop(GROUP_ZONES.name, False)
-    with (
-        batch_progress(out) as progress,
-        BatchRunner(workers, scheduler, out, resume, force, progress) as runner,
-    ):
-        setup = game.setup(seed=runner.seed(options.seed_for(seed, resume, progress)), engine=engine, **flags)
-        played = game.match.play(runner, setup, count, keep_rows=False)
+    try:
+        with (
+            batch_progress(out) as progress,
+            BatchRunner(workers, scheduler, out, resume, force, progress) as runner,
+        ):
+            setup = setup_for(runner.seed(options.seed_for(seed, resume, progress)))
+            played = Match.play(runner, setup, count, False, seconds_per_throw)
+    except RulesError as error:
+        if error.finished:
+            print_summary(error.finished, None, as_json, group_zones)
+        raise
     print_summary(played, out, as_json, group_zones)
-
-
-def add_command(app: typer.Typer, folder: str, name: str, function: Callable[..., None]) -> None:
-    """The command's options are the parameters of `function`, with the game's flags in place of its `*`."""
-    _, *own, _ = inspect.signature(function).parameters.values()
-    split, added = sum(each.kind != each.KEYWORD_ONLY for each in own), []
-    for flag in flags_of(folder, name):
-        # `watch` has to tell which flags were given, so it fills in the defaults itself.
-        default = None if name == "watch" and flag.kind is not bool else flag.default
-        annotation = Annotated[flag.kind, options.option_for(flag)]  # type: ignore[name-defined]
-        added.append(
-            inspect.Parameter(
-                flag.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-            )
-        )
-
-    def command(**given: Any) -> None:
-        function(folder, **given)
-
-    command.__signature__ = inspect.Signature([*own[:split], *added, *own[split:]])  # type: ignore[attr-defined]
-    app.command(name, help=commands_of(folder).help[name])(command)

@@ -13,17 +13,32 @@ from dicesim.core import defaults
 from dicesim.core.errors import quoted
 from dicesim.core.parsing import parse_number
 from dicesim.core.units import MM
-from dicesim.games.commands import ACCURACY, SET, Flag
-
-
-def option_for(flag: Flag) -> Any:
-    return typer.Option(flag.spelling, metavar=flag.metavar or None, help=flag.help)
-
 
 _BOARD = "A board file, or 1, 2, 3 or another that `board list` shows."
 BoardOption = Annotated[str, typer.Option("--board", metavar="B", help=_BOARD)]
 BoardArgument = Annotated[str, typer.Argument(metavar="B", help=_BOARD)]
-Params = Annotated[list[str] | None, option_for(SET)]
+Params = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Set a param, or a key such as die.sides or rules.target. May be repeated.",
+    ),
+]
+_PLAYERS = (
+    "Each is novice, steady, expert, a file from `calibrate` or (except in a match) you, as"
+    " KIND[:NAME[:COLOUR]]. Add a bot as in expert+tactics, or steady+MyBot."
+    "  [default: three steady, if the game allows]"
+)
+Players = Annotated[str | None, typer.Option(metavar="P,P,...", help=_PLAYERS)]
+_GAME = "A game's .toml, its .py with that beside it, or one that `board list` shows.  [default: dice-attack]"
+GameOption = Annotated[str | None, typer.Option(metavar="FILE", help=_GAME)]
+RulesOption = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Run this .py file, for its rules and bots.")
+]
+Boards = Annotated[
+    str | None, typer.Option(metavar="B,B,B", help="Boards in place of the game's own; the last repeats.")
+]
 HandOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help=f"novice, steady, expert or a hand file.  [default: {defaults.HAND}]"),
@@ -56,7 +71,11 @@ Scatter = Annotated[
     float | None, typer.Option(metavar="K", help="Multiply the hand's errors: 0 throws exactly as aimed.")
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
-AccuracyOption = Annotated[str, option_for(ACCURACY)]
+_ACCURACY = "Of the physics: fast, normal or fine."
+AccuracyOption = Annotated[str, typer.Option(metavar="NAME", help=_ACCURACY)]
+GameAccuracy = Annotated[
+    str | None, typer.Option(metavar="NAME", help=f"{_ACCURACY}  [default: {defaults.ACCURACY}]")
+]
 EngineOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help=f"numba, or the far slower pybullet.  [default: {defaults.ENGINE}]"),

@@ -13,7 +13,6 @@ from dicesim.cli.progress import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
 from dicesim.core.parsing import parse_params
-from dicesim.games.dice_attack.commands import GAME_FILE
 
 if TYPE_CHECKING:
     from dicesim.tuning.robustness import Robustness
@@ -21,7 +20,8 @@ if TYPE_CHECKING:
 
 def robustness(
     board: options.BoardOrGame = None,
-    game: Annotated[str | None, options.option_for(GAME_FILE)] = None,
+    game: options.GameOption = None,
+    rules: options.RulesOption = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a .html page, with a chart.")
     ] = None,
@@ -45,15 +45,15 @@ def robustness(
 
     Example: dicesim robustness mine.toml --out robust.html
     """
-    from dicesim.games.dice_attack.game_file import load_game_file
+    from dicesim.host.game_file import load_game_file
     from dicesim.reports.pages import check_page_output, write_page
     from dicesim.tuning import robustness_tables
     from dicesim.tuning.robustness import robustness
     from dicesim.tuning.robustness_report import robustness_page
 
-    if bool(board) == bool(game):
+    if (board and game) or not (board or game or rules):
         raise InputError("say what to try: either a board, or a game with --game.")
-    loaded = load_game_file(board or game or "", parse_params(params))
+    loaded = load_game_file(board or game, parse_params(params), rules=rules)
     if out:
         check_page_output(out, force)
     with ProgressDisplay() as progress:

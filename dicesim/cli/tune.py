@@ -16,10 +16,9 @@ from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import is_file
 from dicesim.core.parsing import parse_params
-from dicesim.games.dice_attack.commands import DEFAULT_GAME, GAME_FILE
 
 if TYPE_CHECKING:
-    from dicesim.games.dice_attack.game_file import GameFile
+    from dicesim.host.game_file import GameFile
     from dicesim.tuning.tuner import Tuning
 
 # For starting Python, stopping the workers and drawing the report.
@@ -28,7 +27,8 @@ _BESIDE_TUNING_SECONDS = 10
 
 def tune(
     board: options.BoardOrGame = None,
-    game: Annotated[str | None, options.option_for(GAME_FILE)] = None,
+    game: options.GameOption = None,
+    rules: options.RulesOption = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -78,7 +78,7 @@ def tune(
     Example: dicesim tune mine.toml --out tuned.toml --minutes 5
     """
     began = time.monotonic()
-    from dicesim.games.dice_attack.game_file import load_game_file
+    from dicesim.host.game_file import load_game_file
 
     if board and game:
         raise InputError("one file is tuned at a time. Give either a board or --game.")
@@ -86,7 +86,7 @@ def tune(
         raise InputError("say what to tune: a board, or a game with --game.")
     if sweep and robust:
         raise InputError("--robust is for a search, and does not go with --sweep. Leave one out.")
-    loaded = load_game_file(board or game or DEFAULT_GAME, parse_params(params))
+    loaded = load_game_file(board or game, parse_params(params), rules=rules)
     with ProgressDisplay() as progress:
         shared: dict[str, Any] = {"throws": throws, "accuracy": accuracy, "engine": engine, "hand": hand}
         shared |= {"workers": workers, "scheduler": scheduler, "search_games": search_games}
@@ -117,7 +117,8 @@ def _tune(
     except KeyboardInterrupt:
         print("Stopped. To go on, give the same command with --resume.", file=sys.stderr)
         raise
-    print(f"Wrote {out}", file=sys.stderr)
+    how = f". Play it with --game {out} --rules {board.code.file}" * bool(board.code.file)
+    print(f"Wrote {out}{how}", file=sys.stderr)
     try:
         write_page(page, report.tuning_page(tuning), force)
         print(f"Wrote {page}", file=sys.stderr)

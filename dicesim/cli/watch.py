@@ -6,32 +6,27 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dicesim.cli import options, view_options
+from dicesim.cli import games, options, view_options
 from dicesim.cli.view_options import ViewOptions, refuse
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
 from dicesim.core.parsing import parse_params
-from dicesim.games.registry import default_flags, game_in
 
 if TYPE_CHECKING:
-    from dicesim.games.window_games import LiveGame, Replay
+    from dicesim.host.code import Code
+    from dicesim.host.game_file import GameFile
+    from dicesim.host.window_games import Games, LiveGame, Replay
     from dicesim.playback.clips import ClipSource
-
-Save = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Save the game here, even if you leave before the end.")
-]
-Resume = Annotated[bool, typer.Option("--resume", help="Play on from the end of the saved game.")]
 
 
 def watch(
-    folder: str,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[GAME|RUN]", help="A saved game, or a run's table.")
+        Path | None, typer.Argument(metavar="[GAME|RUN|MATCH]", help="A saved game, or a table.")
     ] = None,
     throw: Annotated[int | None, typer.Option(metavar="I", help="Show this throw of the run.")] = None,
     where: Annotated[
         list[str] | None,
-        typer.Option(metavar="TEST", help="Show the run's throws with zone=bull, points>=20..."),
+        typer.Option(metavar="TEST", help="Show the throws with zone=bull, points>=20... or game=7."),
     ] = None,
     board: Annotated[
         str | None, typer.Option(metavar="B", help="Throw endlessly at this board, and reload it when saved.")
@@ -49,11 +44,16 @@ def watch(
             metavar="N", help=f"Throws for the heat map.  [default: {defaults.HEAT_THROWS}; in a picture, 0]"
         ),
     ] = None,
-    *,
+    players: options.Players = None,
+    game: options.GameOption = None,
+    rules: options.RulesOption = None,
+    boards: options.Boards = None,
+    params: options.Params = None,
+    accuracy: options.GameAccuracy = None,
     seed: options.Seed = None,
     engine: options.WatchedEngine = None,
-    save: Save = None,
-    resume: Resume = False,
+    save: games.Save = None,
+    resume: games.TakeUp = False,
     camera: view_options.CameraOption = None,
     size: view_options.SizeOption = None,
     screenshot: view_options.Screenshot = None,
@@ -61,64 +61,44 @@ def watch(
     at: view_options.At = None,
     seconds: view_options.Seconds = None,
     force: options.ForceOption = False,
-    **flags: Any,
 ) -> None:
-    """The top-level command, which shows runs and boards as well as games."""
+    """Watch or play a game in 3D, replay a game, a match or a run, or throw endlessly at one board.
+
+    Example: dicesim watch --players you,expert
+    """
     view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
-    of_runs = {"throw": throw, "where": where}
+    of_runs, of_games = {"throw": throw, "where": where or None}, {"save": save, "resume": resume}
     of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
+    named, of_both = {"game": game, "rules": rules}, {"set": params or None, "accuracy": accuracy}
+    flags = {"players": players, "boards": boards}
     refuse({"heat": heat} if not board else {}, "needs --board")
-    of_games = {"save": save, "resume": resume}
     if file:
-        live = {"board": board, **of_boards, **flags, "seed": seed, "engine": engine}
+        live = {"board": board, **of_boards, **flags, **of_both, "seed": seed, "engine": engine}
         refuse(live, "does not apply to a stored game or run")
         if file.suffix.lower() in (".csv", ".parquet"):
-            refuse(of_games, "is for a game, not a run")
-            _show(view, _stored_throws(file, throw, where or []), "follow")
+            refuse(of_games, "is for a game, not a run or a match")
+            _show_table(view, file, throw, where or [], games.python_in(game, rules))
         else:
-            refuse({"throw": throw, "where": where or None}, "is for a run, not a saved game")
-            _show_game(view, _saved_game(view, file, save, resume))
+            refuse(of_runs, "is for a run, not a saved game")
+            show_saved_game(view, file, games.python_in(game, rules), save, resume)
     elif board:
-        params, accuracy = flags.pop("set"), flags.pop("accuracy") or defaults.ACCURACY
-        refuse(of_runs | of_games | flags, "does not go with --board")
-        arguments = of_boards | {"seed": seed, "accuracy": accuracy, "engine": engine}
-        _show(view, *_endless(board, params, arguments, heat, view.is_live), engine=engine)
+        refuse(of_runs | of_games | flags | named, "does not go with --board")
+        arguments = of_boards | {"seed": seed, "accuracy": accuracy or defaults.ACCURACY, "engine": engine}
+        _show(view, *_endless(board, params, arguments, heat, view.is_live), library=_library(engine))
     else:
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
         refuse({"resume": resume}, "needs a saved game's file")
-        _show_game(view, _new_game(view, folder, flags, seed, engine, save), engine)
+        loaded = games.game_of(game, rules, boards, params)
+        show_new_game(view, loaded, ("watch",), flags | named | of_both, seed, engine, save)
 
 
-def watch_game(
-    folder: str,
-    file: Annotated[Path | None, typer.Argument(metavar="[GAME]", help="A saved game.")] = None,
-    *,
-    seed: options.Seed = None,
-    engine: options.WatchedEngine = None,
-    save: Save = None,
-    resume: Resume = False,
-    camera: view_options.CameraOption = None,
-    size: view_options.SizeOption = None,
-    screenshot: view_options.Screenshot = None,
-    record: view_options.Record = None,
-    at: view_options.At = None,
-    seconds: view_options.Seconds = None,
-    force: options.ForceOption = False,
-    **flags: Any,
-) -> None:
-    """The command of a game that has its own group."""
-    view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
-    if file:
-        refuse(flags | {"seed": seed, "engine": engine}, "does not apply to a saved game")
-        _show_game(view, _saved_game(view, file, save, resume))
-    else:
-        refuse({"resume": resume}, "needs a saved game's file")
-        _show_game(view, _new_game(view, folder, flags, seed, engine, save), engine)
+def _library(
+    engine: str | None = None, code: "Code | None" = None, game: "GameFile | None" = None
+) -> "Games":
+    from dicesim.host.window_games import Games
 
-
-def _show_game(view: ViewOptions, game: "LiveGame | Replay", engine: str | None = None) -> None:
-    _show(view, game.source, game.camera, game, engine)
+    return Games(engine, code, {"game": str(game.path)} if game and game.path else {})
 
 
 def _show(
@@ -126,51 +106,54 @@ def _show(
     source: "ClipSource",
     usual_camera: str,
     game: "LiveGame | Replay | None" = None,
-    engine: str | None = None,
+    library: "Games | None" = None,
 ) -> None:
     if not view.is_live:
         return view.write_files(source, usual_camera)
-    from dicesim.games.window_games import Games
     from dicesim.viewer import window_loop
     from dicesim.viewer.showing import Showing
 
     showing = Showing(source, view.camera_name(usual_camera), game)
-    return window_loop.watch(showing, Games(engine), view.pixels(defaults.WINDOW_SIZE))
+    return window_loop.watch(showing, library or _library(), view.pixels(defaults.WINDOW_SIZE))
 
 
-def _new_game(
+def show_new_game(
     view: ViewOptions,
-    folder: str,
+    game: "GameFile",
+    command: tuple[str, ...],
     flags: dict[str, Any],
     seed: int | None,
     engine: str | None,
     save: Path | None,
-) -> "LiveGame":
-    from dicesim.games.window_games import LiveGame
+) -> None:
+    from dicesim.host.window_games import LiveGame
     from dicesim.viewer.offline import NO_PEOPLE
 
     _check_saving(view, save)
-    game, given = game_in(folder), {name: value for name, value in flags.items() if value is not None}
-    flags = default_flags(folder, "watch") | given
-    setup = game.setup_to_watch(seed, engine, **flags)
+    setup = games.to_watch(game, flags["players"], seed, flags.get("accuracy"), engine)
     if setup.has_people and not view.is_live:
         raise InputError(NO_PEOPLE)
     options.announce_seed(seed, setup.seed, setup.engine)
-    return LiveGame(game, setup, save, view.force, flags)
+    live = LiveGame(setup, save, view.force, command, flags)
+    _show(view, live.source, live.camera, live, _library(engine, game.code, game))
 
 
-def _saved_game(view: ViewOptions, file: Path, save: Path | None, resume: bool) -> "LiveGame | Replay":
-    from dicesim.games.window_games import Replay
+def show_saved_game(
+    view: ViewOptions, file: Path, code: "Code | None", save: Path | None, resume: bool
+) -> None:
+    from dicesim.host.window_games import Replay
 
-    if file.suffix.lower() == ".toml":
-        raise InputError(f"{file}: is a board or a game. Use --board {file}, or --game {file}.")
+    if file.suffix.lower() in (".toml", ".py"):
+        board = f"--board {file}, or " * (file.suffix.lower() == ".toml")
+        raise InputError(f"{file}: is a board or a game. Use {board}--game {file}.")
     refuse({} if resume else {"save": save}, "needs --resume, as a replay has nothing new to save")
-    refuse({} if view.is_live else {"resume": resume}, "needs the window")
+    refuse({} if view.is_live else {"resume": resume}, "needs the window, or else the command `play`")
     _check_saving(view, save)
-    replay = Replay(file)
+    replay = Replay(file, code)
     if resume and not replay.is_unfinished_replay:
         raise InputError(f"{file}: the game is finished. Leave out --resume to replay it.")
-    return replay.taken_up(save, view.force) if resume else replay
+    shown = replay.taken_up(save, view.force) if resume else replay
+    _show(view, shown.source, shown.camera, shown, _library(code=code))
 
 
 def _check_saving(view: ViewOptions, save: Path | None) -> None:
@@ -199,11 +182,19 @@ def _endless(
     return LiveBoard(throw_options, heat, is_live), "above" if heat else "follow"
 
 
-def _stored_throws(file: Path, throw: int | None, where: list[str]) -> "ClipSource":
+def _show_table(view: ViewOptions, file: Path, throw: int | None, where: list[str], code: "Code") -> None:
+    from dicesim.host.match import Match
+    from dicesim.host.match_replays import MatchThrows, shown_in
     from dicesim.playback.throw_clips import StoredThrows
-    from dicesim.runs.run import load_run
+    from dicesim.results.loading import as_result
+    from dicesim.runs.run import Run
     from dicesim.runs.selection import select
 
-    conditions = where if throw is None else [f"throw={throw}", *where]
-    title = f"with {', '.join(where)}" if where else "throws"
-    return StoredThrows(select(load_run(file), conditions), title)
+    conditions, library = where if throw is None else [f"throw={throw}", *where], _library(code=code)
+    if isinstance(result := as_result(file, "everything"), Run):
+        title = f"with {', '.join(where)}" if where else "throws"
+        return _show(view, StoredThrows(select(result, conditions), title), "follow", library=library)
+    assert isinstance(result, Match)
+    if isinstance(shown := shown_in(file, result, conditions, code), MatchThrows):
+        return _show(view, shown, "follow", library=library)
+    return _show(view, shown.source, shown.camera, shown, library)

@@ -1,4 +1,4 @@
-"""The library's defaults, which the commands read too. Each game has its own in its `commands.py`."""
+"""The library's defaults, which the commands read too."""
 
 from typing import Final
 
@@ -8,7 +8,12 @@ ACCURACY = "normal"
 HAND = "steady"
 SCATTER = 1.0
 GAMES = 100
+PLAYERS = 3
+SECONDS_PER_THROW = 10.0
 PAPER = "a4"
+
+DICELAND_PLAYERS = ("strong", "greedy")
+DICELAND_TILES, DICELAND_NODES = 18, 300
 
 TUNING_SECONDS = 600
 TUNING_CANDIDATES = 400

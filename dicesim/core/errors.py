@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -22,8 +22,10 @@ class InputError(DicesimError, ValueError):
     """A file, option or argument that cannot be used."""
 
 
-class EndlessGameError(InputError):
-    """Play has shown that a game would never end, so there is no use in going on with it."""
+class RulesError(InputError):
+    """A mistake in the user's Python. If it stopped a match, `finished` has the games that ended."""
+
+    finished: Any = None
 
 
 class GivenUpError(InputError):

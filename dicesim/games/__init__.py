@@ -1,1 +1,1 @@
-"""The games, one folder each, and what they share. `registry.py` lists them."""
+"""The games that come with dicesim. `host/code.py` lists them."""

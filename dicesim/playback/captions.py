@@ -23,8 +23,13 @@ def rest_sentence(subject: str, board: Board, rest: RestingDie) -> str:
     return f"{subject} {_miss(board, rest)}."
 
 
-def points_in_words(points: int) -> str:
-    return f"{points:,} point{'s' * (abs(points) != 1)}"
+def number_text(number: float, sign: str = "") -> str:
+    """With up to two decimals."""
+    return f"{number:{sign}.2f}".rstrip("0").rstrip(".")
+
+
+def points_in_words(points: float) -> str:
+    return f"{number_text(points, ',')} point{'s' * (abs(points) != 1)}"
 
 
 def listed(names: Sequence[str]) -> str:

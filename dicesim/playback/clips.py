@@ -123,10 +123,11 @@ class LikelyStops(NamedTuple):
     places: Floats | None  # (n, 3), or None if they cannot be had yet
 
 
-class RerollQuestion(NamedTuple):
-    """Answered with True to throw again."""
+class ButtonQuestion(NamedTuple):
+    """Answered with the index of one of its buttons."""
 
-    name: str
+    caption: str
+    buttons: tuple[str, ...]
 
 
 class ClickQuestion(ABC):
@@ -153,7 +154,7 @@ class ClickQuestion(ABC):
         """The keys and clicks that apply now, each with what it does."""
 
 
-Question = AimQuestion | LikelyStops | RerollQuestion | ClickQuestion
+Question = AimQuestion | LikelyStops | ButtonQuestion | ClickQuestion
 
 
 class NewBoard(NamedTuple):

@@ -12,7 +12,7 @@ from dicesim.scoring.points import points_for
 from dicesim.scoring.resting_dice import RestingDie
 
 
-def label_for(board: Board, index: int, rest: RestingDie, track: Track, may_reroll: bool = False) -> Label:
+def label_for(board: Board, index: int, rest: RestingDie, track: Track) -> Label:
     text, notes = rest.points_text(), []
     if rest.status == "off_table":
         notes.append("off the table")
@@ -24,8 +24,6 @@ def label_for(board: Board, index: int, rest: RestingDie, track: Track, may_rero
     if rest.is_trapped:
         notes.append("trap")
     notes += rest.oddities()
-    if may_reroll:
-        notes.append("reroll")
     return Label(index, text, ", ".join(notes))
 
 

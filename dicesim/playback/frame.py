@@ -19,11 +19,11 @@ Point = tuple[float, float, float]
 class Standing(NamedTuple):
     name: str
     color: str
-    total: int
+    total: float
     dice_left: int
     to_play: bool
     tally: str = ""  # how this round added to the total
-    round_points: int | None = None  # as the dice lie, until they are added to the total
+    round_points: float | None = None  # as the dice lie, until they are added to the total
 
 
 class Scoreboard(NamedTuple):
@@ -33,7 +33,7 @@ class Scoreboard(NamedTuple):
     subtitle: str = ""
     standings: tuple[Standing, ...] = ()
     goals: tuple[str, ...] = ()  # what the totals lead to
-    milestones: tuple[int, ...] = ()  # the totals to mark on each player's bar, which ends at the last
+    milestones: tuple[float, ...] = ()  # the totals to mark on each player's bar, which ends at the last
 
 
 class Label(NamedTuple):
@@ -120,6 +120,7 @@ class Frame:
     status: str = ""
     gauge: Gauge | None = None
     buttons: tuple[str, ...] = ()
+    picked_button: int | None = None  # if there is one, the others are dark
     keys: tuple[tuple[str, str], ...] = ()  # each with what it does
     heat: HeatMap | None = None
     shares: ShareList | None = None

@@ -4,6 +4,7 @@ from dicesim.playback.camera import ScreenPoint
 
 BUTTON = (190.0, 46.0)
 _BUTTON_GAP, _BUTTON_Y = 16.0, 92.0
+_IN_A_ROW, MOST_BUTTONS = 4, 12
 CORNER_BUTTON = (164.0, 34.0)
 _CORNER_GAP, _CORNER_MARGIN = 8.0, 16.0
 
@@ -15,10 +16,14 @@ def points_across(aspect: float) -> tuple[float, float]:
 
 
 def button_places(count: int, aspect: float) -> list[ScreenPoint]:
-    """The middles of a row of buttons."""
-    width, height = points_across(aspect)
-    pitch = BUTTON[0] + _BUTTON_GAP
-    return [(0.5 + (index - (count - 1) / 2) * pitch / width, _BUTTON_Y / height) for index in range(count)]
+    """The middles of rows of buttons, in reading order."""
+    (width, height), places = points_across(aspect), []
+    for index in range(count):
+        row, column = divmod(index, _IN_A_ROW)
+        across = (column - (min(_IN_A_ROW, count - row * _IN_A_ROW) - 1) / 2) * (BUTTON[0] + _BUTTON_GAP)
+        up = _BUTTON_Y + ((count - 1) // _IN_A_ROW - row) * (BUTTON[1] + _BUTTON_GAP / 2)
+        places.append((0.5 + across / width, up / height))
+    return places
 
 
 def corner_button_places(count: int, aspect: float) -> list[ScreenPoint]:

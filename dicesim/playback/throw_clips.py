@@ -98,6 +98,14 @@ class StoredThrows:
         )
 
 
+def stored_rest(board: Board, row: columns.Table, name: str) -> Clip:
+    """The die of a table's one row, shown only where it stopped."""
+    rests, scoreboard = columns.rests_in(row), Scoreboard(board.name, name)
+    [rest] = resting_dice(board, rests, Scores(*(row[each] for each in columns.WHOLE_SCORE)))
+    track = Track(np.zeros(1), rests.position, rests.orientation)
+    return _clip(board, track, rest, Annotations(scoreboard, name), scoreboard, name)
+
+
 def _clip(
     board: Board, track: Track, rest: RestingDie, during: Annotations, scoreboard: Scoreboard, name: str
 ) -> Clip:

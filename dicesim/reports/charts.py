@@ -58,18 +58,19 @@ def share_bars(names: Sequence[str], series: Mapping[str, Sequence[Estimate]], o
 
 @styled()
 def histogram(series: Mapping[str, NDArray[Any]], name: str, of: str) -> Figure:
-    """Of whole numbers."""
     figure, axes = new_chart()
-    least = min(int(values.min()) for values in series.values())
-    most = max(int(values.max()) for values in series.values())
+    least = min(float(values.min()) for values in series.values())
+    most = max(float(values.max()) for values in series.values())
+    is_whole = all(values.dtype.kind != "f" or (values % 1 == 0).all() for values in series.values())
     width = max(1, (most - least) // 60)
     edges = np.arange(least, most + width + 1, width) - 0.5
+    edges = edges if is_whole else np.histogram_bin_edges([least, most], 30)
     # Counted here, since Matplotlib would make several copies of every sample.
     shares = [np.histogram(values, edges)[0] / len(values) for values in series.values()]
     starts, colors = [edges[:-1]] * len(series), SERIES[: len(series)]
     axes.hist(starts, edges.tolist(), weights=shares, color=colors, rwidth=0.85, label=list(series))
     axes.set(xlabel=name, ylabel=f"Share of {of}")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=is_whole, min_n_ticks=1))
     axes.yaxis.set_major_formatter(percent)
     if len(series) > 1:
         axes.legend()

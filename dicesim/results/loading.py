@@ -5,7 +5,7 @@ import os
 from dicesim.batch.result import BatchResult, Keep, is_match, table_kind
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
-from dicesim.games.loading import load_match
+from dicesim.host.match import load_match
 from dicesim.runs.run import Run
 
 

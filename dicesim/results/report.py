@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from dicesim.batch.result import BatchResult, kept_rows
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
-from dicesim.games.registry import match_page
+from dicesim.host.match import Match
+from dicesim.host.match_report import match_page
 from dicesim.reports.pages import Page, check_page_output, write_page
 from dicesim.results.comparison_report import comparison_page
 from dicesim.results.loading import as_result
@@ -43,8 +44,11 @@ def report(
         if against is not None:
             kept_rows((against := as_result(against)).columns)
             page = comparison_page(study, against)
+        elif isinstance(study, Match):
+            page = match_page(study, group_zones)
         else:
-            page = run_page(study, group_zones) if isinstance(study, Run) else match_page(study, group_zones)
+            assert isinstance(study, Run)
+            page = run_page(study, group_zones)
     elif against is not None:
         raise InputError("only runs and matches can be compared. Leave out `against`.")
     else:

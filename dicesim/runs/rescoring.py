@@ -59,7 +59,7 @@ def score(
             Path(out),
             map(counts.add, tables),
             lambda: _settings(source, board, again).document(),
-            Run.COLUMNS,
+            columns.TYPES,
             overwrite,
         )
     rows, totals = counts.finished(tables)

@@ -1,4 +1,4 @@
-"""Picking rows of a run by conditions such as zone=bull or points>=20."""
+"""Picking rows of a run or a match by conditions such as zone=bull or points>=20."""
 
 import operator
 import re
@@ -12,7 +12,9 @@ from dicesim.core.errors import InputError, as_typed, folded_key, quoted, sugges
 from dicesim.runs.run import Run
 from dicesim.runs.summary import ENDINGS, endings
 from dicesim.runs.text_tables import face_shares
-from dicesim.tables.columns import Table, rows_of
+from dicesim.tables.columns import Table, row_count, rows_of
+
+Labels = dict[str, Callable[[], Bools]]
 
 _COMPARISONS = {
     "!=": operator.ne,
@@ -27,18 +29,38 @@ _COMPARISONS = {
 def select(run: Run, conditions: Sequence[str]) -> Run:
     """The rows that meet every condition. A run without a `throw` column is numbered from 0."""
     table: Table = {"throw": np.arange(len(run))} | run.columns
-    chosen = np.ones(len(run), dtype=bool)
-    parsed = [_parsed(as_typed(condition)) for condition in conditions]
+    return Run.of(
+        rows_of(table, chosen_rows(table, conditions, "run", partial(_summary_rows, run))), run.settings
+    )
+
+
+def chosen_rows(
+    table: Table, conditions: Sequence[str], kind: str, labelled: Callable[[str], Labels] | None = None
+) -> Bools:
+    """Of a run or a match. `labelled` gives what may be asked of a column besides its cells."""
+    chosen, parsed = np.ones(row_count(table), dtype=bool), list(map(parsed_condition, conditions))
     for name, sign, value in parsed:
-        chosen &= _meets(run, table, name, sign, value)
+        labels = (labelled or partial(_usual_labels, table))(folded_key(name))
+        chosen &= _meets(kind, table, labels, name, sign, value)
     if not chosen.any():
-        numbers = f"They are numbered from {table['throw'].min()} to {table['throw'].max()}."
-        fix = numbers if any(folded_key(name) == "throw" for name, *_ in parsed) else "Ask for others."
-        raise InputError(f"none of the {len(run)} throws has {' and '.join(conditions)}. {fix}")
-    return Run.of(rows_of(table, chosen), run.settings)
+        numbered = (table[key] for name, *_ in parsed if (key := folded_key(name)) in ("throw", "game"))
+        fix = next(
+            (f"They are numbered from {each.min()} to {each.max()}." for each in numbered), "Ask for others."
+        )
+        rows = "throws" if "throw" in table else "games"
+        raise InputError(f"none of the {len(chosen)} {rows} has {' and '.join(conditions)}. {fix}")
+    return chosen
 
 
-def _summary_rows(run: Run, name: str) -> dict[str, Callable[[], Bools]]:
+def _usual_labels(table: Table, name: str) -> Labels:
+    if name in ("zone", "final_zone") and name in table:
+        return {"missed": partial(np.equal, table[name], "")}
+    if name in ("ending", "status") and "status" in table and "ending" not in table:
+        return {ENDINGS[key]: rows.copy for key, rows in endings(table).items()}
+    return {}
+
+
+def _summary_rows(run: Run, name: str) -> Labels:
     """The labels in the summary's table of zones, faces or endings, each with a way to find its throws."""
     table, summary = run.columns, run.counts.summary(run.board)
 
@@ -58,27 +80,26 @@ def _summary_rows(run: Run, name: str) -> dict[str, Callable[[], Bools]]:
     if name == "face":
         labels = zip(summary.faces, face_shares(summary), strict=True)
         return {label: partial(np.equal, table["face"], face) for face, (label, _) in labels}
-    if name in ("ending", "status"):
-        return {ENDINGS[key]: rows.copy for key, rows in endings(table).items()}
-    return {}
+    return _usual_labels(table, name)
 
 
-def _parsed(condition: str) -> tuple[str, str, str]:
+def parsed_condition(condition: str) -> tuple[str, str, str]:
+    condition = as_typed(condition)
     found = re.fullmatch(rf"(.+?)({'|'.join(_COMPARISONS)})(.*)", condition.replace("==", "=", 1))
     if not found:
         raise InputError(f"{quoted(condition)} is not a condition. Write one like zone=bull or points>=20.")
     return found[1].strip(), found[2], found[3].strip()
 
 
-def _meets(run: Run, table: Table, name: str, sign: str, value: str) -> Bools:
+def _meets(kind: str, table: Table, labelled: Labels, name: str, sign: str, value: str) -> Bools:
     compare, column = _COMPARISONS[sign], table.get(name, table.get(folded_key(name)))
-    labels = {label.casefold(): rows for label, rows in _summary_rows(run, folded_key(name)).items()}
+    labels = {label.casefold(): rows for label, rows in labelled.items()}
     if value.casefold() in labels and compare in (operator.eq, operator.ne):
         return np.asarray(compare(labels[value.casefold()](), True))
     if column is None and labels:
         raise InputError(f"there is no {name} {quoted(value)}. {suggestion(value, labels)}")
     if column is None:
-        raise InputError(f"the run has no column {quoted(name)}. {suggestion(name, table)}")
+        raise InputError(f"the {kind} has no column {quoted(name)}. {suggestion(name, table)}")
     if column.dtype.kind in "iuf":
         try:
             return np.asarray(compare(column, float(value)))

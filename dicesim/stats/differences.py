@@ -12,7 +12,7 @@ from dicesim.stats.shares import share
 
 
 def estimate(samples: NDArray[Any], limits: Limits = COUNT) -> Estimate:
-    """The share of samples that are true, or the mean of those that are whole numbers.
+    """The share of samples that are true, or the mean of those that are numbers.
 
     Only its `limits` can make it exact. Samples that are all alike may be so by chance.
     """

@@ -14,11 +14,12 @@ _BEYOND_RANGE = 12
 
 
 class Limits(NamedTuple):
-    """What is known of a measure, in whole numbers, before it is sampled."""
+    """What is known of a measure before it is sampled."""
 
     least: float
     most: float
     unseen: float  # how far from the mean an event that has not come up yet may put a sample
+    step: float = 1  # between the values that it can take; 0 if it is not in whole numbers
 
     @classmethod
     def exactly(cls, value: int) -> Self:
@@ -30,7 +31,8 @@ class Limits(NamedTuple):
 
     def less(self, other: Self) -> "Limits":
         """Those of a sample of this measure less one of the other."""
-        return Limits(self.least - other.most, self.most - other.least, max(self.unseen, other.unseen))
+        least, most = self.least - other.most, self.most - other.least
+        return Limits(least, most, max(self.unseen, other.unseen), min(self.step, other.step))
 
 
 # What no game has shown yet may come several at once, as when one throw knocks off three dice.
@@ -58,7 +60,7 @@ def counted_mean(values: NDArray[Any], counts: NDArray[Any], limits: Limits, wei
     if counts.sum() < 2 or not weight:
         return Estimate(value, None, None)
     lowest, highest = float(values.min()), float(values.max())
-    beyond = max(1, (highest - lowest + 1) * _BEYOND_RANGE / float(weight * counts.sum()))
+    beyond = max(limits.step, (highest - lowest + limits.step) * _BEYOND_RANGE / float(weight * counts.sum()))
     below = max(limits.least, min(lowest - beyond, value - limits.unseen))
     above = min(limits.most, max(highest + beyond, value + limits.unseen))
     weights = np.append(counts * weight, 1)

@@ -89,9 +89,14 @@ class GrowingTable:
         self.columns: Table = {}  # not to be used until the last table is added
 
     def add(self, table: Table) -> None:
-        for name, new in table.items():
+        """A column that only some tables have is NaN in the rows of the others."""
+        before, count = row_count(self.columns) if self.columns else 0, row_count(table)
+        for name in {**self.columns, **table}:
+            new = table[name] if name in table else np.full(count, math.nan)
             if (column := self.columns.get(name)) is None:
-                self.columns[name] = new.copy()
+                self.columns[name] = (
+                    np.concatenate([np.full(before, math.nan), new]) if before else new.copy()
+                )
                 continue
             column = self.columns[name] = column.astype(np.result_type(column, new), copy=False)
             column.resize(len(column) + len(new), refcheck=False)

@@ -27,6 +27,8 @@ class Aim:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", look_up("style", self.style, STYLES))
+        object.__setattr__(self, "target", tuple(self.target))  # a bot may give lists, which cannot be keys
+        object.__setattr__(self, "start", None if self.start is None else tuple(self.start))
         check_speed(self.speed)
         check_lengths(*self.target, self.push)
 

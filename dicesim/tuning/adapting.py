@@ -7,8 +7,8 @@ from functools import cache, partial
 from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board
 from dicesim.core.errors import InputError
-from dicesim.games.dice_attack.game_file import GameFile
-from dicesim.games.dice_attack.turns import hand_of
+from dicesim.host.game_file import GameFile
+from dicesim.host.setup import usual_aim
 from dicesim.physics import Physics
 from dicesim.runs.launch_plan import LaunchPlan
 from dicesim.stats import Estimate
@@ -52,15 +52,16 @@ def _adapt(effort: Effort, pair: tuple[Aimed, Condition]) -> Aimed | InputError:
         setup, aims = series.setup, dict[tuple[Board, Hand], Aim]()
         for board in setup.boards:
             for seat in setup.seats:
-                key, known = (varied(board), hand_of(seat, varied(board))), (board, hand_of(seat, board))
-                aims[key] = aims.get(key) or find_aim(*key, effort=effort, near=setup.aims[known])
+                key = varied(board), setup.hand_of(seat, varied(board))
+                if near := setup.aims.get((board, setup.hand_of(seat, board))):
+                    aims[key] = aims.get(key) or usual_aim(*key, effort=effort, near=near)
         return Series(replace(setup, boards=tuple(map(varied, setup.boards)), aims=aims))
 
     try:
         return Aimed(
             replace(game, boards=tuple(map(varied, game.boards))),
             {hand: plan_for(plan) for hand, plan in plans.items()},
-            matches and Matches(series_for(matches.usual), matches.duel and series_for(matches.duel)),
+            matches and Matches(game, series_for(matches.usual), matches.duel and series_for(matches.duel)),
         )
     except InputError as error:
         return error

@@ -1,33 +1,17 @@
 """Measuring the game as it was given, and the winner of a search, on throws and games that are fresh."""
 
 import warnings
-from typing import NamedTuple
 
-from dicesim.batch.comparison import Change, Measures, changes
 from dicesim.batch.runner import BatchRunner
-from dicesim.core.errors import DicesimWarning, InputError, or_raise
-from dicesim.games.dice_attack.game_file import GameFile
-from dicesim.games.dice_attack.game_summary import check_games_end
-from dicesim.games.dice_attack.match import Match
-from dicesim.games.dice_attack.measure_limits import limits_by_rules
-from dicesim.games.dice_attack.setup import Setup
+from dicesim.core.errors import DicesimWarning, InputError, RulesError, or_raise
+from dicesim.host.game_file import GameFile
+from dicesim.host.match import Match
+from dicesim.host.match_summary import check_games_end
 from dicesim.physics import Physics
-from dicesim.stats import Limits
 from dicesim.tables.columns import Table
 from dicesim.tuning.evaluator import CandidateEvaluator
-from dicesim.tuning.game_evaluator import DUEL, GameEvaluator, game_limits
+from dicesim.tuning.game_evaluator import GameEvaluator, Sampled, setup_for
 from dicesim.tuning.goals import limits, samples
-
-
-class Sampled(NamedTuple):
-    """Some measures of one game."""
-
-    measures: Measures
-    limits: dict[str, Limits]
-
-    def changes_to(self, after: "Sampled") -> list[Change]:
-        return changes(self.measures, after.measures, paired=True, limits=(self.limits, after.limits))
-
 
 NOT_SAMPLED = Sampled({}, {})
 
@@ -53,25 +37,24 @@ class FinalCheck:
             return NOT_SAMPLED
         evaluator = GameEvaluator(self._runner, self._seed, self._physics)
         [found] = evaluator.samples(list(map(or_raise, evaluator.matches([game]))), count)
-        return Sampled(or_raise(found), game_limits(game.rules))
+        return or_raise(found)
 
     def by_duels(self, game: GameFile, count: int) -> Sampled:
         """Games between an expert and a novice."""
         if not count:
             return NOT_SAMPLED
-        physics, known = self._physics, limits_by_rules(game.rules)
         try:
-            setup = Setup.of(
-                DUEL, seed=self._seed, accuracy=physics.accuracy.name, engine=physics.engine, game=game
-            )
+            setup = setup_for(game, game.duel, self._seed, self._physics, rotates=True)
             played = Match.play(self._runner, setup, count, keep_rows=False).counts
-            check_games_end(played.games)
+            check_games_end(played.games, played.reason)
+        except RulesError:
+            raise
         except InputError as error:  # on a board that nobody can score on, a game never ends
             warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
             return NOT_SAMPLED
-        each, counts = played.samples, {"rounds a game": "rounds", "rerolls a game": "rerolls"}
-        found = {name: each(field) for name, field in counts.items()}
+        counts = {"rounds a game": "rounds", "rerolls a game": "rerolls"}
+        found = {name: played.games[key] for name, key in counts.items()}
         return Sampled(
-            found | {"won by the expert": each("winner") == 0},
-            {name: known[field] for name, field in counts.items()},
+            found | {"won by the expert": played.games["winner"] == 0},
+            {name: played.limits[key] for name, key in counts.items()},
         )

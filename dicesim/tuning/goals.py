@@ -8,15 +8,25 @@ from dicesim import stats
 from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
 from dicesim.core import defaults
-from dicesim.games.dice_attack.game_file import GameFile
+from dicesim.host.game_file import GameFile
 from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.summary import ThrowCounts
 from dicesim.stats import COUNT, Estimate, Limits
 from dicesim.tables.columns import Table
 
 MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
-ROUNDS, MARGIN, KNOCK_OFFS, LEAD_CHANGES = "rounds", "margin", "knock-offs", "lead changes"
-COMEBACKS, FIRST_PLAYER_WINS, EXPERT_WINS = "comebacks", "first player wins", "expert wins"
+EXPERT_WINS = "expert wins"
+# The measures of games, by their keys in [goals]. Any other goes by its key.
+GAME_MEASURES = {
+    "rounds": "rounds",
+    "comebacks": "comebacks",
+    "first_player_wins": "first player wins",
+    "margin": "margin",
+    "knock_offs": "knock-offs",
+    "lead_changes": "lead changes",
+    "expert_wins": EXPERT_WINS,
+}
+_SHARES = (MISS_RATE, "comebacks", "first player wins", EXPERT_WINS, "ties", "losses", "unfinished")
 
 GoalVerdict = Literal["reached", "within sampling error", "NOT reached"]
 Measured = Mapping[str, Estimate]
@@ -35,7 +45,7 @@ def is_of_a_zone(measure: str) -> bool:
 
 
 def is_share(measure: str) -> bool:
-    return measure not in (MEAN_POINTS, SKILL_GAP, ROUNDS, MARGIN, KNOCK_OFFS, LEAD_CHANGES)
+    return measure in _SHARES or is_of_a_zone(measure)
 
 
 def form_of(measure: str) -> str:
@@ -43,8 +53,10 @@ def form_of(measure: str) -> str:
 
 
 def tolerance(measure: str, near: float) -> float:
-    """A difference too small to feel in play."""
-    return min(0.02, max(near / 5, 0.004)) if is_share(measure) else max(abs(near) / 20, 0.25)
+    """A difference too small to feel in play. What the rules record may be on any scale."""
+    if is_share(measure):
+        return min(0.02, max(near / 5, 0.004))
+    return max(abs(near) / 20, 0.25 if measure in (MEAN_POINTS, SKILL_GAP, *GAME_MEASURES.values()) else 0.01)
 
 
 @dataclass(frozen=True)
@@ -96,16 +108,7 @@ def goals_of(game: GameFile) -> list[Goal]:
 
 
 def game_goals_of(game: GameFile) -> list[Goal]:
-    given = game.goals
-    ranges = {
-        ROUNDS: given.rounds,
-        COMEBACKS: given.comebacks,
-        FIRST_PLAYER_WINS: given.first_player_wins,
-        MARGIN: given.margin,
-        KNOCK_OFFS: given.knock_offs,
-        EXPERT_WINS: given.expert_wins,
-    }
-    return _goals(ranges)
+    return _goals({GAME_MEASURES.get(key, key): ends for key, ends in game.goals.of_games().items()})
 
 
 def needs_games(game: GameFile) -> bool:

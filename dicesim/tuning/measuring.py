@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import InputError
-from dicesim.games.dice_attack.game_file import GameFile
+from dicesim.host.game_file import GameFile
 from dicesim.physics import Physics
 from dicesim.stats import Estimate
 from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.tuning.evaluator import CandidateEvaluator, Plans, never
-from dicesim.tuning.game_evaluator import GameEvaluator, Matches, game_limits
+from dicesim.tuning.game_evaluator import GameEvaluator, Matches
 from dicesim.tuning.goals import estimates, interval_warnings, measured
 
 
@@ -77,10 +77,8 @@ class Measurer:
             return list(found)
         played = self._games.samples([each.matches for each in candidates if each.matches], games, must_stop)
         return [
-            samples
-            if isinstance(samples, InputError)
-            else estimates(samples, game_limits(each.game.rules)) | of_throws
-            for each, of_throws, samples in zip(candidates, found, played, strict=False)
+            samples if isinstance(samples, InputError) else estimates(*samples) | of_throws
+            for of_throws, samples in zip(found, played, strict=False)
         ]
 
     def warnings(self, candidates: Sequence[Aimed]) -> list[str]:

@@ -39,7 +39,7 @@ def tuning_page(tuning: Tuning) -> Page:
         ]
         sections.append(Section(title, plans))
     if tuning.throws:
-        thrown = zip((tuning.original, tuning.board), tuning.throws, strict=True)
+        thrown = zip((tuning.original_game.boards[0], tuning.board), tuning.throws, strict=True)
         sections.append(
             Section("Where dice stopped", heat_map_pictures(dict(zip(_SIDES, thrown, strict=True))))
         )

@@ -10,7 +10,8 @@ from dicesim.core.errors import InputError, or_raise
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
-from dicesim.games.dice_attack.game_file import GameFile, GameLike, load_game_file
+from dicesim.host.code import RulesLike
+from dicesim.host.game_file import GameFile, GameLike, load_game_file
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, warn_of
 from dicesim.throwing.aim_search import ADAPTING, Effort
@@ -102,6 +103,7 @@ class Robustness:
 def robustness(
     board: GameLike,
     *,
+    rules: RulesLike | None = None,
     hand: PathLike | None = None,
     throws: int = defaults.ROBUSTNESS_THROWS,
     games: int = defaults.ROBUSTNESS_GAMES,
@@ -116,7 +118,7 @@ def robustness(
 
     Each condition gets `throws` throws at a board, and `games` games of a game.
     """
-    game, seed = with_hand(load_game_file(board), hand), choose_seed(seed)
+    game, seed = with_hand(load_game_file(board, rules=rules), hand), choose_seed(seed)
     physics = Physics.of(engine, accuracy)
     check_throws(throws)
     check_games(games, "games")
@@ -130,7 +132,7 @@ def robustness(
 def measure_robustness(
     runner: BatchRunner, game: GameFile, size: SampleSize, seed: int, physics: Physics
 ) -> Robustness:
-    measurer, conditions = Measurer(runner, seed, physics, size), conditions_for(game.boards)
+    measurer, conditions = Measurer(runner, seed, physics, size), conditions_for(game.some_boards())
     [as_given] = map(or_raise, measurer.aimed([game]))
     pairs, effort = [(as_given, each) for each in conditions], _adapting_effort(as_given, size)
     aimed = dict(zip(conditions, adapted(runner, pairs, effort), strict=True))
@@ -138,6 +140,8 @@ def measure_robustness(
     results = aimed | dict(zip(playable, measurer.measured(list(playable.values())), strict=True))
     or_raise(results[AS_GIVEN])
     doubts = measurer.warnings([as_given])
+    found = {condition: each for condition, each in results.items() if isinstance(each, dict)}
+    shared = [name for name in found[AS_GIVEN] if all(name in each for each in found.values())]
     if size.throws and has_fixed_aim(game.boards[0]):
         doubts.append("[goals] fix the aim and the speed, so the hand does not adapt its single throws.")
     return Robustness(
@@ -145,7 +149,7 @@ def measure_robustness(
         seed,
         physics.engine,
         size,
-        {condition: each for condition, each in results.items() if isinstance(each, dict)},
+        {condition: {name: each[name] for name in shared} for condition, each in found.items()},
         {str(condition): str(each) for condition, each in results.items() if isinstance(each, InputError)},
         doubts,
     )
@@ -153,10 +157,9 @@ def measure_robustness(
 
 def _adapting_effort(aimed: Aimed, size: SampleSize) -> Effort:
     """A board's one aim is worth more care than each of a game's many. Larger samples get more too."""
-    every_series = filter(None, (aimed.matches.usual, aimed.matches.duel) if aimed.matches else ())
-    aims = {key for series in every_series for key in series.setup.aims}
+    aims = {key for series in (aimed.matches.every if aimed.matches else ()) for key in series.setup.aims}
     aims |= {(plan.options.board, plan.options.hand) for plan in aimed.plans.values()}
-    throws = max(2 * size.throws, _AIMING_THROWS_A_GAME * size.games) / len(aims)
+    throws = max(2 * size.throws, _AIMING_THROWS_A_GAME * size.games) / max(len(aims), 1)
     return ADAPTING._replace(throws=max(10, round(throws / ADAPTING.rounds / ADAPTING.trials)))
 
 

@@ -92,7 +92,8 @@ def verdict_lines(found: Robustness) -> list[str]:
 
 
 def _tuning_advice(found: Robustness) -> str:
-    command = f"dicesim tune {shlex.quote(str(found.game.path or 'FILE'))} --robust --out robust.toml"
+    files = [str(found.game.path or "FILE"), *["--rules", found.game.code.file] * bool(found.game.code.file)]
+    command = f"dicesim tune {shlex.join(files)} --robust --out robust.toml"
     if any(found.verdicts_of(goal)[AS_GIVEN] == "NOT reached" for goal in found.goals):
         return (
             f"It misses a goal even as in the file. Widen its params' ranges if need be, and run `{command}`."

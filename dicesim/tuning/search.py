@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
-from dicesim.games.dice_attack.game_file import GameFile
+from dicesim.host.game_file import GameFile
 from dicesim.throwing.aim_search import FULL, QUICK
 from dicesim.tuning.adapting import WorstCaseMeasurer
 from dicesim.tuning.budget import Budget
@@ -190,9 +190,8 @@ class Search:
         given = self._space.game
         if not self._measurer.size.games and has_fixed_aim(given.boards[0]):
             return False
-        return any(
-            (game.boards, game.boards[0].hands) != (given.boards, given.boards[0].hands) for game in games
-        )
+        hands = [board.hands for board in given.boards]
+        return any(game.boards != given.boards or [b.hands for b in game.boards] != hands for game in games)
 
     def _judged(self, values: dict[str, float], game: GameFile) -> Candidate:
         """With its aims found in full and its whole sample, in the time that is kept for that."""

@@ -11,7 +11,7 @@ from dicesim.board.toml.fields import NotWholeError
 from dicesim.board.toml.schema import Param
 from dicesim.core.errors import InputError
 from dicesim.core.parsing import Settings
-from dicesim.games.dice_attack.game_file import GameFile, GameLike, load_game_file
+from dicesim.host.game_file import GameFile, GameLike, load_game_file
 
 Values = Mapping[str, float]
 

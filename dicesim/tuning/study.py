@@ -49,6 +49,7 @@ class StudySettings(StoredDocument):
     search_games: int
     listed_boards: tuple[EmbeddedBoard, ...]
     robust: bool  # its candidates were judged by their worst condition
+    python: str = ""  # a digest of the user's, if any
 
 
 class Candidate(Stored):
@@ -96,7 +97,7 @@ class Study:
         game, boards = space.game, tuple(map(EmbeddedBoard.of, space.game.boards))
         own = EmbeddedBoard(name=game.name, source=game.source, params=dict(game.params))
         settings = StudySettings(
-            board=own.model_copy(update={"mesh_corners_m": boards[0].mesh_corners_m}),
+            board=own.model_copy(update={"mesh_corners_m": boards[0].mesh_corners_m if boards else ()}),
             listed_boards=() if game.is_board else boards,
             seed=self.seed,
             accuracy=physics.accuracy.name,
@@ -104,13 +105,14 @@ class Study:
             throws=size.throws,
             search_games=size.games,
             robust=robust,
+            python=game.code.digest,
         )
         if earlier is None:
             for each in (path, path.with_name(f"{path.name}-journal")):
                 each.unlink(missing_ok=True)
         elif begun_as == _NAME and (changed := [k for k, value in settings if getattr(earlier, k) != value]):
-            if changed[0] == "board":
-                raise InputError(f"{path}: cannot be resumed, as its file or its `params=` changed. {_AGAIN}")
+            if what := {"board": "its file or its `params=`", "python": "its Python"}.get(changed[0]):
+                raise InputError(f"{path}: cannot be resumed, as {what} changed. {_AGAIN}")
             raise InputError(f"{path}: cannot be resumed, as its {changed[0]} setting differs. {_SAME}")
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dicesim.batch.runner import BatchRunner
-from dicesim.board import Board
 from dicesim.board.toml.settings import is_dotted
 from dicesim.core import defaults
-from dicesim.core.errors import InputError, quoted, suggestion
+from dicesim.core.errors import InputError, RulesError, quoted, suggestion
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
-from dicesim.games.dice_attack.game_file import GameFile, GameLike, load_game_file
+from dicesim.host.code import RulesLike
+from dicesim.host.game_file import GameFile, GameLike, load_game_file
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, warn_of
 from dicesim.tuning.evaluator import check_throws
@@ -32,7 +32,6 @@ Value = float | str
 class Sweep:
     """Every measure of a board or a game, at each value of one param."""
 
-    board: Board = field(repr=False)
     param: str
     seed: int
     measured: dict[Value, dict[str, Estimate]]  # for each value that could be tried
@@ -46,6 +45,7 @@ def sweep(
     board: GameLike,
     param: str,
     *,
+    rules: RulesLike | None = None,
     values: Sequence[Value] | None = None,
     throws: int = defaults.TUNING_THROWS,
     search_games: int = defaults.TUNING_SEARCH_GAMES,
@@ -61,7 +61,7 @@ def sweep(
 
     With `values`, it takes those, and `param` may be a dotted key such as "rules.target".
     """
-    space, seed = Space(with_hand(load_game_file(board), hand)), choose_seed(seed)
+    space, seed = Space(with_hand(load_game_file(board, rules=rules), hand)), choose_seed(seed)
     physics = Physics.of(engine, accuracy)
     check_throws(throws)
     check_games(search_games)
@@ -69,6 +69,8 @@ def sweep(
     for value in _values(space, param, values):
         try:
             games[value] = space.build({param: value})
+        except RulesError:
+            raise
         except InputError as error:
             impossible[value] = str(error)
     found: dict[Value, dict[str, Estimate]] = {}
@@ -93,7 +95,7 @@ def sweep(
     if len(found) > 1 and all(each == next(iter(found.values())) for each in found.values()):
         doubts.append(f"every value of {quoted(param)} gave the same figures. It may have no effect here.")
     warn_of(doubts)
-    return Sweep(space.game.boards[0], param, seed, found, impossible, physics.engine, doubts, space.game)
+    return Sweep(param, seed, found, impossible, physics.engine, doubts, space.game)
 
 
 def _values(space: Space, param: str, given: Sequence[Value] | None) -> Sequence[Value]:

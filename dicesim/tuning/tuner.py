@@ -17,7 +17,8 @@ from dicesim.core.files import PathLike, is_file
 from dicesim.core.output_files import check_output, locked, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
-from dicesim.games.dice_attack.game_file import GameFile, GameLike, is_of_a_listed_board, load_game_file
+from dicesim.host.code import RulesLike
+from dicesim.host.game_file import GameFile, GameLike, is_of_a_listed_board, load_game_file
 from dicesim.physics import Engine
 from dicesim.stats import warn_of
 from dicesim.tables.columns import Table
@@ -51,7 +52,6 @@ _MORE_THROWS = 5
 class Tuning:
     """`changes` and `match` compare the given board with the tuned one, and `game_changes` the games."""
 
-    board: Board  # the first, if the game has several
     params: dict[str, float]
     verdicts: dict[str, GoalVerdict]  # for each goal's measure
     changes: list[Change]
@@ -60,7 +60,6 @@ class Tuning:
     stopped: str  # why the search did
     candidates: list[Candidate] = field(repr=False)
     goals: list[Goal] = field(repr=False)
-    original: Board = field(repr=False)
     throws: tuple[Table, ...] = field(repr=False)  # of the check, before and after; none if boards are listed
     engine: Engine
     warnings: list[str]  # about the intervals
@@ -68,6 +67,11 @@ class Tuning:
     original_game: GameFile = field(repr=False)
     game_changes: list[Change] = field(repr=False)  # empty without a game's goals
     robustness: Robustness | None = field(default=None, repr=False)  # of the tuned game, in a robust search
+
+    @property
+    def board(self) -> Board:
+        """The first, if the game has several."""
+        return self.game.some_boards()[0]
 
     @property
     def reached(self) -> bool:
@@ -82,6 +86,7 @@ def tune(
     board: GameLike,
     out: PathLike,
     *,
+    rules: RulesLike | None = None,
     seconds: float = defaults.TUNING_SECONDS,
     candidates: int = defaults.TUNING_CANDIDATES,
     throws: int = defaults.TUNING_THROWS,
@@ -105,7 +110,7 @@ def tune(
     If it is `robust`, the goals are to hold in every condition that `robustness` tries.
     """
     budget = Budget(seconds)
-    out, space = Path(out), Space(with_hand(load_game_file(board), hand))
+    out, space = Path(out), Space(with_hand(load_game_file(board, rules=rules), hand))
     original, goals = space.game, goals_of(space.game)
     check_throws(throws)
     check_games(search_games)
@@ -167,11 +172,10 @@ def tune(
             out, with_settings(original.source, {**original.params, **params}, folders), overwrite=True
         )
 
-    thrown = [(original.boards[0], old_tables), (tuned.boards[0], new_tables)]
+    thrown = [(game.boards[0], each) for game, each in ((original, old_tables), (tuned, new_tables)) if each]
     warn_of(doubts := interval_warnings(thrown))
     changes, game_changes = old_throws.changes_to(new_throws), old_games.changes_to(new_games)
     return Tuning(
-        board=tuned.boards[0],
         params=params,
         verdicts=_verdicts(goals, changes + game_changes, in_conditions),
         changes=changes,
@@ -180,8 +184,7 @@ def tune(
         stopped=stopped,
         candidates=study.candidates,
         goals=goals,
-        original=original.boards[0],
-        throws=tuple(tables[hands_for(board)[0]] for board, tables in thrown if tables),
+        throws=tuple(tables[hands_for(board)[0]] for board, tables in thrown),
         engine=study.physics.engine,
         warnings=doubts,
         game=tuned,

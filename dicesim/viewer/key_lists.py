@@ -4,7 +4,6 @@ from dicesim.throwing.hands import Style
 
 Keys = list[tuple[str, str]]
 
-REROLL = [("Y  Enter", "Take the reroll"), ("N", "Leave the die")]
 CAMERA = [
     ("1  2  3  4  5", "Follow, thrower, above, side, map"),
     ("Drag, right-drag, wheel", "Orbit, pan, zoom"),
@@ -21,6 +20,10 @@ def throwing(style: Style) -> Keys:
         ("M", "Show or hide where such throws stop"),
         ("Enter", "Throw"),
     ]
+
+
+def choosing(is_yes_or_no: bool) -> Keys:
+    return [("Up  Down", "Pick an answer"), ("Enter", "Give it"), *[("Y  N", "Yes, no")] * is_yes_or_no]
 
 
 def watching(is_aiming: bool, has_heat_map: bool, has_badges: bool) -> Keys:

@@ -8,10 +8,10 @@ from dicesim.playback import layout
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import (
     AimQuestion,
+    ButtonQuestion,
     ClickQuestion,
     LikelyStops,
     Question,
-    RerollQuestion,
     TrialAim,
 )
 from dicesim.playback.frame import Frame, PosedDie
@@ -20,7 +20,7 @@ from dicesim.throwing import Aim
 from dicesim.viewer import key_lists
 from dicesim.viewer.aiming import Aiming
 
-REROLL_BUTTONS = ("Reroll  (Y)", "Leave it  (N)")
+_YES_OR_NO, _MORE = {"Y": "Yes", "N": "No"}, "More..."
 ENTER_KEYS = ("ENTER", "RETURN", "NUM_ENTER")
 _HOW_TO_THROW = "drag back from the launch zone and let go, or use the arrows and Enter"
 
@@ -35,11 +35,11 @@ class PersonInput:
         self, timeline: Timeline, answer: Callable[[object], None], try_aim: Callable[[TrialAim], None]
     ) -> None:
         self._timeline, self._send, self._try_aim = timeline, answer, try_aim
-        self._open: Aiming | RerollQuestion | ClickQuestion | None = None
+        self._open: Aiming | ButtonQuestion | ClickQuestion | None = None
         self._last_aims: dict[tuple[str, Board], Aim] = {}
         self._tried: Aim | None = None
         self._stops: LikelyStops | None = None
-        self._awaits_stops = False
+        self._awaits_stops, self._picked = False, 0  # the button that Enter would press
         self._released: PosedDie | None = None  # shown until the clip of its throw arrives
 
     @property
@@ -51,17 +51,12 @@ class PersonInput:
         return self._open if isinstance(self._open, ClickQuestion) and self._timeline.at_end else None
 
     @property
-    def asks_reroll(self) -> bool:
-        line = self._timeline
-        return (
-            isinstance(self._open, RerollQuestion)
-            and not line.clips_ahead
-            and line.time >= line.clip.stops_at
-        )
+    def choosing(self) -> ButtonQuestion | None:
+        return self._open if isinstance(self._open, ButtonQuestion) and self._timeline.at_end else None
 
     @property
     def is_asked(self) -> bool:
-        return bool(self.aiming or self.clicking or self.asks_reroll)
+        return bool(self.aiming or self.clicking or self.choosing)
 
     @property
     def holds_a_die(self) -> bool:
@@ -76,7 +71,7 @@ class PersonInput:
             self._open = Aiming(board, question, self._last_aims.get((question.name, board)))
             self._tried = self._stops = None
         else:
-            self._open = question
+            self._open, self._picked = question, 0
 
     def decorate(self, frame: Frame, shows_stops: bool) -> Frame:
         if not self._timeline.at_end:
@@ -95,17 +90,36 @@ class PersonInput:
             )
         if self.clicking:
             return self.clicking.decorate(frame)
-        return replace(frame, buttons=REROLL_BUTTONS) if self.asks_reroll else frame
+        if question := self.choosing:
+            shown = self._shown(question)
+            texts = tuple(_MORE if index is None else question.buttons[index] for index in shown)
+            return replace(
+                frame, caption=question.caption, buttons=texts, picked_button=shown.index(self._picked)
+            )
+        return frame
+
+    def _shown(self, question: ButtonQuestion) -> list[int | None]:
+        """The buttons on the page that has the picked one. None turns the page."""
+        if (count := len(question.buttons)) <= layout.MOST_BUTTONS:
+            return list(range(count))
+        first = self._picked - self._picked % (size := layout.MOST_BUTTONS - 1)
+        return [*range(first, min(first + size, count)), None]
 
     def keys(self) -> key_lists.Keys:
         if self.aiming:
             return key_lists.throwing(self.aiming.aim.style)
-        return self.clicking.keys() if self.clicking else key_lists.REROLL * self.asks_reroll
+        if self.choosing:
+            return key_lists.choosing(set(self.choosing.buttons) == {*_YES_OR_NO.values()})
+        return self.clicking.keys() if self.clicking else []
 
     def key_down(self, name: str) -> bool:
         """This, and each method below that gives a bool, says whether it had a use for the input."""
-        if self.asks_reroll and name in ("Y", "N", *ENTER_KEYS):
-            self._answer(name != "N")
+        if self.choosing and name in ENTER_KEYS:
+            self._answer(self._picked)
+        elif self.choosing and _YES_OR_NO.get(name) in self.choosing.buttons:
+            self._answer(self.choosing.buttons.index(_YES_OR_NO[name]))
+        elif self.choosing and name in ("UP", "DOWN", "TAB"):
+            self._picked = (self._picked + (-1 if name == "UP" else 1)) % len(self.choosing.buttons)
         elif self.aiming and name in ENTER_KEYS:
             self._throw(self.aiming)
         elif self.aiming and name == "T":
@@ -133,10 +147,14 @@ class PersonInput:
             if not isinstance(clicked := self.clicking.click(camera, place), bool):
                 self._answer(clicked)
             return clicked is not False
-        button = layout.button_at(place, len(REROLL_BUTTONS), camera.aspect) if self.asks_reroll else None
-        if button is not None:
-            self._answer(button == 0)
-        return button is not None
+        shown = self._shown(self.choosing) if self.choosing else []
+        if not self.choosing or (button := layout.button_at(place, len(shown), camera.aspect)) is None:
+            return False
+        if (index := shown[button]) is None:
+            self._picked = ((shown[-2] or 0) + 1) % len(self.choosing.buttons)
+        else:
+            self._answer(index)
+        return True
 
     def drag(self, camera: Camera, place: ScreenPoint) -> None:
         if self.aiming:

@@ -2,7 +2,7 @@ import pytest
 
 from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.errors import InputError
-from dicesim.games.seats import parse_seats
+from dicesim.host.seats import parse_seats
 
 KINDS = ["you", "steady"]
 

@@ -10,8 +10,8 @@ from dicesim.core.progress import silent
 from dicesim.games.dice_attack.players import Bot
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.diceland import setup as diceland
-from dicesim.games.save_files import SaveFile
-from dicesim.games.window_games import Games, Replay
+from dicesim.host.save_files import SaveFile
+from dicesim.host.window_games import Games, Replay
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -99,7 +99,7 @@ def test_our_boards_and_games_need_no_search_and_no_compiled_engine(tmp_path):
     program = """
 import sys
 from dicesim.board.toml.reading import shipped_boards, shipped_games
-from dicesim.games.dice_attack.game_file import load_game_file
+from dicesim.host.game_file import load_game_file
 from dicesim.throwing import HANDS, aim
 
 aim.search_aim = None

@@ -18,7 +18,7 @@ from dicesim.games.dice_attack.tabletop import Tabletop
 from dicesim.games.dice_attack.terminal_player import parse_throw
 from dicesim.games.dice_attack.turns import Choice
 from dicesim.games.diceland.tray import TrayThrow, tray
-from dicesim.games.tosses import TossReply
+from dicesim.host.tosses import TossReply
 from dicesim.physics import ENGINES
 from dicesim.playback.clips import AimQuestion
 from dicesim.scoring.resting_dice import resting_dice

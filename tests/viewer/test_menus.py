@@ -11,7 +11,7 @@ from dicesim.games.diceland import setup as diceland
 from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
 from dicesim.games.registry import game_in
-from dicesim.games.window_games import LiveGame
+from dicesim.host.window_games import LiveGame
 from dicesim.viewer.showing import Showing
 from tests.viewer.user import playing
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from dicesim.games.window_games import Games
+from dicesim.host.window_games import Games
 from dicesim.playback import layout
 from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window

@@ -49,7 +49,7 @@ class Document:
                     raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, values)}")
                 self.settings[name] = values[name] = evaluate(str(value), {}, header.units)
             self._set_at = apply_settings(self.tables, self.settings)
-        self.context = Context(header.units, values)
+        self.context = Context(header.units, values, self.section("rules") is not None)
 
     def section(self, name: str) -> Any:
         """As it is written, or None."""

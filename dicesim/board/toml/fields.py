@@ -44,6 +44,7 @@ class Context:
 
     unit: float
     params: Mapping[str, float]
+    has_rules: bool = False
 
 
 def context_of(info: ValidationInfo) -> Context:
@@ -155,14 +156,16 @@ class FileSection(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: object) -> object:
+    def _known_keys(cls, given: object, info: ValidationInfo) -> object:
         table = cls.expand(given)
         if not isinstance(table, dict):
             raise InputError(f"{quoted(table)} is not a table. Give keys: {', '.join(cls.model_fields)}.")
         known: dict[str, object] = {}
         for typed, value in table.items():
             key = folded_key(typed)
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and not (
+                cls.model_config.get("extra") and context_of(info).has_rules
+            ):
                 fix = _MISPLACED.get(key) or suggestion(key, cls.model_fields)
                 raise BoardError(f"there is no such key. {fix}", typed)
             if key in known:

@@ -21,6 +21,7 @@ from dicesim.dice.measuring import DieMesh
 
 BoardLike = Board | int | PathLike
 
+_RULES_OF_A_BOARD = ("rules.fouls", "rules.name")
 MAX_BYTES = 2_000_000
 
 
@@ -109,7 +110,9 @@ def read_board(
             raise BoardError(
                 "the file is a game, with no parts of its own. Give one of its boards.", "boards"
             )
-        rules = (key for key in document.settings if key.startswith("rules.") and key != "rules.fouls")
+        rules = (
+            key for key in document.settings if key.startswith("rules.") and key not in _RULES_OF_A_BOARD
+        )
         if rule := next(rules, None):
             raise BoardError(f"{quoted(rule)} is a rule, and no game is played here. Leave it out.")
         spec = BoardSpec.model_validate(document.tables, context=document.context)

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from dicesim.board.toml.die_schema import DieSpec
 from dicesim.board.toml.fields import (
@@ -79,7 +79,13 @@ class Param(FileSection):
 
 
 class Goals(FileSection):
-    """Targets for tuning, with the throw and the players to judge them by."""
+    """Targets for tuning, with the throw and the players to judge them by.
+
+    In a file with [rules], any other key is a measure of its games.
+    """
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, GoalRange] = Field(init=False)
 
     mean_points: GoalRange | None = None
     share: dict[str, ShareRange] = Field(default_factory=dict)
@@ -99,6 +105,11 @@ class Goals(FileSection):
     expert_wins: ShareRange | None = None
     knock_offs: GoalRange | None = None
     players: Annotated[list[Name], BeforeValidator(_comma_list), Field(min_length=1)] | None = None
+
+    def of_games(self) -> dict[str, tuple[float, float]]:
+        """Those that are given, and are about whole games."""
+        keys = ("rounds", "comebacks", "first_player_wins", "margin", "knock_offs", "expert_wins")
+        return {key: ends for key in keys if (ends := getattr(self, key))} | self.__pydantic_extra__
 
     def of_a_throw(self) -> list[str]:
         """The keys of those that are given, and are about one throw rather than a game."""
@@ -174,10 +185,8 @@ class BoardSpec(Header):
 
     @model_validator(mode="after")
     def _goals_name_known_hands(self) -> Self:
-        known, players = [*STOCK_HANDS, *self.hands], self.goals.players or []
+        known = [*STOCK_HANDS, *self.hands]
         if self.goals.hand and self.goals.hand not in known:
             fix = suggestion(self.goals.hand, known)
             raise BoardError(f"there is no hand {quoted(self.goals.hand)}. {fix}", "goals", "hand")
-        if players and not 2 <= len(players) <= 6:
-            raise BoardError("a game is for 2 to 6 players. Name so many.", "goals", "players")
         return self

@@ -14,9 +14,8 @@ _HAS_NAMES = {
     **dict.fromkeys(("rules", "die", "table", "launch", "goals"), False),
     **dict.fromkeys(("materials", "hands", "parts", "goals.share"), True),
 }
-# Setting one of a pair takes the other out of the file.
-_EITHER_OR = (("rules.target", "rules.rounds"), ("die.sides", "die.mesh"))
-_REPLACES = dict([*_EITHER_OR, *(pair[::-1] for pair in _EITHER_OR)])
+# Setting one takes the other out of the file.
+_REPLACES = {"die.sides": "die.mesh", "die.mesh": "die.sides"}
 
 
 def is_dotted(name: str) -> bool:

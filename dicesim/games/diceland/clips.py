@@ -1,29 +1,26 @@
-"""Diceland as clips: a game as it is played, or a saved one."""
+"""From each step of Diceland to its clips."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from dicesim.board import Board
 from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
 from dicesim.games.diceland import commentary, rules
-from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
-from dicesim.games.diceland.battlefield import Battlefield, members
-from dicesim.games.diceland.game_result import SoldierCounts
-from dicesim.games.diceland.legend import legend_of
-from dicesim.games.diceland.loop import Handful, Step
-from dicesim.games.diceland.record import DicelandGame
+from dicesim.games.diceland.actions import Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
+from dicesim.games.diceland.battlefield import members
 from dicesim.games.diceland.rules import GameState, Phase
 from dicesim.games.diceland.scene import DicelandScene, lit_tiles, pose, scoreboard_for
-from dicesim.games.diceland.setup import Setup
-from dicesim.games.diceland.window_input import DicelandInput
-from dicesim.games.seats import Seat
-from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSink, Played, assembly, recap
+from dicesim.games.diceland.steps import Handful, Step
+from dicesim.host.seats import Seat
+from dicesim.playback.clips import (
+    Annotations,
+    Clip,
+    GameResult,
+)
 from dicesim.playback.frame import Arrow, LitZones
+from dicesim.playback.menu import ScoreRow, ScoreTable
 
 _MOVE_SECONDS, _ARC = 0.45, 16 * MM
 # Seconds to read each kind of step.
@@ -35,65 +32,11 @@ _Pose = tuple[Floats, Floats]
 _Dice = tuple[tuple[str, Track], ...]
 
 
-@dataclass(frozen=True)
-class LiveDicelandClips:
-    setup: Setup
-
-    @cached_property
-    def boards(self) -> tuple[Board, ...]:
-        return (DicelandScene(self.setup.field()).board,)
-
-    def produce_clips(self, sink: ClipSink) -> None:
-        person = _WindowPlayer(sink, self.setup.seats)
-        builder = _begin(sink, self.setup.field(), self.setup.seats, self.setup.earlier)
-        for step in self.setup.events(person, record=True):
-            sink.send_update(Played(step))
-            for clip in builder.clips(step):
-                sink.add_clip(clip)
-
-
-@dataclass(frozen=True)
-class SavedDicelandClips:
-    game: DicelandGame
-
-    @cached_property
-    def boards(self) -> tuple[Board, ...]:
-        return (DicelandScene(self.game.field).board,)
-
-    def produce_clips(self, sink: ClipSink) -> None:
-        builder = _begin(sink, self.game.field, self.game.seats, ())
-        for step in self.game.steps:
-            for clip in builder.clips(step):
-                sink.add_clip(clip)
-
-
-@dataclass(frozen=True)
-class _WindowPlayer:
-    sink: ClipSink
-    seats: Sequence[Seat]
-
-    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
-        action: Action = self.sink.ask(DicelandInput(game, self.seats))
-        return action
-
-
-def _begin(
-    sink: ClipSink, field: Battlefield, seats: Sequence[Seat], earlier: Sequence[Step]
-) -> "ClipBuilder":
-    """Send the legend and the first clips: the map being laid, or the end of the `earlier` steps."""
-    builder = ClipBuilder(DicelandScene(field), seats)
-    sink.send_update(BoardAnalysis(legend=legend_of(field)))
-    clips = recap([clip for step in earlier for clip in builder.clips(step)])
-    for clip in clips or [assembly(0, Annotations(scoreboard_for(rules.new_game(field), seats)))]:
-        sink.add_clip(clip)
-    return builder
-
-
 class ClipBuilder:
     def __init__(self, scene: DicelandScene, seats: Sequence[Seat]) -> None:
         self._scene, self._seats, self._names = scene, seats, [seat.name for seat in seats]
         self._in_tray: _Dice = ()
-        self._counts = SoldierCounts(seats)
+        self._after_rounds: list[GameState] = []
 
     def clips(self, step: Step) -> Iterator[Clip]:
         before, action, after, handfuls = step
@@ -101,7 +44,11 @@ class ClipBuilder:
         is_combat = isinstance(action, Attack | Roll | Choose)
         lit = lit_tiles(before, (*attack.attackers, attack.target)) if attack and is_combat else ()
         arrows = self._scene.arrows(attack.attackers, attack.target) if attack and is_combat else ()
-        self._counts.add(step)
+        is_fighting = before.phase not in (Phase.ARMIES, Phase.PLACE)
+        if is_fighting and (
+            after.phase == Phase.OVER or before.turn != after.turn == after.opening.moved_first
+        ):
+            self._after_rounds.append(after)
         if isinstance(action, Attack):
             self._in_tray = ()
         for handful in (each for each in handfuls if each.tracks):
@@ -120,8 +67,23 @@ class ClipBuilder:
         yield Clip(0, dice, told, told, hold=_HOLDS[type(action)], is_poster=is_poster)
         if consequence := commentary.describe_phase_end(step, self._names):
             notes = Annotations(scoreboard_for(after, self._seats), consequence)
-            result = self._counts.result(after, consequence) if after.phase == Phase.OVER else None
+            result = self._result(after, consequence) if after.phase == Phase.OVER else None
             yield Clip(0, self._standing(after), notes, notes, hold=2.5, result=result)
+
+    def _result(self, game: GameState, reason: str) -> GameResult:
+        winner, _ = rules.result(game)
+        rows = (
+            ScoreRow(
+                self._seats[seat].name,
+                self._seats[seat].color,
+                tuple(str(each.strength(seat)[0]) for each in self._after_rounds),
+                str(game.strength(seat)[0]),
+            )
+            for seat in (winner, 1 - winner)
+        )
+        numbers = tuple(map(str, range(1, len(self._after_rounds) + 1)))
+        table = ScoreTable(ScoreRow("Soldiers after round", "", numbers, "Left"), tuple(rows))
+        return GameResult(f"{self._seats[winner].name} wins", reason, table)
 
     def _roll_clip(self, game: GameState, handful: Handful, lit: LitZones, arrows: tuple[Arrow, ...]) -> Clip:
         seat, is_army = self._seats[handful.seat], game.phase == Phase.ARMIES

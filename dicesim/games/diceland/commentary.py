@@ -6,9 +6,9 @@ from fractions import Fraction
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
 from dicesim.games.diceland.battlefield import Terrain
-from dicesim.games.diceland.loop import Step
 from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.rules import CombatOutcome, Ending, GameState, Phase
+from dicesim.games.diceland.steps import Step
 from dicesim.playback.captions import listed
 
 # A seat's soldiers are told apart by their brackets, so that the map needs no colour.

@@ -1,26 +1,128 @@
-"""Diceland, as the registry sees it."""
+"""Diceland on the host. `rules.py` says what is legal, and this asks the players and the dice."""
 
-from functools import partial
+from itertools import count
+from random import Random
+from typing import Annotated, Any, ClassVar, Literal
 
-from dicesim.games.diceland import commentary
-from dicesim.games.diceland.clips import LiveDicelandClips, SavedDicelandClips
-from dicesim.games.diceland.match import DicelandMatch
-from dicesim.games.diceland.record import DicelandGame
-from dicesim.games.diceland.setup import Setup
-from dicesim.games.diceland.terminal_player import TerminalPlayer
-from dicesim.games.diceland.window_menu import menu_choices, rules_of
-from dicesim.games.interface import Game
+from dicesim.core import defaults
+from dicesim.core.errors import InputError
+from dicesim.games.diceland import notation, rules
+from dicesim.games.diceland.actions import Action, Armies, Attack, Roll
+from dicesim.games.diceland.battlefield import Battlefield, check_size
+from dicesim.games.diceland.players import GreedyBot, RandomBot
+from dicesim.games.diceland.rules import TOP, Phase
+from dicesim.games.diceland.scenarios import map_of, named_map
+from dicesim.games.diceland.search import StrongBot
+from dicesim.games.diceland.tray import IN_A_HANDFUL, TrayThrow, tray
+from dicesim.host.game import Game
+from dicesim.host.rules import Bot, RuleError, SceneRules
+from dicesim.host.table import Table
 
-GAME = Game(
-    setup=lambda no_terrain, **flags: Setup.of(terrain=not no_terrain, **flags),
-    saved_game=DicelandGame,
-    match=DicelandMatch,
-    commentator=lambda setup: partial(commentary.lines_for, setup.names),
-    terminal_player=TerminalPlayer,
-    live_clips=LiveDicelandClips,
-    saved_clips=SavedDicelandClips,
-    setup_after=Setup.after,
-    rules_of=rules_of,
-    menu_choices=menu_choices,
-    camera="map",
-)
+
+class Diceland(SceneRules):
+    """The aim: Each soldier is a die, and its value is the face on top. Remove all the enemy's soldiers. If
+    neither side can attack, the side with more soldiers wins, and then the one with the higher total.
+
+    Setting up: Each player rolls an army, and you take turns to place one die until every tile is full.
+    Whoever has the higher sum left over takes the first turn.
+
+    A turn: First attack, which you must do if you can. Then you may move one soldier to an empty tile beside
+    it, unless it has just advanced or is next to an enemy. Last, a soldier in a town may heal.
+
+    An attack: A soldier attacks an enemy beside it, and you roll one die. A roll above your soldier's value
+    is repelled, and your soldier loses 1. Otherwise the enemy loses the number rolled, and your soldier drops
+    to that number. A soldier below 1 is removed. If the enemy is removed, yours advances.
+
+    Attacking together: Two soldiers that are next to the target and to each other may attack together. Roll
+    two dice, and choose one roll and one of the two soldiers.
+    """
+
+    seats, scene = 2, "Diceland"
+    bots: ClassVar[dict[str, type[Bot]]] = {"greedy": GreedyBot, "strong": StrongBot, "random": RandomBot}
+    usual_players, duel = defaults.DICELAND_PLAYERS, ("strong", "random")
+
+    tiles: int = defaults.DICELAND_TILES  # of a battlefield that is laid at random, if there is no map
+    map: str = ""  # typed as in a scenario, or the name of one of ours
+    map_name: str = ""
+    terrain: bool = True
+    dice: Literal["random", "physics"] = "random"
+    nodes: Annotated[int, range(1, 1_000_001)] = defaults.DICELAND_NODES
+
+    def start(self, table: Table) -> None:
+        assert isinstance(table._game, Game)
+        self._game = table._game
+        self.state, self._attacks, self._handfuls = (
+            rules.new_game(self.field(self._game.setup.seed)),
+            0,
+            count(),
+        )
+        self._random = table.random.random
+        while self.state.phase in (Phase.ARMIES, Phase.PLACE):
+            self._step()
+        self._game.first = self.state.opening.moved_first
+        self._count_soldiers(table)
+
+    def round(self, table: Table) -> None:
+        """One turn of each player."""
+        for turn in (first := self.state.turn, 1 - first):
+            while self.state.turn == turn and self.state.phase != Phase.OVER:
+                self._step()
+        self._count_soldiers(table)
+        if self.state.phase == Phase.OVER:
+            winner, ending = rules.result(self.state)
+            table.record("ending", ending.value)
+            table.record("attacks", self._attacks)
+            table.record("soldiers", table.totals)
+            table.end([winner])
+
+    def _count_soldiers(self, table: Table) -> None:
+        table.totals = [self.state.tiles_of(0).bit_count(), self.state.tiles_of(1).bit_count()]
+
+    def _step(self) -> None:
+        """Nobody is asked which soldier to heal when only one can be."""
+        state, phase = self.state, self.state.phase
+        action: Action
+        if phase == Phase.ROLL and state.turn_state.attack:
+            action = Roll(self._roll(state.turn, len(state.turn_state.attack.attackers)))
+        elif phase == Phase.ARMIES:
+            size = rules.army_size(state.field)
+            action = Armies((self._roll(0, size), self._roll(1, size)))
+        else:
+            choices = rules.choices(state)
+            action = self._game.ask(state.turn, phase, choices, phase == Phase.HEAL and len(choices) == 1)
+            self._attacks += type(action) is Attack
+        self.state = rules.apply(state, action)
+
+    def _roll(self, seat: int, dice: int) -> tuple[int, ...]:
+        """A die that is cocked is thrown again with the next handful."""
+        if self.dice == "random":
+            return tuple(self._game.handful(seat, None, [1 + int(TOP * self._random()) for _ in range(dice)]))
+        faces: list[int] = []
+        while left := min(dice - len(faces), IN_A_HANDFUL):
+            throw = TrayThrow.of(left, self._game.setup.seed, next(self._handfuls))
+            faces += filter(None, self._game.handful(seat, tray(), throw))
+        return tuple(faces)
+
+    def field(self, seed: int) -> Battlefield:
+        field = (
+            named_map(self.map, self.map_name)
+            if self.map
+            else Battlefield.at_random(self.tiles, Random(4 * seed))
+        )
+        return field if self.terrain else field.as_plains()
+
+    def check(self, boards: object) -> None:
+        try:
+            self.field(0) if self.map else check_size(self.tiles)
+        except InputError as error:
+            raise RuleError(str(error), "map" if self.map else "tiles") from None
+
+    def option_text(self, option: Action) -> str:
+        return notation.write(self.state.field, option)
+
+    def throws_dice(self) -> bool:
+        return self.dice == "physics"
+
+    def laid_out(self, seed: int) -> dict[str, Any]:
+        field = self.field(seed)
+        return {"tiles": len(field), "map": "\n".join(map_of(field)), "map_name": field.name}

@@ -1,40 +1,30 @@
-"""Who makes the choices, and the two simple bots."""
+"""The two simple bots."""
 
-from collections.abc import Sequence
-from random import Random
-from typing import Protocol
+from typing import Any
 
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Attack, Place
 from dicesim.games.diceland.battlefield import members
 from dicesim.games.diceland.odds import SOLDIER_BONUS, expected_gain
 from dicesim.games.diceland.rules import GameState, Phase
+from dicesim.host.rules import Bot, Turn
 
 WIN = 1000.0
 
 
-class Player(Protocol):
-    def choose(self, game: GameState, choices: Sequence[Action]) -> Action: ...
+class RandomBot(Bot):
+    def choose(self, turn: Turn) -> Any:
+        return turn.options[int(turn.random.random() * len(turn.options))]
 
 
-class RandomBot:
-    def __init__(self, random: Random) -> None:
-        self._random = random.random
-
-    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
-        return choices[int(self._random() * len(choices))]
-
-
-class GreedyBot:
+class GreedyBot(Bot):
     """Takes the best expected result of this one turn. It puts its highest die where it attacks best."""
 
-    def __init__(self, random: Random) -> None:
-        self._random = random.random
-
-    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
+    def choose(self, turn: Turn) -> Any:
+        game, choices, random = turn.rules.state, turn.options, turn.random.random
         if game.phase == Phase.MOVE:  # it stays, which is listed first, unless a move gains something
             return max(choices, key=lambda choice: _result(game, choice))
-        drawn = [(choice, self._random()) for choice in choices]  # each with a number that breaks ties
+        drawn = [(choice, random()) for choice in choices]  # each with a number that breaks ties
         if game.phase == Phase.PLACE:  # no lower die can come out best, and judging them all is slow
             highest = max(game.opening.reserves[game.turn])
             drawn = [pair for pair in drawn if isinstance(pair[0], Place) and pair[0].value == highest]

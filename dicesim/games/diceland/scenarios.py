@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from dicesim.board.toml.line_numbers import line_of
@@ -64,6 +65,14 @@ def load_scenario(scenario: PathLike) -> Battlefield:
     # TOML drops a line break that comes straight after the opening quotes.
     first_line = start + bool(re.search(r"""("{3}|'{3})$""", text.split("\n")[start - 1]))
     return read_map(name, picture.split("\n"), str(path), first_line)
+
+
+@lru_cache(maxsize=16)
+def named_map(picture: str, name: str) -> Battlefield:
+    """The rule `map`: a picture, or the name of one of our scenarios. It never names a file."""
+    if path := shipped_scenarios().get(picture.strip().lower()):
+        return load_scenario(path)
+    return read_map(name or "Battlefield", picture.split("\n"), "the map")
 
 
 def read_map(name: str, rows: Sequence[str], origin: str, first_line: int = 1) -> Battlefield:

@@ -20,7 +20,7 @@ from dicesim.games.diceland import rules
 from dicesim.games.diceland.battlefield import Battlefield, Terrain
 from dicesim.games.diceland.rules import GameState, Phase, army_size
 from dicesim.games.diceland.tray import tray
-from dicesim.games.seats import Seat
+from dicesim.host.seats import Seat
 from dicesim.playback.frame import Arrow, LitZones, Point, Scoreboard, Standing
 
 WIDTH, HEIGHT = 48 * MM, 2 * MM  # of a tile

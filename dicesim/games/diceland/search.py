@@ -8,10 +8,10 @@ from contextlib import suppress
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place, Roll
 from dicesim.games.diceland.battlefield import members
-from dicesim.games.diceland.commands import DEFAULT_NODES
 from dicesim.games.diceland.odds import SOLDIER_BONUS, expected_gain, gain
 from dicesim.games.diceland.players import army_balance, attack_gain
 from dicesim.games.diceland.rules import FACES, SPARE_DICE, TOP, GameState, Phase
+from dicesim.host.rules import Bot, Turn
 
 # The choices followed from any position but the first, and the most that the first keeps after one look.
 _BEAM, _FINALISTS = 2, 6
@@ -34,18 +34,18 @@ class _OutOfNodesError(Exception):
     """The nodes have run out."""
 
 
-class StrongBot:
+class StrongBot(Bot):
     """A node is a position that it judges. With no randomness and no clock, its play can be repeated."""
 
-    def __init__(self, nodes: int = DEFAULT_NODES) -> None:
-        self._budget = self._left = nodes
+    _games_at_once = 2  # it takes far longer than any dice
 
-    def choose(self, game: GameState, choices: Sequence[Action]) -> Action:
-        self._left, seat = self._budget, game.turn
+    def choose(self, turn: Turn) -> Action:
+        return self.best(turn.rules.state, turn.options, turn.rules.nodes)
+
+    def best(self, game: GameState, choices: Sequence[Action], nodes: int) -> Action:
+        self._left, seat = nodes, game.turn
         # The first look must fit the budget, so of very many choices it takes only the likeliest.
-        ranked = _best_guesses(
-            game, choices, max(2, self._budget // (20 if game.phase == Phase.ATTACK else 4))
-        )
+        ranked = _best_guesses(game, choices, max(2, nodes // (20 if game.phase == Phase.ATTACK else 4)))
         with suppress(_OutOfNodesError):
             for depth in range(_DEEPEST if len(ranked) > 1 else 0):
                 values = {choice: self._value(rules.apply(game, choice), seat, depth) for choice in ranked}

@@ -1,6 +1,5 @@
 """Real six-sided dice, thrown in a felt tray beside the map."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -17,14 +16,13 @@ from dicesim.core.arrays import Floats, Launches
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.dice import d6
-from dicesim.games.diceland.loop import Handful, Rolling
-from dicesim.games.tosses import TossRequest
 
 # The tray is in one place whatever the map, so a seed gives the same rolls on any.
 _WIDTH, _LENGTH, _MIDDLE = 124 * MM, 170 * MM, (90 * MM, 0.0)
 _WALL, _WALL_HEIGHT = 5 * MM, 20 * MM
 # Where the dice of a handful are let go, far enough apart not to touch.
 _HANDFUL = np.array([(x, y, 26) for y in (-38, -67) for x in (14.5, -14.5, 43.5, -43.5)]) * MM + (*_MIDDLE, 0)
+IN_A_HANDFUL = len(_HANDFUL)
 
 
 @cache
@@ -45,6 +43,10 @@ class TrayThrow(NamedTuple):
     normals: Floats  # (10 * dice,): three for each die's velocity, then three for its spin, then four
 
     @classmethod
+    def of(cls, dice: int, seed: int, number: int) -> "TrayThrow":
+        return cls(dice, generator(seed, Stream.THROW, number).standard_normal(10 * dice))
+
+    @classmethod
     def launches(cls, board: Board, throws: Sequence["TrayThrow"]) -> Launches:
         def drawn(start: int, end: int) -> Floats:
             parts = [normals[start * dice : end * dice] for dice, normals in throws]
@@ -53,21 +55,3 @@ class TrayThrow(NamedTuple):
         position = _HANDFUL[[place for throw in throws for place in range(throw.dice)]]
         velocity, spin = drawn(0, 3) * (0.08, 0.08, 0) + (0, 0.6, 0), drawn(3, 6) * 12 + (-25, 0, 0)
         return Launches(position, rotations.unit(drawn(6, 10)), velocity, spin)
-
-
-class ThrownDice:
-    """A die that is cocked, or has not settled on the table, is thrown again with the next handful."""
-
-    def __init__(self, seed: int, handfuls_thrown: int = 0) -> None:
-        self._seed, self._numbers = seed, itertools.count(handfuls_thrown)
-
-    def roll(self, seat: int, count: int) -> Rolling:
-        faces: list[int] = []
-        handfuls = []
-        while dice := min(count - len(faces), len(_HANDFUL)):
-            normals = generator(self._seed, Stream.THROW, next(self._numbers)).standard_normal(10 * dice)
-            reply = yield TossRequest(tray(), TrayThrow(dice, normals))
-            read = [die.face if die.status == "settled" and not die.cocked else 0 for die in reply.dice]
-            faces += filter(None, read)
-            handfuls.append(Handful(seat, tuple(read), tuple(reply.tracks)))
-        return tuple(faces), tuple(handfuls)

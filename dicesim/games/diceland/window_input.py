@@ -11,7 +11,7 @@ from dicesim.games.diceland import commentary, rules
 from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place
 from dicesim.games.diceland.rules import GameState, Phase
 from dicesim.games.diceland.scene import HEIGHT, WIDTH, DicelandScene, lit_tiles, pose, scoreboard_for
-from dicesim.games.seats import Seat
+from dicesim.host.seats import Seat
 from dicesim.playback import layout
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import ClickQuestion

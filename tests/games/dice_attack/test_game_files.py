@@ -13,7 +13,7 @@ import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError, load_game_file
 from dicesim.board.toml.reading import shipped_games
-from dicesim.games.dice_attack.game_file import game_on
+from dicesim.host.game_file import game_on
 from dicesim.games.dice_attack.record import PickedUp, Thrown
 from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.games.dice_attack.setup import Setup

@@ -9,7 +9,7 @@ from dicesim.games.dice_attack.match_rows import ThrowRows
 from dicesim.games.dice_attack.match_summary import MatchCounts
 from dicesim.games.dice_attack.record import Thrown
 from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.seats import parse_seats
+from dicesim.host.seats import parse_seats
 from dicesim.tables import columns
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

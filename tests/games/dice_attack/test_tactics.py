@@ -15,11 +15,11 @@ from dicesim.games.dice_attack.record import StoredRest, Thrown
 from dicesim.games.dice_attack.rules import DieId, GameState
 from dicesim.games.dice_attack.ruleset import Ruleset
 from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.dice_attack.tactics import TacticalBot, lookahead
-from dicesim.games.dice_attack.tactics.candidates import zone_aims
+from dicesim.games.tactics import TacticalBot, lookahead
+from dicesim.games.tactics.candidates import zone_aims
 from dicesim.games.dice_attack.turns import Choice, Turn
-from dicesim.games.seats import parse_seats
-from dicesim.games.tosses import TossRequest, make_tosses
+from dicesim.host.seats import parse_seats
+from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.physics import Physics
 from dicesim.scoring.resting_dice import resting_dice
 from dicesim.throwing import HANDS, Aim

@@ -9,7 +9,7 @@ from dicesim.core.errors import IllegalMoveError, InputError
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.actions import Armies, Attack, Heal, Move, Place
 from dicesim.games.diceland.battlefield import STEPS, Battlefield, Terrain, members
-from dicesim.games.diceland.loop import RandomDice, steps
+from dicesim.games.diceland.steps import RandomDice, steps
 from dicesim.games.diceland.players import RandomBot
 from dicesim.games.diceland.rules import Ending, Opening, Phase
 from dicesim.games.diceland.scenarios import read_map

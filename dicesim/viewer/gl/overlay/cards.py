@@ -18,6 +18,7 @@ from dicesim.viewer.gl.overlay.card import (
     SOLID_BACK,
     TEXT,
     Card,
+    shortened,
     size_to_fit,
     text_width,
 )
@@ -86,10 +87,11 @@ def pill(scale: float, text: str, size: float) -> Image.Image:
     return card.done()
 
 
-def button(scale: float, text: str) -> Image.Image:
+def button(scale: float, text: str, is_lit: bool) -> Image.Image:
     width, height = layout.BUTTON
-    card = Card(scale, width, height, ACCENT)
-    card.text(width / 2, height / 2, text, 17, INK, "mm")
+    card = Card(scale, width, height, ACCENT if is_lit else BACK)
+    size = next((each for each in (17, 15, 13) if text_width(text, each) <= width - 12), 11)
+    card.text(width / 2, height / 2, shortened(text, size, width - 12), size, INK if is_lit else TEXT, "mm")
     return card.done()
 
 

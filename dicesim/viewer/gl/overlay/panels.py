@@ -57,8 +57,9 @@ class Overlay:
     def _buttons(self, frame: Frame, point: float) -> _Panels:
         card, (width, height) = self._sprites.card, self._sprites.screen
         places = layout.button_places(len(frame.buttons), width / height)
-        for text, (x, y) in zip(frame.buttons, places, strict=True):
-            yield _placed(card(cards.button, text, scale=point), x * width, y * height)
+        for index, (text, (x, y)) in enumerate(zip(frame.buttons, places, strict=True)):
+            is_lit = frame.picked_button in (None, index)
+            yield _placed(card(cards.button, text, is_lit, scale=point), x * width, y * height)
         places = layout.corner_button_places(len(frame.corner_buttons), width / height)
         for index, (words, (x, y)) in enumerate(zip(frame.corner_buttons, places, strict=True)):
             yield _placed(card(cards.corner_button, *words, index > 0, scale=point), x * width, y * height)

@@ -4,6 +4,7 @@ import math
 
 from PIL import Image
 
+from dicesim.playback.captions import number_text
 from dicesim.playback.frame import Scoreboard, Standing
 from dicesim.viewer.gl.overlay.card import ACCENT, DIM, TEXT, Card, shortened, text_width
 
@@ -17,9 +18,9 @@ def scoreboard(scale: float, panel: Scoreboard) -> Image.Image:
     standings = panel.standings
     title, subtitle = shortened(panel.title, 20, _LONGEST_LINE), _line(panel.subtitle)
     # The usual room is kept when less would do, so that the card does not change its width at every throw.
-    for_total = max([50, *(text_width(str(each.total), 19) + 8 for each in standings)])
-    for_round = max([44, *(text_width(_round_points(each), 15) + 8 for each in standings)]) * bool(
-        panel.goals
+    for_total = max([50, *(text_width(number_text(each.total), 19) + 8 for each in standings)])
+    for_round = max([44, *(text_width(_round_points(each), 15) + 8 for each in standings)]) * any(
+        each.round_points is not None or each.tally for each in standings
     )
     most_left = max((each.dice_left for each in standings), default=0)
     columns = _FEW_DICE if most_left <= _FEW_DICE else max(_DOTS_IN_A_ROW, math.ceil(most_left / 2))
@@ -44,7 +45,7 @@ def scoreboard(scale: float, panel: Scoreboard) -> Image.Image:
         card.swatch(24, y, each.color)
         card.text(42, y, _name(each), 17, ACCENT if each.to_play else TEXT)
         _dice_left(card, width - 24 - for_total - for_round, y, each.dice_left)
-        card.text(width - 16 - for_round, y, str(each.total), 19, anchor="rm")
+        card.text(width - 16 - for_round, y, number_text(each.total), 19, anchor="rm")
         card.text(width - 16, y + 1, _round_points(each), 15, ACCENT if each.round_points else DIM, "rm")
         if panel.milestones:
             _progress_bar(card, y + 13, width - 58, each, panel.milestones)
@@ -64,7 +65,7 @@ def _line(text: str) -> str:
 
 
 def _round_points(standing: Standing) -> str:
-    return "" if standing.round_points is None else f"{standing.round_points:+}"
+    return "" if standing.round_points is None else number_text(standing.round_points, "+")
 
 
 def _dice_left(card: Card, right: float, y: float, count: int) -> None:
@@ -74,11 +75,11 @@ def _dice_left(card: Card, right: float, y: float, count: int) -> None:
 
 
 def _progress_bar(
-    card: Card, top: float, span: float, standing: Standing, milestones: tuple[int, ...]
+    card: Card, top: float, span: float, standing: Standing, milestones: tuple[float, ...]
 ) -> None:
     """The total in white, and then this round's points in gold."""
 
-    def along(total: int) -> float:
+    def along(total: float) -> float:
         return span * min(max(total / max(milestones[-1], 1), 0), 1)
 
     as_they_lie = standing.total + (standing.round_points or 0)

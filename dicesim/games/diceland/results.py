@@ -1,0 +1,203 @@
+"""Diceland in the library: one game or many, and the names by which its results are known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from dicesim.batch.comparison import Measures
+from dicesim.batch.runner import BatchRunner
+from dicesim.board.toml.reading import shipped_games
+from dicesim.core import defaults
+from dicesim.core.errors import IllegalMoveError, InputError, look_up
+from dicesim.core.files import PathLike
+from dicesim.core.progress import Progress, silent
+from dicesim.games.diceland import notation, rules
+from dicesim.games.diceland.battlefield import Battlefield, check_size
+from dicesim.games.diceland.game import Diceland
+from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
+from dicesim.games.diceland.steps import Step, StepReader
+from dicesim.host.driver import played
+from dicesim.host.game_file import GameFile, load_game_file
+from dicesim.host.match import Match
+from dicesim.host.record import GameRecord
+from dicesim.host.setup import Setup
+from dicesim.stats import Estimate, Share, share
+
+
+class DicelandGame(GameRecord):
+    @cached_property
+    def field(self) -> Battlefield:
+        name, picture = (str(getattr(self.rules, rule, "")) for rule in ("map_name", "map"))
+        return read_map(name, picture.split("\n"), "its map")
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return list(filter(None, map(StepReader(self.field).add, self.events)))
+
+    @property
+    def actions(self) -> list[str]:
+        return [notation.write(self.field, step.action) for step in self.steps]
+
+    @property
+    def is_finished(self) -> bool:
+        return self._last.phase == rules.Phase.OVER
+
+    @property
+    def winner(self) -> int | None:
+        """A seat, from 0; None if the game was left unfinished."""
+        return rules.result(self._last)[0] if self.is_finished else None
+
+    @property
+    def winners(self) -> list[int]:
+        return [] if self.winner is None else [self.winner]
+
+    @property
+    def ending(self) -> str | None:
+        return rules.result(self._last)[1].value if self.is_finished else None
+
+    @property
+    def soldiers(self) -> list[int]:
+        """That each seat has at the end."""
+        return [self._last.strength(seat)[0] for seat in (0, 1)]
+
+    @property
+    def _last(self) -> rules.GameState:
+        return self.steps[-1].after if self.steps else rules.new_game(self.field)
+
+    def json_summary(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("winner", "ending", "soldiers", "actions")}
+        return super().json_summary() | own | {"map": map_of(self.field)}
+
+    @model_validator(mode="after")
+    def _could_have_been_played(self) -> Self:
+        try:
+            if len(self.seats) != 2 or self._last is None:
+                raise ValueError("it is not for two players")
+        except IllegalMoveError as error:
+            raise ValueError(f"it has an illegal action: {error}") from None
+        return self
+
+
+@dataclass(frozen=True)
+class DicelandSummary:
+    games: int
+    measures: dict[str, Estimate]
+    wins: list[int]  # in the order of the players
+    win_shares: list[Share]
+    first_turn_wins: Estimate  # games won by whoever had the first turn
+    endings: dict[str, Share]
+    attacks: Estimate | None  # in a game
+
+
+class DicelandMatch(Match):
+    """`columns` maps the names in docs/diceland.md to arrays."""
+
+    def description(self) -> list[str]:
+        rule = self.settings.rules.as_json().get
+        ground = (
+            (rule("map_name") or "its own map")
+            if rule("map")
+            else f"random battlefields of {rule('tiles')} tiles"
+        )
+        basic = "" if rule("terrain") else " with no terrain"
+        return [f"{self.games_text()} on {ground}{basic}; {rule('dice')} dice{self.settings.origin('; ')}"]
+
+    def summary(self) -> DicelandSummary:
+        found: Any = super().summary()
+        endings = found.words.get("ending", {})
+        return DicelandSummary(
+            games=found.games,
+            measures=found.measures,
+            wins=[each.count for each in found.wins],
+            win_shares=found.wins,
+            first_turn_wins=found.measures["first_player_wins"],
+            endings={each.value: endings.get(each.value, share(0, found.games)) for each in rules.Ending},
+            attacks=found.measures.get("attacks"),
+        )
+
+    def json_settings(self) -> dict[str, Any]:
+        settings = super().json_settings()
+        return settings | {
+            name: settings["rules"].get(name) for name in ("tiles", "terrain", "dice", "nodes")
+        }
+
+    def measures(self, other: Self) -> Measures:
+        names = {"won by seat 0": "won by player 0", "won by the first to throw": "won by the first turn"}
+        found = {
+            (names | {"attacks": "attacks a game"}).get(name, name): each
+            for name, each in super().measures(other).items()
+        }
+        return {"won by player 0": found["won by player 0"]} | found
+
+
+def diceland_file(
+    tiles: int | None = None,
+    scenario: PathLike | None = None,
+    terrain: bool = True,
+    dice: str = "physics",
+    nodes: int = defaults.DICELAND_NODES,
+) -> GameFile:
+    """With no scenario, the seed lays the tiles."""
+    if tiles is not None and scenario is not None:
+        raise InputError("a scenario has its own tiles. Give a scenario or a number of tiles, not both.")
+    if not 1 <= nodes <= 1_000_000:
+        raise InputError(f"cannot search {nodes} nodes. Ask for 1 to 1,000,000.")
+    given: dict[str, Any] = {
+        "tiles": Diceland.tiles if tiles is None else tiles,
+        "terrain": terrain,
+        "nodes": nodes,
+    }
+    check_size(given["tiles"])
+    given["dice"] = look_up("kind of dice", dice, {"physics": "physics", "random": "random"})
+    if scenario is not None:
+        field = load_scenario(scenario)
+        given |= {"tiles": len(field), "map": "\n".join(map_of(field)), "map_name": field.name}
+    return load_game_file(
+        shipped_games()["diceland"], {f"rules.{name}": each for name, each in given.items()}
+    )
+
+
+def play_diceland(
+    players: str | Sequence[str] = defaults.DICELAND_PLAYERS,
+    *,
+    tiles: int | None = None,
+    scenario: PathLike | None = None,
+    terrain: bool = True,
+    dice: str = "physics",
+    nodes: int = defaults.DICELAND_NODES,
+    seed: int | None = None,
+    engine: str | None = None,
+) -> DicelandGame:
+    """Play one game of Diceland between bots. The same seed gives the same game."""
+    game = played(
+        Setup.of(diceland_file(tiles, scenario, terrain, dice, nodes), players, seed, engine=engine)
+    )
+    assert isinstance(game, DicelandGame)
+    return game
+
+
+def match_diceland(
+    n: int,
+    players: str | Sequence[str] = defaults.DICELAND_PLAYERS,
+    *,
+    tiles: int | None = None,
+    scenario: PathLike | None = None,
+    terrain: bool = True,
+    dice: str = "random",
+    nodes: int = defaults.DICELAND_NODES,
+    seed: int | None = None,
+    engine: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> DicelandMatch:
+    """Play `n` games of Diceland between two bots. Without a scenario, each has its own battlefield."""
+    with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
+        game = diceland_file(tiles, scenario, terrain, dice, nodes)
+        return DicelandMatch.play(runner, Setup.of(game, players, runner.seed(seed), engine=engine), n)

@@ -1,0 +1,241 @@
+"""The Python of a game: one of ours, or the file or the classes that the user has named.
+
+Nothing here runs a file because another file names it. A stored name only picks among `OURS`, or among the
+classes that the user has given.
+"""
+
+import hashlib
+import inspect
+import linecache
+import os
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+from dicesim.core.errors import (
+    DicesimError,
+    DicesimWarning,
+    InputError,
+    RulesError,
+    printable,
+    quoted,
+    suggestion,
+)
+from dicesim.core.files import PathLike, is_file, read_text
+from dicesim.host.rule_values import rule_types
+from dicesim.host.rules import MAX_PLAYERS, Bot, Rules, SceneRules
+from dicesim.host.table import MisuseError
+
+USUAL_GAME, USUAL_RULES = "dice-attack", "DiceAttack"
+# These are named, and not imported, as they are built on the host.
+OURS = {USUAL_RULES: "dicesim.games.dice_attack", "Diceland": "dicesim.games.diceland.game"}
+SCENES = {"": "dicesim.host.views:TableView", "Diceland": "dicesim.games.diceland.view:DicelandView"}
+_TACTICS = "dicesim.games.tactics:TacticalBot"  # for the usual rules alone
+
+_MAX_BYTES, _MOST_FRAMES = 1_000_000, 6
+
+RulesLike = PathLike | type[Rules] | type[Bot] | Sequence[type[Rules] | type[Bot]]
+
+
+@dataclass(frozen=True)
+class Code:
+    """A file goes to workers as its text, so they need no copy of it, and a later edit changes nothing."""
+
+    name: str = USUAL_RULES  # of the class of the rules
+    is_own: bool = False  # that class is the user's
+    file: str = ""
+    source: str = ""
+    given: tuple[type, ...] = ()  # classes, in place of a file
+
+    @classmethod
+    def of(cls, rules: "RulesLike | Code | None") -> "Code":
+        """Its rules are yet to be `chosen`."""
+        if rules is None or isinstance(rules, Code):
+            return rules or cls()
+        if isinstance(rules, str | os.PathLike):
+            if Path(rules).suffix.lower() != ".py" or not is_file(Path(rules)):
+                raise InputError(
+                    f"{rules}: there is no such Python file. Give `rules=` one that ends in .py."
+                )
+            code = cls(file=os.fspath(rules), source=read_text(Path(rules), _MAX_BYTES))
+            if not code.classes:
+                fix = "Write one that begins: class MyGame(dicesim.Rules):"
+                raise InputError(f"{rules}: it has no class of rules, and no bot. {fix}")
+            return code
+        given: tuple[Any, ...] = tuple(rules) if isinstance(rules, Sequence) else (rules,)
+        if not given or not all(isinstance(each, type) and issubclass(each, Rules | Bot) for each in given):
+            raise InputError("`rules=` takes a Python file, or subclasses of dicesim.Rules and dicesim.Bot.")
+        names = {each.__name__ for each in given}
+        beside = (
+            _classes_in(sys.modules[each.__module__]) for each in given if each.__module__ in sys.modules
+        )
+        bots = (bot for each in beside for bot in each if issubclass(bot, Bot) and bot.__name__ not in names)
+        return cls(given=tuple(dict.fromkeys((*given, *bots))))
+
+    @property
+    def classes(self) -> tuple[type, ...]:
+        """The user's."""
+        return _run(self.file, self.source) if self.file else self.given
+
+    @property
+    def own_rules(self) -> dict[str, type[Rules]]:
+        return {plain_name(each.__name__): each for each in self.classes if issubclass(each, Rules)}
+
+    @property
+    def rules(self) -> type[Rules]:
+        return self.own_rules[plain_name(self.name)] if self.is_own else _ours(self.name)
+
+    @property
+    def bots(self) -> dict[str, type[Bot]]:
+        """By their names in lower case."""
+        found = dict(self.rules.bots) if issubclass(self.rules, SceneRules) else {"blind": Bot}
+        if issubclass(self.rules, _ours(USUAL_RULES)):
+            found["tactics"] = named(_TACTICS)
+        return found | {each.__name__.lower(): each for each in self.classes if issubclass(each, Bot)}
+
+    @property
+    def seats(self) -> list[int]:
+        seats = self.rules.seats
+        listed = seats if isinstance(seats, Sequence | set) else [seats]
+        return [count for count in range(1, MAX_PLAYERS + 1) if count in listed]
+
+    @property
+    def seats_text(self) -> str:
+        """Such as "2 to 6 players"."""
+        first, *others = seats = self.seats
+        if len(seats) > 2 and seats[-1] - first == len(others):
+            return f"{first} to {seats[-1]} players"
+        return f"{' or '.join(map(str, seats))} player{'s' * (seats != [1])}"
+
+    @property
+    def digest(self) -> str:
+        texts = [self.source]
+        for each in self.given:
+            with suppress(OSError, TypeError):  # a class that was typed at a prompt has no source
+                texts.append(inspect.getsource(each))
+        return hashlib.sha256("".join(texts).encode()).hexdigest()[:16] if self.classes else ""
+
+    @property
+    def files(self) -> set[str]:
+        """Those of the user's, as frames name them."""
+        members = (each for given in self.given for base in given.__mro__ for each in vars(base).values())
+        functions = (each for each in members if inspect.isfunction(each) and not _is_ours(each))
+        return {self.file} if self.file else {each.__code__.co_filename for each in functions}
+
+    def chosen(self, name: str | None) -> Self:
+        """With the rules of this name. With none, the user's only class, or else the usual rules."""
+        own = self.own_rules
+        # A class that others only build on is no game.
+        games = [
+            each for each in own.values() if not any(each in other.__mro__[1:] for other in own.values())
+        ]
+        if name is None and len(games) > 1:
+            names = ", ".join(each.__name__ for each in games)
+            raise InputError(f"there are several games: {names}. Choose one with `params=` rules.name=NAME.")
+        name = name or (games[0].__name__ if games else USUAL_RULES)
+        if found := own.get(plain_name(name)):
+            return replace(self, name=found.__name__, is_own=True).checked()
+        if own and plain_name(name) not in map(plain_name, OURS):
+            fix = suggestion(name, [each.__name__ for each in own.values()])
+            raise InputError(f"{self.file or '`rules=`'} has no class {quoted(name)}. {fix}")
+        if games:
+            doubt = f"{games[0].__name__} is not used, as the game's [rules] have the name {quoted(name)}."
+            warnings.warn(doubt, DicesimWarning, stacklevel=2)
+        return self.with_ours(name)
+
+    def with_ours(self, name: str) -> Self:
+        if ours := next((each for each in OURS if plain_name(each) == plain_name(name)), None):
+            return replace(self, name=ours, is_own=False)
+        raise InputError(
+            f"the rules {quoted(name)} are not ours. Give `rules=` the Python file that has them."
+        )
+
+    def checked(self) -> Self:
+        with self.blaming():
+            try:
+                rule_types(self.rules)
+            except NameError as error:
+                raise MisuseError(f"an annotation of {self.name} cannot be read: {error}.") from None
+            if not self.seats:
+                raise MisuseError(
+                    f"{self.name}.seats allows no game. Give, say, range(2, {MAX_PLAYERS + 1})."
+                )
+            for method in (self.rules.start, self.rules.round):
+                if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+                    raise MisuseError("it must be a plain function. Remove its yield or async.", method)
+        return self
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            raise self.blamed(error) from None
+
+    def blamed(self, error: BaseException, when: str = "") -> BaseException:
+        """A mistake in the user's code, with its line and a short traceback. Any other error is as it was."""
+        files = self.files
+        frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in files]
+        if isinstance(error, MisuseError) and (code := getattr(error.function, "__code__", None)):
+            frames.append(traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name))
+        if isinstance(error, SyntaxError) and error.filename in files:
+            frames.append(traceback.FrameSummary(self.file, error.lineno, "<module>"))
+        if isinstance(error, RulesError | MemoryError) or not (frames or isinstance(error, MisuseError)):
+            return error
+        words = error.msg if isinstance(error, SyntaxError) else str(error)
+        if not isinstance(error, MisuseError | DicesimError):
+            words = f"{type(error).__name__}: {words}".removesuffix(": ")
+        if isinstance(error, AttributeError) and error.name and error.obj is not None:
+            known = [name for name in dir(error.obj) if not name.startswith("_")]
+            words += f". {suggestion(error.name, known)}"
+        place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else self.file or self.name
+        shown = {(each.lineno, each.name): each.line for each in frames[-_MOST_FRAMES:]}
+        lines = [f"  line {number}, in {name}: {text}"[:200] for (number, name), text in shown.items()]
+        return RulesError(
+            "\n".join(map(printable, [f"{place}: {words[:500]}", *lines, *filter(None, [when])]))
+        )
+
+
+def plain_name(name: str) -> str:
+    """So that "Dice Attack!" names DiceAttack."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def named(place: str) -> Any:
+    module, _, name = place.partition(":")
+    return getattr(import_module(module), name)
+
+
+def _ours(name: str) -> type[Rules]:
+    rules: type[Rules] = named(f"{OURS[name]}:{name}")
+    return rules
+
+
+def _is_ours(thing: Any) -> bool:
+    return str(thing.__module__).startswith("dicesim.")
+
+
+def _classes_in(module: ModuleType) -> tuple[type, ...]:
+    classes = (each for each in vars(module).values() if isinstance(each, type))
+    return tuple(
+        dict.fromkeys(each for each in classes if issubclass(each, Rules | Bot) and not _is_ours(each))
+    )
+
+
+@lru_cache(maxsize=16)
+def _run(file: str, source: str) -> tuple[type, ...]:
+    module = ModuleType(f"dicesim_rules_{hashlib.sha256(source.encode()).hexdigest()[:16]}")
+    module.__file__, sys.modules[module.__name__] = file, module  # annotations are looked up there
+    linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
+    with Code(file=file).blaming():
+        exec(compile(source, file, "exec"), vars(module))
+    return _classes_in(module)

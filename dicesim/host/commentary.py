@@ -1,0 +1,167 @@
+"""Following the events of a game on boards: how it stands, and its lines for the terminal."""
+
+from collections.abc import Sequence
+
+from dicesim.board import Board
+from dicesim.host import events
+from dicesim.host.events import DieId, Event, Number, StoredRest
+from dicesim.host.game import roll_off_value
+from dicesim.host.rulebook import board_numbers
+from dicesim.host.seats import Seat
+from dicesim.playback.captions import listed, number_text, points_in_words
+
+
+class Standings:
+    def __init__(self, seats: Sequence[Seat], boards: Sequence[Board]) -> None:
+        self._names, self._boards, self._numbers = (
+            [seat.name for seat in seats],
+            boards,
+            board_numbers(boards),
+        )
+        self.round, self.board_index, self.is_tallied, self.is_over = 0, 0, False, False
+        self.totals: Sequence[Number] = [0] * len(seats)
+        self.scores: Sequence[Number] | None = None
+        self.order, self.dice_left = list(range(len(seats))), [0] * len(seats)
+        self.notes: tuple[str, ...] = ()
+        self.milestones: tuple[Number, ...] = ()
+        self.rests: dict[DieId, StoredRest] = {}  # of each die, as it lies or last lay
+        self.lying: set[DieId] = set()
+        self.tallies: list[tuple[events.Tallied, list[int]]] = []  # each with the seats that played
+        self._thrown: set[DieId] = set()  # in this round
+
+    @property
+    def board(self) -> Board:
+        return self._boards[self.board_index]
+
+    @property
+    def board_number(self) -> int:
+        return self._numbers[self.board_index]
+
+    @property
+    def board_title(self) -> str:
+        return f"Board {self.board_number}, " * (len(set(self._numbers)) > 1) + self.board.name
+
+    @property
+    def round_name(self) -> str:
+        return f"Round {self.round}" if self.round else "Setting up"
+
+    @property
+    def all_seats(self) -> list[int]:
+        """Those who are out of the game come last."""
+        others = set(range(len(self._names))) - set(self.order)
+        return [*self.order, *sorted(others, key=lambda seat: (-self.totals[seat], seat))]
+
+    def add(self, event: Event) -> None:
+        match event:
+            case events.RoundBegun():
+                self._thrown = self._thrown if event.round == self.round else set()
+                self.round, self.board_index, self.is_tallied = event.round, event.board - 1, False
+            case events.Score():
+                self.totals, self.scores, self.order = event.totals, event.scores, list(event.order)
+                self.dice_left, self.notes = list(event.dice_left), tuple(event.notes)
+                self.milestones = tuple(event.milestones)
+            case events.Thrown(rest=rest):
+                self.scores = event.scores
+                self.dice_left[rest.seat] = max(0, self.dice_left[rest.seat] - 1)
+                self._thrown.add(rest.id)
+                self._move([*event.moved, rest])
+            case events.PickedUp():
+                self.lying -= {die.id for die in event.dice}
+                self._move(event.moved)
+            case events.Tallied():
+                self.tallies.append((event, list(self.order)))
+                self.totals, self.scores, self.is_tallied = event.totals, None, True
+            case events.GameOver(winners=winners):
+                self.is_over, self.order = True, list(dict.fromkeys([*winners, *self.order]))
+                self.order.sort(key=lambda seat: (seat not in winners, -self.totals[seat]))
+
+    def _move(self, rests: Sequence[StoredRest]) -> None:
+        for rest in rests:
+            self.rests[rest.id] = rest
+            (self.lying.discard if rest.status == "off_table" else self.lying.add)(rest.id)
+
+    def sum_of(self, seat: int) -> str:
+        """What the last round gave: "11 x 2 + foul + 0 = 22" if the dice account for it, or else "+22"."""
+        tally, _ = self.tallies[-1]
+        own = {die.id: die for die in tally.dice if die.seat == seat}
+        if not own or sum(die.points for die in own.values()) != tally.scores[seat]:
+            return number_text(tally.scores[seat], "+")
+        dice = sorted({*own, *(die for die in self._thrown if die[0] == seat)})
+        return f"{' + '.join(_term(own[die]) if die in own else '0' for die in dice)} = {tally.scores[seat]}"
+
+    def result(self, winners: Sequence[int]) -> tuple[str, str]:
+        """Who won, and with how many points if that is worth saying."""
+        if not winners:
+            return "Nobody wins", ""
+        names, totals = (
+            listed([self._names[seat] for seat in winners]),
+            {self.totals[seat] for seat in winners},
+        )
+        points = points_in_words(*totals) if len(totals) == 1 and any(self.totals) else ""
+        return f"{names} {'wins' if len(winners) == 1 else 'share the win'}", points
+
+
+def _term(die: StoredRest) -> str:
+    if not die.zone or die.foul:
+        return "foul" if die.zone else "0"
+    if not die.bonus:
+        return f"{die.value} x {die.multiplier}"
+    sign = "+" if die.bonus > 0 else "-"
+    return f"({die.value} x {die.multiplier} {sign} {abs(die.bonus)})" if die.multiplier else str(die.bonus)
+
+
+class Commentator:
+    def __init__(self, seats: Sequence[Seat], boards: Sequence[Board]) -> None:
+        self._names, self._now = [seat.name for seat in seats], Standings(seats, boards)
+
+    def lines(self, event: Event) -> list[str]:
+        now = self._now
+        before = dict(now.rests) if isinstance(event, events.Thrown | events.PickedUp) else {}
+        last_round = now.round
+        now.add(event)
+        match event:
+            case events.RoundBegun():
+                board = f"board {now.board_number}, {now.board.name}"
+                is_new = event.round != last_round or not event.round
+                return ["", f"{now.round_name}, on {board}" if is_new else f"The game moves on to {board}"]
+            case events.RolledOff(rest=rest):
+                result = roll_off_value(now.board, rest) if rest.face else "off the table, and goes again"
+                return [f"  Roll-off: {self._names[rest.seat]} rolls {result}"]
+            case events.Thrown(rest=rest):
+                verb, name = (
+                    "rerolls" if event.is_reroll else f"{event.release.style}s",
+                    self._padded(rest.seat),
+                )
+                plan = [f"  {name} tries {event.intent}"] if event.intent else []
+                throw = f"  {name} {verb:<7} die {rest.die + 1}: {rest.resting_die.describe()}"
+                return [*plan, throw, *self._changes(before, event.moved, "knocks {}")]
+            case events.PickedUp():
+                return self._changes(before, event.moved, "{} shifts")
+            case events.Answered(seat=int(seat)):
+                return [f"    {event.question} {self._names[seat]}: {event.answer}"]
+            case events.Said(text=text):
+                return [f"  {text}"]
+            case events.Tallied():
+                sums = {seat: now.sum_of(seat) for seat in now.order}
+                width = max(map(len, sums.values()), default=0)
+                return ["  Tally:"] + [
+                    f"    {self._padded(seat)} {each:>{width}}   total {number_text(now.totals[seat])}"
+                    for seat, each in sums.items()
+                ]
+            case events.GameOver(winners=winners):
+                headline, points = now.result(winners)
+                return ["", f"{headline}{points and f' with {points}'}."]
+        return []
+
+    def _changes(self, before: dict[DieId, StoredRest], moved: list[StoredRest], wording: str) -> list[str]:
+        """A nudge that changes nothing about a die's score goes untold."""
+
+        def score(die: StoredRest | None) -> object:
+            return die and die.zone and (die.value, die.zone, die.foul)
+
+        changed = [die for die in moved if score(die) != score(before.get(die.id))]
+        named = ((f"{self._names[die.seat]}'s die {die.die + 1}", die.resting_die) for die in changed)
+        return [f"    {wording.format(name)}: now {rest.describe()}" for name, rest in named]
+
+    def _padded(self, seat: int) -> str:
+        return self._names[seat].ljust(max(map(len, self._names)))

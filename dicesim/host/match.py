@@ -1,0 +1,365 @@
+"""A match: many whole games between bots, stored as one row for each throw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from dicesim.batch.checkpoints import check_finished
+from dicesim.batch.comparison import THROWS_A_GAME, MeasureLimits, Measures
+from dicesim.batch.result import (
+    BatchResult,
+    BatchSettings,
+    BatchSize,
+    Keep,
+    kept_rows,
+    no_match_settings,
+    warn_of_change,
+)
+from dicesim.batch.runner import BatchRunner, Job
+from dicesim.board import Board, BoardLike
+from dicesim.core import defaults
+from dicesim.core.documents import parse_document
+from dicesim.core.errors import InputError, RulesError
+from dicesim.core.files import PathLike
+from dicesim.core.parsing import setting_text
+from dicesim.core.progress import Progress, silent
+from dicesim.host import match_tables, old_files
+from dicesim.host.code import USUAL_RULES, RulesLike
+from dicesim.host.events import Text
+from dicesim.host.game_file import GameLike, game_on
+from dicesim.host.match_columns import (
+    COLUMNS,
+    OF_A_GAME,
+    OF_A_TURN,
+    RECORDED_TYPES,
+    filled,
+    last_rows,
+    totals_in,
+)
+from dicesim.host.match_rows import play_chunk
+from dicesim.host.match_summary import MatchCounts, MatchSummary, without_mistakes
+from dicesim.host.record import StoredSetup, view_of
+from dicesim.host.rule_values import instance
+from dicesim.host.rulebook import distinct_boards
+from dicesim.host.setup import Setup
+from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
+from dicesim.stats import warn_of
+from dicesim.tables import columns
+from dicesim.tables.columns import Table, rows_of
+from dicesim.tables.files import settings_path
+from dicesim.tables.places import RowPlaces
+from dicesim.tables.reader import TableFile, whole
+
+MAX_GAMES = 1_000_000
+# As a comparison names them.
+_COMPARED = {
+    "rounds": "rounds a game",
+    "rerolls": "rerolls a game",
+    "knock_offs": "knock-offs a game",
+    "first_player_wins": "won by the first to throw",
+    "margin": "winning margin",
+    "lead_changes": "lead changes a game",
+    "top_score": "highest total",
+    "losses": "lost by all",
+    "throws": THROWS_A_GAME,
+}
+
+
+def check_seconds_per_throw(seconds: float) -> float:
+    if not 0 < seconds <= 600:
+        raise InputError(f"{seconds:g} seconds for a throw is out of range. Give above 0, up to 600.")
+    return seconds
+
+
+class MatchSettings(StoredSetup, BatchSettings):
+    KIND = "dicesim match"
+    FORMAT = 4
+
+    seed: Annotated[int, Field(ge=0, lt=2**63)]
+    asked: BatchSize
+    seconds_per_throw: Annotated[float, AfterValidator(check_seconds_per_throw)]
+    certain: dict[str, int]
+    recorded: dict[Text, Literal["bool", "int", "float", "str"]] | None = None  # None until it is played
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Match(BatchResult):
+    """Games and their throws. `columns` maps the names in docs/batches.md to arrays."""
+
+    settings: MatchSettings
+    counts: MatchCounts = field()
+
+    @classmethod
+    def empty(cls, settings: MatchSettings) -> Self:
+        boards, names = [each.board for each in settings.boards], settings.recorded
+        kind: type[Self] = view_of(settings.scene).MATCH
+        return kind(
+            {},
+            settings,
+            MatchCounts(settings.seats, boards, settings.certain, None if names is None else list(names)),
+        )
+
+    @classmethod
+    def play(
+        cls,
+        runner: BatchRunner,
+        setup: Setup,
+        games: int,
+        keep_rows: bool = True,
+        seconds_per_throw: float = defaults.SECONDS_PER_THROW,
+    ) -> Self:
+        if not 1 <= games <= MAX_GAMES:
+            raise InputError(f"cannot play {games} games. Ask for 1 to {MAX_GAMES:,}.")
+        setup.check_bots_only()
+        with setup.code.blaming():
+            certain = dict(instance(setup.code.rules, setup.rules).certain())
+        timing = check_seconds_per_throw(seconds_per_throw)
+        empty = cls.empty(
+            MatchSettings(
+                asked=BatchSize(count=games),
+                seconds_per_throw=timing,
+                certain=certain,
+                **setup.stored_fields(),
+            )
+        )
+        work, counts = partial(play_chunk, setup.prepared(runner.progress)), empty.counts
+        job = Job("Playing", games, setup.games_in_a_chunk, work, setup.physics)
+        played = runner.run(replace(job, needed=lambda: 0 if counts.mistake else games), empty, keep_rows)
+        if counts.mistake:
+            where = f"are in {runner.written}" if runner.written else "are counted"
+            error = RulesError(
+                counts.mistake + f"\nThe {played.games_text()} that ended {where}." * bool(len(played))
+            )
+            error.finished = played if len(played) else None
+            raise error
+        return played
+
+    def counted(self) -> Self:
+        change = "a mistake in its rules stopped it, and the games with that mistake are left out"
+        update = {"recorded": self.counts.recorded, "change": change if self.counts.mistake else ""}
+        return replace(self, settings=self.settings.model_copy(update=update))
+
+    def as_stored(self, table: Table) -> Table:
+        table = without_mistakes(table)
+        return filled(table, self.settings.recorded or {}, len(table["game"]))
+
+    @property
+    def types(self) -> Mapping[str, type]:
+        return _types(self.settings)
+
+    @classmethod
+    def load(cls, path: PathLike, keep: Keep = "everything") -> Self:
+        file = TableFile(Path(path))
+        if file.settings_text is None:
+            raise no_match_settings(path)
+        document = parse_document(file.settings_text, settings_path(file.path), MatchSettings.KIND)
+        settings = MatchSettings.from_document(document, settings_path(file.path))
+        is_old = document["kind"] != MatchSettings.KIND or document["format"] < MatchSettings.FORMAT
+        of_throws = (*OF_A_TURN, *columns.POSE, *columns.SCORE, "foul") if settings.boards else ()
+        of_games = (
+            old_files.old_columns(settings.scene)
+            if is_old
+            else (*OF_A_GAME, "throw")[: None if of_throws else -1]
+        )
+        required, types = (*columns.GAME_TYPES, *of_throws, *of_games), _types(settings)
+        if is_old:  # any other name is the user's own
+            types = {name: types[name] for name in (*required, *(columns.TYPES if of_throws else ()))}
+        places, table = whole(file.blocks(required, types=types))
+        is_intact = file.has_digests and not file.change
+        order = np.lexsort([table[name] for name in ("throw", "game") if name in table and name in types])
+        places, table = places.rows(order), table if is_intact else rows_of(table, order)
+        if not is_intact:
+            _check_ranges(places, table, settings)
+        if is_old:
+            table = old_files.with_game_columns(
+                places, table, settings.scene, len(settings.seats), settings.rules
+            )
+        table = filled(
+            table,
+            {name: kind for name, kind in (settings.recorded or {}).items() if name not in table},
+            len(order),
+        )
+        if not is_intact:
+            _check_games(places, table, len(settings.seats))
+            mended = "its scores were changed" * _mend_scores(places, table, settings)
+            games, played = len(last_rows(table)), settings.asked.count
+            if (
+                change := file.change
+                or mended
+                or (games != played and f"it has {games:,} games, not {played:,}")
+            ):
+                warn_of_change(file.path, change)
+                settings = settings.model_copy(update={"change": change})
+        return cls.of(table, settings)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.games_text()}>"
+
+    def games_text(self) -> str:
+        return "1 game" if len(self) == 1 else f"{len(self)} games"
+
+    @property
+    def boards(self) -> list[Board]:
+        return [embedded.board for embedded in self.settings.boards]
+
+    def description(self) -> list[str]:
+        settings = self.settings
+        hands = ", ".join(seat.kind for seat in settings.seats)
+        lines = [f"{self.games_text()} between {hands}{settings.origin('; ')}"]
+        if (settings.title, settings.code.name, settings.code.is_own) != (
+            old_files.USUAL_TITLE,
+            USUAL_RULES,
+            False,
+        ):
+            lines.append(
+                f"The game: {settings.title}" + (settings.code.file and f", with {settings.code.file}")
+            )
+        changed = {name: value for board in settings.boards for name, value in board.params.items()}
+        if told := [setting_text(*each) for each in changed.items() if each[0] != "rules.name"]:
+            lines.append(f"On its boards: {', '.join(told)}")
+        return lines
+
+    def json_settings(self) -> dict[str, Any]:
+        settings = self.settings
+        plain = settings.model_dump(include={"dicesim", "game", "seed", "accuracy", "engine"})
+        players = [seat.model_dump() for seat in settings.seats]
+        return plain | {"players": players, "rules": settings.rules.as_json()} | settings.json_origin()
+
+    @property
+    def seconds_per_throw(self) -> float | None:
+        return self.settings.seconds_per_throw if self.settings.boards else None
+
+    def timed(self, seconds_per_throw: float) -> Self:
+        if not self.settings.boards:
+            return super().timed(seconds_per_throw)
+        update = {"seconds_per_throw": check_seconds_per_throw(seconds_per_throw)}
+        return replace(self, settings=self.settings.model_copy(update=update))
+
+    def figures(self) -> MatchSummary:
+        """Its warnings are left for the caller to give."""
+        return self.counts.summary(self.settings.seconds_per_throw)
+
+    def summary(self) -> Any:
+        """A `MatchSummary`."""
+        warn_of((summary := self.figures()).warnings)
+        return summary
+
+    def summary_blocks(self, group_zones: bool = False) -> list[str]:
+        warn_of((summary := self.figures()).warnings)
+        return match_tables.summary_blocks(summary, self.settings.seats, group_zones)
+
+    def measures(self, other: Self) -> Measures:
+        found, seats = dict(self.counts.measures), range(len(self.settings.seats))
+        return {
+            _COMPARED["rounds"]: found.pop("rounds"),
+            **{f"won by seat {seat}": self.counts.games["winner"] == seat for seat in seats},
+            **{
+                f"board {first} played": self.counts.played(numbers)
+                for first, numbers in distinct_boards(self.boards).items()
+            },
+            **{_COMPARED.get(name, name): samples for name, samples in found.items()},
+        }
+
+    def measure_limits(self) -> MeasureLimits:
+        return {_COMPARED.get(name, name): limits for name, limits in self.counts.limits.items()}
+
+    def landings(self) -> dict[str, tuple[Board, Table]]:
+        table = kept_rows(self.columns)
+        return {
+            f"Board {first}": (self.boards[first - 1], rows_of(table, rows))
+            for first, numbers in distinct_boards(self.boards).items()
+            if (rows := np.isin(table["board"], numbers)).any()
+        }
+
+
+def _types(settings: MatchSettings) -> dict[str, type]:
+    ours = COLUMNS if settings.boards else columns.GAME_TYPES | OF_A_GAME
+    return ours | {name: RECORDED_TYPES[kind] for name, kind in (settings.recorded or {}).items()}
+
+
+def _check_ranges(places: RowPlaces, table: Table, settings: MatchSettings) -> None:
+    last, is_throw = len(settings.seats) - 1, table.get("throw", 0) >= 0
+    limits = {
+        "round": (0, 1_000_000),
+        "board": (1, len(settings.boards)),
+        "seat": (0, last),
+        "place": (0, last),
+    }
+    for name, (low, high) in limits.items() if settings.boards else ():
+        message = f"{name} is out of range. Give one from {low} to {high}."
+        places.refuse(((table[name] < low) | (table[name] > high)) & is_throw, message)
+
+
+def _check_games(places: RowPlaces, table: Table, players: int) -> None:
+    """Refuse sorted rows unless they make whole games."""
+    for name, low in (("winner", -1), ("first_turn", 0)):
+        is_wrong = (table[name] < low) | (table[name] >= players)
+        places.refuse(is_wrong, f"{name} is not one of the players. Give 0 to {players - 1}.")
+    last = last_rows(table)
+    for row, count in zip(last.tolist(), np.diff(last, prepend=-1).tolist(), strict=True):
+        numbers = (
+            table["throw"][row - count + 1 : row + 1].tolist() if "seat" in table and "throw" in table else []
+        )
+        if count != max(1, table["throws"][row]) or numbers not in ([], [-1], list(range(count))):
+            raise old_files.broken_game(places, table["game"][row])
+        try:
+            is_whole = all(
+                len(each) == players and np.isfinite(each).all() for each in totals_in(table["totals"][row])
+            )
+        except ValueError:
+            is_whole = False
+        if not is_whole:
+            raise places.fault(row, "totals does not have each player's total after each round. Restore it.")
+
+
+def _mend_scores(places: RowPlaces, table: Table, settings: MatchSettings) -> bool:
+    """Score afresh any throw whose score is impossible. The others may have rested on dice, and so stand."""
+    has_mended = False
+    if settings.boards:
+        check_poses(places, table)
+    for number, embedded in enumerate(settings.boards, start=1):
+        rows = np.flatnonzero(table["board"] == number)
+        if len(rows := rows[impossible_scores(embedded.board, rows_of(table, rows))]):
+            scored, has_mended = with_scores(embedded.board, rows_of(table, rows)), True
+            for name in columns.WHOLE_SCORE:
+                table[name][rows] = scored[name]
+    return has_mended
+
+
+def load_match(path: PathLike) -> Match:
+    """Open a stored match. One of Diceland is a `DicelandMatch`."""
+    check_finished(Path(path))
+    return Match.load(path)
+
+
+def match(
+    n: int,
+    players: str | Sequence[str] | None = None,
+    boards: BoardLike | Sequence[BoardLike] | None = None,
+    *,
+    game: GameLike | None = None,
+    rules: RulesLike | None = None,
+    seconds_per_throw: float = defaults.SECONDS_PER_THROW,
+    seed: int | None = None,
+    accuracy: str = defaults.ACCURACY,
+    engine: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    keep_rows: bool = True,
+    progress: Progress = silent,
+) -> Match:
+    """Play `n` games between bots. Each is the game that `play` gives with its `game_seed`."""
+    with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
+        setup = Setup.of(game_on(boards, game, {}, rules), players, runner.seed(seed), accuracy, engine)
+        return Match.play(runner, setup, n, keep_rows, seconds_per_throw)

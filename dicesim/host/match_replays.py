@@ -1,0 +1,113 @@
+"""Watching the games of a stored match, which are played again from their seeds."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from dicesim.board import Board
+from dicesim.core.errors import DicesimWarning, GivenUpError, InputError, folded_key
+from dicesim.host.code import Code
+from dicesim.host.driver import events_of
+from dicesim.host.events import Event, Thrown
+from dicesim.host.match import Match
+from dicesim.host.match_columns import totals_in
+from dicesim.host.record import GameRecord
+from dicesim.host.setup import Setup
+from dicesim.host.views import view_for
+from dicesim.host.window_games import Replay, setup_after
+from dicesim.playback.clips import Clip, ClipSink
+from dicesim.playback.throw_clips import stored_rest
+from dicesim.runs.selection import chosen_rows, parsed_condition
+from dicesim.tables.columns import Table, rows_of, stacked
+
+_CAUSES = "Its Python may have changed, or another version of dicesim may have played it"
+
+
+def shown_in(
+    path: Path, match: Match, conditions: Sequence[str], rules: Code | None
+) -> "Replay | MatchThrows":
+    """One whole game if `game=` alone is asked for, or nothing at all. Otherwise the throws that fit."""
+    table, names = match.columns, {folded_key(parsed_condition(each)[0]) for each in conditions}
+    rows = rows_of(table, chosen_rows(table, conditions, "match"))
+    is_one = names <= {"game", "game_seed"} and (not names or len(set(rows["game"].tolist())) == 1)
+    if is_one or not match.boards:
+        number = int(rows["game"][0])
+        if record := _repeated(
+            setup_after(match.settings, rules, path), rows_of(table, table["game"] == number)
+        ):
+            return Replay(Path(f"game {number} of {path.name}"), rules, record)
+        fix = f" To see where its dice stopped, give `where=` game={number} `where=` 'throw>=0'." * bool(
+            match.boards
+        )
+        raise InputError(f"{path}: game {number} does not come out as it was stored. {_CAUSES}.{fix}")
+    if not (rows["throw"] >= 0).any():
+        raise InputError(f"{path}: no die was thrown in those games. Ask for one of them alone.")
+    try:
+        setup = setup_after(match.settings, rules, path)
+    except InputError as error:
+        setup = None
+        warnings.warn(
+            f"{error} Without that, each die is only shown where it stopped.", DicesimWarning, stacklevel=2
+        )
+    return MatchThrows(tuple(match.boards), setup, table, rows_of(rows, rows["throw"] >= 0))
+
+
+def _repeated(setup: Setup, rows: Table) -> GameRecord | None:
+    """The game with these rows, if it comes out the same."""
+    number, events = int(rows["game"][0]), list[Event]()
+    own = replace(setup.for_game(number), seed=int(rows["game_seed"][0]))
+    with suppress(GivenUpError):
+        events.extend(events_of(own))
+    record, shift = own.saved_game(events), setup.shift(number)
+    stops = [list(event.rest.position_mm) for event in events if isinstance(event, Thrown)]
+    stored: Any = stacked(rows_of(rows, rows["throw"] >= 0), ("x_mm", "y_mm", "z_mm")) if own.boards else []
+    totals = totals_in(rows["totals"][-1])[-1]
+    pairs = [*zip(record.totals, totals[shift:] + totals[:shift], strict=True)] * record.is_finished
+    pairs += [pair for both in zip(stops, stored, strict=False) for pair in zip(*both, strict=True)]
+    return record if len(stops) == len(stored) and all(abs(new - old) < 0.01 for new, old in pairs) else None
+
+
+@dataclass(frozen=True)
+class MatchThrows:
+    """Each among the dice that lay there, if its game can be played again."""
+
+    boards: tuple[Board, ...]
+    setup: Setup | None
+    table: Table
+    chosen: Table
+
+    def produce_clips(self, sink: ClipSink) -> None:
+        for number in dict.fromkeys(self.chosen["game"].tolist()):
+            rows = rows_of(self.chosen, self.chosen["game"] == number)
+            record = self.setup and _repeated(self.setup, rows_of(self.table, self.table["game"] == number))
+            if self.setup and not record:
+                doubt = f"game {number} comes out otherwise, so only its rests are shown. {_CAUSES}."
+                warnings.warn(doubt, DicesimWarning, stacklevel=1)
+            for clip in _throws_of(record, number, rows) if record else self._rests(number, rows):
+                sink.add_clip(clip)
+
+    def _rests(self, number: int, rows: Table) -> Iterator[Clip]:
+        for row, board in enumerate((rows["board"] - 1).tolist()):
+            name = f"Throw {rows['throw'][row]} of game {number}"
+            yield replace(
+                stored_rest(self.boards[board], rows_of(rows, slice(row, row + 1)), name), board=board
+            )
+
+
+def _throws_of(record: GameRecord, number: int, rows: Table) -> Iterator[Clip]:
+    view, wanted = view_for(record), set(rows["throw"].tolist())
+    thrown = (clip for event in record.events for clip in view.clips(event) if isinstance(event, Thrown))
+    for index, clip in enumerate(thrown):
+        if index in wanted:
+            during, after = (
+                each._replace(
+                    scoreboard=each.scoreboard._replace(
+                        title=f"Game {number}, {each.scoreboard.title.lower()}"
+                    )
+                )
+                for each in (clip.during, clip.after)
+            )
+            yield replace(clip, during=during, after=after, is_poster=True)

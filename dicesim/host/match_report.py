@@ -1,0 +1,82 @@
+"""The report of a match."""
+
+from dicesim.host import match_tables
+from dicesim.host.match import Match
+from dicesim.host.match_summary import MatchSummary
+from dicesim.reports import charts
+from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
+from dicesim.reports.trend_charts import trends
+from dicesim.runs.report import heat_map_pictures, zone_exhibits
+from dicesim.stats import Share
+
+_MOST_RECORDED = 6  # that get a headline and a chart
+
+
+def match_page(match: Match, group_zones: bool = False) -> Page:
+    summary, seats, landings = match.figures(), match.settings.seats, match.landings()
+    is_a_contest, has_boards = match_tables.is_a_contest(summary), bool(summary.boards)
+    recorded = dict(list(match_tables.recorded_in(summary).items())[:_MOST_RECORDED])
+    of_a_contest = [
+        Headline.of("Winning margin", summary.margin, ".1f"),
+        Headline.of("Lead changes", summary.lead_changes, ".2f"),
+        Headline.of("Comebacks", summary.comebacks, ".1%"),
+        Headline.of("Ties", summary.ties, ".1%"),
+    ]
+    headlines = [
+        Headline.of("Rounds a game", summary.rounds, ".2f"),
+        *[Headline.of(f"Minutes, at {summary.seconds_per_throw:g} s a throw", summary.minutes, ".1f")]
+        * has_boards,
+        *(
+            of_a_contest
+            if is_a_contest
+            else [Headline.of("Highest total", summary.measures["top_score"], ".1f")]
+        ),
+        *[Headline.of("Knock-offs a game", summary.knock_offs, ".2f")] * has_boards,
+        *(
+            Headline.of(
+                name.replace("_", " ").capitalize(), each, ".1%" if isinstance(each, Share) else ".2f"
+            )
+            for name, each in recorded.items()
+        ),
+    ]
+    names, shares = zip(*match_tables.seat_wins(summary, seats), strict=True)
+    wins = Picture.of(charts.share_bars(names, {"": shares}, "games"), "Who won.")
+    sections = [Section("Wins", [wins, Stack(match_tables.wins_tables(summary, seats))])]
+    if is_a_contest and has_boards:
+        note = "By the order in which they threw in the first round."
+        sections.append(Section("Throwing first or last", [match_tables.places_table(summary)], note))
+    tables = [*match_tables.games_tables(summary), *[match_tables.boards_table(summary)] * has_boards]
+    lengths = _histogram(match, "rounds", "Rounds", "How long games lasted.")
+    sections.append(Section("The course of a game", [lengths, Stack(tables)]))
+    if counted := [name for name, each in recorded.items() if not isinstance(each, Share)]:
+        pictures = [_histogram(match, name, name.replace("_", " ").capitalize(), "") for name in counted]
+        sections.append(Section("What the rules record", pictures))
+    if summary.scores_by_round:
+        sections.append(_scores_section(match, summary))
+    for use in summary.distinct_boards:
+        if use.throws:
+            note = "Every throw, rerolls too, as it first came to rest."
+            pictures = heat_map_pictures({"Where dice stopped": landings[f"Board {use.number}"]})
+            title = f"Board {use.number}: {use.name}"
+            sections.append(Section(title, [*pictures, zone_exhibits(use.throws, group_zones)], note))
+    return Page(match.settings.game, match.description(), headlines, sections, summary.warnings)
+
+
+def _histogram(match: Match, measure: str, name: str, caption: str) -> Picture:
+    chart = charts.histogram({"": match.counts.measures[measure]}, name, "games")
+    return Picture.of(chart, caption or f"{name}, game by game.")
+
+
+def _scores_section(match: Match, summary: MatchSummary) -> Section:
+    rounds, places = match_tables.common_rounds(summary), match_tables.PLACES[: len(match.settings.seats)]
+    totals = {
+        f"Finished {name}": [each.totals[place] for each in rounds] for place, name in enumerate(places)
+    }
+    target = target if isinstance(target := getattr(match.settings.rules, "target", None), int) else None
+    chart = trends([each.round for each in rounds], totals, "Round", "Mean total", target)
+    exhibits = [
+        Picture.of(chart, "Totals after each round, in the games that had it. Bands are 95% intervals.")
+    ]
+    if match_tables.is_a_contest(summary):
+        exhibits.append(_histogram(match, "margin", "Winning margin", "How close games were."))
+    return Section("Scores by round", [*exhibits, match_tables.rounds_table(summary)])

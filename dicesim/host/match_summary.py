@@ -1,0 +1,352 @@
+"""What a table of whole games says about the game."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dicesim import stats
+from dicesim.batch.comparison import Measures
+from dicesim.board import Board
+from dicesim.core.errors import InputError, quoted
+from dicesim.host.match_columns import COLUMNS, MISTAKE, filled, last_rows, totals_in
+from dicesim.host.rulebook import distinct_boards
+from dicesim.host.seats import Seat
+from dicesim.runs.rare_zones import points_limits
+from dicesim.runs.summary import RunSummary, ThrowCounts
+from dicesim.stats import COUNT, Estimate, Limits, Share
+from dicesim.tables import columns
+from dicesim.tables.columns import Table, rows_of
+
+# A few games may be given up by bad luck. More than this share are the fault of the game.
+_MOST_UNFINISHED = 0.1
+_MOST_WORDS = 20
+
+
+@dataclass(frozen=True)
+class FirstRoundPlace:
+    """How those fared who threw in one place in the first round."""
+
+    points: Estimate  # in that round
+    wins: Share
+
+
+@dataclass(frozen=True)
+class BoardUse:
+    number: int  # the first, if it stands for several
+    name: str
+    played: Share
+    throws: RunSummary | None  # None if it was never played
+
+
+@dataclass(frozen=True)
+class RoundScores:
+    """Of the games that had this round."""
+
+    round: int
+    games: int
+    points: Estimate  # for each player, in the round
+    totals: list[Estimate]  # after it, by the place in which the player finished
+
+
+@dataclass(frozen=True)
+class MatchSummary:
+    """Shares are of games, and means are for a game. A tie is nobody's win, nor is an unfinished game."""
+
+    games: int
+    measures: dict[str, Estimate]  # those of every game, and then those that the rules record
+    words: dict[str, dict[str, Share]]  # for each measure that is a word
+    wins: list[Share]  # by seat
+    wins_by_hand: dict[str, Share]  # of all the seats with that hand together
+    ties: Share
+    losses: Share  # that nobody won or shared
+    unfinished: Share  # given up. The other figures count them as they then stood
+    extra_rounds: Estimate | None  # if the rules record that
+    places: list[FirstRoundPlace]
+    first_less_last: Estimate  # points in the first round
+    rounds: Estimate
+    median_rounds: float
+    games_by_rounds: dict[int, int]
+    boards: list[BoardUse]  # one for each stage of the game
+    distinct_boards: list[BoardUse]  # with the stages that use the same board taken together
+    rerolls: Estimate
+    knock_offs: Estimate
+    comebacks: Estimate  # games won by a player who was behind as the last round began
+    warnings: list[str]  # about unfinished games, and the intervals
+    margin: Estimate  # of the winner over the next player; 0 in a tie
+    lead_changes: Estimate  # from one sole leader to another, judged after each round
+    throws: Estimate  # with rerolls, and without roll-offs
+    minutes: Estimate
+    seconds_per_throw: float
+    scores_by_round: list[RoundScores]
+
+
+def games_in(table: Table, players: int, recorded: Sequence[str] | None = None) -> Table:
+    """One row for each game, with its measures. By default, any column that is not ours was recorded."""
+    last = last_rows(table)
+    game, first = rows_of(table, last), np.append(0, last[:-1] + 1)
+    totals = list(map(totals_in, game["totals"]))
+    seat_at = np.tile(np.arange(players), (len(last), 1))
+    found = {
+        "winner": game["winner"],
+        **{name: game[name] for name in ("rounds", "margin")},
+        "comebacks": game["comeback"],
+        "first_player_wins": game["winner"] == game["first_turn"],
+        **{name: game[name] for name in ("unfinished", "lead_changes")},
+        "ties": (game["winner"] < 0) & (game["winners"] != ""),
+        "losses": (game["winners"] == "") & ~game["unfinished"],
+        "top_score": np.array([max(each[-1]) for each in totals]),
+    }
+    if "seat" in table:
+        found["throws"] = game["throws"]
+        found["rerolls"] = np.add.reduceat(table["is_reroll"].astype(int), first)
+        found["knock_offs"] = np.add.reduceat(table["knocked_off"], first)
+        found["_boards"] = np.bitwise_or.reduceat(1 << table["board"], first)
+        # Whoever threw nothing in the first round comes after those who did.
+        index, place = np.searchsorted(last, np.arange(last[-1] + 1)), seat_at + players
+        opening = (table["round"] == 1) & (table["seat"] >= 0)
+        place[index[opening], table["seat"][opening]] = table["place"][opening]
+        seat_at = place.argsort(axis=1)
+    gains = np.array([np.subtract(each[:2][-1], each[0]) for each in totals])
+    for place_, seats in enumerate(seat_at.T):
+        found[f"_points_{place_}"] = gains[np.arange(len(last)), seats]
+        found[f"_wins_{place_}"] = seats == game["winner"]
+    names = [name for name in table if name not in (*COLUMNS, MISTAKE)] if recorded is None else recorded
+    return found | {name: game[name] for name in names}
+
+
+def joined_games(tables: Sequence[Table]) -> Table:
+    """Some may lack a measure that others have."""
+    types = column_types(tables)
+    return columns.joined([filled(table, types, len(table["winner"])) for table in tables])
+
+
+def column_types(tables: Sequence[Table]) -> dict[str, str]:
+    found = {}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        kinds = {table[name].dtype.kind if name in table else "f" for table in tables}
+        found[name] = next(kind for code, kind in _KINDS.items() if code in kinds)
+    return found
+
+
+_KINDS = {"O": "str", "f": "float", "i": "int", "b": "bool"}
+
+
+def measures_in(games: Table) -> Measures:
+    """Each for the games that have it."""
+    numbers = (name for name in games if name[0] != "_" and name != "winner" and games[name].dtype != object)
+    return {name: games[name][~np.isnan(games[name])] for name in numbers}
+
+
+def limits_of(measures: Measures, certain: Mapping[str, int], boards: Sequence[Board]) -> dict[str, Limits]:
+    """What is known of each, besides its samples."""
+    of_a_throw = max((points_limits(board).unseen for board in boards), default=COUNT.unseen)
+    found = {}
+    for name, samples in measures.items():
+        unseen = of_a_throw if name in ("margin", "top_score") else COUNT.unseen
+        found[name] = _limits(samples, unseen)
+        if name in certain and (samples == certain[name]).all():
+            found[name] = Limits.exactly(certain[name])
+    if not found["rounds"].is_fixed and measures["rounds"].all():
+        found["rounds"] = COUNT._replace(least=1)
+    if "rounds" in certain and not found["lead_changes"].is_fixed:
+        found["lead_changes"] = COUNT._replace(
+            most=max(certain["rounds"] - 1, measures["lead_changes"].max())
+        )
+    return found
+
+
+def _limits(samples: NDArray[Any], unseen: float) -> Limits:
+    least = -math.inf if (samples < 0).any() else 0
+    return Limits(least, math.inf, unseen) if (samples % 1 == 0).all() else Limits(least, math.inf, 0, step=0)
+
+
+def unfinished_text(games: Table, reason: str) -> str:
+    count = f"{games['unfinished'].sum():,} of {len(games['winner']):,}"
+    return f"{count} games had to be given up. In the first, {reason}"
+
+
+def check_games_end(games: Table, reason: str) -> None:
+    """For those who judge a game by its figures, which mean little if it often has no end."""
+    if games["unfinished"].mean() > _MOST_UNFINISHED:
+        raise InputError(f"the game may never end: {unfinished_text(games, reason)}.")
+
+
+def first_reason(table: Table) -> str:
+    """Why the first game that was given up was."""
+    return next(filter(None, table["given_up"]), "")
+
+
+class MatchCounts:
+    """Taken a table of whole games at a time, so that no row need be kept."""
+
+    def __init__(
+        self,
+        seats: Sequence[Seat],
+        boards: Sequence[Board],
+        certain: Mapping[str, int],
+        recorded: Sequence[str] | None,
+    ) -> None:
+        self._hands, self._boards, self._certain = [seat.kind for seat in seats], boards, certain
+        self._recorded, self._tables = recorded, list[Table]()
+        self._distinct = list(distinct_boards(boards).values())
+        self._stages = [(number,) for number in range(1, len(boards) + 1)]
+        self._throws = {numbers: ThrowCounts() for numbers in (*self._stages, *self._distinct)}
+        # For each round: how often all the players together scored so much, then each place had such a total.
+        self._rounds: dict[int, list[Counter[float]]] = defaultdict(self._no_counts)
+        self.reason = self.mistake = ""
+        self.names: dict[str, None] = {}  # of the recorded measures
+
+    def _no_counts(self) -> list[Counter[float]]:
+        return [Counter() for _ in range(1 + len(self._hands))]
+
+    def add(self, table: Table) -> None:
+        if MISTAKE in table:
+            self.mistake = self.mistake or next(filter(None, table[MISTAKE]))
+            if not len((table := without_mistakes(table))["game"]):
+                return
+        self._tables.append(games_in(table, len(self._hands), self._recorded))
+        self.names |= dict.fromkeys(self._recorded or (name for name in table if name not in COLUMNS))
+        self.reason = self.reason or first_reason(table)
+        for numbers, counts in self._throws.items():
+            counts.add(rows_of(table, np.isin(table["board"], numbers)))
+        if self._boards:
+            last = last_rows(table)
+            for cell, winner in zip(table["totals"][last], table["winner"][last].tolist(), strict=True):
+                self._add_rounds(totals_in(cell), winner)
+
+    def _add_rounds(self, totals: Sequence[Sequence[float]], winner: int) -> None:
+        finish = sorted(range(len(self._hands)), key=lambda seat: (seat != winner, -totals[-1][seat]))
+        for number, after in enumerate(totals[1:], start=1):
+            values = sum(after) - sum(totals[number - 1]), *(after[seat] for seat in finish)
+            for counts, value in zip(self._rounds[number], values, strict=True):
+                counts[value if value % 1 == 0 else float(f"{value:.3g}")] += 1  # so that they stay few
+
+    def __len__(self) -> int:
+        return sum(len(table["winner"]) for table in self._tables)
+
+    @property
+    def games(self) -> Table:
+        if len(self._tables) > 1:
+            self._tables = [joined_games(self._tables)]
+        return self._tables[0]
+
+    @property
+    def recorded(self) -> dict[str, str]:
+        """The type of each."""
+        types = column_types(self._tables)
+        return {name: types[name] for name in sorted(self.names)}
+
+    @property
+    def measures(self) -> Measures:
+        found = measures_in(self.games)
+        return {name: found[name] for name in sorted(found, key=lambda name: name * (name in self.names))}
+
+    @property
+    def limits(self) -> dict[str, Limits]:
+        return limits_of(self.measures, self._certain, self._boards)
+
+    def played(self, numbers: Sequence[int]) -> NDArray[Any]:
+        """Whether each game used any of these boards."""
+        played: NDArray[Any] = self.games["_boards"] & sum(1 << number for number in numbers) > 0
+        return played
+
+    def warnings(self) -> list[str]:
+        found, count = [], len(self)
+        if self.games["unfinished"].any():
+            found.append(
+                f"{unfinished_text(self.games, self.reason)}. The figures count them as they then stood."
+            )
+        for name, samples in self.measures.items():
+            if len(samples) < count:
+                fix = "To count the others too, record it in `start`."
+                found.append(
+                    f"{quoted(name)} is of the {len(samples):,} games in {count:,} that recorded it. {fix}"
+                )
+        return found
+
+    def summary(self, seconds_per_throw: float) -> MatchSummary:
+        games, limits, hands, seats = self.games, self.limits, np.array(self._hands), range(len(self._hands))
+        measures = {
+            name: stats.estimate(each, limits[name]) for name, each in self.measures.items() if len(each)
+        }
+        none, rounds = Estimate(0, 0, 0), games["rounds"]
+
+        def share(chosen: NDArray[Any]) -> Share:
+            return stats.share(int(chosen.sum()), len(self))
+
+        def points(samples: NDArray[Any]) -> Estimate:
+            return stats.estimate(samples, _limits(samples, limits["top_score"].unseen))
+
+        def words(column: NDArray[Any]) -> dict[str, Share]:
+            return {word: share(column == word) for word, _ in Counter(column).most_common(_MOST_WORDS)}
+
+        uses = {numbers: self._board_use(numbers) for numbers in self._throws}
+        distinct, throws = [uses[numbers] for numbers in self._distinct], measures.get("throws", none)
+        gap = games["_points_0"] - games[f"_points_{seats[-1]}"]
+        return MatchSummary(
+            games=len(self),
+            measures=measures,
+            words={name: words(games[name]) for name, kind in self.recorded.items() if kind == "str"},
+            wins=[share(games["winner"] == seat) for seat in seats],
+            wins_by_hand={
+                hand: share(np.isin(games["winner"], np.flatnonzero(hands == hand))) for hand in self._hands
+            },
+            ties=share(games["ties"]),
+            losses=share(games["losses"]),
+            unfinished=share(games["unfinished"]),
+            extra_rounds=measures.get("extra_rounds"),
+            places=[
+                FirstRoundPlace(points(games[f"_points_{place}"]), share(games[f"_wins_{place}"]))
+                for place in seats
+            ],
+            first_less_last=stats.estimate(
+                gap, _limits(gap, limits["top_score"].unseen)._replace(least=-math.inf)
+            ),
+            median_rounds=float(np.median(rounds)),
+            games_by_rounds=dict(sorted(Counter(rounds.tolist()).items())),
+            boards=[uses[numbers] for numbers in self._stages],
+            distinct_boards=distinct,
+            warnings=self.warnings()
+            + [each for use in distinct if use.throws for each in use.throws.warnings],
+            minutes=throws.times(seconds_per_throw / 60),
+            seconds_per_throw=seconds_per_throw,
+            scores_by_round=self._scores_by_round(limits["top_score"].unseen),
+            **{
+                name: measures.get(name, none)
+                for name in (
+                    "rounds",
+                    "rerolls",
+                    "knock_offs",
+                    "comebacks",
+                    "margin",
+                    "lead_changes",
+                    "throws",
+                )
+            },
+        )
+
+    def _scores_by_round(self, unseen: float) -> list[RoundScores]:
+        def mean(counts: Counter[float]) -> Estimate:
+            values = np.array(list(counts))
+            return stats.counted_mean(values, np.array(list(counts.values())), _limits(values, unseen))
+
+        return [
+            RoundScores(number, points.total(), mean(points).times(1 / len(totals)), list(map(mean, totals)))
+            for number, (points, *totals) in sorted(self._rounds.items())
+        ]
+
+    def _board_use(self, numbers: tuple[int, ...]) -> BoardUse:
+        board, counts = self._boards[numbers[0] - 1], self._throws[numbers]
+        played = stats.share(int(self.played(numbers).sum()), len(self))
+        return BoardUse(numbers[0], board.name, played, counts.summary(board) if counts.throws else None)
+
+
+def without_mistakes(table: Table) -> Table:
+    if MISTAKE not in table:
+        return table
+    return rows_of({name: table[name] for name in table if name != MISTAKE}, table[MISTAKE] == "")

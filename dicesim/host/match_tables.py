@@ -1,0 +1,134 @@
+"""The summary of a match as tables of text, which the terminal and the report both show."""
+
+import math
+from collections.abc import Sequence
+
+from dicesim.host.match_columns import MEASURES
+from dicesim.host.match_summary import MatchSummary, RoundScores
+from dicesim.host.seats import Seat
+from dicesim.reports.text_tables import TextTable, shares_table, table_text
+from dicesim.runs.text_tables import zones_text
+from dicesim.stats import Estimate, Share
+
+_COMMON, _MOST_ROUNDS = 0.05, 12
+PLACES = ("first", "second", "third", "fourth", "fifth", "sixth")
+
+
+def seat_wins(summary: MatchSummary, seats: Sequence[Seat]) -> list[tuple[str, Share]]:
+    names = [f"{number}: {seat.label}" for number, seat in enumerate(seats)]
+    wins = list(zip(names, summary.wins, strict=True))
+    if is_a_contest(summary):
+        wins.append(("tie", summary.ties))
+    elif len(seats) > 1:
+        wins = [("won together", summary.ties)]
+    return wins + [
+        each
+        for each in (("lost by all", summary.losses), ("unfinished", summary.unfinished))
+        if each[1].value
+    ]
+
+
+def is_a_contest(summary: MatchSummary) -> bool:
+    return len(summary.wins) > 1 and any(share.value for share in summary.wins)
+
+
+def wins_tables(summary: MatchSummary, seats: Sequence[Seat]) -> list[TextTable]:
+    by_seat = shares_table("Wins by seat" if summary.boards else "Wins", seat_wins(summary, seats))
+    by_hand = shares_table("Wins by hand", summary.wins_by_hand.items())
+    return [by_seat, by_hand] if summary.boards and is_a_contest(summary) else [by_seat]
+
+
+def figure(estimate: Estimate) -> str:
+    return estimate.formatted(".1%" if isinstance(estimate, Share) else ".2f")
+
+
+def recorded_in(summary: MatchSummary) -> dict[str, Estimate]:
+    return {name: each for name, each in summary.measures.items() if name not in MEASURES}
+
+
+def places_table(summary: MatchSummary) -> TextTable:
+    rows = [
+        (f"threw {name}", place.points.formatted(".1f"), place.wins.formatted(".1%"))
+        for name, place in zip(PLACES, summary.places, strict=False)
+    ]
+    gap = ("first less last", summary.first_less_last.formatted("+.1f"), "")
+    return TextTable(("In round 1", "Points in it", "Won the game"), [*rows, gap])
+
+
+def games_tables(summary: MatchSummary) -> list[TextTable]:
+    """The measures, and then each that is a word."""
+    of_throws = [
+        (f"minutes, at {summary.seconds_per_throw:g} s a throw", summary.minutes.formatted(".1f")),
+        ("throws", summary.throws.formatted(".1f")),
+        ("rerolls", summary.rerolls.formatted()),
+        ("dice knocked off", summary.knock_offs.formatted()),
+    ]
+    of_a_contest = [
+        ("winning margin", summary.margin.formatted(".1f")),
+        ("lead changes", summary.lead_changes.formatted()),
+        ("comebacks in the last round", figure(summary.comebacks)),
+        ("won by the first player", figure(summary.measures["first_player_wins"])),
+    ]
+    rows = [
+        ("rounds", summary.rounds.formatted()),
+        ("rounds, the median", f"{summary.median_rounds:g}"),
+        *of_throws * bool(summary.boards),
+        ("highest total", summary.measures["top_score"].formatted(".1f")),
+        *of_a_contest * is_a_contest(summary),
+        *((name.replace("_", " "), figure(each)) for name, each in recorded_in(summary).items()),
+    ]
+    words = (
+        shares_table(name.replace("_", " ").capitalize(), each.items())
+        for name, each in summary.words.items()
+    )
+    return [TextTable(("In a game", "Mean or share"), rows), *words]
+
+
+def common_rounds(summary: MatchSummary) -> list[RoundScores]:
+    """Without the last few, which hardly any game reaches."""
+    return [each for each in summary.scores_by_round if each.games >= _COMMON * summary.games]
+
+
+def rounds_table(summary: MatchSummary) -> TextTable:
+    rounds = common_rounds(summary)
+    rows = [
+        (
+            str(each.round),
+            str(each.games),
+            *(estimate.formatted(".1f") for estimate in (each.points, each.totals[0], each.totals[-1])),
+        )
+        for each in rounds[:: math.ceil(len(rounds) / _MOST_ROUNDS) or 1]
+    ]
+    return TextTable(("Round", "Games", "Points a player", "The winner's total", "The loser's total"), rows)
+
+
+def boards_table(summary: MatchSummary) -> TextTable:
+    rows = [
+        (
+            f"{use.number}: {use.name}",
+            use.played.formatted(".1%"),
+            use.throws.mean_points.formatted() if use.throws else "",
+        )
+        for use in summary.distinct_boards
+    ]
+    return TextTable(("Board", "Played in", "Points a throw"), rows)
+
+
+def summary_blocks(summary: MatchSummary, seats: Sequence[Seat], group_zones: bool) -> list[str]:
+    shown = [
+        *wins_tables(summary, seats),
+        *[places_table(summary)] * (is_a_contest(summary) and bool(summary.boards)),
+        *games_tables(summary),
+        rounds_table(summary),
+        boards_table(summary),
+    ]
+    zones = (
+        zones_text(use.throws, group_zones, f"Zone of board {use.number}")
+        for use in summary.distinct_boards
+        if use.throws
+    )
+    return [
+        *(table_text(table) for table in shown if table.rows),
+        *zones,
+        "Figures in brackets are 95% intervals.",
+    ]

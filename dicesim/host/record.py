@@ -1,0 +1,188 @@
+"""A saved game, and what it and a match both store of how the game was set up."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    TypeAdapter,
+    model_validator,
+)
+
+from dicesim.board.embedded import EmbeddedBoard
+from dicesim.core.documents import parse_document
+from dicesim.core.errors import InputError
+from dicesim.core.files import PathLike, read_text
+from dicesim.core.output_files import check_output, write_text
+from dicesim.core.stored import Stored, StoredDocument, Word
+from dicesim.host.code import SCENES, Code, RulesLike, named, plain_name
+from dicesim.host.events import Event, GameOver, Number, OfDie, RolledOff, Score, Tallied, Text, Thrown
+from dicesim.host.old_files import upgraded
+from dicesim.host.rule_values import RuleValues
+from dicesim.host.rules import MAX_BOARDS, MAX_PLAYERS
+from dicesim.host.seats import Seat
+from dicesim.physics import Engine
+
+_MAX_BYTES = 200_000_000
+_Plain = StrictBool | StrictInt | StrictFloat | str | None
+
+
+def _rule_values(given: object) -> RuleValues:
+    if isinstance(given, RuleValues):
+        return given
+    return RuleValues(**TypeAdapter(dict[str, _Plain | list[_Plain]]).validate_python(given))
+
+
+StoredRules = Annotated[RuleValues, PlainValidator(_rule_values), PlainSerializer(RuleValues.as_json)]
+
+
+class StoredCode(Stored):
+    """Which Python played it. It is only ever compared with what the user gives."""
+
+    name: Text  # of the class of the rules
+    is_own: bool = False
+    file: Text = ""  # without its folder
+    digest: Text = ""
+
+    @classmethod
+    def of(cls, code: Code) -> Self:
+        return cls(name=code.name, is_own=code.is_own, file=Path(code.file).name, digest=code.digest)
+
+    def among(self, rules: RulesLike | Code | None) -> Code:
+        code = Code.of(rules)
+        if self.is_own and plain_name(self.name) not in code.own_rules:
+            raise self.missing(f"the rules {self.name}")
+        return code.chosen(self.name) if self.is_own else code.with_ours(self.name)
+
+    def missing(self, what: str) -> InputError:
+        file = self.file or "the Python file"
+        return InputError(f"it needs {what}, and runs no Python that you do not name. Give `rules=` {file}.")
+
+
+class StoredSetup(StoredDocument):
+    game: Text
+    code: StoredCode
+    scene: Literal["", "Diceland"]  # a key of SCENES
+    rules: StoredRules
+    changed_rules: Text  # in words
+    seed: Annotated[int, Field(ge=0, lt=2**63)]
+    accuracy: Word
+    engine: Engine | None  # None if no die is thrown
+    seats: Annotated[list[Seat], Field(min_length=1, max_length=MAX_PLAYERS)]
+    boards: Annotated[list[EmbeddedBoard], Field(max_length=MAX_BOARDS)]
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any], origin: object) -> Self:
+        return super().from_document(upgraded(document, origin, cls.KIND), origin)
+
+    @property
+    def title(self) -> str:
+        return self.game + (self.changed_rules and f" ({self.changed_rules})")
+
+    @model_validator(mode="after")
+    def _has_a_place(self) -> Self:
+        if bool(self.boards) == bool(self.scene):
+            raise ValueError("it needs either boards or a scene")
+        return self
+
+
+class GameRecord(StoredSetup):
+    """A game, or as much of one as was played. With its captions and paths, it replays without its code."""
+
+    KIND = "dicesim game"
+
+    rulebook: list[tuple[Text, Text]]  # headings and paragraphs
+    events: list[Annotated[Event, Field(discriminator="event")]]
+
+    @property
+    def rounds(self) -> list[Tallied]:
+        return [event for event in self.events if isinstance(event, Tallied)]
+
+    @property
+    def totals(self) -> list[Number]:
+        """By seat."""
+        told = (each.totals for each in self.events[::-1] if isinstance(each, Tallied | Score))
+        return next(told, [0] * len(self.seats))
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self._ends)
+
+    @property
+    def winners(self) -> list[int]:
+        """Seats, from 0: several after a tie, and none if all lost or the game was left unfinished."""
+        return self._ends[0].winners if self._ends else []
+
+    @property
+    def recorded(self) -> dict[str, Any]:
+        return self._ends[0].recorded if self._ends else {}
+
+    @property
+    def _ends(self) -> list[GameOver]:
+        return [event for event in self.events if isinstance(event, GameOver)]
+
+    def json_summary(self) -> dict[str, Any]:
+        """What `play --json` prints."""
+        return {
+            "seed": self.seed,
+            "engine": self.engine,
+            "players": [seat.model_dump() for seat in self.seats],
+            "boards": [board.name for board in self.boards],
+            "game": self.game,
+            "rules": self.rules.as_json(),
+            "totals": self.totals,
+            "winners": self.winners,
+            "rounds": [
+                each.model_dump(include={"round", "board", "scores", "totals"}) for each in self.rounds
+            ],
+            "recorded": self.recorded,
+        }
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        check_output(Path(path), overwrite)
+        write_text(Path(path), self.document(indent=None), overwrite=overwrite)
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        count = len(self.seats)
+        for event in self.events:
+            if not all(0 <= seat < count for seat in _seats_in(event)):
+                raise ValueError("an event names a seat that nobody has")
+            if getattr(event, "board", 1) > max(1, len(self.boards)):
+                raise ValueError("a round is on a board that the game does not have")
+            lists = (getattr(event, name, None) for name in ("totals", "scores", "dice_left"))
+            if any(each is not None and len(each) != count for each in lists):
+                raise ValueError("a score does not have one number for each seat")
+            if isinstance(event, Thrown | RolledOff) and all(
+                path.id != event.rest.id for path in event.paths
+            ):
+                raise ValueError("a thrown die has no path")
+        return self
+
+
+def _seats_in(event: Event) -> Iterator[int]:
+    for name, field in event:
+        for item in field if isinstance(field, list) else [field]:
+            if isinstance(item, OfDie):
+                yield item.seat
+            elif name in ("seat", "order", "winners") and item is not None:
+                yield item
+
+
+def view_of(scene: object) -> Any:
+    """The class that shows a game, and names those of its saved games and its matches."""
+    return named(SCENES[scene if isinstance(scene, str) and scene in SCENES else ""])
+
+
+def load_game(path: PathLike) -> GameRecord:
+    """Open a saved game. One of Diceland is a `DicelandGame`."""
+    document = parse_document(read_text(Path(path), _MAX_BYTES), path, "saved game")
+    document = upgraded(document, path, GameRecord.KIND)
+    record: GameRecord = view_of(document.get("scene")).RECORD.from_document(document, path)
+    return record

@@ -1,0 +1,137 @@
+"""What a game's author writes: its `Rules`, and perhaps a `Bot`."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from dicesim.board import Board
+from dicesim.core.errors import InputError
+from dicesim.host.table import Die, MisuseError, Table
+from dicesim.throwing import Aim, Hand
+
+MAX_PLAYERS, MAX_BOARDS = 6, 10
+
+
+class RuleError(InputError):
+    """For `Rules.check` to refuse the value of a `rule`."""
+
+    def __init__(self, message: str, rule: str = "") -> None:
+        super().__init__(message)
+        self.rule = rule
+
+
+class Rules:
+    """Subclass it, and write `round`. Its docstring is its page of rules.
+
+    An annotated value, such as `dice: int = 3`, is a rule that files and flags can set. Each game gets an
+    instance of its own, so the rules may keep anything else in `self`.
+    """
+
+    seats: ClassVar[Sequence[int] | int] = range(1, MAX_PLAYERS + 1)  # how many may play
+    longest: ClassVar[int] = 2000  # a game with more throws or more rounds than this is given up
+    one_of: ClassVar[Sequence[str]] = ()  # rules of which giving one makes the others None
+
+    def start(self, table: Table) -> None:
+        """Set the game up."""
+
+    def round(self, table: Table) -> None:
+        """Play one round. It is called again and again, until `table.end()`."""
+        raise MisuseError(f"{type(self).__name__} has no method round(self, table). Write one.")
+
+    def scores(self, table: Table) -> Sequence[float]:
+        """Each player's score as things stand, for the scoreboard. It must change nothing."""
+        return table.totals
+
+    def check(self, boards: Sequence[Board]) -> None:
+        """Raise a `RuleError` if these rules make no game on these boards."""
+
+    def stages(self) -> int:
+        """How many boards the game goes through. If it is given fewer, the last repeats."""
+        return 1
+
+    def certain(self) -> Mapping[str, int]:
+        """The measures that these rules fix. Their figures are then exact, and not estimates."""
+        return {}
+
+
+class Trial(NamedTuple):
+    """How a throw might end."""
+
+    die: Die  # that was thrown
+    dice: list[Die]  # all that are then on the table
+
+
+class Adviser(Protocol):
+    """What the game does for a player whose turn it is."""
+
+    table: Table
+    rules: Any
+
+    def hand_of(self, seat: int) -> Hand: ...
+    def random_of(self, seat: int) -> Random: ...
+    def usual_aim(self, seat: int) -> Aim: ...
+    def trials(self, seat: int, aims: Sequence[Aim], n: int) -> list[list[Trial]]: ...
+
+
+class Turn:
+    """A throw to aim, or a question to answer. Look at its `table` and its `rules`, but change neither."""
+
+    def __init__(self, game: Adviser, player: int, question: str = "", options: Sequence[Any] = ()) -> None:
+        self._game, self.player = game, player
+        self.question, self.options = question, options  # both are empty for a throw
+        self.intent = ""  # for a bot to set: words to follow "trying", such as "to knock off Blue's 24"
+
+    @property
+    def table(self) -> Table:
+        return self._game.table
+
+    @property
+    def rules(self) -> Any:
+        return self._game.rules
+
+    @property
+    def random(self) -> Random:
+        """The player's own random numbers, which tell nothing of the throws to come."""
+        return self._game.random_of(self.player)
+
+    @property
+    def usual_aim(self) -> Aim:
+        """The one that scores most with this player's hand, on an empty board."""
+        return self._game.usual_aim(self.player)
+
+    def trials(self, aims: Sequence[Aim], n: int) -> list[list[Trial]]:
+        """For each aim, `n` simulated throws among the dice on the table, with the hand's errors."""
+        return self._game.trials(self.player, aims, n)
+
+
+class Bot:
+    """Subclass it. What you leave out is done as here. Each seat of each game gets an instance of its own."""
+
+    def choose(self, turn: Turn) -> Any:
+        """One of `turn.options`."""
+        return turn.options[0]
+
+    def aim(self, turn: Turn) -> Aim:
+        return turn.usual_aim
+
+
+class SceneRules(Rules):
+    """Of a game that has a scene of its own in place of boards, and whose dice only give numbers.
+
+    Its players have no hands, and change seats from game to game. It may use the game behind the table.
+    """
+
+    scene: ClassVar[str]  # a key of `code.SCENES`
+    bots: ClassVar[Mapping[str, type[Bot]]]  # the first is the usual opponent
+    usual_players: ClassVar[tuple[str, ...]]
+    duel: ClassVar[tuple[str, ...]]  # the better player first
+
+    def option_text(self, option: Any) -> str:
+        raise NotImplementedError
+
+    def throws_dice(self) -> bool:
+        raise NotImplementedError
+
+    def laid_out(self, seed: int) -> dict[str, Any]:
+        """Rules to store in place of its own, with whatever the seed decides written out."""
+        raise NotImplementedError

@@ -1,0 +1,103 @@
+"""What a game asks of the physics, and answering many such requests with one call to the engine."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from dicesim.board import Board
+from dicesim.core.arrays import Bools, Ints, Launches, Rests, Track
+from dicesim.physics import DieStates, World
+from dicesim.scoring.resting_dice import RestingDie, resting_dice, rests_of
+from dicesim.tables import columns
+
+_NOWHERE = (math.inf,) * 3
+
+
+class Throw(Protocol):
+    """Dice that leave a hand together, such as a `HandThrow`."""
+
+    @property
+    def dice(self) -> int:
+        """How many."""
+
+    @classmethod
+    def launches(cls, board: Board, throws: Sequence[Any]) -> Launches:
+        """For many throws of this kind, in their order. Those of each must not depend on the others."""
+
+
+class TossRequest(NamedTuple):
+    """Make a `throw` among the dice `lying` on a board, or let them settle once some have been `removed`."""
+
+    board: Board
+    throw: Throw | None
+    lying: Sequence[RestingDie] = ()
+    removed: Sequence[RestingDie] = ()
+
+
+class TossReply(NamedTuple):
+    dice: list[RestingDie]  # those that lay there, the very same objects if undisturbed; then those thrown
+    launches: list[list[float]]  # for each that was thrown, the values of `columns.LAUNCH`
+    tracks: list[Track]  # for each of `dice`, if paths are recorded
+
+
+def make_tosses(world: World, requests: Sequence[TossRequest], record: bool) -> list[TossReply]:
+    # Not the world's board, which plays alike but may have another name.
+    board, numbers = requests[0].board, np.arange(len(requests))
+    dice = [die for request in requests for die in request.lying]
+    lying_in = np.repeat(numbers, [len(request.lying) for request in requests])
+    removed = [place for request in requests for place in _nearest_removed(request)]
+    before = rests_of(dice)
+    lying = DieStates.lying(before).woken_near(np.reshape(removed, (-1, 3)) / 1000, board.die.radius)
+    launches, thrown_in = _launches(board, requests)
+
+    # The engine takes the dice toss by toss.
+    toss_of = np.concatenate([lying_in, thrown_in])
+    order, counts = np.argsort(toss_of, kind="stable"), np.bincount(toss_of, minlength=len(requests))
+    states = DieStates.join([lying, DieStates.thrown(launches)]).take(order)
+    result = world.simulate(states, counts, record=record)
+
+    # Most dice have not moved, and need not be scored again.
+    changed = np.flatnonzero(states.is_thrown | _differ(states, result.rests))
+    after: list[Any] = [dice[row] if row < len(dice) else None for row in order.tolist()]
+    for row, die in zip(changed.tolist(), resting_dice(board, result.rests.take(changed)), strict=True):
+        after[row] = die
+
+    launched: list[list[list[float]]] = [[] for _ in requests]
+    for toss, values in zip(thrown_in.tolist(), columns.launch_values(launches).tolist(), strict=True):
+        launched[toss].append(values)
+    tracks, bounds = result.tracks, itertools.pairwise([0, *np.cumsum(counts).tolist()])
+    return [
+        TossReply(after[start:end], values, tracks[start:end])
+        for (start, end), values in zip(bounds, launched, strict=True)
+    ]
+
+
+def _nearest_removed(request: TossRequest) -> list[tuple[float, float, float]]:
+    """For each die that lies there."""
+    if not (places := [die.position_mm for die in request.removed]):
+        return [_NOWHERE] * len(request.lying)
+    return [min(places, key=partial(math.dist, die.position_mm)) for die in request.lying]
+
+
+def _launches(board: Board, requests: Sequence[TossRequest]) -> tuple[Launches, Ints]:
+    """With the index of each one's request."""
+    by_kind: dict[type[Throw], dict[int, Throw]] = {}
+    for number, request in enumerate(requests):
+        if request.throw is not None:
+            by_kind.setdefault(type(request.throw), {})[number] = request.throw
+    parts = [kind.launches(board, list(throws.values())) for kind, throws in by_kind.items()]
+    owners = [n for throws in by_kind.values() for n, throw in throws.items() for _ in range(throw.dice)]
+    return Launches.join([Launches.none(), *parts]), np.array(owners, dtype=np.int64)
+
+
+def _differ(before: DieStates, after: Rests) -> Bools:
+    moved = (before.position != after.position).any(axis=1)
+    turned = (before.orientation != after.orientation).any(axis=1)
+    differ: Bools = (
+        moved | turned | (before.status != after.status) | (before.first_touch != after.first_touch)
+    )
+    return differ

@@ -1,0 +1,265 @@
+"""Games as the window's menus handle them: starting, saving, taking up and playing again."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dicesim.board.palette import PLAYER_COLORS
+from dicesim.board.toml.reading import shipped_games
+from dicesim.core.errors import DicesimError, InputError, RulesError, folded_key, printable
+from dicesim.core.files import parse_toml, read_text
+from dicesim.core.notices import notify
+from dicesim.host.code import USUAL_GAME, Code
+from dicesim.host.game_file import GameFile, load_game_file, player_kinds
+from dicesim.host.record import GameRecord, load_game, view_of
+from dicesim.host.save_files import SaveFile, saved_game_files
+from dicesim.host.seats import PERSON
+from dicesim.host.setup import Setup
+from dicesim.host.views import Flags, LiveClips, SavedClips, view_for
+from dicesim.playback.captions import listed
+from dicesim.playback.game_library import GameOption, RuleSection
+
+_GAME, _NOBODY = "Game", "nobody"
+_LARGEST_FILE, _MOST_FILES = 1_000_000, 50
+_FIRST_BOTS = ("steady", "expert", "steady+tactics", "expert+tactics", "novice")
+
+
+class LiveGame:
+    """`path` is the file that the user has named for it, which with `replaces` may exist.
+
+    The `command` and its `flags` set it up, unless it comes from a saved game.
+    """
+
+    is_replay = is_unfinished_replay = False
+
+    def __init__(
+        self,
+        setup: Setup,
+        path: Path | None = None,
+        replaces: bool = False,
+        command: Sequence[str] = (),
+        flags: Flags | None = None,
+    ) -> None:
+        self._setup, self._command, self._flags = setup, command, flags
+        self._file, self._record = SaveFile(setup.name, path, replaces), setup.saved_game()
+        self.source, self.camera = LiveClips(setup), view_of(self._record.scene).CAMERA
+        self.title = f"{setup.name}  ·  {setup.seed_text}"
+        self.has_people, self.is_always_saved = setup.has_people, path is not None
+        self.chosen = {_GAME: setup.name}
+
+    def rules(self) -> list[RuleSection]:
+        return _rules_of(self._record)
+
+    def rematch(self) -> "LiveGame":
+        return self._another(self._setup.for_game(1))
+
+    def with_a_person(self) -> "LiveGame":
+        first, *others = self._setup.seats
+        seats = (first.model_copy(update={"kind": PERSON}), *others)
+        return self._another(replace(self._setup.for_game(0), seats=seats))
+
+    def taken_up(self) -> "LiveGame":
+        return self
+
+    def save(self, events: Sequence[Any]) -> Path:
+        return self._file.write(self._setup.saved_game(events))
+
+    def announced(self) -> "LiveGame":
+        """Print the command that repeats it, as no command line began it."""
+        if self._flags is not None:
+            words = ["dicesim", *self._command]
+            for name, value in {
+                **self._flags,
+                "seed": self._setup.seed,
+                "engine": self._setup.engine,
+            }.items():
+                for each in (
+                    value if isinstance(value, list) else [] if value is None or value is False else [value]
+                ):
+                    words += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
+            notify(f"To repeat this game: {shlex.join(words)}")
+        return self
+
+    def _another(self, setup: Setup) -> "LiveGame":
+        """Its players may have changed seats, and a person may have replaced one."""
+        if self._flags is None:
+            return LiveGame(setup)
+        seats = self._setup.seats
+        typed = dict(
+            zip(
+                seats, (self._flags.get("players") or ",".join(s.kind for s in seats)).split(","), strict=True
+            )
+        )
+        players = ",".join(typed.get(seat, PERSON) for seat in setup.seats)
+        return LiveGame(setup, command=self._command, flags={**self._flags, "players": players}).announced()
+
+
+class Replay:
+    """Of the game in `path`, unless the `record` is given. Only to play on from it takes its `rules`."""
+
+    is_replay, has_people, is_always_saved = True, False, False
+
+    def __init__(self, path: Path, rules: Code | None = None, record: GameRecord | None = None) -> None:
+        self._path, self._code, self._saved = path, rules, record or load_game(path)
+        self._file = record and SaveFile(record.game)
+        self.source, self.camera = SavedClips(self._saved), view_of(self._saved.scene).CAMERA
+        self.title = f"A replay of {path.name}"
+        self.is_unfinished_replay = not (record or self._saved.is_finished)
+        self.chosen: dict[str, str] = {}
+
+    def rules(self) -> list[RuleSection]:
+        """An old file has none of its own."""
+        return (
+            _rules_of(self._saved)
+            if self._saved.rulebook or self._saved.code.is_own
+            else self.taken_up().rules()
+        )
+
+    def rematch(self) -> LiveGame:
+        return self.taken_up().rematch()
+
+    def with_a_person(self) -> LiveGame:
+        return self.taken_up().with_a_person()
+
+    def taken_up(self, path: Path | None = None, replaces: bool = False) -> LiveGame:
+        """It is saved in its own file again, unless another `path` is given."""
+        return LiveGame(
+            setup_after(self._saved, self._code, self._path), path or self._path, replaces or not path
+        )
+
+    def save(self, events: Sequence[object]) -> Path:
+        return self._file.write(self._saved) if self._file else self._path
+
+
+def setup_after(saved: Any, rules: Code | None, path: Path) -> Setup:
+    try:
+        return Setup.after(saved, rules)
+    except RulesError:
+        raise
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _rules_of(record: GameRecord) -> list[RuleSection]:
+    return [RuleSection(*each) for each in (*record.rulebook, *view_for(record).more_rules())]
+
+
+@dataclass(frozen=True)
+class Games:
+    """All that the menus can start or open. They run no Python but the `code` that the user has named.
+
+    `named` has the flags of the game that the user has named, if any. New games use `engine`, if it is given.
+    """
+
+    engine: str | None = None
+    code: Code | None = None
+    named: Flags = field(default_factory=dict)
+
+    def options(self, chosen: Mapping[str, str]) -> list[GameOption]:
+        def option(name: str, values: Sequence[str], color: str = "") -> GameOption:
+            value = chosen.get(name, "")
+            return GameOption(name, tuple(values), value if value in values else values[0], color)
+
+        title = option(_GAME, list(self._games))
+        game = self._games[title.value][1]
+        view, seats, kinds = _view_of(game), game.code.seats, player_kinds(game.code, game.boards).values()
+        own = (
+            kind
+            for kind in kinds
+            if kind.startswith("steady+") and kind not in ("steady+blind", *_FIRST_BOTS)
+        )
+        bots = [*(kind for kind in _FIRST_BOTS if kind in kinds), *own] or list(kinds)
+        options = [title, option(view.PLACE, list(self._places(view)))]
+        for seat, (color, code) in zip(range(seats[-1]), PLAYER_COLORS.items(), strict=False):
+            values = [*bots, PERSON] if seat else [PERSON, *bots]
+            if seat >= seats[0]:
+                values.insert(len(values) if seat == 1 else 0, _NOBODY)
+            options.append(option(color.capitalize(), values, code))
+        return options
+
+    def new_game(self, chosen: Mapping[str, str]) -> LiveGame:
+        title, place, *seats = self.options(chosen)
+        flags, game = self._games[title.value]
+        view = _view_of(game)
+        players = ",".join(f"{seat.value}::{seat.color}" for seat in seats if seat.value != _NOBODY)
+        flags = {"players": players, **(flags if game.boards else {}), **self._places(view)[place.value]}
+        game = view.game_for(flags | ({"rules": self.code} if flags.get("rules") else {}))
+        setup = Setup.of(game, players, engine=self.engine)
+        return LiveGame(
+            setup if self.engine else setup.for_watching(), command=view.COMMAND, flags=flags
+        ).announced()
+
+    def saved_games(self) -> list[Path]:
+        return saved_game_files()
+
+    def describe(self, path: Path) -> str:
+        try:
+            saved = load_game(path)
+        except DicesimError:
+            return "This file cannot be read."
+        names = listed([seat.name for seat in saved.seats])
+        return f"{'A finished' if saved.is_finished else 'An unfinished'} game between {names}."
+
+    def open_game(self, path: Path) -> LiveGame | Replay:
+        """One whose rules were not named is replayed."""
+        replay = Replay(path, self.code)
+        with suppress(InputError):
+            return replay.taken_up() if replay.is_unfinished_replay else replay
+        return replay
+
+    @cached_property
+    def _games(self) -> dict[str, tuple[Flags, GameFile]]:
+        """By their titles. A file of the user's is read only when it is started, which shows any error."""
+        games: dict[str, tuple[Flags, GameFile]] = {}
+        ours = {
+            key: load_game_file(shipped_games()[key]) for key in dict.fromkeys([USUAL_GAME, *shipped_games()])
+        }
+        for key, game in sorted(ours.items(), key=lambda each: not each[1].boards):
+            games[game.name] = {} if key == USUAL_GAME else {"game": key}, game
+        for name, path, keys in self._files:
+            if keys & {"rules", "boards"}:
+                games[name] = {"game": str(path)}, ours[USUAL_GAME]
+        if self.code and self.code.file:
+            with suppress(InputError):
+                game = load_game_file(self.named.get("game"), rules=self.code)
+                games |= {game.name: ({**self.named, "rules": self.code.file}, game)} if game.boards else {}
+        return games
+
+    def _places(self, view: Any) -> dict[str, Flags]:
+        if view not in self._places_by_view:
+            self._places_by_view[view] = view.places(self._files)
+        return self._places_by_view[view]
+
+    @cached_property
+    def _places_by_view(self) -> dict[Any, dict[str, Flags]]:
+        return {}
+
+    @cached_property
+    def _files(self) -> list[tuple[str, Path, set[str]]]:
+        return list(_own_files())
+
+
+def _view_of(game: GameFile) -> Any:
+    return view_of("" if game.boards else getattr(game.code.rules, "scene", ""))
+
+
+def _own_files() -> Iterator[tuple[str, Path, set[str]]]:
+    """The TOML files in the current folder, each with its name for a menu and its top keys."""
+    for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
+        with suppress(InputError):
+            if path.is_file():
+                yield printable(path.name), path, set(map(folded_key, _top_keys(path)))
+
+
+def _top_keys(path: Path) -> Iterable[str]:
+    """If it is not valid TOML they are guessed, so that it is offered, and starting it shows its error."""
+    text = read_text(path, _LARGEST_FILE)
+    try:
+        return parse_toml(text, str(path))
+    except InputError:
+        return re.findall(r"(?m)^[ \t\[]*(\w+)", text)
