@@ -13,7 +13,7 @@ from hypothesis import settings
 
 import dicesim
 from dicesim.core.progress import silent
-from dicesim.games.dice_attack import players, setup
+from dicesim.host import setup
 from dicesim.physics import Physics
 from dicesim.runs import launch_plan
 from dicesim.throwing import find_aim
@@ -89,11 +89,11 @@ def compiled_engine(request):
 def quick_aims():
     """For games and runs in this process, which need not make the very best throws."""
 
-    def find_quickly(board, hand, constraints=None, progress=silent, effort=None):
-        return find_aim(board, hand, constraints, progress, QUICK)
+    def find_quickly(board, hand, constraints=None, progress=silent, effort=None, near=None):
+        return find_aim(board, hand, constraints, progress, QUICK, near)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (players, setup, launch_plan):
+        for module in (setup, launch_plan):
             patch.setattr(module, "find_aim", find_quickly)
         yield
 

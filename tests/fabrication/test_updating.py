@@ -28,7 +28,9 @@ from tests.fabrication.random_boards import random_board
 
 LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 STORED = Path(__file__).parents[1] / "stored"
-SHIPPED = shipped_boards() | {name: path for name, path in shipped_games().items() if name != "dice-attack"}
+SHIPPED = shipped_boards() | {
+    name: path for name, path in shipped_games().items() if name not in ("dice-attack", "diceland")
+}
 
 
 class Files:
