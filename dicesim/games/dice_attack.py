@@ -40,7 +40,7 @@ class DiceAttack(dicesim.Rules):
 
     seats = range(2, 7)
     one_of = ("target", "rounds")
-    longest = 1_000_000  # a high target takes long, so `check_progress` judges when to give up
+    give_up_after = 1_000_000  # a high target takes long, so `check_progress` judges when to give up
 
     dice: Annotated[int, range(1, 13)] = 3  # for each player
     rerolls: Annotated[int, range(11)] = 1  # for each die that misses
@@ -136,16 +136,16 @@ class DiceAttack(dicesim.Rules):
         elif later := [total for total in self.board_changes[self.stage :] if total in coming]:
             table.notes = [*table.notes, f"Over {later[0]:,} brings {coming[later[0]].name}"]
 
-    def stages(self) -> int:
+    def board_count(self) -> int:
         return len(self.board_changes) + 1
 
-    def certain(self) -> dict[str, int]:
+    def fixed_measures(self) -> dict[str, int]:
         """The round that breaks a tie is not one of a fixed number of rounds."""
         fixed = {"rounds": self.rounds} if self.rounds else {}
         fixed |= {"comebacks": 0, "lead_changes": 0} if self.rounds == 1 else {}
         return fixed | ({} if self.rerolls else {"rerolls": 0})
 
-    def check(self, boards: Sequence[dicesim.Board]) -> None:
+    def check_rules(self, boards: Sequence[dicesim.Board]) -> None:
         changes, best = self.board_changes, [dicesim.most_points(board) for board in boards]
         if not (self.target or self.rounds):
             raise dicesim.RuleError(
@@ -155,8 +155,8 @@ class DiceAttack(dicesim.Rules):
             raise dicesim.RuleError(
                 "the totals must rise from 0 or more. Put them in order.", "board_changes"
             )
-        if len(boards) > self.stages():
-            fault = f"board {self.stages() + 1} of {len(boards)} would never be played"
+        if len(boards) > self.board_count():
+            fault = f"board {self.board_count() + 1} of {len(boards)} would never be played"
             raise dicesim.RuleError(f"{fault}. Give a total for each change of board.", "board_changes")
         if len(boards) > 1 and self.rounds == 1:
             raise dicesim.RuleError(

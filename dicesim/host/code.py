@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -81,6 +81,10 @@ class Code:
         bots = (bot for each in beside for bot in each if issubclass(bot, Bot) and bot.__name__ not in names)
         return cls(given=tuple(dict.fromkeys((*given, *bots))))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the classes that it has found, which another process must make for itself."""
+        return Code, (self.name, self.is_own, self.file, self.source, self.given)
+
     @property
     def classes(self) -> tuple[type, ...]:
         """The user's."""
@@ -90,11 +94,11 @@ class Code:
     def own_rules(self) -> dict[str, type[Rules]]:
         return {plain_name(each.__name__): each for each in self.classes if issubclass(each, Rules)}
 
-    @property
+    @cached_property
     def rules(self) -> type[Rules]:
         return self.own_rules[plain_name(self.name)] if self.is_own else _ours(self.name)
 
-    @property
+    @cached_property
     def bots(self) -> dict[str, type[Bot]]:
         """By their names in lower case."""
         found = dict(self.rules.bots) if issubclass(self.rules, SceneRules) else {"blind": Bot}
@@ -154,24 +158,26 @@ class Code:
 
     def with_ours(self, name: str) -> Self:
         if ours := next((each for each in OURS if plain_name(each) == plain_name(name)), None):
-            return replace(self, name=ours, is_own=False)
+            return replace(self, name=ours, is_own=False).checked()
         raise InputError(
             f"the rules {quoted(name)} are not ours. Give `rules=` the Python file that has them."
         )
 
     def checked(self) -> Self:
+        """What would otherwise fail inside dicesim, where no line of the user's could be shown."""
         with self.blaming():
+            for each in self.classes:
+                _check_methods(each, Bot if issubclass(each, Bot) else Rules)
             try:
                 rule_types(self.rules)
             except NameError as error:
                 raise MisuseError(f"an annotation of {self.name} cannot be read: {error}.") from None
+            if self.rules.round is Rules.round:
+                raise MisuseError(f"{self.name} has no method round(self, table). Write one.")
             if not self.seats:
                 raise MisuseError(
                     f"{self.name}.seats allows no game. Give, say, range(2, {MAX_PLAYERS + 1})."
                 )
-            for method in (self.rules.start, self.rules.round):
-                if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
-                    raise MisuseError("it must be a plain function. Remove its yield or async.", method)
         return self
 
     @contextmanager
@@ -218,6 +224,20 @@ def named(place: str) -> Any:
 def _ours(name: str) -> type[Rules]:
     rules: type[Rules] = named(f"{OURS[name]}:{name}")
     return rules
+
+
+def _check_methods(own: type, base: type) -> None:
+    usual = {name: each for name, each in vars(base).items() if inspect.isfunction(each)}
+    for name, model in (usual | {"__init__": lambda self: None}).items():
+        method, parameters = getattr(own, name), list(inspect.signature(model).parameters)
+        if not callable(method):
+            raise MisuseError(f"{own.__name__}.{name} must be a method. Give your value another name.")
+        if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+            raise MisuseError("it must be a plain function. Remove its yield or async.", method)
+        try:
+            inspect.signature(method).bind(*parameters)
+        except TypeError:
+            raise MisuseError(f"it must begin: def {name}({', '.join(parameters)}):", method) from None
 
 
 def _is_ours(thing: Any) -> bool:

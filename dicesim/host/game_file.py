@@ -377,7 +377,7 @@ def _check_has_parts(spec: GameSpec, document: Document) -> None:
 
 def _check_rules(game: GameFile) -> None:
     try:
-        game.played().check(game.boards)
+        game.played().check_rules(game.boards)
     except RuleError as error:
         raise BoardError(str(error), "rules", *filter(None, [error.rule])) from None
     except Exception as error:

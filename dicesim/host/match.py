@@ -117,7 +117,7 @@ class Match(BatchResult):
             raise InputError(f"cannot play {games} games. Ask for 1 to {MAX_GAMES:,}.")
         setup.check_bots_only()
         with setup.code.blaming():
-            certain = dict(instance(setup.code.rules, setup.rules).certain())
+            certain = dict(instance(setup.code.rules, setup.rules).fixed_measures())
         timing = check_seconds_per_throw(seconds_per_throw)
         empty = cls.empty(
             MatchSettings(
@@ -259,7 +259,7 @@ class Match(BatchResult):
     def measures(self, other: Self) -> Measures:
         found, seats = dict(self.counts.measures), range(len(self.settings.seats))
         return {
-            _COMPARED["rounds"]: found.pop("rounds"),
+            **({_COMPARED["rounds"]: found.pop("rounds")} if "rounds" in found else {}),
             **{f"won by seat {seat}": self.counts.games["winner"] == seat for seat in seats},
             **{
                 f"board {first} played": self.counts.played(numbers)

@@ -51,7 +51,7 @@ def outcome(
     """From the totals at the start and after each round, and who was then in."""
 
     def leaders(scores: Sequence[float], players: Sequence[int]) -> list[int]:
-        best = max((scores[player] for player in players), default=0)
+        best = max(map(scores.__getitem__, players), default=0)
         return [player for player in players if scores[player] == best]
 
     winner, last, rounds = winners[0] if winners and len(winners) == 1 else -1, totals[-1], len(totals) - 1
@@ -71,7 +71,7 @@ def outcome(
         "margin": margin,
         "comeback": winner >= 0 and rounds > 0 and winner not in leaders(totals[-2], orders[-2]),
         "unfinished": winners is None,
-        "totals": " | ".join(" ".join(f"{total:.12g}" for total in each) for each in totals),
+        "totals": " | ".join([" ".join(map(str, each)) for each in totals]),
     }
 
 

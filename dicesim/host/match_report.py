@@ -16,29 +16,21 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
     summary, seats, landings = match.figures(), match.settings.seats, match.landings()
     is_a_contest, has_boards = match_tables.is_a_contest(summary), bool(summary.boards)
     recorded = dict(list(match_tables.recorded_in(summary).items())[:_MOST_RECORDED])
-    of_a_contest = [
-        Headline.of("Winning margin", summary.margin, ".1f"),
-        Headline.of("Lead changes", summary.lead_changes, ".2f"),
-        Headline.of("Comebacks", summary.comebacks, ".1%"),
-        Headline.of("Ties", summary.ties, ".1%"),
-    ]
-    headlines = [
-        Headline.of("Rounds a game", summary.rounds, ".2f"),
-        *[Headline.of(f"Minutes, at {summary.seconds_per_throw:g} s a throw", summary.minutes, ".1f")]
-        * has_boards,
+    figures = [  # each with the measure that it needs
+        ("rounds", "Rounds a game", summary.rounds, ".2f"),
+        ("throws", f"Minutes, at {summary.seconds_per_throw:g} s a throw", summary.minutes, ".1f"),
+        ("top_score" * (not is_a_contest), "Highest total", summary.measures["top_score"], ".1f"),
+        ("margin" * is_a_contest, "Winning margin", summary.margin, ".1f"),
+        ("lead_changes" * is_a_contest, "Lead changes", summary.lead_changes, ".2f"),
+        ("comebacks" * is_a_contest, "Comebacks", summary.comebacks, ".1%"),
+        ("knock_offs", "Knock-offs a game", summary.knock_offs, ".2f"),
+        ("ties" * (is_a_contest and has_boards), "Ties", summary.ties, ".1%"),
         *(
-            of_a_contest
-            if is_a_contest
-            else [Headline.of("Highest total", summary.measures["top_score"], ".1f")]
-        ),
-        *[Headline.of("Knock-offs a game", summary.knock_offs, ".2f")] * has_boards,
-        *(
-            Headline.of(
-                name.replace("_", " ").capitalize(), each, ".1%" if isinstance(each, Share) else ".2f"
-            )
+            (name, _title(name), each, ".1%" if isinstance(each, Share) else ".2f")
             for name, each in recorded.items()
         ),
     ]
+    headlines = [Headline.of(*each[1:]) for each in figures if each[0] in summary.measures]
     names, shares = zip(*match_tables.seat_wins(summary, seats), strict=True)
     wins = Picture.of(charts.share_bars(names, {"": shares}, "games"), "Who won.")
     sections = [Section("Wins", [wins, Stack(match_tables.wins_tables(summary, seats))])]
@@ -46,10 +38,12 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
         note = "By the order in which they threw in the first round."
         sections.append(Section("Throwing first or last", [match_tables.places_table(summary)], note))
     tables = [*match_tables.games_tables(summary), *[match_tables.boards_table(summary)] * has_boards]
-    lengths = _histogram(match, "rounds", "Rounds", "How long games lasted.")
-    sections.append(Section("The course of a game", [lengths, Stack(tables)]))
+    lengths = (
+        [_histogram(match, "rounds", "Rounds", "How long games lasted.")] if summary.rounds.value else []
+    )
+    sections.append(Section("The course of a game", [*lengths, Stack(tables)]))
     if counted := [name for name, each in recorded.items() if not isinstance(each, Share)]:
-        pictures = [_histogram(match, name, name.replace("_", " ").capitalize(), "") for name in counted]
+        pictures = [_histogram(match, name, _title(name), "") for name in counted]
         sections.append(Section("What the rules record", pictures))
     if summary.scores_by_round:
         sections.append(_scores_section(match, summary))
@@ -60,6 +54,10 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
             title = f"Board {use.number}: {use.name}"
             sections.append(Section(title, [*pictures, zone_exhibits(use.throws, group_zones)], note))
     return Page(match.settings.game, match.description(), headlines, sections, summary.warnings)
+
+
+def _title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def _histogram(match: Match, measure: str, name: str, caption: str) -> Picture:

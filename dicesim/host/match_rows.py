@@ -11,8 +11,9 @@ from dicesim.core.arrays import to_mm
 from dicesim.core.errors import RulesError
 from dicesim.core.units import MM
 from dicesim.host.driver import play_together
-from dicesim.host.game import Game, Standing
+from dicesim.host.game import Game
 from dicesim.host.match_columns import COLUMNS, MISTAKE, OF_A_GAME, OF_A_THROW, outcome
+from dicesim.host.rule_values import instance
 from dicesim.host.setup import Setup
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -27,7 +28,7 @@ _NO_THROW = tuple(
 def play_chunk(setup: Setup, numbers: range) -> Table:
     """A game that a mistake in the user's code stopped has one row, with that in the column `MISTAKE`."""
     games = play_together([setup.for_game(number) for number in numbers])
-    certain = games[0].rules.certain() if games[0].rules else {}
+    certain = instance(setup.code.rules, setup.rules).fixed_measures()
     throws, cells, counts = list[Sequence[Any]](), list[dict[str, Any]](), []
     for number, game in zip(numbers, games, strict=True):
         if game.mistake and not isinstance(game.mistake, RulesError):
@@ -49,19 +50,13 @@ def play_chunk(setup: Setup, numbers: range) -> Table:
 def _throw_rows(game: Game, players: Sequence[int]) -> Iterator[Sequence[Any]]:
     """Each throw as it first came to rest, and its die as it was when it was taken or the game ended."""
     places: dict[int, dict[int, int]] = {}
-    last_of: dict[tuple[int, int, int], int] = {}
-    rerolled = set()
-    for index, throw in enumerate(game.throws):
-        key = throw.round, throw.die.owner, throw.die.number
-        if throw.is_reroll:
-            rerolled.add(last_of.get(key))
-        last_of[key] = index
-    for index, (die, rest, round_, board, is_reroll, knocked_off, aim, launch) in enumerate(game.throws):
+    rerolled = {id(throw.again) for throw in game.throws}
+    for index, (die, rest, round_, board, again, knocked_off, aim, launch) in enumerate(game.throws):
         order, final, seat = places.setdefault(round_, {}), die.rest, die.owner
-        tallied = 0 if final.on_launch_zone or index in rerolled else final.points
+        tallied = 0 if final.on_launch_zone or id(die) in rerolled else final.points
         yield (
             *(round_, board, order.setdefault(seat, len(order)), players[seat], game.setup.seats[seat].kind),
-            *(die.number, is_reroll, knocked_off, tallied, index),
+            *(die.number, again is not None, knocked_off, tallied, index),
             *(aim.style, *_point_in_mm(aim.target), aim.speed, round(aim.push / MM, 6), *launch),
             *(*rest.position_mm, *rest.orientation, rest.status, rest.foul),
             *(rest.face, rest.cocked, rest.zone, rest.multiplier, rest.points, rest.value, rest.bonus),
@@ -72,9 +67,12 @@ def _throw_rows(game: Game, players: Sequence[int]) -> Iterator[Sequence[Any]]:
 def _game_cells(game: Game, players: Sequence[int]) -> dict[str, Any]:
     """`players` has the number of whoever sat in each seat."""
     seats = [players.index(player) for player in range(len(players))]
-    standings = game.standings or [Standing([0] * len(seats), seats)]
-    totals = [[each[seat] for seat in seats] for each, _ in standings]
-    orders = [[players[seat] for seat in order] for _, order in standings]
+    totals: Sequence[Sequence[float]]
+    orders: Sequence[Sequence[int]]
+    totals, orders = zip(*game.standings or [([0] * len(seats), seats)], strict=True)
+    if players[0]:  # they have changed seats
+        totals = [[*each[seats[0] :], *each[: seats[0]]] for each in totals]
+        orders = [[players[seat] for seat in order] for order in orders]
     cells = outcome(
         totals, orders, None if game.winners is None else sorted(players[s] for s in game.winners)
     )

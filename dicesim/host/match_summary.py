@@ -89,7 +89,7 @@ def games_in(table: Table, players: int, recorded: Sequence[str] | None = None) 
     """One row for each game, with its measures. By default, any column that is not ours was recorded."""
     last = last_rows(table)
     game, first = rows_of(table, last), np.append(0, last[:-1] + 1)
-    totals = list(map(totals_in, game["totals"]))
+    totals = [totals_in(cell.rpartition("|")[2] if "seat" not in table else cell) for cell in game["totals"]]
     seat_at = np.tile(np.arange(players), (len(last), 1))
     found = {
         "winner": game["winner"],
@@ -111,7 +111,7 @@ def games_in(table: Table, players: int, recorded: Sequence[str] | None = None) 
         opening = (table["round"] == 1) & (table["seat"] >= 0)
         place[index[opening], table["seat"][opening]] = table["place"][opening]
         seat_at = place.argsort(axis=1)
-    gains = np.array([np.subtract(each[:2][-1], each[0]) for each in totals])
+    gains = np.subtract([each[:2][-1] for each in totals], [each[0] for each in totals])
     for place_, seats in enumerate(seat_at.T):
         found[f"_points_{place_}"] = gains[np.arange(len(last)), seats]
         found[f"_wins_{place_}"] = seats == game["winner"]
@@ -151,7 +151,7 @@ def limits_of(measures: Measures, certain: Mapping[str, int], boards: Sequence[B
         found[name] = _limits(samples, unseen)
         if name in certain and (samples == certain[name]).all():
             found[name] = Limits.exactly(certain[name])
-    if not found["rounds"].is_fixed and measures["rounds"].all():
+    if "rounds" in found and not found["rounds"].is_fixed and measures["rounds"].all():
         found["rounds"] = COUNT._replace(least=1)
     if "rounds" in certain and not found["lead_changes"].is_fixed:
         found["lead_changes"] = COUNT._replace(
@@ -243,7 +243,11 @@ class MatchCounts:
 
     @property
     def measures(self) -> Measures:
-        found = measures_in(self.games)
+        found = dict(measures_in(self.games))
+        if not (self._boards or found["rounds"].any()):  # an old file did not keep them
+            found = {
+                name: found[name] for name in found if name not in ("rounds", "comebacks", "lead_changes")
+            }
         return {name: found[name] for name in sorted(found, key=lambda name: name * (name in self.names))}
 
     @property

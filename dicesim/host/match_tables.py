@@ -57,31 +57,29 @@ def places_table(summary: MatchSummary) -> TextTable:
 
 def games_tables(summary: MatchSummary) -> list[TextTable]:
     """The measures, and then each that is a word."""
-    of_throws = [
-        (f"minutes, at {summary.seconds_per_throw:g} s a throw", summary.minutes.formatted(".1f")),
-        ("throws", summary.throws.formatted(".1f")),
-        ("rerolls", summary.rerolls.formatted()),
-        ("dice knocked off", summary.knock_offs.formatted()),
-    ]
-    of_a_contest = [
-        ("winning margin", summary.margin.formatted(".1f")),
-        ("lead changes", summary.lead_changes.formatted()),
-        ("comebacks in the last round", figure(summary.comebacks)),
-        ("won by the first player", figure(summary.measures["first_player_wins"])),
-    ]
-    rows = [
-        ("rounds", summary.rounds.formatted()),
-        ("rounds, the median", f"{summary.median_rounds:g}"),
-        *of_throws * bool(summary.boards),
-        ("highest total", summary.measures["top_score"].formatted(".1f")),
-        *of_a_contest * is_a_contest(summary),
-        *((name.replace("_", " "), figure(each)) for name, each in recorded_in(summary).items()),
+    is_contest, measures = is_a_contest(summary), summary.measures
+    rows = [  # each with the measure that it needs
+        ("rounds", "rounds", summary.rounds.formatted()),
+        ("rounds", "rounds, the median", f"{summary.median_rounds:g}"),
+        ("throws", f"minutes, at {summary.seconds_per_throw:g} s a throw", summary.minutes.formatted(".1f")),
+        ("throws", "throws", summary.throws.formatted(".1f")),
+        ("rerolls", "rerolls", figure(summary.rerolls)),
+        ("knock_offs", "dice knocked off", figure(summary.knock_offs)),
+        ("top_score", "highest total", measures["top_score"].formatted(".1f")),
+        ("margin" * is_contest, "winning margin", summary.margin.formatted(".1f")),
+        ("lead_changes" * is_contest, "lead changes", summary.lead_changes.formatted()),
+        ("comebacks" * is_contest, "comebacks in the last round", figure(summary.comebacks)),
+        ("margin" * is_contest, "won by the first player", figure(measures["first_player_wins"])),
+        *((name, name.replace("_", " "), figure(each)) for name, each in recorded_in(summary).items()),
     ]
     words = (
         shares_table(name.replace("_", " ").capitalize(), each.items())
         for name, each in summary.words.items()
     )
-    return [TextTable(("In a game", "Mean or share"), rows), *words]
+    return [
+        TextTable(("In a game", "Mean or share"), [row[1:] for row in rows if row[0] in measures]),
+        *words,
+    ]
 
 
 def common_rounds(summary: MatchSummary) -> list[RoundScores]:

@@ -209,7 +209,7 @@ def with_game_columns(places: RowPlaces, table: Table, scene: str, players: int,
 
 
 def _diceland_game(places: RowPlaces, table: Table, row: int) -> Document:
-    """Only how it ended was kept, so it counts as one round, with no lead before it."""
+    """Only how it ended was kept, so it has no rounds."""
     if (winner := int(table["winner"][row])) not in (0, 1):
         raise places.fault(row, "winner is not one of the players. Give 0 or 1.")
     if folded_key(typed := table["ending"][row]) not in map(folded_key, _ENDINGS):
@@ -228,7 +228,11 @@ def _dice_attack_game(places: RowPlaces, game: Table, players: int, rules: RuleV
             playing = [seat for seat in everyone if totals[-1][seat] == max(totals[-1])]
         if winners or (rows & ~game["is_reroll"]).sum() != rules.dice * len(playing):
             raise broken_game(places, game["game"][0])
-        totals.append((totals[-1] + np.bincount(game["seat"][rows], game["tallied"][rows], players)).tolist())
+        totals.append(
+            (totals[-1] + np.bincount(game["seat"][rows], game["tallied"][rows], players))
+            .astype(int)
+            .tolist()
+        )
         orders.append(playing)
         if is_extra or number == rules.rounds or (rules.target and max(totals[-1]) >= rules.target):
             leaders = [

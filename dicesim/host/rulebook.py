@@ -66,7 +66,7 @@ def rule_sections(code: Code, rules: RuleValues, boards: Sequence[Board]) -> lis
 
 
 def _written(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Iterator[Section]:
-    """Each paragraph of the docstring, with its rules filled in. Up to three words and a colon head one."""
+    """Each paragraph of the docstring, with its rules filled in. A few words and a colon head one."""
     classes = (each for each in code.rules.__mro__[::-1] if each not in (object, Rules, SceneRules))
     distinct, template = (
         kit_boards(boards),
@@ -82,7 +82,7 @@ def _written(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Iterator
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
         fault = f"{code.file or code.name}: the docstring of {code.name} cannot be filled in: {error}"
         raise RulesError(printable(f"{fault}. Write a rule's name between double braces.")) from None
-    for number, paragraph in enumerate(re.split(r"\n\s*\n", text.strip())):
+    for number, paragraph in enumerate(re.split(r"\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )", text.strip())):
         words = printable(" ".join(paragraph.split())).replace(" x0 ", f" {TIMES_SIGN}0 ")
         found = re.fullmatch(r"((?:\w+ ){0,2}\w+):(?: (.*))?", words)
         heading, words = (found[1], found[2]) if found else ("" if number else "The game", words)

@@ -6,14 +6,14 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from dicesim.board import Board
 from dicesim.core.errors import InputError
-from dicesim.host.table import Die, MisuseError, Table
+from dicesim.host.table import Die, Table
 from dicesim.throwing import Aim, Hand
 
 MAX_PLAYERS, MAX_BOARDS = 6, 10
 
 
 class RuleError(InputError):
-    """For `Rules.check` to refuse the value of a `rule`."""
+    """For `Rules.check_rules` to refuse the value of a `rule`."""
 
     def __init__(self, message: str, rule: str = "") -> None:
         super().__init__(message)
@@ -28,7 +28,7 @@ class Rules:
     """
 
     seats: ClassVar[Sequence[int] | int] = range(1, MAX_PLAYERS + 1)  # how many may play
-    longest: ClassVar[int] = 2000  # a game with more throws or more rounds than this is given up
+    give_up_after: ClassVar[int] = 2000  # a game with more throws or more rounds than this is given up
     one_of: ClassVar[Sequence[str]] = ()  # rules of which giving one makes the others None
 
     def start(self, table: Table) -> None:
@@ -36,20 +36,20 @@ class Rules:
 
     def round(self, table: Table) -> None:
         """Play one round. It is called again and again, until `table.end()`."""
-        raise MisuseError(f"{type(self).__name__} has no method round(self, table). Write one.")
+        raise NotImplementedError
 
     def scores(self, table: Table) -> Sequence[float]:
         """Each player's score as things stand, for the scoreboard. It must change nothing."""
         return table.totals
 
-    def check(self, boards: Sequence[Board]) -> None:
+    def check_rules(self, boards: Sequence[Board]) -> None:
         """Raise a `RuleError` if these rules make no game on these boards."""
 
-    def stages(self) -> int:
+    def board_count(self) -> int:
         """How many boards the game goes through. If it is given fewer, the last repeats."""
         return 1
 
-    def certain(self) -> Mapping[str, int]:
+    def fixed_measures(self) -> Mapping[str, int]:
         """The measures that these rules fix. Their figures are then exact, and not estimates."""
         return {}
 
@@ -77,17 +77,9 @@ class Turn:
     """A throw to aim, or a question to answer. Look at its `table` and its `rules`, but change neither."""
 
     def __init__(self, game: Adviser, player: int, question: str = "", options: Sequence[Any] = ()) -> None:
-        self._game, self.player = game, player
+        self._game, self.player, self.table, self.rules = game, player, game.table, game.rules
         self.question, self.options = question, options  # both are empty for a throw
         self.intent = ""  # for a bot to set: words to follow "trying", such as "to knock off Blue's 24"
-
-    @property
-    def table(self) -> Table:
-        return self._game.table
-
-    @property
-    def rules(self) -> Any:
-        return self._game.rules
 
     @property
     def random(self) -> Random:

@@ -74,7 +74,7 @@ class Setup:
         elif engine is not None:
             raise InputError('random dice need no engine. Leave it out, or throw them with `dice="physics"`.')
         with game.code.blaming():
-            boards += boards[-1:] * (rules.stages() - len(boards))
+            boards += boards[-1:] * (rules.board_count() - len(boards))
         setup = cls(game.name, game.code, game.rules, tuple(boards), seats, choose_seed(seed), physics)
         return replace(setup, rotates=not boards)
 

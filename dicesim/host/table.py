@@ -12,6 +12,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.core.arrays import Touch
 from dicesim.core.errors import folded_key, quoted
 from dicesim.host.match_columns import COLUMNS, MISTAKE
 from dicesim.scoring.resting_dice import RestingDie
@@ -20,7 +21,7 @@ Option = TypeVar("Option")
 Recorded = bool | int | float | str
 
 MOST_OPTIONS, _MOST_RECORDED = 1000, 100
-_LARGEST = 10**15
+_LARGEST, _LISTS = 10**15, (list, tuple, np.ndarray)
 _OF_SINGLE_THROWS = (
     "mean_points",
     "share",
@@ -110,14 +111,19 @@ class Die:
         return f"{self._owner_name}'s {self.value}" + (self.zone and f" on {self.zone}")
 
 
+def as_ruled(board: Board, rest: RestingDie) -> RestingDie:
+    return rest._replace(first_touch=Touch.LAUNCH_ZONE) if rest.foul and not board.fouls else rest
+
+
 class Referee(Protocol):
     """The game behind a table."""
 
     round: int
     lying: list[Die]
-    is_deciding: bool
-    boards: Sequence[Board]
+    boards: tuple[Board, ...]
 
+    @property
+    def is_deciding(self) -> bool: ...
     @property
     def board(self) -> Board: ...
     def throw(self, seat: int, again: Die | None = None) -> Die: ...
@@ -134,7 +140,7 @@ class Table:
     """Players are numbered from 0, by their seats."""
 
     def __init__(self, game: Referee, names: Sequence[str], seed: int) -> None:
-        self._game, self._seed = game, seed
+        self._game, self._seed, self._everyone = game, seed, list(range(len(names)))
         self.names: tuple[str, ...] = tuple(names)
         self.players: range = range(len(names))
         self.totals: list[Any] = [0] * len(names)  # a number for each player
@@ -181,8 +187,10 @@ class Table:
     def _random(self) -> Random:
         return Random(4 * self._seed + 1)
 
-    def throw(self, player: int) -> list[Die]:
-        """The player aims and throws a die. It is returned at rest, in a list."""
+    def throw(self, player: int, count: int = 1) -> list[Die]:
+        """The player aims and throws. It returns the dice at rest, and brings the others up to date."""
+        if count != 1:
+            raise MisuseError("only one die can be thrown at a time. Call throw for each.")
         return [self._game.throw(self._player(player))]
 
     def reroll(self, die: Die) -> Die:
@@ -252,6 +260,8 @@ class Table:
         self._game.give_up(str(reason))
 
     def _player(self, player: object) -> int:
+        if type(player) is int and player in self.players:
+            return player
         if isinstance(player, bool) or not isinstance(player, Integral) or int(player) not in self.players:
             raise MisuseError(f"{_told(player)} is not a player. They are 0 to {len(self.players) - 1}.")
         return int(player)
@@ -265,14 +275,16 @@ class Table:
         return numbers_for(self.totals, len(self.players), "table.totals")
 
     def _checked_order(self) -> list[int]:
+        if self.order == self._everyone:
+            return self._everyone
         return self._players(self.order, "table.order = list")
 
 
 def numbers_for(given: object, count: int, what: str, function: object = None) -> list[int | float]:
     """As plain numbers, if there is one for each of so many players."""
-    if isinstance(given, list | tuple | np.ndarray) and len(given) == count:
+    if isinstance(given, _LISTS) and len(given) == count:
         numbers = [each if type(each) is int else _number(each) for each in given]
-        if all(abs(each) < _LARGEST for each in numbers):
+        if sum(map(abs, numbers)) < _LARGEST:
             return numbers
     raise MisuseError(f"{what} is {_told(given)}. It must be a list with a number for each player.", function)
 

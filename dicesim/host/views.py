@@ -122,18 +122,22 @@ class TableView(View):
         """It offers each person their last throw, or at first the one that a bot would make."""
         name, key = self.record.seats[turn.player].name, (turn.player, game.board)
         if turn.options:
-            return turn.options[terminal.ask_option(_put_to(name, turn), game.option_texts(turn.options))]
+            return turn.options[
+                terminal.ask_option(_put_to(name, turn), game.players.option_texts(turn.options))
+            ]
         if not any(board == game.board for _, board in self._last_aims):
             terminal.explain(game.board)
         offered = self._last_aims.get(key) or _advice(turn)
-        self._last_aims[key] = terminal.ask_aim(f"{name}, die {game.held + 1}", game.board, offered)
+        self._last_aims[key] = terminal.ask_aim(f"{name}, die {game.players.held + 1}", game.board, offered)
         return self._last_aims[key]
 
     def ask_in_window(self, sink: ClipSink, game: Game, turn: Turn) -> Any:
-        seat, board, hand = self.record.seats[turn.player], game.board, game.hand_of(turn.player)
+        seat, board, hand = self.record.seats[turn.player], game.board, game.players.hand_of(turn.player)
         if turn.options:
             sink.add_clip(self._builder.waiting_for(turn.player, is_throw=False))
-            question = ButtonQuestion(_put_to(seat.name, turn), tuple(game.option_texts(turn.options)))
+            question = ButtonQuestion(
+                _put_to(seat.name, turn), tuple(game.players.option_texts(turn.options))
+            )
             return turn.options[sink.ask(question)]
         assert game.setup.physics
         advice, lying = _advice(turn), [die.rest for die in game.lying]

@@ -222,7 +222,9 @@ class Games:
         for key, game in sorted(ours.items(), key=lambda each: not each[1].boards):
             games[game.name] = {} if key == USUAL_GAME else {"game": key}, game
         for name, path, keys in self._files:
-            if keys & {"rules", "boards"}:
+            if keys & {"rules", "boards"} and not (
+                self.code and self.code.file and str(path) == self.named.get("game")
+            ):
                 games[name] = {"game": str(path)}, ours[USUAL_GAME]
         if self.code and self.code.file:
             with suppress(InputError):

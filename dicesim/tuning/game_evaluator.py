@@ -87,7 +87,7 @@ class Matches:
         except InputError as error:
             return error
         found = {folded_key(name): each for name, each in measures_in(games).items() if len(each)}
-        limits = limits_of(found, self.game.played().certain(), self.game.boards)
+        limits = limits_of(found, self.game.played().fixed_measures(), self.game.boards)
         found |= {"expert_wins": duels[0]["winner"] == 0} if duels else {}
         goals, usual = self.game.goals.of_games(), ["rounds"]
         if missing := next((key for key in goals if key not in found), None):

@@ -10,7 +10,7 @@ from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.actions import Action, Armies, Attack, Roll
 from dicesim.games.diceland.battlefield import Battlefield, check_size
 from dicesim.games.diceland.players import GreedyBot, RandomBot
-from dicesim.games.diceland.rules import TOP, Phase
+from dicesim.games.diceland.rules import TOP, GameState, Phase
 from dicesim.games.diceland.scenarios import map_of, named_map
 from dicesim.games.diceland.search import StrongBot
 from dicesim.games.diceland.tray import IN_A_HANDFUL, TrayThrow, tray
@@ -58,15 +58,15 @@ class Diceland(SceneRules):
         )
         self._random = table.random.random
         while self.state.phase in (Phase.ARMIES, Phase.PLACE):
-            self._step()
+            self._step(self.state)
         self._game.first = self.state.opening.moved_first
         self._count_soldiers(table)
 
     def round(self, table: Table) -> None:
         """One turn of each player."""
         for turn in (first := self.state.turn, 1 - first):
-            while self.state.turn == turn and self.state.phase != Phase.OVER:
-                self._step()
+            while (state := self.state).turn == turn and state.phase != Phase.OVER:
+                self._step(state)
         self._count_soldiers(table)
         if self.state.phase == Phase.OVER:
             winner, ending = rules.result(self.state)
@@ -78,9 +78,9 @@ class Diceland(SceneRules):
     def _count_soldiers(self, table: Table) -> None:
         table.totals = [self.state.tiles_of(0).bit_count(), self.state.tiles_of(1).bit_count()]
 
-    def _step(self) -> None:
+    def _step(self, state: GameState) -> None:
         """Nobody is asked which soldier to heal when only one can be."""
-        state, phase = self.state, self.state.phase
+        phase = state.phase
         action: Action
         if phase == Phase.ROLL and state.turn_state.attack:
             action = Roll(self._roll(state.turn, len(state.turn_state.attack.attackers)))
@@ -96,11 +96,11 @@ class Diceland(SceneRules):
     def _roll(self, seat: int, dice: int) -> tuple[int, ...]:
         """A die that is cocked is thrown again with the next handful."""
         if self.dice == "random":
-            return tuple(self._game.handful(seat, None, [1 + int(TOP * self._random()) for _ in range(dice)]))
+            return tuple(self._game.handful(seat, [1 + int(TOP * self._random()) for _ in range(dice)]))
         faces: list[int] = []
         while left := min(dice - len(faces), IN_A_HANDFUL):
             throw = TrayThrow.of(left, self._game.setup.seed, next(self._handfuls))
-            faces += filter(None, self._game.handful(seat, tray(), throw))
+            faces += filter(None, self._game.handful(seat, (tray(), throw)))
         return tuple(faces)
 
     def field(self, seed: int) -> Battlefield:
@@ -111,7 +111,7 @@ class Diceland(SceneRules):
         )
         return field if self.terrain else field.as_plains()
 
-    def check(self, boards: object) -> None:
+    def check_rules(self, boards: object) -> None:
         try:
             self.field(0) if self.map else check_size(self.tiles)
         except InputError as error:

@@ -55,6 +55,10 @@ class DicelandGame(GameRecord):
         return [] if self.winner is None else [self.winner]
 
     @property
+    def totals(self) -> list[Any]:
+        return self.soldiers
+
+    @property
     def ending(self) -> str | None:
         return rules.result(self._last)[1].value if self.is_finished else None
 
