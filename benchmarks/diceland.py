@@ -6,6 +6,7 @@ A check: exits with 1 if a figure is outside its bound. `claim` plots its result
 `first`, on the worth of the first turn, is only a report.
 """
 
+import itertools
 import time
 from dataclasses import replace
 from functools import partial
@@ -17,10 +18,11 @@ from scenes import map_chunks
 
 import dicesim
 from dicesim import stats
-from dicesim.games.diceland.rules import Phase
-from dicesim.games.diceland.setup import Setup
-from dicesim.games.diceland.tray import ThrownDice
-from dicesim.games.driver import GameLoop, play_together
+from dicesim.games.diceland.results import diceland_file
+from dicesim.games.diceland.tray import TrayThrow, tray
+from dicesim.host.driver import events_of
+from dicesim.host.setup import Setup
+from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.physics import Physics
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, SERIES, new_chart, percent, styled, write_picture
@@ -64,15 +66,13 @@ def first(scale: float) -> None:
 
 def _faces(physics: Physics, seed: int) -> tuple[tuple[int, ...], int]:
     """Thrown as in combat, two at a time. Also gives how many had to be thrown again."""
-    dice, rolls = ThrownDice(seed), []
-
-    def loop() -> GameLoop:
-        for _ in range(100):
-            rolls.append((yield from dice.roll(0, 2)))
-
-    list(play_together([loop()], physics))
-    again = sum(handful.faces.count(0) for _, handfuls in rolls for handful in handfuls)
-    return tuple(face for faces, _ in rolls for face in faces), again
+    faces, again, numbers = [], 0, itertools.count()
+    while left := min(2 - len(faces) % 2, 200 - len(faces)):
+        request = TossRequest(tray(), TrayThrow.of(left, seed, next(numbers)))
+        [(dice, _, _)] = make_tosses(physics.world(tray()), [request], record=False)
+        read = [die.face for die in dice if die.status == "settled" and not die.cocked]
+        faces, again = faces + read, again + left - len(read)
+    return tuple(faces), again
 
 
 def fairness(scale: float) -> bool:
@@ -107,11 +107,11 @@ def speed(scale: float) -> bool:
     games, start = int(3000 * scale), time.process_time()
     dicesim.match_diceland(games, "random,random", tiles=18, seed=1, workers=1)
     rate = games / (time.process_time() - start)
-    setup, seconds = Setup.of("strong,strong", tiles=36, dice="random", seed=0), []
+    setup, seconds = Setup.of(diceland_file(36, dice="random"), "strong,strong", seed=0), []
     for seed in range(2):
         start = time.process_time()
-        for step in replace(setup, seed=seed).events():
-            if step.before.phase not in (Phase.ARMIES, Phase.ROLL):
+        for event in events_of(replace(setup, seed=seed)):
+            if event.event == "answer":
                 seconds.append(time.process_time() - start)
             start = time.process_time()
     print(f"Random games on 18 tiles: {rate:.0f} a second on one core")

@@ -17,15 +17,14 @@ from scenes import map_chunks, part
 from dicesim import stats
 from dicesim.board import read_board
 from dicesim.core.progress import silent
-from dicesim.host.game_file import GameLike
-from dicesim.games.dice_attack.loop import Loop
-from dicesim.games.dice_attack.players import Bot
-from dicesim.games.dice_attack.record import GameOver, OrderSet
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.tactics import TacticalBot
+from dicesim.games.tactics.bot import position_at
 from dicesim.games.tactics.decision import Decision
-from dicesim.games.dice_attack.turns import TACTICS, Choice, Turn
-from dicesim.host.tosses import TossReply, TossRequest, make_tosses
+from dicesim.host.game import Game
+from dicesim.host.game_file import GameLike, load_game_file
+from dicesim.host.rules import Turn
+from dicesim.host.setup import Setup
+from dicesim.host.tosses import TossReply, make_tosses
+from dicesim.host.watchdog import Watchdog
 from dicesim.throwing import HANDS
 from dicesim.throwing.launches import throw_randoms
 
@@ -38,6 +37,7 @@ LEDGE = read_board(
 )
 # Each real throw is made again this many times, to see how lucky it was.
 REPEATS = 24
+TACTICS = "+tactics"
 
 
 class Played(NamedTuple):
@@ -49,61 +49,45 @@ class Played(NamedTuple):
     seconds: list[float]  # of each throw that a bot with tactics chose
 
 
-class Watched:
-    """The player of both seats. It keeps the latest turn, and times the bots with tactics."""
-
-    def __init__(self, setup: Setup) -> None:
-        self.plain = Bot(silent, setup.aims)
-        self.tactical, self.seconds = TacticalBot(self.plain.usual_aim, setup.seed), []
-
-    def choose_throw(self, turn: Turn) -> Choice:
-        self.turn, start = turn, time.process_time()
-        if not turn.seat.kind.endswith(TACTICS):
-            return self.plain.choose_throw(turn)
-        choice = self.tactical.choose_throw(turn)
-        self.seconds.append(time.process_time() - start)
-        return choice
-
-    def takes_reroll(self, turn: Turn) -> bool:
-        return (self.tactical if turn.seat.kind.endswith(TACTICS) else self.plain).takes_reroll(turn)
+def thrower(game: Game) -> int:
+    return game.table.order[-sum(game.table.dice_left) % len(game.table.order)]
 
 
-def estimated_chances(turn: Turn, bot: Bot, replies: list[TossReply]) -> np.ndarray:
-    """The first seat's chance of winning after each reply to this turn's throw, as the bots estimate it."""
-    game, thrown = turn.game, replies[0].dice[-1]
-    chances = Decision(turn._replace(dice={**turn.dice, game.turn: thrown}), bot.usual_aim, 0).chances
+def estimated_chances(game: Game, replies: list[TossReply]) -> np.ndarray:
+    """The first seat's chance of winning after each reply to the waiting throw, as the bots estimate it."""
+    seat, rules = thrower(game), game.players.rules
+    position, _ = position_at(Turn(game.players, seat), is_reroll=False)
+    chances = Decision(position._replace(dice=[*position.dice, (seat, replies[0].dice[-1])]), 0).chances
     points = np.array([[die.points for die in reply.dice] for reply in replies])
-    again = [not reply.dice[-1].zone and game.rerolls_taken < game.rules.rerolls for reply in replies]
+    again = [not reply.dice[-1].zone and rules.rerolls_taken < rules.rerolls for reply in replies]
     after = np.where(again, chances.with_usual_throw(points), chances.without_throwing(points))
-    return after if game.turn.seat == 0 else 1 - after
+    return after if seat == 0 else 1 - after
 
 
 def play(setup: Setup, number: int) -> Played:
     """The real throw and its repeats are drawn alike, so luck averages 0 however poor the estimates are."""
-    setup = setup.for_game(number)
-    player, others = Watched(setup), throw_randoms(setup.seed + 1)
-    loop = Loop(setup.seats, [player, player], setup.boards, setup.seed, setup.rules).run()
-    player.turn, reply, luck, order = None, None, 0.0, None
-    while not isinstance(item := loop.send(reply), GameOver):
-        turn, player.turn, reply = player.turn, None, None
-        if isinstance(item, OrderSet):
-            order = order or item.order
-        elif isinstance(item, TossRequest):
-            repeats = range(REPEATS if turn else 0)
-            requests = [
-                item,
-                *(item._replace(throw=item.throw._replace(randoms=next(others))) for _ in repeats),
-            ]
-            replies = make_tosses(setup.physics.world(item.board), requests, record=False)
-            reply = replies[0]
-            if turn:
-                real, *repeated = estimated_chances(turn, player.plain, replies)
-                luck += real - np.mean(repeated)
-    return Played((0 in item.winners) / len(item.winners), luck, order[-1] == 0, player.seconds)
+    game = Game(setup := setup.for_game(number), Watchdog(()))
+    others, reply, luck, seconds = throw_randoms(setup.seed + 1), None, 0.0, []
+    start = time.process_time()
+    while item := game.resume(reply):
+        is_aimed, spent = (
+            item.throw is not None and item.throw.randoms is game.randoms,
+            time.process_time() - start,
+        )
+        repeats = [
+            item._replace(throw=item.throw._replace(randoms=next(others))) for _ in range(REPEATS * is_aimed)
+        ]
+        reply, *_ = replies = make_tosses(setup.physics.world(item.board), [item, *repeats], record=False)
+        if is_aimed:
+            real, *repeated = estimated_chances(game, replies)
+            luck += real - np.mean(repeated)
+            seconds += [spent] * setup.seats[thrower(game)].kind.endswith(TACTICS)
+        start = time.process_time()
+    return Played((0 in game.winners) / len(game.winners), luck, game.first != 0, seconds)
 
 
 def games(game: GameLike, players: list[str], count: float) -> list[Played]:
-    setup = Setup.of(players, game=game, seed=1, engine="numba").prepared(silent)
+    setup = Setup.of(load_game_file(game), players, seed=1).prepared(silent)
     return map_chunks(partial(play, setup), range(max(2, round(count))))
 
 

@@ -12,7 +12,8 @@ import pytest
 
 import dicesim
 from dicesim.core.progress import silent
-from dicesim.games.registry import default_flags, game_in
+from dicesim.host.driver import events_of
+from dicesim.host.setup import Setup
 from dicesim.host.window_games import Games
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
@@ -229,9 +230,9 @@ def test_after_an_edit_the_printed_flags_repeat_the_throws_at_the_board_as_it_no
 
 @pytest.mark.parametrize("engine", ["pybullet", "numba"])
 def test_a_saved_game_is_taken_up_on_its_own_engine(engine, watch, easy, tmp_path, monkeypatch):
-    for folder, flags in (("dice_attack", {"boards": str(easy)}), ("diceland", {"tiles": 8})):
-        setup = game_in(folder).setup(seed=1, engine=engine, **default_flags(folder, "watch") | flags)
-        setup.saved_game([next(setup.events(record=True))]).save(tmp_path / "game.json", overwrite=True)
+    for game, params in ((easy, {}), ("diceland", {"rules.dice": "physics"})):
+        setup = Setup.of(dicesim.load_game_file(game, params), seed=1, engine=engine)
+        setup.saved_game([next(events_of(setup))]).save(tmp_path / "game.json", overwrite=True)
         assert watch("watch", "game.json", "--resume").source.setup.engine == engine
     monkeypatch.setitem(sys.modules, "pybullet", None)
     without = watch("watch", "game.json", "--resume")

@@ -14,7 +14,7 @@ import pytest
 import dicesim
 from dicesim.core.errors import is_printable
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
-from dicesim.games.registry import folder_of, game_in
+from dicesim.host.views import SavedClips
 from dicesim.results.loading import as_result
 from tests.playback.test_clips import clips_of
 
@@ -22,6 +22,7 @@ STORED = Path(__file__).parent / "stored"
 ESCAPE = "\x1b[2J"
 ODD = [None, True, -1, 0, 7, 1e308, 10**30, "", "x", ESCAPE, [], [[]], {}, [0] * 9]
 DOCUMENTS = ["run-1.csv.json", "diceland-match-1.csv.json", "diceland-1.json", "game-1.json"]
+DOCUMENTS += ["match-4.csv.json", "game-4.json", "diceland-2.json"]
 pytestmark = pytest.mark.filterwarnings("ignore::dicesim.DicesimWarning")
 
 
@@ -35,8 +36,9 @@ def game_text(path):
     """All of its text, and all that a replay says. It must survive being saved again."""
     game = dicesim.load_game(path)
     assert game.from_text(game.document(), "").model_dump() == game.model_dump()
-    clips = clips_of(game_in(folder_of(game.KIND)).saved_clips(game), most=30)
+    clips = clips_of(SavedClips(game), most=30)
     stored = game.model_dump(exclude={"boards": {"__all__": {"source"}}, "events": {"__all__": {"paths"}}})
+    del stored["rules"]  # a map has lines of its own, and rules are shown only through `printable`
     strings = [holder[key] for holder, key, _ in leaves(stored) if isinstance(holder[key], str)]
     return [*strings, *(clip.after.caption for clip in clips)]
 

@@ -91,7 +91,7 @@ def test_the_commands_have_the_librarys_defaults():
         typed = {
             n: ",".join(map(str, v)) if isinstance(v, tuple) else v for n, v in theirs.items() if n in ours
         }
-        assert typed
+        assert typed or words == "play"  # each of its defaults is None
         assert typed.items() <= ours.items()
 
 

@@ -3,9 +3,7 @@
 import json
 import shutil
 import warnings
-from itertools import islice
 from pathlib import Path
-from random import Random
 
 import numpy as np
 import optuna
@@ -16,14 +14,13 @@ import pytest
 import dicesim
 from dicesim.batch import checkpoints
 from dicesim.board import read_board
-from dicesim.games.dice_attack.players import Bot
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.diceland import setup as diceland
-from dicesim.games.diceland.players import GreedyBot
+from dicesim.host.driver import events_of
+from dicesim.host.setup import Setup
 from dicesim.tables.files import read_settings
 
 STORED = Path(__file__).parent / "stored"
 RELEASE = STORED / "0.2.0"
+NOT_KEPT = ("kind", "format", "dicesim", "fingerprint", "digests", "events")
 
 
 def samples(*patterns):
@@ -41,10 +38,13 @@ def as_much_as(stored, opened):
 
 
 def assert_keeps_every_key(text, model):
-    stored = {
-        k: v for k, v in json.loads(text).items() if k not in ("format", "dicesim", "fingerprint", "digests")
-    }
-    assert as_much_as(stored, json.loads(model.document())) == stored
+    stored = {key: value for key, value in json.loads(text).items() if key not in NOT_KEPT}
+    opened = json.loads(model.document())
+    if opened.get("scene"):  # Diceland's own settings have become its rules
+        rules = opened["rules"]
+        field = {"name": rules["map_name"], "map": rules["map"].split("\n")} if rules["map"] else None
+        opened |= rules | {"battlefield": field, "scenario": field}
+    assert as_much_as(stored, opened) == stored
 
 
 def csv_cells(path):
@@ -90,7 +90,12 @@ def test_matches_have_the_figures_that_they_had():
     assert (first.rounds.value, second.margin.value, third.margin.value) == (1.5, 4, 38.5)
     assert (third.seconds_per_throw, fourth.minutes.value) == (10, 0.75)
     for name in ("diceland-match-numba.parquet", "diceland-match-random.csv"):
-        assert dicesim.load_match(RELEASE / name).summary().wins == [2, 0]
+        summary = dicesim.load_match(RELEASE / name).summary()
+        assert (summary.wins, "attacks" in summary.measures, "rounds" in summary.measures) == (
+            [2, 0],
+            True,
+            False,
+        )
 
 
 @samples("game-*.json", "diceland-[!m]*.json")
@@ -98,6 +103,26 @@ def test_a_saved_game_opens_with_every_event(path):
     game = dicesim.load_game(path)
     assert_keeps_every_key(path.read_text(encoding="utf-8"), game)
     assert game.is_finished == ("unfinished" not in path.name)
+    stored, opened = (
+        json.loads(text)["events"] for text in (path.read_text(encoding="utf-8"), game.document())
+    )
+    if "action" in stored[0]:
+        assert game.actions == [step["action"] for step in stored]
+        thrown = [{"event": "roll", **each} for step in stored for each in step.get("handfuls", [])]
+        assert [event for event in opened if event.get("paths")] == thrown
+        return
+    # An old order of play is now a caption, and a reroll an answer. What followed from the rules has gone.
+    left = iter(opened)
+    for event in stored:
+        kind = {"order": "say", "declined": "answer"}.get(event["event"], event["event"])
+        new = next(each for each in left if each["event"] == kind and as_in(event, each))
+        assert set(event) - set(new) <= {"extra", "verdict", "may_reroll", "reason", "seat", "die", "order"}
+    assert list(left) == []
+
+
+def as_in(stored, opened):
+    shared = {key: value for key, value in stored.items() if key in opened and key != "event"}
+    return as_much_as(shared, opened) == shared
 
 
 def test_a_game_file_and_its_game_and_match_have_the_same_rules_and_board():
@@ -120,21 +145,20 @@ def test_an_unfinished_game_goes_on_with_its_dice_where_they_were(path, quick_ai
     throws = [event for event in saved.events if event.event == "throw"]
     lying = {die.id: die.position_mm for throw in throws for die in (*throw.moved, throw.rest)}
     setup = Setup.after(saved)
-    events = list(setup.events(Bot(), record=True))
-    starts = {each.id: each.samples[0][1:4] for each in events[0].paths}
+    events = list(events_of(setup, lambda game, turn: turn.options[0] if turn.options else turn.usual_aim))
+    starts = {each.id: each.samples[0][1:4] for each in next(e for e in events if e.event == "throw").paths}
     assert len(lying) == 2
     for die, position in lying.items():
         assert starts[die] == pytest.approx(position, abs=0.001)
-    whole = setup.saved_game([*setup.earlier, *events])
+    whole = setup.saved_game(events)
     assert (whole.is_finished, whole.engine) == (True, saved.engine)
 
 
 def test_an_unfinished_game_of_diceland_goes_on_with_the_armies_that_were_rolled():
     saved = dicesim.load_game(RELEASE / "diceland-unfinished-pybullet.json")
-    setup = diceland.Setup.after(saved)
-    steps = list(islice(setup.events(GreedyBot(Random(1)), record=True), 4))
-    later = setup.saved_game([*setup.earlier, *steps])
-    assert (later.events[:1], steps[0].before, len(later.steps)) == (saved.events, saved.steps[0].after, 5)
+    setup = Setup.after(saved)
+    later = setup.saved_game(list(events_of(setup, lambda game, turn: turn.options[0])))
+    assert (later.actions[:1], later.engine, later.is_finished) == (saved.actions, "pybullet", True)
 
 
 def test_a_batch_that_another_version_began_is_not_resumed_and_loses_nothing(tmp_path, monkeypatch):

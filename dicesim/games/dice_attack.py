@@ -60,8 +60,9 @@ class DiceAttack(dicesim.Rules):
     def round(self, table: dicesim.Table) -> None:
         table.use_board(self.stage)
         self.show_the_aim(table)
-        table.order = self.order_of_play(table)
-        table.dice_left = [self.dice * (player in table.order) for player in table.players]
+        playing = table.leaders if self.is_extra_round else table.players
+        table.dice_left = [self.dice * (player in playing) for player in table.players]
+        table.order = self.order_of_play(table, playing)
         table.say(f"The order is {', '.join(table.names[player] for player in table.order)}.")
         for _ in range(self.dice):
             for player in table.order:
@@ -70,8 +71,7 @@ class DiceAttack(dicesim.Rules):
         table.take(*table.dice)
         self.end_or_go_on(table)
 
-    def order_of_play(self, table: dicesim.Table) -> list[int]:
-        playing = table.leaders if self.is_extra_round else table.players
+    def order_of_play(self, table: dicesim.Table, playing: Sequence[int]) -> list[int]:
         if self.order == "rotating" and table.round > 1:
             return [player for player in table.order[1:] + table.order[:1] if player in playing]
         ranked = sorted(playing, key=table.totals.__getitem__, reverse=self.order == "leader_first")
@@ -129,7 +129,7 @@ class DiceAttack(dicesim.Rules):
         changes = zip(self.board_changes, pairwise(table.boards), strict=True)
         coming = {total: new for total, (old, new) in changes if new != old}
         table.milestones = [*coming, *filter(None, [self.target])]
-        table.notes = [f"Playing to {self.target:,}" if self.target else f"Playing {self.rounds} rounds"]
+        table.notes = [f"Playing to {self.target:,}" if self.target else f"Playing to round {self.rounds}"]
         if self.is_extra_round:
             table.notes = ["The highest total wins"]
             table.say("The leaders are level, so they alone play an extra round.")

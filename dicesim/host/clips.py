@@ -40,7 +40,7 @@ class ClipBuilder:
         now = self._now
         now.add(event)
         match event:
-            case events.RoundBegun() if self._built != now.board:
+            case events.Score() if self._built != now.board:
                 change, self._built = "moves on to" if self._built else "is played on", now.board
                 caption = f"{now.round_name if now.round else 'The game'} {change} {now.board.name}."
                 return [assembly(now.board_index, self._notes(caption))]

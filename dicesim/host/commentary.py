@@ -22,6 +22,7 @@ class Standings:
         self.totals: Sequence[Number] = [0] * len(seats)
         self.scores: Sequence[Number] | None = None
         self.order, self.dice_left = list(range(len(seats))), [0] * len(seats)
+        self._told_left = self.dice_left.copy()  # the rules count a die only once its rerolls are over
         self.notes: tuple[str, ...] = ()
         self.milestones: tuple[Number, ...] = ()
         self.rests: dict[DieId, StoredRest] = {}  # of each die, as it lies or last lay
@@ -54,15 +55,17 @@ class Standings:
     def add(self, event: Event) -> None:
         match event:
             case events.RoundBegun():
-                self._thrown = self._thrown if event.round == self.round else set()
+                if event.round != self.round:
+                    self._thrown, self.dice_left = set(), self._told_left.copy()
                 self.round, self.board_index, self.is_tallied = event.round, event.board - 1, False
             case events.Score():
                 self.totals, self.scores, self.order = event.totals, event.scores, list(event.order)
-                self.dice_left, self.notes = list(event.dice_left), tuple(event.notes)
-                self.milestones = tuple(event.milestones)
+                self.notes, self.milestones = tuple(event.notes), tuple(event.milestones)
+                if event.dice_left != self._told_left:
+                    self._told_left, self.dice_left = list(event.dice_left), list(event.dice_left)
             case events.Thrown(rest=rest):
                 self.scores = event.scores
-                self.dice_left[rest.seat] = max(0, self.dice_left[rest.seat] - 1)
+                self.dice_left[rest.seat] = max(0, self.dice_left[rest.seat] - (not event.is_reroll))
                 self._thrown.add(rest.id)
                 self._move([*event.moved, rest])
             case events.PickedUp():

@@ -14,7 +14,6 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from dicesim.board import Board
-from dicesim.core import defaults
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import printable
 from dicesim.core.progress import Progress, silent
@@ -164,9 +163,11 @@ class Game:
 
     def _how_to_repeat(self) -> str:
         when = f"in round {self.round}" if self.round else "at the start"
-        flags = f"--seed {self.setup.seed} --players {','.join(seat.kind for seat in self.setup.seats)}"
-        flags += f" --engine {self.setup.engine}" * (self.setup.engine not in (None, defaults.ENGINE))
-        return f"It happened {when}. To repeat it, give `dicesim play` the same game and {flags}"
+        kinds, engine = ",".join(seat.kind for seat in self.setup.seats), self.setup.engine
+        how = f"`seed={self.setup.seed}` `players=` {kinds}" + f' `engine="{engine}"`' * (
+            engine == "pybullet"
+        )
+        return f"It happened {when}. To repeat it, `play` the same game with {how}"
 
     def _pause(self, waiting: Event | TossRequest | Turn | None) -> Any:
         self._watchdog.allow(0)

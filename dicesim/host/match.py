@@ -38,8 +38,8 @@ from dicesim.host.match_columns import (
     OF_A_TURN,
     RECORDED_TYPES,
     filled,
+    from_cell,
     last_rows,
-    totals_in,
 )
 from dicesim.host.match_rows import play_chunk
 from dicesim.host.match_summary import MatchCounts, MatchSummary, without_mistakes
@@ -311,10 +311,11 @@ def _check_games(places: RowPlaces, table: Table, players: int) -> None:
         if count != max(1, table["throws"][row]) or numbers not in ([], [-1], list(range(count))):
             raise old_files.broken_game(places, table["game"][row])
         try:
-            is_whole = all(
-                len(each) == players and np.isfinite(each).all() for each in totals_in(table["totals"][row])
+            totals = np.array(from_cell(table["totals"][row]))
+            is_whole = (
+                totals.dtype.kind in "if" and totals.shape[1:] == (players,) and np.isfinite(totals).all()
             )
-        except ValueError:
+        except (ValueError, RecursionError):
             is_whole = False
         if not is_whole:
             raise places.fault(row, "totals does not have each player's total after each round. Restore it.")

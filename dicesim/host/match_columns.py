@@ -1,5 +1,6 @@
 """The columns of a match, and the measures that every game has."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -65,19 +66,23 @@ def outcome(
     leads = (each for each in map(leaders, totals[1:], orders[1:]) if len(each) == 1)
     return {
         "winner": winner,
-        "winners": " ".join(map(str, winners or ())),
+        "winners": as_cell(list(winners or ())),
         "rounds": rounds,
         "lead_changes": sum(old != new for old, new in pairwise(leads)),
         "margin": margin,
         "comeback": winner >= 0 and rounds > 0 and winner not in leaders(totals[-2], orders[-2]),
         "unfinished": winners is None,
-        "totals": " | ".join([" ".join(map(str, each)) for each in totals]),
+        "totals": as_cell(totals),
     }
 
 
-def totals_in(cell: str) -> list[list[float]]:
-    """The inverse of `outcome`'s."""
-    return [list(map(float, each.split())) for each in cell.split("|")]
+def as_cell(numbers: object) -> str:
+    """Such as [[0 0] [12 5]], which no spreadsheet takes for a number or splits at a comma."""
+    return json.dumps(numbers, separators=(" ", ""))
+
+
+def from_cell(cell: str) -> Any:
+    return json.loads(cell.replace(" ", ","))
 
 
 def last_rows(table: Table) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from dicesim.host.code import Code
 from dicesim.host.driver import events_of
 from dicesim.host.events import Event, Thrown
 from dicesim.host.match import Match
-from dicesim.host.match_columns import totals_in
+from dicesim.host.match_columns import from_cell
 from dicesim.host.record import GameRecord
 from dicesim.host.setup import Setup
 from dicesim.host.views import view_for
@@ -39,9 +39,7 @@ def shown_in(
             setup_after(match.settings, rules, path), rows_of(table, table["game"] == number)
         ):
             return Replay(Path(f"game {number} of {path.name}"), rules, record)
-        fix = f" To see where its dice stopped, give `where=` game={number} `where=` 'throw>=0'." * bool(
-            match.boards
-        )
+        fix = " To see where its dice stopped, add the condition throw>=0." * bool(match.boards)
         raise InputError(f"{path}: game {number} does not come out as it was stored. {_CAUSES}.{fix}")
     if not (rows["throw"] >= 0).any():
         raise InputError(f"{path}: no die was thrown in those games. Ask for one of them alone.")
@@ -64,7 +62,7 @@ def _repeated(setup: Setup, rows: Table) -> GameRecord | None:
     record, shift = own.saved_game(events), setup.shift(number)
     stops = [list(event.rest.position_mm) for event in events if isinstance(event, Thrown)]
     stored: Any = stacked(rows_of(rows, rows["throw"] >= 0), ("x_mm", "y_mm", "z_mm")) if own.boards else []
-    totals = totals_in(rows["totals"][-1])[-1]
+    totals = from_cell(rows["totals"][-1])[-1]
     pairs = [*zip(record.totals, totals[shift:] + totals[:shift], strict=True)] * record.is_finished
     pairs += [pair for both in zip(stops, stored, strict=False) for pair in zip(*both, strict=True)]
     return record if len(stops) == len(stored) and all(abs(new - old) < 0.01 for new, old in pairs) else None

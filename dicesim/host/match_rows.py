@@ -11,7 +11,7 @@ from dicesim.core.arrays import to_mm
 from dicesim.core.errors import RulesError
 from dicesim.core.units import MM
 from dicesim.host.driver import play_together
-from dicesim.host.game import Game
+from dicesim.host.game import Game, Standing
 from dicesim.host.match_columns import COLUMNS, MISTAKE, OF_A_GAME, OF_A_THROW, outcome
 from dicesim.host.rule_values import instance
 from dicesim.host.setup import Setup
@@ -69,7 +69,7 @@ def _game_cells(game: Game, players: Sequence[int]) -> dict[str, Any]:
     seats = [players.index(player) for player in range(len(players))]
     totals: Sequence[Sequence[float]]
     orders: Sequence[Sequence[int]]
-    totals, orders = zip(*game.standings or [([0] * len(seats), seats)], strict=True)
+    totals, orders = zip(*game.standings or [Standing([0] * len(seats), seats)], strict=True)
     if players[0]:  # they have changed seats
         totals = [[*each[seats[0] :], *each[: seats[0]]] for each in totals]
         orders = [[players[seat] for seat in order] for order in orders]

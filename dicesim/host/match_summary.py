@@ -13,7 +13,7 @@ from dicesim import stats
 from dicesim.batch.comparison import Measures
 from dicesim.board import Board
 from dicesim.core.errors import InputError, quoted
-from dicesim.host.match_columns import COLUMNS, MISTAKE, filled, last_rows, totals_in
+from dicesim.host.match_columns import COLUMNS, MISTAKE, filled, from_cell, last_rows
 from dicesim.host.rulebook import distinct_boards
 from dicesim.host.seats import Seat
 from dicesim.runs.rare_zones import points_limits
@@ -89,7 +89,7 @@ def games_in(table: Table, players: int, recorded: Sequence[str] | None = None) 
     """One row for each game, with its measures. By default, any column that is not ours was recorded."""
     last = last_rows(table)
     game, first = rows_of(table, last), np.append(0, last[:-1] + 1)
-    totals = [totals_in(cell.rpartition("|")[2] if "seat" not in table else cell) for cell in game["totals"]]
+    totals = list(map(from_cell, game["totals"]))
     seat_at = np.tile(np.arange(players), (len(last), 1))
     found = {
         "winner": game["winner"],
@@ -97,8 +97,8 @@ def games_in(table: Table, players: int, recorded: Sequence[str] | None = None) 
         "comebacks": game["comeback"],
         "first_player_wins": game["winner"] == game["first_turn"],
         **{name: game[name] for name in ("unfinished", "lead_changes")},
-        "ties": (game["winner"] < 0) & (game["winners"] != ""),
-        "losses": (game["winners"] == "") & ~game["unfinished"],
+        "ties": (game["winner"] < 0) & (game["winners"] != "[]"),
+        "losses": (game["winners"] == "[]") & ~game["unfinished"],
         "top_score": np.array([max(each[-1]) for each in totals]),
     }
     if "seat" in table:
@@ -217,7 +217,7 @@ class MatchCounts:
         if self._boards:
             last = last_rows(table)
             for cell, winner in zip(table["totals"][last], table["winner"][last].tolist(), strict=True):
-                self._add_rounds(totals_in(cell), winner)
+                self._add_rounds(from_cell(cell), winner)
 
     def _add_rounds(self, totals: Sequence[Sequence[float]], winner: int) -> None:
         finish = sorted(range(len(self._hands)), key=lambda seat: (seat != winner, -totals[-1][seat]))

@@ -107,6 +107,7 @@ def _dice_attack_events(old: Document, rules: Document) -> Iterator[Document]:
         match event["event"]:
             case "round":
                 extra, points = event["extra"], {}
+                left = [rules["dice"] * (not extra or total == max(totals)) for total in totals]
                 yield from (event, score())
                 if extra:
                     yield {
@@ -215,7 +216,7 @@ def _diceland_game(places: RowPlaces, table: Table, row: int) -> Document:
     if folded_key(typed := table["ending"][row]) not in map(folded_key, _ENDINGS):
         raise places.fault(row, f"ending is {quoted(typed)}. {suggestion(typed, _ENDINGS)}")
     table["ending"][row] = folded_key(typed).replace("_", " ")
-    cells = outcome([[table[f"soldiers_{player}"][row] for player in (0, 1)]], [[0, 1]], [winner])
+    cells = outcome([[int(table[f"soldiers_{player}"][row]) for player in (0, 1)]], [[0, 1]], [winner])
     return cells | {"throws": 0, "given_up": ""}
 
 

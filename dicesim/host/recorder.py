@@ -77,7 +77,7 @@ class Recorder:
     def tell_round(self, number: int, board: int) -> None:
         """It is told only when something happens in it, by when the rules have chosen its board."""
         if (number, board) != self._round:
-            self._round = number, board
+            self._round, self._score = (number, board), None
             self.tell(events.RoundBegun(round=number, board=board))
 
     def tell_score(self, table: Table, scores: Callable[[], list[Number] | None]) -> None:

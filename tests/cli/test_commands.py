@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 import dicesim
 from dicesim.cli import app
 from dicesim.cli.progress import ProgressDisplay
-from dicesim.games.dice_attack.terminal_player import parse_throw
-from dicesim.games.diceland import setup as diceland_setup
+from dicesim.games.diceland.view import DicelandView
+from dicesim.host.terminal import parse_throw
 from dicesim.throwing import Aim
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
@@ -23,10 +23,10 @@ AIMED = ("--aim", "0,150", "--speed", "1.6")
 WITH_QUICK_AIMS = """
 from functools import partial
 from dicesim.cli import main
-from dicesim.games.dice_attack import players
+from dicesim.host import setup
 from dicesim.throwing.aim_search import QUICK
 
-players.find_aim = partial(players.find_aim, effort=QUICK)
+setup.usual_aim.__defaults__ = (setup.silent, QUICK, None)
 main()
 """
 
@@ -200,7 +200,7 @@ def test_a_game_is_saved_elsewhere_if_its_own_file_was_taken_meanwhile(tmp_path,
         (tmp_path / "game.json").write_text("theirs")
         return ""
 
-    monkeypatch.setattr(diceland_setup.Setup, "title", title)
+    monkeypatch.setattr(DicelandView, "title", title)
     monkeypatch.setenv("DICESIM_SAVES", str(tmp_path / "saves"))
     arguments = ["diceland", "play", "--players", "random,random", "--dice", "random", "--seed", "1"]
     result = CliRunner().invoke(app, [*arguments, "--save", str(tmp_path / "game.json")])

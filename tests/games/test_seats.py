@@ -4,7 +4,7 @@ from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.errors import InputError
 from dicesim.host.seats import parse_seats
 
-KINDS = ["you", "steady"]
+KINDS = {"you": "you", "steady": "steady"}
 
 
 def test_players_take_the_colours_that_nobody_picked():
@@ -33,4 +33,4 @@ def test_faulty_players_are_refused(players, message):
 
 
 def test_a_name_typed_without_a_utf8_locale_is_read_as_it_was_meant():
-    assert parse_seats("you:Zo\udcc3\udcab", ["you"])[0].name == "Zoë"
+    assert parse_seats("you:Zo\udcc3\udcab", KINDS)[0].name == "Zoë"

@@ -1,16 +1,16 @@
 """Playing on from a saved game, and the files that the window saves games in."""
 
 import os
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
 import dicesim
 from dicesim.core.progress import silent
-from dicesim.games.dice_attack.players import Bot
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.diceland import setup as diceland
+from dicesim.host.driver import events_of
 from dicesim.host.save_files import SaveFile
+from dicesim.host.setup import Setup
 from dicesim.host.window_games import Games, Replay
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
@@ -43,30 +43,37 @@ def test_a_game_taken_up_at_any_event_goes_on_as_it_would_have(whole):
     for count in range(len(whole.events) + 1):
         setup = Setup.after(cut(whole, count))
         setup.aims.update(aims)
-        going_on = [event for event, _ in zip(setup.events(record=True), range(3), strict=False)]
-        assert going_on == whole.events[count : count + 3]
+        going_on = islice(without_scores(events_of(setup)), 3)
+        assert list(going_on) == list(without_scores(whole.events[count:]))[:3]
 
 
-@pytest.mark.parametrize("name", ["game-1.json", "game-2.json"])
+def without_scores(events):
+    """The scoreboard may be told again when a game is taken up."""
+    return (event for event in events if event.event != "score")
+
+
+@pytest.mark.parametrize("name", ["game-1.json", "game-2.json", "game-3.json", "0.2.0/game-pybullet.json"])
 def test_a_game_from_an_earlier_release_is_taken_up(name):
     game = dicesim.load_game(STORED / name)
     count = max(index for index, event in enumerate(game.events) if event.event == "tally")
-    assert next(Setup.after(cut(game, count)).events(Bot())) == game.events[count]
+    tally, over = events_of(Setup.after(cut(game, count)), print)
+    assert (tally.totals, over) == (game.totals, game.events[-1])
 
 
-@pytest.mark.parametrize("kind", ["round", "roll_off", "order", "throw", "pick_up", "tally"])
-def test_a_game_with_an_event_missing_is_refused(whole, kind):
+@pytest.mark.parametrize("kind", ["roll_off", "throw", "answer"])
+def test_a_game_with_an_answer_missing_is_refused(whole, kind):
     index = [event.event for event in whole.events].index(kind)
     spoilt = whole.model_copy(update={"events": whole.events[:index] + whole.events[index + 1 : -1]})
-    with pytest.raises(dicesim.InputError, match=f"its event {index + 1} does not follow"):
-        next(Setup.after(spoilt).events())
+    with pytest.raises(dicesim.InputError, match="does not follow from the rules"):
+        next(events_of(Setup.after(spoilt)))
 
 
-def test_diceland_goes_on_with_the_same_bots_and_dice():
-    whole = dicesim.play_diceland("strong,strong", tiles=8, nodes=20, seed=1, engine="numba")
+@pytest.mark.parametrize("dice", ["physics", "random"])
+def test_diceland_goes_on_with_the_same_bots_and_dice(dice):
+    whole = dicesim.play_diceland("strong,strong", tiles=8, nodes=20, seed=1, dice=dice)
     for count in (0, 1, 5, len(whole.events) - 3):
-        setup = diceland.Setup.after(type(whole).from_text(cut(whole, count).document(), "the test"))
-        assert setup.saved_game([*setup.earlier, *setup.events(record=True)]).events == whole.events
+        setup = Setup.after(type(whole).from_text(cut(whole, count).document(), "the test"))
+        assert setup.saved_game(list(events_of(setup))).events == whole.events
 
 
 def test_a_game_is_saved_over_itself_but_over_nothing_else(whole, saves):
@@ -109,3 +116,8 @@ def test_every_choice_for_a_new_game_starts_one(saves):
             names.add(game.source.boards[0].name)
             assert all(heading and text for heading, text in game.rules())
     assert {"Meadow", "Keep", "Crater", "36 tiles"} <= names
+
+
+def test_a_seed_with_a_fraction_is_refused():
+    with pytest.raises(dicesim.InputError, match="Use a whole number"):
+        dicesim.play_diceland("random,random", dice="random", seed=1.5)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dicesim.games.dice_attack.clips import SavedGameClips
 
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import SavedGameClips
 from dicesim.playback.die_labels import label_for
 from dicesim.playback.live_board import LiveBoard
 from dicesim.playback.throw_clips import StoredThrows

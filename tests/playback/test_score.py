@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 import pytest
+from dicesim.games.dice_attack.clips import SavedGameClips
 
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import SavedGameClips
 from dicesim.playback.badge_places import BadgePlacer
 from dicesim.playback.camera import Camera
 from dicesim.playback.captions import rest_sentence

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,14 +12,14 @@ from benchmarks.scenes import NUMBA, launches, part
 from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.record import RolledOff, Tallied, Thrown
-from dicesim.games.dice_attack.rules import DieId, new_game
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.dice_attack.tabletop import Tabletop
-from dicesim.games.dice_attack.terminal_player import parse_throw
-from dicesim.games.dice_attack.turns import Choice
 from dicesim.games.diceland.tray import TrayThrow, tray
-from dicesim.host.tosses import TossReply
+from dicesim.host.driver import events_of
+from dicesim.host.events import RolledOff, Tallied, Thrown
+from dicesim.host.game_file import game_on
+from dicesim.host.players import Players
+from dicesim.host.setup import Setup
+from dicesim.host.table import Die
+from dicesim.host.terminal import parse_throw
 from dicesim.physics import ENGINES
 from dicesim.playback.clips import AimQuestion
 from dicesim.scoring.resting_dice import resting_dice
@@ -107,14 +108,9 @@ def test_tuning_passes_over_a_value_that_puts_a_part_on_the_start():
 
 
 def test_the_roll_off_and_a_typed_throw_start_beside_a_part():
-    class Typist:
-        def choose_throw(self, turn):
-            return Choice(parse_throw("roll", Aim("flick", (0, 0.1), 0.8, start=(0.05, -0.05))))
-
-        def takes_reroll(self, turn):
-            return False
-
-    events = Setup.of("you,you", [SPINE], seed=1, engine="numba").events(Typist(), record=True)
+    typed = parse_throw("roll", Aim("flick", (0, 0.1), 0.8, start=(0.05, -0.05)))
+    setup = Setup.of(game_on([SPINE], None, {}), "you,you", seed=1, engine="numba")
+    events = events_of(setup, lambda game, turn: False if turn.options else typed)
     first_round = list(itertools.takewhile(lambda event: not isinstance(event, Tallied), events))
     assert any(isinstance(event, RolledOff) for event in first_round)
     starts = {event.release.position_mm[:2] for event in first_round if isinstance(event, Thrown)}
@@ -124,13 +120,14 @@ def test_the_roll_off_and_a_typed_throw_start_beside_a_part():
 def test_a_hand_moves_aside_from_a_die_that_lies_against_the_launch_zone():
     board = read_board(LAWN)
     rests = NUMBA.world(board).throw_each(launches((0, 8.5 * MM, 9 * MM)))
-    table = Tabletop(board)
-    table.update(TossReply(resting_dice(board, rests), [], []), DieId(0, 0))
-    assert table.stray(new_game()) is None
+    [die], players = resting_dice(board, rests), SimpleNamespace(table=SimpleNamespace(board=board))
+    assert not die.on_launch_zone
     near, far = (Aim("flick", (0, 0.1), 1, start=(0, y * MM)) for y in (-8, -30))
-    apart = math.dist(table.cleared(near).start, rests.position[0, :2])
-    assert 2 * board.die.radius < apart < 2 * board.die.radius + 3 * MM
-    assert table.cleared(far) == far
+    moved, same = (Players.clear_of(players, aim, [Die(0, 0, die, "")]) for aim in (near, far))
+    assert (
+        2 * board.die.radius < math.dist(moved.start, rests.position[0, :2]) < 2 * board.die.radius + 3 * MM
+    )
+    assert same == far
 
 
 def test_the_mouse_and_the_keys_cannot_put_the_die_in_a_part():

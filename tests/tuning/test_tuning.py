@@ -12,7 +12,7 @@ from dicesim import InputError
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import read_board
 from dicesim.core.progress import silent
-from dicesim.games.dice_attack import setup
+from dicesim.host import setup
 from dicesim.physics import Physics
 from dicesim.runs import launch_plan
 from dicesim.stats import Estimate
@@ -78,8 +78,8 @@ SHORT = QUICK_AIM._replace(rounds=4)
 def short_searches(monkeypatch):
     """A search in full still differs from a rough one, so that neither can pass for the other."""
 
-    def find(board, hand, constraints=None, progress=silent, effort=FULL):
-        return find_aim(board, hand, constraints, progress, SHORT if effort == FULL else effort)
+    def find(board, hand, constraints=None, progress=silent, effort=FULL, near=None):
+        return find_aim(board, hand, constraints, progress, SHORT if effort == FULL else effort, near)
 
     for module in (launch_plan, setup):
         monkeypatch.setattr(module, "find_aim", find)

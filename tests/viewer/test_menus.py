@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from dicesim.games.registry import game_in
 
 import dicesim
 from dicesim.core.units import MM
@@ -10,7 +11,6 @@ from dicesim.games.dice_attack import setup as dice_attack
 from dicesim.games.diceland import setup as diceland
 from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
-from dicesim.games.registry import game_in
 from dicesim.host.window_games import LiveGame
 from dicesim.viewer.showing import Showing
 from tests.viewer.user import playing

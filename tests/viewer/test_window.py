@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from dicesim.games.dice_attack.clips import LiveGameClips
+from dicesim.games.dice_attack.setup import Setup
 
 import dicesim
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import LiveGameClips
-from dicesim.games.dice_attack.setup import Setup
 from dicesim.physics.compiled import background
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dicesim.core.errors import IllegalMoveError
 from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
-from dicesim.games.diceland.battlefield import Battlefield, members
+from dicesim.games.diceland.battlefield import MAX_TILES, Battlefield, members
 
 FACES = (1, 2, 3, 4, 5, 6)
 TOP = FACES[-1]
@@ -85,7 +85,11 @@ class GameState(NamedTuple):
 
 _NEW_TURN, STAY = TurnState(), Stay()
 # There are few actions, and listing them is most of a game's work, so each is made once.
-_attack, _move, _place = cache(Attack), cache(Move), cache(Place)
+_TILES = range(MAX_TILES)
+_ATTACKS = [[Attack((tile,), target) for tile in _TILES] for target in _TILES]
+_MOVES = [[Move(start, end) for end in _TILES] for start in _TILES]
+_PLACES = {value: [Place(value, tile) for tile in _TILES] for value in FACES}
+_attack = cache(Attack)
 
 
 def new_game(field: Battlefield) -> GameState:
@@ -128,13 +132,12 @@ def choices(game: GameState) -> Sequence[Action]:
         starts = _free_to_move(field, game.own, game.foe, game.turn_state)
         return [
             STAY,
-            *[_move(start, end) for start in starts for end in members(field.around[start] & vacant)],
+            *[_MOVES[start][end] for start in starts for end in members(field.around[start] & vacant)],
         ]
     if phase == Phase.PLACE:
         empty = members(field.everywhere & ~(game.own | game.foe))
-        return [
-            _place(value, tile) for value in dict.fromkeys(game.opening.reserves[game.turn]) for tile in empty
-        ]
+        rows = map(_PLACES.__getitem__, dict.fromkeys(game.opening.reserves[game.turn]))
+        return [row[tile] for row in rows for tile in empty]
     if phase == Phase.HEAL:
         return [Heal(tile) for tile in _wounded(field, game.values, game.own, game.turn_state)]
     if phase == Phase.CHOICE and (attack := game.turn_state.attack):
@@ -150,7 +153,7 @@ def attacks(field: Battlefield, own: int, foe: int) -> list[Attack]:
         if beside := around[target] & own:
             is_exposed = beside & (beside - 1) and not field.high_ground >> target & 1
             for first in members(beside):
-                found.append(_attack((first,), target))
+                found.append(_ATTACKS[target][first])
                 if is_exposed and (allies := (around[first] & beside) >> first << first):
                     found += [_attack((first, second), target) for second in members(allies)]
     return found

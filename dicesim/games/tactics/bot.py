@@ -1,5 +1,6 @@
 """The player of a seat whose kind ends in "+tactics"."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from dicesim.board import Board
@@ -24,21 +25,26 @@ class TacticalBot(Bot):
         zone_aims(board, hand)
 
     def aim(self, turn: Turn) -> Aim:
-        decision, names = _decision(turn, is_reroll=False), turn.table.names
-        if (found := decision.better_throw()) is None:
-            return turn.usual_aim
-        whose = [OWN if die.owner == turn.player else f"{names[die.owner]}'s" for die in turn.table.dice]
-        turn.intent = intent(found, decision.lookahead.untouched, decision.chances, whose)
-        return found.aim
+        position, seed = position_at(turn, is_reroll=False)
+        aim, turn.intent = chosen(Decision(position, seed), position, turn.table.names)
+        return aim
 
     def choose(self, turn: Turn) -> Any:
         if list(turn.options) != [True, False]:  # a question that a subclass of the rules has added
             return super().choose(turn)
-        return _decision(turn, is_reroll=True).is_worth_throwing()
+        return Decision(*position_at(turn, is_reroll=True)).is_worth_throwing()
 
 
-def _decision(turn: Turn, is_reroll: bool) -> Decision:
-    """For a reroll, it is as if the die that missed had been picked up."""
+def chosen(decision: Decision, position: Position, names: Sequence[str]) -> tuple[Aim, str]:
+    """With words for what it is trying, unless it is the usual aim."""
+    if (found := decision.better_throw()) is None:
+        return position.hands[position.seat][1], ""
+    whose = [OWN if owner == position.seat else f"{names[owner]}'s" for owner, _ in position.dice]
+    return found.aim, intent(found, decision.lookahead.untouched, decision.chances, whose)
+
+
+def position_at(turn: Turn, is_reroll: bool) -> tuple[Position, int]:
+    """With the game's seed. For a reroll, it is as if the die that missed had been picked up."""
     game: Any = turn._game
     table, rules, missed = turn.table, turn.rules, (turn.player, game.held) if is_reroll else None
     position = Position(
@@ -54,4 +60,4 @@ def _decision(turn: Turn, is_reroll: bool) -> Decision:
         [(die.owner, die.rest) for die in table.dice if (die.owner, die.number) != missed],
         {seat: (game.hand_of(seat), game.usual_aim(seat)) for seat in table.order},
     )
-    return Decision(position, game.setup.seed)
+    return position, game.setup.seed

@@ -5,12 +5,11 @@ from random import Random
 
 import pytest
 
+import dicesim
 from dicesim.core.errors import IllegalMoveError, InputError
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.actions import Armies, Attack, Heal, Move, Place
 from dicesim.games.diceland.battlefield import STEPS, Battlefield, Terrain, members
-from dicesim.games.diceland.steps import RandomDice, steps
-from dicesim.games.diceland.players import RandomBot
 from dicesim.games.diceland.rules import Ending, Opening, Phase
 from dicesim.games.diceland.scenarios import read_map
 
@@ -249,19 +248,20 @@ def is_allowed(game, action):
     return True
 
 
+def random_steps(tiles, seed):
+    return dicesim.play_diceland("random,random", tiles=tiles, dice="random", seed=seed).steps
+
+
 @pytest.mark.parametrize("tiles", range(8, 37, 2))
 def test_random_games_keep_the_invariants(tiles):
     for seed in range(12):
-        random = Random(seed)
-        field = Battlefield.at_random(tiles, random)
+        field = (steps := random_steps(tiles, seed))[0].before.field
         assert (len(field), field.cut_off(), field.terrain.count(Terrain.PLAINS)) == (tiles, (), tiles // 2)
         assert all(
             abs(field.terrain.count(kind) - tiles / 8) < 1 for kind in Terrain if kind != Terrain.PLAINS
         )
         assert sum(each.bit_count() for each in field.around) >= 3 * tiles
-        for before, action, after, _ in steps(
-            rules.new_game(field), [RandomBot(random)] * 2, RandomDice(random)
-        ):
+        for before, action, after, _ in steps:
             occupied = after.own | after.foe
             assert not after.own & after.foe
             assert [bool(value) for value in after.values] == [
@@ -277,13 +277,12 @@ def test_random_games_keep_the_invariants(tiles):
 
 
 def test_the_choices_on_offer_are_all_that_the_rules_allow():
-    random = Random(5)
-    field = Battlefield.at_random(12, random)
+    field = (steps := random_steps(12, 5))[0].before.field
     tiles = range(12)
     groups = [*itertools.combinations(tiles, 1), *itertools.combinations(tiles, 2)]
     every = [rules.STAY, *map(Heal, tiles), *itertools.starmap(Move, itertools.product(tiles, tiles))]
     every += itertools.starmap(Attack, itertools.product(groups, tiles))
-    for game, *_ in steps(rules.new_game(field), [RandomBot(random)] * 2, RandomDice(random)):
+    for game, *_ in steps:
         if game.phase in (Phase.ATTACK, Phase.MOVE, Phase.HEAL):
             assert {action for action in every if is_allowed(game, action)} == set(rules.choices(game))
     for (q, r), around in zip(field.hexes, field.around, strict=True):

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import shapely
+from dicesim.games.dice_attack.clips import SavedGameClips
+from dicesim.games.dice_attack.record import RerollDeclined
 from PIL import Image
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
@@ -19,8 +21,6 @@ from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.units import MM
 from dicesim.dice import d4, d6, d10, d20, face_up
-from dicesim.games.dice_attack.clips import SavedGameClips
-from dicesim.games.dice_attack.record import RerollDeclined
 from dicesim.games.diceland.clips import SavedDicelandClips
 from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, assembly
 from dicesim.playback.frame import HeatMap, Scoreboard

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dicesim.games.dice_attack.clips import SavedGameClips
+from dicesim.games.diceland.setup import Setup
 
 import dicesim
 from benchmarks.scenes import launches, part, table, tumbles
@@ -11,9 +13,7 @@ from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.stored import StoredPath
 from dicesim.core.units import GRAVITY, MM
-from dicesim.games.dice_attack.clips import SavedGameClips
 from dicesim.games.diceland.clips import LiveDicelandClips
-from dicesim.games.diceland.setup import Setup
 from dicesim.physics import ENGINES, Physics
 from dicesim.viewer.offline import collect_clips
 from dicesim.viewer.sound.impacts import impacts_in

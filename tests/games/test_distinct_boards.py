@@ -10,41 +10,39 @@ import pytest
 
 import dicesim
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.games.dice_attack.clips import SavedGameClips
-from dicesim.games.dice_attack.commentary import Commentator
-from dicesim.games.dice_attack.record import RoundBegun
-from dicesim.games.dice_attack.report import match_page
-from dicesim.games.dice_attack.ruleset import DICE_ATTACK
-from dicesim.games.dice_attack.setup import Setup
+from dicesim.host.commentary import Commentator
+from dicesim.host.events import RoundBegun
+from dicesim.host.game_file import game_on
+from dicesim.host.match_report import match_page
+from dicesim.host.setup import Setup
+from dicesim.host.views import SavedClips
 
-STORED = Path(__file__).parents[2] / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_one_board_need_not_be_in_a_list(easy):
     for given in ("starter", 1, "2", easy, str(easy), dicesim.load_board(3)):
-        assert Setup.of(boards=given).boards == (dicesim.load_board(given),) * 3
+        assert Setup.of(game_on(given, None, {})).boards == (dicesim.load_board(given),) * 3
 
 
 @pytest.mark.parametrize(
-    ("given", "changes", "last"),
+    ("given", "told"),
     [
-        ([1, 1, 1], [], "board 1, Meadow"),
-        ([1, 2, 2], ["board 2, Terraces."], "board 2, Terraces"),
-        ([2, 2, 3], ["board 3, Keep."], "board 3, Keep"),
-        ([1, 2, 1], ["board 2, Terraces.", "board 1, Meadow."], "board 1, Meadow"),
+        ([1, 1, 1], ["1, Meadow"] * 3),
+        ([1, 2, 2], ["1, Meadow", "2, Terraces", "2, Terraces"]),
+        ([2, 2, 3], ["1, Terraces", "1, Terraces", "3, Keep"]),
+        ([1, 2, 1], ["1, Meadow", "2, Terraces", "1, Meadow"]),
     ],
 )
-def test_only_a_real_change_of_board_is_told(given, changes, last):
-    tell = Commentator(["Ann", "Bo"], list(map(dicesim.load_board, given)), DICE_ATTACK).tell
-    lines = [line for n in (1, 2, 3) for line in tell(RoundBegun(round=n, board=n, extra=False))]
-    assert [line.partition("changes to ")[2] for line in lines if "changes" in line] == changes
-    assert lines[-1] == f"Round 3, on {last}"
+def test_a_board_is_told_by_its_first_number(given, told):
+    tell = Commentator([], list(map(dicesim.load_board, given))).lines
+    assert [tell(RoundBegun(round=n, board=n))[-1].partition("on board ")[2] for n in (1, 2, 3)] == told
 
 
 def test_the_window_keeps_one_boards_number():
     game, clips = dicesim.load_game(STORED / "game-1.json"), []
-    events = [RoundBegun(round=1, board=3, extra=False), *game.events[1:]]
-    SavedGameClips(game.model_copy(update={"events": events})).produce_clips(
+    events = [RoundBegun(round=1, board=3), *game.events[1:]]
+    SavedClips(game.model_copy(update={"events": events})).produce_clips(
         SimpleNamespace(add_clip=clips.append)
     )
     assert {clip.during.scoreboard.subtitle for clip in clips} == {"Easy"}

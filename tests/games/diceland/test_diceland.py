@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
+from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,16 +13,14 @@ import pytest
 import dicesim
 from dicesim import InputError, stats
 from dicesim.dice import d6, read_faces
-from dicesim.games.diceland import commentary, notation, rules, search, tray
+from dicesim.games.diceland import commentary, notation, rules, search
 from dicesim.games.diceland.battlefield import Terrain, members
-from dicesim.games.diceland.clips import SavedDicelandClips
 from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.players import GreedyBot
 from dicesim.games.diceland.rules import CombatOutcome
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map, shipped_scenarios
 from dicesim.games.diceland.scene import DicelandScene
-from dicesim.games.driver import play_together
-from dicesim.physics import Physics
+from dicesim.host.views import SavedClips
 from tests.games.diceland.test_rules import position
 from tests.playback.test_clips import clips_of
 
@@ -92,40 +92,41 @@ def test_the_search_takes_each_roll_at_its_exact_chance():
     assert found == pytest.approx(wanted)
 
 
-def rolled(count, engine, record=False):
-    def loop():
-        yield (yield from tray.ThrownDice(1).roll(0, count))
-
-    [(_, roll)] = play_together([loop()], Physics(engine), record)
-    return roll
-
-
 @pytest.mark.parametrize("engine", ["pybullet", "numba"])
 def test_thrown_dice_are_read_as_they_lie_and_are_fair(engine):
-    faces, handfuls = rolled(120, engine, record=True)
-    ends = np.array([track.orientation[-1] for handful in handfuls for track in handful.tracks])
+    steps = dicesim.play_diceland("random,random", tiles=36, seed=1, engine=engine).steps
+    rolls = [step for step in steps if step.handfuls]
+    faces = np.concatenate([np.ravel(step.action.faces) for step in rolls])
+    ends = np.array(
+        [track.orientation[-1] for step in rolls for each in step.handfuls for track in each.tracks]
+    )
     shown, cocked = read_faces(d6(), ends)
-    assert shown[~cocked].tolist() == list(faces)
-    assert len(ends) == 120 + cocked.sum() > 120
+    assert shown[~cocked].tolist() == faces.tolist()
+    assert len(ends) == len(faces) + cocked.sum() > len(faces) > 80
     assert stats.fairness(np.bincount(faces)[1:]) > 0.01
-    assert rolled(8, engine)[0] == faces[:8]
+
+
+def choice(bot, game, nodes=300):
+    turn = SimpleNamespace(
+        rules=SimpleNamespace(state=game, nodes=nodes), options=rules.choices(game), random=Random(1)
+    )
+    return notation.write(game.field, bot().choose(turn))
 
 
 def test_greedy_takes_the_best_attack_and_strong_sees_the_end_coming():
     game = position({"a1": 1, "a4": 5, "b4": 4}, {"a2": 6, "a5": 4})
-    choice = GreedyBot(np.random.default_rng(1)).choose(game, rules.choices(game))
-    assert notation.write(game.field, choice) == "attack a4+b4 a5"
+    assert choice(GreedyBot, game) == "attack a4+b4 a5"
     # Staying would let the other end the game, a soldier ahead.
     game = position({"a1": 6}, {"a3": 1, "b5": 1})
-    assert GreedyBot(np.random.default_rng(1)).choose(game, rules.choices(game)) == rules.STAY
-    assert notation.write(game.field, search.StrongBot().choose(game, rules.choices(game))) == "move a1 a2"
+    assert choice(GreedyBot, game) == "stay"
+    assert choice(search.StrongBot, game) == "move a1 a2"
 
 
 def test_the_strong_bot_keeps_to_its_nodes(monkeypatch):
     judged, evaluate = [], search.evaluate
     monkeypatch.setattr(search, "evaluate", lambda game: judged.append(game) or evaluate(game))
     game = position({"a1": 3, "a4": 5, "b4": 4, "b2": 6}, {"a2": 6, "a5": 4, "b1": 2, "b3": 5})
-    search.StrongBot(90).choose(game, rules.choices(game))
+    choice(search.StrongBot, game, 90)
     assert len(judged) == 90
 
 
@@ -161,7 +162,7 @@ def test_a_game_on_thrown_dice_is_told_saved_and_replayed(dicesim_cli, tmp_path)
         ends = np.array([track.orientation[-1] for track in step.handfuls[-1].tracks])
         assert read_faces(d6(), ends)[0][-1] in step.action.faces
 
-    clips, last = clips_of(SavedDicelandClips(game)), game.steps[-1].after
+    clips, last = clips_of(SavedClips(game)), game.steps[-1].after
     shown = {tuple(die.position[:2].round(6)): die for die in clips[-1].dice_at(9)}
     for tile in members(last.own | last.foe):
         die = shown.pop(tuple(DicelandScene(last.field).centres[tile].round(6)))
@@ -170,7 +171,8 @@ def test_a_game_on_thrown_dice_is_told_saved_and_replayed(dicesim_cli, tmp_path)
     assert (len(shown), clips[-1].after.caption) == (4, told.splitlines()[-1])
 
     document = json.loads((tmp_path / "game.json").read_text())
-    document["events"][3] = document["events"][2]
+    first = [event["event"] for event in document["events"]].index("answer")
+    document["events"][first + 1] = document["events"][first]
     (tmp_path / "game.json").write_text(json.dumps(document))
     with pytest.raises(InputError, match=r"is damaged .*illegal action: .* is taken"):
         dicesim.load_game(tmp_path / "game.json")

@@ -1,5 +1,7 @@
 """Bots with tactics, at tables where the best throw is plain. The real rules judge what they choose."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -10,15 +12,13 @@ from dicesim.core.arrays import Rests, Touch
 from dicesim.core.progress import silent
 from dicesim.core.units import MM
 from dicesim.dice import face_up
-from dicesim.games.dice_attack import rules
-from dicesim.games.dice_attack.record import StoredRest, Thrown
-from dicesim.games.dice_attack.rules import DieId, GameState
-from dicesim.games.dice_attack.ruleset import Ruleset
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.tactics import TacticalBot, lookahead
+from dicesim.games.tactics import lookahead
+from dicesim.games.tactics.bot import chosen
 from dicesim.games.tactics.candidates import zone_aims
-from dicesim.games.dice_attack.turns import Choice, Turn
-from dicesim.host.seats import parse_seats
+from dicesim.games.tactics.decision import Decision
+from dicesim.games.tactics.position import Position
+from dicesim.host.events import Thrown
+from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.physics import Physics
 from dicesim.scoring.resting_dice import resting_dice
@@ -48,28 +48,38 @@ def lying(place, face):
     return die
 
 
-def last_throw(totals, dice=(), **changes):
+def last_throw(totals, dice=(), usual=USUAL, **changes):
     """Red's, in the last round. `dice` are the seat, place and face of each die on the table."""
-    ruleset = Ruleset(**{"dice": 2, "rerolls": 0, "target": None, "rounds": 2, "board_changes": ()} | changes)
-    ranks = tuple((seat,) for seat in reversed(range(len(totals))))
-    game = GameState(totals, 2, 1, ranks, dice_done=2 * len(totals) - 1, rules=ruleset)
-    seats = parse_seats(["expert"] * len(totals), ["expert"])
-    return Turn(game, seats, BOARD, EXPERT, {DieId(seat, 0): lying(*rest) for seat, *rest in dice})
+    rules = SimpleNamespace(**{"dice": 2, "rerolls": 0, "target": None, "rounds": 2, "fouls": True} | changes)
+    order, lie = list(range(len(totals)))[::-1], [(seat, lying(*rest)) for seat, *rest in dice]
+    return Position(
+        rules,
+        BOARD,
+        RED,
+        totals,
+        order,
+        2,
+        False,
+        2 * len(order) - 1,
+        0,
+        lie,
+        dict.fromkeys(order, (EXPERT, usual)),
+    )
 
 
-def bot(usual=USUAL):
-    return TacticalBot(lambda board, hand: usual, seed=1)
+def choice(turn):
+    """The aim, and the words for it."""
+    return chosen(Decision(turn, seed=1), turn, ["Red", "Blue", "Yellow"])
 
 
 def wins(turn, aim, throws=100):
     """The share of real throws after which Red alone has won."""
-    table, won = list(turn.dice.values()), 0
+    (*owners,), table, won = (owner for owner, _ in turn.dice), [rest for _, rest in turn.dice], 0
     throws = [HandThrow(aim, EXPERT, row) for row, _ in zip(throw_randoms(7), range(throws), strict=False)]
     for reply in make_tosses(NUMBA.world(BOARD), [TossRequest(BOARD, each, table) for each in throws], False):
-        ids = [*turn.dice, turn.game.turn]
-        results = {die: StoredRest.of(die, rest).result for die, rest in zip(ids, reply.dice, strict=True)}
-        game, _ = rules.throw(turn.game, results[turn.game.turn])
-        won += rules.tally(game, results)[0].winners == (RED,)
+        points = np.bincount([*owners, RED], [die.points for die in reply.dice], len(turn.totals))
+        red, *others = turn.totals + points
+        won += red > max(others)
     return won / len(throws)
 
 
@@ -89,21 +99,21 @@ def wins(turn, aim, throws=100):
     ids=["attacks", "frees", "gambles", "attacks the rival"],
 )
 def test_it_finds_the_throw_that_wins_and_says_what_it_is(turn, intent, least_gain):
-    choice = bot().choose_throw(turn)
-    assert choice.intent == intent
-    assert wins(turn, choice.aim) > wins(turn, USUAL) + least_gain
+    aim, words = choice(turn)
+    assert words == intent
+    assert wins(turn, aim) > wins(turn, USUAL) + least_gain
 
 
 def test_it_spares_its_own_die_where_the_usual_throw_would_strike_it():
-    turn = last_throw((0, 35), [(RED, SPOT, 12)])
-    choice = bot(AT_THE_SPOT).choose_throw(turn)
-    assert choice.intent == "to spare its own 36"
-    assert wins(turn, choice.aim) > wins(turn, AT_THE_SPOT) + 0.4
+    turn = last_throw((0, 35), [(RED, SPOT, 12)], AT_THE_SPOT)
+    aim, words = choice(turn)
+    assert words == "to spare its own 36"
+    assert wins(turn, aim) > wins(turn, AT_THE_SPOT) + 0.4
 
 
 def test_it_says_so_when_it_means_to_miss():
     board = read_board(SOURCE + "[die]\nfaces = [-9, -9, -9, -9, -9, 9, 9, 9, 9, 9, 9, 9]")
-    assert bot().choose_throw(last_throw((5, 0))._replace(board=board)).intent == "to miss the board"
+    assert choice(last_throw((5, 0))._replace(board=board))[1] == "to miss the board"
 
 
 @pytest.mark.parametrize(
@@ -117,26 +127,20 @@ def test_it_says_so_when_it_means_to_miss():
     ids=["its own is rich", "the other's is in the pit", "it is ahead", "all is lost"],
 )
 def test_it_throws_as_usual_where_an_attack_gains_nothing(turn):
-    assert bot().choose_throw(turn) == Choice(USUAL)
+    assert choice(turn) == (USUAL, "")
 
 
 @pytest.mark.parametrize(("totals", "takes"), [((0, 35), False), ((0, 38), True)])
 def test_it_declines_a_reroll_that_can_only_hurt(totals, takes):
-    turn = last_throw(totals, [(RED, SPOT, 12)], rerolls=1)
-    missed = {**turn.dice, turn.game.turn: lying(TABLE, 5)}
-    assert (
-        bot(AT_THE_SPOT).takes_reroll(
-            turn._replace(game=turn.game._replace(reroll_offered=True), dice=missed)
-        )
-        is takes
-    )
+    turn = last_throw(totals, [(RED, SPOT, 12)], AT_THE_SPOT, rerolls=1)._replace(rerolls_taken=1)
+    assert Decision(turn, seed=1).is_worth_throwing() is takes
 
 
 @pytest.mark.parametrize(("fouls", "attacks"), [(True, False), (False, True)])
 def test_a_foul_die_is_a_target_only_where_it_counts(fouls, attacks):
     turn = last_throw((5, 0), fouls=fouls)
-    turn = turn._replace(dice={DieId(BLUE, 0): lying(SPOT, 12)._replace(first_touch=Touch.BOARD)})
-    assert bot().choose_throw(turn).intent == ("to knock off Blue's 36" if attacks else "")
+    turn = turn._replace(dice=[(BLUE, lying(SPOT, 12)._replace(first_touch=Touch.BOARD))])
+    assert choice(turn)[1] == ("to knock off Blue's 36" if attacks else "")
 
 
 @pytest.fixture(scope="module")
@@ -165,7 +169,7 @@ def test_its_trials_share_no_error_with_the_real_throws(monkeypatch):
         return launch_each(board, aims, hand, seed, indices)
 
     monkeypatch.setattr(lookahead, "launch_each", noting)
-    bot().choose_throw(last_throw((5, 0), [(BLUE, SPOT, 12)]))
+    choice(last_throw((5, 0), [(BLUE, SPOT, 12)]))
     assert seeds
     assert 1 not in seeds
 
@@ -173,10 +177,10 @@ def test_its_trials_share_no_error_with_the_real_throws(monkeypatch):
 def test_a_match_compiles_the_engine_for_its_bots_whichever_referees(short_game, monkeypatch):
     prepared = []
     monkeypatch.setattr(Physics, "prepare", lambda physics: prepared.append(physics.engine))
-    setup = Setup.of("expert,expert+tactics", game=short_game, engine="pybullet")
+    setup = Setup.of(dicesim.load_game_file(short_game), "expert,expert+tactics", engine="pybullet")
     setup.prepared(silent)
     assert set(prepared) == {"numba"}
-    assert Setup.of("expert,expert+tactics", game=short_game, engine="numba").games_in_a_chunk == 1
+    assert Setup.of(dicesim.load_game_file(short_game), "expert,expert+tactics").games_in_a_chunk == 1
 
 
 def test_a_rich_zone_that_is_out_of_reach_does_not_stop_a_bot():

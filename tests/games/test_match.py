@@ -5,12 +5,10 @@ import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.games.dice_attack.match_rows import ThrowRows
-from dicesim.games.dice_attack.match_summary import MatchCounts
-from dicesim.games.dice_attack.record import Thrown
-from dicesim.games.dice_attack.setup import Setup
+from dicesim.host.events import Thrown
+from dicesim.host.match_columns import outcome
+from dicesim.host.match_summary import MatchCounts
 from dicesim.host.seats import parse_seats
-from dicesim.tables import columns
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -28,16 +26,19 @@ def match(board):
 
 
 def test_each_game_is_the_one_that_play_gives_with_its_seed(match, board):
-    for number, outcome in enumerate(match.counts.games[:2]):
+    games = match.counts.games
+    for number in range(2):
         rows = {name: column[match.columns["game"] == number] for name, column in match.columns.items()}
         game = dicesim.play(PLAYERS, [board], seed=int(rows["game_seed"][0]))
         throws = [event for event in game.events if isinstance(event, Thrown)]
         assert np.bincount(rows["seat"], rows["tallied"]).tolist() == game.totals
         assert rows["x_mm"].tolist() == [throw.rest.position_mm[0] for throw in throws]
-        assert ([outcome.winner], outcome.rounds) == (game.winners, len(game.rounds))
-        assert outcome.rerolls == sum(throw.is_reroll for throw in throws)
-        order = next(event.order for event in game.events if event.event == "order")
-        assert outcome.first_round == tuple(game.rounds[0].scores[seat] for seat in order)
+        assert ([games["winner"][number]], games["rounds"][number]) == (game.winners, len(game.rounds))
+        assert games["rerolls"][number] == sum(throw.is_reroll for throw in throws)
+        order = dict.fromkeys(throw.rest.seat for throw in throws)
+        assert [games[f"_points_{place}"][number] for place in range(3)] == [
+            game.rounds[0].scores[seat] for seat in order
+        ]
 
 
 @pytest.mark.parametrize("name", ["games.csv", "games.parquet"])
@@ -75,32 +76,24 @@ def test_outcomes_of_games_made_up_for_the_purpose(match):
     ]
     table = {name: column[: len(games)] for name, column in match.columns.items()}
     table |= dict(zip(("game", "round", "board", "place", "seat", "tallied"), np.array(games).T, strict=True))
+    ends = [([60, 120], [160, 130], [0]), ([150, 150], [155, 155], [0, 1]), ([0, 60], [7, 150], [1])]
+    cells = [outcome([[0, 0], first, last], [[0, 1]] * 3, winners) for first, last, winners in ends]
+    table |= {name: np.repeat([each[name] for each in cells], 4) for name in cells[0]} | {
+        "throws": np.full(12, 4)
+    }
     counts = MatchCounts(
-        parse_seats("novice,expert", ["novice", "expert"]), match.boards, match.settings.rules
+        parse_seats("novice,expert", {"novice": "novice", "expert": "expert"}), match.boards, {}, []
     )
     counts.add(table)
     summary = counts.summary(10)
     assert [share.count for share in (*summary.wins, summary.ties)] == [1, 1, 1]
-    assert (summary.comebacks.count, summary.extra_rounds.count) == (1, 1)
+    assert summary.comebacks.count == 1
     assert [use.played.count for use in summary.boards] == [3, 1, 2]
     assert [(place.points.value, place.wins.count) for place in summary.places] == [(110, 1), (70, 1)]
     assert (summary.first_less_last.value, summary.wins_by_hand["expert"].count) == (40, 1)
-    assert [(game.margin, game.lead_changes) for game in counts.games] == [(30, 1), (0, 0), (143, 0)]
+    assert [(each["margin"], each["lead_changes"]) for each in cells] == [(30, 1), (0, 0), (143, 0)]
     assert (summary.throws.value, summary.minutes.value) == (4, pytest.approx(40 / 60))
     first, second = summary.scores_by_round
     assert (first.games, first.points.value, second.points.value) == (3, 90, pytest.approx(217 / 6))
     assert [total.value for total in first.totals] == [90, 90]
     assert [total.value for total in second.totals] == pytest.approx([465 / 3, 292 / 3])
-
-
-def test_a_knock_off_is_a_scoring_die_that_another_leaves_with_nothing(board):
-    game = dicesim.play(PLAYERS, [board], seed=1)
-    events = game.events[: game.events.index(game.rounds[0])]
-    scorer, later = [each for each in events if isinstance(each, Thrown) and each.rest.result.points][:2]
-    setup = Setup.of(PLAYERS, [board], seed=1)
-    for change, expected in (({"zone": "", "multiplier": 0}, 1), ({"face": 1}, 0)):
-        hit = later.model_copy(update={"moved": [scorer.rest.model_copy(update=change)]})
-        rows = ThrowRows(0, setup)
-        for event in (*events[: events.index(later)], hit):
-            rows.add(event)
-        assert columns.from_rows(dicesim.Match.COLUMNS, rows.rows)["knocked_off"][-1] == expected

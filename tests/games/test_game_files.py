@@ -13,16 +13,16 @@ import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError, load_game_file
 from dicesim.board.toml.reading import shipped_games
+from dicesim.host.events import PickedUp, Thrown
 from dicesim.host.game_file import game_on
-from dicesim.games.dice_attack.record import PickedUp, Thrown
-from dicesim.games.dice_attack.ruleset import Ruleset
-from dicesim.games.dice_attack.setup import Setup
+from dicesim.host.setup import Setup
 from dicesim.throwing import HANDS
 from dicesim.throwing.hands import hand_named
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
+USUAL = load_game_file().rules
 NUMBA = {"seed": 1, "engine": "numba"}
 
 
@@ -43,9 +43,9 @@ def test_dice_attack_is_the_default_in_its_file_and_in_the_manual(game_file):
         0
     ]
     for game in (load_game_file(), load_game_file(game_file(manual))):
-        assert (game.name, game.rules) == ("Dice Attack!", Ruleset())
+        assert (game.name, game.rules) == ("Dice Attack!", USUAL)
         assert game.boards == tuple(map(dicesim.load_board, (1, 2, 3)))
-    assert Ruleset() == Ruleset(3, 1, 150, None, (50, 100), "leader_first", True, False)
+    assert list(vars(USUAL).values()) == [3, 1, 150, None, (50, 100), "leader_first", True, False]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_a_bad_setting_is_named(params, message):
 def test_rounds_and_a_target_take_each_others_place():
     fixed = load_game_file(params={"Rules.Rounds": np.int64(4)})
     assert (fixed.rules.target, fixed.rules.rounds) == (None, 4)
-    assert load_game_file(fixed, {"rules.target": 150}).rules == Ruleset()
+    assert load_game_file(fixed, {"rules.target": 150}).rules == USUAL
 
 
 def test_a_games_tables_and_params_reach_its_boards_whatever_their_units(game_file):
@@ -125,7 +125,7 @@ def test_a_games_tables_and_params_reach_its_boards_whatever_their_units(game_fi
     )
     me = hand_named("ME", game.boards[1])
     assert (me.placing, me.heading) == (pytest.approx(0.002), HANDS["steady"].heading)
-    assert Setup.of("me,me+tactics", game=game).seats[1].kind == "me+tactics"
+    assert Setup.of(game, "me,me+tactics").seats[1].kind == "me+tactics"
     assert game_on([2], path, {}).boards == (dicesim.load_board(2, shared),)
 
 
@@ -154,8 +154,8 @@ def test_a_listed_board_is_drawn_and_exported_as_its_game_sets_it(game_file, dic
 
 
 def test_boards_replace_a_games_own_only_if_they_are_given():
-    def names(*boards):
-        return [board.name for board in Setup.of("steady,steady", *boards, game="cascade").boards]
+    def names(boards=None):
+        return [board.name for board in Setup.of(game_on(boards, "cascade", {})).boards]
 
     assert names((1, 2, 3)) == ["Meadow", "Terraces", "Keep"]
     assert set(names()) == set(names(None)) == {"Cascade"}
@@ -165,7 +165,7 @@ def test_boards_replace_a_games_own_only_if_they_are_given():
 
 def test_tactics_after_a_name_are_warned_of():
     with pytest.warns(DicesimWarning, match="is taken as a name"):
-        Setup.of("steady:Bob+tactics,steady")
+        Setup.of(load_game_file(), "steady:Bob+tactics,steady")
 
 
 def test_a_game_and_a_board_are_not_taken_for_each_other(game_file):
@@ -178,7 +178,7 @@ def test_a_game_and_a_board_are_not_taken_for_each_other(game_file):
     with pytest.raises(InputError, match="is a rule, and no game is played here"):
         dicesim.load_board(1, {"rules.dice": 2})
     with pytest.warns(DicesimWarning, match="give it as `game=`"):
-        assert Setup.of(boards="cascade").rules == Ruleset()
+        assert game_on("cascade", None, {}).rules == USUAL
 
 
 def test_the_loop_follows_the_rules_and_a_saved_game_carries_them(easy, tmp_path):
@@ -191,15 +191,15 @@ def test_the_loop_follows_the_rules_and_a_saved_game_carries_them(easy, tmp_path
     )
     game = dicesim.play("novice,novice", game=path, **NUMBA)
     throws = [event for event in game.events if isinstance(event, Thrown)]
-    assert (len(game.rounds), len(throws), any(each.may_reroll for each in throws)) == (2, 20, False)
-    cleared = [event for event in game.events if isinstance(event, PickedUp) and event.reason == "trap"]
-    assert len(cleared) >= sum(each.verdict == "trap" for each in throws) > 0
+    assert (len(game.rounds), len(throws), any(each.is_reroll for each in throws)) == (2, 20, False)
+    after = [game.events[game.events.index(each) + 1] for each in throws if each.rest.zone == "pit"]
+    assert {type(event) for event in after} == {PickedUp}
     lying = [die for tally in game.rounds for die in tally.dice if die.zone]
     assert {die.zone for die in lying} == {"lawn"}
     assert sum(game.totals) == sum(3 * faces[die.face - 1] for die in lying)
 
     game.save(tmp_path / "game.json")
-    assert json.loads((tmp_path / "game.json").read_text())["format"] == 3
+    assert json.loads((tmp_path / "game.json").read_text())["kind"] == "dicesim game"
     assert dicesim.load_game(tmp_path / "game.json") == game
 
 

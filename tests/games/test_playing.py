@@ -9,36 +9,23 @@ import pytest
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.errors import InputError
-from dicesim.games.dice_attack.commentary import Commentator
-from dicesim.games.dice_attack.record import (
-    GameOver,
-    PickedUp,
-    RerollDeclined,
-    RolledOff,
-    RoundBegun,
-    Tallied,
-    Thrown,
-)
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.dice_attack.turns import Choice
+from dicesim.host.commentary import Commentator
+from dicesim.host.driver import events_of
+from dicesim.host.events import Answered, GameOver, PickedUp, RolledOff, RoundBegun, Tallied, Thrown
+from dicesim.host.game_file import game_on
+from dicesim.host.setup import Setup
 from dicesim.throwing import Aim
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
 
-class Scripted:
-    def __init__(self, aim, rerolls):
-        self._aim, self._rerolls = aim, rerolls
-
-    def choose_throw(self, turn):
-        return Choice(self._aim)
-
-    def takes_reroll(self, turn):
-        return self._rerolls
+def between_people(aim, rerolls, boards=None):
+    setup = Setup.of(game_on(boards, None, {}), "you,you", seed=1)
+    return events_of(setup, lambda game, turn: rerolls if turn.options else aim)
 
 
 def first_round(aim, rerolls):
-    events = Setup.of("you,you", seed=1).events(Scripted(aim, rerolls))
+    events = between_people(aim, rerolls)
     return list(
         itertools.takewhile(lambda event: not (isinstance(event, RoundBegun) and event.round == 2), events)
     )
@@ -69,19 +56,21 @@ def test_roll_offs_are_thrown(game):
 
 
 def test_dice_stay_where_they_lie_and_are_scored_where_later_dice_leave_them(game):
-    lying, knocks = {}, 0
+    lying, last, knocks = {}, {}, 0
     for event in game.events:
         if isinstance(event, Thrown):
             assert {path.id for path in event.paths} == {*lying, event.rest.id}
             for path in event.paths[:-1]:
                 assert path.samples[0][1:4] == pytest.approx(lying[path.id].position_mm, abs=1e-3)
-            knocks += sum(die.result != lying[die.id].result for die in event.moved)
+            knocks += sum(die.points != lying[die.id].points for die in event.moved)
             lying |= {die.id: die for die in (*event.moved, event.rest)}
+            lying = {each: die for each, die in lying.items() if die.status != "off_table"}
         elif isinstance(event, PickedUp):
-            lying |= {die.id: die for die in event.moved}
-            del lying[event.id]
+            last, lying = lying, lying | {die.id: die for die in event.moved}
+            for die in event.dice:
+                del lying[die.id]
         elif isinstance(event, Tallied):
-            assert event.dice == list(lying.values())
+            assert (event.dice, lying) == (list(last.values()), {})
             assert event.scores == [
                 sum(d.face * d.multiplier * (not d.foul) for d in event.dice if d.seat == s) for s in range(6)
             ]
@@ -93,8 +82,8 @@ def test_bots_take_every_reroll_at_once(game):
     throws = only(Thrown, game.events)
     assert any(throw.is_reroll for throw in throws)
     for throw, following in itertools.pairwise(throws):
-        assert following.is_reroll == throw.may_reroll == (not throw.rest.zone and not throw.is_reroll)
-        assert following.rest.id == throw.rest.id or not throw.may_reroll
+        assert following.is_reroll == (not throw.rest.zone and not throw.is_reroll)
+        assert following.rest.id == throw.rest.id or not following.is_reroll
 
 
 def test_every_die_leaves_from_the_launch_zone(game):
@@ -102,12 +91,12 @@ def test_every_die_leaves_from_the_launch_zone(game):
     assert ((starts >= (-100, -504.8, 11)) & (starts <= (100, -304.8, 45))).all()
 
 
-@pytest.mark.parametrize(("speed", "reason"), [(0.1, "launch_zone"), (6, "off_table")])
-def test_a_die_that_ends_on_the_launch_zone_or_leaves_the_table_is_picked_up(speed, reason):
+@pytest.mark.parametrize(("speed", "pick_ups"), [(0.1, 6), (6, 0)])
+def test_a_die_that_ends_on_the_launch_zone_or_leaves_the_table_is_picked_up(speed, pick_ups):
     events = first_round(Aim("flick", (1, 0), speed), rerolls=False)
-    assert len(only(RerollDeclined, events)) == 6
-    assert [event.reason for event in only(PickedUp, events)] == [reason] * 6
-    assert (events[-1].dice, events[-1].scores) == ([], [0, 0])
+    assert [event.answer for event in only(Answered, events)] == ["No"] * 6
+    assert (len(only(PickedUp, events)), events[-1].scores) == (pick_ups, [0, 0])
+    assert {len(event.paths) for event in only(Thrown, events)} == {1}
 
 
 def test_a_missed_die_stays_on_the_table_unless_it_is_thrown_again():
@@ -115,18 +104,10 @@ def test_a_missed_die_stays_on_the_table_unless_it_is_thrown_again():
     assert (len(only(Thrown, events)), len(events[-1].dice)) == (12, 6)
 
 
-def test_recording_changes_nothing(easy):
-    setup = Setup.of("steady,expert", [easy], seed=3)
-    plain, recorded = (
-        [e.model_dump(exclude={"paths"}) for e in setup.events(record=r)] for r in (False, True)
-    )
-    assert plain == recorded
-
-
 def test_a_game_that_nobody_can_win_is_stopped():
     board = table(part("far", radius=20, at=[0, 9000], thickness=0, multiplier=1))
-    loop = Setup.of("you,you", [board], seed=1).events(Scripted(Aim("flick", (0, 0), 0.1), rerolls=False))
-    with pytest.raises(InputError, match=r"nobody has scored .* with seed 1\."):
+    loop = between_people(Aim("flick", (0, 0), 0.1), False, [board])
+    with pytest.raises(InputError, match=r"seed 1 was given up in round 20: nobody scored"):
         list(loop)
 
 
@@ -161,13 +142,11 @@ def test_a_damaged_game_is_refused(game, tmp_path):
 
 
 def test_the_commentary_tells_throws_tallies_boards_and_the_winner(game):
-    commentator = Commentator(
-        [seat.name for seat in game.seats], [each.board for each in game.boards], game.rules
-    )
-    text = "\n".join(line for event in game.events for line in commentator.tell(event))
+    commentator = Commentator(game.seats, [each.board for each in game.boards])
+    text = "\n".join(line for event in game.events for line in commentator.lines(event))
     rest = next(throw.rest for throw in only(Thrown, game.events) if throw.rest.multiplier)
     assert f"{rest.face} x {rest.multiplier} = {rest.face * rest.multiplier}, on {rest.zone}" in text
     assert text.count("Tally:") == len(game.rounds)
-    assert text.count("the board changes") == len({tally.board for tally in game.rounds}) - 1 > 0
+    assert all(f"Round {tally.round}, on board {tally.board}, " in text for tally in game.rounds)
     assert text.endswith(f"{game.seats[game.winners[0]].name} wins with {max(game.totals)} points.")
-    assert commentator.result([0, 1]).startswith("Red and Blue tie on")
+    assert "Red and Blue share the win" in commentator.lines(GameOver(winners=[0, 1]))[-1]
