@@ -24,8 +24,8 @@ def rest_sentence(subject: str, board: Board, rest: RestingDie) -> str:
 
 
 def number_text(number: float, sign: str = "") -> str:
-    """With up to two decimals."""
-    return f"{number:{sign}.2f}".rstrip("0").rstrip(".")
+    """With up to two decimals. Adding 0 turns -0 into 0."""
+    return f"{round(number, 2) + 0:{sign}.2f}".rstrip("0").rstrip(".")
 
 
 def points_in_words(points: float) -> str:

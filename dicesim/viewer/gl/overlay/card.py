@@ -1,5 +1,7 @@
 """A picture over the scene, drawn with Pillow. Lengths are in points: 720 to the window's height."""
 
+import itertools
+import textwrap
 from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
@@ -9,6 +11,7 @@ from dicesim.viewer.gl.textures import font
 BACK, SOLID_BACK, RAISED = "#14161ce0", "#14161cf6", "#3b4152"
 TEXT, DIM, ACCENT = "#ffffff", "#b4b9c6", "#ffcf4d"
 PAPER, INK, DIM_INK = "#fffdf6f2", "#1b1d24", "#596070"
+LEADING = 1.2  # from line to line, in sizes of the text
 # Pillow's shapes have hard edges, so cards are drawn larger and reduced.
 _FINER = 2
 # An unseen mark, without which a line that starts with a Hebrew or Arabic name would run backward.
@@ -49,6 +52,10 @@ class Card:
         place, face = (x * self._scale, y * self._scale), font(round(size * self._scale), bold)
         self._draw.text(place, _LEFT_TO_RIGHT + text, color, face, anchor)
 
+    def centred(self, x: float, y: float, lines: Sequence[str], size: float, color: str, bold: bool) -> None:
+        for row, line in enumerate(lines):
+            self.text(x, y + LEADING * size * (row - (len(lines) - 1) / 2), line, size, color, "mm", bold)
+
     def done(self) -> Image.Image:
         return self._image.reduce(_FINER)
 
@@ -68,3 +75,14 @@ def shortened(text: str, size: float, room: float, bold: bool = True) -> str:
 
 def size_to_fit(text: str, size: float, room: float, bold: bool = True) -> float:
     return min(size, size * room / max(text_width(text, size, bold), 1))
+
+
+def fitted(text: str, sizes: Sequence[float], room: float, bold: bool) -> tuple[list[str], float]:
+    """The lines that let the text be largest, and their size. `sizes` are the most for one line, two..."""
+
+    def in_lines(count: int, size: float) -> tuple[list[str], float]:
+        wrappings = (textwrap.wrap(text, width) for width in itertools.count(max(len(text) // count, 16)))
+        lines = next(each for each in wrappings if len(each) <= count) or [""]
+        return lines, min(size_to_fit(line, size, room, bold) for line in lines)
+
+    return max(itertools.starmap(in_lines, enumerate(sizes, 1)), key=lambda each: each[1])

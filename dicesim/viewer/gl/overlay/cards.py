@@ -13,13 +13,14 @@ from dicesim.viewer.gl.overlay.card import (
     DIM,
     DIM_INK,
     INK,
+    LEADING,
     PAPER,
     RAISED,
     SOLID_BACK,
     TEXT,
     Card,
+    fitted,
     shortened,
-    size_to_fit,
     text_width,
 )
 
@@ -77,21 +78,21 @@ def tooltip(scale: float, tip: Tooltip) -> Image.Image:
 
 
 def caption(scale: float, text: str, room: float) -> Image.Image:
-    return pill(scale, text, size_to_fit(text, 17, room - 32, False))
+    return pill(scale, *fitted(text, (17, 14, 11), room - 32, False))
 
 
-def pill(scale: float, text: str, size: float) -> Image.Image:
-    width = 1.8 * size + text_width(text, size, False)
-    card = Card(scale, width, 2.2 * size)
-    card.text(width / 2, 1.1 * size, text, size, anchor="mm", bold=False)
+def pill(scale: float, lines: Sequence[str], size: float) -> Image.Image:
+    width = 1.8 * size + max(text_width(line, size, False) for line in lines)
+    card = Card(scale, width, height := (1 + LEADING * len(lines)) * size)
+    card.centred(width / 2, height / 2, lines, size, TEXT, False)
     return card.done()
 
 
 def button(scale: float, text: str, is_lit: bool) -> Image.Image:
     width, height = layout.BUTTON
     card = Card(scale, width, height, ACCENT if is_lit else BACK)
-    size = next((each for each in (17, 15, 13) if text_width(text, each) <= width - 12), 11)
-    card.text(width / 2, height / 2, shortened(text, size, width - 12), size, INK if is_lit else TEXT, "mm")
+    lines, size = fitted(shortened(text, 11, 3 * width), (17, 15, 11), width - 12, True)
+    card.centred(width / 2, height / 2, lines, size, INK if is_lit else TEXT, True)
     return card.done()
 
 

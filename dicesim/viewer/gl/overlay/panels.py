@@ -46,7 +46,7 @@ class Overlay:
             yield _placed(card(cards.legend, frame.legend), width - margin, 4 * margin, (1, 0))
         below = height - margin - (layout.CORNER_BUTTON[1] + 8) * point * bool(frame.corner_buttons)
         if frame.status:
-            yield (status := _placed(card(cards.pill, frame.status, 13), width - margin, below, (1, 1)))
+            yield (status := _placed(card(cards.pill, (frame.status,), 13), width - margin, below, (1, 1)))
             below = status[1][1] - margin / 2
         if frame.shares:
             yield _placed(card(cards.share_list, frame.shares), width - margin, below, (1, 1))
