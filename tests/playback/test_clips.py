@@ -12,7 +12,7 @@ import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import SavedGameClips
+from dicesim.host.views import SavedClips
 from dicesim.playback.die_labels import label_for
 from dicesim.playback.live_board import LiveBoard
 from dicesim.playback.throw_clips import StoredThrows
@@ -57,7 +57,7 @@ def run():
 
 def test_a_saved_game_is_replayed_from_its_paths_to_its_winner():
     game = dicesim.load_game(Path(__file__).parents[1] / "stored" / "game-1.json")
-    clips = clips_of(SavedGameClips(game))
+    clips = clips_of(SavedClips(game))
     assert clips[0].assembles
     assert sum(clip.thrown is not None for clip in clips) == sum(
         e.event in ("throw", "roll_off") for e in game.events

@@ -10,10 +10,10 @@ import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import SavedGameClips
+from dicesim.host.views import SavedClips
 from dicesim.playback.badge_places import BadgePlacer
 from dicesim.playback.camera import Camera
-from dicesim.playback.captions import rest_sentence
+from dicesim.playback.captions import number_text, rest_sentence
 from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Scoreboard
 from dicesim.scoring.resting_dice import resting_dice
@@ -32,11 +32,11 @@ def game():
 
 @pytest.fixture(scope="module")
 def clips(game):
-    return clips_of(SavedGameClips(game))
+    return clips_of(SavedClips(game))
 
 
 def test_the_points_as_the_dice_lie_are_those_that_are_then_tallied(game, clips):
-    lasts = [a for a, b in itertools.pairwise(clips) if "is scored" in b.after.caption]
+    lasts = [a for a, b in itertools.pairwise(clips) if "is over" in b.after.caption]
     for tally, clip in zip(game.rounds, lasts, strict=True):
         shown = {each.name: each.round_points for each in clip.after.scoreboard.standings}
         assert shown == {seat.name: points for seat, points in zip(game.seats, tally.scores, strict=True)}
@@ -87,7 +87,27 @@ def test_the_scoreboard_has_the_target_and_the_next_board(clips):
 
 def test_every_caption_is_a_sentence(clips):
     captions = {notes.caption for clip in clips for notes in (clip.during, clip.after)} - {""}
-    assert [each for each in captions if not re.fullmatch(r"[A-Z][\w ,']+\.", each)] == []
+    others = {each for each in captions if not re.fullmatch(r"[A-Z][\w ,']+\.", each)}
+    assert others == {f"Throw it again? {name}: Yes" for name in ("Red", "Blue", "Yellow")}
+
+
+def test_a_dot_goes_as_each_die_stops_and_a_reroll_takes_no_other(game, clips):
+    def dots(notes):
+        return sum(each.dice_left for each in notes.scoreboard.standings)
+
+    assert {dots(clip.during) for clip in clips if "order" in clip.during.caption} == {9}
+    for number in range(1, len(game.rounds) + 1):
+        own = [clip for clip in clips if clip.after.scoreboard.title == f"Round {number}"]
+        counts = [dots(notes) for clip in own for notes in (clip.during, clip.after)]
+        assert [count for count, _ in itertools.groupby(counts)] == list(range(9, -1, -1))
+
+
+@pytest.mark.parametrize(
+    ("number", "sign", "text"),
+    [(100, "", "100"), (1 / 3, "+", "+0.33"), (-0.001, "", "0"), (-0.001, "+", "+0"), (1e4, ",", "10,000")],
+)
+def test_a_number_has_up_to_two_decimals(number, sign, text):
+    assert number_text(number, sign) == text
 
 
 @pytest.mark.parametrize(

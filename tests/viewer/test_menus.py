@@ -5,12 +5,11 @@ import pytest
 
 import dicesim
 from dicesim.core.units import MM
-from dicesim.games import save_files
-from dicesim.games.dice_attack import setup as dice_attack
-from dicesim.games.diceland import setup as diceland
 from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
-from dicesim.games.registry import game_in
+from dicesim.host import save_files
+from dicesim.host.game_file import game_on, load_game_file
+from dicesim.host.setup import Setup
 from dicesim.host.window_games import LiveGame
 from dicesim.viewer.showing import Showing
 from tests.viewer.user import playing
@@ -21,16 +20,15 @@ def saves(tmp_path, monkeypatch):
     """The folder of saved games. New games get the seed 2."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DICESIM_SAVES", str(tmp_path / "saves"))
-    for module in (dice_attack, diceland):
-        monkeypatch.setattr(module, "choose_seed", lambda seed: 2 if seed is None else seed)
+    monkeypatch.setattr("dicesim.host.setup.choose_seed", lambda seed: 2 if seed is None else seed)
     return tmp_path / "saves"
 
 
 @pytest.fixture
 def user(dense_screen, saves, easy):
     """Watching bots, as the bare command begins."""
-    setup = dice_attack.Setup.of("steady,steady", [easy], engine="numba")
-    with playing(LiveGame(game_in("dice_attack"), setup)) as user:
+    setup = Setup.of(game_on(easy, None, {}), "steady,steady", engine="numba")
+    with playing(LiveGame(setup)) as user:
         yield user
 
 
@@ -55,7 +53,6 @@ def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_m
     user.press_corner_button("Menu")
     user.click_item("New game")
     user.click_item("Game", across=0.38)
-    user.click_item("Game", across=0.38)
     assert [user.item(name).value for name in ("Game", "Red", "Blue", "Yellow")] == [
         "short.toml",
         "you",
@@ -66,11 +63,11 @@ def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_m
     frame = throw()
     [own] = [standing for standing in frame.scoreboard.standings if standing.name == "Red (you)"]
     assert frame.label.text.endswith(f"= {own.round_points}")
-    assert (own.total, frame.scoreboard.title) == (0, "Round 1 of 2")
+    assert (own.total, frame.scoreboard.title, *frame.scoreboard.goals) == (0, "Round 1", "Playing 2 rounds")
 
     before = table_of(user.ready_to_aim())
     user.press_corner_button("Menu")
-    assert "after 2 rounds" in " ".join(line.text for line in user.click_item("Rules").menu.lines)
+    assert "after round 2" in " ".join(line.text for line in user.click_item("Rules").menu.lines)
     user.window.show(user.frame)
     user.click_item("Back")
     user.click_item("Save")
@@ -109,7 +106,7 @@ def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_m
         for index, seat in enumerate(saved.seats)
     }
     again = user.ready_to_aim().scoreboard
-    assert (again.title, [each.total for each in again.standings]) == ("Round 1 of 2", [0, 0])
+    assert (again.title, [each.total for each in again.standings]) == ("Round 1", [0, 0])
     assert list(saves.iterdir()) == [file]
 
 
@@ -211,8 +208,8 @@ def test_a_game_between_bots_can_be_played_oneself_and_is_not_left_unsaved_witho
 
 def test_a_finished_game_between_bots_can_be_saved(dense_screen, saves, easy):
     (saves.parent / "short.toml").write_text(easy.read_text() + "[rules]\ndice = 1\nrounds = 1\n")
-    setup = dice_attack.Setup.of("steady,steady", game="short.toml", engine="numba")
-    with playing(LiveGame(game_in("dice_attack"), setup)) as user:
+    setup = Setup.of(load_game_file("short.toml"), "steady,steady", engine="numba")
+    with playing(LiveGame(setup)) as user:
         user.until(lambda frame: frame.menu, seconds=5)
         assert not saves.exists()
         user.click_item("Save")
@@ -224,8 +221,9 @@ def test_a_file_that_is_not_toml_is_offered_and_its_error_goes_when_another_game
     user.key("Escape")
     user.click_item("New game")
     place = user.place_of_item("Game", across=0.38)
-    for name in ("Diceland", "broken.toml"):
+    for name in ("broken.toml", "Diceland", "Gold Rush"):
         assert user.point_at(place, "click", 1).menu.items[0].value == name, "the row stays under the pointer"
+    user.key("Right", "Right")
     assert user.click_item("Start").notice.startswith("broken.toml, line")
     user.click_item("Game", across=0.9)
     frame = user.click_item("Start")

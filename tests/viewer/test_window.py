@@ -5,15 +5,17 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
 
 import dicesim
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import LiveGameClips
-from dicesim.games.dice_attack.setup import Setup
+from dicesim.host.driver import events_of
+from dicesim.host.game_file import game_on
+from dicesim.host.setup import Setup
+from dicesim.host.views import LiveClips
 from dicesim.physics.compiled import background
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
@@ -23,7 +25,7 @@ from tests.viewer.user import PATIENCE, press_close_button, watching, xdotool
 
 @pytest.fixture
 def game(dense_screen, easy):
-    with watching(LiveGameClips(Setup.of("you:Ann:blue,you:Bo:green", [easy], seed=1))) as user:
+    with watching(LiveClips(Setup.of(game_on(easy, None, {}), "you:Ann:blue,you:Bo:green", seed=1))) as user:
         yield user
 
 
@@ -55,10 +57,12 @@ def test_two_people_share_the_mouse_and_the_keys_through_whole_turns(game):
         True,
     ) * 3
     game.send("mouseup", 1)
-    frame = game.until(lambda frame: frame.buttons)
+    game.until(lambda _: game.timeline.clip.is_by_person)
     [(_, track)] = game.timeline.clip.dice
+    frame = game.until(lambda frame: frame.buttons)
     assert track.position[0] == pytest.approx([0.02, -0.11, 11 * MM], abs=1 * MM)
-    assert (frame.label.text, frame.label.note) == ("missed", "reroll")
+    assert (frame.label.text, frame.label.note) == ("missed", "")
+    assert (frame.caption, frame.buttons) == (f"{first}: Throw it again?", ("Yes", "No"))
     game.press_button(0)
 
     # The reroll, from the front of the launch zone at the advised strength.
@@ -125,7 +129,7 @@ def test_a_person_aims_and_throws_while_the_engine_is_compiled_and_then_gets_the
 ):
     compiled = background.engine_folder()
     monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
-    game = LiveGameClips(Setup.of("you,you", [1], seed=1, engine="pybullet"))
+    game = LiveClips(Setup.of(game_on(1, None, {}), "you,you", seed=1, engine="pybullet"))
     with background.sole_compiler(patience=0), watching(game) as user:
         user.ready_to_aim()
         user.key("Return")
@@ -276,9 +280,10 @@ def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):
 
 
 def test_a_game_is_taken_up_by_the_command_and_closing_saves_a_last_throw(plain_screen, tmp_path, easy):
-    setup, old, new = Setup.of("you,you", [easy], seed=1), tmp_path / "old.json", tmp_path / "new.json"
-    events = setup.events(person=object(), record=True)
-    setup.saved_game([next(events) for _ in range(3)]).save(old)
+    setup = Setup.of(game_on(easy, None, {}), "you,you", seed=1)
+    old, new = tmp_path / "old.json", tmp_path / "new.json"
+    with closing(events_of(setup, person=object())) as events:
+        setup.saved_game([next(events) for _ in range(4)]).save(old)
     arguments = ("watch", old, "--resume", "--save", new, "--size", "320x200")
     with command_in_a_window(plain_screen, *arguments) as process:
         deadline = time.monotonic() + PATIENCE
@@ -289,7 +294,5 @@ def test_a_game_is_taken_up_by_the_command_and_closing_saves_a_last_throw(plain_
         press_close_button(plain_screen)
         assert (process.wait(PATIENCE), process.stderr.read()) == (0, f"Wrote {new}\n")
     kinds = [event.event for event in dicesim.load_game(new).events]
-    assert (kinds, len(dicesim.load_game(old).events)) == (
-        ["round", "roll_off", "roll_off", "order", "throw"],
-        3,
-    )
+    assert kinds[:7] == ["round", "score", "roll_off", "roll_off", "score", "say", "throw"]
+    assert len(dicesim.load_game(old).events) == 4

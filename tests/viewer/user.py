@@ -136,9 +136,9 @@ class User:
 
 
 @contextmanager
-def watching(source, camera="follow", game=None, size=(480, 300)):
+def watching(source, camera="follow", game=None, size=(480, 300), library=None):
     with (
-        closing(Application(Showing(source, camera, game), Games("numba"))) as application,
+        closing(Application(Showing(source, camera, game), library or Games("numba"))) as application,
         closing(open_window(size, application)) as window,
     ):
         yield User(application, window)

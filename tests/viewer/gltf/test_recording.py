@@ -19,9 +19,8 @@ from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.units import MM
 from dicesim.dice import d4, d6, d10, d20, face_up
-from dicesim.games.dice_attack.clips import SavedGameClips
-from dicesim.games.dice_attack.record import RerollDeclined
-from dicesim.games.diceland.clips import SavedDicelandClips
+from dicesim.host.events import Answered
+from dicesim.host.views import SavedClips
 from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, assembly
 from dicesim.playback.frame import HeatMap, Scoreboard
 from dicesim.viewer.gltf.export import record_gltf
@@ -107,7 +106,7 @@ def tallies(game):
 
 def test_a_round_with_rerolls_and_pick_ups_ends_with_the_dice_that_were_scored(record):
     game = dicesim.load_game(STORED / "game-1.json")
-    glb = record(SavedGameClips(game))
+    glb = record(SavedClips(game))
     assert_shows(glb, tallies(game)[0], game.boards[0].board.die)
     # Each keeps its node for as long as it lies on the table.
     assert len(glb.nodes("Die")) == sum(event.event in ("throw", "roll_off") for event in game.events)
@@ -119,25 +118,21 @@ def test_a_round_whose_last_reroll_is_declined_ends_with_its_dice_too(record):
     events = list(game.events)
     end = [event.event for event in events].index("tally")
     index = max(index for index in range(end) if events[index].event == "throw")
-    last = events[index]
-    events[index : index + 1] = [
-        last.model_copy(update={"may_reroll": True}),
-        RerollDeclined(seat=last.rest.seat, die=last.rest.die),
-    ]
-    glb = record(SavedGameClips(game.model_copy(update={"events": events})))
+    events.insert(index + 1, Answered(seat=events[index].rest.seat, question="Throw it again?", answer="No"))
+    glb = record(SavedClips(game.model_copy(update={"events": events})))
     assert_shows(glb, tallies(game)[0], game.boards[0].board.die)
-    assert glb.seconds == pytest.approx(record(SavedGameClips(game)).seconds + 0.7), "the decline's own pause"
+    assert glb.seconds == pytest.approx(record(SavedClips(game)).seconds + 0.7), "the decline's own pause"
 
 
 def test_a_start_after_one_rounds_last_die_gives_the_next_round(record):
     game = dicesim.load_game(STORED / "game-2.json")
-    at = assembly(0, NOTES).duration + record(SavedGameClips(game)).seconds - 0.1
-    assert_shows(record(SavedGameClips(game), at), tallies(game)[1], game.boards[0].board.die)
+    at = assembly(0, NOTES).duration + record(SavedClips(game)).seconds - 0.1
+    assert_shows(record(SavedClips(game), at), tallies(game)[1], game.boards[0].board.die)
 
 
 def test_diceland_ends_with_its_first_combat(record):
     game = dicesim.load_game(STORED / "diceland-1.json")
-    glb = record(SavedDicelandClips(game))
+    glb = record(SavedClips(game))
     roll, choice = game.steps[10:12]
     standing = [*filter(None, choice.after.values), *sum(choice.after.opening.reserves, ())]
     seen = [value_on_top(glb, node, d6()) for node in glb.shown("Die", glb.seconds)]

@@ -11,9 +11,9 @@ from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.stored import StoredPath
 from dicesim.core.units import GRAVITY, MM
-from dicesim.games.dice_attack.clips import SavedGameClips
-from dicesim.games.diceland.clips import LiveDicelandClips
-from dicesim.games.diceland.setup import Setup
+from dicesim.games.diceland.results import diceland_file
+from dicesim.host.setup import Setup
+from dicesim.host.views import LiveClips, SavedClips
 from dicesim.physics import ENGINES, Physics
 from dicesim.viewer.offline import collect_clips
 from dicesim.viewer.sound.impacts import impacts_in
@@ -132,11 +132,11 @@ def test_a_jump_to_a_stored_rest_is_no_impact():
 
 
 def test_the_throws_of_an_old_saved_game_sound():
-    source = SavedGameClips(dicesim.load_game(STORED / "game-1.json"))
+    source = SavedClips(dicesim.load_game(STORED / "game-1.json"))
     assert {bool(impacts_in(clip, source.boards[clip.board])) for clip in moving_clips(source)} == {True}
 
 
 def test_in_diceland_rolls_sound_and_moving_soldiers_do_not():
-    source = LiveDicelandClips(Setup.of("greedy,greedy", scenario="skirmish", seed=1, engine="numba"))
+    source = LiveClips(Setup.of(diceland_file(scenario="skirmish"), "greedy,greedy", seed=1, engine="numba"))
     kinds = {(clip.can_replay, bool(impacts_in(clip, source.boards[0]))) for clip in moving_clips(source)}
     assert kinds == {(True, True), (False, False)}
