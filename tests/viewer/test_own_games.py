@@ -243,8 +243,10 @@ def test_the_menu_runs_no_python_that_was_not_named():
 
 def test_the_menu_plays_another_game_file_with_the_python_that_was_named():
     Path("longer.toml").write_text(Path("greed.toml").read_text() + "target = 50\n")
+    Path("plain.toml").write_text('format = 1\nboards = ["easy.toml"]\n')
     library = Games("numba", setup_of("you").code, {"game": "greed.toml"})
     assert "to bank 50 wins" in library.new_game({"Game": "longer.toml"}).rules()[0].text
+    assert library.new_game({"Game": "plain.toml"}).rules()[0].heading == "The aim", "of Dice Attack!"
 
 
 def test_a_mistake_in_the_rules_stops_the_game_and_is_shown_with_its_line(dense_screen):
