@@ -43,9 +43,8 @@ from dicesim.core.arrays import Rests
 from dicesim.reports.charts import binned_means
 from dicesim.runs import throws
 from dicesim.runs.launch_plan import LaunchPlan
-from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.row_scores import score_columns
-from dicesim.runs.summary import ENDINGS, RunSummary
+from dicesim.runs.summary import ENDINGS, RunSummary, points_limits
 from dicesim.stats import Estimate
 from dicesim.tables import columns
 from dicesim.tables.columns import Table

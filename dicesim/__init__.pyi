@@ -31,8 +31,8 @@ from .host.table import Table as Table
 from .reports.board_plans import draw_board as draw_board
 from .results.comparison import compare as compare
 from .results.report import report as report
+from .runs.real_dice import Rolls as Rolls
 from .runs.rescoring import score as score
-from .runs.rolls import Rolls as Rolls
 from .runs.run import Run as Run
 from .runs.run import load_run as load_run
 from .runs.throws import throw as throw

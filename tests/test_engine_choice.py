@@ -9,15 +9,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from dicesim.games.registry import default_flags, game_in
 
 import dicesim
 from dicesim.core.progress import silent
-from dicesim.games.registry import default_flags, game_in
 from dicesim.host.window_games import Games
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
 from dicesim.tables.columns import from_rows, rests_in
-from dicesim.viewer.offline import OfflineSink, collect_clips
+from dicesim.viewer.capture import OfflineSink, collect_clips
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -15,7 +15,7 @@ from dicesim.core.errors import DicesimError
 
 if TYPE_CHECKING:
     from dicesim.batch.result import BatchResult
-    from dicesim.runs.rolls import Rolls
+    from dicesim.runs.real_dice import Rolls
 
 GroupZones = Annotated[
     bool, typer.Option("--group-zones", help="Give one row to all zones with the same multiplier and bonus.")

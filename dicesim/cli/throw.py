@@ -92,7 +92,7 @@ def score(
     """
     from dicesim.board import load_board
     from dicesim.runs import rescoring
-    from dicesim.runs.ruler_scoring import close_calls, close_calls_text
+    from dicesim.runs.real_dice import close_calls, close_calls_text
     from dicesim.runs.run import Run
     from dicesim.tables.ruler_tables import TOO_CLOSE
 

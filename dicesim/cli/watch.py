@@ -127,7 +127,7 @@ def show_new_game(
     save: Path | None,
 ) -> None:
     from dicesim.host.window_games import LiveGame
-    from dicesim.viewer.offline import NO_PEOPLE
+    from dicesim.viewer.capture import NO_PEOPLE
 
     _check_saving(view, save)
     setup = games.to_watch(game, flags["players"], seed, flags.get("accuracy"), engine)

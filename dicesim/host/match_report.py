@@ -4,8 +4,8 @@ from dicesim.host import match_tables
 from dicesim.host.match import Match
 from dicesim.host.match_summary import MatchSummary
 from dicesim.reports import charts
+from dicesim.reports.charts import trends
 from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
-from dicesim.reports.trend_charts import trends
 from dicesim.runs.report import heat_map_pictures, zone_exhibits
 from dicesim.stats import Share
 

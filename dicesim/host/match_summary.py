@@ -16,8 +16,7 @@ from dicesim.core.errors import InputError, quoted
 from dicesim.host.match_columns import COLUMNS, MISTAKE, filled, last_rows, totals_in
 from dicesim.host.rulebook import distinct_boards
 from dicesim.host.seats import Seat
-from dicesim.runs.rare_zones import points_limits
-from dicesim.runs.summary import RunSummary, ThrowCounts
+from dicesim.runs.summary import RunSummary, ThrowCounts, points_limits
 from dicesim.stats import COUNT, Estimate, Limits, Share
 from dicesim.tables import columns
 from dicesim.tables.columns import Table, rows_of

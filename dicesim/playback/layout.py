@@ -1,5 +1,11 @@
-"""Where things go on the screen, for both drawing them and clicking on them."""
+"""Where buttons and badges go on the screen, for both drawing them and clicking on them."""
 
+from collections.abc import Hashable, Sequence
+from functools import cache
+
+import numpy as np
+
+from dicesim.core.arrays import Bools, Floats
 from dicesim.playback.camera import ScreenPoint
 
 BUTTON = (190.0, 46.0)
@@ -7,6 +13,14 @@ _BUTTON_GAP, _BUTTON_Y = 16.0, 92.0
 _IN_A_ROW, MOST_BUTTONS = 4, 12
 CORNER_BUTTON = (164.0, 34.0)
 _CORNER_GAP, _CORNER_MARGIN = 8.0, 16.0
+
+_GAP = 2.0
+# Places are tried on a grid around the die, in these steps of the badge's height.
+_STEP, _STEPS = 0.55, 30
+# Most badges fit in one of the nearest few places, and trying only those is far quicker.
+_NEAREST = 160
+# A badge moves only to a place that is this many steps nearer, or it would flicker as the camera moves.
+_WORTH_MOVING = 2.5
 
 
 def points_across(aspect: float) -> tuple[float, float]:
@@ -49,3 +63,58 @@ def _index_at(
         if abs(place[0] - x) * width <= size[0] / 2 and abs(place[1] - y) * height <= size[1] / 2:
             return index
     return None
+
+
+class BadgePlacer:
+    """Puts each die's badge near it, clear of the other badges, the dice and the panels.
+
+    Boxes are rows of left, bottom, right and top, in pixels. It remembers where each was in the last frame.
+    """
+
+    def __init__(self) -> None:
+        self._last: dict[Hashable, int] = {}
+
+    def place(
+        self, names: Sequence[Hashable], sizes: Floats, dice: Floats, panels: Floats, screen: tuple[int, int]
+    ) -> Floats:
+        """Boxes (n, 4) for badges of `sizes` (n, 2), by the first n `dice`. NaN where the screen is full."""
+        offsets, costs = _grid()
+        taken = np.vstack([panels, np.full((len(names), 4), np.nan)])
+        before, self._last = self._last, {}
+        # From the top down, so that the dice at the back take the places behind them.
+        for index in np.argsort(-dice[: len(names), 3], kind="stable").tolist():
+            last, half = before.get(names[index]), sizes[index] / 2
+            home = (dice[index, 0] + dice[index, 2]) / 2, dice[index, 3] + half[1] + 2 * _GAP
+            clear_of_all = np.vstack([taken, dice])
+            for count, obstacles in (
+                (_NEAREST, clear_of_all),
+                (len(costs), clear_of_all),
+                (len(costs), taken),
+            ):
+                tried = np.arange(count) if last is None else np.append(np.arange(count), last)
+                middles = home + offsets[tried] * _STEP * sizes[index, 1]
+                boxes = np.hstack([middles - half, middles + half])
+                if (is_free := _is_free(boxes, obstacles, screen)).any():
+                    best = np.where(is_free, costs[tried] - _WORTH_MOVING * (tried == last), np.inf).argmin()
+                    taken[len(panels) + index], self._last[names[index]] = boxes[best], int(tried[best])
+                    break
+        return taken[len(panels) :]
+
+
+def _is_free(boxes: Floats, obstacles: Floats, screen: tuple[int, int]) -> Bools:
+    left, bottom, right, top = boxes.T[:, :, None]
+    its_left, its_bottom, its_right, its_top = (obstacles + np.array([-_GAP, -_GAP, _GAP, _GAP])).T
+    overlaps = (left < its_right) & (right > its_left) & (bottom < its_top) & (top > its_bottom)
+    is_on_screen = (left >= 0) & (bottom >= 0) & (right <= screen[0]) & (top <= screen[1])
+    is_free: Bools = is_on_screen[:, 0] & ~overlaps.any(axis=1)
+    return is_free
+
+
+@cache
+def _grid() -> tuple[Floats, Floats]:
+    """Offsets (n, 2) in steps from the place just above a die, and their rising costs (n,)."""
+    steps = np.arange(-_STEPS, _STEPS + 1.0)
+    offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+    costs = np.hypot(0.8 * offsets[:, 0], offsets[:, 1] + 0.4)
+    order = costs.argsort(kind="stable")
+    return offsets[order], costs[order]

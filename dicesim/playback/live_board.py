@@ -5,17 +5,19 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+from PIL import Image
+
 from dicesim.board import Board, load_board
 from dicesim.board.checks import faults_of
 from dicesim.board.solids import mats_of, solids_digest
 from dicesim.core import defaults
-from dicesim.core.arrays import Rests, Status
+from dicesim.core.arrays import Floats, Rests, Status
 from dicesim.core.errors import InputError
 from dicesim.core.files import file_stamp
 from dicesim.fabrication.artwork import image_faults
 from dicesim.playback.clips import BoardAnalysis, ClipSink, NewBoard
-from dicesim.playback.frame import ShareList
-from dicesim.playback.heat_map import heat_of
+from dicesim.playback.frame import HeatMap, ShareList
 from dicesim.playback.throw_clips import endless_clips, opening
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.row_scores import score_columns
@@ -29,6 +31,10 @@ _ENOUGH = 1000
 _MOST_ROWS = 9
 # An editor may empty a file before it fills it, so a save counts once it has been still for this long.
 _QUIET = 0.1
+
+_SIDE = 192
+# From few dice to many: clear, yellow, red and a dark purple, which darken for any eyes.
+_STOPS = np.array([(255, 230, 90, 0), (255, 200, 60, 150), (240, 90, 40, 205), (130, 10, 70, 230)])
 
 
 @dataclass(frozen=True)
@@ -190,3 +196,19 @@ def _shares(board: Board, rests: Rests, is_stale: bool) -> ShareList:
         title += f"  \u00b1{points.margin:.1f}"
     subtitle = f"{len(rests):,} throws" + (", with the last aim" if is_stale else "")
     return ShareList(title, subtitle, (*rows, ("missed", summary.missed.value)))
+
+
+def heat_of(stopped: Floats, bounds: Floats) -> HeatMap:
+    """From places (n, 2) within `bounds`, blurred less the more of them there are."""
+    from scipy.ndimage import gaussian_filter
+
+    left, near, right, far = bounds.tolist()
+    counts = np.histogram2d(stopped[:, 1], stopped[:, 0], _SIDE, [(near, far), (left, right)])[0]
+    blur = 0.075 * min(right - left, far - near) * max(len(stopped), 1) ** -0.25
+    density = gaussian_filter(counts, blur * _SIDE / np.array([far - near, right - left]), mode="constant")
+    level = (density / (density.max() or 1)) ** 0.75 * (len(_STOPS) - 1)
+    pixels = np.dstack([np.interp(level, np.arange(len(_STOPS)), channel) for channel in _STOPS.T])
+    # It fades out at its edges, which are then drawn out over the rest of the table.
+    inward = np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]).clip(0, 12) / 12
+    pixels[..., 3] *= np.outer(inward, inward)
+    return HeatMap(Image.fromarray(pixels.astype(np.uint8)), (left, near, right, far))

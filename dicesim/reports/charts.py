@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dicesim import stats
 from dicesim.core.arrays import Floats
-from dicesim.reports.figures import INK, SERIES, new_chart, percent, shortened, styled
+from dicesim.reports.figures import FAINT, INK, SERIES, new_chart, percent, shortened, styled
 from dicesim.stats import COUNT, Estimate, Limits
 
 _MOST_BARS = 30
@@ -18,6 +18,9 @@ _MOST_DISTINCT = 20
 _BLOCK = 500_000
 # With fewer throws than this in a bin, its mean is mostly luck.
 _LEAST_IN_BIN = 10
+
+# The rest of Okabe and Ito's.
+_COLORS = (*SERIES, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
 def cell_totals(x: Floats, y: Floats, edges: Sequence[Floats], weights: NDArray[Any] | None = None) -> Floats:
@@ -109,3 +112,21 @@ def binned_means(values: Floats, points: NDArray[Any], limits: Limits) -> list[t
     bins = np.digitize(values, starts[1:])
     groups = (bins == number for number in np.flatnonzero(np.bincount(bins)))
     return [(float(values[rows].mean()), stats.estimate(points[rows], limits)) for rows in groups]
+
+
+@styled()
+def trends(
+    steps: Sequence[int], series: Mapping[str, Sequence[Estimate]], across: str, up: str, target: float | None
+) -> Figure:
+    """Several means as they change, each in the band of its interval."""
+    figure, axes = new_chart()
+    for (label, estimates), color in zip(series.items(), _COLORS, strict=False):
+        values, (below, above) = error_bars(estimates)
+        axes.plot(steps, values, "o-", ms=4, color=color, label=label)
+        axes.fill_between(steps, values - below, values + above, color=color, alpha=0.2, lw=0)
+    if target is not None:
+        axes.axhline(target, color=FAINT, ls=":", label="Target")
+    axes.set(xlabel=across, ylabel=up)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.legend()
+    return figure

@@ -1,21 +1,29 @@
-"""A table of dice, in a file or in memory, with the settings of the run that it came from."""
+"""A table of dice, in a file or in memory: reading it in blocks, counting it, and keeping what is needed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dicesim.batch.checkpoints import check_finished
-from dicesim.batch.result import is_match, kept_rows, warn_of_change
+from dicesim.batch.result import Keep, is_match, kept_rows, warn_of_change
 from dicesim.core.documents import kind_of
 from dicesim.core.files import PathLike
 from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
+from dicesim.runs.summary import ThrowCounts
 from dicesim.tables import columns
-from dicesim.tables.columns import Table
+from dicesim.tables.columns import GAME_TYPES, WHOLE_SCORE, GrowingTable, RowPlaces, Table
 from dicesim.tables.digests import rows_change
-from dicesim.tables.files import settings_path
-from dicesim.tables.places import RowPlaces
-from dicesim.tables.reader import Block, TableFile, check_columns
+from dicesim.tables.files import Block, TableFile, check_columns, settings_path
+
+_COUNTED = (*GAME_TYPES, "status", "foul", *WHOLE_SCORE)
+
+_INTENTS = ("speed_m_s", "aim_x_mm", "aim_y_mm")
+_NARROWED = {"x_mm": np.float32, "y_mm": np.float32, "points": np.int32, "multiplier": np.int32}
+_AS_THEY_ARE = ("throw", "zone", "status", "foul", "cocked")
+# Two runs are paired if they have either group in common.
+PAIRING = {"launch hash": columns.LAUNCH, "pose hash": columns.POSE}
 
 
 class KeptDice:
@@ -56,3 +64,50 @@ class DiceFile:
         self.change = change
         if self.settings:  # the engine and the boards stay, as a replay needs them, and checks itself
             self.settings = self.settings.model_copy(update={"change": change, **UNKNOWN_LAUNCHES})
+
+
+class BlockCounts:
+    """A match's dice are held back and counted at the end, as a block may have only part of a game."""
+
+    def __init__(self, keep: Keep) -> None:
+        self._keep, self._counts = keep, ThrowCounts()
+        self._kept, self._games = GrowingTable(), GrowingTable()
+
+    def add(self, table: Table) -> Table:
+        if GAME_TYPES.keys() <= table.keys():
+            self._games.add({name: table[name] for name in _COUNTED if name in table})
+        else:
+            self._counts.add(table)
+        if self._keep != "nothing":
+            self._kept.add(chart_columns(table) if self._keep == "charts" else table)
+        return table
+
+    def finished(self, tables: Iterable[Table] = ()) -> tuple[Table, ThrowCounts]:
+        """The rows that were kept and the counts of all, with any last `tables`."""
+        for table in tables:
+            self.add(table)
+        if self._games.columns:
+            self._counts.add(self._games.columns)
+        return self._kept.columns, self._counts
+
+
+def chart_columns(table: Table) -> Table:
+    """The few that a run's report and comparisons need, in a form that holds ten million rows."""
+    meant = _INTENTS if table.keys() & _INTENTS else columns.VELOCITY
+    kinds = _NARROWED | {name: np.float32 for name in meant if name in table}
+    with np.errstate(over="ignore"):
+        narrowed: Table = {name: table[name].astype(kind) for name, kind in kinds.items()}
+    hashes = {name: found for name in PAIRING if (found := row_hashes(table, name)) is not None}
+    return {name: table[name] for name in _AS_THEY_ARE if name in table} | narrowed | hashes
+
+
+def row_hashes(table: Table, name: str) -> NDArray[np.uint32] | None:
+    """One of `PAIRING`, if the table has it or the columns that it stands for."""
+    if name in table or not table.keys() >= set(PAIRING[name]):
+        return table.get(name)
+    hashes = np.zeros(columns.row_count(table), dtype=np.uint64)
+    for part in PAIRING[name]:
+        # Adding zero makes -0.0, which a spreadsheet does not keep, into 0.0.
+        hashes = (hashes ^ (table[part] + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(32)
+    return hashes.astype(np.uint32)

@@ -11,9 +11,8 @@ from dicesim.reports import board_plans, charts
 from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
 from dicesim.runs import text_tables
-from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.run import Run
-from dicesim.runs.summary import RunSummary, has_status
+from dicesim.runs.summary import RunSummary, has_status, points_limits
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 

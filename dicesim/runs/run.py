@@ -17,14 +17,11 @@ from dicesim.core.errors import InputError, printable
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import setting_text
 from dicesim.runs import text_tables
-from dicesim.runs.block_counts import BlockCounts
-from dicesim.runs.chart_columns import PAIRING, row_hashes
-from dicesim.runs.dice_tables import DiceFile, KeptDice
-from dicesim.runs.rare_zones import points_limits
+from dicesim.runs.dice_tables import PAIRING, BlockCounts, DiceFile, KeptDice, row_hashes
+from dicesim.runs.real_dice import read_stops, score_stops
 from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
-from dicesim.runs.ruler_scoring import read_stops, score_stops
 from dicesim.runs.settings import RunSettings
-from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
+from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings, points_limits
 from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.columns import Table

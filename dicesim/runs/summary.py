@@ -1,4 +1,4 @@
-"""What a table of scored dice says about a board."""
+"""What a table of scored dice says about a board, and what a zone that is seldom hit can do to that."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -12,11 +12,12 @@ from dicesim import stats
 from dicesim.board import Board
 from dicesim.board.parts import scoring_text
 from dicesim.board.zones import ZoneKey, distinct_zones
-from dicesim.core.arrays import Bools, Status
+from dicesim.core.arrays import Bools, Ints, Status
+from dicesim.core.errors import quoted
 from dicesim.dice import Die
-from dicesim.runs.rare_zones import points_limits, rare_zone_warnings
 from dicesim.scoring.even_dice import has_alike_faces
-from dicesim.stats import Estimate, GameSums, Share
+from dicesim.scoring.points import points_for
+from dicesim.stats import Estimate, GameSums, Limits, Share
 from dicesim.tables.columns import GAME_TYPES, Table, row_count
 from dicesim.tables.ruler_tables import TOO_CLOSE
 
@@ -34,6 +35,11 @@ ENDINGS = {
     "fouls": "foul",
     "cocked": "cocked",
 }
+
+# A zone is rare while it has fewer hits than this, and less than this share of the throws.
+_FEW_HITS, _SMALL_SHARE = 10, 0.05
+# It is high if its stake is more than this many times the mean of the lower zones that dice scored on.
+_HIGH = 10
 
 
 @dataclass(frozen=True)
@@ -234,3 +240,44 @@ def endings(table: Table) -> dict[str, Bools]:
     fouls = table["foul"] if "foul" in table else np.zeros(row_count(table), bool)
     ended: dict[str, Bools] = {status.word: has_status(table, status) for status in Status}
     return {"missed": table["zone"] == "", "fouls": fouls, "cocked": table["cocked"], **ended}
+
+
+def points_limits(board: Board) -> Limits:
+    """Of one throw. What may not have come up yet is an average face on the best zone, or on the worst.
+
+    The mean may be near either of those, so the other may be as far from it as the two are apart.
+    """
+    points = np.array([_points_by_face(board, zone) for zone in (*distinct_zones(board), ZoneKey("", 0))])
+    gain, loss = (float(side.clip(min=0).mean(axis=1).max()) for side in (points, -points))
+    return Limits(int(points.min()), int(points.max()), unseen=gain + loss)
+
+
+def rare_zone_warnings(board: Board, hits: Counter[ZoneKey], squares: float) -> list[str]:
+    """Names the highest rare zone, if there is one, that leaves more doubt than all the throws' spread does.
+
+    `hits` has every throw. `squares` is the points' sum of squared deviations.
+    """
+    few = min(_FEW_HITS, _SMALL_SHARE * hits.total())
+    stakes = {zone: _stake(board, zone) for zone in (*distinct_zones(board), *hits)}
+    for zone in sorted(distinct_zones(board), key=lambda each: -stakes[each]):
+        most = int(np.abs(_points_by_face(board, zone)).max())
+        if hits[zone] >= few or (hits[zone] + 1) * most**2 <= squares:
+            continue
+        lower = {each: count for each, count in hits.items() if 0 < stakes[each] < stakes[zone]}
+        lower = lower or {ZoneKey("", 1): 1}
+        usual = sum(_stake(board, each) * count for each, count in lower.items()) / sum(lower.values())
+        if stakes[zone] > _HIGH * usual:
+            fault = f"the rare zone {quoted(zone.name)} ({zone.scoring}) of {board.name} rules mean points"
+            size = "is worth" if zone.mean_points(board.die) >= 0 else "costs"
+            cause = f"it {size} a lot, and was hit fewer than {_FEW_HITS} times"
+            return [f"{fault}: {cause}. The interval is wide to allow for that. More throws will narrow it."]
+    return []
+
+
+def _points_by_face(board: Board, zone: ZoneKey) -> Ints:
+    return np.asarray(points_for(np.array(board.die.values), zone.multiplier, False, zone.bonus))
+
+
+def _stake(board: Board, zone: ZoneKey) -> int:
+    """How much is won or lost there, over all the faces."""
+    return int(np.abs(_points_by_face(board, zone)).sum())

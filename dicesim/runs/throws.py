@@ -1,7 +1,8 @@
-"""Many independent single throws."""
+"""Many independent single throws: a number of them, or enough to know mean points to a given margin."""
 
 import hashlib
 import math
+import warnings
 from functools import partial
 
 import numpy as np
@@ -12,22 +13,26 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core import defaults
 from dicesim.core.arrays import Launches, to_mm
-from dicesim.core.errors import InputError
+from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.physics import Physics
-from dicesim.runs.launch_checks import check_launches, check_source
 from dicesim.runs.launch_plan import LaunchPlan, Span, ThrowOptions
-from dicesim.runs.row_scores import score_columns
+from dicesim.runs.row_scores import check_launches, check_source, score_columns
 from dicesim.runs.run import Run, dice_table
 from dicesim.runs.settings import RunSettings
-from dicesim.runs.until import LEAST_FOR_UNTIL, throws_needed, warn_if_short
+from dicesim.runs.summary import ThrowCounts
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
-from dicesim.tables.reader import whole
+from dicesim.tables.files import whole
 from dicesim.throwing import Style
 
 MAX_THROWS = 10_000_000
+
+# With fewer, a run would too often stop just because its first throws happened to be alike.
+LEAST_FOR_UNTIL = 1000
+# Standard errors, in the margin of a mean of very many throws.
+_Z = 1.96
 
 
 def throw(
@@ -147,3 +152,30 @@ def _throw_planned(plan: LaunchPlan, indices: range) -> Table:
 def _throw(board: Board, physics: Physics, launches: Launches) -> Table:
     rests = physics.world(board).throw_each(launches)
     return columns.launch_columns(launches) | columns.rest_columns(rests) | score_columns(board, rests)
+
+
+def throws_needed(counts: ThrowCounts, board: Board, until: float) -> int:
+    """No more than have been thrown, if both ends of the interval are within `until`. Otherwise a forecast.
+
+    The part of the margin that comes from the points' spread shrinks with the root of the count. The rest
+    allows for throws that have not come up, and shrinks with the count itself.
+    """
+    if counts.throws < 2:
+        return LEAST_FOR_UNTIL
+    margin = counts.mean_points(board).margin
+    spread = min(margin, _Z * math.sqrt(counts.points_squares) / counts.throws)
+    root = (spread + math.sqrt(spread**2 + 4 * until * (margin - spread))) / (2 * until)
+    return max(LEAST_FOR_UNTIL, math.ceil(counts.throws * root**2))
+
+
+def warn_if_short(counts: ThrowCounts, board: Board, until: float, most: int) -> None:
+    if (wanted := throws_needed(counts, board, until)) <= counts.throws:
+        return
+    warning = f"mean points are not yet known to within {until:g} after {counts.throws} throws."
+    if wanted == LEAST_FOR_UNTIL:
+        reason = f"It takes at least {wanted:,} to be sure."
+    elif wanted > most:
+        reason = f"That needs more than the limit of {most:,}. Give a wider margin."
+    else:
+        reason = f"That needs about {round(wanted, 2 - len(str(wanted))):,}."
+    warnings.warn(f"{warning} {reason}", DicesimWarning, stacklevel=3)

@@ -9,8 +9,7 @@ from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.host.game_file import GameFile
-from dicesim.runs.rare_zones import points_limits
-from dicesim.runs.summary import ThrowCounts
+from dicesim.runs.summary import ThrowCounts, points_limits
 from dicesim.stats import COUNT, Estimate, Limits
 from dicesim.tables.columns import Table
 

@@ -11,12 +11,9 @@ from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.frame import Frame
 from dicesim.playback.game_library import GameLibrary, ShownGame
 from dicesim.viewer import key_lists
-from dicesim.viewer.controller import Viewer
-from dicesim.viewer.menus.game_over import GameOverScreen
-from dicesim.viewer.menus.pause import PauseScreen
-from dicesim.viewer.menus.screen import Screen
-from dicesim.viewer.showing import Showing
-from dicesim.viewer.sound import Speaker
+from dicesim.viewer.menus import GameOverScreen, PauseScreen, Screen
+from dicesim.viewer.showing import Showing, Viewer
+from dicesim.viewer.sound.speaker import Speaker
 
 _MENU, _PLAY = ("Menu", "Esc"), ("Play it yourself", "P")
 _FAULT_SECONDS = 10.0

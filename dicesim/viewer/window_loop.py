@@ -10,7 +10,7 @@ from dicesim.playback.game_library import GameLibrary
 from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window
 from dicesim.viewer.showing import Showing
-from dicesim.viewer.sound import open_speaker
+from dicesim.viewer.sound.speaker import open_speaker
 
 _FRAME_TIME = 1 / 60
 # After a stall, playback goes on from where it was rather than leaping ahead.

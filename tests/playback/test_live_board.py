@@ -8,10 +8,9 @@ import pytest
 import dicesim
 from dicesim.core.progress import silent
 from dicesim.playback.clips import BoardAnalysis, NewBoard
-from dicesim.playback.heat_map import heat_of
-from dicesim.playback.live_board import LiveBoard
+from dicesim.playback.live_board import LiveBoard, heat_of
 from dicesim.runs.launch_plan import ThrowOptions
-from dicesim.viewer.offline import OfflineSink
+from dicesim.viewer.capture import OfflineSink
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

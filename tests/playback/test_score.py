@@ -11,11 +11,11 @@ from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
 from dicesim.host.views import SavedClips
-from dicesim.playback.badge_places import BadgePlacer
 from dicesim.playback.camera import Camera
 from dicesim.playback.captions import number_text, rest_sentence
 from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Scoreboard
+from dicesim.playback.layout import BadgePlacer
 from dicesim.scoring.resting_dice import resting_dice
 from dicesim.viewer.frames import frame_of
 from tests.playback.test_clips import clips_of

@@ -16,7 +16,7 @@ from dicesim.runs import throws
 from dicesim.runs.report import heat_map_pictures
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ThrowCounts
-from dicesim.runs.until import throws_needed
+from dicesim.runs.throws import throws_needed
 
 FIXED = {"aim": (0, 0.15), "speed": 1.5, "engine": "numba", "workers": 1}
 NAMED = r'rare zone "spot" \(x100\)'

@@ -14,9 +14,8 @@ from dicesim import DicesimWarning, stats
 from dicesim.board import read_board
 from dicesim.dice import box
 from dicesim.reports import charts
-from dicesim.runs.rare_zones import points_limits
 from dicesim.runs.selection import select
-from dicesim.runs.summary import ThrowCounts
+from dicesim.runs.summary import ThrowCounts, points_limits
 from dicesim.runs.text_tables import summary_blocks
 from dicesim.tables.columns import LATER_SCORE, TYPES
 from dicesim.tables.files import write_table

@@ -5,18 +5,18 @@ import math
 
 import numpy as np
 import pytest
-
-import dicesim
-from benchmarks.scenes import NUMBA, launches, part
-from dicesim.board import load_board, read_board
-from dicesim.core.errors import InputError
-from dicesim.core.units import MM
 from dicesim.games.dice_attack.record import RolledOff, Tallied, Thrown
 from dicesim.games.dice_attack.rules import DieId, new_game
 from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.dice_attack.tabletop import Tabletop
 from dicesim.games.dice_attack.terminal_player import parse_throw
 from dicesim.games.dice_attack.turns import Choice
+
+import dicesim
+from benchmarks.scenes import NUMBA, launches, part
+from dicesim.board import load_board, read_board
+from dicesim.core.errors import InputError
+from dicesim.core.units import MM
 from dicesim.games.diceland.tray import TrayThrow, tray
 from dicesim.host.tosses import TossReply
 from dicesim.physics import ENGINES
@@ -25,7 +25,7 @@ from dicesim.scoring.resting_dice import resting_dice
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.starts import clear_start, part_in_the_way
-from dicesim.viewer.aiming import Aiming
+from dicesim.viewer.person_input import Aiming
 
 # The launch zone is 2 mm high, from -100 to 100 in x and from -200 to 0 in y.
 LAWN = "format = 1\n[launch]\ngap = 0\n" + part(

@@ -19,7 +19,7 @@ from dicesim.host.views import LiveClips
 from dicesim.physics.compiled import background
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
-from dicesim.viewer.controller import STEP
+from dicesim.viewer.showing import STEP
 from tests.viewer.user import PATIENCE, press_close_button, watching, xdotool
 
 

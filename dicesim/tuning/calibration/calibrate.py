@@ -18,12 +18,12 @@ from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.physics import Physics
+from dicesim.reports.board_plans import stops_over_fitted
 from dicesim.reports.figures import write_picture
-from dicesim.reports.fitted_stops import stops_over_fitted
 from dicesim.runs.launch_plan import ThrowOptions
-from dicesim.runs.ruler_scoring import read_stops
+from dicesim.runs.real_dice import read_stops
 from dicesim.stats import warn_of
-from dicesim.tables.reader import TableFile
+from dicesim.tables.files import TableFile
 from dicesim.tables.ruler_tables import RulerTable
 from dicesim.throwing.launches import usual_start
 from dicesim.throwing.starts import check_start

@@ -1,6 +1,7 @@
-"""The columns of a mesh, and the shapes that meshes are made of.
+"""The columns of a mesh, the shapes that meshes are made of, and the lines along their edges.
 
-A mesh is an array with three rows to a triangle, and the columns that `LAYOUT` names.
+A mesh is an array with three rows to a triangle or two to a line, and the columns that `LAYOUT` names.
+Smoothing only the pixels on those lines is far cheaper than multisampling.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from dicesim.board.palette import Color
 from dicesim.board.parts import Outline, Top
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Ints
+from dicesim.playback.camera import Camera
 
 # `tags` are the part's turn in the assembly, its zone's number, whether it is striped as a trap, and its
 # `Finish`. `grain` is a place on the surface in metres, across its grain and along it. `tangent` is the way
@@ -26,6 +28,9 @@ COLUMNS = {name: slice(end - width, end) for (name, width), end in zip(LAYOUT.it
 EMPTY = np.empty((0, _ENDS[-1]))
 
 _FIXED = -9.0  # a turn so early that it is never seen falling
+
+# Any numbers will do whose sums with a mesh's columns are unlikely to be equal by chance.
+_WEIGHTS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23])
 
 
 class Finish(IntEnum):
@@ -170,3 +175,36 @@ def box_mesh(low: ArrayLike, high: ArrayLike, color: Color) -> Floats:
     under = top[::-1].copy()
     under[:, 2], under[:, COLUMNS["normal"]] = bottom, (0, 0, -1)
     return np.vstack([top, under, wall_mesh([Strip(outline, Top(height), bottom, color, Tags())])])
+
+
+def edges_of(mesh: Floats) -> Floats:
+    """The sides of its triangles, but for those between two of one normal and colour."""
+    following = np.arange(len(mesh)).reshape(-1, 3)[:, [1, 2, 0]].ravel()
+    corners = np.sin(1e4 * (mesh[:, :9] * _WEIGHTS).sum(axis=1))
+    _, first, counts = np.unique(corners + corners[following], return_index=True, return_counts=True)
+    starts = first[counts == 1]
+    # Two faces meet at most edges, which need only one line.
+    places = np.sin(1e4 * (mesh[:, :3] * _WEIGHTS[:3]).sum(axis=1))
+    starts = starts[np.unique(places[starts] + places[following[starts]], return_index=True)[1]]
+    lines = _lines(mesh[starts, :3], mesh[following[starts], :3])
+    lines[:, COLUMNS["tags"]] = mesh[starts, COLUMNS["tags"]].repeat(2, axis=0)
+    return lines
+
+
+def silhouettes(surface: Floats, positions: Floats, orientations: Floats, camera: Camera) -> Floats:
+    """Around dice that are the hull of `surface`. Each faces the camera, just in front of its die."""
+    seen = (
+        surface @ rotations.matrices(orientations).swapaxes(1, 2) + positions[:, None] - camera.eye
+    ) @ camera.axes.T
+    seen = seen[seen[..., 2].max(axis=1) < 0]
+    hulls = shapely.convex_hull(shapely.linestrings(seen[..., :2] / seen[..., 2:]))
+    slopes, dice = shapely.get_coordinates(hulls, return_index=True)
+    nearest = seen[..., 2].max(axis=1)[dice, None]
+    points = (np.column_stack([slopes, np.ones(len(slopes))]) * nearest) @ camera.axes + camera.eye
+    is_joined = dice[:-1] == dice[1:]
+    return _lines(points[:-1][is_joined], points[1:][is_joined])
+
+
+def _lines(starts: Floats, ends: Floats) -> Floats:
+    both = np.stack([starts, ends], axis=1)
+    return mesh_of(both.reshape(-1, 3), 0, 0, 0, Tags(), tangent=(both[:, ::-1] - both).reshape(-1, 3))

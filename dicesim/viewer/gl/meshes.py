@@ -18,7 +18,6 @@ from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.faces import numeral_up
 from dicesim.fabrication.artwork import Artwork, artworks_of
-from dicesim.viewer.gl.die_faces import sheet_places
 from dicesim.viewer.gl.mesh_shapes import (
     COLUMNS,
     EMPTY,
@@ -30,7 +29,7 @@ from dicesim.viewer.gl.mesh_shapes import (
     top_mesh,
     wall_mesh,
 )
-from dicesim.viewer.gl.textures import lettering
+from dicesim.viewer.gl.textures import lettering, sheet_places
 
 # What lies on a surface floats just enough to win the depth test.
 _EDGE_LIFT, _PRINT_LIFT, _LETTER_LIFT = 0.02 * MM, 0.04 * MM, 0.1 * MM

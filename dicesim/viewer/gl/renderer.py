@@ -1,30 +1,119 @@
 """Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them."""
 
+import math
 from typing import Any
 
 import numpy as np
+import shapely
+from PIL import Image
 from pyglet import gl
 
-from dicesim.board import palette
+from dicesim.board import Board, palette
 from dicesim.board.zones import ZoneKey
 from dicesim.core.arrays import Floats
 from dicesim.playback.frame import Frame, HeatMap
-from dicesim.viewer.gl import textures
-from dicesim.viewer.gl.die_shadows import die_shadows
-from dicesim.viewer.gl.edges import silhouettes
+from dicesim.viewer.gl import meshes, textures
 from dicesim.viewer.gl.gpu import Mesh, Program, Rows, SceneBuffer, Target, Texture
-from dicesim.viewer.gl.light_map import LAMP, lamp_seen_from
-from dicesim.viewer.gl.mesh_shapes import box_mesh
-from dicesim.viewer.gl.overlay.panels import Overlay
+from dicesim.viewer.gl.mesh_shapes import box_mesh, edges_of, silhouettes
+from dicesim.viewer.gl.overlay import Overlay
 from dicesim.viewer.gl.quality import Quality
-from dicesim.viewer.gl.room import room_picture, shows_room
-from dicesim.viewer.gl.scenery import BoardLight, Scenery
+from dicesim.viewer.gl.room import room_mesh, room_picture, shows_room
+from dicesim.viewer.gl.shadows import LAMP, Grid, die_shadows, lamp_seen_from, light_map
+from dicesim.viewer.gl.textures import engraving
+
+# While a board is put together its light is worked out after every turn, and so more coarsely.
+_TEXELS, _ASSEMBLY_TEXELS = 560_000, 140_000
 
 # The texture unit of each sampler in the shaders.
 _UNITS = {"picture": 0, "light_map": 1, "heat": 2, "finishes": 3}
 _MOST_LIT = 36  # as in surface.vert
 
 _Uniforms = dict[str, Any]
+
+
+class BoardLight:
+    """The heights and shadows of the parts that have landed after so many turns."""
+
+    def __init__(self, solids: list[Mesh], grid: Grid, turns: int, program: Program) -> None:
+        self.grid, self.turns = grid, turns
+        buffer = SceneBuffer(grid.size)
+        buffer.begin()
+        gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+        program.use(**self.uniforms, assembled=float(turns))
+        for mesh in solids:
+            mesh.draw()
+        self.heights = (1 - buffer.read_depth()) * np.float32(2 * grid.tallest)
+        buffer.delete()
+        self.picture = Texture(light_map(self.heights, grid), mipmapped=False)
+
+    @property
+    def uniforms(self) -> dict[str, Any]:
+        return {"light_frame": self.grid.frame, "tallest": self.grid.tallest}
+
+
+class Scenery:
+    """What the graphics card holds for one board."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        built = meshes.board_meshes(board)
+        self.zone_numbers, self.turns, self._zone_areas = built.zone_numbers, built.turns, built.zone_areas
+        table, room = meshes.table_mesh(board), room_mesh(board.table.outline.bounds)
+        self.edges = Mesh(
+            edges_of(np.vstack([built.parts, *(tops for tops, _ in built.artwork), table, room]))
+        )
+        self.table, self.die = Mesh(table), Mesh(meshes.die_mesh(board.die))
+        self.parts, self.bevels, self.letters = Mesh(built.parts), Mesh(built.bevels), Mesh(built.letters)
+        self.room = Mesh(room)
+        self.sheet, self.numerals = Texture(built.sheet), Texture(engraving(board.die))
+        # With its colours multiplied by their opacity, or clear pixels would darken their neighbours.
+        self.artwork = [
+            (Mesh(tops), Texture(Image.merge("RGBA", picture.convert("RGBa").split())))
+            for tops, picture in built.artwork
+        ]
+        left, near, right, far = shapely.total_bounds(
+            [part.outline for part in (board.launch_zone, *board.parts)]
+        )
+        span = max(far - near, right - left)
+        self.pool = ((left + right) / 2, near + 0.65 * (far - near), 1 / (0.75 * span + 0.15) ** 2)
+        self._borders: dict[int, Mesh] = {}
+        self._lights: dict[bool, BoardLight] = {}
+
+    def border(self, zone: int) -> Mesh:
+        """Made when the zone is first lit, as most never are."""
+        if zone not in self._borders:
+            self._borders[zone] = Mesh(meshes.border_mesh(self._zone_areas.get(zone, [])))
+        return self._borders[zone]
+
+    def light(self, assembled: float, program: Program) -> BoardLight:
+        """`program` draws heights. This may change what is being drawn on."""
+        turns = math.floor(assembled * self.turns)
+        is_whole = turns >= self.turns
+        if is_whole in self._lights and self._lights[is_whole].turns != turns:
+            self._lights.pop(is_whole).picture.delete()
+        if is_whole not in self._lights:
+            grid = Grid.over(self.board, _TEXELS if is_whole else _ASSEMBLY_TEXELS)
+            solids = [self.parts, *(tops for tops, _ in self.artwork)]
+            self._lights[is_whole] = BoardLight(solids, grid, turns, program)
+        return self._lights[is_whole]
+
+    def delete(self) -> None:
+        for mesh in (
+            self.table,
+            self.die,
+            self.parts,
+            self.bevels,
+            self.letters,
+            self.room,
+            self.edges,
+            *self._borders.values(),
+        ):
+            mesh.delete()
+        for picture in (self.sheet, self.numerals, *(light.picture for light in self._lights.values())):
+            picture.delete()
+        for tops, picture in self.artwork:
+            tops.delete()
+            picture.delete()
 
 
 class Renderer:

@@ -1,16 +1,19 @@
-"""The sound of one impact: a burst of noise from the contact, and the damped modes of what was struck."""
+"""The click of each impact, when it comes as clips are played, and the soundtrack that they make."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.board import Material
+from dicesim.board import Board, Material
 from dicesim.board.parts import MATERIALS
 from dicesim.core.arrays import Floats
-from dicesim.viewer.sound.impacts import Impact
+from dicesim.playback.clips import Clip
+from dicesim.playback.timeline import Span
+from dicesim.viewer.sound.impacts import Impact, impacts_in
 
 Samples = NDArray[np.float32]
 
@@ -20,6 +23,12 @@ CLICK_SAMPLES = SAMPLE_RATE // 12
 _VARIANTS = 8
 # In m/s. A click grows in proportion to a weaker impulse, and levels off beyond it.
 _LOUD_IMPULSE = 1.5
+
+# Enough for rewinding to and fro. A film or an endless source may have thousands.
+_KEPT_CLIPS = 32
+
+# Clicks that pile up are squeezed under this, which leaves room for the overshoot of a lossy codec.
+_CEILING = 0.8
 
 
 class _Timbre(NamedTuple):
@@ -57,6 +66,7 @@ def _timbre_of(material: Material) -> _Timbre:
 
 @cache
 def _click(timbre: _Timbre, variant: int) -> Samples:
+    """A burst of noise from the contact, and the damped modes of what was struck."""
     random, times = np.random.default_rng(variant), np.arange(CLICK_SAMPLES) / SAMPLE_RATE
     wave = _NOISE_STRENGTH * _noise(timbre.noise_hertz, random) * np.exp(-times / _NOISE_SECONDS)
     for hertz, decay, strength in timbre.modes:
@@ -72,3 +82,44 @@ def _noise(hertz: float, random: np.random.Generator) -> Floats:
     octaves = np.log2(np.fft.rfftfreq(CLICK_SAMPLES, 1 / SAMPLE_RATE).clip(min=1) / hertz)
     noise = np.fft.irfft(np.fft.rfft(random.standard_normal(CLICK_SAMPLES)) * np.exp(-(octaves**2)))
     return noise / float(noise.std())
+
+
+class Cue(NamedTuple):
+    seconds: float  # of the clips' own time, since the first span began
+    impact: Impact
+
+
+class CueFinder:
+    """It keeps the impacts of the latest clips, so that they are not found again for every frame."""
+
+    def __init__(self) -> None:
+        # A clip cannot be hashed. Keeping it here stops another from taking its id.
+        self._found: dict[int, tuple[Clip, list[Impact]]] = {}
+
+    def cues(self, spans: Iterable[Span], boards: Sequence[Board]) -> Iterator[Cue]:
+        """In the order in which they are passed."""
+        elapsed = 0.0
+        for span in spans:
+            early, late = sorted((span.start, span.end))
+            passed = [each for each in self._impacts(span.clip, boards) if early < each.time <= late]
+            yield from sorted(Cue(elapsed + abs(each.time - span.start), each) for each in passed)
+            elapsed += span.seconds
+
+    def _impacts(self, clip: Clip, boards: Sequence[Board]) -> list[Impact]:
+        if id(clip) not in self._found:
+            if len(self._found) == _KEPT_CLIPS:
+                del self._found[next(iter(self._found))]
+            self._found[id(clip)] = clip, impacts_in(clip, boards[clip.board])
+        return self._found[id(clip)][1]
+
+
+def soundtrack(spans: Iterable[Span], boards: Sequence[Board], seconds: float) -> Iterator[Samples]:
+    """The first `seconds` of the spans at full speed, a second at a time, so that little is in memory."""
+    cues, length = CueFinder().cues(spans, boards), round(seconds * SAMPLE_RATE)
+    cue, samples = next(cues, None), np.zeros(SAMPLE_RATE + CLICK_SAMPLES, np.float32)
+    for first in range(0, length, SAMPLE_RATE):
+        while cue and (start := round(cue.seconds * SAMPLE_RATE) - first) < SAMPLE_RATE:
+            add_click(samples, start, cue.impact)
+            cue = next(cues, None)
+        yield _CEILING * np.tanh(samples[: min(SAMPLE_RATE, length - first)] / _CEILING)
+        samples = np.pad(samples[SAMPLE_RATE:], (0, SAMPLE_RATE))

@@ -1,19 +1,97 @@
-"""The impacts of a clip: when a die struck something, how hard, and what it struck."""
+"""The impacts of a clip, from its tracks alone: when a die struck something, how hard, and what it struck."""
 
+from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import shapely
+from numpy.typing import NDArray
 
-from dicesim.board import Board, Material
+from dicesim.board import Board, Material, Part
+from dicesim.board.parts import SAME_LEVEL
 from dicesim.core import rotations
-from dicesim.core.arrays import Floats, Ints, Track
+from dicesim.core.arrays import Bools, Floats, Ints, Rows, Track
+from dicesim.core.units import GRAVITY, MM
+from dicesim.dice import Die
+from dicesim.physics.constants import SAMPLE_TIME
 from dicesim.playback.clips import Clip
-from dicesim.viewer.sound.impulses import Impulses, impulses_on
-from dicesim.viewer.sound.struck import Poses, is_pushed_by, surfaces_struck
+
+# In m/s. A weaker impulse cannot be told from the forces on a die that slides or rolls.
+LEAST_IMPULSE = 0.08
+# A saved game rounds positions to a micron, so samples closer than this would give noisy velocities.
+_LEAST_INTERVAL = 0.0015
+# With room for the rounding of a saved game's times.
+_LONGEST_INTERVAL = 1.01 * SAMPLE_TIME
 
 # Two dice's tracks place one collision within this many seconds of each other.
 _SAME_COLLISION = 0.005
 _NO_DIE = -1
+
+# A pose between two samples is a little off, so things this close count as touching.
+_TOUCHING = 1 * MM
+# Friction turns an impulse away from the contact's normal, but seldom to a smaller cosine than this.
+_LEAST_COSINE = 0.6
+# A part this far above the floor is a step. Beside one, a die this far above the floor has struck the step.
+_LEAST_STEP = 0.25 * MM
+
+Poses = tuple[Floats, Floats]  # positions (n, 3) and orientations (n, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Impulses(Rows):
+    """Each is per unit of the die's mass, so it is the change in the velocity of its centre."""
+
+    times: Floats  # (n,)
+    vectors: Floats  # (n, 3)
+
+
+def impulses_on(track: Track, starts_on_floor: bool) -> Impulses:
+    """The sudden changes of a die's velocity."""
+    # The last sample is left out, as a track may jump there to where a file says that the die stopped.
+    kept = _spaced_samples(track.times[:-1])
+    if len(kept) < 3 or _is_animation(track):
+        return Impulses(np.empty(0), np.empty((0, 3)))
+    times, intervals = track.times[kept], np.diff(track.times[kept])
+    velocities = np.diff(track.position[kept], axis=0) / intervals[:, None]
+
+    # No throw is aimed upward. A die that rises from the floor at once was spun against it by the flick.
+    at_release = np.minimum(velocities[0], (np.inf, np.inf, 0 if starts_on_floor else np.inf))
+
+    # What contacts gave the die around each sample. A longer interval is one in which it lay still.
+    moving = np.minimum(intervals, _LONGEST_INTERVAL + _LEAST_INTERVAL)
+    weights = GRAVITY * (np.r_[0, moving[:-1]] + moving) / 2
+    given = np.diff(velocities, axis=0, prepend=[at_release])
+    given[:, 2] += weights
+    # Holding the die up is no impact.
+    sizes = np.linalg.norm(given, axis=1)
+    sudden = np.maximum(sizes - weights, 0)
+
+    # An impact between two samples is shared between them, each by how near it is.
+    padded = np.pad(sudden, 1)
+    peaks = np.flatnonzero((sudden > padded[:-2]) & (sudden >= padded[2:]))
+    partners = np.clip(peaks + np.where(padded[peaks] > padded[peaks + 2], -1, 1), 0, len(sudden) - 1)
+    is_shared = (partners != peaks) & (sudden[partners] > 0)
+    is_shared &= np.sum(given[peaks] * given[partners], axis=1) > 0
+    vectors = given[peaks] + is_shared[:, None] * given[partners]
+    shares = is_shared * sizes[partners] / (sizes[peaks] + sizes[partners])
+    moments = times[peaks] + shares * (times[partners] - times[peaks])
+    is_impact = sudden[peaks] + is_shared * sudden[partners] + weights[peaks] / 2 >= LEAST_IMPULSE
+    return Impulses(moments, vectors).take(is_impact)
+
+
+def _is_animation(track: Track) -> bool:
+    """A die that a game moves by hand has far fewer samples than either engine records."""
+    return bool(np.diff(track.times).min() > _LONGEST_INTERVAL)
+
+
+def _spaced_samples(times: Floats) -> list[int]:
+    kept, earliest = [], -np.inf
+    for index, time in enumerate(times.tolist()):
+        if time >= earliest:
+            kept.append(index)
+            earliest = time + _LEAST_INTERVAL
+    return kept
 
 
 class Impact(NamedTuple):
@@ -80,3 +158,62 @@ def _repeats(times: Floats, sizes: Floats, dice: Ints, others: Ints) -> Ints:
     is_pair &= np.abs(times[rows, None] - times[rows]) < _SAME_COLLISION
     repeats: Ints = rows[np.triu(is_pair).any(axis=1)]
     return repeats
+
+
+def is_pushed_by(die: Die, poses: Poses, others: Poses, directions: Floats) -> Bools:
+    """Whether each die touches the other die of its row, and its impulse (n, 3) points away from that."""
+    apart = poses[0] - others[0]
+    turns, other_turns = rotations.matrices(poses[1]), rotations.matrices(others[1])
+    # The widest gap along any of these axes is nearly the distance between the two.
+    axes = np.concatenate(
+        [-die.normals @ turns.mT, die.normals @ other_turns.mT, directions[:, None]],
+        axis=1,
+    )
+    near_side = (axes @ turns @ die.core.T).min(axis=2)
+    far_side = (axes @ other_turns @ die.core.T).max(axis=2)
+    gaps = np.sum(axes * apart[:, None], axis=2) + near_side - far_side - 2 * die.edge_radius
+    widest = gaps.max(axis=1, keepdims=True)
+    is_along = np.sum(axes * directions[:, None], axis=2) > _LEAST_COSINE
+    is_pushed: Bools = (widest[:, 0] < _TOUCHING) & (is_along & (gaps > widest - _TOUCHING)).any(axis=1)
+    return is_pushed
+
+
+def surfaces_struck(board: Board, poses: Poses, directions: Floats) -> list[Material]:
+    """The floor under each die's lowest corner if that explains the impulse, or else the nearest step."""
+    reach = board.die.radius + _TOUCHING
+    parts = [board.table, *_surfaces_near(board, poses[0], reach)]
+    outlines, tops = np.array([part.outline for part in parts]), np.array([part.top for part in parts])
+    corners = poses[0][:, None] + board.die.core @ rotations.matrices(poses[1]).mT
+    rows = np.arange(len(corners))
+    lowest = corners[rows, corners[..., 2].argmin(axis=1)] - (0, 0, board.die.edge_radius)
+
+    # These are (dice, parts). Of two parts at one level, the later is printed on the earlier.
+    heights = tops[:, 0] + lowest[:, :2] @ tops[:, 1:].T + SAME_LEVEL * np.arange(len(parts))
+    is_under = _distances(outlines, lowest, 0) == 0
+    floors = np.where(is_under, heights, -np.inf).argmax(axis=1)
+    above_floor = heights[rows, floors] + _LEAST_STEP
+    is_on_floor = (lowest[:, 2] < above_floor) & (directions[:, 2] > _LEAST_COSINE)
+
+    is_step = heights > np.maximum(above_floor, lowest[:, 2] - _TOUCHING)[:, None]
+    distances = np.where(is_step, _distances(outlines, poses[0], reach), np.inf)
+    is_near_step = distances.min(axis=1) < reach
+    struck = np.where(is_near_step & ~is_on_floor, distances.argmin(axis=1), floors)
+    return [parts[index].material for index in struck]
+
+
+def _surfaces_near(board: Board, points: Floats, reach: float) -> list[Part]:
+    """Roughly. A map of Diceland has hundreds of parts, and few are by the tray."""
+    parts = [part for part in (*board.parts, board.launch_zone) if part.has_own_material]
+    bounds = shapely.bounds([part.outline for part in parts]).reshape(-1, 4)
+    low, high = points[:, :2].min(axis=0) - reach, points[:, :2].max(axis=0) + reach
+    return list(compress(parts, ((bounds[:, :2] <= high) & (bounds[:, 2:] >= low)).all(axis=1)))
+
+
+def _distances(outlines: NDArray[np.object_], points: Floats, reach: float) -> Floats:
+    """From above, (points, outlines). Those plainly beyond `reach` are left as infinity, which is quicker."""
+    bounds, flat = shapely.bounds(outlines), points[:, None, :2]
+    is_near = ((flat >= bounds[:, :2] - reach) & (flat <= bounds[:, 2:] + reach)).all(axis=2)
+    rows, columns = np.nonzero(is_near)
+    distances = np.full(is_near.shape, np.inf)
+    distances[rows, columns] = shapely.distance(outlines[columns], shapely.points(points[rows, :2]))
+    return distances

@@ -1,6 +1,6 @@
 import pytest
 
-from dicesim.viewer.gl.overlay.card import fitted, text_width
+from dicesim.viewer.gl.cards import fitted, text_width
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,7 @@ import pytest
 
 from dicesim.board import read_board
 from dicesim.core.units import MM
-from dicesim.viewer.gl.edges import edges_of
-from dicesim.viewer.gl.mesh_shapes import COLUMNS, Finish, box_mesh
+from dicesim.viewer.gl.mesh_shapes import COLUMNS, Finish, box_mesh, edges_of
 from dicesim.viewer.gl.meshes import board_meshes
 
 BOARD = """

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from dicesim.playback.timeline import Timeline
-from dicesim.viewer.sound import open_speaker
+from dicesim.viewer.sound.speaker import open_speaker
 from tests.conftest import missing
 from tests.viewer.sound.drops import DROP, TABLE
 

@@ -15,7 +15,7 @@ from dicesim.games.diceland.results import diceland_file
 from dicesim.host.setup import Setup
 from dicesim.host.views import LiveClips, SavedClips
 from dicesim.physics import ENGINES, Physics
-from dicesim.viewer.offline import collect_clips
+from dicesim.viewer.capture import collect_clips
 from dicesim.viewer.sound.impacts import impacts_in
 from tests.physics.test_closed_forms import corner_toward
 from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, bounces, clip_of, dropped

@@ -14,9 +14,8 @@ from dicesim.board.parts import MATERIALS
 from dicesim.core.progress import silent
 from dicesim.playback.timeline import Span
 from dicesim.viewer import capture
-from dicesim.viewer.sound.clicks import CLICK_SAMPLES, SAMPLE_RATE, add_click
+from dicesim.viewer.sound.clicks import CLICK_SAMPLES, SAMPLE_RATE, add_click, soundtrack
 from dicesim.viewer.sound.impacts import Impact
-from dicesim.viewer.sound.soundtrack import soundtrack
 from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, clip_of, dropped, onsets
 
 TWO_DROPS = np.r_[DROP_TIMES, DROP.duration + DROP_TIMES]

@@ -1,0 +1,253 @@
+"""Laying cards over the scene: marks at places in it, and panels around its edges.
+
+Places and boxes are in pixels, rightward and upward.
+"""
+
+import math
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+from pyglet import gl
+
+from dicesim.core.arrays import Floats
+from dicesim.playback import layout
+from dicesim.playback.frame import Arrow, Frame, Label
+from dicesim.playback.layout import BadgePlacer
+from dicesim.viewer.gl import cards
+from dicesim.viewer.gl.gpu import Program, Texture
+
+# From pixels to a point, and whatever the card shows.
+MakeCard = Callable[..., Image.Image]
+Box = tuple[float, float, float, float]  # left, bottom, right and top
+
+_KEPT_CARDS = 200
+
+_AIM_DOTS = 14
+# In radii of a die.
+_RING, _ARROW_WIDTH, _SHORT_OF_TARGET = 1.3, 1.5, 0.55
+
+_MARGIN = 16
+# Below this many pixels to a point, text would be too small to read.
+_LEAST_SCALE = 0.75
+_BUTTONS_BESIDE_LEGEND = 3
+
+_Panels = Iterator[tuple[Texture, Box]]
+
+
+class Sprites:
+    """It keeps the cards that were used last, as Pillow is too slow to draw them in every frame."""
+
+    def __init__(self) -> None:
+        self._program = Program("sprite.vert", "sprite.frag")
+        self._no_vertices = gl.GLuint()
+        gl.glGenVertexArrays(1, self._no_vertices)
+        self._cards: OrderedDict[Hashable, Texture] = OrderedDict()
+        self.screen, self.scale = (1, 1), 1.0
+
+    def begin(self, screen: tuple[int, int], scale: float) -> None:
+        self.screen, self.scale = screen, scale
+        gl.glBindVertexArray(self._no_vertices)
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+
+    def card(
+        self, make: MakeCard, *content: Hashable, scale: float = 0, is_stretched: bool = False
+    ) -> Texture:
+        key = (make, scale or self.scale, *content)
+        if key not in self._cards:
+            self._cards[key] = Texture(make(scale or self.scale, *content), for_surface=is_stretched)
+            if len(self._cards) > _KEPT_CARDS:
+                self._cards.popitem(last=False)[1].delete()
+        self._cards.move_to_end(key)
+        return self._cards[key]
+
+    def put(self, card: Texture, place: Sequence[float], anchor: tuple[float, float] = (0.5, 0.5)) -> None:
+        self.fill(card, box_of(card, place, anchor))
+
+    def fill(self, card: Texture, box: Sequence[float]) -> None:
+        left, bottom, right, top = box
+        self._draw(card, (left, bottom), (right - left, 0), (0, top - bottom))
+
+    def stretch(self, card: Texture, start: Sequence[float], end: Sequence[float], width: float) -> None:
+        """From the middle of its left side to the middle of its right."""
+        x, y = end[0] - start[0], end[1] - start[1]
+        if (length := math.hypot(x, y)) > 0:
+            up = -y * width / length, x * width / length
+            self._draw(card, (start[0] - up[0] / 2, start[1] - up[1] / 2), (x, y), up)
+
+    def _draw(
+        self, card: Texture, origin: tuple[float, float], along: tuple[float, float], up: tuple[float, float]
+    ) -> None:
+        width, height = self.screen
+        card.bind()
+        self._program.use(
+            origin=(origin[0] / width, origin[1] / height, 0.0),
+            sides=(along[0] / width, along[1] / height, up[0] / width, up[1] / height),
+        )
+        gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+
+
+def box_of(card: Texture, place: Sequence[float], anchor: tuple[float, float]) -> Box:
+    """With the card's `anchor` at `place`, on whole pixels so that its text stays crisp."""
+    width, height = card.size
+    left, bottom = round(place[0] - anchor[0] * width), round(place[1] - anchor[1] * height)
+    return left, bottom, left + width, bottom + height
+
+
+class Marks:
+    def __init__(self, sprites: Sprites) -> None:
+        self._sprites, self._placer = sprites, BadgePlacer()
+        self.badge_boxes: Floats = np.empty((0, 4))  # in the last frame
+
+    def draw(self, frame: Frame, panels: Sequence[Box]) -> None:
+        """Badges keep clear of the `panels`."""
+        sprites = self._sprites
+        if frame.likely_stops is not None:
+            self._dots(frame, frame.likely_stops, cards.likely_stop)
+        if frame.gauge:
+            self._dots(frame, np.linspace(frame.gauge.start, frame.gauge.end, _AIM_DOTS), cards.aim_dot)
+        for arrow in frame.arrows:
+            self._arrow(frame, arrow)
+        middles, radii = self._circles(frame, np.reshape([die.position for die in frame.dice], (-1, 3)))
+        dice = np.hstack([middles - radii[:, None], middles + radii[:, None]])
+        label = self._label_box(frame.label, dice[frame.label.die]) if frame.label else None
+        self._badges(frame, dice, [*panels, *filter(None, [label])])
+        if frame.label and label:
+            sprites.fill(sprites.card(cards.bubble, frame.label.text, frame.label.note), label)
+
+    def _circles(self, frame: Frame, points: Floats) -> tuple[Floats, Floats]:
+        """The middles (n, 2) and radii (n,) on the screen of dice at `points`. NaN behind the camera."""
+        camera, screen = frame.camera, self._sprites.screen
+        middles = camera.project(points) * screen
+        tops = camera.project(points + camera.axes[1] * frame.board.die.radius) * screen
+        return middles, tops[:, 1] - middles[:, 1]
+
+    def _dots(self, frame: Frame, points: Floats, make: MakeCard) -> None:
+        card, places = self._sprites.card(make), frame.camera.project(points) * self._sprites.screen
+        for place in places[np.isfinite(places[:, 0])].tolist():
+            self._sprites.put(card, place)
+
+    def _arrow(self, frame: Frame, arrow: Arrow) -> None:
+        sprites = self._sprites
+        (start, end), radii = self._circles(frame, np.array([arrow.start, arrow.end or arrow.start]))
+        if np.isnan(radii).any():
+            return
+        ring = _RING * radii[0]
+        sprites.fill(sprites.card(cards.ring, is_stretched=True), [*start - ring, *start + ring])
+        if (length := np.linalg.norm(end - start)) > ring + radii[1]:
+            way = (end - start) / length
+            tail, tip = start + 0.9 * ring * way, end - _SHORT_OF_TARGET * radii[1] * way
+            sprites.stretch(sprites.card(cards.arrow, is_stretched=True), tail, tip, _ARROW_WIDTH * radii[0])
+
+    def _label_box(self, label: Label, die: Floats) -> Box | None:
+        """Kept on the screen, since the die may have rolled out of the picture."""
+        if np.isnan(die[0]):
+            return None
+        card, (width, height) = (
+            self._sprites.card(cards.bubble, label.text, label.note),
+            self._sprites.screen,
+        )
+        side = max(0.08 * width, card.size[0] / 2)
+        place = np.clip(((die[0] + die[2]) / 2, die[3]), (side, 0.1 * height), (width - side, 0.9 * height))
+        return box_of(card, place, (0.5, 0))
+
+    def _badges(self, frame: Frame, dice: Floats, panels: Sequence[Box]) -> None:
+        """A die that has the label needs no badge."""
+        sprites, middles = self._sprites, (dice[:, :2] + dice[:, 2:]) / 2
+        is_seen = np.minimum(middles, sprites.screen - middles).min(axis=1) > 0
+        badges = [
+            b for b in frame.badges if is_seen[b.die] and not (frame.label and frame.label.die == b.die)
+        ]
+        pictures = [sprites.card(cards.badge, frame.dice[b.die].color, b.face, b.points) for b in badges]
+        own = [badge.die for badge in badges]
+        self.badge_boxes = self._placer.place(
+            [(frame.dice[die].color, *frame.dice[die].position.round(3).tolist()) for die in own],
+            np.reshape([card.size for card in pictures], (-1, 2)),
+            dice[own + [die for die in range(len(dice)) if die not in own]],
+            np.reshape(panels, (-1, 4)),
+            sprites.screen,
+        ).round()
+        placed = [
+            each for each in zip(pictures, self.badge_boxes, own, strict=True) if not np.isnan(each[1][0])
+        ]
+        line = sprites.card(cards.leader_line, is_stretched=True)
+        for _, box, die in placed:
+            start, radius = np.clip(middles[die], box[:2] + 4, box[2:] - 4), (dice[die, 3] - dice[die, 1]) / 2
+            way = (start - middles[die]) / max(float(np.linalg.norm(start - middles[die])), radius)
+            sprites.stretch(line, start, middles[die] + 0.7 * radius * way, 5 * sprites.scale)
+        for card, box, _ in placed:
+            sprites.fill(card, box)
+
+
+class Overlay:
+    def __init__(self) -> None:
+        self._sprites = Sprites()
+        self.marks = Marks(self._sprites)
+
+    def draw(self, frame: Frame, size: tuple[int, int]) -> None:
+        width, height = size
+        # What can be clicked is always to this scale, as `layout` expects.
+        point = height / layout.points_across(width / height)[1]
+        self._sprites.begin(size, max(point, min(_LEAST_SCALE, width / 900, height / 560)))
+        panels = [*self._information(frame, point), *self._buttons(frame, point)]
+        self.marks.draw(frame, [box for _, box in panels])
+        for card, box in (*panels, *self._on_top(frame, point)):
+            self._sprites.fill(card, box)
+
+    def _information(self, frame: Frame, point: float) -> _Panels:
+        card, (width, height), scale = self._sprites.card, self._sprites.screen, self._sprites.scale
+        margin = _MARGIN * scale
+        if (gauge := frame.gauge) and not frame.keys:
+            strength = card(cards.gauge, round(gauge.strength, 2), gauge.advised, gauge.text)
+            yield _placed(strength, width - margin, 4 * margin, (1, 0))
+        if frame.scoreboard:
+            yield _placed(card(cards.scoreboard, frame.scoreboard), margin, height - margin, (0, 1))
+        if frame.legend and len(frame.buttons) <= _BUTTONS_BESIDE_LEGEND:
+            yield _placed(card(cards.legend, frame.legend), width - margin, 4 * margin, (1, 0))
+        below = height - margin - (layout.CORNER_BUTTON[1] + 8) * point * bool(frame.corner_buttons)
+        if frame.status:
+            yield (status := _placed(card(cards.pill, (frame.status,), 13), width - margin, below, (1, 1)))
+            below = status[1][1] - margin / 2
+        if frame.shares:
+            yield _placed(card(cards.share_list, frame.shares), width - margin, below, (1, 1))
+        if frame.caption:
+            room = round(width / scale - 2 * _MARGIN, -1)
+            yield _placed(card(cards.caption, frame.caption, room), width / 2, margin, (0.5, 0))
+
+    def _buttons(self, frame: Frame, point: float) -> _Panels:
+        card, (width, height) = self._sprites.card, self._sprites.screen
+        places = layout.button_places(len(frame.buttons), width / height)
+        for index, (text, (x, y)) in enumerate(zip(frame.buttons, places, strict=True)):
+            is_lit = frame.picked_button in (None, index)
+            yield _placed(card(cards.button, text, is_lit, scale=point), x * width, y * height)
+        places = layout.corner_button_places(len(frame.corner_buttons), width / height)
+        for index, (words, (x, y)) in enumerate(zip(frame.corner_buttons, places, strict=True)):
+            yield _placed(card(cards.corner_button, *words, index > 0, scale=point), x * width, y * height)
+
+    def _on_top(self, frame: Frame, point: float) -> _Panels:
+        card, (width, height), scale = self._sprites.card, self._sprites.screen, self._sprites.scale
+        if frame.tooltip:
+            (x, y), tooltip = frame.tooltip
+            tip = card(cards.tooltip, tooltip)
+            left = min(x * width + 18 * scale, width - tip.size[0])
+            yield _placed(tip, left, min(y * height + 22 * scale, height - tip.size[1]), (0, 0))
+        if frame.keys:
+            yield _placed(card(cards.key_list, frame.keys, scale=point), width / 2, height / 2)
+        if frame.menu:
+            yield card(cards.shade), (0, 0, width, height)
+            yield _placed(card(cards.menu_card, frame.menu, scale=point), width / 2, height / 2)
+        if frame.notice:
+            yield _placed(
+                card(cards.notice, frame.notice),
+                width / 2,
+                (4 if frame.caption else 1) * _MARGIN * scale,
+                (0.5, 0),
+            )
+
+
+def _placed(
+    card: Texture, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)
+) -> tuple[Texture, Box]:
+    return card, box_of(card, (x, y), anchor)

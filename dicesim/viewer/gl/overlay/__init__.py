@@ -1,1 +1,0 @@
-"""The scoreboard, labels, prompts and menus that lie over the scene."""
