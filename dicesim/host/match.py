@@ -50,8 +50,9 @@ from dicesim.host.setup import Setup
 from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
 from dicesim.stats import warn_of
 from dicesim.tables import columns
-from dicesim.tables.columns import RowPlaces, Table, rows_of
+from dicesim.tables.columns import Table, rows_of
 from dicesim.tables.files import TableFile, settings_path, whole
+from dicesim.tables.places import RowPlaces
 
 MAX_GAMES = 1_000_000
 # As a comparison names them.

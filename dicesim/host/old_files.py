@@ -13,7 +13,8 @@ from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.host.match_columns import OF_A_GAME, last_rows, outcome
 from dicesim.host.rule_values import RuleValues
 from dicesim.tables import columns
-from dicesim.tables.columns import RowPlaces, Table
+from dicesim.tables.columns import Table
+from dicesim.tables.places import RowPlaces
 
 Document = dict[str, Any]
 

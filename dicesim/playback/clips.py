@@ -53,7 +53,7 @@ class GameResult(NamedTuple):
     scores: ScoreTable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clip:
     """A pause of `lead`, the dice's motion, and a pause of `hold` with the result."""
 

@@ -35,10 +35,8 @@ def endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
         toss = plan.options.physics.world(board).throw_together(plan.launches([index]), record=True)
         [rest] = resting_dice(board, toss.rests)
         rest = rest if board.fouls else rest._replace(first_touch=Touch.LAUNCH_ZONE)
-        during = Annotations(
-            scoreboard, f"Throw {index} is a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s."
-        )
-        yield _clip(board, toss.tracks[0], rest, during, scoreboard, f"Throw {index}")
+        told = f" is a {plan.aim.style} at {plan.aims([index]).speed[0]:.2f} m/s."
+        yield _clip(board, rest, toss.tracks[0], scoreboard, f"Throw {index}", told)
 
 
 def _scoreboard(options: ThrowOptions) -> Scoreboard:
@@ -57,17 +55,13 @@ class StoredThrows:
         return (self.run.board,)
 
     def produce_clips(self, sink: ClipSink) -> None:
+        board = self.run.board
         for row in range(len(self.run)):
-            table = {name: column[row : row + 1] for name, column in self.run.columns.items()}
-            rests, name = columns.rests_in(table), f"Throw {table['throw'][0]}"
-            [rest] = resting_dice(self.run.board, rests, Scores(*(table[n] for n in columns.WHOLE_SCORE)))
-            stored = Track(np.zeros(1), rests.position, rests.orientation)
+            table = columns.rows_of(self.run.columns, slice(row, row + 1))
+            name, (rest, stored) = f"Throw {table['throw'][0]}", _stored_in(board, table)
+            subtitle = f"{row + 1} of {len(self.run)} {self.title}" if len(self.run) > 1 else name
             track = self._path(table, name, stored)
-            scoreboard = Scoreboard(
-                self.run.board.name,
-                f"{row + 1} of {len(self.run)} {self.title}" if len(self.run) > 1 else name,
-            )
-            sink.add_clip(_clip(self.run.board, track, rest, Annotations(scoreboard, name), scoreboard, name))
+            sink.add_clip(_clip(board, rest, track, Scoreboard(board.name, subtitle), name))
 
     def _path(self, row: columns.Table, name: str, stored: Track) -> Track:
         settings = self.run.settings
@@ -99,16 +93,17 @@ class StoredThrows:
 
 def stored_rest(board: Board, row: columns.Table, name: str) -> Clip:
     """The die of a table's one row, shown only where it stopped."""
-    rests, scoreboard = columns.rests_in(row), Scoreboard(board.name, name)
+    return _clip(board, *_stored_in(board, row), Scoreboard(board.name, name), name)
+
+
+def _stored_in(board: Board, row: columns.Table) -> tuple[RestingDie, Track]:
+    rests = columns.rests_in(row)
     [rest] = resting_dice(board, rests, Scores(*(row[each] for each in columns.WHOLE_SCORE)))
-    track = Track(np.zeros(1), rests.position, rests.orientation)
-    return _clip(board, track, rest, Annotations(scoreboard, name), scoreboard, name)
+    return rest, Track(np.zeros(1), rests.position, rests.orientation)
 
 
-def _clip(
-    board: Board, track: Track, rest: RestingDie, during: Annotations, scoreboard: Scoreboard, name: str
-) -> Clip:
-    after = Annotations(
-        scoreboard, rest_sentence(name, board, rest), label_for(board, 0, rest, track), lit_by(rest)
-    )
+def _clip(board: Board, rest: RestingDie, track: Track, panel: Scoreboard, name: str, told: str = "") -> Clip:
+    """`told` follows the throw's `name` until the die stops."""
+    during, label = Annotations(panel, name + told), label_for(board, 0, rest, track)
+    after = Annotations(panel, rest_sentence(name, board, rest), label, lit_by(rest))
     return Clip(0, ((PLAYER_COLORS["red"], track),), during, after, LEAD, HOLD, thrown=0, is_poster=True)

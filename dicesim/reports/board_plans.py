@@ -55,7 +55,7 @@ _ARROWS = "\u2192\u2197\u2191\u2196\u2190\u2199\u2193\u2198"
 _CONFUSING_LETTERS = "ilox"
 
 
-def path_of(outline: Outline) -> Path:
+def _path_of(outline: Outline) -> Path:
     """In millimetres."""
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(outline)))
     return Path.make_compound_path(*(Path(shapely.get_coordinates(ring) / MM, closed=True) for ring in rings))
@@ -76,18 +76,16 @@ def plan(board: Board) -> Figure:
         range(len(colors)), key=lambda at: (board.parts[at].highest, board.parts[at].printed)
     ):
         _draw_part(axes, board.parts[index], colors[index], artworks[index])
-    label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]), artworks)
+    _label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]), artworks)
     axes.set_title(board.name, fontsize=14, fontweight="bold")
     axes.set_xlabel(f"x, mm. The launch zone ends at y = {board.launch_zone.outline.bounds[3] / MM:zg}.")
     return figure
 
 
 def _draw_part(axes: Axes, part: Part, color: palette.Color, artwork: Artwork | None) -> None:
-    path, hatch = path_of(part.outline), None
+    path, hatch = _path_of(part.outline), None
     if not part.top.is_level:  # its lines are level
-        hatch = ("||", "\\\\", "--", "//")[
-            round(math.atan2(part.top.slope_y, part.top.slope_x) / (math.pi / 4)) % 4
-        ]
+        hatch = ("||", "\\\\", "--", "//")[_uphill(part) % 4]
     if artwork:
         left, near, right, far = (each / MM for each in part.outline.bounds)
         picture, limits = artwork.within(part.outline, color, most=1100), (axes.get_xlim(), axes.get_ylim())
@@ -131,7 +129,7 @@ def _trace(axes: Axes, board: Board, smallest: float) -> None:
     """The parts' outlines, and how each zone scores, where there is room to say."""
     halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
     for part in board.parts:
-        axes.add_patch(PathPatch(path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
+        axes.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
     for zone in zones_of(board)[:_MOST_TRACED]:
         (x, y), radius = label_spot(zone.outline, 20 * MM)
         words = board.parts[zone.part].scoring
@@ -162,9 +160,9 @@ def stops_over_fitted(
     real, fitted = (stops[~np.isnan(stops[:, 0])] / MM for stops in (real, fitted))
     plan = panels["plan"]
     for part in (*board.parts, board.launch_zone):
-        plan.add_patch(PathPatch(path_of(part.outline), fill=False, ec=FAINT, lw=0.5 if part.printed else 1))
+        plan.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=FAINT, lw=0.5 if part.printed else 1))
     # As an artist, it does not widen the view.
-    plan.add_artist(PathPatch(path_of(board.table.outline), fill=False, ec=FAINT, lw=2))
+    plan.add_artist(PathPatch(_path_of(board.table.outline), fill=False, ec=FAINT, lw=2))
     plan.scatter(fitted[:, 0], fitted[:, 1], s=7, color=_FITTED, alpha=0.18, lw=0, label=labels[1])
     plan.scatter(
         real[:, 0], real[:, 1], s=22, color=_REAL, edgecolors="white", lw=0.5, label=labels[0], zorder=3
@@ -190,7 +188,7 @@ def _shares_below(axes: Axes, real: Floats, fitted: Floats, name: str, words: st
     axes.yaxis.set_major_formatter(percent)
 
 
-def label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Sequence[Artwork | None]) -> None:
+def _label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Sequence[Artwork | None]) -> None:
     """Every part that shows is named: inside it if there is room, or else by a letter.
 
     The copies of a part share its letter. The key is in the margin, so no lines cross the plan.
@@ -244,10 +242,8 @@ def _clear_box(
 def _swatch(board: Board, colors: Sequence[palette.Color], name: str, letter: str) -> Patch:
     """What its copies do not share is left out."""
     copies = {index: part for index, part in enumerate(board.parts) if part.name == name}
-    (color, *other_colors), (points, *other_points) = (
-        {colors[index] for index in copies},
-        {part.scoring for part in copies.values()},
-    )
+    color, *other_colors = {colors[index] for index in copies}
+    points, *other_points = {part.scoring for part in copies.values()}
     words = ", ".join(filter(None, (shortened(name), "" if other_points else points)))
     label = f"{letter}: {words}, {_thickness_of(next(iter(copies.values())))}"
     return Patch(fc="none" if other_colors else color, ec=INK, lw=0.5, label=label)
@@ -300,5 +296,9 @@ def _thickness_of(part: Part) -> str:
     if part.top.is_level:
         return f"{(part.highest - part.base) / MM:.3g} mm"
     heights = (part.top.at(shapely.get_coordinates(part.outline)) - part.base).round(9) / MM
-    arrow = _ARROWS[round(math.atan2(part.top.slope_y, part.top.slope_x) / (math.pi / 4)) % 8]
-    return f"rises {arrow} {heights.min():z.3g} to {heights.max():.3g} mm"
+    return f"rises {_ARROWS[_uphill(part)]} {heights.min():z.3g} to {heights.max():.3g} mm"
+
+
+def _uphill(part: Part) -> int:
+    """In eighths of a turn, anticlockwise from the right."""
+    return round(math.atan2(part.top.slope_y, part.top.slope_x) / (math.pi / 4)) % 8

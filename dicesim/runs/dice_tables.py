@@ -13,9 +13,10 @@ from dicesim.core.files import PathLike
 from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.runs.summary import ThrowCounts
 from dicesim.tables import columns
-from dicesim.tables.columns import GAME_TYPES, WHOLE_SCORE, GrowingTable, RowPlaces, Table
+from dicesim.tables.columns import GAME_TYPES, WHOLE_SCORE, GrowingTable, Table
 from dicesim.tables.digests import rows_change
 from dicesim.tables.files import Block, TableFile, check_columns, settings_path
+from dicesim.tables.places import RowPlaces
 
 _COUNTED = (*GAME_TYPES, "status", "foul", *WHOLE_SCORE)
 
@@ -79,7 +80,7 @@ class BlockCounts:
         else:
             self._counts.add(table)
         if self._keep != "nothing":
-            self._kept.add(chart_columns(table) if self._keep == "charts" else table)
+            self._kept.add(_chart_columns(table) if self._keep == "charts" else table)
         return table
 
     def finished(self, tables: Iterable[Table] = ()) -> tuple[Table, ThrowCounts]:
@@ -91,7 +92,7 @@ class BlockCounts:
         return self._kept.columns, self._counts
 
 
-def chart_columns(table: Table) -> Table:
+def _chart_columns(table: Table) -> Table:
     """The few that a run's report and comparisons need, in a form that holds ten million rows."""
     meant = _INTENTS if table.keys() & _INTENTS else columns.VELOCITY
     kinds = _NARROWED | {name: np.float32 for name in meant if name in table}

@@ -23,8 +23,9 @@ from dicesim.scoring.points import points_for
 from dicesim.scoring.ruler_stops import NO_ZONE, Call, call_zones, heights_under
 from dicesim.scoring.scores import face_values
 from dicesim.tables import columns
-from dicesim.tables.columns import POSE, ROLL_NAMES, RowPlaces, Table, cell_text, mapped, ruler_column
+from dicesim.tables.columns import POSE, ROLL_NAMES, Table, cell_text, mapped, ruler_column
 from dicesim.tables.files import TableFile, check_columns
+from dicesim.tables.places import RowPlaces
 from dicesim.tables.ruler_tables import TOO_CLOSE, RulerTable, is_numbering, read_ruler_table
 
 _COUNT_NAMES = ("count", "counts", "times", "frequency", "tally", "rolls")
@@ -32,14 +33,14 @@ _COUNT_NAMES = ("count", "counts", "times", "frequency", "tally", "rolls")
 _WHOLE = re.compile(r"([-+]?\d{1,9})(?:[.,]0{0,2})?")
 _NUMBER = re.compile(r"[-+\u2212]?\d+([.,]\d+)? ?(%|mm|cm|in)?")
 
-COULD_BE = "could_be"
+_COULD_BE = "could_be"
 
 # The middle of a die is judged by eye, however fine the ruler.
 _LEAST_ERROR = 2 * MM
 # Where a die that left the table is said to be, since every row needs a place.
 _FLOOR = (0, 0, -0.75)
 _MOST_LISTED = 100
-_REPLACED = (*columns.POSE, "status", *columns.WHOLE_SCORE, TOO_CLOSE, COULD_BE)
+_REPLACED = (*columns.POSE, "status", *columns.WHOLE_SCORE, TOO_CLOSE, _COULD_BE)
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,12 @@ class Rolls:
 
 
 def is_a_list_of_rolls(header: list[str]) -> bool:
-    return bool(roll_column(header)) and not any(
+    return bool(_roll_column(header)) and not any(
         ruler_column(name) or folded_key(name) in POSE for name in header
     )
 
 
-def roll_column(names: Iterable[str], known: Sequence[str] = ROLL_NAMES) -> str | None:
+def _roll_column(names: Iterable[str], known: Sequence[str] = ROLL_NAMES) -> str | None:
     typed = {folded_key(name): name for name in names}
     return next((typed[name] for name in known if name in typed), None)
 
@@ -76,14 +77,14 @@ def roll_column(names: Iterable[str], known: Sequence[str] = ROLL_NAMES) -> str 
 def read_rolls(file: TableFile, die: Die) -> Rolls:
     places, table = file.as_typed()
     others = {name: mapped(cells, cell_text) for name, cells in table.items()}
-    shown = others.pop(name := roll_column(others) or "")
-    faces, counts = faces_showing(die.values, name, shown, places), Counter[int]()
+    shown = others.pop(name := _roll_column(others) or "")
+    faces, counts = _faces_showing(die.values, name, shown, places), Counter[int]()
     for face, times in zip(faces.tolist(), _times(others, faces, places), strict=True):
         counts[face] += times
     return Rolls(die, counts)
 
 
-def faces_showing(values: Sequence[int], name: str, cells: NDArray[Any], places: RowPlaces) -> Ints:
+def _faces_showing(values: Sequence[int], name: str, cells: NDArray[Any], places: RowPlaces) -> Ints:
     """For each cell, the first face with that value on it."""
     faces: dict[float, int] = {value: face for face, value in reversed(list(enumerate(values, start=1)))}
     if len(values) == 10 and (0 in faces) != (10 in faces):  # a d10 is printed with either
@@ -98,7 +99,7 @@ def faces_showing(values: Sequence[int], name: str, cells: NDArray[Any], places:
 
 def _times(others: Table, faces: Ints, places: RowPlaces) -> list[int]:
     """How many rolls each row stands for. A column of numbers may be counts, so none is passed over."""
-    name = roll_column(others, _COUNT_NAMES)
+    name = _roll_column(others, _COUNT_NAMES)
     if name and len(set(faces.tolist())) == len(faces):
         times = mapped(others[name], lambda cell: _whole(cell or "0"), float)
         places.refuse(
@@ -156,7 +157,7 @@ def score_stops(board: Board, stops: RulerTable) -> Table:
         "value": values,
         "bonus": bonuses,
         TOO_CLOSE: np.array([bool(call.others) for call in calls]),
-        COULD_BE: np.array([" or ".join(map(_name, call.others)) for call in calls], dtype=object),
+        _COULD_BE: np.array([" or ".join(map(_name, call.others)) for call in calls], dtype=object),
     }
     return columns.in_order(columns.rest_columns(_flat_rests(board, stops, faces, foul)) | scores | kept)
 
@@ -167,14 +168,14 @@ def _name(zone: ZoneKey) -> str:
 
 def _faces(stops: RulerTable, board: Board) -> Ints:
     """0 for a die that left the table."""
-    if (name := roll_column(stops.others, ("face", "value"))) is None:
+    if (name := _roll_column(stops.others, ("face", "value"))) is None:
         fix = "Add one with the number that each die shows, or give z_mm, qw, qx, qy and qz."
         raise InputError(f'{stops.places.path}, header: there is no column "face". {fix}')
     values, is_on, faces = board.die.values, ~stops.is_off, np.zeros(len(stops.stops), dtype=np.int64)
     # A person writes down what is printed. Only dicesim's own tables number the faces.
     if {"face", "value", "multiplier"} <= set(map(folded_key, stops.others)):
         values = tuple(range(1, board.die.sides + 1))
-    faces[is_on] = faces_showing(
+    faces[is_on] = _faces_showing(
         values, name, mapped(stops.others[name][is_on], cell_text), stops.places.rows(is_on)
     )
     return faces
@@ -194,7 +195,7 @@ def close_calls(table: Table) -> list[dict[str, Any]]:
     return [
         {
             "die": row + 1,
-            **{name: table[name][[row]].tolist()[0] for name in ("x_mm", "y_mm", "zone", COULD_BE)},
+            **{name: table[name][[row]].tolist()[0] for name in ("x_mm", "y_mm", "zone", _COULD_BE)},
         }
         for row in np.flatnonzero(table[TOO_CLOSE]).tolist()
     ]
@@ -204,7 +205,12 @@ def close_calls_text(table: Table) -> str:
     if not (calls := close_calls(table)):
         return "No die is too near an edge to call."
     rows = [
-        (str(each["die"]), f"{each['x_mm']:zg}, {each['y_mm']:zg}", each["zone"] or "no zone", each[COULD_BE])
+        (
+            str(each["die"]),
+            f"{each['x_mm']:zg}, {each['y_mm']:zg}",
+            each["zone"] or "no zone",
+            each[_COULD_BE],
+        )
         for each in calls[:_MOST_LISTED]
     ]
     more = "\nFor the rest, see the column too_close of --out." if len(calls) > _MOST_LISTED else ""

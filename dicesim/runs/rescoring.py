@@ -23,22 +23,17 @@ from dicesim.runs.row_scores import FitCheck, check_launches, check_poses, launc
 from dicesim.runs.run import Run, dice_table
 from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.tables import columns
-from dicesim.tables.columns import RowPlaces, Table
+from dicesim.tables.columns import Table
 from dicesim.tables.files import check_table_output, write_table
+from dicesim.tables.places import RowPlaces
 from dicesim.tables.ruler_tables import TOO_CLOSE, is_ruler_header
 
 
-def board_thrown_on(settings: RunSettings | None) -> Board | None:
-    """None unless dicesim threw the dice."""
-    if settings and (settings.thrown_on or settings.accuracy):
-        return (settings.thrown_on or settings.board).board
-    return None
+class _Rethrower:
+    """For a run that dicesim threw, and that is now scored on `board`."""
 
-
-class Rethrower:
-    """For a run that dicesim threw on `old`, and that is now scored on `board`."""
-
-    def __init__(self, settings: RunSettings, old: Board, board: Board) -> None:
+    def __init__(self, settings: RunSettings, board: Board) -> None:
+        old = (settings.thrown_on or settings.board).board
         self._old, self._board, self._release = old, board, settings.dicesim
         self._physics = Physics.nearest(settings.engine, settings.accuracy or defaults.ACCURACY)
         self._dice_move = solids_digest(old) != solids_digest(board)
@@ -120,8 +115,8 @@ def score(
             source.change = Run.load(source.file.path, "nothing").settings.change
         source.settings = None
     else:
-        if source.settings and (old := board_thrown_on(source.settings)):
-            again = Rethrower(source.settings, old, board)
+        if (settings := source.settings) and (settings.thrown_on or settings.accuracy):  # dicesim threw them
+            again = _Rethrower(settings, board)
         tables = _scored(board, source, again)
     counts = BlockCounts("everything" if keep_rows else "nothing")
     if out is not None:
@@ -136,7 +131,7 @@ def score(
     return Run(rows, _settings(source, board, again), totals)
 
 
-def _scored(board: Board, source: DiceFile | KeptDice, again: Rethrower | None) -> Iterator[Table]:
+def _scored(board: Board, source: DiceFile | KeptDice, again: _Rethrower | None) -> Iterator[Table]:
     fit = FitCheck(board)
     for places, given in source.blocks(columns.POSE, dropped=columns.WHOLE_SCORE):
         check_poses(places, given)
@@ -145,7 +140,7 @@ def _scored(board: Board, source: DiceFile | KeptDice, again: Rethrower | None) 
     fit.finish()
 
 
-def _settings(source: DiceFile | KeptDice, board: Board, again: Rethrower | None) -> RunSettings:
+def _settings(source: DiceFile | KeptDice, board: Board, again: _Rethrower | None) -> RunSettings:
     """Where the dice came from is passed on only if they are the rows that were stored."""
     embedded = EmbeddedBoard.of(board)
     if source.change or not (settings := source.settings):

@@ -13,7 +13,8 @@ from dicesim.scoring.points import points_for
 from dicesim.scoring.scores import face_values, score_rests
 from dicesim.scoring.wrong_board import from_another_board
 from dicesim.tables import columns
-from dicesim.tables.columns import RowPlaces, Table
+from dicesim.tables.columns import Table
+from dicesim.tables.places import RowPlaces
 from dicesim.tables.ruler_tables import NOT_A_DIE, sums_up
 
 _FARTHEST_MM = 100_000

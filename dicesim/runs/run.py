@@ -107,10 +107,8 @@ class Run(BatchResult):
     def measures(self, other: Self) -> Measures:
         """Zones go by name alone, so that one whose multiplier has changed is still the same zone."""
         table = kept_rows(self.columns)
-        zones, ended = (
-            (key.name for run in (self, other) for key in distinct_zones(run.board)),
-            endings(table),
-        )
+        zones = (key.name for run in (self, other) for key in distinct_zones(run.board))
+        ended = endings(table)
         return _LazyMeasures(
             {
                 "mean points": partial(table.__getitem__, "points"),

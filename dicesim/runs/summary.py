@@ -157,7 +157,7 @@ class ThrowCounts:
         return stats.counted_mean(*self._points_histogram(), points_limits(board), weight)
 
     def warnings(self, board: Board) -> list[str]:
-        return rare_zone_warnings(board, self._zones, self.points_squares)
+        return _rare_zone_warnings(board, self._zones, self.points_squares)
 
     def summary(self, board: Board) -> RunSummary:
         ended: dict[str, Any] = {
@@ -252,7 +252,7 @@ def points_limits(board: Board) -> Limits:
     return Limits(int(points.min()), int(points.max()), unseen=gain + loss)
 
 
-def rare_zone_warnings(board: Board, hits: Counter[ZoneKey], squares: float) -> list[str]:
+def _rare_zone_warnings(board: Board, hits: Counter[ZoneKey], squares: float) -> list[str]:
     """Names the highest rare zone, if there is one, that leaves more doubt than all the throws' spread does.
 
     `hits` has every throw. `squares` is the points' sum of squared deviations.

@@ -30,7 +30,7 @@ from dicesim.throwing import Style
 MAX_THROWS = 10_000_000
 
 # With fewer, a run would too often stop just because its first throws happened to be alike.
-LEAST_FOR_UNTIL = 1000
+_LEAST_FOR_UNTIL = 1000
 # Standard errors, in the margin of a mean of very many throws.
 _Z = 1.96
 
@@ -80,14 +80,12 @@ def throw(
         )
         empty, size, needed = Run.empty(settings), physics.throws_a_second, None
         if until is not None:
-            size, needed = (
-                min(size, LEAST_FOR_UNTIL),
-                partial(throws_needed, empty.counts, options.board, until),
-            )
+            size = min(size, _LEAST_FOR_UNTIL)
+            needed = partial(throws_needed, empty.counts, options.board, until)
         job = Job("Throwing", asked.count, size, partial(_throw_planned, plan), physics, needed=needed)
         run = runner.run(job, empty, keep_rows)
     if until is not None:
-        warn_if_short(run.counts, run.board, until, MAX_THROWS)
+        _warn_if_short(run.counts, run.board, until, MAX_THROWS)
     return run
 
 
@@ -161,18 +159,18 @@ def throws_needed(counts: ThrowCounts, board: Board, until: float) -> int:
     allows for throws that have not come up, and shrinks with the count itself.
     """
     if counts.throws < 2:
-        return LEAST_FOR_UNTIL
+        return _LEAST_FOR_UNTIL
     margin = counts.mean_points(board).margin
     spread = min(margin, _Z * math.sqrt(counts.points_squares) / counts.throws)
     root = (spread + math.sqrt(spread**2 + 4 * until * (margin - spread))) / (2 * until)
-    return max(LEAST_FOR_UNTIL, math.ceil(counts.throws * root**2))
+    return max(_LEAST_FOR_UNTIL, math.ceil(counts.throws * root**2))
 
 
-def warn_if_short(counts: ThrowCounts, board: Board, until: float, most: int) -> None:
+def _warn_if_short(counts: ThrowCounts, board: Board, until: float, most: int) -> None:
     if (wanted := throws_needed(counts, board, until)) <= counts.throws:
         return
     warning = f"mean points are not yet known to within {until:g} after {counts.throws} throws."
-    if wanted == LEAST_FOR_UNTIL:
+    if wanted == _LEAST_FOR_UNTIL:
         reason = f"It takes at least {wanted:,} to be sure."
     elif wanted > most:
         reason = f"That needs more than the limit of {most:,}. Give a wider margin."

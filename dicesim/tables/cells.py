@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from dicesim.core.arrays import Bools, Floats, Status
 from dicesim.core.errors import folded_key, quoted
-from dicesim.tables.columns import RowPlaces, Table, cell_text, mapped
+from dicesim.tables.columns import Table, cell_text, mapped
+from dicesim.tables.places import RowPlaces
 
 # pyarrow's own allocator reserves a gigabyte of addresses, which counts against a cap on memory.
 MEMORY = pa.system_memory_pool()

@@ -1,17 +1,14 @@
-"""A table of throws in memory: its columns, the places of its rows, and the arrays that layers share."""
+"""The columns of a table of throws, and their conversion to and from the arrays that layers share."""
 
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.arrays import Bools, Floats, Ints, Launches, Rests, Status, Touch, to_mm
-from dicesim.core.errors import InputError
+from dicesim.core.arrays import Floats, Launches, Rests, Status, Touch, to_mm
 
 Table = dict[str, NDArray[Any]]
 
@@ -161,26 +158,3 @@ def rests_in(table: Table) -> Rests:
     )
     first_touch = np.where(table.get("foul", np.zeros(count, bool)), Touch.BOARD, Touch.LAUNCH_ZONE)
     return Rests(stacked(table, POSITION) / 1000, stacked(table, ORIENTATION), status, first_touch)
-
-
-@dataclass(frozen=True)
-class RowPlaces:
-    """Where a table's rows are in its file, for messages."""
-
-    path: Path
-    unit: str  # "line" in a text file, and otherwise "row"
-    numbers: Ints  # of each row, from 1
-
-    def rows(self, kept: Bools | Ints) -> "RowPlaces":
-        return replace(self, numbers=self.numbers[kept])
-
-    def place(self, row: int) -> str:
-        return f"{self.path}, {self.unit} {self.numbers[row]}"
-
-    def fault(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.place(row)}: {message}")
-
-    def refuse(self, faulty: Bools, message: str) -> None:
-        """Raise the fault of the first row that is `faulty`, if any is."""
-        if faulty.any():
-            raise self.fault(int(faulty.argmax()), message)

@@ -16,16 +16,8 @@ import pyarrow.csv
 from dicesim.core.errors import InputError, folded_key
 from dicesim.core.files import encoding_of, is_file, not_text, read_bytes, reading
 from dicesim.tables.cells import MEMORY, RawBlock, escaped, is_blank, to_arrow, unescaped
-from dicesim.tables.columns import (
-    GAME_TYPES,
-    ROLL_NAMES,
-    TYPES,
-    RowPlaces,
-    Table,
-    cell_text,
-    mapped,
-    ruler_column,
-)
+from dicesim.tables.columns import GAME_TYPES, ROLL_NAMES, TYPES, Table, cell_text, mapped, ruler_column
+from dicesim.tables.places import RowPlaces
 
 BLOCK_SIZE = 1_000_000
 _MAX_PIPED_BYTES = 10**9  # a pipe cannot be read twice, so it is held whole

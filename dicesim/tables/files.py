@@ -15,16 +15,9 @@ from dicesim.core.documents import parse_document
 from dicesim.core.errors import DicesimWarning, InputError, closest, folded_key, quoted
 from dicesim.core.files import check_file_size, is_file, read_text
 from dicesim.core.output_files import atomic, check_output
-from dicesim.tables.columns import (
-    LATER_SCORE,
-    TYPES,
-    WHOLE_SCORE,
-    GrowingTable,
-    RowPlaces,
-    Table,
-    with_later_score,
-)
+from dicesim.tables.columns import LATER_SCORE, TYPES, WHOLE_SCORE, GrowingTable, Table, with_later_score
 from dicesim.tables.digests import DIGESTS_KEY, Digester, checker_for
+from dicesim.tables.places import RowPlaces
 
 _MAX_SETTINGS_BYTES = 50_000_000
 

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from dicesim.core.errors import InputError
 from dicesim.core.files import reading
 from dicesim.tables.cells import MEMORY, RawBlock, to_arrow
-from dicesim.tables.columns import LAUNCH, POSE, RowPlaces, Table, joined, row_count
+from dicesim.tables.columns import LAUNCH, POSE, Table, joined, row_count
+from dicesim.tables.places import RowPlaces
 
 BLOCK_ROWS = 20_000
 _METADATA_KEY = b"dicesim"

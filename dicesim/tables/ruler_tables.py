@@ -11,8 +11,9 @@ import numpy as np
 from dicesim.core.arrays import Bools, Floats
 from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.core.units import METRES_PER, MM
-from dicesim.tables.columns import ORIENTATION, WHOLE_SCORE, RowPlaces, Table, cell_text, mapped, ruler_column
+from dicesim.tables.columns import ORIENTATION, WHOLE_SCORE, Table, cell_text, mapped, ruler_column
 from dicesim.tables.files import TableFile
+from dicesim.tables.places import RowPlaces
 
 # A column that `score` adds. The poses beside it are guesses, so its table is still a ruler's.
 TOO_CLOSE = "too_close"

@@ -10,7 +10,6 @@ from dicesim.playback import layout
 from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.frame import Frame
 from dicesim.playback.game_library import GameLibrary, ShownGame
-from dicesim.viewer import key_lists
 from dicesim.viewer.menus import GameOverScreen, PauseScreen, Screen
 from dicesim.viewer.showing import Showing, Viewer
 from dicesim.viewer.sound.speaker import Speaker
@@ -157,7 +156,7 @@ class Application:
             self._open_menu()
 
     def _open_menu(self) -> None:
-        game, result = self.game, self.viewer.result
+        game, result = self.game, self.viewer.timeline.clip.result
         self.open_screen(GameOverScreen(self, game, result) if game and result else PauseScreen(self))
 
     def _open_menu_at_the_end(self) -> None:
@@ -178,22 +177,27 @@ class Application:
         return (_MENU, _PLAY) if self._can_play() else (_MENU,)
 
     def _keys(self) -> tuple[tuple[str, str], ...]:
-        own = key_lists.window(self._can_play(), self._has_sound)
-        return key_lists.under_headings(self.viewer.keys() | {"Window": own})
+        """A heading is an entry with no key."""
+        own = [
+            ("Esc", "Menu"),
+            *([("P", "Play it yourself")] if self._can_play() else []),
+            *([("V", "Sound off or on")] if self._has_sound else []),
+            ("H", "Show or hide this list"),
+            ("Shift+Esc", "Quit"),
+        ]
+        groups = self.viewer.keys() | {"Window": own}
+        return tuple(entry for heading, keys in groups.items() if keys for entry in (("", heading), *keys))
 
     def _keep_game(self) -> None:
         """A game that cannot be saved is left only at the second time of asking."""
-        was_warned = self._may_lose_game or self._is_warning
+        is_warning = self._fault_seconds > 0 and self._fault.endswith(_LEAVE_ANYWAY)
+        was_warned = self._may_lose_game or is_warning
         try:
             self._showing.save_if_needed()
         except DicesimError as error:
             self._may_lose_game = was_warned
             if not was_warned:
                 raise DicesimError(f"{error} {_LEAVE_ANYWAY}") from None
-
-    @property
-    def _is_warning(self) -> bool:
-        return self._fault_seconds > 0 and self._fault.endswith(_LEAVE_ANYWAY)
 
     @contextmanager
     def _showing_faults(self) -> Iterator[None]:

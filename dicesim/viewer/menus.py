@@ -106,7 +106,7 @@ class Screen(ABC):
             self.entries()[self.selected].act(way)
 
 
-class NewGameScreen(Screen):
+class _NewGameScreen(Screen):
     def __init__(self, host: MenuHost) -> None:
         super().__init__(host)
         self._chosen = host.chosen
@@ -133,10 +133,10 @@ class NewGameScreen(Screen):
         self._options = self.host.library.options(self._chosen)
 
 
-class RulesScreen(Screen):
+class _RulesScreen(Screen):
     def __init__(self, host: MenuHost, sections: Sequence[RuleSection]) -> None:
         super().__init__(host)
-        self._pages = pages_of(sections)
+        self._pages = _pages_of(sections)
 
     def heading(self) -> Menu:
         return Menu("Rules", "", lines=self._pages[self.page])
@@ -145,7 +145,7 @@ class RulesScreen(Screen):
         return [*self.page_turner(len(self._pages)), button("Back", self.host.go_back)]
 
 
-def pages_of(sections: Sequence[RuleSection]) -> list[tuple[TextLine, ...]]:
+def _pages_of(sections: Sequence[RuleSection]) -> list[tuple[TextLine, ...]]:
     """All of one length, so that the entries stay under the pointer. A section is kept whole if it fits."""
     pages: list[list[TextLine]] = [[]]
     for heading, text in sections:
@@ -162,7 +162,7 @@ def pages_of(sections: Sequence[RuleSection]) -> list[tuple[TextLine, ...]]:
     return [(*page, *[TextLine("")] * (longest - len(page))) for page in pages]
 
 
-class SavedGamesScreen(Screen):
+class _SavedGamesScreen(Screen):
     def __init__(self, host: MenuHost) -> None:
         super().__init__(host)
         self._paths, self._describe = host.library.saved_games(), cache(host.library.describe)
@@ -196,7 +196,7 @@ def _when_saved(path: Path) -> str:
     return ""
 
 
-class GameScreen(Screen):
+class _GameScreen(Screen):
     def __init__(self, host: MenuHost) -> None:
         super().__init__(host)
         self._saved_as = ""
@@ -206,13 +206,13 @@ class GameScreen(Screen):
         if game and not game.has_people:
             entries.append(button("Play it yourself", lambda: host.start(game.with_a_person())))
         if game:
-            entries.append(button("Rules", lambda: host.open_screen(RulesScreen(host, game.rules()))))
+            entries.append(button("Rules", lambda: host.open_screen(_RulesScreen(host, game.rules()))))
         if game and not game.is_replay:
             entries.append(button("Save", self._save, self._saved_as))
         return [
             *entries,
-            button("New game", lambda: host.open_screen(NewGameScreen(host))),
-            button("Saved games", lambda: host.open_screen(SavedGamesScreen(host))),
+            button("New game", lambda: host.open_screen(_NewGameScreen(host))),
+            button("Saved games", lambda: host.open_screen(_SavedGamesScreen(host))),
             button("Quit", host.quit),
         ]
 
@@ -220,7 +220,7 @@ class GameScreen(Screen):
         self._saved_as = f"Saved as {self.host.save().name}"
 
 
-class PauseScreen(GameScreen):
+class PauseScreen(_GameScreen):
     def heading(self) -> Menu:
         return Menu("Paused", self.host.game.title if self.host.game else "")
 
@@ -232,7 +232,7 @@ class PauseScreen(GameScreen):
         return [*entries, *self.shared_entries()]
 
 
-class GameOverScreen(GameScreen):
+class GameOverScreen(_GameScreen):
     def __init__(self, host: MenuHost, game: ShownGame, result: GameResult) -> None:
         super().__init__(host)
         self._game, self._result = game, result

@@ -17,10 +17,11 @@ from dicesim.playback.timeline import Timeline
 from dicesim.throwing import Aim
 from dicesim.throwing.launches import MAX_PUSH, usual_start
 from dicesim.throwing.starts import clear_start, clear_starts, start_bounds
-from dicesim.viewer import key_lists
+
+Keys = list[tuple[str, str]]  # for the help, each with what it does
 
 # As shares of the window's height. A shorter pull only places the die, and so is the way to back out.
-LEAST_PULL, FULL_PULL = 0.02, 0.24
+_LEAST_PULL, _FULL_PULL = 0.02, 0.24
 _LEAST_SPEED = 0.05
 # For each second that a key is held. A tap counts as `TAP` seconds.
 _TURN_RATE, _SPEED_RATE, _MOVE_RATE, _PUSH_RATE = math.radians(12), 0.6, 90 * MM, 6 * MM
@@ -36,12 +37,8 @@ class Aiming:
 
     def __init__(self, board: Board, question: AimQuestion, last: Aim | None) -> None:
         aim = last or question.advice
-        self.board, self.name, self._question, self._advised = (
-            board,
-            question.name,
-            question,
-            question.advice.speed,
-        )
+        self.board, self.name, self._question = board, question.name, question
+        self._advised = question.advice.speed
         self._top_speed = min(MAX_SPEED, 1.8 * self._advised)
         self._style, self._speed, self._push = aim.style, aim.speed, aim.push
         self._start = self._cleared(aim.start or usual_start(board, aim.style))
@@ -65,13 +62,9 @@ class Aiming:
         if push:
             text += f", struck {abs(push):.1f} mm {'low' if push < 0 else 'high'}"
         strength = self._speed / self._top_speed
-        start, end = (
-            self._along(3 * self.board.die.radius),
-            self._along(self._aim_distance * (0.1 + 1.6 * strength)),
-        )
-        return Gauge(
-            (*start, self._level), (*end, self._level), strength, self._advised / self._top_speed, text
-        )
+        start = (*self._along(3 * self.board.die.radius), self._level)
+        end = (*self._along(self._aim_distance * (0.1 + 1.6 * strength)), self._level)
+        return Gauge(start, end, strength, self._advised / self._top_speed, text)
 
     def grip(self, camera: Camera, place: ScreenPoint) -> bool:
         """Put the die under the pointer, if that is on the launch zone, or beside any part that is there."""
@@ -93,10 +86,10 @@ class Aiming:
         # A short way along the pull, since its far end may point at the sky.
         x, y = self._grip + pulled * 0.01
         here, behind = (camera.pick(spot, self._level) for spot in (self._grip, (x, y)))
-        if length < LEAST_PULL or here is None or behind is None:
+        if length < _LEAST_PULL or here is None or behind is None:
             return False
         self._heading = math.atan2(*(here - behind))
-        self._speed = max(_LEAST_SPEED, self._top_speed * min(1, length / FULL_PULL))
+        self._speed = max(_LEAST_SPEED, self._top_speed * min(1, length / _FULL_PULL))
         return True
 
     def let_go(self) -> bool:
@@ -224,11 +217,23 @@ class PersonInput:
         first = self._picked - self._picked % (size := layout.MOST_BUTTONS - 1)
         return [*range(first, min(first + size, count)), None]
 
-    def keys(self) -> key_lists.Keys:
+    def keys(self) -> Keys:
         if self.aiming:
-            return key_lists.throwing(self.aiming.aim.style)
+            is_flick = self.aiming.aim.style == "flick"
+            return [
+                ("Drag on the launch zone", "Place the die, pull back, and let go"),
+                ("Arrows", "Aim and strength"),
+                ("W  A  S  D", "Move the die"),
+                *([("Q  E", "Strike lower, higher")] if is_flick else []),
+                ("T", "Roll instead" if is_flick else "Flick instead"),
+                ("M", "Show or hide where such throws stop"),
+                ("Enter", "Throw"),
+            ]
         if self.choosing:
-            return key_lists.choosing(set(self.choosing.buttons) == {*_YES_OR_NO.values()})
+            keys = [("Up  Down", "Pick an answer"), ("Enter", "Give it")]
+            return (
+                [*keys, ("Y  N", "Yes, no")] if {*self.choosing.buttons} == {*_YES_OR_NO.values()} else keys
+            )
         return self.clicking.keys() if self.clicking else []
 
     def key_down(self, name: str) -> bool:

@@ -9,14 +9,13 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.errors import DicesimError
 from dicesim.playback.camera import Camera, ScreenPoint
-from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSource, GameResult, NewBoard, Played
+from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSource, NewBoard, Played
 from dicesim.playback.frame import Frame, Scoreboard, Tooltip
 from dicesim.playback.game_library import ShownGame
 from dicesim.playback.timeline import Timeline
-from dicesim.viewer import key_lists
 from dicesim.viewer.frames import camera_goal, frame_of
 from dicesim.viewer.named_cameras import CAMERAS, CameraController, aiming_shot
-from dicesim.viewer.person_input import TAP, PersonInput
+from dicesim.viewer.person_input import TAP, Keys, PersonInput
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, SimulationProcess
 
 STEP = 1 / 240
@@ -97,10 +96,6 @@ class Viewer:
         """Whether everything has been watched, and nothing more will come."""
         return self._source_is_over and self.timeline.at_end
 
-    @property
-    def result(self) -> GameResult | None:
-        return self.timeline.clip.result
-
     def advance(self, seconds: float, aspect: float, is_paused: bool = False) -> Frame:
         self._handle_messages()
         self._held = {name: held + seconds for name, held in self._held.items()}
@@ -135,11 +130,23 @@ class Viewer:
             time.sleep(0.01)
             self._handle_messages()
 
-    def keys(self) -> dict[str, key_lists.Keys]:
+    def keys(self) -> dict[str, Keys]:
         """Those that apply now, under their headings."""
-        has_badges = bool(self.timeline.clip.after.badges)
-        watching = key_lists.watching(bool(self.person.aiming), bool(self._analysis.heat), has_badges)
-        return {"Your turn": self.person.keys(), "Watching": watching, "Camera": key_lists.CAMERA}
+        watching = [
+            ("Space", "Pause"),
+            ("-  =", "Slower, faster"),
+            (",  .", "One step back, forward"),
+            # The arrows belong to one who is aiming, and there is nothing ahead of them to skip.
+            *([] if self.person.aiming else [("Left  Right", "Rewind, advance"), ("F", "Skip ahead")]),
+            ("R", "Replay the last throw"),
+            *([("M", "Show or hide the heat map")] if self._analysis.heat else []),
+            *([("B", "Show or hide the badges")] if self.timeline.clip.after.badges else []),
+        ]
+        camera = [
+            ("1  2  3  4  5", "Follow, thrower, above, side, map"),
+            ("Drag, right-drag, wheel", "Orbit, pan, zoom"),
+        ]
+        return {"Your turn": self.person.keys(), "Watching": watching, "Camera": camera}
 
     def key_down(self, name: str) -> None:
         if name in self._held:

@@ -10,7 +10,7 @@ from dicesim.playback.game_library import GameLibrary
 from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window
 from dicesim.viewer.showing import Showing
-from dicesim.viewer.sound.speaker import open_speaker
+from dicesim.viewer.sound.speaker import Speaker
 
 _FRAME_TIME = 1 / 60
 # After a stall, playback goes on from where it was rather than leaping ahead.
@@ -35,7 +35,7 @@ def watch(showing: Showing, library: GameLibrary, size: tuple[int, int]) -> None
 
 
 def _run(application: Application, size: tuple[int, int]) -> None:
-    with closing(open_window(size, application)) as window, closing(open_speaker()) as speaker:
+    with closing(open_window(size, application)) as window, closing(Speaker()) as speaker:
         before = time.monotonic()
         while not application.wants_to_quit:
             now = time.monotonic()

@@ -97,7 +97,7 @@ def text_width(text: str, size: float, bold: bool = True) -> float:
     return font(64, bold).getlength(text) * size / 64 * 1.02
 
 
-def shortened(text: str, size: float, room: float, bold: bool = True) -> str:
+def _shortened(text: str, size: float, room: float, bold: bool = True) -> str:
     """With its middle left out if need be, since names often differ only at their ends."""
     shown, kept = text, min(len(text), 200)
     while kept > 1 and text_width(shown, size, bold) > room:
@@ -106,7 +106,7 @@ def shortened(text: str, size: float, room: float, bold: bool = True) -> str:
     return shown
 
 
-def size_to_fit(text: str, size: float, room: float, bold: bool = True) -> float:
+def _size_to_fit(text: str, size: float, room: float, bold: bool = True) -> float:
     return min(size, size * room / max(text_width(text, size, bold), 1))
 
 
@@ -116,14 +116,14 @@ def fitted(text: str, sizes: Sequence[float], room: float, bold: bool) -> tuple[
     def in_lines(count: int, size: float) -> tuple[list[str], float]:
         wrappings = (textwrap.wrap(text, width) for width in itertools.count(max(len(text) // count, 16)))
         lines = next(each for each in wrappings if len(each) <= count) or [""]
-        return lines, min(size_to_fit(line, size, room, bold) for line in lines)
+        return lines, min(_size_to_fit(line, size, room, bold) for line in lines)
 
     return max(itertools.starmap(in_lines, enumerate(sizes, 1)), key=lambda each: each[1])
 
 
 def scoreboard(scale: float, panel: Scoreboard) -> Image.Image:
     standings = panel.standings
-    title, subtitle = shortened(panel.title, 20, _LONGEST_LINE), _line(panel.subtitle)
+    title, subtitle = _shortened(panel.title, 20, _LONGEST_LINE), _line(panel.subtitle)
     # The usual room is kept when less would do, so that the card does not change its width at every throw.
     for_total = max([50, *(text_width(number_text(each.total), 19) + 8 for each in standings)])
     for_round = max([44, *(text_width(_round_points(each), 15) + 8 for each in standings)]) * any(
@@ -164,11 +164,11 @@ def scoreboard(scale: float, panel: Scoreboard) -> Image.Image:
 
 
 def _name(standing: Standing) -> str:
-    return shortened(standing.name, 17, _LONGEST_NAME)
+    return _shortened(standing.name, 17, _LONGEST_NAME)
 
 
 def _line(text: str) -> str:
-    return shortened(text, 14, _LONGEST_LINE, False)
+    return _shortened(text, 14, _LONGEST_LINE, False)
 
 
 def _round_points(standing: Standing) -> str:
@@ -261,16 +261,14 @@ def pill(scale: float, lines: Sequence[str], size: float) -> Image.Image:
 def button(scale: float, text: str, is_lit: bool) -> Image.Image:
     width, height = layout.BUTTON
     card = Card(scale, width, height, ACCENT if is_lit else BACK)
-    lines, size = fitted(shortened(text, 11, 3 * width), (17, 15, 11), width - 12, True)
+    lines, size = fitted(_shortened(text, 11, 3 * width), (17, 15, 11), width - 12, True)
     card.centred(width / 2, height / 2, lines, size, INK if is_lit else TEXT, True)
     return card.done()
 
 
 def corner_button(scale: float, text: str, key: str, stands_out: bool) -> Image.Image:
-    (width, height), (back, ink, dim) = (
-        layout.CORNER_BUTTON,
-        (ACCENT, INK, DIM_INK) if stands_out else (BACK, TEXT, DIM),
-    )
+    width, height = layout.CORNER_BUTTON
+    back, ink, dim = (ACCENT, INK, DIM_INK) if stands_out else (BACK, TEXT, DIM)
     card = Card(scale, width, height, back)
     card.text(12, height / 2, text, 14, ink)
     card.text(width - 12, height / 2, key, 13, dim, "rm", bold=False)
@@ -366,10 +364,10 @@ def likely_stop(scale: float) -> Image.Image:
 
 def menu_card(scale: float, menu: Menu) -> Image.Image:
     card, room = Card(scale, menu.width, menu.height, SOLID_BACK), menu.width - 2 * PADDING
-    card.text(menu.width / 2, 38, menu.title, size_to_fit(menu.title, 28, room), ACCENT, "mm")
-    card.text(menu.width / 2, 70, shortened(menu.subtitle, 15, room, False), 15, DIM, "mm", bold=False)
+    card.text(menu.width / 2, 38, menu.title, _size_to_fit(menu.title, 28, room), ACCENT, "mm")
+    card.text(menu.width / 2, 70, _shortened(menu.subtitle, 15, room, False), 15, DIM, "mm", bold=False)
     for row, (text, is_heading) in enumerate(menu.lines):
-        size, color = size_to_fit(text, 15, room, is_heading), ACCENT if is_heading else TEXT
+        size, color = _size_to_fit(text, 15, room, is_heading), ACCENT if is_heading else TEXT
         card.text(PADDING, menu.body_top + LINE * (row + 0.5), text, size, color, bold=is_heading)
     if menu.table:
         _table(card, menu.table, menu.body_top, menu.width)
@@ -385,11 +383,11 @@ def _item(card: Card, item: MenuItem, box: Box, is_selected: bool) -> None:
     if item.color:
         card.swatch(left + 8, y, item.color)
         left += 28
-    note = shortened(item.note, 13, 0.7 * box.width, False)
-    card.text(left, y, shortened(item.text, 17, right - left - 30 - text_width(note, 13, False)), 17, ink)
+    note = _shortened(item.note, 13, 0.7 * box.width, False)
+    card.text(left, y, _shortened(item.text, 17, right - left - 30 - text_width(note, 13, False)), 17, ink)
     card.text(right - 16, y, note, 13, dim, "rm", bold=False)
     if item.value is not None:
-        value = shortened(item.value, 17, VALUE_WIDTH - 2 * ARROW_WIDTH, False)
+        value = _shortened(item.value, 17, VALUE_WIDTH - 2 * ARROW_WIDTH, False)
         card.text(right - VALUE_WIDTH / 2, y, value, 17, ink, "mm", bold=False)
         for x, way in ((right - VALUE_WIDTH + ARROW_WIDTH / 2, -1), (right - ARROW_WIDTH / 2, 1)):
             card.polygon([(x + 6 * way, y), (x - 5 * way, y - 7), (x - 5 * way, y + 7)], ink)
@@ -404,11 +402,11 @@ def _table(card: Card, table: ScoreTable, top: float, width: float) -> None:
             card.box(PADDING, y - TABLE_ROW / 2, width - 2 * PADDING, TABLE_ROW, _ROW_BACK, 5)
         if row.color:
             card.swatch(PADDING + 18, y, row.color)
-        name = shortened(row.name, size, _FOR_NAMES - 36, bool(index))
+        name = _shortened(row.name, size, _FOR_NAMES - 36, bool(index))
         card.text(PADDING + 36, y, name, size, color, bold=bool(index))
         for column, points in enumerate(row.rounds):
             x = right - _FOR_TOTALS - pitch * (rounds - 1 - column)
-            card.text(x, y, points, size_to_fit(points, size, pitch - 4, False), color, "rm", bold=False)
+            card.text(x, y, points, _size_to_fit(points, size, pitch - 4, False), color, "rm", bold=False)
         card.text(
             right, y, row.total, size + 2 * bool(index), ACCENT if index == 1 else color, "rm", bool(index)
         )

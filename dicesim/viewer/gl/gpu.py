@@ -14,7 +14,7 @@ from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderException
 
 from dicesim.core.arrays import Floats
-from dicesim.viewer.gl.mesh_shapes import LAYOUT
+from dicesim.viewer.gl.mesh_shapes import COLUMNS
 
 _FORMATS = {"L": (gl.GL_R8, gl.GL_RED), "RGB": (gl.GL_RGBA8, gl.GL_RGB), "RGBA": (gl.GL_RGBA8, gl.GL_RGBA)}
 
@@ -42,22 +42,22 @@ class Rows(NamedTuple):
 
 
 class Program:
-    """Two files of `shaders/`, compiled with the names in `variant` defined."""
+    """The .vert and the .frag of this name in `shaders/`, compiled with the names in `variant` defined."""
 
-    def __init__(self, vertex: str, fragment: str, variant: str = "PLAIN") -> None:
-        def source(name: str) -> str:
-            text = re.sub(r'#include "(.+)"', lambda found: _shader_text(found[1]), _shader_text(name))
+    def __init__(self, name: str, variant: str = "PLAIN") -> None:
+        def source(file: str) -> str:
+            text = re.sub(r'#include "(.+)"', lambda found: _shader_text(found[1]), _shader_text(file))
             return "\n".join(["#version 330 core", *(f"#define {word}" for word in variant.split()), text])
 
         # Linked here, as pyglet's own ShaderProgram refuses a uniform that a variant does not read.
         self._name, linked = gl.glCreateProgram(), ctypes.c_int()
-        self._shaders = Shader(source(vertex), "vertex"), Shader(source(fragment), "fragment")
+        self._shaders = Shader(source(f"{name}.vert"), "vertex"), Shader(source(f"{name}.frag"), "fragment")
         for shader in self._shaders:
             gl.glAttachShader(self._name, shader.id)
         gl.glLinkProgram(self._name)
         gl.glGetProgramiv(self._name, gl.GL_LINK_STATUS, linked)
         if not linked.value:
-            raise ShaderException(f"{vertex} and {fragment} do not link")
+            raise ShaderException(f"{name}.vert and {name}.frag do not link")
         self._places: dict[str, int] = {}
 
     def use(self, **uniforms: Any) -> None:
@@ -86,21 +86,16 @@ class Program:
 
 class Mesh:
     def __init__(self, corners: Floats) -> None:
-        self._count, self._array, self._buffer = (
-            len(corners),
-            _new(gl.glGenVertexArrays),
-            _new(gl.glGenBuffers),
-        )
-        data, offset = np.ascontiguousarray(corners, dtype=np.float32), 0
+        self._count = len(corners)
+        self._array, self._buffer = _new(gl.glGenVertexArrays), _new(gl.glGenBuffers)
+        data = np.ascontiguousarray(corners, dtype=np.float32)
         gl.glBindVertexArray(self._array)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
         gl.glBufferData(gl.GL_ARRAY_BUFFER, data.nbytes, data.ctypes.data, gl.GL_STATIC_DRAW)
-        for location, width in enumerate(LAYOUT.values()):
+        for location, columns in enumerate(COLUMNS.values()):
             gl.glEnableVertexAttribArray(location)
-            gl.glVertexAttribPointer(
-                location, width, gl.GL_FLOAT, False, 4 * sum(LAYOUT.values()), 4 * offset
-            )
-            offset += width
+            width, offset = columns.stop - columns.start, 4 * columns.start
+            gl.glVertexAttribPointer(location, width, gl.GL_FLOAT, False, 4 * data.shape[1], offset)
 
     def draw(self, primitive: int = gl.GL_TRIANGLES) -> None:
         gl.glBindVertexArray(self._array)

@@ -14,13 +14,13 @@ from pyglet import gl
 from dicesim.core.arrays import Floats
 from dicesim.playback import layout
 from dicesim.playback.frame import Arrow, Frame, Label
-from dicesim.playback.layout import BadgePlacer
 from dicesim.viewer.gl import cards
 from dicesim.viewer.gl.gpu import Program, Texture
 
 # From pixels to a point, and whatever the card shows.
-MakeCard = Callable[..., Image.Image]
-Box = tuple[float, float, float, float]  # left, bottom, right and top
+_MakeCard = Callable[..., Image.Image]
+_Box = tuple[float, float, float, float]  # left, bottom, right and top
+_Placed = tuple[Texture, _Box]
 
 _KEPT_CARDS = 200
 
@@ -33,14 +33,12 @@ _MARGIN = 16
 _LEAST_SCALE = 0.75
 _BUTTONS_BESIDE_LEGEND = 3
 
-_Panels = Iterator[tuple[Texture, Box]]
 
-
-class Sprites:
+class _Sprites:
     """It keeps the cards that were used last, as Pillow is too slow to draw them in every frame."""
 
     def __init__(self) -> None:
-        self._program = Program("sprite.vert", "sprite.frag")
+        self._program = Program("sprite")
         self._no_vertices = gl.GLuint()
         gl.glGenVertexArrays(1, self._no_vertices)
         self._cards: OrderedDict[Hashable, Texture] = OrderedDict()
@@ -49,11 +47,9 @@ class Sprites:
     def begin(self, screen: tuple[int, int], scale: float) -> None:
         self.screen, self.scale = screen, scale
         gl.glBindVertexArray(self._no_vertices)
-        gl.glEnable(gl.GL_BLEND)
-        gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
 
     def card(
-        self, make: MakeCard, *content: Hashable, scale: float = 0, is_stretched: bool = False
+        self, make: _MakeCard, *content: Hashable, scale: float = 0, is_stretched: bool = False
     ) -> Texture:
         key = (make, scale or self.scale, *content)
         if key not in self._cards:
@@ -62,9 +58,6 @@ class Sprites:
                 self._cards.popitem(last=False)[1].delete()
         self._cards.move_to_end(key)
         return self._cards[key]
-
-    def put(self, card: Texture, place: Sequence[float], anchor: tuple[float, float] = (0.5, 0.5)) -> None:
-        self.fill(card, box_of(card, place, anchor))
 
     def fill(self, card: Texture, box: Sequence[float]) -> None:
         left, bottom, right, top = box
@@ -89,21 +82,19 @@ class Sprites:
         gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
 
 
-def box_of(card: Texture, place: Sequence[float], anchor: tuple[float, float]) -> Box:
-    """With the card's `anchor` at `place`, on whole pixels so that its text stays crisp."""
+def _placed(card: Texture, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)) -> _Placed:
+    """With its `anchor` at x and y, on whole pixels so that its text stays crisp."""
     width, height = card.size
-    left, bottom = round(place[0] - anchor[0] * width), round(place[1] - anchor[1] * height)
-    return left, bottom, left + width, bottom + height
+    left, bottom = round(x - anchor[0] * width), round(y - anchor[1] * height)
+    return card, (left, bottom, left + width, bottom + height)
 
 
-class Marks:
-    def __init__(self, sprites: Sprites) -> None:
-        self._sprites, self._placer = sprites, BadgePlacer()
-        self.badge_boxes: Floats = np.empty((0, 4))  # in the last frame
+class _Marks:
+    def __init__(self, sprites: _Sprites) -> None:
+        self._sprites, self._placer = sprites, layout.BadgePlacer()
 
-    def draw(self, frame: Frame, panels: Sequence[Box]) -> None:
+    def draw(self, frame: Frame, panels: Sequence[_Box]) -> None:
         """Badges keep clear of the `panels`."""
-        sprites = self._sprites
         if frame.likely_stops is not None:
             self._dots(frame, frame.likely_stops, cards.likely_stop)
         if frame.gauge:
@@ -112,10 +103,10 @@ class Marks:
             self._arrow(frame, arrow)
         middles, radii = self._circles(frame, np.reshape([die.position for die in frame.dice], (-1, 3)))
         dice = np.hstack([middles - radii[:, None], middles + radii[:, None]])
-        label = self._label_box(frame.label, dice[frame.label.die]) if frame.label else None
-        self._badges(frame, dice, [*panels, *filter(None, [label])])
-        if frame.label and label:
-            sprites.fill(sprites.card(cards.bubble, frame.label.text, frame.label.note), label)
+        label = self._label(frame.label, dice[frame.label.die]) if frame.label else None
+        self._badges(frame, dice, [*panels, label[1]] if label else panels)
+        if label:
+            self._sprites.fill(*label)
 
     def _circles(self, frame: Frame, points: Floats) -> tuple[Floats, Floats]:
         """The middles (n, 2) and radii (n,) on the screen of dice at `points`. NaN behind the camera."""
@@ -124,10 +115,10 @@ class Marks:
         tops = camera.project(points + camera.axes[1] * frame.board.die.radius) * screen
         return middles, tops[:, 1] - middles[:, 1]
 
-    def _dots(self, frame: Frame, points: Floats, make: MakeCard) -> None:
+    def _dots(self, frame: Frame, points: Floats, make: _MakeCard) -> None:
         card, places = self._sprites.card(make), frame.camera.project(points) * self._sprites.screen
-        for place in places[np.isfinite(places[:, 0])].tolist():
-            self._sprites.put(card, place)
+        for x, y in places[np.isfinite(places[:, 0])].tolist():
+            self._sprites.fill(*_placed(card, x, y))
 
     def _arrow(self, frame: Frame, arrow: Arrow) -> None:
         sprites = self._sprites
@@ -141,19 +132,17 @@ class Marks:
             tail, tip = start + 0.9 * ring * way, end - _SHORT_OF_TARGET * radii[1] * way
             sprites.stretch(sprites.card(cards.arrow, is_stretched=True), tail, tip, _ARROW_WIDTH * radii[0])
 
-    def _label_box(self, label: Label, die: Floats) -> Box | None:
+    def _label(self, label: Label, die: Floats) -> _Placed | None:
         """Kept on the screen, since the die may have rolled out of the picture."""
         if np.isnan(die[0]):
             return None
-        card, (width, height) = (
-            self._sprites.card(cards.bubble, label.text, label.note),
-            self._sprites.screen,
-        )
+        width, height = self._sprites.screen
+        card = self._sprites.card(cards.bubble, label.text, label.note)
         side = max(0.08 * width, card.size[0] / 2)
-        place = np.clip(((die[0] + die[2]) / 2, die[3]), (side, 0.1 * height), (width - side, 0.9 * height))
-        return box_of(card, place, (0.5, 0))
+        x, y = np.clip(((die[0] + die[2]) / 2, die[3]), (side, 0.1 * height), (width - side, 0.9 * height))
+        return _placed(card, x, y, (0.5, 0))
 
-    def _badges(self, frame: Frame, dice: Floats, panels: Sequence[Box]) -> None:
+    def _badges(self, frame: Frame, dice: Floats, panels: Sequence[_Box]) -> None:
         """A die that has the label needs no badge."""
         sprites, middles = self._sprites, (dice[:, :2] + dice[:, 2:]) / 2
         is_seen = np.minimum(middles, sprites.screen - middles).min(axis=1) > 0
@@ -162,16 +151,14 @@ class Marks:
         ]
         pictures = [sprites.card(cards.badge, frame.dice[b.die].color, b.face, b.points) for b in badges]
         own = [badge.die for badge in badges]
-        self.badge_boxes = self._placer.place(
+        boxes = self._placer.place(
             [(frame.dice[die].color, *frame.dice[die].position.round(3).tolist()) for die in own],
             np.reshape([card.size for card in pictures], (-1, 2)),
             dice[own + [die for die in range(len(dice)) if die not in own]],
             np.reshape(panels, (-1, 4)),
             sprites.screen,
         ).round()
-        placed = [
-            each for each in zip(pictures, self.badge_boxes, own, strict=True) if not np.isnan(each[1][0])
-        ]
+        placed = [each for each in zip(pictures, boxes, own, strict=True) if not np.isnan(each[1][0])]
         line = sprites.card(cards.leader_line, is_stretched=True)
         for _, box, die in placed:
             start, radius = np.clip(middles[die], box[:2] + 4, box[2:] - 4), (dice[die, 3] - dice[die, 1]) / 2
@@ -183,20 +170,21 @@ class Marks:
 
 class Overlay:
     def __init__(self) -> None:
-        self._sprites = Sprites()
-        self.marks = Marks(self._sprites)
+        self._sprites = _Sprites()
+        self._marks = _Marks(self._sprites)
 
     def draw(self, frame: Frame, size: tuple[int, int]) -> None:
+        """Blending by alpha must be on."""
         width, height = size
         # What can be clicked is always to this scale, as `layout` expects.
         point = height / layout.points_across(width / height)[1]
         self._sprites.begin(size, max(point, min(_LEAST_SCALE, width / 900, height / 560)))
         panels = [*self._information(frame, point), *self._buttons(frame, point)]
-        self.marks.draw(frame, [box for _, box in panels])
+        self._marks.draw(frame, [box for _, box in panels])
         for card, box in (*panels, *self._on_top(frame, point)):
             self._sprites.fill(card, box)
 
-    def _information(self, frame: Frame, point: float) -> _Panels:
+    def _information(self, frame: Frame, point: float) -> Iterator[_Placed]:
         card, (width, height), scale = self._sprites.card, self._sprites.screen, self._sprites.scale
         margin = _MARGIN * scale
         if (gauge := frame.gauge) and not frame.keys:
@@ -216,7 +204,7 @@ class Overlay:
             room = round(width / scale - 2 * _MARGIN, -1)
             yield _placed(card(cards.caption, frame.caption, room), width / 2, margin, (0.5, 0))
 
-    def _buttons(self, frame: Frame, point: float) -> _Panels:
+    def _buttons(self, frame: Frame, point: float) -> Iterator[_Placed]:
         card, (width, height) = self._sprites.card, self._sprites.screen
         places = layout.button_places(len(frame.buttons), width / height)
         for index, (text, (x, y)) in enumerate(zip(frame.buttons, places, strict=True)):
@@ -226,7 +214,7 @@ class Overlay:
         for index, (words, (x, y)) in enumerate(zip(frame.corner_buttons, places, strict=True)):
             yield _placed(card(cards.corner_button, *words, index > 0, scale=point), x * width, y * height)
 
-    def _on_top(self, frame: Frame, point: float) -> _Panels:
+    def _on_top(self, frame: Frame, point: float) -> Iterator[_Placed]:
         card, (width, height), scale = self._sprites.card, self._sprites.screen, self._sprites.scale
         if frame.tooltip:
             (x, y), tooltip = frame.tooltip
@@ -239,15 +227,5 @@ class Overlay:
             yield card(cards.shade), (0, 0, width, height)
             yield _placed(card(cards.menu_card, frame.menu, scale=point), width / 2, height / 2)
         if frame.notice:
-            yield _placed(
-                card(cards.notice, frame.notice),
-                width / 2,
-                (4 if frame.caption else 1) * _MARGIN * scale,
-                (0.5, 0),
-            )
-
-
-def _placed(
-    card: Texture, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)
-) -> tuple[Texture, Box]:
-    return card, box_of(card, (x, y), anchor)
+            above = (4 if frame.caption else 1) * _MARGIN * scale
+            yield _placed(card(cards.notice, frame.notice), width / 2, above, (0.5, 0))

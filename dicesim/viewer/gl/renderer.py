@@ -1,6 +1,7 @@
 """Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ _MOST_LIT = 36  # as in surface.vert
 _Uniforms = dict[str, Any]
 
 
-class BoardLight:
+class _BoardLight:
     """The heights and shadows of the parts that have landed after so many turns."""
 
     def __init__(self, solids: list[Mesh], grid: Grid, turns: int, program: Program) -> None:
@@ -51,7 +52,7 @@ class BoardLight:
         return {"light_frame": self.grid.frame, "tallest": self.grid.tallest}
 
 
-class Scenery:
+class _Scenery:
     """What the graphics card holds for one board."""
 
     def __init__(self, board: Board) -> None:
@@ -77,7 +78,7 @@ class Scenery:
         span = max(far - near, right - left)
         self.pool = ((left + right) / 2, near + 0.65 * (far - near), 1 / (0.75 * span + 0.15) ** 2)
         self._borders: dict[int, Mesh] = {}
-        self._lights: dict[bool, BoardLight] = {}
+        self._lights: dict[bool, _BoardLight] = {}
 
     def border(self, zone: int) -> Mesh:
         """Made when the zone is first lit, as most never are."""
@@ -85,7 +86,7 @@ class Scenery:
             self._borders[zone] = Mesh(meshes.border_mesh(self._zone_areas.get(zone, [])))
         return self._borders[zone]
 
-    def light(self, assembled: float, program: Program) -> BoardLight:
+    def light(self, assembled: float, program: Program) -> _BoardLight:
         """`program` draws heights. This may change what is being drawn on."""
         turns = math.floor(assembled * self.turns)
         is_whole = turns >= self.turns
@@ -94,40 +95,29 @@ class Scenery:
         if is_whole not in self._lights:
             grid = Grid.over(self.board, _TEXELS if is_whole else _ASSEMBLY_TEXELS)
             solids = [self.parts, *(tops for tops, _ in self.artwork)]
-            self._lights[is_whole] = BoardLight(solids, grid, turns, program)
+            self._lights[is_whole] = _BoardLight(solids, grid, turns, program)
         return self._lights[is_whole]
 
     def delete(self) -> None:
-        for mesh in (
-            self.table,
-            self.die,
-            self.parts,
-            self.bevels,
-            self.letters,
-            self.room,
-            self.edges,
-            *self._borders.values(),
-        ):
-            mesh.delete()
-        for picture in (self.sheet, self.numerals, *(light.picture for light in self._lights.values())):
-            picture.delete()
-        for tops, picture in self.artwork:
-            tops.delete()
-            picture.delete()
+        shapes = (self.table, self.die, self.parts, self.bevels, self.letters, self.room, self.edges)
+        pictures = (self.sheet, self.numerals, *(light.picture for light in self._lights.values()))
+        artwork = (each for pair in self.artwork for each in pair)
+        for each in (*shapes, *pictures, *artwork, *self._borders.values()):
+            each.delete()
 
 
 class Renderer:
     """Needs a current OpenGL 3.3 context."""
 
     def __init__(self) -> None:
-        self._programs: dict[tuple[str, str], Program] = {}
+        self._program = cache(Program)  # each is compiled when it is first needed
         self._heat: tuple[HeatMap, Texture] | None = None
         self._wood = Texture(textures.wood(), tiles=True)
         self._finishes = Texture(textures.finishes(), tiles=True)
         self._room = Texture(room_picture(), mipmapped=False)
         self._cube = Mesh(box_mesh((0, 0, 0), (1, 1, 1), (1, 1, 1)))
         self._overlay = Overlay()
-        self._scenery: Scenery | None = None
+        self._scenery: _Scenery | None = None
         self._buffer: tuple[int, SceneBuffer] | None = None
 
     def draw(self, frame: Frame, target: Target, quality: Quality) -> None:
@@ -164,7 +154,7 @@ class Renderer:
         _blend_by_alpha()
         self._overlay.draw(frame, target.size)
 
-    def _draw_scenery(self, frame: Frame, scenery: Scenery, quality: Quality, shared: _Uniforms) -> None:
+    def _draw_scenery(self, frame: Frame, scenery: _Scenery, quality: Quality, shared: _Uniforms) -> None:
         zones = list(filter(None, (scenery.zone_numbers.get(ZoneKey(*zone)) for zone in frame.lit)))
         heat = self._bind_heat(frame.heat) if frame.heat else {}
         lit = [*zones, *[-1] * _MOST_LIT][:_MOST_LIT]
@@ -194,7 +184,7 @@ class Renderer:
         gl.glDepthMask(True)
         gl.glDisable(gl.GL_BLEND)
 
-    def _draw_room(self, frame: Frame, scenery: Scenery, shared: _Uniforms) -> None:
+    def _draw_room(self, frame: Frame, scenery: _Scenery, shared: _Uniforms) -> None:
         if not shows_room(frame.camera, table := frame.board.table.outline.bounds):
             return
         self._room.bind()
@@ -207,7 +197,7 @@ class Renderer:
         gl.glDisable(gl.GL_DEPTH_CLAMP)
 
     def _draw_die_shadows(
-        self, frame: Frame, light: BoardLight, buffer: SceneBuffer, shared: _Uniforms
+        self, frame: Frame, light: _BoardLight, buffer: SceneBuffer, shared: _Uniforms
     ) -> None:
         """Each darkens what has been drawn within a box, so the rest of the picture pays nothing for it."""
         die = frame.board.die
@@ -232,7 +222,7 @@ class Renderer:
         gl.glCullFace(gl.GL_BACK)
         gl.glDisable(gl.GL_BLEND)
 
-    def _draw_dice(self, frame: Frame, scenery: Scenery, light: BoardLight, shared: _Uniforms) -> None:
+    def _draw_dice(self, frame: Frame, scenery: _Scenery, light: _BoardLight, shared: _Uniforms) -> None:
         radius, positions = float(frame.board.die.radius), _poses(frame)[0]
         shares = lamp_seen_from(positions, radius, light.heights, light.grid).tolist()
         scenery.numerals.bind()
@@ -249,7 +239,7 @@ class Renderer:
             )
             scenery.die.draw()
 
-    def _smooth_edges(self, frame: Frame, scenery: Scenery, buffer: SceneBuffer, shared: _Uniforms) -> None:
+    def _smooth_edges(self, frame: Frame, scenery: _Scenery, buffer: SceneBuffer, shared: _Uniforms) -> None:
         buffer.bind_copy()
         self._program("edge").use(**shared)
         scenery.edges.draw(gl.GL_LINES)
@@ -258,17 +248,11 @@ class Renderer:
             lines.draw(gl.GL_LINES)
             lines.delete()
 
-    def _program(self, name: str, variant: str = "PLAIN") -> Program:
-        """Compiled when it is first needed."""
-        if (name, variant) not in self._programs:
-            self._programs[name, variant] = Program(f"{name}.vert", f"{name}.frag", variant)
-        return self._programs[name, variant]
-
-    def _scenery_for(self, frame: Frame) -> Scenery:
+    def _scenery_for(self, frame: Frame) -> _Scenery:
         if self._scenery is None or self._scenery.board is not frame.board:
             if self._scenery:
                 self._scenery.delete()
-            self._scenery = Scenery(frame.board)
+            self._scenery = _Scenery(frame.board)
         return self._scenery
 
     def _buffer_for(self, size: tuple[int, int], samples: int) -> SceneBuffer:

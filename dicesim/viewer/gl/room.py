@@ -22,17 +22,19 @@ _WALL = _SIDE // 2
 _PER_METRE = _SIDE / _WIDTH
 _SPINES = ("#a8433a", "#d9a441", "#3f7f8c", "#e4d8bd", "#39507e", "#6d8a4a", "#7c4a6b", "#c8702f")
 
+_Bounds = tuple[float, float, float, float]  # left, near, right and far
 
-def _scale(table: tuple[float, float, float, float]) -> float:
+
+def _scale(table: _Bounds) -> float:
     left, near, right, far = table
     return max(1, (right - left) / _LONGEST_TABLE, (far - near) / _LONGEST_TABLE)
 
 
-def floor_height(table: tuple[float, float, float, float]) -> float:
+def floor_height(table: _Bounds) -> float:
     return -_TABLE_HEIGHT * _scale(table)
 
 
-def room_mesh(table: tuple[float, float, float, float]) -> Floats:
+def room_mesh(table: _Bounds) -> Floats:
     """Around a table with these bounds. The walls face inward, so none hides it from outside."""
     left, near, right, far = table
     scale, floor = _scale(table), floor_height(table)
@@ -41,21 +43,10 @@ def room_mesh(table: tuple[float, float, float, float]) -> Floats:
     ground = np.column_stack([square * _WIDTH / 2, np.zeros(4), 0.5 + square * 0.499]) * (1, 1, 1, 1, 0.5)
     faces = [ground]
     for side in range(4):
-        start, end, top = (
-            square[(side + 1) % 4] * _WIDTH / 2,
-            square[side] * _WIDTH / 2,
-            0.752 - 0.25 * (side % 2 == 0),
-        )
-        faces.append(
-            np.array(
-                [
-                    (*start, 0, 0, top + 0.246),
-                    (*end, 0, 1, top + 0.246),
-                    (*end, _HEIGHT, 1, top),
-                    (*start, _HEIGHT, 0, top),
-                ]
-            )
-        )
+        start, end = square[[(side + 1) % 4, side]] * _WIDTH / 2
+        top = 0.752 - 0.25 * (side % 2 == 0)
+        lower = [(*start, 0, 0, top + 0.246), (*end, 0, 1, top + 0.246)]
+        faces.append(np.array([*lower, (*end, _HEIGHT, 1, top), (*start, _HEIGHT, 0, top)]))
     corners = quads(*np.swapaxes(faces, 0, 1))
     position = corners[:, :3] * scale + ((left + right) / 2, (near + far) / 2, floor)
     return np.vstack(
@@ -63,13 +54,13 @@ def room_mesh(table: tuple[float, float, float, float]) -> Floats:
     )
 
 
-def shows_room(camera: Camera, table: tuple[float, float, float, float]) -> bool:
+def shows_room(camera: Camera, table: _Bounds) -> bool:
     """False if the table fills the picture."""
     corners = (camera.pick((x, y), 0) for x in (0, 1) for y in (0, 1))
     return any(seen is None or (seen < table[:2]).any() or (seen > table[2:]).any() for seen in corners)
 
 
-def _table_frame(table: tuple[float, float, float, float], floor: float) -> Floats:
+def _table_frame(table: _Bounds, floor: float) -> Floats:
     """Its u is negative, which stands for plain colour."""
     low, high = np.array(table[:2]), np.array(table[2:])
     shrink = min(1, *(high - low) / 0.5)
@@ -132,13 +123,8 @@ def _floor(random: np.random.Generator) -> Image.Image:
     for x in np.arange(-middle, middle + 0.1, 0.13).tolist():
         for y in (np.arange(-1.3, _WIDTH, 1.3) + random.uniform(0, 1.3)).tolist():
             floor.box(x, y, 0.115, 1.285, "#84603f", random.uniform(0.78, 1))
-    for inset, color in (
-        (0, "#22363f"),
-        (0.06, "#8a7a5e"),
-        (0.09, "#63382f"),
-        (0.3, "#8a7a5e"),
-        (0.33, "#2c4a56"),
-    ):
+    bands = {0: "#22363f", 0.06: "#8a7a5e", 0.09: "#63382f", 0.3: "#8a7a5e", 0.33: "#2c4a56"}
+    for inset, color in bands.items():
         floor.box(0, middle - 1.85 + inset, 2.9 - 2 * inset, 3.7 - 2 * inset, color)
 
     def diamond(x: float, y: float, radius: float, color: str) -> None:
@@ -186,14 +172,8 @@ def _wall_with_shelves(random: np.random.Generator) -> Image.Image:
                     x += 0.35
                 else:
                     width, color = random.uniform(0.03, 0.06), _SPINES[random.integers(len(_SPINES))]
-                    wall.box(
-                        x + width / 2,
-                        y,
-                        width - 0.012,
-                        random.uniform(0.19, 0.29),
-                        color,
-                        random.uniform(0.55, 0.9),
-                    )
+                    height, shade = random.uniform(0.19, 0.29), random.uniform(0.55, 0.9)
+                    wall.box(x + width / 2, y, width - 0.012, height, color, shade)
                     x += width
     return wall.lit(0.42, _wall_lamp(wall, -1.75), _wall_lamp(wall, 1.75), (0, 0.6, 0.7))
 

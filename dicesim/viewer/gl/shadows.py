@@ -90,11 +90,8 @@ def light_map(heights: Singles, grid: Grid) -> Image.Image:
     steps = np.rint(heights * (_STEPS / grid.tallest)).astype(np.int16)
     casters = np.rint(raised * (_STEPS / raised[-1])).astype(np.int16).take(steps, mode="clip")
     run = grid.texel * _STEPS / raised[-1]
-    lamp, sky = _seen(casters, run, _lamp_rays()), _seen(casters, run, _sky_rays())
-    lamp, sky = (
-        _without_bands(lamp, _LAMP_RAYS, 1 * MM / grid.texel),
-        _without_bands(sky, _SKY_RAYS, 4 * MM / grid.texel),
-    )
+    lamp = _without_bands(_seen(casters, run, _lamp_rays()), _LAMP_RAYS, 1 * MM / grid.texel)
+    sky = _without_bands(_seen(casters, run, _sky_rays()), _SKY_RAYS, 4 * MM / grid.texel)
     sky = (sky * _openness(heights, grid.texel)).astype(np.uint8)
     foot, top_lamp = steps.copy(), lamp.copy()
 

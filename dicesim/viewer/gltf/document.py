@@ -28,7 +28,7 @@ _LINEAR, _MIPMAPS, _CLAMP, _REPEAT = 9729, 9987, 33071, 10497
 
 # When something appears, and when it vanishes.
 Interval = tuple[float, float]
-ALWAYS = ((0.0, math.inf),)
+_ALWAYS = ((0.0, math.inf),)
 
 
 class Document:
@@ -103,7 +103,7 @@ class Animation:
         self._samplers: list[Json] = []
 
     def add_node(
-        self, contents: Json, shown: Sequence[Interval] = ALWAYS, track: Track | None = None
+        self, contents: Json, shown: Sequence[Interval] = _ALWAYS, track: Track | None = None
     ) -> None:
         """glTF cannot hide a node, so it is scaled to nothing whenever it is not `shown`."""
         keys = {"scale": self._scale_keys(shown)}

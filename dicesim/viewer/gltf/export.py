@@ -35,7 +35,7 @@ _KEYS_A_SECOND = 30
 _RIGHT, _, _UP = np.eye(3)
 
 
-class TimedClip(NamedTuple):
+class _TimedClip(NamedTuple):
     start: float  # in the file's time, so the first clip's may be negative
     clip: Clip
 
@@ -48,9 +48,9 @@ class TimedClip(NamedTuple):
         return self.start + self.clip.stops_at
 
 
-def collect_span(
+def _collect_span(
     source: ClipSource, at: float, seconds: float | None, progress: Progress
-) -> tuple[list[TimedClip], BoardAnalysis]:
+) -> tuple[list[_TimedClip], BoardAnalysis]:
     """From `at`, or from the first die after it. It lasts at least `seconds`, or else to a poster frame."""
     sink = _SpanSink(at, seconds, progress)
     sink.collect(source)
@@ -68,11 +68,11 @@ def collect_span(
 class _SpanSink(OfflineSink):
     def __init__(self, at: float, seconds: float | None, progress: Progress) -> None:
         super().__init__(seconds, progress)
-        self.span: list[TimedClip] = []
+        self.span: list[_TimedClip] = []
         self._next_start = -at
 
     def take(self, clip: Clip) -> bool:
-        timed = TimedClip(self._next_start, clip)
+        timed = _TimedClip(self._next_start, clip)
         if not (self.span or (clip.dice and timed.end > _LEAST_SECONDS)):
             self._next_start = min(timed.end, 0.0)
             return False
@@ -87,7 +87,7 @@ class _SpanSink(OfflineSink):
 
 
 @dataclass
-class DiePath:
+class _DiePath:
     """One die, from when it appears until it is picked up. A die that is thrown again has a new path."""
 
     die: Die
@@ -111,16 +111,16 @@ class DiePath:
         )
 
 
-def die_paths(span: Sequence[TimedClip], boards: Sequence[Board]) -> list[DiePath]:
+def _die_paths(span: Sequence[_TimedClip], boards: Sequence[Board]) -> list[_DiePath]:
     """Clips do not name their dice, so a die is known by where it lies."""
-    paths: list[DiePath] = []
-    lying: list[DiePath] = []
+    paths: list[_DiePath] = []
+    lying: list[_DiePath] = []
     for start, clip in span:
         die, unclaimed, lying = boards[clip.board].die, lying, []
         for color, track in clip.dice:
             found = next((n for n, each in enumerate(unclaimed) if each.leads_to(die, color, track)), None)
             if found is None:
-                paths.append(DiePath(die, color, start))
+                paths.append(_DiePath(die, color, start))
             path = paths[-1] if found is None else unclaimed.pop(found)
             times = start + clip.lead + track.times
             path.pieces.append(Track(times, track.position, track.orientation))
@@ -133,8 +133,8 @@ def die_paths(span: Sequence[TimedClip], boards: Sequence[Board]) -> list[DiePat
     return [path for path in paths if path.vanishes > max(path.appears, 0)]
 
 
-def camera_path(
-    name: str, aspect: float, span: Sequence[TimedClip], boards: Sequence[Board]
+def _camera_path(
+    name: str, aspect: float, span: Sequence[_TimedClip], boards: Sequence[Board]
 ) -> tuple[Json, Track]:
     """Its lens, and its path. When it is not turned, it looks level and straight ahead."""
     times = np.linspace(0, span[-1].end, 1 + math.ceil(span[-1].end * _KEYS_A_SECOND))
@@ -163,7 +163,7 @@ def record_gltf(
     overwrite: bool,
 ) -> None:
     """At least `seconds` from `at`, or else up to the next poster frame. `aspect` is the camera's."""
-    span, analysis = collect_span(source, at, seconds, progress)
+    span, analysis = _collect_span(source, at, seconds, progress)
     if analysis.heat:
         warnings.warn(f"{path}: a .glb has no heat map. Leave out --heat.", DicesimWarning, stacklevel=1)
     content = _document(span, source.boards, camera, aspect).to_bytes()
@@ -171,22 +171,22 @@ def record_gltf(
         scratch.write_bytes(content)
 
 
-def _document(span: Sequence[TimedClip], boards: Sequence[Board], camera: str, aspect: float) -> Document:
+def _document(span: Sequence[_TimedClip], boards: Sequence[Board], camera: str, aspect: float) -> Document:
     document = Document()
     models, animation = Models(document), Animation(document, span[-1].end)
     for board, shown in _times_on_the_table(span, boards).items():
         animation.add_node({"name": f"Board {board.name}", "mesh": models.board(board)}, shown)
-    for number, path in enumerate(die_paths(span, boards), 1):
+    for number, path in enumerate(_die_paths(span, boards), 1):
         contents = {"name": f"Die {number}", "mesh": models.die(path.die, path.color)}
         animation.add_node(contents, [(path.appears, path.vanishes)], path.track)
-    lens, track = camera_path(camera, aspect, span, boards)
+    lens, track = _camera_path(camera, aspect, span, boards)
     index = document.add("cameras", name=camera, type="perspective", perspective=lens)
     animation.add_node({"name": "Camera", "camera": index}, track=track)
     animation.finish("Throws")
     return document
 
 
-def _times_on_the_table(span: Sequence[TimedClip], boards: Sequence[Board]) -> dict[Board, list[Interval]]:
+def _times_on_the_table(span: Sequence[_TimedClip], boards: Sequence[Board]) -> dict[Board, list[Interval]]:
     changes = [each for n, each in enumerate(span) if not n or each.clip.board != span[n - 1].clip.board]
     ends = [*(each.start for each in changes[1:]), math.inf]
     shown: dict[Board, list[Interval]] = {}

@@ -1,6 +1,7 @@
 """The table, the board and the dice as glTF meshes, with pictures in place of the window's shaders."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from PIL import Image
@@ -11,18 +12,16 @@ from dicesim.core.arrays import Floats
 from dicesim.dice import Die
 from dicesim.viewer.gl import meshes, textures
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, Tags
-from dicesim.viewer.gl.textures import face_sheet
 from dicesim.viewer.gltf.document import INDICES, VERTICES, Document, Json, y_up
 
 _IS_TRAP = COLUMNS["tags"].start + Tags._fields.index("is_trap")
 _INK_OPACITY = 0.85
 _LARGEST_ARTWORK = 2048  # pixels
 
-WHITE = (1.0, 1.0, 1.0)
 # Roughness, from 0 for a mirror to 1 for chalk.
-PLASTIC, WOOD, CARD = 0.35, 0.65, 0.9
+_PLASTIC, _WOOD, _CARD = 0.35, 0.65, 0.9
 
-STRIPES_A_METRE = 55
+_STRIPES_A_METRE = 55
 _STRIPE_LIGHTNESS = 0.07
 
 
@@ -31,9 +30,8 @@ class Models:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._wood: int | None = None
-        self._die_shapes: dict[Die, Json] = {}
-        self._dice: dict[tuple[Die, str], int] = {}
+        self._wood = cache(lambda: document.add_texture(textures.wood(), tiles=True))
+        self.die, self._die_shape = cache(self._new_die), cache(self._new_die_shape)
 
     def board(self, board: Board) -> int:
         """With its table."""
@@ -47,37 +45,34 @@ class Models:
         ]
         return self._document.add("meshes", name=board.name, primitives=primitives)
 
-    def die(self, die: Die, color: str) -> int:
-        if die not in self._die_shapes:
-            mesh = meshes.die_mesh(die)
-            self._die_shapes[die] = self._shape(mesh, mesh[:, COLUMNS["uv"]])
-        if (die, color) not in self._dice:
-            texture = self._document.add_texture(die_picture(die, palette.rgb(color)))
-            material = add_material(self._document, "Die", PLASTIC, texture=texture)
-            primitive = self._die_shapes[die] | {"material": material}
-            self._dice[die, color] = self._document.add("meshes", name="Die", primitives=[primitive])
-        return self._dice[die, color]
+    def _new_die(self, die: Die, color: str) -> int:
+        shape, body = self._die_shape(die), palette.rgb(color)
+        texture = self._document.add_texture(_two_toned(textures.face_sheet(die), body, palette.ink_on(body)))
+        primitive = shape | self._material("Die", _PLASTIC, texture=texture)
+        return self._document.add("meshes", name="Die", primitives=[primitive])
+
+    def _new_die_shape(self, die: Die) -> Json:
+        mesh = meshes.die_mesh(die)
+        return self._shape(mesh, mesh[:, COLUMNS["uv"]])
 
     def _table(self, board: Board) -> Iterator[Json]:
         is_wood = board.table.material.name == "wood"
-        if is_wood and self._wood is None:
-            self._wood = self._document.add_texture(textures.wood(), tiles=True)
-        roughness, texture = (WOOD, self._wood) if is_wood else (CARD, None)
+        roughness, texture = (_WOOD, self._wood()) if is_wood else (_CARD, None)
         for color, mesh in _by_color(meshes.table_mesh(board)):
             # It has no underside, and would vanish when seen from below.
-            material = add_material(self._document, "Table", roughness, color, texture, double_sided=True)
-            yield self._shape(mesh, mesh[:, COLUMNS["uv"]] if is_wood else None) | {"material": material}
+            material = self._material("Table", roughness, color, texture, double_sided=True)
+            yield self._shape(mesh, mesh[:, COLUMNS["uv"]] if is_wood else None) | material
 
     def _plain_parts(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] == 0]):
-            yield self._shape(mesh) | {"material": add_material(self._document, "Part", CARD, color)}
+            yield self._shape(mesh) | self._material("Part", _CARD, color)
 
     def _traps(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] != 0]):
-            texture = self._document.add_texture(stripe_picture(color), tiles=True)
-            material = add_material(self._document, "Trap", CARD, texture=texture)
-            uv = mesh[:, COLUMNS["position"]] @ [[1, 0], [1, 0], [0, 0]] * STRIPES_A_METRE
-            yield self._shape(mesh, uv) | {"material": material}
+            texture = self._document.add_texture(_stripe_picture(color), tiles=True)
+            material = self._material("Trap", _CARD, texture=texture)
+            uv = mesh[:, COLUMNS["position"]] @ [[1, 0], [1, 0], [0, 0]] * _STRIPES_A_METRE
+            yield self._shape(mesh, uv) | material
 
     def _artwork(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         for top, artwork in built.pictured:
@@ -85,15 +80,36 @@ class Models:
             for color, mesh in _by_color(top):
                 uv = (mesh[:, :2] - (left, far)) / (right - left, near - far)
                 texture = self._document.add_texture(artwork.within(artwork.shown, color, _LARGEST_ARTWORK))
-                material = add_material(self._document, "Artwork", CARD, texture=texture)
-                yield self._shape(mesh, uv) | {"material": material}
+                material = self._material("Artwork", _CARD, texture=texture)
+                yield self._shape(mesh, uv) | material
 
     def _letters(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         if len(built.letters):
-            texture = self._document.add_texture(letter_picture(built.sheet))
+            white = Image.new("L", built.sheet.size, 255)  # and clear where there is no ink
+            texture = self._document.add_texture(Image.merge("LA", (white, built.sheet)))
             for color, mesh in _by_color(built.letters):
-                material = add_material(self._document, "Letters", CARD, color, texture, _INK_OPACITY)
-                yield self._shape(mesh, mesh[:, COLUMNS["uv"]]) | {"material": material}
+                material = self._material("Letters", _CARD, color, texture, _INK_OPACITY)
+                yield self._shape(mesh, mesh[:, COLUMNS["uv"]]) | material
+
+    def _material(
+        self,
+        name: str,
+        roughness: float,
+        color: Color = (1.0, 1.0, 1.0),
+        texture: int | None = None,
+        opacity: float = 1.0,
+        double_sided: bool = False,
+    ) -> Json:
+        """`color` is in sRGB, and tints the texture, whose alpha counts only if `opacity` is under 1."""
+        surface: Json = {
+            "baseColorFactor": [*map(_linear, color), opacity],
+            "metallicFactor": 0,
+            "roughnessFactor": roughness,
+        }
+        if texture is not None:
+            surface["baseColorTexture"] = {"index": texture}
+        look = {"alphaMode": "BLEND" if opacity < 1 else "OPAQUE", "doubleSided": double_sided}
+        return {"material": self._document.add("materials", name=name, pbrMetallicRoughness=surface, **look)}
 
     def _shape(self, mesh: Floats, uv: Floats | None = None) -> Json:
         """A primitive but for its material, with each distinct vertex stored once."""
@@ -112,51 +128,19 @@ class Models:
         }
 
 
-def _by_color(mesh: Floats) -> Iterator[tuple[palette.Color, Floats]]:
+def _by_color(mesh: Floats) -> Iterator[tuple[Color, Floats]]:
     """Each gets a material, since some viewers ignore the colours of vertices."""
     colors = mesh[:, COLUMNS["color"]]
     for red, green, blue in np.unique(colors, axis=0).tolist():
         yield (red, green, blue), mesh[(colors == (red, green, blue)).all(axis=1)]
 
 
-def add_material(
-    document: Document,
-    name: str,
-    roughness: float,
-    color: Color = WHITE,
-    texture: int | None = None,
-    opacity: float = 1.0,
-    double_sided: bool = False,
-) -> int:
-    """`color` is in sRGB, and tints the texture, whose alpha counts only if `opacity` is under 1."""
-    surface: Json = {
-        "baseColorFactor": [*map(_linear, color), opacity],
-        "metallicFactor": 0,
-        "roughnessFactor": roughness,
-    }
-    if texture is not None:
-        surface["baseColorTexture"] = {"index": texture}
-    alpha = "BLEND" if opacity < 1 else "OPAQUE"
-    return document.add(
-        "materials", name=name, pbrMetallicRoughness=surface, alphaMode=alpha, doubleSided=double_sided
-    )
-
-
-def die_picture(die: Die, body: Color) -> Image.Image:
-    return _two_toned(face_sheet(die), body, palette.ink_on(body))
-
-
-def stripe_picture(color: Color) -> Image.Image:
+def _stripe_picture(color: Color) -> Image.Image:
     """One stripe and one gap, from left to right."""
     red, green, blue = (min(1.0, channel + _STRIPE_LIGHTNESS) for channel in color)
     stripe = Image.new("L", (32, 1))
     stripe.paste(255, (0, 0, 16, 1))
     return _two_toned(stripe, color, (red, green, blue))
-
-
-def letter_picture(sheet: Image.Image) -> Image.Image:
-    """White everywhere, and clear where there is no ink."""
-    return Image.merge("LA", (Image.new("L", sheet.size, 255), sheet))
 
 
 def _two_toned(ink: Image.Image, ground: Color, inked: Color) -> Image.Image:

@@ -1,7 +1,7 @@
 """The click of each impact, when it comes as clips are played, and the soundtrack that they make."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -24,8 +24,6 @@ _VARIANTS = 8
 # In m/s. A click grows in proportion to a weaker impulse, and levels off beyond it.
 _LOUD_IMPULSE = 1.5
 
-# Enough for rewinding to and fro. A film or an endless source may have thousands.
-_KEPT_CLIPS = 32
 
 # Clicks that pile up are squeezed under this, which leaves room for the overshoot of a lossy codec.
 _CEILING = 0.8
@@ -89,33 +87,21 @@ class Cue(NamedTuple):
     impact: Impact
 
 
-class CueFinder:
-    """It keeps the impacts of the latest clips, so that they are not found again for every frame."""
-
-    def __init__(self) -> None:
-        # A clip cannot be hashed. Keeping it here stops another from taking its id.
-        self._found: dict[int, tuple[Clip, list[Impact]]] = {}
-
-    def cues(self, spans: Iterable[Span], boards: Sequence[Board]) -> Iterator[Cue]:
-        """In the order in which they are passed."""
-        elapsed = 0.0
-        for span in spans:
-            early, late = sorted((span.start, span.end))
-            passed = [each for each in self._impacts(span.clip, boards) if early < each.time <= late]
-            yield from sorted(Cue(elapsed + abs(each.time - span.start), each) for each in passed)
-            elapsed += span.seconds
-
-    def _impacts(self, clip: Clip, boards: Sequence[Board]) -> list[Impact]:
-        if id(clip) not in self._found:
-            if len(self._found) == _KEPT_CLIPS:
-                del self._found[next(iter(self._found))]
-            self._found[id(clip)] = clip, impacts_in(clip, boards[clip.board])
-        return self._found[id(clip)][1]
+def cues_in(
+    spans: Iterable[Span], boards: Sequence[Board], find: Callable[[Clip, Board], list[Impact]] = impacts_in
+) -> Iterator[Cue]:
+    """In the order in which they are passed."""
+    elapsed = 0.0
+    for span in spans:
+        early, late = sorted((span.start, span.end))
+        passed = [each for each in find(span.clip, boards[span.clip.board]) if early < each.time <= late]
+        yield from sorted(Cue(elapsed + abs(each.time - span.start), each) for each in passed)
+        elapsed += span.seconds
 
 
 def soundtrack(spans: Iterable[Span], boards: Sequence[Board], seconds: float) -> Iterator[Samples]:
     """The first `seconds` of the spans at full speed, a second at a time, so that little is in memory."""
-    cues, length = CueFinder().cues(spans, boards), round(seconds * SAMPLE_RATE)
+    cues, length = cues_in(spans, boards), round(seconds * SAMPLE_RATE)
     cue, samples = next(cues, None), np.zeros(SAMPLE_RATE + CLICK_SAMPLES, np.float32)
     for first in range(0, length, SAMPLE_RATE):
         while cue and (start := round(cue.seconds * SAMPLE_RATE) - first) < SAMPLE_RATE:

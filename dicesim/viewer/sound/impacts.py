@@ -18,7 +18,7 @@ from dicesim.physics.constants import SAMPLE_TIME
 from dicesim.playback.clips import Clip
 
 # In m/s. A weaker impulse cannot be told from the forces on a die that slides or rolls.
-LEAST_IMPULSE = 0.08
+_LEAST_IMPULSE = 0.08
 # A saved game rounds positions to a micron, so samples closer than this would give noisy velocities.
 _LEAST_INTERVAL = 0.0015
 # With room for the rounding of a saved game's times.
@@ -35,23 +35,23 @@ _LEAST_COSINE = 0.6
 # A part this far above the floor is a step. Beside one, a die this far above the floor has struck the step.
 _LEAST_STEP = 0.25 * MM
 
-Poses = tuple[Floats, Floats]  # positions (n, 3) and orientations (n, 4)
+_Poses = tuple[Floats, Floats]  # positions (n, 3) and orientations (n, 4)
 
 
 @dataclass(frozen=True, eq=False)
-class Impulses(Rows):
+class _Impulses(Rows):
     """Each is per unit of the die's mass, so it is the change in the velocity of its centre."""
 
     times: Floats  # (n,)
     vectors: Floats  # (n, 3)
 
 
-def impulses_on(track: Track, starts_on_floor: bool) -> Impulses:
+def _impulses_on(track: Track, starts_on_floor: bool) -> _Impulses:
     """The sudden changes of a die's velocity."""
     # The last sample is left out, as a track may jump there to where a file says that the die stopped.
     kept = _spaced_samples(track.times[:-1])
     if len(kept) < 3 or _is_animation(track):
-        return Impulses(np.empty(0), np.empty((0, 3)))
+        return _Impulses(np.empty(0), np.empty((0, 3)))
     times, intervals = track.times[kept], np.diff(track.times[kept])
     velocities = np.diff(track.position[kept], axis=0) / intervals[:, None]
 
@@ -76,8 +76,8 @@ def impulses_on(track: Track, starts_on_floor: bool) -> Impulses:
     vectors = given[peaks] + is_shared[:, None] * given[partners]
     shares = is_shared * sizes[partners] / (sizes[peaks] + sizes[partners])
     moments = times[peaks] + shares * (times[partners] - times[peaks])
-    is_impact = sudden[peaks] + is_shared * sudden[partners] + weights[peaks] / 2 >= LEAST_IMPULSE
-    return Impulses(moments, vectors).take(is_impact)
+    is_impact = sudden[peaks] + is_shared * sudden[partners] + weights[peaks] / 2 >= _LEAST_IMPULSE
+    return _Impulses(moments, vectors).take(is_impact)
 
 
 def _is_animation(track: Track) -> bool:
@@ -105,18 +105,18 @@ def impacts_in(clip: Clip, board: Board) -> list[Impact]:
     tracks = [track for _, track in clip.dice]
     highest_on_floor = board.launch_zone.top.height + board.die.radius
     found = {
-        die: impulses_on(track, starts_on_floor=track.position[0, 2] < highest_on_floor)
+        die: _impulses_on(track, starts_on_floor=track.position[0, 2] < highest_on_floor)
         for die, track in enumerate(tracks)
         if len(track.times) > 1
     }
     dice = np.array([die for die, each in found.items() for _ in range(len(each))])
     if not len(dice):
         return []
-    impulses, rows = Impulses.join(list(found.values())), np.arange(len(dice))
+    impulses, rows = _Impulses.join(list(found.values())), np.arange(len(dice))
     sizes, directions = np.linalg.norm(impulses.vectors, axis=1), rotations.unit(impulses.vectors)
     positions, orientations = everyone = _poses_at(tracks, impulses.times)
     others = _other_dice(board, everyone, dice, directions)
-    surfaces = surfaces_struck(board, (positions[rows, dice], orientations[rows, dice]), directions)
+    surfaces = _surfaces_struck(board, (positions[rows, dice], orientations[rows, dice]), directions)
     return sorted(
         Impact(
             clip.lead + float(impulses.times[row]),
@@ -127,7 +127,7 @@ def impacts_in(clip: Clip, board: Board) -> list[Impact]:
     )
 
 
-def _poses_at(tracks: list[Track], times: Floats) -> Poses:
+def _poses_at(tracks: list[Track], times: Floats) -> _Poses:
     """Positions (times, dice, 3) and orientations (times, dice, 4)."""
     positions, orientations = np.empty((len(times), len(tracks), 3)), np.empty((len(times), len(tracks), 4))
     for die, track in enumerate(tracks):
@@ -135,14 +135,14 @@ def _poses_at(tracks: list[Track], times: Floats) -> Poses:
     return positions, orientations
 
 
-def _other_dice(board: Board, everyone: Poses, dice: Ints, directions: Floats) -> Ints:
+def _other_dice(board: Board, everyone: _Poses, dice: Ints, directions: Floats) -> Ints:
     """For each impulse, the die that gave it, or else `_NO_DIE`."""
     (positions, orientations), every_row = everyone, np.arange(len(dice))
     distances = np.linalg.norm(positions - positions[every_row, dice][:, None], axis=2)
     distances[every_row, dice] = np.inf
     rows, near = np.nonzero(distances < 2 * board.die.radius)
     own = positions[rows, dice[rows]], orientations[rows, dice[rows]]
-    is_pushed = is_pushed_by(
+    is_pushed = _is_pushed_by(
         board.die, own, (positions[rows, near], orientations[rows, near]), directions[rows]
     )
     others = np.full(len(dice), _NO_DIE)
@@ -160,7 +160,7 @@ def _repeats(times: Floats, sizes: Floats, dice: Ints, others: Ints) -> Ints:
     return repeats
 
 
-def is_pushed_by(die: Die, poses: Poses, others: Poses, directions: Floats) -> Bools:
+def _is_pushed_by(die: Die, poses: _Poses, others: _Poses, directions: Floats) -> Bools:
     """Whether each die touches the other die of its row, and its impulse (n, 3) points away from that."""
     apart = poses[0] - others[0]
     turns, other_turns = rotations.matrices(poses[1]), rotations.matrices(others[1])
@@ -178,7 +178,7 @@ def is_pushed_by(die: Die, poses: Poses, others: Poses, directions: Floats) -> B
     return is_pushed
 
 
-def surfaces_struck(board: Board, poses: Poses, directions: Floats) -> list[Material]:
+def _surfaces_struck(board: Board, poses: _Poses, directions: Floats) -> list[Material]:
     """The floor under each die's lowest corner if that explains the impulse, or else the nearest step."""
     reach = board.die.radius + _TOUCHING
     parts = [board.table, *_surfaces_near(board, poses[0], reach)]

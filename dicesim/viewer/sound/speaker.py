@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from queue import Full, Queue
 from subprocess import DEVNULL, PIPE
 from threading import Thread
@@ -14,13 +15,16 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.playback.timeline import Timeline
 from dicesim.viewer.sound import device_process
-from dicesim.viewer.sound.clicks import CLICK_SAMPLES, SAMPLE_RATE, CueFinder, Samples, add_click
+from dicesim.viewer.sound.clicks import CLICK_SAMPLES, SAMPLE_RATE, Samples, add_click, cues_in
+from dicesim.viewer.sound.impacts import impacts_in
 
 # Sounds that the process has not taken. Any more would be too late to be worth playing.
 _MOST_WAITING = 8
 
 # After a stall, the window too moves on by no more than this many seconds.
 _LONGEST_FRAME = 0.1
+# Enough for rewinding to and fro. An endless source may have thousands.
+_KEPT_CLIPS = 32
 
 
 class Device:
@@ -69,9 +73,12 @@ class Device:
 
 
 class Speaker:
-    def __init__(self, device: Device, clock: Callable[[], float] = time.monotonic) -> None:
+    """It is made at once, and is silent if there turns out to be no audio device."""
+
+    def __init__(self, device: Device | None = None, clock: Callable[[], float] = time.monotonic) -> None:
         self.is_muted = False
-        self._device, self._clock, self._finder = device, clock, CueFinder()
+        self._device, self._clock = device or Device(), clock
+        self._impacts_in = lru_cache(_KEPT_CLIPS)(impacts_in)  # or they would be found again for every frame
         self._timeline: Timeline | None = None
         self._followed_at = clock()
 
@@ -87,7 +94,7 @@ class Speaker:
         self._timeline, self._followed_at = timeline, now
         if is_new or self.is_muted or not self.has_device:
             return
-        if cues := list(self._finder.cues(spans, boards)):
+        if cues := list(cues_in(spans, boards, self._impacts_in)):
             length, played = round(frame * SAMPLE_RATE), sum(span.seconds for span in spans)
             samples = np.zeros(length + CLICK_SAMPLES, np.float32)
             for cue in cues:
@@ -96,8 +103,3 @@ class Speaker:
 
     def close(self) -> None:
         self._device.close()
-
-
-def open_speaker() -> Speaker:
-    """It returns at once, and is silent if there turns out to be no audio device."""
-    return Speaker(Device())

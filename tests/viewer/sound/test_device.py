@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from dicesim.playback.timeline import Timeline
-from dicesim.viewer.sound.speaker import open_speaker
+from dicesim.viewer.sound.speaker import Speaker
 from tests.conftest import missing
 from tests.viewer.sound.drops import DROP, TABLE
 
@@ -46,7 +46,7 @@ def server(socket):
 @contextmanager
 def opened_speaker():
     before = set(psutil.Process().children())
-    with closing(open_speaker()) as speaker:
+    with closing(Speaker()) as speaker:
         [process] = set(psutil.Process().children()) - before
         yield speaker, process
 

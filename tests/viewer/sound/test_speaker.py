@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from dicesim.playback.timeline import Timeline
-from dicesim.viewer.sound import clicks
 from dicesim.viewer.sound.clicks import SAMPLE_RATE
 from dicesim.viewer.sound.device_process import Mixer
 from dicesim.viewer.sound.speaker import Speaker
@@ -84,7 +83,9 @@ def test_what_passes_while_it_is_muted_is_never_heard():
 
 def test_a_clips_impacts_are_found_once(monkeypatch):
     searched = []
-    monkeypatch.setattr(clicks, "impacts_in", lambda clip, board: searched.append(clip) or [])
+    monkeypatch.setattr(
+        "dicesim.viewer.sound.speaker.impacts_in", lambda clip, board: searched.append(clip) or []
+    )
     Window(DROP).run(20)
     assert len(searched) == 1
 
