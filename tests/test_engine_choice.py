@@ -18,7 +18,7 @@ from dicesim.host.window_games import Games
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
 from dicesim.tables.columns import from_rows, rests_in
-from dicesim.viewer.offline import OfflineSink, collect_clips
+from dicesim.viewer.capture import OfflineSink, collect_clips
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -17,14 +17,11 @@ from dicesim.core.errors import InputError, printable
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import setting_text
 from dicesim.runs import text_tables
-from dicesim.runs.block_counts import BlockCounts
-from dicesim.runs.chart_columns import PAIRING, row_hashes
-from dicesim.runs.dice_tables import DiceFile, KeptDice
-from dicesim.runs.rare_zones import points_limits
+from dicesim.runs.dice_tables import PAIRING, BlockCounts, DiceFile, KeptDice, row_hashes
+from dicesim.runs.real_dice import read_stops, score_stops
 from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
-from dicesim.runs.ruler_scoring import read_stops, score_stops
 from dicesim.runs.settings import RunSettings
-from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
+from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings, points_limits
 from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -110,10 +107,8 @@ class Run(BatchResult):
     def measures(self, other: Self) -> Measures:
         """Zones go by name alone, so that one whose multiplier has changed is still the same zone."""
         table = kept_rows(self.columns)
-        zones, ended = (
-            (key.name for run in (self, other) for key in distinct_zones(run.board)),
-            endings(table),
-        )
+        zones = (key.name for run in (self, other) for key in distinct_zones(run.board))
+        ended = endings(table)
         return _LazyMeasures(
             {
                 "mean points": partial(table.__getitem__, "points"),

@@ -26,7 +26,7 @@ from dicesim.scoring.resting_dice import resting_dice
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.starts import clear_start, part_in_the_way
-from dicesim.viewer.aiming import Aiming
+from dicesim.viewer.person_input import Aiming
 
 # The launch zone is 2 mm high, from -100 to 100 in x and from -200 to 0 in y.
 LAWN = "format = 1\n[launch]\ngap = 0\n" + part(
