@@ -18,11 +18,11 @@ from scipy.stats import chi2_contingency, chisquare
 
 from dicesim import stats
 from dicesim.board import Board
-from dicesim.board.toml.die_schema import DieSpec
+from dicesim.board.toml.schema import DieSpec
 from dicesim.core.arrays import Ints, Rests, Status
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die, d4, read_faces
-from dicesim.dice.measuring import measure
+from dicesim.dice.meshes import measure
 from dicesim.physics import Physics
 
 # Each table has about twenty tests, so chance alone fails one of them once in fifty runs.

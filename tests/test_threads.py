@@ -19,8 +19,7 @@ from dicesim.board.zones import zones_of
 from dicesim.execution import Workers
 from dicesim.physics import ENGINES
 from dicesim.physics.pybullet.banner import without_banner
-from dicesim.scoring.resting_dice import resting_dice
-from dicesim.scoring.scores import score_rests
+from dicesim.scoring.scores import resting_dice, score_rests
 from dicesim.tables import columns
 from dicesim.throwing import HANDS, find_aim
 from dicesim.throwing.aim_search import Effort

@@ -10,13 +10,13 @@ from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.parts import SAME_LEVEL, Outline, Part
 from dicesim.board.soles import soles_of
+from dicesim.board.toml.arithmetic import words_in_file
 from dicesim.board.toml.line_numbers import line_of
-from dicesim.board.toml.param_uses import words_in_file
 from dicesim.board.zones import Zone, how_to_score, zones_of
 from dicesim.core.errors import quoted
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.dice.measuring import MeasuredMesh
+from dicesim.dice.meshes import MeasuredMesh
 
 # Arcs that are meant to meet may cross by this much, as chords.
 _PLAY = 2 * ARC_TOLERANCE

@@ -10,7 +10,7 @@ from dicesim.board.model import Board
 from dicesim.board.toml.reading import read_board
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored
-from dicesim.dice.measuring import DieMesh
+from dicesim.dice.meshes import DieMesh
 
 StoredSettings = dict[str, StrictBool | float | str | list[float | str | list[float | str]]]
 

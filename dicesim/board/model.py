@@ -14,7 +14,7 @@ from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
 from dicesim.core.parsing import Settings
 from dicesim.dice import Die
-from dicesim.dice.measuring import DieMesh, described
+from dicesim.dice.meshes import DieMesh, described
 
 
 @dataclass(frozen=True, eq=False)

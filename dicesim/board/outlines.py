@@ -1,7 +1,8 @@
-"""Plane geometry: a part's outline from its description, and any outline as convex pieces."""
+"""Plane geometry: outlines as areas, triangles, convex pieces and straight rims, and where words fit."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,8 @@ import shapely.affinity
 from numpy.typing import NDArray
 
 from dicesim.board.parts import Outline
-from dicesim.board.toml.fields import MAX_LENGTH, BoardError
-from dicesim.board.toml.part_schema import PartSpec
-from dicesim.core.arrays import Floats
+from dicesim.core.arrays import Floats, Ints, Rows
+from dicesim.core.rotations import unit
 from dicesim.core.units import MM
 
 # Arcs become chords that stray no further than half the tolerance of a touch.
@@ -46,73 +46,6 @@ def prepared_copies(outlines: Sequence[Outline] | NDArray[Any]) -> NDArray[Any]:
 
 def rect(width: float, depth: float, x: float = 0, y: float = 0) -> shapely.Polygon:
     return shapely.box(x - width / 2, y - depth / 2, x + width / 2, y + depth / 2)
-
-
-def outline_of(spec: PartSpec) -> Outline:
-    """The part's shape about its own origin, less its holes, at its scale."""
-    tolerance = ARC_TOLERANCE / max(spec.scale)
-    if spec.rect:
-        outline = rect(*spec.rect)
-    elif spec.radius:
-        outline = _round(spec.radius, tolerance, spec.inner_radius or 0, spec.angles)
-    else:
-        outline = _polygon(spec.polygon or [], "polygon")
-    cuts = []
-    for index, hole in enumerate(spec.holes):
-        shape = (
-            _round(hole.radius, tolerance) if hole.radius else _polygon(hole.polygon or [], "holes", index)
-        )
-        cuts.append(shapely.affinity.translate(shape, *hole.at))
-        if not cuts[-1].intersects(outline):
-            raise BoardError("it misses the part. Place holes from the part's own `at`.", "holes", index)
-    if cuts:
-        outline = tidy(outline - shapely.union_all(cuts))
-        if outline.is_empty:
-            raise BoardError("they leave nothing of the part. Make them smaller.", "holes")
-    return outline if spec.scale == (1, 1) else _scaled(outline, spec.scale, scaling_centre(spec))
-
-
-def scaling_centre(spec: PartSpec) -> _Corner:
-    """A sector keeps its circle's centre, so that the slices of a wheel stay together."""
-    x, y = shapely.multipoints(spec.polygon or [(0, 0)]).envelope.centroid.coords[0]
-    return x, y
-
-
-def _scaled(outline: Outline, factors: tuple[float, float], middle: _Corner) -> Outline:
-    scaled = tidy(shapely.make_valid(shapely.affinity.scale(outline, *factors, origin=middle)))
-    if scaled.is_empty:
-        raise BoardError("it leaves nothing of the part. Make it larger.", "scale")
-    if np.abs(scaled.bounds).max() > MAX_LENGTH:
-        raise BoardError(f"it takes the part over the limit of {MAX_LENGTH:g} m. Make it smaller.", "scale")
-    return scaled
-
-
-def _polygon(points: list[tuple[float, float]], *place: str | int) -> shapely.Polygon:
-    if len(set(points)) < 3:
-        raise BoardError("it has no area. Give at least three corners.", *place)
-    polygon = shapely.Polygon(points)
-    if not polygon.is_valid or polygon.area <= SLIVER_AREA:
-        raise BoardError("it crosses itself or has no area. List the corners in order around it.", *place)
-    return polygon
-
-
-def _round(
-    radius: float, tolerance: float, inner: float = 0, angles: tuple[float, float] | None = None
-) -> Outline:
-    """A disc, a ring, or the sector of either that runs anticlockwise between `angles`."""
-    # A multiple of four keeps a circle its own mirror image. Both arcs share the count, so never cross.
-    sides = max(16, 4 * math.ceil(math.pi / math.acos(max(0, 1 - tolerance / radius)) / 4))
-    start, end = angles or (0, math.tau)
-    sweep = (end - start) % math.tau
-    whole = min(sweep, math.tau - sweep) < 1e-9
-    if whole:
-        bearings = np.arange(sides) * math.tau / sides
-    else:
-        bearings = np.linspace(start, start + sweep, math.ceil(sides * sweep / math.tau) + 1)
-    arc = np.column_stack([np.cos(bearings), np.sin(bearings)])
-    if whole:
-        return shapely.Polygon(radius * arc, [inner * arc] if inner else [])
-    return shapely.Polygon(np.vstack([radius * arc, inner * arc[::-1] if inner else [(0, 0)]]))
 
 
 def triangles(outline: Outline) -> Floats:
@@ -156,3 +89,48 @@ def _turns_left(before: _Side, after: _Side) -> bool:
     (ax, ay), (bx, by), (cx, cy) = *before, after[1]
     cross = (bx - ax) * (cy - by) - (by - ay) * (cx - bx)
     return cross >= -1e-9 * math.dist(*before) * math.dist(*after)
+
+
+def label_spot(outline: Outline, largest: float) -> tuple[tuple[float, float], float]:
+    """The centre and radius of a circle inside it: as large as fits, and as near its middle as it can go."""
+    area = max(polygons(outline), key=lambda polygon: polygon.area)
+    radius = min(0.97 * shapely.maximum_inscribed_circle(area).length, largest)
+    spots, centre = area.buffer(-radius), area.centroid
+    if not spots.is_empty and not spots.contains(centre):
+        centre = shapely.shortest_line(spots, shapely.Point(centre.x, centre.y - 1 * MM)).interpolate(0)
+    return (centre.x, centre.y), radius
+
+
+@dataclass(frozen=True, eq=False)
+class Rims(Rows):
+    """Straight stretches of outlines, ring after ring, each with its outline's inside on the left."""
+
+    start: Floats  # (n, 2)
+    end: Floats  # (n, 2)
+    outline: Ints  # (n,), rising
+    ring: Ints  # (n,), rising
+
+    @property
+    def outward(self) -> Floats:
+        return unit((self.end - self.start)[:, ::-1] * (1, -1))
+
+    @property
+    def following(self) -> Ints:
+        """The next stretch around each one's ring."""
+        is_last = np.append(self.ring[1:] != self.ring[:-1], True)
+        return np.where(is_last, np.searchsorted(self.ring, self.ring), np.arange(len(self)) + 1)
+
+    def at(self, shares: Floats | float) -> Floats:
+        """Points (n, 2) that far along each."""
+        points: Floats = self.start + (self.end - self.start) * np.reshape(shares, (-1, 1))
+        return points
+
+
+def rims_of(outlines: NDArray[Any]) -> Rims:
+    areas, outline_of_area = shapely.get_parts(shapely.orient_polygons(outlines), return_index=True)
+    rings, area_of_ring = shapely.get_rings(areas, return_index=True)
+    corners, ring = shapely.get_coordinates(rings, return_index=True)
+    joined = np.flatnonzero((ring[:-1] == ring[1:]) & (corners[:-1] != corners[1:]).any(axis=1))
+    return Rims(
+        corners[joined], corners[joined + 1], outline_of_area[area_of_ring[ring[joined]]], ring[joined]
+    )

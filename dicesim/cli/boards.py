@@ -76,7 +76,7 @@ def new(
 
     Example: dicesim board new mine.toml --from dartboard
     """
-    from dicesim.board.toml.rewriting import with_settings
+    from dicesim.board.toml.writing import with_settings
     from dicesim.core.output_files import check_output, write_text
     from dicesim.host.game_file import load_game_file
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from dicesim.core.arrays import Floats, Ints, in_blocks
 from dicesim.core.rotations import unit
-from dicesim.dice.hulls import MAX_FACES, SAME_FACE
+from dicesim.dice.convex import MAX_FACES, SAME_FACE
 from dicesim.dice.solids import area_of, area_vectors, volume_of
 
 # Within such an angle, the triangles of a domed or a rough face are one.

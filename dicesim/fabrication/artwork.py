@@ -1,4 +1,4 @@
-"""The pictures on a board's parts. They are read only to be shown, so no result depends on them.
+"""The pictures on a board's parts, from PNG, JPEG or SVG files. No result depends on them.
 
 Every file that holds a picture gets it from `Artwork.within`, which leaves out whatever does not show.
 """
@@ -7,6 +7,8 @@ import itertools
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -21,14 +23,21 @@ from dicesim.board.toml.reading import load_quietly
 from dicesim.board.zones import outline_above
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.files import is_file, read_bytes, reading
 from dicesim.core.parsing import Settings
 from dicesim.core.units import METRES_PER, MM
-from dicesim.fabrication.image_files import read_image
-from dicesim.fabrication.pixels import LARGEST
-from dicesim.fabrication.svg.transforms import apply_to_area, matrix
+from dicesim.fabrication.pixels import LARGEST, decoded
+from dicesim.fabrication.svg.document import read_document
+from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture, pictures_of
+from dicesim.fabrication.svg.styles import Styles
+from dicesim.fabrication.svg.transforms import Box, apply_to_area, matrix
+from dicesim.fabrication.svg.tree import page_of, units_per_inch
 
 # Of a pixel. A coarser picture is enlarged, so that it can be cut off cleanly at an outline.
 _FINEST, _COARSEST = METRES_PER["in"] / 300, 0.3 * MM
+
+MAX_BYTES = 100_000_000
+_OF_A_DRAWING = 2400
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,3 +158,47 @@ def _mask(area: shapely.Geometry, size: tuple[int, int]) -> Image.Image:
     for ring in sorted(rings, key=lambda ring: -ring.envelope.area):
         ImageDraw.Draw(mask).polygon(list(ring.coords), fill=int(ring.is_ccw))
     return mask
+
+
+def read_image(path: Path) -> Image.Image:
+    """Upright, in sRGB with alpha, and with no metadata. It is shared, so nothing may change it."""
+    if not is_file(path):
+        raise InputError(f"{path}: there is no such file. Put it there, or correct its name.")
+    with reading(path):
+        status = path.stat()
+    if isinstance(found := _read(path, path.resolve(), status.st_mtime_ns, status.st_size), str):
+        raise InputError(found)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _read(path: Path, *_stamp: object) -> Image.Image | str:
+    """A fault is kept too, as hundreds of parts may name one file."""
+    try:
+        return _drawing(path) if path.suffix.lower() in (".svg", ".svgz") else _pixels(path)
+    except InputError as error:
+        return str(error)
+
+
+def _pixels(path: Path) -> Image.Image:
+    data = read_bytes(path, MAX_BYTES)
+    try:
+        return decoded(data)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _drawing(path: Path) -> Image.Image:
+    document = read_document(path)
+    try:
+        if links_to_a_picture(document):
+            raise InputError("it links to a picture in another file, which is not opened. Embed that.")
+        page = page_of(document, Styles(document, units_per_inch(document)))
+        [image] = pictures_of(
+            document, page, Box(0, 0, page.width, page.height), _OF_A_DRAWING, [lambda _: True]
+        )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (RendererError, ArithmeticError, RecursionError):
+        raise InputError(f"{path}: cannot be drawn. Save it again, or as a PNG.") from None
+    return image

@@ -1,21 +1,23 @@
-"""A board as separate pieces, each as it is seen from above, in the order of assembly."""
+"""A board as separate pieces, each named, and as it is seen from above, in the order of assembly."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import shapely
 
 from dicesim.board import Board, Part, palette
-from dicesim.board.labels import label_spot
-from dicesim.board.outlines import polygons, tidy
+from dicesim.board.outlines import label_spot, polygons, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
-from dicesim.fabrication.unique_names import UniqueNames
 
 _LARGEST_CAPTION = 14 * MM
+
+LONGEST_NAME = 100  # that a board file allows
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,3 +131,18 @@ def _split(part: Part, level: list[Piece]) -> list[tuple[shapely.Polygon, Piece 
         (area, max(level, key=lambda piece: (piece.outline & area).area, default=None))
         for area in polygons(part.outline)
     ]
+
+
+class UniqueNames:
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        """The `reserved` names will be asked for, and so are never made up for another."""
+        self._reserved, self._taken, self._counts = set(reserved), set[str](), Counter[str]()
+
+    def take(self, wanted: str) -> str:
+        """The name itself the first time, and then with a number."""
+        name = wanted
+        while name in self._taken or (name != wanted and name in self._reserved):
+            self._counts[wanted] += 1
+            name = f"{wanted[: LONGEST_NAME - 10].rstrip()} {self._counts[wanted] + 1}"
+        self._taken.add(name)
+        return name

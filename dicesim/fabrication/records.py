@@ -1,22 +1,28 @@
-"""How each shape was when a drawing and a board file last agreed.
+"""What a sheet or a board file records of the other, so that it can be imported or updated.
 
-An exported sheet carries the records of its pieces. A board file has them in comments, for each part that
-was imported or updated. Only by them can a change in the drawing be told from a change in the file.
+A `Drawn` is how a shape was when a drawing and a board file last agreed. An exported sheet carries those of
+its pieces. A board file has them in comments, for each part that was imported or updated. Only by them can a
+change in the drawing be told from a change in the file.
 """
 
+import hashlib
 import math
 import re
 from contextlib import suppress
-from typing import Self
+from typing import Any, Literal, Self
+from xml.etree.ElementTree import Element
 
-from pydantic import PositiveFloat, ValidationError
+from pydantic import Field, PositiveFloat, ValidationError
 
+from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.stored import Stored
 
 SAME_PLACE = 0.06  # millimetres, which is more than a drawing's rounding
 EXPLANATION = (
     "# The `# drawn` comments let `board import --update` tell what has changed since. Leave them in."
 )
+
+SHEET_FORMAT = 3
 
 
 class Comment(Stored):
@@ -81,3 +87,45 @@ class Drawn(Comment):
             return self.is_placed_like(other)
         ours, theirs = getattr(self, key), getattr(other, key)
         return math.dist(ours, theirs) < 0.002 if key == "thickness" else bool(ours == theirs)
+
+
+class PieceDetails(Stored):
+    """What an exported piece carries, but for the multiplier, bonus and thickness in its name."""
+
+    name: str
+    zone: str | None = None
+    on: str | None = None
+    middle_mm: tuple[float, float] | None = None  # of its bounds, on the board; print goes where it is drawn
+    page_mm: tuple[float, float, float, float] | None = None  # its bounds on the sheet, with y up
+    fill: str | None = None  # as exported, by which a new colour is noticed
+    rotate: float = 0  # of a ramp
+    material: str | None = None
+    color: str | None = None
+    label: str | None = None
+
+
+class SheetDetails(Stored):
+    """What an exported sheet carries: the board's name, and its tables other than [[parts]].
+
+    The pieces of a kit are not its parts, so a kit carries its `boards` whole.
+    """
+
+    format: int = SHEET_FORMAT
+    name: str | None = None
+    left_out: list[Literal["die", "rules"]] = Field(default_factory=list)  # tables that it cannot carry
+    tables: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    had_images: bool = False
+    mark: str = "earlier"  # by which a board file's records tell this sheet from others
+    pieces: tuple[Drawn, ...] = ()  # as they were exported
+    boards: tuple[EmbeddedBoard, ...] = ()
+    drawn: str = ""  # a kit's digest of what it shows, by which an edit is noticed
+
+
+def sheet_digest(root: Element) -> str:
+    """Of a sheet's lines, colours and words, wherever its pieces have been moved."""
+    shown = (
+        (each.get("d", ""), each.get("fill", ""), "".join(each.itertext()).strip())
+        for each in root.iter()
+        if each.tag in ("path", "text", "rect", "circle", "ellipse", "polygon")
+    )
+    return hashlib.sha256(repr(sorted(shown)).encode()).hexdigest()[:16]

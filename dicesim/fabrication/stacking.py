@@ -12,11 +12,11 @@ from dicesim.board.toml.written_part import NOISE
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.drawn import Shape
-from dicesim.fabrication.imported_pictures import Picture
-from dicesim.fabrication.sheet_details import PieceDetails
+from dicesim.fabrication.pieces import LONGEST_NAME, UniqueNames
+from dicesim.fabrication.records import PieceDetails
 from dicesim.fabrication.svg import transforms
+from dicesim.fabrication.svg.look import Picture
 from dicesim.fabrication.svg.shapes import DrawnShape
-from dicesim.fabrication.unique_names import LONGEST_NAME, UniqueNames
 
 _CARD = 2 * MM
 PRINTED = (0.0, 0.0)

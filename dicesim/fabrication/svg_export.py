@@ -15,8 +15,8 @@ from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die
 from dicesim.fabrication.drawn import digest, named_material, shapes_of_pieces
 from dicesim.fabrication.pieces import Piece
+from dicesim.fabrication.records import PieceDetails, SheetDetails
 from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.sheet_details import PieceDetails, SheetDetails
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
 from dicesim.fabrication.svg.names import plain_name
 

@@ -1,4 +1,4 @@
-"""From a drawing to a board file."""
+"""From a drawing to a board file. The sheet of a kit carries its boards whole, and gives one of those."""
 
 import math
 import warnings
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from pydantic import ValidationError
@@ -14,29 +15,31 @@ from dicesim.board import Board
 from dicesim.board.checks import faults_of
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.toml.assembly import assemble
-from dicesim.board.toml.editing import saved_like, with_parts
 from dicesim.board.toml.fields import MAX_LENGTH, BoardError
 from dicesim.board.toml.reading import MAX_BYTES, located, read_board
 from dicesim.board.toml.schema import FORMAT, BoardSpec
-from dicesim.board.toml.writing import toml_table
+from dicesim.board.toml.writing import saved_like, toml_table, with_parts, with_settings
 from dicesim.board.toml.written_part import NOISE
 from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, is_file, parse_toml, read_bytes, read_text
-from dicesim.core.output_files import atomic, check_output
+from dicesim.core.output_files import atomic, check_output, write_text
 from dicesim.core.units import MM
-from dicesim.fabrication.drawn import Shape
-from dicesim.fabrication.filed_shapes import BoardFile
-from dicesim.fabrication.imported_pictures import Picture, pictures_of
-from dicesim.fabrication.kit.sheet_import import import_kit
+from dicesim.fabrication.drawn import BoardFile, Shape
 from dicesim.fabrication.matching import slip_between
-from dicesim.fabrication.records import EXPLANATION, Drawn, DrawnPage
-from dicesim.fabrication.sheet_details import SHEET_FORMAT, SheetDetails
+from dicesim.fabrication.pieces import LONGEST_NAME
+from dicesim.fabrication.records import (
+    EXPLANATION,
+    SHEET_FORMAT,
+    Drawn,
+    DrawnPage,
+    SheetDetails,
+    sheet_digest,
+)
 from dicesim.fabrication.stacking import Stacked, centring, shapes_on_the_board, stacked
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
-from dicesim.fabrication.svg.problems import Problems, listed
-from dicesim.fabrication.svg.shapes import details_of, read_shapes
-from dicesim.fabrication.unique_names import LONGEST_NAME
+from dicesim.fabrication.svg.look import Picture, picture_files
+from dicesim.fabrication.svg.shapes import Problems, details_of, listed, read_shapes
 from dicesim.fabrication.updating import Update
 
 _LEAST_WIDTH = 1 * MM
@@ -188,7 +191,7 @@ def _read(
         drawn, look, scale = read_shapes(source.path, source.width, source.document)
         shift = centring(stack := stacked(source.path, drawn))
     outlines = [each.shape.outline for each in stack]
-    pictures = pictures_of(look, outlines, out, overwrite) if look else [None] * len(stack)
+    pictures = picture_files(look, outlines, out, overwrite) if look else [None] * len(stack)
     shapes = shapes_on_the_board(stack, shift, pictures)
     is_rescaled = bool(was and width != was.width)
     if (
@@ -259,3 +262,33 @@ def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
     raise InputError(
         f"{path}: its {DETAILS} attribute is damaged at {quoted('.'.join(map(str, place)))}: {fault}"
     )
+
+
+def import_kit(
+    path: Path, sheet: SheetDetails, root: Element, number: int | None, out: Path, overwrite: bool
+) -> Board:
+    if number is None and len(sheet.boards) > 1:
+        choices = ", ".join(f"{each} for {board.name}" for each, board in enumerate(sheet.boards, start=1))
+        raise InputError(f"{path}: say which of its boards, with `board=`: {choices}.")
+    stored = sheet.boards[(number or 1) - 1]
+    try:
+        text = with_settings(stored.board.source, stored.params)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    board = located(read_board(text, str(path), {}, stored.name, None, stored.mesh_corners_m), out)
+    write_text(out, text, overwrite=overwrite)
+
+    doubts = []
+    if sheet_digest(root) != sheet.drawn:
+        doubts.append(
+            "it has been edited, but a kit imports as it was exported. "
+            "To edit a board as a drawing, export it without `stock=`."
+        )
+    images = (part.image.path for part in board.parts if part.image and part.image.path)
+    if missing := [quoted(printable(each.name)) for each in images if not is_file(each)]:
+        doubts.append(f"it does not carry {listed(missing)}. Copy that to where {out} names it.")
+    if board.mesh_corners:
+        doubts.append(f"it does not carry the file of its die's mesh. Copy that to where {out} names it.")
+    for doubt in doubts:
+        warnings.warn(f"{path}: {doubt}", DicesimWarning, stacklevel=3)
+    return board

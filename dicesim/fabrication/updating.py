@@ -11,17 +11,16 @@ import shapely
 
 from dicesim.board.outlines import tidy
 from dicesim.board.parts import Outline
-from dicesim.board.toml.editing import with_key_renamed, with_parts
+from dicesim.board.toml.writing import with_key_renamed, with_parts
 from dicesim.board.toml.written_part import NOISE, UnwritableError, WrittenPart, from_mm, is_alike
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
-from dicesim.fabrication.drawn import Shape
-from dicesim.fabrication.filed_shapes import BoardFile
-from dicesim.fabrication.imported_pictures import Picture
+from dicesim.fabrication.drawn import BoardFile, Shape
 from dicesim.fabrication.matching import Match, conflict, matches_of
+from dicesim.fabrication.pieces import UniqueNames
 from dicesim.fabrication.records import Drawn
-from dicesim.fabrication.svg.problems import listed
-from dicesim.fabrication.unique_names import UniqueNames
+from dicesim.fabrication.svg.look import Picture
+from dicesim.fabrication.svg.shapes import listed
 
 _IN_THE_FILE = "Undo that in the drawing, and make the change in the file."
 

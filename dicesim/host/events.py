@@ -7,8 +7,7 @@ from pydantic import AfterValidator, Field
 from dicesim.core.arrays import StatusWord, Touch
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored, StoredPath
-from dicesim.scoring.points import points_for
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie, points_for
 
 Triple = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]

@@ -32,7 +32,7 @@ from dicesim.host.table import Die, MisuseError, Option, Table, numbers_for
 from dicesim.host.tosses import Throw, TossReply, TossRequest, make_tosses
 from dicesim.host.watchdog import BOT_SECONDS, RULES_SECONDS, Stuck, Watchdog
 from dicesim.physics import FAST, Physics
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie
 from dicesim.throwing import Aim, Hand
 from dicesim.throwing.launches import HandThrow, check_push, throw_randoms, usual_start
 from dicesim.throwing.starts import check_start, clear_start

@@ -11,10 +11,10 @@ from pydantic import BeforeValidator, model_validator
 
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.checks import Fault, unused_param
-from dicesim.board.toml.document import Document
+from dicesim.board.toml.arithmetic import words_in
+from dicesim.board.toml.document import Document, is_dotted, key_in, merged, normalized, shared_settings
 from dicesim.board.toml.fields import BoardError
 from dicesim.board.toml.line_numbers import line_of
-from dicesim.board.toml.param_uses import words_in
 from dicesim.board.toml.reading import (
     MAX_BYTES,
     board_path,
@@ -25,15 +25,13 @@ from dicesim.board.toml.reading import (
     with_params,
 )
 from dicesim.board.toml.schema import STOCK_HANDS, BoardSpec, Goals, Param
-from dicesim.board.toml.settings import is_dotted, key_in, merged, normalized
-from dicesim.board.toml.shared_tables import shared_settings
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, RulesError, closest, printable, quoted, suggestion
 from dicesim.core.files import PathLike, is_file, read_text
 from dicesim.core.named_files import named_file
 from dicesim.core.notices import notify
 from dicesim.core.parsing import Setting, Settings
-from dicesim.dice.measuring import DieMesh
+from dicesim.dice.meshes import DieMesh
 from dicesim.host.code import USUAL_GAME, Code, RulesLike
 from dicesim.host.match_columns import MEASURES
 from dicesim.host.rule_values import NONE, RuleValues, instance, read_values, usual_values

@@ -13,7 +13,7 @@ from dicesim.core.errors import RulesError, printable
 from dicesim.core.units import length_text
 from dicesim.dice import Die
 from dicesim.fabrication.kit.contents import RuleSheet
-from dicesim.fabrication.kit.setting_out import gap_of
+from dicesim.fabrication.kit.cutting import gap_of
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.host.code import Code
 from dicesim.host.game_file import GameFile

@@ -14,7 +14,7 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.errors import folded_key, quoted
 from dicesim.host.match_columns import COLUMNS, MISTAKE
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie
 
 Option = TypeVar("Option")
 Recorded = bool | int | float | str

@@ -11,7 +11,7 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import Bools, Ints, Launches, Rests, Track
 from dicesim.physics import DieStates, World
-from dicesim.scoring.resting_dice import RestingDie, resting_dice, rests_of
+from dicesim.scoring.scores import RestingDie, resting_dice, rests_of
 from dicesim.tables import columns
 
 _NOWHERE = (math.inf,) * 3

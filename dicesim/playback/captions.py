@@ -6,7 +6,7 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.core.units import MM
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie
 
 
 def rest_sentence(subject: str, board: Board, rest: RestingDie) -> str:

@@ -8,8 +8,7 @@ from dicesim.core import rotations
 from dicesim.core.arrays import Track
 from dicesim.playback.frame import Badge, Label, LitZones
 from dicesim.scoring.contacts import TOUCH_TOLERANCE
-from dicesim.scoring.points import points_for
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie, points_for
 
 
 def label_for(board: Board, index: int, rest: RestingDie, track: Track) -> Label:

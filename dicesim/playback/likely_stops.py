@@ -7,7 +7,7 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import Floats, Status
 from dicesim.physics import DieStates, Physics
-from dicesim.scoring.resting_dice import RestingDie, rests_of
+from dicesim.scoring.scores import RestingDie, rests_of
 from dicesim.throwing import Aim, Hand, launch
 
 _THROWS = 80

@@ -20,8 +20,7 @@ from dicesim.playback.die_labels import label_for, lit_by
 from dicesim.playback.frame import Scoreboard
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.run import Run
-from dicesim.scoring.resting_dice import RestingDie, resting_dice
-from dicesim.scoring.scores import Scores
+from dicesim.scoring.scores import RestingDie, Scores, resting_dice
 from dicesim.tables import columns
 
 

@@ -15,7 +15,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter
 
 from dicesim.board import Board, BoardLike, Part, load_board, palette
-from dicesim.board.labels import label_spot
+from dicesim.board.outlines import label_spot
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats

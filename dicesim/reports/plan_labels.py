@@ -9,8 +9,7 @@ from matplotlib.patches import Patch
 from rich.cells import cell_len
 
 from dicesim.board import Board, Part, palette
-from dicesim.board.labels import label_spot
-from dicesim.board.outlines import rect, tidy
+from dicesim.board.outlines import label_spot, rect, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.letters import letter_labels

@@ -8,7 +8,7 @@ from dicesim.board import Board
 from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.arrays import Ints
 from dicesim.core.errors import quoted
-from dicesim.scoring.points import points_for
+from dicesim.scoring.scores import points_for
 from dicesim.stats import Limits
 
 # A zone is rare while it has fewer hits than this, and less than this share of the throws.

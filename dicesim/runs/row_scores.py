@@ -8,8 +8,7 @@ from dicesim.board import Board
 from dicesim.board.zones import distinct_zones
 from dicesim.core.arrays import Bools, Floats, Rests
 from dicesim.core.errors import DicesimWarning
-from dicesim.scoring.points import points_for
-from dicesim.scoring.scores import face_values, score_rests
+from dicesim.scoring.scores import face_values, points_for, score_rests
 from dicesim.scoring.wrong_board import from_another_board
 from dicesim.tables import columns
 from dicesim.tables.columns import Table

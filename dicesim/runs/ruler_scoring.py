@@ -13,9 +13,8 @@ from dicesim.core.units import MM
 from dicesim.dice import face_up
 from dicesim.reports.text_tables import TextTable, table_text
 from dicesim.runs.rolls import faces_showing, roll_column
-from dicesim.scoring.points import points_for
 from dicesim.scoring.ruler_stops import NO_ZONE, Call, call_zones, heights_under
-from dicesim.scoring.scores import face_values
+from dicesim.scoring.scores import face_values, points_for
 from dicesim.tables import columns
 from dicesim.tables.columns import Table, cell_text, mapped
 from dicesim.tables.reader import TableFile, check_columns

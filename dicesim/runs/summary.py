@@ -14,8 +14,8 @@ from dicesim.board.parts import scoring_text
 from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.arrays import Bools, Status
 from dicesim.dice import Die
+from dicesim.dice.faces import has_alike_faces
 from dicesim.runs.rare_zones import points_limits, rare_zone_warnings
-from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.stats import Estimate, GameSums, Share
 from dicesim.tables.columns import GAME_TYPES, Table, row_count
 from dicesim.tables.ruler_tables import TOO_CLOSE

@@ -6,22 +6,21 @@ A level surface can hold a convex die in two ways only: under the die's lowest p
 import math
 import threading
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from dicesim.board import Board
-from dicesim.board.outlines import prepared_copies
-from dicesim.board.rims import rims_of
-from dicesim.board.solids import solids_of
+from dicesim.board.outlines import prepared_copies, rims_of
+from dicesim.board.parts import SAME_LEVEL
+from dicesim.board.solids import Solid, solids_of
 from dicesim.board.zones import Zone
 from dicesim.core import rotations
 from dicesim.core.arrays import Bools, Floats, Ints, in_blocks
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.scoring.floors import Floors
-from dicesim.scoring.separation import from_segment, separation
 
 TOUCH_TOLERANCE = 0.1 * MM
 # A flat d12 meets a wall at 58 degrees or more from vertical, and a leaning one meets a rim at 38 or less.
@@ -32,6 +31,14 @@ _ON_SOLE = math.radians(4)
 
 # Dice in one cell of a grid share a search for the zones and rims near them. This is in dice's radii.
 _CELL = 1.0
+
+# On a steeper ramp, a rim may be what keeps the die from sliding.
+_STEEPEST = math.tan(math.radians(10))
+
+# Closer to the core than this, the way between the nearest points is mostly rounding.
+_CLEAR = 1e-6
+# Arrays of this many segments by every edge stay in the processor's cache.
+_BLOCK = 512
 
 
 class _Dice(NamedTuple):
@@ -186,3 +193,113 @@ def _members(firsts: Ints, groups: Ints) -> tuple[Ints, Ints]:
     counts = firsts[groups + 1] - firsts[groups]
     places = np.repeat(np.arange(len(groups)), counts)
     return places, np.arange(len(places)) + (firsts[groups] - (np.cumsum(counts) - counts))[places]
+
+
+class Floors:
+    """The tops of a board's solids. If a die lies flat on one, a higher rim that it touches bears nothing."""
+
+    def __init__(self, solids: Sequence[Solid], die: Die, tolerance: float) -> None:
+        self._solids = [each for each in solids if math.hypot(*each.part.top[1:]) <= _STEEPEST]
+        self._tree = shapely.STRtree([solid.outline for solid in self._solids])
+        self._die, self._tolerance = die, tolerance
+
+    def carry(self, position: Floats, turn: Floats, rim: Floats) -> Bools:
+        """Whether each die lies flat, with its weight over tops that pass below its point of `rim` (n, 3)."""
+        die = self._die
+        corners = position[:, None] + die.core @ turn.transpose(0, 2, 1) - (0, 0, die.edge_radius)
+        in_sole = die.is_on_face.T[(turn[:, 2] @ die.normals.T).argmin(axis=1)]
+        soles = (points[chosen] for points, chosen in zip(corners, in_sole, strict=True))
+        return np.array(list(map(self._carries, soles, position, rim)), dtype=bool)
+
+    def _carries(self, sole: Floats, centre: Floats, rim: Floats) -> bool:
+        outline = shapely.multipoints(sole[:, :2]).convex_hull
+        bearing = [
+            solid.outline & outline
+            for solid in (self._solids[index] for index in self._tree.query(outline))
+            if np.abs(solid.part.top.at(sole) - sole[:, 2]).max() <= self._tolerance
+            and solid.part.top.at(rim[None])[0] < rim[2] - SAME_LEVEL
+        ]
+        return bool(shapely.intersects_xy(shapely.GeometryCollection(bearing).convex_hull, *centre[:2]))
+
+
+def separation(die: Die, ends: Floats) -> tuple[Floats, Floats]:
+    """The gap (n,) to each segment, negative if they cross, and the die's normal (n, 3) there.
+
+    Segments are given by their `ends` (n, 2, 3), in the die's frame.
+    The gap is the most that any axis separates them by. Clear of the core, only two axes need trying.
+    """
+    gap, outward = _best_axis(die, ends, in_blocks(partial(_likely_axes, die), ends, _BLOCK))
+    if (is_deep := gap < _CLEAR - die.edge_radius).any():
+        gap[is_deep], outward[is_deep] = _by_every_axis(die, ends[is_deep])
+    return gap, outward
+
+
+def _likely_axes(die: Die, ends: Floats) -> Floats:
+    """(n, 2, 3): for when the nearest point of the core is on a face, and for when it is on an edge."""
+    beyond_faces = np.minimum(ends[:, 0] @ die.normals.T, ends[:, 1] @ die.normals.T) - die.depths
+    return np.stack([die.normals[beyond_faces.argmax(axis=1)], _from_nearest_edge(die, ends)], axis=1)
+
+
+def _from_nearest_edge(die: Die, ends: Floats) -> Floats:
+    """The shortest vector (n, 3) from any edge of the core to each segment."""
+    start, along = ends[:, 0], ends[:, 1] - ends[:, 0]
+    edge_start = die.core[die.edges[:, 0]]
+    edge_along = die.core[die.edges[:, 1]] - edge_start
+    # Dot products of `along`, `edge_along` and the offset between the starts, for (segments, edges).
+    squared, edge_squared = np.sum(along * along, axis=1)[:, None] + 1e-300, np.sum(edge_along**2, axis=1)
+    alike = along @ edge_along.T
+    on_edge = start @ edge_along.T - np.sum(edge_start * edge_along, axis=1)
+    on_segment = np.sum(start * along, axis=1)[:, None] - along @ edge_start.T
+    skew = np.maximum(squared * edge_squared - alike**2, 1e-12 * squared * edge_squared) + 1e-300
+    share = np.clip((on_edge * squared - alike * on_segment) / skew, 0, 1)
+    other = np.clip((alike * share - on_segment) / squared, 0, 1)
+    share = np.clip((alike * other + on_edge) / edge_squared, 0, 1)
+    # The squared distance, less a part that is the same for every edge.
+    distance = np.sum(edge_start**2, axis=1) - 2 * start @ edge_start.T
+    distance += other * (other * squared + 2 * on_segment) + share * (share * edge_squared - 2 * on_edge)
+    distance -= 2 * share * other * alike
+    rows, edge = np.arange(len(ends)), distance.argmin(axis=1)
+    on_core = edge_start[edge] + share[rows, edge, None] * edge_along[edge]
+    shortest: Floats = start + other[rows, edge, None] * along - on_core
+    return shortest
+
+
+def _by_every_axis(die: Die, ends: Floats) -> tuple[Floats, Floats]:
+    """The best axis is a face's normal, is square to both the segment and an edge, or joins a corner of one
+    to its nearest point on an edge of the other.
+    """
+    start, along = ends[:, :1], ends[:, 1:] - ends[:, :1]
+    edge_start = die.core[die.edges[:, 0]]
+    edge_along = die.core[die.edges[:, 1]] - edge_start
+    crossed = np.cross(along, edge_along)
+    axes = np.concatenate(
+        [
+            np.broadcast_to(die.normals, (len(ends), *die.normals.shape)),
+            crossed * np.sign(np.sum(crossed * edge_start, axis=2, keepdims=True)),
+            -from_segment(die.core, start, along),
+            from_segment(ends[:, :1], edge_start, edge_along),
+            from_segment(ends[:, 1:], edge_start, edge_along),
+        ],
+        axis=1,
+    )
+    return _best_axis(die, ends, axes)
+
+
+def _best_axis(die: Die, ends: Floats, axes: Floats) -> tuple[Floats, Floats]:
+    """Of `axes` (n, k, 3), which may have any length."""
+    length = np.sqrt(np.einsum("nki,nki->nk", axes, axes))
+    axes /= np.maximum(length, 1e-300)[..., None]
+    reach = die.reach(axes.reshape(-1, 3)).reshape(length.shape)
+    gaps = np.minimum(*np.einsum("nki,nei->enk", axes, ends)) - reach
+    gaps[length < 1e-15] = -np.inf
+    rows, best = np.arange(len(ends)), gaps.argmax(axis=1)
+    return gaps[rows, best] - die.edge_radius, axes[rows, best]
+
+
+def from_segment(point: Floats, start: Floats, along: Floats) -> Floats:
+    """The shortest vector from a segment to a point. All three broadcast over (..., 3)."""
+    offset = point - start
+    squared = np.maximum(np.einsum("...i,...i", along, along), 1e-300)
+    share = np.clip(np.einsum("...i,...i", offset, along) / squared, 0, 1)
+    shortest: Floats = offset - along * share[..., None]
+    return shortest

@@ -16,8 +16,7 @@ from dicesim.board.soles import soles_of
 from dicesim.board.solids import solids_of
 from dicesim.board.zones import ZoneKey, zones_of
 from dicesim.core.arrays import Floats, Ints
-from dicesim.scoring.points import points_for
-from dicesim.scoring.scores import face_values
+from dicesim.scoring.scores import face_values, points_for
 
 NO_ZONE = ZoneKey("", 0)
 _AROUND = np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(8) * math.tau / 8])

@@ -20,11 +20,10 @@ from dicesim.core.arrays import Bools, Floats, Ints, Rests, Status
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
+from dicesim.dice.faces import has_alike_faces
 from dicesim.execution.local import thread_count
 from dicesim.physics import Physics
-from dicesim.scoring.even_dice import has_alike_faces
-from dicesim.scoring.points import points_for
-from dicesim.scoring.scores import has_one_ranking, score_rests
+from dicesim.scoring.scores import has_one_ranking, points_for, score_rests
 from dicesim.throwing.aim_model import AimModel
 from dicesim.throwing.aim_space import AXES, BEARING, LOG_SPEED, MIRROR, PUSH, START_X, AimSpace
 from dicesim.throwing.hands import Aim, AimConstraints, Hand

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dicesim.batch.runner import BatchRunner
-from dicesim.board.toml.settings import is_dotted
+from dicesim.board.toml.document import is_dotted
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, RulesError, quoted, suggestion
 from dicesim.core.files import PathLike

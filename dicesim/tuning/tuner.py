@@ -10,7 +10,7 @@ from pathlib import Path
 from dicesim.batch.comparison import Change
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board
-from dicesim.board.toml.rewriting import files_to_copy, with_settings
+from dicesim.board.toml.writing import files_to_copy, with_settings
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import PathLike, is_file

@@ -13,8 +13,8 @@ from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, d4, d6, d20
-from dicesim.dice.hulls import hull_of
-from dicesim.dice.measuring import measure
+from dicesim.dice.convex import hull_of
+from dicesim.dice.meshes import measure
 from dicesim.dice.shapes import ACRYLIC
 
 TURN = trimesh.transformations.compose_matrix(angles=(1, 2, 3), translate=(70, -20, 5))

@@ -12,7 +12,7 @@ from PIL import Image
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board.toml.rewriting import with_settings
+from dicesim.board.toml.writing import with_settings
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import artworks_of
 

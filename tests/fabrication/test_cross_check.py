@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dicesim import DicesimWarning
-from dicesim.fabrication.svg import renderer, resvg_process, transforms, tree
+from dicesim.fabrication.svg import properties, renderer, resvg_process, transforms, tree
 
 # All black, so that the bull would not show in a plain picture.
 TARGET = (
@@ -16,7 +16,7 @@ TARGET = (
 
 def test_a_shape_that_we_misplace_is_named_by_the_renderer_in_its_own_process(imported, monkeypatch):
     monkeypatch.undo()
-    monkeypatch.setattr(transforms.Step, "within", lambda *_: transforms.translation(27, 0))
+    monkeypatch.setattr(properties.Step, "within", lambda *_: transforms.translation(27, 0))
     with pytest.warns(DicesimWarning, match=r'the shape "bull" may be misread[^.]*\. Look it over\.$'):
         imported(TARGET)
 

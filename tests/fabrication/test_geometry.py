@@ -9,7 +9,8 @@ import shapely
 
 from dicesim import DicesimWarning
 from dicesim.board import read_board
-from dicesim.board.toml.writing import shape_keys, toml_table
+from dicesim.board.toml.writing import toml_table
+from dicesim.board.toml.written_part import shape_keys
 from dicesim.core.units import MM
 from dicesim.fabrication.svg.shapes import read_shapes
 

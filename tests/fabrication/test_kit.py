@@ -23,7 +23,7 @@ from dicesim.core.units import MM
 from dicesim.dice import face_up
 from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
 from dicesim.fabrication.kit.packing import pack
-from dicesim.fabrication.pdf.tiles import pages_of
+from dicesim.fabrication.pdf.piece_pages import pages_of
 from dicesim.fabrication.svg.transforms import apply_to_area
 from dicesim.host.rulebook import rule_sheet
 from dicesim.scoring.scores import score_rests

@@ -19,8 +19,8 @@ import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.board import shipped_boards
-from dicesim.board.toml.editing import with_parts
 from dicesim.board.toml.reading import shipped_games
+from dicesim.board.toml.writing import with_parts
 from dicesim.core.units import MM
 from dicesim.fabrication.svg import look
 from tests.fabrication.conftest import SPACES

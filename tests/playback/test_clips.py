@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dicesim.games.dice_attack.clips import SavedGameClips
 
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import SavedGameClips
 from dicesim.playback.die_labels import label_for
 from dicesim.playback.live_board import LiveBoard
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.runs.selection import select
-from dicesim.scoring.resting_dice import resting_dice
+from dicesim.scoring.scores import resting_dice
 from dicesim.tables.columns import rests_in
 
 THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004, "seed": 1}

@@ -5,18 +5,18 @@ import re
 
 import numpy as np
 import pytest
+from dicesim.games.dice_attack.clips import SavedGameClips
 
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.games.dice_attack.clips import SavedGameClips
 from dicesim.playback.badge_places import BadgePlacer
 from dicesim.playback.camera import Camera
 from dicesim.playback.captions import rest_sentence
 from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Scoreboard
-from dicesim.scoring.resting_dice import resting_dice
+from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.frames import frame_of
 from tests.playback.test_clips import clips_of
 

@@ -12,9 +12,8 @@ from dicesim.core import rotations
 from dicesim.core.arrays import Rests, Status, Touch
 from dicesim.core.units import MM
 from dicesim.dice import d4, d6, d8, d10, d12, d20, face_up
-from dicesim.scoring.contacts import SUPPORT_CONE, support_cone
+from dicesim.scoring.contacts import SUPPORT_CONE, separation, support_cone
 from dicesim.scoring.scores import score_rests
-from dicesim.scoring.separation import separation
 from tests.scoring.reference import sits_on
 from tests.scoring.test_classifier import highest, multipliers, random_board
 

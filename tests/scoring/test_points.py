@@ -12,11 +12,10 @@ from dicesim.board.zones import scoring_zones
 from dicesim.core.arrays import Rests, Status, Touch, Track
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, box, face_up
+from dicesim.dice.faces import has_alike_faces
 from dicesim.playback.die_labels import label_for
 from dicesim.runs.rare_zones import points_limits
-from dicesim.scoring.even_dice import has_alike_faces
-from dicesim.scoring.resting_dice import resting_dice
-from dicesim.scoring.scores import score_rests
+from dicesim.scoring.scores import resting_dice, score_rests
 from dicesim.scoring.wrong_board import from_another_board
 
 VALUES = [-2, 0, 1, 3, 4, 10]

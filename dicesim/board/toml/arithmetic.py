@@ -5,12 +5,15 @@ import math
 import operator
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
 
-from dicesim.core.errors import InputError, quoted, suggestion
+from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.files import parse_toml
 from dicesim.core.units import METRES_PER
 
-MAX_LENGTH = 200
+_LONGEST_TEXT = 200
 
 _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -26,6 +29,12 @@ _AMBIGUOUS_COMMA = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
 _ODD_LITERAL = re.compile(r"""["']|(?<!\w)\d[\w.]*(?:and|else|for|i[fns]|not|or)""")
 # Python 3.11 counts its parser's depth once for all threads, and fails if two use it together.
 _PARSER_LOCK = threading.Lock()
+
+# Their values are never arithmetic, though one may be spelt as a param is.
+_TEXT_KEYS = {
+    *("name", "on", "zone", "label", "color", "material", "file", "mesh"),
+    *("hand", "players", "style", "order", "units", "boards", "params"),
+}
 
 
 def evaluate(value: object, params: Mapping[str, float], unit: float | None = None) -> float:
@@ -71,8 +80,8 @@ def _parse(text: str, params: Mapping[str, float], unit: float | None) -> float:
                 return _OPERATORS[type(op)](walk(node.left), walk(node.right))
         raise unreadable
 
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"{quoted(text)} is over {MAX_LENGTH} characters long. Shorten it.")
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"{quoted(text)} is over {_LONGEST_TEXT} characters long. Shorten it.")
     if _AMBIGUOUS_COMMA.search(text):
         raise InputError(
             f"the comma in {quoted(text)} could mark thousands or decimals. Use a point or none."
@@ -86,3 +95,21 @@ def _parse(text: str, params: Mapping[str, float], unit: float | None) -> float:
     except (SyntaxError, ValueError, MemoryError):
         raise unreadable from None
     return walk(tree.body)
+
+
+@lru_cache(maxsize=8)
+def words_in_file(text: str) -> frozenset[str]:
+    return frozenset(words_in(parse_toml(text, "the file")))
+
+
+def words_in(value: Any) -> Iterator[str]:
+    """Those of its arithmetic."""
+    if isinstance(value, str):
+        yield from re.findall(r"\w+", value)
+    elif isinstance(value, Mapping):
+        for key, each in value.items():
+            if folded_key(key) not in _TEXT_KEYS:
+                yield from words_in(each)
+    elif isinstance(value, list):
+        for each in value:
+            yield from words_in(each)

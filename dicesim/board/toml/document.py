@@ -1,24 +1,27 @@
-"""A board or game file, parsed, with any settings laid over it. Its faults are told by line."""
+"""A board or game file, parsed, with any settings laid over it. Its faults are told by line.
 
-from collections.abc import Iterator
+A setting is a param by its name, or any other value by its dotted key, such as parts.bull.radius.
+"""
+
+from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from dicesim.board.toml.arithmetic import evaluate
 from dicesim.board.toml.fields import BoardError, Context, KeyPath
 from dicesim.board.toml.line_numbers import describe, line_of
 from dicesim.board.toml.schema import FORMAT, Header
-from dicesim.board.toml.settings import apply_settings, is_dotted, key_in, normalized
 from dicesim.core.documents import check_format
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.files import parse_toml
 from dicesim.core.named_files import named_file
 from dicesim.core.parsing import Setting, Settings, setting_text
-from dicesim.dice.measuring import DieMesh
-from dicesim.dice.meshes import read_mesh
+from dicesim.core.units import MM
+from dicesim.dice.meshes import DieMesh, read_mesh
 
 _FIXES = {
     "missing": "it is missing. Add it.",
@@ -28,6 +31,19 @@ _FIXES = {
     "too_short": "it is empty. Give it a value.",
     "too_long": "it has too many values. Give one or two.",
 }
+
+# For each table that can be set, whether a name comes between it and the key.
+_HAS_NAMES = {
+    **dict.fromkeys(("rules", "die", "table", "launch", "goals"), False),
+    **dict.fromkeys(("materials", "hands", "parts", "goals.share"), True),
+}
+# Setting one takes the other out of the file.
+_REPLACES = {"die.sides": "die.mesh", "die.mesh": "die.sides"}
+
+_SHARED = ("die", "table", "launch", "materials", "hands")
+# Their other keys are plain numbers.
+_LENGTHS = ("size", "edge_radius", "thickness", "gap", "placing")
+_WORDS = ("material", "mesh")
 
 
 class Document:
@@ -101,3 +117,99 @@ def _first_fault(error: ValidationError) -> BoardError:
     if cause := detail.get("ctx", {}).get("error"):
         return BoardError(str(cause), *detail["loc"], *getattr(cause, "place", ()))
     return BoardError(_FIXES.get(detail["type"], f"{detail['msg']}."), *detail["loc"])
+
+
+def is_dotted(name: str) -> bool:
+    return "." in name
+
+
+def key_in(table: Mapping[str, Any], name: str) -> str:
+    """`name` as the table spells it, if it has it."""
+    return next((key for key in table if folded_key(key) == folded_key(name)), name)
+
+
+def normalized(settings: Settings) -> dict[str, Setting]:
+    """With one spelling for each key, and values that can be stored."""
+    found = {}
+    for typed, value in settings.items():
+        first, *rest = map(str.strip, str(typed).removeprefix("params.").split("."))
+        if rest:
+            first, rest[-1] = folded_key(first), rest[-1] if rest[0] == "share" else folded_key(rest[-1])
+        found[".".join([first, *rest])] = _plain(value)
+    return found
+
+
+def merged(old: Settings, new: Settings) -> dict[str, Setting]:
+    new = normalized(new)
+    return {**{name: value for name, value in old.items() if _REPLACES.get(name) not in new}, **new}
+
+
+def apply_settings(tables: MutableMapping[str, Any], settings: Settings) -> dict[KeyPath, str]:
+    """Write the dotted ones into a parsed file, be it tomllib's or tomlkit's. Gives the place of each."""
+    places = {}
+    for name, value in settings.items():
+        if is_dotted(name):
+            table, place = _table_for(tables, name)
+            table[key_in(table, str(place[-1]))] = value
+            if (other := _REPLACES.get(name)) and other not in settings:
+                table.pop(key_in(table, other.partition(".")[2]), None)
+            places[place] = name
+    return places
+
+
+def _plain(value: Any) -> Setting:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return value if isinstance(value, bool | int | float) else str(value)
+
+
+def _table_for(tables: MutableMapping[str, Any], name: str) -> tuple[MutableMapping[str, Any], KeyPath]:
+    """It is added if the file lacks it."""
+    *path, key = name.split(".")
+    if path[0] not in _HAS_NAMES:
+        raise BoardError(f"it has no table {quoted(path[0])} to set. {suggestion(path[0], _HAS_NAMES)}")
+    if path[0] == "parts" and len(path) > 1:
+        return _part_table(tables, ".".join(path[1:]), key)
+    if path != ["goals", "share"] and len(path) != 1 + _HAS_NAMES[path[0]]:
+        form = f"{path[0]}.NAME.KEY" if _HAS_NAMES[path[0]] else f"{path[0]}.KEY"
+        raise BoardError(f"{quoted(name)} cannot be set. Write {form}.")
+    table = tables
+    for depth, step in enumerate(path, start=1):
+        table.setdefault(key_in(table, step), {})
+        if not isinstance(table := table[key_in(table, step)], MutableMapping):
+            raise BoardError("it is not a table. Give it as key = value pairs.", *path[:depth])
+    return table, (*map(folded_key, path), key)
+
+
+def _part_table(tables: Mapping[str, Any], name: str, key: str) -> tuple[MutableMapping[str, Any], KeyPath]:
+    parts = tables.get(key_in(tables, "parts"))
+    names = [
+        str(part.get(key_in(part, "name"))).strip() if isinstance(part, Mapping) else ""
+        for part in (parts if isinstance(parts, list) else ())
+    ]
+    if not parts or not name or name not in names:
+        raise BoardError(f"it has no part {quoted(name)} to set. {suggestion(name, filter(None, names))}")
+    return parts[names.index(name)], ("parts", names.index(name), key)
+
+
+def shared_settings(document: Document) -> dict[str, Setting]:
+    """The file's tables as settings for a board, which has params and units of its own."""
+    unit, params = document.context.unit, document.context.params
+
+    def value_of(key: str, written: Any) -> Setting:
+        if isinstance(written, list):
+            return [value_of(key, each) for each in written]
+        if key in _LENGTHS:
+            return f"{evaluate(written, params, unit) * unit / MM:.12g} mm"
+        return str(written) if key in _WORDS else evaluate(written, params)
+
+    def settings(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, Setting]]:
+        for key, written in table.items():
+            if isinstance(written, dict):
+                yield from settings(f"{prefix}.{key}", written)
+            else:
+                yield f"{prefix}.{key}", value_of(folded_key(key), written)
+
+    return dict(each for name in _SHARED for each in settings(name, document.section(name) or {}))

@@ -11,11 +11,10 @@ from typing import NamedTuple
 from pydantic import Field
 
 from dicesim.board.model import Board
-from dicesim.board.toml.document import Document
+from dicesim.board.toml.document import Document, shared_settings
 from dicesim.board.toml.fields import BoardError
 from dicesim.board.toml.reading import MAX_BYTES, with_params
 from dicesim.board.toml.schema import HandName, HandSpec, Header, MaterialSpec
-from dicesim.board.toml.shared_tables import shared_settings
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import PathLike, read_text
 from dicesim.core.parsing import Setting, Settings

@@ -9,15 +9,14 @@ from dicesim.board.checks import plain_faults
 from dicesim.board.model import Board
 from dicesim.board.parts import Part
 from dicesim.board.toml.assembly import assemble
-from dicesim.board.toml.document import Document
+from dicesim.board.toml.document import Document, key_in, merged, normalized
 from dicesim.board.toml.fields import BoardError, as_switch
 from dicesim.board.toml.schema import BoardSpec
-from dicesim.board.toml.settings import key_in, merged, normalized
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, is_file, read_text, reading, shipped
 from dicesim.core.named_files import named_file
 from dicesim.core.parsing import Settings
-from dicesim.dice.measuring import DieMesh
+from dicesim.dice.meshes import DieMesh
 
 BoardLike = Board | int | PathLike
 

@@ -1,37 +1,309 @@
-"""What a board file may say."""
+"""What a board file may say: in a part, of its die, in its other tables, and then as a whole."""
 
 import keyword
 import math
 import re
+from dataclasses import replace
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
-from dicesim.board.toml.die_schema import DieSpec
 from dicesim.board.toml.fields import (
     Angle,
     BoardError,
+    Count,
     Depth,
     Extent,
     FileSection,
     GoalRange,
+    Label,
     Length,
     Name,
     Number,
     Point,
+    Polygon,
     ShareRange,
+    Size,
+    Whole,
+    as_list,
     between,
+    context_of,
     folded,
+    pair,
 )
-from dicesim.board.toml.part_schema import PartSpec
-from dicesim.core.errors import InputError, look_up, quoted, suggestion
+from dicesim.core.errors import InputError, is_printable, look_up, quoted, suggestion
 from dicesim.core.units import METRES_PER, MM
+from dicesim.dice import STANDARD_DICE, Die
+from dicesim.dice.convex import ConvexShape, convex_die, convex_shape
+from dicesim.dice.meshes import DieMesh, MeasuredMesh
+from dicesim.dice.shapes import ACRYLIC
+from dicesim.dice.sides import MAX_SLENDERNESS
+
+MAX_MULTIPLIER = 1000
+MAX_BONUS = 100_000
+MAX_SCALE = 100
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".svgz")
+
+_SMALLEST, _LARGEST = 5 * MM, 100 * MM
+_MAX_VALUE = 1000
+# Its diameter over its thickness. Both engines are tested up to this.
+_THINNEST_COIN = 25
+# In g/cm³: from foam to the densest metal.
+_DENSITIES = (0.02, 23)
 
 FORMAT = 1
 STOCK_HANDS = ("novice", "steady", "expert")
 MAX_ERRORS = {"heading": math.radians(45), "speed": 1, "placing": 20 * MM, "spin": 200}
 MAX_GRIP = 5
 MATERIAL_LIMITS = {"friction": (0.01, 2), "restitution": (0, 0.95)}
+
+
+def _without_times_sign(value: object, info: ValidationInfo) -> object:
+    if isinstance(value, str) and value not in context_of(info).params:
+        return re.sub(r"^\s*[xX\u00d7]\s*(-?\d+)\s*$", r"\1", value)
+    return value
+
+
+def _color(value: str) -> str:
+    from PIL import ImageColor
+
+    try:
+        red, green, blue = ImageColor.getrgb(value.strip())[:3]
+    except ValueError:
+        raise InputError(f'{quoted(value)} is not a colour. Use a name, or a code like "#e69f00".') from None
+    return "#" + bytes(min(channel, 255) for channel in (red, green, blue)).hex()
+
+
+def _image_name(value: str) -> str:
+    if not value.strip().lower().endswith(IMAGE_SUFFIXES) or not is_printable(value):
+        raise InputError(f"{quoted(value)} is not a picture's name. Give a .png, .jpg or .svg file.")
+    return value.strip()
+
+
+Multiplier = Annotated[
+    Whole,
+    BeforeValidator(_without_times_sign),
+    between(-MAX_MULTIPLIER, MAX_MULTIPLIER, f"a multiplier from -{MAX_MULTIPLIER} to {MAX_MULTIPLIER}"),
+]
+Bonus = Annotated[Whole, between(-MAX_BONUS, MAX_BONUS, f"a bonus from -{MAX_BONUS} to {MAX_BONUS}")]
+Scale = Annotated[
+    Number, between(1 / MAX_SCALE, MAX_SCALE, f"a factor from {1 / MAX_SCALE} to {MAX_SCALE}; 1 is full size")
+]
+
+
+class Hole(FileSection):
+    polygon: Polygon | None = None
+    radius: Size | None = None
+    at: Point = (0, 0)
+
+    @classmethod
+    def expand(cls, given: object) -> object:
+        return {"polygon": given} if isinstance(given, list) else given
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if (self.polygon is None) == (self.radius is None):
+            raise InputError("a hole has one shape. Give a list of [x, y], or { radius, at }.")
+        return self
+
+
+class ImageSpec(FileSection):
+    file: Annotated[str, AfterValidator(_image_name)]
+    size: Extent | None = None
+    at: Point | None = None
+
+    @classmethod
+    def expand(cls, given: object) -> object:
+        return {"file": given} if isinstance(given, str) else given
+
+
+class Repeat(FileSection):
+    count: Annotated[list[Count], BeforeValidator(as_list), Field(min_length=1, max_length=2)]
+    step: Point = (0, 0)
+    rotate: Angle = 0
+
+    @model_validator(mode="after")
+    def _copies_differ(self) -> Self:
+        if len(self.count) == 2 and self.rotate:
+            raise BoardError("a grid cannot turn. Give one count, or leave out rotate.", "rotate")
+        if len(self.count) == 2:
+            apart = all(count == 1 or step for count, step in zip(self.count, self.step, strict=True))
+        else:
+            apart = self.count == [1] or any(self.step) or bool(self.rotate)
+        if not apart:
+            raise InputError("its copies would lie on each other. Give a step or a rotate.")
+        return self
+
+
+class PartSpec(FileSection):
+    name: Name
+    rect: Extent | None = None
+    radius: Size | None = None
+    inner_radius: Depth | None = None
+    angles: Annotated[tuple[Angle, Angle], pair("[from, to]")] | None = None
+    polygon: Polygon | None = None
+    holes: list[Hole] = Field(default_factory=list)
+    scale: Annotated[tuple[Scale, Scale], pair("a number or [x, y]", or_single=True)] = (1, 1)
+    at: Point = (0, 0)
+    rotate: Angle = 0
+    on: Name | None = None
+    thickness: Annotated[tuple[Depth, Depth], pair("a number or [near, far]", or_single=True)]
+    multiplier: Annotated[list[Multiplier], BeforeValidator(as_list)] | None = None
+    bonus: Annotated[list[Bonus], BeforeValidator(as_list)] | None = None
+    zone: Name | None = None
+    color: Annotated[str, AfterValidator(_color)] | None = None
+    label: Label | None = None
+    image: ImageSpec | None = None
+    material: Name | None = None
+    repeat: Repeat | None = None
+
+    @property
+    def is_printed(self) -> bool:
+        return self.thickness == (0, 0)
+
+    @property
+    def is_ramp(self) -> bool:
+        return self.thickness[0] != self.thickness[1]
+
+    @property
+    def is_zone(self) -> bool:
+        return self.multiplier is not None or self.bonus is not None
+
+    @property
+    def copies(self) -> int:
+        return math.prod(self.repeat.count) if self.repeat else 1
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        shapes = [key for key in ("rect", "radius", "polygon") if getattr(self, key) is not None]
+        if len(shapes) != 1:
+            has = f"both {shapes[0]} and {shapes[1]}" if shapes else "no shape"
+            raise BoardError(f"it has {has}. Give one of rect, radius and polygon.", *shapes[1:2])
+        for key in ("inner_radius", "angles"):
+            if getattr(self, key) is not None and self.radius is None:
+                raise BoardError("only a round part has this. Give a radius, or remove it.", key)
+        if self.inner_radius and self.radius and self.inner_radius >= self.radius:
+            raise BoardError("it leaves nothing of the part. Make it less than the radius.", "inner_radius")
+        if self.angles and self.angles[0] == self.angles[1]:
+            raise BoardError("they leave nothing of the part. Give two different angles.", "angles")
+        for key, numbers in (("multiplier", self.multiplier), ("bonus", self.bonus)):
+            if numbers is not None and self.is_ramp:
+                raise BoardError(f"a ramp is never a zone. Remove the {key}.", key)
+            if numbers is not None and len(numbers) not in (1, self.copies):
+                counts = f"there are {len(numbers)} for {self.copies} copies"
+                raise BoardError(f"{counts}. Give one, or one for each copy.", key)
+        if self.zone and not self.is_zone:
+            raise BoardError(
+                "a part without a multiplier is not a zone. Add a multiplier or a bonus.", "zone"
+            )
+        return self
+
+
+def _standard(sides: int) -> int:
+    if sides not in STANDARD_DICE:
+        known = ", ".join(map(str, STANDARD_DICE))
+        raise InputError(f"no standard die has {sides} sides. Use one of {known}, or give a mesh.")
+    return sides
+
+
+def _density(density: float) -> float:
+    low, high = _DENSITIES
+    if low <= density <= high:
+        return density
+    for unit, factor in (("kg/m³", 1e-3), ("g/mm³", 1e3)):
+        if low <= density * factor <= high:
+            raise InputError(f"{density:g} looks like {unit}. Give it in g/cm³: {density * factor:g}.")
+    raise InputError(f"it is out of range. Give a density from {low} to {high} g/cm³; acrylic is 1.19.")
+
+
+def _listed(faces: object) -> object:
+    if not isinstance(faces, list):
+        raise InputError(f"{quoted(faces)} is not a list. Give each face's value, as [0, 0, 1, 1, 2, 3].")
+    return faces
+
+
+FaceValue = Annotated[Whole, between(-_MAX_VALUE, _MAX_VALUE, f"a value from -{_MAX_VALUE} to {_MAX_VALUE}")]
+
+
+class DieSpec(FileSection):
+    sides: Annotated[Whole, AfterValidator(_standard)] = 12
+    size: Annotated[Length, between(_SMALLEST, _LARGEST, "a size from 5 to 100 mm", tell_mm=True)] = 0.018
+    edge_radius: Depth = 0.5 * MM
+    faces: Annotated[list[FaceValue] | None, BeforeValidator(_listed)] = None
+    density: Annotated[Number, AfterValidator(_density)] | None = None  # g/cm³
+    mesh: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_die(self) -> Self:
+        if self.mesh is None:
+            self._check_rounding(self.size)
+            self._check_faces(self.sides)
+        elif "sides" in self.model_fields_set:
+            raise BoardError("a mesh has its own number of sides. Keep either sides or mesh.", "sides")
+        return self
+
+    def die(self, mesh: DieMesh | None) -> Die:
+        """`mesh` is what was read from the file that the table names."""
+        density = ACRYLIC if self.density is None else 1000 * self.density
+        if mesh is None:
+            die = STANDARD_DICE[self.sides](self.size, self.edge_radius)
+        else:
+            die = self._mesh_die(mesh, density)
+        if self.faces is not None and tuple(self.faces) != die.values:
+            die = replace(die, given_values=tuple(self.faces))
+        return die if die.density == density else replace(die, density=density)
+
+    def _mesh_die(self, mesh: DieMesh, density: float) -> Die:
+        try:
+            shape = _shape(mesh)
+        except InputError as error:
+            raise BoardError(f"it {error}", "mesh") from None
+        most = _THINNEST_COIN if shape.is_coin else MAX_SLENDERNESS
+        if (slenderness := shape.length / shape.height) > most:
+            problem = f"it is {slenderness:.3g} times as long as it is high"
+            raise BoardError(f"{problem}. Make it stouter: the limit is {most}.", "mesh")
+        size = self.size if "size" in self.model_fields_set else shape.size
+        if not _SMALLEST <= round(size, 6) <= _LARGEST:
+            problem = f"it is {size / MM:.3g} mm {'across' if shape.is_coin else 'high'}"
+            fix = "Check its units, or give a size to scale it to, such as die.size=18 in `params=`."
+            raise BoardError(f"{problem}, and a die must be from 5 to 100 mm. {fix}", "mesh")
+        self._check_faces(shape.sides)
+        scale = size / shape.size
+        if "edge_radius" in self.model_fields_set:
+            self._check_rounding(shape.height * scale if shape.is_coin else size)
+            radius = self.edge_radius
+        else:
+            # The usual radius would make a wheel of a coin.
+            usual = shape.height * scale / 10 if shape.is_coin else self.edge_radius
+            radius = shape.edge_radius * scale or usual
+        try:
+            return _rounded_die(mesh, scale, radius, density)
+        except InputError as error:
+            raise BoardError(str(error), "edge_radius") from None
+
+    def _check_rounding(self, size: float) -> None:
+        if self.edge_radius > size / 4:
+            raise BoardError("it rounds the faces away. Keep it within a quarter of the size.", "edge_radius")
+
+    def _check_faces(self, sides: int) -> None:
+        if self.faces is not None and len(self.faces) != sides:
+            counted = f"the die has {sides} faces" + (" that it can lie on" if self.mesh else "")
+            raise BoardError(
+                f"{counted}, and this lists {len(self.faces)}. Give one value for each.", "faces"
+            )
+
+
+# Tuning reads one file hundreds of times.
+@lru_cache(maxsize=4)
+def _shape(mesh: DieMesh) -> ConvexShape:
+    return mesh.shape if isinstance(mesh, MeasuredMesh) else convex_shape(np.array(mesh))
+
+
+@lru_cache(maxsize=16)
+def _rounded_die(mesh: DieMesh, scale: float, edge_radius: float, density: float) -> Die:
+    return convex_die(_shape(mesh).scaled(scale), edge_radius, density)
 
 
 def _param_name(value: str) -> str:

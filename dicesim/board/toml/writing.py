@@ -1,81 +1,39 @@
-"""Writing a board file from outlines, in the words that a person would have used."""
+"""Writing a board file, or changing its parts or values and leaving all else as its author wrote it.
 
+tomlkit is not used on parts. It gathers those that stand apart, and drops the comments after a removed one.
+"""
+
+import re
 import textwrap
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import shapely
-import shapely.affinity
 import tomlkit
 
-from dicesim.board.outlines import ARC_TOLERANCE, polygons
-from dicesim.core.arrays import Floats
-from dicesim.core.units import MM
+from dicesim.board.toml.document import Document, apply_settings, is_dotted, key_in, normalized
+from dicesim.board.toml.fields import KeyPath
+from dicesim.board.toml.line_numbers import KEY, Span, spans_of
+from dicesim.board.toml.reading import MAX_BYTES, image_key, is_shipped
+from dicesim.core.errors import InputError, folded_key
+from dicesim.core.files import encoding_of, is_file, read_text, reading
+from dicesim.core.named_files import named_file
+from dicesim.core.output_files import atomic, writing
+from dicesim.core.parsing import Settings
+from dicesim.dice.meshes import buffer_files
 
-_DECIMALS = 3  # of a millimetre
-GRID = 10**-_DECIMALS * MM
+Keys = Mapping[str, Any]
+_Splice = tuple[int, int, str]
 
+_PART: KeyPath = ("parts", 0)
+# The rest of a part's last line, and any comments after it that do not head the next table.
+_TAIL = re.compile(r".*\n(?:(?:[ \t]*#.*\n)+(?=[ \t]*\n|\Z))?")
+_COMMA = re.compile(r"(?:\s|#.*\n)*(,[ \t]*)")
 
-def shape_keys(outline: shapely.Polygon, rotate: float = 0) -> dict[str, Any]:
-    """The keys of a part with this outline: a rect or a radius where it is one, and otherwise a polygon."""
-    at = _middle(shapely.get_coordinates(outline))
-    own = shapely.affinity.rotate(shapely.affinity.translate(outline, *-at), -rotate, origin=(0, 0))
-    rim, *holes = map(shapely.get_coordinates, shapely.get_rings(own))
-    circle, keys = _circle(rim), dict[str, Any]()
-    if circle and not circle[0].any():
-        keys["radius"] = circle[1]
-        if inner := next(
-            (n for n, hole in enumerate(holes, 1) if (c := _circle(hole)) and not c[0].any()), 0
-        ):
-            keys["inner_radius"] = _mm(np.linalg.norm(holes.pop(inner - 1), axis=1).max())
-    elif np.ptp(_mm(np.abs(rim)), axis=0).max() < 2 * 10**-_DECIMALS and len(rim) == 5:
-        keys["rect"] = _mm(np.ptp(rim, axis=0))
-    elif rotate:
-        keys["polygon"] = _corners(rim)
-    else:  # in the board's own frame, so that corners that neighbours share are rounded alike
-        rim, *holes = map(shapely.get_coordinates, shapely.get_rings(outline))
-        keys["polygon"], at = _corners(rim), np.zeros(2)
-    keys["holes"] = [
-        {"radius": found[1], "at": found[0].tolist()} if (found := _circle(hole)) else _corners(hole)
-        for hole in holes
-    ] or None
-    return keys | {"at": _mm(at) if any(_mm(at)) else None, "rotate": rotate or None}
-
-
-def _corners(ring: Floats) -> Any:
-    """Rounded. Where that would make the sides of a spike or a neck cross, the ring is first made fatter."""
-    corners = _mm(ring[:-1])
-    if shapely.Polygon(np.round(np.multiply(corners, MM), 12)).is_valid:  # as it will be read
-        return corners
-    fatter = shapely.make_valid(shapely.Polygon(ring)).buffer(GRID, join_style="mitre", mitre_limit=2)
-    whole = max(polygons(shapely.set_precision(fatter, GRID)), key=lambda area: area.area)
-    return _mm(shapely.get_coordinates(whole.exterior)[:-1])
-
-
-def _middle(points: Floats) -> Floats:
-    middle: Floats = (points.min(axis=0) + points.max(axis=0)) / 2
-    return middle
-
-
-def _mm(metres: Any) -> Any:
-    return (np.round(np.asarray(metres) / MM, _DECIMALS) + 0.0).tolist()
-
-
-def _circle(ring: Floats) -> tuple[Floats, float] | None:
-    """Its centre and radius in millimetres, if no corner and no side strays from a circle."""
-    centre = _middle(ring)
-    corners, sides = (np.linalg.norm(each - centre, axis=1) for each in (ring, (ring[1:] + ring[:-1]) / 2))
-    radius = float(np.ptp(ring, axis=0).max() / 2)
-    # Programs draw a circle as four curves, which bulge by 0.03%.
-    if (
-        len(ring) <= 8
-        or np.abs(np.concatenate([corners, sides]) - radius).max() > 1.2 * ARC_TOLERANCE + radius / 2000
-    ):
-        return None
-    return np.round(centre / MM, 1) + 0.0 if np.abs(centre).max() < ARC_TOLERANCE else np.array(
-        _mm(centre)
-    ), _mm(radius)
+# That of the file, if it has one, and that to which it goes.
+Folders = tuple[Path | None, Path]
 
 
 def toml_table(name: str | None, keys: Mapping[str, Any]) -> str:
@@ -116,3 +74,243 @@ def toml_value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml_value, value))}]"
     return tomlkit.item(int(value) if isinstance(value, float) and value.is_integer() else value).as_string()
+
+
+def with_parts(text: str, changed: Mapping[int, Keys | None], added: Sequence[tuple[int, Keys]] = ()) -> str:
+    """Parts go by their index, and one that is added goes before that index. None removes a part or a key.
+
+    Here and below, the text ends in a newline.
+    """
+    spans = spans_of(text)
+    entries = [span for place, span in spans.items() if place[:1] == ("parts",) and len(place) == 2]
+    is_inline = ("parts",) in spans and spans["parts",].value is not None
+    return _spliced(text, list((_in_a_list if is_inline else _in_tables)(text, entries, changed, added)))
+
+
+def _in_tables(
+    text: str, entries: list[Span], changed: Mapping[int, Keys | None], added: Sequence[tuple[int, Keys]]
+) -> Iterator[_Splice]:
+    for index, keys in changed.items():
+        start, end = _whole_lines(text, entries[index])
+        if keys is not None:
+            yield start, end, _with_keys(text[start:end], keys)
+        elif any(place[0] != "parts" for place in spans_of(text[start:end])):
+            raise InputError(
+                "another table stands between a part and a table of its own. Put those together."
+            )
+        else:
+            yield start - text.endswith("\n\n", 0, start), end, ""
+    for index, keys in added:
+        if entries and not index:
+            at = _whole_lines(text, entries[0])[0]
+            yield at, at, toml_table("[parts]", keys) + "\n"
+        else:
+            tail = _TAIL.match(text, entries[index - 1].end) if entries else None
+            at = tail.end() if tail else len(text)
+            yield at, at, "\n" + toml_table("[parts]", keys)
+
+
+def _in_a_list(
+    text: str, entries: list[Span], changed: Mapping[int, Keys | None], added: Sequence[tuple[int, Keys]]
+) -> Iterator[_Splice]:
+    before, after = "parts = [", "]\n"
+    for index, keys in changed.items():
+        start, _, end = entries[index]
+        if keys is not None:
+            yield start, end, _with_keys(before + text[start:end] + after, keys)[len(before) : -len(after)]
+            continue
+        yield start, end, ""
+        if comma := _COMMA.match(text, end):
+            yield *comma.span(1), ""
+    is_followed = entries and changed.get(len(entries) - 1, {}) is not None and len(entries) in dict(added)
+    if is_followed and not _COMMA.match(text, end := entries[-1].end):
+        yield end, end, ","
+    for index, keys in added:
+        at = entries[index].start if index < len(entries) else spans_of(text)["parts",].end - 1
+        yield at, at, f"{toml_value(dict(keys))},\n"
+
+
+def with_comments(text: str, comments: Mapping[int, Sequence[str]]) -> str:
+    """Whole lines, below the parts with these indices."""
+    ends = ((_whole_lines(text, spans_of(text)["parts", i])[1], lines) for i, lines in comments.items())
+    return _spliced(text, [(end, end, "".join(f"{line}\n" for line in lines)) for end, lines in ends])
+
+
+def with_key_renamed(text: str, place: KeyPath, name: str) -> str:
+    span = spans_of(text).get(tuple(folded_key(str(key)) for key in place))
+    if not (span and (key := re.search(rf"({KEY})\s*=\s*$", text[span.start : span.value]))):
+        return text
+    return _spliced(text, [(span.start + key.start(1), span.start + key.end(1), toml_key(name))])
+
+
+def saved_like(original: bytes, text: str) -> bytes:
+    """In the encoding of the file that it came from. Each line that is still there ends as it did."""
+    encoding = encoding_of(original)
+    old, new = (
+        re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", original.decode(encoding)),
+        text.split("\n")[:-1],
+    )
+    bare = [line.rstrip("\r\n") for line in old]
+    ends = [line[len(words) :] for line, words in zip(old, bare, strict=True)]
+    new_ends = [ends[0] or "\n"] * len(new)
+    for was, now, count in SequenceMatcher(None, bare, new).get_matching_blocks():
+        new_ends[now : now + count] = (end or new_ends[0] for end in ends[was : was + count])
+    new_ends[-1] *= bool(ends[-1])
+    # A letter that Windows text lacks becomes an escape, which TOML reads as that letter.
+    return "".join(map(str.__add__, new, new_ends)).encode(encoding, "backslashreplace")
+
+
+def _with_keys(text: str, keys: Keys) -> str:
+    """In a file of just that part, which is quick to scan again after each key."""
+    for key, value in keys.items():
+        text = _with_key(text, key, value)
+    return text
+
+
+def _with_key(text: str, key: str, value: Any) -> str:
+    place = (*_PART, key)
+    if value is not None and (span := spans_of(text).get(place)) and span.value is not None:
+        return _spliced(text, _replacing(text, place, value))
+    while place in spans_of(text):
+        text = _without_a_line_of(text, place)
+    if value is None:
+        return text
+    spans = spans_of(text)
+    own = (span for at, span in spans.items() if at[:-1] == _PART and text[span.start] != "[")
+    start, _, end = max(own, key=lambda span: span.end)
+    assignment = f"{key} = {wrapped_value(key, value)}"
+    if spans[_PART].value is not None:
+        return _spliced(text, [(end, end, f", {assignment}")])
+    indent, end = text[text.rfind("\n", 0, start) + 1 : start], text.index("\n", end)
+    return _spliced(text, [(end, end, f"\n{indent}{assignment}")])
+
+
+def _replacing(text: str, place: KeyPath, value: Any) -> list[_Splice]:
+    """Of a list that keeps its length, only the entries that differ."""
+    _, start, end = spans_of(text)[place]
+    assert start is not None
+    old = tomllib.loads(f"v = {text[start:end]}")["v"]
+    if isinstance(old, list) and isinstance(value, list) and len(old) == len(value):
+        return [each for index, new in enumerate(value) for each in _replacing(text, (*place, index), new)]
+    return [] if old == value else [(start, end, wrapped_value(str(place[-1]), value))]
+
+
+def _without_a_line_of(text: str, place: KeyPath) -> str:
+    """A key may have several, if it is a table. A comment on the line is kept."""
+    spans = spans_of(text)
+    inside = (at for at in spans if at[: len(place)] == place)
+    start, _, end = spans[min(inside, key=lambda at: (spans[at].value is None, len(at)))]
+    if spans[_PART].value is not None:
+        if comma := _COMMA.match(text, end):
+            return text[:start] + text[comma.end() :]
+        return text[:start].rstrip().removesuffix(",") + text[end:]
+    end = text.index("]", start) + 1 + (text[start + 1] == "[") if text[start] == "[" else end
+    rest = text[end:].lstrip(" \t")
+    return text[:start].rstrip(" \t") + rest[1:] if rest[0] == "\n" else text[:start] + rest
+
+
+def _whole_lines(text: str, span: Span) -> tuple[int, int]:
+    return text.rfind("\n", 0, span.start) + 1, text.index("\n", span.end) + 1
+
+
+def _spliced(text: str, splices: Sequence[_Splice]) -> str:
+    pieces, done = [], 0
+    for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
+        pieces += [text[done:start], new]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def with_settings(source: str, settings: Settings, folders: Folders | None = None) -> str:
+    """A param that was set outside its range or choices widens them, so that the file still reads.
+
+    It names no file outside its folder. If it goes to another of `folders`, its files are copied there.
+    """
+    for path, data in (files_to_copy(source, settings, folders) if folders else {}).items():
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path, overwrite=False) as scratch:
+            scratch.write_bytes(data)
+    document = _with_values(source, settings)
+    for table, key, _ in _file_names(document):
+        if (name := _local(table[key])) != table[key]:
+            table[key] = name
+    return tomlkit.dumps(document)
+
+
+def files_to_copy(source: str, settings: Settings, folders: Folders) -> dict[Path, bytes]:
+    """What the new folder lacks, by where it belongs. It is an error if another file is in the way."""
+    lacking: dict[Path, bytes] = {}
+    for original, path, data in _copies(source, settings, *folders):
+        with reading(path):
+            there = path.read_bytes() if path.exists() else lacking.setdefault(path, data)
+            if there != data and not (path.exists() and path.samefile(original)):
+                problem = f"is in the way of a copy of {original}, which the new file needs"
+                raise InputError(f"{path}: {problem}. Move it, or write to another folder.")
+    return lacking
+
+
+def _copies(
+    source: str, settings: Settings, old: Path | None, new: Path
+) -> Iterator[tuple[Path, Path, bytes]]:
+    """Each file that `source` needs, where its copy belongs, and what that holds."""
+    for table, key, setting in _file_names(_with_values(source, settings)):
+        name = str(table[key]).strip()
+        if setting == "boards" and is_shipped(name, old or new):
+            continue
+        path = named_file(new, _local(name))
+        if old is None:  # it may be a stored board, whose word opens nothing
+            if not is_file(path):
+                raise InputError(f"{path}: there is no such file, and the new one names it. Put it there.")
+            continue
+        original = Path(name) if setting in normalized(settings) else named_file(old, name)
+        if not is_file(original):  # a board opens without an image
+            continue
+        if setting == "boards":
+            text = read_text(original, MAX_BYTES)
+            yield original, path, with_settings(text, {}).encode()
+            yield from _copies(text, {}, original.parent, path.parent)
+            continue
+        with reading(original):
+            yield original, path, original.read_bytes()
+            for each in buffer_files(original).values():
+                buffer = named_file(original.parent, each)
+                yield buffer, named_file(path.parent, each), buffer.read_bytes()
+
+
+def _file_names(document: MutableMapping[str, Any]) -> Iterator[tuple[Any, str | int, str]]:
+    """Each table or list that names a file, the key or index of the name, and the setting that it is."""
+    die, boards, parts = (document.get(key_in(document, name), {}) for name in ("die", "boards", "parts"))
+    if (key := key_in(die, "mesh")) in die:
+        yield die, key, "die.mesh"
+    for part in parts:
+        if (key := key_in(part, "image")) in part:
+            table, key = (part, key) if isinstance(part[key], str) else (part[key], key_in(part[key], "file"))
+            yield table, key, image_key(str(part[key_in(part, "name")]).strip())
+    yield from ((boards, index, "boards") for index, name in enumerate(boards) if isinstance(name, str))
+
+
+def _local(name: str) -> str:
+    """The same if it stays in its folder, and otherwise its last part."""
+    path = Path(name)
+    return path.name if path.anchor or ".." in path.parts else name
+
+
+def _with_values(source: str, settings: Settings) -> tomlkit.TOMLDocument:
+    document, read = tomlkit.parse(source), Document(source, "the file", settings)
+    for name in filter(lambda name: not is_dotted(name), read.settings):
+        params, was = document[key_in(document, "params")], read.header.params[name]
+        if (value := read.context.params[name]) == was.value:
+            continue
+        number = int(value) if value == int(value) else value
+        entry = params[name]
+        if not isinstance(entry, dict):
+            params[name] = number
+            continue
+        entry[key_in(entry, "value")] = number
+        if was.choices and value not in was.choices:
+            entry[key_in(entry, "choices")].append(number)
+        if was.min is not None and was.max is not None and not was.min <= value <= was.max:
+            entry[key_in(entry, "min" if value < was.min else "max")] = number
+    apply_settings(document, read.settings)
+    return document

@@ -1,25 +1,102 @@
-"""From each piece of a board to the flat shapes that make it."""
+"""From each piece of a board to the flat shapes that make it, with those that set it out on the table.
+
+Print is cut on its own if it is paper to lay on the table or on a piece, or a patch of another material.
+"""
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import shapely
 
-from dicesim.board import Board, palette
+from dicesim.board import Board, Part, Top, palette
+from dicesim.board.outlines import polygons, rect, tidy
+from dicesim.board.parts import MATERIALS
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
-from dicesim.fabrication.kit.cuts import PAPER, Cut, lying_at
-from dicesim.fabrication.kit.faces import Face, Place
-from dicesim.fabrication.kit.prints import feet_on_felt, is_a_patch, paper_cuts, patch_cuts, thin_cuts
+from dicesim.fabrication.kit.cuts import CLOSE_ENOUGH, PAPER, Cut, Face, Place, Stock, lying_at
 from dicesim.fabrication.kit.ramps import ramp_cuts
-from dicesim.fabrication.kit.setting_out import SettingOut, centre_marks, on_the_bare_table
-from dicesim.fabrication.kit.stock import CLOSE_ENOUGH, Stock
 from dicesim.fabrication.kit.walls import wall_cuts, wall_runs
-from dicesim.fabrication.pieces import Piece, pieces_of
+from dicesim.fabrication.pieces import Piece, caption_place, pieces_of
+
+_GAUGE_WIDTH, _SHORTEST_GAUGE = 20 * MM, 5 * MM
+_TICK, _STENCIL_MARGIN = 6 * MM, 10 * MM
+# So many pieces on the table can be placed with a ruler.
+_MOST_MEASURED = 4
+# Pale, to save ink.
+_LAUNCH_ZONE, _GAUGE, _STENCIL = map(palette.rgb, ("#f3dfe0", "#eef0f4", "white"))
 
 MAX_CUTS = 2000
 _WIDEST_DOWEL = 25 * MM
+
+# Felt that is narrower than this cannot be cut.
+_SLIVER = 1 * MM
+
+
+class SettingOut(NamedTuple):
+    launch_zone: Piece
+    gauge: Piece | None
+    stencil: Piece | None  # of paper, with a hole for each piece that stands on the table
+
+    @classmethod
+    def of(cls, board: Board, pieces: Sequence[Piece], thickness: float) -> Self:
+        gap, card, gauge, stencil = gap_of(board), MATERIALS["card"], None, None
+        if gap >= _SHORTEST_GAUGE:
+            strip = rect(_GAUGE_WIDTH, gap, y=board.launch_zone.outline.bounds[3] + gap / 2)
+            gauge = _piece_of(Part("gauge for the gap", strip, 0, Top(thickness), card), "GAP", _GAUGE)
+        loose = on_the_bare_table(pieces)
+        if len(loose) > _MOST_MEASURED or not all(_is_easily_placed(each.outline) for each in loose):
+            around = shapely.box(*shapely.total_bounds([each.outline for each in loose]))
+            sheet = shapely.envelope(around | shapely.Point(0, around.bounds[1])).buffer(
+                _STENCIL_MARGIN, join_style="mitre"
+            )
+            stencil = _piece_of(Part("stencil", sheet, 0, Top(0), card, printed=True), "", _STENCIL)
+        return cls(_piece_of(board.launch_zone, "LAUNCH", _LAUNCH_ZONE), gauge, stencil)
+
+
+def gap_of(board: Board) -> float:
+    """From the launch zone to where the centre line first meets the board, or else to the board's front."""
+    whole = shapely.union_all([part.outline for part in board.parts or (board.table,)])
+    crossing = _centre_line(whole)
+    return max(0.0, (crossing or whole).bounds[1] - board.launch_zone.outline.bounds[3])
+
+
+def on_the_bare_table(pieces: Sequence[Piece]) -> list[Piece]:
+    """Those that have no mat under them, to carry their marks."""
+    found, mats = [], list[Piece]()
+    for piece in sorted((each for each in pieces if not each.on), key=lambda each: not each.part.printed):
+        if not any(mat.outline.covers(piece.outline) for mat in mats):
+            found.append(piece)
+            mats += [piece] * piece.part.printed
+    return found
+
+
+def centre_marks(outline: shapely.Polygon) -> list[shapely.LineString]:
+    """Where the centre line comes onto it and leaves it, so that it can be set straight."""
+    if not (crossing := _centre_line(outline)):
+        return []
+    _, near, _, far = crossing.bounds
+    return [shapely.LineString([(0, y), (0, y + step)]) for y, step in ((near, _TICK), (far, -_TICK))]
+
+
+def _centre_line(outline: shapely.Geometry) -> shapely.Geometry:
+    return outline & shapely.LineString([(0, outline.bounds[1] - 1), (0, outline.bounds[3] + 1)])
+
+
+def _is_easily_placed(outline: shapely.Polygon) -> bool:
+    """It is square to the table, or round, or has centre marks that are far enough apart."""
+    is_round = outline.convex_hull.area > 0.96 * shapely.minimum_bounding_circle(outline).area
+    is_square = outline.convex_hull.area > 0.97 * outline.envelope.area
+    return bool(
+        is_round or is_square or _centre_line(outline).length > (outline.bounds[3] - outline.bounds[1]) / 2
+    )
+
+
+def _piece_of(part: Part, caption: str, color: palette.Color) -> Piece:
+    place = caption_place(part.outline, caption) if caption else None
+    return Piece(part.name, replace(part, label=caption), tidy(part.outline), None, color, place)
 
 
 @dataclass
@@ -132,3 +209,78 @@ def _is_a_peg(piece: Piece, stock: Stock) -> bool:
     diameter, height = diameter_of(piece.outline), piece.thickness[1]
     is_round = piece.outline.area > 0.96 * math.pi * diameter**2 / 4
     return is_round and diameter <= _WIDEST_DOWEL + 1e-6 and height > max(stock.thickness, 0.7 * diameter)
+
+
+def is_a_patch(piece: Piece) -> bool:
+    """Print that gives a die another surface. On the table, paper serves for card."""
+    beneath = piece.on.part.material if piece.on else MATERIALS["card"]
+    return piece.part.has_own_material and piece.part.material.name != beneath.name
+
+
+def paper_cuts(prints: Sequence[Piece], height: float, places: Sequence[Place]) -> list[Cut]:
+    """Prints that touch are one sheet. It hides the marks of the `places` under it, so it gets them too."""
+    plain, cuts = [each for each in prints if not is_a_patch(each)], []
+    for sheet in polygons(
+        shapely.union_all([each.outline.buffer(0.001 * MM, join_style="mitre") for each in plain])
+    ):
+        painted = [each for each in plain if sheet.covers(each.outline.representative_point())]
+        exact = max(polygons(shapely.union_all([each.outline for each in painted])), key=shapely.area)
+        cuts.append(
+            _print_cut(painted, exact if exact.area > 0.99 * sheet.area else sheet, PAPER, height, places)
+        )
+    return cuts
+
+
+def patch_cuts(
+    prints: Sequence[Piece], pieces: Sequence[Piece], height: float, places: Sequence[Place]
+) -> list[Cut]:
+    return [
+        cut
+        for index, patch in enumerate(prints)
+        if is_a_patch(patch)
+        for cut in thin_cuts(prints[index:], feet_on_felt(patch, pieces), height, places)
+    ]
+
+
+def feet_on_felt(piece: Piece, pieces: Sequence[Piece]) -> list[shapely.Polygon]:
+    """If it is of felt, the outlines of the solids that stand on it. Felt would not hold them up."""
+    if piece.part.material.name != "felt":
+        return []
+    level = (each for each in pieces if not each.part.printed and piece.part.top.is_level_at(each.part.base))
+    return [each.outline for each in level if polygons(each.outline & piece.outline)]
+
+
+def thin_cuts(
+    painted: Sequence[Piece], feet: Sequence[shapely.Polygon], height: float, places: Sequence[Place]
+) -> list[Cut]:
+    """The first piece in its own material, cut away round the `feet`, with the others printed on it."""
+    first, areas = painted[0], [painted[0].outline]
+    if feet:
+        areas = [
+            area for area in polygons(first.outline - shapely.union_all(feet)) if area.buffer(-_SLIVER / 2)
+        ]
+    return [_print_cut(painted, area, first.part.material.name, height, places) for area in areas]
+
+
+def _print_cut(
+    painted: Sequence[Piece], outline: shapely.Polygon, material: str, height: float, places: Sequence[Place]
+) -> Cut:
+    on_it = [
+        place
+        for place in places
+        if place.of is not painted[0] and (place.outline & outline).area > 0.01 * place.outline.area
+    ]
+    shown = [part for piece in painted for part in _trimmed(piece, outline)]
+    face = Face(shown, covered=on_it, lines=[] if painted[0].on else centre_marks(outline))
+    return Cut(painted[0], "print", outline, material, 0, lying_at(height), face)
+
+
+def _trimmed(piece: Piece, outline: shapely.Polygon) -> list[Piece]:
+    """What of it is inside the outline, as machines pay no heed to a clip."""
+    if outline.covers(piece.outline):
+        return [piece]
+    spot = shapely.Point(piece.caption[:2] if piece.caption else ())
+    return [
+        replace(piece, outline=area, caption=piece.caption if area.covers(spot) else None)
+        for area in polygons(piece.outline & outline)
+    ]

@@ -13,9 +13,8 @@ from dicesim.board.palette import Color
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.faces import Face
-from dicesim.fabrication.kit.marks import Marks
-from dicesim.fabrication.kit.sharing import KitPiece
+from dicesim.fabrication.kit.contents import KitPiece, Marks
+from dicesim.fabrication.kit.cuts import Face
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse
 

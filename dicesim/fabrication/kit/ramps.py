@@ -8,8 +8,7 @@ import shapely
 
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.cuts import Cut, standing_on
-from dicesim.fabrication.kit.faces import Face
+from dicesim.fabrication.kit.cuts import Cut, Face, standing_on
 from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.svg.transforms import apply_to_area
 

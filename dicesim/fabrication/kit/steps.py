@@ -9,9 +9,8 @@ import shapely
 
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut
-from dicesim.fabrication.kit.cutting import CutBoard
+from dicesim.fabrication.kit.cutting import CutBoard, gap_of
 from dicesim.fabrication.kit.ramps import bevel_of
-from dicesim.fabrication.kit.setting_out import gap_of
 from dicesim.fabrication.right_to_left import set_apart
 
 # A board with more parts than this gets one step for all those of a kind on a level.

@@ -12,8 +12,7 @@ from dicesim.board.parts import Outline
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.cuts import Cut, standing_on
-from dicesim.fabrication.kit.stock import Stock
+from dicesim.fabrication.kit.cuts import Cut, Stock, standing_on
 from dicesim.fabrication.pieces import Piece
 
 # A wall is at least this many times as tall as it is thick.

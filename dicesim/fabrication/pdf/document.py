@@ -1,24 +1,45 @@
 """A whole kit as one PDF: the list of parts, the steps, the rules, and then the pieces."""
 
+import math
 import warnings
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+import shapely
 from reportlab.lib import pagesizes
 
+from dicesim.board.outlines import label_spot, rect, tidy
+from dicesim.board.zones import zones_of
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.contents import Kit, RuleSheet
-from dicesim.fabrication.kit.sharing import KitPiece
-from dicesim.fabrication.pdf.instructions import Drawer, PieceList, step_pages
-from dicesim.fabrication.pdf.pen import FOOT, GREY, POINT, PdfPen, fitted
-from dicesim.fabrication.pdf.piece_pages import draw_pieces
-from dicesim.fabrication.pdf.rules_page import draw_rules
-from dicesim.fabrication.pdf.tiles import pages_of
+from dicesim.fabrication.kit.contents import Kit, KitPiece, RuleSheet, material_text, size_text
+from dicesim.fabrication.kit.cuts import Face
+from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
+from dicesim.fabrication.kit.steps import Step
+from dicesim.fabrication.pdf.pen import FOOT, GREY, LEADING, POINT, PdfPen, fitted, width_of, wrapped
+from dicesim.fabrication.pdf.piece_pages import draw_pieces, pages_of
+from dicesim.fabrication.pdf.views import Box, draw_view
 from dicesim.fabrication.right_to_left import set_apart
 
 PAPERS = {"a4": pagesizes.A4, "letter": pagesizes.LETTER}
+
+INSET = 6 * MM  # text keeps further from the edge than pieces do
+TITLE, HEADING, TEXT = 22 * POINT, 12 * POINT, 9.5 * POINT
+_RULE = (0.85, 0.86, 0.88)
+_ROW = 5.6 * MM
+_LEAST_PICTURE = 55 * MM
+_STEPS_ON_A_PAGE = 6
+
+# It draws one page.
+Drawer = Callable[[], None]
+
+_HEADINGS = 32 * MM
+_SIZES = (10.5, 10, 9.5, 9, 8.5, 8)
+_LEAST_FOR_BOARDS = 85 * MM
 
 
 def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float, float]) -> None:
@@ -48,3 +69,240 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
         lacking = quoted("".join(sorted(pen.lacking)))
         warning = f"the PDF's font has no {lacking}, which will be boxes. An .svg uses your own fonts."
         warnings.warn(warning, DicesimWarning, stacklevel=2)
+
+
+def draw_title(pen: PdfPen, title: str, size: float = TITLE) -> float:
+    """Gives the y under it."""
+    pen.text(INSET, -4 * MM - size, size, fitted(title, size, pen.width - 2 * INSET, True), is_bold=True)
+    return -8 * MM - size
+
+
+class PieceList:
+    """Its pages can be counted before those of the pieces are numbered."""
+
+    def __init__(self, pen: PdfPen, kit: Kit, needs: str) -> None:
+        self._pen, self._kit, self._advice = pen, kit, list(_advice(kit, needs))
+        lines = sum(len(wrapped(each, TEXT, pen.width - 2 * INSET)) + 0.5 for each in self._advice)
+        self._words_height = lines * LEADING * TEXT + 42 * MM  # with the title and two headings
+        first = max(0, int((pen.height - self._words_height - _LEAST_PICTURE) / _ROW) - 1)
+        later = int((pen.height - 20 * MM) / _ROW) - 1
+        # A list that needs a second page moves there whole, or that page would be nearly blank.
+        count, pieces = math.ceil(len(kit.pieces) / later), list(kit.pieces)
+        runs = [[pieces[index] for index in each] for each in np.array_split(np.arange(len(pieces)), count)]
+        self._runs = [pieces] if len(pieces) <= first else [[], *runs]
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def pages(self, numbers: Mapping[KitPiece, Sequence[int]]) -> list[Drawer]:
+        first, *others = self._runs
+        return [
+            partial(self._first_page, first, numbers),
+            *(partial(self._later_page, each, numbers) for each in others),
+        ]
+
+    def _first_page(self, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
+        pen, kit, y = self._pen, self._kit, draw_title(self._pen, set_apart(self._kit.name))
+        height = min(
+            pen.height - self._words_height - _ROW * (len(pieces) + 1),
+            (130 if len(kit.boards) == 1 else 70) * MM,
+        )
+        columns = min(len(kit.boards), 3) if len(kit.boards) != 4 else 2
+        for number, box in enumerate(
+            boxes((INSET, y - height, pen.width - INSET, y), len(kit.boards), columns)
+        ):
+            left, near, right, far = box
+            cuts, has_name = kit.boards[number].own_cuts, len(kit.boards) > 1
+            draw_view(pen, (left, near + 6 * MM * has_name, right, far), cuts, [], {})
+            if has_name:
+                name = fitted(set_apart(kit.title_of(number)), TEXT, right - left)
+                pen.text((left + right) / 2, near + 1 * MM, TEXT, name, align="middle")
+        y = self._heading("Before you start", y - height)
+        for paragraph in self._advice:
+            y = pen.paragraph(INSET, y, TEXT, pen.width - 2 * INSET, paragraph) - 0.5 * LEADING * TEXT
+        if pieces:
+            self._table(self._heading("List of parts", y), pieces, numbers)
+
+    def _later_page(self, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
+        self._table(self._heading("List of parts", 0), pieces, numbers)
+
+    def _heading(self, text: str, y: float) -> float:
+        self._pen.text(INSET, y - 8 * MM, HEADING, text, is_bold=True)
+        return y - 11 * MM
+
+    def _table(self, y: float, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
+        pen, has_boards = self._pen, len(self._kit.boards) > 1
+        header = ("", "Piece", "Cut", "From", "Size, mm", "Pages", "Boards" * has_boards)
+        shares = np.array([5, 28, 6, 17, 17, 14, 11 * has_boards])
+        edges = INSET + np.cumsum([0, *shares]) / shares.sum() * (pen.width - 2 * INSET)
+        rows = [
+            (
+                piece.label,
+                set_apart(piece.name),
+                str(piece.count),
+                material_text(piece),
+                size_text(piece),
+                _numbers_text(numbers.get(piece, ())),
+                _numbers_text([use.board + 1 for use in piece.uses]) * has_boards,
+            )
+            for piece in pieces
+        ]
+        for row in (header, *rows):
+            y -= _ROW
+            for column, (cell, left, right) in enumerate(zip(row, edges, edges[1:], strict=False)):
+                is_bold = row is header or not column
+                if cell:
+                    pen.text(
+                        left,
+                        y + 1.7 * MM,
+                        9 * POINT,
+                        fitted(cell, 9 * POINT, right - left - MM, is_bold),
+                        is_bold=is_bold,
+                    )
+            pen.stroke(shapely.LineString([(edges[0], y), (edges[-1], y)]), 2 * HAIRLINE, _RULE)
+
+
+def _numbers_text(numbers: Sequence[int]) -> str:
+    ordered = sorted(set(numbers))
+    if len(ordered) > 2 and ordered[-1] - ordered[0] == len(ordered) - 1:
+        return f"{ordered[0]} to {ordered[-1]}"
+    return ", ".join(map(str, ordered))
+
+
+def _advice(kit: Kit, needs: str) -> Iterator[str]:
+    felt = "thin felt, " * any(cut.needs_felt for board in kit.boards for cut in board.cuts)
+    yield f"You need the materials in the list, {felt}a craft knife, a steel ruler, glue and tape. {needs}"
+    yield (
+        "Print at actual size, on one side, and check the 100 mm bar under the pieces. A large piece is in "
+        "tiles, each with its caption at the top. Trim a tile's top and left sides, and lay it over the "
+        "last, up to the dotted line. Glue each print to its material, and cut on the solid line. If the "
+        "list asks for more of a piece than are printed, cut the rest plain, with the first as a pattern."
+    )
+    if len(kit.boards) > 1:
+        yield (
+            "The boards share pieces, so fix those with removable tape. Small corner marks show where "
+            "pieces go, each with the number of its board."
+        )
+    if any(marks.dashed for marks in kit.marks.values()):
+        yield "Dashed lines mark where other pieces go, each with its letter and any number of layers."
+    if any(piece.cut.material not in ("card", "paper", "dowel") and piece.face for piece in kit.pieces):
+        yield "Dice must land on felt or wood itself, so use that print as a pattern, and copy its markings."
+    if kit.doubts:
+        yield f"This card cannot make every part exactly: {'; '.join(kit.doubts)}."
+
+
+def boxes(whole: Box, count: int, columns: int, gap: float = 5 * MM) -> list[Box]:
+    """In rows from the top left."""
+    left, near, right, far = whole
+    columns = max(1, min(columns, count))
+    width, height = (right - left + gap) / columns, (far - near + gap) / math.ceil(count / columns)
+    corners = ((left + index % columns * width, far - index // columns * height) for index in range(count))
+    return [(x, y - height + gap, x + width - gap, y) for x, y in corners]
+
+
+class _Panel(NamedTuple):
+    board: int
+    number: int
+    step: Step
+
+
+def step_pages(pen: PdfPen, kit: Kit) -> list[Drawer]:
+    """Each board's steps are spread evenly over as few pages as hold them."""
+    pages: list[Drawer] = []
+    for board, steps in enumerate(kit.steps):
+        panels = [_Panel(board, number, step) for number, step in enumerate(steps, start=1)]
+        most = _STEPS_ON_A_PAGE + 2 * (len(panels) % _STEPS_ON_A_PAGE in (1, 2))
+        for each in np.array_split(np.arange(len(panels)), math.ceil(len(panels) / most)):
+            pages.append(partial(_draw_steps, pen, kit, [panels[index] for index in each]))
+    return pages
+
+
+def _draw_steps(pen: PdfPen, kit: Kit, panels: Sequence[_Panel]) -> None:
+    top = draw_title(pen, f"Assembly: {set_apart(kit.title_of(panels[0].board))}", 16 * POINT)
+    places = boxes((INSET, -pen.height, pen.width - INSET, top), len(panels), 1 if len(panels) <= 3 else 2)
+    for (board, number, step), (left, near, right, far) in zip(panels, places, strict=True):
+        pen.stroke(shapely.box(left, near, right, far), 2 * HAIRLINE, _RULE)
+        pen.fill(shapely.box(left, far - 8 * MM, left + 8 * MM, far), GREY)
+        pen.text(left + 4 * MM, far - 5.6 * MM, HEADING, str(number), WHITE, "middle", is_bold=True)
+        title = fitted(step.title, 10.5 * POINT, right - left - 13 * MM, is_bold=True)
+        pen.text(left + 11 * MM, far - 5.4 * MM, 10.5 * POINT, title, is_bold=True)
+        size, width = 8.5 * POINT, right - left - 6 * MM
+        words_top = near + 2 * MM + len(wrapped(step.words, size, width)) * LEADING * size
+        pen.paragraph(left + 3 * MM, words_top, size, width, step.words)
+        earlier = (cut for each in kit.steps[board][: number - 1] for cut in each.cuts)
+        built = [cut for cut in earlier if cut.of not in kit.boards[board].setting_out]
+        box = left + 2 * MM, words_top + 1 * MM, right - 2 * MM, far - 8 * MM
+        draw_view(pen, box, built, step.cuts, kit.labels)
+
+
+def draw_rules(pen: PdfPen, kit: Kit, rules: RuleSheet) -> None:
+    y, width = (
+        draw_title(pen, f"{set_apart(kit.name)}{'' if kit.name.endswith('!') else ':'} Rules"),
+        pen.width - 2 * INSET - _HEADINGS,
+    )
+
+    def height(size: float) -> float:
+        return sum(len(wrapped(text, size, width)) + 0.6 for _, text in rules.sections) * LEADING * size
+
+    room = pen.height + y - _LEAST_FOR_BOARDS
+    size = next((each * POINT for each in _SIZES if height(each * POINT) <= room), _SIZES[-1] * POINT)
+    for heading, text in rules.sections:
+        pen.text(INSET, y - size, size, heading, is_bold=True)
+        y = pen.paragraph(INSET + _HEADINGS, y, size, width, text) - 0.6 * LEADING * size
+    count = len(kit.boards)
+    places = boxes(
+        (INSET, -pen.height, pen.width - INSET, y - 3 * MM),
+        count,
+        count if count <= 4 else math.ceil(count / 2),
+    )
+    for number, box in enumerate(places):
+        _draw_board(pen, kit, rules, number, box)
+
+
+def _draw_board(pen: PdfPen, kit: Kit, rules: RuleSheet, number: int, box: Box) -> None:
+    """Its zones are beside its plan if there is room, and otherwise under it."""
+    left, near, right, far = box
+    size, zones = (10 if len(kit.boards) == 1 else 8.5) * POINT, list(rules.zones[number])
+    title = fitted(set_apart(kit.title_of(number)), size, right - left, is_bold=True)
+    pen.text(left, far - size, size, title, is_bold=True)
+    far -= 2 * LEADING * size
+    is_beside = right - left > 1.2 * (far - near)
+    most = max(1, int((far - near) * (1 if is_beside else 0.5) / (LEADING * size)))
+    if len(zones) > most:
+        zones[most - 1 :] = [(f"and {len(zones) - most + 1} more", "as marked")]
+    if is_beside:
+        x = _draw_plan(pen, kit, number, (left, near, left + 0.6 * (right - left), far))[2] + 8 * MM
+        y, right = far, min(right, x + 75 * MM)
+    else:
+        lines = max(min(len(each), most) for each in rules.zones)
+        above = left, near + (lines + 1) * LEADING * size, right, far
+        x, y = left, _draw_plan(pen, kit, number, above)[1] - 3 * MM
+    for name, points in zones:
+        pen.text(x, y - size, size, fitted(set_apart(name), size, 0.55 * (right - x)))
+        pen.text(x + 0.57 * (right - x), y - size, size, fitted(points, size, 0.43 * (right - x)))
+        y -= LEADING * size
+
+
+def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
+    """At the top left of `box`. Gives the box that it fills."""
+    pieces = sorted(kit.boards[number].pieces, key=lambda each: (each.part.highest, each.part.printed))
+    board = kit.boards[number].board
+    rooms = {board.parts[zone.part]: zone.outline for zone in zones_of(board)}
+    left, near, right, far = shapely.total_bounds([each.outline for each in pieces]).tolist()
+    scale = min((box[2] - box[0]) / (right - left), (box[3] - box[1]) / (far - near))
+    with pen.transformed(
+        np.array([[scale, 0, box[0] - scale * left], [0, scale, box[3] - scale * far], [0, 0, 1]])
+    ):
+        for piece in pieces:
+            paint_face(pen, Face([piece]), most_pixels=900)
+            if not (piece.part.printed and piece.artwork):
+                pen.stroke(piece.outline, HAIRLINE * (1 if piece.part.printed else 2) / scale)
+        # A picture may stand in place of a caption, and not say what its zone scores.
+        for piece in (
+            each for each in pieces if each.part.scoring and each.artwork and not each.part.caption
+        ):
+            room, size = tidy(rooms.get(piece.part, piece.outline) & piece.outline), 7 * POINT / scale
+            (x, y), _ = label_spot(room or piece.outline, size)
+            pen.fill(rect(width_of(piece.part.scoring, size) + size / 2, 1.2 * size, x, y), WHITE)
+            pen.text(x, y - 0.36 * size, size, piece.part.scoring, align="middle")
+    return box[0], box[3] - scale * (far - near), box[0] + scale * (right - left), box[3]

@@ -1,23 +1,171 @@
-"""The pages that have the pieces on them, at full size."""
+"""A kit's pieces at full size, on few pages. One larger than a page is split into tiles that overlap."""
 
-from collections.abc import Sequence
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from dicesim.core.errors import InputError
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.contents import Kit, material_text
+from dicesim.fabrication.kit.contents import Kit, KitPiece, Marks, material_text
+from dicesim.fabrication.kit.cuts import Face
 from dicesim.fabrication.kit.drawing import BLACK, HAIRLINE, WHITE, ink_of, paint_piece, paint_words
-from dicesim.fabrication.kit.marks import Marks
-from dicesim.fabrication.kit.packing import Spot
-from dicesim.fabrication.kit.sharing import KitPiece
+from dicesim.fabrication.kit.packing import Page, Size, Spot, pack
 from dicesim.fabrication.pdf.pen import FOOT, GREY, POINT, PdfPen, fitted, width_of
-from dicesim.fabrication.pdf.tiles import GAP, OVERLAP, Tile
 from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.svg.transforms import translation
+from dicesim.fabrication.svg.transforms import apply_to_area, translation
 
-_SIZE = 7 * POINT
+MAX_PAGES = 500
+OVERLAP, GAP, CAPTION = 10 * MM, 3 * MM, 4 * MM
+NARROWEST = 24 * MM  # so that its caption fits
+# Ways of splitting the large pieces are tried until about this many tiles have been packed.
+_MOST_PACKED = 3000
+_MOST_AVOIDED = 100  # zones
+# A seam keeps this far from a zone that it avoids, and no tile is a sliver.
+_CLEARANCE, _SHORTEST = 1 * MM, 4 * OVERLAP
+
+Spans = tuple[tuple[float, float], ...]
+
+_CAPTION_TYPE = 7 * POINT
 _CUT = 2 * HAIRLINE
+
+
+class Tile(NamedTuple):
+    piece: KitPiece
+    bounds: tuple[float, float, float, float]  # of the part of its shape that it shows
+    place: str = ""  # such as "row 1, column 2"
+    joins: tuple[bool, bool] = (False, False)  # whether another goes on to the right, and below
+
+    @property
+    def size(self) -> Size:
+        """With its caption, and the gap to the next."""
+        left, near, right, far = self.bounds
+        return max(right - left, NARROWEST) + GAP, far - near + CAPTION + GAP
+
+
+class _Way(NamedTuple):
+    """Of splitting a piece."""
+
+    crossed: list[float]  # the stakes of the zones that its seams cross, from the richest
+    tiles: list[Tile]
+
+
+class _Zone(NamedTuple):
+    """Along one side of a piece."""
+
+    stake: float
+    start: float
+    end: float
+
+    def is_crossed(self, seam: float) -> bool:
+        """By either edge of the overlap that starts there."""
+        return self.start - OVERLAP < seam < self.end
+
+
+def pages_of(pieces: Sequence[KitPiece], room: Size) -> list[list[tuple[Tile, Spot]]]:
+    """Plain copies are not printed, as one print serves as the pattern for them all."""
+    page = room[0] + GAP, room[1] + GAP
+    ways = [_ways_to_split(piece, room) for piece in pieces for _ in range(max(1, piece.printed))]
+    first = [tile for each in ways for tile in each[0].tiles]
+    if sum(math.prod(tile.size) for tile in first) > MAX_PAGES * math.prod(page):
+        raise _too_many_pages()
+
+    def packed(choice: Sequence[_Way]) -> tuple[list[float], list[Tile], list[Page]]:
+        tiles = [tile for way in choice for tile in way.tiles]
+        tight = pack([tile.size for tile in tiles], page)
+        best = min(tight, pack([tile.size for tile in tiles], page, len(tight)), key=_merit)
+        return sorted((stake for way in choice for stake in way.crossed), reverse=True), tiles, best
+
+    choices = itertools.islice(itertools.product(*ways), max(1, _MOST_PACKED // len(first)))
+    _, tiles, pages = min(map(packed, choices), key=lambda each: (len(each[2]), each[0], _merit(each[2])))
+    pages.sort(key=lambda each: min(each.spots))
+    return [[(tiles[index], spot) for index, spot in sorted(each.spots.items())] for each in pages]
+
+
+def _too_many_pages() -> InputError:
+    return InputError(f"it would take over {MAX_PAGES} pages. Check its units, or export an .svg.")
+
+
+def _merit(pages: list[Page]) -> tuple[int, float]:
+    """Fewest pages, and then the fullest emptiest one."""
+    return len(pages), -round(min(each.filled for each in pages), 4)
+
+
+def _ways_to_split(piece: KitPiece, room: Size) -> list[_Way]:
+    """Upright or turned on the page. They spare its richest zones if any can, and then have fewest tiles."""
+    width, depth = piece.shape.bounds[2:]
+    rooms = [(wide, deep - CAPTION) for wide, deep in (room, room[::-1])]
+    if any(width <= wide and depth <= deep for wide, deep in rooms):
+        return [_Way([], [Tile(piece, piece.shape.bounds)])]
+    if width * depth > 20 * MAX_PAGES * math.prod(room):
+        raise _too_many_pages()
+    across, down = [], []
+    face = piece.face or Face([])
+    for each in (each for each in face.painted if each.stake):
+        left, near, right, far = apply_to_area(face.to_shape, each.outline).bounds
+        across.append(_Zone(each.stake, left, right))
+        down.append(_Zone(each.stake, depth - far, depth - near))
+
+    def way(columns: Spans, rows: Spans) -> _Way:
+        crossed = (
+            x.stake
+            for x, y in zip(across, down, strict=True)
+            if any(
+                zone.is_crossed(seam) for zone, spans in ((x, columns), (y, rows)) for seam, _ in spans[1:]
+            )
+        )
+        return _Way(sorted(crossed, reverse=True), _tiles(piece, columns, rows))
+
+    def rank(way: _Way) -> tuple[int, int]:
+        return way.crossed.count(max((zone.stake for zone in across), default=0)), len(way.tiles)
+
+    grids = (
+        itertools.product(_spans(width, wide, across), _spans(depth, deep, down)) for wide, deep in rooms
+    )
+    found = [way(*grid) for grid in dict.fromkeys(itertools.chain(*grids))]
+    best = min(map(rank, found))
+    return sorted((each for each in found if rank(each) == best), key=lambda each: each.crossed)
+
+
+def _spans(length: float, most: float, zones: Sequence[_Zone]) -> Iterator[Spans]:
+    """In equal tiles or in the largest, with seams moved off all zones or off the richest alone."""
+    fewest = max(1, math.ceil((length - OVERLAP) / (most - OVERLAP) - 1e-9))
+    zones = sorted(zones, reverse=True)[:_MOST_AVOIDED]
+    richest = [zone for zone in zones if zone.stake == zones[0].stake]
+    for count, avoided in ((fewest, richest), (fewest, zones), (fewest + bool(zones), zones)):
+        for step in ((length - OVERLAP) / count, most - OVERLAP):
+            seams = [0.0]
+            for to_come in range(count - 1, 0, -1):
+                low = max(seams[-1] + _SHORTEST - OVERLAP, length - OVERLAP - to_come * (most - OVERLAP))
+                high = min(seams[-1] + most - OVERLAP, length - to_come * _SHORTEST)
+                seams.append(_seam(seams[-1] + step, min(low, high), high, avoided))
+            yield tuple(zip(seams, [*(seam + OVERLAP for seam in seams[1:]), length], strict=True))
+
+
+def _seam(wanted: float, low: float, high: float, zones: Sequence[_Zone]) -> float:
+    """From `low` to `high`: where it crosses the poorest zones, and then nearest to where it is `wanted`."""
+    beside = (x for zone in zones for x in (zone.start - OVERLAP - _CLEARANCE, zone.end + _CLEARANCE))
+    return min(
+        dict.fromkeys(min(max(x, low), high) for x in (wanted, *beside)),
+        key=lambda x: (sorted((z.stake for z in zones if z.is_crossed(x)), reverse=True), abs(x - wanted)),
+    )
+
+
+def _tiles(piece: KitPiece, columns: Spans, rows: Spans) -> list[Tile]:
+    depth, tiles = piece.shape.bounds[3], []
+    for (row, (top, bottom)), (column, (left, right)) in itertools.product(
+        enumerate(rows), enumerate(columns)
+    ):
+        window = shapely.box(left, depth - bottom, right, depth - top)
+        if (shown := piece.shape & window).area:
+            numbers = [f"row {row + 1}"] * (len(rows) > 1) + [f"column {column + 1}"] * (len(columns) > 1)
+            joins = column < len(columns) - 1, row < len(rows) - 1
+            joins = (joins[0] and shown.bounds[2] >= right, joins[1] and shown.bounds[1] <= depth - bottom)
+            tiles.append(Tile(piece, shown.bounds, ", ".join(numbers), joins))
+    return tiles
 
 
 def draw_pieces(pen: PdfPen, kit: Kit, tiles: Sequence[tuple[Tile, Spot]]) -> None:
@@ -58,8 +206,8 @@ def _draw_marks(pen: PdfPen, piece: KitPiece, marks: Marks) -> None:
 def _draw_caption(pen: PdfPen, tile: Tile, wide: float) -> None:
     """The fullest that fits over it."""
     piece, (left, _, _, far) = tile.piece, tile.bounds
-    pen.text(left, far + 1.2 * MM, _SIZE, piece.label, is_bold=True)
-    x = left + width_of(f"{piece.label} ", _SIZE, is_bold=True)
+    pen.text(left, far + 1.2 * MM, _CAPTION_TYPE, piece.label, is_bold=True)
+    x = left + width_of(f"{piece.label} ", _CAPTION_TYPE, is_bold=True)
     count = f"cut {piece.count}{' in all' * (piece.printed > 1)}" * (piece.count > max(1, piece.printed))
     wordings = (
         [set_apart(piece.name), tile.place, material_text(piece), count],
@@ -67,8 +215,8 @@ def _draw_caption(pen: PdfPen, tile: Tile, wide: float) -> None:
         [tile.place, count],
     )
     texts = ["; ".join(filter(None, each)) for each in wordings]
-    words = next((each for each in texts if width_of(each, _SIZE) <= left + wide - x), texts[-1])
-    pen.text(x, far + 1.2 * MM, _SIZE, fitted(words, _SIZE, left + wide - x))
+    words = next((each for each in texts if width_of(each, _CAPTION_TYPE) <= left + wide - x), texts[-1])
+    pen.text(x, far + 1.2 * MM, _CAPTION_TYPE, fitted(words, _CAPTION_TYPE, left + wide - x))
 
 
 def _draw_scale_bar(pen: PdfPen) -> None:

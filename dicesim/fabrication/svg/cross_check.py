@@ -1,10 +1,10 @@
 """A second opinion: the renderer draws the file and our reading of it, and the two pictures are compared."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 import shapely
@@ -12,17 +12,15 @@ from numpy.typing import NDArray
 
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
-from dicesim.fabrication.svg import transforms
-from dicesim.fabrication.svg.areas import TooIntricateError
-from dicesim.fabrication.svg.coded_copy import coded_copy
-from dicesim.fabrication.svg.document import SVG, Document
-from dicesim.fabrication.svg.page import Page, units_per_inch
-from dicesim.fabrication.svg.painting import Painted
-from dicesim.fabrication.svg.paths import SHAPES
-from dicesim.fabrication.svg.properties import CSS_ONLY, GEOMETRY
+from dicesim.fabrication.svg import properties, transforms
+from dicesim.fabrication.svg.document import SVG, Document, href_of
+from dicesim.fabrication.svg.painting import Painted, resolved
+from dicesim.fabrication.svg.paths import SHAPES, TooIntricateError
+from dicesim.fabrication.svg.properties import CSS_ONLY, GEOMETRY, PROPERTIES
 from dicesim.fabrication.svg.renderer import render
-from dicesim.fabrication.svg.styles import Styles
+from dicesim.fabrication.svg.styles import Declaration, Styles
 from dicesim.fabrication.svg.transforms import Box
+from dicesim.fabrication.svg.tree import CONTAINERS, NOT_SHAPES, Page, units_per_inch
 
 PIXELS = 600  # along the longer side
 # A difference counts if it fills a square this many pixels wide. Edges always differ by a pixel.
@@ -32,6 +30,19 @@ _NEWER_SELECTOR = re.compile(r"[:~]|[$^*]=")
 _NEWER_IN_CSS = {*CSS_ONLY, *GEOMETRY, "transform"}
 _PAGE_SIZE = {("width", "svg"), ("height", "svg")}  # which the coded copy states for itself
 _NO_PAINT = "fill:none !important;stroke:none !important"
+
+_KEPT_ELEMENTS = {*SHAPES, *CONTAINERS, "defs", "symbol", "clipPath", "mask"}
+_KEPT_PROPERTIES = {
+    name for name in PROPERTIES if name not in CSS_ONLY and not name.startswith(("filter", "marker", "color"))
+}
+_DROPPED_ATTRIBUTES = {
+    *PROPERTIES.keys() - _KEPT_PROPERTIES,
+    "href",
+    "marker",
+    "shape-rendering",
+    "requiredFeatures",
+}
+_OPACITIES = ("opacity", "fill-opacity", "stroke-opacity")
 
 
 def misread(
@@ -152,3 +163,57 @@ def _patches(differs: NDArray[np.bool_]) -> NDArray[np.bool_]:
     padded = np.pad(differs, _PATCH // 2)
     shifted = [padded[y : y + rows, x : x + columns] for y in range(_PATCH) for x in range(_PATCH)]
     return np.asarray(np.all(shifted, axis=0))
+
+
+def coded_copy(styles: Styles, extra_styles: Mapping[Element, str], page: Mapping[str, str]) -> str:
+    """A copy for the renderer, with each shape in a colour of its own, and nothing that names a file.
+
+    Whatever paint can be seen becomes the shape's `color`, which `extra_styles` must give it.
+
+    Only values are rewritten. Which styles apply, and where each shape lands, is left to the renderer.
+    """
+
+    def copy_of(element: Element) -> Element:
+        if element.tag in NOT_SHAPES:  # it is kept as nothing, since a <switch> may choose it
+            conditions = ("systemLanguage", "requiredExtensions")
+            return Element("g", {key: value for key, value in element.items() if key in conditions})
+        if element.tag not in _KEPT_ELEMENTS:  # and this since selectors may count it
+            return Element("desc")
+        copy = Element(element.tag)
+        for name, text in element.items():
+            if re.fullmatch(r"[\w-]+", name) and name not in _DROPPED_ATTRIBUTES:
+                copy.set(name, _coded(styles, name, text))
+        if element.tag == "use" and href_of(element).startswith("#"):
+            copy.set("href", href_of(element))
+        own = _css(styles, styles.declarations_in(element.get("style", "")))
+        copy.set("style", own + extra_styles.get(element, ""))
+        copy.extend(map(copy_of, element))
+        return copy
+
+    root = copy_of(styles.document.root)
+    root.attrib |= {"xmlns": SVG, "fill": root.get("fill", "currentColor"), **page}
+    rules = (
+        f"{rule.selector}{{{_css(styles, rule.declarations)}}}" for rule in styles.rules if not rule.condition
+    )
+    SubElement(root, "style").text = "\n".join(rules)
+    return tostring(root, encoding="unicode")
+
+
+def _css(styles: Styles, declarations: Iterable[Declaration]) -> str:
+    return "".join(
+        f"{name}:{_coded(styles, name, text)}{' !important' * important};"
+        for name, text, important in declarations
+        if name in _KEPT_PROPERTIES and text
+    )
+
+
+def _coded(styles: Styles, name: str, text: str) -> str:
+    with suppress(ValueError):
+        if name in _OPACITIES:
+            return "1" if properties.opacity(text.strip()) else "0"
+        if name in ("fill", "stroke"):
+            paint = resolved(properties.paint(text.strip()), styles)
+            if isinstance(paint, str):
+                return text
+            return "currentColor" if paint and paint.alpha else "none"
+    return text.lower() if name in ("display", "visibility") else text

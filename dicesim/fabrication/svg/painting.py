@@ -1,4 +1,4 @@
-"""What each shape paints on the page, and what clips, masks and viewports leave of that."""
+"""What each shape paints on the page, in which colour, and what clips, masks and viewports leave of that."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,18 +12,22 @@ from dicesim.board.outlines import ARC_TOLERANCE, tidy
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
-from dicesim.fabrication.svg import areas, paths, transforms
-from dicesim.fabrication.svg.colors import GRADIENT, PATCHY, color_of
+from dicesim.fabrication.svg import paths, transforms
+from dicesim.fabrication.svg.document import MAX_DEPTH
 from dicesim.fabrication.svg.paths import Line
+from dicesim.fabrication.svg.properties import CURRENT_COLOR, Color, Length, Link, Paint
 from dicesim.fabrication.svg.styles import Styles
 from dicesim.fabrication.svg.transforms import Box
 from dicesim.fabrication.svg.tree import NOT_SHAPES, Node, TreeBuilder
-from dicesim.fabrication.svg.values import Color, Length
 
 MAX_POINTS = 2_000_000
 _TOLERANCE = ARC_TOLERANCE / 2
 _FURTHEST = 1e6  # metres. Beyond that, sums lose the micrometres
 _LUMINANCE = (0.2125, 0.7154, 0.0721)
+
+# These stand for paint that has no one colour. Like black, they give a part none.
+GRADIENT = Color(0, 0, 0, 0.999)
+PATCHY = Color(0, 0, 0, 0.998)  # a pattern, or a gradient that fades to nothing
 
 
 @dataclass(eq=False)
@@ -44,7 +48,7 @@ class Painted:
         own = paths.flattened(self.node.segments, _TOLERANCE / transforms.stretch_of(self.matrix))
         lines = [Line(transforms.apply(self.matrix, points), closed) for points, closed in own]
         if not all(np.abs(line.points).max() < _FURTHEST for line in lines):
-            raise areas.TooIntricateError("is far too large")
+            raise paths.TooIntricateError("is far too large")
         return lines
 
     @cached_property
@@ -58,7 +62,7 @@ class Painted:
         return self.inside_by("fill-rule")
 
     def inside_by(self, rule: str) -> Outline:
-        return areas.filled([line.points for line in self.lines], self.node.style[rule] == "evenodd")
+        return paths.filled([line.points for line in self.lines], self.node.style[rule] == "evenodd")
 
     @cached_property
     def stroke_area(self) -> Outline:
@@ -68,25 +72,25 @@ class Painted:
         if not self.stroke:
             return shapely.MultiPolygon()
         if not self.stroke_width < _FURTHEST:
-            raise areas.TooIntricateError("is far too large")
+            raise paths.TooIntricateError("is far too large")
         # The pen is round in its own coordinates, and may be an ellipse on the page.
         back = transforms.inverse(self._pen_matrix)
         own = [Line(transforms.apply(back, points), closed) for points, closed in lines]
-        area = areas.stroked(own, self._pen, _TOLERANCE / transforms.stretch_of(self._pen_matrix))
+        area = paths.stroked(own, self._pen, _TOLERANCE / transforms.stretch_of(self._pen_matrix))
         return tidy(transforms.apply_to_area(self._pen_matrix, area))
 
     def clipped(self, area: Outline) -> Outline:
         return area if self.clip is None or self.clip.covers(area) else tidy(area & self.clip)
 
     @cached_property
-    def _pen(self) -> areas.Pen:
+    def _pen(self) -> paths.Pen:
         style, whole = self.node.style, paths.diagonal_of(self.node.viewport)
         dashes = [dash.of(whole) for dash in (style["stroke-dashoffset"], *style["stroke-dasharray"])]
         if style["pathLength"] and style["stroke-dasharray"]:  # dashes are then measured as shares of that
             own = [transforms.apply(transforms.inverse(self.matrix), line.points) for line in self.lines]
             length = sum(np.linalg.norm(np.diff(points, axis=0), axis=1).sum() for points in own)
             dashes = [dash * length / style["pathLength"] for dash in dashes]
-        return areas.Pen(
+        return paths.Pen(
             style["stroke-width"].of(whole),
             style["stroke-linecap"],
             style["stroke-linejoin"],
@@ -246,3 +250,36 @@ def _both(first: Outline | None, second: Outline | None) -> Outline | None:
     if first is None or second is None:
         return second if first is None else first
     return tidy(first & second)
+
+
+def color_of(node: Node, name: str, styles: Styles) -> Color | None:
+    """`name` is "fill" or "stroke". None if it cannot be seen."""
+    paint = resolved(node.style[name], styles)
+    if paint == CURRENT_COLOR:
+        paint = node.style["color"]
+    elif isinstance(paint, str):  # context-fill or context-stroke: that of the clone which it is in
+        clone = next((each for each in reversed(node.lineage[:-1]) if each.element.tag == "use"), None)
+        paint = color_of(clone, paint.removeprefix("context-"), styles) if clone else None
+    return paint if isinstance(paint, Color) and paint.alpha and node.style[f"{name}-opacity"] else None
+
+
+def resolved(paint: Paint, styles: Styles) -> Color | str | None:
+    """With a link followed."""
+    if not isinstance(paint, Link):
+        return paint
+    server = styles.document.target(paint.url, "linearGradient", "radialGradient", "pattern")
+    return paint.fallback if server is None else _painted_by(server, styles)
+
+
+def _painted_by(server: Element, styles: Styles) -> Color | None:
+    """A gradient or pattern that is empty takes its content from another."""
+    for _ in range(MAX_DEPTH):
+        if server.tag == "pattern" and len(server):
+            return PATCHY
+        if stops := [styles.in_place(stop) for stop in server.findall("stop")]:
+            shows = [stop["stop-opacity"] and getattr(stop["stop-color"], "alpha", 1) for stop in stops]
+            return GRADIENT if all(shows) else PATCHY if any(shows) else None
+        if (template := styles.document.linked_from(server)) is None:
+            break
+        server = template
+    return None

@@ -1,13 +1,291 @@
-"""The properties that decide where a shape is, and whether it shows."""
+"""The properties that decide where a shape is and whether it shows, and how their values are spelt.
 
+Each reader raises ValueError for text that it cannot read.
+"""
+
+import math
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
-from dicesim.fabrication.svg import transforms, values
-from dicesim.fabrication.svg.values import Color, Length, keyword
+import tinycss2
+import tinycss2.color4
+
+from dicesim.core.arrays import Floats
+from dicesim.fabrication.svg.transforms import (
+    Box,
+    matrix,
+)
+
+NUMBER = r"(?>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+
+PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "q": 101.6, "pt": 72, "pc": 6}
+# An ex and a ch depend on the font. CSS allows half an em where that is not known.
+_EMS = {"em": 1.0, "ex": 0.5, "ch": 0.5}
+_LENGTH = re.compile(rf"({NUMBER})(|px|%|rem|{'|'.join([*PER_INCH, *_EMS])})", re.I)
+
+_DEGREES_PER = {"deg": 1.0, "grad": 0.9, "rad": 180 / math.pi, "turn": 360.0}
+_IN_ATTRIBUTES = {
+    "matrix": (6,),
+    "translate": (1, 2),
+    "scale": (1, 2),
+    "rotate": (1, 3),
+    "skewX": (1,),
+    "skewY": (1,),
+}
+_SIDES = {"left": 0, "top": 0, "center": 50, "right": 100, "bottom": 100}
 
 _FONT_SIZES = {"xx-small": 9, "x-small": 10, "small": 13, "medium": 16, "large": 18, "x-large": 24}
+
+
+class Units(NamedTuple):
+    """How many user units there are to each of these."""
+
+    inch: float
+    em: float
+    rem: float
+
+
+class Length(NamedTuple):
+    number: float
+    unit: str = ""
+
+    def in_user_units(self, units: Units) -> "Length":
+        """A percentage stays one, as it depends on where it is used."""
+        if self.unit in PER_INCH:
+            return Length(self.number * units.inch / PER_INCH[self.unit])
+        if self.unit in _EMS:
+            return Length(self.number * units.em * _EMS[self.unit])
+        return Length(self.number * units.rem) if self.unit == "rem" else self
+
+    def of(self, whole: float) -> float:
+        return self.number * whole / 100 if self.unit == "%" else self.number
+
+
+class Color(NamedTuple):
+    """Each channel is from 0 to 1."""
+
+    red: float
+    green: float
+    blue: float
+    alpha: float = 1.0
+
+    @property
+    def code(self) -> str:
+        return "#" + bytes(round(255 * channel) for channel in self[:3]).hex()
+
+
+class Link(NamedTuple):
+    """A url(). As a paint, it may have another to fall back on."""
+
+    url: str
+    fallback: "Color | str | None" = None
+
+
+CURRENT_COLOR = "currentcolor"
+Paint = Color | Link | str | None
+
+
+def tokens_of(text: str) -> list[Any]:
+    tokens = tinycss2.parse_component_value_list(text, skip_comments=True)
+    return [token for token in tokens if token.type != "whitespace"]
+
+
+def number(text: str) -> float:
+    if not re.fullmatch(NUMBER, text) or not math.isfinite(float(text)):
+        raise ValueError(text)
+    return float(text)
+
+
+def numbers(text: str) -> list[float]:
+    if re.sub(rf"{NUMBER}|[\s,]", "", text):
+        raise ValueError(text)
+    return [number(each) for each in re.findall(NUMBER, text)]
+
+
+def length(text: str) -> Length:
+    if not (found := _LENGTH.fullmatch(text)):
+        raise ValueError(text)
+    return Length(number(found[1]), found[2].lower().replace("px", ""))
+
+
+def size(text: str) -> Length:
+    if (found := length(text)).number < 0:
+        raise ValueError(text)
+    return found
+
+
+def size_or_auto(text: str) -> Length | None:
+    return None if text.lower() == "auto" else size(text)
+
+
+def dashes(text: str) -> tuple[Length, ...]:
+    return () if text.lower() == "none" else tuple(map(size, text.replace(",", " ").split()))
+
+
+def opacity(text: str) -> float:
+    return min(1.0, max(0.0, number(text[:-1]) / 100 if text.endswith("%") else number(text)))
+
+
+def miter_limit(text: str) -> float:
+    if (limit := number(text)) < 1:
+        raise ValueError(text)
+    return limit
+
+
+def keyword(*known: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if text.lower() not in known:
+            raise ValueError(text)
+        return text.lower()
+
+    return read
+
+
+def color(text: str) -> Color | str:
+    """An ICC colour after it is passed over, as that only refines it for print."""
+    found = tinycss2.color4.parse_color(re.sub(r"\s(icc-color|device-cmyk)\(.*", "", text))
+    if found is None:
+        raise ValueError(text)
+    if isinstance(found, str):
+        return CURRENT_COLOR
+    try:
+        channels = found.to("srgb").coordinates
+    except NotImplementedError:  # a wide-gamut colour, which is painted all the same
+        channels = (0, 0, 0)
+    red, green, blue = (min(1.0, max(0.0, channel or 0.0)) for channel in channels)
+    return Color(red, green, blue, found.alpha)
+
+
+def link(text: str) -> Link | None:
+    if text.lower() == "none":
+        return None
+    if not (found := re.fullmatch(r"""url\(\s*["']?(.*?)["']?\s*\)""", text, re.I)):
+        raise ValueError(text)
+    return Link(unquote(found[1]))
+
+
+def paint(text: str) -> Paint:
+    if text.lower() in ("none", "context-fill", "context-stroke"):
+        return None if text.lower() == "none" else text.lower()
+    if not (found := re.fullmatch(r"(url\(.*?\))\s*(.*)", text, re.I | re.S)):
+        return color(text)
+    server = link(found[1])
+    return server and server._replace(fallback=None if found[2].lower() in ("", "none") else color(found[2]))
+
+
+class Step(NamedTuple):
+    """One function of a transform. Its shift is kept as lengths, since they may be percentages."""
+
+    linear: tuple[float, float, float, float] = (1, 0, 0, 1)
+    x: Length = Length(0)
+    y: Length = Length(0)
+
+    def within(self, box: Box) -> Floats:
+        a, b, c, d = self.linear
+        return matrix(a, b, c, d, self.x.of(box.width), self.y.of(box.height))
+
+
+def view_box(text: str) -> Box:
+    sides = numbers(text)
+    if len(sides) != 4 or min(sides[2:]) < 0:
+        raise ValueError(text)
+    return Box(*sides)
+
+
+def from_attribute(text: str) -> tuple[Step, ...]:
+    function = r"(\w+)\s*\(([^()]*)\)"
+    if text != "none" and re.sub(rf"{function}|[\s,]", "", text):
+        raise ValueError(text)
+    steps = []
+    for name, inside in re.findall(function, text):
+        given = numbers(inside)
+        if len(given) not in _IN_ATTRIBUTES.get(name, ()):
+            raise ValueError(text)
+        if name == "rotate" and len(given) == 3:
+            angle, x, y = given
+            steps += [_step("translate", [x, y]), _step(name, [angle]), _step("translate", [-x, -y])]
+        else:
+            steps.append(_step(name.lower(), given))
+    return tuple(steps)
+
+
+def from_css(text: str) -> tuple[Step, ...]:
+    """Unlike the attribute, it needs a unit on each length and angle."""
+    steps = []
+    for token in [] if text.lower() == "none" else tokens_of(text):
+        if token.type != "function":
+            raise ValueError(text)
+        given = [each for each in token.arguments if each.type not in ("whitespace", "literal")]
+        if token.lower_name.startswith("translate"):
+            steps.append(_step(token.lower_name, [_css_length(each) for each in given]))
+        elif token.lower_name.startswith(("rotate", "skew")):
+            steps.append(_step(token.lower_name, [_css_degrees(each) for each in given]))
+        else:
+            factors = [length(each.serialize()) for each in given]
+            steps.append(_step(token.lower_name, [factor.of(1) for factor in factors]))
+    return tuple(steps)
+
+
+def origin(text: str) -> tuple[Length, Length]:
+    words = [*text.lower().split(), "center"][:2]
+    if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
+        words.reverse()
+    if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
+        raise ValueError(text)
+    x, y = (Length(_SIDES[word], "%") if word in _SIDES else length(word) for word in words)
+    return x, y
+
+
+def _css_length(token: Any) -> Length:
+    if token.type == "number" and token.value:
+        raise ValueError(token)
+    return length(token.serialize())
+
+
+def _css_degrees(token: Any) -> float:
+    if token.type == "dimension" and token.lower_unit in _DEGREES_PER:
+        return number(token.representation) * _DEGREES_PER[token.lower_unit]
+    if token.type == "number" and not token.value:
+        return 0.0
+    raise ValueError(token)
+
+
+def _step(name: str, given: list[Any]) -> Step:
+    def shift(x: float | Length, y: float | Length) -> Step:
+        return Step((1, 0, 0, 1), *(each if isinstance(each, Length) else Length(each) for each in (x, y)))
+
+    def skew(x: float, y: float) -> Step:
+        return Step((1, math.tan(math.radians(y)), math.tan(math.radians(x)), 1))
+
+    match name, given:
+        case "matrix", [a, b, c, d, e, f]:
+            return Step((a, b, c, d), Length(e), Length(f))
+        case ("translate", [x, y]) | ("translate3d", [x, y, _]):
+            return shift(x, y)
+        case "translate" | "translatex", [x]:
+            return shift(x, 0)
+        case "translatey", [y]:
+            return shift(0, y)
+        case "scale", [x] | [x, _]:
+            return Step((x, 0, 0, given[-1]))
+        case "scalex", [x]:
+            return Step((x, 0, 0, 1))
+        case "scaley", [y]:
+            return Step((1, 0, 0, y))
+        case "rotate" | "rotatez", [angle]:
+            cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+            return Step((cos, sin, -sin, cos))
+        case "skew", [x, y]:
+            return skew(x, y)
+        case "skew" | "skewx", [x]:
+            return skew(x, 0)
+        case "skewy", [y]:
+            return skew(0, y)
+    raise ValueError(name)
+
+
 _FILL_RULE = keyword("nonzero", "evenodd")
 
 
@@ -20,13 +298,13 @@ class Property(NamedTuple):
 def _font_size(text: str) -> Length:
     named = {name: f"{pixels}px" for name, pixels in _FONT_SIZES.items()}
     named |= {"xx-large": "32px", "larger": "1.2em", "smaller": "0.8333em"}
-    found = values.size(named.get(text.lower(), text))
+    found = size(named.get(text.lower(), text))
     return Length(found.number / 100, "em") if found.unit == "%" else found
 
 
 def _as_transform(function: str) -> Callable[[str], Any]:
     """`rotate: 5deg` is short for `transform: rotate(5deg)`."""
-    return lambda text: () if text.lower() == "none" else transforms.from_css(f"{function}({text})")
+    return lambda text: () if text.lower() == "none" else from_css(f"{function}({text})")
 
 
 def _path_data(text: str) -> str:
@@ -44,36 +322,36 @@ def _is_set(text: str) -> bool:
 # Those that any element may have, as an attribute or in CSS.
 PRESENTATION = {
     "font-size": Property(_font_size, Length(16), inherited=True),
-    "color": Property(values.color, Color(0, 0, 0), inherited=True),
+    "color": Property(color, Color(0, 0, 0), inherited=True),
     "display": Property(str.lower, "inline"),
     "visibility": Property(keyword("visible", "hidden", "collapse"), "visible", inherited=True),
-    "opacity": Property(values.opacity, 1.0),
+    "opacity": Property(opacity, 1.0),
     "overflow": Property(keyword("visible", "auto", "hidden", "scroll", "clip"), "hidden"),
-    "fill": Property(values.paint, Color(0, 0, 0), inherited=True),
-    "fill-opacity": Property(values.opacity, 1.0, inherited=True),
+    "fill": Property(paint, Color(0, 0, 0), inherited=True),
+    "fill-opacity": Property(opacity, 1.0, inherited=True),
     "fill-rule": Property(_FILL_RULE, "nonzero", inherited=True),
-    "stroke": Property(values.paint, None, inherited=True),
-    "stroke-opacity": Property(values.opacity, 1.0, inherited=True),
-    "stroke-width": Property(values.size, Length(1), inherited=True),
+    "stroke": Property(paint, None, inherited=True),
+    "stroke-opacity": Property(opacity, 1.0, inherited=True),
+    "stroke-width": Property(size, Length(1), inherited=True),
     "stroke-linecap": Property(keyword("butt", "round", "square"), "butt", inherited=True),
     "stroke-linejoin": Property(keyword("miter", "round", "bevel"), "miter", inherited=True),
-    "stroke-miterlimit": Property(values.miter_limit, 4.0, inherited=True),
-    "stroke-dasharray": Property(values.dashes, (), inherited=True),
-    "stroke-dashoffset": Property(values.length, Length(0), inherited=True),
+    "stroke-miterlimit": Property(miter_limit, 4.0, inherited=True),
+    "stroke-dasharray": Property(dashes, (), inherited=True),
+    "stroke-dashoffset": Property(length, Length(0), inherited=True),
     "vector-effect": Property(keyword("none", "non-scaling-stroke"), "none"),
-    "stop-color": Property(values.color, Color(0, 0, 0)),
-    "stop-opacity": Property(values.opacity, 1.0),
-    "clip-path": Property(values.link, None),
+    "stop-color": Property(color, Color(0, 0, 0)),
+    "stop-opacity": Property(opacity, 1.0),
+    "clip-path": Property(link, None),
     "clip-rule": Property(_FILL_RULE, "nonzero", inherited=True),
-    "mask": Property(values.link, None),
+    "mask": Property(link, None),
     "mask-type": Property(keyword("luminance", "alpha"), "luminance"),
     "filter": Property(_is_set, False),
     "marker-start": Property(_is_set, False, inherited=True),
     "marker-mid": Property(_is_set, False, inherited=True),
     "marker-end": Property(_is_set, False, inherited=True),
-    "pathLength": Property(values.number, 0.0),
-    "transform": Property(transforms.from_css, ()),
-    "transform-origin": Property(transforms.origin, None),
+    "pathLength": Property(number, 0.0),
+    "transform": Property(from_css, ()),
+    "transform-origin": Property(origin, None),
 }
 # Those that are never attributes.
 CSS_ONLY = {
@@ -84,10 +362,10 @@ CSS_ONLY = {
     **{name: Property(_as_transform(name), ()) for name in ("translate", "rotate", "scale")},
 }
 GEOMETRY = {
-    **dict.fromkeys(("x", "y", "cx", "cy", "x1", "y1", "x2", "y2"), Property(values.length, Length(0))),
-    **dict.fromkeys(("width", "height", "r", "rx", "ry"), Property(values.size_or_auto, None)),
+    **dict.fromkeys(("x", "y", "cx", "cy", "x1", "y1", "x2", "y2"), Property(length, Length(0))),
+    **dict.fromkeys(("width", "height", "r", "rx", "ry"), Property(size_or_auto, None)),
     "d": Property(_path_data, ""),
-    "viewBox": Property(transforms.view_box, None),
+    "viewBox": Property(view_box, None),
 }
 PROPERTIES = PRESENTATION | CSS_ONLY | GEOMETRY
 
@@ -100,10 +378,10 @@ SHORTHANDS = {
 }
 # Where an attribute is spelled differently from the property.
 ATTRIBUTE_READERS: dict[str, Callable[[str], Any]] = {
-    "transform": transforms.from_attribute,
+    "transform": from_attribute,
     "d": str,
     # A page of "300 mm" would otherwise lose its real size.
-    **dict.fromkeys(("width", "height"), lambda text: values.size_or_auto(re.sub(r" (?=[a-z])", "", text))),
+    **dict.fromkeys(("width", "height"), lambda text: size_or_auto(re.sub(r" (?=[a-z])", "", text))),
 }
 
 _PLACE = ("x", "y", "width", "height")

@@ -1,22 +1,35 @@
-"""Pictures from resvg, an SVG renderer that shares no code with our reader."""
+"""Pictures from resvg, which shares no code with our reader. Nothing that a drawing links to is opened."""
 
 import base64
 import io
 import json
+import re
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from dicesim.core.errors import InputError
 from dicesim.core.files import shipped
+from dicesim.fabrication.pixels import decoded
+from dicesim.fabrication.svg.document import SVG, Document, href_of
+from dicesim.fabrication.svg.transforms import Box
+from dicesim.fabrication.svg.tree import Page, units_per_inch
 
 PROGRAM = Path(__file__).with_name("resvg_process.py")
 # Only a stall is ended by this, and it decides no more than whether the check is made.
 TIMEOUT = 20
+
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_LINK_IN_CSS = re.compile(r"""@import[^;]*;?|url\((?![\s"']*#)[^)]*\)?""", re.IGNORECASE)
+_INSIDE_THE_FILE = re.compile(r"#|data:image/(png|jpe?g|gif|webp)[;,]", re.IGNORECASE)
 
 
 class RendererError(Exception):
@@ -58,3 +71,72 @@ def ask_resvg(request: bytes) -> bytes:
         raise RendererError(f"took over {TIMEOUT} s") from None
     except (subprocess.CalledProcessError, OSError):
         raise RendererError("failed on it") from None
+
+
+def links_to_a_picture(document: Document) -> bool:
+    links = (href_of(each) for each in document.lines if each.tag == "image")
+    return any(link and not _INSIDE_THE_FILE.match(link) for link in links)
+
+
+def pictures_of(
+    document: Document, page: Page, view: Box, pixels: int, filters: Sequence[Callable[[Element], bool]]
+) -> list[Image.Image]:
+    """Of `view`, which is in the page's pixels. Each has the elements that one of the `filters` keeps."""
+    zoom = pixels / max(view[2:])
+    view = view._replace(width=max(view.width, 1 / zoom), height=max(view.height, 1 / zoom))
+    drawings = [_framed(_copy(document.root, keeps), page, view) for keeps in filters]
+    return render_to_be_seen(drawings, zoom, units_per_inch(document))
+
+
+def _copy(element: Element, keeps: Callable[[Element], bool]) -> Element:
+    """What is left out becomes an element that draws nothing, since selectors may count it."""
+    copy = Element(element.tag)
+    copy.text = _without_links(element.text or "") if element.tag == "style" else element.text
+    copy.attrib |= {
+        name: _without_links(text) for name, text in element.items() if re.fullmatch(r"[\w-]+", name)
+    }
+    copy.attrib.pop("href", None)
+    link = href_of(element)
+    # resvg would take even "#name" as a file's name in an image.
+    if _INSIDE_THE_FILE.match(link) and not (element.tag in ("image", "feImage") and link.startswith("#")):
+        copy.set("href", _as_shown(link))
+    if _SPACE in element.attrib:
+        copy.set(_SPACE, element.attrib[_SPACE])
+    for inner in element:
+        copy.append(_copy(inner, keeps) if "{" not in inner.tag and keeps(inner) else Element("desc"))
+        copy[-1].tail = inner.tail
+    return copy
+
+
+@lru_cache(maxsize=16)
+def _as_shown(link: str) -> str:
+    """resvg heeds neither a picture's colour profile nor its EXIF turn, and garbles CMYK."""
+    with suppress(ValueError, InputError):
+        picture = decoded(base64.b64decode(link.partition(";base64,")[2]))
+        kind = (
+            "png" if picture.getchannel("A").getextrema()[0] != 255 or "png" in link[:20].lower() else "jpeg"
+        )
+        picture.convert("RGBA" if kind == "png" else "RGB").save(
+            file := io.BytesIO(), kind, quality=97, compress_level=1
+        )
+        return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+    return link
+
+
+def _without_links(css: str) -> str:
+    return _LINK_IN_CSS.sub("", css)
+
+
+def _framed(root: Element, page: Page, view: Box) -> str:
+    size = {"width": f"{view.width}", "height": f"{view.height}"}
+    frame = Element("svg", size | {"xmlns": SVG, "viewBox": " ".join(map(str, view))})
+    root.attrib |= {
+        "width": f"{page.width}",
+        "height": f"{page.height}",
+        "x": "0",
+        "y": "0",
+        "overflow": "visible",
+    }
+    root.set("style", f"{root.get('style', '')};width:{page.width};height:{page.height}".lstrip(";"))
+    SubElement(frame, "g").append(root)
+    return tostring(frame, encoding="unicode")

@@ -1,7 +1,8 @@
-"""The outlines in an SVG file, at their real size, each with what its names say."""
+"""The outlines in an SVG file, at their real size, each with what its names say, and warnings about them."""
 
 import json
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,32 +17,25 @@ from dicesim.board.toml.fields import MAX_PARTS
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.fabrication.svg import transforms
-from dicesim.fabrication.svg.colors import GRADIENT, PATCHY
 from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
-from dicesim.fabrication.svg.finishing import merged, trimmed
-from dicesim.fabrication.svg.labels import Labels
-from dicesim.fabrication.svg.lettering import captions_among
 from dicesim.fabrication.svg.look import Look, look_of, may_have_a_look
-from dicesim.fabrication.svg.named import Named
-from dicesim.fabrication.svg.names import Naming
-from dicesim.fabrication.svg.outlines import blaming, find_outlines
-from dicesim.fabrication.svg.page import page_of, units_per_inch
-from dicesim.fabrication.svg.painting import Painted, Painter
+from dicesim.fabrication.svg.names import Labels, Naming
+from dicesim.fabrication.svg.outlines import Named, blaming, captions_among, find_outlines, merged, trimmed
+from dicesim.fabrication.svg.painting import GRADIENT, PATCHY, Painted, Painter
 from dicesim.fabrication.svg.paths import SHAPES
-from dicesim.fabrication.svg.pictures import links_to_a_picture
-from dicesim.fabrication.svg.problems import Problems, listed
 from dicesim.fabrication.svg.properties import GEOMETRY
-from dicesim.fabrication.svg.renderer import RendererError
-from dicesim.fabrication.svg.style_sheets import links_to_a_sheet
-from dicesim.fabrication.svg.styles import Styles
+from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture
+from dicesim.fabrication.svg.styles import Styles, links_to_a_sheet
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import TreeBuilder
+from dicesim.fabrication.svg.tree import TreeBuilder, page_of, units_per_inch
 
 _PLAIN_FIELD = Naming("field", multiplier=1)
 _KEEPING_NAMES = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."
 _HOW_TO_NAME = 'Name a shape or its layer like "field x1 2mm" or "star +5", or with the word "ignore".'
 _ARTWORK = "artwork"
+
+_MOST_TITLES, _MOST_LINES = 5, 20
 
 
 @dataclass(frozen=True)
@@ -273,3 +267,31 @@ def details_of(element: Element) -> dict[str, Any]:
     if not isinstance(details, dict):
         raise InputError(f"a {DETAILS} attribute is damaged. Remove it, or export the board again.")
     return details
+
+
+class Problems:
+    """Warnings, with one line for all the shapes that have the same problem."""
+
+    def __init__(self) -> None:
+        self._titles: dict[str, list[str]] = {}
+        self._general: list[str] = []
+
+    def add(self, title: str, problem: str) -> None:
+        """`problem` is the end of a sentence that begins with the shape."""
+        self._titles.setdefault(problem, []).append(title)
+
+    def add_general(self, message: str) -> None:
+        self._general.append(message)
+
+    def lines(self) -> Iterator[str]:
+        yield from self._general
+        for problem, (first, *others) in list(self._titles.items())[:_MOST_LINES]:
+            more = f" The same goes for {len(others)} more ({listed(others)})." if others else ""
+            yield f"the shape {first} {problem}.{more}"
+        if rest := list(self._titles.values())[_MOST_LINES:]:
+            yield f"there are {len(rest)} more problems, with {listed([titles[0] for titles in rest])}."
+
+
+def listed(titles: list[str]) -> str:
+    distinct = list(dict.fromkeys(titles))
+    return ", ".join(distinct[:_MOST_TITLES]) + ", ..." * (len(distinct) > _MOST_TITLES)

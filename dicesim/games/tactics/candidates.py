@@ -13,7 +13,7 @@ from dicesim.board import Board
 from dicesim.board.zones import Zone, scoring_zones
 from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.games.tactics.practice import Practice
-from dicesim.scoring.points import points_for
+from dicesim.scoring.scores import points_for
 from dicesim.throwing import Aim, AimConstraints, Hand, find_aim
 from dicesim.throwing.aim import NoAimError
 from dicesim.throwing.aim_search import QUICK

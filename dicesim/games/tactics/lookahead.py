@@ -10,9 +10,7 @@ from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.arrays import Bools, Floats, Ints, Rows
 from dicesim.physics import FAST, DieStates, Physics
-from dicesim.scoring.points import points_for
-from dicesim.scoring.resting_dice import RestingDie, rests_of
-from dicesim.scoring.scores import score_rests
+from dicesim.scoring.scores import RestingDie, points_for, rests_of, score_rests
 from dicesim.throwing import Aim, Aims, Hand, launch_each
 
 PHYSICS = Physics(defaults.ENGINE, FAST)

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board
-from dicesim.board.rims import Rims, rims_of
+from dicesim.board.outlines import Rims, rims_of
 from dicesim.board.solids import Solid as BoardSolid
 from dicesim.board.solids import mats_of, solids_of
 from dicesim.core.arrays import Bools, Floats, Ints

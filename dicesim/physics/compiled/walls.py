@@ -6,9 +6,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from dicesim.board.outlines import prepared_copies
+from dicesim.board.outlines import Rims, prepared_copies
 from dicesim.board.parts import SAME_LEVEL
-from dicesim.board.rims import Rims
 from dicesim.core.arrays import Bools, Floats
 from dicesim.core.units import MM
 

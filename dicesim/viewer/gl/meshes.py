@@ -9,8 +9,7 @@ import shapely
 from PIL import Image
 
 from dicesim.board import Board, Part, palette
-from dicesim.board.labels import label_spot
-from dicesim.board.outlines import tidy
+from dicesim.board.outlines import label_spot, tidy
 from dicesim.board.parts import SAME_LEVEL, TABLE_THICKNESS, Outline, Top
 from dicesim.board.zones import ZoneKey, distinct_zones, zones_of
 from dicesim.core.arrays import Floats

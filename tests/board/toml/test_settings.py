@@ -3,7 +3,7 @@ import pytest
 from dicesim import InputError, load_board
 from dicesim.board import read_board
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.board.toml.rewriting import with_settings
+from dicesim.board.toml.writing import with_settings
 from dicesim.core.parsing import parse_params
 
 TYPED = [

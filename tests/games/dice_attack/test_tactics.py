@@ -2,6 +2,11 @@
 
 import numpy as np
 import pytest
+from dicesim.games.dice_attack.record import StoredRest, Thrown
+from dicesim.games.dice_attack.rules import DieId, GameState
+from dicesim.games.dice_attack.ruleset import Ruleset
+from dicesim.games.dice_attack.setup import Setup
+from dicesim.games.dice_attack.turns import Choice, Turn
 
 import dicesim
 from benchmarks.scenes import NUMBA, part
@@ -11,17 +16,12 @@ from dicesim.core.progress import silent
 from dicesim.core.units import MM
 from dicesim.dice import face_up
 from dicesim.games.dice_attack import rules
-from dicesim.games.dice_attack.record import StoredRest, Thrown
-from dicesim.games.dice_attack.rules import DieId, GameState
-from dicesim.games.dice_attack.ruleset import Ruleset
-from dicesim.games.dice_attack.setup import Setup
 from dicesim.games.tactics import TacticalBot, lookahead
 from dicesim.games.tactics.candidates import zone_aims
-from dicesim.games.dice_attack.turns import Choice, Turn
 from dicesim.host.seats import parse_seats
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.physics import Physics
-from dicesim.scoring.resting_dice import resting_dice
+from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, Aim
 from dicesim.throwing.launches import HandThrow, throw_randoms
 
