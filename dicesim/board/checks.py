@@ -53,16 +53,13 @@ def plain_faults(board: Board) -> Iterator[Fault]:
     """Those that are quick enough to look for whenever a board is read."""
     showing = {board.parts[zone.part].name for zone in zones_of(board)}
     table = board.table.outline.buffer(SAME_LEVEL)
-    for part in {
-        p.name: p for p in board.parts if p.multiplier is not None and p.name not in showing
-    }.values():
-        yield _fault(
-            board, "covered", part, "is wholly covered, so it can never score", "Did you leave out its `on`?"
-        )
+    covered = {p.name: p for p in board.parts if p.multiplier is not None and p.name not in showing}
+    for part in covered.values():
+        words = "is wholly covered, so it can never score", "Did you leave out its `on`?"
+        yield _fault(board, "covered", part, *words)
     for part in {p.name: p for p in board.parts if not table.covers(p.outline)}.values():
-        yield _fault(
-            board, "off table", part, "is over the table's edge", "Check the units, or enlarge [table]."
-        )
+        words = "is over the table's edge", "Check the units, or enlarge [table]."
+        yield _fault(board, "off table", part, *words)
     for name, param in board.ranges.items():
         if (param.choices or param.min is not None) and name not in words_in_file(board.source):
             yield unused_param(board.source, name, f"Use it, as in: scale = {quoted(name)}")
@@ -119,12 +116,8 @@ def _floating(board: Board) -> Iterator[Fault]:
                 yield _fault(board, "float", part, *words)
             else:
                 x, y = shapely.get_coordinates(jutting.point_on_surface())[0] / MM
-                place = f"near x = {x:.0f}, y = {y:.0f} mm"
-                words = (
-                    f"juts out over a gap {place}, which is simulated as solid",
-                    "Move it, or fill the gap.",
-                )
-                yield _fault(board, "overhang", part, *words, fatal=False)
+                problem = f"juts out over a gap near x = {x:.0f}, y = {y:.0f} mm, which is simulated as solid"
+                yield _fault(board, "overhang", part, problem, "Move it, or fill the gap.", fatal=False)
 
 
 def _unwinnable(board: Board) -> Iterator[Fault]:

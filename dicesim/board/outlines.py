@@ -48,6 +48,15 @@ def rect(width: float, depth: float, x: float = 0, y: float = 0) -> shapely.Poly
     return shapely.box(x - width / 2, y - depth / 2, x + width / 2, y + depth / 2)
 
 
+def extremes_of(outline: Outline) -> Floats:
+    """(2, 2): the near left and the far right corner of its bounds."""
+    return np.reshape(outline.bounds, (2, 2))
+
+
+def middle_of(outline: Outline) -> Floats:
+    return np.asarray(extremes_of(outline).mean(axis=0))
+
+
 def triangles(outline: Outline) -> Floats:
     """(n, 3, 2) anticlockwise triangles that cover the outline."""
     pieces = shapely.orient_polygons(shapely.get_parts(shapely.constrained_delaunay_triangles(outline)))
@@ -131,6 +140,5 @@ def rims_of(outlines: NDArray[Any]) -> Rims:
     rings, area_of_ring = shapely.get_rings(areas, return_index=True)
     corners, ring = shapely.get_coordinates(rings, return_index=True)
     joined = np.flatnonzero((ring[:-1] == ring[1:]) & (corners[:-1] != corners[1:]).any(axis=1))
-    return Rims(
-        corners[joined], corners[joined + 1], outline_of_area[area_of_ring[ring[joined]]], ring[joined]
-    )
+    ring = ring[joined]
+    return Rims(corners[joined], corners[joined + 1], outline_of_area[area_of_ring[ring]], ring)

@@ -83,10 +83,8 @@ def scoring_zones(board: Board) -> list[Zone]:
 
 def most_points(board: Board) -> int:
     """The most that one die can score on it."""
-    values = min(board.die.values), max(board.die.values)
-    return max(
-        (value * zone.multiplier + zone.bonus for zone in zones_of(board) for value in values), default=0
-    )
+    values, zones = (min(board.die.values), max(board.die.values)), zones_of(board)
+    return max((value * zone.multiplier + zone.bonus for zone in zones for value in values), default=0)
 
 
 def how_to_score(board: Board) -> str:

@@ -107,9 +107,8 @@ class ConvexShape(NamedTuple):
 
     def scaled(self, factor: float) -> "ConvexShape":
         height, length, radius = (each * factor for each in (self.height, self.length, self.edge_radius))
-        mass = self.mass and Mass(
-            self.mass.volume * factor**3, self.mass.centre * factor, self.mass.inertia * factor**2
-        )
+        old = self.mass
+        mass = old and Mass(old.volume * factor**3, old.centre * factor, old.inertia * factor**2)
         return ConvexShape(self.normals, self.depths * factor, self.sides, height, length, radius, mass)
 
 
@@ -123,10 +122,8 @@ def convex_shape(corners: Floats) -> ConvexShape:
     is_numbered = lies_steady(solid)
     order = numbering(hull.normals, is_numbered)
     heights = np.ptp(hull.corners @ hull.normals[is_numbered].T, axis=0)
-    sides = int(is_numbered.sum())
-    return ConvexShape(
-        hull.normals[order], solid.depths[order] / scale, sides, float(heights.min()), hull.length
-    )
+    normals, depths = hull.normals[order], solid.depths[order] / scale
+    return ConvexShape(normals, depths, int(is_numbered.sum()), float(heights.min()), hull.length)
 
 
 def lies_steady(die: Die) -> Bools:

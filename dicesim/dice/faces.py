@@ -132,9 +132,8 @@ def _lay_out(die: Die, row: int, face: _FlatFace, results: Ints) -> Iterator[Num
         room = face.outline
         if len(results) > 1:
             arc = middle + share * np.linspace(-0.5, 0.5, 5)
-            room &= shapely.Polygon(
-                [hub, *hub + 4 * die.radius * np.column_stack([np.cos(arc), np.sin(arc)])]
-            )
+            rim = hub + 4 * die.radius * np.column_stack([np.cos(arc), np.sin(arc)])
+            room &= shapely.Polygon([hub, *rim])
         centre, radius = _roomiest(room)
         position = centre @ face.axes + die.depths[row] * die.normals[row]
         yield Numeral(result + 1, row, position, up @ face.axes, 2 * radius)

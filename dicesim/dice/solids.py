@@ -132,7 +132,6 @@ def _united(vertices: Floats, faces: Ints) -> list[Floats]:
     from manifold3d import Manifold, Mesh64, OpType
 
     bodies = Manifold(Mesh64(vertices, np.ascontiguousarray(faces, np.uint64))).decompose()
-    meshes = (
-        each.to_mesh64() for each in Manifold.batch_boolean(bodies, OpType.Add).decompose() if each.volume()
-    )
+    united = Manifold.batch_boolean(bodies, OpType.Add).decompose()
+    meshes = (each.to_mesh64() for each in united if each.volume())
     return [np.asarray(mesh.vert_properties)[np.asarray(mesh.tri_verts)] for mesh in meshes]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageTransform
 
 from dicesim.board import Board, BoardLike, palette
 from dicesim.board.checks import Fault, faults_of
@@ -30,7 +30,7 @@ from dicesim.fabrication.pixels import LARGEST, decoded
 from dicesim.fabrication.svg.document import read_document
 from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture, pictures_of
 from dicesim.fabrication.svg.styles import Styles
-from dicesim.fabrication.svg.transforms import Box, apply_to_area, matrix
+from dicesim.fabrication.svg.transforms import Box, apply, apply_to_area, inverse, matrix
 from dicesim.fabrication.svg.tree import page_of, units_per_inch
 
 # Of a pixel. A coarser picture is enlarged, so that it can be cut off cleanly at an outline.
@@ -50,10 +50,7 @@ class Artwork:
 
     def places_of(self, points: Floats) -> Floats:
         """Where `points` (n, 2) of the board are in the picture, as those shares."""
-        places: Floats = (np.column_stack([points, np.ones(len(points))]) @ np.linalg.inv(self.to_board).T)[
-            :, :2
-        ]
-        return places
+        return apply(inverse(self.to_board), points)
 
     def within(self, outline: Outline, color: palette.Color, most: int = LARGEST) -> Image.Image:
         """What shows of it in an outline, in RGB across its bounds. The rest is `color`.
@@ -66,16 +63,13 @@ class Artwork:
         width, height = (max(2, round(side / pixel)) for side in (right - left, far - near))
         # A transform does not average the pixels that it skips.
         source = self.image.convert("RGBa").reduce(max(1, min(int(pixel / own), *self.image.size)))
-        from_pixels = np.array(
-            [[(right - left) / width, 0, left], [0, (near - far) / height, far], [0, 0, 1]]
-        )
-        to_source = np.diag([*source.size, 1]) @ np.linalg.inv(self.to_board) @ from_pixels
-        whole = source.transform(
-            (width, height), Image.Transform.AFFINE, to_source[:2].ravel().tolist(), Image.Resampling.BILINEAR
-        ).convert("RGBA")
+        from_pixels = matrix((right - left) / width, 0, 0, (near - far) / height, left, far)
+        to_source = np.diag([*source.size, 1]) @ inverse(self.to_board) @ from_pixels
+        affine = ImageTransform.AffineTransform(to_source[:2].ravel().tolist())
+        whole = source.transform((width, height), affine, resample=Image.Resampling.BILINEAR).convert("RGBA")
         plain = Image.new("RGB", whole.size, palette.code(color))
         flat = Image.composite(whole.convert("RGB"), plain, whole)
-        area = apply_to_area(np.linalg.inv(from_pixels), tidy(outline & self.shown))
+        area = apply_to_area(inverse(from_pixels), tidy(outline & self.shown))
         # Only pixels that show whole are kept. They are spread over the edge, or it would have a plain rim.
         mask = _mask(area.buffer(-1), whole.size)
         for shift in itertools.product((-2, 2, 0), (-2, 2, 0)):
@@ -85,15 +79,12 @@ class Artwork:
     def color_in(self, outline: Outline, color: palette.Color) -> palette.Color:
         """Its mean over `color`, from a few of its pixels."""
         left, near, right, far = outline.bounds
-        grid = np.stack(
-            np.meshgrid(np.linspace(left, right, 9)[1:-1], np.linspace(near, far, 9)[1:-1]), axis=-1
-        )
-        places = self.places_of(grid.reshape(-1, 2))
+        grid = np.meshgrid(np.linspace(left, right, 9)[1:-1], np.linspace(near, far, 9)[1:-1])
+        places = self.places_of(np.stack(grid, axis=-1).reshape(-1, 2))
         inside = places[((places >= 0) & (places < 1)).all(axis=1)] * self.image.size
         pixels = np.array([self.image.getpixel((int(x), int(y))) for x, y in inside]).reshape(-1, 4) / 255
-        red, green, blue = np.clip(
-            color + pixels[:, 3] @ (pixels[:, :3] - color) / len(places), 0, 1
-        ).tolist()
+        mean = color + pixels[:, 3] @ (pixels[:, :3] - color) / len(places)
+        red, green, blue = np.clip(mean, 0, 1).tolist()
         return red, green, blue
 
 
@@ -194,11 +185,9 @@ def _drawing(path: Path) -> Image.Image:
         if links_to_a_picture(document):
             raise InputError("it links to a picture in another file, which is not opened. Embed that.")
         page = page_of(document, Styles(document, units_per_inch(document)))
-        [image] = pictures_of(
-            document, page, Box(0, 0, page.width, page.height), _OF_A_DRAWING, [lambda _: True]
-        )
+        view = Box(0, 0, page.width, page.height)
+        return pictures_of(document, page, view, _OF_A_DRAWING, [lambda _: True])[0]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (RendererError, ArithmeticError, RecursionError):
         raise InputError(f"{path}: cannot be drawn. Save it again, or as a PNG.") from None
-    return image

@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board, Part, read_board
-from dicesim.board.outlines import tidy
+from dicesim.board.outlines import middle_of, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.writing import with_comments
-from dicesim.board.toml.written_part import SHAPE_KEYS, WrittenPart, middle_of, shape_keys
+from dicesim.board.toml.written_part import SHAPE_KEYS, WrittenPart, shape_keys
 from dicesim.core.errors import InputError
 from dicesim.core.files import is_file, read_bytes
 from dicesim.core.units import MM
@@ -117,19 +117,13 @@ def shape_of_part(part: Part, outline: Outline, card: Outline | None = None, **t
 
 def shapes_of_pieces(pieces: Sequence[Piece]) -> list[Shape]:
     """What a sheet has of them."""
-    return [
-        shape_of_part(
-            piece.part,
-            piece.outline,
-            None if piece.is_cut else piece.card.outline,
-            name=piece.name,
-            piece=piece.name,
-            rank=rank,
-            on=piece.on and piece.on.name,
-            thickness=piece.thickness,
-        )
-        for rank, piece in enumerate(pieces)
-    ]
+    shapes = []
+    for rank, piece in enumerate(pieces):
+        card = None if piece.is_cut else piece.card.outline
+        names = {"name": piece.name, "piece": piece.name, "on": piece.on and piece.on.name}
+        traits = names | {"rank": rank, "thickness": piece.thickness}
+        shapes.append(shape_of_part(piece.part, piece.outline, card, **traits))
+    return shapes
 
 
 class BoardFile:
@@ -138,9 +132,8 @@ class BoardFile:
     def __init__(self, board: Board, sheet: SheetDetails | None) -> None:
         self.board, self.sheet, self.mark = board, sheet, sheet.mark if sheet else None
         self.document = document = Document(board.source, board.name, {})
-        self.parts = [
-            WrittenPart(each, document.context, bool(sheet)) for each in document.section("parts") or ()
-        ]
+        tables = document.section("parts") or ()
+        self.parts = [WrittenPart(each, document.context, bool(sheet)) for each in tables]
         self.shapes = shapes_of_pieces(pieces_of(board)) if sheet and board.parts else []
         for part in () if sheet else board.parts:
             if not self.shapes or self.shapes[-1].entry != part.entry:
@@ -160,10 +153,8 @@ class BoardFile:
     def records(self) -> list[Drawn]:
         """Those in its comments are newer than those on the sheet."""
         noted = [each for each in Drawn.all_in(self.board.source).values() if each.sheet == self.mark]
-        pieces = {each.piece for each in noted}
-        return [
-            each for each in (self.sheet.pieces if self.sheet else ()) if each.piece not in pieces
-        ] + noted
+        pieces, exported = {each.piece for each in noted}, self.sheet.pieces if self.sheet else ()
+        return [each for each in exported if each.piece not in pieces] + noted
 
     def picture_of(self, shape: Shape) -> Picture | None:
         """If its image is there, and is placed in the way of an import."""

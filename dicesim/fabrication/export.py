@@ -31,9 +31,8 @@ class Export:
     def __post_init__(self) -> None:
         look_up("paper", self.paper, PAPERS)
         if self.kind not in (".svg", ".pdf", ".stl", ".glb"):
-            raise InputError(
-                f"{self.out}: cannot tell what to export. End its name in .svg, .pdf, .stl or .glb."
-            )
+            fix = "End its name in .svg, .pdf, .stl or .glb."
+            raise InputError(f"{self.out}: cannot tell what to export. {fix}")
         if self.stock is not None and self.kind not in (".svg", ".pdf"):
             raise InputError(f"{self.out}: a model is not cut from sheets. Leave out the stock.")
         for name, value in (("kerf", self.kerf), ("bed", self.bed)):
@@ -60,9 +59,8 @@ class Export:
             return self._write_sheets(kit_sheets(kit_of(name, boards, self.stock), self.kerf or 0, self.bed))
         with atomic(self.out, overwrite=self.overwrite) as scratch:
             if self.kind == ".pdf":
-                write_pdf(
-                    scratch, kit_of(name, boards, self.stock), rules, look_up("paper", self.paper, PAPERS)
-                )
+                paper = look_up("paper", self.paper, PAPERS)
+                write_pdf(scratch, kit_of(name, boards, self.stock), rules, paper)
             elif self.kind == ".svg":
                 scratch.write_bytes(cutting_sheet(boards[0], pieces_of(boards[0])).encode())
             elif self.kind == ".stl":
@@ -91,6 +89,5 @@ class Export:
         """One that was exported as `out`, and not a user's copy of that under another name."""
         if not (path.stem.startswith(self.out.stem) and path.suffix == self.out.suffix and path.is_file()):
             return False
-        return (
-            f'{SHEET_NAME}="{printable(path.stem.removeprefix(self.out.stem))}"'.encode() in path.read_bytes()
-        )
+        ending = printable(path.stem.removeprefix(self.out.stem))
+        return f'{SHEET_NAME}="{ending}"'.encode() in path.read_bytes()

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from shapely.affinity import translate
 
+from dicesim.board.outlines import middle_of
 from dicesim.board.parts import Outline
-from dicesim.board.toml.written_part import is_alike, middle_of
+from dicesim.board.toml.written_part import is_alike
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.fabrication.drawn import Shape
@@ -66,9 +67,8 @@ class Match:
 
     def outline(self) -> Outline:
         """As it is to be. One of the two may have moved it, and the other reshaped it."""
-        form, place = (
-            self.drawn if self.drawn and self.takes(t) else self.filed for t in ("outline", "position")
-        )
+        form = self.drawn if self.drawn and self.takes("outline") else self.filed
+        place = self.drawn if self.drawn and self.takes("position") else self.filed
         return _put(form.outline, form, place)
 
 
@@ -134,9 +134,7 @@ def _in_order(bases: Sequence[Drawn], drawn: Sequence[Shape]) -> dict[int, Shape
         shapes[shape.record.family].append(shape)
     for family in (each for each in shapes if len(shapes[each]) == len(indices[each]) > 1):
         found = dict(zip(indices[family], shapes[family], strict=True))
-        moves = np.array(
-            [np.subtract(shape.record.middle, bases[index].middle) for index, shape in found.items()]
-        )
+        moves = np.array([np.subtract(shape.record.middle, bases[n].middle) for n, shape in found.items()])
         moves = moves[np.abs(moves).max(axis=1) > SAME_PLACE]
         if len(moves) and np.ptp(moves, axis=0).max() < 2 * SAME_PLACE:
             pairs |= found
@@ -174,9 +172,8 @@ def slip_between(drawn: Sequence[Drawn], bases: Sequence[Drawn]) -> Floats:
     """
     named = {base.name: base.middle for base in bases}
     slips = np.array([np.subtract(named[each.name], each.middle) for each in drawn if each.name in named])
-    most = max(
-        (slips[np.abs(slips - slip).max(axis=1) < SAME_PLACE] for slip in slips), key=len, default=slips
-    )
+    alike = (slips[np.abs(slips - slip).max(axis=1) < SAME_PLACE] for slip in slips)
+    most = max(alike, key=len, default=slips)
     if len(most) < 2 or any(_is_unchanged(each, base) for each in drawn for base in bases):
         return np.zeros(2)
     return np.asarray(np.median(most, axis=0))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import trimesh
 
-from dicesim.board.outlines import triangles
+from dicesim.board.outlines import extremes_of, triangles
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.pieces import Piece
@@ -38,13 +38,12 @@ def glb(pieces: list[Piece]) -> bytes:
 def _painted(piece: Piece, mesh: trimesh.Trimesh) -> dict[str, trimesh.Trimesh]:
     """By name. A top that has a picture is a mesh of its own."""
     material = partial(trimesh.visual.material.PBRMaterial, metallicFactor=0, roughnessFactor=0.9)
-    plain = trimesh.visual.TextureVisuals(
-        material=material(baseColorFactor=[*np.power(piece.color, 2.2), 1.0])
-    )
+    color = [*np.power(piece.color, 2.2), 1.0]
+    plain = trimesh.visual.TextureVisuals(material=material(baseColorFactor=color))
     if not piece.artwork:
         mesh.visual = plain
         return {piece.name: mesh}
-    is_top, bounds = mesh.face_normals[:, 2] > 1e-6, np.reshape(piece.outline.bounds, (2, 2))
+    is_top, bounds = mesh.face_normals[:, 2] > 1e-6, extremes_of(piece.outline)
     top, rest = (trimesh.Trimesh(mesh.vertices, mesh.faces[rows]) for rows in (is_top, ~is_top))
     picture = piece.artwork.within(piece.outline, piece.color)
     places = (top.vertices[:, :2] - bounds[0]) / np.ptp(bounds, axis=0)

@@ -67,18 +67,12 @@ class Piece:
         """What it is made of, in words."""
         (low, high), part = self.thickness, self.part
         if part.printed:
-            return (
-                "paper, laid flat"
-                if part.material.name in ("wood", "card")
-                else f"{part.material.name}, laid flat"
-            )
+            return f"{'paper' if part.material.name in ('wood', 'card') else part.material.name}, laid flat"
         if part.top.is_level:
             return f"{part.material.name}, {high / MM:.4g} mm thick"
         run = (high - low) / math.hypot(part.top.slope_x, part.top.slope_y)
-        length = math.hypot(run, high - low)
-        return (
-            f"a ramp from {low / MM:.4g} to {high / MM:.4g} mm; cut it {length / MM:.1f} mm long on the slope"
-        )
+        length = math.hypot(run, high - low) / MM
+        return f"a ramp from {low / MM:.4g} to {high / MM:.4g} mm; cut it {length:.1f} mm long on the slope"
 
 
 def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
@@ -120,13 +114,8 @@ def _carries(piece: Piece, part: Part) -> bool:
 def _split(part: Part, level: list[Piece]) -> list[tuple[shapely.Polygon, Piece | None]]:
     """Each area of a part, with what it is on. Print is cut wherever the card under it is."""
     if part.printed and level:
-        return [
-            (area, piece)
-            for piece in level
-            for area in polygons(
-                part.outline if piece.outline.covers(part.outline) else part.outline & piece.outline
-            )
-        ]
+        shares = (part.outline if p.outline.covers(part.outline) else part.outline & p.outline for p in level)
+        return [(area, piece) for piece, share in zip(level, shares, strict=True) for area in polygons(share)]
     return [
         (area, max(level, key=lambda piece: (piece.outline & area).area, default=None))
         for area in polygons(part.outline)

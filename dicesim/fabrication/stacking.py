@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from dicesim.board.outlines import extremes_of
 from dicesim.board.toml.written_part import NOISE
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
@@ -16,7 +17,7 @@ from dicesim.fabrication.pieces import LONGEST_NAME, UniqueNames
 from dicesim.fabrication.records import PieceDetails
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.look import Picture
-from dicesim.fabrication.svg.shapes import DrawnShape
+from dicesim.fabrication.svg.outlines import DrawnShape
 
 _CARD = 2 * MM
 PRINTED = (0.0, 0.0)
@@ -41,14 +42,13 @@ class Stacked:
         if self.details is None or self.details.middle_mm is None:
             return self.on.sheet_to_board if self.on else None
         matrix = _turning_back(self.shape.matrix)
-        bounds = np.reshape(transforms.apply_to_area(matrix, self.shape.outline).bounds, (2, 2))
+        bounds = extremes_of(transforms.apply_to_area(matrix, self.shape.outline))
         middle = bounds.mean(axis=0)
         # An edge that has stayed on the sheet stays on the board, as another is dragged.
         if self.details.page_mm:
             exported = np.reshape(self.details.page_mm, (2, 2)) * MM
-            middle = np.where(
-                (np.abs(bounds - exported) < NOISE).sum(axis=0) == 1, exported.mean(axis=0), middle
-            )
+            has_one_edge_left = (np.abs(bounds - exported) < NOISE).sum(axis=0) == 1
+            middle = np.where(has_one_edge_left, exported.mean(axis=0), middle)
         matrix[:2, 2] = np.multiply(self.details.middle_mm, MM) - middle
         return matrix
 
@@ -114,11 +114,10 @@ def _from_the_bottom_up(path: Path, shapes: list[DrawnShape]) -> list[tuple[Draw
 
 
 def _first_beneath(shape: DrawnShape, behind: list[Stacked]) -> Stacked | None:
+    outline, half = shape.outline, shape.outline.area / 2
+
     def is_beneath(other: shapely.Polygon) -> bool:
-        half = shape.outline.area / 2
-        return bool(
-            other.covers(shape.outline) or (other.area >= half and (other & shape.outline).area >= half)
-        )
+        return bool(other.covers(outline) or (other.area >= half and (other & outline).area >= half))
 
     return next((each for each in behind if is_beneath(each.shape.outline)), None)
 
@@ -167,7 +166,6 @@ def shapes_on_the_board(
         }
         card = places[each.on] if is_a_sheet and each.on and each.thickness == PRINTED else None
         has_a_place = not is_a_sheet or each.sheet_to_board is not None
-        shapes.append(
-            Shape.of(places[each], traits, card, details=details, has_a_place=has_a_place, picture=picture)
-        )
+        more = {"details": details, "has_a_place": has_a_place, "picture": picture}
+        shapes.append(Shape.of(places[each], traits, card, **more))
     return shapes

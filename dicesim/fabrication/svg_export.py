@@ -2,22 +2,23 @@
 
 import math
 from typing import Any, Literal
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
-import shapely
 
 from dicesim.board import Board, Part, palette, read_board
+from dicesim.board.outlines import extremes_of, middle_of
 from dicesim.board.parts import MATERIALS, scoring_text
 from dicesim.board.toml.schema import HandSpec
 from dicesim.core.arrays import to_mm
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die
 from dicesim.fabrication.drawn import digest, named_material, shapes_of_pieces
+from dicesim.fabrication.kit.drawing import lines_of
 from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.records import PieceDetails, SheetDetails
 from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
+from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
 from dicesim.fabrication.svg.names import plain_name
 
 _MARGIN, _LEAST_WIDTH, _SPACING = 10 * MM, 400 * MM, 12 * MM
@@ -29,15 +30,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
     shifts = _lay_out(cut, width)
     depth = max(-piece.outline.bounds[1] - shifts[piece][1] for piece in cut)
     wide, deep = (f"{length / MM:.0f}" for length in (width + 2 * _MARGIN, depth + 3 * _MARGIN))
-    page = {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"}
-    spaces = {"xmlns": SVG, "xmlns:inkscape": INKSCAPE}
-    root = Element("svg", spaces | page | {DETAILS: _sheet_details(board, pieces)})
-    shapes, notes = (
-        SubElement(
-            root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label.split()[0]}
-        )
-        for label in ("pieces", "notes ignore")
-    )
+    root, shapes, notes = new_sheet("pieces", "notes ignore")
     notes.attrib |= {"font-family": "DejaVu Sans, sans-serif", "fill": palette.DARK_INK}
 
     def on_sheet(piece: Piece, points: Any) -> Any:
@@ -50,21 +43,12 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
 
     groups: dict[Piece, Element] = {}
     for piece in pieces:
-        rings = (
-            on_sheet(piece, shapely.get_coordinates(ring)[:-1]) for ring in shapely.get_rings(piece.outline)
-        )
+        rings = (on_sheet(piece, points) for points, _ in lines_of(piece.outline))
         path = " ".join("M" + " ".join(f"{x:.6f},{y:.6f}" for x, y in ring) + "Z" for ring in rings)
-        look = {
-            "fill": palette.code(piece.color),
-            "fill-rule": "evenodd",
-            **(CUT_LINE if piece.is_cut else {}),
-        }
-        names = {
-            "inkscape:label": _label(piece),
-            DETAILS: _piece_details(
-                piece, on_sheet(piece, np.reshape(piece.outline.bounds, (2, 2)))
-            ).model_dump_json(exclude_none=True),
-        }
+        look = {"fill": palette.code(piece.color), "fill-rule": "evenodd"}
+        look |= CUT_LINE if piece.is_cut else {}
+        details = _piece_details(piece, on_sheet(piece, extremes_of(piece.outline)))
+        names = {"inkscape:label": _label(piece), DETAILS: details.model_dump_json(exclude_none=True)}
         # A piece and its print are one group, so that they move together.
         if piece.card not in groups:
             groups[piece.card] = SubElement(shapes, "g")
@@ -79,14 +63,10 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
             ink = {"text-anchor": "middle", "fill": palette.code(palette.ink_on(piece.color))}
             note(on_sheet(piece, (x, y)), size / MM, set_apart(piece.part.caption), **ink)
     bar = float(deep) - 8
-    SubElement(
-        notes,
-        "path",
-        {"d": f"M10,{bar - 1}v1h100v-1", "fill": "none", "stroke": "#000", "stroke-width": "0.3"},
-    )
+    stroke = {"fill": "none", "stroke": "#000", "stroke-width": "0.3"}
+    SubElement(notes, "path", {"d": f"M10,{bar - 1}v1h100v-1"} | stroke)
     note((113, bar), 3.5, f"100 mm. {set_apart(board.name)}: cut on the red lines.")
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    return sheet_text(root, wide, deep, {DETAILS: _sheet_details(board, pieces)})
 
 
 def _size_of(piece: Piece) -> tuple[float, float]:
@@ -111,10 +91,8 @@ def _lay_out(pieces: list[Piece], width: float) -> dict[Piece, tuple[float, floa
 
 
 def _label(piece: Piece) -> str:
-    part, (low, high) = (
-        piece.part,
-        (f"{round(each / MM, 6):f}".rstrip("0").rstrip(".") for each in piece.thickness),
-    )
+    part = piece.part
+    low, high = (f"{round(each / MM, 6):f}".rstrip("0").rstrip(".") for each in piece.thickness)
     thickness = "printed" if part.printed else f"{high}mm" if part.top.is_level else f"{low}-{high}mm"
     scoring = "" if part.multiplier is None else scoring_text(part.multiplier, part.bonus)
     # The name comes last, where no number in it can be taken as part of the thickness.
@@ -122,12 +100,12 @@ def _label(piece: Piece) -> str:
 
 
 def _piece_details(piece: Piece, corners: Any) -> PieceDetails:
-    part, bounds = piece.part, np.reshape(piece.outline.bounds, (2, 2))
+    part = piece.part
     return PieceDetails(
         name=piece.name,
         zone=part.zone or None,
         on=piece.on.name if piece.on else None,
-        middle_mm=to_mm(bounds.mean(axis=0)).tolist() if piece.is_cut else None,
+        middle_mm=to_mm(middle_of(piece.outline)).tolist() if piece.is_cut else None,
         page_mm=np.round(np.multiply(corners, (1, -1)), 3).ravel().tolist() if piece.is_cut else None,
         fill=palette.code(piece.color),
         rotate=round(math.degrees(piece.heading), 6) + 0.0,
@@ -164,11 +142,8 @@ def _hand_table(hand: HandSpec) -> dict[str, float]:
 def _die_table(die: Die) -> dict[str, Any]:
     """Empty unless it is one of the standard dice."""
     standard = STANDARD_DICE[die.sides](die.size, die.edge_radius) if die.sides in STANDARD_DICE else None
-    if not (
-        standard
-        and np.array_equal(standard.normals, die.normals)
-        and np.allclose(standard.depths, die.depths)
-    ):
+    is_alike = standard and np.array_equal(standard.normals, die.normals)
+    if not (standard and is_alike and np.allclose(standard.depths, die.depths)):
         return {}
     return {
         "sides": die.sides,
@@ -184,7 +159,7 @@ def _tables(board: Board) -> dict[str, dict[str, Any]]:
         return to_mm(np.squeeze(metres)).tolist()
 
     def size(part: Part) -> Any:
-        return mm(np.ptp(np.reshape(part.outline.bounds, (2, 2)), axis=0))
+        return mm(np.ptp(extremes_of(part.outline), axis=0))
 
     launch, goals = board.launch_zone, board.goals
     used = {board.die_material, *(part.material for part in (board.table, launch, *board.parts))}

@@ -79,9 +79,8 @@ def import_board(
             raise InputError(f"{path}: an exported sheet cannot be scaled. Leave out the width.")
         if is_updated:
             fix = "Export the board without `stock=`, `kerf=` and `bed=`, and edit that sheet."
-            raise InputError(
-                f"{path}: a kit's sheet has pieces to cut, and cannot update a board's parts. {fix}"
-            )
+            problem = "a kit's sheet has pieces to cut, and cannot update a board's parts"
+            raise InputError(f"{path}: {problem}. {fix}")
         return import_kit(path, sheet, document.root, board, out, overwrite)
     is_a_sheet = any(DETAILS in each.attrib for each in document.lines if each is not document.root)
     source = _Source(path, document, sheet if is_a_sheet else None, width)
@@ -103,17 +102,14 @@ def _written(source: _Source, out: Path, overwrite: bool) -> tuple[Board, list[s
     page, shapes = _read(source, out, overwrite)
     stack, drawn = list(shapes), list(shapes.values())
     parts = [shape.new_keys(shape.record.name) for shape in drawn]
-    zones = {
-        keys["zone"] or keys["name"] for keys in parts if (keys["multiplier"], keys["bonus"]) != (None, None)
-    }
+    zones = {p["zone"] or p["name"] for p in parts if (p["multiplier"], p["bonus"]) != (None, None)}
     title = sheet.name or printable(path.stem)[:LONGEST_NAME].strip() or None
     blocks = [toml_table(None, {"format": FORMAT, "name": title})]
     blocks += [f"{EXPLANATION}\n" + ("" if source.sheet else f"{page.line()}\n")]
     blocks += [toml_table("[parts]", keys) for keys in parts]
     tables = _for_zones(sheet.tables, zones)
-    text = "\n".join(
-        blocks + [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
-    )
+    blocks += [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
+    text = "\n".join(blocks)
     file = BoardFile(_board_of(path, text, stack), source.sheet)
     if images := {n: each.picture.keys_for(file.parts[n]) for n, each in enumerate(drawn) if each.picture}:
         file = BoardFile(_board_of(path, with_parts(text, images), stack), None)
@@ -161,20 +157,18 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     _save(out.resolve() if out.is_symlink() else out, contents, update.pictures.values(), overwrite=True)
     doubts += [f"{source.path}: {line}" for line in _problems_of_places(shapes).lines()]
     had = {(fault.part, fault.kind) for fault in faults_of(old)}
-    return board, doubts + [
-        each.describe(out) for each in faults_of(board) if (each.part, each.kind) not in had
-    ]
+    doubts += [each.describe(out) for each in faults_of(board) if (each.part, each.kind) not in had]
+    return board, doubts
 
 
 def _check_print_went_along(sheet: SheetDetails | None, shapes: dict[Stacked, Shape]) -> None:
     """If a piece is moved from under its print, the print would seem to have moved the other way."""
     exported = {record.piece: record.middle for record in sheet.pieces} if sheet else {}
     for each, shape in shapes.items():
-        if not (
-            shape.is_printed and each.on and each.on.slide is not None and shape.record.piece in exported
-        ):
+        was = exported.get(shape.record.piece)
+        if not (was and shape.is_printed and each.on and each.on.slide is not None):
             continue
-        if math.dist(shape.record.middle + each.on.slide / MM, exported[shape.record.piece]) < NOISE / MM:
+        if math.dist(shape.record.middle + each.on.slide / MM, was) < NOISE / MM:
             fix = "Move their whole group on the sheet. To move it on the board, change its `at` in the file."
             raise InputError(f"{each.on.shape.title} has been moved without {each.shape.title} on it. {fix}")
 
@@ -194,10 +188,7 @@ def _read(
     pictures = picture_files(look, outlines, out, overwrite) if look else [None] * len(stack)
     shapes = shapes_on_the_board(stack, shift, pictures)
     is_rescaled = bool(was and width != was.width)
-    if (
-        not (source.sheet or is_rescaled)
-        and (slip := slip_between([shape.record for shape in shapes], known)).any()
-    ):
+    if not (source.sheet or is_rescaled) and (slip := slip_between([s.record for s in shapes], known)).any():
         shapes = shapes_on_the_board(stack, shift := shift + slip * MM, pictures)
     x, y = np.round(shift / MM, 3) + 0.0
     return DrawnPage(shift=(x, y), scale=round(scale, 9), width=width), dict(zip(stack, shapes, strict=True))
@@ -259,9 +250,8 @@ def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
         case "parts", int(index), *keys:
             key = f" (its {keys[0]})" if keys else ""
             raise InputError(f"{path}: the shape {stack[index].shape.title} cannot be a part{key}: {fault}")
-    raise InputError(
-        f"{path}: its {DETAILS} attribute is damaged at {quoted('.'.join(map(str, place)))}: {fault}"
-    )
+    where = quoted(".".join(map(str, place)))
+    raise InputError(f"{path}: its {DETAILS} attribute is damaged at {where}: {fault}")
 
 
 def import_kit(

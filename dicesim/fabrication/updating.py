@@ -49,10 +49,8 @@ class Update:
             try:
                 self._keys[entry] = self._new_traits(entry) | self._new_outline(entry)
             except UnwritableError as error:
-                name = quoted(file.parts[entry].spec.name)
-                raise InputError(
-                    f"the part {name} cannot be changed as drawn: {error}. {_IN_THE_FILE}"
-                ) from None
+                problem = f"the part {quoted(file.parts[entry].spec.name)} cannot be changed as drawn"
+                raise InputError(f"{problem}: {error}. {_IN_THE_FILE}") from None
         if removed := [quoted(file.parts[e].spec.name) for e in self._pieces if e not in self._keys]:
             self.notes.append(f"these parts are not in the drawing, and are removed: {listed(removed)}.")
         names = UniqueNames()
@@ -189,10 +187,8 @@ class Update:
             raise InputError(f"{name} is not drawn over a piece, so has no place. Draw it in front of one.")
         for drawn, match in self._match_of.items() if self._file.sheet else ():
             if drawn.record.name == new.record.on and not drawn.record.is_placed_like(match.filed.record):
-                fault = (
-                    f"{name} is drawn on {quoted(match.name)}, which has moved in the file since the export"
-                )
-                raise InputError(f"{fault}. Export the sheet again, and draw on that.")
+                fault = f"is drawn on {quoted(match.name)}, which has moved in the file since the export"
+                raise InputError(f"{name} {fault}. Export the sheet again, and draw on that.")
 
     def _insertions(self) -> list[tuple[int, dict[str, Any]]]:
         """At the end, or else before any print that is drawn over them."""
@@ -250,9 +246,7 @@ class Update:
         for drawn in (each for each in self._drawing if each in self._added or each in self._match_of):
             match, own = self._match_of.get(drawn), pieces[self._name_of(drawn)]
             wanted = match.outline() if match else drawn.outline
-            if alike := next(
-                (each for each in own if is_alike(each.on_its_card(wanted), each.outline)), None
-            ):
+            if alike := next((s for s in own if is_alike(s.on_its_card(wanted), s.outline)), None):
                 found[drawn] = own.pop(own.index(alike))
                 continue
             copies = self._pieces[match.filed.entry] if match else []
@@ -271,11 +265,8 @@ class Update:
         ranks = {drawn: match.base.rank for drawn, match in self._match_of.items() if match.base}
         for back, front in shapely.STRtree(inner).query(inner, "intersects").T.tolist():
             under, over = prints[back], prints[front]
-            if (
-                back < front
-                and order[found[under]] > order[found[over]]
-                and found[under].level == found[over].level
-            ):
+            is_reversed = back < front and order[found[under]] > order[found[over]]
+            if is_reversed and found[under].level == found[over].level:
                 low, high = ranks.get(under), ranks.get(over)
                 if low is None or high is None or low > high:  # otherwise it is the file that has changed
                     first, second = quoted(self._name_of(under)), quoted(self._name_of(over))

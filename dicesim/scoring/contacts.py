@@ -83,7 +83,7 @@ class Supports:
     def __init__(self, board: Board, zones: Sequence[Zone], ranks: Sequence[int]) -> None:
         self._die = die = board.die
         self._cone = support_cone(die)
-        self._floors = None if _is_cone_enough(die) else Floors(solids_of(board), die, TOUCH_TOLERANCE)
+        self._floors = None if _is_cone_enough(die) else Floors(solids_of(board), die)
         # A d4 can lean on a rim that is above its centre.
         steepest = self._cone + math.acos(die.inradius / die.radius)
         self._highest_rim = die.radius * max(0.0, -math.cos(steepest))
@@ -198,10 +198,10 @@ def _members(firsts: Ints, groups: Ints) -> tuple[Ints, Ints]:
 class Floors:
     """The tops of a board's solids. If a die lies flat on one, a higher rim that it touches bears nothing."""
 
-    def __init__(self, solids: Sequence[Solid], die: Die, tolerance: float) -> None:
+    def __init__(self, solids: Sequence[Solid], die: Die) -> None:
         self._solids = [each for each in solids if math.hypot(*each.part.top[1:]) <= _STEEPEST]
         self._tree = shapely.STRtree([solid.outline for solid in self._solids])
-        self._die, self._tolerance = die, tolerance
+        self._die = die
 
     def carry(self, position: Floats, turn: Floats, rim: Floats) -> Bools:
         """Whether each die lies flat, with its weight over tops that pass below its point of `rim` (n, 3)."""
@@ -216,7 +216,7 @@ class Floors:
         bearing = [
             solid.outline & outline
             for solid in (self._solids[index] for index in self._tree.query(outline))
-            if np.abs(solid.part.top.at(sole) - sole[:, 2]).max() <= self._tolerance
+            if np.abs(solid.part.top.at(sole) - sole[:, 2]).max() <= TOUCH_TOLERANCE
             and solid.part.top.at(rim[None])[0] < rim[2] - SAME_LEVEL
         ]
         return bool(shapely.intersects_xy(shapely.GeometryCollection(bearing).convex_hull, *centre[:2]))
@@ -272,17 +272,14 @@ def _by_every_axis(die: Die, ends: Floats) -> tuple[Floats, Floats]:
     edge_start = die.core[die.edges[:, 0]]
     edge_along = die.core[die.edges[:, 1]] - edge_start
     crossed = np.cross(along, edge_along)
-    axes = np.concatenate(
-        [
-            np.broadcast_to(die.normals, (len(ends), *die.normals.shape)),
-            crossed * np.sign(np.sum(crossed * edge_start, axis=2, keepdims=True)),
-            -from_segment(die.core, start, along),
-            from_segment(ends[:, :1], edge_start, edge_along),
-            from_segment(ends[:, 1:], edge_start, edge_along),
-        ],
-        axis=1,
-    )
-    return _best_axis(die, ends, axes)
+    axes = [
+        np.broadcast_to(die.normals, (len(ends), *die.normals.shape)),
+        crossed * np.sign(np.sum(crossed * edge_start, axis=2, keepdims=True)),
+        -from_segment(die.core, start, along),
+        from_segment(ends[:, :1], edge_start, edge_along),
+        from_segment(ends[:, 1:], edge_start, edge_along),
+    ]
+    return _best_axis(die, ends, np.concatenate(axes, axis=1))
 
 
 def _best_axis(die: Die, ends: Floats, axes: Floats) -> tuple[Floats, Floats]:

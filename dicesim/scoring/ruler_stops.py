@@ -30,9 +30,8 @@ class Call(NamedTuple):
 def heights_under(board: Board, places: Floats) -> Floats:
     """Of the highest top at each of `places` (n, 2). It is 0 beside the table."""
     solids, heights = solids_of(board), np.zeros(len(places))
-    under, found = shapely.STRtree([each.outline for each in solids]).query(
-        shapely.points(places), "intersects"
-    )
+    nearby = shapely.STRtree([each.outline for each in solids])
+    under, found = nearby.query(shapely.points(places), "intersects")
     tops = np.array([solid.part.top for solid in solids])[found]
     np.maximum.at(heights, under, tops[:, 0] + np.sum(tops[:, 1:] * places[under], axis=1))
     return heights

@@ -98,9 +98,8 @@ def _score_block(board: Board, rests: Rests) -> Scores:
     multipliers, bonuses = np.array([*((zone.multiplier, zone.bonus) for zone in zones), (0, 0)]).T
     if zones and len(rests):
         dice, held_by = _supports(board).find(rests.position, rests.orientation)
-        dice, held_by = _highest(
-            dice, held_by, points_for(value[dice], multipliers[held_by], 0, bonuses[held_by])
-        )
+        worth = points_for(value[dice], multipliers[held_by], 0, bonuses[held_by])
+        dice, held_by = _highest(dice, held_by, worth)
         dice, held_by = _highest(dice, held_by, multipliers[held_by])
         dice, held_by = _nearest(zones, rests.position, dice, held_by)
         named[dice[on_table[dice]]] = held_by[on_table[dice]]
@@ -192,9 +191,8 @@ def resting_dice(board: Board, rests: Rests, scores: Scores | None = None) -> li
     """They are scored on `board`, unless their `scores` are given."""
     scores = scores or score_rests(board, rests)
     words = np.array(list(_STATUSES), dtype=object)[rests.status]
-    position, orientation = (
-        zip(*each.T.tolist(), strict=True) for each in (to_mm(rests.position), rests.orientation)
-    )
+    position = zip(*to_mm(rests.position).T.tolist(), strict=True)
+    orientation = zip(*rests.orientation.T.tolist(), strict=True)
     shown = (scores.face, scores.cocked, scores.zone, scores.multiplier, on_launch_zone(board, rests))
     others = (column.tolist() for column in (words, rests.first_touch, *shown, scores.value, scores.bonus))
     return list(map(RestingDie, position, orientation, *others))

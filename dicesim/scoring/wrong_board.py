@@ -37,7 +37,6 @@ def from_another_board(board: Board, rests: Rests) -> Bools:
         dice, beneath = nearby.query(soles, "intersects")
         floor = np.full(len(rows), -np.inf)
         np.maximum.at(floor, dice, heights[beneath])
-        found[rows] = (floor < np.inf) & (
-            np.abs(rests.position[rows, 2] - die.depths[lowest_face] - floor) > tolerance
-        )
+        gaps = np.abs(rests.position[rows, 2] - die.depths[lowest_face] - floor)
+        found[rows] = (floor < np.inf) & (gaps > tolerance)
     return found

@@ -83,9 +83,8 @@ def _parse(text: str, params: Mapping[str, float], unit: float | None) -> float:
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"{quoted(text)} is over {_LONGEST_TEXT} characters long. Shorten it.")
     if _AMBIGUOUS_COMMA.search(text):
-        raise InputError(
-            f"the comma in {quoted(text)} could mark thousands or decimals. Use a point or none."
-        )
+        problem = f"the comma in {quoted(text)} could mark thousands or decimals"
+        raise InputError(f"{problem}. Use a point or none.")
     source = _MEASURE.sub(convert, _DECIMAL_COMMA.sub(".", text.strip()))
     if _ODD_LITERAL.search(source):
         raise unreadable

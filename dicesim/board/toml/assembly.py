@@ -14,14 +14,15 @@ from dicesim.board.model import Board
 from dicesim.board.outlines import (
     ARC_TOLERANCE,
     SLIVER_AREA,
+    extremes_of,
     rect,
     tidy,
 )
 from dicesim.board.parts import MATERIALS, SAME_LEVEL, Material, Outline, Part, PartImage, Top
-from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError
+from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, faults_at
 from dicesim.board.toml.schema import BoardSpec, ImageSpec, Param, PartSpec
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import InputError, quoted, suggestion
+from dicesim.core.errors import quoted, suggestion
 from dicesim.core.parsing import Settings
 from dicesim.core.units import MM
 from dicesim.dice import Die
@@ -70,10 +71,8 @@ def assemble(
 def _die(spec: BoardSpec, mesh_corners: DieMesh | None) -> Die:
     if isinstance(mesh_corners, tuple) and len(mesh_corners) < 4:
         raise BoardError("its corners are missing. Restore the file, or make it again.", "die", "mesh")
-    try:
+    with faults_at("die"):
         return spec.die.die(mesh_corners)
-    except InputError as error:
-        raise BoardError(str(error), "die", *getattr(error, "place", ())) from None
 
 
 def _materials(spec: BoardSpec) -> dict[str, Material]:
@@ -90,7 +89,6 @@ def _materials(spec: BoardSpec) -> dict[str, Material]:
 
 
 def _table_and_launch_zone(spec: BoardSpec, materials: Mapping[str, Material], die: Die) -> tuple[Part, Part]:
-    """The table and the launch zone."""
     launch, (width, length) = spec.launch, spec.table.size
     if min(launch.size) < 4 * die.inradius:
         raise BoardError("it is too small to throw from. Make it at least two dice wide.", "launch", "size")
@@ -98,15 +96,12 @@ def _table_and_launch_zone(spec: BoardSpec, materials: Mapping[str, Material], d
     near_edge = back - ELBOW_ROOM
     if near_edge + length <= 0 or width < launch.size[0]:
         need = f"{launch.size[0] / MM:g} mm wide and over {-near_edge / MM:g} mm long"
-        raise BoardError(
-            f"the table cannot hold the launch zone and a board. Make it {need}.", "table", "size"
-        )
+        problem = "the table cannot hold the launch zone and a board"
+        raise BoardError(f"{problem}. Make it {need}.", "table", "size")
     table_top = rect(width, length, y=near_edge + length / 2)
     zone = rect(*launch.size, y=back + launch.size[1] / 2)
-    wood, card = (
-        material_named(spec.table.material, materials, "table"),
-        material_named(launch.material, materials, "launch"),
-    )
+    wood = material_named(spec.table.material, materials, "table")
+    card = material_named(launch.material, materials, "launch")
     return (
         Part("table", table_top, 0.0, Top(0.0), wood),
         Part("launch zone", zone, 0.0, Top(launch.thickness), card, printed=launch.thickness == 0),
@@ -118,18 +113,15 @@ def placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Mat
     count = corners = 0
     for index in _bottom_up(specs):
         part = specs[index]
-        try:
+        with faults_at("parts", index):
             outline = outline_of(part)
             count += part.copies
             corners += part.copies * shapely.get_num_coordinates(outline)
             if count > MAX_PARTS or corners > MAX_CORNERS:
-                raise BoardError(
-                    f"the board is over {MAX_PARTS} parts or {MAX_CORNERS} corners. Simplify it."
-                )
+                limits = f"{MAX_PARTS} parts or {MAX_CORNERS} corners"
+                raise BoardError(f"the board is over {limits}. Simplify it.")
             beneath = copies[part.on] if part.on else [table]
             copies[part.name] = _place(part, index, outline, beneath, materials)
-        except BoardError as error:
-            raise BoardError(str(error), "parts", index, *error.place) from None
     return tuple(copy for part in _in_covering_order(specs) for copy in copies[part.name])
 
 
@@ -224,7 +216,7 @@ def _place(
 
 def _image_frame(spec: PartSpec, image: ImageSpec, shape: Outline) -> Floats:
     """(3, 3), from the unit square to the part's own coordinates. It grows and shrinks with the part."""
-    bounds, fixed = np.reshape(shape.bounds, (2, 2)), np.array(scaling_centre(spec))
+    bounds, fixed = extremes_of(shape), np.array(scaling_centre(spec))
     size = np.multiply(image.size, spec.scale) if image.size else np.ptp(bounds, axis=0)
     middle = bounds.mean(axis=0) if image.at is None else fixed + (image.at - fixed) * spec.scale
     (width, depth), (left, near) = size, middle - size / 2
@@ -253,9 +245,8 @@ def outline_of(spec: PartSpec) -> Outline:
         outline = _polygon(spec.polygon or [], "polygon")
     cuts = []
     for index, hole in enumerate(spec.holes):
-        shape = (
-            _round(hole.radius, tolerance) if hole.radius else _polygon(hole.polygon or [], "holes", index)
-        )
+        corners = hole.polygon or []
+        shape = _round(hole.radius, tolerance) if hole.radius else _polygon(corners, "holes", index)
         cuts.append(shapely.affinity.translate(shape, *hole.at))
         if not cuts[-1].intersects(outline):
             raise BoardError("it misses the part. Place holes from the part's own `at`.", "holes", index)

@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from dicesim.board.toml.arithmetic import evaluate
-from dicesim.board.toml.fields import BoardError, Context, KeyPath
-from dicesim.board.toml.line_numbers import describe, line_of
+from dicesim.board.toml.fields import BoardError, Context, KeyPath, faults_at
+from dicesim.board.toml.line_numbers import describe, folded_place, line_of
 from dicesim.board.toml.schema import FORMAT, Header
 from dicesim.core.documents import check_format
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
@@ -73,11 +73,9 @@ class Document:
 
     def die_mesh(self, name: str, folder: Path) -> DieMesh:
         """A file that a setting names is the user's own, and may be anywhere."""
-        try:
+        with faults_at("die", "mesh"):
             path = Path(name) if "die.mesh" in self.settings else named_file(folder, name)
             return read_mesh(path, self.header.units)
-        except InputError as error:
-            raise BoardError(str(error), "die", "mesh") from None
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -94,7 +92,7 @@ class Document:
 
     def _source_of(self, place: KeyPath) -> str:
         """A setting in the same table may be the cause, even of a fault on a line of the file."""
-        keys = tuple(folded_key(step) if isinstance(step, str) else step for step in place)
+        keys = folded_place(place)
         near = {at: name for at, name in self._set_at.items() if at[:-1] == keys[: len(at) - 1]}
         exact = [name for at, name in near.items() if at == keys[: len(at)]]
         line = None if exact else line_of(self.text, place)
@@ -106,10 +104,8 @@ def _check_version(tables: dict[str, Any]) -> None:
     """It comes first, since a newer file's other keys would only mislead."""
     if (version := tables.get(key_in(tables, "format"))) is None:
         raise BoardError(f"it has no format. Begin the file with: format = {FORMAT}, above any [table].")
-    try:
+    with faults_at("format"):
         check_format(version, FORMAT)
-    except InputError as error:
-        raise BoardError(str(error), "format") from None
 
 
 def _first_fault(error: ValidationError) -> BoardError:

@@ -1,7 +1,8 @@
 """The kinds of value in a board or game file. Lengths are read into metres, and angles into radians."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -32,6 +33,15 @@ class BoardError(InputError):
     def __init__(self, message: str, *place: str | int) -> None:
         super().__init__(message)
         self.place: KeyPath = place
+
+
+@contextmanager
+def faults_at(*place: str | int) -> Iterator[None]:
+    """Any error inside is at this place, or further in if it has a place of its own."""
+    try:
+        yield
+    except InputError as error:
+        raise BoardError(str(error), *place, *getattr(error, "place", ())) from None
 
 
 class NotWholeError(InputError):
@@ -84,9 +94,8 @@ def as_switch(value: object, params: Mapping[str, float]) -> bool:
     number = params.get(value) if isinstance(value, str) else value
     if number not in (0, 1):
         is_fraction = isinstance(number, float) and not number.is_integer()
-        raise (NotWholeError if is_fraction else InputError)(
-            f"{quoted(value)} is not true or false. Give one."
-        )
+        error = NotWholeError if is_fraction else InputError
+        raise error(f"{quoted(value)} is not true or false. Give one.")
     return bool(number)
 
 
@@ -140,7 +149,6 @@ Point = Annotated[tuple[Length, Length], pair("[x, y]")]
 Polygon = Annotated[list[Point], BeforeValidator(_not_too_many)]
 Extent = Annotated[tuple[Size, Size], pair("[width, depth]")]
 Whole = Annotated[int, BeforeValidator(_whole)]
-Switch = Annotated[bool, BeforeValidator(lambda value, info: as_switch(value, context_of(info).params))]
 Count = Annotated[Whole, between(1, MAX_PARTS, f"a count from 1 to {MAX_PARTS}")]
 Fraction = Annotated[Number, between(0, 1, "a number from 0 to 1")]
 GoalRange = Annotated[tuple[Number, Number], pair("a number or [low, high]", or_single=True)]
@@ -161,11 +169,10 @@ class FileSection(BaseModel):
         if not isinstance(table, dict):
             raise InputError(f"{quoted(table)} is not a table. Give keys: {', '.join(cls.model_fields)}.")
         known: dict[str, object] = {}
+        takes_any = cls.model_config.get("extra") and context_of(info).has_rules
         for typed, value in table.items():
             key = folded_key(typed)
-            if key not in cls.model_fields and not (
-                cls.model_config.get("extra") and context_of(info).has_rules
-            ):
+            if key not in cls.model_fields and not takes_any:
                 fix = _MISPLACED.get(key) or suggestion(key, cls.model_fields)
                 raise BoardError(f"there is no such key. {fix}", typed)
             if key in known:

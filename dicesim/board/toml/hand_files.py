@@ -78,7 +78,5 @@ def with_hand_files(
 ) -> tuple[list[Board], list[str]]:
     """Boards that know each of the hands, and the names by which they know them."""
     names, settings = hand_settings(hands, {})
-    return [
-        with_params(board, {key: value for key, value in settings.items() if key not in board.params})
-        for board in boards
-    ], names
+    unset = ({key: value for key, value in settings.items() if key not in board.params} for board in boards)
+    return list(map(with_params, boards, unset)), names

@@ -84,10 +84,13 @@ def spans_of(text: str, depth: float = math.inf) -> Mapping[KeyPath, Span]:
     return spans
 
 
+def folded_place(place: KeyPath) -> KeyPath:
+    return tuple(folded_key(key) if isinstance(key, str) else key for key in place)
+
+
 def line_of(text: str, place: KeyPath) -> int | None:
     """The line that sets `place`, or else the nearest table or key that holds it."""
-    spans = spans_of(text, len(place))
-    wanted = tuple(folded_key(key) if isinstance(key, str) else key for key in place)
+    spans, wanted = spans_of(text, len(place)), folded_place(place)
     holders = (spans[wanted[:n]] for n in range(len(wanted), 0, -1) if wanted[:n] in spans)
     return next((text.count("\n", 0, span.start) + 1 for span in holders), None)
 

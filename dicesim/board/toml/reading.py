@@ -10,7 +10,7 @@ from dicesim.board.model import Board
 from dicesim.board.parts import Part
 from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.document import Document, key_in, merged, normalized
-from dicesim.board.toml.fields import BoardError, as_switch
+from dicesim.board.toml.fields import BoardError, as_switch, faults_at
 from dicesim.board.toml.schema import BoardSpec
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, is_file, read_text, reading, shipped
@@ -106,13 +106,10 @@ def read_board(
     document = Document(text, origin, params or {})
     with document.blaming():
         if document.section("boards") is not None:
-            raise BoardError(
-                "the file is a game, with no parts of its own. Give one of its boards.", "boards"
-            )
-        rules = (
-            key for key in document.settings if key.startswith("rules.") and key not in _RULES_OF_A_BOARD
-        )
-        if rule := next(rules, None):
+            problem = "the file is a game, with no parts of its own"
+            raise BoardError(f"{problem}. Give one of its boards.", "boards")
+        rules = (key for key in document.settings if key.startswith("rules."))
+        if rule := next((key for key in rules if key not in _RULES_OF_A_BOARD), None):
             raise BoardError(f"{quoted(rule)} is a rule, and no game is played here. Leave it out.")
         spec = BoardSpec.model_validate(document.tables, context=document.context)
         if spec.die.mesh is None:
@@ -144,10 +141,8 @@ def located(board: Board, path: Path | None) -> Board:
     def path_of(part_name: str, entry: int, name: str) -> Path | None:
         if image_key(part_name) in board.params:
             return Path(name)
-        try:
+        with faults_at("parts", entry, "image"):
             return path and named_file(path.parent, name)
-        except InputError as error:
-            raise BoardError(str(error), "parts", entry, "image") from None
 
     def with_path(part: Part) -> Part:
         if not part.image:

@@ -30,6 +30,7 @@ from dicesim.board.toml.fields import (
     as_list,
     between,
     context_of,
+    faults_at,
     folded,
     pair,
 )
@@ -195,9 +196,8 @@ class PartSpec(FileSection):
                 counts = f"there are {len(numbers)} for {self.copies} copies"
                 raise BoardError(f"{counts}. Give one, or one for each copy.", key)
         if self.zone and not self.is_zone:
-            raise BoardError(
-                "a part without a multiplier is not a zone. Add a multiplier or a bonus.", "zone"
-            )
+            problem = "a part without a multiplier is not a zone"
+            raise BoardError(f"{problem}. Add a multiplier or a bonus.", "zone")
         return self
 
 
@@ -278,10 +278,8 @@ class DieSpec(FileSection):
             # The usual radius would make a wheel of a coin.
             usual = shape.height * scale / 10 if shape.is_coin else self.edge_radius
             radius = shape.edge_radius * scale or usual
-        try:
+        with faults_at("edge_radius"):
             return _rounded_die(mesh, scale, radius, density)
-        except InputError as error:
-            raise BoardError(str(error), "edge_radius") from None
 
     def _check_rounding(self, size: float) -> None:
         if self.edge_radius > size / 4:
@@ -290,9 +288,8 @@ class DieSpec(FileSection):
     def _check_faces(self, sides: int) -> None:
         if self.faces is not None and len(self.faces) != sides:
             counted = f"the die has {sides} faces" + (" that it can lie on" if self.mesh else "")
-            raise BoardError(
-                f"{counted}, and this lists {len(self.faces)}. Give one value for each.", "faces"
-            )
+            problem = f"{counted}, and this lists {len(self.faces)}"
+            raise BoardError(f"{problem}. Give one value for each.", "faces")
 
 
 # Tuning reads one file hundreds of times.
@@ -388,19 +385,17 @@ class Goals(FileSection):
         return [key for key in ("mean_points", "share", "miss_rate", "skill_gap") if getattr(self, key)]
 
 
+def _error(key: str, wanted: str) -> AfterValidator:
+    return between(0, MAX_ERRORS[key], wanted)
+
+
 class HandSpec(FileSection):
     """Standard deviations of a player's errors, and the friction of their fingertip."""
 
-    heading: Annotated[Angle, between(0, MAX_ERRORS["heading"], "a heading from 0 to 45 degrees")] | None = (
-        None
-    )
-    speed: Annotated[Number, between(0, MAX_ERRORS["speed"], "a share of the speed, from 0 to 1")] | None = (
-        None
-    )
-    placing: Annotated[Length, between(0, MAX_ERRORS["placing"], "a placing from 0 to 20 mm")] | None = None
-    spin: (
-        Annotated[Number, between(0, MAX_ERRORS["spin"], "a spin from 0 to 200 radians a second")] | None
-    ) = None
+    heading: Annotated[Angle, _error("heading", "a heading from 0 to 45 degrees")] | None = None
+    speed: Annotated[Number, _error("speed", "a share of the speed, from 0 to 1")] | None = None
+    placing: Annotated[Length, _error("placing", "a placing from 0 to 20 mm")] | None = None
+    spin: Annotated[Number, _error("spin", "a spin from 0 to 200 radians a second")] | None = None
     grip: Annotated[Number, between(0, MAX_GRIP, f"a grip from 0 to {MAX_GRIP}")] | None = None
 
 
@@ -416,13 +411,13 @@ class TableSpec(FileSection):
     material: Name = "wood"
 
 
+Friction = Annotated[Number, between(*MATERIAL_LIMITS["friction"], "a friction from 0.01 to 2")]
+Restitution = Annotated[Number, between(*MATERIAL_LIMITS["restitution"], "a restitution from 0 to 0.95")]
+
+
 class MaterialSpec(FileSection):
-    friction: Annotated[Number, between(*MATERIAL_LIMITS["friction"], "a friction from 0.01 to 2")] | None = (
-        None
-    )
-    restitution: (
-        Annotated[Number, between(*MATERIAL_LIMITS["restitution"], "a restitution from 0 to 0.95")] | None
-    ) = None
+    friction: Friction | None = None
+    restitution: Restitution | None = None
 
 
 class Header(FileSection):

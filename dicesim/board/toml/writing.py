@@ -15,9 +15,9 @@ import tomlkit
 
 from dicesim.board.toml.document import Document, apply_settings, is_dotted, key_in, normalized
 from dicesim.board.toml.fields import KeyPath
-from dicesim.board.toml.line_numbers import KEY, Span, spans_of
+from dicesim.board.toml.line_numbers import KEY, Span, folded_place, spans_of
 from dicesim.board.toml.reading import MAX_BYTES, image_key, is_shipped
-from dicesim.core.errors import InputError, folded_key
+from dicesim.core.errors import InputError
 from dicesim.core.files import encoding_of, is_file, read_text, reading
 from dicesim.core.named_files import named_file
 from dicesim.core.output_files import atomic, writing
@@ -39,9 +39,8 @@ Folders = tuple[Path | None, Path]
 def toml_table(name: str | None, keys: Mapping[str, Any]) -> str:
     """Keys whose value is None are left out."""
     lines = [f"[{name}]"] if name else []
-    lines += [
-        f"{toml_key(key)} = {wrapped_value(key, value)}" for key, value in keys.items() if value is not None
-    ]
+    given = {key: value for key, value in keys.items() if value is not None}
+    lines += [f"{toml_key(key)} = {wrapped_value(key, value)}" for key, value in given.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -51,15 +50,9 @@ def wrapped_value(key: str, value: Any) -> str:
     if key not in ("polygon", "holes"):
         return line
     joined = line.replace(" ", "\0").replace("],\0[", "], [").replace("},\0", "}, ")
-    wrapped = textwrap.fill(
-        joined,
-        110,
-        initial_indent=" " * len(f"{key} = "),
-        subsequent_indent="    ",
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    return wrapped.lstrip().replace("\0", " ")
+    wrapper = textwrap.TextWrapper(110, break_long_words=False, break_on_hyphens=False)
+    wrapper.initial_indent, wrapper.subsequent_indent = " " * len(f"{key} = "), "    "
+    return wrapper.fill(joined).lstrip().replace("\0", " ")
 
 
 def toml_key(key: str) -> str:
@@ -95,9 +88,8 @@ def _in_tables(
         if keys is not None:
             yield start, end, _with_keys(text[start:end], keys)
         elif any(place[0] != "parts" for place in spans_of(text[start:end])):
-            raise InputError(
-                "another table stands between a part and a table of its own. Put those together."
-            )
+            problem = "another table stands between a part and a table of its own"
+            raise InputError(f"{problem}. Put those together.")
         else:
             yield start - text.endswith("\n\n", 0, start), end, ""
     for index, keys in added:
@@ -137,7 +129,7 @@ def with_comments(text: str, comments: Mapping[int, Sequence[str]]) -> str:
 
 
 def with_key_renamed(text: str, place: KeyPath, name: str) -> str:
-    span = spans_of(text).get(tuple(folded_key(str(key)) for key in place))
+    span = spans_of(text).get(folded_place(place))
     if not (span and (key := re.search(rf"({KEY})\s*=\s*$", text[span.start : span.value]))):
         return text
     return _spliced(text, [(span.start + key.start(1), span.start + key.end(1), toml_key(name))])
@@ -146,10 +138,8 @@ def with_key_renamed(text: str, place: KeyPath, name: str) -> str:
 def saved_like(original: bytes, text: str) -> bytes:
     """In the encoding of the file that it came from. Each line that is still there ends as it did."""
     encoding = encoding_of(original)
-    old, new = (
-        re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", original.decode(encoding)),
-        text.split("\n")[:-1],
-    )
+    old = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", original.decode(encoding))
+    new = text.split("\n")[:-1]
     bare = [line.rstrip("\r\n") for line in old]
     ends = [line[len(words) :] for line, words in zip(old, bare, strict=True)]
     new_ends = [ends[0] or "\n"] * len(new)

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 import shapely
-import shapely.affinity
 from pydantic import ValidationError
 from shapely import affinity
 
-from dicesim.board.outlines import ARC_TOLERANCE, polygons
+from dicesim.board.outlines import ARC_TOLERANCE, extremes_of, middle_of, polygons
 from dicesim.board.parts import Outline
 from dicesim.board.toml.arithmetic import evaluate
 from dicesim.board.toml.assembly import outline_of, scaling_centre
@@ -116,9 +115,7 @@ class WrittenPart:
     ) -> dict[str, Any]:
         """So that the bounds of one outline, along the part's own axes, become those of the other."""
         spec, angle = self.spec, self.spec.rotate + turn
-        was, now = (
-            np.reshape(_turned(*each).bounds, (2, 2)) for each in ((old, -spec.rotate), (new, -angle))
-        )
+        was, now = extremes_of(_turned(old, -spec.rotate)), extremes_of(_turned(new, -angle))
         factors = np.ptp(now, axis=0) / np.ptp(was, axis=0) if stretches else np.ones(2)
         keys = self.number("rotate", math.degrees(angle))
         if by_scale:
@@ -128,9 +125,8 @@ class WrittenPart:
             keys |= self.number("rect", factors * spec.rect)
         elif spec.radius:
             keys |= self.number("radius", factors.max() * spec.radius)
-            keys |= (
-                self.number("inner_radius", factors.max() * spec.inner_radius) if spec.inner_radius else {}
-            )
+            if spec.inner_radius:
+                keys |= self.number("inner_radius", factors.max() * spec.inner_radius)
         fixed = np.array(scaling_centre(spec))
         place = now.mean(axis=0) + (_rotation(-spec.rotate) @ spec.at + fixed - was.mean(axis=0)) * factors
         return keys | self.number("at", _rotation(angle) @ (place - fixed))
@@ -158,9 +154,8 @@ class WrittenPart:
                 shapely.Point(0, 0).buffer(hole.radius) if hole.radius else shapely.Polygon(hole.polygon)
                 for hole in part.holes
             )
-            return np.array(
-                [affinity.translate(s, *h.at) for s, h in zip(shapes, part.holes, strict=True)], object
-            )
+            placed = [affinity.translate(s, *h.at) for s, h in zip(shapes, part.holes, strict=True)]
+            return np.array(placed, object)
 
         old, new = self.keys.get(key, []), from_mm({key: drawn}, self._context)[key]
         alone = {"name": "new", "thickness": 0, **({} if key == "polygon" else {"radius": 1}), key: new}
@@ -185,9 +180,8 @@ class WrittenPart:
             return entries[0] if entries.count(entries[0]) == len(entries) else entries
         unit = self._context.unit if key in _LENGTHS else None
         rounded = self.in_units if unit else lambda number: round(number, 2 if key == "rotate" else 4)
-        if old is None or (
-            isinstance(old, str) and re.match(r"\s*[xX\u00d7]", old) and not self._is_expression(old)
-        ):
+        has_times_sign = isinstance(old, str) and re.match(r"\s*[xX\u00d7]", old)
+        if old is None or (has_times_sign and not self._is_expression(old)):
             return rounded(new)
         change = new - evaluate(old, self._context.params, unit) * (unit or 1)
         if not rounded(change) or (unit and key != "thickness" and abs(change) < NOISE / 2):
@@ -200,9 +194,8 @@ class WrittenPart:
         return f"{old} {'+' if change > 0 else '-'} {digits}" if rounded(change) else old
 
     def _is_expression(self, value: object) -> bool:
-        return isinstance(value, str) and (
-            value in self._context.params or not _PLAIN_NUMBER.fullmatch(value)
-        )
+        params = self._context.params
+        return isinstance(value, str) and (value in params or not _PLAIN_NUMBER.fullmatch(value))
 
     def _expressions(self, value: object) -> Iterator[object]:
         if self._is_expression(value):
@@ -227,13 +220,8 @@ def from_mm(keys: Mapping[str, Any], context: Context) -> dict[str, Any]:
     return {key: converted(v) if is_other and v and key in _LENGTHS else v for key, v in keys.items()}
 
 
-def _in_units(metres: Any, unit: float) -> Any:
-    return (np.round(np.divide(metres, unit), 3 if unit == MM else 5) + 0.0).tolist()
-
-
-def middle_of(outline: Outline) -> Floats:
-    middle: Floats = np.reshape(outline.bounds, (2, 2)).mean(axis=0)
-    return middle
+def _in_units(metres: Any, unit: float = MM) -> Any:
+    return (np.round(np.divide(metres, unit), _DECIMALS if unit == MM else 5) + 0.0).tolist()
 
 
 def is_alike(first: Outline, second: Outline) -> bool:
@@ -277,18 +265,17 @@ def _turned(outline: Outline, angle: float) -> Outline:
 
 def shape_keys(outline: shapely.Polygon, rotate: float = 0) -> dict[str, Any]:
     """The keys of a part with this outline: a rect or a radius where it is one, and otherwise a polygon."""
-    at = _middle(shapely.get_coordinates(outline))
-    own = shapely.affinity.rotate(shapely.affinity.translate(outline, *-at), -rotate, origin=(0, 0))
+    at = middle_of(outline)
+    own = affinity.rotate(affinity.translate(outline, *-at), -rotate, origin=(0, 0))
     rim, *holes = map(shapely.get_coordinates, shapely.get_rings(own))
     circle, keys = _circle(rim), dict[str, Any]()
     if circle and not circle[0].any():
         keys["radius"] = circle[1]
-        if inner := next(
-            (n for n, hole in enumerate(holes, 1) if (c := _circle(hole)) and not c[0].any()), 0
-        ):
-            keys["inner_radius"] = _mm(np.linalg.norm(holes.pop(inner - 1), axis=1).max())
-    elif np.ptp(_mm(np.abs(rim)), axis=0).max() < 2 * 10**-_DECIMALS and len(rim) == 5:
-        keys["rect"] = _mm(np.ptp(rim, axis=0))
+        central = (n for n, hole in enumerate(holes, 1) if (found := _circle(hole)) and not found[0].any())
+        if inner := next(central, 0):
+            keys["inner_radius"] = _in_units(np.linalg.norm(holes.pop(inner - 1), axis=1).max())
+    elif np.ptp(_in_units(np.abs(rim)), axis=0).max() < 2 * 10**-_DECIMALS and len(rim) == 5:
+        keys["rect"] = _in_units(np.ptp(rim, axis=0))
     elif rotate:
         keys["polygon"] = _corners(rim)
     else:  # in the board's own frame, so that corners that neighbours share are rounded alike
@@ -298,39 +285,27 @@ def shape_keys(outline: shapely.Polygon, rotate: float = 0) -> dict[str, Any]:
         {"radius": found[1], "at": found[0].tolist()} if (found := _circle(hole)) else _corners(hole)
         for hole in holes
     ] or None
-    return keys | {"at": _mm(at) if any(_mm(at)) else None, "rotate": rotate or None}
+    return keys | {"at": _in_units(at) if any(_in_units(at)) else None, "rotate": rotate or None}
 
 
 def _corners(ring: Floats) -> Any:
     """Rounded. Where that would make the sides of a spike or a neck cross, the ring is first made fatter."""
-    corners = _mm(ring[:-1])
+    corners = _in_units(ring[:-1])
     if shapely.Polygon(np.round(np.multiply(corners, MM), 12)).is_valid:  # as it will be read
         return corners
     fatter = shapely.make_valid(shapely.Polygon(ring)).buffer(GRID, join_style="mitre", mitre_limit=2)
     whole = max(polygons(shapely.set_precision(fatter, GRID)), key=lambda area: area.area)
-    return _mm(shapely.get_coordinates(whole.exterior)[:-1])
-
-
-def _middle(points: Floats) -> Floats:
-    middle: Floats = (points.min(axis=0) + points.max(axis=0)) / 2
-    return middle
-
-
-def _mm(metres: Any) -> Any:
-    return (np.round(np.asarray(metres) / MM, _DECIMALS) + 0.0).tolist()
+    return _in_units(shapely.get_coordinates(whole.exterior)[:-1])
 
 
 def _circle(ring: Floats) -> tuple[Floats, float] | None:
     """Its centre and radius in millimetres, if no corner and no side strays from a circle."""
-    centre = _middle(ring)
+    centre = (ring.min(axis=0) + ring.max(axis=0)) / 2
     corners, sides = (np.linalg.norm(each - centre, axis=1) for each in (ring, (ring[1:] + ring[:-1]) / 2))
     radius = float(np.ptp(ring, axis=0).max() / 2)
     # Programs draw a circle as four curves, which bulge by 0.03%.
-    if (
-        len(ring) <= 8
-        or np.abs(np.concatenate([corners, sides]) - radius).max() > 1.2 * ARC_TOLERANCE + radius / 2000
-    ):
+    slack = 1.2 * ARC_TOLERANCE + radius / 2000
+    if len(ring) <= 8 or np.abs(np.concatenate([corners, sides]) - radius).max() > slack:
         return None
-    return np.round(centre / MM, 1) + 0.0 if np.abs(centre).max() < ARC_TOLERANCE else np.array(
-        _mm(centre)
-    ), _mm(radius)
+    is_central = np.abs(centre).max() < ARC_TOLERANCE
+    return np.round(centre / MM, 1) + 0.0 if is_central else np.array(_in_units(centre)), _in_units(radius)

@@ -67,22 +67,16 @@ class KitPiece:
 
     @property
     def name(self) -> str:
-        def of(cut: Cut) -> str:
-            return cut.of.part.name + {"prop": " prop", "slope": " slope"}.get(cut.form, "")
-
-        return ", ".join(dict.fromkeys(of(use.cut) for use in self.uses))
+        kinds = {"prop": " prop", "slope": " slope"}
+        return ", ".join(dict.fromkeys(cut.of.part.name + kinds.get(cut.form, "") for _, cut, _ in self.uses))
 
 
 def kit_pieces(boards: Sequence[CutBoard]) -> list[KitPiece]:
     """Where a shared piece would need two faces, it adds the paper for the second to the boards' cuts."""
-    pieces = [
-        piece
-        for shape, uses in _by_shape(boards, of_paper=False)
-        for piece in _pieces_of(shape, uses, boards)
-    ]
-    pieces += [
-        piece for shape, uses in _by_shape(boards, of_paper=True) for piece in _pieces_of(shape, uses, boards)
-    ]
+    pieces = []
+    for of_paper in (False, True):
+        for shape, uses in _by_shape(boards, of_paper):
+            pieces += _pieces_of(shape, uses, boards)
     order = {cut: number for number, cut in enumerate(cut for board in boards for cut in board.cuts)}
     pieces.sort(key=lambda piece: (piece.cut.form == "print", min(order[use.cut] for use in piece.uses)))
     for piece, label in zip(pieces, map(str.upper, letter_labels(_CONFUSING_LETTERS)), strict=False):
@@ -99,13 +93,8 @@ def _by_shape(boards: Sequence[CutBoard], of_paper: bool) -> list[tuple[shapely.
             for to_piece in _turns(cut.shape):
                 use, shape = Use(number, cut, to_piece), apply_to_area(to_piece, cut.shape)
                 look = use.face.look if use.face and of_paper else None
-                key = (
-                    shape_key(shape),
-                    cut.material,
-                    round(cut.thickness, 6),
-                    cut.form == "dowel",
-                    look or (cut.form == "wall" and cut.of.part.color) or None,
-                )
+                look = look or (cut.form == "wall" and cut.of.part.color) or None
+                key = shape_key(shape), cut.material, round(cut.thickness, 6), cut.form == "dowel", look
                 turned.append((key, shape, use))
                 if key in found:
                     break
@@ -183,9 +172,8 @@ def _with_prints_on_paper(cut: Cut, kept: int) -> list[Cut]:
 def _with_caption_showing(face: Face, showing: list[Face]) -> Face:
     """Its own caption is moved to where no board covers it, if there is such a place."""
     piece, *prints = face.painted
-    hidden = [
-        apply_to_area(inverse(face.to_shape), place.outline) for each in showing for place in each.places
-    ]
+    to_board = inverse(face.to_shape)
+    hidden = [apply_to_area(to_board, place.outline) for each in showing for place in each.places]
     room = tidy(piece.outline - shapely.union_all([*hidden, *(each.outline for each in prints)]))
     if not piece.caption or room.is_empty:
         return face
@@ -231,9 +219,7 @@ def marks_of(labels: Mapping[Cut, str]) -> dict[Piece, list[Mark]]:
         """The letter of what goes there, with its layers if it has any."""
         main = [cut for cut in own if cut.form not in ("print", "prop")] or own
         counts, has_layers = Counter(labels[cut] for cut in main), main[0].form == "layer"
-        shown = [
-            f"{count}{TIMES_SIGN}" * (has_layers and count > 1) + label for label, count in counts.items()
-        ]
+        shown = [f"{n}{TIMES_SIGN}" * (has_layers and n > 1) + label for label, n in counts.items()]
         return "+".join(shown[:2]) + "\u2026" * (len(shown) > 2)
 
     def of_a_prop(cut: Cut) -> Mark:
@@ -263,9 +249,8 @@ def marks_on(piece: KitPiece, known: Mapping[Piece, list[Mark]]) -> Marks:
         corners, numbers = zip(*_corner_marks(by_board), strict=True)
         return Marks([], [*lines.values(), *corners], numbers)
     shown = list(next(iter(by_board.values()), {}).values())
-    return Marks(
-        [each.outline for each in shown], list(lines.values()), [_words(each, shown) for each in shown]
-    )
+    words = [_words(each, shown) for each in shown]
+    return Marks([each.outline for each in shown], list(lines.values()), words)
 
 
 def _words(mark: Mark, every: Sequence[Mark]) -> Words:
@@ -297,21 +282,16 @@ def _corners(outline: shapely.Polygon) -> Iterator[shapely.LineString]:
     if len(corners) > _MOST_CORNERS:
         corners = corners[[*corners.argmin(axis=0), *corners.argmax(axis=0)]]
     for along in shapely.line_locate_point(ring, shapely.points(corners)).tolist():
-        yield shapely.LineString(
-            shapely.line_interpolate_point(
-                ring, (along + np.linspace(-reach, reach, 5)) % ring.length
-            ).tolist()
-        )
+        stops = (along + np.linspace(-reach, reach, 5)) % ring.length
+        yield shapely.LineString(shapely.line_interpolate_point(ring, stops).tolist())
 
 
 class RuleSheet(NamedTuple):
-    """A game's rules in words. The game's own folder writes them."""
+    """A game's rules in words. `host/rulebook.py` writes them."""
 
     needs: str  # besides the kit
     sections: Sequence[tuple[str, str]]  # each with its heading
-    zones: Sequence[
-        Sequence[tuple[str, str]]
-    ]  # for each board of the kit, each zone's name and what it scores
+    zones: Sequence[Sequence[tuple[str, str]]]  # for each board, each zone's name and what it scores
 
 
 @dataclass(frozen=True)
@@ -363,8 +343,6 @@ def size_text(piece: KitPiece) -> str:
     if piece.cut.form == "dowel":
         return f"{round(piece.cut.thickness / MM, 1):g} long"
     width, depth = (round(side / MM, 1) for side in piece.shape.bounds[2:])
-    is_round = (
-        abs(width - depth) < 0.2
-        and abs(piece.shape.convex_hull.area / piece.shape.envelope.area - 0.78) < 0.02
-    )
+    filled = piece.shape.convex_hull.area / piece.shape.envelope.area
+    is_round = abs(width - depth) < 0.2 and abs(filled - 0.78) < 0.02
     return f"{width:g} across" if is_round else f"{width:g} \u00d7 {depth:g}"

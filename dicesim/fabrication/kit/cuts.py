@@ -40,22 +40,18 @@ class Stock(NamedTuple):
         if thickness is None:
             cards = (part for board in boards for part in board.parts if part.material.name == "card")
             heights = (round(part.top.height - part.base, 9) for part in cards if part.top.is_level)
-            return cls(
-                min((each for each in heights if THINNEST <= each <= _THICKEST_GUESS), default=_USUAL), False
-            )
+            sheets = (each for each in heights if THINNEST <= each <= _THICKEST_GUESS)
+            return cls(min(sheets, default=_USUAL), False)
         if not THINNEST <= thickness <= THICKEST:
-            span = f"{THINNEST / MM:g} to {THICKEST / MM:g} mm"
-            raise InputError(
-                f"a stock of {thickness / MM:g} mm is out of range. Give a thickness from {span}."
-            )
+            fix = f"Give a thickness from {THINNEST / MM:g} to {THICKEST / MM:g} mm."
+            raise InputError(f"a stock of {thickness / MM:g} mm is out of range. {fix}")
         return cls(thickness, True)
 
     def layers(self, depth: float, material: str) -> tuple[int, float]:
         """How many sheets come nearest to `depth`, and the thickness of each."""
         count = max(1, math.floor(depth / self.thickness + 0.5 - 1e-6))
-        if abs(count * self.thickness - depth) <= CLOSE_ENOUGH or (
-            self.is_the_only_card and material == "card"
-        ):
+        is_close = abs(count * self.thickness - depth) <= CLOSE_ENOUGH
+        if is_close or (self.is_the_only_card and material == "card"):
             return count, self.thickness
         return 1, round(depth, 5)
 

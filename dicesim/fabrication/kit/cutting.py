@@ -49,9 +49,8 @@ class SettingOut(NamedTuple):
         loose = on_the_bare_table(pieces)
         if len(loose) > _MOST_MEASURED or not all(_is_easily_placed(each.outline) for each in loose):
             around = shapely.box(*shapely.total_bounds([each.outline for each in loose]))
-            sheet = shapely.envelope(around | shapely.Point(0, around.bounds[1])).buffer(
-                _STENCIL_MARGIN, join_style="mitre"
-            )
+            to_the_centre = shapely.envelope(around | shapely.Point(0, around.bounds[1]))
+            sheet = to_the_centre.buffer(_STENCIL_MARGIN, join_style="mitre")
             stencil = _piece_of(Part("stencil", sheet, 0, Top(0), card, printed=True), "", _STENCIL)
         return cls(_piece_of(board.launch_zone, "LAUNCH", _LAUNCH_ZONE), gauge, stencil)
 
@@ -89,9 +88,8 @@ def _is_easily_placed(outline: shapely.Polygon) -> bool:
     """It is square to the table, or round, or has centre marks that are far enough apart."""
     is_round = outline.convex_hull.area > 0.96 * shapely.minimum_bounding_circle(outline).area
     is_square = outline.convex_hull.area > 0.97 * outline.envelope.area
-    return bool(
-        is_round or is_square or _centre_line(outline).length > (outline.bounds[3] - outline.bounds[1]) / 2
-    )
+    _, near, _, far = outline.bounds
+    return bool(is_round or is_square or _centre_line(outline).length > (far - near) / 2)
 
 
 def _piece_of(part: Part, caption: str, color: palette.Color) -> Piece:
@@ -127,10 +125,8 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
 
     def carried(piece: Piece | None) -> tuple[list[Piece], list[Place]]:
         """Its prints, and the places of what is put on it."""
-        apart = (each for each in on[piece] if not each.part.printed or is_a_patch(each))
-        return [each for each in on[piece] if each.part.printed], [
-            Place(each.outline, each) for each in apart
-        ]
+        apart = [Place(each.outline, each) for each in on[piece] if not each.part.printed or is_a_patch(each)]
+        return [each for each in on[piece] if each.part.printed], apart
 
     if stencil:
         holes = [Place(each.outline, each) for each in on_the_bare_table(pieces)]
@@ -195,9 +191,8 @@ def _cuts_of(
 def _card_under_felt(layers: list[Cut], face: Face) -> list[Cut]:
     """The same layers in card, with only the marks for what is glued to them."""
     bare = replace(face.painted[0], color=palette.rgb(palette.CARD), caption=None, artwork=None, stake=0)
-    marked = replace(
-        face, painted=[bare], covered=[each for each in face.covered if not each.of.part.printed]
-    )
+    solids = [each for each in face.covered if not each.of.part.printed]
+    marked = replace(face, painted=[bare], covered=solids)
     return [replace(layer, material="card", face=layer.face and marked) for layer in layers]
 
 
@@ -220,14 +215,12 @@ def is_a_patch(piece: Piece) -> bool:
 def paper_cuts(prints: Sequence[Piece], height: float, places: Sequence[Place]) -> list[Cut]:
     """Prints that touch are one sheet. It hides the marks of the `places` under it, so it gets them too."""
     plain, cuts = [each for each in prints if not is_a_patch(each)], []
-    for sheet in polygons(
-        shapely.union_all([each.outline.buffer(0.001 * MM, join_style="mitre") for each in plain])
-    ):
+    grown = [each.outline.buffer(0.001 * MM, join_style="mitre") for each in plain]
+    for sheet in polygons(shapely.union_all(grown)):
         painted = [each for each in plain if sheet.covers(each.outline.representative_point())]
         exact = max(polygons(shapely.union_all([each.outline for each in painted])), key=shapely.area)
-        cuts.append(
-            _print_cut(painted, exact if exact.area > 0.99 * sheet.area else sheet, PAPER, height, places)
-        )
+        outline = exact if exact.area > 0.99 * sheet.area else sheet
+        cuts.append(_print_cut(painted, outline, PAPER, height, places))
     return cuts
 
 
@@ -256,20 +249,16 @@ def thin_cuts(
     """The first piece in its own material, cut away round the `feet`, with the others printed on it."""
     first, areas = painted[0], [painted[0].outline]
     if feet:
-        areas = [
-            area for area in polygons(first.outline - shapely.union_all(feet)) if area.buffer(-_SLIVER / 2)
-        ]
+        between = polygons(first.outline - shapely.union_all(feet))
+        areas = [area for area in between if area.buffer(-_SLIVER / 2)]
     return [_print_cut(painted, area, first.part.material.name, height, places) for area in areas]
 
 
 def _print_cut(
     painted: Sequence[Piece], outline: shapely.Polygon, material: str, height: float, places: Sequence[Place]
 ) -> Cut:
-    on_it = [
-        place
-        for place in places
-        if place.of is not painted[0] and (place.outline & outline).area > 0.01 * place.outline.area
-    ]
+    others = (place for place in places if place.of is not painted[0])
+    on_it = [place for place in others if (place.outline & outline).area > 0.01 * place.outline.area]
     shown = [part for piece in painted for part in _trimmed(piece, outline)]
     face = Face(shown, covered=on_it, lines=[] if painted[0].on else centre_marks(outline))
     return Cut(painted[0], "print", outline, material, 0, lying_at(height), face)

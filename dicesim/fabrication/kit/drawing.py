@@ -89,6 +89,5 @@ def lines_of(geometry: shapely.Geometry) -> list[tuple[Floats, bool]]:
     """The points of each ring or line, and whether it closes. A ring's first point is not repeated."""
     parts = shapely.get_parts(geometry)
     rings = [(shapely.get_coordinates(ring)[:-1], True) for ring in shapely.get_rings(parts)]
-    return rings + [
-        (shapely.get_coordinates(each), False) for each in parts if each.geom_type == "LineString"
-    ]
+    lines = [(shapely.get_coordinates(each), False) for each in parts if each.geom_type == "LineString"]
+    return rings + lines

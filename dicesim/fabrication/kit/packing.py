@@ -35,12 +35,8 @@ class _Room(NamedTuple):
         return self[0] <= other[0] and self[1] <= other[1] and self[2] >= other[2] and self[3] >= other[3]
 
     def without(self, taken: "_Room") -> list["_Room"]:
-        if (
-            taken.left >= self.right
-            or taken.right <= self.left
-            or taken.top >= self.bottom
-            or taken.bottom <= self.top
-        ):
+        is_beside = taken.left >= self.right or taken.right <= self.left
+        if is_beside or taken.top >= self.bottom or taken.bottom <= self.top:
             return [self]
         sides = (
             self._replace(right=taken.left),
@@ -59,26 +55,19 @@ class Page:
 
     def add(self, index: int, size: Size) -> bool:
         """Where its lower edge is highest, if it fits anywhere."""
-        fitting = [
-            (
-                round(room.top + depth, 6),
-                is_turned,
-                room.left,
-                _Room(room.left, room.top, room.left + width, room.top + depth),
-            )
-            for room in self._free
-            for is_turned, (width, depth) in ((False, size), (True, size[::-1]))
-            if room.left + width <= room.right + _ROUNDING and room.top + depth <= room.bottom + _ROUNDING
-        ]
+        fitting = []
+        for left, top, right, bottom in self._free:
+            for is_turned, (width, depth) in ((False, size), (True, size[::-1])):
+                room = _Room(left, top, left + width, top + depth)
+                if room.right <= right + _ROUNDING and room.bottom <= bottom + _ROUNDING:
+                    fitting.append((round(room.bottom, 6), is_turned, left, room))
         if not fitting:
             return False
         _, is_turned, _, taken = min(fitting)
         self.spots[index] = Spot(taken.left, taken.top, is_turned)
         self.filled += size[0] * size[1]
-        before, rooms = (
-            set(self._free),
-            list(dict.fromkeys(each for room in self._free for each in room.without(taken))),
-        )
+        before = set(self._free)
+        rooms = list(dict.fromkeys(each for room in self._free for each in room.without(taken)))
         self._free = [
             each
             for each in rooms
@@ -93,9 +82,8 @@ def pack(sizes: Sequence[Size], page: Size, spread_over: int = 0) -> list[Page]:
     Each must fit on a page one way or the other.
     """
     pages = [Page(page) for _ in range(spread_over)]
-    for index in sorted(
-        range(len(sizes)), key=lambda index: -sizes[index][0] * sizes[index][1] - max(sizes[index]) ** 2 / 4
-    ):
+    bulks = [width * depth + max(width, depth) ** 2 / 4 for width, depth in sizes]
+    for index in sorted(range(len(sizes)), key=lambda index: -bulks[index]):
         tried = sorted(pages, key=lambda each: each.filled) if spread_over else pages
         if not any(each.add(index, sizes[index]) for each in tried):
             pages.append(Page(page))

@@ -70,9 +70,7 @@ class _Ramp:
         """They are spread over the width in which a prop is of use, which is less if the ramp narrows."""
         left, _, right, _ = self._plan.bounds
         tried = np.linspace(left, right - self._thickness, _PLACES_TRIED).tolist()
-        sizes = (
-            np.array([sum(shape.area for shape in self._side_shapes(x, has_a_back)) for x in tried]) ** 0.5
-        )
+        sizes = np.array([sum(each.area for each in self._side_shapes(x, has_a_back)) for x in tried]) ** 0.5
         useful = np.compress(sizes >= _SHORTEST_SHARE * sizes.max(), tried)
         span = float(np.ptp(useful))
         count = 1 + math.ceil(span / _WIDEST_SPAN - 1e-6)

@@ -7,11 +7,11 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 import shapely
@@ -30,7 +30,7 @@ from dicesim.fabrication.kit.drawing import BLACK, Align, lines_of, paint_piece,
 from dicesim.fabrication.kit.packing import Page, Size, pack
 from dicesim.fabrication.records import SheetDetails, sheet_digest
 from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, INKSCAPE, SVG
+from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
 from dicesim.fabrication.svg.transforms import apply_to_area, matrix, translation
 
 # Each sheet has the end of its file's name in this attribute, by which a later export knows it.
@@ -53,9 +53,8 @@ _TO_PAGE = np.diag([1 / MM, -1 / MM, 1])
 
 def check_machine(kerf: float, bed: Size | None) -> None:
     if not 0 <= kerf <= _WIDEST_KERF:
-        raise InputError(
-            f"a kerf of {kerf / MM:g} mm is out of range. Give from 0 to {length_text(_WIDEST_KERF)}."
-        )
+        fix = f"Give from 0 to {length_text(_WIDEST_KERF)}."
+        raise InputError(f"a kerf of {kerf / MM:g} mm is out of range. {fix}")
     if bed is not None and not (len(bed) == 2 and all(_SMALLEST_BED <= side <= _LARGEST_BED for side in bed)):
         sides = f"from {length_text(_SMALLEST_BED)} to {_LARGEST_BED:g} m"
         raise InputError(f"a bed of {_sides_text(bed)} is out of range. Give two sides, each {sides}.")
@@ -152,18 +151,13 @@ class _Sheet:
 
     def __init__(self, kit: Kit, kerf: float) -> None:
         self._kit, self._kerf = kit, kerf
-        self._root = Element("svg", {"xmlns": SVG, "xmlns:inkscape": INKSCAPE})
-        prints, self._scores, self._cuts = (
-            SubElement(self._root, "g", {"inkscape:groupmode": "layer", "inkscape:label": label, "id": label})
-            for label in ("print", "score", "cut")
-        )
+        self._root, prints, self._scores, self._cuts = new_sheet("print", "score", "cut")
         self.pen = SvgPen(prints)
 
     def add_pieces(self, copies: Sequence[_Copy], page: Page, to_sheet: Floats) -> None:
         for index, spot in sorted(page.spots.items()):
-            self._add_piece(
-                copies[index], to_sheet @ spot.to_page(copies[index].size) @ copies[index].to_room
-            )
+            copy = copies[index]
+            self._add_piece(copy, to_sheet @ spot.to_page(copy.size) @ copy.to_room)
 
     def _add_piece(self, copy: _Copy, to_sheet: Floats) -> None:
         pen, piece, shape = self.pen, copy.piece, copy.piece.shape
@@ -226,10 +220,7 @@ class _Sheet:
         root, (wide, deep) = self._root, (f"{side / MM:g}" for side in size)
         boards = tuple(_carried(each.board) for each in self._kit.boards)
         details = SheetDetails(name=self._kit.name, tables={}, boards=boards, drawn=sheet_digest(root))
-        root.attrib |= {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"}
-        root.attrib |= {SHEET_NAME: name, DETAILS: details.model_dump_json()}
-        indent(root)
-        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+        return sheet_text(root, wide, deep, {SHEET_NAME: name, DETAILS: details.model_dump_json()})
 
 
 def _carried(board: Board) -> EmbeddedBoard:
@@ -271,20 +262,16 @@ class SvgPen:
         yield
         self._parent = outer
 
-    @contextmanager
-    def transformed(self, matrix: Floats) -> Iterator[None]:
+    def transformed(self, matrix: Floats) -> AbstractContextManager[None]:
         numbers = (_TO_PAGE @ matrix @ np.linalg.inv(_TO_PAGE))[:2].T.ravel()
-        with self._grouped({"transform": f"matrix({' '.join(f'{each:z.9g}' for each in numbers.round(9))})"}):
-            yield
+        text = " ".join(f"{each:z.9g}" for each in numbers.round(9))
+        return self._grouped({"transform": f"matrix({text})"})
 
-    @contextmanager
-    def clipped(self, outline: Outline) -> Iterator[None]:
+    def clipped(self, outline: Outline) -> AbstractContextManager[None]:
         name = f"clip{next(self._names)}"
-        SubElement(
-            self.add("clipPath", {"id": name}), "path", {"d": path_text(outline), "clip-rule": "evenodd"}
-        )
-        with self._grouped({"clip-path": f"url(#{name})"}):
-            yield
+        clip = self.add("clipPath", {"id": name})
+        SubElement(clip, "path", {"d": path_text(outline), "clip-rule": "evenodd"})
+        return self._grouped({"clip-path": f"url(#{name})"})
 
     def fill(self, outline: Outline, color: Color) -> None:
         code = palette.code(color)
@@ -301,19 +288,13 @@ class SvgPen:
         self, x: float, y: float, size: float, text: str, color: Color = BLACK, align: Align = "start"
     ) -> None:
         place = {"x": f"{x / MM:z.2f}", "y": f"{-y / MM:z.2f}", "text-anchor": align}
-        look = {
-            "font-size": f"{size / MM:.2f}",
-            "font-family": "DejaVu Sans, sans-serif",
-            "fill": palette.code(color),
-        }
-        self.add("text", place | look).text = text
+        font = {"font-size": f"{size / MM:.2f}", "font-family": "DejaVu Sans, sans-serif"}
+        self.add("text", place | font | {"fill": palette.code(color)}).text = text
 
     def image(self, image: Image.Image, bounds: Sequence[float]) -> None:
         file, (left, near, right, far) = io.BytesIO(), (each / MM for each in bounds)
         image.save(file, "JPEG", quality=90)
         box = {"x": left, "y": -far, "width": right - left, "height": far - near}
         link = {"href": f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"}
-        self.add(
-            "image",
-            {name: f"{each:z.4f}" for name, each in box.items()} | {"preserveAspectRatio": "none"} | link,
-        )
+        place = {name: f"{each:z.4f}" for name, each in box.items()}
+        self.add("image", place | {"preserveAspectRatio": "none"} | link)

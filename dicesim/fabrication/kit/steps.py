@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import shapely
 
+from dicesim.board.outlines import middle_of
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut
 from dicesim.fabrication.kit.cutting import CutBoard, gap_of
@@ -155,7 +155,7 @@ def _places(outlines: Sequence[shapely.Polygon]) -> str:
     """Of pieces that have no mark to go by."""
     if len(outlines) <= 2:
         return " ".join(f"{'One' if len(outlines) > 1 else 'It'} {_place(each)}" for each in outlines)
-    middles = (np.reshape(each.bounds, (2, 2)).mean(axis=0) / MM for each in outlines[:_MOST_PLACES])
+    middles = (middle_of(each) / MM for each in outlines[:_MOST_PLACES])
     places = ", ".join(f"({x:z.0f},\xa0{y:z.0f})" for x, y in middles)
     more = ", and the rest as drawn" * (len(outlines) > _MOST_PLACES)
     return f"Their middles, in mm right of the centre line and beyond the front, are at {places}{more}."

@@ -132,9 +132,7 @@ def _curved_run(outline: shapely.Polygon, stock: Stock) -> list[Run]:
         side, width = shapely.LineString(outline.exterior), 2 * outline.area / outline.length
     elif not outline.interiors and len(sharp) == 4 and len(corners) > 4:
         ends = zip(sharp, [*sharp[1:], sharp[0] + len(corners)], strict=True)
-        sides = [
-            shapely.LineString(corners[np.arange(first, last + 1) % len(corners)]) for first, last in ends
-        ]
+        sides = [shapely.LineString(corners[np.arange(a, b + 1) % len(corners)]) for a, b in ends]
         *_, other, side = sorted(sides, key=shapely.length)
         width = 2 * outline.area / (side.length + other.length)
     else:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -19,11 +18,11 @@ from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import Kit, KitPiece, RuleSheet, material_text, size_text
 from dicesim.fabrication.kit.cuts import Face
 from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
-from dicesim.fabrication.kit.steps import Step
 from dicesim.fabrication.pdf.pen import FOOT, GREY, LEADING, POINT, PdfPen, fitted, width_of, wrapped
 from dicesim.fabrication.pdf.piece_pages import draw_pieces, pages_of
 from dicesim.fabrication.pdf.views import Box, draw_view
 from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.svg.transforms import matrix
 
 PAPERS = {"a4": pagesizes.A4, "letter": pagesizes.LETTER}
 
@@ -54,11 +53,8 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
     for number, tiles in enumerate(sheets, start=len(listing) + len(middle) + 1):
         for tile, _ in tiles:
             numbers[tile.piece].append(number)
-    pages: list[Drawer] = [
-        *listing.pages(numbers),
-        *middle,
-        *(partial(draw_pieces, pen, kit, tiles) for tiles in sheets),
-    ]
+    pages = listing.pages(numbers) + middle
+    pages += [partial(draw_pieces, pen, kit, tiles) for tiles in sheets]
     for draw in pages:
         with pen.page() as number:
             draw()
@@ -96,22 +92,16 @@ class PieceList:
 
     def pages(self, numbers: Mapping[KitPiece, Sequence[int]]) -> list[Drawer]:
         first, *others = self._runs
-        return [
-            partial(self._first_page, first, numbers),
-            *(partial(self._later_page, each, numbers) for each in others),
-        ]
+        later = (partial(self._table, 0, each, numbers) for each in others)
+        return [partial(self._first_page, first, numbers), *later]
 
     def _first_page(self, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
         pen, kit, y = self._pen, self._kit, draw_title(self._pen, set_apart(self._kit.name))
-        height = min(
-            pen.height - self._words_height - _ROW * (len(pieces) + 1),
-            (130 if len(kit.boards) == 1 else 70) * MM,
-        )
+        room = pen.height - self._words_height - _ROW * (len(pieces) + 1)
+        height = min(room, (130 if len(kit.boards) == 1 else 70) * MM)
         columns = min(len(kit.boards), 3) if len(kit.boards) != 4 else 2
-        for number, box in enumerate(
-            boxes((INSET, y - height, pen.width - INSET, y), len(kit.boards), columns)
-        ):
-            left, near, right, far = box
+        places = boxes((INSET, y - height, pen.width - INSET, y), len(kit.boards), columns)
+        for number, (left, near, right, far) in enumerate(places):
             cuts, has_name = kit.boards[number].own_cuts, len(kit.boards) > 1
             draw_view(pen, (left, near + 6 * MM * has_name, right, far), cuts, [], {})
             if has_name:
@@ -121,17 +111,14 @@ class PieceList:
         for paragraph in self._advice:
             y = pen.paragraph(INSET, y, TEXT, pen.width - 2 * INSET, paragraph) - 0.5 * LEADING * TEXT
         if pieces:
-            self._table(self._heading("List of parts", y), pieces, numbers)
-
-    def _later_page(self, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
-        self._table(self._heading("List of parts", 0), pieces, numbers)
+            self._table(y, pieces, numbers)
 
     def _heading(self, text: str, y: float) -> float:
         self._pen.text(INSET, y - 8 * MM, HEADING, text, is_bold=True)
         return y - 11 * MM
 
     def _table(self, y: float, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
-        pen, has_boards = self._pen, len(self._kit.boards) > 1
+        pen, has_boards, y = self._pen, len(self._kit.boards) > 1, self._heading("List of parts", y)
         header = ("", "Piece", "Cut", "From", "Size, mm", "Pages", "Boards" * has_boards)
         shares = np.array([5, 28, 6, 17, 17, 14, 11 * has_boards])
         edges = INSET + np.cumsum([0, *shares]) / shares.sum() * (pen.width - 2 * INSET)
@@ -152,13 +139,8 @@ class PieceList:
             for column, (cell, left, right) in enumerate(zip(row, edges, edges[1:], strict=False)):
                 is_bold = row is header or not column
                 if cell:
-                    pen.text(
-                        left,
-                        y + 1.7 * MM,
-                        9 * POINT,
-                        fitted(cell, 9 * POINT, right - left - MM, is_bold),
-                        is_bold=is_bold,
-                    )
+                    text = fitted(cell, 9 * POINT, right - left - MM, is_bold)
+                    pen.text(left, y + 1.7 * MM, 9 * POINT, text, is_bold=is_bold)
             pen.stroke(shapely.LineString([(edges[0], y), (edges[-1], y)]), 2 * HAIRLINE, _RULE)
 
 
@@ -200,36 +182,30 @@ def boxes(whole: Box, count: int, columns: int, gap: float = 5 * MM) -> list[Box
     return [(x, y - height + gap, x + width - gap, y) for x, y in corners]
 
 
-class _Panel(NamedTuple):
-    board: int
-    number: int
-    step: Step
-
-
 def step_pages(pen: PdfPen, kit: Kit) -> list[Drawer]:
     """Each board's steps are spread evenly over as few pages as hold them."""
     pages: list[Drawer] = []
     for board, steps in enumerate(kit.steps):
-        panels = [_Panel(board, number, step) for number, step in enumerate(steps, start=1)]
-        most = _STEPS_ON_A_PAGE + 2 * (len(panels) % _STEPS_ON_A_PAGE in (1, 2))
-        for each in np.array_split(np.arange(len(panels)), math.ceil(len(panels) / most)):
-            pages.append(partial(_draw_steps, pen, kit, [panels[index] for index in each]))
+        most = _STEPS_ON_A_PAGE + 2 * (len(steps) % _STEPS_ON_A_PAGE in (1, 2))
+        for indices in np.array_split(np.arange(len(steps)), math.ceil(len(steps) / most)):
+            pages.append(partial(_draw_steps, pen, kit, board, indices.tolist()))
     return pages
 
 
-def _draw_steps(pen: PdfPen, kit: Kit, panels: Sequence[_Panel]) -> None:
-    top = draw_title(pen, f"Assembly: {set_apart(kit.title_of(panels[0].board))}", 16 * POINT)
-    places = boxes((INSET, -pen.height, pen.width - INSET, top), len(panels), 1 if len(panels) <= 3 else 2)
-    for (board, number, step), (left, near, right, far) in zip(panels, places, strict=True):
+def _draw_steps(pen: PdfPen, kit: Kit, board: int, indices: Sequence[int]) -> None:
+    top = draw_title(pen, f"Assembly: {set_apart(kit.title_of(board))}", 16 * POINT)
+    places = boxes((INSET, -pen.height, pen.width - INSET, top), len(indices), 1 if len(indices) <= 3 else 2)
+    for index, (left, near, right, far) in zip(indices, places, strict=True):
+        step = kit.steps[board][index]
         pen.stroke(shapely.box(left, near, right, far), 2 * HAIRLINE, _RULE)
         pen.fill(shapely.box(left, far - 8 * MM, left + 8 * MM, far), GREY)
-        pen.text(left + 4 * MM, far - 5.6 * MM, HEADING, str(number), WHITE, "middle", is_bold=True)
+        pen.text(left + 4 * MM, far - 5.6 * MM, HEADING, str(index + 1), WHITE, "middle", is_bold=True)
         title = fitted(step.title, 10.5 * POINT, right - left - 13 * MM, is_bold=True)
         pen.text(left + 11 * MM, far - 5.4 * MM, 10.5 * POINT, title, is_bold=True)
         size, width = 8.5 * POINT, right - left - 6 * MM
         words_top = near + 2 * MM + len(wrapped(step.words, size, width)) * LEADING * size
         pen.paragraph(left + 3 * MM, words_top, size, width, step.words)
-        earlier = (cut for each in kit.steps[board][: number - 1] for cut in each.cuts)
+        earlier = (cut for each in kit.steps[board][:index] for cut in each.cuts)
         built = [cut for cut in earlier if cut.of not in kit.boards[board].setting_out]
         box = left + 2 * MM, words_top + 1 * MM, right - 2 * MM, far - 8 * MM
         draw_view(pen, box, built, step.cuts, kit.labels)
@@ -290,17 +266,13 @@ def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
     rooms = {board.parts[zone.part]: zone.outline for zone in zones_of(board)}
     left, near, right, far = shapely.total_bounds([each.outline for each in pieces]).tolist()
     scale = min((box[2] - box[0]) / (right - left), (box[3] - box[1]) / (far - near))
-    with pen.transformed(
-        np.array([[scale, 0, box[0] - scale * left], [0, scale, box[3] - scale * far], [0, 0, 1]])
-    ):
+    with pen.transformed(matrix(scale, 0, 0, scale, box[0] - scale * left, box[3] - scale * far)):
         for piece in pieces:
             paint_face(pen, Face([piece]), most_pixels=900)
             if not (piece.part.printed and piece.artwork):
                 pen.stroke(piece.outline, HAIRLINE * (1 if piece.part.printed else 2) / scale)
         # A picture may stand in place of a caption, and not say what its zone scores.
-        for piece in (
-            each for each in pieces if each.part.scoring and each.artwork and not each.part.caption
-        ):
+        for piece in (p for p in pieces if p.part.scoring and p.artwork and not p.part.caption):
             room, size = tidy(rooms.get(piece.part, piece.outline) & piece.outline), 7 * POINT / scale
             (x, y), _ = label_spot(room or piece.outline, size)
             pen.fill(rect(width_of(piece.part.scoring, size) + size / 2, 1.2 * size, x, y), WHITE)

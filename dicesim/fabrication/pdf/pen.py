@@ -64,9 +64,8 @@ def fitted(text: str, size: float, width: float, is_bold: bool = False) -> str:
 class PdfPen:
     def __init__(self, path: Path, paper: tuple[float, float], title: str) -> None:
         """`paper` is in points."""
-        self._canvas = Canvas(
-            str(path), paper, invariant=True, initialFontName=_font(_PLAIN).fontName, pdfVersion=(1, 6)
-        )
+        font = _font(_PLAIN).fontName
+        self._canvas = Canvas(str(path), paper, invariant=True, initialFontName=font, pdfVersion=(1, 6))
         self._canvas.setTitle(title)
         self._canvas.setViewerPreference("PrintScaling", "None")
         self.width, self.height = paper[0] * POINT - 2 * MARGIN, paper[1] * POINT - 2 * MARGIN - FOOT
@@ -122,9 +121,8 @@ class PdfPen:
         self.lacking.update(letter for letter in letters if ord(letter) not in font.face.charToGlyph)
         self._canvas.setFont(font.fontName, size / POINT)
         self._canvas.setFillColorRGB(*color)
-        self._canvas.drawString(
-            (x - _SHIFTS[align] * width_of(text, size, is_bold)) / POINT, y / POINT, letters
-        )
+        left = x - _SHIFTS[align] * width_of(text, size, is_bold)
+        self._canvas.drawString(left / POINT, y / POINT, letters)
 
     def paragraph(self, x: float, top: float, size: float, width: float, text: str) -> float:
         """Gives the y under it."""

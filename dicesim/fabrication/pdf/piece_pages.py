@@ -1,8 +1,8 @@
 """A kit's pieces at full size, on few pages. One larger than a page is split into tiles that overlap."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +64,9 @@ class _Zone(NamedTuple):
         """By either edge of the overlap that starts there."""
         return self.start - OVERLAP < seam < self.end
 
+    def is_split(self, spans: Spans) -> bool:
+        return any(self.is_crossed(seam) for seam, _ in spans[1:])
+
 
 def pages_of(pieces: Sequence[KitPiece], room: Size) -> list[list[tuple[Tile, Spot]]]:
     """Plain copies are not printed, as one print serves as the pattern for them all."""
@@ -79,7 +82,7 @@ def pages_of(pieces: Sequence[KitPiece], room: Size) -> list[list[tuple[Tile, Sp
         best = min(tight, pack([tile.size for tile in tiles], page, len(tight)), key=_merit)
         return sorted((stake for way in choice for stake in way.crossed), reverse=True), tiles, best
 
-    choices = itertools.islice(itertools.product(*ways), max(1, _MOST_PACKED // len(first)))
+    choices = islice(product(*ways), max(1, _MOST_PACKED // len(first)))
     _, tiles, pages = min(map(packed, choices), key=lambda each: (len(each[2]), each[0], _merit(each[2])))
     pages.sort(key=lambda each: min(each.spots))
     return [[(tiles[index], spot) for index, spot in sorted(each.spots.items())] for each in pages]
@@ -110,22 +113,15 @@ def _ways_to_split(piece: KitPiece, room: Size) -> list[_Way]:
         down.append(_Zone(each.stake, depth - far, depth - near))
 
     def way(columns: Spans, rows: Spans) -> _Way:
-        crossed = (
-            x.stake
-            for x, y in zip(across, down, strict=True)
-            if any(
-                zone.is_crossed(seam) for zone, spans in ((x, columns), (y, rows)) for seam, _ in spans[1:]
-            )
-        )
+        zones = zip(across, down, strict=True)
+        crossed = (x.stake for x, y in zones if x.is_split(columns) or y.is_split(rows))
         return _Way(sorted(crossed, reverse=True), _tiles(piece, columns, rows))
 
     def rank(way: _Way) -> tuple[int, int]:
         return way.crossed.count(max((zone.stake for zone in across), default=0)), len(way.tiles)
 
-    grids = (
-        itertools.product(_spans(width, wide, across), _spans(depth, deep, down)) for wide, deep in rooms
-    )
-    found = [way(*grid) for grid in dict.fromkeys(itertools.chain(*grids))]
+    grids = (product(_spans(width, wide, across), _spans(depth, deep, down)) for wide, deep in rooms)
+    found = [way(*grid) for grid in dict.fromkeys(chain(*grids))]
     best = min(map(rank, found))
     return sorted((each for each in found if rank(each) == best), key=lambda each: each.crossed)
 
@@ -156,9 +152,7 @@ def _seam(wanted: float, low: float, high: float, zones: Sequence[_Zone]) -> flo
 
 def _tiles(piece: KitPiece, columns: Spans, rows: Spans) -> list[Tile]:
     depth, tiles = piece.shape.bounds[3], []
-    for (row, (top, bottom)), (column, (left, right)) in itertools.product(
-        enumerate(rows), enumerate(columns)
-    ):
+    for (row, (top, bottom)), (column, (left, right)) in product(enumerate(rows), enumerate(columns)):
         window = shapely.box(left, depth - bottom, right, depth - top)
         if (shown := piece.shape & window).area:
             numbers = [f"row {row + 1}"] * (len(rows) > 1) + [f"column {column + 1}"] * (len(columns) > 1)

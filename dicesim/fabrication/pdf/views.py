@@ -76,9 +76,7 @@ def draw_view(
         by_piece[slab.cut.of].append(slab)
     for piece, cuts in by_piece.items():
         base = min(slab.every_corner[:, 2].min() - slab.lift for slab in cuts)
-        place = shapely.transform(
-            piece.outline, lambda points, z=base: _on_page(to_page, np.insert(points, 2, z, axis=1))
-        )
+        place = shapely.transform(piece.outline, lambda xy, z=base: _on_page(to_page, np.insert(xy, 2, z, 1)))
         pen.stroke(place, 2 * HAIRLINE, _NEW, dash=0.7 * MM)
         corners = shapely.get_coordinates(place)
         for corner in corners[[corners[:, 0].argmin(), corners[:, 0].argmax()]]:
@@ -92,13 +90,8 @@ def draw_view(
 def _slab(cut: Cut) -> _Slab:
     if not cut.bend:
         return _Slab(cut, cut.shape, cut.thickness, cut.to_board)
-    height = cut.shape.bounds[3]
-    return _Slab(
-        cut,
-        cut.bend.buffer(cut.thickness / 2, cap_style="flat"),
-        height,
-        lying_at(cut.to_board[2, 3] + height),
-    )
+    height, foot = cut.shape.bounds[3], cut.bend.buffer(cut.thickness / 2, cap_style="flat")
+    return _Slab(cut, foot, height, lying_at(cut.to_board[2, 3] + height))
 
 
 def _lifted(cuts: Sequence[Cut], size: float) -> list[_Slab]:
@@ -161,9 +154,8 @@ def _draw_slab(pen: PdfPen, slab: _Slab, to_page: Floats, is_new: bool) -> None:
         pen.stroke(edge.simplify(1e-5), width, ink)
 
     is_front = turn[:, 2] @ _VIEW[2] > 0
-    top = shapely.transform(
-        shape, lambda points: _on_page(to_page, slab.corners(points, 0 if is_front else slab.thickness))
-    )
+    depth = 0 if is_front else slab.thickness
+    top = shapely.transform(shape, lambda points: _on_page(to_page, slab.corners(points, depth)))
     pen.fill(top, shaded(turn[:, 2] * (1 if is_front else -1)))
     if cut.face:
         to_board = slab.to_board + np.outer((0, 0, slab.lift, 0), (0, 0, 0, 1))
@@ -186,9 +178,8 @@ def _draw_labels(
             for turn in np.radians([30, -30, 90, -90, 150])
         ]
         ways = [np.clip(each, np.add(box[:2], _BADGE), np.subtract(box[2:], _BADGE)) for each in ways]
-        spot = next(
-            (way for way in ways if all(math.dist(way, each) > 2.3 * _BADGE for each in taken)), ways[0]
-        )
+        clear = (way for way in ways if all(math.dist(way, each) > 2.3 * _BADGE for each in taken))
+        spot = next(clear, ways[0])
         taken.append(spot)
         pen.stroke(shapely.LineString([point, spot]), 2 * HAIRLINE, _NEW)
         pen.fill(shapely.Point(spot).buffer(_BADGE), _NEW)

@@ -8,12 +8,14 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 import shapely
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from PIL import Image
 
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.fabrication.svg import properties, transforms
-from dicesim.fabrication.svg.document import SVG, Document, href_of
+from dicesim.fabrication.svg.document import SVG, href_of
 from dicesim.fabrication.svg.painting import Painted, resolved
 from dicesim.fabrication.svg.paths import SHAPES, TooIntricateError
 from dicesim.fabrication.svg.properties import CSS_ONLY, GEOMETRY, PROPERTIES
@@ -35,30 +37,21 @@ _KEPT_ELEMENTS = {*SHAPES, *CONTAINERS, "defs", "symbol", "clipPath", "mask"}
 _KEPT_PROPERTIES = {
     name for name in PROPERTIES if name not in CSS_ONLY and not name.startswith(("filter", "marker", "color"))
 }
-_DROPPED_ATTRIBUTES = {
-    *PROPERTIES.keys() - _KEPT_PROPERTIES,
-    "href",
-    "marker",
-    "shape-rendering",
-    "requiredFeatures",
-}
+_DROPPED_ATTRIBUTES = PROPERTIES.keys() - _KEPT_PROPERTIES
+_DROPPED_ATTRIBUTES |= {"href", "marker", "shape-rendering", "requiredFeatures"}
 _OPACITIES = ("opacity", "fill-opacity", "stroke-opacity")
 
 
 def misread(
-    document: Document,
-    styles: Styles,
-    page: Page,
-    scale: float,
-    painted: Sequence[Painted],
-    parts: Sequence[Painted],
+    styles: Styles, page: Page, scale: float, painted: Sequence[Painted], parts: Sequence[Painted]
 ) -> list[list[Element]]:
     """The lineage of each shape that shows differently. Of all that is `painted`, only the `parts` matter."""
+    document = styles.document
     shapes = [element for element in document.lines if element.tag in SHAPES]
     codes = {element: code for code, element in enumerate(shapes, start=1)}
     of_parts = {part.node.element: part for part in reversed(parts)}
     shown = [each for each in painted if each.node.element in of_parts and each.node.element in codes]
-    extra = {element: _own_style(document, styles, element, code) for element, code in codes.items()}
+    extra = {element: _own_style(styles, element, code) for element, code in codes.items()}
     extra |= {each.node.element: _NO_PAINT for each in painted if each.node.element not in of_parts}
 
     to_pixels = transforms.inverse(page.to_metres(scale))
@@ -68,7 +61,8 @@ def misread(
     extra[document.root] = "".join(f"{name}:{side};" for name, side in size.items())
     zoom = PIXELS / max(view[2:])
     drawings = [coded_copy(styles, extra, frame), _flat(shown, codes, to_pixels, view, zoom)]
-    theirs, ours = map(_codes_in, render(drawings, zoom, units_per_inch(document)))
+    options = {"shape_rendering": "crisp_edges", "skip_system_fonts": True}
+    theirs, ours = map(_codes_in, render(drawings, zoom, units_per_inch(document), options))
 
     # Where the two differ, the shape in front is the one that is missing from the other picture.
     depths = {codes[each.node.element]: depth for depth, each in enumerate(shown)} | {0: -1}
@@ -78,19 +72,20 @@ def misread(
     doubted = []
     for element in (shapes[code - 1] for code in sorted(blamed) if 0 < code <= len(shapes)):
         part = of_parts.get(element)
-        lineage = [node.element for node in part.node.lineage] if part else document.lineage(element)
+        lineage = part.node.elements if part else document.lineage(element)
         if not any(_is_beyond_the_renderer(styles, each) for each in lineage):
             doubted.append(lineage)
     return doubted
 
 
-def _own_style(document: Document, styles: Styles, element: Element, code: int) -> str:
+def _own_style(styles: Styles, element: Element, code: int) -> str:
     """In a mask, what counts is whether a shape is light or dark."""
-    if not any(each.tag == "mask" for each in document.lineage(element)):
+    lineage = styles.document.lineage(element)
+    if not any(each.tag == "mask" for each in lineage):
         return f"color:#{code:06x}"
     style = styles.in_place(element)
     is_dark = (style["fill"] or style["stroke"] or (0, 0, 0))[:3] == (0, 0, 0)
-    is_alpha = any(styles.in_place(each)["mask-type"] == "alpha" for each in document.lineage(element))
+    is_alpha = any(styles.in_place(each)["mask-type"] == "alpha" for each in lineage)
     return "color:black" if is_dark and not is_alpha else "color:white"
 
 
@@ -100,9 +95,7 @@ def _is_beyond_the_renderer(styles: Styles, element: Element) -> bool:
     stated = [each for each in (*declared.attributes, *declared.css) if each.name != "d"]
     is_moved = any(each.name in ("transform", "x", "y") and each.value not in ("0", "0px") for each in stated)
     return (
-        any(
-            each.name in _NEWER_IN_CSS and (each.name, element.tag) not in _PAGE_SIZE for each in declared.css
-        )
+        any(name in _NEWER_IN_CSS and (name, element.tag) not in _PAGE_SIZE for name, _, _ in declared.css)
         or any(_NEWER_VALUE.search(each.value) for each in stated)
         or any(_NEWER_SELECTOR.search(rule.selector) for rule in declared.rules)
         or (is_moved and (element.tag == "symbol" or element is styles.document.root))
@@ -137,11 +130,8 @@ def _flat(
                 paths.append(f'<path fill="{color}" d="{data(_rings(shape.clipped(shape.stroke_area)))}"/>')
             elif width:
                 lines = [shapely.LineString(points) for points, _ in shape.lines if len(points) > 1]
-                lines = (
-                    lines
-                    if shape.clip is None
-                    else shapely.get_parts(shapely.intersection(lines, shape.clip))
-                )
+                if shape.clip is not None:
+                    lines = shapely.get_parts(shapely.intersection(lines, shape.clip))
                 paths.append(f'<path fill="none" stroke="{color}" stroke-width="{width}" d="{data(lines)}"/>')
     frame = f'width="{view.width}" height="{view.height}" viewBox="{" ".join(map(str, view))}"'
     return f'<svg xmlns="{SVG}" {frame} fill-rule="evenodd">{"".join(paths)}</svg>'
@@ -151,18 +141,16 @@ def _rings(area: Outline) -> Any:
     return shapely.get_rings(shapely.get_parts(area))
 
 
-def _codes_in(picture: NDArray[np.uint8]) -> NDArray[np.int32]:
+def _codes_in(picture: Image.Image) -> NDArray[np.int32]:
     """0 where there is no shape."""
-    red, green, blue, alpha = np.moveaxis(picture.astype(np.int32), 2, 0)
+    red, green, blue, alpha = np.moveaxis(np.asarray(picture, np.int32), 2, 0)
     return np.where(alpha > 127, red << 16 | green << 8 | blue, 0)
 
 
 def _patches(differs: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The middle of each square of pixels that all differ."""
-    rows, columns = differs.shape
-    padded = np.pad(differs, _PATCH // 2)
-    shifted = [padded[y : y + rows, x : x + columns] for y in range(_PATCH) for x in range(_PATCH)]
-    return np.asarray(np.all(shifted, axis=0))
+    squares = sliding_window_view(np.pad(differs, _PATCH // 2), (_PATCH, _PATCH))
+    return np.asarray(squares.all(axis=(2, 3)))
 
 
 def coded_copy(styles: Styles, extra_styles: Mapping[Element, str], page: Mapping[str, str]) -> str:
@@ -192,9 +180,8 @@ def coded_copy(styles: Styles, extra_styles: Mapping[Element, str], page: Mappin
 
     root = copy_of(styles.document.root)
     root.attrib |= {"xmlns": SVG, "fill": root.get("fill", "currentColor"), **page}
-    rules = (
-        f"{rule.selector}{{{_css(styles, rule.declarations)}}}" for rule in styles.rules if not rule.condition
-    )
+    certain = (rule for rule in styles.rules if not rule.condition)
+    rules = (f"{rule.selector}{{{_css(styles, rule.declarations)}}}" for rule in certain)
     SubElement(root, "style").text = "\n".join(rules)
     return tostring(root, encoding="unicode")
 

@@ -7,11 +7,11 @@ import zlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tostring
 from xml.parsers import expat
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import check_file_size
+from dicesim.core.files import read_bytes
 
 MAX_BYTES, MAX_ELEMENTS, MAX_DEPTH = 20_000_000, 20_000, 100
 TOO_MANY_ELEMENTS = f"it has over {MAX_ELEMENTS} elements, or is over {MAX_DEPTH} deep. Simplify it."
@@ -60,6 +60,22 @@ def href_of(element: Element) -> str:
     return element.get("href", element.get("{http://www.w3.org/1999/xlink}href", "")).strip()
 
 
+def new_sheet(*layers: str) -> list[Element]:
+    """Its root, and then an Inkscape layer with each of these labels."""
+    root = Element("svg", {"xmlns": SVG, "xmlns:inkscape": INKSCAPE})
+    for label in layers:
+        names = {"inkscape:label": label, "id": label.split()[0]}
+        SubElement(root, "g", {"inkscape:groupmode": "layer"} | names)
+    return [root, *root]
+
+
+def sheet_text(root: Element, wide: str, deep: str, details: dict[str, str]) -> str:
+    """Its size is in millimetres."""
+    root.attrib |= {"width": f"{wide}mm", "height": f"{deep}mm", "viewBox": f"0 0 {wide} {deep}"} | details
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
 def read_document(path: Path) -> Document:
     data = _read_bytes(path)
     if not _SVG_START.match(data.replace(b"\0", b"")):
@@ -87,14 +103,10 @@ def read_document(path: Path) -> Document:
 
 
 def _not_a_drawing(path: Path) -> InputError:
-    fix = (
-        "Export it as SVG from the program that made it, or open it in Inkscape and save it as Inkscape SVG."
-    )
+    fix = "Export it as SVG from the program that made it, or open it in Inkscape and save it as Inkscape SVG"
     if path.suffix.lower() in _PICTURES:
-        fix = (
-            "A picture has no shapes. Embed it in an SVG and draw them over it, or make it a part's `image`."
-        )
-    return InputError(f"{path}: is not an SVG drawing. {fix}")
+        fix = "A picture has no shapes. Embed it in an SVG and draw them over it, or make it a part's `image`"
+    return InputError(f"{path}: is not an SVG drawing. {fix}.")
 
 
 def _count_with_clones(
@@ -112,14 +124,10 @@ def _count_with_clones(
 
 def _read_bytes(path: Path) -> bytes:
     """Unpacked, if it is an .svgz."""
-    check_file_size(path, MAX_BYTES)
+    data = read_bytes(path, MAX_BYTES)
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
         if data.startswith(_GZIP):
             data = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16).decompress(data, MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     except zlib.error:
         raise InputError(f"{path}: is compressed, but damaged. Save it again.") from None
     if len(data) > MAX_BYTES:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -17,7 +17,7 @@ import shapely
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from dicesim.board.outlines import polygons
+from dicesim.board.outlines import extremes_of, polygons
 from dicesim.board.parts import Outline
 from dicesim.board.toml.written_part import WrittenPart
 from dicesim.core.arrays import Floats
@@ -28,7 +28,7 @@ from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import Document
 from dicesim.fabrication.svg.names import Labels
-from dicesim.fabrication.svg.outlines import Named
+from dicesim.fabrication.svg.outlines import DrawnShape, Named
 from dicesim.fabrication.svg.painting import Painted
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.renderer import pictures_of
@@ -55,25 +55,12 @@ class Look(NamedTuple):
     has_caption: list[bool]  # for each shape, whether there is a number on it, or text in its middle
 
 
-class Shape(Protocol):
-    @property
-    def outline(self) -> shapely.Polygon: ...
-
-    @property
-    def color(self) -> str | None: ...
-
-    @property
-    def element(self) -> Element: ...
-
-
 def may_have_a_look(document: Document, shapes: Sequence[Named]) -> bool:
     """Whether it is worth drawing, to see."""
 
     def is_flat(painted: Painted) -> bool:
-        opacities = [
-            painted.node.style["fill-opacity"],
-            *(node.style["opacity"] for node in painted.node.lineage),
-        ]
+        node = painted.node
+        opacities = [node.style["fill-opacity"], *(each.style["opacity"] for each in node.lineage)]
         is_opaque = min(*opacities, painted.fill.alpha if painted.fill else 1) == 1
         has_a_border = painted.stroke_width > 2 * _EDGE * PIXEL
         return is_opaque and not (has_a_border or painted.problems)
@@ -83,12 +70,7 @@ def may_have_a_look(document: Document, shapes: Sequence[Named]) -> bool:
 
 
 def look_of(
-    document: Document,
-    labels: Labels,
-    page: Page,
-    to_metres: Floats,
-    shapes: Sequence[Shape],
-    captions: Container[Element],
+    labels: Labels, page: Page, scale: float, shapes: Sequence[DrawnShape], captions: Container[Element]
 ) -> Look | None:
     """None if each of the `shapes`, from the back to the front, shows just its own colour.
 
@@ -101,11 +83,10 @@ def look_of(
         except InputError:  # only a part's name has to make sense
             return True
 
-    outlines = [shape.outline for shape in shapes]
+    document, outlines = labels.document, [shape.outline for shape in shapes]
     bounds = shapely.total_bounds(outlines)
-    left, top, right, bottom = transforms.apply_to_area(
-        transforms.inverse(to_metres), shapely.box(*bounds)
-    ).bounds
+    on_the_page = transforms.apply_to_area(transforms.inverse(page.to_metres(scale)), shapely.box(*bounds))
+    left, top, right, bottom = on_the_page.bounds
     pixels = min(MOST_PIXELS, round(np.max(bounds[2:] - bounds[:2]) / PIXEL) + 16)
 
     def without(pattern: str) -> Callable[[Element], bool]:
@@ -126,14 +107,10 @@ def look_of(
     varied = set(np.unique(indices[np.abs(colors_inside - one_color[indices]).max(axis=1) > _VISIBLE]))
     codes = [f"#{bytes(color).hex()}" for color in one_color.tolist()]
     # A shape that is black or clear has no colour of its own, and gets the usual one.
-    if not varied and all(
-        code in ("#00000000", f"{shape.color or '#000000'}ff")
-        for code, shape in zip(codes, shapes, strict=True)
-    ):
+    usual = (("#00000000", f"{shape.color or '#000000'}ff") for shape in shapes)
+    if not varied and all(code in its for code, its in zip(codes, usual, strict=True)):
         return None
-    is_plain = [
-        index not in varied and codes[index] == f"{shape.color}ff" for index, shape in enumerate(shapes)
-    ]
+    is_plain = [n not in varied and codes[n] == f"{shape.color}ff" for n, shape in enumerate(shapes)]
     is_text, is_number = ((colors != np.asarray(each.convert("RGBa"))).any(axis=2) for each in others)
     middles = [outline.centroid.buffer(min(_CAPTION, outline.area**0.5 / 5)) for outline in outlines]
     is_in_the_way = is_text & (_seen_shapes(middles, bounds, picture.size) == seen)
@@ -168,9 +145,8 @@ def look_of(
     pictures = []
     for number, whole in enumerate([*beneath, picture]):
         own = [outline for outline, its in zip(outlines, numbers, strict=True) if its == number]
-        pictures.append(
-            Image.composite(whole, Image.new("RGBA", whole.size), _mask(own, bounds, whole.size, _EDGE))
-        )
+        mask = _mask(own, bounds, whole.size, _EDGE)
+        pictures.append(Image.composite(whole, Image.new("RGBA", whole.size), mask))
     return Look(pictures, numbers, has_caption)
 
 
@@ -223,9 +199,8 @@ def _fill(image: Image.Image, area: shapely.Polygon, value: int) -> None:
     left, top, right, bottom = map(round, area.bounds)
     mask = Image.new("1", (right - left + 1, bottom - top + 1))
     for number, ring in enumerate(shapely.get_rings(area)):
-        ImageDraw.Draw(mask).polygon(
-            (shapely.get_coordinates(ring) - (left, top)).ravel().tolist(), int(not number)
-        )
+        corners = shapely.get_coordinates(ring) - (left, top)
+        ImageDraw.Draw(mask).polygon(corners.ravel().tolist(), int(not number))
     image.paste(value, (left, top), mask)
 
 
@@ -246,7 +221,7 @@ class Picture:
 
     def looks_like(self, other: "Picture", outline: Outline) -> bool:
         """Inside the outline of their part."""
-        bounds = np.reshape(outline.bounds, (2, 2))
+        bounds = extremes_of(outline)
         span = np.ptp(bounds, axis=0)
         across, along = np.clip(span / _SQUARE, 8, 1000).astype(int).tolist()
         x, y = np.meshgrid((np.arange(across) + 0.5) / across, 1 - (np.arange(along) + 0.5) / along)
@@ -260,10 +235,8 @@ class Picture:
         with Image.open(io.BytesIO(self.contents)) as image:
             shares = 0.5 + (np.outer((-0.5, 0.5), span) - self.offset * (1, -1)) / self.size
             left, top, right, bottom = (shares.clip(0, 1) * image.size).ravel().tolist()
-            sampled = image.convert("RGBa").resize(
-                squares, Image.Resampling.BILINEAR, (left, top, right, bottom)
-            )
-        return np.asarray(sampled, float)
+            box = left, top, right, bottom
+            return np.asarray(image.convert("RGBa").resize(squares, Image.Resampling.BILINEAR, box), float)
 
 
 def picture_files(

@@ -75,12 +75,7 @@ class Naming:
 def parse_name(text: str) -> Naming:
     text = _JOINED_BONUS.sub(r"\1 ", text.replace("_", " ").replace("\u2212", "-")[:200])
     text = _SIZE.sub("", text)  # such as that of a page, in "Artboard 300x300mm"
-    words = {
-        key: word.lower()
-        for found in _WORDS.finditer(text)
-        for key, word in found.groupdict().items()
-        if word
-    }
+    words = {str(found.lastgroup): found[0].lower() for found in _WORDS.finditer(text)}
     # Thicknesses go first, or "x2 1/2 in" would be two and a half times.
     multipliers = [found[1] or found[2] for found in _MULTIPLIER.finditer(_THICKNESS.sub("", text))]
     bonuses = _BONUS.findall(_MULTIPLIER.sub("", _THICKNESS.sub("", text)))
@@ -102,15 +97,13 @@ def parse_name(text: str) -> Naming:
         if is_unclear or re.search(rf"\d ?(?:mm|cm)\b|{_EDGE}{_TIMES}-?\d", _bare_name(text), re.I):
             examples = '"cup x3 4mm", "post 1 1/2 in" or "ramp 2 to 10mm"'
             raise InputError(f"the name {quoted(text)} cannot be read. Write it like {examples}.")
-    multiplier, bonus = (
-        next(map(int, filter(_WHOLE.fullmatch, each)), None) for each in (multipliers, bonuses)
-    )
+    multiplier = next(map(int, filter(_WHOLE.fullmatch, multipliers)), None)
+    bonus = next(map(int, filter(_WHOLE.fullmatch, bonuses)), None)
     thickness = next(iter(thicknesses), None)
     name = _bare_name(text)
     name = "" if _AUTOMATIC.fullmatch(name) or _AUTOMATIC_ALONE.fullmatch(text) else name
-    return Naming(
-        name or None, multiplier, thickness, words.get("material"), "ignored" in words or None, bonus
-    )
+    is_ignored = "ignored" in words or None
+    return Naming(name or None, multiplier, thickness, words.get("material"), is_ignored, bonus)
 
 
 def _number(text: str) -> float:
@@ -148,9 +141,8 @@ def name_in_id(identifier: str, others: Container[str] = ()) -> str:
         identifier = first
     with suppress(UnicodeError):  # Figma writes each byte of UTF-8 as a letter
         identifier = identifier.encode("latin-1").decode()
-    if not re.search(
-        rf"(?:[^\W_][\s_]+|(?:^|[\s_]){_TIMES})-\d+$", identifier, re.I
-    ):  # "pit -5" and "pit x-1"
+    # The number in "pit -5" or "pit x-1" is meant.
+    if not re.search(rf"(?:[^\W_][\s_]+|(?:^|[\s_]){_TIMES})-\d+$", identifier, re.I):
         identifier = re.sub(r"(_\d+_|-\d+)$", "", identifier)
     codes = r"^_x(3\d)_|_x(\d[A-F]|[A-F][\dA-F]|28|29|[\dA-F]{4})_"
     return re.sub(codes, lambda code: chr(int(code[1] or code[2], 16)), identifier)
@@ -160,7 +152,7 @@ class Labels:
     """Each method takes a shape's lineage: the elements that it is drawn inside, from the root to itself."""
 
     def __init__(self, document: Document) -> None:
-        self._document = document
+        self.document = document
         self.own = functools.cache(self._own)
 
     def naming(self, lineage: Sequence[Element], *, with_bare_ids: bool = True) -> Naming:
@@ -184,7 +176,7 @@ class Labels:
         place = next((f" in {quoted(name)}" for name in around if name), "")
         if label := _label(shape) or shape.get("id"):
             return quoted(label) + place
-        return quoted(shape.tag) + (place or f" on line {self._document.lines[shape]}")
+        return quoted(shape.tag) + (place or f" on line {self.document.lines[shape]}")
 
     def _own_name(self, element: Element) -> str | None:
         with suppress(InputError):  # a name that cannot be read matters only if its shape is to be a part
@@ -193,16 +185,16 @@ class Labels:
 
     def words(self, element: Element) -> str:
         """Its own name, as it is written."""
-        text = self._given(element) or name_in_id(element.get("id", ""), self._document.by_id)
+        text = self._given(element) or name_in_id(element.get("id", ""), self.document.by_id)
         return printable(" ".join(text.split()))
 
     def _given(self, element: Element) -> str | None:
-        return _label(element) or (None if element is self._document.root else _name_in_title(element))
+        return _label(element) or (None if element is self.document.root else _name_in_title(element))
 
     def _own(self, element: Element) -> tuple[Naming, bool]:
         """What its own name says, and whether that is just an id with no meaning."""
         label, text = self._given(element), self.words(element)
-        if element is not self._document.root:
+        if element is not self.document.root:
             own = parse_name(_without_old_name(element, text))
             return own, not label and own == Naming(own.name)
         # Illustrator gives the root the name of a drawing's only layer. Other programs give it the file's.
@@ -220,11 +212,8 @@ def _without_old_name(element: Element, text: str) -> str:
     """In a sheet from before there were bonuses, a label may end in a mere name such as "ring -1"."""
     with suppress(ValueError, LookupError, TypeError, RecursionError, InputError):
         name = " ".join(str(json.loads(element.get(DETAILS, ""))["name"]).split())
-        if (
-            text.endswith(f" {name}")
-            and (read := parse_name(name)).bonus is not None
-            and read.thickness is None
-        ):
+        read = parse_name(name)
+        if text.endswith(f" {name}") and read.bonus is not None and read.thickness is None:
             return text.removesuffix(name)
     return text
 

@@ -11,10 +11,12 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 import shapely
+import shapely.affinity
 
 from dicesim.board.outlines import polygons, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.toml.written_part import GRID
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
 from dicesim.fabrication.svg import paths
@@ -54,6 +56,18 @@ class Named:
     @property
     def has_wide_line(self) -> bool:
         return not self.details and self.painted.stroke_width > self.widest_edge * _ROUNDING
+
+
+@dataclass(frozen=True)
+class DrawnShape:
+    outline: shapely.Polygon  # in metres, with y up
+    title: str  # by which a message points to it
+    naming: Naming
+    own_name: str | None  # without those of the groups around it
+    color: str | None
+    details: dict[str, Any]
+    matrix: Floats  # from its own coordinates to the page
+    element: Element
 
 
 @contextmanager
@@ -242,7 +256,7 @@ def captions_among(shapes: Sequence[Named], labels: Labels) -> set[Named]:
     """
     groups: dict[Element, list[Named]] = {}
     for shape in (shape for shape in shapes if shape.painted.fill and not shape.details):
-        lineage = (node.element for node in reversed(shape.painted.node.lineage))
+        lineage = reversed(shape.painted.node.elements)
         if (named := next((each for each in lineage if labels.own(each)[0].makes_a_part), None)) is not None:
             groups.setdefault(named, []).append(shape)
     written = {}
@@ -253,9 +267,8 @@ def captions_among(shapes: Sequence[Named], labels: Labels) -> set[Named]:
         if not is_surely_a_part and _could_spell(pieces, labels.words(element)):
             written[element] = group
     captions = {shape for group in written.values() for shape in group}
-    scorings = {
-        (s.naming.multiplier, s.naming.bonus) for s in shapes if s not in captions and s.naming.is_zone
-    }
+    zones = (shape.naming for shape in shapes if shape not in captions and shape.naming.is_zone)
+    scorings = {(naming.multiplier, naming.bonus) for naming in zones}
     for element in written:
         if ((own := labels.own(element)[0]).multiplier, own.bonus) not in scorings:
             raise InputError(

@@ -90,14 +90,8 @@ class Painted:
             own = [transforms.apply(transforms.inverse(self.matrix), line.points) for line in self.lines]
             length = sum(np.linalg.norm(np.diff(points, axis=0), axis=1).sum() for points in own)
             dashes = [dash * length / style["pathLength"] for dash in dashes]
-        return paths.Pen(
-            style["stroke-width"].of(whole),
-            style["stroke-linecap"],
-            style["stroke-linejoin"],
-            style["stroke-miterlimit"],
-            tuple(dashes[1:]),
-            dashes[0],
-        )
+        corners = style["stroke-linecap"], style["stroke-linejoin"], style["stroke-miterlimit"]
+        return paths.Pen(style["stroke-width"].of(whole), *corners, tuple(dashes[1:]), dashes[0])
 
     @property
     def _pen_matrix(self) -> Floats:
@@ -186,10 +180,7 @@ class Painter:
             ]
             area = tidy(shapely.union_all([shape.clipped(shape.inside_by("clip-rule")) for shape in shapes]))
             shapely.prepare(area)
-            self._clips[key] = (
-                area,
-                [f"has a clip that {each}" for shape in shapes for each in shape.problems],
-            )
+            self._clips[key] = area, [f"has a clip that {each}" for s in shapes for each in s.problems]
         area, found = self._clips[key]
         problems += found
         area = _both(area, self._clip_of(definition, user, matrix, problems))
@@ -204,9 +195,7 @@ class Painter:
         if mask.element.get("maskContentUnits") == "objectBoundingBox":
             inner = matrix @ node.box.from_unit_square
         self._open.append(mask.element)
-        shapes = [
-            each for child in mask.children for each in self._painted(child, inner, None, mask.problems)
-        ]
+        shapes = [s for child in mask.children for s in self._painted(child, inner, None, mask.problems)]
         self._open.pop()
         area: shapely.Geometry = shapely.MultiPolygon()
         for shape in shapes:

@@ -21,13 +21,9 @@ from dicesim.fabrication.svg.styles import Style
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 
 _NUMBER, _FLAG = rf"\s*,?\s*({NUMBER})", r"\s*,?\s*([01])"
-_ARGUMENTS = {
-    **{
-        letter: re.compile(_NUMBER * count)
-        for letter, count in zip("ZHVMLTSQC", (0, 1, 1, 2, 2, 2, 4, 4, 6), strict=True)
-    },
-    "A": re.compile(_NUMBER * 3 + _FLAG * 2 + _NUMBER * 2),
-}
+_COUNTS = {"Z": 0, "H": 1, "V": 1, "M": 2, "L": 2, "T": 2, "S": 4, "Q": 4, "C": 6}
+_ARGUMENTS = {letter: re.compile(_NUMBER * count) for letter, count in _COUNTS.items()}
+_ARGUMENTS["A"] = re.compile(_NUMBER * 3 + _FLAG * 2 + _NUMBER * 2)
 _COMMAND = re.compile(r"\s*,?\s*([MZLHVCSQTAmzlhvcsqta])")
 _MOST_CHORDS = 2000  # to one curve
 
@@ -125,10 +121,6 @@ def read_commands(data: str, most: int) -> tuple[list[str], bool]:
     return commands, not data[position:].strip(" \t\r\n,")
 
 
-def segments_of(commands: list[str]) -> list[Segment]:
-    return list(svg.path.parse_path("".join(commands)))
-
-
 def flattened(segments: list[Segment], tolerance: float) -> Iterator[Line]:
     """No chord strays further than `tolerance` from its curve."""
     points: list[complex] = []
@@ -188,9 +180,7 @@ class Pen(NamedTuple):
 
 def filled(lines: Sequence[Floats], even_odd: bool) -> Outline:
     """The lines, closed, cut the plane into faces. How often they wind around a face says if it is filled."""
-    rings = [
-        points if (points[0] == points[-1]).all() else np.vstack([points, points[:1]]) for points in lines
-    ]
+    rings = [each if (each[0] == each[-1]).all() else np.vstack([each, each[:1]]) for each in lines]
     rings = [ring for ring in rings if len(ring) > 3]
     if not rings:
         return shapely.MultiPolygon()
@@ -209,9 +199,7 @@ def enclosed(lines: Sequence[Floats]) -> tuple[Outline, list[bool]]:
     meeting = np.arange(len(distinct))
     np.minimum.at(meeting, each, near)
     met = distinct[meeting[meeting]][index.ravel()].reshape(-1, 2, 2)
-    joined = [
-        np.vstack([first, points[1:-1], last]) for points, (first, last) in zip(lines, met, strict=True)
-    ]
+    joined = [np.vstack([first, each[1:-1], last]) for each, (first, last) in zip(lines, met, strict=True)]
     noded = _noded(joined)
     rims = shapely.boundary(shapely.get_parts(shapely.polygonize(shapely.get_parts(noded))))
     middles = [shapely.LineString(points).interpolate(0.5, normalized=True) for points in joined]
@@ -238,9 +226,8 @@ def stroked(lines: Sequence[Line], pen: Pen, tolerance: float) -> shapely.Geomet
         runs = [points]
         if (points[0] == points[-1]).all():
             runs = [points[:-1], np.vstack([points[-3:], points[1:2]]) if closed else points[-3:]]
-        areas += [
-            shapely.LineString(run).buffer(radius, chords, cap_style=cap, join_style=join) for run in runs
-        ]
+        for run in map(shapely.LineString, runs):
+            areas.append(run.buffer(radius, chords, cap_style=cap, join_style=join))
         if pen.join == "miter":
             areas += _miters(np.vstack([points, points[1:2]]) if closed else points, pen, tolerance)
     return shapely.union_all(areas).simplify(tolerance / 100)
@@ -301,11 +288,8 @@ def _miters(points: Floats, pen: Pen, tolerance: float) -> list[shapely.Polygon]
     tips = []
     for corner in np.flatnonzero((reaches <= pen.miter_limit) & ((reaches - 1) * radius > tolerance / 2)):
         outwards = headings[corner] * radius * -1j * np.sign(turns[corner])
-        kite = (
-            outwards
-            * np.array([0, 1, reaches[corner], 1])
-            * np.exp(1j * turns[corner] * np.array([0, 0, 0.5, 1]))
-        )
+        spread = np.exp(1j * turns[corner] * np.array([0, 0, 0.5, 1]))
+        kite = outwards * np.array([0, 1, reaches[corner], 1]) * spread
         tips.append(shapely.Polygon(points[corner + 1] + np.column_stack([kite.real, kite.imag])))
     return tips
 

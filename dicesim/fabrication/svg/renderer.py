@@ -12,8 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from dicesim.core.errors import InputError
@@ -27,6 +25,7 @@ PROGRAM = Path(__file__).with_name("resvg_process.py")
 # Only a stall is ended by this, and it decides no more than whether the check is made.
 TIMEOUT = 20
 
+_FAMILIES = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _LINK_IN_CSS = re.compile(r"""@import[^;]*;?|url\((?![\s"']*#)[^)]*\)?""", re.IGNORECASE)
 _INSIDE_THE_FILE = re.compile(r"#|data:image/(png|jpe?g|gif|webp)[;,]", re.IGNORECASE)
@@ -36,30 +35,11 @@ class RendererError(Exception):
     """Its message is the end of a sentence about the renderer."""
 
 
-def render(drawings: list[str], zoom: float, units_per_inch: float) -> list[NDArray[np.uint8]]:
-    """(height, width, RGBA) for each. They must link to no file, which resvg would open."""
-    options = {
-        "zoom": zoom,
-        "dpi": units_per_inch,
-        "shape_rendering": "crisp_edges",
-        "skip_system_fonts": True,
-    }
-    return list(map(np.asarray, _pictures(drawings, options)))
-
-
-def render_to_be_seen(drawings: list[str], zoom: float, units_per_inch: float) -> list[Image.Image]:
-    """Likewise, with smooth edges and with text. Our own font stands in for any that this machine lacks."""
-    families = ("font", "serif", "sans_serif", "cursive", "fantasy", "monospace")
-    options: dict[str, object] = {f"{family}_family": "DejaVu Sans" for family in families}
-    options |= {"font_dirs": [str(shipped("assets") / "fonts")], "zoom": zoom, "dpi": units_per_inch}
-    return _pictures(drawings, options | {"skip_system_fonts": not any("<text" in each for each in drawings)})
-
-
-def _pictures(drawings: list[str], options: Mapping[str, object]) -> list[Image.Image]:
-    request = json.dumps([drawings, {"languages": ["en"], **options}]).encode()
-    return [
-        Image.open(io.BytesIO(base64.b64decode(line))).convert("RGBA") for line in ask_resvg(request).split()
-    ]
+def render(drawings: list[str], zoom: float, dpi: float, options: Mapping[str, object]) -> list[Image.Image]:
+    """In RGBA. The drawings must link to no file, which resvg would open."""
+    request = json.dumps([drawings, {"languages": ["en"], "zoom": zoom, "dpi": dpi, **options}]).encode()
+    files = (io.BytesIO(base64.b64decode(line)) for line in ask_resvg(request).split())
+    return [Image.open(file).convert("RGBA") for file in files]
 
 
 def ask_resvg(request: bytes) -> bytes:
@@ -85,16 +65,18 @@ def pictures_of(
     zoom = pixels / max(view[2:])
     view = view._replace(width=max(view.width, 1 / zoom), height=max(view.height, 1 / zoom))
     drawings = [_framed(_copy(document.root, keeps), page, view) for keeps in filters]
-    return render_to_be_seen(drawings, zoom, units_per_inch(document))
+    # Our own font stands in for any that this machine lacks.
+    options: dict[str, object] = {f"{family}_family": "DejaVu Sans" for family in _FAMILIES}
+    options["font_dirs"] = [str(shipped("assets") / "fonts")]
+    options["skip_system_fonts"] = not any("<text" in each for each in drawings)
+    return render(drawings, zoom, units_per_inch(document), options)
 
 
 def _copy(element: Element, keeps: Callable[[Element], bool]) -> Element:
     """What is left out becomes an element that draws nothing, since selectors may count it."""
     copy = Element(element.tag)
     copy.text = _without_links(element.text or "") if element.tag == "style" else element.text
-    copy.attrib |= {
-        name: _without_links(text) for name, text in element.items() if re.fullmatch(r"[\w-]+", name)
-    }
+    copy.attrib = {key: _without_links(text) for key, text in element.items() if re.fullmatch(r"[\w-]+", key)}
     copy.attrib.pop("href", None)
     link = href_of(element)
     # resvg would take even "#name" as a file's name in an image.
@@ -113,12 +95,9 @@ def _as_shown(link: str) -> str:
     """resvg heeds neither a picture's colour profile nor its EXIF turn, and garbles CMYK."""
     with suppress(ValueError, InputError):
         picture = decoded(base64.b64decode(link.partition(";base64,")[2]))
-        kind = (
-            "png" if picture.getchannel("A").getextrema()[0] != 255 or "png" in link[:20].lower() else "jpeg"
-        )
-        picture.convert("RGBA" if kind == "png" else "RGB").save(
-            file := io.BytesIO(), kind, quality=97, compress_level=1
-        )
+        is_png = picture.getchannel("A").getextrema()[0] != 255 or "png" in link[:20].lower()
+        kind, mode = ("png", "RGBA") if is_png else ("jpeg", "RGB")
+        picture.convert(mode).save(file := io.BytesIO(), kind, quality=97, compress_level=1)
         return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
     return link
 
@@ -130,13 +109,8 @@ def _without_links(css: str) -> str:
 def _framed(root: Element, page: Page, view: Box) -> str:
     size = {"width": f"{view.width}", "height": f"{view.height}"}
     frame = Element("svg", size | {"xmlns": SVG, "viewBox": " ".join(map(str, view))})
-    root.attrib |= {
-        "width": f"{page.width}",
-        "height": f"{page.height}",
-        "x": "0",
-        "y": "0",
-        "overflow": "visible",
-    }
+    root.attrib |= {"width": f"{page.width}", "height": f"{page.height}"}
+    root.attrib |= {"x": "0", "y": "0", "overflow": "visible"}
     root.set("style", f"{root.get('style', '')};width:{page.width};height:{page.height}".lstrip(";"))
     SubElement(frame, "g").append(root)
     return tostring(frame, encoding="unicode")

@@ -3,25 +3,32 @@
 import json
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 import shapely
-import shapely.affinity
+from shapely import affinity
 
 from dicesim.board.outlines import polygons
 from dicesim.board.toml.fields import MAX_PARTS
-from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.look import Look, look_of, may_have_a_look
 from dicesim.fabrication.svg.names import Labels, Naming
-from dicesim.fabrication.svg.outlines import Named, blaming, captions_among, find_outlines, merged, trimmed
+from dicesim.fabrication.svg.outlines import (
+    DrawnShape,
+    Named,
+    blaming,
+    captions_among,
+    find_outlines,
+    merged,
+    trimmed,
+)
 from dicesim.fabrication.svg.painting import GRADIENT, PATCHY, Painted, Painter
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.properties import GEOMETRY
@@ -36,18 +43,6 @@ _HOW_TO_NAME = 'Name a shape or its layer like "field x1 2mm" or "star +5", or w
 _ARTWORK = "artwork"
 
 _MOST_TITLES, _MOST_LINES = 5, 20
-
-
-@dataclass(frozen=True)
-class DrawnShape:
-    outline: shapely.Polygon  # in metres, with y up
-    title: str  # by which a message points to it
-    naming: Naming
-    own_name: str | None  # without those of the groups around it
-    color: str | None
-    details: dict[str, Any]
-    matrix: Floats  # from its own coordinates to the page
-    element: Element
 
 
 class Drawing(NamedTuple):
@@ -122,7 +117,8 @@ class _Reader:
         self._cross_check(painted, named, scale)
         left, _, right, _ = shapely.total_bounds([shape.outline for shape in shapes])
         rest = 1.0 if width is None else width / (right - left)
-        return Drawing(_scaled(shapes, rest), look, scale * rest)
+        scaled = [replace(s, outline=affinity.scale(s.outline, rest, rest, origin=(0, 0))) for s in shapes]
+        return Drawing(scaled, look, scale * rest)
 
     def _has_loose_artwork(self) -> bool:
         found = (each for each in self._document.lines if each.tag in ("text", "image"))
@@ -131,17 +127,15 @@ class _Reader:
     def _look(self, shapes: list[DrawnShape], captions: set[Named], scale: float) -> Look | None:
         if links_to_a_picture(self._document):
             self.problems.add_general("it links to a picture, which is not opened. To keep that, embed it.")
+        numbers = {each.painted.node.element for each in captions}
         try:
-            numbers = {each.painted.node.element for each in captions}
-            return look_of(
-                self._document, self._labels, self._page, self._page.to_metres(scale), shapes, numbers
-            )
+            return look_of(self._labels, self._page, scale, shapes, numbers)
         except RendererError as error:
             self.problems.add_general(f"the renderer {error}, so its parts have only flat colours.")
             return None
 
     def _paint(self, scale: float) -> list[Painted]:
-        tree = TreeBuilder(self._document, self._styles, self._page)
+        tree = TreeBuilder(self._styles, self._page)
         painter = Painter(self._styles, tree, self._page.to_metres(scale))
         with blaming("in a clip or mask"):
             return painter.shapes(root) if (root := tree.root()) else []
@@ -162,12 +156,11 @@ class _Reader:
         """Those that make parts, and the rest that are not ignored. If none is named, all make a field."""
         shapes = []
         for each in painted:
-            lineage = _lineage(each)
+            lineage = each.node.elements
             if not (naming := self._labels.naming(lineage)).ignored:
                 family = self._labels.naming(lineage, with_bare_ids=False)
-                shapes.append(
-                    Named(each, self._labels.title(lineage), naming, family, details_of(lineage[-1]))
-                )
+                title = self._labels.title(lineage)
+                shapes.append(Named(each, title, naming, family, details_of(lineage[-1])))
         if not (named := [shape for shape in shapes if shape.naming.makes_a_part]):
             return [replace(shape, naming=_PLAIN_FIELD, family=_PLAIN_FIELD) for shape in shapes], []
         return named, [shape for shape in shapes if not shape.naming.makes_a_part]
@@ -212,17 +205,14 @@ class _Reader:
     def _cross_check(self, painted: list[Painted], named: list[Named], scale: float) -> None:
         parts = [shape.painted for shape in named]
         try:
-            doubted = misread(self._document, self._styles, self._page, scale, painted, parts)
+            doubted = misread(self._styles, self._page, scale, painted, parts)
         except RendererError as error:
-            self.problems.add_general(
-                f"a second renderer {error}, so nothing was checked. Look the board over."
-            )
+            problem = f"a second renderer {error}, so nothing was checked"
+            self.problems.add_general(f"{problem}. Look the board over.")
             return
+        problem = "may be misread, as a second renderer draws it differently. Look it over"
         for lineage in doubted:
-            self.problems.add(
-                self._labels.title(lineage),
-                "may be misread, as a second renderer draws it differently. Look it over",
-            )
+            self.problems.add(self._labels.title(lineage), problem)
 
 
 def _namings_of_pieces(naming: Naming, pieces: list[shapely.Polygon]) -> list[Naming]:
@@ -239,10 +229,6 @@ def _is_painted_black(shape: Named) -> bool:
     return bool(shape.details) and shape.painted.fill not in (GRADIENT, PATCHY)
 
 
-def _lineage(painted: Painted) -> list[Element]:
-    return [node.element for node in painted.node.lineage]
-
-
 def _uses_percentages(document: Document) -> bool:
     shapes = (element for element in document.lines if element.tag in SHAPES)
     return any("%" in text for shape in shapes for name, text in shape.items() if name in GEOMETRY)
@@ -250,13 +236,6 @@ def _uses_percentages(document: Document) -> bool:
 
 def _shows(painted: Painted) -> bool:
     return bool(painted.problems or (painted.node.segments and (painted.fill or painted.stroke)))
-
-
-def _scaled(shapes: list[DrawnShape], scale: float) -> list[DrawnShape]:
-    return [
-        replace(each, outline=shapely.affinity.scale(each.outline, scale, scale, origin=(0, 0)))
-        for each in shapes
-    ]
 
 
 def details_of(element: Element) -> dict[str, Any]:

@@ -35,6 +35,7 @@ _INITIAL = {name: each.initial for name, each in PROPERTIES.items()}
 _NOT_INHERITED = {name: each.initial for name, each in PROPERTIES.items() if not each.inherited}
 # Variables that each name the last twice would otherwise double in length without end.
 _LONGEST_VARIABLE = 1000
+_DESCENDANT = re.compile(r"(?<=[\w*\])])\s+(?=[\w*.#\[:])")
 _MAX_TESTS = 5_000_000  # of a selector against an element
 
 
@@ -106,9 +107,8 @@ def _rules(parsed: list[Any], condition: str | None, depth: int, outer: str = ""
 
 def _has_its_unit(declaration: Declaration) -> bool:
     """Only these need one, and only in a sheet."""
-    return declaration.name not in ("width", "height") or not re.fullmatch(
-        r"[\d.]*[1-9][\d.]*", declaration.value
-    )
+    name, value, _ = declaration
+    return name not in ("width", "height") or not re.fullmatch(r"[\d.]*[1-9][\d.]*", value)
 
 
 def _nested(selector: str, outer: str) -> str:
@@ -222,15 +222,10 @@ class Styles:
             css = [
                 c for c in css if c.name not in GEOMETRY or c.name in styled or (is_page and _is_a_size(c))
             ]
-            self._declared[element, original] = Declared(
-                [
-                    Declaration(name, text.strip())
-                    for name, text in element.items()
-                    if (name in PRESENTATION or name in geometry) and text.strip()
-                ],
-                sorted(css, key=lambda each: each.important),
-                rules,
-            )
+            css.sort(key=lambda each: each.important)
+            stated = (Declaration(name, text.strip()) for name, text in element.items() if text.strip())
+            attributes = [each for each in stated if each.name in PRESENTATION or each.name in geometry]
+            self._declared[element, original] = Declared(attributes, css, rules)
         return self._declared[element, original]
 
     def _add_rules(self) -> None:
@@ -243,9 +238,7 @@ class Styles:
                 self.unread_selectors.append(rule.selector)
                 continue
             # Each "a b" is matched by trying every ancestor. Only a class or an id spares some elements.
-            steps = max(
-                len(re.findall(r"(?<=[\w*\])])\s+(?=[\w*.#\[:])", each)) for each in rule.selector.split(",")
-            )
+            steps = max(len(_DESCENDANT.findall(each)) for each in rule.selector.split(","))
             ways = math.comb(depth, min(max(steps - 2, 0), depth // 2))
             for selector in selectors:
                 tests += ways * (1 if selector.id or selector.class_name else len(self.document.lines))
@@ -259,9 +252,8 @@ class Styles:
         if original is not None:
             top = Element("{}clone")
             top.append(original)
-        return {
-            each.etree_element: each for each in cssselect2.ElementWrapper.from_xml_root(top).iter_subtree()
-        }
+        wrappers = cssselect2.ElementWrapper.from_xml_root(top).iter_subtree()
+        return {each.etree_element: each for each in wrappers}
 
     def _value(self, name: str, text: str, read: Callable[[str], Any] | None, parent: Style) -> Any:
         word, known = text.lower(), PROPERTIES[name]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
+import svg.path
 
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
@@ -71,9 +72,8 @@ def page_of(document: Document, styles: Styles) -> Page:
     width, height = pixels("width"), pixels("height")
     is_unread = any(re.match("has (width|height|viewBox) =", problem) for problem in root.problems)
     if is_unread or 0 in (width, height, *(box[2:] if box else ())):
-        raise InputError(
-            "its width, height or viewBox cannot be read. Set the page's size, and save it again."
-        )
+        fix = "Set the page's size, and save it again."
+        raise InputError(f"its width, height or viewBox cannot be read. {fix}")
     if box:
         zoom = width / box.width if width else height / box.height if height else 1
         width, height = width or zoom * box.width, height or zoom * box.height
@@ -107,6 +107,11 @@ class Node:
     def lineage(self) -> tuple["Node", ...]:
         """From the top of its tree down to itself."""
         return (*(self.parent.lineage if self.parent else ()), self)
+
+    @property
+    def elements(self) -> list[Element]:
+        """Those of its lineage."""
+        return [node.element for node in self.lineage]
 
     @cached_property
     def transform(self) -> Floats:
@@ -157,8 +162,8 @@ class Node:
 class TreeBuilder:
     """It counts all that it builds, as a clip is built again for each viewport that uses it."""
 
-    def __init__(self, document: Document, styles: Styles, page: Page) -> None:
-        self._document, self._styles, self._page = document, styles, page
+    def __init__(self, styles: Styles, page: Page) -> None:
+        self._document, self._styles, self._page = styles.document, styles, page
         self._nodes = self._segments = 0
 
     def root(self) -> Node | None:
@@ -208,22 +213,19 @@ class TreeBuilder:
         if self._segments > MAX_SEGMENTS:
             raise InputError(f"its paths have over {MAX_SEGMENTS} segments. Simplify them.")
         try:
-            node.segments = paths.segments_of(commands)
+            node.segments = list(svg.path.parse_path("".join(commands)))
         except (ArithmeticError, ValueError):  # an arc of an absurd size
             is_whole = False
         if not is_whole:
             node.problems.append("has a fault in its path, and is drawn only up to that")
 
     def _add_clone(self, node: Node) -> None:
-        node.placement = translation(
-            node.style["x"].of(node.viewport[0]), node.style["y"].of(node.viewport[1])
-        )
+        across, down = node.viewport
+        node.placement = translation(node.style["x"].of(across), node.style["y"].of(down))
         if (original := self._document.linked_from(node.element)) is None:
             if href_of(node.element):
                 node.problems.append("is a clone of something that is not in this file, and is left out")
-        elif original in self._document.lineage(node.element) or any(
-            each.element is original for each in node.lineage
-        ):
+        elif original in (*self._document.lineage(node.element), *node.elements):
             node.problems.append("is a clone of itself, and is left out")
         else:
             self._add_children(node, [original], node.viewport)
@@ -250,7 +252,6 @@ def is_drawable(element: Element) -> bool:
 
 def _meets_its_conditions(element: Element) -> bool:
     """In a browser that is set to English."""
-    languages = (
-        each.strip().lower().partition("-")[0] for each in element.get("systemLanguage", "en").split(",")
-    )
+    given = element.get("systemLanguage", "en").split(",")
+    languages = (each.strip().lower().partition("-")[0] for each in given)
     return "en" in languages and element.get("requiredExtensions", XHTML).strip() == XHTML
