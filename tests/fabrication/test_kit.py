@@ -340,7 +340,7 @@ def test_a_games_pdf_has_its_list_its_steps_and_its_own_rules(dicesim_cli, tmp_p
 @pytest.mark.parametrize(
     ("setting", "words", "absent"),
     [
-        ({"rules.rounds": 3}, "After round 3", "reaches"),
+        ({"rules.rounds": 3}, "most points after round 3 wins", "reaches"),
         ({"rules.rerolls": 0}, "is not thrown again", "may throw it"),
         ({"rules.rerolls": 3}, "up to 3 more times", "once more"),
         ({"rules.fouls": False}, "roll it across", "foul"),
@@ -348,7 +348,7 @@ def test_a_games_pdf_has_its_list_its_steps_and_its_own_rules(dicesim_cli, tmp_p
         ({"rules.order": "leader_last"}, "lowest first", "highest first"),
         ({"die.sides": 4, "die.faces": [0, 1, 5, -2]}, "bottom face", "top face"),
         ({"die.sides": 4, "die.faces": [0, 1, 5, -2]}, "worth 0, 1, 5, -2", "bonus"),
-        ({"parts.bull.multiplier": 0, "parts.bull.bonus": 10}, "+10, a die scores just that", "plus any"),
+        ({"parts.bull.multiplier": 0, "parts.bull.bonus": 10}, "+10, a die is worth just that", "plus any"),
         ({"parts.bull.bonus": 10}, "plus any bonus", "whatever its face"),
     ],
 )
@@ -385,6 +385,52 @@ def test_the_rules_say_what_the_classifier_decides_of_close_calls():
         assert (phrase in words, scored(*die)) == (True, outcome), phrase
     four_sided = rule_sheet(dicesim.load_game_file(2, {"die.sides": 4}))
     assert (words[-12:], dict(four_sided.sections)["Close calls"][-14:]) == ("straight up.", "straight down.")
+
+
+def rules_pages(tmp_path, paragraphs, board=FIELD, paper="a4"):
+    """The text of each, once it is known that its letters keep within the margins, and off each other."""
+    code = f"import dicesim\nclass Mine(dicesim.Rules):\n    {(2 * chr(10)).join(paragraphs)!r}\n"
+    (tmp_path / "mine.py").write_text(code + "    def round(self, table):\n        table.end()\n")
+    (tmp_path / "mine.toml").write_text(f'format = 1\n{board}[rules]\nname = "Mine"\n')
+    dicesim.export_board(tmp_path / "mine.py", tmp_path / "kit.pdf", paper=paper)
+    texts = texts_of(tmp_path / "kit.pdf")
+    numbers = [number for number, text in enumerate(texts) if re.match(r"\w+: Rules", text)]
+    with closing(pypdfium2.PdfDocument(tmp_path / "kit.pdf")) as pdf:
+        for page in (pdf[number] for number in numbers):
+            text, (width, height) = page.get_textpage(), page.get_size()
+            shown = (n for n in range(text.count_chars()) if text.get_text_range(n, 1).strip())
+            letters = shapely.buffer([shapely.box(*text.get_charbox(n)) for n in shown], -0.6)
+            assert shapely.box(22, 22, width - 22, height - 22).covers(
+                shapely.GeometryCollection(list(letters))
+            )
+            one, other = shapely.STRtree(letters).query(letters, "intersects")
+            assert (one == other).all()
+    # The list of parts must count them too.
+    assert re.search(rf"field 1 2 mm card 300 \u00d7 300 {numbers[-1] + 2}\b", texts[0])
+    return [texts[number] for number in numbers]
+
+
+@pytest.mark.parametrize(("count", "paper"), [(150, "a4"), (500, "a4"), (700, "letter"), (2500, "a4")])
+def test_rules_of_any_length_go_on_to_further_pages(tmp_path, count, paper):
+    words = [f"w{number}" for number in range(count)]
+    pages = rules_pages(tmp_path, [" ".join(words[:40]), "Then: " + " ".join(words[40:])], paper=paper)
+    assert re.findall(r"\bw\d+", " ".join(pages)) == words
+    assert ["continued" in page for page in pages] == [False] + [True] * (len(pages) - 1)
+    assert (len(pages) == 1, "field \u00d71" in pages[-1]) == (count <= 500, True)
+
+
+def test_a_long_heading_stays_clear_of_its_paragraph_and_on_its_page(tmp_path):
+    heading = "Extraordinarily Complicated Circumstances"
+    pages = rules_pages(tmp_path, [f"{heading}: Rule {n}." + " Roll." * (n % 5 * 9) for n in range(60)])
+    assert [n for page in pages for n in re.findall(rf"{heading} Rule (\d+)", page)] == list(
+        map(str, range(60))
+    )
+
+
+def test_a_word_that_is_wider_than_the_rules_is_broken_and_a_board_may_have_no_zones(tmp_path):
+    word, heading, bare = "0123456789" * 30, "H" * 120, FIELD.replace("multiplier = 1\n", "")
+    [page] = rules_pages(tmp_path, ["Roll.", f"See {word} too.", f"{heading}: Stop."], bare)
+    assert f"Roll.See{word}too.{heading}Stop." in page.replace(" ", "")
 
 
 def test_a_pdf_asks_not_to_be_scaled(tmp_path):

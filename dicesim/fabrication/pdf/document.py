@@ -32,13 +32,15 @@ _RULE = (0.85, 0.86, 0.88)
 _ROW = 5.6 * MM
 _LEAST_PICTURE = 55 * MM
 _STEPS_ON_A_PAGE = 6
-
-# It draws one page.
-Drawer = Callable[[], None]
-
+# Of the rules: the column for headings, the sizes of type to try, and the height that the plans need.
 _HEADINGS = 32 * MM
 _SIZES = (10.5, 10, 9.5, 9, 8.5, 8)
 _LEAST_FOR_BOARDS = 85 * MM
+_UNDER_A_TITLE = 8 * MM  # from the top of the page, besides the title's own size
+
+# It draws one page.
+Drawer = Callable[[], None]
+_RuleLine = tuple[float, str, str]  # the y of its top, its heading, and its words
 
 
 def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float, float]) -> None:
@@ -48,7 +50,7 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
     except InputError as error:
         raise InputError(f"{kit.name}: {error}") from None
     listing = PieceList(pen, kit, rules.needs if rules else "")
-    middle = step_pages(pen, kit) + ([partial(draw_rules, pen, kit, rules)] if rules else [])
+    middle = step_pages(pen, kit) + (_rule_pages(pen, kit, rules) if rules else [])
     numbers = defaultdict[KitPiece, list[int]](list)
     for number, tiles in enumerate(sheets, start=len(listing) + len(middle) + 1):
         for tile, _ in tiles:
@@ -70,7 +72,7 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
 def draw_title(pen: PdfPen, title: str, size: float = TITLE) -> float:
     """Gives the y under it."""
     pen.text(INSET, -4 * MM - size, size, fitted(title, size, pen.width - 2 * INSET, True), is_bold=True)
-    return -8 * MM - size
+    return -_UNDER_A_TITLE - size
 
 
 class PieceList:
@@ -211,28 +213,47 @@ def _draw_steps(pen: PdfPen, kit: Kit, board: int, indices: Sequence[int]) -> No
         draw_view(pen, box, built, step.cuts, kit.labels)
 
 
-def draw_rules(pen: PdfPen, kit: Kit, rules: RuleSheet) -> None:
-    y, width = (
-        draw_title(pen, f"{set_apart(kit.name)}{'' if kit.name.endswith('!') else ':'} Rules"),
-        pen.width - 2 * INSET - _HEADINGS,
-    )
+def _rule_pages(pen: PdfPen, kit: Kit, rules: RuleSheet) -> list[Drawer]:
+    """The type shrinks if that keeps the rules and the plans of the boards on one page."""
+    layouts = {size * POINT: _rule_lines(pen, rules, size * POINT) for size in _SIZES}
+    size = next((size for size, (pages, _) in layouts.items() if len(pages) == 1), max(layouts))
+    pages, end = layouts[size]
+    title = f"{set_apart(kit.name)}{'' if kit.name.endswith('!') else ':'} Rules"
 
-    def height(size: float) -> float:
-        return sum(len(wrapped(text, size, width)) + 0.6 for _, text in rules.sections) * LEADING * size
+    def draw(index: int) -> None:
+        draw_title(pen, title + ", continued" * bool(index))
+        for top, heading, words in pages[index]:
+            if heading:
+                pen.text(INSET, top - size, size, heading, is_bold=True)
+            if words:
+                pen.text(INSET + _HEADINGS, top - size, size, words)
+        if index == len(pages) - 1:
+            count, whole = len(kit.boards), (INSET, -pen.height, pen.width - INSET, end - 3 * MM)
+            for number, box in enumerate(boxes(whole, count, count if count <= 4 else math.ceil(count / 2))):
+                _draw_board(pen, kit, rules, number, box)
 
-    room = pen.height + y - _LEAST_FOR_BOARDS
-    size = next((each * POINT for each in _SIZES if height(each * POINT) <= room), _SIZES[-1] * POINT)
+    return [partial(draw, index) for index in range(len(pages))]
+
+
+def _rule_lines(pen: PdfPen, rules: RuleSheet, size: float) -> tuple[list[list[_RuleLine]], float]:
+    """Those of each page, and the y on the last from which the plans have their room."""
+    width, y = pen.width - 2 * INSET, (top := -_UNDER_A_TITLE - TITLE)
+    pages: list[list[_RuleLine]] = [[]]
     for heading, text in rules.sections:
-        pen.text(INSET, y - size, size, heading, is_bold=True)
-        y = pen.paragraph(INSET + _HEADINGS, y, size, width, text) - 0.6 * LEADING * size
-    count = len(kit.boards)
-    places = boxes(
-        (INSET, -pen.height, pen.width - INSET, y - 3 * MM),
-        count,
-        count if count <= 4 else math.ceil(count / 2),
-    )
-    for number, box in enumerate(places):
-        _draw_board(pen, kit, rules, number, box)
+        lines = [("", each) for each in wrapped(text, size, width - _HEADINGS, keeps_all=True)]
+        if width_of(f"{heading} ", size, is_bold=True) <= _HEADINGS:
+            lines[0] = heading, lines[0][1]
+        else:  # it goes above its paragraph
+            lines[:0] = [(each, "") for each in wrapped(heading, size, width, is_bold=True, keeps_all=True)]
+        for own_heading, words in lines:
+            # A heading is never the last line of a page.
+            if y - LEADING * size * (1 if words else 2) < -pen.height:
+                pages.append([])
+                y = top
+            pages[-1].append((y, own_heading, words))
+            y -= LEADING * size
+        y -= 0.6 * LEADING * size
+    return (pages, y) if pen.height + y >= _LEAST_FOR_BOARDS else ([*pages, []], top)
 
 
 def _draw_board(pen: PdfPen, kit: Kit, rules: RuleSheet, number: int, box: Box) -> None:

@@ -41,14 +41,22 @@ def width_of(text: str, size: float, is_bold: bool = False) -> float:
     return float(_font(_BOLD if is_bold else _PLAIN).stringWidth(as_printed(text), size))
 
 
-def wrapped(text: str, size: float, width: float) -> list[str]:
-    """A number stays with its unit."""
+def wrapped(
+    text: str, size: float, width: float, is_bold: bool = False, keeps_all: bool = False
+) -> list[str]:
+    """A number stays with its unit. A word wider than a line is shortened, or broken if it `keeps_all`."""
     lines: list[str] = []
     for word in re.split(r" (?!mm\b)", text):
-        if lines and width_of(f"{lines[-1]} {word}", size) <= width:
+        if lines and width_of(f"{lines[-1]} {word}", size, is_bold) <= width:
             lines[-1] += f" {word}"
+        elif keeps_all:
+            lines.append("")
+            for letter in word:
+                if width_of(lines[-1] + letter, size, is_bold) > width:
+                    lines.append("")
+                lines[-1] += letter
         else:
-            lines.append(fitted(word, size, width))
+            lines.append(fitted(word, size, width, is_bold))
     return lines
 
 
