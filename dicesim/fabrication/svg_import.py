@@ -1,4 +1,4 @@
-"""From a drawing to a board file."""
+"""From a drawing to a board file. The sheet of a kit carries its boards whole, and gives one of those."""
 
 import math
 import warnings
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from pydantic import ValidationError
@@ -14,29 +15,31 @@ from dicesim.board import Board
 from dicesim.board.checks import faults_of
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.toml.assembly import assemble
-from dicesim.board.toml.editing import saved_like, with_parts
 from dicesim.board.toml.fields import MAX_LENGTH, BoardError
 from dicesim.board.toml.reading import MAX_BYTES, located, read_board
 from dicesim.board.toml.schema import FORMAT, BoardSpec
-from dicesim.board.toml.writing import toml_table
+from dicesim.board.toml.writing import saved_like, toml_table, with_parts, with_settings
 from dicesim.board.toml.written_part import NOISE
 from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
 from dicesim.core.files import PathLike, is_file, parse_toml, read_bytes, read_text
-from dicesim.core.output_files import atomic, check_output
+from dicesim.core.output_files import atomic, check_output, write_text
 from dicesim.core.units import MM
-from dicesim.fabrication.drawn import Shape
-from dicesim.fabrication.filed_shapes import BoardFile
-from dicesim.fabrication.imported_pictures import Picture, pictures_of
-from dicesim.fabrication.kit.sheet_import import import_kit
+from dicesim.fabrication.drawn import BoardFile, Shape
 from dicesim.fabrication.matching import slip_between
-from dicesim.fabrication.records import EXPLANATION, Drawn, DrawnPage
-from dicesim.fabrication.sheet_details import SHEET_FORMAT, SheetDetails
+from dicesim.fabrication.pieces import LONGEST_NAME
+from dicesim.fabrication.records import (
+    EXPLANATION,
+    SHEET_FORMAT,
+    Drawn,
+    DrawnPage,
+    SheetDetails,
+    sheet_digest,
+)
 from dicesim.fabrication.stacking import Stacked, centring, shapes_on_the_board, stacked
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
-from dicesim.fabrication.svg.problems import Problems, listed
-from dicesim.fabrication.svg.shapes import details_of, read_shapes
-from dicesim.fabrication.unique_names import LONGEST_NAME
+from dicesim.fabrication.svg.look import Picture, picture_files
+from dicesim.fabrication.svg.shapes import Problems, details_of, listed, read_shapes
 from dicesim.fabrication.updating import Update
 
 _LEAST_WIDTH = 1 * MM
@@ -76,9 +79,8 @@ def import_board(
             raise InputError(f"{path}: an exported sheet cannot be scaled. Leave out the width.")
         if is_updated:
             fix = "Export the board without `stock=`, `kerf=` and `bed=`, and edit that sheet."
-            raise InputError(
-                f"{path}: a kit's sheet has pieces to cut, and cannot update a board's parts. {fix}"
-            )
+            problem = "a kit's sheet has pieces to cut, and cannot update a board's parts"
+            raise InputError(f"{path}: {problem}. {fix}")
         return import_kit(path, sheet, document.root, board, out, overwrite)
     is_a_sheet = any(DETAILS in each.attrib for each in document.lines if each is not document.root)
     source = _Source(path, document, sheet if is_a_sheet else None, width)
@@ -100,17 +102,14 @@ def _written(source: _Source, out: Path, overwrite: bool) -> tuple[Board, list[s
     page, shapes = _read(source, out, overwrite)
     stack, drawn = list(shapes), list(shapes.values())
     parts = [shape.new_keys(shape.record.name) for shape in drawn]
-    zones = {
-        keys["zone"] or keys["name"] for keys in parts if (keys["multiplier"], keys["bonus"]) != (None, None)
-    }
+    zones = {p["zone"] or p["name"] for p in parts if (p["multiplier"], p["bonus"]) != (None, None)}
     title = sheet.name or printable(path.stem)[:LONGEST_NAME].strip() or None
     blocks = [toml_table(None, {"format": FORMAT, "name": title})]
     blocks += [f"{EXPLANATION}\n" + ("" if source.sheet else f"{page.line()}\n")]
     blocks += [toml_table("[parts]", keys) for keys in parts]
     tables = _for_zones(sheet.tables, zones)
-    text = "\n".join(
-        blocks + [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
-    )
+    blocks += [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
+    text = "\n".join(blocks)
     file = BoardFile(_board_of(path, text, stack), source.sheet)
     if images := {n: each.picture.keys_for(file.parts[n]) for n, each in enumerate(drawn) if each.picture}:
         file = BoardFile(_board_of(path, with_parts(text, images), stack), None)
@@ -158,20 +157,18 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     _save(out.resolve() if out.is_symlink() else out, contents, update.pictures.values(), overwrite=True)
     doubts += [f"{source.path}: {line}" for line in _problems_of_places(shapes).lines()]
     had = {(fault.part, fault.kind) for fault in faults_of(old)}
-    return board, doubts + [
-        each.describe(out) for each in faults_of(board) if (each.part, each.kind) not in had
-    ]
+    doubts += [each.describe(out) for each in faults_of(board) if (each.part, each.kind) not in had]
+    return board, doubts
 
 
 def _check_print_went_along(sheet: SheetDetails | None, shapes: dict[Stacked, Shape]) -> None:
     """If a piece is moved from under its print, the print would seem to have moved the other way."""
     exported = {record.piece: record.middle for record in sheet.pieces} if sheet else {}
     for each, shape in shapes.items():
-        if not (
-            shape.is_printed and each.on and each.on.slide is not None and shape.record.piece in exported
-        ):
+        was = exported.get(shape.record.piece)
+        if not (was and shape.is_printed and each.on and each.on.slide is not None):
             continue
-        if math.dist(shape.record.middle + each.on.slide / MM, exported[shape.record.piece]) < NOISE / MM:
+        if math.dist(shape.record.middle + each.on.slide / MM, was) < NOISE / MM:
             fix = "Move their whole group on the sheet. To move it on the board, change its `at` in the file."
             raise InputError(f"{each.on.shape.title} has been moved without {each.shape.title} on it. {fix}")
 
@@ -188,13 +185,10 @@ def _read(
         drawn, look, scale = read_shapes(source.path, source.width, source.document)
         shift = centring(stack := stacked(source.path, drawn))
     outlines = [each.shape.outline for each in stack]
-    pictures = pictures_of(look, outlines, out, overwrite) if look else [None] * len(stack)
+    pictures = picture_files(look, outlines, out, overwrite) if look else [None] * len(stack)
     shapes = shapes_on_the_board(stack, shift, pictures)
     is_rescaled = bool(was and width != was.width)
-    if (
-        not (source.sheet or is_rescaled)
-        and (slip := slip_between([shape.record for shape in shapes], known)).any()
-    ):
+    if not (source.sheet or is_rescaled) and (slip := slip_between([s.record for s in shapes], known)).any():
         shapes = shapes_on_the_board(stack, shift := shift + slip * MM, pictures)
     x, y = np.round(shift / MM, 3) + 0.0
     return DrawnPage(shift=(x, y), scale=round(scale, 9), width=width), dict(zip(stack, shapes, strict=True))
@@ -256,6 +250,35 @@ def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
         case "parts", int(index), *keys:
             key = f" (its {keys[0]})" if keys else ""
             raise InputError(f"{path}: the shape {stack[index].shape.title} cannot be a part{key}: {fault}")
-    raise InputError(
-        f"{path}: its {DETAILS} attribute is damaged at {quoted('.'.join(map(str, place)))}: {fault}"
-    )
+    where = quoted(".".join(map(str, place)))
+    raise InputError(f"{path}: its {DETAILS} attribute is damaged at {where}: {fault}")
+
+
+def import_kit(
+    path: Path, sheet: SheetDetails, root: Element, number: int | None, out: Path, overwrite: bool
+) -> Board:
+    if number is None and len(sheet.boards) > 1:
+        choices = ", ".join(f"{each} for {board.name}" for each, board in enumerate(sheet.boards, start=1))
+        raise InputError(f"{path}: say which of its boards, with `board=`: {choices}.")
+    stored = sheet.boards[(number or 1) - 1]
+    try:
+        text = with_settings(stored.board.source, stored.params)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    board = located(read_board(text, str(path), {}, stored.name, None, stored.mesh_corners_m), out)
+    write_text(out, text, overwrite=overwrite)
+
+    doubts = []
+    if sheet_digest(root) != sheet.drawn:
+        doubts.append(
+            "it has been edited, but a kit imports as it was exported. "
+            "To edit a board as a drawing, export it without `stock=`."
+        )
+    images = (part.image.path for part in board.parts if part.image and part.image.path)
+    if missing := [quoted(printable(each.name)) for each in images if not is_file(each)]:
+        doubts.append(f"it does not carry {listed(missing)}. Copy that to where {out} names it.")
+    if board.mesh_corners:
+        doubts.append(f"it does not carry the file of its die's mesh. Copy that to where {out} names it.")
+    for doubt in doubts:
+        warnings.warn(f"{path}: {doubt}", DicesimWarning, stacklevel=3)
+    return board

@@ -29,7 +29,7 @@ from dicesim.host.setup import Setup
 from dicesim.host.table import Die, MisuseError, Option, Table, as_ruled, numbers_for
 from dicesim.host.tosses import Throw, TossReply, TossRequest
 from dicesim.host.watchdog import RULES_SECONDS, Stuck, Watchdog
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie
 from dicesim.throwing import Aim
 from dicesim.throwing.launches import HandThrow, throw_randoms
 

@@ -15,7 +15,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import Touch
 from dicesim.core.errors import folded_key, quoted
 from dicesim.host.match_columns import COLUMNS, MISTAKE
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie
 
 Option = TypeVar("Option")
 Recorded = bool | int | float | str

@@ -11,8 +11,7 @@ from dicesim.core.arrays import Track
 from dicesim.core.units import MM
 from dicesim.playback.frame import Badge, Label, LitZones
 from dicesim.scoring.contacts import TOUCH_TOLERANCE
-from dicesim.scoring.points import points_for
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie, points_for
 
 
 def rest_sentence(subject: str, board: Board, rest: RestingDie) -> str:

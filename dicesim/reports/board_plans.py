@@ -16,8 +16,7 @@ from matplotlib.ticker import FuncFormatter
 from rich.cells import cell_len
 
 from dicesim.board import Board, BoardLike, Part, load_board, palette
-from dicesim.board.labels import label_spot
-from dicesim.board.outlines import rect, tidy
+from dicesim.board.outlines import label_spot, rect, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats

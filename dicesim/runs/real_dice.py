@@ -19,9 +19,8 @@ from dicesim.dice import Die, face_up
 from dicesim.reports.text_tables import TextTable, table_text
 from dicesim.runs.summary import FaceSummary, face_summary
 from dicesim.runs.text_tables import faces_text
-from dicesim.scoring.points import points_for
 from dicesim.scoring.ruler_stops import NO_ZONE, Call, call_zones, heights_under
-from dicesim.scoring.scores import face_values
+from dicesim.scoring.scores import face_values, points_for
 from dicesim.tables import columns
 from dicesim.tables.columns import POSE, ROLL_NAMES, Table, cell_text, mapped, ruler_column
 from dicesim.tables.files import TableFile, check_columns

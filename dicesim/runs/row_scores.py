@@ -9,8 +9,7 @@ from dicesim.board.zones import distinct_zones
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats, Rests
 from dicesim.core.errors import DicesimWarning
 from dicesim.physics import World
-from dicesim.scoring.points import points_for
-from dicesim.scoring.scores import face_values, score_rests
+from dicesim.scoring.scores import face_values, points_for, score_rests
 from dicesim.scoring.wrong_board import from_another_board
 from dicesim.tables import columns
 from dicesim.tables.columns import Table

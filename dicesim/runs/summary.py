@@ -15,8 +15,8 @@ from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.arrays import Bools, Ints, Status
 from dicesim.core.errors import quoted
 from dicesim.dice import Die
-from dicesim.scoring.even_dice import has_alike_faces
-from dicesim.scoring.points import points_for
+from dicesim.dice.faces import has_alike_faces
+from dicesim.scoring.scores import points_for
 from dicesim.stats import Estimate, GameSums, Limits, Share
 from dicesim.tables.columns import GAME_TYPES, Table, row_count
 from dicesim.tables.ruler_tables import TOO_CLOSE

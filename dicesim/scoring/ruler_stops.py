@@ -16,8 +16,7 @@ from dicesim.board.soles import soles_of
 from dicesim.board.solids import solids_of
 from dicesim.board.zones import ZoneKey, zones_of
 from dicesim.core.arrays import Floats, Ints
-from dicesim.scoring.points import points_for
-from dicesim.scoring.scores import face_values
+from dicesim.scoring.scores import face_values, points_for
 
 NO_ZONE = ZoneKey("", 0)
 _AROUND = np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(8) * math.tau / 8])
@@ -31,9 +30,8 @@ class Call(NamedTuple):
 def heights_under(board: Board, places: Floats) -> Floats:
     """Of the highest top at each of `places` (n, 2). It is 0 beside the table."""
     solids, heights = solids_of(board), np.zeros(len(places))
-    under, found = shapely.STRtree([each.outline for each in solids]).query(
-        shapely.points(places), "intersects"
-    )
+    nearby = shapely.STRtree([each.outline for each in solids])
+    under, found = nearby.query(shapely.points(places), "intersects")
     tops = np.array([solid.part.top for solid in solids])[found]
     np.maximum.at(heights, under, tops[:, 0] + np.sum(tops[:, 1:] * places[under], axis=1))
     return heights

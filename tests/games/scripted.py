@@ -11,7 +11,7 @@ from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossReply, TossRequest
 from dicesim.host.watchdog import Watchdog
-from dicesim.scoring.resting_dice import RestingDie
+from dicesim.scoring.scores import RestingDie
 
 AIM = dicesim.Aim("flick", (0, 0.15), 1.5)
 

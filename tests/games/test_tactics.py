@@ -21,7 +21,7 @@ from dicesim.host.events import Thrown
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.physics import Physics
-from dicesim.scoring.resting_dice import resting_dice
+from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, Aim
 from dicesim.throwing.launches import HandThrow, throw_randoms
 

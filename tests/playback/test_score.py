@@ -16,7 +16,7 @@ from dicesim.playback.captions import number_text, rest_sentence
 from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Scoreboard
 from dicesim.playback.layout import BadgePlacer
-from dicesim.scoring.resting_dice import resting_dice
+from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.frames import frame_of
 from tests.playback.test_clips import clips_of
 

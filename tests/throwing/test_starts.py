@@ -22,7 +22,7 @@ from dicesim.host.table import Die
 from dicesim.host.terminal import parse_throw
 from dicesim.physics import ENGINES
 from dicesim.playback.clips import AimQuestion
-from dicesim.scoring.resting_dice import resting_dice
+from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.starts import clear_start, part_in_the_way

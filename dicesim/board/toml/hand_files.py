@@ -11,11 +11,10 @@ from typing import NamedTuple
 from pydantic import Field
 
 from dicesim.board.model import Board
-from dicesim.board.toml.document import Document
+from dicesim.board.toml.document import Document, shared_settings
 from dicesim.board.toml.fields import BoardError
 from dicesim.board.toml.reading import MAX_BYTES, with_params
 from dicesim.board.toml.schema import HandName, HandSpec, Header, MaterialSpec
-from dicesim.board.toml.shared_tables import shared_settings
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import PathLike, read_text
 from dicesim.core.parsing import Setting, Settings
@@ -79,7 +78,5 @@ def with_hand_files(
 ) -> tuple[list[Board], list[str]]:
     """Boards that know each of the hands, and the names by which they know them."""
     names, settings = hand_settings(hands, {})
-    return [
-        with_params(board, {key: value for key, value in settings.items() if key not in board.params})
-        for board in boards
-    ], names
+    unset = ({key: value for key, value in settings.items() if key not in board.params} for board in boards)
+    return list(map(with_params, boards, unset)), names

@@ -13,9 +13,8 @@ from dicesim.board.palette import Color
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.faces import Face
-from dicesim.fabrication.kit.marks import Marks
-from dicesim.fabrication.kit.sharing import KitPiece
+from dicesim.fabrication.kit.contents import KitPiece, Marks
+from dicesim.fabrication.kit.cuts import Face
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse
 
@@ -90,6 +89,5 @@ def lines_of(geometry: shapely.Geometry) -> list[tuple[Floats, bool]]:
     """The points of each ring or line, and whether it closes. A ring's first point is not repeated."""
     parts = shapely.get_parts(geometry)
     rings = [(shapely.get_coordinates(ring)[:-1], True) for ring in shapely.get_rings(parts)]
-    return rings + [
-        (shapely.get_coordinates(each), False) for each in parts if each.geom_type == "LineString"
-    ]
+    lines = [(shapely.get_coordinates(each), False) for each in parts if each.geom_type == "LineString"]
+    return rings + lines

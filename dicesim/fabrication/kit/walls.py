@@ -12,8 +12,7 @@ from dicesim.board.parts import Outline
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.fabrication.kit.cuts import Cut, standing_on
-from dicesim.fabrication.kit.stock import Stock
+from dicesim.fabrication.kit.cuts import Cut, Stock, standing_on
 from dicesim.fabrication.pieces import Piece
 
 # A wall is at least this many times as tall as it is thick.
@@ -133,9 +132,7 @@ def _curved_run(outline: shapely.Polygon, stock: Stock) -> list[Run]:
         side, width = shapely.LineString(outline.exterior), 2 * outline.area / outline.length
     elif not outline.interiors and len(sharp) == 4 and len(corners) > 4:
         ends = zip(sharp, [*sharp[1:], sharp[0] + len(corners)], strict=True)
-        sides = [
-            shapely.LineString(corners[np.arange(first, last + 1) % len(corners)]) for first, last in ends
-        ]
+        sides = [shapely.LineString(corners[np.arange(a, b + 1) % len(corners)]) for a, b in ends]
         *_, other, side = sorted(sides, key=shapely.length)
         width = 2 * outline.area / (side.length + other.length)
     else:

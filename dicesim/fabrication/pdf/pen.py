@@ -41,14 +41,22 @@ def width_of(text: str, size: float, is_bold: bool = False) -> float:
     return float(_font(_BOLD if is_bold else _PLAIN).stringWidth(as_printed(text), size))
 
 
-def wrapped(text: str, size: float, width: float) -> list[str]:
-    """A number stays with its unit."""
+def wrapped(
+    text: str, size: float, width: float, is_bold: bool = False, keeps_all: bool = False
+) -> list[str]:
+    """A number stays with its unit. A word wider than a line is shortened, or broken if it `keeps_all`."""
     lines: list[str] = []
     for word in re.split(r" (?!mm\b)", text):
-        if lines and width_of(f"{lines[-1]} {word}", size) <= width:
+        if lines and width_of(f"{lines[-1]} {word}", size, is_bold) <= width:
             lines[-1] += f" {word}"
+        elif keeps_all:
+            lines.append("")
+            for letter in word:
+                if width_of(lines[-1] + letter, size, is_bold) > width:
+                    lines.append("")
+                lines[-1] += letter
         else:
-            lines.append(fitted(word, size, width))
+            lines.append(fitted(word, size, width, is_bold))
     return lines
 
 
@@ -64,9 +72,8 @@ def fitted(text: str, size: float, width: float, is_bold: bool = False) -> str:
 class PdfPen:
     def __init__(self, path: Path, paper: tuple[float, float], title: str) -> None:
         """`paper` is in points."""
-        self._canvas = Canvas(
-            str(path), paper, invariant=True, initialFontName=_font(_PLAIN).fontName, pdfVersion=(1, 6)
-        )
+        font = _font(_PLAIN).fontName
+        self._canvas = Canvas(str(path), paper, invariant=True, initialFontName=font, pdfVersion=(1, 6))
         self._canvas.setTitle(title)
         self._canvas.setViewerPreference("PrintScaling", "None")
         self.width, self.height = paper[0] * POINT - 2 * MARGIN, paper[1] * POINT - 2 * MARGIN - FOOT
@@ -122,9 +129,8 @@ class PdfPen:
         self.lacking.update(letter for letter in letters if ord(letter) not in font.face.charToGlyph)
         self._canvas.setFont(font.fontName, size / POINT)
         self._canvas.setFillColorRGB(*color)
-        self._canvas.drawString(
-            (x - _SHIFTS[align] * width_of(text, size, is_bold)) / POINT, y / POINT, letters
-        )
+        left = x - _SHIFTS[align] * width_of(text, size, is_bold)
+        self._canvas.drawString(left / POINT, y / POINT, letters)
 
     def paragraph(self, x: float, top: float, size: float, width: float, text: str) -> float:
         """Gives the y under it."""
