@@ -14,7 +14,6 @@ import dicesim
 from dicesim.core.progress import silent
 from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
-from dicesim.host.window_games import Games
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
 from dicesim.tables.columns import from_rows, rests_in
@@ -114,8 +113,8 @@ def watch(dicesim_cli, monkeypatch):
     def run(*words):
         shown = SimpleNamespace()
 
-        def show(view, source, camera, game=None, engine=None):
-            shown.source, shown.game, shown.games = source, game, Games(engine)
+        def show(view, source, camera, game=None, library=None):
+            shown.source, shown.game, shown.games = source, game, library
 
         monkeypatch.setattr("dicesim.cli.watch._show", show)
         ended = dicesim_cli(*words)

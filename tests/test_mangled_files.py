@@ -15,7 +15,7 @@ import dicesim
 from dicesim.core.errors import is_printable
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
 from dicesim.host.views import SavedClips
-from dicesim.results.loading import as_result
+from dicesim.results.comparison import as_result
 from tests.playback.test_clips import clips_of
 
 STORED = Path(__file__).parent / "stored"

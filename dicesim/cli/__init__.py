@@ -11,8 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from dicesim.cli import boards, calibrate, diceland, games, options, report, robustness, throw, tune, watch
-from dicesim.cli.flag_names import with_flags
-from dicesim.cli.streams import discard_output, prepare_streams
+from dicesim.cli.output import discard_output, prepare_streams, with_flags
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
 

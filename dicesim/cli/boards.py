@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, as_typed, printable, quoted
 from dicesim.core.parsing import parse_length, parse_params

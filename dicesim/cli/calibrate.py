@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay
 from dicesim.core.parsing import parse_params
 from dicesim.core.units import MM
 

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.batches import GroupZones, batch_progress, print_summary
-from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.output import GroupZones, ProgressDisplay, batch_progress, print_summary
 from dicesim.cli.view_options import refuse
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, RulesError

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import quoted
 from dicesim.core.parsing import parse_number

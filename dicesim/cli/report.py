@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.batches import GroupZones, print_summary
+from dicesim.cli.output import GroupZones, print_summary
 from dicesim.core.errors import InputError
 
 
@@ -29,8 +29,7 @@ def report(
     Example: dicesim report run.csv --out run.html
     """
     from dicesim.reports import text_tables
-    from dicesim.results.comparison import compare
-    from dicesim.results.loading import as_result
+    from dicesim.results.comparison import as_result, compare
 
     if other and group_zones:
         raise InputError("a comparison takes zones by their names. Leave out --group-zones.")

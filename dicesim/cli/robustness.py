@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
 from dicesim.core.parsing import parse_params
@@ -47,9 +47,8 @@ def robustness(
     """
     from dicesim.host.game_file import load_game_file
     from dicesim.reports.pages import check_page_output, write_page
-    from dicesim.tuning import robustness_tables
+    from dicesim.tuning import robustness_report
     from dicesim.tuning.robustness import robustness
-    from dicesim.tuning.robustness_report import robustness_page
 
     if (board and game) or not (board or game or rules):
         raise InputError("say what to try: either a board, or a game with --game.")
@@ -62,22 +61,22 @@ def robustness(
         found = robustness(loaded, hand=hand, throws=throws, games=games, **how)
     try:
         if out:
-            write_page(out, robustness_page(found), force)
+            write_page(out, robustness_report.robustness_page(found), force)
             print(f"Wrote {out}", file=sys.stderr)
     finally:
         if as_json:
             print(json.dumps(robustness_json(found), indent=2))
         else:
-            last = [robustness_tables.seed_line(found), *robustness_tables.verdict_lines(found)]
+            last = [robustness_report.seed_line(found), *robustness_report.verdict_lines(found)]
             print(*robustness_blocks(found), "\n".join(last), sep="\n\n")
 
 
 def robustness_blocks(found: "Robustness") -> list[str]:
     from dicesim.reports.text_tables import table_text
-    from dicesim.tuning import robustness_tables
+    from dicesim.tuning import robustness_report
 
-    tables = (robustness_tables.ranges_table(found), robustness_tables.goals_table(found))
-    return [robustness_tables.sample_line(found), *(table_text(table) for table in tables if table.rows)]
+    tables = (robustness_report.ranges_table(found), robustness_report.goals_table(found))
+    return [robustness_report.sample_line(found), *(table_text(table) for table in tables if table.rows)]
 
 
 def robustness_json(found: "Robustness") -> dict[str, Any]:

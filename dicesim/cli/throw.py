@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.batches import GroupZones, batch_progress, print_summary
+from dicesim.cli.output import GroupZones, batch_progress, print_summary
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.parsing import parse_params

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay
 from dicesim.cli.robustness import robustness_blocks, robustness_json
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted
@@ -128,7 +128,7 @@ def _tune(
 
 def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
     from dicesim.reports.text_tables import table_text
-    from dicesim.tuning import text_tables
+    from dicesim.tuning import report
 
     if as_json:
         names = ("seed", "engine", "params", "reached", "verdicts", "stopped", "warnings")
@@ -141,16 +141,14 @@ def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
         print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))
     else:
         shown = [
-            text_tables.params_table(tuning),
-            *text_tables.goals_tables(tuning),
-            text_tables.match_table(tuning),
+            report.params_table(tuning),
+            *report.goals_tables(tuning),
+            report.match_table(tuning),
         ]
-        blocks = [text_tables.search_line(tuning), *(table_text(table) for table in shown if table.rows)]
+        blocks = [report.search_line(tuning), *(table_text(table) for table in shown if table.rows)]
         if tuning.robustness:
             blocks += robustness_blocks(tuning.robustness)
-        print(
-            *blocks, f"Figures in brackets are 95% intervals.\n{text_tables.verdict_line(tuning)}", sep="\n\n"
-        )
+        print(*blocks, f"Figures in brackets are 95% intervals.\n{report.verdict_line(tuning)}", sep="\n\n")
 
 
 def _number_or_word(text: str) -> float | str:
@@ -165,7 +163,7 @@ def _sweep(
 ) -> None:
     from dicesim.reports import figures, pages
     from dicesim.reports.text_tables import table_text
-    from dicesim.tuning import report, sweeps, text_tables
+    from dicesim.tuning import report, sweeps
 
     param, has_values, typed = (each.strip() for each in param.partition("="))
     words = [each.strip() for each in typed.split(",")]
@@ -190,4 +188,4 @@ def _sweep(
         document = {"param": param, "seed": found.seed, "engine": found.engine, "warnings": found.warnings}
         print(json.dumps(document | {"values": rows, "impossible": skipped}, indent=2))
     else:
-        print(table_text(text_tables.sweep_table(found)), *text_tables.impossible_lines(found), sep="\n")
+        print(table_text(report.sweep_table(found)), *report.impossible_lines(found), sep="\n")

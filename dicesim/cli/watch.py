@@ -186,7 +186,7 @@ def _show_table(view: ViewOptions, file: Path, throw: int | None, where: list[st
     from dicesim.host.match import Match
     from dicesim.host.match_replays import MatchThrows, shown_in
     from dicesim.playback.throw_clips import StoredThrows
-    from dicesim.results.loading import as_result
+    from dicesim.results.comparison import as_result
     from dicesim.runs.run import Run
     from dicesim.runs.selection import select
 

@@ -1,4 +1,4 @@
-"""JSON files that say what they are, and in which format."""
+"""JSON files that say what they are and in which format, and what those of earlier releases left unsaid."""
 
 import json
 from collections.abc import Mapping
@@ -50,3 +50,15 @@ def kind_of(text: str | None) -> str:
     with suppress(InputError):
         return str(parse_document(text or "", "", "").get("kind", ""))
     return ""
+
+
+# By a document's kind. These are facts about old files, so they must not follow today's defaults.
+_LEFT_OUT: dict[str, dict[str, Any]] = {
+    "dicesim study": {"search_games": 0, "listed_boards": [], "robust": False},
+}
+
+
+def upgrade(document: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy in the newest format. `document` has yet to be checked, but for its kind."""
+    engine = "pybullet" if document.get("accuracy") else None  # at first there was no other
+    return {"engine": engine, **_LEFT_OUT.get(document["kind"], {}), **document}

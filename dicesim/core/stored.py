@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from dicesim.core.arrays import Track
-from dicesim.core.documents import check_document, dump_document, parse_document
+from dicesim.core.documents import check_document, dump_document, parse_document, upgrade
 from dicesim.core.errors import InputError, printable, quoted
-from dicesim.core.upgrade import upgrade
 
 # One of our own names, such as a hand's. It is safe to print.
 Word = Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]

@@ -8,8 +8,7 @@ import dicesim
 
 
 class DiceAttack(dicesim.Rules):
-    """The aim: Throw your dice onto the zones that score most. Whoever has the most points
-    {{ "after round %d" % rounds if rounds else "when someone reaches %d" % target }} wins.
+    """The aim: Throw your dice onto the zones that score most. Whoever has the most points wins.
 
     Order: {% if order == "rotating" %}For the first round, each rolls a die, and the higher goes first.
     After each round, the first player goes to the back.{% else %}In each round, play in order of total
@@ -24,8 +23,9 @@ class DiceAttack(dicesim.Rules):
     Misses: {% if rerolls %}If your die stops on no zone, you may throw it
     {{ "once more" if rerolls == 1 else "up to %d more times" % rerolls }}, straight away. A die that is
     knocked off later is not thrown again.{% else %}A die that stops on no zone is not thrown again.
-    {% endif %} Pick up a die that stops on the launch zone, or falls off the table. A die on a x0 zone is
-    trapped. {{ "Pick it up at once." if clear_traps else "It stays there, and may be knocked out." }}
+    {% endif %} Pick up a die that stops on the launch zone, or falls off the table. {% if has_traps %}A die
+    on a \N{MULTIPLICATION SIGN}0 zone is trapped, and is not thrown again.
+    {{ "Pick it up at once." if clear_traps else "It stays there, and may be knocked out." }}{% endif %}
 
     Scoring: Score the dice as they lie after the round's last throw. Add the points to each total, and take
     back the dice.
@@ -34,8 +34,9 @@ class DiceAttack(dicesim.Rules):
     to {{ board }} once any total is over {{ board_changes[loop.index0] }}, {% endfor %}and never change
     back.{% endif %}
 
-    The end: The highest total wins. If leaders are level, they alone play one more round{% if boards[1:] and
-    target %} on {{ boards[-1] }}{% endif %}. If they are still level, they share the win.
+    The end: After {{ "round %d" % rounds if rounds else "a round in which any total reaches %d" % target }},
+    the highest total wins. If leaders are level, they alone play one more round{% if boards[1:] and target
+    %} on {{ boards[-1] }}{% endif %}. If they are still level, they share the win.
     """
 
     seats = range(2, 7)

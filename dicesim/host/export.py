@@ -1,16 +1,21 @@
 """Exporting a board or a whole game. It is here, above `fabrication`, because a printed kit has the rules."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 from dicesim.board import Board, load_board
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
+from dicesim.core.units import length_text
+from dicesim.dice import Die
 from dicesim.fabrication.export import Export
+from dicesim.fabrication.kit.contents import RuleSheet
+from dicesim.fabrication.kit.cutting import gap_of
 from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike, is_python, lists_boards, load_game_file
-from dicesim.host.rulebook import kit_boards, rule_sheet
+from dicesim.host.rulebook import by_board, kit_boards, of_the_boards, written_rules, zone_lines
 
 
 def export_board(
@@ -42,3 +47,29 @@ def export_board(
             doubt = f"the kit has no page of rules, as they cannot be read: {error}"
             warnings.warn(doubt, DicesimWarning, stacklevel=2)
     return export.write(board.name, boards, sheet)
+
+
+def rule_sheet(game: GameFile) -> RuleSheet:
+    """For a real table."""
+    boards, count = kit_boards(game.boards), getattr(game.rules, "dice", None)
+    dice = by_board([_dice_text(board.die, count if type(count) is int else None) for board in boards])
+    needs = f"Each player needs {dice}, in a colour of their own."
+    sections = [
+        ("Players", f"For {game.code.seats_text}. {needs} Keep the totals on paper."),
+        ("Setting up", _setting_up(boards)),
+        *written_rules(game.code, game.rules, game.boards),
+        *of_the_boards(boards),
+    ]
+    return RuleSheet(needs, sections, list(map(zone_lines, boards)))
+
+
+def _dice_text(die: Die, count: int | None) -> str:
+    size = f"{length_text(die.size)} {'high' if die.reads_down else 'between faces'}"
+    return f"{count or ''} {'die' if count == 1 else 'dice'} with {die.sides} sides, {size}".lstrip()
+
+
+def _setting_up(boards: Sequence[Board]) -> str:
+    gaps = (round(gap_of(board), 4) for board in boards)
+    places = by_board([f"{length_text(gap)} in front of it" if gap else "touching it" for gap in gaps])
+    tables = by_board([board.table.material.name for board in boards])
+    return f"Put the board on a surface of {tables}. The launch zone goes {places}."

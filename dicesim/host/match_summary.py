@@ -114,8 +114,11 @@ def games_in(table: Table, players: int, recorded: Sequence[str] | None = None) 
     for place_, seats in enumerate(seat_at.T):
         found[f"_points_{place_}"] = gains[np.arange(len(last)), seats]
         found[f"_wins_{place_}"] = seats == game["winner"]
-    names = [name for name in table if name not in (*COLUMNS, MISTAKE)] if recorded is None else recorded
-    return found | {name: game[name] for name in names}
+    return found | {name: game[name] for name in (_recorded_in(table) if recorded is None else recorded)}
+
+
+def _recorded_in(table: Table) -> list[str]:
+    return [name for name in table if name not in COLUMNS and name != MISTAKE]
 
 
 def joined_games(tables: Sequence[Table]) -> Table:
@@ -209,7 +212,7 @@ class MatchCounts:
             if not len((table := without_mistakes(table))["game"]):
                 return
         self._tables.append(games_in(table, len(self._hands), self._recorded))
-        self.names |= dict.fromkeys(self._recorded or (name for name in table if name not in COLUMNS))
+        self.names |= dict.fromkeys(_recorded_in(table) if self._recorded is None else self._recorded)
         self.reason = self.reason or first_reason(table)
         for numbers, counts in self._throws.items():
             counts.add(rows_of(table, np.isin(table["board"], numbers)))

@@ -89,7 +89,7 @@ def _traced(setup: Setup) -> _Playing:
         lines.append((frame.f_lineno, crc32(repr(_plain([*frame.f_locals.values(), argument])).encode())))
         return trace
 
-    old = sys.gettrace()
+    old, _ = sys.gettrace(), setup.code.rules  # the file's own lines run now, and are not traced
     sys.settrace(trace)
     try:
         events.extend(events_of(setup))

@@ -8,7 +8,7 @@ from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from dicesim.board.toml.arithmetic import evaluate
-from dicesim.board.toml.fields import BoardError, NotWholeError, as_list, as_switch
+from dicesim.board.toml.fields import BoardError, NotWholeError, advice_for, as_list, as_switch
 from dicesim.core.errors import InputError, folded_key, printable, quoted, suggestion
 from dicesim.host.rules import Rules
 
@@ -58,7 +58,7 @@ def read_values(rules: type[Rules], table: Mapping[str, Any], params: Mapping[st
             if folded_key(typed) == "name":
                 continue
             fix = (
-                suggestion(typed, types)
+                advice_for(typed, types)
                 if types
                 else f"Annotate it in {rules.__name__}, as in dice: int = 3."
             )

@@ -4,19 +4,12 @@ import inspect
 import re
 from collections.abc import Iterator, Sequence
 
-import jinja2
-
 from dicesim.board import Board
 from dicesim.board.parts import TIMES_SIGN, scoring_text
 from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.errors import RulesError, printable
-from dicesim.core.units import length_text
-from dicesim.dice import Die
-from dicesim.fabrication.kit.contents import RuleSheet
-from dicesim.fabrication.kit.cutting import gap_of
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.host.code import Code
-from dicesim.host.game_file import GameFile
 from dicesim.host.rule_values import RuleValues
 from dicesim.host.rules import Rules, SceneRules
 
@@ -40,33 +33,21 @@ def kit_boards(boards: Sequence[Board]) -> list[Board]:
     return [boards[number - 1] for number in distinct_boards(boards)]
 
 
-def rule_sheet(game: GameFile) -> RuleSheet:
-    """For a real table."""
-    boards, count = kit_boards(game.boards), getattr(game.rules, "dice", None)
-    dice = _by_board([_dice_text(board.die, count if type(count) is int else None) for board in boards])
-    needs = f"Each player needs {dice}, in a colour of their own."
-    sections = [
-        ("Players", f"For {game.code.seats_text}. {needs}"),
-        ("Setting up", _setting_up(boards)),
-        *_written(game.code, game.rules, game.boards),
-        *_of_the_boards(boards),
-    ]
-    return RuleSheet(needs, sections, list(map(_zones, boards)))
-
-
 def rule_sections(code: Code, rules: RuleValues, boards: Sequence[Board]) -> list[Section]:
     """For the window, which sets the table up itself."""
     distinct = kit_boards(boards)
     zones = (
         (f"The zones of {board.name}", "; ".join(map(" ".join, each)) + ".")
         for board in distinct
-        if (each := _zones(board))
+        if (each := zone_lines(board))
     )
-    return [*_written(code, rules, boards), *_of_the_boards(distinct), *zones]
+    return [*written_rules(code, rules, boards), *of_the_boards(distinct), *zones]
 
 
-def _written(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Iterator[Section]:
+def written_rules(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Iterator[Section]:
     """Each paragraph of the docstring, with its rules filled in. A few words and a colon head one."""
+    import jinja2  # a match's workers never need it
+
     classes = (each for each in code.rules.__mro__[::-1] if each not in (object, Rules, SceneRules))
     distinct, template = (
         kit_boards(boards),
@@ -75,40 +56,30 @@ def _written(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Iterator
     names = [f"board {board_numbers([*distinct, each])[-1]} ({set_apart(each.name)})" for each in boards]
     while names[1:] and names[-1] == names[-2]:
         names.pop()
+    known = {
+        "boards": names,
+        "has_traps": any(zone.is_trap for each in boards for zone in distinct_zones(each)),
+    }
     try:
-        text = jinja2.Template(template, undefined=jinja2.StrictUndefined).render(
-            {"boards": names} | vars(rules)
-        )
+        text = jinja2.Template(template, undefined=jinja2.StrictUndefined).render(known | vars(rules))
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
         fault = f"{code.file or code.name}: the docstring of {code.name} cannot be filled in: {error}"
         raise RulesError(printable(f"{fault}. Write a rule's name between double braces.")) from None
     for number, paragraph in enumerate(re.split(r"\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )", text.strip())):
-        words = printable(" ".join(paragraph.split())).replace(" x0 ", f" {TIMES_SIGN}0 ")
+        words = printable(" ".join(paragraph.split()))
         found = re.fullmatch(r"((?:\w+ ){0,2}\w+):(?: (.*))?", words)
         heading, words = (found[1], found[2]) if found else ("" if number else "The game", words)
         if words:
             yield heading, words
 
 
-def _of_the_boards(boards: Sequence[Board]) -> Iterator[Section]:
+def of_the_boards(boards: Sequence[Board]) -> Iterator[Section]:
     if any(map(distinct_zones, boards)):
         yield "Points", " ".join(_scoring(boards))
         yield "Close calls", " ".join(_close_calls(boards))
 
 
-def _dice_text(die: Die, count: int | None) -> str:
-    size = f"{length_text(die.size)} {'high' if die.reads_down else 'between faces'}"
-    return f"{count or ''} {'die' if count == 1 else 'dice'} with {die.sides} sides, {size}".lstrip()
-
-
-def _setting_up(boards: Sequence[Board]) -> str:
-    gaps = (round(gap_of(board), 4) for board in boards)
-    places = _by_board([f"{length_text(gap)} in front of it" if gap else "touching it" for gap in gaps])
-    tables = _by_board([board.table.material.name for board in boards])
-    return f"Put the board on a surface of {tables}. The launch zone goes {places}."
-
-
-def _by_board(texts: Sequence[str]) -> str:
+def by_board(texts: Sequence[str]) -> str:
     """One for each board. If they differ, it says which is for which."""
     numbers = {text: [str(number) for number, each in enumerate(texts, 1) if each == text] for text in texts}
     if len(numbers) == 1:
@@ -120,7 +91,7 @@ def _by_board(texts: Sequence[str]) -> str:
 
 def _scoring(boards: Sequence[Board]) -> Iterator[str]:
     zones = [zone for board in boards for zone in distinct_zones(board)]
-    faces = _by_board(["bottom face" if board.die.reads_down else "top face" for board in boards])
+    faces = by_board(["bottom face" if board.die.reads_down else "top face" for board in boards])
     bonus = ", plus any bonus there" * any(zone.bonus and zone.multiplier for zone in zones)
     yield f"A die is worth its {faces} times the multiplier of its zone{bonus}."
     if flat := next((zone for zone in zones if zone.bonus and not zone.multiplier), None):
@@ -139,7 +110,7 @@ def _scoring(boards: Sequence[Board]) -> Iterator[str]:
 
 def _close_calls(boards: Sequence[Board]) -> Iterator[str]:
     """As `scoring/contacts.py` and `dice/faces.py` decide them."""
-    way = _by_board(["down" if board.die.reads_down else "up" for board in boards])
+    way = by_board(["down" if board.die.reads_down else "up" for board in boards])
     yield "A die is on a zone if any of its bottom lies there, or if it leans on the zone's top edge."
     yield "It is not on a zone that it only overhangs, or whose side it only touches."
     yield "A die that is on several zones takes the one where it scores most."
@@ -147,7 +118,7 @@ def _close_calls(boards: Sequence[Board]) -> Iterator[str]:
     yield f"A cocked die counts like any other: read the face that points most nearly straight {way}."
 
 
-def _zones(board: Board) -> list[tuple[str, str]]:
+def zone_lines(board: Board) -> list[tuple[str, str]]:
     """One line for each name."""
     by_name: dict[str, list[ZoneKey]] = {}
     for zone in distinct_zones(board):

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -222,15 +223,22 @@ class Games:
         for key, game in sorted(ours.items(), key=lambda each: not each[1].boards):
             games[game.name] = {} if key == USUAL_GAME else {"game": key}, game
         for name, path, keys in self._files:
-            if keys & {"rules", "boards"} and not (
-                self.code and self.code.file and str(path) == self.named.get("game")
-            ):
+            if keys & {"rules", "boards"}:
                 games[name] = {"game": str(path)}, ours[USUAL_GAME]
-        if self.code and self.code.file:
-            with suppress(InputError):
-                game = load_game_file(self.named.get("game"), rules=self.code)
-                games |= {game.name: ({**self.named, "rules": self.code.file}, game)} if game.boards else {}
+                # It gets the Python that the user has named, if that is what it lacks.
+                if (own := self._with_code(path)) and "rules.name" not in own.params:
+                    games[name] = {"game": str(path), "rules": own.code.file}, own
+        if own := self._with_code(self.named.get("game")):
+            games[own.name] = {**self.named, "rules": own.code.file}, own
         return games
+
+    def _with_code(self, file: Path | None) -> GameFile | None:
+        if self.code and self.code.file:
+            with suppress(InputError), warnings.catch_warnings(action="ignore"):
+                game = load_game_file(file, rules=self.code)
+                is_named = file is None or str(file) == self.named.get("game")
+                return game if game.boards and (game.code.is_own or is_named) else None
+        return None
 
     def _places(self, view: Any) -> dict[str, Flags]:
         if view not in self._places_by_view:

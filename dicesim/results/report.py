@@ -1,4 +1,4 @@
-"""One page about anything that dicesim measures."""
+"""One page about anything that dicesim measures, or about how two results differ."""
 
 import os
 from pathlib import Path
@@ -9,10 +9,11 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.host.match import Match
 from dicesim.host.match_report import match_page
-from dicesim.reports.pages import Page, check_page_output, write_page
-from dicesim.results.comparison_report import comparison_page
-from dicesim.results.loading import as_result
-from dicesim.runs.report import run_page
+from dicesim.reports import charts
+from dicesim.reports.pages import Headline, Page, Picture, Section, check_page_output, write_page
+from dicesim.reports.text_tables import changes_table, pairing_line
+from dicesim.results.comparison import as_result, compared
+from dicesim.runs.report import heat_map_pictures, run_page
 from dicesim.runs.run import Run
 
 if TYPE_CHECKING:
@@ -73,3 +74,31 @@ def _design_page(study: object) -> Page:
             return robustness_page(study)
     fix = "Give a run, match, tuning, sweep or robustness."
     raise InputError(f"this {type(study).__name__} has no report. {fix}")
+
+
+_SIDES = ("First", "Second")
+
+
+def comparison_page(first: BatchResult, second: BatchResult) -> Page:
+    comparison, pair = compared(first, second), dict(zip(_SIDES, (first, second), strict=True))
+    lead = comparison.changes[0]
+    headlines = [
+        Headline.of(f"First: {lead.measure}", lead.first, lead.form),
+        Headline.of(f"Second: {lead.measure}", lead.second, lead.form),
+        Headline.of("Second less first", lead.difference, f"+{lead.form}"),
+    ]
+    differences = changes_table(comparison.changes, _SIDES)
+    sections = [Section("Differences", [differences], pairing_line(comparison.paired))]
+    landings = {side: result.landings() for side, result in pair.items()}
+    for title in sorted({title for each in landings.values() for title in each}):
+        thrown = {side: each[title] for side, each in landings.items() if title in each}
+        sections.append(Section(title, heat_map_pictures(thrown)))
+    if isinstance(first, Run):
+        zones = [each for each in comparison.changes if each.measure.startswith(("on ", "missed"))]
+        shares = {"First": [each.first for each in zones], "Second": [each.second for each in zones]}
+        bars = charts.share_bars([each.measure for each in zones], shares, "throws")
+        points = {side: run.columns["points"] for side, run in pair.items()}
+        histogram = Picture.of(charts.histogram(points, "Points", "throws"), "Points for one throw.")
+        sections.append(Section("Zones and points", [Picture.of(bars, "Zones."), histogram]))
+    lines = [f"{side}: {'. '.join(result.description())}" for side, result in pair.items()]
+    return Page("A comparison", lines, headlines, sections, comparison.warnings)

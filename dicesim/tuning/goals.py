@@ -1,4 +1,4 @@
-"""The goals of a board or a game, and how far some measures are from them."""
+"""The goals of a board or a game, the hand that they are judged by, and how far they are missed."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,12 @@ from typing import Literal, get_args
 from dicesim import stats
 from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
+from dicesim.board.toml.hand_files import hand_settings
 from dicesim.core import defaults
-from dicesim.host.game_file import GameFile
+from dicesim.core.files import PathLike
+from dicesim.core.parsing import Setting
+from dicesim.host.game_file import GameFile, load_game_file, player_kinds
+from dicesim.host.seats import parse_seats
 from dicesim.runs.summary import ThrowCounts, points_limits
 from dicesim.stats import COUNT, Estimate, Limits
 from dicesim.tables.columns import Table
@@ -187,3 +191,16 @@ def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0
         else:
             total += max(goal.miss(each.low), goal.miss(each.high)) ** 2
     return float(total**0.5)
+
+
+def with_hand(game: GameFile, hand: PathLike | None) -> GameFile:
+    """`hand`, which may be a hand file, makes its single throws and takes every seat in its games."""
+    if hand is None:
+        return game
+    game.some_boards()
+    [name], of_file = hand_settings([hand], game.params)
+    settings: dict[str, Setting] = {**of_file, "goals.hand": name}
+    if needs_games(game):
+        seats = parse_seats(game.goals.players or game.usual_players, player_kinds(game.code, game.boards))
+        settings["goals.players"] = [name + "".join(seat.kind.partition("+")[1:]) for seat in seats]
+    return load_game_file(game, settings)

@@ -1,32 +1,148 @@
-"""The report of a tuning, and of a sweep."""
+"""A tuning or a sweep, as tables for the terminal and as a page."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from dicesim.batch.comparison import Change
+from dicesim.batch.result import engine_note
+from dicesim.core.errors import printable
 from dicesim.reports import board_plans
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import FAINT, INK, SERIES, percent, shade_goal, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
 from dicesim.runs.report import heat_map_pictures
-from dicesim.tuning import text_tables
 from dicesim.tuning.goals import form_of, goals_of, is_share
-from dicesim.tuning.param_effects import param_effects
-from dicesim.tuning.robustness_report import robustness_sections
-from dicesim.tuning.sweeps import Sweep
+from dicesim.tuning.robustness_report import narrow_goals_line, robustness_sections
+from dicesim.tuning.search import AT_THE_LIMIT, GOALS_MET, TIME_IS_UP
+from dicesim.tuning.study import Candidate
+from dicesim.tuning.sweeps import Sweep, Value
 from dicesim.tuning.tuner import Tuning
+
+
+def search_line(tuning: Tuning) -> str:
+    fates = Counter[str](candidate.fate for candidate in tuning.candidates)
+    counts = "{judged} judged in full, {dropped} dropped early, {impossible} impossible".format_map(fates)
+    seed = f"Seed {tuning.seed}{engine_note(tuning.engine)}."
+    return f"Candidates: {counts}. The search stopped as {tuning.stopped}. {seed}"
+
+
+def params_table(tuning: Tuning) -> TextTable:
+    rows = [
+        (name, f"{tuning.original_game.ranges[name].value:g}", f"{value:g}")
+        for name, value in tuning.params.items()
+    ]
+    return TextTable(("Param", "Before", "After"), rows)
+
+
+def goals_tables(tuning: Tuning) -> list[TextTable]:
+    """One that does not apply is left out."""
+    tables = [
+        _goals_table(tuning, "In fresh games", tuning.game_changes),
+        _goals_table(tuning, "On fresh throws", tuning.changes),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _goals_table(tuning: Tuning, title: str, changes: Sequence[Change]) -> TextTable:
+    goals = {goal.measure: str(goal) for goal in tuning.goals}
+    rows = [
+        (
+            change.measure,
+            change.first.formatted(change.form),
+            change.second.formatted(change.form),
+            goals.get(change.measure, ""),
+            tuning.verdicts.get(change.measure, ""),
+        )
+        for change in changes
+    ]
+    result = "In all conditions" if tuning.robustness else "Result"
+    return TextTable((title, "Before", "After", "Goal", result), rows)
+
+
+def match_table(tuning: Tuning) -> TextTable:
+    rows = [
+        (each.measure, each.first.formatted(each.form), each.second.formatted(each.form))
+        for each in tuning.match
+    ]
+    return TextTable(("Expert against novice", "Before", "After"), rows)
+
+
+def verdict_line(tuning: Tuning) -> str:
+    throughout, somewhere = (" in every condition", " in some conditions") if tuning.robustness else ("", "")
+    if tuning.reached:
+        return f"Every goal was reached{throughout}."
+    missed = [measure for measure, verdict in tuning.verdicts.items() if verdict == "NOT reached"]
+    if not missed:
+        near = ", ".join(measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
+        fix = _searching_on(tuning) or f"Try more {_sample_flags(tuning)}."
+        return f"Not confirmed: {near}. Each is off its goal by less than the sampling error. {fix}"
+    return f"NOT reached{somewhere}: {', '.join(missed)}. {_advice(tuning)}"
+
+
+def _advice(tuning: Tuning) -> str:
+    """Only a search that ran out of things to try says anything about the ranges."""
+    if advice := (tuning.robustness and narrow_goals_line(tuning.robustness)) or _searching_on(tuning):
+        return advice
+    if tuning.stopped == GOALS_MET:
+        return f"The search's own throws met every goal. Search again with more {_sample_flags(tuning)}."
+    return "Widen the ranges, or ease the goals."
+
+
+def _searching_on(tuning: Tuning) -> str | None:
+    """Advice for a search that its budget ended."""
+    more = {TIME_IS_UP: "--minutes", AT_THE_LIMIT: "--candidates"}.get(tuning.stopped)
+    return (
+        more and f"The search stopped as {tuning.stopped}. Search on with --resume --force and more {more}."
+    )
+
+
+def _sample_flags(tuning: Tuning) -> str:
+    """Those that set the samples of the goals that are still open."""
+    of_games = {change.measure for change in tuning.game_changes}
+    still_open = (measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
+    return " and ".join(
+        dict.fromkeys("--search-games" if each in of_games else "--throws" for each in still_open)
+    )
+
+
+def sweep_table(sweep: Sweep) -> TextTable:
+    names = measure_names(sweep)
+    rows = [
+        (
+            value_text(value),
+            *(found[name].with_margin(form_of(name)) if name in found else "" for name in names),
+        )
+        for value, found in sweep.measured.items()
+    ]
+    return TextTable((sweep.param, *names), rows)
+
+
+def value_text(value: Value) -> str:
+    return printable(value) if isinstance(value, str) else f"{value:g}"
+
+
+def measure_names(sweep: Sweep) -> list[str]:
+    return list(dict.fromkeys(name for found in sweep.measured.values() for name in found))
+
+
+def impossible_lines(sweep: Sweep) -> list[str]:
+    return [f"Not tried at {value_text(value)}: {reason}" for value, reason in sweep.impossible.items()]
+
 
 _MOST_PANELS = 12
 _SIDES = ("Before", "After")
 
 
 def tuning_page(tuning: Tuning) -> Page:
-    changed = [text_tables.params_table(tuning), text_tables.match_table(tuning)]
+    changed = [params_table(tuning), match_table(tuning)]
     sections = [
-        Section("Goals", text_tables.goals_tables(tuning)),
+        Section("Goals", goals_tables(tuning)),
         Section("What changed", [table for table in changed if table.rows]),
     ]
     if tuning.robustness:
@@ -44,7 +160,7 @@ def tuning_page(tuning: Tuning) -> Page:
             Section("Where dice stopped", heat_map_pictures(dict(zip(_SIDES, thrown, strict=True))))
         )
     sections.append(_effects_section(tuning))
-    lines = [text_tables.verdict_line(tuning), text_tables.search_line(tuning)]
+    lines = [verdict_line(tuning), search_line(tuning)]
     return Page(f"Tuning {tuning.game.name}", lines, [], sections, tuning.warnings)
 
 
@@ -102,8 +218,8 @@ def _candidates(tuning: Tuning) -> Figure:
 
 def sweep_page(sweep: Sweep) -> Page:
     picture = Picture.of(sweep_chart(sweep), "A green band is a goal, and a dotted line is the file's value.")
-    sections = [Section("Measures", [picture]), Section("Figures", [text_tables.sweep_table(sweep)])]
-    lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *text_tables.impossible_lines(sweep)]
+    sections = [Section("Measures", [picture]), Section("Figures", [sweep_table(sweep)])]
+    lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *impossible_lines(sweep)]
     return Page(f"{sweep.game.name}: {sweep.param}", lines, [], sections, sweep.warnings)
 
 
@@ -114,7 +230,7 @@ def _plot_measure(axes: Axes, sweep: Sweep, name: str) -> None:
     bars = error_bars(list(estimates.values()))
     if any(isinstance(value, str) for value in values):
         axes.errorbar(list(map(values.index, estimates)), *bars, fmt="o", ms=3, color=SERIES[0])
-        labels = [shortened(text_tables.value_text(value)) for value in values]
+        labels = [shortened(value_text(value)) for value in values]
         axes.set_xticks(range(len(values)), labels, rotation=20)
         axes.set_xlim(-0.5, len(values) - 0.5)
     else:
@@ -125,7 +241,7 @@ def _plot_measure(axes: Axes, sweep: Sweep, name: str) -> None:
 @styled()
 def sweep_chart(sweep: Sweep) -> Figure:
     goals = {goal.measure: goal for goal in goals_of(sweep.game)}
-    names = sorted(text_tables.measure_names(sweep), key=lambda name: name not in goals)[:_MOST_PANELS]
+    names = sorted(measure_names(sweep), key=lambda name: name not in goals)[:_MOST_PANELS]
     figure, panels = _panels(len(names), 3)
     for name, axes in zip(names, panels, strict=True):
         _plot_measure(axes, sweep, name)
@@ -137,3 +253,26 @@ def sweep_chart(sweep: Sweep) -> Figure:
         if is_share(name):
             axes.yaxis.set_major_formatter(percent)
     return figure
+
+
+# With fewer candidates than this for each term of the fit, it would only draw the noise.
+_LEAST_PER_TERM = 2
+
+
+def param_effects(candidates: Sequence[Candidate], measure: str) -> dict[str, float]:
+    """How far each param moved a measure over the values tried. Empty if there are too few to tell.
+
+    The measure is fitted as a sum of one parabola for each param, weighted by the count of throws or games.
+    """
+    tried = [each for each in candidates if each.samples]
+    names = list(tried[0].values)
+    if len(tried) < _LEAST_PER_TERM * (2 * len(names) + 1):
+        return {}
+    values = np.array([[each.values[name] for name in names] for each in tried])
+    scaled = (values - values.mean(axis=0)) / np.maximum(np.ptp(values, axis=0), 1e-12)
+    terms = np.column_stack([scaled, scaled**2, np.ones(len(tried))])
+    weights = np.sqrt([each.samples for each in tried])
+    found = np.array([each.measured[measure] for each in tried])
+    fit = np.linalg.lstsq(terms * weights[:, None], found * weights)[0]
+    slope, bend = fit[:-1].reshape(2, -1)
+    return dict(zip(names, np.ptp(slope * scaled + bend * scaled**2, axis=0).tolist(), strict=True))

@@ -15,13 +15,9 @@ from dicesim.host.game_file import GameFile, GameLike, load_game_file
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, warn_of
 from dicesim.throwing.aim_search import ADAPTING, Effort
-from dicesim.tuning.adapting import adapted
-from dicesim.tuning.conditions import AS_GIVEN, SEVERAL, Condition, conditions_for
-from dicesim.tuning.evaluator import check_throws, has_fixed_aim
-from dicesim.tuning.game_evaluator import check_games
-from dicesim.tuning.goal_hands import with_hand
-from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, needs_games, tolerance, worst_verdict
-from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
+from dicesim.tuning.conditions import AS_GIVEN, SEVERAL, Condition, adapted, conditions_for
+from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, needs_games, tolerance, with_hand, worst_verdict
+from dicesim.tuning.measuring import Aimed, Measurer, SampleSize, check_games, check_throws, has_fixed_aim
 
 # A change counts if it is this many times its 95% margin. Luck alone then fails about one measure in twenty.
 _CLEAR = 1.5

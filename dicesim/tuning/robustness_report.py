@@ -1,6 +1,7 @@
-"""The page about how robust a board or a game is."""
+"""How robust a board or a game is, as tables for the terminal and as a page."""
 
 import math
+import shlex
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -8,10 +9,116 @@ from matplotlib.figure import Figure
 from dicesim.reports.charts import error_bars
 from dicesim.reports.figures import INK, SERIES, percent, shade_goal, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section
-from dicesim.tuning import robustness_tables
+from dicesim.reports.text_tables import TextTable
 from dicesim.tuning.conditions import AS_GIVEN
-from dicesim.tuning.goals import Goal, is_share
+from dicesim.tuning.goals import Goal, form_of, is_of_a_zone, is_share
 from dicesim.tuning.robustness import Robustness
+
+_MOST_ZONES = 8
+_MOST_NAMED = 3
+_HOLDS = {"reached": "yes", "within sampling error": "too close to tell", "NOT reached": "NO"}
+
+
+def shown_measures(found: Robustness) -> list[str]:
+    """Those with goals come first. Of other zones, only the commonest are shown."""
+    given, goals = found.by_condition[AS_GIVEN], [goal.measure for goal in found.goals]
+    zones = sorted(filter(is_of_a_zone, given), key=lambda name: -given[name].value)
+    return list(dict.fromkeys([*goals, *(name for name in given if name not in zones[_MOST_ZONES:])]))
+
+
+def sample_line(found: Robustness) -> str:
+    counts = " and ".join(f"{count:,} {name}" for name, count in found.size._asdict().items() if count)
+    return f"{found.game.name} in {len(found.by_condition)} conditions, with {counts} in each."
+
+
+def seed_line(found: Robustness) -> str:
+    return f"Seed {found.seed}, with --engine {found.engine}."
+
+
+def ranges_table(found: Robustness) -> TextTable:
+    ranges = found.ranges
+    rows = [
+        (
+            name,
+            ranges[name].as_given.with_margin(form := form_of(name)),
+            f"{ranges[name].least.value:{form}}",
+            f"{ranges[name].greatest.value:{form}}",
+            ranges[name].moved_most_by or "nothing clearly",
+        )
+        for name in shown_measures(found)
+    ]
+    return TextTable(("Measure", "As in the file", "Least", "Greatest", "Moved most by"), rows)
+
+
+def goals_table(found: Robustness) -> TextTable:
+    def row(goal: Goal) -> tuple[str, ...]:
+        estimates = {condition: each[goal.measure] for condition, each in found.by_condition.items()}
+        worst = goal.worst(estimates.values())
+        met = sum(verdict == "reached" for verdict in found.verdicts_of(goal).values())
+        return (
+            goal.measure,
+            str(goal),
+            _HOLDS[found.verdicts[goal.measure]],
+            f"{met} of {len(estimates) + len(found.impossible)}",
+            f"{worst.value:{form_of(goal.measure)}}",
+            next(str(condition) for condition, each in estimates.items() if each is worst),
+        )
+
+    return TextTable(("Goal", "Wanted", "Holds", "Met in", "Worst", "Where"), list(map(row, found.goals)))
+
+
+def conditions_table(found: Robustness) -> TextTable:
+    """A star marks a goal that is clearly missed."""
+    names, goals = shown_measures(found), {goal.measure: goal for goal in found.goals}
+    rows = [
+        (
+            condition,
+            *(
+                f"{each[name].value:{form_of(name)}}"
+                + ("*" if name in goals and goals[name].verdict(each[name]) == "NOT reached" else "")
+                for name in names
+            ),
+        )
+        for condition, each in found.measured.items()
+    ]
+    return TextTable(("Condition", *names), rows)
+
+
+def verdict_lines(found: Robustness) -> list[str]:
+    lines = [f"It cannot be played with {condition}: {why}" for condition, why in found.impossible.items()]
+    if not found.goals:
+        return [*lines, "It has no [goals] to check."]
+    if found.holds:
+        return ["Every goal holds in every condition."]
+    if failed := [name for name, verdict in found.verdicts.items() if verdict == "NOT reached"]:
+        named = ", ".join(failed[:_MOST_NAMED]) + (" and more" if len(failed) > _MOST_NAMED else "")
+        advice = narrow_goals_line(found) or _tuning_advice(found)
+        return [*lines, f"Not every goal holds throughout: {named}.", advice]
+    flags = " or ".join(f"--{name}" for name, count in found.size._asdict().items() if count)
+    return [f"No goal clearly fails, but some are too close to tell. Try more {flags}."]
+
+
+def _tuning_advice(found: Robustness) -> str:
+    files = [str(found.game.path or "FILE"), *["--rules", found.game.code.file] * bool(found.game.code.file)]
+    command = f"dicesim tune {shlex.join(files)} --robust --out robust.toml"
+    if any(found.verdicts_of(goal)[AS_GIVEN] == "NOT reached" for goal in found.goals):
+        return (
+            f"It misses a goal even as in the file. Widen its params' ranges if need be, and run `{command}`."
+        )
+    return f"To search for values that hold, run `{command}`."
+
+
+def narrow_goals_line(found: Robustness) -> str | None:
+    """Advice on the measures that the conditions spread more widely than their goals allow."""
+    ranges = found.ranges
+    narrow = ", ".join(
+        goal.measure
+        for goal in found.goals
+        if ranges[goal.measure].greatest.value - ranges[goal.measure].least.value
+        > goal.bounds[1] - goal.bounds[0]
+    )
+    return f"The conditions move {narrow} by more than the goal's width. Widen the goal." if narrow else None
+
 
 _MOST_PANELS, _COLUMNS = 12, 4
 _NOTE = (
@@ -24,28 +131,28 @@ _OF_GOALS = " A green band is a goal, and an orange diamond is clearly outside i
 
 def robustness_page(found: Robustness) -> Page:
     lines = [
-        *robustness_tables.verdict_lines(found),
-        robustness_tables.sample_line(found),
-        robustness_tables.seed_line(found),
+        *verdict_lines(found),
+        sample_line(found),
+        seed_line(found),
     ]
     return Page(f"How robust {found.game.name} is", lines, [], robustness_sections(found), found.warnings)
 
 
 def robustness_sections(found: Robustness) -> list[Section]:
-    tables = [robustness_tables.goals_table(found), robustness_tables.ranges_table(found)]
+    tables = [goals_table(found), ranges_table(found)]
     chart = Picture.of(conditions_chart(found), _CAPTION + _OF_GOALS * bool(found.goals), is_wide=True)
     note = "A star marks a figure that is clearly outside its goal." * bool(found.goals)
     return [
         Section("Over all conditions", [table for table in tables if table.rows]),
         Section("In each condition", [chart], _NOTE),
-        Section("The figures in each condition", [robustness_tables.conditions_table(found)], note),
+        Section("The figures in each condition", [conditions_table(found)], note),
     ]
 
 
 @styled()
 def conditions_chart(found: Robustness) -> Figure:
     """A panel for each measure, with a row for each condition."""
-    names, goals = robustness_tables.shown_measures(found)[:_MOST_PANELS], found.goals
+    names, goals = shown_measures(found)[:_MOST_PANELS], found.goals
     rows = math.ceil(len(names) / _COLUMNS)
     columns = math.ceil(len(names) / rows)
     figure = Figure(figsize=(2.6 + 2 * columns, rows * (0.7 + 0.19 * len(found.by_condition))))

@@ -9,12 +9,10 @@ from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.host.game_file import GameFile
 from dicesim.throwing.aim_search import FULL, QUICK
-from dicesim.tuning.adapting import WorstCaseMeasurer
 from dicesim.tuning.budget import Budget
-from dicesim.tuning.conditions import Condition
-from dicesim.tuning.evaluator import has_fixed_aim, never
+from dicesim.tuning.conditions import Condition, WorstCaseMeasurer
 from dicesim.tuning.goals import Goal, Measured, cost
-from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
+from dicesim.tuning.measuring import Aimed, Measurer, SampleSize, has_fixed_aim, never
 from dicesim.tuning.space import Space, Values
 from dicesim.tuning.study import Candidate, Fate, Study
 

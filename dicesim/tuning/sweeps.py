@@ -15,11 +15,8 @@ from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike, load_game_file
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, warn_of
-from dicesim.tuning.evaluator import check_throws
-from dicesim.tuning.game_evaluator import check_games
-from dicesim.tuning.goal_hands import with_hand
-from dicesim.tuning.goals import needs_games
-from dicesim.tuning.measuring import Aimed, Measurer, SampleSize
+from dicesim.tuning.goals import needs_games, with_hand
+from dicesim.tuning.measuring import Aimed, Measurer, SampleSize, check_games, check_throws
 from dicesim.tuning.space import Space
 
 _MOST_VALUES, _MOST_GIVEN = 9, 50

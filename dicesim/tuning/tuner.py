@@ -12,22 +12,20 @@ from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board
 from dicesim.board.toml.writing import files_to_copy, with_settings
 from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import DicesimWarning, InputError, RulesError, or_raise, quoted
 from dicesim.core.files import PathLike, is_file
 from dicesim.core.output_files import check_output, locked, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike, is_of_a_listed_board, load_game_file
-from dicesim.physics import Engine
+from dicesim.host.match import Match
+from dicesim.host.match_summary import check_games_end
+from dicesim.physics import Engine, Physics
 from dicesim.stats import warn_of
 from dicesim.tables.columns import Table
 from dicesim.tuning.budget import Budget, OutOfTimeError, TooLittleTimeError
 from dicesim.tuning.conditions import Condition
-from dicesim.tuning.evaluator import MOST_THROWS, check_throws
-from dicesim.tuning.final_check import NOT_SAMPLED, FinalCheck
-from dicesim.tuning.game_evaluator import check_games
-from dicesim.tuning.goal_hands import with_hand
 from dicesim.tuning.goals import (
     Goal,
     GoalVerdict,
@@ -35,10 +33,22 @@ from dicesim.tuning.goals import (
     goals_of,
     hands_for,
     interval_warnings,
+    limits,
+    samples,
     throw_goals_of,
+    with_hand,
     worst_verdict,
 )
-from dicesim.tuning.measuring import SampleSize
+from dicesim.tuning.measuring import (
+    MOST_THROWS,
+    CandidateEvaluator,
+    GameEvaluator,
+    Sampled,
+    SampleSize,
+    check_games,
+    check_throws,
+    setup_for,
+)
 from dicesim.tuning.robustness import Robustness, hardest_conditions, measure_robustness
 from dicesim.tuning.search import Search
 from dicesim.tuning.space import Space
@@ -255,3 +265,50 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
 
 def _lowered(task: str) -> str:
     return task[:1].lower() + task[1:]
+
+
+NOT_SAMPLED = Sampled({}, {})
+
+
+class FinalCheck:
+    """Every game that it is given meets the same random numbers."""
+
+    def __init__(self, runner: BatchRunner, seed: int, physics: Physics) -> None:
+        self._runner, self._seed, self._physics = runner, seed, physics
+        self._throws = CandidateEvaluator(runner, seed, physics)
+
+    def by_throws(self, game: GameFile, count: int) -> tuple[Sampled, dict[str, Table]]:
+        """With each hand's throws."""
+        if not game.is_board:
+            return NOT_SAMPLED, {}
+        board = game.boards[0]
+        [tables] = self._throws.tables(list(map(or_raise, self._throws.plans([board]))), count)
+        return Sampled(samples(board, tables), limits(board)), tables
+
+    def by_games(self, game: GameFile, count: int) -> Sampled:
+        """The measures that goals may name."""
+        if not count:
+            return NOT_SAMPLED
+        evaluator = GameEvaluator(self._runner, self._seed, self._physics)
+        [found] = evaluator.samples(list(map(or_raise, evaluator.matches([game]))), count)
+        return or_raise(found)
+
+    def by_duels(self, game: GameFile, count: int) -> Sampled:
+        """Games between an expert and a novice."""
+        if not count:
+            return NOT_SAMPLED
+        try:
+            setup = setup_for(game, game.duel, self._seed, self._physics, rotates=True)
+            played = Match.play(self._runner, setup, count, keep_rows=False).counts
+            check_games_end(played.games, played.reason)
+        except RulesError:
+            raise
+        except InputError as error:  # on a board that nobody can score on, a game never ends
+            warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
+            return NOT_SAMPLED
+        counts = {"rounds a game": "rounds", "rerolls a game": "rerolls"}
+        found = {name: played.games[key] for name, key in counts.items()}
+        return Sampled(
+            found | {"won by the expert": played.games["winner"] == 0},
+            {name: played.limits[key] for name, key in counts.items()},
+        )

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import dicesim
 from dicesim.cli import app
-from dicesim.cli.progress import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay
 from dicesim.games.diceland.view import DicelandView
 from dicesim.host.terminal import parse_throw
 from dicesim.throwing import Aim
@@ -73,7 +73,7 @@ def test_a_person_plays_a_whole_game_by_typing(dicesim_cli, easy, tmp_path):
     )
     assert result.returncode == 0
     assert result.stdout.count("Not thrown") == 2
-    assert "Ann declines the reroll" in result.stdout
+    assert "Throw it again? Ann: No" in result.stdout
     throws = [
         e.release
         for e in dicesim.load_game(tmp_path / "g.json").events

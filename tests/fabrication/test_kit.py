@@ -25,7 +25,7 @@ from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
 from dicesim.fabrication.kit.packing import pack
 from dicesim.fabrication.pdf.piece_pages import pages_of
 from dicesim.fabrication.svg.transforms import apply_to_area
-from dicesim.host.rulebook import rule_sheet
+from dicesim.host.export import rule_sheet
 from dicesim.scoring.scores import score_rests
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

@@ -84,7 +84,7 @@ def test_outcomes_of_games_made_up_for_the_purpose(match):
     counts = MatchCounts(
         parse_seats("novice,expert", {"novice": "novice", "expert": "expert"}), match.boards, {}, []
     )
-    counts.add(table)
+    counts.add({name: table[name] for name in table if name != "extra_rounds"})
     summary = counts.summary(10)
     assert [share.count for share in (*summary.wins, summary.ties)] == [1, 1, 1]
     assert summary.comebacks.count == 1

@@ -305,8 +305,8 @@ def test_a_mistake_keeps_the_games_that_ended_and_spares_an_earlier_file(
 
 
 def test_a_mistake_stops_a_sweep_and_names_its_value(own):
-    game = own("table.record('share', 0) if self.n > 1 else table.end()", rest="    n: int = 1")
-    with pytest.raises(RulesError, match=r"(?s)line 4: .*--set rules\.n=2"):
+    game = own("1 / 0 if self.n > 1 else table.end()", rest="    n: int = 1")
+    with pytest.raises(RulesError, match=r"(?s)line 4: .*`params=` rules\.n=2"):
         dicesim.sweep(game, "rules.n", values=[1, 2], search_games=20, **HOW)
 
 

@@ -12,11 +12,10 @@ from dicesim.core.arrays import Rests, Touch
 from dicesim.core.progress import silent
 from dicesim.core.units import MM
 from dicesim.dice import face_up
-from dicesim.games.tactics import lookahead
+from dicesim.games.tactics import trials
 from dicesim.games.tactics.bot import chosen
-from dicesim.games.tactics.candidates import zone_aims
-from dicesim.games.tactics.decision import Decision
-from dicesim.games.tactics.position import Position
+from dicesim.games.tactics.chances import Position
+from dicesim.games.tactics.decision import Decision, zone_aims
 from dicesim.host.events import Thrown
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossRequest, make_tosses
@@ -162,13 +161,13 @@ def test_a_game_of_a_match_is_the_game_that_its_seed_plays(short_game):
 
 
 def test_its_trials_share_no_error_with_the_real_throws(monkeypatch):
-    seeds, launch_each = set(), lookahead.launch_each
+    seeds, launch_each = set(), trials.launch_each
 
     def noting(board, aims, hand, seed, indices):
         seeds.add(seed)
         return launch_each(board, aims, hand, seed, indices)
 
-    monkeypatch.setattr(lookahead, "launch_each", noting)
+    monkeypatch.setattr(trials, "launch_each", noting)
     choice(last_throw((5, 0), [(BLUE, SPOT, 12)]))
     assert seeds
     assert 1 not in seeds

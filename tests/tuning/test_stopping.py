@@ -13,8 +13,8 @@ from dicesim.batch.runner import BatchRunner
 from dicesim.board import read_board
 from dicesim.physics import Physics
 from dicesim.tuning import budget, evaluator, game_evaluator, search
+from dicesim.tuning.report import verdict_line
 from dicesim.tuning.study import Study
-from dicesim.tuning.text_tables import verdict_line
 
 # Each thickness needs its own throws. No multiplier reaches the goal, but the higher the better.
 BOARD = read_board(

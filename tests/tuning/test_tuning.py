@@ -19,9 +19,9 @@ from dicesim.stats import Estimate
 from dicesim.throwing import find_aim
 from dicesim.throwing.aim_search import FULL
 from dicesim.throwing.aim_search import QUICK as QUICK_AIM
-from dicesim.tuning import evaluator
+from dicesim.tuning import measuring
 from dicesim.tuning.goals import Goal, cost
-from dicesim.tuning.param_effects import param_effects
+from dicesim.tuning.report import param_effects
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate
 
@@ -97,8 +97,8 @@ def mine(tmp_path):
 @pytest.fixture
 def thrown(monkeypatch):
     """The chunks that were thrown."""
-    chunks, throw = [], evaluator._throw
-    monkeypatch.setattr(evaluator, "_throw", lambda job: chunks.append(job) or throw(job))
+    chunks, throw = [], measuring._throw
+    monkeypatch.setattr(measuring, "_throw", lambda job: chunks.append(job) or throw(job))
     return chunks
 
 
@@ -143,7 +143,7 @@ def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, th
         read_board(text),
         read_board(text.replace("at = [0, 70]", "at = [260, 70]").replace("400", "140")),
     ]
-    evaluating = evaluator.CandidateEvaluator(BatchRunner(1), 1, Physics.of("numba", "fast"))
+    evaluating = measuring.CandidateEvaluator(BatchRunner(1), 1, Physics.of("numba", "fast"))
     assert [plans["steady"].aim.target[0] > 0.15 for plans in evaluating.plans(boards, QUICK_AIM)] == [
         False,
         True,
@@ -275,7 +275,7 @@ def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
 
 
 def test_the_goals_may_fix_the_start_but_only_on_the_launch_zone():
-    [plans] = evaluator.CandidateEvaluator(BatchRunner(1), 1, Physics("numba")).plans(
+    [plans] = measuring.CandidateEvaluator(BatchRunner(1), 1, Physics("numba")).plans(
         [read_board(BOARD + "start = [5, -20]")]
     )
     assert plans["steady"].aim.start == pytest.approx((0.005, -0.02))

@@ -1,7 +1,7 @@
 """The kinds of value in a board or game file. Lengths are read into metres, and angles into radians."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
@@ -157,6 +157,11 @@ Name = Annotated[str, AfterValidator(_name)]
 Label = Annotated[str, AfterValidator(_text)]
 
 
+def advice_for(key: str, known: Iterable[str]) -> str:
+    """For a key that a table does not have."""
+    return _MISPLACED.get(folded_key(key)) or suggestion(key, known)
+
+
 class FileSection(BaseModel):
     """A TOML table whose keys are all known."""
 
@@ -173,7 +178,7 @@ class FileSection(BaseModel):
         for typed, value in table.items():
             key = folded_key(typed)
             if key not in cls.model_fields and not takes_any:
-                fix = _MISPLACED.get(key) or suggestion(key, cls.model_fields)
+                fix = advice_for(key, cls.model_fields)
                 raise BoardError(f"there is no such key. {fix}", typed)
             if key in known:
                 raise BoardError("it is given twice. Remove one.", typed)

@@ -9,10 +9,9 @@ from dicesim.core.errors import InputError
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.actions import Action, Armies, Attack, Roll
 from dicesim.games.diceland.battlefield import Battlefield, check_size
-from dicesim.games.diceland.players import GreedyBot, RandomBot
+from dicesim.games.diceland.players import GreedyBot, RandomBot, StrongBot
 from dicesim.games.diceland.rules import TOP, GameState, Phase
 from dicesim.games.diceland.scenarios import map_of, named_map
-from dicesim.games.diceland.search import StrongBot
 from dicesim.games.diceland.tray import IN_A_HANDFUL, TrayThrow, tray
 from dicesim.host.game import Game
 from dicesim.host.rules import Bot, RuleError, SceneRules

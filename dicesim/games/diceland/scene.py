@@ -1,9 +1,10 @@
-"""A battlefield as things on the table: hex tiles with their scenery, the dice tray, and the soldiers."""
+"""A battlefield on the table: hex tiles with their scenery and legend, the tray, and the soldiers."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -21,7 +22,7 @@ from dicesim.games.diceland.battlefield import Battlefield, Terrain
 from dicesim.games.diceland.rules import GameState, Phase, army_size
 from dicesim.games.diceland.tray import tray
 from dicesim.host.seats import Seat
-from dicesim.playback.frame import Arrow, LitZones, Point, Scoreboard, Standing
+from dicesim.playback.frame import Arrow, Legend, LegendRow, LitZones, Point, Scoreboard, Standing, Tooltip
 
 WIDTH, HEIGHT = 48 * MM, 2 * MM  # of a tile
 _CORNER = WIDTH / math.sqrt(3)
@@ -194,3 +195,37 @@ def scoreboard_for(game: GameState, seats: Sequence[Seat], turn: int | None = No
 
 def lit_tiles(game: GameState, tiles: Iterable[int]) -> LitZones:
     return tuple((game.field.names[tile], 1) for tile in tiles)
+
+
+class TerrainRule(NamedTuple):
+    brief: str
+    whole: str
+
+
+TERRAIN_RULES = {
+    Terrain.PLAINS: TerrainRule("no effect", "Plains have no effect."),
+    Terrain.HILLS: TerrainRule("one attacker only", "Two soldiers cannot attack this tile together."),
+    Terrain.MOUNTAINS: TerrainRule(
+        "as hills; no way in",
+        "Two soldiers cannot attack this tile together. Once it is empty, nobody can enter it.",
+    ),
+    Terrain.TOWN: TerrainRule(
+        "heals a soldier",
+        "A soldier here may gain 1, up to 6, in a turn in which it does not attack or move.",
+    ),
+    Terrain.FOREST: TerrainRule("free to leave", "A soldier here may move even when it is next to an enemy."),
+}
+
+
+def legend_of(field: Battlefield) -> Legend:
+    rows = (
+        LegendRow(GROUND_COLORS[kind], kind.name.capitalize(), rule.brief)
+        for kind, rule in TERRAIN_RULES.items()
+        if kind in field.terrain
+    )
+    tiles = zip(DicelandScene(field).centres.tolist(), field.names, field.terrain, strict=True)
+    tooltips = (
+        ((x, y, HEIGHT), Tooltip(f"{kind.name.capitalize()}, {name}", TERRAIN_RULES[kind].whole))
+        for (x, y), name, kind in tiles
+    )
+    return Legend(tuple(rows), tuple(tooltips), 0.56 * WIDTH)

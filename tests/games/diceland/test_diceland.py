@@ -13,7 +13,7 @@ import pytest
 import dicesim
 from dicesim import InputError, stats
 from dicesim.dice import d6, read_faces
-from dicesim.games.diceland import commentary, notation, rules, search
+from dicesim.games.diceland import commentary, notation, players, rules
 from dicesim.games.diceland.battlefield import Terrain, members
 from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.players import GreedyBot
@@ -82,7 +82,7 @@ def test_the_odds_are_exact():
 def test_the_search_takes_each_roll_at_its_exact_chance():
     game = position({"a1": 2, "b1": 4}, {"a2": 3, "b5": 1})
     found = Counter()
-    for after, chance in search._after_the_roll(
+    for after, chance in players._after_the_roll(
         rules.apply(game, notation.read(game.field, "attack a1+b1 a2"))
     ):
         found[after.strength(1)[1] - 1] += chance
@@ -119,14 +119,14 @@ def test_greedy_takes_the_best_attack_and_strong_sees_the_end_coming():
     # Staying would let the other end the game, a soldier ahead.
     game = position({"a1": 6}, {"a3": 1, "b5": 1})
     assert choice(GreedyBot, game) == "stay"
-    assert choice(search.StrongBot, game) == "move a1 a2"
+    assert choice(players.StrongBot, game) == "move a1 a2"
 
 
 def test_the_strong_bot_keeps_to_its_nodes(monkeypatch):
-    judged, evaluate = [], search.evaluate
-    monkeypatch.setattr(search, "evaluate", lambda game: judged.append(game) or evaluate(game))
+    judged, evaluate = [], players.evaluate
+    monkeypatch.setattr(players, "evaluate", lambda game: judged.append(game) or evaluate(game))
     game = position({"a1": 3, "a4": 5, "b4": 4, "b2": 6}, {"a2": 6, "a5": 4, "b1": 2, "b3": 5})
-    choice(search.StrongBot, game, 90)
+    choice(players.StrongBot, game, 90)
     assert len(judged) == 90
 
 
@@ -143,9 +143,9 @@ def test_a_match_changes_seats_is_stored_and_is_reported(tmp_path, dicesim_cli):
     printed = json.loads(dicesim_cli("diceland", "match", "-n", 300, *options).stdout)
     assert (printed["wins"], sum(printed["wins"])) == (match.summary().wins, 300)
     assert (tmp_path / "m.csv").read_text() == (tmp_path / "here.csv").read_text()
-    for number, players in enumerate(("greedy,random", "random,greedy")):
+    for number, seats in enumerate(("greedy,random", "random,greedy")):
         game = dicesim.play_diceland(
-            players, tiles=8, dice="random", seed=int(match.columns["game_seed"][number])
+            seats, tiles=8, dice="random", seed=int(match.columns["game_seed"][number])
         )
         assert game.winner ^ number == match.columns["winner"][number]
         assert game.soldiers[number] == match.columns["soldiers_0"][number]

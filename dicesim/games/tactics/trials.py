@@ -1,7 +1,8 @@
-"""Trial throws among the dice on the table, on the compiled engine."""
+"""Trial throws on the compiled engine: among the dice on the table, and in practice on an empty board."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,11 @@ from numpy.typing import NDArray
 from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.arrays import Bools, Floats, Ints, Rows
+from dicesim.core.seeds import Stream, generator
 from dicesim.physics import FAST, DieStates, Physics
 from dicesim.scoring.scores import RestingDie, points_for, rests_of, score_rests
 from dicesim.throwing import Aim, Aims, Hand, launch_each
+from dicesim.throwing.launches import usual_start
 
 PHYSICS = Physics(defaults.ENGINE, FAST)
 # Simulated seconds. A die that still moves after this long is spinning or rocking where it will stay.
@@ -70,3 +73,47 @@ class Lookahead:
         after.zone[:] = scores.zone[dice.is_thrown[changed]]
         after.position[:] = rests.position[dice.is_thrown, :2]
         return after
+
+
+_THROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Practice:
+    aim: Aim
+    values: Ints  # of the faces that came up, sorted
+    hits: Ints  # the points of the throws that stopped on a zone
+    miss_rate: float
+    distance: float  # that a typical throw goes
+
+    def points(self, throws: int, count: int) -> Ints:
+        """`count` evenly spaced quantiles of what a die scores, if it has so many `throws` to find a zone."""
+        missing = self.miss_rate**throws
+        points = np.append(self.hits, 0)
+        odds = np.append(np.full(len(self.hits), (1 - missing) / max(len(self.hits), 1)), missing)
+        order = np.argsort(points, kind="stable")
+        quantiles: Ints = points[order][np.searchsorted(np.cumsum(odds[order]), _levels(count))]
+        return quantiles
+
+    def faces(self, count: int) -> Ints:
+        """`count` evenly spaced quantiles of the value of the die's face."""
+        quantiles: Ints = self.values[(_levels(count) * len(self.values)).astype(int)]
+        return quantiles
+
+
+@lru_cache(maxsize=64)
+def practise(board: Board, hand: Hand, aim: Aim, fouls: bool) -> Practice:
+    outcomes = Lookahead(board, hand, (), fouls, trial_seed(0, 0)).throw([aim], range(_THROWS))
+    hit, start = ~outcomes.missed, aim.start or usual_start(board, aim.style)
+    values = outcomes.value[hit, 0] if hit.sum() >= _THROWS / 10 else np.array(board.die.values)
+    distance = float(np.median(np.linalg.norm(outcomes.position - start, axis=1)))
+    return Practice(aim, np.sort(values), outcomes.points[hit, 0], float(1 - hit.mean()), distance)
+
+
+def trial_seed(seed: int, decision: int) -> int:
+    """A seed for trial throws, which tells nothing of the throws that `seed` itself gives."""
+    return int(generator(seed, Stream.TACTICS, decision).integers(2**63))
+
+
+def _levels(count: int) -> Floats:
+    return (np.arange(count) + 0.5) / count
