@@ -338,7 +338,7 @@ def tuning(scale: float) -> bool:
             "workers": 1,
             "seed": int(random.integers(2**31)),
         }
-        with tempfile.TemporaryDirectory() as folder, mock.patch.object(evaluator, "_throw", drawn):
+        with tempfile.TemporaryDirectory() as folder, mock.patch.object(measuring, "_throw", drawn):
             found = dicesim.tune(board, Path(folder) / "tuned.toml", **budget)
         true = truth(found.board)
         return {
