@@ -34,7 +34,7 @@ from dicesim.viewer.application import Application
 def advance(self, *arguments, usual=Application.advance):
     frame, line = usual(self, *arguments), self.viewer.timeline
     moves = line.clip.is_throw and line.clip.lead < line.time < line.clip.stops_at
-    shown = {"throw": moves, "gauge": frame.gauge, "reroll": frame.buttons}
+    shown = {"throw": moves, "gauge": frame.gauge, "question": frame.buttons}
     shown["dots"] = frame.likely_stops is not None
     print(*(name for name in shown if shown[name]), flush=True)
     return frame
@@ -149,7 +149,7 @@ def window(pictures: Path | None) -> bool:
         user.press("Return")
         passed.append(within("From Enter to the die moving", seconds_until(game, "throw"), LONGEST_RELEASE))
         second = user.run("throw", "--board", "1", "-n", "100", "--workers", "1")
-        while "dots" not in next(line for line in game.stdout if "dots" in line or "reroll" in line):
+        while "dots" not in next(line for line in game.stdout if "dots" in line or "question" in line):
             user.press("y")
         print(f"The dots of likely stops: {time.monotonic() - start:.0f} s from the start")
         look("dots")

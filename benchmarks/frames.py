@@ -29,10 +29,10 @@ from dicesim.physics import Physics
 from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Frame, Scoreboard, Standing
 from dicesim.throwing import HANDS, Aim, launch
-from dicesim.viewer.frames import camera_goal, frame_of
+from dicesim.viewer.frames import frame_of
 from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas, open_window
-from dicesim.viewer.named_cameras import CameraController
+from dicesim.viewer.named_cameras import CameraController, camera_goal
 
 if TYPE_CHECKING:
     from dicesim.viewer.gl.windows import Window

@@ -10,18 +10,11 @@ from dicesim.host.commentary import Standings
 from dicesim.host.events import DieId, DiePath, Event
 from dicesim.host.game import roll_off_value
 from dicesim.host.seats import PERSON, Seat
-from dicesim.playback.captions import (
-    badge_for,
-    label_for,
-    listed,
-    lit_by,
-    number_text,
-    points_in_words,
-    rest_sentence,
-)
+from dicesim.playback.captions import listed, number_text, points_in_words, rest_sentence
 from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, GameResult, assembly
+from dicesim.playback.die_labels import badge_for, label_for, lit_by
 from dicesim.playback.frame import Label, Scoreboard, Standing
-from dicesim.playback.menu import ScoreRow, ScoreTable
+from dicesim.playback.layout import ScoreRow, ScoreTable
 
 # Seconds, before a throw that a bot explains.
 _TIME_TO_READ = 1.5

@@ -23,7 +23,7 @@ from dicesim.playback.frame import (
     Scoreboard,
     ShareList,
 )
-from dicesim.playback.menu import ScoreTable
+from dicesim.playback.layout import ScoreTable
 from dicesim.throwing import Aim
 from dicesim.throwing.hands import Style
 from dicesim.throwing.launches import HeldPose

@@ -9,7 +9,7 @@ from dicesim.board import Board
 from dicesim.board.zones import ZoneKey
 from dicesim.core.arrays import Floats
 from dicesim.playback.camera import Camera, ScreenPoint
-from dicesim.playback.menu import Menu
+from dicesim.playback.layout import Menu
 
 # The zones that are lit, each by its name, its multiplier, and its bonus if it has one.
 LitZones = tuple[tuple[str, int] | ZoneKey, ...]

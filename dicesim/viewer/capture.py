@@ -15,9 +15,9 @@ from dicesim.playback.clips import BoardAnalysis, Clip, ClipSource, Question, Up
 from dicesim.playback.frame import Frame
 from dicesim.playback.timeline import Timeline
 from dicesim.viewer import films
-from dicesim.viewer.frames import camera_goal, frame_of
+from dicesim.viewer.frames import frame_of
 from dicesim.viewer.gl.surfaces import open_canvas
-from dicesim.viewer.named_cameras import CameraController
+from dicesim.viewer.named_cameras import CameraController, camera_goal
 from dicesim.viewer.sound.clicks import soundtrack
 
 NO_PEOPLE = 'nobody can play in a picture. Replace "you" with a bot, or leave out --screenshot and --record.'

@@ -8,21 +8,9 @@ from dicesim.playback.camera import Camera
 from dicesim.playback.clips import BoardAnalysis, Clip
 from dicesim.playback.frame import Frame, PosedDie
 from dicesim.viewer.gl.room import floor_height
-from dicesim.viewer.named_cameras import LOOK_AHEAD, shot, shot_of_own_throw
 
 # A die that has been knocked this far is no longer at rest, and loses its badge.
 _KNOCKED = 1 * MM
-
-
-def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: float) -> Camera:
-    """Where the named camera should be at this moment."""
-    if clip.thrown is None:
-        return shot(camera, board, aspect, None)
-    _, track = clip.dice[clip.thrown]
-    if clip.is_by_person:
-        return shot_of_own_throw(camera, board, aspect, track, time - clip.lead)
-    ahead = time - clip.lead + LOOK_AHEAD * (time >= clip.lead)
-    return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0], time >= clip.stops_at)
 
 
 def frame_of(

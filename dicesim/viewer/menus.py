@@ -14,7 +14,7 @@ from dicesim.core.errors import printable
 from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.clips import GameResult
 from dicesim.playback.game_library import GameLibrary, GameOption, RuleSection, ShownGame
-from dicesim.playback.menu import (
+from dicesim.playback.layout import (
     COLUMNS_ON_A_PAGE,
     LETTERS_IN_A_LINE,
     LINES_ON_A_PAGE,

@@ -11,6 +11,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
 from dicesim.playback.camera import Camera
+from dicesim.playback.clips import Clip
 
 CAMERAS = ("follow", "thrower", "above", "side", "map")
 
@@ -24,7 +25,7 @@ _SHOTS = {
 }
 _GLIDE_TIME = 0.16
 # Following looks this far along the recorded path, which makes up for the glide's lag.
-LOOK_AHEAD = 0.2
+_LOOK_AHEAD = 0.2
 # The launch zone stays in view for this long after a person's throw, as does this much of the die's past.
 _STILL_VIEW = 0.3
 # The usual die is followed from this many of its radii. The distance goes with the root of a die's size: a
@@ -32,6 +33,17 @@ _STILL_VIEW = 0.3
 _FOLLOW_DISTANCE, _USUAL_RADIUS = 40, 11.2 * MM
 
 _Point = tuple[float, float, float]
+
+
+def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: float) -> Camera:
+    """Where the named camera should be at this moment."""
+    if clip.thrown is None:
+        return shot(camera, board, aspect, None)
+    _, track = clip.dice[clip.thrown]
+    if clip.is_by_person:
+        return _shot_of_own_throw(camera, board, aspect, track, time - clip.lead)
+    ahead = time - clip.lead + _LOOK_AHEAD * (time >= clip.lead)
+    return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0], time >= clip.stops_at)
 
 
 @lru_cache(maxsize=32)
@@ -47,7 +59,7 @@ def aiming_shot(name: str, board: Board, aspect: float) -> Camera:
     return _framed(board, _approach(board, 1.04), *_aiming_angles(name), 0.07, aspect)
 
 
-def shot_of_own_throw(name: str, board: Board, aspect: float, track: Track, time: float) -> Camera:
+def _shot_of_own_throw(name: str, board: Board, aspect: float, track: Track, time: float) -> Camera:
     """From the angle of aiming, it closes in on the board and the rest of the die's path."""
     more = _approach(board, 1.04) if time < _STILL_VIEW else []
     times = np.linspace(min(max(time - _STILL_VIEW, 0), track.times[-1]), track.times[-1], 12)

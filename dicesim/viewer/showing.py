@@ -13,8 +13,8 @@ from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSource,
 from dicesim.playback.frame import Frame, Scoreboard, Tooltip
 from dicesim.playback.game_library import ShownGame
 from dicesim.playback.timeline import Timeline
-from dicesim.viewer.frames import camera_goal, frame_of
-from dicesim.viewer.named_cameras import CAMERAS, CameraController, aiming_shot
+from dicesim.viewer.frames import frame_of
+from dicesim.viewer.named_cameras import CAMERAS, CameraController, aiming_shot, camera_goal
 from dicesim.viewer.person_input import TAP, Keys, PersonInput
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, SimulationProcess
 

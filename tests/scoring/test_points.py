@@ -12,7 +12,7 @@ from dicesim.board.zones import scoring_zones
 from dicesim.core.arrays import Rests, Status, Touch, Track
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, box, face_up
-from dicesim.playback.captions import label_for
+from dicesim.playback.die_labels import label_for
 from dicesim.runs.summary import points_limits
 from dicesim.scoring.even_dice import has_alike_faces
 from dicesim.scoring.resting_dice import resting_dice

@@ -5,18 +5,18 @@ import math
 
 import numpy as np
 import pytest
-from dicesim.games.dice_attack.record import RolledOff, Tallied, Thrown
-from dicesim.games.dice_attack.rules import DieId, new_game
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.dice_attack.tabletop import Tabletop
-from dicesim.games.dice_attack.terminal_player import parse_throw
-from dicesim.games.dice_attack.turns import Choice
 
 import dicesim
 from benchmarks.scenes import NUMBA, launches, part
 from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
+from dicesim.games.dice_attack.record import RolledOff, Tallied, Thrown
+from dicesim.games.dice_attack.rules import DieId, new_game
+from dicesim.games.dice_attack.setup import Setup
+from dicesim.games.dice_attack.tabletop import Tabletop
+from dicesim.games.dice_attack.terminal_player import parse_throw
+from dicesim.games.dice_attack.turns import Choice
 from dicesim.games.diceland.tray import TrayThrow, tray
 from dicesim.host.tosses import TossReply
 from dicesim.physics import ENGINES

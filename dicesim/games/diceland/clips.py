@@ -20,7 +20,7 @@ from dicesim.playback.clips import (
     GameResult,
 )
 from dicesim.playback.frame import Arrow, LitZones
-from dicesim.playback.menu import ScoreRow, ScoreTable
+from dicesim.playback.layout import ScoreRow, ScoreTable
 
 _MOVE_SECONDS, _ARC = 0.45, 16 * MM
 # Seconds to read each kind of step.

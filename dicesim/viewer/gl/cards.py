@@ -14,17 +14,7 @@ from dicesim.board import palette
 from dicesim.playback import layout
 from dicesim.playback.captions import number_text
 from dicesim.playback.frame import LegendRow, Scoreboard, ShareList, Standing, Tooltip
-from dicesim.playback.menu import (
-    ARROW_WIDTH,
-    LINE,
-    PADDING,
-    TABLE_ROW,
-    VALUE_WIDTH,
-    Box,
-    Menu,
-    MenuItem,
-    ScoreTable,
-)
+from dicesim.playback.layout import ARROW_WIDTH, LINE, PADDING, TABLE_ROW, VALUE_WIDTH
 from dicesim.viewer.gl.textures import font
 
 BACK, SOLID_BACK, RAISED = "#14161ce0", "#14161cf6", "#3b4152"
@@ -362,7 +352,7 @@ def likely_stop(scale: float) -> Image.Image:
     return card.done()
 
 
-def menu_card(scale: float, menu: Menu) -> Image.Image:
+def menu_card(scale: float, menu: layout.Menu) -> Image.Image:
     card, room = Card(scale, menu.width, menu.height, SOLID_BACK), menu.width - 2 * PADDING
     card.text(menu.width / 2, 38, menu.title, _size_to_fit(menu.title, 28, room), ACCENT, "mm")
     card.text(menu.width / 2, 70, _shortened(menu.subtitle, 15, room, False), 15, DIM, "mm", bold=False)
@@ -376,7 +366,7 @@ def menu_card(scale: float, menu: Menu) -> Image.Image:
     return card.done()
 
 
-def _item(card: Card, item: MenuItem, box: Box, is_selected: bool) -> None:
+def _item(card: Card, item: layout.MenuItem, box: layout.Box, is_selected: bool) -> None:
     ink, dim = (INK, DIM_INK) if is_selected else (TEXT, DIM)
     left, right, y = box.left + 16, box.left + box.width, box.top + box.height / 2
     card.box(*box, ACCENT if is_selected else _ROW_BACK, 8)
@@ -393,7 +383,7 @@ def _item(card: Card, item: MenuItem, box: Box, is_selected: bool) -> None:
             card.polygon([(x + 6 * way, y), (x - 5 * way, y - 7), (x - 5 * way, y + 7)], ink)
 
 
-def _table(card: Card, table: ScoreTable, top: float, width: float) -> None:
+def _table(card: Card, table: layout.ScoreTable, top: float, width: float) -> None:
     right, rounds = width - PADDING - 10, max(len(table.heading.rounds), 1)
     pitch = min(_WIDEST_COLUMN, (right - PADDING - _FOR_NAMES - _FOR_TOTALS) / rounds)
     for index, row in enumerate((table.heading, *table.rows)):

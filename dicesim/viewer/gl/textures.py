@@ -18,7 +18,7 @@ from dicesim.dice.faces import numeral_up
 
 _PLANKS = 4
 _OAK = (150, 103, 64)
-_FINISH_SIZE = 512
+_WOOD_SIZE, _FINISH_SIZE = 1024, 512
 
 Singles = NDArray[np.float32]
 
@@ -51,9 +51,9 @@ def _noise(random: np.random.Generator, size: int, across: int, down: int) -> Si
 
 
 @cache
-def wood(size: int = 1024) -> Image.Image:
+def wood() -> Image.Image:
     """Oak planks that run up the picture. It tiles both ways."""
-    random = np.random.default_rng(7)
+    random, size = np.random.default_rng(7), _WOOD_SIZE
     x = np.arange(size, dtype=np.float32) / size
     plank = (x * _PLANKS).astype(int)
     # A plank is a slice through the rings of a trunk, which show as arches where it passes nearest the heart.

@@ -20,10 +20,9 @@ from dicesim.dice import Die
 from dicesim.playback.camera import FIELD_OF_VIEW
 from dicesim.playback.clips import BoardAnalysis, Clip, ClipSource
 from dicesim.viewer.capture import OfflineSink
-from dicesim.viewer.frames import camera_goal
 from dicesim.viewer.gltf.document import Animation, Document, Interval, Json
 from dicesim.viewer.gltf.models import Models
-from dicesim.viewer.named_cameras import CameraController
+from dicesim.viewer.named_cameras import CameraController, camera_goal
 
 # A clip with less than this left to play counts as over.
 _LEAST_SECONDS = 1e-3
