@@ -45,7 +45,7 @@ from dicesim.playback.clips import (
     assembly,
 )
 from dicesim.playback.frame import Arrow, LitZones
-from dicesim.playback.menu import ScoreRow, ScoreTable
+from dicesim.playback.layout import ScoreRow, ScoreTable
 
 
 class DicelandView(View):
