@@ -14,7 +14,7 @@ import shapely
 import dicesim
 from benchmarks.scenes import part
 from dicesim.board import read_board
-from dicesim.board.toml.arithmetic import evaluate
+from dicesim.board.toml.fields import evaluate
 from dicesim.board.zones import zones_of
 from dicesim.execution import Workers
 from dicesim.physics import ENGINES

@@ -10,7 +10,7 @@ from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.parts import SAME_LEVEL, Outline, Part
 from dicesim.board.soles import soles_of
-from dicesim.board.toml.arithmetic import words_in_file
+from dicesim.board.toml.fields import words_in_file
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.zones import Zone, how_to_score, zones_of
 from dicesim.core.errors import quoted

@@ -1,6 +1,6 @@
 """A die's faces: which one counts in an orientation, and which numerals are printed where.
 
-A die that is read from above has one on each face. A die that is read by the face that is down has each
+A die that is read from above has a numeral on each face. One that is read by the face that is down has each
 result on the faces that then point most nearly up, where it stands upright. So a d4 has three on a face.
 """
 

@@ -29,15 +29,14 @@ from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.pixels import LARGEST, decoded
 from dicesim.fabrication.svg.document import read_document
 from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture, pictures_of
-from dicesim.fabrication.svg.styles import Styles
+from dicesim.fabrication.svg.styles import Styles, page_of
 from dicesim.fabrication.svg.transforms import Box, apply, apply_to_area, inverse, matrix
-from dicesim.fabrication.svg.tree import page_of, units_per_inch
 
 # Of a pixel. A coarser picture is enlarged, so that it can be cut off cleanly at an outline.
 _FINEST, _COARSEST = METRES_PER["in"] / 300, 0.3 * MM
 
 MAX_BYTES = 100_000_000
-_OF_A_DRAWING = 2400
+_PIXELS_OF_A_DRAWING = 2400
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,9 +183,9 @@ def _drawing(path: Path) -> Image.Image:
     try:
         if links_to_a_picture(document):
             raise InputError("it links to a picture in another file, which is not opened. Embed that.")
-        page = page_of(document, Styles(document, units_per_inch(document)))
+        page = page_of(Styles(document))
         view = Box(0, 0, page.width, page.height)
-        return pictures_of(document, page, view, _OF_A_DRAWING, [lambda _: True])[0]
+        return pictures_of(document, page, view, _PIXELS_OF_A_DRAWING, [lambda _: True])[0]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (RendererError, ArithmeticError, RecursionError):

@@ -110,7 +110,7 @@ def named_material(part: Part) -> str | None:
     return part.material.name if is_named else None
 
 
-def shape_of_part(part: Part, outline: Outline, card: Outline | None = None, **traits: Any) -> Shape:
+def _shape_of_part(part: Part, outline: Outline, card: Outline | None = None, **traits: Any) -> Shape:
     own = {"multiplier": part.multiplier, "bonus": part.bonus, "color": part.color}
     return Shape.of(outline, own | {"material": named_material(part)} | traits, card, part=part)
 
@@ -122,7 +122,7 @@ def shapes_of_pieces(pieces: Sequence[Piece]) -> list[Shape]:
         card = None if piece.is_cut else piece.card.outline
         names = {"name": piece.name, "piece": piece.name, "on": piece.on and piece.on.name}
         traits = names | {"rank": rank, "thickness": piece.thickness}
-        shapes.append(shape_of_part(piece.part, piece.outline, card, **traits))
+        shapes.append(_shape_of_part(piece.part, piece.outline, card, **traits))
     return shapes
 
 
@@ -140,7 +140,9 @@ class BoardFile:
                 written = self.parts[part.entry]
                 traits = {"name": part.name, "on": written.spec.on, "thickness": written.spec.thickness}
                 own = {trait for key, trait in _TRAIT_OF.items() if written.has_an_expression(key)}
-                self.shapes.append(replace(shape_of_part(part, written.outline, **traits), by_expression=own))
+                self.shapes.append(
+                    replace(_shape_of_part(part, written.outline, **traits), by_expression=own)
+                )
 
     def with_text(self, text: str) -> "BoardFile":
         try:

@@ -26,7 +26,6 @@ from dicesim.core.files import PathLike, is_file, parse_toml, read_bytes, read_t
 from dicesim.core.output_files import atomic, check_output, write_text
 from dicesim.core.units import MM
 from dicesim.fabrication.drawn import BoardFile, Shape
-from dicesim.fabrication.matching import slip_between
 from dicesim.fabrication.pieces import LONGEST_NAME
 from dicesim.fabrication.records import (
     EXPLANATION,
@@ -40,7 +39,7 @@ from dicesim.fabrication.stacking import Stacked, centring, shapes_on_the_board,
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.look import Picture, picture_files
 from dicesim.fabrication.svg.shapes import Problems, details_of, listed, read_shapes
-from dicesim.fabrication.updating import Update
+from dicesim.fabrication.updating import Update, slip_between
 
 _LEAST_WIDTH = 1 * MM
 _TOO_LARGE = f"over {MAX_BYTES / 10**6:g} MB. Simplify the drawing."
@@ -81,7 +80,7 @@ def import_board(
             fix = "Export the board without `stock=`, `kerf=` and `bed=`, and edit that sheet."
             problem = "a kit's sheet has pieces to cut, and cannot update a board's parts"
             raise InputError(f"{path}: {problem}. {fix}")
-        return import_kit(path, sheet, document.root, board, out, overwrite)
+        return _import_kit(path, sheet, document.root, board, out, overwrite)
     is_a_sheet = any(DETAILS in each.attrib for each in document.lines if each is not document.root)
     source = _Source(path, document, sheet if is_a_sheet else None, width)
     imported, doubts = _updated(source, out, overwrite) if is_updated else _written(source, out, overwrite)
@@ -254,7 +253,7 @@ def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
     raise InputError(f"{path}: its {DETAILS} attribute is damaged at {where}: {fault}")
 
 
-def import_kit(
+def _import_kit(
     path: Path, sheet: SheetDetails, root: Element, number: int | None, out: Path, overwrite: bool
 ) -> Board:
     if number is None and len(sheet.boards) > 1:

@@ -11,9 +11,8 @@ from pydantic import BeforeValidator, model_validator
 
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.checks import Fault, unused_param
-from dicesim.board.toml.arithmetic import words_in
 from dicesim.board.toml.document import Document, is_dotted, key_in, merged, normalized, shared_settings
-from dicesim.board.toml.fields import BoardError
+from dicesim.board.toml.fields import BoardError, words_in
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.toml.reading import (
     MAX_BYTES,

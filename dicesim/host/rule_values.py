@@ -7,8 +7,7 @@ from contextlib import suppress
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from dicesim.board.toml.arithmetic import evaluate
-from dicesim.board.toml.fields import BoardError, NotWholeError, as_list, as_switch
+from dicesim.board.toml.fields import BoardError, NotWholeError, as_list, as_switch, evaluate
 from dicesim.core.errors import InputError, folded_key, printable, quoted, suggestion
 from dicesim.host.rules import Rules
 

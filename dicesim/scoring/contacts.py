@@ -160,7 +160,7 @@ class Supports:
         """Whether each of `dice` is held by any of its stretches of rim. `pair` says whose each is."""
         die, owner = self._die, dice[pair]
         ends = self._rims.take(rims, axis=0) - every.position.take(owner, axis=0)[:, None]
-        toward = -from_segment(np.zeros(3), ends[:, 0], ends[:, 1] - ends[:, 0])
+        toward = -_from_segment(np.zeros(3), ends[:, 0], ends[:, 1] - ends[:, 0])
         distance = np.sqrt(np.einsum("ni,ni->n", toward, toward))
         close = np.flatnonzero(distance <= die.radius + TOUCH_TOLERANCE)
         # Most of those are beyond the die's reach in their own direction.
@@ -275,9 +275,9 @@ def _by_every_axis(die: Die, ends: Floats) -> tuple[Floats, Floats]:
     axes = [
         np.broadcast_to(die.normals, (len(ends), *die.normals.shape)),
         crossed * np.sign(np.sum(crossed * edge_start, axis=2, keepdims=True)),
-        -from_segment(die.core, start, along),
-        from_segment(ends[:, :1], edge_start, edge_along),
-        from_segment(ends[:, 1:], edge_start, edge_along),
+        -_from_segment(die.core, start, along),
+        _from_segment(ends[:, :1], edge_start, edge_along),
+        _from_segment(ends[:, 1:], edge_start, edge_along),
     ]
     return _best_axis(die, ends, np.concatenate(axes, axis=1))
 
@@ -293,7 +293,7 @@ def _best_axis(die: Die, ends: Floats, axes: Floats) -> tuple[Floats, Floats]:
     return gaps[rows, best] - die.edge_radius, axes[rows, best]
 
 
-def from_segment(point: Floats, start: Floats, along: Floats) -> Floats:
+def _from_segment(point: Floats, start: Floats, along: Floats) -> Floats:
     """The shortest vector from a segment to a point. All three broadcast over (..., 3)."""
     offset = point - start
     squared = np.maximum(np.einsum("...i,...i", along, along), 1e-300)

@@ -42,7 +42,7 @@ def assemble(
 ) -> Board:
     materials, die = _materials(spec), _die(spec, mesh_corners)
     table, launch_zone = _table_and_launch_zone(spec, materials, die)
-    parts = placed_parts(spec.parts, table, materials)
+    parts = _placed_parts(spec.parts, table, materials)
     zones = [part.zone for part in parts if part.zone]
     for zone in spec.goals.share:
         if zone not in zones:
@@ -100,15 +100,15 @@ def _table_and_launch_zone(spec: BoardSpec, materials: Mapping[str, Material], d
         raise BoardError(f"{problem}. Make it {need}.", "table", "size")
     table_top = rect(width, length, y=near_edge + length / 2)
     zone = rect(*launch.size, y=back + launch.size[1] / 2)
-    wood = material_named(spec.table.material, materials, "table")
-    card = material_named(launch.material, materials, "launch")
+    wood = _material_named(spec.table.material, materials, "table")
+    card = _material_named(launch.material, materials, "launch")
     return (
         Part("table", table_top, 0.0, Top(0.0), wood),
         Part("launch zone", zone, 0.0, Top(launch.thickness), card, printed=launch.thickness == 0),
     )
 
 
-def placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Material]) -> tuple[Part, ...]:
+def _placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Material]) -> tuple[Part, ...]:
     copies: dict[str, list[Part]] = {}
     count = corners = 0
     for index in _bottom_up(specs):
@@ -125,7 +125,7 @@ def placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Mat
     return tuple(copy for part in _in_covering_order(specs) for copy in copies[part.name])
 
 
-def material_named(name: str, materials: Mapping[str, Material], *place: str) -> Material:
+def _material_named(name: str, materials: Mapping[str, Material], *place: str) -> Material:
     if name.lower() not in materials:
         raise BoardError(f"none is named {quoted(name)}. {suggestion(name, materials)}", *place, "material")
     return materials[name.lower()]
@@ -180,7 +180,7 @@ def _place(
     """Each copy of a part, set on the copies of the part beneath it."""
     base, printed = beneath[0].top.height, spec.is_printed
     default = beneath[0].material if printed else materials["card"]
-    material = material_named(spec.material, materials) if spec.material else default
+    material = _material_named(spec.material, materials) if spec.material else default
     carrier = shapely.union_all([part.outline for part in beneath]) if printed else None
     has_own_material = bool(spec.material) or not printed
     placed = partial(Part, color=spec.color, label=spec.label, has_own_material=has_own_material, entry=entry)

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from dicesim.board.toml.arithmetic import evaluate
-from dicesim.board.toml.fields import BoardError, Context, KeyPath, faults_at
+from dicesim.board.toml.fields import BoardError, Context, KeyPath, evaluate, faults_at
 from dicesim.board.toml.line_numbers import describe, folded_place, line_of
 from dicesim.board.toml.schema import FORMAT, Header
 from dicesim.core.documents import check_format

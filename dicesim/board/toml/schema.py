@@ -47,8 +47,8 @@ MAX_BONUS = 100_000
 MAX_SCALE = 100
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".svgz")
 
-_SMALLEST, _LARGEST = 5 * MM, 100 * MM
-_MAX_VALUE = 1000
+_SMALLEST, _LARGEST = 5 * MM, 100 * MM  # of a die
+_MAX_VALUE = 1000  # of a face
 # Its diameter over its thickness. Both engines are tested up to this.
 _THINNEST_COIN = 25
 # In g/cm³: from foam to the densest metal.

@@ -40,11 +40,11 @@ def toml_table(name: str | None, keys: Mapping[str, Any]) -> str:
     """Keys whose value is None are left out."""
     lines = [f"[{name}]"] if name else []
     given = {key: value for key, value in keys.items() if value is not None}
-    lines += [f"{toml_key(key)} = {wrapped_value(key, value)}" for key, value in given.items()]
+    lines += [f"{_toml_key(key)} = {_wrapped_value(key, value)}" for key, value in given.items()]
     return "\n".join(lines) + "\n"
 
 
-def wrapped_value(key: str, value: Any) -> str:
+def _wrapped_value(key: str, value: Any) -> str:
     """A long outline is broken between the entries of its lists."""
     line = toml_value(value)
     if key not in ("polygon", "holes"):
@@ -55,14 +55,14 @@ def wrapped_value(key: str, value: Any) -> str:
     return wrapper.fill(joined).lstrip().replace("\0", " ")
 
 
-def toml_key(key: str) -> str:
+def _toml_key(key: str) -> str:
     return tomlkit.key(key).as_string()
 
 
 def toml_value(value: Any) -> str:
     """Lists and tables are joined here, as tomlkit takes many times as long over a polygon."""
     if isinstance(value, dict):
-        pairs = (f"{toml_key(key)} = {toml_value(each)}" for key, each in value.items() if each is not None)
+        pairs = (f"{_toml_key(key)} = {toml_value(each)}" for key, each in value.items() if each is not None)
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml_value, value))}]"
@@ -132,7 +132,7 @@ def with_key_renamed(text: str, place: KeyPath, name: str) -> str:
     span = spans_of(text).get(folded_place(place))
     if not (span and (key := re.search(rf"({KEY})\s*=\s*$", text[span.start : span.value]))):
         return text
-    return _spliced(text, [(span.start + key.start(1), span.start + key.end(1), toml_key(name))])
+    return _spliced(text, [(span.start + key.start(1), span.start + key.end(1), _toml_key(name))])
 
 
 def saved_like(original: bytes, text: str) -> bytes:
@@ -168,7 +168,7 @@ def _with_key(text: str, key: str, value: Any) -> str:
     spans = spans_of(text)
     own = (span for at, span in spans.items() if at[:-1] == _PART and text[span.start] != "[")
     start, _, end = max(own, key=lambda span: span.end)
-    assignment = f"{key} = {wrapped_value(key, value)}"
+    assignment = f"{key} = {_wrapped_value(key, value)}"
     if spans[_PART].value is not None:
         return _spliced(text, [(end, end, f", {assignment}")])
     indent, end = text[text.rfind("\n", 0, start) + 1 : start], text.index("\n", end)
@@ -182,7 +182,7 @@ def _replacing(text: str, place: KeyPath, value: Any) -> list[_Splice]:
     old = tomllib.loads(f"v = {text[start:end]}")["v"]
     if isinstance(old, list) and isinstance(value, list) and len(old) == len(value):
         return [each for index, new in enumerate(value) for each in _replacing(text, (*place, index), new)]
-    return [] if old == value else [(start, end, wrapped_value(str(place[-1]), value))]
+    return [] if old == value else [(start, end, _wrapped_value(str(place[-1]), value))]
 
 
 def _without_a_line_of(text: str, place: KeyPath) -> str:

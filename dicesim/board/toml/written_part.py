@@ -14,9 +14,8 @@ from shapely import affinity
 
 from dicesim.board.outlines import ARC_TOLERANCE, extremes_of, middle_of, polygons
 from dicesim.board.parts import Outline
-from dicesim.board.toml.arithmetic import evaluate
 from dicesim.board.toml.assembly import outline_of, scaling_centre
-from dicesim.board.toml.fields import Context
+from dicesim.board.toml.fields import Context, evaluate
 from dicesim.board.toml.schema import PartSpec
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, folded_key, quoted

@@ -71,7 +71,7 @@ class KitPiece:
         return ", ".join(dict.fromkeys(cut.of.part.name + kinds.get(cut.form, "") for _, cut, _ in self.uses))
 
 
-def kit_pieces(boards: Sequence[CutBoard]) -> list[KitPiece]:
+def _kit_pieces(boards: Sequence[CutBoard]) -> list[KitPiece]:
     """Where a shared piece would need two faces, it adds the paper for the second to the boards' cuts."""
     pieces = []
     for of_paper in (False, True):
@@ -209,7 +209,7 @@ class Mark(NamedTuple):
     holds_props: bool = False
 
 
-def marks_of(labels: Mapping[Cut, str]) -> dict[Piece, list[Mark]]:
+def _marks_of(labels: Mapping[Cut, str]) -> dict[Piece, list[Mark]]:
     """For each piece of a board, in the board's x and y. A ramp's props have marks of their own."""
     cuts = defaultdict[Piece, list[Cut]](list)
     for cut in labels:
@@ -233,7 +233,7 @@ def marks_of(labels: Mapping[Cut, str]) -> dict[Piece, list[Mark]]:
     }
 
 
-def marks_on(piece: KitPiece, known: Mapping[Piece, list[Mark]]) -> Marks:
+def _marks_on(piece: KitPiece, known: Mapping[Piece, list[Mark]]) -> Marks:
     """Whole outlines, unless those would be in the way on another board."""
     by_board, lines = defaultdict[int, dict[Hashable, Mark]](dict), dict[Hashable, shapely.LineString]()
     for board, face in ((use.board, face) for use in piece.uses if (face := use.face)):
@@ -316,7 +316,7 @@ class Kit:
 def kit_of(name: str, boards: Sequence[Board], thickness: float | None) -> Kit:
     stock = Stock.of(thickness, boards)
     cut = [cut_board(board, stock) for board in boards]
-    pieces = kit_pieces(cut)
+    pieces = _kit_pieces(cut)
     labels = {use.cut: piece.label for piece in pieces for use in piece.uses}
     doubts = list(dict.fromkeys(doubt for each in cut for doubt in each.doubts.values()))
     if doubts:
@@ -325,8 +325,8 @@ def kit_of(name: str, boards: Sequence[Board], thickness: float | None) -> Kit:
         fix = "That changes how dice bounce. Give another stock, or change the board to suit it."
         warning = f"{name}: in layers of {length_text(stock.thickness)}, {'; '.join(doubts)}. {fix}"
         warnings.warn(warning, DicesimWarning, stacklevel=3)
-    marks, steps = marks_of(labels), [steps_of(each, labels, len(cut) > 1) for each in cut]
-    return Kit(name, cut, pieces, labels, {each: marks_on(each, marks) for each in pieces}, steps, doubts)
+    marks, steps = _marks_of(labels), [steps_of(each, labels, len(cut) > 1) for each in cut]
+    return Kit(name, cut, pieces, labels, {each: _marks_on(each, marks) for each in pieces}, steps, doubts)
 
 
 def material_text(piece: KitPiece) -> str:

@@ -17,8 +17,7 @@ from dicesim.board.parts import MATERIALS
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import CLOSE_ENOUGH, PAPER, Cut, Face, Place, Stock, lying_at
-from dicesim.fabrication.kit.ramps import ramp_cuts
-from dicesim.fabrication.kit.walls import wall_cuts, wall_runs
+from dicesim.fabrication.kit.walls_and_ramps import ramp_cuts, wall_cuts, wall_runs
 from dicesim.fabrication.pieces import Piece, caption_place, pieces_of
 
 _GAUGE_WIDTH, _SHORTEST_GAUGE = 20 * MM, 5 * MM
@@ -35,7 +34,7 @@ _WIDEST_DOWEL = 25 * MM
 _SLIVER = 1 * MM
 
 
-class SettingOut(NamedTuple):
+class _SettingOut(NamedTuple):
     launch_zone: Piece
     gauge: Piece | None
     stencil: Piece | None  # of paper, with a hole for each piece that stands on the table
@@ -46,7 +45,7 @@ class SettingOut(NamedTuple):
         if gap >= _SHORTEST_GAUGE:
             strip = rect(_GAUGE_WIDTH, gap, y=board.launch_zone.outline.bounds[3] + gap / 2)
             gauge = _piece_of(Part("gauge for the gap", strip, 0, Top(thickness), card), "GAP", _GAUGE)
-        loose = on_the_bare_table(pieces)
+        loose = _on_the_bare_table(pieces)
         if len(loose) > _MOST_MEASURED or not all(_is_easily_placed(each.outline) for each in loose):
             around = shapely.box(*shapely.total_bounds([each.outline for each in loose]))
             to_the_centre = shapely.envelope(around | shapely.Point(0, around.bounds[1]))
@@ -62,7 +61,7 @@ def gap_of(board: Board) -> float:
     return max(0.0, (crossing or whole).bounds[1] - board.launch_zone.outline.bounds[3])
 
 
-def on_the_bare_table(pieces: Sequence[Piece]) -> list[Piece]:
+def _on_the_bare_table(pieces: Sequence[Piece]) -> list[Piece]:
     """Those that have no mat under them, to carry their marks."""
     found, mats = [], list[Piece]()
     for piece in sorted((each for each in pieces if not each.on), key=lambda each: not each.part.printed):
@@ -72,7 +71,7 @@ def on_the_bare_table(pieces: Sequence[Piece]) -> list[Piece]:
     return found
 
 
-def centre_marks(outline: shapely.Polygon) -> list[shapely.LineString]:
+def _centre_marks(outline: shapely.Polygon) -> list[shapely.LineString]:
     """Where the centre line comes onto it and leaves it, so that it can be set straight."""
     if not (crossing := _centre_line(outline)):
         return []
@@ -103,7 +102,7 @@ class CutBoard:
 
     board: Board
     pieces: list[Piece]
-    setting_out: SettingOut
+    setting_out: _SettingOut
     cuts: list[Cut] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # for each part that will not be as it is described
 
@@ -117,7 +116,7 @@ class CutBoard:
 
 def cut_board(board: Board, stock: Stock) -> CutBoard:
     pieces = pieces_of(board, with_artwork=True)
-    found = CutBoard(board, pieces, SettingOut.of(board, pieces, stock.thickness))
+    found = CutBoard(board, pieces, _SettingOut.of(board, pieces, stock.thickness))
     launch_zone, gauge, stencil = found.setting_out
     on = defaultdict[Piece | None, list[Piece]](list)
     for piece in pieces:
@@ -125,24 +124,26 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
 
     def carried(piece: Piece | None) -> tuple[list[Piece], list[Place]]:
         """Its prints, and the places of what is put on it."""
-        apart = [Place(each.outline, each) for each in on[piece] if not each.part.printed or is_a_patch(each)]
+        apart = [
+            Place(each.outline, each) for each in on[piece] if not each.part.printed or _is_a_patch(each)
+        ]
         return [each for each in on[piece] if each.part.printed], apart
 
     if stencil:
-        holes = [Place(each.outline, each) for each in on_the_bare_table(pieces)]
-        face = Face([stencil], covered=holes, lines=centre_marks(stencil.outline))
+        holes = [Place(each.outline, each) for each in _on_the_bare_table(pieces)]
+        face = Face([stencil], covered=holes, lines=_centre_marks(stencil.outline))
         found.cuts.append(Cut(stencil, "print", stencil.outline, PAPER, 0, lying_at(0), face))
     prints, places = carried(None)
-    found.cuts += paper_cuts(prints, 0, places) + patch_cuts(prints, pieces, 0, places)
+    found.cuts += paper_cuts(prints, 0, places) + _patch_cuts(prints, pieces, 0, places)
     tops: dict[Piece | None, float] = {None: 0.0}  # as they will be built
     for piece in filter(None, (*(each for each in pieces if not each.part.printed), launch_zone, gauge)):
         prints, places = carried(piece)
-        face = Face([piece, *prints], covered=places, lines=[] if piece.on else centre_marks(piece.outline))
+        face = Face([piece, *prints], covered=places, lines=[] if piece.on else _centre_marks(piece.outline))
         cuts, height = _cuts_of(piece, face, tops[piece.on], stock, found.doubts)
         tops[piece] = tops[piece.on] + height
-        if cuts[0].form == "layer" and (feet := feet_on_felt(piece, pieces)):
-            cuts = _card_under_felt(cuts, face) + thin_cuts(face.painted, feet, tops[piece], places)
-        found.cuts += cuts + patch_cuts(prints, pieces, tops[piece], places)
+        if cuts[0].form == "layer" and (feet := _feet_on_felt(piece, pieces)):
+            cuts = _card_under_felt(cuts, face) + _thin_cuts(face.painted, feet, tops[piece], places)
+        found.cuts += cuts + _patch_cuts(prints, pieces, tops[piece], places)
         if len(found.cuts) > MAX_CUTS:
             fix = "Give a thicker stock, or simplify it."
             raise InputError(f"{board.name} would take over {MAX_CUTS} pieces. {fix}")
@@ -206,7 +207,7 @@ def _is_a_peg(piece: Piece, stock: Stock) -> bool:
     return is_round and diameter <= _WIDEST_DOWEL + 1e-6 and height > max(stock.thickness, 0.7 * diameter)
 
 
-def is_a_patch(piece: Piece) -> bool:
+def _is_a_patch(piece: Piece) -> bool:
     """Print that gives a die another surface. On the table, paper serves for card."""
     beneath = piece.on.part.material if piece.on else MATERIALS["card"]
     return piece.part.has_own_material and piece.part.material.name != beneath.name
@@ -214,7 +215,7 @@ def is_a_patch(piece: Piece) -> bool:
 
 def paper_cuts(prints: Sequence[Piece], height: float, places: Sequence[Place]) -> list[Cut]:
     """Prints that touch are one sheet. It hides the marks of the `places` under it, so it gets them too."""
-    plain, cuts = [each for each in prints if not is_a_patch(each)], []
+    plain, cuts = [each for each in prints if not _is_a_patch(each)], []
     grown = [each.outline.buffer(0.001 * MM, join_style="mitre") for each in plain]
     for sheet in polygons(shapely.union_all(grown)):
         painted = [each for each in plain if sheet.covers(each.outline.representative_point())]
@@ -224,18 +225,18 @@ def paper_cuts(prints: Sequence[Piece], height: float, places: Sequence[Place]) 
     return cuts
 
 
-def patch_cuts(
+def _patch_cuts(
     prints: Sequence[Piece], pieces: Sequence[Piece], height: float, places: Sequence[Place]
 ) -> list[Cut]:
     return [
         cut
         for index, patch in enumerate(prints)
-        if is_a_patch(patch)
-        for cut in thin_cuts(prints[index:], feet_on_felt(patch, pieces), height, places)
+        if _is_a_patch(patch)
+        for cut in _thin_cuts(prints[index:], _feet_on_felt(patch, pieces), height, places)
     ]
 
 
-def feet_on_felt(piece: Piece, pieces: Sequence[Piece]) -> list[shapely.Polygon]:
+def _feet_on_felt(piece: Piece, pieces: Sequence[Piece]) -> list[shapely.Polygon]:
     """If it is of felt, the outlines of the solids that stand on it. Felt would not hold them up."""
     if piece.part.material.name != "felt":
         return []
@@ -243,7 +244,7 @@ def feet_on_felt(piece: Piece, pieces: Sequence[Piece]) -> list[shapely.Polygon]
     return [each.outline for each in level if polygons(each.outline & piece.outline)]
 
 
-def thin_cuts(
+def _thin_cuts(
     painted: Sequence[Piece], feet: Sequence[shapely.Polygon], height: float, places: Sequence[Place]
 ) -> list[Cut]:
     """The first piece in its own material, cut away round the `feet`, with the others printed on it."""
@@ -260,7 +261,7 @@ def _print_cut(
     others = (place for place in places if place.of is not painted[0])
     on_it = [place for place in others if (place.outline & outline).area > 0.01 * place.outline.area]
     shown = [part for piece in painted for part in _trimmed(piece, outline)]
-    face = Face(shown, covered=on_it, lines=[] if painted[0].on else centre_marks(outline))
+    face = Face(shown, covered=on_it, lines=[] if painted[0].on else _centre_marks(outline))
     return Cut(painted[0], "print", outline, material, 0, lying_at(height), face)
 
 

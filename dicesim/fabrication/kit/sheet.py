@@ -45,9 +45,9 @@ _NOTE, _LINE = 3 * MM, 5 * MM
 _BESIDE_A_CUT = 0.05 * MM
 _MOST_NAMED = 8
 
-SCORE_LINE = CUT_LINE | {"stroke": "#0000ff"}
+_SCORE_LINE = CUT_LINE | {"stroke": "#0000ff"}
 # The darker colour that print gets in place of one that is too near to a line's.
-_STAND_INS = {CUT_LINE["stroke"]: "#a00000", SCORE_LINE["stroke"]: "#0000a0"}
+_STAND_INS = {CUT_LINE["stroke"]: "#a00000", _SCORE_LINE["stroke"]: "#0000a0"}
 _TO_PAGE = np.diag([1 / MM, -1 / MM, 1])
 
 
@@ -152,7 +152,7 @@ class _Sheet:
     def __init__(self, kit: Kit, kerf: float) -> None:
         self._kit, self._kerf = kit, kerf
         self._root, prints, self._scores, self._cuts = new_sheet("print", "score", "cut")
-        self.pen = SvgPen(prints)
+        self.pen = _SvgPen(prints)
 
     def add_pieces(self, copies: Sequence[_Copy], page: Page, to_sheet: Floats) -> None:
         for index, spot in sorted(page.spots.items()):
@@ -177,12 +177,12 @@ class _Sheet:
 
         def add(layer: Element, lines: shapely.Geometry, look: dict[str, str]) -> None:
             label = {"inkscape:label": f"{layer.get('id')} {piece.label}"}
-            path = path_text(apply_to_area(to_sheet, lines))
+            path = _path_text(apply_to_area(to_sheet, lines))
             SubElement(layer, "path", {"d": path, "fill": "none"} | look | label)
 
         lines = shapely.union_all([*marks.lines, *(each.boundary for each in marks.dashed)])
         if scores := lines & shape.buffer(-_BESIDE_A_CUT):
-            add(self._scores, scores, SCORE_LINE)
+            add(self._scores, scores, _SCORE_LINE)
         # A piece drops once its outline is cut, so whatever is inside a line comes before it.
         rings = shapely.polygons(shapely.get_rings(shapely.get_parts(_kerfed(shape, self._kerf))))
         for ring in sorted(rings, key=shapely.area):
@@ -236,14 +236,14 @@ def _carried(board: Board) -> EmbeddedBoard:
     return EmbeddedBoard.of(replace(board, source=source, params={**board.params, **files}))
 
 
-def path_text(geometry: shapely.Geometry) -> str:
+def _path_text(geometry: shapely.Geometry) -> str:
     return " ".join(
         "M" + " ".join(f"{x / MM:z.4f},{-y / MM:z.4f}" for x, y in points.tolist()) + "Z" * is_closed
         for points, is_closed in lines_of(geometry)
     )
 
 
-class SvgPen:
+class _SvgPen:
     """It writes the print of a sheet, in millimetres. All that shows is below a y of 0.
 
     A machine takes any stroke for a line to follow, and tells its jobs apart by colour. So this pen only
@@ -270,7 +270,7 @@ class SvgPen:
     def clipped(self, outline: Outline) -> AbstractContextManager[None]:
         name = f"clip{next(self._names)}"
         clip = self.add("clipPath", {"id": name})
-        SubElement(clip, "path", {"d": path_text(outline), "clip-rule": "evenodd"})
+        SubElement(clip, "path", {"d": _path_text(outline), "clip-rule": "evenodd"})
         return self._grouped({"clip-path": f"url(#{name})"})
 
     def fill(self, outline: Outline, color: Color) -> None:
@@ -278,7 +278,7 @@ class SvgPen:
         for line, stand_in in _STAND_INS.items():
             if math.dist(color, palette.rgb(line)) < math.dist(palette.rgb(stand_in), palette.rgb(line)):
                 code = stand_in
-        self.add("path", {"d": path_text(outline), "fill": code, "fill-rule": "evenodd"})
+        self.add("path", {"d": _path_text(outline), "fill": code, "fill-rule": "evenodd"})
 
     def stroke(self, lines: shapely.Geometry, width: float, color: Color = BLACK) -> None:
         edges = lines.boundary if lines.area else lines

@@ -10,7 +10,7 @@ from dicesim.board.outlines import middle_of
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut
 from dicesim.fabrication.kit.cutting import CutBoard, gap_of
-from dicesim.fabrication.kit.ramps import bevel_of
+from dicesim.fabrication.kit.walls_and_ramps import bevel_of
 from dicesim.fabrication.right_to_left import set_apart
 
 # A board with more parts than this gets one step for all those of a kind on a level.

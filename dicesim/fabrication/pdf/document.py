@@ -26,7 +26,7 @@ from dicesim.fabrication.svg.transforms import matrix
 
 PAPERS = {"a4": pagesizes.A4, "letter": pagesizes.LETTER}
 
-INSET = 6 * MM  # text keeps further from the edge than pieces do
+_INSET = 6 * MM  # text keeps further from the edge than pieces do
 TITLE, HEADING, TEXT = 22 * POINT, 12 * POINT, 9.5 * POINT
 _RULE = (0.85, 0.86, 0.88)
 _ROW = 5.6 * MM
@@ -39,7 +39,7 @@ _LEAST_FOR_BOARDS = 85 * MM
 _UNDER_A_TITLE = 8 * MM  # from the top of the page, besides the title's own size
 
 # It draws one page.
-Drawer = Callable[[], None]
+_Drawer = Callable[[], None]
 _RuleLine = tuple[float, str, str]  # the y of its top, its heading, and its words
 
 
@@ -49,8 +49,8 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
         sheets = pages_of(kit.to_cut, (pen.width, pen.height))
     except InputError as error:
         raise InputError(f"{kit.name}: {error}") from None
-    listing = PieceList(pen, kit, rules.needs if rules else "")
-    middle = step_pages(pen, kit) + (_rule_pages(pen, kit, rules) if rules else [])
+    listing = _PieceList(pen, kit, rules.needs if rules else "")
+    middle = _step_pages(pen, kit) + (_rule_pages(pen, kit, rules) if rules else [])
     numbers = defaultdict[KitPiece, list[int]](list)
     for number, tiles in enumerate(sheets, start=len(listing) + len(middle) + 1):
         for tile, _ in tiles:
@@ -69,18 +69,18 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
         warnings.warn(warning, DicesimWarning, stacklevel=2)
 
 
-def draw_title(pen: PdfPen, title: str, size: float = TITLE) -> float:
+def _draw_title(pen: PdfPen, title: str, size: float = TITLE) -> float:
     """Gives the y under it."""
-    pen.text(INSET, -4 * MM - size, size, fitted(title, size, pen.width - 2 * INSET, True), is_bold=True)
+    pen.text(_INSET, -4 * MM - size, size, fitted(title, size, pen.width - 2 * _INSET, True), is_bold=True)
     return -_UNDER_A_TITLE - size
 
 
-class PieceList:
+class _PieceList:
     """Its pages can be counted before those of the pieces are numbered."""
 
     def __init__(self, pen: PdfPen, kit: Kit, needs: str) -> None:
         self._pen, self._kit, self._advice = pen, kit, list(_advice(kit, needs))
-        lines = sum(len(wrapped(each, TEXT, pen.width - 2 * INSET)) + 0.5 for each in self._advice)
+        lines = sum(len(wrapped(each, TEXT, pen.width - 2 * _INSET)) + 0.5 for each in self._advice)
         self._words_height = lines * LEADING * TEXT + 42 * MM  # with the title and two headings
         first = max(0, int((pen.height - self._words_height - _LEAST_PICTURE) / _ROW) - 1)
         later = int((pen.height - 20 * MM) / _ROW) - 1
@@ -92,17 +92,17 @@ class PieceList:
     def __len__(self) -> int:
         return len(self._runs)
 
-    def pages(self, numbers: Mapping[KitPiece, Sequence[int]]) -> list[Drawer]:
+    def pages(self, numbers: Mapping[KitPiece, Sequence[int]]) -> list[_Drawer]:
         first, *others = self._runs
         later = (partial(self._table, 0, each, numbers) for each in others)
         return [partial(self._first_page, first, numbers), *later]
 
     def _first_page(self, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
-        pen, kit, y = self._pen, self._kit, draw_title(self._pen, set_apart(self._kit.name))
+        pen, kit, y = self._pen, self._kit, _draw_title(self._pen, set_apart(self._kit.name))
         room = pen.height - self._words_height - _ROW * (len(pieces) + 1)
         height = min(room, (130 if len(kit.boards) == 1 else 70) * MM)
         columns = min(len(kit.boards), 3) if len(kit.boards) != 4 else 2
-        places = boxes((INSET, y - height, pen.width - INSET, y), len(kit.boards), columns)
+        places = _boxes((_INSET, y - height, pen.width - _INSET, y), len(kit.boards), columns)
         for number, (left, near, right, far) in enumerate(places):
             cuts, has_name = kit.boards[number].own_cuts, len(kit.boards) > 1
             draw_view(pen, (left, near + 6 * MM * has_name, right, far), cuts, [], {})
@@ -111,19 +111,19 @@ class PieceList:
                 pen.text((left + right) / 2, near + 1 * MM, TEXT, name, align="middle")
         y = self._heading("Before you start", y - height)
         for paragraph in self._advice:
-            y = pen.paragraph(INSET, y, TEXT, pen.width - 2 * INSET, paragraph) - 0.5 * LEADING * TEXT
+            y = pen.paragraph(_INSET, y, TEXT, pen.width - 2 * _INSET, paragraph) - 0.5 * LEADING * TEXT
         if pieces:
             self._table(y, pieces, numbers)
 
     def _heading(self, text: str, y: float) -> float:
-        self._pen.text(INSET, y - 8 * MM, HEADING, text, is_bold=True)
+        self._pen.text(_INSET, y - 8 * MM, HEADING, text, is_bold=True)
         return y - 11 * MM
 
     def _table(self, y: float, pieces: Sequence[KitPiece], numbers: Mapping[KitPiece, Sequence[int]]) -> None:
         pen, has_boards, y = self._pen, len(self._kit.boards) > 1, self._heading("List of parts", y)
         header = ("", "Piece", "Cut", "From", "Size, mm", "Pages", "Boards" * has_boards)
         shares = np.array([5, 28, 6, 17, 17, 14, 11 * has_boards])
-        edges = INSET + np.cumsum([0, *shares]) / shares.sum() * (pen.width - 2 * INSET)
+        edges = _INSET + np.cumsum([0, *shares]) / shares.sum() * (pen.width - 2 * _INSET)
         rows = [
             (
                 piece.label,
@@ -175,7 +175,7 @@ def _advice(kit: Kit, needs: str) -> Iterator[str]:
         yield f"This card cannot make every part exactly: {'; '.join(kit.doubts)}."
 
 
-def boxes(whole: Box, count: int, columns: int, gap: float = 5 * MM) -> list[Box]:
+def _boxes(whole: Box, count: int, columns: int, gap: float = 5 * MM) -> list[Box]:
     """In rows from the top left."""
     left, near, right, far = whole
     columns = max(1, min(columns, count))
@@ -184,9 +184,9 @@ def boxes(whole: Box, count: int, columns: int, gap: float = 5 * MM) -> list[Box
     return [(x, y - height + gap, x + width - gap, y) for x, y in corners]
 
 
-def step_pages(pen: PdfPen, kit: Kit) -> list[Drawer]:
+def _step_pages(pen: PdfPen, kit: Kit) -> list[_Drawer]:
     """Each board's steps are spread evenly over as few pages as hold them."""
-    pages: list[Drawer] = []
+    pages: list[_Drawer] = []
     for board, steps in enumerate(kit.steps):
         most = _STEPS_ON_A_PAGE + 2 * (len(steps) % _STEPS_ON_A_PAGE in (1, 2))
         for indices in np.array_split(np.arange(len(steps)), math.ceil(len(steps) / most)):
@@ -195,8 +195,10 @@ def step_pages(pen: PdfPen, kit: Kit) -> list[Drawer]:
 
 
 def _draw_steps(pen: PdfPen, kit: Kit, board: int, indices: Sequence[int]) -> None:
-    top = draw_title(pen, f"Assembly: {set_apart(kit.title_of(board))}", 16 * POINT)
-    places = boxes((INSET, -pen.height, pen.width - INSET, top), len(indices), 1 if len(indices) <= 3 else 2)
+    top = _draw_title(pen, f"Assembly: {set_apart(kit.title_of(board))}", 16 * POINT)
+    places = _boxes(
+        (_INSET, -pen.height, pen.width - _INSET, top), len(indices), 1 if len(indices) <= 3 else 2
+    )
     for index, (left, near, right, far) in zip(indices, places, strict=True):
         step = kit.steps[board][index]
         pen.stroke(shapely.box(left, near, right, far), 2 * HAIRLINE, _RULE)
@@ -213,7 +215,7 @@ def _draw_steps(pen: PdfPen, kit: Kit, board: int, indices: Sequence[int]) -> No
         draw_view(pen, box, built, step.cuts, kit.labels)
 
 
-def _rule_pages(pen: PdfPen, kit: Kit, rules: RuleSheet) -> list[Drawer]:
+def _rule_pages(pen: PdfPen, kit: Kit, rules: RuleSheet) -> list[_Drawer]:
     """The type shrinks if that keeps the rules and the plans of the boards on one page."""
     layouts = {size * POINT: _rule_lines(pen, rules, size * POINT) for size in _SIZES}
     size = next((size for size, (pages, _) in layouts.items() if len(pages) == 1), max(layouts))
@@ -221,15 +223,15 @@ def _rule_pages(pen: PdfPen, kit: Kit, rules: RuleSheet) -> list[Drawer]:
     title = f"{set_apart(kit.name)}{'' if kit.name.endswith('!') else ':'} Rules"
 
     def draw(index: int) -> None:
-        draw_title(pen, title + ", continued" * bool(index))
+        _draw_title(pen, title + ", continued" * bool(index))
         for top, heading, words in pages[index]:
             if heading:
-                pen.text(INSET, top - size, size, heading, is_bold=True)
+                pen.text(_INSET, top - size, size, heading, is_bold=True)
             if words:
-                pen.text(INSET + _HEADINGS, top - size, size, words)
+                pen.text(_INSET + _HEADINGS, top - size, size, words)
         if index == len(pages) - 1:
-            count, whole = len(kit.boards), (INSET, -pen.height, pen.width - INSET, end - 3 * MM)
-            for number, box in enumerate(boxes(whole, count, count if count <= 4 else math.ceil(count / 2))):
+            count, whole = len(kit.boards), (_INSET, -pen.height, pen.width - _INSET, end - 3 * MM)
+            for number, box in enumerate(_boxes(whole, count, count if count <= 4 else math.ceil(count / 2))):
                 _draw_board(pen, kit, rules, number, box)
 
     return [partial(draw, index) for index in range(len(pages))]
@@ -237,7 +239,7 @@ def _rule_pages(pen: PdfPen, kit: Kit, rules: RuleSheet) -> list[Drawer]:
 
 def _rule_lines(pen: PdfPen, rules: RuleSheet, size: float) -> tuple[list[list[_RuleLine]], float]:
     """Those of each page, and the y on the last from which the plans have their room."""
-    width, y = pen.width - 2 * INSET, (top := -_UNDER_A_TITLE - TITLE)
+    width, y = pen.width - 2 * _INSET, (top := -_UNDER_A_TITLE - TITLE)
     pages: list[list[_RuleLine]] = [[]]
     for heading, text in rules.sections:
         lines = [("", each) for each in wrapped(text, size, width - _HEADINGS, keeps_all=True)]

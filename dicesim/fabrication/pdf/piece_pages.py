@@ -19,13 +19,13 @@ from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, translation
 
 MAX_PAGES = 500
-OVERLAP, GAP, CAPTION = 10 * MM, 3 * MM, 4 * MM
+_OVERLAP, GAP, CAPTION = 10 * MM, 3 * MM, 4 * MM
 NARROWEST = 24 * MM  # so that its caption fits
 # Ways of splitting the large pieces are tried until about this many tiles have been packed.
 _MOST_PACKED = 3000
 _MOST_AVOIDED = 100  # zones
 # A seam keeps this far from a zone that it avoids, and no tile is a sliver.
-_CLEARANCE, _SHORTEST = 1 * MM, 4 * OVERLAP
+_CLEARANCE, _SHORTEST = 1 * MM, 4 * _OVERLAP
 
 Spans = tuple[tuple[float, float], ...]
 
@@ -62,7 +62,7 @@ class _Zone(NamedTuple):
 
     def is_crossed(self, seam: float) -> bool:
         """By either edge of the overlap that starts there."""
-        return self.start - OVERLAP < seam < self.end
+        return self.start - _OVERLAP < seam < self.end
 
     def is_split(self, spans: Spans) -> bool:
         return any(self.is_crossed(seam) for seam, _ in spans[1:])
@@ -128,22 +128,22 @@ def _ways_to_split(piece: KitPiece, room: Size) -> list[_Way]:
 
 def _spans(length: float, most: float, zones: Sequence[_Zone]) -> Iterator[Spans]:
     """In equal tiles or in the largest, with seams moved off all zones or off the richest alone."""
-    fewest = max(1, math.ceil((length - OVERLAP) / (most - OVERLAP) - 1e-9))
+    fewest = max(1, math.ceil((length - _OVERLAP) / (most - _OVERLAP) - 1e-9))
     zones = sorted(zones, reverse=True)[:_MOST_AVOIDED]
     richest = [zone for zone in zones if zone.stake == zones[0].stake]
     for count, avoided in ((fewest, richest), (fewest, zones), (fewest + bool(zones), zones)):
-        for step in ((length - OVERLAP) / count, most - OVERLAP):
+        for step in ((length - _OVERLAP) / count, most - _OVERLAP):
             seams = [0.0]
             for to_come in range(count - 1, 0, -1):
-                low = max(seams[-1] + _SHORTEST - OVERLAP, length - OVERLAP - to_come * (most - OVERLAP))
-                high = min(seams[-1] + most - OVERLAP, length - to_come * _SHORTEST)
+                low = max(seams[-1] + _SHORTEST - _OVERLAP, length - _OVERLAP - to_come * (most - _OVERLAP))
+                high = min(seams[-1] + most - _OVERLAP, length - to_come * _SHORTEST)
                 seams.append(_seam(seams[-1] + step, min(low, high), high, avoided))
-            yield tuple(zip(seams, [*(seam + OVERLAP for seam in seams[1:]), length], strict=True))
+            yield tuple(zip(seams, [*(seam + _OVERLAP for seam in seams[1:]), length], strict=True))
 
 
 def _seam(wanted: float, low: float, high: float, zones: Sequence[_Zone]) -> float:
     """From `low` to `high`: where it crosses the poorest zones, and then nearest to where it is `wanted`."""
-    beside = (x for zone in zones for x in (zone.start - OVERLAP - _CLEARANCE, zone.end + _CLEARANCE))
+    beside = (x for zone in zones for x in (zone.start - _OVERLAP - _CLEARANCE, zone.end + _CLEARANCE))
     return min(
         dict.fromkeys(min(max(x, low), high) for x in (wanted, *beside)),
         key=lambda x: (sorted((z.stake for z in zones if z.is_crossed(x)), reverse=True), abs(x - wanted)),
@@ -177,8 +177,8 @@ def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
         _draw_marks(pen, piece, marks.within(shapely.box(*tile.bounds)))
         pen.stroke(piece.shape, _CUT)
     joins = (
-        [(right - OVERLAP, near), (right - OVERLAP, far)],
-        [(left, near + OVERLAP), (right, near + OVERLAP)],
+        [(right - _OVERLAP, near), (right - _OVERLAP, far)],
+        [(left, near + _OVERLAP), (right, near + _OVERLAP)],
     )
     for ends, has_join in zip(joins, tile.joins, strict=True):
         if has_join:

@@ -20,9 +20,9 @@ from dicesim.fabrication.svg.painting import Painted, resolved
 from dicesim.fabrication.svg.paths import SHAPES, TooIntricateError
 from dicesim.fabrication.svg.properties import CSS_ONLY, GEOMETRY, PROPERTIES
 from dicesim.fabrication.svg.renderer import render
-from dicesim.fabrication.svg.styles import Declaration, Styles
+from dicesim.fabrication.svg.styles import Declaration, Page, Styles, units_per_inch
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import CONTAINERS, NOT_SHAPES, Page, units_per_inch
+from dicesim.fabrication.svg.tree import CONTAINERS, NOT_SHAPES
 
 PIXELS = 600  # along the longer side
 # A difference counts if it fills a square this many pixels wide. Edges always differ by a pixel.
@@ -60,7 +60,7 @@ def misread(
     frame = size | ({} if page.has_size else {"viewBox": " ".join(map(str, view))})
     extra[document.root] = "".join(f"{name}:{side};" for name, side in size.items())
     zoom = PIXELS / max(view[2:])
-    drawings = [coded_copy(styles, extra, frame), _flat(shown, codes, to_pixels, view, zoom)]
+    drawings = [_coded_copy(styles, extra, frame), _flat(shown, codes, to_pixels, view, zoom)]
     options = {"shape_rendering": "crisp_edges", "skip_system_fonts": True}
     theirs, ours = map(_codes_in, render(drawings, zoom, units_per_inch(document), options))
 
@@ -153,7 +153,7 @@ def _patches(differs: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return np.asarray(squares.all(axis=(2, 3)))
 
 
-def coded_copy(styles: Styles, extra_styles: Mapping[Element, str], page: Mapping[str, str]) -> str:
+def _coded_copy(styles: Styles, extra_styles: Mapping[Element, str], page: Mapping[str, str]) -> str:
     """A copy for the renderer, with each shape in a colour of its own, and nothing that names a file.
 
     Whatever paint can be seen becomes the shape's `color`, which `extra_styles` must give it.

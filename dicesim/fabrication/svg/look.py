@@ -32,8 +32,9 @@ from dicesim.fabrication.svg.outlines import DrawnShape, Named
 from dicesim.fabrication.svg.painting import Painted
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.renderer import pictures_of
+from dicesim.fabrication.svg.styles import Page
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import CONTAINERS, Page
+from dicesim.fabrication.svg.tree import CONTAINERS
 
 PIXEL, MOST_PIXELS = METRES_PER["in"] / 200, 4096
 _MORE_THAN_FLAT = {"text", "image", "linearGradient", "radialGradient", "pattern"}

@@ -111,7 +111,7 @@ def _number(text: str) -> float:
     return float(sum(map(Fraction, text.replace(",", ".").split())))
 
 
-def is_a_sentence(text: str) -> bool:
+def _is_a_sentence(text: str) -> bool:
     """Whether it has more words than a name would, besides those that have a meaning."""
     return len(_bare_name(text[:200]).split()) > _MOST_WORDS
 
@@ -221,4 +221,4 @@ def _without_old_name(element: Element, text: str) -> str:
 def _name_in_title(element: Element) -> str | None:
     """A title may be a name, or a note such as "Drill a 6 mm hole here"."""
     title = element.findtext("title", "")
-    return None if is_a_sentence(title) else title
+    return None if _is_a_sentence(title) else title

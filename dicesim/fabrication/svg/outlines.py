@@ -97,14 +97,16 @@ def find_outlines(shapes: Sequence[Named], will_stack: bool) -> None:
     fills, borders = _by_naming(filled), set(unfilled)
     for naming, alike in _by_naming(unfilled).items():
         with blaming(alike[0].title):
-            borders -= set(take_borders(fills.get(naming, []), alike))
+            borders -= set(_take_borders(fills.get(naming, []), alike))
     lines = [shape for shape in unfilled if shape.details or shape not in borders]
     _outline_lines(lines)
     for alike in _by_naming(shapes).values():
         with blaming(alike[0].title):
             if will_stack:
-                drop_copies(alike)
-            tell_of_inner_loops([shape for shape in alike if not (shape.painted.fill or shape.has_wide_line)])
+                _drop_copies(alike)
+            _tell_of_inner_loops(
+                [shape for shape in alike if not (shape.painted.fill or shape.has_wide_line)]
+            )
 
 
 def _by_naming(shapes: Sequence[Named]) -> dict[Naming, list[Named]]:
@@ -198,7 +200,7 @@ def _tell_of_gaps(lines_of: dict[Named, list[Line]]) -> None:
             )
 
 
-def take_borders(filled: Sequence[Named], unfilled: Sequence[Named]) -> list[Named]:
+def _take_borders(filled: Sequence[Named], unfilled: Sequence[Named]) -> list[Named]:
     """Some programs save a border apart from its fill. This joins them, and gives the other lines."""
     edges = [shape.painted.inside.boundary for shape in filled]
     shapely.prepare(edges)
@@ -217,7 +219,7 @@ def take_borders(filled: Sequence[Named], unfilled: Sequence[Named]) -> list[Nam
     return others
 
 
-def drop_copies(shapes: Sequence[Named]) -> None:
+def _drop_copies(shapes: Sequence[Named]) -> None:
     """A copy that lies on its original is a second fill, or a slip, and cannot be seen in the drawing."""
     drawn = [(shape, each) for shape in shapes for each in shape.outlines if not each[0].is_empty]
     bounds = shapely.bounds([outline for _, (outline, _) in drawn]).reshape(-1, 4)
@@ -237,7 +239,7 @@ def _coincide(first: Outline, second: Outline) -> bool:
     return bool((first ^ second).area < 1e-3 * first.area)
 
 
-def tell_of_inner_loops(shapes: Sequence[Named]) -> None:
+def _tell_of_inner_loops(shapes: Sequence[Named]) -> None:
     """Of shapes that are only thin lines. A laser cutter would make a hole of one that is inside another."""
     drawn = [(shape, outline) for shape in shapes for outline, _ in shape.outlines]
     outlines = np.array([outline for _, outline in drawn], dtype=object)

@@ -134,8 +134,8 @@ class Painter:
             has_markers = any(style[f"marker-{place}"] for place in ("start", "mid", "end"))
             if has_markers and node.element.tag not in ("rect", "circle", "ellipse"):
                 problems.append("has markers, such as arrowheads, which are left out")
-            fill = color_of(node, "fill", self._styles)
-            stroke = color_of(node, "stroke", self._styles) if style["stroke-width"].number else None
+            fill = _color_of(node, "fill", self._styles)
+            stroke = _color_of(node, "stroke", self._styles) if style["stroke-width"].number else None
             if PATCHY in (fill, stroke) and not in_clip:
                 problems.append("has a pattern, or a gradient that fades out, which is taken as solid")
             yield Painted(node, matrix, fill, stroke, clip, problems, self._page_matrix)
@@ -241,14 +241,14 @@ def _both(first: Outline | None, second: Outline | None) -> Outline | None:
     return tidy(first & second)
 
 
-def color_of(node: Node, name: str, styles: Styles) -> Color | None:
+def _color_of(node: Node, name: str, styles: Styles) -> Color | None:
     """`name` is "fill" or "stroke". None if it cannot be seen."""
     paint = resolved(node.style[name], styles)
     if paint == CURRENT_COLOR:
         paint = node.style["color"]
     elif isinstance(paint, str):  # context-fill or context-stroke: that of the clone which it is in
         clone = next((each for each in reversed(node.lineage[:-1]) if each.element.tag == "use"), None)
-        paint = color_of(clone, paint.removeprefix("context-"), styles) if clone else None
+        paint = _color_of(clone, paint.removeprefix("context-"), styles) if clone else None
     return paint if isinstance(paint, Color) and paint.alpha and node.style[f"{name}-opacity"] else None
 
 

@@ -18,8 +18,8 @@ from dicesim.core.errors import InputError
 from dicesim.core.files import shipped
 from dicesim.fabrication.pixels import decoded
 from dicesim.fabrication.svg.document import SVG, Document, href_of
+from dicesim.fabrication.svg.styles import Page, units_per_inch
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import Page, units_per_inch
 
 PROGRAM = Path(__file__).with_name("resvg_process.py")
 # Only a stall is ended by this, and it decides no more than whether the check is made.

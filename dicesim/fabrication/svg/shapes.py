@@ -33,9 +33,9 @@ from dicesim.fabrication.svg.painting import GRADIENT, PATCHY, Painted, Painter
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.properties import GEOMETRY
 from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture
-from dicesim.fabrication.svg.styles import Styles, links_to_a_sheet
+from dicesim.fabrication.svg.styles import Styles, links_to_a_sheet, page_of
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import TreeBuilder, page_of, units_per_inch
+from dicesim.fabrication.svg.tree import TreeBuilder
 
 _PLAIN_FIELD = Naming("field", multiplier=1)
 _KEEPING_NAMES = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."
@@ -75,8 +75,8 @@ def read_shapes(
 class _Reader:
     def __init__(self, document: Document) -> None:
         self._document, self._labels, self.problems = document, Labels(document), Problems()
-        self._styles = Styles(document, units_per_inch(document))
-        self._page = page_of(document, self._styles)
+        self._styles = Styles(document)
+        self._page = page_of(self._styles)
 
     def drawing(self, width: float | None, scale: float) -> Drawing:
         # Curves, thin lines and slivers are judged at the size that the board will have.

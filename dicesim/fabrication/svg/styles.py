@@ -1,4 +1,7 @@
-"""CSS's cascade: from attributes, style sheets and inheritance to the values that a shape is drawn with."""
+"""CSS's cascade: from attributes, style sheets and inheritance to the values that a shape is drawn with.
+
+Those of the root give the page, and the real size of its units.
+"""
 
 import functools
 import math
@@ -11,8 +14,15 @@ from xml.etree.ElementTree import Element
 import cssselect2
 import tinycss2
 
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
-from dicesim.fabrication.svg.document import XHTML, Document
+from dicesim.core.units import METRES_PER
+from dicesim.fabrication.svg import transforms
+from dicesim.fabrication.svg.document import (
+    INKSCAPE,
+    XHTML,
+    Document,
+)
 from dicesim.fabrication.svg.properties import (
     ATTRIBUTE_READERS,
     CURRENT_COLOR,
@@ -27,8 +37,9 @@ from dicesim.fabrication.svg.properties import (
     Step,
     Units,
 )
+from dicesim.fabrication.svg.transforms import Box
 
-MAX_BYTES = 1_000_000
+_MAX_SHEET_BYTES = 1_000_000
 _MAX_NESTING = 10
 
 _INITIAL = {name: each.initial for name, each in PROPERTIES.items()}
@@ -38,6 +49,10 @@ _LONGEST_VARIABLE = 1000
 _DESCENDANT = re.compile(r"(?<=[\w*\])])\s+(?=[\w*.#\[:])")
 _MAX_TESTS = 5_000_000  # of a selector against an element
 
+_CSS_PIXELS_PER_INCH = 96
+# What a browser gives a picture that states no size.
+_DEFAULT_SIZE = (300.0, 150.0)
+
 
 class Declaration(NamedTuple):
     name: str
@@ -45,18 +60,18 @@ class Declaration(NamedTuple):
     important: bool = False
 
 
-class Rule(NamedTuple):
+class _Rule(NamedTuple):
     selector: str
     declarations: tuple[Declaration, ...]
     condition: str | None  # one that we cannot judge, such as the width of a window
 
 
-def rules_of(document: Document) -> list[Rule]:
+def _rules_of(document: Document) -> list[_Rule]:
     """In the order of the file, with only the declarations that matter to us."""
     sheets = [(sheet, _text_of(sheet)) for sheet in _sheets(document)]
-    if sum(len(text) for _, text in sheets) > MAX_BYTES:
-        raise InputError(f"its style sheets are over {MAX_BYTES / 10**6:g} MB. Simplify them.")
-    rules: list[Rule] = []
+    if sum(len(text) for _, text in sheets) > _MAX_SHEET_BYTES:
+        raise InputError(f"its style sheets are over {_MAX_SHEET_BYTES / 10**6:g} MB. Simplify them.")
+    rules: list[_Rule] = []
     for sheet, text in sheets:
         if (applies := _is_for_screens(media := sheet.get("media", ""))) is not False:
             parsed = tinycss2.parse_stylesheet(text, skip_comments=True)
@@ -69,7 +84,7 @@ def links_to_a_sheet(document: Document) -> bool:
     return "<?xml-stylesheet" in document.prolog or any(imports)
 
 
-def declarations_in(style: str) -> tuple[Declaration, ...]:
+def _declarations_in(style: str) -> tuple[Declaration, ...]:
     """Those of a style attribute."""
     return _declarations(tinycss2.parse_blocks_contents(style, skip_comments=True))
 
@@ -84,7 +99,7 @@ def _text_of(sheet: Element) -> str:
     return re.sub(r"base64,[\w+/=\s]*", "", sheet.text or "")
 
 
-def _rules(parsed: list[Any], condition: str | None, depth: int, outer: str = "") -> Iterator[Rule]:
+def _rules(parsed: list[Any], condition: str | None, depth: int, outer: str = "") -> Iterator[_Rule]:
     for rule in parsed:
         if rule.type not in ("qualified-rule", "at-rule") or rule.content is None or depth > _MAX_NESTING:
             continue
@@ -101,7 +116,7 @@ def _rules(parsed: list[Any], condition: str | None, depth: int, outer: str = ""
         else:
             continue
         if selector and (declarations := tuple(filter(_has_its_unit, _declarations(inside)))):
-            yield Rule(selector, declarations, inner_condition)
+            yield _Rule(selector, declarations, inner_condition)
         yield from _rules(inside, inner_condition, depth + 1, selector)
 
 
@@ -160,18 +175,18 @@ class Declared(NamedTuple):
 
     attributes: list[Declaration]
     css: list[Declaration]  # from the weakest to the strongest
-    rules: list[Rule]  # all that select it, even under a condition
+    rules: list[_Rule]  # all that select it, even under a condition
 
 
 class Styles:
-    def __init__(self, document: Document, units_per_inch: float) -> None:
-        self.document, self._inch = document, units_per_inch
+    def __init__(self, document: Document) -> None:
+        self.document, self._inch = document, units_per_inch(document)
         self._in_place: dict[Element, Style] = {}
         self._declared: dict[tuple[Element, Element | None], Declared] = {}
         # Drawings repeat the same few values thousands of times.
         self._read = functools.cache(lambda read, text: read(text))
-        self.declarations_in = functools.cache(declarations_in)
-        self.rules = rules_of(document)
+        self.declarations_in = functools.cache(_declarations_in)
+        self.rules = _rules_of(document)
         self.unread_selectors: list[str] = []
         self._matcher = cssselect2.Matcher()
         self._add_rules()
@@ -309,3 +324,54 @@ def _substituted(text: str, variables: Mapping[str, str]) -> str:
         return text
     result = "".join(map(spelled, tinycss2.parse_component_value_list(text)))
     return "unset" if "\0" in result else result
+
+
+class Page(NamedTuple):
+    width: float  # in pixels
+    height: float
+    pixel: float  # in metres
+    has_size: bool  # without one, it has no edges
+
+    def to_metres(self, scale: float) -> Floats:
+        """From pixels with y down, to metres with y up."""
+        return transforms.matrix(scale * self.pixel, 0, 0, -scale * self.pixel)
+
+
+def units_per_inch(document: Document) -> float:
+    """For lengths inside the drawing. Under a viewBox, they are no real size in any program."""
+    return _CSS_PIXELS_PER_INCH if "viewBox" in document.root.attrib else _pixels_per_inch(document)
+
+
+def page_of(styles: Styles) -> Page:
+    document = styles.document
+    root, per_inch = styles.in_place(document.root), _pixels_per_inch(document)
+    box: Box | None = root["viewBox"]
+    declared = styles.declared(document.root)
+    stated = {each.name: each.value for each in (*declared.attributes, *declared.css)}
+
+    def pixels(name: str) -> float | None:
+        side: Length | None = root[name]
+        if side is None or side.unit == "%":
+            return None
+        is_physical = stated[name].lower().endswith(tuple(PER_INCH))
+        return side.number * (per_inch / units_per_inch(document) if is_physical else 1)
+
+    width, height = pixels("width"), pixels("height")
+    is_unread = any(re.match("has (width|height|viewBox) =", problem) for problem in root.problems)
+    if is_unread or 0 in (width, height, *(box[2:] if box else ())):
+        fix = "Set the page's size, and save it again."
+        raise InputError(f"its width, height or viewBox cannot be read. {fix}")
+    if box:
+        zoom = width / box.width if width else height / box.height if height else 1
+        width, height = width or zoom * box.width, height or zoom * box.height
+    has_size = width is not None and height is not None
+    return Page(width or _DEFAULT_SIZE[0], height or _DEFAULT_SIZE[1], METRES_PER["in"] / per_inch, has_size)
+
+
+def _pixels_per_inch(document: Document) -> float:
+    """That of the program that saved it last."""
+    if version := re.match(r"(\d{1,3})\.(\d{1,3})", document.root.get(f"{{{INKSCAPE}}}version", "")):
+        return 90 if (int(version[1]), int(version[2])) < (0, 92) else _CSS_PIXELS_PER_INCH
+    # Illustrator's "Export As" leaves out its comment, but names layers in its own way.
+    has_its_layers = any("data-name" in element.attrib for element in document.root.iter())
+    return 72 if has_its_layers or "Adobe Illustrator" in document.prolog else _CSS_PIXELS_PER_INCH
