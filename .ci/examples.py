@@ -1,8 +1,8 @@
 """Follows each page of the manual in a scratch folder, with less work to do.
 
-It runs the commands in the page's `sh` blocks, and makes the edits in its `toml` blocks. An edit starts with
-`# Add to FILE, at the end:` or `# Add to FILE, below LINE:`. A command that would open a window takes a
-screenshot instead, and a bot takes the seat of a person.
+It runs the commands in the page's `sh` blocks, and makes the edits in its `toml` and `python` blocks. An edit
+starts with `# Save as FILE`, `# Add to FILE, at the end:` or `# Add to FILE, below LINE:`. A command that
+would open a window takes a screenshot instead, and a bot takes the seat of a person.
 """
 
 import argparse
@@ -36,19 +36,21 @@ class PageError(Exception):
 
 
 class Step(NamedTuple):
-    language: str  # of its block: `sh` for a command, `toml` for an edit and `text` for quoted output
+    language: str  # of its block: `sh` for a command, `text` for quoted output, or that of an edit
     text: str
 
 
 def steps(page: Path) -> list[Step]:
     found = []
-    for language, block in re.findall(r"```(sh|toml|text)\n(.*?)```", page.read_text(encoding="utf-8"), re.S):
+    for language, block in re.findall(
+        r"```(sh|toml|python|text)\n(.*?)```", page.read_text(encoding="utf-8"), re.S
+    ):
         if language == "sh":
             texts = [line for line in block.replace("\\\n", "").splitlines() if line.startswith(_COMMANDS)]
-        elif language == "toml":
-            texts = re.split(r"(?m)^(?=# Add to )", block)[1:]
-        else:
+        elif language == "text":
             texts = [block]
+        else:
+            texts = re.split(r"(?m)^(?=# (?:Add to|Save as) )", block)[1:]
         found += [Step(language, text) for text in texts]
     return found
 
@@ -74,6 +76,9 @@ def run(words: list[str], folder: Path, timeout: float | None = 300) -> str:
 
 
 def make_edit(edit: str, folder: Path) -> None:
+    if new := re.match(r"# Save as (\S+)\n", edit):
+        (folder / new[1]).write_text(edit, encoding="utf-8")
+        return
     if not (found := _EDIT.fullmatch(edit)) or not (file := folder / found[1]).is_file():
         raise PageError("It must name a file that exists, and a place in it.")
     lines, below, added = file.read_text(encoding="utf-8").splitlines(), found[2], found[3]
@@ -97,7 +102,7 @@ def fault(page: Path, in_full: bool) -> str | None:
         shutil.copytree(ROOT / "assets", folder / "assets")
         for language, text in steps(page):
             try:
-                if language == "toml":
+                if language in ("toml", "python"):
                     make_edit(text, folder)
                 elif language == "text":
                     if in_full:

@@ -48,7 +48,7 @@ from dicesim.runs.summary import ENDINGS, RunSummary, points_limits
 from dicesim.stats import Estimate
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
-from dicesim.tuning import goals
+from dicesim.tuning import goals, measuring
 
 TRIALS = 1000  # with these, a coverage of 93% is three standard errors under one of 95%
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.07

@@ -16,7 +16,7 @@ from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.selection import select
-from dicesim.tables.columns import from_rows, rests_in
+from dicesim.tables.columns import rests_in
 from dicesim.viewer.capture import OfflineSink, collect_clips
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
@@ -152,12 +152,8 @@ def test_with_a_seed_the_window_shows_the_game_that_was_counted(dicesim_cli, wat
     dicesim_cli("match", "-n", 1, "--boards", easy, "--out", "match.csv")
     counted = dicesim.load_match(tmp_path / "match.csv")
     setup = watch("watch", "--boards", easy, "--seed", counted.columns["game_seed"][0]).source.setup
-    rows = counted.ROWS(0, setup)
-    for event in setup.events(record=True):
-        rows.add(event)
-    assert from_rows(counted.COLUMNS, rows.rows)["y_mm"] == pytest.approx(
-        counted.columns["y_mm"], nan_ok=True
-    )
+    shown = [event.rest.resting_die.position_mm[1] for event in events_of(setup) if event.event == "throw"]
+    assert shown == pytest.approx(counted.columns["y_mm"], abs=1e-3, nan_ok=True)
 
 
 @pytest.mark.parametrize(

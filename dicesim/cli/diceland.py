@@ -58,7 +58,8 @@ def play(
     """
     if file or resume:
         flags = {"players": players, "tiles": tiles, "scenario": scenario, "no_terrain": no_terrain}
-        refuse(flags | {"nodes": nodes, "seed": seed, "engine": engine}, "does not apply to a saved game")
+        others = {"dice": dice != "physics", "nodes": nodes, "seed": seed, "engine": engine}
+        refuse(flags | others, "does not apply to a saved game")
         return games.take_up(file, None, save, force, as_json)
     setup = games.to_watch(_game(tiles, scenario, no_terrain, dice, nodes), players, seed, None, engine)
     return games.play_in_terminal(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     PlainSerializer,
     PlainValidator,
@@ -17,7 +18,7 @@ from pydantic import (
 
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.documents import parse_document
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, printable
 from dicesim.core.files import PathLike, read_text
 from dicesim.core.output_files import check_output, write_text
 from dicesim.core.stored import Stored, StoredDocument, Word
@@ -30,7 +31,8 @@ from dicesim.host.seats import Seat
 from dicesim.physics import Engine
 
 _MAX_BYTES = 200_000_000
-_Plain = StrictBool | StrictInt | StrictFloat | str | None
+_Lines = Annotated[str, AfterValidator(lambda text: "\n".join(map(printable, text.split("\n"))))]
+_Plain = StrictBool | StrictInt | StrictFloat | _Lines | None
 
 
 def _rule_values(given: object) -> RuleValues:

@@ -33,11 +33,11 @@ def shipped_aim(board: Board, hand: Hand) -> Aim | None:
 
 
 def our_boards() -> dict[str, Board]:
-    """All but the games that only list boards."""
+    """All but the games that draw no board of their own."""
     return {
         name: _board(path)
         for name, path in _files().items()
-        if Document(read_text(path), name, {}).section("boards") is None
+        if Document(read_text(path), name, {}).section("parts")
     }
 
 

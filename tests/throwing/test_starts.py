@@ -6,9 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from dicesim.games.dice_attack.record import RolledOff, Tallied, Thrown
-from dicesim.games.dice_attack.setup import Setup
-from dicesim.games.dice_attack.terminal_player import parse_throw
 
 import dicesim
 from benchmarks.scenes import NUMBA, launches, part

@@ -63,7 +63,11 @@ def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_m
     frame = throw()
     [own] = [standing for standing in frame.scoreboard.standings if standing.name == "Red (you)"]
     assert frame.label.text.endswith(f"= {own.round_points}")
-    assert (own.total, frame.scoreboard.title, *frame.scoreboard.goals) == (0, "Round 1", "Playing 2 rounds")
+    assert (own.total, frame.scoreboard.title, *frame.scoreboard.goals) == (
+        0,
+        "Round 1",
+        "Playing to round 2",
+    )
 
     before = table_of(user.ready_to_aim())
     user.press_corner_button("Menu")

@@ -17,7 +17,7 @@ from dicesim.core.progress import Progress, silent
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.battlefield import Battlefield, check_size
 from dicesim.games.diceland.game import Diceland
-from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
+from dicesim.games.diceland.scenarios import load_scenario, map_of, named_map, read_map
 from dicesim.games.diceland.steps import Step, StepReader
 from dicesim.host.driver import played
 from dicesim.host.game_file import GameFile, load_game_file
@@ -28,6 +28,8 @@ from dicesim.stats import Estimate, Share, share
 
 
 class DicelandGame(GameRecord):
+    """A saved game of Diceland, with its battlefield and its steps."""
+
     @cached_property
     def field(self) -> Battlefield:
         name, picture = (str(getattr(self.rules, rule, "")) for rule in ("map_name", "map"))
@@ -101,11 +103,9 @@ class DicelandMatch(Match):
 
     def description(self) -> list[str]:
         rule = self.settings.rules.as_json().get
-        ground = (
-            (rule("map_name") or "its own map")
-            if rule("map")
-            else f"random battlefields of {rule('tiles')} tiles"
-        )
+        ground = f"random battlefields of {rule('tiles')} tiles"
+        if picture := rule("map"):
+            ground = named_map(str(picture), str(rule("map_name") or "its own map")).name
         basic = "" if rule("terrain") else " with no terrain"
         return [f"{self.games_text()} on {ground}{basic}; {rule('dice')} dice{self.settings.origin('; ')}"]
 

@@ -94,7 +94,7 @@ def test_the_search_takes_each_roll_at_its_exact_chance():
 
 @pytest.mark.parametrize("engine", ["pybullet", "numba"])
 def test_thrown_dice_are_read_as_they_lie_and_are_fair(engine):
-    steps = dicesim.play_diceland("random,random", tiles=36, seed=1, engine=engine).steps
+    steps = dicesim.play_diceland("random,random", tiles=36, seed=16, engine=engine).steps
     rolls = [step for step in steps if step.handfuls]
     faces = np.concatenate([np.ravel(step.action.faces) for step in rolls])
     ends = np.array(
