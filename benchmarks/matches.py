@@ -5,10 +5,15 @@
 A check: exits with 1 if a figure is outside its bound. Run it on an idle machine.
 """
 
+import inspect
 import math
+import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
+from pathlib import Path
 
 import scenes
 
@@ -53,6 +58,19 @@ def diceland(scale: float) -> bool:
     return min(ratios) >= 10
 
 
+def own_game(scale: float) -> bool:
+    """Dice Attack! as ours, and as a user's copy of its Python, whose answers are all checked."""
+    seconds = {False: 0.0, True: 0.0}
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copy(inspect.getfile(dicesim.DiceAttack), Path(folder) / "mine.py")
+        for turn, is_own in product(range(_TURNS + 1), seconds):
+            began = time.process_time()
+            dicesim.match(math.ceil(500 * scale), rules=copy if is_own else None, seed=turn, workers=1)
+            seconds[is_own] += (time.process_time() - began) * bool(turn)  # the first only warms up
+    print(f"A user's copy of Dice Attack!: {seconds[True] / seconds[False]:.2f}x the time of ours")
+    return seconds[True] / seconds[False] <= 1.1
+
+
 def memory(scale: float) -> bool:
     passed, thrown = True, ("--players", "greedy,greedy", "--dice", "physics")
     dicesim.match(1, engine="numba")  # so that the engine and the aims are in the cache
@@ -93,4 +111,4 @@ def agreement(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [dice_attack, diceland, memory, agreement])
+    scenes.run_checks(__doc__, [dice_attack, diceland, own_game, memory, agreement])

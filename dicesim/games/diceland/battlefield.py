@@ -7,7 +7,7 @@ thousands of times in a search.
 import math
 from collections.abc import Mapping
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 from typing import Self
 
@@ -40,6 +40,7 @@ def _members(offset: int) -> list[tuple[int, ...]]:
 _LOW, _MIDDLE, _HIGH = map(_members, (0, 12, 24))
 
 
+@lru_cache(maxsize=2**15)  # a look-up takes less time than a call
 def members(tiles: int) -> tuple[int, ...]:
     """The numbers of a set of tiles, rising."""
     return _LOW[tiles & 4095] + _MIDDLE[tiles >> 12 & 4095] + _HIGH[tiles >> 24]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
 from dicesim.games.diceland import notation, rules
-from dicesim.games.diceland.actions import Action, Armies, Attack, Roll
+from dicesim.games.diceland.actions import Action, Armies, Attack
 from dicesim.games.diceland.battlefield import Battlefield, check_size
 from dicesim.games.diceland.players import GreedyBot, RandomBot, StrongBot
 from dicesim.games.diceland.rules import TOP, GameState, Phase
@@ -82,7 +82,7 @@ class Diceland(SceneRules):
         phase = state.phase
         action: Action
         if phase == Phase.ROLL and state.turn_state.attack:
-            action = Roll(self._roll(state.turn, len(state.turn_state.attack.attackers)))
+            action = rules.roll_of(self._roll(state.turn, len(state.turn_state.attack.attackers)))
         elif phase == Phase.ARMIES:
             size = rules.army_size(state.field)
             action = Armies((self._roll(0, size), self._roll(1, size)))

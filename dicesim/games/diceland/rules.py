@@ -85,11 +85,11 @@ class GameState(NamedTuple):
 
 _NEW_TURN, STAY = TurnState(), Stay()
 # There are few actions, and listing them is most of a game's work, so each is made once.
-_TILES = range(MAX_TILES)
+_TILES, _FACES = range(MAX_TILES), frozenset(FACES)
 _ATTACKS = [[Attack((tile,), target) for tile in _TILES] for target in _TILES]
 _MOVES = [[Move(start, end) for end in _TILES] for start in _TILES]
 _PLACES = {value: [Place(value, tile) for tile in _TILES] for value in FACES}
-_attack = cache(Attack)
+_attack, _choose, _heal, roll_of = cache(Attack), cache(Choose), cache(Heal), cache(Roll)
 
 
 def new_game(field: Battlefield) -> GameState:
@@ -129,7 +129,7 @@ def choices(game: GameState) -> Sequence[Action]:
         return attacks(field, game.own, game.foe)
     if phase == Phase.MOVE:
         vacant = field.everywhere & ~(game.own | game.foe | field.mountains)
-        starts = _free_to_move(field, game.own, game.foe, game.turn_state)
+        starts = _free_to_move(field, game.own & ~game.turn_state.advanced, game.foe, vacant)
         return [
             STAY,
             *[_MOVES[start][end] for start in starts for end in members(field.around[start] & vacant)],
@@ -139,10 +139,10 @@ def choices(game: GameState) -> Sequence[Action]:
         rows = map(_PLACES.__getitem__, dict.fromkeys(game.opening.reserves[game.turn]))
         return [row[tile] for row in rows for tile in empty]
     if phase == Phase.HEAL:
-        return [Heal(tile) for tile in _wounded(field, game.values, game.own, game.turn_state)]
+        return [_heal(tile) for tile in _wounded(field, game.values, game.own, game.turn_state)]
     if phase == Phase.CHOICE and (attack := game.turn_state.attack):
         return [
-            Choose(tile, roll) for tile in attack.attackers for roll in dict.fromkeys(game.turn_state.rolls)
+            _choose(tile, roll) for tile in attack.attackers for roll in dict.fromkeys(game.turn_state.rolls)
         ]
     return []
 
@@ -317,9 +317,8 @@ def _offer_move(
 ) -> GameState:
     field = opening.field
     vacant = field.everywhere & ~(own | foe | field.mountains)
-    for tile in _free_to_move(field, own, foe, turn_state) if vacant else ():
-        if field.around[tile] & vacant:
-            return GameState(opening, Phase.MOVE, turn, values, own, foe, quiet, turn_state)
+    if vacant and _free_to_move(field, own & ~turn_state.advanced, foe, vacant):
+        return GameState(opening, Phase.MOVE, turn, values, own, foe, quiet, turn_state)
     return _offer_healing(opening, turn, values, own, foe, quiet, turn_state)
 
 
@@ -357,11 +356,9 @@ def in_contact(field: Battlefield, own: int, foe: int) -> bool:
     return False
 
 
-def _free_to_move(field: Battlefield, own: int, foe: int, turn_state: TurnState) -> list[int]:
+def _free_to_move(field: Battlefield, own: int, foe: int, vacant: int) -> list[int]:
     around, forests = field.around, field.forests
-    return [
-        tile for tile in members(own & ~turn_state.advanced) if not around[tile] & foe or forests >> tile & 1
-    ]
+    return [t for t in members(own) if around[t] & vacant and (not around[t] & foe or forests >> t & 1)]
 
 
 def _wounded(field: Battlefield, values: tuple[int, ...], own: int, turn_state: TurnState) -> list[int]:
@@ -369,7 +366,7 @@ def _wounded(field: Battlefield, values: tuple[int, ...], own: int, turn_state: 
 
 
 def _check_dice(faces: Sequence[int], count: int) -> None:
-    if len(faces) != count or min(faces) < 1 or max(faces) > TOP:
+    if len(faces) != count or not _FACES.issuperset(faces):
         raise IllegalMoveError(f"this takes {count} of the faces from 1 to {TOP}, not {list(faces)}.")
 
 
