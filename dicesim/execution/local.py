@@ -26,6 +26,8 @@ Output = TypeVar("Output")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky replaces a worker that grows by this much. Its own limit is less than a few PyBullet worlds take.
 _ROOMY = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
+# Or a worker would take a copy.py in the working folder for Python's own.
+_SAFE_PATH = {"PYTHONSAFEPATH": "1"}
 # Beyond this many, the Python between their turns sets the pace.
 _MOST_THREADS = 8
 
@@ -77,7 +79,7 @@ class Processes:
                 self._count,
                 initializer=_follow_parent,
                 initargs=(lifeline, self._folder),
-                env=_ONE_THREAD | _ROOMY,
+                env=_ONE_THREAD | _ROOMY | _SAFE_PATH,
             )
             self._cleanup.callback(self._pool.shutdown, kill_workers=True)
         future: Future[Output] = Future()

@@ -72,7 +72,8 @@ class Standings:
                 self.lying -= {die.id for die in event.dice}
                 self._move(event.moved)
             case events.Tallied():
-                self.tallies.append((event, list(self.order)))
+                others = [seat for seat, gain in enumerate(event.scores) if gain and seat not in self.order]
+                self.tallies.append((event, [*self.order, *others]))
                 self.totals, self.scores, self.is_tallied = event.totals, None, True
             case events.GameOver(winners=winners):
                 self.is_over, self.order = True, list(dict.fromkeys([*winners, *self.order]))

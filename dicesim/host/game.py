@@ -276,12 +276,16 @@ class Game:
 
     def take(self, dice: Sequence[Die]) -> None:
         self._act()
+        if self._recorder and any(die in dice for die in self.lying):
+            self._recorder.tell_round(self.round, self.board_index + 1)
+        self._take(dice)
+
+    def _take(self, dice: Sequence[Die]) -> None:
         if not (taken := [die for die in self.lying if die in dice]):
             return
         lying, recorder = [die for die in self.lying if die not in taken], self._recorder
         self.lying, self._cleared, ids = lying, taken, ids_of(taken)
         if recorder:
-            recorder.tell_round(self.round, self.board_index + 1)
             stored = recorder.recall(events.PickedUp, lambda each: [die.id for die in each.dice] == ids)
             if stored or recorder.is_recalling:
                 self._recall_rests(stored.moved if stored else [])
@@ -324,7 +328,7 @@ class Game:
     def use_board(self, index: int) -> None:
         self._act()
         if self.boards[index := min(index, len(self.boards) - 1)] != self.board:
-            self.take(self.lying)
+            self._take(self.lying)  # which does not begin a round on the old board
             self._cleared = []
         self.board_index = index
 

@@ -265,6 +265,12 @@ class Match(BatchResult):
                 for first, numbers in distinct_boards(self.boards).items()
             },
             **{_COMPARED.get(name, name): samples for name, samples in found.items()},
+            **{
+                f"{name}: {word}": self.counts.games[name] == word
+                for name, kind in self.counts.recorded.items()
+                if kind == other.counts.recorded.get(name) == "str"
+                for word in sorted({*self.counts.words(name), *other.counts.words(name)} - {""})
+            },
         }
 
     def measure_limits(self) -> MeasureLimits:

@@ -261,6 +261,10 @@ class MatchCounts:
         played: NDArray[Any] = self.games["_boards"] & sum(1 << number for number in numbers) > 0
         return played
 
+    def words(self, name: str) -> list[str]:
+        """The commonest values of a measure that is a word."""
+        return [word for word, _ in Counter(self.games[name]).most_common(_MOST_WORDS)]
+
     def warnings(self) -> list[str]:
         found, count = [], len(self)
         if self.games["unfinished"].any():
@@ -288,8 +292,8 @@ class MatchCounts:
         def points(samples: NDArray[Any]) -> Estimate:
             return stats.estimate(samples, _limits(samples, limits["top_score"].unseen))
 
-        def words(column: NDArray[Any]) -> dict[str, Share]:
-            return {word: share(column == word) for word, _ in Counter(column).most_common(_MOST_WORDS)}
+        def words(name: str) -> dict[str, Share]:
+            return {word: share(games[name] == word) for word in self.words(name)}
 
         uses = {numbers: self._board_use(numbers) for numbers in self._throws}
         distinct, throws = [uses[numbers] for numbers in self._distinct], measures.get("throws", none)
@@ -297,7 +301,7 @@ class MatchCounts:
         return MatchSummary(
             games=len(self),
             measures=measures,
-            words={name: words(games[name]) for name, kind in self.recorded.items() if kind == "str"},
+            words={name: words(name) for name, kind in self.recorded.items() if kind == "str"},
             wins=[share(games["winner"] == seat) for seat in seats],
             wins_by_hand={
                 hand: share(np.isin(games["winner"], np.flatnonzero(hands == hand))) for hand in self._hands

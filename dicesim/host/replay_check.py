@@ -16,6 +16,7 @@ from dicesim.host.driver import events_of
 from dicesim.host.events import GameOver
 from dicesim.host.game_file import GameFile, player_kinds
 from dicesim.host.match_columns import MEASURES
+from dicesim.host.rulebook import written_rules
 from dicesim.host.rules import Bot, Rules
 from dicesim.host.setup import Setup
 from dicesim.host.table import Die, Table
@@ -42,6 +43,7 @@ def rules_faults(game: GameFile, progress: Progress) -> Iterator[Fault]:
     usual = list(game.goals.players or game.usual_players)
     lineups = [usual, *([bot, *usual[1:]] for bot in bots)]
     setups = [Setup.of(game, players, seed=1).prepared(progress, QUICK) for players in lineups]
+    list(written_rules(game.code, game.rules, game.boards))  # which fails on a slip in the docstring
     if game.boards:
         setups[0].physics.prepare()  # type: ignore[union-attr]
     recorded, unfinished = list(MEASURES), []

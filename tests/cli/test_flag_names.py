@@ -18,7 +18,7 @@ PACKAGE = Path(dicesim.__file__).parent
 # Only a command reaches these, or what they write is a command to type or a command's summary.
 OF_COMMANDS = (
     *("cli/*", "viewer/*", "*_tables.py", "core/parsing.py", "batch/result.py"),
-    *("runs/run.py", "runs/settings.py", "runs/ruler_scoring.py", "tuning/*report.py"),
+    *("runs/run.py", "runs/settings.py", "runs/real_dice.py", "tuning/*report.py"),
 )
 
 

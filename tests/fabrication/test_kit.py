@@ -340,7 +340,7 @@ def test_a_games_pdf_has_its_list_its_steps_and_its_own_rules(dicesim_cli, tmp_p
 @pytest.mark.parametrize(
     ("setting", "words", "absent"),
     [
-        ({"rules.rounds": 3}, "most points after round 3 wins", "reaches"),
+        ({"rules.rounds": 3}, "After round 3, the highest total wins", "reaches"),
         ({"rules.rerolls": 0}, "is not thrown again", "may throw it"),
         ({"rules.rerolls": 3}, "up to 3 more times", "once more"),
         ({"rules.fouls": False}, "roll it across", "foul"),

@@ -257,7 +257,7 @@ def test_a_copy_is_checked_tuned_and_tried_for_robustness(
     assert "nothing is wrong" in command("board", "check", "mine.py")
     sizes = ("--workers", 1, "--seed", 1, "--accuracy", "fast", "--json")
     tuned = json.loads(
-        command("tune", "mine.py", "--out", "tuned.toml", "--search-games", 20, "--candidates", 6, *sizes)
+        command("tune", "mine.py", "--out", "tuned.toml", "--search-games", 20, "--candidates", 4, *sizes)
     )
     assert (tuned["reached"], tuned["params"] != {"knob": 1}) == (True, True)
     assert dicesim.load_game_file(tmp_path / "tuned.toml", rules=tmp_path / "mine.py").code.is_own

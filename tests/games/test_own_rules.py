@@ -5,6 +5,7 @@ import json
 import random
 import re
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from dicesim import InputError, RulesError
 from dicesim.host.setup import Setup
 from dicesim.host.terminal import Terminal
 from dicesim.host.window_games import Games
+from dicesim.tuning.conditions import conditions_for
 from tests.games import scripted
 from tests.games.scripted import rest, scored
 
@@ -310,7 +312,8 @@ def test_a_mistake_stops_a_sweep_and_names_its_value(own):
         dicesim.sweep(game, "rules.n", values=[1, 2], search_games=20, **HOW)
 
 
-def test_a_goal_that_nothing_records_is_named(own, tmp_path):
+def test_a_goal_that_nothing_records_is_named(own, tmp_path, monkeypatch):
+    monkeypatch.setattr("dicesim.tuning.robustness.conditions_for", lambda boards: conditions_for(boards)[:1])
     game = own("table.record('busts', 1)", "table.end()")
     with (tmp_path / "mine.toml").open("a") as file:
         file.write("[goals]\nbust = [1, 2]\n")
@@ -460,3 +463,38 @@ def test_no_stored_file_can_cause_an_import(dicesim_cli, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="Give `rules=`"):
         Games().new_game({"Game": "duel.toml"})
     assert not (tmp_path / "mark").exists()
+
+
+def test_a_file_named_like_a_module_of_pythons_is_not_run_by_workers(own, tmp_path):
+    own("table.end()")
+    for name in ("copy", "signal", "random"):
+        (tmp_path / f"{name}.py").write_text("open('ran', 'w')")
+    command = [Path(sys.executable).with_name("dicesim"), "board", "check", "mine.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=200)
+    assert ("nothing is wrong" in done.stdout, (tmp_path / "ran").exists()) == (True, False)
+
+
+def test_a_check_fills_in_the_docstring(own, dicesim_cli):
+    own("table.end()", rest="Mine.__doc__ = 'Each has {{ life }} lives.'")
+    assert "the docstring of Mine cannot be filled in" in dicesim_cli("board", "check", "mine.py").stderr
+
+
+def test_recorded_words_are_compared(own):
+    def ending(word):
+        return dicesim.match(20, game=own(f"table.record('end', '{word}')", "table.end()"), **HOW)
+
+    changes = {each.measure: each for each in dicesim.compare(ending("calm"), ending("storm")).changes}
+    assert [changes[f"end: {word}"].difference.value for word in ("calm", "storm")] == [-1, 1]
+
+
+def test_a_round_begins_on_its_new_board_and_tallies_whoever_it_put_out(own, dicesim_cli):
+    own(
+        "table.use_board(table.round - 1)",
+        "table.throw(0)",
+        "if table.round == 2: table.totals[1] -= 1; table.order.remove(1); table.end()",
+        rest="    def board_count(self): return 2",
+    )
+    flags = ("--boards", "1,2", "--players", "expert,expert", "--seed", 1)
+    said = dicesim_cli("play", "--rules", "mine.py", *flags).stdout
+    assert re.findall(r"Round (\d), on board (\d)", said) == [("1", "1"), ("2", "2")]
+    assert re.search(r"Blue +-1 ", said)

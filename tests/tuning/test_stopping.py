@@ -12,7 +12,7 @@ from benchmarks.scenes import part
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import read_board
 from dicesim.physics import Physics
-from dicesim.tuning import budget, evaluator, game_evaluator, search
+from dicesim.tuning import budget, measuring, search
 from dicesim.tuning.report import verdict_line
 from dicesim.tuning.study import Study
 
@@ -40,8 +40,8 @@ def states(path):
 
 @pytest.mark.parametrize("chunks", [21, 29])
 def test_when_the_time_ends_the_leading_candidate_is_finished(chunks, tmp_path, monkeypatch):
-    thrown, throw = [], evaluator._throw
-    monkeypatch.setattr(evaluator, "_throw", lambda job: thrown.append(job) or throw(job))
+    thrown, throw = [], measuring._throw
+    monkeypatch.setattr(measuring, "_throw", lambda job: thrown.append(job) or throw(job))
     monkeypatch.setattr(search.Search, "_time_is_up", lambda _: len(thrown) >= chunks)
     tuning = dicesim.tune(BOARD, tmp_path / "t.toml", **QUICK)
     assert (tuning.stopped, tuning.params["times"] >= 7) == ("the time was up", True)
@@ -64,8 +64,8 @@ def test_when_the_time_ends_the_leading_candidate_is_finished(chunks, tmp_path, 
 
 
 def test_the_aims_that_were_found_before_the_time_ended_are_kept(easy, monkeypatch):
-    monkeypatch.setattr(evaluator, "_plans", lambda *given: given[3].name)
-    evaluating = evaluator.CandidateEvaluator(BatchRunner(1), 1, Physics("numba"))
+    monkeypatch.setattr(measuring, "_plans", lambda *given: given[3].name)
+    evaluating = measuring.CandidateEvaluator(BatchRunner(1), 1, Physics("numba"))
     assert evaluating.plans([dicesim.load_board(easy), BOARD], must_stop=lambda: True) == ["Easy"]
 
 
@@ -96,9 +96,9 @@ def clock(monkeypatch):
 
         return working
 
-    monkeypatch.setattr(evaluator, "_throw", timed(evaluator._throw, 1))
-    monkeypatch.setattr(game_evaluator, "_play", timed(game_evaluator._play, 10))
-    monkeypatch.setattr(evaluator, "_THROWS_KEPT", 0)  # or a winner might be checked in no time
+    monkeypatch.setattr(measuring, "_throw", timed(measuring._throw, 1))
+    monkeypatch.setattr(measuring, "_play", timed(measuring._play, 10))
+    monkeypatch.setattr(measuring, "_THROWS_KEPT", 0)  # or a winner might be checked in no time
     monkeypatch.setattr(budget, "monotonic", lambda: clock.now)
     return clock
 

@@ -71,7 +71,7 @@ def test_a_game_file_is_chosen_played_saved_taken_up_and_played_again_with_the_m
 
     before = table_of(user.ready_to_aim())
     user.press_corner_button("Menu")
-    assert "after round 2" in " ".join(line.text for line in user.click_item("Rules").menu.lines)
+    assert "After round 2" in " ".join(line.text for line in user.click_item("Rules").menu.lines)
     user.window.show(user.frame)
     user.click_item("Back")
     user.click_item("Save")

@@ -17,7 +17,7 @@ from dicesim.core.progress import Progress, silent
 from dicesim.games.diceland import notation, rules
 from dicesim.games.diceland.battlefield import Battlefield, check_size
 from dicesim.games.diceland.game import Diceland
-from dicesim.games.diceland.scenarios import load_scenario, map_of, named_map, read_map
+from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map, shipped_scenarios
 from dicesim.games.diceland.steps import Step, StepReader
 from dicesim.host.driver import played
 from dicesim.host.game_file import GameFile, load_game_file
@@ -104,8 +104,8 @@ class DicelandMatch(Match):
     def description(self) -> list[str]:
         rule = self.settings.rules.as_json().get
         ground = f"random battlefields of {rule('tiles')} tiles"
-        if picture := rule("map"):
-            ground = named_map(str(picture), str(rule("map_name") or "its own map")).name
+        if picture := str(rule("map")).strip().lower():
+            ground = picture if picture in shipped_scenarios() else str(rule("map_name") or "its own map")
         basic = "" if rule("terrain") else " with no terrain"
         return [f"{self.games_text()} on {ground}{basic}; {rule('dice')} dice{self.settings.origin('; ')}"]
 
