@@ -92,16 +92,11 @@ def new(
     folders = game.path.parent if game.path else Path(), file.parent
     head, bracket, rest = with_settings(game.source, settings, folders).partition("\n[")
     write_text(file, re.sub(r"(?m)^name = .*$", lambda _: name, head) + bracket + rest, overwrite=force)
-    how = (
-        "as you edit it with: dicesim watch --board" if game.is_board else "played with: dicesim watch --game"
-    )
     if copy:
         write_text(python, copy, overwrite=force)
-        file, how = python, "played with: dicesim watch --game"
-    print(
-        f"Wrote {file.with_suffix('.toml')}{f' and {python}' * bool(copy)}. See it {how} {file}",
-        file=sys.stderr,
-    )
+    how = f"played with: dicesim watch --game {python if copy else file}"
+    how = f"as you edit it with: dicesim watch --board {file}" if game.is_board and not copy else how
+    print(f"Wrote {file}{f' and {python}' * bool(copy)}. See it {how}", file=sys.stderr)
 
 
 def _python_of(game: "GameFile", stem: str) -> tuple[str, dict[str, str]]:
@@ -113,9 +108,8 @@ def _python_of(game: "GameFile", stem: str) -> tuple[str, dict[str, str]]:
     name = "".join(map(str.capitalize, re.findall(r"[^\W_]+", stem)))
     name = name if name.isidentifier() and name not in ("None", "True", "False") else f"Game{name}"
     source = inspect.getsource(sys.modules[game.code.rules.__module__])
-    return source.replace(f"class {game.code.name}(", f"class {name}("), {} if game.boards else {
-        "rules.name": name
-    }
+    settings = {} if game.boards else {"rules.name": name}
+    return source.replace(f"class {game.code.name}(", f"class {name}("), settings
 
 
 @app.command()
@@ -260,9 +254,8 @@ def import_drawing(
         print(f"{out} is unchanged.", file=sys.stderr)
         return
     left, near, right, far = shapely.total_bounds([part.outline for part in board.parts]) / MM
-    print(
-        f"Wrote {out}: {len(board.parts)} parts, {right - left:.0f} by {far - near:.0f} mm", file=sys.stderr
-    )
+    size = f"{right - left:.0f} by {far - near:.0f} mm"
+    print(f"Wrote {out}: {len(board.parts)} parts, {size}", file=sys.stderr)
     if images := dict.fromkeys(str(part.image.path) for part in board.parts if part.image):
         print(f"Keep {' and '.join(images)} with it, for the artwork on its parts.", file=sys.stderr)
 
@@ -271,9 +264,8 @@ def _bed_sides(text: str) -> tuple[float, float]:
     """A unit on either side serves for both."""
     typed = re.sub(r'inch(es)?|["\u201d\u2033]', "in", as_typed(text).lower())
     if not (found := re.fullmatch(rf"\s*{_LENGTH}(?:[x*\u00d7]|by)\s*{_LENGTH}", typed)):
-        raise InputError(
-            f"--bed {quoted(as_typed(text))} cannot be read. Write WxH, such as 300x200 or 20x12in."
-        )
+        fix = "Write WxH, such as 300x200 or 20x12in."
+        raise InputError(f"--bed {quoted(as_typed(text))} cannot be read. {fix}")
     width, unit, depth, other = found.groups("")
     return parse_length(width + (unit or other), "--bed"), parse_length(depth + (other or unit), "--bed")
 

@@ -62,9 +62,7 @@ def play(
         refuse(flags | others, "does not apply to a saved game")
         return games.take_up(file, None, save, force, as_json)
     setup = games.to_watch(_game(tiles, scenario, no_terrain, dice, nodes), players, seed, None, engine)
-    return games.play_in_terminal(
-        setup, save, force, as_json, lambda: options.announce_seed(seed, setup.seed, setup.engine)
-    )
+    return games.play_in_terminal(setup, seed, save, force, as_json)
 
 
 @app.command("watch")
@@ -92,13 +90,8 @@ def watch_game(
     Example: dicesim diceland watch --players you,greedy --scenario ford
     """
     view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
-    flags = {
-        "players": players,
-        "tiles": tiles,
-        "scenario": scenario,
-        "no_terrain": no_terrain,
-        "nodes": nodes,
-    }
+    flags = {"players": players, "tiles": tiles, "scenario": scenario, "no_terrain": no_terrain}
+    flags |= {"nodes": nodes}
     if file:
         refuse(flags | {"seed": seed, "engine": engine}, "does not apply to a saved game")
         return watch.show_saved_game(view, file, None, save, resume)
@@ -157,6 +150,5 @@ def _game(
 ) -> "GameFile":
     from dicesim.games.diceland.results import diceland_file
 
-    return diceland_file(
-        tiles, scenario, not no_terrain, dice, defaults.DICELAND_NODES if nodes is None else nodes
-    )
+    nodes = defaults.DICELAND_NODES if nodes is None else nodes
+    return diceland_file(tiles, scenario, not no_terrain, dice, nodes)

@@ -54,9 +54,7 @@ def play(
         refuse(flags | {"seed": seed, "engine": engine}, "does not apply to a saved game")
         return take_up(file, python_in(game, rules), save, force, as_json)
     setup = to_watch(game_of(game, rules, boards, params), players, seed, accuracy, engine)
-    return play_in_terminal(
-        setup, save, force, as_json, lambda: options.announce_seed(seed, setup.seed, setup.engine)
-    )
+    return play_in_terminal(setup, seed, save, force, as_json)
 
 
 def match(
@@ -131,16 +129,15 @@ def take_up(file: Path | None, code: Any, save: Path | None, force: bool, as_jso
         raise InputError(f"{file}: is not a saved game. To play it, use --game {file}.")
     if (saved := load_game(file)).is_finished:
         raise InputError(f"{file}: the game is finished. Replay it with `dicesim watch`.")
-    play_in_terminal(setup_after(saved, code, file), save or file, force or save in (None, file), as_json)
+    setup = setup_after(saved, code, file)
+    play_in_terminal(setup, setup.seed, save or file, force or save in (None, file), as_json)
 
 
-def play_in_terminal(
-    setup: "Setup", save: Path | None, force: bool, as_json: bool, announce: Callable[[], None] = lambda: None
-) -> None:
+def play_in_terminal(setup: "Setup", seed: int | None, save: Path | None, force: bool, as_json: bool) -> None:
     """A game that a person leaves is always saved. One with a file is saved before each of their turns."""
     from dicesim.core.output_files import check_output
     from dicesim.host.driver import events_of
-    from dicesim.host.save_files import SaveFile
+    from dicesim.host.record import SaveFile
     from dicesim.host.terminal import Terminal
     from dicesim.host.views import view_for
     from dicesim.physics import compile_in_background
@@ -149,7 +146,7 @@ def play_in_terminal(
         check_output(save, force)
     view, file = view_for(setup.saved_game(), is_live=True), SaveFile(setup.name, save, force)
     events, answers, is_shown = list[Any](), list[Any](), setup.has_people or not as_json
-    announce()
+    options.announce_seed(seed, setup.seed, setup.engine)
     compile_in_background()
 
     def person(*asked: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NoReturn
 
 import dicesim
 
@@ -122,9 +122,8 @@ class DiceAttack(dicesim.Rules):
         if self.target and self.history[-21:] == [table.totals] * 21:
             table.give_up(f"nobody scored on {table.board.name} in 20 rounds. Make its zones easier to reach")
         if self.target and len(bests) - bests.index(max(bests)) > 100:
-            table.give_up(
-                "nobody came nearer the target in 100 rounds. Ease the penalties, or fix the rounds"
-            )
+            fix = "Ease the penalties, or fix the rounds"
+            table.give_up(f"nobody came nearer the target in 100 rounds. {fix}")
 
     def show_the_aim(self, table: dicesim.Table) -> None:
         changes = zip(self.board_changes, pairwise(table.boards), strict=True)
@@ -148,34 +147,28 @@ class DiceAttack(dicesim.Rules):
 
     def check_rules(self, boards: Sequence[dicesim.Board]) -> None:
         changes, best = self.board_changes, [dicesim.most_points(board) for board in boards]
+
+        def refuse(rule: str, reason: str) -> NoReturn:
+            raise dicesim.RuleError(reason, rule)
+
         if not (self.target or self.rounds):
-            raise dicesim.RuleError(
-                "the game would never end. Give a target, or a number of rounds.", "target"
-            )
+            refuse("target", "the game would never end. Give a target, or a number of rounds.")
         if any(low >= high for low, high in pairwise((-1, *changes))):
-            raise dicesim.RuleError(
-                "the totals must rise from 0 or more. Put them in order.", "board_changes"
-            )
+            refuse("board_changes", "the totals must rise from 0 or more. Put them in order.")
         if len(boards) > self.board_count():
             fault = f"board {self.board_count() + 1} of {len(boards)} would never be played"
-            raise dicesim.RuleError(f"{fault}. Give a total for each change of board.", "board_changes")
+            refuse("board_changes", f"{fault}. Give a total for each change of board.")
         if len(boards) > 1 and self.rounds == 1:
-            raise dicesim.RuleError(
-                "one round uses only one board. Give more rounds, or one board.", "rounds"
-            )
+            refuse("rounds", "one round uses only one board. Give more rounds, or one board.")
         for before, total in enumerate(changes[: len(boards) - 1], start=1):
             if self.target and total + 1 >= self.target:
                 fault = f"the game ends at {self.target}, before board {before + 1} comes at over {total}"
-                raise dicesim.RuleError(
-                    f"{fault}. Lower board_changes, or raise the target.", "board_changes"
-                )
+                refuse("board_changes", f"{fault}. Lower board_changes, or raise the target.")
             if self.rounds and (self.rounds - 1) * self.dice * max(best[:before]) <= total:
                 fault = f"even perfect throws would not pass {total} in time to play board {before + 1}"
-                raise dicesim.RuleError(
-                    f"{fault}. Lower board_changes, or give more rounds.", "board_changes"
-                )
+                refuse("board_changes", f"{fault}. Lower board_changes, or give more rounds.")
         if self.target and min(best) <= 0:
             fault = f"the game could never end, as the board {boards[best.index(min(best))].name} has no zone"
-            raise dicesim.RuleError(f"{fault} that scores with this die. Give a part a multiplier.", "target")
+            refuse("target", f"{fault} that scores with this die. Give a part a multiplier.")
         if self.target and self.target > 1000 * self.dice * max(best):
-            raise dicesim.RuleError("even perfect throws would take over 1,000 rounds. Lower it.", "target")
+            refuse("target", "even perfect throws would take over 1,000 rounds. Lower it.")

@@ -10,9 +10,16 @@ from dicesim.host.commentary import Standings
 from dicesim.host.events import DieId, DiePath, Event
 from dicesim.host.game import roll_off_value
 from dicesim.host.seats import PERSON, Seat
-from dicesim.playback.captions import listed, number_text, points_in_words, rest_sentence
+from dicesim.playback.captions import (
+    badge_for,
+    label_for,
+    listed,
+    lit_by,
+    number_text,
+    points_in_words,
+    rest_sentence,
+)
 from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, GameResult, assembly
-from dicesim.playback.die_labels import badge_for, label_for, lit_by
 from dicesim.playback.frame import Label, Scoreboard, Standing
 from dicesim.playback.layout import ScoreRow, ScoreTable
 
@@ -117,17 +124,11 @@ class ClipBuilder:
         others = [seat for seat in now.order if seat not in winners]
         if points and others and (gap := now.totals[winners[0]] - now.totals[others[0]]) > 0:
             reason += f", {number_text(gap, ',')} ahead of {self._seats[others[0]].name}"
-        rows = (
-            ScoreRow(
-                self._seats[seat].name,
-                self._seats[seat].color,
-                tuple(
-                    number_text(each.scores[seat]) if seat in played else "" for each, played in now.tallies
-                ),
-                number_text(now.totals[seat]),
-            )
-            for seat in now.all_seats
-        )
+        rows = []
+        for seat in now.all_seats:
+            name, color = self._seats[seat].name, self._seats[seat].color
+            gains = (number_text(each.scores[seat]) if seat in played else "" for each, played in now.tallies)
+            rows.append(ScoreRow(name, color, tuple(gains), number_text(now.totals[seat])))
         heading = ScoreRow("Round", "", tuple(str(tally.round) for tally, _ in now.tallies), "Total")
         clip = self._still(self._notes(f"{headline}{points and f' with {points}'}.", *winners), HOLD)
         return replace(clip, result=GameResult(headline, reason, ScoreTable(heading, tuple(rows))))

@@ -63,9 +63,8 @@ class Code:
             return rules or cls()
         if isinstance(rules, str | os.PathLike):
             if Path(rules).suffix.lower() != ".py" or not is_file(Path(rules)):
-                raise InputError(
-                    f"{rules}: there is no such Python file. Give `rules=` one that ends in .py."
-                )
+                fix = "Give `rules=` one that ends in .py."
+                raise InputError(f"{rules}: there is no such Python file. {fix}")
             code = cls(file=os.fspath(rules), source=read_text(Path(rules), _MAX_BYTES))
             if not code.classes:
                 fix = "Write one that begins: class MyGame(dicesim.Rules):"
@@ -75,9 +74,7 @@ class Code:
         if not given or not all(isinstance(each, type) and issubclass(each, Rules | Bot) for each in given):
             raise InputError("`rules=` takes a Python file, or subclasses of dicesim.Rules and dicesim.Bot.")
         names = {each.__name__ for each in given}
-        beside = (
-            _classes_in(sys.modules[each.__module__]) for each in given if each.__module__ in sys.modules
-        )
+        beside = map(_classes_in, filter(None, (sys.modules.get(each.__module__) for each in given)))
         bots = (bot for each in beside for bot in each if issubclass(bot, Bot) and bot.__name__ not in names)
         return cls(given=tuple(dict.fromkeys((*given, *bots))))
 
@@ -122,11 +119,14 @@ class Code:
 
     @property
     def digest(self) -> str:
-        texts = [self.source]
-        for each in self.given:
-            with suppress(OSError, TypeError):  # a class that was typed at a prompt has no source
-                texts.append(inspect.getsource(each))
-        return hashlib.sha256("".join(texts).encode()).hexdigest()[:16] if self.classes else ""
+        text = self.source + "".join(map(_source_of, self.given))
+        return hashlib.sha256(text.encode()).hexdigest()[:16] if self.classes else ""
+
+    @property
+    def uses_points(self) -> bool:
+        """Whether the rules ever read the points of a die. With no source to tell, they may."""
+        modules = {sys.modules.get(each.__module__) for each in self.rules.__mro__[:-2]}
+        return any(not text or re.search(r"\.points\b", text) for text in map(_source_of, modules))
 
     @property
     def files(self) -> set[str]:
@@ -139,9 +139,8 @@ class Code:
         """With the rules of this name. With none, the user's only class, or else the usual rules."""
         own = self.own_rules
         # A class that others only build on is no game.
-        games = [
-            each for each in own.values() if not any(each in other.__mro__[1:] for other in own.values())
-        ]
+        bases = {base for each in own.values() for base in each.__mro__[1:]}
+        games = [each for each in own.values() if each not in bases]
         if name is None and len(games) > 1:
             names = ", ".join(each.__name__ for each in games)
             raise InputError(f"there are several games: {names}. Choose one with `params=` rules.name=NAME.")
@@ -159,9 +158,8 @@ class Code:
     def with_ours(self, name: str) -> Self:
         if ours := next((each for each in OURS if plain_name(each) == plain_name(name)), None):
             return replace(self, name=ours, is_own=False).checked()
-        raise InputError(
-            f"the rules {quoted(name)} are not ours. Give `rules=` the Python file that has them."
-        )
+        fix = "Give `rules=` the Python file that has them."
+        raise InputError(f"the rules {quoted(name)} are not ours. {fix}")
 
     def checked(self) -> Self:
         """What would otherwise fail inside dicesim, where no line of the user's could be shown."""
@@ -175,9 +173,8 @@ class Code:
             if self.rules.round is Rules.round:
                 raise MisuseError(f"{self.name} has no method round(self, table). Write one.")
             if not self.seats:
-                raise MisuseError(
-                    f"{self.name}.seats allows no game. Give, say, range(2, {MAX_PLAYERS + 1})."
-                )
+                fix = f"Give, say, range(2, {MAX_PLAYERS + 1})."
+                raise MisuseError(f"{self.name}.seats allows no game. {fix}")
         return self
 
     @contextmanager
@@ -206,9 +203,7 @@ class Code:
         place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else self.file or self.name
         shown = {(each.lineno, each.name): each.line for each in frames[-_MOST_FRAMES:]}
         lines = [f"  line {number}, in {name}: {text}"[:200] for (number, name), text in shown.items()]
-        return RulesError(
-            "\n".join(map(printable, [f"{place}: {words[:500]}", *lines, *filter(None, [when])]))
-        )
+        return RulesError("\n".join(map(printable, filter(None, [f"{place}: {words[:500]}", *lines, when]))))
 
 
 def plain_name(name: str) -> str:
@@ -240,21 +235,26 @@ def _check_methods(own: type, base: type) -> None:
             raise MisuseError(f"it must begin: def {name}({', '.join(parameters)}):", method) from None
 
 
+def _source_of(thing: Any) -> str:
+    with suppress(OSError, TypeError):  # what was typed at a prompt has none
+        return inspect.getsource(thing)
+    return ""
+
+
 def _is_ours(thing: Any) -> bool:
     return str(thing.__module__).startswith("dicesim.")
 
 
 def _classes_in(module: ModuleType) -> tuple[type, ...]:
-    classes = (each for each in vars(module).values() if isinstance(each, type))
-    return tuple(
-        dict.fromkeys(each for each in classes if issubclass(each, Rules | Bot) and not _is_ours(each))
-    )
+    classes = dict.fromkeys(each for each in vars(module).values() if isinstance(each, type))
+    return tuple(each for each in classes if issubclass(each, Rules | Bot) and not _is_ours(each))
 
 
 @lru_cache(maxsize=16)
 def _run(file: str, source: str) -> tuple[type, ...]:
     module = ModuleType(f"dicesim_rules_{hashlib.sha256(source.encode()).hexdigest()[:16]}")
     module.__file__, sys.modules[module.__name__] = file, module  # annotations are looked up there
+    vars(module)["print"] = lambda *words, **how: print(*words, **{"file": sys.stderr} | how)  # not in --json
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     with Code(file=file).blaming():
         exec(compile(source, file, "exec"), vars(module))

@@ -13,11 +13,8 @@ from dicesim.playback.captions import listed, number_text, points_in_words
 
 class Standings:
     def __init__(self, seats: Sequence[Seat], boards: Sequence[Board]) -> None:
-        self._names, self._boards, self._numbers = (
-            [seat.name for seat in seats],
-            boards,
-            board_numbers(boards),
-        )
+        self._names = [seat.name for seat in seats]
+        self._boards, self._numbers = boards, board_numbers(boards)
         self.round, self.board_index, self.is_tallied, self.is_over = 0, 0, False, False
         self.totals: Sequence[Number] = [0] * len(seats)
         self.scores: Sequence[Number] | None = None
@@ -97,10 +94,8 @@ class Standings:
         """Who won, and with how many points if that is worth saying."""
         if not winners:
             return "Nobody wins", ""
-        names, totals = (
-            listed([self._names[seat] for seat in winners]),
-            {self.totals[seat] for seat in winners},
-        )
+        names = listed([self._names[seat] for seat in winners])
+        totals = {self.totals[seat] for seat in winners}
         points = points_in_words(*totals) if len(totals) == 1 and any(self.totals) else ""
         return f"{names} {'wins' if len(winners) == 1 else 'share the win'}", points
 
@@ -132,10 +127,8 @@ class Commentator:
                 result = roll_off_value(now.board, rest) if rest.face else "off the table, and goes again"
                 return [f"  Roll-off: {self._names[rest.seat]} rolls {result}"]
             case events.Thrown(rest=rest):
-                verb, name = (
-                    "rerolls" if event.is_reroll else f"{event.release.style}s",
-                    self._padded(rest.seat),
-                )
+                verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
+                name = self._padded(rest.seat)
                 plan = [f"  {name} tries {event.intent}"] if event.intent else []
                 throw = f"  {name} {verb:<7} die {rest.die + 1}: {rest.resting_die.describe()}"
                 return [*plan, throw, *self._changes(before, event.moved, "knocks {}")]

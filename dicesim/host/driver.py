@@ -50,10 +50,8 @@ def events_of(setup: Setup, person: Person | None = None, progress: Progress = s
     """Play one game, with the paths of its dice."""
     if person is None:
         setup.check_bots_only()
-    with (
-        Watchdog(setup.code.files) as watchdog,
-        closing(Game(setup, watchdog, progress, records=True)) as game,
-    ):
+    watchdog = Watchdog(setup.code.files)
+    with watchdog, closing(Game(setup, watchdog, progress, records=True)) as game:
         answer: object = None
         while (waiting := game.resume(answer)) is not None:
             if isinstance(waiting, TossRequest):
@@ -67,9 +65,8 @@ def events_of(setup: Setup, person: Person | None = None, progress: Progress = s
     if game.mistake:
         raise game.mistake
     if game.given_up:
-        raise GivenUpError(
-            f"the game with seed {setup.seed} was given up in round {game.round}: {game.given_up}."
-        )
+        fault = f"the game with seed {setup.seed} was given up in round {game.round}"
+        raise GivenUpError(f"{fault}: {game.given_up}.")
 
 
 def played(setup: Setup) -> GameRecord:

@@ -49,9 +49,8 @@ class StoredRest(OfDie):
     @classmethod
     def of(cls, die: DieId, rest: RestingDie) -> Self:
         shared = {name: getattr(rest, name) for name in cls.model_fields if hasattr(rest, name)}
-        return cls(
-            seat=die[0], die=die[1], face_value=None if rest.value == rest.face else rest.value, **shared
-        )
+        face_value = None if rest.value == rest.face else rest.value
+        return cls(seat=die[0], die=die[1], face_value=face_value, **shared)
 
     @property
     def value(self) -> int:

@@ -58,7 +58,7 @@ def rule_sheet(game: GameFile) -> RuleSheet:
         ("Players", f"For {game.code.seats_text}. {needs} Keep the totals on paper."),
         ("Setting up", _setting_up(boards)),
         *written_rules(game.code, game.rules, game.boards),
-        *of_the_boards(boards),
+        *of_the_boards(game.code, boards),
     ]
     return RuleSheet(needs, sections, list(map(zone_lines, boards)))
 

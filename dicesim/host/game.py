@@ -82,10 +82,8 @@ class Game:
         self.given_up = ""
         self.mistake: BaseException | None = None
 
-        self._greenlet, self._recorder = (
-            greenlet(self._run),
-            Recorder(setup.earlier, self._pause) if records else None,
-        )
+        self._greenlet = greenlet(self._run)
+        self._recorder = Recorder(setup.earlier, self._pause) if records else None
         self._kind = setup.code.rules  # its methods are called through it, as `self.scores` may be a list
         self._numbers, self._idle, self._rolls = [0] * len(setup.seats), 0, 0
         self._is_over = self._is_finished = False
@@ -126,12 +124,8 @@ class Game:
             self._end_round()
             if self.round >= self._kind.give_up_after:
                 self.give_up(f"it was not over after {self.round:,} rounds")
-            self.round, self._numbers, self._idle, self._rolls = (
-                self.round + 1,
-                [0] * len(self._numbers),
-                0,
-                0,
-            )
+            self.round += 1
+            self._numbers, self._idle, self._rolls = [0] * len(self._numbers), 0, 0
             for die in self.lying:
                 self._numbers[die.owner] = max(self._numbers[die.owner], die.number + 1)
             self._watchdog.allow(RULES_SECONDS)
@@ -163,10 +157,8 @@ class Game:
 
     def _how_to_repeat(self) -> str:
         when = f"in round {self.round}" if self.round else "at the start"
-        kinds, engine = ",".join(seat.kind for seat in self.setup.seats), self.setup.engine
-        how = f"`seed={self.setup.seed}` `players=` {kinds}" + f' `engine="{engine}"`' * (
-            engine == "pybullet"
-        )
+        how = f"`seed={self.setup.seed}` `players=` {','.join(seat.kind for seat in self.setup.seats)}"
+        how += ' `engine="pybullet"`' if self.setup.engine == "pybullet" else ""
         return f"It happened {when}. To repeat it, `play` the same game with {how}"
 
     def _pause(self, waiting: Event | TossRequest | Turn | None) -> Any:
@@ -181,7 +173,7 @@ class Game:
         if self._is_over:  # they have caught the end with a bare except, and might do so for ever
             self._finish()
             self._pause(None)
-        if self.players.is_deciding:
+        if self.table._is_shown:
             raise MisuseError("only the rules can act on the table. A bot, or scores, may only look at it.")
         if self._idle > _MOST_IDLE:
             self._idle = 0
@@ -205,10 +197,6 @@ class Game:
     @property
     def board(self) -> Board:
         return self.boards[self.board_index]
-
-    @property
-    def is_deciding(self) -> bool:
-        return self.players.is_deciding
 
     def throw(self, seat: int, again: Die | None = None) -> Die:
         self._act()
@@ -235,11 +223,10 @@ class Game:
             self.give_up("the dice that were left on the launch zone left no room to throw")
         throw = HandThrow(aim, self.players.hand_of(seat), self.randoms)
         reply: TossReply = self._pause(TossRequest(self.board, throw, [die.rest for die in lying]))
-        moved, knocked_off = self._bring_up_to_date(reply)
+        moved, knocked_off = self._bring_up_to_date(reply.dice)
         die, [launch] = self._landed(seat, number, reply.dice[-1]), reply.launches
-        self.throws.append(
-            Throwing(die, die.rest, self.round, self.board_index + 1, again, knocked_off, aim, launch)
-        )
+        made = Throwing(die, die.rest, self.round, self.board_index + 1, again, knocked_off, aim, launch)
+        self.throws.append(made)
         if recorder:
             thrown = events.Thrown(
                 is_reroll=again is not None,
@@ -290,15 +277,11 @@ class Game:
             if stored or recorder.is_recalling:
                 self._recall_rests(stored.moved if stored else [])
                 return
-        rests, removed, reach = (
-            [die.rest for die in lying],
-            [die.rest for die in taken],
-            2 * self.board.die.radius / MM,
-        )
-        moved, tracks = list[Die](), []
+        rests, removed = [die.rest for die in lying], [die.rest for die in taken]
+        moved, tracks, reach = list[Die](), [], 2 * self.board.die.radius / MM
         if any(math.dist(one.position_mm, other.position_mm) <= reach for one in rests for other in removed):
             reply = self._pause(TossRequest(self.board, None, rests, removed))
-            (moved, _), tracks = self._bring_up_to_date(reply), reply.tracks
+            (moved, _), tracks = self._bring_up_to_date(reply.dice), reply.tracks
         if recorder:
             gone = [events.OfDie(seat=seat, die=number) for seat, number in ids]
             paths = paths_of(lying, tracks) if tracks else []
@@ -366,10 +349,10 @@ class Game:
             self.lying = [*self.lying, die]
         return die
 
-    def _bring_up_to_date(self, reply: TossReply) -> tuple[list[Die], int]:
+    def _bring_up_to_date(self, rests: Sequence[RestingDie]) -> tuple[list[Die], int]:
         """The dice that moved, and how many of them have stopped scoring."""
         moved, knocked_off = [], 0
-        for die, rest in zip(self.lying, reply.dice, strict=False):
+        for die, rest in zip(self.lying, rests, strict=False):
             if rest is not die.rest:
                 points, die.rest = die.points, as_ruled(self.board, rest)
                 knocked_off += points > 0 >= die.points
@@ -380,9 +363,7 @@ class Game:
 
     def _recall_rests(self, moved: Sequence[StoredRest]) -> None:
         rests = {each.id: each.resting_die for each in moved}
-        for die in self.lying:
-            die.rest = rests.get((die.owner, die.number), die.rest)
-        self.lying = [die for die in self.lying if not die.off_table]
+        self._bring_up_to_date([rests.get((die.owner, die.number), die.rest) for die in self.lying])
 
 
 def roll_off_value(board: Board, rest: RestingDie | StoredRest) -> int:

@@ -119,27 +119,22 @@ def game_on(
     if is_python(game):
         if rules is not None:
             raise InputError(f"{game}: is the game's Python already. Leave out `rules=`, or give a .toml.")
-        rules, game = (
-            Path(str(game)),
-            beside if is_file(beside := Path(str(game)).with_suffix(".toml")) else None,
-        )
+        rules = Path(str(game))
+        game = beside if is_file(beside := rules.with_suffix(".toml")) else None
     if isinstance(game, GameFile | Board):
         if isinstance(game, GameFile) and boards is None and not params and rules is None:
             return game
         code = Code.of(game.code if rules is None and isinstance(game, GameFile) else rules)
-        return _GameReader(game.source, game.name, game.path, game.params, params, game, code).game(boards)
+        return _GameReader(game.source, game.name, game.path, params, code, game).game(boards)
     if (code := Code.of(rules)).own_rules and game is None:
-        return _GameReader(_ON_OUR_BOARDS, "", None, {}, params, None, code).game(boards)
+        return _GameReader(_ON_OUR_BOARDS, "", None, params, code).game(boards)
     path = _game_path(USUAL_GAME if game is None else game)
-    read = _GameReader(read_text(path, MAX_BYTES), printable(path.stem), path, {}, params, None, code).game(
-        boards
-    )
+    read = _GameReader(read_text(path, MAX_BYTES), printable(path.stem), path, params, code).game(boards)
     for fault in read.faults:
         warnings.warn(fault.describe(path), DicesimWarning, stacklevel=3)
     if rules is None and is_file(python := path.with_suffix(".py")):
-        notify(
-            printable(f"{python} is not run unless you name it. To play by it, give it in place of {path}.")
-        )
+        fix = f"To play by it, give it in place of {path}."
+        notify(printable(f"{python} is not run unless you name it. {fix}"))
     return read
 
 
@@ -168,9 +163,8 @@ def lists_boards(file: int | PathLike) -> bool:
 def _board_names(value: object) -> list[str]:
     names = value if isinstance(value, list) else []
     if not 1 <= len(names) <= MAX_BOARDS or not all(type(name) in (int, str) for name in names):
-        raise InputError(
-            f'{quoted(value)} is not a list of 1 to {MAX_BOARDS} boards. Write [1, "mine.toml"].'
-        )
+        fault = f"{quoted(value)} is not a list of 1 to {MAX_BOARDS} boards."
+        raise InputError(f'{fault} Write [1, "mine.toml"].')
     return list(map(str, names))
 
 
@@ -198,29 +192,22 @@ def _game_path(game: int | PathLike) -> Path:
     return board_path(game)
 
 
+_Read = GameFile | Board | None
+
+
 class _GameReader:
     """`earlier` is the same file as it was read before. What it had read of other files is not read again."""
 
     def __init__(
-        self,
-        text: str,
-        name: str,
-        path: Path | None,
-        old: Settings,
-        new: Settings,
-        earlier: GameFile | Board | None,
-        code: Code,
+        self, text: str, name: str, path: Path | None, new: Settings, code: Code, earlier: _Read = None
     ) -> None:
         self._text, self._name, self._path, self._code = text, name, path, code
         self._earlier = earlier.boards if isinstance(earlier, GameFile) else (earlier,) if earlier else ()
         self._folder = path.parent if path else Path()
         self._new = normalized(new)
-        self._settings = merged(old, new)
-        self._origin = (
-            path.name
-            if path and path in shipped_games().values()
-            else str(path or name or code.file or "the game")
-        )
+        self._settings = merged(earlier.params if earlier else {}, new)
+        ours = path and path in shipped_games().values() and path.name
+        self._origin = str(ours or path or name or code.file or "the game")
 
     def game(self, given: Sequence[BoardLike] | None) -> GameFile:
         written = Document(self._text, self._origin, {})
@@ -240,12 +227,13 @@ class _GameReader:
                     raise BoardError(f"{code.name} has no boards, and no throws at any. Leave them out.")
                 boards = []
             elif has_own_board:
-                _check_has_parts(spec, document)
+                if not spec.parts and document.section("rules") is not None:
+                    fix = "Add boards = [1, 2, 3] above its tables, or add [[parts]]."
+                    raise BoardError(f"the game has no board. {fix}")
                 boards = [self._own_board(document.settings, written)]
             else:
-                boards = self._set_up(
-                    self._listed(spec) if given is None else _without_rules(given), document, spec
-                )
+                listed = self._listed(spec) if given is None else _without_rules(given)
+                boards = self._set_up(listed, document, spec)
             rules = read_values(code.rules, spec.rules or {}, document.context.params)
             game = GameFile(
                 name=spec.name or self._name or code.name,
@@ -291,9 +279,8 @@ class _GameReader:
         if _NAME in settings and written.section("rules") is None:  # or its goals could name no measure
             of_board[_NAME] = settings[_NAME]
         if self._earlier:
-            return with_params(
-                self._earlier[0], {name: of_board[name] for name in of_board if name in self._new}
-            )
+            new = {name: of_board[name] for name in of_board if name in self._new}
+            return with_params(self._earlier[0], new)
         return warn_of_faults(read_board(self._text, self._origin, of_board, self._name, self._path))
 
     def _listed(self, spec: GameSpec) -> list[Board]:
@@ -345,15 +332,11 @@ def is_of_a_listed_board(game: GameFile, name: str) -> bool:
 
 def _has_a_place(name: str, params: Mapping[str, Param]) -> bool:
     """In a game file that has these params, and no parts."""
-    return name in params or (is_dotted(name) and not _is_of_a_part(name))
-
-
-def _is_of_a_part(name: str) -> bool:
-    return name.startswith("parts.")
+    return name in params or (is_dotted(name) and not name.startswith("parts."))
 
 
 def _has(board: Board, name: str) -> bool:
-    if _is_of_a_part(name):
+    if name.startswith("parts."):
         return any(part.name == name.partition(".")[2].rpartition(".")[0] for part in board.parts)
     return name in board.ranges
 
@@ -365,11 +348,6 @@ def _without_rules(given: Iterable[BoardLike]) -> list[Board]:
             message = f"the [rules] of {board.name} are not used, as it was given as a board."
             warnings.warn(f"{message} To play by them, give it as `game=`.", DicesimWarning, stacklevel=5)
     return boards
-
-
-def _check_has_parts(spec: GameSpec, document: Document) -> None:
-    if not spec.parts and document.section("rules") is not None:
-        raise BoardError("the game has no board. Add boards = [1, 2, 3] above its tables, or add [[parts]].")
 
 
 def _check_rules(game: GameFile) -> None:
@@ -402,14 +380,12 @@ def _faults(game: Document, boards: Sequence[Board]) -> Iterator[Fault]:
         yield Fault("different dice", "", line_of(game.text, ("boards",)), problem, fix, fatal=False)
     words = set(words_in(game.tables))
     users = [board for board in boards if board.ranges.keys() & game.header.params.keys()]
-    in_other_units = [
-        each for each in users if Document(each.source, "", {}).header.units != game.header.units
-    ]
+    unlike = [each for each in users if Document(each.source, "", {}).header.units != game.header.units]
     for name in game.header.params:
         if name not in words and not any(name in board.ranges for board in users):
             fix = "Use it in this file, or give it the name of a param of one of the boards."
             yield unused_param(game.text, name, fix)
-        if other := next((board for board in in_other_units if name in board.ranges), None):
+        if other := next((board for board in unlike if name in board.ranges), None):
             line = line_of(game.text, ("params", name))
             problem = f"the param {quoted(name)} goes unconverted to {other.name}, which has other units"
             yield Fault("other units", "", line, problem, "Give the game that board's units.", fatal=False)

@@ -32,15 +32,7 @@ from dicesim.host import match_tables, old_files
 from dicesim.host.code import USUAL_RULES, RulesLike
 from dicesim.host.events import Text
 from dicesim.host.game_file import GameLike, game_on
-from dicesim.host.match_columns import (
-    COLUMNS,
-    OF_A_GAME,
-    OF_A_TURN,
-    RECORDED_TYPES,
-    filled,
-    from_cell,
-    last_rows,
-)
+from dicesim.host.match_columns import OF_A_GAME, OF_A_TURN, filled, from_cell, last_rows, types_of
 from dicesim.host.match_rows import play_chunk
 from dicesim.host.match_summary import MatchCounts, MatchSummary, without_mistakes
 from dicesim.host.record import StoredSetup, view_of
@@ -95,13 +87,9 @@ class Match(BatchResult):
 
     @classmethod
     def empty(cls, settings: MatchSettings) -> Self:
-        boards, names = [each.board for each in settings.boards], settings.recorded
+        boards = [each.board for each in settings.boards]
         kind: type[Self] = view_of(settings.scene).MATCH
-        return kind(
-            {},
-            settings,
-            MatchCounts(settings.seats, boards, settings.certain, None if names is None else list(names)),
-        )
+        return kind({}, settings, MatchCounts(settings.seats, boards, settings.certain, settings.recorded))
 
     @classmethod
     def play(
@@ -117,23 +105,16 @@ class Match(BatchResult):
         setup.check_bots_only()
         with setup.code.blaming():
             certain = dict(instance(setup.code.rules, setup.rules).fixed_measures())
-        timing = check_seconds_per_throw(seconds_per_throw)
-        empty = cls.empty(
-            MatchSettings(
-                asked=BatchSize(count=games),
-                seconds_per_throw=timing,
-                certain=certain,
-                **setup.stored_fields(),
-            )
-        )
+        fields = setup.stored_fields()
+        fields["seconds_per_throw"] = check_seconds_per_throw(seconds_per_throw)
+        empty = cls.empty(MatchSettings(asked=BatchSize(count=games), certain=certain, **fields))
         work, counts = partial(play_chunk, setup.prepared(runner.progress)), empty.counts
         job = Job("Playing", games, setup.games_in_a_chunk, work, setup.physics)
         played = runner.run(replace(job, needed=lambda: 0 if counts.mistake else games), empty, keep_rows)
         if counts.mistake:
             where = f"are in {runner.written}" if runner.written else "are counted"
-            error = RulesError(
-                counts.mistake + f"\nThe {played.games_text()} that ended {where}." * bool(len(played))
-            )
+            kept = f"\nThe {played.games_text()} that ended {where}." if len(played) else ""
+            error = RulesError(counts.mistake + kept)
             error.finished = played if len(played) else None
             raise error
         return played
@@ -149,7 +130,7 @@ class Match(BatchResult):
 
     @property
     def types(self) -> Mapping[str, type]:
-        return _types(self.settings)
+        return types_of(self.settings.recorded or {}, has_throws=bool(self.settings.boards))
 
     @classmethod
     def load(cls, path: PathLike, keep: Keep = "everything") -> Self:
@@ -160,38 +141,27 @@ class Match(BatchResult):
         settings = MatchSettings.from_document(document, settings_path(file.path))
         is_old = document["kind"] != MatchSettings.KIND or document["format"] < MatchSettings.FORMAT
         of_throws = (*OF_A_TURN, *columns.POSE, *columns.SCORE, "foul") if settings.boards else ()
-        of_games = (
-            old_files.old_columns(settings.scene)
-            if is_old
-            else (*OF_A_GAME, "throw")[: None if of_throws else -1]
-        )
-        required, types = (*columns.GAME_TYPES, *of_throws, *of_games), _types(settings)
+        of_games = (*OF_A_GAME, "throw") if of_throws else OF_A_GAME
+        of_games = old_files.old_columns(settings.scene) if is_old else of_games
+        required, recorded = (*columns.GAME_TYPES, *of_throws, *of_games), settings.recorded or {}
+        types = types_of(recorded, has_throws=bool(of_throws))
         if is_old:  # any other name is the user's own
             types = {name: types[name] for name in (*required, *(columns.TYPES if of_throws else ()))}
         places, table = whole(file.blocks(required, types=types))
-        is_intact = file.has_digests and not file.change
+        is_intact, players = file.has_digests and not file.change, len(settings.seats)
         order = np.lexsort([table[name] for name in ("throw", "game") if name in table and name in types])
         places, table = places.rows(order), table if is_intact else rows_of(table, order)
         if not is_intact:
             _check_ranges(places, table, settings)
         if is_old:
-            table = old_files.with_game_columns(
-                places, table, settings.scene, len(settings.seats), settings.rules
-            )
-        table = filled(
-            table,
-            {name: kind for name, kind in (settings.recorded or {}).items() if name not in table},
-            len(order),
-        )
+            table = old_files.with_game_columns(places, table, settings.scene, players, settings.rules)
+        table = filled(table, {name: recorded[name] for name in recorded if name not in table}, len(order))
         if not is_intact:
-            _check_games(places, table, len(settings.seats))
+            _check_games(places, table, players)
             mended = "its scores were changed" * _mend_scores(places, table, settings)
             games, played = len(last_rows(table)), settings.asked.count
-            if (
-                change := file.change
-                or mended
-                or (games != played and f"it has {games:,} games, not {played:,}")
-            ):
+            miscounted = f"it has {games:,} games, not {played:,}" * (games != played)
+            if change := file.change or mended or miscounted:
                 warn_of_change(file.path, change)
                 settings = settings.model_copy(update={"change": change})
         return cls.of(table, settings)
@@ -210,17 +180,11 @@ class Match(BatchResult):
         return [embedded.board for embedded in self.settings.boards]
 
     def description(self) -> list[str]:
-        settings = self.settings
+        settings, code = self.settings, self.settings.code
         hands = ", ".join(seat.kind for seat in settings.seats)
         lines = [f"{self.games_text()} between {hands}{settings.origin('; ')}"]
-        if (settings.title, settings.code.name, settings.code.is_own) != (
-            old_files.USUAL_TITLE,
-            USUAL_RULES,
-            False,
-        ):
-            lines.append(
-                f"The game: {settings.title}" + (settings.code.file and f", with {settings.code.file}")
-            )
+        if settings.title != old_files.USUAL_TITLE or code.name != USUAL_RULES or code.is_own:
+            lines.append(f"The game: {settings.title}" + (code.file and f", with {code.file}"))
         changed = {name: value for board in settings.boards for name, value in board.params.items()}
         if told := [setting_text(*each) for each in changed.items() if each[0] != "rules.name"]:
             lines.append(f"On its boards: {', '.join(told)}")
@@ -285,19 +249,9 @@ class Match(BatchResult):
         }
 
 
-def _types(settings: MatchSettings) -> dict[str, type]:
-    ours = COLUMNS if settings.boards else columns.GAME_TYPES | OF_A_GAME
-    return ours | {name: RECORDED_TYPES[kind] for name, kind in (settings.recorded or {}).items()}
-
-
 def _check_ranges(places: RowPlaces, table: Table, settings: MatchSettings) -> None:
     last, is_throw = len(settings.seats) - 1, table.get("throw", 0) >= 0
-    limits = {
-        "round": (0, 1_000_000),
-        "board": (1, len(settings.boards)),
-        "seat": (0, last),
-        "place": (0, last),
-    }
+    limits = {"round": (0, 10**6), "board": (1, len(settings.boards)), "seat": (0, last), "place": (0, last)}
     for name, (low, high) in limits.items() if settings.boards else ():
         message = f"{name} is out of range. Give one from {low} to {high}."
         places.refuse(((table[name] < low) | (table[name] > high)) & is_throw, message)
@@ -308,21 +262,17 @@ def _check_games(places: RowPlaces, table: Table, players: int) -> None:
     for name, low in (("winner", -1), ("first_turn", 0)):
         is_wrong = (table[name] < low) | (table[name] >= players)
         places.refuse(is_wrong, f"{name} is not one of the players. Give 0 to {players - 1}.")
-    last = last_rows(table)
+    last, has_throws = last_rows(table), "seat" in table and "throw" in table
     for row, count in zip(last.tolist(), np.diff(last, prepend=-1).tolist(), strict=True):
-        numbers = (
-            table["throw"][row - count + 1 : row + 1].tolist() if "seat" in table and "throw" in table else []
-        )
+        numbers = table["throw"][row - count + 1 : row + 1].tolist() if has_throws else []
         if count != max(1, table["throws"][row]) or numbers not in ([], [-1], list(range(count))):
             raise old_files.broken_game(places, table["game"][row])
         try:
             totals = np.array(from_cell(table["totals"][row]))
-            is_whole = (
-                totals.dtype.kind in "if" and totals.shape[1:] == (players,) and np.isfinite(totals).all()
-            )
+            is_whole = totals.dtype.kind in "if" and totals.shape[1:] == (players,)
         except (ValueError, RecursionError):
             is_whole = False
-        if not is_whole:
+        if not (is_whole and np.isfinite(totals).all()):
             raise places.fault(row, "totals does not have each player's total after each round. Restore it.")
 
 

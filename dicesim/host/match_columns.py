@@ -43,7 +43,12 @@ MEASURES = (
     *("rounds", "margin", "comebacks", "first_player_wins", "unfinished"),
     *("lead_changes", "ties", "losses", "top_score", "throws", "rerolls", "knock_offs"),
 )
-RECORDED_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float, "str": str}
+_RECORDED_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float, "str": str}
+
+
+def types_of(recorded: Mapping[str, str], has_throws: bool) -> dict[str, type]:
+    ours = COLUMNS if has_throws else columns.GAME_TYPES | OF_A_GAME
+    return ours | {name: _RECORDED_TYPES[kind] for name, kind in recorded.items()}
 
 
 def outcome(
@@ -95,8 +100,5 @@ def filled(table: Table, recorded: Mapping[str, str], count: int) -> Table:
     whole = {name: table[name] for name in table if name not in recorded}
     for name, kind in recorded.items():
         column = table.get(name, np.full(count, math.nan))
-        if kind == "str":
-            whole[name] = columns.mapped(column, columns.cell_text)
-        else:
-            whole[name] = column.astype(RECORDED_TYPES[kind])
+        whole[name] = columns.mapped(column, columns.cell_text) if kind == "str" else column.astype(kind)
     return whole

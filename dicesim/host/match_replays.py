@@ -35,9 +35,7 @@ def shown_in(
     is_one = names <= {"game", "game_seed"} and (not names or len(set(rows["game"].tolist())) == 1)
     if is_one or not match.boards:
         number = int(rows["game"][0])
-        if record := _repeated(
-            setup_after(match.settings, rules, path), rows_of(table, table["game"] == number)
-        ):
+        if record := _repeated(setup_after(match.settings, rules, path), table, number):
             return Replay(Path(f"game {number} of {path.name}"), rules, record)
         fix = " To see where its dice stopped, add the condition throw>=0." * bool(match.boards)
         raise InputError(f"{path}: game {number} does not come out as it was stored. {_CAUSES}.{fix}")
@@ -46,16 +44,14 @@ def shown_in(
     try:
         setup = setup_after(match.settings, rules, path)
     except InputError as error:
-        setup = None
-        warnings.warn(
-            f"{error} Without that, each die is only shown where it stopped.", DicesimWarning, stacklevel=2
-        )
+        setup, doubt = None, f"{error} Without that, each die is only shown where it stopped."
+        warnings.warn(doubt, DicesimWarning, stacklevel=2)
     return MatchThrows(tuple(match.boards), setup, table, rows_of(rows, rows["throw"] >= 0))
 
 
-def _repeated(setup: Setup, rows: Table) -> GameRecord | None:
-    """The game with these rows, if it comes out the same."""
-    number, events = int(rows["game"][0]), list[Event]()
+def _repeated(setup: Setup, table: Table, number: int) -> GameRecord | None:
+    """That game of the table, if it comes out the same."""
+    rows, events = rows_of(table, table["game"] == number), list[Event]()
     own = replace(setup.for_game(number), seed=int(rows["game_seed"][0]))
     with suppress(GivenUpError):
         events.extend(events_of(own))
@@ -80,7 +76,7 @@ class MatchThrows:
     def produce_clips(self, sink: ClipSink) -> None:
         for number in dict.fromkeys(self.chosen["game"].tolist()):
             rows = rows_of(self.chosen, self.chosen["game"] == number)
-            record = self.setup and _repeated(self.setup, rows_of(self.table, self.table["game"] == number))
+            record = self.setup and _repeated(self.setup, self.table, number)
             if self.setup and not record:
                 doubt = f"game {number} comes out otherwise, so only its rests are shown. {_CAUSES}."
                 warnings.warn(doubt, DicesimWarning, stacklevel=1)
@@ -90,9 +86,8 @@ class MatchThrows:
     def _rests(self, number: int, rows: Table) -> Iterator[Clip]:
         for row, board in enumerate((rows["board"] - 1).tolist()):
             name = f"Throw {rows['throw'][row]} of game {number}"
-            yield replace(
-                stored_rest(self.boards[board], rows_of(rows, slice(row, row + 1)), name), board=board
-            )
+            clip = stored_rest(self.boards[board], rows_of(rows, slice(row, row + 1)), name)
+            yield replace(clip, board=board)
 
 
 def _throws_of(record: GameRecord, number: int, rows: Table) -> Iterator[Clip]:
@@ -100,12 +95,7 @@ def _throws_of(record: GameRecord, number: int, rows: Table) -> Iterator[Clip]:
     thrown = (clip for event in record.events for clip in view.clips(event) if isinstance(event, Thrown))
     for index, clip in enumerate(thrown):
         if index in wanted:
-            during, after = (
-                each._replace(
-                    scoreboard=each.scoreboard._replace(
-                        title=f"Game {number}, {each.scoreboard.title.lower()}"
-                    )
-                )
-                for each in (clip.during, clip.after)
-            )
+            title = f"Game {number}, {clip.during.scoreboard.title.lower()}"
+            during = clip.during._replace(scoreboard=clip.during.scoreboard._replace(title=title))
+            after = clip.after._replace(scoreboard=clip.after.scoreboard._replace(title=title))
             yield replace(clip, during=during, after=after, is_poster=True)

@@ -25,11 +25,9 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
         ("comebacks" * is_a_contest, "Comebacks", summary.comebacks, ".1%"),
         ("knock_offs", "Knock-offs a game", summary.knock_offs, ".2f"),
         ("ties" * (is_a_contest and has_boards), "Ties", summary.ties, ".1%"),
-        *(
-            (name, _title(name), each, ".1%" if isinstance(each, Share) else ".2f")
-            for name, each in recorded.items()
-        ),
     ]
+    for name, each in recorded.items():
+        figures.append((name, match_tables.title(name), each, ".1%" if isinstance(each, Share) else ".2f"))
     headlines = [Headline.of(*each[1:]) for each in figures if each[0] in summary.measures]
     names, shares = zip(*match_tables.seat_wins(summary, seats), strict=True)
     wins = Picture.of(charts.share_bars(names, {"": shares}, "games"), "Who won.")
@@ -38,12 +36,10 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
         note = "By the order in which they threw in the first round."
         sections.append(Section("Throwing first or last", [match_tables.places_table(summary)], note))
     tables = [*match_tables.games_tables(summary), *[match_tables.boards_table(summary)] * has_boards]
-    lengths = (
-        [_histogram(match, "rounds", "Rounds", "How long games lasted.")] if summary.rounds.value else []
-    )
-    sections.append(Section("The course of a game", [*lengths, Stack(tables)]))
+    course = [_histogram(match, "rounds", "Rounds", "How long games lasted.")] if summary.rounds.value else []
+    sections.append(Section("The course of a game", [*course, Stack(tables)]))
     if counted := [name for name, each in recorded.items() if not isinstance(each, Share)]:
-        pictures = [_histogram(match, name, _title(name), "") for name in counted]
+        pictures = [_histogram(match, name, match_tables.title(name), "") for name in counted]
         sections.append(Section("What the rules record", pictures))
     if summary.scores_by_round:
         sections.append(_scores_section(match, summary))
@@ -56,10 +52,6 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
     return Page(match.settings.game, match.description(), headlines, sections, summary.warnings)
 
 
-def _title(name: str) -> str:
-    return name.replace("_", " ").capitalize()
-
-
 def _histogram(match: Match, measure: str, name: str, caption: str) -> Picture:
     chart = charts.histogram({"": match.counts.measures[measure]}, name, "games")
     return Picture.of(chart, caption or f"{name}, game by game.")
@@ -67,14 +59,11 @@ def _histogram(match: Match, measure: str, name: str, caption: str) -> Picture:
 
 def _scores_section(match: Match, summary: MatchSummary) -> Section:
     rounds, places = match_tables.common_rounds(summary), match_tables.PLACES[: len(match.settings.seats)]
-    totals = {
-        f"Finished {name}": [each.totals[place] for each in rounds] for place, name in enumerate(places)
-    }
+    totals = {f"Finished {name}": [each.totals[n] for each in rounds] for n, name in enumerate(places)}
     target = target if isinstance(target := getattr(match.settings.rules, "target", None), int) else None
     chart = trends([each.round for each in rounds], totals, "Round", "Mean total", target)
-    exhibits = [
-        Picture.of(chart, "Totals after each round, in the games that had it. Bands are 95% intervals.")
-    ]
+    caption = "Totals after each round, in the games that had it. Bands are 95% intervals."
+    exhibits = [Picture.of(chart, caption)]
     if match_tables.is_a_contest(summary):
         exhibits.append(_histogram(match, "margin", "Winning margin", "How close games were."))
     return Section("Scores by round", [*exhibits, match_tables.rounds_table(summary)])

@@ -73,9 +73,8 @@ def _game_cells(game: Game, players: Sequence[int]) -> dict[str, Any]:
     if players[0]:  # they have changed seats
         totals = [[*each[seats[0] :], *each[: seats[0]]] for each in totals]
         orders = [[players[seat] for seat in order] for order in orders]
-    cells = outcome(
-        totals, orders, None if game.winners is None else sorted(players[s] for s in game.winners)
-    )
+    winners = None if game.winners is None else sorted(players[seat] for seat in game.winners)
+    cells = outcome(totals, orders, winners)
     cells |= {"first_turn": players[game.first or 0], "throws": len(game.throws), "given_up": game.given_up}
     if game.mistake:
         return cells | {MISTAKE: str(game.mistake)}

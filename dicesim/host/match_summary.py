@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ from dicesim.tables.columns import Table, rows_of
 # A few games may be given up by bad luck. More than this share are the fault of the game.
 _MOST_UNFINISHED = 0.1
 _MOST_WORDS = 20
+_OWN_FIELDS = ("rounds", "rerolls", "knock_offs", "comebacks", "margin", "lead_changes", "throws")
+_Names = Collection[str] | None  # of the recorded measures. None until a match is played
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class MatchSummary:
     scores_by_round: list[RoundScores]
 
 
-def games_in(table: Table, players: int, recorded: Sequence[str] | None = None) -> Table:
+def games_in(table: Table, players: int, recorded: _Names = None) -> Table:
     """One row for each game, with its measures. By default, any column that is not ours was recorded."""
     last = last_rows(table)
     game, first = rows_of(table, last), np.append(0, last[:-1] + 1)
@@ -156,9 +159,8 @@ def limits_of(measures: Measures, certain: Mapping[str, int], boards: Sequence[B
     if "rounds" in found and not found["rounds"].is_fixed and measures["rounds"].all():
         found["rounds"] = COUNT._replace(least=1)
     if "rounds" in certain and not found["lead_changes"].is_fixed:
-        found["lead_changes"] = COUNT._replace(
-            most=max(certain["rounds"] - 1, measures["lead_changes"].max())
-        )
+        most = max(certain["rounds"] - 1, measures["lead_changes"].max())
+        found["lead_changes"] = COUNT._replace(most=most)
     return found
 
 
@@ -187,11 +189,7 @@ class MatchCounts:
     """Taken a table of whole games at a time, so that no row need be kept."""
 
     def __init__(
-        self,
-        seats: Sequence[Seat],
-        boards: Sequence[Board],
-        certain: Mapping[str, int],
-        recorded: Sequence[str] | None,
+        self, seats: Sequence[Seat], boards: Sequence[Board], certain: Mapping[str, int], recorded: _Names
     ) -> None:
         self._hands, self._boards, self._certain = [seat.kind for seat in seats], boards, certain
         self._recorded, self._tables = recorded, list[Table]()
@@ -199,12 +197,9 @@ class MatchCounts:
         self._stages = [(number,) for number in range(1, len(boards) + 1)]
         self._throws = {numbers: ThrowCounts() for numbers in (*self._stages, *self._distinct)}
         # For each round: how often all the players together scored so much, then each place had such a total.
-        self._rounds: dict[int, list[Counter[float]]] = defaultdict(self._no_counts)
+        self._rounds = defaultdict[int, defaultdict[int, Counter[float]]](partial(defaultdict, Counter))
         self.reason = self.mistake = ""
         self.names: dict[str, None] = {}  # of the recorded measures
-
-    def _no_counts(self) -> list[Counter[float]]:
-        return [Counter() for _ in range(1 + len(self._hands))]
 
     def add(self, table: Table) -> None:
         if MISTAKE in table:
@@ -225,8 +220,8 @@ class MatchCounts:
         finish = sorted(range(len(self._hands)), key=lambda seat: (seat != winner, -totals[-1][seat]))
         for number, after in enumerate(totals[1:], start=1):
             values = sum(after) - sum(totals[number - 1]), *(after[seat] for seat in finish)
-            for counts, value in zip(self._rounds[number], values, strict=True):
-                counts[value if value % 1 == 0 else float(f"{value:.3g}")] += 1  # so that they stay few
+            for index, value in enumerate(values):  # fractions are rounded, so that they stay few
+                self._rounds[number][index][value if value % 1 == 0 else float(f"{value:.3g}")] += 1
 
     def __len__(self) -> int:
         return sum(len(table["winner"]) for table in self._tables)
@@ -247,9 +242,7 @@ class MatchCounts:
     def measures(self) -> Measures:
         found = dict(measures_in(self.games))
         if not (self._boards or found["rounds"].any()):  # an old file did not keep them
-            found = {
-                name: found[name] for name in found if name not in ("rounds", "comebacks", "lead_changes")
-            }
+            del found["rounds"], found["comebacks"], found["lead_changes"]
         return {name: found[name] for name in sorted(found, key=lambda name: name * (name in self.names))}
 
     @property
@@ -268,15 +261,12 @@ class MatchCounts:
     def warnings(self) -> list[str]:
         found, count = [], len(self)
         if self.games["unfinished"].any():
-            found.append(
-                f"{unfinished_text(self.games, self.reason)}. The figures count them as they then stood."
-            )
+            given_up = unfinished_text(self.games, self.reason)
+            found.append(f"{given_up}. The figures count them as they then stood.")
         for name, samples in self.measures.items():
             if len(samples) < count:
-                fix = "To count the others too, record it in `start`."
-                found.append(
-                    f"{quoted(name)} is of the {len(samples):,} games in {count:,} that recorded it. {fix}"
-                )
+                doubt = f"{quoted(name)} is of the {len(samples):,} games in {count:,} that recorded it."
+                found.append(f"{doubt} To count the others too, record it in `start`.")
         return found
 
     def summary(self, seconds_per_throw: float) -> MatchSummary:
@@ -284,19 +274,20 @@ class MatchCounts:
         measures = {
             name: stats.estimate(each, limits[name]) for name, each in self.measures.items() if len(each)
         }
-        none, rounds = Estimate(0, 0, 0), games["rounds"]
+        none, rounds, unseen = Estimate(0, 0, 0), games["rounds"], limits["top_score"].unseen
 
         def share(chosen: NDArray[Any]) -> Share:
             return stats.share(int(chosen.sum()), len(self))
 
         def points(samples: NDArray[Any]) -> Estimate:
-            return stats.estimate(samples, _limits(samples, limits["top_score"].unseen))
+            return stats.estimate(samples, _limits(samples, unseen))
 
         def words(name: str) -> dict[str, Share]:
             return {word: share(games[name] == word) for word in self.words(name)}
 
         uses = {numbers: self._board_use(numbers) for numbers in self._throws}
         distinct, throws = [uses[numbers] for numbers in self._distinct], measures.get("throws", none)
+        of_throws = [each for use in distinct if use.throws for each in use.throws.warnings]
         gap = games["_points_0"] - games[f"_points_{seats[-1]}"]
         return MatchSummary(
             games=len(self),
@@ -314,30 +305,16 @@ class MatchCounts:
                 FirstRoundPlace(points(games[f"_points_{place}"]), share(games[f"_wins_{place}"]))
                 for place in seats
             ],
-            first_less_last=stats.estimate(
-                gap, _limits(gap, limits["top_score"].unseen)._replace(least=-math.inf)
-            ),
+            first_less_last=stats.estimate(gap, _limits(gap, unseen)._replace(least=-math.inf)),
             median_rounds=float(np.median(rounds)),
             games_by_rounds=dict(sorted(Counter(rounds.tolist()).items())),
             boards=[uses[numbers] for numbers in self._stages],
             distinct_boards=distinct,
-            warnings=self.warnings()
-            + [each for use in distinct if use.throws for each in use.throws.warnings],
+            warnings=self.warnings() + of_throws,
             minutes=throws.times(seconds_per_throw / 60),
             seconds_per_throw=seconds_per_throw,
-            scores_by_round=self._scores_by_round(limits["top_score"].unseen),
-            **{
-                name: measures.get(name, none)
-                for name in (
-                    "rounds",
-                    "rerolls",
-                    "knock_offs",
-                    "comebacks",
-                    "margin",
-                    "lead_changes",
-                    "throws",
-                )
-            },
+            scores_by_round=self._scores_by_round(unseen),
+            **{name: measures.get(name, none) for name in _OWN_FIELDS},
         )
 
     def _scores_by_round(self, unseen: float) -> list[RoundScores]:
@@ -347,7 +324,8 @@ class MatchCounts:
 
         return [
             RoundScores(number, points.total(), mean(points).times(1 / len(totals)), list(map(mean, totals)))
-            for number, (points, *totals) in sorted(self._rounds.items())
+            for number, counts in sorted(self._rounds.items())
+            for points, *totals in [counts.values()]
         ]
 
     def _board_use(self, numbers: tuple[int, ...]) -> BoardUse:

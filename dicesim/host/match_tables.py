@@ -17,15 +17,12 @@ PLACES = ("first", "second", "third", "fourth", "fifth", "sixth")
 def seat_wins(summary: MatchSummary, seats: Sequence[Seat]) -> list[tuple[str, Share]]:
     names = [f"{number}: {seat.label}" for number, seat in enumerate(seats)]
     wins = list(zip(names, summary.wins, strict=True))
-    if is_a_contest(summary):
-        wins.append(("tie", summary.ties))
-    elif len(seats) > 1:
+    if len(seats) > 1 and not is_a_contest(summary):
         wins = [("won together", summary.ties)]
-    return wins + [
-        each
-        for each in (("lost by all", summary.losses), ("unfinished", summary.unfinished))
-        if each[1].value
-    ]
+    elif len(seats) > 1 and (summary.boards or summary.ties.value):
+        wins.append(("tie", summary.ties))
+    others = {"lost by all": summary.losses, "unfinished": summary.unfinished}
+    return wins + [(name, share) for name, share in others.items() if share.value]
 
 
 def is_a_contest(summary: MatchSummary) -> bool:
@@ -72,14 +69,12 @@ def games_tables(summary: MatchSummary) -> list[TextTable]:
         ("margin" * is_contest, "won by the first player", figure(measures["first_player_wins"])),
         *((name, name.replace("_", " "), figure(each)) for name, each in recorded_in(summary).items()),
     ]
-    words = (
-        shares_table(name.replace("_", " ").capitalize(), each.items())
-        for name, each in summary.words.items()
-    )
-    return [
-        TextTable(("In a game", "Mean or share"), [row[1:] for row in rows if row[0] in measures]),
-        *words,
-    ]
+    numbers = TextTable(("In a game", "Mean or share"), [row[1:] for row in rows if row[0] in measures])
+    return [numbers, *(shares_table(title(name), each.items()) for name, each in summary.words.items())]
+
+
+def title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def common_rounds(summary: MatchSummary) -> list[RoundScores]:
@@ -88,27 +83,18 @@ def common_rounds(summary: MatchSummary) -> list[RoundScores]:
 
 
 def rounds_table(summary: MatchSummary) -> TextTable:
-    rounds = common_rounds(summary)
-    rows = [
-        (
-            str(each.round),
-            str(each.games),
-            *(estimate.formatted(".1f") for estimate in (each.points, each.totals[0], each.totals[-1])),
-        )
-        for each in rounds[:: math.ceil(len(rounds) / _MOST_ROUNDS) or 1]
-    ]
+    rounds, rows = common_rounds(summary), []
+    for each in rounds[:: math.ceil(len(rounds) / _MOST_ROUNDS) or 1]:
+        means = (estimate.formatted(".1f") for estimate in (each.points, each.totals[0], each.totals[-1]))
+        rows.append((str(each.round), str(each.games), *means))
     return TextTable(("Round", "Games", "Points a player", "The winner's total", "The loser's total"), rows)
 
 
 def boards_table(summary: MatchSummary) -> TextTable:
-    rows = [
-        (
-            f"{use.number}: {use.name}",
-            use.played.formatted(".1%"),
-            use.throws.mean_points.formatted() if use.throws else "",
-        )
-        for use in summary.distinct_boards
-    ]
+    rows = []
+    for use in summary.distinct_boards:
+        points = use.throws.mean_points.formatted() if use.throws else ""
+        rows.append((f"{use.number}: {use.name}", use.played.formatted(".1%"), points))
     return TextTable(("Board", "Played in", "Points a throw"), rows)
 
 
@@ -120,13 +106,8 @@ def summary_blocks(summary: MatchSummary, seats: Sequence[Seat], group_zones: bo
         rounds_table(summary),
         boards_table(summary),
     ]
-    zones = (
-        zones_text(use.throws, group_zones, f"Zone of board {use.number}")
-        for use in summary.distinct_boards
-        if use.throws
-    )
-    return [
-        *(table_text(table) for table in shown if table.rows),
-        *zones,
-        "Figures in brackets are 95% intervals.",
-    ]
+    blocks = [table_text(table) for table in shown if table.rows]
+    for use in summary.distinct_boards:
+        if use.throws:
+            blocks.append(zones_text(use.throws, group_zones, f"Zone of board {use.number}"))
+    return [*blocks, "Figures in brackets are 95% intervals."]

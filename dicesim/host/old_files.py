@@ -79,26 +79,18 @@ def _dice_attack_events(old: Document, rules: Document) -> Iterator[Document]:
     totals, order, left, extra = [0] * len(names), list(range(len(names))), [0] * len(names), False
 
     def scores() -> list[int]:
-        return [
-            total + sum(points[die] for die in points if die[0] == seat) for seat, total in enumerate(totals)
-        ]
+        return [each + sum(points[die] for die in points if die[0] == n) for n, each in enumerate(totals)]
 
     def score() -> Document:
         aim = f"Playing to {rules['target']:,}" if rules["target"] and not extra else "The highest total wins"
         lists = {"totals": totals, "scores": scores(), "order": order, "dice_left": list(left)}
-        return {
-            "event": "score",
-            **lists,
-            "notes": [aim],
-            "milestones": list(filter(None, [rules["target"]])),
-        }
+        return {"event": "score", **lists, "notes": [aim], "milestones": [*filter(None, [rules["target"]])]}
 
     def settle(rests: list[Document]) -> None:
         for rest in rests:
             value = rest["face"] if rest.get("face_value") is None else rest["face_value"]
-            points[rest["seat"], rest["die"]] = (value * rest["multiplier"] + rest.get("bonus", 0)) * (
-                not rest["foul"]
-            )
+            worth = value * rest["multiplier"] + rest.get("bonus", 0)
+            points[rest["seat"], rest["die"]] = 0 if rest["foul"] else worth
 
     def answer(seat: int, word: str) -> Document:
         return {"event": "answer", "seat": seat, "question": "Throw it again?", "answer": word}
@@ -110,15 +102,11 @@ def _dice_attack_events(old: Document, rules: Document) -> Iterator[Document]:
                 left = [rules["dice"] * (not extra or total == max(totals)) for total in totals]
                 yield from (event, score())
                 if extra:
-                    yield {
-                        "event": "say",
-                        "text": "The leaders are level, so they alone play an extra round.",
-                    }
+                    text = "The leaders are level, so they alone play an extra round."
+                    yield {"event": "say", "text": text}
             case "order":
-                order, left = (
-                    event["order"],
-                    [rules["dice"] * (seat in event["order"]) for seat in range(len(names))],
-                )
+                order = event["order"]
+                left = [rules["dice"] * (seat in order) for seat in range(len(names))]
                 yield score()
                 yield {"event": "say", "text": f"The order is {', '.join(names[seat] for seat in order)}."}
             case "throw":
@@ -145,10 +133,8 @@ def _dice_attack_events(old: Document, rules: Document) -> Iterator[Document]:
 
 
 def _of_diceland(old: Document) -> Document:
-    steps, field = (
-        old.get("events", []),
-        old.get("battlefield") or old.get("scenario") or {"name": "", "map": []},
-    )
+    steps = old.get("events", [])
+    field = old.get("battlefield") or old.get("scenario") or {"name": "", "map": []}
     is_thrown = old.get("dice") == "physics" or any(step.get("handfuls") for step in steps)
     engine = old.get("engine", "pybullet" if is_thrown else None)
     rules = {"tiles": old.get("tiles", 18), "map": "\n".join(field["map"]), "map_name": field["name"]}
@@ -175,10 +161,8 @@ def _diceland_events(step: Document) -> Iterator[Document]:
     if step.get("handfuls"):
         yield from ({"event": "roll", **handful} for handful in step["handfuls"])
     elif verb in ("armies", "roll"):
-        rolls = words if verb == "armies" else ["".join(words)]
-        yield from (
-            {"event": "roll", "seat": None, "faces": list(map(int, each)), "paths": []} for each in rolls
-        )
+        for faces in words if verb == "armies" else ["".join(words)]:
+            yield {"event": "roll", "seat": None, "faces": list(map(int, faces)), "paths": []}
     else:
         yield {"event": "answer", "seat": None, "question": "", "answer": step["action"]}
 
@@ -198,15 +182,11 @@ def with_game_columns(places: RowPlaces, table: Table, scene: str, players: int,
         rows = (slice(row - count + 1, row + 1) for row, count in zip(last, counts, strict=True))
         games = [_dice_attack_game(places, columns.rows_of(table, each), players, rules) for each in rows]
     types = {name: OF_A_GAME.get(name, bool) for name in games[0]}
-    added = columns.rows_of(
-        columns.from_rows(types, [tuple(game.values()) for game in games]),
-        np.repeat(np.arange(len(last)), counts),
-    )
+    added = columns.from_rows(types, [tuple(game.values()) for game in games])
+    added = columns.rows_of(added, np.repeat(np.arange(len(last)), counts))
     added["totals"][np.diff(table["game"], append=-1) == 0] = ""
-    kept = old_columns(scene)
-    return {
-        f"given_{name}" if name in added and name not in kept else name: table[name] for name in table
-    } | added
+    taken = added.keys() - old_columns(scene)
+    return {f"given_{name}" if name in taken else name: table[name] for name in table} | added
 
 
 def _diceland_game(places: RowPlaces, table: Table, row: int) -> Document:
@@ -229,22 +209,16 @@ def _dice_attack_game(places: RowPlaces, game: Table, players: int, rules: RuleV
             playing = [seat for seat in everyone if totals[-1][seat] == max(totals[-1])]
         if winners or (rows & ~game["is_reroll"]).sum() != rules.dice * len(playing):
             raise broken_game(places, game["game"][0])
-        totals.append(
-            (totals[-1] + np.bincount(game["seat"][rows], game["tallied"][rows], players))
-            .astype(int)
-            .tolist()
-        )
+        gains = np.bincount(game["seat"][rows], game["tallied"][rows], players).astype(int)
+        totals.append((totals[-1] + gains).tolist())
         orders.append(playing)
         if is_extra or number == rules.rounds or (rules.target and max(totals[-1]) >= rules.target):
-            leaders = [
-                seat for seat in playing if totals[-1][seat] == max(totals[-1][each] for each in playing)
-            ]
+            best = max(totals[-1][seat] for seat in playing)
+            leaders = [seat for seat in playing if totals[-1][seat] == best]
             winners, is_extra = (leaders, is_extra) if is_extra or len(leaders) == 1 else (None, True)
     bests = list(map(max, totals))
-    is_given_up = rules.target and (
-        totals[-21:] == totals[-1:] * 21 or len(bests) - bests.index(max(bests)) > 100
-    )
-    if not (winners or is_given_up):
+    is_stalled = totals[-21:] == totals[-1:] * 21 or len(bests) - bests.index(max(bests)) > 100
+    if not (winners or (rules.target and is_stalled)):
         raise broken_game(places, game["game"][0])
     return outcome(totals, orders, winners) | {
         "rounds": rules.rounds or len(totals) - 1,

@@ -43,17 +43,15 @@ class Players:
         self.setup, self.table, self._watchdog, self._progress = setup, table, watchdog, progress
         self._ask_person, self._is_checked = ask_person, bool(setup.code.file or setup.code.given)
         self.rules: Any = None
-        self.held, self.is_deciding = 0, False  # the number of the die that is being thrown
+        self.held = 0  # the number of the die that is being thrown
         self._bots: list[Bot | None] = []
         self._hands: dict[tuple[int, Board], Hand] = {}
         self._aims: dict[tuple[int, Board], Aim] = {}
         self._randoms: dict[int, Random] = {}
 
     def sit_down(self, rules: Any) -> None:
-        self.rules, self._bots = (
-            rules,
-            [bot() if bot else None for bot in map(self.setup.bot_of, self.setup.seats)],
-        )
+        self.rules = rules
+        self._bots = [bot() if bot else None for bot in map(self.setup.bot_of, self.setup.seats)]
 
     def aim(self, turn: Turn) -> Aim:
         if (bot := self._bots[turn.player]) is None:
@@ -82,9 +80,9 @@ class Players:
     def looking(self, method: Callable[..., Any], *arguments: object, seconds: int = BOT_SECONDS) -> Any:
         """What a method returns that may look at the table, and not act on it."""
         self._watchdog.allow(0 if method.__module__.startswith("dicesim.") else seconds)
-        self.is_deciding = True
+        self.table._is_shown = True
         result = method(*arguments)
-        self.is_deciding = False
+        self.table._is_shown = False
         self._watchdog.allow(RULES_SECONDS)
         return result
 
@@ -136,18 +134,11 @@ class Players:
         """Every aim meets the same errors, which makes them easier to tell apart."""
         aims = [] if isinstance(aims, Aim) else list(aims)
         if not (isinstance(n, int) and 1 <= n * len(aims) <= _MOST_TRIALS):
-            raise MisuseError(
-                f"give trials a list of aims and a count, for 1 to {_MOST_TRIALS:,} throws in all."
-            )
+            raise MisuseError(f"give trials a list of aims and a count, for 1 to {_MOST_TRIALS:,} throws.")
         board, hand, lying = self.table.board, self.hand_of(seat), self.table.dice
         randoms = list(islice(throw_randoms(self.random_of(seat).getrandbits(62)), n))
-        cleared, rests = (
-            [self.clear_of(self._checked(aim), lying) for aim in aims],
-            [die.rest for die in lying],
-        )
-        requests = [
-            TossRequest(board, HandThrow(aim, hand, each), rests) for aim in cleared for each in randoms
-        ]
+        aims, rests = [self.clear_of(self._checked(aim), lying) for aim in aims], [die.rest for die in lying]
+        requests = [TossRequest(board, HandThrow(aim, hand, each), rests) for aim in aims for each in randoms]
         ids, names, found = [*ids_of(lying), (seat, self.held)], self.table.names, []
         with self._watchdog.paused():
             for reply in make_tosses(Physics(defaults.ENGINE, FAST).world(board), requests, record=False):

@@ -1,30 +1,25 @@
-"""A saved game, and what it and a match both store of how the game was set up."""
+"""A saved game and its file, and what it and a match both store of how the game was set up."""
 
+import os
+import re
+import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    PlainSerializer,
-    PlainValidator,
-    StrictBool,
-    StrictFloat,
-    StrictInt,
-    TypeAdapter,
-    model_validator,
-)
+import platformdirs
+from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, TypeAdapter, model_validator
 
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.documents import parse_document
 from dicesim.core.errors import InputError, printable
-from dicesim.core.files import PathLike, read_text
-from dicesim.core.output_files import check_output, write_text
+from dicesim.core.files import PathLike, file_stamp, is_file, read_text
+from dicesim.core.output_files import check_output, numbered_names, write_text, writing
 from dicesim.core.stored import Stored, StoredDocument, Word
 from dicesim.host.code import SCENES, Code, RulesLike, named, plain_name
 from dicesim.host.events import Event, GameOver, Number, OfDie, RolledOff, Score, Tallied, Text, Thrown
-from dicesim.host.old_files import upgraded
+from dicesim.host.old_files import OLD_GAME_KINDS, upgraded
 from dicesim.host.rule_values import RuleValues
 from dicesim.host.rules import MAX_BOARDS, MAX_PLAYERS
 from dicesim.host.seats import Seat
@@ -32,13 +27,13 @@ from dicesim.physics import Engine
 
 _MAX_BYTES = 200_000_000
 _Lines = Annotated[str, AfterValidator(lambda text: "\n".join(map(printable, text.split("\n"))))]
-_Plain = StrictBool | StrictInt | StrictFloat | _Lines | None
+_Plain = bool | int | float | _Lines | None
 
 
 def _rule_values(given: object) -> RuleValues:
     if isinstance(given, RuleValues):
         return given
-    return RuleValues(**TypeAdapter(dict[str, _Plain | list[_Plain]]).validate_python(given))
+    return RuleValues(**TypeAdapter(dict[str, _Plain | list[_Plain]]).validate_python(given, strict=True))
 
 
 StoredRules = Annotated[RuleValues, PlainValidator(_rule_values), PlainSerializer(RuleValues.as_json)]
@@ -114,20 +109,20 @@ class GameRecord(StoredSetup):
 
     @property
     def is_finished(self) -> bool:
-        return bool(self._ends)
+        return self._end is not None
 
     @property
     def winners(self) -> list[int]:
         """Seats, from 0: several after a tie, and none if all lost or the game was left unfinished."""
-        return self._ends[0].winners if self._ends else []
+        return self._end.winners if self._end else []
 
     @property
     def recorded(self) -> dict[str, Any]:
-        return self._ends[0].recorded if self._ends else {}
+        return self._end.recorded if self._end else {}
 
     @property
-    def _ends(self) -> list[GameOver]:
-        return [event for event in self.events if isinstance(event, GameOver)]
+    def _end(self) -> GameOver | None:
+        return next((event for event in self.events if isinstance(event, GameOver)), None)
 
     def json_summary(self) -> dict[str, Any]:
         """What `play --json` prints."""
@@ -140,9 +135,7 @@ class GameRecord(StoredSetup):
             "rules": self.rules.as_json(),
             "totals": self.totals,
             "winners": self.winners,
-            "rounds": [
-                each.model_dump(include={"round", "board", "scores", "totals"}) for each in self.rounds
-            ],
+            "rounds": [each.model_dump(exclude={"event", "dice"}) for each in self.rounds],
             "recorded": self.recorded,
         }
 
@@ -161,9 +154,7 @@ class GameRecord(StoredSetup):
             lists = (getattr(event, name, None) for name in ("totals", "scores", "dice_left"))
             if any(each is not None and len(each) != count for each in lists):
                 raise ValueError("a score does not have one number for each seat")
-            if isinstance(event, Thrown | RolledOff) and all(
-                path.id != event.rest.id for path in event.paths
-            ):
+            if isinstance(event, Thrown | RolledOff) and event.rest.id not in (p.id for p in event.paths):
                 raise ValueError("a thrown die has no path")
         return self
 
@@ -188,3 +179,58 @@ def load_game(path: PathLike) -> GameRecord:
     document = upgraded(document, path, GameRecord.KIND)
     record: GameRecord = view_of(document.get("scene")).RECORD.from_document(document, path)
     return record
+
+
+# Our files begin with their kind, so there is no need to read megabytes of each.
+_KIND, _START = re.compile(rb'\s*\{\s*"kind"\s*:\s*"([^"]*)"'), 200
+
+
+def saves_folder() -> Path:
+    return Path(os.environ.get("DICESIM_SAVES") or platformdirs.user_data_path("dicesim") / "games")
+
+
+class SaveFile:
+    """Where one game is saved, again and again. It replaces no file that anything else has written since.
+
+    With `replaces`, the file at `path` as it is now may be replaced. With no `path`, the game goes to the
+    folder of saved games, under `title` and the time.
+    """
+
+    def __init__(self, title: str, path: Path | None = None, replaces: bool = False) -> None:
+        self._title, self._path = title, path
+        self._stamp = file_stamp(path) if path and replaces else ()
+
+    def write(self, game: GameRecord) -> Path:
+        """If its own file is taken or cannot be written, it goes to the folder of saved games."""
+        if self._path:
+            with suppress(InputError):
+                is_ours = bool(self._stamp) and file_stamp(self._path) == self._stamp
+                return self._write(game, self._path, is_ours)
+        words = "-".join(re.findall(r"[^\W_]+", self._title.lower()))[:40]
+        first = saves_folder() / f"{words or 'game'}-{time.strftime('%Y-%m-%d-%H%M')}.json"
+        with writing(first):
+            first.parent.mkdir(parents=True, exist_ok=True)
+        return self._write(game, next(name for name in numbered_names(first) if not is_file(name)), False)
+
+    def _write(self, game: GameRecord, path: Path, is_ours: bool) -> Path:
+        game.save(path, overwrite=is_ours)
+        self._path, self._stamp = path, file_stamp(path)
+        return path
+
+
+def saved_game_files() -> list[Path]:
+    """In the folder of saved games and the current one, with the latest first."""
+    changed: dict[Path, float] = {}
+    for folder in (saves_folder(), Path()):
+        with suppress(OSError):
+            for path in folder.resolve().glob("*.json"):
+                with suppress(OSError):
+                    if path.is_file() and _kind_of(path) in (GameRecord.KIND, *OLD_GAME_KINDS):
+                        changed[path] = path.stat().st_mtime
+    return sorted(changed, key=lambda path: -changed[path])
+
+
+def _kind_of(path: Path) -> str:
+    with path.open("rb") as file:
+        found = _KIND.match(file.read(_START))
+    return found[1].decode(errors="replace") if found else ""

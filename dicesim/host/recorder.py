@@ -64,10 +64,9 @@ class Recorder:
         return event
 
     def strayed(self) -> StrayedError:
-        fault = (
-            f"the game cannot be taken up, as its event {self._count - len(self._past) + 1} does not follow"
-        )
-        return StrayedError(f"{fault} from the rules. They may have changed, or may not replay the same.")
+        fault = f"its event {self._count - len(self._past) + 1} does not follow from the rules"
+        causes = "They may have changed, or may not replay the same."
+        return StrayedError(f"the game cannot be taken up, as {fault}. {causes}")
 
     def tell(self, event: Event) -> None:
         """Unless the saved game has it already."""
@@ -119,9 +118,8 @@ def rests_of(dice: Sequence[Die]) -> list[StoredRest]:
 
 
 def paths_of(dice: Sequence[Die], tracks: Sequence[Track]) -> list[DiePath]:
-    return [
-        DiePath.along(each, seat=die.owner, die=die.number) for die, each in zip(dice, tracks, strict=True)
-    ]
+    pairs = zip(dice, tracks, strict=True)
+    return [DiePath.along(track, seat=die.owner, die=die.number) for die, track in pairs]
 
 
 def release_of(aim: Aim, launch: Any) -> events.Release:

@@ -57,11 +57,10 @@ def rules_faults(game: GameFile, progress: Progress) -> Iterator[Fault]:
                 unfinished.append(first.error)
                 break
             recorded += first.recorded
-            if other := next(
-                (each for each in (_traced(setup), apart.result()) if each.events != first.events), None
-            ):
-                yield _parting(first, other, setup)
-                return
+            for other in (_traced(setup), apart.result()):
+                if other.events != first.events:
+                    yield _parting(first, other, setup)
+                    return
     if unfinished:
         yield Fault("endless", "", None, str(unfinished[0]).rstrip("."), "See that it reaches table.end().")
     for key in () if unfinished else game.goals.of_games():
@@ -72,13 +71,10 @@ def rules_faults(game: GameFile, progress: Progress) -> Iterator[Fault]:
 
 def _parting(first: _Playing, other: _Playing, setup: Setup) -> Fault:
     """The last line that both ran alike is the one that made them differ."""
-    same = next(
-        (n for n, pair in enumerate(zip(first.lines, other.lines, strict=False)) if pair[0] != pair[1]), 0
-    )
-    line = first.lines[same - 1][0] if same else None
-    problem = (
-        f"the game with seed {setup.seed} was played twice, and the two {'part here' if line else 'differ'}"
-    )
+    pairs = enumerate(zip(first.lines, other.lines, strict=False))
+    same = next((number for number, (one, two) in pairs if one != two), 0)
+    line, how = (first.lines[same - 1][0], "part here") if same else (None, "differ")
+    problem = f"the game with seed {setup.seed} was played twice, and the two {how}"
     return Fault("does not replay", "", line, problem, _FIX)
 
 
@@ -116,8 +112,6 @@ def _plain(value: Any, depth: int = 3) -> Any:
     if isinstance(value, Table):
         return _plain([value.totals, value.recorded], depth)
     if depth and isinstance(value, list | tuple | dict):
-        return [
-            _plain(each, depth - 1)
-            for each in [*(value.values() if isinstance(value, dict) else value)][-20:]
-        ]
+        items = list(value.values() if isinstance(value, dict) else value)
+        return [_plain(each, depth - 1) for each in items[-20:]]
     return _plain(vars(value), depth) if isinstance(value, Rules | Bot) else None

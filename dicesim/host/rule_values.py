@@ -19,21 +19,20 @@ class RuleValues(SimpleNamespace):
     """An attribute for each rule. It needs none of the game's code."""
 
     def __init__(self, /, **values: Any) -> None:
-        super().__init__(**{name: _frozen(value) for name, value in values.items()})
+        frozen = {name: tuple(each) for name, each in values.items() if isinstance(each, list)}
+        super().__init__(**values | frozen)
 
     def as_json(self) -> dict[str, Any]:
         return {name: list(each) if isinstance(each, tuple) else each for name, each in vars(self).items()}
 
     def differences(self, usual: "RuleValues") -> str:
         """Such as "dice 4, target 120"."""
-        changed = (each for each in self.as_json().items() if each not in usual.as_json().items())
-        return printable(
-            ", ".join(
-                f"{name} {str(value).lower() if isinstance(value, bool) else value}"
-                for name, value in changed
-                if value is not None and "\n" not in str(value)
-            )
+        changed = (
+            f"{name} {str(value).lower() if isinstance(value, bool) else value}"
+            for name, value in self.as_json().items()
+            if (name, value) not in usual.as_json().items() and value is not None and "\n" not in str(value)
         )
+        return printable(", ".join(changed))
 
 
 def rule_types(rules: type[Rules]) -> dict[str, Any]:
@@ -56,11 +55,8 @@ def read_values(rules: type[Rules], table: Mapping[str, Any], params: Mapping[st
         if (name := names.get(folded_key(typed))) is None:
             if folded_key(typed) == "name":
                 continue
-            fix = (
-                advice_for(typed, types)
-                if types
-                else f"Annotate it in {rules.__name__}, as in dice: int = 3."
-            )
+            annotate = f"Annotate it in {rules.__name__}, as in dice: int = 3."
+            fix = advice_for(typed, types) if types else annotate
             raise BoardError(f"there is no such key. {fix}", "rules", typed)
         if name in given:
             raise BoardError("it is given twice. Remove one.", "rules", typed)
@@ -89,11 +85,8 @@ def instance(rules: type[Rules], values: RuleValues) -> Any:
     """For one game. Hundreds are played at once, so it shares no list, dict or set with its class."""
     made = rules.__new__(rules)
     shared = {name: value for base in rules.__mro__[-2::-1] for name, value in vars(base).items()}
-    own = {
-        name: copy.deepcopy(each)
-        for name, each in shared.items()
-        if isinstance(each, _MUTABLE) and name[:2] != "__"
-    }
+    mutable = (name for name, each in shared.items() if isinstance(each, _MUTABLE) and name[:2] != "__")
+    own = {name: copy.deepcopy(shared[name]) for name in mutable}
     given = {
         name: list(value) if isinstance(own.get(name), list) and value is not None else value
         for name, value in vars(values).items()
@@ -102,10 +95,6 @@ def instance(rules: type[Rules], values: RuleValues) -> Any:
     made.__init__()  # type: ignore[misc]
     vars(made).update(given)  # a dataclass's own __init__ puts the defaults back
     return made
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
 
 
 def _can_be_read(hint: Any) -> bool:

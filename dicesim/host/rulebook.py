@@ -41,7 +41,7 @@ def rule_sections(code: Code, rules: RuleValues, boards: Sequence[Board]) -> lis
         for board in distinct
         if (each := zone_lines(board))
     )
-    return [*written_rules(code, rules, boards), *of_the_boards(distinct), *zones]
+    return [*written_rules(code, rules, boards), *of_the_boards(code, distinct), *zones]
 
 
 def written_rules(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Iterator[Section]:
@@ -49,17 +49,13 @@ def written_rules(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Ite
     import jinja2  # a match's workers never need it
 
     classes = (each for each in code.rules.__mro__[::-1] if each not in (object, Rules, SceneRules))
-    distinct, template = (
-        kit_boards(boards),
-        "\n\n".join(inspect.cleandoc(each.__doc__ or "") for each in classes),
-    )
+    template = "\n\n".join(inspect.cleandoc(each.__doc__ or "") for each in classes)
+    distinct = kit_boards(boards)
     names = [f"board {board_numbers([*distinct, each])[-1]} ({set_apart(each.name)})" for each in boards]
     while names[1:] and names[-1] == names[-2]:
         names.pop()
-    known = {
-        "boards": names,
-        "has_traps": any(zone.is_trap for each in boards for zone in distinct_zones(each)),
-    }
+    has_traps = any(zone.is_trap for each in boards for zone in distinct_zones(each))
+    known = {"boards": names, "has_traps": has_traps}
     try:
         text = jinja2.Template(template, undefined=jinja2.StrictUndefined).render(known | vars(rules))
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
@@ -73,9 +69,10 @@ def written_rules(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Ite
             yield heading, words
 
 
-def of_the_boards(boards: Sequence[Board]) -> Iterator[Section]:
+def of_the_boards(code: Code, boards: Sequence[Board]) -> Iterator[Section]:
     if any(map(distinct_zones, boards)):
-        yield "Points", " ".join(_scoring(boards))
+        if code.uses_points:
+            yield "Points", " ".join(_scoring(boards))
         yield "Close calls", " ".join(_close_calls(boards))
 
 
@@ -100,11 +97,8 @@ def _scoring(boards: Sequence[Board]) -> Iterator[str]:
     for values in dict.fromkeys(board.die.values for board in boards):
         if values != tuple(range(1, len(values) + 1)):
             yield f"The faces 1 to {len(values)} are worth {', '.join(map(str, values))}."
-    if any(
-        min(zone.multiplier, zone.bonus, *board.die.values) < 0
-        for board in boards
-        for zone in distinct_zones(board)
-    ):
+    lowest_face = min(min(board.die.values) for board in boards if distinct_zones(board))
+    if any(min(zone.multiplier, zone.bonus, lowest_face) < 0 for zone in zones):
         yield "Totals may go below 0."
 
 
@@ -127,8 +121,7 @@ def zone_lines(board: Board) -> list[tuple[str, str]]:
     def points(zones: list[ZoneKey]) -> str:
         least, *others = sorted(zones, key=lambda zone: zone.mean_points(board.die))
         ends = (scoring_text(each.multiplier, each.bonus, TIMES_SIGN) for each in (least, *others[-1:]))
-        return (" or " if len(others) == 1 else " to ").join(ends) + ", a trap" * (
-            least.is_trap and not others
-        )
+        trap = ", a trap" if least.is_trap and not others else ""
+        return (" or " if len(others) == 1 else " to ").join(ends) + trap
 
     return [(name, points(zones)) for name, zones in by_name.items()]

@@ -107,11 +107,13 @@ class Setup:
     @property
     def games_in_a_chunk(self) -> int:
         """A few seconds' worth. They are played together, which spreads the cost of each engine call."""
-        bots = map(self.bot_of, self.seats)
+        bots = filter(None, map(self.bot_of, self.seats))
         if self.engine == "pybullet":
             return 1
         usual = 50 if self.physics and self.physics.accuracy.name == "fine" else 250
-        return min(usual, *(_games_at_once(bot) or usual for bot in bots))
+        # One that aims for itself may take seconds over a game.
+        own = (getattr(bot, "_games_at_once", usual if bot.aim is Bot.aim else 25) for bot in bots)
+        return min([usual, *own])
 
     def bot_of(self, seat: Seat) -> type[Bot] | None:
         """None for a person."""
@@ -188,11 +190,6 @@ def usual_aim(
     return find_aim(board, hand, constraints, progress, effort, near)
 
 
-def _games_at_once(bot: type[Bot] | None) -> int | None:
-    """One that aims for itself may take seconds over a game."""
-    return getattr(bot, "_games_at_once", 25 if bot and bot.aim is not Bot.aim else None)
-
-
 def _with_hands_named(boards: Sequence[Board], players: str | Sequence[str]) -> tuple[list[Board], list[str]]:
     """Boards that know the players' hand files, and the players with each file's hand in its place."""
     specs = players.split(",") if isinstance(players, str) else list(map(str, players))
@@ -200,6 +197,5 @@ def _with_hands_named(boards: Sequence[Board], players: str | Sequence[str]) -> 
         return [], specs
     files = [found[0] if (found := _HAND_FILE.match(spec)) else "" for spec in specs]
     known, names = with_hand_files(boards, files)
-    return known, [
-        name + spec.removeprefix(file) for name, spec, file in zip(names, specs, files, strict=True)
-    ]
+    rests = map(str.removeprefix, specs, files)
+    return known, [name + rest for name, rest in zip(names, rests, strict=True)]

@@ -123,8 +123,6 @@ class Referee(Protocol):
     boards: tuple[Board, ...]
 
     @property
-    def is_deciding(self) -> bool: ...
-    @property
     def board(self) -> Board: ...
     def throw(self, seat: int, again: Die | None = None) -> Die: ...
     def roll(self, seat: int) -> int: ...
@@ -141,6 +139,7 @@ class Table:
 
     def __init__(self, game: Referee, names: Sequence[str], seed: int) -> None:
         self._game, self._seed, self._everyone = game, seed, list(range(len(names)))
+        self._is_shown = False  # to a bot or to `scores`, which may only look
         self.names: tuple[str, ...] = tuple(names)
         self.players: range = range(len(names))
         self.totals: list[Any] = [0] * len(names)  # a number for each player
@@ -179,7 +178,7 @@ class Table:
     @property
     def random(self) -> Random:
         """The game's own random numbers. Any others would make it differ each time that it is replayed."""
-        if self._game.is_deciding:
+        if self._is_shown:
             raise MisuseError("table.random is for the rules. A bot has turn.random.")
         return self._random
 
@@ -291,9 +290,9 @@ def numbers_for(given: object, count: int, what: str, function: object = None) -
 
 def _number(value: object) -> int | float:
     """NaN if it is none."""
-    return (
-        int(value) if isinstance(value, Integral) else float(value) if isinstance(value, Real) else math.nan
-    )
+    if not isinstance(value, Real):
+        return math.nan
+    return int(value) if isinstance(value, Integral) else float(value)
 
 
 def _plain(value: object) -> Recorded:

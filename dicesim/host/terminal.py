@@ -68,11 +68,10 @@ class Terminal(NamedTuple):
         has_numbers = any(word[:1].isdigit() for word in words)
         is_brief = len(set(words)) == len(words) and len("".join(words)) < 40
         keys = [] if is_brief else [f"{'#' * has_numbers}{number}" for number in range(1, len(texts) + 1)]
+        offered = f"{keys[0]} to {keys[-1]}" if keys else "/".join(texts)
         self.say(*(f"    {key:>3}. {text}" for key, text in zip(keys, texts, strict=False)))
         while True:
-            answer = self.ask(
-                f"{question} [{f'{keys[0]} to {keys[-1]}' if keys else '/'.join(texts)}]", words
-            )
+            answer = self.ask(f"{question} [{offered}]", words)
             begun = [index for index, word in enumerate(words) if word.startswith(answer)]
             if answer in keys or answer in words:
                 return (keys if answer in keys else words).index(answer)

@@ -95,9 +95,7 @@ def _launches(board: Board, requests: Sequence[TossRequest]) -> tuple[Launches, 
 
 
 def _differ(before: DieStates, after: Rests) -> Bools:
-    moved = (before.position != after.position).any(axis=1)
-    turned = (before.orientation != after.orientation).any(axis=1)
-    differ: Bools = (
-        moved | turned | (before.status != after.status) | (before.first_touch != after.first_touch)
-    )
+    differ: Bools = (before.status != after.status) | (before.first_touch != after.first_touch)
+    differ |= (before.position != after.position).any(axis=1)
+    differ |= (before.orientation != after.orientation).any(axis=1)
     return differ

@@ -20,16 +20,8 @@ from dicesim.host.record import GameRecord, view_of
 from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
 from dicesim.host.terminal import Terminal
-from dicesim.playback.clips import (
-    AimQuestion,
-    ButtonQuestion,
-    Clip,
-    ClipSink,
-    LikelyStops,
-    Played,
-    TrialAim,
-    recap,
-)
+from dicesim.playback import clips
+from dicesim.playback.clips import AimQuestion, ButtonQuestion, Clip, ClipSink, LikelyStops, Played, TrialAim
 from dicesim.playback.likely_stops import likely_stops
 from dicesim.throwing import Aim
 from dicesim.throwing.aim import NoAimError
@@ -122,9 +114,7 @@ class TableView(View):
         """It offers each person their last throw, or at first the one that a bot would make."""
         name, key = self.record.seats[turn.player].name, (turn.player, game.board)
         if turn.options:
-            return turn.options[
-                terminal.ask_option(_put_to(name, turn), game.players.option_texts(turn.options))
-            ]
+            return turn.options[terminal.ask_option(*self._question(game, turn))]
         if not any(board == game.board for _, board in self._last_aims):
             terminal.explain(game.board)
         offered = self._last_aims.get(key) or _advice(turn)
@@ -135,10 +125,7 @@ class TableView(View):
         seat, board, hand = self.record.seats[turn.player], game.board, game.players.hand_of(turn.player)
         if turn.options:
             sink.add_clip(self._builder.waiting_for(turn.player, is_throw=False))
-            question = ButtonQuestion(
-                _put_to(seat.name, turn), tuple(game.players.option_texts(turn.options))
-            )
-            return turn.options[sink.ask(question)]
+            return turn.options[sink.ask(ButtonQuestion(*self._question(game, turn)))]
         assert game.setup.physics
         advice, lying = _advice(turn), [die.rest for die in game.lying]
         # Both engines are made ready now, so that neither holds up the die once it is let go.
@@ -152,9 +139,9 @@ class TableView(View):
             reply = sink.ask(LikelyStops(likely_stops(board, reply.aim, hand, lying)))
         return reply
 
-
-def _put_to(name: str, turn: Turn) -> str:
-    return f"{name}: {turn.question}".strip()
+    def _question(self, game: Game, turn: Turn) -> tuple[str, tuple[str, ...]]:
+        question = f"{self.record.seats[turn.player].name}: {turn.question}".strip()
+        return question, tuple(game.players.option_texts(turn.options))
 
 
 def _advice(turn: Turn) -> Aim:
@@ -177,7 +164,9 @@ class LiveClips:
     def produce_clips(self, sink: ClipSink) -> None:
         view = view_for(self.setup.saved_game(), is_live=True)
         opening = view.opening(sink)
-        for clip in recap([clip for event in self.setup.earlier for clip in view.clips(event)]) or opening:
+        for clip in (
+            clips.recap([clip for event in self.setup.earlier for clip in view.clips(event)]) or opening
+        ):
             sink.add_clip(clip)
         for event in events_of(self.setup, lambda *asked: view.ask_in_window(sink, *asked), sink.progress):
             sink.send_update(Played(event))

@@ -3,7 +3,7 @@
 import re
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,8 +17,7 @@ from dicesim.core.files import parse_toml, read_text
 from dicesim.core.notices import notify
 from dicesim.host.code import USUAL_GAME, Code
 from dicesim.host.game_file import GameFile, load_game_file, player_kinds
-from dicesim.host.record import GameRecord, load_game, view_of
-from dicesim.host.save_files import SaveFile, saved_game_files
+from dicesim.host.record import GameRecord, SaveFile, load_game, saved_game_files, view_of
 from dicesim.host.seats import PERSON
 from dicesim.host.setup import Setup
 from dicesim.host.views import Flags, LiveClips, SavedClips, view_for
@@ -74,15 +73,11 @@ class LiveGame:
         """Print the command that repeats it, as no command line began it."""
         if self._flags is not None:
             words = ["dicesim", *self._command]
-            for name, value in {
-                **self._flags,
-                "seed": self._setup.seed,
-                "engine": self._setup.engine,
-            }.items():
-                for each in (
-                    value if isinstance(value, list) else [] if value is None or value is False else [value]
-                ):
-                    words += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
+            flags = {**self._flags, "seed": self._setup.seed, "engine": self._setup.engine}
+            for name, value in flags.items():
+                for each in value if isinstance(value, list) else [value]:
+                    if each is not None and each is not False:
+                        words += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
             notify(f"To repeat this game: {shlex.join(words)}")
         return self
 
@@ -91,11 +86,8 @@ class LiveGame:
         if self._flags is None:
             return LiveGame(setup)
         seats = self._setup.seats
-        typed = dict(
-            zip(
-                seats, (self._flags.get("players") or ",".join(s.kind for s in seats)).split(","), strict=True
-            )
-        )
+        given = self._flags.get("players") or ",".join(seat.kind for seat in seats)
+        typed = dict(zip(seats, given.split(","), strict=True))
         players = ",".join(typed.get(seat, PERSON) for seat in setup.seats)
         return LiveGame(setup, command=self._command, flags={**self._flags, "players": players}).announced()
 
@@ -115,11 +107,8 @@ class Replay:
 
     def rules(self) -> list[RuleSection]:
         """An old file has none of its own."""
-        return (
-            _rules_of(self._saved)
-            if self._saved.rulebook or self._saved.code.is_own
-            else self.taken_up().rules()
-        )
+        has_its_own = self._saved.rulebook or self._saved.code.is_own
+        return _rules_of(self._saved) if has_its_own else self.taken_up().rules()
 
     def rematch(self) -> LiveGame:
         return self.taken_up().rematch()
@@ -129,9 +118,8 @@ class Replay:
 
     def taken_up(self, path: Path | None = None, replaces: bool = False) -> LiveGame:
         """It is saved in its own file again, unless another `path` is given."""
-        return LiveGame(
-            setup_after(self._saved, self._code, self._path), path or self._path, replaces or not path
-        )
+        setup = setup_after(self._saved, self._code, self._path)
+        return LiveGame(setup, path or self._path, replaces or not path)
 
     def save(self, events: Sequence[object]) -> Path:
         return self._file.write(self._saved) if self._file else self._path
@@ -160,6 +148,7 @@ class Games:
     engine: str | None = None
     code: Code | None = None
     named: Flags = field(default_factory=dict)
+    _places_by_view: dict[Any, dict[str, Flags]] = field(default_factory=dict, init=False)
 
     def options(self, chosen: Mapping[str, str]) -> list[GameOption]:
         def option(name: str, values: Sequence[str], color: str = "") -> GameOption:
@@ -169,12 +158,8 @@ class Games:
         title = option(_GAME, list(self._games))
         game = self._games[title.value][1]
         view, seats, kinds = _view_of(game), game.code.seats, player_kinds(game.code, game.boards).values()
-        own = (
-            kind
-            for kind in kinds
-            if kind.startswith("steady+") and kind not in ("steady+blind", *_FIRST_BOTS)
-        )
-        bots = [*(kind for kind in _FIRST_BOTS if kind in kinds), *own] or list(kinds)
+        own = (kind for kind in kinds if kind.startswith("steady+") and kind != "steady+blind")
+        bots = [kind for kind in dict.fromkeys([*_FIRST_BOTS, *own]) if kind in kinds] or list(kinds)
         options = [title, option(view.PLACE, list(self._places(view)))]
         for seat, (color, code) in zip(range(seats[-1]), PLAYER_COLORS.items(), strict=False):
             values = [*bots, PERSON] if seat else [PERSON, *bots]
@@ -191,9 +176,8 @@ class Games:
         flags = {"players": players, **(flags if game.boards else {}), **self._places(view)[place.value]}
         game = view.game_for(flags | ({"rules": self.code} if flags.get("rules") else {}))
         setup = Setup.of(game, players, engine=self.engine)
-        return LiveGame(
-            setup if self.engine else setup.for_watching(), command=view.COMMAND, flags=flags
-        ).announced()
+        setup = setup if self.engine else setup.for_watching()
+        return LiveGame(setup, command=view.COMMAND, flags=flags).announced()
 
     def saved_games(self) -> list[Path]:
         return saved_game_files()
@@ -217,9 +201,8 @@ class Games:
     def _games(self) -> dict[str, tuple[Flags, GameFile]]:
         """By their titles. A file of the user's is read only when it is started, which shows any error."""
         games: dict[str, tuple[Flags, GameFile]] = {}
-        ours = {
-            key: load_game_file(shipped_games()[key]) for key in dict.fromkeys([USUAL_GAME, *shipped_games()])
-        }
+        paths = shipped_games()
+        ours = {key: load_game_file(paths[key]) for key in dict.fromkeys([USUAL_GAME, *paths])}
         for key, game in sorted(ours.items(), key=lambda each: not each[1].boards):
             games[game.name] = {} if key == USUAL_GAME else {"game": key}, game
         for name, path, keys in self._files:
@@ -246,24 +229,18 @@ class Games:
         return self._places_by_view[view]
 
     @cached_property
-    def _places_by_view(self) -> dict[Any, dict[str, Flags]]:
-        return {}
-
-    @cached_property
     def _files(self) -> list[tuple[str, Path, set[str]]]:
-        return list(_own_files())
+        """The TOML files in the current folder, each with its name for a menu and its top keys."""
+        found = []
+        for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
+            with suppress(InputError):
+                if path.is_file():
+                    found.append((printable(path.name), path, set(map(folded_key, _top_keys(path)))))
+        return found
 
 
 def _view_of(game: GameFile) -> Any:
     return view_of("" if game.boards else getattr(game.code.rules, "scene", ""))
-
-
-def _own_files() -> Iterator[tuple[str, Path, set[str]]]:
-    """The TOML files in the current folder, each with its name for a menu and its top keys."""
-    for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
-        with suppress(InputError):
-            if path.is_file():
-                yield printable(path.name), path, set(map(folded_key, _top_keys(path)))
 
 
 def _top_keys(path: Path) -> Iterable[str]:

@@ -14,9 +14,8 @@ from dicesim.core.errors import DicesimWarning
 from dicesim.core.notices import notify
 from dicesim.physics import ACCURACIES, NORMAL, Physics, is_installed
 from dicesim.physics.engines import ADD_PYBULLET
-from dicesim.playback.captions import rest_sentence
+from dicesim.playback.captions import label_for, lit_by, rest_sentence
 from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, ClipSink, assembly
-from dicesim.playback.die_labels import label_for, lit_by
 from dicesim.playback.frame import Scoreboard
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.run import Run

@@ -498,3 +498,15 @@ def test_a_round_begins_on_its_new_board_and_tallies_whoever_it_put_out(own, dic
     said = dicesim_cli("play", "--rules", "mine.py", *flags).stdout
     assert re.findall(r"Round (\d), on board (\d)", said) == [("1", "1"), ("2", "2")]
     assert re.search(r"Blue +-1 ", said)
+
+
+def test_what_the_rules_print_stays_out_of_the_json(own, dicesim_cli):
+    own("print('a note')", "table.end()")
+    done = dicesim_cli("play", "--game", "mine.py", "--json")
+    assert (json.loads(done.stdout)["winners"], "a note" in done.stderr) == ([0, 1, 2], True)
+
+
+@pytest.mark.parametrize(("field", "is_told"), [("points", True), ("value", False)])
+def test_the_rules_page_explains_points_only_to_a_game_that_has_them(field, is_told, own):
+    game = dicesim.play(game=own(f"table.totals[0] = table.throw(0)[0].{field}", "table.end()"), seed=1)
+    assert ("Points" in dict(game.rulebook), "Close calls" in dict(game.rulebook)) == (is_told, True)

@@ -9,7 +9,7 @@ import pytest
 import dicesim
 from dicesim.core.progress import silent
 from dicesim.host.driver import events_of
-from dicesim.host.save_files import SaveFile
+from dicesim.host.record import SaveFile
 from dicesim.host.setup import Setup
 from dicesim.host.window_games import Games, Replay
 

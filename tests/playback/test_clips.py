@@ -13,7 +13,7 @@ from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
 from dicesim.host.views import SavedClips
-from dicesim.playback.die_labels import label_for
+from dicesim.playback.captions import label_for
 from dicesim.playback.live_board import LiveBoard
 from dicesim.playback.throw_clips import StoredThrows
 from dicesim.runs.launch_plan import ThrowOptions

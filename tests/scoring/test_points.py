@@ -13,7 +13,7 @@ from dicesim.core.arrays import Rests, Status, Touch, Track
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, box, face_up
 from dicesim.dice.faces import has_alike_faces
-from dicesim.playback.die_labels import label_for
+from dicesim.playback.captions import label_for
 from dicesim.runs.summary import points_limits
 from dicesim.scoring.scores import resting_dice, score_rests
 from dicesim.scoring.wrong_board import from_another_board

@@ -7,8 +7,8 @@ import dicesim
 from dicesim.core.units import MM
 from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
-from dicesim.host import save_files
 from dicesim.host.game_file import game_on, load_game_file
+from dicesim.host.record import SaveFile
 from dicesim.host.setup import Setup
 from dicesim.host.window_games import LiveGame
 from dicesim.viewer.showing import Showing
@@ -201,7 +201,7 @@ def test_a_game_between_bots_can_be_played_oneself_and_is_not_left_unsaved_witho
         raise dicesim.InputError("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(save_files.SaveFile, "write", refuse)
+        patch.setattr(SaveFile, "write", refuse)
         assert user.key("shift+Escape").notice.startswith("The disk is full. Ask again")
         assert not user.application.wants_to_quit
     user.key("shift+Escape")

@@ -48,9 +48,8 @@ def members(tiles: int) -> tuple[int, ...]:
 
 def check_size(tiles: int) -> None:
     if tiles % 2 or not MIN_TILES <= tiles <= MAX_TILES:
-        raise InputError(
-            f"a battlefield cannot have {tiles} tiles. Use an even number from {MIN_TILES} to {MAX_TILES}."
-        )
+        fix = f"Use an even number from {MIN_TILES} to {MAX_TILES}."
+        raise InputError(f"a battlefield cannot have {tiles} tiles. {fix}")
 
 
 class Battlefield:
@@ -90,9 +89,8 @@ class Battlefield:
                     edge[beside] = math.hypot(across, 0.95 * down) + 0.7 * random.random()
         hexes.sort(key=lambda _: random.random())
         first = int(4 * random.random())
-        kinds = [_FEATURES[(first + index) % 4] for index in range(tiles // 2)] + [Terrain.PLAINS] * (
-            tiles // 2
-        )
+        kinds = [_FEATURES[(first + index) % 4] for index in range(tiles // 2)]
+        kinds += [Terrain.PLAINS] * (tiles // 2)
         return cls(f"{tiles} tiles", dict(zip(hexes, kinds, strict=True)))
 
     def as_plains(self) -> "Battlefield":

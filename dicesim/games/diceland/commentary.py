@@ -4,8 +4,20 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from dicesim.core.errors import IllegalMoveError, InputError
-from dicesim.games.diceland import notation, rules
-from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
+from dicesim.games.diceland import rules
+from dicesim.games.diceland.actions import (
+    EXAMPLES,
+    Action,
+    Armies,
+    Attack,
+    Choose,
+    Heal,
+    Move,
+    Place,
+    Roll,
+    as_words,
+    from_words,
+)
 from dicesim.games.diceland.battlefield import Terrain
 from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.rules import CombatOutcome, Ending, GameState, Phase
@@ -35,16 +47,11 @@ def describe_step(step: Step, names: Sequence[str]) -> str:
     who = names[game.turn]
     match step.action:
         case Armies(faces):
-            rolled = (
-                f"{name} rolls {' '.join(map(str, sorted(each)[::-1]))}."
-                for name, each in zip(names, faces, strict=True)
-            )
-            consequence = (
-                "They are equal, so both roll again."
-                if step.after.phase == Phase.ARMIES
-                else f"{names[step.after.turn]} places first."
-            )
-            return " ".join([*rolled, consequence])
+            first, second = (" ".join(map(str, sorted(each, reverse=True))) for each in faces)
+            rolled = f"{names[0]} rolls {first}. {names[1]} rolls {second}."
+            if step.after.phase == Phase.ARMIES:
+                return f"{rolled} They are equal, so both roll again."
+            return f"{rolled} {names[step.after.turn]} places first."
         case Place(value, tile):
             return f"{who} places a {value} on {tiles[tile]}."
         case Attack(attackers, target):
@@ -61,13 +68,7 @@ def describe_step(step: Step, names: Sequence[str]) -> str:
             return f"{who} moves {_soldier(game, start)} to {tiles[end]}."
         case Heal(tile):
             return f"{who}'s soldier in the town {tiles[tile]} heals to {step.after.values[tile]}."
-        case Stay():
-            return (
-                f"{who} does not move."
-                if game.turn_state.attack
-                else f"{who} has no attack, and does not move."
-            )
-    raise AssertionError(step.action)
+    return f"{who} does not move." if game.turn_state.attack else f"{who} has no attack, and does not move."
 
 
 def describe_phase_end(step: Step, names: Sequence[str]) -> str:
@@ -105,15 +106,11 @@ def _fight(step: Step, attacker: int, roll: int) -> str:
     mine, theirs = game.values[attacker], game.values[attack.target]
     outcome, left, defending = rules.combat(mine, theirs, roll)
     changes = (("attacker", mine, left), ("defender", theirs, defending))
-    losses = [f"the {who} {_describe_loss(after)}" for who, before, after in changes if after != before]
+    losses = [f"the {who} {f'drops to {now}' if now else 'falls'}" for who, was, now in changes if now != was]
     if not defending:
         is_closed = game.field.mountains >> attack.target & 1
         losses.append("the mountains close" if is_closed else "the attacker advances")
     return f"{outcome.value.capitalize()}: {listed(losses)}."
-
-
-def _describe_loss(value: int) -> str:
-    return f"drops to {value}" if value else "falls"
 
 
 def describe_result(outcome: CombatOutcome, attacker: int, defender: int) -> str:
@@ -176,11 +173,11 @@ def ask_for_action(
     terminal.say(f"\n{draw(game, names)}\n")
     if game.phase == Phase.PLACE:
         dice = " ".join(map(str, game.opening.reserves[game.turn]))
-        question, listed = f"place one of {dice}, as in {notation.write(game.field, choices[0])[6:]}", []
+        question, listed = f"place one of {dice}, as in {as_words(game.field, choices[0])[6:]}", []
     else:
         question, listed = f"{game.phase}, by its number", list(choices)
     for number, choice in enumerate(listed, start=1):
-        words = f"{notation.write(game.field, choice):<18}{_describe_choice(game, choice)}"
+        words = f"{as_words(game.field, choice):<18}{_describe_choice(game, choice)}"
         terminal.say(f"  {number:>2}. {words}".rstrip())
     while True:
         answer = terminal.ask(f"{names[game.turn]}, {question}")
@@ -189,11 +186,11 @@ def ask_for_action(
         if not answer and rules.STAY in listed:
             return rules.STAY
         if answer in ("", "?", "h", "help"):
-            terminal.say(f"  Type it like: {notation.EXAMPLES[_VERBS[game.phase]]}. q quits.")
+            terminal.say(f"  Type it like: {EXAMPLES[_VERBS[game.phase]]}. q quits.")
             continue
         try:
-            has_verb = answer.partition(" ")[0] in notation.EXAMPLES
-            action = notation.read(game.field, answer if has_verb else f"{_VERBS[game.phase]} {answer}")
+            has_verb = answer.partition(" ")[0] in EXAMPLES
+            action = from_words(game.field, answer if has_verb else f"{_VERBS[game.phase]} {answer}")
             rules.apply(game, action)
         except (InputError, IllegalMoveError) as error:
             terminal.say(f"  Not done: {error} q quits.")

@@ -6,12 +6,12 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
-from dicesim.games.diceland import notation, rules
-from dicesim.games.diceland.actions import Action, Armies, Attack
+from dicesim.games.diceland import rules
+from dicesim.games.diceland.actions import Action, Armies, Attack, as_words
 from dicesim.games.diceland.battlefield import Battlefield, check_size
 from dicesim.games.diceland.players import GreedyBot, RandomBot, StrongBot
 from dicesim.games.diceland.rules import TOP, GameState, Phase
-from dicesim.games.diceland.scenarios import map_of, named_map
+from dicesim.games.diceland.scenarios import as_rules, named_map
 from dicesim.games.diceland.tray import IN_A_HANDFUL, TrayThrow, tray
 from dicesim.host.game import Game
 from dicesim.host.rules import Bot, RuleError, SceneRules
@@ -50,12 +50,8 @@ class Diceland(SceneRules):
     def start(self, table: Table) -> None:
         assert isinstance(table._game, Game)
         self._game = table._game
-        self.state, self._attacks, self._handfuls = (
-            rules.new_game(self.field(self._game.setup.seed)),
-            0,
-            count(),
-        )
-        self._random = table.random.random
+        self.state = rules.new_game(self.field(self._game.setup.seed))
+        self._attacks, self._handfuls, self._random = 0, count(), table.random.random
         while self.state.phase in (Phase.ARMIES, Phase.PLACE):
             self._step(self.state)
         self._game.first = self.state.opening.moved_first
@@ -103,11 +99,8 @@ class Diceland(SceneRules):
         return tuple(faces)
 
     def field(self, seed: int) -> Battlefield:
-        field = (
-            named_map(self.map, self.map_name)
-            if self.map
-            else Battlefield.at_random(self.tiles, Random(4 * seed))
-        )
+        drawn = self.map and named_map(self.map, self.map_name)
+        field = drawn or Battlefield.at_random(self.tiles, Random(4 * seed))
         return field if self.terrain else field.as_plains()
 
     def check_rules(self, boards: object) -> None:
@@ -117,11 +110,10 @@ class Diceland(SceneRules):
             raise RuleError(str(error), "map" if self.map else "tiles") from None
 
     def option_text(self, option: Action) -> str:
-        return notation.write(self.state.field, option)
+        return as_words(self.state.field, option)
 
     def throws_dice(self) -> bool:
         return self.dice == "physics"
 
     def laid_out(self, seed: int) -> dict[str, Any]:
-        field = self.field(seed)
-        return {"tiles": len(field), "map": "\n".join(map_of(field)), "map_name": field.name}
+        return as_rules(self.field(seed))

@@ -29,9 +29,8 @@ def gain(attacker: int, defender: int, roll: int) -> int:
 
 def _net_loss(attacker: int, left: int, defender: int, defending: int) -> int:
     """The value that the defender loses, less that which the attacker does."""
-    return (
-        SOLDIER_VALUES[defender] - SOLDIER_VALUES[defending] - SOLDIER_VALUES[attacker] + SOLDIER_VALUES[left]
-    )
+    worth = SOLDIER_VALUES
+    return worth[defender] - worth[defending] - (worth[attacker] - worth[left])
 
 
 @cache
@@ -39,9 +38,8 @@ def odds(attackers: tuple[int, ...], defender: int) -> dict[CombatResult, Fracti
     """By the soldiers' values. A combined attack takes whichever roll and soldier gain the most."""
     counts: Counter[CombatResult] = Counter()
     for rolls in itertools.product(FACES, repeat=len(attackers)):
-        value, roll = max(
-            itertools.product(attackers, rolls), key=lambda pair: gain(pair[0], defender, pair[1])
-        )
+        pairs = itertools.product(attackers, rolls)
+        value, roll = max(pairs, key=lambda pair: gain(pair[0], defender, pair[1]))
         outcome, left, defending = combat(value, defender, roll)
         counts[CombatResult(outcome, value, left, defending)] += 1
     return {combat_result: Fraction(count, TOP ** len(attackers)) for combat_result, count in counts.items()}
@@ -50,6 +48,4 @@ def odds(attackers: tuple[int, ...], defender: int) -> dict[CombatResult, Fracti
 @cache
 def expected_gain(attackers: tuple[int, ...], defender: int) -> float:
     chances = odds(attackers, defender).items()
-    return float(
-        sum(p * _net_loss(each.attacker_was, each.attacker, defender, each.defender) for each, p in chances)
-    )
+    return float(sum(p * _net_loss(was, left, defender, defends) for (_, was, left, defends), p in chances))

@@ -127,9 +127,8 @@ def _after_the_roll(game: GameState) -> list[tuple[GameState, float]]:
     found = []
     for (tile, _), (roll, face, chance) in chances.items():
         after = rules.apply(game, roll)
-        found.append(
-            (rules.apply(after, Choose(tile, face)) if after.phase == Phase.CHOICE else after, chance)
-        )
+        after = rules.apply(after, Choose(tile, face)) if after.phase == Phase.CHOICE else after
+        found.append((after, chance))
     return found
 
 
@@ -145,14 +144,12 @@ def evaluate(game: GameState) -> float:
 def _side_value(game: GameState, seat: int, strikes_next: bool) -> float:
     field, values, own = game.opening.field, game.values, game.tiles_of(seat)
     threats = _threats(game, own, game.tiles_of(1 - seat))
-    value = sum([SOLDIER_BONUS + values[tile] for tile in members(own)]) + _ANY_ATTACK * sum(
-        [t for t in threats if t > 0]
-    )
+    soldiers = sum([SOLDIER_BONUS + values[tile] for tile in members(own)])
+    value = soldiers + _ANY_ATTACK * sum([threat for threat in threats if threat > 0])
     if game.phase == Phase.PLACE:
         to_place = game.opening.reserves[seat][:-SPARE_DICE]
-        ground = (
-            _TOWN * (own & field.towns).bit_count() + _HIGH_GROUND * (own & field.high_ground).bit_count()
-        )
+        towns, heights = (own & field.towns).bit_count(), (own & field.high_ground).bit_count()
+        ground = _TOWN * towns + _HIGH_GROUND * heights
         return value + SOLDIER_BONUS * len(to_place) + sum(to_place) + ground
     for tile in members(own & field.towns):
         value += _TOWN * (1 + (TOP - values[tile]) / 2)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from pydantic import model_validator
 
@@ -14,10 +14,10 @@ from dicesim.core import defaults
 from dicesim.core.errors import IllegalMoveError, InputError, look_up
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
-from dicesim.games.diceland import notation, rules
+from dicesim.games.diceland import rules
+from dicesim.games.diceland.actions import as_words
 from dicesim.games.diceland.battlefield import Battlefield, check_size
-from dicesim.games.diceland.game import Diceland
-from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map, shipped_scenarios
+from dicesim.games.diceland.scenarios import as_rules, load_scenario, map_of, read_map, shipped_scenarios
 from dicesim.games.diceland.steps import Step, StepReader
 from dicesim.host.driver import played
 from dicesim.host.game_file import GameFile, load_game_file
@@ -41,7 +41,7 @@ class DicelandGame(GameRecord):
 
     @property
     def actions(self) -> list[str]:
-        return [notation.write(self.field, step.action) for step in self.steps]
+        return [as_words(self.field, step.action) for step in self.steps]
 
     @property
     def is_finished(self) -> bool:
@@ -124,16 +124,13 @@ class DicelandMatch(Match):
 
     def json_settings(self) -> dict[str, Any]:
         settings = super().json_settings()
-        return settings | {
-            name: settings["rules"].get(name) for name in ("tiles", "terrain", "dice", "nodes")
-        }
+        own = {name: settings["rules"].get(name) for name in ("tiles", "terrain", "dice", "nodes")}
+        return settings | own
 
     def measures(self, other: Self) -> Measures:
         names = {"won by seat 0": "won by player 0", "won by the first to throw": "won by the first turn"}
-        found = {
-            (names | {"attacks": "attacks a game"}).get(name, name): each
-            for name, each in super().measures(other).items()
-        }
+        names |= {"attacks": "attacks a game"}
+        found = {names.get(name, name): each for name, each in super().measures(other).items()}
         return {"won by player 0": found["won by player 0"]} | found
 
 
@@ -149,19 +146,13 @@ def diceland_file(
         raise InputError("a scenario has its own tiles. Give a scenario or a number of tiles, not both.")
     if not 1 <= nodes <= 1_000_000:
         raise InputError(f"cannot search {nodes} nodes. Ask for 1 to 1,000,000.")
-    given: dict[str, Any] = {
-        "tiles": Diceland.tiles if tiles is None else tiles,
-        "terrain": terrain,
-        "nodes": nodes,
-    }
-    check_size(given["tiles"])
+    check_size(tiles := defaults.DICELAND_TILES if tiles is None else tiles)
+    given: dict[str, Any] = {"tiles": tiles, "terrain": terrain, "nodes": nodes}
     given["dice"] = look_up("kind of dice", dice, {"physics": "physics", "random": "random"})
     if scenario is not None:
-        field = load_scenario(scenario)
-        given |= {"tiles": len(field), "map": "\n".join(map_of(field)), "map_name": field.name}
-    return load_game_file(
-        shipped_games()["diceland"], {f"rules.{name}": each for name, each in given.items()}
-    )
+        given |= as_rules(load_scenario(scenario))
+    settings = {f"rules.{name}": each for name, each in given.items()}
+    return load_game_file(shipped_games()["diceland"], settings)
 
 
 def play_diceland(
@@ -176,11 +167,8 @@ def play_diceland(
     engine: str | None = None,
 ) -> DicelandGame:
     """Play one game of Diceland between bots. The same seed gives the same game."""
-    game = played(
-        Setup.of(diceland_file(tiles, scenario, terrain, dice, nodes), players, seed, engine=engine)
-    )
-    assert isinstance(game, DicelandGame)
-    return game
+    game = diceland_file(tiles, scenario, terrain, dice, nodes)
+    return cast(DicelandGame, played(Setup.of(game, players, seed, engine=engine)))
 
 
 def match_diceland(

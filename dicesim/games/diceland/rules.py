@@ -12,6 +12,7 @@ from dicesim.games.diceland.battlefield import MAX_TILES, Battlefield, members
 FACES = (1, 2, 3, 4, 5, 6)
 TOP = FACES[-1]
 SPARE_DICE = 2
+Values = tuple[int, ...]  # of the soldier on each tile; 0 for none
 
 
 class Phase:
@@ -64,7 +65,7 @@ class GameState(NamedTuple):
     opening: Opening
     phase: str
     turn: int  # a seat, 0 or 1
-    values: tuple[int, ...]  # of the soldier on each tile; 0 for none
+    values: Values
     own: int = 0  # the tiles of the seat whose turn it is
     foe: int = 0
     quiet: int = 0  # turns in a row that had no attack
@@ -104,11 +105,8 @@ def combat(attacker: int, defender: int, roll: int) -> tuple[CombatOutcome, int,
     """The outcome, and what is left of each soldier."""
     if roll > attacker:
         return CombatOutcome.REPELLED, attacker - 1, defender
-    return (
-        CombatOutcome.PERFECT if roll == attacker else CombatOutcome.CASUALTIES,
-        roll,
-        max(0, defender - roll),
-    )
+    outcome = CombatOutcome.PERFECT if roll == attacker else CombatOutcome.CASUALTIES
+    return outcome, roll, max(0, defender - roll)
 
 
 def result(game: GameState) -> tuple[int, Ending]:
@@ -130,10 +128,8 @@ def choices(game: GameState) -> Sequence[Action]:
     if phase == Phase.MOVE:
         vacant = field.everywhere & ~(game.own | game.foe | field.mountains)
         starts = _free_to_move(field, game.own & ~game.turn_state.advanced, game.foe, vacant)
-        return [
-            STAY,
-            *[_MOVES[start][end] for start in starts for end in members(field.around[start] & vacant)],
-        ]
+        moves = [_MOVES[start][end] for start in starts for end in members(field.around[start] & vacant)]
+        return [STAY, *moves]
     if phase == Phase.PLACE:
         empty = members(field.everywhere & ~(game.own | game.foe))
         rows = map(_PLACES.__getitem__, dict.fromkeys(game.opening.reserves[game.turn]))
@@ -141,9 +137,8 @@ def choices(game: GameState) -> Sequence[Action]:
     if phase == Phase.HEAL:
         return [_heal(tile) for tile in _wounded(field, game.values, game.own, game.turn_state)]
     if phase == Phase.CHOICE and (attack := game.turn_state.attack):
-        return [
-            _choose(tile, roll) for tile in attack.attackers for roll in dict.fromkeys(game.turn_state.rolls)
-        ]
+        rolls = dict.fromkeys(game.turn_state.rolls)
+        return [_choose(tile, roll) for tile in attack.attackers for roll in rolls]
     return []
 
 
@@ -216,21 +211,12 @@ def _attacked(game: GameState, attack: Attack) -> GameState:
 
 
 def _rolled(game: GameState, roll: Roll) -> GameState:
-    attack = game.turn_state.attack
+    opening, _, turn, values, own, foe, _, (attack, _, _, _) = game
     assert attack
     _check_dice(roll.faces, len(attack.attackers))
     if len(attack.attackers) == 1:
         return _fought(game, attack, attack.attackers[0], roll.faces[0])
-    return GameState(
-        game.opening,
-        Phase.CHOICE,
-        game.turn,
-        game.values,
-        game.own,
-        game.foe,
-        0,
-        TurnState(attack, roll.faces),
-    )
+    return GameState(opening, Phase.CHOICE, turn, values, own, foe, 0, TurnState(attack, roll.faces))
 
 
 def _chosen(game: GameState, choice: Choose) -> GameState:
@@ -268,9 +254,8 @@ def _moved(game: GameState, move: Move) -> GameState:
     if advanced >> start & 1:
         raise IllegalMoveError(f"the soldier on {_name(game, start)} has just advanced, and may not move.")
     if field.around[start] & foe and not field.forests >> start & 1:
-        raise IllegalMoveError(
-            f"the soldier on {_name(game, start)} is next to an enemy, and not in a forest."
-        )
+        soldier = f"the soldier on {_name(game, start)}"
+        raise IllegalMoveError(f"{soldier} is next to an enemy, and not in a forest.")
     if end < 0 or not field.around[start] >> end & 1 or before[end]:
         raise IllegalMoveError(f"{_name(game, end)} is not an empty tile next to {_name(game, start)}.")
     if field.mountains >> end & 1:
@@ -296,9 +281,7 @@ def _healed(game: GameState, heal: Heal) -> GameState:
     return _end_turn(opening, turn, tuple(values), own, foe, quiet, turn_state)
 
 
-def _begin_turn(
-    opening: Opening, turn: int, values: tuple[int, ...], own: int, foe: int, quiet: int
-) -> GameState:
+def _begin_turn(opening: Opening, turn: int, values: Values, own: int, foe: int, quiet: int) -> GameState:
     if in_contact(opening.field, own, foe):
         return GameState(opening, Phase.ATTACK, turn, values, own, foe, quiet)
     if quiet >= 2:
@@ -307,13 +290,7 @@ def _begin_turn(
 
 
 def _offer_move(
-    opening: Opening,
-    turn: int,
-    values: tuple[int, ...],
-    own: int,
-    foe: int,
-    quiet: int,
-    turn_state: TurnState,
+    opening: Opening, turn: int, values: Values, own: int, foe: int, quiet: int, turn_state: TurnState
 ) -> GameState:
     field = opening.field
     vacant = field.everywhere & ~(own | foe | field.mountains)
@@ -323,13 +300,7 @@ def _offer_move(
 
 
 def _offer_healing(
-    opening: Opening,
-    turn: int,
-    values: tuple[int, ...],
-    own: int,
-    foe: int,
-    quiet: int,
-    turn_state: TurnState,
+    opening: Opening, turn: int, values: Values, own: int, foe: int, quiet: int, turn_state: TurnState
 ) -> GameState:
     if own & opening.field.towns and _wounded(opening.field, values, own, turn_state):
         return GameState(opening, Phase.HEAL, turn, values, own, foe, quiet, turn_state)
@@ -337,13 +308,7 @@ def _offer_healing(
 
 
 def _end_turn(
-    opening: Opening,
-    turn: int,
-    values: tuple[int, ...],
-    own: int,
-    foe: int,
-    quiet: int,
-    turn_state: TurnState,
+    opening: Opening, turn: int, values: Values, own: int, foe: int, quiet: int, turn_state: TurnState
 ) -> GameState:
     return _begin_turn(opening, 1 - turn, values, foe, own, 0 if turn_state.attack else quiet + 1)
 
@@ -361,7 +326,7 @@ def _free_to_move(field: Battlefield, own: int, foe: int, vacant: int) -> list[i
     return [t for t in members(own) if around[t] & vacant and (not around[t] & foe or forests >> t & 1)]
 
 
-def _wounded(field: Battlefield, values: tuple[int, ...], own: int, turn_state: TurnState) -> list[int]:
+def _wounded(field: Battlefield, values: Values, own: int, turn_state: TurnState) -> list[int]:
     return [tile for tile in members(own & field.towns & ~turn_state.busy) if values[tile] < TOP]
 
 

@@ -48,11 +48,8 @@ def load_scenario(scenario: PathLike) -> Battlefield:
         raise fault("format", error) from None
     for key in given:
         if folded_key(key) not in _KEYS:
-            hint = (
-                "This looks like a board."
-                if folded_key(key) in ("parts", "params", "units")
-                else suggestion(key, _KEYS)
-            )
+            is_of_a_board = folded_key(key) in ("parts", "params", "units")
+            hint = "This looks like a board." if is_of_a_board else suggestion(key, _KEYS)
             raise fault(key, f"a scenario has no key {quoted(key)}. {hint}")
         if len(given) > len(document) and given[key] is not document[folded_key(key)]:
             raise fault(key, f"{quoted(key)} is given twice. Remove one.")
@@ -100,10 +97,13 @@ def read_map(name: str, rows: Sequence[str], origin: str, first_line: int = 1) -
         raise InputError(f"{origin}, line {first_line}: {error}") from None
     field = Battlefield(name, terrain)
     if apart := field.cut_off():
-        raise InputError(
-            f"{places[field.hexes[apart[0]]]}: this tile is cut off from the rest. Join it to them."
-        )
+        place = places[field.hexes[apart[0]]]
+        raise InputError(f"{place}: this tile is cut off from the rest. Join it to them.")
     return field
+
+
+def as_rules(field: Battlefield) -> dict[str, int | str]:
+    return {"tiles": len(field), "map": "\n".join(map_of(field)), "map_name": field.name}
 
 
 def map_of(field: Battlefield) -> list[str]:

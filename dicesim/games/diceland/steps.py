@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from dicesim.core.arrays import Track
 from dicesim.core.errors import IllegalMoveError
-from dicesim.games.diceland import notation, rules
-from dicesim.games.diceland.actions import Action, Armies, Roll
+from dicesim.games.diceland import rules
+from dicesim.games.diceland.actions import Action, Armies, Roll, from_words
 from dicesim.games.diceland.battlefield import Battlefield
 from dicesim.games.diceland.rules import GameState, Phase
 from dicesim.host.events import Answered, Event, Rolled
@@ -35,7 +35,7 @@ class StepReader:
         before = self.state
         action = self._rolled(event) if isinstance(event, Rolled) else None
         if isinstance(event, Answered):
-            action = notation.read(before.field, event.answer)
+            action = from_words(before.field, event.answer)
         if action is None:
             return None
         self.state, handfuls, self._handfuls = rules.apply(before, action), self._handfuls, []

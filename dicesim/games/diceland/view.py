@@ -12,21 +12,13 @@ from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core import defaults
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
-from dicesim.games.diceland import commentary, rules
+from dicesim.games.diceland import commentary, rules, scene
 from dicesim.games.diceland.actions import Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
 from dicesim.games.diceland.battlefield import members
-from dicesim.games.diceland.commentary import ask_for_action
 from dicesim.games.diceland.results import DicelandGame, DicelandMatch, diceland_file
 from dicesim.games.diceland.rules import GameState, Phase
 from dicesim.games.diceland.scenarios import load_scenario, shipped_scenarios
-from dicesim.games.diceland.scene import (
-    TERRAIN_RULES,
-    DicelandScene,
-    legend_of,
-    lit_tiles,
-    pose,
-    scoreboard_for,
-)
+from dicesim.games.diceland.scene import TERRAIN_RULES, DicelandScene, lit_tiles, pose, scoreboard_for
 from dicesim.games.diceland.steps import Handful, Step, StepReader
 from dicesim.games.diceland.window_input import DicelandInput
 from dicesim.host.events import Event
@@ -36,14 +28,7 @@ from dicesim.host.rules import Turn
 from dicesim.host.seats import Seat
 from dicesim.host.terminal import Terminal
 from dicesim.host.views import Flags, View
-from dicesim.playback.clips import (
-    Annotations,
-    BoardAnalysis,
-    Clip,
-    ClipSink,
-    GameResult,
-    assembly,
-)
+from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSink, GameResult, assembly
 from dicesim.playback.frame import Arrow, LitZones
 from dicesim.playback.layout import ScoreRow, ScoreTable
 
@@ -74,19 +59,15 @@ class DicelandView(View):
         return (self._scene.board,)
 
     def title(self) -> str:
-        return (
-            f"Diceland: {' against '.join(seat.label for seat in self.record.seats)}, on {self._field.name}"
-        )
+        players = " against ".join(seat.label for seat in self.record.seats)
+        return f"Diceland: {players}, on {self._field.name}"
 
     def more_rules(self) -> list[tuple[str, str]]:
-        return [
-            (kind.name.capitalize(), TERRAIN_RULES[kind].whole)
-            for kind in TERRAIN_RULES
-            if kind in self._field.terrain
-        ]
+        kinds = (kind for kind in TERRAIN_RULES if kind in self._field.terrain)
+        return [(kind.name.capitalize(), TERRAIN_RULES[kind].whole) for kind in kinds]
 
     def opening(self, sink: ClipSink) -> list[Clip]:
-        sink.send_update(BoardAnalysis(legend=legend_of(self._field)))
+        sink.send_update(BoardAnalysis(legend=scene.legend_of(self._field)))
         return [assembly(0, Annotations(scoreboard_for(self._steps.state, self.record.seats)))]
 
     def lines(self, event: Event) -> list[str]:
@@ -96,7 +77,7 @@ class DicelandView(View):
         return self._builder.clips(step) if (step := self._steps.add(event)) else []
 
     def ask_by_typing(self, terminal: Terminal, game: Game, turn: Turn) -> Any:
-        return ask_for_action(terminal, self._names, self._steps.state, turn.options)
+        return commentary.ask_for_action(terminal, self._names, self._steps.state, turn.options)
 
     def ask_in_window(self, sink: ClipSink, game: Game, turn: Turn) -> Any:
         return sink.ask(DicelandInput(self._steps.state, self.record.seats))
@@ -125,9 +106,8 @@ class ClipBuilder:
         lit = lit_tiles(before, (*attack.attackers, attack.target)) if attack and is_combat else ()
         arrows = self._scene.arrows(attack.attackers, attack.target) if attack and is_combat else ()
         is_fighting = before.phase not in (Phase.ARMIES, Phase.PLACE)
-        if is_fighting and (
-            after.phase == Phase.OVER or before.turn != after.turn == after.opening.moved_first
-        ):
+        ends_a_round = after.phase == Phase.OVER or before.turn != after.turn == after.opening.moved_first
+        if is_fighting and ends_a_round:
             self._after_rounds.append(after)
         if isinstance(action, Attack):
             self._in_tray = ()
@@ -152,15 +132,10 @@ class ClipBuilder:
 
     def _result(self, game: GameState, reason: str) -> GameResult:
         winner, _ = rules.result(game)
-        rows = (
-            ScoreRow(
-                self._seats[seat].name,
-                self._seats[seat].color,
-                tuple(str(each.strength(seat)[0]) for each in self._after_rounds),
-                str(game.strength(seat)[0]),
-            )
-            for seat in (winner, 1 - winner)
-        )
+        rows = []
+        for seat in (winner, 1 - winner):
+            *counts, left = (str(each.strength(seat)[0]) for each in (*self._after_rounds, game))
+            rows.append(ScoreRow(self._names[seat], self._seats[seat].color, tuple(counts), left))
         numbers = tuple(map(str, range(1, len(self._after_rounds) + 1)))
         table = ScoreTable(ScoreRow("Soldiers after round", "", numbers, "Left"), tuple(rows))
         return GameResult(f"{self._seats[winner].name} wins", reason, table)
@@ -169,17 +144,12 @@ class ClipBuilder:
         seat, is_army = self._seats[handful.seat], game.phase == Phase.ARMIES
         thrown = tuple((seat.color if is_army else PLAYER_COLORS["white"], track) for track in handful.tracks)
         self._in_tray = tuple((color, track.lying()) for color, track in thrown)
-        during = Annotations(
-            scoreboard_for(game, self._seats, handful.seat),
-            f"{seat.name} rolls{' an army' if is_army else ' for the attack'}.",
-            lit=lit,
-            arrows=arrows,
-        )
+        caption = f"{seat.name} rolls {'an army' if is_army else 'for the attack'}."
+        during = Annotations(scoreboard_for(game, self._seats, handful.seat), caption, lit=lit, arrows=arrows)
         again = 0 in handful.faces
         after = during._replace(caption="A cocked die is thrown again.") if again else during
-        return Clip(
-            0, self._standing(game) + thrown, during, after, hold=1.0 if again else 0.3, can_replay=True
-        )
+        dice = self._standing(game) + thrown
+        return Clip(0, dice, during, after, hold=1.0 if again else 0.3, can_replay=True)
 
     def _poses(self, game: GameState) -> dict[_Spot, _Pose]:
         poses: dict[_Spot, _Pose] = {}
@@ -191,10 +161,8 @@ class ClipBuilder:
         return poses
 
     def _standing(self, game: GameState) -> _Dice:
-        return tuple(
-            (self._seats[seat].color, _move_track(each, each))
-            for (seat, _), each in self._poses(game).items()
-        )
+        poses = self._poses(game).items()
+        return tuple((self._seats[seat].color, _move_track(each, each)) for (seat, _), each in poses)
 
     def _moving_dice(self, step: Step) -> _Dice:
         """Each die goes from where it was to where it is. A fallen soldier sinks into the table."""
@@ -224,13 +192,10 @@ def _move_track(start: _Pose, end: _Pose) -> Track:
     if all(map(np.array_equal, start, end)):
         return Track(np.zeros(1), end[0][None], end[1][None])
     times = np.linspace(0, 1, 16)
-    eased = times**2 * (3 - 2 * times)
-    position, orientation = Track(np.array([0.0, 1.0]), *map(np.array, zip(start, end, strict=True))).at(
-        eased
-    )
+    straight = Track(np.array([0.0, 1.0]), *map(np.array, zip(start, end, strict=True)))
+    position, orientation = straight.at(times**2 * (3 - 2 * times))  # eased in and out
     # One that only closes up along the bench, or sinks, is not lifted.
-    is_lifted = end[0][2] >= start[0][2] and (
-        start[0][1] != end[0][1] or not 0 < abs(start[0][0] - end[0][0]) < 25 * MM
-    )
+    across, along, up = end[0] - start[0]
+    is_lifted = up >= 0 and (along != 0 or not 0 < abs(across) < 25 * MM)
     position[:, 2] += is_lifted * _ARC * 4 * times * (1 - times)
     return Track(times * _MOVE_SECONDS, position, orientation)

@@ -160,18 +160,12 @@ class DicelandInput(ClickQuestion):
     def _odds(self) -> ShareList | None:
         game = self.game
         if self._attack:
-            note = (
-                "Taking the best roll and soldier"
-                if len(self._attack.attackers) > 1
-                else "What would be left"
-            )
+            note = "Taking the best roll and soldier" if self._attack.attackers[1:] else "What would be left"
             return ShareList("The odds", note, tuple(commentary.odds_in_words(game, self._attack)))
         if game.phase == Phase.CHOICE and game.turn_state.attack:
             defender, rows = game.values[game.turn_state.attack.target], []
             for choice in (each for each in self._choices if isinstance(each, Choose)):
-                combat_result = rules.combat(game.values[choice.attacker], defender, choice.roll)
-                rows.append(
-                    (f"{self._button_for(choice)}, {commentary.describe_result(*combat_result)}", None)
-                )
+                left = rules.combat(game.values[choice.attacker], defender, choice.roll)
+                rows.append((f"{self._button_for(choice)}, {commentary.describe_result(*left)}", None))
             return ShareList("Your choices", "What would be left", tuple(rows))
         return None

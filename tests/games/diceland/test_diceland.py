@@ -13,7 +13,8 @@ import pytest
 import dicesim
 from dicesim import InputError, stats
 from dicesim.dice import d6, read_faces
-from dicesim.games.diceland import commentary, notation, players, rules
+from dicesim.games.diceland import commentary, players, rules
+from dicesim.games.diceland.actions import as_words, from_words
 from dicesim.games.diceland.battlefield import Terrain, members
 from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.players import GreedyBot
@@ -74,7 +75,7 @@ def test_the_odds_are_exact():
         CombatResult(CombatOutcome.REPELLED, 3, 2, 2): Fraction(1, 2),
     }
     game = position({"a1": 2, "b1": 4}, {"a2": 3})
-    kill, _, repelled = commentary.odds_in_brief(game, notation.read(game.field, "attack a1+b1 a2"))
+    kill, _, repelled = commentary.odds_in_brief(game, from_words(game.field, "attack a1+b1 a2"))
     # It falls to a 3 or a 4 on either die. With 5s and 6s alone there is no way but to be repelled.
     assert (kill, repelled >= 1 / 9) == (pytest.approx(1 - (4 / 6) ** 2), True)
 
@@ -83,7 +84,7 @@ def test_the_search_takes_each_roll_at_its_exact_chance():
     game = position({"a1": 2, "b1": 4}, {"a2": 3, "b5": 1})
     found = Counter()
     for after, chance in players._after_the_roll(
-        rules.apply(game, notation.read(game.field, "attack a1+b1 a2"))
+        rules.apply(game, from_words(game.field, "attack a1+b1 a2"))
     ):
         found[after.strength(1)[1] - 1] += chance
     wanted = Counter()
@@ -110,7 +111,7 @@ def choice(bot, game, nodes=300):
     turn = SimpleNamespace(
         rules=SimpleNamespace(state=game, nodes=nodes), options=rules.choices(game), random=Random(1)
     )
-    return notation.write(game.field, bot().choose(turn))
+    return as_words(game.field, bot().choose(turn))
 
 
 def test_greedy_takes_the_best_attack_and_strong_sees_the_end_coming():

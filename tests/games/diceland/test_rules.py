@@ -7,8 +7,8 @@ import pytest
 
 import dicesim
 from dicesim.core.errors import IllegalMoveError, InputError
-from dicesim.games.diceland import notation, rules
-from dicesim.games.diceland.actions import Armies, Attack, Heal, Move, Place
+from dicesim.games.diceland import rules
+from dicesim.games.diceland.actions import Armies, Attack, Heal, Move, Place, as_words, from_words
 from dicesim.games.diceland.battlefield import STEPS, Battlefield, Terrain, members
 from dicesim.games.diceland.rules import Ending, Opening, Phase
 from dicesim.games.diceland.scenarios import read_map
@@ -28,7 +28,7 @@ def position(own, foe, rows=PLAINS, moved_first=0):
 
 def play(game, *actions):
     for action in actions:
-        game = rules.apply(game, notation.read(game.field, action))
+        game = rules.apply(game, from_words(game.field, action))
     return game
 
 
@@ -37,7 +37,7 @@ def army(game, seat):
 
 
 def offered(game):
-    return [notation.write(game.field, choice) for choice in rules.choices(game)]
+    return [as_words(game.field, choice) for choice in rules.choices(game)]
 
 
 def refused(game, action, reason):
@@ -268,7 +268,7 @@ def test_random_games_keep_the_invariants(tiles):
                 bool(occupied >> tile & 1) for tile in range(tiles)
             ]
             assert max(after.values) <= 6
-            assert notation.read(field, notation.write(field, action)) == action
+            assert from_words(field, as_words(field, action)) == action
             if not isinstance(action, Place | Armies):
                 assert not occupied & ~(before.own | before.foe) & field.mountains
                 assert sum(after.values) - sum(before.values) <= isinstance(action, Heal)
