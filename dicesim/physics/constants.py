@@ -8,6 +8,8 @@ from dicesim.core.units import MM
 TIME_LIMIT = 20.0
 # A recorded path has a sample at least this often.
 SAMPLE_TIME = 1 / 240
+# An accuracy's lengths suit the usual d12. A smaller die must move less in a step to turn as little.
+USUAL_RADIUS = 11 * MM
 
 # Slower impacts do not bounce. Without a floor, a die would take endless ever smaller hops.
 BOUNCE_THRESHOLD = 0.05
@@ -16,6 +18,8 @@ BOUNCE_THRESHOLD = 0.05
 IMPACT_SPEED = 0.4 * BOUNCE_THRESHOLD
 # The most that a solver may take. A blow moves only slowly from one point to another that is close beside it.
 IMPACT_ITERATIONS = 200
+# A wedged die could bounce between its contacts for ever in no time. After so many impacts, steps stop it.
+MOST_IMPACTS = 25
 
 # A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
 # a wedged die jitters without going anywhere.

@@ -109,9 +109,8 @@ def _meet(
         limit_by_hidden_pair(sim, gap, opening)
         return
     turning, speed = body.turning + other.turning, length(body.velocity - other.velocity)
-    soonest = time_to_close(
-        gap, least_opening(sim, opening), GRAVITY + turning * (turning * shape.core_radius + 2 * speed)
-    )
+    pull = GRAVITY + turning * (turning * shape.core_radius + 2 * speed)
+    soonest = time_to_close(gap, least_opening(sim, opening), pull)
     key = (other_feature << FEATURE_BITS) + nearest.feature
     if not is_listed(sim, body, other.index, key) and needs_contact(sim, gap, opening, soonest):
         contact = add_contact(sim, body, key, normal, arm, gap, opening)

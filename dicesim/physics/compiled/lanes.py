@@ -6,6 +6,7 @@ in single precision, which is good to a nanometre across a die. They only choose
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
@@ -65,13 +66,23 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: t
         lower_builtin(function, *signature)(lower)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), values)
+def _instruction(result: Any, emit: Callable[..., Any], *signatures: tuple[Any, ...]) -> Any:
+    """A function that exists only in compiled code, where it is an instruction or a few."""
+
+    def function(*arguments: Any) -> Any:
+        raise NotImplementedError
+
+    _define(function, result, emit, *signatures)
+    return function
 
 
-def _bits(builder: Any, flags: Any) -> Any:
-    return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
+def _square_roots(builder: Any, lanes: Any) -> Any:
+    kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.sqrt.v{WIDTH}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [lanes])
+
+
+def _compared(builder: Any, a: Any, b: Any, sign: str) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered(sign, a, b), ir.IntType(WIDTH)), ir.IntType(64))
 
 
 def _lesser(builder: Any, a: Any, b: Any) -> Any:
@@ -86,7 +97,7 @@ def _extracted(builder: Any, lanes: Any, lane: Any) -> Any:
     return builder.fpext(builder.extract_element(lanes, lane), ir.DoubleType())
 
 
-def _reduced(builder: Any, combine: Callable[..., Any], lanes: Any) -> Any:
+def _reduced(builder: Any, lanes: Any, combine: Callable[..., Any]) -> Any:
     """Halves are folded onto each other, until the first lane has met them all."""
     half = WIDTH
     while half := half // 2:
@@ -100,60 +111,23 @@ def _chosen(builder: Any, bits: Any, a: Any, b: Any) -> Any:
     return builder.select(flags, a, b)
 
 
-# These exist only in compiled code, where each is an instruction or a few.
-
-
-def spread(value: float) -> Lanes:
-    raise NotImplementedError
-
-
-def square_root(lanes: Lanes) -> Lanes:
-    raise NotImplementedError
-
-
-def least(lanes: Lanes) -> float:
-    raise NotImplementedError
-
-
-def greatest(lanes: Lanes) -> float:
-    raise NotImplementedError
-
-
-def at_least(lanes: Lanes, bound: Lanes | float) -> Lanes:
-    raise NotImplementedError
-
-
-def at_most(lanes: Lanes, bound: Lanes | float) -> Lanes:
-    raise NotImplementedError
-
-
-def where(bits: int, chosen: Lanes | float, otherwise: Lanes | float) -> Lanes:
-    raise NotImplementedError
-
-
-def in_lane(lanes: Lanes, lane: int) -> float:
-    raise NotImplementedError
-
-
-def first_lane(bits: int) -> int:
-    """The lowest bit that is set. `bits &= bits - 1` then clears it."""
-    raise NotImplementedError
-
-
 _L, _F, _I = LANES_TYPE, types.float64, types.int64
 _PAIRS = (_L, _L), (_L, _F)
 _define(operator.add, _L, ir.IRBuilder.fadd, *_PAIRS)
 _define(operator.sub, _L, ir.IRBuilder.fsub, *_PAIRS)
 _define(operator.mul, _L, ir.IRBuilder.fmul, *_PAIRS)
 _define(operator.truediv, _L, ir.IRBuilder.fdiv, *_PAIRS)
-_define(operator.lt, _I, lambda builder, a, b: _bits(builder, builder.fcmp_ordered("<", a, b)), *_PAIRS)
-_define(operator.gt, _I, lambda builder, a, b: _bits(builder, builder.fcmp_ordered(">", a, b)), *_PAIRS)
-_define(spread, _L, lambda builder, a: a, (_F,))
-_define(at_least, _L, _greater, *_PAIRS)
-_define(at_most, _L, _lesser, *_PAIRS)
-_define(square_root, _L, lambda builder, a: _call(builder, f"sqrt.v{WIDTH}f32", _FLOATS, a), (_L,))
-_define(least, _F, lambda builder, a: _reduced(builder, _lesser, a), (_L,))
-_define(greatest, _F, lambda builder, a: _reduced(builder, _greater, a), (_L,))
-_define(where, _L, _chosen, (_I, _L, _L), (_I, _L, _F))
-_define(in_lane, _F, _extracted, (_L, _I))
-_define(first_lane, _I, lambda builder, bits: builder.cttz(bits, cgutils.true_bit), (_I,))
+_define(operator.lt, _I, partial(_compared, sign="<"), *_PAIRS)
+_define(operator.gt, _I, partial(_compared, sign=">"), *_PAIRS)
+
+spread: Callable[[float], Lanes] = _instruction(_L, lambda builder, a: a, (_F,))
+square_root: Callable[[Lanes], Lanes] = _instruction(_L, _square_roots, (_L,))
+least: Callable[[Lanes], float] = _instruction(_F, partial(_reduced, combine=_lesser), (_L,))
+greatest: Callable[[Lanes], float] = _instruction(_F, partial(_reduced, combine=_greater), (_L,))
+at_least: Callable[[Lanes, Lanes | float], Lanes] = _instruction(_L, _greater, *_PAIRS)
+at_most: Callable[[Lanes, Lanes | float], Lanes] = _instruction(_L, _lesser, *_PAIRS)
+# As in numpy: the first lanes where their bits are set, and otherwise the second.
+where: Callable[[int, Lanes, Lanes | float], Lanes] = _instruction(_L, _chosen, (_I, _L, _L), (_I, _L, _F))
+in_lane: Callable[[Lanes, int], float] = _instruction(_F, _extracted, (_L, _I))
+# The lowest bit that is set. `bits &= bits - 1` then clears it.
+first_lane: Callable[[int], int] = _instruction(_I, partial(ir.IRBuilder.cttz, flag=cgutils.true_bit), (_I,))

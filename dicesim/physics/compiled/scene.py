@@ -80,6 +80,8 @@ class Side(Struct):
     Where the ground drops away beyond it, it is the top of a wall. Elsewhere it is flush, or buried.
     """
 
+    index: int  # among the terrain's sides
+    solid: int
     start: Vector
     end: Vector
     inverse_squared_length: float  # as seen from above

@@ -112,9 +112,8 @@ def lowest_face(sim: Simulation, body: Body) -> tuple[int, float]:
 
 @compiled
 def _is_struck(sim: Simulation, body: Body) -> bool:
-    return (
-        body.turning * sim.shape.radius > STRUCK_SPEED or dot(body.velocity, body.velocity) > STRUCK_SPEED**2
-    )
+    is_turning = body.turning * sim.shape.radius > STRUCK_SPEED
+    return is_turning or dot(body.velocity, body.velocity) > STRUCK_SPEED**2
 
 
 @compiled

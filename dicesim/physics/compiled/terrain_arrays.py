@@ -53,6 +53,7 @@ def _solids(solids: list[BoardSolid], tops: Floats) -> Structs:
 
 def _sides(rims: Rims, tops: Floats, is_wall: Bools, across_wall: Floats) -> Structs:
     sides, own = allocate(Side, len(rims)), tops[rims.outline]
+    sides["index"], sides["solid"] = np.arange(len(rims)), rims.outline
     for name, points in (("start", rims.start), ("end", rims.end)):
         sides[name] = np.column_stack([points, own[:, 0] + np.sum(own[:, 1:] * points, axis=1)])
     along, following = unit(sides["end"] - sides["start"]), rims.following

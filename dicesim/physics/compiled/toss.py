@@ -12,10 +12,8 @@ from dicesim.physics.compiled.spin import note_spin
 from dicesim.physics.compiled.state import CONTACTS_PER_DIE, Body, DieRow, Simulation, TossRow
 from dicesim.physics.compiled.touches import note_touches, touch_at_release
 from dicesim.physics.compiled.vectors import ZERO, normalized, rotation_matrix
-from dicesim.physics.constants import IMPACT_SPEED
+from dicesim.physics.constants import IMPACT_SPEED, MOST_IMPACTS
 
-# A wedged die could bounce between its contacts for ever in no time. After so many impacts a step stops it.
-_MOST_IMPACTS = 25
 # Time always moves on by this much, in which the fastest die goes a few microns.
 _SHORTEST = 2e-7
 # Far more than any toss takes that is getting anywhere. It is a count, so that every machine agrees.
@@ -36,7 +34,7 @@ def run_toss(sim: Simulation, toss: TossRow) -> None:
         _update_sleep(sim)
         if not sim.awake.count or sim.time >= sim.at_most:
             break
-        impacts = impacts + 1 if impacts < _MOST_IMPACTS and _has_impact(sim) else 0
+        impacts = impacts + 1 if impacts < MOST_IMPACTS and _has_impact(sim) else 0
         if impacts:
             for index in sim.awake:
                 record_now(sim, sim.bodies[index])

@@ -74,50 +74,45 @@ def _nearest_on_wall(side: Side, point: Vector) -> Vector:
 def find_wall_contacts(sim: Simulation, body: Body, near: NearSolid) -> None:
     speed = -least_opening(sim, -length(body.velocity))
     for place in range(near.first_side, near.end_side):
-        index = body.neighbourhood.sides[place]
-        side = sim.terrain.sides[index]
+        side = sim.terrain.sides[body.neighbourhood.sides[place]]
         apart = body.position - _nearest_on_wall(side, body.position)
         reach = sim.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
         if side.is_wall and dot(apart, apart) < reach * reach:
-            _meet_wall(sim, body, near.solid, index, apart * (1 / (length(apart) + TINY)))
+            _meet_wall(sim, body, side, apart * (1 / (length(apart) + TINY)))
 
 
 @compiled
-def _meet_wall(sim: Simulation, body: Body, solid: int, index: int, normal: Vector) -> None:
+def _meet_wall(sim: Simulation, body: Body, side: Side, normal: Vector) -> None:
     """`normal` is from the wall to the die's centre. Most often a plane square to it lies between the two."""
-    shape, side = sim.shape, sim.terrain.sides[index]
     offset = max(dot(normal, side.start), dot(normal, side.end))
     clear = time_for_ball(sim, body, normal, offset)
     if clear < sim.clear_time:
-        clear = max(clear, time_to_plane(shape, approach_to(sim, body, normal, offset)))
+        clear = max(clear, time_to_plane(sim.shape, approach_to(sim, body, normal, offset)))
         if clear < min(sim.step, sim.clear_time):
-            clear = max(clear, _search(sim, body, solid, index))
+            clear = max(clear, _search(sim, body, side))
         limit_time(sim, clear)
 
 
 @compiled
-def _search(sim: Simulation, body: Body, solid: int, index: int) -> float:
+def _search(sim: Simulation, body: Body, side: Side) -> float:
     """Go through every pair of features. Gives the soonest that those out of reach could meet."""
-    shape, side = sim.shape, sim.terrain.sides[index]
-    speed = surface_speed(shape, body)
+    shape, speed = sim.shape, surface_speed(sim.shape, body)
     reach = search_distance(sim, speed) + shape.padding
-    beyond = min(
-        _meet_face(sim, body, solid, index, reach),
-        _meet_segment(sim, body, solid, index, _RIM, side.start, side.end - side.start, reach),
-    )
+    beyond = _meet_face(sim, body, side, reach)
+    beyond = min(beyond, _meet_segment(sim, body, side, _RIM, side.start, side.end - side.start, reach))
     for end in range(1 + side.ends_walls):
         corner = side.end if end else side.start
         if level_length(corner - body.position) < shape.core_radius + reach:
-            beyond = min(beyond, _meet_end(sim, body, solid, index, end, reach))
+            beyond = min(beyond, _meet_end(sim, body, side, end, reach))
         else:
             beyond = min(beyond, level_length(corner - body.position) - shape.core_radius)
     return time_to_travel(sim, beyond - shape.padding, speed)
 
 
 @compiled
-def _meet_face(sim: Simulation, body: Body, solid: int, index: int, reach: float) -> float:
+def _meet_face(sim: Simulation, body: Body, side: Side, reach: float) -> float:
     """The die's corners against the wall's face. Like the others, it gives a bound on what it left out."""
-    shape, side, rotation = sim.shape, sim.terrain.sides[index], body.rotation
+    shape, rotation = sim.shape, body.rotation
     centre, along = body.position - side.start, side.end - side.start
     if dot(side.outward, centre) <= 0:
         return NEVER
@@ -137,38 +132,30 @@ def _meet_face(sim: Simulation, body: Body, solid: int, index: int, reach: float
             point = shape.corners[corner]
             distance = dot(outward, point) + dot(side.outward, centre)
             nearest = Nearest(point, outward, distance, corner_feature(corner), 0.0)
-            _meet(sim, body, solid, index, _FACE, nearest)
+            _meet(sim, body, side, _FACE, nearest)
             close &= close - 1
     return max(beyond, reach)
 
 
 @compiled
-def _meet_end(sim: Simulation, body: Body, solid: int, index: int, end: int, reach: float) -> float:
+def _meet_end(sim: Simulation, body: Body, side: Side, end: int, reach: float) -> float:
     """The upright against the die's edges, and the rim's corner against its faces."""
-    side, radius = sim.terrain.sides[index], sim.shape.radius
-    corner = side.end if end else side.start
+    corner, radius = side.end if end else side.start, sim.shape.radius
     top = min(corner.z, body.position.z + 2 * radius)
     start, down = Vector(corner.x, corner.y, top), Vector(0.0, 0.0, -4 * radius)
-    beyond = _meet_segment(sim, body, solid, index, _UPRIGHT + 2 * end, start, down, reach)
+    beyond = _meet_segment(sim, body, side, _UPRIGHT + 2 * end, start, down, reach)
     nearest = nearest_on_face(sim.shape, transposed_times(body.rotation, corner - body.position))
     if nearest.distance < reach:
-        _meet(sim, body, solid, index, _CORNER + 2 * end, nearest)
+        _meet(sim, body, side, _CORNER + 2 * end, nearest)
     return min(beyond, max(nearest.distance, reach))
 
 
 @compiled
 def _meet_segment(
-    sim: Simulation,
-    body: Body,
-    solid: int,
-    index: int,
-    feature: int,
-    start: Vector,
-    along: Vector,
-    reach: float,
+    sim: Simulation, body: Body, side: Side, feature: int, start: Vector, along: Vector, reach: float
 ) -> float:
     """The die's edges against the rim, or against an upright."""
-    shape, side = sim.shape, sim.terrain.sides[index]
+    shape = sim.shape
     # Cut down to the stretch beside the die, as lanes would lose a long one to rounding.
     squared = dot(along, along)
     middle, half = dot(body.position - start, along) / squared, 2 * shape.radius / math.sqrt(squared)
@@ -184,37 +171,35 @@ def _meet_segment(
             nearest = nearest_on_edge(shape, block.first + first_lane(close), start, along)
             close &= close - 1
             if 0 < nearest.share < 1:
-                _meet(sim, body, solid, index, feature, nearest)
+                _meet(sim, body, side, feature, nearest)
             elif feature == _RIM and (nearest.share == 0 or side.ends_walls):
-                _meet(sim, body, solid, index, _END_CORNER if nearest.share else _CORNER, nearest)
+                _meet(sim, body, side, _END_CORNER if nearest.share else _CORNER, nearest)
     return max(math.sqrt(beyond), reach)
 
 
 @compiled
-def _meet(sim: Simulation, body: Body, solid: int, index: int, feature: int, nearest: Nearest) -> None:
+def _meet(sim: Simulation, body: Body, side: Side, feature: int, nearest: Nearest) -> None:
     shape = sim.shape
     normal = times(body.rotation, nearest.normal)
     arm = times(body.rotation, nearest.point) - normal * shape.padding
     gap, opening = nearest.distance - shape.padding, dot(normal, point_velocity(body, arm))
     slack = _CORNER_SLACK if nearest.feature % 3 == 0 and feature == _RIM else _EDGE_SLACK
-    if _lean(sim.terrain.sides[index], feature, normal) > slack or not (
-        feature == _FACE or is_outermost(shape, nearest.point, -nearest.normal)
+    if feature != _FACE and (
+        _lean(side, feature, normal) > slack or not is_outermost(shape, nearest.point, -nearest.normal)
     ):
-        limit_by_hidden_pair(sim, nearest.distance - shape.padding, opening)
+        limit_by_hidden_pair(sim, gap, opening)
         return
     # Sliding round a turning die bends the gap's course too.
     pull = GRAVITY + body.turning * (body.turning * shape.core_radius + 2 * length(body.velocity))
-    key = ((8 * index + feature) << FEATURE_BITS) + nearest.feature
+    key = ((8 * side.index + feature) << FEATURE_BITS) + nearest.feature
     soonest = time_to_close(gap, least_opening(sim, opening), pull)
     if not is_listed(sim, body, NONE, key) and needs_contact(sim, gap, opening, soonest):
-        set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), solid)
+        set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), side.solid)
 
 
 @compiled
 def _lean(side: Side, feature: int, normal: Vector) -> float:
-    """The most that a push from a feature leans over the surface around it. Above 0, it is impossible."""
-    if feature == _FACE:
-        return 0.0
+    """The most that a push from an edge or a corner leans over the surface. Above 0, it is impossible."""
     if feature == _RIM:
         return max(dot(normal, side.across_top), dot(normal, side.across_wall))
     along = (side.end - side.start) * math.sqrt(side.inverse_squared_length)

@@ -56,8 +56,7 @@ def _cut(rims: Rims) -> Rims:
     order = np.lexsort((shares, rim))
     rim, starts = rim[order], rims.take(rim[order]).at(shares[order])
     # Two solids that meet cut a third at one place.
-    is_new = np.append(
-        True, (np.diff(rim) > 0) | (np.linalg.norm(np.diff(starts, axis=0), axis=1) > _OUTSIDE)
-    )
+    is_apart = np.linalg.norm(np.diff(starts, axis=0), axis=1) > _OUTSIDE
+    is_new = np.append(True, (np.diff(rim) > 0) | is_apart)
     pieces = Rims(starts, starts, rims.outline[rim], rims.ring[rim]).take(is_new)
     return Rims(pieces.start, pieces.start[pieces.following], pieces.outline, pieces.ring)

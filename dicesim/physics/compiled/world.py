@@ -26,21 +26,19 @@ from dicesim.physics.compiled.state import (
 )
 from dicesim.physics.compiled.structs import Structs, allocate, list_of
 from dicesim.physics.compiled.terrain_arrays import fill_terrain
-from dicesim.physics.constants import TIME_LIMIT
+from dicesim.physics.constants import TIME_LIMIT, USUAL_RADIUS
 from dicesim.physics.world import DieStates, TossResult, World
 
 _STATE = ("position", "orientation", "velocity", "spin")
 _USUAL_SAMPLES = 2000
 # Python gets a turn this often, so that Ctrl-C is heard.
 _TOSSES_PER_CALL = 2000
-# Lengths suit the usual d12, and shrink with a smaller die.
-_USUAL_RADIUS = 11 * MM
 
 
 class CompiledWorld(World):
     """It is small, quick to make, and safe to share between threads."""
 
-    def __init__(self, board: Board, accuracy: Accuracy = NORMAL) -> None:
+    def __init__(self, board: Board, accuracy: Accuracy) -> None:
         self.board, self._kernel = board, kernel()
         self._scene = allocate(Simulation)
         self._arrays = (  # that the scene points to
@@ -115,7 +113,7 @@ class CompiledWorld(World):
 def _fill_limits(limits: Structs, accuracy: Accuracy, radius: float) -> None:
     """These steps are longer than PyBullet's, since they are needed only in lasting contact."""
     coarseness = min(accuracy.travel / NORMAL.travel, 2)
-    size = min(1, radius / _USUAL_RADIUS)
+    size = min(1, radius / USUAL_RADIUS)
     limits["step_time"] = 4 / accuracy.min_rate * np.sqrt(size)
     limits["step_turn"] = 0.1 * coarseness
     limits["travel"] = 1 * MM * coarseness * size

@@ -93,18 +93,13 @@ class Client:
         self._steps: tuple[float, int, float, int] | None = None
 
     def _hull(self, points: Floats) -> int:
-        vertices = (points * SCALE).tolist()
-        return int(
-            pybullet.createCollisionShape(pybullet.GEOM_MESH, vertices=vertices, physicsClientId=self._client)
-        )
+        mesh, vertices = pybullet.GEOM_MESH, (points * SCALE).tolist()
+        return int(pybullet.createCollisionShape(mesh, vertices=vertices, physicsClientId=self._client))
 
     def _add_fixed(self, shape: int, material: Material, group: int, height: float = 0.0) -> int:
+        position = 0, 0, height * SCALE
         body: int = pybullet.createMultiBody(
-            0,
-            shape,
-            basePosition=(0, 0, height * SCALE),
-            useMaximalCoordinates=True,
-            physicsClientId=self._client,
+            0, shape, basePosition=position, useMaximalCoordinates=True, physicsClientId=self._client
         )
         pybullet.setCollisionFilterGroupMask(body, -1, group, _DICE, self._client)
         pybullet.changeDynamics(
@@ -187,11 +182,9 @@ class Client:
         pybullet.resetBaseVelocity(body, _scaled(state.velocity), state.spin, self._client)
 
     def state(self, body: int) -> State:
-        (x, y, z), (i, j, k, w) = pybullet.getBasePositionAndOrientation(body, self._client)
-        (vx, vy, vz), spin = pybullet.getBaseVelocity(body, self._client)
-        return State(
-            (x / SCALE, y / SCALE, z / SCALE), (w, i, j, k), (vx / SCALE, vy / SCALE, vz / SCALE), spin
-        )
+        position, (i, j, k, w) = pybullet.getBasePositionAndOrientation(body, self._client)
+        velocity, spin = pybullet.getBaseVelocity(body, self._client)
+        return State(_unscaled(position), (w, i, j, k), _unscaled(velocity), spin)
 
     def set_steps(self, step: float, count: int, push_out: float, iterations: int) -> None:
         """Make `advance` take `count` steps, each of which undoes the share `push_out` of any overlap.

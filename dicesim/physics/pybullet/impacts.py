@@ -37,6 +37,7 @@ _TILTS = [[each * _TILT / math.sqrt(3) for each in (x, y, x * y)] for x in (-1, 
 _MOST_POINTS = 4
 # A point has bounced too little if it is this much too slow.
 _SHORT_SPEED = 0.002
+_INSTANT = StepPlan(step=1e-7, steps=1, push_out=0.0, iterations=IMPACT_ITERATIONS, travel=0.0)
 
 
 def take_steps(
@@ -100,25 +101,20 @@ def _with_every_corner(client: Client, states: States, after: States) -> States:
 def _bounced(client: Client, states: States) -> States:
     """At the points that Bullet has noted."""
     _place(client, states)
-    client.set_steps(1e-7, 1, push_out=0.0, iterations=IMPACT_ITERATIONS)
-    client.advance()
-    return {body: client.state(body) for body in states}
+    return _advanced(client, states, _INSTANT, 1)
 
 
 def _less_the_bounce(client: Client, before: States, after: States) -> States:
     """Motion in which a point still closes if it left more slowly than restitution asks."""
     speeds = zip(_closing(client, before), _closing(client, after), strict=True)
-    bounce = max(
-        min((-now / was for (_, was), (_, now) in speeds if was > BOUNCE_THRESHOLD), default=0.0), 0.0
-    )
+    least = min((-now / was for (_, was), (_, now) in speeds if was > BOUNCE_THRESHOLD), default=0.0)
+
+    def less(motion: Vector, earlier: Vector) -> Vector:
+        return [now + max(least, 0.0) * was for now, was in zip(motion, earlier, strict=True)]
+
     return {
-        body: state._replace(
-            velocity=[
-                now + bounce * was for now, was in zip(state.velocity, before[body].velocity, strict=True)
-            ],
-            spin=[now + bounce * was for now, was in zip(state.spin, before[body].spin, strict=True)],
-        )
-        for body, state in after.items()
+        body: now._replace(velocity=less(now.velocity, was.velocity), spin=less(now.spin, was.spin))
+        for (body, was), now in zip(before.items(), after.values(), strict=True)
     }
 
 

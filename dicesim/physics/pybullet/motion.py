@@ -18,6 +18,7 @@ from dicesim.physics.constants import (
     BOUNCE_THRESHOLD,
     BRAKE_RATE,
     FOOTING,
+    MOST_IMPACTS,
     SAMPLE_TIME,
     TOP_SPIN,
     TOP_TIME,
@@ -35,8 +36,6 @@ from dicesim.physics.pybullet.touches import FirstTouchDetector
 _LEAST_ROOM, _OPEN_ROOM = 1 * MM, 4 * MM
 # Ever shorter hops would never end, so after a few of them steps take over.
 _SHORT_HOP, _SHORT_HOPS = 0.001, 3
-# A wedged die could bounce between its contacts for ever in no time. After so many impacts, steps stop it.
-_MOST_IMPACTS = 25
 # Shallower edges are lost in the depth at which contacts rest. Such a die rolls on, so it too must be braked.
 _SHALLOW_EDGE = math.radians(30)
 
@@ -69,9 +68,7 @@ class Motion:
         for moving_die in self._dice:
             moving_die.at_rest &= not at_least
         self._release([moving_die for moving_die in self._dice if any(moving_die.state.velocity)])
-        while (
-            moving := [moving_die for moving_die in self._dice if not moving_die.at_rest]
-        ) and self.time < at_most:
+        while (moving := [each for each in self._dice if not each.at_rest]) and self.time < at_most:
             if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
                 plan = self._step_sizer.plan([moving_die.state for moving_die in moving])
                 if len(self._dice) > 1 or not self._awake:
@@ -136,11 +133,8 @@ class Motion:
 
     def _hop(self, moving_die: MovingDie, at_most: float) -> bool:
         """Fly the one moving die toward its next bounce, if it is in the air with nothing near."""
-        if (
-            moving_die.grounded
-            or not self._step_sizer.flies
-            or not (found := self._next_hop(moving_die, at_most))
-        ):
+        may_fly = self._step_sizer.flies and not moving_die.grounded
+        if not may_fly or not (found := self._next_hop(moving_die, at_most)):
             return False
         (hop, floor), start, client = found, moving_die.state, self._client
         if moving_die.body is None or len(self._awake) > 1:
@@ -174,7 +168,7 @@ class Motion:
                 may_foul |= self._touch_detector.could_touch(position, plan.travel)
         client.set_anchors(not plan.is_fast)
         # A touch can last a single step, so a die that may foul is looked at after each.
-        watch, finds_impacts = self._watch if may_foul else None, self._impacts < _MOST_IMPACTS
+        watch, finds_impacts = self._watch if may_foul else None, self._impacts < MOST_IMPACTS
         earlier = self._states()
         seconds, states, is_impact = take_steps(client, earlier, plan, watch, finds_impacts)
         self.time += seconds

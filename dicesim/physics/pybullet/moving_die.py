@@ -65,10 +65,8 @@ class MovingDie:
         """The die has not strayed. Decide whether it has been so for long enough."""
         waited = time - self.anchored_at
         if not self.at_rest:
-            flat = (
-                waited >= STILL_TIME_FLAT
-                and not read_faces(self.die, np.array([self.state.orientation]))[1][0]
-            )
+            orientation = self.state.orientation
+            flat = waited >= STILL_TIME_FLAT and not read_faces(self.die, np.array([orientation]))[1][0]
             self.at_rest = flat or waited >= STILL_TIME_TILTED or (alone and self._is_spent())
         elif waited > STILL_TIME_TILTED:
             # Dice in a pile creep. If that added up, they would take turns at moving for ever.
@@ -114,8 +112,6 @@ def slowed(state: State, share: float) -> State:
 def wake_neighbours(dice: list[MovingDie], gone: State, time: float) -> None:
     """Any resting die that may have leant on the one now gone must prove again that it is still."""
     for moving_die in dice:
-        if (
-            moving_die.at_rest
-            and math.dist(moving_die.state.position, gone.position) < 2 * moving_die.die.radius
-        ):
+        is_near = math.dist(moving_die.state.position, gone.position) < 2 * moving_die.die.radius
+        if moving_die.at_rest and is_near:
             moving_die.at_rest, moving_die.anchored_at = False, time

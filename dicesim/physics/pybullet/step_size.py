@@ -7,13 +7,11 @@ from typing import NamedTuple
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die
 from dicesim.physics.accuracy import Accuracy
-from dicesim.physics.constants import SAMPLE_TIME
+from dicesim.physics.constants import SAMPLE_TIME, USUAL_RADIUS
 from dicesim.physics.pybullet.client import MOST_PUSH, State
 
 # Python looks at the dice between stretches, so a stretch is short in both time and distance.
 _STRETCH_TIME, _STRETCH_TRAVEL = SAMPLE_TIME, 10 * MM
-# `Accuracy.travel` suits the usual d12. A smaller die must move less in a step to turn as little.
-_USUAL_RADIUS = 11 * MM
 
 # Bullet pushes a sunk die out by giving it speed, which adds up to this share to the restitution. So the
 # share is tiny while dice move, and grows only as they slow, adding no more than `_PUSH_SPEED`.
@@ -51,8 +49,8 @@ class StepSizer:
         unevenness = (most - least) / (most + least)
         self._radius = die.radius
         self._gyration = math.sqrt(most / die.mass)
-        self._spin_arm = max(die.radius, _UNEVEN_CAUTION * unevenness**2 * min(die.radius, _USUAL_RADIUS))
-        self._travel = accuracy.travel * min(1, die.radius / _USUAL_RADIUS)
+        self._spin_arm = max(die.radius, _UNEVEN_CAUTION * unevenness**2 * min(die.radius, USUAL_RADIUS))
+        self._travel = accuracy.travel * min(1, die.radius / USUAL_RADIUS)
         self._accuracy = accuracy
         self.flies = accuracy.flies and unevenness == 0
 

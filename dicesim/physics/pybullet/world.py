@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Floats, Ints, Launches, Rests, Status, Touch
-from dicesim.physics.accuracy import NORMAL, Accuracy
+from dicesim.physics.accuracy import Accuracy
 from dicesim.physics.constants import TIME_LIMIT
 from dicesim.physics.pybullet.client import Client, State
 from dicesim.physics.pybullet.floors import Floors
@@ -26,7 +26,7 @@ _ONE_AT_A_TIME = threading.Lock()
 class PyBulletWorld(World):
     """Each holds 50 MB. Threads take turns, a toss at a time."""
 
-    def __init__(self, board: Board, accuracy: Accuracy = NORMAL) -> None:
+    def __init__(self, board: Board, accuracy: Accuracy) -> None:
         self.board = board
         with _ONE_AT_A_TIME:
             self._client = Client(board)
