@@ -114,19 +114,12 @@ def search_aim(
     return search.space.aim(best) if search.has_succeeded else None
 
 
-def adapt_aim(
-    board: Board,
-    hand: Hand,
-    constraints: AimConstraints,
-    known: Aim,
-    effort: Effort = ADAPTING,
-    seed: int = 0,
-) -> Aim:
+def adapt_aim(board: Board, hand: Hand, constraints: AimConstraints, known: Aim, effort: Effort) -> Aim:
     """The best speed and push along the line of a `known` aim, which suits a board that is much the same.
 
     A new search could end at quite another throw that scores as well, and so hide what the change did.
     """
-    search = _Search(board, hand, constraints, seed)
+    search = _Search(board, hand, constraints, seed=0)
     (space := search.space).pivot_on(np.array([known.target]), np.ones(1))
     peak = space.point(known)
     model = AimModel(space.widths, is_symmetric=False)
@@ -146,16 +139,10 @@ class _Search:
     """One hand's throws at one board, with fresh random numbers for each batch."""
 
     def __init__(self, board: Board, hand: Hand, constraints: AimConstraints, seed: int) -> None:
-        self._board, self._hand, self._constraints, self._seed, self._thrown = (
-            board,
-            hand,
-            constraints,
-            seed,
-            0,
-        )
+        self._board, self._hand, self._constraints, self._seed = board, hand, constraints, seed
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
         self._world = Physics.of(accuracy="fast").new_world(board)
-        self.has_succeeded = False
+        self._thrown, self.has_succeeded = 0, False
 
     def throw_at(self, points: Floats, throws: int, same_errors: bool = False) -> _Trials:
         """With `same_errors`, the hand errs alike at each point, so that less luck comes between them."""

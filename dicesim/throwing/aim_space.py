@@ -44,14 +44,9 @@ class AimSpace:
         self._marks = _marks(board, constraints)
         self._distance = max(float(np.linalg.norm(self._marks.mean(axis=0) - self._origin)), board.die.radius)
         self._push_unit = math.hypot(_SLIDING_PUSH * board.die.inradius, 2.5 * hand.placing)
-        styles = (
-            ["flick"]
-            if constraints.push is not None
-            else [constraints.style]
-            if constraints.style
-            else list(STYLES)
-        )
-        self._bounds = {style == "roll": self._range(STYLES[style]) for style in styles}
+        given = constraints.style if constraints.push is None else "flick"
+        styles = [given] if given else STYLES.values()
+        self._bounds = {style == "roll": self._range(style) for style in styles}
         # About how far each coordinate must move to change what the hand scores. Styles are never alike.
         bearing = math.hypot(hand.heading, 2.5 * board.die.radius / self._distance)
         start = self._distance * math.hypot(hand.speed, 0.12)
@@ -61,9 +56,8 @@ class AimSpace:
 
     def sample(self, count: int, random: np.random.Generator) -> Floats:
         """Anywhere, but most often a flick, from the front and down the middle, as most best aims are."""
-        is_roll = (
-            random.random(count) < 0.25 if len(self._bounds) > 1 else np.full(count, True in self._bounds)
-        )
+        may_be_either = len(self._bounds) > 1
+        is_roll = random.random(count) < 0.25 if may_be_either else np.full(count, True in self._bounds)
         low, high = self._ends(is_roll)
         shares = random.random((count, 6))
         shares[:, [BEARING, START_X]] = random.triangular(0, 0.5, 1, (count, 2))
@@ -89,17 +83,14 @@ class AimSpace:
         """A start that has a part in its way is moved to the nearest that has not."""
         constraints, count = self._constraints, len(points)
         start = clear_starts(self._board, points[:, [START_X, START_Y]])
-        target = self._origin + self._distance * np.column_stack(
-            [np.sin(points[:, BEARING]), np.cos(points[:, BEARING])]
-        )
+        toward = np.column_stack([np.sin(points[:, BEARING]), np.cos(points[:, BEARING])])
+        target = self._origin + self._distance * toward
         if constraints.target:
             target = np.full((count, 2), constraints.target)
-        speed = np.exp(points[:, LOG_SPEED]) * np.sqrt(
-            np.linalg.norm(target - start, axis=1) / self._distance
-        )
-        speed = (
-            np.full(count, constraints.speed) if constraints.speed else speed.clip(_LEAST_SPEED, MAX_SPEED)
-        )
+        reach = np.linalg.norm(target - start, axis=1) / self._distance
+        speed = (np.exp(points[:, LOG_SPEED]) * np.sqrt(reach)).clip(_LEAST_SPEED, MAX_SPEED)
+        if constraints.speed:
+            speed = np.full(count, constraints.speed)
         return Aims(points[:, ROLL] > 0.5, target, speed, self._push_unit * np.sinh(points[:, PUSH]), start)
 
     def aim(self, point: Floats) -> Aim:
@@ -125,10 +116,8 @@ class AimSpace:
     def _ends(self, is_roll: Bools) -> tuple[Floats, Floats]:
         """The least and greatest point (n, 6) in each one's style."""
         either = next(iter(self._bounds.values()))
-        low, high = np.array([self._bounds.get(roll, either) for roll in (False, True)])[
-            is_roll.astype(int)
-        ].transpose(1, 0, 2)
-        return low, high
+        bounds = np.array([self._bounds.get(roll, either) for roll in (False, True)])[is_roll.astype(int)]
+        return bounds[:, 0], bounds[:, 1]
 
     def _range(self, style: Style) -> Floats:
         """(2, 6)."""
@@ -142,21 +131,12 @@ class AimSpace:
             # Steps, ramps and backstops can reward more speed than a bare table would need.
             reach = np.array([0.75 * distances.min(), 2 * distances.max()])
             speeds = np.clip(np.sqrt(reach / _carry(board, style)), _LEAST_SPEED, MAX_SPEED)
-        pushes = (
-            np.array(_PUSHES) * board.die.inradius
-            if constraints.push is None
-            else np.full(2, constraints.push)
-        )
-        roll = float(style == "roll")
-        return np.column_stack(
-            [
-                [roll, roll],
-                [bearings.min(), bearings.max()],
-                np.log(speeds),
-                np.arcsinh(pushes * (1 - roll) / self._push_unit),
-                np.full((2, 2), constraints.start) if constraints.start else start_bounds(board),
-            ]
-        )
+        roll, push = float(style == "roll"), constraints.push
+        pushes = np.array(_PUSHES) * board.die.inradius if push is None else np.full(2, push)
+        stretched = np.arcsinh(pushes * (1 - roll) / self._push_unit)
+        starts = np.full((2, 2), constraints.start) if constraints.start else start_bounds(board)
+        widest = bearings.min(), bearings.max()
+        return np.column_stack([(roll, roll), widest, np.log(speeds), stretched, starts])
 
 
 def _in_whole_mm(point: Floats) -> tuple[float, float]:

@@ -138,9 +138,8 @@ def _launch(board: Board, aims: Aims, hands: Sequence[Hand], drawn: Floats) -> L
 
     flick, roll = np.flatnonzero(~aims.is_roll), np.flatnonzero(aims.is_roll)
     flicks = _flicks(board, *(each[flick] for each in (aims.start, forward, speed, push, grip, uniform)))
-    rolls = _rolls(
-        board, *(each[roll] for each in (aims.start, velocity, placing[:, 0], twist, normal[:, 7:11]))
-    )
+    raised, turn = placing[:, 0], normal[:, 7:11]
+    rolls = _rolls(board, *(each[roll] for each in (aims.start, velocity, raised, twist, turn)))
     return _within_limits(Launches.join([flicks, rolls]).take(np.argsort(np.r_[flick, roll]))).as_stored()
 
 
@@ -155,9 +154,7 @@ def _flicks(
     limit = MAX_PUSH * die.inradius
     up, left = np.clip(push, -limit, limit).T
     offset = up[:, None] * UP + left[:, None] * np.cross(UP, forward)
-    velocity, spin = (
-        speed[:, None] * each for each in fingertip.flick(die, orientation, forward, offset, grip)
-    )
+    velocity, spin = speed[:, None] * np.array(fingertip.flick(die, orientation, forward, offset, grip))
     height = board.launch_zone.top.height + die.depths[die.undersides[face - 1]]
     return Launches(np.column_stack([start, height]), orientation, velocity, spin)
 

@@ -37,10 +37,8 @@ def start_bounds(board: Board) -> Floats:
 
 def check_start(board: Board, start: Point) -> None:
     left, back, right, front = board.launch_zone.outline.bounds
-    if not (
-        left - _ROUNDING <= start[0] <= right + _ROUNDING
-        and back - _ROUNDING <= start[1] <= front + _ROUNDING
-    ):
+    is_abreast = left - _ROUNDING <= start[0] <= right + _ROUNDING
+    if not (is_abreast and back - _ROUNDING <= start[1] <= front + _ROUNDING):
         place = f"x from {left / MM:g} to {right / MM:g} mm, and y from {back / MM:g} to {front / MM:g}"
         raise InputError(f"a die is thrown from the launch zone. Start it there: {place}.")
     if name := part_in_the_way(board, start):
