@@ -1,6 +1,6 @@
 """Rigid-body physics: launches go in and rests come out, through either of two engines."""
 
-from dicesim.physics.accuracy import ACCURACIES, FAST, NORMAL, Accuracy
+from dicesim.physics.constants import ACCURACIES, FAST, NORMAL, Accuracy
 from dicesim.physics.engines import ENGINES, Engine, Physics, compile_in_background, is_installed
 from dicesim.physics.world import DieStates, TossResult, World
 

@@ -1,6 +1,7 @@
-"""The parts of the physical model that both engines share. docs/physics.md describes it."""
+"""What both engines share: the figures of the physical model, and the accuracies. See docs/physics.md."""
 
 import math
+from dataclasses import dataclass
 
 from dicesim.core.units import MM
 
@@ -46,3 +47,21 @@ WEDGE_COSINE = math.cos(math.radians(100))
 SET_DOWN = 0.02 * MM
 # A die placed by rounded figures may be this far into what it rests on.
 DEEPEST_START = 0.2 * MM
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """No die's centre or rim moves more than `travel` in a step, and steps come at `min_rate` Hz or more."""
+
+    name: str
+    travel: float
+    min_rate: float
+    iterations: int = 50  # of the contact solver, while dice move
+    flies: bool = True  # whether free flight over open floor is crossed in closed form
+
+
+FAST = Accuracy("fast", 0.5 * MM, 720, 10)
+NORMAL = Accuracy("normal", 0.25 * MM, 960, 20)
+FINE = Accuracy("fine", 0.08 * MM, 3840)
+
+ACCURACIES = {accuracy.name: accuracy for accuracy in (FAST, NORMAL, FINE)}

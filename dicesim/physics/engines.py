@@ -10,8 +10,8 @@ from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up
 from dicesim.core.notices import notify
-from dicesim.physics.accuracy import ACCURACIES, NORMAL, Accuracy
 from dicesim.physics.compiled import background
+from dicesim.physics.constants import ACCURACIES, NORMAL, Accuracy
 from dicesim.physics.world import World
 
 Engine = Literal["pybullet", "numba"]

@@ -1,14 +1,12 @@
 """Finding all of one moment's contacts, and how long the dice are safe from anything else."""
 
 from dicesim.core.arrays import Status
-from dicesim.physics.compiled.approach import NEVER, TINY, limit_time
+from dicesim.physics.compiled.board_contacts import find_board_contacts
 from dicesim.physics.compiled.dice_contacts import find_dice_contacts
+from dicesim.physics.compiled.gaps import NEVER, TINY
 from dicesim.physics.compiled.jit import compiled
-from dicesim.physics.compiled.neighbourhood import room_to_move
 from dicesim.physics.compiled.state import Body, Simulation
-from dicesim.physics.compiled.top_contacts import find_top_contacts
 from dicesim.physics.compiled.vectors import MOST_TURN, level_length
-from dicesim.physics.compiled.wall_contacts import find_wall_contacts
 
 # Even a die that falls straight down is looked at this often, in seconds.
 _LONGEST_FLIGHT = 0.1
@@ -37,7 +35,7 @@ def find_contacts(sim: Simulation) -> None:
     for index in sim.awake:
         body = sim.bodies[index]
         body.is_searched = True
-        _find_board_contacts(sim, body)
+        find_board_contacts(sim, body)
         for other in sim.bodies:
             if not other.is_searched:
                 before = sim.contacts.count
@@ -53,24 +51,3 @@ def _wake(sim: Simulation, body: Body) -> None:
             return
     sim.awake[sim.awake.count] = body.index
     sim.awake.count += 1
-
-
-@compiled
-def _find_board_contacts(sim: Simulation, body: Body) -> None:
-    """The solid beneath comes first. It sets a short time, within which little else can be reached."""
-    around, speed = body.neighbourhood, level_length(body.velocity) + TINY
-    limit_time(sim, room_to_move(sim, body) / speed)
-    count, lowest = around.solids.count, -NEVER
-    for turn in range(count):
-        near = around.solids[around.beneath - turn + (count if turn > around.beneath else 0)]
-        solid = sim.terrain.solids[near.solid]
-        if solid.highest < lowest:
-            continue
-        if not near.holds_centre:
-            clearance = near.distance - level_length(body.position - around.centre) - sim.shape.radius
-            if clearance > speed * sim.clear_time + sim.limits.travel:
-                continue
-        if find_top_contacts(sim, body, near):
-            find_wall_contacts(sim, body, near)
-        elif solid.normal.z == 1:
-            lowest = solid.highest  # the die stays above this, so nothing lower matters

@@ -1,15 +1,6 @@
 """One die against another: corners against faces, and edges against edges."""
 
 from dicesim.core.units import GRAVITY
-from dicesim.physics.compiled.approach import TINY, least_opening, limit_time, time_to_close, time_to_travel
-from dicesim.physics.compiled.contact_list import (
-    add_contact,
-    is_listed,
-    limit_by_hidden_pair,
-    needs_contact,
-    point_velocity,
-    search_distance,
-)
 from dicesim.physics.compiled.features import (
     FEATURE_BITS,
     Nearest,
@@ -20,6 +11,19 @@ from dicesim.physics.compiled.features import (
     nearest_on_edge,
     nearest_on_face,
     squared_distances,
+)
+from dicesim.physics.compiled.gaps import (
+    TINY,
+    add_contact,
+    is_listed,
+    least_opening,
+    limit_by_hidden_pair,
+    limit_time,
+    needs_contact,
+    point_velocity,
+    search_distance,
+    time_to_close,
+    time_to_travel,
 )
 from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.lanes import first_lane

@@ -5,7 +5,7 @@ A feature is a corner, an edge or a face. Each has a number, which goes into the
 
 from typing import NamedTuple
 
-from dicesim.physics.compiled.approach import NEVER
+from dicesim.physics.compiled.gaps import NEVER
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.lanes import Lanes, at_least, at_most, first_lane, greatest
 from dicesim.physics.compiled.scene import Edge, EdgeBlock, Shape

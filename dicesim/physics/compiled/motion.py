@@ -6,9 +6,8 @@ energy as a die pivots, so they can be long.
 
 import math
 
-from dicesim.core.units import GRAVITY, MM
-from dicesim.physics.compiled.approach import surface_speed
-from dicesim.physics.compiled.contact_list import TOUCHING
+from dicesim.core.units import GRAVITY
+from dicesim.physics.compiled.gaps import SEATED, TOUCHING, surface_speed
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.recording import record_motion
 from dicesim.physics.compiled.scene import Shape
@@ -22,14 +21,7 @@ from dicesim.physics.compiled.spin import (
     spin_of,
 )
 from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
-from dicesim.physics.compiled.vectors import (
-    UP,
-    ZERO,
-    Vector,
-    cross,
-    dot,
-    rotation_matrix,
-)
+from dicesim.physics.compiled.vectors import UP, ZERO, Vector, cross, dot, rotation_matrix
 from dicesim.physics.constants import (
     BOUNCE_THRESHOLD,
     BRAKE_RATE,
@@ -42,9 +34,6 @@ from dicesim.physics.constants import (
 _IMPACT_TOLERANCE, _STEP_TOLERANCE = 1e-3, 1e-2
 # Below this speed the tolerance shrinks in step, down to a share, or its errors would keep dice creeping.
 _CALM_SPEED, _CALM_SHARE, _CALM_ITERATIONS = 0.03, 0.01, 50
-# A contact is left at whatever gap it has within this of none. Chasing the solver's own small errors
-# would set a leaning die rocking for ever.
-SEATED = 0.002 * MM
 # A die that has sunk deeper is pushed out: by a share of the rest in each step, up to a speed.
 _PUSH_SHARE, _PUSH_SPEED = 0.2, 0.01
 # Friction can lock a sunk die in a wedge against any push. One that is pushed this hard is let slip.

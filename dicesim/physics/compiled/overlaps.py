@@ -1,8 +1,8 @@
 """How deep a die is inside the terrain. Contacts measure a slight overlap; these also measure a burial."""
 
-from dicesim.physics.compiled.approach import NEVER, TINY
 from dicesim.physics.compiled.detection import find_contacts
 from dicesim.physics.compiled.features import extent
+from dicesim.physics.compiled.gaps import NEVER, TINY
 from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.neighbourhood import corners_buried
 from dicesim.physics.compiled.scene import Shape, Side

@@ -1,7 +1,6 @@
 """The impulses at the contacts, with a round friction cone, by Gauss-Seidel over whole contacts."""
 
-from dicesim.physics.compiled.approach import TINY
-from dicesim.physics.compiled.contact_list import point_velocity
+from dicesim.physics.compiled.gaps import TINY, point_velocity
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.scene import Shape
 from dicesim.physics.compiled.spin import spin_of

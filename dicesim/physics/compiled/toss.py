@@ -1,13 +1,12 @@
 """The engine's main loop: one toss, from release until every die is at rest or gone."""
 
 from dicesim.core.arrays import Status
-from dicesim.physics.compiled.contact_list import TOUCHING
 from dicesim.physics.compiled.detection import find_contacts
+from dicesim.physics.compiled.gaps import TOUCHING
 from dicesim.physics.compiled.jit import compiled
-from dicesim.physics.compiled.laying_flat import lay_flat_if_spent
 from dicesim.physics.compiled.motion import catch_up, fly, strike, take_step
 from dicesim.physics.compiled.recording import record_now
-from dicesim.physics.compiled.settling import observe, set_anchor, stop
+from dicesim.physics.compiled.settling import lay_flat_if_spent, observe, set_anchor, stop
 from dicesim.physics.compiled.spin import note_spin
 from dicesim.physics.compiled.state import CONTACTS_PER_DIE, Body, DieRow, Simulation, TossRow
 from dicesim.physics.compiled.touches import note_touches, touch_at_release

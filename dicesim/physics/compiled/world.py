@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from dicesim.board import Board
 from dicesim.core.arrays import Floats, Ints, Launches, Rests
 from dicesim.core.units import MM
-from dicesim.physics.accuracy import NORMAL, Accuracy
 from dicesim.physics.compiled.kernels import kernel
-from dicesim.physics.compiled.shape_arrays import fill_shape
+from dicesim.physics.compiled.packing import fill_shape, fill_terrain
 from dicesim.physics.compiled.state import (
     CONTACTS_PER_DIE,
     Body,
@@ -25,8 +24,7 @@ from dicesim.physics.compiled.state import (
     TossRow,
 )
 from dicesim.physics.compiled.structs import Structs, allocate, list_of
-from dicesim.physics.compiled.terrain_arrays import fill_terrain
-from dicesim.physics.constants import TIME_LIMIT, USUAL_RADIUS
+from dicesim.physics.constants import NORMAL, TIME_LIMIT, USUAL_RADIUS, Accuracy
 from dicesim.physics.world import DieStates, TossResult, World
 
 _STATE = ("position", "orientation", "velocity", "spin")

@@ -11,7 +11,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
 from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG
 from dicesim.physics.pybullet.banner import without_banner
-from dicesim.physics.pybullet.prisms import ROOT, prisms
+from dicesim.physics.pybullet.terrain import ROOT, prisms
 from dicesim.physics.world import with_padding
 
 with without_banner():

@@ -1,26 +1,50 @@
-"""A world in PyBullet."""
+"""A world in PyBullet. It runs dice until they rest: by hops where flight is free, and elsewhere by steps.
+
+A resting die costs the engine more than a moving one, so it is kept out of the engine until a moving die
+comes near. That also means that a die which nothing hits stays exactly where it was.
+"""
 
 import itertools
+import math
 import threading
 from dataclasses import fields
 
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.board.solids import Solid
 from dicesim.core.arrays import Floats, Ints, Launches, Rests, Status, Touch
-from dicesim.physics.accuracy import Accuracy
-from dicesim.physics.constants import TIME_LIMIT
-from dicesim.physics.pybullet.client import Client, State
-from dicesim.physics.pybullet.floors import Floors
-from dicesim.physics.pybullet.motion import Motion, SharedState
-from dicesim.physics.pybullet.moving_die import MovingDie
-from dicesim.physics.pybullet.step_size import StepSizer
+from dicesim.core.units import MM
+from dicesim.physics.constants import (
+    BOUNCE_THRESHOLD,
+    BRAKE_RATE,
+    FOOTING,
+    MOST_IMPACTS,
+    SAMPLE_TIME,
+    TIME_LIMIT,
+    TOP_SPIN,
+    TOP_TIME,
+    WEDGE_COSINE,
+    Accuracy,
+)
+from dicesim.physics.pybullet.client import SEATED, Client, State
+from dicesim.physics.pybullet.flight import Hop, flown, next_hop
+from dicesim.physics.pybullet.moving_die import MovingDie, wake_neighbours
+from dicesim.physics.pybullet.steps import States, StepPlan, StepSizer, arrivals, strike, take_steps
+from dicesim.physics.pybullet.terrain import Floors
 from dicesim.physics.pybullet.touches import FirstTouchDetector
 from dicesim.physics.world import DieStates, TossResult, World
 
 # Threads share worlds, and all worlds share some of PyBullet's settings. PyBullet holds Python's own lock as
 # it works, so taking turns costs nothing.
 _ONE_AT_A_TIME = threading.Lock()
+
+# With less room than these, a hop is not worth working out: among dice, and over open floor.
+_LEAST_ROOM, _OPEN_ROOM = 1 * MM, 4 * MM
+# Ever shorter hops would never end, so after a few of them steps take over.
+_SHORT_HOP, _SHORT_HOPS = 0.001, 3
+# Shallower edges are lost in the depth at which contacts rest. Such a die rolls on, so it too must be braked.
+_SHALLOW_EDGE = math.radians(30)
 
 
 class PyBulletWorld(World):
@@ -29,9 +53,9 @@ class PyBulletWorld(World):
     def __init__(self, board: Board, accuracy: Accuracy) -> None:
         self.board = board
         with _ONE_AT_A_TIME:
-            self._client = Client(board)
-        floors, step_sizer = Floors(self._client.solids), StepSizer(board.die, accuracy)
-        self._shared = SharedState(board.die, self._client, floors, step_sizer, FirstTouchDetector(board))
+            self.client = Client(board)
+        self.floors, self.step_sizer = Floors(self.client.solids), StepSizer(board.die, accuracy)
+        self.touch_detector = FirstTouchDetector(board)
 
     def simulate(
         self,
@@ -45,7 +69,7 @@ class PyBulletWorld(World):
         with _ONE_AT_A_TIME:
             every, seconds = self._moving_dice(dice), 0.0
         for start, end in itertools.pairwise([0, *np.cumsum(counts).tolist()]):
-            motion = Motion(self._shared, every[start:end], record)
+            motion = _Motion(self, every[start:end], record)
             with _ONE_AT_A_TIME:
                 motion.run(at_least, at_most)
             seconds = max(seconds, motion.time)
@@ -55,7 +79,7 @@ class PyBulletWorld(World):
         depths = []
         for pose in zip(position.tolist(), orientation.tolist(), strict=True):
             with _ONE_AT_A_TIME:
-                depths.append(self._client.overlap_at(*pose))
+                depths.append(self.client.overlap_at(*pose))
         return np.array(depths)
 
     def _moving_dice(self, dice: DieStates) -> list[MovingDie]:
@@ -63,7 +87,7 @@ class PyBulletWorld(World):
         columns = (getattr(dice, column.name).tolist() for column in fields(dice))
         for *motion, status, first_touch, is_thrown, at_rest in zip(*columns, strict=True):
             state = State(*motion)
-            touch = self._shared.touch_detector.at_release(state) if is_thrown else Touch(first_touch)
+            touch = self.touch_detector.at_release(state) if is_thrown else Touch(first_touch)
             found.append(MovingDie(self.board.die, state, touch, Status(status), at_rest))
         return found
 
@@ -80,3 +104,189 @@ def _rests(dice: list[MovingDie]) -> Rests:
 def _samples(moving_die: MovingDie) -> tuple[Floats, Launches]:
     times, states = zip(*moving_die.samples, strict=True)
     return np.array(times), Launches(*map(np.array, zip(*states, strict=True)))
+
+
+class _Motion:
+    """One toss, from release until every die is at rest or gone."""
+
+    def __init__(self, world: PyBulletWorld, dice: list[MovingDie], record: bool) -> None:
+        self._die, self._client, self._floors = world.board.die, world.client, world.floors
+        self._step_sizer, self._touch_detector = world.step_sizer, world.touch_detector
+        self._dice = [moving_die for moving_die in dice if moving_die.status != Status.OFF_TABLE]
+        self._record = record
+        self._has_shallow_edges = self._die.edge_turns.min() < _SHALLOW_EDGE
+        self._impacts = 0  # in a row, with no time between them
+        self._awake: dict[int, MovingDie] = {}
+        self.time = 0.0
+
+    def run(self, at_least: float, at_most: float) -> None:
+        """For the first `at_least` seconds no die is taken to be at rest."""
+        self._client.clear()
+        for moving_die in self._dice:
+            moving_die.at_rest &= not at_least
+        self._release([moving_die for moving_die in self._dice if any(moving_die.state.velocity)])
+        while (moving := [each for each in self._dice if not each.at_rest]) and self.time < at_most:
+            if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
+                plan = self._step_sizer.plan([moving_die.state for moving_die in moving])
+                if len(self._dice) > 1 or not self._awake:
+                    self._wake_only(self._near(moving, plan.travel))
+                self._step(plan, may_rest=self.time >= at_least)
+        for moving_die in moving:
+            moving_die.status = Status.TIMED_OUT
+            self._sample(moving_die, self.time, moving_die.state)
+        self._wake_only(moving)
+
+    def _release(self, thrown: list[MovingDie]) -> None:
+        """A flick can drive a whole face into the floor, and Bullet misses corners that barely touch."""
+        if thrown:
+            self._wake_only(thrown)
+            pressed = {
+                body: state._replace(position=np.subtract(state.position, (0, 0, 2 * SEATED)).tolist())
+                for body, state in self._states().items()
+            }
+            self._strike(pressed)
+
+    def _near(self, moving: list[MovingDie], travel: float) -> list[MovingDie]:
+        """The moving dice, and all that they could reach in the next stretch, directly or through others."""
+        reach = 2 * self._die.radius + travel
+        near, far = list(moving), [moving_die for moving_die in self._dice if moving_die.at_rest]
+        for moving_die in near:  # the list grows as it is walked
+            for other in far[:]:
+                if math.dist(moving_die.state.position, other.state.position) < reach:
+                    far.remove(other)
+                    near.append(other)
+        return near
+
+    def _wake_only(self, needed: list[MovingDie]) -> None:
+        for body, moving_die in list(self._awake.items()):
+            if moving_die not in needed:
+                moving_die.stop()
+                self._take_out(body)
+        for moving_die in needed:
+            if moving_die.body is None:
+                moving_die.body = self._client.add_die(moving_die.state)
+                self._awake[moving_die.body] = moving_die
+
+    def _take_out(self, body: int) -> None:
+        moving_die = self._awake.pop(body)
+        moving_die.body = None
+        self._client.remove_die(body)
+        self._sample(moving_die, self.time, moving_die.state)
+
+    def _next_hop(self, moving_die: MovingDie, at_most: float) -> tuple[Hop, Solid] | None:
+        """How far the one moving die can fly unwatched, and the open floor that it may land on."""
+        (x, y, _), _, (vx, vy, _), _ = moving_die.state
+        floor, clearance = self._floors.under(x, y)
+        if not floor or clearance <= self._die.radius + _OPEN_ROOM:
+            return None
+        for other in self._dice:
+            if other is not moving_die:
+                clearance = min(clearance, math.dist((x, y), other.state.position[:2]) - self._die.radius)
+        if (room := clearance - self._die.radius) < _LEAST_ROOM:
+            return None
+        at_most = min(at_most, room / (math.hypot(vx, vy) or 1e-9))
+        hop = next_hop(self._client.shape, moving_die.state, floor.part.top.height, at_most)
+        return hop and (hop, floor)
+
+    def _hop(self, moving_die: MovingDie, at_most: float) -> bool:
+        """Fly the one moving die toward its next bounce, if it is in the air with nothing near."""
+        may_fly = self._step_sizer.flies and not moving_die.grounded
+        if not may_fly or not (found := self._next_hop(moving_die, at_most)):
+            return False
+        (hop, floor), start, client = found, moving_die.state, self._client
+        if moving_die.body is None or len(self._awake) > 1:
+            self._wake_only([moving_die])
+        [body] = self._awake
+        for sample in range(math.ceil(hop.seconds / SAMPLE_TIME) if self._record else 0):
+            self._sample(moving_die, self.time + sample * SAMPLE_TIME, flown(start, sample * SAMPLE_TIME))
+        moving_die.state, moving_die.has_flown = flown(start, hop.seconds), not hop.lands
+        if hop.lands:
+            client.set_floor(body, floor)
+            self._strike(self._states())
+        self.time += hop.seconds
+        moving_die.set_moving(self.time)
+        moving_die.short_hops = moving_die.short_hops + 1 if hop.seconds < _SHORT_HOP else 0
+        moving_die.grounded = moving_die.short_hops >= _SHORT_HOPS
+        return True
+
+    def _step(self, plan: StepPlan, may_rest: bool) -> None:
+        """Take one stretch, or as much of it as comes before an impact."""
+        client, may_foul = self._client, False
+        for body, moving_die in self._awake.items():
+            position = moving_die.state.position
+            floor, clearance = self._floors.under(*position[:2])
+            moving_die.floor = floor if clearance > FOOTING + plan.travel else None
+            client.set_floor(body, floor if clearance > self._die.radius + plan.travel else None)
+            if moving_die.has_flown:
+                client.place(body, moving_die.state)
+                moving_die.has_flown = False
+            self._sample(moving_die, self.time, moving_die.state)
+            if moving_die.first_touch == Touch.NEITHER:
+                may_foul |= self._touch_detector.could_touch(position, plan.travel)
+        client.set_anchors(not plan.is_fast)
+        # A touch can last a single step, so a die that may foul is looked at after each.
+        watch, finds_impacts = self._watch if may_foul else None, self._impacts < MOST_IMPACTS
+        earlier = self._states()
+        seconds, states, is_impact = take_steps(client, earlier, plan, watch, finds_impacts)
+        self.time += seconds
+        self._impacts = self._impacts + 1 if is_impact and seconds < plan.step else 0
+        for body, state in states.items():
+            self._awake[body].state, self._awake[body].grounded = state, True
+        if is_impact:
+            self._strike(self._states())
+        elif plan.is_fast:
+            self._lift(earlier)
+        self._observe(seconds, may_rest)
+
+    def _states(self) -> States:
+        return {body: moving_die.state for body, moving_die in self._awake.items()}
+
+    def _strike(self, states: States) -> None:
+        """Give the dice the motion that they would have after an impact in `states`."""
+        for body, state in strike(self._client, self._die, states, self._watch).items():
+            moving_die = self._awake[body]
+            moving_die.state, moving_die.grounded = state._replace(position=moving_die.state.position), False
+            self._client.place(body, moving_die.state)
+
+    def _lift(self, earlier: States) -> None:
+        """Move dice out of what they have sunk into, with no push. An impact is left for the next stretch."""
+        self._client.find_overlaps()
+        is_impact = any(speed > BOUNCE_THRESHOLD for _, speed in arrivals(self._client, self._states()))
+        for body, moving_die in self._awake.items():
+            depth, way_out = self._client.deepest_overlap(body)
+            moving_die.grounded = depth > 0
+            if depth > SEATED and not is_impact:
+                moving_die.lift(depth - SEATED, way_out, earlier[body])
+                self._client.place(body, moving_die.state)
+
+    def _watch(self) -> None:
+        for body, moving_die in self._awake.items():
+            if moving_die.first_touch == Touch.NEITHER and (contacts := self._client.contacts(body)):
+                moving_die.first_touch = self._touch_detector.first_touch(contacts)
+
+    def _observe(self, seconds: float, may_rest: bool) -> None:
+        for body, moving_die in list(self._awake.items()):
+            if self.time > TOP_TIME and abs(moving_die.state.spin[2]) > TOP_SPIN:
+                self._client.brake_spin(body)
+            is_stuck = self.time > TOP_TIME and self._is_wedged(body)
+            if is_stuck or (self.time > TOP_TIME and self._has_shallow_edges):
+                moving_die.slow_spin(BRAKE_RATE * (self.time - TOP_TIME) * seconds)
+                self._client.place(body, moving_die.state)
+            if moving_die.state.position[2] < -2 * self._die.radius:
+                moving_die.status = Status.OFF_TABLE
+                self._dice.remove(moving_die)
+                self._take_out(body)
+            elif moving_die.is_struck() or (moving_die.has_strayed() and not is_stuck):
+                if moving_die.at_rest:
+                    wake_neighbours(self._dice, moving_die.anchor, self.time)
+                moving_die.set_moving(self.time)
+            elif may_rest:
+                moving_die.note_stillness(self.time, alone=len(self._awake) == 1)
+
+    def _is_wedged(self, body: int) -> bool:
+        normals = [contact.normal for contact in self._client.contacts(body) if contact.solid]
+        return any(np.dot(*pair) < WEDGE_COSINE for pair in itertools.combinations(normals, 2))
+
+    def _sample(self, moving_die: MovingDie, time: float, state: State) -> None:
+        if self._record and time > moving_die.samples[-1][0]:
+            moving_die.samples.append((time, state))

@@ -15,10 +15,9 @@ from dicesim.dice import d4, d12, d20
 from dicesim.physics.compiled.features import nearest_on_edge, nearest_on_face
 from dicesim.physics.compiled.jit import OPTIONS
 from dicesim.physics.compiled.neighbourhood import outline_meets
+from dicesim.physics.compiled.packing import fill_shape, fill_terrain
 from dicesim.physics.compiled.scene import Shape, Terrain
-from dicesim.physics.compiled.shape_arrays import fill_shape
 from dicesim.physics.compiled.structs import allocate, reader_of
-from dicesim.physics.compiled.terrain_arrays import fill_terrain
 from dicesim.physics.compiled.vectors import MOST_TURN, Quaternion, Vector, turned
 from tests.scoring.reference import shortest_way
 

@@ -1,5 +1,9 @@
-"""Solids as the convex hulls that Bullet needs."""
+"""A board's solids as Bullet needs them: convex hulls, and open floor.
 
+Open floor is level ground with no rim nearby, where a plane can stand in for the solids at half the cost.
+"""
+
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +22,8 @@ ROOT = 25 * MM
 # A true rim is not, as dice would then topple off it too soon.
 _EASE_DROP, _EASE_RUN = 0.015 * MM, 0.5 * MM
 _FLUSH = 0.02 * MM
+# Of the grid on which open floor is found.
+_CELL = 8 * MM
 
 
 def prisms(solids: list[Solid], widest_seam: float) -> Iterator[tuple[Solid, Floats]]:
@@ -57,3 +63,30 @@ def _prism(rim: Floats, seams: Floats, top: Top) -> Floats:
         plateau = rim
     layers = [(plateau, top.at(plateau)), (rim, top.at(rim) - _EASE_DROP), (rim, np.full(len(rim), -ROOT))]
     return np.vstack([np.column_stack(layer) for layer in layers])
+
+
+class Floors:
+    """Finds the open floor under a point. Cells are worked out when first visited."""
+
+    def __init__(self, solids: list[Solid]) -> None:
+        self._solids = solids
+        outlines = [solid.outline for solid in solids]
+        self._areas = shapely.STRtree(outlines)
+        self._rims = shapely.STRtree(shapely.boundary(outlines))
+        self._cells: dict[tuple[int, int], tuple[Solid | None, float]] = {}
+
+    def under(self, x: float, y: float) -> tuple[Solid | None, float]:
+        """The uppermost solid at (x, y), if it is level, and a distance within which there is no rim."""
+        cell = round(x / _CELL), round(y / _CELL)
+        solid, clearance = self._cells.get(cell) or self._find_floor(cell)
+        return solid, clearance - math.hypot(x - cell[0] * _CELL, y - cell[1] * _CELL)
+
+    def _find_floor(self, cell: tuple[int, int]) -> tuple[Solid | None, float]:
+        centre = shapely.points(np.array(cell) * _CELL)
+        stack = [self._solids[index] for index in sorted(self._areas.query(centre, "intersects"))]
+        if stack and all(solid.part.top.is_level for solid in stack):
+            clearance = float(self._rims.query_nearest(centre, return_distance=True)[1][0])
+            self._cells[cell] = max(stack, key=lambda solid: solid.part.top.height), clearance
+        else:
+            self._cells[cell] = None, 0.0
+        return self._cells[cell]

@@ -1,29 +1,11 @@
-"""A die against one wall: its face, the rim along its top, and the upright and the corner at its start."""
+"""A die against the solids near it. Nearly every contact of a throw is one of its corners on a top.
+
+The rest are with a wall: its face, the rim along its top, and the upright and the corner at its start.
+"""
 
 import math
 
 from dicesim.core.units import GRAVITY, MM
-from dicesim.physics.compiled.approach import (
-    NEVER,
-    TINY,
-    approach_to,
-    least_opening,
-    limit_time,
-    surface_speed,
-    time_for_ball,
-    time_to_close,
-    time_to_plane,
-    time_to_travel,
-)
-from dicesim.physics.compiled.contact_list import (
-    add_contact,
-    is_listed,
-    limit_by_hidden_pair,
-    needs_contact,
-    point_velocity,
-    search_distance,
-    set_solid,
-)
 from dicesim.physics.compiled.features import (
     FEATURE_BITS,
     Nearest,
@@ -33,9 +15,31 @@ from dicesim.physics.compiled.features import (
     nearest_on_face,
     squared_distances,
 )
-from dicesim.physics.compiled.jit import compiled
-from dicesim.physics.compiled.lanes import first_lane, least, where
-from dicesim.physics.compiled.neighbourhood import share_along
+from dicesim.physics.compiled.gaps import (
+    FASTEST_FALL,
+    NEVER,
+    TINY,
+    TOUCHING,
+    add_contact,
+    approach_to,
+    corner_times,
+    is_listed,
+    least_opening,
+    limit_by_hidden_pair,
+    limit_time,
+    needs_contact,
+    point_velocity,
+    search_distance,
+    set_solid,
+    surface_speed,
+    time_for_ball,
+    time_to_close,
+    time_to_plane,
+    time_to_travel,
+)
+from dicesim.physics.compiled.jit import compiled, inlined
+from dicesim.physics.compiled.lanes import at_most, first_lane, in_lane, least, spread, where
+from dicesim.physics.compiled.neighbourhood import depth_within, room_to_move, share_along
 from dicesim.physics.compiled.scene import Side
 from dicesim.physics.compiled.state import NONE, Body, NearSolid, Simulation
 from dicesim.physics.compiled.vectors import (
@@ -48,16 +52,122 @@ from dicesim.physics.compiled.vectors import (
     times,
     transposed_times,
 )
+from dicesim.physics.constants import IMPACT_SPEED
+
+# Near a rim, a corner of the core that is further than this below a top is beside the solid, not in it.
+_DEEPEST_IN_TOP = 0.3 * MM
+# A corner that closes faster than this is bearing no weight.
+_GRAZING_SPEED = IMPACT_SPEED / 4
 
 # A wall's features. Those at its end are the next two after those at its start.
 _FACE, _RIM, _UPRIGHT, _CORNER, _END_UPRIGHT, _END_CORNER = range(6)
 # A corner of the core that is further than this behind a wall's face has gone round it or over it.
-_DEEPEST = 0.1 * MM
+_DEEPEST_IN_WALL = 0.1 * MM
 # How far a push may lean over the solid's own surface, in radians. Any more, and a die that slides over
 # the top would trip on the rim. A die's corner needs none, as it meets the top or the face instead.
 _EDGE_SLACK, _CORNER_SLACK = 0.02, 1e-6
 # Up to this rise over run, the point of a rim that is abreast of a die is within 5% as near as any.
 _GENTLE_SLOPE = 0.3
+
+
+@compiled
+def find_board_contacts(sim: Simulation, body: Body) -> None:
+    """The solid beneath comes first. It sets a short time, within which little else can be reached."""
+    around, speed = body.neighbourhood, level_length(body.velocity) + TINY
+    limit_time(sim, room_to_move(sim, body) / speed)
+    count, lowest = around.solids.count, -NEVER
+    for turn in range(count):
+        near = around.solids[around.beneath - turn + (count if turn > around.beneath else 0)]
+        solid = sim.terrain.solids[near.solid]
+        if solid.highest < lowest:
+            continue
+        if not near.holds_centre:
+            clearance = near.distance - level_length(body.position - around.centre) - sim.shape.radius
+            if clearance > speed * sim.clear_time + sim.limits.travel:
+                continue
+        if _find_top_contacts(sim, body, near):
+            _find_wall_contacts(sim, body, near)
+        elif solid.normal.z == 1:
+            lowest = solid.highest  # the die stays above this, so nothing lower matters
+
+
+@compiled
+def _find_top_contacts(sim: Simulation, body: Body, near: NearSolid) -> bool:
+    """Says whether the die may reach below the top beside the solid, and so meet its walls."""
+    shape, solid = sim.shape, sim.terrain.solids[near.solid]
+    by_ball = time_for_ball(sim, body, solid.normal, solid.offset)
+    if by_ball >= sim.clear_time:
+        return False
+    has_rim = near.end_side > near.first_side
+    if has_rim and dot(solid.normal, body.position) - solid.offset < -shape.radius - _DEEPEST_IN_TOP:
+        return True
+
+    approach = approach_to(sim, body, solid.normal, solid.offset)
+    deepest = -shape.padding - _DEEPEST_IN_TOP if has_rim else -NEVER
+    later, reaches_beside = spread(NEVER), False
+    for block in shape.corner_blocks:
+        gaps, openings, soonest = corner_times(approach, block)
+        beside = gaps < deepest
+        soon = (soonest < sim.step) | (gaps < -TOUCHING) | ((gaps < TOUCHING) & (openings < IMPACT_SPEED))
+        later = where(soon, later, at_most(soonest, later))
+        reaches_beside |= beside != 0
+        soon &= block.used & ~beside
+        while soon:
+            lane = first_lane(soon)
+            reaches_beside |= not _meet_corner(sim, body, near, block.first + lane, in_lane(soonest, lane))
+            soon &= soon - 1
+    limit_time(sim, max(least(later), by_ball))
+    return reaches_beside
+
+
+@inlined
+def _meet_corner(sim: Simulation, body: Body, near: NearSolid, corner: int, soonest: float) -> bool:
+    """Says whether the corner is over the solid."""
+    shape, solid = sim.shape, sim.terrain.solids[near.solid]
+    arm = times(body.rotation, shape.corners[corner]) - solid.normal * shape.padding
+    gap = dot(solid.normal, body.position + arm) - solid.offset
+    velocity = point_velocity(body, arm)
+    opening = dot(solid.normal, velocity)
+    if near.end_side > near.first_side:
+        within = _depth_within(sim, body, near, body.position + arm - solid.normal * gap)
+        if within < 0 or within + shape.padding + TOUCHING < -gap:
+            arrives = time_to_travel(sim, 2 * TOUCHING + abs(within), surface_speed(shape, body))
+            limit_time(sim, max(soonest, arrives))  # it may yet get over the solid, and land
+            return False
+        speed = abs(velocity.x) + abs(velocity.y)  # at least its speed over the top
+        if opening < -_GRAZING_SPEED:
+            # As a face slides off a rim, its last corner comes down to the top just as the top ends.
+            sinks = time_to_close(gap + TOUCHING, opening, FASTEST_FALL + body.turning**2 * shape.core_radius)
+            can_leave = speed * sinks > within
+            if can_leave and _depth_within(sim, body, near, body.position + arm + velocity * sinks) < 0:
+                limit_time(sim, sinks)
+                return False
+        if speed * sim.clear_time > within + sim.limits.travel:  # it could slide far past the rim
+            limit_time(sim, (within + sim.limits.travel) / speed)
+    if needs_contact(sim, gap, opening, soonest):
+        key = -((near.solid << FEATURE_BITS) + corner_feature(corner)) - 1  # those of walls are positive
+        set_solid(sim, add_contact(sim, body, key, solid.normal, arm, gap, opening), near.solid)
+    return True
+
+
+@compiled
+def _depth_within(sim: Simulation, body: Body, near: NearSolid, point: Vector) -> float:
+    """With no search, if the point is clearly on the same side as the neighbourhood's centre."""
+    spare = near.distance - level_length(point - body.neighbourhood.centre)
+    if spare > 2 * sim.limits.travel:
+        return spare if near.holds_centre else -spare
+    return depth_within(sim.terrain, body.neighbourhood, near, point)
+
+
+@compiled
+def _find_wall_contacts(sim: Simulation, body: Body, near: NearSolid) -> None:
+    speed = -least_opening(sim, -length(body.velocity))
+    for place in range(near.first_side, near.end_side):
+        side = sim.terrain.sides[body.neighbourhood.sides[place]]
+        apart = body.position - _nearest_on_wall(side, body.position)
+        reach = sim.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
+        if side.is_wall and dot(apart, apart) < reach * reach:
+            _meet_wall(sim, body, side, apart * (1 / (length(apart) + TINY)))
 
 
 @compiled
@@ -68,17 +178,6 @@ def _nearest_on_wall(side: Side, point: Vector) -> Vector:
     if along.z * along.z * side.inverse_squared_length > _GENTLE_SLOPE**2 and point.z > on_rim.z:
         on_rim = side.start + along * clamped(dot(point - side.start, along) / dot(along, along), 0.0, 1.0)
     return Vector(on_rim.x, on_rim.y, min(on_rim.z, point.z))
-
-
-@compiled
-def find_wall_contacts(sim: Simulation, body: Body, near: NearSolid) -> None:
-    speed = -least_opening(sim, -length(body.velocity))
-    for place in range(near.first_side, near.end_side):
-        side = sim.terrain.sides[body.neighbourhood.sides[place]]
-        apart = body.position - _nearest_on_wall(side, body.position)
-        reach = sim.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
-        if side.is_wall and dot(apart, apart) < reach * reach:
-            _meet_wall(sim, body, side, apart * (1 / (length(apart) + TINY)))
 
 
 @compiled
@@ -123,7 +222,7 @@ def _meet_face(sim: Simulation, body: Body, side: Side, reach: float) -> float:
         distances = dots(block.points, outward) + dot(side.outward, centre)
         shares = dots(block.points, abreast) + share_along(side, body.position)
         below_rim = shares * along.z - dots(block.points, rotation.z) - centre.z
-        facing = (shares > 0.0) & (shares < 1.0) & (below_rim > 0.0) & (distances > -_DEEPEST)
+        facing = (shares > 0.0) & (shares < 1.0) & (below_rim > 0.0) & (distances > -_DEEPEST_IN_WALL)
         facing &= below_rim + distances > 0.0  # or else the shorter way out is through the top
         beyond = min(beyond, least(where(facing, distances, NEVER)))
         close = facing & (distances < reach) & block.used

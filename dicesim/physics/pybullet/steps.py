@@ -1,4 +1,4 @@
-"""Steps that stop at an impact, which is then resolved at its very instant.
+"""Stretches of steps: sized by how fast the dice move, and stopped at the very instant of an impact.
 
 Bullet finds an impact only in the step after it, when the die has sunk in and swung on. It then knows just
 one of the points that touch. Both change the bounce, most of all at a rim. So a stretch of steps that meets
@@ -7,22 +7,44 @@ an impact is taken back.
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from dicesim.core.units import GRAVITY
+from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die
-from dicesim.physics.constants import BOUNCE_THRESHOLD, IMPACT_ITERATIONS, IMPACT_SPEED
-from dicesim.physics.pybullet.client import SEATED, STILL, Client, Contact, State, Vector
+from dicesim.physics.constants import (
+    BOUNCE_THRESHOLD,
+    IMPACT_ITERATIONS,
+    IMPACT_SPEED,
+    SAMPLE_TIME,
+    USUAL_RADIUS,
+    Accuracy,
+)
+from dicesim.physics.pybullet.client import MOST_PUSH, SEATED, STILL, Client, Contact, State, Vector
 from dicesim.physics.pybullet.flight import flown
 from dicesim.physics.pybullet.moving_die import kinetic_energy, slowed
-from dicesim.physics.pybullet.step_size import StepPlan
 
 # Of each body in the engine.
 States = dict[int, State]
 # The depth and closing speed of each point that is sinking in.
 Arrivals = list[tuple[float, float]]
+
+# Python looks at the dice between stretches, so a stretch is short in both time and distance.
+_STRETCH_TIME, _STRETCH_TRAVEL = SAMPLE_TIME, 10 * MM
+
+# Bullet pushes a sunk die out by giving it speed, which adds up to this share to the restitution. So the
+# share is tiny while dice move, and grows only as they slow, adding no more than `_PUSH_SPEED`.
+_LEAST_PUSH = 0.005
+_PUSH_SPEED = 2 * MM
+# Below this nothing bounces, so the push can be at its strongest.
+_CALM_SPEED = 0.03
+# With fewer, dice that lean on things creep.
+_RESTING_ITERATIONS = 50
+
+# An uneven box gains angular momentum by (unevenness)² / 2 for each radian² that it turns in one step.
+_UNEVEN_CAUTION = 12
 
 # A push that changes a die's velocity by this much more than lasting contact would is an impact.
 _JOLT, _LASTING_FORCE = 0.015, 1.5 * GRAVITY
@@ -37,7 +59,52 @@ _TILTS = [[each * _TILT / math.sqrt(3) for each in (x, y, x * y)] for x in (-1, 
 _MOST_POINTS = 4
 # A point has bounced too little if it is this much too slow.
 _SHORT_SPEED = 0.002
-_INSTANT = StepPlan(step=1e-7, steps=1, push_out=0.0, iterations=IMPACT_ITERATIONS, travel=0.0)
+
+
+class StepPlan(NamedTuple):
+    """One stretch."""
+
+    step: float
+    steps: int  # a power of two
+    push_out: float
+    iterations: int
+    travel: float  # no die's centre can move further in the whole stretch
+
+    @property
+    def is_fast(self) -> bool:
+        """Whether `push_out` is too weak to keep dice from sinking."""
+        return self.push_out < MOST_PUSH
+
+
+class StepSizer:
+    """Paces one kind of die at one accuracy."""
+
+    def __init__(self, die: Die, accuracy: Accuracy) -> None:
+        least, most = min(die.inertia), max(die.inertia)
+        unevenness = (most - least) / (most + least)
+        self._radius = die.radius
+        self._gyration = math.sqrt(most / die.mass)
+        self._spin_arm = max(die.radius, _UNEVEN_CAUTION * unevenness**2 * min(die.radius, USUAL_RADIUS))
+        self._travel = accuracy.travel * min(1, die.radius / USUAL_RADIUS)
+        self._accuracy = accuracy
+        self.flies = accuracy.flies and unevenness == 0
+
+    def plan(self, states: Iterable[State]) -> StepPlan:
+        fall = GRAVITY * _STRETCH_TIME
+        fastest = sizing_speed = attainable = 0.0
+        for _, _, (vx, vy, vz), spin in states:
+            speed, turning = math.hypot(vx, vy, vz), math.hypot(*spin)
+            fastest = max(fastest, speed, turning * self._radius)
+            sizing_speed = max(sizing_speed, speed, math.hypot(vx, vy, vz - fall), turning * self._spin_arm)
+            # A bounce can turn all of a die's spin into speed, but no more.
+            attainable = max(attainable, math.hypot(speed, turning * self._gyration) + fall)
+        is_fast = fastest > _CALM_SPEED
+        rate = max((2 if is_fast else 1) * self._accuracy.min_rate, sizing_speed / self._travel)
+        steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / sizing_speed)
+        count = 1 << max(0, int(math.log2(steps) + 1e-9))
+        push_out = max(_LEAST_PUSH, _PUSH_SPEED / fastest) if is_fast else MOST_PUSH
+        iterations = self._accuracy.iterations if is_fast else _RESTING_ITERATIONS
+        return StepPlan(1 / rate, count, push_out, iterations, attainable * count / rate)
 
 
 def take_steps(
@@ -101,7 +168,8 @@ def _with_every_corner(client: Client, states: States, after: States) -> States:
 def _bounced(client: Client, states: States) -> States:
     """At the points that Bullet has noted."""
     _place(client, states)
-    return _advanced(client, states, _INSTANT, 1)
+    instant = StepPlan(step=1e-7, steps=1, push_out=0.0, iterations=IMPACT_ITERATIONS, travel=0.0)
+    return _advanced(client, states, instant, 1)
 
 
 def _less_the_bounce(client: Client, before: States, after: States) -> States:

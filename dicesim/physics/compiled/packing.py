@@ -1,0 +1,217 @@
+"""A die and a board's solids as the structs that the engine reads. This is ordinary Python."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from dicesim.board import Board, Material
+from dicesim.board.outlines import Rims, prepared_copies, rims_of
+from dicesim.board.parts import SAME_LEVEL
+from dicesim.board.solids import Solid as BoardSolid
+from dicesim.board.solids import mats_of, solids_of
+from dicesim.core.arrays import Bools, Floats, Ints
+from dicesim.core.rotations import unit
+from dicesim.core.units import MM
+from dicesim.dice import Die
+from dicesim.physics.compiled.lanes import WIDTH
+from dicesim.physics.compiled.scene import (
+    CornerBlock,
+    Edge,
+    EdgeBlock,
+    Face,
+    FaceBlock,
+    Side,
+    SideGroup,
+    Solid,
+)
+from dicesim.physics.compiled.structs import Structs, allocate, list_of
+from dicesim.physics.world import has_acute_edges, with_padding
+
+# The last bits of a die's corners and inertia come from LAPACK, and differ from one processor to another.
+# Lengths are rounded to this many decimals of a metre, so that a stored throw replays on any of them.
+_DECIMALS = 12
+# What lies beyond a rim is judged this far out, so a narrower crack counts as a seam.
+_OUTSIDE = 0.005 * MM
+# The fewest sides in a `SideGroup`, but for the last of an outline.
+_LEAST_GROUP = 8
+
+
+def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | Floats]:
+    """Gives the arrays that `shape` now points to."""
+    padded = with_padding(die)
+    corners = np.ascontiguousarray(_rounded(padded.core))
+    edges, faces = _edges(padded, corners), _faces(padded)
+    squared_lengths = np.sum(edges["along"] ** 2, axis=1)
+    lists: dict[str, Structs | Floats] = {
+        "corners": corners,
+        "edges": edges,
+        "faces": faces,
+        "corner_blocks": _blocks(CornerBlock, points=corners),
+        "edge_blocks": _blocks(
+            EdgeBlock, starts=edges["start"], alongs=edges["along"], squared_lengths=squared_lengths
+        ),
+        "face_blocks": _blocks(FaceBlock, normals=faces["normal"], depths=faces["depth"]),
+    }
+    for name, items in lists.items():
+        shape[name] = list_of(items)
+    inertia = _rounded(np.sqrt(np.array(die.inertia) / die.mass)) ** 2
+    shape["padding"], shape["core_radius"] = padded.edge_radius, np.linalg.norm(corners, axis=1).max()
+    shape["radius"] = shape["core_radius"] + shape["padding"]
+    shape["inertia"], shape["inverse_inertia"] = inertia, 1 / inertia
+    shape["unevenness"] = np.max(np.abs(np.roll(inertia, 1) - np.roll(inertia, 2)) / inertia)
+    shape["has_acute_edges"] = has_acute_edges(die)
+    shape["friction"], shape["restitution"] = material.friction, material.restitution
+    return list(lists.values())
+
+
+def _rounded(lengths: Floats) -> Floats:
+    return np.round(lengths, _DECIMALS) + 0.0  # with no negative zeros
+
+
+def _edges(die: Die, corners: Floats) -> Structs:
+    edges = allocate(Edge, len(die.edges))
+    edges["start_corner"], edges["end_corner"] = die.edges.T
+    starts, ends = corners[die.edges.T]
+    edges["start"], edges["along"] = starts, ends - starts
+    return edges
+
+
+def _faces(die: Die) -> Structs:
+    faces = allocate(Face, len(die.normals))
+    depths = die.depths - die.edge_radius
+    faces["normal"], faces["depth"] = die.normals, depths
+    faces["tipping_height"] = np.hypot(depths, die.footing.clip(min=0)) - depths
+    return faces
+
+
+def _blocks(kind: type, **columns: Floats) -> Structs:
+    """Each column, (n,) or (n, 3), dealt into the lanes of as many blocks as it takes."""
+    count = len(next(iter(columns.values())))
+    indices = np.arange(-(-count // WIDTH) * WIDTH).reshape(-1, WIDTH)
+    blocks = allocate(kind, len(indices))
+    for name, column in columns.items():
+        blocks[name] = np.moveaxis(column[indices.clip(max=count - 1)], 1, -1)
+    blocks["first"] = indices[:, 0]
+    blocks["used"] = np.sum((indices < count) << np.arange(WIDTH), axis=1)
+    return blocks
+
+
+def fill_terrain(terrain: Structs, board: Board) -> list[Structs]:
+    """Gives the arrays that `terrain` now points to."""
+    solids = sorted(solids_of(board), key=lambda solid: -solid.part.highest)
+    # The mats come last, as an outline on the table that has no walls.
+    outlines = np.array([*(solid.outline for solid in solids), mats_of(board)], dtype=object)
+    tops = np.array([*(solid.part.top for solid in solids), (0, 0, 0)], dtype=float)
+    rims, is_wall, across_wall = _find_walls(rims_of(outlines), outlines[:-1], tops)
+    sides = _sides(rims, tops, is_wall, across_wall)
+    groups, first_groups = _groups(sides, np.searchsorted(rims.outline, np.arange(len(outlines) + 1)))
+    every = _solids(solids, tops)
+    every["first_group"], every["end_group"] = first_groups[:-1], first_groups[1:]
+    _set_boxes(every, shapely.bounds(outlines))
+    terrain["solids"], terrain["mats"] = list_of(every, len(solids)), every[-1]
+    terrain["groups"], terrain["sides"] = list_of(groups), list_of(sides)
+    return [every, groups, sides]
+
+
+def _normals(tops: Floats) -> Floats:
+    return unit(np.column_stack([-tops[:, 1:], np.ones(len(tops))]))
+
+
+def _solids(solids: list[BoardSolid], tops: Floats) -> Structs:
+    every = allocate(Solid, len(tops))
+    every["normal"] = _normals(tops)
+    every["offset"] = tops[:, 0] * every["normal"][:, 2]
+    every["highest"][:-1] = [solid.part.highest for solid in solids]
+    every["friction"][:-1] = [solid.part.material.friction for solid in solids]
+    every["restitution"][:-1] = [solid.part.material.restitution for solid in solids]
+    every["touch"][:-1] = [solid.touch for solid in solids]
+    return every
+
+
+def _sides(rims: Rims, tops: Floats, is_wall: Bools, across_wall: Floats) -> Structs:
+    sides, own = allocate(Side, len(rims)), tops[rims.outline]
+    sides["index"], sides["solid"] = np.arange(len(rims)), rims.outline
+    for name, points in (("start", rims.start), ("end", rims.end)):
+        sides[name] = np.column_stack([points, own[:, 0] + np.sum(own[:, 1:] * points, axis=1)])
+    along, following = unit(sides["end"] - sides["start"]), rims.following
+    sides["inverse_squared_length"] = 1 / np.sum((rims.end - rims.start) ** 2, axis=1)
+    sides["is_wall"], sides["ends_walls"] = is_wall, ~is_wall[following]
+    sides["outward"][:, :2] = rims.outward
+    sides["across_top"] = np.cross(_normals(own), along)
+    sides["across_wall"] = unit(across_wall - along * np.sum(across_wall * along, axis=1, keepdims=True))
+    sides["before"][following], sides["after"] = -along, along[following]
+    return sides
+
+
+def _groups(sides: Structs, first_sides: Ints) -> tuple[Structs, Ints]:
+    """With the first group of each solid. A search costs least with as many groups as each has sides."""
+    starts = [
+        np.arange(first, end, max(_LEAST_GROUP, math.isqrt(end - first)))
+        for first, end in itertools.pairwise(first_sides)
+    ]
+    firsts = np.concatenate(starts)
+    groups = allocate(SideGroup, len(firsts))
+    groups["first_side"], groups["end_side"] = firsts, np.append(firsts[1:], len(sides))
+    ends = sides["start"][:, :2], sides["end"][:, :2]
+    low, high = np.minimum.reduceat(np.minimum(*ends), firsts), np.maximum.reduceat(np.maximum(*ends), firsts)
+    _set_boxes(groups, np.hstack([low, high]))
+    return groups, np.cumsum([0, *map(len, starts)])
+
+
+def _set_boxes(structs: Structs, bounds: Floats) -> None:
+    for name, column in zip(("left", "near", "right", "far"), bounds.T, strict=True):
+        structs["box"][name] = column
+
+
+def _find_walls(rims: Rims, outlines: NDArray[Any], tops: Floats) -> tuple[Rims, Bools, Floats]:
+    """The rims cut wherever their neighbours change, which are walls (n,), and the way down each (n, 3).
+
+    A flush or buried stretch is no wall, so nothing trips on it.
+    """
+    rims = _cut(rims)
+    outward = rims.outward
+    outside = rims.at(0.5) + _OUTSIDE * outward
+    outlines = prepared_copies(outlines)
+    rim, neighbour = shapely.STRtree(outlines).query(shapely.points(outside))
+    is_there = shapely.intersects_xy(outlines[neighbour], outside[rim]) & (neighbour != rims.outline[rim])
+    rim, neighbour = rim[is_there], neighbour[is_there]
+
+    def rises(offset: float) -> Floats:
+        """(2, pairs): how far the neighbour's top is above the solid's own plane, at each end."""
+        ends = np.stack([rims.start[rim], rims.end[rim]]) + offset * outward[rim]
+        difference = tops[neighbour] - tops[rims.outline[rim]]
+        heights: Floats = difference[:, 0] + np.sum(difference[:, 1:] * ends, axis=2)
+        return heights
+
+    is_wall = np.ones(len(rims), dtype=bool)
+    is_wall[rim[(rises(_OUTSIDE) > -SAME_LEVEL).all(axis=0)]] = False
+    # Where a slope falls away from the very rim, as at the head of a ramp, that is the way down.
+    down, is_crest = np.tile((0.0, 0.0, -1.0), (len(rims), 1)), (np.abs(rises(0)) < SAME_LEVEL).all(axis=0)
+    rim, slopes = rim[is_crest], tops[neighbour[is_crest], 1:]
+    down[rim] = np.column_stack([outward[rim], np.sum(slopes * outward[rim], axis=1)])
+    return rims, is_wall, down
+
+
+def _cut(rims: Rims) -> Rims:
+    shift = _OUTSIDE * rims.outward
+    lines = shapely.linestrings(np.stack([rims.start, rims.end], axis=1))
+    beside = shapely.linestrings(np.stack([rims.start + shift, rims.end + shift], axis=1))
+    rim, other = shapely.STRtree(lines).query(beside, "intersects")
+    along, across = (rims.end - rims.start)[rim], rims.outward[other]
+    with np.errstate(divide="ignore", invalid="ignore"):  # parallel lines cut nowhere
+        shares = np.sum((rims.start[other] - (rims.start + shift)[rim]) * across, axis=1)
+        shares /= np.sum(along * across, axis=1)
+        is_cut = np.minimum(shares, 1 - shares) * np.linalg.norm(along, axis=1) > 2 * _OUTSIDE
+    rim = np.concatenate([np.arange(len(rims)), rim[is_cut]])
+    shares = np.concatenate([np.zeros(len(rims)), shares[is_cut]])
+    order = np.lexsort((shares, rim))
+    rim, starts = rim[order], rims.take(rim[order]).at(shares[order])
+    # Two solids that meet cut a third at one place.
+    is_apart = np.linalg.norm(np.diff(starts, axis=0), axis=1) > _OUTSIDE
+    is_new = np.append(True, (np.diff(rim) > 0) | is_apart)
+    pieces = Rims(starts, starts, rims.outline[rim], rims.ring[rim]).take(is_new)
+    return Rims(pieces.start, pieces.start[pieces.following], pieces.outline, pieces.ring)
