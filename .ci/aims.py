@@ -11,7 +11,7 @@ import difflib
 import json
 import sys
 
-from dicesim.throwing.shipped_aims import FILE, our_boards, searched_entry
+from dicesim.throwing.aim import FILE, our_boards, searched_entry
 
 
 def searched_text() -> str:

@@ -1,17 +1,39 @@
-"""The best aim for a hand on a board."""
+"""The best aim for a hand on a board: shipped with dicesim, kept in the user's cache, or searched for.
 
-from dataclasses import replace
+Those of our hands at our boards are found beforehand. `python .ci/aims.py` rewrites their file.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import astuple, replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 from dicesim.board import Board
+from dicesim.board.toml.document import Document
+from dicesim.board.toml.reading import load_quietly, shipped_boards, shipped_games
+from dicesim.core.cache import cache_folder
 from dicesim.core.errors import InputError, quoted
+from dicesim.core.files import read_text, shipped
+from dicesim.core.output_files import write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.units import MM
-from dicesim.throwing.aim_cache import cached_aim, entry_path
 from dicesim.throwing.aim_search import FULL, REACH, Effort, adapt_aim, search_aim
-from dicesim.throwing.hands import Aim, AimConstraints, Hand
+from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
 from dicesim.throwing.launches import usual_start
-from dicesim.throwing.shipped_aims import shipped_aim
 from dicesim.throwing.starts import check_start
+
+FILE = shipped("boards") / "aims.json"
+
+_MOST_ENTRIES = 2000
+# An entry of the cache goes by the code that made it: this layer and all below it...
+_SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
+# ...and the libraries whose arithmetic can change the last bits of a throw, and so where a search ends.
+_LIBRARIES = ("numba", "numpy", "scipy", "shapely", "trimesh")
 
 
 class NoAimError(InputError):
@@ -46,7 +68,7 @@ def find_aim(
             return adapt_aim(board, hand, constraints, near, effort)
         return search_aim(board, hand, constraints, effort, progress)
 
-    if aim := cached_aim(entry_path(board, hand, constraints, effort, near), search):
+    if aim := _cached_aim(entry_path(board, hand, constraints, effort, near), search):
         return aim
     raise NoAimError(f"{board.name}: {_fault(board, hand, constraints)}")
 
@@ -63,3 +85,94 @@ def _fault(board: Board, hand: Hand, constraints: AimConstraints) -> str:
     if replace(constraints, target=None) != AimConstraints():
         fix += " Or leave out the style, speed, push or start that you gave."
     return f"{fault}. {fix}"
+
+
+def entry_path(
+    board: Board, hand: Hand, constraints: AimConstraints, effort: Effort, near: Aim | None = None
+) -> Path:
+    traits = [float(trait) for trait in astuple(hand)[1:]]  # not its name, and 25 is 25.0
+    key = repr((_code_digest(), board.digest, traits, constraints, effort, near))
+    return cache_folder() / "aims" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+
+
+def _cached_aim(path: Path, search: Callable[[], Aim | None]) -> Aim | None:
+    """What `search` gave before, even if that was nothing. If the entry is missing or damaged, it is run."""
+    with suppress(OSError, ValueError, TypeError):
+        fields = json.loads(path.read_bytes())
+        return None if fields is None else _from_json(fields)
+    aim = search()
+    with suppress(InputError, OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_text(path, json.dumps(aim and astuple(aim)), overwrite=True)
+        # Tuning searches hundreds of boards that are never seen again.
+        if len(entries := list(path.parent.glob("*.json"))) > _MOST_ENTRIES:
+            for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 4]:
+                old.unlink()
+    return aim
+
+
+def _from_json(fields: list[Any]) -> Aim:
+    style, target, speed, push, start = fields
+    return Aim(style, target, speed, push, tuple(start))
+
+
+@cache  # it reads many files
+def _code_digest() -> str:
+    """So that a stale entry is never used, even in a checkout."""
+    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
+    for folder in _SOURCES:
+        if not (sources := sorted((Path(__file__).parents[1] / folder).rglob("*.py"))):
+            raise FileNotFoundError(f"dicesim has no folder {folder}")
+        for source in sources:
+            digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+def shipped_aim(board: Board, hand: Hand) -> Aim | None:
+    """If they play just as one of our boards and one of our hands do, whatever their names.
+
+    Our board is read here to be compared, as the last bits of an outline may differ between machines.
+    """
+    kind = next((name for name, ours in HANDS.items() if replace(ours, name=hand.name) == hand), None)
+    for name, entry in _entries().items():
+        if kind in entry and entry["parts"] == len(board.parts):
+            ours = _board(_files()[name])
+            if ours == board and entry["text"] == _checksum(ours):
+                return _from_json(entry[kind])
+    return None
+
+
+def our_boards() -> dict[str, Board]:
+    """All but the games that draw no board of their own."""
+    return {
+        name: _board(path)
+        for name, path in _files().items()
+        if Document(read_text(path), name, {}).section("parts")
+    }
+
+
+def searched_entry(board: Board) -> dict[str, Any]:
+    """What the file should hold for one of our boards."""
+    aims = {name: search_aim(board, hand, AimConstraints()) for name, hand in HANDS.items()}
+    found = {name: astuple(aim) for name, aim in aims.items() if aim}
+    return {"text": _checksum(board), "parts": len(board.parts), **found}
+
+
+@cache
+def _entries() -> dict[str, dict[str, Any]]:
+    return {name: entry for name, entry in json.loads(read_text(FILE)).items() if name in _files()}
+
+
+@cache
+def _files() -> dict[str, Path]:
+    return shipped_boards() | shipped_games()
+
+
+@cache
+def _board(path: Path) -> Board:
+    return load_quietly(path, {})
+
+
+def _checksum(board: Board) -> str:
+    """Of its text, so that an edit to one of our own files is noticed."""
+    return hashlib.sha256(board.source.encode()).hexdigest()[:16]

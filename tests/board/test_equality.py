@@ -9,7 +9,7 @@ from dicesim.board.solids import solids_digest
 from dicesim.core import rotations
 from dicesim.dice import box, d6, d12
 from dicesim.throwing import HANDS, AimConstraints
-from dicesim.throwing.aim_cache import entry_path
+from dicesim.throwing.aim import entry_path
 from dicesim.throwing.aim_search import FULL
 
 CUBE = (0.016,) * 3

@@ -14,8 +14,8 @@ from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
+from dicesim.throwing.aim import shipped_aim
 from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim, search_aim
-from dicesim.throwing.shipped_aims import shipped_aim
 
 EXPERT = HANDS["expert"]
 BRIEF = QUICK._replace(single_rounds=4, rounds=5, finalists=2)
@@ -41,6 +41,20 @@ def test_given_a_target_the_hand_finds_the_speed_that_stops_there():
     aim = find_aim(board, EXPERT, AimConstraints("flick", (0.04, 0.1)), effort=BRIEF)
     rests = Physics("numba").new_world(board).throw_each(launch(board, aim, EXPERT, 1, range(60)))
     assert np.median(rests.position[:, :2], axis=0) == pytest.approx([0.04, 0.1], abs=0.02)
+
+
+def test_a_change_to_any_source_file_however_deep_changes_the_caches_key(tmp_path, monkeypatch):
+    (tmp_path / "physics" / "deep").mkdir(parents=True)
+    monkeypatch.setattr(finding, "__file__", str(tmp_path / "throwing" / "aim.py"))
+    monkeypatch.setattr(finding, "_SOURCES", ["physics"])
+    digests = set()
+    for text in ("a = 1", "a = 2"):
+        (tmp_path / "physics" / "deep" / "code.py").write_text(text)
+        digests.add(finding._code_digest.__wrapped__())
+    assert len(digests) == 2
+    monkeypatch.setattr(finding, "_SOURCES", ["moved"])
+    with pytest.raises(FileNotFoundError):
+        finding._code_digest.__wrapped__()
 
 
 def test_the_cache_goes_by_content_and_is_rebuilt_when_damaged(easy, tmp_path, monkeypatch):

@@ -11,7 +11,8 @@ from dicesim.core.rotations import matrices
 from dicesim.core.units import MM
 from dicesim.dice import read_faces
 from dicesim.physics import Physics
-from dicesim.throwing import HANDS, Aim, AimConstraints, fingertip, launch
+from dicesim.throwing import HANDS, Aim, AimConstraints, launch
+from dicesim.throwing.launches import fingertip_blow
 
 BOARD = load_board(1)
 EXACT = HANDS["steady"].scaled(0)
@@ -42,7 +43,7 @@ def test_the_fingertip_obeys_coulombs_law(die, grip):
     random, count = np.random.default_rng(0), 300
     orientation, stroke = scenes.any_face_up(die, random, count), np.tile([0.0, 1, 0], (count, 1))
     offset = random.uniform(-0.7, 0.7, (count, 3)) * (1, 0, 1) * die.inradius
-    velocity, spin = fingertip.flick(die, orientation, stroke, offset, np.full(count, grip))
+    velocity, spin = fingertip_blow(die, orientation, stroke, offset, np.full(count, grip))
     slipped = 0
     for turn, line, impulse, turning in zip(matrices(orientation), offset, velocity, spin, strict=True):
         normals = die.normals @ turn.T

@@ -11,7 +11,7 @@ import pytest
 from benchmarks import scenes
 from benchmarks.scenes import NUMBA, launches, part, table
 from dicesim.board import load_board, read_board
-from dicesim.core import cache, rotations
+from dicesim.core import rotations
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.dice import box, d4, d6, d8, d10, d12, d20, read_faces
@@ -66,18 +66,6 @@ def test_threads_that_share_a_world_get_the_serial_results():
         together = list(pool.map(world.throw_each, batches))
     for rests, thrown in zip(together, batches, strict=True):
         assert np.array_equal(rests.position, world.throw_each(thrown).position)
-
-
-def test_a_change_to_any_source_file_however_deep_changes_the_caches_key(tmp_path, monkeypatch):
-    (tmp_path / "physics" / "deep").mkdir(parents=True)
-    monkeypatch.setattr(cache, "__file__", str(tmp_path / "core" / "cache.py"))
-    digests = set()
-    for text in ("a = 1", "a = 2"):
-        (tmp_path / "physics" / "deep" / "code.py").write_text(text)
-        digests.add(cache.source_digest.__wrapped__(("physics",), ""))
-    assert len(digests) == 2
-    with pytest.raises(FileNotFoundError):
-        cache.source_digest.__wrapped__(("moved",), "")
 
 
 def test_with_every_index_checked_and_nothing_optimised_it_gives_the_same_bits(monkeypatch, capsys):
