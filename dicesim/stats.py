@@ -1,12 +1,80 @@
-"""The intervals of shares, of means and of differences, and the test that several shares are equal."""
+"""Estimates with 95% confidence intervals, and a test of fairness. docs/intervals.md gives the methods."""
 
 import math
+import warnings
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, localcontext
+from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.stats.estimates import TAIL, Estimate, Share
+from dicesim.core.errors import DicesimWarning
+
+# How often the truth may lie beyond each end of an interval.
+_TAIL = 0.025
+# The next of n samples may lie this many n-ths of their range beyond them. With it, even two samples of a
+# count as skewed as a geometric one give 95% coverage.
+_BEYOND_RANGE = 12
+# A few hits cannot show whether hits come together in a game. So we begin as if one had had this many.
+_PRIOR_HITS = 2
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measured value and its 95% interval, whose ends are None when one sample cannot give them."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+    @property
+    def margin(self) -> float:
+        """How far the interval reaches on its longer side, so that the value ± this holds all of it."""
+        if self.low is None or self.high is None:
+            return math.inf
+        return max(self.value - self.low, self.high - self.value)
+
+    def times(self, factor: float) -> "Estimate":
+        """`factor` is above 0."""
+        return Estimate(self.value * factor, self.low and self.low * factor, self.high and self.high * factor)
+
+    def ends(self, form: str = ".2f") -> str:
+        """Such as 9.10 to 9.94. They are rounded outward, or a narrow interval would print as a point."""
+        if self.low is None or self.high is None:
+            return ""
+        if self.low == self.high:
+            return "exact"
+        return f"{_rounded(self.low, form, ROUND_FLOOR)} to {_rounded(self.high, form, ROUND_CEILING)}"
+
+    def formatted(self, form: str = ".2f") -> str:
+        """Such as 9.52 (9.10 to 9.94)."""
+        return f"{self.value:{form}}" + (f" ({ends})" if (ends := self.ends(form)) else "")
+
+    def with_margin(self, form: str = ".2f") -> str:
+        """Such as 9.52 ±0.43, for where there is no room for both ends."""
+        return f"{self.value:{form}} ±{_rounded(self.margin, form, ROUND_CEILING)}"
+
+
+@dataclass(frozen=True)
+class Share(Estimate):
+    """A fraction of all trials, and how many that is."""
+
+    count: int
+
+
+def _rounded(number: float, form: str, rounding: str) -> str:
+    with localcontext(rounding=rounding):
+        return format(Decimal(f"{number:.12g}"), form)  # 0.1 + 0.2 is not to be rounded up to 0.31
+
+
+def warn_of(doubts: Iterable[str]) -> None:
+    """Give a result's `warnings` to whoever asked for the result."""
+    for doubt in doubts:
+        warnings.warn(doubt, DicesimWarning, stacklevel=3)
 
 
 def share(count: int, trials: int, weight: float = 1) -> Share:
@@ -17,8 +85,8 @@ def share(count: int, trials: int, weight: float = 1) -> Share:
     from scipy.special import betaincinv
 
     hits, misses = weight * count, weight * (trials - count)
-    low = float(betaincinv(hits, misses + 1, TAIL)) if hits else 0.0
-    high = float(betaincinv(hits + 1, misses, 1 - TAIL)) if misses else 1.0
+    low = float(betaincinv(hits, misses + 1, _TAIL)) if hits else 0.0
+    high = float(betaincinv(hits + 1, misses, 1 - _TAIL)) if misses else 1.0
     return Share(count / trials if trials else 0.0, low, high, count)
 
 
@@ -36,11 +104,6 @@ def fairness(
     if games is None:
         return float(chdtrc(freedom, strayed))
     return float(fdtrc(freedom, freedom * (games - 1), strayed / freedom))
-
-
-# The next of n samples may lie this many n-ths of their range beyond them. With it, even two samples of a
-# count as skewed as a geometric one give 95% coverage.
-_BEYOND_RANGE = 12
 
 
 class Limits(NamedTuple):
@@ -76,7 +139,7 @@ def mean(samples: NDArray[Any]) -> Estimate:
     value, count = float(np.mean(samples)), len(samples)
     if count < 2:
         return Estimate(value, None, None)
-    margin = float(stdtrit(count - 1, 1 - TAIL) * np.std(samples, ddof=1) / math.sqrt(count))
+    margin = float(stdtrit(count - 1, 1 - _TAIL) * np.std(samples, ddof=1) / math.sqrt(count))
     return Estimate(value, value - margin, value + margin)
 
 
@@ -94,8 +157,8 @@ def counted_mean(values: NDArray[Any], counts: NDArray[Any], limits: Limits, wei
     below = max(limits.least, min(lowest - beyond, value - limits.unseen))
     above = min(limits.most, max(highest + beyond, value + limits.unseen))
     weights = np.append(counts * weight, 1)
-    low = _weighted_mean_quantile(np.append(values.astype(float), below), weights, TAIL)
-    high = _weighted_mean_quantile(np.append(values.astype(float), above), weights, 1 - TAIL)
+    low = _weighted_mean_quantile(np.append(values.astype(float), below), weights, _TAIL)
+    high = _weighted_mean_quantile(np.append(values.astype(float), above), weights, 1 - _TAIL)
     return Estimate(value, min(max(low, below), value), max(min(high, above), value))
 
 
@@ -152,3 +215,50 @@ def _separate_difference(old: Estimate, new: Estimate) -> Estimate:
     below = math.hypot(new.value - new.low, old.high - old.value)
     above = math.hypot(new.high - new.value, old.value - old.low)
     return Estimate(value, value - below, value + above)
+
+
+class GameSums:
+    """How much less the dice of whole games tell than as many independent dice would.
+
+    It has sums over games of each measure's total in a game. They are whole, so their order does not matter.
+    """
+
+    def __init__(self) -> None:
+        self.games = self._dice = self._dice_squared = 0
+        self._totals: Counter[Hashable] = Counter()
+        self._squared: Counter[Hashable] = Counter()
+        self._by_dice: Counter[Hashable] = Counter()
+
+    def add(self, game: NDArray[Any], measures: Iterable[tuple[Hashable, NDArray[Any]]]) -> None:
+        """Whole games: each die's `game` (n,), counted from 0, and each measure's value (n,) for that die."""
+        dice = np.bincount(game)
+        self.games += int(np.count_nonzero(dice))
+        self._dice += len(game)
+        self._dice_squared += int(dice @ dice)
+        for name, values in measures:
+            totals = np.bincount(game, values).astype(np.int64)
+            self._totals[name] += int(totals.sum())
+            self._squared[name] += int(totals @ totals)
+            self._by_dice[name] += int(totals @ dice)
+
+    def inflation(self, names: Iterable[Hashable], squares: float) -> float:
+        """The variance of these measures, as a multiple of that of independent dice, and at least 1.
+
+        `squares` is their sum of squared deviations, die by die. It takes two games to tell.
+        """
+        between = sum(map(self._squares_between, names)) * self.games / (self.games - 1)
+        return max(1, (between + _PRIOR_HITS**2) / (squares + _PRIOR_HITS))
+
+    def weight(self, name: Hashable, squares: float) -> float:
+        """What one die is worth, in independent dice, by Korn and Graubard's effective sample size."""
+        from scipy.special import stdtrit
+
+        if self.games < 2:
+            return 0 if self.games else 1
+        for_few_games = float(NormalDist().inv_cdf(_TAIL) / stdtrit(self.games - 1, _TAIL)) ** 2
+        return for_few_games / self.inflation([name], squares)
+
+    def _squares_between(self, name: Hashable) -> float:
+        """The sum over games of (its total - the mean of a die * its dice)²."""
+        mean = self._totals[name] / self._dice
+        return self._squared[name] - 2 * mean * self._by_dice[name] + mean**2 * self._dice_squared
