@@ -16,10 +16,9 @@ from typing import Any
 from dicesim.board import Board
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.reading import load_quietly, shipped_boards, shipped_games
-from dicesim.core.cache import cache_folder
+from dicesim.core.cache import cache_folder, keep
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import read_text, shipped
-from dicesim.core.output_files import write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.units import MM
 from dicesim.throwing.aim_search import FULL, REACH, Effort, adapt_aim, search_aim
@@ -29,6 +28,7 @@ from dicesim.throwing.starts import check_start
 
 FILE = shipped("boards") / "aims.json"
 
+# Tuning searches hundreds of boards that are never seen again.
 _MOST_ENTRIES = 2000
 # An entry of the cache goes by the code that made it: this layer and all below it...
 _SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
@@ -101,13 +101,7 @@ def _cached_aim(path: Path, search: Callable[[], Aim | None]) -> Aim | None:
         fields = json.loads(path.read_bytes())
         return None if fields is None else _from_json(fields)
     aim = search()
-    with suppress(InputError, OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, json.dumps(aim and astuple(aim)), overwrite=True)
-        # Tuning searches hundreds of boards that are never seen again.
-        if len(entries := list(path.parent.glob("*.json"))) > _MOST_ENTRIES:
-            for old in sorted(entries, key=lambda each: each.stat().st_mtime)[: _MOST_ENTRIES // 4]:
-                old.unlink()
+    keep(path, json.dumps(aim and astuple(aim)).encode(), _MOST_ENTRIES)
     return aim
 
 

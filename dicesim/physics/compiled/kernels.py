@@ -12,7 +12,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from enum import EnumMeta
 from functools import cache
 from pathlib import Path
@@ -27,10 +26,8 @@ from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from dicesim.core.cache import cache_folder
-from dicesim.core.errors import InputError
+from dicesim.core.cache import cache_folder, keep
 from dicesim.core.notices import notify
-from dicesim.core.output_files import atomic
 from dicesim.physics.compiled import background, entry
 from dicesim.physics.compiled.jit import KERNEL_OPTIONS
 
@@ -56,7 +53,7 @@ def fill_cache() -> None:
     """The work of the background process. Its patience outlasts those who only look at the lock."""
     with background.sole_compiler(patience=2):
         if _stored() is None:
-            _keep(_compile())
+            _compile()
 
 
 def engine_file() -> Path:
@@ -103,8 +100,7 @@ def _load() -> Any:
         notify("Compiling the numba engine here, as that failed in the background. It takes under a minute.")
     else:
         notify(f"Compiling the numba engine. It cannot be kept, as {cache_folder()} cannot be written.")
-    _keep(compiled := _compile())
-    return compiled
+    return _compile()
 
 
 def _stored() -> bytes | None:
@@ -121,17 +117,8 @@ def _checksum(code: bytes) -> bytes:
     return hashlib.sha256(_key().encode() + code).digest()
 
 
-def _keep(compiled: Any) -> None:
-    """A full or read-only disk loses only this copy."""
-    code, path = serialize.dumps(compiled._reduce()), engine_file()
-    with suppress(InputError, OSError):
-        with atomic(path, overwrite=True) as scratch:
-            scratch.write_bytes(_checksum(code) + code)
-        for old in sorted(path.parent.glob("*.bin"), key=lambda each: -each.stat().st_mtime)[_VERSIONS_KEPT:]:
-            old.unlink()
-
-
 def _compile() -> Any:
+    """It is also kept, if it can be."""
     was_collecting = gc.isenabled()
     gc.disable()  # it would take a fifth of the time, and find little
     try:
@@ -139,4 +126,6 @@ def _compile() -> Any:
     finally:
         if was_collecting:
             gc.enable()
+    code = serialize.dumps(compiled._reduce())
+    keep(engine_file(), _checksum(code) + code, _VERSIONS_KEPT)
     return compiled
