@@ -1,18 +1,83 @@
-"""Finding all of one moment's contacts, and how long the dice are safe from anything else."""
+"""Finding all of one moment's contacts, and how long the dice are safe from anything else.
+
+A die meets the tops of solids, their walls and other dice. Nearly every contact is a corner on a top.
+"""
+
+import math
 
 from dicesim.core.arrays import Status
-from dicesim.physics.compiled.board_contacts import find_board_contacts
-from dicesim.physics.compiled.dice_contacts import find_dice_contacts
-from dicesim.physics.compiled.gaps import NEVER, TINY
-from dicesim.physics.compiled.jit import compiled
-from dicesim.physics.compiled.state import Body, Simulation
-from dicesim.physics.compiled.vectors import MOST_TURN, level_length
+from dicesim.core.units import GRAVITY, MM
+from dicesim.physics.compiled.features import (
+    FEATURE_BITS,
+    Nearest,
+    corner_feature,
+    edge_feature,
+    extent,
+    is_outermost,
+    nearest_on_edge,
+    nearest_on_face,
+    squared_distances,
+)
+from dicesim.physics.compiled.gaps import (
+    FASTEST_FALL,
+    NEVER,
+    TINY,
+    TOUCHING,
+    add_contact,
+    approach_to,
+    corner_times,
+    is_listed,
+    least_opening,
+    limit_by_hidden_pair,
+    limit_time,
+    needs_contact,
+    point_velocity,
+    search_distance,
+    set_solid,
+    surface_speed,
+    time_for_ball,
+    time_to_close,
+    time_to_plane,
+    time_to_travel,
+)
+from dicesim.physics.compiled.jit import compiled, inlined
+from dicesim.physics.compiled.lanes import at_most, first_lane, in_lane, least, spread, where
+from dicesim.physics.compiled.neighbourhood import depth_within, room_to_move, share_along
+from dicesim.physics.compiled.scene import Side
+from dicesim.physics.compiled.state import NONE, Body, NearSolid, Simulation
+from dicesim.physics.compiled.vectors import (
+    MOST_TURN,
+    Vector,
+    clamped,
+    dot,
+    dots,
+    length,
+    level_length,
+    times,
+    transposed_times,
+)
+from dicesim.physics.constants import IMPACT_SPEED
 
 # Even a die that falls straight down is looked at this often, in seconds.
 _LONGEST_FLIGHT = 0.1
 # A step takes a die no further than this many of `Limits.travel`. A long step damps the rocking of a fast
 # slide, which decides whether the die will tumble.
 _STEP_TRAVELS = 3
+
+# Near a rim, a corner of the core that is further than this below a top is beside the solid, not in it.
+_DEEPEST_IN_TOP = 0.3 * MM
+# A corner that closes faster than this is bearing no weight.
+_GRAZING_SPEED = IMPACT_SPEED / 4
+
+# A wall's features. Those at its end are the next two after those at its start.
+_FACE, _RIM, _UPRIGHT, _CORNER, _END_UPRIGHT, _END_CORNER = range(6)
+# A corner of the core that is further than this behind a wall's face has gone round it or over it.
+_DEEPEST_IN_WALL = 0.1 * MM
+# How far a push may lean over the solid's own surface, in radians. Any more, and a die that slides over
+# the top would trip on the rim. A die's corner needs none, as it meets the top or the face instead.
+_EDGE_SLACK, _CORNER_SLACK = 0.02, 1e-6
+# Up to this rise over run, the point of a rim that is abreast of a die is within 5% as near as any.
+_GENTLE_SLOPE = 0.3
 
 
 @compiled
@@ -35,11 +100,11 @@ def find_contacts(sim: Simulation) -> None:
     for index in sim.awake:
         body = sim.bodies[index]
         body.is_searched = True
-        find_board_contacts(sim, body)
+        _find_board_contacts(sim, body)
         for other in sim.bodies:
             if not other.is_searched:
                 before = sim.contacts.count
-                find_dice_contacts(sim, body, other)
+                _find_dice_contacts(sim, body, other)
                 if sim.contacts.count > before and other.at_rest:
                     _wake(sim, other)
 
@@ -51,3 +116,341 @@ def _wake(sim: Simulation, body: Body) -> None:
             return
     sim.awake[sim.awake.count] = body.index
     sim.awake.count += 1
+
+
+@compiled
+def _find_board_contacts(sim: Simulation, body: Body) -> None:
+    """The solid beneath comes first. It sets a short time, within which little else can be reached."""
+    around, speed = body.neighbourhood, level_length(body.velocity) + TINY
+    limit_time(sim, room_to_move(sim, body) / speed)
+    count, lowest = around.solids.count, -NEVER
+    for turn in range(count):
+        near = around.solids[around.beneath - turn + (count if turn > around.beneath else 0)]
+        solid = sim.terrain.solids[near.solid]
+        if solid.highest < lowest:
+            continue
+        if not near.holds_centre:
+            clearance = near.distance - level_length(body.position - around.centre) - sim.shape.radius
+            if clearance > speed * sim.clear_time + sim.limits.travel:
+                continue
+        if _find_top_contacts(sim, body, near):
+            _find_wall_contacts(sim, body, near)
+        elif solid.normal.z == 1:
+            lowest = solid.highest  # the die stays above this, so nothing lower matters
+
+
+@compiled
+def _find_top_contacts(sim: Simulation, body: Body, near: NearSolid) -> bool:
+    """Its corners. Says whether it may reach below the top beside the solid, and so meet its walls."""
+    shape, solid = sim.shape, sim.terrain.solids[near.solid]
+    by_ball = time_for_ball(sim, body, solid.normal, solid.offset)
+    if by_ball >= sim.clear_time:
+        return False
+    has_rim = near.end_side > near.first_side
+    if has_rim and dot(solid.normal, body.position) - solid.offset < -shape.radius - _DEEPEST_IN_TOP:
+        return True
+
+    approach = approach_to(sim, body, solid.normal, solid.offset)
+    deepest = -shape.padding - _DEEPEST_IN_TOP if has_rim else -NEVER
+    later, reaches_beside = spread(NEVER), False
+    for block in shape.corner_blocks:
+        gaps, openings, soonest = corner_times(approach, block)
+        beside = gaps < deepest
+        soon = (soonest < sim.step) | (gaps < -TOUCHING) | ((gaps < TOUCHING) & (openings < IMPACT_SPEED))
+        later = where(soon, later, at_most(soonest, later))
+        reaches_beside |= beside != 0
+        soon &= block.used & ~beside
+        while soon:
+            lane = first_lane(soon)
+            reaches_beside |= not _meet_corner(sim, body, near, block.first + lane, in_lane(soonest, lane))
+            soon &= soon - 1
+    limit_time(sim, max(least(later), by_ball))
+    return reaches_beside
+
+
+@inlined
+def _meet_corner(sim: Simulation, body: Body, near: NearSolid, corner: int, soonest: float) -> bool:
+    """Says whether the corner is over the solid."""
+    shape, solid = sim.shape, sim.terrain.solids[near.solid]
+    arm = times(body.rotation, shape.corners[corner]) - solid.normal * shape.padding
+    gap = dot(solid.normal, body.position + arm) - solid.offset
+    velocity = point_velocity(body, arm)
+    opening = dot(solid.normal, velocity)
+    if near.end_side > near.first_side:
+        within = _depth_within(sim, body, near, body.position + arm - solid.normal * gap)
+        if within < 0 or within + shape.padding + TOUCHING < -gap:
+            arrives = time_to_travel(sim, 2 * TOUCHING + abs(within), surface_speed(shape, body))
+            limit_time(sim, max(soonest, arrives))  # it may yet get over the solid, and land
+            return False
+        speed = abs(velocity.x) + abs(velocity.y)  # at least its speed over the top
+        if opening < -_GRAZING_SPEED:
+            # As a face slides off a rim, its last corner comes down to the top just as the top ends.
+            sinks = time_to_close(gap + TOUCHING, opening, FASTEST_FALL + body.turning**2 * shape.core_radius)
+            can_leave = speed * sinks > within
+            if can_leave and _depth_within(sim, body, near, body.position + arm + velocity * sinks) < 0:
+                limit_time(sim, sinks)
+                return False
+        if speed * sim.clear_time > within + sim.limits.travel:  # it could slide far past the rim
+            limit_time(sim, (within + sim.limits.travel) / speed)
+    if needs_contact(sim, gap, opening, soonest):
+        key = -((near.solid << FEATURE_BITS) + corner_feature(corner)) - 1  # those of walls are positive
+        set_solid(sim, add_contact(sim, body, key, solid.normal, arm, gap, opening), near.solid)
+    return True
+
+
+@compiled
+def _depth_within(sim: Simulation, body: Body, near: NearSolid, point: Vector) -> float:
+    """With no search, if the point is clearly on the same side as the neighbourhood's centre."""
+    spare = near.distance - level_length(point - body.neighbourhood.centre)
+    if spare > 2 * sim.limits.travel:
+        return spare if near.holds_centre else -spare
+    return depth_within(sim.terrain, body.neighbourhood, near, point)
+
+
+@compiled
+def _find_wall_contacts(sim: Simulation, body: Body, near: NearSolid) -> None:
+    """A wall has a face, a rim along its top, and an upright and a corner at its start."""
+    speed = -least_opening(sim, -length(body.velocity))
+    for place in range(near.first_side, near.end_side):
+        side = sim.terrain.sides[body.neighbourhood.sides[place]]
+        apart = body.position - _nearest_on_wall(side, body.position)
+        reach = sim.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
+        if side.is_wall and dot(apart, apart) < reach * reach:
+            _meet_wall(sim, body, side, apart * (1 / (length(apart) + TINY)))
+
+
+@compiled
+def _nearest_on_wall(side: Side, point: Vector) -> Vector:
+    """Exactly so, except over a gently sloping rim, where the point abreast is near enough."""
+    along = side.end - side.start
+    on_rim = side.start + along * clamped(share_along(side, point), 0.0, 1.0)
+    if along.z * along.z * side.inverse_squared_length > _GENTLE_SLOPE**2 and point.z > on_rim.z:
+        on_rim = side.start + along * clamped(dot(point - side.start, along) / dot(along, along), 0.0, 1.0)
+    return Vector(on_rim.x, on_rim.y, min(on_rim.z, point.z))
+
+
+@compiled
+def _meet_wall(sim: Simulation, body: Body, side: Side, normal: Vector) -> None:
+    """`normal` is from the wall to the die's centre. Most often a plane square to it lies between the two."""
+    offset = max(dot(normal, side.start), dot(normal, side.end))
+    clear = time_for_ball(sim, body, normal, offset)
+    if clear < sim.clear_time:
+        clear = max(clear, time_to_plane(sim.shape, approach_to(sim, body, normal, offset)))
+        if clear < min(sim.step, sim.clear_time):
+            clear = max(clear, _search_wall(sim, body, side))
+        limit_time(sim, clear)
+
+
+@compiled
+def _search_wall(sim: Simulation, body: Body, side: Side) -> float:
+    """Go through every pair of features. Gives the soonest that those out of reach could meet."""
+    shape, speed = sim.shape, surface_speed(sim.shape, body)
+    reach = search_distance(sim, speed) + shape.padding
+    beyond = _meet_face(sim, body, side, reach)
+    beyond = min(beyond, _meet_segment(sim, body, side, _RIM, side.start, side.end - side.start, reach))
+    for end in range(1 + side.ends_walls):
+        corner = side.end if end else side.start
+        if level_length(corner - body.position) < shape.core_radius + reach:
+            beyond = min(beyond, _meet_end(sim, body, side, end, reach))
+        else:
+            beyond = min(beyond, level_length(corner - body.position) - shape.core_radius)
+    return time_to_travel(sim, beyond - shape.padding, speed)
+
+
+@compiled
+def _meet_face(sim: Simulation, body: Body, side: Side, reach: float) -> float:
+    """The die's corners against the wall's face. Like the others, it gives a bound on what it left out."""
+    shape, rotation = sim.shape, body.rotation
+    centre, along = body.position - side.start, side.end - side.start
+    if dot(side.outward, centre) <= 0:
+        return NEVER
+    outward = transposed_times(rotation, side.outward)
+    abreast = transposed_times(rotation, Vector(along.x, along.y, 0.0) * side.inverse_squared_length)
+    beyond = NEVER
+    for block in shape.corner_blocks:
+        distances = dots(block.points, outward) + dot(side.outward, centre)
+        shares = dots(block.points, abreast) + share_along(side, body.position)
+        below_rim = shares * along.z - dots(block.points, rotation.z) - centre.z
+        facing = (shares > 0.0) & (shares < 1.0) & (below_rim > 0.0) & (distances > -_DEEPEST_IN_WALL)
+        facing &= below_rim + distances > 0.0  # or else the shorter way out is through the top
+        beyond = min(beyond, least(where(facing, distances, NEVER)))
+        close = facing & (distances < reach) & block.used
+        while close:
+            corner = block.first + first_lane(close)
+            point = shape.corners[corner]
+            distance = dot(outward, point) + dot(side.outward, centre)
+            nearest = Nearest(point, outward, distance, corner_feature(corner), 0.0)
+            _meet_feature(sim, body, side, _FACE, nearest)
+            close &= close - 1
+    return max(beyond, reach)
+
+
+@compiled
+def _meet_end(sim: Simulation, body: Body, side: Side, end: int, reach: float) -> float:
+    """The upright against the die's edges, and the rim's corner against its faces."""
+    corner, radius = side.end if end else side.start, sim.shape.radius
+    top = min(corner.z, body.position.z + 2 * radius)
+    start, down = Vector(corner.x, corner.y, top), Vector(0.0, 0.0, -4 * radius)
+    beyond = _meet_segment(sim, body, side, _UPRIGHT + 2 * end, start, down, reach)
+    nearest = nearest_on_face(sim.shape, transposed_times(body.rotation, corner - body.position))
+    if nearest.distance < reach:
+        _meet_feature(sim, body, side, _CORNER + 2 * end, nearest)
+    return min(beyond, max(nearest.distance, reach))
+
+
+@compiled
+def _meet_segment(
+    sim: Simulation, body: Body, side: Side, feature: int, start: Vector, along: Vector, reach: float
+) -> float:
+    """The die's edges against the rim, or against an upright."""
+    shape = sim.shape
+    # Cut down to the stretch beside the die, as lanes would lose a long one to rounding.
+    squared = dot(along, along)
+    middle, half = dot(body.position - start, along) / squared, 2 * shape.radius / math.sqrt(squared)
+    low, high = clamped(middle - half, 0.0, max(1 - half, 0.0)), clamped(middle + half, min(half, 1.0), 1.0)
+    start = transposed_times(body.rotation, start + along * low - body.position)
+    along = transposed_times(body.rotation, along * (high - low))
+    beyond = NEVER
+    for block in shape.edge_blocks:
+        distances = squared_distances(block, start, along)
+        beyond = min(beyond, least(distances))
+        close = (distances < reach * reach) & block.used
+        while close:
+            nearest = nearest_on_edge(shape, block.first + first_lane(close), start, along)
+            close &= close - 1
+            if 0 < nearest.share < 1:
+                _meet_feature(sim, body, side, feature, nearest)
+            elif feature == _RIM and (nearest.share == 0 or side.ends_walls):
+                _meet_feature(sim, body, side, _END_CORNER if nearest.share else _CORNER, nearest)
+    return max(math.sqrt(beyond), reach)
+
+
+@compiled
+def _meet_feature(sim: Simulation, body: Body, side: Side, feature: int, nearest: Nearest) -> None:
+    shape = sim.shape
+    normal = times(body.rotation, nearest.normal)
+    arm = times(body.rotation, nearest.point) - normal * shape.padding
+    gap, opening = nearest.distance - shape.padding, dot(normal, point_velocity(body, arm))
+    slack = _CORNER_SLACK if nearest.feature % 3 == 0 and feature == _RIM else _EDGE_SLACK
+    if feature != _FACE and (
+        _lean(side, feature, normal) > slack or not is_outermost(shape, nearest.point, -nearest.normal)
+    ):
+        limit_by_hidden_pair(sim, gap, opening)
+        return
+    # Sliding round a turning die bends the gap's course too.
+    pull = GRAVITY + body.turning * (body.turning * shape.core_radius + 2 * length(body.velocity))
+    key = ((8 * side.index + feature) << FEATURE_BITS) + nearest.feature
+    soonest = time_to_close(gap, least_opening(sim, opening), pull)
+    if not is_listed(sim, body, NONE, key) and needs_contact(sim, gap, opening, soonest):
+        set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), side.solid)
+
+
+@compiled
+def _lean(side: Side, feature: int, normal: Vector) -> float:
+    """The most that a push from an edge or a corner leans over the surface. Above 0, it is impossible."""
+    if feature == _RIM:
+        return max(dot(normal, side.across_top), dot(normal, side.across_wall))
+    along = (side.end - side.start) * math.sqrt(side.inverse_squared_length)
+    one, other = (along, side.before) if feature < _END_UPRIGHT else (-along, side.after)
+    lean = max(dot(normal, one), dot(normal, other))
+    if feature in (_CORNER, _END_CORNER):
+        return max(lean, -normal.z, dot(normal, side.across_top) if _is_hollow(side, other) else -1.0)
+    return NEVER if _is_hollow(side, other) else lean
+
+
+@compiled
+def _is_hollow(side: Side, neighbour: Vector) -> bool:
+    """Whether the outline is straight, or bends outward, where the side meets the one along `neighbour`."""
+    return dot(side.outward, neighbour) > -1e-9
+
+
+@compiled
+def _find_dice_contacts(sim: Simulation, body: Body, other: Body) -> None:
+    """Corners against faces, and edges against edges."""
+    shape, apart = sim.shape, body.position - other.position
+    distance = length(apart) + TINY
+    axis, relative = apart * (1 / distance), body.velocity - other.velocity
+    opening, clear = least_opening(sim, dot(axis, relative)), 0.0
+    if distance > 2 * shape.radius:
+        clear = time_to_close(distance - 2 * shape.radius, opening, GRAVITY)
+    if clear < min(sim.step, sim.clear_time):
+        gap = distance - 2 * shape.padding - extent(shape, transposed_times(other.rotation, axis))
+        gap -= extent(shape, transposed_times(body.rotation, -axis))
+        turning = (body.turning + other.turning) * shape.core_radius
+        if gap > 0:
+            clear = max(clear, time_to_close(gap, opening - turning, GRAVITY))
+        if clear < min(sim.step, sim.clear_time):
+            speed = length(relative) + turning
+            reach = search_distance(sim, speed)
+            _meet_die_corners(sim, body, other, reach + 2 * shape.padding)
+            _meet_die_corners(sim, other, body, reach + 2 * shape.padding)
+            _meet_die_edges(sim, body, other, reach + 2 * shape.padding)
+            clear = max(clear, time_to_travel(sim, reach, speed))
+    limit_time(sim, clear)
+
+
+@compiled
+def _in_frame(body: Body, other: Body, point: Vector) -> Vector:
+    """A point of `other`, as `body` sees it."""
+    return transposed_times(body.rotation, other.position - body.position + times(other.rotation, point))
+
+
+@compiled
+def _meet_die_corners(sim: Simulation, body: Body, other: Body, reach: float) -> None:
+    """The corners of `other` against the faces of `body`."""
+    shape = sim.shape
+    centre = transposed_times(other.rotation, body.position - other.position)
+    for index in range(shape.corners.count):
+        corner = shape.corners[index]
+        if dot(corner - centre, corner - centre) < (shape.core_radius + reach) ** 2:
+            nearest = nearest_on_face(shape, _in_frame(body, other, corner))
+            if nearest.distance < reach:
+                _meet_die(sim, body, other, nearest, corner, corner_feature(index))
+
+
+@compiled
+def _meet_die_edges(sim: Simulation, body: Body, other: Body, reach: float) -> None:
+    shape = sim.shape
+    centre = transposed_times(other.rotation, body.position - other.position)
+    for index in range(shape.edges.count):
+        edge = shape.edges[index]
+        share = clamped(dot(centre - edge.start, edge.along) / dot(edge.along, edge.along), 0.0, 1.0)
+        if length(edge.start + edge.along * share - centre) > shape.core_radius + reach:
+            continue
+        start = _in_frame(body, other, edge.start)
+        along = transposed_times(body.rotation, times(other.rotation, edge.along))
+        for block in shape.edge_blocks:
+            close = (squared_distances(block, start, along) < reach * reach) & block.used
+            while close:
+                nearest = nearest_on_edge(shape, block.first + first_lane(close), start, along)
+                close &= close - 1
+                feature = edge_feature(index)
+                if nearest.share == 0 or nearest.share == 1:
+                    feature = corner_feature(edge.end_corner if nearest.share else edge.start_corner)
+                _meet_die(sim, body, other, nearest, edge.start + edge.along * nearest.share, feature)
+
+
+@compiled
+def _meet_die(
+    sim: Simulation, body: Body, other: Body, nearest: Nearest, other_point: Vector, other_feature: int
+) -> None:
+    shape = sim.shape
+    normal, gap = times(body.rotation, nearest.normal), nearest.distance - 2 * shape.padding
+    # Both are pushed at one point, halfway between them, which keeps their angular momentum.
+    arm = times(body.rotation, nearest.point) - normal * (nearest.distance / 2)
+    other_arm = body.position + arm - other.position
+    opening = dot(normal, point_velocity(body, arm) - point_velocity(other, other_arm))
+    if not (
+        is_outermost(shape, nearest.point, -nearest.normal)
+        and is_outermost(shape, other_point, transposed_times(other.rotation, normal))
+    ):
+        limit_by_hidden_pair(sim, gap, opening)
+        return
+    turning, speed = body.turning + other.turning, length(body.velocity - other.velocity)
+    pull = GRAVITY + turning * (turning * shape.core_radius + 2 * speed)
+    soonest = time_to_close(gap, least_opening(sim, opening), pull)
+    key = (other_feature << FEATURE_BITS) + nearest.feature
+    if not is_listed(sim, body, other.index, key) and needs_contact(sim, gap, opening, soonest):
+        contact = add_contact(sim, body, key, normal, arm, gap, opening)
+        contact.solid, contact.other_die, contact.other_arm = NONE, other.index, other_arm
+        contact.friction, contact.restitution = shape.friction, shape.restitution
