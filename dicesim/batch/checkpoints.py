@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dicesim.core.errors import InputError, quoted
-from dicesim.core.files import is_file, read_text
-from dicesim.core.output_files import atomic, locked, numbered_names, write_text, writing
+from dicesim.core.files import atomic, is_file, locked, numbered_names, read_text, write_text, writing
 from dicesim.core.version import VERSION
 from dicesim.tables.columns import Table, joined, row_count
 from dicesim.tables.digests import DIGESTS_KEY

@@ -13,10 +13,9 @@ from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
 from dicesim.core import defaults
-from dicesim.core.documents import kind_of
 from dicesim.core.errors import DicesimWarning, InputError, printable
 from dicesim.core.files import PathLike
-from dicesim.core.stored import Stored, StoredDocument
+from dicesim.core.stored import Stored, StoredDocument, kind_of
 from dicesim.core.version import VERSION
 from dicesim.physics import Engine
 from dicesim.tables.columns import TYPES, Table

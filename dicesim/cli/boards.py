@@ -77,7 +77,7 @@ def new(
     Example: dicesim board new mine.toml --from dartboard
     """
     from dicesim.board.toml.writing import with_settings
-    from dicesim.core.output_files import check_output, write_text
+    from dicesim.core.files import check_output, write_text
     from dicesim.host.game_file import load_game_file
 
     file = file if file.suffix else file.with_name(f"{file.name}.toml")

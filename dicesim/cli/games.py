@@ -138,7 +138,7 @@ def play_in_terminal(
     setup: "Setup", save: Path | None, force: bool, as_json: bool, announce: Callable[[], None] = lambda: None
 ) -> None:
     """A game that a person leaves is always saved. One with a file is saved before each of their turns."""
-    from dicesim.core.output_files import check_output
+    from dicesim.core.files import check_output
     from dicesim.host.driver import events_of
     from dicesim.host.save_files import SaveFile
     from dicesim.host.terminal import Terminal

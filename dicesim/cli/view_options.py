@@ -11,7 +11,7 @@ import typer
 from dicesim.cli.output import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up, quoted
-from dicesim.core.output_files import check_output
+from dicesim.core.files import check_output
 
 if TYPE_CHECKING:
     from dicesim.playback.clips import ClipSource

@@ -157,7 +157,7 @@ def show_saved_game(
 
 
 def _check_saving(view: ViewOptions, save: Path | None) -> None:
-    from dicesim.core.output_files import check_output
+    from dicesim.core.files import check_output
 
     refuse({} if view.is_live else {"save": save}, "needs the window, or else the command `play`")
     if save:

@@ -7,7 +7,7 @@ from pathlib import Path
 import platformdirs
 
 from dicesim.core.errors import InputError
-from dicesim.core.output_files import atomic
+from dicesim.core.files import atomic
 
 
 def cache_folder() -> Path:

@@ -16,8 +16,7 @@ from pydantic import Field, model_validator
 
 from dicesim.core.arrays import Floats, Ints, in_blocks
 from dicesim.core.errors import InputError
-from dicesim.core.files import read_bytes
-from dicesim.core.named_files import named_file
+from dicesim.core.files import named_file, read_bytes
 from dicesim.core.rotations import about, matrices, unit
 from dicesim.core.stored import Stored
 from dicesim.core.units import MM

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 import loky
 from loky.backend import reduction
 
-from dicesim.core.output_files import unwritable
+from dicesim.core.files import unwritable
 
 Output = TypeVar("Output")
 

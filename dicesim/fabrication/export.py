@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dicesim.board import Board
 from dicesim.core.errors import InputError, look_up, printable
-from dicesim.core.output_files import atomic, check_output, writing
+from dicesim.core.files import atomic, check_output, writing
 from dicesim.fabrication import mesh_export
 from dicesim.fabrication.kit.contents import RuleSheet, kit_of
 from dicesim.fabrication.kit.packing import Size

@@ -20,10 +20,18 @@ from dicesim.board.toml.reading import MAX_BYTES, located, read_board
 from dicesim.board.toml.schema import FORMAT, BoardSpec
 from dicesim.board.toml.writing import saved_like, toml_table, with_parts, with_settings
 from dicesim.board.toml.written_part import NOISE
-from dicesim.core.documents import check_format
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
-from dicesim.core.files import PathLike, is_file, parse_toml, read_bytes, read_text
-from dicesim.core.output_files import atomic, check_output, write_text
+from dicesim.core.files import (
+    PathLike,
+    atomic,
+    check_output,
+    is_file,
+    parse_toml,
+    read_bytes,
+    read_text,
+    write_text,
+)
+from dicesim.core.stored import check_format
 from dicesim.core.units import MM
 from dicesim.fabrication.drawn import BoardFile, Shape
 from dicesim.fabrication.pieces import LONGEST_NAME

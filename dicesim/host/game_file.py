@@ -26,8 +26,7 @@ from dicesim.board.toml.reading import (
 from dicesim.board.toml.schema import STOCK_HANDS, BoardSpec, Goals, Param
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, RulesError, closest, printable, quoted, suggestion
-from dicesim.core.files import PathLike, is_file, read_text
-from dicesim.core.named_files import named_file
+from dicesim.core.files import PathLike, is_file, named_file, read_text
 from dicesim.core.notices import notify
 from dicesim.core.parsing import Setting, Settings
 from dicesim.dice.meshes import DieMesh

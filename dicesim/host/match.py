@@ -23,11 +23,11 @@ from dicesim.batch.result import (
 from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board, BoardLike
 from dicesim.core import defaults
-from dicesim.core.documents import parse_document
 from dicesim.core.errors import InputError, RulesError
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import setting_text
 from dicesim.core.progress import Progress, silent
+from dicesim.core.stored import parse_document
 from dicesim.host import match_tables, old_files
 from dicesim.host.code import USUAL_RULES, RulesLike
 from dicesim.host.events import Text

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.documents import check_document
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.stored import check_document
 from dicesim.host.match_columns import OF_A_GAME, last_rows, outcome
 from dicesim.host.rule_values import RuleValues
 from dicesim.tables import columns

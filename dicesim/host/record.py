@@ -17,11 +17,9 @@ from pydantic import (
 )
 
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.core.documents import parse_document
 from dicesim.core.errors import InputError, printable
-from dicesim.core.files import PathLike, read_text
-from dicesim.core.output_files import check_output, write_text
-from dicesim.core.stored import Stored, StoredDocument, Word
+from dicesim.core.files import PathLike, check_output, read_text, write_text
+from dicesim.core.stored import Stored, StoredDocument, Word, parse_document
 from dicesim.host.code import SCENES, Code, RulesLike, named, plain_name
 from dicesim.host.events import Event, GameOver, Number, OfDie, RolledOff, Score, Tallied, Text, Thrown
 from dicesim.host.old_files import upgraded

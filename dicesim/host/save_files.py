@@ -9,8 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from dicesim.core.errors import InputError
-from dicesim.core.files import file_stamp, is_file
-from dicesim.core.output_files import numbered_names, writing
+from dicesim.core.files import file_stamp, is_file, numbered_names, writing
 from dicesim.host.old_files import OLD_GAME_KINDS
 from dicesim.host.record import GameRecord
 

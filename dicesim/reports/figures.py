@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dicesim.core.errors import InputError
-from dicesim.core.output_files import atomic, check_output
+from dicesim.core.files import atomic, check_output
 
 INK, FAINT = "#1b1d24", "#8a8f9c"
 # Okabe and Ito's blue and vermilion, for the first of two things and the second.

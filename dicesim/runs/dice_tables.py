@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.result import Keep, is_match, kept_rows, warn_of_change
-from dicesim.core.documents import kind_of
 from dicesim.core.files import PathLike
+from dicesim.core.stored import kind_of
 from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.runs.summary import ThrowCounts
 from dicesim.tables import columns

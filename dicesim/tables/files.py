@@ -11,10 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dicesim.core.documents import parse_document
 from dicesim.core.errors import DicesimWarning, InputError, closest, folded_key, quoted
-from dicesim.core.files import check_file_size, is_file, read_text
-from dicesim.core.output_files import atomic, check_output
+from dicesim.core.files import atomic, check_file_size, check_output, is_file, read_text
+from dicesim.core.stored import parse_document
 from dicesim.tables.columns import LATER_SCORE, TYPES, WHOLE_SCORE, GrowingTable, Table, with_later_score
 from dicesim.tables.digests import DIGESTS_KEY, Digester, checker_for
 from dicesim.tables.places import RowPlaces

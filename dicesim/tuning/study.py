@@ -20,7 +20,7 @@ from pydantic import Field
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.core.output_files import check_output
+from dicesim.core.files import check_output
 from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.core.version import VERSION

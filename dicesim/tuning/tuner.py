@@ -13,8 +13,7 @@ from dicesim.board import Board
 from dicesim.board.toml.writing import files_to_copy, with_settings
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, RulesError, or_raise, quoted
-from dicesim.core.files import PathLike, is_file
-from dicesim.core.output_files import check_output, locked, write_text
+from dicesim.core.files import PathLike, check_output, is_file, locked, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.host.code import RulesLike

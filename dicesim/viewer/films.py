@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from dicesim.core.errors import InputError
-from dicesim.core.output_files import atomic, check_output, scratch_file
+from dicesim.core.files import atomic, check_output, scratch_file
 from dicesim.viewer.sound.clicks import SAMPLE_RATE, Samples
 
 # A GIF counts time in hundredths of a second.

@@ -8,7 +8,7 @@ import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.core.output_files import locked
+from dicesim.core.files import locked
 
 DRAWING = Path(__file__).parents[1] / "fabrication/drawings/nested-svg.svg"
 QUICK = {"aim": (0, 0), "speed": 0.1, "style": "roll", "engine": "numba", "workers": 1}

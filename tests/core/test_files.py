@@ -2,7 +2,7 @@ import errno
 
 import pytest
 
-from dicesim.core import documents, files, output_files
+from dicesim.core import files, stored
 from dicesim.core.errors import InputError
 
 
@@ -26,7 +26,7 @@ def test_windows_text_is_read_and_what_is_not_text_is_refused(tmp_path):
 )
 def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raised):
     def write_half():
-        with output_files.atomic(tmp_path / "f", overwrite=True) as scratch:
+        with files.atomic(tmp_path / "f", overwrite=True) as scratch:
             scratch.write_text("half")
             raise fault
 
@@ -49,4 +49,4 @@ def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raise
 )
 def test_a_document_of_another_kind_or_a_newer_format_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        documents.check_document(documents.parse_document(text, "f", "run"), "f", "run", 1)
+        stored.check_document(stored.parse_document(text, "f", "run"), "f", "run", 1)

@@ -14,11 +14,10 @@ from pydantic import ValidationError
 from dicesim.board.toml.fields import BoardError, Context, KeyPath, evaluate, faults_at
 from dicesim.board.toml.line_numbers import describe, folded_place, line_of
 from dicesim.board.toml.schema import FORMAT, Header
-from dicesim.core.documents import check_format
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
-from dicesim.core.files import parse_toml
-from dicesim.core.named_files import named_file
+from dicesim.core.files import named_file, parse_toml
 from dicesim.core.parsing import Setting, Settings, setting_text
+from dicesim.core.stored import check_format
 from dicesim.core.units import MM
 from dicesim.dice.meshes import DieMesh, read_mesh
 

@@ -13,8 +13,7 @@ from dicesim.board.toml.document import Document, key_in, merged, normalized
 from dicesim.board.toml.fields import BoardError, as_switch, faults_at
 from dicesim.board.toml.schema import BoardSpec
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
-from dicesim.core.files import PathLike, is_file, read_text, reading, shipped
-from dicesim.core.named_files import named_file
+from dicesim.core.files import PathLike, is_file, named_file, read_text, reading, shipped
 from dicesim.core.parsing import Settings
 from dicesim.dice.meshes import DieMesh
 

@@ -18,9 +18,7 @@ from dicesim.board.toml.fields import KeyPath
 from dicesim.board.toml.line_numbers import KEY, Span, folded_place, spans_of
 from dicesim.board.toml.reading import MAX_BYTES, image_key, is_shipped
 from dicesim.core.errors import InputError
-from dicesim.core.files import encoding_of, is_file, read_text, reading
-from dicesim.core.named_files import named_file
-from dicesim.core.output_files import atomic, writing
+from dicesim.core.files import atomic, encoding_of, is_file, named_file, read_text, reading, writing
 from dicesim.core.parsing import Settings
 from dicesim.dice.meshes import buffer_files
 

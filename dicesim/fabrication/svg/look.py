@@ -22,8 +22,7 @@ from dicesim.board.parts import Outline
 from dicesim.board.toml.written_part import WrittenPart
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, printable
-from dicesim.core.files import is_file, reading
-from dicesim.core.output_files import numbered_names
+from dicesim.core.files import is_file, numbered_names, reading
 from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import Document

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from dicesim.board.toml.line_numbers import line_of
-from dicesim.core.documents import check_format
 from dicesim.core.errors import InputError, folded_key, is_printable, printable, quoted, suggestion
 from dicesim.core.files import PathLike, parse_toml, read_text, reading, shipped
+from dicesim.core.stored import check_format
 from dicesim.games.diceland.battlefield import Battlefield, Hex, Terrain, check_size
 
 FORMAT = 1

@@ -12,8 +12,7 @@ from dicesim.batch.runner import BatchRunner, Job
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
-from dicesim.core.files import PathLike, is_file
-from dicesim.core.output_files import check_output, write_text
+from dicesim.core.files import PathLike, check_output, is_file, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM

@@ -13,7 +13,7 @@ from dicesim.board import Board
 from dicesim.core import rotations
 from dicesim.core.arrays import Track
 from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.core.output_files import atomic
+from dicesim.core.files import atomic
 from dicesim.core.progress import Progress
 from dicesim.core.units import MM
 from dicesim.dice import Die
