@@ -135,7 +135,7 @@ def take_up(file: Path | None, code: Any, save: Path | None, force: bool, as_jso
 
 def play_in_terminal(setup: "Setup", seed: int | None, save: Path | None, force: bool, as_json: bool) -> None:
     """A game that a person leaves is always saved. One with a file is saved before each of their turns."""
-    from dicesim.core.output_files import check_output
+    from dicesim.core.files import check_output
     from dicesim.host.driver import events_of
     from dicesim.host.record import SaveFile
     from dicesim.host.terminal import Terminal

@@ -1,28 +1,24 @@
 """The user's cache. It only saves time: whatever is missing or damaged there is made again."""
 
-import hashlib
 import os
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+from dicesim.core.errors import InputError
+from dicesim.core.files import atomic
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("DICESIM_CACHE") or platformdirs.user_cache_dir("dicesim"))
 
 
-@cache
-def source_digest(folders: tuple[str, ...], libraries: str) -> str:
-    """A fingerprint of the code that made an entry, so that a stale one is never used, even in a checkout.
-
-    `folders` are within the package, and count with all that is under them. `libraries` are their versions.
-    """
-    package, digest = Path(__file__).parents[1], hashlib.sha256(libraries.encode())
-    for folder in folders:
-        sources = sorted((package / folder).rglob("*.py"))
-        if not sources:
-            raise FileNotFoundError(f"dicesim has no folder {folder}")
-        for source in sources:
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
+def keep(path: Path, entry: bytes, most: int) -> None:
+    """Only the newest `most` of its kind stay. A full or read-only disk loses only this entry."""
+    with suppress(InputError, OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path, overwrite=True) as scratch:
+            scratch.write_bytes(entry)
+        for old in sorted(path.parent.glob(f"*{path.suffix}"), key=lambda each: -each.stat().st_mtime)[most:]:
+            old.unlink()

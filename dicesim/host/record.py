@@ -12,11 +12,18 @@ import platformdirs
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, TypeAdapter, model_validator
 
 from dicesim.board.embedded import EmbeddedBoard
-from dicesim.core.documents import parse_document
 from dicesim.core.errors import InputError, printable
-from dicesim.core.files import PathLike, file_stamp, is_file, read_text
-from dicesim.core.output_files import check_output, numbered_names, write_text, writing
-from dicesim.core.stored import Stored, StoredDocument, Word
+from dicesim.core.files import (
+    PathLike,
+    check_output,
+    file_stamp,
+    is_file,
+    numbered_names,
+    read_text,
+    write_text,
+    writing,
+)
+from dicesim.core.stored import Stored, StoredDocument, Word, parse_document
 from dicesim.host.code import SCENES, Code, RulesLike, named, plain_name
 from dicesim.host.events import Event, GameOver, Number, OfDie, RolledOff, Score, Tallied, Text, Thrown
 from dicesim.host.old_files import OLD_GAME_KINDS, upgraded

@@ -1,6 +1,7 @@
-"""The parts of the physical model that both engines share. docs/physics.md describes it."""
+"""What both engines share: the figures of the physical model, and the accuracies. See docs/physics.md."""
 
 import math
+from dataclasses import dataclass
 
 from dicesim.core.units import MM
 
@@ -8,6 +9,8 @@ from dicesim.core.units import MM
 TIME_LIMIT = 20.0
 # A recorded path has a sample at least this often.
 SAMPLE_TIME = 1 / 240
+# An accuracy's lengths suit the usual d12. A smaller die must move less in a step to turn as little.
+USUAL_RADIUS = 11 * MM
 
 # Slower impacts do not bounce. Without a floor, a die would take endless ever smaller hops.
 BOUNCE_THRESHOLD = 0.05
@@ -16,6 +19,8 @@ BOUNCE_THRESHOLD = 0.05
 IMPACT_SPEED = 0.4 * BOUNCE_THRESHOLD
 # The most that a solver may take. A blow moves only slowly from one point to another that is close beside it.
 IMPACT_ITERATIONS = 200
+# A wedged die could bounce between its contacts for ever in no time. After so many impacts, steps stop it.
+MOST_IMPACTS = 25
 
 # A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
 # a wedged die jitters without going anywhere.
@@ -42,3 +47,21 @@ WEDGE_COSINE = math.cos(math.radians(100))
 SET_DOWN = 0.02 * MM
 # A die placed by rounded figures may be this far into what it rests on.
 DEEPEST_START = 0.2 * MM
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """No die's centre or rim moves more than `travel` in a step, and steps come at `min_rate` Hz or more."""
+
+    name: str
+    travel: float
+    min_rate: float
+    iterations: int = 50  # of the contact solver, while dice move
+    flies: bool = True  # whether free flight over open floor is crossed in closed form
+
+
+FAST = Accuracy("fast", 0.5 * MM, 720, 10)
+NORMAL = Accuracy("normal", 0.25 * MM, 960, 20)
+FINE = Accuracy("fine", 0.08 * MM, 3840)
+
+ACCURACIES = {accuracy.name: accuracy for accuracy in (FAST, NORMAL, FINE)}

@@ -1,21 +1,18 @@
 """The engine's main loop: one toss, from release until every die is at rest or gone."""
 
 from dicesim.core.arrays import Status
-from dicesim.physics.compiled.contact_list import TOUCHING
 from dicesim.physics.compiled.detection import find_contacts
+from dicesim.physics.compiled.gaps import TOUCHING
 from dicesim.physics.compiled.jit import compiled
-from dicesim.physics.compiled.laying_flat import lay_flat_if_spent
 from dicesim.physics.compiled.motion import catch_up, fly, strike, take_step
 from dicesim.physics.compiled.recording import record_now
-from dicesim.physics.compiled.settling import observe, set_anchor, stop
+from dicesim.physics.compiled.settling import lay_flat_if_spent, observe, set_anchor, stop
 from dicesim.physics.compiled.spin import note_spin
 from dicesim.physics.compiled.state import CONTACTS_PER_DIE, Body, DieRow, Simulation, TossRow
 from dicesim.physics.compiled.touches import note_touches, touch_at_release
 from dicesim.physics.compiled.vectors import ZERO, normalized, rotation_matrix
-from dicesim.physics.constants import IMPACT_SPEED
+from dicesim.physics.constants import IMPACT_SPEED, MOST_IMPACTS
 
-# A wedged die could bounce between its contacts for ever in no time. After so many impacts a step stops it.
-_MOST_IMPACTS = 25
 # Time always moves on by this much, in which the fastest die goes a few microns.
 _SHORTEST = 2e-7
 # Far more than any toss takes that is getting anywhere. It is a count, so that every machine agrees.
@@ -36,7 +33,7 @@ def run_toss(sim: Simulation, toss: TossRow) -> None:
         _update_sleep(sim)
         if not sim.awake.count or sim.time >= sim.at_most:
             break
-        impacts = impacts + 1 if impacts < _MOST_IMPACTS and _has_impact(sim) else 0
+        impacts = impacts + 1 if impacts < MOST_IMPACTS and _has_impact(sim) else 0
         if impacts:
             for index in sim.awake:
                 record_now(sim, sim.bodies[index])
