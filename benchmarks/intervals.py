@@ -291,7 +291,8 @@ def sweeps(scale: float) -> bool:
 
     def check(title: str, board: Board, hands: dict[str, Run], count: int) -> bool:
         def measured(rows: np.ndarray) -> Estimates:
-            found = goals.measured(board, {hand: scores_of(run, rows) for hand, run in hands.items()})
+            tables = {hand: scores_of(run, rows) for hand, run in hands.items()}
+            found = goals.throw_samples(board, tables).estimates()
             return {("shares" if goals.is_share(name) else name, name): each for name, each in found.items()}
 
         title, truth = f"A sweep of {title}, {count} throws", measured(np.arange(THROWS))
@@ -325,7 +326,8 @@ def tuning(scale: float) -> bool:
     @cache
     def truth(tuned: Board) -> Estimates:
         before, after = (
-            goals.samples(each, {"steady": score_columns(each, rests)}) for each in (board, tuned)
+            goals.throw_samples(each, {"steady": score_columns(each, rests)}).measures
+            for each in (board, tuned)
         )
         return of_changes(changes(before, after, paired=True))
 

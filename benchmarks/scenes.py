@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dicesim.batch.runner import BatchRunner, Job
+from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board, read_board
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Launches, Rests
@@ -132,7 +132,7 @@ def angle_between(a: Floats, b: Floats) -> Floats:
 def map_chunks(work: Callable[[Any], Any], chunks: Sequence[Any]) -> list[Any]:
     """`work` of each, on all cores."""
     with BatchRunner() as runner:
-        return runner.outputs(Job("", len(chunks), 1, work, None, lambda one: chunks[one.start]))
+        return runner.outputs("", work, chunks, None)
 
 
 def throw_all(board: Board, thrown: Launches, physics: Physics) -> tuple[Rests, float]:

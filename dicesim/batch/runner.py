@@ -2,7 +2,7 @@
 
 import copy
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -19,6 +19,10 @@ from dicesim.tables.columns import GrowingTable, Table
 
 Output = TypeVar("Output")
 Result = TypeVar("Result", bound=BatchResult)
+
+
+def never() -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -114,9 +118,19 @@ class BatchRunner:
                 self.written = store.finish(tables, result.types, settings.document(), bool(settings.change))
         return replace(result, columns=rows)
 
-    def outputs(self, job: Job[Output]) -> list[Output]:
-        """What `work` gives for each chunk. Nothing is written."""
-        return [output for _, output in self._outputs(job, None)] if job.count else []
+    def outputs(
+        self,
+        task: str,
+        work: Callable[[Any], Output],
+        chunks: Sequence[Any],
+        physics: Physics | None,
+        must_stop: Callable[[], bool] = never,
+        size: int = 1,
+    ) -> list[Output]:
+        """What `work` gives for each chunk, until it `must_stop`. Progress counts a chunk as `size`."""
+        job = Job(task, len(chunks) * size, size, work, physics, lambda chunk: chunks[chunk.start // size])
+        job = replace(job, needed=lambda: 0 if must_stop() else job.count)
+        return [output for _, output in self._outputs(job, None)] if chunks else []
 
     def _outputs(self, job: Job[Any], store: CheckpointStore | None) -> Iterator[tuple[range, Any]]:
         """In order. A chunk that finishes ahead of its turn is saved at once."""

@@ -5,25 +5,24 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from dicesim.batch.runner import BatchRunner, Job
+from dicesim.batch.runner import BatchRunner, never
 from dicesim.board import Board
 from dicesim.board.parts import MATERIALS, USUAL_RANGES, Material
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.reading import with_params
 from dicesim.board.toml.schema import MATERIAL_LIMITS, MAX_ERRORS, MAX_GRIP, BoardSpec
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, or_raise
 from dicesim.core.parsing import Setting
 from dicesim.core.units import MM
 from dicesim.host.game_file import GameFile
 from dicesim.host.setup import usual_aim
 from dicesim.physics import Physics
 from dicesim.runs.launch_plan import LaunchPlan
-from dicesim.stats import Estimate
 from dicesim.throwing import Aim, Hand, find_aim
 from dicesim.throwing.aim_search import ADAPTING, FULL, Effort
 from dicesim.throwing.hands import HANDS, hand_named
-from dicesim.tuning.goals import Goal
-from dicesim.tuning.measuring import Aimed, Matches, Measurer, SampleSize, Series, never, outputs_until
+from dicesim.tuning.goals import Goal, Measured
+from dicesim.tuning.measuring import Aimed, Measurer, Series
 
 TABLE, HAND, THICKNESS, SEVERAL = "table's surface", "hands' errors", "card's thickness", "several at once"
 GRIP = "fingertip's grip"
@@ -143,17 +142,15 @@ _ROUGH = ADAPTING._replace(rounds=3, throws=15)
 def adapted(
     runner: BatchRunner,
     pairs: Sequence[tuple[Aimed, Condition]],
-    effort: Effort = ADAPTING,
-    must_stop: Callable[[], bool] = never,
+    effort: Effort,
+    must_stop: Callable[[], bool],
 ) -> list[Aimed | InputError]:
     """Each game under its condition, or why it cannot be played there. If stopped, for the first."""
-    work = partial(_adapt, effort)
-    job = Job("Adapting the aims", len(pairs), 1, work, Physics.of(), lambda chunk: pairs[chunk.start])
-    return outputs_until(runner, job, must_stop)
+    return runner.outputs("Adapting the aims", partial(_adapt, effort), pairs, Physics.of(), must_stop)
 
 
 def _adapt(effort: Effort, pair: tuple[Aimed, Condition]) -> Aimed | InputError:
-    (game, plans, matches, _), condition = pair
+    (game, plans, played, _), condition = pair
     if condition == AS_GIVEN:
         return pair[0]
     varied = cache(condition.applied_to)
@@ -174,40 +171,29 @@ def _adapt(effort: Effort, pair: tuple[Aimed, Condition]) -> Aimed | InputError:
         return Series(replace(setup, boards=tuple(map(varied, setup.boards)), aims=aims))
 
     try:
-        return Aimed(
-            replace(game, boards=tuple(map(varied, game.boards))),
-            {hand: plan_for(plan) for hand, plan in plans.items()},
-            matches and Matches(game, series_for(matches.usual), matches.duel and series_for(matches.duel)),
-        )
+        game = replace(game, boards=tuple(map(varied, game.boards)))
+        return Aimed(game, {hand: plan_for(plan) for hand, plan in plans.items()}, [*map(series_for, played)])
     except InputError as error:
         return error
 
 
+@dataclass
 class WorstCaseMeasurer(Measurer):
     """Gives each goal's measure as it is in whichever of the `conditions` takes it furthest from the goal."""
 
-    def __init__(
-        self,
-        runner: BatchRunner,
-        seed: int,
-        physics: Physics,
-        size: SampleSize,
-        goals: Sequence[Goal],
-        conditions: Sequence[Condition],
-    ) -> None:
-        super().__init__(runner, seed, physics, size)
-        self._runner, self._goals, self._conditions = runner, goals, conditions
+    goals: Sequence[Goal]
+    conditions: Sequence[Condition]
 
     def aimed(
         self, games: Sequence[GameFile], effort: Effort = FULL, must_stop: Callable[[], bool] = never
     ) -> list[Aimed | InputError]:
         as_given, found = super().aimed(games, effort, must_stop), list[Aimed | InputError]()
-        pairs = [(each, other) for each in as_given if isinstance(each, Aimed) for other in self._conditions]
-        varied = adapted(self._runner, pairs, ADAPTING if effort == FULL else _ROUGH, must_stop)
+        pairs = [(each, other) for each in as_given if isinstance(each, Aimed) for other in self.conditions]
+        varied = adapted(self.runner, pairs, ADAPTING if effort == FULL else _ROUGH, must_stop)
         for each in as_given:
             if isinstance(each, Aimed):
-                own, varied = varied[: len(self._conditions)], varied[len(self._conditions) :]
-                if len(own) < len(self._conditions):
+                own, varied = varied[: len(self.conditions)], varied[len(self.conditions) :]
+                if len(own) < len(self.conditions):
                     break
                 playable = each._replace(varied=tuple(one for one in own if isinstance(one, Aimed)))
                 each = next((one for one in own if isinstance(one, InputError)), playable)
@@ -216,15 +202,13 @@ class WorstCaseMeasurer(Measurer):
 
     def measured(
         self, candidates: Sequence[Aimed], share: float = 1, must_stop: Callable[[], bool] = never
-    ) -> list[dict[str, Estimate] | InputError]:
+    ) -> list[Measured | InputError]:
         every = super().measured([one for each in candidates for one in each.varied], share, must_stop)
-        count = len(self._conditions)
+        count = len(self.conditions)
         return [self._worst(every[start : start + count]) for start in range(0, len(every), count)]
 
-    def _worst(self, results: Sequence[dict[str, Estimate] | InputError]) -> dict[str, Estimate] | InputError:
-        found = []
-        for result in results:
-            if isinstance(result, InputError):
-                return result
-            found.append(result)
-        return {goal.measure: goal.worst(each[goal.measure] for each in found) for goal in self._goals}
+    def _worst(self, results: Sequence[Measured | InputError]) -> Measured | InputError:
+        if refusal := next((each for each in results if isinstance(each, InputError)), None):
+            return refusal
+        found = list(map(or_raise, results))
+        return {goal.measure: goal.worst(each[goal.measure] for each in found) for goal in self.goals}

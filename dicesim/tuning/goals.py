@@ -1,20 +1,25 @@
-"""The goals of a board or a game, the hand that they are judged by, and how far they are missed."""
+"""The goals of a board or a game, the measures that they name, and how far they are missed."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from dicesim import stats
-from dicesim.batch.comparison import MeasureLimits, Measures
+from dicesim.batch.comparison import Change, MeasureLimits, Measures, changes
 from dicesim.board import Board
 from dicesim.board.toml.hand_files import hand_settings
+from dicesim.board.toml.schema import Goals
 from dicesim.core import defaults
+from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import Setting
-from dicesim.host.game_file import GameFile, load_game_file, player_kinds
+from dicesim.host.code import RulesLike
+from dicesim.host.game_file import GameFile, GameLike, load_game_file, player_kinds
+from dicesim.host.match_columns import MEASURES
+from dicesim.host.match_summary import limits_of, measures_in
 from dicesim.host.seats import parse_seats
-from dicesim.runs.summary import ThrowCounts, points_limits
-from dicesim.stats import COUNT, Estimate, Limits
+from dicesim.runs.summary import points_limits
+from dicesim.stats import COUNT, Estimate
 from dicesim.tables.columns import Table
 
 MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
@@ -32,7 +37,7 @@ GAME_MEASURES = {
 _SHARES = (MISS_RATE, "comebacks", "first player wins", EXPERT_WINS, "ties", "losses", "unfinished")
 
 GoalVerdict = Literal["reached", "within sampling error", "NOT reached"]
-Measured = Mapping[str, Estimate]
+Measured = dict[str, Estimate]
 
 
 def worst_verdict(verdicts: Iterable[GoalVerdict]) -> GoalVerdict:
@@ -134,15 +139,32 @@ def _goals(ranges: Mapping[str, tuple[float, float] | None]) -> list[Goal]:
     return [Goal(measure, min(ends), max(ends)) for measure, ends in ranges.items() if ends]
 
 
-def hands_for(board: Board) -> list[str]:
+def hands_for(goals: Goals) -> list[str]:
     """The hand to judge by comes first."""
-    rivals = ("expert", "novice") if board.goals.skill_gap else ()
-    return list(dict.fromkeys((board.goals.hand or defaults.HAND, *rivals)))
+    rivals = ("expert", "novice") if goals.skill_gap else ()
+    return list(dict.fromkeys((goals.hand or defaults.HAND, *rivals)))
 
 
-def samples(board: Board, tables: Mapping[str, Table]) -> Table:
-    """Every measure, throw by throw, from each hand's throws."""
-    table = tables[hands_for(board)[0]]
+class Sampled(NamedTuple):
+    """Some measures, throw by throw or game by game."""
+
+    measures: Measures
+    limits: MeasureLimits
+
+    def estimates(self) -> Measured:
+        measures, limits = self
+        return {name: stats.estimate(each, limits.get(name, COUNT)) for name, each in measures.items()}
+
+    def changes_to(self, after: "Sampled") -> list[Change]:
+        return changes(self.measures, after.measures, paired=True, limits=(self.limits, after.limits))
+
+
+NOT_SAMPLED = Sampled({}, {})
+
+
+def throw_samples(board: Board, tables: Mapping[str, Table]) -> Sampled:
+    """From each hand's throws."""
+    table, points = tables[hands_for(board.goals)[0]], points_limits(board)
     zones = dict.fromkeys(part.zone for part in board.parts if part.zone)
     found = {
         MEAN_POINTS: table["points"],
@@ -151,32 +173,23 @@ def samples(board: Board, tables: Mapping[str, Table]) -> Table:
     }
     if board.goals.skill_gap:
         found[SKILL_GAP] = tables["expert"]["points"] - tables["novice"]["points"]
-    return found
+    return Sampled(found, {MEAN_POINTS: points, SKILL_GAP: points.less(points)})
 
 
-def limits(board: Board) -> dict[str, Limits]:
-    """Of the measures that are not shares."""
-    points = points_limits(board)
-    return {MEAN_POINTS: points, SKILL_GAP: points.less(points)}
-
-
-def measured(board: Board, tables: Mapping[str, Table]) -> dict[str, Estimate]:
-    return estimates(samples(board, tables), limits(board))
-
-
-def estimates(sampled: Measures, known: MeasureLimits) -> dict[str, Estimate]:
-    return {name: stats.estimate(values, known.get(name, COUNT)) for name, values in sampled.items()}
-
-
-def interval_warnings(thrown: Iterable[tuple[Board, Mapping[str, Table]]]) -> list[str]:
-    """Those of each hand's throws at each board, without repeats."""
-    found = []
-    for board, tables in thrown:
-        for table in tables.values():
-            counts = ThrowCounts()
-            counts.add(table)
-            found += counts.warnings(board)
-    return list(dict.fromkeys(found))
+def game_samples(game: GameFile, players: int, games: Table, duels: Table | None = None) -> Sampled:
+    """Of the measures that every game has, those that say little are left out unless they have goals."""
+    found = {folded_key(name): each for name, each in measures_in(games).items() if len(each)}
+    limits, goals = limits_of(found, game.played().fixed_measures(), game.boards), game.goals.of_games()
+    if duels:
+        found["expert_wins"] = duels["winner"] == 0
+    if missing := next((key for key in goals if key not in found), None):
+        fix = suggestion(missing, found)
+        raise InputError(f"no game recorded a number for {quoted(missing)}, which [goals] names. {fix}")
+    usual = ["rounds", *list(GAME_MEASURES) * (players > 1), *["top_score", "losses"] * game.code.is_own]
+    keys = [*usual, *goals, *(key for key in found if key not in MEASURES)]
+    names = {GAME_MEASURES.get(key, key): key for key in keys if key in found}
+    measures = {name: found[key] for name, key in names.items()}
+    return Sampled(measures, {name: limits.get(key, COUNT) for name, key in names.items()})
 
 
 def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0) -> float:
@@ -193,8 +206,9 @@ def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0
     return float(total**0.5)
 
 
-def with_hand(game: GameFile, hand: PathLike | None) -> GameFile:
+def game_to_judge(board: GameLike, rules: RulesLike | None, hand: PathLike | None) -> GameFile:
     """`hand`, which may be a hand file, makes its single throws and takes every seat in its games."""
+    game = load_game_file(board, rules=rules)
     if hand is None:
         return game
     game.some_boards()

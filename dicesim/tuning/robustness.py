@@ -1,23 +1,39 @@
 """How a board or a game fares over the materials and hands that a real table might have."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dicesim.batch.runner import BatchRunner
+from dicesim.batch.runner import BatchRunner, never
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, or_raise
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
 from dicesim.host.code import RulesLike
-from dicesim.host.game_file import GameFile, GameLike, load_game_file
+from dicesim.host.game_file import GameFile, GameLike
 from dicesim.physics import Engine, Physics
 from dicesim.stats import Estimate, warn_of
 from dicesim.throwing.aim_search import ADAPTING, Effort
 from dicesim.tuning.conditions import AS_GIVEN, SEVERAL, Condition, adapted, conditions_for
-from dicesim.tuning.goals import Goal, GoalVerdict, goals_of, needs_games, tolerance, with_hand, worst_verdict
-from dicesim.tuning.measuring import Aimed, Measurer, SampleSize, check_games, check_throws, has_fixed_aim
+from dicesim.tuning.goals import (
+    Goal,
+    GoalVerdict,
+    Measured,
+    game_to_judge,
+    goals_of,
+    needs_games,
+    tolerance,
+    worst_verdict,
+)
+from dicesim.tuning.measuring import (
+    Aimed,
+    Measurer,
+    SampleSize,
+    check_size,
+    has_fixed_aim,
+    interval_warnings,
+    usable,
+)
 
 # A change counts if it is this many times its 95% margin. Luck alone then fails about one measure in twenty.
 _CLEAR = 1.5
@@ -44,12 +60,12 @@ class Robustness:
     seed: int
     engine: Engine
     size: SampleSize = field(repr=False)
-    by_condition: dict[Condition, dict[str, Estimate]] = field(repr=False)
+    by_condition: dict[Condition, Measured] = field(repr=False)
     impossible: dict[str, str]  # for each condition in which it cannot be played, why not
     warnings: list[str]
 
     @property
-    def measured(self) -> dict[str, dict[str, Estimate]]:
+    def measured(self) -> dict[str, Measured]:
         return {str(condition): found for condition, found in self.by_condition.items()}
 
     @property
@@ -81,6 +97,11 @@ class Robustness:
         """Where it is least, and where it is greatest."""
         rising = sorted(self.by_condition, key=lambda at: self.by_condition[at][measure].value)
         return rising[0], rising[-1]
+
+    def swing(self, goal: Goal) -> float:
+        """How far the conditions move its measure, as a multiple of the goal's width."""
+        values, (low, high) = [each[goal.measure].value for each in self.by_condition.values()], goal.bounds
+        return (max(values) - min(values)) / (high - low)
 
     def _range(self, measure: str) -> MeasureRange:
         found = {condition: each[measure] for condition, each in self.by_condition.items()}
@@ -114,60 +135,41 @@ def robustness(
 
     Each condition gets `throws` throws at a board, and `games` games of a game.
     """
-    game, seed = with_hand(load_game_file(board, rules=rules), hand), choose_seed(seed)
+    game, seed = game_to_judge(board, rules, hand), choose_seed(seed)
     physics = Physics.of(engine, accuracy)
-    check_throws(throws)
-    check_games(games, "games")
+    check_size(throws, games, "games")
     size = SampleSize(throws if game.is_board else 0, games if needs_games(game) else 0)
     with BatchRunner(workers, scheduler, progress=progress) as runner:
-        found = measure_robustness(runner, game, size, seed, physics)
+        found = measure_robustness(Measurer(runner, seed, physics, size), game)
     warn_of(found.warnings)
     return found
 
 
-def measure_robustness(
-    runner: BatchRunner, game: GameFile, size: SampleSize, seed: int, physics: Physics
-) -> Robustness:
-    measurer, conditions = Measurer(runner, seed, physics, size), conditions_for(game.some_boards())
+def measure_robustness(measurer: Measurer, game: GameFile) -> Robustness:
+    size, conditions, refusals = (
+        measurer.size,
+        conditions_for(game.some_boards()),
+        dict[Condition, InputError](),
+    )
     [as_given] = map(or_raise, measurer.aimed([game]))
     pairs, effort = [(as_given, each) for each in conditions], _adapting_effort(as_given, size)
-    aimed = dict(zip(conditions, adapted(runner, pairs, effort), strict=True))
-    playable = {condition: each for condition, each in aimed.items() if isinstance(each, Aimed)}
-    results = aimed | dict(zip(playable, measurer.measured(list(playable.values())), strict=True))
-    or_raise(results[AS_GIVEN])
-    doubts = measurer.warnings([as_given])
-    found = {condition: each for condition, each in results.items() if isinstance(each, dict)}
-    shared = [name for name in found[AS_GIVEN] if all(name in each for each in found.values())]
+    aimed = usable(conditions, adapted(measurer.runner, pairs, effort, never), refusals)
+    samples = usable(aimed, measurer.sampled(list(aimed.values())), refusals)
+    if AS_GIVEN in refusals:
+        raise refusals[AS_GIVEN]
+    doubts = interval_warnings([samples[AS_GIVEN]])
     if size.throws and has_fixed_aim(game.boards[0]):
         doubts.append("[goals] fix the aim and the speed, so the hand does not adapt its single throws.")
-    return Robustness(
-        game,
-        seed,
-        physics.engine,
-        size,
-        {condition: {name: each[name] for name in shared} for condition, each in found.items()},
-        {str(condition): str(each) for condition, each in results.items() if isinstance(each, InputError)},
-        doubts,
-    )
+    found = {condition: sample.estimates() for condition, sample in samples.items()}
+    shared = [name for name in found[AS_GIVEN] if all(name in each for each in found.values())]
+    found = {condition: {name: each[name] for name in shared} for condition, each in found.items()}
+    impossible = {str(each): str(refusals[each]) for each in conditions if each in refusals}
+    return Robustness(game, measurer.seed, measurer.physics.engine, size, found, impossible, doubts)
 
 
 def _adapting_effort(aimed: Aimed, size: SampleSize) -> Effort:
     """A board's one aim is worth more care than each of a game's many. Larger samples get more too."""
-    aims = {key for series in (aimed.matches.every if aimed.matches else ()) for key in series.setup.aims}
+    aims = {key for series in aimed.series for key in series.setup.aims}
     aims |= {(plan.options.board, plan.options.hand) for plan in aimed.plans.values()}
     throws = max(2 * size.throws, _AIMING_THROWS_A_GAME * size.games) / max(len(aims), 1)
     return ADAPTING._replace(throws=max(10, round(throws / ADAPTING.rounds / ADAPTING.trials)))
-
-
-def hardest_conditions(found: Robustness, most: int) -> Sequence[Condition]:
-    """Those that take the goals' measures to their ends, from the goal whose measure moves most."""
-
-    def swing(goal: Goal) -> float:
-        least, greatest = (found.by_condition[at][goal.measure].value for at in found.extremes(goal.measure))
-        low, high = goal.bounds
-        return (greatest - least) / (high - low)
-
-    ends = (
-        at for goal in sorted(found.goals, key=swing, reverse=True) for at in found.extremes(goal.measure)
-    )
-    return list(dict.fromkeys(ends))[:most]

@@ -110,13 +110,7 @@ def _tuning_advice(found: Robustness) -> str:
 
 def narrow_goals_line(found: Robustness) -> str | None:
     """Advice on the measures that the conditions spread more widely than their goals allow."""
-    ranges = found.ranges
-    narrow = ", ".join(
-        goal.measure
-        for goal in found.goals
-        if ranges[goal.measure].greatest.value - ranges[goal.measure].least.value
-        > goal.bounds[1] - goal.bounds[0]
-    )
+    narrow = ", ".join(goal.measure for goal in found.goals if found.swing(goal) > 1)
     return f"The conditions move {narrow} by more than the goal's width. Widen the goal." if narrow else None
 
 

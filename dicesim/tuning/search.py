@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dicesim.batch.runner import BatchRunner
+from dicesim.batch.runner import BatchRunner, never
 from dicesim.core.errors import InputError
 from dicesim.core.progress import Progress
 from dicesim.host.game_file import GameFile
 from dicesim.throwing.aim_search import FULL, QUICK
 from dicesim.tuning.budget import Budget
 from dicesim.tuning.conditions import Condition, WorstCaseMeasurer
-from dicesim.tuning.goals import Goal, Measured, cost
-from dicesim.tuning.measuring import Aimed, Measurer, SampleSize, has_fixed_aim, never
-from dicesim.tuning.space import Space, Values
+from dicesim.tuning.goals import Measured, cost, goals_of
+from dicesim.tuning.measuring import Aimed, Measurer, has_fixed_aim, usable
+from dicesim.tuning.space import Values
 from dicesim.tuning.study import Candidate, Fate, Study
 
 
@@ -38,22 +38,15 @@ NOTHING_NEW = "nothing new was left to try"
 
 class Search:
     def __init__(
-        self,
-        space: Space,
-        goals: Sequence[Goal],
-        study: Study,
-        runner: BatchRunner,
-        size: SampleSize,
-        budget: Budget,
-        most: int,
-        conditions: Sequence[Condition] = (),
+        self, study: Study, runner: BatchRunner, budget: Budget, most: int, conditions: Sequence[Condition]
     ) -> None:
         """It tries at `most` that many candidates. With `conditions`, each is judged by the worst of them."""
-        self._space, self._goals, self._study, self._budget, self._most = space, goals, study, budget, most
+        self._study, self._budget, self._most = study, budget, most
+        self._space, self._goals = study.space, goals_of(study.space.game)
         self._progress: Progress | None = None  # once it is searching
         timed = runner.reporting_to(budget.watched(lambda *_: self._tell_time()))
-        how = timed, study.seed, study.physics, size
-        self._measurer = WorstCaseMeasurer(*how, goals, conditions) if conditions else Measurer(*how)
+        how = timed, study.seed, study.physics, study.size
+        self._measurer = WorstCaseMeasurer(*how, self._goals, conditions) if conditions else Measurer(*how)
 
     @property
     def best(self) -> Candidate:
@@ -124,7 +117,6 @@ class Search:
         self, asked: dict[int, dict[str, float]], must_work: bool = False
     ) -> Iterator[tuple[int, Candidate]]:
         """What became of each. If the time ends first, some are left out."""
-        running: dict[int, Aimed] = {}
         games: dict[int, GameFile] = {}
         refusals: dict[int, InputError] = {}
         for trial, values in asked.items():
@@ -135,11 +127,7 @@ class Search:
         is_rough = not must_work and self._needs_new_aims(games.values())
         with self._budget.timing(1):  # a generation's rough aims cost about as much as one's in full
             aimed = self._measurer.aimed(list(games.values()), QUICK if is_rough else FULL, self._time_is_up)
-        for trial, each in zip(games, aimed, strict=False):
-            if isinstance(each, InputError):
-                refusals[trial] = each
-            else:
-                running[trial] = each
+        running = usable(games, aimed, refusals)
         for trial, refusal in refusals.items():
             yield trial, _impossible(asked[trial], refusal, must_work)
 
@@ -163,13 +151,10 @@ class Search:
                 leader = next(trial for trial in ranked if trial in running)
                 yield leader, self._judged(asked[leader], running[leader].game)
                 return
-            found: dict[int, Measured] = {}
-            for trial, result in zip(list(running), results, strict=True):
-                if isinstance(result, InputError):
-                    del running[trial]
-                    yield trial, _impossible(asked[trial], result, must_work)
-                else:
-                    found[trial] = result
+            found = usable(running, results, refusals := dict[int, InputError]())
+            for trial, refusal in refusals.items():
+                del running[trial]
+                yield trial, _impossible(asked[trial], refusal, must_work)
             to_beat = min([to_beat, *(cost(self._goals, each, optimism=-1) for each in found.values())])
             ranked = sorted(found, key=lambda trial: cost(self._goals, found[trial]))
             for trial, measures in found.items():
@@ -197,23 +182,15 @@ class Search:
             [aimed] = self._measurer.aimed([game])
         with self._budget.timing(1):
             [found] = [aimed] if isinstance(aimed, InputError) else self._measurer.measured([aimed])
-        return (
-            _impossible(values, found)
-            if isinstance(found, InputError)
-            else self._candidate(values, "judged", found, 1)
-        )
+        if isinstance(found, InputError):
+            return _impossible(values, found)
+        return self._candidate(values, "judged", found, 1)
 
     def _candidate(self, values: dict[str, float], fate: Fate, found: Measured, share: float) -> Candidate:
         measures = {goal.measure: found[goal.measure].value for goal in self._goals}
         throws, games = self._measurer.size.times(share)
-        return Candidate(
-            values=values,
-            fate=fate,
-            cost=cost(self._goals, found),
-            throws=throws,
-            games=games,
-            measured=measures,
-        )
+        miss = cost(self._goals, found)
+        return Candidate(values=values, fate=fate, cost=miss, throws=throws, games=games, measured=measures)
 
 
 def _impossible(values: dict[str, float], refusal: InputError, must_work: bool = False) -> Candidate:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import optuna
 import sqlalchemy
@@ -25,6 +25,7 @@ from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.core.version import VERSION
 from dicesim.physics import Engine, Physics
+from dicesim.tuning.budget import TooLittleTimeError
 from dicesim.tuning.measuring import SampleSize
 from dicesim.tuning.space import Space
 
@@ -79,9 +80,9 @@ class Study:
         size: SampleSize,
         resume: bool,
         overwrite: bool,
-        robust: bool = False,
+        robust: bool,
     ) -> None:
-        self._path, self._space = path, space
+        self._path, self._resumes, self.space, self.size = path, resume, space, size
         self._steps: dict[str, BaseDistribution] = {
             name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()
         }
@@ -148,12 +149,19 @@ class Study:
             stacklevel=4,
         )
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
         try:
             self.put_back_unfinished()
         finally:
             self._storage.remove_session()
             self._storage.engine.dispose()
+        # A file that holds no search would only stand in the way of the same command, once it is mended.
+        is_empty = isinstance(error, TooLittleTimeError) or not self.candidates
+        if isinstance(error, InputError) and is_empty and not self._resumes:
+            self._path.unlink()
 
     def put_back_unfinished(self) -> None:
         """End each trial that is still running, and queue its values to be asked first on resuming."""
@@ -164,7 +172,7 @@ class Study:
 
     def ask(self, count: int) -> dict[int, dict[str, float]]:
         """Values to try, by trial number. They depend only on the seed and on what has been told."""
-        tunables = self._space.tunables
+        tunables = self.space.tunables
         with self._storing():
             told = len(self._study.get_trials(deepcopy=False, states=_TOLD))
             seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))

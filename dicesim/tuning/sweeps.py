@@ -12,11 +12,11 @@ from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
 from dicesim.host.code import RulesLike
-from dicesim.host.game_file import GameFile, GameLike, load_game_file
+from dicesim.host.game_file import GameFile, GameLike
 from dicesim.physics import Engine, Physics
-from dicesim.stats import Estimate, warn_of
-from dicesim.tuning.goals import needs_games, with_hand
-from dicesim.tuning.measuring import Aimed, Measurer, SampleSize, check_games, check_throws
+from dicesim.stats import warn_of
+from dicesim.tuning.goals import Measured, game_to_judge, needs_games
+from dicesim.tuning.measuring import Measurer, SampleSize, check_size, interval_warnings, usable
 from dicesim.tuning.space import Space
 
 _MOST_VALUES, _MOST_GIVEN = 9, 50
@@ -31,7 +31,7 @@ class Sweep:
 
     param: str
     seed: int
-    measured: dict[Value, dict[str, Estimate]]  # for each value that could be tried
+    measured: dict[Value, Measured]  # for each value that could be tried
     impossible: dict[Value, str]  # for each of the others, why not
     engine: Engine
     warnings: list[str]  # about the intervals, or a param that had no effect
@@ -58,37 +58,27 @@ def sweep(
 
     With `values`, it takes those, and `param` may be a dotted key such as "rules.target".
     """
-    space, seed = Space(with_hand(load_game_file(board, rules=rules), hand)), choose_seed(seed)
+    space, seed = Space(game_to_judge(board, rules, hand)), choose_seed(seed)
     physics = Physics.of(engine, accuracy)
-    check_throws(throws)
-    check_games(search_games)
-    games, impossible = {}, {}
+    check_size(throws, search_games)
+    games, refusals = {}, {}
     for value in _values(space, param, values):
         try:
             games[value] = space.build({param: value})
         except RulesError:
             raise
         except InputError as error:
-            impossible[value] = str(error)
-    found: dict[Value, dict[str, Estimate]] = {}
+            refusals[value] = error
     with BatchRunner(workers, scheduler, progress=progress) as runner:
-        measurer = Measurer(
-            runner, seed, physics, _size(space.game, list(games.values()), throws, search_games)
-        )
-        usable: dict[Value, Aimed] = {}
-        for value, aimed in zip(games, measurer.aimed(list(games.values())), strict=True):
-            if isinstance(aimed, InputError):
-                impossible[value] = str(aimed)
-            else:
-                usable[value] = aimed
-        for value, measures in zip(usable, measurer.measured(list(usable.values())), strict=True):
-            if isinstance(measures, InputError):
-                impossible[value] = str(measures)
-            else:
-                found[value] = measures
-        if not found:
-            raise InputError(f"no value of {quoted(param)} can be tried: {next(iter(impossible.values()))}")
-        doubts = measurer.warnings([usable[value] for value in found])
+        variants = list(games.values())
+        measurer = Measurer(runner, seed, physics, _size(space.game, variants, throws, search_games))
+        aimed = usable(games, measurer.aimed(variants), refusals)
+        samples = usable(aimed, measurer.sampled(list(aimed.values())), refusals)
+    if not samples:
+        raise InputError(f"no value of {quoted(param)} can be tried: {next(iter(refusals.values()))}")
+    found = {value: sample.estimates() for value, sample in samples.items()}
+    impossible = {value: str(error) for value, error in refusals.items()}
+    doubts = interval_warnings(samples.values())
     if len(found) > 1 and all(each == next(iter(found.values())) for each in found.values()):
         doubts.append(f"every value of {quoted(param)} gave the same figures. It may have no effect here.")
     warn_of(doubts)

@@ -2,9 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dicesim.batch.comparison import Change
@@ -18,38 +17,36 @@ from dicesim.core.output_files import check_output, locked, write_text
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.host.code import RulesLike
-from dicesim.host.game_file import GameFile, GameLike, is_of_a_listed_board, load_game_file
+from dicesim.host.game_file import GameFile, GameLike, is_of_a_listed_board
 from dicesim.host.match import Match
 from dicesim.host.match_summary import check_games_end
-from dicesim.physics import Engine, Physics
+from dicesim.physics import Engine
 from dicesim.stats import warn_of
 from dicesim.tables.columns import Table
-from dicesim.tuning.budget import Budget, OutOfTimeError, TooLittleTimeError
+from dicesim.tuning.budget import Budget, OutOfTimeError
 from dicesim.tuning.conditions import Condition
 from dicesim.tuning.goals import (
+    NOT_SAMPLED,
     Goal,
     GoalVerdict,
+    Sampled,
     game_goals_of,
+    game_to_judge,
     goals_of,
     hands_for,
-    interval_warnings,
-    limits,
-    samples,
     throw_goals_of,
-    with_hand,
     worst_verdict,
 )
 from dicesim.tuning.measuring import (
     MOST_THROWS,
-    CandidateEvaluator,
-    GameEvaluator,
-    Sampled,
+    Measurer,
+    Sample,
     SampleSize,
-    check_games,
-    check_throws,
+    check_size,
+    interval_warnings,
     setup_for,
 )
-from dicesim.tuning.robustness import Robustness, hardest_conditions, measure_robustness
+from dicesim.tuning.robustness import Robustness, measure_robustness
 from dicesim.tuning.search import Search
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study
@@ -88,10 +85,6 @@ class Tuning:
         return all(verdict == "reached" for verdict in self.verdicts.values())
 
 
-def study_path(out: Path) -> Path:
-    return out.with_suffix(".sqlite")
-
-
 def tune(
     board: GameLike,
     out: PathLike,
@@ -120,13 +113,10 @@ def tune(
     If it is `robust`, the goals are to hold in every condition that `robustness` tries.
     """
     budget = Budget(seconds)
-    out, space = Path(out), Space(with_hand(load_game_file(board, rules=rules), hand))
+    out, space = Path(out), Space(game_to_judge(board, rules, hand))
     original, goals = space.game, goals_of(space.game)
-    check_throws(throws)
-    check_games(search_games)
-    size = SampleSize(
-        throws if throw_goals_of(original) else 0, search_games if game_goals_of(original) else 0
-    )
+    check_size(throws, search_games)
+    size = SampleSize(throws * bool(throw_goals_of(original)), search_games * bool(game_goals_of(original)))
     if not (0 < seconds < math.inf and candidates >= 1 and 0 <= games <= 10_000):
         fix = "Give `seconds=` and `candidates=` above 0, and `games=` up to 10,000."
         raise InputError(f"the budget is out of range. {fix}")
@@ -141,50 +131,44 @@ def tune(
     with (
         locked(out),
         BatchRunner(workers, scheduler) as runner,
-        _opened(
-            Study(study_path(out), space, seed, accuracy, engine, size, resume, overwrite, robust),
-            None if resume else study_path(out),
+        Study(
+            out.with_suffix(".sqlite"), space, seed, accuracy, engine, size, resume, overwrite, robust
         ) as study,
     ):
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
-        checking = runner.reporting_to(
-            budget.watched(lambda task, *count: progress(f"Measuring: {_lowered(task)}", *count))
-        )
-        check = FinalCheck(checking, fresh, study.physics)
+        watch = budget.watched(lambda task, *count: progress(f"Measuring: {_lowered(task)}", *count))
+        checked = SampleSize(throws * original.is_board, size.games)
+        check = Measurer(runner.reporting_to(watch), fresh, study.physics, checked)
+        # Throws cost little beside the aims that each condition needs.
+        wide = replace(check, size=size._replace(throws=min(_MORE_THROWS * size.throws, MOST_THROWS)))
         study.physics.prepare()  # compiling is no part of what a check costs
         # The original's half of the check comes first, to show how much time to keep for the winner's.
         with budget.for_the_original():
-            old_throws, old_tables = check.by_throws(original, throws)
-            old_games, old_duels = check.by_games(original, size.games), check.by_duels(original, duels)
-            conditions = _conditions(checking, original, study, size) if robust else ()
+            before, old_duels = _sample(check, original), _duels(check, original, duels)
+            conditions = _hardest_conditions(replace(wide, seed=study.seed), original) if robust else ()
             budget.keep_as_long_for_the_check()
-            search = Search(space, goals, study, runner, size, budget, candidates, conditions)
+            search = Search(study, runner, budget, candidates, conditions)
             search.judge_the_original()
         stopped = search.run(progress)
         params = search.best.values
         tuned = space.build(params)
         try:
-            new_throws, new_tables = check.by_throws(tuned, throws)
-            new_games = check.by_games(tuned, size.games)
-            in_conditions = (
-                measure_robustness(checking, tuned, _wider(size), fresh, study.physics) if robust else None
-            )
+            after = _sample(check, tuned)
+            in_conditions = measure_robustness(wide, tuned) if robust else None
         except OutOfTimeError:
             fix = "The search is saved. To check its winner, repeat it with `resume=True` and `candidates=1`."
             raise InputError(f"the winner took longer to check than the time that was left. {fix}") from None
         try:
-            new_duels = check.by_duels(tuned, duels if old_duels.measures else 0)
+            new_duels = _duels(check, tuned, duels if old_duels.measures else 0)
         except OutOfTimeError:
             warnings.warn("no match was played, as the time was up.", DicesimWarning, stacklevel=2)
             new_duels = NOT_SAMPLED
         check_output(out, overwrite)  # something else may have written it meanwhile
-        write_text(
-            out, with_settings(original.source, {**original.params, **params}, folders), overwrite=True
-        )
+        text = with_settings(original.source, {**original.params, **params}, folders)
+        write_text(out, text, overwrite=True)
 
-    thrown = [(game.boards[0], each) for game, each in ((original, old_tables), (tuned, new_tables)) if each]
-    warn_of(doubts := interval_warnings(thrown))
-    changes, game_changes = old_throws.changes_to(new_throws), old_games.changes_to(new_games)
+    warn_of(doubts := interval_warnings([before, after]))
+    changes, game_changes = before.throws.changes_to(after.throws), before.games.changes_to(after.games)
     return Tuning(
         params=params,
         verdicts=_verdicts(goals, changes + game_changes, in_conditions),
@@ -194,7 +178,7 @@ def tune(
         stopped=stopped,
         candidates=study.candidates,
         goals=goals,
-        throws=tuple(tables[hands_for(board)[0]] for board, tables in thrown),
+        throws=tuple(each.tables[hands_for(each.game.goals)[0]] for each in (before, after) if each.tables),
         engine=study.physics.engine,
         warnings=doubts,
         game=tuned,
@@ -204,27 +188,38 @@ def tune(
     )
 
 
-@contextmanager
-def _opened(study: Study, new_file: Path | None) -> Iterator[Study]:
-    """A file that holds no search would only stand in the way of the same command, once it is mended."""
+def _sample(measurer: Measurer, game: GameFile) -> Sample:
+    [aimed] = map(or_raise, measurer.aimed([game]))
+    return or_raise(measurer.sampled([aimed])[0])
+
+
+def _duels(measurer: Measurer, game: GameFile, count: int) -> Sampled:
+    """Games between an expert and a novice."""
+    if not count:
+        return NOT_SAMPLED
     try:
-        with closing(study):
-            yield study
-    except InputError as error:
-        if new_file and (isinstance(error, TooLittleTimeError) or not study.candidates):
-            new_file.unlink()
+        setup = setup_for(game, game.duel, measurer.seed, measurer.physics, rotates=True)
+        played = Match.play(measurer.runner, setup, count, keep_rows=False).counts
+        check_games_end(played.games, played.reason)
+    except RulesError:
         raise
+    except InputError as error:  # on a board that nobody can score on, a game never ends
+        warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
+        return NOT_SAMPLED
+    keys = {"rounds a game": "rounds", "rerolls a game": "rerolls"}
+    found = {name: played.games[key] for name, key in keys.items()}
+    found["won by the expert"] = played.games["winner"] == 0
+    return Sampled(found, {name: played.limits[key] for name, key in keys.items()})
 
 
-def _conditions(runner: BatchRunner, game: GameFile, study: Study, size: SampleSize) -> Sequence[Condition]:
-    """Those that a robust search judges by. All of them would leave time for few candidates."""
-    found = measure_robustness(runner, game, _wider(size), study.seed, study.physics)
-    return hardest_conditions(found, _MOST_CONDITIONS)
+def _hardest_conditions(measurer: Measurer, game: GameFile) -> Sequence[Condition]:
+    """Those that a robust search judges by. All of them would leave time for few candidates.
 
-
-def _wider(size: SampleSize) -> SampleSize:
-    """Throws cost little beside the aims that they need."""
-    return size._replace(throws=min(_MORE_THROWS * size.throws, MOST_THROWS))
+    They take the goals' measures to their ends, from the goal whose measure moves most.
+    """
+    found = measure_robustness(measurer, game)
+    goals = sorted(found.goals, key=found.swing, reverse=True)
+    return list(dict.fromkeys(at for goal in goals for at in found.extremes(goal.measure)))[:_MOST_CONDITIONS]
 
 
 def _verdicts(
@@ -265,50 +260,3 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
 
 def _lowered(task: str) -> str:
     return task[:1].lower() + task[1:]
-
-
-NOT_SAMPLED = Sampled({}, {})
-
-
-class FinalCheck:
-    """Every game that it is given meets the same random numbers."""
-
-    def __init__(self, runner: BatchRunner, seed: int, physics: Physics) -> None:
-        self._runner, self._seed, self._physics = runner, seed, physics
-        self._throws = CandidateEvaluator(runner, seed, physics)
-
-    def by_throws(self, game: GameFile, count: int) -> tuple[Sampled, dict[str, Table]]:
-        """With each hand's throws."""
-        if not game.is_board:
-            return NOT_SAMPLED, {}
-        board = game.boards[0]
-        [tables] = self._throws.tables(list(map(or_raise, self._throws.plans([board]))), count)
-        return Sampled(samples(board, tables), limits(board)), tables
-
-    def by_games(self, game: GameFile, count: int) -> Sampled:
-        """The measures that goals may name."""
-        if not count:
-            return NOT_SAMPLED
-        evaluator = GameEvaluator(self._runner, self._seed, self._physics)
-        [found] = evaluator.samples(list(map(or_raise, evaluator.matches([game]))), count)
-        return or_raise(found)
-
-    def by_duels(self, game: GameFile, count: int) -> Sampled:
-        """Games between an expert and a novice."""
-        if not count:
-            return NOT_SAMPLED
-        try:
-            setup = setup_for(game, game.duel, self._seed, self._physics, rotates=True)
-            played = Match.play(self._runner, setup, count, keep_rows=False).counts
-            check_games_end(played.games, played.reason)
-        except RulesError:
-            raise
-        except InputError as error:  # on a board that nobody can score on, a game never ends
-            warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
-            return NOT_SAMPLED
-        counts = {"rounds a game": "rounds", "rerolls a game": "rerolls"}
-        found = {name: played.games[key] for name, key in counts.items()}
-        return Sampled(
-            found | {"won by the expert": played.games["winner"] == 0},
-            {name: played.limits[key] for name, key in counts.items()},
-        )

@@ -8,14 +8,14 @@ from multiprocessing.connection import Connection
 
 import pytest
 
-from dicesim.batch.runner import BatchRunner, Job
+from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import DicesimError
 from dicesim.execution import Workers
 
 
 def test_chunks_run_in_other_processes_and_come_back_in_order():
     with BatchRunner(2) as runner:
-        results = runner.outputs(Job("", 20, 1, lambda chunk: (chunk.start, os.getpid()), None))
+        results = runner.outputs("", lambda chunk: (chunk, os.getpid()), range(20), None)
     assert [chunk for chunk, _ in results] == list(range(20))
     assert os.getpid() not in {process for _, process in results}
 

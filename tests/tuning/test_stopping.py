@@ -64,9 +64,10 @@ def test_when_the_time_ends_the_leading_candidate_is_finished(chunks, tmp_path, 
 
 
 def test_the_aims_that_were_found_before_the_time_ended_are_kept(easy, monkeypatch):
-    monkeypatch.setattr(measuring, "_plans", lambda *given: given[3].name)
-    evaluating = measuring.CandidateEvaluator(BatchRunner(1), 1, Physics("numba"))
-    assert evaluating.plans([dicesim.load_board(easy), BOARD], must_stop=lambda: True) == ["Easy"]
+    monkeypatch.setattr(measuring, "_aimed", lambda *given: given[4].name)
+    measurer = measuring.Measurer(BatchRunner(1), 1, Physics("numba"), measuring.SampleSize(100, 0))
+    games = [dicesim.load_game_file(each) for each in (easy, BOARD)]
+    assert measurer.aimed(games, must_stop=lambda: True) == ["Easy"]
 
 
 def test_after_ctrl_c_no_trial_is_running_and_the_same_candidates_are_tried_again(tmp_path, monkeypatch):

@@ -102,6 +102,10 @@ def thrown(monkeypatch):
     return chunks
 
 
+def measurer():
+    return measuring.Measurer(BatchRunner(1), 1, Physics.of("numba", "fast"), measuring.SampleSize(100, 0))
+
+
 def test_known_params_are_recovered_from_one_set_of_throws(mine, tmp_path, thrown):
     known = dicesim.throw(
         read_board(BOARD, params={"depth": 24, "times": 3}), 400, aim=(0, 0.05), speed=0.5, seed=9
@@ -143,13 +147,10 @@ def test_each_board_gets_its_own_aim_and_new_solids_are_thrown_at_again(easy, th
         read_board(text),
         read_board(text.replace("at = [0, 70]", "at = [260, 70]").replace("400", "140")),
     ]
-    evaluating = measuring.CandidateEvaluator(BatchRunner(1), 1, Physics.of("numba", "fast"))
-    assert [plans["steady"].aim.target[0] > 0.15 for plans in evaluating.plans(boards, QUICK_AIM)] == [
-        False,
-        True,
-    ]
+    aimed = measurer().aimed(list(map(dicesim.load_game_file, boards)), QUICK_AIM)
+    assert [each.plans["steady"].aim.target[0] > 0.15 for each in aimed] == [False, True]
     fixed = [read_board(BOARD), read_board(BOARD.replace("thickness = 0\nmult", "thickness = 1\nmult"))]
-    evaluating.tables(evaluating.plans(fixed), 100)
+    measurer().sampled(measurer().aimed(list(map(dicesim.load_game_file, fixed))))
     assert [plan.options.board for plan, rows in thrown if not rows.start] == fixed
 
 
@@ -275,9 +276,7 @@ def test_a_winner_is_judged_with_the_aim_that_throw_finds(easy, tmp_path):
 
 
 def test_the_goals_may_fix_the_start_but_only_on_the_launch_zone():
-    [plans] = measuring.CandidateEvaluator(BatchRunner(1), 1, Physics("numba")).plans(
-        [read_board(BOARD + "start = [5, -20]")]
-    )
-    assert plans["steady"].aim.start == pytest.approx((0.005, -0.02))
+    [aimed] = measurer().aimed([dicesim.load_game_file(read_board(BOARD + "start = [5, -20]"))])
+    assert aimed.plans["steady"].aim.start == pytest.approx((0.005, -0.02))
     with pytest.raises(InputError, match=r"line 29: .*start.*off the launch zone"):
         read_board(BOARD + "start = [5, 0]")

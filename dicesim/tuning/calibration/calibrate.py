@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from dicesim.batch.runner import BatchRunner, Job
+from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
@@ -156,15 +156,10 @@ def _fit(
         nonlocal done
         shares = _rounded(unknowns, shares)
         guesses, before = values_at(unknowns, shares), done
-        job = Job(
-            "Fitting",
-            len(guesses),
-            _TRIALS_IN_A_CHUNK,
-            partial(_summaries, experiment, count),
-            Physics.of(),
-            lambda chunk: (guesses[chunk.start : chunk.stop], (before + chunk.start) * count),
-        )
-        outputs = runner.reporting_to(lambda task, made, _: progress(task, before + made, total)).outputs(job)
+        size, work = _TRIALS_IN_A_CHUNK, partial(_summaries, experiment, count)
+        chunks = [(guesses[at : at + size], (before + at) * count) for at in range(0, len(guesses), size)]
+        counting = runner.reporting_to(lambda task, made, _: progress(task, before + made, total))
+        outputs = counting.outputs("Fitting", work, chunks, Physics.of(), size=size)
         done += len(guesses)
         if np.isfinite(summaries := np.vstack(outputs)).all(axis=1).sum() < 5 * len(unknowns):
             raise InputError(
