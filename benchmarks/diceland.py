@@ -24,8 +24,7 @@ from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.physics import Physics
-from dicesim.reports.charts import error_bars
-from dicesim.reports.figures import FAINT, SERIES, new_chart, percent, styled, write_picture
+from dicesim.reports.charts import FAINT, SERIES, error_bars, new_chart, percent, styled, write_picture
 
 SIZES = (8, 12, 18, 24, 36)
 # Each pair, its games at each size, and the share that the first must win on 36 tiles.

@@ -161,7 +161,7 @@ def _number_or_word(text: str) -> float | str:
 def _sweep(
     board: "GameFile", param: str, out: Path | None, force: bool, as_json: bool, arguments: dict[str, Any]
 ) -> None:
-    from dicesim.reports import figures, pages
+    from dicesim.reports import charts, pages
     from dicesim.reports.text_tables import table_text
     from dicesim.tuning import report, sweeps
 
@@ -172,12 +172,12 @@ def _sweep(
     values = list(map(_number_or_word, words)) if has_values else None
     out = out or Path(f"{param}.html" if param.replace(".", "_").isidentifier() else "sweep.html")
     is_page = out.suffix.lower() in (".html", ".htm")
-    (pages.check_page_output if is_page else figures.check_picture_output)(out, force)
+    (pages.check_page_output if is_page else charts.check_picture_output)(out, force)
     found = sweeps.sweep(board, param, values=values, **arguments)
     if is_page:
         pages.write_page(out, report.sweep_page(found), force)
     else:
-        figures.write_picture(out, report.sweep_chart(found), force)
+        charts.write_picture(out, report.sweep_chart(found), force)
     print(f"Wrote {out}", file=sys.stderr)
     if as_json:
         rows = [

@@ -11,7 +11,7 @@ from zlib import crc32
 from dicesim.board.checks import Fault
 from dicesim.core.errors import GivenUpError, InputError, RulesError, folded_key, quoted, suggestion
 from dicesim.core.progress import Progress
-from dicesim.execution.local import Processes
+from dicesim.execution import Processes
 from dicesim.host.driver import events_of
 from dicesim.host.events import GameOver
 from dicesim.host.game_file import GameFile, player_kinds

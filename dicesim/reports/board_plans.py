@@ -24,11 +24,11 @@ from dicesim.core.files import PathLike
 from dicesim.core.letters import letter_labels
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
-from dicesim.reports.charts import cell_totals
-from dicesim.reports.figures import (
+from dicesim.reports.charts import (
     FAINT,
     INK,
     SERIES,
+    cell_totals,
     check_picture_output,
     new_chart,
     percent,

@@ -1,17 +1,49 @@
-"""Charts of shares and means, with their intervals."""
+"""Charts of shares and means with their intervals, the look that all figures share, and writing them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import io
+import math
+import threading
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
 
+import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from dicesim import stats
 from dicesim.core.arrays import Floats
-from dicesim.reports.figures import FAINT, INK, SERIES, new_chart, percent, shortened, styled
+from dicesim.core.errors import InputError
+from dicesim.core.output_files import atomic, check_output
 from dicesim.stats import COUNT, Estimate, Limits
+
+INK, FAINT = "#1b1d24", "#8a8f9c"
+# Okabe and Ito's blue and vermilion, for the first of two things and the second.
+SERIES = ("#0072b2", "#d55e00")
+# The rest of Okabe and Ito's.
+_COLORS = (*SERIES, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_GOAL_BAND: dict[str, Any] = {"color": "#009e73", "alpha": 0.15, "lw": 0}
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a name with dollar signs in it is still just a name
+    "svg.fonttype": "none",  # the viewer's own fonts then serve for any script
+    "svg.hashsalt": "dicesim",
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": FAINT,
+    "axes.titlesize": 10,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+}
+# matplotlib has one style for all threads.
+_STYLE_LOCK = threading.RLock()
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 _MOST_BARS = 30
 _MOST_DISTINCT = 20
@@ -19,8 +51,62 @@ _BLOCK = 500_000
 # With fewer throws than this in a bin, its mean is mostly luck.
 _LEAST_IN_BIN = 10
 
-# The rest of Okabe and Ito's.
-_COLORS = (*SERIES, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Figures must be both made and drawn inside this. It serves as a decorator too."""
+    with _STYLE_LOCK, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        harmless = "Glyph .* missing|Matplotlib currently does not support|constrained_layout"
+        warnings.filterwarnings("ignore", harmless)
+        yield
+
+
+def new_chart(width: float = 5.6, height: float = 3.4) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height))
+    return figure, figure.add_subplot()
+
+
+def new_panels(figure: Figure, count: int, columns: int, sharey: bool = False) -> list[Axes]:
+    panels = figure.subplots(math.ceil(count / columns), columns, squeeze=False, sharey=sharey).ravel()
+    for spare in panels[count:]:
+        spare.remove()
+    return list(panels[:count])
+
+
+def shade_goal(axes: Axes, axis: Literal["x", "y"], low: float, high: float) -> None:
+    """After the data is plotted. It shows enough of the band to see where it begins, and no more."""
+    least, greatest = axes.get_xlim() if axis == "x" else axes.get_ylim()
+    (axes.axvspan if axis == "x" else axes.axhspan)(low, high, **_GOAL_BAND)
+    room = (greatest - least) / 10
+    axes.set(**{f"{axis}lim": (min(least, high - room), max(greatest, low + room))})
+
+
+@styled()
+def drawn(figure: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    # Layout alone can leave a label partly outside a figure whose axes have a fixed shape.
+    figure.savefig(file, format=kind, dpi=130, metadata=_UNDATED.get(kind), bbox_inches="tight")
+    return file.getvalue()
+
+
+def check_picture_output(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: cannot tell which kind of picture to draw. End it in .png, .svg or .pdf.")
+    check_output(path, overwrite)
+
+
+def write_picture(path: Path, figure: Figure, overwrite: bool) -> None:
+    with atomic(path, overwrite=overwrite) as scratch:
+        scratch.write_bytes(drawn(figure, path.suffix.lower()[1:]))
+
+
+def percent(share: float, _place: object = None) -> str:
+    """For an axis's ticks."""
+    return f"{share * 100:.3g}%"
+
+
+def shortened(name: str, most: int = 24) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}\u2026"
 
 
 def cell_totals(x: Floats, y: Floats, edges: Sequence[Floats], weights: NDArray[Any] | None = None) -> Floats:
@@ -28,9 +114,8 @@ def cell_totals(x: Floats, y: Floats, edges: Sequence[Floats], weights: NDArray[
     totals = np.zeros([len(each) - 1 for each in edges])
     for start in range(0, len(x), _BLOCK):
         rows = slice(start, start + _BLOCK)
-        totals += np.histogram2d(x[rows], y[rows], edges, weights=None if weights is None else weights[rows])[
-            0
-        ]
+        block_weights = None if weights is None else weights[rows]
+        totals += np.histogram2d(x[rows], y[rows], edges, weights=block_weights)[0]
     return totals
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from dicesim.core.errors import InputError
 from dicesim.core.output_files import check_output, write_text
 from dicesim.core.version import VERSION
-from dicesim.reports.figures import drawn
+from dicesim.reports.charts import drawn
 from dicesim.reports.text_tables import TextTable
 from dicesim.stats import Estimate
 

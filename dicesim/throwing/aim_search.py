@@ -21,7 +21,7 @@ from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.dice.faces import has_alike_faces
-from dicesim.execution.local import thread_count
+from dicesim.execution import thread_count
 from dicesim.physics import Physics
 from dicesim.scoring.scores import has_one_ranking, points_for, score_rests
 from dicesim.throwing.aim_model import AimModel

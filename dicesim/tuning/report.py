@@ -12,8 +12,17 @@ from dicesim.batch.comparison import Change
 from dicesim.batch.result import engine_note
 from dicesim.core.errors import printable
 from dicesim.reports import board_plans
-from dicesim.reports.charts import error_bars
-from dicesim.reports.figures import FAINT, INK, SERIES, percent, shade_goal, shortened, styled
+from dicesim.reports.charts import (
+    FAINT,
+    INK,
+    SERIES,
+    error_bars,
+    new_panels,
+    percent,
+    shade_goal,
+    shortened,
+    styled,
+)
 from dicesim.reports.pages import Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
 from dicesim.runs.report import heat_map_pictures
@@ -190,20 +199,16 @@ def _effects_section(tuning: Tuning) -> Section:
     return Section(title, [Stack([table, tried])], note)
 
 
-def _panels(count: int, columns: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    columns = min(columns, count)
-    rows = math.ceil(count / columns)
-    figure = Figure(figsize=(0.6 + 2.7 * columns, 0.3 + 2.2 * rows))
-    every = figure.subplots(rows, columns, squeeze=False, sharey=sharey).ravel().tolist()
-    for spare in every[count:]:
-        spare.remove()
-    return figure, every[:count]
+def _panels(count: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
+    columns = min(3, count)
+    figure = Figure(figsize=(0.6 + 2.7 * columns, 0.3 + 2.2 * math.ceil(count / columns)))
+    return figure, new_panels(figure, count, columns, sharey)
 
 
 @styled()
 def _candidates(tuning: Tuning) -> Figure:
     names, tried = list(tuning.params)[:_MOST_PANELS], [each for each in tuning.candidates if each.samples]
-    figure, panels = _panels(len(names), 3, sharey=True)
+    figure, panels = _panels(len(names), sharey=True)
     winner = next(each for each in tried if each.values == tuning.params)
     colors = [SERIES[0] if each.fate == "judged" else FAINT for each in tried]
     for name, axes in zip(names, panels, strict=True):
@@ -242,7 +247,7 @@ def _plot_measure(axes: Axes, sweep: Sweep, name: str) -> None:
 def sweep_chart(sweep: Sweep) -> Figure:
     goals = {goal.measure: goal for goal in goals_of(sweep.game)}
     names = sorted(measure_names(sweep), key=lambda name: name not in goals)[:_MOST_PANELS]
-    figure, panels = _panels(len(names), 3)
+    figure, panels = _panels(len(names))
     for name, axes in zip(names, panels, strict=True):
         _plot_measure(axes, sweep, name)
         if sweep.param in sweep.game.ranges:

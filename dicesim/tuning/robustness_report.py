@@ -6,13 +6,11 @@ import shlex
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dicesim.reports.charts import error_bars
-from dicesim.reports.figures import INK, SERIES, percent, shade_goal, shortened, styled
+from dicesim.reports.charts import INK, SERIES, error_bars, new_panels, percent, shade_goal, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section
 from dicesim.reports.text_tables import TextTable
-from dicesim.tuning.conditions import AS_GIVEN
 from dicesim.tuning.goals import Goal, form_of, is_of_a_zone, is_share
-from dicesim.tuning.robustness import Robustness
+from dicesim.tuning.robustness import AS_GIVEN, Robustness
 
 _MOST_ZONES = 8
 _MOST_NAMED = 3
@@ -150,10 +148,8 @@ def conditions_chart(found: Robustness) -> Figure:
     rows = math.ceil(len(names) / _COLUMNS)
     columns = math.ceil(len(names) / rows)
     figure = Figure(figsize=(2.6 + 2 * columns, rows * (0.7 + 0.19 * len(found.by_condition))))
-    panels = figure.subplots(rows, columns, squeeze=False, sharey=True).ravel().tolist()
-    for spare in panels[len(names) :]:
-        spare.remove()
-    for name, axes in zip(names, panels, strict=False):
+    panels = new_panels(figure, len(names), columns, sharey=True)
+    for name, axes in zip(names, panels, strict=True):
         _plot_measure(axes, found, name, next((goal for goal in goals if goal.measure == name), None))
     panels[0].set_yticks(range(len(found.measured)), [shortened(each, 36) for each in found.measured])
     panels[0].set_ylim(len(found.measured) - 0.5, -0.5)

@@ -10,9 +10,9 @@ from dicesim.core.progress import Progress
 from dicesim.host.game_file import GameFile
 from dicesim.throwing.aim_search import FULL, QUICK
 from dicesim.tuning.budget import Budget
-from dicesim.tuning.conditions import Condition, WorstCaseMeasurer
 from dicesim.tuning.goals import Measured, cost, goals_of
 from dicesim.tuning.measuring import Aimed, Measurer, has_fixed_aim, usable
+from dicesim.tuning.robustness import Condition, WorstCaseMeasurer
 from dicesim.tuning.space import Values
 from dicesim.tuning.study import Candidate, Fate, Study
 

@@ -24,7 +24,6 @@ from dicesim.physics import Engine
 from dicesim.stats import warn_of
 from dicesim.tables.columns import Table
 from dicesim.tuning.budget import Budget, OutOfTimeError
-from dicesim.tuning.conditions import Condition
 from dicesim.tuning.goals import (
     NOT_SAMPLED,
     Goal,
@@ -46,7 +45,7 @@ from dicesim.tuning.measuring import (
     interval_warnings,
     setup_for,
 )
-from dicesim.tuning.robustness import Robustness, measure_robustness
+from dicesim.tuning.robustness import Condition, Robustness, measure_robustness
 from dicesim.tuning.search import Search
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study

@@ -19,7 +19,7 @@ from dicesim import InputError, RulesError
 from dicesim.host.setup import Setup
 from dicesim.host.terminal import Terminal
 from dicesim.host.window_games import Games
-from dicesim.tuning.conditions import conditions_for
+from dicesim.tuning.robustness import conditions_for
 from tests.games import scripted
 from tests.games.scripted import rest, scored
 

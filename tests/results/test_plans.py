@@ -11,7 +11,7 @@ import dicesim
 from benchmarks.scenes import part
 from dicesim.board import read_board
 from dicesim.reports.board_plans import Landings, heat_maps, plan
-from dicesim.reports.figures import drawn
+from dicesim.reports.charts import drawn
 
 
 def test_every_part_of_the_dartboard_is_named_with_no_lines_across_it():

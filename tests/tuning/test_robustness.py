@@ -14,8 +14,8 @@ from dicesim.stats import Estimate
 from dicesim.throwing import HANDS, Aim, AimConstraints
 from dicesim.throwing.aim_search import ADAPTING, adapt_aim
 from dicesim.throwing.hands import hand_named
-from dicesim.tuning.conditions import conditions_for
 from dicesim.tuning.goals import Goal
+from dicesim.tuning.robustness import conditions_for
 from dicesim.tuning.robustness_report import verdict_lines
 
 # Dice slide on print, so where they stop depends on the table's friction and little else.

@@ -19,7 +19,7 @@ from dicesim.core.seeds import Stream, generator
 from dicesim.core.units import MM
 from dicesim.physics import Physics
 from dicesim.reports.board_plans import stops_over_fitted
-from dicesim.reports.figures import write_picture
+from dicesim.reports.charts import write_picture
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.runs.real_dice import read_stops
 from dicesim.stats import warn_of
@@ -29,8 +29,16 @@ from dicesim.throwing.launches import usual_start
 from dicesim.throwing.starts import check_start
 from dicesim.tuning.calibration import fitting
 from dicesim.tuning.calibration.result import Calibration, FittedValue, hand_name_for
-from dicesim.tuning.calibration.trials import ASPECTS, Experiment, Guess, Point
-from dicesim.tuning.calibration.unknowns import Unknown, strike_shares, unknowns_for, values_at
+from dicesim.tuning.calibration.trials import (
+    ASPECTS,
+    Experiment,
+    Guess,
+    Point,
+    Unknown,
+    strike_shares,
+    unknowns_for,
+    values_at,
+)
 
 LEAST_STOPS, ENOUGH_STOPS = 20, 50
 # It bounds the time, and keeps intervals from growing so narrow that the engines' own errors would matter.

@@ -15,8 +15,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.reports.text_tables import TextTable
 from dicesim.throwing import HANDS
-from dicesim.tuning.calibration.trials import Point
-from dicesim.tuning.calibration.unknowns import SCATTERS, Unknown
+from dicesim.tuning.calibration.trials import SCATTERS, Point, Unknown
 
 # The keys of a hand file, with their units.
 _OF_A_HAND = {"heading": math.radians(1), "speed": 1, "placing": MM}
