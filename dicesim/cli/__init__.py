@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import boards, calibrate, diceland, games, options, report, robustness, throw, tune, watch
+from dicesim.cli import boards, diceland, games, options, report, throw, tuning, watch
 from dicesim.cli.output import discard_output, prepare_streams, with_flags
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
@@ -28,9 +28,9 @@ app.command()(throw.score)
 app.command()(games.match)
 app.command()(report.report)
 app.add_typer(boards.app, name="board")
-app.command()(tune.tune)
-app.command()(robustness.robustness)
-app.command()(calibrate.calibrate)
+app.command()(tuning.tune)
+app.command()(tuning.robustness)
+app.command()(tuning.calibrate)
 app.add_typer(diceland.app, name="diceland")
 
 

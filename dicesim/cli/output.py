@@ -5,11 +5,10 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Annotated, Any, Self, TextIO, cast
 
 import typer
@@ -105,7 +104,7 @@ class ProgressDisplay:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self._stop()
 
     def _stop(self) -> None:
@@ -153,6 +152,23 @@ def batch_progress(out: Path | None) -> Iterator[ProgressDisplay]:
         raise
 
 
+def print_written(*paths: Path) -> None:
+    for path in paths:
+        print(f"Wrote {path}", file=sys.stderr)
+
+
+def print_json(document: object) -> None:
+    """It may hold dataclasses."""
+    print(json.dumps(document, indent=2, default=asdict))
+
+
+def print_result(as_json: bool, document: object, blocks: Iterable[str]) -> None:
+    if as_json:
+        print_json(document)
+    else:
+        print(*blocks, sep="\n\n")
+
+
 def print_summary(
     result: "BatchResult | Rolls",
     out: Path | None,
@@ -162,13 +178,9 @@ def print_summary(
 ) -> None:
     """`more` follows the summary: as text, or as keys of its JSON."""
     if out:
-        print(f"Wrote {out}", file=sys.stderr)
+        print_written(out)
     if as_json:
-        print(json.dumps(result.json_settings() | asdict(result.summary()) | more[1], indent=2))
+        print_json(result.json_settings() | asdict(result.summary()) | more[1])
     else:
-        print(
-            "\n".join(result.description()),
-            *result.summary_blocks(group_zones),
-            *filter(None, more[:1]),
-            sep="\n\n",
-        )
+        blocks = ["\n".join(result.description()), *result.summary_blocks(group_zones)]
+        print(*blocks, *filter(None, more[:1]), sep="\n\n")

@@ -1,15 +1,12 @@
 """`dicesim report`."""
 
-import json
-import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.output import GroupZones, print_summary
+from dicesim.cli.output import GroupZones, print_json, print_summary, print_written
 from dicesim.core.errors import InputError
 
 
@@ -40,25 +37,21 @@ def report(
     first = as_result(run, "charts" if out or other else "nothing")
     second = as_result(other) if other else None
     if seconds_per_throw is not None:
-        first, second = (
-            first.timed(seconds_per_throw),
-            None if second is None else second.timed(seconds_per_throw),
-        )
+        first = first.timed(seconds_per_throw)
+        second = None if second is None else second.timed(seconds_per_throw)
     if out:
         from dicesim.results.report import report as write_report
 
         write_report(first, out, against=second, overwrite=force, group_zones=group_zones)
-        print(f"Wrote {out}", file=sys.stderr)
+        print_written(out)
     if second is None:
         print_summary(first, None, as_json, group_zones)
     elif as_json:
-        print(json.dumps(asdict(compare(first, second)), indent=2))
+        print_json(compare(first, second))
     else:
         comparison = compare(first, second)
-        print(
-            *(f"{path}: {'. '.join(each.description())}" for path, each in ((run, first), (other, second))),
-            "",
-            sep="\n",
-        )
+        for path, each in ((run, first), (other, second)):
+            print(f"{path}: {'. '.join(each.description())}")
+        print()
         print(text_tables.table_text(text_tables.changes_table(comparison.changes, [str(run), str(other)])))
         print(f"\nFigures in brackets are 95% intervals. {text_tables.pairing_line(comparison.paired)}")

@@ -58,9 +58,8 @@ def throw(
     if launches and given:
         raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
     if launches and seed is not None:
-        warnings.warn(
-            "--seed is not used, as --from throws its launches exactly.", DicesimWarning, stacklevel=1
-        )
+        unused = "--seed is not used, as --from throws its launches exactly."
+        warnings.warn(unused, DicesimWarning, stacklevel=1)
     with batch_progress(out) as progress:
         how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "resume": resume}
         how |= {"overwrite": force, "progress": progress}
@@ -96,11 +95,8 @@ def score(
     from dicesim.runs.run import Run
     from dicesim.tables.ruler_tables import TOO_CLOSE
 
-    run = rescoring.score(
-        load_board(board, parse_params(params)), rests, out=out, overwrite=force, keep_rows=False
-    )
+    loaded, more = load_board(board, parse_params(params)), ("", dict[str, Any]())
+    run = rescoring.score(loaded, rests, out=out, overwrite=force, keep_rows=False)
     if isinstance(run, Run) and TOO_CLOSE in run.columns:
         more = close_calls_text(run.columns), {TOO_CLOSE: close_calls(run.columns)}
-        print_summary(run, out, as_json, group_zones, more)
-    else:
-        print_summary(run, out, as_json, group_zones)
+    print_summary(run, out, as_json, group_zones, more)

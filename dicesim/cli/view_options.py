@@ -1,14 +1,13 @@
 """The options of every `watch` command, which send clips to the window, a picture, a film or a 3D file."""
 
 import re
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dicesim.cli.output import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay, print_written
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.output_files import check_output
@@ -90,35 +89,17 @@ class ViewOptions:
             if self.screenshot:
                 pixels = self.pixels(defaults.WINDOW_SIZE)
                 capture.screenshot(source, self.screenshot, pixels, camera, self.at, progress, self.force)
-                print(f"Wrote {self.screenshot}", file=sys.stderr)
-            if self.record and self.record.suffix.lower() == _GLTF:
-                width, height = self.pixels(defaults.WINDOW_SIZE)
-                record_gltf(
-                    source,
-                    self.record,
-                    width / height,
-                    camera,
-                    self.at or 0,
-                    self.seconds,
-                    progress,
-                    self.force,
-                )
-            elif self.record:
-                pixels = self.pixels(
-                    defaults.GIF_SIZE if self.record.suffix.lower() == ".gif" else defaults.WINDOW_SIZE
-                )
-                capture.record(
-                    source,
-                    self.record,
-                    pixels,
-                    camera,
-                    self.at or 0,
-                    self.seconds or defaults.FILM_SECONDS,
-                    progress,
-                    self.force,
-                )
-            if self.record:
-                print(f"Wrote {self.record}", file=sys.stderr)
+                print_written(self.screenshot)
+            if out := self.record:
+                kind, start = out.suffix.lower(), self.at or 0
+                pixels = self.pixels(defaults.GIF_SIZE if kind == ".gif" else defaults.WINDOW_SIZE)
+                if kind == _GLTF:
+                    shape = pixels[0] / pixels[1]
+                    record_gltf(source, out, shape, camera, start, self.seconds, progress, self.force)
+                else:
+                    seconds = self.seconds or defaults.FILM_SECONDS
+                    capture.record(source, out, pixels, camera, start, seconds, progress, self.force)
+                print_written(out)
 
     def camera_name(self, usual: str) -> str:
         from dicesim.viewer.named_cameras import CAMERAS

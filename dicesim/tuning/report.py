@@ -1,4 +1,4 @@
-"""A tuning or a sweep, as tables for the terminal and as a page."""
+"""A tuning or a sweep, as text for the terminal, as JSON and as a page."""
 
 import math
 from collections import Counter
@@ -24,62 +24,73 @@ from dicesim.reports.charts import (
     styled,
 )
 from dicesim.reports.pages import Page, Picture, Section, Stack
-from dicesim.reports.text_tables import TextTable
+from dicesim.reports.text_tables import TextTable, table_text
 from dicesim.runs.report import heat_map_pictures
 from dicesim.tuning.goals import form_of, goals_of, is_share
-from dicesim.tuning.robustness_report import narrow_goals_line, robustness_sections
+from dicesim.tuning.robustness_report import (
+    narrow_goals_line,
+    robustness_blocks,
+    robustness_document,
+    robustness_sections,
+)
 from dicesim.tuning.search import AT_THE_LIMIT, GOALS_MET, TIME_IS_UP
 from dicesim.tuning.study import Candidate
 from dicesim.tuning.sweeps import Sweep, Value
 from dicesim.tuning.tuner import Tuning
 
+_MOST_PANELS = 12
+_SIDES = ("Before", "After")
+# With fewer candidates than this for each term of the fit, it would only draw the noise.
+_LEAST_PER_TERM = 2
 
-def search_line(tuning: Tuning) -> str:
+
+def tuning_blocks(tuning: Tuning) -> list[str]:
+    tables = [_params_table(tuning), *_goals_tables(tuning), _match_table(tuning)]
+    blocks = [_search_line(tuning), *(table_text(table) for table in tables if table.rows)]
+    if tuning.robustness:
+        blocks += robustness_blocks(tuning.robustness)
+    return [*blocks, f"Figures in brackets are 95% intervals.\n{verdict_line(tuning)}"]
+
+
+def tuning_document(tuning: Tuning) -> dict[str, object]:
+    names = ("seed", "engine", "params", "reached", "verdicts", "stopped", "warnings")
+    document = {name: getattr(tuning, name) for name in (*names, "changes", "match", "game_changes")}
+    if tuning.robustness:
+        document["robustness"] = robustness_document(tuning.robustness)
+    return document | {"candidates": len(tuning.candidates)}
+
+
+def _search_line(tuning: Tuning) -> str:
     fates = Counter[str](candidate.fate for candidate in tuning.candidates)
     counts = "{judged} judged in full, {dropped} dropped early, {impossible} impossible".format_map(fates)
     seed = f"Seed {tuning.seed}{engine_note(tuning.engine)}."
     return f"Candidates: {counts}. The search stopped as {tuning.stopped}. {seed}"
 
 
-def params_table(tuning: Tuning) -> TextTable:
-    rows = [
-        (name, f"{tuning.original_game.ranges[name].value:g}", f"{value:g}")
-        for name, value in tuning.params.items()
-    ]
+def _params_table(tuning: Tuning) -> TextTable:
+    given = tuning.original_game.ranges
+    rows = [(name, f"{given[name].value:g}", f"{value:g}") for name, value in tuning.params.items()]
     return TextTable(("Param", "Before", "After"), rows)
 
 
-def goals_tables(tuning: Tuning) -> list[TextTable]:
+def _goals_tables(tuning: Tuning) -> list[TextTable]:
     """One that does not apply is left out."""
-    tables = [
-        _goals_table(tuning, "In fresh games", tuning.game_changes),
-        _goals_table(tuning, "On fresh throws", tuning.changes),
-    ]
-    return [table for table in tables if table.rows]
+    goals = {goal.measure: (str(goal), tuning.verdicts[goal.measure]) for goal in tuning.goals}
+    header = ("Before", "After", "Goal", "In all conditions" if tuning.robustness else "Result")
+
+    def row(change: Change) -> tuple[str, ...]:
+        return *_before_and_after(change), *goals.get(change.measure, ("", ""))
+
+    titled = {"In fresh games": tuning.game_changes, "On fresh throws": tuning.changes}
+    return [TextTable((title, *header), list(map(row, each))) for title, each in titled.items() if each]
 
 
-def _goals_table(tuning: Tuning, title: str, changes: Sequence[Change]) -> TextTable:
-    goals = {goal.measure: str(goal) for goal in tuning.goals}
-    rows = [
-        (
-            change.measure,
-            change.first.formatted(change.form),
-            change.second.formatted(change.form),
-            goals.get(change.measure, ""),
-            tuning.verdicts.get(change.measure, ""),
-        )
-        for change in changes
-    ]
-    result = "In all conditions" if tuning.robustness else "Result"
-    return TextTable((title, "Before", "After", "Goal", result), rows)
+def _match_table(tuning: Tuning) -> TextTable:
+    return TextTable(("Expert against novice", "Before", "After"), list(map(_before_and_after, tuning.match)))
 
 
-def match_table(tuning: Tuning) -> TextTable:
-    rows = [
-        (each.measure, each.first.formatted(each.form), each.second.formatted(each.form))
-        for each in tuning.match
-    ]
-    return TextTable(("Expert against novice", "Before", "After"), rows)
+def _before_and_after(change: Change) -> tuple[str, str, str]:
+    return change.measure, change.first.formatted(change.form), change.second.formatted(change.form)
 
 
 def verdict_line(tuning: Tuning) -> str:
@@ -106,52 +117,22 @@ def _advice(tuning: Tuning) -> str:
 def _searching_on(tuning: Tuning) -> str | None:
     """Advice for a search that its budget ended."""
     more = {TIME_IS_UP: "--minutes", AT_THE_LIMIT: "--candidates"}.get(tuning.stopped)
-    return (
-        more and f"The search stopped as {tuning.stopped}. Search on with --resume --force and more {more}."
-    )
+    fix = f"Search on with --resume --force and more {more}."
+    return more and f"The search stopped as {tuning.stopped}. {fix}"
 
 
 def _sample_flags(tuning: Tuning) -> str:
     """Those that set the samples of the goals that are still open."""
     of_games = {change.measure for change in tuning.game_changes}
     still_open = (measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
-    return " and ".join(
-        dict.fromkeys("--search-games" if each in of_games else "--throws" for each in still_open)
-    )
-
-
-def sweep_table(sweep: Sweep) -> TextTable:
-    names = measure_names(sweep)
-    rows = [
-        (
-            value_text(value),
-            *(found[name].with_margin(form_of(name)) if name in found else "" for name in names),
-        )
-        for value, found in sweep.measured.items()
-    ]
-    return TextTable((sweep.param, *names), rows)
-
-
-def value_text(value: Value) -> str:
-    return printable(value) if isinstance(value, str) else f"{value:g}"
-
-
-def measure_names(sweep: Sweep) -> list[str]:
-    return list(dict.fromkeys(name for found in sweep.measured.values() for name in found))
-
-
-def impossible_lines(sweep: Sweep) -> list[str]:
-    return [f"Not tried at {value_text(value)}: {reason}" for value, reason in sweep.impossible.items()]
-
-
-_MOST_PANELS = 12
-_SIDES = ("Before", "After")
+    flags = ("--search-games" if each in of_games else "--throws" for each in still_open)
+    return " and ".join(dict.fromkeys(flags))
 
 
 def tuning_page(tuning: Tuning) -> Page:
-    changed = [params_table(tuning), match_table(tuning)]
+    changed = [_params_table(tuning), _match_table(tuning)]
     sections = [
-        Section("Goals", goals_tables(tuning)),
+        Section("Goals", _goals_tables(tuning)),
         Section("What changed", [table for table in changed if table.rows]),
     ]
     if tuning.robustness:
@@ -165,11 +146,10 @@ def tuning_page(tuning: Tuning) -> Page:
         sections.append(Section(title, plans))
     if tuning.throws:
         thrown = zip((tuning.original_game.boards[0], tuning.board), tuning.throws, strict=True)
-        sections.append(
-            Section("Where dice stopped", heat_map_pictures(dict(zip(_SIDES, thrown, strict=True))))
-        )
+        pictures = heat_map_pictures(dict(zip(_SIDES, thrown, strict=True)))
+        sections.append(Section("Where dice stopped", pictures))
     sections.append(_effects_section(tuning))
-    lines = [verdict_line(tuning), search_line(tuning)]
+    lines = [verdict_line(tuning), _search_line(tuning)]
     return Page(f"Tuning {tuning.game.name}", lines, [], sections, tuning.warnings)
 
 
@@ -184,84 +164,15 @@ def _effects_section(tuning: Tuning) -> Section:
         for name in tuning.params
     }
     total = sum(weight.values()) or 1
-    rows = [
-        (
-            name,
-            f"{weight[name] / total:.0%}",
-            *(f"{each[name]:{form_of(g.measure)}}" for g, each in moved.items()),
-        )
-        for name in sorted(weight, key=lambda name: -weight[name])
-    ]
+    rows = []
+    for name in sorted(weight, key=lambda name: -weight[name]):
+        effects = (f"{each[name]:{form_of(goal.measure)}}" for goal, each in moved.items())
+        rows.append((name, f"{weight[name] / total:.0%}", *effects))
     table = TextTable(("Param", "Weight", *(goal.measure for goal in moved)), rows)
     note = (
         "How far each param moved each measure, over the values tried. It is a rough fit to the candidates."
     )
     return Section(title, [Stack([table, tried])], note)
-
-
-def _panels(count: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    columns = min(3, count)
-    figure = Figure(figsize=(0.6 + 2.7 * columns, 0.3 + 2.2 * math.ceil(count / columns)))
-    return figure, new_panels(figure, count, columns, sharey)
-
-
-@styled()
-def _candidates(tuning: Tuning) -> Figure:
-    names, tried = list(tuning.params)[:_MOST_PANELS], [each for each in tuning.candidates if each.samples]
-    figure, panels = _panels(len(names), sharey=True)
-    winner = next(each for each in tried if each.values == tuning.params)
-    colors = [SERIES[0] if each.fate == "judged" else FAINT for each in tried]
-    for name, axes in zip(names, panels, strict=True):
-        axes.scatter(
-            [each.values[name] for each in tried], np.array([each.cost for each in tried]), 12, colors
-        )
-        axes.scatter([winner.values[name]], [winner.cost or 0], 130, SERIES[1], marker="*")
-        axes.set(xlabel=shortened(name))
-    figure.supylabel("Distance from the goals", fontsize=10)
-    return figure
-
-
-def sweep_page(sweep: Sweep) -> Page:
-    picture = Picture.of(sweep_chart(sweep), "A green band is a goal, and a dotted line is the file's value.")
-    sections = [Section("Measures", [picture]), Section("Figures", [sweep_table(sweep)])]
-    lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *impossible_lines(sweep)]
-    return Page(f"{sweep.game.name}: {sweep.param}", lines, [], sections, sweep.warnings)
-
-
-def _plot_measure(axes: Axes, sweep: Sweep, name: str) -> None:
-    """Numbers are joined by a line. Words have no order, so they stand apart."""
-    values = list(sweep.measured)
-    estimates = {value: found[name] for value, found in sweep.measured.items() if name in found}
-    bars = error_bars(list(estimates.values()))
-    if any(isinstance(value, str) for value in values):
-        axes.errorbar(list(map(values.index, estimates)), *bars, fmt="o", ms=3, color=SERIES[0])
-        labels = [shortened(value_text(value)) for value in values]
-        axes.set_xticks(range(len(values)), labels, rotation=20)
-        axes.set_xlim(-0.5, len(values) - 0.5)
-    else:
-        axes.errorbar(list(estimates), *bars, fmt="o-", ms=3, color=SERIES[0])
-        axes.locator_params("x", integer=all(float(value).is_integer() for value in estimates))
-
-
-@styled()
-def sweep_chart(sweep: Sweep) -> Figure:
-    goals = {goal.measure: goal for goal in goals_of(sweep.game)}
-    names = sorted(measure_names(sweep), key=lambda name: name not in goals)[:_MOST_PANELS]
-    figure, panels = _panels(len(names))
-    for name, axes in zip(names, panels, strict=True):
-        _plot_measure(axes, sweep, name)
-        if sweep.param in sweep.game.ranges:
-            axes.axvline(sweep.game.ranges[sweep.param].value, color=INK, ls=":", lw=1)
-        axes.set(title=shortened(name), xlabel=shortened(sweep.param))
-        if name in goals:
-            shade_goal(axes, "y", *goals[name].bounds)
-        if is_share(name):
-            axes.yaxis.set_major_formatter(percent)
-    return figure
-
-
-# With fewer candidates than this for each term of the fit, it would only draw the noise.
-_LEAST_PER_TERM = 2
 
 
 def param_effects(candidates: Sequence[Candidate], measure: str) -> dict[str, float]:
@@ -281,3 +192,94 @@ def param_effects(candidates: Sequence[Candidate], measure: str) -> dict[str, fl
     fit = np.linalg.lstsq(terms * weights[:, None], found * weights)[0]
     slope, bend = fit[:-1].reshape(2, -1)
     return dict(zip(names, np.ptp(slope * scaled + bend * scaled**2, axis=0).tolist(), strict=True))
+
+
+def _panels(count: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
+    columns = min(3, count)
+    figure = Figure(figsize=(0.6 + 2.7 * columns, 0.3 + 2.2 * math.ceil(count / columns)))
+    return figure, new_panels(figure, count, columns, sharey)
+
+
+@styled()
+def _candidates(tuning: Tuning) -> Figure:
+    names, tried = list(tuning.params)[:_MOST_PANELS], [each for each in tuning.candidates if each.samples]
+    figure, panels = _panels(len(names), sharey=True)
+    winner = next(each for each in tried if each.values == tuning.params)
+    costs = np.array([each.cost for each in tried])
+    colors = [SERIES[0] if each.fate == "judged" else FAINT for each in tried]
+    for name, axes in zip(names, panels, strict=True):
+        axes.scatter([each.values[name] for each in tried], costs, 12, colors)
+        axes.scatter([winner.values[name]], [winner.cost or 0], 130, SERIES[1], marker="*")
+        axes.set(xlabel=shortened(name))
+    figure.supylabel("Distance from the goals", fontsize=10)
+    return figure
+
+
+def sweep_text(sweep: Sweep) -> str:
+    return "\n".join([table_text(_sweep_table(sweep)), *_impossible_lines(sweep)])
+
+
+def sweep_document(sweep: Sweep) -> dict[str, object]:
+    return {name: getattr(sweep, name) for name in ("param", "seed", "engine", "warnings")} | {
+        "values": [{"value": value, "measures": measures} for value, measures in sweep.measured.items()],
+        "impossible": [{"value": value, "reason": reason} for value, reason in sweep.impossible.items()],
+    }
+
+
+def _sweep_table(sweep: Sweep) -> TextTable:
+    names, rows = _measure_names(sweep), []
+    for value, found in sweep.measured.items():
+        cells = (found[name].with_margin(form_of(name)) if name in found else "" for name in names)
+        rows.append((_value_text(value), *cells))
+    return TextTable((sweep.param, *names), rows)
+
+
+def _value_text(value: Value) -> str:
+    return printable(value) if isinstance(value, str) else f"{value:g}"
+
+
+def _measure_names(sweep: Sweep) -> list[str]:
+    return list(dict.fromkeys(name for found in sweep.measured.values() for name in found))
+
+
+def _impossible_lines(sweep: Sweep) -> list[str]:
+    return [f"Not tried at {_value_text(value)}: {reason}" for value, reason in sweep.impossible.items()]
+
+
+def sweep_page(sweep: Sweep) -> Page:
+    picture = Picture.of(sweep_chart(sweep), "A green band is a goal, and a dotted line is the file's value.")
+    sections = [Section("Measures", [picture]), Section("Figures", [_sweep_table(sweep)])]
+    lines = [f"Seed {sweep.seed}, with --engine {sweep.engine}.", *_impossible_lines(sweep)]
+    return Page(f"{sweep.game.name}: {sweep.param}", lines, [], sections, sweep.warnings)
+
+
+def _plot_measure(axes: Axes, sweep: Sweep, name: str) -> None:
+    """Numbers are joined by a line. Words have no order, so they stand apart."""
+    values = list(sweep.measured)
+    estimates = {value: found[name] for value, found in sweep.measured.items() if name in found}
+    bars = error_bars(list(estimates.values()))
+    if any(isinstance(value, str) for value in values):
+        axes.errorbar(list(map(values.index, estimates)), *bars, fmt="o", ms=3, color=SERIES[0])
+        labels = [shortened(_value_text(value)) for value in values]
+        axes.set_xticks(range(len(values)), labels, rotation=20)
+        axes.set_xlim(-0.5, len(values) - 0.5)
+    else:
+        axes.errorbar(list(estimates), *bars, fmt="o-", ms=3, color=SERIES[0])
+        axes.locator_params("x", integer=all(float(value).is_integer() for value in estimates))
+
+
+@styled()
+def sweep_chart(sweep: Sweep) -> Figure:
+    goals = {goal.measure: goal for goal in goals_of(sweep.game)}
+    names = sorted(_measure_names(sweep), key=lambda name: name not in goals)[:_MOST_PANELS]
+    figure, panels = _panels(len(names))
+    for name, axes in zip(names, panels, strict=True):
+        _plot_measure(axes, sweep, name)
+        if sweep.param in sweep.game.ranges:
+            axes.axvline(sweep.game.ranges[sweep.param].value, color=INK, ls=":", lw=1)
+        axes.set(title=shortened(name), xlabel=shortened(sweep.param))
+        if name in goals:
+            shade_goal(axes, "y", *goals[name].bounds)
+        if is_share(name):
+            axes.yaxis.set_major_formatter(percent)
+    return figure

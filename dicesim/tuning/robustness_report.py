@@ -1,4 +1,4 @@
-"""How robust a board or a game is, as tables for the terminal and as a page."""
+"""How robust a board or a game is, as text for the terminal, as JSON and as a page."""
 
 import math
 import shlex
@@ -8,23 +8,53 @@ from matplotlib.figure import Figure
 
 from dicesim.reports.charts import INK, SERIES, error_bars, new_panels, percent, shade_goal, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section
-from dicesim.reports.text_tables import TextTable
+from dicesim.reports.text_tables import TextTable, table_text
+from dicesim.stats import Estimate
 from dicesim.tuning.goals import Goal, form_of, is_of_a_zone, is_share
 from dicesim.tuning.robustness import AS_GIVEN, Robustness
 
 _MOST_ZONES = 8
 _MOST_NAMED = 3
 _HOLDS = {"reached": "yes", "within sampling error": "too close to tell", "NOT reached": "NO"}
+_MOST_PANELS, _COLUMNS = 12, 4
+_NOTE = (
+    'Each changes one assumption, but for the last two. "All slick" has the least friction, the most '
+    'restitution, the smaller errors and the thinner card, and "all rough" has the opposites.'
+)
+_CAPTION = "The dotted line is the file's own value."
+_OF_GOALS = " A green band is a goal, and an orange diamond is clearly outside it."
 
 
-def shown_measures(found: Robustness) -> list[str]:
+def robustness_blocks(found: Robustness) -> list[str]:
+    tables = _ranges_table(found), _goals_table(found)
+    return [_sample_line(found), *(table_text(table) for table in tables if table.rows)]
+
+
+def robustness_document(found: Robustness) -> dict[str, object]:
+    conditions = [
+        {"condition": str(condition), "assumption": condition.assumption or None, "measures": measures}
+        for condition, measures in found.by_condition.items()
+    ]
+    return {
+        "name": found.game.name,
+        **found.size._asdict(),
+        **{name: getattr(found, name) for name in ("seed", "engine", "verdicts", "warnings")},
+        "holds": found.holds if found.goals else None,
+        "goals": {goal.measure: goal.bounds for goal in found.goals},
+        "ranges": found.ranges,
+        "conditions": conditions,
+        "impossible": found.impossible,
+    }
+
+
+def _shown_measures(found: Robustness) -> list[str]:
     """Those with goals come first. Of other zones, only the commonest are shown."""
     given, goals = found.by_condition[AS_GIVEN], [goal.measure for goal in found.goals]
     zones = sorted(filter(is_of_a_zone, given), key=lambda name: -given[name].value)
     return list(dict.fromkeys([*goals, *(name for name in given if name not in zones[_MOST_ZONES:])]))
 
 
-def sample_line(found: Robustness) -> str:
+def _sample_line(found: Robustness) -> str:
     counts = " and ".join(f"{count:,} {name}" for name, count in found.size._asdict().items() if count)
     return f"{found.game.name} in {len(found.by_condition)} conditions, with {counts} in each."
 
@@ -33,22 +63,16 @@ def seed_line(found: Robustness) -> str:
     return f"Seed {found.seed}, with --engine {found.engine}."
 
 
-def ranges_table(found: Robustness) -> TextTable:
-    ranges = found.ranges
-    rows = [
-        (
-            name,
-            ranges[name].as_given.with_margin(form := form_of(name)),
-            f"{ranges[name].least.value:{form}}",
-            f"{ranges[name].greatest.value:{form}}",
-            ranges[name].moved_most_by or "nothing clearly",
-        )
-        for name in shown_measures(found)
-    ]
+def _ranges_table(found: Robustness) -> TextTable:
+    ranges, rows = found.ranges, []
+    for name in _shown_measures(found):
+        each, form = ranges[name], form_of(name)
+        ends = f"{each.least.value:{form}}", f"{each.greatest.value:{form}}"
+        rows.append((name, each.as_given.with_margin(form), *ends, each.moved_most_by or "nothing clearly"))
     return TextTable(("Measure", "As in the file", "Least", "Greatest", "Moved most by"), rows)
 
 
-def goals_table(found: Robustness) -> TextTable:
+def _goals_table(found: Robustness) -> TextTable:
     def row(goal: Goal) -> tuple[str, ...]:
         estimates = {condition: each[goal.measure] for condition, each in found.by_condition.items()}
         worst = goal.worst(estimates.values())
@@ -65,20 +89,15 @@ def goals_table(found: Robustness) -> TextTable:
     return TextTable(("Goal", "Wanted", "Holds", "Met in", "Worst", "Where"), list(map(row, found.goals)))
 
 
-def conditions_table(found: Robustness) -> TextTable:
+def _conditions_table(found: Robustness) -> TextTable:
     """A star marks a goal that is clearly missed."""
-    names, goals = shown_measures(found), {goal.measure: goal for goal in found.goals}
-    rows = [
-        (
-            condition,
-            *(
-                f"{each[name].value:{form_of(name)}}"
-                + ("*" if name in goals and goals[name].verdict(each[name]) == "NOT reached" else "")
-                for name in names
-            ),
-        )
-        for condition, each in found.measured.items()
-    ]
+    names, goals = _shown_measures(found), {goal.measure: goal for goal in found.goals}
+
+    def cell(name: str, estimate: Estimate) -> str:
+        is_missed = name in goals and goals[name].verdict(estimate) == "NOT reached"
+        return f"{estimate.value:{form_of(name)}}" + "*" * is_missed
+
+    rows = [(at, *(cell(name, each[name]) for name in names)) for at, each in found.measured.items()]
     return TextTable(("Condition", *names), rows)
 
 
@@ -100,9 +119,8 @@ def _tuning_advice(found: Robustness) -> str:
     files = [str(found.game.path or "FILE"), *["--rules", found.game.code.file] * bool(found.game.code.file)]
     command = f"dicesim tune {shlex.join(files)} --robust --out robust.toml"
     if any(found.verdicts_of(goal)[AS_GIVEN] == "NOT reached" for goal in found.goals):
-        return (
-            f"It misses a goal even as in the file. Widen its params' ranges if need be, and run `{command}`."
-        )
+        fix = f"Widen its params' ranges if need be, and run `{command}`."
+        return f"It misses a goal even as in the file. {fix}"
     return f"To search for values that hold, run `{command}`."
 
 
@@ -112,39 +130,26 @@ def narrow_goals_line(found: Robustness) -> str | None:
     return f"The conditions move {narrow} by more than the goal's width. Widen the goal." if narrow else None
 
 
-_MOST_PANELS, _COLUMNS = 12, 4
-_NOTE = (
-    'Each changes one assumption, but for the last two. "All slick" has the least friction, the most '
-    'restitution, the smaller errors and the thinner card, and "all rough" has the opposites.'
-)
-_CAPTION = "The dotted line is the file's own value."
-_OF_GOALS = " A green band is a goal, and an orange diamond is clearly outside it."
-
-
 def robustness_page(found: Robustness) -> Page:
-    lines = [
-        *verdict_lines(found),
-        sample_line(found),
-        seed_line(found),
-    ]
+    lines = [*verdict_lines(found), _sample_line(found), seed_line(found)]
     return Page(f"How robust {found.game.name} is", lines, [], robustness_sections(found), found.warnings)
 
 
 def robustness_sections(found: Robustness) -> list[Section]:
-    tables = [goals_table(found), ranges_table(found)]
-    chart = Picture.of(conditions_chart(found), _CAPTION + _OF_GOALS * bool(found.goals), is_wide=True)
+    tables = [_goals_table(found), _ranges_table(found)]
+    chart = Picture.of(_conditions_chart(found), _CAPTION + _OF_GOALS * bool(found.goals), is_wide=True)
     note = "A star marks a figure that is clearly outside its goal." * bool(found.goals)
     return [
         Section("Over all conditions", [table for table in tables if table.rows]),
         Section("In each condition", [chart], _NOTE),
-        Section("The figures in each condition", [conditions_table(found)], note),
+        Section("The figures in each condition", [_conditions_table(found)], note),
     ]
 
 
 @styled()
-def conditions_chart(found: Robustness) -> Figure:
+def _conditions_chart(found: Robustness) -> Figure:
     """A panel for each measure, with a row for each condition."""
-    names, goals = shown_measures(found)[:_MOST_PANELS], found.goals
+    names, goals = _shown_measures(found)[:_MOST_PANELS], found.goals
     rows = math.ceil(len(names) / _COLUMNS)
     columns = math.ceil(len(names) / rows)
     figure = Figure(figsize=(2.6 + 2 * columns, rows * (0.7 + 0.19 * len(found.by_condition))))

@@ -57,6 +57,10 @@ class Calibration:
             f"left the table. The middle of the rest is {along}, and {across}. Seed {self.seed}."
         )
 
+    def document(self) -> dict[str, object]:
+        plain = {name: getattr(self, name) for name in ("name", "seed", "is_good", "warnings")}
+        return plain | {"flicks": len(self.stops), "values": self.values}
+
     def table(self) -> TextTable:
         def row(unknown: Unknown) -> tuple[str, ...]:
             found, material = self.values[unknown.name], self.board.table.material
@@ -69,9 +73,8 @@ class Calibration:
                 self._how_well_known(unknown),
             )
 
-        return TextTable(
-            ("Value", "Fitted", "90% interval", "Assumed", "How well known"), list(map(row, self.unknowns))
-        )
+        header = ("Value", "Fitted", "90% interval", "Assumed", "How well known")
+        return TextTable(header, list(map(row, self.unknowns)))
 
     def verdict(self) -> str:
         if not self.is_good:

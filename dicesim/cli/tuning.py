@@ -1,25 +1,22 @@
-"""`dicesim tune`."""
+"""`dicesim tune`, `dicesim robustness` and `dicesim calibrate`."""
 
-import json
 import sys
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.output import ProgressDisplay
-from dicesim.cli.robustness import robustness_blocks, robustness_json
+from dicesim.cli.output import ProgressDisplay, print_result, print_written
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import is_file
 from dicesim.core.parsing import parse_params
+from dicesim.core.units import MM
 
 if TYPE_CHECKING:
     from dicesim.host.game_file import GameFile
-    from dicesim.tuning.tuner import Tuning
 
 # For starting Python, stopping the workers and drawing the report.
 _BESIDE_TUNING_SECONDS = 10
@@ -121,34 +118,9 @@ def _tune(
     print(f"Wrote {out}{how}", file=sys.stderr)
     try:
         write_page(page, report.tuning_page(tuning), force)
-        print(f"Wrote {page}", file=sys.stderr)
+        print_written(page)
     finally:
-        _print_tuning(tuning, as_json)
-
-
-def _print_tuning(tuning: "Tuning", as_json: bool) -> None:
-    from dicesim.reports.text_tables import table_text
-    from dicesim.tuning import report
-
-    if as_json:
-        names = ("seed", "engine", "params", "reached", "verdicts", "stopped", "warnings")
-        document = {name: getattr(tuning, name) for name in names}
-        document |= {
-            name: list(map(asdict, getattr(tuning, name))) for name in ("changes", "match", "game_changes")
-        }
-        if tuning.robustness:
-            document["robustness"] = robustness_json(tuning.robustness)
-        print(json.dumps(document | {"candidates": len(tuning.candidates)}, indent=2))
-    else:
-        shown = [
-            report.params_table(tuning),
-            *report.goals_tables(tuning),
-            report.match_table(tuning),
-        ]
-        blocks = [report.search_line(tuning), *(table_text(table) for table in shown if table.rows)]
-        if tuning.robustness:
-            blocks += robustness_blocks(tuning.robustness)
-        print(*blocks, f"Figures in brackets are 95% intervals.\n{report.verdict_line(tuning)}", sep="\n\n")
+        print_result(as_json, report.tuning_document(tuning), report.tuning_blocks(tuning))
 
 
 def _number_or_word(text: str) -> float | str:
@@ -162,7 +134,6 @@ def _sweep(
     board: "GameFile", param: str, out: Path | None, force: bool, as_json: bool, arguments: dict[str, Any]
 ) -> None:
     from dicesim.reports import charts, pages
-    from dicesim.reports.text_tables import table_text
     from dicesim.tuning import report, sweeps
 
     param, has_values, typed = (each.strip() for each in param.partition("="))
@@ -178,14 +149,95 @@ def _sweep(
         pages.write_page(out, report.sweep_page(found), force)
     else:
         charts.write_picture(out, report.sweep_chart(found), force)
-    print(f"Wrote {out}", file=sys.stderr)
-    if as_json:
-        rows = [
-            {"value": value, "measures": {name: asdict(each) for name, each in measures.items()}}
-            for value, measures in found.measured.items()
-        ]
-        skipped = [{"value": value, "reason": reason} for value, reason in found.impossible.items()]
-        document = {"param": param, "seed": found.seed, "engine": found.engine, "warnings": found.warnings}
-        print(json.dumps(document | {"values": rows, "impossible": skipped}, indent=2))
-    else:
-        print(table_text(report.sweep_table(found)), *report.impossible_lines(found), sep="\n")
+    print_written(out)
+    print_result(as_json, report.sweep_document(found), [report.sweep_text(found)])
+
+
+def robustness(
+    board: options.BoardOrGame = None,
+    game: options.GameOption = None,
+    rules: options.RulesOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a .html page, with a chart.")
+    ] = None,
+    hand: options.GoalHand = None,
+    throws: Annotated[
+        int, typer.Option(metavar="N", help="At a board, in each condition.")
+    ] = defaults.ROBUSTNESS_THROWS,
+    games: Annotated[
+        int, typer.Option(metavar="N", help="Of a game, in each condition.")
+    ] = defaults.ROBUSTNESS_GAMES,
+    params: options.Params = None,
+    seed: options.Seed = None,
+    accuracy: options.AccuracyOption = defaults.ACCURACY,
+    engine: options.EngineOption = None,
+    workers: options.WorkersOption = None,
+    scheduler: options.Scheduler = None,
+    force: options.ForceOption = False,
+    as_json: options.Json = False,
+) -> None:
+    """See how a board or a game fares with other materials, tables, hands and card.
+
+    Example: dicesim robustness mine.toml --out robust.html
+    """
+    from dicesim.host.game_file import load_game_file
+    from dicesim.reports.pages import check_page_output, write_page
+    from dicesim.tuning import robustness_report as report
+    from dicesim.tuning.robustness import robustness
+
+    if (board and game) or not (board or game or rules):
+        raise InputError("say what to try: either a board, or a game with --game.")
+    loaded = load_game_file(board or game, parse_params(params), rules=rules)
+    if out:
+        check_page_output(out, force)
+    with ProgressDisplay() as progress:
+        how: dict[str, Any] = {"accuracy": accuracy, "engine": engine, "workers": workers}
+        how |= {"scheduler": scheduler, "seed": options.seed_for(seed, False, progress), "progress": progress}
+        found = robustness(loaded, hand=hand, throws=throws, games=games, **how)
+    try:
+        if out:
+            write_page(out, report.robustness_page(found), force)
+            print_written(out)
+    finally:
+        last = "\n".join([report.seed_line(found), *report.verdict_lines(found)])
+        print_result(as_json, report.robustness_document(found), [*report.robustness_blocks(found), last])
+
+
+def calibrate(
+    stops: Annotated[
+        Path, typer.Argument(metavar="STOPS", help="A table with x_mm and y_mm, or the same in cm or in.")
+    ],
+    board: options.BoardOption,
+    aim: Annotated[
+        str, typer.Option(metavar="X,Y", help="The mark, in mm from the middle of the board's front edge.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .toml hand file. A picture goes beside it.")],
+    start: options.Start = None,
+    speed: Annotated[float | None, typer.Option(metavar="V", help="The mean speed in m/s, if known.")] = None,
+    push: options.Push = None,
+    surface: Annotated[
+        bool, typer.Option("--surface", help="Fit the table's friction and restitution too.")
+    ] = False,
+    params: options.Params = None,
+    seed: options.Seed = None,
+    workers: options.WorkersOption = None,
+    scheduler: options.Scheduler = None,
+    force: options.ForceOption = False,
+    as_json: options.Json = False,
+) -> None:
+    """Fit a hand to where your own flicks stopped, for use as --hand or as a player.
+
+    Example: dicesim calibrate stops.csv --board 1 --aim 0,125 --out me.toml
+    """
+    from dicesim.board import load_board
+    from dicesim.reports.text_tables import table_text
+    from dicesim.tuning.calibration.calibrate import calibrate, picture_path
+
+    given: dict[str, Any] = {"speed": speed, "push": None if push is None else push * MM, "surface": surface}
+    given["start"] = None if start is None else options.parse_point(start, "start", "0,-330")
+    loaded, mark = load_board(board, parse_params(params)), options.parse_point(aim)
+    with ProgressDisplay() as progress:
+        given |= {"seed": options.seed_for(seed, False, progress), "workers": workers, "scheduler": scheduler}
+        found = calibrate(stops, loaded, mark, out, overwrite=force, progress=progress, **given)
+    print_written(out, picture_path(out))
+    print_result(as_json, found.document(), [found.description(), table_text(found.table()), found.verdict()])
