@@ -11,7 +11,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -35,8 +35,9 @@ _MOST_DEATHS = 3
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky replaces a worker that grows by this much. Its own limit is less than a few PyBullet worlds take.
 _ROOMY = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
-# Or a worker would take a copy.py in the working folder for Python's own.
+# Or a new process would take a copy.py in the working folder for Python's own.
 _SAFE_PATH = {"PYTHONSAFEPATH": "1"}
+_ENVIRONMENT_LOCK = threading.Lock()
 # Beyond this many, the Python between their turns sets the pace.
 _MOST_THREADS = 8
 _CONNECT_SECONDS = 10
@@ -50,6 +51,16 @@ def _core_count() -> int:
 def thread_count() -> int:
     """For work that one process spreads over threads. In a worker, the other workers have the cores."""
     return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else min(_core_count(), _MOST_THREADS)
+
+
+@contextmanager
+def safe_path() -> Iterator[None]:
+    """For while loky starts a process. It starts trackers too, which get no environment but ours."""
+    with _ENVIRONMENT_LOCK, ExitStack() as undo:
+        for name in _SAFE_PATH.keys() - os.environ.keys():
+            os.environ[name] = _SAFE_PATH[name]
+            undo.callback(os.environ.pop, name)
+        yield
 
 
 class _Backend(Protocol):
@@ -150,15 +161,9 @@ class Processes:
 
     def submit(self, work: Callable[[Any], Output], chunk: Any) -> Future[Output]:
         if self._pool is None:
-            lifeline, _ = map(self._cleanup.enter_context, multiprocessing.Pipe(duplex=False))
-            self._folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dicesim-"))
-            self._pool = loky.ProcessPoolExecutor(
-                self._count,
-                initializer=_follow_parent,
-                initargs=(lifeline, self._folder),
-                env=_ONE_THREAD | _ROOMY | _SAFE_PATH,
-            )
-            self._cleanup.callback(self._pool.shutdown, kill_workers=True)
+            with safe_path():
+                self._pool = self._new_pool()
+                return self.submit(work, chunk)  # which starts the workers
         future: Future[Output] = Future()
         try:
             future = self._pool.submit(_work_by_file, work, chunk, self._folder)
@@ -169,6 +174,16 @@ class Processes:
     def close(self) -> None:
         self._pool = None
         self._cleanup.close()
+
+    def _new_pool(self) -> loky.ProcessPoolExecutor:
+        lifeline, _ = map(self._cleanup.enter_context, multiprocessing.Pipe(duplex=False))
+        self._folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dicesim-"))
+        env = _ONE_THREAD | _ROOMY | _SAFE_PATH  # for those that loky replaces later, too
+        pool = loky.ProcessPoolExecutor(
+            self._count, initializer=_follow_parent, initargs=(lifeline, self._folder), env=env
+        )
+        self._cleanup.callback(pool.shutdown, kill_workers=True)
+        return pool
 
 
 def _work_by_file(work: Callable[[Any], Any], chunk: Any, folder: str) -> Any:

@@ -68,7 +68,6 @@ def main() -> None:
     prepare_streams()
     # pyarrow's own allocator reserves 1 GB to read Parquet, which counts against `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    os.environ["PYTHONSAFEPATH"] = "1"  # or the processes that loky starts would import a copy.py found here
     atexit.register(gc.freeze)  # collecting garbage on the way out takes a quarter of a short command
     logging.disable()  # dask logs a traceback for each fault that we then report in one line
     warnings.simplefilter("always", DicesimWarning)

@@ -11,6 +11,7 @@ from loky.backend import get_context
 
 from dicesim.core import notices
 from dicesim.core.errors import DicesimError, DicesimWarning
+from dicesim.execution import safe_path
 from dicesim.playback.clips import Clip, ClipSource, Question, Update
 
 
@@ -37,7 +38,8 @@ class SimulationProcess:
         self._process = get_context("loky").Process(
             target=_produce_clips, args=(source, far_end), daemon=True
         )
-        self._process.start()
+        with safe_path():
+            self._process.start()
         far_end.close()
         self._over = False
 

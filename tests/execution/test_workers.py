@@ -81,3 +81,25 @@ def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
     )
     result = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=100)
     assert (result.stdout, result.stderr) == ("200\n", "")
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "from dicesim.execution import Workers\n"
+        "with Workers(2) as two: list(two.each(abs, enumerate([1, 2])))",
+        "from dicesim.viewer.simulation_process import SimulationProcess\n"
+        "class Nothing:\n    def produce_clips(self, sink): pass\n"
+        "window = SimulationProcess(Nothing())\nwhile not window.messages(): time.sleep(0.05)",
+    ],
+    ids=["workers", "the window's process"],
+)
+def test_no_process_imports_from_the_working_folder_and_the_environment_is_put_back(start, tmp_path):
+    (folder := tmp_path / "work").mkdir()
+    for name in ("copy", "signal", "random"):
+        (folder / f"{name}.py").write_text("open('ran', 'w')")
+    (script := tmp_path / "script.py").write_text(
+        f"import os, time\n{start}\nprint('PYTHONSAFEPATH' in os.environ)"
+    )
+    done = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True, timeout=100)
+    assert (done.stdout, done.stderr, (folder / "ran").exists()) == ("False\n", "", False)
