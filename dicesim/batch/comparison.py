@@ -17,6 +17,11 @@ MeasureLimits = Mapping[str, Limits]
 THROWS_A_GAME = "throws a game"
 
 
+def form_of(estimate: Estimate) -> str:
+    """How the numbers of its measure are best written."""
+    return ".1%" if isinstance(estimate, Share) else ".2f"
+
+
 @dataclass(frozen=True)
 class Change:
     measure: str
@@ -26,8 +31,7 @@ class Change:
 
     @property
     def form(self) -> str:
-        """How its numbers are best written."""
-        return ".1%" if isinstance(self.first, Share) else ".2f"
+        return form_of(self.first)
 
     @property
     def is_clear(self) -> bool:

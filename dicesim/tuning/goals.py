@@ -53,11 +53,8 @@ def is_of_a_zone(measure: str) -> bool:
 
 
 def is_share(measure: str) -> bool:
+    """By its name, which does not tell whether the rules record it as True or False."""
     return measure in _SHARES or is_of_a_zone(measure)
-
-
-def form_of(measure: str) -> str:
-    return ".1%" if is_share(measure) else ".2f"
 
 
 def tolerance(measure: str, near: float) -> float:
@@ -73,8 +70,7 @@ class Goal:
     low: float
     high: float  # the same as `low` for a single value
 
-    def __str__(self) -> str:
-        form = form_of(self.measure)
+    def text(self, form: str) -> str:
         return " to ".join(f"{end:{form}}" for end in dict.fromkeys((self.low, self.high)))
 
     def tolerance(self, near: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dicesim.batch.comparison import Change
+from dicesim.batch.comparison import Change, form_of
 from dicesim.batch.result import engine_note
 from dicesim.core.errors import printable
 from dicesim.reports import board_plans
@@ -26,7 +26,8 @@ from dicesim.reports.charts import (
 from dicesim.reports.pages import Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable, table_text
 from dicesim.runs.report import heat_map_pictures
-from dicesim.tuning.goals import form_of, goals_of, is_share
+from dicesim.stats import Share
+from dicesim.tuning.goals import goals_of
 from dicesim.tuning.robustness_report import (
     narrow_goals_line,
     robustness_blocks,
@@ -75,11 +76,12 @@ def _params_table(tuning: Tuning) -> TextTable:
 
 def _goals_tables(tuning: Tuning) -> list[TextTable]:
     """One that does not apply is left out."""
-    goals = {goal.measure: (str(goal), tuning.verdicts[goal.measure]) for goal in tuning.goals}
+    goals = {goal.measure: goal for goal in tuning.goals}
     header = ("Before", "After", "Goal", "In all conditions" if tuning.robustness else "Result")
 
     def row(change: Change) -> tuple[str, ...]:
-        return *_before_and_after(change), *goals.get(change.measure, ("", ""))
+        goal = goals[change.measure].text(change.form) if change.measure in goals else ""
+        return *_before_and_after(change), goal, tuning.verdicts.get(change.measure, "")
 
     titled = {"In fresh games": tuning.game_changes, "On fresh throws": tuning.changes}
     return [TextTable((title, *header), list(map(row, each))) for title, each in titled.items() if each]
@@ -164,9 +166,9 @@ def _effects_section(tuning: Tuning) -> Section:
         for name in tuning.params
     }
     total = sum(weight.values()) or 1
-    rows = []
+    forms, rows = {each.measure: each.form for each in (*tuning.changes, *tuning.game_changes)}, []
     for name in sorted(weight, key=lambda name: -weight[name]):
-        effects = (f"{each[name]:{form_of(goal.measure)}}" for goal, each in moved.items())
+        effects = (f"{each[name]:{forms[goal.measure]}}" for goal, each in moved.items())
         rows.append((name, f"{weight[name] / total:.0%}", *effects))
     table = TextTable(("Param", "Weight", *(goal.measure for goal in moved)), rows)
     note = (
@@ -229,7 +231,7 @@ def sweep_document(sweep: Sweep) -> dict[str, object]:
 def _sweep_table(sweep: Sweep) -> TextTable:
     names, rows = _measure_names(sweep), []
     for value, found in sweep.measured.items():
-        cells = (found[name].with_margin(form_of(name)) if name in found else "" for name in names)
+        cells = (found[name].with_margin(form_of(found[name])) if name in found else "" for name in names)
         rows.append((_value_text(value), *cells))
     return TextTable((sweep.param, *names), rows)
 
@@ -258,6 +260,8 @@ def _plot_measure(axes: Axes, sweep: Sweep, name: str) -> None:
     values = list(sweep.measured)
     estimates = {value: found[name] for value, found in sweep.measured.items() if name in found}
     bars = error_bars(list(estimates.values()))
+    if any(isinstance(each, Share) for each in estimates.values()):
+        axes.yaxis.set_major_formatter(percent)
     if any(isinstance(value, str) for value in values):
         axes.errorbar(list(map(values.index, estimates)), *bars, fmt="o", ms=3, color=SERIES[0])
         labels = [shortened(_value_text(value)) for value in values]
@@ -280,6 +284,4 @@ def sweep_chart(sweep: Sweep) -> Figure:
         axes.set(title=shortened(name), xlabel=shortened(sweep.param))
         if name in goals:
             shade_goal(axes, "y", *goals[name].bounds)
-        if is_share(name):
-            axes.yaxis.set_major_formatter(percent)
     return figure

@@ -6,11 +6,12 @@ import shlex
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from dicesim.batch.comparison import form_of
 from dicesim.reports.charts import INK, SERIES, error_bars, new_panels, percent, shade_goal, shortened, styled
 from dicesim.reports.pages import Page, Picture, Section
 from dicesim.reports.text_tables import TextTable, table_text
-from dicesim.stats import Estimate
-from dicesim.tuning.goals import Goal, form_of, is_of_a_zone, is_share
+from dicesim.stats import Estimate, Share
+from dicesim.tuning.goals import Goal, is_of_a_zone
 from dicesim.tuning.robustness import AS_GIVEN, Robustness
 
 _MOST_ZONES = 8
@@ -66,7 +67,7 @@ def seed_line(found: Robustness) -> str:
 def _ranges_table(found: Robustness) -> TextTable:
     ranges, rows = found.ranges, []
     for name in _shown_measures(found):
-        each, form = ranges[name], form_of(name)
+        each, form = ranges[name], form_of(ranges[name].as_given)
         ends = f"{each.least.value:{form}}", f"{each.greatest.value:{form}}"
         rows.append((name, each.as_given.with_margin(form), *ends, each.moved_most_by or "nothing clearly"))
     return TextTable(("Measure", "As in the file", "Least", "Greatest", "Moved most by"), rows)
@@ -79,10 +80,10 @@ def _goals_table(found: Robustness) -> TextTable:
         met = sum(verdict == "reached" for verdict in found.verdicts_of(goal).values())
         return (
             goal.measure,
-            str(goal),
+            goal.text(form_of(worst)),
             _HOLDS[found.verdicts[goal.measure]],
             f"{met} of {len(estimates) + len(found.impossible)}",
-            f"{worst.value:{form_of(goal.measure)}}",
+            f"{worst.value:{form_of(worst)}}",
             next(str(condition) for condition, each in estimates.items() if each is worst),
         )
 
@@ -95,7 +96,7 @@ def _conditions_table(found: Robustness) -> TextTable:
 
     def cell(name: str, estimate: Estimate) -> str:
         is_missed = name in goals and goals[name].verdict(estimate) == "NOT reached"
-        return f"{estimate.value:{form_of(name)}}" + "*" * is_missed
+        return f"{estimate.value:{form_of(estimate)}}" + "*" * is_missed
 
     rows = [(at, *(cell(name, each[name]) for name in names)) for at, each in found.measured.items()]
     return TextTable(("Condition", *names), rows)
@@ -175,5 +176,5 @@ def _plot_measure(axes: Axes, found: Robustness, name: str, goal: Goal | None) -
     axes.set_title(shortened(name))
     axes.locator_params("x", nbins=4)
     axes.tick_params(labelsize=9, left=False)
-    if is_share(name):
+    if isinstance(found.by_condition[AS_GIVEN][name], Share):
         axes.xaxis.set_major_formatter(percent)

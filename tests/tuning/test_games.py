@@ -1,6 +1,7 @@
 """Tuning and sweeping whole games."""
 
 import json
+import re
 
 import pytest
 
@@ -8,6 +9,7 @@ import dicesim
 from dicesim import InputError
 from dicesim.stats import Estimate
 from dicesim.tuning.goals import Goal
+from dicesim.tuning.robustness import conditions_for
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -129,3 +131,44 @@ def test_a_listed_board_is_never_replaced_nor_its_setting_lost(game, tmp_path):
         dicesim.tune(game, tmp_path / "easy.toml", overwrite=True)
     with pytest.raises(InputError, match="could not keep it"):
         dicesim.tune(dicesim.load_game_file(game, {"parts.lawn.bonus": 1}), tmp_path / "t.toml")
+
+
+RULES = """\
+import dicesim
+class Luck(dicesim.Rules):
+    risk: int = 1
+    def round(self, table):
+        busted = table.random.random() < self.risk / 10
+        table.record("busted", busted)
+        table.record("Ending", "Gone bust" if busted else "safe" if self.risk < 99 else "freak")
+        table.end()
+"""
+FLAGS = ("--rules", "luck.py", "--seed", 1, "--workers", 1, "--throws", 100)
+
+
+@pytest.fixture
+def luck(easy, tmp_path, monkeypatch):
+    """Writes luck.py, and luck.toml with these goals."""
+    monkeypatch.setattr("dicesim.tuning.robustness.conditions_for", lambda boards: conditions_for(boards)[:1])
+
+    def write(goals):
+        (tmp_path / "easy.toml").write_text(easy.read_text())
+        (tmp_path / "luck.py").write_text(RULES)
+        (tmp_path / "luck.toml").write_text(
+            'format = 1\nboards = ["easy.toml"]\n[params]\nrisk = { value = 1, min = 0, max = 10 }\n'
+            f'[rules]\nrisk = "risk"\n[goals]\n{goals}\n'
+        )
+        return tmp_path / "luck.py"
+
+    return write
+
+
+def test_what_is_recorded_as_true_or_false_is_printed_as_a_percentage(luck, dicesim_cli, tmp_path):
+    luck("busted = [0.9, 1]")
+    swept = dicesim_cli("tune", "luck.toml", "--sweep", "risk=0,10", "--search-games", 20, *FLAGS).stdout
+    assert re.findall(r"(\S+) ±\S+$", swept, re.MULTILINE) == ["0.0%", "100.0%"]
+    tuned = dicesim_cli("tune", "luck.toml", "--out", "t.toml", "--search-games", 20, *FLAGS).stdout
+    assert re.search(r"busted .*%\) +90.0% to 100.0% +reached", tuned)
+    tried = dicesim_cli("robustness", "luck.toml", "--set", "risk=10", "--games", 20, *FLAGS).stdout
+    assert re.search(r"busted +100.0% ±\S+% +100.0% +100.0%", tried)
+    assert re.search(r"busted +90.0% to 100.0% +yes +1 of 1 +100.0%", tried)
