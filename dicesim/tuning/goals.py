@@ -1,8 +1,13 @@
 """The goals of a board or a game, the measures that they name, and how far they are missed."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+import tomlkit
+from numpy.typing import NDArray
 
 from dicesim import stats
 from dicesim.batch.comparison import Change, MeasureLimits, Measures, changes
@@ -10,7 +15,7 @@ from dicesim.board import Board
 from dicesim.board.toml.hand_files import hand_settings
 from dicesim.board.toml.schema import Goals
 from dicesim.core import defaults
-from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.errors import InputError, closest, folded_key, quoted, suggestion
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import Setting
 from dicesim.host.code import RulesLike
@@ -36,6 +41,9 @@ GAME_MEASURES = {
 }
 _SHARES = (MISS_RATE, "comebacks", "first player wins", EXPERT_WINS, "ties", "losses", "unfinished")
 
+# Between a measure that is a word, and the word whose share is meant, as a comparison of matches writes it.
+_BEFORE_A_WORD = ": "
+
 GoalVerdict = Literal["reached", "within sampling error", "NOT reached"]
 Measured = dict[str, Estimate]
 
@@ -54,7 +62,7 @@ def is_of_a_zone(measure: str) -> bool:
 
 def is_share(measure: str) -> bool:
     """By its name, which does not tell whether the rules record it as True or False."""
-    return measure in _SHARES or is_of_a_zone(measure)
+    return measure in _SHARES or is_of_a_zone(measure) or _BEFORE_A_WORD in measure
 
 
 def tolerance(measure: str, near: float) -> float:
@@ -112,7 +120,17 @@ def goals_of(game: GameFile) -> list[Goal]:
 
 
 def game_goals_of(game: GameFile) -> list[Goal]:
-    return _goals({GAME_MEASURES.get(key, key): ends for key, ends in game.goals.of_games().items()})
+    return _goals({GAME_MEASURES.get(key, key): ends for key, ends in _game_ranges(game).items()})
+
+
+def _game_ranges(game: GameFile) -> dict[str, tuple[float, float]]:
+    found: dict[str, tuple[float, float]] = {}
+    for key, goal in game.goals.of_games().items():
+        if isinstance(goal, dict):
+            found |= {key + _BEFORE_A_WORD + word: ends for word, ends in goal.items()}
+        else:
+            found[key] = goal
+    return found
 
 
 def needs_games(game: GameFile) -> bool:
@@ -175,17 +193,41 @@ def throw_samples(board: Board, tables: Mapping[str, Table]) -> Sampled:
 def game_samples(game: GameFile, players: int, games: Table, duels: Table | None = None) -> Sampled:
     """Of the measures that every game has, those that say little are left out unless they have goals."""
     found = {folded_key(name): each for name, each in measures_in(games).items() if len(each)}
-    limits, goals = limits_of(found, game.played().fixed_measures(), game.boards), game.goals.of_games()
+    limits, goals = limits_of(found, game.played().fixed_measures(), game.boards), _game_ranges(game)
     if duels:
         found["expert_wins"] = duels["winner"] == 0
-    if missing := next((key for key in goals if key not in found), None):
-        fix = suggestion(missing, found)
-        raise InputError(f"no game recorded a number for {quoted(missing)}, which [goals] names. {fix}")
+    found |= {key: _word_samples(game, key, games, found) for key in goals if key not in found}
     usual = ["rounds", *list(GAME_MEASURES) * (players > 1), *["top_score", "losses"] * game.code.is_own]
     keys = [*usual, *goals, *(key for key in found if key not in MEASURES)]
     names = {GAME_MEASURES.get(key, key): key for key in keys if key in found}
     measures = {name: found[key] for name, key in names.items()}
     return Sampled(measures, {name: limits.get(key, COUNT) for name, key in names.items()})
+
+
+def _word_samples(game: GameFile, goal: str, games: Table, numbers: Iterable[str]) -> NDArray[Any]:
+    """Whether each game recorded the word that a goal names. A goal that names nothing is refused."""
+    key, _, word = goal.partition(_BEFORE_A_WORD)
+    words = {folded_key(name): each for name, each in games.items() if each.dtype == object}
+    seen = sorted(set(words.get(key, ())) - {""})
+    if not (word and seen):
+        fix = suggestion(key, words if word else numbers)
+        if seen or key in numbers:
+            example = f"{key}.{tomlkit.key(seen[0]).as_string()}" if seen else key
+            fix = f"It is a {'word' if seen else 'number'}, so write, say: {example} = [0.1, 0.3]"
+        kind = "word" if word else "number"
+        raise InputError(f"no game recorded a {kind} for {quoted(key)}, which [goals] names. {fix}")
+    if _is_a_slip(folded_key(word), list(map(folded_key, seen)), game.code.source):
+        problem = f"no game recorded {quoted(word)} for {quoted(key)}, which [goals] names"
+        raise InputError(f"{problem}. {suggestion(word, seen)}")
+    return np.isin(words[key], [each for each in seen if folded_key(each) == folded_key(word)])
+
+
+def _is_a_slip(word: str, seen: Sequence[str], python: str) -> bool:
+    """A word that no game recorded may just be rare, and rules may build theirs, as in "round 7"."""
+    written = set(map(folded_key, re.findall(r"""(?<=["'])[^"'\n]+(?=["'])""", python)))
+    if word in seen or word in written:
+        return False
+    return written.issuperset(seen) or bool(closest(word, seen, cutoff=0.75) and not re.search(r"\d", word))
 
 
 def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0) -> float:

@@ -172,3 +172,36 @@ def test_what_is_recorded_as_true_or_false_is_printed_as_a_percentage(luck, dice
     tried = dicesim_cli("robustness", "luck.toml", "--set", "risk=10", "--games", 20, *FLAGS).stdout
     assert re.search(r"busted +100.0% ±\S+% +100.0% +100.0%", tried)
     assert re.search(r"busted +90.0% to 100.0% +yes +1 of 1 +100.0%", tried)
+
+
+def test_the_share_of_a_recorded_word_is_a_goal(luck, tmp_path):
+    game = dicesim.load_game_file(luck("ending.gone_bust = [0.45, 0.75]"), {"goals.ending.freak": 0})
+    tuning = dicesim.tune(game, tmp_path / "t.toml", **QUICK | {"search_games": 100, "candidates": 9})
+    assert tuning.verdicts == {"ending: gone_bust": "reached", "ending: freak": "reached"}
+    found = {change.measure: change.second for change in tuning.game_changes}
+    assert (tuning.params["risk"] in (5, 6, 7), found["ending: gone_bust"]) == (True, found["busted"])
+    assert dicesim.load_game_file(tmp_path / "t.toml", rules=tmp_path / "luck.py").goals == game.goals
+
+
+@pytest.mark.parametrize(
+    ("goal", "message"),
+    [
+        ("ending.saef = 0.5", r'recorded "saef" for "ending", which \[goals\] names. Did you mean "safe"'),
+        ("ending.crash = 0.5", "Use one of: Gone bust, safe."),
+        ("endng.safe = 0.5", 'a word for "endng".* Did you mean "ending"'),
+        ("ending = 0.5", 'It is a word, so write, say: ending."Gone bust" = '),
+        ("busted.yes = 0.5", "It is a number, so write, say: busted = "),
+        ("ending.safe = [10, 30]", "line 8: goals.ending.safe.*a number from 0 to 1"),
+        ("busted = [1, 2, 3]", "line 8: goals.busted.*is not a pair"),
+    ],
+)
+def test_a_mistake_in_the_goal_for_a_word_is_named(luck, goal, message):
+    with pytest.raises(InputError, match=message):
+        dicesim.sweep(luck(goal), "risk", values=[5], **QUICK)
+
+
+def test_a_word_that_the_rules_build_may_be_too_rare_to_be_seen(luck):
+    python = luck('ending."risk 6" = 0.5')
+    python.write_text(RULES.replace('"Gone bust" if', 'f"risk {self.risk}" if'))
+    swept = dicesim.sweep(python, "risk", values=[5, 6], **QUICK).measured
+    assert [each["ending: risk 6"].value > 0 for each in swept.values()] == [False, True]

@@ -167,7 +167,7 @@ def _table_for(tables: MutableMapping[str, Any], name: str) -> tuple[MutableMapp
         raise BoardError(f"it has no table {quoted(path[0])} to set. {suggestion(path[0], _HAS_NAMES)}")
     if path[0] == "parts" and len(path) > 1:
         return _part_table(tables, ".".join(path[1:]), key)
-    if path != ["goals", "share"] and len(path) != 1 + _HAS_NAMES[path[0]]:
+    if path[:-1] != ["goals"] and len(path) != 1 + _HAS_NAMES[path[0]]:
         form = f"{path[0]}.NAME.KEY" if _HAS_NAMES[path[0]] else f"{path[0]}.KEY"
         raise BoardError(f"{quoted(name)} cannot be set. Write {form}.")
     table = tables

@@ -8,7 +8,15 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    model_validator,
+)
 
 from dicesim.board.toml.fields import (
     Angle,
@@ -347,6 +355,16 @@ class Param(FileSection):
         return self
 
 
+def _range_or_words(value: object, info: ValidationInfo) -> object:
+    """A plain union would report a fault against both forms."""
+    form: Any = dict[Name, ShareRange] if isinstance(value, dict) else GoalRange
+    return TypeAdapter(form).validate_python(value, context=info.context)
+
+
+# For a measure of games: its range, or else that of the share of each word that is named.
+GameGoal = tuple[float, float] | dict[str, tuple[float, float]]
+
+
 class Goals(FileSection):
     """Targets for tuning, with the throw and the players to judge them by.
 
@@ -354,7 +372,7 @@ class Goals(FileSection):
     """
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, GoalRange] = Field(init=False)
+    __pydantic_extra__: dict[str, Annotated[GameGoal, BeforeValidator(_range_or_words)]] = Field(init=False)
 
     mean_points: GoalRange | None = None
     share: dict[str, ShareRange] = Field(default_factory=dict)
@@ -375,7 +393,7 @@ class Goals(FileSection):
     knock_offs: GoalRange | None = None
     players: Annotated[list[Name], BeforeValidator(_comma_list), Field(min_length=1)] | None = None
 
-    def of_games(self) -> dict[str, tuple[float, float]]:
+    def of_games(self) -> dict[str, GameGoal]:
         """Those that are given, and are about whole games."""
         keys = ("rounds", "comebacks", "first_player_wins", "margin", "knock_offs", "expert_wins")
         return {key: ends for key in keys if (ends := getattr(self, key))} | self.__pydantic_extra__
