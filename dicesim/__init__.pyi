@@ -38,8 +38,8 @@ from .runs.run import load_run as load_run
 from .runs.throws import throw as throw
 from .runs.throws import throw_from as throw_from
 from .throwing.hands import Aim as Aim
+from .tuning.calibration.calibrate import Calibration as Calibration
 from .tuning.calibration.calibrate import calibrate as calibrate
-from .tuning.calibration.result import Calibration as Calibration
 from .tuning.robustness import Robustness as Robustness
 from .tuning.robustness import robustness as robustness
 from .tuning.sweeps import Sweep as Sweep

@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import loky
 from loky.backend import reduction
@@ -87,12 +87,6 @@ class Workers:
             raise InputError("a scheduler brings its own workers. Give `scheduler=` or `workers=`, not both.")
         else:
             self._backend = _Cluster(scheduler)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         """Stop whatever is still running."""

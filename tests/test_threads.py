@@ -5,6 +5,7 @@ import sys
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_searches_that_fill_one_empty_cache(easy, tmp_path, monkeypatch):
 
 def test_pools_of_workers_that_start_and_stop_at_once():
     def sizes(numbers):
-        with Workers(2) as workers:
+        with closing(Workers(2)) as workers:
             return dict(workers.each(abs, enumerate(numbers)))
 
     calls = [partial(sizes, [-1, -2, -3]), partial(sizes, [-4, -5])]

@@ -30,6 +30,12 @@ def check_finished(out: Path) -> None:
         raise InputError(f"{out}: is not finished. Repeat what began it, with `resume=True`.")
 
 
+def unresumable(path: Path, reason: str, remedy: str = "") -> InputError:
+    start = f"{remedy}, or start" if remedy else "Start"
+    fix = f"{start} again with `overwrite=True` and without `resume=True`."
+    return InputError(f"{path}: cannot be resumed, as {reason}. {fix}")
+
+
 class CheckpointStore:
     """The folder beside `out`. Making one checks that `out` may be written, and locks it until `close`."""
 
@@ -76,11 +82,9 @@ class CheckpointStore:
                 self._folder.mkdir(exist_ok=True)
             write_text(self._folder / _SETTINGS, settings, overwrite=True)
         elif (release := self._earlier.get("dicesim")) != VERSION:
-            fix = "Use that version, or start again with `overwrite=True` and without `resume=True`."
-            raise InputError(f"{self.out}: cannot be resumed, as dicesim {quoted(release)} began it. {fix}")
+            raise unresumable(self.out, f"dicesim {quoted(release)} began it", "Use that version")
         elif change := next(_changes(self._earlier, json.loads(settings)), None):
-            fix = "Give the same settings, or start again with `overwrite=True` and without `resume=True`."
-            raise InputError(f"{self.out}: cannot be resumed, as {change}. {fix}")
+            raise unresumable(self.out, change, "Give the same settings")
 
     def saved_chunks(self) -> list[range]:
         """Files are named for their bounds, so a batch can be resumed with chunks of another size."""
@@ -152,8 +156,7 @@ def _parsed(text: str | None, origin: Path) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(document := json.loads(text or ""), dict):
             return document
-    fix = "Start again with `overwrite=True` and without `resume=True`."
-    raise InputError(f"{origin}: cannot be resumed, as its settings are missing or damaged. {fix}")
+    raise unresumable(origin, "its settings are missing or damaged")
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

@@ -51,11 +51,8 @@ class BatchSettings(StoredDocument):
         if self.change:
             return f"{separator}not as it was stored: {self.change}"
         seed = "" if self.seed is None else f"{separator}seed {self.seed}"
-        return (
-            seed
-            + engine_note(self.engine)
-            + ("" if self.dicesim == VERSION else f", by dicesim {self.dicesim}")
-        )
+        release = "" if self.dicesim == VERSION else f", by dicesim {self.dicesim}"
+        return seed + engine_note(self.engine) + release
 
     def json_origin(self) -> dict[str, Any]:
         return {"seed": None, "changed": self.change} if self.change else {}

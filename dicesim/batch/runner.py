@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from dicesim.batch.checkpoints import CheckpointStore
+from dicesim.batch.checkpoints import CheckpointStore, unresumable
 from dicesim.batch.result import BatchResult
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
@@ -162,6 +162,5 @@ class BatchRunner:
 def _finished(empty: Result, out: Path, keep_rows: bool) -> Result:
     result = empty.load(out, "everything" if keep_rows else "nothing")
     if result.settings.change:
-        fix = "Start again with `overwrite=True` and without `resume=True`."
-        raise InputError(f"{out}: cannot be resumed, as {result.settings.change}. {fix}")
+        raise unresumable(out, result.settings.change)
     return result

@@ -70,17 +70,9 @@ class ThrowOptions:
         if constraints.start:
             check_start(board, constraints.start)
         check_push(board, push or 0)
-        scaled_hand = hand_named(hand, board).scaled(scatter)
-        return cls(
-            board,
-            scaled_hand,
-            scatter,
-            constraints,
-            speeds,
-            choose_seed(seed),
-            Physics.of(engine, accuracy),
-            spread,
-        )
+        scaled_hand, seed = hand_named(hand, board).scaled(scatter), choose_seed(seed)
+        physics = Physics.of(engine, accuracy)
+        return cls(board, scaled_hand, scatter, constraints, speeds, seed, physics, spread)
 
     def plan(self, progress: Progress, effort: Effort = FULL) -> "LaunchPlan":
         aim = find_aim(self.board, self.hand, self.constraints, progress, effort)
@@ -137,7 +129,6 @@ def _ends(span: Span) -> list[float]:
     try:
         ends: list[float] = sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
     except (ValueError, TypeError):
-        raise InputError(
-            f"{quoted(span)} is not a number or a range. Give a number, or (low, high)."
-        ) from None
+        fix = "Give a number, or (low, high)."
+        raise InputError(f"{quoted(span)} is not a number or a range. {fix}") from None
     return ends

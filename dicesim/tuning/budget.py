@@ -61,9 +61,8 @@ class Budget:
             self._allow(began)
             yield
         except OutOfTimeError as error:
-            raise TooLittleTimeError(
-                began - self._began + (error.args[0] - began) / _FOR_THE_ORIGINAL
-            ) from None
+            [ends_at] = error.args
+            raise TooLittleTimeError(began - self._began + (ends_at - began) / _FOR_THE_ORIGINAL) from None
 
     def keep_as_long_for_the_check(self) -> None:
         """As the original has taken so far, with some to spare."""

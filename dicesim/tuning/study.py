@@ -17,6 +17,7 @@ from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import TrialState
 from pydantic import Field
 
+from dicesim.batch.checkpoints import unresumable
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
@@ -32,8 +33,6 @@ from dicesim.tuning.space import Space
 _KEY, _NAME = "dicesim", f"dicesim {VERSION}"
 _TRIED_AGAIN = 8  # of another version's best candidates
 _TOLD = (TrialState.COMPLETE, TrialState.PRUNED)
-_SAME = "Give the same, or start again with `overwrite=True` and without `resume=True`."
-_AGAIN = "Start again with `overwrite=True` and without `resume=True`."
 
 Fate = Literal["judged", "dropped", "impossible"]
 
@@ -83,9 +82,8 @@ class Study:
         robust: bool,
     ) -> None:
         self._path, self._resumes, self.space, self.size = path, resume, space, size
-        self._steps: dict[str, BaseDistribution] = {
-            name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()
-        }
+        steps = {name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()}
+        self._steps = dict[str, BaseDistribution](steps)
         if path.exists() and not (resume or overwrite):
             fix = "Go on with it by `resume=True`, or start again with `overwrite=True`."
             raise InputError(f"{path}: holds an earlier search. {fix}")
@@ -113,8 +111,8 @@ class Study:
                 each.unlink(missing_ok=True)
         elif begun_as == _NAME and (changed := [k for k, value in settings if getattr(earlier, k) != value]):
             if what := {"board": "its file or its `params=`", "python": "its Python"}.get(changed[0]):
-                raise InputError(f"{path}: cannot be resumed, as {what} changed. {_AGAIN}")
-            raise InputError(f"{path}: cannot be resumed, as its {changed[0]} setting differs. {_SAME}")
+                raise unresumable(path, f"{what} changed")
+            raise unresumable(path, f"its {changed[0]} setting differs", "Give the same")
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         with self._storing():
@@ -137,9 +135,7 @@ class Study:
     def _try_again(self, other: optuna.Study) -> None:
         """Queue the best values of another version's search, without their scores."""
         scored = other.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
-        usable = [
-            trial for trial in scored if _KEY in trial.user_attrs and trial.distributions == self._steps
-        ]
+        usable = [each for each in scored if _KEY in each.user_attrs and each.distributions == self._steps]
         for trial in sorted(usable, key=lambda trial: trial.value or 0)[:_TRIED_AGAIN]:
             self._study.enqueue_trial(trial.params)
         warnings.warn(
@@ -177,9 +173,8 @@ class Study:
             told = len(self._study.get_trials(deepcopy=False, states=_TOLD))
             seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=2 * count)
-            self._asked = {
-                trial.number: trial for trial in (self._study.ask(self._steps) for _ in range(count))
-            }
+            trials = [self._study.ask(self._steps) for _ in range(count)]
+        self._asked = {trial.number: trial for trial in trials}
         return {
             trial_number: {name: tunables[name].value(index) for name, index in trial.params.items()}
             for trial_number, trial in self._asked.items()
@@ -223,5 +218,6 @@ def _latest_in(path: Path) -> tuple[str, StudySettings | None]:
             row = "study_user_attributes" in tables and database.execute(query, [_KEY, _NAME]).fetchone()
         text = str(json.loads(row[1])) if row else ""
     except (sqlite3.Error, ValueError):
-        raise InputError(f"{path}: is damaged, or is not a study. {_AGAIN}") from None
+        fix = "Start again with `overwrite=True` and without `resume=True`."
+        raise InputError(f"{path}: is damaged, or is not a study. {fix}") from None
     return (row[0], StudySettings.from_text(text, path)) if row else (_NAME, None)

@@ -97,9 +97,8 @@ def _values(space: Space, param: str, given: Sequence[Value] | None) -> Sequence
     if param in space.tunables:
         return space.tunables[param].spread(_MOST_VALUES)
     if param in space.game.ranges:
-        raise InputError(
-            f"the param {quoted(param)} is fixed. Give it a min and a max, and leave it out of `params=`."
-        )
+        fix = "Give it a min and a max, and leave it out of `params=`."
+        raise InputError(f"the param {quoted(param)} is fixed. {fix}")
     if is_dotted(param) or any(param in board.ranges for board in space.game.boards):
         raise InputError(f"{quoted(param)} has no range here. Give some values, with `values=`.")
     raise InputError(f"{space.game.name} has no param {quoted(param)}. {suggestion(param, space.tunables)}")

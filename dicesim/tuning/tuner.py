@@ -51,7 +51,7 @@ from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate, Study
 
 _MOST_CONDITIONS = 5
-_MORE_THROWS = 5
+_MORE_THROWS = 5  # in each condition, as throws cost little beside the aims that they need
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ def tune(
     _check_arguments(space, goals, out, resume, overwrite)
     folders = original.path and original.path.parent, out.parent
     files_to_copy(original.source, original.params, folders)  # so that one in the way is told of now
-    duels = 0 if size.games else games
+    duels, study_file = 0 if size.games else games, out.with_suffix(".sqlite")
     if size.games and games not in (0, defaults.TUNING_GAMES):
         unused = "`games=` is not used, as the goals are for games. `search_games=` sets how many are played."
         warnings.warn(unused, DicesimWarning, stacklevel=2)
@@ -130,15 +130,12 @@ def tune(
     with (
         locked(out),
         BatchRunner(workers, scheduler) as runner,
-        Study(
-            out.with_suffix(".sqlite"), space, seed, accuracy, engine, size, resume, overwrite, robust
-        ) as study,
+        Study(study_file, space, seed, accuracy, engine, size, resume, overwrite, robust) as study,
     ):
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
         watch = budget.watched(lambda task, *count: progress(f"Measuring: {_lowered(task)}", *count))
         checked = SampleSize(throws * original.is_board, size.games)
         check = Measurer(runner.reporting_to(watch), fresh, study.physics, checked)
-        # Throws cost little beside the aims that each condition needs.
         wide = replace(check, size=size._replace(throws=min(_MORE_THROWS * size.throws, MOST_THROWS)))
         study.physics.prepare()  # compiling is no part of what a check costs
         # The original's half of the check comes first, to show how much time to keep for the winner's.
@@ -241,9 +238,8 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
         raise InputError(f"{board.name} has no goals. Under [goals], give one such as: {example}")
     if loose := [name for name in board.params if is_of_a_listed_board(board, name)]:
         fix = "Change that board's file, or add it to the game's [params]."
-        raise InputError(
-            f"{quoted(loose[0])} is set on a listed board, and the tuned file could not keep it. {fix}"
-        )
+        problem = f"{quoted(loose[0])} is set on a listed board, and the tuned file could not keep it"
+        raise InputError(f"{problem}. {fix}")
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: the tuned board is a board file. End its name in .toml.")
     paths = filter(None, (board.path, *(each.path for each in board.boards)))

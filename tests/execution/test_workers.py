@@ -4,6 +4,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from multiprocessing.connection import Connection
 
 import pytest
@@ -21,7 +22,7 @@ def test_chunks_run_in_other_processes_and_come_back_in_order():
 
 
 def test_work_that_kills_every_worker_is_reported():
-    with pytest.raises(DicesimError, match="keep dying"), Workers(2) as workers:
+    with pytest.raises(DicesimError, match="keep dying"), closing(Workers(2)) as workers:
         list(workers.each(os._exit, enumerate([1, 1])))
 
 
@@ -32,7 +33,7 @@ def test_a_long_result_is_never_a_message_that_a_death_could_cut_short(tmp_path,
         return bytes(size)
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with Workers(2) as workers:
+    with closing(Workers(2)) as workers:
         assert dict(workers.each(die_at_a_long_message, enumerate([10**6] * 2))) == dict.fromkeys(
             (0, 1), bytes(10**6)
         )
@@ -44,7 +45,7 @@ def test_a_result_may_be_of_a_class_that_no_module_has():
     class Count(int):
         """As one in a user's script, which the workers never import."""
 
-    with Workers(2) as workers:
+    with closing(Workers(2)) as workers:
         results = dict(workers.each(Count, enumerate([3, 4])))
     assert results == {0: 3, 1: 4}
     assert all(isinstance(result, Count) for result in results.values())
@@ -55,13 +56,13 @@ def test_a_full_temporary_folder_is_named():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
         return bytes(size)
 
-    with pytest.raises(DicesimError, match=r"dicesim-\w+: cannot be written"), Workers(2) as workers:
+    with pytest.raises(DicesimError, match=r"dicesim-\w+: cannot be written"), closing(Workers(2)) as workers:
         list(workers.each(with_no_room, enumerate([10**6] * 2)))
 
 
 def test_chunks_are_drawn_only_as_there_is_room():
     endless = itertools.count()
-    with Workers(2) as workers:
+    with closing(Workers(2)) as workers:
         assert next(workers.each(abs, enumerate(endless)))[1] < 4
     assert next(endless) == 4
 
@@ -87,7 +88,7 @@ def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
     "start",
     [
         "from dicesim.execution import Workers\n"
-        "with Workers(2) as two: list(two.each(abs, enumerate([1, 2])))",
+        "two = Workers(2); list(two.each(abs, enumerate([1, 2]))); two.close()",
         "from dicesim.viewer.simulation_process import SimulationProcess\n"
         "class Nothing:\n    def produce_clips(self, sink): pass\n"
         "window = SimulationProcess(Nothing())\nwhile not window.messages(): time.sleep(0.05)",

@@ -1,15 +1,20 @@
-"""Calibration from start to finish: the table of stops, the fit, the hand file and its picture."""
+"""Calibration from start to finish: the table of stops, the fit, and its words, hand file and picture."""
 
 import math
+import re
+import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import shapely
+import tomlkit
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import Board, BoardLike, load_board
+from dicesim.board.toml.schema import FORMAT, STOCK_HANDS
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike, is_file
@@ -20,17 +25,19 @@ from dicesim.core.units import MM
 from dicesim.physics import Physics
 from dicesim.reports.board_plans import stops_over_fitted
 from dicesim.reports.charts import write_picture
+from dicesim.reports.text_tables import TextTable
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.runs.real_dice import read_stops
 from dicesim.stats import warn_of
 from dicesim.tables.files import TableFile
 from dicesim.tables.ruler_tables import RulerTable
+from dicesim.throwing import HANDS
 from dicesim.throwing.launches import usual_start
 from dicesim.throwing.starts import check_start
 from dicesim.tuning.calibration import fitting
-from dicesim.tuning.calibration.result import Calibration, FittedValue, hand_name_for
 from dicesim.tuning.calibration.trials import (
     ASPECTS,
+    SCATTERS,
     Experiment,
     Guess,
     Point,
@@ -40,7 +47,7 @@ from dicesim.tuning.calibration.trials import (
     values_at,
 )
 
-LEAST_STOPS, ENOUGH_STOPS = 20, 50
+_LEAST_STOPS, _ENOUGH_STOPS = 20, 50
 # It bounds the time, and keeps intervals from growing so narrow that the engines' own errors would matter.
 _MOST_IN_A_TRIAL = 200
 _TRIALS_IN_A_ROUND, _TRIALS_IN_A_CHUNK = 800, 40
@@ -50,6 +57,110 @@ _SURFACES = 17
 _WORST_GOOD_FIT = 25
 _FAR_FROM_THE_MARK = 150 * MM
 _FITTED_STOPS, _FITTED_GUESSES = 4000, 100
+# The keys of a hand file, with their units.
+_OF_A_HAND = {"heading": math.radians(1), "speed": 1, "placing": MM}
+_OF_A_SURFACE = {"friction": 1.0, "restitution": 1.0}
+
+
+@dataclass(frozen=True)
+class FittedValue:
+    """With its 90% interval, in metres, seconds and radians."""
+
+    value: float
+    low: float
+    high: float
+    is_told: bool  # or else the interval is too wide to say much
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A hand that was fitted to real stops: its `values`, and whether the fit `is_good`."""
+
+    values: dict[str, FittedValue]
+    is_good: bool
+    seed: int
+    warnings: list[str]
+    name: str  # of the hand
+    board: Board = field(repr=False)
+    unknowns: list[Unknown] = field(repr=False)
+    start: Point = field(repr=False)
+    mark: Point = field(repr=False)
+    stops: Floats = field(repr=False)  # (n, 2); NaN for a die that left the table
+    fitted_stops: Floats = field(repr=False)  # likewise
+
+    def description(self) -> str:
+        right, ahead = np.round((np.nanmedian(self.stops, axis=0) - self.mark) / MM).tolist()
+        along = f"{abs(ahead):g} mm {'beyond' if ahead > 0 else 'short of'} the mark"
+        across = f"{abs(right):g} mm to its {'right' if right > 0 else 'left'}"
+        return (
+            f"{len(self.stops)} flicks at {self.board.name}, of which {np.isnan(self.stops[:, 0]).sum()} "
+            f"left the table. The middle of the rest is {along}, and {across}. Seed {self.seed}."
+        )
+
+    def document(self) -> dict[str, object]:
+        plain = {name: getattr(self, name) for name in ("name", "seed", "is_good", "warnings")}
+        return plain | {"flicks": len(self.stops), "values": self.values}
+
+    def table(self) -> TextTable:
+        def row(unknown: Unknown) -> tuple[str, ...]:
+            found, material = self.values[unknown.name], self.board.table.material
+            usual = getattr(HANDS["steady"], unknown.name, None) or getattr(material, unknown.name, None)
+            return (
+                unknown.words,
+                unknown.text(found.value),
+                self._interval(unknown),
+                unknown.text(usual) if usual else "",
+                self._how_well_known(unknown),
+            )
+
+        header = ("Value", "Fitted", "90% interval", "Assumed", "How well known")
+        return TextTable(header, list(map(row, self.unknowns)))
+
+    def verdict(self) -> str:
+        if not self.is_good:
+            return "No fit is good, so do not trust these values."
+        untold = [each.words for each in self.unknowns if not self.values[each.name].is_told]
+        fits = "The fitted hand could have made these stops."
+        why = "Bounces hide those, or one can stand in for another"
+        return f"{fits} They cannot pin down: {'; '.join(untold)}. {why}." if untold else fits
+
+    def hand_file(self) -> str:
+        note = f"Fitted by dicesim calibrate. {self.description()} {self.verdict()}"
+        tables = [self._section("hands", self.name, _OF_A_HAND)]
+        if _OF_A_SURFACE.keys() <= self.values.keys():
+            tables.append(self._section("materials", self.board.table.material.name, _OF_A_SURFACE))
+        comment = textwrap.fill(note, 108, initial_indent="# ", subsequent_indent="# ")
+        doubt = "good_fit = false\n" * (not self.is_good)
+        return "\n".join([f"{comment}\nformat = {FORMAT}\n{doubt}", *tables])
+
+    def _section(self, table: str, name: str, units: dict[str, float]) -> str:
+        lines = [f"[{table}.{tomlkit.key(name).as_string()}]"]
+        for unknown in (each for each in self.unknowns if each.name in units):
+            found = self.values[unknown.name]
+            doubt = "" if found.is_told else ", which is wide"
+            value = f"{unknown.name} = {found.value / units[unknown.name]:.3g}"
+            if table == "materials" and not found.is_told:  # a guess would replace the board's own value
+                value, doubt = f"# {value}", ", which is too wide to use"
+            lines.append(f"{value:20} # {unknown.words}: {self._interval(unknown)} (90%){doubt}")
+        return "\n".join(lines) + "\n"
+
+    def _how_well_known(self, unknown: Unknown) -> str:
+        if not self.is_good:
+            return "no good fit"
+        if (found := self.values[unknown.name]).is_told:
+            return "well"
+        has_a_limit = unknown.name in SCATTERS and found.high < unknown.high / 2
+        return "an upper limit" if has_a_limit else "cannot tell"
+
+    def _interval(self, unknown: Unknown) -> str:
+        found = self.values[unknown.name]
+        return f"{unknown.text(found.low)} to {unknown.text(found.high)}"
+
+
+def hand_name_for(path: Path) -> str:
+    """Never one of ours, which the file would change for every player."""
+    name = "-".join(re.findall(r"[^\W_]+", path.stem.lower()))[:27].strip("-") or "me"
+    return f"my-{name}" if name in (*STOCK_HANDS, "you") else name
 
 
 def calibrate(
@@ -76,10 +187,9 @@ def calibrate(
     out, board = Path(out), load_board(board)
     _check_outputs(out, board, overwrite)
     table = read_stops(TableFile(Path(stops)), board)
-    if (count := int((~table.is_off).sum())) < LEAST_STOPS:
-        raise InputError(
-            f"{stops}: {count} stops are too few. Give {ENOUGH_STOPS} to 100, or at least {LEAST_STOPS}."
-        )
+    if (count := int((~table.is_off).sum())) < _LEAST_STOPS:
+        fix = f"Give {_ENOUGH_STOPS} to 100, or at least {_LEAST_STOPS}."
+        raise InputError(f"{stops}: {count} stops are too few. {fix}")
     experiment = _experiment(board, table, aim, start, speed, push, seed)
     unknowns = [each for each in unknowns_for(board, surface) if each.name not in experiment.known]
     with BatchRunner(workers, scheduler) as runner:
@@ -91,9 +201,7 @@ def calibrate(
         values[unknown.name] = FittedValue(unknown.typical(shares), low, high, unknown.is_told(low, high))
     # Values trade off against each other, so their middles need not go together. Those of one guess do.
     shown = _rounded(unknowns, found.guesses[:: len(found.guesses) // _FITTED_GUESSES])
-    fitted_stops = np.vstack(
-        experiment.stops(values_at(unknowns, shown), _FITTED_STOPS // _FITTED_GUESSES, 0)
-    )
+    fitted_stops = experiment.stops(values_at(unknowns, shown), _FITTED_STOPS // _FITTED_GUESSES, 0)
     calibration = Calibration(
         values=values,
         is_good=found.misfit <= _WORST_GOOD_FIT,
@@ -105,7 +213,7 @@ def calibrate(
         start=experiment.start,
         mark=experiment.mark,
         stops=table.stops,
-        fitted_stops=fitted_stops,
+        fitted_stops=np.vstack(fitted_stops),
     )
     write_text(out, calibration.hand_file(), overwrite=overwrite)
     figure = stops_over_fitted(
@@ -147,11 +255,8 @@ def _experiment(
         raise InputError("the mark is where the die starts. Give the point that was aimed at, as the aim.")
     if not board.table.outline.covers(shapely.Point(given.target)):
         raise InputError("the mark is not on the table. Check the numbers and units of `aim=`.")
-    known = {
-        name: value
-        for name, value in (("mean_speed", given.speed), ("mean_push", given.push))
-        if value is not None
-    }
+    means = {"mean_speed": given.speed, "mean_push": given.push}
+    known = {name: value for name, value in means.items() if value is not None}
     return Experiment(board, start, given.target, known, table.step, options.seed)
 
 
@@ -170,9 +275,8 @@ def _fit(
         outputs = counting.outputs("Fitting", work, chunks, Physics.of(), size=size)
         done += len(guesses)
         if np.isfinite(summaries := np.vstack(outputs)).all(axis=1).sum() < 5 * len(unknowns):
-            raise InputError(
-                "nearly every such flick leaves the table. Check the aim, the start and the speed."
-            )
+            fix = "Check the aim, the start and the speed."
+            raise InputError(f"nearly every such flick leaves the table. {fix}")
         return shares, summaries
 
     # One die more or less off the table must never count as a large difference.
@@ -208,6 +312,6 @@ def _doubts(table: RulerTable, experiment: Experiment, found: fitting.Fit) -> li
     # The likeliest slip is to measure from the mark.
     if away > _FAR_FROM_THE_MARK or away > max(_FAR_FROM_THE_MARK / 3, 2 * math.hypot(*middle)):
         doubts.append(f"the stops are about {away / MM:.0f} mm from the mark. Check the units, and {origin}.")
-    if len(table.stops) < ENOUGH_STOPS:
-        doubts.append(f"{len(table.stops)} flicks tell little. Give {ENOUGH_STOPS} to 100.")
+    if len(table.stops) < _ENOUGH_STOPS:
+        doubts.append(f"{len(table.stops)} flicks tell little. Give {_ENOUGH_STOPS} to 100.")
     return doubts
