@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import boards, calibrate, diceland, games, options, report, robustness, throw, tune, watch
+from dicesim.cli import boards, diceland, games, options, report, throw, tuning, watch
 from dicesim.cli.output import discard_output, prepare_streams, with_flags
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
 from dicesim.core.version import VERSION
@@ -28,9 +28,9 @@ app.command()(throw.score)
 app.command()(games.match)
 app.command()(report.report)
 app.add_typer(boards.app, name="board")
-app.command()(tune.tune)
-app.command()(robustness.robustness)
-app.command()(calibrate.calibrate)
+app.command()(tuning.tune)
+app.command()(tuning.robustness)
+app.command()(tuning.calibrate)
 app.add_typer(diceland.app, name="diceland")
 
 
@@ -68,7 +68,6 @@ def main() -> None:
     prepare_streams()
     # pyarrow's own allocator reserves 1 GB to read Parquet, which counts against `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    os.environ["PYTHONSAFEPATH"] = "1"  # or the processes that loky starts would import a copy.py found here
     atexit.register(gc.freeze)  # collecting garbage on the way out takes a quarter of a short command
     logging.disable()  # dask logs a traceback for each fault that we then report in one line
     warnings.simplefilter("always", DicesimWarning)

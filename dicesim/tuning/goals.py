@@ -1,20 +1,30 @@
-"""The goals of a board or a game, the hand that they are judged by, and how far they are missed."""
+"""The goals of a board or a game, the measures that they name, and how far they are missed."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+import tomlkit
+from numpy.typing import NDArray
 
 from dicesim import stats
-from dicesim.batch.comparison import MeasureLimits, Measures
+from dicesim.batch.comparison import Change, MeasureLimits, Measures, changes
 from dicesim.board import Board
 from dicesim.board.toml.hand_files import hand_settings
+from dicesim.board.toml.schema import Goals
 from dicesim.core import defaults
+from dicesim.core.errors import InputError, closest, folded_key, quoted, suggestion
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import Setting
-from dicesim.host.game_file import GameFile, load_game_file, player_kinds
+from dicesim.host.code import RulesLike
+from dicesim.host.game_file import GameFile, GameLike, load_game_file, player_kinds
+from dicesim.host.match_columns import MEASURES
+from dicesim.host.match_summary import limits_of, measures_in
 from dicesim.host.seats import parse_seats
-from dicesim.runs.summary import ThrowCounts, points_limits
-from dicesim.stats import COUNT, Estimate, Limits
+from dicesim.runs.summary import points_limits
+from dicesim.stats import COUNT, Estimate
 from dicesim.tables.columns import Table
 
 MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
@@ -31,8 +41,11 @@ GAME_MEASURES = {
 }
 _SHARES = (MISS_RATE, "comebacks", "first player wins", EXPERT_WINS, "ties", "losses", "unfinished")
 
+# Between a measure that is a word, and the word whose share is meant, as a comparison of matches writes it.
+_BEFORE_A_WORD = ": "
+
 GoalVerdict = Literal["reached", "within sampling error", "NOT reached"]
-Measured = Mapping[str, Estimate]
+Measured = dict[str, Estimate]
 
 
 def worst_verdict(verdicts: Iterable[GoalVerdict]) -> GoalVerdict:
@@ -48,11 +61,8 @@ def is_of_a_zone(measure: str) -> bool:
 
 
 def is_share(measure: str) -> bool:
-    return measure in _SHARES or is_of_a_zone(measure)
-
-
-def form_of(measure: str) -> str:
-    return ".1%" if is_share(measure) else ".2f"
+    """By its name, which does not tell whether the rules record it as True or False."""
+    return measure in _SHARES or is_of_a_zone(measure) or _BEFORE_A_WORD in measure
 
 
 def tolerance(measure: str, near: float) -> float:
@@ -68,8 +78,7 @@ class Goal:
     low: float
     high: float  # the same as `low` for a single value
 
-    def __str__(self) -> str:
-        form = form_of(self.measure)
+    def text(self, form: str) -> str:
         return " to ".join(f"{end:{form}}" for end in dict.fromkeys((self.low, self.high)))
 
     def tolerance(self, near: float) -> float:
@@ -111,7 +120,17 @@ def goals_of(game: GameFile) -> list[Goal]:
 
 
 def game_goals_of(game: GameFile) -> list[Goal]:
-    return _goals({GAME_MEASURES.get(key, key): ends for key, ends in game.goals.of_games().items()})
+    return _goals({GAME_MEASURES.get(key, key): ends for key, ends in _game_ranges(game).items()})
+
+
+def _game_ranges(game: GameFile) -> dict[str, tuple[float, float]]:
+    found: dict[str, tuple[float, float]] = {}
+    for key, goal in game.goals.of_games().items():
+        if isinstance(goal, dict):
+            found |= {key + _BEFORE_A_WORD + word: ends for word, ends in goal.items()}
+        else:
+            found[key] = goal
+    return found
 
 
 def needs_games(game: GameFile) -> bool:
@@ -134,15 +153,32 @@ def _goals(ranges: Mapping[str, tuple[float, float] | None]) -> list[Goal]:
     return [Goal(measure, min(ends), max(ends)) for measure, ends in ranges.items() if ends]
 
 
-def hands_for(board: Board) -> list[str]:
+def hands_for(goals: Goals) -> list[str]:
     """The hand to judge by comes first."""
-    rivals = ("expert", "novice") if board.goals.skill_gap else ()
-    return list(dict.fromkeys((board.goals.hand or defaults.HAND, *rivals)))
+    rivals = ("expert", "novice") if goals.skill_gap else ()
+    return list(dict.fromkeys((goals.hand or defaults.HAND, *rivals)))
 
 
-def samples(board: Board, tables: Mapping[str, Table]) -> Table:
-    """Every measure, throw by throw, from each hand's throws."""
-    table = tables[hands_for(board)[0]]
+class Sampled(NamedTuple):
+    """Some measures, throw by throw or game by game."""
+
+    measures: Measures
+    limits: MeasureLimits
+
+    def estimates(self) -> Measured:
+        measures, limits = self
+        return {name: stats.estimate(each, limits.get(name, COUNT)) for name, each in measures.items()}
+
+    def changes_to(self, after: "Sampled") -> list[Change]:
+        return changes(self.measures, after.measures, paired=True, limits=(self.limits, after.limits))
+
+
+NOT_SAMPLED = Sampled({}, {})
+
+
+def throw_samples(board: Board, tables: Mapping[str, Table]) -> Sampled:
+    """From each hand's throws."""
+    table, points = tables[hands_for(board.goals)[0]], points_limits(board)
     zones = dict.fromkeys(part.zone for part in board.parts if part.zone)
     found = {
         MEAN_POINTS: table["points"],
@@ -151,32 +187,47 @@ def samples(board: Board, tables: Mapping[str, Table]) -> Table:
     }
     if board.goals.skill_gap:
         found[SKILL_GAP] = tables["expert"]["points"] - tables["novice"]["points"]
-    return found
+    return Sampled(found, {MEAN_POINTS: points, SKILL_GAP: points.less(points)})
 
 
-def limits(board: Board) -> dict[str, Limits]:
-    """Of the measures that are not shares."""
-    points = points_limits(board)
-    return {MEAN_POINTS: points, SKILL_GAP: points.less(points)}
+def game_samples(game: GameFile, players: int, games: Table, duels: Table | None = None) -> Sampled:
+    """Of the measures that every game has, those that say little are left out unless they have goals."""
+    found = {folded_key(name): each for name, each in measures_in(games).items() if len(each)}
+    limits, goals = limits_of(found, game.played().fixed_measures(), game.boards), _game_ranges(game)
+    if duels:
+        found["expert_wins"] = duels["winner"] == 0
+    found |= {key: _word_samples(game, key, games, found) for key in goals if key not in found}
+    usual = ["rounds", *list(GAME_MEASURES) * (players > 1), *["top_score", "losses"] * game.code.is_own]
+    keys = [*usual, *goals, *(key for key in found if key not in MEASURES)]
+    names = {GAME_MEASURES.get(key, key): key for key in keys if key in found}
+    measures = {name: found[key] for name, key in names.items()}
+    return Sampled(measures, {name: limits.get(key, COUNT) for name, key in names.items()})
 
 
-def measured(board: Board, tables: Mapping[str, Table]) -> dict[str, Estimate]:
-    return estimates(samples(board, tables), limits(board))
+def _word_samples(game: GameFile, goal: str, games: Table, numbers: Iterable[str]) -> NDArray[Any]:
+    """Whether each game recorded the word that a goal names. A goal that names nothing is refused."""
+    key, _, word = goal.partition(_BEFORE_A_WORD)
+    words = {folded_key(name): each for name, each in games.items() if each.dtype == object}
+    seen = sorted(set(words.get(key, ())) - {""})
+    if not (word and seen):
+        fix = suggestion(key, words if word else numbers)
+        if seen or key in numbers:
+            example = f"{key}.{tomlkit.key(seen[0]).as_string()}" if seen else key
+            fix = f"It is a {'word' if seen else 'number'}, so write, say: {example} = [0.1, 0.3]"
+        kind = "word" if word else "number"
+        raise InputError(f"no game recorded a {kind} for {quoted(key)}, which [goals] names. {fix}")
+    if _is_a_slip(folded_key(word), list(map(folded_key, seen)), game.code.source):
+        problem = f"no game recorded {quoted(word)} for {quoted(key)}, which [goals] names"
+        raise InputError(f"{problem}. {suggestion(word, seen)}")
+    return np.isin(words[key], [each for each in seen if folded_key(each) == folded_key(word)])
 
 
-def estimates(sampled: Measures, known: MeasureLimits) -> dict[str, Estimate]:
-    return {name: stats.estimate(values, known.get(name, COUNT)) for name, values in sampled.items()}
-
-
-def interval_warnings(thrown: Iterable[tuple[Board, Mapping[str, Table]]]) -> list[str]:
-    """Those of each hand's throws at each board, without repeats."""
-    found = []
-    for board, tables in thrown:
-        for table in tables.values():
-            counts = ThrowCounts()
-            counts.add(table)
-            found += counts.warnings(board)
-    return list(dict.fromkeys(found))
+def _is_a_slip(word: str, seen: Sequence[str], python: str) -> bool:
+    """A word that no game recorded may just be rare, and rules may build theirs, as in "round 7"."""
+    written = set(map(folded_key, re.findall(r"""(?<=["'])[^"'\n]+(?=["'])""", python)))
+    if word in seen or word in written:
+        return False
+    return written.issuperset(seen) or bool(closest(word, seen, cutoff=0.75) and not re.search(r"\d", word))
 
 
 def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0) -> float:
@@ -193,8 +244,9 @@ def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0
     return float(total**0.5)
 
 
-def with_hand(game: GameFile, hand: PathLike | None) -> GameFile:
+def game_to_judge(board: GameLike, rules: RulesLike | None, hand: PathLike | None) -> GameFile:
     """`hand`, which may be a hand file, makes its single throws and takes every seat in its games."""
+    game = load_game_file(board, rules=rules)
     if hand is None:
         return game
     game.some_boards()

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import optuna
 import sqlalchemy
@@ -17,6 +17,7 @@ from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import TrialState
 from pydantic import Field
 
+from dicesim.batch.checkpoints import unresumable
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
@@ -25,14 +26,13 @@ from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.core.version import VERSION
 from dicesim.physics import Engine, Physics
+from dicesim.tuning.budget import TooLittleTimeError
 from dicesim.tuning.measuring import SampleSize
 from dicesim.tuning.space import Space
 
 _KEY, _NAME = "dicesim", f"dicesim {VERSION}"
 _TRIED_AGAIN = 8  # of another version's best candidates
 _TOLD = (TrialState.COMPLETE, TrialState.PRUNED)
-_SAME = "Give the same, or start again with `overwrite=True` and without `resume=True`."
-_AGAIN = "Start again with `overwrite=True` and without `resume=True`."
 
 Fate = Literal["judged", "dropped", "impossible"]
 
@@ -79,12 +79,11 @@ class Study:
         size: SampleSize,
         resume: bool,
         overwrite: bool,
-        robust: bool = False,
+        robust: bool,
     ) -> None:
-        self._path, self._space = path, space
-        self._steps: dict[str, BaseDistribution] = {
-            name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()
-        }
+        self._path, self._resumes, self.space, self.size = path, resume, space, size
+        steps = {name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()}
+        self._steps = dict[str, BaseDistribution](steps)
         if path.exists() and not (resume or overwrite):
             fix = "Go on with it by `resume=True`, or start again with `overwrite=True`."
             raise InputError(f"{path}: holds an earlier search. {fix}")
@@ -112,8 +111,8 @@ class Study:
                 each.unlink(missing_ok=True)
         elif begun_as == _NAME and (changed := [k for k, value in settings if getattr(earlier, k) != value]):
             if what := {"board": "its file or its `params=`", "python": "its Python"}.get(changed[0]):
-                raise InputError(f"{path}: cannot be resumed, as {what} changed. {_AGAIN}")
-            raise InputError(f"{path}: cannot be resumed, as its {changed[0]} setting differs. {_SAME}")
+                raise unresumable(path, f"{what} changed")
+            raise unresumable(path, f"its {changed[0]} setting differs", "Give the same")
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         with self._storing():
@@ -136,9 +135,7 @@ class Study:
     def _try_again(self, other: optuna.Study) -> None:
         """Queue the best values of another version's search, without their scores."""
         scored = other.get_trials(deepcopy=False, states=(TrialState.COMPLETE,))
-        usable = [
-            trial for trial in scored if _KEY in trial.user_attrs and trial.distributions == self._steps
-        ]
+        usable = [each for each in scored if _KEY in each.user_attrs and each.distributions == self._steps]
         for trial in sorted(usable, key=lambda trial: trial.value or 0)[:_TRIED_AGAIN]:
             self._study.enqueue_trial(trial.params)
         warnings.warn(
@@ -148,12 +145,19 @@ class Study:
             stacklevel=4,
         )
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
         try:
             self.put_back_unfinished()
         finally:
             self._storage.remove_session()
             self._storage.engine.dispose()
+        # A file that holds no search would only stand in the way of the same command, once it is mended.
+        is_empty = isinstance(error, TooLittleTimeError) or not self.candidates
+        if isinstance(error, InputError) and is_empty and not self._resumes:
+            self._path.unlink()
 
     def put_back_unfinished(self) -> None:
         """End each trial that is still running, and queue its values to be asked first on resuming."""
@@ -164,14 +168,13 @@ class Study:
 
     def ask(self, count: int) -> dict[int, dict[str, float]]:
         """Values to try, by trial number. They depend only on the seed and on what has been told."""
-        tunables = self._space.tunables
+        tunables = self.space.tunables
         with self._storing():
             told = len(self._study.get_trials(deepcopy=False, states=_TOLD))
             seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=2 * count)
-            self._asked = {
-                trial.number: trial for trial in (self._study.ask(self._steps) for _ in range(count))
-            }
+            trials = [self._study.ask(self._steps) for _ in range(count)]
+        self._asked = {trial.number: trial for trial in trials}
         return {
             trial_number: {name: tunables[name].value(index) for name, index in trial.params.items()}
             for trial_number, trial in self._asked.items()
@@ -215,5 +218,6 @@ def _latest_in(path: Path) -> tuple[str, StudySettings | None]:
             row = "study_user_attributes" in tables and database.execute(query, [_KEY, _NAME]).fetchone()
         text = str(json.loads(row[1])) if row else ""
     except (sqlite3.Error, ValueError):
-        raise InputError(f"{path}: is damaged, or is not a study. {_AGAIN}") from None
+        fix = "Start again with `overwrite=True` and without `resume=True`."
+        raise InputError(f"{path}: is damaged, or is not a study. {fix}") from None
     return (row[0], StudySettings.from_text(text, path)) if row else (_NAME, None)
