@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.output import ProgressDisplay
+from dicesim.cli.output import ProgressDisplay, print_json, print_written
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, as_typed, printable, quoted
 from dicesim.core.parsing import parse_length, parse_params
@@ -53,7 +53,7 @@ def list_boards(as_json: options.Json = False) -> None:
         if not as_json:
             print(f"{key:<12} {board.name:<14} {', '.join(zones)}")
     if as_json:
-        print(json.dumps(rows, indent=2))
+        print_json(rows)
         return
     print("\nGames, for --game:")
     for key, path in shipped_games().items():
@@ -143,7 +143,7 @@ def check(
             faults |= dict.fromkeys(rules_faults(game, progress), game.code.file)
     if as_json:
         keys = ("kind", "part", "line", "message", "fatal")
-        print(json.dumps({"faults": [{key: getattr(f, key) for key in keys} for f in faults]}, indent=2))
+        print_json({"faults": [{key: getattr(fault, key) for key in keys} for fault in faults]})
     else:
         print("\n".join(_told(*each) for each in faults.items()) or f"{board}: nothing is wrong.")
         for die in dict.fromkeys(each.die_description for each in game.boards if each.mesh_corners):
@@ -170,7 +170,7 @@ def show(
 
     out = out or Path(f"{Path(board).stem}{f'-{number}' if number else ''}-plan.png")
     draw_board(_board_of(board, rules, params, number), out, overwrite=force)
-    print(f"Wrote {out}", file=sys.stderr)
+    print_written(out)
 
 
 @app.command()
@@ -213,8 +213,7 @@ def export(
         if number is not None:
             chosen = _chosen(board, game.some_boards(), number)
             loaded = replace(game, name=chosen.name, boards=(chosen,))
-    for file in export_board(loaded, out, paper=paper, overwrite=force, bed=sides, **lengths):
-        print(f"Wrote {file}", file=sys.stderr)
+    print_written(*export_board(loaded, out, paper=paper, overwrite=force, bed=sides, **lengths))
     for each in loaded.boards if isinstance(loaded, GameFile) else [loaded]:
         _warn_of_faults(each, each.path if isinstance(loaded, GameFile) else board)
 

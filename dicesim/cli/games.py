@@ -1,6 +1,5 @@
 """`dicesim play` and `dicesim match`."""
 
-import json
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dicesim.cli import options
-from dicesim.cli.output import GroupZones, ProgressDisplay, batch_progress, print_summary
+from dicesim.cli.output import (
+    GroupZones,
+    ProgressDisplay,
+    batch_progress,
+    print_json,
+    print_summary,
+    print_written,
+)
 from dicesim.cli.view_options import refuse
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, RulesError
@@ -168,9 +174,9 @@ def play_in_terminal(setup: "Setup", seed: int | None, save: Path | None, force:
         answers.clear()
     finally:
         if events and (save or answers):
-            print(f"Wrote {file.write(setup.saved_game(events))}", file=sys.stderr)
+            print_written(file.write(setup.saved_game(events)))
     if as_json:
-        print(json.dumps(setup.saved_game(events).json_summary(), indent=2))
+        print_json(setup.saved_game(events).json_summary())
 
 
 def run_match(

@@ -1,5 +1,6 @@
 """The report of a match."""
 
+from dicesim.batch.comparison import form_of
 from dicesim.host import match_tables
 from dicesim.host.match import Match
 from dicesim.host.match_summary import MatchSummary
@@ -25,9 +26,8 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
         ("comebacks" * is_a_contest, "Comebacks", summary.comebacks, ".1%"),
         ("knock_offs", "Knock-offs a game", summary.knock_offs, ".2f"),
         ("ties" * (is_a_contest and has_boards), "Ties", summary.ties, ".1%"),
+        *((name, match_tables.title(name), each, form_of(each)) for name, each in recorded.items()),
     ]
-    for name, each in recorded.items():
-        figures.append((name, match_tables.title(name), each, ".1%" if isinstance(each, Share) else ".2f"))
     headlines = [Headline.of(*each[1:]) for each in figures if each[0] in summary.measures]
     names, shares = zip(*match_tables.seat_wins(summary, seats), strict=True)
     wins = Picture.of(charts.share_bars(names, {"": shares}, "games"), "Who won.")

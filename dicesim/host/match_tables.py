@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from dicesim.batch.comparison import form_of
 from dicesim.host.match_columns import MEASURES
 from dicesim.host.match_summary import MatchSummary, RoundScores
 from dicesim.host.seats import Seat
@@ -36,7 +37,7 @@ def wins_tables(summary: MatchSummary, seats: Sequence[Seat]) -> list[TextTable]
 
 
 def figure(estimate: Estimate) -> str:
-    return estimate.formatted(".1%" if isinstance(estimate, Share) else ".2f")
+    return estimate.formatted(form_of(estimate))
 
 
 def recorded_in(summary: MatchSummary) -> dict[str, Estimate]:
