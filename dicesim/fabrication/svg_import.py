@@ -17,7 +17,7 @@ from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.toml.assembly import assemble
 from dicesim.board.toml.fields import MAX_LENGTH, BoardError
 from dicesim.board.toml.reading import MAX_BYTES, located, read_board
-from dicesim.board.toml.schema import FORMAT, BoardSpec
+from dicesim.board.toml.schema import FORMAT, BoardSpec, Goals
 from dicesim.board.toml.writing import saved_like, toml_table, with_parts, with_settings
 from dicesim.board.toml.written_part import NOISE
 from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
@@ -114,7 +114,7 @@ def _written(source: _Source, out: Path, overwrite: bool) -> tuple[Board, list[s
     blocks = [toml_table(None, {"format": FORMAT, "name": title})]
     blocks += [f"{EXPLANATION}\n" + ("" if source.sheet else f"{page.line()}\n")]
     blocks += [toml_table("[parts]", keys) for keys in parts]
-    tables = _for_zones(sheet.tables, zones)
+    tables = _with_possible_goals(sheet.tables, zones)
     blocks += [toml_table(name, table) for name, table in tables.items() if name.isidentifier()]
     text = "\n".join(blocks)
     file = BoardFile(_board_of(path, text, stack), source.sheet)
@@ -233,13 +233,16 @@ def _sheet_details(path: Path, document: Document) -> SheetDetails:
     return SheetDetails.from_document(details, path)
 
 
-def _for_zones(tables: dict[str, dict[str, Any]], zones: set[str]) -> dict[str, dict[str, Any]]:
-    """Without the goals of zones that were renamed or removed in the drawing."""
-    shares = tables.get("goals", {}).get("share")
-    if not isinstance(shares, dict) or not (gone := [zone for zone in shares if zone not in zones]):
-        return tables
-    warnings.warn(f"the zone {quoted(gone[0])} has gone, and its goal with it.", DicesimWarning, stacklevel=3)
-    return tables | {"goals": tables["goals"] | {"share": {z: shares[z] for z in shares if z in zones}}}
+def _with_possible_goals(tables: dict[str, dict[str, Any]], zones: set[str]) -> dict[str, dict[str, Any]]:
+    """Not those that need the [rules] left behind, nor those of zones that were renamed or removed."""
+    goals = {key: each for key, each in tables.get("goals", {}).items() if key in Goals.model_fields}
+    if others := ", ".join(quoted(key) for key in tables.get("goals", {}) if key not in goals):
+        warnings.warn(f"copy these goals with the [rules]: {others}.", DicesimWarning, stacklevel=3)
+    if isinstance(shares := goals.get("share"), dict) and (gone := [z for z in shares if z not in zones]):
+        doubt = f"the zone {quoted(gone[0])} has gone, and its goal with it."
+        warnings.warn(doubt, DicesimWarning, stacklevel=3)
+        goals["share"] = {zone: shares[zone] for zone in shares if zone in zones}
+    return tables | {"goals": goals}
 
 
 def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:

@@ -73,6 +73,15 @@ def test_a_name_on_an_earlier_releases_sheet_is_not_taken_for_a_bonus(tmp_path):
     assert distinct_zones(exported_and_imported(board, tmp_path, as_it_was_written)) == [("ring -1", 3, 0)]
 
 
+def test_a_sheet_leaves_behind_only_the_goals_that_need_its_rules(tmp_path):
+    lawn = part("a", rect=[60, 60], at=[0, 30], thickness=2, multiplier=1)
+    goals = "[goals]\nrounds = [4, 6]\nties = 0.2\nending.bust = [0.1, 0.3]"
+    with pytest.warns(DicesimWarning) as caught:
+        board = exported_and_imported(read_board(f"format = 1\n[rules]\n{goals}\n{lawn}"), tmp_path)
+    assert board.goals.of_games() == {"rounds": (4, 6)}
+    assert 'copy these goals with the [rules]: "ties", "ending".' in [str(each.message) for each in caught]
+
+
 def test_a_sheet_says_that_it_carries_neither_a_mesh_die_nor_rules(tmp_path):
     lawn = part("a", rect=[60, 60], at=[0, 30], thickness=2, multiplier=1)
     board = read_board(f"format = 1\n[rules]\ndice = 2\n{lawn}")
