@@ -16,7 +16,7 @@ TARGET = (
 
 def test_a_shape_that_we_misplace_is_named_by_the_renderer_in_its_own_process(imported, monkeypatch):
     monkeypatch.undo()
-    monkeypatch.setattr(properties.Step, "within", lambda *_: transforms.translation(27, 0))
+    monkeypatch.setattr(properties, "_steps", lambda *_: [transforms.translation(27, 0)])
     with pytest.warns(DicesimWarning, match=r'the shape "bull" may be misread[^.]*\. Look it over\.$'):
         imported(TARGET)
 

@@ -1,13 +1,14 @@
 """What a browser draws. Any warning that is not expected fails, and so the second renderer must agree too."""
 
 import math
+import re
 import tomllib
 
 import numpy as np
 import pytest
 import shapely
 
-from dicesim import DicesimWarning
+from dicesim import DicesimWarning, InputError
 from dicesim.board import read_board
 from dicesim.board.toml.writing import toml_table
 from dicesim.board.toml.written_part import shape_keys
@@ -46,14 +47,13 @@ def area_of(tmp_path):
         "<style>g .a{display:none} .a{display:inline}</style>" + OTHER('class="a" display="inline"'),
         "<style>@media screen{.a{display:none}} @media print{rect{display:none}}</style>"
         + OTHER('class="a"'),
-        "<style>:root{--a:var(--b);--b:none} .a{display:var(--a)}</style>" + OTHER('class="a"'),
-        "<style>g{ :nth-last-child(1){display:none} }</style>" + OTHER(""),
+        "<style>g > :nth-last-child(1){display:none}</style>" + OTHER(""),
         OTHER('systemLanguage="de"') + OTHER('requiredExtensions="urn:x"'),
         f'<x:g xmlns:x="urn:x">{OTHER("")}</x:g><unknown>{OTHER("")}</unknown><g xmlns="">{OTHER("")}</g>',
         f"<marker>{OTHER('')}</marker><pattern>{OTHER('')}</pattern><mask>{OTHER('')}</mask>",
         '<circle r="0"/><rect height="9"/><polygon/>',
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_what_is_not_drawn_is_left_out(area_of, hidden):
     assert area_of(BOX("") + hidden).bounds == pytest.approx(BOX_BOUNDS)
@@ -79,9 +79,9 @@ def test_a_fill_that_cannot_be_seen_is_no_fill(area_of, fill):
 @pytest.mark.parametrize(
     ("body", "bounds"),
     [
-        (BOX('transform="scale(2)" style="transform: translate(10%, 0.25in)"'), [40, 54, 120, 104]),
-        (BOX('style="transform-box: fill-box; transform-origin: center; rotate: .25turn"'), [35, 15, 85, 95]),
-        (BOX('style="-webkit-transform: translateX(50px)"'), [70, 30, 150, 80]),
+        (BOX('transform="scale(2)" style="transform: matrix(1, 0, 0, 1, 20, 24)"'), [40, 54, 120, 104]),
+        (BOX('transform="rotate(90 60 55)" style="rotate: none"'), [35, 15, 85, 95]),
+        (BOX('style="-webkit-transform: scale(2, 1)"'), [40, 30, 200, 80]),
         (BOX('transform-origin="bottom right" transform="scale(.5)"'), [110, 115, 150, 140]),
         ("<style>rect{x: 25%; width: 9px; height: 9}</style>" + BOX(""), [50, 30, 59, 80]),
         ('<rect x="6pc" y="101.6Q" width="2em" height="2rem" font-size="150%"/>', [96, 96, 144, 128]),
@@ -161,7 +161,6 @@ def test_how_much_a_shape_covers(area_of, body, area):
         (BOX('id="p" transform="rotate(9deg)"'), r'has transform = "rotate\(9deg\)"', 4000),
         (BOX('id="p" style="clip-path: inset(9px)"'), "has clip-path = ", 4000),
         (BOX('id="p" clip-path="url(other.svg#k)"'), "has a clip-path that is not in this file", 4000),
-        (BOX("""id="p" style="offset-path: path('M0 0H9')" """), "has an offset-path", 4000),
         (BOX('id="p" filter="url(#f)"'), "has a filter", 4000),
         (f'<path id="p" {PEN} d="M9 9h50" style="marker: url(#m)"/>', "has markers", 500),
         (f'<pattern id="t">{OTHER("")}</pattern>' + BOX('id="p" fill="url(#t)"'), "has a pattern", 4000),
@@ -178,11 +177,33 @@ def test_how_much_a_shape_covers(area_of, body, area):
         (BOX("") + OTHER('id="p" transform="translate(200)"'), "is off the page", 4000),
         (BOX('id="p" transform="translate(-40)"'), "is cut at the edge of the page", 3000),
     ],
-    ids=range(16),
+    ids=range(15),
 )
 def test_what_is_not_followed_is_told_by_name(area_of, body, warning, area):
     with pytest.warns(DicesimWarning, match=f'the shape "p" {warning}'):
         assert area_of(body).area == pytest.approx(area)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "named"),
+    [
+        (":root{--a:none} rect{display:var(--a)}", 'display = "var(--a)"'),
+        (":root{--a:none} rect{fill:var(--a, red)}", 'fill = "var(--a, red)"'),
+        ("g{ :nth-last-child(1){display:none} }", 'a nested rule = ":nth-last-child(1)"'),
+        ("g{transform: translate(10%, 0.25in)}", 'transform = "translate(10%, 0.25in)"'),
+        ("rect{transform-box: fill-box}", 'transform-box = "fill-box"'),
+        ("rect{rotate: .25turn}", 'rotate = ".25turn"'),
+        ("rect{offset-path: ray(9deg)}", 'offset-path = "ray(9deg)"'),
+    ],
+)
+def test_css_that_only_a_browser_draws_is_refused_by_name(area_of, sheet, named):
+    with pytest.raises(InputError, match=re.escape(f'"p" has {named}, which is CSS that only a browser')):
+        area_of(f"<style>{sheet}</style>" + BOX('id="p"'))
+
+
+def test_such_css_does_no_harm_to_what_is_no_part(area_of):
+    others = '<text style="rotate: 9deg">A</text>' + OTHER('id="ignore" style="rotate: 9deg"')
+    assert area_of(BOX("") + others).bounds == pytest.approx(BOX_BOUNDS)
 
 
 def test_a_clip_made_of_text_is_told_and_the_second_renderer_sees_the_difference(area_of):

@@ -29,7 +29,7 @@ PIXELS = 600  # along the longer side
 _PATCH = 3
 _NEWER_VALUE = re.compile(r"var\(|non-scaling-stroke|\d(q|rem|ch)\b|^(initial|unset|revert)", re.I)
 _NEWER_SELECTOR = re.compile(r"[:~]|[$^*]=")
-_NEWER_IN_CSS = {*CSS_ONLY, *GEOMETRY, "transform"}
+_NEWER_IN_CSS = {*GEOMETRY, "transform"}
 _PAGE_SIZE = {("width", "svg"), ("height", "svg")}  # which the coded copy states for itself
 _NO_PAINT = "fill:none !important;stroke:none !important"
 

@@ -117,7 +117,6 @@ class Painter:
         if not transforms.stretch_of(matrix) > 0 or not (in_clip or style["opacity"]):
             return
         self._count(node, matrix)
-        problems += ["has an offset-path, which is ignored"] * style["offset-path"]
         if node.window:
             clip = _both(clip, transforms.apply_to_area(outer @ node.transform, node.window.polygon))
         # The page's own clip is measured in its pixels, and all others in the coordinates of their content.

@@ -3,20 +3,18 @@
 Each reader raises ValueError for text that it cannot read.
 """
 
+import functools
 import math
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-import tinycss2
+import numpy as np
 import tinycss2.color4
 
 from dicesim.core.arrays import Floats
-from dicesim.fabrication.svg.transforms import (
-    Box,
-    matrix,
-)
+from dicesim.fabrication.svg.transforms import Box, matrix, rotation, translation
 
 NUMBER = r"(?>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
 
@@ -25,18 +23,13 @@ PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "q": 101.6, "pt": 72, "pc": 6}
 _EMS = {"em": 1.0, "ex": 0.5, "ch": 0.5}
 _LENGTH = re.compile(rf"({NUMBER})(|px|%|rem|{'|'.join([*PER_INCH, *_EMS])})", re.I)
 
-_DEGREES_PER = {"deg": 1.0, "grad": 0.9, "rad": 180 / math.pi, "turn": 360.0}
-_IN_ATTRIBUTES = {
-    "matrix": (6,),
-    "translate": (1, 2),
-    "scale": (1, 2),
-    "rotate": (1, 3),
-    "skewX": (1,),
-    "skewY": (1,),
-}
 _SIDES = {"left": 0, "top": 0, "center": 50, "right": 100, "bottom": 100}
 
 _FONT_SIZES = {"xx-small": 9, "x-small": 10, "small": 13, "medium": 16, "large": 18, "x-large": 24}
+
+
+class BrowserOnlyError(ValueError):
+    """The text is CSS that a browser draws, and that neither resvg nor we do."""
 
 
 class Units(NamedTuple):
@@ -85,11 +78,6 @@ class Link(NamedTuple):
 
 CURRENT_COLOR = "currentcolor"
 Paint = Color | Link | str | None
-
-
-def tokens_of(text: str) -> list[Any]:
-    tokens = tinycss2.parse_component_value_list(text, skip_comments=True)
-    return [token for token in tokens if token.type != "whitespace"]
 
 
 def number(text: str) -> float:
@@ -175,18 +163,6 @@ def paint(text: str) -> Paint:
     return server and server._replace(fallback=None if found[2].lower() in ("", "none") else color(found[2]))
 
 
-class Step(NamedTuple):
-    """One function of a transform. Its shift is kept as lengths, since they may be percentages."""
-
-    linear: tuple[float, float, float, float] = (1, 0, 0, 1)
-    x: Length = Length(0)
-    y: Length = Length(0)
-
-    def within(self, box: Box) -> Floats:
-        a, b, c, d = self.linear
-        return matrix(a, b, c, d, self.x.of(box.width), self.y.of(box.height))
-
-
 def view_box(text: str) -> Box:
     sides = numbers(text)
     if len(sides) != 4 or min(sides[2:]) < 0:
@@ -194,38 +170,44 @@ def view_box(text: str) -> Box:
     return Box(*sides)
 
 
-def from_attribute(text: str) -> tuple[Step, ...]:
+def transform(text: str) -> Floats | None:
+    """(3, 3), as the attribute spells it."""
     function = r"(\w+)\s*\(([^()]*)\)"
     if text != "none" and re.sub(rf"{function}|[\s,]", "", text):
         raise ValueError(text)
-    steps = []
-    for name, inside in re.findall(function, text):
-        given = numbers(inside)
-        if len(given) not in _IN_ATTRIBUTES.get(name, ()):
-            raise ValueError(text)
-        if name == "rotate" and len(given) == 3:
-            angle, x, y = given
-            steps += [_step("translate", [x, y]), _step(name, [angle]), _step("translate", [-x, -y])]
-        else:
-            steps.append(_step(name.lower(), given))
-    return tuple(steps)
+    steps = [step for name, inside in re.findall(function, text) for step in _steps(name, numbers(inside))]
+    return functools.reduce(np.matmul, steps) if steps else None
 
 
-def from_css(text: str) -> tuple[Step, ...]:
-    """Unlike the attribute, it needs a unit on each length and angle."""
-    steps = []
-    for token in [] if text.lower() == "none" else tokens_of(text):
-        if token.type != "function":
-            raise ValueError(text)
-        given = [each for each in token.arguments if each.type not in ("whitespace", "literal")]
-        if token.lower_name.startswith("translate"):
-            steps.append(_step(token.lower_name, [_css_length(each) for each in given]))
-        elif token.lower_name.startswith(("rotate", "skew")):
-            steps.append(_step(token.lower_name, [_css_degrees(each) for each in given]))
-        else:
-            factors = [length(each.serialize()) for each in given]
-            steps.append(_step(token.lower_name, [factor.of(1) for factor in factors]))
-    return tuple(steps)
+def _steps(name: str, given: list[float]) -> list[Floats]:
+    match name, given:
+        case "matrix", [_, _, _, _, _, _]:
+            return [matrix(*given)]
+        case "translate", [_] | [_, _]:
+            return [matrix(1, 0, 0, 1, *given)]
+        case "scale", [x] | [x, _]:
+            return [matrix(a=x, d=given[-1])]
+        case "rotate", [degrees]:
+            return [rotation(math.radians(degrees))]
+        case "rotate", [degrees, x, y]:
+            return [translation(x, y), rotation(math.radians(degrees)), translation(-x, -y)]
+        case "skewX", [degrees]:
+            return [matrix(c=math.tan(math.radians(degrees)))]
+        case "skewY", [degrees]:
+            return [matrix(b=math.tan(math.radians(degrees)))]
+    raise ValueError(name)
+
+
+def _css_transform(text: str) -> Floats | None:
+    """Only the functions that CSS spells as the attribute does. The others need units."""
+    if re.search("translate|rotate|skew|scale[xyz3]|%", text.lower()):
+        raise BrowserOnlyError(text)
+    return transform(text.lower())
+
+
+def _unused(text: str) -> None:
+    if text.lower() not in ("none", "view-box"):
+        raise BrowserOnlyError(text)
 
 
 def origin(text: str) -> tuple[Length, Length]:
@@ -236,54 +218,6 @@ def origin(text: str) -> tuple[Length, Length]:
         raise ValueError(text)
     x, y = (Length(_SIDES[word], "%") if word in _SIDES else length(word) for word in words)
     return x, y
-
-
-def _css_length(token: Any) -> Length:
-    if token.type == "number" and token.value:
-        raise ValueError(token)
-    return length(token.serialize())
-
-
-def _css_degrees(token: Any) -> float:
-    if token.type == "dimension" and token.lower_unit in _DEGREES_PER:
-        return number(token.representation) * _DEGREES_PER[token.lower_unit]
-    if token.type == "number" and not token.value:
-        return 0.0
-    raise ValueError(token)
-
-
-def _step(name: str, given: list[Any]) -> Step:
-    def shift(x: float | Length, y: float | Length) -> Step:
-        return Step((1, 0, 0, 1), *(each if isinstance(each, Length) else Length(each) for each in (x, y)))
-
-    def skew(x: float, y: float) -> Step:
-        return Step((1, math.tan(math.radians(y)), math.tan(math.radians(x)), 1))
-
-    match name, given:
-        case "matrix", [a, b, c, d, e, f]:
-            return Step((a, b, c, d), Length(e), Length(f))
-        case ("translate", [x, y]) | ("translate3d", [x, y, _]):
-            return shift(x, y)
-        case "translate" | "translatex", [x]:
-            return shift(x, 0)
-        case "translatey", [y]:
-            return shift(0, y)
-        case "scale", [x] | [x, _]:
-            return Step((x, 0, 0, given[-1]))
-        case "scalex", [x]:
-            return Step((x, 0, 0, 1))
-        case "scaley", [y]:
-            return Step((1, 0, 0, y))
-        case "rotate" | "rotatez", [angle]:
-            cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-            return Step((cos, sin, -sin, cos))
-        case "skew", [x, y]:
-            return skew(x, y)
-        case "skew" | "skewx", [x]:
-            return skew(x, 0)
-        case "skewy", [y]:
-            return skew(0, y)
-    raise ValueError(name)
 
 
 _FILL_RULE = keyword("nonzero", "evenodd")
@@ -300,11 +234,6 @@ def _font_size(text: str) -> Length:
     named |= {"xx-large": "32px", "larger": "1.2em", "smaller": "0.8333em"}
     found = size(named.get(text.lower(), text))
     return Length(found.number / 100, "em") if found.unit == "%" else found
-
-
-def _as_transform(function: str) -> Callable[[str], Any]:
-    """`rotate: 5deg` is short for `transform: rotate(5deg)`."""
-    return lambda text: () if text.lower() == "none" else from_css(f"{function}({text})")
 
 
 def _path_data(text: str) -> str:
@@ -350,17 +279,14 @@ PRESENTATION = {
     "marker-mid": Property(_is_set, False, inherited=True),
     "marker-end": Property(_is_set, False, inherited=True),
     "pathLength": Property(number, 0.0),
-    "transform": Property(from_css, ()),
+    "transform": Property(_css_transform, None),
     "transform-origin": Property(origin, None),
 }
-# Those that are never attributes.
-CSS_ONLY = {
-    "transform-box": Property(
-        keyword("view-box", "fill-box", "content-box", "stroke-box", "border-box"), "view-box"
-    ),
-    "offset-path": Property(_is_set, False),
-    **{name: Property(_as_transform(name), ()) for name in ("translate", "rotate", "scale")},
-}
+# Those that are never attributes, and are known only so that they can be refused.
+NESTED_RULE = "a nested rule"
+CSS_ONLY = dict.fromkeys(
+    ("translate", "rotate", "scale", "transform-box", "offset-path", NESTED_RULE), Property(_unused, None)
+)
 GEOMETRY = {
     **dict.fromkeys(("x", "y", "cx", "cy", "x1", "y1", "x2", "y2"), Property(length, Length(0))),
     **dict.fromkeys(("width", "height", "r", "rx", "ry"), Property(size_or_auto, None)),
@@ -378,7 +304,7 @@ SHORTHANDS = {
 }
 # Where an attribute is spelled differently from the property.
 ATTRIBUTE_READERS: dict[str, Callable[[str], Any]] = {
-    "transform": from_attribute,
+    "transform": transform,
     "d": str,
     # A page of "300 mm" would otherwise lose its real size.
     **dict.fromkeys(("width", "height"), lambda text: size_or_auto(re.sub(r" (?=[a-z])", "", text))),

@@ -33,7 +33,7 @@ from dicesim.fabrication.svg.painting import GRADIENT, PATCHY, Painted, Painter
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.properties import GEOMETRY
 from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture
-from dicesim.fabrication.svg.styles import Styles, links_to_a_sheet, page_of
+from dicesim.fabrication.svg.styles import BROWSER_ONLY, Styles, links_to_a_sheet, page_of
 from dicesim.fabrication.svg.transforms import Box
 from dicesim.fabrication.svg.tree import TreeBuilder
 
@@ -83,6 +83,9 @@ class _Reader:
         scale = scale if width is None else self._rough_scale(width)
         painted = self._paint(scale)
         named, unnamed = self._named(painted)
+        for shape in named:
+            if problem := next((each for each in shape.painted.problems if each.endswith(BROWSER_ONLY)), ""):
+                raise InputError(f"the shape {shape.title} {problem}. Use plain values and attributes.")
         is_plain = any(shape.naming is _PLAIN_FIELD for shape in named)
         if any(shape.details for shape in named):
             if width is not None:

@@ -18,34 +18,33 @@ from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import METRES_PER
 from dicesim.fabrication.svg import transforms
-from dicesim.fabrication.svg.document import (
-    INKSCAPE,
-    XHTML,
-    Document,
-)
+from dicesim.fabrication.svg.document import INKSCAPE, XHTML, Document
 from dicesim.fabrication.svg.properties import (
     ATTRIBUTE_READERS,
     CURRENT_COLOR,
     GEOMETRY,
+    NESTED_RULE,
     PER_INCH,
     PLAIN_GEOMETRY,
     PRESENTATION,
     PROPERTIES,
     SHORTHANDS,
     STYLED_GEOMETRY,
+    BrowserOnlyError,
     Length,
-    Step,
     Units,
 )
 from dicesim.fabrication.svg.transforms import Box
+
+# A part is refused if it has a problem that ends so.
+BROWSER_ONLY = "which is CSS that only a browser draws"
 
 _MAX_SHEET_BYTES = 1_000_000
 _MAX_NESTING = 10
 
 _INITIAL = {name: each.initial for name, each in PROPERTIES.items()}
 _NOT_INHERITED = {name: each.initial for name, each in PROPERTIES.items() if not each.inherited}
-# Variables that each name the last twice would otherwise double in length without end.
-_LONGEST_VARIABLE = 1000
+_VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*,\s*(.+)\)", re.I | re.S)
 _DESCENDANT = re.compile(r"(?<=[\w*\])])\s+(?=[\w*.#\[:])")
 _MAX_TESTS = 5_000_000  # of a selector against an element
 
@@ -99,38 +98,25 @@ def _text_of(sheet: Element) -> str:
     return re.sub(r"base64,[\w+/=\s]*", "", sheet.text or "")
 
 
-def _rules(parsed: list[Any], condition: str | None, depth: int, outer: str = "") -> Iterator[_Rule]:
+def _rules(parsed: list[Any], condition: str | None, depth: int) -> Iterator[_Rule]:
     for rule in parsed:
         if rule.type not in ("qualified-rule", "at-rule") or rule.content is None or depth > _MAX_NESTING:
             continue
         prelude = tinycss2.serialize(rule.prelude).strip()
         inside = tinycss2.parse_blocks_contents(rule.content, skip_comments=True)
-        selector, inner_condition = outer, condition
         if rule.type == "qualified-rule":
-            selector = _nested(prelude, outer)
+            if prelude and (declarations := tuple(filter(_has_its_unit, _declarations(inside)))):
+                yield _Rule(prelude, declarations, condition)
         elif rule.lower_at_keyword == "media" and (applies := _is_for_screens(prelude)) is not None:
-            if not applies:
-                continue
+            yield from _rules(inside, condition, depth + 1) if applies else ()
         elif rule.lower_at_keyword in ("media", "supports", "layer", "container", "scope"):
-            inner_condition = f"@{rule.lower_at_keyword} {prelude}"
-        else:
-            continue
-        if selector and (declarations := tuple(filter(_has_its_unit, _declarations(inside)))):
-            yield _Rule(selector, declarations, inner_condition)
-        yield from _rules(inside, inner_condition, depth + 1, selector)
+            yield from _rules(inside, f"@{rule.lower_at_keyword} {prelude}", depth + 1)
 
 
 def _has_its_unit(declaration: Declaration) -> bool:
     """Only these need one, and only in a sheet."""
     name, value, _ = declaration
     return name not in ("width", "height") or not re.fullmatch(r"[\d.]*[1-9][\d.]*", value)
-
-
-def _nested(selector: str, outer: str) -> str:
-    if not outer:
-        return selector
-    each_with_outer = (each if "&" in each else f"& {each}" for each in selector.split(","))
-    return ",".join(each_with_outer).replace("&", f":is({outer})")[:10_000]
 
 
 def _is_for_screens(media: str) -> bool | None:
@@ -146,14 +132,14 @@ def _is_for_screens(media: str) -> bool | None:
 
 
 def _declarations(parsed: list[Any]) -> tuple[Declaration, ...]:
-    found = []
+    nested = (each for each in parsed if each.type in ("qualified-rule", "at-rule"))
+    found = [Declaration(NESTED_RULE, tinycss2.serialize(each.prelude).strip()) for each in nested]
     for each in (each for each in parsed if each.type == "declaration"):
         if each.lower_name == "font":  # the first length in it is the size
             sizes = (token for token in each.value if token.type in ("dimension", "percentage"))
             found += [Declaration("font-size", size.serialize(), each.important) for size in sizes][:1]
-        is_variable = each.name.startswith("--")
-        for name in SHORTHANDS.get(each.lower_name, [each.name if is_variable else each.lower_name]):
-            if is_variable or name in PROPERTIES:
+        for name in SHORTHANDS.get(each.lower_name, [each.lower_name]):
+            if name in PROPERTIES:
                 found.append(Declaration(name, tinycss2.serialize(each.value).strip(), each.important))
     return tuple(found)
 
@@ -163,7 +149,6 @@ class Style:
     """Lengths are in user units, or are percentages."""
 
     values: Mapping[str, Any]
-    variables: Mapping[str, str]
     problems: tuple[str, ...] = ()  # the element's own, each as the end of a sentence about a shape
 
     def __getitem__(self, name: str) -> Any:
@@ -187,6 +172,8 @@ class Styles:
         self._read = functools.cache(lambda read, text: read(text))
         self.declarations_in = functools.cache(_declarations_in)
         self.rules = _rules_of(document)
+        css = [*map(_text_of, _sheets(document)), *(each.get("style", "") for each in document.lines)]
+        self._variables = set(re.findall(r"(?<![\w-])(--[\w-]+)\s*:", ";".join(css)))
         self.unread_selectors: list[str] = []
         self._matcher = cssselect2.Matcher()
         self._add_rules()
@@ -201,14 +188,13 @@ class Styles:
 
     def of(self, element: Element, parent: Style | None, original: Element | None = None) -> Style:
         """In a clone, `original` is the element that was cloned. Selectors see nothing outside that."""
-        declared, outer = self.declared(element, original), parent or Style(_INITIAL, {})
-        variables = _variables(declared.css, outer.variables)
+        declared, outer = self.declared(element, original), parent or Style(_INITIAL)
         values = {**outer.values, **_NOT_INHERITED}
         conditions = (rule.condition for rule in declared.rules if rule.condition)
         problems = [f"has a style under {quoted(each)}, which is ignored" for each in conditions]
         rem = (self.in_place(self.document.root) if parent else outer)["font-size"].number
         candidates = [(each, ATTRIBUTE_READERS.get(each.name)) for each in declared.attributes]
-        candidates += [(each, None) for each in declared.css if each.name in PROPERTIES]
+        candidates += [(each, None) for each in declared.css]
         settled = set()
         # The strongest that can be read wins. The font's size goes first, as other lengths depend on it.
         candidates.sort(key=lambda each: each[0].name == "font-size")
@@ -216,14 +202,17 @@ class Styles:
             if name in settled:
                 continue
             try:
-                value = self._value(name, _substituted(text, variables), read, outer)
+                value = self._value(name, text, read, outer)
+            except BrowserOnlyError:
+                problems.append(f"has {name} = {quoted(text)}, {BROWSER_ONLY}")
+                continue
             except ValueError:
                 if name != "font-size":
                     problems.append(f"has {name} = {quoted(text)}, which cannot be read and is ignored")
                 continue
             values[name] = _in_user_units(value, Units(self._inch, values["font-size"].number, rem))
             settled.add(name)
-        return Style(values, variables, tuple(problems))
+        return Style(values, tuple(problems))
 
     def declared(self, element: Element, original: Element | None = None) -> Declared:
         if (element, original) not in self._declared:
@@ -234,10 +223,8 @@ class Styles:
             css = [each for rule in rules if not rule.condition for each in rule.declarations]
             css += self.declarations_in(element.get("style", ""))
             is_page = element is self.document.root
-            css = [
-                c for c in css if c.name not in GEOMETRY or c.name in styled or (is_page and _is_a_size(c))
-            ]
-            css.sort(key=lambda each: each.important)
+            kept = (c for c in css if c.name not in GEOMETRY or c.name in styled or (is_page and _is_size(c)))
+            css = sorted(kept, key=lambda each: each.important)
             stated = (Declaration(name, text.strip()) for name, text in element.items() if text.strip())
             attributes = [each for each in stated if each.name in PRESENTATION or each.name in geometry]
             self._declared[element, original] = Declared(attributes, css, rules)
@@ -271,7 +258,12 @@ class Styles:
         return {each.etree_element: each for each in wrappers}
 
     def _value(self, name: str, text: str, read: Callable[[str], Any] | None, parent: Style) -> Any:
+        # Figma writes var(--fill-0, red), and never sets the variable.
+        if (variable := _VARIABLE.fullmatch(text)) and variable[1] not in self._variables:
+            text = variable[2].strip()
         word, known = text.lower(), PROPERTIES[name]
+        if word.startswith("var("):
+            raise BrowserOnlyError(text)
         if word in ("unset", "revert", "revert-layer"):
             word = "inherit" if known.inherited else "initial"
         if word == "inherit" or (name, word) == ("color", CURRENT_COLOR):
@@ -279,7 +271,7 @@ class Styles:
         return known.initial if word == "initial" else self._read(read or known.read, text)
 
 
-def _is_a_size(declaration: Declaration) -> bool:
+def _is_size(declaration: Declaration) -> bool:
     """A page's "width: 100%" fits it to a window, and leaves its real size as the attributes give it."""
     is_fixed = declaration.value.lower().endswith(("px", *PER_INCH, *"0123456789"))
     return declaration.name in ("width", "height") and is_fixed
@@ -288,42 +280,7 @@ def _is_a_size(declaration: Declaration) -> bool:
 def _in_user_units(value: Any, units: Units) -> Any:
     if isinstance(value, Length):
         return value.in_user_units(units)
-    if isinstance(value, Step):
-        return Step(value.linear, value.x.in_user_units(units), value.y.in_user_units(units))
     return tuple(_in_user_units(each, units) for each in value) if type(value) is tuple else value
-
-
-def _variables(css: list[Declaration], inherited: Mapping[str, str]) -> Mapping[str, str]:
-    if not (own := {each.name: each.value for each in css if each.name.startswith("--")}):
-        return inherited
-    known = {name: text for name, text in inherited.items() if name not in own}
-    # One may use another that comes after it. Those that are left at the end use each other.
-    while ready := [name for name, text in own.items() if not own.keys() & _names_in(text)]:
-        for name in ready:
-            known[name] = _substituted(own.pop(name), known)
-    return {name: text for name, text in known.items() if text != "unset" and len(text) < _LONGEST_VARIABLE}
-
-
-def _names_in(text: str) -> list[str]:
-    return text.translate(str.maketrans("(),", "   ")).split()
-
-
-def _substituted(text: str, variables: Mapping[str, str]) -> str:
-    """With each var() replaced. One that has no value unsets the property."""
-
-    def spelled(token: Any) -> str:
-        if token.type != "function":
-            return str(token.serialize())
-        inside = "".join(map(spelled, token.arguments))
-        if token.lower_name != "var":
-            return f"{token.name}({inside})"
-        name, _, fallback = inside.partition(",")
-        return variables.get(name.strip(), fallback.strip() or "\0")[:_LONGEST_VARIABLE]
-
-    if "var(" not in text.lower():
-        return text
-    result = "".join(map(spelled, tinycss2.parse_component_value_list(text)))
-    return "unset" if "\0" in result else result
 
 
 class Page(NamedTuple):

@@ -1,4 +1,4 @@
-"""Transforms, as SVG's attribute and CSS spell them, and the one that fits a viewBox into a viewport."""
+"""Transforms of the plane as (3, 3) matrices, and the one that fits a viewBox into a viewport."""
 
 import math
 import re
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-import shapely.affinity
 
 from dicesim.core.arrays import Floats
 
@@ -33,6 +32,11 @@ def matrix(a: float = 1, b: float = 0, c: float = 0, d: float = 1, e: float = 0,
 
 def translation(x: float, y: float) -> Floats:
     return matrix(e=x, f=y)
+
+
+def rotation(angle: float) -> Floats:
+    """From x toward y."""
+    return matrix(math.cos(angle), math.sin(angle), -math.sin(angle), math.cos(angle))
 
 
 def inverse(transform: Floats) -> Floats:

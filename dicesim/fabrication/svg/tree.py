@@ -10,13 +10,7 @@ import svg.path
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.fabrication.svg import paths, transforms
-from dicesim.fabrication.svg.document import (
-    MAX_DEPTH,
-    MAX_ELEMENTS,
-    TOO_MANY_ELEMENTS,
-    XHTML,
-    href_of,
-)
+from dicesim.fabrication.svg.document import MAX_DEPTH, MAX_ELEMENTS, TOO_MANY_ELEMENTS, XHTML, href_of
 from dicesim.fabrication.svg.properties import Length
 from dicesim.fabrication.svg.styles import Page, Style, Styles
 from dicesim.fabrication.svg.transforms import Box, translation
@@ -56,18 +50,14 @@ class Node:
 
     @cached_property
     def transform(self) -> Floats:
-        """What its transform properties come to."""
-        style, total = self.style, transforms.matrix()
-        steps = (*style["translate"], *style["rotate"], *style["scale"], *style["transform"])
-        if not steps or style["display"] == "contents":
-            return total
-        box = Box(0, 0, *self.viewport) if style["transform-box"] == "view-box" else self._reference_box
-        for step in steps:
-            total = total @ step.within(box)
+        """About its origin."""
+        style, (width, height) = self.style, self.viewport
+        if style["transform"] is None or style["display"] == "contents":
+            return transforms.matrix()
         is_page = self.parent is None and self.element.tag == "svg"  # which turns about its middle
         across, down = style["transform-origin"] or ((_HALF, _HALF) if is_page else (Length(0), Length(0)))
-        x, y = box.x + across.of(box.width), box.y + down.of(box.height)
-        return translation(x, y) @ total @ translation(-x, -y)
+        x, y = across.of(width), down.of(height)
+        return np.asarray(translation(x, y) @ style["transform"] @ translation(-x, -y))
 
     @cached_property
     def matrix(self) -> Floats:
@@ -91,13 +81,6 @@ class Node:
             corners = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
             points.append(transforms.apply(child.matrix @ child.box.from_unit_square, corners))
         return np.vstack([np.empty((0, 2)), *points])
-
-    @property
-    def _reference_box(self) -> Box:
-        x, y, width, height = self.box
-        has_stroke = self.style["transform-box"] in ("stroke-box", "border-box") and self.style["stroke"]
-        stroke = self.style["stroke-width"].of(paths.diagonal_of(self.viewport)) if has_stroke else 0
-        return Box(x - stroke / 2, y - stroke / 2, width + stroke, height + stroke)
 
 
 class TreeBuilder:
