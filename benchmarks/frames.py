@@ -96,12 +96,12 @@ def _print_renderer() -> None:
 
 
 def compare_levels(frames: list[Frame]) -> bool:
-    from dicesim.viewer.gl.gpu import Target
+    from dicesim.viewer.gl.gpu import SceneBuffer
     from dicesim.viewer.gl.renderer import Renderer
 
     _print_renderer()
     # A renderer each, or every change of level would make new buffers.
-    draws = [partial(Renderer().draw, target=Target(SIZE), quality=level) for level in LEVELS]
+    draws = [partial(Renderer().draw, target=SceneBuffer(SIZE), quality=level) for level in LEVELS]
     times = np.array(
         [[(*_seconds(draw, frame), _python_seconds(draw, frame)) for draw in draws] for frame in frames]
     )

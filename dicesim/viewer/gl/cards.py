@@ -116,20 +116,15 @@ def scoreboard(scale: float, panel: Scoreboard) -> Image.Image:
     title, subtitle = _shortened(panel.title, 20, _LONGEST_LINE), _line(panel.subtitle)
     # The usual room is kept when less would do, so that the card does not change its width at every throw.
     for_total = max([50, *(text_width(number_text(each.total), 19) + 8 for each in standings)])
-    for_round = max([44, *(text_width(_round_points(each), 15) + 8 for each in standings)]) * any(
-        each.round_points is not None or each.tally for each in standings
-    )
+    has_rounds = any(each.round_points is not None or each.tally for each in standings)
+    for_round = max([44, *(text_width(_round_points(each), 15) + 8 for each in standings)]) * has_rounds
     most_left = max((each.dice_left for each in standings), default=0)
     columns = _FEW_DICE if most_left <= _FEW_DICE else max(_DOTS_IN_A_ROW, math.ceil(most_left / 2))
-    widths = [
-        text_width(title, 20),
-        *(text_width(_line(each), 14, False) for each in (subtitle, *panel.goals)),
-    ]
+    widths = [text_width(title, 20)]
+    widths += [text_width(_line(each), 14, False) for each in (subtitle, *panel.goals)]
     for each in standings:
-        widths += [
-            text_width(_name(each), 17) + 44 + _DOT_PITCH * columns + for_round + for_total,
-            text_width(_line(each.tally), 14, False) + 26,
-        ]
+        widths.append(text_width(_name(each), 17) + 44 + _DOT_PITCH * columns + for_round + for_total)
+        widths.append(text_width(_line(each.tally), 14, False) + 26)
     heights = [_ROW + _BAR_ROW * bool(panel.milestones) + _TALLY_ROW * bool(each.tally) for each in standings]
     width, top = 32 + max(widths), 64.0 if subtitle else 46.0
     card = Card(scale, width, top + sum(heights) + 6 * bool(heights) + (_GOAL_ROW + 2) * len(panel.goals))
@@ -216,9 +211,8 @@ def notice(scale: float, text: str) -> Image.Image:
 
 def legend(scale: float, rows: Sequence[LegendRow]) -> Image.Image:
     left = 50 + max(text_width(row.name, 13) for row in rows)
-    card = Card(
-        scale, left + 14 + max(text_width(row.meaning, 13, False) for row in rows), 14 + 22 * len(rows)
-    )
+    width = left + 14 + max(text_width(row.meaning, 13, False) for row in rows)
+    card = Card(scale, width, 14 + 22 * len(rows))
     for index, row in enumerate(rows):
         y = 18 + 22 * index
         card.polygon([(22 + across, y + down) for across, down in _HEXAGON], row.color)
@@ -397,6 +391,5 @@ def _table(card: Card, table: layout.ScoreTable, top: float, width: float) -> No
         for column, points in enumerate(row.rounds):
             x = right - _FOR_TOTALS - pitch * (rounds - 1 - column)
             card.text(x, y, points, _size_to_fit(points, size, pitch - 4, False), color, "rm", bold=False)
-        card.text(
-            right, y, row.total, size + 2 * bool(index), ACCENT if index == 1 else color, "rm", bool(index)
-        )
+        ink = ACCENT if index == 1 else color
+        card.text(right, y, row.total, size + 2 * bool(index), ink, "rm", bool(index))

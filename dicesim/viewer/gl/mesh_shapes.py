@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from dicesim.board.outlines import triangles
+from dicesim.board.outlines import rims_of, triangles
 from dicesim.board.palette import Color
 from dicesim.board.parts import Outline, Top
 from dicesim.core import rotations
@@ -60,9 +60,8 @@ def mesh_of(
     tangent: ArrayLike = 0,
 ) -> Floats:
     mesh = np.empty((len(position), EMPTY.shape[1]))
-    for columns, values in zip(
-        COLUMNS.values(), (position, normal, color, uv, tags, grain, tangent), strict=True
-    ):
+    given = position, normal, color, uv, tags, grain, tangent
+    for columns, values in zip(COLUMNS.values(), given, strict=True):
         mesh[:, columns] = values
     return mesh
 
@@ -77,10 +76,8 @@ def top_mesh(outline: Outline, top: Top, color: Color, tags: Tags) -> Floats:
     flat = triangles(outline).reshape(-1, 2)
     normal = rotations.unit(np.array([-top.slope_x, -top.slope_y, 1]))
     left, near, right, far = outline.bounds
-    position = np.column_stack([flat, top.at(flat)])
-    return mesh_of(
-        position, normal, color, (0, 0), tags, flat[:, ::-1] if right - left > far - near else flat
-    )
+    grain = flat[:, ::-1] if right - left > far - near else flat
+    return mesh_of(np.column_stack([flat, top.at(flat)]), normal, color, (0, 0), tags, grain)
 
 
 class Strip(NamedTuple):
@@ -108,18 +105,10 @@ class _Sides(NamedTuple):
     @classmethod
     def of(cls, strips: Sequence[Strip]) -> Self:
         outlines, *traits = zip(*strips, strict=True)
-        oriented = shapely.orient_polygons(shapely.remove_repeated_points(outlines))
-        polygons, strip_of_polygon = shapely.get_parts(oriented, return_index=True)
-        rings, polygon_of_ring = shapely.get_rings(polygons, return_index=True)
-        corners, ring_of_corner = shapely.get_coordinates(rings, return_index=True)
-        is_side = ring_of_corner[:-1] == ring_of_corner[1:]
-        starts, ends, ring = corners[:-1][is_side], corners[1:][is_side], ring_of_corner[1:][is_side]
-        is_last = np.diff(ring, append=-1) != 0
-        following = np.where(is_last, np.searchsorted(ring, ring), np.arange(len(ring)) + 1)
-        inward = rotations.unit((ends - starts) @ np.array([(0, 1, 0), (-1, 0, 0)]))
-        owners = strip_of_polygon[polygon_of_ring[ring]]
-        columns = (np.array(each, dtype=float).reshape(len(strips), -1)[owners] for each in traits)
-        return cls(starts, ends, inward, following, *columns)
+        rims = rims_of(np.array(outlines, dtype=object))
+        inward = rotations.unit((rims.end - rims.start) @ np.array([(0, 1, 0), (-1, 0, 0)]))
+        columns = (np.array(each, dtype=float).reshape(len(strips), -1)[rims.outline] for each in traits)
+        return cls(rims.start, rims.end, inward, rims.following, *columns)
 
     def on_top(self, points: Floats) -> Floats:
         return np.column_stack([points, self.tops[:, 0] + (self.tops[:, 1:] * points).sum(axis=1)])
@@ -159,12 +148,9 @@ def bevel_mesh(strips: Sequence[Strip]) -> Floats:
     starts, ends = sides.on_top(sides.starts), sides.on_top(sides.ends)
     tangent = -quads(none, none, last, first)
     position = quads(starts, ends, ends, starts) - tangent
-    normal, color, tags = (
-        each.repeat(6, axis=0) for each in ((0, 0, 0.8) - 0.6 * sides.inward, sides.colors, sides.tags)
-    )
-    return mesh_of(
-        position, normal, color, tangent.any(axis=1, keepdims=True), tags, position[:, :2], tangent
-    )
+    tilted, is_inner = (0, 0, 0.8) - 0.6 * sides.inward, tangent.any(axis=1, keepdims=True)
+    normal, color, tags = (each.repeat(6, axis=0) for each in (tilted, sides.colors, sides.tags))
+    return mesh_of(position, normal, color, is_inner, tags, position[:, :2], tangent)
 
 
 def box_mesh(low: ArrayLike, high: ArrayLike, color: Color) -> Floats:
@@ -193,9 +179,8 @@ def edges_of(mesh: Floats) -> Floats:
 
 def silhouettes(surface: Floats, positions: Floats, orientations: Floats, camera: Camera) -> Floats:
     """Around dice that are the hull of `surface`. Each faces the camera, just in front of its die."""
-    seen = (
-        surface @ rotations.matrices(orientations).swapaxes(1, 2) + positions[:, None] - camera.eye
-    ) @ camera.axes.T
+    turned = surface @ rotations.matrices(orientations).mT
+    seen = (turned + positions[:, None] - camera.eye) @ camera.axes.T
     seen = seen[seen[..., 2].max(axis=1) < 0]
     hulls = shapely.convex_hull(shapely.linestrings(seen[..., :2] / seen[..., 2:]))
     slopes, dice = shapely.get_coordinates(hulls, return_index=True)

@@ -80,28 +80,22 @@ def board_meshes(board: Board) -> BoardMeshes:
     visible = {zone.part + 1: zone.outline for zone in zones_of(board)}
     shown, carriers = _uncovered(parts), _carriers(parts)
 
-    texts = [
-        "LAUNCH" if board.launch_zone.label is None else board.launch_zone.label,
-        *(part.caption for part in board.parts),
-    ]
+    launch = "LAUNCH" if board.launch_zone.label is None else board.launch_zone.label
+    texts = [launch, *(part.caption for part in board.parts)]
     sheet, boxes = lettering(texts)
     artworks, pictured = [None, *artworks_of(board)], []
     solids, letters, walls, bevels = [EMPTY], [EMPTY], list[Strip](), list[Strip]()
     zone_areas = defaultdict[int, list[tuple[Part, Outline]]](list)
     # From the top down, so that the depth test spares the shading of what is covered.
-    for index in sorted(
-        range(len(parts)), key=lambda index: (-parts[index].top.height, not parts[index].printed)
-    ):
+    for index in sorted(range(len(parts)), key=lambda n: (-parts[n].top.height, not parts[n].printed)):
         part, color, carrier = parts[index], colors[index], carriers.get(index)
         key = ZoneKey(part.zone, part.multiplier or 0, part.bonus)
         finish = _finish_of(part if part.has_own_material else carrier or part)
         plain = Tags(turns[part.name], finish=finish) if index else Tags(finish=finish)
-        tags = plain._replace(
-            zone=zone_numbers.get(key, 0), is_trap=part.multiplier is not None and key.is_trap
-        )
-        top = top_mesh(
-            shown[index], Top(part.top.height + _PRINT_LIFT) if part.printed else part.top, color, tags
-        )
+        is_trap = part.multiplier is not None and key.is_trap
+        tags = plain._replace(zone=zone_numbers.get(key, 0), is_trap=is_trap)
+        level = Top(part.top.height + _PRINT_LIFT) if part.printed else part.top
+        top = top_mesh(shown[index], level, color, tags)
         if artwork := artworks[index]:
             top[:, COLUMNS["uv"]] = artwork.places_of(top[:, :2])
             pictured.append((top, artwork))
@@ -119,16 +113,8 @@ def board_meshes(board: Board) -> BoardMeshes:
             box = np.array(boxes[texts[index]])
             ink = palette.ink_on(artwork.color_in(room, color) if artwork else color)
             letters.append(_letters(room, part, box, sheet.size, ink, plain))
-    return BoardMeshes(
-        np.vstack([wall_mesh(walls), *solids]),
-        np.vstack(letters),
-        sheet,
-        zone_numbers,
-        len(turns),
-        pictured,
-        bevel_mesh(bevels),
-        dict(zone_areas),
-    )
+    body, words, edges = np.vstack([wall_mesh(walls), *solids]), np.vstack(letters), bevel_mesh(bevels)
+    return BoardMeshes(body, words, sheet, zone_numbers, len(turns), pictured, edges, zone_areas)
 
 
 def border_mesh(areas: list[tuple[Part, Outline]]) -> Floats:
@@ -154,21 +140,14 @@ def die_mesh(die: Die) -> Floats:
     a, b, c = (points + die.radius * outward)[corners.T]
     inside_out = np.sum(np.cross(b - a, c - a) * a, axis=1) < 0
     corners[inside_out] = corners[inside_out, ::-1]
-    position, normal = points[corners], outward[corners]
+    position, normal = points[corners.ravel()], outward[corners.ravel()]
 
-    uv, along = np.zeros((len(corners), 3, 2)), np.zeros((len(corners), 3, 3))
+    uv, along = np.zeros((len(position), 2)), np.zeros_like(position)
     for row, facing in enumerate(die.normals):
-        flat = (normal @ facing > 1 - 1e-9).all(axis=1)
+        flat = (normal.reshape(-1, 3, 3) @ facing > 1 - 1e-9).all(axis=1).repeat(3)
         uv[flat], normal[flat] = sheet_places(die, row, position[flat]), facing
         along[flat] = np.cross(numeral_up(die, row), facing)
-    return mesh_of(
-        position.reshape(-1, 3),
-        normal.reshape(-1, 3),
-        (1, 1, 1),
-        uv.reshape(-1, 2),
-        Tags(),
-        tangent=along.reshape(-1, 3),
-    )
+    return mesh_of(position, normal, (1, 1, 1), uv, Tags(), tangent=along)
 
 
 def _finish_of(part: Part) -> Finish:
@@ -198,10 +177,8 @@ def _keyline(part: Part, color: palette.Color, tags: Tags) -> list[Strip]:
         return []
     top = Top(part.top.height + _EDGE_LIFT + _PRINT_LIFT * part.printed)
     red, green, blue = np.mean([color, palette.ink_on(color)], axis=0).tolist()
-    return [
-        Strip(side, top, _WIDEST_BEVEL, (red, green, blue), tags)
-        for side in (inside, tidy(part.outline - inside))
-    ]
+    sides = inside, tidy(part.outline - inside)
+    return [Strip(side, top, _WIDEST_BEVEL, (red, green, blue), tags) for side in sides]
 
 
 def _carriers(parts: list[Part]) -> dict[int, Part]:
@@ -209,13 +186,10 @@ def _carriers(parts: list[Part]) -> dict[int, Part]:
     tree = shapely.STRtree([part.outline for part in parts])
     solids = [part for part in parts if not part.printed and part.top.is_level]
     # Widened, or rounding would put a part that is flush with its carrier over the edge.
-    reaches = (
-        shapely.buffer([part.outline for part in solids], 0.001 * MM, join_style="mitre") if solids else []
-    )
     return {
         index: solid
-        for solid, reach in zip(solids, reaches, strict=True)
-        for index in tree.query(reach, predicate="covers").tolist()
+        for solid in solids
+        for index in tree.query(solid.outline.buffer(0.001 * MM, join_style="mitre"), "covers").tolist()
         if solid.top.is_level_at(parts[index].base)
     }
 

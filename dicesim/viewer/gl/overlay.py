@@ -4,8 +4,8 @@ Places and boxes are in pixels, rightward and upward.
 """
 
 import math
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -19,6 +19,7 @@ from dicesim.viewer.gl.gpu import Program, Texture
 
 # From pixels to a point, and whatever the card shows.
 _MakeCard = Callable[..., Image.Image]
+_Pair = tuple[float, float]
 _Box = tuple[float, float, float, float]  # left, bottom, right and top
 _Placed = tuple[Texture, _Box]
 
@@ -34,6 +35,10 @@ _LEAST_SCALE = 0.75
 _BUTTONS_BESIDE_LEGEND = 3
 
 
+def _new_card(make: _MakeCard, scale: float, content: tuple[Hashable, ...], is_stretched: bool) -> Texture:
+    return Texture(make(scale, *content), for_surface=is_stretched)
+
+
 class _Sprites:
     """It keeps the cards that were used last, as Pillow is too slow to draw them in every frame."""
 
@@ -41,7 +46,7 @@ class _Sprites:
         self._program = Program("sprite")
         self._no_vertices = gl.GLuint()
         gl.glGenVertexArrays(1, self._no_vertices)
-        self._cards: OrderedDict[Hashable, Texture] = OrderedDict()
+        self._card = lru_cache(_KEPT_CARDS)(_new_card)
         self.screen, self.scale = (1, 1), 1.0
 
     def begin(self, screen: tuple[int, int], scale: float) -> None:
@@ -51,13 +56,7 @@ class _Sprites:
     def card(
         self, make: _MakeCard, *content: Hashable, scale: float = 0, is_stretched: bool = False
     ) -> Texture:
-        key = (make, scale or self.scale, *content)
-        if key not in self._cards:
-            self._cards[key] = Texture(make(scale or self.scale, *content), for_surface=is_stretched)
-            if len(self._cards) > _KEPT_CARDS:
-                self._cards.popitem(last=False)[1].delete()
-        self._cards.move_to_end(key)
-        return self._cards[key]
+        return self._card(make, scale or self.scale, content, is_stretched)
 
     def fill(self, card: Texture, box: Sequence[float]) -> None:
         left, bottom, right, top = box
@@ -70,9 +69,7 @@ class _Sprites:
             up = -y * width / length, x * width / length
             self._draw(card, (start[0] - up[0] / 2, start[1] - up[1] / 2), (x, y), up)
 
-    def _draw(
-        self, card: Texture, origin: tuple[float, float], along: tuple[float, float], up: tuple[float, float]
-    ) -> None:
+    def _draw(self, card: Texture, origin: _Pair, along: _Pair, up: _Pair) -> None:
         width, height = self.screen
         card.bind()
         self._program.use(
@@ -82,7 +79,7 @@ class _Sprites:
         gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
 
 
-def _placed(card: Texture, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)) -> _Placed:
+def _placed(card: Texture, x: float, y: float, anchor: _Pair = (0.5, 0.5)) -> _Placed:
     """With its `anchor` at x and y, on whole pixels so that its text stays crisp."""
     width, height = card.size
     left, bottom = round(x - anchor[0] * width), round(y - anchor[1] * height)
@@ -146,9 +143,8 @@ class _Marks:
         """A die that has the label needs no badge."""
         sprites, middles = self._sprites, (dice[:, :2] + dice[:, 2:]) / 2
         is_seen = np.minimum(middles, sprites.screen - middles).min(axis=1) > 0
-        badges = [
-            b for b in frame.badges if is_seen[b.die] and not (frame.label and frame.label.die == b.die)
-        ]
+        labelled = frame.label and frame.label.die
+        badges = [badge for badge in frame.badges if is_seen[badge.die] and badge.die != labelled]
         pictures = [sprites.card(cards.badge, frame.dice[b.die].color, b.face, b.points) for b in badges]
         own = [badge.die for badge in badges]
         boxes = self._placer.place(

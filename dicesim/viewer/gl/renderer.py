@@ -1,7 +1,7 @@
 """Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,12 @@ from dicesim.board.zones import ZoneKey
 from dicesim.core.arrays import Floats
 from dicesim.playback.frame import Frame, HeatMap
 from dicesim.viewer.gl import meshes, textures
-from dicesim.viewer.gl.gpu import Mesh, Program, Rows, SceneBuffer, Target, Texture
+from dicesim.viewer.gl.gpu import Mesh, Program, SceneBuffer, Target, Texture
 from dicesim.viewer.gl.mesh_shapes import box_mesh, edges_of, silhouettes
 from dicesim.viewer.gl.overlay import Overlay
 from dicesim.viewer.gl.quality import Quality
 from dicesim.viewer.gl.room import room_mesh, room_picture, shows_room
 from dicesim.viewer.gl.shadows import LAMP, Grid, die_shadows, lamp_seen_from, light_map
-from dicesim.viewer.gl.textures import engraving
 
 # While a board is put together its light is worked out after every turn, and so more coarsely.
 _TEXELS, _ASSEMBLY_TEXELS = 560_000, 140_000
@@ -44,7 +43,6 @@ class _BoardLight:
         for mesh in solids:
             mesh.draw()
         self.heights = (1 - buffer.read_depth()) * np.float32(2 * grid.tallest)
-        buffer.delete()
         self.picture = Texture(light_map(self.heights, grid), mipmapped=False)
 
     @property
@@ -58,52 +56,35 @@ class _Scenery:
     def __init__(self, board: Board) -> None:
         self.board = board
         built = meshes.board_meshes(board)
-        self.zone_numbers, self.turns, self._zone_areas = built.zone_numbers, built.turns, built.zone_areas
+        self.zone_numbers, self.turns, zone_areas = built.zone_numbers, built.turns, built.zone_areas
         table, room = meshes.table_mesh(board), room_mesh(board.table.outline.bounds)
-        self.edges = Mesh(
-            edges_of(np.vstack([built.parts, *(tops for tops, _ in built.artwork), table, room]))
-        )
+        solids = np.vstack([built.parts, *(tops for tops, _ in built.artwork), table, room])
+        self.edges, self.room = Mesh(edges_of(solids)), Mesh(room)
         self.table, self.die = Mesh(table), Mesh(meshes.die_mesh(board.die))
         self.parts, self.bevels, self.letters = Mesh(built.parts), Mesh(built.bevels), Mesh(built.letters)
-        self.room = Mesh(room)
-        self.sheet, self.numerals = Texture(built.sheet), Texture(engraving(board.die))
+        self.sheet, self.numerals = Texture(built.sheet), Texture(textures.engraving(board.die))
         # With its colours multiplied by their opacity, or clear pixels would darken their neighbours.
         self.artwork = [
             (Mesh(tops), Texture(Image.merge("RGBA", picture.convert("RGBa").split())))
             for tops, picture in built.artwork
         ]
-        left, near, right, far = shapely.total_bounds(
-            [part.outline for part in (board.launch_zone, *board.parts)]
-        )
+        outlines = [part.outline for part in (board.launch_zone, *board.parts)]
+        left, near, right, far = shapely.total_bounds(outlines)
         span = max(far - near, right - left)
         self.pool = ((left + right) / 2, near + 0.65 * (far - near), 1 / (0.75 * span + 0.15) ** 2)
-        self._borders: dict[int, Mesh] = {}
+        # Made when a zone is first lit, as most never are.
+        self.border = cache(lambda zone: Mesh(meshes.border_mesh(zone_areas.get(zone, []))))
         self._lights: dict[bool, _BoardLight] = {}
-
-    def border(self, zone: int) -> Mesh:
-        """Made when the zone is first lit, as most never are."""
-        if zone not in self._borders:
-            self._borders[zone] = Mesh(meshes.border_mesh(self._zone_areas.get(zone, [])))
-        return self._borders[zone]
 
     def light(self, assembled: float, program: Program) -> _BoardLight:
         """`program` draws heights. This may change what is being drawn on."""
         turns = math.floor(assembled * self.turns)
         is_whole = turns >= self.turns
-        if is_whole in self._lights and self._lights[is_whole].turns != turns:
-            self._lights.pop(is_whole).picture.delete()
-        if is_whole not in self._lights:
+        if is_whole not in self._lights or self._lights[is_whole].turns != turns:
             grid = Grid.over(self.board, _TEXELS if is_whole else _ASSEMBLY_TEXELS)
             solids = [self.parts, *(tops for tops, _ in self.artwork)]
             self._lights[is_whole] = _BoardLight(solids, grid, turns, program)
         return self._lights[is_whole]
-
-    def delete(self) -> None:
-        shapes = (self.table, self.die, self.parts, self.bevels, self.letters, self.room, self.edges)
-        pictures = (self.sheet, self.numerals, *(light.picture for light in self._lights.values()))
-        artwork = (each for pair in self.artwork for each in pair)
-        for each in (*shapes, *pictures, *artwork, *self._borders.values()):
-            each.delete()
 
 
 class Renderer:
@@ -118,13 +99,14 @@ class Renderer:
         self._cube = Mesh(box_mesh((0, 0, 0), (1, 1, 1), (1, 1, 1)))
         self._overlay = Overlay()
         self._scenery: _Scenery | None = None
-        self._buffer: tuple[int, SceneBuffer] | None = None
+        self._buffer_for = lru_cache(maxsize=1)(SceneBuffer)
 
     def draw(self, frame: Frame, target: Target, quality: Quality) -> None:
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glEnable(gl.GL_CULL_FACE)
         gl.glDisable(gl.GL_BLEND)
-        scenery = self._scenery_for(frame)
+        if not (scenery := self._scenery) or scenery.board is not frame.board:
+            scenery = self._scenery = _Scenery(frame.board)
         light = scenery.light(frame.assembled, self._program("heights"))
         light.picture.bind(_UNITS["light_map"])
         self._finishes.bind(_UNITS["finishes"])
@@ -134,6 +116,7 @@ class Renderer:
             "screen": target.size,
             "lamp": LAMP[2],
             "pool": scenery.pool,
+            "radius": float(frame.board.die.radius),
             "assembled": float(frame.assembled * scenery.turns),
             **light.uniforms,
             **_UNITS,
@@ -203,40 +186,28 @@ class Renderer:
         die = frame.board.die
         shadows = die_shadows(die, *_poses(frame), light.heights, light.grid)
         program = self._program("die_shadow", "MULTISAMPLED" if buffer.is_multisampled else "PLAIN")
-        program.use(
-            **shared,
-            to_world=np.linalg.inv(frame.camera.matrix),
-            lamp_right=LAMP[0],
-            lamp_up=LAMP[1],
-            radius=float(die.radius),
-            inradius=float(die.inradius),
-        )
+        to_world, inradius = np.linalg.inv(frame.camera.matrix), float(die.inradius)
+        program.use(**shared, to_world=to_world, lamp_right=LAMP[0], lamp_up=LAMP[1], inradius=inradius)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFuncSeparate(gl.GL_ZERO, gl.GL_SRC_COLOR, gl.GL_ZERO, gl.GL_ONE)
         # The far sides of a box are in view even if the camera is inside it.
         gl.glCullFace(gl.GL_FRONT)
         with buffer.reading_depth():
-            for place, outline, faces, low, high in shadows:
-                program.use(place=place, outline=Rows(outline), faces=Rows(faces), low=low, high=high)
+            for shadow in shadows:
+                program.use(**shadow)
                 self._cube.draw()
         gl.glCullFace(gl.GL_BACK)
         gl.glDisable(gl.GL_BLEND)
 
     def _draw_dice(self, frame: Frame, scenery: _Scenery, light: _BoardLight, shared: _Uniforms) -> None:
-        radius, positions = float(frame.board.die.radius), _poses(frame)[0]
-        shares = lamp_seen_from(positions, radius, light.heights, light.grid).tolist()
+        shares = lamp_seen_from(_poses(frame)[0], frame.board.die.radius, light.heights, light.grid).tolist()
         scenery.numerals.bind()
         program = self._program("die")
-        program.use(**shared, radius=radius)
+        program.use(**shared)
         for die, share in zip(frame.dice, shares, strict=True):
-            body, (w, x, y, z) = palette.rgb(die.color), die.orientation.tolist()
-            program.use(
-                place=die.position.tolist(),
-                turn=(x, y, z, w),
-                body=body,
-                ink=palette.ink_on(body),
-                lamp_seen=share,
-            )
+            body, place = palette.rgb(die.color), die.position.tolist()
+            w, x, y, z = die.orientation.tolist()
+            program.use(place=place, turn=(x, y, z, w), body=body, ink=palette.ink_on(body), lamp_seen=share)
             scenery.die.draw()
 
     def _smooth_edges(self, frame: Frame, scenery: _Scenery, buffer: SceneBuffer, shared: _Uniforms) -> None:
@@ -244,28 +215,10 @@ class Renderer:
         self._program("edge").use(**shared)
         scenery.edges.draw(gl.GL_LINES)
         if frame.dice:
-            lines = Mesh(silhouettes(frame.board.die.surface[0], *_poses(frame), frame.camera))
-            lines.draw(gl.GL_LINES)
-            lines.delete()
-
-    def _scenery_for(self, frame: Frame) -> _Scenery:
-        if self._scenery is None or self._scenery.board is not frame.board:
-            if self._scenery:
-                self._scenery.delete()
-            self._scenery = _Scenery(frame.board)
-        return self._scenery
-
-    def _buffer_for(self, size: tuple[int, int], samples: int) -> SceneBuffer:
-        if self._buffer is None or (self._buffer[0], self._buffer[1].size) != (samples, size):
-            if self._buffer:
-                self._buffer[1].delete()
-            self._buffer = samples, SceneBuffer(size, samples)
-        return self._buffer[1]
+            Mesh(silhouettes(frame.board.die.surface[0], *_poses(frame), frame.camera)).draw(gl.GL_LINES)
 
     def _bind_heat(self, heat: HeatMap) -> _Uniforms:
         if self._heat is None or self._heat[0] is not heat:
-            if self._heat:
-                self._heat[1].delete()
             self._heat = heat, Texture(heat.picture)
         self._heat[1].bind(_UNITS["heat"])
         return {"heat_bounds": heat.bounds}

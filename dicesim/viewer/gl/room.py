@@ -49,9 +49,8 @@ def room_mesh(table: _Bounds) -> Floats:
         faces.append(np.array([*lower, (*end, _HEIGHT, 1, top), (*start, _HEIGHT, 0, top)]))
     corners = quads(*np.swapaxes(faces, 0, 1))
     position = corners[:, :3] * scale + ((left + right) / 2, (near + far) / 2, floor)
-    return np.vstack(
-        [mesh_of(position, (0, 0, 1), (1, 1, 1), corners[:, 3:], Tags()), _table_frame(table, floor)]
-    )
+    room = mesh_of(position, (0, 0, 1), (1, 1, 1), corners[:, 3:], Tags())
+    return np.vstack([room, _table_frame(table, floor)])
 
 
 def shows_room(camera: Camera, table: _Bounds) -> bool:
@@ -185,17 +184,14 @@ def _wall_with_window() -> Image.Image:
     for share in np.linspace(0, 1, 24).tolist():
         red, green, blue = (np.array([1, 0.8, 0.58]) + share * np.array([-0.6, -0.22, 0.4])).tolist()
         wall.box(0, 1.02 + 1.1 * share, 1.46, 0.05, palette.code((red, green, blue)))
-    hills = [
-        (x, 1.18 + 0.06 * math.sin(4 * x) + 0.03 * math.sin(9 * x))
-        for x in np.linspace(-0.73, 0.73, 24).tolist()
-    ]
+    across = np.linspace(-0.73, 0.73, 24).tolist()
+    hills = [(x, 1.18 + 0.06 * math.sin(4 * x) + 0.03 * math.sin(9 * x)) for x in across]
     wall.polygon([*hills, (0.73, 1.02), (-0.73, 1.02)], "#47566e")
     for x, y, width, height in ((-0.25, 1, 0.03, 1.2), (0.25, 1, 0.03, 1.2), (0, 1.62, 1.5, 0.03)):
         wall.box(x, y, width, height, "#e6dcc6")
     for side in (-1, 1):
         for fold in range(18):
-            wall.box(
-                side * (0.7 + 0.025 * fold), 0.06, 0.025, 2.3, "#9a4536", 0.8 + 0.2 * math.sin(1.5 * fold)
-            )
+            shade = 0.8 + 0.2 * math.sin(1.5 * fold)
+            wall.box(side * (0.7 + 0.025 * fold), 0.06, 0.025, 2.3, "#9a4536", shade)
     wall.box(0, 2.35, 2.5, 0.03, "#4a3420")
     return wall.lit(0.42, _wall_lamp(wall, -1.8), _wall_lamp(wall, 1.8), (0, 1.5, 0.8))

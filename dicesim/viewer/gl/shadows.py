@@ -6,7 +6,7 @@ Every part is solid down to the table, so one picture from above holds the light
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,14 +121,12 @@ def lamp_seen_from(points: Floats, radius: float, heights: Singles, grid: Grid) 
 
 def _lamp_rays() -> list[tuple[float, float]]:
     """The yaw and pitch of each, spread evenly over the lamp."""
-    spread = [
-        (_LAMP_RADIUS * math.sqrt((index + 0.5) / _LAMP_RAYS), index * _GOLDEN_ANGLE)
-        for index in range(_LAMP_RAYS)
-    ]
-    return [
-        (_LAMP_YAW + far * math.cos(turn) / math.cos(_LAMP_PITCH), _LAMP_PITCH + far * math.sin(turn))
-        for far, turn in spread
-    ]
+    rays = []
+    for index in range(_LAMP_RAYS):
+        far, turn = _LAMP_RADIUS * math.sqrt((index + 0.5) / _LAMP_RAYS), index * _GOLDEN_ANGLE
+        yaw = _LAMP_YAW + far * math.cos(turn) / math.cos(_LAMP_PITCH)
+        rays.append((yaw, _LAMP_PITCH + far * math.sin(turn)))
+    return rays
 
 
 def _sky_rays() -> list[tuple[float, float]]:
@@ -143,9 +141,8 @@ def _seen(steps: _Shorts, run: float, rays: list[tuple[float, float]]) -> NDArra
         toward, drop = look(yaw, 0)[2, :2], run * math.tan(pitch)
         ceiling, first_drop = _shadow_ceiling(steps, toward, drop)
         # A texel at the end of a shadow is partly lit.
-        clearance = np.clip(
-            np.subtract(steps, ceiling, out=ceiling), np.int16(0), np.int16(first_drop), out=ceiling
-        )
+        clearance = np.subtract(steps, ceiling, out=ceiling)
+        clearance.clip(np.int16(0), np.int16(first_drop), out=clearance)
         total += (clearance * np.float32(255.5 / first_drop)).astype(np.uint8)
     return (total // len(rays)).astype(np.uint8)
 
@@ -192,24 +189,15 @@ def _is_uneven(steps: _Shorts) -> NDArray[np.bool_]:
     """Whether each texel has a neighbour of another height."""
     uneven = np.zeros(steps.shape, bool)
     rows, columns = steps.shape
-    for y in range(3):
-        for x in range(3):
-            uneven[1:-1, 1:-1] |= steps[y : rows - 2 + y, x : columns - 2 + x] != steps[1:-1, 1:-1]
+    for y, x in np.ndindex(3, 3):
+        uneven[1:-1, 1:-1] |= steps[y : rows - 2 + y, x : columns - 2 + x] != steps[1:-1, 1:-1]
     return uneven
-
-
-class DieShadow(NamedTuple):
-    place: list[float]  # of the die
-    outline: list[float]  # how far the die reaches in each direction, as the lamp sees it
-    faces: list[float]  # the normal and depth of each of those that face most nearly down
-    low: list[float]  # this corner and the next are of a box around every surface that it darkens
-    high: list[float]
 
 
 def die_shadows(
     die: Die, positions: Floats, orientations: Floats, heights: Singles, grid: Grid
-) -> Iterator[DieShadow]:
-    """Of dice at `positions` (n, 3), but for any that have fallen from the table."""
+) -> Iterator[dict[str, Any]]:
+    """The uniforms of die_shadow for each die at `positions` (n, 3) that has not fallen from the table."""
     turns = rotations.matrices(orientations)
     directions, normals = _ACROSS_THE_LIGHT @ turns, die.normals @ turns.swapaxes(1, 2)
     lowest = np.argsort(normals[..., 2])[:, np.arange(_FACES) % len(die.normals)]
@@ -218,17 +206,16 @@ def die_shadows(
     fall = positions[:, 2:].clip(0) / LAMP[2, 2]
     middle, landing = positions[:, :2], positions[:, :2] - fall * LAMP[2, :2]
     contact, cast = _CONTACT_REACH * die.radius, (die.radius + _BLUR * fall) / LAMP[2, 2]
-    corners = np.array(
-        [np.minimum(middle - contact, landing - cast), np.maximum(middle + contact, landing + cast)]
-    )
-    lows, highs = corners.tolist()
-    for index, ((left, near), (right, far)) in enumerate(grid.places_of(corners).swapaxes(0, 1).tolist()):
+    lows, highs = np.minimum(middle - contact, landing - cast), np.maximum(middle + contact, landing + cast)
+    places = grid.places_of(np.stack([lows, highs], axis=1))
+    for index, ((left, near), (right, far)) in enumerate(places.tolist()):
         if (height := float(positions[index, 2])) > 0:
             top = min(float(heights[near : far + 1, left : right + 1].max()), height + contact)
-            yield DieShadow(
-                positions[index].tolist(),
-                outlines[index].tolist(),
-                faces[index].ravel().tolist(),
-                [*lows[index], 0.0],
-                [*highs[index], top + 0.05 * die.radius],
-            )
+            yield {
+                "place": positions[index].tolist(),
+                "outline": outlines[index].tolist(),
+                "faces": faces[index].ravel().tolist(),
+                # The corners of a box around every surface that it darkens.
+                "low": [*lows[index].tolist(), 0.0],
+                "high": [*highs[index].tolist(), top + 0.05 * die.radius],
+            }

@@ -43,10 +43,8 @@ def font(size: int, bold: bool = True) -> ImageFont.FreeTypeFont:
 def _noise(random: np.random.Generator, size: int, across: int, down: int) -> Singles:
     """A smooth square that tiles, of mean 0 and deviation 1, from so many random values each way."""
     values = np.pad(random.standard_normal((down, across), dtype=np.float32), 2, mode="wrap")
-    smooth = Image.fromarray(values).resize(
-        (size, size), Image.Resampling.BICUBIC, (2, 2, across + 2, down + 2)
-    )
-    field = np.asarray(smooth)
+    unpadded = 2, 2, across + 2, down + 2
+    field = np.asarray(Image.fromarray(values).resize((size, size), Image.Resampling.BICUBIC, unpadded))
     return np.asarray((field - field.mean()) / field.std())
 
 
@@ -59,20 +57,13 @@ def wood() -> Image.Image:
     # A plank is a slice through the rings of a trunk, which show as arches where it passes nearest the heart.
     aside = x * _PLANKS % 1 - random.uniform(0.2, 0.8, _PLANKS).astype(np.float32)[plank]
     depth = 0.3 + 0.06 * _noise(random, size, 5, 3)
-    rings = (
-        24 * np.sqrt(aside**2 + depth**2)
-        + 0.16 * _noise(random, size, 40, 12)
-        + 0.04 * _noise(random, size, 300, 70)
-    )
+    rings = 24 * np.sqrt(aside**2 + depth**2) + 0.16 * _noise(random, size, 40, 12)
+    rings += 0.04 * _noise(random, size, 300, 70)
     rings -= np.floor(rings)
     late = np.minimum(rings * rings * rings, 7 * (1 - rings))
     pores = np.maximum(_noise(random, size, 900, 90), 0)
-    grain = (
-        late * (0.14 + 0.05 * pores)
-        + 0.018 * pores
-        + 0.018 * _noise(random, size, 260, 8)
-        + 0.03 * _noise(random, size, 26, 3)
-    )
+    streaks, patches = 0.018 * _noise(random, size, 260, 8), 0.03 * _noise(random, size, 26, 3)
+    grain = late * (0.14 + 0.05 * pores) + 0.018 * pores + streaks + patches
     shade = 1 - grain + random.uniform(-0.05, 0.05, _PLANKS).astype(np.float32)[plank]
     # Each plank is cut from another length of the tree.
     for index in range(_PLANKS):
@@ -97,15 +88,12 @@ def finishes() -> Image.Image:
         return np.asarray(sum(share * _noise(random, _FINISH_SIZE, *counts) for share, *counts in layers))
 
     rings = np.linspace(0, 40, _FINISH_SIZE, endpoint=False) + waves((0.8, 9, 2), (0.04, 70, 14))
-    grain = (
-        0.2 - np.minimum((rings % 1) ** 2, 3 * (1 - rings % 1)) * 1.1 + waves((0.2, 300, 14), (0.16, 30, 3))
-    )
-    card = waves((0.16, 300, 300), (0.1, 110, 90), (0.06, 36, 30), (0.04, 9, 9)) + 0.75 * _fibres(
-        random, 2400, 12
-    )
-    felt = waves((0.24, 380, 380), (0.18, 150, 150), (0.1, 50, 50), (0.06, 10, 10)) + 0.55 * _fibres(
-        random, 4000, 8
-    )
+    late = np.minimum((rings % 1) ** 2, 3 * (1 - rings % 1))
+    grain = 0.2 - late * 1.1 + waves((0.2, 300, 14), (0.16, 30, 3))
+    pulp = waves((0.16, 300, 300), (0.1, 110, 90), (0.06, 36, 30), (0.04, 9, 9))
+    card = pulp + 0.75 * _fibres(random, 2400, 12)
+    pile = waves((0.24, 380, 380), (0.18, 150, 150), (0.1, 50, 50), (0.06, 10, 10))
+    felt = pile + 0.55 * _fibres(random, 4000, 8)
     plies = waves((0.36, 150, 6), (0.22, 400, 130))
     return Image.fromarray((128 + 100 * np.dstack([grain, card, felt, plies])).clip(0, 255).astype(np.uint8))
 
@@ -115,9 +103,8 @@ def _fibres(random: np.random.Generator, count: int, length: int) -> Floats:
     steps = np.linspace(-0.5, 0.5, length)
     heading = random.uniform(0, math.tau, (count, 1)) + random.normal(0, 1.2, (count, 1)) * steps
     strides = np.array([np.sin(heading), np.cos(heading)]) * random.uniform(0.3, 1, (count, 1))
-    rows, columns = (random.uniform(0, _FINISH_SIZE, (2, count, 1)) + strides.cumsum(axis=2)).astype(
-        int
-    ) % _FINISH_SIZE
+    places = random.uniform(0, _FINISH_SIZE, (2, count, 1)) + strides.cumsum(axis=2)
+    rows, columns = places.astype(int) % _FINISH_SIZE
     field = np.zeros((_FINISH_SIZE, _FINISH_SIZE))
     field[rows, columns] = random.uniform(-1, 1, (count, 1))
     return field
@@ -135,9 +122,8 @@ def lettering(texts: Sequence[str]) -> tuple[Image.Image, dict[str, tuple[float,
         x += width
     image = Image.new("L", (4096 if y else max(x, 1), min(y + height, 8192)))
     for text, (left, top, right, bottom) in boxes.items():
-        ImageDraw.Draw(image).text(
-            ((left + right) / 2, (top + bottom) / 2), text, 255, font(size), anchor="mm"
-        )
+        middle = (left + right) / 2, (top + bottom) / 2
+        ImageDraw.Draw(image).text(middle, text, 255, font(size), anchor="mm")
     return image, boxes
 
 
@@ -171,9 +157,8 @@ def engraving(die: Die) -> Image.Image:
     """The `face_sheet` in red. Green and blue are the slope of the cut along u and v, about mid grey."""
     sheet, numeral = face_sheet(die), numerals_of(die)[0]
     ink = sheet.reduce(math.ceil(sheet.width / _LARGEST_ENGRAVING))
-    centre, above = sheet_places(
-        die, numeral.on, np.array([numeral.centre, numeral.centre + numeral.size * numeral.up])
-    )
+    ends = np.array([numeral.centre, numeral.centre + numeral.size * numeral.up])
+    centre, above = sheet_places(die, numeral.on, ends)
     blur = max(1, _CUT_WIDTH * math.dist(centre, above) * ink.width)
     depth = ink.filter(ImageFilter.GaussianBlur(blur))
     slopes = (

@@ -10,7 +10,7 @@ from pyglet.window import key, mouse
 
 from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.frame import Frame
-from dicesim.viewer.gl.gpu import Target
+from dicesim.viewer.gl.gpu import SceneBuffer, Target
 from dicesim.viewer.gl.quality import BEST, Quality, QualityChooser, first_quality
 from dicesim.viewer.gl.renderer import Renderer
 
@@ -43,7 +43,7 @@ class OffscreenCanvas:
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._window = pyglet.window.Window(16, 16, visible=False, config=_config())
-        self._renderer, self._target = Renderer(), Target(size)
+        self._renderer, self._target = Renderer(), SceneBuffer(size)
 
     def paint(self, frame: Frame, quality: Quality = BEST) -> Image.Image:
         self._window.switch_to()
@@ -80,7 +80,7 @@ class Window:
         width, height = self._window.get_framebuffer_size()
         self._window.switch_to()
         start = time.perf_counter()
-        self._renderer.draw(frame, Target((max(width, 1), max(height, 1)), window=True), self.quality)
+        self._renderer.draw(frame, Target((max(width, 1), max(height, 1))), self.quality)
         # Timed before the flip, which may wait for the screen.
         gl.glFinish()
         self._chooser.record(time.perf_counter() - start, width * height)
