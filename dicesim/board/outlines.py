@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import shapely
-import shapely.affinity
 from numpy.typing import NDArray
 
 from dicesim.board.parts import Outline
@@ -102,7 +101,7 @@ def _turns_left(before: _Side, after: _Side) -> bool:
 
 def label_spot(outline: Outline, largest: float) -> tuple[tuple[float, float], float]:
     """The centre and radius of a circle inside it: as large as fits, and as near its middle as it can go."""
-    area = max(polygons(outline), key=lambda polygon: polygon.area)
+    area = max(polygons(outline), key=shapely.area)
     radius = min(0.97 * shapely.maximum_inscribed_circle(area).length, largest)
     spots, centre = area.buffer(-radius), area.centroid
     if not spots.is_empty and not spots.contains(centre):
@@ -135,7 +134,7 @@ class Rims(Rows):
         return points
 
 
-def rims_of(outlines: NDArray[Any]) -> Rims:
+def rims_of(outlines: Sequence[Outline] | NDArray[Any]) -> Rims:
     areas, outline_of_area = shapely.get_parts(shapely.orient_polygons(outlines), return_index=True)
     rings, area_of_ring = shapely.get_rings(areas, return_index=True)
     corners, ring = shapely.get_coordinates(rings, return_index=True)

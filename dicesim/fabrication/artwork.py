@@ -23,7 +23,7 @@ from dicesim.board.toml.reading import load_quietly
 from dicesim.board.zones import outline_above
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.core.files import is_file, read_bytes, reading
+from dicesim.core.files import file_stamp, is_file, read_bytes
 from dicesim.core.parsing import Settings
 from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.pixels import LARGEST, decoded
@@ -154,9 +154,7 @@ def read_image(path: Path) -> Image.Image:
     """Upright, in sRGB with alpha, and with no metadata. It is shared, so nothing may change it."""
     if not is_file(path):
         raise InputError(f"{path}: there is no such file. Put it there, or correct its name.")
-    with reading(path):
-        status = path.stat()
-    if isinstance(found := _read(path, path.resolve(), status.st_mtime_ns, status.st_size), str):
+    if isinstance(found := _read(path, path.resolve(), file_stamp(path)), str):
         raise InputError(found)
     return found
 

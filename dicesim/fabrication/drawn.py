@@ -140,9 +140,8 @@ class BoardFile:
                 written = self.parts[part.entry]
                 traits = {"name": part.name, "on": written.spec.on, "thickness": written.spec.thickness}
                 own = {trait for key, trait in _TRAIT_OF.items() if written.has_an_expression(key)}
-                self.shapes.append(
-                    replace(_shape_of_part(part, written.outline, **traits), by_expression=own)
-                )
+                shape = _shape_of_part(part, written.outline, **traits)
+                self.shapes.append(replace(shape, by_expression=own))
 
     def with_text(self, text: str) -> "BoardFile":
         try:

@@ -42,10 +42,10 @@ class Match:
     def name(self) -> str:
         return self.filed.record.name
 
-    def settles(self, what: str, *, is_as_filed: bool, is_as_drawn: bool) -> bool:
+    def settles(self, what: str, *, as_filed: bool, as_drawn: bool) -> bool:
         """Where the two differ, whether the drawing's is taken, given which of them the record is like."""
-        if self.base and (is_as_filed or is_as_drawn):
-            return is_as_filed
+        if self.base and (as_filed or as_drawn):
+            return as_filed
         if self.prefers_drawing:
             return True
         raise _conflict(f"{what} {quoted(self.name)}", self.base)
@@ -68,14 +68,14 @@ class Match:
         else:
             agree = drawn.has_same(trait, filed)
             as_filed, as_drawn = base.has_same(trait, filed), base.has_same(trait, drawn)
-        return not agree and self.settles(f"the {trait} of", is_as_filed=as_filed, is_as_drawn=as_drawn)
+        return not agree and self.settles(f"the {trait} of", as_filed=as_filed, as_drawn=as_drawn)
 
     def is_edited(self) -> bool:
         return self.takes("outline") or self.takes("position")
 
     def is_deleted(self) -> bool:
         as_filed = bool(self.base and self.base.is_like(self.filed.record, by_digest=True))
-        return not self.drawn and self.settles("having", is_as_filed=as_filed, is_as_drawn=False)
+        return not self.drawn and self.settles("having", as_filed=as_filed, as_drawn=False)
 
     def outline(self) -> Outline:
         """As it is to be. One of the two may have moved it, and the other reshaped it."""
@@ -396,9 +396,7 @@ class Update:
             if match.drawn and match.drawn.has_a_place and not match.drawn.record.piece:
                 was = carrier(once.get((match.base and match.base.on) or ""))
                 new = carrier(drawn.get(match.drawn.record.on or ""))
-                if new != on and match.settles(
-                    "what is under", is_as_filed=on == was, is_as_drawn=new == was
-                ):
+                if new != on and match.settles("what is under", as_filed=on == was, as_drawn=new == was):
                     on = new
             if on != written:
                 keys["on"] = on

@@ -123,13 +123,12 @@ class Application:
 
     def press(self, place: ScreenPoint, primary: bool) -> None:
         buttons = self._corner_buttons()
+        index = layout.corner_button_at(place, len(buttons), self._aspect)
         with self._showing_faults():
             if self._screens:
                 if primary:
                     self._screens[-1].click(place, self._aspect)
-            elif (
-                primary and (index := layout.corner_button_at(place, len(buttons), self._aspect)) is not None
-            ):
+            elif primary and index is not None:
                 self._open_menu() if buttons[index] == _MENU else self._play_it_yourself()
             else:
                 self.viewer.press(place, primary)

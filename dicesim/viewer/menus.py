@@ -115,9 +115,8 @@ class _NewGameScreen(Screen):
         self._most_options = max(len(host.library.options({game.name: value})) for value in game.values)
 
     def heading(self) -> Menu:
-        return Menu(
-            "New game", "Click the arrows, or use the arrow keys.", least_items=self._most_options + 2
-        )
+        advice = "Click the arrows, or use the arrow keys."
+        return Menu("New game", advice, least_items=self._most_options + 2)
 
     def entries(self) -> list[Entry]:
         host = self.host
@@ -253,7 +252,5 @@ class GameOverScreen(_GameScreen):
 
     def _table(self) -> ScoreTable:
         start, (heading, rows) = self.page * COLUMNS_ON_A_PAGE, self._result.scores
-        heading, *shown = (
-            row._replace(rounds=row.rounds[start:][:COLUMNS_ON_A_PAGE]) for row in (heading, *rows)
-        )
-        return ScoreTable(heading, tuple(shown))
+        shown = [row._replace(rounds=row.rounds[start:][:COLUMNS_ON_A_PAGE]) for row in (heading, *rows)]
+        return ScoreTable(shown[0], tuple(shown[1:]))

@@ -205,9 +205,8 @@ class PersonInput:
         if question := self.choosing:
             shown = self._shown(question)
             texts = tuple(_MORE if index is None else question.buttons[index] for index in shown)
-            return replace(
-                frame, caption=question.caption, buttons=texts, picked_button=shown.index(self._picked)
-            )
+            picked = shown.index(self._picked)
+            return replace(frame, caption=question.caption, buttons=texts, picked_button=picked)
         return frame
 
     def _shown(self, question: ButtonQuestion) -> list[int | None]:
@@ -230,10 +229,8 @@ class PersonInput:
                 ("Enter", "Throw"),
             ]
         if self.choosing:
-            keys = [("Up  Down", "Pick an answer"), ("Enter", "Give it")]
-            return (
-                [*keys, ("Y  N", "Yes, no")] if {*self.choosing.buttons} == {*_YES_OR_NO.values()} else keys
-            )
+            yes_or_no = [("Y  N", "Yes, no")] if {*self.choosing.buttons} == {*_YES_OR_NO.values()} else []
+            return [("Up  Down", "Pick an answer"), ("Enter", "Give it"), *yes_or_no]
         return self.clicking.keys() if self.clicking else []
 
     def key_down(self, name: str) -> bool:

@@ -284,11 +284,8 @@ class Showing:
         """A game is kept once a person has made a choice in it, or if the user has named a file for it."""
         self.viewer.wait_for_last_move()
         game, log = self.game, self.viewer.log
-        if (
-            game
-            and (log.has_answers or game.is_always_saved)
-            and len(log.watched_events()) > self._saved_events
-        ):
+        is_kept = game and (log.has_answers or game.is_always_saved)
+        if is_kept and len(log.watched_events()) > self._saved_events:
             self.save()
 
     def save_now_and_then(self, seconds: float) -> None:

@@ -34,9 +34,8 @@ class SimulationProcess:
 
     def __init__(self, source: ClipSource) -> None:
         self._connection, far_end = multiprocessing.Pipe()
-        self._process = get_context("loky").Process(
-            target=_produce_clips, args=(source, far_end), daemon=True
-        )
+        context = get_context("loky")
+        self._process = context.Process(target=_produce_clips, args=(source, far_end), daemon=True)
         self._process.start()
         far_end.close()
         self._over = False

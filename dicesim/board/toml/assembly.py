@@ -11,13 +11,7 @@ import shapely
 import shapely.affinity
 
 from dicesim.board.model import Board
-from dicesim.board.outlines import (
-    ARC_TOLERANCE,
-    SLIVER_AREA,
-    extremes_of,
-    rect,
-    tidy,
-)
+from dicesim.board.outlines import ARC_TOLERANCE, SLIVER_AREA, extremes_of, rect, tidy
 from dicesim.board.parts import MATERIALS, SAME_LEVEL, Material, Outline, Part, PartImage, Top
 from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, faults_at
 from dicesim.board.toml.schema import BoardSpec, ImageSpec, Param, PartSpec

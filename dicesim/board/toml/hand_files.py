@@ -36,10 +36,6 @@ class HandFile(NamedTuple):
     settings: dict[str, Setting]
 
 
-def is_hand_file(hand: str | PathLike) -> bool:
-    return str(hand).strip().lower().endswith(".toml")
-
-
 def read_hand_file(path: Path) -> HandFile:
     document = Document(read_text(path, MAX_BYTES), str(path), {}, _HandFileHeader)
     with document.blaming():
@@ -58,7 +54,7 @@ def hand_settings(hands: Iterable[str | PathLike], already_set: Settings) -> tup
     """The name of each hand, and the settings of those that are files. What is `already_set` stays."""
     names, settings, files = [], dict[str, Setting](), dict[str, HandFile]()
     for hand in hands:
-        if not is_hand_file(hand):
+        if not str(hand).strip().lower().endswith(".toml"):
             names.append(str(hand))
             continue
         file = read_hand_file(Path(str(hand).strip()))

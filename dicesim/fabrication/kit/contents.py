@@ -25,7 +25,7 @@ from dicesim.fabrication.kit.cuts import PAPER, Cut, Face, Place, Stock, shape_k
 from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of, paper_cuts
 from dicesim.fabrication.kit.steps import Step, steps_of
 from dicesim.fabrication.pieces import Piece, caption_place
-from dicesim.fabrication.svg.transforms import apply_to_area, inverse
+from dicesim.fabrication.svg.transforms import apply_to_area, inverse, rotation
 
 # They look like numbers.
 _CONFUSING_LETTERS = "io"
@@ -110,8 +110,7 @@ def _turns(shape: shapely.Polygon) -> Iterator[Floats]:
         (x, y), (next_x, next_y) = shapely.get_coordinates(box)[:2]
         angle = (math.atan2(next_y - y, next_x - x) + math.pi / 4) % (math.pi / 2) - math.pi / 4
     for quarter in (0, 2, 1, 3):
-        cos, sin = math.cos(quarter * math.pi / 2 - angle), math.sin(quarter * math.pi / 2 - angle)
-        matrix = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        matrix = rotation(quarter * math.pi / 2 - angle)
         matrix[:2, 2] = -np.array(apply_to_area(matrix, shape).bounds[:2])
         yield matrix
 

@@ -124,10 +124,8 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
 
     def carried(piece: Piece | None) -> tuple[list[Piece], list[Place]]:
         """Its prints, and the places of what is put on it."""
-        apart = [
-            Place(each.outline, each) for each in on[piece] if not each.part.printed or _is_a_patch(each)
-        ]
-        return [each for each in on[piece] if each.part.printed], apart
+        apart = (each for each in on[piece] if not each.part.printed or _is_a_patch(each))
+        return [each for each in on[piece] if each.part.printed], [Place(p.outline, p) for p in apart]
 
     if stencil:
         holes = [Place(each.outline, each) for each in _on_the_bare_table(pieces)]

@@ -6,7 +6,7 @@ import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import PurePath
@@ -31,7 +31,7 @@ from dicesim.fabrication.kit.packing import Page, Size, pack
 from dicesim.fabrication.records import SheetDetails, sheet_digest
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
-from dicesim.fabrication.svg.transforms import apply_to_area, matrix, translation
+from dicesim.fabrication.svg.transforms import apply, apply_to_area, rotation, translation
 
 # Each sheet has the end of its file's name in this attribute, by which a later export knows it.
 SHEET_NAME = "data-sheet"
@@ -116,13 +116,12 @@ def _room_for(piece: KitPiece, kerf: float, bed: Size) -> tuple[Size, Floats, bo
     """A piece gives up its caption if that makes it fit, and failing that it lies at a slant."""
     corners = shapely.get_coordinates(_kerfed(piece.shape, kerf).convex_hull)
     for degrees, has_caption in ((0, True), *((each, False) for each in range(180))):
-        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-        turned = corners @ [[cos, sin], [-sin, cos]]
+        turned = apply(turn := rotation(math.radians(degrees)), corners)
         width, depth = (np.ptp(turned, axis=0) + _GAP).tolist()
         if has_caption:
             width, depth = max(width, _NARROWEST + _GAP), depth + _CAPTION
         if np.all(np.sort([width, depth]) <= np.sort(bed) + 1e-10):
-            return (width, depth), matrix(cos, sin, -sin, cos, *_GAP / 2 - turned.min(axis=0)), has_caption
+            return (width, depth), translation(*_GAP / 2 - turned.min(axis=0)) @ turn, has_caption
     return None
 
 
@@ -253,12 +252,9 @@ class _SvgPen:
     def __init__(self, parent: Element) -> None:
         self._parent, self._names = parent, itertools.count(1)
 
-    def add(self, tag: str, attributes: Mapping[str, str]) -> Element:
-        return SubElement(self._parent, tag, dict(attributes))
-
     @contextmanager
-    def _grouped(self, attributes: Mapping[str, str]) -> Iterator[None]:
-        outer, self._parent = self._parent, self.add("g", attributes)
+    def _grouped(self, attributes: dict[str, str]) -> Iterator[None]:
+        outer, self._parent = self._parent, SubElement(self._parent, "g", attributes)
         yield
         self._parent = outer
 
@@ -269,7 +265,7 @@ class _SvgPen:
 
     def clipped(self, outline: Outline) -> AbstractContextManager[None]:
         name = f"clip{next(self._names)}"
-        clip = self.add("clipPath", {"id": name})
+        clip = SubElement(self._parent, "clipPath", {"id": name})
         SubElement(clip, "path", {"d": _path_text(outline), "clip-rule": "evenodd"})
         return self._grouped({"clip-path": f"url(#{name})"})
 
@@ -278,7 +274,7 @@ class _SvgPen:
         for line, stand_in in _STAND_INS.items():
             if math.dist(color, palette.rgb(line)) < math.dist(palette.rgb(stand_in), palette.rgb(line)):
                 code = stand_in
-        self.add("path", {"d": _path_text(outline), "fill": code, "fill-rule": "evenodd"})
+        SubElement(self._parent, "path", {"d": _path_text(outline), "fill": code, "fill-rule": "evenodd"})
 
     def stroke(self, lines: shapely.Geometry, width: float, color: Color = BLACK) -> None:
         edges = lines.boundary if lines.area else lines
@@ -289,7 +285,7 @@ class _SvgPen:
     ) -> None:
         place = {"x": f"{x / MM:z.2f}", "y": f"{-y / MM:z.2f}", "text-anchor": align}
         font = {"font-size": f"{size / MM:.2f}", "font-family": "DejaVu Sans, sans-serif"}
-        self.add("text", place | font | {"fill": palette.code(color)}).text = text
+        SubElement(self._parent, "text", place | font | {"fill": palette.code(color)}).text = text
 
     def image(self, image: Image.Image, bounds: Sequence[float]) -> None:
         file, (left, near, right, far) = io.BytesIO(), (each / MM for each in bounds)
@@ -297,4 +293,4 @@ class _SvgPen:
         box = {"x": left, "y": -far, "width": right - left, "height": far - near}
         link = {"href": f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"}
         place = {name: f"{each:z.4f}" for name, each in box.items()}
-        self.add("image", place | {"preserveAspectRatio": "none"} | link)
+        SubElement(self._parent, "image", place | {"preserveAspectRatio": "none"} | link)

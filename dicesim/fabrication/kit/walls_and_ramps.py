@@ -4,7 +4,6 @@ A tall thin wall is cut as its face: in straight lengths, or bent round a curve.
 on props.
 """
 
-import itertools
 import math
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from dicesim.board.outlines import polygons, tidy
+from dicesim.board.outlines import polygons, rims_of, tidy
 from dicesim.board.parts import Outline
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
@@ -100,9 +99,8 @@ def _beside(line: shapely.LineString, distance: float) -> shapely.LineString:
 def _straight_runs(outline: shapely.Polygon, _: Stock) -> list[Run]:
     """Along its longest side first, so that each later length butts against an earlier."""
     runs, left = list[Run](), outline
-    rings = map(shapely.get_coordinates, shapely.get_rings(outline))
-    sides = [side for ring in rings for side in itertools.pairwise(ring)]
-    sides.sort(key=lambda side: -round(math.dist(*side), 6))
+    rims = rims_of([outline])
+    sides = sorted(zip(rims.start, rims.end, strict=True), key=lambda side: -round(math.dist(*side), 6))
     for start, end in sides[:_MOST_SIDES]:
         if left and (run := _run_along(left, start, end)) and (not runs or _is_worth_cutting(run, runs[0])):
             runs.append(run)

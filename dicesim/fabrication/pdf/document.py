@@ -196,9 +196,8 @@ def _step_pages(pen: PdfPen, kit: Kit) -> list[_Drawer]:
 
 def _draw_steps(pen: PdfPen, kit: Kit, board: int, indices: Sequence[int]) -> None:
     top = _draw_title(pen, f"Assembly: {set_apart(kit.title_of(board))}", 16 * POINT)
-    places = _boxes(
-        (_INSET, -pen.height, pen.width - _INSET, top), len(indices), 1 if len(indices) <= 3 else 2
-    )
+    whole = _INSET, -pen.height, pen.width - _INSET, top
+    places = _boxes(whole, len(indices), 1 if len(indices) <= 3 else 2)
     for index, (left, near, right, far) in zip(indices, places, strict=True):
         step = kit.steps[board][index]
         pen.stroke(shapely.box(left, near, right, far), 2 * HAIRLINE, _RULE)

@@ -171,16 +171,13 @@ def draw_pieces(pen: PdfPen, kit: Kit, tiles: Sequence[tuple[Tile, Spot]]) -> No
 
 
 def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
-    piece, (left, near, right, far) = tile.piece, tile.bounds
-    with pen.clipped(shapely.box(*tile.bounds).buffer(_CUT / 2, join_style="mitre")):
-        paint_piece(pen, piece, shapely.box(*tile.bounds).buffer(1 * MM))
-        _draw_marks(pen, piece, marks.within(shapely.box(*tile.bounds)))
+    piece, (left, near, right, far), window = tile.piece, tile.bounds, shapely.box(*tile.bounds)
+    with pen.clipped(window.buffer(_CUT / 2, join_style="mitre")):
+        paint_piece(pen, piece, window.buffer(1 * MM))
+        _draw_marks(pen, piece, marks.within(window))
         pen.stroke(piece.shape, _CUT)
-    joins = (
-        [(right - _OVERLAP, near), (right - _OVERLAP, far)],
-        [(left, near + _OVERLAP), (right, near + _OVERLAP)],
-    )
-    for ends, has_join in zip(joins, tile.joins, strict=True):
+    x, y = right - _OVERLAP, near + _OVERLAP
+    for ends, has_join in zip(([(x, near), (x, far)], [(left, y), (right, y)]), tile.joins, strict=True):
         if has_join:
             # It lies just inside the overlap, where the next tile hides it.
             line = shapely.LineString(np.add(ends, (_CUT / 2, -_CUT / 2))) & piece.shape

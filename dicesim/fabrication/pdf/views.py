@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import palette
+from dicesim.board.outlines import rims_of
 from dicesim.board.palette import Color
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
@@ -124,14 +125,11 @@ def _on_page(to_page: Floats, corners: Floats) -> Floats:
 
 def _seen_sides(slab: _Slab) -> list[tuple[Floats, Floats]]:
     """The corners (4, 3) and the normal of each that faces the eye, from the furthest to the nearest."""
-    sides: list[tuple[Floats, Floats]] = []
-    rings = shapely.get_rings(shapely.orient_polygons(slab.shape)) if slab.thickness else ()
-    for ring in map(shapely.get_coordinates, rings):
-        front, back, steps = slab.corners(ring), slab.corners(ring, slab.thickness), np.diff(ring, axis=0)
-        normals = np.column_stack([steps[:, 1], -steps[:, 0], np.zeros(len(steps))]) @ slab.to_board[:3, :3].T
-        quads = np.stack([front[:-1], front[1:], back[1:], back[:-1]], axis=1)
-        is_seen = normals @ _VIEW[2] > 1e-12
-        sides += zip(quads[is_seen], rotations.unit(normals[is_seen]), strict=True)
+    rims = rims_of([slab.shape] if slab.thickness else [])
+    front = [slab.corners(ends) for ends in (rims.start, rims.end)]
+    back = [slab.corners(ends, slab.thickness) for ends in (rims.end, rims.start)]
+    quads, normals = np.stack(front + back, axis=1), rims.outward @ slab.to_board[:3, :2].T
+    sides = [side for side in zip(quads, normals, strict=True) if side[1] @ _VIEW[2] > 1e-9]
     return sorted(sides, key=lambda side: side[0].mean(axis=0) @ _VIEW[2])
 
 

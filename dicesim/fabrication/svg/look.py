@@ -158,13 +158,10 @@ def _words_of(element: Element) -> str | None:
     return element.get("aria-label") if element.get("id", "").startswith("text") else None
 
 
-def _mask(
-    outlines: Sequence[shapely.Polygon], bounds: Floats, size: tuple[int, int], margin: int
-) -> Image.Image:
+def _mask(outlines: Sequence[Outline], bounds: Floats, size: tuple[int, int], margin: int) -> Image.Image:
     mask = Image.new("1", size)
     for outline in outlines:
-        for area in polygons(_in_pixels(outline, bounds, size).buffer(margin)):
-            _fill(mask, area, 1)
+        _fill(mask, _in_pixels(outline, bounds, size).buffer(margin), 1)
     return mask
 
 
@@ -183,26 +180,24 @@ def _layers(outlines: Sequence[shapely.Polygon], is_plain: Sequence[bool]) -> li
     return layers
 
 
-def _seen_shapes(
-    outlines: Sequence[shapely.Polygon], bounds: Floats, size: tuple[int, int]
-) -> NDArray[np.int32]:
+def _seen_shapes(outlines: Sequence[Outline], bounds: Floats, size: tuple[int, int]) -> NDArray[np.int32]:
     """For each pixel, the index of the shape that it is well inside, or -1."""
     seen = Image.new("I", size, -1)
     for index, outline in enumerate(outlines):
         in_pixels = _in_pixels(outline, bounds, size)
-        for value, margin in ((-1, _EDGE), (index, -_EDGE)):
-            for area in polygons(in_pixels.buffer(margin)):
-                _fill(seen, area, value)
+        _fill(seen, in_pixels.buffer(_EDGE), -1)
+        _fill(seen, in_pixels.buffer(-_EDGE), index)
     return np.asarray(seen)
 
 
-def _fill(image: Image.Image, area: shapely.Polygon, value: int) -> None:
-    left, top, right, bottom = map(round, area.bounds)
-    mask = Image.new("1", (right - left + 1, bottom - top + 1))
-    for number, ring in enumerate(shapely.get_rings(area)):
-        corners = shapely.get_coordinates(ring) - (left, top)
-        ImageDraw.Draw(mask).polygon(corners.ravel().tolist(), int(not number))
-    image.paste(value, (left, top), mask)
+def _fill(image: Image.Image, outline: Outline, value: int) -> None:
+    for area in polygons(outline):
+        left, top, right, bottom = map(round, area.bounds)
+        mask = Image.new("1", (right - left + 1, bottom - top + 1))
+        for number, ring in enumerate(shapely.get_rings(area)):
+            corners = shapely.get_coordinates(ring) - (left, top)
+            ImageDraw.Draw(mask).polygon(corners.ravel().tolist(), int(not number))
+        image.paste(value, (left, top), mask)
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,12 +244,8 @@ def picture_files(
         look.pictures[number].save(file := io.BytesIO(), "PNG")
         contents = file.getvalue()
         with reading(out.parent):
-            free = (
-                name
-                for name in names
-                if not name.is_symlink()
-                and (not name.exists() or (is_file(name) and (overwrite or name.read_bytes() == contents)))
-            )
+            plain = (name for name in names if not name.is_symlink() and (is_file(name) or not name.exists()))
+            free = (name for name in plain if overwrite or not name.exists() or name.read_bytes() == contents)
             files[number] = next(free), contents
     whole = shapely.total_bounds(outlines).reshape(2, 2)
     offsets = whole.mean(axis=0) - shapely.bounds(outlines).reshape(-1, 2, 2).mean(axis=1)

@@ -11,7 +11,6 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 import shapely
-import shapely.affinity
 
 from dicesim.board.outlines import polygons, tidy
 from dicesim.board.parts import Outline
@@ -104,9 +103,8 @@ def find_outlines(shapes: Sequence[Named], will_stack: bool) -> None:
         with blaming(alike[0].title):
             if will_stack:
                 _drop_copies(alike)
-            _tell_of_inner_loops(
-                [shape for shape in alike if not (shape.painted.fill or shape.has_wide_line)]
-            )
+            thin = [shape for shape in alike if not (shape.painted.fill or shape.has_wide_line)]
+            _tell_of_inner_loops(thin)
 
 
 def _by_naming(shapes: Sequence[Named]) -> dict[Naming, list[Named]]:

@@ -1,6 +1,7 @@
 """The few kinds of OpenGL object that drawing needs. Each is freed once nothing refers to it."""
 
 import ctypes
+import operator
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -52,8 +53,8 @@ class Program:
 
         shaders = Shader(source(f"{name}.vert"), "vertex"), Shader(source(f"{name}.frag"), "fragment")
         self._program = ShaderProgram(*shaders)
-        found = self._program.uniforms
-        self._uniforms = {key: (one["location"], one["length"], one["size"]) for key, one in found.items()}
+        describe = operator.itemgetter("location", "length", "size")
+        self._uniforms = {key: describe(each) for key, each in self._program.uniforms.items()}
 
     def use(self, **uniforms: Any) -> None:
         """Ints are texture units, and arrays are flat. A uniform that this variant does not read is skipped.

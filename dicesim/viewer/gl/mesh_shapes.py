@@ -105,7 +105,7 @@ class _Sides(NamedTuple):
     @classmethod
     def of(cls, strips: Sequence[Strip]) -> Self:
         outlines, *traits = zip(*strips, strict=True)
-        rims = rims_of(np.array(outlines, dtype=object))
+        rims = rims_of(outlines)
         inward = rotations.unit((rims.end - rims.start) @ np.array([(0, 1, 0), (-1, 0, 0)]))
         columns = (np.array(each, dtype=float).reshape(len(strips), -1)[rims.outline] for each in traits)
         return cls(rims.start, rims.end, inward, rims.following, *columns)

@@ -47,18 +47,11 @@ class QualityChooser:
             self._pixels, self._times = pixels, []
             self._failures.clear()
         times = self._times = [*self._times, seconds][-_FRAMES_TO_RISE:]
-        above = self._level - 1
-        if (
-            self._level < len(LEVELS) - 1
-            and len(times) >= _FRAMES_TO_FALL
-            and statistics.median(times[-_FRAMES_TO_FALL:]) > _LONGEST_FRAME
-        ):
+        latest, above = times[-_FRAMES_TO_FALL:], self._level - 1
+        may_fall = len(latest) == _FRAMES_TO_FALL and self._level < len(LEVELS) - 1
+        may_rise = len(times) == _FRAMES_TO_RISE and above >= 0 and self._failures[above] < _MOST_FAILURES
+        if may_fall and statistics.median(latest) > _LONGEST_FRAME:
             self._failures[self._level] += 1
             self._level, self._times = self._level + 1, []
-        elif (
-            len(times) == _FRAMES_TO_RISE
-            and above >= 0
-            and self._failures[above] < _MOST_FAILURES
-            and statistics.median(times) < _SPARE * _LONGEST_FRAME
-        ):
+        elif may_rise and statistics.median(times) < _SPARE * _LONGEST_FRAME:
             self._level, self._times = above, []

@@ -83,11 +83,9 @@ class Document:
         return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
 
     def _add_bytes(self, content: bytes, **fields: int) -> int:
-        view = self.add(
-            "bufferViews", buffer=0, byteOffset=len(self._buffer), byteLength=len(content), **fields
-        )
+        place = {"buffer": 0, "byteOffset": len(self._buffer), "byteLength": len(content)}
         self._buffer += _padded(content, b"\0")
-        return view
+        return self.add("bufferViews", **place, **fields)
 
 
 def _padded(content: bytes, filler: bytes) -> bytes:
@@ -129,23 +127,15 @@ class Animation:
 
     def _add_channel(self, node: int, path: str, times: Floats, values: Floats) -> None:
         self._channels.append({"sampler": len(self._samplers), "target": {"node": node, "path": path}})
-        self._samplers.append(
-            {
-                "input": self._document.add_array(times),
-                "output": self._document.add_array(values),
-                "interpolation": "STEP" if path == "scale" else "LINEAR",
-            }
-        )
+        arrays = {"input": self._document.add_array(times), "output": self._document.add_array(values)}
+        self._samplers.append(arrays | {"interpolation": "STEP" if path == "scale" else "LINEAR"})
 
 
 def _from_time_zero(track: Track) -> tuple[Floats, Floats, Floats]:
-    position, orientation = track.at(np.zeros(1))
+    start, turn = track.at(np.zeros(1))
     later = track.times > 0
-    return (
-        np.append(0.0, track.times[later]),
-        np.vstack([position, track.position[later]]),
-        np.vstack([orientation, track.orientation[later]]),
-    )
+    times = np.append(0.0, track.times[later])
+    return times, np.vstack([start, track.position[later]]), np.vstack([turn, track.orientation[later]])
 
 
 def _continuous(orientation: Floats) -> Floats:

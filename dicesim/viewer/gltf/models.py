@@ -36,13 +36,7 @@ class Models:
     def board(self, board: Board) -> int:
         """With its table."""
         built = meshes.board_meshes(board)
-        primitives = [
-            *self._table(board),
-            *self._plain_parts(built),
-            *self._traps(built),
-            *self._artwork(built),
-            *self._letters(built),
-        ]
+        primitives = [*self._table(board), *self._parts(built), *self._artwork(built), *self._letters(built)]
         return self._document.add("meshes", name=board.name, primitives=primitives)
 
     def _new_die(self, die: Die, color: str) -> int:
@@ -63,11 +57,9 @@ class Models:
             material = self._material("Table", roughness, color, texture, double_sided=True)
             yield self._shape(mesh, mesh[:, COLUMNS["uv"]] if is_wood else None) | material
 
-    def _plain_parts(self, built: meshes.BoardMeshes) -> Iterator[Json]:
+    def _parts(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] == 0]):
             yield self._shape(mesh) | self._material("Part", _CARD, color)
-
-    def _traps(self, built: meshes.BoardMeshes) -> Iterator[Json]:
         for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] != 0]):
             texture = self._document.add_texture(_stripe_picture(color), tiles=True)
             material = self._material("Trap", _CARD, texture=texture)

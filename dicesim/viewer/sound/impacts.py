@@ -142,9 +142,8 @@ def _other_dice(board: Board, everyone: _Poses, dice: Ints, directions: Floats) 
     distances[every_row, dice] = np.inf
     rows, near = np.nonzero(distances < 2 * board.die.radius)
     own = positions[rows, dice[rows]], orientations[rows, dice[rows]]
-    is_pushed = _is_pushed_by(
-        board.die, own, (positions[rows, near], orientations[rows, near]), directions[rows]
-    )
+    other = positions[rows, near], orientations[rows, near]
+    is_pushed = _is_pushed_by(board.die, own, other, directions[rows])
     others = np.full(len(dice), _NO_DIE)
     others[rows[is_pushed]] = near[is_pushed]
     return others
@@ -165,10 +164,7 @@ def _is_pushed_by(die: Die, poses: _Poses, others: _Poses, directions: Floats) -
     apart = poses[0] - others[0]
     turns, other_turns = rotations.matrices(poses[1]), rotations.matrices(others[1])
     # The widest gap along any of these axes is nearly the distance between the two.
-    axes = np.concatenate(
-        [-die.normals @ turns.mT, die.normals @ other_turns.mT, directions[:, None]],
-        axis=1,
-    )
+    axes = np.hstack([-die.normals @ turns.mT, die.normals @ other_turns.mT, directions[:, None]])
     near_side = (axes @ turns @ die.core.T).min(axis=2)
     far_side = (axes @ other_turns @ die.core.T).max(axis=2)
     gaps = np.sum(axes * apart[:, None], axis=2) + near_side - far_side - 2 * die.edge_radius
