@@ -242,7 +242,7 @@ def _with_possible_goals(tables: dict[str, dict[str, Any]], zones: set[str]) -> 
         doubt = f"the zone {quoted(gone[0])} has gone, and its goal with it."
         warnings.warn(doubt, DicesimWarning, stacklevel=3)
         goals["share"] = {zone: shares[zone] for zone in shares if zone in zones}
-    return tables | {"goals": goals}
+    return {name: table for name, table in (tables | {"goals": goals}).items() if table}
 
 
 def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
