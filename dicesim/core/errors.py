@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -75,6 +76,7 @@ def printable(text: str) -> str:
     return "".join(c if is_printable(c) else "?" for c in as_typed(text))
 
 
+@lru_cache(maxsize=1024)
 def folded_key(key: str) -> str:
     """A key or a column's name as we spell it, however it was typed."""
     return re.sub(r"[\s_-]+", "_", key.strip().lower()).replace("colour", "color")

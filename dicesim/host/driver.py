@@ -33,6 +33,8 @@ def play_together(setups: Sequence[Setup]) -> list[Game]:
                 for game, reply in replies.items():
                     if isinstance(request := game.resume(reply), TossRequest):
                         waiting.setdefault(request.board, {})[game] = request
+                    else:
+                        game.close()
                 # Each call has a fixed cost. So the board that was reached first is served until no game is
                 # left on it, while the others gather at the next.
                 if (board := next((each for each in waiting if waiting[each]), None)) is None:

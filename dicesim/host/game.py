@@ -95,10 +95,13 @@ class Game:
         return waiting
 
     def close(self) -> None:
-        """A paused greenlet would never be collected."""
+        """Keep only how it went. A paused greenlet would never be collected, and cycles only slowly."""
         self._is_over = self._is_finished = True
         if self._greenlet:
             self._greenlet.throw()
+        if not self._greenlet:  # or else the rules have caught that too, and may yet use these
+            vars(self).pop("players", None)
+            vars(self.table).pop("_game", None)
 
     def _run(self, _: object) -> None:
         try:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping
 from enum import Enum
 from functools import cached_property, lru_cache
+from heapq import heappop, heappush
 from random import Random
 from typing import Self
 
@@ -40,10 +41,13 @@ def _members(offset: int) -> list[tuple[int, ...]]:
 _LOW, _MIDDLE, _HIGH = map(_members, (0, 12, 24))
 
 
-@lru_cache(maxsize=2**15)  # a look-up takes less time than a call
 def members(tiles: int) -> tuple[int, ...]:
     """The numbers of a set of tiles, rising."""
     return _LOW[tiles & 4095] + _MIDDLE[tiles >> 12 & 4095] + _HIGH[tiles >> 24]
+
+
+# For some of a tile's neighbours. There are few such sets, so a look-up is quicker than a call.
+few_members = lru_cache(maxsize=2**13)(members)
 
 
 def check_size(tiles: int) -> None:
@@ -64,8 +68,7 @@ class Battlefield:
         self.around = tuple([sum([bit.get((q + dq, r + dr), 0) for dq, dr in STEPS]) for q, r in self.hexes])
         self.everywhere = (1 << len(terrain)) - 1
         self.hills, self.mountains, self.towns, self.forests = (
-            sum([1 << tile for tile, each in enumerate(self.terrain) if each is kind])
-            for kind in (Terrain.HILLS, Terrain.MOUNTAINS, Terrain.TOWN, Terrain.FOREST)
+            sum([1 << tile for tile, each in enumerate(self.terrain) if each is kind]) for kind in _FEATURES
         )
         self.high_ground = self.hills | self.mountains
 
@@ -78,15 +81,15 @@ class Battlefield:
         check_size(tiles)
         hexes: list[Hex] = []
         # It grows at its edge, nearly always where that is nearest the middle.
-        edge = {(0, 0): 0.0}
+        edge, seen = [(0.0, (0, 0))], {(0, 0)}
         while len(hexes) < tiles:
-            q, r = place = min(edge, key=edge.__getitem__)
+            q, r = place = heappop(edge)[1]
             hexes.append(place)
-            edge[place] = math.inf
             for dq, dr in STEPS:
-                if (beside := (q + dq, r + dr)) not in edge:
+                if (beside := (q + dq, r + dr)) not in seen:
+                    seen.add(beside)
                     across, down = beside[0] + beside[1] / 2, beside[1]
-                    edge[beside] = math.hypot(across, 0.95 * down) + 0.7 * random.random()
+                    heappush(edge, (math.hypot(across, 0.95 * down) + 0.7 * random.random(), beside))
         hexes.sort(key=lambda _: random.random())
         first = int(4 * random.random())
         kinds = [_FEATURES[(first + index) % 4] for index in range(tiles // 2)]

@@ -4,11 +4,12 @@ import itertools
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from random import Random
 from typing import Any
 
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place, Roll
-from dicesim.games.diceland.battlefield import members
+from dicesim.games.diceland.battlefield import few_members, members
 from dicesim.games.diceland.odds import SOLDIER_BONUS, expected_gain, gain
 from dicesim.games.diceland.rules import FACES, SPARE_DICE, TOP, GameState, Phase
 from dicesim.host.rules import Bot, Turn
@@ -17,8 +18,11 @@ WIN = 1000.0
 
 
 class RandomBot(Bot):
+    _random: Random | None = None  # kept, as fetching it takes longer than the choice
+
     def choose(self, turn: Turn) -> Any:
-        return turn.options[int(turn.random.random() * len(turn.options))]
+        self._random = self._random or turn.random
+        return turn.options[int(self._random.random() * len(turn.options))]
 
 
 class GreedyBot(Bot):
@@ -165,11 +169,11 @@ def _threats(game: GameState, own: int, foe: int) -> list[float]:
     for target in members(foe):
         if beside := field.around[target] & own:
             best, is_exposed = -math.inf, not field.high_ground >> target & 1
-            for first in members(beside):
+            for first in few_members(beside):
                 gains = _GAINS[values[target]][values[first]]
                 best = max(best, gains[0])
                 if is_exposed and (allies := field.around[first] & beside):
-                    best = max(best, *[gains[values[second]] for second in members(allies)])
+                    best = max(best, *[gains[values[second]] for second in few_members(allies)])
             threats.append(best)
     return threats
 

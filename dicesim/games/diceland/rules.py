@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dicesim.core.errors import IllegalMoveError
 from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
-from dicesim.games.diceland.battlefield import MAX_TILES, Battlefield, members
+from dicesim.games.diceland.battlefield import MAX_TILES, Battlefield, few_members, members
 
 FACES = (1, 2, 3, 4, 5, 6)
 TOP = FACES[-1]
@@ -126,10 +126,7 @@ def choices(game: GameState) -> Sequence[Action]:
     if phase == Phase.ATTACK:
         return attacks(field, game.own, game.foe)
     if phase == Phase.MOVE:
-        vacant = field.everywhere & ~(game.own | game.foe | field.mountains)
-        starts = _free_to_move(field, game.own & ~game.turn_state.advanced, game.foe, vacant)
-        moves = [_MOVES[start][end] for start in starts for end in members(field.around[start] & vacant)]
-        return [STAY, *moves]
+        return [STAY, *_moves(field, game.own, game.foe, game.turn_state.advanced)]
     if phase == Phase.PLACE:
         empty = members(field.everywhere & ~(game.own | game.foe))
         rows = map(_PLACES.__getitem__, dict.fromkeys(game.opening.reserves[game.turn]))
@@ -147,10 +144,10 @@ def attacks(field: Battlefield, own: int, foe: int) -> list[Attack]:
     for target in members(foe):
         if beside := around[target] & own:
             is_exposed = beside & (beside - 1) and not field.high_ground >> target & 1
-            for first in members(beside):
+            for first in few_members(beside):
                 found.append(_ATTACKS[target][first])
                 if is_exposed and (allies := (around[first] & beside) >> first << first):
-                    found += [_attack((first, second), target) for second in members(allies)]
+                    found += [_attack((first, second), target) for second in few_members(allies)]
     return found
 
 
@@ -292,9 +289,7 @@ def _begin_turn(opening: Opening, turn: int, values: Values, own: int, foe: int,
 def _offer_move(
     opening: Opening, turn: int, values: Values, own: int, foe: int, quiet: int, turn_state: TurnState
 ) -> GameState:
-    field = opening.field
-    vacant = field.everywhere & ~(own | foe | field.mountains)
-    if vacant and _free_to_move(field, own & ~turn_state.advanced, foe, vacant):
+    if _moves(opening.field, own, foe, turn_state.advanced, only_one=True):
         return GameState(opening, Phase.MOVE, turn, values, own, foe, quiet, turn_state)
     return _offer_healing(opening, turn, values, own, foe, quiet, turn_state)
 
@@ -321,9 +316,15 @@ def in_contact(field: Battlefield, own: int, foe: int) -> bool:
     return False
 
 
-def _free_to_move(field: Battlefield, own: int, foe: int, vacant: int) -> list[int]:
-    around, forests = field.around, field.forests
-    return [t for t in members(own) if around[t] & vacant and (not around[t] & foe or forests >> t & 1)]
+def _moves(field: Battlefield, own: int, foe: int, advanced: int, only_one: bool = False) -> list[Move]:
+    found, around, vacant = [], field.around, ~(own | foe | field.mountains)
+    for start in members(own & ~advanced):
+        if (ends := around[start] & vacant) and (not around[start] & foe or field.forests >> start & 1):
+            for end in few_members(ends):
+                found.append(_MOVES[start][end])
+                if only_one:
+                    return found
+    return found
 
 
 def _wounded(field: Battlefield, values: Values, own: int, turn_state: TurnState) -> list[int]:
