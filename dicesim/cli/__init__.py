@@ -11,8 +11,8 @@ from typing import Annotated, NoReturn
 import typer
 
 from dicesim.cli import boards, diceland, games, options, report, throw, tuning, watch
-from dicesim.cli.output import discard_output, prepare_streams, with_flags
-from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable
+from dicesim.cli.output import discard_output, prepare_streams
+from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable, with_flags
 from dicesim.core.version import VERSION
 
 app = typer.Typer(

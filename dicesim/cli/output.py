@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -53,19 +52,6 @@ class _OptionalStream:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
-
-
-# Any other flag is its argument's name, with hyphens.
-_FLAGS = {"overwrite": "--force", "params": "--set", "seconds": "--minutes", "values": "--sweep NAME=V,V"}
-_ARGUMENT = re.compile(r'`([a-z_]+)=(?:True|"?(\w+)"?)?`')
-
-
-def with_flags(message: object) -> str:
-    def flag(found: re.Match[str]) -> str:
-        name = _FLAGS.get(found[1], f"--{found[1].replace('_', '-')}")
-        return f"{name} {found[2]}" if found[2] else name
-
-    return _ARGUMENT.sub(flag, str(message))
 
 
 _LINES = 4

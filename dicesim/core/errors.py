@@ -105,3 +105,18 @@ def look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
         return known[str(name).strip().lower()]
     except KeyError:
         raise InputError(f"there is no {kind} {quoted(name)}. {suggestion(str(name), known)}") from None
+
+
+# Any other flag is its argument's name, with hyphens.
+_FLAGS = {"overwrite": "--force", "params": "--set", "seconds": "--minutes", "values": "--sweep NAME=V,V"}
+_ARGUMENT = re.compile(r'`([a-z_]+)=(?:True|"?(\w+)"?)?`')
+
+
+def with_flags(message: object) -> str:
+    """For the terminal and the window, with each of the library's arguments as its flag."""
+
+    def flag(found: re.Match[str]) -> str:
+        name = _FLAGS.get(found[1], f"--{found[1].replace('_', '-')}")
+        return f"{name} {found[2]}" if found[2] else name
+
+    return _ARGUMENT.sub(flag, str(message))

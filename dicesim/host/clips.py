@@ -128,7 +128,7 @@ class ClipBuilder:
         for seat in now.all_seats:
             name, color = self._seats[seat].name, self._seats[seat].color
             gains = (number_text(each.scores[seat]) if seat in played else "" for each, played in now.tallies)
-            rows.append(ScoreRow(name, color, tuple(gains), number_text(now.totals[seat])))
+            rows.append(ScoreRow(name, color, tuple(gains), number_text(now.totals[seat]), seat in winners))
         heading = ScoreRow("Round", "", tuple(str(tally.round) for tally, _ in now.tallies), "Total")
         clip = self._still(self._notes(f"{headline}{points and f' with {points}'}.", *winners), HOLD)
         return replace(clip, result=GameResult(headline, reason, ScoreTable(heading, tuple(rows))))

@@ -143,7 +143,7 @@ class Game:
             gains = [now - then for now, then in zip(totals, self.standings[-2].totals, strict=True)]
             dice = rests_of(self.lying or self._cleared)
             tally = events.Tallied(round=self.round, board=board, dice=dice, scores=gains, totals=totals)
-            self._recorder.tell_tally(tally)
+            self._recorder.tell_tally(tally, self.table)
 
     def _finish(self) -> None:
         if self._is_finished:

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, model_validator
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.checks import Fault, unused_param
 from dicesim.board.toml.document import Document, is_dotted, key_in, merged, normalized, shared_settings
-from dicesim.board.toml.fields import BoardError, words_in
+from dicesim.board.toml.fields import BoardError, words_in, words_in_file
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.toml.reading import (
     MAX_BYTES,
@@ -377,7 +377,7 @@ def _faults(game: Document, boards: Sequence[Board]) -> Iterator[Fault]:
         problem = f"the boards {boards[0].name} and {other.name} have different dice"
         fix = "Give them the same, or give the game a [die] with every key that differs."
         yield Fault("different dice", "", line_of(game.text, ("boards",)), problem, fix, fatal=False)
-    words = set(words_in(game.tables))
+    words = {*words_in(game.tables), *words_in_file(game.text)}  # a setting may have replaced its only use
     users = [board for board in boards if board.ranges.keys() & game.header.params.keys()]
     unlike = [each for each in users if Document(each.source, "", {}).header.units != game.header.units]
     for name in game.header.params:

@@ -47,6 +47,7 @@ from dicesim.tables.files import TableFile, settings_path, whole
 from dicesim.tables.places import RowPlaces
 
 MAX_GAMES = 1_000_000
+_OF_A_CONTEST = ("margin", "comebacks", "first_player_wins", "lead_changes")
 # As a comparison names them.
 _COMPARED = {
     "rounds": "rounds a game",
@@ -221,6 +222,9 @@ class Match(BatchResult):
 
     def measures(self, other: Self) -> Measures:
         found, seats = dict(self.counts.measures), range(len(self.settings.seats))
+        if seats[1:] and all((each.counts.games["winner"] < 0).all() for each in (self, other)):
+            found = {name: found[name] for name in found if name not in _OF_A_CONTEST}
+            found["won together"], seats = found.pop("ties"), range(0)
         return {
             **({_COMPARED["rounds"]: found.pop("rounds")} if "rounds" in found else {}),
             **{f"won by seat {seat}": self.counts.games["winner"] == seat for seat in seats},

@@ -84,11 +84,13 @@ def common_rounds(summary: MatchSummary) -> list[RoundScores]:
 
 
 def rounds_table(summary: MatchSummary) -> TextTable:
+    """Where nobody wins alone, the totals are the highest and the lowest."""
+    ends = ("The winner's", "The loser's") if is_a_contest(summary) else ("The highest", "The lowest")
     rounds, rows = common_rounds(summary), []
     for each in rounds[:: math.ceil(len(rounds) / _MOST_ROUNDS) or 1]:
         means = (estimate.formatted(".1f") for estimate in (each.points, each.totals[0], each.totals[-1]))
         rows.append((str(each.round), str(each.games), *means))
-    return TextTable(("Round", "Games", "Points a player", "The winner's total", "The loser's total"), rows)
+    return TextTable(("Round", "Games", "Points a player", *(f"{end} total" for end in ends)), rows)
 
 
 def boards_table(summary: MatchSummary) -> TextTable:

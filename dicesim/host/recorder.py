@@ -37,6 +37,7 @@ class Recorder:
         self._answers = sum(isinstance(event, _ANSWERS) for event in earlier)
         self._round: tuple[int, int] | None = None
         self._score: events.Score | None = None
+        self._is_stale = False  # a throw or a tally has changed the scoreboard since
 
     @property
     def is_recalling(self) -> bool:
@@ -76,37 +77,43 @@ class Recorder:
     def tell_round(self, number: int, board: int) -> None:
         """It is told only when something happens in it, by when the rules have chosen its board."""
         if (number, board) != self._round:
-            self._round, self._score = (number, board), None
+            self._round, self._is_stale = (number, board), True
             self.tell(events.RoundBegun(round=number, board=board))
 
     def tell_score(self, table: Table, scores: Callable[[], list[Number] | None]) -> None:
         if self._answers:
             return
         left = numbers_for(table.dice_left, len(table.players), "table.dice_left")
-        notes, marks = [table.notes] if isinstance(table.notes, str) else table.notes, list(table.milestones)
+        marks = list(table.milestones)
         score = events.Score(
             totals=table._checked_totals(),
             scores=scores(),
             order=table._checked_order(),
             dice_left=[min(max(int(each), 0), events.MOST_DOTS) for each in left],
-            notes=list(map(one_line, notes))[:_MOST_NOTES],
+            notes=_notes_on(table),
             milestones=sorted(numbers_for(marks, len(marks), "table.milestones")),
         )
-        if score != self._score:
-            self._score = score
+        if self._is_stale or score != self._score:
+            self._score, self._is_stale = score, False
             self.tell(score)
 
     def forget_score(self) -> None:
-        """A throw or a tally has changed what the scoreboard shows."""
-        self._score = None
+        self._is_stale = True
 
-    def tell_tally(self, tally: events.Tallied) -> None:
+    def tell_tally(self, tally: events.Tallied, table: Table) -> None:
+        """It shows the latest notes, but still has a line for each player who began the round."""
         stored = self.recall(events.Tallied, lambda each: each.round == tally.round)
         if stored and stored.totals != tally.totals:
             raise self.strayed()
         if not (stored or self._answers):
+            if self._score and self._score.notes != (notes := _notes_on(table)):
+                self.send(self._score.model_copy(update={"notes": notes}))
             self.send(tally)
         self.forget_score()
+
+
+def _notes_on(table: Table) -> list[str]:
+    return list(map(one_line, [table.notes] if isinstance(table.notes, str) else table.notes))[:_MOST_NOTES]
 
 
 def ids_of(dice: Sequence[Die]) -> list[DieId]:

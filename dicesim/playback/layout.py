@@ -148,6 +148,7 @@ class ScoreRow(NamedTuple):
     color: str
     rounds: tuple[str, ...]
     total: str
+    has_won: bool = False
 
 
 class ScoreTable(NamedTuple):

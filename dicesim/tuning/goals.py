@@ -197,6 +197,8 @@ def game_samples(game: GameFile, players: int, games: Table, duels: Table | None
     if duels:
         found["expert_wins"] = duels["winner"] == 0
     found |= {key: _word_samples(game, key, games, found) for key in goals if key not in found}
+    if over := [key for key, ends in goals.items() if found[key].dtype == bool and max(ends) > 1]:
+        raise InputError(f"the goal {quoted(over[0])} is a share. Give it from 0 to 1, as in [0.5, 0.8].")
     usual = ["rounds", *list(GAME_MEASURES) * (players > 1), *["top_score", "losses"] * game.code.is_own]
     keys = [*usual, *goals, *(key for key in found if key not in MEASURES)]
     names = {GAME_MEASURES.get(key, key): key for key in keys if key in found}

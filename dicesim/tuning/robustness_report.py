@@ -127,7 +127,8 @@ def _tuning_advice(found: Robustness) -> str:
 
 def narrow_goals_line(found: Robustness) -> str | None:
     """Advice on the measures that the conditions spread more widely than their goals allow."""
-    narrow = ", ".join(goal.measure for goal in found.goals if found.swing(goal) > 1)
+    failed = (goal for goal in found.goals if found.verdicts[goal.measure] == "NOT reached")
+    narrow = ", ".join(goal.measure for goal in failed if found.swing(goal) > 1)
     return f"The conditions move {narrow} by more than the goal's width. Widen the goal." if narrow else None
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from dicesim.core.errors import DicesimError
+from dicesim.core.errors import DicesimError, with_flags
 from dicesim.playback import layout
 from dicesim.playback.camera import ScreenPoint
 from dicesim.playback.frame import Frame
@@ -203,4 +203,4 @@ class Application:
         try:
             yield
         except DicesimError as error:
-            self._fault, self._fault_seconds = str(error), _FAULT_SECONDS
+            self._fault, self._fault_seconds = with_flags(error), _FAULT_SECONDS

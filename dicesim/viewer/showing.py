@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.errors import DicesimError
+from dicesim.core.errors import DicesimError, with_flags
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSource, NewBoard, Played
 from dicesim.playback.frame import Frame, Scoreboard, Tooltip
@@ -118,7 +118,7 @@ class Viewer:
         badges = frame.badges if self._shows_badges else ()
         frame = replace(frame, status=self._status(), tooltip=self._tooltip(camera), badges=badges)
         if self.timeline.at_end and self.error:
-            frame = replace(frame, notice=f"Stopped: {self.error}")
+            frame = replace(frame, notice=f"Stopped: {with_flags(self.error)}")
         elif self.timeline.at_end and self._progress_update:
             frame = replace(frame, caption=self._progress_update.text)
         return self.person.decorate(frame, self._shows_stops)

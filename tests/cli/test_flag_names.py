@@ -11,13 +11,13 @@ import typer
 
 import dicesim
 from dicesim.cli import app
-from dicesim.cli.output import with_flags
+from dicesim.core.errors import with_flags
 from tests.test_promises import commands
 
 PACKAGE = Path(dicesim.__file__).parent
 # Only a command reaches these, or what they write is a command to type or a command's summary.
 OF_COMMANDS = (
-    *("cli/*", "viewer/*", "*_tables.py", "core/parsing.py", "batch/result.py"),
+    *("cli/*", "viewer/*", "*_tables.py", "core/parsing.py", "core/errors.py", "batch/result.py"),
     *("runs/run.py", "runs/settings.py", "runs/real_dice.py", "tuning/*report.py"),
 )
 
@@ -39,7 +39,7 @@ def test_the_library_names_no_flag_and_every_argument_that_it_names_has_one():
     for file, text in texts():
         if not any(fnmatch(file, pattern) for pattern in OF_COMMANDS):
             assert not re.search(r" --[a-z]", re.sub(r"`.*?`", "", text)), (file, text)
-        for named, name in re.findall(r"(`(\w+)=.*?`)", text) if file != "cli/output.py" else ():
+        for named, name in re.findall(r"(`(\w+)=.*?`)", text) if file != "core/errors.py" else ():
             assert (name in arguments, with_flags(named).split()[0] in flags) == (True, True), (file, text)
 
 

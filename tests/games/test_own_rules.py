@@ -18,6 +18,7 @@ import dicesim
 from dicesim import InputError, RulesError
 from dicesim.host.setup import Setup
 from dicesim.host.terminal import Terminal
+from dicesim.host.views import view_for
 from dicesim.host.window_games import Games
 from dicesim.tuning.robustness import conditions_for
 from tests.games import scripted
@@ -163,6 +164,9 @@ def test_a_game_may_be_solo_or_cooperative(seats, first_row, easy):
     match = dicesim.match(40, boards=easy, rules=Together, **HOW)
     summary, won = match.summary(), (match.columns["value"] > 6).sum()
     assert (summary.losses.count, summary.wins[0].count + summary.ties.count) == (40 - won, won)
+    compared = {each.measure: each.first.value for each in dicesim.compare(match, match).changes}
+    assert compared["won by seat 0" if seats == 1 else "won together"] == won / 40
+    assert ("winning margin" in compared) == (seats == 1)
     assert summary.measures["top_score"].value == pytest.approx(match.columns["points"].mean() / 8)
     wins = match.summary_blocks()[0].splitlines()
     assert (wins[1].startswith(first_row), wins[2].startswith("lost by all"), len(wins)) == (True, True, 3)
@@ -510,3 +514,30 @@ def test_what_the_rules_print_stays_out_of_the_json(own, dicesim_cli):
 def test_the_rules_page_explains_points_only_to_a_game_that_has_them(field, is_told, own):
     game = dicesim.play(game=own(f"table.totals[0] = table.throw(0)[0].{field}", "table.end()"), seed=1)
     assert ("Points" in dict(game.rulebook), "Close calls" in dict(game.rulebook)) == (is_told, True)
+
+
+@pytest.mark.parametrize("winners", [[], [1], [0, 1]])
+def test_a_tally_shows_the_latest_notes_and_the_end_marks_each_winner(winners, own):
+    file = own(
+        "table.notes = ['Oil 0']", "table.throw(0)", "table.notes = ['Oil 30']", f"table.end({winners})"
+    )
+    game = dicesim.play("steady,steady", game=file, seed=1)
+    view = view_for(game)
+    *_, tally, end = (clip for event in game.events for clip in view.clips(event))
+    assert (tally.is_poster, tally.after.scoreboard.goals) == (True, ("Oil 30",))
+    assert [row.name for row in end.result.scores.rows if row.has_won] == [
+        game.seats[n].name for n in winners
+    ]
+
+
+def test_a_goal_for_a_recorded_share_cannot_be_over_one(own, dicesim_cli):
+    own("table.record('calm', True)", "table.end()")
+    done = dicesim_cli("robustness", "--game", "mine.py", "--set", "goals.calm=[50,80]", "--games", 20)
+    assert 'the goal "calm" is a share. Give it from 0 to 1' in done.stderr
+
+
+def test_a_param_is_not_called_unused_when_a_setting_replaces_its_use(tmp_path):
+    (tmp_path / "game.toml").write_text(
+        'format = 1\nboards = [1]\n[params]\nneed = 200\n[rules]\ntarget = "need"'
+    )
+    assert dicesim.load_game_file(tmp_path / "game.toml", {"rules.target": 120}).faults == ()

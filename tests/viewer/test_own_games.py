@@ -214,7 +214,7 @@ def test_it_is_saved_at_a_question_and_taken_up_only_with_its_python(dense_scree
         user.key("Escape")
         for entry in ("Take up this game", "Play it yourself"):
             notice = user.choose_by_keys(entry).notice
-            assert ("it needs the rules Greed" in notice, "greed.py" in notice) == (True, True)
+            assert ("it needs the rules Greed" in notice, "--rules greed.py" in notice) == (True, True)
 
 
 def test_the_new_game_menu_offers_it_with_its_own_number_of_seats(dense_screen):
@@ -254,6 +254,7 @@ def test_a_mistake_in_the_rules_stops_the_game_and_is_shown_with_its_line(dense_
     with playing(LiveGame(setup_of("steady", "quiz.py"))) as user:
         frame = user.until(lambda frame: frame.notice, seconds=1)
     assert (frame.notice.startswith("Stopped: quiz.py, line 10"), frame.menu) == (True, None)
+    assert " with --seed " in frame.notice
 
 
 def test_it_makes_a_film_and_a_3d_file(dicesim_cli, egl):

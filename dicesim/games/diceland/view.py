@@ -135,7 +135,8 @@ class ClipBuilder:
         rows = []
         for seat in (winner, 1 - winner):
             *counts, left = (str(each.strength(seat)[0]) for each in (*self._after_rounds, game))
-            rows.append(ScoreRow(self._names[seat], self._seats[seat].color, tuple(counts), left))
+            name, color = self._names[seat], self._seats[seat].color
+            rows.append(ScoreRow(name, color, tuple(counts), left, seat == winner))
         numbers = tuple(map(str, range(1, len(self._after_rounds) + 1)))
         table = ScoreTable(ScoreRow("Soldiers after round", "", numbers, "Left"), tuple(rows))
         return GameResult(f"{self._seats[winner].name} wins", reason, table)

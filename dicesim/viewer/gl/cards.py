@@ -391,5 +391,5 @@ def _table(card: Card, table: layout.ScoreTable, top: float, width: float) -> No
         for column, points in enumerate(row.rounds):
             x = right - _FOR_TOTALS - pitch * (rounds - 1 - column)
             card.text(x, y, points, _size_to_fit(points, size, pitch - 4, False), color, "rm", bold=False)
-        ink = ACCENT if index == 1 else color
+        ink = ACCENT if row.has_won else color
         card.text(right, y, row.total, size + 2 * bool(index), ink, "rm", bool(index))
