@@ -344,12 +344,9 @@ def robustness(
 
 
 def measure_robustness(measurer: Measurer, game: GameFile) -> Robustness:
-    size, conditions, refusals = (
-        measurer.size,
-        conditions_for(game.some_boards()),
-        dict[Condition, InputError](),
-    )
-    [as_given] = map(or_raise, measurer.aimed([game]))
+    size, conditions = measurer.size, conditions_for(game.some_boards())
+    [as_given], refusals = map(or_raise, measurer.aimed([game])), dict[Condition, InputError]()
+    or_raise(*measurer.sampled([as_given]))  # so that a mistake is told before the long work
     pairs, effort = [(as_given, each) for each in conditions], _adapting_effort(as_given, size)
     aimed = usable(conditions, _adapted(measurer.runner, pairs, effort, never), refusals)
     samples = usable(aimed, measurer.sampled(list(aimed.values())), refusals)

@@ -20,7 +20,6 @@ from dicesim.host.setup import Setup
 from dicesim.host.terminal import Terminal
 from dicesim.host.views import view_for
 from dicesim.host.window_games import Games
-from dicesim.tuning.robustness import conditions_for
 from tests.games import scripted
 from tests.games.scripted import rest, scored
 
@@ -316,8 +315,7 @@ def test_a_mistake_stops_a_sweep_and_names_its_value(own):
         dicesim.sweep(game, "rules.n", values=[1, 2], search_games=20, **HOW)
 
 
-def test_a_goal_that_nothing_records_is_named(own, tmp_path, monkeypatch):
-    monkeypatch.setattr("dicesim.tuning.robustness.conditions_for", lambda boards: conditions_for(boards)[:1])
+def test_a_goal_that_nothing_records_is_named(own, tmp_path):
     game = own("table.record('busts', 1)", "table.end()")
     with (tmp_path / "mine.toml").open("a") as file:
         file.write("[goals]\nbust = [1, 2]\n")
