@@ -20,7 +20,6 @@ from dicesim.core.arrays import Floats, Launches
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Engine, Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
-from dicesim.throwing.hands import STYLES
 
 REFERENCE = Accuracy("7680 Hz", travel=math.inf, min_rate=7680, flies=False)
 LIMIT = Accuracy("30720 Hz", travel=math.inf, min_rate=30720, flies=False)
@@ -38,7 +37,7 @@ def distances(throws: int, engine: Engine) -> bool:
     board, passed = scenes.table(), True
     print(f"Mean distance on a bare table: difference from {REFERENCE.name} in %, with its 95% margin")
     print(f"| Throw | {REFERENCE.name} | " + " | ".join(ACCURACIES) + " |")
-    for style in STYLES.values():
+    for style in ("flick", "roll"):
         pooled = []
         for seed, speed in enumerate(SPEEDS):
             thrown = launch(board, Aim(style, (0, 1), speed), HAND, seed, range(throws // len(SPEEDS)))

@@ -199,7 +199,7 @@ def _misplaced(board: Board) -> Iterator[Fault]:
 
 
 def _unweighed(board: Board) -> Iterator[Fault]:
-    if isinstance(mesh := board.mesh_corners, MeasuredMesh) and mesh.inside == "unknown":
+    if isinstance(mesh := board.meshes.get(board.die.name), MeasuredMesh) and mesh.inside == "unknown":
         problem = "the die's mesh encloses no clear solid, so its pips and hollows do not count in its mass"
         line = line_of(board.source, ("die", "mesh"))
         yield Fault("open mesh", "", line, problem, "Export it closed, with its faces outward.", fatal=False)

@@ -1,16 +1,17 @@
 """A board inside a stored run or game, which then outlives the board's own file."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, StrictBool
+from pydantic import AfterValidator, Field, StrictBool
 
 from dicesim.board.model import Board
-from dicesim.board.toml.reading import read_board
+from dicesim.board.parts import USUAL_LAUNCH
+from dicesim.board.toml.reading import read_board, without_images
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored
 from dicesim.dice.meshes import DieMesh
+from dicesim.dice.shapes import USUAL_KIND
 
 StoredSettings = dict[str, StrictBool | float | str | list[float | str | list[float | str]]]
 
@@ -20,15 +21,30 @@ class EmbeddedBoard(Stored):
     source: str
     params: StoredSettings
     mesh_corners_m: DieMesh = ()  # of a die that was read from a mesh
+    other_meshes_m: dict[str, DieMesh] = Field(default_factory=dict)  # likewise, of its other kinds
+    die: str = USUAL_KIND  # the kind that is thrown
+    launch: str = USUAL_LAUNCH  # and from where
 
     @classmethod
     def of(cls, board: Board) -> Self:
-        corners = board.mesh_corners or ()
-        return cls(name=board.name, source=board.source, params=dict(board.params), mesh_corners_m=corners)
+        meshes = dict(board.meshes)
+        return cls(
+            name=board.name,
+            source=board.source,
+            params=dict(board.params),
+            mesh_corners_m=meshes.pop(USUAL_KIND, ()),
+            other_meshes_m=meshes,
+            die=board.die.name,
+            launch=board.launch_zone.name,
+        )
+
+    @property
+    def meshes(self) -> dict[str, DieMesh]:
+        return {USUAL_KIND: self.mesh_corners_m, **self.other_meshes_m}
 
     @cached_property
     def board(self) -> Board:
         """It opens no other file, whatever its text names."""
         origin = f"the stored board {self.name}"
-        board = read_board(self.source, origin, self.params, self.name, mesh_corners=self.mesh_corners_m)
-        return replace(board, parts=tuple(replace(part, image=None) for part in board.parts))
+        board = read_board(self.source, origin, self.params, self.name, meshes=self.meshes, opens_files=False)
+        return without_images(board).using(self.die, self.launch)

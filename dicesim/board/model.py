@@ -2,16 +2,17 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import shapely
 
-from dicesim.board.parts import Material, Part
+from dicesim.board.parts import LaunchZone, Material, Part
 from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
+from dicesim.core.errors import look_up
 from dicesim.core.parsing import Settings
 from dicesim.dice import Die
 from dicesim.dice.meshes import DieMesh, described
@@ -19,13 +20,13 @@ from dicesim.dice.meshes import DieMesh, described
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    """A board with its table, launch zone and die. Boards that play alike are equal."""
+    """A board with its table, launch zones and dice. Boards that play alike are equal."""
 
     name: str
     parts: tuple[Part, ...] = field(repr=False)  # of two prints at one level, the later lies on top
     table: Part = field(repr=False)
-    launch_zone: Part = field(repr=False)
-    die: Die = field(repr=False)
+    launch_zone: LaunchZone = field(repr=False)  # that is thrown from
+    die: Die = field(repr=False)  # the kind that is thrown
     die_material: Material = field(repr=False)
     source: str = field(repr=False)  # the file's text, which stored runs and games embed
     params: Settings = field(repr=False)  # the values set over those in `source`
@@ -33,27 +34,62 @@ class Board:
     goals: Goals = field(repr=False)
     hands: Mapping[str, HandSpec] = field(repr=False)  # those that the file describes
     has_rules: bool = field(repr=False)  # the file is a game too
-    mesh_corners: DieMesh | None = field(repr=False)  # of a die that was read from a mesh
+    meshes: Mapping[str, DieMesh] = field(repr=False)  # of the kinds of dice that were read from one
     path: Path | None = field(default=None, repr=False)  # of the file that it was read from
     fouls: bool = field(default=True, repr=False)  # the one rule that bears on a single throw
+    other_launch_zones: tuple[LaunchZone, ...] = field(default=(), repr=False)
+    other_dice: tuple[Die, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def launch_zones(self) -> tuple[LaunchZone, ...]:
+        """In the order of its file, whichever is thrown from."""
+        return tuple(sorted((self.launch_zone, *self.other_launch_zones), key=lambda zone: zone.entry))
+
+    @cached_property
+    def dice(self) -> tuple[Die, ...]:
+        """Every kind. The `kind` of a row of dice is an index into this, and 0 is `die`."""
+        return self.die, *self.other_dice
+
+    def using(self, die: str | None = None, launch: str | None = None) -> "Board":
+        """The same board, with that kind of die as its `die`, and that zone as its `launch_zone`."""
+        if (board := self._uses.get((die, launch))) is None:
+            kinds = {each.name: each for each in self.dice}
+            zones = {each.name: each for each in self.launch_zones}
+            kind = self.die if die is None else look_up("kind of die", die, kinds)
+            zone = self.launch_zone if launch is None else look_up("launch zone", launch, zones)
+            if kind is self.die and zone is self.launch_zone:
+                return self
+            others = sorted((each for each in self.dice if each is not kind), key=lambda each: each.name)
+            other_zones = tuple(each for each in self.launch_zones if each is not zone)
+            board = self._uses[die, launch] = replace(
+                self, die=kind, other_dice=tuple(others), launch_zone=zone, other_launch_zones=other_zones
+            )
+        return board
+
+    @cached_property
+    def _uses(self) -> dict[tuple[str | None, str | None], "Board"]:
+        """A game asks at every throw, and a board's digest is slow to work out."""
+        return {}
 
     def bounds(self, margin: float) -> Floats:
         """Left, near, right and far of its parts, widened all round by `margin` times the longer side."""
-        bounds = shapely.total_bounds([part.outline for part in self.parts or (self.launch_zone,)])
+        bounds = shapely.total_bounds([part.outline for part in self.parts or self.launch_zones])
         widened: Floats = bounds + np.array([-1, -1, 1, 1]) * margin * np.max(bounds[2:] - bounds[:2])
         return widened
 
     @property
     def die_description(self) -> str:
         """Its die's sides, size, rounding and mass, with what else was measured of a mesh."""
-        return described(self.die, self.mesh_corners)
+        return described(self.die, self.meshes.get(self.die.name))
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of everything that affects a throw or its score."""
-        digest = hashlib.sha256(repr((self.die.traits, self.die_material[1:])).encode())
-        for part in (self.table, self.launch_zone, *self.parts):
-            traits = (part.top, part.surface, part.printed, part.multiplier, part.bonus, part.zone)
+        throws = [(zone.angle, zone.styles, zone.height) for zone in self.launch_zones]
+        dice = [die.traits for die in self.dice]
+        digest = hashlib.sha256(repr((dice, self.die_material[1:], self.launch_zone.name, throws)).encode())
+        for part in (self.table, *self.launch_zones, *self.parts):
+            traits = (part.name, part.top, part.surface, part.printed, part.multiplier, part.bonus, part.zone)
             digest.update(repr(traits).encode() + part.outline.wkb)
         if not self.fouls:
             digest.update(b"no fouls")

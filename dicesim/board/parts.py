@@ -1,10 +1,14 @@
 """The parts of a board, in metres: x to the thrower's right, y away, z up from the table top."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
+import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
@@ -15,6 +19,10 @@ TABLE_THICKNESS = 25 * MM
 # Tops closer than this are one level: 1.5 + 1.5 mm of card is as high as 3 mm.
 SAME_LEVEL = 1e-9
 TIMES_SIGN = "\u00d7"
+
+Style = Literal["flick", "roll", "toss", "drop"]
+STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
+USUAL_LAUNCH = "launch"  # the zone that a board file's [launch] describes
 
 
 class Material(NamedTuple):
@@ -109,6 +117,42 @@ class Part:
     def caption(self) -> str:
         """What is printed on it."""
         return self.scoring if self.label is None else self.label
+
+
+@dataclass(frozen=True)
+class LaunchZone(Part):
+    """A rectangle to throw from. Its own axes are the board's, turned about the board's origin to face as
+    it does. So in them, x is to its thrower's right and y is away from them.
+    """
+
+    angle: float = 0.0  # anticlockwise
+    styles: tuple[Style, ...] = ("flick", "roll")  # that a game allows from it
+    height: float = 100 * MM  # from which a die is tossed or dropped
+
+    @cached_property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Its left, back, right and front, in its own axes."""
+        corners = self.in_own_axes(shapely.get_coordinates(self.outline))
+        (left, back), (right, front) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+        return left, back, right, front
+
+    def in_own_axes(self, points: ArrayLike) -> Floats:
+        """Points or directions (..., 2) on the board."""
+        return _turned(points, -self.angle)
+
+    def on_board(self, points: ArrayLike) -> Floats:
+        """The inverse of `in_own_axes`."""
+        return _turned(points, self.angle)
+
+
+def _turned(points: ArrayLike, angle: float) -> Floats:
+    given = np.asarray(points, dtype=float)
+    if not angle:
+        return given
+    # Rounded, so that a quarter turn keeps whole millimetres whole.
+    x, y, cos, sin = given[..., 0], given[..., 1], round(math.cos(angle), 15), round(math.sin(angle), 15)
+    turned: Floats = np.stack([cos * x - sin * y, sin * x + cos * y], axis=-1) + 0.0
+    return turned
 
 
 def scoring_text(multiplier: int, bonus: int, times: str = "x") -> str:

@@ -24,7 +24,7 @@ def solids_of(board: Board) -> list[Solid]:
     everything = [
         (board.table, Touch.NEITHER),
         *((part, Touch.BOARD) for part in board.parts),
-        (board.launch_zone, Touch.LAUNCH_ZONE),
+        *((zone, Touch.LAUNCH_ZONE) for zone in board.launch_zones),
     ]
     solids = [Solid(part.outline, part, touch) for part, touch in everything if not part.printed]
     for part, touch in everything:
@@ -45,7 +45,8 @@ def solids_digest(board: Board) -> str:
         replace(solid.part, outline=solid.outline, multiplier=None, bonus=0, zone="")
         for solid in solids_of(board)
     ]
-    return replace(board, parts=tuple(bare), die=replace(board.die, given_values=None), fouls=True).digest
+    die, *others = (replace(each, given_values=None, symbols=()) for each in board.dice)
+    return replace(board, parts=tuple(bare), die=die, other_dice=tuple(others), fouls=True).digest
 
 
 def mats_of(board: Board) -> Outline:

@@ -56,7 +56,7 @@ class Zone:
 @lru_cache(maxsize=16)
 def zones_of(board: Board) -> tuple[Zone, ...]:
     """In the order of the board's parts. A part that is wholly hidden has none."""
-    covers = [*board.parts, board.launch_zone]
+    covers = [*board.parts, *board.launch_zones]
     # Print without a multiplier is decoration, and covers nothing.
     decoration = {index for index, part in enumerate(board.parts) if part.printed and part.multiplier is None}
     nearby = shapely.STRtree([part.outline for part in covers])

@@ -146,7 +146,7 @@ def check(
         print_json({"faults": [{key: getattr(fault, key) for key in keys} for fault in faults]})
     else:
         print("\n".join(_told(*each) for each in faults.items()) or f"{board}: nothing is wrong.")
-        for die in dict.fromkeys(each.die_description for each in game.boards if each.mesh_corners):
+        for die in dict.fromkeys(each.die_description for each in game.boards if each.meshes):
             print(f"The die: {die}")
     raise typer.Exit(2 if any(fault.fatal for fault in faults) else 0)
 

@@ -4,7 +4,7 @@ Everything is SI, in the board's frame, with quaternions in the order w, x, y, z
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from typing import Any, Literal, Self, get_args
 
@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Names = NDArray[np.object_]  # of tuples of names
 
 # The fastest launch that the physics is tested at, and a spin well above that of the hardest flick.
 MAX_SPEED = 10.0
 MAX_SPIN = 2000.0
+_UNSAID: Any = None  # a column that is filled in if it is left out
 
 StatusWord = Literal["settled", "off_table", "timed_out"]
 _STATUS_WORDS: tuple[StatusWord, ...] = get_args(StatusWord)
@@ -68,11 +70,17 @@ class Rows:
         return len(getattr(self, fields(self)[0].name))
 
     def take(self, rows: slice | Sequence[int] | NDArray[Any]) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+
+
+def no_names(count: int) -> Names:
+    names = np.empty(count, dtype=object)
+    names.fill(())
+    return names
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +91,11 @@ class Launches(Rows):
     orientation: Floats  # (n, 4)
     velocity: Floats  # (n, 3)
     spin: Floats  # (n, 3)
+    kind: Ints = _UNSAID  # (n,), as indices into the board's dice; by default its first
+
+    def __post_init__(self) -> None:
+        if self.kind is None:
+            object.__setattr__(self, "kind", np.zeros(len(self), np.int64))
 
     @classmethod
     def none(cls) -> "Launches":
@@ -91,7 +104,8 @@ class Launches(Rows):
     def as_stored(self) -> "Launches":
         """Rounded as a table holds them, so that a launch read back is thrown to the same bits."""
         position = to_mm(self.position) / 1000
-        return Launches(position, _stored(self.orientation), _stored(self.velocity), _stored(self.spin))
+        orientation, velocity, spin = map(_stored, (self.orientation, self.velocity, self.spin))
+        return Launches(position, orientation, velocity, spin, self.kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +115,15 @@ class Rests(Rows):
     position: Floats  # (n, 3)
     orientation: Floats  # (n, 4)
     status: Ints  # (n,) of Status
-    first_touch: Ints  # (n,) of Touch
+    first_touch: Ints  # (n,) of Touch, since it was thrown
+    kind: Ints = _UNSAID  # (n,), as indices into the board's dice; by default its first
+    touched: Names = _UNSAID  # (n,): what each met in its last toss, in the order of first meeting
+
+    def __post_init__(self) -> None:
+        if self.kind is None:
+            object.__setattr__(self, "kind", np.zeros(len(self), np.int64))
+        if self.touched is None:
+            object.__setattr__(self, "touched", no_names(len(self)))
 
     @classmethod
     def none(cls) -> "Rests":
@@ -114,7 +136,7 @@ class Rests(Rows):
 
     def as_stored(self) -> "Rests":
         """Rounded as a table holds them, so that a rest read back scores the same."""
-        return Rests(to_mm(self.position) / 1000, _stored(self.orientation), self.status, self.first_touch)
+        return replace(self, position=to_mm(self.position) / 1000, orientation=_stored(self.orientation))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     import trimesh
 
 ACRYLIC = 1190.0  # kg/m³
+USUAL_KIND = "die"  # the one that a board file's [die] describes
 
 # Each rounded edge is meshed in this many strips, which gives the mass to 0.01%.
 _STRIPS = 5
@@ -49,6 +51,9 @@ class Die:
     density: float = ACRYLIC
     reads_down: bool = False  # its result is the face that it lies on, as with a d4
     blank_faces: int = 0  # the last so many faces have no number: it falls off them, or is cocked on them
+    name: str = USUAL_KIND  # of its kind
+    symbols: tuple[str, ...] = ()  # for each face, in place of its numeral; "" is a blank face
+    images: tuple[Path | None, ...] = ()  # for each symbol, the picture that is shown in its place, if any
 
     def __post_init__(self) -> None:
         if not 0 <= self.edge_radius < self.depths.min() < math.inf:
@@ -77,10 +82,15 @@ class Die:
         """What each face is worth: its own number, unless the designer says."""
         return self.given_values or tuple(range(1, self.sides + 1))
 
+    def symbol(self, face: int) -> str:
+        """Of a face from 1. It is "" if the die has numerals, and for face 0, which is off the table."""
+        return self.symbols[face - 1] if self.symbols and face else ""
+
     @cached_property
     def traits(self) -> str:
-        """Every field, exactly. Dice with the same traits are equal."""
-        return repr([np.asarray(getattr(self, field.name)).tolist() for field in fields(self)])
+        """Every field but its images, exactly. Dice with the same traits are equal."""
+        names = (field.name for field in fields(self) if field.name != "images")
+        return repr([np.asarray(getattr(self, name)).tolist() for name in names])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Die) and self.traits == other.traits

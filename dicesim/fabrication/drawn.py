@@ -145,7 +145,7 @@ class BoardFile:
 
     def with_text(self, text: str) -> "BoardFile":
         try:
-            board = read_board(text, "new", {}, self.board.name, self.board.path, self.board.mesh_corners)
+            board = read_board(text, "new", {}, self.board.name, self.board.path, self.board.meshes)
         except InputError as error:
             _, _, fault = str(error).partition(": ")  # its line is in a text that will not be written
             raise InputError(f"the new drawing does not fit it: {fault}") from None

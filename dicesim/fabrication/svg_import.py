@@ -159,7 +159,7 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     text = update.text
     if not source.sheet and page != was:
         text = text.replace(line, f"{page.line()}\n", 1) if was else f"{text}\n{EXPLANATION}\n{page.line()}\n"
-    board = read_board(text, str(out), {}, printable(out.stem), out, old.mesh_corners)
+    board = read_board(text, str(out), {}, printable(out.stem), out, old.meshes)
     contents = saved_like(read_bytes(out), text)
     _save(out.resolve() if out.is_symlink() else out, contents, update.pictures.values(), overwrite=True)
     doubts += [f"{source.path}: {line}" for line in _problems_of_places(shapes).lines()]
@@ -250,7 +250,7 @@ def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
     if len(text.encode()) > MAX_BYTES:
         raise InputError(f"{path}: its board file would be {_TOO_LARGE}")
     try:
-        return assemble(BoardSpec.model_validate(parse_toml(text, str(path))), "Board", text, {}, {})
+        return assemble(BoardSpec.model_validate(parse_toml(text, str(path))), "Board", text, {}, {}, {})
     except ValidationError as error:
         detail = error.errors()[0]
         place, fault = detail["loc"], detail.get("ctx", {}).get("error", f"{detail['msg']}.")
@@ -275,7 +275,7 @@ def _import_kit(
         text = with_settings(stored.board.source, stored.params)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    board = located(read_board(text, str(path), {}, stored.name, None, stored.mesh_corners_m), out)
+    board = located(read_board(text, str(path), {}, stored.name, None, stored.meshes, opens_files=False), out)
     write_text(out, text, overwrite=overwrite)
 
     doubts = []
@@ -287,7 +287,7 @@ def _import_kit(
     images = (part.image.path for part in board.parts if part.image and part.image.path)
     if missing := [quoted(printable(each.name)) for each in images if not is_file(each)]:
         doubts.append(f"it does not carry {listed(missing)}. Copy that to where {out} names it.")
-    if board.mesh_corners:
+    if board.meshes:
         doubts.append(f"it does not carry the file of its die's mesh. Copy that to where {out} names it.")
     for doubt in doubts:
         warnings.warn(f"{path}: {doubt}", DicesimWarning, stacklevel=3)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
+from dicesim.board.parts import Style
 from dicesim.core.arrays import StatusWord, Touch
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored, StoredPath
@@ -45,6 +46,8 @@ class StoredRest(OfDie):
     on_launch_zone: bool
     face_value: int | None = None  # unless it is the face's own number
     bonus: int = 0
+    kind: Annotated[int, Field(ge=0)] = 0  # an index into the board's dice
+    touched: tuple[Text, ...] = ()
 
     @classmethod
     def of(cls, die: DieId, rest: RestingDie) -> Self:
@@ -69,7 +72,7 @@ class StoredRest(OfDie):
 class Release(Stored):
     """How a die was meant to leave the hand, and how it did."""
 
-    style: Literal["flick", "roll"]
+    style: Style
     aim_mm: tuple[float, float]
     speed_m_s: float
     push_mm: float

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -11,7 +11,15 @@ from pydantic import BeforeValidator, model_validator
 
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.checks import Fault, unused_param
-from dicesim.board.toml.document import Document, is_dotted, key_in, merged, normalized, shared_settings
+from dicesim.board.toml.document import (
+    Document,
+    die_key,
+    is_dotted,
+    key_in,
+    merged,
+    normalized,
+    shared_settings,
+)
 from dicesim.board.toml.fields import BoardError, words_in, words_in_file
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.toml.reading import (
@@ -21,7 +29,9 @@ from dicesim.board.toml.reading import (
     read_board,
     shipped_games,
     warn_of_faults,
+    with_dice,
     with_params,
+    with_symbols_in,
 )
 from dicesim.board.toml.schema import STOCK_HANDS, BoardSpec, Goals, Param
 from dicesim.core import defaults
@@ -237,7 +247,7 @@ class _GameReader:
             game = GameFile(
                 name=spec.name or self._name or code.name,
                 rules=rules,
-                boards=tuple(_with_fouls(board, getattr(rules, "fouls", True)) for board in boards),
+                boards=tuple(_with_fouls(board, getattr(rules, "fouls", False)) for board in boards),
                 code=code,
                 goals=spec.goals,
                 source=self._text,
@@ -304,19 +314,26 @@ class _GameReader:
                     with_params(boards[0], {name: value})
                 known = [*document.header.params, *(each for board in boards for each in board.ranges)]
                 raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, known)}")
-        shared, mesh = shared_settings(document), self._die_mesh(document, spec)
+        shared, meshes = shared_settings(document), self._die_meshes(document, spec)
         passed: dict[str, Setting] = {**document.context.params, **loose}
-        return [
-            with_params(board, shared | {name: passed[name] for name in passed if _has(board, name)}, mesh)
-            for board in boards
-        ]
+        set_up = []
+        for board in boards:
+            own = {name: passed[name] for name in passed if _has(board, name)}
+            set_up.append(self._with_symbols(with_params(board, shared | own, meshes), spec))
+        return set_up
 
-    def _die_mesh(self, document: Document, spec: GameSpec) -> DieMesh | None:
-        if not spec.die.mesh:
-            return None
-        if self._earlier and "die.mesh" not in self._new:
-            return self._earlier[0].mesh_corners
-        return document.die_mesh(spec.die.mesh, self._folder)
+    def _with_symbols(self, board: Board, spec: GameSpec) -> Board:
+        """The images that the game names are in its own folder, though a board gets them as settings."""
+        kinds = {name for name, (_, die) in spec.every_die.items() if die.symbols}
+        own = with_dice(board, lambda die: die if die.name in kinds else replace(die, images=()))
+        found = with_symbols_in(own, self._path and self._folder, self._settings if self._path else self._new)
+        located = {die.name: die for die in found.dice if die.name in kinds}
+        return with_dice(board, lambda die: located.get(die.name, die)) if kinds else board
+
+    def _die_meshes(self, document: Document, spec: GameSpec) -> dict[str, DieMesh]:
+        earlier = self._earlier[0].meshes if self._earlier else {}
+        known = {kind: mesh for kind, mesh in earlier.items() if die_key(kind, "mesh") not in self._new}
+        return document.die_meshes(spec, self._folder, known)
 
 
 def _with_fouls(board: Board, fouls: object) -> Board:

@@ -7,13 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple, TextIO
 
 from dicesim.board import Board
-from dicesim.board.parts import scoring_text
+from dicesim.board.parts import STYLES, scoring_text
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import DicesimError, InputError, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.units import MM
 from dicesim.throwing import Aim
-from dicesim.throwing.hands import STYLES
 
 _HELP = """\
   Type X,Y to aim at, in mm from the middle of the front edge, then the strength in m/s: 0,150 1.6

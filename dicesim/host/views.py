@@ -25,7 +25,6 @@ from dicesim.playback.clips import AimQuestion, ButtonQuestion, Clip, ClipSink, 
 from dicesim.playback.likely_stops import likely_stops
 from dicesim.throwing import Aim
 from dicesim.throwing.aim import NoAimError
-from dicesim.throwing.hands import STYLES
 from dicesim.throwing.launches import held_pose
 
 Flags = Mapping[str, Any]  # of a command, by their names
@@ -132,7 +131,7 @@ class TableView(View):
         game.setup.physics.world(board)
         likely_stops(board, advice, hand, lying)
         sink.add_clip(self._builder.waiting_for(turn.player, is_throw=True))
-        poses = {style: held_pose(board, hand, game.randoms, style) for style in STYLES.values()}
+        poses = {style: held_pose(board, hand, game.randoms, style) for style in board.launch_zone.styles}
         places = tuple((die.x_mm * MM, die.y_mm * MM) for die in game.lying)
         reply: Aim | TrialAim = sink.ask(AimQuestion(seat.name, seat.color, advice, poses, places))
         while isinstance(reply, TrialAim):

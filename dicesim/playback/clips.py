@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.board.parts import Style
 from dicesim.core.arrays import Floats, Track
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.frame import (
@@ -25,7 +26,6 @@ from dicesim.playback.frame import (
 )
 from dicesim.playback.layout import ScoreTable
 from dicesim.throwing import Aim
-from dicesim.throwing.hands import Style
 from dicesim.throwing.launches import HeldPose
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
@@ -69,6 +69,7 @@ class Clip:
     is_poster: bool = False  # its end is the poster frame, which a screenshot shows by default
     is_by_person: bool = False  # who has just let the die go, so the view that they aimed from is kept
     result: GameResult | None = None  # if the game ends with it
+    kinds: tuple[int, ...] = ()  # of `dice`, as indices into the board's; by default all are its first
 
     @cached_property
     def stops_at(self) -> float:
@@ -82,14 +83,17 @@ class Clip:
     def is_throw(self) -> bool:
         return self.thrown is not None or self.can_replay
 
+    def kind_of(self, index: int) -> int:
+        return self.kinds[index] if self.kinds else 0
+
     def notes_at(self, time: float) -> Annotations:
         return self.after if time >= self.stops_at else self.during
 
     def dice_at(self, time: float) -> tuple[PosedDie, ...]:
         moment, posed = np.array([time - self.lead]), []
-        for color, track in self.dice:
+        for index, (color, track) in enumerate(self.dice):
             position, orientation = track.at(moment) if moment[0] < track.times[-1] else track.end
-            posed.append(PosedDie(color, position[0], orientation[0]))
+            posed.append(PosedDie(color, position[0], orientation[0], self.kind_of(index)))
         return tuple(posed)
 
     def assembled_at(self, time: float) -> float:
@@ -98,7 +102,7 @@ class Clip:
     def ending(self) -> "Clip":
         """Only how it ends, held for long enough to read."""
         dice = tuple((color, track.lying()) for color, track in self.dice)
-        return Clip(self.board, dice, self.after, self.after, hold=HOLD, result=self.result)
+        return Clip(self.board, dice, self.after, self.after, hold=HOLD, result=self.result, kinds=self.kinds)
 
 
 class AimQuestion(NamedTuple):

@@ -105,6 +105,7 @@ class PosedDie(NamedTuple):
     color: str
     position: Floats  # (3,)
     orientation: Floats  # (4,)
+    kind: int = 0  # an index into the board's dice
 
 
 @dataclass(frozen=True)

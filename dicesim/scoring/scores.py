@@ -43,23 +43,41 @@ class Scores(Rows):
 
 
 def score_rests(board: Board, rests: Rests) -> Scores:
+    if not rests.kind.any():
+        return _score_alike(board, rests)
+    rows = [np.flatnonzero(rests.kind == kind) for kind in range(len(board.dice))]
+    pairs = zip(board.dice, rows, strict=True)
+    found = [_score_alike(board.using(die.name), rests.take(own)) for die, own in pairs if len(own)]
+    return Scores.join(found).take(np.argsort(np.concatenate(rows)))
+
+
+def _score_alike(board: Board, rests: Rests) -> Scores:
     starts = range(0, max(len(rests), 1), _BLOCK)
     return Scores.join([_score_block(board, rests.take(slice(start, start + _BLOCK))) for start in starts])
 
 
 def on_launch_zone(board: Board, rests: Rests) -> Bools:
-    """Which dice sit on the launch zone, in the same sense as on a scoring zone."""
-    found, reach = np.zeros(len(rests), dtype=bool), board.die.radius + TOUCH_TOLERANCE
-    if len(near := np.flatnonzero(rests.position[:, 1] <= board.launch_zone.outline.bounds[3] + reach)):
-        dice, _ = _launch_support(board).find(rests.position[near], rests.orientation[near])
-        found[near[dice]] = True
+    """Which dice sit on a launch zone, in the same sense as on a scoring zone."""
+    found = np.zeros(len(rests), dtype=bool)
+    for kind, die in enumerate(board.dice):
+        supports, boxes = _launch_supports(board.using(die.name))
+        place = rests.position[:, None, :2]
+        is_near = np.any(np.all((boxes[:, :2] <= place) & (place <= boxes[:, 2:]), axis=2), axis=1)
+        if len(near := np.flatnonzero(is_near & (rests.kind == kind))):
+            dice, _ = supports.find(rests.position[near], rests.orientation[near])
+            found[near[dice]] = True
     return found
 
 
 @lru_cache(maxsize=16)
-def _launch_support(board: Board) -> Supports:
-    part = board.launch_zone
-    return Supports(board, [Zone(part.name, 0, part.top.height, part.outline, len(board.parts))], [0])
+def _launch_supports(board: Board) -> tuple[Supports, Floats]:
+    """With the bounds (zones, 4) outside which no die can touch each."""
+    zones = [
+        Zone(part.name, 0, part.top.height, part.outline, len(board.parts) + index)
+        for index, part in enumerate(board.launch_zones)
+    ]
+    reach = np.array([-1, -1, 1, 1]) * (board.die.radius + TOUCH_TOLERANCE)
+    return Supports(board, zones, [0] * len(zones)), shapely.bounds([zone.outline for zone in zones]) + reach
 
 
 @lru_cache(maxsize=16)
@@ -145,6 +163,8 @@ class RestingDie(NamedTuple):
     on_launch_zone: bool
     value: int  # of its face
     bonus: int
+    kind: int = 0  # an index into the board's dice
+    touched: tuple[str, ...] = ()  # in its last toss
 
     @property
     def foul(self) -> bool:
@@ -194,14 +214,15 @@ def resting_dice(board: Board, rests: Rests, scores: Scores | None = None) -> li
     position = zip(*to_mm(rests.position).T.tolist(), strict=True)
     orientation = zip(*rests.orientation.T.tolist(), strict=True)
     shown = (scores.face, scores.cocked, scores.zone, scores.multiplier, on_launch_zone(board, rests))
-    others = (column.tolist() for column in (words, rests.first_touch, *shown, scores.value, scores.bonus))
-    return list(map(RestingDie, position, orientation, *others))
+    others = (words, rests.first_touch, *shown, scores.value, scores.bonus, rests.kind, rests.touched)
+    return list(map(RestingDie, position, orientation, *(column.tolist() for column in others)))
 
 
 def rests_of(dice: Sequence[RestingDie]) -> Rests:
     """The inverse of `resting_dice`."""
     if not dice:
         return Rests.none()
-    position, orientation, words, first_touch, *_ = zip(*dice, strict=True)
+    position, orientation, words, first_touch, *_, kind, touched = zip(*dice, strict=True)
     status = np.array([_STATUSES[word] for word in words])
-    return Rests(np.array(position) / 1000, np.array(orientation), status, np.array(first_touch))
+    known = np.array(first_touch), np.array(kind), np.fromiter(touched, object, len(dice))
+    return Rests(np.array(position) / 1000, np.array(orientation), status, *known)

@@ -13,12 +13,12 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.board.outlines import rect
-from dicesim.board.parts import Outline
+from dicesim.board.parts import Outline, Style
 from dicesim.board.zones import scoring_zones
 from dicesim.core.arrays import MAX_SPEED, Bools, Floats, Ints
 from dicesim.core.units import MM
 from dicesim.physics import Physics
-from dicesim.throwing.hands import HANDS, STYLES, Aim, AimConstraints, Hand, Style
+from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
 from dicesim.throwing.launches import Aims, launch, usual_start
 from dicesim.throwing.starts import clear_start, clear_starts, start_bounds
 
@@ -45,7 +45,7 @@ class AimSpace:
         self._distance = max(float(np.linalg.norm(self._marks.mean(axis=0) - self._origin)), board.die.radius)
         self._push_unit = math.hypot(_SLIDING_PUSH * board.die.inradius, 2.5 * hand.placing)
         given = constraints.style if constraints.push is None else "flick"
-        styles = [given] if given else STYLES.values()
+        styles = [given] if given else board.launch_zone.styles
         self._bounds = {style == "roll": self._range(style) for style in styles}
         # About how far each coordinate must move to change what the hand scores. Styles are never alike.
         bearing = math.hypot(hand.heading, 2.5 * board.die.radius / self._distance)

@@ -2,15 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
 from dicesim.board import Board
+from dicesim.board.parts import STYLES, Style
 from dicesim.core.arrays import MAX_SPEED
 from dicesim.core.errors import InputError, look_up
 from dicesim.core.units import MM
-
-Style = Literal["flick", "roll"]
-STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
 
 MAX_SCATTER = 10
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.board.parts import Style
 from dicesim.core import rotations
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats, Launches, Rows, in_blocks
 from dicesim.core.errors import InputError
@@ -16,7 +17,7 @@ from dicesim.core.seeds import Stream, as_normal, uniform_rows
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die, face_up
 from dicesim.dice.faces import UP
-from dicesim.throwing.hands import Aim, Hand, Style
+from dicesim.throwing.hands import Aim, Hand
 from dicesim.throwing.starts import check_start, clear_start
 
 # How far along the launch zone each throw starts. A roll needs room to come down on it.

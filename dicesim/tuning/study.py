@@ -95,8 +95,10 @@ class Study:
         self.physics = physics = Physics.of(engine, accuracy)
         game, boards = space.game, tuple(map(EmbeddedBoard.of, space.game.boards))
         own = EmbeddedBoard(name=game.name, source=game.source, params=dict(game.params))
+        first = boards[0] if boards else own
+        meshes = {"mesh_corners_m": first.mesh_corners_m, "other_meshes_m": first.other_meshes_m}
         settings = StudySettings(
-            board=own.model_copy(update={"mesh_corners_m": boards[0].mesh_corners_m if boards else ()}),
+            board=own.model_copy(update=meshes),
             listed_boards=() if game.is_board else boards,
             seed=self.seed,
             accuracy=physics.accuracy.name,

@@ -12,9 +12,9 @@ import shapely.affinity
 
 from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE, SLIVER_AREA, extremes_of, rect, tidy
-from dicesim.board.parts import MATERIALS, SAME_LEVEL, Material, Outline, Part, PartImage, Top
-from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, faults_at
-from dicesim.board.toml.schema import BoardSpec, ImageSpec, Param, PartSpec
+from dicesim.board.parts import MATERIALS, SAME_LEVEL, LaunchZone, Material, Outline, Part, PartImage, Top
+from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, KeyPath, faults_at
+from dicesim.board.toml.schema import BoardSpec, DieSpec, ImageSpec, LaunchSpec, Param, PartSpec, TableSpec
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import quoted, suggestion
 from dicesim.core.parsing import Settings
@@ -22,7 +22,7 @@ from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.meshes import DieMesh
 
-# The thrower sits at the table's near edge, this far behind the launch zone.
+# The thrower sits at the table's near edge, this far behind the nearest launch zone.
 ELBOW_ROOM = 100 * MM
 
 
@@ -32,10 +32,15 @@ def assemble(
     source: str,
     params: Settings,
     ranges: Mapping[str, Param],
-    mesh_corners: DieMesh | None = None,
+    meshes: Mapping[str, DieMesh],
 ) -> Board:
-    materials, die = _materials(spec), _die(spec, mesh_corners)
-    table, launch_zone = _table_and_launch_zone(spec, materials, die)
+    materials = _materials(spec)
+    dice = [_die(name, *each, meshes.get(name)) for name, each in spec.every_die.items()]
+    launch_zones = [
+        _launch_zone(name, entry, *each, materials, dice)
+        for entry, (name, each) in enumerate(spec.every_launch_zone.items())
+    ]
+    table, launch_zone = _table(spec.table, launch_zones, materials), launch_zones[0]
     parts = _placed_parts(spec.parts, table, materials)
     zones = [part.zone for part in parts if part.zone]
     for zone in spec.goals.share:
@@ -50,7 +55,7 @@ def assemble(
         parts,
         table,
         launch_zone,
-        die,
+        dice[0],
         materials["die"],
         source,
         params,
@@ -58,15 +63,17 @@ def assemble(
         spec.goals,
         spec.hands,
         spec.rules is not None,
-        mesh_corners,
+        meshes,
+        other_launch_zones=tuple(launch_zones[1:]),
+        other_dice=tuple(dice[1:]),
     )
 
 
-def _die(spec: BoardSpec, mesh_corners: DieMesh | None) -> Die:
-    if isinstance(mesh_corners, tuple) and len(mesh_corners) < 4:
-        raise BoardError("its corners are missing. Restore the file, or make it again.", "die", "mesh")
-    with faults_at("die"):
-        return spec.die.die(mesh_corners)
+def _die(name: str, place: KeyPath, spec: DieSpec, mesh: DieMesh | None) -> Die:
+    if isinstance(mesh, tuple) and len(mesh) < 4:
+        raise BoardError("its corners are missing. Restore the file, or make it again.", *place, "mesh")
+    with faults_at(*place):
+        return spec.die(mesh, name)
 
 
 def _materials(spec: BoardSpec) -> dict[str, Material]:
@@ -82,24 +89,53 @@ def _materials(spec: BoardSpec) -> dict[str, Material]:
     return materials
 
 
-def _table_and_launch_zone(spec: BoardSpec, materials: Mapping[str, Material], die: Die) -> tuple[Part, Part]:
-    launch, (width, length) = spec.launch, spec.table.size
-    if min(launch.size) < 4 * die.inradius:
-        raise BoardError("it is too small to throw from. Make it at least two dice wide.", "launch", "size")
-    back = -launch.gap - launch.size[1]
-    near_edge = back - ELBOW_ROOM
-    if near_edge + length <= 0 or width < launch.size[0]:
-        need = f"{launch.size[0] / MM:g} mm wide and over {-near_edge / MM:g} mm long"
-        problem = "the table cannot hold the launch zone and a board"
-        raise BoardError(f"{problem}. Make it {need}.", "table", "size")
-    table_top = rect(width, length, y=near_edge + length / 2)
-    zone = rect(*launch.size, y=back + launch.size[1] / 2)
-    wood = _material_named(spec.table.material, materials, "table")
-    card = _material_named(launch.material, materials, "launch")
-    return (
-        Part("table", table_top, 0.0, Top(0.0), wood),
-        Part("launch zone", zone, 0.0, Top(launch.thickness), card, printed=launch.thickness == 0),
+def _launch_zone(
+    name: str,
+    entry: int,
+    place: KeyPath,
+    spec: LaunchSpec,
+    materials: Mapping[str, Material],
+    dice: list[Die],
+) -> LaunchZone:
+    if min(spec.size) < 4 * max(die.inradius for die in dice):
+        raise BoardError("it is too small to throw from. Make it at least two dice wide.", *place, "size")
+    if entry and not spec.at and "gap" not in spec.model_fields_set:
+        raise BoardError("it has no place. Give its centre, as at = [x, y].", *place)
+    centre = spec.at or (0, -spec.gap - spec.size[1] + spec.size[1] / 2)
+    angle = math.remainder(spec.rotate, math.tau)
+    outline = shapely.affinity.rotate(rect(*spec.size, *centre), angle, centre, use_radians=True)
+    return LaunchZone(
+        name,
+        outline if angle else rect(*spec.size, *centre),
+        0.0,
+        Top(spec.thickness),
+        _material_named(spec.material, materials, *place),
+        printed=spec.thickness == 0,
+        entry=entry,
+        angle=angle,
+        styles=tuple(dict.fromkeys(spec.styles)),
+        height=spec.height,
     )
+
+
+def _table(spec: TableSpec, launch_zones: list[LaunchZone], materials: Mapping[str, Material]) -> Part:
+    """One that is given no size grows to hold every launch zone."""
+    zones = shapely.GeometryCollection([zone.outline for zone in launch_zones])
+    left, back, right, front = zones.bounds
+    near_edge = min(back, 0) - ELBOW_ROOM
+    x, y = spec.at or (0, None)
+    across = 2 * max(x - left, right - x)
+    along = max(front, 0) - near_edge if y is None else 2 * max(y - back, front - y)
+    width, length = spec.size
+    if "size" not in spec.model_fields_set:
+        width = width if width >= across else across + 2 * ELBOW_ROOM
+        length = length if length > along else along + 2 * ELBOW_ROOM
+    if width < across - SAME_LEVEL or length < along + (SAME_LEVEL if y is None else -SAME_LEVEL):
+        need = f"{across / MM:g} mm wide and over {along / MM:g} mm long"
+        problem = f"the table cannot hold the launch zone{'s' * (len(launch_zones) > 1)} and a board"
+        raise BoardError(f"{problem}. Make it {need}.", "table", "size")
+    outline = rect(width, length, x, near_edge + length / 2 if y is None else y)
+    return Part("table", outline, 0.0, Top(0.0), _material_named(spec.material, materials, "table"))
 
 
 def _placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Material]) -> tuple[Part, ...]:
@@ -119,7 +155,7 @@ def _placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Ma
     return tuple(copy for part in _in_covering_order(specs) for copy in copies[part.name])
 
 
-def _material_named(name: str, materials: Mapping[str, Material], *place: str) -> Material:
+def _material_named(name: str, materials: Mapping[str, Material], *place: str | int) -> Material:
     if name.lower() not in materials:
         raise BoardError(f"none is named {quoted(name)}. {suggestion(name, materials)}", *place, "material")
     return materials[name.lower()]

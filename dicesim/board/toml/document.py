@@ -13,13 +13,14 @@ from pydantic import ValidationError
 
 from dicesim.board.toml.fields import BoardError, Context, KeyPath, evaluate, faults_at
 from dicesim.board.toml.line_numbers import describe, folded_place, line_of
-from dicesim.board.toml.schema import FORMAT, Header
+from dicesim.board.toml.schema import FORMAT, BoardSpec, Header
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.files import named_file, parse_toml
 from dicesim.core.parsing import Setting, Settings, setting_text
 from dicesim.core.stored import check_format
 from dicesim.core.units import MM
 from dicesim.dice.meshes import DieMesh, read_mesh
+from dicesim.dice.shapes import USUAL_KIND
 
 _FIXES = {
     "missing": "it is missing. Add it.",
@@ -33,15 +34,16 @@ _FIXES = {
 # For each table that can be set, whether a name comes between it and the key.
 _HAS_NAMES = {
     **dict.fromkeys(("rules", "die", "table", "launch", "goals"), False),
-    **dict.fromkeys(("materials", "hands", "parts", "goals.share"), True),
+    **dict.fromkeys(("dice", "launches", "materials", "hands", "parts", "goals.share"), True),
 }
-# Setting one takes the other out of the file.
-_REPLACES = {"die.sides": "die.mesh", "die.mesh": "die.sides"}
+# In these tables, setting one key takes the other out of the file.
+_OF_A_DIE, _OF_A_LAUNCH_ZONE = {"sides": "mesh", "mesh": "sides"}, {"at": "gap", "gap": "at"}
+_REPLACES = {"die": _OF_A_DIE, "dice": _OF_A_DIE, "launch": _OF_A_LAUNCH_ZONE, "launches": _OF_A_LAUNCH_ZONE}
 
-_SHARED = ("die", "table", "launch", "materials", "hands")
+_SHARED = ("die", "dice", "table", "launch", "launches", "materials", "hands")
 # Their other keys are plain numbers.
-_LENGTHS = ("size", "edge_radius", "thickness", "gap", "placing")
-_WORDS = ("material", "mesh")
+_LENGTHS = ("size", "edge_radius", "thickness", "gap", "at", "height", "placing")
+_WORDS = ("material", "mesh", "styles", "symbols")
 
 
 class Document:
@@ -69,11 +71,27 @@ class Document:
         """As it is written, or None."""
         return self.tables.get(key_in(self.tables, name))
 
-    def die_mesh(self, name: str, folder: Path) -> DieMesh:
-        """A file that a setting names is the user's own, and may be anywhere."""
-        with faults_at("die", "mesh"):
-            path = Path(name) if "die.mesh" in self.settings else named_file(folder, name)
-            return read_mesh(path, self.header.units)
+    def die_meshes(
+        self, spec: BoardSpec, folder: Path | None, known: Mapping[str, DieMesh]
+    ) -> dict[str, DieMesh]:
+        """Of each kind that has one. With no `folder`, one that is not `known` is left empty.
+
+        A file that a setting names is the user's own, and may be anywhere.
+        """
+        meshes: dict[str, DieMesh] = {}
+        for kind, (place, die) in spec.every_die.items():
+            if die.mesh is None:
+                continue
+            if kind != USUAL_KIND and die.mesh == spec.die.mesh:
+                meshes[kind] = meshes[USUAL_KIND]
+            elif kind in known or folder is None:
+                meshes[kind] = known.get(kind, ())
+            else:
+                with faults_at(*place, "mesh"):
+                    is_set = die_key(kind, "mesh") in self.settings
+                    path = Path(die.mesh) if is_set else named_file(folder, die.mesh)
+                    meshes[kind] = read_mesh(path, self.header.units)
+        return meshes
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -129,13 +147,26 @@ def normalized(settings: Settings) -> dict[str, Setting]:
         first, *rest = map(str.strip, str(typed).removeprefix("params.").split("."))
         if rest:
             first, rest[-1] = folded_key(first), rest[-1] if rest[0] == "share" else folded_key(rest[-1])
+        if first in ("dice", "launches"):
+            rest = [each.lower() for each in rest]
         found[".".join([first, *rest])] = _plain(value)
     return found
 
 
+def _replaced_by(name: str) -> str | None:
+    table, _, key = name.rpartition(".")
+    other = _REPLACES.get(table.partition(".")[0], {}).get(key)
+    return other and f"{table}.{other}"
+
+
+def die_key(kind: str, key: str) -> str:
+    """As a setting names it."""
+    return f"die.{key}" if kind == USUAL_KIND else f"dice.{kind}.{key}"
+
+
 def merged(old: Settings, new: Settings) -> dict[str, Setting]:
     new = normalized(new)
-    return {**{name: value for name, value in old.items() if _REPLACES.get(name) not in new}, **new}
+    return {**{name: value for name, value in old.items() if _replaced_by(name) not in new}, **new}
 
 
 def apply_settings(tables: MutableMapping[str, Any], settings: Settings) -> dict[KeyPath, str]:
@@ -145,8 +176,8 @@ def apply_settings(tables: MutableMapping[str, Any], settings: Settings) -> dict
         if is_dotted(name):
             table, place = _table_for(tables, name)
             table[key_in(table, str(place[-1]))] = value
-            if (other := _REPLACES.get(name)) and other not in settings:
-                table.pop(key_in(table, other.partition(".")[2]), None)
+            if (other := _replaced_by(name)) and other not in settings:
+                table.pop(key_in(table, other.rpartition(".")[2]), None)
             places[place] = name
     return places
 

@@ -40,7 +40,7 @@ _PARSER_LOCK = threading.Lock()
 # Their values are never arithmetic, though one may be spelt as a param is.
 _TEXT_KEYS = {
     *("name", "on", "zone", "label", "color", "material", "file", "mesh"),
-    *("hand", "players", "style", "order", "units", "boards", "params"),
+    *("hand", "players", "style", "styles", "symbols", "order", "units", "boards", "params"),
 }
 
 MAX_LENGTH = 20.0

@@ -5,7 +5,8 @@ import math
 import re
 from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import (
@@ -18,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from dicesim.board.parts import STYLES, USUAL_LAUNCH, Style
 from dicesim.board.toml.fields import (
     Angle,
     BoardError,
@@ -26,6 +28,7 @@ from dicesim.board.toml.fields import (
     Extent,
     FileSection,
     GoalRange,
+    KeyPath,
     Label,
     Length,
     Name,
@@ -39,15 +42,14 @@ from dicesim.board.toml.fields import (
     between,
     context_of,
     faults_at,
-    folded,
     pair,
 )
-from dicesim.core.errors import InputError, is_printable, look_up, quoted, suggestion
+from dicesim.core.errors import InputError, folded_key, is_printable, look_up, quoted, suggestion
 from dicesim.core.units import METRES_PER, MM
 from dicesim.dice import STANDARD_DICE, Die
 from dicesim.dice.convex import ConvexShape, convex_die, convex_shape
 from dicesim.dice.meshes import DieMesh, MeasuredMesh
-from dicesim.dice.shapes import ACRYLIC
+from dicesim.dice.shapes import ACRYLIC, USUAL_KIND
 from dicesim.dice.sides import MAX_SLENDERNESS
 
 MAX_MULTIPLIER = 1000
@@ -57,6 +59,8 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".svgz")
 
 _SMALLEST, _LARGEST = 5 * MM, 100 * MM  # of a die
 _MAX_VALUE = 1000  # of a face
+_LONGEST_SYMBOL = 20
+_MOST_KINDS = _MOST_LAUNCH_ZONES = 12
 # Its diameter over its thickness. Both engines are tested up to this.
 _THINNEST_COIN = 25
 # In g/cm³: from foam to the densest metal.
@@ -226,10 +230,31 @@ def _density(density: float) -> float:
     raise InputError(f"it is out of range. Give a density from {low} to {high} g/cm³; acrylic is 1.19.")
 
 
-def _listed(faces: object) -> object:
+def _listed(faces: object, info: ValidationInfo) -> object:
     if not isinstance(faces, list):
         raise InputError(f"{quoted(faces)} is not a list. Give each face's value, as [0, 0, 1, 1, 2, 3].")
+    for face in faces:
+        if isinstance(face, str) and not any(map(str.isdigit, face)) and not _is_worked_out(face, info):
+            fix = "Give a number for each face here, and what the faces show as symbols = [...]."
+            raise InputError(f"{quoted(face)} is not a value. {fix}")
     return faces
+
+
+def _is_worked_out(text: str, info: ValidationInfo) -> bool:
+    return any(word in context_of(info).params for word in re.findall(r"\w+", text))
+
+
+def _symbol(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f"{quoted(value)} is not a symbol. Give text in quotes, or the name of a picture.")
+    text = value.strip() if isinstance(value, str) else f"{value:g}"
+    if not is_printable(text) or (len(text) > _LONGEST_SYMBOL and not _is_image(text)):
+        raise InputError(f"{quoted(text)} will not fit a face. Use up to {_LONGEST_SYMBOL} characters.")
+    return text
+
+
+def _is_image(symbol: str) -> bool:
+    return symbol.lower().endswith(IMAGE_SUFFIXES)
 
 
 FaceValue = Annotated[Whole, between(-_MAX_VALUE, _MAX_VALUE, f"a value from -{_MAX_VALUE} to {_MAX_VALUE}")]
@@ -240,6 +265,7 @@ class DieSpec(FileSection):
     size: Annotated[Length, between(_SMALLEST, _LARGEST, "a size from 5 to 100 mm", tell_mm=True)] = 0.018
     edge_radius: Depth = 0.5 * MM
     faces: Annotated[list[FaceValue] | None, BeforeValidator(_listed)] = None
+    symbols: list[Annotated[str, BeforeValidator(_symbol)]] | None = None
     density: Annotated[Number, AfterValidator(_density)] | None = None  # g/cm³
     mesh: str | None = None
 
@@ -252,8 +278,8 @@ class DieSpec(FileSection):
             raise BoardError("a mesh has its own number of sides. Keep either sides or mesh.", "sides")
         return self
 
-    def die(self, mesh: DieMesh | None) -> Die:
-        """`mesh` is what was read from the file that the table names."""
+    def die(self, mesh: DieMesh | None, name: str = USUAL_KIND) -> Die:
+        """`mesh` is what was read from the file that the table names. Its images are yet to be located."""
         density = ACRYLIC if self.density is None else 1000 * self.density
         if mesh is None:
             die = STANDARD_DICE[self.sides](self.size, self.edge_radius)
@@ -261,7 +287,11 @@ class DieSpec(FileSection):
             die = self._mesh_die(mesh, density)
         if self.faces is not None and tuple(self.faces) != die.values:
             die = replace(die, given_values=tuple(self.faces))
-        return die if die.density == density else replace(die, density=density)
+        if self.symbols:
+            images = tuple(Path(each) if _is_image(each) else None for each in self.symbols)
+            texts = (image.stem if image else text for image, text in zip(images, self.symbols, strict=True))
+            die = replace(die, symbols=tuple(texts), images=images if any(images) else ())
+        return die if (die.density, die.name) == (density, name) else replace(die, density=density, name=name)
 
     def _mesh_die(self, mesh: DieMesh, density: float) -> Die:
         try:
@@ -294,10 +324,10 @@ class DieSpec(FileSection):
             raise BoardError("it rounds the faces away. Keep it within a quarter of the size.", "edge_radius")
 
     def _check_faces(self, sides: int) -> None:
-        if self.faces is not None and len(self.faces) != sides:
-            counted = f"the die has {sides} faces" + (" that it can lie on" if self.mesh else "")
-            problem = f"{counted}, and this lists {len(self.faces)}"
-            raise BoardError(f"{problem}. Give one value for each.", "faces")
+        counted = f"the die has {sides} faces" + (" that it can lie on" if self.mesh else "")
+        for key, one, listed in (("faces", "value", self.faces), ("symbols", "symbol", self.symbols)):
+            if listed is not None and len(listed) != sides:
+                raise BoardError(f"{counted}, and this lists {len(listed)}. Give one {one} for each.", key)
 
 
 # Tuning reads one file hundreds of times.
@@ -328,6 +358,7 @@ def _comma_list(value: object) -> object:
 
 
 HandName = Annotated[str, AfterValidator(_hand_name)]
+NamedStyle = Annotated[Style, BeforeValidator(lambda style: look_up("style", style, STYLES))]
 
 
 class Param(FileSection):
@@ -379,7 +410,7 @@ class Goals(FileSection):
     miss_rate: ShareRange | None = None
     skill_gap: GoalRange | None = None
     hand: HandName | None = None
-    style: Annotated[Literal["flick", "roll"], BeforeValidator(folded)] | None = None
+    style: NamedStyle | None = None
     aim: Point | None = None
     speed: GoalRange | None = None
     push: Length | None = None
@@ -422,10 +453,21 @@ class LaunchSpec(FileSection):
     thickness: Depth = 2 * MM
     gap: Depth = METRES_PER["ft"]
     material: Name = "card"
+    at: Point | None = None
+    rotate: Angle = 0
+    styles: Annotated[list[NamedStyle], BeforeValidator(_comma_list), Field(min_length=1)] = ["flick", "roll"]  # noqa: RUF012
+    height: Annotated[Length, between(20 * MM, 1, "a height from 20 to 1000 mm", tell_mm=True)] = 100 * MM
+
+    @model_validator(mode="after")
+    def _is_in_one_place(self) -> Self:
+        if self.at and "gap" in self.model_fields_set:
+            raise BoardError("at gives its place already. Keep either at or gap.", "gap")
+        return self
 
 
 class TableSpec(FileSection):
     size: Extent = (0.9, 1.6)
+    at: Point | None = None
     material: Name = "wood"
 
 
@@ -448,12 +490,44 @@ class Header(FileSection):
     parts: Any = None
     goals: Any = None
     launch: Any = None
+    launches: Any = None
     table: Any = None
     materials: Any = None
     die: Any = None
+    dice: Any = None
     hands: Any = None
     rules: Any = None
     boards: Any = None
+
+
+def _folded_keys(table: object) -> dict[str, Any]:
+    return {folded_key(key): value for key, value in table.items()} if isinstance(table, dict) else {}
+
+
+def _check_names(named: dict[str, Any], usual: str, section: str, most: int) -> None:
+    if len(named) >= most:
+        raise BoardError(f"there are over {most}, with [{usual}]. Use fewer.", section)
+    taken = {usual}
+    for typed, table in named.items():
+        if not isinstance(table, dict):
+            fix = f"Put it under [{usual}], or under [{section}.NAME] for another."
+            raise BoardError(f"it is not a table. {fix}", section, typed)
+        if not re.fullmatch(r"[\w -]{1,30}", name := typed.strip().lower()):
+            raise BoardError("it cannot be a name. Use up to 30 letters and digits.", section, typed)
+        if name in taken:
+            raise BoardError("another has this name. Rename it.", section, typed)
+        taken.add(name)
+
+
+def _inherited_by_a_die(usual: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """One of another shape has other faces."""
+    is_alike = all(own[key] == usual.get(key) for key in ("sides", "mesh") if key in own)
+    left_out = {*own, *(() if is_alike else ("sides", "mesh", "faces", "symbols"))}
+    return {key: value for key, value in usual.items() if key not in left_out}
+
+
+def _inherited_by_a_launch_zone(usual: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in usual.items() if key not in {*own, "at", "gap", "rotate"}}
 
 
 class BoardSpec(Header):
@@ -463,10 +537,41 @@ class BoardSpec(Header):
     parts: list[PartSpec] = Field(default_factory=list)
     goals: Goals = Field(default_factory=Goals)
     launch: LaunchSpec = Field(default_factory=LaunchSpec)
+    launches: dict[str, LaunchSpec] = Field(default_factory=dict)
     table: TableSpec = Field(default_factory=TableSpec)
     materials: dict[str, MaterialSpec] = Field(default_factory=dict)
     die: DieSpec = Field(default_factory=DieSpec)
+    dice: dict[str, DieSpec] = Field(default_factory=dict)
     hands: dict[HandName, HandSpec] = Field(default_factory=dict)
+
+    @classmethod
+    def expand(cls, given: object) -> object:
+        """What another kind of die or another launch zone leaves out is as the usual one has it."""
+        if not isinstance(given, dict):
+            return given
+        tables, keys = dict(given), {folded_key(key): key for key in given}
+        for one, others, most, inherited in (
+            (USUAL_KIND, "dice", _MOST_KINDS, _inherited_by_a_die),
+            (USUAL_LAUNCH, "launches", _MOST_LAUNCH_ZONES, _inherited_by_a_launch_zone),
+        ):
+            if isinstance(named := given.get(keys.get(others)), dict):
+                _check_names(named, one, others, most)
+                usual = _folded_keys(given.get(keys.get(one)))
+                tables[keys[others]] = {
+                    name: inherited(usual, _folded_keys(own)) | own for name, own in named.items()
+                }
+        return tables
+
+    @property
+    def every_die(self) -> dict[str, tuple[KeyPath, DieSpec]]:
+        """By its name, with its place in the file."""
+        others = {name.strip().lower(): (("dice", name), each) for name, each in self.dice.items()}
+        return {USUAL_KIND: (("die",), self.die), **dict(sorted(others.items()))}
+
+    @property
+    def every_launch_zone(self) -> dict[str, tuple[KeyPath, LaunchSpec]]:
+        others = {name.strip().lower(): (("launches", name), each) for name, each in self.launches.items()}
+        return {USUAL_LAUNCH: (("launch",), self.launch), **others}
 
     @model_validator(mode="after")
     def _goals_name_known_hands(self) -> Self:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dicesim.board import Board, Part, Top, read_board
+from dicesim.board import Board, LaunchZone, Part, Top, read_board
 from dicesim.board.outlines import rect
 from dicesim.board.palette import FELT
 from dicesim.board.parts import MATERIALS
@@ -28,7 +28,7 @@ IN_A_HANDFUL = len(_HANDFUL)
 @cache
 def tray() -> Board:
     """The table with only the tray on it. Its floor is the launch zone."""
-    floor = Part(
+    floor = LaunchZone(
         "tray", rect(_WIDTH, _LENGTH, *_MIDDLE), 0, Top(2 * MM), MATERIALS["felt"], color=FELT, label=""
     )
     rim = rect(_WIDTH + 2 * _WALL, _LENGTH + 2 * _WALL, *_MIDDLE) - floor.outline

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from dicesim.throwing import Aim, Hand, launch
 
 Guess = Mapping[str, float]
 Point = tuple[float, float]
+AnyPart = TypeVar("AnyPart", bound=Part)
 
 SCATTERS = ("heading", "speed", "placing")
 # What each of a summary's numbers is about.
@@ -192,8 +193,11 @@ def _with_surface(board: Board, surface: tuple[float, float]) -> Board:
     old = board.table.material
     new = old._replace(friction=surface[0], restitution=surface[1])
 
-    def changed(part: Part) -> Part:
+    def changed(part: AnyPart) -> AnyPart:
         return replace(part, material=new) if part.material == old else part
 
     parts = tuple(map(changed, board.parts))
-    return replace(board, parts=parts, table=changed(board.table), launch_zone=changed(board.launch_zone))
+    zone, others = changed(board.launch_zone), tuple(map(changed, board.other_launch_zones))
+    return replace(
+        board, parts=parts, table=changed(board.table), launch_zone=zone, other_launch_zones=others
+    )

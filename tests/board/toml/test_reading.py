@@ -136,7 +136,7 @@ def test_walls_and_the_high_end_of_a_ramp_hide_a_zone():
 
 def test_print_has_a_solid_only_where_its_material_differs():
     spot = part("spot", rect=[40, 40], at=[0, 100], on="base", thickness=0)
-    assert [solid.part.name for solid in solids_of(board(BASE, spot))] == ["table", "base", "launch zone"]
+    assert [solid.part.name for solid in solids_of(board(BASE, spot))] == ["table", "base", "launch"]
     inlaid = {solid.part.name: solid for solid in solids_of(board(BASE, spot, 'material = "felt"\n'))}
     assert inlaid["spot"].part.material.name == "felt"
     assert inlaid["base"].outline.area + inlaid["spot"].outline.area == pytest.approx(0.09)
