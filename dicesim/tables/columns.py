@@ -27,7 +27,7 @@ SCORE = ("face", "cocked", "zone", "multiplier", "points")
 LATER_SCORE = ("value", "bonus")
 WHOLE_SCORE = SCORE + LATER_SCORE
 
-# Every column that dicesim knows, in the order in which it writes them.
+# The columns that every throw has, in the order in which dicesim writes them.
 TYPES: dict[str, type] = {
     "throw": int,
     "style": str,
@@ -36,7 +36,9 @@ TYPES: dict[str, type] = {
     "foul": bool,
     **dict(zip(WHOLE_SCORE, (int, bool, str, int, int, int, int), strict=True)),
 }
-
+# Those that only some tables have. `die` numbers the dice of a handful, and `kind` and `launch` are names.
+OPTIONAL_TYPES: dict[str, type] = {"die": int, "kind": str, "launch": str, "symbol": str, "touched": str}
+KNOWN_TYPES: dict[str, type] = {"throw": int, "die": int} | TYPES | OPTIONAL_TYPES
 
 # Every match begins with these. In any other table, the names are the user's own.
 GAME_TYPES: dict[str, type] = {"game": int, "game_seed": int}
@@ -53,7 +55,7 @@ def ruler_column(name: str) -> tuple[str, str | None] | None:
 
 def in_order(table: Table) -> Table:
     """Known columns in their usual order, then any others."""
-    return {name: table[name] for name in TYPES if name in table} | table
+    return {name: table[name] for name in KNOWN_TYPES if name in table} | table
 
 
 def with_later_score(table: Table) -> Table:
@@ -115,6 +117,16 @@ def cell_text(cell: object) -> str:
     if cell is None or (isinstance(cell, float | np.floating) and math.isnan(cell)):
         return ""
     return re.sub(r'^ +"(.*)" *$', r"\1", str(cell)).strip()
+
+
+def touched_cell(names: Sequence[str]) -> str:
+    """Such as "table > ramp". A > that stands alone in a name is doubled, so that it reads back whole."""
+    return " > ".join(re.sub(r"(?<!\S)>+(?!\S)", r">\g<0>", name) for name in names)
+
+
+def touched_names(cell: str) -> tuple[str, ...]:
+    """The inverse of `touched_cell`."""
+    return tuple(re.sub(r"(?<!\S)>(>+)(?!\S)", r"\1", name) for name in cell.split(" > ") if name)
 
 
 def rows_of(table: Table, rows: slice | NDArray[Any]) -> Table:
