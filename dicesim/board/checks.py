@@ -77,13 +77,13 @@ def _fault(board: Board, kind: str, part: Part, problem: str, fix: str, fatal: b
 
 def _overlaps(board: Board) -> Iterator[Fault]:
     """Of two solids in one place, the later is blamed."""
-    solids = [board.launch_zone, *(part for part in board.parts if not part.printed)]
+    solids = [*board.launch_zones, *(part for part in board.parts if not part.printed)]
     nearby, blamed = shapely.STRtree([part.outline for part in solids]), set()
     for index, part in enumerate(solids):
         for other in (solids[each] for each in sorted(nearby.query(part.outline)) if each < index):
             if part.name not in blamed and _collide(part, other):
                 blamed.add(part.name)
-                if other is board.launch_zone:
+                if other in board.launch_zones:
                     words = "overlaps the launch zone", "Move it, or widen the gap under [launch]."
                 elif other.name == part.name:
                     words = "overlaps its own copies", "Give its repeat a larger step."

@@ -12,7 +12,7 @@ import shapely
 from dicesim.board.parts import LaunchZone, Material, Part
 from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import look_up
+from dicesim.core.errors import InputError, look_up
 from dicesim.core.parsing import Settings
 from dicesim.dice import Die
 from dicesim.dice.meshes import DieMesh, described
@@ -25,7 +25,7 @@ class Board:
     name: str
     parts: tuple[Part, ...] = field(repr=False)  # of two prints at one level, the later lies on top
     table: Part = field(repr=False)
-    launch_zone: LaunchZone = field(repr=False)  # that is thrown from
+    launch_zone: LaunchZone = field(repr=False)  # that is thrown from. With no styles, it is not on the table
     die: Die = field(repr=False)  # the kind that is thrown
     die_material: Material = field(repr=False)
     source: str = field(repr=False)  # the file's text, which stored runs and games embed
@@ -42,8 +42,15 @@ class Board:
 
     @cached_property
     def launch_zones(self) -> tuple[LaunchZone, ...]:
-        """In the order of its file, whichever is thrown from."""
-        return tuple(sorted((self.launch_zone, *self.other_launch_zones), key=lambda zone: zone.entry))
+        """Those on the table, in the order of its file. There are none if dice are only placed and flicked."""
+        zones = (zone for zone in (self.launch_zone, *self.other_launch_zones) if zone.styles)
+        return tuple(sorted(zones, key=lambda zone: zone.entry))
+
+    def check_launch_zone(self) -> None:
+        """Before a die is thrown from it."""
+        if not self.launch_zones:
+            problem = f"the board {self.name} has no launch zone to throw from"
+            raise InputError(f'{problem}. Give its [launch] some styles, such as styles = ["flick"].')
 
     @cached_property
     def dice(self) -> tuple[Die, ...]:
@@ -54,7 +61,7 @@ class Board:
         """The same board, with that kind of die as its `die`, and that zone as its `launch_zone`."""
         if (board := self._uses.get((die, launch))) is None:
             kinds = {each.name: each for each in self.dice}
-            zones = {each.name: each for each in self.launch_zones}
+            zones = {each.name: each for each in (self.launch_zone, *self.other_launch_zones)}
             kind = self.die if die is None else look_up("kind of die", die, kinds)
             zone = self.launch_zone if launch is None else look_up("launch zone", launch, zones)
             if kind is self.die and zone is self.launch_zone:
@@ -73,7 +80,9 @@ class Board:
 
     def bounds(self, margin: float) -> Floats:
         """Left, near, right and far of its parts, widened all round by `margin` times the longer side."""
-        bounds = shapely.total_bounds([part.outline for part in self.parts or self.launch_zones])
+        bounds = shapely.total_bounds(
+            [part.outline for part in self.parts or self.launch_zones or [self.table]]
+        )
         widened: Floats = bounds + np.array([-1, -1, 1, 1]) * margin * np.max(bounds[2:] - bounds[:2])
         return widened
 

@@ -129,6 +129,10 @@ class LaunchZone(Part):
     styles: tuple[Style, ...] = ("flick", "roll")  # that a game allows from it
     height: float = 100 * MM  # from which a die is tossed or dropped
 
+    @property
+    def caption(self) -> str:
+        return self.name.upper() if self.label is None else self.label
+
     @cached_property
     def bounds(self) -> tuple[float, float, float, float]:
         """Its left, back, right and front, in its own axes."""

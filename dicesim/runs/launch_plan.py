@@ -55,6 +55,7 @@ class ThrowOptions:
         start: tuple[float, float] | None = None,
     ) -> Self:
         [board], [hand] = with_hand_files([load_board(board)], [hand])
+        board.check_launch_zone()
         speeds, middle = None, None
         if speed is not None:
             low, high = _ends(speed)

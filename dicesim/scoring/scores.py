@@ -59,7 +59,7 @@ def _score_alike(board: Board, rests: Rests) -> Scores:
 def on_launch_zone(board: Board, rests: Rests) -> Bools:
     """Which dice sit on a launch zone, in the same sense as on a scoring zone."""
     found = np.zeros(len(rests), dtype=bool)
-    for kind, die in enumerate(board.dice):
+    for kind, die in enumerate(board.dice if board.launch_zones else ()):
         supports, boxes = _launch_supports(board.using(die.name))
         place = rests.position[:, None, :2]
         is_near = np.any(np.all((boxes[:, :2] <= place) & (place <= boxes[:, 2:]), axis=2), axis=1)

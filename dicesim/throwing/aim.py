@@ -53,6 +53,7 @@ def find_aim(
     `near` is the aim that suits a board or a hand that is much the same. Only its speed and push then change.
     Our hands' aims at our boards are shipped, and take no effort.
     """
+    board.check_launch_zone()
     constraints = constraints or AimConstraints()
     if constraints.target and constraints.speed:
         style = constraints.style or "flick"

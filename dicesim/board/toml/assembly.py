@@ -36,11 +36,12 @@ def assemble(
 ) -> Board:
     materials = _materials(spec)
     dice = [_die(name, *each, meshes.get(name)) for name, each in spec.every_die.items()]
-    launch_zones = [
+    described = [
         _launch_zone(name, entry, *each, materials, dice)
         for entry, (name, each) in enumerate(spec.every_launch_zone.items())
     ]
-    table, launch_zone = _table(spec.table, launch_zones, materials), launch_zones[0]
+    launch_zones = [zone for zone in described if zone.styles]
+    table, launch_zone = _table(spec.table, launch_zones, materials), (launch_zones or described)[0]
     parts = _placed_parts(spec.parts, table, materials)
     zones = [part.zone for part in parts if part.zone]
     for zone in spec.goals.share:
@@ -97,7 +98,7 @@ def _launch_zone(
     materials: Mapping[str, Material],
     dice: list[Die],
 ) -> LaunchZone:
-    if min(spec.size) < 4 * max(die.inradius for die in dice):
+    if spec.styles and min(spec.size) < 4 * max(die.inradius for die in dice):
         raise BoardError("it is too small to throw from. Make it at least two dice wide.", *place, "size")
     if entry and not spec.at and "gap" not in spec.model_fields_set:
         raise BoardError("it has no place. Give its centre, as at = [x, y].", *place)
@@ -111,6 +112,8 @@ def _launch_zone(
         Top(spec.thickness),
         _material_named(spec.material, materials, *place),
         printed=spec.thickness == 0,
+        color=spec.color,
+        label=spec.label,
         entry=entry,
         angle=angle,
         styles=tuple(dict.fromkeys(spec.styles)),
@@ -121,9 +124,9 @@ def _launch_zone(
 def _table(spec: TableSpec, launch_zones: list[LaunchZone], materials: Mapping[str, Material]) -> Part:
     """One that is given no size grows to hold every launch zone."""
     zones = shapely.GeometryCollection([zone.outline for zone in launch_zones])
-    left, back, right, front = zones.bounds
-    near_edge = min(back, 0) - ELBOW_ROOM
     x, y = spec.at or (0, None)
+    left, back, right, front = zones.bounds if launch_zones else (x, y or 0) * 2
+    near_edge = min(back, 0) - ELBOW_ROOM
     across = 2 * max(x - left, right - x)
     along = max(front, 0) - near_edge if y is None else 2 * max(y - back, front - y)
     width, length = spec.size

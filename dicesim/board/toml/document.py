@@ -43,7 +43,7 @@ _REPLACES = {"die": _OF_A_DIE, "dice": _OF_A_DIE, "launch": _OF_A_LAUNCH_ZONE, "
 _SHARED = ("die", "dice", "table", "launch", "launches", "materials", "hands")
 # Their other keys are plain numbers.
 _LENGTHS = ("size", "edge_radius", "thickness", "gap", "at", "height", "placing")
-_WORDS = ("material", "mesh", "styles", "symbols")
+_WORDS = ("material", "mesh", "styles", "symbols", "label", "color")
 
 
 class Document:

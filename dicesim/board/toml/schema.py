@@ -95,6 +95,7 @@ def _image_name(value: str) -> str:
     return value.strip()
 
 
+Color = Annotated[str, AfterValidator(_color)]
 Multiplier = Annotated[
     Whole,
     BeforeValidator(_without_times_sign),
@@ -166,7 +167,7 @@ class PartSpec(FileSection):
     multiplier: Annotated[list[Multiplier], BeforeValidator(as_list)] | None = None
     bonus: Annotated[list[Bonus], BeforeValidator(as_list)] | None = None
     zone: Name | None = None
-    color: Annotated[str, AfterValidator(_color)] | None = None
+    color: Color | None = None
     label: Label | None = None
     image: ImageSpec | None = None
     material: Name | None = None
@@ -455,8 +456,10 @@ class LaunchSpec(FileSection):
     material: Name = "card"
     at: Point | None = None
     rotate: Angle = 0
-    styles: Annotated[list[NamedStyle], BeforeValidator(_comma_list), Field(min_length=1)] = ["flick", "roll"]  # noqa: RUF012
+    styles: Annotated[list[NamedStyle], BeforeValidator(_comma_list)] = ["flick", "roll"]  # noqa: RUF012
     height: Annotated[Length, between(20 * MM, 1, "a height from 20 to 1000 mm", tell_mm=True)] = 100 * MM
+    label: Label | None = None
+    color: Color | None = None
 
     @model_validator(mode="after")
     def _is_in_one_place(self) -> Self:
@@ -527,7 +530,9 @@ def _inherited_by_a_die(usual: dict[str, Any], own: dict[str, Any]) -> dict[str,
 
 
 def _inherited_by_a_launch_zone(usual: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in usual.items() if key not in {*own, "at", "gap", "rotate"}}
+    """A [launch] with no styles takes only itself off the table."""
+    left_out = {*own, "at", "gap", "rotate", "label", *(() if usual.get("styles") else ("styles",))}
+    return {key: value for key, value in usual.items() if key not in left_out}
 
 
 class BoardSpec(Header):
