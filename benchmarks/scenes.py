@@ -118,7 +118,7 @@ def varied_throws(board: Board, count: int, seed: int, fastest: float = 3.0) -> 
     is_roll = np.arange(count) % 2 == 0
     start = np.where(is_roll[:, None], usual_start(board, "roll"), usual_start(board, "flick"))
     speed, push = random.uniform(0.5, fastest, count), random.uniform(-0.55, 0.55, count) * board.die.inradius
-    aims = Aims(is_roll, np.full((count, 2), (0, 0.2)), speed, push, start)
+    aims = Aims(np.where(is_roll, "roll", "flick"), np.full((count, 2), (0, 0.2)), speed, push, start)
     return launch_each(board, aims, HANDS["novice"], seed, range(count))
 
 

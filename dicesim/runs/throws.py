@@ -140,7 +140,7 @@ def _throw_planned(plan: LaunchPlan, indices: range) -> Table:
     lengths = to_mm(np.column_stack([aims.target, aims.push]))
     intent: Table = {
         "throw": np.arange(indices.start, indices.stop),
-        "style": np.array(["flick", "roll"], dtype=object)[aims.is_roll.astype(int)],
+        "style": aims.style.astype(object),
         "speed_m_s": aims.speed,
         **dict(zip(("aim_x_mm", "aim_y_mm", "push_mm"), lengths.T, strict=True)),
     }

@@ -3,6 +3,22 @@
 from dicesim.board.parts import Style
 from dicesim.throwing.aim import find_aim
 from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
-from dicesim.throwing.launches import Aims, launch, launch_each
+from dicesim.throwing.launches import Aims, HandThrow, LyingFlick, check_aim, clear_aim, launch, launch_each
+from dicesim.throwing.quick_flicks import flick_toward
 
-__all__ = ["HANDS", "Aim", "AimConstraints", "Aims", "Hand", "Style", "find_aim", "launch", "launch_each"]
+__all__ = [
+    "HANDS",
+    "Aim",
+    "AimConstraints",
+    "Aims",
+    "Hand",
+    "HandThrow",
+    "LyingFlick",
+    "Style",
+    "check_aim",
+    "clear_aim",
+    "find_aim",
+    "flick_toward",
+    "launch",
+    "launch_each",
+]

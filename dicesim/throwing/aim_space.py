@@ -91,13 +91,19 @@ class AimSpace:
         speed = (np.exp(points[:, LOG_SPEED]) * np.sqrt(reach)).clip(_LEAST_SPEED, MAX_SPEED)
         if constraints.speed:
             speed = np.full(count, constraints.speed)
-        return Aims(points[:, ROLL] > 0.5, target, speed, self._push_unit * np.sinh(points[:, PUSH]), start)
+        return Aims(
+            np.where(points[:, ROLL] > 0.5, "roll", "flick"),
+            target,
+            speed,
+            self._push_unit * np.sinh(points[:, PUSH]),
+            start,
+        )
 
     def aim(self, point: Floats) -> Aim:
         """In numbers round enough to type."""
         aims, constraints = self.aims(point[None]), self._constraints
         return Aim(
-            "roll" if aims.is_roll[0] else "flick",
+            aims.style[0].item(),
             constraints.target or _in_whole_mm(aims.target[0]),
             constraints.speed or round(float(aims.speed[0]), 2),
             round(float(aims.push[0]), 4) + 0.0 if constraints.push is None else constraints.push,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from dicesim.board import Board
 from dicesim.board.parts import STYLES, Style
 from dicesim.core.arrays import MAX_SPEED
-from dicesim.core.errors import InputError, look_up
+from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.units import MM
 
 MAX_SCATTER = 10
@@ -17,8 +17,8 @@ class Aim:
     """A throw as it is meant."""
 
     style: Style
-    target: tuple[float, float]  # the die sets out toward this point
-    speed: float
+    target: tuple[float, float]  # the die sets out toward this point, or is dropped over it
+    speed: float = 0.0  # a drop has none, nor any push or start
     push: float = 0.0  # how far above the die's centre a flick strikes it
     start: tuple[float, float] | None = None  # where on the launch zone, if not the style's usual place
 
@@ -26,7 +26,11 @@ class Aim:
         object.__setattr__(self, "style", look_up("style", self.style, STYLES))
         object.__setattr__(self, "target", tuple(self.target))  # a bot may give lists, which cannot be keys
         object.__setattr__(self, "start", None if self.start is None else tuple(self.start))
-        check_speed(self.speed)
+        if self.style == "drop":
+            for name, nothing in (("speed", 0.0), ("push", 0.0), ("start", None)):
+                object.__setattr__(self, name, nothing)
+        else:
+            check_speed(self.speed)
         check_lengths(*self.target, self.push)
 
 
@@ -43,11 +47,31 @@ class AimConstraints:
     def __post_init__(self) -> None:
         if self.style is not None:
             object.__setattr__(self, "style", look_up("style", self.style, STYLES))
+        given = [name for name in ("speed", "push", "start") if getattr(self, name) is not None]
+        if self.style == "drop" and given:
+            raise InputError(
+                f"a drop is let go at rest over its aim, so it has no {given[0]}. "
+                f"Leave out the {given[0]}, or use another style."
+            )
         if self.speed is not None:
             check_speed(self.speed)
         check_lengths(*(self.target or ()), self.push or 0)
-        if self.push is not None and self.style == "roll":
+        if self.push is not None and self.style not in (None, "flick"):
             raise InputError("only a flick has a push. Leave out the push, or flick.")
+
+    def styles(self, board: Board) -> tuple[Style, ...]:
+        """Those that are left open: the one that is given, or else those of the board's launch zone."""
+        if self.style or self.push is not None:
+            return (self.style or "flick",)
+        styles = board.launch_zone.styles
+        if self.speed or self.start:
+            styles = tuple(style for style in styles if style != "drop")
+        if not styles:
+            raise InputError(
+                f"dice are only dropped from the launch zone {quoted(board.launch_zone.name)}, and a drop "
+                "has no speed or start. Leave those out, or give another style."
+            )
+        return styles
 
 
 def check_lengths(*lengths: float) -> None:
@@ -66,10 +90,10 @@ class Hand:
     """Standard deviations of a thrower's errors. They are assumptions, not measurements of people."""
 
     name: str
-    heading: float  # radians
+    heading: float  # radians. It is also the error in a toss's rise, and in the reach for a drop
     speed: float  # as a share of the speed
     placing: float  # of the fingertip on a flicked die, and of the height of a release
-    spin: float  # rad/s about each axis, in a roll
+    spin: float  # rad/s about each axis, in a roll or a toss
     grip: float = 1.0  # not an error, but the friction of the fingertip on a flicked die
 
     @property

@@ -1,11 +1,12 @@
 """Where on the launch zone a hand may release a die: anywhere that no part or other die is in the way.
 
 A hand's errors never move its start sideways, and a roll is only ever released higher than a flick. So a
-start is clear for every throw if nothing higher than the launch zone is within the die's radius of it.
+start is clear for both if nothing higher than the launch zone is within the die's radius of it. A toss is
+also clear of whatever is lower than the hand.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,7 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.board.outlines import tidy
-from dicesim.board.parts import Outline
+from dicesim.board.parts import Outline, Style
 from dicesim.board.zones import outline_above
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
@@ -21,6 +22,7 @@ from dicesim.core.units import MM
 from dicesim.physics.constants import DEEPEST_START
 
 Point = tuple[float, float]
+Sphere = tuple[float, float, float, float]  # around a die that lies there: its x, y, z and radius
 
 # A start that is typed as the zone's very edge is on it.
 _ROUNDING = 1e-9
@@ -29,81 +31,97 @@ _SPARE = 1.5 * MM
 
 
 def start_bounds(board: Board) -> Floats:
-    """The least and greatest start (2, 2) at which the whole die is on the launch zone."""
+    """The least and greatest start (2, 2) at which the whole die is on the launch zone, in its own axes."""
     margins = np.array([[1], [-1]]) * min(board.die.radius, 2 * board.die.inradius)
-    bounds: Floats = np.reshape(board.launch_zone.outline.bounds, (2, 2)) + margins
+    bounds: Floats = np.reshape(board.launch_zone.bounds, (2, 2)) + margins
     return bounds
 
 
-def check_start(board: Board, start: Point) -> None:
-    left, back, right, front = board.launch_zone.outline.bounds
-    is_abreast = left - _ROUNDING <= start[0] <= right + _ROUNDING
-    if not (is_abreast and back - _ROUNDING <= start[1] <= front + _ROUNDING):
-        place = f"x from {left / MM:g} to {right / MM:g} mm, and y from {back / MM:g} to {front / MM:g}"
-        raise InputError(f"a die is thrown from the launch zone. Start it there: {place}.")
-    if name := part_in_the_way(board, start):
-        typed, clear = (f"{x / MM:g},{y / MM:g}" for x, y in (start, clear_start(board, start)))
+def check_start(board: Board, start: Point, style: Style = "flick") -> None:
+    zone = board.launch_zone
+    (left, back, right, front), (x, y) = zone.bounds, zone.in_own_axes(start).tolist()
+    if not (left - _ROUNDING <= x <= right + _ROUNDING and back - _ROUNDING <= y <= front + _ROUNDING):
+        which = f" {quoted(zone.name)}" if board.other_launch_zones else ""
+        raise InputError(f"a die is thrown from the launch zone{which}. Start it there: {_extent(board)}.")
+    if name := part_in_the_way(board, start, style):
+        typed, clear = _typed(start), _typed(clear_start(board, start, style=style))
         raise InputError(
             f"{board.name}: a die that starts at {typed} mm would be inside part {quoted(name)}. "
             f"Move the part clear of the launch zone, or give another start, such as {clear}."
         )
 
 
-def part_in_the_way(board: Board, start: Point) -> str | None:
-    """The name of a part that a die released at `start` could be inside."""
-    for index, outline in _obstacles(board).items():
-        if outline.distance(shapely.Point(start)) < board.die.radius - _ROUNDING:
-            return board.parts[index].name
+def part_in_the_way(
+    board: Board, start: Point, style: Style = "flick", radius: float | None = None
+) -> str | None:
+    """The name of a part that a die released at `start` could be inside, or a handful of that `radius`."""
+    radius = radius or board.die.radius
+    for name, outline in _obstacles(board, style == "toss", radius):
+        if outline.distance(shapely.Point(start)) < radius - _ROUNDING:
+            return name
     return None
 
 
-def clear_start(board: Board, start: Point, lying: Sequence[Point] = ()) -> Point:
-    """`start` if it is clear of the parts and of the dice `lying` there, or else the nearest that is."""
-    reach = 2 * board.die.radius
-    if not part_in_the_way(board, start) and all(math.dist(start, die) >= reach for die in lying):
+def clear_start(board: Board, start: Point, lying: Sequence[Point] = (), style: Style = "flick") -> Point:
+    """`start` if it is clear of the parts and of like dice `lying` there, or else the nearest that is."""
+    radius = board.die.radius
+    return moved_aside(board, start, [(x, y, 0, radius) for x, y in lying], style, radius)
+
+
+def moved_aside(board: Board, start: Point, lying: Sequence[Sphere], style: Style, radius: float) -> Point:
+    """`clear_start` among dice of any sizes, for a die or a handful of that `radius`."""
+    is_clear = all(math.dist(start, (x, y)) >= radius + size for x, y, _, size in lying)
+    if is_clear and not part_in_the_way(board, start, style, radius):
         return start
-    room = _room(board) - shapely.MultiPoint(lying).buffer(reach + _SPARE)
+    room = _room(board, style == "toss", radius)
+    for size in sorted({die[3] for die in lying}):
+        room -= shapely.MultiPoint([die[:2] for die in lying if die[3] == size]).buffer(
+            radius + size + _SPARE
+        )
     if room.is_empty:
         raise InputError(f"{board.name}: the dice that lie around the launch zone leave no room. Enlarge it.")
     [(x, y)] = _nearest_in(room, np.array([start])).tolist()
     return x, y
 
 
-def clear_starts(board: Board, starts: Floats) -> Floats:
+def clear_starts(board: Board, starts: Floats, style: Style = "flick") -> Floats:
     """`clear_start` of each of `starts` (n, 2), on an empty table."""
-    if not (outlines := list(_obstacles(board).values())):
+    radius = board.die.radius
+    if not (outlines := [outline for _, outline in _obstacles(board, style == "toss", radius)]):
         return starts
     distances = shapely.distance(shapely.GeometryCollection(outlines), shapely.points(starts))
     cleared = starts.copy()
-    if (is_blocked := distances < board.die.radius - _ROUNDING).any():
-        cleared[is_blocked] = _nearest_in(_room(board), starts[is_blocked])
+    if (is_blocked := distances < radius - _ROUNDING).any():
+        cleared[is_blocked] = _nearest_in(_room(board, style == "toss", radius), starts[is_blocked])
     return cleared
 
 
-@lru_cache(maxsize=16)
-def _obstacles(board: Board) -> Mapping[int, Outline]:
-    """Where each part is higher than the launch zone and within a die's reach of it, by the part's index."""
+@lru_cache(maxsize=256)
+def _obstacles(board: Board, is_toss: bool, radius: float) -> Sequence[tuple[str, Outline]]:
+    """Each part's name, and where it is higher than the release and within `radius` of the launch zone."""
     zone = board.launch_zone
-    around, height = zone.outline.buffer(board.die.radius + 2 * _SPARE), zone.top.height + DEEPEST_START
-    raised = {
-        index: tidy(outline_above(part, height) & around)
-        for index, part in enumerate(board.parts)
+    around = zone.outline.buffer(radius + 2 * _SPARE)
+    height = zone.top.height + (zone.height if is_toss else DEEPEST_START)
+    raised = [
+        (part.name, tidy(outline_above(part, height) & around))
+        for part in (*board.parts, *board.other_launch_zones)
         if not part.printed and around.intersects(part.outline)
-    }
-    return {index: outline for index, outline in raised.items() if not outline.is_empty}
+    ]
+    return [(name, outline) for name, outline in raised if not outline.is_empty]
 
 
-@lru_cache(maxsize=16)
-def _room(board: Board) -> Outline:
+@lru_cache(maxsize=256)
+def _room(board: Board, is_toss: bool, radius: float) -> Outline:
     """The starts that are well clear of every part."""
-    obstacles = _obstacles(board)
-    blocked = shapely.GeometryCollection(list(obstacles.values())).buffer(board.die.radius + _SPARE)
-    room: Outline = shapely.box(*start_bounds(board).ravel()) - blocked
-    if room.is_empty:
-        name = board.parts[max(obstacles, key=lambda index: obstacles[index].area)].name
+    obstacles = _obstacles(board, is_toss, radius)
+    blocked = shapely.GeometryCollection([outline for _, outline in obstacles]).buffer(radius + _SPARE)
+    on_zone = shapely.transform(shapely.box(*start_bounds(board).ravel()), board.launch_zone.on_board)
+    room: Outline = on_zone - blocked
+    if room.is_empty and obstacles:
+        name, _ = max(obstacles, key=lambda obstacle: obstacle[1].area)
         raise InputError(
             f"{board.name}: part {quoted(name)} leaves no room for a die on the launch zone. "
-            "Move it, or widen the gap under [launch]."
+            "Move the part or the zone."
         )
     return room
 
@@ -113,3 +131,16 @@ def _nearest_in(room: Outline, points: Floats) -> Floats:
     lines = shapely.shortest_line(room, shapely.points(points))
     nearest: Floats = np.round(shapely.get_coordinates(lines)[::2], 3) + 0.0
     return nearest
+
+
+def _extent(board: Board) -> str:
+    """Of the launch zone, in words."""
+    outline = board.launch_zone.outline
+    if not math.isclose(outline.area, outline.envelope.area):
+        return f"between the corners {' and '.join(map(_typed, outline.boundary.coords[:4]))} mm"
+    left, back, right, front = (round(each / MM, 6) + 0.0 for each in outline.bounds)
+    return f"x from {left:g} to {right:g} mm, and y from {back:g} to {front:g}"
+
+
+def _typed(point: Sequence[float]) -> str:
+    return ",".join(f"{round(each / MM, 1) + 0.0:g}" for each in point)

@@ -12,7 +12,7 @@ from dicesim.core.units import MM
 from dicesim.dice import read_faces
 from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, AimConstraints, launch
-from dicesim.throwing.launches import fingertip_blow
+from dicesim.throwing.fingertip import fingertip_blow
 
 BOARD = load_board(1)
 EXACT = HANDS["steady"].scaled(0)
