@@ -23,7 +23,8 @@ CLICK_SAMPLES = SAMPLE_RATE // 12
 _VARIANTS = 8
 # In m/s. A click grows in proportion to a weaker impulse, and levels off beyond it.
 _LOUD_IMPULSE = 1.5
-
+# A small loudspeaker would lose a click that was any further from its usual pitch.
+_MOST_OCTAVES = 1
 
 # Clicks that pile up are squeezed under this, which leaves room for the overshoot of a lossy codec.
 _CEILING = 0.8
@@ -50,7 +51,8 @@ _NOISE_SECONDS, _NOISE_STRENGTH = 0.002, 0.7
 
 def add_click(samples: Samples, start: int, impact: Impact) -> None:
     """There must be room for `CLICK_SAMPLES` from `start`. An impact sounds the same every time."""
-    click = _click(_timbre_of(impact.material), round(impact.time * SAMPLE_RATE) % _VARIANTS)
+    semitones = round(12 * min(max(impact.octaves, -_MOST_OCTAVES), _MOST_OCTAVES))
+    click = _click(_timbre_of(impact.material), round(impact.time * SAMPLE_RATE) % _VARIANTS, semitones)
     samples[start : start + CLICK_SAMPLES] += math.tanh(impact.impulse / _LOUD_IMPULSE) * click
 
 
@@ -63,14 +65,17 @@ def _timbre_of(material: Material) -> _Timbre:
 
 
 @cache
-def _click(timbre: _Timbre, variant: int) -> Samples:
+def _click(timbre: _Timbre, variant: int, semitones: int) -> Samples:
     """A burst of noise from the contact, and the damped modes of what was struck."""
     random, times = np.random.default_rng(variant), np.arange(CLICK_SAMPLES) / SAMPLE_RATE
-    wave = _NOISE_STRENGTH * _noise(timbre.noise_hertz, random) * np.exp(-times / _NOISE_SECONDS)
+    pitch = 2 ** (semitones / 12)
+    wave = _NOISE_STRENGTH * _noise(pitch * timbre.noise_hertz, random) * np.exp(-times / _NOISE_SECONDS)
     for hertz, decay, strength in timbre.modes:
-        ringing = np.sin(math.tau * hertz * random.uniform(0.96, 1.04) * times) * np.exp(-times / decay)
+        ringing = np.sin(math.tau * pitch * hertz * random.uniform(0.96, 1.04) * times) * np.exp(
+            -times / decay
+        )
         wave += strength * random.uniform(0.7, 1.3) * ringing
-    wave *= 1 - np.exp(-times / timbre.contact)
+    wave *= 1 - np.exp(-pitch * times / timbre.contact)
     click: Samples = (timbre.peak / np.abs(wave).max() * wave).astype(np.float32)
     return click
 

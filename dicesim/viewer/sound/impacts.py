@@ -1,12 +1,13 @@
 """The impacts of a clip, from its tracks alone: when a die struck something, how hard, and what it struck."""
 
+import math
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 
 from dicesim.board import Board, Material, Part
 from dicesim.board.parts import SAME_LEVEL
@@ -35,7 +36,39 @@ _LEAST_COSINE = 0.6
 # A part this far above the floor is a step. Beside one, a die this far above the floor has struck the step.
 _LEAST_STEP = 0.25 * MM
 
-_Poses = tuple[Floats, Floats]  # positions (n, 3) and orientations (n, 4)
+# The mass times the volume of a die whose clicks have the usual pitch: our d12, or our d6.
+_USUAL_BULK = 4.8e-3 * 4.05e-6
+
+
+@dataclass(frozen=True, eq=False)
+class _Bodies(Rows):
+    """Dice of any kinds, each in a pose. One with fewer corners or faces than another has some twice."""
+
+    position: Floats  # (n, 3)
+    corners: Floats  # (n, corners, 3), of the core, from its position
+    normals: Floats  # (n, faces, 3)
+    edge_radius: Floats  # (n,)
+    radius: Floats  # (n,)
+
+    @property
+    def lowest(self) -> Floats:
+        """(n, 3): the lowest point of each."""
+        points: Floats = (
+            self.position + self.corners[np.arange(len(self)), self.corners[..., 2].argmin(axis=1)]
+        )
+        points[:, 2] -= self.edge_radius
+        return points
+
+
+def _bodies(board: Board, kinds: Ints, positions: Floats, orientations: Floats) -> _Bodies:
+    def turned(each_kind: list[Floats]) -> Floats:
+        most = max(map(len, each_kind))
+        padded = np.array([np.resize(vectors, (most, 3)) for vectors in each_kind])
+        return np.asarray(padded[kinds] @ rotations.matrices(orientations).mT)
+
+    corners, normals = turned([die.core for die in board.dice]), turned([die.normals for die in board.dice])
+    edge_radius, radius = np.array([(die.edge_radius, die.radius) for die in board.dice])[kinds].T
+    return _Bodies(positions, corners, normals, edge_radius, radius)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +88,7 @@ def _impulses_on(track: Track, starts_on_floor: bool) -> _Impulses:
     times, intervals = track.times[kept], np.diff(track.times[kept])
     velocities = np.diff(track.position[kept], axis=0) / intervals[:, None]
 
-    # No throw is aimed upward. A die that rises from the floor at once was spun against it by the flick.
+    # A toss is aimed upward, but no flick is. A die that rises from the floor at once was spun against it.
     at_release = np.minimum(velocities[0], (np.inf, np.inf, 0 if starts_on_floor else np.inf))
 
     # What contacts gave the die around each sample. A longer interval is one in which it lay still.
@@ -98,55 +131,67 @@ class Impact(NamedTuple):
     time: float  # within the clip
     impulse: float  # per unit of the die's mass, in m/s
     material: Material  # of what was struck
+    octaves: float = 0.0  # by which its dice are higher in pitch than the usual one
 
 
 def impacts_in(clip: Clip, board: Board) -> list[Impact]:
     """In the order of time. A collision of two dice is one impact."""
     tracks = [track for _, track in clip.dice]
-    highest_on_floor = board.launch_zone.top.height + board.die.radius
+    if all(len(track.times) == 1 for track in tracks):
+        return []
+    kinds = np.array([clip.kind_of(die) for die in range(len(tracks))])
+    on_floor = _is_on_floor(
+        board, _bodies(board, kinds, *(each[0] for each in _poses_at(tracks, np.zeros(1))))
+    )
     found = {
-        die: _impulses_on(track, starts_on_floor=track.position[0, 2] < highest_on_floor)
-        for die, track in enumerate(tracks)
-        if len(track.times) > 1
+        die: _impulses_on(track, on_floor[die]) for die, track in enumerate(tracks) if len(track.times) > 1
     }
     dice = np.array([die for die, each in found.items() for _ in range(len(each))])
     if not len(dice):
         return []
     impulses, rows = _Impulses.join(list(found.values())), np.arange(len(dice))
     sizes, directions = np.linalg.norm(impulses.vectors, axis=1), rotations.unit(impulses.vectors)
-    positions, orientations = everyone = _poses_at(tracks, impulses.times)
-    others = _other_dice(board, everyone, dice, directions)
-    surfaces = _surfaces_struck(board, (positions[rows, dice], orientations[rows, dice]), directions)
+    positions, orientations = _poses_at(tracks, impulses.times)
+    bodies = _bodies(board, kinds[dice], positions[rows, dice], orientations[rows, dice])
+
+    reach = bodies.radius[:, None] + [board.dice[kind].radius for kind in kinds]
+    is_near = np.linalg.norm(positions - bodies.position[:, None], axis=2) < reach
+    is_near[rows, dice] = False
+    pairs, near = np.nonzero(is_near)
+    neighbours = _bodies(board, kinds[near], positions[pairs, near], orientations[pairs, near])
+    is_pushed = _is_pushed_by(bodies.take(pairs), neighbours, directions[pairs])
+    others = np.full(len(dice), _NO_DIE)
+    others[pairs[is_pushed]] = near[is_pushed]
+
+    surfaces = _surfaces_struck(board, bodies, directions)
+    octaves = np.array([_octaves(die) for die in board.dice])[kinds]
+    octaves = np.where(others == _NO_DIE, octaves[dice], (octaves[dice] + octaves[others]) / 2)
     return sorted(
         Impact(
             clip.lead + float(impulses.times[row]),
             float(sizes[row]),
             surfaces[row] if others[row] == _NO_DIE else board.die_material,
+            float(octaves[row]),
         )
         for row in np.delete(rows, _repeats(impulses.times, sizes, dice, others))
     )
 
 
-def _poses_at(tracks: list[Track], times: Floats) -> _Poses:
+@lru_cache(maxsize=32)
+def _octaves(die: Die) -> float:
+    """Twice the size is an octave lower. Half of that is for its mass, so a dense die is lower too."""
+    from scipy.spatial import ConvexHull
+
+    volume = ConvexHull(die.surface[0]).volume  # `die.mass` would stall the window while trimesh loads
+    return math.log2(_USUAL_BULK / (volume * (die.given_mass or die.density * volume))) / 6
+
+
+def _poses_at(tracks: list[Track], times: Floats) -> tuple[Floats, Floats]:
     """Positions (times, dice, 3) and orientations (times, dice, 4)."""
     positions, orientations = np.empty((len(times), len(tracks), 3)), np.empty((len(times), len(tracks), 4))
     for die, track in enumerate(tracks):
         positions[:, die], orientations[:, die] = track.at(times) if len(track.times) > 1 else track.end
     return positions, orientations
-
-
-def _other_dice(board: Board, everyone: _Poses, dice: Ints, directions: Floats) -> Ints:
-    """For each impulse, the die that gave it, or else `_NO_DIE`."""
-    (positions, orientations), every_row = everyone, np.arange(len(dice))
-    distances = np.linalg.norm(positions - positions[every_row, dice][:, None], axis=2)
-    distances[every_row, dice] = np.inf
-    rows, near = np.nonzero(distances < 2 * board.die.radius)
-    own = positions[rows, dice[rows]], orientations[rows, dice[rows]]
-    other = positions[rows, near], orientations[rows, near]
-    is_pushed = _is_pushed_by(board.die, own, other, directions[rows])
-    others = np.full(len(dice), _NO_DIE)
-    others[rows[is_pushed]] = near[is_pushed]
-    return others
 
 
 def _repeats(times: Floats, sizes: Floats, dice: Ints, others: Ints) -> Ints:
@@ -159,54 +204,60 @@ def _repeats(times: Floats, sizes: Floats, dice: Ints, others: Ints) -> Ints:
     return repeats
 
 
-def _is_pushed_by(die: Die, poses: _Poses, others: _Poses, directions: Floats) -> Bools:
+def _is_pushed_by(dice: _Bodies, others: _Bodies, directions: Floats) -> Bools:
     """Whether each die touches the other die of its row, and its impulse (n, 3) points away from that."""
-    apart = poses[0] - others[0]
-    turns, other_turns = rotations.matrices(poses[1]), rotations.matrices(others[1])
     # The widest gap along any of these axes is nearly the distance between the two.
-    axes = np.hstack([-die.normals @ turns.mT, die.normals @ other_turns.mT, directions[:, None]])
-    near_side = (axes @ turns @ die.core.T).min(axis=2)
-    far_side = (axes @ other_turns @ die.core.T).max(axis=2)
-    gaps = np.sum(axes * apart[:, None], axis=2) + near_side - far_side - 2 * die.edge_radius
+    axes = np.hstack([-dice.normals, others.normals, directions[:, None]])
+    near_side = (axes @ dice.corners.mT).min(axis=2) - dice.edge_radius[:, None]
+    far_side = (axes @ others.corners.mT).max(axis=2) + others.edge_radius[:, None]
+    gaps = np.sum(axes * (dice.position - others.position)[:, None], axis=2) + near_side - far_side
     widest = gaps.max(axis=1, keepdims=True)
     is_along = np.sum(axes * directions[:, None], axis=2) > _LEAST_COSINE
     is_pushed: Bools = (widest[:, 0] < _TOUCHING) & (is_along & (gaps > widest - _TOUCHING)).any(axis=1)
     return is_pushed
 
 
-def _surfaces_struck(board: Board, poses: _Poses, directions: Floats) -> list[Material]:
-    """The floor under each die's lowest corner if that explains the impulse, or else the nearest step."""
-    reach = board.die.radius + _TOUCHING
-    parts = [board.table, *_surfaces_near(board, poses[0], reach)]
-    outlines, tops = np.array([part.outline for part in parts]), np.array([part.top for part in parts])
-    corners = poses[0][:, None] + board.die.core @ rotations.matrices(poses[1]).mT
-    rows = np.arange(len(corners))
-    lowest = corners[rows, corners[..., 2].argmin(axis=1)] - (0, 0, board.die.edge_radius)
+def _is_on_floor(board: Board, dice: _Bodies) -> Bools:
+    lowest = dice.lowest
+    _, under = _heights_at(lowest, _surfaces_near(board, lowest, 0))
+    return np.asarray(lowest[:, 2] < under.max(axis=1) + _TOUCHING)
 
-    # These are (dice, parts). Of two parts at one level, the later is printed on the earlier.
-    heights = tops[:, 0] + lowest[:, :2] @ tops[:, 1:].T + SAME_LEVEL * np.arange(len(parts))
-    is_under = _distances(outlines, lowest, 0) == 0
-    floors = np.where(is_under, heights, -np.inf).argmax(axis=1)
-    above_floor = heights[rows, floors] + _LEAST_STEP
+
+def _surfaces_struck(board: Board, dice: _Bodies, directions: Floats) -> list[Material]:
+    """The floor under each die's lowest corner if that explains the impulse, or else the nearest step."""
+    reach, lowest = dice.radius + _TOUCHING, dice.lowest
+    parts = _surfaces_near(board, dice.position, reach.max())
+    heights, under = _heights_at(lowest, parts)
+    floors = under.argmax(axis=1)
+    above_floor = heights[np.arange(len(dice)), floors] + _LEAST_STEP
     is_on_floor = (lowest[:, 2] < above_floor) & (directions[:, 2] > _LEAST_COSINE)
 
     is_step = heights > np.maximum(above_floor, lowest[:, 2] - _TOUCHING)[:, None]
-    distances = np.where(is_step, _distances(outlines, poses[0], reach), np.inf)
+    distances = np.where(is_step, _distances(parts, dice.position, reach.max()), np.inf)
     is_near_step = distances.min(axis=1) < reach
     struck = np.where(is_near_step & ~is_on_floor, distances.argmin(axis=1), floors)
     return [parts[index].material for index in struck]
 
 
+def _heights_at(points: Floats, parts: list[Part]) -> tuple[Floats, Floats]:
+    """(points, parts): those of each part's plane, and the same with -inf where a point is not over it."""
+    tops = np.array([part.top for part in parts])
+    # Of two parts at one level, the later is printed on the earlier.
+    heights = tops[:, 0] + points[:, :2] @ tops[:, 1:].T + SAME_LEVEL * np.arange(len(parts))
+    return heights, np.where(_distances(parts, points, 0) == 0, heights, -np.inf)
+
+
 def _surfaces_near(board: Board, points: Floats, reach: float) -> list[Part]:
-    """Roughly. A map of Diceland has hundreds of parts, and few are by the tray."""
-    parts = [part for part in (*board.parts, board.launch_zone) if part.has_own_material]
+    """Roughly, with the table first. A map of Diceland has hundreds of parts, and few are by the tray."""
+    parts = [part for part in (*board.parts, *board.launch_zones) if part.has_own_material]
     bounds = shapely.bounds([part.outline for part in parts]).reshape(-1, 4)
     low, high = points[:, :2].min(axis=0) - reach, points[:, :2].max(axis=0) + reach
-    return list(compress(parts, ((bounds[:, :2] <= high) & (bounds[:, 2:] >= low)).all(axis=1)))
+    return [board.table, *compress(parts, ((bounds[:, :2] <= high) & (bounds[:, 2:] >= low)).all(axis=1))]
 
 
-def _distances(outlines: NDArray[np.object_], points: Floats, reach: float) -> Floats:
-    """From above, (points, outlines). Those plainly beyond `reach` are left as infinity, which is quicker."""
+def _distances(parts: list[Part], points: Floats, reach: float) -> Floats:
+    """From above, (points, parts). Those plainly beyond `reach` are left as infinity, which is quicker."""
+    outlines = np.array([part.outline for part in parts])
     bounds, flat = shapely.bounds(outlines), points[:, None, :2]
     is_near = ((flat >= bounds[:, :2] - reach) & (flat <= bounds[:, 2:] + reach)).all(axis=2)
     rows, columns = np.nonzero(is_near)

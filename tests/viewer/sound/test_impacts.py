@@ -52,7 +52,7 @@ def moving_clips(source):
 
 
 def test_a_bounce_between_two_samples_is_found_at_its_own_time():
-    times, impulses, _ = zip(*impacts_in(DROP, TABLE), strict=True)
+    times, impulses, *_ = zip(*impacts_in(DROP, TABLE), strict=True)
     assert times == pytest.approx(DROP_TIMES, abs=2e-4)
     assert impulses == pytest.approx(bounces(0.1, 0.6, 4)[1], abs=0.05)
 
