@@ -50,4 +50,4 @@ def _on_the_floor(board: Board, die: PosedDie) -> PosedDie:
     (x, y, _), table = die.position, board.table.outline.bounds
     if table[0] < x < table[2] and table[1] < y < table[3]:  # a soldier that has sunk into it
         return die
-    return die._replace(position=np.array([x, y, floor_height(table) + board.die.inradius]))
+    return die._replace(position=np.array([x, y, floor_height(table) + board.dice[die.kind].inradius]))

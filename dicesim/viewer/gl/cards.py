@@ -15,7 +15,7 @@ from dicesim.playback import layout
 from dicesim.playback.captions import number_text
 from dicesim.playback.frame import LegendRow, Scoreboard, ShareList, Standing, Tooltip
 from dicesim.playback.layout import ARROW_WIDTH, LINE, PADDING, TABLE_ROW, VALUE_WIDTH
-from dicesim.viewer.gl.textures import font
+from dicesim.viewer.gl.textures import font, spelt_out
 
 BACK, SOLID_BACK, RAISED = "#14161ce0", "#14161cf6", "#3b4152"
 TEXT, DIM, ACCENT = "#ffffff", "#b4b9c6", "#ffcf4d"
@@ -299,14 +299,15 @@ def bubble(scale: float, text: str, note: str) -> Image.Image:
 
 
 def badge(scale: float, color: str, face: str, points: str) -> Image.Image:
-    """The face in the die's colour, and then its points."""
-    left, right = max(20, 9 + text_width(face, 13)), 10 + text_width(points, 13)
+    """The face in the die's colour, and then its points, if it has any."""
+    face, bold = spelt_out(face)
+    left, right = max(20, 9 + text_width(face, 13, bold)), 10 + text_width(points, 13) if points else 0
     card = Card(scale, left + right + 2, 22, None)
     card.box(0, 0, left + right + 1.5, 21.5, "#ffffffe6", 7)
     card.box(1, 1, left + right - 0.5, 19.5, "#14161c", 6)
-    card.box(1, 1, left, 19.5, color, 6)
-    card.text(1 + left / 2, 11, face, 13, palette.code(palette.ink_on(palette.rgb(color))), "mm")
-    card.text(1 + left + right / 2, 11, points, 13, {"+": ACCENT, "-": _LOSS}.get(points[0], DIM), "mm")
+    card.box(1, 1, left - 0.5 * (not points), 19.5, color, 6)
+    card.text(1 + left / 2, 11, face, 13, palette.code(palette.ink_on(palette.rgb(color))), "mm", bold)
+    card.text(1 + left + right / 2, 11, points, 13, {"+": ACCENT, "-": _LOSS}.get(points[:1], DIM), "mm")
     return card.done()
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import resources
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,8 @@ class Program:
 
         shaders = Shader(source(f"{name}.vert"), "vertex"), Shader(source(f"{name}.frag"), "fragment")
         self._program = ShaderProgram(*shaders)
+        for block in self._program.uniform_blocks.values():
+            gl.glUniformBlockBinding(self._program.id, block.index, 0)
         describe = operator.itemgetter("location", "length", "size")
         self._uniforms = {key: describe(each) for key, each in self._program.uniforms.items()}
 
@@ -71,10 +73,24 @@ class Program:
             elif length == 16:
                 gl.glUniformMatrix4fv(place, 1, gl.GL_TRUE, (gl.GLfloat * 16)(*value.ravel().tolist()))
             elif count > 1:
-                set_array = gl.glUniform4fv if length == 4 else gl.glUniform1fv
-                set_array(place, count, (gl.GLfloat * len(value))(*value))
+                gl.glUniform1fv(place, count, (gl.GLfloat * len(value))(*value))
             else:
                 (gl.glUniform2f, gl.glUniform3f, gl.glUniform4f)[length - 2](place, *value)
+
+
+class UniformRows:
+    """Values for a program's one block of uniforms, in a row for each thing that it draws."""
+
+    def __init__(self) -> None:
+        self._buffer, self._stride = _Name(gl.glGenBuffers, "buffer"), 0
+
+    def fill(self, rows: NDArray[np.void]) -> None:
+        self._stride = rows.itemsize
+        gl.glBindBuffer(gl.GL_UNIFORM_BUFFER, self._buffer)
+        gl.glBufferData(gl.GL_UNIFORM_BUFFER, rows.nbytes, rows.ctypes.data, gl.GL_STREAM_DRAW)
+
+    def bind(self, row: int) -> None:
+        gl.glBindBufferRange(gl.GL_UNIFORM_BUFFER, 0, self._buffer, row * self._stride, self._stride)
 
 
 class Mesh:
@@ -112,6 +128,11 @@ class Texture:
         _sampling(shrink, enlarge, gl.GL_REPEAT if tiles else gl.GL_CLAMP_TO_EDGE)
         if mipmapped:
             gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
+
+    @classmethod
+    def premultiplied(cls, image: Image.Image) -> Self:
+        """With its colours multiplied by their opacity, or clear pixels would darken their neighbours."""
+        return cls(Image.merge("RGBA", image.convert("RGBa").split()))
 
     def bind(self, unit: int = 0) -> None:
         gl.glActiveTexture(gl.GL_TEXTURE0 + unit)

@@ -17,6 +17,7 @@ from dicesim.board.palette import Color
 from dicesim.board.parts import Outline, Top
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Ints
+from dicesim.dice import Die
 from dicesim.playback.camera import Camera
 
 # `tags` are the part's turn in the assembly, its zone's number, whether it is striped as a trap, and its
@@ -28,6 +29,9 @@ COLUMNS = {name: slice(end - width, end) for (name, width), end in zip(LAYOUT.it
 EMPTY = np.empty((0, _ENDS[-1]))
 
 _FIXED = -9.0  # a turn so early that it is never seen falling
+
+# A sine: of half the widest angle between neighbouring normals of a die's surface, which is a d4's.
+_EDGE_ON = 0.3
 
 # Any numbers will do whose sums with a mesh's columns are unlikely to be equal by chance.
 _WEIGHTS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23])
@@ -177,14 +181,21 @@ def edges_of(mesh: Floats) -> Floats:
     return lines
 
 
-def silhouettes(surface: Floats, positions: Floats, orientations: Floats, camera: Camera) -> Floats:
-    """Around dice that are the hull of `surface`. Each faces the camera, just in front of its die."""
-    turned = surface @ rotations.matrices(orientations).mT
-    seen = (turned + positions[:, None] - camera.eye) @ camera.axes.T
-    seen = seen[seen[..., 2].max(axis=1) < 0]
-    hulls = shapely.convex_hull(shapely.linestrings(seen[..., :2] / seen[..., 2:]))
+def silhouettes(die: Die, positions: Floats, turns: Floats, camera: Camera) -> Floats:
+    """Around dice with `turns` (n, 3, 3). Each faces the camera, just in front of its die."""
+    surface, outward = die.surface
+    centres = (positions - camera.eye) @ camera.axes.T
+    is_ahead = centres[:, 2] < -die.radius
+    centres, turns = centres[is_ahead], camera.axes @ turns[is_ahead]
+    # Hulls are slow, so they get only the points at which the surface is seen nearly edge on.
+    facing = np.einsum("ni,nij->nj", centres, turns) @ outward.T + np.sum(surface * outward, axis=1)
+    dice, near_rim = np.nonzero(np.abs(facing) < _EDGE_ON * np.linalg.norm(centres, axis=1, keepdims=True))
+    if not len(dice):
+        return EMPTY
+    seen = np.einsum("nij,nj->ni", turns[dice], surface[near_rim]) + centres[dice]
+    hulls = shapely.convex_hull(shapely.linestrings(seen[:, :2] / seen[:, 2:], indices=dice))
     slopes, dice = shapely.get_coordinates(hulls, return_index=True)
-    nearest = seen[..., 2].max(axis=1)[dice, None]
+    nearest = centres[dice, 2:] + die.radius
     points = (np.column_stack([slopes, np.ones(len(slopes))]) * nearest) @ camera.axes + camera.eye
     is_joined = dice[:-1] == dice[1:]
     return _lines(points[:-1][is_joined], points[1:][is_joined])

@@ -10,13 +10,14 @@ from PIL import Image
 
 from dicesim.board import Board, Part, palette
 from dicesim.board.outlines import label_spot, tidy
-from dicesim.board.parts import SAME_LEVEL, TABLE_THICKNESS, Outline, Top
+from dicesim.board.parts import SAME_LEVEL, TABLE_THICKNESS, USUAL_LAUNCH, LaunchZone, Outline, Top
 from dicesim.board.zones import ZoneKey, distinct_zones, zones_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.faces import numeral_up
 from dicesim.fabrication.artwork import Artwork, artworks_of
+from dicesim.viewer.gl.face_sheets import sheet_places
 from dicesim.viewer.gl.mesh_shapes import (
     COLUMNS,
     EMPTY,
@@ -28,7 +29,7 @@ from dicesim.viewer.gl.mesh_shapes import (
     top_mesh,
     wall_mesh,
 )
-from dicesim.viewer.gl.textures import lettering, sheet_places
+from dicesim.viewer.gl.textures import lettering
 
 # What lies on a surface floats just enough to win the depth test.
 _EDGE_LIFT, _PRINT_LIFT, _LETTER_LIFT = 0.02 * MM, 0.04 * MM, 0.1 * MM
@@ -75,15 +76,18 @@ def board_meshes(board: Board) -> BoardMeshes:
     zone_numbers = {key: number for number, key in enumerate(distinct_zones(board), 1)}
     names = dict.fromkeys(part.name for part in sorted(board.parts, key=lambda p: (p.base, not p.printed)))
     turns = {name: turn for turn, name in enumerate(names)}
-    parts = [board.launch_zone, *board.parts]
-    colors = [palette.rgb(board.launch_zone.color or palette.LAUNCH_ZONE), *palette.part_colors(board)]
-    visible = {zone.part + 1: zone.outline for zone in zones_of(board)}
+    launches = board.launch_zones
+    parts = [*launches, *board.parts]
+    colors = [
+        *(palette.rgb(zone.color or palette.LAUNCH_ZONE) for zone in launches),
+        *palette.part_colors(board),
+    ]
+    visible = {zone.part + len(launches): zone.outline for zone in zones_of(board)}
     shown, carriers = _uncovered(parts), _carriers(parts)
 
-    launch = "LAUNCH" if board.launch_zone.label is None else board.launch_zone.label
-    texts = [launch, *(part.caption for part in board.parts)]
+    texts = [*map(_launch_label, launches), *(part.caption for part in board.parts)]
     sheet, boxes = lettering(texts)
-    artworks, pictured = [None, *artworks_of(board)], []
+    artworks, pictured = [*(None for _ in launches), *artworks_of(board)], []
     solids, letters, walls, bevels = [EMPTY], [EMPTY], list[Strip](), list[Strip]()
     zone_areas = defaultdict[int, list[tuple[Part, Outline]]](list)
     # From the top down, so that the depth test spares the shading of what is covered.
@@ -91,7 +95,8 @@ def board_meshes(board: Board) -> BoardMeshes:
         part, color, carrier = parts[index], colors[index], carriers.get(index)
         key = ZoneKey(part.zone, part.multiplier or 0, part.bonus)
         finish = _finish_of(part if part.has_own_material else carrier or part)
-        plain = Tags(turns[part.name], finish=finish) if index else Tags(finish=finish)
+        is_launch = isinstance(part, LaunchZone)
+        plain = Tags(finish=finish) if is_launch else Tags(turns[part.name], finish=finish)
         is_trap = part.multiplier is not None and key.is_trap
         tags = plain._replace(zone=zone_numbers.get(key, 0), is_trap=is_trap)
         level = Top(part.top.height + _PRINT_LIFT) if part.printed else part.top
@@ -104,7 +109,7 @@ def board_meshes(board: Board) -> BoardMeshes:
         if not part.printed:
             walls.append(_wall(part, part.base if carrier else 0, color, plain))
             bevels += _bevels(part, color, plain)
-        if index == 0 and part.label is None:
+        if is_launch and part.label is None:
             bevels += _keyline(part, color, plain)
         if index in visible:
             zone_areas[tags.zone].append((part, visible[index]))
@@ -148,6 +153,12 @@ def die_mesh(die: Die) -> Floats:
         uv[flat], normal[flat] = sheet_places(die, row, position[flat]), facing
         along[flat] = np.cross(numeral_up(die, row), facing)
     return mesh_of(position, normal, (1, 1, 1), uv, Tags(), tangent=along)
+
+
+def _launch_label(zone: LaunchZone) -> str:
+    if zone.label is not None:
+        return zone.label
+    return "LAUNCH" if zone.name == USUAL_LAUNCH else zone.name
 
 
 def _finish_of(part: Part) -> Finish:
@@ -211,6 +222,9 @@ def _letters(
     shape = (box[2:] - box[:2]) / math.hypot(*(box[2:] - box[:2]))
     centre, radius = label_spot(room, _TALLEST_LETTERS / 2 / shape[1])
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
-    flat = centre + corners * shape * radius
+    # That of a launch zone is the right way up for its thrower.
+    flat = centre + radius * (
+        part.on_board(corners * shape) if isinstance(part, LaunchZone) else corners * shape
+    )
     uv = ((box[:2] + box[2:]) / 2 + corners * (1, -1) * (box[2:] - box[:2]) / 2) / sheet
     return mesh_of(np.column_stack([flat, part.top.at(flat) + _LETTER_LIFT]), (0, 0, 1), ink, uv, tags)

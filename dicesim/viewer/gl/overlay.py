@@ -13,7 +13,7 @@ from pyglet import gl
 
 from dicesim.core.arrays import Floats
 from dicesim.playback import layout
-from dicesim.playback.frame import Arrow, Frame, Label
+from dicesim.playback.frame import Arrow, Frame, Label, Point
 from dicesim.viewer.gl import cards
 from dicesim.viewer.gl.gpu import Program, Texture
 
@@ -86,6 +86,13 @@ def _placed(card: Texture, x: float, y: float, anchor: _Pair = (0.5, 0.5)) -> _P
     return card, (left, bottom, left + width, bottom + height)
 
 
+def _radius_at(frame: Frame, point: Point) -> float:
+    """That of the die which lies there, if one does, and otherwise that of the usual kind."""
+    radii = ((die, frame.board.dice[die.kind].radius) for die in frame.dice)
+    there = ((math.dist(die.position, point) / radius, radius) for die, radius in radii)
+    return min([(1.0, frame.board.die.radius), *there])[1]
+
+
 class _Marks:
     def __init__(self, sprites: _Sprites) -> None:
         self._sprites, self._placer = sprites, layout.BadgePlacer()
@@ -98,18 +105,21 @@ class _Marks:
             self._dots(frame, np.linspace(frame.gauge.start, frame.gauge.end, _AIM_DOTS), cards.aim_dot)
         for arrow in frame.arrows:
             self._arrow(frame, arrow)
-        middles, radii = self._circles(frame, np.reshape([die.position for die in frame.dice], (-1, 3)))
+        if not (frame.label or frame.badges):
+            return
+        sizes = [frame.board.dice[die.kind].radius for die in frame.dice]
+        middles, radii = self._circles(frame, np.array([die.position for die in frame.dice]), sizes)
         dice = np.hstack([middles - radii[:, None], middles + radii[:, None]])
         label = self._label(frame.label, dice[frame.label.die]) if frame.label else None
         self._badges(frame, dice, [*panels, label[1]] if label else panels)
         if label:
             self._sprites.fill(*label)
 
-    def _circles(self, frame: Frame, points: Floats) -> tuple[Floats, Floats]:
+    def _circles(self, frame: Frame, points: Floats, radii: Sequence[float]) -> tuple[Floats, Floats]:
         """The middles (n, 2) and radii (n,) on the screen of dice at `points`. NaN behind the camera."""
         camera, screen = frame.camera, self._sprites.screen
         middles = camera.project(points) * screen
-        tops = camera.project(points + camera.axes[1] * frame.board.die.radius) * screen
+        tops = camera.project(points + np.outer(radii, camera.axes[1])) * screen
         return middles, tops[:, 1] - middles[:, 1]
 
     def _dots(self, frame: Frame, points: Floats, make: _MakeCard) -> None:
@@ -118,8 +128,8 @@ class _Marks:
             self._sprites.fill(*_placed(card, x, y))
 
     def _arrow(self, frame: Frame, arrow: Arrow) -> None:
-        sprites = self._sprites
-        (start, end), radii = self._circles(frame, np.array([arrow.start, arrow.end or arrow.start]))
+        sprites, ends = self._sprites, [arrow.start, arrow.end or arrow.start]
+        (start, end), radii = self._circles(frame, np.array(ends), [_radius_at(frame, each) for each in ends])
         if np.isnan(radii).any():
             return
         ring = _RING * radii[0]

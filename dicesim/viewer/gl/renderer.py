@@ -5,27 +5,25 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-import shapely
-from PIL import Image
 from pyglet import gl
 
 from dicesim.board import Board, palette
 from dicesim.board.zones import ZoneKey
-from dicesim.core.arrays import Floats
+from dicesim.playback.camera import Camera
 from dicesim.playback.frame import Frame, HeatMap
-from dicesim.viewer.gl import meshes, textures
-from dicesim.viewer.gl.gpu import Mesh, Program, SceneBuffer, Target, Texture
+from dicesim.viewer.gl import dice, meshes, textures
+from dicesim.viewer.gl.gpu import Mesh, Program, SceneBuffer, Target, Texture, UniformRows
 from dicesim.viewer.gl.mesh_shapes import box_mesh, edges_of, silhouettes
 from dicesim.viewer.gl.overlay import Overlay
 from dicesim.viewer.gl.quality import Quality
 from dicesim.viewer.gl.room import room_mesh, room_picture, shows_room
-from dicesim.viewer.gl.shadows import LAMP, Grid, die_shadows, lamp_seen_from, light_map
+from dicesim.viewer.gl.shadows import LAMP, Grid, lamp_pool, light_map
 
 # While a board is put together its light is worked out after every turn, and so more coarsely.
 _TEXELS, _ASSEMBLY_TEXELS = 560_000, 140_000
 
 # The texture unit of each sampler in the shaders.
-_UNITS = {"picture": 0, "light_map": 1, "heat": 2, "finishes": 3}
+_UNITS = {"picture": 0, "light_map": 1, "heat": 2, "finishes": 3, "paint": 4}
 _MOST_LIT = 36  # as in surface.vert
 
 _Uniforms = dict[str, Any]
@@ -60,18 +58,10 @@ class _Scenery:
         table, room = meshes.table_mesh(board), room_mesh(board.table.outline.bounds)
         solids = np.vstack([built.parts, *(tops for tops, _ in built.artwork), table, room])
         self.edges, self.room = Mesh(edges_of(solids)), Mesh(room)
-        self.table, self.die = Mesh(table), Mesh(meshes.die_mesh(board.die))
+        self.table, self.kinds = Mesh(table), [dice.Kind(die) for die in board.dice]
         self.parts, self.bevels, self.letters = Mesh(built.parts), Mesh(built.bevels), Mesh(built.letters)
-        self.sheet, self.numerals = Texture(built.sheet), Texture(textures.engraving(board.die))
-        # With its colours multiplied by their opacity, or clear pixels would darken their neighbours.
-        self.artwork = [
-            (Mesh(tops), Texture(Image.merge("RGBA", picture.convert("RGBa").split())))
-            for tops, picture in built.artwork
-        ]
-        outlines = [part.outline for part in (board.launch_zone, *board.parts)]
-        left, near, right, far = shapely.total_bounds(outlines)
-        span = max(far - near, right - left)
-        self.pool = ((left + right) / 2, near + 0.65 * (far - near), 1 / (0.75 * span + 0.15) ** 2)
+        self.sheet, self.pool = Texture(built.sheet), lamp_pool(board)
+        self.artwork = [(Mesh(tops), Texture.premultiplied(picture)) for tops, picture in built.artwork]
         # Made when a zone is first lit, as most never are.
         self.border = cache(lambda zone: Mesh(meshes.border_mesh(zone_areas.get(zone, []))))
         self._lights: dict[bool, _BoardLight] = {}
@@ -97,7 +87,7 @@ class Renderer:
         self._finishes = Texture(textures.finishes(), tiles=True)
         self._room = Texture(room_picture(), mipmapped=False)
         self._cube = Mesh(box_mesh((0, 0, 0), (1, 1, 1), (1, 1, 1)))
-        self._overlay = Overlay()
+        self._overlay, self._posed = Overlay(), UniformRows()
         self._scenery: _Scenery | None = None
         self._buffer_for = lru_cache(maxsize=1)(SceneBuffer)
 
@@ -116,7 +106,6 @@ class Renderer:
             "screen": target.size,
             "lamp": LAMP[2],
             "pool": scenery.pool,
-            "radius": float(frame.board.die.radius),
             "assembled": float(frame.assembled * scenery.turns),
             **light.uniforms,
             **_UNITS,
@@ -127,11 +116,14 @@ class Renderer:
         gl.glClearColor(*palette.rgb(palette.ROOM), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         self._draw_scenery(frame, scenery, quality, shared)
+        groups = list[dice.Group]()
         if frame.dice:
-            self._draw_die_shadows(frame, light, buffer, shared)
-            self._draw_dice(frame, scenery, light, shared)
+            rows, groups = dice.posed(frame.dice, scenery.kinds, light.heights, light.grid)
+            self._posed.fill(rows)
+            self._draw_die_shadows(frame, buffer, shared)
+            self._draw_dice(groups, shared)
         if not buffer.is_multisampled:
-            self._smooth_edges(frame, scenery, buffer, shared)
+            self._smooth_edges(frame.camera, scenery, groups, buffer, shared)
         buffer.copy_to(target)
         gl.glDisable(gl.GL_DEPTH_TEST)
         _blend_by_alpha()
@@ -179,53 +171,53 @@ class Renderer:
         gl.glDepthFunc(gl.GL_LESS)
         gl.glDisable(gl.GL_DEPTH_CLAMP)
 
-    def _draw_die_shadows(
-        self, frame: Frame, light: _BoardLight, buffer: SceneBuffer, shared: _Uniforms
-    ) -> None:
+    def _draw_die_shadows(self, frame: Frame, buffer: SceneBuffer, shared: _Uniforms) -> None:
         """Each darkens what has been drawn within a box, so the rest of the picture pays nothing for it."""
-        die = frame.board.die
-        shadows = die_shadows(die, *_poses(frame), light.heights, light.grid)
         program = self._program("die_shadow", "MULTISAMPLED" if buffer.is_multisampled else "PLAIN")
-        to_world, inradius = np.linalg.inv(frame.camera.matrix), float(die.inradius)
-        program.use(**shared, to_world=to_world, lamp_right=LAMP[0], lamp_up=LAMP[1], inradius=inradius)
+        program.use(
+            **shared, to_world=np.linalg.inv(frame.camera.matrix), lamp_right=LAMP[0], lamp_up=LAMP[1]
+        )
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFuncSeparate(gl.GL_ZERO, gl.GL_SRC_COLOR, gl.GL_ZERO, gl.GL_ONE)
         # The far sides of a box are in view even if the camera is inside it.
         gl.glCullFace(gl.GL_FRONT)
         with buffer.reading_depth():
-            for shadow in shadows:
-                program.use(**shadow)
-                self._cube.draw()
+            for row, die in enumerate(frame.dice):
+                if die.position[2] > 0:  # or it has fallen from the table
+                    self._posed.bind(row)
+                    self._cube.draw()
         gl.glCullFace(gl.GL_BACK)
         gl.glDisable(gl.GL_BLEND)
 
-    def _draw_dice(self, frame: Frame, scenery: _Scenery, light: _BoardLight, shared: _Uniforms) -> None:
-        shares = lamp_seen_from(_poses(frame)[0], frame.board.die.radius, light.heights, light.grid).tolist()
-        scenery.numerals.bind()
-        program = self._program("die")
-        program.use(**shared)
-        for die, share in zip(frame.dice, shares, strict=True):
-            body, place = palette.rgb(die.color), die.position.tolist()
-            w, x, y, z = die.orientation.tolist()
-            program.use(place=place, turn=(x, y, z, w), body=body, ink=palette.ink_on(body), lamp_seen=share)
-            scenery.die.draw()
+    def _draw_dice(self, groups: list[dice.Group], shared: _Uniforms) -> None:
+        for kind, rows, *_ in groups:
+            self._program("die", "PAINTED" if kind.paint else "PLAIN").use(**shared)
+            kind.engraving.bind()
+            if kind.paint:
+                kind.paint.bind(_UNITS["paint"])
+            for row in rows:
+                self._posed.bind(row)
+                kind.mesh.draw()
 
-    def _smooth_edges(self, frame: Frame, scenery: _Scenery, buffer: SceneBuffer, shared: _Uniforms) -> None:
+    def _smooth_edges(
+        self,
+        camera: Camera,
+        scenery: _Scenery,
+        groups: list[dice.Group],
+        buffer: SceneBuffer,
+        shared: _Uniforms,
+    ) -> None:
         buffer.bind_copy()
         self._program("edge").use(**shared)
         scenery.edges.draw(gl.GL_LINES)
-        if frame.dice:
-            Mesh(silhouettes(frame.board.die.surface[0], *_poses(frame), frame.camera)).draw(gl.GL_LINES)
+        if outlines := [silhouettes(each.kind.die, each.positions, each.turns, camera) for each in groups]:
+            Mesh(np.vstack(outlines)).draw(gl.GL_LINES)
 
     def _bind_heat(self, heat: HeatMap) -> _Uniforms:
         if self._heat is None or self._heat[0] is not heat:
             self._heat = heat, Texture(heat.picture)
         self._heat[1].bind(_UNITS["heat"])
         return {"heat_bounds": heat.bounds}
-
-
-def _poses(frame: Frame) -> tuple[Floats, Floats]:
-    return np.array([die.position for die in frame.dice]), np.array([die.orientation for die in frame.dice])
 
 
 def _blend_by_alpha() -> None:

@@ -4,16 +4,15 @@ Every part is solid down to the table, so one picture from above holds the light
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from dicesim.board import Board
-from dicesim.core import rotations
+from dicesim.board import Board, Part
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
@@ -38,11 +37,23 @@ _STEPS = 8000
 
 _Shorts = NDArray[np.int16]
 
-# These are as in die_shadow.frag.
+# These are as in die.glsl and die_shadow.frag.
 _DIRECTIONS, _FACES = 24, 12
 _CONTACT_REACH, _BLUR = 1.7, 0.2
 _ANGLES = np.arange(_DIRECTIONS) * math.tau / _DIRECTIONS
 _ACROSS_THE_LIGHT = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) @ LAMP[:2]
+
+
+def _lit_parts(board: Board) -> tuple[Part, ...]:
+    return (*board.launch_zones, *board.parts) or (board.table,)
+
+
+def lamp_pool(board: Board) -> tuple[float, float, float]:
+    """Its middle, which is a little toward where dice are thrown, and one over its radius squared."""
+    low, high = shapely.total_bounds([part.outline for part in _lit_parts(board)]).reshape(2, 2)
+    ahead = np.mean([zone.on_board((0, 1)) for zone in board.launch_zones] or [np.zeros(2)], axis=0)
+    x, y = (low + (0.5 + 0.15 * ahead) * (high - low)).tolist()
+    return x, y, 1 / (0.75 * float(max(high - low)) + 0.15) ** 2
 
 
 @dataclass(frozen=True)
@@ -57,7 +68,7 @@ class Grid:
 
     @classmethod
     def over(cls, board: Board, texels: int) -> Self:
-        parts = (board.launch_zone, *board.parts)
+        parts = _lit_parts(board)
         tallest = max(1 * MM, *(part.top.height if part.top.is_level else part.highest for part in parts))
         bounds = np.array([part.outline.bounds for part in parts])
         reach = (tallest + _EXAGGERATION) / math.tan(_LOWEST_SKY)
@@ -109,13 +120,13 @@ def light_map(heights: Singles, grid: Grid) -> Image.Image:
     return Image.merge("RGBA", [Image.fromarray(each) for each in (lamp, sky, root, top_lamp)])
 
 
-def lamp_seen_from(points: Floats, radius: float, heights: Singles, grid: Grid) -> Floats:
-    """The share (n,) of the lamp that reaches balls of this radius at `points` (n, 3)."""
+def lamp_seen_from(points: Floats, radii: Singles, heights: Singles, grid: Grid) -> Floats:
+    """The share (n,) of the lamp that reaches balls of `radii` (n,) at `points` (n, 3)."""
     ray = points[:, None] + np.linspace(0, grid.tallest / LAMP[2, 2], 48)[:, None] * LAMP[2]
     columns, rows = np.moveaxis(grid.places_of(ray[..., :2]), -1, 0)
     tops = heights[rows, columns]
-    clearance = np.where(tops > points[:, 2:], ray[..., 2] - tops, radius).min(axis=1)
-    seen: Floats = (0.5 + 0.5 * clearance / radius).clip(0, 1)
+    clearance = np.where(tops > points[:, 2:], ray[..., 2] - tops, np.inf).min(axis=1)
+    seen: Floats = (0.5 + 0.5 * clearance / radii).clip(0, 1)
     return seen
 
 
@@ -195,10 +206,9 @@ def _is_uneven(steps: _Shorts) -> NDArray[np.bool_]:
 
 
 def die_shadows(
-    die: Die, positions: Floats, orientations: Floats, heights: Singles, grid: Grid
-) -> Iterator[dict[str, Any]]:
-    """The uniforms of die_shadow for each die at `positions` (n, 3) that has not fallen from the table."""
-    turns = rotations.matrices(orientations)
+    die: Die, positions: Floats, turns: Floats, heights: Singles, grid: Grid
+) -> tuple[Floats, Floats, Floats]:
+    """The outline, faces and box of die.glsl, for dice at `positions` (n, 3) with `turns` (n, 3, 3)."""
     directions, normals = _ACROSS_THE_LIGHT @ turns, die.normals @ turns.swapaxes(1, 2)
     lowest = np.argsort(normals[..., 2])[:, np.arange(_FACES) % len(die.normals)]
     faces = np.dstack([np.take_along_axis(normals, lowest[..., None], axis=1), die.depths[lowest]])
@@ -207,15 +217,9 @@ def die_shadows(
     middle, landing = positions[:, :2], positions[:, :2] - fall * LAMP[2, :2]
     contact, cast = _CONTACT_REACH * die.radius, (die.radius + _BLUR * fall) / LAMP[2, 2]
     lows, highs = np.minimum(middle - contact, landing - cast), np.maximum(middle + contact, landing + cast)
-    places = grid.places_of(np.stack([lows, highs], axis=1))
-    for index, ((left, near), (right, far)) in enumerate(places.tolist()):
-        if (height := float(positions[index, 2])) > 0:
-            top = min(float(heights[near : far + 1, left : right + 1].max()), height + contact)
-            yield {
-                "place": positions[index].tolist(),
-                "outline": outlines[index].tolist(),
-                "faces": faces[index].ravel().tolist(),
-                # The corners of a box around every surface that it darkens.
-                "low": [*lows[index].tolist(), 0.0],
-                "high": [*highs[index].tolist(), top + 0.05 * die.radius],
-            }
+    boxes = np.zeros((len(positions), 2, 3))
+    boxes[:, 0, :2], boxes[:, 1, :2] = lows, highs
+    places = grid.places_of(boxes[..., :2]).tolist()
+    tops = [heights[near : far + 1, left : right + 1].max() for (left, near), (right, far) in places]
+    boxes[:, 1, 2] = np.minimum(tops, positions[:, 2] + contact) + 0.05 * die.radius
+    return outlines, faces, boxes

@@ -106,7 +106,7 @@ class _DiePath:
             color == self.color
             and math.dist(last.position[-1], track.position[0]) < _SAME_PLACE
             and abs(rotations.unit(last.orientation[-1]) @ rotations.unit(track.orientation[0])) > _SAME_TURN
-            and die == self.die
+            and (die, die.images) == (self.die, self.die.images)
         )
 
 
@@ -115,8 +115,9 @@ def _die_paths(span: Sequence[_TimedClip], boards: Sequence[Board]) -> list[_Die
     paths: list[_DiePath] = []
     lying: list[_DiePath] = []
     for start, clip in span:
-        die, unclaimed, lying = boards[clip.board].die, lying, []
-        for color, track in clip.dice:
+        unclaimed, lying = lying, []
+        for index, (color, track) in enumerate(clip.dice):
+            die = boards[clip.board].dice[clip.kind_of(index)]
             found = next((n for n, each in enumerate(unclaimed) if each.leads_to(die, color, track)), None)
             if found is None:
                 paths.append(_DiePath(die, color, start))

@@ -11,6 +11,7 @@ from dicesim.board.palette import Color
 from dicesim.core.arrays import Floats
 from dicesim.dice import Die
 from dicesim.viewer.gl import meshes, textures
+from dicesim.viewer.gl.face_sheets import FaceSheet, face_sheet
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, Tags
 from dicesim.viewer.gltf.document import INDICES, VERTICES, Document, Json, y_up
 
@@ -31,7 +32,7 @@ class Models:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._wood = cache(lambda: document.add_texture(textures.wood(), tiles=True))
-        self.die, self._die_shape = cache(self._new_die), cache(self._new_die_shape)
+        self._die, self._die_shape = cache(self._new_die), cache(self._new_die_shape)
 
     def board(self, board: Board) -> int:
         """With its table."""
@@ -39,11 +40,16 @@ class Models:
         primitives = [*self._table(board), *self._parts(built), *self._artwork(built), *self._letters(built)]
         return self._document.add("meshes", name=board.name, primitives=primitives)
 
-    def _new_die(self, die: Die, color: str) -> int:
-        shape, body = self._die_shape(die), palette.rgb(color)
-        texture = self._document.add_texture(_two_toned(textures.face_sheet(die), body, palette.ink_on(body)))
-        primitive = shape | self._material("Die", _PLASTIC, texture=texture)
-        return self._document.add("meshes", name="Die", primitives=[primitive])
+    def die(self, die: Die, color: str) -> int:
+        return self._die(die, face_sheet(die), color)
+
+    def _new_die(self, die: Die, sheet: FaceSheet, color: str) -> int:
+        shape, body, name = self._die_shape(die), palette.rgb(color), die.name.capitalize()
+        picture = _two_toned(sheet.ink, body, palette.ink_on(body))
+        if sheet.paint:
+            picture = Image.alpha_composite(picture.convert("RGBA"), sheet.paint).convert("RGB")
+        primitive = shape | self._material(name, _PLASTIC, texture=self._document.add_texture(picture))
+        return self._document.add("meshes", name=name, primitives=[primitive])
 
     def _new_die_shape(self, die: Die) -> Json:
         mesh = meshes.die_mesh(die)

@@ -19,8 +19,9 @@ from dicesim.dice.convex import convex_die, convex_shape
 from dicesim.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.playback.frame import Frame, PosedDie, Scoreboard, Standing
 from dicesim.viewer.gl.cards import Card, scoreboard
+from dicesim.viewer.gl.face_sheets import is_underlined
 from dicesim.viewer.gl.surfaces import open_canvas
-from dicesim.viewer.gl.textures import font, is_underlined
+from dicesim.viewer.gl.textures import font
 from dicesim.viewer.named_cameras import CAMERAS, fixed_shot, shot
 
 SIDE, TURNS = 112, 120

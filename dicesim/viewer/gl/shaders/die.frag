@@ -1,6 +1,7 @@
 // Polished plastic, with numerals that are cut into it and filled with matt paint.
 
 #include "light.glsl"
+#include "die.glsl"
 
 in vec3 v_offset;
 in vec3 v_normal;
@@ -8,11 +9,7 @@ in vec2 v_uv;
 flat in vec3 v_along;
 
 uniform sampler2D picture;  // the die's `engraving`
-uniform vec3 place;
-uniform float radius;
-uniform vec3 body;
-uniform vec3 ink;
-uniform float lamp_seen;
+uniform sampler2D paint;    // its pictures in colour, if PAINTED is defined
 
 out vec4 pixel;
 
@@ -46,6 +43,10 @@ void main() {
     float low = smoothstep(-1.0, 0.1, v_offset.z);
     vec3 fill = sky_light(normal) * (0.45 + 0.5 * low) + (0.17 + 0.2 * cut.r) * max(dot(normal, view), 0.0);
     vec3 color = mix(body, ink, cut.r);
+#if defined(PAINTED)
+    vec4 coat = texture(paint, v_uv, -0.6);
+    color = coat.rgb + color * (1.0 - coat.a);
+#endif
     // The side of a cut that is nearest the lamp lies in its shadow.
     float recess = clamp(1.0 + 2.2 * min(dot(deepening, lamp + vec3(0.0, 0.0, 0.4)), 0.0), 0.35, 1.0);
     vec3 light = color * color * (fill + 0.9 * LAMP_COLOR * direct) * recess;

@@ -1,8 +1,5 @@
 #include "mesh.glsl"
-
-uniform vec3 place;
-uniform vec4 turn;  // a quaternion, as x y z w
-uniform float radius;
+#include "die.glsl"
 
 out vec3 v_offset;  // from the die's centre, in radii
 out vec3 v_normal;

@@ -1,6 +1,7 @@
 // The share of its light that a pixel keeps beside one die. MULTISAMPLED is defined if the depth is.
 
 #include "light.glsl"
+#include "die.glsl"
 
 #if defined(MULTISAMPLED)
 uniform sampler2DMS picture;  // the depth of what has been drawn
@@ -12,11 +13,6 @@ uniform mat4 to_world;
 uniform vec2 screen;
 uniform vec3 lamp_right;
 uniform vec3 lamp_up;
-uniform vec3 place;
-uniform float radius;
-uniform float inradius;
-uniform vec4 outline[6];  // how far the die reaches in 24 directions, as the lamp sees it
-uniform vec4 faces[12];   // the normal and depth of those that face most nearly down
 
 out vec4 pixel;
 

@@ -1,10 +1,8 @@
 // Stretches a unit cube around all that a die darkens.
 
 #include "mesh.glsl"
-
-uniform vec3 low;
-uniform vec3 high;
+#include "die.glsl"
 
 void main() {
-    gl_Position = camera * vec4(mix(low, high, position), 1.0);
+    gl_Position = camera * vec4(mix(box[0], box[1], position), 1.0);
 }
