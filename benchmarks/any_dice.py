@@ -18,7 +18,7 @@ from scipy.stats import chi2_contingency, chisquare
 
 from dicesim import stats
 from dicesim.board import Board
-from dicesim.board.toml.schema import DieSpec
+from dicesim.board.toml.die_spec import DieSpec
 from dicesim.core.arrays import Ints, Rests, Status
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die, d4, read_faces

@@ -1,5 +1,6 @@
 """A board inside a stored run or game, which then outlives the board's own file."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -7,7 +8,8 @@ from pydantic import AfterValidator, Field, StrictBool
 
 from dicesim.board.model import Board
 from dicesim.board.parts import USUAL_LAUNCH
-from dicesim.board.toml.reading import read_board, without_images
+from dicesim.board.toml.document import DieFiles
+from dicesim.board.toml.reading import read_board
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored
 from dicesim.dice.meshes import DieMesh
@@ -39,12 +41,13 @@ class EmbeddedBoard(Stored):
         )
 
     @property
-    def meshes(self) -> dict[str, DieMesh]:
-        return {USUAL_KIND: self.mesh_corners_m, **self.other_meshes_m}
+    def files(self) -> DieFiles:
+        return DieFiles({USUAL_KIND: self.mesh_corners_m, **self.other_meshes_m})
 
     @cached_property
     def board(self) -> Board:
         """It opens no other file, whatever its text names."""
         origin = f"the stored board {self.name}"
-        board = read_board(self.source, origin, self.params, self.name, meshes=self.meshes, opens_files=False)
-        return without_images(board).using(self.die, self.launch)
+        board = read_board(self.source, origin, self.params, self.name, None, self.files, opens_files=False)
+        parts = tuple(replace(part, image=None) for part in board.parts)
+        return replace(board, parts=parts).using(self.die, self.launch)

@@ -42,7 +42,7 @@ class Board:
 
     @cached_property
     def launch_zones(self) -> tuple[LaunchZone, ...]:
-        """Those on the table, in the order of its file. There are none if dice are only placed and flicked."""
+        """Those on the table, in the order of its file. A game that only places dice needs none."""
         zones = (zone for zone in (self.launch_zone, *self.other_launch_zones) if zone.styles)
         return tuple(sorted(zones, key=lambda zone: zone.entry))
 
@@ -88,8 +88,11 @@ class Board:
 
     @property
     def die_description(self) -> str:
-        """Its die's sides, size, rounding and mass, with what else was measured of a mesh."""
-        return described(self.die, self.meshes.get(self.die.name))
+        """A line for each kind: its sides, size, rounding and mass, with what else was measured of a mesh."""
+        return "\n".join(
+            f"{die.name}: " * bool(self.other_dice) + described(die, self.meshes.get(die.name))
+            for die in self.dice
+        )
 
     @cached_property
     def digest(self) -> str:

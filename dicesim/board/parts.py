@@ -128,6 +128,12 @@ class LaunchZone(Part):
     angle: float = 0.0  # anticlockwise
     styles: tuple[Style, ...] = ("flick", "roll")  # that a game allows from it
     height: float = 100 * MM  # from which a die is tossed or dropped
+    gap: float | None = None  # from it to y = 0, if its file places it by that
+
+    @property
+    def is_in_front(self) -> bool:
+        """Whether it is in the usual place: on the centre line before the board, and facing that."""
+        return self.gap is not None and not self.angle
 
     @property
     def caption(self) -> str:

@@ -13,7 +13,7 @@ from dicesim.core.units import METRES_PER
 Setting = float | bool | str | list[Any]
 Settings = Mapping[str, Setting]
 
-_LISTS = ("faces", "board_changes")
+_LISTS = ("faces", "symbols", "board_changes")
 
 
 def parse_params(settings: list[str] | None) -> dict[str, Setting]:

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
@@ -15,8 +14,9 @@ from dicesim.board import Board
 from dicesim.board.checks import faults_of
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.toml.assembly import assemble
+from dicesim.board.toml.document import NO_FILES, DieFiles
 from dicesim.board.toml.fields import MAX_LENGTH, BoardError
-from dicesim.board.toml.reading import MAX_BYTES, located, read_board
+from dicesim.board.toml.reading import MAX_BYTES, read_board
 from dicesim.board.toml.schema import FORMAT, BoardSpec, Goals
 from dicesim.board.toml.writing import saved_like, toml_table, with_parts, with_settings
 from dicesim.board.toml.written_part import NOISE
@@ -121,7 +121,7 @@ def _written(source: _Source, out: Path, overwrite: bool) -> tuple[Board, list[s
     if images := {n: each.picture.keys_for(file.parts[n]) for n, each in enumerate(drawn) if each.picture}:
         file = BoardFile(_board_of(path, with_parts(text, images), stack), None)
     text = file.with_records({filed: file.record_of(drawn[filed.entry], filed) for filed in file.shapes})
-    board = located(replace(file.board, source=text), out)
+    board = read_board(text, str(path), {}, file.board.name, out)
     _save(out, text.encode(), [each.picture for each in drawn], overwrite)
 
     problems = _problems_of_places(shapes)
@@ -159,7 +159,7 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     text = update.text
     if not source.sheet and page != was:
         text = text.replace(line, f"{page.line()}\n", 1) if was else f"{text}\n{EXPLANATION}\n{page.line()}\n"
-    board = read_board(text, str(out), {}, printable(out.stem), out, old.meshes)
+    board = read_board(text, str(out), {}, printable(out.stem), out, DieFiles(old.meshes))
     contents = saved_like(read_bytes(out), text)
     _save(out.resolve() if out.is_symlink() else out, contents, update.pictures.values(), overwrite=True)
     doubts += [f"{source.path}: {line}" for line in _problems_of_places(shapes).lines()]
@@ -250,7 +250,9 @@ def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
     if len(text.encode()) > MAX_BYTES:
         raise InputError(f"{path}: its board file would be {_TOO_LARGE}")
     try:
-        return assemble(BoardSpec.model_validate(parse_toml(text, str(path))), "Board", text, {}, {}, {})
+        return assemble(
+            BoardSpec.model_validate(parse_toml(text, str(path))), "Board", text, {}, {}, NO_FILES
+        )
     except ValidationError as error:
         detail = error.errors()[0]
         place, fault = detail["loc"], detail.get("ctx", {}).get("error", f"{detail['msg']}.")
@@ -275,7 +277,7 @@ def _import_kit(
         text = with_settings(stored.board.source, stored.params)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    board = located(read_board(text, str(path), {}, stored.name, None, stored.meshes, opens_files=False), out)
+    board = read_board(text, str(path), {}, stored.name, out, stored.files, opens_files=False)
     write_text(out, text, overwrite=overwrite)
 
     doubts = []

@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,9 +13,10 @@ from pydantic import BeforeValidator, model_validator
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.checks import Fault, unused_param
 from dicesim.board.toml.document import (
+    NO_FILES,
     Document,
-    die_key,
     is_dotted,
+    is_set,
     key_in,
     merged,
     normalized,
@@ -25,13 +27,12 @@ from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.toml.reading import (
     MAX_BYTES,
     board_path,
+    files_kept,
     is_shipped,
     read_board,
     shipped_games,
     warn_of_faults,
-    with_dice,
     with_params,
-    with_symbols_in,
 )
 from dicesim.board.toml.schema import STOCK_HANDS, BoardSpec, Goals, Param
 from dicesim.core import defaults
@@ -39,7 +40,6 @@ from dicesim.core.errors import DicesimWarning, InputError, RulesError, closest,
 from dicesim.core.files import PathLike, is_file, named_file, read_text
 from dicesim.core.notices import notify
 from dicesim.core.parsing import Setting, Settings
-from dicesim.dice.meshes import DieMesh
 from dicesim.host.code import USUAL_GAME, Code, RulesLike
 from dicesim.host.match_columns import MEASURES
 from dicesim.host.rule_values import NONE, RuleValues, instance, read_values, usual_values
@@ -312,28 +312,17 @@ class _GameReader:
             if not any(_has(board, name) for board in boards):
                 if is_dotted(name):
                     with_params(boards[0], {name: value})
-                known = [*document.header.params, *(each for board in boards for each in board.ranges)]
-                raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, known)}")
-        shared, meshes = shared_settings(document), self._die_meshes(document, spec)
+                names = [*document.header.params, *(each for board in boards for each in board.ranges)]
+                raise BoardError(f"it has no param {quoted(name)} to set. {suggestion(name, names)}")
+        # What the game names is found from its own folder, though the boards get the names as settings.
+        shared = shared_settings(document)
+        known = files_kept(self._earlier[0], self._new) if self._earlier else NO_FILES
+        files = document.die_files(spec, self._path, known).where(partial(is_set, shared))
         passed: dict[str, Setting] = {**document.context.params, **loose}
-        set_up = []
-        for board in boards:
-            own = {name: passed[name] for name in passed if _has(board, name)}
-            set_up.append(self._with_symbols(with_params(board, shared | own, meshes), spec))
-        return set_up
-
-    def _with_symbols(self, board: Board, spec: GameSpec) -> Board:
-        """The images that the game names are in its own folder, though a board gets them as settings."""
-        kinds = {name for name, (_, die) in spec.every_die.items() if die.symbols}
-        own = with_dice(board, lambda die: die if die.name in kinds else replace(die, images=()))
-        found = with_symbols_in(own, self._path and self._folder, self._settings if self._path else self._new)
-        located = {die.name: die for die in found.dice if die.name in kinds}
-        return with_dice(board, lambda die: located.get(die.name, die)) if kinds else board
-
-    def _die_meshes(self, document: Document, spec: GameSpec) -> dict[str, DieMesh]:
-        earlier = self._earlier[0].meshes if self._earlier else {}
-        known = {kind: mesh for kind, mesh in earlier.items() if die_key(kind, "mesh") not in self._new}
-        return document.die_meshes(spec, self._folder, known)
+        return [
+            with_params(board, shared | {name: passed[name] for name in passed if _has(board, name)}, files)
+            for board in boards
+        ]
 
 
 def _with_fouls(board: Board, fouls: object) -> Board:
@@ -390,7 +379,7 @@ def _check_goals(game: GameFile) -> None:
 
 def _faults(game: Document, boards: Sequence[Board]) -> Iterator[Fault]:
     """What can be played in a game that lists its boards, but is probably not what was meant."""
-    if other := next((board for board in boards if board.die != boards[0].die), None):
+    if other := next((board for board in boards if board.dice != boards[0].dice), None):
         problem = f"the boards {boards[0].name} and {other.name} have different dice"
         fix = "Give them the same, or give the game a [die] with every key that differs."
         yield Fault("different dice", "", line_of(game.text, ("boards",)), problem, fix, fatal=False)

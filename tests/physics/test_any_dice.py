@@ -7,7 +7,7 @@ from scipy.stats import chisquare
 
 from benchmarks import scenes
 from benchmarks.scenes import NUMBA, ODD_SHAPES, mesh_die, part, table
-from dicesim.board.toml.schema import DieSpec
+from dicesim.board.toml.die_spec import DieSpec
 from dicesim.core import rotations
 from dicesim.core.arrays import Launches, Status, Touch
 from dicesim.core.units import MM

@@ -13,14 +13,15 @@ import shapely.affinity
 from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE, SLIVER_AREA, extremes_of, rect, tidy
 from dicesim.board.parts import MATERIALS, SAME_LEVEL, LaunchZone, Material, Outline, Part, PartImage, Top
+from dicesim.board.toml.die_spec import DieSpec
+from dicesim.board.toml.document import DieFiles
 from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, KeyPath, faults_at
-from dicesim.board.toml.schema import BoardSpec, DieSpec, ImageSpec, LaunchSpec, Param, PartSpec, TableSpec
+from dicesim.board.toml.schema import BoardSpec, ImageSpec, LaunchSpec, Param, PartSpec, TableSpec
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import quoted, suggestion
 from dicesim.core.parsing import Settings
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.dice.meshes import DieMesh
 
 # The thrower sits at the table's near edge, this far behind the nearest launch zone.
 ELBOW_ROOM = 100 * MM
@@ -32,10 +33,10 @@ def assemble(
     source: str,
     params: Settings,
     ranges: Mapping[str, Param],
-    meshes: Mapping[str, DieMesh],
+    files: DieFiles,
 ) -> Board:
     materials = _materials(spec)
-    dice = [_die(name, *each, meshes.get(name)) for name, each in spec.every_die.items()]
+    dice = [_die(name, *each, files) for name, each in spec.every_die.items()]
     described = [
         _launch_zone(name, entry, *each, materials, dice)
         for entry, (name, each) in enumerate(spec.every_launch_zone.items())
@@ -50,7 +51,9 @@ def assemble(
     if spec.goals.start and not launch_zone.outline.dwithin(shapely.Point(spec.goals.start), SAME_LEVEL):
         left, back, right, front = (f"{length / MM:g}" for length in launch_zone.outline.bounds)
         place = f"x from {left} to {right} mm, and y from {back} to {front}"
-        raise BoardError(f"it is off the launch zone. Give {place}.", "goals", "start")
+        raise BoardError(
+            f"it is off the launch zone, which has {place}. Give a point on it.", "goals", "start"
+        )
     return Board(
         spec.name or default_name,
         parts,
@@ -64,17 +67,17 @@ def assemble(
         spec.goals,
         spec.hands,
         spec.rules is not None,
-        meshes,
+        files.meshes,
         other_launch_zones=tuple(launch_zones[1:]),
         other_dice=tuple(dice[1:]),
     )
 
 
-def _die(name: str, place: KeyPath, spec: DieSpec, mesh: DieMesh | None) -> Die:
-    if isinstance(mesh, tuple) and len(mesh) < 4:
+def _die(name: str, place: KeyPath, spec: DieSpec, files: DieFiles) -> Die:
+    if isinstance(mesh := files.meshes.get(name), tuple) and len(mesh) < 4:
         raise BoardError("its corners are missing. Restore the file, or make it again.", *place, "mesh")
     with faults_at(*place):
-        return spec.die(mesh, name)
+        return spec.die(mesh, name, files.images.get(name, ()))
 
 
 def _materials(spec: BoardSpec) -> dict[str, Material]:
@@ -102,8 +105,9 @@ def _launch_zone(
         raise BoardError("it is too small to throw from. Make it at least two dice wide.", *place, "size")
     if entry and not spec.at and "gap" not in spec.model_fields_set:
         raise BoardError("it has no place. Give its centre, as at = [x, y].", *place)
-    centre = spec.at or (0, -spec.gap - spec.size[1] + spec.size[1] / 2)
     angle = math.remainder(spec.rotate, math.tau)
+    depth = abs(spec.size[0] * math.sin(angle)) + abs(spec.size[1] * math.cos(angle))
+    centre = spec.at or (0, -spec.gap - depth + depth / 2)
     outline = shapely.affinity.rotate(rect(*spec.size, *centre), angle, centre, use_radians=True)
     return LaunchZone(
         name,
@@ -118,6 +122,7 @@ def _launch_zone(
         angle=angle,
         styles=tuple(dict.fromkeys(spec.styles)),
         height=spec.height,
+        gap=None if spec.at else spec.gap,
     )
 
 

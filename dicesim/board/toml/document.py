@@ -3,15 +3,16 @@
 A setting is a param by its name, or any other value by its dotted key, such as parts.bull.radius.
 """
 
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
 
-from dicesim.board.toml.fields import BoardError, Context, KeyPath, evaluate, faults_at
+from dicesim.board.toml.die_spec import Images
+from dicesim.board.toml.fields import BoardError, Context, KeyPath, evaluate, faults_at, is_image_name
 from dicesim.board.toml.line_numbers import describe, folded_place, line_of
 from dicesim.board.toml.schema import FORMAT, BoardSpec, Header
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
@@ -46,6 +47,26 @@ _LENGTHS = ("size", "edge_radius", "thickness", "gap", "at", "height", "placing"
 _WORDS = ("material", "mesh", "styles", "symbols", "label", "color")
 
 
+T = TypeVar("T")
+
+
+class DieFiles(NamedTuple):
+    """By the kind of die: what was read of its mesh, and where its symbols' images are."""
+
+    meshes: Mapping[str, DieMesh] = {}
+    images: Mapping[str, Images] = {}
+
+    def where(self, holds: Callable[[str, str], bool]) -> "DieFiles":
+        """Those that it holds for, given the kind and the key that names the files."""
+        return DieFiles(
+            {kind: mesh for kind, mesh in self.meshes.items() if holds(kind, "mesh")},
+            {kind: images for kind, images in self.images.items() if holds(kind, "symbols")},
+        )
+
+
+NO_FILES = DieFiles()
+
+
 class Document:
     """`origin` is the file to blame. `settings` are params by their name, and others by a dotted key."""
 
@@ -71,27 +92,42 @@ class Document:
         """As it is written, or None."""
         return self.tables.get(key_in(self.tables, name))
 
-    def die_meshes(
-        self, spec: BoardSpec, folder: Path | None, known: Mapping[str, DieMesh]
-    ) -> dict[str, DieMesh]:
-        """Of each kind that has one. With no `folder`, one that is not `known` is left empty.
+    def die_files(
+        self, spec: BoardSpec, path: Path | None, known: DieFiles, opens_files: bool = True
+    ) -> DieFiles:
+        """What is not `known` is found beside `path`. A file that a setting names may be anywhere.
 
-        A file that a setting names is the user's own, and may be anywhere.
+        A kind that names no files of its own has those of the usual kind.
         """
-        meshes: dict[str, DieMesh] = {}
-        for kind, (place, die) in spec.every_die.items():
-            if die.mesh is None:
-                continue
-            if kind != USUAL_KIND and die.mesh == spec.die.mesh:
-                meshes[kind] = meshes[USUAL_KIND]
-            elif kind in known or folder is None:
-                meshes[kind] = known.get(kind, ())
-            else:
-                with faults_at(*place, "mesh"):
-                    is_set = die_key(kind, "mesh") in self.settings
-                    path = Path(die.mesh) if is_set else named_file(folder, die.mesh)
-                    meshes[kind] = read_mesh(path, self.header.units)
-        return meshes
+
+        def found(kind: str, key: str, name: str) -> Path:
+            if is_set(self.settings, kind, key):
+                return Path(name)
+            return named_file(path.parent if path else Path(), name)
+
+        def mesh_of(kind: str, name: str) -> DieMesh:
+            return read_mesh(found(kind, "mesh", name), self.header.units) if opens_files else ()
+
+        def images_of(kind: str, symbols: list[str]) -> Images:
+            if not (path or (opens_files and is_set(self.settings, kind, "symbols"))):
+                return ()
+            images = tuple(found(kind, "symbols", each) if is_image_name(each) else None for each in symbols)
+            return images if any(images) else ()
+
+        def of_each_kind(key: str, known: Mapping[str, T], find: Callable[[str, Any], T]) -> dict[str, T]:
+            each: dict[str, T] = {}
+            for kind, (place, die) in spec.every_die.items():
+                if (written := getattr(die, key)) is None:
+                    continue
+                if kind != USUAL_KIND and key not in map(folded_key, self.section("dice")[place[1]]):
+                    each[kind] = each[USUAL_KIND]
+                else:
+                    with faults_at(*place, key):
+                        each[kind] = known[kind] if kind in known else find(kind, written)
+            return each
+
+        meshes = of_each_kind("mesh", known.meshes, mesh_of)
+        return DieFiles(meshes, of_each_kind("symbols", known.images, images_of))
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -149,8 +185,15 @@ def normalized(settings: Settings) -> dict[str, Setting]:
             first, rest[-1] = folded_key(first), rest[-1] if rest[0] == "share" else folded_key(rest[-1])
         if first in ("dice", "launches"):
             rest = [each.lower() for each in rest]
-        found[".".join([first, *rest])] = _plain(value)
+        is_words = isinstance(value, str) and rest[-1:] in (["symbols"], ["styles"])
+        found[".".join([first, *rest])] = _words_of(str(value)) if is_words else _plain(value)
     return found
+
+
+def _words_of(text: str) -> Setting:
+    """A list that was typed without its quotes, or whose quotes a shell has taken."""
+    words = text.strip().removeprefix("[").removesuffix("]").split(",")
+    return [word.strip().strip("\"'") for word in words]
 
 
 def _replaced_by(name: str) -> str | None:
@@ -159,9 +202,10 @@ def _replaced_by(name: str) -> str | None:
     return other and f"{table}.{other}"
 
 
-def die_key(kind: str, key: str) -> str:
-    """As a setting names it."""
-    return f"die.{key}" if kind == USUAL_KIND else f"dice.{kind}.{key}"
+def is_set(settings: Settings, kind: str, key: str) -> bool:
+    """Whether they give this key to that kind of die itself."""
+    name = f"die.{key}" if kind == USUAL_KIND else f"dice.{kind}.{key}"
+    return folded_key(name) in map(folded_key, settings)
 
 
 def merged(old: Settings, new: Settings) -> dict[str, Setting]:
@@ -228,10 +272,12 @@ def shared_settings(document: Document) -> dict[str, Setting]:
             return [value_of(key, each) for each in written]
         if key in _LENGTHS:
             return f"{evaluate(written, params, unit) * unit / MM:.12g} mm"
-        return str(written) if key in _WORDS else evaluate(written, params)
+        return _plain(written) if key in _WORDS else evaluate(written, params)
 
     def settings(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, Setting]]:
         for key, written in table.items():
+            if written == {} and prefix == "dice":
+                raise BoardError("it is empty. Give it a key, such as size.", prefix, key)
             if isinstance(written, dict):
                 yield from settings(f"{prefix}.{key}", written)
             else:

@@ -244,6 +244,10 @@ def _name(value: str) -> str:
     return name
 
 
+def is_image_name(text: str) -> bool:
+    return text.strip().lower().endswith((".png", ".jpg", ".jpeg", ".svg", ".svgz"))
+
+
 def folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 

@@ -1,7 +1,6 @@
 """Finding a board file, and reading it."""
 
 import warnings
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,15 +9,12 @@ from dicesim.board.checks import plain_faults
 from dicesim.board.model import Board
 from dicesim.board.parts import Part
 from dicesim.board.toml.assembly import assemble
-from dicesim.board.toml.document import Document, die_key, key_in, merged, normalized
+from dicesim.board.toml.document import NO_FILES, DieFiles, Document, is_set, key_in, merged, normalized
 from dicesim.board.toml.fields import BoardError, as_switch, faults_at
 from dicesim.board.toml.schema import BoardSpec
 from dicesim.core.errors import DicesimWarning, InputError, folded_key, printable, quoted
 from dicesim.core.files import PathLike, is_file, named_file, read_text, reading, shipped
 from dicesim.core.parsing import Settings
-from dicesim.dice import Die
-from dicesim.dice.meshes import DieMesh
-from dicesim.dice.shapes import USUAL_KIND
 
 BoardLike = Board | int | PathLike
 
@@ -80,26 +76,29 @@ def load_quietly(board: BoardLike, params: Settings) -> Board:
     return read_board(read_text(path, MAX_BYTES), str(path), params, printable(path.stem), path)
 
 
-def with_params(board: Board, params: Settings, meshes: Mapping[str, DieMesh] | None = None) -> Board:
-    """The board's text, read again. Its dice keep the meshes that they had, unless they are given others."""
+def with_params(board: Board, params: Settings, files: DieFiles = NO_FILES) -> Board:
+    """The board's text, read again. Its dice keep the files that they had, unless they are given others."""
     if not params:
         return board
     new = normalized(params)
-    kept = {kind: mesh for kind, mesh in board.meshes.items() if die_key(kind, "mesh") not in new}
+    kept = files_kept(board, new)
+    known = DieFiles({**kept.meshes, **files.meshes}, {**kept.images, **files.images})
     origin, settings = str(board.path or board.name), merged(board.params, params)
-    read = read_board(board.source, origin, settings, board.name, board.path, {**kept, **(meshes or {})})
-    images = {(die.name, die.symbols): die.images for die in board.dice}
-
-    def with_old_images(die: Die) -> Die:
-        if not die.images or {die_key(die.name, "symbols"), "die.symbols"} & new.keys():
-            return die
-        return replace(die, images=images.get((die.name, die.symbols), ()))
-
+    read = read_board(board.source, origin, settings, board.name, board.path, known)
     # A stored board has no images, and the settings that were stored with it must bring none back.
     stored = board.params.keys() - new.keys() - {image_key(part.name) for part in board.parts if part.image}
     parts = (replace(part, image=None) if image_key(part.name) in stored else part for part in read.parts)
-    read = with_dice(replace(read, parts=tuple(parts)), with_old_images)
-    return read.using(board.die.name, board.launch_zone.name)
+    # Settings may have taken the zone that was in use off the table.
+    is_there = board.launch_zones and any(zone.name == board.launch_zone.name for zone in read.launch_zones)
+    return replace(read, parts=tuple(parts)).using(
+        board.die.name, board.launch_zone.name if is_there else None
+    )
+
+
+def files_kept(board: Board, new: Settings) -> DieFiles:
+    """Those of its dice that `new` settings leave as they are."""
+    files = DieFiles(board.meshes, {die.name: die.images for die in board.dice})
+    return files.where(lambda kind, key: not is_set(new, kind, key))
 
 
 def read_board(
@@ -108,12 +107,12 @@ def read_board(
     params: Settings | None = None,
     name: str = "Board",
     path: Path | None = None,
-    meshes: Mapping[str, DieMesh] | None = None,
+    known: DieFiles = NO_FILES,
     opens_files: bool = True,
 ) -> Board:
     """The board that `text` describes. `origin` is the file to blame, and `name` serves if it gives none.
 
-    If it names a mesh for a die, that is read from beside `path`, unless it is among `meshes`.
+    The files that it names for its dice are found beside `path`, unless they are `known`.
     """
     document = Document(text, origin, params or {})
     with document.blaming():
@@ -124,10 +123,9 @@ def read_board(
         if rule := next((key for key in rules if key not in _RULES_OF_A_BOARD), None):
             raise BoardError(f"{quoted(rule)} is a rule, and no game is played here. Leave it out.")
         spec = BoardSpec.model_validate(document.tables, context=document.context)
-        folder = (path.parent if path else Path()) if opens_files else None
-        meshes = document.die_meshes(spec, folder, meshes or {})
-        board = assemble(spec, name, text, document.settings, document.header.params, meshes)
-        return located(replace(board, fouls=_has_fouls(document)), path)
+        files = document.die_files(spec, path, known, opens_files)
+        board = assemble(spec, name, text, document.settings, document.header.params, files)
+        return _located(replace(board, fouls=_has_fouls(document)), path)
 
 
 def _has_fouls(document: Document) -> bool:
@@ -145,7 +143,7 @@ def image_key(part_name: str) -> str:
     return f"parts.{part_name}.image"
 
 
-def located(board: Board, path: Path | None) -> Board:
+def _located(board: Board, path: Path | None) -> Board:
     """With its images in its file's folder. One that a setting names may be anywhere."""
 
     @cache  # a repeat has hundreds of parts
@@ -160,29 +158,4 @@ def located(board: Board, path: Path | None) -> Board:
             return part
         return replace(part, image=part.image._replace(path=path_of(part.name, part.entry, part.image.name)))
 
-    board = replace(board, path=path, parts=tuple(map(with_path, board.parts)))
-    return with_symbols_in(board, path and path.parent, board.params)
-
-
-def with_symbols_in(board: Board, folder: Path | None, settings: Settings) -> Board:
-    """With the images of its dice's symbols in a folder, unless `settings` name them."""
-
-    def with_paths(die: Die) -> Die:
-        is_inherited = die.images == board.die.images and "die.symbols" in settings
-        if not die.images or is_inherited or die_key(die.name, "symbols") in settings:
-            return die
-        if folder is None:
-            return replace(die, images=())
-        with faults_at(*(("die",) if die.name == USUAL_KIND else ("dice", die.name)), "symbols"):
-            return replace(die, images=tuple(each and named_file(folder, str(each)) for each in die.images))
-
-    return with_dice(board, with_paths)
-
-
-def with_dice(board: Board, changed: Callable[[Die], Die]) -> Board:
-    return replace(board, die=changed(board.die), other_dice=tuple(map(changed, board.other_dice)))
-
-
-def without_images(board: Board) -> Board:
-    board = replace(board, parts=tuple(replace(part, image=None) for part in board.parts))
-    return with_dice(board, lambda die: replace(die, images=()) if die.images else die)
+    return replace(board, path=path, parts=tuple(map(with_path, board.parts)))

@@ -1,14 +1,10 @@
-"""What a board file may say: in a part, of its die, in its other tables, and then as a whole."""
+"""What a board file may say: in a part, in its other tables, and then as a whole."""
 
 import keyword
 import math
 import re
-from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
 from typing import Annotated, Any, Self
 
-import numpy as np
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -20,6 +16,7 @@ from pydantic import (
 )
 
 from dicesim.board.parts import STYLES, USUAL_LAUNCH, Style
+from dicesim.board.toml.die_spec import DieSpec
 from dicesim.board.toml.fields import (
     Angle,
     BoardError,
@@ -41,30 +38,18 @@ from dicesim.board.toml.fields import (
     as_list,
     between,
     context_of,
-    faults_at,
+    is_image_name,
     pair,
 )
 from dicesim.core.errors import InputError, folded_key, is_printable, look_up, quoted, suggestion
 from dicesim.core.units import METRES_PER, MM
-from dicesim.dice import STANDARD_DICE, Die
-from dicesim.dice.convex import ConvexShape, convex_die, convex_shape
-from dicesim.dice.meshes import DieMesh, MeasuredMesh
-from dicesim.dice.shapes import ACRYLIC, USUAL_KIND
-from dicesim.dice.sides import MAX_SLENDERNESS
+from dicesim.dice.shapes import USUAL_KIND
 
 MAX_MULTIPLIER = 1000
 MAX_BONUS = 100_000
 MAX_SCALE = 100
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".svgz")
 
-_SMALLEST, _LARGEST = 5 * MM, 100 * MM  # of a die
-_MAX_VALUE = 1000  # of a face
-_LONGEST_SYMBOL = 20
-_MOST_KINDS = _MOST_LAUNCH_ZONES = 12
-# Its diameter over its thickness. Both engines are tested up to this.
-_THINNEST_COIN = 25
-# In g/cm³: from foam to the densest metal.
-_DENSITIES = (0.02, 23)
+_MOST_NAMED = 11  # kinds of dice, or launch zones, besides the usual one
 
 FORMAT = 1
 STOCK_HANDS = ("novice", "steady", "expert")
@@ -90,7 +75,7 @@ def _color(value: str) -> str:
 
 
 def _image_name(value: str) -> str:
-    if not value.strip().lower().endswith(IMAGE_SUFFIXES) or not is_printable(value):
+    if not is_image_name(value) or not is_printable(value):
         raise InputError(f"{quoted(value)} is not a picture's name. Give a .png, .jpg or .svg file.")
     return value.strip()
 
@@ -212,134 +197,6 @@ class PartSpec(FileSection):
             problem = "a part without a multiplier is not a zone"
             raise BoardError(f"{problem}. Add a multiplier or a bonus.", "zone")
         return self
-
-
-def _standard(sides: int) -> int:
-    if sides not in STANDARD_DICE:
-        known = ", ".join(map(str, STANDARD_DICE))
-        raise InputError(f"no standard die has {sides} sides. Use one of {known}, or give a mesh.")
-    return sides
-
-
-def _density(density: float) -> float:
-    low, high = _DENSITIES
-    if low <= density <= high:
-        return density
-    for unit, factor in (("kg/m³", 1e-3), ("g/mm³", 1e3)):
-        if low <= density * factor <= high:
-            raise InputError(f"{density:g} looks like {unit}. Give it in g/cm³: {density * factor:g}.")
-    raise InputError(f"it is out of range. Give a density from {low} to {high} g/cm³; acrylic is 1.19.")
-
-
-def _listed(faces: object, info: ValidationInfo) -> object:
-    if not isinstance(faces, list):
-        raise InputError(f"{quoted(faces)} is not a list. Give each face's value, as [0, 0, 1, 1, 2, 3].")
-    for face in faces:
-        if isinstance(face, str) and not any(map(str.isdigit, face)) and not _is_worked_out(face, info):
-            fix = "Give a number for each face here, and what the faces show as symbols = [...]."
-            raise InputError(f"{quoted(face)} is not a value. {fix}")
-    return faces
-
-
-def _is_worked_out(text: str, info: ValidationInfo) -> bool:
-    return any(word in context_of(info).params for word in re.findall(r"\w+", text))
-
-
-def _symbol(value: object) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(f"{quoted(value)} is not a symbol. Give text in quotes, or the name of a picture.")
-    text = value.strip() if isinstance(value, str) else f"{value:g}"
-    if not is_printable(text) or (len(text) > _LONGEST_SYMBOL and not _is_image(text)):
-        raise InputError(f"{quoted(text)} will not fit a face. Use up to {_LONGEST_SYMBOL} characters.")
-    return text
-
-
-def _is_image(symbol: str) -> bool:
-    return symbol.lower().endswith(IMAGE_SUFFIXES)
-
-
-FaceValue = Annotated[Whole, between(-_MAX_VALUE, _MAX_VALUE, f"a value from -{_MAX_VALUE} to {_MAX_VALUE}")]
-
-
-class DieSpec(FileSection):
-    sides: Annotated[Whole, AfterValidator(_standard)] = 12
-    size: Annotated[Length, between(_SMALLEST, _LARGEST, "a size from 5 to 100 mm", tell_mm=True)] = 0.018
-    edge_radius: Depth = 0.5 * MM
-    faces: Annotated[list[FaceValue] | None, BeforeValidator(_listed)] = None
-    symbols: list[Annotated[str, BeforeValidator(_symbol)]] | None = None
-    density: Annotated[Number, AfterValidator(_density)] | None = None  # g/cm³
-    mesh: str | None = None
-
-    @model_validator(mode="after")
-    def _is_one_die(self) -> Self:
-        if self.mesh is None:
-            self._check_rounding(self.size)
-            self._check_faces(self.sides)
-        elif "sides" in self.model_fields_set:
-            raise BoardError("a mesh has its own number of sides. Keep either sides or mesh.", "sides")
-        return self
-
-    def die(self, mesh: DieMesh | None, name: str = USUAL_KIND) -> Die:
-        """`mesh` is what was read from the file that the table names. Its images are yet to be located."""
-        density = ACRYLIC if self.density is None else 1000 * self.density
-        if mesh is None:
-            die = STANDARD_DICE[self.sides](self.size, self.edge_radius)
-        else:
-            die = self._mesh_die(mesh, density)
-        if self.faces is not None and tuple(self.faces) != die.values:
-            die = replace(die, given_values=tuple(self.faces))
-        if self.symbols:
-            images = tuple(Path(each) if _is_image(each) else None for each in self.symbols)
-            texts = (image.stem if image else text for image, text in zip(images, self.symbols, strict=True))
-            die = replace(die, symbols=tuple(texts), images=images if any(images) else ())
-        return die if (die.density, die.name) == (density, name) else replace(die, density=density, name=name)
-
-    def _mesh_die(self, mesh: DieMesh, density: float) -> Die:
-        try:
-            shape = _shape(mesh)
-        except InputError as error:
-            raise BoardError(f"it {error}", "mesh") from None
-        most = _THINNEST_COIN if shape.is_coin else MAX_SLENDERNESS
-        if (slenderness := shape.length / shape.height) > most:
-            problem = f"it is {slenderness:.3g} times as long as it is high"
-            raise BoardError(f"{problem}. Make it stouter: the limit is {most}.", "mesh")
-        size = self.size if "size" in self.model_fields_set else shape.size
-        if not _SMALLEST <= round(size, 6) <= _LARGEST:
-            problem = f"it is {size / MM:.3g} mm {'across' if shape.is_coin else 'high'}"
-            fix = "Check its units, or give a size to scale it to, such as die.size=18 in `params=`."
-            raise BoardError(f"{problem}, and a die must be from 5 to 100 mm. {fix}", "mesh")
-        self._check_faces(shape.sides)
-        scale = size / shape.size
-        if "edge_radius" in self.model_fields_set:
-            self._check_rounding(shape.height * scale if shape.is_coin else size)
-            radius = self.edge_radius
-        else:
-            # The usual radius would make a wheel of a coin.
-            usual = shape.height * scale / 10 if shape.is_coin else self.edge_radius
-            radius = shape.edge_radius * scale or usual
-        with faults_at("edge_radius"):
-            return _rounded_die(mesh, scale, radius, density)
-
-    def _check_rounding(self, size: float) -> None:
-        if self.edge_radius > size / 4:
-            raise BoardError("it rounds the faces away. Keep it within a quarter of the size.", "edge_radius")
-
-    def _check_faces(self, sides: int) -> None:
-        counted = f"the die has {sides} faces" + (" that it can lie on" if self.mesh else "")
-        for key, one, listed in (("faces", "value", self.faces), ("symbols", "symbol", self.symbols)):
-            if listed is not None and len(listed) != sides:
-                raise BoardError(f"{counted}, and this lists {len(listed)}. Give one {one} for each.", key)
-
-
-# Tuning reads one file hundreds of times.
-@lru_cache(maxsize=4)
-def _shape(mesh: DieMesh) -> ConvexShape:
-    return mesh.shape if isinstance(mesh, MeasuredMesh) else convex_shape(np.array(mesh))
-
-
-@lru_cache(maxsize=16)
-def _rounded_die(mesh: DieMesh, scale: float, edge_radius: float, density: float) -> Die:
-    return convex_die(_shape(mesh).scaled(scale), edge_radius, density)
 
 
 def _param_name(value: str) -> str:
@@ -507,32 +364,31 @@ def _folded_keys(table: object) -> dict[str, Any]:
     return {folded_key(key): value for key, value in table.items()} if isinstance(table, dict) else {}
 
 
-def _check_names(named: dict[str, Any], usual: str, section: str, most: int) -> None:
-    if len(named) >= most:
-        raise BoardError(f"there are over {most}, with [{usual}]. Use fewer.", section)
-    taken = {usual}
+def _check_names(named: dict[str, Any], usual: str, section: str) -> None:
+    if len(named) > _MOST_NAMED:
+        raise BoardError(f"there are over {_MOST_NAMED}, besides [{usual}]. Use fewer.", section)
+    taken = {usual: f"[{usual}]", "table": "the table"}
     for typed, table in named.items():
         if not isinstance(table, dict):
             fix = f"Put it under [{usual}], or under [{section}.NAME] for another."
             raise BoardError(f"it is not a table. {fix}", section, typed)
-        if not re.fullmatch(r"[\w -]{1,30}", name := typed.strip().lower()):
+        if not re.fullmatch(r"[\w -]{1,30}", typed.strip()):
             raise BoardError("it cannot be a name. Use up to 30 letters and digits.", section, typed)
-        if name in taken:
-            raise BoardError("another has this name. Rename it.", section, typed)
-        taken.add(name)
+        if (name := folded_key(typed)) in taken:
+            raise BoardError(f"{taken[name]} has this name. Rename it.", section, typed)
+        taken[name] = "another"
 
 
-def _inherited_by_a_die(usual: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def _not_for_a_die(usual: dict[str, Any], own: dict[str, Any]) -> tuple[str, ...]:
     """One of another shape has other faces."""
-    is_alike = all(own[key] == usual.get(key) for key in ("sides", "mesh") if key in own)
-    left_out = {*own, *(() if is_alike else ("sides", "mesh", "faces", "symbols"))}
-    return {key: value for key, value in usual.items() if key not in left_out}
+    shape = {"mesh": usual["mesh"]} if "mesh" in usual else {"sides": usual.get("sides", DieSpec().sides)}
+    is_alike = all(own[key] == shape.get(key) for key in ("sides", "mesh") if key in own)
+    return () if is_alike else ("sides", "mesh", "faces", "symbols")
 
 
-def _inherited_by_a_launch_zone(usual: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def _not_for_a_launch_zone(usual: dict[str, Any], _: dict[str, Any]) -> tuple[str, ...]:
     """A [launch] with no styles takes only itself off the table."""
-    left_out = {*own, "at", "gap", "rotate", "label", *(() if usual.get("styles") else ("styles",))}
-    return {key: value for key, value in usual.items() if key not in left_out}
+    return "at", "gap", "rotate", "label", *(() if usual.get("styles") else ("styles",))
 
 
 class BoardSpec(Header):
@@ -555,16 +411,16 @@ class BoardSpec(Header):
         if not isinstance(given, dict):
             return given
         tables, keys = dict(given), {folded_key(key): key for key in given}
-        for one, others, most, inherited in (
-            (USUAL_KIND, "dice", _MOST_KINDS, _inherited_by_a_die),
-            (USUAL_LAUNCH, "launches", _MOST_LAUNCH_ZONES, _inherited_by_a_launch_zone),
+        for one, others, not_for in (
+            (USUAL_KIND, "dice", _not_for_a_die),
+            (USUAL_LAUNCH, "launches", _not_for_a_launch_zone),
         ):
             if isinstance(named := given.get(keys.get(others)), dict):
-                _check_names(named, one, others, most)
-                usual = _folded_keys(given.get(keys.get(one)))
-                tables[keys[others]] = {
-                    name: inherited(usual, _folded_keys(own)) | own for name, own in named.items()
-                }
+                _check_names(named, one, others)
+                usual, tables[keys[others]] = _folded_keys(given.get(keys.get(one))), {}
+                for name, table in named.items():
+                    left_out = {*(own := _folded_keys(table)), *not_for(usual, own)}
+                    tables[keys[others]][name] = {k: usual[k] for k in usual if k not in left_out} | table
         return tables
 
     @property

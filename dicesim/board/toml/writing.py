@@ -14,10 +14,10 @@ from typing import Any
 import tomlkit
 
 from dicesim.board.toml.document import Document, apply_settings, is_dotted, key_in, normalized
-from dicesim.board.toml.fields import KeyPath
+from dicesim.board.toml.fields import KeyPath, is_image_name
 from dicesim.board.toml.line_numbers import KEY, Span, folded_place, spans_of
 from dicesim.board.toml.reading import MAX_BYTES, image_key, is_shipped
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, folded_key
 from dicesim.core.files import atomic, encoding_of, is_file, named_file, read_text, reading, writing
 from dicesim.core.parsing import Settings
 from dicesim.dice.meshes import buffer_files
@@ -242,6 +242,7 @@ def _copies(
     source: str, settings: Settings, old: Path | None, new: Path
 ) -> Iterator[tuple[Path, Path, bytes]]:
     """Each file that `source` needs, where its copy belongs, and what that holds."""
+    given = {folded_key(name) if name.startswith("dice.") else name for name in normalized(settings)}
     for table, key, setting in _file_names(_with_values(source, settings)):
         name = str(table[key]).strip()
         if setting == "boards" and is_shipped(name, old or new):
@@ -251,7 +252,7 @@ def _copies(
             if not is_file(path):
                 raise InputError(f"{path}: there is no such file, and the new one names it. Put it there.")
             continue
-        original = Path(name) if setting in normalized(settings) else named_file(old, name)
+        original = Path(name) if setting in given else named_file(old, name)
         if not is_file(original):  # a board opens without an image
             continue
         if setting == "boards":
@@ -268,9 +269,15 @@ def _copies(
 
 def _file_names(document: MutableMapping[str, Any]) -> Iterator[tuple[Any, str | int, str]]:
     """Each table or list that names a file, the key or index of the name, and the setting that it is."""
-    die, boards, parts = (document.get(key_in(document, name), {}) for name in ("die", "boards", "parts"))
-    if (key := key_in(die, "mesh")) in die:
-        yield die, key, "die.mesh"
+    die, dice, boards, parts = (
+        document.get(key_in(document, name), {}) for name in ("die", "dice", "boards", "parts")
+    )
+    for name, kind in {"die": die, **{f"dice.{folded_key(name)}": dice[name] for name in dice}}.items():
+        if (key := key_in(kind, "mesh")) in kind:
+            yield kind, key, f"{name}.mesh"
+        for index, symbol in enumerate(symbols := kind.get(key_in(kind, "symbols"), ())):
+            if is_image_name(str(symbol)):
+                yield symbols, index, f"{name}.symbols"
     for part in parts:
         if (key := key_in(part, "image")) in part:
             table, key = (part, key) if isinstance(part[key], str) else (part[key], key_in(part[key], "file"))
