@@ -19,6 +19,7 @@ DECORATION = "#b9a67f"
 TRAP = "#3a3a42"
 LAUNCH_ZONE = "#85727f"
 LIT_BORDER = "#ffbe26"
+NOBODYS = "#f3ecd9"  # of a die that no player owns
 FELT = "#2f6b4f"
 OTHER_TABLE = "#7d828c"
 LIGHT_INK, DARK_INK = "#ffffff", "#1b1d24"

@@ -1,38 +1,66 @@
 """From each event of a game on boards to its clips, with their captions and their scoreboard."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from dicesim.board import Board
+from dicesim.board.palette import NOBODYS
 from dicesim.core.arrays import Track
+from dicesim.core.units import MM
 from dicesim.host import events
-from dicesim.host.commentary import Standings
-from dicesim.host.events import DieId, DiePath, Event
+from dicesim.host.commentary import WITH_POINTS, Standings
+from dicesim.host.events import NOBODY, DieId, DiePath, Event
 from dicesim.host.game import roll_off_value
+from dicesim.host.record import StoredCode
 from dicesim.host.seats import PERSON, Seat
 from dicesim.playback.captions import (
+    VERBS,
     badge_for,
+    handful_sentence,
     label_for,
     listed,
     lit_by,
     number_text,
-    points_in_words,
     rest_sentence,
+    upper_first,
 )
-from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, GameResult, assembly
+from dicesim.playback.clips import (
+    HOLD,
+    LEAD,
+    USUAL_VIEWPOINT,
+    Annotations,
+    Clip,
+    GameResult,
+    Viewpoint,
+    assembly,
+)
 from dicesim.playback.frame import Label, Scoreboard, Standing
 from dicesim.playback.layout import ScoreRow, ScoreTable
 
 # Seconds, before a throw that a bot explains.
 _TIME_TO_READ = 1.5
+_TIME_TO_TURN = 1.2  # for the camera to go round the table
 _LETTERS_A_SECOND = 25
 
 
 class ClipBuilder:
     """In a game that `is_live`, a person's die leaves with no pause before it."""
 
-    def __init__(self, seats: Sequence[Seat], boards: Sequence[Board], is_live: bool = False) -> None:
-        self._seats, self._is_live, self._now = seats, is_live, Standings(seats, boards)
+    def __init__(
+        self,
+        seats: Sequence[Seat],
+        boards: Sequence[Board],
+        is_live: bool = False,
+        code: StoredCode = WITH_POINTS,
+    ) -> None:
+        self._seats, self._is_live, self._now = seats, is_live, Standings(seats, boards, code)
+        self.viewpoint = USUAL_VIEWPOINT
+        self._sides: dict[int, Viewpoint] = {}  # where each seat last threw from
+        self._placed: dict[int, list[tuple[float, float]]] = {}  # where each seat's dice were put
         self._built: Board | None = None
         self._lying: dict[DieId, Track] = {}
         # Dice that are cleared away stay in sight until the next move, as what is said next is about them.
@@ -40,13 +68,24 @@ class ClipBuilder:
         self._last_throw: Annotations | None = None  # while its label is still true
 
     def clips(self, event: Event) -> list[Clip]:
-        if self._is_cleared and isinstance(event, events.RoundBegun | events.Thrown | events.Answered):
+        if self._is_cleared and isinstance(
+            event, events.RoundBegun | events.Thrown | events.Placed | events.Answered
+        ):
             self._clear()
         if isinstance(event, events.Thrown):  # its clip has the score both before it and after it
             return [self._throw(event)]
         now = self._now
+        board = now.board
         now.add(event)
+        if now.board is not board:
+            self.viewpoint, self._sides, self._placed = USUAL_VIEWPOINT, {}, {}
         match event:
+            case events.Placed(rest=rest):  # it is seen in the next clip
+                self._placed.setdefault(rest.seat, []).append(rest.position_mm[:2])
+                for die in (*event.moved, rest):
+                    pose = np.array([die.position_mm]) * MM, np.array([die.orientation])
+                    self._lying[die.id] = Track(np.zeros(1), *pose)
+                self._lying = {each: track for each, track in self._lying.items() if each in now.lying}
             case events.Score() if self._built != now.board:
                 change, self._built = "moves on to" if self._built else "is played on", now.board
                 caption = f"{now.round_name if now.round else 'The game'} {change} {now.board.name}."
@@ -67,11 +106,27 @@ class ClipBuilder:
                 return [self._game_over(winners)]
         return []
 
-    def waiting_for(self, seat: int, is_throw: bool) -> Clip:
+    def waiting_for(self, seat: int, is_throw: bool, launch: str | None = None) -> Clip:
+        """A throw is from the zone `launch`, or with none is of a die where it lies."""
         if self._is_cleared:
             self._clear()
+        if is_throw:
+            self._go_to(seat, launch)
         self._last_throw = None if is_throw else self._last_throw
         return self._still(self._notes("", seat), 0.0)
+
+    def _go_to(self, seat: int, launch: str | None) -> bool:
+        """Says whether that is elsewhere. One with no launch zone sits at the side where their dice began."""
+        old, middle = self.viewpoint, self._now.board.bounds(0).reshape(2, 2).mean(axis=0)
+        if launch is not None:
+            self._sides[seat] = Viewpoint(None if launch == self._now.board.launch_zone.name else launch)
+        elif seat not in self._sides:
+            x, y = middle - np.mean(self._placed.get(seat, [middle / MM - (0, 1)]), axis=0) * MM
+            self._sides[seat] = Viewpoint(angle=round(math.atan2(-x, y) / (math.pi / 2)) * math.pi / 2)
+        self.viewpoint = side = self._sides[seat]
+        if launch is None and side.angle is None:
+            self.viewpoint = side._replace(angle=self._now.board.using(launch=side.launch).launch_zone.angle)
+        return self.viewpoint != old
 
     def _clear(self) -> None:
         self._lying, self._is_cleared, self._last_throw = {}, False, None
@@ -84,23 +139,44 @@ class ClipBuilder:
         label = Label(len(self._lying), str(value) if rest.face else "again", "roll-off")
         after = during._replace(caption=f"{seat.name} {result}.", label=label)
         dice = (*self._colored(self._lying), (seat.color, event.paths[-1].track))
-        return Clip(self._now.board_index, dice, during, after, LEAD, 0.7, thrown=len(self._lying))
+        clip = self._clip(dice, during, after, lead=LEAD, hold=0.7, thrown=len(self._lying))
+        return replace(clip, kinds=(*clip.kinds, 0), viewpoint=USUAL_VIEWPOINT)
 
     def _throw(self, event: events.Thrown) -> Clip:
-        rest, seat, board = event.rest, self._seats[event.rest.seat], self._now.board
+        now, seat, is_in_place = self._now, self._seats[event.seat], event.flicked_by is not None
         dice, self._last_throw = self._moving(event.paths), None
-        verb = "throws it again" if event.is_reroll else f"{event.release.style}s a die"
-        during = self._notes(f"{seat.name} {verb}{event.intent and f', trying {event.intent}'}.", rest.seat)
-        self._now.add(event)
-        index, die = list(self._lying).index(rest.id), rest.resting_die
-        after = self._notes(rest_sentence(f"{seat.name}'s die", board, die), rest.seat)
-        after = after._replace(label=label_for(board, index, die, dice[index][1]), lit=lit_by(die))
-        if len(self._lying) == len(self._now.lying):
+        has_moved = self._go_to(event.seat, None if is_in_place else event.launch)
+        intent = event.intent and f", trying {event.intent}"
+        during = self._notes(f"{seat.name} {self._deed(event)}{intent}.", event.seat)
+        now.add(event)
+        index, rests = list(self._lying).index(event.rest.id), [die.resting_die for die in event.thrown]
+        board, label = now.board.using(launch=event.launch), None
+        if event.others:
+            sentence = handful_sentence(f"{seat.name}'s dice", now.board, rests, now.has_points)
+        else:
+            sentence = rest_sentence(upper_first(now.name_of(event.rest)), board, rests[0], now.has_points)
+            label = label_for(board, index, rests[0], dice[index][1], now.has_points)
+        lit = tuple({zone: None for rest in rests for zone in lit_by(rest) if now.has_points})
+        after = self._notes(sentence, event.seat)._replace(label=label, lit=lit)
+        if len(self._lying) == len(now.lying):
             self._last_throw = after
-        self._lying = {each: track for each, track in self._lying.items() if each in self._now.lying}
         is_by_person = self._is_live and seat.kind == PERSON
-        lead = 0.0 if is_by_person else _TIME_TO_READ if event.intent else LEAD
-        return Clip(self._now.board_index, dice, during, after, lead, HOLD, index, is_by_person=is_by_person)
+        lead = (
+            0.0 if is_by_person else _TIME_TO_READ if event.intent else _TIME_TO_TURN if has_moved else LEAD
+        )
+        clip = self._clip(dice, during, after, lead=lead, hold=HOLD, thrown=index, is_by_person=is_by_person)
+        self._lying = {each: track for each, track in self._lying.items() if each in now.lying}
+        return replace(clip, is_handful=bool(event.others))
+
+    def _deed(self, event: events.Thrown) -> str:
+        verb, kind = VERBS[event.release.style], self._now.board.dice[event.rest.kind].name
+        if event.is_reroll:
+            return "throws it again"
+        if event.others:
+            return f"{verb} {len(event.thrown)} dice"
+        if event.rest.seat != event.seat:
+            return f"{verb} {self._now.name_of(event.rest)}"
+        return f"{verb} {'an' if kind[0] in 'aeiou' else 'a'} {kind}"
 
     def _pick_up(self, event: events.PickedUp) -> list[Clip]:
         if not self._now.lying:
@@ -109,13 +185,13 @@ class ClipBuilder:
         self._last_throw = None
         self._lying = {each: track for each, track in self._lying.items() if each in self._now.lying}
         dice = self._moving(event.paths) if event.paths else self._colored(self._lying)
-        return [Clip(self._now.board_index, dice, notes := self._notes(""), notes)]
+        return [self._clip(dice, notes := self._notes(""), notes)]
 
     def _round_in_words(self, tally: events.Tallied) -> str:
         best = max(tally.totals)
         ahead = [seat.name for seat, total in zip(self._seats, tally.totals, strict=True) if total == best]
         verb = ("has", "have") if len(ahead) == len(self._seats) else ("leads with", "lead with")
-        lead = f"{listed(ahead)} {verb[len(ahead) > 1]} {points_in_words(best)}"
+        lead = f"{listed(ahead)} {verb[len(ahead) > 1]} {self._now.total_in_words(best)}"
         return f"{self._now.round_name} is over, and {lead}."
 
     def _game_over(self, winners: list[int]) -> Clip:
@@ -136,9 +212,9 @@ class ClipBuilder:
     def _notes(self, caption: str, *to_play: int) -> Annotations:
         rests = self._now.rests
         badges = tuple(
-            badge_for(index, rests[die].resting_die)
+            badge_for(self._now.board, index, rests[die].resting_die)
             for index, die in enumerate(self._lying)
-            if (die in self._now.lying or self._is_cleared) and die in rests
+            if (die in self._now.lying or self._is_cleared) and die in rests and self._now.has_points
         )
         notes = Annotations(self._scoreboard(to_play), caption, badges=badges)
         last = self._last_throw
@@ -166,7 +242,15 @@ class ClipBuilder:
         return self._colored(tracks)
 
     def _colored(self, tracks: dict[DieId, Track]) -> tuple[tuple[str, Track], ...]:
-        return tuple((self._seats[seat].color, track) for (seat, _), track in tracks.items())
+        return tuple((self.color_of(seat), track) for (seat, _), track in tracks.items())
+
+    def color_of(self, seat: int) -> str:
+        return NOBODYS if seat == NOBODY else self._seats[seat].color
 
     def _still(self, notes: Annotations, hold: float) -> Clip:
-        return Clip(self._now.board_index, self._colored(self._lying), notes, notes, hold=hold)
+        return self._clip(self._colored(self._lying), notes, notes, hold=hold)
+
+    def _clip(self, dice: tuple[tuple[str, Track], ...], *notes: Annotations, **more: Any) -> Clip:
+        kinds = tuple(rest.kind if (rest := self._now.rests.get(die)) else 0 for die in self._lying)
+        during, after = notes
+        return Clip(self._now.board_index, dice, during, after, kinds=kinds, viewpoint=self.viewpoint, **more)

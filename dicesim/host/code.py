@@ -37,7 +37,11 @@ from dicesim.host.table import MisuseError
 
 USUAL_GAME, USUAL_RULES = "dice-attack", "DiceAttack"
 # These are named, and not imported, as they are built on the host.
-OURS = {USUAL_RULES: "dicesim.games.dice_attack", "Diceland": "dicesim.games.diceland.game"}
+OURS = {
+    USUAL_RULES: "dicesim.games.dice_attack",
+    "Diceland": "dicesim.games.diceland.game",
+    **{name: f"dicesim.games.{name.lower()}" for name in ("Arena", "Bounce", "House", "Siege")},
+}
 SCENES = {"": "dicesim.host.views:TableView", "Diceland": "dicesim.games.diceland.view:DicelandView"}
 _TACTICS = "dicesim.games.tactics:TacticalBot"  # for the usual rules alone
 
@@ -122,9 +126,11 @@ class Code:
         text = self.source + "".join(map(_source_of, self.given))
         return hashlib.sha256(text.encode()).hexdigest()[:16] if self.classes else ""
 
-    @property
+    @cached_property
     def uses_points(self) -> bool:
-        """Whether the rules ever read the points of a die. With no source to tell, they may."""
+        """As the rules say, or else whether they read a die's points. With no source to tell, they may."""
+        if self.rules.uses_points is not None:
+            return bool(self.rules.uses_points)
         modules = {sys.modules.get(each.__module__) for each in self.rules.__mro__[:-2]}
         return any(not text or re.search(r"\.points\b", text) for text in map(_source_of, modules))
 
@@ -172,6 +178,9 @@ class Code:
                 raise MisuseError(f"an annotation of {self.name} cannot be read: {error}.") from None
             if self.rules.round is Rules.round:
                 raise MisuseError(f"{self.name} has no method round(self, table). Write one.")
+            words: Any = self.rules.totals_are
+            if not (isinstance(words, tuple | list) and [type(each) for each in words] == [str, str]):
+                raise MisuseError(f'{self.name}.totals_are must be two words, such as ("life", "lives").')
             if not self.seats:
                 fix = f"Give, say, range(2, {MAX_PLAYERS + 1})."
                 raise MisuseError(f"{self.name}.seats allows no game. {fix}")

@@ -4,16 +4,21 @@ from collections.abc import Sequence
 
 from dicesim.board import Board
 from dicesim.host import events
-from dicesim.host.events import DieId, Event, Number, StoredRest
+from dicesim.host.events import NOBODY, DieId, Event, Number, StoredRest
 from dicesim.host.game import roll_off_value
+from dicesim.host.record import StoredCode
 from dicesim.host.rulebook import board_numbers
 from dicesim.host.seats import Seat
-from dicesim.playback.captions import listed, number_text, points_in_words
+from dicesim.playback.captions import VERBS, listed, number_text, points_in_words, upper_first
+from dicesim.scoring.scores import face_text
+
+WITH_POINTS = StoredCode(name="")
 
 
 class Standings:
-    def __init__(self, seats: Sequence[Seat], boards: Sequence[Board]) -> None:
+    def __init__(self, seats: Sequence[Seat], boards: Sequence[Board], code: StoredCode) -> None:
         self._names = [seat.name for seat in seats]
+        self.has_points, self._totals_are = code.uses_points, code.totals_are
         self._boards, self._numbers = boards, board_numbers(boards)
         self.round, self.board_index, self.is_tallied, self.is_over = 0, 0, False, False
         self.totals: Sequence[Number] = [0] * len(seats)
@@ -60,11 +65,13 @@ class Standings:
                 self.notes, self.milestones = tuple(event.notes), tuple(event.milestones)
                 if event.dice_left != self._told_left:
                     self._told_left, self.dice_left = list(event.dice_left), list(event.dice_left)
-            case events.Thrown(rest=rest):
-                self.scores = event.scores
-                self.dice_left[rest.seat] = max(0, self.dice_left[rest.seat] - (not event.is_reroll))
-                self._thrown.add(rest.id)
-                self._move([*event.moved, rest])
+            case events.Thrown(seat=seat, thrown=thrown):
+                self.scores, is_new = event.scores, not event.is_reroll and event.flicked_by is None
+                self.dice_left[seat] = max(0, self.dice_left[seat] - is_new * len(thrown))
+                self._thrown.update(die.id for die in thrown)
+                self._move([*event.moved, *thrown])
+            case events.Placed():
+                self._move([*event.moved, event.rest])
             case events.PickedUp():
                 self.lying -= {die.id for die in event.dice}
                 self._move(event.moved)
@@ -81,11 +88,19 @@ class Standings:
             self.rests[rest.id] = rest
             (self.lying.discard if rest.status == "off_table" else self.lying.add)(rest.id)
 
+    def name_of(self, die: StoredRest) -> str:
+        """Such as "Red's die", "Red's king" or "the jack"."""
+        owner = "the" if die.seat == NOBODY else f"{self._names[die.seat]}'s"
+        return f"{owner} {self.board.dice[die.kind].name}"
+
+    def total_in_words(self, total: float) -> str:
+        return points_in_words(total, self._totals_are)
+
     def sum_of(self, seat: int) -> str:
         """What the last round gave: "11 x 2 + foul + 0 = 22" if the dice account for it, or else "+22"."""
         tally, _ = self.tallies[-1]
         own = {die.id: die for die in tally.dice if die.seat == seat}
-        if not own or sum(die.points for die in own.values()) != tally.scores[seat]:
+        if not (own and self.has_points) or sum(die.points for die in own.values()) != tally.scores[seat]:
             return number_text(tally.scores[seat], "+")
         dice = sorted({*own, *(die for die in self._thrown if die[0] == seat)})
         return f"{' + '.join(_term(own[die]) if die in own else '0' for die in dice)} = {tally.scores[seat]}"
@@ -96,7 +111,7 @@ class Standings:
             return "Nobody wins", ""
         names = listed([self._names[seat] for seat in winners])
         totals = {self.totals[seat] for seat in winners}
-        points = points_in_words(*totals) if len(totals) == 1 and any(self.totals) else ""
+        points = self.total_in_words(*totals) if len(totals) == 1 and any(self.totals) else ""
         return f"{names} {'wins' if len(winners) == 1 else 'share the win'}", points
 
 
@@ -110,8 +125,10 @@ def _term(die: StoredRest) -> str:
 
 
 class Commentator:
-    def __init__(self, seats: Sequence[Seat], boards: Sequence[Board]) -> None:
-        self._names, self._now = [seat.name for seat in seats], Standings(seats, boards)
+    def __init__(
+        self, seats: Sequence[Seat], boards: Sequence[Board], code: StoredCode = WITH_POINTS
+    ) -> None:
+        self._names, self._now = [seat.name for seat in seats], Standings(seats, boards, code)
 
     def lines(self, event: Event) -> list[str]:
         now = self._now
@@ -126,14 +143,17 @@ class Commentator:
             case events.RolledOff(rest=rest):
                 result = roll_off_value(now.board, rest) if rest.face else "off the table, and goes again"
                 return [f"  Roll-off: {self._names[rest.seat]} rolls {result}"]
-            case events.Thrown(rest=rest):
-                verb = "rerolls" if event.is_reroll else f"{event.release.style}s"
-                name = self._padded(rest.seat)
+            case events.Thrown():
+                verb = "rerolls" if event.is_reroll else VERBS[event.release.style]
+                name = self._padded(event.seat)
                 plan = [f"  {name} tries {event.intent}"] if event.intent else []
-                throw = f"  {name} {verb:<7} die {rest.die + 1}: {rest.resting_die.describe()}"
-                return [*plan, throw, *self._changes(before, event.moved, "knocks {}")]
+                throws = [f"  {name} {verb:<7} {self._told(die, event.seat)}" for die in event.thrown]
+                return [*plan, *throws, *self._changes(before, event.moved, "knocks {}: now {}")]
+            case events.Placed(rest=rest):
+                x, y, _ = map(round, rest.position_mm)
+                return [f"  {upper_first(now.name_of(rest))} {rest.die + 1} is placed at ({x}, {y})"]
             case events.PickedUp():
-                return self._changes(before, event.moved, "{} shifts")
+                return self._changes(before, event.moved, "{} shifts: now {}")
             case events.Answered(seat=int(seat)):
                 return [f"    {event.question} {self._names[seat]}: {event.answer}"]
             case events.Said(text=text):
@@ -157,8 +177,16 @@ class Commentator:
             return die and die.zone and (die.value, die.zone, die.foul)
 
         changed = [die for die in moved if score(die) != score(before.get(die.id))]
-        named = ((f"{self._names[die.seat]}'s die {die.die + 1}", die.resting_die) for die in changed)
-        return [f"    {wording.format(name)}: now {rest.describe()}" for name, rest in named]
+        named = ((f"{self._now.name_of(die)} {die.die + 1}", self._described(die)) for die in changed)
+        return [f"    {wording.format(*each)}" for each in named]
+
+    def _told(self, die: StoredRest, thrower: int) -> str:
+        name = self._now.board.dice[die.kind].name if die.seat == thrower else self._now.name_of(die)
+        return f"{name} {die.die + 1}: {self._described(die)}"
+
+    def _described(self, die: StoredRest) -> str:
+        rest, kind = die.resting_die, self._now.board.dice[die.kind]
+        return rest.describe("" if self._now.has_points else face_text(kind, rest))
 
     def _padded(self, seat: int) -> str:
         return self._names[seat].ljust(max(map(len, self._names)))

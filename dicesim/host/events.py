@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
-from dicesim.board.parts import Style
+from dicesim.board.parts import USUAL_LAUNCH, Style
 from dicesim.core.arrays import StatusWord, Touch
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored, StoredPath
@@ -17,6 +17,7 @@ Text = Annotated[str, AfterValidator(printable)]
 Number = int | float
 MOST_DOTS = 24  # for the dice that a player has left
 DieId = tuple[int, int]  # a seat, and the die's number among that seat's
+NOBODY = -1  # the seat of a die that has no owner
 
 
 class OfDie(Stored):
@@ -124,10 +125,27 @@ class Thrown(Stored):
     is_reroll: bool
     release: Release
     rest: StoredRest
-    moved: list[StoredRest]  # the other dice that it disturbed
+    others: list[StoredRest] = Field(default_factory=list)  # the rest of its handful
+    moved: list[StoredRest]  # the dice that it disturbed
     paths: list[DiePath]  # of every die on the table
     intent: Text = ""  # what a bot was trying
     scores: list[Number] | None = None  # once it has stopped
+    launch: Text = USUAL_LAUNCH
+    flicked_by: int | None = None  # the seat, if the die was flicked where it lay
+
+    @property
+    def seat(self) -> int:
+        return self.rest.seat if self.flicked_by is None else self.flicked_by
+
+    @property
+    def thrown(self) -> list[StoredRest]:
+        return [self.rest, *self.others]
+
+
+class Placed(Stored):
+    event: Literal["place"] = "place"
+    rest: StoredRest
+    moved: list[StoredRest]  # dice that it nudged as it settled
 
 
 class PickedUp(Stored):
@@ -167,4 +185,16 @@ class GameOver(Stored):
     recorded: dict[Text, bool | Number | Text | list[bool | Number | Text]] = Field(default_factory=dict)
 
 
-Event = RoundBegun | Score | RolledOff | Rolled | Thrown | PickedUp | Answered | Said | Tallied | GameOver
+Event = (
+    RoundBegun
+    | Score
+    | RolledOff
+    | Rolled
+    | Thrown
+    | Placed
+    | PickedUp
+    | Answered
+    | Said
+    | Tallied
+    | GameOver
+)

@@ -5,9 +5,10 @@ So the rules are plain functions, and yet hundreds of games can wait together fo
 
 import math
 import traceback
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -20,13 +21,14 @@ from dicesim.core.progress import Progress, silent
 from dicesim.core.stored import StoredPath
 from dicesim.core.units import MM
 from dicesim.host import events
-from dicesim.host.events import Event, Number, StoredRest
+from dicesim.host.events import DieId, Event, Number, StoredRest
+from dicesim.host.lying_dice import nearest_choice, placing
 from dicesim.host.players import NoRoomError, Players, index_in
 from dicesim.host.recorder import Recorder, StrayedError, ids_of, one_line, paths_of, release_of, rests_of
 from dicesim.host.rule_values import instance
 from dicesim.host.rules import Rules, Turn
 from dicesim.host.setup import Setup
-from dicesim.host.table import Die, MisuseError, Option, Table, as_ruled, numbers_for
+from dicesim.host.table import ONE_DIE, Die, Holding, MisuseError, Option, Table, as_ruled, numbers_for
 from dicesim.host.tosses import Throw, TossReply, TossRequest
 from dicesim.host.watchdog import RULES_SECONDS, Stuck, Watchdog
 from dicesim.scoring.scores import RestingDie
@@ -39,16 +41,18 @@ _MOST_IDLE, _MOST_DICE, _MOST_ROLLS = 10_000, 100, 2000
 
 
 class Throwing(NamedTuple):
-    """A throw that was made. Its `die` shows how it ended."""
+    """A throw that was made. Its `dice` show how it ended."""
 
-    die: Die
-    first: RestingDie
+    seat: int
+    dice: list[Die]
+    first: list[RestingDie]
     round: int
     board: int
     again: Die | None  # that it took the place of
     knocked_off: int
     aim: Aim
-    launch: Sequence[float]
+    launch_zone: str  # "" for a die that was flicked where it lay
+    launches: Sequence[Sequence[float]]
 
 
 class Standing(NamedTuple):
@@ -85,7 +89,8 @@ class Game:
         self._greenlet = greenlet(self._run)
         self._recorder = Recorder(setup.earlier, self._pause) if records else None
         self._kind = setup.code.rules  # its methods are called through it, as `self.scores` may be a list
-        self._numbers, self._idle, self._rolls = [0] * len(setup.seats), 0, 0
+        self._numbers: Counter[int] = Counter()  # of each seat's next die
+        self._idle = self._rolls = 0
         self._is_over = self._is_finished = False
         self._cleared: list[Die] = []
 
@@ -128,15 +133,16 @@ class Game:
             if self.round >= self._kind.give_up_after:
                 self.give_up(f"it was not over after {self.round:,} rounds")
             self.round += 1
-            self._numbers, self._idle, self._rolls = [0] * len(self._numbers), 0, 0
-            for die in self.lying:
-                self._numbers[die.owner] = max(self._numbers[die.owner], die.number + 1)
+            self._idle = self._rolls = 0
+            self._numbers.clear()
+            for seat, number in ids_of(self.lying):
+                self._numbers[seat] = max(self._numbers[seat], number + 1)
             self._watchdog.allow(RULES_SECONDS)
             self._kind.round(rules, self.table)
 
     def _end_round(self) -> None:
         method = self._kind.round if self.round else self._kind.start
-        totals = numbers_for(self.table.totals, len(self._numbers), "after it, table.totals", method)
+        totals = numbers_for(self.table.totals, len(self.setup.seats), "after it, table.totals", method)
         self.standings.append(Standing(totals, self.table._checked_order()))
         if self._recorder and self.round:
             self._recorder.tell_round(self.round, board := self.board_index + 1)
@@ -193,7 +199,7 @@ class Game:
         if (method := self._kind.scores) is Rules.scores or not self.round:
             return None
         scores = self.players.looking(method, self.players.rules, self.table, seconds=RULES_SECONDS)
-        return numbers_for(scores, len(self._numbers), "what it returns", method)
+        return numbers_for(scores, len(self.setup.seats), "what it returns", method)
 
     # What the table asks for.
 
@@ -201,47 +207,93 @@ class Game:
     def board(self) -> Board:
         return self.boards[self.board_index]
 
-    def throw(self, seat: int, again: Die | None = None) -> Die:
+    def throw(self, seat: int, holding: Holding, again: Die | None = None) -> list[Die]:
         self._act()
         if len(self.throws) >= self._kind.give_up_after:
             self.give_up(f"it was not over after {len(self.throws):,} throws")
-        if len(self.lying) >= _MOST_DICE:
-            self.give_up(f"{_MOST_DICE} dice lay on the table, and none was taken")
+        self._make_room(len(holding.kinds))
         self._tell_score()
-        lying, recorder = self.lying, self._recorder
-        self.randoms, self._idle, self._cleared = next(self._throw_randoms), 0, []
-        number = again.number if again and (seat, again.number) not in ids_of(lying) else self._numbers[seat]
-        self.players.held, self._numbers[seat] = number, max(self._numbers[seat], number + 1)
+        recorder, players = self._recorder, self.players
+        self.randoms, self._idle = next(self._throw_randoms), 0
+        players.held = again.number if again and again.id not in ids_of(self.lying) else self._numbers[seat]
+        new = [(seat, players.held + number) for number in range(len(holding.kinds))]
+        self._numbers[seat] = max(self._numbers[seat], players.held + len(new))
         self.first = seat if self.first is None else self.first
         if recorder:
             recorder.forget_score()
-            ids = [*ids_of(lying), (seat, number)]
-            if stored := recorder.answer(events.Thrown, lambda each: [path.id for path in each.paths] == ids):
-                self._recall_rests(stored.moved)
-                return self._landed(seat, number, stored.rest.resting_die)
+            if stored := recorder.answer(events.Thrown, partial(self._is_the_throw, seat, holding, new)):
+                self._recall_rests(stored.moved + stored.thrown * (not new))
+                flicked = [die for die in holding.choices if die.id == stored.rest.id]
+                return flicked or [self._landed(d.id, d.resting_die, holding.launch) for d in stored.thrown]
 
         try:
-            aim = self.players.aim(turn := Turn(self.players, seat))
+            aim = players.aim(turn := Turn(players, seat, holding=holding))
         except NoRoomError:
             self.give_up("the dice that were left on the launch zone left no room to throw")
-        throw = HandThrow(aim, self.players.hand_of(seat), self.randoms)
-        reply: TossReply = self._pause(TossRequest(self.board, throw, [die.rest for die in lying]))
-        moved, knocked_off = self._bring_up_to_date(reply.dice)
-        die, [launch] = self._landed(seat, number, reply.dice[-1]), reply.launches
-        made = Throwing(die, die.rest, self.round, self.board_index + 1, again, knocked_off, aim, launch)
-        self.throws.append(made)
+        request, still = players.request(seat, holding, aim, self.randoms)
+        reply: TossReply = self._pause(request)
+        moved, knocked_off = self._bring_up_to_date(still, reply.dice)
+        rests = reply.dice[len(still) :]
+        if new:
+            dice = [self._landed(die, rest, holding.launch) for die, rest in zip(new, rests, strict=True)]
+        else:  # it stays as fair or as foul as it was
+            dice = [nearest_choice(holding.choices, aim)]
+            self._bring_up_to_date(dice, [rests[0]._replace(first_touch=dice[0].rest.first_touch)])
+        first, zone = [die.rest for die in dice], turn.launch * bool(new)
+        when = self.round, self.board_index + 1
+        self.throws.append(Throwing(seat, dice, first, *when, again, knocked_off, aim, zone, reply.launches))
         if recorder:
+            rest, *others = rests_of(dice)
             thrown = events.Thrown(
                 is_reroll=again is not None,
-                release=release_of(aim, launch),
-                rest=rests_of([die])[0],
+                release=release_of(aim, reply.launches[0]),
+                rest=rest,
+                others=others,
                 moved=rests_of(moved),
-                paths=paths_of([*lying, die], reply.tracks),
+                paths=paths_of([*still, *dice], reply.tracks),
                 intent=one_line(turn.intent),
                 scores=self._scores(),
+                launch=turn.launch,
+                flicked_by=None if new else seat,
             )
             recorder.send(thrown)
+        return dice
+
+    def _is_the_throw(self, seat: int, holding: Holding, new: list[DieId], stored: events.Thrown) -> bool:
+        """Whether a saved throw is the one that the rules now ask for."""
+        if stored.seat != seat or {path.id for path in stored.paths} != {*ids_of(self.lying), *new}:
+            return False
+        if not new:
+            return stored.rest.id in ids_of(holding.choices)
+        kinds, zone = tuple(die.kind for die in stored.thrown), holding.on(self.board).launch_zone
+        return (kinds, stored.launch) == (holding.kinds, zone.name)
+
+    def place(self, seat: int, kind: int, face: int, at: tuple[float, float]) -> Die:
+        self._act()
+        self._make_room(1)
+        recorder, lying, die_id = self._recorder, self.lying, (seat, self._numbers[seat])
+        self._numbers[seat] += 1
+        if recorder:
+            recorder.tell_round(self.round, self.board_index + 1)
+            if stored := recorder.answer(
+                events.Placed, lambda it: (it.rest.id, it.rest.kind) == (die_id, kind)
+            ):
+                self._recall_rests(stored.moved)
+                return self._landed(die_id, stored.rest.resting_die)
+        assert self.setup.physics
+        with self._watchdog.paused():
+            put = placing(self.setup.physics.world(self.board), self.board, lying, kind, face, at)
+        reply = self._pause(TossRequest(self.board, put, [die.rest for die in lying], kinds=(kind,)))
+        moved, _ = self._bring_up_to_date(lying, reply.dice)
+        die = self._landed(die_id, as_ruled(self.board, reply.dice[-1], is_from_a_hand=False))
+        if recorder:
+            recorder.send(events.Placed(rest=rests_of([die])[0], moved=rests_of(moved)))
         return die
+
+    def _make_room(self, count: int) -> None:
+        self._cleared = []
+        if len(self.lying) + count > _MOST_DICE:
+            self.give_up(f"{len(self.lying)} dice lay on the table, which holds {_MOST_DICE}")
 
     def roll(self, seat: int) -> int:
         """Gently, and away from the other dice."""
@@ -255,24 +307,23 @@ class Game:
             if stored := recorder and recorder.answer(events.RolledOff, lambda roll: roll.rest.seat == seat):
                 rest = stored.rest.resting_die
             else:
-                aim = self.players.clear_of(Aim("roll", (0, 1), speed), [])
+                aim = self.players.cleared(_roll_off_aim(self.board, speed), ONE_DIE, [])
                 throw = HandThrow(aim, self.players.hand_of(seat), randoms)
                 [rest], _, tracks = self._pause(TossRequest(self.board, throw))
                 if recorder:
-                    dice = [Die(seat, 0, rest, "")]
+                    dice = [Die((seat, 0), rest, self.table)]
                     recorder.send(events.RolledOff(rest=rests_of(dice)[0], paths=paths_of(dice, tracks)))
             speed, face = max(speed / 2, 0.05), rest.face
         return roll_off_value(self.board, rest)
 
     def take(self, dice: Sequence[Die]) -> None:
         self._act()
-        if self._recorder and any(die in dice for die in self.lying):
-            self._recorder.tell_round(self.round, self.board_index + 1)
-        self._take(dice)
+        if taken := [die for die in self.lying if die in dice]:
+            if self._recorder:
+                self._recorder.tell_round(self.round, self.board_index + 1)
+            self._take(taken)
 
-    def _take(self, dice: Sequence[Die]) -> None:
-        if not (taken := [die for die in self.lying if die in dice]):
-            return
+    def _take(self, taken: list[Die]) -> None:
         lying, recorder = [die for die in self.lying if die not in taken], self._recorder
         self.lying, self._cleared, ids = lying, taken, ids_of(taken)
         if recorder:
@@ -281,10 +332,10 @@ class Game:
                 self._recall_rests(stored.moved if stored else [])
                 return
         rests, removed = [die.rest for die in lying], [die.rest for die in taken]
-        moved, tracks, reach = list[Die](), [], 2 * self.board.die.radius / MM
+        moved, tracks, reach = list[Die](), [], 2 * max(die.radius for die in self.board.dice) / MM
         if any(math.dist(one.position_mm, other.position_mm) <= reach for one in rests for other in removed):
             reply = self._pause(TossRequest(self.board, None, rests, removed))
-            (moved, _), tracks = self._bring_up_to_date(reply.dice), reply.tracks
+            (moved, _), tracks = self._bring_up_to_date(lying, reply.dice), reply.tracks
         if recorder:
             gone = [events.OfDie(seat=seat, die=number) for seat, number in ids]
             paths = paths_of(lying, tracks) if tracks else []
@@ -314,7 +365,8 @@ class Game:
     def use_board(self, index: int) -> None:
         self._act()
         if self.boards[index := min(index, len(self.boards) - 1)] != self.board:
-            self._take(self.lying)  # which does not begin a round on the old board
+            if self.lying:
+                self._take(self.lying)  # which does not begin a round on the old board
             self._cleared = []
         self.board_index = index
 
@@ -346,16 +398,17 @@ class Game:
     def _throw_randoms(self) -> Iterator[Floats]:
         return throw_randoms(self.setup.seed)
 
-    def _landed(self, seat: int, number: int, rest: RestingDie) -> Die:
-        die = Die(seat, number, as_ruled(self.board, rest), self.table.names[seat])
+    def _landed(self, die_id: DieId, rest: RestingDie, launch: str | None = None) -> Die:
+        die = Die(die_id, as_ruled(self.board, rest), self.table)
+        die._launch = launch
         if not die.off_table:
             self.lying = [*self.lying, die]
         return die
 
-    def _bring_up_to_date(self, rests: Sequence[RestingDie]) -> tuple[list[Die], int]:
-        """The dice that moved, and how many of them have stopped scoring."""
+    def _bring_up_to_date(self, dice: Sequence[Die], rests: Sequence[RestingDie]) -> tuple[list[Die], int]:
+        """Those that moved, and how many of them have stopped scoring."""
         moved, knocked_off = [], 0
-        for die, rest in zip(self.lying, rests, strict=False):
+        for die, rest in zip(dice, rests, strict=False):
             if rest is not die.rest:
                 points, die.rest = die.points, as_ruled(self.board, rest)
                 knocked_off += points > 0 >= die.points
@@ -366,7 +419,15 @@ class Game:
 
     def _recall_rests(self, moved: Sequence[StoredRest]) -> None:
         rests = {each.id: each.resting_die for each in moved}
-        self._bring_up_to_date([rests.get((die.owner, die.number), die.rest) for die in self.lying])
+        self._bring_up_to_date(self.lying, [rests.get(die.id, die.rest) for die in self.lying])
+
+
+def _roll_off_aim(board: Board, speed: float) -> Aim:
+    """Straight ahead from the launch zone. With none, the die is dropped on the middle of the table."""
+    if not board.launch_zone.styles:
+        return Aim("drop", board.table.outline.centroid.coords[0])
+    left, _, right, front = (zone := board.launch_zone).bounds
+    return Aim("roll", tuple(zone.on_board(((left + right) / 2, front + 1)).tolist()), speed)
 
 
 def roll_off_value(board: Board, rest: RestingDie | StoredRest) -> int:

@@ -150,7 +150,8 @@ class Match(BatchResult):
             types = {name: types[name] for name in (*required, *(columns.TYPES if of_throws else ()))}
         places, table = whole(file.blocks(required, types=types))
         is_intact, players = file.has_digests and not file.change, len(settings.seats)
-        order = np.lexsort([table[name] for name in ("throw", "game") if name in table and name in types])
+        keys = ("die", "throw", "game") if "throw" in table and "throw" in types else ("game",)
+        order = np.lexsort([table[name] for name in keys])
         places, table = places.rows(order), table if is_intact else rows_of(table, order)
         if not is_intact:
             _check_ranges(places, table, settings)
@@ -268,8 +269,14 @@ def _check_games(places: RowPlaces, table: Table, players: int) -> None:
         places.refuse(is_wrong, f"{name} is not one of the players. Give 0 to {players - 1}.")
     last, has_throws = last_rows(table), "seat" in table and "throw" in table
     for row, count in zip(last.tolist(), np.diff(last, prepend=-1).tolist(), strict=True):
-        numbers = table["throw"][row - count + 1 : row + 1].tolist() if has_throws else []
-        if count != max(1, table["throws"][row]) or numbers not in ([], [-1], list(range(count))):
+        own, throws = slice(row - count + 1, row + 1), table["throws"][row]
+        if has_throws:  # a handful has a row for each die
+            dice = set(zip(table["throw"][own], table["die"][own], strict=True))
+            numbers = list(range(min(throws, count + 1))) or [-1]
+            is_whole = len(dice) == count and sorted({throw for throw, _ in dice}) == numbers
+        else:
+            is_whole = count == max(1, throws)
+        if not is_whole:
             raise old_files.broken_game(places, table["game"][row])
         try:
             totals = np.array(from_cell(table["totals"][row]))

@@ -56,7 +56,7 @@ def _repeated(setup: Setup, table: Table, number: int) -> GameRecord | None:
     with suppress(GivenUpError):
         events.extend(events_of(own))
     record, shift = own.saved_game(events), setup.shift(number)
-    stops = [list(event.rest.position_mm) for event in events if isinstance(event, Thrown)]
+    stops = [list(die.position_mm) for event in events if isinstance(event, Thrown) for die in event.thrown]
     stored: Any = stacked(rows_of(rows, rows["throw"] >= 0), ("x_mm", "y_mm", "z_mm")) if own.boards else []
     totals = from_cell(rows["totals"][-1])[-1]
     pairs = [*zip(record.totals, totals[shift:] + totals[:shift], strict=True)] * record.is_finished

@@ -1,4 +1,4 @@
-"""Playing some games of a match, and turning them into its rows: one for each throw."""
+"""Playing some games of a match, and turning them into its rows: one for each die that was thrown."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,6 +24,8 @@ _NO_THROW = tuple(
     for name, kind in OF_A_THROW.items()
 )
 
+_touched_cell = lru_cache(maxsize=1024)(columns.touched_cell)
+
 
 def play_chunk(setup: Setup, numbers: range) -> Table:
     """A game that a mistake in the user's code stopped has one row, with that in the column `MISTAKE`."""
@@ -48,20 +50,25 @@ def play_chunk(setup: Setup, numbers: range) -> Table:
 
 
 def _throw_rows(game: Game, players: Sequence[int]) -> Iterator[Sequence[Any]]:
-    """Each throw as it first came to rest, and its die as it was when it was taken or the game ended."""
+    """Each die of each throw as it first came to rest, and as it was when it was taken or the game ended."""
     places: dict[int, dict[int, int]] = {}
     rerolled = {id(throw.again) for throw in game.throws}
-    for index, (die, rest, round_, board, again, knocked_off, aim, launch) in enumerate(game.throws):
-        order, final, seat = places.setdefault(round_, {}), die.rest, die.owner
-        tallied = 0 if final.on_launch_zone or id(die) in rerolled else final.points
-        yield (
-            *(round_, board, order.setdefault(seat, len(order)), players[seat], game.setup.seats[seat].kind),
-            *(die.number, again is not None, knocked_off, tallied, index),
-            *(aim.style, *_point_in_mm(aim.target), aim.speed, round(aim.push / MM, 6), *launch),
-            *(*rest.position_mm, *rest.orientation, rest.status, rest.foul),
-            *(rest.face, rest.cocked, rest.zone, rest.multiplier, rest.points, rest.value, rest.bonus),
-            *(final.value, final.zone, *final.position_mm[:2]),
-        )
+    last_throws = {id(die): index for index, throw in enumerate(game.throws) for die in throw.dice}
+    for index, throw in enumerate(game.throws):
+        seat, dice, first, round_, board, again, knocked_off, aim, launch_zone, launches = throw
+        order, hand = places.setdefault(round_, {}), game.setup.seats[seat].kind
+        for die, rest, launch in zip(dice, first, launches, strict=True):
+            final, is_last = die.rest, last_throws[id(die)] == index and id(die) not in rerolled
+            yield (
+                *(round_, board, order.setdefault(seat, len(order)), players[seat], hand),
+                *(die.number, again is not None, knocked_off * (die is dice[0])),
+                *(final.points * (is_last and not final.on_launch_zone), index),
+                *(aim.style, *_point_in_mm(aim.target), aim.speed, round(aim.push / MM, 6), *launch),
+                *(*rest.position_mm, *rest.orientation, rest.status, rest.foul),
+                *(rest.face, rest.cocked, rest.zone, rest.multiplier, rest.points, rest.value, rest.bonus),
+                *(final.value, final.zone, *final.position_mm[:2]),
+                *(die.kind, launch_zone, die._kind.symbol(rest.face), _touched_cell(rest.touched)),
+            )
 
 
 def _game_cells(game: Game, players: Sequence[int]) -> dict[str, Any]:

@@ -6,23 +6,30 @@ from itertools import islice
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from dicesim.board import Board
+from dicesim.board.parts import Style
 from dicesim.core import defaults
+from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.units import MM
-from dicesim.host.recorder import ids_of, one_line
+from dicesim.host.lying_dice import nearest_choice, usual_flick
+from dicesim.host.recorder import one_line
 from dicesim.host.rules import Bot, Trial, Turn
-from dicesim.host.setup import Setup, usual_aim
-from dicesim.host.table import Die, MisuseError, Option, Table, as_ruled
+from dicesim.host.setup import Setup, Thrower, usual_aim
+from dicesim.host.table import ONE_DIE, Die, Holding, MisuseError, Option, Table, as_ruled
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.host.watchdog import BOT_SECONDS, RULES_SECONDS, Watchdog
 from dicesim.physics import FAST, Physics
 from dicesim.throwing import Aim, Hand
-from dicesim.throwing.launches import HandThrow, check_push, throw_randoms, usual_start
-from dicesim.throwing.starts import check_start, clear_start
+from dicesim.throwing.launches import HandThrow, LyingFlick, check_aim, check_push, clear_aim, throw_randoms
 
 _MOST_TRIALS = 100_000
+_LIKELY_STOPS, _LEAST_LIKELY_THROWS = 80, 4
+# No die is followed for longer, so that one that spins on cannot hold up a person's throw.
+_LONGEST = 4.0
 
 
 class NoRoomError(InputError):
@@ -46,7 +53,7 @@ class Players:
         self.held = 0  # the number of the die that is being thrown
         self._bots: list[Bot | None] = []
         self._hands: dict[tuple[int, Board], Hand] = {}
-        self._aims: dict[tuple[int, Board], Aim] = {}
+        self._aims: dict[tuple[int, Board, bool], Aim] = {}
         self._randoms: dict[int, Random] = {}
 
     def sit_down(self, rules: Any) -> None:
@@ -57,10 +64,10 @@ class Players:
         if (bot := self._bots[turn.player]) is None:
             aim = self._ask_person(turn)
         elif (method := type(bot).aim) is Bot.aim:
-            aim = self.usual_aim(turn.player)
+            aim = turn.usual_aim
         else:
-            aim = self._checked(self.looking(method, bot, turn), method)
-        return self.clear_of(aim, self.table.dice)
+            aim = self._checked(self.looking(method, bot, turn), turn._holding, method)
+        return self.cleared(aim, turn._holding, self.table.dice)
 
     def choice(self, seat: int, question: str, options: Sequence[Option]) -> Option:
         choice: Option
@@ -90,23 +97,50 @@ class Players:
         write = _option_text if self.setup.boards else self.rules.option_text
         return [one_line(write(option)) for option in options]
 
-    def clear_of(self, aim: Aim, lying: Sequence[Die]) -> Aim:
-        """With the hand moved aside if a part or a die is in its way."""
+    def cleared(self, aim: Aim, holding: Holding, lying: Sequence[Die]) -> Aim:
+        """With the hand moved aside if anything is in its way, or on to the die that it is to flick."""
+        if holding.choices:
+            die = nearest_choice(holding.choices, aim)
+            return replace(aim, start=(die.x_mm * MM, die.y_mm * MM))
         board = self.table.board
-        start = aim.start or usual_start(board, aim.style)
         try:
-            clear = clear_start(board, start, [(die.x_mm * MM, die.y_mm * MM) for die in lying])
+            return clear_aim(holding.on(board), aim, len(holding.kinds), room_taken(board, lying))
         except InputError as error:
             raise (NoRoomError if lying else InputError)(str(error)) from None
-        return aim if clear == start else replace(aim, start=clear)
 
-    def _checked(self, aim: object, method: object = None) -> Aim:
+    def request(
+        self, seat: int, holding: Holding, aim: Aim, randoms: Floats
+    ) -> tuple[TossRequest, list[Die]]:
+        """For an aim that is `cleared`. The dice are those that lie still as it begins."""
+        board, hand, lying = self.table.board, self.hand_of(seat), self.table.dice
+        throw: HandThrow | LyingFlick
+        if holding.choices:
+            lying.remove(die := nearest_choice(holding.choices, aim))
+            position, orientation = np.multiply(die.rest.position_mm, MM), np.array(die.rest.orientation)
+            holding, throw = Holding((die.rest.kind,)), LyingFlick(aim, hand, randoms, position, orientation)
+        else:
+            throw = HandThrow(aim, hand, randoms, len(holding.kinds), room_taken(board, lying))
+        hand_on = None if holding is ONE_DIE else holding.on(board)
+        return TossRequest(board, throw, [die.rest for die in lying], (), hand_on, holding.kinds), lying
+
+    def check(self, aim: Aim, holding: Holding) -> None:
+        """Refuse a throw that the board or the rules do not allow."""
+        board = self.table.board
+        if holding.choices:
+            if aim.style != "flick":
+                raise InputError(f"a die that lies on the table is flicked. Give no {aim.style}.")
+            check_push(board.using(nearest_choice(holding.choices, aim).kind), aim.push)
+            return
+        if aim.style not in (styles := (board := holding.on(board)).launch_zone.styles):
+            allowed = f"{quoted(board.launch_zone.name)} allows only {' or '.join(styles)}"
+            raise InputError(f"the launch zone {allowed}. Give no {aim.style}, or add it to its styles.")
+        check_aim(board, aim, len(holding.kinds))
+
+    def _checked(self, aim: object, holding: Holding, method: object = None) -> Aim:
         if not isinstance(aim, Aim):
             raise MisuseError(f"{quoted(aim)} is not an aim. Give a dicesim.Aim, or turn.usual_aim.", method)
         try:
-            check_push(self.table.board, aim.push)
-            if aim.start:
-                check_start(self.table.board, aim.start)
+            self.check(aim, holding)
         except InputError as error:
             raise MisuseError(str(error), method) from None
         return aim
@@ -123,29 +157,76 @@ class Players:
             random = self._randoms[seat] = Random(4 * self.setup.seed + 2 + seat)
         return random
 
-    def usual_aim(self, seat: int) -> Aim:
-        if (aim := self._aims.get(key := (seat, self.table.board))) is None:
-            known = key[1], self.hand_of(seat)
-            with self._watchdog.paused():
-                aim = self._aims[key] = self.setup.aims.get(known) or usual_aim(*known, self._progress)
+    def usual_aim(self, seat: int, holding: Holding = ONE_DIE) -> Aim:
+        if holding.choices:
+            return usual_flick(self.table, seat, holding.choices)
+        board, is_handful = holding.on(self.table.board), len(holding.kinds) > 1
+        if (aim := self._aims.get(key := (seat, board, is_handful))) is None:
+            aim = self._best_of(thrower := Thrower(board, self.hand_of(seat)))
+            if is_handful and aim.style == "flick":
+                aim = self._best_of(thrower._replace(style=styles_for(board, holding)[0]))
+            self._aims[key] = aim
         return aim
 
-    def trials(self, seat: int, aims: Sequence[Aim], n: int) -> list[list[Trial]]:
+    def _best_of(self, thrower: Thrower) -> Aim:
+        setup = self.setup
+        if (aim := setup.aims.get(thrower) or setup.later_aims.get(thrower)) is None:
+            with self._watchdog.paused():
+                aim = setup.later_aims[thrower] = usual_aim(thrower, self._progress, setup.effort)
+        return aim
+
+    def trials(self, seat: int, holding: Holding, aims: Sequence[Aim], n: int) -> list[list[Trial]]:
         """Every aim meets the same errors, which makes them easier to tell apart."""
         aims = [] if isinstance(aims, Aim) else list(aims)
         if not (isinstance(n, int) and 1 <= n * len(aims) <= _MOST_TRIALS):
             raise MisuseError(f"give trials a list of aims and a count, for 1 to {_MOST_TRIALS:,} throws.")
-        board, hand, lying = self.table.board, self.hand_of(seat), self.table.dice
+        table, found = self.table, list[Trial]()
+        aims = [self.cleared(self._checked(aim, holding), holding, table.dice) for aim in aims]
         randoms = list(islice(throw_randoms(self.random_of(seat).getrandbits(62)), n))
-        aims, rests = [self.clear_of(self._checked(aim), lying) for aim in aims], [die.rest for die in lying]
-        requests = [TossRequest(board, HandThrow(aim, hand, each), rests) for aim in aims for each in randoms]
-        ids, names, found = [*ids_of(lying), (seat, self.held)], self.table.names, []
+        requests, still = zip(
+            *(self.request(seat, holding, a, r) for a in aims for r in randoms), strict=True
+        )
+        new = [(seat, self.held + number) for number in range(len(holding.kinds))]
         with self._watchdog.paused():
-            for reply in make_tosses(Physics(defaults.ENGINE, FAST).world(board), requests, record=False):
+            world = Physics(defaults.ENGINE, FAST).world(table.board)
+            for lying, reply in zip(still, make_tosses(world, requests, record=False), strict=True):
+                ids = [die.id for die in lying] + (new or [die.id for die in table.dice if die not in lying])
                 pairs = zip(ids, reply.dice, strict=True)
-                dice = [Die(*each, as_ruled(board, rest), names[each[0]]) for each, rest in pairs]
-                found.append(Trial(dice[-1], [die for die in dice if not die.off_table]))
+                dice = [Die(each, as_ruled(table.board, rest, bool(new)), table) for each, rest in pairs]
+                thrown = dice[len(lying) :]
+                found.append(Trial(thrown[0], [die for die in dice if not die.off_table], thrown))
         return [found[start : start + n] for start in range(0, len(found), n)]
+
+    def likely_stops(self, seat: int, holding: Holding, aim: Aim) -> Floats | None:
+        """The places (n, 3) under the dice of such throws, or None until the engine is compiled."""
+        if (physics := Physics.of()).is_compiling():
+            return None
+        board, aim = self.table.board, self.cleared(aim, holding, self.table.dice)
+        # Not the game's seed, so they tell nothing of the throw to come, and they move with the aim alone.
+        count = max(_LIKELY_STOPS // max(len(holding.kinds), 1), _LEAST_LIKELY_THROWS)
+        requests = [self.request(seat, holding, aim, each)[0] for each in islice(throw_randoms(0), count)]
+        replies = make_tosses(physics.world(board), requests, record=False, at_most=_LONGEST)
+        stops = [
+            np.multiply(die.position_mm, MM) - (0, 0, board.dice[die.kind].inradius)
+            for reply in replies
+            for die in reply.dice[-len(reply.launches) :]
+            if die.status != "off_table"
+        ]
+        return np.reshape(stops, (-1, 3))
+
+
+def styles_for(board: Board, holding: Holding) -> tuple[Style, ...]:
+    """Those in which it may be thrown."""
+    if holding.choices:
+        return ("flick",)
+    styles = holding.on(board).launch_zone.styles
+    return tuple(style for style in styles if style != "flick" or len(holding.kinds) == 1)
+
+
+def room_taken(board: Board, dice: Sequence[Die]) -> list[tuple[float, float, float, float]]:
+    """The centre and the radius of each."""
+    rests = ((die.rest.position_mm, board.dice[die.rest.kind].radius) for die in dice)
+    return [(x * MM, y * MM, z * MM, radius) for (x, y, z), radius in rests]
 
 
 def index_in(options: Sequence[object], choice: object) -> int:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 import platformdirs
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, TypeAdapter, model_validator
 
+from dicesim.board import Board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.errors import InputError, printable
 from dicesim.core.files import (
@@ -25,7 +26,20 @@ from dicesim.core.files import (
 )
 from dicesim.core.stored import Stored, StoredDocument, Word, parse_document
 from dicesim.host.code import SCENES, Code, RulesLike, named, plain_name
-from dicesim.host.events import Event, GameOver, Number, OfDie, RolledOff, Score, Tallied, Text, Thrown
+from dicesim.host.events import (
+    NOBODY,
+    Event,
+    GameOver,
+    Number,
+    OfDie,
+    RolledOff,
+    RoundBegun,
+    Score,
+    StoredRest,
+    Tallied,
+    Text,
+    Thrown,
+)
 from dicesim.host.old_files import OLD_GAME_KINDS, upgraded
 from dicesim.host.rule_values import RuleValues
 from dicesim.host.rules import MAX_BOARDS, MAX_PLAYERS
@@ -53,10 +67,20 @@ class StoredCode(Stored):
     is_own: bool = False
     file: Text = ""  # without its folder
     digest: Text = ""
+    # How to tell of its games, for whoever has not the code.
+    uses_points: bool = True
+    totals_are: tuple[Text, Text] = ("point", "points")
 
     @classmethod
     def of(cls, code: Code) -> Self:
-        return cls(name=code.name, is_own=code.is_own, file=Path(code.file).name, digest=code.digest)
+        return cls(
+            name=code.name,
+            is_own=code.is_own,
+            file=Path(code.file).name,
+            digest=code.digest,
+            uses_points=code.uses_points,
+            totals_are=code.rules.totals_are,
+        )
 
     def among(self, rules: RulesLike | Code | None) -> Code:
         code = Code.of(rules)
@@ -103,6 +127,16 @@ class GameRecord(StoredSetup):
 
     rulebook: list[tuple[Text, Text]]  # headings and paragraphs
     events: list[Annotated[Event, Field(discriminator="event")]]
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any], origin: object) -> Self:
+        record, board = super().from_document(document, origin), 0
+        for event in record.events if record.boards else ():
+            board = event.board - 1 if isinstance(event, RoundBegun) else board
+            if not _fits(event, record.boards[board].board):
+                fault = f"{origin}: is damaged (a die or a launch zone is not one of its board's)"
+                raise InputError(f"{fault}. Restore it, or make it again.")
+        return record
 
     @property
     def rounds(self) -> list[Tallied]:
@@ -161,18 +195,36 @@ class GameRecord(StoredSetup):
             lists = (getattr(event, name, None) for name in ("totals", "scores", "dice_left"))
             if any(each is not None and len(each) != count for each in lists):
                 raise ValueError("a score does not have one number for each seat")
-            if isinstance(event, Thrown | RolledOff) and event.rest.id not in (p.id for p in event.paths):
-                raise ValueError("a thrown die has no path")
+            if isinstance(event, Thrown | RolledOff):
+                thrown = event.thrown if isinstance(event, Thrown) else [event.rest]
+                if {die.id for die in thrown} - {path.id for path in event.paths}:
+                    raise ValueError("a thrown die has no path")
         return self
 
 
 def _seats_in(event: Event) -> Iterator[int]:
     for name, field in event:
         for item in field if isinstance(field, list) else [field]:
-            if isinstance(item, OfDie):
+            if isinstance(item, OfDie) and item.seat != NOBODY:
                 yield item.seat
-            elif name in ("seat", "order", "winners") and item is not None:
+            elif name in ("order", "winners") and item is not None:
                 yield item
+    if (
+        seat := event.rest.seat if isinstance(event, RolledOff) else getattr(event, "seat", None)
+    ) is not None:
+        yield seat
+
+
+def _fits(event: Event, board: Board) -> bool:
+    items = (item for _, field in event for item in (field if isinstance(field, list) else [field]))
+    dice, zones = (
+        (item for item in items if isinstance(item, StoredRest)),
+        (board.launch_zone, *board.launch_zones),
+    )
+    has_its_zone = not isinstance(event, Thrown) or event.launch in (zone.name for zone in zones)
+    return has_its_zone and all(
+        die.kind < len(board.dice) and die.face <= board.dice[die.kind].sides for die in dice
+    )
 
 
 def view_of(scene: object) -> Any:

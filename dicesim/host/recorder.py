@@ -21,7 +21,7 @@ from dicesim.throwing import Aim
 Kind = TypeVar("Kind", bound=Event)
 
 # The rules cannot go on without these. Any other event may be reworded or left out.
-_ANSWERS = (events.Thrown, events.RolledOff, events.Rolled, events.Answered)
+_ANSWERS = (events.Thrown, events.Placed, events.RolledOff, events.Rolled, events.Answered)
 _LONGEST_TEXT, _MOST_NOTES = 300, 4
 
 
@@ -117,16 +117,16 @@ def _notes_on(table: Table) -> list[str]:
 
 
 def ids_of(dice: Sequence[Die]) -> list[DieId]:
-    return [(die.owner, die.number) for die in dice]
+    return [die.id for die in dice]
 
 
 def rests_of(dice: Sequence[Die]) -> list[StoredRest]:
-    return [StoredRest.of((die.owner, die.number), die.rest) for die in dice]
+    return [StoredRest.of(die.id, die.rest) for die in dice]
 
 
 def paths_of(dice: Sequence[Die], tracks: Sequence[Track]) -> list[DiePath]:
     pairs = zip(dice, tracks, strict=True)
-    return [DiePath.along(track, seat=die.owner, die=die.number) for die, track in pairs]
+    return [DiePath.along(track, seat=die.id[0], die=die.number) for die, track in pairs]
 
 
 def release_of(aim: Aim, launch: Any) -> events.Release:

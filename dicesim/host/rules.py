@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from dicesim.board import Board
 from dicesim.core.errors import InputError
-from dicesim.host.table import Die, Table
+from dicesim.host.table import ONE_DIE, Die, Holding, Table
 from dicesim.throwing import Aim, Hand
 
 MAX_PLAYERS, MAX_BOARDS = 6, 10
@@ -30,6 +30,8 @@ class Rules:
     seats: ClassVar[Sequence[int] | int] = range(1, MAX_PLAYERS + 1)  # how many may play
     give_up_after: ClassVar[int] = 2000  # a game with more throws or more rounds than this is given up
     one_of: ClassVar[Sequence[str]] = ()  # rules of which giving one makes the others None
+    totals_are: ClassVar[tuple[str, str]] = ("point", "points")  # as captions call one of them, and several
+    uses_points: ClassVar[bool | None] = None  # whether to show a die's points; by default, if they are read
 
     def start(self, table: Table) -> None:
         """Set the game up."""
@@ -57,8 +59,9 @@ class Rules:
 class Trial(NamedTuple):
     """How a throw might end."""
 
-    die: Die  # that was thrown
+    die: Die  # that was thrown, or the first of a handful
     dice: list[Die]  # all that are then on the table
+    thrown: list[Die]
 
 
 class Adviser(Protocol):
@@ -69,17 +72,40 @@ class Adviser(Protocol):
 
     def hand_of(self, seat: int) -> Hand: ...
     def random_of(self, seat: int) -> Random: ...
-    def usual_aim(self, seat: int) -> Aim: ...
-    def trials(self, seat: int, aims: Sequence[Aim], n: int) -> list[list[Trial]]: ...
+    def usual_aim(self, seat: int, holding: Holding) -> Aim: ...
+    def trials(self, seat: int, holding: Holding, aims: Sequence[Aim], n: int) -> list[list[Trial]]: ...
 
 
 class Turn:
     """A throw to aim, or a question to answer. Look at its `table` and its `rules`, but change neither."""
 
-    def __init__(self, game: Adviser, player: int, question: str = "", options: Sequence[Any] = ()) -> None:
+    def __init__(
+        self,
+        game: Adviser,
+        player: int,
+        question: str = "",
+        options: Sequence[Any] = (),
+        holding: Holding = ONE_DIE,
+    ) -> None:
         self._game, self.player, self.table, self.rules = game, player, game.table, game.rules
+        self._holding = holding
         self.question, self.options = question, options  # both are empty for a throw
         self.intent = ""  # for a bot to set: words to follow "trying", such as "to knock off Blue's 24"
+
+    @property
+    def kinds(self) -> list[str]:
+        """Of each die in the hand. There are none if a die is to be flicked where it lies."""
+        return [self.table.board.dice[kind].name for kind in self._holding.kinds]
+
+    @property
+    def launch(self) -> str:
+        """The launch zone to throw from."""
+        return self._holding.launch or self.table.board.launch_zone.name
+
+    @property
+    def choices(self) -> list[Die]:
+        """The dice of which one is to be flicked where it lies: the nearest to the aim's `start`."""
+        return list(self._holding.choices)
 
     @property
     def random(self) -> Random:
@@ -89,11 +115,11 @@ class Turn:
     @property
     def usual_aim(self) -> Aim:
         """The one that scores most with this player's hand, on an empty board."""
-        return self._game.usual_aim(self.player)
+        return self._game.usual_aim(self.player, self._holding)
 
     def trials(self, aims: Sequence[Aim], n: int) -> list[list[Trial]]:
         """For each aim, `n` simulated throws among the dice on the table, with the hand's errors."""
-        return self._game.trials(self.player, aims, n)
+        return self._game.trials(self.player, self._holding, aims, n)
 
 
 class Bot:

@@ -5,11 +5,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from dicesim.batch.result import engine_note
 from dicesim.board import Board
 from dicesim.board.embedded import EmbeddedBoard
+from dicesim.board.parts import Style
 from dicesim.board.toml.hand_files import with_hand_files
 from dicesim.board.zones import scoring_zones, zones_of
 from dicesim.core import defaults
@@ -33,6 +34,14 @@ from dicesim.throwing.hands import hand_named
 _HAND_FILE = re.compile(r"\s*(?:\w:[/\\])?[^:]*\.toml(?=\s*(?:$|[:+]))", re.IGNORECASE)
 
 
+class Thrower(NamedTuple):
+    """All that decides a usual aim."""
+
+    board: Board  # with their launch zone and their die in use
+    hand: Hand
+    style: Style | None = None  # if it is not theirs to choose
+
+
 @dataclass(frozen=True)
 class Setup:
     """It must pickle, as it is sent to workers."""
@@ -44,7 +53,9 @@ class Setup:
     seats: tuple[Seat, ...]
     seed: int
     physics: Physics | None  # None if no die is thrown
-    aims: Mapping[tuple[Board, Hand], Aim] = field(default_factory=dict)  # that have been found already
+    aims: Mapping[Thrower, Aim] = field(default_factory=dict)  # that were found beforehand
+    effort: Effort = FULL  # of the search for any other, once a game shows that it is needed
+    later_aims: dict[Thrower, Aim] = field(default_factory=dict, compare=False)  # those others, for all games
     rotates: bool = False  # the players move up a seat for each game of a match
     # The events of a saved game that is taken up. The game goes on from them, and does not send them again.
     earlier: tuple[Event, ...] = field(default=(), compare=False, repr=False)
@@ -131,15 +142,17 @@ class Setup:
 
     def prepared(self, progress: Progress, effort: Effort = FULL) -> Self:
         """With whatever the games of a match share worked out, before it is sent to workers."""
-        aims = dict[tuple[Board, Hand], Aim]()
-        for board in self.boards:
+        aims = dict[Thrower, Aim]()
+        for board in (each.using(launch=zone.name) for each in self.boards for zone in each.launch_zones):
             for seat in self.seats:
-                key, bot = (board, self.hand_of(seat, board)), self.bot_of(seat)
+                key, bot = Thrower(board, self.hand_of(seat, board)), self.bot_of(seat)
                 if prepare := getattr(bot, "_prepare", None):
-                    prepare(*key)
-                with suppress(*([InputError] if bot and bot.aim is not Bot.aim else [])):  # it may need none
-                    aims[key] = aims.get(key) or usual_aim(*key, progress, effort)
-        return replace(self, aims=aims)
+                    prepare(board, key.hand)
+                # A bot that aims for itself may need none, nor one that never throws from there.
+                may_need_none = bool(board.other_launch_zones) or (bot and bot.aim is not Bot.aim)
+                with suppress(*([InputError] if may_need_none else [])):
+                    aims[key] = aims.get(key) or usual_aim(key, progress, effort)
+        return replace(self, aims=aims, effort=effort, later_aims={})
 
     def for_watching(self) -> Self:
         """On the engine for a fresh game."""
@@ -180,13 +193,16 @@ class Setup:
 
 
 def usual_aim(
-    board: Board, hand: Hand, progress: Progress = silent, effort: Effort = FULL, near: Aim | None = None
+    thrower: Thrower, progress: Progress = silent, effort: Effort = FULL, near: Aim | None = None
 ) -> Aim:
     """The one that scores most. Where no zone scores, it is the one that stops in the middle of the board."""
-    constraints = None
+    board, hand, style = thrower
+    constraints = AimConstraints(style)
     if not any(zone.key.scores_on_average(board.die) for zone in zones_of(board)):
         left, front, right, back = board.bounds(0).tolist()
-        constraints = AimConstraints(target=(round((left + right) / 2, 4), round((front + back) / 2, 4)))
+        constraints = AimConstraints(
+            style, target=(round((left + right) / 2, 4), round((front + back) / 2, 4))
+        )
     return find_aim(board, hand, constraints, progress, effort, near)
 
 

@@ -7,15 +7,20 @@ from collections.abc import Set as AbstractSet
 from functools import cached_property
 from numbers import Integral, Real
 from random import Random
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Touch
-from dicesim.core.errors import folded_key, quoted
+from dicesim.core.errors import InputError, folded_key, quoted, suggestion
+from dicesim.core.units import MM
+from dicesim.dice import Die as Kind
+from dicesim.dice.shapes import USUAL_KIND
+from dicesim.host.events import NOBODY, DieId
 from dicesim.host.match_columns import COLUMNS, MISTAKE
-from dicesim.scoring.scores import RestingDie
+from dicesim.scoring.scores import RestingDie, face_text
+from dicesim.throwing.handfuls import MAX_HANDFUL
 
 Option = TypeVar("Option")
 Recorded = bool | int | float | str
@@ -46,12 +51,29 @@ class MisuseError(Exception):
 
 
 class Die:
-    """A die that was thrown. It keeps up with whatever happens to it, until it is taken."""
+    """A die that was thrown or placed. It keeps up with whatever happens to it, until it is taken."""
 
-    def __init__(self, owner: int, number: int, rest: RestingDie, owner_name: str) -> None:
-        self.owner = owner
-        self.number = number  # among its owner's dice in this round, from 0
-        self.rest, self._owner_name = rest, owner_name
+    def __init__(self, die: DieId, rest: RestingDie, table: "Table") -> None:
+        self.id, self.rest = die, rest
+        self.owner: Any = None if die[0] == NOBODY else die[0]  # a player, or None for a die of nobody's
+        self.number = die[1]  # among its owner's dice in this round, from 0
+        self._kind, self._names = table.board.dice[rest.kind], table.names
+        self._launch: str | None = None  # that it was thrown from
+
+    @property
+    def kind(self) -> str:
+        """The name of its table in the board's file: "die", or NAME of [dice.NAME]."""
+        return self._kind.name
+
+    @property
+    def symbol(self) -> str:
+        """On the face that it shows, or "" if there is none."""
+        return self._kind.symbol(self.rest.face)
+
+    @property
+    def touched(self) -> tuple[str, ...]:
+        """The names of what it met the last time that it moved, in the order in which it first met them."""
+        return self.rest.touched
 
     @property
     def value(self) -> int:
@@ -92,7 +114,7 @@ class Die:
 
     @property
     def foul(self) -> bool:
-        """It touched the board before the launch zone."""
+        """It touched the board before any launch zone, in a game that has the rule `fouls`."""
         return self.rest.foul
 
     @property
@@ -105,14 +127,36 @@ class Die:
 
     def __hash__(self) -> int:
         """Not by its address, so that a set of dice has the same order each time."""
-        return hash((self.owner, self.number))
+        return hash(self.id)
 
     def __repr__(self) -> str:
-        return f"{self._owner_name}'s {self.value}" + (self.zone and f" on {self.zone}")
+        owner = "the" if self.owner is None else f"{self._names[self.owner]}'s"
+        kind = f"{self.kind} " * (self.kind != USUAL_KIND)
+        return f"{owner} {kind}{face_text(self._kind, self.rest)}" + (self.zone and f" on {self.zone}")
 
 
-def as_ruled(board: Board, rest: RestingDie) -> RestingDie:
-    return rest._replace(first_touch=Touch.LAUNCH_ZONE) if rest.foul and not board.fouls else rest
+class Holding(NamedTuple):
+    """What a player is to throw: some dice from a launch zone, or else one of `choices` where it lies."""
+
+    kinds: tuple[int, ...] = (0,)  # as indices into the board's dice
+    launch: str | None = None
+    choices: tuple[Die, ...] = ()
+
+    def on(self, board: Board) -> Board:
+        """With its launch zone in use, and the largest of its dice, for which a handful is spaced."""
+        if self.kinds in ((), (0,)) and self.launch is None:
+            return board
+        largest = max((board.dice[kind] for kind in self.kinds), key=lambda die: die.radius)
+        return board.using(largest.name, self.launch)
+
+
+ONE_DIE = Holding()
+
+
+def as_ruled(board: Board, rest: RestingDie, is_from_a_hand: bool = True) -> RestingDie:
+    """Only a die that was thrown from a launch zone can be a foul, and only in a game with that rule."""
+    is_fair = not is_from_a_hand or (rest.foul and not board.fouls)
+    return rest._replace(first_touch=Touch.LAUNCH_ZONE) if is_fair else rest
 
 
 class Referee(Protocol):
@@ -124,7 +168,8 @@ class Referee(Protocol):
 
     @property
     def board(self) -> Board: ...
-    def throw(self, seat: int, again: Die | None = None) -> Die: ...
+    def throw(self, seat: int, holding: Holding, again: Die | None = None) -> list[Die]: ...
+    def place(self, seat: int, kind: int, face: int, at: tuple[float, float]) -> Die: ...
     def roll(self, seat: int) -> int: ...
     def take(self, dice: Sequence[Die]) -> None: ...
     def ask(self, seat: int, question: str, options: Sequence[Option], is_forced: bool) -> Option: ...
@@ -157,7 +202,7 @@ class Table:
 
     @property
     def dice(self) -> list[Die]:
-        """Those that lie on the table, in the order in which they were thrown."""
+        """Those that lie on the table, in the order in which they came to it."""
         return self._game.lying.copy()
 
     @property
@@ -167,6 +212,11 @@ class Table:
     @property
     def boards(self) -> Sequence[Board]:
         return self._game.boards
+
+    @property
+    def launches(self) -> list[str]:
+        """The names of the board's launch zones, in the order of its file."""
+        return [zone.name for zone in self.board.launch_zones]
 
     @property
     def leaders(self) -> list[int]:
@@ -186,16 +236,67 @@ class Table:
     def _random(self) -> Random:
         return Random(4 * self._seed + 1)
 
-    def throw(self, player: int, count: int = 1) -> list[Die]:
-        """The player aims and throws. It returns the dice at rest, and brings the others up to date."""
-        if count != 1:
-            raise MisuseError("only one die can be thrown at a time. Call throw for each.")
-        return [self._game.throw(self._player(player))]
+    def players_from(self, first: int) -> list[int]:
+        """Those in `order`, round the table from the seat `first`, which may be past the last."""
+        return sorted(self._checked_order(), key=lambda player: (player - first) % len(self.players))
+
+    def throw(
+        self, player: int, count: int = 1, die: str | Sequence[str] | None = None, launch: str | None = None
+    ) -> list[Die]:
+        """The player aims, and throws so many dice at once. It returns them at rest.
+
+        `die` is their kind, or a list with the kind of each. The other dice are brought up to date.
+        """
+        if count == 1 and die is None and launch is None and self.board.launch_zones:
+            return self._game.throw(self._player(player), ONE_DIE)
+        if isinstance(die, _LISTS) and count not in (1, len(die)):
+            raise MisuseError(f"there are {len(die)} kinds for {_told(count)} dice. Give one for each.")
+        count = len(die) if isinstance(die, _LISTS) else count
+        if not isinstance(count, Integral) or not 1 <= count <= MAX_HANDFUL:
+            raise MisuseError(f"{_told(count)} dice cannot be thrown at once. Give 1 to {MAX_HANDFUL}.")
+        kinds = tuple(map(self._kind, die)) if isinstance(die, _LISTS) else (self._kind(die),) * count
+        zone = self._using(launch=launch).launch_zone
+        if not zone.styles:
+            raise MisuseError(f"{self.board.name} has no launch zone {quoted(zone.name)} to throw from.")
+        if count > 1 and zone.styles == ("flick",):
+            fix = 'Add "roll", "toss" or "drop" to its styles.'
+            raise MisuseError(f"a handful cannot be flicked, and {quoted(zone.name)} allows no more. {fix}")
+        return self._game.throw(self._player(player), Holding(kinds, zone.name))
+
+    def flick(self, player: int, dice: Die | Iterable[Die]) -> Die:
+        """The player picks one of these dice, and flicks it where it lies. It returns that die."""
+        listed = list(dice) if isinstance(dice, Iterable) else [dice]
+        if not listed:
+            raise MisuseError("there is no die to flick. Give at least one.")
+        for die in listed:
+            if die not in self._game.lying:
+                raise MisuseError(f"{_told(die)} cannot be flicked, as it is not a die on the table.")
+        holding = Holding((), choices=tuple(dict.fromkeys(listed)))
+        return self._game.throw(self._player(player), holding)[0]
+
+    def place(
+        self,
+        x_mm: float,
+        y_mm: float,
+        owner: int | None = None,
+        die: str | None = None,
+        value: int | str | None = None,
+    ) -> Die:
+        """Put down a die of the kind `die`, and return it. It shows a `value` or a symbol, or any face."""
+        if not abs(x := _number(x_mm)) + abs(y := _number(y_mm)) < _LARGEST:
+            raise MisuseError(f"{_told((x_mm, y_mm))} is not a place. Give two numbers, in millimetres.")
+        seat, kind = NOBODY if owner is None else self._player(owner), self._kind(die)
+        faces = _faces_showing(self.board.dice[kind], value)
+        face = faces[0] if len(faces) == 1 else self.random.choice(faces)
+        return self._game.place(seat, kind, face, (x * MM, y * MM))
 
     def reroll(self, die: Die) -> Die:
-        """Its owner picks the die up and throws it again. It is returned as a new `Die`."""
+        """Its owner picks the die up and throws it again, from where they did. It returns a new `Die`."""
         self.take(die)
-        return self._game.throw(die.owner, again=die)
+        if die.owner is None or not self.board.launch_zones:
+            raise MisuseError(f"{die} cannot be rerolled, as that takes an owner and a launch zone.")
+        holding = Holding((self._kind(die.kind),), die._launch)
+        return self._game.throw(die.owner, holding, again=die)[0]
 
     def roll_off(self, players: Iterable[int]) -> list[int]:
         """These players from the highest roll to the lowest. Equals roll again. The rolls score nothing."""
@@ -258,6 +359,17 @@ class Table:
         """Leave a game that is getting nowhere. A match counts it as unfinished."""
         self._game.give_up(str(reason))
 
+    def _using(self, die: str | None = None, launch: str | None = None) -> Board:
+        try:
+            return self.board.using(
+                None if die is None else str(die), None if launch is None else str(launch)
+            )
+        except InputError as error:
+            raise MisuseError(str(error)) from None
+
+    def _kind(self, name: Any) -> int:
+        return [die.name for die in self.board.dice].index(self._using(die=name).die.name)
+
     def _player(self, player: object) -> int:
         if type(player) is int and player in self.players:
             return player
@@ -277,6 +389,16 @@ class Table:
         if self.order == self._everyone:
             return self._everyone
         return self._players(self.order, "table.order = list")
+
+
+def _faces_showing(die: Kind, value: object) -> list[int]:
+    """From 1, of those that it can lie on."""
+    shown = die.symbols if isinstance(value, str) else die.values
+    steady = np.flatnonzero(die.footing[die.undersides] > 0).tolist()
+    if faces := [face + 1 for face in steady if value is None or list(shown[face : face + 1]) == [value]]:
+        return faces
+    fix = suggestion(str(value), map(str, dict.fromkeys(shown or die.values)))
+    raise MisuseError(f"no face of {quoted(die.name)} shows {_told(value)}. {fix}")
 
 
 def numbers_for(given: object, count: int, what: str, function: object = None) -> list[int | float]:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TextIO
 
@@ -14,10 +14,7 @@ from dicesim.core.progress import Progress
 from dicesim.core.units import MM
 from dicesim.throwing import Aim
 
-_HELP = """\
-  Type X,Y to aim at, in mm from the middle of the front edge, then the strength in m/s: 0,150 1.6
-  A strength alone keeps the aim, and "roll" or "flick" changes the style.
-  Enter takes the throw shown; q quits."""
+_USUAL_SPEED = 1.5
 
 
 class Terminal(NamedTuple):
@@ -41,14 +38,16 @@ class Terminal(NamedTuple):
             raise DicesimError("the game was left unfinished.")
         return answer
 
-    def ask_aim(self, question: str, board: Board, offered: Aim) -> Aim:
-        shown = f"{offered.style} {offered.target[0] / MM:.0f},{offered.target[1] / MM:.0f} {offered.speed:g}"
+    def ask_aim(self, question: str, board: Board, offered: Aim, check: Callable[[Aim], None]) -> Aim:
+        shown = f"{offered.style} {offered.target[0] / MM:z.0f},{offered.target[1] / MM:z.0f}"
+        shown += f" {offered.speed:.3g}" * (offered.style != "drop")
         while True:
             if (answer := self.ask(f"{question}: aim and strength [{shown}]")) in ("?", "h", "help"):
                 self.explain(board)
                 continue
             try:
-                return parse_throw(answer, offered)
+                check(aim := parse_throw(answer, offered))
+                return aim
             except InputError as error:
                 self.say(f"  Not thrown: {error}")
 
@@ -58,7 +57,18 @@ class Terminal(NamedTuple):
             left, near, right, far = (round(length / MM) for length in zone.outline.bounds)
             scoring = scoring_text(zone.multiplier, zone.bonus)
             self.say(f"    {zone.name} {scoring}: X {left} to {right}, Y {near} to {far}")
-        self.say(_HELP)
+        for part in board.launch_zones if board.other_launch_zones or board.launch_zone.angle else ():
+            x, y = (round(length / MM) for length in part.outline.centroid.coords[0])
+            self.say(f"    The launch zone {quoted(part.name)} is at {x},{y}")
+        self.say("  Type X,Y to aim at, in the board's mm, then the strength in m/s: 0,150 1.6")
+        styles = [quoted(style) for style in board.launch_zone.styles]
+        self.say(
+            "  A strength alone keeps the aim"
+            + f", and {' or '.join(styles)} changes the style" * bool(styles[1:])
+            + "."
+        )
+        self.say(*["  A drop has no strength."] * ("drop" in board.launch_zone.styles))
+        self.say("  Enter takes the throw shown; q quits.")
 
     def ask_option(self, question: str, texts: Sequence[str]) -> int:
         """It is typed whole, by its first letters or by its key. Enter takes the first."""
@@ -84,15 +94,19 @@ def parse_throw(text: str, offered: Aim) -> Aim:
     aim, numbers = offered, []
     for word in re.findall(r"[^\s,]+", text):
         if word in STYLES:
-            aim = aim if word == aim.style else replace(aim, style=STYLES[word], push=0.0, start=None)
+            aim = aim if word == aim.style else Aim(STYLES[word], aim.target, aim.speed or _USUAL_SPEED)
             continue
         try:
             numbers.append(float(word))
         except ValueError:
-            raise InputError(f"{quoted(word)} is not a number, flick or roll.") from None
+            raise InputError(f"{quoted(word)} is not a number, or a style such as {offered.style}.") from None
     match numbers:
         case []:
             return aim
+        case [x, y] if aim.style == "drop":
+            return replace(aim, target=(x * MM, y * MM))
+        case _ if aim.style == "drop":
+            raise InputError("a drop has no strength. Give only X,Y, such as 0,150.")
         case [speed]:
             return replace(aim, speed=speed)
         case [x, y, speed]:

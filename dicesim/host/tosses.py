@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -11,6 +12,7 @@ import numpy as np
 from dicesim.board import Board
 from dicesim.core.arrays import Bools, Ints, Launches, Rests, Track
 from dicesim.physics import DieStates, World
+from dicesim.physics.constants import TIME_LIMIT
 from dicesim.scoring.scores import RestingDie, resting_dice, rests_of
 from dicesim.tables import columns
 
@@ -36,6 +38,8 @@ class TossRequest(NamedTuple):
     throw: Throw | None
     lying: Sequence[RestingDie] = ()
     removed: Sequence[RestingDie] = ()
+    hand_on: Board | None = None  # with the launch zone and the die of the throw in use, if they are others
+    kinds: Sequence[int] = ()  # of the dice that are thrown, unless all are the board's first
 
 
 class TossReply(NamedTuple):
@@ -44,21 +48,24 @@ class TossReply(NamedTuple):
     tracks: list[Track]  # for each of `dice`, if paths are recorded
 
 
-def make_tosses(world: World, requests: Sequence[TossRequest], record: bool) -> list[TossReply]:
+def make_tosses(
+    world: World, requests: Sequence[TossRequest], record: bool, at_most: float = TIME_LIMIT
+) -> list[TossReply]:
     # Not the world's board, which plays alike but may have another name.
     board, numbers = requests[0].board, np.arange(len(requests))
     dice = [die for request in requests for die in request.lying]
     lying_in = np.repeat(numbers, [len(request.lying) for request in requests])
     removed = [place for request in requests for place in _nearest_removed(request)]
     before = rests_of(dice)
-    lying = DieStates.lying(before).woken_near(np.reshape(removed, (-1, 3)) / 1000, board.die.radius)
+    largest = max(die.radius for die in board.dice)
+    lying = DieStates.lying(before).woken_near(np.reshape(removed, (-1, 3)) / 1000, largest)
     launches, thrown_in = _launches(board, requests)
 
     # The engine takes the dice toss by toss.
     toss_of = np.concatenate([lying_in, thrown_in])
     order, counts = np.argsort(toss_of, kind="stable"), np.bincount(toss_of, minlength=len(requests))
     states = DieStates.join([lying, DieStates.thrown(launches)]).take(order)
-    result = world.simulate(states, counts, record=record)
+    result = world.simulate(states, counts, record=record, at_most=at_most)
 
     # Most dice have not moved, and need not be scored again.
     changed = np.flatnonzero(states.is_thrown | _differ(states, result.rests))
@@ -85,13 +92,15 @@ def _nearest_removed(request: TossRequest) -> list[tuple[float, float, float]]:
 
 def _launches(board: Board, requests: Sequence[TossRequest]) -> tuple[Launches, Ints]:
     """With the index of each one's request."""
-    by_kind: dict[type[Throw], dict[int, Throw]] = {}
+    alike: dict[tuple[type[Throw], Board | None], dict[int, Throw]] = {}
     for number, request in enumerate(requests):
         if request.throw is not None:
-            by_kind.setdefault(type(request.throw), {})[number] = request.throw
-    parts = [kind.launches(board, list(throws.values())) for kind, throws in by_kind.items()]
-    owners = [n for throws in by_kind.values() for n, throw in throws.items() for _ in range(throw.dice)]
-    return Launches.join([Launches.none(), *parts]), np.array(owners, dtype=np.int64)
+            alike.setdefault((type(request.throw), request.hand_on), {})[number] = request.throw
+    parts = [way.launches(on or board, list(throws.values())) for (way, on), throws in alike.items()]
+    thrown = [(number, throw.dice) for throws in alike.values() for number, throw in throws.items()]
+    owners = np.array([number for number, count in thrown for _ in range(count)], dtype=np.int64)
+    kinds = [kind for number, count in thrown for kind in requests[number].kinds or [0] * count]
+    return replace(Launches.join([Launches.none(), *parts]), kind=np.array(kinds, dtype=np.int64)), owners
 
 
 def _differ(before: DieStates, after: Rests) -> Bools:

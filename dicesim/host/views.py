@@ -1,11 +1,13 @@
 """How a game is shown and how a person is asked, in the terminal and in the window."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
+
+import numpy as np
 
 from dicesim.board import Board, load_board, shipped_boards
 from dicesim.core.units import MM
@@ -15,20 +17,21 @@ from dicesim.host.driver import events_of
 from dicesim.host.events import Event
 from dicesim.host.game import Game
 from dicesim.host.game_file import GameFile, game_on
+from dicesim.host.lying_dice import nearest_choice, usual_flick
 from dicesim.host.match import Match
+from dicesim.host.players import room_taken, styles_for
 from dicesim.host.record import GameRecord, view_of
 from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
 from dicesim.host.terminal import Terminal
 from dicesim.playback import clips
 from dicesim.playback.clips import AimQuestion, ButtonQuestion, Clip, ClipSink, LikelyStops, Played, TrialAim
-from dicesim.playback.likely_stops import likely_stops
+from dicesim.playback.frame import PosedDie
 from dicesim.throwing import Aim
 from dicesim.throwing.aim import NoAimError
-from dicesim.throwing.launches import held_pose
 
 Flags = Mapping[str, Any]  # of a command, by their names
-_PLAIN_FLICK = Aim("flick", (0, 0.15), 1.5)
+_PLAIN_SPEED = 1.5
 
 
 class View(ABC):
@@ -95,9 +98,10 @@ class TableView(View):
 
     def __init__(self, record: GameRecord, is_live: bool = False) -> None:
         super().__init__(record, is_live)
-        self._commentator = Commentator(record.seats, self.boards)
-        self._builder = ClipBuilder(record.seats, self.boards, is_live)
-        self._last_aims: dict[tuple[int, Board], Aim] = {}
+        self._commentator = Commentator(record.seats, self.boards, record.code)
+        self._builder = ClipBuilder(record.seats, self.boards, is_live, record.code)
+        self._last_aims: dict[tuple[int, Board, bool], Aim] = {}
+        self._explained: set[Board] = set()
 
     @cached_property
     def boards(self) -> tuple[Board, ...]:
@@ -111,31 +115,66 @@ class TableView(View):
 
     def ask_by_typing(self, terminal: Terminal, game: Game, turn: Turn) -> Any:
         """It offers each person their last throw, or at first the one that a bot would make."""
-        name, key = self.record.seats[turn.player].name, (turn.player, game.board)
         if turn.options:
             return turn.options[terminal.ask_option(*self._question(game, turn))]
-        if not any(board == game.board for _, board in self._last_aims):
-            terminal.explain(game.board)
+        name, holding = self.record.seats[turn.player].name, turn._holding
+        board, check = holding.on(game.board), partial(game.players.check, holding=holding)
+        if game.board not in self._explained:
+            self._explained.add(game.board)
+            terminal.explain(board)
+        if turn.choices:
+            return self._flick_by_typing(terminal, name, turn, check)
+        key, count = (turn.player, board, len(holding.kinds) > 1), len(holding.kinds)
+        what = f"{count} dice" if count > 1 else f"{turn.kinds[0]} {game.players.held + 1}"
+        what += f" from {turn.launch}" * (len(board.launch_zones) > 1)
         offered = self._last_aims.get(key) or _advice(turn)
-        self._last_aims[key] = terminal.ask_aim(f"{name}, die {game.players.held + 1}", game.board, offered)
+        self._last_aims[key] = terminal.ask_aim(f"{name}, {what}", board, offered, check)
         return self._last_aims[key]
 
+    def _flick_by_typing(
+        self, terminal: Terminal, name: str, turn: Turn, check: Callable[[Aim], None]
+    ) -> Aim:
+        """The die that a bot would flick comes first."""
+        advised = nearest_choice(turn.choices, turn.usual_aim)
+        choices = sorted(turn.choices, key=lambda die: die is not advised)
+        texts = {die: f"{die}, at ({round(die.x_mm)}, {round(die.y_mm)})" for die in turn.table.dice}
+        terminal.say(*(f"         {text}" for die, text in texts.items() if die not in choices))
+        if choices[1:]:
+            advised = choices[terminal.ask_option(f"{name}: Which die?", [texts[die] for die in choices])]
+        offered = usual_flick(turn.table, turn.player, [advised])
+        aim = terminal.ask_aim(f"{name}, {texts[advised]}", turn.table.board, offered, check)
+        return replace(aim, start=offered.start)
+
     def ask_in_window(self, sink: ClipSink, game: Game, turn: Turn) -> Any:
-        seat, board, hand = self.record.seats[turn.player], game.board, game.players.hand_of(turn.player)
+        seat, board, builder = self.record.seats[turn.player], game.board, self._builder
         if turn.options:
-            sink.add_clip(self._builder.waiting_for(turn.player, is_throw=False))
+            sink.add_clip(builder.waiting_for(turn.player, is_throw=False))
             return turn.options[sink.ask(ButtonQuestion(*self._question(game, turn)))]
         assert game.setup.physics
-        advice, lying = _advice(turn), [die.rest for die in game.lying]
+        advice, holding = _advice(turn), turn._holding
+        likely_stops = partial(game.players.likely_stops, turn.player, holding)
         # Both engines are made ready now, so that neither holds up the die once it is let go.
         game.setup.physics.world(board)
-        likely_stops(board, advice, hand, lying)
-        sink.add_clip(self._builder.waiting_for(turn.player, is_throw=True))
-        poses = {style: held_pose(board, hand, game.randoms, style) for style in board.launch_zone.styles}
-        places = tuple((die.x_mm * MM, die.y_mm * MM) for die in game.lying)
-        reply: Aim | TrialAim = sink.ask(AimQuestion(seat.name, seat.color, advice, poses, places))
+        likely_stops(advice)
+        sink.add_clip(builder.waiting_for(turn.player, True, None if turn.choices else turn.launch))
+        question = AimQuestion(
+            seat.name,
+            seat.color,
+            advice,
+            game.players.hand_of(turn.player),
+            game.randoms,
+            styles_for(board, holding),
+            holding.kinds,
+            builder.viewpoint,
+            tuple(room_taken(board, game.lying)),
+            tuple(
+                PosedDie("", np.multiply(rest.position_mm, MM), np.array(rest.orientation), rest.kind)
+                for rest in (die.rest for die in turn.choices)
+            ),
+        )
+        reply: Aim | TrialAim = sink.ask(question)
         while isinstance(reply, TrialAim):
-            reply = sink.ask(LikelyStops(likely_stops(board, reply.aim, hand, lying)))
+            reply = sink.ask(LikelyStops(likely_stops(reply.aim)))
         return reply
 
     def _question(self, game: Game, turn: Turn) -> tuple[str, tuple[str, ...]]:
@@ -148,7 +187,8 @@ def _advice(turn: Turn) -> Aim:
     try:
         return turn.usual_aim
     except NoAimError:
-        return _PLAIN_FLICK
+        board, [style, *_] = turn._holding.on(turn.table.board), styles_for(turn.table.board, turn._holding)
+        return Aim(style, tuple(board.bounds(0).reshape(2, 2).mean(axis=0).tolist()), _PLAIN_SPEED)
 
 
 @dataclass(frozen=True)

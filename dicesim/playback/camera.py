@@ -104,6 +104,7 @@ class Camera:
 
     def toward(self, goal: Self, share: float) -> Self:
         mine, theirs = (np.array([*c.target, c.distance, c.pitch, c.yaw]) for c in (self, goal))
+        mine[5] = goal.yaw + math.remainder(self.yaw - goal.yaw, math.tau)  # the short way round
         if np.abs(theirs - mine).max() < 1e-4:
             return goal
         x, y, z, distance, pitch, yaw = (mine + share * (theirs - mine)).tolist()

@@ -11,21 +11,38 @@ from dicesim.core.arrays import Track
 from dicesim.core.units import MM
 from dicesim.playback.frame import Badge, Label, LitZones
 from dicesim.scoring.contacts import TOUCH_TOLERANCE
-from dicesim.scoring.scores import RestingDie, points_for
+from dicesim.scoring.scores import RestingDie, face_text, points_for
+
+VERBS = {"flick": "flicks", "roll": "rolls", "toss": "tosses", "drop": "drops"}
 
 
-def rest_sentence(subject: str, board: Board, rest: RestingDie) -> str:
+def rest_sentence(subject: str, board: Board, rest: RestingDie, has_points: bool = True) -> str:
     """Such as "Red's die shows 12 on the ring, and scores 24 points." for the subject "Red's die"."""
+    face = face_text(board.dice[rest.kind], rest)
     if rest.status == "off_table":
         return f"{subject} falls off the table."
+    if rest.zone and not has_points:
+        return f"{subject} shows {face} on the {rest.zone}."
     if rest.foul:
         return f"{subject} is a foul, as it touched the board before the launch zone."
     if rest.is_trapped:
         return f"{subject} is trapped in the {rest.zone}, and scores nothing."
     if rest.zone:
         points = f"{'loses' if rest.points < 0 else 'scores'} {points_in_words(abs(rest.points))}"
-        return f"{subject} shows {rest.value} on the {rest.zone}, and {points}."
+        return f"{subject} shows {face} on the {rest.zone}, and {points}."
     return f"{subject} {_miss(board, rest)}."
+
+
+def handful_sentence(subject: str, board: Board, rests: Sequence[RestingDie], has_points: bool) -> str:
+    """Such as "Red's dice show 2, 5 and 5, and 1 misses." for the subject "Red's dice"."""
+    counted = [rest for rest in rests if rest.zone or (rest.face and not zones_of(board))]
+    if not counted:
+        return f"{subject} all miss."
+    words = f"{subject} show {listed([face_text(board.dice[rest.kind], rest) for rest in counted])}"
+    if has_points:
+        words += f", for {points_in_words(sum(rest.points for rest in counted))}"
+    missed = len(rests) - len(counted)
+    return f"{words}, and {missed} {'misses' if missed == 1 else 'miss'}." if missed else f"{words}."
 
 
 def number_text(number: float, sign: str = "") -> str:
@@ -33,8 +50,13 @@ def number_text(number: float, sign: str = "") -> str:
     return f"{round(number, 2) + 0:{sign}.2f}".rstrip("0").rstrip(".")
 
 
-def points_in_words(points: float) -> str:
-    return f"{number_text(points, ',')} point{'s' * (abs(points) != 1)}"
+def points_in_words(points: float, words: Sequence[str] = ("point", "points")) -> str:
+    return f"{number_text(points, ',')} {words[abs(points) != 1]}"
+
+
+def upper_first(text: str) -> str:
+    """To begin a sentence. A player's name stays as it was typed."""
+    return f"T{text[1:]}" if text.startswith("the ") else text
 
 
 def listed(names: Sequence[str]) -> str:
@@ -45,8 +67,12 @@ def listed(names: Sequence[str]) -> str:
 def _miss(board: Board, rest: RestingDie) -> str:
     if rest.on_launch_zone:
         return "stops on the launch zone"
-    left, near, right, far = shapely.total_bounds([part.outline for part in board.parts] or None)
-    x, y, _ = (length * MM for length in rest.position_mm)
+    if not (board.parts and board.launch_zone.styles):
+        return "stops on no zone"
+    as_thrown = board.launch_zone.in_own_axes
+    corners = as_thrown(shapely.get_coordinates([part.outline for part in board.parts]))
+    (left, near), (right, far) = corners.min(axis=0), corners.max(axis=0)
+    x, y = as_thrown(rest.position_mm[:2]) * MM
     misses = {
         "stops short of the board": y < near,
         "overshoots the board": y > far,
@@ -56,7 +82,10 @@ def _miss(board: Board, rest: RestingDie) -> str:
     return next((words for words, holds in misses.items() if holds), "stops on no zone")
 
 
-def label_for(board: Board, index: int, rest: RestingDie, track: Track) -> Label:
+def label_for(board: Board, index: int, rest: RestingDie, track: Track, has_points: bool = True) -> Label:
+    if not has_points:
+        face = face_text(board.dice[rest.kind], rest) if rest.face else "off the table"
+        return Label(index, face, ", ".join(rest.oddities()))
     text, notes = rest.points_text(), []
     if rest.status == "off_table":
         notes.append("off the table")
@@ -71,10 +100,10 @@ def label_for(board: Board, index: int, rest: RestingDie, track: Track) -> Label
     return Label(index, text, ", ".join(notes))
 
 
-def badge_for(index: int, rest: RestingDie) -> Badge:
+def badge_for(board: Board, index: int, rest: RestingDie) -> Badge:
     """A die that scores nothing has a word for why, as "1 0" would be read as ten."""
     why_not = "foul" if rest.foul else "trap" if rest.is_trapped else "" if rest.zone else "miss"
-    return Badge(index, str(rest.value), why_not or f"{rest.points:+}")
+    return Badge(index, face_text(board.dice[rest.kind], rest), why_not or f"{rest.points:+}")
 
 
 def lit_by(rest: RestingDie) -> LitZones:
@@ -87,9 +116,10 @@ def _near_miss(board: Board, rest: RestingDie, track: Track) -> Zone | None:
     def points_on(zone: Zone) -> int:
         return points_for(rest.value, zone.multiplier, False, zone.bonus)
 
-    corners = board.die.core @ rotations.matrices(track.orientation[-1]).T + track.position[-1]
+    die = board.dice[rest.kind]
+    corners = die.core @ rotations.matrices(track.orientation[-1]).T + track.position[-1]
     silhouette = shapely.multipoints(corners[:, :2]).convex_hull
-    reach = board.die.edge_radius + TOUCH_TOLERANCE
+    reach = die.edge_radius + TOUCH_TOLERANCE
     better = (zone for zone in zones_of(board) if not rest.zone or points_on(zone) > rest.points)
     return max(
         (zone for zone in better if zone.outline.dwithin(silhouette, reach)), key=points_on, default=None

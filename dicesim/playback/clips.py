@@ -1,8 +1,8 @@
 """What a clip source sends to the viewer: clips to play, and questions for a person."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -25,8 +25,7 @@ from dicesim.playback.frame import (
     ShareList,
 )
 from dicesim.playback.layout import ScoreTable
-from dicesim.throwing import Aim
-from dicesim.throwing.launches import HeldPose
+from dicesim.throwing import Aim, Hand
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
 LEAD, HOLD = 0.6, 1.3
@@ -53,6 +52,16 @@ class GameResult(NamedTuple):
     scores: ScoreTable
 
 
+class Viewpoint(NamedTuple):
+    """Where a player sits: behind a launch zone, or else at a side of the board."""
+
+    launch: str | None = None  # by default, the board's own
+    angle: float | None = None  # anticlockwise, for one who flicks dice where they lie
+
+
+USUAL_VIEWPOINT = Viewpoint()
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     """A pause of `lead`, the dice's motion, and a pause of `hold` with the result."""
@@ -69,7 +78,9 @@ class Clip:
     is_poster: bool = False  # its end is the poster frame, which a screenshot shows by default
     is_by_person: bool = False  # who has just let the die go, so the view that they aimed from is kept
     result: GameResult | None = None  # if the game ends with it
+    is_handful: bool = False  # of which the die that is `thrown` is only the first
     kinds: tuple[int, ...] = ()  # of `dice`, as indices into the board's; by default all are its first
+    viewpoint: Viewpoint = USUAL_VIEWPOINT
 
     @cached_property
     def stops_at(self) -> float:
@@ -102,7 +113,8 @@ class Clip:
     def ending(self) -> "Clip":
         """Only how it ends, held for long enough to read."""
         dice = tuple((color, track.lying()) for color, track in self.dice)
-        return Clip(self.board, dice, self.after, self.after, hold=HOLD, result=self.result, kinds=self.kinds)
+        still = Clip(self.board, dice, self.after, self.after, hold=HOLD, result=self.result)
+        return replace(still, kinds=self.kinds, viewpoint=self.viewpoint)
 
 
 class AimQuestion(NamedTuple):
@@ -111,8 +123,13 @@ class AimQuestion(NamedTuple):
     name: str
     color: str
     advice: Aim
-    poses: Mapping[Style, HeldPose]
-    lying: tuple[tuple[float, float], ...] = ()  # the other dice, which the hand must keep clear of
+    hand: Hand
+    randoms: Floats  # of the throw, which decide how its dice are held
+    styles: tuple[Style, ...] = ("flick", "roll")
+    kinds: tuple[int, ...] = (0,)  # of the dice in the hand
+    viewpoint: Viewpoint = USUAL_VIEWPOINT
+    lying: tuple[tuple[float, float, float, float], ...] = ()  # the centre and the radius of each other die
+    choices: tuple[PosedDie, ...] = ()  # those of which one is to be flicked where it lies, if any
 
 
 class TrialAim(NamedTuple):

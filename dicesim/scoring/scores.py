@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dicesim.board import Board
 from dicesim.board.zones import Zone, ZoneKey, zones_of
 from dicesim.core.arrays import Bools, Floats, Ints, Rests, Rows, Status, StatusWord, Touch, to_mm
-from dicesim.dice import read_faces
+from dicesim.dice import Die, read_faces
 from dicesim.scoring.contacts import TOUCH_TOLERANCE, Supports
 
 Points = TypeVar("Points")
@@ -191,20 +191,27 @@ class RestingDie(NamedTuple):
         bonus = f" {'+' if self.bonus > 0 else '-'} {abs(self.bonus)}" if self.bonus else ""
         return f"{self.value} x {self.multiplier}{bonus} = {self.points}"
 
-    def describe(self) -> str:
-        """What it scores, where it is, and anything unusual."""
+    def describe(self, shown: str = "") -> str:
+        """What it scores, or else what is `shown` on its face; where it is; and anything unusual."""
         if self.status == "off_table":
             place = "off the table"
         elif self.zone:
-            place = f"{'trapped in' if self.is_trapped else 'on'} {self.zone}"
+            place = f"{'trapped in' if self.is_trapped and not shown else 'on'} {self.zone}"
         else:
             x, y, _ = map(round, self.position_mm)
             place = "on the launch zone" if self.on_launch_zone else f"at ({x}, {y})"
-        return ", ".join([self.points_text(), place, *self.oddities()])
+        return ", ".join(
+            filter(None, [shown * bool(self.face) if shown else self.points_text(), place, *self.oddities()])
+        )
 
     def oddities(self) -> list[str]:
         holds = {"cocked": self.cocked, "still moving": self.status == "timed_out"}
         return [words for words in holds if holds[words]]
+
+
+def face_text(die: Die, rest: RestingDie) -> str:
+    """The symbol that it shows, or else its value."""
+    return (die.symbol(rest.face) or "blank") if die.symbols else str(rest.value)
 
 
 def resting_dice(board: Board, rests: Rests, scores: Scores | None = None) -> list[RestingDie]:

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board
-from dicesim.board.parts import Material, Part
+from dicesim.board.parts import Part
 from dicesim.core.arrays import Floats
 
 
@@ -34,7 +34,8 @@ def heights_beneath(board: Board, places: Floats) -> Floats:
     return heights
 
 
-def material_beneath(board: Board, place: tuple[float, float]) -> Material:
+def part_beneath(board: Board, place: tuple[float, float]) -> Part:
+    """Whose surface a die lies on there. Off the table too, it is the table."""
     tops, (x, y) = _tops(board), place
 
     def level(index: int) -> tuple[float, int]:
@@ -42,4 +43,4 @@ def material_beneath(board: Board, place: tuple[float, float]) -> Material:
         return round(height + slope_x * x + slope_y * y, 9), index
 
     found: list[int] = tops.tree.query(shapely.points(x, y), "intersects").tolist()
-    return tops.parts[max(found, key=level, default=0)].material
+    return tops.parts[max(found, key=level, default=0)]

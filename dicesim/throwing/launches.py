@@ -141,19 +141,6 @@ class LyingFlick(NamedTuple):
         return _within_limits(Launches(position, orientation, *_blows(board.die, orientation, strokes)))
 
 
-class HeldPose(NamedTuple):
-    """How a die is placed or held at the launch zone, before it is thrown. It is the same for any aim."""
-
-    height: float
-    orientation: Floats  # (4,)
-
-
-def held_pose(board: Board, hand: Hand, randoms: Floats, style: Style) -> HeldPose:
-    aim = clear_aim(board, Aim(style, usual_start(board, "drop"), 1), 1, ())
-    launches = HandThrow.launches(board, [HandThrow(aim, hand, randoms)])
-    return HeldPose(float(launches.position[0, 2]), launches.orientation[0])
-
-
 def throw_randoms(seed: int) -> Iterator[Floats]:
     """The random numbers of a seed's throws 0, 1, 2 and so on."""
     for start in itertools.count(0, _DRAWN_AHEAD):

@@ -13,7 +13,7 @@ from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.physics import Physics
-from dicesim.throwing.beneath import material_beneath
+from dicesim.throwing.beneath import part_beneath
 from dicesim.throwing.hands import HANDS, Aim
 from dicesim.throwing.launches import Aims, launch_each
 from dicesim.throwing.starts import Point
@@ -30,7 +30,7 @@ def flick_toward(board: Board, start: Point, target: Point, stop: bool = True) -
     It takes the way to be clear, level, and all of the material that is at `start`.
     """
     distance = math.dist(start, target) + (0 if stop else _FOLLOW_THROUGH)
-    roots = _roots_of_carries(board.die, material_beneath(board, start))
+    roots = _roots_of_carries(board.die, part_beneath(board, start).material)
     return Aim("flick", target, round(float(np.interp(math.sqrt(distance), roots, _SPEEDS)), 2), start=start)
 
 

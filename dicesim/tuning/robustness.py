@@ -20,11 +20,11 @@ from dicesim.core.seeds import choose_seed
 from dicesim.core.units import MM
 from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike
-from dicesim.host.setup import usual_aim
+from dicesim.host.setup import Thrower, usual_aim
 from dicesim.physics import Engine, Physics
 from dicesim.runs.launch_plan import LaunchPlan
 from dicesim.stats import Estimate, warn_of
-from dicesim.throwing import Aim, Hand, find_aim
+from dicesim.throwing import Aim, find_aim
 from dicesim.throwing.aim_search import ADAPTING, FULL, Effort
 from dicesim.throwing.hands import HANDS, hand_named
 from dicesim.tuning.goals import (
@@ -186,12 +186,10 @@ def _adapt(effort: Effort, pair: tuple[Aimed, Condition]) -> Aimed | InputError:
         return LaunchPlan(options, aim, options.speeds or (aim.speed, aim.speed))
 
     def series_for(series: Series) -> Series:
-        setup, aims = series.setup, dict[tuple[Board, Hand], Aim]()
-        for board in setup.boards:
-            for seat in setup.seats:
-                key = varied(board), setup.hand_of(seat, varied(board))
-                if near := setup.aims.get((board, setup.hand_of(seat, board))):
-                    aims[key] = aims.get(key) or usual_aim(*key, effort=effort, near=near)
+        setup, aims = series.setup, dict[Thrower, Aim]()
+        for (board, hand, style), near in setup.aims.items():
+            key = Thrower(changed := varied(board), hand_named(hand.name, changed), style)
+            aims[key] = usual_aim(key, effort=effort, near=near)
         return Series(replace(setup, boards=tuple(map(varied, setup.boards)), aims=aims))
 
     try:
@@ -365,6 +363,6 @@ def measure_robustness(measurer: Measurer, game: GameFile) -> Robustness:
 def _adapting_effort(aimed: Aimed, size: SampleSize) -> Effort:
     """A board's one aim is worth more care than each of a game's many. Larger samples get more too."""
     aims = {key for series in aimed.series for key in series.setup.aims}
-    aims |= {(plan.options.board, plan.options.hand) for plan in aimed.plans.values()}
+    aims |= {Thrower(plan.options.board, plan.options.hand) for plan in aimed.plans.values()}
     throws = max(2 * size.throws, _AIMING_THROWS_A_GAME * size.games) / max(len(aims), 1)
     return ADAPTING._replace(throws=max(10, round(throws / ADAPTING.rounds / ADAPTING.trials)))

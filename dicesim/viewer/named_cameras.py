@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from dicesim.board import Board
+from dicesim.board import Board, LaunchZone
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
 from dicesim.playback.camera import Camera
-from dicesim.playback.clips import Clip
+from dicesim.playback.clips import USUAL_VIEWPOINT, Clip, Viewpoint
 
 CAMERAS = ("follow", "thrower", "above", "side", "map")
 
@@ -23,6 +23,8 @@ _SHOTS = {
     "map": (65, 0, 0.13, 0),
     "side": (33, -36, 0.045, 0.12),
 }
+# The others stay where they are, unless a person is aiming.
+_GO_TO_THE_SEAT = ("follow", "thrower")
 _GLIDE_TIME = 0.16
 # Following looks this far along the recorded path, which makes up for the glide's lag.
 _LOOK_AHEAD = 0.2
@@ -37,74 +39,111 @@ _Point = tuple[float, float, float]
 
 def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: float) -> Camera:
     """Where the named camera should be at this moment."""
+    at = clip.viewpoint if camera in _GO_TO_THE_SEAT or clip.is_by_person else USUAL_VIEWPOINT
     if clip.thrown is None:
-        return shot(camera, board, aspect, None)
+        return fixed_shot(camera, board, aspect, at)
     _, track = clip.dice[clip.thrown]
     if clip.is_by_person:
-        return _shot_of_own_throw(camera, board, aspect, track, time - clip.lead)
+        return _shot_of_own_throw(camera, board, aspect, track, time - clip.lead, at)
+    if at.angle is not None:  # what it strikes matters as much as the die
+        return fixed_shot(camera, board, aspect, at)
+    if clip.is_handful and camera == "follow":
+        return fixed_shot("thrower" if time < clip.lead else camera, board, aspect, at)
     ahead = time - clip.lead + _LOOK_AHEAD * (time >= clip.lead)
-    return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0], time >= clip.stops_at)
+    return shot(camera, board, aspect, track.at(np.array([ahead]))[0][0], time >= clip.stops_at, at)
 
 
 @lru_cache(maxsize=32)
-def fixed_shot(name: str, board: Board, aspect: float) -> Camera:
+def fixed_shot(name: str, board: Board, aspect: float, at: Viewpoint = USUAL_VIEWPOINT) -> Camera:
     """With no die to follow, that camera looks the board over."""
     pitch, yaw, margin, approach = _SHOTS[name]
-    return _framed(board, _approach(board, approach), pitch, yaw, margin, aspect)
+    return _framed(board, at, _approach(board, at, approach), pitch, yaw, margin, aspect)
 
 
 @lru_cache(maxsize=32)
-def aiming_shot(name: str, board: Board, aspect: float) -> Camera:
+def aiming_shot(name: str, board: Board, aspect: float, at: Viewpoint = USUAL_VIEWPOINT) -> Camera:
     """The named camera, drawn back to take in the whole launch zone."""
-    return _framed(board, _approach(board, 1.04), *_aiming_angles(name), 0.07, aspect)
+    return _framed(
+        board, at, _approach(board, at, 1.04), *_aiming_angles(name, at), _aiming_margin(at), aspect
+    )
 
 
-def _shot_of_own_throw(name: str, board: Board, aspect: float, track: Track, time: float) -> Camera:
+def _shot_of_own_throw(
+    name: str, board: Board, aspect: float, track: Track, time: float, at: Viewpoint
+) -> Camera:
     """From the angle of aiming, it closes in on the board and the rest of the die's path."""
-    more = _approach(board, 1.04) if time < _STILL_VIEW else []
+    more = _approach(board, at, 1.04) if time < _STILL_VIEW else []
     times = np.linspace(min(max(time - _STILL_VIEW, 0), track.times[-1]), track.times[-1], 12)
     table = np.reshape(board.table.outline.bounds, (2, 2))
     path = np.clip(track.at(times)[0], (*table[0], 0), (*table[1], np.inf))
-    return _framed(board, [*more, *map(tuple, path)], *_aiming_angles(name), 0.07 if more else 0.13, aspect)
+    margin = _aiming_margin(at) if more else 0.13
+    return _framed(board, at, [*more, *map(tuple, path)], *_aiming_angles(name, at), margin, aspect)
 
 
-def _aiming_angles(name: str) -> tuple[float, float]:
-    return _SHOTS[name][:2] if name in ("above", "side", "map") else (36, 0)
+def _aiming_angles(name: str, at: Viewpoint) -> tuple[float, float]:
+    """From higher up for a die that lies among others, which would hide it."""
+    return _SHOTS[name][:2] if name in ("above", "side", "map") else (36 if at.angle is None else 50, 0)
 
 
-def shot(name: str, board: Board, aspect: float, die: Floats | None, has_stopped: bool = False) -> Camera:
+def _aiming_margin(at: Viewpoint) -> float:
+    """A die on the board's near edge needs room behind it to be pulled back."""
+    return 0.07 if at.angle is None else 0.15
+
+
+def shot(
+    name: str,
+    board: Board,
+    aspect: float,
+    die: Floats | None,
+    has_stopped: bool = False,
+    at: Viewpoint = USUAL_VIEWPOINT,
+) -> Camera:
     if name != "follow" or die is None:
-        return fixed_shot(name, board, aspect)
-    radius, table = board.die.radius, np.array(board.table.outline.bounds)
-    x, y = np.clip(die[:2], table[:2], table[2:]).tolist()
-    corners = _corners(board)[:, :2]
-    astray = np.abs(np.clip((x, y), corners.min(axis=0), corners.max(axis=0)) - (x, y)).max() > 4 * radius
-    if has_stopped and (die[2] < 0 or (astray and y > 0)):  # show by how much it missed
-        return _framed(board, [(x, y, 0)], 42, 0, 0.15, aspect)
+        return fixed_shot(name, board, aspect, at)
+    radius, table, zone = board.die.radius, np.array(board.table.outline.bounds), _zone(board, at)
+    place, corners = np.clip(die[:2], table[:2], table[2:]), _corners(board)[:, :2]
+    astray = np.abs(np.clip(place, corners.min(axis=0), corners.max(axis=0)) - place).max() > 4 * radius
+    is_short = zone.in_own_axes(place)[1] <= zone.in_own_axes(corners)[:, 1].min()
+    if has_stopped and (die[2] < 0 or (astray and not is_short)):  # show by how much it missed
+        return _framed(board, at, [(place[0], place[1], 0)], 42, 0, 0.15, aspect)
     # Hops are left out, or the whole picture would shake with them.
     height = radius + max(0, float(die[2]) - max(0.08, 3 * radius))
     distance = _FOLLOW_DISTANCE * math.sqrt(radius * _USUAL_RADIUS) * max(1, 1.3 / aspect)
-    return Camera((x, y + 0.015, height), distance, math.radians(36), math.radians(-14), aspect)
+    x, y = (place + zone.on_board((0, 0.015))).tolist()
+    return Camera((x, y, height), distance, math.radians(36), math.radians(-14) - zone.angle, aspect)
 
 
-def _approach(board: Board, share: float) -> list[_Point]:
-    (left, back, right, _), height = board.launch_zone.outline.bounds, board.launch_zone.highest
-    return [(left, share * back, height), (right, share * back, height)] if share else []
+def _zone(board: Board, at: Viewpoint) -> LaunchZone:
+    return board.using(launch=at.launch).launch_zone
+
+
+def _approach(board: Board, at: Viewpoint, share: float) -> list[_Point]:
+    """Points to each side, a share of the way back from the board to the launch zone's far side."""
+    zone = _zone(board, at)
+    if not (share and zone.styles and at.angle is None):
+        return []
+    left, back, right, _ = zone.bounds
+    near = zone.in_own_axes(_corners(board)[:, :2])[:, 1].min()
+    sides = zone.on_board([(x, near + share * (back - near)) for x in (left, right)]).tolist()
+    heights = [zone.highest, *[zone.highest + zone.height] * bool({"toss", "drop"} & {*zone.styles})]
+    return [(x, y, height) for x, y in sides for height in heights]
 
 
 @lru_cache(maxsize=8)
-def _downhill(board: Board) -> float:
+def _downhill(board: Board, at: Viewpoint) -> float:
     """The angle from a raised launch zone down to the board's far end, by which cameras tilt to see it."""
-    corners, zone = _corners(board), board.launch_zone
-    _, y, z = corners[corners[:, 1].argmax()]
-    return max(0.0, math.atan2(zone.highest - z, max(y - zone.outline.bounds[3], 2 * board.die.radius)))
+    corners, zone = _corners(board), _zone(board, at)
+    ahead = zone.in_own_axes(corners[:, :2])[:, 1] - zone.bounds[3]
+    drop = zone.highest - corners[ahead.argmax(), 2]
+    return max(0.0, math.atan2(drop, max(ahead.max(), 2 * board.die.radius))) if at.angle is None else 0.0
 
 
 def _framed(
-    board: Board, more: list[_Point], pitch: float, yaw: float, margin: float, aspect: float
+    board: Board, at: Viewpoint, more: list[_Point], pitch: float, yaw: float, margin: float, aspect: float
 ) -> Camera:
-    tilt = min(math.radians(pitch) + _downhill(board), math.pi / 2)
-    camera = Camera((0, 0, 0), 1, tilt, math.radians(yaw), aspect)
+    tilt = min(math.radians(pitch) + _downhill(board, at), math.pi / 2)
+    facing = _zone(board, at).angle if at.angle is None else at.angle
+    camera = Camera((0, 0, 0), 1, tilt, math.radians(yaw) - facing, aspect)
     points = np.vstack([_corners(board), *more])
     dice_tops = points + np.array([0, 0, 2 * board.die.radius])
     return camera.framing(np.vstack([points, dice_tops]), margin)

@@ -13,9 +13,10 @@ from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSource,
 from dicesim.playback.frame import Frame, Scoreboard, Tooltip
 from dicesim.playback.game_library import ShownGame
 from dicesim.playback.timeline import Timeline
+from dicesim.viewer.aiming import Keys
 from dicesim.viewer.frames import frame_of
 from dicesim.viewer.named_cameras import CAMERAS, CameraController, aiming_shot, camera_goal
-from dicesim.viewer.person_input import TAP, Keys, PersonInput
+from dicesim.viewer.person_input import TAP, PersonInput
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, SimulationProcess
 
 STEP = 1 / 240
@@ -109,7 +110,7 @@ class Viewer:
         clip, moment = self.timeline.clip, self.timeline.time
         board = self.boards[clip.board]
         if self.person.holds_a_die and self.timeline.at_end:
-            goal = aiming_shot(self.cameras.name, board, aspect)
+            goal = aiming_shot(self.cameras.name, board, aspect, clip.viewpoint)
         else:
             goal = camera_goal(self.cameras.name, board, aspect, clip, moment)
         camera = self.cameras.glide(goal, seconds)

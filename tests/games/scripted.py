@@ -59,7 +59,7 @@ def play(game, players, throws, rolls=range(1000, 0, -1), answers=()):
             raise played.mistake
         table = played.table
         return SimpleNamespace(
-            turns=[(each.die.owner, each.die.number) for each in played.throws],
+            turns=[each.dice[0].id for each in played.throws],
             totals=list(table.totals),
             order=list(table.order),
             dice=table.dice,

@@ -239,7 +239,7 @@ def test_any_rules_are_played_to_their_end_as_they_say(rules, players, seed):
     assert game.round == usual + (len(leaders) > 1)
     for number, (before, after) in enumerate(itertools.pairwise(game.standings), start=1):
         made = [(each, told) for each, told in zip(game.throws, script, strict=True) if each.round == number]
-        counts = Counter((each.die.owner, each.die.number) for each, _ in made)
+        counts = Counter(each.dice[0].id for each, _ in made)
         assert sorted(after.order) == (leaders if number > usual else list(range(players)))
         assert set(counts) == {(seat, die) for seat in after.order for die in range(rules["dice"])}
         assert max(counts.values()) <= 1 + rules["rerolls"]
@@ -252,7 +252,7 @@ def test_any_rules_are_played_to_their_end_as_they_say(rules, players, seed):
         totals = list(before.totals)
         for each, told in made:
             if told.zone and not (told.foul and rules["fouls"]):
-                totals[each.die.owner] += told.value * told.multiplier + told.bonus
+                totals[each.seat] += told.value * told.multiplier + told.bonus
         assert after.totals == totals
     best = max(game.totals[seat] for seat in game.order)
     assert set(game.winners) == {seat for seat in game.order if game.totals[seat] == best}

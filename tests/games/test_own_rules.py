@@ -229,7 +229,7 @@ def test_the_final_columns_score_each_game_again():
         ("1 / 0", "ZeroDivisionError"),
         ("table.thorw(0)", 'Did you mean "throw"'),
         ("table.throw(3)", "3 is not a player"),
-        ("table.throw(0, 2)", "one die"),
+        ("table.throw(0, 1.5)", "cannot be thrown at once"),
         ("table.take(table.throw(0))", r"write take\(\*dice\)"),
         ("table.ask(0, 'Which?', [])", "there are 0 options"),
         ("table.record('points', 1)", "under another name"),

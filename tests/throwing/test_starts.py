@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,17 +15,15 @@ from dicesim.games.diceland.tray import TrayThrow, tray
 from dicesim.host.driver import events_of
 from dicesim.host.events import RolledOff, Tallied, Thrown
 from dicesim.host.game_file import game_on
-from dicesim.host.players import Players
 from dicesim.host.setup import Setup
-from dicesim.host.table import Die
 from dicesim.host.terminal import parse_throw
 from dicesim.physics import ENGINES
 from dicesim.playback.clips import AimQuestion
 from dicesim.scoring.scores import resting_dice
-from dicesim.throwing import HANDS, Aim, find_aim, launch
+from dicesim.throwing import HANDS, Aim, clear_aim, find_aim, launch
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.starts import clear_start, part_in_the_way
-from dicesim.viewer.person_input import Aiming
+from dicesim.viewer.aiming import Aiming
 
 # The launch zone is 2 mm high, from -100 to 100 in x and from -200 to 0 in y.
 LAWN = "format = 1\n[launch]\ngap = 0\n" + part(
@@ -120,10 +117,10 @@ def test_the_roll_off_and_a_typed_throw_start_beside_a_part():
 def test_a_hand_moves_aside_from_a_die_that_lies_against_the_launch_zone():
     board = read_board(LAWN)
     rests = NUMBA.world(board).throw_each(launches((0, 8.5 * MM, 9 * MM)))
-    [die], players = resting_dice(board, rests), SimpleNamespace(table=SimpleNamespace(board=board))
+    [die] = resting_dice(board, rests)
     assert not die.on_launch_zone
     near, far = (Aim("flick", (0, 0.1), 1, start=(0, y * MM)) for y in (-8, -30))
-    moved, same = (Players.clear_of(players, aim, [Die(0, 0, die, "")]) for aim in (near, far))
+    moved, same = (clear_aim(board, aim, 1, [(*rests.position[0], board.die.radius)]) for aim in (near, far))
     assert (
         2 * board.die.radius < math.dist(moved.start, rests.position[0, :2]) < 2 * board.die.radius + 3 * MM
     )
@@ -136,7 +133,7 @@ def test_the_mouse_and_the_keys_cannot_put_the_die_in_a_part():
             return np.array(place)
 
     advice = Aim("flick", (0, 0.1), 1, start=(0.05, -0.1))
-    aiming = Aiming(SPINE, AimQuestion("Ann", "red", advice, {}), None)
+    aiming = Aiming(SPINE, AimQuestion("Ann", "red", advice, HANDS["steady"], np.full(14, 0.5)), {})
     aiming.hold({"A"}, 0.4)
     aims = [aiming.aim]
     assert aiming.grip(Overhead(), (0.005, -0.1))

@@ -59,7 +59,7 @@ def position_at(turn: Turn, is_reroll: bool) -> tuple[Position, int]:
         rules.is_extra_round,
         rules.dice * len(table.order) - sum(table.dice_left),
         rules.rerolls_taken + is_reroll,
-        [(die.owner, die.rest) for die in table.dice if (die.owner, die.number) != missed],
+        [(die.owner, die.rest) for die in table.dice if die.id != missed],
         {seat: (game.hand_of(seat), game.usual_aim(seat)) for seat in table.order},
     )
     return position, game.setup.seed
