@@ -22,6 +22,7 @@ _STEP, _STEPS = 0.55, 30
 _NEAREST = 160
 # A badge moves only to a place that is this many steps nearer, or it would flicker as the camera moves.
 _WORTH_MOVING = 2.5
+_SIDES = np.array([(0, 1), (1, 0), (-1, 0), (0, -1)])  # of a die, from the best for its badge
 
 PADDING, LINE, TABLE_ROW = 28.0, 20.0, 30.0
 # What a page can hold and still fit the window.
@@ -108,6 +109,21 @@ class BadgePlacer:
                     taken[len(panels) + index], self._last[names[index]] = boxes[best], int(tried[best])
                     break
         return taken[len(panels) :]
+
+
+def beside_dice(sizes: Floats, dice: Floats, taken: Floats, screen: tuple[int, int]) -> Floats:
+    """As `BadgePlacer.place`, but each badge is right by its die, or else is NaN. `taken` are other boxes."""
+    own, halves = dice[: len(sizes), None], sizes[:, None] / 2
+    middles = (own[..., :2] + own[..., 2:] + _SIDES * (own[..., 2:] - own[..., :2])) / 2
+    middles += _SIDES * (halves + 2 * _GAP)
+    boxes = np.dstack([middles - halves, middles + halves])
+    is_free = _is_free(boxes.reshape(-1, 4), np.vstack([taken, dice]), screen).reshape(-1, len(_SIDES))
+    placed = np.full((len(sizes), 4), np.nan)
+    for index in np.flatnonzero(is_free.any(axis=1)).tolist():
+        tried = boxes[index, is_free[index]]
+        if len(free := tried[_is_free(tried, placed, screen)]):
+            placed[index] = free[0]
+    return placed
 
 
 def _is_free(boxes: Floats, obstacles: Floats, screen: tuple[int, int]) -> Bools:

@@ -301,12 +301,14 @@ def bubble(scale: float, text: str, note: str) -> Image.Image:
 def badge(scale: float, color: str, face: str, points: str) -> Image.Image:
     """The face in the die's colour, and then its points, if it has any."""
     face, bold = spelt_out(face)
-    left, right = max(20, 9 + text_width(face, 13, bold)), 10 + text_width(points, 13) if points else 0
+    size = 16 if len(face) == 1 and not face.isalnum() else 13  # a crown has more detail than a letter
+    left, right = max(20, 9 + text_width(face, size, bold)), 10 + text_width(points, 13) if points else 0
     card = Card(scale, left + right + 2, 22, None)
     card.box(0, 0, left + right + 1.5, 21.5, "#ffffffe6", 7)
     card.box(1, 1, left + right - 0.5, 19.5, "#14161c", 6)
-    card.box(1, 1, left - 0.5 * (not points), 19.5, color, 6)
-    card.text(1 + left / 2, 11, face, 13, palette.code(palette.ink_on(palette.rgb(color))), "mm", bold)
+    inset = 0 if points else 1  # which leaves a dark rim, to set a pale badge off from a pale board
+    card.box(1 + inset, 1 + inset, left - 2.5 * inset, 19.5 - 2 * inset, color, 6 - inset)
+    card.text(1 + left / 2, 11, face, size, palette.code(palette.ink_on(palette.rgb(color))), "mm", bold)
     card.text(1 + left + right / 2, 11, points, 13, {"+": ACCENT, "-": _LOSS}.get(points[:1], DIM), "mm")
     return card.done()
 

@@ -25,7 +25,7 @@ _Placed = tuple[Texture, _Box]
 
 _KEPT_CARDS = 200
 
-_AIM_DOTS = 14
+_AIM_DOTS, _MOST_ROAMING = 14, 24
 # In radii of a die.
 _RING, _ARROW_WIDTH, _SHORT_OF_TARGET = 1.3, 1.5, 0.55
 
@@ -150,28 +150,34 @@ class _Marks:
         return _placed(card, x, y, (0.5, 0))
 
     def _badges(self, frame: Frame, dice: Floats, panels: Sequence[_Box]) -> None:
-        """A die that has the label needs no badge."""
+        """A die that has the label needs no badge, nor does a blank face with no points."""
         sprites, middles = self._sprites, (dice[:, :2] + dice[:, 2:]) / 2
         is_seen = np.minimum(middles, sprites.screen - middles).min(axis=1) > 0
         labelled = frame.label and frame.label.die
         badges = [badge for badge in frame.badges if is_seen[badge.die] and badge.die != labelled]
+        badges = [badge for badge in badges if badge.face or badge.points]
+        # Long lines across a crowd of dice would hide them, so only a few badges with points may have one.
+        roaming = [badge for badge in badges if badge.points]
+        roaming = roaming if len(roaming) <= _MOST_ROAMING else []
+        badges = [*roaming, *(badge for badge in badges if not (roaming and badge.points))]
         pictures = [sprites.card(cards.badge, frame.dice[b.die].color, b.face, b.points) for b in badges]
-        own = [badge.die for badge in badges]
-        boxes = self._placer.place(
-            [(frame.dice[die].color, *frame.dice[die].position.round(3).tolist()) for die in own],
-            np.reshape([card.size for card in pictures], (-1, 2)),
-            dice[own + [die for die in range(len(dice)) if die not in own]],
-            np.reshape(panels, (-1, 4)),
-            sprites.screen,
-        ).round()
-        placed = [each for each in zip(pictures, boxes, own, strict=True) if not np.isnan(each[1][0])]
+        sizes, own = np.reshape([card.size for card in pictures], (-1, 2)), [badge.die for badge in badges]
+        count, taken = len(roaming), np.reshape(panels, (-1, 4))
+        in_order = dice[own + [die for die in range(len(dice)) if die not in own]]
+        names = [(frame.dice[die].color, *frame.dice[die].position.round(3).tolist()) for die in own[:count]]
+        far = self._placer.place(names, sizes[:count], in_order, taken, sprites.screen)
+        taken, in_order = np.vstack([taken, far]), np.roll(in_order, -count, axis=0)
+        boxes = np.vstack([far, layout.beside_dice(sizes[count:], in_order, taken, sprites.screen)]).round()
+
+        shown = np.flatnonzero(~np.isnan(boxes[:, 0])).tolist()
+        starts = np.clip(middles[own], boxes[:, :2] + 4, boxes[:, 2:] - 4)
+        ways, radii = starts - middles[own], (dice[own, 3:] - dice[own, 1:2]) / 2
+        ends = middles[own] + 0.7 * radii * ways / np.maximum(np.linalg.norm(ways, axis=1)[:, None], radii)
         line = sprites.card(cards.leader_line, is_stretched=True)
-        for _, box, die in placed:
-            start, radius = np.clip(middles[die], box[:2] + 4, box[2:] - 4), (dice[die, 3] - dice[die, 1]) / 2
-            way = (start - middles[die]) / max(float(np.linalg.norm(start - middles[die])), radius)
-            sprites.stretch(line, start, middles[die] + 0.7 * radius * way, 5 * sprites.scale)
-        for card, box, _ in placed:
-            sprites.fill(card, box)
+        for index in shown:
+            sprites.stretch(line, starts[index].tolist(), ends[index].tolist(), 5 * sprites.scale)
+        for index in shown:
+            sprites.fill(pictures[index], boxes[index].tolist())
 
 
 class Overlay:
