@@ -2,12 +2,15 @@
 
     python benchmarks/frames.py [--frames 120]
 
+A last row is for 40 dice of three kinds, each with a badge, at the quickest level.
+
 It draws through EGL, and reads no pixels back. Each moment is drawn at every level in turn, so that the
 ratios hold on a busy machine. Python's share is measured by stubbing the calls that draw. If there is a
 display (try xvfb-run), it draws in a real window instead, at whatever level that chooses.
 
 A check: exits with 1 if the quickest level, or the window, draws under 20 frames a second, which software GL
-should manage; or if Python takes over 4 ms of a frame at any level.
+should manage; or if Python takes over 4 ms of a frame at any level; or if the 40 dice take over 2.5 times
+as long as the 18.
 """
 
 import argparse
@@ -16,6 +19,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 from unittest import mock
@@ -25,9 +29,11 @@ import numpy as np
 from dicesim.board import Board, load_board
 from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.arrays import Rests
+from dicesim.core.units import MM
+from dicesim.dice import d6, d20, face_up
 from dicesim.physics import Physics
 from dicesim.playback.clips import Annotations, Clip
-from dicesim.playback.frame import Frame, Scoreboard, Standing
+from dicesim.playback.frame import Badge, Frame, PosedDie, Scoreboard, Standing
 from dicesim.throwing import HANDS, Aim, launch
 from dicesim.viewer.frames import frame_of
 from dicesim.viewer.gl.quality import BEST, LEVELS
@@ -39,6 +45,7 @@ if TYPE_CHECKING:
 
 SIZE = (1280, 720)
 LEAST_RATE, MOST_PYTHON_SECONDS = 20, 0.004
+MOST_FOR_A_CROWD = 2.5
 _DRAWING_CALLS = ("glDrawArrays", "glClear", "glBlitFramebuffer", "glCopyTexSubImage2D")
 
 Draw = Callable[[Frame], object]
@@ -68,6 +75,19 @@ def _frames(count: int) -> Iterator[Frame]:
         moment = clip.duration * index / count
         goal = camera_goal("follow", board, SIZE[0] / SIZE[1], clip, moment)
         yield frame_of(board, cameras.glide(goal, clip.duration / count), clip, moment)
+
+
+def _crowded(frames: list[Frame]) -> list[Frame]:
+    """With 40 dice in rows across the board, in place of their own."""
+    kinds = replace(d6(), name="small", symbols=tuple("X23456")), replace(d20(24 * MM), name="large")
+    board, colors, dice = replace(frames[0].board, other_dice=kinds), list(PLAYER_COLORS.values()), []
+    for index in range(40):
+        (row, column), die = divmod(index, 8), board.dice[index % 3]
+        place = np.array([0.035 * (column - 3.5), 0.03 + 0.035 * row, 2 * MM + die.inradius])
+        [turn] = face_up(die, np.array([1 + index % 6]), np.array([float(index)]))
+        dice.append(PosedDie(colors[index % 6], place, turn, index % 3))
+    badges = tuple(Badge(index, str(1 + index % 6), "") for index in range(40))
+    return [replace(frame, board=board, dice=tuple(dice), badges=badges) for frame in frames]
 
 
 def _seconds(draw: Draw, frame: Frame) -> tuple[float, float]:
@@ -101,17 +121,26 @@ def compare_levels(frames: list[Frame]) -> bool:
 
     _print_renderer()
     # A renderer each, or every change of level would make new buffers.
-    draws = [partial(Renderer().draw, target=SceneBuffer(SIZE), quality=level) for level in LEVELS]
+    draws = [
+        partial(Renderer().draw, target=SceneBuffer(SIZE), quality=level) for level in (*LEVELS, LEVELS[-1])
+    ]
+    moments = zip(*[frames] * len(LEVELS), _crowded(frames), strict=True)
     times = np.array(
-        [[(*_seconds(draw, frame), _python_seconds(draw, frame)) for draw in draws] for frame in frames]
+        [
+            [(*_seconds(*each), _python_seconds(*each)) for each in zip(draws, moment, strict=True)]
+            for moment in moments
+        ]
     )
     print(f"Level   Frames a second  Clock / {BEST.name}  Processor / {BEST.name}  Python")
-    for level, own in zip(LEVELS, times.swapaxes(0, 1), strict=True):
+    for name, own in zip([*(level.name for level in LEVELS), "40 dice"], times.swapaxes(0, 1), strict=True):
         seconds, _, python = np.median(own, axis=0)
         clock, processor, _ = np.median(own / times[:, LEVELS.index(BEST)], axis=0)
-        print(f"{level.name:7} {1 / seconds:15.1f} {clock:13.2f} {processor:17.2f} {1000 * python:5.1f} ms")
-    seconds, _, python = np.median(times, axis=0).T
-    return 1 / seconds.min() >= LEAST_RATE and python.max() <= MOST_PYTHON_SECONDS
+        print(f"{name:7} {1 / seconds:15.1f} {clock:13.2f} {processor:17.2f} {1000 * python:5.1f} ms")
+    seconds, _, python = np.median(times[:, :-1], axis=0).T
+    crowd = np.median(times[:, -1, 0] / times[:, -2, 0])
+    return (
+        1 / seconds.min() >= LEAST_RATE and python.max() <= MOST_PYTHON_SECONDS and crowd <= MOST_FOR_A_CROWD
+    )
 
 
 def measure_window(window: "Window", frames: list[Frame]) -> bool:

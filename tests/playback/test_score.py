@@ -15,7 +15,7 @@ from dicesim.playback.camera import Camera
 from dicesim.playback.captions import number_text, rest_sentence
 from dicesim.playback.clips import Annotations, Clip
 from dicesim.playback.frame import Scoreboard
-from dicesim.playback.layout import BadgePlacer
+from dicesim.playback.layout import BadgePlacer, beside_dice
 from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.frames import frame_of
 from tests.playback.test_clips import clips_of
@@ -143,6 +143,17 @@ def test_every_die_gets_a_badge_that_is_clear_of_the_others_and_stays_put(count,
     assert not any(overlap(*pair) for pair in itertools.combinations([*boxes, *panel], 2))
     assert not any(overlap(box, die) for box in boxes for die in dice)
     assert placer.place(range(count), sizes, dice, panel, SCREEN) == pytest.approx(boxes)
+
+
+def test_a_badge_that_stays_close_is_right_by_its_die_or_is_left_out():
+    middles = np.random.default_rng(1).normal((640, 360), 70, (40, 2))
+    dice = np.hstack([middles - 11, middles + 11])
+    boxes = beside_dice(np.full((40, 2), 22.0), dice, np.empty((0, 4)), SCREEN)
+    is_shown = ~np.isnan(boxes[:, 0])
+    assert 15 < is_shown.sum() < 40
+    assert np.linalg.norm((boxes - dice)[is_shown, :2], axis=1) == pytest.approx(26)
+    assert not any(overlap(*pair) for pair in itertools.combinations(boxes[is_shown], 2))
+    assert not any(overlap(box, die) for box in boxes for die in dice)
 
 
 def test_a_die_that_has_fallen_off_the_table_lies_on_the_floor():

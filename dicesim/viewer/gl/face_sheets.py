@@ -31,7 +31,7 @@ _UPSIDE_DOWN = str.maketrans("69", "96")
 _TWO, _FOUR = [(-1, 1), (1, -1)], [(-1, -1), (-1, 1), (1, -1), (1, 1)]
 _PIPS = ([(0, 0)], _TWO, [*_TWO, (0, 0)], _FOUR, [*_FOUR, (0, 0)], [*_FOUR, (-1, 0), (1, 0)])
 # Likewise: how much of it a symbol fills, the largest type of one, and the rim around a picture in colour.
-_FILL, _SYMBOL_TYPE_SIZE, _RIM = 0.92, 1.0, 0.035
+_FILL, _SYMBOL_TYPE_SIZE, _RIM = 0.92, 1.2, 0.035
 _FINE_TYPE = 200  # pixels. Text is drawn at this size, and then scaled to fit
 # Out of 255. A JPEG's greys have a trace of colour, and its plain ground a trace of ink.
 _TRACE = 40

@@ -77,17 +77,16 @@ def board_meshes(board: Board) -> BoardMeshes:
     names = dict.fromkeys(part.name for part in sorted(board.parts, key=lambda p: (p.base, not p.printed)))
     turns = {name: turn for turn, name in enumerate(names)}
     launches = board.launch_zones
-    parts = [*launches, *board.parts]
-    colors = [
-        *(palette.rgb(zone.color or palette.LAUNCH_ZONE) for zone in launches),
-        *palette.part_colors(board),
+    parts = [*board.parts, *launches]
+    colors = palette.part_colors(board) + [
+        palette.rgb(zone.color or palette.LAUNCH_ZONE) for zone in launches
     ]
-    visible = {zone.part + len(launches): zone.outline for zone in zones_of(board)}
+    visible = {zone.part: zone.outline for zone in zones_of(board)}
     shown, carriers = _uncovered(parts), _carriers(parts)
 
-    texts = [*map(_launch_label, launches), *(part.caption for part in board.parts)]
+    texts = [*(part.caption for part in board.parts), *map(_launch_label, launches)]
     sheet, boxes = lettering(texts)
-    artworks, pictured = [*(None for _ in launches), *artworks_of(board)], []
+    artworks, pictured = artworks_of(board) + [None] * len(launches), []
     solids, letters, walls, bevels = [EMPTY], [EMPTY], list[Strip](), list[Strip]()
     zone_areas = defaultdict[int, list[tuple[Part, Outline]]](list)
     # From the top down, so that the depth test spares the shading of what is covered.

@@ -113,6 +113,16 @@ def _impulses_on(track: Track, starts_on_floor: bool) -> _Impulses:
     return _Impulses(moments, vectors).take(is_impact)
 
 
+def _through(track: Track, impulses: _Impulses) -> Track:
+    """With a sample at each impulse. A line between two others cuts its corner, by millimetres in a drop."""
+    later = np.searchsorted(track.times, impulses.times, side="right")
+    since, until = impulses.times - track.times[later - 1], track.times[later] - impulses.times
+    position, orientation = track.at(impulses.times)
+    position -= impulses.vectors * (since * until / (since + until))[:, None]
+    columns = (track.times, impulses.times), (track.position, position), (track.orientation, orientation)
+    return Track(*(np.insert(old, later[since > 0], new[since > 0], axis=0) for old, new in columns))
+
+
 def _is_animation(track: Track) -> bool:
     """A die that a game moves by hand has far fewer samples than either engine records."""
     return bool(np.diff(track.times).min() > _LONGEST_INTERVAL)
@@ -151,6 +161,7 @@ def impacts_in(clip: Clip, board: Board) -> list[Impact]:
         return []
     impulses, rows = _Impulses.join(list(found.values())), np.arange(len(dice))
     sizes, directions = np.linalg.norm(impulses.vectors, axis=1), rotations.unit(impulses.vectors)
+    tracks = [_through(track, found[die]) if found.get(die) else track for die, track in enumerate(tracks)]
     positions, orientations = _poses_at(tracks, impulses.times)
     bodies = _bodies(board, kinds[dice], positions[rows, dice], orientations[rows, dice])
 

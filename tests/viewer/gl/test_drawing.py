@@ -14,7 +14,7 @@ from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
 from dicesim.dice import d6, d12
 from dicesim.playback.camera import Camera
-from dicesim.playback.frame import Frame, PosedDie
+from dicesim.playback.frame import Badge, Frame, PosedDie
 from dicesim.viewer.gl import meshes
 from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas
@@ -22,6 +22,7 @@ from dicesim.viewer.named_cameras import CAMERAS, aiming_shot, fixed_shot, shot
 
 SIDE = 400
 UPRIGHT = np.array([1.0, 0, 0, 0])
+TWO_KINDS = "[die]\nsides = 6\nsize = 16\n[dice.king]\nsize = 32\n"
 each_level = pytest.mark.parametrize("quality", LEVELS, ids=lambda level: level.name)
 
 
@@ -99,6 +100,68 @@ def test_a_die_casts_a_shadow_and_darkens_what_it_touches(canvas, terraces, qual
     cast, contact, clear = light_left(10)
     assert (cast < 0.75, contact < 0.9, clear) == (True, True, 1)
     assert (light_left(-40) == 1).all(), "a die below the table casts nothing on it"
+
+
+@each_level
+def test_each_die_has_the_size_and_the_shadow_of_its_own_kind(canvas, quality):
+    board = read_board(f"format = 1\n{TWO_KINDS}")
+    camera = Camera((0, 0, 0), 0.4, math.pi / 2, aspect=1)
+
+    def darkened(*kinds):
+        """The pixels of black dice and of their shadows, in the left half and in the right."""
+        dice = tuple(
+            PosedDie("#000000", np.array([x, 0, board.dice[kind].inradius]), UPRIGHT, kind)
+            for x, kind in zip((-0.07, 0.05), kinds, strict=False)
+        )
+        picture = canvas.paint(Frame(board, camera, dice), quality)
+        return np.asarray(picture.convert("L"), dtype=float).reshape(SIDE, 2, -1)
+
+    left = darkened(1, 0) / darkened()
+    body, shadow = ((left > low) & (left < high) for low, high in ((-1, 0.45), (0.5, 0.8)))
+    for pixels in (body, shadow):
+        large, small = pixels.sum(axis=(0, 2))
+        assert 3 < large / small < 5
+
+
+def test_every_launch_zone_is_drawn_turned_and_lettered_for_its_thrower(canvas):
+    board = read_board(
+        "format = 1\n[table]\nsize = [1200, 1200]\nat = [900, 0]\n"
+        '[launch]\nat = [900, -300]\nsize = [200, 80]\nthickness = 0\nlabel = "Fig"\n'
+        '[launches.far]\nat = [1000, 300]\nrotate = 150\nlabel = "Fig"\n'
+        '[[parts]]\nname = "mat"\nrect = [800, 900]\nat = [900, 0]\nthickness = 0\ncolor = "black"\n'
+    )
+
+    def from_its_seat(zone):
+        camera = Camera((*zone.outline.centroid.coords[0], 0), 0.4, math.pi / 2, -zone.angle, aspect=1)
+        return np.asarray(canvas.paint(Frame(board, camera)).convert("L"), dtype=float)
+
+    near, far = map(from_its_seat, board.launch_zones)
+    assert (near > 60).mean() == pytest.approx(
+        200 * 80 / (2 * 400 * math.tan(math.radians(16))) ** 2, rel=0.05
+    )
+    assert np.corrcoef(near.ravel(), far.ravel())[0, 1] > 0.99
+    letters = (each[160:240, 100:300].ravel() for each in (near, far, far[::-1, ::-1]))
+    upright, upside_down = np.corrcoef(list(letters))[0, 1:]
+    assert (upright > 0.98, upside_down < 0.7) == (True, True)
+
+
+def test_a_bare_table_with_no_launch_zone_is_drawn(canvas):
+    board = read_board("format = 1\n[launch]\nstyles = []\n")
+    camera = Camera((*board.table.outline.centroid.coords[0], 0), 0.5, math.pi / 2, aspect=1)
+    assert (np.diff(np.asarray(canvas.paint(Frame(board, camera)), dtype=int)) < 0).all(), "it is all oak"
+
+
+def test_badges_with_only_a_face_leave_a_crowd_of_dice_in_view(canvas):
+    board, places = read_board(f"format = 1\n{TWO_KINDS}"), np.indices((7, 6, 1)).reshape(3, -1).T
+    dice = tuple(PosedDie("#1346c4", 0.02 * (place - (3, 2.5, -0.4)), UPRIGHT) for place in places)
+    frame = Frame(board, Camera((0, 0, 0), 0.6, math.pi / 2, aspect=1), dice)
+    badges = tuple(Badge(index, "X", "") for index in range(len(dice)))
+    bare, badged = (
+        np.asarray(canvas.paint(each, LEVELS[-1])) for each in (frame, replace(frame, badges=badges))
+    )
+    changed = (bare != badged).any(axis=2)
+    assert changed.sum() > 2000
+    assert not changed[150:250, 140:260].any()
 
 
 def test_a_die_in_the_shadow_of_a_wall_is_dimmer(canvas, terraces):

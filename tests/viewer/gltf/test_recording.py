@@ -104,6 +104,23 @@ def tallies(game):
     return [event.dice for event in game.events if event.event == "tally"]
 
 
+def test_each_kind_of_die_has_its_own_shape_and_symbols(record, tmp_path):
+    Image.new("RGB", (8, 8), "#00ff00").save(tmp_path / "leaf.png")
+    symbols = '["leaf.png", "", "", "", "", ""]'
+    (tmp_path / "b.toml").write_text(f"format = 1\n[dice.king]\nsides = 6\nsize = 30\nsymbols = {symbols}\n")
+    board = dicesim.load_board(tmp_path / "b.toml")
+    leaf_up, blank_up = face_up(board.dice[1], np.array([1, 2]), np.zeros(2))
+    dice = [throw((x, 0.1, 0.015), turn).dice[0] for x, turn in enumerate([(1, 0, 0, 0), leaf_up, blank_up])]
+    glb = record(source_of(throw(dice=tuple(dice), kinds=(0, 1, 1)), boards=(board,)))
+    usual, leaf, blank = glb.nodes("Die")
+    assert value_on_top(glb, usual, board.die) == 12
+    for node, color in ((leaf, "#00ff00"), (blank, "#cc1016")):
+        up = glb.turn(node, glb.seconds).inv().apply(UP)
+        assert glb.colors(node, np.array([0.012 * up]), up)[0] == pytest.approx(palette.rgb(color), abs=0.03)
+        [primitive] = glb.json["meshes"][glb.json["nodes"][node]["mesh"]]["primitives"]
+        assert glb.array(primitive["attributes"]["POSITION"]).max() == pytest.approx(15 * MM)
+
+
 def test_a_round_with_rerolls_and_pick_ups_ends_with_the_dice_that_were_scored(record):
     game = dicesim.load_game(STORED / "game-1.json")
     glb = record(SavedClips(game))

@@ -1,5 +1,6 @@
 """Impacts found from tracks, against closed forms and the engines' own velocities."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.stored import StoredPath
 from dicesim.core.units import GRAVITY, MM
+from dicesim.dice import d6, d12
 from dicesim.games.diceland.results import diceland_file
 from dicesim.host.setup import Setup
 from dicesim.host.views import LiveClips, SavedClips
@@ -123,6 +125,45 @@ def test_a_die_that_lands_beside_another_strikes_the_table(physics):
     lying = throw(physics, TABLE, launches((2 * HALF + 0.5 * MM, 5, HALF))).rests
     toss = throw(physics, TABLE, launches((0, 5, 0.05)), lying)
     assert heard(TABLE, toss)[0].material.name == "wood"
+
+
+def test_a_toss_from_just_above_the_floor_is_silent_until_it_lands(physics):
+    toss = throw(physics, TABLE, launches((0, 5, HALF + 3 * MM), velocity=(0, 1, 1)))
+    assert heard(TABLE, toss)[0].time > 2 / GRAVITY
+
+
+def test_a_flick_on_a_high_part_strikes_it(physics):
+    toss = throw(physics, PARTS, launches((-0.2, 0.1, 0.03 + HALF), velocity=(1, 0, 0), spin=(0, -100, 0)))
+    first = heard(PARTS, toss)[0]
+    assert (first.time < 0.003, first.material.name) == (True, "cork")
+
+
+def test_a_die_lands_on_any_launch_zone():
+    board = table(
+        '[launches.far]\nat = [0, 5000]\nrotate = 30\nthickness = 0\nmaterial = "felt"\n', die=TABLE.die
+    )
+    assert {impact.material.name for impact in impacts_in(DROP, board)} == {"felt"}
+
+
+def test_a_larger_or_denser_die_is_lower_and_is_heard_by_its_own_shape():
+    large, dense = replace(d6(32 * MM, 2 * MM), name="large"), replace(d6(), name="dense", density=8 * 1190)
+    board, small = replace(TABLE, other_dice=(large, dense, d12())), dropped()
+
+    def first(tracks, kinds):
+        impact = impacts_in(replace(clip_of(tracks), kinds=kinds), board)[0]
+        return impact.material.name, pytest.approx(impact.octaves, abs=0.02)
+
+    def raised(track, height):
+        return Track(track.times, track.position + np.array([0, 0, height]), track.orientation)
+
+    assert first([small], (0,)) == ("wood", 0)
+    assert first([raised(small, HALF)], (1,)) == ("wood", -1)
+    assert first([small], (2,)) == ("wood", -0.5)
+    assert first([small], (3,)) == ("wood", 0)
+    # It bounces on the large die, whose centre is out of a small one's reach.
+    under = Track(np.zeros(1), np.array([(0, 5, 2 * HALF)]), small.orientation[:1])
+    assert first([under, raised(small, 4 * HALF)], (1, 0)) == ("die", -0.5)
+    assert first([under, raised(small, 4 * HALF)], (0, 0)) == ("wood", 0)
 
 
 def test_a_jump_to_a_stored_rest_is_no_impact():

@@ -21,9 +21,9 @@ from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, clip_of, dropped, 
 TWO_DROPS = np.r_[DROP_TIMES, DROP.duration + DROP_TIMES]
 
 
-def click(material, impulse=1.0, time=0.0):
+def click(material, impulse=1.0, time=0.0, octaves=0.0):
     samples = np.zeros(CLICK_SAMPLES, np.float32)
-    add_click(samples, 0, Impact(time, impulse, material))
+    add_click(samples, 0, Impact(time, impulse, material, octaves))
     return samples
 
 
@@ -54,6 +54,13 @@ def test_harder_materials_are_brighter():
     powers = [np.abs(np.fft.rfft(click(MATERIALS[name]))) ** 2 for name in ("felt", "card", "wood", "die")]
     middles = np.array([np.average(hertz, weights=power) for power in powers])
     assert (middles[1:] > 1.5 * middles[:-1]).all()
+
+
+@pytest.mark.parametrize(("octaves", "ratio"), [(-1, 0.5), (0.5, 1.41), (-5, 0.5)])
+def test_a_click_has_the_pitch_of_its_die_within_an_octave(octaves, ratio):
+    hertz = np.fft.rfftfreq(CLICK_SAMPLES, 1 / SAMPLE_RATE)
+    usual, own = (np.abs(np.fft.rfft(click(MATERIALS["wood"], octaves=each))) for each in (0, octaves))
+    assert hertz[own.argmax()] / hertz[usual.argmax()] == pytest.approx(ratio, rel=0.03)
 
 
 def test_a_click_grows_with_its_impulse_and_varies_a_little():
