@@ -137,7 +137,7 @@ def compare_levels(frames: list[Frame]) -> bool:
         clock, processor, _ = np.median(own / times[:, LEVELS.index(BEST)], axis=0)
         print(f"{name:7} {1 / seconds:15.1f} {clock:13.2f} {processor:17.2f} {1000 * python:5.1f} ms")
     seconds, _, python = np.median(times[:, :-1], axis=0).T
-    crowd = np.median(times[:, -1, 0] / times[:, -2, 0])
+    crowd = float(np.median(times[:, -1, 0] / times[:, -2, 0]))
     return (
         1 / seconds.min() >= LEAST_RATE and python.max() <= MOST_PYTHON_SECONDS and crowd <= MOST_FOR_A_CROWD
     )

@@ -38,7 +38,7 @@ class Kind:
     def __init__(self, die: Die) -> None:
         sheet = face_sheet(die)
         self.die, self.mesh, self.engraving = die, Mesh(meshes.die_mesh(die)), Texture(sheet.engraving)
-        self.paint = sheet.paint and Texture.premultiplied(sheet.paint)
+        self.paint = Texture.premultiplied(sheet.paint) if sheet.paint else None
 
 
 class Group(NamedTuple):
