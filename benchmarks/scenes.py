@@ -19,7 +19,7 @@ from dicesim.board import Board, read_board
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Launches, Rests
 from dicesim.core.units import MM
-from dicesim.dice import Die, face_up
+from dicesim.dice import Die, d4, d6, d12, d20, face_up
 from dicesim.dice.convex import convex_die, convex_shape
 from dicesim.physics import ENGINES, Physics
 from dicesim.throwing import HANDS, Aims, find_aim, launch, launch_each
@@ -54,13 +54,15 @@ def launches(
     orientation: ArrayLike = (1, 0, 0, 0),
     velocity: ArrayLike = (0, 0, 0),
     spin: ArrayLike = (0, 0, 0),
+    kind: ArrayLike = 0,
 ) -> Launches:
-    """Any of the four may be one row, which then holds for every die."""
+    """Any of the five may be one row, which then holds for every die."""
     columns = [
         np.atleast_2d(np.array(column, dtype=float)) for column in (position, orientation, velocity, spin)
     ]
+    columns.append(np.atleast_1d(kind))
     count = max(map(len, columns))
-    return Launches(*(np.broadcast_to(column, (count, column.shape[1])).copy() for column in columns))
+    return Launches(*(np.broadcast_to(column, (count, *column.shape[1:])).copy() for column in columns))
 
 
 def level(heading: Floats) -> Floats:
@@ -227,6 +229,30 @@ def drops(count: int, seed: int, centre: tuple[float, float], within: float, hei
     position = np.column_stack([centre + random.uniform(-within, within, (count, 2)), np.full(count, height)])
     velocity = random.normal(0, 0.05, (count, 3))
     return launches(position, any_orientation(random, count), velocity, random.normal(0, 10, (count, 3)))
+
+
+# A walled bowl 200 mm across, about the same centre.
+BOWL = part("floor", radius=110, at=[0, 1000], thickness=2, multiplier=1) + part(
+    "wall", radius=110, inner_radius=100, at=[0, 1000], on="floor", thickness=60
+)
+# The heaviest weighs 15 times as much as the lightest.
+MIXED_DICE = (
+    d12(),
+    replace(d6(22 * MM), name="king"),
+    replace(d4(), name="spike"),
+    replace(d20(11 * MM), name="pebble"),
+)
+
+
+def handful(
+    board: Board, count: int, seed: int, centre: tuple[float, float], height: float, across: int = 3
+) -> Launches:
+    """Each of the board's kinds in turn, let fall together from layers that are `across` dice square."""
+    dropped, rows = drops(count, seed, centre, 0.001, height), np.arange(count)
+    cells = np.column_stack([rows % across, rows // across % across, rows // across**2])
+    spacing = 2 * max(die.radius for die in board.dice) + 0.003
+    offsets = (cells - np.array([1, 1, 0]) * (across - 1) / 2) * spacing
+    return replace(dropped, position=dropped.position + offsets, kind=rows % len(board.dice))
 
 
 # Places for one die to wedge in, each about the point (0, 1000 mm).

@@ -1,13 +1,26 @@
 """The table, the launch zone and the board as prisms: what dice collide with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import shapely
 
 from dicesim.board.model import Board
 from dicesim.board.outlines import tidy
-from dicesim.board.parts import Outline, Part
+from dicesim.board.parts import LaunchZone, Outline, Part
 from dicesim.core.arrays import Touch
+from dicesim.core.units import MM
+
+# No bare table shows through a narrower crack between two prints.
+_CRACK = 0.002 * MM
+
+
+class Thing(NamedTuple):
+    """What a die can touch. A name alone would not do, as a part may be named "table" or "launch"."""
+
+    name: str
+    touch: Touch
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,27 +29,63 @@ class Solid:
 
     outline: Outline
     part: Part
-    touch: Touch  # what a die has touched when it touches this
+    thing: Thing  # that a die has met when it touches this. If it is the table, see `regions_of`
+
+
+def things_of(board: Board) -> list[Thing]:
+    """The launch zones, the table, and then the parts."""
+    return [_thing(board, part) for part in (*board.launch_zones, board.table, *board.parts)]
+
+
+def _thing(board: Board, part: Part) -> Thing:
+    if isinstance(part, LaunchZone):
+        return Thing(part.name, Touch.LAUNCH_ZONE)
+    return Thing(part.name, Touch.NEITHER if part is board.table else Touch.BOARD)
 
 
 def solids_of(board: Board) -> list[Solid]:
     """Print has no solid, but is inlaid wherever it names another material than the one beneath."""
-    everything = [
-        (board.table, Touch.NEITHER),
-        *((part, Touch.BOARD) for part in board.parts),
-        *((zone, Touch.LAUNCH_ZONE) for zone in board.launch_zones),
+    zones = board.launch_zones
+    solids = [Solid(part.outline, part, _thing(board, part)) for part in (board.table, *board.parts)]
+    solids += [
+        Solid(_uncovered(zone, zones[at + 1 :]), zone, _thing(board, zone)) for at, zone in enumerate(zones)
     ]
-    solids = [Solid(part.outline, part, touch) for part, touch in everything if not part.printed]
-    for part, touch in everything:
+    solids, prints = [each for each in solids if not each.part.printed], (*board.parts, *zones)
+    for part in prints:
         if not (part.printed and part.has_own_material):
             continue
+        is_zone = isinstance(part, LaunchZone)
         for index, solid in enumerate(solids[:]):
-            differs = solid.part.surface != part.surface or touch == Touch.LAUNCH_ZONE
+            differs = solid.part.surface != part.surface or is_zone
             level = solid.part.top.is_level_at(part.top.height)
             if differs and level and solid.outline.intersects(part.outline):
+                thing = _thing(board, part) if is_zone or isinstance(solid.part, LaunchZone) else solid.thing
                 solids[index] = replace(solid, outline=tidy(solid.outline - part.outline))
-                solids.append(Solid(tidy(solid.outline & part.outline), part, touch))
+                solids.append(Solid(tidy(solid.outline & part.outline), part, thing))
     return [solid for solid in solids if not solid.outline.is_empty]
+
+
+def _uncovered(part: Part, others: Sequence[Part]) -> Outline:
+    """Its outline, less those of the `others` that are at its level."""
+    covers = [other.outline for other in others if other.top.is_level_at(part.top.height)]
+    if not (covers := [cover for cover in covers if cover.intersects(part.outline)]):
+        return part.outline
+    return tidy(part.outline - shapely.union_all(covers))
+
+
+def regions_of(board: Board) -> list[Solid]:
+    """The table's top, divided into what is bare and each lowest print. With no print, there are none."""
+    if not (mats := _mats(board)):
+        return []
+    nearby = shapely.STRtree([mat.outline for mat in mats])
+    beneath = (
+        [mats[other] for other in nearby.query(mat.outline) if other < at] for at, mat in enumerate(mats)
+    )
+    regions = [(_uncovered(mat, lower), mat) for mat, lower in zip(mats, beneath, strict=True)]
+    # A die that touches the table's very edge does so from just outside.
+    table = board.table.outline.buffer(1 * MM, join_style="mitre")
+    regions.append((tidy(table - mats_of(board).buffer(_CRACK / 2, join_style="mitre")), board.table))
+    return [Solid(outline, part, _thing(board, part)) for outline, part in regions if not outline.is_empty]
 
 
 def solids_digest(board: Board) -> str:
@@ -51,4 +100,8 @@ def solids_digest(board: Board) -> str:
 
 def mats_of(board: Board) -> Outline:
     """The print that lies on the table itself, where touching the table is touching the board."""
-    return tidy(shapely.union_all([p.outline for p in board.parts if p.printed and p.top.height == 0]))
+    return tidy(shapely.union_all([mat.outline for mat in _mats(board)]))
+
+
+def _mats(board: Board) -> list[Part]:
+    return [part for part in board.parts if part.printed and part.top.height == 0]

@@ -43,8 +43,10 @@ BRAKE_RATE = 10.0
 # The solvers' errors keep such a die creeping, so after TOP_TIME it need only be slow to be at rest.
 WEDGE_COSINE = math.cos(math.radians(100))
 
-# A die set down this close to the launch zone is on it, though no force has acted yet.
+# A die set down this close to something is on it, though no force has acted yet...
 SET_DOWN = 0.02 * MM
+# ...if at least this share of a push from it would be upward.
+HOLDS_UP = 0.1
 # A die placed by rounded figures may be this far into what it rests on.
 DEEPEST_START = 0.2 * MM
 

@@ -1,21 +1,27 @@
-"""What every engine offers: the table, the launch zone and one board, with dice to throw on them."""
+"""What every engine offers: the table, the launch zones and one board, with dice to throw on them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Bools, Floats, Ints, Launches, Rests, Rows, Track
+from dicesim.core.arrays import Bools, Floats, Ints, Launches, Names, Rests, Rows, Status, Track, no_names
 from dicesim.dice import Die
+from dicesim.physics.clearances import gaps_between
 from dicesim.physics.constants import DEEPEST_START, TIME_LIMIT
+from dicesim.physics.things import Met, Things
 
 # Contacts are found between cores that do not meet, so even a sharp die is padded, by this share of its size.
 _LEAST_PADDING = 0.01
 # With less than this share of its radius, the tip of a d4 now and then goes through a wall.
 _LEAST_ACUTE_PADDING = 0.02
 _RIGHT_ANGLE = np.radians(90.1)
+# A die is lowered until it is this far in, and then lifted out. Less may be only a wall that it slides down.
+_LOWERED_IN = DEEPEST_START / 4
 
 
 def has_acute_edges(die: Die) -> bool:
@@ -37,21 +43,23 @@ class DieStates(Rows):
     velocity: Floats  # (n, 3)
     spin: Floats  # (n, 3)
     status: Ints  # (n,) of Status
-    first_touch: Ints  # (n,) of Touch; the engine works it out for a thrown die
+    first_touch: Ints  # (n,) of Touch, since it was thrown
     is_thrown: Bools  # (n,)
     at_rest: Bools  # (n,); such a die is not simulated until something strikes it
+    kind: Ints  # (n,), as indices into the board's dice
+    touched: Names  # (n,), which it keeps unless it moves
 
     @classmethod
     def thrown(cls, launches: Launches) -> Self:
         zeros, every = np.zeros(len(launches), np.int64), np.ones(len(launches), bool)
-        position, orientation = launches.position, launches.orientation
-        return cls(position, orientation, launches.velocity, launches.spin, zeros, zeros, every, ~every)
+        motion = launches.position, launches.orientation, launches.velocity, launches.spin
+        return cls(*motion, zeros, zeros, every, ~every, launches.kind, no_names(len(launches)))
 
     @classmethod
     def lying(cls, rests: Rests) -> Self:
         still, every = np.zeros((len(rests), 3)), np.ones(len(rests), bool)
-        position, orientation = rests.position, rests.orientation
-        return cls(position, orientation, still, still, rests.status, rests.first_touch, ~every, every)
+        motion = rests.position, rests.orientation, still, still
+        return cls(*motion, rests.status, rests.first_touch, ~every, every, rests.kind, rests.touched)
 
     def woken_near(self, removed: Floats, die_radius: float) -> Self:
         """Any die that may have leant on one taken from `removed` (3,) or (n, 3) is left to fall."""
@@ -75,7 +83,8 @@ class TossResult:
 class World(ABC):
     """A toss depends on its own dice alone: never on other tosses, in any call or on any thread."""
 
-    board: Board
+    def __init__(self, board: Board) -> None:
+        self.board, self.things = board, Things(board)
 
     @abstractmethod
     def simulate(
@@ -93,15 +102,49 @@ class World(ABC):
         """
 
     @abstractmethod
-    def overlaps(self, position: Floats, orientation: Floats) -> Floats:
+    def _overlaps(self, position: Floats, orientation: Floats, kind: Ints) -> Floats: ...
+
+    def overlaps(self, position: Floats, orientation: Floats, kind: Ints | int = 0) -> Floats:
         """How deep (n,) a die at each pose would be inside the table or anything on it.
 
         No solid has a bottom, so a die that is under one is deep inside it.
         """
+        return self._overlaps(position, orientation, self._checked(np.broadcast_to(kind, len(position))))
 
-    def buried(self, launches: Launches) -> Bools:
-        """Which dice (n,) would be released inside or under a solid."""
-        return self.overlaps(launches.position, launches.orientation) > DEEPEST_START
+    def buried(self, dice: Launches | Rests | DieStates) -> Bools:
+        """Which dice (n,) are inside or under a solid."""
+        return self.overlaps(dice.position, dice.orientation, dice.kind) > DEEPEST_START
+
+    def overlapping(self, dice: DieStates) -> tuple[int, int] | None:
+        """The rows of the first two dice that are inside each other, if all of them share one table."""
+        rows = np.flatnonzero(dice.status != Status.OFF_TABLE).tolist()
+        shapes = [self.board.dice[kind] for kind in self._checked(dice.kind[rows])]
+        for one, other, _ in gaps_between(
+            shapes, dice.position[rows], dice.orientation[rows], -DEEPEST_START
+        ):
+            return rows[one], rows[other]
+        return None
+
+    def rest_heights(self, places: Floats, orientation: Floats, kind: Ints | int = 0) -> Floats:
+        """How high (n,) the centre of each die is when, lowered at `places` (n, 2), it meets a solid.
+
+        It is NaN beside the table. Other dice do not count, and the die may yet topple.
+        """
+
+        def depths(heights: Floats) -> Floats:
+            return self.overlaps(np.column_stack([places, heights]), orientation, kind)
+
+        low, span = np.zeros(len(places)), self._ceiling
+        while (span := span / 2) > _LOWERED_IN / 4:
+            low += span * (depths(low + span) > _LOWERED_IN)
+        depth = depths(low)
+        return np.where(depth > _LOWERED_IN, low + np.minimum(depth, 2 * _LOWERED_IN), np.nan)
+
+    @cached_property
+    def _ceiling(self) -> float:
+        """Any die is clear of everything at this height."""
+        highest = max(part.highest for part in (*self.board.launch_zones, *self.board.parts))
+        return highest + max(die.radius for die in self.board.dice)
 
     def throw_each(self, launches: Launches) -> Rests:
         """Throw each die alone on an empty table."""
@@ -119,3 +162,26 @@ class World(ABC):
         """Throw dice all at once, among others `lying` on the table, which come first in the result."""
         dice = DieStates.join([DieStates.lying(lying or Rests.none()), DieStates.thrown(launches)])
         return self.simulate(dice, np.array([len(dice)]), record=record, at_least=at_least, at_most=at_most)
+
+    def _checked(self, kind: Ints) -> Ints:
+        """Compiled code would read any memory that an index led it to."""
+        if len(kind) and not 0 <= kind.min() <= kind.max() < len(self.board.dice):
+            raise IndexError(f"a kind of die is not one of the board's {len(self.board.dice)}")
+        return kind
+
+    def _rests(
+        self,
+        dice: DieStates,
+        position: Floats,
+        orientation: Floats,
+        status: Ints,
+        moved: Ints,
+        met: Iterable[Met],
+    ) -> Rests:
+        """What became of `dice`, given what was `met` by each of the rows that `moved`."""
+        first_touch, touched = dice.first_touch.copy(), dice.touched.copy()
+        if len(moved):
+            names, firsts = zip(*map(self.things.read, met), strict=True)
+            touched[moved] = np.fromiter(names, object, len(moved))
+            first_touch[moved] = np.where(first_touch[moved], first_touch[moved], firsts)
+        return Rests(position, orientation, status, first_touch, dice.kind, touched).as_stored()

@@ -84,38 +84,40 @@ _GENTLE_SLOPE = 0.3
 def find_contacts(sim: Simulation) -> None:
     """A resting die is a fixed obstacle, and costs nearly nothing, until one that is awake touches it."""
     fastest = speed = TINY
-    sim.awake.count = 0
+    sim.awake.count, is_uneven = 0, False
     for body in sim.bodies:
         body.is_searched = body.status == Status.OFF_TABLE
+        body.is_listed, body.is_against_die, body.first_contact, body.end_contact = False, False, 0, 0
         if not body.at_rest:
-            sim.awake[sim.awake.count] = body.index
-            sim.awake.count += 1
+            _wake(sim, body)
+            is_uneven |= body.shape.unevenness > 0
             fastest, speed = max(fastest, body.turning), max(speed, level_length(body.velocity))
     limits = sim.limits
     sim.step = min(limits.step_time, limits.step_turn / fastest, _STEP_TRAVELS * limits.travel / speed)
     # An uneven die's flight has no closed form, so it too is taken a small turn at a time.
-    turn = 2 * limits.step_turn if sim.shape.unevenness else MOST_TURN
+    turn = 2 * limits.step_turn if is_uneven else MOST_TURN
     sim.clear_time, sim.contact_time = min(_LONGEST_FLIGHT, turn / fastest), NEVER
     sim.contacts.count = 0
     for index in sim.awake:
         body = sim.bodies[index]
         body.is_searched = True
+        body.first_contact = sim.first_found = sim.contacts.count
         _find_board_contacts(sim, body)
+        body.end_contact = sim.contacts.count
         for other in sim.bodies:
             if not other.is_searched:
-                before = sim.contacts.count
+                sim.first_found = sim.contacts.count
                 _find_dice_contacts(sim, body, other)
-                if sim.contacts.count > before and other.at_rest:
+                if sim.contacts.count > sim.first_found:
+                    body.is_against_die = other.is_against_die = True
                     _wake(sim, other)
 
 
 @compiled
 def _wake(sim: Simulation, body: Body) -> None:
-    for index in sim.awake:
-        if index == body.index:
-            return
-    sim.awake[sim.awake.count] = body.index
-    sim.awake.count += 1
+    if not body.is_listed:
+        body.is_listed, sim.awake[sim.awake.count] = True, body.index
+        sim.awake.count += 1
 
 
 @compiled
@@ -130,7 +132,7 @@ def _find_board_contacts(sim: Simulation, body: Body) -> None:
         if solid.highest < lowest:
             continue
         if not near.holds_centre:
-            clearance = near.distance - level_length(body.position - around.centre) - sim.shape.radius
+            clearance = near.distance - level_length(body.position - around.centre) - body.shape.radius
             if clearance > speed * sim.clear_time + sim.limits.travel:
                 continue
         if _find_top_contacts(sim, body, near):
@@ -142,7 +144,7 @@ def _find_board_contacts(sim: Simulation, body: Body) -> None:
 @compiled
 def _find_top_contacts(sim: Simulation, body: Body, near: NearSolid) -> bool:
     """Its corners. Says whether it may reach below the top beside the solid, and so meet its walls."""
-    shape, solid = sim.shape, sim.terrain.solids[near.solid]
+    shape, solid = body.shape, sim.terrain.solids[near.solid]
     by_ball = time_for_ball(sim, body, solid.normal, solid.offset)
     if by_ball >= sim.clear_time:
         return False
@@ -171,7 +173,7 @@ def _find_top_contacts(sim: Simulation, body: Body, near: NearSolid) -> bool:
 @inlined
 def _meet_corner(sim: Simulation, body: Body, near: NearSolid, corner: int, soonest: float) -> bool:
     """Says whether the corner is over the solid."""
-    shape, solid = sim.shape, sim.terrain.solids[near.solid]
+    shape, solid = body.shape, sim.terrain.solids[near.solid]
     arm = times(body.rotation, shape.corners[corner]) - solid.normal * shape.padding
     gap = dot(solid.normal, body.position + arm) - solid.offset
     velocity = point_velocity(body, arm)
@@ -179,7 +181,7 @@ def _meet_corner(sim: Simulation, body: Body, near: NearSolid, corner: int, soon
     if near.end_side > near.first_side:
         within = _depth_within(sim, body, near, body.position + arm - solid.normal * gap)
         if within < 0 or within + shape.padding + TOUCHING < -gap:
-            arrives = time_to_travel(sim, 2 * TOUCHING + abs(within), surface_speed(shape, body))
+            arrives = time_to_travel(sim, 2 * TOUCHING + abs(within), surface_speed(body))
             limit_time(sim, max(soonest, arrives))  # it may yet get over the solid, and land
             return False
         speed = abs(velocity.x) + abs(velocity.y)  # at least its speed over the top
@@ -214,7 +216,7 @@ def _find_wall_contacts(sim: Simulation, body: Body, near: NearSolid) -> None:
     for place in range(near.first_side, near.end_side):
         side = sim.terrain.sides[body.neighbourhood.sides[place]]
         apart = body.position - _nearest_on_wall(side, body.position)
-        reach = sim.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
+        reach = body.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
         if side.is_wall and dot(apart, apart) < reach * reach:
             _meet_wall(sim, body, side, apart * (1 / (length(apart) + TINY)))
 
@@ -235,7 +237,7 @@ def _meet_wall(sim: Simulation, body: Body, side: Side, normal: Vector) -> None:
     offset = max(dot(normal, side.start), dot(normal, side.end))
     clear = time_for_ball(sim, body, normal, offset)
     if clear < sim.clear_time:
-        clear = max(clear, time_to_plane(sim.shape, approach_to(sim, body, normal, offset)))
+        clear = max(clear, time_to_plane(body.shape, approach_to(sim, body, normal, offset)))
         if clear < min(sim.step, sim.clear_time):
             clear = max(clear, _search_wall(sim, body, side))
         limit_time(sim, clear)
@@ -244,7 +246,7 @@ def _meet_wall(sim: Simulation, body: Body, side: Side, normal: Vector) -> None:
 @compiled
 def _search_wall(sim: Simulation, body: Body, side: Side) -> float:
     """Go through every pair of features. Gives the soonest that those out of reach could meet."""
-    shape, speed = sim.shape, surface_speed(sim.shape, body)
+    shape, speed = body.shape, surface_speed(body)
     reach = search_distance(sim, speed) + shape.padding
     beyond = _meet_face(sim, body, side, reach)
     beyond = min(beyond, _meet_segment(sim, body, side, _RIM, side.start, side.end - side.start, reach))
@@ -260,7 +262,7 @@ def _search_wall(sim: Simulation, body: Body, side: Side) -> float:
 @compiled
 def _meet_face(sim: Simulation, body: Body, side: Side, reach: float) -> float:
     """The die's corners against the wall's face. Like the others, it gives a bound on what it left out."""
-    shape, rotation = sim.shape, body.rotation
+    shape, rotation = body.shape, body.rotation
     centre, along = body.position - side.start, side.end - side.start
     if dot(side.outward, centre) <= 0:
         return NEVER
@@ -288,11 +290,11 @@ def _meet_face(sim: Simulation, body: Body, side: Side, reach: float) -> float:
 @compiled
 def _meet_end(sim: Simulation, body: Body, side: Side, end: int, reach: float) -> float:
     """The upright against the die's edges, and the rim's corner against its faces."""
-    corner, radius = side.end if end else side.start, sim.shape.radius
+    corner, radius = side.end if end else side.start, body.shape.radius
     top = min(corner.z, body.position.z + 2 * radius)
     start, down = Vector(corner.x, corner.y, top), Vector(0.0, 0.0, -4 * radius)
     beyond = _meet_segment(sim, body, side, _UPRIGHT + 2 * end, start, down, reach)
-    nearest = nearest_on_face(sim.shape, transposed_times(body.rotation, corner - body.position))
+    nearest = nearest_on_face(body.shape, transposed_times(body.rotation, corner - body.position))
     if nearest.distance < reach:
         _meet_feature(sim, body, side, _CORNER + 2 * end, nearest)
     return min(beyond, max(nearest.distance, reach))
@@ -303,7 +305,7 @@ def _meet_segment(
     sim: Simulation, body: Body, side: Side, feature: int, start: Vector, along: Vector, reach: float
 ) -> float:
     """The die's edges against the rim, or against an upright."""
-    shape = sim.shape
+    shape = body.shape
     # Cut down to the stretch beside the die, as lanes would lose a long one to rounding.
     squared = dot(along, along)
     middle, half = dot(body.position - start, along) / squared, 2 * shape.radius / math.sqrt(squared)
@@ -327,7 +329,7 @@ def _meet_segment(
 
 @compiled
 def _meet_feature(sim: Simulation, body: Body, side: Side, feature: int, nearest: Nearest) -> None:
-    shape = sim.shape
+    shape = body.shape
     normal = times(body.rotation, nearest.normal)
     arm = times(body.rotation, nearest.point) - normal * shape.padding
     gap, opening = nearest.distance - shape.padding, dot(normal, point_velocity(body, arm))
@@ -335,13 +337,13 @@ def _meet_feature(sim: Simulation, body: Body, side: Side, feature: int, nearest
     if feature != _FACE and (
         _lean(side, feature, normal) > slack or not is_outermost(shape, nearest.point, -nearest.normal)
     ):
-        limit_by_hidden_pair(sim, gap, opening)
+        limit_by_hidden_pair(sim, body, gap, opening)
         return
     # Sliding round a turning die bends the gap's course too.
     pull = GRAVITY + body.turning * (body.turning * shape.core_radius + 2 * length(body.velocity))
     key = ((8 * side.index + feature) << FEATURE_BITS) + nearest.feature
     soonest = time_to_close(gap, least_opening(sim, opening), pull)
-    if not is_listed(sim, body, NONE, key) and needs_contact(sim, gap, opening, soonest):
+    if not is_listed(sim, body, key) and needs_contact(sim, gap, opening, soonest):
         set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), side.solid)
 
 
@@ -367,24 +369,25 @@ def _is_hollow(side: Side, neighbour: Vector) -> bool:
 @compiled
 def _find_dice_contacts(sim: Simulation, body: Body, other: Body) -> None:
     """Corners against faces, and edges against edges."""
-    shape, apart = sim.shape, body.position - other.position
+    shape, apart = body.shape, body.position - other.position
+    radii, paddings = shape.radius + other.shape.radius, shape.padding + other.shape.padding
     distance = length(apart) + TINY
     axis, relative = apart * (1 / distance), body.velocity - other.velocity
     opening, clear = least_opening(sim, dot(axis, relative)), 0.0
-    if distance > 2 * shape.radius:
-        clear = time_to_close(distance - 2 * shape.radius, opening, GRAVITY)
+    if distance > radii:
+        clear = time_to_close(distance - radii, opening, GRAVITY)
     if clear < min(sim.step, sim.clear_time):
-        gap = distance - 2 * shape.padding - extent(shape, transposed_times(other.rotation, axis))
+        gap = distance - paddings - extent(other.shape, transposed_times(other.rotation, axis))
         gap -= extent(shape, transposed_times(body.rotation, -axis))
-        turning = (body.turning + other.turning) * shape.core_radius
+        turning = (body.turning + other.turning) * max(shape.core_radius, other.shape.core_radius)
         if gap > 0:
             clear = max(clear, time_to_close(gap, opening - turning, GRAVITY))
         if clear < min(sim.step, sim.clear_time):
             speed = length(relative) + turning
             reach = search_distance(sim, speed)
-            _meet_die_corners(sim, body, other, reach + 2 * shape.padding)
-            _meet_die_corners(sim, other, body, reach + 2 * shape.padding)
-            _meet_die_edges(sim, body, other, reach + 2 * shape.padding)
+            _meet_die_corners(sim, body, other, reach + paddings)
+            _meet_die_corners(sim, other, body, reach + paddings)
+            _meet_die_edges(sim, body, other, reach + paddings)
             clear = max(clear, time_to_travel(sim, reach, speed))
     limit_time(sim, clear)
 
@@ -398,10 +401,10 @@ def _in_frame(body: Body, other: Body, point: Vector) -> Vector:
 @compiled
 def _meet_die_corners(sim: Simulation, body: Body, other: Body, reach: float) -> None:
     """The corners of `other` against the faces of `body`."""
-    shape = sim.shape
+    shape = body.shape
     centre = transposed_times(other.rotation, body.position - other.position)
-    for index in range(shape.corners.count):
-        corner = shape.corners[index]
+    for index in range(other.shape.corners.count):
+        corner = other.shape.corners[index]
         if dot(corner - centre, corner - centre) < (shape.core_radius + reach) ** 2:
             nearest = nearest_on_face(shape, _in_frame(body, other, corner))
             if nearest.distance < reach:
@@ -410,10 +413,10 @@ def _meet_die_corners(sim: Simulation, body: Body, other: Body, reach: float) ->
 
 @compiled
 def _meet_die_edges(sim: Simulation, body: Body, other: Body, reach: float) -> None:
-    shape = sim.shape
+    shape = body.shape
     centre = transposed_times(other.rotation, body.position - other.position)
-    for index in range(shape.edges.count):
-        edge = shape.edges[index]
+    for index in range(other.shape.edges.count):
+        edge = other.shape.edges[index]
         share = clamped(dot(centre - edge.start, edge.along) / dot(edge.along, edge.along), 0.0, 1.0)
         if length(edge.start + edge.along * share - centre) > shape.core_radius + reach:
             continue
@@ -434,23 +437,26 @@ def _meet_die_edges(sim: Simulation, body: Body, other: Body, reach: float) -> N
 def _meet_die(
     sim: Simulation, body: Body, other: Body, nearest: Nearest, other_point: Vector, other_feature: int
 ) -> None:
-    shape = sim.shape
-    normal, gap = times(body.rotation, nearest.normal), nearest.distance - 2 * shape.padding
+    shape, its = body.shape, other.shape
+    normal, gap = times(body.rotation, nearest.normal), nearest.distance - (shape.padding + its.padding)
     # Both are pushed at one point, halfway between them, which keeps their angular momentum.
-    arm = times(body.rotation, nearest.point) - normal * (nearest.distance / 2)
+    arm = times(body.rotation, nearest.point) - normal * (
+        (nearest.distance + (shape.padding - its.padding)) / 2
+    )
     other_arm = body.position + arm - other.position
     opening = dot(normal, point_velocity(body, arm) - point_velocity(other, other_arm))
     if not (
         is_outermost(shape, nearest.point, -nearest.normal)
-        and is_outermost(shape, other_point, transposed_times(other.rotation, normal))
+        and is_outermost(its, other_point, transposed_times(other.rotation, normal))
     ):
-        limit_by_hidden_pair(sim, gap, opening)
+        limit_by_hidden_pair(sim, body, gap, opening)
+        limit_by_hidden_pair(sim, other, gap, opening)
         return
     turning, speed = body.turning + other.turning, length(body.velocity - other.velocity)
-    pull = GRAVITY + turning * (turning * shape.core_radius + 2 * speed)
+    pull = GRAVITY + turning * (turning * max(shape.core_radius, its.core_radius) + 2 * speed)
     soonest = time_to_close(gap, least_opening(sim, opening), pull)
     key = (other_feature << FEATURE_BITS) + nearest.feature
-    if not is_listed(sim, body, other.index, key) and needs_contact(sim, gap, opening, soonest):
+    if not is_listed(sim, body, key) and needs_contact(sim, gap, opening, soonest):
         contact = add_contact(sim, body, key, normal, arm, gap, opening)
         contact.solid, contact.other_die, contact.other_arm = NONE, other.index, other_arm
         contact.friction, contact.restitution = shape.friction, shape.restitution

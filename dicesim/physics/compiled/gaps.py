@@ -71,9 +71,9 @@ def time_to_travel(sim: Simulation, distance: float, speed: float) -> float:
 
 
 @compiled
-def surface_speed(shape: Shape, body: Body) -> float:
+def surface_speed(body: Body) -> float:
     """No point of the core is faster."""
-    return length(body.velocity) + body.turning * shape.core_radius
+    return length(body.velocity) + body.turning * body.shape.core_radius
 
 
 @compiled
@@ -84,7 +84,7 @@ def limit_time(sim: Simulation, seconds: float) -> None:
 @compiled
 def time_for_ball(sim: Simulation, body: Body, normal: Vector, offset: float) -> float:
     """However it turns, a die cannot reach a plane before a ball of its radius would."""
-    gap = dot(normal, body.position) - offset - sim.shape.radius
+    gap = dot(normal, body.position) - offset - body.shape.radius
     if gap < sim.limits.travel:  # too little to be worth a square root
         return 0.0
     return time_to_close(gap, least_opening(sim, dot(normal, body.velocity)), GRAVITY)
@@ -93,7 +93,7 @@ def time_for_ball(sim: Simulation, body: Body, normal: Vector, offset: float) ->
 @inlined
 def approach_to(sim: Simulation, body: Body, normal: Vector, offset: float) -> Approach:
     """Toward the plane on which dot(normal, point) is `offset`, from the side that `normal` points to."""
-    shape, swing = sim.shape, cross(normal, body.spin)
+    shape, swing = body.shape, cross(normal, body.spin)
     return Approach(
         dot(normal, body.position) - offset - shape.padding,
         transposed_times(body.rotation, normal),
@@ -155,21 +155,21 @@ def needs_contact(sim: Simulation, gap: float, opening: float, soonest: float) -
 
 
 @compiled
-def limit_by_hidden_pair(sim: Simulation, gap: float, opening: float) -> None:
+def limit_by_hidden_pair(sim: Simulation, body: Body, gap: float, opening: float) -> None:
     """For features that cannot push each other as they lie, but may once the die has turned a little."""
     if opening < 0:
         limit_time(sim, (max(gap, 0.0) + TOUCHING) / -opening)
-    if sim.shape.has_acute_edges:
+    if body.shape.has_acute_edges:
         # Falling takes a point further in a step than thin padding allows, and a tip soon passes a rim.
-        room = max(gap, 0.0) + sim.shape.padding / 2
+        room = max(gap, 0.0) + body.shape.padding / 2
         limit_time(sim, time_to_close(room, min(opening, 0.0), FASTEST_FALL))
 
 
 @compiled
-def is_listed(sim: Simulation, body: Body, other_die: int, key: int) -> bool:
+def is_listed(sim: Simulation, body: Body, key: int) -> bool:
     """A corner is found once for each edge that ends in it."""
-    for contact in sim.contacts:
-        if contact.key == key and contact.die == body.index and contact.other_die == other_die:
+    for index in range(sim.first_found, sim.contacts.count):
+        if sim.contacts[index].key == key and sim.contacts[index].die == body.index:
             return True
     return False
 

@@ -10,7 +10,6 @@ from dicesim.core.units import GRAVITY
 from dicesim.physics.compiled.gaps import SEATED, TOUCHING, surface_speed
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.recording import record_motion
-from dicesim.physics.compiled.scene import Shape
 from dicesim.physics.compiled.settling import is_stuck
 from dicesim.physics.compiled.solver import prepare, solve
 from dicesim.physics.compiled.spin import (
@@ -48,7 +47,7 @@ def fly(sim: Simulation, seconds: float) -> None:
         fall = UP * (GRAVITY * seconds)
         body.position += (body.velocity - fall * 0.5) * seconds
         body.velocity -= fall
-        _turn(sim.shape, body, seconds)
+        _turn(body, seconds)
     sim.time += seconds
     sim.forces.count = 0
 
@@ -84,7 +83,7 @@ def strike(sim: Simulation) -> None:
         if after > before:
             body.velocity *= math.sqrt(before / after)
             body.spin *= math.sqrt(before / after)
-        note_spin(sim.shape, body)
+        note_spin(body)
     sim.forces.count = 0
 
 
@@ -92,7 +91,7 @@ def strike(sim: Simulation) -> None:
 def _kinetic_energy(sim: Simulation) -> float:
     energy = 0.0
     for index in sim.awake:
-        energy += kinetic_energy(sim.shape, sim.bodies[index])
+        energy += kinetic_energy(sim.bodies[index]) * sim.bodies[index].weight
     return energy
 
 
@@ -104,12 +103,15 @@ def take_step(sim: Simulation, seconds: float) -> None:
     fastest, any_stuck = 0.0, False
     for index in sim.awake:
         body = sim.bodies[index]
-        fastest = max(fastest, surface_speed(sim.shape, body))
+        fastest = max(fastest, surface_speed(body))
         any_stuck |= is_stuck(sim, body)
         body.velocity -= UP * (GRAVITY * acting)
     for contact in sim.contacts:
         contact.is_solved, force = True, _last_force(sim, contact)
-        if contact.gap < -TOUCHING and dot(force, contact.normal) > _JAMMED_FORCE:
+        if (
+            contact.gap < -TOUCHING
+            and dot(force, contact.normal) * sim.bodies[contact.die].weight > _JAMMED_FORCE
+        ):
             contact.friction = 0.0
         prepare(sim, contact, contact.target, force * acting)
     brake = BRAKE_RATE * max(sim.time - TOP_TIME, 0.0) * acting
@@ -121,10 +123,10 @@ def take_step(sim: Simulation, seconds: float) -> None:
     _keep_forces(sim, acting)
     for index in sim.awake:
         body = sim.bodies[index]
-        note_spin(sim.shape, body)
+        note_spin(body)
         record_motion(sim, body, seconds, 0.0)
         body.position += body.velocity * seconds
-        _turn(sim.shape, body, seconds)
+        _turn(body, seconds)
     sim.time += seconds
     sim.lag = seconds / 2
 
@@ -136,10 +138,11 @@ def _target(sim: Simulation, contact: Contact, seconds: float) -> Vector:
         opening = -max(contact.gap - SEATED, 0.0) / seconds
     else:
         opening = min(_PUSH_SHARE * (-contact.gap - SEATED) / sim.step, _PUSH_SPEED)
-    padding = contact.normal * sim.shape.padding
-    swerve = _swerve(sim.bodies[contact.die], contact.arm + padding)
+    body = sim.bodies[contact.die]
+    swerve = _swerve(body, contact.arm + contact.normal * body.shape.padding)
     if contact.other_die != NONE:
-        swerve -= _swerve(sim.bodies[contact.other_die], contact.other_arm - padding)
+        other = sim.bodies[contact.other_die]
+        swerve -= _swerve(other, contact.other_arm - contact.normal * other.shape.padding)
     return contact.normal * opening - swerve * (seconds / 2)
 
 
@@ -151,28 +154,41 @@ def _swerve(body: Body, arm: Vector) -> Vector:
 
 @compiled
 def _last_force(sim: Simulation, contact: Contact) -> Vector:
-    for last in sim.forces:
-        if last.key == contact.key and last.die == contact.die and last.other_die == contact.other_die:
+    index = _latest_of(sim, contact.die)
+    while index != NONE:
+        last = sim.forces[index]
+        if last.key == contact.key and last.other_die == contact.other_die:
             return last.force
+        index = last.earlier
     return ZERO
 
 
 @compiled
+def _latest_of(sim: Simulation, die: int) -> int:
+    """Among the forces. What the die itself says may be left from an earlier step."""
+    index = sim.bodies[die].last_force
+    return index if index < sim.forces.count and sim.forces[index].die == die else NONE
+
+
+@compiled
 def _keep_forces(sim: Simulation, acting: float) -> None:
-    sim.forces.count = sim.contacts.count
-    for index in range(sim.contacts.count):
-        contact, kept = sim.contacts[index], sim.forces[index]
+    sim.forces.count = 0
+    for contact in sim.contacts:
+        kept = sim.forces[sim.forces.count]
         kept.die, kept.other_die, kept.key = contact.die, contact.other_die, contact.key
-        kept.force = contact.impulse * (1 / acting)
+        kept.force, kept.earlier = contact.impulse * (1 / acting), _latest_of(sim, contact.die)
+        sim.bodies[contact.die].last_force = sim.forces.count
+        sim.forces.count += 1
 
 
 @inlined
-def _turn(shape: Shape, body: Body, seconds: float) -> None:
+def _turn(body: Body, seconds: float) -> None:
+    shape = body.shape
     if body.is_spinning_top:
         body.spin *= 1 / (1 + TOP_DRAG * (1 + body.turning) * seconds)
-    momentum = angular_momentum(shape, body) if shape.unevenness else ZERO
+    momentum = angular_momentum(body) if shape.unevenness else ZERO
     body.orientation = orientation_after(body, seconds)
     body.rotation = rotation_matrix(body.orientation)
     if shape.unevenness:
         body.spin = spin_of(shape, body.rotation, momentum)
-        note_spin(shape, body)
+        note_spin(body)

@@ -23,7 +23,7 @@ def room_to_move(sim: Simulation, body: Body) -> float:
     around = body.neighbourhood
     room = around.room - level_length(body.position - around.centre)
     if room < _LEAST_ROOM:
-        _find_nearby(sim.terrain, around, body.position + _OFF_ROUND, sim.shape.radius)
+        _find_nearby(sim.terrain, around, body.position + _OFF_ROUND, body.shape.radius)
         return around.room
     return room
 
@@ -110,6 +110,22 @@ def outline_meets(terrain: Terrain, solid: Solid, start: Vector, end: Vector) ->
 
 
 @compiled
+def distance_to_outline(terrain: Terrain, solid: Solid, point: Vector) -> float:
+    nearest = _FAR
+    for group_index in range(solid.first_group, solid.end_group):
+        group = terrain.groups[group_index]
+        if _squared_distance_to_box(group.box, point) < nearest:
+            for index in range(group.first_side, group.end_side):
+                nearest = min(nearest, _squared_distance_to_side(terrain.sides[index], point))
+    return math.sqrt(nearest)
+
+
+@compiled
+def distance_to_box(box: Box, point: Vector) -> float:
+    return math.sqrt(_squared_distance_to_box(box, point))
+
+
+@compiled
 def share_along(side: Side, point: Vector) -> float:
     """Where a point is abreast of a side: 0 at its start and 1 at its end."""
     along, offset = side.end - side.start, point - side.start
@@ -156,7 +172,7 @@ def _is_left(start: Vector, end: Vector, point: Vector) -> bool:
 def corners_buried(sim: Simulation, body: Body, near: NearSolid) -> float:
     """How far the core's deepest corner is from the solid's top or outline."""
     solid, deepest = sim.terrain.solids[near.solid], 0.0
-    for corner in sim.shape.corners:
+    for corner in body.shape.corners:
         point = body.position + times(body.rotation, corner)
         below = solid.offset - dot(solid.normal, point)
         if below > deepest:

@@ -5,7 +5,7 @@ from dicesim.physics.compiled.features import extent
 from dicesim.physics.compiled.gaps import NEVER, TINY
 from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.neighbourhood import corners_buried
-from dicesim.physics.compiled.scene import Shape, Side
+from dicesim.physics.compiled.scene import Side
 from dicesim.physics.compiled.state import Body, DieRow, Simulation
 from dicesim.physics.compiled.toss import place
 from dicesim.physics.compiled.vectors import UP, Vector, cross, dot, length, times, transposed_times
@@ -15,6 +15,7 @@ from dicesim.physics.compiled.vectors import UP, Vector, cross, dot, length, tim
 def deepest_overlap(sim: Simulation, row: DieRow) -> float:
     sim.bodies.count = 1
     body, depth = sim.bodies[0], 0.0
+    sim.limits = sim.kinds_limits[row.kind]
     place(sim, body, 0, row)
     find_contacts(sim)
     for contact in sim.contacts:
@@ -24,34 +25,34 @@ def deepest_overlap(sim: Simulation, row: DieRow) -> float:
         for index in range(near.first_side, near.end_side):
             side = sim.terrain.sides[body.neighbourhood.sides[index]]
             if side.is_wall:
-                burial = max(burial, _wall_buried(sim.shape, body, side))
+                burial = max(burial, _wall_buried(body, side))
         if burial > 0:
-            depth = max(depth, burial + sim.shape.padding)
+            depth = max(depth, burial + body.shape.padding)
     return depth
 
 
 @compiled
-def _wall_buried(shape: Shape, body: Body, side: Side) -> float:
+def _wall_buried(body: Body, side: Side) -> float:
     """How far a wall cuts into the core: the least overlap along any axis that could separate them."""
     along = side.end - side.start
-    overlap = min(_overlap(shape, body, side, side.outward), _overlap(shape, body, side, -side.outward))
-    for face in shape.faces:
-        overlap = min(overlap, _overlap(shape, body, side, -times(body.rotation, face.normal)))
-    for edge in shape.edges:
+    overlap = min(_overlap(body, side, side.outward), _overlap(body, side, -side.outward))
+    for face in body.shape.faces:
+        overlap = min(overlap, _overlap(body, side, -times(body.rotation, face.normal)))
+    for edge in body.shape.edges:
         if overlap <= 0:
             break
         for line in (along, UP):
             axis = cross(times(body.rotation, edge.along), line)
-            overlap = min(overlap, _overlap(shape, body, side, axis), _overlap(shape, body, side, -axis))
+            overlap = min(overlap, _overlap(body, side, axis), _overlap(body, side, -axis))
     return overlap
 
 
 @compiled
-def _overlap(shape: Shape, body: Body, side: Side, axis: Vector) -> float:
+def _overlap(body: Body, side: Side, axis: Vector) -> float:
     """How far the core must move along `axis` to be clear of the wall, which has no bottom."""
     size = length(axis)
     if size < TINY * TINY or axis.z < -TINY * size:
         return NEVER
     axis *= 1 / size
     wall = max(dot(axis, side.start - body.position), dot(axis, side.end - body.position))
-    return wall + extent(shape, transposed_times(body.rotation, -axis))
+    return wall + extent(body.shape, transposed_times(body.rotation, -axis))

@@ -1,4 +1,4 @@
-"""A die and a board's solids as the structs that the engine reads. This is ordinary Python."""
+"""A board's dice and solids as the structs that the engine reads. This is ordinary Python."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ from dicesim.board import Board, Material
 from dicesim.board.outlines import Rims, prepared_copies, rims_of
 from dicesim.board.parts import SAME_LEVEL
 from dicesim.board.solids import Solid as BoardSolid
-from dicesim.board.solids import mats_of, solids_of
+from dicesim.board.solids import mats_of, regions_of, solids_of
 from dicesim.core.arrays import Bools, Floats, Ints
 from dicesim.core.rotations import unit
 from dicesim.core.units import MM
@@ -29,6 +29,7 @@ from dicesim.physics.compiled.scene import (
     Solid,
 )
 from dicesim.physics.compiled.structs import Structs, allocate, list_of
+from dicesim.physics.things import Things
 from dicesim.physics.world import has_acute_edges, with_padding
 
 # The last bits of a die's corners and inertia come from LAPACK, and differ from one processor to another.
@@ -61,6 +62,7 @@ def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | F
     inertia = _rounded(np.sqrt(np.array(die.inertia) / die.mass)) ** 2
     shape["padding"], shape["core_radius"] = padded.edge_radius, np.linalg.norm(corners, axis=1).max()
     shape["radius"] = shape["core_radius"] + shape["padding"]
+    shape["mass"] = float(f"{die.mass:.9g}")
     shape["inertia"], shape["inverse_inertia"] = inertia, 1 / inertia
     shape["unevenness"] = np.max(np.abs(np.roll(inertia, 1) - np.roll(inertia, 2)) / inertia)
     shape["has_acute_edges"] = has_acute_edges(die)
@@ -100,19 +102,23 @@ def _blocks(kind: type, **columns: Floats) -> Structs:
     return blocks
 
 
-def fill_terrain(terrain: Structs, board: Board) -> list[Structs]:
+def fill_terrain(terrain: Structs, board: Board, things: Things) -> list[Structs]:
     """Gives the arrays that `terrain` now points to."""
     solids = sorted(solids_of(board), key=lambda solid: -solid.part.highest)
-    # The mats come last, as an outline on the table that has no walls.
-    outlines = np.array([*(solid.outline for solid in solids), mats_of(board)], dtype=object)
-    tops = np.array([*(solid.part.top for solid in solids), (0, 0, 0)], dtype=float)
-    rims, is_wall, across_wall = _find_walls(rims_of(outlines), outlines[:-1], tops)
+    # The table's regions come last, and only their outlines are used.
+    count, solids = len(solids), solids + regions_of(board)
+    outlines = np.array([solid.outline for solid in solids], dtype=object)
+    tops = np.array([solid.part.top for solid in solids], dtype=float)
+    # Where a rim is cut decides the last bits of a throw, so how the print is divided up must not bear on it.
+    rims = _cut(rims_of(outlines), rims_of([*outlines[:count], mats_of(board)]))
+    is_wall, across_wall = _find_walls(rims, outlines[:count], tops)
     sides = _sides(rims, tops, is_wall, across_wall)
     groups, first_groups = _groups(sides, np.searchsorted(rims.outline, np.arange(len(outlines) + 1)))
     every = _solids(solids, tops)
     every["first_group"], every["end_group"] = first_groups[:-1], first_groups[1:]
     _set_boxes(every, shapely.bounds(outlines))
-    terrain["solids"], terrain["mats"] = list_of(every, len(solids)), every[-1]
+    every["thing"], terrain["table"] = [things.numbers[solid.thing] for solid in solids], things.table
+    terrain["solids"], terrain["regions"] = list_of(every[:count]), list_of(every[count:])
     terrain["groups"], terrain["sides"] = list_of(groups), list_of(sides)
     return [every, groups, sides]
 
@@ -125,10 +131,9 @@ def _solids(solids: list[BoardSolid], tops: Floats) -> Structs:
     every = allocate(Solid, len(tops))
     every["normal"] = _normals(tops)
     every["offset"] = tops[:, 0] * every["normal"][:, 2]
-    every["highest"][:-1] = [solid.part.highest for solid in solids]
-    every["friction"][:-1] = [solid.part.material.friction for solid in solids]
-    every["restitution"][:-1] = [solid.part.material.restitution for solid in solids]
-    every["touch"][:-1] = [solid.touch for solid in solids]
+    every["highest"] = [solid.part.highest for solid in solids]
+    every["friction"] = [solid.part.material.friction for solid in solids]
+    every["restitution"] = [solid.part.material.restitution for solid in solids]
     return every
 
 
@@ -167,12 +172,11 @@ def _set_boxes(structs: Structs, bounds: Floats) -> None:
         structs["box"][name] = column
 
 
-def _find_walls(rims: Rims, outlines: NDArray[Any], tops: Floats) -> tuple[Rims, Bools, Floats]:
-    """The rims cut wherever their neighbours change, which are walls (n,), and the way down each (n, 3).
+def _find_walls(rims: Rims, outlines: NDArray[Any], tops: Floats) -> tuple[Bools, Floats]:
+    """Which rims are walls (n,), and the way down each (n, 3).
 
     A flush or buried stretch is no wall, so nothing trips on it.
     """
-    rims = _cut(rims)
     outward = rims.outward
     outside = rims.at(0.5) + _OUTSIDE * outward
     outlines = prepared_copies(outlines)
@@ -193,17 +197,18 @@ def _find_walls(rims: Rims, outlines: NDArray[Any], tops: Floats) -> tuple[Rims,
     down, is_crest = np.tile((0.0, 0.0, -1.0), (len(rims), 1)), (np.abs(rises(0)) < SAME_LEVEL).all(axis=0)
     rim, slopes = rim[is_crest], tops[neighbour[is_crest], 1:]
     down[rim] = np.column_stack([outward[rim], np.sum(slopes * outward[rim], axis=1)])
-    return rims, is_wall, down
+    return is_wall, down
 
 
-def _cut(rims: Rims) -> Rims:
+def _cut(rims: Rims, by: Rims) -> Rims:
+    """Wherever their neighbours change."""
     shift = _OUTSIDE * rims.outward
-    lines = shapely.linestrings(np.stack([rims.start, rims.end], axis=1))
+    lines = shapely.linestrings(np.stack([by.start, by.end], axis=1))
     beside = shapely.linestrings(np.stack([rims.start + shift, rims.end + shift], axis=1))
     rim, other = shapely.STRtree(lines).query(beside, "intersects")
-    along, across = (rims.end - rims.start)[rim], rims.outward[other]
+    along, across = (rims.end - rims.start)[rim], by.outward[other]
     with np.errstate(divide="ignore", invalid="ignore"):  # parallel lines cut nowhere
-        shares = np.sum((rims.start[other] - (rims.start + shift)[rim]) * across, axis=1)
+        shares = np.sum((by.start[other] - (rims.start + shift)[rim]) * across, axis=1)
         shares /= np.sum(along * across, axis=1)
         is_cut = np.minimum(shares, 1 - shares) * np.linalg.norm(along, axis=1) > 2 * _OUTSIDE
     rim = np.concatenate([np.arange(len(rims)), rim[is_cut]])

@@ -33,6 +33,6 @@ def _add_sample(sim: Simulation, body: Body, ahead: float, gravity: float) -> No
         sample.die, sample.time = sim.first_die + body.index, body.sampled_at
         sample.position = body.position + (body.velocity - fall * 0.5) * ahead
         sample.orientation = orientation_after(body, ahead)
-        momentum, rotation = angular_momentum(sim.shape, body), rotation_matrix(sample.orientation)
-        sample.velocity, sample.spin = body.velocity - fall, spin_of(sim.shape, rotation, momentum)
+        momentum, rotation = angular_momentum(body), rotation_matrix(sample.orientation)
+        sample.velocity, sample.spin = body.velocity - fall, spin_of(body.shape, rotation, momentum)
     samples.count += 1

@@ -1,9 +1,8 @@
-"""What never changes during a throw: the die's shape, the board's solids, and the accuracy.
+"""What never changes during a throw: the dice's shapes, the board's solids, and the accuracy.
 
-All dice weigh the same, so mass cancels: an impulse is a speed, and a moment of inertia is an area.
+All is for each kilogram of a die: an impulse is a speed, and a moment of inertia is an area.
 """
 
-from dicesim.core.arrays import Touch
 from dicesim.physics.compiled.lanes import Lanes
 from dicesim.physics.compiled.structs import List, Struct
 from dicesim.physics.compiled.vectors import Vector, Vectors
@@ -46,7 +45,7 @@ class FaceBlock(Struct):
 
 
 class Shape(Struct):
-    """A die in its own frame: every point within `padding` of a convex core."""
+    """A kind of die in its own frame: every point within `padding` of a convex core."""
 
     corners: List[Vector]
     edges: List[Edge]
@@ -57,12 +56,14 @@ class Shape(Struct):
     padding: float
     core_radius: float
     radius: float
+    mass: float
     inertia: Vector
     inverse_inertia: Vector
     unevenness: float  # the most that free flight changes the spin, over its square; 0 for a regular die
     has_acute_edges: bool  # as a d4 has
     friction: float  # on another die
     restitution: float
+    thing: int  # what another die has met when it touches this
 
 
 class Box(Struct):
@@ -112,7 +113,7 @@ class Solid(Struct):
     highest: float
     friction: float
     restitution: float
-    touch: Touch
+    thing: int
 
 
 class Terrain(Struct):
@@ -121,11 +122,12 @@ class Terrain(Struct):
     solids: List[Solid]
     groups: List[SideGroup]
     sides: List[Side]
-    mats: Solid  # only an outline: the print on the table itself, which counts as the board
+    table: int  # which thing it is
+    regions: List[Solid]  # only outlines: if there is print on the table, the things that its top is made of
 
 
 class Limits(Struct):
-    """What an accuracy means to this engine."""
+    """What an accuracy means to this engine, for one kind of die."""
 
     step_time: float  # the longest step
     step_turn: float  # the most that a die turns in one, in radians

@@ -12,7 +12,7 @@ from dicesim.physics.compiled.neighbourhood import corners_buried, depth_within
 from dicesim.physics.compiled.recording import record_now
 from dicesim.physics.compiled.scene import Face
 from dicesim.physics.compiled.spin import kinetic_energy
-from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
+from dicesim.physics.compiled.state import NONE, Body, Simulation
 from dicesim.physics.compiled.vectors import (
     UP,
     ZERO,
@@ -38,6 +38,8 @@ from dicesim.physics.constants import (
 )
 
 _FLAT = math.cos(COCKED_ANGLE)
+# A die that is this flat leans on nothing, but for a die whose push is this near to straight up.
+_DEAD_FLAT, _BENEATH = math.cos(math.radians(0.5)), math.cos(math.radians(20))
 # A die that is a thousandth of a degree off balance on an edge is faster than this after a few steps.
 _BALANCED_SPEED, _BALANCED_STEPS = 5e-7, 4
 
@@ -56,15 +58,15 @@ def observe(sim: Simulation, body: Body) -> None:
     """After a die that is awake has moved on."""
     if sim.time > TOP_TIME and abs(body.spin.z) > TOP_SPIN:
         body.is_spinning_top = True
-    if body.position.z < -2 * sim.shape.radius:
+    if body.position.z < -2 * body.shape.radius:
         body.status, body.at_rest, body.is_awake = Status.OFF_TABLE, True, False
         record_now(sim, body)
-    elif _is_struck(sim, body) or (
-        _is_away(sim, body, body.anchor_position, body.anchor_orientation) and not is_stuck(sim, body)
+    elif _is_struck(body) or (
+        _is_away(body, body.anchor_position, body.anchor_orientation) and not is_stuck(sim, body)
     ):
         if body.at_rest:
-            _wake_neighbours(sim, body.anchor_position)
-        body.at_rest, body.status = False, Status.SETTLED
+            _wake_neighbours(sim, body)
+        body.at_rest, body.status, body.leans_on = False, Status.SETTLED, NONE
         set_anchor(sim, body)
     elif sim.time >= sim.at_least:
         _note_stillness(sim, body)
@@ -78,17 +80,12 @@ def is_stuck(sim: Simulation, body: Body) -> bool:
 
 @compiled
 def _is_wedged(sim: Simulation, body: Body) -> bool:
-    for one in sim.contacts:
-        if _is_against_solid(body, one):
-            for other in sim.contacts:
-                if _is_against_solid(body, other) and dot(one.normal, other.normal) < WEDGE_COSINE:
-                    return True
+    for first in range(body.first_contact, body.end_contact):
+        for second in range(first + 1, body.end_contact):
+            one, other = sim.contacts[first], sim.contacts[second]
+            if max(one.gap, other.gap) < TOUCHING and dot(one.normal, other.normal) < WEDGE_COSINE:
+                return True
     return False
-
-
-@compiled
-def _is_against_solid(body: Body, contact: Contact) -> bool:
-    return contact.die == body.index and contact.other_die == NONE and contact.gap < TOUCHING
 
 
 @compiled
@@ -100,7 +97,7 @@ def set_anchor(sim: Simulation, body: Body) -> None:
 @compiled
 def stop(sim: Simulation, body: Body) -> None:
     """Put a resting die to sleep. One that was only disturbed goes back to exactly where it lay."""
-    if not _is_away(sim, body, body.start_position, body.start_orientation):
+    if not _is_away(body, body.start_position, body.start_orientation):
         body.position, body.orientation = body.start_position, body.start_orientation
         body.rotation = rotation_matrix(body.orientation)
     body.velocity, body.spin, body.wobble, body.turning, body.is_awake = ZERO, ZERO, ZERO, 0.0, False
@@ -115,49 +112,69 @@ def _note_stillness(sim: Simulation, body: Body) -> None:
             # Dice in a pile creep. If that added up, they would take turns at moving for ever.
             set_anchor(sim, body)
         return
-    if length(body.velocity) + body.turning * sim.shape.radius > _BALANCED_SPEED:
+    if length(body.velocity) + body.turning * body.shape.radius > _BALANCED_SPEED:
         body.balanced_steps = 0
     elif 4 * sim.lag > sim.limits.step_time:  # a short step proves nothing
         body.balanced_steps += 1
     body.at_rest = (
         body.balanced_steps >= _BALANCED_STEPS
         or waited >= STILL_TIME_TILTED
-        or (waited >= STILL_TIME_FLAT and _lowest_face(sim, body)[1] > _FLAT)
+        or (waited >= STILL_TIME_FLAT and _lowest_face(body)[1] > _FLAT)
     )
 
 
 @compiled
-def _lowest_face(sim: Simulation, body: Body) -> tuple[int, float]:
+def _lowest_face(body: Body) -> tuple[int, float]:
     """The face that points most nearly down, and the cosine of its tilt."""
     lowest, cosine = 0, 0.0
-    for index in range(sim.shape.faces.count):
-        down = -dot(sim.shape.faces[index].normal, body.rotation.z)
+    for index in range(body.shape.faces.count):
+        down = -dot(body.shape.faces[index].normal, body.rotation.z)
         if down > cosine:
             lowest, cosine = index, down
     return lowest, cosine
 
 
 @compiled
-def _is_struck(sim: Simulation, body: Body) -> bool:
-    is_turning = body.turning * sim.shape.radius > STRUCK_SPEED
+def _is_struck(body: Body) -> bool:
+    is_turning = body.turning * body.shape.radius > STRUCK_SPEED
     return is_turning or dot(body.velocity, body.velocity) > STRUCK_SPEED**2
 
 
 @compiled
-def _is_away(sim: Simulation, body: Body, position: Vector, orientation: Quaternion) -> bool:
+def _is_away(body: Body, position: Vector, orientation: Quaternion) -> bool:
     now = body.orientation
     change = Vector(now.x - orientation.x, now.y - orientation.y, now.z - orientation.z)
     angle = 2 * math.sqrt(dot(change, change) + (now.w - orientation.w) ** 2)
-    return length(body.position - position) + angle * sim.shape.radius > STILL_DISTANCE
+    return length(body.position - position) + angle * body.shape.radius > STILL_DISTANCE
 
 
 @compiled
-def _wake_neighbours(sim: Simulation, gone: Vector) -> None:
-    """Any resting die that may have leant on the one now gone must prove again that it is still."""
+def _wake_neighbours(sim: Simulation, gone: Body) -> None:
+    """Any resting die that may have leant on the one now gone from its anchor."""
     for body in sim.bodies:
         is_lying = body.at_rest and body.status != Status.OFF_TABLE
-        if is_lying and length(body.position - gone) < 2 * sim.shape.radius:
-            body.at_rest, body.anchored_at, body.balanced_steps = False, sim.time, 0
+        if is_lying and length(body.position - gone.anchor_position) < body.shape.radius + gone.shape.radius:
+            rouse(sim, body)
+
+
+@compiled
+def rouse(sim: Simulation, body: Body) -> None:
+    """It must prove again that it is still."""
+    body.at_rest, body.anchored_at, body.balanced_steps, body.leans_on = False, sim.time, 0, NONE
+
+
+@compiled
+def note_leaning(sim: Simulation) -> None:
+    """After a step. A die can be at rest before the one that holds it up, which may then be struck away."""
+    for contact in sim.contacts:
+        if contact.other_die != NONE and contact.is_touch:
+            one, other = sim.bodies[contact.die], sim.bodies[contact.other_die]
+            if one.at_rest != other.at_rest:
+                body, prop, upward = (
+                    (one, other, contact.normal.z) if one.at_rest else (other, one, -contact.normal.z)
+                )
+                if upward > _BENEATH or _lowest_face(body)[1] < _DEAD_FLAT:
+                    body.leans_on = prop.index
 
 
 @compiled
@@ -172,15 +189,15 @@ def lay_flat_if_spent(sim: Simulation, body: Body) -> bool:
     floor = _only_floor(sim, body)
     if floor == NONE:
         return False
-    shape, solid = sim.shape, sim.terrain.solids[floor]
-    lowest, cosine = _lowest_face(sim, body)
+    shape, solid = body.shape, sim.terrain.solids[floor]
+    lowest, cosine = _lowest_face(body)
     face = shape.faces[lowest]
     if cosine * (face.depth + face.tipping_height) <= face.depth:
         return False  # it is past tipping, and as low only because it is falling onto a longer side
     height = solid.offset + face.depth + shape.padding
     raised = body.position.z - height
     spent = min(spent * min(1.0, solid.friction / _USUAL_FRICTION), _TIPPING_SHARE * face.tipping_height)
-    if raised < -TOUCHING or raised + kinetic_energy(shape, body) / GRAVITY >= spent:
+    if raised < -TOUCHING or raised + kinetic_energy(body) / GRAVITY >= spent:
         return False
     slip = point_velocity(body, UP * -face.depth)
     if level_length(slip) ** 2 > 2 * solid.friction * GRAVITY * _SLIDING_SHARE * sim.limits.spent_height:
@@ -193,12 +210,14 @@ def lay_flat_if_spent(sim: Simulation, body: Body) -> bool:
 @compiled
 def _only_floor(sim: Simulation, body: Body) -> int:
     """The level solid that a die touches, if it touches nothing else."""
+    if body.is_against_die:
+        return NONE
     floor = NONE
-    for contact in sim.contacts:
-        if contact.die == body.index or contact.other_die == body.index:
-            if contact.solid == NONE or contact.normal.z < 0.99 or floor not in (NONE, contact.solid):
-                return NONE
-            floor = contact.solid
+    for index in range(body.first_contact, body.end_contact):
+        contact = sim.contacts[index]
+        if contact.normal.z < 0.99 or floor not in (NONE, contact.solid):
+            return NONE
+        floor = contact.solid
     return floor if floor == NONE or sim.terrain.solids[floor].normal.z == 1 else NONE
 
 

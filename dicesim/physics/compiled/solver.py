@@ -2,7 +2,6 @@
 
 from dicesim.physics.compiled.gaps import TINY, point_velocity
 from dicesim.physics.compiled.jit import compiled, inlined
-from dicesim.physics.compiled.scene import Shape
 from dicesim.physics.compiled.spin import spin_of
 from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
 from dicesim.physics.compiled.vectors import (
@@ -19,18 +18,23 @@ from dicesim.physics.compiled.vectors import (
 
 # Where friction changes the effect of a push by more than this share, solving for both at once can diverge.
 _MOST_COUPLING = 0.5
+# The most by which unequal masses multiply the solver's work.
+_MOST_UNEQUAL = 100.0
 
 
 @compiled
 def prepare(sim: Simulation, contact: Contact, target: Vector, impulse: Vector) -> None:
     """Have the solver take a contact, starting from `impulse`."""
-    contact.turn_response = _turn_response(sim.shape, sim.bodies[contact.die], contact.arm)
+    contact.turn_response = _turn_response(sim.bodies[contact.die], contact.arm)
     response = _point_response(contact.turn_response, contact.arm)
     if contact.other_die != NONE:
         other = sim.bodies[contact.other_die]
-        contact.other_turn_response = _turn_response(sim.shape, other, contact.other_arm)
+        contact.other_turn_response = _turn_response(other, contact.other_arm)
         more = _point_response(contact.other_turn_response, contact.other_arm)
-        response = Matrix(response.x + more.x, response.y + more.y, response.z + more.z)
+        contact.recoil = recoil = sim.bodies[contact.die].weight / other.weight
+        response = Matrix(
+            response.x + more.x * recoil, response.y + more.y * recoil, response.z + more.z * recoil
+        )
     contact.response, contact.inverse_response = response, symmetric_inverse(response)
     contact.target, contact.impulse = target, impulse
     _apply(sim, contact, impulse)
@@ -42,8 +46,10 @@ def solve(sim: Simulation, tolerance: float, iterations: int, brake: float) -> N
 
     `brake` is the most spin that a friction on turning may take from each die.
     """
-    is_exact = False
-    for iteration in range(iterations):
+    # A push passes through a light die to a heavy one only a little at a time.
+    unequal, is_exact = _greatest_mass_ratio(sim) if sim.awake.count > 1 else 1.0, False
+    tolerance /= unequal
+    for iteration in range(int(iterations * unequal)):
         change, total = _apply_brakes(sim, brake, iteration == 0) if brake else 0.0, 0.0
         for contact in sim.contacts:
             if contact.is_solved:
@@ -60,6 +66,15 @@ def solve(sim: Simulation, tolerance: float, iterations: int, brake: float) -> N
 
 
 @compiled
+def _greatest_mass_ratio(sim: Simulation) -> float:
+    ratio = 1.0
+    for contact in sim.contacts:
+        if contact.is_solved and contact.other_die != NONE:
+            ratio = max(ratio, contact.recoil, 1 / contact.recoil)
+    return min(ratio, _MOST_UNEQUAL)
+
+
+@compiled
 def _apply_brakes(sim: Simulation, brake: float, is_first: bool) -> float:
     """Gives the square of what it changed, as an impulse."""
     change = 0.0
@@ -70,7 +85,7 @@ def _apply_brakes(sim: Simulation, brake: float, is_first: bool) -> float:
         body.braked_spin = wanted * min(1.0, brake / (length(wanted) + TINY))
         added = body.braked_spin - before
         body.spin -= added
-        change += dot(added, added) * sim.shape.inertia.x
+        change += dot(added, added) * body.shape.inertia.x
     return change
 
 
@@ -117,14 +132,15 @@ def _apply(sim: Simulation, contact: Contact, impulse: Vector) -> None:
     body.velocity += impulse
     body.spin += transposed_times(contact.turn_response, impulse)
     if contact.other_die != NONE:
-        other = sim.bodies[contact.other_die]
+        other, impulse = sim.bodies[contact.other_die], impulse * contact.recoil
         other.velocity -= impulse
         other.spin -= transposed_times(contact.other_turn_response, impulse)
 
 
 @compiled
-def _turn_response(shape: Shape, body: Body, arm: Vector) -> Matrix:
+def _turn_response(body: Body, arm: Vector) -> Matrix:
     """Each row is the change in spin from a unit impulse along that axis."""
+    shape = body.shape
     x, y, z = Vector(0.0, arm.z, -arm.y), Vector(-arm.z, 0.0, arm.x), Vector(arm.y, -arm.x, 0.0)
     if shape.unevenness:
         turn = body.rotation

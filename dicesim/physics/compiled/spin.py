@@ -18,14 +18,14 @@ from dicesim.physics.compiled.vectors import (
 
 
 @compiled
-def angular_momentum(shape: Shape, body: Body) -> Vector:
-    return times(body.rotation, scaled(transposed_times(body.rotation, body.spin), shape.inertia))
+def angular_momentum(body: Body) -> Vector:
+    return times(body.rotation, scaled(transposed_times(body.rotation, body.spin), body.shape.inertia))
 
 
 @compiled
-def kinetic_energy(shape: Shape, body: Body) -> float:
+def kinetic_energy(body: Body) -> float:
     spin = transposed_times(body.rotation, body.spin)
-    return (dot(body.velocity, body.velocity) + dot(spin, scaled(spin, shape.inertia))) / 2
+    return (dot(body.velocity, body.velocity) + dot(spin, scaled(spin, body.shape.inertia))) / 2
 
 
 @compiled
@@ -35,11 +35,11 @@ def spin_of(shape: Shape, rotation: Matrix, momentum: Vector) -> Vector:
 
 
 @compiled
-def note_spin(shape: Shape, body: Body) -> None:
+def note_spin(body: Body) -> None:
     """Work out what follows from a new spin."""
     body.turning = length(body.spin)
-    if shape.unevenness:
-        body.wobble = spin_of(shape, body.rotation, cross(angular_momentum(shape, body), body.spin))
+    if body.shape.unevenness:
+        body.wobble = spin_of(body.shape, body.rotation, cross(angular_momentum(body), body.spin))
 
 
 @inlined

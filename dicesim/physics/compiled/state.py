@@ -1,6 +1,6 @@
 """What changes during a toss. Each call has its own, so threads can share a scene."""
 
-from dicesim.core.arrays import Status, Touch
+from dicesim.core.arrays import Status
 from dicesim.physics.compiled.scene import Limits, Shape, Terrain
 from dicesim.physics.compiled.structs import List, Struct
 from dicesim.physics.compiled.vectors import Matrix, Quaternion, Vector
@@ -19,9 +19,11 @@ class DieRow(Struct):
     velocity: Vector
     spin: Vector
     status: Status
-    first_touch: Touch
     is_thrown: bool
     at_rest: bool
+    kind: int
+    has_moved: bool
+    end_met: int  # in the simulation's list of things met, where the last row's end is this one's start
 
 
 class TossRow(Struct):
@@ -65,6 +67,8 @@ class Body(Struct):
     """One die in motion."""
 
     index: int
+    shape: Shape  # a copy, which is quicker to reach
+    weight: float  # as a share of that of the heaviest die in the toss
     position: Vector
     orientation: Quaternion
     velocity: Vector
@@ -73,10 +77,15 @@ class Body(Struct):
     turning: float  # the length of `spin`
     wobble: Vector  # how fast `spin` changes in free flight
     status: Status
-    first_touch: Touch
     at_rest: bool
     is_awake: bool  # it is moving, or is touched by a die that is awake
-    is_searched: bool  # for this moment's contacts
+    is_listed: bool  # among those to be searched for this moment's contacts
+    is_searched: bool
+    first_contact: int  # those with solids follow one another
+    end_contact: int
+    is_against_die: bool  # it has contacts with dice too
+    leans_on: int  # a die that is not at rest, and may be holding this one up
+    last_force: int  # the last of those in which it is `die`, if it has any
     is_spinning_top: bool
     braked_spin: Vector  # the solver's
     # Where it lay at first, and where it has been, within STILL_DISTANCE, since `anchored_at`.
@@ -89,6 +98,14 @@ class Body(Struct):
     may_lie_flat_at: float
     sampled_at: float
     neighbourhood: Neighbourhood
+    is_stirred: bool  # it has been awake in this toss
+    met: List[int]  # with room for every thing
+    met_at: int  # the last instant that added to those...
+    met_before: int  # ...and how many there were before it
+    last_met: int  # a thing that need not be looked for among them
+    # No region of the table that it has yet to meet is within this room of here.
+    searched_from: Vector
+    searched_room: float
 
 
 class Contact(Struct):
@@ -105,7 +122,9 @@ class Contact(Struct):
     opening: float  # how fast the gap grows
     friction: float
     restitution: float
+    is_touch: bool  # it counts as a meeting
     # The solver's.
+    recoil: float  # the mass of `die` over that of the other
     is_solved: bool
     target: Vector  # the velocity that the point has if it sticks
     impulse: Vector
@@ -122,26 +141,31 @@ class Force(Struct):
     other_die: int
     key: int
     force: Vector
+    earlier: int  # the one before it with the same `die`
 
 
 class Simulation(Struct):
     """Tosses to make, one after another, and the working memory for them."""
 
-    shape: Shape
+    shapes: List[Shape]  # for each kind
+    kinds_limits: List[Limits]
     terrain: Terrain
-    limits: Limits
     tosses: List[TossRow]
     rows: List[DieRow]
     at_least: float
     at_most: float
     samples: List[Sample]  # with no capacity, nothing is recorded
+    met: List[int]  # by each die that moved, row after row
     depths: List[float]  # for each row, when overlaps are asked for
 
     first_die: int  # of the toss that is being made
+    limits: Limits  # for its smallest die
     time: float
+    instant: int  # counts the times that touches are noted
     bodies: List[Body]
     awake: List[int]
     contacts: List[Contact]
+    first_found: int  # of the contacts, since the search of one die's solids or of one pair of dice began
     forces: List[Force]
     step: float  # the longest step that could be taken now
     clear_time: float  # nothing but the contacts can be hit sooner

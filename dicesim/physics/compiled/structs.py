@@ -133,6 +133,10 @@ def _read(context: Any, builder: Any, kind: Any, pointer: Any) -> Any:
 
 
 def _write(context: Any, builder: Any, kind: Any, pointer: Any, value: Any, given: Any) -> None:
+    """A struct is copied."""
+    if _is_struct(kind):
+        cgutils.raw_memcpy(builder, pointer, value, ir.IntType(64)(_dtype(kind).itemsize), 1)
+        return
     typed = builder.bitcast(pointer, context.get_data_type(numba_type(kind)).as_pointer())
     value = context.cast(builder, value, given, numba_type(kind))
     context.pack_value(builder, numba_type(kind), value, typed, align=1)

@@ -1,53 +1,109 @@
-"""Whether a die first touches the launch zone or the board, which decides fouls."""
+"""Noting what each die meets, in order."""
 
-from dicesim.core.arrays import Touch
-from dicesim.physics.compiled.jit import compiled
-from dicesim.physics.compiled.neighbourhood import outline_meets
+from dicesim.physics.compiled.gaps import NEVER
+from dicesim.physics.compiled.jit import compiled, inlined
+from dicesim.physics.compiled.neighbourhood import distance_to_box, distance_to_outline, outline_meets
+from dicesim.physics.compiled.scene import Solid
 from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
-from dicesim.physics.compiled.vectors import dot, times
-from dicesim.physics.constants import SET_DOWN
+from dicesim.physics.compiled.vectors import dot, level_length
+from dicesim.physics.constants import HOLDS_UP, SET_DOWN
 
 
 @compiled
-def touch_at_release(sim: Simulation, body: Body) -> Touch:
-    """A die that starts out resting on the launch zone has touched it."""
-    for solid in sim.terrain.solids:
-        if solid.touch == Touch.LAUNCH_ZONE:
-            for corner in sim.shape.corners:
-                point = body.position + times(body.rotation, corner)
-                is_down = abs(point.z - sim.shape.padding - solid.offset) <= SET_DOWN
-                if is_down and outline_meets(sim.terrain, solid, point, point):
-                    return Touch.LAUNCH_ZONE
-    return Touch.NEITHER
+def note_supports(sim: Simulation, body: Body) -> None:
+    """A die that has not yet moved has met what it rests on, though no force has acted."""
+    sim.instant += 1
+    for contact in sim.contacts:
+        is_own, is_others = contact.die == body.index, contact.other_die == body.index
+        upward = contact.normal.z if is_own else -contact.normal.z
+        contact.is_touch = (is_own or is_others) and contact.gap <= SET_DOWN and upward > HOLDS_UP
+        if contact.is_touch and contact.other_die != NONE:
+            _meet(sim, body, sim.bodies[contact.other_die if is_own else contact.die].shape.thing)
+    _meet_solids(sim, body)
+    body.is_stirred = True
 
 
 @compiled
 def note_touches(sim: Simulation) -> None:
-    """From the contacts just solved. A die that meets both at once has the benefit of the doubt."""
+    """From the contacts just solved."""
+    sim.instant += 1
+    for contact in sim.contacts:
+        contact.is_touch = dot(contact.impulse, contact.normal) > 0
+        if contact.other_die != NONE and contact.is_touch:
+            body, other = sim.bodies[contact.die], sim.bodies[contact.other_die]
+            _meet(sim, body, other.shape.thing)
+            _meet(sim, other, body.shape.thing)
     for index in sim.awake:
-        body = sim.bodies[index]
-        if body.first_touch != Touch.NEITHER:
+        _meet_solids(sim, sim.bodies[index])
+
+
+@inlined
+def _meet_solids(sim: Simulation, body: Body) -> None:
+    for index in range(body.first_contact, body.end_contact):
+        contact = sim.contacts[index]
+        thing = sim.terrain.solids[contact.solid].thing
+        if thing != body.last_met and contact.is_touch:
+            if thing == sim.terrain.table and sim.terrain.regions.count:
+                _meet_regions(sim, body)
+            else:
+                body.last_met = thing
+                _meet(sim, body, thing)
+
+
+@compiled
+def _meet_regions(sim: Simulation, body: Body) -> None:
+    """Of the table's top. It is not searched again until the die could reach one that it has not met."""
+    if level_length(body.position - body.searched_from) < body.searched_room:
+        return
+    radius, nearest = body.shape.radius, NEVER
+    for region in sim.terrain.regions:
+        distance = distance_to_box(region.box, body.position)
+        if (distance >= nearest and distance > radius) or _has_met(body, region.thing):
             continue
-        for contact in sim.contacts:
-            if _pushes(contact, body):
-                touch = sim.terrain.solids[contact.solid].touch
-                if touch == Touch.LAUNCH_ZONE:
-                    body.first_touch = touch
-                    break
-                if touch == Touch.BOARD or _is_on_mat(sim, body, contact):
-                    body.first_touch = Touch.BOARD
+        if distance <= radius and _lies_on(sim, body, region):
+            _meet(sim, body, region.thing)
+        else:
+            nearest = min(nearest, distance_to_outline(sim.terrain, region, body.position))
+    body.searched_from, body.searched_room = body.position, nearest - radius
 
 
 @compiled
-def _pushes(contact: Contact, body: Body) -> bool:
-    return contact.die == body.index and contact.solid != NONE and dot(contact.impulse, contact.normal) > 0
+def _lies_on(sim: Simulation, body: Body, region: Solid) -> bool:
+    """At a contact with the table, or along the edge or the face between two."""
+    for first in range(body.first_contact, body.end_contact):
+        for second in range(first, body.end_contact):
+            one, other = sim.contacts[first], sim.contacts[second]
+            is_down = _is_on_table(sim, one) and _is_on_table(sim, other)
+            if is_down and outline_meets(
+                sim.terrain, region, body.position + one.arm, body.position + other.arm
+            ):
+                return True
+    return False
 
 
 @compiled
-def _is_on_mat(sim: Simulation, body: Body, contact: Contact) -> bool:
-    """At a contact, or along the edge or the face between it and another."""
-    start, terrain = body.position + contact.arm, sim.terrain
-    for other in sim.contacts:
-        if _pushes(other, body) and outline_meets(terrain, terrain.mats, start, body.position + other.arm):
+def _is_on_table(sim: Simulation, contact: Contact) -> bool:
+    return contact.is_touch and sim.terrain.solids[contact.solid].thing == sim.terrain.table
+
+
+@compiled
+def _has_met(body: Body, thing: int) -> bool:
+    for met in body.met:  # noqa: SIM110 (numba has no `any`)
+        if met == thing:
             return True
     return False
+
+
+@compiled
+def _meet(sim: Simulation, body: Body, thing: int) -> None:
+    """Those of one instant are kept in the order of their numbers."""
+    if _has_met(body, thing):
+        return
+    met, place = body.met, body.met.count
+    if body.met_at != sim.instant:
+        body.met_at, body.met_before = sim.instant, place
+    while place > body.met_before and met[place - 1] > thing:
+        met[place] = met[place - 1]
+        place -= 1
+    met[place] = thing
+    met.count += 1

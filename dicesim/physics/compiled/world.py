@@ -1,17 +1,15 @@
 """A world in the compiled engine: it packs the board and the dice, and unpacks what became of them."""
 
-from dataclasses import fields
-from functools import partial
-from typing import Any
+import itertools
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dicesim.board import Board
-from dicesim.core.arrays import Floats, Ints, Launches, Rests
+from dicesim.core.arrays import Floats, Ints, Launches
 from dicesim.core.units import MM
 from dicesim.physics.compiled.kernels import kernel
 from dicesim.physics.compiled.packing import fill_shape, fill_terrain
+from dicesim.physics.compiled.scene import Limits, Shape
 from dicesim.physics.compiled.state import (
     CONTACTS_PER_DIE,
     Body,
@@ -28,7 +26,8 @@ from dicesim.physics.constants import NORMAL, TIME_LIMIT, USUAL_RADIUS, Accuracy
 from dicesim.physics.world import DieStates, TossResult, World
 
 _STATE = ("position", "orientation", "velocity", "spin")
-_USUAL_SAMPLES = 2000
+# Room to begin with: for the samples of a toss, and for the things that a die meets.
+_USUAL_SAMPLES, _USUAL_MET = 2000, 16
 # Python gets a turn this often, so that Ctrl-C is heard.
 _TOSSES_PER_CALL = 2000
 
@@ -37,13 +36,21 @@ class CompiledWorld(World):
     """It is small, quick to make, and safe to share between threads."""
 
     def __init__(self, board: Board, accuracy: Accuracy) -> None:
-        self.board, self._kernel = board, kernel()
-        self._scene = allocate(Simulation)
+        super().__init__(board)
+        self._kernel, self._scene = kernel(), allocate(Simulation)
+        shapes, limits = allocate(Shape, len(board.dice)), allocate(Limits, len(board.dice))
         self._arrays = (  # that the scene points to
-            fill_shape(self._scene["shape"], board.die, board.die_material),
-            fill_terrain(self._scene["terrain"], board),
+            shapes,
+            limits,
+            [
+                fill_shape(shapes[kind : kind + 1], die, board.die_material)
+                for kind, die in enumerate(board.dice)
+            ],
+            fill_terrain(self._scene["terrain"], board, self.things),
         )
-        _fill_limits(self._scene["limits"], accuracy, float(self._scene["shape"]["radius"][0]))
+        shapes["thing"] = self.things.kinds
+        _fill_limits(limits, accuracy, shapes["radius"])
+        self._scene["shapes"], self._scene["kinds_limits"] = list_of(shapes), list_of(limits)
 
     def simulate(
         self,
@@ -54,64 +61,70 @@ class CompiledWorld(World):
         at_least: float = 0.0,
         at_most: float = TIME_LIMIT,
     ) -> TossResult:
-        rows, tosses = allocate(DieRow, len(dice)), allocate(TossRow, len(counts))
-        for column in fields(dice):
-            rows[column.name] = getattr(dice, column.name)
+        self._checked(dice.kind)
+        tosses = allocate(TossRow, len(counts))
         tosses["end_die"] = np.cumsum(counts)
         tosses["first_die"] = tosses["end_die"] - counts
-        run, paths = partial(self._run, int(counts.max(initial=0)), at_least, at_most), []
-        if record:
-            given, samples = rows, allocate(Sample, _USUAL_SAMPLES * len(counts))
-            while (taken := run(samples, rows=(rows := given.copy()), tosses=tosses)) > len(samples):
-                samples = allocate(Sample, taken)
-            paths = [samples[:taken][samples["die"][:taken] == die] for die in range(len(rows))]
-        else:
+        sim, _working = self._simulation(int(counts.max(initial=0)))
+        sim["at_least"], sim["at_most"] = at_least, at_most
+        taken, found = _USUAL_SAMPLES * len(counts) * record, _USUAL_MET * len(dice)
+        while True:  # again if there was too little room, which the engine has then counted
+            rows, samples, met = (
+                allocate(DieRow, len(dice)),
+                allocate(Sample, taken),
+                np.empty(found, np.int64),
+            )
+            for name in (*_STATE, "status", "is_thrown", "at_rest", "kind"):
+                rows[name] = getattr(dice, name)
+            sim["rows"], sim["samples"], sim["met"] = list_of(rows), list_of(samples, 0), list_of(met, 0)
             for start in range(0, len(tosses), _TOSSES_PER_CALL):
-                run(rows=rows, tosses=tosses[start : start + _TOSSES_PER_CALL])
+                sim["tosses"] = list_of(tosses[start : start + _TOSSES_PER_CALL])
+                self._kernel(sim.ctypes.data)
+            taken, found = sim["samples"]["count"].item(), sim["met"]["count"].item()
+            if taken <= len(samples) and found <= len(met):
+                break
+        moved, numbers = np.flatnonzero(rows["has_moved"]), tuple(met[:found].tolist())
+        each = (
+            numbers[start:end] for start, end in itertools.pairwise([0, *rows["end_met"][moved].tolist()])
+        )
+        rests = self._rests(dice, rows["position"], rows["orientation"], rows["status"].copy(), moved, each)
+        paths = (samples[:taken][samples["die"][:taken] == die] for die in range(len(rows) * record))
         recorded = tuple((path["time"], Launches(*(path[name] for name in _STATE))) for path in paths)
-        return TossResult(_rests(rows), float(tosses["seconds"].max(initial=0)), recorded)
+        return TossResult(rests, float(tosses["seconds"].max(initial=0)), recorded)
 
-    def overlaps(self, position: Floats, orientation: Floats) -> Floats:
+    def _overlaps(self, position: Floats, orientation: Floats, kind: Ints) -> Floats:
         rows, depths = allocate(DieRow, len(position)), np.zeros(len(position))
-        rows["position"], rows["orientation"] = position, orientation
-        self._run(1, rows=rows, depths=depths)
+        rows["position"], rows["orientation"], rows["kind"] = position, orientation, kind
+        sim, _working = self._simulation(1)
+        sim["rows"], sim["depths"] = list_of(rows), list_of(depths)
+        self._kernel(sim.ctypes.data)
         return depths
 
-    def _run(
-        self,
-        dice: int,
-        at_least: float = 0.0,
-        at_most: float = TIME_LIMIT,
-        samples: Structs | None = None,
-        **lists: Structs | Floats,
-    ) -> int:
-        """With room for `dice` on the table at once. Gives the number of samples that it took."""
+    def _simulation(self, dice: int) -> tuple[Structs, object]:
+        """With room for `dice` on the table at once, and the arrays that must be kept while it is used."""
         sim, terrain = self._scene.copy(), self._scene["terrain"]
-        sim["at_least"], sim["at_most"] = at_least, at_most
         bodies = allocate(Body, dice)
-        solids = allocate(NearSolid, dice * terrain["solids"]["capacity"][0])
-        sides = np.empty(dice * terrain["sides"]["capacity"][0], dtype=np.int64)
-        _share_out(bodies["neighbourhood"]["solids"], solids)
-        _share_out(bodies["neighbourhood"]["sides"], sides)
-        working: dict[str, NDArray[Any]] = {
+        around = bodies["neighbourhood"]
+        shared = (
+            _share_out(around["solids"], NearSolid, terrain["solids"]["capacity"].item()),
+            _share_out(around["sides"], int, terrain["sides"]["capacity"].item()),
+            _share_out(bodies["met"], int, len(self.things)),
+        )
+        working = {
             "bodies": bodies,
-            "awake": np.empty(dice, dtype=np.int64),
+            "awake": allocate(int, dice),
             "contacts": allocate(Contact, dice * CONTACTS_PER_DIE),
             "forces": allocate(Force, dice * CONTACTS_PER_DIE),
-            "samples": allocate(Sample, 0) if samples is None else samples,
         }
         for name, items in working.items():
             sim[name] = list_of(items, 0)
-        for name, items in lists.items():
-            sim[name] = list_of(items)
-        self._kernel(sim.ctypes.data)
-        return int(sim["samples"]["count"][0])
+        return sim, (shared, working)
 
 
-def _fill_limits(limits: Structs, accuracy: Accuracy, radius: float) -> None:
+def _fill_limits(limits: Structs, accuracy: Accuracy, radius: Floats) -> None:
     """These steps are longer than PyBullet's, since they are needed only in lasting contact."""
     coarseness = min(accuracy.travel / NORMAL.travel, 2)
-    size = min(1, radius / USUAL_RADIUS)
+    size = np.minimum(1, radius / USUAL_RADIUS)
     limits["step_time"] = 4 / accuracy.min_rate * np.sqrt(size)
     limits["step_turn"] = 0.1 * coarseness
     limits["travel"] = 1 * MM * coarseness * size
@@ -119,13 +132,9 @@ def _fill_limits(limits: Structs, accuracy: Accuracy, radius: float) -> None:
     limits["iterations"], limits["flies"] = accuracy.iterations, accuracy.flies
 
 
-def _share_out(lists: Structs, items: Structs) -> None:
-    """Give each list an equal stretch of `items`."""
-    capacity = len(items) // max(len(lists), 1)
+def _share_out(lists: Structs, kind: type, capacity: int) -> Structs:
+    """Give each list its own stretch of one new array."""
+    items = allocate(kind, len(lists) * capacity)
     lists["address"] = items.ctypes.data + capacity * items.itemsize * np.arange(len(lists))
     lists["capacity"] = capacity
-
-
-def _rests(rows: Structs) -> Rests:
-    status, first_touch = rows["status"].copy(), rows["first_touch"].copy()
-    return Rests(rows["position"], rows["orientation"], status, first_touch).as_stored()
+    return items

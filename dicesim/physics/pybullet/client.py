@@ -9,7 +9,7 @@ from dicesim.board import Board, Material
 from dicesim.board.solids import Solid, solids_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
-from dicesim.physics.constants import BOUNCE_THRESHOLD, TOP_DRAG
+from dicesim.physics.constants import BOUNCE_THRESHOLD, HOLDS_UP, SET_DOWN, TOP_DRAG
 from dicesim.physics.pybullet.banner import without_banner
 from dicesim.physics.pybullet.terrain import ROOT, prisms
 from dicesim.physics.world import with_padding
@@ -46,9 +46,10 @@ class State(NamedTuple):
 
 
 class Contact(NamedTuple):
-    """A point at which a die is being pushed."""
+    """A point at which a die is being pushed, or held up."""
 
-    solid: Solid | None  # None for another die
+    solid: Solid | None  # None for another die...
+    kind: int  # ...which is of this kind
     point: Vector
     normal: Vector  # of the push on the die
 
@@ -58,7 +59,7 @@ class Client:
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self.solids, self.shape = solids_of(board), with_padding(board.die)
+        self.solids, self.shapes = solids_of(board), [with_padding(die) for die in board.dice]
         self._client = pybullet.connect(pybullet.DIRECT)
         self.close = weakref.finalize(self, pybullet.disconnect, self._client)
         # Bullet multiplies the two bodies' values, so a die carries the root of the die-on-die value.
@@ -80,14 +81,15 @@ class Client:
         )
         self._solid_of = {
             self._add_fixed(self._hull(points), solid.part.material, _SOLIDS): solid
-            for solid, points in prisms(self.solids, widest_seam=self._board.die.radius)
+            for solid, points in prisms(self.solids, widest_seam=max(die.radius for die in self._board.dice))
         }
         levels = dict.fromkeys(_level(solid) for solid in self.solids if solid.part.top.is_level)
         self._plane_group = dict(zip(levels, _PLANE_GROUPS, strict=False))
         for (height, material), group in self._plane_group.items():
             plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
             self._add_fixed(plane, material, group, height)
-        self._die_shape = self._hull(self.shape.core)
+        self._hulls = [self._hull(shape.core) for shape in self.shapes]
+        self._kind_of: dict[int, int] = {}
         self._floor_of: dict[int, Solid | None] = {}  # has every die
         self._dice_made, self._anchored = 0, False
         self._steps: tuple[float, int, float, int] | None = None
@@ -121,16 +123,17 @@ class Client:
         if self._dice_made > _BODIES_PER_WORLD:
             self._build()
 
-    def add_die(self, state: State) -> int:
-        die = self._board.die
+    def add_die(self, state: State, kind: int = 0, weight: float = 1.0) -> int:
+        """`weight` is a share of the heaviest die's, so that the solver's tolerances need not scale."""
+        die = self._board.dice[kind]
         # Only a multibody gets a round friction cone; a maximal-coordinate body gets a square one.
-        body = int(pybullet.createMultiBody(1, self._die_shape, physicsClientId=self._client))
+        body = int(pybullet.createMultiBody(1, self._hulls[kind], physicsClientId=self._client))
         pybullet.changeDynamics(
             body,
             -1,
-            mass=1,  # all dice weigh the same, so mass cancels and the solver's tolerances need not scale
-            localInertiaDiagonal=[moment / die.mass * SCALE**2 for moment in die.inertia],
-            collisionMargin=(self.shape.edge_radius + SEATED) * SCALE,
+            mass=weight,
+            localInertiaDiagonal=[moment / die.mass * SCALE**2 * weight for moment in die.inertia],
+            collisionMargin=(self.shapes[kind].edge_radius + SEATED) * SCALE,
             lateralFriction=self._die_friction,
             restitution=self._die_restitution,
             linearDamping=0,
@@ -141,13 +144,13 @@ class Client:
             physicsClientId=self._client,
         )
         pybullet.setCollisionFilterGroupMask(body, -1, _DICE, _DICE | _SOLIDS, self._client)
-        self._floor_of[body] = None
+        self._floor_of[body], self._kind_of[body] = None, kind
         self._dice_made += 1
         self.place(body, state)
         return body
 
     def remove_die(self, body: int) -> None:
-        del self._floor_of[body]
+        del self._floor_of[body], self._kind_of[body]
         pybullet.removeBody(body, self._client)
 
     def set_floor(self, body: int, floor: Solid | None) -> None:
@@ -168,8 +171,9 @@ class Client:
         """From now on, let drag slow the die's spin."""
         pybullet.changeDynamics(body, -1, angularDamping=TOP_DRAG, physicsClientId=self._client)
 
-    def _touched(self, body: int, other: int) -> Solid | None:
-        return None if other in self._floor_of else self._solid_of.get(other, self._floor_of[body])
+    def _contact(self, body: int, other: int, point: Vector, normal: Vector) -> Contact:
+        solid = None if other in self._floor_of else self._solid_of.get(other, self._floor_of[body])
+        return Contact(solid, self._kind_of.get(other, 0), _unscaled(point), normal)
 
     def pose(self, body: int, state: State) -> None:
         """Like `place`, but it leaves the die still."""
@@ -210,10 +214,23 @@ class Client:
     def contacts(self, body: int) -> list[Contact]:
         """The contacts that pushed on a die in the last step."""
         return [
-            Contact(self._touched(body, point[2]), _unscaled(point[6]), point[7])
+            self._contact(body, point[2], point[6], point[7])
             for point in pybullet.getContactPoints(body, physicsClientId=self._client)
             if point[9] > 0
         ]
+
+    def supports(self, body: int) -> list[Contact]:
+        """What a die rests on, when overlaps were last found."""
+        return [
+            self._contact(body, point[2], point[6], point[7])
+            for point in pybullet.getContactPoints(body, physicsClientId=self._client)
+            if point[8] / SCALE + SEATED <= SET_DOWN and point[7][2] > HOLDS_UP
+        ]
+
+    def is_against_die(self, body: int) -> bool:
+        """Or within a hair of one, when overlaps were last found."""
+        points = pybullet.getContactPoints(body, physicsClientId=self._client)
+        return any(point[2] in self._floor_of for point in points)
 
     def forget_contacts(self) -> None:
         """Bullet keeps points of contact from step to step. This leaves the dice out of the way."""
@@ -241,11 +258,11 @@ class Client:
                 depth, way_out = -point[8], point[7]
         return depth / SCALE, way_out
 
-    def overlap_at(self, position: Vector, orientation: Vector) -> float:
+    def overlap_at(self, position: Vector, orientation: Vector, kind: int) -> float:
         """How far a lone die would be inside any solid. One below their roots is raised in among them."""
         x, y, z = position
         self.clear()
-        body = self.add_die(State((x, y, max(z, -ROOT / 2)), orientation, STILL, STILL))
+        body = self.add_die(State((x, y, max(z, -ROOT / 2)), orientation, STILL, STILL), kind)
         self.find_overlaps()
         return max(self.deepest_overlap(body)[0] - SEATED, 0.0)
 

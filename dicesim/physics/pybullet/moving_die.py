@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dicesim.board.solids import Solid
-from dicesim.core.arrays import Status, Touch
+from dicesim.core.arrays import Status
 from dicesim.core.rotations import matrices
 from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die, read_faces
@@ -20,10 +20,14 @@ _SPENT_HEIGHT = 0.005 * MM
 @dataclass(eq=False)
 class MovingDie:
     die: Die
+    kind: int
+    weight: float  # as a share of that of the heaviest die in the toss
     state: State
-    first_touch: Touch
-    status: Status = Status.SETTLED
-    at_rest: bool = False
+    status: Status
+    is_thrown: bool
+    at_rest: bool
+    is_watched: bool  # after every step, since it has yet to touch a launch zone or a part
+    met: list[int] = field(default_factory=list)
     body: int | None = None  # None while it is out of the engine
     floor: Solid | None = None  # the level solid that its centre is well over
     grounded: bool = False  # known to be touching something
@@ -35,6 +39,14 @@ class MovingDie:
 
     def __post_init__(self) -> None:
         self.anchor, self.samples = self.state, [(0.0, self.state)]
+
+    @property
+    def start(self) -> State:
+        return self.samples[0][1]
+
+    @property
+    def has_moved(self) -> bool:
+        return self.is_thrown or self.state[:2] != self.start[:2]
 
     def is_struck(self) -> bool:
         return math.hypot(*self.state.velocity) > STRUCK_SPEED
@@ -74,8 +86,7 @@ class MovingDie:
 
     def stop(self) -> None:
         """A die that was only disturbed goes back to exactly where it lay."""
-        _, start = self.samples[0]
-        position, orientation, _, _ = self.state if self._is_away_from(start) else start
+        position, orientation, _, _ = self.state if self._is_away_from(self.start) else self.start
         self.state = State(position, orientation, STILL, STILL)
 
     def _is_away_from(self, then: State) -> bool:
@@ -109,9 +120,12 @@ def slowed(state: State, share: float) -> State:
     return state._replace(velocity=[share * v for v in state.velocity], spin=[share * w for w in state.spin])
 
 
-def wake_neighbours(dice: list[MovingDie], gone: State, time: float) -> None:
+def wake_neighbours(dice: list[MovingDie], gone: MovingDie, time: float) -> None:
     """Any resting die that may have leant on the one now gone must prove again that it is still."""
     for moving_die in dice:
-        is_near = math.dist(moving_die.state.position, gone.position) < 2 * moving_die.die.radius
+        is_near = (
+            math.dist(moving_die.state.position, gone.anchor.position)
+            < moving_die.die.radius + gone.die.radius
+        )
         if moving_die.at_rest and is_near:
             moving_die.at_rest, moving_die.anchored_at = False, time

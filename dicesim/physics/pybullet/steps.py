@@ -7,7 +7,7 @@ an impact is taken back.
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from dicesim.physics.constants import (
 )
 from dicesim.physics.pybullet.client import MOST_PUSH, SEATED, STILL, Client, Contact, State, Vector
 from dicesim.physics.pybullet.flight import flown
-from dicesim.physics.pybullet.moving_die import kinetic_energy, slowed
+from dicesim.physics.pybullet.moving_die import MovingDie, kinetic_energy, slowed
 
 # Of each body in the engine.
 States = dict[int, State]
@@ -77,27 +77,29 @@ class StepPlan(NamedTuple):
 
 
 class StepSizer:
-    """Paces one kind of die at one accuracy."""
+    """Paces the dice of one toss, in steps that suit the smallest."""
 
-    def __init__(self, die: Die, accuracy: Accuracy) -> None:
-        least, most = min(die.inertia), max(die.inertia)
-        unevenness = (most - least) / (most + least)
-        self._radius = die.radius
-        self._gyration = math.sqrt(most / die.mass)
-        self._spin_arm = max(die.radius, _UNEVEN_CAUTION * unevenness**2 * min(die.radius, USUAL_RADIUS))
-        self._travel = accuracy.travel * min(1, die.radius / USUAL_RADIUS)
+    def __init__(self, kinds: Mapping[int, Die], accuracy: Accuracy) -> None:
+        self._arms = {kind: _arms(die) for kind, die in kinds.items()}
+        self._travel = accuracy.travel * min([1, *(die.radius / USUAL_RADIUS for die in kinds.values())])
         self._accuracy = accuracy
-        self.flies = accuracy.flies and unevenness == 0
+        self.flies = {
+            kind: accuracy.flies and min(die.inertia) == max(die.inertia) for kind, die in kinds.items()
+        }
 
-    def plan(self, states: Iterable[State]) -> StepPlan:
+    def plan(self, dice: Iterable[MovingDie]) -> StepPlan:
         fall = GRAVITY * _STRETCH_TIME
         fastest = sizing_speed = attainable = 0.0
-        for _, _, (vx, vy, vz), spin in states:
+        for moving_die in dice:
+            (_, _, (vx, vy, vz), spin), (radius, gyration, spin_arm) = (
+                moving_die.state,
+                self._arms[moving_die.kind],
+            )
             speed, turning = math.hypot(vx, vy, vz), math.hypot(*spin)
-            fastest = max(fastest, speed, turning * self._radius)
-            sizing_speed = max(sizing_speed, speed, math.hypot(vx, vy, vz - fall), turning * self._spin_arm)
+            fastest = max(fastest, speed, turning * radius)
+            sizing_speed = max(sizing_speed, speed, math.hypot(vx, vy, vz - fall), turning * spin_arm)
             # A bounce can turn all of a die's spin into speed, but no more.
-            attainable = max(attainable, math.hypot(speed, turning * self._gyration) + fall)
+            attainable = max(attainable, math.hypot(speed, turning * gyration) + fall)
         is_fast = fastest > _CALM_SPEED
         rate = max((2 if is_fast else 1) * self._accuracy.min_rate, sizing_speed / self._travel)
         steps = rate * min(_STRETCH_TIME, _STRETCH_TRAVEL / sizing_speed)
@@ -105,6 +107,14 @@ class StepSizer:
         push_out = max(_LEAST_PUSH, _PUSH_SPEED / fastest) if is_fast else MOST_PUSH
         iterations = self._accuracy.iterations if is_fast else _RESTING_ITERATIONS
         return StepPlan(1 / rate, count, push_out, iterations, attainable * count / rate)
+
+
+def _arms(die: Die) -> tuple[float, float, float]:
+    """Its radius, its greatest radius of gyration, and the length by which its spin sizes a step."""
+    least, most = min(die.inertia), max(die.inertia)
+    unevenness = (most - least) / (most + least)
+    spin_arm = max(die.radius, _UNEVEN_CAUTION * unevenness**2 * min(die.radius, USUAL_RADIUS))
+    return die.radius, math.sqrt(most / die.mass), spin_arm
 
 
 def take_steps(
@@ -129,7 +139,9 @@ def take_steps(
     return seconds, states, False
 
 
-def strike(client: Client, die: Die, states: States, watch: Callable[[], None]) -> States:
+def strike(
+    client: Client, dice: Mapping[int, MovingDie], states: States, watch: Callable[[], None]
+) -> States:
     """Resolve the impacts of this instant, at all the points that touch. The caller places the dice.
 
     `watch` is called while Bullet still knows which points pushed.
@@ -145,10 +157,14 @@ def strike(client: Client, die: Die, states: States, watch: Callable[[], None]) 
     if len(client.overlaps()) >= _MOST_POINTS:
         after = _with_every_corner(client, states, after)
     # With high friction, Newton's law can give back more energy than it got.
-    had, has = (sum(kinetic_energy(die, state) for state in each.values()) for each in (states, after))
+    had, has = _kinetic_energy(dice, states), _kinetic_energy(dice, after)
     if has > had:
         after = {body: slowed(state, math.sqrt(had / has)) for body, state in after.items()}
     return after
+
+
+def _kinetic_energy(dice: Mapping[int, MovingDie], states: States) -> float:
+    return sum(kinetic_energy(dice[body].die, state) * dice[body].weight for body, state in states.items())
 
 
 def _with_every_corner(client: Client, states: States, after: States) -> States:

@@ -7,13 +7,12 @@ comes near. That also means that a die which nothing hits stays exactly where it
 import itertools
 import math
 import threading
-from dataclasses import fields
 
 import numpy as np
 
 from dicesim.board import Board
 from dicesim.board.solids import Solid
-from dicesim.core.arrays import Floats, Ints, Launches, Rests, Status, Touch
+from dicesim.core.arrays import Floats, Ints, Launches, Status, Touch
 from dicesim.core.units import MM
 from dicesim.physics.constants import (
     BOUNCE_THRESHOLD,
@@ -32,7 +31,7 @@ from dicesim.physics.pybullet.flight import Hop, flown, next_hop
 from dicesim.physics.pybullet.moving_die import MovingDie, wake_neighbours
 from dicesim.physics.pybullet.steps import States, StepPlan, StepSizer, arrivals, strike, take_steps
 from dicesim.physics.pybullet.terrain import Floors
-from dicesim.physics.pybullet.touches import FirstTouchDetector
+from dicesim.physics.pybullet.touches import TouchDetector
 from dicesim.physics.world import DieStates, TossResult, World
 
 # Threads share worlds, and all worlds share some of PyBullet's settings. PyBullet holds Python's own lock as
@@ -51,11 +50,11 @@ class PyBulletWorld(World):
     """Each holds 50 MB. Threads take turns, a toss at a time."""
 
     def __init__(self, board: Board, accuracy: Accuracy) -> None:
-        self.board = board
+        super().__init__(board)
         with _ONE_AT_A_TIME:
             self.client = Client(board)
-        self.floors, self.step_sizer = Floors(self.client.solids), StepSizer(board.die, accuracy)
-        self.touch_detector = FirstTouchDetector(board)
+        self.floors, self.accuracy = Floors(self.client.solids), accuracy
+        self.touch_detector = TouchDetector(board, self.things)
 
     def simulate(
         self,
@@ -66,39 +65,47 @@ class PyBulletWorld(World):
         at_least: float = 0.0,
         at_most: float = TIME_LIMIT,
     ) -> TossResult:
-        with _ONE_AT_A_TIME:
-            every, seconds = self._moving_dice(dice), 0.0
+        self._checked(dice.kind)
+        every, seconds = [], 0.0
         for start, end in itertools.pairwise([0, *np.cumsum(counts).tolist()]):
-            motion = _Motion(self, every[start:end], record)
+            every += (together := self._moving_dice(dice, slice(start, end)))
+            motion = _Motion(self, together, record)
             with _ONE_AT_A_TIME:
                 motion.run(at_least, at_most)
             seconds = max(seconds, motion.time)
-        return TossResult(_rests(every), seconds, tuple(map(_samples, every)) if record else ())
+        rests = self._rests(
+            dice,
+            np.array([each.state.position for each in every]).reshape(-1, 3),
+            np.array([each.state.orientation for each in every]).reshape(-1, 4),
+            np.array([each.status for each in every], dtype=np.int64),
+            np.flatnonzero([each.has_moved for each in every]),
+            (tuple(each.met) for each in every if each.has_moved),
+        )
+        return TossResult(rests, seconds, tuple(map(_samples, every)) if record else ())
 
-    def overlaps(self, position: Floats, orientation: Floats) -> Floats:
+    def _overlaps(self, position: Floats, orientation: Floats, kind: Ints) -> Floats:
         depths = []
-        for pose in zip(position.tolist(), orientation.tolist(), strict=True):
+        for die in zip(position.tolist(), orientation.tolist(), kind.tolist(), strict=True):
             with _ONE_AT_A_TIME:
-                depths.append(self.client.overlap_at(*pose))
+                depths.append(self.client.overlap_at(*die))
         return np.array(depths)
 
-    def _moving_dice(self, dice: DieStates) -> list[MovingDie]:
+    def _moving_dice(self, dice: DieStates, rows: slice) -> list[MovingDie]:
+        """Those of one toss."""
+        motions = dice.position, dice.orientation, dice.velocity, dice.spin
+        columns = *motions, dice.kind, dice.status, dice.is_thrown, dice.at_rest, dice.first_touch
+        heaviest = max((self.board.dice[kind].mass for kind in dice.kind[rows]), default=0)
         found = []
-        columns = (getattr(dice, column.name).tolist() for column in fields(dice))
-        for *motion, status, first_touch, is_thrown, at_rest in zip(*columns, strict=True):
-            state = State(*motion)
-            touch = self.touch_detector.at_release(state) if is_thrown else Touch(first_touch)
-            found.append(MovingDie(self.board.die, state, touch, Status(status), at_rest))
+        for *motion, kind, status, is_thrown, at_rest, touch in zip(
+            *(each[rows].tolist() for each in columns), strict=True
+        ):
+            die, state, is_watched = self.board.dice[kind], State(*motion), touch == Touch.NEITHER
+            found.append(
+                MovingDie(
+                    die, kind, die.mass / heaviest, state, Status(status), is_thrown, at_rest, is_watched
+                )
+            )
         return found
-
-
-def _rests(dice: list[MovingDie]) -> Rests:
-    return Rests(
-        np.array([moving_die.state.position for moving_die in dice]).reshape(-1, 3),
-        np.array([moving_die.state.orientation for moving_die in dice]).reshape(-1, 4),
-        np.array([moving_die.status for moving_die in dice], dtype=np.int64),
-        np.array([moving_die.first_touch for moving_die in dice], dtype=np.int64),
-    ).as_stored()
 
 
 def _samples(moving_die: MovingDie) -> tuple[Floats, Launches]:
@@ -106,28 +113,36 @@ def _samples(moving_die: MovingDie) -> tuple[Floats, Launches]:
     return np.array(times), Launches(*map(np.array, zip(*states, strict=True)))
 
 
+def _adjoin(one: MovingDie, other: MovingDie) -> bool:
+    """Whether they may have touched at the start."""
+    return math.dist(one.start.position, other.start.position) < one.die.radius + other.die.radius
+
+
 class _Motion:
     """One toss, from release until every die is at rest or gone."""
 
     def __init__(self, world: PyBulletWorld, dice: list[MovingDie], record: bool) -> None:
-        self._die, self._client, self._floors = world.board.die, world.client, world.floors
-        self._step_sizer, self._touch_detector = world.step_sizer, world.touch_detector
+        kinds = {moving_die.kind: moving_die.die for moving_die in dice}
+        self._client, self._floors, self._touch_detector = world.client, world.floors, world.touch_detector
+        self._step_sizer = StepSizer(kinds, world.accuracy)
         self._dice = [moving_die for moving_die in dice if moving_die.status != Status.OFF_TABLE]
         self._record = record
-        self._has_shallow_edges = self._die.edge_turns.min() < _SHALLOW_EDGE
+        self._has_shallow_edges = {kind: die.edge_turns.min() < _SHALLOW_EDGE for kind, die in kinds.items()}
         self._impacts = 0  # in a row, with no time between them
         self._awake: dict[int, MovingDie] = {}
         self.time = 0.0
 
     def run(self, at_least: float, at_most: float) -> None:
         """For the first `at_least` seconds no die is taken to be at rest."""
-        self._client.clear()
-        for moving_die in self._dice:
+        every = self._dice[:]
+        for moving_die in every:
             moving_die.at_rest &= not at_least
+        first = self._near([moving_die for moving_die in every if not moving_die.at_rest], 0.0)
+        self._note_supports(first, first)
         self._release([moving_die for moving_die in self._dice if any(moving_die.state.velocity)])
         while (moving := [each for each in self._dice if not each.at_rest]) and self.time < at_most:
             if not (len(moving) == 1 and self._hop(moving[0], at_most - self.time)):
-                plan = self._step_sizer.plan([moving_die.state for moving_die in moving])
+                plan = self._step_sizer.plan(moving)
                 if len(self._dice) > 1 or not self._awake:
                     self._wake_only(self._near(moving, plan.travel))
                 self._step(plan, may_rest=self.time >= at_least)
@@ -135,6 +150,21 @@ class _Motion:
             moving_die.status = Status.TIMED_OUT
             self._sample(moving_die, self.time, moving_die.state)
         self._wake_only(moving)
+        if knocked := [each for each in every if each.has_moved and each not in first]:
+            self._note_supports(knocked, [each for each in every if any(_adjoin(each, it) for it in knocked)])
+
+    def _note_supports(self, dice: list[MovingDie], among: list[MovingDie]) -> None:
+        """Before all else, each has met what it rested on at the start. This leaves the engine empty."""
+        self._client.clear()
+        bodies = {moving_die: self._client.add_die(moving_die.start, moving_die.kind) for moving_die in among}
+        self._client.find_overlaps()
+        for moving_die in dice:
+            later, moving_die.met = moving_die.met, []
+            self._touch_detector.note(moving_die, self._client.supports(bodies[moving_die]), moving_die.start)
+            moving_die.met = list(dict.fromkeys(moving_die.met + later))
+            # A die that is flicked where it lies may be gone before one that leant on it has begun to fall.
+            moving_die.at_rest &= not self._client.is_against_die(bodies[moving_die])
+        self._client.clear()
 
     def _release(self, thrown: list[MovingDie]) -> None:
         """A flick can drive a whole face into the floor, and Bullet misses corners that barely touch."""
@@ -148,10 +178,10 @@ class _Motion:
 
     def _near(self, moving: list[MovingDie], travel: float) -> list[MovingDie]:
         """The moving dice, and all that they could reach in the next stretch, directly or through others."""
-        reach = 2 * self._die.radius + travel
         near, far = list(moving), [moving_die for moving_die in self._dice if moving_die.at_rest]
         for moving_die in near:  # the list grows as it is walked
             for other in far[:]:
+                reach = moving_die.die.radius + other.die.radius + travel
                 if math.dist(moving_die.state.position, other.state.position) < reach:
                     far.remove(other)
                     near.append(other)
@@ -164,7 +194,7 @@ class _Motion:
                 self._take_out(body)
         for moving_die in needed:
             if moving_die.body is None:
-                moving_die.body = self._client.add_die(moving_die.state)
+                moving_die.body = self._client.add_die(moving_die.state, moving_die.kind, moving_die.weight)
                 self._awake[moving_die.body] = moving_die
 
     def _take_out(self, body: int) -> None:
@@ -177,20 +207,20 @@ class _Motion:
         """How far the one moving die can fly unwatched, and the open floor that it may land on."""
         (x, y, _), _, (vx, vy, _), _ = moving_die.state
         floor, clearance = self._floors.under(x, y)
-        if not floor or clearance <= self._die.radius + _OPEN_ROOM:
+        if not floor or clearance <= moving_die.die.radius + _OPEN_ROOM:
             return None
         for other in self._dice:
             if other is not moving_die:
-                clearance = min(clearance, math.dist((x, y), other.state.position[:2]) - self._die.radius)
-        if (room := clearance - self._die.radius) < _LEAST_ROOM:
+                clearance = min(clearance, math.dist((x, y), other.state.position[:2]) - other.die.radius)
+        if (room := clearance - moving_die.die.radius) < _LEAST_ROOM:
             return None
         at_most = min(at_most, room / (math.hypot(vx, vy) or 1e-9))
-        hop = next_hop(self._client.shape, moving_die.state, floor.part.top.height, at_most)
+        hop = next_hop(self._client.shapes[moving_die.kind], moving_die.state, floor.part.top.height, at_most)
         return hop and (hop, floor)
 
     def _hop(self, moving_die: MovingDie, at_most: float) -> bool:
         """Fly the one moving die toward its next bounce, if it is in the air with nothing near."""
-        may_fly = self._step_sizer.flies and not moving_die.grounded
+        may_fly = self._step_sizer.flies[moving_die.kind] and not moving_die.grounded
         if not may_fly or not (found := self._next_hop(moving_die, at_most)):
             return False
         (hop, floor), start, client = found, moving_die.state, self._client
@@ -211,21 +241,22 @@ class _Motion:
 
     def _step(self, plan: StepPlan, may_rest: bool) -> None:
         """Take one stretch, or as much of it as comes before an impact."""
-        client, may_foul = self._client, False
+        client, is_watched = self._client, False
         for body, moving_die in self._awake.items():
             position = moving_die.state.position
             floor, clearance = self._floors.under(*position[:2])
             moving_die.floor = floor if clearance > FOOTING + plan.travel else None
-            client.set_floor(body, floor if clearance > self._die.radius + plan.travel else None)
+            client.set_floor(body, floor if clearance > moving_die.die.radius + plan.travel else None)
             if moving_die.has_flown:
                 client.place(body, moving_die.state)
                 moving_die.has_flown = False
             self._sample(moving_die, self.time, moving_die.state)
-            if moving_die.first_touch == Touch.NEITHER:
-                may_foul |= self._touch_detector.could_touch(position, plan.travel)
+            if moving_die.is_watched:
+                is_watched |= self._touch_detector.could_touch(position, moving_die.die.radius + plan.travel)
         client.set_anchors(not plan.is_fast)
-        # A touch can last a single step, so a die that may foul is looked at after each.
-        watch, finds_impacts = self._watch if may_foul else None, self._impacts < MOST_IMPACTS
+        # A touch can last a single step, so a die is looked at after each while the order matters most.
+        # Later it is looked at after each impact and each stretch, which misses only the faintest graze.
+        watch, finds_impacts = self._watch if is_watched else None, self._impacts < MOST_IMPACTS
         earlier = self._states()
         seconds, states, is_impact = take_steps(client, earlier, plan, watch, finds_impacts)
         self.time += seconds
@@ -234,8 +265,11 @@ class _Motion:
             self._awake[body].state, self._awake[body].grounded = state, True
         if is_impact:
             self._strike(self._states())
-        elif plan.is_fast:
-            self._lift(earlier)
+        else:
+            for body, moving_die in () if is_watched else self._awake.items():
+                self._touch_detector.note(moving_die, client.contacts(body), moving_die.state)
+            if plan.is_fast:
+                self._lift(earlier)
         self._observe(seconds, may_rest)
 
     def _states(self) -> States:
@@ -243,7 +277,7 @@ class _Motion:
 
     def _strike(self, states: States) -> None:
         """Give the dice the motion that they would have after an impact in `states`."""
-        for body, state in strike(self._client, self._die, states, self._watch).items():
+        for body, state in strike(self._client, self._awake, states, self._watch).items():
             moving_die = self._awake[body]
             moving_die.state, moving_die.grounded = state._replace(position=moving_die.state.position), False
             self._client.place(body, moving_die.state)
@@ -261,24 +295,23 @@ class _Motion:
 
     def _watch(self) -> None:
         for body, moving_die in self._awake.items():
-            if moving_die.first_touch == Touch.NEITHER and (contacts := self._client.contacts(body)):
-                moving_die.first_touch = self._touch_detector.first_touch(contacts)
+            self._touch_detector.note(moving_die, self._client.contacts(body))
 
     def _observe(self, seconds: float, may_rest: bool) -> None:
         for body, moving_die in list(self._awake.items()):
             if self.time > TOP_TIME and abs(moving_die.state.spin[2]) > TOP_SPIN:
                 self._client.brake_spin(body)
             is_stuck = self.time > TOP_TIME and self._is_wedged(body)
-            if is_stuck or (self.time > TOP_TIME and self._has_shallow_edges):
+            if is_stuck or (self.time > TOP_TIME and self._has_shallow_edges[moving_die.kind]):
                 moving_die.slow_spin(BRAKE_RATE * (self.time - TOP_TIME) * seconds)
                 self._client.place(body, moving_die.state)
-            if moving_die.state.position[2] < -2 * self._die.radius:
+            if moving_die.state.position[2] < -2 * moving_die.die.radius:
                 moving_die.status = Status.OFF_TABLE
                 self._dice.remove(moving_die)
                 self._take_out(body)
             elif moving_die.is_struck() or (moving_die.has_strayed() and not is_stuck):
                 if moving_die.at_rest:
-                    wake_neighbours(self._dice, moving_die.anchor, self.time)
+                    wake_neighbours(self._dice, moving_die, self.time)
                 moving_die.set_moving(self.time)
             elif may_rest:
                 moving_die.note_stillness(self.time, alone=len(self._awake) == 1)

@@ -19,6 +19,7 @@ from dicesim.physics.compiled.packing import fill_shape, fill_terrain
 from dicesim.physics.compiled.scene import Shape, Terrain
 from dicesim.physics.compiled.structs import allocate, reader_of
 from dicesim.physics.compiled.vectors import MOST_TURN, Quaternion, Vector, turned
+from dicesim.physics.things import Things
 from tests.scoring.reference import shortest_way
 
 shape_at, terrain_at = reader_of(Shape), reader_of(Terrain)
@@ -41,7 +42,8 @@ def is_over(address, solid, point):
 
 def sides_of(parts):
     """The board's own, without the table's and the launch zone's."""
-    *_, sides = fill_terrain(allocate(Terrain), table(parts))
+    board = table(parts)
+    *_, sides = fill_terrain(allocate(Terrain), board, Things(board))
     return sides[(np.abs(sides["start"][:, 0]) < 1) & (sides["start"][:, 1] > 0)]
 
 
@@ -74,9 +76,9 @@ def test_the_nearest_features_give_the_distance_to_a_segment(die):
 
 def test_a_point_is_over_the_solids_that_shapely_says():
     board, terrain = scenes.random_board(1), allocate(Terrain)
-    kept = fill_terrain(terrain, board)
+    kept = fill_terrain(terrain, board, Things(board))
     solids = sorted(solids_of(board), key=lambda solid: -solid.part.highest)
-    assert len(kept[0]) == len(solids) + 1
+    assert len(kept[0]) == len(solids)
     for x, y in np.random.default_rng(3).uniform((-0.2, -0.1), (0.2, 0.35), (300, 2)):
         found = [is_over(terrain.ctypes.data, index, Vector(x, y, 0.0)) for index in range(len(solids))]
         assert found == [shapely.contains_xy(solid.outline, x, y) for solid in solids]
