@@ -42,6 +42,10 @@ ENTRIES = {
     "diceland": Entry(
         "diceland", "greedy,random", {"rules.tiles": 8, "rules.dice": "physics"}, "tiles", (8, 10)
     ),
+    "arena": Entry("arena", "steady,steady", {"rules.dice": 3}, "dice", (1, 2)),
+    "bounce": Entry("bounce", "steady,steady", {"rules.dice": 2, "rules.health": [2, 2]}, "lives", (1, 2)),
+    "house": Entry("house", "steady,steady", {"rules.dice": 1, "rules.turns_to_begin": 1}, "dice", (1, 2)),
+    "siege": Entry("siege", "steady,steady", {"rules.turns": 2, "rules.soldiers": 1}, "guards", (0, 1)),
     "outside": Entry(str(OUTSIDE), "steady+Merciful,steady,steady", {}, "lives", (1, 2)),
 }
 
@@ -155,7 +159,7 @@ def test_each_game_of_a_match_is_the_one_that_its_seed_plays(setup, match):
         players = [(seat + setup.shift(number)) % len(setup.seats) for seat in alone.winners]
         assert (set(table["game_seed"][own]), set(table["winners"][own])) == ({alone.seed}, {str(players)})
         if setup.boards:
-            thrown = [event.rest for event in alone.events if event.event == "throw"]
+            thrown = [die for event in alone.events if event.event == "throw" for die in event.thrown]
             assert table["x_mm"][own].tolist() == [rest.position_mm[0] for rest in thrown]
     assert (len(match), len(set(table["game_seed"]))) == (GAMES, GAMES)
 
