@@ -73,12 +73,11 @@ class Aiming:
         return Aim(self._style, self._along(self._aim_distance), self._speed, push, start)
 
     def dice(self) -> tuple[PosedDie, ...]:
-        """Those in the hand, as it would let them go if it made no error."""
+        """Those in the hand, as it will let them go. But the error of a drop is not given away."""
         question, aim = self._question, self.aim
         if not question.choices and (self._shown is None or self._shown[0] != aim):
-            throw = HandThrow(
-                aim, question.hand.scaled(0), question.randoms, len(question.kinds), question.lying
-            )
+            hand = question.hand.scaled(0) if aim.style == "drop" else question.hand
+            throw = HandThrow(aim, hand, question.randoms, len(question.kinds), question.lying)
             held = HandThrow.launches(self.board, [throw])
             poses = zip(held.position, held.orientation, question.kinds, strict=True)
             self._shown = aim, tuple(PosedDie(question.color, *pose) for pose in poses)
