@@ -15,12 +15,12 @@ from dicesim.core.errors import quoted
 from dicesim.core.units import MM
 from dicesim.dice import face_up
 from dicesim.host.table import Die, MisuseError, Table
-from dicesim.physics import World
+from dicesim.physics import DieStates, World
+from dicesim.scoring.scores import rests_of
 from dicesim.throwing import Aim, flick_toward
-from dicesim.throwing.beneath import heights_beneath, part_beneath
+from dicesim.throwing.beneath import part_beneath
 
 Point = tuple[float, float]
-OVERLAP = False
 
 
 class Placing(NamedTuple):
@@ -42,7 +42,11 @@ def placing(world: World, board: Board, lying: Sequence[Die], kind: int, face: i
     launch = _put_down(world, board, kind, face, at)
     radius = board.dice[kind].radius
     for die in lying:
-        if math.dist(_place_of(die), at) < radius + board.dice[die.rest.kind].radius and OVERLAP:
+        if math.dist(_place_of(die), at) >= radius + board.dice[die.rest.kind].radius:
+            continue
+        if world.overlapping(
+            DieStates.join([DieStates.lying(rests_of([die.rest])), DieStates.thrown(launch)])
+        ):
             where = f"{die}, which is at {die.x_mm:z.0f},{die.y_mm:z.0f}"
             raise MisuseError(f"{_a_die_at(at)} would be inside {where}. Place them further apart.")
     return Placing(launch)
@@ -55,19 +59,17 @@ def _put_down(world: World, board: Board, kind: int, face: int, at: Point) -> La
         left, near, right, far = (f"{length / MM:g}" for length in board.table.outline.bounds)
         table = f"x from {left} to {right} mm, and y from {near} to {far}"
         raise MisuseError(f"{_a_die_at(at)} would be off the table. Give {table}.")
-    level = (
-        part.top.height if part.top.is_level else heights_beneath(board.using(die.name), np.array([at]))[0]
-    )
-    position, still = np.array([[*at, level + die.depths[die.undersides[face - 1]]]]), np.zeros((1, 3))
-    launch = Launches(position, face_up(die, np.array([face]), np.zeros(1)), still, still, np.array([kind]))
+    orientation, still = face_up(die, np.array([face]), np.zeros(1)), np.zeros((1, 3))
+    level = float(part.top.at(np.array([at]))[0])
+    height = level + die.depths[die.undersides[face - 1]]
+    if not part.top.is_level:
+        [height] = world.rest_heights(np.array([at]), orientation, kind)
+    launch = Launches(np.array([[*at, height]]), orientation, still, still, np.array([kind]))
     # A wall or a peg is narrower than a die, and is not meant to carry one.
     is_narrow = not (part.printed or part.zone) and part.outline.buffer(-die.inradius).is_empty
     if is_narrow or world.buried(launch)[0]:
-        higher = (
-            each for each in (*board.parts, *board.launch_zones) if each.highest > level or each is part
-        )
-        solids = [each for each in higher if is_narrow or each is not part] or [part]
-        name = min(solids, key=lambda each: each.outline.distance(point)).name
+        higher = [each for each in (*board.parts, *board.launch_zones) if each.highest > level]
+        name = (part if is_narrow else min(higher, key=lambda each: each.outline.distance(point))).name
         raise MisuseError(f"{_a_die_at(at)} would be inside part {quoted(name)}. Place it clear of that.")
     return launch.as_stored()
 
