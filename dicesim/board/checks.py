@@ -1,26 +1,31 @@
 """What a board file may say, but what would fail on a real table."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations, islice
 
 import numpy as np
 import shapely
 
 from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE
-from dicesim.board.parts import SAME_LEVEL, Outline, Part
+from dicesim.board.parts import SAME_LEVEL, USUAL_LAUNCH, LaunchZone, Outline, Part
 from dicesim.board.soles import soles_of
 from dicesim.board.toml.fields import words_in_file
-from dicesim.board.toml.line_numbers import line_of
-from dicesim.board.zones import Zone, how_to_score, zones_of
+from dicesim.board.toml.line_numbers import folded_place, line_of, spans_of
+from dicesim.board.zones import Zone, how_to_score, outline_above, zones_of
 from dicesim.core.errors import quoted
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.meshes import MeasuredMesh
+from dicesim.dice.shapes import USUAL_KIND
 
 # Arcs that are meant to meet may cross by this much, as chords.
 _PLAY = 2 * ARC_TOLERANCE
 _FRONT_TOLERANCE = 1 * MM
+# A hand needs this much besides its die, to start between parts.
+_SPARE = 1.5 * MM
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Fault:
 
 def faults_of(board: Board) -> list[Fault]:
     """At most one of each kind for each part, in the order of the file."""
-    checks = (plain_faults, _overlaps, _floating, _unwinnable, _misplaced, _unweighed)
+    checks = (plain_faults, _overlaps, _floating, _unwinnable, _misplaced, _unusable, _unweighed)
     found = {(fault.kind, fault.part or fault.problem): fault for check in checks for fault in check(board)}
     return sorted(found.values(), key=lambda fault: fault.line or 0)
 
@@ -75,16 +80,37 @@ def _fault(board: Board, kind: str, part: Part, problem: str, fix: str, fatal: b
     return Fault(kind, part.name, line, problem, fix, fatal)
 
 
+def line_of_die(board: Board, die: Die, key: str) -> int | None:
+    """Where its own table gives the key, or else where [die] does."""
+    own = folded_place(("dice", die.name, key))
+    return line_of(board.source, own if own in spans_of(board.source, len(own)) else ("die", key))
+
+
+def _title(zone: LaunchZone) -> str:
+    return "the launch zone" + f" {quoted(zone.name)}" * (zone.name != USUAL_LAUNCH)
+
+
+def _zone_fault(
+    board: Board, kind: str, zone: LaunchZone, problem: str, fix: str, fatal: bool = True
+) -> Fault:
+    line = line_of(board.source, ("launch",) if zone.name == USUAL_LAUNCH else ("launches", zone.name))
+    return Fault(kind, "", line, f"{_title(zone)} {problem}", fix, fatal)
+
+
 def _overlaps(board: Board) -> Iterator[Fault]:
     """Of two solids in one place, the later is blamed."""
     solids = [*board.launch_zones, *(part for part in board.parts if not part.printed)]
     nearby, blamed = shapely.STRtree([part.outline for part in solids]), set()
-    for index, part in enumerate(solids):
+    for other, zone in combinations(board.launch_zones, 2):
+        if not (zone.outline & other.outline).buffer(-_PLAY / 2).is_empty:
+            yield _zone_fault(board, "overlap", zone, f"overlaps {_title(other)}", "Move one.")
+    for index, part in islice(enumerate(solids), len(board.launch_zones), None):
         for other in (solids[each] for each in sorted(nearby.query(part.outline)) if each < index):
             if part.name not in blamed and _collide(part, other):
                 blamed.add(part.name)
-                if other in board.launch_zones:
-                    words = "overlaps the launch zone", "Move it, or widen the gap under [launch]."
+                if isinstance(other, LaunchZone):
+                    fix = "Move one." if other.gap is None else "Move it, or widen that zone's gap."
+                    words = f"overlaps {_title(other)}", fix
                 elif other.name == part.name:
                     words = "overlaps its own copies", "Give its repeat a larger step."
                 else:
@@ -123,20 +149,21 @@ def _floating(board: Board) -> Iterator[Fault]:
 def _unwinnable(board: Board) -> Iterator[Fault]:
     zones, solids = zones_of(board), [part for part in board.parts if not part.printed]
     near_zones, near_solids = (shapely.STRtree([each.outline for each in all_]) for all_ in (zones, solids))
-    reach, blamed = 2 * board.die.radius, set()
+    reach, blamed = 2 * max(die.radius for die in board.dice), set()
     for zone in (zone for zone in zones if board.parts[zone.part].name not in blamed):
         around = shapely.box(*np.add(zone.outline.bounds, (-reach, -reach, reach, reach)))
         rivals = [zones[index] for index in near_zones.query(around)]
         walls = [solids[index] for index in near_solids.query(around)]
-        if reason := _why_never(board, zone, rivals, walls):
+        reason = _why_never(board.die, zone, rivals, walls)
+        if reason and all(_why_never(die, zone, rivals, walls) for die in board.other_dice):
             blamed.add(board.parts[zone.part].name)
             problem = f"can never be the zone that scores for a die lying flat: {reason}"
             yield _fault(board, "never scores", board.parts[zone.part], problem, "Widen it.")
 
 
-def _why_never(board: Board, zone: Zone, rivals: list[Zone], solids: list[Part]) -> str:
+def _why_never(die: Die, zone: Zone, rivals: list[Zone], solids: list[Part]) -> str:
     """It works out where the centre of a die could be, giving the die the benefit of every doubt."""
-    die, soles = board.die, soles_of(board.die)
+    soles = soles_of(die)
     inner, outer = min(sole.inner for sole in soles), max(sole.outer for sole in soles)
     supports = [part.outline for part in solids if part.top.is_level_at(zone.height)]
     supported = shapely.GeometryCollection(supports).convex_hull if zone.height else None
@@ -190,16 +217,45 @@ def _has_a_clear_corner(
 
 
 def _misplaced(board: Board) -> Iterator[Fault]:
-    if not any(zone.key.scores_on_average(board.die) for zone in zones_of(board)):
+    """A game's rules may need no zone, and only a gap is measured from y = 0."""
+    can_score = any(zone.key.scores_on_average(die) for zone in zones_of(board) for die in board.dice)
+    if not (can_score or board.has_rules):
         yield Fault("no zone", "", None, "the board has no zone that scores", how_to_score(board))
     front = min(board.parts, key=lambda part: part.outline.bounds[1], default=None)
-    if front and abs(edge := front.outline.bounds[1]) > _FRONT_TOLERANCE:
+    has_a_gap = any(zone.gap is not None for zone in board.launch_zones)
+    if has_a_gap and front and abs(edge := front.outline.bounds[1]) > _FRONT_TOLERANCE:
         problem = f"puts the board's front edge at y = {edge / MM:g} mm"
         yield _fault(board, "front edge", front, problem, "It belongs at 0: move the parts.", fatal=False)
 
 
+def _unusable(board: Board) -> Iterator[Fault]:
+    """A drop is let go over its target, so a zone that allows one always serves."""
+    for zone in (zone for zone in board.launch_zones if "drop" not in zone.styles):
+        if die := next((die for die in board.dice if not _has_room_to_start(board, zone, die)), None):
+            kind = "a die" if die.name == USUAL_KIND else f"a {quoted(die.name)} die"
+            problem = f"has no room for {kind} to start, clear of what is higher"
+            yield _zone_fault(board, "no room", zone, problem, "Enlarge it, or move it.")
+        # The quarter of the table that its thrower faces.
+        ahead = shapely.Polygon(
+            zone.outline.centroid.coords[0] + zone.on_board([(0, 0), (99, 99), (-99, 99)])
+        )
+        if board.parts and not (zone.is_in_front or any(ahead.intersects(p.outline) for p in board.parts)):
+            x, y = board.bounds(0).reshape(2, 2).mean(axis=0) - zone.outline.centroid.coords[0]
+            fix = f"Give it rotate = {round(math.degrees(math.atan2(-x, y))) % 360}."
+            yield _zone_fault(board, "faces away", zone, "faces away from the board", fix, fatal=False)
+
+
+def _has_room_to_start(board: Board, zone: LaunchZone, die: Die) -> bool:
+    height = zone.top.height + zone.height * ("toss" in zone.styles) + _PLAY
+    reach = die.radius + _SPARE
+    near = (part for part in (*board.parts, *board.launch_zones) if part.outline.dwithin(zone.outline, reach))
+    blocked = shapely.GeometryCollection([outline_above(part, height) for part in near]).buffer(reach)
+    return not blocked.covers(zone.outline.buffer(_PLAY - min(die.radius, 2 * die.inradius)))
+
+
 def _unweighed(board: Board) -> Iterator[Fault]:
-    if isinstance(mesh := board.meshes.get(board.die.name), MeasuredMesh) and mesh.inside == "unknown":
-        problem = "the die's mesh encloses no clear solid, so its pips and hollows do not count in its mass"
-        line = line_of(board.source, ("die", "mesh"))
-        yield Fault("open mesh", "", line, problem, "Export it closed, with its faces outward.", fatal=False)
+    for die in board.dice:
+        if isinstance(mesh := board.meshes.get(die.name), MeasuredMesh) and mesh.inside == "unknown":
+            problem = "encloses no clear solid, so its pips and hollows do not count in its mass"
+            words = f"the {die.name}'s mesh {problem}", "Export it closed, with its faces outward."
+            yield Fault("open mesh", "", line_of_die(board, die, "mesh"), *words, fatal=False)

@@ -18,6 +18,7 @@ WOOD = "#d2a56c"
 DECORATION = "#b9a67f"
 TRAP = "#3a3a42"
 LAUNCH_ZONE = "#85727f"
+PRINTED_LAUNCH_ZONE = "#f3dfe0"  # pale, to save ink
 LIT_BORDER = "#ffbe26"
 NOBODYS = "#f3ecd9"  # of a die that no player owns
 FELT = "#2f6b4f"

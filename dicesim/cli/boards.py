@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -146,8 +147,9 @@ def check(
         print_json({"faults": [{key: getattr(fault, key) for key in keys} for fault in faults]})
     else:
         print("\n".join(_told(*each) for each in faults.items()) or f"{board}: nothing is wrong.")
-        for die in dict.fromkeys(each.die_description for each in game.boards if each.meshes):
-            print(f"The die: {die}")
+        told = {each.die_description: each for each in game.boards if each.meshes or each.other_dice}
+        for words, each in told.items():
+            print(f"The dice:\n{textwrap.indent(words, '  ')}" if each.other_dice else f"The die: {words}")
     raise typer.Exit(2 if any(fault.fatal for fault in faults) else 0)
 
 

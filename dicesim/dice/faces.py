@@ -84,14 +84,14 @@ class Numeral(NamedTuple):
     size: float  # the diameter of the circle about `centre` that it may fill
 
 
-class _FlatFace(NamedTuple):
+class FlatFace(NamedTuple):
     axes: Floats  # (2, 3): right and up, seen from outside
     outline: shapely.Polygon  # along those axes
 
 
 @lru_cache(maxsize=16)
 def numerals_of(die: Die) -> tuple[Numeral, ...]:
-    faces = [_flat_face(die, row) for row in range(len(die.normals))]
+    faces = [flat_face(die, row) for row in range(len(die.normals))]
     if die.reads_down:
         rooms = np.array([_roomiest(face.outline)[1] for face in faces])
         is_shown = np.array([_top_faces(die, up, rooms) for up in die.ups])
@@ -105,10 +105,10 @@ def numerals_of(die: Die) -> tuple[Numeral, ...]:
     )
 
 
-def _flat_face(die: Die, row: int) -> _FlatFace:
+def flat_face(die: Die, row: int) -> FlatFace:
     up = numeral_up(die, row)
     axes = np.array([np.cross(up, die.normals[row]), up])
-    return _FlatFace(axes, shapely.multipoints(die.core[die.is_on_face[:, row]] @ axes.T).convex_hull)
+    return FlatFace(axes, shapely.multipoints(die.core[die.is_on_face[:, row]] @ axes.T).convex_hull)
 
 
 def _top_faces(die: Die, up: Floats, rooms: Floats) -> Floats:
@@ -119,7 +119,7 @@ def _top_faces(die: Die, up: Floats, rooms: Floats) -> Floats:
     return is_top
 
 
-def _lay_out(die: Die, row: int, face: _FlatFace, results: Ints) -> Iterator[Numeral]:
+def _lay_out(die: Die, row: int, face: FlatFace, results: Ints) -> Iterator[Numeral]:
     """Results that share a face get equal sectors of it, each as near its own uphill side as can be."""
     uphill = die.ups[results] @ face.axes.T
     uphill[np.linalg.norm(uphill, axis=1) < math.sin(COCKED_ANGLE)] = (0, 1)

@@ -15,7 +15,7 @@ import shapely
 from PIL import Image, ImageDraw, ImageTransform
 
 from dicesim.board import Board, BoardLike, palette
-from dicesim.board.checks import Fault, faults_of
+from dicesim.board.checks import Fault, faults_of, line_of_die
 from dicesim.board.outlines import polygons, tidy
 from dicesim.board.parts import SAME_LEVEL, Outline, Part, PartImage, Top
 from dicesim.board.toml.line_numbers import line_of
@@ -91,7 +91,7 @@ def artworks_of(board: Board) -> list[Artwork | None]:
     """One for each part. A part is plain if it is wholly covered, or, with a warning, its image is unread."""
     for fault in image_faults(board):
         warnings.warn(fault.describe(board.path or board.name), DicesimWarning, stacklevel=3)
-    parts = [*board.parts, board.launch_zone]
+    parts = [*board.parts, *board.launch_zones]
     nearby, found = shapely.STRtree([part.outline for part in parts]), list[Artwork | None]()
     for index, part in enumerate(board.parts):
         found.append(None)
@@ -112,10 +112,22 @@ def image_faults(board: Board) -> Iterator[Fault]:
             yield Fault("image", part.name, line, f"is shown without its image: {problem}", fix, fatal=False)
 
 
+def symbol_faults(board: Board) -> Iterator[Fault]:
+    """One for each file."""
+    dice = {path: die for die in reversed(board.dice) for path in die.images if path}
+    for path, die in dice.items():
+        try:
+            read_image(path)
+        except InputError as error:
+            problem, _, fix = f"a die shows a name in place of its image: {error}".rpartition(". ")
+            yield Fault("image", "", line_of_die(board, die, "symbols"), problem, fix, fatal=False)
+
+
 def check_board(board: BoardLike, params: Settings | None = None) -> list[Fault]:
     """What would fail on a real table, each with its `line` and `message`, and whether it is `fatal`."""
     loaded = load_quietly(board, params or {})
-    return sorted([*faults_of(loaded), *image_faults(loaded)], key=lambda fault: fault.line or 0)
+    faults = [*faults_of(loaded), *image_faults(loaded), *symbol_faults(loaded)]
+    return sorted(faults, key=lambda fault: fault.line or 0)
 
 
 def _image(given: PartImage | None) -> Image.Image | InputError | None:

@@ -13,7 +13,7 @@ from dicesim.fabrication.kit.contents import RuleSheet, kit_of
 from dicesim.fabrication.kit.packing import Size
 from dicesim.fabrication.kit.sheet import SHEET_NAME, check_machine, kit_sheets
 from dicesim.fabrication.pdf.document import PAPERS, write_pdf
-from dicesim.fabrication.pieces import pieces_of
+from dicesim.fabrication.pieces import launch_piece, pieces_of, zones_laid_out
 from dicesim.fabrication.svg_export import cutting_sheet
 
 
@@ -63,10 +63,12 @@ class Export:
                 write_pdf(scratch, kit_of(name, boards, self.stock), rules, paper)
             elif self.kind == ".svg":
                 scratch.write_bytes(cutting_sheet(boards[0], pieces_of(boards[0])).encode())
-            elif self.kind == ".stl":
-                scratch.write_bytes(mesh_export.stl(pieces_of(boards[0])))
             else:
-                scratch.write_bytes(mesh_export.glb(pieces_of(boards[0], with_artwork=True)))
+                pieces = pieces_of(boards[0], with_artwork=self.kind == ".glb")
+                pieces += map(launch_piece, zones_laid_out(boards[0]))
+                scratch.write_bytes(
+                    mesh_export.stl(pieces) if self.kind == ".stl" else mesh_export.glb(pieces)
+                )
         return [self.out]
 
     def _write_sheets(self, sheets: dict[str, str]) -> list[Path]:

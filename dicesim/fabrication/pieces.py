@@ -3,17 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import shapely
 
-from dicesim.board import Board, Part, palette
+from dicesim.board import Board, LaunchZone, Part, palette
 from dicesim.board.outlines import label_spot, polygons, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
+from dicesim.fabrication.words import zone_title
 
 _LARGEST_CAPTION = 14 * MM
 
@@ -99,6 +100,28 @@ def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
             look = colors[index], caption, artworks[index]
             made[index].append(Piece(names.take(part.name), part, outline, on, *look, stakes.get(index, 0)))
     return [piece for pieces in made.values() for piece in pieces]
+
+
+def loose_piece(part: Part, color: palette.Color) -> Piece:
+    """Of something that lies on the table, and is no part of the board."""
+    place = caption_place(part.outline, part.caption) if part.caption else None
+    return Piece(part.name, part, tidy(part.outline), None, color, place)
+
+
+def launch_piece(zone: LaunchZone) -> Piece:
+    part = replace(zone, name=zone_title(zone), label=zone.caption)
+    return loose_piece(part, palette.rgb(zone.color or palette.PRINTED_LAUNCH_ZONE))
+
+
+def upright(piece: Piece, zone: LaunchZone) -> Piece:
+    """A loose piece in the zone's own axes, where its caption faces the thrower."""
+    outline = shapely.transform(piece.outline, zone.in_own_axes)
+    return loose_piece(replace(piece.part, outline=outline), piece.color)
+
+
+def zones_laid_out(board: Board) -> tuple[LaunchZone, ...]:
+    """The launch zones that go with its parts. One alone in front of the board needs only its gap."""
+    return () if [zone.is_in_front for zone in board.launch_zones] == [True] else board.launch_zones
 
 
 def caption_place(room: Outline, caption: str) -> tuple[float, float, float]:

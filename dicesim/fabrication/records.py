@@ -112,7 +112,9 @@ class SheetDetails(Stored):
 
     format: int = SHEET_FORMAT
     name: str | None = None
-    left_out: list[Literal["die", "rules"]] = Field(default_factory=list)  # tables that it cannot carry
+    left_out: list[Literal["die", "dice", "rules"]] = Field(
+        default_factory=list
+    )  # tables that it cannot carry
     tables: dict[str, dict[str, Any]] = Field(default_factory=dict)
     had_images: bool = False
     mark: str = "earlier"  # by which a board file's records tell this sheet from others

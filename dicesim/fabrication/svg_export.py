@@ -1,21 +1,25 @@
 """A sheet with each part as it is seen from above, which can be edited and imported again."""
 
 import math
+from itertools import zip_longest
 from typing import Any, Literal
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from dicesim.board import Board, Part, palette, read_board
+from dicesim.board import Board, LaunchZone, palette, read_board
 from dicesim.board.outlines import extremes_of, middle_of
-from dicesim.board.parts import MATERIALS, scoring_text
+from dicesim.board.parts import MATERIALS, USUAL_LAUNCH, scoring_text
+from dicesim.board.toml.assembly import near_edge_for
+from dicesim.board.toml.die_spec import LONGEST_SYMBOL
 from dicesim.board.toml.schema import HandSpec
 from dicesim.core.arrays import to_mm
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die
+from dicesim.dice.shapes import USUAL_KIND
 from dicesim.fabrication.drawn import digest, named_material, shapes_of_pieces
 from dicesim.fabrication.kit.drawing import lines_of
-from dicesim.fabrication.pieces import Piece
+from dicesim.fabrication.pieces import Piece, launch_piece, upright, zones_laid_out
 from dicesim.fabrication.records import PieceDetails, SheetDetails
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
@@ -25,7 +29,8 @@ _MARGIN, _LEAST_WIDTH, _SPACING = 10 * MM, 400 * MM, 12 * MM
 
 
 def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
-    cut = [piece for piece in pieces if piece.is_cut]
+    zones = {upright(launch_piece(zone), zone): zone for zone in zones_laid_out(board)}
+    cut = [*(piece for piece in pieces if piece.is_cut), *zones]
     width = max(_LEAST_WIDTH, *(_size_of(piece)[0] for piece in cut))
     shifts = _lay_out(cut, width)
     depth = max(-piece.outline.bounds[1] - shifts[piece][1] for piece in cut)
@@ -42,7 +47,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         SubElement(notes, "text", {"x": x, "y": y, "font-size": f"{size:.2f}"} | more).text = text
 
     groups: dict[Piece, Element] = {}
-    for piece in pieces:
+    for piece in (*pieces, *zones):
         rings = (on_sheet(piece, points) for points, _ in lines_of(piece.outline))
         path = " ".join("M" + " ".join(f"{x:.6f},{y:.6f}" for x, y in ring) + "Z" for ring in rings)
         look = {"fill": palette.code(piece.color), "fill-rule": "evenodd"}
@@ -51,11 +56,18 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         names = {"inkscape:label": _label(piece), DETAILS: details.model_dump_json(exclude_none=True)}
         # A piece and its print are one group, so that they move together.
         if piece.card not in groups:
-            groups[piece.card] = SubElement(shapes, "g")
-        SubElement(groups[piece.card], "path", {"d": path} | look | names)
+            groups[piece.card] = SubElement(notes if piece in zones else shapes, "g")
+        # A launch zone is no part, so it is among the notes, and is imported from the sheet's tables.
+        SubElement(groups[piece.card], "path", {"d": path} | look | ({} if piece in zones else names))
         if piece.is_cut:
             left, _, _, far = piece.outline.bounds
             words = f"{cut.index(piece) + 1}. {set_apart(piece.name)}", piece.build
+            if zone := zones.get(piece):
+                x, y = to_mm(middle_of(zone.outline)).round(1)
+                words = (
+                    words[0],
+                    f"{piece.build}; middle at {x:zg}, {y:zg}; turned {math.degrees(zone.angle):.4g}\xb0",
+                )
             for rise, text in zip((5 * MM, 1.5 * MM), words, strict=True):
                 note(on_sheet(piece, (left, far + rise)), 3 if _size_of(piece)[0] > 40 * MM else 2.4, text)
         if piece.caption:
@@ -119,11 +131,15 @@ def _sheet_details(board: Board, pieces: list[Piece]) -> str:
     """Every table but the parts, params and rules, as plain numbers, and only where it is not the default."""
     tables, plain = _tables(board), _tables(read_board("format = 1"))
     changed = {
-        name: {key: value for key, value in table.items() if value != plain[name].get(key)}
+        name: {key: value for key, value in table.items() if value != plain.get(name, {}).get(key)}
         for name, table in tables.items()
     }
     kept = {name: table for name, table in changed.items() if table}
-    lacks: dict[Literal["die", "rules"], bool] = {"die": not tables["die"], "rules": board.has_rules}
+    lacks: dict[Literal["die", "dice", "rules"], bool] = {
+        "die": not tables["die"],
+        "dice": len(tables["dice"]) < len(board.other_dice),
+        "rules": board.has_rules,
+    }
     return SheetDetails(
         name=board.name,
         left_out=[name for name in lacks if lacks[name]],
@@ -145,33 +161,57 @@ def _die_table(die: Die) -> dict[str, Any]:
     is_alike = standard and np.array_equal(standard.normals, die.normals)
     if not (standard and is_alike and np.allclose(standard.depths, die.depths)):
         return {}
+    symbols = zip_longest(die.symbols, die.images)
     return {
         "sides": die.sides,
         "size": round(die.size / MM, 6),
         "edge_radius": round(die.edge_radius / MM, 6),
         "faces": die.given_values,
+        "symbols": [image.name if image else text[:LONGEST_SYMBOL] for text, image in symbols] or None,
         "density": round(die.density / 1000, 12),
     }
 
 
-def _tables(board: Board) -> dict[str, dict[str, Any]]:
-    def mm(*metres: Any) -> Any:
-        return to_mm(np.squeeze(metres)).tolist()
+def _mm(*metres: Any) -> Any:
+    return to_mm(np.squeeze(metres)).tolist()
 
-    def size(part: Part) -> Any:
-        return mm(np.ptp(extremes_of(part.outline), axis=0))
 
-    launch, goals = board.launch_zone, board.goals
-    used = {board.die_material, *(part.material for part in (board.table, launch, *board.parts))}
+def _launch_table(zone: LaunchZone) -> dict[str, Any]:
+    left, back, right, front = zone.bounds
     return {
-        "launch": {
-            "size": size(launch),
-            "thickness": mm(launch.top.height),
-            "gap": mm(-launch.outline.bounds[3]),
-            "material": launch.material.name,
+        "size": _mm(right - left, front - back),
+        "thickness": _mm(zone.top.height),
+        **({"at": _mm(middle_of(zone.outline))} if zone.gap is None else {"gap": _mm(zone.gap)}),
+        "rotate": round(math.degrees(zone.angle), 9),
+        "styles": zone.styles,
+        "height": _mm(zone.height),
+        "material": zone.material.name,
+        "label": zone.label,
+        "color": zone.color,
+    }
+
+
+def _tables(board: Board) -> dict[str, dict[str, Any]]:
+    table, goals = board.table, board.goals
+    zones = {zone.name: _launch_table(zone) for zone in board.launch_zones}
+    dice = {die.name: keys for die in board.dice if (keys := _die_table(die))}
+    usual = dice.pop(USUAL_KIND, {})
+    for keys in dice.values():  # or it would have those of the usual kind
+        keys["faces"] = keys["faces"] or (usual.get("faces") and list(range(1, keys["sides"] + 1)))
+        keys["symbols"] = keys["symbols"] or (usual.get("symbols") and [])
+    middle = _mm(middle_of(table.outline))
+    is_placed = middle[0] or _mm(table.outline.bounds[1] - near_edge_for(board.launch_zones))
+    used = {board.die_material, *(part.material for part in (table, *board.launch_zones, *board.parts))}
+    return {
+        "launch": zones.pop(USUAL_LAUNCH, {"styles": []}),
+        "launches": zones,
+        "table": {
+            "size": _mm(np.ptp(extremes_of(table.outline), axis=0)),
+            "at": middle if is_placed else None,
+            "material": table.material.name,
         },
-        "table": {"size": size(board.table), "material": board.table.material.name},
-        "die": _die_table(board.die),
+        "die": usual,
+        "dice": dice,
         "materials": {
             each.name: {"friction": each.friction, "restitution": each.restitution}
             for each in sorted(used)
@@ -179,5 +219,5 @@ def _tables(board: Board) -> dict[str, dict[str, Any]]:
         },
         "hands": {name: _hand_table(hand) for name, hand in board.hands.items()},
         "goals": goals.model_dump(mode="json", exclude_defaults=True)
-        | {key: mm(value) for key in ("aim", "push", "start") if (value := getattr(goals, key)) is not None},
+        | {key: _mm(value) for key in ("aim", "push", "start") if (value := getattr(goals, key)) is not None},
     }

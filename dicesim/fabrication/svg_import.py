@@ -129,6 +129,8 @@ def _written(source: _Source, out: Path, overwrite: bool) -> tuple[Board, list[s
         problems.add_general(f"it does not carry its board's [{name}] table. Copy that from the board file.")
     if sheet.had_images:
         problems.add_general("it does not carry its parts' images. Copy each `image` from the board file.")
+    if missing := _missing_images(board):
+        problems.add_general(f"it does not carry {listed(missing)}. Copy that to where {out} names it.")
     titles = {each.name: each.shape.title for each in stack}
     for fault in faults_of(board):  # without its advice, which is for a board file
         if fault.part:
@@ -266,6 +268,12 @@ def _board_of(path: Path, text: str, stack: list[Stacked]) -> Board:
     raise InputError(f"{path}: its {DETAILS} attribute is damaged at {where}: {fault}")
 
 
+def _missing_images(board: Board, *others: Path | None) -> list[str]:
+    """The names of its symbols' images, and of the `others`, that are not there."""
+    paths = dict.fromkeys([*others, *(path for die in board.dice for path in die.images)])
+    return [quoted(printable(path.name)) for path in paths if path and not is_file(path)]
+
+
 def _import_kit(
     path: Path, sheet: SheetDetails, root: Element, number: int | None, out: Path, overwrite: bool
 ) -> Board:
@@ -286,8 +294,7 @@ def _import_kit(
             "it has been edited, but a kit imports as it was exported. "
             "To edit a board as a drawing, export it without `stock=`."
         )
-    images = (part.image.path for part in board.parts if part.image and part.image.path)
-    if missing := [quoted(printable(each.name)) for each in images if not is_file(each)]:
+    if missing := _missing_images(board, *(part.image.path for part in board.parts if part.image)):
         doubts.append(f"it does not carry {listed(missing)}. Copy that to where {out} names it.")
     if board.meshes:
         doubts.append(f"it does not carry the file of its die's mesh. Copy that to where {out} names it.")

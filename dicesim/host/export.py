@@ -9,10 +9,11 @@ from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
 from dicesim.core.units import length_text
-from dicesim.dice import Die
 from dicesim.fabrication.export import Export
 from dicesim.fabrication.kit.contents import RuleSheet
-from dicesim.fabrication.kit.cutting import gap_of
+from dicesim.fabrication.kit.setting_out import gap_of
+from dicesim.fabrication.pieces import zones_laid_out
+from dicesim.fabrication.words import shape_text
 from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike, is_python, lists_boards, load_game_file
 from dicesim.host.rulebook import by_board, kit_boards, of_the_boards, written_rules, zone_lines
@@ -52,7 +53,7 @@ def export_board(
 def rule_sheet(game: GameFile) -> RuleSheet:
     """For a real table."""
     boards, count = kit_boards(game.boards), getattr(game.rules, "dice", None)
-    dice = by_board([_dice_text(board.die, count if type(count) is int else None) for board in boards])
+    dice = by_board([_dice_text(board, count if type(count) is int else None) for board in boards])
     needs = f"Each player needs {dice}, in a colour of their own."
     sections = [
         ("Players", f"For {game.code.seats_text}. {needs} Keep the totals on paper."),
@@ -63,13 +64,22 @@ def rule_sheet(game: GameFile) -> RuleSheet:
     return RuleSheet(needs, sections, list(map(zone_lines, boards)))
 
 
-def _dice_text(die: Die, count: int | None) -> str:
-    size = f"{length_text(die.size)} {'high' if die.reads_down else 'between faces'}"
-    return f"{count or ''} {'die' if count == 1 else 'dice'} with {die.sides} sides, {size}".lstrip()
+def _dice_text(board: Board, count: int | None) -> str:
+    if board.other_dice:
+        return "dice of the kinds that are listed"
+    return f"{count or ''} {'die' if count == 1 else 'dice'} with {shape_text(board.die)}".lstrip()
 
 
 def _setting_up(boards: Sequence[Board]) -> str:
-    gaps = (round(gap_of(board), 4) for board in boards)
-    places = by_board([f"{length_text(gap)} in front of it" if gap else "touching it" for gap in gaps])
-    tables = by_board([board.table.material.name for board in boards])
-    return f"Put the board on a surface of {tables}. The launch zone goes {places}."
+    def place(board: Board) -> str:
+        if zones_laid_out(board) or not board.launch_zones:
+            return "as the plan shows"
+        gap = round(gap_of(board, board.launch_zone), 4)
+        return f"{length_text(gap)} in front of it" if gap else "touching it"
+
+    words = f"Put the board on a surface of {by_board([board.table.material.name for board in boards])}."
+    if not (most := max(len(board.launch_zones) for board in boards)):
+        return words
+    return (
+        f"{words} The launch {'zones go' if most > 1 else 'zone goes'} {by_board(list(map(place, boards)))}."
+    )

@@ -9,6 +9,7 @@ from dicesim.board.parts import TIMES_SIGN, scoring_text
 from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.errors import RulesError, printable
 from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.words import dice_lines, has_usual_throws, how_to_throw, zone_title
 from dicesim.host.code import Code
 from dicesim.host.rule_values import RuleValues
 from dicesim.host.rules import Rules, SceneRules
@@ -70,6 +71,10 @@ def written_rules(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Ite
 
 
 def of_the_boards(code: Code, boards: Sequence[Board]) -> Iterator[Section]:
+    if dice := dice_lines(boards):
+        yield "Dice", " ".join(dice)
+    if not all(map(has_usual_throws, boards)):
+        yield "Throws", " ".join(_throws(boards))
     if any(map(distinct_zones, boards)):
         if code.uses_points:
             yield "Points", " ".join(_scoring(boards))
@@ -86,25 +91,46 @@ def by_board(texts: Sequence[str]) -> str:
     )
 
 
+def _throws(boards: Sequence[Board]) -> Iterator[str]:
+    """The zones are named only if they differ."""
+    zones: dict[str, list[str]] = {}
+    for board in boards:
+        for zone in board.launch_zones:
+            where = f"the {zone_title(zone)}" + f" of {set_apart(board.name)}" * (len(boards) > 1)
+            zones.setdefault(how_to_throw(zone), []).append(where)
+    for how, where in zones.items():
+        yield f"From {' and '.join(where)}: {how[0].lower()}{how[1:]}" if len(zones) > 1 else how
+
+
 def _scoring(boards: Sequence[Board]) -> Iterator[str]:
     zones = [zone for board in boards for zone in distinct_zones(board)]
-    faces = by_board(["bottom face" if board.die.reads_down else "top face" for board in boards])
+    faces = _way_to_read(boards, "top face", "bottom face")
     bonus = ", plus any bonus there" * any(zone.bonus and zone.multiplier for zone in zones)
     yield f"A die is worth its {faces} times the multiplier of its zone{bonus}."
     if flat := next((zone for zone in zones if zone.bonus and not zone.multiplier), None):
         example = f"no {TIMES_SIGN} sign, such as {flat.bonus:+}"
         yield f"On a zone with {example}, a die is worth just that, whatever its face."
     for values in dict.fromkeys(board.die.values for board in boards):
-        if values != tuple(range(1, len(values) + 1)):
+        if values != tuple(range(1, len(values) + 1)) and not dice_lines(boards):
             yield f"The faces 1 to {len(values)} are worth {', '.join(map(str, values))}."
-    lowest_face = min(min(board.die.values) for board in boards if distinct_zones(board))
+    lowest_face = min(min(die.values) for board in boards if distinct_zones(board) for die in board.dice)
     if any(min(zone.multiplier, zone.bonus, lowest_face) < 0 for zone in zones):
         yield "Totals may go below 0."
 
 
+def _way_to_read(boards: Sequence[Board], up: str, down: str) -> str:
+    def way(board: Board) -> str:
+        kinds = [set_apart(die.name) for die in board.dice if die.reads_down]
+        return (
+            down if len(kinds) == len(board.dice) else up + f" ({down} for {', '.join(kinds)})" * bool(kinds)
+        )
+
+    return by_board(list(map(way, boards)))
+
+
 def _close_calls(boards: Sequence[Board]) -> Iterator[str]:
     """As `scoring/contacts.py` and `dice/faces.py` decide them."""
-    way = by_board(["down" if board.die.reads_down else "up" for board in boards])
+    way = _way_to_read(boards, "up", "down")
     yield "A die is on a zone if any of its bottom lies there, or if it leans on the zone's top edge."
     yield "It is not on a zone that it only overhangs, or whose side it only touches."
     yield "A die that is on several zones takes the one where it scores most."

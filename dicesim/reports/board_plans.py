@@ -14,9 +14,10 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter
 from rich.cells import cell_len
+from shapely.ops import nearest_points
 
-from dicesim.board import Board, BoardLike, Part, load_board, palette
-from dicesim.board.outlines import label_spot, rect, tidy
+from dicesim.board import Board, BoardLike, LaunchZone, Part, load_board, palette
+from dicesim.board.outlines import label_spot, middle_of, rect, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats
@@ -24,6 +25,7 @@ from dicesim.core.files import PathLike
 from dicesim.core.letters import letter_labels
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
+from dicesim.fabrication.pieces import zones_laid_out
 from dicesim.reports.charts import (
     FAINT,
     INK,
@@ -40,6 +42,9 @@ from dicesim.reports.charts import (
 _WIDTH = 5.6  # inches
 _MARGIN = 0.18  # of the board's size, around it in a heat map
 _MOST_TRACED = 120
+# As shares of the board's size: how near a launch zone must be to be in its plan, and the room for a marker.
+_NEAR, _MARKERS_ROOM = 0.75, 0.06
+_NEAR_SEAT = 1.5  # for one that is not simply in front, and so is harder to imagine
 
 _FITTED, _REAL = SERIES
 
@@ -68,7 +73,7 @@ def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> N
 
 @styled()
 def plan(board: Board) -> Figure:
-    bounds = board.bounds(margin=0.04) / MM
+    bounds = _plan_bounds(board) / MM
     figure, axes = _framed(bounds, 7.5)
     colors, artworks = palette.part_colors(board), artworks_of(board)
     for index in sorted(
@@ -77,8 +82,41 @@ def plan(board: Board) -> Figure:
         _draw_part(axes, board.parts[index], colors[index], artworks[index])
     _label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]), artworks)
     axes.set_title(board.name, fontsize=14, fontweight="bold")
-    axes.set_xlabel(f"x, mm. The launch zone ends at y = {board.launch_zone.outline.bounds[3] / MM:zg}.")
+    for zone in board.launch_zones:
+        _draw_launch_zone(axes, board, zone, zone.color or palette.PRINTED_LAUNCH_ZONE)
     return figure
+
+
+def _plan_bounds(board: Board) -> Floats:
+    """They hold the launch zones that are near the board, and leave room for a marker toward any other."""
+    whole = shapely.box(*(own := board.bounds(0)))
+    size = float(np.max(own[2:] - own[:2]))
+    shown, near = [whole], size * (_NEAR_SEAT if zones_laid_out(board) else _NEAR)
+    for zone in board.launch_zones:
+        _, toward = nearest_points(zone.outline.centroid, whole.buffer(_MARKERS_ROOM * size))
+        shown.append(zone.outline if whole.distance(zone.outline) <= near else toward)
+    bounds: Floats = shapely.total_bounds(shown) + np.array([-1, -1, 1, 1]) * 0.04 * size
+    return bounds
+
+
+def _draw_launch_zone(axes: Axes, board: Board, zone: LaunchZone, fill: str) -> None:
+    """With an arrow for the way that it faces. One that is out of the picture is marked at the edge."""
+    frame, middle = np.array([axes.get_xlim(), axes.get_ylim()]).T, middle_of(zone.outline) / MM
+    # As an artist, it does not widen the view.
+    axes.add_artist(PathPatch(_path_of(zone.outline), fc=fill, ec=INK, lw=0.8, ls="--", zorder=1.5))
+    name = zone.name + f" ({zone.label})" * bool(zone.label and zone.label.lower() != zone.name)
+    words = f"{_ARROWS[round(zone.angle / (math.pi / 4) + 2) % 8]} {shortened(name)}"
+    inset = 0.01 * np.ptp(frame, axis=0)
+    place = np.clip(middle, frame[0] + inset, frame[1] - inset)
+    if (middle != place).any():
+        words += f"\nat {middle[0]:z.0f}, {middle[1]:z.0f}"
+    elif board.other_launch_zones or set(zone.styles) != {"flick", "roll"}:
+        words += f"\n{', '.join(zone.styles)}"
+    across, up = (place - frame[0]) / np.ptp(frame, axis=0)
+    is_abreast = abs(across - 0.5) < (0.46 if (middle == place).all() else 0.35)
+    ha = "center" if is_abreast else "left" if across < 0.5 else "right"
+    va = "center" if abs(up - 0.5) < 0.47 else "bottom" if up < 0.5 else "top"
+    axes.text(place[0], place[1], words, color=INK, ha=ha, va=va, fontsize=8, bbox=_GROUND, in_layout=False)
 
 
 def _draw_part(axes: Axes, part: Part, color: palette.Color, artwork: Artwork | None) -> None:
@@ -129,6 +167,8 @@ def _trace(axes: Axes, board: Board, smallest: float) -> None:
     halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
     for part in board.parts:
         axes.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
+    for launch_zone in board.launch_zones:
+        _draw_launch_zone(axes, board, launch_zone, "none")
     for zone in zones_of(board)[:_MOST_TRACED]:
         (x, y), radius = label_spot(zone.outline, 20 * MM)
         words = board.parts[zone.part].scoring
@@ -158,7 +198,7 @@ def stops_over_fitted(
     ]
     real, fitted = (stops[~np.isnan(stops[:, 0])] / MM for stops in (real, fitted))
     plan = panels["plan"]
-    for part in (*board.parts, board.launch_zone):
+    for part in (*board.parts, *board.launch_zones):
         plan.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=FAINT, lw=0.5 if part.printed else 1))
     # As an artist, it does not widen the view.
     plan.add_artist(PathPatch(_path_of(board.table.outline), fill=False, ec=FAINT, lw=2))
@@ -173,8 +213,8 @@ def stops_over_fitted(
     for handle in figure.legend(loc="outside lower center", ncols=4).legend_handles:
         if handle:
             handle.set_alpha(1)
-    _shares_below(panels["y"], real[:, 1], fitted[:, 1], "y, mm", "Share that stopped nearer")
-    _shares_below(panels["x"], real[:, 0], fitted[:, 0], "x, mm", "Share that stopped further left")
+    _shares_below(panels["y"], real[:, 1], fitted[:, 1], "y, mm", "Share that stopped at a lower y")
+    _shares_below(panels["x"], real[:, 0], fitted[:, 0], "x, mm", "Share that stopped at a lower x")
     figure.suptitle(f"Real and fitted stops on {board.name}", fontsize=13, fontweight="bold")
     return figure
 
@@ -266,11 +306,12 @@ def _rooms(board: Board) -> dict[int, Outline]:
         return round(board.parts[index].highest, 9), board.parts[index].printed, index
 
     for index, part in enumerate(board.parts):
+        over = [board.parts[each] for each in nearby.query(part.outline) if order(each) > order(index)]
         if part.multiplier is None:
-            over = [
-                board.parts[each].outline for each in nearby.query(part.outline) if order(each) > order(index)
-            ]
-            rooms[index] = tidy(part.outline - shapely.union_all(over))
+            rooms[index] = tidy(part.outline - shapely.union_all([each.outline for each in over]))
+        elif index in rooms and (prints := [p.outline for p in over if p.printed and p.multiplier is None]):
+            # Decoration hides nothing from a die, but has a label of its own.
+            rooms[index] = tidy(rooms[index] - shapely.union_all(prints)) or rooms[index]
     # What shows between chords that are meant to meet is no place for a label.
     return {index: room for index, room in rooms.items() if room.area > 0.1 * MM * room.length}
 

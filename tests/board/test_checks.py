@@ -92,6 +92,53 @@ def test_a_thin_zone_can_score_if_any_face_does_best_on_it(keys, die, can_score)
     assert (found(text + part("b", radius=31, multiplier=3, **PRINT) + die) == []) == can_score
 
 
+def faults(text):
+    board = read_board(text)
+    return [
+        (fault.kind, text.splitlines()[fault.line - 1], fault.message) for fault in dicesim.check_board(board)
+    ]
+
+
+BOWL = (
+    "format = 1\n[rules]\n[table]\nat = [0, 0]\n[launch]\nat = [0, -250]\nstyles = ['toss']\n"
+    + part("wall", radius=108, inner_radius=100, thickness=40)
+    + "[launches.east]\nsize = [40, 40]\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("keys", "kind", "words"),
+    [
+        ("at = [250, 0]\nrotate = 90", None, ""),
+        ("at = [250, 0]\nstyles = ['toss', 'drop']", None, ""),
+        ("at = [250, 0]", "faces away", '"east" faces away from the board. Give it rotate = 90.'),
+        ("at = [0, -160]", "overlap", '"east" overlaps the launch zone.'),
+    ],
+)
+def test_each_launch_zone_is_checked_and_a_game_needs_no_scoring_zone(keys, kind, words):
+    told = [(found, line, words in message) for found, line, message in faults(BOWL + keys)]
+    assert told == [(kind, "[launches.east]", True)] * bool(kind)
+
+
+def test_a_part_on_any_launch_zone_is_blamed():
+    [(_, line, message)] = faults(BOWL + "at = [120, 0]\nrotate = 90")
+    assert ("wall" in line, 'overlaps the launch zone "east"' in message) == (True, True)
+
+
+@pytest.mark.parametrize(("style", "kinds"), [("flick", ["no room"]), ("toss", [])])
+def test_a_launch_zone_between_walls_must_have_room_for_the_largest_kind(style, kinds):
+    walls = part("a", rect=[4, 60], at=[-22, 0], thickness=30) + "repeat = { count = 2, step = [44, 0] }\n"
+    text = f"{BOWL}at = [0, 0]\nstyles = ['{style}']\n{walls}"
+    assert faults(text) == []
+    assert [kind for kind, _, _ in faults(f"{text}[dice.spike]\nsides = 4\nsize = 30\n")] == kinds
+
+
+def test_a_zone_is_sound_if_any_kind_of_die_fits_on_it():
+    wall = part("b", radius=11, inner_radius=8, thickness=9, **ON)
+    text = part("a", radius=8, multiplier=9, **PRINT) + wall + "[dice.other]\nsize = "
+    assert (found(text + "20"), found(text + "10")) == ([("never scores", "a", True)], [])
+
+
 def test_doubts_are_not_fatal():
     assert found(part("a", radius=20, at=[140, 150], on="field", thickness=2)) == [("overhang", "a", False)]
     assert found(part("a", rect=[50, 50], at=[0, -25], thickness=2)) == [("front edge", "a", False)]

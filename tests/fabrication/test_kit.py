@@ -75,7 +75,7 @@ def assert_builds(found, number, board):
         for piece in found.pieces
         for use in piece.uses
         if use.board == number
-        and use.cut.of is not found.boards[number].setting_out.gauge
+        and use.cut.of not in found.boards[number].setting_out.tools
         and use.cut.thickness
     ]
     assert all(count <= piece.count for piece, count in Counter(piece for piece, _ in uses).items())
@@ -247,7 +247,7 @@ def test_a_part_that_the_stock_cannot_make_is_told_or_gets_card_of_its_own():
 
 def test_a_gap_of_nothing_has_no_gauge_and_no_sign():
     found = kit("cascade")
-    assert (found.boards[0].setting_out.gauge, found.steps[0][-1].words[-19:]) == (
+    assert (found.boards[0].setting_out.seats[0].gauge, found.steps[0][-1].words[-19:]) == (
         None,
         "touching the board.",
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -126,12 +126,17 @@ def _launch_zone(
     )
 
 
+def near_edge_for(launch_zones: Sequence[LaunchZone]) -> float:
+    """The y of a table's, unless that is given a place."""
+    return min([0.0, *(zone.outline.bounds[1] for zone in launch_zones)]) - ELBOW_ROOM
+
+
 def _table(spec: TableSpec, launch_zones: list[LaunchZone], materials: Mapping[str, Material]) -> Part:
     """One that is given no size grows to hold every launch zone."""
     zones = shapely.GeometryCollection([zone.outline for zone in launch_zones])
     x, y = spec.at or (0, None)
     left, back, right, front = zones.bounds if launch_zones else (x, y or 0) * 2
-    near_edge = min(back, 0) - ELBOW_ROOM
+    near_edge = near_edge_for(launch_zones)
     across = 2 * max(x - left, right - x)
     along = max(front, 0) - near_edge if y is None else 2 * max(y - back, front - y)
     width, length = spec.size

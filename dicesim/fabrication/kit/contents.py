@@ -26,6 +26,7 @@ from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of, pa
 from dicesim.fabrication.kit.steps import Step, steps_of
 from dicesim.fabrication.pieces import Piece, caption_place
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse, rotation
+from dicesim.fabrication.words import dice_lines
 
 # They look like numbers.
 _CONFUSING_LETTERS = "io"
@@ -306,6 +307,15 @@ class Kit:
     @property
     def to_cut(self) -> list[KitPiece]:
         return [piece for piece in self.pieces if piece.cut.form != "dowel"]
+
+    @property
+    def dice(self) -> list[str]:
+        """In words, if they are of several kinds or have symbols."""
+        return dice_lines([each.board for each in self.boards])
+
+    @property
+    def has_stickers(self) -> bool:
+        return any(any(die.symbols) for each in self.boards for die in each.board.dice)
 
     def title_of(self, board: int) -> str:
         name = self.boards[board].board.name

@@ -7,25 +7,26 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
 
+import numpy as np
 import shapely
 
-from dicesim.board import Board, Part, Top, palette
-from dicesim.board.outlines import polygons, rect, tidy
+from dicesim.board import Board, LaunchZone, palette
+from dicesim.board.outlines import polygons
 from dicesim.board.parts import MATERIALS
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import CLOSE_ENOUGH, PAPER, Cut, Face, Place, Stock, lying_at
+from dicesim.fabrication.kit.setting_out import (
+    CENTRE_LINE,
+    SettingOut,
+    arrow_on,
+    axis_of,
+    marks_along,
+    on_the_bare_table,
+)
 from dicesim.fabrication.kit.walls_and_ramps import ramp_cuts, wall_cuts, wall_runs
-from dicesim.fabrication.pieces import Piece, caption_place, pieces_of
-
-_GAUGE_WIDTH, _SHORTEST_GAUGE = 20 * MM, 5 * MM
-_TICK, _STENCIL_MARGIN = 6 * MM, 10 * MM
-# So many pieces on the table can be placed with a ruler.
-_MOST_MEASURED = 4
-# Pale, to save ink.
-_LAUNCH_ZONE, _GAUGE, _STENCIL = map(palette.rgb, ("#f3dfe0", "#eef0f4", "white"))
+from dicesim.fabrication.pieces import Piece, pieces_of, upright
 
 MAX_CUTS = 2000
 _WIDEST_DOWEL = 25 * MM
@@ -34,81 +35,20 @@ _WIDEST_DOWEL = 25 * MM
 _SLIVER = 1 * MM
 
 
-class _SettingOut(NamedTuple):
-    launch_zone: Piece
-    gauge: Piece | None
-    stencil: Piece | None  # of paper, with a hole for each piece that stands on the table
-
-    @classmethod
-    def of(cls, board: Board, pieces: Sequence[Piece], thickness: float) -> Self:
-        gap, card, gauge, stencil = gap_of(board), MATERIALS["card"], None, None
-        if gap >= _SHORTEST_GAUGE:
-            strip = rect(_GAUGE_WIDTH, gap, y=board.launch_zone.outline.bounds[3] + gap / 2)
-            gauge = _piece_of(Part("gauge for the gap", strip, 0, Top(thickness), card), "GAP", _GAUGE)
-        loose = _on_the_bare_table(pieces)
-        if len(loose) > _MOST_MEASURED or not all(_is_easily_placed(each.outline) for each in loose):
-            around = shapely.box(*shapely.total_bounds([each.outline for each in loose]))
-            to_the_centre = shapely.envelope(around | shapely.Point(0, around.bounds[1]))
-            sheet = to_the_centre.buffer(_STENCIL_MARGIN, join_style="mitre")
-            stencil = _piece_of(Part("stencil", sheet, 0, Top(0), card, printed=True), "", _STENCIL)
-        return cls(_piece_of(board.launch_zone, "LAUNCH", _LAUNCH_ZONE), gauge, stencil)
-
-
-def gap_of(board: Board) -> float:
-    """From the launch zone to where the centre line first meets the board, or else to the board's front."""
-    whole = shapely.union_all([part.outline for part in board.parts or (board.table,)])
-    crossing = _centre_line(whole)
-    return max(0.0, (crossing or whole).bounds[1] - board.launch_zone.outline.bounds[3])
-
-
-def _on_the_bare_table(pieces: Sequence[Piece]) -> list[Piece]:
-    """Those that have no mat under them, to carry their marks."""
-    found, mats = [], list[Piece]()
-    for piece in sorted((each for each in pieces if not each.on), key=lambda each: not each.part.printed):
-        if not any(mat.outline.covers(piece.outline) for mat in mats):
-            found.append(piece)
-            mats += [piece] * piece.part.printed
-    return found
-
-
-def _centre_marks(outline: shapely.Polygon) -> list[shapely.LineString]:
-    """Where the centre line comes onto it and leaves it, so that it can be set straight."""
-    if not (crossing := _centre_line(outline)):
-        return []
-    _, near, _, far = crossing.bounds
-    return [shapely.LineString([(0, y), (0, y + step)]) for y, step in ((near, _TICK), (far, -_TICK))]
-
-
-def _centre_line(outline: shapely.Geometry) -> shapely.Geometry:
-    return outline & shapely.LineString([(0, outline.bounds[1] - 1), (0, outline.bounds[3] + 1)])
-
-
-def _is_easily_placed(outline: shapely.Polygon) -> bool:
-    """It is square to the table, or round, or has centre marks that are far enough apart."""
-    is_round = outline.convex_hull.area > 0.96 * shapely.minimum_bounding_circle(outline).area
-    is_square = outline.convex_hull.area > 0.97 * outline.envelope.area
-    _, near, _, far = outline.bounds
-    return bool(is_round or is_square or _centre_line(outline).length > (far - near) / 2)
-
-
-def _piece_of(part: Part, caption: str, color: palette.Color) -> Piece:
-    place = caption_place(part.outline, caption) if caption else None
-    return Piece(part.name, replace(part, label=caption), tidy(part.outline), None, color, place)
-
-
 @dataclass
 class CutBoard:
     """A board's cuts, in the order of assembly."""
 
     board: Board
     pieces: list[Piece]
-    setting_out: _SettingOut
+    setting_out: SettingOut
     cuts: list[Cut] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # for each part that will not be as it is described
 
     @property
     def own_cuts(self) -> list[Cut]:
-        return [cut for cut in self.cuts if cut.of not in self.setting_out]
+        others = self.setting_out.tools | {seat.piece for seat in self.setting_out.seats}
+        return [cut for cut in self.cuts if cut.of not in others]
 
     def cuts_of(self, piece: Piece | None) -> list[Cut]:
         return [cut for cut in self.cuts if cut.of is piece]
@@ -116,8 +56,8 @@ class CutBoard:
 
 def cut_board(board: Board, stock: Stock) -> CutBoard:
     pieces = pieces_of(board, with_artwork=True)
-    found = CutBoard(board, pieces, _SettingOut.of(board, pieces, stock.thickness))
-    launch_zone, gauge, stencil = found.setting_out
+    found = CutBoard(board, pieces, SettingOut.of(board, pieces, stock.thickness))
+    seats, stencil = found.setting_out
     on = defaultdict[Piece | None, list[Piece]](list)
     for piece in pieces:
         on[piece.on].append(piece)
@@ -128,15 +68,15 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
         return [each for each in on[piece] if each.part.printed], [Place(p.outline, p) for p in apart]
 
     if stencil:
-        holes = [Place(each.outline, each) for each in _on_the_bare_table(pieces)]
-        face = Face([stencil], covered=holes, lines=_centre_marks(stencil.outline))
+        holes = [Place(each.outline, each) for each in on_the_bare_table(pieces)]
+        face = Face([stencil], covered=holes)
         found.cuts.append(Cut(stencil, "print", stencil.outline, PAPER, 0, lying_at(0), face))
     prints, places = carried(None)
     found.cuts += paper_cuts(prints, 0, places) + _patch_cuts(prints, pieces, 0, places)
     tops: dict[Piece | None, float] = {None: 0.0}  # as they will be built
-    for piece in filter(None, (*(each for each in pieces if not each.part.printed), launch_zone, gauge)):
+    for piece in (each for each in pieces if not each.part.printed):
         prints, places = carried(piece)
-        face = Face([piece, *prints], covered=places, lines=[] if piece.on else _centre_marks(piece.outline))
+        face = Face([piece, *prints], covered=places)
         cuts, height = _cuts_of(piece, face, tops[piece.on], stock, found.doubts)
         tops[piece] = tops[piece.on] + height
         if cuts[0].form == "layer" and (feet := _feet_on_felt(piece, pieces)):
@@ -145,7 +85,34 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
         if len(found.cuts) > MAX_CUTS:
             fix = "Give a thicker stock, or simplify it."
             raise InputError(f"{board.name} would take over {MAX_CUTS} pieces. {fix}")
+    lines = [CENTRE_LINE, *(axis_of(seat.zone) for seat in seats)]
+    found.cuts = [_with_marks(cut, lines) for cut in found.cuts]
+    for seat in seats:
+        arrows = [] if seat.zone.is_in_front else [arrow_on(seat.zone)]
+        found.cuts += _turned_cuts(seat.piece, seat.zone, arrows, stock, found.doubts)
+        if seat.gauge and not found.cuts_of(seat.gauge):
+            found.cuts += _turned_cuts(seat.gauge, seat.zone, [], stock, found.doubts)
     return found
+
+
+def _with_marks(cut: Cut, lines: Sequence[shapely.LineString]) -> Cut:
+    """What lies on the table is set straight by them."""
+    if cut.of.on or not cut.face:
+        return cut
+    outline = cut.shape if cut.form == "print" else cut.of.outline
+    marks = [mark for line in lines for mark in marks_along(line, outline)]
+    return replace(cut, face=replace(cut.face, lines=marks))
+
+
+def _turned_cuts(
+    piece: Piece, zone: LaunchZone, lines: list[shapely.LineString], stock: Stock, doubts: dict[str, str]
+) -> list[Cut]:
+    """They are drawn as the zone's thrower sees them, and then turned into their place."""
+    own, to_board = upright(piece, zone), np.eye(4)
+    to_board[:2, :2] = zone.on_board(np.eye(2)).T
+    marks = marks_along(shapely.transform(axis_of(zone), zone.in_own_axes), own.outline)
+    cuts, _ = _cuts_of(own, Face([own], lines=marks + lines), 0, stock, doubts)
+    return [replace(cut, of=piece, to_board=to_board @ cut.to_board) for cut in cuts]
 
 
 def _cuts_of(
@@ -259,7 +226,7 @@ def _print_cut(
     others = (place for place in places if place.of is not painted[0])
     on_it = [place for place in others if (place.outline & outline).area > 0.01 * place.outline.area]
     shown = [part for piece in painted for part in _trimmed(piece, outline)]
-    face = Face(shown, covered=on_it, lines=[] if painted[0].on else _centre_marks(outline))
+    face = Face(shown, covered=on_it)
     return Cut(painted[0], "print", outline, material, 0, lying_at(height), face)
 
 

@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -21,9 +22,11 @@ from dicesim.board import Board, palette
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.board.palette import Color
 from dicesim.board.parts import Outline
+from dicesim.board.toml.fields import is_image_name
 from dicesim.board.toml.line_numbers import without_comments
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
+from dicesim.core.parsing import Setting
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.contents import NO_MARKS, Kit, KitPiece, material_text, size_text
 from dicesim.fabrication.kit.drawing import BLACK, Align, lines_of, paint_piece, paint_words, plain_color
@@ -40,7 +43,7 @@ _MARGIN, _LEAST_WIDTH = 10 * MM, 580 * MM
 # Each piece has half the gap on every side, which is also the margin of a bed.
 _GAP, _CAPTION, _HEADING = 4 * MM, 4 * MM, 12 * MM
 _NARROWEST = 12 * MM
-_NOTE, _LINE = 3 * MM, 5 * MM
+_NOTE, _LINE, _NOTE_LETTERS = 3 * MM, 5 * MM, 90
 # A score nearer than this to a cut would only follow it.
 _BESIDE_A_CUT = 0.05 * MM
 _MOST_NAMED = 8
@@ -194,10 +197,13 @@ class _Sheet:
             if with_dowels and each.cut.form == "dowel"
         ]
         allowance = f", which allow for a kerf of {length_text(self._kerf)}" if self._kerf else ""
+        dice = [line for each in self._kit.dice if with_dowels for line in textwrap.wrap(each, _NOTE_LETTERS)]
+        stickers = "the stickers, and " * self._kit.has_stickers
         return [
-            f"{set_apart(self._kit.name)}: the PDF has the steps, by the same letters.",
+            f"{set_apart(self._kit.name)}: the PDF has {stickers}the steps, by the same letters.",
             f"Score the blue lines. Cut the red ones{allowance}.",
             *dowels,
+            *dice,
         ]
 
     def add_notes(self, page: Page, heading: str, with_dowels: bool) -> None:
@@ -224,11 +230,12 @@ class _Sheet:
 
 def _carried(board: Board) -> EmbeddedBoard:
     """With no comments or paths, as the sheet shows none. A file that a setting names keeps its name."""
-    files = {
-        key: PurePath(value).name
-        for key, value in board.params.items()
-        if isinstance(value, str) and key.endswith((".image", "die.mesh"))
-    }
+    files: dict[str, Setting] = {}
+    for key, value in board.params.items():
+        if isinstance(value, str) and key.endswith((".image", ".mesh")):
+            files[key] = PurePath(value).name
+        elif isinstance(value, list) and key.endswith(".symbols"):
+            files[key] = [PurePath(str(each)).name if is_image_name(str(each)) else each for each in value]
     source = without_comments(board.source)
     if board.path:
         source = re.sub(f"(?<=['\"]){re.escape(board.path.absolute().parent.as_posix())}/", "", source)

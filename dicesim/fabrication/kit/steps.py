@@ -1,5 +1,6 @@
 """The steps that put a board together, each with its cuts and its words."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,14 +10,17 @@ import shapely
 from dicesim.board.outlines import middle_of
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut
-from dicesim.fabrication.kit.cutting import CutBoard, gap_of
+from dicesim.fabrication.kit.cutting import CutBoard
+from dicesim.fabrication.kit.setting_out import Seat
 from dicesim.fabrication.kit.walls_and_ramps import bevel_of
 from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.words import has_usual_throws, how_to_throw
 
 # A board with more parts than this gets one step for all those of a kind on a level.
 _MOST_STEPS = 18
 _MANY_LAYERS = 5
 _MOST_NAMED, _MOST_PLACES = 4, 16
+_SIDES = ("left", "right")
 
 
 class Step(NamedTuple):
@@ -25,17 +29,35 @@ class Step(NamedTuple):
     cuts: Sequence[Cut]
 
 
+class _Datum(NamedTuple):
+    y: float
+    name: str
+
+    def along(self, y: float) -> str:
+        way = (
+            f"{length_text(abs(off))} {'beyond' if off > 0 else 'before'}"
+            if (off := round(y - self.y, 4))
+            else "level with"
+        )
+        return f"{way} the board's {self.name}"
+
+
 def steps_of(board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) -> list[Step]:
-    """The last sets out the launch zone."""
+    """The last set out the launch zones."""
     writer, own, groups = _Writer(board, labels, shares_pieces), board.own_cuts, dict[object, list[Cut]]()
     by_name = len({(cut.of.part.name, _kind(cut)) for cut in own}) <= _MOST_STEPS
     for cut in own:
         key = cut.of.part.name if by_name else round(cut.of.part.base, 6)
         groups.setdefault((key, _kind(cut)), []).append(cut)
     steps = [Step(_names(cuts), writer.words(cuts), cuts) for cuts in groups.values()]
-    zone, gauge, stencil = map(board.cuts_of, board.setting_out)
-    first = [Step("stencil", writer.stencil_words(stencil), stencil)] if stencil else []
-    return [*first, *steps, Step("launch zone", writer.launch_words(zone, gauge), zone + gauge)]
+    if stencil := board.cuts_of(board.setting_out.stencil):
+        steps.insert(0, Step("stencil", writer.stencil_words(stencil), stencil))
+    for seat in board.setting_out.seats:
+        gauge = [cut for cut in board.cuts_of(seat.gauge) if all(cut not in step.cuts for step in steps)]
+        steps.append(
+            Step(set_apart(seat.piece.name), writer.launch_words(seat), board.cuts_of(seat.piece) + gauge)
+        )
+    return steps
 
 
 def _kind(cut: Cut) -> str:
@@ -64,7 +86,11 @@ class _Writer:
     def __init__(self, board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) -> None:
         # Another board may need the same layers apart.
         self._labels, self._join = labels, "Tape" if shares_pieces else "Glue"
-        self._gap, self._is_on_felt = gap_of(board.board), board.board.table.material.name == "felt"
+        self._board, self._is_on_felt = board, board.board.table.material.name == "felt"
+        # Places are measured from the centre line and from this. A board with seats all round has no front.
+        _, near, _, far = board.board.bounds(0).tolist()
+        has_a_front = any(zone.is_in_front for zone in board.board.launch_zones)
+        self._datum = _Datum(near, "front") if has_a_front else _Datum((near + far) / 2, "middle")
         self._marked = {place.of for cut in board.cuts if cut.face for place in cut.face.covered}
 
     def words(self, cuts: Sequence[Cut]) -> str:
@@ -90,7 +116,7 @@ class _Writer:
             case _:
                 sentences = [f"{fix} {listed} {on}."]
         if unmarked:
-            sentences.append(_places(unmarked))
+            sentences.append(_places(unmarked, self._datum))
         if any(cut.needs_felt for cut in cuts):
             sentences.append(f"Cover {them} with thin felt.")
         if paper := [cut for cut in covers if cut.material == PAPER]:
@@ -108,16 +134,26 @@ class _Writer:
             "those pieces are taped down."
         )
 
-    def launch_words(self, zone: Sequence[Cut], gauge: Sequence[Cut]) -> str:
-        gap = self._gap
-        lay = f"{'Stack' if len(zone) > 1 else 'Lay'} {self._listed(zone)} on the centre line"
-        if not gauge:
-            return f"{lay}, {f'{length_text(gap)} from' if gap > MM / 20 else 'touching'} the board."
-        label = self._labels[gauge[0]]
-        return (
-            f"{lay}. Put {label} between it and the board, with the marks in line, to set the gap of "
-            f"{length_text(gap)}. Tape everything down, and take {label} away."
-        )
+    def launch_words(self, seat: Seat) -> str:
+        zone, gauge = map(self._board.cuts_of, (seat.piece, seat.gauge))
+        words = f"{'Stack' if len(zone) > 1 else 'Lay'} {self._listed(zone)} "
+        if not seat.zone.is_in_front:
+            left, _, right, front = seat.zone.bounds
+            corners = seat.zone.on_board([(left, front), (right, front)]).tolist()
+            one, other = (f"{_across(x)} and {self._datum.along(y)}" for x, y in corners)
+            words += f"as drawn. The corner to the left of its arrow goes {one}; that to the right, {other}."
+        elif gauge:
+            words += "on the centre line."
+        else:
+            gap = f"{length_text(seat.gap)} from" if seat.gap > MM / 20 else "touching"
+            words += f"on the centre line, {gap} the board."
+        if gauge:
+            label = self._labels[gauge[0]]
+            words += (
+                f" Put {label} between it and the board, with the marks in line, to set the gap of "
+                f"{length_text(seat.gap)}. Tape everything down, and take {label} away."
+            )
+        return words + f" To throw: {how_to_throw(seat.zone)}" * (not has_usual_throws(self._board.board))
 
     def _listed(self, cuts: Sequence[Cut]) -> str:
         counts = Counter(self._labels[cut] for cut in cuts)
@@ -151,21 +187,31 @@ class _Writer:
         return sentences
 
 
-def _places(outlines: Sequence[shapely.Polygon]) -> str:
+def _places(outlines: Sequence[shapely.Polygon], datum: _Datum) -> str:
     """Of pieces that have no mark to go by."""
     if len(outlines) <= 2:
-        return " ".join(f"{'One' if len(outlines) > 1 else 'It'} {_place(each)}" for each in outlines)
-    middles = (middle_of(each) / MM for each in outlines[:_MOST_PLACES])
+        return " ".join(f"{'One' if len(outlines) > 1 else 'It'} {_place(each, datum)}" for each in outlines)
+    middles = ((middle_of(each) - (0, datum.y)) / MM for each in outlines[:_MOST_PLACES])
     places = ", ".join(f"({x:z.0f},\xa0{y:z.0f})" for x, y in middles)
     more = ", and the rest as drawn" * (len(outlines) > _MOST_PLACES)
-    return f"Their middles, in mm right of the centre line and beyond the front, are at {places}{more}."
+    return (
+        f"Their middles, in mm right of the centre line and beyond the {datum.name}, are at {places}{more}."
+    )
 
 
-def _place(outline: shapely.Polygon) -> str:
-    left, near, right, _ = (round(each, 4) for each in outline.bounds)
-    side, depth = "is on", "at"
-    if middle := (left + right) / 2:
-        side = f"has its middle {length_text(abs(middle))} {'right' if middle > 0 else 'left'} of"
-    if near:
-        depth = f"{length_text(abs(near))} {'beyond' if near > 0 else 'before'}"
-    return f"{side} the centre line, with its near edge {depth} the board's front."
+def _place(outline: shapely.Polygon, datum: _Datum) -> str:
+    x, y = middle_of(outline).tolist()
+    if datum.name == "middle":
+        is_central = round(math.hypot(x, y - datum.y), 4) == 0
+        return (
+            "is in the board's middle."
+            if is_central
+            else f"has its middle {_across(x)}, and {datum.along(y)}."
+        )
+    side = f"has its middle {_across(x)}" if round(x, 4) else "is on the centre line"
+    return f"{side}, with its near edge {datum.along(outline.bounds[1])}."
+
+
+def _across(x: float) -> str:
+    x = round(x, 4)
+    return f"{f'{length_text(abs(x))} {_SIDES[x > 0]} of' if x else 'on'} the centre line"

@@ -1,4 +1,4 @@
-"""A whole kit as one PDF: the list of parts, the steps, the rules, and then the pieces."""
+"""A whole kit as one PDF: the list of parts, the steps, the rules, the pieces, and any stickers."""
 
 import math
 import warnings
@@ -18,11 +18,15 @@ from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import Kit, KitPiece, RuleSheet, material_text, size_text
 from dicesim.fabrication.kit.cuts import Face
 from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
+from dicesim.fabrication.kit.setting_out import arrow_on
 from dicesim.fabrication.pdf.pen import FOOT, GREY, LEADING, POINT, PdfPen, fitted, width_of, wrapped
-from dicesim.fabrication.pdf.piece_pages import draw_pieces, pages_of
+from dicesim.fabrication.pdf.piece_pages import draw_pieces, draw_scale_bar, pages_of
+from dicesim.fabrication.pdf.stickers import StickerPage, draw_stickers, sticker_pages
 from dicesim.fabrication.pdf.views import Box, draw_view
+from dicesim.fabrication.pieces import launch_piece, upright, zones_laid_out
 from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.svg.transforms import matrix
+from dicesim.fabrication.svg.transforms import matrix, rotation, translation
+from dicesim.fabrication.words import shape_text
 
 PAPERS = {"a4": pagesizes.A4, "letter": pagesizes.LETTER}
 
@@ -37,6 +41,7 @@ _HEADINGS = 32 * MM
 _SIZES = (10.5, 10, 9.5, 9, 8.5, 8)
 _LEAST_FOR_BOARDS = 85 * MM
 _UNDER_A_TITLE = 8 * MM  # from the top of the page, besides the title's own size
+_ABOVE_STICKERS = 32 * MM
 
 # It draws one page.
 _Drawer = Callable[[], None]
@@ -57,6 +62,9 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
             numbers[tile.piece].append(number)
     pages = listing.pages(numbers) + middle
     pages += [partial(draw_pieces, pen, kit, tiles) for tiles in sheets]
+    room = pen.width - 2 * _INSET, pen.height - _ABOVE_STICKERS
+    stickers = sticker_pages([each.board for each in kit.boards], room)
+    pages += [partial(_draw_stickers, pen, page) for page in stickers]
     for draw in pages:
         with pen.page() as number:
             draw()
@@ -73,6 +81,20 @@ def _draw_title(pen: PdfPen, title: str, size: float = TITLE) -> float:
     """Gives the y under it."""
     pen.text(_INSET, -4 * MM - size, size, fitted(title, size, pen.width - 2 * _INSET, True), is_bold=True)
     return -_UNDER_A_TITLE - size
+
+
+def _draw_stickers(pen: PdfPen, page: StickerPage) -> None:
+    die, count = page.die, "one die" if page.dice == 1 else f"{page.dice} dice"
+    top = _draw_title(pen, f"Stickers: {set_apart(die.name)}", 16 * POINT)
+    face = "is down when the die reads that number" if die.reads_down else "has that number"
+    words = (
+        f"For {count} with {shape_text(die)}. Print at actual size on adhesive paper, as often as you need. "
+        f"Each sticker has a number above it, and goes on the face that {face}."
+    )
+    pen.paragraph(_INSET, top, TEXT, pen.width - 2 * _INSET, words)
+    with pen.transformed(translation(_INSET, -_ABOVE_STICKERS)):
+        draw_stickers(pen, page)
+    draw_scale_bar(pen)
 
 
 class _PieceList:
@@ -156,6 +178,9 @@ def _numbers_text(numbers: Sequence[int]) -> str:
 def _advice(kit: Kit, needs: str) -> Iterator[str]:
     felt = "thin felt, " * any(cut.needs_felt for board in kit.boards for cut in board.cuts)
     yield f"You need the materials in the list, {felt}a craft knife, a steel ruler, glue and tape. {needs}"
+    yield from kit.dice
+    if kit.has_stickers:
+        yield "Stickers for the symbols are at the end."
     yield (
         "Print at actual size, on one side, and check the 100 mm bar under the pieces. A large piece is in "
         "tiles, each with its caption at the top. Trim a tile's top and left sides, and lay it over the "
@@ -209,7 +234,7 @@ def _draw_steps(pen: PdfPen, kit: Kit, board: int, indices: Sequence[int]) -> No
         words_top = near + 2 * MM + len(wrapped(step.words, size, width)) * LEADING * size
         pen.paragraph(left + 3 * MM, words_top, size, width, step.words)
         earlier = (cut for each in kit.steps[board][:index] for cut in each.cuts)
-        built = [cut for cut in earlier if cut.of not in kit.boards[board].setting_out]
+        built = [cut for cut in earlier if cut.of not in kit.boards[board].setting_out.tools]
         box = left + 2 * MM, words_top + 1 * MM, right - 2 * MM, far - 8 * MM
         draw_view(pen, box, built, step.cuts, kit.labels)
 
@@ -286,13 +311,19 @@ def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
     pieces = sorted(kit.boards[number].pieces, key=lambda each: (each.part.highest, each.part.printed))
     board = kit.boards[number].board
     rooms = {board.parts[zone.part]: zone.outline for zone in zones_of(board)}
-    left, near, right, far = shapely.total_bounds([each.outline for each in pieces]).tolist()
+    zones = zones_laid_out(board)
+    outlines = [each.outline for each in pieces] + [each.outline for each in zones]
+    left, near, right, far = shapely.total_bounds(outlines).tolist()
     scale = min((box[2] - box[0]) / (right - left), (box[3] - box[1]) / (far - near))
     with pen.transformed(matrix(scale, 0, 0, scale, box[0] - scale * left, box[3] - scale * far)):
         for piece in pieces:
             paint_face(pen, Face([piece]), most_pixels=900)
             if not (piece.part.printed and piece.artwork):
                 pen.stroke(piece.outline, HAIRLINE * (1 if piece.part.printed else 2) / scale)
+        for zone in zones:
+            paint_face(pen, Face([upright(launch_piece(zone), zone)], rotation(zone.angle)))
+            pen.stroke(zone.outline, 2 * HAIRLINE / scale)
+            pen.stroke(shapely.transform(arrow_on(zone), zone.on_board), 2 * HAIRLINE / scale)
         # A picture may stand in place of a caption, and not say what its zone scores.
         for piece in (p for p in pieces if p.part.scoring and p.artwork and not p.part.caption):
             room, size = tidy(rooms.get(piece.part, piece.outline) & piece.outline), 7 * POINT / scale

@@ -167,7 +167,7 @@ def draw_pieces(pen: PdfPen, kit: Kit, tiles: Sequence[tuple[Tile, Spot]]) -> No
         (wide, deep), (left, near, _, _) = np.subtract(tile.size, GAP).tolist(), tile.bounds
         with pen.transformed(spot.to_page((wide, deep)) @ translation(-left, -near)):
             _draw_tile(pen, tile, kit.marks[tile.piece], wide)
-    _draw_scale_bar(pen)
+    draw_scale_bar(pen)
 
 
 def _draw_tile(pen: PdfPen, tile: Tile, marks: Marks, wide: float) -> None:
@@ -210,7 +210,7 @@ def _draw_caption(pen: PdfPen, tile: Tile, wide: float) -> None:
     pen.text(x, far + 1.2 * MM, _CAPTION_TYPE, fitted(words, _CAPTION_TYPE, left + wide - x))
 
 
-def _draw_scale_bar(pen: PdfPen) -> None:
+def draw_scale_bar(pen: PdfPen) -> None:
     y = -pen.height - FOOT + 1 * MM
     pen.stroke(shapely.box(0, y, 100 * MM, y + 1.5 * MM), HAIRLINE)
     for tenth in range(0, 10, 2):

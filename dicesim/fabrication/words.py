@@ -1,0 +1,52 @@
+"""A board's launch zones and dice in words, for a kit and for the rules."""
+
+from collections.abc import Sequence
+
+from dicesim.board import Board, LaunchZone
+from dicesim.board.parts import USUAL_LAUNCH
+from dicesim.core.units import length_text
+from dicesim.dice import Die
+from dicesim.fabrication.right_to_left import set_apart
+
+
+def zone_title(zone: LaunchZone) -> str:
+    """With what is printed on it, unless that only says what it is."""
+    return "launch zone" + f" {zone.label or zone.name}" * bool(zone.label or zone.name != USUAL_LAUNCH)
+
+
+def how_to_throw(zone: LaunchZone) -> str:
+    """A sentence that says what `throwing/launches.py` simulates."""
+    height = length_text(zone.height)
+    ways = {
+        "flick": "flick a die that rests on the zone",
+        "roll": "roll a die across the zone",
+        "toss": f"toss a die in an arc, letting go {height} above the zone",
+        "drop": f"drop a die from {height} above the place that you aim at",
+    }
+    return f"{', or '.join(ways[style] for style in zone.styles).capitalize()}."
+
+
+def has_usual_throws(board: Board) -> bool:
+    return all(set(zone.styles) == {"flick", "roll"} for zone in board.launch_zones)
+
+
+def shape_text(die: Die) -> str:
+    size = f"{length_text(die.size)} {'high' if die.reads_down else 'between faces'}"
+    return f"{die.sides} sides, {size}, about {float(f'{1000 * die.mass:.2g}'):g} g"
+
+
+def dice_lines(boards: Sequence[Board]) -> list[str]:
+    """A sentence or two for each kind, unless every board has one plain kind."""
+    if not any(board.other_dice or board.die.symbols for board in boards):
+        return []
+    return list(dict.fromkeys(_die_line(die) for board in boards for die in board.dice))
+
+
+def _die_line(die: Die) -> str:
+    faces = [f'"{set_apart(symbol)}"' if symbol else "nothing" for symbol in die.symbols]
+    shown = f" Faces 1 to {die.sides} show {', '.join(faces)}." if faces else ""
+    if len(set(faces)) == 1:
+        shown = f" Every face shows {faces[0]}."
+    if die.given_values:
+        shown += f" Its faces are worth {', '.join(map(str, die.values))}."
+    return f"{set_apart(die.name.capitalize())}: {shape_text(die)}.{shown}"
