@@ -55,10 +55,11 @@ def rule_sheet(game: GameFile) -> RuleSheet:
     boards, count = kit_boards(game.boards), getattr(game.rules, "dice", None)
     dice = by_board([_dice_text(board, count if type(count) is int else None) for board in boards])
     needs = f"Each player needs {dice}, in a colour of their own."
+    written = list(written_rules(game.code, game.rules, game.boards))
     sections = [
         ("Players", f"For {game.code.seats_text}. {needs} Keep the totals on paper."),
-        ("Setting up", _setting_up(boards)),
-        *written_rules(game.code, game.rules, game.boards),
+        ("The table" if "Setting up" in dict(written) else "Setting up", _setting_up(boards)),
+        *written,
         *of_the_boards(game.code, boards),
     ]
     return RuleSheet(needs, sections, list(map(zone_lines, boards)))

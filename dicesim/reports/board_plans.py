@@ -248,7 +248,7 @@ def _label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Seque
         if part.name in letters:
             # Two short lines fit a narrow place better than one long one.
             words = f"{letters[part.name]}\n{part.scoring}".strip()
-            size = min(size, radius / point * 2.4 / max(len(part.scoring), 2.6))
+            size = min(size, radius / point * 2.4 / max(len(part.scoring), 2.9))
         if is_tiny := size < _SMALLEST_TYPE:
             words, size = letters[part.name], _TINY_PARTS_TYPE
         # A label that would hide its part goes beside it.

@@ -204,7 +204,7 @@ def _place(outline: shapely.Polygon, datum: _Datum) -> str:
     if datum.name == "middle":
         is_central = round(math.hypot(x, y - datum.y), 4) == 0
         return (
-            "is in the board's middle."
+            "is centred on the board's middle."
             if is_central
             else f"has its middle {_across(x)}, and {datum.along(y)}."
         )

@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 from reportlab.lib import pagesizes
 
+from dicesim.board import LaunchZone, palette
 from dicesim.board.outlines import label_spot, rect, tidy
 from dicesim.board.zones import zones_of
 from dicesim.core.errors import DicesimWarning, InputError, quoted
@@ -23,7 +24,7 @@ from dicesim.fabrication.pdf.pen import FOOT, GREY, LEADING, POINT, PdfPen, fitt
 from dicesim.fabrication.pdf.piece_pages import draw_pieces, draw_scale_bar, pages_of
 from dicesim.fabrication.pdf.stickers import StickerPage, draw_stickers, sticker_pages
 from dicesim.fabrication.pdf.views import Box, draw_view
-from dicesim.fabrication.pieces import launch_piece, upright, zones_laid_out
+from dicesim.fabrication.pieces import launch_piece, zones_laid_out
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import matrix, rotation, translation
 from dicesim.fabrication.words import shape_text
@@ -86,7 +87,9 @@ def _draw_title(pen: PdfPen, title: str, size: float = TITLE) -> float:
 def _draw_stickers(pen: PdfPen, page: StickerPage) -> None:
     die, count = page.die, "one die" if page.dice == 1 else f"{page.dice} dice"
     top = _draw_title(pen, f"Stickers: {set_apart(die.name)}", 16 * POINT)
-    face = "is down when the die reads that number" if die.reads_down else "has that number"
+    face = "has that number"
+    if die.reads_down:
+        face = "is down when the die reads that number, turned so that like symbols meet"
     words = (
         f"For {count} with {shape_text(die)}. Print at actual size on adhesive paper, as often as you need. "
         f"Each sticker has a number above it, and goes on the face that {face}."
@@ -321,9 +324,7 @@ def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
             if not (piece.part.printed and piece.artwork):
                 pen.stroke(piece.outline, HAIRLINE * (1 if piece.part.printed else 2) / scale)
         for zone in zones:
-            paint_face(pen, Face([upright(launch_piece(zone), zone)], rotation(zone.angle)))
-            pen.stroke(zone.outline, 2 * HAIRLINE / scale)
-            pen.stroke(shapely.transform(arrow_on(zone), zone.on_board), 2 * HAIRLINE / scale)
+            _draw_launch_zone(pen, zone, scale)
         # A picture may stand in place of a caption, and not say what its zone scores.
         for piece in (p for p in pieces if p.part.scoring and p.artwork and not p.part.caption):
             room, size = tidy(rooms.get(piece.part, piece.outline) & piece.outline), 7 * POINT / scale
@@ -331,3 +332,15 @@ def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
             pen.fill(rect(width_of(piece.part.scoring, size) + size / 2, 1.2 * size, x, y), WHITE)
             pen.text(x, y - 0.36 * size, size, piece.part.scoring, align="middle")
     return box[0], box[3] - scale * (far - near), box[0] + scale * (right - left), box[3]
+
+
+def _draw_launch_zone(pen: PdfPen, zone: LaunchZone, scale: float) -> None:
+    """In a plan, where its own caption would be too small to read."""
+    (left, back, right, front), color = zone.bounds, launch_piece(zone).color
+    caption, ink = set_apart(zone.caption), palette.ink_on(color)
+    size = min(TEXT / scale, (front - back) / 3, 0.9 * (right - left) / max(1, width_of(caption, 1)))
+    pen.fill(zone.outline, color)
+    pen.stroke(zone.outline, 2 * HAIRLINE / scale)
+    with pen.transformed(rotation(zone.angle)):
+        pen.stroke(arrow_on(zone), 2 * HAIRLINE / scale, ink)
+        pen.text((left + right) / 2, (back + front) / 2 - 0.36 * size, size, caption, ink, "middle")

@@ -47,7 +47,6 @@ def sticker_pages(boards: Sequence[Board], room: tuple[float, float]) -> Iterato
         sizes = [np.ptp(np.reshape(_outline(die, row).bounds, (2, 2)), axis=0) for row in rows]
         width, height = np.add(np.max(sizes, axis=0), (_GAP, _GAP + _CAPTION)).tolist()
         across, down = max(1, int(room[0] / width)), max(1, int(room[1] / height))
-        across -= across % len(rows) * (across > len(rows))  # so that each die's are in one line
         cells = [(column * width, -line * height) for line in range(down) for column in range(across)]
         wanted = rows * (dice := max(1, len(cells) // len(rows)))
         for first in range(0, len(wanted), len(cells)):
