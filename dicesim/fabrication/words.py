@@ -39,14 +39,16 @@ def dice_lines(boards: Sequence[Board]) -> list[str]:
     """A sentence or two for each kind, unless every board has one plain kind."""
     if not any(board.other_dice or board.die.symbols for board in boards):
         return []
-    return list(dict.fromkeys(_die_line(die) for board in boards for die in board.dice))
+    if all(board.dice == boards[0].dice for board in boards):
+        return [_die_line(die, die.name) for die in boards[0].dice]
+    return [_die_line(die, f"{die.name} of {board.name}") for board in boards for die in board.dice]
 
 
-def _die_line(die: Die) -> str:
+def _die_line(die: Die, name: str) -> str:
     faces = [f'"{set_apart(symbol)}"' if symbol else "nothing" for symbol in die.symbols]
     shown = f" Faces 1 to {die.sides} show {', '.join(faces)}." if faces else ""
     if len(set(faces)) == 1:
         shown = f" Every face shows {faces[0]}."
     if die.given_values:
         shown += f" Its faces are worth {', '.join(map(str, die.values))}."
-    return f"{set_apart(die.name.capitalize())}: {shape_text(die)}.{shown}"
+    return f"{set_apart(name[0].upper() + name[1:])}: {shape_text(die)}.{shown}"

@@ -98,8 +98,8 @@ def _throws(boards: Sequence[Board]) -> Iterator[str]:
         for zone in board.launch_zones:
             where = f"the {zone_title(zone)}" + f" of {set_apart(board.name)}" * (len(boards) > 1)
             zones.setdefault(how_to_throw(zone), []).append(where)
-    for how, where in zones.items():
-        yield f"From {' and '.join(where)}: {how[0].lower()}{how[1:]}" if len(zones) > 1 else how
+    for how, places in zones.items():
+        yield f"From {' and '.join(places)}: {how[0].lower()}{how[1:]}" if len(zones) > 1 else how
 
 
 def _scoring(boards: Sequence[Board]) -> Iterator[str]:
