@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dicesim.board import Board, LaunchZone
 from dicesim.board.parts import USUAL_LAUNCH
-from dicesim.core.units import length_text
+from dicesim.core.units import MM, length_text
 from dicesim.dice import Die
 from dicesim.fabrication.right_to_left import set_apart
 
@@ -32,6 +32,8 @@ def has_usual_throws(board: Board) -> bool:
 
 def shape_text(die: Die) -> str:
     size = f"{length_text(die.size)} {'high' if die.reads_down else 'between faces'}"
+    if die.sides == 2:
+        size += f" and {2 * die.radius / MM:.0f} mm across"
     return f"{die.sides} sides, {size}, about {float(f'{1000 * die.mass:.2g}'):g} g"
 
 

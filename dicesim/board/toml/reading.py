@@ -125,11 +125,17 @@ def read_board(
         spec = BoardSpec.model_validate(document.tables, context=document.context)
         files = document.die_files(spec, path, known, opens_files)
         board = assemble(spec, name, text, document.settings, document.header.params, files)
-        return _located(replace(board, fouls=_has_fouls(document)), path)
+        return _located(replace(board, fouls=_has_fouls(document, board)), path)
 
 
-def _has_fouls(document: Document) -> bool:
-    """They are a rule of Dice Attack!, which a file plays unless it names another game."""
+def _has_fouls(document: Document, board: Board) -> bool:
+    """They are a rule of Dice Attack!, which a file plays unless it names another game.
+
+    A plain board does without them if its dice only fly, as each that landed on it would be one.
+    """
+    styles = {style for zone in board.launch_zones for style in zone.styles}
+    if not board.has_rules and styles and styles <= {"toss", "drop"}:
+        return False
     rules = rules if isinstance(rules := document.section("rules"), dict) else {}
     game = folded_key(str(rules.get(key_in(rules, "name"), _WITH_FOULS)))
     written = rules.get(key_in(rules, "fouls"), "".join(filter(str.isalpha, game)) == _WITH_FOULS)

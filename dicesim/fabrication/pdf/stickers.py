@@ -26,7 +26,7 @@ from dicesim.fabrication.svg.transforms import matrix, translation
 _INSET = 0.25 * MM
 _GAP, _CAPTION, _CAPTION_TYPE = 2 * MM, 3 * MM, 6 * POINT
 # As shares of the circle that a symbol may fill: the diagonal of its text, and that of a picture.
-_TEXT, _PICTURE = 0.85, 0.95
+_TEXT, _PICTURE = 0.76, 0.95
 _CAPITALS = 0.73  # their height, in type sizes
 _MOST_PIXELS = 600
 

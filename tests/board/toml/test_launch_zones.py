@@ -73,6 +73,11 @@ def test_settings_move_and_add_zones_and_are_written_back():
     assert dicesim.load_board(found, {"launch.styles": []}).launch_zone == far
 
 
+def test_a_plain_board_has_no_fouls_if_its_dice_only_fly():
+    styles = (["toss", "drop"], ["toss", "roll"])
+    assert [board("", **{"launch.styles": each}).fouls for each in styles] == [False, True]
+
+
 def test_with_no_styles_there_is_no_launch_zone_to_meet_or_to_throw_from():
     bare = board(NONE)
     assert (bare.launch_zones, [solid.part.name for solid in solids_of(bare)]) == ((), ["table", "field"])
