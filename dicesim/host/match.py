@@ -219,7 +219,7 @@ class Match(BatchResult):
 
     def summary_blocks(self, group_zones: bool = False) -> list[str]:
         warn_of((summary := self.figures()).warnings)
-        return match_tables.summary_blocks(summary, self.settings.seats, group_zones)
+        return match_tables.summary_blocks(summary, self.settings, group_zones)
 
     def measures(self, other: Self) -> Measures:
         found, seats = dict(self.counts.measures), range(len(self.settings.seats))

@@ -15,6 +15,7 @@ _MOST_RECORDED = 6  # that get a headline and a chart
 
 def match_page(match: Match, group_zones: bool = False) -> Page:
     summary, seats, landings = match.figures(), match.settings.seats, match.landings()
+    code = match.settings.code
     is_a_contest, has_boards = match_tables.is_a_contest(summary), bool(summary.boards)
     recorded = dict(list(match_tables.recorded_in(summary).items())[:_MOST_RECORDED])
     figures = [  # each with the measure that it needs
@@ -34,8 +35,8 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
     sections = [Section("Wins", [wins, Stack(match_tables.wins_tables(summary, seats))])]
     if is_a_contest and has_boards:
         note = "By the order in which they threw in the first round."
-        sections.append(Section("Throwing first or last", [match_tables.places_table(summary)], note))
-    tables = [*match_tables.games_tables(summary), *[match_tables.boards_table(summary)] * has_boards]
+        sections.append(Section("Throwing first or last", [match_tables.places_table(summary, code)], note))
+    tables = [*match_tables.games_tables(summary), *[match_tables.boards_table(summary, code)] * has_boards]
     course = [_histogram(match, "rounds", "Rounds", "How long games lasted.")] if summary.rounds.value else []
     sections.append(Section("The course of a game", [*course, Stack(tables)]))
     if counted := [name for name, each in recorded.items() if not isinstance(each, Share)]:
@@ -66,4 +67,4 @@ def _scores_section(match: Match, summary: MatchSummary) -> Section:
     exhibits = [Picture.of(chart, caption)]
     if match_tables.is_a_contest(summary):
         exhibits.append(_histogram(match, "margin", "Winning margin", "How close games were."))
-    return Section("Scores by round", [*exhibits, match_tables.rounds_table(summary)])
+    return Section("Scores by round", [*exhibits, match_tables.rounds_table(summary, match.settings.code)])

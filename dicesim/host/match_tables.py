@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dicesim.batch.comparison import form_of
 from dicesim.host.match_columns import MEASURES
 from dicesim.host.match_summary import MatchSummary, RoundScores
+from dicesim.host.record import StoredCode, StoredSetup
 from dicesim.host.seats import Seat
 from dicesim.reports.text_tables import TextTable, shares_table, table_text
 from dicesim.runs.text_tables import zones_text
@@ -44,13 +45,13 @@ def recorded_in(summary: MatchSummary) -> dict[str, Estimate]:
     return {name: each for name, each in summary.measures.items() if name not in MEASURES}
 
 
-def places_table(summary: MatchSummary) -> TextTable:
+def places_table(summary: MatchSummary, code: StoredCode) -> TextTable:
     rows = [
         (f"threw {name}", place.points.formatted(".1f"), place.wins.formatted(".1%"))
         for name, place in zip(PLACES, summary.places, strict=False)
     ]
     gap = ("first less last", summary.first_less_last.formatted("+.1f"), "")
-    return TextTable(("In round 1", "Points in it", "Won the game"), [*rows, gap])
+    return TextTable(("In round 1", f"{title(code.totals_are[1])} in it", "Won the game"), [*rows, gap])
 
 
 def games_tables(summary: MatchSummary) -> list[TextTable]:
@@ -83,31 +84,34 @@ def common_rounds(summary: MatchSummary) -> list[RoundScores]:
     return [each for each in summary.scores_by_round if each.games >= _COMMON * summary.games]
 
 
-def rounds_table(summary: MatchSummary) -> TextTable:
+def rounds_table(summary: MatchSummary, code: StoredCode) -> TextTable:
     """Where nobody wins alone, the totals are the highest and the lowest."""
     ends = ("The winner's", "The loser's") if is_a_contest(summary) else ("The highest", "The lowest")
     rounds, rows = common_rounds(summary), []
     for each in rounds[:: math.ceil(len(rounds) / _MOST_ROUNDS) or 1]:
         means = (estimate.formatted(".1f") for estimate in (each.points, each.totals[0], each.totals[-1]))
         rows.append((str(each.round), str(each.games), *means))
-    return TextTable(("Round", "Games", "Points a player", *(f"{end} total" for end in ends)), rows)
+    gained = f"{title(code.totals_are[1])} a player"
+    return TextTable(("Round", "Games", gained, *(f"{end} total" for end in ends)), rows)
 
 
-def boards_table(summary: MatchSummary) -> TextTable:
+def boards_table(summary: MatchSummary, code: StoredCode) -> TextTable:
+    columns = slice(3 if code.uses_points else 2)
     rows = []
     for use in summary.distinct_boards:
         points = use.throws.mean_points.formatted() if use.throws else ""
-        rows.append((f"{use.number}: {use.name}", use.played.formatted(".1%"), points))
-    return TextTable(("Board", "Played in", "Points a throw"), rows)
+        rows.append((f"{use.number}: {use.name}", use.played.formatted(".1%"), points)[columns])
+    return TextTable(("Board", "Played in", "Points a throw")[columns], rows)
 
 
-def summary_blocks(summary: MatchSummary, seats: Sequence[Seat], group_zones: bool) -> list[str]:
+def summary_blocks(summary: MatchSummary, settings: StoredSetup, group_zones: bool) -> list[str]:
+    seats, code = settings.seats, settings.code
     shown = [
         *wins_tables(summary, seats),
-        *[places_table(summary)] * (is_a_contest(summary) and bool(summary.boards)),
+        *[places_table(summary, code)] * (is_a_contest(summary) and bool(summary.boards)),
         *games_tables(summary),
-        rounds_table(summary),
-        boards_table(summary),
+        rounds_table(summary, code),
+        boards_table(summary, code),
     ]
     blocks = [table_text(table) for table in shown if table.rows]
     for use in summary.distinct_boards:

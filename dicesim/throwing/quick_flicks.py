@@ -21,7 +21,7 @@ from dicesim.throwing.starts import Point
 # How far a die goes is measured at these speeds, with so many flicks at each.
 _SPEEDS, _FLICKS = np.geomspace(0.05, MAX_SPEED / 2, 14), 40
 # To knock a die away, a flick is hard enough to go this far past it.
-_FOLLOW_THROUGH = 600 * MM
+_FOLLOW_THROUGH = 300 * MM
 
 
 def flick_toward(board: Board, start: Point, target: Point, stop: bool = True) -> Aim:
