@@ -23,6 +23,8 @@ def rest_sentence(subject: str, board: Board, rest: RestingDie, has_points: bool
         return f"{subject} falls off the table."
     if rest.zone and not has_points:
         return f"{subject} shows {face} on the {rest.zone}."
+    if not has_points and len(names := {zone.name for zone in zones_of(board)}) == 1:
+        return f"{subject} stops outside the {names.pop()}."
     if rest.foul:
         return f"{subject} is a foul, as it touched the board before the launch zone."
     if rest.is_trapped:
