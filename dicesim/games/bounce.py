@@ -11,7 +11,7 @@ class Bounce(dicesim.Rules):
     """The aim: Together, beat {{ health | length }} monsters, one after another. They have
     {{ health | join(", ") }} health. You share {{ lives }} lives, and win or lose as one.
 
-    A fight: Take turns to toss a die, until {{ dice }} have been tossed in all. Dice stay where they stop,
+    A fight: Take turns to toss a die, until there have been {{ tosses }} tosses in all. Dice stay where they stop,
     and may be knocked.
 
     The bounce: A die counts only if the first thing that it touches is the table. Pick up any other at once.
@@ -25,7 +25,7 @@ class Bounce(dicesim.Rules):
     seats = range(1, 5)
     totals_are = ("monster", "monsters")
 
-    dice: Annotated[int, range(1, 13)] = 6  # for each fight
+    tosses: Annotated[int, range(1, 13)] = 6  # in each fight
     lives: Annotated[int, range(1, 11)] = 4
     health: tuple[int, ...] = (3, 5, 7, 9)
 
@@ -58,7 +58,7 @@ class Bounce(dicesim.Rules):
 
     def fight(self, table: dicesim.Table, monster: str, health: int) -> int:
         """The hits that it takes."""
-        turns = [(self.tossed + number) % len(table.players) for number in range(self.dice)]
+        turns = [(self.tossed + number) % len(table.players) for number in range(self.tosses)]
         while turns and self.hits(table) < health:
             table.dice_left = [turns.count(player) for player in table.players]
             self.show(table, monster, health - self.hits(table))

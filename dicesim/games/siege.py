@@ -15,7 +15,7 @@ class Siege(dicesim.Rules):
     centre. Put {{ guards }} guards in a row 110 mm from the centre, 44 mm apart, and {{ soldiers }}
     soldiers in a row 65 mm from it, 40 mm apart. Faces do not matter.
 
-    Your turn: Flick any one of your dice, where it lies. Guards are heavy, and soldiers are light. Every
+    Your turn: Flick any one of your dice, where it lies. Soldiers are the small, light dice. Every
     die that is then off the mat is lost, whoever's it is.
 
     The end: If you lose your king, you lose the game. If both kings go at once, whoever flicked loses.

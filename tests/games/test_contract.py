@@ -43,7 +43,7 @@ ENTRIES = {
         "diceland", "greedy,random", {"rules.tiles": 8, "rules.dice": "physics"}, "tiles", (8, 10)
     ),
     "arena": Entry("arena", "steady,steady", {"rules.dice": 3}, "dice", (1, 2)),
-    "bounce": Entry("bounce", "steady,steady", {"rules.dice": 2, "rules.health": [2, 2]}, "lives", (1, 2)),
+    "bounce": Entry("bounce", "steady,steady", {"rules.tosses": 2, "rules.health": [2, 2]}, "lives", (1, 2)),
     "house": Entry("house", "steady,steady", {"rules.dice": 1, "rules.turns_to_begin": 1}, "dice", (1, 2)),
     "siege": Entry("siege", "steady,steady", {"rules.turns": 2, "rules.soldiers": 1}, "guards", (0, 1)),
     "outside": Entry(str(OUTSIDE), "steady+Merciful,steady,steady", {}, "lives", (1, 2)),
