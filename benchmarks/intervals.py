@@ -315,7 +315,7 @@ def tuning(scale: float) -> bool:
     A trial is a whole search, so there are fewer.
     """
     run = whole_spot_run()
-    rests = columns.rests_in(run.columns)
+    rests = columns.rests_in(run.columns, run.board)
     board = spot_board(10, 20, "[goals]\naim = [0, 150]\nspeed = 1.55\nmean_points = 100\n")
 
     def drawn(chunk: tuple[LaunchPlan, range]) -> Rests:

@@ -22,6 +22,9 @@ _BEYOND_RANGE = 12
 # A few hits cannot show whether hits come together in a game. So we begin as if one had had this many.
 _PRIOR_HITS = 2
 
+# The game or the handful of each sample, counted from 0; or None if the samples are independent.
+Groups = NDArray[Any] | None
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -179,7 +182,7 @@ def _weighted_mean_quantile(values: NDArray[Any], weights: NDArray[Any], level: 
     return float(middle + gap * (betaincinv(total * upper, total * (1 - upper), level) - upper))
 
 
-def estimate(samples: NDArray[Any], limits: Limits = COUNT) -> Estimate:
+def estimate(samples: NDArray[Any], limits: Limits = COUNT, groups: Groups = None) -> Estimate:
     """The share of samples that are true, or the mean of those that are numbers.
 
     Only its `limits` can make it exact. Samples that are all alike may be so by chance.
@@ -188,9 +191,14 @@ def estimate(samples: NDArray[Any], limits: Limits = COUNT) -> Estimate:
         value = float(samples.mean())
         exact = value, value, value
         return Share(*exact, int(samples.sum())) if samples.dtype == bool else Estimate(*exact)
+    weight = 1.0
+    if groups is not None:
+        sums = GameSums()
+        sums.add(groups, [("", samples)])
+        weight = sums.weight("", float(np.var(samples)) * len(samples))
     if samples.dtype == bool:
-        return share(int(samples.sum()), len(samples))
-    return counted_mean(*np.unique(samples, return_counts=True), limits)
+        return share(int(samples.sum()), len(samples), weight)
+    return counted_mean(*np.unique(samples, return_counts=True), limits, weight)
 
 
 def difference(
@@ -198,13 +206,15 @@ def difference(
     after: NDArray[Any],
     paired: bool = False,
     limits: tuple[Limits, Limits] = (COUNT, COUNT),
+    groups: tuple[Groups, Groups] = (None, None),
 ) -> Estimate:
     """The estimate of `after` less that of `before`. They are `paired` if they share random numbers."""
     if not paired:
-        return _separate_difference(estimate(before, limits[0]), estimate(after, limits[1]))
+        return _separate_difference(*map(estimate, (before, after), limits, groups))
+    shared = groups[1] if groups[0] is None else groups[0]
     if before.dtype == after.dtype == bool and not (limits[0].is_fixed and limits[1].is_fixed):
-        return estimate(after.astype(np.int8) - before, Limits(-1, 1, unseen=2))
-    return estimate(np.subtract(after, before, dtype=float), limits[1].less(limits[0]))
+        return estimate(after.astype(np.int8) - before, Limits(-1, 1, unseen=2), shared)
+    return estimate(np.subtract(after, before, dtype=float), limits[1].less(limits[0]), shared)
 
 
 def _separate_difference(old: Estimate, new: Estimate) -> Estimate:
@@ -218,7 +228,7 @@ def _separate_difference(old: Estimate, new: Estimate) -> Estimate:
 
 
 class GameSums:
-    """How much less the dice of whole games tell than as many independent dice would.
+    """How much less the dice of whole games, or of handfuls, tell than as many independent dice would.
 
     It has sums over games of each measure's total in a game. They are whole, so their order does not matter.
     """

@@ -141,7 +141,7 @@ def first_rests(source, count=2):
 
 def test_with_a_seed_the_window_shows_the_throws_that_were_counted(dicesim_cli, watch, tmp_path):
     said = dicesim_cli("throw", *AIMED, "-n", 2, "--out", "run.csv").stdout
-    counted = rests_in(dicesim.load_run(tmp_path / "run.csv").columns).position
+    counted = rests_in((run := dicesim.load_run(tmp_path / "run.csv")).columns, run.board).position
     shown = first_rests(watch("watch", *AIMED, "--heat", 0).source)
     assert np.array(shown)[:, 0] == pytest.approx(counted, abs=1e-6)
     assert "--engine" not in said

@@ -92,7 +92,7 @@ def test_throwing_and_scoring_prepare_none_of_the_outlines_that_threads_share(ea
     stone = part("stone", radius=20 + len(engine) / 7, at=[0, 70], on="lawn", thickness=2, multiplier=5)
     board = read_board(f"{easy.read_text()}{stone}[die]\nsides = 20")
     run = dicesim.throw(board, 10, aim=(0, 0.07), speed=(0.1, 1.2), seed=1, engine=engine, workers=1)
-    dice = resting_dice(board, columns.rests_in(dicesim.score(board, run).columns))
+    dice = resting_dice(board, columns.rests_in(dicesim.score(board, run).columns, board))
     assert (any(die.zone for die in dice), any(die.on_launch_zone for die in dice)) == (True, True)
     (tmp_path / "real.csv").write_text("x_mm,y_mm,face\n20,70,3\n")
     dicesim.score(board, tmp_path / "real.csv")
@@ -113,7 +113,7 @@ def test_threads_that_score_never_test_one_prepared_outline_at_once(monkeypatch)
         return intersects_xy(outlines, *points)
 
     monkeypatch.setattr(shapely, "intersects_xy", slowly)
-    together([partial(score_rests, run.board, columns.rests_in(run.columns))] * 4)
+    together([partial(score_rests, run.board, columns.rests_in(run.columns, run.board))] * 4)
     assert set(clashes) == {False}
 
 

@@ -158,6 +158,14 @@ def _parsed(text: str | None, origin: Path) -> dict[str, Any]:
     raise unresumable(origin, "its settings are missing or damaged")
 
 
+def _other_use(old: Any, new: Any) -> str:
+    """How the kind of die or the launch zone of two stored boards differs, if it does."""
+    used = [
+        {key: each.get(key) for key in ("die", "launch")} for each in (old, new) if isinstance(each, dict)
+    ]
+    return next(_changes(*used), "") if len(used) == 2 else ""
+
+
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     """Each setting that differs, in words."""
     for key in {**new, **old}:
@@ -165,6 +173,8 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
             continue
         if key in ("code", "changed_rules"):
             yield from ["its Python is not the same"] * (key == "code")
+        elif key == "board" and (other := _other_use(before, value)):
+            yield other
         elif key in ("board", "boards", "seats", "launches"):
             yield f"its {key} {'are' if key.endswith('s') else 'is'} not the same"
         elif isinstance(before, dict) and isinstance(value, dict):

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from dicesim import stats
-from dicesim.stats import COUNT, Estimate, Limits, Share
+from dicesim.stats import COUNT, Estimate, Groups, Limits, Share
 
 # Each measure's value in every throw or game.
 Measures = Mapping[str, NDArray[Any]]
@@ -40,13 +40,17 @@ class Change:
 
 
 def changes(
-    before: Measures, after: Measures, paired: bool, limits: tuple[MeasureLimits, MeasureLimits] = ({}, {})
+    before: Measures,
+    after: Measures,
+    paired: bool,
+    limits: tuple[MeasureLimits, MeasureLimits] = ({}, {}),
+    groups: tuple[Groups, Groups] = (None, None),
 ) -> list[Change]:
     found, count = [], max(map(len, before.values()), default=0)
     for name, old in before.items():
         if (new := after.get(name)) is not None and len(old) and len(new):
             both = limits[0].get(name, COUNT), limits[1].get(name, COUNT)
-            first, second = map(stats.estimate, (old, new), both)
+            first, second = map(stats.estimate, (old, new), both, groups)
             is_paired = paired and len(old) == len(new) == count  # some games may not have the measure
-            found.append(Change(name, first, second, stats.difference(old, new, is_paired, both)))
+            found.append(Change(name, first, second, stats.difference(old, new, is_paired, both, groups)))
     return found

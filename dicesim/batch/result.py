@@ -13,12 +13,13 @@ from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.board import Board
 from dicesim.core import defaults
+from dicesim.core.arrays import Ints
 from dicesim.core.errors import DicesimWarning, InputError, printable
 from dicesim.core.files import PathLike
 from dicesim.core.stored import Stored, StoredDocument, kind_of
 from dicesim.core.version import VERSION
 from dicesim.physics import Engine
-from dicesim.tables.columns import TYPES, Table
+from dicesim.tables.columns import KNOWN_TYPES, Table
 from dicesim.tables.files import check_table_output, is_parquet, read_settings, write_table
 
 # Which columns to hold when a file is opened. A result may hold more than it was asked to.
@@ -100,7 +101,7 @@ class BatchResult(ABC):
     @property
     def types(self) -> Mapping[str, type]:
         """Of the columns that it knows."""
-        return TYPES
+        return KNOWN_TYPES
 
     def counted(self) -> Self:
         """With whatever its settings could say only once every row was counted."""
@@ -137,6 +138,10 @@ class BatchResult(ABC):
 
     def measure_limits(self) -> MeasureLimits:
         return {}
+
+    def related_samples(self) -> Ints | None:
+        """The group of each sample of its `measures`, if those of a group are not independent."""
+        return None
 
     @property
     def seconds_per_throw(self) -> float | None:

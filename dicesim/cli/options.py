@@ -52,7 +52,12 @@ GoalHand = Annotated[
         metavar="NAME", help="Judge by this hand, or file from `calibrate`, in place of the file's."
     ),
 ]
-StyleOption = Annotated[str | None, typer.Option(metavar="NAME", help="flick or roll.")]
+StyleOption = Annotated[str | None, typer.Option(metavar="NAME", help="flick, roll, toss or drop.")]
+DieOption = Annotated[str | None, typer.Option(metavar="NAME", help="The kind of die, as in [dice.NAME].")]
+LaunchOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The launch zone, as in [launches.NAME].")
+]
+Count = Annotated[int | None, typer.Option(metavar="N", help="Throw this many dice at once, as a handful.")]
 AimOption = Annotated[
     str | None,
     typer.Option(
@@ -131,6 +136,7 @@ def hand_arguments(
     push: float | None,
     start: str | None,
     scatter: float | None,
+    count: int | None,
 ) -> dict[str, Any]:
     """Those of the hand's options that were given, as the library takes them."""
     given = {
@@ -141,6 +147,7 @@ def hand_arguments(
         "push": None if push is None else push * MM,
         "start": None if start is None else parse_point(start, "start", "0,-330"),
         "scatter": scatter,
+        "count": count,
     }
     return {name: value for name, value in given.items() if value is not None}
 

@@ -15,7 +15,7 @@ from dicesim.core.parsing import parse_params
 
 def throw(
     board: options.BoardOption,
-    count: Annotated[int | None, typer.Option("-n", metavar="N", help="How many dice to throw.")] = None,
+    n: Annotated[int | None, typer.Option("-n", metavar="N", help="How many throws to make.")] = None,
     until: Annotated[
         float | None,
         typer.Option(metavar="MARGIN", help="Throw until mean points are known to this; -n is then a limit."),
@@ -23,6 +23,9 @@ def throw(
     launches: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="Throw the launches in this table instead.")
     ] = None,
+    count: options.Count = None,
+    die: options.DieOption = None,
+    launch: options.LaunchOption = None,
     hand: options.HandOption = None,
     style: options.StyleOption = None,
     aim: options.AimOption = None,
@@ -42,7 +45,7 @@ def throw(
     as_json: options.Json = False,
     group_zones: GroupZones = False,
 ) -> None:
-    """Throw many dice, each alone, and print their statistics.
+    """Throw many dice, alone or in handfuls, and print their statistics.
 
     The hand finds whichever of style, aim, speed, push and start you leave out.
 
@@ -51,9 +54,9 @@ def throw(
     from dicesim.board import load_board
     from dicesim.runs import throws
 
-    given = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
+    given = options.hand_arguments(hand, style, aim, speed, push, start, scatter, count)
     loaded = load_board(board, parse_params(params))
-    if (launches is None) == (count is None and until is None):
+    if (launches is None) == (n is None and until is None):
         raise InputError("say what to throw: either -n or --until, or else --from with a table.")
     if launches and given:
         raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
@@ -62,12 +65,12 @@ def throw(
         warnings.warn(unused, DicesimWarning, stacklevel=1)
     with batch_progress(out) as progress:
         how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "resume": resume}
-        how |= {"overwrite": force, "progress": progress}
+        how |= {"overwrite": force, "progress": progress, "die": die, "launch": launch}
         if launches:
             run = throws.throw_from(loaded, launches, accuracy=accuracy, engine=engine, **how)
         else:
             how |= {"seed": options.seed_for(seed, resume, progress), "keep_rows": False}
-            run = throws.throw(loaded, count, until=until, accuracy=accuracy, engine=engine, **given, **how)
+            run = throws.throw(loaded, n, until=until, accuracy=accuracy, engine=engine, **given, **how)
     print_summary(run, out, as_json, group_zones)
 
 
@@ -77,6 +80,7 @@ def score(
         typer.Argument(metavar="RESTS", help="A run, a table with x_mm, y_mm and face, or a list of rolls."),
     ],
     board: options.BoardOption,
+    die: options.DieOption = None,
     params: options.Params = None,
     out: options.Out = None,
     force: options.ForceOption = False,
@@ -96,7 +100,7 @@ def score(
     from dicesim.tables.ruler_tables import TOO_CLOSE
 
     loaded, more = load_board(board, parse_params(params)), ("", dict[str, Any]())
-    run = rescoring.score(loaded, rests, out=out, overwrite=force, keep_rows=False)
+    run = rescoring.score(loaded, rests, die=die, out=out, overwrite=force, keep_rows=False)
     if isinstance(run, Run) and TOO_CLOSE in run.columns:
         more = close_calls_text(run.columns), {TOO_CLOSE: close_calls(run.columns)}
     print_summary(run, out, as_json, group_zones, more)

@@ -212,6 +212,9 @@ def calibrate(
         str, typer.Option(metavar="X,Y", help="The mark, in mm from the middle of the board's front edge.")
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .toml hand file. A picture goes beside it.")],
+    die: options.DieOption = None,
+    launch: options.LaunchOption = None,
+    style: Annotated[str, typer.Option(metavar="NAME", help="flick, roll, toss or drop.")] = "flick",
     start: options.Start = None,
     speed: Annotated[float | None, typer.Option(metavar="V", help="The mean speed in m/s, if known.")] = None,
     push: options.Push = None,
@@ -225,7 +228,7 @@ def calibrate(
     force: options.ForceOption = False,
     as_json: options.Json = False,
 ) -> None:
-    """Fit a hand to where your own flicks stopped, for use as --hand or as a player.
+    """Fit a hand to where your own throws stopped, for use as --hand or as a player.
 
     Example: dicesim calibrate stops.csv --board 1 --aim 0,125 --out me.toml
     """
@@ -234,6 +237,7 @@ def calibrate(
     from dicesim.tuning.calibration.calibrate import calibrate, picture_path
 
     given: dict[str, Any] = {"speed": speed, "push": None if push is None else push * MM, "surface": surface}
+    given |= {"die": die, "launch": launch, "style": style}
     given["start"] = None if start is None else options.parse_point(start, "start", "0,-330")
     loaded, mark = load_board(board, parse_params(params)), options.parse_point(aim)
     with ProgressDisplay() as progress:

@@ -31,6 +31,9 @@ def watch(
     board: Annotated[
         str | None, typer.Option(metavar="B", help="Throw endlessly at this board, and reload it when saved.")
     ] = None,
+    count: options.Count = None,
+    die: options.DieOption = None,
+    launch: options.LaunchOption = None,
     hand: options.HandOption = None,
     style: options.StyleOption = None,
     aim: options.AimOption = None,
@@ -68,7 +71,8 @@ def watch(
     """
     view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
     of_runs, of_games = {"throw": throw, "where": where or None}, {"save": save, "resume": resume}
-    of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter)
+    of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter, count)
+    of_boards |= {"die": die, "launch": launch}
     named, of_both = {"game": game, "rules": rules}, {"set": params or None, "accuracy": accuracy}
     flags = {"players": players, "boards": boards}
     refuse({"heat": heat} if not board else {}, "needs --board")

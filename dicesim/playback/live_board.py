@@ -1,5 +1,6 @@
 """Endless throws at a board that is being edited, with a heat map that sharpens as more are made."""
 
+import math
 import time
 import warnings
 from contextlib import suppress
@@ -10,7 +11,7 @@ from PIL import Image
 
 from dicesim.board import Board, load_board
 from dicesim.board.checks import faults_of
-from dicesim.board.solids import mats_of, solids_digest
+from dicesim.board.solids import solids_digest
 from dicesim.core import defaults
 from dicesim.core.arrays import Floats, Rests, Status
 from dicesim.core.errors import InputError
@@ -19,6 +20,7 @@ from dicesim.fabrication.artwork import image_faults
 from dicesim.playback.clips import BoardAnalysis, ClipSink, NewBoard
 from dicesim.playback.frame import HeatMap, ShareList
 from dicesim.playback.throw_clips import endless_clips, opening
+from dicesim.runs.handfuls import handful_columns
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.row_scores import score_columns
 from dicesim.runs.summary import ThrowCounts
@@ -88,7 +90,7 @@ class _Session:
             self._send_analysis()
             while True:
                 self._idle()
-        if not (self._plan and _throw_alike(plan, self._plan)):
+        if not (self._plan and plan.key == self._plan.key):
             self._rests = Rests.none()
         self._plan = plan
         self._throw(plan, 0)
@@ -106,10 +108,10 @@ class _Session:
             self._sink.add_clip(clip)
 
     def _throw(self, plan: LaunchPlan, count: int) -> None:
-        done, most = len(self._rests), self._source.heat_throws
-        if indices := range(done, min(done + count, most)):
-            world = self._heat_physics.world(plan.options.board)
-            self._rests = Rests.join([self._rests, world.throw_each(plan.launches(indices))])
+        """That many more dice, in whole handfuls."""
+        done, most, size = len(self._rests), self._source.heat_throws, plan.options.count
+        if indices := range(done // size, math.ceil(min(done + count, most) / size)):
+            self._rests = Rests.join([self._rests, plan.rests(plan.launches(indices), self._heat_physics)])
         if len(self._rests) >= min(_ENOUGH, most) and self._stale is not None:
             self._stale, self._analysed = None, 0
         # Every rest is scored again for each post, so they come less often as the picture settles.
@@ -124,7 +126,8 @@ class _Session:
             self._sink.send_update(BoardAnalysis(None, None, notice))
             return
         heat = heat_of(rests.position[rests.status != Status.OFF_TABLE, :2], board.bounds(margin=0.25))
-        self._sink.send_update(BoardAnalysis(heat, _shares(board, rests, self._stale is not None), notice))
+        shares = _shares(board, rests, self._options.count, self._stale is not None)
+        self._sink.send_update(BoardAnalysis(heat, shares, notice))
 
     def _progress(self, task: str, done: int, total: int) -> None:
         self._sink.progress(task, done, total)
@@ -150,7 +153,7 @@ class _Session:
         old = self._options.board
         try:
             with warnings.catch_warnings(action="ignore"):  # its faults are shown in the window
-                board = load_board(self._path, old.params)
+                board = load_board(self._path, old.params).using(old.die.name, old.launch_zone.name)
             self._fault = ""
         except InputError as error:
             board, self._fault = old, str(error).replace(str(self._path), self._path.name)
@@ -169,21 +172,17 @@ class _Session:
         raise _SavedError
 
 
-def _throw_alike(plan: LaunchPlan, other: LaunchPlan) -> bool:
-    """Whether they give the same rests among the same solids. Print on the table can make a roll a foul."""
-    same_fouls = plan.aim.style == "flick" or mats_of(plan.options.board) == mats_of(other.options.board)
-    return same_fouls and (plan.aim, plan.speeds) == (other.aim, other.speeds)
-
-
 def _first_fault(board: Board) -> str:
     origin = board.path.name if board.path else board.name
     faults = [*(fault for fault in faults_of(board) if fault.fatal), *image_faults(board)]
     return faults[0].describe(origin) if faults else ""
 
 
-def _shares(board: Board, rests: Rests, is_stale: bool) -> ShareList:
-    counts = ThrowCounts()
-    counts.add(columns.rest_columns(rests) | score_columns(board, rests))
+def _shares(board: Board, rests: Rests, count: int, is_stale: bool) -> ShareList:
+    counts, throws = ThrowCounts(), len(rests) // count
+    counts.add(
+        handful_columns(range(throws), count) | columns.rest_columns(rests) | score_columns(board, rests)
+    )
     summary = counts.summary(board)
     rows = [(zone.label, zone.share.value) for zone in summary.zones]
     if len(rows) > _MOST_ROWS:
@@ -191,10 +190,10 @@ def _shares(board: Board, rests: Rests, is_stale: bool) -> ShareList:
         rows = [(name, sum(z.share.value for z in summary.zones if z.zone == name)) for name in names]
         rows = sorted(rows, key=lambda row: -row[1])[:_MOST_ROWS]
     points = summary.mean_points
-    title = f"{points.value:.1f} points a throw"
+    title = f"{points.value:.1f} points a {'die' if count > 1 else 'throw'}"
     if points.low is not None:
         title += f"  \u00b1{points.margin:.1f}"
-    subtitle = f"{len(rests):,} throws" + (", with the last aim" if is_stale else "")
+    subtitle = f"{throws:,} throws" + (", with the last aim" if is_stale else "")
     return ShareList(title, subtitle, (*rows, ("missed", summary.missed.value)))
 
 

@@ -187,14 +187,14 @@ def _framed(bounds: Floats, width: float, colorbar: bool = False) -> tuple[Figur
 
 @styled()
 def stops_over_fitted(
-    board: Board, real: Floats, fitted: Floats, start: tuple[float, float], mark: tuple[float, float]
+    board: Board, real: Floats, fitted: Floats, start: tuple[float, float] | None, mark: tuple[float, float]
 ) -> Figure:
     """Real stops over those of a fitted hand. Each is (n, 2), with NaN for a die that left the table."""
     figure = Figure(figsize=(9, 6.5))
     panels = figure.subplot_mosaic([["plan", "y"], ["plan", "x"]], width_ratios=(1.25, 1))
     labels = [
         f"{name}, with {np.isnan(stops[:, 0]).mean():.0%} off the table"
-        for name, stops in ((f"{len(real)} real flicks", real), ("The fitted hand", fitted))
+        for name, stops in ((f"{len(real)} real throws", real), ("The fitted hand", fitted))
     ]
     real, fitted = (stops[~np.isnan(stops[:, 0])] / MM for stops in (real, fitted))
     plan = panels["plan"]
@@ -207,7 +207,10 @@ def stops_over_fitted(
         real[:, 0], real[:, 1], s=22, color=_REAL, edgecolors="white", lw=0.5, label=labels[0], zorder=3
     )
     for point, marker, label in ((start, "^", "The start"), (mark, "+", "The mark")):
-        plan.scatter([point[0] / MM], [point[1] / MM], s=110, marker=marker, color=INK, label=label, zorder=4)
+        if point:
+            plan.scatter(
+                [point[0] / MM], [point[1] / MM], s=110, marker=marker, color=INK, label=label, zorder=4
+            )
     plan.set(xlabel="x, mm", ylabel="y, mm")
     plan.set_aspect("equal", adjustable="datalim")
     for handle in figure.legend(loc="outside lower center", ncols=4).legend_handles:

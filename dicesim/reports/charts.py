@@ -20,7 +20,7 @@ from dicesim import stats
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import atomic, check_output
-from dicesim.stats import COUNT, Estimate, Limits
+from dicesim.stats import COUNT, Estimate, Groups, Limits
 
 INK, FAINT = "#1b1d24", "#8a8f9c"
 # Okabe and Ito's blue and vermilion, for the first of two things and the second.
@@ -166,9 +166,11 @@ def histogram(series: Mapping[str, NDArray[Any]], name: str, of: str) -> Figure:
 
 
 @styled()
-def points_against(name: str, values: Floats, points: NDArray[Any], limits: Limits = COUNT) -> Figure:
+def points_against(
+    name: str, values: Floats, points: NDArray[Any], limits: Limits = COUNT, groups: Groups = None
+) -> Figure:
     figure, axes = new_chart()
-    middles, means = zip(*binned_means(values, points, limits), strict=True)
+    middles, means = zip(*binned_means(values, points, limits, groups), strict=True)
     axes.errorbar(middles, *error_bars(means), fmt="o-", ms=4, color=SERIES[0])
     axes.set(xlabel=name, ylabel="Mean points")
     lowest, highest = axes.get_ylim()
@@ -189,14 +191,21 @@ def points_over(across: tuple[str, Floats], up: tuple[str, Floats], points: NDAr
     return figure
 
 
-def binned_means(values: Floats, points: NDArray[Any], limits: Limits) -> list[tuple[float, Estimate]]:
+def binned_means(
+    values: Floats, points: NDArray[Any], limits: Limits, groups: Groups = None
+) -> list[tuple[float, Estimate]]:
     """The mean value and the mean points in each bin. A few distinct values each get a bin of their own."""
     starts = np.unique(values)
     if len(starts) > _MOST_DISTINCT:
         starts = np.linspace(starts[0], starts[-1], int(np.clip(len(values) // 150, 3, 16)), endpoint=False)
     bins = np.digitize(values, starts[1:])
-    groups = (bins == number for number in np.flatnonzero(np.bincount(bins)))
-    return [(float(values[rows].mean()), stats.estimate(points[rows], limits)) for rows in groups]
+    return [
+        (
+            float(values[rows].mean()),
+            stats.estimate(points[rows], limits, None if groups is None else groups[rows]),
+        )
+        for rows in (bins == number for number in np.flatnonzero(np.bincount(bins)))
+    ]
 
 
 @styled()

@@ -24,10 +24,6 @@ def as_result(given: BatchResult | PathLike, keep: Keep = "charts") -> BatchResu
     return result
 
 
-_OF_GAMES = (
-    "these dice come from whole games, in which they are not independent, so the intervals may be too narrow."
-    " Use `report` on each run alone, which allows for that."
-)
 _OTHER_PHYSICS = (
     "dicesim {} made the first and {} the second, so a change may be that of their physics."
     " Make both again with one version."
@@ -59,7 +55,8 @@ def compared(first: BatchResult, second: BatchResult) -> Comparison:
     if not first.shares_random_numbers(second):
         first, second = first.sorted_by_number(), second.sorted_by_number()
     paired, limits = first.shares_random_numbers(second), (first.measure_limits(), second.measure_limits())
-    found = changes(first.measures(second), second.measures(first), paired, limits)
+    groups = first.related_samples(), second.related_samples()
+    found = changes(first.measures(second), second.measures(first), paired, limits, groups)
     doubts = list(dict.fromkeys(_warnings(first) + _warnings(second)))
     if (releases := (first.settings.dicesim, second.settings.dicesim))[0] != releases[1]:
         doubts.append(_OTHER_PHYSICS.format(*releases))
@@ -81,6 +78,4 @@ def _in_minutes(throws: Change, seconds_per_throw: float) -> Change:
 
 def _warnings(result: BatchResult) -> list[str]:
     """A match needs none, as it is compared game by game, and not by points."""
-    if not isinstance(result, Run):
-        return []
-    return result.counts.warnings(result.board) + ([_OF_GAMES] if result.counts.games else [])
+    return result.counts.warnings(result.board) if isinstance(result, Run) else []

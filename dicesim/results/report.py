@@ -96,9 +96,9 @@ def comparison_page(first: BatchResult, second: BatchResult) -> Page:
     if isinstance(first, Run):
         zones = [each for each in comparison.changes if each.measure.startswith(("on ", "missed"))]
         shares = {"First": [each.first for each in zones], "Second": [each.second for each in zones]}
-        bars = charts.share_bars([each.measure for each in zones], shares, "throws")
+        bars = charts.share_bars([each.measure for each in zones], shares, "dice")
         points = {side: run.columns["points"] for side, run in pair.items()}
-        histogram = Picture.of(charts.histogram(points, "Points", "throws"), "Points for one throw.")
+        histogram = Picture.of(charts.histogram(points, "Points", "dice"), "Points for one die.")
         sections.append(Section("Zones and points", [Picture.of(bars, "Zones."), histogram]))
     lines = [f"{side}: {'. '.join(result.description())}" for side, result in pair.items()]
     return Page("A comparison", lines, headlines, sections, comparison.warnings)

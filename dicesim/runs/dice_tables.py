@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.result import Keep, is_match, kept_rows, warn_of_change
+from dicesim.core.errors import folded_key
 from dicesim.core.files import PathLike
 from dicesim.core.stored import kind_of
+from dicesim.runs.handfuls import has_games, uncut
 from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.runs.summary import ThrowCounts
 from dicesim.tables import columns
@@ -18,11 +20,11 @@ from dicesim.tables.digests import rows_change
 from dicesim.tables.files import Block, TableFile, check_columns, settings_path
 from dicesim.tables.places import RowPlaces
 
-_COUNTED = (*GAME_TYPES, "status", "foul", *WHOLE_SCORE)
+_COUNTED = (*GAME_TYPES, "status", "foul", "kind", "touched", *WHOLE_SCORE)
 
 _INTENTS = ("speed_m_s", "aim_x_mm", "aim_y_mm")
 _NARROWED = {"x_mm": np.float32, "y_mm": np.float32, "points": np.int32, "multiplier": np.int32}
-_AS_THEY_ARE = ("throw", "zone", "status", "foul", "cocked")
+_AS_THEY_ARE = (*GAME_TYPES, "throw", "die", "zone", "status", "foul", "cocked")
 # Two runs are paired if they have either group in common.
 PAIRING = {"launch hash": columns.LAUNCH, "pose hash": columns.POSE}
 
@@ -30,11 +32,13 @@ PAIRING = {"launch hash": columns.LAUNCH, "pose hash": columns.POSE}
 class KeptDice:
     """The rows of a run in memory."""
 
+    path = Path("the run")
+
     def __init__(self, table: Table, settings: RunSettings) -> None:
         self._table, self.settings, self.change = kept_rows(table), settings, settings.change
 
     def blocks(self, required: Collection[str], dropped: Collection[str] = ()) -> Iterator[Block]:
-        places = RowPlaces(Path("the run"), "row", np.arange(columns.row_count(self._table)) + 1)
+        places = RowPlaces(self.path, "row", np.arange(columns.row_count(self._table)) + 1)
         check_columns(places.path, self._table, required)
         yield places, {name: cells for name, cells in self._table.items() if name not in dropped}
 
@@ -45,20 +49,29 @@ class DiceFile:
     def __init__(self, path: PathLike) -> None:
         check_finished(Path(path))
         self.file = file = TableFile(Path(path))
+        self.path = file.path
         self.is_match = is_match(kind_of(text := file.settings_text))
         has_settings = text is not None and not self.is_match
         self.settings = RunSettings.from_text(text or "", settings_path(file.path)) if has_settings else None
         self.change = self.settings.change if self.settings else ""
 
     def blocks(self, required: Collection[str], dropped: Collection[str] = ()) -> Iterator[Block]:
-        rows, types = 0, columns.TYPES | (columns.GAME_TYPES if self.is_match else {})
-        for places, table in self.file.blocks(required, dropped, types):
+        rows = 0
+        for places, table in self.unchecked_blocks(required, dropped):
             rows += columns.row_count(table)
             yield places, table
         # The earliest files have nothing else to be checked by.
-        asked = self.settings.asked if self.settings else None
+        asked = self.settings.asked if self.settings and not self.file.has_digests else None
         if change := self.file.change or (asked and not asked.until and rows_change(rows, asked.count)):
             self.mark_changed(change)
+
+    def unchecked_blocks(self, required: Collection[str], dropped: Collection[str]) -> Iterator[Block]:
+        """Each has whole handfuls."""
+        types = columns.KNOWN_TYPES | (GAME_TYPES if self.is_match else {})
+        blocks, names = self.file.blocks(required, dropped, types), set(map(folded_key, self.file.header))
+        if names >= {"throw", "die"} and not names >= GAME_TYPES.keys():
+            return uncut(blocks, self.file.whole_numbers("throw"))
+        return blocks
 
     def mark_changed(self, change: str) -> None:
         warn_of_change(self.file.path, change)
@@ -75,7 +88,7 @@ class BlockCounts:
         self._kept, self._games = GrowingTable(), GrowingTable()
 
     def add(self, table: Table) -> Table:
-        if GAME_TYPES.keys() <= table.keys():
+        if has_games(table):
             self._games.add({name: table[name] for name in _COUNTED if name in table})
         else:
             self._counts.add(table)

@@ -1,23 +1,26 @@
 """From what a user asks of a hand to every launch that it will make."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Hashable, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from dicesim.board import Board, BoardLike, load_board
+from dicesim.board.solids import mats_of, solids_digest
 from dicesim.board.toml.hand_files import with_hand_files
 from dicesim.core import defaults
-from dicesim.core.arrays import Launches, to_mm
+from dicesim.core.arrays import Launches, Rests, to_mm
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import Stream, choose_seed, uniform_rows
 from dicesim.physics import Physics
+from dicesim.runs.handfuls import throw_handfuls
 from dicesim.runs.settings import HandSettings
-from dicesim.throwing import Aim, AimConstraints, Aims, Hand, Style, find_aim, launch_each
+from dicesim.throwing import Aim, AimConstraints, Aims, Hand, Style, check_aim, find_aim, launch_each
 from dicesim.throwing.aim_search import FULL, Effort
+from dicesim.throwing.handfuls import check_count
 from dicesim.throwing.hands import check_lengths, check_speed, hand_named
 from dicesim.throwing.launches import check_push
 from dicesim.throwing.starts import check_start
@@ -38,6 +41,7 @@ class ThrowOptions:
     seed: int
     physics: Physics
     spread: tuple[float, float] = (0.0, 0.0)  # of the target, either side of that in `constraints`
+    count: int = 1  # of the dice in each throw
 
     @classmethod
     def of(
@@ -53,8 +57,11 @@ class ThrowOptions:
         accuracy: str = defaults.ACCURACY,
         engine: str | None = None,
         start: tuple[float, float] | None = None,
+        die: str | None = None,
+        launch: str | None = None,
+        count: int = 1,
     ) -> Self:
-        [board], [hand] = with_hand_files([load_board(board)], [hand])
+        [board], [hand] = with_hand_files([load_board(board).using(die, launch)], [hand])
         board.check_launch_zone()
         speeds, middle = None, None
         if speed is not None:
@@ -68,15 +75,23 @@ class ThrowOptions:
             check_lengths(left, right, near, far)
             target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
         constraints = AimConstraints(style, target, middle, push, None if start is None else _point(start))
+        styles = constraints.styles(board)
+        check_count(count, styles == ("flick",))
         if constraints.start:
-            check_start(board, constraints.start)
+            check_start(board, constraints.start, "toss" if "toss" in styles else styles[0])
         check_push(board, push or 0)
         scaled_hand, seed = hand_named(hand, board).scaled(scatter), choose_seed(seed)
         physics = Physics.of(engine, accuracy)
-        return cls(board, scaled_hand, scatter, constraints, speeds, seed, physics, spread)
+        return cls(board, scaled_hand, scatter, constraints, speeds, seed, physics, spread, count)
 
     def plan(self, progress: Progress, effort: Effort = FULL) -> "LaunchPlan":
-        aim = find_aim(self.board, self.hand, self.constraints, progress, effort)
+        """A handful is aimed as one die would be, but is never flicked."""
+        board, constraints = self.board, self.constraints
+        if self.count > 1 and "flick" in (styles := constraints.styles(board)):
+            others = tuple(style for style in styles if style != "flick")
+            board = replace(board, launch_zone=replace(board.launch_zone, styles=others))
+        aim = find_aim(board, self.hand, constraints, progress, effort)
+        check_aim(self.board, aim, self.count)
         return LaunchPlan(self, aim, self.speeds or (aim.speed, aim.speed))
 
 
@@ -87,6 +102,17 @@ class LaunchPlan:
     options: ThrowOptions
     aim: Aim
     speeds: tuple[float, float]
+
+    @property
+    def key(self) -> Hashable:
+        """All that decides where its dice stop, and which are fouls, for one seed.
+
+        Print on the table decides fouls, but for a flick, which starts on the launch zone. It also names what
+        dice touch, so rests that are shared by this key must not be asked that.
+        """
+        options, board = self.options, self.options.board
+        mats = mats_of(board).wkb if board.fouls and self.aim.style != "flick" else None
+        return solids_digest(board), mats, self.aim, self.speeds, options.hand, options.spread, options.count
 
     def aims(self, indices: Sequence[int]) -> Aims:
         options, (low, high) = self.options, self.speeds
@@ -100,8 +126,16 @@ class LaunchPlan:
         return aims
 
     def launches(self, indices: Sequence[int]) -> Launches:
+        """The dice of each throw follow each other."""
         options = self.options
-        return launch_each(options.board, self.aims(indices), options.hand, options.seed, indices)
+        return launch_each(
+            options.board, self.aims(indices), options.hand, options.seed, indices, options.count
+        )
+
+    def rests(self, launches: Launches, physics: Physics | None = None) -> Rests:
+        options = self.options
+        counts = np.full(len(launches) // options.count, options.count)
+        return throw_handfuls((physics or options.physics).world(options.board), launches, counts)
 
     def hand_settings(self) -> HandSettings:
         x, y, push = to_mm(np.array([*self.aim.target, self.aim.push])).tolist()
@@ -115,6 +149,7 @@ class LaunchPlan:
             push_mm=push,
             start_mm=self.aim.start and to_mm(np.array(self.aim.start)).tolist(),
             aim_spread_mm=to_mm(np.array(self.options.spread)).tolist(),
+            count=self.options.count,
         )
 
 

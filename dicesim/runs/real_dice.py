@@ -17,6 +17,7 @@ from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.core.units import MM
 from dicesim.dice import Die, face_up
 from dicesim.reports.text_tables import TextTable, table_text
+from dicesim.runs.row_scores import completed
 from dicesim.runs.summary import FaceSummary, face_summary
 from dicesim.runs.text_tables import faces_text
 from dicesim.scoring.ruler_stops import NO_ZONE, Call, call_zones, heights_under
@@ -39,7 +40,9 @@ _LEAST_ERROR = 2 * MM
 # Where a die that left the table is said to be, since every row needs a place.
 _FLOOR = (0, 0, -0.75)
 _MOST_LISTED = 100
-_REPLACED = (*columns.POSE, "status", *columns.WHOLE_SCORE, TOO_CLOSE, _COULD_BE)
+# People name their dice, so that column stays their own.
+_TYPES = {name: kind for name, kind in columns.KNOWN_TYPES.items() if name != "die"}
+_REPLACED = (*columns.POSE, "status", *columns.READ_FROM_A_POSE, TOO_CLOSE, _COULD_BE)
 
 
 @dataclass(frozen=True)
@@ -77,21 +80,25 @@ def read_rolls(file: TableFile, die: Die) -> Rolls:
     places, table = file.as_typed()
     others = {name: mapped(cells, cell_text) for name, cells in table.items()}
     shown = others.pop(name := _roll_column(others) or "")
-    faces, counts = _faces_showing(die.values, name, shown, places), Counter[int]()
+    faces, counts = _faces_showing(die.values, die.symbols, name, shown, places), Counter[int]()
     for face, times in zip(faces.tolist(), _times(others, faces, places), strict=True):
         counts[face] += times
     return Rolls(die, counts)
 
 
-def _faces_showing(values: Sequence[int], name: str, cells: NDArray[Any], places: RowPlaces) -> Ints:
-    """For each cell, the first face with that value on it."""
+def _faces_showing(
+    values: Sequence[int], symbols: Sequence[str], name: str, cells: NDArray[Any], places: RowPlaces
+) -> Ints:
+    """For each cell, the first face with that symbol on it, or else with that value."""
+    printed = {symbol.casefold(): symbols.index(symbol) + 1 for symbol in symbols if symbol}
     faces: dict[float, int] = {value: face for face, value in reversed(list(enumerate(values, start=1)))}
     if len(values) == 10 and (0 in faces) != (10 in faces):  # a d10 is printed with either
         faces[0] = faces[10] = faces.get(0) or faces[10]
-    found: Ints = mapped(cells, lambda cell: faces.get(_whole(cell), 0), int)
+    found: Ints = mapped(cells, lambda cell: printed.get(cell.casefold()) or faces.get(_whole(cell), 0), int)
     if not found.all():
-        listed = ", ".join(map(str, sorted(set(values))))
-        fix = f"Give the number that it shows, one of {listed}. For another die, set die.sides or die.faces."
+        listed = ", ".join(dict.fromkeys([*filter(None, symbols), *map(str, sorted(set(values)))]))
+        wanted = "its symbol or its value" if symbols else "the number that it shows"
+        fix = f"Give {wanted}, one of {listed}. For another die, set die.sides or die.faces."
         raise places.fault(row := int(found.argmin()), f"{name} is {quoted(cells[row])}. {fix}")
     return found
 
@@ -138,13 +145,16 @@ def score_stops(board: Board, stops: RulerTable) -> Table:
     called = iter(call_zones(board, stops.stops[is_on], faces[is_on], max(stops.step / 2, _LEAST_ERROR)))
     calls = [next(called) if each else Call(NO_ZONE, ()) for each in is_on]
     kept = {
-        folded_key(name) if folded_key(name) in columns.TYPES else name: cells
+        folded_key(name) if folded_key(name) in _TYPES else name: cells
         for name, cells in stops.others.items()
         if folded_key(name) not in _REPLACED
     }
+    if "kind" in kept:
+        fix = "Give each kind a table of its own, and name it with `die=`."
+        stops.places.refuse(columns.kinds_in(kept, board) > 0, f"the die is not of the kind in use. {fix}")
     check_columns(stops.places.path, kept, (), {"foul": bool})
-    known = to_arrow({name: cells for name, cells in kept.items() if name in columns.TYPES})
-    kept |= parsed({name: known[name] for name in known.column_names}, stops.places, columns.TYPES, ())
+    known = to_arrow({name: cells for name, cells in kept.items() if name in _TYPES})
+    kept |= parsed({name: known[name] for name in known.column_names}, stops.places, _TYPES, ())
     foul, values = kept.pop("foul", np.zeros(count, bool)) & board.fouls, face_values(board, faces)
     multipliers, bonuses = np.array([call.zone[1:] for call in calls]).T
     scores: Table = {
@@ -158,7 +168,7 @@ def score_stops(board: Board, stops: RulerTable) -> Table:
         TOO_CLOSE: np.array([bool(call.others) for call in calls]),
         _COULD_BE: np.array([" or ".join(map(_name, call.others)) for call in calls], dtype=object),
     }
-    return columns.in_order(columns.rest_columns(_flat_rests(board, stops, faces, foul)) | scores | kept)
+    return completed(board, columns.rest_columns(_flat_rests(board, stops, faces, foul)) | scores | kept)
 
 
 def _name(zone: ZoneKey) -> str:
@@ -170,12 +180,13 @@ def _faces(stops: RulerTable, board: Board) -> Ints:
     if (name := _roll_column(stops.others, ("face", "value"))) is None:
         fix = "Add one with the number that each die shows, or give z_mm, qw, qx, qy and qz."
         raise InputError(f'{stops.places.path}, header: there is no column "face". {fix}')
-    values, is_on, faces = board.die.values, ~stops.is_off, np.zeros(len(stops.stops), dtype=np.int64)
+    values, symbols = board.die.values, board.die.symbols
+    is_on, faces = ~stops.is_off, np.zeros(len(stops.stops), dtype=np.int64)
     # A person writes down what is printed. Only dicesim's own tables number the faces.
     if {"face", "value", "multiplier"} <= set(map(folded_key, stops.others)):
-        values = tuple(range(1, board.die.sides + 1))
+        values, symbols = tuple(range(1, board.die.sides + 1)), ()
     faces[is_on] = _faces_showing(
-        values, name, mapped(stops.others[name][is_on], cell_text), stops.places.rows(is_on)
+        values, symbols, name, mapped(stops.others[name][is_on], cell_text), stops.places.rows(is_on)
     )
     return faces
 

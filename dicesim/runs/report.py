@@ -7,16 +7,17 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Status
+from dicesim.dice import Die
 from dicesim.reports import board_plans, charts
 from dicesim.reports.pages import Headline, Page, Picture, Section, Stack
 from dicesim.reports.text_tables import TextTable
 from dicesim.runs import text_tables
 from dicesim.runs.run import Run
-from dicesim.runs.summary import RunSummary, has_status, points_limits
+from dicesim.runs.summary import FaceSummary, RunSummary, has_status
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
 
-_INTENTS = {"speed_m_s": "Speed, m/s", "aim_x_mm": "Aim across, mm", "aim_y_mm": "Aim along, mm"}
+_INTENTS = {"speed_m_s": "Speed, m/s", "aim_x_mm": "Aim in x, mm", "aim_y_mm": "Aim in y, mm"}
 
 
 def heat_map_pictures(thrown: Mapping[str, tuple[Board, Table]]) -> list[Picture]:
@@ -27,7 +28,7 @@ def heat_map_pictures(thrown: Mapping[str, tuple[Board, Table]]) -> list[Picture
         stopped = np.column_stack([table["x_mm"][on_table], table["y_mm"][on_table]])
         runs.append(board_plans.Landings(board, stopped, len(on_table)))
     return [
-        Picture.of(figure, f"{title}. {shown:.1%} of {run.throws:,} throws ended within the picture.")
+        Picture.of(figure, f"{title}. {shown:.1%} of {run.throws:,} dice ended within the picture.")
         for title, run, (figure, shown) in zip(thrown, runs, board_plans.heat_maps(runs), strict=True)
     ]
 
@@ -37,29 +38,37 @@ def run_page(run: Run, group_zones: bool = False) -> Page:
     headlines = [
         Headline.of("Mean points", summary.mean_points, ".2f"),
         Headline.of("Missed", summary.missed, ".1%"),
-        Headline.of("Fouls", summary.fouls, ".1%"),
+        *[Headline.of("Fouls", summary.fouls, ".1%")] * text_tables.may_foul(summary),
         Headline.of("Cocked", summary.cocked, ".1%"),
     ]
-    points = charts.histogram({"": table["points"]}, "Points", "throws")
+    points = charts.histogram({"": table["points"]}, "Points", "dice")
     sections = [
         Section("Zones", [*heat_map_pictures(run.landings()), zone_exhibits(summary, group_zones)]),
-        Section("Points", [Picture.of(points, "Points for one throw."), text_tables.endings_table(summary)]),
+        Section("Points", [Picture.of(points, "Points for one die."), text_tables.endings_table(summary)]),
     ]
     if by_intent := list(_points_by_intent(run)):
         sections.append(Section("Points by aim and strength", by_intent))
+    if touched := text_tables.touched_table(summary):
+        note = "The share of dice that met each thing, and that met it before anything else."
+        sections.append(Section("What the dice touched", [touched], note))
+    dice = {f" of {die.name}": die for die in run.board.dice} | {"": run.board.die}
+    sections += [_faces_section(faces, of, dice[of]) for of, faces in text_tables.kinds_of(summary).items()]
+    return Page(run.board.name, run.description(), headlines, sections, summary.warnings)
+
+
+def _faces_section(summary: FaceSummary, of: str, die: Die) -> Section:
     names, shares = zip(*text_tables.face_shares(summary), strict=True)
-    faces = charts.share_bars(names, {"": shares}, "dice on the table")
+    bars = charts.share_bars(names, {"": shares}, "dice on the table")
     exhibits: list[Picture | TextTable] = [
-        Picture.of(faces, "The face that is down." if run.board.die.reads_down else "The face on top."),
+        Picture.of(bars, "The face that is down." if die.reads_down else "The face on top."),
         text_tables.faces_table(summary),
     ]
-    sections.append(Section("Faces", exhibits, f"{text_tables.fairness_line(summary)}."))
-    return Page(run.board.name, run.description(), headlines, sections, summary.warnings)
+    return Section(f"Faces{of}", exhibits, f"{text_tables.fairness_line(summary)}.")
 
 
 def zone_exhibits(summary: RunSummary, group_zones: bool = False) -> Stack:
     names, shares = zip(*text_tables.zone_shares(summary, group_zones), strict=True)
-    bars = Picture.of(charts.share_bars(names, {"": shares}, "throws"), "The zone that each die sat on.")
+    bars = Picture.of(charts.share_bars(names, {"": shares}, "dice"), "The zone that each die sat on.")
     return Stack([bars, text_tables.zones_table(summary, group_zones)])
 
 
@@ -68,11 +77,13 @@ def _points_by_intent(run: Run) -> Iterator[Picture]:
     meant = {label: table[name] for name, label in _INTENTS.items() if name in table}
     if not meant and all(name in table for name in columns.VELOCITY):  # given launches were meant as they are
         x, y, z = (table[name] for name in columns.VELOCITY)
-        meant = {"Speed, m/s": np.sqrt(x**2 + y**2 + z**2), "Heading, degrees": np.degrees(np.arctan2(x, y))}
+        heading = np.degrees(np.arctan2(*run.board.launch_zone.in_own_axes(np.column_stack([x, y])).T))
+        meant = {"Speed, m/s": np.sqrt(x**2 + y**2 + z**2), "Heading, degrees": heading}
     varied = {name: each for name, each in meant.items() if np.isfinite(each).all() and np.ptp(each) > 1e-6}
+    limits, groups = run.counts.points_limits(run.board), run.related_samples()
     for name, values in varied.items():
         yield Picture.of(
-            charts.points_against(name, values, table["points"], points_limits(run.board)),
+            charts.points_against(name, values, table["points"], limits, groups),
             f"Mean points by {name.partition(',')[0].lower()}.",
         )
     for up, across in itertools.combinations(varied.items(), 2):

@@ -8,7 +8,7 @@ import numpy as np
 from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.embedded import EmbeddedBoard
 from dicesim.board.outlines import SLIVER_AREA
-from dicesim.board.solids import mats_of, solids_digest
+from dicesim.board.solids import mats_of, regions_of, solids_digest
 from dicesim.core import defaults
 from dicesim.core.arrays import Bools, Launches
 from dicesim.core.errors import InputError
@@ -18,8 +18,16 @@ from dicesim.core.units import GRAVITY
 from dicesim.core.version import VERSION
 from dicesim.physics import Physics
 from dicesim.runs.dice_tables import BlockCounts, DiceFile, KeptDice
+from dicesim.runs.handfuls import Handfuls, has_handfuls
 from dicesim.runs.real_dice import Rolls, is_a_list_of_rolls, read_rolls, read_stops, score_stops
-from dicesim.runs.row_scores import FitCheck, check_launches, check_poses, launches_fit, with_scores
+from dicesim.runs.row_scores import (
+    FitCheck,
+    as_in_run,
+    check_launches,
+    check_poses,
+    launches_fit,
+    with_scores,
+)
 from dicesim.runs.run import Run, dice_table
 from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.tables import columns
@@ -42,6 +50,7 @@ class _Rethrower:
         self._fouls_change = may_foul and (
             not old.fouls or (mats_of(old) ^ mats_of(board)).area > SLIVER_AREA
         )
+        self._touches_change = _table_print(old) != _table_print(board)
 
     def settings(self) -> dict[str, str | None]:
         """Those of the run that no longer hold."""
@@ -53,21 +62,29 @@ class _Rethrower:
 
     def rows(self, places: RowPlaces, table: Table) -> Table:
         """As the same launches end on the new board."""
+        if self._touches_change and not self._dice_move and "touched" in table:
+            fix = "`throw --from` finds it afresh."
+            notify(f"The print on the table has changed, so what the dice touched is left out. {fix}")
+            table = {name: cells for name, cells in table.items() if name != "touched"}
         if not (self._dice_move or self._fouls_change):
             return table
         self._check(places.path, table)
-        launches = columns.launches_in(table)
+        launches = columns.launches_in(table, self._board)
         if self._dice_move:
             notify("The dice fell on other solids or materials, so their launches are being thrown again.")
             check_launches(places, table, world := self._physics.world(self._board))
-            return table | columns.rest_columns(world.throw_each(launches))
-        foul = columns.rests_in(table).foul
-        if (doubtful := ~(self._old.fouls & _land_on_launch_zone(self._board, launches))).any():
-            foul[doubtful] = self._physics.world(self._board).throw_each(launches.take(doubtful)).foul
+            rests = Handfuls.of(table).thrown(world, launches)
+            return table | columns.rest_columns(rests) | columns.touched_column(rests)
+        foul, doubtful = columns.rests_in(table, self._board).foul, np.ones(len(launches), bool)
+        if self._old.fouls and not has_handfuls(table):  # whose dice may knock each other aside
+            doubtful = ~_land_on_launch_zone(self._board, launches)
+        if doubtful.any():
+            handfuls, world = Handfuls.of(columns.rows_of(table, doubtful)), self._physics.world(self._board)
+            foul[doubtful] = handfuls.thrown(world, launches.take(doubtful)).foul
         return table | {"foul": foul}
 
     def _check(self, path: Path | str, table: Table) -> None:
-        if not launches_fit(self._old, self._board):
+        if not launches_fit(self._old, self._board, table):
             fault = "another die or from another launch zone"
             fix = "Use `throw` at this board."
             raise InputError(f"{path}: its dice were thrown with {fault}, so would not lie there now. {fix}")
@@ -76,26 +93,34 @@ class _Rethrower:
             raise InputError(f"{path}: {fault}. Restore those columns, or use `throw` at this board.")
 
 
+def _table_print(board: Board) -> list[tuple[str, bytes]]:
+    """It moves no die, but it names what they touch."""
+    return [(region.thing.name, region.outline.wkb) for region in regions_of(board)]
+
+
 def _land_on_launch_zone(board: Board, launches: Launches) -> Bools:
     """Which dice are wholly over it until they have fallen to it. No print can make those foul."""
     zone, die, start, rise = board.launch_zone, board.die, launches.position, launches.velocity[:, 2]
     drop = (start[:, 2] - zone.top.height - die.inradius).clip(min=0)
     flight = (rise + np.sqrt(rise**2 + 2 * GRAVITY * drop)) / GRAVITY
-    ends = np.stack([start[:, :2], start[:, :2] + launches.velocity[:, :2] * flight[:, None]])
-    low, high = np.reshape(zone.outline.bounds, (2, 2))
-    return np.asarray(((low + die.radius <= ends) & (ends <= high - die.radius)).all(axis=(0, 2)))
+    ends = zone.in_own_axes([start[:, :2], start[:, :2] + launches.velocity[:, :2] * flight[:, None]])
+    low, high = np.reshape(zone.bounds, (2, 2))
+    is_over = ((low + die.radius <= ends) & (ends <= high - die.radius)).all(axis=(0, 2))
+    return np.asarray(is_over & (launches.kind == 0) & bool(zone.styles))
 
 
 def score(
     board: BoardLike,
     rests: Run | PathLike,
     *,
+    die: str | None = None,
     out: PathLike | None = None,
     overwrite: bool = False,
     keep_rows: bool = True,
 ) -> Run | Rolls:
     """Score each resting die in a run or a table. Its other columns are kept.
 
+    The dice are of the kind `die`, or else of the run's, or of that in each row's `kind`.
     A run's launches are thrown again if its dice would have ended otherwise on `board`.
     A ruler's table has only x, y and face. Its rows are always kept, and say which dice are `too_close`.
     A list of rolls has no places, so its faces are only counted.
@@ -103,6 +128,7 @@ def score(
     if out is not None:
         check_table_output(Path(out), overwrite)
     board, source, again = load_board(board), dice_table(rests), None
+    board = as_in_run(board, source.path, source.settings, die)
     if isinstance(source, DiceFile) and is_a_list_of_rolls(source.file.header):
         if out is not None:
             raise InputError(
@@ -124,7 +150,7 @@ def score(
             Path(out),
             map(counts.add, tables),
             lambda: _settings(source, board, again).document(),
-            columns.TYPES,
+            columns.KNOWN_TYPES,
             overwrite,
         )
     rows, totals = counts.finished(tables)
@@ -133,9 +159,11 @@ def score(
 
 def _scored(board: Board, source: DiceFile | KeptDice, again: _Rethrower | None) -> Iterator[Table]:
     fit = FitCheck(board)
-    for places, given in source.blocks(columns.POSE, dropped=columns.WHOLE_SCORE):
+    for places, given in source.blocks(columns.POSE, dropped=columns.READ_FROM_A_POSE):
         check_poses(places, given)
-        fit.add(places, given := again.rows(places, given) if again else given)
+        given = again.rows(places, given) if again else given
+        if not (again and has_handfuls(given)):  # whose dice may lie on each other
+            fit.add(places, given)
         yield with_scores(board, given)
     fit.finish()
 

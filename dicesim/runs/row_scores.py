@@ -1,15 +1,21 @@
 """Scoring the rows of a table, and finding rests and launches that no real die could have."""
 
 import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dicesim.board import Board
 from dicesim.board.zones import distinct_zones
-from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats, Rests
-from dicesim.core.errors import DicesimWarning
-from dicesim.physics import World
-from dicesim.scoring.scores import face_values, points_for, score_rests
+from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats, Ints, Rests
+from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.physics import DieStates, World
+from dicesim.runs.handfuls import Handfuls, has_handfuls
+from dicesim.runs.settings import RunSettings
+from dicesim.scoring.scores import points_for, score_rests
 from dicesim.scoring.wrong_board import from_another_board
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -32,14 +38,35 @@ def score_columns(board: Board, rests: Rests) -> Table:
 
 def with_scores(board: Board, table: Table) -> Table:
     """Each die is scored where it lies."""
-    return columns.in_order(table | score_columns(board, columns.rests_in(table)))
+    return completed(board, table | score_columns(board, columns.rests_in(table, board)))
+
+
+def completed(board: Board, table: Table) -> Table:
+    """Scored dice, with any symbols, with their kinds as the board spells them, and with columns in order."""
+    kind, dice = columns.kinds_in(table, board), board.dice if "kind" in table else board.dice[:1]
+    words: Table = {}
+    if "kind" in table:
+        words["kind"] = np.array([die.name for die in dice], object)[kind]
+    if any(die.symbols for die in dice):
+        words["symbol"] = _by_face(
+            [("", *(die.symbols or [""] * die.sides)) for die in dice], kind, table["face"]
+        )
+    return columns.in_order(table | words)
+
+
+def _by_face(of_kinds: Sequence[Sequence[object]], kind: Ints, face: Ints) -> NDArray[Any]:
+    """Each kind has a cell for each of its faces, from face 0."""
+    starts = np.cumsum([0, *map(len, of_kinds)])
+    return np.asarray(np.array([cell for cells in of_kinds for cell in cells], object)[starts[kind] + face])
 
 
 def impossible_scores(board: Board, table: Table) -> Bools:
     face, multiplier, bonus = table["face"], table["multiplier"], table["bonus"]
     zones = {*distinct_zones(board), ("", 0, 0)}
     keys = zip(table["zone"].tolist(), multiplier.tolist(), bonus.tolist(), strict=True)
-    value = face_values(board, known := face.clip(0, board.die.sides))
+    kind = columns.kinds_in(table, board)
+    known = face.clip(0, np.array([die.sides for die in board.dice])[kind])
+    value = _by_face([(0, *die.values) for die in board.dice], kind, known).astype(int)
     is_wrong: Bools = (face != known) | (table["value"] != value)
     is_wrong |= table["points"] != points_for(value, multiplier, table.get("foul", False), bonus)
     is_wrong |= np.array([key not in zones for key in keys], bool)
@@ -65,7 +92,7 @@ class FitCheck:
         self._board, self._first, self._count = board, "", 0
 
     def add(self, places: RowPlaces, table: Table) -> None:
-        if (odd := from_another_board(self._board, columns.rests_in(table))).any():
+        if (odd := from_another_board(self._board, columns.rests_in(table, self._board))).any():
             self._first = self._first or places.place(int(odd.argmax()))
             self._count += int(odd.sum())
 
@@ -84,17 +111,36 @@ def lengths(table: Table, names: tuple[str, ...]) -> Floats:
     return found
 
 
-def launches_fit(source: Board, board: Board) -> bool:
+def as_in_run(
+    board: Board, origin: Path, run: RunSettings | None, die: str | None, launch: str | None = None
+) -> Board:
+    """With the kind of die and the launch zone that are named, or else with those of the run."""
+    if run is None:
+        return board.using(die, launch)
+    kind, zone = run.board.board.die.name, run.board.board.launch_zone.name
+    zones = (board.launch_zone, *board.other_launch_zones)
+    if die is None and kind not in (each.name for each in board.dice):
+        fault = f"its dice are of the kind {quoted(kind)}, which {board.name} lacks"
+        raise InputError(f"{origin}: {fault}. Add [dice.{kind}] to that board, or name a kind with `die=`.")
+    if launch is None and zone not in (each.name for each in zones):
+        fault = f"its dice were thrown from the launch zone {quoted(zone)}, which {board.name} lacks"
+        raise InputError(f"{origin}: {fault}. Add [launches.{zone}] to that board, or throw at it afresh.")
+    return board.using(die or kind, launch or zone)
+
+
+def launches_fit(source: Board, board: Board, table: Table) -> bool:
     """Launches that were made for `source` start in the wrong place if its launch zone or die is another."""
-    theirs, ours = (
-        (each.launch_zone.outline, each.launch_zone.top, each.die.normals.tolist(), each.die.depths.tolist())
-        for each in (source, board)
-    )
-    return theirs == ours
+    is_held_high = not {"toss", "drop"}.isdisjoint(table["style"].tolist() if "style" in table else ())
+
+    def traits(each: Board) -> tuple[object, ...]:
+        zone, die = each.launch_zone, each.die
+        return zone.outline, zone.top, zone.height * is_held_high, die.normals.tolist(), die.depths.tolist()
+
+    return traits(source) == traits(board)
 
 
-def check_source(places: RowPlaces, source: Board, board: Board) -> None:
-    if not launches_fit(source, board):
+def check_source(places: RowPlaces, table: Table, source: Board, board: Board) -> None:
+    if not launches_fit(source, board, table):
         warning = f"its launches were made for {source.name}, which has another launch zone or die."
         warnings.warn(f"{places.path}: {warning}", DicesimWarning, stacklevel=2)
 
@@ -104,10 +150,15 @@ def check_launches(places: RowPlaces, table: Table, world: World) -> None:
     for names, limit, unit in ((columns.VELOCITY, MAX_SPEED, "m/s"), (columns.SPIN, MAX_SPIN, "rad/s")):
         message = f"{', '.join(names)} come to more than the limit of {limit:g} {unit}. Check the units."
         places.refuse(lengths(table, names) > limit * (1 + 1e-6), message)
-    launches = columns.launches_in(table)
+    launches = columns.launches_in(table, world.board)
     if buried := np.flatnonzero(world.buried(launches)).tolist():
         fault = f"the die starts inside or under the table or a part{_likewise(places, buried[1:])}"
         raise places.fault(buried[0], f"{fault}. Raise start_z_mm, which is its centre.")
+    for rows in Handfuls.of(table).each() if has_handfuls(table) else ():
+        if len(rows) > 1 and (pair := world.overlapping(DieStates.thrown(launches.take(rows)))):
+            one, other = sorted(rows[list(pair)].tolist())
+            fault = f"the die starts inside that on {places.unit} {places.numbers[one]}, of the same throw"
+            raise places.fault(other, f"{fault}. Move them apart, or give each a throw of its own.")
 
 
 def _likewise(places: RowPlaces, rows: list[int]) -> str:

@@ -13,15 +13,17 @@ from dicesim.batch.comparison import MeasureLimits, Measures
 from dicesim.batch.result import BatchResult, Keep, kept_rows, no_match_settings
 from dicesim.board import Board
 from dicesim.board.zones import distinct_zones
+from dicesim.core.arrays import Ints
 from dicesim.core.errors import InputError, printable
 from dicesim.core.files import PathLike
 from dicesim.core.parsing import setting_text
 from dicesim.runs import text_tables
 from dicesim.runs.dice_tables import PAIRING, BlockCounts, DiceFile, KeptDice, row_hashes
+from dicesim.runs.handfuls import related_dice
 from dicesim.runs.real_dice import read_stops, score_stops
 from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
 from dicesim.runs.settings import RunSettings
-from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings, points_limits
+from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
 from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -56,7 +58,7 @@ class Run(BatchResult):
             if TOO_CLOSE in file.header:  # its poses are only guesses
                 yield score_stops(board, read_stops(file, board))
                 return
-            for places, table in file.blocks(columns.POSE, dropped=columns.WHOLE_SCORE):
+            for places, table in source.unchecked_blocks(columns.POSE, columns.READ_FROM_A_POSE):
                 check_poses(places, table)
                 yield with_scores(board, table)
 
@@ -80,14 +82,13 @@ class Run(BatchResult):
         return self.settings.board.board
 
     def description(self) -> list[str]:
-        thrower = self.settings.thrower
+        flags, handfuls = self.settings.flags(), self.counts.handfuls
         changed = " ".join(f"--set {setting_text(*each)}" for each in self.settings.board.params.items())
         board = f"{self.board.name} ({printable(changed)})" if changed else self.board.name
-        thrown = [f"Thrown as with: {thrower.flags()}"] if thrower else []
-        return [
-            f"{len(self)} {'die' if len(self) == 1 else 'dice'} on {board}{self.settings.origin(', ')}",
-            *thrown,
-        ]
+        dice = f"{len(self)} {'die' if len(self) == 1 else 'dice'}"
+        dice += f" in {handfuls} handful{'s' * (handfuls > 1)}" if 0 < handfuls < len(self) else ""
+        how = f"{'Thrown' if self.settings.accuracy else 'Scored'} as with: {flags}"
+        return [f"{dice} on {board}{self.settings.origin(', ')}", *[how] * bool(flags)]
 
     def summary(self) -> RunSummary:
         summary = self.counts.summary(self.board)
@@ -99,16 +100,22 @@ class Run(BatchResult):
 
     def json_settings(self) -> dict[str, Any]:
         shown = self.settings.model_dump(include={"seed", "accuracy", "engine", "thrower"})
-        return {"board": self.board.name, **shown} | self.settings.json_origin()
+        used = {"die": self.board.die.name, "launch": self.board.launch_zone.name}
+        return {"board": self.board.name, **used, **shown} | self.settings.json_origin()
 
     def measure_limits(self) -> MeasureLimits:
-        return {"mean points": points_limits(self.board)}
+        return {"mean points": self.counts.points_limits(self.board)}
+
+    def related_samples(self) -> Ints | None:
+        return related_dice(self.columns)
 
     def measures(self, other: Self) -> Measures:
         """Zones go by name alone, so that one whose multiplier has changed is still the same zone."""
         table = kept_rows(self.columns)
         zones = (key.name for run in (self, other) for key in distinct_zones(run.board))
-        ended = endings(table)
+        ended, unsaid = endings(table), {"settled"}
+        if not (self.board.fouls or other.board.fouls):
+            unsaid.add("fouls")
         return _LazyMeasures(
             {
                 "mean points": partial(table.__getitem__, "points"),
@@ -116,7 +123,7 @@ class Run(BatchResult):
                 **{
                     words: partial(ended.__getitem__, name)
                     for name, words in ENDINGS.items()
-                    if name != "settled"
+                    if name not in unsaid
                 },
             }
         )

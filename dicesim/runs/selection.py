@@ -9,8 +9,9 @@ import numpy as np
 
 from dicesim.core.arrays import Bools
 from dicesim.core.errors import InputError, as_typed, folded_key, quoted, suggestion
+from dicesim.runs.handfuls import Handfuls
 from dicesim.runs.run import Run
-from dicesim.runs.summary import ENDINGS, endings
+from dicesim.runs.summary import ENDINGS, endings, touches
 from dicesim.runs.text_tables import face_shares
 from dicesim.tables.columns import Table, row_count, rows_of
 
@@ -27,11 +28,17 @@ _COMPARISONS = {
 
 
 def select(run: Run, conditions: Sequence[str]) -> Run:
-    """The rows that meet every condition. A run without a `throw` column is numbered from 0."""
+    """The rows that meet every condition, and the rest of their handfuls.
+
+    A run without a `throw` column is numbered from 0.
+    """
     table: Table = {"throw": np.arange(len(run))} | run.columns
-    return Run.of(
-        rows_of(table, chosen_rows(table, conditions, "run", partial(_summary_rows, run))), run.settings
+    chosen, (rows, counts) = (
+        chosen_rows(table, conditions, "run", partial(_summary_rows, run)),
+        Handfuls.of(table),
     )
+    chosen[rows] = np.logical_or.reduceat(chosen[rows], counts.cumsum() - counts).repeat(counts)
+    return Run.of(rows_of(table, chosen), run.settings)
 
 
 def chosen_rows(
@@ -57,6 +64,8 @@ def _usual_labels(table: Table, name: str) -> Labels:
         return {"missed": partial(np.equal, table[name], "")}
     if name in ("ending", "status") and "status" in table and "ending" not in table:
         return {ENDINGS[key]: rows.copy for key, rows in endings(table).items()}
+    if name == "touched":
+        return {thing: rows.copy for (how, thing), rows in touches(table) if how == "touched"}
     return {}
 
 
@@ -77,7 +86,7 @@ def _summary_rows(run: Run, name: str) -> Labels:
             },
             "missed": partial(on, [""], 0, 0),
         }
-    if name == "face":
+    if name == "face" and not summary.other_kinds:
         labels = zip(summary.faces, face_shares(summary), strict=True)
         return {label: partial(np.equal, table["face"], face) for face, (label, _) in labels}
     return _usual_labels(table, name)
@@ -109,5 +118,6 @@ def _meets(kind: str, table: Table, labelled: Labels, name: str, sign: str, valu
             ) from None
     words = [str(cell).casefold() for cell in column.tolist()]
     if value.casefold() not in words and compare is operator.eq:
-        raise InputError(f"no throw has {name} {quoted(value)}. {suggestion(value, filter(None, words))}")
+        known = labels if folded_key(name) == "touched" else filter(None, words)
+        raise InputError(f"no throw has {name} {quoted(value)}. {suggestion(value, known)}")
     return np.array([compare(word, value.casefold()) for word in words])

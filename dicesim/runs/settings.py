@@ -1,8 +1,12 @@
 """The settings that are stored with a run."""
 
+import shlex
+
 from dicesim.batch.result import BatchSettings, BatchSize
 from dicesim.board.embedded import EmbeddedBoard
+from dicesim.board.parts import USUAL_LAUNCH
 from dicesim.core.stored import Stored, Word
+from dicesim.dice.shapes import USUAL_KIND
 from dicesim.physics import Engine
 
 
@@ -17,17 +21,22 @@ class HandSettings(Stored):
     push_mm: float
     aim_spread_mm: tuple[float, float] = (0, 0)  # how far either side of `aim_mm` each throw's own may be
     start_mm: tuple[float, float] | None = None  # None for the style's usual place
+    count: int = 1  # of the dice in each throw
 
     def flags(self) -> str:
         """The options that repeat it."""
         x, y = (
             _span(mid - half, mid + half) for mid, half in zip(self.aim_mm, self.aim_spread_mm, strict=True)
         )
-        flags = f"--hand {self.hand} --style {self.style} --aim {x},{y} --speed {_span(*self.speed_m_s)}"
+        flags = f"--hand {self.hand} --style {self.style} --aim {x},{y}"
+        if self.style != "drop":
+            flags += f" --speed {_span(*self.speed_m_s)}"
         if self.style == "flick":
             flags += f" --push {self.push_mm:g}"
         if self.start_mm:
             flags += f" --start {self.start_mm[0]:g},{self.start_mm[1]:g}"
+        if self.count > 1:
+            flags += f" --count {self.count}"
         return flags if self.scatter == 1 else f"{flags} --scatter {self.scatter:g}"
 
 
@@ -50,3 +59,10 @@ class RunSettings(BatchSettings):
     seed: int | None = None
     thrower: HandSettings | None = None  # None unless a hand threw them
     asked: BatchSize | None = None
+
+    def flags(self) -> str:
+        """The options that choose its kind of die and its launch zone, and that repeat its throw."""
+        board = self.board.board
+        used = (("die", board.die.name, USUAL_KIND), ("launch", board.launch_zone.name, USUAL_LAUNCH))
+        flags = [f"--{flag} {shlex.quote(name)}" for flag, name, usual in used if name != usual]
+        return " ".join([*flags, self.thrower.flags()] if self.thrower else flags)

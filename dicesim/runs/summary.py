@@ -1,9 +1,9 @@
 """What a table of scored dice says about a board, and what a zone that is seldom hit can do to that."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,11 @@ from dicesim.core.arrays import Bools, Ints, Status
 from dicesim.core.errors import quoted
 from dicesim.dice import Die
 from dicesim.dice.faces import has_alike_faces
+from dicesim.runs.handfuls import has_games, related_dice
 from dicesim.scoring.scores import points_for
 from dicesim.stats import Estimate, GameSums, Limits, Share
-from dicesim.tables.columns import GAME_TYPES, Table, row_count
+from dicesim.tables.columns import Table, numbered, row_count, touched_names
 from dicesim.tables.ruler_tables import TOO_CLOSE
-
-_Cell = TypeVar("_Cell", bound=Hashable)
 
 # Pearson's test misleads with fewer expected in a cell.
 _LEAST_PER_FACE = 5
@@ -70,6 +69,15 @@ class GroupShare:
 
 
 @dataclass(frozen=True)
+class TouchShare:
+    """The dice that met one thing, and those that met it before anything else."""
+
+    name: str
+    share: Share
+    first: Share
+
+
+@dataclass(frozen=True)
 class FaceSummary:
     """Shares are of the dice that stayed on the table."""
 
@@ -78,11 +86,12 @@ class FaceSummary:
     fairness_p: float | None  # None with too few throws to tell
     face_values: dict[int, int]
     faces_alike: bool  # whether the die's shape gives them equal odds
+    face_symbols: dict[int, str]  # empty if the die has numerals
 
 
 @dataclass(frozen=True)
 class RunSummary(FaceSummary):
-    """These shares are of all throws."""
+    """These shares are of all the dice. Its own faces are those of the board's `die`."""
 
     mean_points: Estimate
     zones: list[ZoneShare]
@@ -94,6 +103,9 @@ class RunSummary(FaceSummary):
     timed_out: Share
     warnings: list[str]  # about the intervals
     zone_groups: list[GroupShare]  # from the most points to the fewest
+    handfuls: int  # 0 if each die was thrown alone
+    touched: list[TouchShare]  # from the commonest; empty if the rows do not say
+    other_kinds: dict[str, FaceSummary]
 
 
 def face_summary(
@@ -102,6 +114,10 @@ def face_summary(
     """With `by_value`, faces that show the same could not be told apart. `sums` are those of any games."""
     values, sums, p = dict(enumerate(die.values, start=1)), sums or GameSums(), None
     alike = Counter(die.values.index(value) + 1 if by_value else face for face, value in values.items())
+    if by_value:
+        counted = Counter(
+            {face: sum(counted[f] for f in values if values[f] == values[face]) for face in alike}
+        )
     counts, odds = np.array([counted[face] for face in alike]), np.array(list(alike.values())) / die.sides
     if (
         len(counts) > 1
@@ -111,27 +127,29 @@ def face_summary(
         inflation = sums.inflation(alike, total - counts.mean()) if sums.games else 1
         p = stats.fairness(counts, inflation, sums.games or None, odds)
     faces = {face: _share(sums, face, counted[face], int(counts.sum())) for face in alike}
-    return FaceSummary(throws, faces, p, values, has_alike_faces(die))
+    return FaceSummary(throws, faces, p, values, has_alike_faces(die), dict(enumerate(die.symbols, start=1)))
 
 
 class ThrowCounts:
     """Counts of scored dice, taken a table at a time, so that no row need be kept.
 
-    Rows that have a match's `game` and `game_seed` are not taken to be independent within a game.
+    The dice of a game, or of a handful, are not taken to be independent. They must come in one table.
     """
 
     def __init__(self) -> None:
-        self.throws, self._are_real = 0, False
+        self.throws, self._are_real, self._are_of_games = 0, False, False
         self._points: Counter[int] = Counter()
-        self._faces: Counter[int] = Counter()
+        self._faces: dict[str, Counter[int]] = defaultdict(Counter)  # by kind, which is "" if unsaid
         self._zones: Counter[ZoneKey] = Counter()
         self._endings: Counter[str] = Counter()
-        self._by_game, self._faces_by_game = GameSums(), GameSums()
+        self._touches: Counter[tuple[str, str]] = Counter()
+        self._by_game = GameSums()
+        self._faces_by_game: dict[str, GameSums] = defaultdict(GameSums)
 
     @property
-    def games(self) -> int:
-        """0 if each die was thrown alone."""
-        return self._by_game.games
+    def handfuls(self) -> int:
+        """0 if each die was thrown alone, or in a game."""
+        return 0 if self._are_of_games else self._by_game.games
 
     @property
     def points_squares(self) -> float:
@@ -141,20 +159,26 @@ class ThrowCounts:
 
     def add(self, table: Table) -> None:
         self.throws += row_count(table)
-        self._are_real = TOO_CLOSE in table
+        self._are_real, self._are_of_games = TOO_CLOSE in table, has_games(table)
         self._points.update(table["points"].tolist())
-        self._faces.update(table["face"].tolist())
         self._zones.update({ZoneKey(*key): count for key, count in Counter(_zone_keys(table)).items()})
         self._endings.update({name: int(rows.sum()) for name, rows in endings(table).items()})
-        if GAME_TYPES.keys() <= table.keys() and row_count(table):
-            game, on_table = _numbered(table["game"].tolist())[0], table["face"] > 0
-            faces = table["face"][on_table]
+        self._touches.update({key: int(rows.sum()) for key, rows in touches(table)})
+        if (game := related_dice(table)) is not None and row_count(table):
             self._by_game.add(game, _measures(table))
-            self._faces_by_game.add(game[on_table], ((face, faces == face) for face in set(faces.tolist())))
+        for kind, rows in _by_kind(table):
+            self._faces[kind].update(table["face"][rows].tolist())
+            if game is not None:
+                faces = table["face"][on_table := rows & (table["face"] > 0)]
+                shown = ((face, faces == face) for face in set(faces.tolist()))
+                self._faces_by_game[kind].add(game[on_table], shown)
+
+    def points_limits(self, board: Board) -> Limits:
+        return points_limits(board, filter(None, self._faces))
 
     def mean_points(self, board: Board) -> Estimate:
         weight = self._by_game.weight("points", self.points_squares)
-        return stats.counted_mean(*self._points_histogram(), points_limits(board), weight)
+        return stats.counted_mean(*self._points_histogram(), self.points_limits(board), weight)
 
     def warnings(self, board: Board) -> list[str]:
         return _rare_zone_warnings(board, self._zones, self.points_squares)
@@ -163,10 +187,11 @@ class ThrowCounts:
         ended: dict[str, Any] = {
             name: _share(self._by_game, name, self._endings[name], self.throws) for name in ENDINGS
         }
-        if not (board.fouls or self.games or self._endings["fouls"]):
+        if not (board.fouls or self._endings["fouls"]):
             ended["fouls"] = Share(0.0, 0.0, 0.0, 0)
+        own = board.die.name if board.die.name in self._faces else ""
         return RunSummary(
-            **vars(face_summary(board.die, self._faces, self.throws, self._are_real, self._faces_by_game)),
+            **vars(replace(self._face_summary(board, own), throws=self.throws)),
             mean_points=self.mean_points(board),
             zones=[
                 ZoneShare(zone.name, zone.multiplier, self._zone_share(zone), zone.bonus)
@@ -175,7 +200,24 @@ class ThrowCounts:
             **ended,
             warnings=self.warnings(board),
             zone_groups=self._zone_groups(board),
+            handfuls=self.handfuls,
+            touched=self._touch_shares(),
+            other_kinds={
+                kind: self._face_summary(board, kind) for kind in sorted(self._faces.keys() - {own, ""})
+            },
         )
+
+    def _face_summary(self, board: Board, kind: str) -> FaceSummary:
+        counted, sums = self._faces.get(kind, Counter()), self._faces_by_game.get(kind)
+        return face_summary(board.using(kind or None).die, counted, counted.total(), self._are_real, sums)
+
+    def _touch_shares(self) -> list[TouchShare]:
+        def share(*key: str) -> Share:
+            return _share(self._by_game, key, self._touches[key[0], key[1]], self.throws)
+
+        names = {name for _, name in self._touches}
+        found = (TouchShare(name, share("touched", name), share("first", name)) for name in names)
+        return sorted(found, key=lambda each: (-each.share.count, -each.first.count, each.name))
 
     def _zone_share(self, zone: ZoneKey) -> Share:
         return _share(self._by_game, zone, self._zones[zone], self.throws)
@@ -206,7 +248,8 @@ def _measures(table: Table) -> Iterator[tuple[Hashable, NDArray[Any]]]:
     """Each that is of all throws, with its value in each row."""
     yield "points", table["points"]
     yield from endings(table).items()
-    zone, keys = _numbered(list(_zone_keys(table)))
+    yield from touches(table)
+    zone, keys = numbered(list(_zone_keys(table)))
     for number, key in enumerate(keys):
         yield key, zone == number
     is_on_a_zone = table["zone"] != ""
@@ -221,10 +264,22 @@ def _zone_keys(table: Table) -> Iterator[tuple[str, int, int]]:
     return zip(*(table[name].tolist() for name in ("zone", "multiplier", "bonus")), strict=True)
 
 
-def _numbered(cells: list[_Cell]) -> tuple[NDArray[Any], list[_Cell]]:
-    """Each cell's index among the distinct ones, and those. Unlike np.unique, it takes cells of any type."""
-    numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
-    return np.array([numbers[cell] for cell in cells]), list(numbers)
+def _by_kind(table: Table) -> Iterator[tuple[str, Bools]]:
+    if "kind" not in table:
+        return iter([("", np.ones(row_count(table), bool))])
+    kind, names = numbered(table["kind"].tolist())
+    return ((name, kind == number) for number, name in enumerate(names))
+
+
+def touches(table: Table) -> Iterator[tuple[tuple[str, str], Bools]]:
+    """Which dice met each thing, as ("touched", name), and which met it first, as ("first", name)."""
+    cell, cells = numbered(table["touched"].tolist() if "touched" in table else [])
+    holders = defaultdict[tuple[str, str], list[int]](list)
+    for number, names in enumerate(map(touched_names, cells)):
+        for key in (*(("touched", name) for name in names), *(("first", name) for name in names[:1])):
+            holders[key].append(number)
+    for key, numbers in holders.items():
+        yield key, np.bincount(numbers, minlength=len(cells)).astype(bool)[cell]
 
 
 def has_status(table: Table, status: Status) -> Bools:
@@ -242,14 +297,17 @@ def endings(table: Table) -> dict[str, Bools]:
     return {"missed": table["zone"] == "", "fouls": fouls, "cocked": table["cocked"], **ended}
 
 
-def points_limits(board: Board) -> Limits:
-    """Of one throw. What may not have come up yet is an average face on the best zone, or on the worst.
+def points_limits(board: Board, kinds: Iterable[str] = ()) -> Limits:
+    """Of one die, of any of `kinds` or else the one in use.
 
+    What may not have come up yet is an average face on the best zone, or on the worst.
     The mean may be near either of those, so the other may be as far from it as the two are apart.
     """
-    points = np.array([_points_by_face(board, zone) for zone in (*distinct_zones(board), ZoneKey("", 0))])
-    gain, loss = (float(side.clip(min=0).mean(axis=1).max()) for side in (points, -points))
-    return Limits(int(points.min()), int(points.max()), unseen=gain + loss)
+    zones, boards = (*distinct_zones(board), ZoneKey("", 0)), [*map(board.using, kinds)] or [board]
+    points = [_points_by_face(each, zone) for each in boards for zone in zones]
+    gain, loss = (max(float((sign * each).clip(min=0).mean()) for each in points) for sign in (1, -1))
+    every = np.concatenate(points)
+    return Limits(int(every.min()), int(every.max()), unseen=gain + loss)
 
 
 def _rare_zone_warnings(board: Board, hits: Counter[ZoneKey], squares: float) -> list[str]:

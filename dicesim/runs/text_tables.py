@@ -1,12 +1,11 @@
 """The summary of a run as tables of text, which the terminal and the report both show."""
 
-from collections import Counter
-
 from dicesim.reports.text_tables import TextTable, shares_table, table_text
 from dicesim.runs.summary import ENDINGS, FaceSummary, RunSummary
 from dicesim.stats import Share
 
 _MANY_ROWS = 20
+_MOST_TOUCHED = 12
 
 
 def zone_shares(summary: RunSummary, group_zones: bool = False) -> list[tuple[str, Share]]:
@@ -28,24 +27,38 @@ def zones_text(summary: RunSummary, group_zones: bool = False, title: str = "Zon
 
 
 def face_shares(summary: FaceSummary) -> list[tuple[str, Share]]:
-    """Each is named by its number, and by its value too if any face's differs."""
-    values, shares = summary.face_values, summary.faces.items()
+    """Each is named by its number, with any symbol, and by its value too if any face's differs."""
+    values, symbols, shares = summary.face_values, summary.face_symbols, summary.faces.items()
+
+    def named(number: int, faces: list[int]) -> str:
+        shown = ", ".join(dict.fromkeys(symbols[face] or "blank" for face in faces if symbols))
+        return f"{number}: {shown}" if shown not in ("", str(number)) else str(number)
+
     if all(face == value for face, value in values.items()):
-        return [(str(face), share) for face, share in shares]
+        return [(named(face, [face]), share) for face, share in shares]
     if len(shares) < len(values):  # real dice, whose faces are known by their values alone
-        times = Counter(values.values())
+        alike = {face: [each for each in values if values[each] == values[face]] for face in summary.faces}
         return [
-            (f"{values[face]} (on {times[values[face]]} of {len(values)})", share) for face, share in shares
+            (f"{named(values[face], alike[face])} (on {len(alike[face])} of {len(values)})", share)
+            for face, share in shares
         ]
-    return [(f"{face} (worth {values[face]})", share) for face, share in shares]
+    return [(f"{named(face, [face])} (worth {values[face]})", share) for face, share in shares]
 
 
-def faces_table(summary: FaceSummary) -> TextTable:
-    return shares_table("Face", face_shares(summary))
+def kinds_of(summary: RunSummary) -> dict[str, FaceSummary]:
+    """Each kind of die that was thrown, by the words that follow "Face" in a title."""
+    others = {f" of {kind}": faces for kind, faces in summary.other_kinds.items()}
+    return (
+        {"": summary, **others} if sum(each.throws for each in others.values()) < summary.throws else others
+    )
 
 
-def faces_text(summary: FaceSummary) -> str:
-    return f"{table_text(faces_table(summary))}\n{fairness_line(summary)}"
+def faces_table(summary: FaceSummary, of: str = "") -> TextTable:
+    return shares_table(f"Face{of}", face_shares(summary))
+
+
+def faces_text(summary: FaceSummary, of: str = "") -> str:
+    return f"{table_text(faces_table(summary, of))}\n{fairness_line(summary)}"
 
 
 def fairness_line(summary: FaceSummary) -> str:
@@ -54,18 +67,33 @@ def fairness_line(summary: FaceSummary) -> str:
     return f"Chi-square test of equal odds: {result}{uneven}"
 
 
+def may_foul(summary: RunSummary) -> bool:
+    return bool(summary.fouls.high)
+
+
 def endings_table(summary: RunSummary) -> TextTable:
-    ended = ((words, getattr(summary, name)) for name, words in ENDINGS.items() if name != "missed")
-    return shares_table("Ending", ended)
+    names = (name for name in ENDINGS if name != "missed" and (name != "fouls" or may_foul(summary)))
+    return shares_table("Ending", ((ENDINGS[name], getattr(summary, name)) for name in names))
+
+
+def touched_table(summary: RunSummary) -> TextTable | None:
+    """Of the commonest things. It is None if all the dice met the same ones, and the same first."""
+    if all(share.value in (0, 1) for each in summary.touched for share in (each.share, each.first)):
+        return None
+    shown, more = summary.touched[:_MOST_TOUCHED], len(summary.touched) > _MOST_TOUCHED
+    title = f"Touched ({len(shown)} of {len(summary.touched)})" if more else "Touched"
+    header, rows = shares_table(title, ((each.name, each.share) for each in shown))
+    firsts = (f"{each.first.value:.1%}" if each.first.count else "" for each in shown)
+    return TextTable((*header, "First"), [(*row, first) for row, first in zip(rows, firsts, strict=True)])
 
 
 def summary_blocks(summary: RunSummary, group_zones: bool = False) -> list[str]:
-    points = summary.mean_points
+    points, touched = summary.mean_points, touched_table(summary)
     kind = "95% interval " if points.margin else ""
     interval = "" if points.low is None else f"  ({kind}{points.ends()})"
     return [
-        f"Mean points: {points.value:.2f}{interval}",
+        f"Mean points{' of a die' * bool(summary.handfuls)}: {points.value:.2f}{interval}",
         zones_text(summary, group_zones),
-        faces_text(summary),
-        table_text(endings_table(summary)),
+        *(faces_text(faces, of) for of, faces in kinds_of(summary).items()),
+        *map(table_text, filter(None, [endings_table(summary), touched])),
     ]

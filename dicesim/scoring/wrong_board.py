@@ -10,7 +10,7 @@ from dicesim.board.solids import solids_of
 from dicesim.core import rotations
 from dicesim.core.arrays import Bools, Rests, Status
 from dicesim.core.units import MM
-from dicesim.dice import read_faces
+from dicesim.dice import Die, read_faces
 from dicesim.dice.faces import COCKED_ANGLE
 
 # Under the thinnest card. It grows for a die so large that leaning short of cocked lifts its centre by more.
@@ -20,7 +20,14 @@ _BLOCK = 4096
 
 def from_another_board(board: Board, rests: Rests) -> Bools:
     """Which dice lie flat, yet hover over what is beneath them or are sunk in it."""
-    die, solids = board.die, solids_of(board)
+    found = np.zeros(len(rests), dtype=bool)
+    for kind in np.unique(rests.kind).tolist():
+        found[rests.kind == kind] = _misplaced(board, board.dice[kind], rests.take(rests.kind == kind))
+    return found
+
+
+def _misplaced(board: Board, die: Die, rests: Rests) -> Bools:
+    solids = solids_of(board)
     nearby = shapely.STRtree([solid.outline for solid in solids])
     # Over a ramp there is no one height to compare with.
     heights = np.array([solid.part.top.height if solid.part.top.is_level else np.inf for solid in solids])

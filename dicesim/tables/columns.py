@@ -2,15 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.arrays import Floats, Launches, Rests, Status, Touch, to_mm
+from dicesim.board import Board
+from dicesim.core.arrays import Floats, Ints, Launches, Rests, Status, Touch, to_mm
+from dicesim.core.errors import InputError, quoted, suggestion
 
 Table = dict[str, NDArray[Any]]
+_Cell = TypeVar("_Cell", bound=Hashable)
 
 INTENT = ("aim_x_mm", "aim_y_mm", "speed_m_s", "push_mm")
 START = ("start_x_mm", "start_y_mm", "start_z_mm")
@@ -26,6 +29,7 @@ SCORE = ("face", "cocked", "zone", "multiplier", "points")
 # Earlier releases did not write these. Their faces were worth their numbers, and their zones had no bonus.
 LATER_SCORE = ("value", "bonus")
 WHOLE_SCORE = SCORE + LATER_SCORE
+READ_FROM_A_POSE = (*WHOLE_SCORE, "symbol")
 
 # The columns that every throw has, in the order in which dicesim writes them.
 TYPES: dict[str, type] = {
@@ -112,6 +116,12 @@ def mapped(cells: NDArray[Any], function: Callable[[Any], Any], kind: type = obj
     return np.fromiter(map(results.__getitem__, listed), kind, len(listed))
 
 
+def numbered(cells: list[_Cell]) -> tuple[Ints, list[_Cell]]:
+    """Each cell's index among the distinct ones, and those. Unlike np.unique, it takes cells of any type."""
+    numbers = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+    return np.array([numbers[cell] for cell in cells], np.int64), list(numbers)
+
+
 def cell_text(cell: object) -> str:
     """Without the spaces round it, or the quotes that such a space has hidden from the reader."""
     if cell is None or (isinstance(cell, float | np.floating) and math.isnan(cell)):
@@ -137,6 +147,26 @@ def stacked(table: Table, names: tuple[str, ...]) -> Floats:
     return np.column_stack([table[name] for name in names])
 
 
+def has_die_numbers(table: Table) -> bool:
+    """A `die` column that does not hold whole numbers is the user's own."""
+    return "die" in table and table["die"].dtype.kind == "i"
+
+
+def kinds_in(table: Table, board: Board) -> Ints:
+    """As indices into the board's dice. Without a `kind`, a die is of the one in use."""
+    if "kind" not in table:
+        return np.zeros(row_count(table), np.int64)
+    kinds = {die.name: index for index, die in enumerate(board.dice)}
+
+    def index_of(cell: object) -> int:
+        if (name := cell_text(cell).lower() or board.die.name) not in kinds:
+            fault = f"the column kind has {quoted(cell)}, which is no kind of die on {board.name}"
+            raise InputError(f"{fault}. {suggestion(name, kinds)} If the column is your own, rename it.")
+        return kinds[name]
+
+    return mapped(table["kind"], index_of, int)
+
+
 def launch_values(launches: Launches) -> Floats:
     """(n, 13), in the order of `LAUNCH`."""
     return np.hstack([to_mm(launches.position), launches.orientation, launches.velocity, launches.spin])
@@ -146,11 +176,11 @@ def launch_columns(launches: Launches) -> Table:
     return dict(zip(LAUNCH, launch_values(launches).T, strict=True))
 
 
-def launches_in(table: Table) -> Launches:
+def launches_in(table: Table, board: Board) -> Launches:
     start, turn, velocity, spin = (
         stacked(table, names) for names in (START, START_ORIENTATION, VELOCITY, SPIN)
     )
-    return Launches(start / 1000, turn, velocity, spin).as_stored()
+    return Launches(start / 1000, turn, velocity, spin, kinds_in(table, board)).as_stored()
 
 
 def rest_columns(rests: Rests) -> Table:
@@ -159,7 +189,11 @@ def rest_columns(rests: Rests) -> Table:
     return dict(zip(POSE, pose.T, strict=True)) | {"status": words[rests.status], "foul": rests.foul}
 
 
-def rests_in(table: Table) -> Rests:
+def touched_column(rests: Rests) -> Table:
+    return {"touched": mapped(rests.touched, touched_cell)}
+
+
+def rests_in(table: Table, board: Board) -> Rests:
     """Without `status` and `foul` columns, every die is taken as settled and fair."""
     count = row_count(table)
     codes: dict[str, Status] = {status.word: status for status in Status}
@@ -169,4 +203,5 @@ def rests_in(table: Table) -> Rests:
         else np.full(count, Status.SETTLED)
     )
     first_touch = np.where(table.get("foul", np.zeros(count, bool)), Touch.BOARD, Touch.LAUNCH_ZONE)
-    return Rests(stacked(table, POSITION) / 1000, stacked(table, ORIENTATION), status, first_touch)
+    pose = stacked(table, POSITION) / 1000, stacked(table, ORIENTATION)
+    return Rests(*pose, status, first_touch, kinds_in(table, board))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from dicesim.core.stored import Stored, Word
-from dicesim.tables.columns import Table, mapped, row_count
+from dicesim.tables.columns import Table, has_die_numbers, mapped, row_count
 
 DIGESTS_KEY, _SUMS_KEY = "digests", "fingerprint"
 _NOT_SETTINGS = (DIGESTS_KEY, _SUMS_KEY, "kind", "format", "dicesim")
@@ -41,6 +41,8 @@ class Digester:
     def add(self, table: Table) -> None:
         self._rows += row_count(table)
         for name in table.keys() & self._types.keys():
+            if name == "die" and not has_die_numbers(table):
+                continue
             if (cells := table[name]).dtype.kind in "biuf":
                 # -0.0 and the many NaNs each have one spelling in a file.
                 self._columns[name].update(np.where(np.isnan(cells), np.nan, cells + 0.0).astype("<f8"))

@@ -11,10 +11,18 @@ from pathlib import Path
 
 import numpy as np
 
+from dicesim.core.arrays import Ints
 from dicesim.core.errors import DicesimWarning, InputError, closest, folded_key, quoted
 from dicesim.core.files import atomic, check_file_size, check_output, is_file, read_text
 from dicesim.core.stored import parse_document
-from dicesim.tables.columns import LATER_SCORE, TYPES, WHOLE_SCORE, GrowingTable, Table, with_later_score
+from dicesim.tables.columns import (
+    KNOWN_TYPES,
+    LATER_SCORE,
+    WHOLE_SCORE,
+    GrowingTable,
+    Table,
+    with_later_score,
+)
 from dicesim.tables.digests import DIGESTS_KEY, Digester, checker_for
 from dicesim.tables.places import RowPlaces
 
@@ -119,15 +127,18 @@ class TableFile:
         self,
         required: Collection[str],
         dropped: Collection[str] = (),
-        types: Mapping[str, type] = TYPES,
+        types: Mapping[str, type] = KNOWN_TYPES,
         pads_short_rows: bool = False,
     ) -> Iterator[Block]:
         """Columns named in `types` are parsed, those `dropped` are left out, and others stay as they are."""
         from dicesim.tables.cells import parsed
 
-        checker, places = checker_for(self._document, self.path, types), None
-        names = self._names(types, checker.stored.columns if checker.stored else ())
+        stored = digests.columns if (digests := checker_for(self._document, self.path, types).stored) else ()
+        names = self._names(types, stored)
+        if "die" not in required and not ("die" in stored if stored else "throw" in names):
+            types = {name: kind for name, kind in types.items() if name != "die"}  # it numbers no handful
         check_columns(self.path, names, required, types)
+        checker, places = checker_for(self._document, self.path, types), None
         for places, cells in self.source.raw_blocks(pads_short_rows):
             raw = {name: column for name, column in zip(names, cells, strict=True) if name not in dropped}
             checker.add(table := parsed(raw, places, types, required))
@@ -135,6 +146,14 @@ class TableFile:
         if places is None:
             raise InputError(f"{self.path}: it has no rows. Give at least one under the header.")
         self.change = checker.change(self._document, dropped)
+
+    def whole_numbers(self, name: str) -> Ints:
+        """Just one column, which is quicker than them all."""
+        from dicesim.tables.cells import parsed
+
+        index, blocks = list(map(folded_key, self.header)).index(name), self.source.raw_blocks()
+        found = (parsed({name: cells[index]}, places, {name: int}, ())[name] for places, cells in blocks)
+        return np.concatenate([np.zeros(0, np.int64), *found])
 
     def as_typed(self) -> Block:
         """The whole of a small table that a person made, with no column parsed."""
@@ -146,8 +165,12 @@ class TableFile:
         names = [folded_key(typed) if folded_key(typed) in types else typed for typed in self.header]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise InputError(f"{self.path}: two columns are named {quoted(twice)}. Remove or rename one.")
-        if "value" in types and not set(stored or names) >= set(WHOLE_SCORE):
-            for index in (names.index(name) for name in LATER_SCORE if name in names):
+        if "value" in types:
+            theirs = [
+                name for name in ("kind", "launch", "symbol", "touched") if stored and name not in stored
+            ]
+            theirs += () if set(stored or names) >= set(WHOLE_SCORE) else (*LATER_SCORE, "symbol")
+            for index in sorted({names.index(name) for name in theirs if name in names}):
                 names[index] = self.header[index]
                 while folded_key(names[index]) in (*types, *map(folded_key, self.header)):
                     names[index] = f"given_{names[index]}"
@@ -166,7 +189,7 @@ def whole(blocks: Iterable[Block]) -> Block:
 
 
 def check_columns(
-    path: Path, names: Collection[str], required: Collection[str], types: Mapping[str, type] = TYPES
+    path: Path, names: Collection[str], required: Collection[str], types: Mapping[str, type] = KNOWN_TYPES
 ) -> None:
     unknown = [name for name in names if name not in types]
     if missing := [name for name in required if name not in names]:

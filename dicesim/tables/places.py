@@ -13,7 +13,7 @@ class RowPlaces:
     unit: str  # "line" in a text file, and otherwise "row"
     numbers: Ints  # of each row, from 1
 
-    def rows(self, kept: Bools | Ints) -> "RowPlaces":
+    def rows(self, kept: Bools | Ints | slice) -> "RowPlaces":
         return replace(self, numbers=self.numbers[kept])
 
     def place(self, row: int) -> str:

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 
 from dicesim.batch.runner import BatchRunner, Output, never
 from dicesim.board import Board
-from dicesim.board.solids import mats_of, solids_digest
 from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError, RulesError
 from dicesim.core.parsing import setting_text
@@ -121,7 +120,7 @@ def usable(
 
 
 def has_fixed_aim(board: Board) -> bool:
-    return bool(board.goals.aim and board.goals.speed)
+    return bool(board.goals.aim and (board.goals.speed or board.goals.style == "drop"))
 
 
 @dataclass
@@ -169,7 +168,7 @@ class Measurer:
         """The first `count` throws of each hand, scored."""
         size = min(self.physics.throws_a_second, _MOST_IN_A_CHUNK)
         plans, starts = [plan for each in candidates for plan in each.plans.values()], range(0, count, size)
-        keys = {id(plan): _cache_key(plan) for plan in plans}
+        keys = {id(plan): plan.key for plan in plans}
         wanted = {(keys[id(plan)], at): (plan, range(at, at + size)) for plan in plans for at in starts}
         rests = {key: self._rests.pop(key) for key in wanted if key in self._rests}
         missing = {key: chunk for key, chunk in wanted.items() if key not in rests}
@@ -254,16 +253,9 @@ def setup_for(game: GameFile, players: Sequence[str], seed: int, physics: Physic
     return replace(setup, physics=setup.physics and physics, rotates=setup.rotates or rotates)
 
 
-def _cache_key(plan: LaunchPlan) -> Hashable:
-    """All that decides where a plan's dice stop. Print does not, but a mat can make a roll a foul."""
-    board = plan.options.board
-    mats = mats_of(board).wkb if plan.aim.style == "roll" else None
-    return solids_digest(board), mats, plan.aim, plan.speeds, plan.options.hand
-
-
 def _throw(chunk: tuple[LaunchPlan, range]) -> Rests:
     plan, indices = chunk
-    return plan.options.physics.world(plan.options.board).throw_each(plan.launches(indices))
+    return plan.rests(plan.launches(indices))
 
 
 def _play(chunk: tuple[Setup, range]) -> tuple[Table, str] | InputError:

@@ -122,7 +122,7 @@ def _materials_of(boards: Sequence[Board]) -> dict[str, Material]:
     """Those that a die can touch, as the first board that has each gives it."""
     found: dict[str, Material] = {}
     for board in boards:
-        for part in (board.table, board.launch_zone, *board.parts):
+        for part in (board.table, *board.launch_zones, *board.parts):
             found.setdefault(part.material.name, part.material)
     return found
 
@@ -155,8 +155,13 @@ def _thickness_settings(board: Board, factor: float) -> Iterator[tuple[str, Sett
     for part in spec.parts:
         if part.name in of_card:
             yield f"parts.{part.name}.thickness", [_length(factor * each) for each in part.thickness]
-    if board.launch_zone.material.name == "card":
-        yield "launch.thickness", _length(factor * spec.launch.thickness)
+    # Each is set, or one of wood might inherit the thickness of one of card.
+    for zone in board.launch_zones:
+        place, own = spec.every_launch_zone[zone.name]
+        yield (
+            ".".join(map(str, (*place, "thickness"))),
+            _length(own.thickness * (factor if zone.material.name == "card" else 1)),
+        )
 
 
 def _length(metres: float) -> str:
@@ -352,7 +357,8 @@ def measure_robustness(measurer: Measurer, game: GameFile) -> Robustness:
         raise refusals[AS_GIVEN]
     doubts = interval_warnings([samples[AS_GIVEN]])
     if size.throws and has_fixed_aim(game.boards[0]):
-        doubts.append("[goals] fix the aim and the speed, so the hand does not adapt its single throws.")
+        fixed = "the aim and the speed" if game.goals.speed else "the aim"
+        doubts.append(f"[goals] fix {fixed}, so the hand does not adapt its single throws.")
     found = {condition: sample.estimates() for condition, sample in samples.items()}
     shared = [name for name in found[AS_GIVEN] if all(name in each for each in found.values())]
     found = {condition: {name: each[name] for name in shared} for condition, each in found.items()}

@@ -83,7 +83,7 @@ def test_a_runs_throws_end_exactly_as_their_rows_say(run):
     on_ring = select(run, ["zone=ring", "face >= 4"])
     clips = clips_of(StoredThrows(on_ring, ""))
     assert len(clips) == np.sum((run.columns["zone"] == "ring") & (run.columns["face"] >= 4)) > 3
-    assert np.array_equal(ends(clips), rests_in(on_ring.columns).position)
+    assert np.array_equal(ends(clips), rests_in(on_ring.columns, run.board).position)
     assert [clip.after.label.text for clip in clips] == [
         f"{face} x 2 = {2 * face}" for face in on_ring.columns["face"]
     ]
@@ -94,7 +94,9 @@ def test_a_throw_that_now_ends_differently_gets_a_warning_and_its_stored_rest(ru
     row = select(run, ["throw=7"])
     moved = replace(row, columns=row.columns | {"x_mm": row.columns["x_mm"] + 1})
     with pytest.warns(dicesim.DicesimWarning, match="Throw 7 now ends differently"):
-        assert np.array_equal(ends(clips_of(StoredThrows(moved, ""))), rests_in(moved.columns).position)
+        assert np.array_equal(
+            ends(clips_of(StoredThrows(moved, ""))), rests_in(moved.columns, run.board).position
+        )
 
 
 def test_a_stored_throw_that_starts_under_the_table_is_not_thrown_again(run):
@@ -122,7 +124,7 @@ def test_a_faulty_condition_is_refused(run, condition, message):
 
 def test_endless_throws_are_those_of_the_run_with_the_same_seed(run):
     clips = clips_of(LiveBoard(ThrowOptions.of(1, **THROWS)), most=6)
-    assert ends(clips[1:]) == pytest.approx(rests_in(run.columns).position[:5], abs=1e-9)
+    assert ends(clips[1:]) == pytest.approx(rests_in(run.columns, run.board).position[:5], abs=1e-9)
 
 
 @pytest.mark.parametrize(

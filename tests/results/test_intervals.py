@@ -149,10 +149,19 @@ def test_games_give_the_same_summary_in_any_blocks_and_one_game_gives_no_interva
     assert (one.mean_points.low, one.fairness_p, one.zones[0].share.ends()) == (None, None, "0.00 to 1.00")
 
 
-def test_comparing_the_scored_dice_of_games_warns_that_they_are_related():
-    run = as_run(whole_games(np.random.default_rng(1), 5, copies=1), 3)
-    with pytest.warns(DicesimWarning, match="whole games"):
-        dicesim.compare(run, run)
+@pytest.mark.parametrize("of_games", [True, False], ids=["games", "handfuls"])
+def test_comparisons_and_summaries_allow_alike_for_related_dice(of_games):
+    def run_of(copies):
+        table = whole_games(np.random.default_rng(1), 40, copies)
+        if not of_games:
+            table |= {"throw": table.pop("game"), "die": np.tile(np.arange(10 * copies), 40)}
+        return as_run(table, 3)
+
+    few, copied = run_of(1), run_of(9)
+    points, *_ = dicesim.compare(few, copied).changes
+    assert points.second.margin == pytest.approx(copied.summary().mean_points.margin)
+    assert points.second.margin == pytest.approx(points.first.margin, rel=0.15)  # and not a third of it
+    assert points.difference.margin > points.first.margin
 
 
 def test_a_heat_map_needs_only_x_and_y():

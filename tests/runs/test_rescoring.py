@@ -19,6 +19,9 @@ ROLLS = FLICKS | {"style": "roll"}
 # From the front of the launch zone, many land beyond it.
 LONG_ROLLS = ROLLS | {"hand": "novice", "scatter": 2, "speed": (0.8, 1.6), "start": (0, -0.305)}
 NO_LANE = {"parts.lane.rect": [10, 10]}
+# Here they land within the zone's bounds on the board, but beside the zone.
+TURNED = {"launch.at": [0, -450], "launch.rotate": 45, "parts.lane.at": [-225, -225]}
+TURNED_ROLLS = LONG_ROLLS | {"aim": (-0.27, -0.18), "start": (-0.07, -0.38)}
 
 
 def thrown(settings, how=FLICKS, **more):
@@ -27,6 +30,14 @@ def thrown(settings, how=FLICKS, **more):
 
 def rows(run):
     return {name: column.tolist() for name, column in run.columns.items()}
+
+
+def assert_scored_as_thrown(scored, thrown, change):
+    """What dice touched goes if the table's own print is moved, since only a simulation could tell it."""
+    expected = rows(thrown)
+    if {"parts.lane.rect", "parts.field.rect"} & set(change):
+        del expected["touched"]
+    assert rows(scored) == expected
 
 
 @pytest.mark.parametrize(
@@ -38,6 +49,8 @@ def rows(run):
         ({}, {"materials.wood.restitution": 0.1}, FLICKS),
         ({}, {"parts.spot.thickness": 20}, FLICKS),
         ({}, NO_LANE, LONG_ROLLS),
+        ({}, NO_LANE, LONG_ROLLS | {"count": 2}),
+        (TURNED, TURNED | NO_LANE, TURNED_ROLLS),
         (NO_LANE, {}, LONG_ROLLS),
         ({}, {"rules.fouls": False}, LONG_ROLLS),
         ({"rules.fouls": False}, {}, LONG_ROLLS),
@@ -45,10 +58,11 @@ def rows(run):
 )
 def test_a_change_of_physics_or_fouls_never_gives_the_old_figure(before, after, how, tmp_path):
     old, new = thrown(before, how, out=tmp_path / "old.csv"), thrown(after, how)
-    assert rows(old) != rows(new)
+    assert rows(old) | {"touched": None} != rows(new) | {"touched": None}
     scored = dicesim.score(new.board, tmp_path / "old.csv", out=tmp_path / "new.csv")
-    assert (rows(scored), scored.seed) == (rows(new), 1)
-    assert rows(dicesim.score(old.board, tmp_path / "new.csv")) == rows(old)
+    assert scored.seed == 1
+    assert_scored_as_thrown(scored, new, before | after)
+    assert_scored_as_thrown(dicesim.score(old.board, tmp_path / "new.csv"), old, before | after)
 
 
 @pytest.mark.parametrize("how", [FLICKS, ROLLS], ids=["flicks", "rolls"])
@@ -59,7 +73,8 @@ def test_a_change_of_physics_or_fouls_never_gives_the_old_figure(before, after, 
 def test_a_change_of_print_or_points_needs_no_simulation(change, how, monkeypatch):
     old, new = thrown({}, how), thrown(change, how)
     monkeypatch.delattr(Physics, "world")
-    assert rows(dicesim.score(new.board, old)) == rows(new) != rows(old)
+    assert rows(new)["points"] != rows(old)["points"]
+    assert_scored_as_thrown(dicesim.score(new.board, old), new, change)
 
 
 @pytest.mark.parametrize("change", [{"die.sides": 6}, {"die.size": 20}, {"launch.gap": 200}])

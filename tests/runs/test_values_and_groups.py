@@ -51,7 +51,7 @@ def run():
 
 def test_a_run_has_values_and_bonuses_and_opens_as_it_was_saved(run, tmp_path):
     table = run.columns
-    assert list(table)[-3:] == ["points", "value", "bonus"]
+    assert list(table)[-4:] == ["points", "value", "bonus", "touched"]
     assert table["value"].tolist() == VALUES[table["face"] - 1].tolist()
     assert (table["points"] == (table["value"] * table["multiplier"] + table["bonus"]) * ~table["foul"]).all()
     assert len(select(run, ["points<-1", "bonus!=0"])) == np.sum(

@@ -85,6 +85,23 @@ def test_a_hidden_hand_is_found_and_its_file_and_picture_are_written(easy, tmp_p
     )
 
 
+@pytest.mark.parametrize(
+    ("style", "speed", "fitted"), [("toss", 0.7, ["heading", "speed", "veer"])]
+)
+def test_other_throws_from_another_side_are_fitted_too(style, speed, fitted, easy, tmp_path, monkeypatch):
+    monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 40)
+    monkeypatch.setattr(calibrate, "_FITTED_STOPS", 100)
+    monkeypatch.setattr(calibrate, "write_picture", lambda *_: None)
+    side = {"launches.east.at": [260, 70], "launches.east.rotate": 90, "launch.height": 20}
+    board = dicesim.load_board(easy, side | {"hands.hidden.heading": 12, "hands.hidden.speed": 0.2})
+    how = {"launch": "east", "style": style, "speed": speed, "seed": 1}
+    thrown = dicesim.throw(board, 50, hand="hidden", aim=(0, 0.07), **how).columns
+    stops = write_stops(tmp_path / "stops.csv", thrown["x_mm"], thrown["y_mm"])
+    found = dicesim.calibrate(stops, board, (0, 0.07), tmp_path / "me.toml", **how)
+    assert (list(found.values), found.is_good) == (fitted, True)
+    assert found.values["heading"].low < math.radians(12) < found.values["heading"].high
+
+
 def test_stops_that_no_hand_would_make_are_said_to_have_no_good_fit(easy, tmp_path):
     random = np.random.default_rng(1)
     stops = write_stops(tmp_path / "two.csv", random.normal(0, 3, 60), random.normal([20, 130] * 30, 3))

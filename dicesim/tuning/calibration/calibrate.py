@@ -30,7 +30,7 @@ from dicesim.runs.real_dice import read_stops
 from dicesim.stats import warn_of
 from dicesim.tables.files import TableFile
 from dicesim.tables.ruler_tables import RulerTable
-from dicesim.throwing import HANDS
+from dicesim.throwing import HANDS, Style
 from dicesim.throwing.launches import usual_start
 from dicesim.throwing.starts import check_start
 from dicesim.tuning.calibration import fitting
@@ -55,6 +55,8 @@ _SURFACES = 17
 # Chi-square. With ten degrees of freedom, luck exceeds it one time in about 200.
 _WORST_GOOD_FIT = 25
 _FAR_FROM_THE_MARK = 150 * MM
+# A drop has no start, so its stops are seen from a point that is this far short of its mark.
+_SHORT_OF_A_DROP = 400 * MM
 _FITTED_STOPS, _FITTED_GUESSES = 4000, 100
 # The keys of a hand file, with their units.
 _OF_A_HAND = {"heading": math.radians(1), "speed": 1, "placing": MM}
@@ -80,6 +82,7 @@ class Calibration:
     seed: int
     warnings: list[str]
     name: str  # of the hand
+    style: Style
     board: Board = field(repr=False)
     unknowns: list[Unknown] = field(repr=False)
     start: Point = field(repr=False)
@@ -88,16 +91,18 @@ class Calibration:
     fitted_stops: Floats = field(repr=False)  # likewise
 
     def description(self) -> str:
-        right, ahead = np.round((np.nanmedian(self.stops, axis=0) - self.mark) / MM).tolist()
+        astray = self.board.launch_zone.in_own_axes(np.nanmedian(self.stops, axis=0) - self.mark)
+        right, ahead = np.round(astray / MM).tolist()
         along = f"{abs(ahead):g} mm {'beyond' if ahead > 0 else 'short of'} the mark"
         across = f"{abs(right):g} mm to its {'right' if right > 0 else 'left'}"
         return (
-            f"{len(self.stops)} flicks at {self.board.name}, of which {np.isnan(self.stops[:, 0]).sum()} "
+            f"{_counted(self.stops, self.style)} at {self.board.name}, "
+            f"of which {np.isnan(self.stops[:, 0]).sum()} "
             f"left the table. The middle of the rest is {along}, and {across}. Seed {self.seed}."
         )
 
     def document(self) -> dict[str, object]:
-        plain = {name: getattr(self, name) for name in ("name", "seed", "is_good", "warnings")}
+        plain = {name: getattr(self, name) for name in ("name", "style", "seed", "is_good", "warnings")}
         return plain | {"flicks": len(self.stops), "values": self.values}
 
     def table(self) -> TextTable:
@@ -156,6 +161,10 @@ class Calibration:
         return f"{unknown.text(found.low)} to {unknown.text(found.high)}"
 
 
+def _counted(stops: Floats, style: Style) -> str:
+    return f"{len(stops)} {style}{'es' if style == 'toss' else 's'}"
+
+
 def hand_name_for(path: Path) -> str:
     """Never one of ours, which the file would change for every player."""
     name = "-".join(re.findall(r"[^\W_]+", path.stem.lower()))[:27].strip("-") or "me"
@@ -168,6 +177,9 @@ def calibrate(
     aim: Point,
     out: PathLike,
     *,
+    die: str | None = None,
+    launch: str | None = None,
+    style: Style = "flick",
     start: Point | None = None,
     speed: float | None = None,
     push: float | None = None,
@@ -178,19 +190,21 @@ def calibrate(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Calibration:
-    """Fit a hand to a table of where dice stopped, when they were flicked from `start` at the mark `aim`.
+    """Fit a hand to a table of where dice stopped, when they were thrown from `start` at the mark `aim`.
 
     It writes a hand file to `out`, and a picture beside it. `speed` and `push` are means, if they are known.
     With `surface`, it fits the friction and restitution of the table too.
     """
-    out, board = Path(out), load_board(board)
+    out, board = Path(out), load_board(board).using(die, launch)
     _check_outputs(out, board, overwrite)
     table = read_stops(TableFile(Path(stops)), board)
     if (count := int((~table.is_off).sum())) < _LEAST_STOPS:
         fix = f"Give {_ENOUGH_STOPS} to 100, or at least {_LEAST_STOPS}."
         raise InputError(f"{stops}: {count} stops are too few. {fix}")
-    experiment = _experiment(board, table, aim, start, speed, push, seed)
-    unknowns = [each for each in unknowns_for(board, surface) if each.name not in experiment.known]
+    experiment = _experiment(board, table, style, aim, start, speed, push, seed)
+    unknowns = [
+        each for each in unknowns_for(board, surface, experiment.style) if each.name not in experiment.known
+    ]
     with BatchRunner(workers, scheduler) as runner:
         found = _fit(runner, experiment, unknowns, table.stops, progress)
 
@@ -207,6 +221,7 @@ def calibrate(
         seed=experiment.seed,
         warnings=_doubts(table, experiment, found),
         name=hand_name_for(out),
+        style=experiment.style,
         board=board,
         unknowns=unknowns,
         start=experiment.start,
@@ -216,7 +231,11 @@ def calibrate(
     )
     write_text(out, calibration.hand_file(), overwrite=overwrite)
     figure = stops_over_fitted(
-        board, table.stops, calibration.fitted_stops, experiment.start, experiment.mark
+        board,
+        table.stops,
+        calibration.fitted_stops,
+        None if experiment.style == "drop" else experiment.start,
+        experiment.mark,
     )
     if not calibration.is_good:
         figure.suptitle(f"{figure.get_suptitle()}: no fit is good", fontsize=13, fontweight="bold")
@@ -241,22 +260,27 @@ def _check_outputs(out: Path, board: Board, overwrite: bool) -> None:
 def _experiment(
     board: Board,
     table: RulerTable,
+    style: Style,
     aim: Point,
     start: Point | None,
     speed: float | None,
     push: float | None,
     seed: int | None,
 ) -> Experiment:
-    options = ThrowOptions.of(board, aim=aim, speed=speed, push=push, start=start, seed=seed)
-    given = options.constraints
-    check_start(board, start := given.start or usual_start(board, "flick"))
+    options = ThrowOptions.of(board, style=style, aim=aim, speed=speed, push=push, start=start, seed=seed)
+    given, [style] = options.constraints, options.constraints.styles(board)
+    if style == "drop" and given.target:
+        x, y = given.target - board.launch_zone.on_board((0, _SHORT_OF_A_DROP))
+        start = float(x), float(y)
+    else:
+        check_start(board, start := given.start or usual_start(board, style), style)
     if not given.target or math.dist(given.target, start) < 2 * board.die.radius:
         raise InputError("the mark is where the die starts. Give the point that was aimed at, as the aim.")
     if not board.table.outline.covers(shapely.Point(given.target)):
         raise InputError("the mark is not on the table. Check the numbers and units of `aim=`.")
     means = {"mean_speed": given.speed, "mean_push": given.push}
     known = {name: value for name, value in means.items() if value is not None}
-    return Experiment(board, start, given.target, known, table.step, options.seed)
+    return Experiment(board, style, start, given.target, known, table.step, options.seed)
 
 
 def _fit(
@@ -275,13 +299,13 @@ def _fit(
         done += len(guesses)
         if np.isfinite(summaries := np.vstack(outputs)).all(axis=1).sum() < 5 * len(unknowns):
             fix = "Check the aim, the start and the speed."
-            raise InputError(f"nearly every such flick leaves the table. {fix}")
+            raise InputError(f"nearly every such {experiment.style} leaves the table. {fix}")
         return shares, summaries
 
     # One die more or less off the table must never count as a large difference.
     least_errors = np.array([*[1e-4] * (len(ASPECTS) - 1), 0.5 / math.sqrt(count)])
     random = generator(experiment.seed, Stream.CALIBRATION, 0)
-    hints = partial(strike_shares, unknowns, experiment.known, experiment.board)
+    hints = partial(strike_shares, unknowns, experiment)
     problem = fitting.Problem(trials, hints, experiment.summary(stops), least_errors)
     return fitting.fit(problem, (_TRIALS_IN_A_ROUND, len(unknowns)), random)
 
@@ -312,5 +336,5 @@ def _doubts(table: RulerTable, experiment: Experiment, found: fitting.Fit) -> li
     if away > _FAR_FROM_THE_MARK or away > max(_FAR_FROM_THE_MARK / 3, 2 * math.hypot(*middle)):
         doubts.append(f"the stops are about {away / MM:.0f} mm from the mark. Check the units, and {origin}.")
     if len(table.stops) < _ENOUGH_STOPS:
-        doubts.append(f"{len(table.stops)} flicks tell little. Give {_ENOUGH_STOPS} to 100.")
+        doubts.append(f"{_counted(table.stops, experiment.style)} tell little. Give {_ENOUGH_STOPS} to 100.")
     return doubts

@@ -68,7 +68,9 @@ def _nearest(trials: Floats, real: Floats, count: int) -> Floats:
 
 
 def _around(guesses: Floats, count: int, random: np.random.Generator) -> Floats:
-    steps = random.multivariate_normal(np.zeros(guesses.shape[1]), np.cov(guesses.T) / 3, count)
+    steps = random.multivariate_normal(
+        np.zeros(guesses.shape[1]), np.atleast_2d(np.cov(guesses.T)) / 3, count
+    )
     moved: Floats = 1 - np.abs(1 - np.abs(random.choice(guesses, count) + steps))  # reflected at the sides
     return moved.clip(0, 1)
 

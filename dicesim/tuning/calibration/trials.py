@@ -1,4 +1,4 @@
-"""The unknowns of a calibration, flicking with a guess at each, and summing up where the dice stop."""
+"""The unknowns of a calibration, throwing with a guess at each, and summing up where the dice stop."""
 
 import itertools
 import math
@@ -12,11 +12,17 @@ from dicesim.board import Board, Part
 from dicesim.core.arrays import Floats, Status
 from dicesim.core.units import MM
 from dicesim.physics import Physics
-from dicesim.throwing import Aim, Hand, launch
+from dicesim.throwing import HANDS, Aim, Hand, Style, launch
 
 Guess = Mapping[str, float]
 Point = tuple[float, float]
 AnyPart = TypeVar("AnyPart", bound=Part)
+
+# A throw of any other style than a flick shows only these of a hand.
+_SHOWN_BY = {"roll": ("heading", "speed", "mean_speed", "veer"), "drop": ("heading",)}
+_SHOWN_BY["toss"] = _SHOWN_BY["roll"]
+_STEADY = HANDS["steady"]
+_ASSUMED = {"speed": _STEADY.speed, "placing": _STEADY.placing, "mean_speed": 0.0, "mean_push": 0.0}
 
 SCATTERS = ("heading", "speed", "placing")
 # What each of a summary's numbers is about.
@@ -69,7 +75,7 @@ class Unknown:
         return self.form.format(value / self.unit)
 
 
-def unknowns_for(board: Board, surface: bool) -> list[Unknown]:
+def unknowns_for(board: Board, surface: bool, style: Style) -> list[Unknown]:
     # Each of our hands has about 2.5 times the errors of the next.
     push, table = 0.6 * board.die.inradius, board.table.material.name
     of_hand = [
@@ -84,6 +90,7 @@ def unknowns_for(board: Board, surface: bool) -> list[Unknown]:
             "veer", "veer to the right", -30 * _DEGREE, 30 * _DEGREE, False, 6 * _DEGREE, _DEGREE, "{:z.1f}°"
         ),
     ]
+    of_hand = [each for each in of_hand if style == "flick" or each.name in _SHOWN_BY[style]]
     # An interval as wide as a material's usual range adds nothing to that.
     of_surface = [
         Unknown(name, f"{table}'s {name}", 0.1, 0.8, False, 0.2) for name in ("friction", "restitution")
@@ -97,19 +104,19 @@ def values_at(unknowns: list[Unknown], shares: Floats) -> list[dict[str, float]]
     return [dict(zip((each.name for each in unknowns), row, strict=True)) for row in columns.T.tolist()]
 
 
-def strike_shares(
-    unknowns: list[Unknown], known: Mapping[str, float], board: Board, shares: Floats
-) -> Floats:
+def strike_shares(unknowns: list[Unknown], experiment: "Experiment", shares: Floats) -> Floats:
     """(n, bands): roughly what share of each guess's flicks strike the die in each band of height.
 
     A die that is struck near its centre slides, and stops quite otherwise than one that tumbles. So stops
     change sharply with the push, but smoothly with these.
     """
+    if experiment.style != "flick":
+        return shares[:, :0]
     values: dict[str, Any] = {
-        **known,
+        **experiment.known,
         **{each.name: each.value(shares[:, [index]]) for index, each in enumerate(unknowns)},
     }
-    middles, widths = board.die.inradius * _STRIKE_BANDS.T
+    middles, widths = experiment.board.die.inradius * _STRIKE_BANDS.T
     spreads = np.hypot(values["placing"], widths)
     found: Floats = widths / spreads * np.exp(-(((values["mean_push"] - middles) / spreads) ** 2) / 2)
     return found
@@ -120,7 +127,8 @@ class Experiment:
     """All that is known of how the real dice were thrown and measured."""
 
     board: Board
-    start: Point
+    style: Style
+    start: Point  # from which bearings are taken, even of a drop
     mark: Point
     known: Guess  # the unknowns that were given
     ruler_step: float
@@ -132,8 +140,11 @@ class Experiment:
         for surface, group in itertools.groupby(guesses, _surface):
             world = physics.world(_with_surface(self.board, surface) if surface else self.board)
             for guess in group:
-                values, numbers = {**self.known, **guess}, first + count * len(found) + np.arange(count)
-                hand = Hand("guess", values["heading"], values["speed"], values["placing"], spin=0)
+                values, numbers = (
+                    {**_ASSUMED, **self.known, **guess},
+                    first + count * len(found) + np.arange(count),
+                )
+                hand = Hand("guess", values["heading"], values["speed"], values["placing"], _STEADY.spin)
                 rests = world.throw_each(
                     launch(self.board, self._aim(values), hand, self.seed, numbers.tolist())
                 )
@@ -172,9 +183,11 @@ class Experiment:
         return math.atan2(self.mark[0] - self.start[0], self.mark[1] - self.start[1])
 
     def _aim(self, values: Guess) -> Aim:
+        if self.style == "drop":
+            return Aim("drop", self.mark)
         bearing = self._bearing + values["veer"]
         target = self.start[0] + math.sin(bearing), self.start[1] + math.cos(bearing)
-        return Aim("flick", target, values["mean_speed"], values["mean_push"], self.start)
+        return Aim(self.style, target, values["mean_speed"], values["mean_push"], self.start)
 
 
 def _bands(values: Floats) -> Floats:
