@@ -5,7 +5,9 @@ Those of our hands at our boards are found beforehand. `python .ci/aims.py` rewr
 
 import hashlib
 import json
-from collections.abc import Callable
+import math
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import astuple, replace
 from functools import cache
@@ -14,17 +16,20 @@ from pathlib import Path
 from typing import Any
 
 from dicesim.board import Board
+from dicesim.board.parts import Style
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.reading import load_quietly, shipped_boards, shipped_games
+from dicesim.board.zones import zones_of
 from dicesim.core.cache import cache_folder, keep
-from dicesim.core.errors import InputError, quoted
+from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import read_text, shipped
 from dicesim.core.progress import Progress, silent
 from dicesim.core.units import MM
 from dicesim.throwing.aim_search import FULL, REACH, Effort, adapt_aim, search_aim
 from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
-from dicesim.throwing.launches import usual_start
+from dicesim.throwing.launches import check_aim, usual_start
 from dicesim.throwing.starts import check_start
+from dicesim.throwing.symmetry import SAME_PLACE, first_alike, moved_aim, moved_point
 
 FILE = shipped("boards") / "aims.json"
 
@@ -55,23 +60,67 @@ def find_aim(
     """
     board.check_launch_zone()
     constraints = constraints or AimConstraints()
-    if constraints.target and constraints.speed:
-        style = constraints.style or "flick"
-        check_start(board, constraints.start or usual_start(board, style))
-        return Aim(style, constraints.target, constraints.speed, constraints.push or 0.0, constraints.start)
-    if constraints.start:
-        check_start(board, constraints.start)
-    if constraints == AimConstraints() and not near and (aim := shipped_aim(board, hand)):
+    styles = constraints.styles(board)
+    if board.fouls and styles == ("drop",):
+        _warn_of_fouls(board.name, "drop")
+        board = replace(board, fouls=False)
+    if constraints.target and (constraints.speed or styles == ("drop",)):
+        style = "flick" if "flick" in styles else styles[0]
+        aim = Aim(
+            style, constraints.target, constraints.speed or 0, constraints.push or 0.0, constraints.start
+        )
+        check_aim(board, replace(aim, start=aim.start or usual_start(board, style)))
         return aim
+    if constraints.start:
+        for style in styles:
+            check_start(board, constraints.start, style)
 
+    if found := _best_aim(board, hand, constraints, progress, effort, near):
+        return found
+    # Where dice are flicked or rolled along the table, it is not the rule that keeps them from scoring.
+    may_foul = "flick" not in styles or "toss" in styles or "drop" in styles
+    if board.fouls and may_foul and not constraints.target:
+        lenient = replace(board, fouls=False)
+        if found := _best_aim(lenient, hand, constraints, progress, effort, near):
+            _warn_of_fouls(board.name, found.style)
+            return found
+    raise NoAimError(f"{board.name}: {_fault(board, hand, constraints)}")
+
+
+def _best_aim(
+    board: Board,
+    hand: Hand,
+    constraints: AimConstraints,
+    progress: Progress,
+    effort: Effort,
+    near: Aim | None,
+) -> Aim | None:
     def search() -> Aim | None:
         if near:
             return adapt_aim(board, hand, constraints, near, effort)
         return search_aim(board, hand, constraints, effort, progress)
 
-    if aim := _cached_aim(entry_path(board, hand, constraints, effort, near), search):
+    # Seats from which the board looks alike share one search, so that none is luckier than another.
+    if (first := first_alike(board)) is not board and not constraints.start:
+        zone, source, target = board.launch_zone, first.launch_zone, constraints.target
+        if not target or math.dist(target, moved_point(target, zone, source)) < SAME_PLACE:
+            aim = _best_aim(first, hand, constraints, progress, effort, near and moved_aim(near, zone, first))
+            aim = aim and moved_aim(aim, source, board)
+            return aim and replace(aim, target=target or aim.target)
+    is_plain = constraints == AimConstraints(constraints.style) and not near
+    if is_plain and (aim := shipped_aim(board, hand, constraints.style)):
         return aim
-    raise NoAimError(f"{board.name}: {_fault(board, hand, constraints)}")
+    return _cached_aim(entry_path(board, hand, constraints, effort, near), search)
+
+
+@cache  # each hand and each seat asks for an aim
+def _warn_of_fouls(name: str, style: Style) -> None:
+    doubt = (
+        f"{name}: every {style} that could score is a foul under the rule of Dice Attack!, as it touches the "
+        "board before a launch zone. It is aimed as if that were allowed. "
+        "To lift the rule, use `params=` rules.fouls=false."
+    )
+    warnings.warn(doubt, DicesimWarning, stacklevel=3)
 
 
 def _fault(board: Board, hand: Hand, constraints: AimConstraints) -> str:
@@ -108,7 +157,7 @@ def _cached_aim(path: Path, search: Callable[[], Aim | None]) -> Aim | None:
 
 def _from_json(fields: list[Any]) -> Aim:
     style, target, speed, push, start = fields
-    return Aim(style, target, speed, push, tuple(start))
+    return Aim(style, target, speed, push, start)
 
 
 @cache  # it reads many files
@@ -123,34 +172,59 @@ def _code_digest() -> str:
     return digest.hexdigest()
 
 
-def shipped_aim(board: Board, hand: Hand) -> Aim | None:
+def shipped_aim(board: Board, hand: Hand, style: Style | None = None) -> Aim | None:
     """If they play just as one of our boards and one of our hands do, whatever their names.
 
     Our board is read here to be compared, as the last bits of an outline may differ between machines.
     """
-    kind = next((name for name, ours in HANDS.items() if replace(ours, name=hand.name) == hand), None)
+    kind = next((name for name, ours in HANDS.items() if replace(ours, name=hand.name) == hand), "")
+    key = _key(board, kind, style)
     for name, entry in _entries().items():
-        if kind in entry and entry["parts"] == len(board.parts):
+        if key in entry and entry["parts"] == len(board.parts):
             ours = _board(_files()[name])
-            if ours == board and entry["text"] == _checksum(ours):
-                return _from_json(entry[kind])
+            if board in _uses(ours) and entry["text"] == _checksum(ours):
+                return _from_json(entry[key])
     return None
 
 
 def our_boards() -> dict[str, Board]:
-    """All but the games that draw no board of their own."""
-    return {
-        name: _board(path)
-        for name, path in _files().items()
-        if Document(read_text(path), name, {}).section("parts")
-    }
+    """All that have a zone to aim at, and somewhere to throw from."""
+    drawn = (name for name, path in _files().items() if Document(read_text(path), name, {}).section("parts"))
+    boards = {name: _board(_files()[name]) for name in drawn}
+    return {name: board for name, board in boards.items() if any(_uses(board))}
 
 
 def searched_entry(board: Board) -> dict[str, Any]:
     """What the file should hold for one of our boards."""
-    aims = {name: search_aim(board, hand, AimConstraints()) for name, hand in HANDS.items()}
-    found = {name: astuple(aim) for name, aim in aims.items() if aim}
+    aims = {
+        _key(each, name, style): search_aim(each, hand, AimConstraints(style))
+        for each in _uses(board)
+        if first_alike(each) is each
+        for style in _shipped_styles(each.launch_zone.styles)
+        for name, hand in HANDS.items()
+    }
+    found = {key: astuple(aim) for key, aim in aims.items() if aim}
     return {"text": _checksum(board), "parts": len(board.parts), **found}
+
+
+def _uses(board: Board) -> Iterator[Board]:
+    """The board from each launch zone, with each kind of die that can score on it."""
+    for die in board.dice:
+        if any(zone.key.scores_on_average(die) for zone in zones_of(board)):
+            yield from (board.using(die.name, zone.name) for zone in board.launch_zones)
+
+
+def _shipped_styles(styles: tuple[Style, ...]) -> list[Style | None]:
+    """Any that a launch zone allows, and that of a handful if the best may be a flick."""
+    others = [style for style in styles if style != "flick"]
+    return [None, others[0]] if others and "flick" in styles else [None]
+
+
+def _key(board: Board, hand: str, style: Style | None) -> str:
+    """Of an aim in an entry, such as "expert" or "expert roll from far with king"."""
+    thrown = f" {style}" if style and board.launch_zone.styles != (style,) else ""
+    zone = f" from {board.launch_zone.name}" if board.other_launch_zones else ""
+    return hand + thrown + zone + (f" with {board.die.name}" if board.other_dice else "")
 
 
 @cache

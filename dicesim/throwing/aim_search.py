@@ -119,6 +119,8 @@ def adapt_aim(board: Board, hand: Hand, constraints: AimConstraints, known: Aim,
 
     A new search could end at quite another throw that scores as well, and so hide what the change did.
     """
+    if known.style == "drop":  # it has neither
+        return known
     search = _Search(board, hand, constraints, seed=0)
     (space := search.space).pivot_on(np.array([known.target]), np.ones(1))
     peak = space.point(known)

@@ -61,6 +61,7 @@ class AimConstraints:
 
     def styles(self, board: Board) -> tuple[Style, ...]:
         """Those that are left open: the one that is given, or else those of the board's launch zone."""
+        board.check_launch_zone()
         if self.style or self.push is not None:
             return (self.style or "flick",)
         styles = board.launch_zone.styles

@@ -154,6 +154,7 @@ def check_aim(board: Board, aim: Aim, count: int = 1) -> None:
 
 
 def _check(board: Board, aim: Aim, start: Point | None) -> None:
+    board.check_launch_zone()
     if aim.style == "drop":
         (x, y), (left, near, right, far) = aim.target, board.table.outline.bounds
         if not (left <= x <= right and near <= y <= far):
