@@ -11,16 +11,14 @@ from dicesim.batch.result import Keep, is_match, kept_rows, warn_of_change
 from dicesim.core.errors import folded_key
 from dicesim.core.files import PathLike
 from dicesim.core.stored import kind_of
-from dicesim.runs.handfuls import has_games, uncut
+from dicesim.runs.handfuls import uncut
 from dicesim.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.runs.summary import ThrowCounts
 from dicesim.tables import columns
-from dicesim.tables.columns import GAME_TYPES, WHOLE_SCORE, GrowingTable, Table
+from dicesim.tables.columns import GAME_TYPES, GrowingTable, Table
 from dicesim.tables.digests import rows_change
 from dicesim.tables.files import Block, TableFile, check_columns, settings_path
 from dicesim.tables.places import RowPlaces
-
-_COUNTED = (*GAME_TYPES, "status", "foul", "kind", "touched", *WHOLE_SCORE)
 
 _INTENTS = ("speed_m_s", "aim_x_mm", "aim_y_mm")
 _NARROWED = {"x_mm": np.float32, "y_mm": np.float32, "points": np.int32, "multiplier": np.int32}
@@ -66,12 +64,12 @@ class DiceFile:
             self.mark_changed(change)
 
     def unchecked_blocks(self, required: Collection[str], dropped: Collection[str]) -> Iterator[Block]:
-        """Each has whole handfuls."""
+        """Each has whole games, or whole handfuls."""
         types = columns.KNOWN_TYPES | (GAME_TYPES if self.is_match else {})
         blocks, names = self.file.blocks(required, dropped, types), set(map(folded_key, self.file.header))
-        if names >= {"throw", "die"} and not names >= GAME_TYPES.keys():
-            return uncut(blocks, self.file.whole_numbers("throw"))
-        return blocks
+        if names >= GAME_TYPES.keys():
+            return uncut(blocks, self.file.hashes("game"))
+        return uncut(blocks, self.file.hashes("throw")) if names >= {"throw", "die"} else blocks
 
     def mark_changed(self, change: str) -> None:
         warn_of_change(self.file.path, change)
@@ -81,17 +79,13 @@ class DiceFile:
 
 
 class BlockCounts:
-    """A match's dice are held back and counted at the end, as a block may have only part of a game."""
+    """Counts blocks of scored dice, and keeps as much of them as is wanted."""
 
     def __init__(self, keep: Keep) -> None:
-        self._keep, self._counts = keep, ThrowCounts()
-        self._kept, self._games = GrowingTable(), GrowingTable()
+        self._keep, self._counts, self._kept = keep, ThrowCounts(), GrowingTable()
 
     def add(self, table: Table) -> Table:
-        if has_games(table):
-            self._games.add({name: table[name] for name in _COUNTED if name in table})
-        else:
-            self._counts.add(table)
+        self._counts.add(table)
         if self._keep != "nothing":
             self._kept.add(_chart_columns(table) if self._keep == "charts" else table)
         return table
@@ -100,8 +94,6 @@ class BlockCounts:
         """The rows that were kept and the counts of all, with any last `tables`."""
         for table in tables:
             self.add(table)
-        if self._games.columns:
-            self._counts.add(self._games.columns)
         return self._kept.columns, self._counts
 
 

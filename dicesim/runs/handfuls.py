@@ -60,11 +60,11 @@ class Handfuls(NamedTuple):
         return throw_handfuls(world, launches.take(self.rows), self.counts).take(np.argsort(self.rows))
 
 
-def uncut(blocks: Iterable[Block], throws: Ints) -> Iterator[Block]:
-    """The same rows, in blocks that part no handful. `throws` has the `throw` of every row."""
-    _, from_the_end, handful = np.unique(throws[::-1], return_index=True, return_inverse=True)
-    last_row = (len(throws) - 1 - from_the_end[handful])[::-1]
-    may_end, held, done = np.maximum.accumulate(last_row) == np.arange(len(throws)), list[Block](), 0
+def uncut(blocks: Iterable[Block], groups: Ints) -> Iterator[Block]:
+    """The same rows, in blocks that part no group. `groups` has a number for that of every row."""
+    _, from_the_end, group = np.unique(groups[::-1], return_index=True, return_inverse=True)
+    last_row = (len(groups) - 1 - from_the_end[group])[::-1]
+    may_end, held, done = np.maximum.accumulate(last_row) == np.arange(len(groups)), list[Block](), 0
     for places, table in blocks:
         ends = np.flatnonzero(may_end[done : (done := done + row_count(table))])
         cut = int(ends.max(initial=-1)) + 1

@@ -21,6 +21,8 @@ from dicesim.tables.columns import (
     WHOLE_SCORE,
     GrowingTable,
     Table,
+    cell_text,
+    mapped,
     with_later_score,
 )
 from dicesim.tables.digests import DIGESTS_KEY, Digester, checker_for
@@ -147,12 +149,13 @@ class TableFile:
             raise InputError(f"{self.path}: it has no rows. Give at least one under the header.")
         self.change = checker.change(self._document, dropped)
 
-    def whole_numbers(self, name: str) -> Ints:
-        """Just one column, which is quicker than them all."""
-        from dicesim.tables.cells import parsed
+    def hashes(self, name: str) -> Ints:
+        """Of each cell in one column, which is much quicker than reading them all."""
+        from dicesim.tables.cells import to_numpy
 
-        index, blocks = list(map(folded_key, self.header)).index(name), self.source.raw_blocks()
-        found = (parsed({name: cells[index]}, places, {name: int}, ())[name] for places, cells in blocks)
+        index = list(map(folded_key, self.header)).index(name)
+        blocks = (to_numpy(cells[index]) for _, cells in self.source.raw_blocks())
+        found = (mapped(cells, lambda cell: hash(cell_text(cell)), int) for cells in blocks)
         return np.concatenate([np.zeros(0, np.int64), *found])
 
     def as_typed(self) -> Block:
