@@ -86,13 +86,18 @@ def test_a_hidden_hand_is_found_and_its_file_and_picture_are_written(easy, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("style", "speed", "fitted"), [("toss", 0.7, ["heading", "speed", "veer"])]
+    ("style", "speed", "fitted"), [("toss", 0.7, ["heading", "speed", "veer"]), ("drop", None, ["heading"])]
 )
 def test_other_throws_from_another_side_are_fitted_too(style, speed, fitted, easy, tmp_path, monkeypatch):
     monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 40)
     monkeypatch.setattr(calibrate, "_FITTED_STOPS", 100)
     monkeypatch.setattr(calibrate, "write_picture", lambda *_: None)
-    side = {"launches.east.at": [260, 70], "launches.east.rotate": 90, "launch.height": 20}
+    side = {
+        "launches.east.at": [260, 70],
+        "launches.east.rotate": 90,
+        "launch.height": 20,
+        "rules.fouls": False,
+    }
     board = dicesim.load_board(easy, side | {"hands.hidden.heading": 12, "hands.hidden.speed": 0.2})
     how = {"launch": "east", "style": style, "speed": speed, "seed": 1}
     thrown = dicesim.throw(board, 50, hand="hidden", aim=(0, 0.07), **how).columns
