@@ -45,11 +45,10 @@ class _Rethrower:
         self._old, self._board, self._release = old, board, settings.dicesim
         self._physics = Physics.nearest(settings.engine, settings.accuracy or defaults.ACCURACY)
         self._dice_move = solids_digest(old) != solids_digest(board)
-        # A flick starts on the launch zone, and so is never a foul.
-        may_foul = board.fouls and not (settings.thrower and settings.thrower.style == "flick")
-        self._fouls_change = may_foul and (
-            not old.fouls or (mats_of(old) ^ mats_of(board)).area > SLIVER_AREA
-        )
+        # A flick starts on the launch zone, so no print can make it a foul.
+        is_flicked = settings.thrower and settings.thrower.style == "flick"
+        mats_count = not is_flicked and (mats_of(old) ^ mats_of(board)).area > SLIVER_AREA
+        self._fouls_change = board.fouls and (mats_count or not old.fouls)
         self._touches_change = _table_print(old) != _table_print(board)
 
     def settings(self) -> dict[str, str | None]:

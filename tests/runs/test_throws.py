@@ -146,7 +146,7 @@ def test_impossible_launches_are_refused_by_line(tmp_path, row, message):
 def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough(throws_in_a_chunk):
     throws_in_a_chunk(100)
     # The die hardly moves, on a zone that is laid over the launch zone, so that its face alone varies.
-    launch = "[launch]\nthickness = 0\n"
+    launch = "[rules]\nfouls = false\n[launch]\nthickness = 0\n"
     mat = read_board(
         f"format = 1\n{launch}"
         + scenes.part("mat", rect=[400, 400], at=[0, -400], thickness=0.01, multiplier=1)

@@ -91,6 +91,7 @@ def test_a_hidden_hand_is_found_and_its_file_and_picture_are_written(easy, tmp_p
 def test_other_throws_from_another_side_are_fitted_too(style, speed, fitted, easy, tmp_path, monkeypatch):
     monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 40)
     monkeypatch.setattr(calibrate, "_FITTED_STOPS", 100)
+    monkeypatch.setattr(calibrate, "stops_over_fitted", lambda *_: None)
     monkeypatch.setattr(calibrate, "write_picture", lambda *_: None)
     side = {
         "launches.east.at": [260, 70],
