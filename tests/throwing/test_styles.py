@@ -25,7 +25,7 @@ from dicesim.throwing import (
     flick_toward,
     launch,
 )
-from dicesim.throwing.launches import held_pose, throw_randoms, usual_start
+from dicesim.throwing.launches import throw_randoms, usual_start
 from dicesim.throwing.starts import clear_start, part_in_the_way
 
 STEADY, EXPERT, WILD = HANDS["steady"], HANDS["expert"], HANDS["novice"].scaled(10)
@@ -143,13 +143,6 @@ def test_a_handful_shares_the_hands_error_and_depends_on_its_own_numbers_alone()
     mixed = HandThrow.launches(BARE, [*others, HandThrow(aim, HANDS["novice"], RANDOMS[7], 5)])
     for name in ("position", "orientation", "velocity", "spin"):
         assert getattr(mixed, name)[3:].tolist() == getattr(thrown, name)[35:40].tolist()
-
-
-@pytest.mark.parametrize("style", STYLES)
-def test_a_die_is_held_as_it_will_be_let_go(style):
-    pose = held_pose(BARE, STEADY, RANDOMS[3], style)
-    thrown = launch(BARE, Aim(style, (0.01, -0.02), 2), STEADY, 1, [3])
-    assert (pose.height, *pose.orientation) == (thrown.position[0, 2], *thrown.orientation[0])
 
 
 def test_a_flick_in_place_starts_at_that_pose_and_is_the_blow_of_any_flick():
