@@ -59,6 +59,18 @@ BOARDS = {
     + part("lane", rect=[50, 220], at=[-80, 150], rotate=10, thickness=0, multiplier=2)
     + part("isle", radius=40, at=[70, 80], thickness=0, material="felt", multiplier=3)
     + part("lure", radius=12, at=[0, 220], thickness=0, multiplier=12),
+    # A toss over a wall into a bowl, which is beside a lawn, from a turned launch zone.
+    "toss": part("wall", radius=75, inner_radius=70, at=[-90, 120], thickness=50)
+    + part("bowl", radius=70, at=[-90, 120], thickness=0, material="felt", multiplier=3)
+    + part("lawn", rect=[240, 400], at=[130, 150], thickness=0, material="felt", multiplier=1)
+    + '[launch]\nat = [100, -250]\nrotate = 20\nstyles = ["toss"]\n',
+    # A drop into the richer and smaller of two cups, on a tray.
+    "drop": part("tray", rect=[400, 300], at=[0, 150], thickness=0, material="felt", multiplier=1)
+    + part("wide rim", radius=64, inner_radius=60, at=[-90, 150], thickness=30)
+    + part("wide cup", radius=60, at=[-90, 150], thickness=0, material="felt", multiplier=2)
+    + part("small rim", radius=24, inner_radius=20, at=[130, 230], thickness=30)
+    + part("small cup", radius=20, at=[130, 230], thickness=0, material="felt", multiplier=4)
+    + '[launch]\nstyles = ["drop"]\n',
 }
 
 
@@ -70,7 +82,8 @@ def _more_points(board: Board, aim: Aim, points: Floats) -> Floats:
     """`points`, and those of the next throws, with the luck of the face taken out."""
     thrown = launch(board, aim, EXPERT, 1, range(len(points), len(points) + THROWS_AT_A_TIME))
     rests, _ = scenes.throw_all(board, thrown, NUMBA)
-    return np.append(points, np.mean(board.die.values) * score_rests(board, rests).multiplier * ~rests.foul)
+    multipliers = score_rests(board, rests).multiplier * ~(rests.foul & board.fouls)
+    return np.append(points, np.mean(board.die.values) * multipliers)
 
 
 def shortfall(name: str, numbers: range) -> float:

@@ -2,7 +2,8 @@
 
 Single throws of every sort find where anything scores. Then rounds of trials, each of many throws at one
 aim, close in on the best, guided by a model of them all. Last, the model's highest peaks are raced,
-and the winner is polished and raced against its old self.
+and the winner is polished and raced against its old self. A toss or a drop is then moved to suit a handful
+too, if that costs a single die nothing.
 
 A throw's *prize* is what the zone that it ends on is worth. A hard throw for a large prize scores little
 until it is just right, so each way, which is a prize and a kind of throw, keeps a share of the throws until
@@ -68,6 +69,8 @@ _GOING_ON, _BEATEN = (5, 4, 3, 2, 2, 1), 1.5
 _ASIDE = 20 * MM
 # On a symmetric board, an aim down the middle is preferred if it has this share of the best's value.
 _AS_GOOD = 0.99
+# The dice in the handful that a toss or a drop should also suit.
+_HANDFUL = 8
 # A die has reached a target if its centre stops within this and its radius of it.
 REACH = 40 * MM
 
@@ -110,6 +113,8 @@ def search_aim(
         # The model can be wrong about a flat top, so what it finds must beat the winner.
         polished = search.polished(model, best, effort._replace(throws=throws))
         best = search.race(np.array([polished, best]), effort.trials * throws)
+        if search.space.aim(best).style in ("toss", "drop") and not constraints.target:
+            best = search.for_handfuls_too(best, effort._replace(rounds=effort.last_rounds))
     progress(task, steps, steps)
     return search.space.aim(best) if search.has_succeeded else None
 
@@ -123,12 +128,7 @@ def adapt_aim(board: Board, hand: Hand, constraints: AimConstraints, known: Aim,
         return known
     search = _Search(board, hand, constraints, seed=0)
     (space := search.space).pivot_on(np.array([known.target]), np.ones(1))
-    peak = space.point(known)
-    model = AimModel(space.widths, is_symmetric=False)
-    for stray in np.geomspace(*_ADAPTING_STRAY, effort.rounds):
-        search.try_around(model, peak, stray * _ADAPTED, effort)
-        peak = search.peak(model, model.points[(model.means - model.errors).argmax()], _ADAPTED)
-    return space.aim(peak)
+    return space.aim(search.adapted(space.point(known), _ADAPTED, effort))
 
 
 class _Trials(NamedTuple):
@@ -145,6 +145,7 @@ class _Search:
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
         self._world = Physics.of(accuracy="fast").new_world(board)
         self._thrown, self.has_succeeded = 0, False
+        self._handful = 1  # each throw is of one die from so many, and the others are left out
 
     def throw_at(self, points: Floats, throws: int, same_errors: bool = False) -> _Trials:
         """With `same_errors`, the hand errs alike at each point, so that less luck comes between them."""
@@ -167,8 +168,9 @@ class _Search:
         return _Trials(values.reshape(-1, throws), prizes.reshape(-1, throws), rests.position[:, :2])
 
     def _throw(self, aims: Aims, indices: Ints, rows: Ints) -> Rests:
-        launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, indices[rows].tolist())
-        return self._world.throw_each(launches)
+        own, count = indices[rows], self._handful
+        launches = launch_each(self._board, aims.take(rows), self._hand, self._seed, own.tolist(), count)
+        return self._world.throw_each(launches.take(count * np.arange(len(own)) + own % count))
 
     def scout(self, points: Floats, count: int) -> Floats:
         """Throw once at each of `points`, and give `count` new ones around those that gained."""
@@ -243,6 +245,25 @@ class _Search:
             points, values = points[going_on], values[going_on]
         winner: Floats = points[0]
         return winner
+
+    def adapted(self, peak: Floats, is_free: Bools, effort: Effort) -> Floats:
+        """The best near a point that was best in other conditions."""
+        model = AimModel(self.space.widths, is_symmetric=False)
+        for stray in np.geomspace(*_ADAPTING_STRAY, effort.rounds):
+            self.try_around(model, peak, stray * is_free, effort)
+            peak = self.peak(model, model.points[(model.means - model.errors).argmax()], is_free)
+        return peak
+
+    def for_handfuls_too(self, best: Floats, effort: Effort) -> Floats:
+        """Many aims may put one die in a bowl every time, and only those in their midst a whole handful."""
+        self._handful = _HANDFUL
+        roomy = self.adapted(best, _ADAPTED | AXES[BEARING], effort)
+        self._handful = 1
+        new, old = self.throw_at(
+            np.array([roomy, best]), effort.trials * effort.throws, same_errors=True
+        ).values
+        loss = np.mean(old - new) + _BEATEN * np.std(old - new) / np.sqrt(len(old))
+        return roomy if loss <= (1 - _AS_GOOD) * abs(old.mean()) else best
 
     def polished(self, model: AimModel, peak: Floats, effort: Effort) -> Floats:
         """After more trials around it. The race has chosen its start, and whether it is down the middle."""

@@ -10,6 +10,7 @@ import pytest
 from benchmarks.scenes import NUMBA, part
 from dicesim.board import read_board
 from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.physics import DieStates
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
@@ -76,6 +77,15 @@ def test_a_style_that_scores_only_by_fouls_is_aimed_as_if_it_might_with_one_warn
     with warnings.catch_warnings(action="error"):
         assert find_aim(board, EXPERT, AimConstraints(style), effort=BRIEF) == aim
     assert share_in_bowl(board, aim) > 0.8
+
+
+def test_our_toss_into_the_arena_suits_a_handful():
+    board = finding.our_boards()["arena"]
+    handfuls = DieStates.thrown(launch(board, find_aim(board, EXPERT), EXPERT, 1, range(15), 8))
+    assert (
+        score_rests(board, NUMBA.world(board).simulate(handfuls, np.full(15, 8)).rests).multiplier.mean()
+        > 0.93
+    )
 
 
 def test_a_launch_zone_for_drops_alone_has_no_speed_to_give():

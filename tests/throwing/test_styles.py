@@ -161,12 +161,14 @@ def test_a_flick_in_place_starts_at_that_pose_and_is_the_blow_of_any_flick():
 def test_a_flick_toward_a_place_stops_about_there_on_the_surface_that_it_lies_on(x, distance):
     mat = part("mat", rect=[400, 900], at=[200, 450], thickness=0, material="felt")
     board = read_board(BARE.source + "[die]\nsides = 6\n" + mat)
-    aim = flick_toward(board, (x, 0.1), (x, 0.1 + distance))
-    pose = (*aim.start, board.die.inradius), (1, 0, 0, 0)
-    flicks = LyingFlick.launches(board, [LyingFlick(aim, EXPERT, each, *pose) for each in RANDOMS])
-    carries = NUMBA.world(board).throw_each(flicks).position[:, 1] - 0.1
-    assert np.median(carries) == pytest.approx(distance, rel=0.15)
-    assert flick_toward(board, aim.start, aim.target, stop=False).speed > 1.4 * aim.speed
+
+    def carry(stop):
+        aim = flick_toward(board, (x, 0.1), (x, 0.1 + distance), stop)
+        pose = (*aim.start, board.die.inradius), (1, 0, 0, 0)
+        flicks = LyingFlick.launches(board, [LyingFlick(aim, EXPERT, each, *pose) for each in RANDOMS])
+        return np.median(NUMBA.world(board).throw_each(flicks).position[:, 1]) - 0.1
+
+    assert (carry(True), carry(False)) == pytest.approx((distance, distance + 0.3), rel=0.15)
 
 
 @pytest.mark.parametrize(
