@@ -11,8 +11,8 @@ class Bounce(dicesim.Rules):
     """The aim: Together, beat {{ health | length }} monsters, one after another. They have
     {{ health | join(", ") }} health. You share {{ lives }} lives, and win or lose as one.
 
-    A fight: Take turns to toss a die, until there have been {{ tosses }} tosses in all. Dice stay where they stop,
-    and may be knocked.
+    A fight: Take turns to toss a die, for {{ tosses }} tosses in all. Dice stay where they stop, and may be
+    knocked.
 
     The bounce: A die counts only if the first thing that it touches is the table. Pick up any other at once.
 

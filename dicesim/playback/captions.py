@@ -11,7 +11,7 @@ from dicesim.core.arrays import Track
 from dicesim.core.units import MM
 from dicesim.playback.frame import Badge, Label, LitZones
 from dicesim.scoring.contacts import TOUCH_TOLERANCE
-from dicesim.scoring.scores import RestingDie, face_text, points_for
+from dicesim.scoring.scores import BLANK, RestingDie, face_text, points_for
 
 VERBS = {"flick": "flicks", "roll": "rolls", "toss": "tosses", "drop": "drops"}
 
@@ -22,7 +22,7 @@ def rest_sentence(subject: str, board: Board, rest: RestingDie, has_points: bool
     if rest.status == "off_table":
         return f"{subject} falls off the table."
     if rest.zone and not has_points:
-        return f"{subject} shows {face} on the {rest.zone}."
+        return f"{subject} {'stops' if face == BLANK else f'shows {face}'} on the {rest.zone}."
     if not has_points and len(names := {zone.name for zone in zones_of(board)}) == 1:
         return f"{subject} stops outside the {names.pop()}."
     if rest.foul:

@@ -20,6 +20,7 @@ Points = TypeVar("Points")
 # Dice are scored in blocks, which keeps the working arrays small however many there are.
 _BLOCK = 16384
 
+BLANK = "blank"  # what a face with no symbol is called
 _STATUSES = {status.word: status.value for status in Status}
 
 
@@ -211,7 +212,7 @@ class RestingDie(NamedTuple):
 
 def face_text(die: Die, rest: RestingDie) -> str:
     """The symbol that it shows, or else its value."""
-    return (die.symbol(rest.face) or "blank") if die.symbols else str(rest.value)
+    return (die.symbol(rest.face) or BLANK) if die.symbols else str(rest.value)
 
 
 def resting_dice(board: Board, rests: Rests, scores: Scores | None = None) -> list[RestingDie]:

@@ -25,6 +25,8 @@ _SHOTS = {
 }
 # The others stay where they are, unless a person is aiming.
 _GO_TO_THE_SEAT = ("follow", "thrower")
+# Dice that come through the air are seen from higher up, as they may be meant to clear a wall.
+_OVER_WALLS = math.radians(20)
 _GLIDE_TIME = 0.16
 # Following looks this far along the recorded path, which makes up for the glide's lag.
 _LOOK_AHEAD = 0.2
@@ -109,12 +111,17 @@ def shot(
     # Hops are left out, or the whole picture would shake with them.
     height = radius + max(0, float(die[2]) - max(0.08, 3 * radius))
     distance = _FOLLOW_DISTANCE * math.sqrt(radius * _USUAL_RADIUS) * max(1, 1.3 / aspect)
+    pitch = math.radians(36) + _OVER_WALLS * _is_airborne(zone)
     x, y = (place + zone.on_board((0, 0.015))).tolist()
-    return Camera((x, y, height), distance, math.radians(36), math.radians(-14) - zone.angle, aspect)
+    return Camera((x, y, height), distance, pitch, math.radians(-14) - zone.angle, aspect)
 
 
 def _zone(board: Board, at: Viewpoint) -> LaunchZone:
     return board.using(launch=at.launch).launch_zone
+
+
+def _is_airborne(zone: LaunchZone) -> bool:
+    return "toss" in zone.styles or "drop" in zone.styles
 
 
 def _approach(board: Board, at: Viewpoint, share: float) -> list[_Point]:
@@ -125,7 +132,7 @@ def _approach(board: Board, at: Viewpoint, share: float) -> list[_Point]:
     left, back, right, _ = zone.bounds
     near = zone.in_own_axes(_corners(board)[:, :2])[:, 1].min()
     sides = zone.on_board([(x, near + share * (back - near)) for x in (left, right)]).tolist()
-    heights = [zone.highest, *[zone.highest + zone.height] * bool({"toss", "drop"} & {*zone.styles})]
+    heights = [zone.highest, *[zone.highest + zone.height] * _is_airborne(zone)]
     return [(x, y, height) for x, y in sides for height in heights]
 
 
@@ -141,8 +148,9 @@ def _downhill(board: Board, at: Viewpoint) -> float:
 def _framed(
     board: Board, at: Viewpoint, more: list[_Point], pitch: float, yaw: float, margin: float, aspect: float
 ) -> Camera:
-    tilt = min(math.radians(pitch) + _downhill(board, at), math.pi / 2)
-    facing = _zone(board, at).angle if at.angle is None else at.angle
+    zone = _zone(board, at)
+    tilt = min(math.radians(pitch) + max(_downhill(board, at), _OVER_WALLS * _is_airborne(zone)), math.pi / 2)
+    facing = zone.angle if at.angle is None else at.angle
     camera = Camera((0, 0, 0), 1, tilt, math.radians(yaw) - facing, aspect)
     points = np.vstack([_corners(board), *more])
     dice_tops = points + np.array([0, 0, 2 * board.die.radius])

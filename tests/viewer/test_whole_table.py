@@ -49,7 +49,7 @@ def test_a_person_flicks_in_place_tosses_a_handful_and_drops(dense_screen, tmp_p
         user.drag(grip := seen_at(30, 700, 8), grip - np.array([0, 0.1]))
         starts, moves = thrown(3)
         assert starts[:, :2].mean(axis=0) == pytest.approx((30, 700), abs=12)
-        assert (starts[:, 2] > 80).all() and (moves[:, 1] < 0).all()
+        assert (starts[:, 2].min() > 80, moves[:, 1].max() < 0) == (True, True)
 
         if user.ready_to_aim().gauge.text.startswith("Toss"):
             user.key("t")

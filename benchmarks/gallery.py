@@ -1,0 +1,71 @@
+"""Whether each game of the gallery gives the same figures on both engines.
+
+    python benchmarks/gallery.py [--scale 1] [--only NAME]
+
+Two steady bots play many games on numba, and fewer on PyBullet. Each difference is numba's mean for a game
+less PyBullet's. It must be within three standard errors, plus 2% of the figure.
+A check: it exits with 1 if a figure is outside its bound.
+"""
+
+import math
+
+import numpy as np
+import scenes
+
+import dicesim
+from dicesim.core.arrays import Floats
+from dicesim.host.match_columns import last_rows
+
+ON_NUMBA, ON_PYBULLET = 3000, 150
+
+
+def arena(scale: float) -> bool:
+    return _agrees("arena", scale)
+
+
+def house(scale: float) -> bool:
+    return _agrees("house", scale)
+
+
+def bounce(scale: float) -> bool:
+    return _agrees("bounce", scale)
+
+
+def siege(scale: float) -> bool:
+    return _agrees("siege", scale)
+
+
+def _agrees(game: str, scale: float) -> bool:
+    ours = _figures(dicesim.match(int(ON_NUMBA * scale), "steady,steady", game=game, seed=1))
+    theirs = dicesim.match(int(ON_PYBULLET * scale), "steady,steady", game=game, seed=2, engine="pybullet")
+    passed = []
+    print(f"| {game}, for each game | numba | PyBullet | Difference, with its 95% margin |")
+    for name, other in _figures(theirs).items():
+        own = ours[name]
+        error = math.hypot(*(each.std(ddof=1) / math.sqrt(len(each)) for each in (own, other)))
+        difference = own.mean() - other.mean()
+        passed.append(abs(difference) <= 3 * error + 0.02 * abs(own.mean()))
+        if error:
+            cells = f"{own.mean():.3g} | {other.mean():.3g} | {difference:+.2g} ± {1.96 * error:.2g}"
+            print(f"| {name} | {cells} |{'' if passed[-1] else ' OUTSIDE'}", flush=True)
+    return all(passed)
+
+
+def _figures(match: dicesim.Match) -> dict[str, Floats]:
+    """The match's measures, and some of its dice, which are many and so differ less by luck."""
+    table = match.columns
+    first = np.append(0, last_rows(table)[:-1] + 1)
+    start, end = (np.array([table[f"{at}{axis}_mm"] for axis in "xy"]) for at in ("start_", ""))
+    of_a_die = {
+        "share on a zone": table["zone"] != "",
+        "share that met another die": np.array([" > die" in each for each in table["touched"]]),
+        "share that met the table first": np.array([each.startswith("table") for each in table["touched"]]),
+        "travel, mm": np.hypot(*(end - start)),
+    }
+    dice = np.diff(first, append=len(table["game"]))
+    means = {name: np.add.reduceat(each.astype(float), first) / dice for name, each in of_a_die.items()}
+    return {name: each.astype(float) for name, each in match.counts.measures.items()} | means
+
+
+if __name__ == "__main__":
+    scenes.run_checks(__doc__, [arena, house, bounce, siege])
