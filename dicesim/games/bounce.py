@@ -23,7 +23,7 @@ class Bounce(dicesim.Rules):
     """
 
     seats = range(1, 5)
-    totals_are = ("monster", "monsters")
+    totals_are = ("victory", "victories")
 
     tosses: Annotated[int, range(1, 13)] = 6  # in each fight
     lives: Annotated[int, range(1, 11)] = 4

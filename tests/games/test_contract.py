@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pypdfium2
 import pytest
 
 import dicesim
 from dicesim.board.toml.reading import shipped_games
 from dicesim.host.driver import events_of, played
+from dicesim.host.match_columns import as_cell
 from dicesim.host.setup import Setup
 from dicesim.host.views import LiveClips, SavedClips
 from tests.playback.test_clips import clips_of
@@ -157,7 +159,10 @@ def test_each_game_of_a_match_is_the_one_that_its_seed_plays(setup, match):
     for number in range(GAMES):
         alone, own = played(setup.for_game(number)), table["game"] == number
         players = [(seat + setup.shift(number)) % len(setup.seats) for seat in alone.winners]
-        assert (set(table["game_seed"][own]), set(table["winners"][own])) == ({alone.seed}, {str(players)})
+        assert (set(table["game_seed"][own]), set(table["winners"][own])) == (
+            {alone.seed},
+            {as_cell(players)},
+        )
         if setup.boards:
             thrown = [die for event in alone.events if event.event == "throw" for die in event.thrown]
             assert table["x_mm"][own].tolist() == [rest.position_mm[0] for rest in thrown]
@@ -217,7 +222,9 @@ def test_any_game_of_a_match_is_watched(setup, match, python, command, tmp_path,
     if setup.boards:
         command("watch", "m.parquet", "--where", "throw=1", *python)
         stops = [clip.dice[clip.thrown][1].position[-1, 0] * 1000 for clip in clips_of(shown[1])]
-        assert stops == pytest.approx(match.columns["x_mm"][match.columns["throw"] == 1], abs=0.001)
+        rows = np.flatnonzero(match.columns["throw"] == 1)
+        firsts = rows[np.unique(match.columns["game"][rows], return_index=True)[1]]  # of any handful
+        assert stops == pytest.approx(match.columns["x_mm"][firsts], abs=0.001)
 
 
 def test_a_person_cannot_sit_in_a_match(entry, game):

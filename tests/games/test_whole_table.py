@@ -239,7 +239,7 @@ def test_a_match_has_a_row_for_each_die_and_counts_a_handful_as_one_throw(setup_
     assert (match.summary().throws.value, match.columns["touched"][0].startswith("lawn")) == (4, True)
     head, *rows = (tmp_path / "m.csv").read_text().splitlines()
     (tmp_path / "m.csv").write_text("\n".join([head, *rows[::-1]]))
-    with pytest.warns(dicesim.DicesimWarning, match="changed"):
+    with pytest.warns(dicesim.DicesimWarning, match="sorted"):
         assert dicesim.load_match(tmp_path / "m.csv").summary() == match.summary()
 
 

@@ -1,18 +1,18 @@
 """Each way to throw, by mouse in the real window, from a seat across the table."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import dicesim
 from dicesim.core.units import MM
-from dicesim.host.setup import Setup
+from dicesim.host.setup import Setup, Thrower
 from dicesim.host.views import LiveClips
+from dicesim.throwing import HANDS
 from tests.games.test_whole_table import BOARD
 from tests.viewer.user import watching
-
-pytestmark = pytest.mark.usefixtures("quick_aims")
 
 
 class Everything(dicesim.Rules):
@@ -36,23 +36,23 @@ def test_a_person_flicks_in_place_tosses_a_handful_and_drops(dense_screen, tmp_p
 
     (tmp_path / "table.toml").write_text(BOARD)
     setup = Setup.of(dicesim.load_game_file(tmp_path / "table.toml", rules=Everything), "you", seed=1)
-    with watching(LiveClips(setup)) as user:
+    throwers = (Thrower(setup.boards[0].using(kind, "far"), HANDS["steady"]) for kind in ("die", "king"))
+    advice = dict.fromkeys(throwers, dicesim.Aim("toss", (0, 0.15), 1.3))  # which saves searching for it
+    with watching(LiveClips(replace(setup, aims=advice))) as user:
         user.ready_to_aim()
         user.drag(grip := seen_at(80, 100, 14), grip + np.array([0.02, 0]))
         [start], [move] = thrown(1)
         assert (tuple(start[:2]), move[0] < -abs(move[1])) == (pytest.approx((80, 100), abs=0.01), True)
 
         frame = user.ready_to_aim()
-        if frame.gauge.text.startswith("Drop"):
-            frame = user.key("t")
         assert (len(frame.dice), math.cos(frame.camera.yaw)) == (5, pytest.approx(-1))
         user.drag(grip := seen_at(30, 700, 8), grip - np.array([0, 0.1]))
         starts, moves = thrown(3)
         assert starts[:, :2].mean(axis=0) == pytest.approx((30, 700), abs=12)
         assert (starts[:, 2].min() > 80, moves[:, 1].max() < 0) == (True, True)
 
-        if user.ready_to_aim().gauge.text.startswith("Toss"):
-            user.key("t")
+        user.ready_to_aim()
+        assert user.key("t").gauge.text == "Drop at 0, 150"
         user.drag(seen_at(0, 150, 12), seen_at(-120, 220, 12))
         [start], [move] = thrown(1)
         assert (tuple(start[:2]), move[2] < 0) == (pytest.approx((-120, 220), abs=20), True)
