@@ -1,5 +1,6 @@
 """The summary of a run as tables of text, which the terminal and the report both show."""
 
+from dicesim.core.errors import printable
 from dicesim.reports.text_tables import TextTable, shares_table, table_text
 from dicesim.runs.summary import ENDINGS, FaceSummary, RunSummary
 from dicesim.stats import Share
@@ -82,7 +83,7 @@ def touched_table(summary: RunSummary) -> TextTable | None:
         return None
     shown, more = summary.touched[:_MOST_TOUCHED], len(summary.touched) > _MOST_TOUCHED
     title = f"Touched ({len(shown)} of {len(summary.touched)})" if more else "Touched"
-    header, rows = shares_table(title, ((each.name, each.share) for each in shown))
+    header, rows = shares_table(title, ((printable(each.name), each.share) for each in shown))
     firsts = (f"{each.first.value:.1%}" if each.first.count else "" for each in shown)
     return TextTable((*header, "First"), [(*row, first) for row, first in zip(rows, firsts, strict=True)])
 

@@ -136,7 +136,7 @@ def touched_cell(names: Sequence[str]) -> str:
 
 def touched_names(cell: str) -> tuple[str, ...]:
     """The inverse of `touched_cell`."""
-    return tuple(re.sub(r"(?<!\S)>(>+)(?!\S)", r"\1", name) for name in cell.split(" > ") if name)
+    return tuple(re.sub(r"(?<!\S)>(>+)(?!\S)", r"\1", name) for name in re.split(r"\s+>\s+", cell) if name)
 
 
 def rows_of(table: Table, rows: slice | NDArray[Any]) -> Table:

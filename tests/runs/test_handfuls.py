@@ -72,6 +72,7 @@ def write(path, table):
 @pytest.mark.parametrize("names", [(), ("table",), ("a > b", ">", "c >", ">> d", "x->y")])
 def test_any_names_read_back_whole(names):
     assert columns.touched_names(columns.touched_cell(names)) == names
+    assert columns.touched_names("table\xa0>  mat") == ("table", "mat")
 
 
 def test_a_handful_has_a_row_for_each_die_and_they_collide(run):
