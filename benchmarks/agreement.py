@@ -129,6 +129,52 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
     return int(points.sum()), knock_offs, moved
 
 
+def handfuls(scale: float) -> bool:
+    """Mixed dice let fall together over print and a plate, both few and in a crowd.
+
+    Each kind's travel is within sampling error plus 2%, and what dice touch within that plus 1.5 points.
+    """
+    parts = scenes.part("mat", rect=[200, 400], at=[-110, 1000], thickness=0, material="felt")
+    parts += scenes.part("plate", radius=60, at=[80, 1000], thickness=3)
+    board = replace(scenes.table(parts), die=scenes.MIXED_DICE[0], other_dice=scenes.MIXED_DICE[1:])
+    kinds = [die.name for die in board.dice]
+    things = ["table", "mat", "plate", *kinds]
+    names = [f"{verb} {thing}" for verb in ("touched", "first touched") for thing in things]
+    passed = True
+    for count in (4, 12):
+        seeds = range(math.ceil(1600 / count * scale))
+        theirs, ours = (
+            np.array(map_chunks(partial(_handful, physics, board, count, repeats), seeds))
+            for physics, repeats in ((PYBULLET, 1), (NUMBA, REPEATS))
+        )
+        travels = {kind: _percent(theirs[:, row], ours[:, row]) for row, kind in enumerate(kinds)}
+        shares = dict(zip(names, map(stats.mean, 100 * (ours - theirs).T[len(kinds) :]), strict=True))
+        name, worst = max(shares.items(), key=lambda item: abs(item[1].value))
+        travel = ", ".join(f"{kind} {_formatted(change)}%" for kind, change in travels.items())
+        print(f"{count} dice: travel of {travel}. {name}: {_formatted(worst)} points", flush=True)
+        passed &= all(abs(change.value) <= change.margin + 2 for change in travels.values())
+        passed &= all(abs(change.value) <= change.margin + 1.5 for change in shares.values())
+    return passed
+
+
+def _handful(physics: Physics, board: Board, count: int, repeats: int, seed: int) -> Floats:
+    """Each kind's mean travel, then the share of the dice that touched each thing, and that did so first."""
+    random, things = np.random.default_rng(seed), ["table", "mat", "plate", *(die.name for die in board.dice)]
+    thrown = scenes.handful(board, count, seed, scenes.PIT_CENTRE, 0.1, across=2)
+    inward = (np.array([*scenes.PIT_CENTRE, 0]) - thrown.position) * (8, 8, 0)  # so that they meet in the air
+    thrown = replace(thrown, velocity=thrown.velocity + inward, kind=random.permutation(thrown.kind))
+    found = []
+    for hair in random.normal(0, HAIR, (repeats, count, 3)):
+        rests = physics.world(board).throw_together(replace(thrown, spin=thrown.spin + hair)).rests
+        travel = [
+            scenes.distances(thrown, rests)[rests.kind == kind].mean() for kind in range(len(board.dice))
+        ]
+        met = [[thing in names[:end] for end in (None, 1) for thing in things] for names in rests.touched]
+        found.append([*travel, *np.mean(met, axis=0)])
+    means: Floats = np.mean(found, axis=0)
+    return means
+
+
 def blocks(scale: float) -> bool:
     """Budden's counts are fitted no worse than by PyBullet, within sampling error."""
     contact, throws = (cuboids.FRICTION, cuboids.RESTITUTION), int(2500 * scale)
@@ -188,4 +234,4 @@ def _formatted(change: stats.Estimate, form: str = ".1f") -> str:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [dice, boards, bull, rounds, blocks, million])
+    scenes.run_checks(__doc__, [dice, boards, bull, rounds, handfuls, blocks, million])

@@ -5,12 +5,14 @@
 A check: exits with 1 if a figure misses its bound. Run it on an idle machine.
 """
 
+import itertools
 import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +20,15 @@ import scenes
 from racing import eight_lying, race, throw_among
 from scenes import NUMBA, PYBULLET, steady_throws
 
-from dicesim.board import load_board
+from dicesim.board import Board, load_board
+from dicesim.core.arrays import Status
+from dicesim.core.units import MM
+from dicesim.dice import d6
+from dicesim.physics import Physics, TossResult
+from dicesim.physics.clearances import gaps_between
+from dicesim.physics.constants import SAMPLE_TIME
+
+BOWLED, SUNK = (5, 10, 20, 40), 0.05 * MM
 
 
 def physics(scale: float) -> bool:
@@ -44,6 +54,61 @@ def crowd(scale: float) -> bool:
         )
         passed &= theirs / ours >= 20
     return passed
+
+
+def bowl(scale: float) -> bool:
+    """Up to forty dice settle in a bowl, none inside anything, and a contact costs no more among many.
+
+    The cost for mixed dice is only reported: all take the short steps of the smallest and fastest.
+    """
+    cubes = scenes.table(scenes.BOWL, die=d6())
+    boards = {
+        "d6": cubes,
+        "mixed": replace(cubes, die=scenes.MIXED_DICE[0], other_dice=scenes.MIXED_DICE[1:]),
+    }
+    passed = True
+    for (name, board), (each, tosses) in itertools.product(boards.items(), ((NUMBA, 40), (PYBULLET, 3))):
+        # The sizes take turns, so that a busy machine slows them alike.
+        rounds = [
+            [_bowled(each, board, n, seed) for n in BOWLED] for seed in range(math.ceil(tosses * scale))
+        ]
+        seconds, contacts, faults = np.sum(rounds, axis=0).T
+        costs = seconds / contacts
+        print(
+            f"{each.engine}, {name}: {seconds[-1] / len(rounds) * 1000:.0f} ms for {BOWLED[-1]} dice, with "
+            f"{faults.sum():.0f} faults. A contact among {BOWLED} costs {np.round(costs / costs[0], 2)}",
+            flush=True,
+        )
+        passed &= not faults.any() and (board is not cubes or costs.max() <= 1.25 * costs[0])
+    return passed
+
+
+def _bowled(physics: Physics, board: Board, count: int, seed: int) -> tuple[float, int, int]:
+    """The seconds that a toss takes, its contacts, and the dice that do not settle clear of everything."""
+    # Fewer dice are some of the same handful, so that they fall as far.
+    rows = np.random.default_rng(seed).permutation(BOWLED[-1])[:count]
+    world, thrown = (
+        physics.world(board),
+        scenes.handful(board, BOWLED[-1], seed, scenes.PIT_CENTRE, 0.1).take(rows),
+    )
+    began = time.process_time()
+    rests = world.throw_together(thrown).rests
+    seconds = time.process_time() - began
+    pose = rests.position, rests.orientation
+    faults = np.sum((rests.status != Status.SETTLED) | (world.overlaps(*pose, rests.kind) > SUNK))
+    faults += len(list(gaps_between([board.dice[kind] for kind in rests.kind], *pose, -SUNK)))
+    return seconds, _contacts(board, world.throw_together(thrown, record=True)), int(faults)
+
+
+def _contacts(board: Board, toss: TossResult) -> int:
+    """Summed over the frames: the pairs of dice, or of a die and the floor, that move and could touch."""
+    times = np.arange(0, toss.seconds, SAMPLE_TIME)
+    places = np.stack([track.at(times)[0] for track in toss.tracks], axis=1)
+    moves = times[:, None] < [track.times[-1] for track in toss.tracks]
+    radii = np.array([board.dice[kind].radius for kind in toss.rests.kind])
+    near = np.linalg.norm(places[:, :, None] - places[:, None], axis=3) < radii[:, None] + radii
+    pairs = np.triu(near & (moves[:, :, None] | moves[:, None]), k=1)
+    return int(pairs.sum() + np.sum(moves & (places[..., 2] - board.parts[0].highest < radii)))
 
 
 def _batch(engine: str, count: float, *more: object) -> tuple[float, float]:
@@ -88,4 +153,4 @@ def compiling(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [physics, crowd, command, workers, memory, compiling])
+    scenes.run_checks(__doc__, [physics, crowd, bowl, command, workers, memory, compiling])

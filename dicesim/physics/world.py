@@ -118,7 +118,7 @@ class World(ABC):
     def overlapping(self, dice: DieStates) -> tuple[int, int] | None:
         """The rows of the first two dice that are inside each other, if all of them share one table."""
         rows = np.flatnonzero(dice.status != Status.OFF_TABLE).tolist()
-        shapes = [self.board.dice[kind] for kind in self._checked(dice.kind[rows])]
+        shapes = [self._shapes[kind] for kind in self._checked(dice.kind[rows])]
         for one, other, _ in gaps_between(
             shapes, dice.position[rows], dice.orientation[rows], -DEEPEST_START
         ):
@@ -139,6 +139,10 @@ class World(ABC):
             low += span * (depths(low + span) > _LOWERED_IN)
         depth = depths(low)
         return np.where(depth > _LOWERED_IN, low + np.minimum(depth, 2 * _LOWERED_IN), np.nan)
+
+    @cached_property
+    def _shapes(self) -> list[Die]:
+        return [with_padding(die) for die in self.board.dice]
 
     @cached_property
     def _ceiling(self) -> float:

@@ -47,6 +47,18 @@ def test_mixed_dice_settle_in_a_pile_with_none_inside_another(new_world):
     assert not list(gaps_between(world.board.dice, rests.position, rests.orientation, -0.03 * MM))
 
 
+def test_a_crowd_that_meets_in_the_air_keeps_its_momentum_and_tells_of_it(new_world):
+    world = new_world(with_dice(table(), *scenes.MIXED_DICE))
+    thrown = scenes.handful(world.board, 12, 1, (0, 1), 1.0, across=2)
+    thrown.velocity[:] = 40 * (thrown.position.mean(axis=0) - thrown.position)
+    toss = world.throw_together(thrown, record=True, at_most=0.04)
+    masses = np.array([world.board.dice[kind].mass for kind in thrown.kind])
+    change = np.array([states.velocity[-1] for _, states in toss.samples]) - thrown.velocity
+    assert (masses @ change / masses.sum())[:2] == pytest.approx([0, 0], abs=1e-6)
+    assert all(toss.rests.touched)
+    assert world.overlapping(DieStates.lying(toss.rests)) is None
+
+
 def test_a_light_die_bears_a_heavy_one(new_world):
     world = new_world(with_dice(table(), CUBES[0], replace(CUBES[1], given_mass=30 * CUBES[0].mass)))
     rests = world.throw_together(launches([(0, 1, 8 * MM), (0, 1, 29 * MM)], kind=[0, 1])).rests
@@ -124,3 +136,9 @@ def test_sharp_dice_overlap_when_one_is_wholly_inside_the_other():
     world = scenes.NUMBA.new_world(with_dice(table(), d6(30 * MM, 0), d4(8 * MM, 0)))
     dice = Launches.join([launches((0, 1, 1), kind=kind) for kind in (0, 1)])
     assert world.overlapping(DieStates.thrown(dice)) == (0, 1)
+
+
+def test_the_tip_of_a_sharp_die_is_as_blunt_as_the_engines_make_it():
+    world = scenes.NUMBA.new_world(with_dice(table(), d4(18 * MM, 0), CUBES[1]))
+    dice = launches([(0, 1, 4.5 * MM), (0, 1, 29.6 * MM)], kind=[0, 1])
+    assert world.overlapping(DieStates.thrown(dice)) is None

@@ -56,7 +56,7 @@ from dicesim.physics.compiled.vectors import (
     times,
     transposed_times,
 )
-from dicesim.physics.constants import IMPACT_SPEED
+from dicesim.physics.constants import IMPACT_SPEED, MOST_EXACT_DICE
 
 # Even a die that falls straight down is looked at this often, in seconds.
 _LONGEST_FLIGHT = 0.1
@@ -83,11 +83,12 @@ _GENTLE_SLOPE = 0.3
 @compiled
 def find_contacts(sim: Simulation) -> None:
     """A resting die is a fixed obstacle, and costs nearly nothing, until one that is awake touches it."""
-    fastest = speed = TINY
+    fastest = speed = top_speed = TINY
     sim.awake.count, is_uneven = 0, False
     for body in sim.bodies:
         body.is_searched = body.status == Status.OFF_TABLE
         body.is_listed, body.is_against_die, body.first_contact, body.end_contact = False, False, 0, 0
+        top_speed = max(top_speed, abs(body.velocity.x) + abs(body.velocity.y) + abs(body.velocity.z))
         if not body.at_rest:
             _wake(sim, body)
             is_uneven |= body.shape.unevenness > 0
@@ -97,6 +98,7 @@ def find_contacts(sim: Simulation) -> None:
     # An uneven die's flight has no closed form, so it too is taken a small turn at a time.
     turn = 2 * limits.step_turn if is_uneven else MOST_TURN
     sim.clear_time, sim.contact_time = min(_LONGEST_FLIGHT, turn / fastest), NEVER
+    sim.haste = sim.step if sim.awake.count > MOST_EXACT_DICE else 0.0
     sim.contacts.count = 0
     for index in sim.awake:
         body = sim.bodies[index]
@@ -104,13 +106,24 @@ def find_contacts(sim: Simulation) -> None:
         body.first_contact = sim.first_found = sim.contacts.count
         _find_board_contacts(sim, body)
         body.end_contact = sim.contacts.count
-        for other in sim.bodies:
-            if not other.is_searched:
-                sim.first_found = sim.contacts.count
-                _find_dice_contacts(sim, body, other)
-                if sim.contacts.count > sim.first_found:
-                    body.is_against_die = other.is_against_die = True
-                    _wake(sim, other)
+        if sim.bodies.count > 1:
+            _find_neighbours(sim, body, top_speed)
+
+
+@compiled
+def _find_neighbours(sim: Simulation, body: Body, top_speed: float) -> None:
+    """Most dice are too far off to matter, which is quickly told."""
+    speed = -least_opening(sim, -length(body.velocity) - top_speed) + GRAVITY * sim.clear_time
+    reach = body.shape.radius + sim.largest + speed * sim.clear_time + TOUCHING
+    position = body.position
+    for other in sim.bodies:
+        apart = position - other.position
+        if (dot(apart, apart) < reach * reach) & (not other.is_searched):
+            sim.first_found = sim.contacts.count
+            _find_dice_contacts(sim, body, other)
+            if sim.contacts.count > sim.first_found:
+                body.is_against_die = other.is_against_die = True
+                _wake(sim, other)
 
 
 @compiled

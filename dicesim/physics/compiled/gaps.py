@@ -31,6 +31,8 @@ TOUCHING = 0.01 * MM
 # A contact is left at whatever gap it has within this of none. Chasing the solver's own small errors
 # would set a leaning die rocking for ever.
 SEATED = 0.002 * MM
+# In a crowd, an impact comes early by no more than this share of `Limits.travel`.
+_EARLY_SHARE = 0.25
 # A point of a toppling die falls faster than a free one, but gravity gives it no more than this.
 FASTEST_FALL = 3 * GRAVITY
 # In a step a contact can turn gravity any way, and the far side of a toppling die outruns a falling one.
@@ -142,9 +144,15 @@ def search_distance(sim: Simulation, speed: float) -> float:
 
 
 @compiled
+def has_arrived(sim: Simulation, gap: float, opening: float) -> bool:
+    """Whether a point can take part in an impact now."""
+    return gap < TOUCHING or gap < min(-opening * sim.haste, _EARLY_SHARE * sim.limits.travel)
+
+
+@compiled
 def needs_contact(sim: Simulation, gap: float, opening: float, soonest: float) -> bool:
     """Whether a pair of features goes on the list. If not, no flight or step outlasts `soonest`."""
-    is_arriving = gap >= TOUCHING and opening < -IMPACT_SPEED
+    is_arriving = not has_arrived(sim, gap, opening) and opening < -IMPACT_SPEED
     # One that is about to lift off still takes its part of an impact elsewhere.
     is_near = soonest < sim.step or (gap < TOUCHING and opening < IMPACT_SPEED)
     if is_arriving or not is_near or sim.contacts.count == sim.contacts.capacity:

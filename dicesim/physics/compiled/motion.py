@@ -7,7 +7,7 @@ energy as a die pivots, so they can be long.
 import math
 
 from dicesim.core.units import GRAVITY
-from dicesim.physics.compiled.gaps import SEATED, TOUCHING, surface_speed
+from dicesim.physics.compiled.gaps import SEATED, TOUCHING, has_arrived, surface_speed
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.recording import record_motion
 from dicesim.physics.compiled.settling import is_stuck
@@ -71,7 +71,8 @@ def strike(sim: Simulation) -> None:
     before = _kinetic_energy(sim)
     for contact in sim.contacts:
         bounces = contact.opening < -BOUNCE_THRESHOLD
-        contact.is_solved, contact.impulse = contact.gap < TOUCHING and contact.opening < IMPACT_SPEED, ZERO
+        contact.is_solved = contact.opening < IMPACT_SPEED and has_arrived(sim, contact.gap, contact.opening)
+        contact.impulse = ZERO
         if contact.is_solved:
             bounce = -contact.restitution * contact.opening if bounces else 0.0
             prepare(sim, contact, contact.normal * bounce, ZERO)

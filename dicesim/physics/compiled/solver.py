@@ -15,6 +15,7 @@ from dicesim.physics.compiled.vectors import (
     times,
     transposed_times,
 )
+from dicesim.physics.constants import MOST_EXACT_DICE
 
 # Where friction changes the effect of a push by more than this share, solving for both at once can diverge.
 _MOST_COUPLING = 0.5
@@ -49,20 +50,53 @@ def solve(sim: Simulation, tolerance: float, iterations: int, brake: float) -> N
     # A push passes through a light die to a heavy one only a little at a time.
     unequal, is_exact = _greatest_mass_ratio(sim) if sim.awake.count > 1 else 1.0, False
     tolerance /= unequal
+    if sim.awake.count > MOST_EXACT_DICE and not brake:
+        _solve_crowd(sim, tolerance, int(iterations * unequal))
+        return
     for iteration in range(int(iterations * unequal)):
         change, total = _apply_brakes(sim, brake, iteration == 0) if brake else 0.0, 0.0
         for contact in sim.contacts:
             if contact.is_solved:
-                velocity = point_velocity(sim.bodies[contact.die], contact.arm) - contact.target
-                if contact.other_die != NONE:
-                    velocity -= point_velocity(sim.bodies[contact.other_die], contact.other_arm)
-                impulse, is_exact = _better_impulse(contact, velocity)
-                added, contact.impulse = impulse - contact.impulse, impulse
-                _apply(sim, contact, added)
-                change += dot(added, added)
-                total += dot(impulse, impulse)
+                added, is_exact = _improve(sim, contact)
+                change += added
+                total += dot(contact.impulse, contact.impulse)
         if change <= tolerance * tolerance * total or (is_exact and sim.contacts.count == 1 and not brake):
             return
+
+
+@compiled
+def _solve_crowd(sim: Simulation, tolerance: float, iterations: int) -> None:
+    """Most dice are done with long before the last, so contacts between such dice are passed over."""
+    for index in sim.awake:
+        sim.bodies[index].pushed_at = -1
+    slight = 0.0
+    for iteration in range(iterations):
+        change = total = 0.0
+        for contact in sim.contacts:
+            if contact.is_solved:
+                body = sim.bodies[contact.die]
+                other = body if contact.other_die == NONE else sim.bodies[contact.other_die]
+                if max(body.pushed_at, other.pushed_at) >= iteration - 1:
+                    added, _ = _improve(sim, contact)
+                    change += added
+                    if added > slight:
+                        body.pushed_at = other.pushed_at = iteration
+                total += dot(contact.impulse, contact.impulse)
+        if change <= tolerance * tolerance * total:
+            return
+        slight = tolerance * tolerance * total / sim.contacts.count
+
+
+@inlined
+def _improve(sim: Simulation, contact: Contact) -> tuple[float, bool]:
+    """Gives the square of the change in its impulse, and whether that is now exact."""
+    velocity = point_velocity(sim.bodies[contact.die], contact.arm) - contact.target
+    if contact.other_die != NONE:
+        velocity -= point_velocity(sim.bodies[contact.other_die], contact.other_arm)
+    impulse, is_exact = _better_impulse(contact, velocity)
+    added, contact.impulse = impulse - contact.impulse, impulse
+    _apply(sim, contact, added)
+    return dot(added, added), is_exact
 
 
 @compiled

@@ -87,7 +87,8 @@ class Body(Struct):
     leans_on: int  # a die that is not at rest, and may be holding this one up
     last_force: int  # the last of those in which it is `die`, if it has any
     is_spinning_top: bool
-    braked_spin: Vector  # the solver's
+    braked_spin: Vector  # the solver's, as is...
+    pushed_at: int  # ...the last iteration that made a difference to it
     # Where it lay at first, and where it has been, within STILL_DISTANCE, since `anchored_at`.
     start_position: Vector
     start_orientation: Quaternion
@@ -160,6 +161,7 @@ class Simulation(Struct):
 
     first_die: int  # of the toss that is being made
     limits: Limits  # for its smallest die
+    largest: float  # the radius of its largest
     time: float
     instant: int  # counts the times that touches are noted
     bodies: List[Body]
@@ -168,6 +170,7 @@ class Simulation(Struct):
     first_found: int  # of the contacts, since the search of one die's solids or of one pair of dice began
     forces: List[Force]
     step: float  # the longest step that could be taken now
+    haste: float  # in a crowd, an impact that is due this soon is made now
     clear_time: float  # nothing but the contacts can be hit sooner
     contact_time: float  # and none of those sooner than this, in free flight
     lag: float  # steps leave velocities this far behind the clock

@@ -2,7 +2,7 @@
 
 from dicesim.core.arrays import Status
 from dicesim.physics.compiled.detection import find_contacts
-from dicesim.physics.compiled.gaps import NEVER, TOUCHING
+from dicesim.physics.compiled.gaps import NEVER, has_arrived
 from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.motion import catch_up, fly, strike, take_step
 from dicesim.physics.compiled.recording import record_now
@@ -58,11 +58,11 @@ def run_toss(sim: Simulation, toss: TossRow) -> None:
 
 @compiled
 def _set_out(sim: Simulation) -> None:
-    heaviest, smallest = 0.0, NEVER
+    heaviest, smallest, sim.largest = 0.0, NEVER, 0.0
     for index in range(sim.bodies.count):
         body, row = sim.bodies[index], sim.rows[sim.first_die + index]
         place(sim, body, index, row)
-        heaviest = max(heaviest, body.shape.mass)
+        heaviest, sim.largest = max(heaviest, body.shape.mass), max(sim.largest, body.shape.radius)
         if body.shape.radius < smallest:
             smallest, sim.limits = body.shape.radius, sim.kinds_limits[row.kind]
     for body in sim.bodies:
@@ -119,8 +119,8 @@ def _update_sleep(sim: Simulation) -> bool:
 
 @compiled
 def _has_impact(sim: Simulation) -> bool:
-    for contact in sim.contacts:  # noqa: SIM110 (numba has no `any`)
-        if contact.gap < TOUCHING and contact.opening < -IMPACT_SPEED:
+    for contact in sim.contacts:
+        if contact.opening < -IMPACT_SPEED and has_arrived(sim, contact.gap, contact.opening):
             return True
     return False
 

@@ -102,7 +102,11 @@ class CompiledWorld(World):
 
     def _simulation(self, dice: int) -> tuple[Structs, object]:
         """With room for `dice` on the table at once, and the arrays that must be kept while it is used."""
-        sim, terrain = self._scene.copy(), self._scene["terrain"]
+        # numpy would copy it field by field, which takes half as long as a throw.
+        sim, terrain = (
+            np.frombuffer(bytearray(self._scene.tobytes()), self._scene.dtype),
+            self._scene["terrain"],
+        )
         bodies = allocate(Body, dice)
         around = bodies["neighbourhood"]
         shared = (

@@ -160,6 +160,10 @@ class Client:
             group = self._plane_group.get(_level(floor), _SOLIDS) if floor else _SOLIDS
             pybullet.setCollisionFilterGroupMask(body, -1, _DICE, _DICE | group, self._client)
 
+    def only_floor(self, body: int) -> Solid | None:
+        """The floor that was set for a lone die, which can then touch nothing else."""
+        return self._floor_of[body] if len(self._floor_of) == 1 else None
+
     def set_anchors(self, anchored: bool) -> None:
         """An anchored contact remembers where it stuck, so piles do not creep. One that moves can be lost."""
         if anchored != self._anchored:

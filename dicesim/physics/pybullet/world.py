@@ -18,6 +18,7 @@ from dicesim.physics.constants import (
     BOUNCE_THRESHOLD,
     BRAKE_RATE,
     FOOTING,
+    MOST_EXACT_DICE,
     MOST_IMPACTS,
     SAMPLE_TIME,
     TIME_LIMIT,
@@ -188,8 +189,9 @@ class _Motion:
         return near
 
     def _wake_only(self, needed: list[MovingDie]) -> None:
+        kept = set(needed)
         for body, moving_die in list(self._awake.items()):
-            if moving_die not in needed:
+            if moving_die not in kept:
                 moving_die.stop()
                 self._take_out(body)
         for moving_die in needed:
@@ -241,7 +243,9 @@ class _Motion:
 
     def _step(self, plan: StepPlan, may_rest: bool) -> None:
         """Take one stretch, or as much of it as comes before an impact."""
-        client, is_watched = self._client, False
+        # In a crowd, impacts are left to Bullet, so only looking after every step would see them.
+        client = self._client
+        is_watched = is_crowd = len(self._awake) > MOST_EXACT_DICE
         for body, moving_die in self._awake.items():
             position = moving_die.state.position
             floor, clearance = self._floors.under(*position[:2])
@@ -251,12 +255,13 @@ class _Motion:
                 client.place(body, moving_die.state)
                 moving_die.has_flown = False
             self._sample(moving_die, self.time, moving_die.state)
-            if moving_die.is_watched:
-                is_watched |= self._touch_detector.could_touch(position, moving_die.die.radius + plan.travel)
+            if moving_die.is_watched and not is_watched:
+                is_watched = self._touch_detector.could_touch(position, moving_die.die.radius + plan.travel)
         client.set_anchors(not plan.is_fast)
         # A touch can last a single step, so a die is looked at after each while the order matters most.
         # Later it is looked at after each impact and each stretch, which misses only the faintest graze.
-        watch, finds_impacts = self._watch if is_watched else None, self._impacts < MOST_IMPACTS
+        watch = self._watch if is_watched else None
+        finds_impacts = self._impacts < MOST_IMPACTS and not is_crowd
         earlier = self._states()
         seconds, states, is_impact = take_steps(client, earlier, plan, watch, finds_impacts)
         self.time += seconds
@@ -266,8 +271,7 @@ class _Motion:
         if is_impact:
             self._strike(self._states())
         else:
-            for body, moving_die in () if is_watched else self._awake.items():
-                self._touch_detector.note(moving_die, client.contacts(body), moving_die.state)
+            self._watch(is_posed=True)
             if plan.is_fast:
                 self._lift(earlier)
         self._observe(seconds, may_rest)
@@ -293,9 +297,12 @@ class _Motion:
                 moving_die.lift(depth - SEATED, way_out, earlier[body])
                 self._client.place(body, moving_die.state)
 
-    def _watch(self) -> None:
+    def _watch(self, is_posed: bool = False) -> None:
+        """Note what the last step touched. `is_posed` says that each die's state is up to date."""
+        detector = self._touch_detector
         for body, moving_die in self._awake.items():
-            self._touch_detector.note(moving_die, self._client.contacts(body))
+            if not ((floor := self._client.only_floor(body)) and detector.has_met(moving_die, floor)):
+                detector.note(moving_die, self._client.contacts(body), moving_die.state if is_posed else None)
 
     def _observe(self, seconds: float, may_rest: bool) -> None:
         for body, moving_die in list(self._awake.items()):
