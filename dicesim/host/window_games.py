@@ -15,7 +15,7 @@ from dicesim.board.toml.reading import shipped_games
 from dicesim.core.errors import DicesimError, InputError, RulesError, folded_key, printable
 from dicesim.core.files import parse_toml, read_text
 from dicesim.core.notices import notify
-from dicesim.host.code import USUAL_GAME, Code
+from dicesim.host.code import USUAL_GAME, USUAL_RULES, Code
 from dicesim.host.game_file import GameFile, load_game_file, player_kinds
 from dicesim.host.record import GameRecord, SaveFile, load_game, saved_game_files, view_of
 from dicesim.host.seats import PERSON
@@ -160,7 +160,9 @@ class Games:
         view, seats, kinds = _view_of(game), game.code.seats, player_kinds(game.code, game.boards).values()
         own = (kind for kind in kinds if kind.startswith("steady+") and kind != "steady+blind")
         bots = [kind for kind in dict.fromkeys([*_FIRST_BOTS, *own]) if kind in kinds] or list(kinds)
-        options = [title, option(view.PLACE, list(self._places(view)))]
+        # Dice Attack! can be played on any board. Other rules are written for the one in their own file.
+        is_tied = game.is_board and game.code.name != USUAL_RULES
+        options = [title, option(view.PLACE, list(self._places(view))[: 1 if is_tied else None])]
         for seat, (color, code) in zip(range(seats[-1]), PLAYER_COLORS.items(), strict=False):
             values = [*bots, PERSON] if seat else [PERSON, *bots]
             if seat >= seats[0]:
