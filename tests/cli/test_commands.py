@@ -21,12 +21,12 @@ pytestmark = pytest.mark.usefixtures("quick_aims")
 AIMED = ("--aim", "0,150", "--speed", "1.6")
 # The command, for a new process, which the fixture does not reach.
 WITH_QUICK_AIMS = """
-from functools import partial
 from dicesim.cli import main
 from dicesim.host import setup
 from dicesim.throwing.aim_search import QUICK
 
-setup.usual_aim.__defaults__ = (setup.silent, QUICK, None)
+find = setup.find_aim
+setup.find_aim = lambda board, hand, given, progress, _, near: find(board, hand, given, progress, QUICK, near)
 main()
 """
 
