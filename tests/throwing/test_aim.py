@@ -114,13 +114,15 @@ def test_our_boards_and_games_need_no_search_and_no_compiled_engine(tmp_path):
 import sys
 from dicesim.board.toml.reading import shipped_boards, shipped_games
 from dicesim.host.game_file import load_game_file
-from dicesim.throwing import HANDS, aim
+from dicesim.throwing import HANDS, AimConstraints, aim
 
 aim.search_aim = None
 for name in shipped_boards() | shipped_games():
     for board in load_game_file(name).boards:
-        for hand in HANDS.values():
-            aim.find_aim(board, hand)
+        for zone in board.launch_zones:
+            for hand in HANDS.values():
+                for style in (None, next(each for each in zone.styles if each != "flick")):
+                    aim.find_aim(board.using(launch=zone.name), hand, AimConstraints(style))
 assert "numba" not in sys.modules
 """
     subprocess.run(
@@ -216,6 +218,7 @@ def test_the_aim_is_as_far_off_as_the_prize_and_adapts_along_the_same_line():
     assert (adapted.target, adapted.start) == (known.target, known.start)
 
 
+@pytest.mark.usefixtures("searches")
 def test_people_may_play_where_no_bot_can_score(dicesim_cli, tmp_path):
     tower = part("tower", radius=70, at=[0, 200], thickness=900, multiplier=1)
     (tmp_path / "tower.toml").write_text(
