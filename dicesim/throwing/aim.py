@@ -107,8 +107,9 @@ def _best_aim(
             aim = _best_aim(first, hand, constraints, progress, effort, near and moved_aim(near, zone, first))
             aim = aim and moved_aim(aim, source, board)
             return aim and replace(aim, target=target or aim.target)
-    is_plain = constraints == AimConstraints(constraints.style) and not near
-    if is_plain and (aim := shipped_aim(board, hand, constraints.style)):
+    is_plain = replace(constraints, style=None) == AimConstraints() and not near
+    is_plain &= constraints.styles(board) == board.launch_zone.styles
+    if is_plain and (aim := shipped_aim(board, hand)):
         return aim
     return _cached_aim(entry_path(board, hand, constraints, effort, near), search)
 
@@ -172,13 +173,13 @@ def _code_digest() -> str:
     return digest.hexdigest()
 
 
-def shipped_aim(board: Board, hand: Hand, style: Style | None = None) -> Aim | None:
+def shipped_aim(board: Board, hand: Hand) -> Aim | None:
     """If they play just as one of our boards and one of our hands do, whatever their names.
 
     Our board is read here to be compared, as the last bits of an outline may differ between machines.
     """
     kind = next((name for name, ours in HANDS.items() if replace(ours, name=hand.name) == hand), "")
-    key = _key(board, kind, style)
+    key = _key(board, kind)
     for name, entry in _entries().items():
         if key in entry and entry["parts"] == len(board.parts):
             ours = _board(_files()[name])
@@ -197,10 +198,9 @@ def our_boards() -> dict[str, Board]:
 def searched_entry(board: Board) -> dict[str, Any]:
     """What the file should hold for one of our boards."""
     aims = {
-        _key(each, name, style): search_aim(each, hand, AimConstraints(style))
+        _key(each, name): search_aim(each, hand, AimConstraints())
         for each in _uses(board)
         if first_alike(each) is each
-        for style in _shipped_styles(each.launch_zone.styles)
         for name, hand in HANDS.items()
     }
     found = {key: astuple(aim) for key, aim in aims.items() if aim}
@@ -214,17 +214,10 @@ def _uses(board: Board) -> Iterator[Board]:
             yield from (board.using(die.name, zone.name) for zone in board.launch_zones)
 
 
-def _shipped_styles(styles: tuple[Style, ...]) -> list[Style | None]:
-    """Any that a launch zone allows, and that of a handful if the best may be a flick."""
-    others = [style for style in styles if style != "flick"]
-    return [None, others[0]] if others and "flick" in styles else [None]
-
-
-def _key(board: Board, hand: str, style: Style | None) -> str:
-    """Of an aim in an entry, such as "expert" or "expert roll from far with king"."""
-    thrown = f" {style}" if style and board.launch_zone.styles != (style,) else ""
+def _key(board: Board, hand: str) -> str:
+    """Of an aim in an entry, such as "expert" or "expert from far with king"."""
     zone = f" from {board.launch_zone.name}" if board.other_launch_zones else ""
-    return hand + thrown + zone + (f" with {board.die.name}" if board.other_dice else "")
+    return hand + zone + (f" with {board.die.name}" if board.other_dice else "")
 
 
 @cache

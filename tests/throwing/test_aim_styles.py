@@ -120,19 +120,19 @@ def test_a_part_to_one_side_spoils_both_symmetries():
     assert first_alike(lopsided.using(launch="east")).launch_zone.name == "east"
 
 
-def test_shipped_aims_cover_every_seat_and_kind_and_a_handful(monkeypatch, tmp_path):
+def test_shipped_aims_cover_every_seat_and_kind(monkeypatch, tmp_path):
     (path := tmp_path / "ours.toml").write_text(ROUND.source + "[dice.king]\nsize = 25\n")
     board = finding._board(path)
 
     def search(board, hand, constraints):
-        return Aim(constraints.style or "flick", (0, board.die.size), 10 * board.launch_zone.height)
+        return Aim("toss", (0, board.die.size), 10 * board.launch_zone.height)
 
     monkeypatch.setattr(finding, "search_aim", search)
     entry = finding.searched_entry(board)
-    assert len(entry) == 2 + 2 * 2 * 2 * len(HANDS)
+    assert len(entry) == 2 + 2 * 2 * len(HANDS)
     monkeypatch.setattr(finding, "search_aim", None)
     monkeypatch.setattr(finding, "_entries", lambda: {"ours": entry})
     monkeypatch.setattr(finding, "_files", lambda: {"ours": path})
-    aim = find_aim(board.using("king").using(launch="east"), EXPERT, AimConstraints("toss"))
+    aim = find_aim(board.using("king").using(launch="east"), EXPERT)
     assert aim == Aim("toss", (-0.025, 0), 1)
     assert find_aim(board.using(launch="high"), EXPERT).speed == 1.5
