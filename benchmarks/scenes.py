@@ -235,7 +235,7 @@ def drops(count: int, seed: int, centre: tuple[float, float], within: float, hei
 BOWL = part("floor", radius=110, at=[0, 1000], thickness=2, multiplier=1) + part(
     "wall", radius=110, inner_radius=100, at=[0, 1000], on="floor", thickness=60
 )
-# The heaviest weighs 15 times as much as the lightest.
+# The heaviest weighs 13 times as much as the lightest.
 MIXED_DICE = (
     d12(),
     replace(d6(22 * MM), name="king"),

@@ -102,6 +102,20 @@ def test_a_die_falls_when_the_one_that_it_leans_on_is_flicked_away(new_world):
     assert rests.position[0, 2] == pytest.approx(8 * MM, abs=0.1 * MM)
 
 
+def test_a_die_is_not_left_hanging_when_its_prop_is_woken_and_then_struck_away(new_world):
+    world, angle, flat = new_world(table(friction=1, die=CUBES[0])), math.radians(60), (1, 0, 0, 0)
+    reach, tilt = (
+        0.007 * (math.cos(angle) + math.sin(angle)) + 0.001,
+        rotations.about(np.array([-1.0, 0, 0]), angle),
+    )
+    row = launches([(0, 1 - 0.008 - reach, reach), (0, 1, 0.008), (0.019, 1, 0.008)], [tilt, flat, flat])
+    way = np.array([-math.cos(0.442), math.sin(0.442), 0])
+    shot = launches(np.array([0.019, 0.992, 0.01]) - 0.035 * way, flat, 1.362 * way)
+    rests = world.throw_together(shot, world.throw_together(row).rests).rests
+    later = world.throw_together(NOTHING, rests, at_least=0.1).rests
+    assert later.position == pytest.approx(rests.position, abs=0.1 * MM)
+
+
 def test_each_kind_is_buried_and_lowered_by_its_own_shape(new_world):
     parts = part("block", rect=[100, 100], at=[0, 1000], thickness=40)
     parts += part("ramp", rect=[100, 100], at=[300, 1000], thickness=[0, 50])

@@ -73,7 +73,9 @@ def test_with_every_index_checked_and_nothing_optimised_it_gives_the_same_bits(m
         "from benchmarks import scenes; b = scenes.random_board(1); w = scenes.NUMBA.new_world(b);"
         "t = scenes.varied_throws(b, 1000, 1); print(w.throw_each(t).position.sum().hex());"
         "drop, lying = scenes.drops(1, 1, (0, 0.1), 0, 0.06), w.throw_each(t.take([1, 3]))\n"
-        "print(w.throw_together(drop, lying, record=True).seconds)"
+        "print(w.throw_together(drop, lying, record=True).seconds);"
+        "b = scenes.table(scenes.part('mat', radius=30, thickness=0) + '[dice.king]\\nsize = 25');"
+        "print(scenes.NUMBA.new_world(b).throw_together(scenes.handful(b, 12, 1, (0, 0), 0.03)).seconds)"
     )
     exec(script, {})
     monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
