@@ -63,7 +63,7 @@ def plain_faults(board: Board) -> Iterator[Fault]:
         words = "is wholly covered, so it can never score", "Did you leave out its `on`?"
         yield _fault(board, "covered", part, *words)
     for part in {p.name: p for p in board.parts if not table.covers(p.outline)}.values():
-        words = "is over the table's edge", "Check the units, or enlarge [table]."
+        words = "is over the table's edge", "Check the units, or enlarge or move [table]."
         yield _fault(board, "off table", part, *words)
     for name, param in board.ranges.items():
         if (param.choices or param.min is not None) and name not in words_in_file(board.source):

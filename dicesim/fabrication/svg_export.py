@@ -200,7 +200,8 @@ def _tables(board: Board) -> dict[str, dict[str, Any]]:
         keys["faces"] = keys["faces"] or (usual.get("faces") and list(range(1, keys["sides"] + 1)))
         keys["symbols"] = keys["symbols"] or (usual.get("symbols") and [])
     middle = _mm(middle_of(table.outline))
-    is_placed = middle[0] or _mm(table.outline.bounds[1] - near_edge_for(board.launch_zones))
+    near_edge = near_edge_for(board.launch_zones)
+    is_placed = middle[0] or (middle[1] if near_edge is None else _mm(table.outline.bounds[1] - near_edge))
     used = {board.die_material, *(part.material for part in (table, *board.launch_zones, *board.parts))}
     return {
         "launch": zones.pop(USUAL_LAUNCH, {"styles": []}),

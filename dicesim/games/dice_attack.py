@@ -15,8 +15,9 @@ class DiceAttack(dicesim.Rules):
     points, {{ "highest" if order == "leader_first" else "lowest" }} first. Of players who are level, each
     rolls a die, and the higher goes first.{% endif %}
 
-    Throwing: Take turns to throw one die each, until everyone has thrown {{ dice }}. Flick the die from the
-    launch zone, or roll it across that. Dice stay where they stop, and later dice may knock them.
+    Throwing: Take turns to throw one die each, until everyone has thrown {{ dice }}. {% if styles ==
+    ["flick", "roll"] %}Flick the die from the launch zone, or roll it across that.{% else %}You may
+    {{ styles | join(" or ") }} it.{% endif %} Dice stay where they stop, and later dice may knock them.
     {% if fouls %}A die that touches the board before the launch zone is a foul, and scores nothing.
     {% endif %}
 

@@ -89,7 +89,7 @@ class ClipBuilder:
             case events.Score() if self._built != now.board:
                 change, self._built = "moves on to" if self._built else "is played on", now.board
                 caption = f"{now.round_name if now.round else 'The game'} {change} {now.board.name}."
-                return [assembly(now.board_index, self._notes(caption))]
+                return [assembly(now.board_index, Annotations(self._scoreboard(()), caption))]
             case events.RolledOff():
                 return [self._roll_off(event)]
             case events.PickedUp():

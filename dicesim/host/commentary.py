@@ -9,7 +9,7 @@ from dicesim.host.game import roll_off_value
 from dicesim.host.record import StoredCode
 from dicesim.host.rulebook import board_numbers
 from dicesim.host.seats import Seat
-from dicesim.playback.captions import VERBS, listed, number_text, points_in_words, upper_first
+from dicesim.playback.captions import VERBS, listed, number_text, points_in_words
 from dicesim.scoring.scores import face_text
 
 WITH_POINTS = StoredCode(name="")
@@ -150,8 +150,7 @@ class Commentator:
                 throws = [f"  {name} {verb:<7} {self._told(die, event.seat)}" for die in event.thrown]
                 return [*plan, *throws, *self._changes(before, event.moved, "knocks {}: now {}")]
             case events.Placed(rest=rest):
-                x, y, _ = map(round, rest.position_mm)
-                return [f"  {upper_first(now.name_of(rest))} {rest.die + 1} is placed at ({x}, {y})"]
+                return [f"  Placed: {self.whereabouts(rest.id)}"]
             case events.PickedUp():
                 return self._changes(before, event.moved, "{} shifts: now {}")
             case events.Answered(seat=int(seat)):
@@ -170,6 +169,15 @@ class Commentator:
                 return ["", f"{headline}{points and f' with {points}'}."]
         return []
 
+    def whereabouts(self, die: DieId) -> str:
+        """Such as "Red's king 1, showing 4 at (0, 150)"."""
+        rest = self._now.rests[die]
+        face, (x, y, _) = (
+            face_text(self._now.board.dice[rest.kind], rest.resting_die),
+            map(round, rest.position_mm),
+        )
+        return f"{self._now.name_of(rest)} {rest.die + 1}, showing {face} at ({x}, {y})"
+
     def _changes(self, before: dict[DieId, StoredRest], moved: list[StoredRest], wording: str) -> list[str]:
         """A nudge that changes nothing about a die's score goes untold."""
 
@@ -186,7 +194,9 @@ class Commentator:
 
     def _described(self, die: StoredRest) -> str:
         rest, kind = die.resting_die, self._now.board.dice[die.kind]
-        return rest.describe("" if self._now.has_points else face_text(kind, rest))
+        if not self._now.has_points:
+            return rest.describe(face_text(kind, rest))
+        return f"{face_text(kind, rest)}, " * bool(kind.symbols and rest.face) + rest.describe()
 
     def _padded(self, seat: int) -> str:
         return self._names[seat].ljust(max(map(len, self._names)))

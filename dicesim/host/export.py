@@ -55,6 +55,10 @@ def rule_sheet(game: GameFile) -> RuleSheet:
     boards, count = kit_boards(game.boards), getattr(game.rules, "dice", None)
     dice = by_board([_dice_text(board, count if type(count) is int else None) for board in boards])
     needs = f"Each player needs {dice}, in a colour of their own."
+    if any(board.other_dice for board in boards):  # who has how many of which is for the rules to say
+        needs = (
+            "The game has several kinds of dice, which are listed. Give each player's a colour of its own."
+        )
     written = list(written_rules(game.code, game.rules, game.boards))
     sections = [
         ("Players", f"For {game.code.seats_text}. {needs} Keep the totals on paper."),
@@ -66,8 +70,6 @@ def rule_sheet(game: GameFile) -> RuleSheet:
 
 
 def _dice_text(board: Board, count: int | None) -> str:
-    if board.other_dice:
-        return "dice of the kinds that are listed"
     return f"{count or ''} {'die' if count == 1 else 'dice'} with {shape_text(board.die)}".lstrip()
 
 

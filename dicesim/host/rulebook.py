@@ -56,7 +56,8 @@ def written_rules(code: Code, rules: RuleValues, boards: Sequence[Board]) -> Ite
     while names[1:] and names[-1] == names[-2]:
         names.pop()
     has_traps = any(zone.is_trap for each in boards for zone in distinct_zones(each))
-    known = {"boards": names, "has_traps": has_traps}
+    styles = sorted({style for each in boards for style in each.launch_zone.styles})
+    known = {"boards": names, "has_traps": has_traps, "styles": styles}
     try:
         text = jinja2.Template(template, undefined=jinja2.StrictUndefined).render(known | vars(rules))
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:

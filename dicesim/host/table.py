@@ -131,7 +131,7 @@ class Die:
 
     def __repr__(self) -> str:
         owner = "the" if self.owner is None else f"{self._names[self.owner]}'s"
-        kind = f"{self.kind} " * (self.kind != USUAL_KIND)
+        kind = f"{self.kind} showing " * (self.kind != USUAL_KIND)
         return f"{owner} {kind}{face_text(self._kind, self.rest)}" + (self.zone and f" on {self.zone}")
 
 

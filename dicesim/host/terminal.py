@@ -41,8 +41,9 @@ class Terminal(NamedTuple):
     def ask_aim(self, question: str, board: Board, offered: Aim, check: Callable[[Aim], None]) -> Aim:
         shown = f"{offered.style} {offered.target[0] / MM:z.0f},{offered.target[1] / MM:z.0f}"
         shown += f" {offered.speed:.3g}" * (offered.style != "drop")
+        wanted = "aim" if offered.style == "drop" else "aim and strength"
         while True:
-            if (answer := self.ask(f"{question}: aim and strength [{shown}]")) in ("?", "h", "help"):
+            if (answer := self.ask(f"{question}: {wanted} [{shown}]")) in ("?", "h", "help"):
                 self.explain(board)
                 continue
             try:

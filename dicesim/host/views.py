@@ -137,7 +137,7 @@ class TableView(View):
         """The die that a bot would flick comes first."""
         advised = nearest_choice(turn.choices, turn.usual_aim)
         choices = sorted(turn.choices, key=lambda die: die is not advised)
-        texts = {die: f"{die}, at ({round(die.x_mm)}, {round(die.y_mm)})" for die in turn.table.dice}
+        texts = {die: self._commentator.whereabouts(die.id) for die in turn.table.dice}
         terminal.say(*(f"         {text}" for die, text in texts.items() if die not in choices))
         if choices[1:]:
             advised = choices[terminal.ask_option(f"{name}: Which die?", [texts[die] for die in choices])]

@@ -84,7 +84,7 @@ class Gauge(NamedTuple):
     start: Point
     end: Point
     strength: float  # from 0 to 1
-    advised: float
+    advised: float  # 0 for a drop, which has no strength to show
     text: str
 
 

@@ -97,9 +97,8 @@ class Aiming:
 
     def gauge(self) -> Gauge:
         if self._style == "drop":
-            x, y = (self._start / MM).round().tolist()
-            below = (*self._along(0), self._level)
-            return Gauge(below, below, 0, 0, f"Drop at {x:z.0f}, {y:z.0f}")
+            held = self.dice()[0].position.tolist()  # a dotted line leads down from it
+            return Gauge((*self._along(0), held[2]), (*self._along(0), self._level), 0, 0, "")
         degrees = round(math.degrees(math.remainder(self._heading + self._facing, math.tau)), 1)
         way = f"{abs(degrees):.1f}° {'left' if degrees < 0 else 'right'}" if degrees else "straight"
         text = f"{self._style.capitalize()} at {self._speed:.2f} m/s, {way}"

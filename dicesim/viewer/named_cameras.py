@@ -133,7 +133,8 @@ def _approach(board: Board, at: Viewpoint, share: float) -> list[_Point]:
     near = zone.in_own_axes(_corners(board)[:, :2])[:, 1].min()
     sides = zone.on_board([(x, near + share * (back - near)) for x in (left, right)]).tolist()
     heights = [zone.highest, *[zone.highest + zone.height] * _is_airborne(zone)]
-    return [(x, y, height) for x, y in sides for height in heights]
+    overhead = _corners(board) + np.array([0, 0, zone.height]) if "drop" in zone.styles else []
+    return [*((x, y, height) for x, y in sides for height in heights), *map(tuple, overhead)]
 
 
 @lru_cache(maxsize=8)

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -103,7 +104,7 @@ def test_a_die_is_placed_where_and_as_it_is_asked(setup_of, engine):
     played(setup_of(play, engine=engine))
     found = [(die.owner, die.kind, die.symbol, die.value, die.zone, die.foul, str(die)) for die in dice]
     assert found == [
-        (1, "king", "crown", 1, "lawn", False, "Blue's king crown on lawn"),
+        (1, "king", "crown", 1, "lawn", False, "Blue's king showing crown on lawn"),
         (None, "die", "", 5, "", False, "the 5"),
     ]
     places = np.array([die.rest.position_mm for die in dice])
@@ -258,6 +259,33 @@ def test_the_window_shows_each_kind_from_its_players_seat_and_no_points(setup_of
     assert not any(clip.after.badges or "point" in clip.after.caption for clip in throws)
 
 
+def test_dice_that_were_placed_have_no_badges_until_they_are_shown(board):
+    class Counted(dicesim.Rules):
+        uses_points = True
+
+        def round(self, table):
+            table.place(0, 100)
+            table.throw(0, die="king", launch="far")
+            table.end()
+
+    record = dicesim.play("Fixed", game=board, rules=[Counted, Fixed], seed=1)
+    clips, view = clips_of(SavedClips(record)), view_for(record)
+    assert [(len(clip.dice), len(clip.after.badges)) for clip in clips[:2]] == [(0, 0), (2, 2)]
+    [throw] = [line for event in record.events for line in view.lines(event) if "drops" in line]
+    assert re.search(r"king 1: (crown|X|blank), \d x 1 = \d, on lawn", throw)
+
+
+@pytest.mark.parametrize("launch", [{"rotate": 10}, {"styles": ["toss"]}, {"styles": ["drop"]}], ids=str)
+def test_tactics_throw_only_as_their_launch_zone_allows(easy, launch, monkeypatch):
+    monkeypatch.setattr("dicesim.games.tactics.decision.zone_aims", lambda *_: ())
+    monkeypatch.setattr("dicesim.games.tactics.decision._STAGES", ((1, 1),))
+    settings = {"rules.rounds": 1, "rules.dice": 2, "rules.fouls": False, "rules.rerolls": 0}
+    game = dicesim.load_game_file(easy, settings | {f"launch.{key}": launch[key] for key in launch})
+    record = dicesim.play("steady+tactics,steady", game=game, seed=1)
+    styles = {event.release.style for event in record.events if event.event == "throw"}
+    assert (record.is_finished, styles <= {*game.boards[0].launch_zone.styles}) == (True, True)
+
+
 def test_a_person_types_each_kind_of_throw(setup_of, monkeypatch):
     def play(table):
         dice = [table.place(x, 100, 0) for x in (-100, 100)]
@@ -268,7 +296,7 @@ def test_a_person_types_each_kind_of_throw(setup_of, monkeypatch):
     setup, terminal = setup_of(play, "you,steady+Fixed"), Terminal(io.StringIO(), lambda *_: None)
     view = view_for(setup.saved_game())
     events = events_of(setup, lambda *asked: view.ask_by_typing(terminal, *asked))
-    flick, drop = (event for event in events if event.event == "throw")
+    flick, drop = (event for event in events if view.lines(event) and event.event == "throw")
     assert (flick.rest.id, flick.release.position_mm[:2]) == ((0, 1), pytest.approx((100, 100), abs=0.01))
     assert (drop.release.style, drop.release.aim_mm, len(drop.thrown)) == ("drop", (-50, 120), 2)
     assert terminal.screen.getvalue().count("Not thrown") == 3

@@ -52,7 +52,7 @@ def test_a_person_flicks_in_place_tosses_a_handful_and_drops(dense_screen, tmp_p
         assert (starts[:, 2].min() > 80, moves[:, 1].max() < 0) == (True, True)
 
         user.ready_to_aim()
-        assert user.key("t").gauge.text == "Drop at 0, 150"
+        assert user.key("t").gauge.end[:2] == pytest.approx((0, 0.15))
         user.drag(seen_at(0, 150, 12), seen_at(-120, 220, 12))
         [start], [move] = thrown(1)
         assert (tuple(start[:2]), move[2] < 0) == (pytest.approx((-120, 220), abs=20), True)

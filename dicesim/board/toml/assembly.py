@@ -126,17 +126,18 @@ def _launch_zone(
     )
 
 
-def near_edge_for(launch_zones: Sequence[LaunchZone]) -> float:
-    """The y of a table's, unless that is given a place."""
-    return min([0.0, *(zone.outline.bounds[1] for zone in launch_zones)]) - ELBOW_ROOM
+def near_edge_for(launch_zones: Sequence[LaunchZone]) -> float | None:
+    """The y of a table's, unless that is given a place. With no zone before y = 0, it is centred there."""
+    nearest = min((zone.outline.bounds[1] for zone in launch_zones), default=0.0)
+    return nearest - ELBOW_ROOM if nearest < 0 else None
 
 
 def _table(spec: TableSpec, launch_zones: list[LaunchZone], materials: Mapping[str, Material]) -> Part:
     """One that is given no size grows to hold every launch zone."""
     zones = shapely.GeometryCollection([zone.outline for zone in launch_zones])
-    x, y = spec.at or (0, None)
-    left, back, right, front = zones.bounds if launch_zones else (x, y or 0) * 2
-    near_edge = near_edge_for(launch_zones)
+    near_edge = near_edge_for(launch_zones) or 0.0
+    x, y = spec.at or (0, None if near_edge else 0)
+    left, back, right, front = zones.bounds if launch_zones else (x, y) * 2
     across = 2 * max(x - left, right - x)
     along = max(front, 0) - near_edge if y is None else 2 * max(y - back, front - y)
     width, length = spec.size

@@ -13,15 +13,16 @@ import shapely
 from dicesim.board import Board
 from dicesim.board.zones import Zone, distinct_zones, scoring_zones
 from dicesim.core.arrays import MAX_SPEED, Bools, Floats, Ints
+from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.games.tactics.chances import Chances, Position
 from dicesim.games.tactics.trials import Lookahead, Outcomes, Practice, practise, trial_seed
 from dicesim.scoring.scores import points_for
-from dicesim.throwing import Aim, AimConstraints, Hand, find_aim
+from dicesim.throwing import Aim, AimConstraints, Hand, check_aim, clear_aim, find_aim
 from dicesim.throwing.aim import NoAimError
 from dicesim.throwing.aim_search import QUICK
 from dicesim.throwing.launches import usual_start
-from dicesim.throwing.starts import Point, clear_start, part_in_the_way, start_bounds
+from dicesim.throwing.starts import Point, start_bounds
 
 _ZONES = 3
 # Multiples of the speed that would just reach a die.
@@ -49,18 +50,24 @@ def zone_aims(board: Board, hand: Hand) -> tuple[Aim, ...]:
 
 
 def strike(board: Board, usual: Practice, die: Floats, random: np.random.Generator) -> Aim:
-    """A flick through the die that lies at `die` (2,)."""
+    """A throw through the die that lies at `die` (2,): a flick, if the launch zone allows that."""
+    if usual.aim.style == "drop":
+        return Aim("drop", _point(die))
     start = _start(board, usual.aim, random)
     reaching = usual.aim.speed * math.sqrt(math.dist(start, die) / max(usual.distance, board.die.radius))
     speed = reaching * math.exp(random.uniform(*np.log(_STRIKE_SPEEDS)))
     push = random.choice([usual.aim.push, 0, _LOW_PUSH * board.die.inradius], p=_PUSH_ODDS)
+    if "flick" not in board.launch_zone.styles:
+        return _aim(usual.aim, die, speed, 0, start)
     return _aim(replace(usual.aim, style="flick"), die, speed, push, start)
 
 
 def variation(board: Board, aim: Aim, random: np.random.Generator) -> Aim:
     """Much the same throw, a little to one side, or from another start."""
+    if aim.style == "drop":
+        return Aim("drop", _point(aim.target + random.normal(0, 1.5 * board.die.radius, 2)))
     start = _start(board, aim, random)
-    target = aim.target + random.normal(0, 1.5 * board.die.radius) * np.array([1, 0])
+    target = aim.target + random.normal(0, 1.5 * board.die.radius) * board.launch_zone.on_board((1, 0))
     further = math.dist(start, target) / max(math.dist(start_of(board, aim), aim.target), board.die.radius)
     return _aim(
         aim, target, aim.speed * math.sqrt(further) * math.exp(random.normal(0, 0.06)), aim.push, start
@@ -74,10 +81,11 @@ def nudge(aim: Aim) -> Aim:
 
 def is_clear(board: Board, aim: Aim, lying: Sequence[Point]) -> bool:
     """Whether the die can start where it is meant to."""
-    start = start_of(board, aim)
-    return not part_in_the_way(board, start) and all(
-        math.dist(start, die) >= 2 * board.die.radius for die in lying
-    )
+    try:
+        check_aim(board, aim)
+        return clear_aim(board, aim, 1, [(x, y, 0, board.die.radius) for x, y in lying]) == aim
+    except InputError:
+        return False
 
 
 def start_of(board: Board, aim: Aim) -> Point:
@@ -86,8 +94,11 @@ def start_of(board: Board, aim: Aim) -> Point:
 
 def _start(board: Board, aim: Aim, random: np.random.Generator) -> Point:
     """That of `aim` half of the time, and otherwise anywhere to its left or right."""
-    x, y = start_of(board, aim)
-    return (x, y) if random.random() < 0.5 else (round(random.uniform(*start_bounds(board)[:, 0]), 3), y)
+    if random.random() < 0.5:
+        return start_of(board, aim)
+    zone, across = board.launch_zone, round(random.uniform(*start_bounds(board)[:, 0]), 3)
+    x, y = zone.on_board((across, zone.in_own_axes(start_of(board, aim))[1])).tolist()
+    return x, y
 
 
 def _aim(like: Aim, target: Floats, speed: float, push: float, start: Point) -> Aim:
@@ -117,7 +128,9 @@ def target_shares(board: Board, places: Floats, points: Ints, is_own: Bools, cha
     chance = chances.with_usual_throw(np.vstack([points, tables]))
     gains = np.array([chance[1:] - chance[0], np.where(is_own, hoped - points, points - hoped)]).clip(0)
     # A die is struck away from the thrower, so one beside or beyond the board cannot come back.
-    left, _, right, far = board.bounds(0) + np.array([-1, 0, 1, 1]) * board.die.radius
+    corners = shapely.get_coordinates([part.outline for part in board.parts])
+    corners, places = (board.launch_zone.in_own_axes(each) for each in (corners, places))
+    left, (right, far) = corners[:, 0].min() - board.die.radius, corners.max(axis=0) + board.die.radius
     gains *= (left <= places[:, 0]) & (places[:, 0] <= right) & (places[:, 1] <= far)
     shares = (1, _WEIGHT_OF_POINTS) @ (gains / np.maximum(gains.sum(axis=1, keepdims=True), 1e-9))
     normalised: Floats = shares / (shares.sum() or 1)
@@ -189,8 +202,8 @@ class Decision:
         self._practice, rests = practice[game.seat], [rest for _, rest in game.dice]
         self._owners = np.array([owner for owner, _ in game.dice], dtype=np.int64)
         self._places = [(rest.position_mm[0] * MM, rest.position_mm[1] * MM) for rest in rests]
-        start = clear_start(board, start_of(board, self._practice.aim), self._places)
-        self._usual = replace(self._practice.aim, start=start)
+        usual = replace(self._practice.aim, start=start_of(board, self._practice.aim))
+        self._usual = clear_aim(board, usual, 1, [(x, y, 0, board.die.radius) for x, y in self._places])
         self.lookahead = Lookahead(board, self._hand, rests, game.rules.fouls, seed)
         self.chances = Chances(game, self._owners, practice, self._random)
         self._points = self.lookahead.untouched.points[0, :-1]

@@ -199,7 +199,7 @@ class Overlay:
     def _information(self, frame: Frame, point: float) -> Iterator[_Placed]:
         card, (width, height), scale = self._sprites.card, self._sprites.screen, self._sprites.scale
         margin = _MARGIN * scale
-        if (gauge := frame.gauge) and not frame.keys:
+        if (gauge := frame.gauge) and gauge.advised and not frame.keys:
             strength = card(cards.gauge, round(gauge.strength, 2), gauge.advised, gauge.text)
             yield _placed(strength, width - margin, 4 * margin, (1, 0))
         if frame.scoreboard:
