@@ -164,7 +164,9 @@ class World(ABC):
         at_most: float = TIME_LIMIT,
     ) -> TossResult:
         """Throw dice all at once, among others `lying` on the table, which come first in the result."""
-        dice = DieStates.join([DieStates.lying(lying or Rests.none()), DieStates.thrown(launches)])
+        dice = DieStates.thrown(launches)
+        if lying:
+            dice = DieStates.join([DieStates.lying(lying), dice])
         return self.simulate(dice, np.array([len(dice)]), record=record, at_least=at_least, at_most=at_most)
 
     def _checked(self, kind: Ints) -> Ints:
