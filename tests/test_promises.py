@@ -116,9 +116,10 @@ def test_the_manuals_scenario_is_the_one_that_we_ship():
 
 
 def test_the_manuals_board_loads_and_its_defaults_are_the_real_ones():
-    board, defaults = examples("boards.md", "toml")
+    board, defaults, seats = examples("boards.md", "toml")
     assert len(read_board(board).parts) == 10
     assert read_board(board + defaults) == read_board(board)
+    assert len(read_board(board + seats).launch_zones) > 1
 
 
 def test_the_architecture_page_names_only_files_that_exist_and_every_layer():

@@ -114,15 +114,14 @@ def test_our_boards_and_games_need_no_search_and_no_compiled_engine(tmp_path):
 import sys
 from dicesim.board.toml.reading import shipped_boards, shipped_games
 from dicesim.host.game_file import load_game_file
-from dicesim.throwing import HANDS, AimConstraints, aim
+from dicesim.throwing import HANDS, aim
 
 aim.search_aim = None
 for name in shipped_boards() | shipped_games():
     for board in load_game_file(name).boards:
         for zone in board.launch_zones:
             for hand in HANDS.values():
-                for style in (None, next(each for each in zone.styles if each != "flick")):
-                    aim.find_aim(board.using(launch=zone.name), hand, AimConstraints(style))
+                aim.find_aim(board.using(launch=zone.name), hand)
 assert "numba" not in sys.modules
 """
     subprocess.run(

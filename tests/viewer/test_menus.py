@@ -225,7 +225,7 @@ def test_a_file_that_is_not_toml_is_offered_and_its_error_goes_when_another_game
     user.key("Escape")
     user.click_item("New game")
     place = user.place_of_item("Game", across=0.38)
-    for name in ("broken.toml", "Diceland", "Gold Rush"):
+    for name in ("broken.toml", "Diceland", "Siege"):
         assert user.point_at(place, "click", 1).menu.items[0].value == name, "the row stays under the pointer"
     user.key("Right", "Right")
     assert user.click_item("Start").notice.startswith("broken.toml, line")
