@@ -139,7 +139,9 @@ class _Session:
 
     def _stamps(self) -> list[tuple[int, ...]]:
         """Of the board's file, and then of its images."""
-        images = dict.fromkeys(part.image.path for part in self._options.board.parts if part.image)
+        board = self._options.board
+        symbols = [path for die in board.dice for path in die.images]
+        images = dict.fromkeys([*(part.image.path for part in board.parts if part.image), *symbols])
         return [file_stamp(path) for path in (self._path, *images) if path]
 
     def _check_file(self) -> None:

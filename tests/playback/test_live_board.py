@@ -1,9 +1,11 @@
 """Live editing, with a clip sink that saves the file at chosen moments."""
 
+import itertools
 from contextlib import suppress
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import dicesim
 from dicesim.core.progress import silent
@@ -95,6 +97,16 @@ def test_a_bad_save_is_told_and_does_not_end_the_show(easy, tmp_path, old, new, 
         easy, tmp_path, old, new, lambda message: isinstance(message, BoardAnalysis) and message.notice
     )
     assert notice in editor.heard[-1].notice
+
+
+def test_a_saved_picture_of_a_symbol_is_taken_up(easy, tmp_path):
+    path, star = tmp_path / "mine.toml", tmp_path / "star.png"
+    path.write_text(easy.read_text() + '[die]\nsides = 4\nsymbols = ["star.png", "a", "b", "c"]\n')
+    Image.new("L", (8, 8)).save(star)
+    editor = Editor(star, "half written", lambda message: isinstance(message, NewBoard))
+    editor.is_busy = itertools.repeat(True, 20).__next__  # or a save that is missed would hang the test
+    with pytest.raises(EOFError):
+        LiveBoard(ThrowOptions.of(path, seed=1, aim=(0, 0.07), speed=0.8), 60).produce_clips(editor)
 
 
 def test_the_heat_map_sharpens_as_throws_come_in():
