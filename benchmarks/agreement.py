@@ -131,17 +131,19 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
 
 
 def handfuls(scale: float) -> bool:
-    """Four mixed dice fall together over print and a plate, and so does a crowd of them that weigh alike.
+    """Four mixed dice fall together over print and a plate. So do twelve, and twelve that weigh alike.
 
     Each kind's travel is within sampling error plus 2%, and what dice touch within that plus 1.5 points.
     """
     alike = [replace(die, given_mass=0.005) for die in scenes.MIXED_DICE]
-    return _handfuls_agree(scenes.MIXED_DICE, 4, scale) & _handfuls_agree(alike, 12, scale)
+    cases = (scenes.MIXED_DICE, 4), (scenes.MIXED_DICE, 12), (alike, 12)
+    passed = [_handfuls_agree(dice, count, scale) for dice, count in cases]
+    return all(passed)
 
 
-def crushes(scale: float) -> None:
-    """In a crowd, heavy dice land on light ones, which rattle beneath them. Here the engines differ."""
-    _handfuls_agree(scenes.MIXED_DICE, 12, scale)
+def crowds(scale: float) -> bool:
+    """The same for 32 mixed dice, among which neither engine places an impact exactly."""
+    return _handfuls_agree(scenes.MIXED_DICE, 32, scale)
 
 
 def _handfuls_agree(dice: Sequence[Die], count: int, scale: float) -> bool:
@@ -243,4 +245,4 @@ def _formatted(change: stats.Estimate, form: str = ".1f") -> str:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [dice, boards, bull, rounds, handfuls, blocks, million], reports=[crushes])
+    scenes.run_checks(__doc__, [dice, boards, bull, rounds, handfuls, crowds, blocks, million])

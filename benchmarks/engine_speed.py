@@ -5,7 +5,6 @@
 A check: exits with 1 if a figure misses its bound. Run it on an idle machine.
 """
 
-import itertools
 import math
 import os
 import subprocess
@@ -57,17 +56,19 @@ def crowd(scale: float) -> bool:
 
 
 def bowl(scale: float) -> bool:
-    """Up to forty dice settle in a bowl, none inside anything, and a contact costs no more among many.
+    """Up to forty dice settle in a bowl, none inside anything, and a contact costs no more among many."""
+    return _bowl_holds(scenes.table(scenes.BOWL, die=d6()), scale)
 
-    The cost for mixed dice is only reported: all take the short steps of the smallest and fastest.
-    """
-    cubes = scenes.table(scenes.BOWL, die=d6())
-    boards = {
-        "d6": cubes,
-        "mixed": replace(cubes, die=scenes.MIXED_DICE[0], other_dice=scenes.MIXED_DICE[1:]),
-    }
+
+def mixed_bowl(scale: float) -> bool:
+    """The same for dice of four kinds."""
+    die, *others = scenes.MIXED_DICE
+    return _bowl_holds(replace(scenes.table(scenes.BOWL), die=die, other_dice=tuple(others)), scale)
+
+
+def _bowl_holds(board: Board, scale: float) -> bool:
     passed = True
-    for (name, board), (each, tosses) in itertools.product(boards.items(), ((NUMBA, 40), (PYBULLET, 3))):
+    for each, tosses in ((NUMBA, 40), (PYBULLET, 12)):
         # The sizes take turns, so that a busy machine slows them alike.
         rounds = [
             [_bowled(each, board, n, seed) for n in BOWLED] for seed in range(math.ceil(tosses * scale))
@@ -75,11 +76,11 @@ def bowl(scale: float) -> bool:
         seconds, contacts, faults = np.sum(rounds, axis=0).T
         costs = seconds / contacts
         print(
-            f"{each.engine}, {name}: {seconds[-1] / len(rounds) * 1000:.0f} ms for {BOWLED[-1]} dice, with "
+            f"{each.engine}: {seconds[-1] / len(rounds) * 1000:.0f} ms for {BOWLED[-1]} dice, with "
             f"{faults.sum():.0f} faults. A contact among {BOWLED} costs {np.round(costs / costs[0], 2)}",
             flush=True,
         )
-        passed &= not faults.any() and (board is not cubes or costs.max() <= 1.25 * costs[0])
+        passed &= not faults.any() and costs.max() <= 1.25 * costs[0]
     return passed
 
 
@@ -153,4 +154,4 @@ def compiling(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [physics, crowd, bowl, command, workers, memory, compiling])
+    scenes.run_checks(__doc__, [physics, crowd, bowl, mixed_bowl, command, workers, memory, compiling])

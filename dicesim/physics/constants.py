@@ -23,7 +23,7 @@ IMPACT_ITERATIONS = 200
 MOST_IMPACTS = 25
 # Every die stops for each impact, so the cost grows as the square of their number. Among more dice than this,
 # an impact is placed only to within an accuracy's `travel`, and so many are resolved at once.
-MOST_EXACT_DICE = 9
+MOST_EXACT_DICE = 16
 
 # A die is at rest once no point of it has strayed this far for long enough. Speed would be a worse test:
 # a wedged die jitters without going anywhere.

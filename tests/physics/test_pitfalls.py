@@ -1,6 +1,7 @@
 """Things that go wrong in dice simulators. benchmarks/pitfalls.py measures the rare ones on more throws."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -95,6 +96,26 @@ class TestSettling:
     def test_wedged_dice_settle(self, new_world, trap):
         rests = new_world(table(scenes.TRAPS[trap])).throw_each(scenes.wedging(trap, 30, seed=8))
         assert (rests.status == Status.SETTLED).all()
+
+    def test_a_die_that_is_cradled_by_three_others_stops_rocking(self, new_world):
+        die, *others = scenes.MIXED_DICE
+        board = replace(table(scenes.BOWL), die=die, other_dice=tuple(others))
+        places = [
+            (-45.658, 999.523, 19.823),
+            (-56.725, 1004.675, 11),
+            (-43.182, 987.848, 7.499),
+            (-25.441, 997.016, 13),
+        ]
+        turns = [
+            (0.85107, -0.04854, 0.44809, -0.26933),
+            (-0.3447, -0.21307, 0.48054, 0.77773),
+            (0.57724, 0.75828, -0.30297, 0.00467),
+            (0.72794, 0, 0, 0.68564),
+        ]
+        cradle = replace(launches(np.array(places) * MM, np.array(turns)), kind=np.array([2, 0, 3, 1]))
+        rests = new_world(board).throw_together(cradle).rests
+        assert (rests.status == Status.SETTLED).all()
+        assert rests.position[0, 2] > 19 * MM
 
     def test_eighteen_dice_settle_in_a_pile_without_sinking_into_each_other(self, new_world):
         rests = pile(new_world(table(PIT)), 18, seed=2)

@@ -137,7 +137,7 @@ def _table(spec: TableSpec, launch_zones: list[LaunchZone], materials: Mapping[s
     zones = shapely.GeometryCollection([zone.outline for zone in launch_zones])
     near_edge = near_edge_for(launch_zones) or 0.0
     x, y = spec.at or (0, None if near_edge else 0)
-    left, back, right, front = zones.bounds if launch_zones else (x, y) * 2
+    left, back, right, front = zones.bounds if launch_zones else (x, y or 0) * 2
     across = 2 * max(x - left, right - x)
     along = max(front, 0) - near_edge if y is None else 2 * max(y - back, front - y)
     width, length = spec.size

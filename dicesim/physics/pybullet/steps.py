@@ -7,6 +7,8 @@ an impact is taken back.
 
 import itertools
 import math
+import operator
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -28,8 +30,6 @@ from dicesim.physics.pybullet.moving_die import MovingDie, kinetic_energy, slowe
 
 # Of each body in the engine.
 States = dict[int, State]
-# The depth and closing speed of each point that is sinking in.
-Arrivals = list[tuple[float, float]]
 
 # Python looks at the dice between stretches, so a stretch is short in both time and distance.
 _STRETCH_TIME, _STRETCH_TRAVEL = SAMPLE_TIME, 10 * MM
@@ -59,6 +59,15 @@ _TILTS = [[each * _TILT / math.sqrt(3) for each in (x, y, x * y)] for x in (-1, 
 _MOST_POINTS = 4
 # A point has bounced too little if it is this much too slow.
 _SHORT_SPEED = 0.002
+
+
+class Arrival(NamedTuple):
+    """A point that is sinking in."""
+
+    body: int
+    other_body: int
+    depth: float
+    speed: float
 
 
 class StepPlan(NamedTuple):
@@ -119,24 +128,24 @@ def _arms(die: Die) -> tuple[float, float, float]:
 
 def take_steps(
     client: Client, states: States, plan: StepPlan, watch: Callable[[], None] | None, finds_impacts: bool
-) -> tuple[float, States, bool]:
-    """The time taken, the dice after it, and whether they are at an impact. `watch` sees every step."""
+) -> tuple[float, States, list[Arrival]]:
+    """The time taken, the dice after it, and any impacts that they are at. `watch` sees every step."""
     seconds, finds_impacts = plan.steps * plan.step, finds_impacts and plan.is_fast
     if not watch:
         after = _advanced(client, states, plan, plan.steps)
         if not finds_impacts or not _is_jolted(states, after, seconds):
-            return seconds, after, False
+            return seconds, after, []
         client.forget_contacts()
         _place(client, states)
     for done in range(plan.steps):
         after = _advanced(client, states, plan, 1)
         if finds_impacts and _is_jolted(states, after, plan.step) and (sinking := arrivals(client, states)):
             ago, states = _back_to_impact(client, states, sinking, plan.step)
-            return max(done * plan.step - ago, 0.0), states, True
+            return max(done * plan.step - ago, 0.0), states, sinking
         if watch:
             watch()
         states = after
-    return seconds, states, False
+    return seconds, states, []
 
 
 def strike(
@@ -154,7 +163,8 @@ def strike(
     _look(client, states, (_tilt_along(state.spin) for state in states.values()))
     after = _bounced(client, states)
     watch()
-    if len(client.overlaps()) >= _MOST_POINTS:
+    points = Counter(body for overlap in client.overlaps() for body in overlap[:2])
+    if any(points[body] >= _MOST_POINTS for body in states):
         after = _with_every_corner(client, states, after)
     # With high friction, Newton's law can give back more energy than it got.
     had, has = _kinetic_energy(dice, states), _kinetic_energy(dice, after)
@@ -191,7 +201,7 @@ def _bounced(client: Client, states: States) -> States:
 def _less_the_bounce(client: Client, before: States, after: States) -> States:
     """Motion in which a point still closes if it left more slowly than restitution asks."""
     speeds = zip(_closing(client, before), _closing(client, after), strict=True)
-    least = min((-now / was for (_, was), (_, now) in speeds if was > BOUNCE_THRESHOLD), default=0.0)
+    least = min((-now.speed / was.speed for was, now in speeds if was.speed > BOUNCE_THRESHOLD), default=0.0)
 
     def less(motion: Vector, earlier: Vector) -> Vector:
         return [now + max(least, 0.0) * was for now, was in zip(motion, earlier, strict=True)]
@@ -215,14 +225,17 @@ def _tilt_along(spin: Vector) -> Vector:
 
 def _tilt_of_face(state: State, pushes: list[Contact]) -> Vector:
     """Along the part of the spin that tips the face. Bullet's hulls are too rough for a tilt any less."""
-    normal = np.array(pushes[0].normal if pushes else STILL)
-    return _tilt_along(state.spin - normal * np.dot(normal, state.spin))
+    if not pushes:
+        return _tilt_along(state.spin)
+    normal = np.array(pushes[0].normal)
+    return _tilt_along((state.spin - normal * np.dot(normal, state.spin)).tolist())
 
 
 def _tilt_toward(state: State, push: Contact | None) -> Vector:
     if push is None:
         return STILL
-    return _tilt_along(np.cross(push.normal, np.subtract(push.point, state.position)).tolist())
+    (a, b, c), (x, y, z) = push.normal, map(operator.sub, push.point, state.position)
+    return _tilt_along([b * z - c * y, c * x - a * z, a * y - b * x])
 
 
 def _advanced(client: Client, states: States, plan: StepPlan, steps: int) -> States:
@@ -243,15 +256,17 @@ def _is_jolted(before: States, after: States, seconds: float) -> bool:
     return False
 
 
-def _back_to_impact(client: Client, sunk: States, sinking: Arrivals, step: float) -> tuple[float, States]:
+def _back_to_impact(
+    client: Client, sunk: States, sinking: list[Arrival], step: float
+) -> tuple[float, States]:
     """How long ago an impact began, within the step that led to `sunk`, and the dice then."""
     least, most, ago, states, found = 0.0, step, 0.0, sunk, sunk
     for _ in range(_MOST_TRIES):
         if sinking:
             least, found = ago, states
-            if max(depth for depth, _ in sinking) < 2 * _DEPTH:
+            if max(each.depth for each in sinking) < 2 * _DEPTH:
                 break
-            ago += max((depth - _DEPTH) / speed for depth, speed in sinking)
+            ago += max((each.depth - _DEPTH) / each.speed for each in sinking)
         else:
             most = ago
         if not least < ago < most:
@@ -265,14 +280,16 @@ def _back_to_impact(client: Client, sunk: States, sinking: Arrivals, step: float
     return least, found
 
 
-def arrivals(client: Client, states: States, least: float = IMPACT_SPEED) -> Arrivals:
+def arrivals(client: Client, states: States, least: float = IMPACT_SPEED) -> list[Arrival]:
     """Of the overlaps that were last found."""
-    return [(depth, speed) for depth, speed in _closing(client, states) if speed > least]
+    return [each for each in _closing(client, states) if each.speed > least]
 
 
-def _closing(client: Client, states: States) -> Arrivals:
+def _closing(client: Client, states: States) -> list[Arrival]:
     return [
-        (depth, _speed_along(states.get(second), *at) - _speed_along(states.get(first), *at))
+        Arrival(
+            first, second, depth, _speed_along(states.get(second), *at) - _speed_along(states.get(first), *at)
+        )
         for first, second, *at, depth in client.overlaps()
     ]
 

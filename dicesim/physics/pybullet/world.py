@@ -177,9 +177,9 @@ class _Motion:
             }
             self._strike(pressed)
 
-    def _near(self, moving: list[MovingDie], travel: float) -> list[MovingDie]:
-        """The moving dice, and all that they could reach in the next stretch, directly or through others."""
-        near, far = list(moving), [moving_die for moving_die in self._dice if moving_die.at_rest]
+    def _near(self, some: list[MovingDie], travel: float) -> list[MovingDie]:
+        """Some dice, and all that they could reach by that `travel`, directly or through others."""
+        near, far = list(some), [moving_die for moving_die in self._dice if moving_die not in some]
         for moving_die in near:  # the list grows as it is walked
             for other in far[:]:
                 reach = moving_die.die.radius + other.die.radius + travel
@@ -263,13 +263,16 @@ class _Motion:
         watch = self._watch if is_watched else None
         finds_impacts = self._impacts < MOST_IMPACTS and not is_crowd
         earlier = self._states()
-        seconds, states, is_impact = take_steps(client, earlier, plan, watch, finds_impacts)
+        seconds, states, impacts = take_steps(client, earlier, plan, watch, finds_impacts)
         self.time += seconds
-        self._impacts = self._impacts + 1 if is_impact and seconds < plan.step else 0
+        self._impacts = self._impacts + 1 if impacts and seconds < plan.step else 0
         for body, state in states.items():
             self._awake[body].state, self._awake[body].grounded = state, True
-        if is_impact:
-            self._strike(self._states())
+        if impacts:
+            # A blow reaches only the dice that touch, and to strike the others too would take long.
+            bodies = {body for each in impacts for body in (each.body, each.other_body)}
+            struck = self._near([each for each in self._dice if each.body in bodies], 0.0)
+            self._strike({body: states[body] for body, each in self._awake.items() if each in struck})
         else:
             self._watch(is_posed=True)
             if plan.is_fast:
@@ -284,12 +287,13 @@ class _Motion:
         for body, state in strike(self._client, self._awake, states, self._watch).items():
             moving_die = self._awake[body]
             moving_die.state, moving_die.grounded = state._replace(position=moving_die.state.position), False
+        for body, moving_die in self._awake.items():
             self._client.place(body, moving_die.state)
 
     def _lift(self, earlier: States) -> None:
         """Move dice out of what they have sunk into, with no push. An impact is left for the next stretch."""
         self._client.find_overlaps()
-        is_impact = any(speed > BOUNCE_THRESHOLD for _, speed in arrivals(self._client, self._states()))
+        is_impact = bool(arrivals(self._client, self._states(), BOUNCE_THRESHOLD))
         for body, moving_die in self._awake.items():
             depth, way_out = self._client.deepest_overlap(body)
             moving_die.grounded = depth > 0
@@ -309,7 +313,7 @@ class _Motion:
             if self.time > TOP_TIME and abs(moving_die.state.spin[2]) > TOP_SPIN:
                 self._client.brake_spin(body)
             is_stuck = self.time > TOP_TIME and self._is_wedged(body)
-            if is_stuck or (self.time > TOP_TIME and self._has_shallow_edges[moving_die.kind]):
+            if is_stuck or (self.time > TOP_TIME and self._may_rock(body)):
                 moving_die.slow_spin(BRAKE_RATE * (self.time - TOP_TIME) * seconds)
                 self._client.place(body, moving_die.state)
             if moving_die.state.position[2] < -2 * moving_die.die.radius:
@@ -322,6 +326,10 @@ class _Motion:
                 moving_die.set_moving(self.time)
             elif may_rest:
                 moving_die.note_stillness(self.time, alone=len(self._awake) == 1)
+
+    def _may_rock(self, body: int) -> bool:
+        """For ever: on shallow edges, or cradled by other dice."""
+        return self._has_shallow_edges[self._awake[body].kind] or self._client.is_against_die(body)
 
     def _is_wedged(self, body: int) -> bool:
         normals = [contact.normal for contact in self._client.contacts(body) if contact.solid]
