@@ -65,9 +65,12 @@ class DiceFile:
 
     def unchecked_blocks(self, required: Collection[str], dropped: Collection[str]) -> Iterator[Block]:
         """Each has whole games, or whole handfuls."""
-        types = columns.KNOWN_TYPES | (GAME_TYPES if self.is_match else {})
-        blocks, names = self.file.blocks(required, dropped, types), set(map(folded_key, self.file.header))
-        if names >= GAME_TYPES.keys():
+        types, names = columns.KNOWN_TYPES, set(map(folded_key, self.file.header))
+        if has_games := names >= GAME_TYPES.keys():
+            # In a table of the user's own they get our spelling, but may hold anything.
+            types = types | (GAME_TYPES if self.is_match else dict.fromkeys(GAME_TYPES, object))
+        blocks = self.file.blocks(required, dropped, types)
+        if has_games:
             return uncut(blocks, self.file.hashes("game"))
         return uncut(blocks, self.file.hashes("throw")) if names >= {"throw", "die"} else blocks
 

@@ -18,6 +18,7 @@ from dicesim.runs.selection import select
 from dicesim.runs.summary import ThrowCounts, points_limits
 from dicesim.runs.text_tables import summary_blocks
 from dicesim.tables.columns import LATER_SCORE, TYPES
+from dicesim.tables.csv_files import write_csv
 from dicesim.tables.files import write_table
 from dicesim.throwing.aim_search import Effort, search_aim
 from dicesim.throwing.hands import HANDS, AimConstraints
@@ -87,6 +88,16 @@ def test_a_groups_interval_allows_for_dice_that_fall_alike_within_a_game(run):
     alone, together = (each.summary(BOARD).zone_groups[0].share for each in (run.counts, in_games))
     assert together.count == alone.count
     assert together.margin > 1.3 * alone.margin
+
+
+def test_the_games_of_a_table_are_known_in_any_letter_case(run, tmp_path):
+    game = np.array([f"night {number // 10}" for number in range(300)], dtype=object)
+    summaries = []
+    for names in (("game", "game_seed"), ("GAME", "Game Seed")):
+        write_csv(path := tmp_path / f"{names[1]}.csv", [dict.fromkeys(names, game) | run.columns])
+        summaries.append(dicesim.score(BOARD, path).summary())
+    assert summaries[0] == summaries[1]
+    assert summaries[0].mean_points != run.summary().mean_points
 
 
 def test_the_commands_group_zones_and_suggest_it_for_a_long_table(run, dicesim_cli, tmp_path):
