@@ -47,9 +47,10 @@ def test_mixed_dice_settle_in_a_pile_with_none_inside_another(new_world):
     assert not list(gaps_between(world.board.dice, rests.position, rests.orientation, -0.03 * MM))
 
 
-def test_a_crowd_that_meets_in_the_air_keeps_its_momentum_and_tells_of_it(new_world):
+@pytest.mark.parametrize("count", [12, 20], ids=["exact impacts", "impacts at once"])
+def test_a_crowd_that_meets_in_the_air_keeps_its_momentum_and_tells_of_it(new_world, count):
     world = new_world(with_dice(table(), *scenes.MIXED_DICE))
-    thrown = scenes.handful(world.board, 12, 1, (0, 1), 1.0, across=2)
+    thrown = scenes.handful(world.board, count, 1, (0, 1), 1.0, across=2)
     thrown.velocity[:] = 40 * (thrown.position.mean(axis=0) - thrown.position)
     toss = world.throw_together(thrown, record=True, at_most=0.04)
     masses = np.array([world.board.dice[kind].mass for kind in thrown.kind])

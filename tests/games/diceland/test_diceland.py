@@ -95,8 +95,11 @@ def test_the_search_takes_each_roll_at_its_exact_chance():
 
 @pytest.mark.parametrize("engine", ["pybullet", "numba"])
 def test_thrown_dice_are_read_as_they_lie_and_are_fair(engine):
-    steps = dicesim.play_diceland("random,random", tiles=36, seed=16, engine=engine).steps
-    rolls = [step for step in steps if step.handfuls]
+    for seed in range(26, 100):  # until a die is cocked, as one is in a sixth of games
+        steps = dicesim.play_diceland("random,random", tiles=36, seed=seed, engine=engine).steps
+        rolls = [step for step in steps if step.handfuls]
+        if any(0 in each.faces for step in rolls for each in step.handfuls):
+            break
     faces = np.concatenate([np.ravel(step.action.faces) for step in rolls])
     ends = np.array(
         [track.orientation[-1] for step in rolls for each in step.handfuls for track in each.tracks]

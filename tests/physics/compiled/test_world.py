@@ -75,7 +75,7 @@ def test_with_every_index_checked_and_nothing_optimised_it_gives_the_same_bits(m
         "drop, lying = scenes.drops(1, 1, (0, 0.1), 0, 0.06), w.throw_each(t.take([1, 3]))\n"
         "print(w.throw_together(drop, lying, record=True).seconds);"
         "b = scenes.table(scenes.part('mat', radius=30, thickness=0) + '[dice.king]\\nsize = 25');"
-        "print(scenes.NUMBA.new_world(b).throw_together(scenes.handful(b, 12, 1, (0, 0), 0.03)).seconds)"
+        "print(scenes.NUMBA.new_world(b).throw_together(scenes.handful(b, 20, 1, (0, 0), 0.03)).seconds)"
     )
     exec(script, {})
     monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
