@@ -149,7 +149,7 @@ def crowds(scale: float) -> bool:
 def _handfuls_agree(dice: Sequence[Die], count: int, scale: float) -> bool:
     parts = scenes.part("mat", rect=[200, 400], at=[-110, 1000], thickness=0, material="felt")
     parts += scenes.part("plate", radius=60, at=[80, 1000], thickness=3)
-    board = replace(scenes.table(parts), die=dice[0], other_dice=tuple(dice[1:]))
+    board = scenes.with_dice(scenes.table(parts), *dice)
     kinds, seeds = [die.name for die in dice], range(math.ceil(1600 / count * scale))
     things = ["table", "mat", "plate", *kinds]
     theirs, ours = (

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -62,8 +61,7 @@ def bowl(scale: float) -> bool:
 
 def mixed_bowl(scale: float) -> bool:
     """The same for dice of four kinds."""
-    die, *others = scenes.MIXED_DICE
-    return _bowl_holds(replace(scenes.table(scenes.BOWL), die=die, other_dice=tuple(others)), scale)
+    return _bowl_holds(scenes.with_dice(scenes.table(scenes.BOWL), *scenes.MIXED_DICE), scale)
 
 
 def _bowl_holds(board: Board, scale: float) -> bool:

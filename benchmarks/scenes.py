@@ -244,6 +244,10 @@ MIXED_DICE = (
 )
 
 
+def with_dice(board: Board, first: Die, *others: Die) -> Board:
+    return replace(board, die=first, other_dice=others)
+
+
 def handful(
     board: Board, count: int, seed: int, centre: tuple[float, float], height: float, across: int = 3
 ) -> Launches:

@@ -10,7 +10,7 @@ import shapely
 
 from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE
-from dicesim.board.parts import SAME_LEVEL, USUAL_LAUNCH, LaunchZone, Outline, Part
+from dicesim.board.parts import SAME_LEVEL, START_ROOM, USUAL_LAUNCH, LaunchZone, Outline, Part
 from dicesim.board.soles import soles_of
 from dicesim.board.toml.fields import words_in_file
 from dicesim.board.toml.line_numbers import folded_place, line_of, spans_of
@@ -24,8 +24,6 @@ from dicesim.dice.shapes import USUAL_KIND
 # Arcs that are meant to meet may cross by this much, as chords.
 _PLAY = 2 * ARC_TOLERANCE
 _FRONT_TOLERANCE = 1 * MM
-# A hand needs this much besides its die, to start between parts.
-_SPARE = 1.5 * MM
 
 
 @dataclass(frozen=True)
@@ -240,14 +238,14 @@ def _unusable(board: Board) -> Iterator[Fault]:
             zone.outline.centroid.coords[0] + zone.on_board([(0, 0), (99, 99), (-99, 99)])
         )
         if board.parts and not (zone.is_in_front or any(ahead.intersects(p.outline) for p in board.parts)):
-            x, y = board.bounds(0).reshape(2, 2).mean(axis=0) - zone.outline.centroid.coords[0]
+            x, y = board.middle - zone.outline.centroid.coords[0]
             fix = f"Give it rotate = {round(math.degrees(math.atan2(-x, y))) % 360}."
             yield _zone_fault(board, "faces away", zone, "faces away from the board", fix, fatal=False)
 
 
 def _has_room_to_start(board: Board, zone: LaunchZone, die: Die) -> bool:
     height = zone.top.height + zone.height * ("toss" in zone.styles) + _PLAY
-    reach = die.radius + _SPARE
+    reach = die.radius + START_ROOM
     near = (part for part in (*board.parts, *board.launch_zones) if part.outline.dwithin(zone.outline, reach))
     blocked = shapely.GeometryCollection([outline_above(part, height) for part in near]).buffer(reach)
     return not blocked.covers(zone.outline.buffer(_PLAY - min(die.radius, 2 * die.inradius)))

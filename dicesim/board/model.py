@@ -87,6 +87,11 @@ class Board:
         return widened
 
     @property
+    def middle(self) -> Floats:
+        """Of its `bounds`, (2,)."""
+        return np.asarray(self.bounds(0).reshape(2, 2).mean(axis=0))
+
+    @property
     def die_description(self) -> str:
         """A line for each kind: its sides, size, rounding and mass, with what else was measured of a mesh."""
         return "\n".join(

@@ -22,6 +22,8 @@ TIMES_SIGN = "\u00d7"
 
 Style = Literal["flick", "roll", "toss", "drop"]
 STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
+# A start that has to be moved is left this much clear, so that it can be rounded to whole millimetres.
+START_ROOM = 1.5 * MM
 USUAL_LAUNCH = "launch"  # the zone that a board file's [launch] describes
 
 
@@ -145,6 +147,12 @@ class LaunchZone(Part):
         corners = self.in_own_axes(shapely.get_coordinates(self.outline))
         (left, back), (right, front) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
         return left, back, right, front
+
+    @property
+    def centre_line(self) -> float:
+        """Its x, in its own axes."""
+        left, _, right, _ = self.bounds
+        return (left + right) / 2
 
     def in_own_axes(self, points: ArrayLike) -> Floats:
         """Points or directions (..., 2) on the board."""

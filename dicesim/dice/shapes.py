@@ -152,6 +152,11 @@ class Die:
         return nearest
 
     @cached_property
+    def steady_faces(self) -> Ints:
+        """From 1, those that it can show as it lies flat."""
+        return 1 + np.flatnonzero(self.footing[self.undersides] > 0)
+
+    @cached_property
     def radius(self) -> float:
         """From the centre to the farthest corner."""
         return float(np.linalg.norm(self.core, axis=1).max()) + self.edge_radius

@@ -85,7 +85,7 @@ class ClipBuilder:
                 for die in (*event.moved, rest):
                     pose = np.array([die.position_mm]) * MM, np.array([die.orientation])
                     self._lying[die.id] = Track(np.zeros(1), *pose)
-                self._lying = {each: track for each, track in self._lying.items() if each in now.lying}
+                self._drop_gone_dice()
             case events.Score() if self._built != now.board:
                 change, self._built = "moves on to" if self._built else "is played on", now.board
                 caption = f"{now.round_name if now.round else 'The game'} {change} {now.board.name}."
@@ -117,7 +117,7 @@ class ClipBuilder:
 
     def _go_to(self, seat: int, launch: str | None) -> bool:
         """Says whether that is elsewhere. One with no launch zone sits at the side where their dice began."""
-        old, middle = self.viewpoint, self._now.board.bounds(0).reshape(2, 2).mean(axis=0)
+        old, middle = self.viewpoint, self._now.board.middle
         if launch is not None:
             self._sides[seat] = Viewpoint(None if launch == self._now.board.launch_zone.name else launch)
         elif seat not in self._sides:
@@ -127,6 +127,9 @@ class ClipBuilder:
         if launch is None and side.angle is None:
             self.viewpoint = side._replace(angle=self._now.board.using(launch=side.launch).launch_zone.angle)
         return self.viewpoint != old
+
+    def _drop_gone_dice(self) -> None:
+        self._lying = {each: track for each, track in self._lying.items() if each in self._now.lying}
 
     def _clear(self) -> None:
         self._lying, self._is_cleared, self._last_throw = {}, False, None
@@ -165,7 +168,7 @@ class ClipBuilder:
             0.0 if is_by_person else _TIME_TO_READ if event.intent else _TIME_TO_TURN if has_moved else LEAD
         )
         clip = self._clip(dice, during, after, lead=lead, hold=HOLD, thrown=index, is_by_person=is_by_person)
-        self._lying = {each: track for each, track in self._lying.items() if each in now.lying}
+        self._drop_gone_dice()
         return replace(clip, is_handful=bool(event.others))
 
     def _deed(self, event: events.Thrown) -> str:
@@ -183,7 +186,7 @@ class ClipBuilder:
             self._is_cleared = True
             return []
         self._last_throw = None
-        self._lying = {each: track for each, track in self._lying.items() if each in self._now.lying}
+        self._drop_gone_dice()
         dice = self._moving(event.paths) if event.paths else self._colored(self._lying)
         return [self._clip(dice, notes := self._notes(""), notes)]
 

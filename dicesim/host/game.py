@@ -426,8 +426,8 @@ def _roll_off_aim(board: Board, speed: float) -> Aim:
     """Straight ahead from the launch zone. With none, the die is dropped on the middle of the table."""
     if not board.launch_zone.styles:
         return Aim("drop", board.table.outline.centroid.coords[0])
-    left, _, right, front = (zone := board.launch_zone).bounds
-    return Aim("roll", tuple(zone.on_board(((left + right) / 2, front + 1)).tolist()), speed)
+    zone = board.launch_zone
+    return Aim("roll", tuple(zone.on_board((zone.centre_line, zone.bounds[3] + 1)).tolist()), speed)
 
 
 def roll_off_value(board: Board, rest: RestingDie | StoredRest) -> int:

@@ -106,7 +106,7 @@ def _best_place(board: Board) -> tuple[Zone | None, Point]:
     if best := max(zones, key=lambda zone: zone.key.mean_points(board.die), default=None):
         x, y = shapely.maximum_inscribed_circle(best.outline, MM).coords[0]
     else:
-        x, y = board.bounds(0).reshape(2, 2).mean(axis=0).tolist()
+        x, y = board.middle.tolist()
     return best, (x, y)
 
 

@@ -34,8 +34,7 @@ OF_A_GAME: dict[str, type] = {
     "given_up": str,
     "totals": str,
 }
-NAMES: dict[str, type] = dict.fromkeys(("kind", "launch", "symbol", "touched"), str)
-OF_A_THROW = OF_A_TURN | columns.TYPES | FINAL | NAMES
+OF_A_THROW = OF_A_TURN | columns.TYPES | FINAL | columns.NAME_TYPES
 COLUMNS = columns.GAME_TYPES | OF_A_THROW | OF_A_GAME
 MISTAKE = "mistake"  # a column that no finished match has
 

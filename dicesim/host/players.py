@@ -120,8 +120,8 @@ class Players:
             holding, throw = Holding((die.rest.kind,)), LyingFlick(aim, hand, randoms, position, orientation)
         else:
             throw = HandThrow(aim, hand, randoms, len(holding.kinds), room_taken(board, lying))
-        hand_on = None if holding is ONE_DIE else holding.on(board)
-        return TossRequest(board, throw, [die.rest for die in lying], (), hand_on, holding.kinds), lying
+        rests = [die.rest for die in lying]
+        return TossRequest(board, throw, rests, (), holding.on(board), holding.kinds), lying
 
     def check(self, aim: Aim, holding: Holding) -> None:
         """Refuse a throw that the board or the rules do not allow."""

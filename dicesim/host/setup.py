@@ -199,10 +199,8 @@ def usual_aim(
     board, hand, style = thrower
     constraints = AimConstraints(style)
     if not any(zone.key.scores_on_average(board.die) for zone in zones_of(board)):
-        left, front, right, back = board.bounds(0).tolist()
-        constraints = AimConstraints(
-            style, target=(round((left + right) / 2, 4), round((front + back) / 2, 4))
-        )
+        x, y = board.middle.tolist()
+        constraints = AimConstraints(style, target=(round(x, 4), round(y, 4)))
     return find_aim(board, hand, constraints, progress, effort, near)
 
 

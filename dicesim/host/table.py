@@ -394,8 +394,8 @@ class Table:
 def _faces_showing(die: Kind, value: object) -> list[int]:
     """From 1, of those that it can lie on."""
     shown = die.symbols if isinstance(value, str) else die.values
-    steady = np.flatnonzero(die.footing[die.undersides] > 0).tolist()
-    if faces := [face + 1 for face in steady if value is None or list(shown[face : face + 1]) == [value]]:
+    steady: list[int] = die.steady_faces.tolist()
+    if faces := [face for face in steady if value is None or list(shown[face - 1 : face]) == [value]]:
         return faces
     fix = suggestion(str(value), map(str, dict.fromkeys(shown or die.values)))
     raise MisuseError(f"no face of {quoted(die.name)} shows {_told(value)}. {fix}")

@@ -13,8 +13,7 @@ from dicesim.core.errors import DicesimError, InputError, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.units import MM
 from dicesim.throwing import Aim
-
-_USUAL_SPEED = 1.5
+from dicesim.throwing.hands import USUAL_SPEED
 
 
 class Terminal(NamedTuple):
@@ -95,7 +94,7 @@ def parse_throw(text: str, offered: Aim) -> Aim:
     aim, numbers = offered, []
     for word in re.findall(r"[^\s,]+", text):
         if word in STYLES:
-            aim = aim if word == aim.style else Aim(STYLES[word], aim.target, aim.speed or _USUAL_SPEED)
+            aim = aim if word == aim.style else Aim(STYLES[word], aim.target, aim.speed or USUAL_SPEED)
             continue
         try:
             numbers.append(float(word))

@@ -38,7 +38,7 @@ class TossRequest(NamedTuple):
     throw: Throw | None
     lying: Sequence[RestingDie] = ()
     removed: Sequence[RestingDie] = ()
-    hand_on: Board | None = None  # with the launch zone and the die of the throw in use, if they are others
+    hand_on: Board | None = None  # with the launch zone and the die of the throw in use, if not `board`
     kinds: Sequence[int] = ()  # of the dice that are thrown, unless all are the board's first
 
 
@@ -92,11 +92,11 @@ def _nearest_removed(request: TossRequest) -> list[tuple[float, float, float]]:
 
 def _launches(board: Board, requests: Sequence[TossRequest]) -> tuple[Launches, Ints]:
     """With the index of each one's request."""
-    alike: dict[tuple[type[Throw], Board | None], dict[int, Throw]] = {}
+    alike: dict[tuple[type[Throw], Board], dict[int, Throw]] = {}
     for number, request in enumerate(requests):
         if request.throw is not None:
-            alike.setdefault((type(request.throw), request.hand_on), {})[number] = request.throw
-    parts = [way.launches(on or board, list(throws.values())) for (way, on), throws in alike.items()]
+            alike.setdefault((type(request.throw), request.hand_on or board), {})[number] = request.throw
+    parts = [way.launches(on, list(throws.values())) for (way, on), throws in alike.items()]
     thrown = [(number, throw.dice) for throws in alike.values() for number, throw in throws.items()]
     owners = np.array([number for number, count in thrown for _ in range(count)], dtype=np.int64)
     kinds = [kind for number, count in thrown for kind in requests[number].kinds or [0] * count]

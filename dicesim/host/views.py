@@ -29,9 +29,9 @@ from dicesim.playback.clips import AimQuestion, ButtonQuestion, Clip, ClipSink, 
 from dicesim.playback.frame import PosedDie
 from dicesim.throwing import Aim
 from dicesim.throwing.aim import NoAimError
+from dicesim.throwing.hands import USUAL_SPEED
 
 Flags = Mapping[str, Any]  # of a command, by their names
-_PLAIN_SPEED = 1.5
 
 
 class View(ABC):
@@ -188,7 +188,7 @@ def _advice(turn: Turn) -> Aim:
         return turn.usual_aim
     except NoAimError:
         board, [style, *_] = turn._holding.on(turn.table.board), styles_for(turn.table.board, turn._holding)
-        return Aim(style, tuple(board.bounds(0).reshape(2, 2).mean(axis=0).tolist()), _PLAIN_SPEED)
+        return Aim(style, tuple(board.middle.tolist()), USUAL_SPEED)
 
 
 @dataclass(frozen=True)

@@ -40,9 +40,9 @@ TYPES: dict[str, type] = {
     "foul": bool,
     **dict(zip(WHOLE_SCORE, (int, bool, str, int, int, int, int), strict=True)),
 }
-# Those that only some tables have. `die` numbers the dice of a handful, and `kind` and `launch` are names.
-OPTIONAL_TYPES: dict[str, type] = {"die": int, "kind": str, "launch": str, "symbol": str, "touched": str}
-KNOWN_TYPES: dict[str, type] = {"throw": int, "die": int} | TYPES | OPTIONAL_TYPES
+# Only some tables have these, or `die`, which numbers the dice of a handful.
+NAME_TYPES: dict[str, type] = dict.fromkeys(("kind", "launch", "symbol", "touched"), str)
+KNOWN_TYPES: dict[str, type] = {"throw": int, "die": int} | TYPES | NAME_TYPES
 
 # Every match begins with these. In any other table, the names are the user's own.
 GAME_TYPES: dict[str, type] = {"game": int, "game_seed": int}

@@ -18,6 +18,7 @@ from dicesim.core.stored import parse_document
 from dicesim.tables.columns import (
     KNOWN_TYPES,
     LATER_SCORE,
+    NAME_TYPES,
     WHOLE_SCORE,
     GrowingTable,
     Table,
@@ -169,9 +170,7 @@ class TableFile:
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise InputError(f"{self.path}: two columns are named {quoted(twice)}. Remove or rename one.")
         if "value" in types:
-            theirs = [
-                name for name in ("kind", "launch", "symbol", "touched") if stored and name not in stored
-            ]
+            theirs = [name for name in NAME_TYPES if stored and name not in stored]
             theirs += () if set(stored or names) >= set(WHOLE_SCORE) else (*LATER_SCORE, "symbol")
             for index in sorted({names.index(name) for name in theirs if name in names}):
                 names[index] = self.header[index]

@@ -10,6 +10,7 @@ from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.units import MM
 
 MAX_SCATTER = 10
+USUAL_SPEED = 1.5  # offered to a person for want of advice, which a drop does not give
 
 
 @dataclass(frozen=True)

@@ -49,10 +49,10 @@ _RANDOMS, _DRAWN_AHEAD = 14, 128
 
 
 def usual_start(board: Board, style: Style) -> Point:
-    left, back, right, front = board.launch_zone.bounds
-    margin = board.die.radius
+    zone, margin = board.launch_zone, board.die.radius
+    _, back, _, front = zone.bounds
     along = min(max(back + _START[style] * (front - back), back + margin), front - margin)
-    x, y = board.launch_zone.on_board(((left + right) / 2, along)).tolist()
+    x, y = zone.on_board((zone.centre_line, along)).tolist()
     return x, y
 
 
@@ -273,8 +273,7 @@ def _launch(
 def _flicks(board: Board, strokes: _Strokes) -> Launches:
     """A level stroke at a die that rests on a random face."""
     die, uniform = board.die, strokes.uniform
-    steady = np.flatnonzero(die.footing[die.undersides] > 0)
-    face = 1 + steady[(uniform[:, 0] * len(steady)).astype(np.int64)]
+    face = die.steady_faces[(uniform[:, 0] * len(die.steady_faces)).astype(np.int64)]
     orientation = face_up(die, face, math.tau * uniform[:, 1])
     height = board.launch_zone.top.height + die.depths[die.undersides[face - 1]]
     return Launches(np.column_stack([strokes.start, height]), orientation, *_blows(die, orientation, strokes))

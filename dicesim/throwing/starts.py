@@ -14,7 +14,7 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.board.outlines import tidy
-from dicesim.board.parts import Outline, Style
+from dicesim.board.parts import START_ROOM, Outline, Style
 from dicesim.board.zones import outline_above
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
@@ -26,8 +26,6 @@ Sphere = tuple[float, float, float, float]  # around a die that lies there: its 
 
 # A start that is typed as the zone's very edge is on it.
 _ROUNDING = 1e-9
-# A start that has to be moved is left this much clear, so that it can be rounded to whole millimetres.
-_SPARE = 1.5 * MM
 
 
 def start_bounds(board: Board) -> Floats:
@@ -62,10 +60,9 @@ def part_in_the_way(
     return None
 
 
-def clear_start(board: Board, start: Point, lying: Sequence[Point] = (), style: Style = "flick") -> Point:
-    """`start` if it is clear of the parts and of like dice `lying` there, or else the nearest that is."""
-    radius = board.die.radius
-    return moved_aside(board, start, [(x, y, 0, radius) for x, y in lying], style, radius)
+def clear_start(board: Board, start: Point, style: Style = "flick") -> Point:
+    """`start` if it is clear of the parts, or else the nearest that is."""
+    return moved_aside(board, start, (), style, board.die.radius)
 
 
 def moved_aside(board: Board, start: Point, lying: Sequence[Sphere], style: Style, radius: float) -> Point:
@@ -76,7 +73,7 @@ def moved_aside(board: Board, start: Point, lying: Sequence[Sphere], style: Styl
     room = _room(board, style == "toss", radius)
     for size in sorted({die[3] for die in lying}):
         room -= shapely.MultiPoint([die[:2] for die in lying if die[3] == size]).buffer(
-            radius + size + _SPARE
+            radius + size + START_ROOM
         )
     if room.is_empty:
         raise InputError(f"{board.name}: the dice that lie around the launch zone leave no room. Enlarge it.")
@@ -100,7 +97,7 @@ def clear_starts(board: Board, starts: Floats, style: Style = "flick") -> Floats
 def _obstacles(board: Board, is_toss: bool, radius: float) -> Sequence[tuple[str, Outline]]:
     """Each part's name, and where it is higher than the release and within `radius` of the launch zone."""
     zone = board.launch_zone
-    around = zone.outline.buffer(radius + 2 * _SPARE)
+    around = zone.outline.buffer(radius + 2 * START_ROOM)
     height = zone.top.height + (zone.height if is_toss else DEEPEST_START)
     raised = [
         (part.name, tidy(outline_above(part, height) & around))
@@ -114,7 +111,7 @@ def _obstacles(board: Board, is_toss: bool, radius: float) -> Sequence[tuple[str
 def _room(board: Board, is_toss: bool, radius: float) -> Outline:
     """The starts that are well clear of every part."""
     obstacles = _obstacles(board, is_toss, radius)
-    blocked = shapely.GeometryCollection([outline for _, outline in obstacles]).buffer(radius + _SPARE)
+    blocked = shapely.GeometryCollection([outline for _, outline in obstacles]).buffer(radius + START_ROOM)
     on_zone = shapely.transform(shapely.box(*start_bounds(board).ravel()), board.launch_zone.on_board)
     room: Outline = on_zone - blocked
     if room.is_empty and obstacles:

@@ -23,14 +23,12 @@ SAME_PLACE = 0.2 * MM
 
 def seen_from(zone: LaunchZone, points: ArrayLike) -> Floats:
     """Points (..., 2) in the zone's own axes, with x from its centre line."""
-    left, _, right, _ = zone.bounds
-    return zone.in_own_axes(points) - ((left + right) / 2, 0)
+    return zone.in_own_axes(points) - (zone.centre_line, 0)
 
 
 def placed_from(zone: LaunchZone, points: ArrayLike) -> Floats:
     """The inverse of `seen_from`."""
-    left, _, right, _ = zone.bounds
-    return zone.on_board(np.add(points, ((left + right) / 2, 0)))
+    return zone.on_board(np.add(points, (zone.centre_line, 0)))
 
 
 def is_mirrored(board: Board) -> bool:

@@ -15,6 +15,7 @@ from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import AimQuestion
 from dicesim.playback.frame import Arrow, Frame, Gauge, PosedDie
 from dicesim.throwing import Aim
+from dicesim.throwing.hands import USUAL_SPEED
 from dicesim.throwing.launches import MAX_PUSH, HandThrow, clear_aim, usual_start
 from dicesim.throwing.starts import clear_starts, start_bounds
 
@@ -22,8 +23,8 @@ Keys = list[tuple[str, str]]  # for the help, each with what it does
 
 # As shares of the window's height. A shorter pull only places the die, and so is the way to back out.
 _LEAST_PULL, _FULL_PULL = 0.02, 0.24
-# The last two are for want of advice, which a drop does not give, and for a die that may have to strike hard.
-_LEAST_SPEED, _USUAL_SPEED, _HARD_FLICK = 0.05, 1.5, 3.0
+# The second is for a die that may have to strike hard.
+_LEAST_SPEED, _HARD_FLICK = 0.05, 3.0
 # For each second that a key is held.
 _TURN_RATE, _SPEED_RATE, _MOVE_RATE, _PUSH_RATE = math.radians(12), 0.6, 90 * MM, 6 * MM
 
@@ -47,8 +48,8 @@ class Aiming:
         aim = question.advice if question.choices else last.get(self.sort, question.advice)
         self._kinds, self._zone = board.dice, self.board.launch_zone
         self._facing = self._zone.angle if question.viewpoint.angle is None else question.viewpoint.angle
-        self._middle = board.bounds(0).reshape(2, 2).mean(axis=0)
-        self._advised = question.advice.speed or _USUAL_SPEED
+        self._middle = board.middle
+        self._advised = question.advice.speed or USUAL_SPEED
         self._top_speed = min(MAX_SPEED, max(1.8 * self._advised, _HARD_FLICK * bool(question.choices)))
         self._style, self._speed, self._push = aim.style, aim.speed or self._advised, aim.push
         self._grip: ScreenPoint | None = None

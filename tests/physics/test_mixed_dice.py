@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import scenes
-from benchmarks.scenes import NOTHING, launches, part, table
+from benchmarks.scenes import NOTHING, launches, part, table, with_dice
 from dicesim.core import rotations
 from dicesim.core.arrays import Launches, Status
 from dicesim.core.units import MM
@@ -16,10 +16,6 @@ from dicesim.physics import DieStates
 from dicesim.physics.clearances import gaps_between
 
 CUBES = d6(16 * MM, 1 * MM), replace(d6(24 * MM, 2 * MM), name="king")
-
-
-def with_dice(board, first, *others):
-    return replace(board, die=first, other_dice=others)
 
 
 @pytest.mark.parametrize("ratio", [0.2, 1, 12])

@@ -1,7 +1,6 @@
 """Things that go wrong in dice simulators. benchmarks/pitfalls.py measures the rare ones on more throws."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -98,8 +97,7 @@ class TestSettling:
         assert (rests.status == Status.SETTLED).all()
 
     def test_a_die_that_is_cradled_by_three_others_stops_rocking(self, new_world):
-        die, *others = scenes.MIXED_DICE
-        board = replace(table(scenes.BOWL), die=die, other_dice=tuple(others))
+        board = scenes.with_dice(table(scenes.BOWL), *scenes.MIXED_DICE)
         places = [
             (-45.658, 999.523, 19.823),
             (-56.725, 1004.675, 11),
@@ -112,7 +110,7 @@ class TestSettling:
             (0.57724, 0.75828, -0.30297, 0.00467),
             (0.72794, 0, 0, 0.68564),
         ]
-        cradle = replace(launches(np.array(places) * MM, np.array(turns)), kind=np.array([2, 0, 3, 1]))
+        cradle = launches(np.array(places) * MM, turns, kind=[2, 0, 3, 1])
         rests = new_world(board).throw_together(cradle).rests
         assert (rests.status == Status.SETTLED).all()
         assert rests.position[0, 2] > 19 * MM

@@ -248,10 +248,6 @@ def is_image_name(text: str) -> bool:
     return text.strip().lower().endswith((".png", ".jpg", ".jpeg", ".svg", ".svgz"))
 
 
-def folded(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 Number = Annotated[float, BeforeValidator(_number)]
 Angle = Annotated[Number, AfterValidator(math.radians)]
 Length = Annotated[float, BeforeValidator(_length)]

@@ -66,8 +66,8 @@ def gap_of(board: Board, zone: LaunchZone) -> float:
     One that is in front of the board then has its gap to the board's front.
     """
     whole = shapely.union_all([part.outline for part in board.parts or (board.table,)])
-    left, _, right, front = zone.bounds
-    ahead = shapely.LineString(zone.on_board([((left + right) / 2, y) for y in (front, _FAR)]))
+    front = zone.bounds[3]
+    ahead = shapely.LineString(zone.on_board([(zone.centre_line, y) for y in (front, _FAR)]))
     if not (met := (whole & ahead) or (zone.is_in_front and whole)):
         return 0.0
     return max(0.0, float(zone.in_own_axes(shapely.get_coordinates(met))[:, 1].min()) - front)
@@ -75,14 +75,12 @@ def gap_of(board: Board, zone: LaunchZone) -> float:
 
 def _gauge_outline(zone: LaunchZone, gap: float) -> shapely.Polygon:
     """In the zone's own axes."""
-    left, _, right, front = zone.bounds
-    return rect(_GAUGE_WIDTH, gap, (left + right) / 2, front + gap / 2)
+    return rect(_GAUGE_WIDTH, gap, zone.centre_line, zone.bounds[3] + gap / 2)
 
 
 def axis_of(zone: LaunchZone) -> shapely.LineString:
     """Its own centre line, on the board."""
-    left, _, right, _ = zone.bounds
-    return shapely.LineString(zone.on_board([((left + right) / 2, y) for y in (-_FAR, _FAR)]))
+    return shapely.LineString(zone.on_board([(zone.centre_line, y) for y in (-_FAR, _FAR)]))
 
 
 def marks_along(line: shapely.LineString, outline: shapely.Polygon) -> list[shapely.LineString]:
@@ -96,8 +94,8 @@ def marks_along(line: shapely.LineString, outline: shapely.Polygon) -> list[shap
 
 def arrow_on(zone: LaunchZone) -> shapely.LineString:
     """Behind the mark at its front, in its own axes."""
-    left, _, right, front = zone.bounds
-    return shapely.LineString(((left + right) / 2, front) + _TICK * np.array([(-1, -2), (0, -1), (1, -2)]))
+    tip = zone.centre_line, zone.bounds[3]
+    return shapely.LineString(tip + _TICK * np.array([(-1, -2), (0, -1), (1, -2)]))
 
 
 def on_the_bare_table(pieces: Sequence[Piece]) -> list[Piece]:

@@ -343,4 +343,4 @@ def _draw_launch_zone(pen: PdfPen, zone: LaunchZone, scale: float) -> None:
     pen.stroke(zone.outline, 2 * HAIRLINE / scale)
     with pen.transformed(rotation(zone.angle)):
         pen.stroke(arrow_on(zone), 2 * HAIRLINE / scale, ink)
-        pen.text((left + right) / 2, (back + front) / 2 - 0.36 * size, size, caption, ink, "middle")
+        pen.text(zone.centre_line, (back + front) / 2 - 0.36 * size, size, caption, ink, "middle")

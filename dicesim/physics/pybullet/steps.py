@@ -225,10 +225,8 @@ def _tilt_along(spin: Vector) -> Vector:
 
 def _tilt_of_face(state: State, pushes: list[Contact]) -> Vector:
     """Along the part of the spin that tips the face. Bullet's hulls are too rough for a tilt any less."""
-    if not pushes:
-        return _tilt_along(state.spin)
-    normal = np.array(pushes[0].normal)
-    return _tilt_along((state.spin - normal * np.dot(normal, state.spin)).tolist())
+    normal = np.array(pushes[0].normal if pushes else STILL)
+    return _tilt_along(state.spin - normal * np.dot(normal, state.spin))
 
 
 def _tilt_toward(state: State, push: Contact | None) -> Vector:
