@@ -55,7 +55,7 @@ def _show_a_game() -> None:
     from dicesim.physics import Physics
     from dicesim.viewer.gl.surfaces import NoGraphicsError
 
-    seed, engine = choose_seed(None), Physics.of().for_watching().engine
+    seed, engine = games.FreshSeed(choose_seed(None)), Physics.of().for_watching().engine
     options.announce_seed(None, seed, engine)
     try:
         watch.watch(seed=seed, engine=engine)

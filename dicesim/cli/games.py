@@ -114,14 +114,21 @@ def python_in(game: str | None, rules: str | None) -> Any:
     return Code.of(rules or game)
 
 
+class FreshSeed(int):
+    """One that the user did not name."""
+
+
 def to_watch(
     game: "GameFile", players: str | None, seed: int | None, accuracy: str | None, engine: str | None
 ) -> "Setup":
     """With a seed, it is the game that a match would play."""
     from dicesim.host.setup import Setup
 
-    setup = Setup.of(game, players, seed, accuracy or defaults.ACCURACY, engine)
-    return setup.for_watching() if seed is None and engine is None else setup
+    setup = Setup.of(
+        game, players, None if seed is None else int(seed), accuracy or defaults.ACCURACY, engine
+    )
+    is_fresh = isinstance(seed, FreshSeed) or (seed is None and engine is None)
+    return setup.for_watching() if is_fresh else setup
 
 
 def take_up(file: Path | None, code: Any, save: Path | None, force: bool, as_json: bool) -> None:

@@ -21,7 +21,6 @@ class Stream(IntEnum):
     GAME = 4
     TUNING = 5
     CHECK = 6
-    TACTICS = 7
     CALIBRATION = 8
 
 

@@ -1,5 +1,6 @@
 """Bounce: the players against a row of monsters."""
 
+from itertools import accumulate
 from typing import Annotated
 
 import dicesim
@@ -23,7 +24,7 @@ class Bounce(dicesim.Rules):
     """
 
     seats = range(1, 5)
-    totals_are = ("victory", "victories")
+    totals_are = ("wound", "wounds")
 
     tosses: Annotated[int, range(1, 13)] = 6  # in each fight
     lives: Annotated[int, range(1, 11)] = 4
@@ -38,14 +39,14 @@ class Bounce(dicesim.Rules):
     def start(self, table: dicesim.Table) -> None:
         self.row = list(zip(MONSTERS, self.health, strict=False))
         self.lives_left, self.tossed = self.lives, 0
-        table.milestones = [len(self.row)]
+        table.milestones = list(accumulate(self.health))
 
     def round(self, table: dicesim.Table) -> None:
         monster, health = self.row[0]
         health -= self.fight(table, monster, health)
+        table.totals = self.scores(table)
         if health <= 0:
             table.say(f"The {monster} is beaten!")
-            table.totals = [total + 1 for total in table.totals]
             del self.row[0]
         else:
             table.say(f"The {monster} strikes back, and you lose a life.")
@@ -68,6 +69,10 @@ class Bounce(dicesim.Rules):
                 table.say("It did not bounce on the table first, and does not count.")
                 table.take(die)
         return self.hits(table)
+
+    def scores(self, table: dicesim.Table) -> list[int]:
+        wounds = min(self.hits(table), self.row[0][1]) if self.row else 0
+        return [total + wounds for total in table.totals]
 
     def hits(self, table: dicesim.Table) -> int:
         return sum(die.multiplier * (2 if die.symbol == "★" else 1) for die in table.dice)

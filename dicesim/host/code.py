@@ -14,6 +14,7 @@ import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib import import_module
@@ -32,7 +33,7 @@ from dicesim.core.errors import (
 )
 from dicesim.core.files import PathLike, is_file, read_text
 from dicesim.host.rule_values import rule_types
-from dicesim.host.rules import MAX_PLAYERS, Bot, Rules, SceneRules
+from dicesim.host.rules import BOTS, MAX_PLAYERS, Bot, Rules, SceneRules
 from dicesim.host.table import MisuseError
 
 USUAL_GAME, USUAL_RULES = "dice-attack", "DiceAttack"
@@ -43,7 +44,8 @@ OURS = {
     **{name: f"dicesim.games.{name.lower()}" for name in ("Arena", "Bounce", "House", "Siege")},
 }
 SCENES = {"": "dicesim.host.views:TableView", "Diceland": "dicesim.games.diceland.view:DicelandView"}
-_TACTICS = "dicesim.games.tactics:TacticalBot"  # for the usual rules alone
+# While a bot only imagines the game, what its rules print would mislead.
+IMAGINING = ContextVar("IMAGINING", default=False)
 
 _MAX_BYTES, _MOST_FRAMES = 1_000_000, 6
 
@@ -102,9 +104,7 @@ class Code:
     @cached_property
     def bots(self) -> dict[str, type[Bot]]:
         """By their names in lower case."""
-        found = dict(self.rules.bots) if issubclass(self.rules, SceneRules) else {"blind": Bot}
-        if issubclass(self.rules, _ours(USUAL_RULES)):
-            found["tactics"] = named(_TACTICS)
+        found = dict(self.rules.bots) if issubclass(self.rules, SceneRules) else dict(BOTS)
         return found | {each.__name__.lower(): each for each in self.classes if issubclass(each, Bot)}
 
     @property
@@ -128,11 +128,19 @@ class Code:
 
     @cached_property
     def uses_points(self) -> bool:
-        """As the rules say, or else whether they read a die's points. With no source to tell, they may."""
+        """As the rules say, or else whether they read a die's points."""
         if self.rules.uses_points is not None:
             return bool(self.rules.uses_points)
-        modules = {sys.modules.get(each.__module__) for each in self.rules.__mro__[:-2]}
-        return any(not text or re.search(r"\.points\b", text) for text in map(_source_of, modules))
+        return self.reads("points")
+
+    def reads(self, *names: str) -> bool:
+        """Whether the rules read any of these attributes of a die. With no source to tell, they may."""
+        return self._attributes is None or not self._attributes.isdisjoint(names)
+
+    @cached_property
+    def _attributes(self) -> set[str] | None:
+        texts = [_source_of(sys.modules.get(each.__module__)) for each in self.rules.__mro__[:-2]]
+        return set(re.findall(r"\.(\w+)", "".join(texts))) if all(texts) else None
 
     @property
     def files(self) -> set[str]:
@@ -259,11 +267,16 @@ def _classes_in(module: ModuleType) -> tuple[type, ...]:
     return tuple(each for each in classes if issubclass(each, Rules | Bot) and not _is_ours(each))
 
 
+def _print(*words: object, **how: Any) -> None:
+    if not IMAGINING.get():
+        print(*words, file=how.pop("file", sys.stderr), **how)  # not in --json
+
+
 @lru_cache(maxsize=16)
 def _run(file: str, source: str) -> tuple[type, ...]:
     module = ModuleType(f"dicesim_rules_{hashlib.sha256(source.encode()).hexdigest()[:16]}")
     module.__file__, sys.modules[module.__name__] = file, module  # annotations are looked up there
-    vars(module)["print"] = lambda *words, **how: print(*words, **{"file": sys.stderr} | how)  # not in --json
+    vars(module)["print"] = _print
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     with Code(file=file).blaming():
         exec(compile(source, file, "exec"), vars(module))

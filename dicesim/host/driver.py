@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import chain, islice
 from typing import Any
 
 from dicesim.board import Board, BoardLike
@@ -15,7 +16,7 @@ from dicesim.host.game_file import GameLike, game_on
 from dicesim.host.record import GameRecord
 from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
-from dicesim.host.tosses import TossRequest, make_tosses
+from dicesim.host.tosses import TossRequest, make_tosses, make_trials
 from dicesim.host.watchdog import Watchdog
 
 # It answers for every seat of the kind "you", with an aim or with one of the turn's options.
@@ -24,7 +25,7 @@ Person = Callable[[Game, Turn], Any]
 
 def play_together(setups: Sequence[Setup]) -> list[Game]:
     """They differ only in their seeds and seats. A game is the same whatever the others do."""
-    physics, waiting = setups[0].physics, dict[Board, dict[Game, TossRequest]]()
+    physics, waiting = setups[0].physics, dict[tuple[Board, bool], dict[Game, Any]]()
     with Watchdog(setups[0].code.files) as watchdog:
         games = [Game(setup, watchdog) for setup in setups]
         replies: dict[Game, object] = dict.fromkeys(games)
@@ -32,15 +33,22 @@ def play_together(setups: Sequence[Setup]) -> list[Game]:
             while True:
                 for game, reply in replies.items():
                     if isinstance(request := game.resume(reply), TossRequest):
-                        waiting.setdefault(request.board, {})[game] = request
+                        waiting.setdefault((request.board, False), {})[game] = request
+                    elif isinstance(request, list):
+                        waiting.setdefault((request[0].board, True), {})[game] = request
                     else:
                         game.close()
                 # Each call has a fixed cost. So the board that was reached first is served until no game is
                 # left on it, while the others gather at the next.
-                if (board := next((each for each in waiting if waiting[each]), None)) is None:
+                if (board := next((each for (each, _), asked in waiting.items() if asked), None)) is None:
                     return games
+                if requests := waiting.get((board, True)):
+                    made = iter(make_trials(list(chain.from_iterable(requests.values()))))
+                    replies = {game: list(islice(made, len(each))) for game, each in requests.items()}
+                    waiting[board, True] = {}
+                    continue
                 assert physics, "a game that throws dice needs an engine"
-                requests, waiting[board] = waiting[board], {}
+                requests, waiting[board, False] = waiting[board, False], {}
                 answers = make_tosses(physics.world(board), list(requests.values()), record=False)
                 replies = dict(zip(requests, answers, strict=True))
         finally:
@@ -59,6 +67,8 @@ def events_of(setup: Setup, person: Person | None = None, progress: Progress = s
             if isinstance(waiting, TossRequest):
                 assert setup.physics, "a game that throws dice needs an engine"
                 [answer] = make_tosses(setup.physics.world(waiting.board), [waiting], record=True)
+            elif isinstance(waiting, list):
+                answer = make_trials(waiting)
             elif isinstance(waiting, Turn):
                 assert person
                 answer = person(game, waiting)

@@ -22,13 +22,24 @@ from dicesim.core.stored import StoredPath
 from dicesim.core.units import MM
 from dicesim.host import events
 from dicesim.host.events import DieId, Event, Number, StoredRest
+from dicesim.host.looking.forks import Journal
 from dicesim.host.lying_dice import nearest_choice, placing
-from dicesim.host.players import NoRoomError, Players, index_in
+from dicesim.host.players import NoRoomError, Players
 from dicesim.host.recorder import Recorder, StrayedError, ids_of, one_line, paths_of, release_of, rests_of
 from dicesim.host.rule_values import instance
 from dicesim.host.rules import Rules, Turn
 from dicesim.host.setup import Setup
-from dicesim.host.table import ONE_DIE, Die, Holding, MisuseError, Option, Table, as_ruled, numbers_for
+from dicesim.host.table import (
+    ONE_DIE,
+    Die,
+    Holding,
+    MisuseError,
+    Option,
+    Table,
+    as_ruled,
+    index_in,
+    numbers_for,
+)
 from dicesim.host.tosses import Throw, TossReply, TossRequest
 from dicesim.host.watchdog import RULES_SECONDS, Stuck, Watchdog
 from dicesim.scoring.scores import RestingDie
@@ -38,6 +49,10 @@ from dicesim.throwing.launches import HandThrow, throw_randoms
 # Enough to tumble well, and to stop short of the board.
 _ROLL_OFF_SPEED = 0.9
 _MOST_IDLE, _MOST_DICE, _MOST_ROLLS = 10_000, 100, 2000
+
+
+# A list is of a bot's trials.
+Waiting = Event | TossRequest | list[TossRequest] | Turn
 
 
 class Throwing(NamedTuple):
@@ -73,8 +88,9 @@ class Game:
         self, setup: Setup, watchdog: Watchdog, progress: Progress = silent, records: bool = False
     ) -> None:
         self.setup, self.boards, self._watchdog = setup, setup.boards, watchdog
-        self.table = Table(self, [seat.name for seat in setup.seats], setup.seed)
-        self.players = Players(setup, self.table, watchdog, progress, self._pause)
+        self._journal = Journal(self) if setup.has_looking_bots else None
+        self.table = Table(self._journal or self, [seat.name for seat in setup.seats], setup.seed)
+        self.players = Players(setup, self.table, self._journal, watchdog, progress, self._pause)
         self.round, self.board_index = 0, 0
         self.lying: list[Die] = []
         self.throws: list[Throwing] = []
@@ -94,9 +110,9 @@ class Game:
         self._is_over = self._is_finished = False
         self._cleared: list[Die] = []
 
-    def resume(self, answer: object = None) -> Event | TossRequest | Turn | None:
+    def resume(self, answer: object = None) -> Waiting | None:
         """None once it is over."""
-        waiting: Event | TossRequest | Turn | None = self._greenlet.switch(answer)
+        waiting: Waiting | None = self._greenlet.switch(answer)
         return waiting
 
     def close(self) -> None:
@@ -105,7 +121,9 @@ class Game:
         if self._greenlet:
             self._greenlet.throw()
         if not self._greenlet:  # or else the rules have caught that too, and may yet use these
-            vars(self).pop("players", None)
+            if players := vars(self).pop("players", None):
+                players.advice = None
+            self._journal = None
             vars(self.table).pop("_game", None)
 
     def _run(self, _: object) -> None:
@@ -132,6 +150,8 @@ class Game:
             self._end_round()
             if self.round >= self._kind.give_up_after:
                 self.give_up(f"it was not over after {self.round:,} rounds")
+            if self._journal:
+                self._journal.begin_round(rules, self.table)
             self.round += 1
             self._idle = self._rolls = 0
             self._numbers.clear()
@@ -170,7 +190,7 @@ class Game:
         how += ' `engine="pybullet"`' if self.setup.engine == "pybullet" else ""
         return f"It happened {when}. To repeat it, `play` the same game with {how}"
 
-    def _pause(self, waiting: Event | TossRequest | Turn | None) -> Any:
+    def _pause(self, waiting: Waiting | None) -> Any:
         self._watchdog.allow(0)
         answer = getcurrent().parent.switch(waiting)
         self._watchdog.allow(RULES_SECONDS)

@@ -14,9 +14,10 @@ from dicesim.core.arrays import Launches
 from dicesim.core.errors import quoted
 from dicesim.core.units import MM
 from dicesim.dice import face_up
-from dicesim.host.table import Die, MisuseError, Table
+from dicesim.host.table import Die, MisuseError, Table, as_ruled
+from dicesim.host.tosses import TRIALS
 from dicesim.physics import DieStates, World
-from dicesim.scoring.scores import rests_of
+from dicesim.scoring.scores import RestingDie, resting_dice, rests_of
 from dicesim.throwing import Aim, flick_toward
 from dicesim.throwing.beneath import part_beneath
 
@@ -42,7 +43,7 @@ def placing(world: World, board: Board, lying: Sequence[Die], kind: int, face: i
     launch = _put_down(world, board, kind, face, at)
     radius = board.dice[kind].radius
     for die in lying:
-        if math.dist(_place_of(die), at) >= radius + board.dice[die.rest.kind].radius:
+        if math.dist(place_of(die), at) >= radius + board.dice[die.rest.kind].radius:
             continue
         if world.overlapping(
             DieStates.join([DieStates.lying(rests_of([die.rest])), DieStates.thrown(launch)])
@@ -74,14 +75,22 @@ def _put_down(world: World, board: Board, kind: int, face: int, at: Point) -> La
     return launch.as_stored()
 
 
+@lru_cache(maxsize=1024)
+def placed(board: Board, kind: int, face: int, at: Point) -> RestingDie:
+    """As it would lie, with no other die there."""
+    world = TRIALS.world(board)
+    [rest] = resting_dice(board, world.throw_each(_put_down(world, board, kind, face, at)))
+    return as_ruled(board, rest, is_from_a_hand=False)
+
+
 def _a_die_at(at: Point) -> str:
     return f"a die placed at {at[0] / MM:g},{at[1] / MM:g}"
 
 
 def nearest_choice(choices: Sequence[Die], aim: Aim) -> Die:
     """The die that an aim is for: that nearest its start, or the first if it has none."""
-    start = aim.start or _place_of(choices[0])
-    return min(choices, key=lambda die: math.dist(_place_of(die), start))
+    start = aim.start or place_of(choices[0])
+    return min(choices, key=lambda die: math.dist(place_of(die), start))
 
 
 def usual_flick(table: Table, seat: int, choices: Sequence[Die]) -> Aim:
@@ -93,10 +102,10 @@ def usual_flick(table: Table, seat: int, choices: Sequence[Die]) -> Aim:
     rivals = [die for die in rivals if not best or die.zone]
     if rivals and len(astray) < len(choices):
         pairs = ((die, rival) for die in choices if die not in astray for rival in rivals)
-        die, rival = min(pairs, key=lambda pair: math.dist(*map(_place_of, pair)))
-        return flick_toward(board.using(die.kind), _place_of(die), _place_of(rival), stop=False)
+        die, rival = min(pairs, key=lambda pair: math.dist(*map(place_of, pair)))
+        return flick_toward(board.using(die.kind), place_of(die), place_of(rival), stop=False)
     die = (astray or choices)[0]
-    return flick_toward(board.using(die.kind), _place_of(die), target)
+    return flick_toward(board.using(die.kind), place_of(die), target)
 
 
 @lru_cache(maxsize=16)
@@ -110,5 +119,5 @@ def _best_place(board: Board) -> tuple[Zone | None, Point]:
     return best, (x, y)
 
 
-def _place_of(die: Die) -> Point:
+def place_of(die: Die) -> Point:
     return die.x_mm * MM, die.y_mm * MM

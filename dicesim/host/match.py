@@ -77,6 +77,7 @@ class MatchSettings(StoredSetup, BatchSettings):
     seconds_per_throw: Annotated[float, AfterValidator(check_seconds_per_throw)]
     certain: dict[str, int]
     recorded: dict[Text, Literal["bool", "int", "float", "str"]] | None = None  # None until it is played
+    looks: bool = True  # or else it is from a release whose plain bots were blind
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -185,6 +186,8 @@ class Match(BatchResult):
         settings, code = self.settings, self.settings.code
         hands = ", ".join(seat.kind for seat in settings.seats)
         lines = [f"{self.games_text()} between {hands}{settings.origin('; ')}"]
+        if not settings.looks:
+            lines.append("Its plain bots were blind, as +blind is now")
         if settings.title != old_files.USUAL_TITLE or code.name != USUAL_RULES or code.is_own:
             lines.append(f"The game: {settings.title}" + (code.file and f", with {code.file}"))
         changed = {name: value for board in settings.boards for name, value in board.params.items()}

@@ -70,6 +70,7 @@ def _of_dice_attack(old: Document) -> Document:
         "events": list(_dice_attack_events(old, rules)) if "events" in old else None,
         "certain": certain | ({} if rules["rerolls"] else {"rerolls": 0}),
         "recorded": {"extra_rounds": "bool"},
+        "looks": False,
     }
 
 

@@ -10,19 +10,21 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.board.parts import Style
-from dicesim.core import defaults
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.units import MM
+from dicesim.host.looking.advice import Advice
+from dicesim.host.looking.effort import HARDEST, USUAL
+from dicesim.host.looking.forks import Journal, Outcome
 from dicesim.host.lying_dice import nearest_choice, usual_flick
 from dicesim.host.recorder import one_line
-from dicesim.host.rules import Bot, Trial, Turn
+from dicesim.host.rules import Blind, Bot, Trial, Turn
 from dicesim.host.setup import Setup, Thrower, usual_aim
-from dicesim.host.table import ONE_DIE, Die, Holding, MisuseError, Option, Table, as_ruled
-from dicesim.host.tosses import TossRequest, make_tosses
+from dicesim.host.table import ONE_DIE, Die, Holding, MisuseError, Option, Table, as_ruled, index_in
+from dicesim.host.tosses import TRIALS, TossRequest, make_tosses
 from dicesim.host.watchdog import BOT_SECONDS, RULES_SECONDS, Watchdog
-from dicesim.physics import FAST, Physics
+from dicesim.physics import Physics
 from dicesim.throwing import Aim, Hand
 from dicesim.throwing.launches import HandThrow, LyingFlick, check_aim, check_push, clear_aim, throw_randoms
 
@@ -37,23 +39,26 @@ class NoRoomError(InputError):
 
 
 class Players:
-    """`ask_person` waits for the answer of whoever has a seat of the kind "you"."""
+    """`pause` waits for some trials, or for the answer of whoever has a seat of the kind "you"."""
 
     def __init__(
         self,
         setup: Setup,
         table: Table,
+        journal: Journal | None,
         watchdog: Watchdog,
         progress: Progress,
-        ask_person: Callable[[Turn], Any],
+        pause: Callable[[Turn | list[TossRequest]], Any],
     ) -> None:
         self.setup, self.table, self._watchdog, self._progress = setup, table, watchdog, progress
-        self._ask_person, self._is_checked = ask_person, bool(setup.code.file or setup.code.given)
+        self._journal, self._pause = journal, pause  # there is no journal unless a bot looks
+        self._is_checked = bool(setup.code.file or setup.code.given)
         self.rules: Any = None
         self.held = 0  # the number of the die that is being thrown
         self._bots: list[Bot | None] = []
         self._hands: dict[tuple[int, Board], Hand] = {}
         self._aims: dict[tuple[int, Board, bool], Aim] = {}
+        self.advice: Advice | None = None
         self._randoms: dict[int, Random] = {}
 
     def sit_down(self, rules: Any) -> None:
@@ -62,9 +67,9 @@ class Players:
 
     def aim(self, turn: Turn) -> Aim:
         if (bot := self._bots[turn.player]) is None:
-            aim = self._ask_person(turn)
-        elif (method := type(bot).aim) is Bot.aim:
-            aim = turn.usual_aim
+            aim = self._pause(turn)
+        elif (method := type(bot).aim) in (Bot.aim, Blind.aim):
+            aim = method(bot, turn)
         else:
             aim = self._checked(self.looking(method, bot, turn), turn._holding, method)
         return self.cleared(aim, turn._holding, self.table.dice)
@@ -72,7 +77,7 @@ class Players:
     def choice(self, seat: int, question: str, options: Sequence[Option]) -> Option:
         choice: Option
         if (bot := self._bots[seat]) is None:
-            choice = self._ask_person(Turn(self, seat, question, options))
+            choice = self._pause(Turn(self, seat, question, options))
         elif not self._is_checked:
             choice = bot.choose(Turn(self, seat, question, options))
         else:  # it gets a list of its own, to sort or shuffle
@@ -147,8 +152,8 @@ class Players:
 
     # What a turn offers.
 
-    def hand_of(self, seat: int) -> Hand:
-        if (hand := self._hands.get(key := (seat, self.table.board))) is None:
+    def hand_of(self, seat: int, board: Board | None = None) -> Hand:
+        if (hand := self._hands.get(key := (seat, board or self.table.board))) is None:
             hand = self._hands[key] = self.setup.hand_of(self.setup.seats[seat], key[1])
         return hand
 
@@ -157,12 +162,13 @@ class Players:
             random = self._randoms[seat] = Random(4 * self.setup.seed + 2 + seat)
         return random
 
-    def usual_aim(self, seat: int, holding: Holding = ONE_DIE) -> Aim:
+    def usual_aim(self, seat: int, holding: Holding = ONE_DIE, board: Board | None = None) -> Aim:
         if holding.choices:
             return usual_flick(self.table, seat, holding.choices)
-        board, is_handful = holding.on(self.table.board), len(holding.kinds) > 1
+        hand = self.hand_of(seat, board := board or self.table.board)
+        board, is_handful = holding.on(board), len(holding.kinds) > 1
         if (aim := self._aims.get(key := (seat, board, is_handful))) is None:
-            aim = self._best_of(thrower := Thrower(board, self.hand_of(seat)))
+            aim = self._best_of(thrower := Thrower(board, hand))
             if is_handful and aim.style == "flick":
                 aim = self._best_of(thrower._replace(style=styles_for(board, holding)[0]))
             self._aims[key] = aim
@@ -175,6 +181,44 @@ class Players:
                 aim = setup.later_aims[thrower] = usual_aim(thrower, self._progress, setup.effort)
         return aim
 
+    def best_aim(self, turn: Turn, hardest: bool) -> Aim:
+        if not (advice := self._advice()):
+            return turn.usual_aim
+        aim, turn.intent = advice.aim(turn.player, turn._holding, HARDEST if hardest else USUAL)
+        return aim
+
+    def best_option(self, turn: Turn, hardest: bool) -> Any:
+        if not (advice := self._advice()):
+            return turn.options[0]
+        return advice.option(turn.player, turn._options, HARDEST if hardest else USUAL)
+
+    def _advice(self) -> Advice | None:
+        if not (self._journal and self._journal.can_fork) or (
+            self.setup.is_hurried and TRIALS.is_compiling()
+        ):
+            return None
+        self.advice = self.advice or Advice(self, self._journal, self._watchdog)
+        return self.advice
+
+    def outcomes(self, seat: int, holding: Holding, tries: Sequence[tuple[Aim, Floats]]) -> list[Outcome]:
+        """Of each aim in turn, which is `cleared`, with each row of its random numbers."""
+        board, found, requests, stills = self.table.board, [], [], []
+        for aim, randoms in tries:
+            request, still = self.request(seat, holding, aim, randoms[0])
+            throw: Any = request.throw
+            requests += [request._replace(throw=throw._replace(randoms=row)) for row in randoms]
+            stills += [(still, nearest_choice(holding.choices, aim) if holding.choices else None)] * len(
+                randoms
+            )
+        for (still, flicked), reply in zip(stills, self._pause(requests), strict=True):
+            pairs = zip(still, reply.dice, strict=False)
+            moved = [(die, as_ruled(board, rest)) for die, rest in pairs if rest is not die.rest]
+            thrown = [as_ruled(board, rest) for rest in reply.dice[len(still) :]]
+            if flicked:  # it stays as fair or as foul as it was
+                moved.insert(0, (flicked, thrown.pop()._replace(first_touch=flicked.rest.first_touch)))
+            found.append(Outcome(thrown, moved))
+        return found
+
     def trials(self, seat: int, holding: Holding, aims: Sequence[Aim], n: int) -> list[list[Trial]]:
         """Every aim meets the same errors, which makes them easier to tell apart."""
         aims = [] if isinstance(aims, Aim) else list(aims)
@@ -182,19 +226,18 @@ class Players:
             raise MisuseError(f"give trials a list of aims and a count, for 1 to {_MOST_TRIALS:,} throws.")
         table, found = self.table, list[Trial]()
         aims = [self.cleared(self._checked(aim, holding), holding, table.dice) for aim in aims]
-        randoms = list(islice(throw_randoms(self.random_of(seat).getrandbits(62)), n))
-        requests, still = zip(
-            *(self.request(seat, holding, a, r) for a in aims for r in randoms), strict=True
-        )
-        new = [(seat, self.held + number) for number in range(len(holding.kinds))]
-        with self._watchdog.paused():
-            world = Physics(defaults.ENGINE, FAST).world(table.board)
-            for lying, reply in zip(still, make_tosses(world, requests, record=False), strict=True):
-                ids = [die.id for die in lying] + (new or [die.id for die in table.dice if die not in lying])
-                pairs = zip(ids, reply.dice, strict=True)
-                dice = [Die(each, as_ruled(table.board, rest, bool(new)), table) for each, rest in pairs]
-                thrown = dice[len(lying) :]
-                found.append(Trial(thrown[0], [die for die in dice if not die.off_table], thrown))
+        randoms = np.array(list(islice(throw_randoms(self.random_of(seat).getrandbits(62)), n)))
+        for outcome in self.outcomes(seat, holding, [(aim, randoms) for aim in aims]):
+            rests = dict(outcome.moved)
+            dice = {die: Die(die.id, rests.get(die, die.rest), table) for die in table.dice}
+            numbered = enumerate(outcome.thrown, self.held)
+            thrown = [Die((seat, number), rest, table) for number, rest in numbered] or [
+                dice.pop(next(iter(rests)))
+            ]
+            found.append(
+                Trial(thrown[0], [die for die in (*dice.values(), *thrown) if not die.off_table], thrown)
+            )
+        self._watchdog.allow(BOT_SECONDS)
         return [found[start : start + n] for start in range(0, len(found), n)]
 
     def likely_stops(self, seat: int, holding: Holding, aim: Aim) -> Floats | None:
@@ -227,12 +270,6 @@ def room_taken(board: Board, dice: Sequence[Die]) -> list[tuple[float, float, fl
     """The centre and the radius of each."""
     rests = ((die.rest.position_mm, board.dice[die.rest.kind].radius) for die in dice)
     return [(x * MM, y * MM, z * MM, radius) for (x, y, z), radius in rests]
-
-
-def index_in(options: Sequence[object], choice: object) -> int:
-    """Of that very object if it is there, as 1 equals True."""
-    same = [index for index, option in enumerate(options) if option is choice]
-    return same[0] if same else options.index(choice)
 
 
 def _option_text(option: object) -> str:

@@ -42,7 +42,10 @@ def rules_faults(game: GameFile, progress: Progress) -> Iterator[Fault]:
     bots = [kinds[name] for name, bot in game.code.bots.items() if bot in game.code.classes]
     usual = list(game.goals.players or game.usual_players)
     lineups = [usual, *([bot, *usual[1:]] for bot in bots)]
-    setups = [Setup.of(game, players, seed=1).prepared(progress, QUICK) for players in lineups]
+    # Bots that looked would be the first to differ, and so hide the line at fault.
+    setups = [
+        replace(Setup.of(game, players, 1), looks=False).prepared(progress, QUICK) for players in lineups
+    ]
     list(written_rules(game.code, game.rules, game.boards))  # which fails on a slip in the docstring
     if game.boards:
         setups[0].physics.prepare()  # type: ignore[union-attr]

@@ -73,6 +73,8 @@ class Adviser(Protocol):
     def hand_of(self, seat: int) -> Hand: ...
     def random_of(self, seat: int) -> Random: ...
     def usual_aim(self, seat: int, holding: Holding) -> Aim: ...
+    def best_aim(self, turn: "Turn", hardest: bool) -> Aim: ...
+    def best_option(self, turn: "Turn", hardest: bool) -> Any: ...
     def trials(self, seat: int, holding: Holding, aims: Sequence[Aim], n: int) -> list[list[Trial]]: ...
 
 
@@ -88,7 +90,7 @@ class Turn:
         holding: Holding = ONE_DIE,
     ) -> None:
         self._game, self.player, self.table, self.rules = game, player, game.table, game.rules
-        self._holding = holding
+        self._holding, self._options = holding, tuple(options)  # a bot may sort its own list
         self.question, self.options = question, options  # both are empty for a throw
         self.intent = ""  # for a bot to set: words to follow "trying", such as "to knock off Blue's 24"
 
@@ -125,12 +127,31 @@ class Turn:
 class Bot:
     """Subclass it. What you leave out is done as here. Each seat of each game gets an instance of its own."""
 
+    _searches_hardest = False
+
     def choose(self, turn: Turn) -> Any:
         """One of `turn.options`."""
+        return turn._game.best_option(turn, self._searches_hardest)
+
+    def aim(self, turn: Turn) -> Aim:
+        return turn._game.best_aim(turn, self._searches_hardest)
+
+
+class Blind(Bot):
+    """It throws as if the board were empty, and takes the first option."""
+
+    def choose(self, turn: Turn) -> Any:
         return turn.options[0]
 
     def aim(self, turn: Turn) -> Aim:
         return turn.usual_aim
+
+
+class Tactics(Bot):
+    _searches_hardest = True
+
+
+BOTS: Mapping[str, type[Bot]] = {"blind": Blind, "tactics": Tactics}
 
 
 class SceneRules(Rules):

@@ -23,8 +23,9 @@ from dicesim.host.game_file import GameFile, player_kinds
 from dicesim.host.record import GameRecord, StoredCode, StoredSetup, view_of
 from dicesim.host.rule_values import RuleValues, instance, read_stored, usual_values
 from dicesim.host.rulebook import rule_sections
-from dicesim.host.rules import Bot, SceneRules
+from dicesim.host.rules import Blind, Bot, SceneRules
 from dicesim.host.seats import PERSON, Seat, parse_seats
+from dicesim.host.tosses import TRIALS
 from dicesim.physics import Engine, Physics
 from dicesim.throwing import Aim, AimConstraints, Hand, find_aim
 from dicesim.throwing.aim_search import FULL, Effort
@@ -57,6 +58,9 @@ class Setup:
     effort: Effort = FULL  # of the search for any other, once a game shows that it is needed
     later_aims: dict[Thrower, Aim] = field(default_factory=dict, compare=False)  # those others, for all games
     rotates: bool = False  # the players move up a seat for each game of a match
+    looks: bool = True  # or else every bot is blind
+    is_hurried: bool = False  # bots are blind until the engine for their trials is compiled
+    chances: dict[Any, Any] = field(default_factory=dict, compare=False)  # that looking bots have learnt
     # The events of a saved game that is taken up. The game goes on from them, and does not send them again.
     earlier: tuple[Event, ...] = field(default=(), compare=False, repr=False)
 
@@ -101,7 +105,8 @@ class Setup:
         physics = saved.engine and Physics.nearest(saved.engine, saved.accuracy)
         values = read_stored(code.rules, saved.rules)
         setup = cls(saved.game, code, values, boards, tuple(saved.seats), saved.seed, physics)
-        return replace(setup, rotates=not boards, earlier=tuple(getattr(saved, "events", ())))
+        earlier, looks = tuple(getattr(saved, "events", ())), getattr(saved, "looks", True)
+        return replace(setup, rotates=not boards, earlier=earlier, looks=looks)
 
     @property
     def engine(self) -> Engine | None:
@@ -118,13 +123,20 @@ class Setup:
     @property
     def games_in_a_chunk(self) -> int:
         """A few seconds' worth. They are played together, which spreads the cost of each engine call."""
-        bots = filter(None, map(self.bot_of, self.seats))
         if self.engine == "pybullet":
             return 1
+        bots = set(filter(None, map(self.bot_of, self.seats)))
+        if self.has_looking_bots:
+            return 10 if any(bot._searches_hardest for bot in bots) else 50
         usual = 50 if self.physics and self.physics.accuracy.name == "fine" else 250
         # One that aims for itself may take seconds over a game.
-        own = (getattr(bot, "_games_at_once", usual if bot.aim is Bot.aim else 25) for bot in bots)
-        return min([usual, *own])
+        own = (usual if bot.aim in (Bot.aim, Blind.aim) else 25 for bot in bots)
+        return min([usual, *own, *(getattr(bot, "_games_at_once", usual) for bot in bots)])
+
+    @property
+    def has_looking_bots(self) -> bool:
+        bots = filter(None, map(self.bot_of, self.seats))
+        return self.looks and bool(self.boards) and any(bot is not Blind for bot in bots)
 
     def bot_of(self, seat: Seat) -> type[Bot] | None:
         """None for a person."""
@@ -143,20 +155,22 @@ class Setup:
     def prepared(self, progress: Progress, effort: Effort = FULL) -> Self:
         """With whatever the games of a match share worked out, before it is sent to workers."""
         aims = dict[Thrower, Aim]()
+        if self.has_looking_bots:
+            TRIALS.prepare()
         for board in (each.using(launch=zone.name) for each in self.boards for zone in each.launch_zones):
             for seat in self.seats:
                 key, bot = Thrower(board, self.hand_of(seat, board)), self.bot_of(seat)
-                if prepare := getattr(bot, "_prepare", None):
-                    prepare(board, key.hand)
                 # A bot that aims for itself may need none, nor one that never throws from there.
-                may_need_none = bool(board.other_launch_zones) or (bot and bot.aim is not Bot.aim)
+                may_need_none = bool(board.other_launch_zones) or (
+                    bot and bot.aim not in (Bot.aim, Blind.aim)
+                )
                 with suppress(*([InputError] if may_need_none else [])):
                     aims[key] = aims.get(key) or usual_aim(key, progress, effort)
         return replace(self, aims=aims, effort=effort, later_aims={})
 
     def for_watching(self) -> Self:
         """On the engine for a fresh game."""
-        return replace(self, physics=self.physics and self.physics.for_watching())
+        return replace(self, physics=self.physics and self.physics.for_watching(), is_hurried=True)
 
     def for_game(self, number: int) -> Self:
         """The setup of one game of a match, or of a rematch."""

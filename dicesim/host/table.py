@@ -391,6 +391,12 @@ class Table:
         return self._players(self.order, "table.order = list")
 
 
+def index_in(options: Sequence[object], choice: object) -> int:
+    """Of that very object if it is there, as 1 equals True."""
+    same = [index for index, option in enumerate(options) if option is choice]
+    return same[0] if same else options.index(choice)
+
+
 def _faces_showing(die: Kind, value: object) -> list[int]:
     """From 1, of those that it can lie on."""
     shown = die.symbols if isinstance(value, str) else die.values

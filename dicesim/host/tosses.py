@@ -10,12 +10,17 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.core import defaults
 from dicesim.core.arrays import Bools, Ints, Launches, Rests, Track
-from dicesim.physics import DieStates, World
+from dicesim.physics import FAST, DieStates, Physics, World
 from dicesim.physics.constants import TIME_LIMIT
 from dicesim.scoring.scores import RestingDie, resting_dice, rests_of
 from dicesim.tables import columns
 
+# Whichever engine referees a game, bots try their throws with this.
+TRIALS = Physics(defaults.ENGINE, FAST)
+# No trial is followed for longer. A die that still moves is spinning or rocking where it will stay.
+_LONGEST_TRIAL = 3.0
 _NOWHERE = (math.inf,) * 3
 
 
@@ -81,6 +86,10 @@ def make_tosses(
         TossReply(after[start:end], values, tracks[start:end])
         for (start, end), values in zip(bounds, launched, strict=True)
     ]
+
+
+def make_trials(requests: Sequence[TossRequest]) -> list[TossReply]:
+    return make_tosses(TRIALS.world(requests[0].board), requests, record=False, at_most=_LONGEST_TRIAL)
 
 
 def _nearest_removed(request: TossRequest) -> list[tuple[float, float, float]]:

@@ -276,9 +276,7 @@ def test_dice_that_were_placed_have_no_badges_until_they_are_shown(board):
 
 
 @pytest.mark.parametrize("launch", [{"rotate": 10}, {"styles": ["toss"]}, {"styles": ["drop"]}], ids=str)
-def test_tactics_throw_only_as_their_launch_zone_allows(easy, launch, monkeypatch):
-    monkeypatch.setattr("dicesim.games.tactics.decision.zone_aims", lambda *_: ())
-    monkeypatch.setattr("dicesim.games.tactics.decision._STAGES", ((1, 1),))
+def test_tactics_throw_only_as_their_launch_zone_allows(easy, launch):
     settings = {"rules.rounds": 1, "rules.dice": 2, "rules.fouls": False, "rules.rerolls": 0}
     game = dicesim.load_game_file(easy, settings | {f"launch.{key}": launch[key] for key in launch})
     record = dicesim.play("steady+tactics,steady", game=game, seed=1)

@@ -1,0 +1,1 @@
+"""The usual bot, which looks at the table in any game. See docs/bots.md."""
