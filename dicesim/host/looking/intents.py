@@ -17,8 +17,8 @@ def intent(outlook: Outlook, plan: Plan, usual: Plan, seat: int, names: Sequence
         whose = "the" if die.owner is None else "its own" if die.owner == seat else f"{names[die.owner]}'s"
         return f"{whose} {(points and die.points) or die.kind}"
 
-    if plan.target:
-        return _of_a_strike(outlook, plan.target, plan.odds).format(name(plan.target))
+    if plan.target and (words := _of_a_strike(outlook, plan.target, plan.odds)):
+        return words.format(name(plan.target))
     if plan.odds and usual.odds and outlook.weighed(plan.odds)[0] > outlook.weighed(usual.odds)[0]:
         return _of_the_thrown_die(outlook, plan.odds, usual.odds)
     own = min(outlook.losses, key=outlook.losses.__getitem__, default=None)
@@ -26,8 +26,8 @@ def intent(outlook: Outlook, plan: Plan, usual: Plan, seat: int, names: Sequence
 
 
 def _of_a_strike(outlook: Outlook, die: Die, odds: Odds | None) -> str:
-    """With {} for the die's name."""
-    gained = defaultdict(float, {"to strike {}": 1e-9})
+    """With {} for the die's name. There are no words if striking it gains nothing."""
+    gained = defaultdict(float, {"": 1e-9})
     for after, share in odds.struck if odds else ():
         points = die.value * after.multiplier + after.bonus
         if die.points < 0 <= points:
