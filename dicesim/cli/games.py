@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,7 +25,12 @@ from dicesim.core.parsing import parse_params
 
 if TYPE_CHECKING:
     from dicesim.host.game_file import GameFile
+    from dicesim.host.match import Match
     from dicesim.host.setup import Setup
+
+# What follows a match's summary: as text, and as keys of its JSON.
+_More = tuple[str, dict[str, Any]]
+_NO_MORE: _More = "", {}
 
 SavedGame = Annotated[
     Path | None, typer.Argument(metavar="[GAME]", help="A saved game, to play on from its end.")
@@ -90,12 +96,18 @@ def match(
     Example: dicesim match -n 100 --players expert,novice --out games.parquet
     """
     from dicesim.host.setup import Setup
+    from dicesim.tuning.match_goals import goals_shown
+
+    read = cache(lambda: game_of(game, rules, boards, params))
 
     def setup(seed: int) -> "Setup":
-        return Setup.of(game_of(game, rules, boards, params), players, seed, accuracy, engine)
+        return Setup.of(read(), read().goal_players if players is None else players, seed, accuracy, engine)
+
+    def goals(played: "Match") -> _More:
+        return _NO_MORE if boards else goals_shown(read(), played)
 
     batch = workers, scheduler, out, resume, force
-    run_match(setup, count, seed, *batch, as_json, group_zones, seconds_per_throw)
+    run_match(setup, count, seed, *batch, as_json, group_zones, seconds_per_throw, goals)
 
 
 def game_of(game: str | None, rules: Any, boards: str | None, params: list[str] | None) -> "GameFile":
@@ -191,6 +203,7 @@ def run_match(
     as_json: bool,
     group_zones: bool = False,
     seconds_per_throw: float = defaults.SECONDS_PER_THROW,
+    more: Callable[["Match"], _More] = lambda _: _NO_MORE,
 ) -> None:
     from dicesim.batch.runner import BatchRunner
     from dicesim.host.match import Match
@@ -206,4 +219,4 @@ def run_match(
         if error.finished:
             print_summary(error.finished, None, as_json, group_zones)
         raise
-    print_summary(played, out, as_json, group_zones)
+    print_summary(played, out, as_json, group_zones, more(played))

@@ -53,10 +53,10 @@ def tune(
         int, typer.Option(metavar="N", help="By each hand, to judge one board.")
     ] = defaults.TUNING_THROWS,
     search_games: Annotated[
-        int, typer.Option(metavar="N", help="To judge one candidate by a game's goals.")
+        int, typer.Option(metavar="N", help="To judge one candidate, if it is a game.")
     ] = defaults.TUNING_SEARCH_GAMES,
     games: Annotated[
-        int, typer.Option(metavar="N", help="Of an expert against a novice, if no goal is for games.")
+        int, typer.Option(metavar="N", help="Of an expert against a novice, if it is only a board.")
     ] = defaults.TUNING_GAMES,
     params: options.Params = None,
     seed: options.Seed = None,

@@ -36,7 +36,16 @@ from dicesim.board.toml.reading import (
 )
 from dicesim.board.toml.schema import STOCK_HANDS, BoardSpec, Goals, Param
 from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError, RulesError, closest, printable, quoted, suggestion
+from dicesim.core.errors import (
+    DicesimWarning,
+    InputError,
+    RulesError,
+    closest,
+    folded_key,
+    printable,
+    quoted,
+    suggestion,
+)
 from dicesim.core.files import PathLike, is_file, named_file, read_text
 from dicesim.core.notices import notify
 from dicesim.core.parsing import Setting, Settings
@@ -66,6 +75,7 @@ class GameFile:
     path: Path | None = field(repr=False)
     is_board: bool = field(repr=False)  # it has parts of its own, and lists no boards
     has_rules: bool = field(repr=False)  # or else it is a plain board, played by the usual rules
+    is_played: bool = field(repr=False)  # its goals are measured in games, and not by single throws
     faults: tuple[Fault, ...] = field(repr=False)  # of the game's own file, if it lists its boards
 
     def played(self) -> Rules:
@@ -83,6 +93,18 @@ class GameFile:
         if issubclass(self.code.rules, SceneRules):
             return self.code.rules.usual_players
         return (defaults.HAND,) * min(self.code.seats, key=lambda count: abs(count - defaults.PLAYERS))
+
+    @property
+    def goal_players(self) -> tuple[str, ...]:
+        """Those by whose games it is judged. They play its matches, unless others are named."""
+        hand = self.goals.hand if self.boards else None
+        return tuple(self.goals.players or (hand or usual for usual in self.usual_players))
+
+    @property
+    def numbered_boards(self) -> dict[int, Board]:
+        """One that is listed twice has its first number. No param changes these numbers."""
+        files = [(board.name, board.source) for board in self.boards]
+        return {first + 1: self.boards[first] for first in map(files.index, files)}
 
     @property
     def duel(self) -> tuple[str, ...]:
@@ -188,10 +210,13 @@ class GameSpec(BoardSpec):
     def _boards_or_parts(self) -> Self:
         if self.boards and self.parts is not None:
             raise BoardError("the file has parts of its own too. Move those to a board file.", "boards")
-        if self.boards and (goals := self.goals.of_a_throw()):
-            fix = "Move it to that board's file."
-            raise BoardError(f"it is about a throw at one board. {fix}", "goals", goals[0])
         return self
+
+
+def _needs_games(spec: GameSpec) -> bool:
+    """Single throws follow the rule of fouls, so that alone does not make a board a game."""
+    has_rules = spec.rules is not None and [*map(folded_key, spec.rules)] != ["fouls"]
+    return bool(has_rules or spec.goals.of_games() or spec.goals.board_played or spec.goals.rarest_zone)
 
 
 def _game_path(game: int | PathLike) -> Path:
@@ -232,7 +257,7 @@ class _GameReader:
         with document.blaming():
             spec = GameSpec.model_validate(document.tables, context=document.context)
             if has_scene:
-                if given or (self._path and (spec.boards or spec.parts or spec.goals.of_a_throw())):
+                if given or (self._path and (spec.boards or spec.parts or spec.goals.of_boards())):
                     raise BoardError(f"{code.name} has no boards, and no throws at any. Leave them out.")
                 boards = []
             elif has_own_board:
@@ -256,6 +281,7 @@ class _GameReader:
                 path=self._path,
                 is_board=has_own_board,
                 has_rules=not is_board or spec.rules is not None,
+                is_played=not is_board or _needs_games(spec),
                 faults=tuple(_faults(document, boards)) if given is None and not is_board else (),
             )
             if game.has_rules or len(boards) > 1:
@@ -370,6 +396,16 @@ def _check_goals(game: GameFile) -> None:
     for key in () if game.code.is_own else game.goals.of_games():
         if key not in known and closest(key, known, cutoff=0.75):
             raise BoardError(f"there is no such key. {suggestion(key, known)}", "goals", key)
+    numbers = list(map(str, game.numbered_boards))
+    zones = dict.fromkeys(part.zone for board in game.boards for part in board.parts if part.zone)
+    for key, goal in game.goals.of_boards().items():
+        names, what = (zones, "zone has that name") if key == "share" else (numbers, "board has that number")
+        if isinstance(goal, dict):
+            for name in (name for name in goal if name not in names):
+                raise BoardError(f"no {what}. {suggestion(name, names)}", "goals", key, name)
+        elif len(numbers) > 1 and key not in ("board_played", "rarest_zone"):
+            fix = f"Give that board's number, as in {key}.{numbers[-1]} = [{goal[0]:g}, {goal[1]:g}]."
+            raise BoardError(f"it is about a throw at one board. {fix}", "goals", key)
     try:
         if game.goals.players:
             game.check_seats(len(parse_seats(game.goals.players, player_kinds(game.code, game.boards))))

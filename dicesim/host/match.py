@@ -34,7 +34,7 @@ from dicesim.host.events import Text
 from dicesim.host.game_file import GameLike, game_on
 from dicesim.host.match_columns import OF_A_GAME, OF_A_TURN, filled, from_cell, last_rows, types_of
 from dicesim.host.match_rows import play_chunk
-from dicesim.host.match_summary import MatchCounts, MatchSummary, without_mistakes
+from dicesim.host.match_summary import OF_A_CONTEST, MatchCounts, MatchSummary, without_mistakes
 from dicesim.host.record import StoredSetup, view_of
 from dicesim.host.rule_values import instance
 from dicesim.host.rulebook import distinct_boards
@@ -47,7 +47,6 @@ from dicesim.tables.files import TableFile, settings_path, whole
 from dicesim.tables.places import RowPlaces
 
 MAX_GAMES = 1_000_000
-_OF_A_CONTEST = ("margin", "comebacks", "first_player_wins", "lead_changes")
 # As a comparison names them.
 _COMPARED = {
     "rounds": "rounds a game",
@@ -223,8 +222,8 @@ class Match(BatchResult):
 
     def measures(self, other: Self) -> Measures:
         found, seats = dict(self.counts.measures), range(len(self.settings.seats))
-        if seats[1:] and all((each.counts.games["winner"] < 0).all() for each in (self, other)):
-            found = {name: found[name] for name in found if name not in _OF_A_CONTEST}
+        if seats[1:] and not (self.counts.is_a_contest or other.counts.is_a_contest):
+            found = {name: found[name] for name in found if name not in OF_A_CONTEST}
             found["won together"], seats = found.pop("ties"), range(0)
         return {
             **({_COMPARED["rounds"]: found.pop("rounds")} if "rounds" in found else {}),
@@ -328,5 +327,7 @@ def match(
 ) -> Match:
     """Play `n` games between bots. Each is the game that `play` gives with its `game_seed`."""
     with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
-        setup = Setup.of(game_on(boards, game, {}, rules), players, runner.seed(seed), accuracy, engine)
+        read = game_on(boards, game, {}, rules)
+        players = read.goal_players if players is None else players
+        setup = Setup.of(read, players, runner.seed(seed), accuracy, engine)
         return Match.play(runner, setup, n, keep_rows, seconds_per_throw)

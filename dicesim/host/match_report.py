@@ -16,7 +16,7 @@ _MOST_RECORDED = 6  # that get a headline and a chart
 def match_page(match: Match, group_zones: bool = False) -> Page:
     summary, seats, landings = match.figures(), match.settings.seats, match.landings()
     code = match.settings.code
-    is_a_contest, has_boards = match_tables.is_a_contest(summary), bool(summary.boards)
+    is_a_contest, has_boards = summary.is_a_contest, bool(summary.boards)
     recorded = dict(list(match_tables.recorded_in(summary).items())[:_MOST_RECORDED])
     figures = [  # each with the measure that it needs
         ("rounds", "Rounds a game", summary.rounds, ".2f"),
@@ -65,6 +65,6 @@ def _scores_section(match: Match, summary: MatchSummary) -> Section:
     chart = trends([each.round for each in rounds], totals, "Round", "Mean total", target)
     caption = "Totals after each round, in the games that had it. Bands are 95% intervals."
     exhibits = [Picture.of(chart, caption)]
-    if match_tables.is_a_contest(summary):
+    if summary.is_a_contest:
         exhibits.append(_histogram(match, "margin", "Winning margin", "How close games were."))
     return Section("Scores by round", [*exhibits, match_tables.rounds_table(summary, match.settings.code)])

@@ -26,6 +26,7 @@ from dicesim.tables.columns import Table, rows_of
 _MOST_UNFINISHED = 0.1
 _MOST_WORDS = 20
 _OWN_FIELDS = ("rounds", "rerolls", "knock_offs", "comebacks", "margin", "lead_changes", "throws")
+OF_A_CONTEST = ("margin", "comebacks", "first_player_wins", "lead_changes")
 _Names = Collection[str] | None  # of the recorded measures. None until a match is played
 
 
@@ -85,10 +86,11 @@ class MatchSummary:
     minutes: Estimate
     seconds_per_throw: float
     scores_by_round: list[RoundScores]
+    is_a_contest: bool  # or else the measures of who led and won mean nothing
 
 
-def games_in(table: Table, players: int, recorded: _Names = None) -> Table:
-    """One row for each game, with its measures. By default, any column that is not ours was recorded."""
+def _games_in(table: Table, players: int, recorded: _Names) -> Table:
+    """One row for each game, with its measures. With None, any column that is not ours was recorded."""
     last = last_rows(table)
     game, first = rows_of(table, last), np.append(0, last[:-1] + 1)
     totals = list(map(from_cell, game["totals"]))
@@ -124,13 +126,7 @@ def _recorded_in(table: Table) -> list[str]:
     return [name for name in table if name not in COLUMNS and name != MISTAKE]
 
 
-def joined_games(tables: Sequence[Table]) -> Table:
-    """Some may lack a measure that others have."""
-    types = column_types(tables)
-    return columns.joined([filled(table, types, len(table["winner"])) for table in tables])
-
-
-def column_types(tables: Sequence[Table]) -> dict[str, str]:
+def _column_types(tables: Sequence[Table]) -> dict[str, str]:
     found = {}
     for name in dict.fromkeys(name for table in tables for name in table):
         kinds = {table[name].dtype.kind if name in table else "f" for table in tables}
@@ -141,13 +137,7 @@ def column_types(tables: Sequence[Table]) -> dict[str, str]:
 _KINDS = {"O": "str", "f": "float", "i": "int", "b": "bool"}
 
 
-def measures_in(games: Table) -> Measures:
-    """Each for the games that have it."""
-    numbers = (name for name in games if name[0] != "_" and name != "winner" and games[name].dtype != object)
-    return {name: games[name][~np.isnan(games[name])] for name in numbers}
-
-
-def limits_of(measures: Measures, certain: Mapping[str, int], boards: Sequence[Board]) -> dict[str, Limits]:
+def _limits_of(measures: Measures, certain: Mapping[str, int], boards: Sequence[Board]) -> dict[str, Limits]:
     """What is known of each, besides its samples."""
     of_a_throw = max((points_limits(board).unseen for board in boards), default=COUNT.unseen)
     found = {}
@@ -180,11 +170,6 @@ def check_games_end(games: Table, reason: str) -> None:
         raise InputError(f"the game may never end: {unfinished_text(games, reason)}.")
 
 
-def first_reason(table: Table) -> str:
-    """Why the first game that was given up was."""
-    return next(filter(None, table["given_up"]), "")
-
-
 class MatchCounts:
     """Taken a table of whole games at a time, so that no row need be kept."""
 
@@ -206,9 +191,9 @@ class MatchCounts:
             self.mistake = self.mistake or next(filter(None, table[MISTAKE]))
             if not len((table := without_mistakes(table))["game"]):
                 return
-        self._tables.append(games_in(table, len(self._hands), self._recorded))
+        self._tables.append(_games_in(table, len(self._hands), self._recorded))
         self.names |= dict.fromkeys(_recorded_in(table) if self._recorded is None else self._recorded)
-        self.reason = self.reason or first_reason(table)
+        self.reason = self.reason or next(filter(None, table["given_up"]), "")
         for numbers, counts in self._throws.items():
             counts.add(rows_of(table, np.isin(table["board"], numbers)))
         if self._boards:
@@ -229,25 +214,38 @@ class MatchCounts:
     @property
     def games(self) -> Table:
         if len(self._tables) > 1:
-            self._tables = [joined_games(self._tables)]
+            types = _column_types(self._tables)  # some may lack a measure that others have
+            self._tables = [
+                columns.joined([filled(each, types, len(each["winner"])) for each in self._tables])
+            ]
         return self._tables[0]
 
     @property
     def recorded(self) -> dict[str, str]:
         """The type of each."""
-        types = column_types(self._tables)
+        types = _column_types(self._tables)
         return {name: types[name] for name in sorted(self.names)}
 
     @property
     def measures(self) -> Measures:
-        found = dict(measures_in(self.games))
+        """Each for the games that have it."""
+        games = self.games
+        numbers = (
+            name for name in games if name[0] != "_" and name != "winner" and games[name].dtype != object
+        )
+        found = {name: games[name][~np.isnan(games[name])] for name in numbers}
         if not (self._boards or found["rounds"].any()):  # an old file did not keep them
             del found["rounds"], found["comebacks"], found["lead_changes"]
         return {name: found[name] for name in sorted(found, key=lambda name: name * (name in self.names))}
 
     @property
     def limits(self) -> dict[str, Limits]:
-        return limits_of(self.measures, self._certain, self._boards)
+        return _limits_of(self.measures, self._certain, self._boards)
+
+    @property
+    def is_a_contest(self) -> bool:
+        """Whether one player ever beat another."""
+        return len(self._hands) > 1 and bool((self.games["winner"] >= 0).any())
 
     def played(self, numbers: Sequence[int]) -> NDArray[Any]:
         """Whether each game used any of these boards."""
@@ -314,6 +312,7 @@ class MatchCounts:
             minutes=throws.times(seconds_per_throw / 60),
             seconds_per_throw=seconds_per_throw,
             scores_by_round=self._scores_by_round(unseen),
+            is_a_contest=self.is_a_contest,
             **{name: measures.get(name, none) for name in _OWN_FIELDS},
         )
 
@@ -327,6 +326,13 @@ class MatchCounts:
             for number, counts in sorted(self._rounds.items())
             for points, *totals in [counts.values()]
         ]
+
+    def numbers_of(self, number: int) -> tuple[int, ...]:
+        """All that one board has."""
+        return next(numbers for numbers in self._distinct if number in numbers)
+
+    def throws_at(self, number: int) -> RunSummary | None:
+        return self._board_use(self.numbers_of(number)).throws
 
     def _board_use(self, numbers: tuple[int, ...]) -> BoardUse:
         board, counts = self._boards[numbers[0] - 1], self._throws[numbers]

@@ -19,7 +19,7 @@ PLACES = ("first", "second", "third", "fourth", "fifth", "sixth")
 def seat_wins(summary: MatchSummary, seats: Sequence[Seat]) -> list[tuple[str, Share]]:
     names = [f"{number}: {seat.label}" for number, seat in enumerate(seats)]
     wins = list(zip(names, summary.wins, strict=True))
-    if len(seats) > 1 and not is_a_contest(summary):
+    if len(seats) > 1 and not summary.is_a_contest:
         wins = [("won together", summary.ties)]
     elif len(seats) > 1 and (summary.boards or summary.ties.value):
         wins.append(("tie", summary.ties))
@@ -27,14 +27,10 @@ def seat_wins(summary: MatchSummary, seats: Sequence[Seat]) -> list[tuple[str, S
     return wins + [(name, share) for name, share in others.items() if share.value]
 
 
-def is_a_contest(summary: MatchSummary) -> bool:
-    return len(summary.wins) > 1 and any(share.value for share in summary.wins)
-
-
 def wins_tables(summary: MatchSummary, seats: Sequence[Seat]) -> list[TextTable]:
     by_seat = shares_table("Wins by seat" if summary.boards else "Wins", seat_wins(summary, seats))
     by_hand = shares_table("Wins by hand", summary.wins_by_hand.items())
-    return [by_seat, by_hand] if summary.boards and is_a_contest(summary) else [by_seat]
+    return [by_seat, by_hand] if summary.boards and summary.is_a_contest else [by_seat]
 
 
 def figure(estimate: Estimate) -> str:
@@ -56,7 +52,7 @@ def places_table(summary: MatchSummary, code: StoredCode) -> TextTable:
 
 def games_tables(summary: MatchSummary) -> list[TextTable]:
     """The measures, and then each that is a word."""
-    is_contest, measures = is_a_contest(summary), summary.measures
+    is_contest, measures = summary.is_a_contest, summary.measures
     rows = [  # each with the measure that it needs
         ("rounds", "rounds", summary.rounds.formatted()),
         ("rounds", "rounds, the median", f"{summary.median_rounds:g}"),
@@ -86,7 +82,7 @@ def common_rounds(summary: MatchSummary) -> list[RoundScores]:
 
 def rounds_table(summary: MatchSummary, code: StoredCode) -> TextTable:
     """Where nobody wins alone, the totals are the highest and the lowest."""
-    ends = ("The winner's", "The loser's") if is_a_contest(summary) else ("The highest", "The lowest")
+    ends = ("The winner's", "The loser's") if summary.is_a_contest else ("The highest", "The lowest")
     rounds, rows = common_rounds(summary), []
     for each in rounds[:: math.ceil(len(rounds) / _MOST_ROUNDS) or 1]:
         means = (estimate.formatted(".1f") for estimate in (each.points, each.totals[0], each.totals[-1]))
@@ -108,7 +104,7 @@ def summary_blocks(summary: MatchSummary, settings: StoredSetup, group_zones: bo
     seats, code = settings.seats, settings.code
     shown = [
         *wins_tables(summary, seats),
-        *[places_table(summary, code)] * (is_a_contest(summary) and bool(summary.boards)),
+        *[places_table(summary, code)] * (summary.is_a_contest and bool(summary.boards)),
         *games_tables(summary),
         rounds_table(summary, code),
         boards_table(summary, code),

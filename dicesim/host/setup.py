@@ -57,6 +57,7 @@ class Setup:
     effort: Effort = FULL  # of the search for any other, once a game shows that it is needed
     later_aims: dict[Thrower, Aim] = field(default_factory=dict, compare=False)  # those others, for all games
     rotates: bool = False  # the players move up a seat for each game of a match
+    looks: bool = True  # or else every bot is blind
     # The events of a saved game that is taken up. The game goes on from them, and does not send them again.
     earlier: tuple[Event, ...] = field(default=(), compare=False, repr=False)
 

@@ -1,4 +1,4 @@
-"""Measuring candidates by single throws, by whole games, or by both, all on the same random numbers."""
+"""Measuring candidates by single throws or by whole games, all on the same random numbers."""
 
 import math
 from collections import OrderedDict
@@ -16,16 +16,16 @@ from dicesim.core.progress import Progress, silent
 from dicesim.host.game_file import GameFile
 from dicesim.host.match_columns import MISTAKE
 from dicesim.host.match_rows import play_chunk
-from dicesim.host.match_summary import check_games_end, first_reason, games_in, joined_games
+from dicesim.host.match_summary import MatchCounts, check_games_end
 from dicesim.host.setup import Setup
 from dicesim.physics import Physics
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.row_scores import score_columns
 from dicesim.runs.summary import ThrowCounts
 from dicesim.tables import columns
-from dicesim.tables.columns import Table, rows_of
+from dicesim.tables.columns import Table
 from dicesim.throwing.aim_search import FULL, Effort
-from dicesim.tuning.goals import NOT_SAMPLED, Measured, Sampled, game_samples, hands_for, throw_samples
+from dicesim.tuning.goals import Measured, Sampled, game_samples, hands_for, lineups_for, throw_samples
 
 Key = TypeVar("Key")
 
@@ -35,13 +35,18 @@ _MOST_IN_A_CHUNK = 1000
 _THROWS_KEPT = 500_000
 # Games are played together, and fewer than this cost much more each.
 _WORTH_A_CHUNK = 80
+_DICE_DRAWN = 20_000  # in a heat map of games
 
 
 class SampleSize(NamedTuple):
-    """Either is 0 if nothing is measured by it."""
+    """One is 0, as goals are measured either by single throws or in games."""
 
     throws: int  # by each hand
     games: int  # between each set of players
+
+    @classmethod
+    def of(cls, is_played: bool, throws: int, games: int) -> "SampleSize":
+        return cls(0, games) if is_played else cls(throws, 0)
 
     def times(self, share: float) -> "SampleSize":
         return SampleSize(*(math.ceil(share * count) for count in self))
@@ -56,23 +61,28 @@ def check_size(throws: int, games: int, argument: str = "search_games") -> None:
         raise InputError(f"cannot judge a game by playing it {games} times. {fix}")
 
 
-@dataclass
 class Series:
-    """The games between one set of players, as many as have been needed so far."""
+    """The games between one set of players, as many as have been needed so far, counted as a match is."""
 
-    setup: Setup
-    played: list[Table] = field(default_factory=list)  # with a row for each game
-    reason: str = ""  # why the first that was given up was
+    def __init__(self, game: GameFile, setup: Setup) -> None:
+        self.setup, self.stops = setup, Table()
+        self.counts = MatchCounts(setup.seats, setup.boards, game.played().fixed_measures(), None)
 
-    def chunks_to(self, count: int) -> list[range]:
-        """Two if it is worth it, so that even one candidate uses a second core."""
-        numbers = range(sum(len(table["winner"]) for table in self.played), count)
-        size = min(self.setup.games_in_a_chunk, max(_WORTH_A_CHUNK, math.ceil(len(numbers) / 2)))
+    def chunks_to(self, count: int, usual: int) -> list[range]:
+        """Two if it is worth it, so that even one candidate uses a second core.
+
+        None is larger than those of the `usual` count, by which the time was shared out.
+        """
+        numbers = range(len(self.counts), count)
+        size = max(_WORTH_A_CHUNK, math.ceil(min(len(numbers), usual) / 2))
+        size = min(size, usual, self.setup.games_in_a_chunk)
         return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
-    def games(self, count: int) -> Table:
-        check_games_end(games := rows_of(joined_games(self.played), slice(count)), self.reason)
-        return games
+    def add(self, table: Table) -> None:
+        self.counts.add(table)
+        if self.setup.boards and len(self.stops.get("status", ())) < _DICE_DRAWN:
+            stops = {name: table[name][table["throw"] >= 0] for name in ("x_mm", "y_mm", "status")}
+            self.stops = columns.joined([self.stops, stops]) if self.stops else stops
 
 
 class Aimed(NamedTuple):
@@ -80,34 +90,23 @@ class Aimed(NamedTuple):
 
     game: GameFile
     plans: dict[str, LaunchPlan]  # by hand, if it is thrown at
-    series: list[Series]  # if it is played: by its usual players, and then in a duel if a goal needs one
+    series: dict[str, Series]  # for each of `lineups_for`, if it is played
     varied: tuple["Aimed", ...] = ()  # the same under other conditions, if it is judged by those
 
 
 class Sample(NamedTuple):
-    """What a candidate's throws and games came to."""
+    """What a candidate's throws or games came to."""
 
-    game: GameFile
-    tables: dict[str, Table]  # each hand's throws
-    games: Sampled
-
-    @property
-    def throws(self) -> Sampled:
-        return throw_samples(self.game.boards[0], self.tables) if self.tables else NOT_SAMPLED
+    sampled: Sampled
+    stops: Table  # where the dice of its own hand or players stopped
 
     def estimates(self) -> Measured:
-        return self.games.estimates() | self.throws.estimates()
+        return self.sampled.estimates()
 
 
 def interval_warnings(samples: Iterable[Sample]) -> list[str]:
-    """Those of each hand's throws at each board, without repeats."""
-    found = []
-    for sample in samples:
-        for table in sample.tables.values():
-            counts = ThrowCounts()
-            counts.add(table)
-            found += counts.warnings(sample.game.boards[0])
-    return list(dict.fromkeys(found))
+    """Without repeats."""
+    return list(dict.fromkeys(doubt for sample in samples for doubt in sample.sampled.warnings))
 
 
 def usable(
@@ -149,12 +148,11 @@ class Measurer:
     ) -> list[Sample | InputError]:
         """By this share of the whole sample; or why its games cannot end. If stopped, for no candidate."""
         throws, games = self.size.times(share)
-        tables = self._tables(candidates, throws, must_stop)
-        played = self._games(candidates, games, must_stop) if tables else []
-        return [
-            found if isinstance(found, InputError) else Sample(each.game, thrown, found)
-            for each, thrown, found in zip(candidates, tables, played, strict=False)
-        ]
+        return (
+            self._games(candidates, games, must_stop)
+            if games
+            else self._throws(candidates, throws, must_stop)
+        )
 
     def measured(
         self, candidates: Sequence[Aimed], share: float = 1, must_stop: Callable[[], bool] = never
@@ -162,9 +160,9 @@ class Measurer:
         samples = self.sampled(candidates, share, must_stop)
         return [each if isinstance(each, InputError) else each.estimates() for each in samples]
 
-    def _tables(
+    def _throws(
         self, candidates: Sequence[Aimed], count: int, must_stop: Callable[[], bool]
-    ) -> list[dict[str, Table]]:
+    ) -> list[Sample | InputError]:
         """The first `count` throws of each hand, scored."""
         size = min(self.physics.throws_a_second, _MOST_IN_A_CHUNK)
         plans, starts = [plan for each in candidates for plan in each.plans.values()], range(0, count, size)
@@ -186,17 +184,20 @@ class Measurer:
             thrown = Rests.join([rests[keys[id(plan)], start] for start in starts]).take(slice(count))
             return columns.rest_columns(thrown) | score_columns(plan.options.board, thrown)
 
-        return [{hand: table(plan) for hand, plan in each.plans.items()} for each in candidates]
+        return [
+            _thrown(each.game.boards[0], {hand: table(plan) for hand, plan in each.plans.items()})
+            for each in candidates
+        ]
 
     def _games(
         self, candidates: Sequence[Aimed], count: int, must_stop: Callable[[], bool]
-    ) -> list[Sampled | InputError]:
+    ) -> list[Sample | InputError]:
         """Each measure in the first `count` games."""
         wanted = [
             (number, series, numbers)
             for number, each in enumerate(candidates)
-            for series in each.series
-            for numbers in series.chunks_to(count)
+            for series in each.series.values()
+            for numbers in series.chunks_to(count, self.size.games)
         ]
         chunks, refusals = [(series.setup, numbers) for _, series, numbers in wanted], dict[int, InputError]()
         outputs = self.runner.outputs("Playing", _play, chunks, self.physics, must_stop)
@@ -207,19 +208,26 @@ class Measurer:
             if isinstance(output, InputError):
                 refusals.setdefault(number, output)
             else:
-                series.played.append(output[0])
-                series.reason = series.reason or output[1]
+                series.add(output)
         if len(outputs) < len(chunks):
             return []
-        return [refusals.get(number) or _measures(each, count) for number, each in enumerate(candidates)]
+        return [refusals.get(number) or _played(each) for number, each in enumerate(candidates)]
 
 
-def _measures(aimed: Aimed, count: int) -> Sampled | InputError:
-    if not aimed.series:
-        return NOT_SAMPLED
+def _thrown(board: Board, tables: dict[str, Table]) -> Sample:
+    doubts = []
+    for table in tables.values():
+        (counts := ThrowCounts()).add(table)
+        doubts += counts.warnings(board)
+    return Sample(replace(throw_samples(board, tables), warnings=doubts), tables[hands_for(board.goals)[0]])
+
+
+def _played(aimed: Aimed) -> Sample | InputError:
+    matches = {name: series.counts for name, series in aimed.series.items()}
     try:
-        games = [series.games(count) for series in aimed.series]
-        return game_samples(aimed.game, len(aimed.series[0].setup.seats), *games)
+        for counts in matches.values():
+            check_games_end(counts.games, counts.reason)
+        return Sample(game_samples(aimed.game, matches), aimed.series["usual"].stops)
     except InputError as error:
         return error
 
@@ -234,16 +242,17 @@ def _aimed(
         options = ThrowOptions.of(game.boards[0], hand, *throw, seed=seed, start=goals.start)
         return replace(options, physics=physics).plan(progress, effort)
 
-    def series(players: Sequence[str], rotates: bool = False) -> Series:
-        return Series(setup_for(game, players, seed, physics, rotates).prepared(progress, effort))
+    def series(name: str, players: Sequence[str]) -> Series:
+        return Series(
+            game, setup_for(game, players, seed, physics, name == "duel").prepared(progress, effort)
+        )
 
     try:
-        plans = {hand: plan(hand) for hand in hands_for(goals)} if size.throws else {}
-        usual = [series(goals.players or game.usual_players)] if size.games else []
-        duel = [series(game.duel, rotates=True)] if usual and goals.expert_wins else []
+        if size.games:
+            return Aimed(game, {}, {name: series(name, each) for name, each in lineups_for(game).items()})
+        return Aimed(game, {hand: plan(hand) for hand in hands_for(goals)}, {})
     except InputError as error:
         return error
-    return Aimed(game, plans, usual + duel)
 
 
 def setup_for(game: GameFile, players: Sequence[str], seed: int, physics: Physics, rotates: bool) -> Setup:
@@ -258,12 +267,10 @@ def _throw(chunk: tuple[LaunchPlan, range]) -> Rests:
     return plan.rests(plan.launches(indices))
 
 
-def _play(chunk: tuple[Setup, range]) -> tuple[Table, str] | InputError:
+def _play(chunk: tuple[Setup, range]) -> Table | InputError:
     setup, numbers = chunk
     try:
         table = play_chunk(setup, numbers)
     except InputError as error:
         return error
-    if MISTAKE in table:
-        return RulesError(next(filter(None, table[MISTAKE])))
-    return games_in(table, len(setup.seats)), first_reason(table)
+    return RulesError(next(filter(None, table[MISTAKE]))) if MISTAKE in table else table

@@ -102,8 +102,8 @@ def verdict_line(tuning: Tuning) -> str:
     missed = [measure for measure, verdict in tuning.verdicts.items() if verdict == "NOT reached"]
     if not missed:
         near = ", ".join(measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
-        fix = _searching_on(tuning) or f"Try more {_sample_flags(tuning)}."
-        return f"Not confirmed: {near}. Each is off its goal by less than the sampling error. {fix}"
+        fix = _searching_on(tuning) or f"Try more {_sample_flag(tuning)}."
+        return f"Not confirmed: {near}. Each is within sampling error of its goal's edge. {fix}"
     return f"NOT reached{somewhere}: {', '.join(missed)}. {_advice(tuning)}"
 
 
@@ -112,7 +112,7 @@ def _advice(tuning: Tuning) -> str:
     if advice := (tuning.robustness and narrow_goals_line(tuning.robustness)) or _searching_on(tuning):
         return advice
     if tuning.stopped == GOALS_MET:
-        return f"The search's own throws met every goal. Search again with more {_sample_flags(tuning)}."
+        return f"The search's own throws met every goal. Search again with more {_sample_flag(tuning)}."
     return "Widen the ranges, or ease the goals."
 
 
@@ -123,12 +123,8 @@ def _searching_on(tuning: Tuning) -> str | None:
     return more and f"The search stopped as {tuning.stopped}. {fix}"
 
 
-def _sample_flags(tuning: Tuning) -> str:
-    """Those that set the samples of the goals that are still open."""
-    of_games = {change.measure for change in tuning.game_changes}
-    still_open = (measure for measure, verdict in tuning.verdicts.items() if verdict != "reached")
-    flags = ("--search-games" if each in of_games else "--throws" for each in still_open)
-    return " and ".join(dict.fromkeys(flags))
+def _sample_flag(tuning: Tuning) -> str:
+    return "--search-games" if tuning.game_changes else "--throws"
 
 
 def tuning_page(tuning: Tuning) -> Page:

@@ -33,7 +33,6 @@ from dicesim.tuning.goals import (
     Measured,
     game_to_judge,
     goals_of,
-    needs_games,
     tolerance,
     worst_verdict,
 )
@@ -195,11 +194,12 @@ def _adapt(effort: Effort, pair: tuple[Aimed, Condition]) -> Aimed | InputError:
         for (board, hand, style), near in setup.aims.items():
             key = Thrower(changed := varied(board), hand_named(hand.name, changed), style)
             aims[key] = usual_aim(key, effort=effort, near=near)
-        return Series(replace(setup, boards=tuple(map(varied, setup.boards)), aims=aims))
+        return Series(game, replace(setup, boards=tuple(map(varied, setup.boards)), aims=aims))
 
     try:
         game = replace(game, boards=tuple(map(varied, game.boards)))
-        return Aimed(game, {hand: plan_for(plan) for hand, plan in plans.items()}, [*map(series_for, played)])
+        plans = {hand: plan_for(plan) for hand, plan in plans.items()}
+        return Aimed(game, plans, {name: series_for(series) for name, series in played.items()})
     except InputError as error:
         return error
 
@@ -334,12 +334,12 @@ def robustness(
 ) -> Robustness:
     """Measure a board or a game with other materials, tables, hands and card, with aims adapted to each.
 
-    Each condition gets `throws` throws at a board, and `games` games of a game.
+    Each condition gets `throws` throws at a board, or `games` games of a game.
     """
     game, seed = game_to_judge(board, rules, hand), choose_seed(seed)
     physics = Physics.of(engine, accuracy)
     check_size(throws, games, "games")
-    size = SampleSize(throws if game.is_board else 0, games if needs_games(game) else 0)
+    size = SampleSize.of(game.is_played, throws, games)
     with BatchRunner(workers, scheduler, progress=progress) as runner:
         found = measure_robustness(Measurer(runner, seed, physics, size), game)
     warn_of(found.warnings)
@@ -368,7 +368,7 @@ def measure_robustness(measurer: Measurer, game: GameFile) -> Robustness:
 
 def _adapting_effort(aimed: Aimed, size: SampleSize) -> Effort:
     """A board's one aim is worth more care than each of a game's many. Larger samples get more too."""
-    aims = {key for series in aimed.series for key in series.setup.aims}
+    aims = {key for series in aimed.series.values() for key in series.setup.aims}
     aims |= {Thrower(plan.options.board, plan.options.hand) for plan in aimed.plans.values()}
     throws = max(2 * size.throws, _AIMING_THROWS_A_GAME * size.games) / max(len(aims), 1)
     return ADAPTING._replace(throws=max(10, round(throws / ADAPTING.rounds / ADAPTING.trials)))

@@ -56,7 +56,7 @@ def _shown_measures(found: Robustness) -> list[str]:
 
 
 def _sample_line(found: Robustness) -> str:
-    counts = " and ".join(f"{count:,} {name}" for name, count in found.size._asdict().items() if count)
+    counts = f"{found.size.games:,} games" if found.size.games else f"{found.size.throws:,} throws"
     return f"{found.game.name} in {len(found.by_condition)} conditions, with {counts} in each."
 
 
@@ -77,7 +77,7 @@ def _goals_table(found: Robustness) -> TextTable:
     def row(goal: Goal) -> tuple[str, ...]:
         estimates = {condition: each[goal.measure] for condition, each in found.by_condition.items()}
         worst = goal.worst(estimates.values())
-        met = sum(verdict == "reached" for verdict in found.verdicts_of(goal).values())
+        met = sum(goal.bounds[0] <= each.value <= goal.bounds[1] for each in estimates.values())
         return (
             goal.measure,
             goal.text(form_of(worst)),
@@ -112,8 +112,8 @@ def verdict_lines(found: Robustness) -> list[str]:
         named = ", ".join(failed[:_MOST_NAMED]) + (" and more" if len(failed) > _MOST_NAMED else "")
         advice = narrow_goals_line(found) or _tuning_advice(found)
         return [*lines, f"Not every goal holds throughout: {named}.", advice]
-    flags = " or ".join(f"--{name}" for name, count in found.size._asdict().items() if count)
-    return [f"No goal clearly fails, but some are too close to tell. Try more {flags}."]
+    flag = "--games" if found.size.games else "--throws"
+    return [f"No goal clearly fails, but some are too close to tell. Try more {flag}."]
 
 
 def _tuning_advice(found: Robustness) -> str:

@@ -10,7 +10,7 @@ from dicesim.core.progress import Progress
 from dicesim.host.game_file import GameFile
 from dicesim.throwing.aim_search import FULL, QUICK
 from dicesim.tuning.budget import Budget
-from dicesim.tuning.goals import Measured, cost, goals_of
+from dicesim.tuning.goals import Measured, cost, goals_of, overall_verdict
 from dicesim.tuning.measuring import Aimed, Measurer, has_fixed_aim, usable
 from dicesim.tuning.robustness import Condition, WorstCaseMeasurer
 from dicesim.tuning.space import Values
@@ -29,6 +29,10 @@ _THROW_STAGES = (_Stage(0.1, _GENERATION), _Stage(0.3, _GENERATION), _Stage(1, 1
 _GAME_STAGES = (_Stage(0.1, 3), _Stage(0.3, 1), _Stage(1, 1))
 # Generations in a row with nothing new, after which there is taken to be nothing left to try.
 _PATIENCE = 6
+# Of many candidates, one soon meets the goals by luck. So it must do so again in this many times the games.
+_TO_MAKE_SURE = 4
+# If even those leave a doubt, it keeps this much of its worst cost. It still leads, but the search goes on.
+_UNCONFIRMED = 0.001
 
 GOALS_MET = "its own throws met every goal"
 AT_THE_LIMIT = "the limit of candidates was reached"
@@ -63,10 +67,12 @@ class Search:
         """Gives the reason why it stopped."""
         self._progress, study, stale, reason = progress, self._study, 0, ""
         with self._budget.for_the_search():
+            self._make_sure()
             while not (reason := self._reason_to_stop(stale)):
                 self._tell_time()
                 before = len(study.candidates)
                 self._generation(min(_GENERATION, self._most - before))
+                self._make_sure()
                 stale = 0 if len(study.candidates) > before else stale + 1
             self._undo_needless_changes()
         progress("Searching", 100, 100)
@@ -85,6 +91,16 @@ class Search:
                 if all(each.values != undone for each in self._study.candidates):
                     tried = [each for _, each in self._evaluate({0: undone}) if each.fate == "judged"]
                     self._study.candidates += [each for each in tried if (each.cost or 0) <= (best.cost or 0)]
+                    self._make_sure()
+
+    def _make_sure(self) -> None:
+        """Play on with a best candidate that seems to meet the goals, if others may be tried."""
+        tried = self._study.candidates
+        while (best := self.best).may_be_lucky and len(tried) < self._most and not self._time_is_up():
+            again = self._judged(best.values, self._space.build(best.values), _TO_MAKE_SURE)
+            if again.fate != "judged":
+                return
+            tried[tried.index(best)] = again
 
     def _reason_to_stop(self, stale: int) -> str:
         if not self.best.cost:
@@ -176,21 +192,32 @@ class Search:
         hands = [board.hands for board in given.boards]
         return any(game.boards != given.boards or [b.hands for b in game.boards] != hands for game in games)
 
-    def _judged(self, values: dict[str, float], game: GameFile) -> Candidate:
+    def _judged(self, values: dict[str, float], game: GameFile, share: float = 1) -> Candidate:
         """With its aims found in full and its whole sample, in the time that is kept for that."""
         with self._budget.timing(1):
             [aimed] = self._measurer.aimed([game])
-        with self._budget.timing(1):
-            [found] = [aimed] if isinstance(aimed, InputError) else self._measurer.measured([aimed])
+        with self._budget.timing(share):
+            [found] = [aimed] if isinstance(aimed, InputError) else self._measurer.measured([aimed], share)
         if isinstance(found, InputError):
             return _impossible(values, found)
-        return self._candidate(values, "judged", found, 1)
+        return self._candidate(values, "judged", found, share)
 
     def _candidate(self, values: dict[str, float], fate: Fate, found: Measured, share: float) -> Candidate:
         measures = {goal.measure: found[goal.measure].value for goal in self._goals}
         throws, games = self._measurer.size.times(share)
         miss = cost(self._goals, found)
-        return Candidate(values=values, fate=fate, cost=miss, throws=throws, games=games, measured=measures)
+        is_open = bool(games) and not miss and overall_verdict(self._goals, found) != "reached"
+        if is_open and share > 1:
+            miss = _UNCONFIRMED * cost(self._goals, found, optimism=-1)
+        return Candidate(
+            values=values,
+            fate=fate,
+            cost=miss,
+            throws=throws,
+            games=games,
+            measured=measures,
+            may_be_lucky=is_open and not miss,
+        )
 
 
 def _impossible(values: dict[str, float], refusal: InputError, must_work: bool = False) -> Candidate:

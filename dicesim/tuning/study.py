@@ -62,6 +62,7 @@ class Candidate(Stored):
     games: int = 0
     measured: dict[str, float] = Field(default_factory=dict)
     reason: str = ""  # why it is impossible
+    may_be_lucky: bool = False  # it met the goals, but in too few games to be sure
 
     @property
     def samples(self) -> int:

@@ -15,7 +15,7 @@ from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike
 from dicesim.physics import Engine, Physics
 from dicesim.stats import warn_of
-from dicesim.tuning.goals import Measured, game_to_judge, needs_games
+from dicesim.tuning.goals import Measured, game_to_judge
 from dicesim.tuning.measuring import Measurer, SampleSize, check_size, interval_warnings, usable
 from dicesim.tuning.space import Space
 
@@ -71,7 +71,8 @@ def sweep(
             refusals[value] = error
     with BatchRunner(workers, scheduler, progress=progress) as runner:
         variants = list(games.values())
-        measurer = Measurer(runner, seed, physics, _size(space.game, variants, throws, search_games))
+        size = SampleSize.of(any(each.is_played for each in variants), throws, search_games)
+        measurer = Measurer(runner, seed, physics, size)
         aimed = usable(games, measurer.aimed(variants), refusals)
         samples = usable(aimed, measurer.sampled(list(aimed.values())), refusals)
     if not samples:
@@ -102,10 +103,3 @@ def _values(space: Space, param: str, given: Sequence[Value] | None) -> Sequence
     if is_dotted(param) or any(param in board.ranges for board in space.game.boards):
         raise InputError(f"{quoted(param)} has no range here. Give some values, with `values=`.")
     raise InputError(f"{space.game.name} has no param {quoted(param)}. {suggestion(param, space.tunables)}")
-
-
-def _size(game: GameFile, variants: Sequence[GameFile], throws: int, games: int) -> SampleSize:
-    """A game is played. Its board is thrown at too, unless that would show the same at every value."""
-    is_played = needs_games(game) or any(each.has_rules for each in variants)
-    is_thrown_at = game.is_board and (not is_played or len({each.boards for each in variants}) > 1)
-    return SampleSize(throws if is_thrown_at else 0, games if is_played else 0)

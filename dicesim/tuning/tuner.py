@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -28,15 +29,14 @@ from dicesim.tuning.goals import (
     Goal,
     GoalVerdict,
     Sampled,
-    game_goals_of,
     game_to_judge,
     goals_of,
-    hands_for,
-    throw_goals_of,
+    overall_verdict,
     worst_verdict,
 )
 from dicesim.tuning.measuring import (
     MOST_THROWS,
+    Aimed,
     Measurer,
     Sample,
     SampleSize,
@@ -51,16 +51,17 @@ from dicesim.tuning.study import Candidate, Study
 
 _MOST_CONDITIONS = 5
 _MORE_THROWS = 5  # in each condition, as throws cost little beside the aims that they need
+_LARGER_CHECKS = (2, 4, 8)  # times the sample, while a goal is neither confirmed nor ruled out
 
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`changes` and `match` compare the given board with the tuned one, and `game_changes` the games."""
+    """`changes` and `match` compare a board with the tuned one. For a game, `game_changes` does."""
 
     params: dict[str, float]
     verdicts: dict[str, GoalVerdict]  # for each goal's measure
     changes: list[Change]
-    match: list[Change]  # an expert against a novice; empty if a game's goals take its place
+    match: list[Change]  # an expert against a novice
     seed: int
     stopped: str  # why the search did
     candidates: list[Candidate] = field(repr=False)
@@ -70,7 +71,7 @@ class Tuning:
     warnings: list[str]  # about the intervals
     game: GameFile = field(repr=False)
     original_game: GameFile = field(repr=False)
-    game_changes: list[Change] = field(repr=False)  # empty without a game's goals
+    game_changes: list[Change] = field(repr=False)
     robustness: Robustness | None = field(default=None, repr=False)  # of the tuned game, in a robust search
 
     @property
@@ -107,14 +108,14 @@ def tune(
     """Search the [params] of a board or a game toward its [goals], and write the best file to `out`.
 
     It all ends within `seconds`, or is refused. It tries at most that many `candidates`, each judged by up to
-    `throws` throws and, for a game's goals, `search_games` games.
+    `throws` throws or, if it is a game, `search_games` games.
     If it is `robust`, the goals are to hold in every condition that `robustness` tries.
     """
     budget = Budget(seconds)
     out, space = Path(out), Space(game_to_judge(board, rules, hand))
     original, goals = space.game, goals_of(space.game)
     check_size(throws, search_games)
-    size = SampleSize(throws * bool(throw_goals_of(original)), search_games * bool(game_goals_of(original)))
+    size = SampleSize.of(original.is_played, throws, search_games)
     if not (0 < seconds < math.inf and candidates >= 1 and 0 <= games <= 10_000):
         fix = "Give `seconds=` and `candidates=` above 0, and `games=` up to 10,000."
         raise InputError(f"the budget is out of range. {fix}")
@@ -133,13 +134,12 @@ def tune(
     ):
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
         watch = budget.watched(lambda task, *count: progress(f"Measuring: {_lowered(task)}", *count))
-        checked = SampleSize(throws * original.is_board, size.games)
-        check = Measurer(runner.reporting_to(watch), fresh, study.physics, checked)
+        check = Measurer(runner.reporting_to(watch), fresh, study.physics, size)
         wide = replace(check, size=size._replace(throws=min(_MORE_THROWS * size.throws, MOST_THROWS)))
         study.physics.prepare()  # compiling is no part of what a check costs
         # The original's half of the check comes first, to show how much time to keep for the winner's.
         with budget.for_the_original():
-            before, old_duels = _sample(check, original), _duels(check, original, duels)
+            before, old_duels = _sample(check, _aimed(check, original)), _duels(check, original, duels)
             conditions = _hardest_conditions(replace(wide, seed=study.seed), original) if robust else ()
             budget.keep_as_long_for_the_check()
             search = Search(study, runner, budget, candidates, conditions)
@@ -148,7 +148,7 @@ def tune(
         params = search.best.values
         tuned = space.build(params)
         try:
-            after = _sample(check, tuned)
+            after = _sample(check, winner := _aimed(check, tuned))
             in_conditions = measure_robustness(wide, tuned) if robust else None
         except OutOfTimeError:
             fix = "The search is saved. To check its winner, repeat it with `resume=True` and `candidates=1`."
@@ -158,34 +158,41 @@ def tune(
         except OutOfTimeError:
             warnings.warn("no match was played, as the time was up.", DicesimWarning, stacklevel=2)
             new_duels = NOT_SAMPLED
+        with suppress(OutOfTimeError):
+            for share in _LARGER_CHECKS:
+                if overall_verdict(goals, after.estimates()) == "within sampling error":
+                    after = _sample(check, winner, share)
         check_output(out, overwrite)  # something else may have written it meanwhile
         text = with_settings(original.source, {**original.params, **params}, folders)
         write_text(out, text, overwrite=True)
 
     warn_of(doubts := interval_warnings([before, after]))
-    changes, game_changes = before.throws.changes_to(after.throws), before.games.changes_to(after.games)
+    changes = before.sampled.changes_to(after.sampled)
     return Tuning(
         params=params,
-        verdicts=_verdicts(goals, changes + game_changes, in_conditions),
-        changes=changes,
+        verdicts=_verdicts(goals, changes, in_conditions),
+        changes=[] if size.games else changes,
         match=old_duels.changes_to(new_duels),
         seed=study.seed,
         stopped=stopped,
         candidates=study.candidates,
         goals=goals,
-        throws=tuple(each.tables[hands_for(each.game.goals)[0]] for each in (before, after) if each.tables),
+        throws=(before.stops, after.stops) if original.is_board else (),
         engine=study.physics.engine,
         warnings=doubts,
         game=tuned,
         original_game=original,
-        game_changes=game_changes,
+        game_changes=changes if size.games else [],
         robustness=in_conditions,
     )
 
 
-def _sample(measurer: Measurer, game: GameFile) -> Sample:
-    [aimed] = map(or_raise, measurer.aimed([game]))
-    return or_raise(measurer.sampled([aimed])[0])
+def _aimed(measurer: Measurer, game: GameFile) -> Aimed:
+    return or_raise(*measurer.aimed([game]))
+
+
+def _sample(measurer: Measurer, aimed: Aimed, share: float = 1) -> Sample:
+    return or_raise(*measurer.sampled([aimed], share))
 
 
 def _duels(measurer: Measurer, game: GameFile, count: int) -> Sampled:
@@ -233,7 +240,7 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
         use = 'Then write its name in place of a number, as in: radius = "size"'
         raise InputError(f"{board.name} has no param to tune. {fix}. {use}")
     if not goals:
-        example = "rounds = [5, 7]" if board.has_rules else "mean_points = [9, 11]"
+        example = "rounds = [5, 7]" if board.is_played else "mean_points = [9, 11]"
         raise InputError(f"{board.name} has no goals. Under [goals], give one such as: {example}")
     if loose := [name for name in board.params if is_of_a_listed_board(board, name)]:
         fix = "Change that board's file, or add it to the game's [params]."

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import asdict
 
 import pytest
 
@@ -27,8 +28,9 @@ target = "goal"
 
 [goals]
 rounds = [3.5, 5.5]
-players = "steady,steady"
+players = "steady+blind,steady+blind"
 """
+BLIND = "steady+blind,steady+blind"
 QUICK = {"search_games": 20, "seed": 1, "workers": 1, "accuracy": "fast"}
 
 
@@ -46,7 +48,7 @@ def test_a_rule_is_tuned_to_a_games_goal_and_the_file_works_from_another_folder(
     assert (tuning.params, tuning.verdicts) == ({"goal": 160, "times": 3}, {"rounds": "reached"})
     assert all("never end" in each.reason for each in tuning.candidates if not each.values["times"])
     [winner] = (each for each in tuning.candidates if each.values == tuning.params)
-    match = dicesim.match(20, "steady,steady", game=out, seed=1, engine="numba", accuracy="fast", workers=1)
+    match = dicesim.match(winner.games, game=out, seed=1, engine="numba", accuracy="fast", workers=1)
     assert winner.measured == {"rounds": match.summary().rounds.value}
     assert (match.settings.rules.rerolls, "# a comment to keep" in out.read_text()) == (0, True)
     assert ({change.measure for change in tuning.game_changes} > {"rounds", "margin"}, tuning.match) == (
@@ -106,6 +108,7 @@ def test_one_game_rules_no_goal_out():
 
 def test_a_sweep_of_a_rule_plays_games_and_skips_what_is_impossible(easy, dicesim_cli, tmp_path):
     options = ("--search-games", 20, "--seed", 1, "--workers", 1, "--set", "goals.expert_wins=0.9", "--json")
+    options += ("--set", f"goals.players={BLIND}")
     result = json.loads(
         dicesim_cli("tune", easy, "--sweep", "rules.dice=0,1,3", "--set", "times=12", *options).stdout
     )
@@ -113,13 +116,16 @@ def test_a_sweep_of_a_rule_plays_games_and_skips_what_is_impossible(easy, dicesi
     assert few["rounds"]["low"] > many["rounds"]["high"]
     board = dicesim.load_board(easy, {"times": 12})
     duel = dicesim.match(20, "expert,novice", board, seed=1, engine="numba", workers=1).summary()
-    assert (many["expert wins"]["value"], "mean points" in many) == (duel.wins[0].value, False)
+    usual = dicesim.match(20, BLIND, board, seed=1, workers=1).summary().distinct_boards[0].throws
+    assert many["expert wins"]["value"] == duel.wins[0].value
+    assert many["mean points"] == asdict(usual.mean_points)
     assert [each["value"] for each in result["impossible"]] == [0]
     assert (tmp_path / "rules.dice.html").exists()
 
 
 def test_a_sweep_takes_words_and_warns_if_they_change_nothing(easy, dicesim_cli):
     options = ("--search-games", 20, "--seed", 1, "--workers", 1, "--set", "times=12")
+    options += ("--set", f"goals.players={BLIND}")
     result = dicesim_cli("tune", easy, "--sweep", "rules.clear_traps=true,false,maybe", *options)
     assert [line.split()[0] for line in result.stdout.splitlines()[-3:]] == ["true", "false", "Not"]
     assert "gave the same figures" in result.stderr
@@ -169,14 +175,14 @@ def test_what_is_recorded_as_true_or_false_is_printed_as_a_percentage(luck, dice
     assert re.findall(r"(\S+) ±\S+$", swept, re.MULTILINE) == ["0.0%", "100.0%"]
     tuned = dicesim_cli("tune", "luck.toml", "--out", "t.toml", "--search-games", 20, *FLAGS).stdout
     assert re.search(r"busted .*%\) +90.0% to 100.0% +reached", tuned)
-    tried = dicesim_cli("robustness", "luck.toml", "--set", "risk=10", "--games", 20, *FLAGS).stdout
+    tried = dicesim_cli("robustness", "luck.toml", "--set", "risk=10", "--games", 40, *FLAGS).stdout
     assert re.search(r"busted +100.0% ±\S+% +100.0% +100.0%", tried)
     assert re.search(r"busted +90.0% to 100.0% +yes +1 of 1 +100.0%", tried)
 
 
 def test_the_share_of_a_recorded_word_is_a_goal(luck, tmp_path):
     game = dicesim.load_game_file(luck("ending.gone_bust = [0.45, 0.75]"), {"goals.ending.freak": 0})
-    tuning = dicesim.tune(game, tmp_path / "t.toml", **QUICK | {"search_games": 100, "candidates": 9})
+    tuning = dicesim.tune(game, tmp_path / "t.toml", **QUICK | {"search_games": 120, "candidates": 9})
     assert tuning.verdicts == {"ending: gone_bust": "reached", "ending: freak": "reached"}
     found = {change.measure: change.second for change in tuning.game_changes}
     assert (tuning.params["risk"] in (5, 6, 7), found["ending: gone_bust"]) == (True, found["busted"])

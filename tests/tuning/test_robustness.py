@@ -101,7 +101,7 @@ def test_a_game_is_played_in_each_condition_by_the_hand_that_is_given(easy, tmp_
     )
     (tmp_path / "ann.toml").write_text("format = 1\n[hands.ann]\nspeed = 0.2\n")
     found = dicesim.robustness(tmp_path / "game.toml", games=20, seed=1, hand=tmp_path / "ann.toml")
-    assert (found.game.goals.players, found.verdicts) == (["ann"] * 3, {"rounds": "NOT reached"})
+    assert (found.game.goal_players, found.verdicts) == (("ann",) * 3, {"rounds": "NOT reached"})
     assert (found.ranges["rounds"].moved_most_by, "mean points" in found.ranges) == (None, False)
     advice = verdict_lines(found)[-1]
     assert advice.startswith("It misses a goal even as in the file.")

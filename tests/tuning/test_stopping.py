@@ -16,15 +16,16 @@ from dicesim.tuning import budget, measuring, search
 from dicesim.tuning.report import verdict_line
 from dicesim.tuning.study import Study
 
+AIM = "aim = [0, 50]\nspeed = 0.5"
 # Each thickness needs its own throws. No multiplier reaches the goal, but the higher the better.
 BOARD = read_board(
     "format = 1\n[params]\ntimes = { value = 1, min = 1, max = 9 }\n"
     "thick = { value = 0.1, min = 0.1, max = 0.3, step = 0.01 }\n"
     "[launch]\nsize = [40, 40]\ngap = 5\n"
     + part("near", rect=[200, 100], at=[0, 50], thickness="thick", multiplier="times")
-    + "[goals]\naim = [0, 50]\nspeed = 0.5\nmean_points = 200"
+    + f"[goals]\nmean_points = 200\n{AIM}"
 )
-GAME = "rounds = 1\n[rules]\nrounds = 1\ndice = 1"
+GAME = 'players = "steady+blind,steady+blind"\n[rules]\nrounds = 1\ndice = 1'
 QUICK = {"throws": 100, "games": 0, "seed": 1, "workers": 1}
 
 
@@ -107,12 +108,12 @@ def clock(monkeypatch):
 @pytest.mark.usefixtures("quick_aims")
 @pytest.mark.parametrize(
     ("seconds", "goals", "how"),
-    [(20, "", {}), (400, "", {"robust": True}), (30, GAME, {"search_games": 20})],
+    [(20, AIM, {}), (400, AIM, {"robust": True}), (30, GAME, {"search_games": 20})],
     ids=["a board", "robust", "a game"],
 )
 def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, throws_in_a_chunk, tmp_path):
     throws_in_a_chunk(100 if "robust" in how else 10)
-    board = read_board(f"{BOARD.source}\n{goals}")
+    board = read_board(BOARD.source.replace(AIM, goals))
     tuning = dicesim.tune(board, tmp_path / "t.toml", seconds=seconds, **QUICK | how)
     assert (tuning.stopped, tuning.params["times"] > 1) == ("the time was up", True)
     assert seconds / 2 < clock.now <= seconds

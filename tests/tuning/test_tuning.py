@@ -245,8 +245,10 @@ def test_a_param_takes_whole_steps_where_it_must_and_is_fixed_once_set():
 
 def test_verdicts_and_costs():
     goal = Goal("share of bull", 0.1, 0.2)
-    verdicts = [goal.verdict(Estimate(value, value - 0.02, value + 0.02)) for value in (0.1, 0.09, 0.07)]
-    assert verdicts == ["reached", "within sampling error", "NOT reached"]
+    verdicts = [
+        goal.verdict(Estimate(value, value - 0.02, value + 0.02)) for value in (0.125, 0.11, 0.09, 0.07)
+    ]
+    assert verdicts == ["reached", *["within sampling error"] * 2, "NOT reached"]
     assert Goal("mean points", 10, 10).bounds == (9.5, 10.5)
     assert (Goal("miss rate", 0, 0.3).miss(0), goal.miss(0.15), goal.miss(0.22)) == (0, 0, pytest.approx(2))
     found = {goal.measure: Estimate(0.22, 0.17, 0.27)}

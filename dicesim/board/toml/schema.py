@@ -244,14 +244,18 @@ class Param(FileSection):
         return self
 
 
-def _range_or_words(value: object, info: ValidationInfo) -> object:
+def _one_or_a_table(one: Any, each: Any) -> BeforeValidator:
     """A plain union would report a fault against both forms."""
-    form: Any = dict[Name, ShareRange] if isinstance(value, dict) else GoalRange
-    return TypeAdapter(form).validate_python(value, context=info.context)
+
+    def read(value: object, info: ValidationInfo) -> object:
+        form: Any = dict[Name, each] if isinstance(value, dict) else one
+        return TypeAdapter(form).validate_python(value, context=info.context)
+
+    return BeforeValidator(read)
 
 
-# For a measure of games: its range, or else that of the share of each word that is named.
-GameGoal = tuple[float, float] | dict[str, tuple[float, float]]
+# A range, or else one for each word of a measure, or each number of a board, that is named.
+Ranges = tuple[float, float] | dict[str, tuple[float, float]]
 
 
 class Goals(FileSection):
@@ -261,12 +265,14 @@ class Goals(FileSection):
     """
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Annotated[GameGoal, BeforeValidator(_range_or_words)]] = Field(init=False)
+    __pydantic_extra__: dict[str, Annotated[Ranges, _one_or_a_table(GoalRange, ShareRange)]] = Field(
+        init=False
+    )
 
-    mean_points: GoalRange | None = None
+    mean_points: Annotated[Ranges, _one_or_a_table(GoalRange, GoalRange)] | None = None
     share: dict[str, ShareRange] = Field(default_factory=dict)
-    miss_rate: ShareRange | None = None
-    skill_gap: GoalRange | None = None
+    miss_rate: Annotated[Ranges, _one_or_a_table(ShareRange, ShareRange)] | None = None
+    skill_gap: Annotated[Ranges, _one_or_a_table(GoalRange, GoalRange)] | None = None
     hand: HandName | None = None
     style: NamedStyle | None = None
     aim: Point | None = None
@@ -280,16 +286,19 @@ class Goals(FileSection):
     margin: GoalRange | None = None
     expert_wins: ShareRange | None = None
     knock_offs: GoalRange | None = None
+    board_played: Annotated[Ranges, _one_or_a_table(ShareRange, ShareRange)] | None = None
+    rarest_zone: ShareRange | None = None
     players: Annotated[list[Name], BeforeValidator(_comma_list), Field(min_length=1)] | None = None
 
-    def of_games(self) -> dict[str, GameGoal]:
+    def of_games(self) -> dict[str, Ranges]:
         """Those that are given, and are about whole games."""
         keys = ("rounds", "comebacks", "first_player_wins", "margin", "knock_offs", "expert_wins")
         return {key: ends for key in keys if (ends := getattr(self, key))} | self.__pydantic_extra__
 
-    def of_a_throw(self) -> list[str]:
-        """The keys of those that are given, and are about one throw rather than a game."""
-        return [key for key in ("mean_points", "share", "miss_rate", "skill_gap") if getattr(self, key)]
+    def of_boards(self) -> dict[str, Ranges]:
+        """Those that are given, and are about the boards and the throws at them."""
+        keys = ("mean_points", "share", "miss_rate", "skill_gap", "board_played", "rarest_zone")
+        return {key: ends for key in keys if (ends := getattr(self, key))}
 
 
 def _error(key: str, wanted: str) -> AfterValidator:
