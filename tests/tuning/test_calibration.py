@@ -21,7 +21,15 @@ SHORT = {"aim": (0, 0.07), "speed": 0.7, "push": -0.003, "engine": "numba", "see
 def few_trials(monkeypatch):
     monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 160)
     monkeypatch.setattr(calibrate, "_SURFACES", 5)
+    monkeypatch.setattr(calibrate, "_FITTED_STOPS", 500)
     monkeypatch.setattr(fitting, "_WALKERS", 200)
+
+
+@pytest.fixture
+def no_picture(monkeypatch):
+    monkeypatch.setattr(calibrate, "_FITTED_STOPS", 100)
+    monkeypatch.setattr(calibrate, "stops_over_fitted", lambda *_: None)
+    monkeypatch.setattr(calibrate, "write_picture", lambda *_: None)
 
 
 def write_stops(path, x, y):
@@ -88,11 +96,10 @@ def test_a_hidden_hand_is_found_and_its_file_and_picture_are_written(easy, tmp_p
 @pytest.mark.parametrize(
     ("style", "speed", "fitted"), [("toss", 0.7, ["heading", "speed", "veer"]), ("drop", None, ["heading"])]
 )
-def test_other_throws_from_another_side_are_fitted_too(style, speed, fitted, easy, tmp_path, monkeypatch):
+def test_other_throws_from_another_side_are_fitted_too(
+    style, speed, fitted, easy, tmp_path, monkeypatch, no_picture
+):
     monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 40)
-    monkeypatch.setattr(calibrate, "_FITTED_STOPS", 100)
-    monkeypatch.setattr(calibrate, "stops_over_fitted", lambda *_: None)
-    monkeypatch.setattr(calibrate, "write_picture", lambda *_: None)
     side = {
         "launches.east.at": [260, 70],
         "launches.east.rotate": 90,
@@ -108,7 +115,8 @@ def test_other_throws_from_another_side_are_fitted_too(style, speed, fitted, eas
     assert found.values["heading"].low < math.radians(12) < found.values["heading"].high
 
 
-def test_stops_that_no_hand_would_make_are_said_to_have_no_good_fit(easy, tmp_path):
+def test_stops_that_no_hand_would_make_are_said_to_have_no_good_fit(easy, tmp_path, monkeypatch):
+    monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 80)
     random = np.random.default_rng(1)
     stops = write_stops(tmp_path / "two.csv", random.normal(0, 3, 60), random.normal([20, 130] * 30, 3))
     with pytest.warns(DicesimWarning, match="no simulated hand stops dice like these"):
@@ -119,8 +127,9 @@ def test_stops_that_no_hand_would_make_are_said_to_have_no_good_fit(easy, tmp_pa
 
 
 def test_stops_that_were_measured_from_the_mark_and_a_surface_that_they_cannot_tell_are_doubted(
-    easy, tmp_path
+    easy, tmp_path, monkeypatch, no_picture
 ):
+    monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 80)
     thrown = dicesim.throw(easy, 50, **SHORT).columns
     stops = write_stops(tmp_path / "s.csv", thrown["x_mm"], thrown["y_mm"] - np.median(thrown["y_mm"]))
     with pytest.warns(DicesimWarning, match="70 mm from the mark"):
@@ -129,7 +138,7 @@ def test_stops_that_were_measured_from_the_mark_and_a_surface_that_they_cannot_t
     assert table.material == dicesim.load_board(easy).table.material
 
 
-def test_the_surface_is_fitted_if_asked_and_goes_with_the_hand(easy, tmp_path):
+def test_the_surface_is_fitted_if_asked_and_goes_with_the_hand(easy, tmp_path, no_picture):
     stops = stops_of(
         dicesim.load_board(easy, {"materials.wood.friction": 0.12}), tmp_path / "s.csv", 50, speed=0.09
     )

@@ -97,11 +97,12 @@ def test_a_goal_that_fails_with_a_fixed_throw_holds_when_the_hand_adapts(dicesim
 def test_a_game_is_played_in_each_condition_by_the_hand_that_is_given(easy, tmp_path, dicesim_cli):
     (tmp_path / "easy.toml").write_text(easy.read_text())
     (tmp_path / "game.toml").write_text(
-        'format = 1\nboards = ["easy.toml"]\n[rules]\nrounds = 1\ndice = 1\n[goals]\nrounds = [3, 4]'
+        'format = 1\nboards = ["easy.toml"]\n[rules]\nrounds = 1\ndice = 1\n[goals]\nrounds = [3, 4]\n'
+        'players = "steady+blind,steady+blind"'
     )
     (tmp_path / "ann.toml").write_text("format = 1\n[hands.ann]\nspeed = 0.2\n")
     found = dicesim.robustness(tmp_path / "game.toml", games=20, seed=1, hand=tmp_path / "ann.toml")
-    assert (found.game.goal_players, found.verdicts) == (("ann",) * 3, {"rounds": "NOT reached"})
+    assert (found.game.goal_players, found.verdicts) == (("ann+blind",) * 2, {"rounds": "NOT reached"})
     assert (found.ranges["rounds"].moved_most_by, "mean points" in found.ranges) == (None, False)
     advice = verdict_lines(found)[-1]
     assert advice.startswith("It misses a goal even as in the file.")

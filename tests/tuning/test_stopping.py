@@ -108,7 +108,7 @@ def clock(monkeypatch):
 @pytest.mark.usefixtures("quick_aims")
 @pytest.mark.parametrize(
     ("seconds", "goals", "how"),
-    [(20, AIM, {}), (400, AIM, {"robust": True}), (30, GAME, {"search_games": 20})],
+    [(20, AIM, {}), (400, AIM, {"robust": True}), (16, GAME, {"search_games": 20})],
     ids=["a board", "robust", "a game"],
 )
 def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, throws_in_a_chunk, tmp_path):

@@ -1,20 +1,44 @@
 """Someone at the real window under Xvfb, who sends real mouse and key events."""
 
 import ctypes
+import multiprocessing
 import os
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
+import cloudpickle
 import numpy as np
+import pytest
 
 from dicesim.host.window_games import Games
 from dicesim.playback import layout
+from dicesim.viewer import simulation_process
 from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window
 from dicesim.viewer.showing import Showing
 
 PATIENCE = 120
+
+# A new Python would spend longer on its imports than most tests do on their games. The tests of the command
+# itself still start one.
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [__name__, "dicesim.physics.compiled.world", "dicesim.games.diceland.view", "scipy.special"]
+)
+
+
+def _forked(target, args, daemon):
+    source, connection = args
+    given = dict(os.environ), target, cloudpickle.dumps(source), connection
+    return _FORKS.Process(target=_produce, args=given, daemon=daemon)
+
+
+def _produce(environment, target, source, connection):
+    os.environ.clear()
+    os.environ.update(environment)
+    target(cloudpickle.loads(source), connection)
 
 
 def xdotool(*words, display=None):
@@ -67,13 +91,15 @@ class User:
         return self.frame
 
     def send(self, *words):
+        from pyglet.libs.x11 import xlib
+
         xdotool(*words)
-        xdotool("getmouselocation")  # a round trip, after which the server has sent the events on
-        time.sleep(0.05)
+        # xdotool ends once the server has its events. After a round trip of our own, they have all arrived.
+        xlib.XSync(self.window._window._x_display, False)
         return self.tick()
 
     def key(self, *names):
-        return self.send("key", *names)
+        return self.send("key", "--delay", 2, *names)
 
     def pixels(self):
         geometry = dict(line.split("=") for line in xdotool("getwindowgeometry", "--shell", self.id).split())
@@ -81,6 +107,8 @@ class User:
 
     def point_at(self, place, *then):
         width, height = self.pixels()
+        if then[:1] == ("click",):  # or it would wait for a tenth of a second
+            then = ("click", "--delay", 0, *then[1:])
         return self.send(
             "mousemove", "--window", self.id, int(place[0] * width), int((1 - place[1]) * height), *then
         )
@@ -137,11 +165,13 @@ class User:
 
 @contextmanager
 def watching(source, camera="follow", game=None, size=(480, 300), library=None):
-    with (
-        closing(Application(Showing(source, camera, game), library or Games("numba"))) as application,
-        closing(open_window(size, application)) as window,
-    ):
-        yield User(application, window)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=_forked))
+        with (
+            closing(Application(Showing(source, camera, game), library or Games("numba"))) as application,
+            closing(open_window(size, application)) as window,
+        ):
+            yield User(application, window)
 
 
 def playing(game, **options):
