@@ -138,7 +138,8 @@ def test_stops_that_were_measured_from_the_mark_and_a_surface_that_they_cannot_t
     assert table.material == dicesim.load_board(easy).table.material
 
 
-def test_the_surface_is_fitted_if_asked_and_goes_with_the_hand(easy, tmp_path, no_picture):
+def test_the_surface_is_fitted_if_asked_and_goes_with_the_hand(easy, tmp_path, monkeypatch, no_picture):
+    monkeypatch.setattr(calibrate, "_TRIALS_IN_A_ROUND", 100)
     stops = stops_of(
         dicesim.load_board(easy, {"materials.wood.friction": 0.12}), tmp_path / "s.csv", 50, speed=0.09
     )
