@@ -40,12 +40,17 @@ def against_blind(game: GameLike, player: str, count: float) -> stats.Estimate:
     """The share of the games that had a winner."""
     winners = played(game, f"{player},{player.partition('+')[0]}+blind", count)["winner"]
     share = stats.share(int((winners == 0).sum()), int((winners >= 0).sum()))
-    print(f"| {load_game_file(game).name} | {player} | {len(winners)} | {share.formatted('.0%')} |", flush=True)
+    print(
+        f"| {load_game_file(game).name} | {player} | {len(winners)} | {share.formatted('.0%')} |", flush=True
+    )
     return share
 
 
 def ledge(scale: float) -> bool:
-    usual, tactics = against_blind(LEDGE, "steady", 2000 * scale), against_blind(LEDGE, "steady+tactics", 600 * scale)
+    usual, tactics = (
+        against_blind(LEDGE, "steady", 2000 * scale),
+        against_blind(LEDGE, "steady+tactics", 600 * scale),
+    )
     return usual.value >= 0.75 and tactics.value >= 0.83
 
 
@@ -64,7 +69,9 @@ def gallery(scale: float) -> bool:
 def dice_attack(scale: float) -> bool:
     """Its boards reward looking only for an expert."""
     steady = [against_blind("dice-attack", each, 400 * scale) for each in ("steady", "steady+tactics")]
-    usual, tactics = (against_blind("dice-attack", each, 400 * scale) for each in ("expert", "expert+tactics"))
+    usual, tactics = (
+        against_blind("dice-attack", each, 400 * scale) for each in ("expert", "expert+tactics")
+    )
     return all(share.high > 0.5 for share in steady) and usual.low > 0.5 and tactics.value >= 0.73
 
 

@@ -17,6 +17,7 @@ from dicesim.core.arrays import Floats
 from dicesim.host.match_columns import last_rows
 
 ON_NUMBA, ON_PYBULLET = 3000, 150
+PLAYERS = "steady+blind,steady+blind"  # those that look would try their throws on numba alone
 
 
 def arena(scale: float) -> bool:
@@ -36,8 +37,8 @@ def siege(scale: float) -> bool:
 
 
 def _agrees(game: str, scale: float) -> bool:
-    ours = _figures(dicesim.match(int(ON_NUMBA * scale), "steady,steady", game=game, seed=1))
-    theirs = dicesim.match(int(ON_PYBULLET * scale), "steady,steady", game=game, seed=2, engine="pybullet")
+    ours = _figures(dicesim.match(int(ON_NUMBA * scale), PLAYERS, game=game, seed=1))
+    theirs = dicesim.match(int(ON_PYBULLET * scale), PLAYERS, game=game, seed=2, engine="pybullet")
     passed = []
     print(f"| {game}, for each game | numba | PyBullet | Difference, with its 95% margin |")
     for name, other in _figures(theirs).items():

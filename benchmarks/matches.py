@@ -21,6 +21,8 @@ import dicesim
 
 Play = Callable[..., object]
 _TURNS = 3
+# Bots that look would try their throws on numba, whichever engine referees.
+_BLIND = "steady+blind,steady+blind,steady+blind"
 
 
 def _speed(name: str, play: Play, games: dict[str, int], scale: float) -> float:
@@ -41,7 +43,10 @@ def _speed(name: str, play: Play, games: dict[str, int], scale: float) -> float:
 
 
 def dice_attack(scale: float) -> bool:
-    return _speed("Dice Attack!", dicesim.match, {"pybullet": 15, "numba": 750}, scale) >= 20
+    return (
+        _speed("Dice Attack!", partial(dicesim.match, players=_BLIND), {"pybullet": 15, "numba": 750}, scale)
+        >= 20
+    )
 
 
 def diceland(scale: float) -> bool:
@@ -65,7 +70,9 @@ def own_game(scale: float) -> bool:
         copy = shutil.copy(inspect.getfile(dicesim.DiceAttack), Path(folder) / "mine.py")
         for turn, is_own in product(range(_TURNS + 1), seconds):
             began = time.process_time()
-            dicesim.match(math.ceil(500 * scale), rules=copy if is_own else None, seed=turn, workers=1)
+            dicesim.match(
+                math.ceil(500 * scale), _BLIND, rules=copy if is_own else None, seed=turn, workers=1
+            )
             seconds[is_own] += (time.process_time() - began) * bool(turn)  # the first only warms up
     print(f"A user's copy of Dice Attack!: {seconds[True] / seconds[False]:.2f}x the time of ours")
     return seconds[True] / seconds[False] <= 1.1
@@ -74,7 +81,10 @@ def own_game(scale: float) -> bool:
 def memory(scale: float) -> bool:
     passed, thrown = True, ("--players", "greedy,greedy", "--dice", "physics")
     dicesim.match(1, engine="numba")  # so that the engine and the aims are in the cache
-    for name, command in (("Dice Attack!", ("match",)), ("Diceland", ("diceland", "match", *thrown))):
+    for name, command in (
+        ("Dice Attack!", ("match", "--players", _BLIND)),
+        ("Diceland", ("diceland", "match", *thrown)),
+    ):
         common = (*command, "--engine", "numba", "--seed", 1, "--out", "match.parquet")
         (_, few), (seconds, many) = (
             scenes.run_command(*common, "-n", int(n * scale)) for n in (2000, 20_000)
@@ -88,7 +98,7 @@ def memory(scale: float) -> bool:
 
 def agreement(scale: float) -> bool:
     """The 95% interval of each difference must hold zero."""
-    attack = partial(dicesim.match, players="expert,steady,novice", keep_rows=False)
+    attack = partial(dicesim.match, players="expert+blind,steady+blind,novice+blind", keep_rows=False)
     land = partial(dicesim.match_diceland, players="greedy,random", dice="physics")
     passed = True
     for play in (attack, land):

@@ -27,7 +27,8 @@ def whole_run(board: int, hand: str = "steady") -> Run:
 
 @cache
 def whole_match(players: str, boards: tuple[int | Board, ...]) -> Match:
-    return dicesim.match(GAMES, players, boards, **NUMBA)
+    blind = [f"{hand}+blind" for hand in players.split(",")]
+    return dicesim.match(GAMES, blind, boards, **NUMBA)
 
 
 @cache

@@ -210,14 +210,14 @@ def difference(
 ) -> Estimate:
     """The estimate of `after` less that of `before`. They are `paired` if they share random numbers."""
     if not paired:
-        return _separate_difference(*map(estimate, (before, after), limits, groups))
+        return separate_difference(*map(estimate, (before, after), limits, groups))
     shared = groups[1] if groups[0] is None else groups[0]
     if before.dtype == after.dtype == bool and not (limits[0].is_fixed and limits[1].is_fixed):
         return estimate(after.astype(np.int8) - before, Limits(-1, 1, unseen=2), shared)
     return estimate(np.subtract(after, before, dtype=float), limits[1].less(limits[0]), shared)
 
 
-def _separate_difference(old: Estimate, new: Estimate) -> Estimate:
+def separate_difference(old: Estimate, new: Estimate) -> Estimate:
     """Newcombe's way: the margins of the two are added in quadrature, each on the side where it counts."""
     value = new.value - old.value
     if old.low is None or old.high is None or new.low is None or new.high is None:

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,19 @@ def pytest_collection_finish():
     """Looking for garbage among so many modules, again and again, would take seconds."""
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Looking takes ten times as long, so bots are blind in this process unless the test is marked."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in () if item.get_closest_marker("looking") else ("of", "after"):
+            patch.setattr(setup.Setup, name, staticmethod(_blinded(getattr(setup.Setup, name))))
+        return (yield)
+
+
+def _blinded(make):
+    return lambda *arguments, **named: replace(make(*arguments, **named), looks=False)
 
 
 @pytest.fixture(autouse=True)

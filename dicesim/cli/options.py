@@ -27,8 +27,8 @@ Params = Annotated[
 ]
 _PLAYERS = (
     "Each is novice, steady, expert, a file from `calibrate` or (except in a match) you, as"
-    " KIND[:NAME[:COLOUR]]. Add a bot as in expert+tactics, or steady+MyBot."
-    "  [default: three steady, if the game allows]"
+    " KIND[:NAME[:COLOUR]]. Add a bot as in expert+tactics, steady+blind or steady+MyBot."
+    "  [default: a match's goals.players, or three steady if the game allows]"
 )
 Players = Annotated[str | None, typer.Option(metavar="P,P,...", help=_PLAYERS)]
 _GAME = "A game's .toml, its .py with that beside it, or one that `board list` shows.  [default: dice-attack]"

@@ -49,7 +49,7 @@ class Arena(dicesim.Rules):
             table.record("all_ins", self.all_ins)
             table.say(f"The arena is empty, so {table.names[player]} goes all in.")
         while not self.wins_dice(table, player, count) and table.totals[player]:
-            # The likelier answer comes first, as the usual bot gives that.
+            # The likelier answer comes first, as a blind bot gives that.
             is_promising = len(table.dice) >= 3 and table.totals[player] > 1
             if not table.ask(player, "Toss another?", [is_promising, not is_promising]):
                 return

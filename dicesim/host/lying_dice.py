@@ -1,4 +1,4 @@
-"""Dice that no hand throws: putting one down, and the usual bot's flick of one where it lies."""
+"""Dice that no hand throws: putting one down, and a blind bot's flick of one where it lies."""
 
 import math
 from collections.abc import Sequence

@@ -1,6 +1,7 @@
 """The players of one game: putting turns to them, checking what they answer, and what a turn offers."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from random import Random
@@ -17,6 +18,7 @@ from dicesim.core.units import MM
 from dicesim.host.looking.advice import Advice
 from dicesim.host.looking.effort import HARDEST, USUAL
 from dicesim.host.looking.forks import Journal, Outcome
+from dicesim.host.looking.outlook import ForkError
 from dicesim.host.lying_dice import nearest_choice, usual_flick
 from dicesim.host.recorder import one_line
 from dicesim.host.rules import Blind, Bot, Trial, Turn
@@ -182,15 +184,17 @@ class Players:
         return aim
 
     def best_aim(self, turn: Turn, hardest: bool) -> Aim:
-        if not (advice := self._advice()):
-            return turn.usual_aim
-        aim, turn.intent = advice.aim(turn.player, turn._holding, HARDEST if hardest else USUAL)
-        return aim
+        if advice := self._advice():
+            with suppress(ForkError, NoRoomError):  # the real throw will tell if there is no room
+                aim, turn.intent = advice.aim(turn.player, turn._holding, HARDEST if hardest else USUAL)
+                return aim
+        return turn.usual_aim
 
     def best_option(self, turn: Turn, hardest: bool) -> Any:
-        if not (advice := self._advice()):
-            return turn.options[0]
-        return advice.option(turn.player, turn._options, HARDEST if hardest else USUAL)
+        if advice := self._advice():
+            with suppress(ForkError):
+                return advice.option(turn.player, turn._options, HARDEST if hardest else USUAL)
+        return turn._options[0]
 
     def _advice(self) -> Advice | None:
         if not (self._journal and self._journal.can_fork) or (

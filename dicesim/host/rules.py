@@ -41,7 +41,7 @@ class Rules:
         raise NotImplementedError
 
     def scores(self, table: Table) -> Sequence[float]:
-        """Each player's score as things stand, for the scoreboard. It must change nothing."""
+        """Each player's score as things stand, for the scoreboard and for bots. It must change nothing."""
         return table.totals
 
     def check_rules(self, boards: Sequence[Board]) -> None:

@@ -317,7 +317,7 @@ class Table:
         self._game.take(dice)
 
     def ask(self, player: int, question: str, options: Iterable[Option]) -> Option:
-        """The option that the player chooses. The usual bot chooses the first."""
+        """The option that the player chooses. A blind bot chooses the first."""
         if isinstance(options, str) or not isinstance(options, Iterable):
             raise MisuseError(f"{_told(options)} is not a list of options. Give one such as [True, False].")
         listed = sorted(options, key=str) if isinstance(options, AbstractSet) else list(options)

@@ -222,7 +222,7 @@ class Sampled:
 
     def changes_to(self, after: "Sampled") -> list[Change]:
         pairs = ((name, old, after.of_dice[name]) for name, old in self.of_dice.items())
-        unpaired = [Change(name, old, new, stats._separate_difference(old, new)) for name, old, new in pairs]
+        unpaired = [Change(name, old, new, stats.separate_difference(old, new)) for name, old, new in pairs]
         return changes(self.measures, after.measures, True, (self.limits, after.limits)) + unpaired
 
 
@@ -282,7 +282,7 @@ def _of_dice(game: GameFile, matches: Mapping[str, MatchCounts]) -> tuple[Measur
             every_zone += shares
         of_board[MISS_RATE] = usual.missed if usual else _UNKNOWN
         if "expert" in matches:
-            of_board[SKILL_GAP] = stats._separate_difference(points["novice"], points["expert"])
+            of_board[SKILL_GAP] = stats.separate_difference(points["novice"], points["expert"])
         found |= {_on_board(game, measure, number): each for measure, each in of_board.items()}
         doubts += usual.warnings if usual else []
     shown = {goal.measure for goal in goals_of(game)}

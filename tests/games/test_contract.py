@@ -246,7 +246,8 @@ def test_a_rule_is_swept(entry, flags, command):
     few, many = (
         row["measures"] for row in json.loads(command("tune", *flags, *sweep, *sizes, "--json"))["values"]
     )
-    assert ({"rounds", "margin", "comebacks", "first player wins"} <= set(few), few != many) == (True, True)
+    usual = {"ties"} if entry is ENTRIES["bounce"] else {"margin", "comebacks", "first player wins"}
+    assert ({"rounds", *usual} <= set(few), few != many) == (True, True)
 
 
 @pytest.mark.parametrize("name", ["dice-attack", "diceland", "outside"])

@@ -120,14 +120,16 @@ def test_it_strikes_no_die_where_that_gains_nothing(rules):
 
 
 class Golf(dicesim.Rules):
-    """It has no `scores`, and the lowest total wins."""
+    """It has no `scores`, is counted as each round ends, and the lowest total wins."""
 
     seats = 2
 
     def round(self, table):
         for player in table.players:
-            table.totals[player] += table.throw(player)[0].points
-            table.take(*table.dice)
+            table.throw(player)
+        for die in table.dice:
+            table.totals[die.owner] += die.points
+        table.take(*table.dice)
         if table.round == 2:
             table.end([player for player in table.players if table.totals[player] == min(table.totals)])
 
@@ -142,7 +144,7 @@ def test_it_presses_its_luck_as_far_as_pays_whichever_option_is_first(options):
         seats = 2
 
         def round(self, table):
-            table.totals[BLUE] += 18
+            table.totals[BLUE] += 10
             for player in [RED]:
                 pot = 0
                 while pot < 200 and table.ask(player, f"{pot}", options) == "Throw":
@@ -154,7 +156,7 @@ def test_it_presses_its_luck_as_far_as_pays_whichever_option_is_first(options):
             if table.round == 4:
                 table.end()
 
-    asked = [each for each in events(Press, Answered) if each.seat == RED]
+    asked = [each for seed in range(3) for each in events(Press, Answered, seed=seed) if each.seat == RED]
     # A quarter of the throws lose the pot, and the others add 8. So the mean is best if it banks at 24.
     assert {each.answer for each in asked if int(each.question) < 8} == {"Throw"}
     assert "Bank" in {each.answer for each in asked}
@@ -176,8 +178,9 @@ def test_it_does_not_know_the_cards_to_come():
 def test_its_trials_share_no_error_with_the_real_throws(monkeypatch):
     seen = {"make_tosses": set(), "make_trials": set()}
     for name, rows in seen.items():
+        real = getattr(driver, name)
 
-        def noting(*arguments, make=getattr(driver, name), rows=rows, **named):
+        def noting(*arguments, make=real, rows=rows, **named):
             throws = (getattr(request.throw, "randoms", ()) for request in arguments[-1])
             rows.update(number for randoms in throws for number in randoms)
             return make(*arguments, **named)
@@ -214,7 +217,7 @@ def test_looking_changes_nothing_of_the_real_game(keeps, monkeypatch):
         monkeypatch.setattr(advice, "_outlook", lambda _: (outlook, 0))
         advise(advice, seat, holding, effort)
         monkeypatch.delattr(advice, "_outlook")
-        looked.append(bool(outlook.worths) and not outlook.has_failed)
+        looked.append(bool(outlook.worths))
         return advice._players.usual_aim(seat, holding), ""
 
     blind = match(Keeper, "+blind", games=2).columns

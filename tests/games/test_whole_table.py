@@ -275,6 +275,7 @@ def test_dice_that_were_placed_have_no_badges_until_they_are_shown(board):
     assert re.search(r"king 1: (crown|X|blank), \d x 1 = \d, on lawn", throw)
 
 
+@pytest.mark.looking
 @pytest.mark.parametrize("launch", [{"rotate": 10}, {"styles": ["toss"]}, {"styles": ["drop"]}], ids=str)
 def test_tactics_throw_only_as_their_launch_zone_allows(easy, launch):
     settings = {"rules.rounds": 1, "rules.dice": 2, "rules.fouls": False, "rules.rerolls": 0}

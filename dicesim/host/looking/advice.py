@@ -9,7 +9,6 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import InputError
 from dicesim.host.looking.chances import Chances
 from dicesim.host.looking.effort import Effort
 from dicesim.host.looking.forks import Fork, Future, Journal, Outcome
@@ -69,11 +68,7 @@ class Advice:
             for plan, own in zip(entrants, trials, strict=True):
                 plan.tried += [outlook.after(next(outcomes), trial) for trial in own]
 
-        try:
-            best = raced(plans, try_each, () if outlook.has_failed else effort.entrants, effort.least)
-        except InputError:  # there is no room to throw, which the real throw will tell
-            return usual, ""
-        if best is plans[0] or outlook.has_failed:
+        if (best := raced(plans, try_each, effort.entrants, effort.least)) is plans[0]:
             return usual, ""
         return best.aim, intent(outlook, best, plans[0], seat, table.names, self._setup.code.uses_points)
 

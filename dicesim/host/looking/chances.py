@@ -4,19 +4,39 @@ They show how far a lead can still move, whether high or low scores win, and whe
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from dicesim.core.arrays import Floats
 from dicesim.host.looking.forks import Fork, Future
+from dicesim.host.rules import Rules
 from dicesim.host.setup import Setup
 
 _GAMES, _MOST_THROWS = 32, 200
 # The score counts too, so that a bot still plays on sensibly when its game is won or lost.
 _FOR_THE_SCORE, _FOR_THE_SCORE_TOGETHER = 0.1, 0.5
+# Real games swing further than these, in which no die is knocked and nobody presses their luck well.
+_WILDER = 1.4
 # If no score was seen to change, each throw is taken to move a lead by about this much.
 _USUAL_SWING = 0.5
+
+
+class _Seen(NamedTuple):
+    """A game at one turn, or at the end of a round."""
+
+    seat: int | None
+    rounds_done: int
+    throws: int  # in this round
+    imagined: int  # in the whole game
+    scores: tuple[float, ...]
+
+
+_Game = tuple[Fork, list[_Seen]]
 
 
 class Chances:
@@ -25,6 +45,10 @@ class Chances:
         games = [_imagined(setup, future_of(number, _GAMES)) for number in range(_GAMES)]
         ends = [(game.scores, game.winners) for game, _ in games if game.scores and game.winners is not None]
         self._is_contest = len(setup.seats) > 1 and not _are_partners(games, len(setup.seats))
+        # Otherwise only the end of the round shows what a turn was worth.
+        self.shows_each_turn = setup.code.rules.scores is not Rules.scores or (
+            len(setup.seats) > 1 and _scores_in_turn(games)
+        )
         won = [(score, seat in winners) for scores, winners in ends for seat, score in enumerate(scores)]
         self._sign = 1
         if len({has_won for _, has_won in won}) == 2:
@@ -35,14 +59,20 @@ class Chances:
             (1, rounds, throws, max(scores), game.imagined - made, self._gap(game.scores) - self._gap(scores))
             for game, seen in games
             if game.scores
-            for rounds, throws, made, scores in seen
+            for _, rounds, throws, made, scores in seen
         ]
         table = np.array(rows or [(1, 0, 0, 0, 1, 0)], dtype=float)
         known, to_come, moves = table[:, :4], table[:, 4], table[:, 5]
         # Rounded, as the last bits differ between machines.
         self._fit: list[float] = np.linalg.lstsq(known, to_come, rcond=1e-8)[0].round(5).tolist()
-        self._swing = math.sqrt((moves**2).sum() / max(to_come.sum(), 1)) or _USUAL_SWING
+        self._swing = _WILDER * math.sqrt((moves**2).sum() / max(to_come.sum(), 1)) or _USUAL_SWING
         self._whole = self._swing * math.sqrt(max(to_come.max(), 1))
+        # What each has yet to score, by whose turn it is, since those who have had theirs only seem to lead.
+        gains = defaultdict[int | None, list[Floats]](list)
+        for game, seen in games:
+            for turn in seen if game.scores and self._is_contest else ():
+                gains[turn.seat].append(np.subtract(game.scores, turn.scores))
+        self._owed = {seat: np.mean(each, axis=0).round(5).tolist() for seat, each in gains.items()}
         self._par = float(known[:, 3].mean())
 
     def _gap(self, scores: Sequence[float]) -> float:
@@ -50,17 +80,18 @@ class Chances:
 
     def to_come(self, fork: Fork) -> float:
         """About how many throws the game has left."""
-        if fork.winners is not None or not fork.scores:
+        if fork.winners is not None:
             return 0
         base, by_round, by_throw, by_score = self._fit
         return max(
             base + by_round * fork.rounds_done + by_throw * fork.throws + by_score * max(fork.scores), 0
         )
 
-    def of(self, fork: Fork, seat: int) -> float | None:
-        """From 0 to 1, or None if its rules went wrong."""
-        if not (scores := fork.scores):
-            return None
+    def of(self, fork: Fork, seat: int) -> float:
+        """From 0 to 1."""
+        scores = fork.scores
+        if fork.winners is None and (owed := self._owed.get(fork.acting)):
+            scores = [score + more for score, more in zip(scores, owed, strict=True)]
         spread = self._swing * math.sqrt(self.to_come(fork) + 0.5) if self._is_contest else self._whole
         lead = self._lead(scores, seat, spread)
         if (winners := fork.winners) is None:
@@ -87,23 +118,31 @@ def _squashed(lead: float) -> float:
     return 0.5 + 0.5 * lead / math.sqrt(1.25 + lead * lead)
 
 
-_Seen = list[tuple[int, int, int, Sequence[float]]]
-
-
-def _imagined(setup: Setup, future: Future) -> tuple[Fork, _Seen]:
-    """With, for each turn, the rounds done, the throws of its round and of the game, and the scores."""
-    seen: _Seen = []
+def _imagined(setup: Setup, future: Future) -> _Game:
+    seen: list[_Seen] = []
 
     def watch(game: Fork) -> None:
         with suppress(Exception):
-            seen.append((game.rounds_done, game.throws, game.imagined, game.look()))
+            seen.append(_Seen(game.acting, game.rounds_done, game.throws, game.imagined, tuple(game.look())))
 
     return Fork(setup, future, _MOST_THROWS, watch=watch), seen
 
 
-def _are_partners(games: Sequence[tuple[Fork, _Seen]], count: int) -> bool:
+def _scores_in_turn(games: Sequence[_Game]) -> bool:
+    """Whether scores were seen to change, and each only in its player's own turn."""
+    changes = {
+        seat == before.seat
+        for _, seen in games
+        for before, after in pairwise(seen)
+        for seat, (old, new) in enumerate(zip(before.scores, after.scores, strict=True))
+        if old != new and before.seat is not None
+    }
+    return changes == {True}
+
+
+def _are_partners(games: Sequence[_Game], count: int) -> bool:
     """They win or lose as one. Rivals do too, by a tie, if no score is ever seen to change."""
-    seen = {tuple(scores) for _, turns in games for *_, scores in turns}
+    seen = {turn.scores for _, turns in games for turn in turns}
     if not (ends := {len(game.winners) for game, _ in games if game.winners is not None}):
         return len(seen) > 1 and all(max(scores) == min(scores) for scores in seen)
     return ends <= {0, count} and (len(seen) > 1 or 0 in ends)

@@ -13,5 +13,5 @@ class Effort(NamedTuple):
     least: float  # as a share of a win. What could gain less is not looked into
 
 
-USUAL = Effort(4, 4, 2, 0.8, (4, 3, 3, 2, 2), 4, 0.01)
-HARDEST = Effort(6, 12, 4, 1.2, (10, 8, 6, 5, 4, 4, 3, 3, 2, 2), 6, 0.0015)
+USUAL = Effort(4, 4, 2, 0.8, (4, 3, 3, 2, 2), 4, 0.007)
+HARDEST = Effort(6, 12, 4, 1.2, (10, 8, 6, 5, 4, 4, 3, 3, 2, 2), 6, 0.001)

@@ -23,13 +23,14 @@ from dicesim.host.rule_values import instance
 from dicesim.host.rules import Rules
 from dicesim.host.setup import Setup
 from dicesim.host.table import Die, Holding, Option, Table, index_in
+from dicesim.host.watchdog import Stuck
 from dicesim.scoring.scores import RestingDie
 
 StockOf = Callable[[Board, int, Holding, int], Stock]  # by board, seat, and the kind of die
 
 # Each fork goes through all of these, so a longer round is not looked into.
-_MOST_STEPS = 500
-_MOST_IDLE = 1000
+_MOST_STEPS = 400
+_MOST_IDLE = 200  # calls without a throw
 _ORDERS = 251  # in which futures take their turns at a good throw
 _NOTED = ("throw", "place", "roll", "take", "ask", "use_board")
 _SHARED = (Board, Kind, RestingDie)
@@ -149,7 +150,7 @@ class Fork:
     """It is the game behind a table of its own. `move` is an outcome, or the index of an option.
 
     It ends with the round, or once `most` throws are imagined. If it is `for_seat`, it ends too when another
-    is to act. With no journal it is a whole game, from the start, and `watch` is called at each turn.
+    is to act. With no journal it is a whole game with options chosen at random, and `watch` is called at each turn.
     """
 
     lying: list[Die]
@@ -171,10 +172,11 @@ class Fork:
         self.round, index = journal.began if journal else (0, 0)
         self.board, self.rounds_done = self.boards[index], self.round
         self.throws = 0  # in this round
+        self.acting: int | None = None  # whose turn it is, unless a round has just ended
         self.imagined = self._idle = 0
         self.was_asked = False  # after the move
         self.winners: Sequence[int] | None = None
-        self.scores: Sequence[float] | None = None  # None if the rules went wrong
+        self.scores: Sequence[float] = ()  # there are none if the rules went wrong
         self._is_over = self._has_random = False
         self._rules, self._table = setup.code.rules.__new__(setup.code.rules), Table.__new__(Table)
         greenlet(self._run).switch()
@@ -183,7 +185,7 @@ class Fork:
         """A mistake in a game that is only imagined is left for a real one to show."""
         kind = self._setup.code.rules
         IMAGINING.set(True)  # for this greenlet alone
-        with suppress(_Stop, Exception, SystemExit):
+        with suppress(_Stop, Stuck, Exception, SystemExit):
             self._set_out(kind)
             while self._move is not None or self._watch:
                 self.round, self.throws = self.round + 1, 0
@@ -252,6 +254,7 @@ class Fork:
         return move
 
     def _turn(self, seat: int | None = None) -> None:
+        self.acting = seat
         if self._watch:
             self._idle += 1
             self._watch(self)
@@ -319,6 +322,8 @@ class Fork:
         if not is_forced:
             self._turn(seat)
             self.was_asked |= seat == self._future.seat
+        if self._watch:
+            return self._table.random.choice(options)
         return options[self._future.habit * (seat == self._future.seat)]
 
     def say(self, text: str) -> None:

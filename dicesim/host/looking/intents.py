@@ -19,10 +19,16 @@ def intent(outlook: Outlook, plan: Plan, usual: Plan, seat: int, names: Sequence
 
     if plan.target and (words := _of_a_strike(outlook, plan.target, plan.odds)):
         return words.format(name(plan.target))
-    if plan.odds and usual.odds and outlook.weighed(plan.odds)[0] > outlook.weighed(usual.odds)[0]:
-        return _of_the_thrown_die(outlook, plan.odds, usual.odds)
+    assert plan.odds
+    assert usual.odds
+    alone, usual_alone = outlook.weighed(plan.odds)[0], outlook.weighed(usual.odds)[0]
     own = min(outlook.losses, key=outlook.losses.__getitem__, default=None)
-    return f"to spare {name(own)}" if own and outlook.losses[own] < 0 else "to take another line"
+    # The usual guess is lower by what it may do to the dice in its way.
+    if own and outlook.losses[own] < 0 and usual_alone - usual.guess > alone - usual_alone:
+        return f"to spare {name(own)}"
+    return (
+        _of_the_thrown_die(outlook, plan.odds, usual.odds) if alone > usual_alone else "to take another line"
+    )
 
 
 def _of_a_strike(outlook: Outlook, die: Die, odds: Odds | None) -> str:

@@ -10,13 +10,12 @@ from dicesim.host.code import Code
 from dicesim.host.looking.chances import Chances
 from dicesim.host.looking.forks import Fork, Future, Outcome, StockOf
 from dicesim.host.looking.stock import Odds, Stock, Struck, ending, quantile
-from dicesim.host.rules import Rules
 from dicesim.host.table import Die
 from dicesim.scoring.scores import RestingDie
 
 # Options are compared in heats of so many futures. The best so far drops those that it leads by so many
 # standard errors, and beats the first option by fewer.
-_HEAT, _SURE, _ENOUGH = 8, 2.0, 1.0
+_HEAT, _SURE, _ENOUGH = 8, 2.0, 0.5
 _MOST_RIVALS = 8
 # With more throws than this to come, the mean of a throw's points matters and their spread hardly does.
 _NEAR_THE_END = 3
@@ -26,6 +25,10 @@ def _lead(chances: Sequence[float], others: Sequence[float]) -> float:
     """In standard errors. With no luck in it, even a tie is sure."""
     gains = np.subtract(chances, others)
     return float(gains.mean() / error) if (error := gains.std() / math.sqrt(len(gains))) > 1e-9 else math.inf
+
+
+class ForkError(Exception):
+    """The rules went wrong in a fork, so nothing can be known."""
 
 
 class Worth(NamedTuple):
@@ -51,10 +54,8 @@ class Outlook:
     ) -> None:
         self._code, self._seat, self._seed = code, seat, seed
         self._new_fork, self._chances, self._stock_of = fork, chances, stock_of
-        # Without `scores`, only the end of the round shows what a turn was worth.
-        self.is_to_the_round = code.rules.scores is Rules.scores
+        self.is_to_the_round = not chances.shows_each_turn
         self.by_place, self._by_touch = code.reads("x_mm", "y_mm"), code.reads("touched")
-        self.has_failed = False  # the rules went wrong in a fork
         self.futures, self.is_near_the_end = 1, False
         self.worths: dict[Hashable, Worth] = {}  # by the ending of the die that is thrown
         self.losses: dict[Die, float] = {}  # the gain in chance if each that lies there fell off the table
@@ -67,9 +68,9 @@ class Outlook:
     def _forked(self, move: Outcome | int, number: int, habit: int) -> tuple[float, Fork]:
         future = Future(self._stock_of, number, self.futures, self._seed + number, self._seat, habit)
         fork = self._new_fork(future, move, None if self.is_to_the_round else self._seat)
-        chance = self._chances.of(fork, self._seat)
-        self.has_failed |= chance is None
-        return chance or 0.0, fork
+        if not fork.scores:
+            raise ForkError
+        return self._chances.of(fork, self._seat), fork
 
     def _followed(self, moves: Sequence[Outcome | int]) -> tuple[Worth, bool]:
         """One in each future, with whether a question came. All get their first option, or their last."""
@@ -90,16 +91,20 @@ class Outlook:
     def best_option(self, options: int, heats: int) -> int:
         """Its index: the first, unless another is better by more than luck. Each heat has more futures."""
         self.futures, chances = _HEAT, dict[int, list[float]]({index: [] for index in range(options)})
+        habits = dict.fromkeys(chances, self._habits)
         for _ in range(heats):
             for index, each in chances.items():
-                each += self._followed([index] * _HEAT)[0].each
+                self._habits = habits[index]
+                worth, _ = self._followed([index] * _HEAT)
+                habits[index] = [worth.habit]
+                each += worth.each
             best, self._seed = max(chances, key=lambda index: sum(chances[index])), self._seed + _HEAT
             leads = {index: _lead(chances[best], each) for index, each in chances.items()}
             rivals = sorted((index for index in chances if leads[index] < _SURE), key=leads.__getitem__)
             chances = {index: chances[index] for index in sorted({best, *rivals[:_MOST_RIVALS]})}
             if len(chances) == 1:
                 break
-        return 0 if self.has_failed or leads.get(0, math.inf) < _ENOUGH else best
+        return 0 if leads.get(0, math.inf) < _ENOUGH else best
 
     def begin_throw(self, stock: Stock, dice: int, futures: int) -> None:
         """Of so many `dice`. If only points count, one future does until the end is near."""

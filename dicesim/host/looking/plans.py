@@ -74,6 +74,8 @@ def throws(
 
     others = sorted(stock.others, key=lambda other: -outlook.weighed(other[1])[0])
     aims = [aim for aim, _ in others[: leaders * (1 + outlook.by_place)]]
+    if plain.guess < outlook.weighed(stock.plain)[0] - least:  # a die is in the way
+        aims += stock.lanes
     plans, strikes = list(map(weighed, aims, stock.odds(aims, FINE))), []
     for die, place, cell, _, square in dice:
         if cell and square > 4 * least**2:

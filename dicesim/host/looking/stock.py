@@ -154,6 +154,12 @@ class Stock:
         aims = [aim for aim in dict.fromkeys(aims) if aim != usual and self.allows(aim)]
         return list(zip(aims, self.odds(aims, ROUGH), strict=True))
 
+    @cached_property
+    def lanes(self) -> list[Aim]:
+        """The usual throw, from each side of the launch zone."""
+        aims = [self.toward(self.usual.target, 1, self.start_at(side)) for side in self._sides]
+        return [aim for aim in aims if aim != self.usual and self.allows(aim)]
+
     def toward(self, place: Sequence[float], speed: float = 1, start: Point | None = None) -> Aim:
         """The usual throw, with that multiple of the speed that would take it to a `place`."""
         start = start or self.start
