@@ -11,8 +11,8 @@ from dicesim.physics.compiled.features import (
     FEATURE_BITS,
     Nearest,
     corner_feature,
-    edge_feature,
     extent,
+    feature_at,
     is_outermost,
     nearest_on_edge,
     nearest_on_face,
@@ -26,7 +26,7 @@ from dicesim.physics.compiled.gaps import (
     add_contact,
     approach_to,
     corner_times,
-    is_listed,
+    is_new,
     least_opening,
     limit_by_hidden_pair,
     limit_time,
@@ -41,7 +41,7 @@ from dicesim.physics.compiled.gaps import (
     time_to_travel,
 )
 from dicesim.physics.compiled.jit import compiled, inlined
-from dicesim.physics.compiled.lanes import at_most, first_lane, in_lane, least, spread, where
+from dicesim.physics.compiled.lanes import at_least, at_most, first_lane, in_lane, least, spread, where
 from dicesim.physics.compiled.neighbourhood import depth_within, room_to_move, share_along
 from dicesim.physics.compiled.scene import Side
 from dicesim.physics.compiled.state import NONE, Body, NearSolid, Simulation
@@ -103,7 +103,7 @@ def find_contacts(sim: Simulation) -> None:
     for index in sim.awake:
         body = sim.bodies[index]
         body.is_searched = True
-        body.first_contact = sim.first_found = sim.contacts.count
+        body.first_contact = sim.contacts.count
         _find_board_contacts(sim, body)
         body.end_contact = sim.contacts.count
         if sim.bodies.count > 1:
@@ -119,10 +119,9 @@ def _find_neighbours(sim: Simulation, body: Body, top_speed: float) -> None:
     for other in sim.bodies:
         apart = position - other.position
         if (dot(apart, apart) < reach * reach) & (not other.is_searched):
-            sim.first_found = sim.contacts.count
+            found = sim.contacts.count
             _find_dice_contacts(sim, body, other)
-            if sim.contacts.count > sim.first_found:
-                body.is_against_die = other.is_against_die = True
+            if sim.contacts.count > found:
                 _wake(sim, other)
 
 
@@ -224,14 +223,27 @@ def _depth_within(sim: Simulation, body: Body, near: NearSolid, point: Vector) -
 
 @compiled
 def _find_wall_contacts(sim: Simulation, body: Body, near: NearSolid) -> None:
-    """A wall has a face, a rim along its top, and an upright and a corner at its start."""
-    speed = -least_opening(sim, -length(body.velocity))
+    """The nearest wall comes first. Most of the others are behind it, as is the far side of a peg."""
+    sides, first, least_squared = body.neighbourhood.sides, NONE, _reach_of(sim, body) ** 2
     for place in range(near.first_side, near.end_side):
-        side = sim.terrain.sides[body.neighbourhood.sides[place]]
+        side = sim.terrain.sides[sides[place]]
         apart = body.position - _nearest_on_wall(side, body.position)
-        reach = body.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
-        if side.is_wall and dot(apart, apart) < reach * reach:
-            _meet_wall(sim, body, side, apart * (1 / (length(apart) + TINY)))
+        if side.is_wall & (dot(apart, apart) < least_squared):
+            first, least_squared = place, dot(apart, apart)
+    if first == NONE:
+        return
+    normal, behind = _meet_wall(sim, body, sim.terrain.sides[sides[first]])
+    for place in range(near.first_side, near.end_side):
+        side = sim.terrain.sides[sides[place]]
+        if side.is_wall and place != first and max(dot(normal, side.start), dot(normal, side.end)) > behind:
+            _meet_wall(sim, body, side)
+
+
+@compiled
+def _reach_of(sim: Simulation, body: Body) -> float:
+    """How far from its centre the die could touch anything, in the time that is clear."""
+    speed = -least_opening(sim, -length(body.velocity))
+    return body.shape.radius + (speed + GRAVITY / 2 * sim.clear_time) * sim.clear_time
 
 
 @compiled
@@ -245,36 +257,54 @@ def _nearest_on_wall(side: Side, point: Vector) -> Vector:
 
 
 @compiled
-def _meet_wall(sim: Simulation, body: Body, side: Side, normal: Vector) -> None:
-    """`normal` is from the wall to the die's centre. Most often a plane square to it lies between the two."""
+def _meet_wall(sim: Simulation, body: Body, side: Side) -> tuple[Vector, float]:
+    """Gives a plane, as its normal and offset, behind which nothing can now be met in the clear time.
+
+    Most often a plane square to the way from the wall to the die's centre lies between the two.
+    """
+    shape, apart = body.shape, body.position - _nearest_on_wall(side, body.position)
+    if dot(apart, apart) > _reach_of(sim, body) ** 2:
+        return apart, -NEVER
+    normal = apart * (1 / (length(apart) + TINY))
     offset = max(dot(normal, side.start), dot(normal, side.end))
     clear = time_for_ball(sim, body, normal, offset)
     if clear < sim.clear_time:
-        clear = max(clear, time_to_plane(body.shape, approach_to(sim, body, normal, offset)))
+        clear = max(clear, time_to_plane(shape, approach_to(sim, body, normal, offset)))
         if clear < min(sim.step, sim.clear_time):
-            clear = max(clear, _search_wall(sim, body, side))
+            speed = surface_speed(body)
+            beyond = _search_wall(sim, body, side, search_distance(sim, speed) + shape.padding)
+            clear = max(clear, time_to_travel(sim, beyond - shape.padding, speed))
+            offset = (
+                dot(normal, body.position) - extent(shape, transposed_times(body.rotation, -normal)) - beyond
+            )
         limit_time(sim, clear)
+    return normal, offset + TINY
 
 
 @compiled
-def _search_wall(sim: Simulation, body: Body, side: Side) -> float:
-    """Go through every pair of features. Gives the soonest that those out of reach could meet."""
-    shape, speed = body.shape, surface_speed(body)
-    reach = search_distance(sim, speed) + shape.padding
-    beyond = _meet_face(sim, body, side, reach)
-    beyond = min(beyond, _meet_segment(sim, body, side, _RIM, side.start, side.end - side.start, reach))
+def _search_wall(sim: Simulation, body: Body, side: Side, reach: float) -> float:
+    """A wall has a face, a rim along its top, and an upright and a corner at its start.
+
+    Like those that it calls, it gives the least distance of the features that were out of `reach`.
+    """
+    shape = body.shape
+    beyond, sim.tried.count = _meet_face(sim, body, side, reach), 0
+    to_rim = min(side.start.z, side.end.z) - body.position.z - shape.core_radius
+    if to_rim < reach:
+        to_rim = _meet_segment(sim, body, side, _RIM, side.start, side.end - side.start, reach)
+    beyond = min(beyond, to_rim)
     for end in range(1 + side.ends_walls):
         corner = side.end if end else side.start
         if level_length(corner - body.position) < shape.core_radius + reach:
             beyond = min(beyond, _meet_end(sim, body, side, end, reach))
         else:
             beyond = min(beyond, level_length(corner - body.position) - shape.core_radius)
-    return time_to_travel(sim, beyond - shape.padding, speed)
+    return beyond
 
 
 @compiled
 def _meet_face(sim: Simulation, body: Body, side: Side, reach: float) -> float:
-    """The die's corners against the wall's face. Like the others, it gives a bound on what it left out."""
+    """The die's corners against the wall's face."""
     shape, rotation = body.shape, body.rotation
     centre, along = body.position - side.start, side.end - side.start
     if dot(side.outward, centre) <= 0:
@@ -307,6 +337,9 @@ def _meet_end(sim: Simulation, body: Body, side: Side, end: int, reach: float) -
     top = min(corner.z, body.position.z + 2 * radius)
     start, down = Vector(corner.x, corner.y, top), Vector(0.0, 0.0, -4 * radius)
     beyond = _meet_segment(sim, body, side, _UPRIGHT + 2 * end, start, down, reach)
+    away = length(corner - body.position) - body.shape.core_radius
+    if away > reach:
+        return min(beyond, away)
     nearest = nearest_on_face(body.shape, transposed_times(body.rotation, corner - body.position))
     if nearest.distance < reach:
         _meet_feature(sim, body, side, _CORNER + 2 * end, nearest)
@@ -327,16 +360,16 @@ def _meet_segment(
     along = transposed_times(body.rotation, along * (high - low))
     beyond = NEVER
     for block in shape.edge_blocks:
-        distances = squared_distances(block, start, along)
+        distances, shares, others = squared_distances(block, start, along)
         beyond = min(beyond, least(distances))
         close = (distances < reach * reach) & block.used
         while close:
-            nearest = nearest_on_edge(shape, block.first + first_lane(close), start, along)
-            close &= close - 1
-            if 0 < nearest.share < 1:
-                _meet_feature(sim, body, side, feature, nearest)
-            elif feature == _RIM and (nearest.share == 0 or side.ends_walls):
-                _meet_feature(sim, body, side, _END_CORNER if nearest.share else _CORNER, nearest)
+            lane, close = first_lane(close), close & (close - 1)
+            edge, share, other = block.first + lane, in_lane(shares, lane), in_lane(others, lane)
+            met = feature if 0 < other < 1 else _END_CORNER if other else _CORNER
+            is_own = met == feature or (feature == _RIM and (other == 0 or side.ends_walls))
+            if is_own and is_new(sim, (met << FEATURE_BITS) + feature_at(shape, edge, share)):
+                _meet_feature(sim, body, side, met, nearest_on_edge(shape, edge, start, along, share, other))
     return max(math.sqrt(beyond), reach)
 
 
@@ -356,7 +389,7 @@ def _meet_feature(sim: Simulation, body: Body, side: Side, feature: int, nearest
     pull = GRAVITY + body.turning * (body.turning * shape.core_radius + 2 * length(body.velocity))
     key = ((8 * side.index + feature) << FEATURE_BITS) + nearest.feature
     soonest = time_to_close(gap, least_opening(sim, opening), pull)
-    if not is_listed(sim, body, key) and needs_contact(sim, gap, opening, soonest):
+    if needs_contact(sim, gap, opening, soonest):
         set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), side.solid)
 
 
@@ -390,17 +423,18 @@ def _find_dice_contacts(sim: Simulation, body: Body, other: Body) -> None:
     if distance > radii:
         clear = time_to_close(distance - radii, opening, GRAVITY)
     if clear < min(sim.step, sim.clear_time):
-        gap = distance - paddings - extent(other.shape, transposed_times(other.rotation, axis))
-        gap -= extent(shape, transposed_times(body.rotation, -axis))
+        ahead, its_ahead = transposed_times(body.rotation, -axis), transposed_times(other.rotation, axis)
+        span, its_span = extent(shape, ahead), extent(other.shape, its_ahead)
+        gap = distance - paddings - span - its_span
         turning = (body.turning + other.turning) * max(shape.core_radius, other.shape.core_radius)
         if gap > 0:
             clear = max(clear, time_to_close(gap, opening - turning, GRAVITY))
         if clear < min(sim.step, sim.clear_time):
             speed = length(relative) + turning
             reach = search_distance(sim, speed)
-            _meet_die_corners(sim, body, other, reach + paddings)
-            _meet_die_corners(sim, other, body, reach + paddings)
-            _meet_die_edges(sim, body, other, reach + paddings)
+            _meet_die_corners(sim, body, other, its_ahead * distance, span, reach + paddings)
+            _meet_die_corners(sim, other, body, ahead * distance, its_span, reach + paddings)
+            _meet_die_edges(sim, body, other, its_ahead * distance, span, reach + paddings)
             clear = max(clear, time_to_travel(sim, reach, speed))
     limit_time(sim, clear)
 
@@ -412,38 +446,51 @@ def _in_frame(body: Body, other: Body, point: Vector) -> Vector:
 
 
 @compiled
-def _meet_die_corners(sim: Simulation, body: Body, other: Body, reach: float) -> None:
-    """The corners of `other` against the faces of `body`."""
-    shape = body.shape
-    centre = transposed_times(other.rotation, body.position - other.position)
-    for index in range(other.shape.corners.count):
-        corner = other.shape.corners[index]
-        if dot(corner - centre, corner - centre) < (shape.core_radius + reach) ** 2:
-            nearest = nearest_on_face(shape, _in_frame(body, other, corner))
-            if nearest.distance < reach:
-                _meet_die(sim, body, other, nearest, corner, corner_feature(index))
+def _meet_die_corners(
+    sim: Simulation, body: Body, other: Body, centre: Vector, span: float, reach: float
+) -> None:
+    """The corners of `other` against the faces of `body`, which it sees at `centre`, coming `span` nearer."""
+    least_height = dot(centre, centre) - (span + reach) * length(centre)
+    for block in other.shape.corner_blocks:
+        close = (dots(block.points, centre) > least_height) & block.used
+        while close:
+            index, close = block.first + first_lane(close), close & (close - 1)
+            corner = other.shape.corners[index]
+            if dot(corner - centre, corner - centre) < (body.shape.core_radius + reach) ** 2:
+                nearest = nearest_on_face(body.shape, _in_frame(body, other, corner))
+                if nearest.distance < reach:
+                    _meet_die(sim, body, other, nearest, corner, corner_feature(index))
 
 
 @compiled
-def _meet_die_edges(sim: Simulation, body: Body, other: Body, reach: float) -> None:
-    shape = body.shape
-    centre = transposed_times(other.rotation, body.position - other.position)
-    for index in range(other.shape.edges.count):
-        edge = other.shape.edges[index]
-        share = clamped(dot(centre - edge.start, edge.along) / dot(edge.along, edge.along), 0.0, 1.0)
-        if length(edge.start + edge.along * share - centre) > shape.core_radius + reach:
-            continue
-        start = _in_frame(body, other, edge.start)
-        along = transposed_times(body.rotation, times(other.rotation, edge.along))
-        for block in shape.edge_blocks:
-            close = (squared_distances(block, start, along) < reach * reach) & block.used
-            while close:
-                nearest = nearest_on_edge(shape, block.first + first_lane(close), start, along)
-                close &= close - 1
-                feature = edge_feature(index)
-                if nearest.share == 0 or nearest.share == 1:
-                    feature = corner_feature(edge.end_corner if nearest.share else edge.start_corner)
-                _meet_die(sim, body, other, nearest, edge.start + edge.along * nearest.share, feature)
+def _meet_die_edges(
+    sim: Simulation, body: Body, other: Body, centre: Vector, span: float, reach: float
+) -> None:
+    least_height, sim.tried.count = dot(centre, centre) - (span + reach) * length(centre), 0
+    for block in other.shape.edge_blocks:
+        heights = dots(block.starts, centre) + at_least(dots(block.alongs, centre), 0.0)
+        close = (heights > least_height) & block.used
+        while close:
+            _meet_die_edge(sim, body, other, block.first + first_lane(close), reach)
+            close &= close - 1
+
+
+@inlined
+def _meet_die_edge(sim: Simulation, body: Body, other: Body, index: int, reach: float) -> None:
+    """One edge of `other` against those of `body`."""
+    shape, its = body.shape, other.shape.edges[index]
+    start = _in_frame(body, other, its.start)
+    along = transposed_times(body.rotation, times(other.rotation, its.along))
+    for block in shape.edge_blocks:
+        distances, shares, others = squared_distances(block, start, along)
+        close = (distances < reach * reach) & block.used
+        while close:
+            lane, close = first_lane(close), close & (close - 1)
+            edge, share, its_share = block.first + lane, in_lane(shares, lane), in_lane(others, lane)
+            feature = feature_at(other.shape, index, its_share)
+            if is_new(sim, (feature << FEATURE_BITS) + feature_at(shape, edge, share)):
+                nearest = nearest_on_edge(shape, edge, start, along, share, its_share)
+                _meet_die(sim, body, other, nearest, its.start + its.along * nearest.share, feature)
 
 
 @compiled
@@ -469,7 +516,7 @@ def _meet_die(
     pull = GRAVITY + turning * (turning * max(shape.core_radius, its.core_radius) + 2 * speed)
     soonest = time_to_close(gap, least_opening(sim, opening), pull)
     key = (other_feature << FEATURE_BITS) + nearest.feature
-    if not is_listed(sim, body, key) and needs_contact(sim, gap, opening, soonest):
+    if needs_contact(sim, gap, opening, soonest):
         contact = add_contact(sim, body, key, normal, arm, gap, opening)
         contact.solid, contact.other_die, contact.other_arm = NONE, other.index, other_arm
         contact.friction, contact.restitution = shape.friction, shape.restitution

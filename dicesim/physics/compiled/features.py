@@ -45,6 +45,14 @@ def face_feature(face: int) -> int:
 
 
 @compiled
+def feature_at(shape: Shape, edge: int, share: float) -> int:
+    """An edge, or the corner at either end."""
+    if 0 < share < 1:
+        return edge_feature(edge)
+    return corner_feature(shape.edges[edge].end_corner if share else shape.edges[edge].start_corner)
+
+
+@compiled
 def extent(shape: Shape, direction: Vector) -> float:
     """How far the core reaches along a unit vector."""
     farthest = 0.0
@@ -82,9 +90,9 @@ def nearest_on_face(shape: Shape, point: Vector) -> Nearest:
     return Nearest(foot, -face.normal, distance, face_feature(index), 0.0)
 
 
-@compiled
-def squared_distances(block: EdgeBlock, start: Vector, along: Vector) -> Lanes:
-    """From each edge to a segment: `nearest_on_edge`, roughly, for many edges at once."""
+@inlined
+def squared_distances(block: EdgeBlock, start: Vector, along: Vector) -> tuple[Lanes, Lanes, Lanes]:
+    """From each edge to a segment, with how far along each of the two they come nearest."""
     edges, squared = block.alongs, dot(along, along)
     apart = Vectors(block.starts.x - start.x, block.starts.y - start.y, block.starts.z - start.z)
     alike, on_segment = dots(edges, along), dots(apart, along)
@@ -97,28 +105,28 @@ def squared_distances(block: EdgeBlock, start: Vector, along: Vector) -> Lanes:
     x = apart.x + edges.x * share - other * along.x
     y = apart.y + edges.y * share - other * along.y
     z = apart.z + edges.z * share - other * along.z
-    return x * x + y * y + z * z
+    return x * x + y * y + z * z, share, other
 
 
 @compiled
-def nearest_on_edge(shape: Shape, index: int, start: Vector, along: Vector) -> Nearest:
+def nearest_on_edge(
+    shape: Shape, index: int, start: Vector, along: Vector, share: float, other: float
+) -> Nearest:
+    """The shares from `squared_distances` serve, unless neither is at an end."""
     edge = shape.edges[index]
-    share, other = _nearest_shares(edge, start, along)
+    if 0 < share < 1 and 0 < other < 1:
+        share, other = _nearest_shares(edge, start, along)
     point = edge.start + edge.along * share
-    apart = point - start - along * other
-    square = cross(edge.along, along)
-    size = length(square)
-    if 0 < share < 1 and 0 < other < 1 and size * size > _PARALLEL * _squared_lengths(edge, along):
-        normal = square * ((-1 if dot(square, point) > 0 else 1) / size)
+    apart, square = point - start - along * other, cross(edge.along, along)
+    if 0 < share < 1 and 0 < other < 1 and dot(square, square) > _PARALLEL * _squared_lengths(edge, along):
+        normal = square * ((-1 if dot(square, point) > 0 else 1) / length(square))
         distance = dot(apart, normal)
         if distance < 0 and not _passes_beneath(shape, point - apart, start, along):
             normal, distance = -normal, -distance  # it passes beside the edge, not beneath it
         return Nearest(point, normal, distance, edge_feature(index), other)
-    distance, feature = length(apart), edge_feature(index)
-    if share == 0 or share == 1:
-        feature = corner_feature(edge.end_corner if share else edge.start_corner)
+    distance = length(apart)
     normal = apart * (1 / distance) if distance else point * (-1 / length(point))
-    return Nearest(point, normal, distance, feature, other)
+    return Nearest(point, normal, distance, feature_at(shape, index, share), other)
 
 
 @compiled

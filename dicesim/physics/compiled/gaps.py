@@ -174,12 +174,15 @@ def limit_by_hidden_pair(sim: Simulation, body: Body, gap: float, opening: float
 
 
 @compiled
-def is_listed(sim: Simulation, body: Body, key: int) -> bool:
-    """A corner is found once for each edge that ends in it."""
-    for index in range(sim.first_found, sim.contacts.count):
-        if sim.contacts[index].key == key and sim.contacts[index].die == body.index:
-            return True
-    return False
+def is_new(sim: Simulation, key: int) -> bool:
+    """Whether a search has yet to try a pair of features. A corner is found for each edge that ends in it."""
+    for tried in sim.tried:
+        if tried == key:
+            return False
+    if sim.tried.count < sim.tried.capacity:
+        sim.tried[sim.tried.count] = key
+        sim.tried.count += 1
+    return True
 
 
 @compiled

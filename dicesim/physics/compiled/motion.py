@@ -11,7 +11,7 @@ from dicesim.physics.compiled.gaps import SEATED, TOUCHING, has_arrived, surface
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.recording import record_motion
 from dicesim.physics.compiled.settling import is_stuck
-from dicesim.physics.compiled.solver import prepare, solve
+from dicesim.physics.compiled.solver import leave_out, prepare, solve
 from dicesim.physics.compiled.spin import (
     angular_momentum,
     kinetic_energy,
@@ -20,7 +20,7 @@ from dicesim.physics.compiled.spin import (
     spin_of,
 )
 from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
-from dicesim.physics.compiled.vectors import UP, ZERO, Vector, cross, dot, rotation_matrix
+from dicesim.physics.compiled.vectors import UP, ZERO, Vector, cross, rotation_matrix
 from dicesim.physics.constants import (
     BOUNCE_THRESHOLD,
     BRAKE_RATE,
@@ -30,7 +30,6 @@ from dicesim.physics.constants import (
     TOP_TIME,
 )
 
-_IMPACT_TOLERANCE, _STEP_TOLERANCE = 1e-3, 1e-2
 # Below this speed the tolerance shrinks in step, down to a share, or its errors would keep dice creeping.
 _CALM_SPEED, _CALM_SHARE, _CALM_ITERATIONS = 0.03, 0.01, 50
 # A die that has sunk deeper is pushed out: by a share of the rest in each step, up to a speed.
@@ -70,13 +69,12 @@ def strike(sim: Simulation) -> None:
     catch_up(sim)
     before = _kinetic_energy(sim)
     for contact in sim.contacts:
-        bounces = contact.opening < -BOUNCE_THRESHOLD
-        contact.is_solved = contact.opening < IMPACT_SPEED and has_arrived(sim, contact.gap, contact.opening)
-        contact.impulse = ZERO
-        if contact.is_solved:
-            bounce = -contact.restitution * contact.opening if bounces else 0.0
+        if contact.opening < IMPACT_SPEED and has_arrived(sim, contact.gap, contact.opening):
+            bounce = -contact.restitution * contact.opening if contact.opening < -BOUNCE_THRESHOLD else 0.0
             prepare(sim, contact, contact.normal * bounce, ZERO)
-    solve(sim, _IMPACT_TOLERANCE, IMPACT_ITERATIONS, 0.0)
+        else:
+            leave_out(contact)
+    solve(sim, sim.limits.impact_tolerance, IMPACT_ITERATIONS, 0.0)
     # With high friction, Newton's law can give back more energy than it got.
     after = _kinetic_energy(sim)
     for index in sim.awake:
@@ -108,18 +106,15 @@ def take_step(sim: Simulation, seconds: float) -> None:
         any_stuck |= is_stuck(sim, body)
         body.velocity -= UP * (GRAVITY * acting)
     for contact in sim.contacts:
-        contact.is_solved, force = True, _last_force(sim, contact)
-        if (
-            contact.gap < -TOUCHING
-            and dot(force, contact.normal) * sim.bodies[contact.die].weight > _JAMMED_FORCE
-        ):
+        force = _last_force(sim, contact)
+        if contact.gap < -TOUCHING and force.z * sim.bodies[contact.die].weight > _JAMMED_FORCE:
             contact.friction = 0.0
         prepare(sim, contact, contact.target, force * acting)
     brake = BRAKE_RATE * max(sim.time - TOP_TIME, 0.0) * acting
     if fastest > _CALM_SPEED:
-        solve(sim, _STEP_TOLERANCE, sim.limits.iterations, brake if any_stuck else 0.0)
+        solve(sim, sim.limits.step_tolerance, sim.limits.iterations, brake if any_stuck else 0.0)
     else:
-        tolerance = _STEP_TOLERANCE * max(fastest / _CALM_SPEED, _CALM_SHARE)
+        tolerance = sim.limits.step_tolerance * max(fastest / _CALM_SPEED, _CALM_SHARE)
         solve(sim, tolerance, _CALM_ITERATIONS, brake)
     _keep_forces(sim, acting)
     for index in sim.awake:

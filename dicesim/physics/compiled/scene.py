@@ -132,6 +132,9 @@ class Limits(Struct):
     step_time: float  # the longest step
     step_turn: float  # the most that a die turns in one, in radians
     travel: float  # the most that any point of a die moves at a time, when close to a wall or a die
-    spent_height: float  # a die whose energy could lift it less than this is laid flat
+    spent_height: float  # a die whose energy could lift it less than this is laid flat...
+    lone_height: float  # ...or this, if nothing is near it
+    impact_tolerance: float  # the solver's
+    step_tolerance: float
     iterations: int
     flies: bool

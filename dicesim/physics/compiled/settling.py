@@ -6,7 +6,7 @@ from dicesim.core.arrays import Status
 from dicesim.core.units import GRAVITY
 from dicesim.dice.faces import COCKED_ANGLE
 from dicesim.physics.compiled.detection import find_contacts
-from dicesim.physics.compiled.gaps import SEATED, TOUCHING, point_velocity
+from dicesim.physics.compiled.gaps import SEATED, TINY, TOUCHING, point_velocity
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.neighbourhood import corners_buried, depth_within
 from dicesim.physics.compiled.recording import record_now
@@ -43,12 +43,12 @@ _DEAD_FLAT, _BENEATH = math.cos(math.radians(0.5)), math.cos(math.radians(20))
 # A die that is a thousandth of a degree off balance on an edge is faster than this after a few steps.
 _BALANCED_SPEED, _BALANCED_STEPS = 5e-7, 4
 
-# A die is laid flat only if the way that it has left to slide is under this share of `Limits.spent_height`.
+# Beside anything, a die is laid flat only if it has under this share of `Limits.spent_height` left to slide.
 _SLIDING_SHARE = 0.1
 # `Limits.spent_height` is for this friction or more. With less, a die spins longer on the same energy.
 _USUAL_FRICTION = 0.3
 # Energy must also be under this share of what would tip the die onto another face.
-_TIPPING_SHARE = 0.25
+_TIPPING_SHARE = 0.75
 # Seconds before a die that had no room to lie flat is tried again.
 _RETRY_TIME = 0.03
 
@@ -179,32 +179,57 @@ def note_leaning(sim: Simulation) -> None:
 
 @compiled
 def lay_flat_if_spent(sim: Simulation, body: Body) -> bool:
-    """Cut short a die's last rattle, once it has too little energy left to tip over or slide anywhere.
+    """Cut short a die's last rattle, once it has too little energy left to tip over or to slide far.
 
     Says whether it tried, after which the contacts are out of date.
     """
-    spent = sim.limits.spent_height
-    if dot(body.velocity, body.velocity) > 2 * GRAVITY * spent or sim.time < body.may_lie_flat_at:
+    limits, shape = sim.limits, body.shape
+    if (
+        dot(body.velocity, body.velocity) > 2 * GRAVITY * limits.lone_height
+        or sim.time < body.may_lie_flat_at
+    ):
         return False
     floor = _only_floor(sim, body)
     if floor == NONE:
         return False
-    shape, solid = body.shape, sim.terrain.solids[floor]
-    lowest, cosine = _lowest_face(body)
-    face = shape.faces[lowest]
+    solid, (lowest, cosine) = sim.terrain.solids[floor], _lowest_face(body)
+    face, grip = shape.faces[lowest], min(1.0, solid.friction / _USUAL_FRICTION)
     if cosine * (face.depth + face.tipping_height) <= face.depth:
         return False  # it is past tipping, and as low only because it is falling onto a longer side
     height = solid.offset + face.depth + shape.padding
     raised = body.position.z - height
-    spent = min(spent * min(1.0, solid.friction / _USUAL_FRICTION), _TIPPING_SHARE * face.tipping_height)
-    if raised < -TOUCHING or raised + kinetic_energy(body) / GRAVITY >= spent:
+    energy = max(raised, 0.0) + kinetic_energy(body) / GRAVITY
+    if raised < -TOUCHING or energy >= min(grip * limits.lone_height, _TIPPING_SHARE * face.tipping_height):
         return False
-    slip = point_velocity(body, UP * -face.depth)
-    if level_length(slip) ** 2 > 2 * solid.friction * GRAVITY * _SLIDING_SHARE * sim.limits.spent_height:
+    slide = _slide_left(sim, body, face, solid.friction)
+    is_over = energy < grip * limits.spent_height and length(slide) < _SLIDING_SHARE * limits.spent_height
+    if not (is_over or _is_alone(sim, body, length(slide) + energy)):
         return False
-    if not (_has_footing(sim, body, floor) and _lay_flat(sim, body, face, height)):
+    if not (_has_footing(sim, body, floor) and _lay_flat(sim, body, face, slide, height)):
         body.may_lie_flat_at = sim.time + _RETRY_TIME
     return True
+
+
+@compiled
+def _slide_left(sim: Simulation, body: Body, face: Face, friction: float) -> Vector:
+    """How far friction has yet to let the die go. After a step, its velocity is behind the clock."""
+    slip, slowing = point_velocity(body, UP * -face.depth), friction * GRAVITY
+    speed = level_length(slip) + TINY
+    return Vector(slip.x, slip.y, 0.0) * (max(speed - slowing * sim.lag, 0.0) ** 2 / (2 * slowing * speed))
+
+
+@compiled
+def _is_alone(sim: Simulation, body: Body, room: float) -> bool:
+    """Whether there is no rim and no other die within `room` of the ball around it."""
+    reach = body.shape.radius + room
+    for other in sim.bodies:
+        apart = length(other.position - body.position) - other.shape.radius
+        if other.index != body.index and apart < reach + length(other.velocity) * _RETRY_TIME:
+            return False
+    for near in body.neighbourhood.solids:
+        if abs(depth_within(sim.terrain, body.neighbourhood, near, body.position)) < reach:
+            return False
+    return room < body.neighbourhood.room - level_length(body.position - body.neighbourhood.centre)
 
 
 @compiled
@@ -215,9 +240,10 @@ def _only_floor(sim: Simulation, body: Body) -> int:
     floor = NONE
     for index in range(body.first_contact, body.end_contact):
         contact = sim.contacts[index]
-        if contact.normal.z < 0.99 or floor not in (NONE, contact.solid):
-            return NONE
-        floor = contact.solid
+        if contact.is_touch:
+            if contact.normal.z < 0.99 or floor not in (NONE, contact.solid):
+                return NONE
+            floor = contact.solid
     return floor if floor == NONE or sim.terrain.solids[floor].normal.z == 1 else NONE
 
 
@@ -230,16 +256,16 @@ def _has_footing(sim: Simulation, body: Body, floor: int) -> bool:
 
 
 @compiled
-def _lay_flat(sim: Simulation, body: Body, face: Face, height: float) -> bool:
+def _lay_flat(sim: Simulation, body: Body, face: Face, slide: Vector, height: float) -> bool:
     """If that would put it inside anything, it is left as it was."""
     before = body.position, body.orientation, body.rotation, body.velocity, body.spin, body.turning
-    for _ in range(2):  # a sine stands in for the angle, so the first turn falls a little short
+    for _ in range(3):  # a sine stands in for the angle, so the first turn falls a little short
         down = times(body.rotation, face.normal)
         turn = cross(UP, down)
         body.position -= cross(turn, down) * face.depth  # it turns about its low edge, not its centre
         body.orientation = turned(body.orientation, turn)
         body.rotation = rotation_matrix(body.orientation)
-    body.position = Vector(body.position.x, body.position.y, height)
+    body.position = Vector(body.position.x, body.position.y, height) + slide
     body.velocity, body.spin, body.turning = ZERO, ZERO, 0.0
     find_contacts(sim)
     if _is_in_anything(sim, body):

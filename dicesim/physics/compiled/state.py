@@ -83,12 +83,12 @@ class Body(Struct):
     is_searched: bool
     first_contact: int  # those with solids follow one another
     end_contact: int
-    is_against_die: bool  # it has contacts with dice too
+    is_against_die: bool  # another die has just pushed on it
     leans_on: int  # a die that is not at rest, and may be holding this one up
     last_force: int  # the last of those in which it is `die`, if it has any
     is_spinning_top: bool
     braked_spin: Vector  # the solver's, as is...
-    pushed_at: int  # ...the last iteration that made a difference to it
+    pushed_at: int  # ...the last turn that made a difference to it
     # Where it lay at first, and where it has been, within STILL_DISTANCE, since `anchored_at`.
     start_position: Vector
     start_orientation: Quaternion
@@ -126,7 +126,8 @@ class Contact(Struct):
     is_touch: bool  # it counts as a meeting
     # The solver's.
     recoil: float  # the mass of `die` over that of the other
-    is_solved: bool
+    solved_at: int  # the last turn that it had
+    axes: Matrix  # its own, in which impulses and responses are given
     target: Vector  # the velocity that the point has if it sticks
     impulse: Vector
     response: Matrix  # the point's change in velocity for an impulse
@@ -167,8 +168,9 @@ class Simulation(Struct):
     bodies: List[Body]
     awake: List[int]
     contacts: List[Contact]
-    first_found: int  # of the contacts, since the search of one die's solids or of one pair of dice began
+    tried: List[int]  # the keys of some pairs of features, in the search of one wall or of one pair of dice
     forces: List[Force]
+    unequal: float  # the greatest ratio of masses at a contact that is yet to be solved
     step: float  # the longest step that could be taken now
     haste: float  # in a crowd, an impact that is due this soon is made now
     clear_time: float  # nothing but the contacts can be hit sooner

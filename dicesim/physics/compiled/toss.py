@@ -28,7 +28,7 @@ _MOST_EVENTS = 5_000_000
 
 @compiled
 def run_toss(sim: Simulation, toss: TossRow) -> None:
-    sim.time, sim.lag, sim.forces.count = 0.0, 0.0, 0
+    sim.time, sim.lag, sim.forces.count, sim.unequal = 0.0, 0.0, 0, 1.0
     sim.first_die, sim.bodies.count = toss.first_die, toss.end_die - toss.first_die
     # The room for contacts must not depend on the other tosses in the call.
     sim.contacts.capacity = sim.forces.capacity = sim.bodies.count * CONTACTS_PER_DIE
@@ -49,7 +49,7 @@ def run_toss(sim: Simulation, toss: TossRow) -> None:
             note_touches(sim)
         else:
             _move_on(sim)
-        _observe_all(sim)
+        _observe_all(sim, impacts > 0)
     catch_up(sim)
     for body in sim.bodies:
         _hand_back(sim, body, sim.rows[toss.first_die + body.index])
@@ -143,12 +143,12 @@ def _move_on(sim: Simulation) -> None:
 
 
 @compiled
-def _observe_all(sim: Simulation) -> None:
+def _observe_all(sim: Simulation, is_struck: bool) -> None:
     for index in sim.awake:
         observe(sim, sim.bodies[index])
-    if sim.lag:
-        for body in sim.bodies:
-            if not body.at_rest and lay_flat_if_spent(sim, body):
+    if sim.lag or is_struck:
+        for index in sim.awake:
+            if not sim.bodies[index].at_rest and lay_flat_if_spent(sim, sim.bodies[index]):
                 return
 
 

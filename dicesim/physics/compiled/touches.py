@@ -5,7 +5,7 @@ from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.neighbourhood import distance_to_box, distance_to_outline, outline_meets
 from dicesim.physics.compiled.scene import Solid
 from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
-from dicesim.physics.compiled.vectors import dot, level_length
+from dicesim.physics.compiled.vectors import level_length
 from dicesim.physics.constants import HOLDS_UP, SET_DOWN
 
 
@@ -28,9 +28,10 @@ def note_touches(sim: Simulation) -> None:
     """From the contacts just solved."""
     sim.instant += 1
     for contact in sim.contacts:
-        contact.is_touch = dot(contact.impulse, contact.normal) > 0
+        contact.is_touch = contact.impulse.z > 0
         if contact.other_die != NONE and contact.is_touch:
             body, other = sim.bodies[contact.die], sim.bodies[contact.other_die]
+            body.is_against_die = other.is_against_die = True
             _meet(sim, body, other.shape.thing)
             _meet(sim, other, body.shape.thing)
     for index in sim.awake:

@@ -125,6 +125,16 @@ def symmetric_inverse(matrix: Matrix) -> Matrix:
 
 
 @compiled
+def axes_around(z: Vector) -> Matrix:
+    """Axes of which the last is the unit vector `z`. They turn smoothly with it, unless it points down."""
+    if z.z == 1:
+        return Matrix(Vector(1.0, 0.0, 0.0), Vector(0.0, 1.0, 0.0), UP)
+    sign = 1.0 if z.z > -0.9 else -1.0
+    x, y = z.x / (sign + z.z), z.y / (sign + z.z)
+    return Matrix(Vector(sign - x * z.x, -x * z.y, -z.x), Vector(-y * z.x, sign - y * z.y, -z.y), z)
+
+
+@compiled
 def rotation_matrix(unit: Quaternion) -> Matrix:
     w, x, y, z = unit
     return Matrix(

@@ -116,6 +116,7 @@ class CompiledWorld(World):
         )
         working = {
             "bodies": bodies,
+            "tried": allocate(int, CONTACTS_PER_DIE),
             "awake": allocate(int, dice),
             "contacts": allocate(Contact, dice * CONTACTS_PER_DIE),
             "forces": allocate(Force, dice * CONTACTS_PER_DIE),
@@ -133,6 +134,9 @@ def _fill_limits(limits: Structs, accuracy: Accuracy, radius: Floats) -> None:
     limits["step_turn"] = 0.1 * coarseness
     limits["travel"] = 1 * MM * coarseness * size
     limits["spent_height"] = 0.2 * MM * coarseness * size
+    is_rough = coarseness > 1
+    limits["lone_height"] = limits["spent_height"] * (5 if is_rough else 1)
+    limits["impact_tolerance"], limits["step_tolerance"] = (0.02, 0.04) if is_rough else (0.001, 0.01)
     limits["iterations"], limits["flies"] = accuracy.iterations, accuracy.flies
 
 

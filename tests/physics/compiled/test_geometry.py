@@ -12,8 +12,9 @@ from dicesim.board import Material
 from dicesim.board.solids import solids_of
 from dicesim.core.units import MM
 from dicesim.dice import d4, d12, d20
-from dicesim.physics.compiled.features import nearest_on_edge, nearest_on_face
+from dicesim.physics.compiled.features import nearest_on_edge, nearest_on_face, squared_distances
 from dicesim.physics.compiled.jit import OPTIONS
+from dicesim.physics.compiled.lanes import WIDTH, in_lane
 from dicesim.physics.compiled.neighbourhood import outline_meets
 from dicesim.physics.compiled.packing import fill_shape, fill_terrain
 from dicesim.physics.compiled.scene import Shape, Terrain
@@ -30,7 +31,9 @@ def distance_to_segment(address, start, end):
     shape = shape_at(address)
     distance = min(nearest_on_face(shape, start).distance, nearest_on_face(shape, end).distance)
     for edge in range(shape.edges.count):
-        distance = min(distance, nearest_on_edge(shape, edge, start, end - start).distance)
+        _, shares, others = squared_distances(shape.edge_blocks[edge // WIDTH], start, end - start)
+        share, other = in_lane(shares, edge % WIDTH), in_lane(others, edge % WIDTH)
+        distance = min(distance, nearest_on_edge(shape, edge, start, end - start, share, other).distance)
     return distance
 
 
