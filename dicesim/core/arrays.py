@@ -4,9 +4,9 @@ Everything is SI, in the board's frame, with quaternions in the order w, x, y, z
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,9 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Names = NDArray[np.object_]  # of tuples of names
 
+Item = TypeVar("Item")
+
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 # The fastest launch that the physics is tested at, and a spin well above that of the hardest flick.
 MAX_SPEED = 10.0
 MAX_SPIN = 2000.0
@@ -48,7 +51,7 @@ class Touch(IntEnum):
 
 def to_mm(metres: Floats) -> Floats:
     """Lengths as tables store them."""
-    return np.round(metres * 1000, 6) + 0.0  # adding zero turns -0.0 into 0.0
+    return (metres * 1000).round(6) + 0.0  # adding zero turns -0.0 into 0.0
 
 
 def in_blocks(function: Callable[[Floats], NDArray[Any]], rows: Floats, size: int = 2048) -> NDArray[Any]:
@@ -58,8 +61,27 @@ def in_blocks(function: Callable[[Floats], NDArray[Any]], rows: Floats, size: in
     return np.concatenate([function(rows[start : start + size]) for start in range(0, len(rows), size)])
 
 
+def members(firsts: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """Each place in `groups`, paired with each of its members. Those of group g start at `firsts[g]`."""
+    counts = firsts[groups + 1] - firsts[groups]
+    places = np.repeat(np.arange(len(groups)), counts)
+    return places, np.arange(len(places)) + (firsts[groups] - (np.cumsum(counts) - counts))[places]
+
+
+def distinct(items: Sequence[Item]) -> tuple[list[Item], Ints]:
+    """Each object once, and the place among those of each of `items`. Only the very same object is alike."""
+    objects = dict(zip(map(id, items), items, strict=True))
+    places = dict(zip(objects, range(len(objects)), strict=True))
+    return list(objects.values()), np.fromiter(map(places.__getitem__, map(id, items)), np.int64, len(items))
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """`np.cross` along the last axis, to the same bits. For a few rows that takes five times as long."""
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+
+
 def _stored(values: Floats) -> Floats:
-    return np.round(values, 9) + 0.0
+    return values.round(9) + 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +89,17 @@ class Rows:
     """Parallel arrays with one row a die."""
 
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        return len(getattr(self, next(iter(self.__dataclass_fields__))))
 
     def take(self, rows: slice | Sequence[int] | NDArray[Any]) -> Self:
-        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+        columns = [getattr(self, name) for name in self.__dataclass_fields__]
+        if isinstance(rows, np.ndarray) and rows.dtype == np.int64:  # several times quicker than indexing
+            return type(self)(*[column.take(rows, 0) for column in columns])
+        return type(self)(*[column[rows] for column in columns])
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+        return cls(*[np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__])
 
 
 def no_names(count: int) -> Names:

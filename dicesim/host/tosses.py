@@ -1,6 +1,5 @@
 """What a game asks of the physics, and answering many such requests with one call to the engine."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dicesim.board import Board
-from dicesim.core.arrays import Bools, Ints, Launches, Rests, Track
+from dicesim.core.arrays import Bools, Ints, Launches, Rests, Track, distinct, members
+from dicesim.core.collector import collector_paused
 from dicesim.physics import DieStates, World
 from dicesim.physics.constants import TIME_LIMIT
 from dicesim.scoring.scores import RestingDie, resting_dice, rests_of
@@ -48,39 +48,46 @@ class TossReply(NamedTuple):
     tracks: list[Track]  # for each of `dice`, if paths are recorded
 
 
+@collector_paused()
 def make_tosses(
     world: World, requests: Sequence[TossRequest], record: bool, at_most: float = TIME_LIMIT
 ) -> list[TossReply]:
     # Not the world's board, which plays alike but may have another name.
     board, numbers = requests[0].board, np.arange(len(requests))
-    dice = [die for request in requests for die in request.lying]
-    lying_in = np.repeat(numbers, [len(request.lying) for request in requests])
-    removed = [place for request in requests for place in _nearest_removed(request)]
-    before = rests_of(dice)
-    largest = max(die.radius for die in board.dice)
-    lying = DieStates.lying(before).woken_near(np.reshape(removed, (-1, 3)) / 1000, largest)
+    lying, lying_counts = _lying(board, requests)
     launches, thrown_in = _launches(board, requests)
 
     # The engine takes the dice toss by toss.
-    toss_of = np.concatenate([lying_in, thrown_in])
+    toss_of = np.concatenate([np.repeat(numbers, lying_counts), thrown_in])
     order, counts = np.argsort(toss_of, kind="stable"), np.bincount(toss_of, minlength=len(requests))
     states = DieStates.join([lying, DieStates.thrown(launches)]).take(order)
     result = world.simulate(states, counts, record=record, at_most=at_most)
 
     # Most dice have not moved, and need not be scored again.
     changed = np.flatnonzero(states.is_thrown | _differ(states, result.rests))
-    after: list[Any] = [dice[row] if row < len(dice) else None for row in order.tolist()]
-    for row, die in zip(changed.tolist(), resting_dice(board, result.rests.take(changed)), strict=True):
-        after[row] = die
-
-    launched: list[list[list[float]]] = [[] for _ in requests]
-    for toss, values in zip(thrown_in.tolist(), columns.launch_values(launches).tolist(), strict=True):
-        launched[toss].append(values)
-    tracks, bounds = result.tracks, itertools.pairwise([0, *np.cumsum(counts).tolist()])
-    return [
-        TossReply(after[start:end], values, tracks[start:end])
-        for (start, end), values in zip(bounds, launched, strict=True)
+    owners, firsts, tracks = toss_of[order[changed]], np.cumsum(counts) - counts, result.tracks
+    replies = [
+        TossReply([*request.lying], [], tracks[first : first + count])
+        for request, first, count in zip(requests, firsts.tolist(), counts.tolist(), strict=True)
     ]
+    after = resting_dice(board, result.rests.take(changed))
+    for toss, place, die in zip(owners.tolist(), (changed - firsts[owners]).tolist(), after, strict=True):
+        replies[toss].dice[place : place + 1] = (die,)  # one that was thrown goes on the end
+    for toss, values in zip(thrown_in.tolist(), columns.launch_values(launches).tolist(), strict=True):
+        replies[toss].launches.append(values)
+    return replies
+
+
+def _lying(board: Board, requests: Sequence[TossRequest]) -> tuple[DieStates, Ints]:
+    """With how many each request has. A bot's trials share one list, which is read only once."""
+    lists, which = distinct([request.lying for request in requests])
+    sizes = np.array([len(each) for each in lists])
+    _, rows = members(np.append(0, np.cumsum(sizes)), which)
+    lying = DieStates.lying(rests_of([die for each in lists for die in each])).take(rows)
+    if any(request.removed for request in requests):
+        removed = np.reshape([place for request in requests for place in _nearest_removed(request)], (-1, 3))
+        lying = lying.woken_near(removed / 1000, max(die.radius for die in board.dice))
+    return lying, sizes[which]
 
 
 def _nearest_removed(request: TossRequest) -> list[tuple[float, float, float]]:
@@ -93,14 +100,18 @@ def _nearest_removed(request: TossRequest) -> list[tuple[float, float, float]]:
 def _launches(board: Board, requests: Sequence[TossRequest]) -> tuple[Launches, Ints]:
     """With the index of each one's request."""
     alike: dict[tuple[type[Throw], Board], dict[int, Throw]] = {}
-    for number, request in enumerate(requests):
-        if request.throw is not None:
-            alike.setdefault((type(request.throw), request.hand_on or board), {})[number] = request.throw
+    last = None
+    for number, (_, throw, _, _, hand_on, _) in enumerate(requests):
+        if throw is not None:
+            if (key := (type(throw), hand_on or board)) != last:  # a board is slow to hash
+                throws, last = alike.setdefault(key, {}), key
+            throws[number] = throw
     parts = [way.launches(on, list(throws.values())) for (way, on), throws in alike.items()]
-    thrown = [(number, throw.dice) for throws in alike.values() for number, throw in throws.items()]
-    owners = np.array([number for number, count in thrown for _ in range(count)], dtype=np.int64)
-    kinds = [kind for number, count in thrown for kind in requests[number].kinds or [0] * count]
-    return replace(Launches.join([Launches.none(), *parts]), kind=np.array(kinds, dtype=np.int64)), owners
+    numbers = [number for throws in alike.values() for number in throws]
+    counts = [throw.dice for throws in alike.values() for throw in throws.values()]
+    kinds = [kind for at, count in zip(numbers, counts, strict=True) for kind in requests[at].kinds or [0] * count]
+    launches = replace(Launches.join(parts or [Launches.none()]), kind=np.array(kinds, dtype=np.int64))
+    return launches, np.repeat(np.array(numbers, dtype=np.int64), counts)
 
 
 def _differ(before: DieStates, after: Rests) -> Bools:

@@ -18,7 +18,7 @@ from dicesim.board.parts import SAME_LEVEL
 from dicesim.board.solids import Solid, solids_of
 from dicesim.board.zones import Zone
 from dicesim.core import rotations
-from dicesim.core.arrays import Bools, Floats, Ints, in_blocks
+from dicesim.core.arrays import Bools, Floats, Ints, in_blocks, members
 from dicesim.core.units import MM
 from dicesim.dice import Die
 
@@ -107,7 +107,7 @@ class Supports:
         turn = rotations.matrices(orientation)
         every = _Dice(position, turn)
         cell, nearby = self._nearby(position)
-        dice, entries = _members(nearby.first_entry, cell)
+        dice, entries = members(nearby.first_entry, cell)
         height = self._heights[nearby.zone[entries]] - position[dice, 2]
         underside = -self._die.reach(-turn[:, 2])[dice] - self._die.edge_radius
         in_reach = (underside - TOUCH_TOLERANCE <= height) & (height < self._highest_rim)
@@ -115,13 +115,15 @@ class Supports:
         zones = nearby.zone[entries]
 
         held = nearby.first_rim[entries] == nearby.first_rim[entries + 1]
-        held[~held] = self._underfoot(every, dice[~held], zones[~held])
+        if not held.all():
+            held[~held] = self._underfoot(every, dice[~held], zones[~held])
         held &= height < 0
         best = np.full(len(position), self._ranks.min())
         np.maximum.at(best, dice[held], self._ranks[zones[held]])
         open_pairs = np.flatnonzero(~held & (self._ranks[zones] >= best[dice]))
-        pair, places = _members(nearby.first_rim, entries[open_pairs])
-        held[open_pairs] = self._on_rim(every, dice[open_pairs], pair, nearby.rims[places])
+        if len(open_pairs):
+            pair, places = members(nearby.first_rim, entries[open_pairs])
+            held[open_pairs] = self._on_rim(every, dice[open_pairs], pair, nearby.rims[places])
         return dice[held], zones[held]
 
     def _nearby(self, position: Floats) -> tuple[Ints, _Nearby]:
@@ -186,13 +188,6 @@ class Supports:
                     holds[on_side] = ~self._floors.carry(centre, turn[tried], centre + toward[close[tried]])
                 held[pair[rows[holds]]] = True
         return held
-
-
-def _members(firsts: Ints, groups: Ints) -> tuple[Ints, Ints]:
-    """Each place in `groups`, paired with each of its members. Those of group g start at `firsts[g]`."""
-    counts = firsts[groups + 1] - firsts[groups]
-    places = np.repeat(np.arange(len(groups)), counts)
-    return places, np.arange(len(places)) + (firsts[groups] - (np.cumsum(counts) - counts))[places]
 
 
 class Floors:

@@ -53,7 +53,9 @@ def score_rests(board: Board, rests: Rests) -> Scores:
 
 
 def _score_alike(board: Board, rests: Rests) -> Scores:
-    starts = range(0, max(len(rests), 1), _BLOCK)
+    if len(rests) <= _BLOCK:
+        return _score_block(board, rests)
+    starts = range(0, len(rests), _BLOCK)
     return Scores.join([_score_block(board, rests.take(slice(start, start + _BLOCK))) for start in starts])
 
 
@@ -117,10 +119,11 @@ def _score_block(board: Board, rests: Rests) -> Scores:
     multipliers, bonuses = np.array([*((zone.multiplier, zone.bonus) for zone in zones), (0, 0)]).T
     if zones and len(rests):
         dice, held_by = _supports(board).find(rests.position, rests.orientation)
-        worth = points_for(value[dice], multipliers[held_by], 0, bonuses[held_by])
-        dice, held_by = _highest(dice, held_by, worth)
-        dice, held_by = _highest(dice, held_by, multipliers[held_by])
-        dice, held_by = _nearest(zones, rests.position, dice, held_by)
+        if (dice[1:] == dice[:-1]).any():
+            worth = points_for(value[dice], multipliers[held_by], 0, bonuses[held_by])
+            dice, held_by = _highest(dice, held_by, worth)
+            dice, held_by = _highest(dice, held_by, multipliers[held_by])
+            dice, held_by = _nearest(zones, rests.position, dice, held_by)
         named[dice[on_table[dice]]] = held_by[on_table[dice]]
     name = np.array([*(zone.name for zone in zones), ""], dtype=object)[named]
     multiplier, bonus = multipliers[named], bonuses[named]

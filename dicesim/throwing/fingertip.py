@@ -3,7 +3,7 @@
 import numpy as np
 
 from dicesim.core import rotations
-from dicesim.core.arrays import Bools, Floats, in_blocks
+from dicesim.core.arrays import Bools, Floats, cross, in_blocks
 from dicesim.dice import Die
 
 # Each halves the doubt about how fast a fingertip slips.
@@ -23,7 +23,7 @@ def fingertip_blow(
     arm, inward = _struck_points(die, stroke, offset)
     inertia = np.array(die.inertia) / die.mass
     impulse = rotations.unit(_impulses(inertia, arm, inward, stroke, grip))
-    spin = np.cross(arm, impulse) / inertia
+    spin = cross(arm, impulse) / inertia
     return _dot(turn, impulse[:, None]), _dot(turn, spin[:, None])
 
 
@@ -31,9 +31,7 @@ def _struck_points(die: Die, stroke: Floats, offset: Floats) -> tuple[Floats, Fl
     """Where each line enters the die, and the inward normal there. All (n, 3) are in the die's frame."""
 
     def entered(lines: Floats) -> Floats:
-        facing, across = (
-            sum(lines[:, [at + axis]] * die.normals[:, axis] for axis in range(3)) for at in (0, 3)
-        )
+        facing, across = (_dot(lines[:, None, at : at + 3], die.normals) for at in (0, 3))
         return np.asarray((facing / (die.depths - across)).argmin(axis=1))
 
     face = in_blocks(entered, np.hstack([stroke, offset])).astype(np.int64)
@@ -44,9 +42,9 @@ def _struck_points(die: Die, stroke: Floats, offset: Floats) -> tuple[Floats, Fl
 
 def _impulses(inertia: Floats, arm: Floats, inward: Floats, stroke: Floats, grip: Floats) -> Floats:
     """By Coulomb's law: the point leaves with the fingertip, or slips against all the friction there is."""
-    first = rotations.unit(np.cross(inward, np.eye(3)[np.abs(inward).argmin(axis=1)]))
-    axes = np.array([inward, first, np.cross(inward, first)])
-    levers = np.cross(arm, axes)
+    first = rotations.unit(cross(inward, np.eye(3)[np.abs(inward).argmin(axis=1)]))
+    axes = np.array([inward, first, cross(inward, first)])
+    levers = cross(arm, axes)
     # How an impulse along one axis changes the point's velocity along another: (3, 3, n).
     response = _dot(levers[:, None], levers / inertia) + np.eye(3)[:, :, None]
     wanted = _dot(axes, stroke)

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from dicesim.board import Board
 from dicesim.board.parts import LaunchZone, Style
 from dicesim.core import rotations
-from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Floats, Ints, Launches, Rows
+from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Floats, Ints, Launches, Rows, cross, distinct, members
 from dicesim.core.errors import InputError
 from dicesim.core.seeds import Stream, as_normal, uniform_rows
 from dicesim.core.units import GRAVITY, MM
@@ -69,12 +70,8 @@ class Aims(Rows):
     @classmethod
     def of(cls, board: Board, aims: Sequence[Aim]) -> Self:
         """It refuses a throw that the rules, the board or a finger would not allow."""
-        numbers: dict[Aim, int] = {}
-        rows = [numbers.setdefault(aim, len(numbers)) for aim in aims]
-        starts = [aim.start or usual_start(board, aim.style) for aim in numbers]
-        for aim, start in zip(numbers, starts, strict=True):
-            _check(board, aim, start)
-        return cls.starting(list(numbers), starts).take(rows)
+        aims, rows = distinct(aims)
+        return cls.starting(aims, [_checked_start(board, aim) for aim in aims]).take(rows)
 
     @classmethod
     def starting(cls, aims: Sequence[Aim], starts: ArrayLike) -> Self:
@@ -133,11 +130,13 @@ class LyingFlick(NamedTuple):
     def launches(cls, board: Board, throws: Sequence["LyingFlick"]) -> Launches:
         aims, hands, *others = zip(*throws, strict=True)
         drawn, position, orientation = (np.array(each, dtype=float) for each in others)
-        for aim in aims:
+        meant, rows = distinct(aims)
+        for aim in meant:
             if aim.style != "flick":
                 raise InputError(f'a die is flicked where it lies. Use the style "flick", not "{aim.style}".')
             check_push(board, aim.push)
-        strokes = _Strokes.of(Aims.starting(aims, position[:, :2]), hands, drawn)
+        each = replace(Aims.starting(meant, np.zeros(len(meant))).take(rows), start=position[:, :2])
+        strokes = _Strokes.of(each, hands, drawn)
         return _within_limits(Launches(position, orientation, *_blows(board.die, orientation, strokes)))
 
 
@@ -151,6 +150,13 @@ def check_aim(board: Board, aim: Aim, count: int = 1) -> None:
     """It refuses what no hand could do. An aim with no start is left for `clear_aim` to place."""
     check_count(count, aim.style == "flick")
     _check(board, aim, aim.start)
+
+
+@lru_cache(maxsize=1024)
+def _checked_start(board: Board, aim: Aim) -> Point:
+    start = aim.start or usual_start(board, aim.style)
+    _check(board, aim, start)
+    return start
 
 
 def _check(board: Board, aim: Aim, start: Point | None) -> None:
@@ -223,7 +229,8 @@ class _Strokes(Rows):
     @classmethod
     def of(cls, aims: Aims, hands: Sequence[Hand], drawn: Floats) -> Self:
         """`hands` has one for each throw, or one for all. `drawn` (n, 14) are uniform numbers."""
-        traits = np.broadcast_to([(*hand.errors, hand.grip) for hand in hands], (len(aims), 5))
+        hands, rows = distinct(hands)
+        traits = np.array([(*hand.errors, hand.grip) for hand in hands])[np.broadcast_to(rows, len(aims))]
         heading_error, speed_error, placing_error, spin_error, grip = traits.T
         normal, offset = as_normal(drawn[:, 2:]), aims.target - aims.start
         heading = np.arctan2(offset[:, 0], offset[:, 1]) + heading_error * normal[:, 0]
@@ -257,8 +264,11 @@ def _launch(
     own = replace(aims, target=zone.in_own_axes(aims.target), start=zone.in_own_axes(aims.start))
     strokes = _Strokes.of(own, hands, drawn)
     rows = {style: np.flatnonzero(aims.style == style) for style in _RELEASES}
-    parts = [_RELEASES[style](board, strokes.take(each)) for style, each in rows.items() if len(each)]
-    singles = Launches.join(parts).take(np.argsort(np.concatenate(list(rows.values()))))
+    if len(rows[aims.style[0]]) == len(aims):
+        singles = _RELEASES[aims.style[0]](board, strokes)
+    else:
+        parts = [_RELEASES[style](board, strokes.take(each)) for style, each in rows.items() if len(each)]
+        singles = Launches.join(parts).take(np.argsort(np.concatenate(list(rows.values()))))
     dice = _on_board(zone, handfuls(board.die, singles, counts, drawn))
 
     # A flick or a single roll is clear wherever it may start. The others rise until they are.
@@ -283,7 +293,7 @@ def _blows(die: Die, orientation: Floats, strokes: _Strokes) -> tuple[Floats, Fl
     """The velocity and spin that each stroke gives a die which lies so."""
     limit, forward, speed = MAX_PUSH * die.inradius, strokes.forward, strokes.speed[:, None]
     up, left = np.clip(strokes.push, -limit, limit).T
-    offset = up[:, None] * UP + left[:, None] * np.cross(UP, forward)
+    offset = up[:, None] * UP + left[:, None] * cross(UP, forward)
     velocity, spin = fingertip_blow(die, orientation, forward, offset, strokes.grip)
     return speed * velocity, speed * spin
 
@@ -297,7 +307,7 @@ def _rolls(board: Board, strokes: _Strokes) -> Launches:
     ahead = np.maximum(zone.bounds[3] - strokes.start[:, 1], die.radius)
     flight = _LANDING * ahead / np.linalg.norm(velocity, axis=1)
     dip = np.maximum(0, _RELEASE_GAP / flight - GRAVITY * flight / 2)
-    spin = _TOPSPIN * np.cross(UP, velocity) / die.radius + strokes.twist
+    spin = _TOPSPIN * cross(UP, velocity) / die.radius + strokes.twist
     return Launches(position, rotations.unit(strokes.turn), velocity - dip[:, None] * UP, spin)
 
 
@@ -306,7 +316,7 @@ def _tosses(board: Board, strokes: _Strokes) -> Launches:
     zone, rise = board.launch_zone, strokes.rise[:, None]
     height = zone.top.height + board.die.radius + zone.height + strokes.raised
     velocity = strokes.speed[:, None] * (np.cos(rise) * strokes.forward + np.sin(rise) * UP)
-    spin = _TUMBLE * np.cross(UP, strokes.forward) + strokes.twist
+    spin = _TUMBLE * cross(UP, strokes.forward) + strokes.twist
     return Launches(np.column_stack([strokes.start, height]), rotations.unit(strokes.turn), velocity, spin)
 
 
@@ -340,11 +350,12 @@ def _clearances(board: Board, position: Floats, counts: Ints, lying: Sequence[Se
     """For each throw, the least gap between any of its dice, however turned, and what is beneath that die."""
     radius, firsts = board.die.radius, np.cumsum(counts) - counts
     floors = heights_beneath(board, position[:, :2])
-    for first, count, spheres in zip(firsts, counts, lying, strict=False):
-        if len(spheres):
-            (x, y, z, size), own = np.transpose(spheres), slice(first, first + count)
-            is_over = np.hypot(position[own, :1] - x, position[own, 1:2] - y) < radius + size
-            floors[own] = np.maximum(floors[own], np.where(is_over, z + size, 0).max(axis=1))
+    if len(lying):
+        lists, which = distinct(lying)
+        dice, rows = members(np.cumsum([0, *map(len, lists)]), np.repeat(which, counts))
+        x, y, z, size = np.reshape([sphere for each in lists for sphere in each], (-1, 4))[rows].T
+        is_over = np.hypot(position[dice, 0] - x, position[dice, 1] - y) < radius + size
+        np.maximum.at(floors, dice[is_over], (z + size)[is_over])
     return np.minimum.reduceat(position[:, 2] - radius - floors, firsts)
 
 

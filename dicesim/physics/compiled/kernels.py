@@ -4,7 +4,6 @@ numba's own cache will not do. It reads only a folder that it can write, notices
 file, and runs damaged code unchecked. So what it would store is kept here, in one file with a checksum.
 """
 
-import gc
 import hashlib
 import inspect
 import pickle
@@ -27,6 +26,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from dicesim.core.cache import cache_folder, keep
+from dicesim.core.collector import collector_paused
 from dicesim.core.notices import notify
 from dicesim.physics.compiled import background, entry
 from dicesim.physics.compiled.jit import KERNEL_OPTIONS
@@ -119,13 +119,8 @@ def _checksum(code: bytes) -> bytes:
 
 def _compile() -> Any:
     """It is also kept, if it can be."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # it would take a fifth of the time, and find little
-    try:
+    with collector_paused():  # it would take a fifth of the time
         [compiled] = numba.njit((numba.int64,), **KERNEL_OPTIONS)(entry.run).overloads.values()
-    finally:
-        if was_collecting:
-            gc.enable()
     code = serialize.dumps(compiled._reduce())
     keep(engine_file(), _checksum(code) + code, _VERSIONS_KEPT)
     return compiled
