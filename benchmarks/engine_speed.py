@@ -5,12 +5,14 @@
 A check: exits with 1 if a figure misses its bound. Run it on an idle machine.
 """
 
+import itertools
 import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from functools import partial
 
 import numpy as np
@@ -22,9 +24,13 @@ from dicesim.board import Board, load_board
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.dice import d6
-from dicesim.physics import Physics, TossResult
+from dicesim.host.tosses import TossRequest, make_tosses
+from dicesim.physics import FAST, DieStates, Physics, TossResult
 from dicesim.physics.clearances import gaps_between
 from dicesim.physics.constants import SAMPLE_TIME
+from dicesim.scoring.scores import resting_dice
+from dicesim.throwing import HANDS, HandThrow, find_aim
+from dicesim.throwing.launches import throw_randoms
 
 BOWLED, SUNK = (5, 10, 20, 40), 0.05 * MM
 
@@ -51,6 +57,36 @@ def crowd(scale: float) -> bool:
             f"{board.name}, among 8 dice: {theirs / ours:.0f}x ({ours * 1000:.0f} us against {theirs:.1f} ms)"
         )
         passed &= theirs / ours >= 20
+    return passed
+
+
+def trials(scale: float) -> bool:
+    """As a bot makes them: one aim among 8 dice, from requests to scored dice, at `fast` accuracy."""
+    passed, hand, count = True, HANDS["steady"], 500
+    for board in map(load_board, (1, 2, 3)):
+        normal, fast, times = NUMBA.new_world(board), Physics("numba", FAST).new_world(board), []
+        for seed in range(math.ceil(10 * scale)):
+            lying, aim = eight_lying(normal, seed), find_aim(board, hand)
+            dice, thrown = resting_dice(board, lying), steady_throws(board, count, seed + 1000)
+            randoms = itertools.islice(throw_randoms(seed + 1000), count)
+            requests = [TossRequest(board, HandThrow(aim, hand, each), dice) for each in randoms]
+            rows = np.column_stack([np.tile(np.arange(8), (count, 1)), 8 + np.arange(count)])
+            tosses = DieStates.join([DieStates.lying(lying), DieStates.thrown(thrown)]).take(rows.ravel())
+            work = [
+                partial(normal.throw_each, thrown),
+                *(partial(world.simulate, tosses, np.full(count, 9)) for world in (normal, fast)),
+                partial(make_tosses, fast, requests, record=False),
+            ]
+            times.append(
+                [timeit.Timer(each, "import gc; gc.enable()", time.process_time).timeit(1) for each in work]
+            )
+        empty, among, rough, whole = np.mean(times, axis=0) / count
+        print(
+            f"{board.name}, among 8 dice: {among / empty:.1f}x the time on an empty board. `fast` takes "
+            f"{rough / among:.2f}x of that, and a whole trial {whole / rough:.2f}x the engine's time "
+            f"({whole * 1e6:.0f} us)"
+        )
+        passed &= among <= 4 * empty and rough <= 0.92 * among and whole <= 1.15 * rough
     return passed
 
 
@@ -152,4 +188,6 @@ def compiling(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [physics, crowd, bowl, mixed_bowl, command, workers, memory, compiling])
+    scenes.run_checks(
+        __doc__, [physics, crowd, trials, bowl, mixed_bowl, command, workers, memory, compiling]
+    )

@@ -99,7 +99,9 @@ class Rows:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*[np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__])
+        return cls(
+            *[np.concatenate([getattr(part, name) for part in parts]) for name in cls.__dataclass_fields__]
+        )
 
 
 def no_names(count: int) -> Names:

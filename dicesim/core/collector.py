@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that makes many objects and little garbage, which the collector would search again and again."""
+    """For work that makes many objects and little garbage. The collector would search them over and over."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -109,7 +109,9 @@ def _launches(board: Board, requests: Sequence[TossRequest]) -> tuple[Launches, 
     parts = [way.launches(on, list(throws.values())) for (way, on), throws in alike.items()]
     numbers = [number for throws in alike.values() for number in throws]
     counts = [throw.dice for throws in alike.values() for throw in throws.values()]
-    kinds = [kind for at, count in zip(numbers, counts, strict=True) for kind in requests[at].kinds or [0] * count]
+    kinds = [
+        kind for at, count in zip(numbers, counts, strict=True) for kind in requests[at].kinds or [0] * count
+    ]
     launches = replace(Launches.join(parts or [Launches.none()]), kind=np.array(kinds, dtype=np.int64))
     return launches, np.repeat(np.array(numbers, dtype=np.int64), counts)
 

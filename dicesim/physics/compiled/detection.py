@@ -274,9 +274,8 @@ def _meet_wall(sim: Simulation, body: Body, side: Side) -> tuple[Vector, float]:
             speed = surface_speed(body)
             beyond = _search_wall(sim, body, side, search_distance(sim, speed) + shape.padding)
             clear = max(clear, time_to_travel(sim, beyond - shape.padding, speed))
-            offset = (
-                dot(normal, body.position) - extent(shape, transposed_times(body.rotation, -normal)) - beyond
-            )
+            span = extent(shape, transposed_times(body.rotation, -normal))
+            offset = dot(normal, body.position) - span - beyond
         limit_time(sim, clear)
     return normal, offset + TINY
 

@@ -140,7 +140,8 @@ def point_velocity(body: Body, arm: Vector) -> Vector:
 @compiled
 def search_distance(sim: Simulation, speed: float) -> float:
     """Within what gap to look for contacts with a wall or a die."""
-    return min((speed + 2 * GRAVITY * sim.step) * sim.step, sim.limits.travel) + 2 * TOUCHING
+    seconds = min(sim.step, max(sim.clear_time, sim.haste))
+    return min((speed + 2 * GRAVITY * sim.step) * seconds, sim.limits.travel) + 2 * TOUCHING
 
 
 @compiled

@@ -134,6 +134,7 @@ class Limits(Struct):
     travel: float  # the most that any point of a die moves at a time, when close to a wall or a die
     spent_height: float  # a die whose energy could lift it less than this is laid flat...
     lone_height: float  # ...or this, if nothing is near it
+    tilted_time: float  # how long a tilted die must be still
     impact_tolerance: float  # the solver's
     step_tolerance: float
     iterations: int

@@ -118,7 +118,7 @@ def _note_stillness(sim: Simulation, body: Body) -> None:
         body.balanced_steps += 1
     body.at_rest = (
         body.balanced_steps >= _BALANCED_STEPS
-        or waited >= STILL_TIME_TILTED
+        or waited >= sim.limits.tilted_time
         or (waited >= STILL_TIME_FLAT and _lowest_face(body)[1] > _FLAT)
     )
 

@@ -39,7 +39,8 @@ def leave_out(contact: Contact) -> None:
 def prepare(sim: Simulation, contact: Contact, target: Vector, impulse: Vector) -> None:
     """Have the solver take a contact, starting from `impulse`."""
     body = sim.bodies[contact.die]
-    contact.axes = axes = axes_around(contact.normal)
+    axes = axes_around(contact.normal)
+    contact.axes, contact.recoil = axes, 0.0
     contact.turn_response, response = _responses(body, contact.arm, axes)
     if contact.other_die != NONE:
         other = sim.bodies[contact.other_die]
@@ -74,8 +75,9 @@ def solve(sim: Simulation, tolerance: float, iterations: int, brake: float) -> N
             if max(body.pushed_at, other.pushed_at) > contact.solved_at:
                 added, is_exact = _improve(sim, contact)
                 contact.solved_at = turn = turn + 2
-                slight = max(slight, share * contact.impulse.z * contact.impulse.z)
-                if dot(added, added) > slight:
+                scale = max(contact.recoil, 1.0) ** 2  # as the lighter die feels it
+                slight = max(slight, share * scale * contact.impulse.z * contact.impulse.z)
+                if dot(added, added) * scale > slight:
                     body.pushed_at = other.pushed_at = turn + (not is_exact)
                     is_done = False
         if is_done:

@@ -49,7 +49,7 @@ def run_toss(sim: Simulation, toss: TossRow) -> None:
             note_touches(sim)
         else:
             _move_on(sim)
-        _observe_all(sim, impacts > 0)
+        _observe_all(sim)
     catch_up(sim)
     for body in sim.bodies:
         _hand_back(sim, body, sim.rows[toss.first_die + body.index])
@@ -143,10 +143,10 @@ def _move_on(sim: Simulation) -> None:
 
 
 @compiled
-def _observe_all(sim: Simulation, is_struck: bool) -> None:
+def _observe_all(sim: Simulation) -> None:
     for index in sim.awake:
         observe(sim, sim.bodies[index])
-    if sim.lag or is_struck:
+    if sim.lag:
         for index in sim.awake:
             if not sim.bodies[index].at_rest and lay_flat_if_spent(sim, sim.bodies[index]):
                 return

@@ -22,7 +22,7 @@ from dicesim.physics.compiled.state import (
     TossRow,
 )
 from dicesim.physics.compiled.structs import Structs, allocate, list_of
-from dicesim.physics.constants import NORMAL, TIME_LIMIT, USUAL_RADIUS, Accuracy
+from dicesim.physics.constants import NORMAL, STILL_TIME_TILTED, TIME_LIMIT, USUAL_RADIUS, Accuracy
 from dicesim.physics.world import DieStates, TossResult, World
 
 _STATE = ("position", "orientation", "velocity", "spin")
@@ -136,6 +136,7 @@ def _fill_limits(limits: Structs, accuracy: Accuracy, radius: Floats) -> None:
     limits["spent_height"] = 0.2 * MM * coarseness * size
     is_rough = coarseness > 1
     limits["lone_height"] = limits["spent_height"] * (5 if is_rough else 1)
+    limits["tilted_time"] = STILL_TIME_TILTED / (3 if is_rough else 1)
     limits["impact_tolerance"], limits["step_tolerance"] = (0.02, 0.04) if is_rough else (0.001, 0.01)
     limits["iterations"], limits["flies"] = accuracy.iterations, accuracy.flies
 
