@@ -15,6 +15,7 @@ from dicesim.core import rotations
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.dice import box, d4, d6, d8, d10, d12, d20, read_faces
+from dicesim.physics import FAST, Physics
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
 DICE = {"d12": d12(), "sharp d6": d6(16 * MM, 0), "brick": BRICK, "tiny": d12(5 * MM, 0.2 * MM)}
@@ -57,6 +58,16 @@ def test_a_die_slides_over_the_foot_and_the_head_of_a_shallow_ramp_without_a_bum
     for flat in scenes.any_face_up(d12(), np.random.default_rng(4), 30):
         [track] = world.throw_together(launches((0, 0.97, 9 * MM), flat, (0, 1.2, 0)), record=True).tracks
         assert (track.position[-1, 1] > 1.25, track.position[:, 2].max() < 10.2 * MM) == (True, True)
+
+
+def test_a_slide_that_is_cut_short_ends_where_friction_would_end_it_and_spares_no_neighbour():
+    world = Physics("numba", FAST).new_world(table(die=d6(16 * MM), friction=0.3))
+    slide, speed = launches((0, 1, 8 * MM), velocity=(0, 0.2, 0)), 0.2
+    toss = world.throw_together(slide)
+    assert toss.seconds < speed / (0.3 * 9.81) / 2
+    assert toss.rests.position[0, 1] - 1 == pytest.approx(speed**2 / (2 * 0.3 * 9.81), rel=0.01)
+    ahead = world.throw_each(launches((0, 1.02, 8 * MM)))
+    assert world.throw_together(slide, ahead).rests.position[0, 1] > 1.02 + 1 * MM
 
 
 def test_threads_that_share_a_world_get_the_serial_results():
