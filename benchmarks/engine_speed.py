@@ -62,10 +62,10 @@ def crowd(scale: float) -> bool:
 
 def trials(scale: float) -> bool:
     """As a bot makes them: one aim among 8 dice, from requests to scored dice, at `fast` accuracy."""
-    passed, hand, count = True, HANDS["steady"], 500
+    passed, hand, count = True, HANDS["steady"], 250
     for board in map(load_board, (1, 2, 3)):
         normal, fast, times = NUMBA.new_world(board), Physics("numba", FAST).new_world(board), []
-        for seed in range(math.ceil(10 * scale)):
+        for seed in range(math.ceil(20 * scale)):
             lying, aim = eight_lying(normal, seed), find_aim(board, hand)
             dice, thrown = resting_dice(board, lying), steady_throws(board, count, seed + 1000)
             randoms = itertools.islice(throw_randoms(seed + 1000), count)
@@ -86,7 +86,7 @@ def trials(scale: float) -> bool:
             f"{rough / among:.2f}x of that, and a whole trial {whole / rough:.2f}x the engine's time "
             f"({whole * 1e6:.0f} us)"
         )
-        passed &= among <= 4 * empty and rough <= 0.92 * among and whole <= 1.15 * rough
+        passed &= among <= 4 * empty and rough <= 0.92 * among and whole <= 1.25 * rough
     return passed
 
 

@@ -33,8 +33,8 @@ def seat(name, degrees, keys=""):
     return f"[launches.{name}]\nat = [{x}, {y}]\nrotate = {degrees}\n{keys}\n"
 
 
-def stops(board, aim):
-    return NUMBA.world(board).throw_each(launch(board, aim, EXPERT, 1, range(60)))
+def stops(board, aim, count=60):
+    return NUMBA.world(board).throw_each(launch(board, aim, EXPERT, 1, range(count)))
 
 
 def share_in_bowl(board, aim):
@@ -63,7 +63,7 @@ def test_given_a_target_a_drop_is_made_over_it_and_a_toss_is_as_hard_as_stops_ne
     assert find_aim(board, EXPERT, AimConstraints("drop", target)) == Aim("drop", target)
     aim = find_aim(board, EXPERT, AimConstraints("toss", target), effort=QUICK)
     soft, found, hard = (
-        np.median(stops(board, replace(aim, speed=share * aim.speed)).position[:, :2], axis=0)
+        np.median(stops(board, replace(aim, speed=share * aim.speed), 1000).position[:, :2], axis=0)
         for share in (0.8, 1, 1.25)
     )
     assert math.dist(found, target) < min(0.06, math.dist(soft, target), math.dist(hard, target))
