@@ -140,7 +140,8 @@ def point_velocity(body: Body, arm: Vector) -> Vector:
 @compiled
 def search_distance(sim: Simulation, speed: float) -> float:
     """Within what gap to look for contacts with a wall or a die."""
-    return min((speed + 2 * GRAVITY * sim.step) * sim.step, sim.limits.travel) + 2 * TOUCHING
+    seconds = min(sim.step, max(sim.clear_time, sim.haste))
+    return min((speed + 2 * GRAVITY * sim.step) * seconds, sim.limits.travel) + 2 * TOUCHING
 
 
 @compiled
@@ -174,12 +175,15 @@ def limit_by_hidden_pair(sim: Simulation, body: Body, gap: float, opening: float
 
 
 @compiled
-def is_listed(sim: Simulation, body: Body, key: int) -> bool:
-    """A corner is found once for each edge that ends in it."""
-    for index in range(sim.first_found, sim.contacts.count):
-        if sim.contacts[index].key == key and sim.contacts[index].die == body.index:
-            return True
-    return False
+def is_new(sim: Simulation, key: int) -> bool:
+    """Whether a search has yet to try a pair of features. A corner is found for each edge that ends in it."""
+    for tried in sim.tried:
+        if tried == key:
+            return False
+    if sim.tried.count < sim.tried.capacity:
+        sim.tried[sim.tried.count] = key
+        sim.tried.count += 1
+    return True
 
 
 @compiled

@@ -28,7 +28,7 @@ _MOST_EVENTS = 5_000_000
 
 @compiled
 def run_toss(sim: Simulation, toss: TossRow) -> None:
-    sim.time, sim.lag, sim.forces.count = 0.0, 0.0, 0
+    sim.time, sim.lag, sim.forces.count, sim.unequal = 0.0, 0.0, 0, 1.0
     sim.first_die, sim.bodies.count = toss.first_die, toss.end_die - toss.first_die
     # The room for contacts must not depend on the other tosses in the call.
     sim.contacts.capacity = sim.forces.capacity = sim.bodies.count * CONTACTS_PER_DIE
@@ -147,8 +147,8 @@ def _observe_all(sim: Simulation) -> None:
     for index in sim.awake:
         observe(sim, sim.bodies[index])
     if sim.lag:
-        for body in sim.bodies:
-            if not body.at_rest and lay_flat_if_spent(sim, body):
+        for index in sim.awake:
+            if not sim.bodies[index].at_rest and lay_flat_if_spent(sim, sim.bodies[index]):
                 return
 
 
