@@ -150,7 +150,7 @@ class Fork:
     """It is the game behind a table of its own. `move` is an outcome, or the index of an option.
 
     It ends with the round, or once `most` throws are imagined. If it is `for_seat`, it ends too when another
-    is to act. With no journal it is a whole game with options chosen at random, and `watch` is called at each turn.
+    is to act. With no journal it is a whole game, with options chosen at random. `watch` sees each turn.
     """
 
     lying: list[Die]
