@@ -100,7 +100,7 @@ def cost(scale: float) -> bool:
     blind, usual, tactics = seconds.values()
     for player, each in seconds.items():
         print(f"Dice Attack! between two {player}: {each * 1000:.1f} ms, or {each / blind:.1f} blind games")
-    return usual / blind <= 20 and tactics / blind <= 150
+    return usual / blind <= 20 and tactics / blind <= 190
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ main()
 """
 
 
+@pytest.mark.looking
 def test_a_seed_gives_the_same_game_with_or_without_the_cache(
     dicesim_cli, easy, cache_without_aims, monkeypatch
 ):

@@ -72,7 +72,8 @@ def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp
     assert (rounds.first, rounds.second, rounds.difference) == (Estimate(4, 4, 4),) * 2 + (Estimate(0, 0, 0),)
     assert rounds.second.formatted() == "4.00 (exact)"
 
-    one = dicesim.sweep(fixed, "goal", values=[10], **QUICK).measured[10]
+    contest = dicesim.load_game_file(game, {"rules.rounds": "goal / 10"})
+    one = dicesim.sweep(contest, "goal", values=[10], **QUICK).measured[10]
     assert [one[name].high for name in ("rounds", "comebacks", "lead changes")] == [1, 0, 0]
     # Faces so far apart that no game is tied.
     quick = dicesim.load_game_file(game, {"die.faces": [3**n % 997 for n in range(12)]})
