@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[1]
 _LESS = {
     "throw": "-n 100 --accuracy fast",
     "match": "-n 1",
-    "robustness": "--throws 100 --games 20 --accuracy fast",
+    "robustness": "--throws 100 --games 20 --accuracy fast --set goals.players=steady+blind,steady+blind",
     "tune": "--candidates 1 --throws 100 --search-games 20 --games 0 --accuracy fast",
 }
 _COMMANDS = ("dicesim", "mkdir ", "cp ", "cd ")
