@@ -75,8 +75,8 @@ def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp
     contest = dicesim.load_game_file(game, {"rules.rounds": "goal / 10"})
     one = dicesim.sweep(contest, "goal", values=[10], **QUICK).measured[10]
     assert [one[name].high for name in ("rounds", "comebacks", "lead changes")] == [1, 0, 0]
-    # Faces so far apart that no game is tied.
-    quick = dicesim.load_game_file(game, {"die.faces": [3**n % 997 for n in range(12)]})
+    # Faces so far apart, and so many dice, that no game is tied.
+    quick = dicesim.load_game_file(game, {"die.faces": [3**n % 997 for n in range(12)], "rules.dice": 4})
     short = dicesim.sweep(quick, "goal", values=[1], **QUICK).measured[1]["rounds"]
     assert (short.low, short.value, short.high > 1.3) == (1, 1, True)
 
