@@ -44,7 +44,7 @@ class Bounce(dicesim.Rules):
     def round(self, table: dicesim.Table) -> None:
         monster, health = self.row[0]
         health -= self.fight(table, monster, health)
-        table.totals = self.scores(table)
+        totals = self.scores(table)
         if health <= 0:
             table.say(f"The {monster} is beaten!")
             del self.row[0]
@@ -52,6 +52,7 @@ class Bounce(dicesim.Rules):
             table.say(f"The {monster} strikes back, and you lose a life.")
             self.row[0], self.lives_left = (monster, health), self.lives_left - 1
         self.show(table, monster, health)
+        table.totals = totals  # no sooner, or the scoreboard would count the dice twice
         table.take(*table.dice)
         table.record("lives_left", self.lives_left)
         if not (self.row and self.lives_left):
