@@ -93,6 +93,10 @@ class Budget:
         whole = self._search_end() - self._phase_began
         return (monotonic() - self._phase_began) / max(whole - 2 * self._dearest, whole / 2, 1e-9)
 
+    def has_time_for(self, candidates: float) -> bool:
+        """Whether the search has, for as much work as judging so many."""
+        return monotonic() + candidates * self._dearest < self._search_end()
+
     def _search_end(self) -> float:
         """The winner may be dearer to check than the original."""
         least, most = (share * (self._end - self._phase_began) for share in _KEPT)

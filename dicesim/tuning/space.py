@@ -29,6 +29,12 @@ class Tunable:
     def value(self, index: int) -> float:
         return self.choices[index] if self.choices else round(self.low + index * self.step, 9)
 
+    def index(self, value: float) -> int:
+        """Of the nearest."""
+        if self.choices:
+            return int(np.argmin(np.abs(np.subtract(self.choices, value))))
+        return min(max(round((value - self.low) / self.step), 0), self.count - 1)
+
     def spread(self, most: int) -> list[float]:
         """Up to `most` values, from end to end."""
         indices = np.linspace(0, self.count - 1, min(most, self.count)).round()

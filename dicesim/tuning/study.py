@@ -11,10 +11,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
 import optuna
 import sqlalchemy
 from optuna.distributions import BaseDistribution, IntDistribution
-from optuna.trial import TrialState
+from optuna.trial import TrialState, create_trial
 from pydantic import Field
 
 from dicesim.batch.checkpoints import unresumable
@@ -28,7 +29,7 @@ from dicesim.core.version import VERSION
 from dicesim.physics import Engine, Physics
 from dicesim.tuning.budget import TooLittleTimeError
 from dicesim.tuning.measuring import SampleSize
-from dicesim.tuning.space import Space
+from dicesim.tuning.space import Space, Values
 
 _KEY, _NAME = "dicesim", f"dicesim {VERSION}"
 _TRIED_AGAIN = 8  # of another version's best candidates
@@ -61,6 +62,7 @@ class Candidate(Stored):
     throws: int = 0  # by each hand
     games: int = 0
     measured: dict[str, float] = Field(default_factory=dict)
+    margins: dict[str, float] = Field(default_factory=dict)  # of the 95% intervals of those that have one
     reason: str = ""  # why it is impossible
     may_be_lucky: bool = False  # it met the goals, but in too few games to be sure
 
@@ -127,13 +129,10 @@ class Study:
             self._study.set_user_attr(_KEY, settings.document(indent=None))
             self._asked: dict[int, optuna.Trial] = {}
             self.put_back_unfinished()  # those of a search that was killed
-            self.candidates = [
-                Candidate.from_document(trial.user_attrs[_KEY], path)
-                for trial in self._study.get_trials(deepcopy=False, states=_TOLD)
-                if _KEY in trial.user_attrs
-            ]
-            if start := self._study.user_attrs.get("start"):
-                self.candidates.insert(0, Candidate.from_document(start, path))
+            self.candidates: list[Candidate] = []
+            told = (trial.user_attrs.get(_KEY) for trial in self._study.get_trials(False, _TOLD))
+            for document in filter(None, (self._study.user_attrs.get("start"), *told)):
+                self._keep(Candidate.from_document(document, path))
 
     def _try_again(self, other: optuna.Study) -> None:
         """Queue the best values of another version's search, without their scores."""
@@ -169,12 +168,16 @@ class Study:
                 self._study.tell(trial.number, state=TrialState.FAIL)
                 self._study.enqueue_trial(trial.params)
 
+    def random(self) -> np.random.Generator:
+        with self._storing():
+            told = len(self._study.get_trials(deepcopy=False, states=_TOLD))
+        return generator(self.seed, Stream.TUNING, told)
+
     def ask(self, count: int) -> dict[int, dict[str, float]]:
         """Values to try, by trial number. They depend only on the seed and on what has been told."""
         tunables = self.space.tunables
         with self._storing():
-            told = len(self._study.get_trials(deepcopy=False, states=_TOLD))
-            seed = int(generator(self.seed, Stream.TUNING, told).integers(2**32))
+            seed = int(self.random().integers(2**32))
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=2 * count)
             trials = [self._study.ask(self._steps) for _ in range(count)]
         self._asked = {trial.number: trial for trial in trials}
@@ -183,19 +186,35 @@ class Study:
             for trial_number, trial in self._asked.items()
         }
 
-    def tell(self, trial_number: int | None, candidate: Candidate) -> None:
-        """The board as it was given has no trial, since its values need not be on the steps."""
+    def tell(self, candidate: Candidate, trial_number: int | None = None) -> None:
+        """It has no trial unless it was asked for. The first is the file as it was given."""
         is_new, document = candidate not in self.candidates, candidate.model_dump(mode="json")
+        # A dropped candidate's cost is rougher, but still tells the sampler which way to go.
+        state = TrialState.PRUNED if candidate.cost is None else TrialState.COMPLETE
         with self._storing():
-            if trial_number is None:
+            if not self.candidates:
                 self._study.set_user_attr("start", document)
+            elif trial_number is None:
+                steps = {name: it.index(candidate.values[name]) for name, it in self.space.tunables.items()}
+                trial = create_trial(
+                    state=state, value=candidate.cost, params=steps, distributions=self._steps
+                )
+                trial.set_user_attr(_KEY, document)
+                self._study.add_trial(trial)
             else:
                 if is_new:
                     self._asked[trial_number].set_user_attr(_KEY, document)
-                # A dropped candidate's cost is rougher, but still tells the sampler which way to go.
-                state = TrialState.PRUNED if candidate.cost is None else TrialState.COMPLETE
                 self._study.tell(self._asked[trial_number], candidate.cost, state)
-        if is_new:
+        self._keep(candidate)
+
+    def earlier(self, values: Values) -> Candidate | None:
+        return next((each for each in self.candidates if each.values == values), None)
+
+    def _keep(self, candidate: Candidate) -> None:
+        """In place of what was known of the same values."""
+        if earlier := self.earlier(candidate.values):
+            self.candidates[self.candidates.index(earlier)] = candidate
+        else:
             self.candidates.append(candidate)
 
     @contextmanager

@@ -143,7 +143,7 @@ def tune(
             conditions = _hardest_conditions(replace(wide, seed=study.seed), original) if robust else ()
             budget.keep_as_long_for_the_check()
             search = Search(study, runner, budget, candidates, conditions)
-            search.judge_the_original()
+            search.judge_the_original(before.estimates())
         stopped = search.run(progress)
         params = search.best.values
         tuned = space.build(params)
