@@ -14,8 +14,8 @@ from dicesim.host.looking.effort import Effort
 from dicesim.host.looking.forks import Fork, Future, Journal, Outcome
 from dicesim.host.looking.intents import intent
 from dicesim.host.looking.outlook import Outlook
-from dicesim.host.looking.plans import Plan, flicks, throws
-from dicesim.host.looking.racing import raced
+from dicesim.host.looking.plans import Plan, flicks, throws, variations
+from dicesim.host.looking.racing import belief, raced
 from dicesim.host.looking.stock import RANDOMS, Stock, spread_randoms, stock_of
 from dicesim.host.setup import Setup
 from dicesim.host.table import Die, Holding, Table
@@ -58,9 +58,11 @@ class Advice:
             outlook.begin_throw(stock, count, effort.futures)
             plans = throws(outlook, stock, usual, table.dice, count, effort)
 
+        random = np.random.default_rng(seed)
+        shift = random.random(RANDOMS)
+
         def try_each(entrants: list[Plan]) -> None:
             """All meet the same errors of the hand, which makes them easier to tell apart."""
-            shift = np.random.default_rng(seed).random(RANDOMS)
             trials = [range(len(plan.tried), len(plan.tried) + effort.trials) for plan in entrants]
             aims = [players.cleared(plan.aim, holding, table.dice) for plan in entrants]
             tries = [(aim, spread_randoms(own, shift)) for aim, own in zip(aims, trials, strict=True)]
@@ -68,7 +70,11 @@ class Advice:
             for plan, own in zip(entrants, trials, strict=True):
                 plan.tried += [outlook.after(next(outcomes), trial) for trial in own]
 
-        if (best := raced(plans, try_each, effort.entrants, effort.least)) is plans[0]:
+        best = raced(plans, try_each, effort.entrants, effort.least)
+        if effort.variations and best.tried and not holding.choices:
+            plans += variations(stock, best, belief(best)[0], effort.variations, random)
+            best = raced(plans, try_each, effort.entrants, effort.least)
+        if best is plans[0]:
             return usual, ""
         return best.aim, intent(outlook, best, plans[0], seat, table.names, self._setup.code.uses_points)
 

@@ -19,6 +19,12 @@ _MOST_TARGETS = 8
 # The stock knows of no die but the one that is struck. Another on the line is taken to fare as if it had been
 # aimed at, this often for a strike and this often for another throw.
 _STRUCK_TOO, _BRUSHED = 0.6, 0.3
+# What a throw loses by a die that is square in its way, in standard deviations of the usual throw's worth.
+_BLOCKED = 0.3
+# How far a variation strays, as standard deviations: aside and along the launch zone in radii, and in speed.
+_ASIDE, _ALONG, _HARDER = 0.7, 4, 0.11
+# A variation is taken to be this much worse than its model, give or take this much, in that one's deviations.
+_WORSE, _GIVE_OR_TAKE = 0.1, 0.4
 # The best of many was lucky, so its guess is lowered by this many standard errors.
 _LUCK = 1.0
 # Multiples of the speed that would knock a die well away.
@@ -52,6 +58,12 @@ def throws(
                 nearness = _nearness(stock, aim, place, die._kind.radius)
                 plan.guess += (_STRUCK_TOO if target else _BRUSHED) * nearness * gain
                 plan.doubt += (effort.distrust * nearness / (2 if aim is usual else 1)) ** 2 * square
+        # Whatever it is worth, a die on the way may stop this one.
+        blocked = min(
+            sum(_nearness(stock, aim, *each) for die, each in bodies.items() if die is not target), 1
+        )
+        plan.guess -= _BLOCKED * blocked * spread
+        plan.doubt += (effort.distrust * blocked * spread) ** 2
         if target and outlook.is_near_the_end:  # where the gains from two dice do not add up
             plan.doubt += outlook.gains(target, odds.struck)[1] / 4
         # One example stands for each ending, and one die for a handful.
@@ -70,16 +82,19 @@ def throws(
             cell = stock.cell(die.rest)
             gains = outlook.gains(die, cell.struck) if cell else (loss / 3, loss * loss / 3)
             dice.append((die, place_of(die), cell, *gains))
+    bodies = {die: (place_of(die), die._kind.radius) for die in lying}
+    spread = math.sqrt(outlook.weighed(stock.plain)[1])
     plain = weighed(usual, stock.plain)
 
     others = sorted(stock.others, key=lambda other: -outlook.weighed(other[1])[0])
     aims = [aim for aim, _ in others[: leaders * (1 + outlook.by_place)]]
     if plain.guess < outlook.weighed(stock.plain)[0] - least:  # a die is in the way
-        aims += stock.lanes
+        aims = list(dict.fromkeys(aims + stock.lanes))
     plans, strikes = list(map(weighed, aims, stock.odds(aims, FINE))), []
     for die, place, cell, _, square in dice:
         if cell and square > 4 * least**2:
-            is_clear = {start: _is_clear(lying, start, place, die) for start in cell.starts}
+            starts = {aim.start for aim, _ in cell.strikes}
+            is_clear = {start: _is_clear(lying, start, place, die) for start in starts}
             clear = [(aim, odds) for aim, odds in cell.strikes if is_clear[aim.start]]
             best = sorted(clear, key=lambda strike: -outlook.weighed(strike[1], die)[0])[:leaders]
             strikes += [(weighed(aim, odds, die), cell.die, place) for aim, odds in best]
@@ -93,6 +108,20 @@ def throws(
         if outlook.is_to_the_round and outlook.futures > 1:
             plan.guess -= _luck_of_futures(outlook, plan.odds, stock.plain)
     return [plain, *plans]
+
+
+def variations(stock: Stock, plan: Plan, worth: float, count: int, random: np.random.Generator) -> list[Plan]:
+    """Much the same throw as one that is `worth` so much: aside, harder or softer, or from another start."""
+    aim, aims, zone, radius = plan.aim, [], stock.board.launch_zone, stock.board.die.radius
+    start = aim.start or stock.start
+    for number, (aside, harder, along) in enumerate(random.normal(size=(count, 3)).tolist()):
+        target = rounded(aim.target + zone.on_board((aside * _ASIDE * radius, 0)))
+        other = stock.start_at(zone.in_own_axes(start)[0] + along * _ALONG * radius) if number % 2 else start
+        aims.append(stock.moved(aim, target, other, math.exp(harder * _HARDER)))
+    variance = max(plan.variance, float(np.var(plan.tried)))
+    guess, doubt = worth - _WORSE * math.sqrt(variance), _GIVE_OR_TAKE**2 * variance
+    like = replace(plan, guess=guess, variance=variance, doubt=doubt)
+    return [replace(like, aim=each, tried=[]) for each in aims if stock.allows(each)]
 
 
 def _luck_of_futures(outlook: Outlook, odds: Odds, usual: Odds) -> float:

@@ -36,8 +36,8 @@ _RICH_ZONES = 3
 NUDGE_SPEED = 0.1
 # Multiples of the speed that would just reach a die.
 _STRIKE_SPEEDS = {
-    "flick": (1.1, 1.3, 1.7, 2.4),
-    "roll": (1.1, 1.3, 1.7, 2.4),
+    "flick": (1.15, 1.5, 2.1, 3.1),
+    "roll": (1.15, 1.5, 2.1, 3.1),
     "toss": (1, 1.1, 1.25),
     "drop": (1,),
 }
@@ -92,7 +92,6 @@ class Cell(NamedTuple):
 
     die: RestingDie
     strikes: list[tuple[Aim, Odds]]
-    starts: set[Point | None]
     struck: list[tuple[Struck, float]]  # by any of them
 
 
@@ -156,8 +155,9 @@ class Stock:
 
     @cached_property
     def lanes(self) -> list[Aim]:
-        """The usual throw, from each side of the launch zone."""
+        """For when a die is in the way: the usual throw from each side of the launch zone, and a miss."""
         aims = [self.toward(self.usual.target, 1, self.start_at(side)) for side in self._sides]
+        aims += [replace(self.usual, speed=NUDGE_SPEED)] * (self.usual.style != "drop")
         return [aim for aim in aims if aim != self.usual and self.allows(aim)]
 
     def toward(self, place: Sequence[float], speed: float = 1, start: Point | None = None) -> Aim:
@@ -165,6 +165,14 @@ class Stock:
         start = start or self.start
         speed *= self.usual.speed * math.sqrt(math.dist(start, place) / self._distance)
         return _aim(self.usual, place, speed, start)
+
+    def moved(self, aim: Aim, target: Point, start: Point, speed: float = 1) -> Aim:
+        """On another line, with that multiple of the speed that makes up for its length."""
+        lines = (start, target), (aim.start or self.start, aim.target)
+        new, old = (max(math.dist(*line), self.board.die.radius) for line in lines)
+        return _aim(
+            aim, target, aim.speed * speed * (1 if aim.style == "drop" else math.sqrt(new / old)), start
+        )
 
     def start_at(self, across: float) -> Point:
         """As far forward as the usual start, and as near to a line of the launch zone as it can be."""
@@ -200,9 +208,7 @@ class Stock:
         strikes, struck = self.odds(aims, ROUGH_STRIKES, die), defaultdict[Struck, float](float)
         for after, share in (each for odds in strikes for each in odds.struck):
             struck[after] += share / len(aims)
-        return Cell(
-            die, list(zip(aims, strikes, strict=True)), {aim.start for aim in aims}, [*struck.items()]
-        )
+        return Cell(die, list(zip(aims, strikes, strict=True)), [*struck.items()])
 
     def allows(self, aim: Aim) -> bool:
         try:
