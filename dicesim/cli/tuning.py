@@ -53,8 +53,13 @@ def tune(
         int, typer.Option(metavar="N", help="By each hand, to judge one board.")
     ] = defaults.TUNING_THROWS,
     search_games: Annotated[
-        int, typer.Option(metavar="N", help="To judge one candidate, if it is a game.")
-    ] = defaults.TUNING_SEARCH_GAMES,
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="To judge one candidate, if it is a game.",
+            show_default=f"{defaults.TUNING_SEARCH_GAMES}, or fewer if time is short",
+        ),
+    ] = None,
     games: Annotated[
         int, typer.Option(metavar="N", help="Of an expert against a novice, if it is only a board.")
     ] = defaults.TUNING_GAMES,
@@ -86,7 +91,8 @@ def tune(
     loaded = load_game_file(board or game, parse_params(params), rules=rules)
     with ProgressDisplay() as progress:
         shared: dict[str, Any] = {"throws": throws, "accuracy": accuracy, "engine": engine, "hand": hand}
-        shared |= {"workers": workers, "scheduler": scheduler, "search_games": search_games}
+        shared |= {"workers": workers, "scheduler": scheduler}
+        shared |= {} if search_games is None else {"search_games": search_games}
         shared |= {"seed": options.seed_for(seed, resume, progress), "progress": progress}
         if sweep:
             _sweep(loaded, sweep, out, force, as_json, shared)

@@ -10,6 +10,8 @@ from dicesim.core.progress import Progress
 
 # The original may take this share of the time. The winner's check takes about as long again.
 _FOR_THE_ORIGINAL = 0.4
+# Unless their number is given, its games are doubled only while they would then take under this share.
+_FOR_A_SAMPLE = 1 / 6
 # The check is kept the greater of these multiples of the original's time, and of its throws' and games'. The
 # second is for an original whose aims were known already, as the winner's will not be.
 _OF_ORIGINAL, _OF_SAMPLING = 1.25, 2
@@ -63,6 +65,10 @@ class Budget:
         except OutOfTimeError as error:
             [ends_at] = error.args
             raise TooLittleTimeError(began - self._began + (ends_at - began) / _FOR_THE_ORIGINAL) from None
+
+    def has_time_to_double(self, samples: int) -> bool:
+        """The original's games so far, where judging a candidate takes so many `samples` of them."""
+        return 2 * samples * self._sampling < _FOR_A_SAMPLE * (self._end - self._began)
 
     def keep_as_long_for_the_check(self) -> None:
         """As the original has taken so far, with some to spare."""

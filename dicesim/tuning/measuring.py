@@ -33,8 +33,8 @@ LEAST_THROWS, MOST_THROWS = 100, 100_000
 _LEAST_GAMES = 20
 _MOST_IN_A_CHUNK = 1000
 _THROWS_KEPT = 500_000
-# Games are played together, and fewer than this cost much more each.
-_WORTH_A_CHUNK = 80
+# Games are played together, and under this share of a chunk they cost much more each.
+_WORTH_A_CHUNK = 0.32
 _DICE_DRAWN = 20_000  # in a heat map of games
 
 
@@ -73,9 +73,8 @@ class Series:
 
         None is larger than those of the `usual` count, by which the time was shared out.
         """
-        numbers = range(len(self.counts), count)
-        size = max(_WORTH_A_CHUNK, math.ceil(min(len(numbers), usual) / 2))
-        size = min(size, usual, self.setup.games_in_a_chunk)
+        numbers, most = range(len(self.counts), count), self.setup.games_in_a_chunk
+        size = min(math.ceil(max(_WORTH_A_CHUNK * most, min(len(numbers), usual) / 2)), usual, most)
         return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
     def add(self, table: Table) -> None:

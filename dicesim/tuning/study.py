@@ -80,11 +80,12 @@ class Study:
         accuracy: str,
         engine: str | None,
         size: SampleSize,
+        is_size_given: bool,
         resume: bool,
         overwrite: bool,
         robust: bool,
     ) -> None:
-        self._path, self._resumes, self.space, self.size = path, resume, space, size
+        self._path, self._resumes, self.space = path, resume, space
         steps = {name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()}
         self._steps = dict[str, BaseDistribution](steps)
         if path.exists() and not (resume or overwrite):
@@ -95,12 +96,14 @@ class Study:
         self.seed = choose_seed(earlier.seed if earlier and seed is None else seed)
         if engine is None:
             engine = earlier.engine if earlier else defaults.ENGINE
+        if earlier and size.games and not is_size_given:
+            size = size._replace(games=earlier.search_games or size.games)
         self.physics = physics = Physics.of(engine, accuracy)
         game, boards = space.game, tuple(map(EmbeddedBoard.of, space.game.boards))
         own = EmbeddedBoard(name=game.name, source=game.source, params=dict(game.params))
         first = boards[0] if boards else own
         meshes = {"mesh_corners_m": first.mesh_corners_m, "other_meshes_m": first.other_meshes_m}
-        settings = StudySettings(
+        self._settings = settings = StudySettings(
             board=own.model_copy(update=meshes),
             listed_boards=() if game.is_board else boards,
             seed=self.seed,
@@ -126,13 +129,18 @@ class Study:
             self._study = optuna.create_study(storage=self._storage, study_name=_NAME, load_if_exists=True)
             if begun_as != _NAME:
                 self._try_again(optuna.load_study(study_name=begun_as, storage=self._storage))
-            self._study.set_user_attr(_KEY, settings.document(indent=None))
+            self.judge_by(size)
             self._asked: dict[int, optuna.Trial] = {}
             self.put_back_unfinished()  # those of a search that was killed
             self.candidates: list[Candidate] = []
             told = (trial.user_attrs.get(_KEY) for trial in self._study.get_trials(False, _TOLD))
             for document in filter(None, (self._study.user_attrs.get("start"), *told)):
                 self._keep(Candidate.from_document(document, path))
+
+    def judge_by(self, size: SampleSize) -> None:
+        self.size, settings = size, self._settings.model_copy(update={"search_games": size.games})
+        with self._storing():
+            self._study.set_user_attr(_KEY, settings.document(indent=None))
 
     def _try_again(self, other: optuna.Study) -> None:
         """Queue the best values of another version's search, without their scores."""

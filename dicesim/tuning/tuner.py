@@ -51,6 +51,7 @@ from dicesim.tuning.study import Candidate, Study
 
 _MOST_CONDITIONS = 5
 _MORE_THROWS = 5  # in each condition, as throws cost little beside the aims that they need
+_SMALLER_SAMPLES = (1 / 8, 1 / 4, 1 / 2)
 _LARGER_CHECKS = (2, 4, 8)  # times the sample, while a goal is neither confirmed nor ruled out
 
 
@@ -93,7 +94,7 @@ def tune(
     candidates: int = defaults.TUNING_CANDIDATES,
     throws: int = defaults.TUNING_THROWS,
     games: int = defaults.TUNING_GAMES,
-    search_games: int = defaults.TUNING_SEARCH_GAMES,
+    search_games: int | None = None,
     seed: int | None = None,
     accuracy: str = defaults.ACCURACY,
     engine: str | None = None,
@@ -108,14 +109,15 @@ def tune(
     """Search the [params] of a board or a game toward its [goals], and write the best file to `out`.
 
     It all ends within `seconds`, or is refused. It tries at most that many `candidates`, each judged by up to
-    `throws` throws or, if it is a game, `search_games` games.
+    `throws` throws or, if it is a game, `search_games` games: by default as many as the time allows.
     If it is `robust`, the goals are to hold in every condition that `robustness` tries.
     """
     budget = Budget(seconds)
     out, space = Path(out), Space(game_to_judge(board, rules, hand))
     original, goals = space.game, goals_of(space.game)
-    check_size(throws, search_games)
-    size = SampleSize.of(original.is_played, throws, search_games)
+    most_games = search_games if (is_given := search_games is not None) else defaults.TUNING_SEARCH_GAMES
+    check_size(throws, most_games)
+    size = SampleSize.of(original.is_played, throws, most_games)
     if not (0 < seconds < math.inf and candidates >= 1 and 0 <= games <= 10_000):
         fix = "Give `seconds=` and `candidates=` above 0, and `games=` up to 10,000."
         raise InputError(f"the budget is out of range. {fix}")
@@ -130,16 +132,20 @@ def tune(
     with (
         locked(out),
         BatchRunner(workers, scheduler) as runner,
-        Study(study_file, space, seed, accuracy, engine, size, resume, overwrite, robust) as study,
+        Study(study_file, space, seed, accuracy, engine, size, is_given, resume, overwrite, robust) as study,
     ):
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
         watch = budget.watched(lambda task, *count: progress(f"Measuring: {_lowered(task)}", *count))
-        check = Measurer(runner.reporting_to(watch), fresh, study.physics, size)
-        wide = replace(check, size=size._replace(throws=min(_MORE_THROWS * size.throws, MOST_THROWS)))
+        check = Measurer(runner.reporting_to(watch), fresh, study.physics, study.size)
         study.physics.prepare()  # compiling is no part of what a check costs
         # The original's half of the check comes first, to show how much time to keep for the winner's.
         with budget.for_the_original():
-            before, old_duels = _sample(check, _aimed(check, original)), _duels(check, original, duels)
+            aimed = _aimed(check, original)
+            if size.games and not (is_given or study.candidates):
+                study.judge_by(_affordable(check, aimed, budget, _MOST_CONDITIONS if robust else 1))
+            check.size = size = study.size
+            wide = replace(check, size=size._replace(throws=min(_MORE_THROWS * size.throws, MOST_THROWS)))
+            before, old_duels = _sample(check, aimed), _duels(check, original, duels)
             conditions = _hardest_conditions(replace(wide, seed=study.seed), original) if robust else ()
             budget.keep_as_long_for_the_check()
             search = Search(study, runner, budget, candidates, conditions)
@@ -193,6 +199,15 @@ def _aimed(measurer: Measurer, game: GameFile) -> Aimed:
 
 def _sample(measurer: Measurer, aimed: Aimed, share: float = 1) -> Sample:
     return or_raise(*measurer.sampled([aimed], share))
+
+
+def _affordable(measurer: Measurer, aimed: Aimed, budget: Budget, samples: int) -> SampleSize:
+    """Some games cost a hundred times as much as others, and only playing them tells."""
+    for share in _SMALLER_SAMPLES:
+        _sample(measurer, aimed, share)
+        if not budget.has_time_to_double(samples):
+            return measurer.size.times(share)
+    return measurer.size
 
 
 def _duels(measurer: Measurer, game: GameFile, count: int) -> Sampled:

@@ -119,6 +119,16 @@ def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, 
     assert seconds / 2 < clock.now <= seconds
 
 
+@pytest.mark.usefixtures("quick_aims")
+def test_dear_games_are_judged_by_fewer_and_a_resumed_search_keeps_to_that(clock, tmp_path):
+    board = read_board(BOARD.source.replace(AIM, GAME))
+    how = {key: value for key, value in QUICK.items() if key != "search_games"} | {"candidates": 1}
+    tuning = dicesim.tune(board, tmp_path / "t.toml", seconds=90, **how)
+    assert [each.games for each in tuning.candidates] == [100]  # 10 s, of the 15 that a sample may take
+    again = dicesim.tune(board, tmp_path / "t.toml", seconds=9000, resume=True, overwrite=True, **how)
+    assert again.candidates == tuning.candidates
+
+
 def test_too_little_time_is_refused_as_soon_as_the_pace_shows_it(clock, tmp_path):
     with pytest.raises(dicesim.InputError, match=r"the time is too short.* `seconds=` to 7 min or more"):
         dicesim.tune(BOARD, tmp_path / "t.toml", seconds=180, **QUICK | {"throws": 10_000})
