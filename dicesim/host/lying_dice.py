@@ -43,7 +43,7 @@ def placing(world: World, board: Board, lying: Sequence[Die], kind: int, face: i
     launch = _put_down(world, board, kind, face, at)
     radius = board.dice[kind].radius
     for die in lying:
-        if math.dist(place_of(die), at) >= radius + board.dice[die.rest.kind].radius:
+        if math.dist(place_of(die.rest), at) >= radius + board.dice[die.rest.kind].radius:
             continue
         if world.overlapping(
             DieStates.join([DieStates.lying(rests_of([die.rest])), DieStates.thrown(launch)])
@@ -89,8 +89,8 @@ def _a_die_at(at: Point) -> str:
 
 def nearest_choice(choices: Sequence[Die], aim: Aim) -> Die:
     """The die that an aim is for: that nearest its start, or the first if it has none."""
-    start = aim.start or place_of(choices[0])
-    return min(choices, key=lambda die: math.dist(place_of(die), start))
+    start = aim.start or place_of(choices[0].rest)
+    return min(choices, key=lambda die: math.dist(place_of(die.rest), start))
 
 
 def usual_flick(table: Table, seat: int, choices: Sequence[Die]) -> Aim:
@@ -102,10 +102,10 @@ def usual_flick(table: Table, seat: int, choices: Sequence[Die]) -> Aim:
     rivals = [die for die in rivals if not best or die.zone]
     if rivals and len(astray) < len(choices):
         pairs = ((die, rival) for die in choices if die not in astray for rival in rivals)
-        die, rival = min(pairs, key=lambda pair: math.dist(*map(place_of, pair)))
-        return flick_toward(board.using(die.kind), place_of(die), place_of(rival), stop=False)
+        die, rival = min(pairs, key=lambda pair: math.dist(*(place_of(each.rest) for each in pair)))
+        return flick_toward(board.using(die.kind), place_of(die.rest), place_of(rival.rest), stop=False)
     die = (astray or choices)[0]
-    return flick_toward(board.using(die.kind), place_of(die), target)
+    return flick_toward(board.using(die.kind), place_of(die.rest), target)
 
 
 @lru_cache(maxsize=16)
@@ -119,5 +119,10 @@ def _best_place(board: Board) -> tuple[Zone | None, Point]:
     return best, (x, y)
 
 
-def place_of(die: Die) -> Point:
-    return die.x_mm * MM, die.y_mm * MM
+def place_of(rest: RestingDie) -> Point:
+    return rest.position_mm[0] * MM, rest.position_mm[1] * MM
+
+
+def room_taken(board: Board, dice: Sequence[RestingDie]) -> list[tuple[float, float, float, float]]:
+    """The centre and the radius of each."""
+    return [(*place_of(die), die.position_mm[2] * MM, board.dice[die.kind].radius) for die in dice]

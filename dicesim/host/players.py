@@ -19,7 +19,7 @@ from dicesim.host.looking.advice import Advice
 from dicesim.host.looking.effort import HARDEST, USUAL
 from dicesim.host.looking.forks import Journal, Outcome
 from dicesim.host.looking.outlook import ForkError
-from dicesim.host.lying_dice import nearest_choice, usual_flick
+from dicesim.host.lying_dice import nearest_choice, place_of, room_taken, usual_flick
 from dicesim.host.recorder import one_line
 from dicesim.host.rules import Blind, Bot, Trial, Turn
 from dicesim.host.setup import Setup, Thrower, usual_aim
@@ -107,11 +107,11 @@ class Players:
     def cleared(self, aim: Aim, holding: Holding, lying: Sequence[Die]) -> Aim:
         """With the hand moved aside if anything is in its way, or on to the die that it is to flick."""
         if holding.choices:
-            die = nearest_choice(holding.choices, aim)
-            return replace(aim, start=(die.x_mm * MM, die.y_mm * MM))
+            return replace(aim, start=place_of(nearest_choice(holding.choices, aim).rest))
         board = self.table.board
+        room = room_taken(board, [die.rest for die in lying])
         try:
-            return clear_aim(holding.on(board), aim, len(holding.kinds), room_taken(board, lying))
+            return clear_aim(holding.on(board), aim, len(holding.kinds), room)
         except InputError as error:
             raise (NoRoomError if lying else InputError)(str(error)) from None
 
@@ -120,14 +120,15 @@ class Players:
     ) -> tuple[TossRequest, list[Die]]:
         """For an aim that is `cleared`. The dice are those that lie still as it begins."""
         board, hand, lying = self.table.board, self.hand_of(seat), self.table.dice
+        if die := holding.choices and nearest_choice(holding.choices, aim):
+            lying.remove(die)
+        rests = [each.rest for each in lying]
         throw: HandThrow | LyingFlick
-        if holding.choices:
-            lying.remove(die := nearest_choice(holding.choices, aim))
+        if die:
             position, orientation = np.multiply(die.rest.position_mm, MM), np.array(die.rest.orientation)
             holding, throw = Holding((die.rest.kind,)), LyingFlick(aim, hand, randoms, position, orientation)
         else:
-            throw = HandThrow(aim, hand, randoms, len(holding.kinds), room_taken(board, lying))
-        rests = [die.rest for die in lying]
+            throw = HandThrow(aim, hand, randoms, len(holding.kinds), room_taken(board, rests))
         return TossRequest(board, throw, rests, (), holding.on(board), holding.kinds), lying
 
     def check(self, aim: Aim, holding: Holding) -> None:
@@ -268,12 +269,6 @@ def styles_for(board: Board, holding: Holding) -> tuple[Style, ...]:
         return ("flick",)
     styles = holding.on(board).launch_zone.styles
     return tuple(style for style in styles if style != "flick" or len(holding.kinds) == 1)
-
-
-def room_taken(board: Board, dice: Sequence[Die]) -> list[tuple[float, float, float, float]]:
-    """The centre and the radius of each."""
-    rests = ((die.rest.position_mm, board.dice[die.rest.kind].radius) for die in dice)
-    return [(x * MM, y * MM, z * MM, radius) for (x, y, z), radius in rests]
 
 
 def _option_text(option: object) -> str:

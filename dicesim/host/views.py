@@ -17,9 +17,9 @@ from dicesim.host.driver import events_of
 from dicesim.host.events import Event
 from dicesim.host.game import Game
 from dicesim.host.game_file import GameFile, game_on
-from dicesim.host.lying_dice import nearest_choice, usual_flick
+from dicesim.host.lying_dice import nearest_choice, room_taken, usual_flick
 from dicesim.host.match import Match
-from dicesim.host.players import room_taken, styles_for
+from dicesim.host.players import styles_for
 from dicesim.host.record import GameRecord, view_of
 from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
@@ -166,7 +166,7 @@ class TableView(View):
             styles_for(board, holding),
             holding.kinds,
             builder.viewpoint,
-            tuple(room_taken(board, game.lying)),
+            tuple(room_taken(board, [die.rest for die in game.lying])),
             tuple(
                 PosedDie("", np.multiply(rest.position_mm, MM), np.array(rest.orientation), rest.kind)
                 for rest in (die.rest for die in turn.choices)

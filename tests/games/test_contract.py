@@ -123,6 +123,16 @@ def test_a_saved_game_replays_as_it_was_played(setup, saved):
     assert (bool(live[-1].result.scores.rows), bool(saved.rulebook)) == (True, True)
 
 
+def test_no_score_in_bounce_is_ever_more_than_the_wounds_that_there_are_to_deal():
+    game = dicesim.load_game_file("bounce", {"rules.health": [1, 1], "rules.lives": 10})
+    boards = [each for each in played(Setup.of(game, "expert", seed=1)).events if each.event == "score"]
+    first_fight = [each for each in boards if each.notes[:1] == ["Bog Rat: 0 health"]]
+    assert (
+        {each.scores[0] for each in first_fight},
+        max(each.scores[0] for each in boards if each.scores),
+    ) == ({1}, 2)
+
+
 def test_a_person_plays_by_typing_leaves_and_takes_it_up(entry, game, flags, python, dicesim_cli, tmp_path):
     """They give the same answers throughout, so leaving must change nothing."""
     placings = "".join(f"{value} {row}{n}\n" for row in "abcd" for n in range(1, 5) for value in range(1, 7))

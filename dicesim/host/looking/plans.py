@@ -81,8 +81,8 @@ def throws(
         if abs(loss) > least / 2:
             cell = stock.cell(die.rest)
             gains = outlook.gains(die, cell.struck) if cell else (loss / 3, loss * loss / 3)
-            dice.append((die, place_of(die), cell, *gains))
-    bodies = {die: (place_of(die), die._kind.radius) for die in lying}
+            dice.append((die, place_of(die.rest), cell, *gains))
+    bodies = {die: (place_of(die.rest), die._kind.radius) for die in lying}
     spread = math.sqrt(outlook.weighed(stock.plain)[1])
     plain = weighed(usual, stock.plain)
 
@@ -140,7 +140,7 @@ def flicks(
     base, shots = outlook.weigh_dice(lying, choices[0]), []
     for target, loss in outlook.losses.items():
         for die in choices if loss > 0 else ():
-            start, end, kind = place_of(die), place_of(target), die._kind
+            start, end, kind = place_of(die.rest), place_of(target.rest), die._kind
             hits = 1 / (1 + math.dist(start, end) / (_HALF_HITS * kind.radius))
             hits *= kind.mass / (kind.mass + target._kind.mass)
             hits *= 1 if _is_clear(lying, start, end, die, target) else _PAST_A_DIE
@@ -150,7 +150,7 @@ def flicks(
     doubt = shots[0][0] ** 2 if shots else 0
     plans = [Plan(usual, base, doubt, doubt)]
     for gain, die, target in shots:
-        aim = flick_toward(board.using(die.kind), place_of(die), place_of(target), stop=False)
+        aim = flick_toward(board.using(die.kind), place_of(die.rest), place_of(target.rest), stop=False)
         for speed in (min(round(aim.speed * harder, 2), MAX_SPEED) for harder in _FLICK_SPEEDS):
             plans.append(Plan(replace(aim, speed=speed), base + gain / 2, doubt, doubt, target=target))
     return plans
@@ -172,7 +172,7 @@ def _is_clear(lying: Sequence[Die], start: Point | None, end: Point, *passed: Di
     if start is None:
         return True
     for die in lying:
-        ahead, aside = _along(start, end, place_of(die))
+        ahead, aside = _along(start, end, place_of(die.rest))
         if aside < 1.2 * die._kind.radius and 0 < ahead < math.dist(start, end) and die not in passed:
             return False
     return True

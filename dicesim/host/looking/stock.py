@@ -17,8 +17,7 @@ from dicesim.board import Board
 from dicesim.board.zones import zones_of
 from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.errors import InputError
-from dicesim.core.units import MM
-from dicesim.host.lying_dice import Point, placed
+from dicesim.host.lying_dice import Point, place_of, placed, room_taken
 from dicesim.host.table import Holding, MisuseError, as_ruled
 from dicesim.host.tosses import TossRequest, make_trials
 from dicesim.scoring.scores import RestingDie
@@ -107,7 +106,7 @@ class Stock:
         self._stops = [dice[-1] for dice in self._thrown([self.usual], FINE)]
         self._cells: dict[RestingDie, Cell] = {}
         self.plain = self._counted([[stop] for stop in self._stops], None)
-        distances = sorted(math.dist(self.start, _place(stop)) for stop in self._stops)
+        distances = sorted(math.dist(self.start, place_of(stop)) for stop in self._stops)
         self._distance = max(distances[len(distances) // 2], self.board.die.radius)
 
     @cached_property
@@ -197,7 +196,7 @@ class Stock:
     def cell(self, rest: RestingDie) -> Cell | None:
         """Where a die lies, unless the middle of even a small square is on another zone."""
         for size in (whole := _CELL * self.board.die.radius, whole / 3, whole / 9):
-            x, y = ((each // size + 0.5) * size for each in _place(rest))
+            x, y = ((each // size + 0.5) * size for each in place_of(rest))
             if (die := _stand_in(self._whole, rest.kind, (x, y))) and die.zone == rest.zone:
                 if die not in self._cells:
                     self._cells[die] = self._cell_of(die, self.strikes((x, y)))
@@ -230,7 +229,7 @@ class Stock:
         self, aims: Sequence[Aim], trials: range, lying: Sequence[RestingDie] = ()
     ) -> Iterator[list[RestingDie]]:
         randoms, board = list(spread_randoms(trials)), self._whole
-        room = [(*_place(die), die.position_mm[2] * MM, board.dice[die.kind].radius) for die in lying]
+        room = room_taken(board, lying)
         aims = [clear_aim(self.board, aim, 1, room) for aim in aims]
         throws = (HandThrow(aim, self.hand, each, 1, room) for aim in aims for each in randoms)
         requests = [TossRequest(board, throw, lying, (), self.board, self._holding.kinds) for throw in throws]
@@ -264,7 +263,3 @@ def _aim(like: Aim, target: Sequence[float], speed: float, start: Point) -> Aim:
 
 def rounded(place: Sequence[float] | Floats) -> Point:
     return round(float(place[0]), 3) + 0.0, round(float(place[1]), 3) + 0.0
-
-
-def _place(rest: RestingDie) -> Point:
-    return rest.position_mm[0] * MM, rest.position_mm[1] * MM
