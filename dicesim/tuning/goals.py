@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -55,6 +56,10 @@ _BOARD = re.compile(r" on board \d+$")
 
 # Between a measure that is a word, and the word whose share is meant, as a comparison of matches writes it.
 _BEFORE_A_WORD = ": "
+
+# A robust search has each measure at its worst, and under this prefix as the file gives it. A miss of that
+# counts so many times over, so that no goal is given up at this table to come nearer to one at another.
+NOMINAL, _FIRST = "nominal ", 10
 
 _UNKNOWN = Share(0, 0, 1, 0)  # of the throws at a board that no game reached
 
@@ -330,15 +335,16 @@ def _is_a_slip(word: str, seen: Sequence[str], python: str) -> bool:
 def cost(goals: Sequence[Goal], found: Measured, optimism: Literal[-1, 0, 1] = 0) -> float:
     """0 if every goal is met. An `optimism` of 1 takes each interval at its best, and -1 at its worst."""
     total = 0.0
-    for goal in goals:
-        each = found[goal.measure]
+    for goal, (prefix, weight) in product(goals, (("", 1), (NOMINAL, _FIRST))):
+        if (each := found.get(prefix + goal.measure)) is None:
+            continue
         if not optimism or each.low is None or each.high is None:
             values = [each.value]
         elif optimism > 0:
             values = [min(max((goal.low + goal.high) / 2, each.low), each.high)]
         else:
             values = [each.low, each.high]
-        total += max(goal.miss(value, isinstance(each, Share)) for value in values) ** 2
+        total += (weight * max(goal.miss(value, isinstance(each, Share)) for value in values)) ** 2
     return float(total**0.5)
 
 

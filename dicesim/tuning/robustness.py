@@ -28,6 +28,7 @@ from dicesim.throwing import Aim, find_aim
 from dicesim.throwing.aim_search import ADAPTING, FULL, Effort
 from dicesim.throwing.hands import HANDS, hand_named
 from dicesim.tuning.goals import (
+    NOMINAL,
     Goal,
     GoalVerdict,
     Measured,
@@ -230,15 +231,18 @@ class WorstCaseMeasurer(Measurer):
     def measured(
         self, candidates: Sequence[Aimed], share: float = 1, must_stop: Callable[[], bool] = never
     ) -> list[Measured | InputError]:
-        every = super().measured([one for each in candidates for one in each.varied], share, must_stop)
-        count = len(self.conditions)
+        every = super().measured(
+            [one for each in candidates for one in (each, *each.varied)], share, must_stop
+        )
+        count = 1 + len(self.conditions)
         return [self._worst(every[start : start + count]) for start in range(0, len(every), count)]
 
     def _worst(self, results: Sequence[Measured | InputError]) -> Measured | InputError:
         if refusal := next((each for each in results if isinstance(each, InputError)), None):
             return refusal
         found = list(map(or_raise, results))
-        return {goal.measure: goal.worst(each[goal.measure] for each in found) for goal in self.goals}
+        worst = {goal.measure: goal.worst(each[goal.measure] for each in found) for goal in self.goals}
+        return worst | {NOMINAL + measure: found[0][measure] for measure in worst}
 
 
 @dataclass(frozen=True)

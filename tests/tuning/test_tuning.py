@@ -15,12 +15,12 @@ from dicesim.core.progress import silent
 from dicesim.host import setup
 from dicesim.physics import Physics
 from dicesim.runs import launch_plan
-from dicesim.stats import Estimate
+from dicesim.stats import Estimate, share
 from dicesim.throwing import find_aim
 from dicesim.throwing.aim_search import FULL
 from dicesim.throwing.aim_search import QUICK as QUICK_AIM
 from dicesim.tuning import measuring
-from dicesim.tuning.goals import Goal, cost
+from dicesim.tuning.goals import NOMINAL, Goal, cost
 from dicesim.tuning.report import param_effects
 from dicesim.tuning.space import Space
 from dicesim.tuning.study import Candidate
@@ -253,6 +253,19 @@ def test_verdicts_and_costs():
     assert (Goal("miss rate", 0, 0.3).miss(0), goal.miss(0.15), goal.miss(0.22)) == (0, 0, pytest.approx(2))
     found = {goal.measure: Estimate(0.22, 0.17, 0.27)}
     assert [cost([goal], found, optimism) for optimism in (1, 0, -1)] == pytest.approx([0, 2, 4.5])
+
+
+def test_a_robust_search_gives_up_no_goal_of_the_file_as_it_stands():
+    crown, keep = Goal("share of crown", 0.018, 0.04), Goal("share of keep", 0.15, 0.3)
+
+    def missed(*shares):
+        names = [prefix + goal.measure for goal in (crown, keep) for prefix in (NOMINAL, "")]
+        return cost(
+            [crown, keep],
+            {name: share(round(1e5 * each), 10**5) for name, each in zip(names, shares, strict=True)},
+        )
+
+    assert missed(0.026, 0.014, 0.17, 0.05) < missed(0.015, 0.014, 0.22, 0.16)
 
 
 def test_the_param_that_moves_a_measure_is_the_one_that_mattered():
