@@ -213,8 +213,10 @@ def test_a_stopped_match_resumes_with_its_seed_and_its_file_opens(
 
 def test_a_match_is_printed_reported_and_compared(entry, match, flags, command, tmp_path):
     printed = command("match", *flags, "--players", entry.players, "-n", GAMES, "--out", "m.csv", "--json")
-    assert printed == command("report", "m.csv", "--json", "--out", "m.html")
-    measures = json.loads(printed)["measures"]
+    summary = json.loads(printed)
+    summary.pop("goals", None)  # they are the game file's, and are not stored with a match
+    assert summary == json.loads(command("report", "m.csv", "--json", "--out", "m.html"))
+    measures = summary["measures"]
     assert set(measures) >= STANDARD
     assert all(each["low"] <= each["value"] <= each["high"] for each in measures.values())
     page = (tmp_path / "m.html").read_text(encoding="utf-8")
