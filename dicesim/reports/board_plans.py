@@ -253,7 +253,9 @@ def _label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Seque
             words = f"{letters[part.name]}\n{part.scoring}".strip()
             size = min(size, radius / point * 2.4 / max(len(part.scoring), 2.9))
         if is_tiny := size < _SMALLEST_TYPE:
-            words, size = letters[part.name], _TINY_PARTS_TYPE
+            # The key gives the points only if all the copies share them.
+            is_in_key = all(each.scoring == part.scoring for each in board.parts if each.name == part.name)
+            words, size = letters[part.name] + f" {part.scoring}" * (not is_in_key), _TINY_PARTS_TYPE
         # A label that would hide its part goes beside it.
         steps = _STEPS[1:] if is_tiny and rooms[index].area < (1.5 * size * point) ** 2 else _STEPS
         if (box := _clear_box(words, centre, size * point, steps, taken)) is None:

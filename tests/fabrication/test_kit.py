@@ -216,11 +216,11 @@ def test_a_game_is_one_kit_in_which_shared_pieces_are_cut_once():
     assert listing(found) >= {
         ("field", "340 \u00d7 320", "2 mm card", 1),
         ("backstop", "340 \u00d7 30", "2 mm card", 2),
-        ("summit, keep", "100 \u00d7 100", "2 mm card", 3),
+        ("summit, keep", "120 \u00d7 100", "2 mm card", 3),
         ("coin, crown", "36 across", "2 mm card", 1),
         ("launch zone", "200 \u00d7 200", "2 mm card", 1),
         ("gauge for the gap", "20 \u00d7 304.8", "2 mm card", 1),
-        ("ditch", "97.5 \u00d7 126", "paper", 2),
+        ("ditch", "97.5 \u00d7 181", "paper", 2),
     }
     for number in range(3):
         board = dicesim.load_board(number + 1)

@@ -176,7 +176,7 @@ def test_a_built_in_board_is_unchanged_by_its_own_sheet(files, name):
             moved(0, 10),
             ['-at = [0, "100 + seam / 2"]', '+at = [0, "100 + seam / 2 + 10"]'],
         ),
-        ("2", "coin", relabelled("x6", "x5"), ['-multiplier = "prize"', '+multiplier = "prize - 1"']),
+        ("2", "coin", relabelled("x4", "x3"), ['-multiplier = "prize"', '+multiplier = "prize - 1"']),
         ("2", "summit", turned(-30), ["+rotate = -30"]),
         ("cups", "ramp", relabelled("0-", "2-"), ['-thickness = [0, "jump"]', '+thickness = [2, "jump"]']),
     ],

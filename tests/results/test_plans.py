@@ -20,8 +20,9 @@ def test_every_part_of_the_dartboard_is_named_with_no_lines_across_it():
     key = dict(
         re.match(r"(\w+): ([a-z ]*[a-z])", text.get_text()).groups() for text in figure.legends[0].texts
     )
-    marks = [text.get_text().split("\n") for text in figure.axes[0].texts[:-1]]
-    named = [(key[letter], points) for letter, points in marks]
+    marks = [text.get_text().split() for text in figure.axes[0].texts[:-1]]
+    assert ["d"] in marks  # too narrow for its points, which are in the key
+    named = [(key[letter], points[0] if points else "\u00d725") for letter, *points in marks]
     assert sorted([*named, (key["Hidden"], "")]) == sorted((each.name, each.scoring) for each in board.parts)
 
 

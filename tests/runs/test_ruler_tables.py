@@ -156,9 +156,9 @@ def test_a_value_on_two_faces_is_expected_twice_as_often(table, dicesim_cli):
 
 
 def test_score_says_which_dice_are_too_near_an_edge_to_call(table, dicesim_cli, tmp_path):
-    path = table("x_mm,y_mm,face,who\n0,125,4,Max\n,,,Bo\n65,125,10,Ann\n120,250,7,Bo\n0,-100,2,Ann\n")
+    path = table("x_mm,y_mm,face,who\n0,125,4,Max\n,,,Bo\n60,125,10,Ann\n120,250,7,Bo\n0,-100,2,Ann\n")
     done = dicesim_cli("score", path, "--board", 1, "--out", "scored.csv", "--json")
-    near = [{"die": 3, "x_mm": 65, "y_mm": 125, "zone": "ring", "could_be": "field"}]
+    near = [{"die": 3, "x_mm": 60, "y_mm": 125, "zone": "ring", "could_be": "field"}]
     assert json.loads(done.stdout)["too_close"] == near
     assert "Too near an edge to call: 1 of 5" in dicesim_cli("score", path, "--board", 1).stdout
     for run in (dicesim.load_run(tmp_path / "scored.csv"), dicesim.score(1, tmp_path / "scored.csv")):

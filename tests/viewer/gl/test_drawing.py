@@ -41,7 +41,7 @@ def canvas(dense_screen):
 @pytest.fixture(scope="module")
 def terraces():
     """One for all, as the renderer keeps what it has made for the last board."""
-    return load_board(2)
+    return load_board(2, params={"first_step": 190, "plate": 100})
 
 
 def colors_at(canvas, frame, *points, quality=BEST):
