@@ -51,7 +51,7 @@ def ledge(scale: float) -> bool:
         against_blind(LEDGE, "steady", 2000 * scale),
         against_blind(LEDGE, "steady+tactics", 600 * scale),
     )
-    return usual.value >= 0.75 and tactics.value >= 0.83
+    return usual.value >= 0.75 and tactics.value >= 0.88
 
 
 def gallery(scale: float) -> bool:

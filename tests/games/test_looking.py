@@ -102,6 +102,11 @@ def test_it_spares_its_own_die_where_the_usual_throw_would_strike_it():
     assert wins(rules, board=board) > wins(rules, "+blind", board=board) + 0.3
 
 
+def test_it_does_not_miss_on_purpose_only_to_throw_again():
+    rows = dicesim.match(4, "steady,steady", [2], seed=1, workers=1).columns
+    assert (rows["speed_m_s"] < 2 * stock.NUDGE_SPEED).mean() < 0.05
+
+
 def test_it_plays_for_the_win_and_not_for_the_mean():
     board = read_board(SOURCE + "[die]\nfaces = [-9, -9, -9, -9, 9, 9, 9, 9, 9, 9, 9, 9]")
     ahead, behind = last_throw((5, 0)), last_throw((0, 5))

@@ -174,6 +174,7 @@ class Fork:
         self.throws = 0  # in this round
         self.acting: int | None = None  # whose turn it is, unless a round has just ended
         self.imagined = self._idle = 0
+        self.own_throws = 0  # that are imagined, by the player whose future it is
         self.was_asked = False  # after the move
         self.winners: Sequence[int] | None = None
         self.scores: Sequence[float] = ()  # there are none if the rules went wrong
@@ -278,6 +279,7 @@ class Fork:
             return [self._dice[place] for place in step.answer]
         if self._move is None:
             self._turn(seat)
+            self.own_throws += seat == self._future.seat
             kinds, first = holding.kinds, self.imagined
             thrown = [
                 self._future.stop(self.board, seat, holding, kind, first + number)

@@ -38,6 +38,7 @@ class Worth(NamedTuple):
     each: list[float]
     habit: int  # that gave it
     to_come: float  # about how many throws the game then has left
+    own_throws: int  # that were imagined after it
 
 
 class Outlook:
@@ -83,7 +84,9 @@ class Outlook:
                     chance, fork = self._forked(moves[number], number, habit)
                     was_asked |= fork.was_asked
                 each.append(chance)
-            found.append(Worth(sum(each) / len(each), each, habit, self._chances.to_come(fork)))
+            found.append(
+                Worth(sum(each) / len(each), each, habit, self._chances.to_come(fork), fork.own_throws)
+            )
             if not was_asked:
                 break
         return max(found, key=lambda worth: worth.mean), was_asked
@@ -169,6 +172,12 @@ class Outlook:
             mean, square = mean + share * chance, square + share * chance * chance
         gain, gain_square = self.gains(target, odds.struck) if target else (0, 0)
         return mean + gain, max(square - mean * mean + gain_square - gain * gain, 0)
+
+    def puts_off(self, odds: Odds) -> bool:
+        """Whether a throw that was weighed mostly misses, only to be made again."""
+        usual = self.worth(*self._stock.commonest).own_throws
+        missed = ((key, share) for key, example, share in odds.endings if not example.zone)
+        return sum(share for key, share in missed if self.worths[key].own_throws > usual) > 0.5
 
     def gains(self, die: Die, struck: Sequence[tuple[Struck, float]]) -> tuple[float, float]:
         """The mean of the gain and of its square, if a die is struck in each way so often."""

@@ -83,14 +83,19 @@ def throws(
             gains = outlook.gains(die, cell.struck) if cell else (loss / 3, loss * loss / 3)
             dice.append((die, place_of(die.rest), cell, *gains))
     bodies = {die: (place_of(die.rest), die._kind.radius) for die in lying}
-    spread = math.sqrt(outlook.weighed(stock.plain)[1])
+    alone, variance = outlook.weighed(stock.plain)
+    spread = math.sqrt(variance)
     plain = weighed(usual, stock.plain)
 
     others = sorted(stock.others, key=lambda other: -outlook.weighed(other[1])[0])
     aims = [aim for aim, _ in others[: leaders * (1 + outlook.by_place)]]
-    if plain.guess < outlook.weighed(stock.plain)[0] - least:  # a die is in the way
+    if plain.guess < alone - least:  # a die is in the way
         aims = list(dict.fromkeys(aims + stock.lanes))
-    plans, strikes = list(map(weighed, aims, stock.odds(aims, FINE))), []
+    # A throw that is only imagined meets no dice, so putting one off would seem to avoid them.
+    plans, strikes = [], []
+    for aim, odds in zip(aims, stock.odds(aims, FINE), strict=True):
+        if outlook.weighed(odds)[0] > alone + least or not outlook.puts_off(odds):
+            plans.append(weighed(aim, odds))
     for die, place, cell, _, square in dice:
         if cell and square > 4 * least**2:
             starts = {aim.start for aim, _ in cell.strikes}
