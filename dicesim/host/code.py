@@ -201,6 +201,26 @@ class Code:
         except (Exception, SystemExit) as error:
             raise self.blamed(error) from None
 
+    @contextmanager
+    def keeping_to_itself(self) -> Iterator[None]:
+        """Refuse rules that change, meanwhile, what all their games share."""
+        before = self._shared()
+        yield
+        for name, text in self._shared().items():
+            if text != before.get(name):
+                fault = f"{self.name} changes {name}, which all games share, even those that bots imagine."
+                raise MisuseError(f"{fault} Keep it in self, and set it in start.", self.rules.round)
+
+    def _shared(self) -> dict[str, str]:
+        """The values of the classes of the rules, and of the names that they use in their files."""
+        found: dict[str, Any] = {}
+        for own in (each for each in self.rules.__mro__[:-1] if not _is_ours(each)):
+            words = set(re.findall(r"\w+", self.source or _source_of(own)))
+            named = getattr(sys.modules.get(own.__module__), "__dict__", {})
+            found |= {name: named[name] for name in named if name in words}
+            found |= {f"{own.__name__}.{name}": each for name, each in vars(own).items() if name[:2] != "__"}
+        return {name: _state_of(each) for name, each in found.items()}
+
     def blamed(self, error: BaseException, when: str = "") -> BaseException:
         """A mistake in the user's code, with its line and a short traceback. Any other error is as it was."""
         files = self.files
@@ -256,6 +276,11 @@ def _source_of(thing: Any) -> str:
     with suppress(OSError, TypeError):  # what was typed at a prompt has none
         return inspect.getsource(thing)
     return ""
+
+
+def _state_of(thing: Any) -> str:
+    is_bare = (text := repr(thing)) == object.__repr__(thing) and not _is_ours(type(thing))
+    return repr(getattr(thing, "__dict__", thing)) if is_bare else text
 
 
 def _is_ours(thing: Any) -> bool:

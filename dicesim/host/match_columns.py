@@ -81,6 +81,19 @@ def outcome(
     }
 
 
+def outcome_either_way(
+    totals: Sequence[Sequence[float]], orders: Sequence[Sequence[int]], winners: Sequence[int] | None
+) -> dict[str, Any]:
+    """For the user's rules, in which low totals lead if the winners end with the lowest."""
+    last = totals[-1]
+    losers = [last[each] for each in orders[-1] if each not in (winners or ())]
+    if not (winners and losers and max(last[each] for each in winners) < min(losers)):
+        return outcome(totals, orders, winners)
+    return outcome([[-total for total in each] for each in totals], orders, winners) | {
+        "totals": as_cell(totals)
+    }
+
+
 def as_cell(numbers: object) -> str:
     """Such as [[0 0] [12 5]], which no spreadsheet takes for a number or splits at a comma."""
     return json.dumps(numbers, separators=(" ", ""))

@@ -74,6 +74,8 @@ class Players:
             aim = method(bot, turn)
         else:
             aim = self._checked(self.looking(method, bot, turn), turn._holding, method)
+            if aim != turn._advised[0] and turn.intent == turn._advised[1]:
+                turn.intent = ""
         return self.cleared(aim, turn._holding, self.table.dice)
 
     def choice(self, seat: int, question: str, options: Sequence[Option]) -> Option:
@@ -187,7 +189,9 @@ class Players:
     def best_aim(self, turn: Turn, hardest: bool) -> Aim:
         if advice := self._advice():
             with suppress(ForkError, NoRoomError):  # the real throw will tell if there is no room
-                aim, turn.intent = advice.aim(turn.player, turn._holding, HARDEST if hardest else USUAL)
+                aim, turn.intent = turn._advised = advice.aim(
+                    turn.player, turn._holding, HARDEST if hardest else USUAL
+                )
                 return aim
         return turn.usual_aim
 

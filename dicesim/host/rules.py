@@ -93,6 +93,7 @@ class Turn:
         self._holding, self._options = holding, tuple(options)  # a bot may sort its own list
         self.question, self.options = question, options  # both are empty for a throw
         self.intent = ""  # for a bot to set: words to follow "trying", such as "to knock off Blue's 24"
+        self._advised: tuple[Aim | None, str] = None, ""  # the usual bot's aim and words, if it was asked
 
     @property
     def kinds(self) -> list[str]:

@@ -45,7 +45,11 @@ def parse_seats(players: str | Sequence[str], kinds: Mapping[str, str]) -> tuple
         name = name or color_names.get(color, f"Player {len(seats) + 1}")
         if any(color == seat.color or name == seat.name for seat in seats):
             raise InputError(f"{quoted(name)} has another player's name or colour. Give each their own.")
-        kind = look_up("kind of player", re.sub(r" *\+ *", "+", kind), kinds)
+        if (kind := re.sub(r" *\+ *", "+", kind)).lower().startswith(f"{PERSON}+"):
+            raise InputError(
+                f"{quoted(kind)} gives a bot to a person. Write {PERSON}, or a hand before the +."
+            )
+        kind = look_up("kind of player", kind, kinds)
         seats.append(Seat(kind=kind, name=name, color=color))
     return tuple(seats)
 

@@ -143,6 +143,65 @@ def test_it_learns_that_the_lowest_total_wins():
     assert wins(Golf) > 0.9
 
 
+def test_a_match_counts_leads_downward_if_the_lowest_total_wins():
+    class Upside(Golf):
+        def round(self, table):
+            table.totals = [[1, 5], [7, 5], [7, 9]][table.round - 1]
+            if table.round == 3:
+                table.end([RED])
+
+    summary = match(Upside, games=2).summary()
+    assert (summary.margin.value, summary.comebacks.value, summary.lead_changes.value) == (2, 1, 2)
+
+
+def test_it_sticks_where_a_higher_total_would_be_a_bust():
+    class Pontoon(dicesim.Rules):
+        seats = 2
+
+        def round(self, table):
+            table.totals = [20, 14]
+            for player in table.players:
+                while table.totals[player] < 21 and table.ask(player, "More?", ["Stick", "Twist"]) == "Twist":
+                    table.totals[player] += table.throw(player)[0].value
+            best = max(total * (total < 22) for total in table.totals)
+            table.end([player for player in table.players if table.totals[player] == best])
+
+    assert wins(Pontoon, games=10) == 1
+
+
+def test_it_looks_to_the_end_of_a_short_game_that_has_no_scores():
+    class Vault(dicesim.Rules):
+        seats = 2
+
+        def start(self, table):
+            self.picks = 0
+
+        def round(self, table):
+            self.picks += table.ask(RED, "How many?", [1, 2, 3])
+            if table.round == 3:
+                table.end(table.players if self.picks >= 8 else [])
+
+    assert match(Vault, games=3).summary().losses.value == 0
+
+
+@pytest.mark.parametrize(
+    ("outside", "inside", "change", "name"),
+    [
+        ("COUNT = 0", "", "global COUNT; COUNT += 1", "COUNT"),
+        ("DECK = list(range(9))", "", "DECK.pop()", "DECK"),
+        ("class Pot: size = 0\nPOT = Pot()", "", "POT.size += 1", "POT"),
+        ("", "seen = []", "Leaky.seen.append(1)", "Leaky.seen"),
+    ],
+)
+def test_rules_that_change_what_all_games_share_are_refused(outside, inside, change, name, tmp_path):
+    (path := tmp_path / "leaky.py").write_text(
+        f"import dicesim\n{outside}\nclass Leaky(dicesim.Rules):\n    {inside}\n"
+        f"    def round(self, table):\n        {change}\n        table.throw(0)\n        table.end()\n"
+    )
+    with pytest.raises(dicesim.RulesError, match=f"Leaky changes {name}, which all games share"):
+        dicesim.play("expert", [BOARD], rules=path, seed=1)
+
+
 @pytest.mark.parametrize("options", [["Bank", "Throw"], ["Throw", "Bank"]], ids=str)
 def test_it_presses_its_luck_as_far_as_pays_whichever_option_is_first(options):
     class Press(dicesim.Rules):
@@ -241,7 +300,19 @@ def test_a_mistake_in_a_game_that_is_only_imagined_stops_no_real_one():
             table.totals[0] += 1 // (table.throw(0)[0].zone != "pit")
             table.end()
 
-    assert match(Fragile, games=5).columns["zone"].tolist() == ["lawn"] * 5
+    assert match(Fragile, games=5).columns["totals"].tolist() == ["[[0] [1]]"] * 5
+
+
+def test_an_ending_that_the_rules_fail_on_blinds_it_to_no_other():
+    class Fragile(last_throw((5, 0), [(BLUE, SPOT, 12)])):
+        def round(self, table):
+            table.totals[RED] = 5
+            table.place(*SPOT, BLUE, value=12)
+            assert table.throw(RED)[0].zone != "pit"
+            table.totals = self.scores(table)
+            table.end()
+
+    assert [throw.intent for throw in events(Fragile, Thrown)] == ["to knock off Blue's 36"]
 
 
 def test_a_game_depends_on_its_seed_alone_and_not_on_what_is_in_stock():
@@ -267,6 +338,17 @@ def test_a_bot_of_the_users_looks_in_whatever_it_leaves_out():
     assert [event.intent for event in record.events if isinstance(event, Thrown)] == [
         "to knock off Blue's 36"
     ]
+
+
+def test_a_bot_that_sets_the_advice_aside_does_not_keep_its_words():
+    class Stubborn(dicesim.Bot):
+        def aim(self, turn):
+            super().aim(turn)
+            return turn.usual_aim
+
+    rules = last_throw((5, 0), [(BLUE, SPOT, 12)])
+    record = dicesim.play("expert+Stubborn,expert", [BOARD], rules=[rules, Stubborn], seed=1)
+    assert [event.intent for event in record.events if isinstance(event, Thrown)] == [""]
 
 
 @pytest.mark.parametrize(("is_hurried", "intent"), [(True, ""), (False, "to knock off Blue's 36")])

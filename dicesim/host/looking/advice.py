@@ -11,7 +11,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import Floats
 from dicesim.host.looking.chances import Chances
 from dicesim.host.looking.effort import Effort
-from dicesim.host.looking.forks import Fork, Future, Journal, Outcome
+from dicesim.host.looking.forks import Fork, Future, Horizon, Journal, Outcome
 from dicesim.host.looking.intents import intent
 from dicesim.host.looking.outlook import Outlook
 from dicesim.host.looking.plans import Plan, flicks, throws, variations
@@ -83,9 +83,9 @@ class Advice:
         seed = Random(f"{self._setup.seed} {self._journal.count}").getrandbits(48)
         return Outlook(self._setup.code, seat, seed, self._fork, self._chances, self._stock_of), seed
 
-    def _fork(self, future: Future, move: Outcome | int, for_seat: int | None) -> Fork:
+    def _fork(self, future: Future, move: Outcome | int, horizon: Horizon) -> Fork:
         self._watchdog.allow(RULES_SECONDS)
-        return Fork(self._setup, future, _MOST_IMAGINED, self._journal, move, for_seat)
+        return Fork(self._setup, future, _MOST_IMAGINED, self._journal, move, horizon)
 
     def _stock_of(self, board: Board, seat: int, holding: Holding, kind: int) -> Stock:
         if (
@@ -102,7 +102,8 @@ class Advice:
         setup, seats = self._setup, self._players.table.players
         key = setup.boards, tuple(self._players.hand_of(seat, setup.boards[0]) for seat in seats)
         if key not in setup.chances:
-            setup.chances[key] = Chances(setup, self._practice)
+            with setup.code.keeping_to_itself():
+                setup.chances[key] = Chances(setup, self._practice)
         chances: Chances = setup.chances[key]
         return chances
 

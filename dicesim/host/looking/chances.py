@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dicesim.core.arrays import Floats
-from dicesim.host.looking.forks import Fork, Future
+from dicesim.host.looking.forks import Fork, Future, Horizon
 from dicesim.host.rules import Rules
 from dicesim.host.setup import Setup
 
 _GAMES, _MOST_THROWS = 32, 200
+_SHORT_GAME = 30  # throws
 # The score counts too, so that a bot still plays on sensibly when its game is won or lost.
 _FOR_THE_SCORE, _FOR_THE_SCORE_TOGETHER = 0.1, 0.5
 # Real games swing further than these, in which no die is knocked and nobody presses their luck well.
@@ -45,15 +46,12 @@ class Chances:
         games = [_imagined(setup, future_of(number, _GAMES)) for number in range(_GAMES)]
         ends = [(game.scores, game.winners) for game, _ in games if game.scores and game.winners is not None]
         self._is_contest = len(setup.seats) > 1 and not _are_partners(games, len(setup.seats))
-        # Otherwise only the end of the round shows what a turn was worth.
-        self.shows_each_turn = setup.code.rules.scores is not Rules.scores or (
-            len(setup.seats) > 1 and _scores_in_turn(games)
-        )
         won = [(score, seat in winners) for scores, winners in ends for seat, score in enumerate(scores)]
         self._sign = 1
         if len({has_won for _, has_won in won}) == 2:
             means = [np.mean([score for score, has_won in won if has_won == each]) for each in (True, False)]
             self._sign = -1 if means[0] < means[1] else 1
+        self.horizon = _horizon(setup, games, self._sign)
 
         rows = [
             (1, rounds, throws, max(scores), game.imagined - made, self._gap(game.scores) - self._gap(scores))
@@ -126,6 +124,18 @@ def _imagined(setup: Setup, future: Future) -> _Game:
             seen.append(_Seen(game.acting, game.rounds_done, game.throws, game.imagined, tuple(game.look())))
 
     return Fork(setup, future, _MOST_THROWS, watch=watch), seen
+
+
+def _horizon(setup: Setup, games: Sequence[_Game], sign: int) -> Horizon:
+    """The nearest at which the scores show what a move was worth."""
+    if setup.code.rules.scores is not Rules.scores:
+        return "turn"
+    ends = [(sign * np.array(game.scores), game.winners) for game, _ in games if game.scores]
+    # As when a total that is too high is a bust.
+    misleads = any(winners and scores[list(winners)].max() < scores.max() for scores, winners in ends)
+    if misleads or not np.any([scores != ends[0][0] for scores, _ in ends]):
+        return "game" if np.mean([game.imagined for game, _ in games]) <= _SHORT_GAME else "round"
+    return "turn" if len(setup.seats) > 1 and _scores_in_turn(games) else "round"
 
 
 def _scores_in_turn(games: Sequence[_Game]) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from random import Random
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from greenlet import getcurrent, greenlet
 
@@ -27,6 +27,7 @@ from dicesim.host.watchdog import Stuck
 from dicesim.scoring.scores import RestingDie
 
 StockOf = Callable[[Board, int, Holding, int], Stock]  # by board, seat, and the kind of die
+Horizon = Literal["turn", "round", "game"]  # to the end of which a move is followed
 
 # Each fork goes through all of these, so a longer round is not looked into.
 _MOST_STEPS = 400
@@ -149,8 +150,8 @@ class _Stop(BaseException):
 class Fork:
     """It is the game behind a table of its own. `move` is an outcome, or the index of an option.
 
-    It ends with the round, or once `most` throws are imagined. If it is `for_seat`, it ends too when another
-    is to act. With no journal it is a whole game, with options chosen at random. `watch` sees each turn.
+    It ends at its `horizon`, or once `most` throws are imagined. With no journal it is a whole game, with
+    options chosen at random. `watch` sees each turn.
     """
 
     lying: list[Die]
@@ -163,11 +164,12 @@ class Fork:
         most: int,
         journal: Journal | None = None,
         move: Outcome | int | None = None,
-        for_seat: int | None = None,
+        horizon: Horizon = "game",
         watch: Callable[["Fork"], None] | None = None,
     ) -> None:
         self.boards, self._setup, self._future, self._most = setup.boards, setup, future, most
-        self._journal, self._move, self._for_seat, self._watch = journal, move, for_seat, watch
+        self._journal, self._move, self._watch = journal, move, watch
+        self._for_seat, self._to_the_end = future.seat if horizon == "turn" else None, horizon == "game"
         self._steps = iter(journal.steps if journal else ())
         self.round, index = journal.began if journal else (0, 0)
         self.board, self.rounds_done = self.boards[index], self.round
@@ -188,11 +190,13 @@ class Fork:
         IMAGINING.set(True)  # for this greenlet alone
         with suppress(_Stop, Stuck, Exception, SystemExit):
             self._set_out(kind)
-            while self._move is not None or self._watch:
-                self.round, self.throws = self.round + 1, 0
-                kind.round(self._rules, self._table)
-                self.rounds_done, self.throws = self.round, 0
-                self._turn()
+            with suppress(Exception):  # one ending that fails must not blind a bot to the others
+                while self._move is not None or self._to_the_end:
+                    self.round, self.throws = self.round + 1, 0
+                    kind.round(self._rules, self._table)
+                    self.rounds_done, self.throws = self.round, 0
+                    self._idle += 1
+                    self._turn()
             self._stop()
         del self._table, self._rules  # which leaves no cycle to collect
 
@@ -257,7 +261,6 @@ class Fork:
     def _turn(self, seat: int | None = None) -> None:
         self.acting = seat
         if self._watch:
-            self._idle += 1
             self._watch(self)
         is_others = seat is not None and self._for_seat not in (None, seat)
         if is_others or self.imagined >= self._most or self._idle > _MOST_IDLE:

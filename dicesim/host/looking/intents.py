@@ -45,7 +45,7 @@ def _of_a_strike(outlook: Outlook, die: Die, odds: Odds | None) -> str:
         elif points == die.points:
             words = "to turn over {}"
         else:
-            words = f"to knock {{}} onto a {'better' if points > die.points else 'worse'} zone"
+            words = f"to knock {{}} onto a {'higher' if points > die.points else 'lower'} zone"
         gained[words] += share * outlook.gain(die, after)
     return max(gained, key=gained.__getitem__) if odds else "to knock off {}"
 

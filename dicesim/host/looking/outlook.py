@@ -8,7 +8,7 @@ import numpy as np
 
 from dicesim.host.code import Code
 from dicesim.host.looking.chances import Chances
-from dicesim.host.looking.forks import Fork, Future, Outcome, StockOf
+from dicesim.host.looking.forks import Fork, Future, Horizon, Outcome, StockOf
 from dicesim.host.looking.stock import Odds, Stock, Struck, ending, quantile
 from dicesim.host.table import Die
 from dicesim.scoring.scores import RestingDie
@@ -42,20 +42,18 @@ class Worth(NamedTuple):
 
 
 class Outlook:
-    """`fork` takes a future, a move, and the seat whose turn alone is to be followed, if any."""
-
     def __init__(
         self,
         code: Code,
         seat: int,
         seed: int,
-        fork: Callable[[Future, Outcome | int, int | None], Fork],
+        fork: Callable[[Future, Outcome | int, Horizon], Fork],
         chances: Chances,
         stock_of: StockOf,
     ) -> None:
         self._code, self._seat, self._seed = code, seat, seed
         self._new_fork, self._chances, self._stock_of = fork, chances, stock_of
-        self.is_to_the_round = not chances.shows_each_turn
+        self.is_to_the_round = chances.horizon != "turn"
         self.by_place, self._by_touch = code.reads("x_mm", "y_mm"), code.reads("touched")
         self.futures, self.is_near_the_end = 1, False
         self.worths: dict[Hashable, Worth] = {}  # by the ending of the die that is thrown
@@ -68,7 +66,7 @@ class Outlook:
 
     def _forked(self, move: Outcome | int, number: int, habit: int) -> tuple[float, Fork]:
         future = Future(self._stock_of, number, self.futures, self._seed + number, self._seat, habit)
-        fork = self._new_fork(future, move, None if self.is_to_the_round else self._seat)
+        fork = self._new_fork(future, move, self._chances.horizon)
         if not fork.scores:
             raise ForkError
         return self._chances.of(fork, self._seat), fork
