@@ -63,7 +63,7 @@ def throws(
             sum(_nearness(stock, aim, *each) for die, each in bodies.items() if die is not target), 1
         )
         plan.guess -= _BLOCKED * blocked * spread
-        plan.doubt += (effort.distrust * blocked * spread) ** 2
+        plan.doubt += (effort.blocking * blocked * spread) ** 2
         if target and outlook.is_near_the_end:  # where the gains from two dice do not add up
             plan.doubt += outlook.gains(target, odds.struck)[1] / 4
         # One example stands for each ending, and one die for a handful.
