@@ -15,7 +15,7 @@ import dicesim
 from dicesim import stats
 from dicesim.batch.runner import BatchRunner
 from dicesim.board import read_board
-from dicesim.host.game_file import GameLike, load_game_file
+from dicesim.host.game_file import GameLike, game_on, load_game_file
 from dicesim.host.match import Match
 from dicesim.host.setup import Setup
 
@@ -26,6 +26,12 @@ LEDGE = read_board(
     + part("mat", rect=[130, 110], at=[0, 55], thickness=0, multiplier=1)
     + part("edge", rect=[90, 45], at=[0, 87.5], on="mat", thickness=0, multiplier=3)
 )
+# Dice Attack! with narrower plates that pay more. The bound for tactics was measured on these.
+RICH_BOARDS = {
+    1: {"ring": 60, "bull": 33},
+    2: {"first_step": 190, "plate": 100, "prize": 6},
+    3: {"plate": 100, "prize": 5},
+}
 _TURNS = 4
 
 
@@ -69,10 +75,13 @@ def gallery(scale: float) -> bool:
 def dice_attack(scale: float) -> bool:
     """Its boards reward looking only for an expert."""
     steady = [against_blind("dice-attack", each, 400 * scale) for each in ("steady", "steady+tactics")]
-    usual, tactics = (
-        against_blind("dice-attack", each, 400 * scale) for each in ("expert", "expert+tactics")
-    )
-    return all(share.high > 0.5 for share in steady) and usual.low > 0.5 and tactics.value >= 0.73
+    experts = [against_blind("dice-attack", each, 400 * scale) for each in ("expert", "expert+tactics")]
+    return all(share.high > 0.5 for share in steady) and all(share.low > 0.5 for share in experts)
+
+
+def rich_boards(scale: float) -> bool:
+    boards = [dicesim.load_board(number, params) for number, params in RICH_BOARDS.items()]
+    return against_blind(game_on(boards, "dice-attack", {}), "expert+tactics", 400 * scale).value >= 0.73
 
 
 def order(scale: float) -> bool:
@@ -104,4 +113,4 @@ def cost(scale: float) -> bool:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [cost, ledge, order, gallery, dice_attack])
+    scenes.run_checks(__doc__, [cost, ledge, order, gallery, dice_attack, rich_boards])

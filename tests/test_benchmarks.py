@@ -61,13 +61,13 @@ def test_a_failed_check_fails_the_benchmark_and_a_report_is_never_said_to_pass(m
 
 
 @pytest.mark.parametrize(
-    ("share", "passes"), [(Estimate(0.5, 0.38, 0.62), False), (Estimate(0.85, 0.8, 0.9), True)]
+    ("share", "passes"), [(Estimate(0.5, 0.38, 0.62), False), (Estimate(0.9, 0.85, 0.95), True)]
 )
 def test_looking_must_be_shown_to_help(share, passes, monkeypatch):
     monkeypatch.syspath_prepend(SCRIPT.parent)
     bots = importlib.import_module("benchmarks.bots")
     monkeypatch.setattr(bots, "against_blind", lambda *_: share)
-    assert (bots.ledge(1), bots.dice_attack(1)) == (passes, passes)
+    assert [bots.ledge(1), bots.dice_attack(1), bots.rich_boards(1)] == [passes] * 3
 
 
 def test_a_file_of_another_layout_is_refused(tmp_path):
