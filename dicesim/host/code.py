@@ -216,8 +216,8 @@ class Code:
         found: dict[str, Any] = {}
         for own in (each for each in self.rules.__mro__[:-1] if not _is_ours(each)):
             words = set(re.findall(r"\w+", self.source or _source_of(own)))
-            named = getattr(sys.modules.get(own.__module__), "__dict__", {})
-            found |= {name: named[name] for name in named if name in words}
+            in_file = getattr(sys.modules.get(own.__module__), "__dict__", {})
+            found |= {name: each for name, each in in_file.items() if name in words}
             found |= {f"{own.__name__}.{name}": each for name, each in vars(own).items() if name[:2] != "__"}
         return {name: _state_of(each) for name, each in found.items()}
 

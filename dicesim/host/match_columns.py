@@ -52,9 +52,18 @@ def types_of(recorded: Mapping[str, str], has_throws: bool) -> dict[str, type]:
 
 
 def outcome(
-    totals: Sequence[Sequence[float]], orders: Sequence[Sequence[int]], winners: Sequence[int] | None
+    totals: Sequence[Sequence[float]],
+    orders: Sequence[Sequence[int]],
+    winners: Sequence[int] | None,
+    low_may_win: bool = False,
 ) -> dict[str, Any]:
-    """From the totals at the start and after each round, and who was then in."""
+    """From the totals at the start and after each round, and who was then in.
+
+    If `low_may_win`, and the winners end with the lowest totals, leads are counted downward.
+    """
+    cell = as_cell(totals)
+    if low_may_win and _is_won_low(totals[-1], orders[-1], winners or ()):
+        totals = [[-total for total in each] for each in totals]
 
     def leaders(scores: Sequence[float], players: Sequence[int]) -> list[int]:
         best = max(map(scores.__getitem__, players), default=0)
@@ -77,21 +86,13 @@ def outcome(
         "margin": margin,
         "comeback": winner >= 0 and rounds > 0 and winner not in leaders(totals[-2], orders[-2]),
         "unfinished": winners is None,
-        "totals": as_cell(totals),
+        "totals": cell,
     }
 
 
-def outcome_either_way(
-    totals: Sequence[Sequence[float]], orders: Sequence[Sequence[int]], winners: Sequence[int] | None
-) -> dict[str, Any]:
-    """For the user's rules, in which low totals lead if the winners end with the lowest."""
-    last = totals[-1]
-    losers = [last[each] for each in orders[-1] if each not in (winners or ())]
-    if not (winners and losers and max(last[each] for each in winners) < min(losers)):
-        return outcome(totals, orders, winners)
-    return outcome([[-total for total in each] for each in totals], orders, winners) | {
-        "totals": as_cell(totals)
-    }
+def _is_won_low(last: Sequence[float], order: Sequence[int], winners: Sequence[int]) -> bool:
+    losers = [last[each] for each in order if each not in winners]
+    return bool(winners and losers) and max(last[each] for each in winners) < min(losers)
 
 
 def as_cell(numbers: object) -> str:

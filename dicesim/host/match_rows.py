@@ -12,7 +12,7 @@ from dicesim.core.errors import RulesError
 from dicesim.core.units import MM
 from dicesim.host.driver import play_together
 from dicesim.host.game import Game, Standing
-from dicesim.host.match_columns import COLUMNS, MISTAKE, OF_A_GAME, OF_A_THROW, outcome, outcome_either_way
+from dicesim.host.match_columns import COLUMNS, MISTAKE, OF_A_GAME, OF_A_THROW, outcome
 from dicesim.host.rule_values import instance
 from dicesim.host.setup import Setup
 from dicesim.tables import columns
@@ -81,7 +81,7 @@ def _game_cells(game: Game, players: Sequence[int]) -> dict[str, Any]:
         totals = [[*each[seats[0] :], *each[: seats[0]]] for each in totals]
         orders = [[players[seat] for seat in order] for order in orders]
     winners = None if game.winners is None else sorted(players[seat] for seat in game.winners)
-    cells = (outcome_either_way if game.setup.code.is_own else outcome)(totals, orders, winners)
+    cells = outcome(totals, orders, winners, low_may_win=game.setup.code.is_own)
     cells |= {"first_turn": players[game.first or 0], "throws": len(game.throws), "given_up": game.given_up}
     if game.mistake:
         return cells | {MISTAKE: str(game.mistake)}

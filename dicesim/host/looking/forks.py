@@ -168,8 +168,7 @@ class Fork:
         watch: Callable[["Fork"], None] | None = None,
     ) -> None:
         self.boards, self._setup, self._future, self._most = setup.boards, setup, future, most
-        self._journal, self._move, self._watch = journal, move, watch
-        self._for_seat, self._to_the_end = future.seat if horizon == "turn" else None, horizon == "game"
+        self._journal, self._move, self._horizon, self._watch = journal, move, horizon, watch
         self._steps = iter(journal.steps if journal else ())
         self.round, index = journal.began if journal else (0, 0)
         self.board, self.rounds_done = self.boards[index], self.round
@@ -191,7 +190,7 @@ class Fork:
         with suppress(_Stop, Stuck, Exception, SystemExit):
             self._set_out(kind)
             with suppress(Exception):  # one ending that fails must not blind a bot to the others
-                while self._move is not None or self._to_the_end:
+                while self._move is not None or self._horizon == "game":
                     self.round, self.throws = self.round + 1, 0
                     kind.round(self._rules, self._table)
                     self.rounds_done, self.throws = self.round, 0
@@ -262,7 +261,7 @@ class Fork:
         self.acting = seat
         if self._watch:
             self._watch(self)
-        is_others = seat is not None and self._for_seat not in (None, seat)
+        is_others = self._horizon == "turn" and seat not in (None, self._future.seat)
         if is_others or self.imagined >= self._most or self._idle > _MOST_IDLE:
             self._stop()
 

@@ -53,7 +53,7 @@ class Outlook:
     ) -> None:
         self._code, self._seat, self._seed = code, seat, seed
         self._new_fork, self._chances, self._stock_of = fork, chances, stock_of
-        self.is_to_the_round = chances.horizon != "turn"
+        self.looks_past_the_turn = chances.horizon != "turn"
         self.by_place, self._by_touch = code.reads("x_mm", "y_mm"), code.reads("touched")
         self.futures, self.is_near_the_end = 1, False
         self.worths: dict[Hashable, Worth] = {}  # by the ending of the die that is thrown
@@ -111,7 +111,7 @@ class Outlook:
         """Of so many `dice`. If only points count, one future does until the end is near."""
         self._stock, self._dice = stock, dice
         by_faces = self._code.reads("value", "symbol")
-        many = max(futures * (1 + self.is_to_the_round), by_faces * min(len(stock.board.die.values), 12))
+        many = max(futures * (1 + self.looks_past_the_turn), by_faces * min(len(stock.board.die.values), 12))
         by_points = self._code.uses_points and not (by_faces or self._by_touch or self.by_place)
         self.futures = 1 if by_points else many
         self.is_near_the_end = self.worth(*stock.commonest).to_come <= _NEAR_THE_END

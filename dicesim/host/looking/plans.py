@@ -110,7 +110,7 @@ def throws(
     for plan in plans:
         assert plan.odds
         plan.guess -= _LUCK * math.sqrt(plan.variance / plan.odds.trials)
-        if outlook.is_to_the_round and outlook.futures > 1:
+        if outlook.looks_past_the_turn and outlook.futures > 1:
             plan.guess -= _luck_of_futures(outlook, plan.odds, stock.plain)
     return [plain, *plans]
 
