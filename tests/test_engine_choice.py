@@ -113,7 +113,7 @@ def watch(dicesim_cli, monkeypatch):
     def run(*words):
         shown = SimpleNamespace()
 
-        def show(view, source, camera, game=None, library=None):
+        def show(view, source, camera, game=None, library=None, to_edit=None):
             shown.source, shown.game, shown.games = source, game, library
 
         monkeypatch.setattr("dicesim.cli.watch._show", show)

@@ -36,6 +36,7 @@ class Fault:
     problem: str  # the end of a sentence about the part, or the whole of one if there is no part
     fix: str
     fatal: bool = True
+    launch_zone: str = ""  # that is at fault, if any
 
     @property
     def message(self) -> str:
@@ -92,7 +93,7 @@ def _zone_fault(
     board: Board, kind: str, zone: LaunchZone, problem: str, fix: str, fatal: bool = True
 ) -> Fault:
     line = line_of(board.source, ("launch",) if zone.name == USUAL_LAUNCH else ("launches", zone.name))
-    return Fault(kind, "", line, f"{_title(zone)} {problem}", fix, fatal)
+    return Fault(kind, "", line, f"{_title(zone)} {problem}", fix, fatal, zone.name)
 
 
 def _overlaps(board: Board) -> Iterator[Fault]:

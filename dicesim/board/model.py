@@ -92,6 +92,12 @@ class Board:
         return np.asarray(self.bounds(0).reshape(2, 2).mean(axis=0))
 
     @property
+    def images(self) -> list[Path]:
+        """The files of its artwork, and of its dice's symbols."""
+        symbols = (path for die in self.dice for path in die.images)
+        return list(filter(None, dict.fromkeys([*(p.image.path for p in self.parts if p.image), *symbols])))
+
+    @property
     def die_description(self) -> str:
         """A line for each kind: its sides, size, rounding and mass, with what else was measured of a mesh."""
         return "\n".join(

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import boards, diceland, games, options, report, throw, tuning, watch
+from dicesim.cli import boards, diceland, edit, games, options, report, throw, tuning, watch
 from dicesim.cli.output import discard_output, prepare_streams
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable, with_flags
 from dicesim.core.version import VERSION
@@ -21,6 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(edit.edit)
 app.command()(watch.watch)
 app.command()(games.play)
 app.command()(throw.throw)
@@ -39,7 +40,7 @@ def dicesim(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """A physics-based tabletop simulator for dice games. With no command, opens a game to watch or play.
+    """A physics-based tabletop simulator for dice games. With no command, offers boards and games.
 
     Example: dicesim play --seed 1
     """
@@ -58,7 +59,7 @@ def _show_a_game() -> None:
     seed, engine = games.FreshSeed(choose_seed(None)), Physics.of().for_watching().engine
     options.announce_seed(None, seed, engine)
     try:
-        watch.watch(seed=seed, engine=engine)
+        watch.show_the_start(seed, engine)
     except NoGraphicsError as error:
         print(f"Playing in the terminal, as {error}", file=sys.stderr)
         games.play(seed=seed, engine=engine)

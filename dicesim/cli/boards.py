@@ -96,7 +96,7 @@ def new(
     if copy:
         write_text(python, copy, overwrite=force)
     how = f"played with: dicesim watch --game {python if copy else file}"
-    how = f"as you edit it with: dicesim watch --board {file}" if game.is_board and not copy else how
+    how = f"and change it with: dicesim edit {file}" if game.is_board and not copy else how
     print(f"Wrote {file}{f' and {python}' * bool(copy)}. See it {how}", file=sys.stderr)
 
 

@@ -88,7 +88,8 @@ def watch(
     elif board:
         refuse(of_runs | of_games | flags | named, "does not go with --board")
         arguments = of_boards | {"seed": seed, "accuracy": accuracy or defaults.ACCURACY, "engine": engine}
-        _show(view, *_endless(board, params, arguments, heat, view.is_live), library=_library(engine))
+        source, usual_camera = _endless(board, params, arguments, heat, view.is_live)
+        _show(view, source, usual_camera, library=_library(engine), to_edit=board)
     else:
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
@@ -111,14 +112,33 @@ def _show(
     usual_camera: str,
     game: "LiveGame | Replay | None" = None,
     library: "Games | None" = None,
+    to_edit: str | None = None,
 ) -> None:
+    """The window leads to the editor if there is a board `to_edit`. If that is "", it offers any."""
     if not view.is_live:
         return view.write_files(source, usual_camera)
     from dicesim.viewer import window_loop
+    from dicesim.viewer.application import Application
+    from dicesim.viewer.gl.surfaces import check_display
     from dicesim.viewer.showing import Showing
 
-    showing = Showing(source, view.camera_name(usual_camera), game)
-    return window_loop.watch(showing, library or _library(), view.pixels(defaults.WINDOW_SIZE))
+    check_display()
+    showing, size = Showing(source, view.camera_name(usual_camera), game), view.pixels(defaults.WINDOW_SIZE)
+    application = Application(showing, library or _library(), ("Edit the board", "E") if to_edit else None)
+    if to_edit is None:
+        return window_loop.run(application, size)
+    from dicesim.editor.studio import Studio
+
+    return window_loop.run(Studio(application, board=to_edit), size, has_widgets=True)
+
+
+def show_the_start(seed: int, engine: str) -> None:
+    """A game between bots, beside the boards and games that can be opened."""
+    from dicesim.host.window_games import LiveGame
+
+    setup = games.to_watch(games.game_of(None, None, None, None), None, seed, None, engine)
+    live = LiveGame(setup, command=("watch",), flags={})
+    _show(ViewOptions(), live.source, live.camera, live, _library(engine), to_edit="")
 
 
 def show_new_game(

@@ -68,8 +68,11 @@ def read_bytes(path: Path, max_bytes: int | None = None) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int | None = None) -> str:
+    return text_in(read_bytes(path, max_bytes), path)
+
+
+def text_in(data: bytes, path: Path) -> str:
     """With plain newlines."""
-    data = read_bytes(path, max_bytes)
     with suppress(UnicodeDecodeError):
         if "\0" not in (text := data.decode(encoding_of(data))):
             return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -176,7 +179,7 @@ def atomic(path: Path, scratch_folder: Path | None = None, *, overwrite: bool) -
 
 
 @contextmanager
-def locked(out: Path) -> Iterator[None]:
+def locked(out: Path, refusal: str = "") -> Iterator[None]:
     """Keeps other commands away from `out`. The system lets go if the process dies, so it is never stale."""
     from filelock import FileLock, Timeout  # only a command that has a file waits for it to load
 
@@ -186,7 +189,9 @@ def locked(out: Path) -> Iterator[None]:
             lock.acquire()
         except Timeout:
             fix = "Wait for it to finish, or choose another name."
-            raise InputError(f"{out}: another dicesim command is still working on it. {fix}") from None
+            raise InputError(
+                refusal or f"{out}: another dicesim command is still working on it. {fix}"
+            ) from None
     try:
         yield
     finally:

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote
@@ -16,7 +17,7 @@ from pydantic import Field, model_validator
 
 from dicesim.core.arrays import Floats, Ints, in_blocks
 from dicesim.core.errors import InputError
-from dicesim.core.files import named_file, read_bytes
+from dicesim.core.files import file_stamp, named_file, read_bytes
 from dicesim.core.rotations import about, matrices, unit
 from dicesim.core.stored import Stored
 from dicesim.core.units import MM
@@ -260,6 +261,11 @@ def _rounding(normals: Floats, depths: Floats, outside: Outside) -> float:
 
 def read_mesh(path: Path, metres: float) -> DieMesh:
     """`metres` is the unit of its numbers, unless it is a glTF file that is a die's size in its own."""
+    return _read_mesh(path, metres, file_stamp(path))
+
+
+@lru_cache(maxsize=12)  # the editor reads a board again at every move of the mouse
+def _read_mesh(path: Path, metres: float, stamp: tuple[int, ...]) -> DieMesh:
     triangles = _read_triangles(path)
     if path.suffix.lower() in _GLTF and np.ptp(triangles, axis=(0, 1)).max() < _LARGEST_IN_METRES:
         metres = 1.0

@@ -16,7 +16,7 @@ from dicesim.host.commentary import WITH_POINTS, Standings
 from dicesim.host.events import NOBODY, DieId, DiePath, Event
 from dicesim.host.game import roll_off_value
 from dicesim.host.record import StoredCode
-from dicesim.host.seats import PERSON, Seat
+from dicesim.host.seats import PERSON, Seat, name_on_scoreboard
 from dicesim.playback.captions import (
     VERBS,
     badge_for,
@@ -225,9 +225,8 @@ class ClipBuilder:
 
     def _scoreboard(self, to_play: Sequence[int]) -> Scoreboard:
         now, standings = self._now, []
-        people = [index for index, seat in enumerate(self._seats) if seat.kind == PERSON]
         for seat in now.all_seats:
-            name = self._seats[seat].name + (" (you)" if people == [seat] else "")
+            name = name_on_scoreboard(self._seats, seat)
             standing = Standing(name, self._seats[seat].color, now.totals[seat], 0, seat in to_play)
             if seat in now.order and now.is_tallied:
                 standing = standing._replace(tally=now.sum_of(seat))

@@ -169,6 +169,11 @@ def game_on(
     return read
 
 
+def read_game(text: str, path: Path, code: Code) -> GameFile:
+    """As if the file held that text."""
+    return _GameReader(text, printable(path.stem), path, {}, code).game(None)
+
+
 def is_python(game: object) -> bool:
     return isinstance(game, str | os.PathLike) and Path(game).suffix.lower() == ".py"
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from dicesim.board import Board
 from dicesim.board.parts import Style
+from dicesim.core import defaults
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.progress import Progress
@@ -31,7 +32,7 @@ from dicesim.throwing import Aim, Hand
 from dicesim.throwing.launches import HandThrow, LyingFlick, check_aim, check_push, clear_aim, throw_randoms
 
 _MOST_TRIALS = 100_000
-_LIKELY_STOPS, _LEAST_LIKELY_THROWS = 80, 4
+_LEAST_LIKELY_THROWS = 4
 # No die is followed for longer, so that one that spins on cannot hold up a person's throw.
 _LONGEST = 4.0
 
@@ -255,7 +256,7 @@ class Players:
             return None
         board, aim = self.table.board, self.cleared(aim, holding, self.table.dice)
         # Not the game's seed, so they tell nothing of the throw to come, and they move with the aim alone.
-        count = max(_LIKELY_STOPS // max(len(holding.kinds), 1), _LEAST_LIKELY_THROWS)
+        count = max(defaults.LIKELY_STOPS // max(len(holding.kinds), 1), _LEAST_LIKELY_THROWS)
         requests = [self.request(seat, holding, aim, each)[0] for each in islice(throw_randoms(0), count)]
         replies = make_tosses(physics.world(board), requests, record=False, at_most=_LONGEST)
         stops = [

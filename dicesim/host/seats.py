@@ -26,6 +26,12 @@ class Seat(Stored):
         return f"{self.name} ({self.kind})"
 
 
+def name_on_scoreboard(seats: Sequence[Seat], number: int) -> str:
+    """The only person at the table is told which they are."""
+    people = [index for index, seat in enumerate(seats) if seat.kind == PERSON]
+    return seats[number].name + " (you)" * (people == [number])
+
+
 def parse_seats(players: str | Sequence[str], kinds: Mapping[str, str]) -> tuple[Seat, ...]:
     """Seats from players written KIND[:NAME[:COLOUR]], in a list or with commas between.
 

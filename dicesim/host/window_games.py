@@ -232,13 +232,17 @@ class Games:
 
     @cached_property
     def _files(self) -> list[tuple[str, Path, set[str]]]:
-        """The TOML files in the current folder, each with its name for a menu and its top keys."""
-        found = []
-        for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
-            with suppress(InputError):
-                if path.is_file():
-                    found.append((printable(path.name), path, set(map(folded_key, _top_keys(path)))))
-        return found
+        return toml_files_here()
+
+
+def toml_files_here() -> list[tuple[str, Path, set[str]]]:
+    """Those in the current folder, each with its name for a menu and its top keys."""
+    found = []
+    for path in sorted(Path().glob("*.toml"))[:_MOST_FILES]:
+        with suppress(InputError):
+            if path.is_file():
+                found.append((printable(path.name), path, set(map(folded_key, _top_keys(path)))))
+    return found
 
 
 def _view_of(game: GameFile) -> Any:

@@ -33,6 +33,12 @@ class Camera:
     pitch: float
     yaw: float = 0.0
     aspect: float = 16 / 9
+    field_of_view: float = FIELD_OF_VIEW
+
+    @property
+    def spread(self) -> float:
+        """The height of what is seen, over its distance."""
+        return 2 * math.tan(self.field_of_view / 2)
 
     @cached_property
     def axes(self) -> Floats:
@@ -47,7 +53,7 @@ class Camera:
     def matrix(self) -> Floats:
         """(4, 4), from the world to OpenGL's clip space."""
         near, far = self.distance / 12, self.distance * 12 + 2
-        zoom, depth = 1 / math.tan(FIELD_OF_VIEW / 2), (far + near) / (near - far)
+        zoom, depth = 2 / self.spread, (far + near) / (near - far)
         view = np.column_stack([self.axes, -self.axes @ self.eye])
         matrix = np.array([zoom / self.aspect * view[0], zoom * view[1], depth * view[2], -view[2]])
         matrix[2, 3] += 2 * far * near / (near - far)
@@ -60,8 +66,8 @@ class Camera:
 
     def pick(self, place: ScreenPoint, height: float) -> Floats | None:
         """The x and y (2,) seen at `place` on the level plane at `height`, unless that is sky."""
-        spread = 2 * math.tan(FIELD_OF_VIEW / 2)
-        ray = np.array([(place[0] - 0.5) * spread * self.aspect, (place[1] - 0.5) * spread, -1]) @ self.axes
+        across, up = (place[0] - 0.5) * self.spread * self.aspect, (place[1] - 0.5) * self.spread
+        ray = np.array([across, up, -1]) @ self.axes
         if ray[2] * (height - self.eye[2]) <= 0:
             return None
         point: Floats = (self.eye + ray * (height - self.eye[2]) / ray[2])[:2]
@@ -77,7 +83,7 @@ class Camera:
     def framing(self, points: Floats, margin: float) -> Self:
         """Centred on `points` (n, 3), and just far enough back that they fill the screen but for `margin`."""
         camera = replace(self, target=tuple((points.min(axis=0) + points.max(axis=0)) / 2))
-        slope = math.tan(FIELD_OF_VIEW / 2) * (1 - 2 * margin) * np.array([self.aspect, 1])
+        slope = self.spread / 2 * (1 - 2 * margin) * np.array([self.aspect, 1])
         for _ in range(4):  # perspective puts the middle of the picture off the middle of the points
             seen = (points - camera.target) @ self.axes.T
             camera = replace(camera, distance=float((seen[:, 2:] + np.abs(seen[:, :2]) / slope).max()))
@@ -94,7 +100,7 @@ class Camera:
 
     def panned(self, across: float, up: float) -> Self:
         """The table follows the pointer."""
-        span = 2 * self.distance * math.tan(FIELD_OF_VIEW / 2)
+        span = self.distance * self.spread
         right, ahead, _ = look(self.yaw, math.pi / 2)
         shift = span * (across * self.aspect * right + up / max(math.sin(self.pitch), 0.3) * ahead)
         return replace(self, target=tuple(self.target - shift))
@@ -103,9 +109,13 @@ class Camera:
         return replace(self, distance=min(max(self.distance * 0.88**notches, _DISTANCES[0]), _DISTANCES[1]))
 
     def toward(self, goal: Self, share: float) -> Self:
-        mine, theirs = (np.array([*c.target, c.distance, c.pitch, c.yaw]) for c in (self, goal))
+        mine, theirs = (
+            np.array([*c.target, c.distance * c.spread, c.pitch, c.yaw, c.field_of_view])
+            for c in (self, goal)
+        )
         mine[5] = goal.yaw + math.remainder(self.yaw - goal.yaw, math.tau)  # the short way round
         if np.abs(theirs - mine).max() < 1e-4:
             return goal
-        x, y, z, distance, pitch, yaw = (mine + share * (theirs - mine)).tolist()
-        return replace(goal, target=(x, y, z), distance=distance, pitch=pitch, yaw=yaw)
+        x, y, z, span, pitch, yaw, field_of_view = (mine + share * (theirs - mine)).tolist()
+        camera = replace(goal, target=(x, y, z), pitch=pitch, yaw=yaw, field_of_view=field_of_view)
+        return replace(camera, distance=span / camera.spread)

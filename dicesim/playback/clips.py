@@ -42,6 +42,7 @@ class Annotations(NamedTuple):
     lit: LitZones = ()
     badges: tuple[Badge, ...] = ()
     arrows: tuple[Arrow, ...] = ()
+    log: tuple[str, ...] = ()
 
 
 class GameResult(NamedTuple):

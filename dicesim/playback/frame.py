@@ -93,6 +93,7 @@ class HeatMap(NamedTuple):
 
     picture: Image.Image
     bounds: tuple[float, float, float, float]  # left, near, right and far
+    peak: float  # the share of the dice that stop in a square centimetre, where it is darkest
 
 
 class ShareList(NamedTuple):
@@ -124,12 +125,15 @@ class Frame:
     picked_button: int | None = None  # if there is one, the others are dark
     keys: tuple[tuple[str, str], ...] = ()  # each with what it does
     heat: HeatMap | None = None
+    is_sketch: bool = False  # its board is being dragged about, and is lit in haste
     shares: ShareList | None = None
     notice: str = ""  # of something wrong
     badges: tuple[Badge, ...] = ()
     arrows: tuple[Arrow, ...] = ()
     likely_stops: Floats | None = None  # (n, 3)
     legend: tuple[LegendRow, ...] = ()
+    log: tuple[str, ...] = ()  # of the last few moves
     tooltip: tuple[ScreenPoint, Tooltip] | None = None
     corner_buttons: tuple[tuple[str, str], ...] = ()  # from the right, each with its key
     menu: Menu | None = None
+    region: tuple[float, float, float, float] = (0, 0, 1, 1)  # of the window: left, bottom, right and top

@@ -6,19 +6,17 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-from PIL import Image
-
 from dicesim.board import Board, load_board
 from dicesim.board.checks import faults_of
 from dicesim.board.solids import solids_digest
 from dicesim.core import defaults
-from dicesim.core.arrays import Floats, Rests, Status
+from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError
 from dicesim.core.files import file_stamp
 from dicesim.fabrication.artwork import image_faults
 from dicesim.playback.clips import BoardAnalysis, ClipSink, NewBoard
-from dicesim.playback.frame import HeatMap, ShareList
+from dicesim.playback.frame import ShareList
+from dicesim.playback.heat import heat_of
 from dicesim.playback.throw_clips import endless_clips, opening
 from dicesim.runs.handfuls import handful_columns
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
@@ -33,10 +31,6 @@ _ENOUGH = 1000
 _MOST_ROWS = 9
 # An editor may empty a file before it fills it, so a save counts once it has been still for this long.
 _QUIET = 0.1
-
-_SIDE = 192
-# From few dice to many: clear, yellow, red and a dark purple, which darken for any eyes.
-_STOPS = np.array([(255, 230, 90, 0), (255, 200, 60, 150), (240, 90, 40, 205), (130, 10, 70, 230)])
 
 
 @dataclass(frozen=True)
@@ -125,9 +119,8 @@ class _Session:
         if not len(rests):
             self._sink.send_update(BoardAnalysis(None, None, notice))
             return
-        heat = heat_of(rests.position[rests.status != Status.OFF_TABLE, :2], board.bounds(margin=0.25))
         shares = _shares(board, rests, self._options.count, self._stale is not None)
-        self._sink.send_update(BoardAnalysis(heat, shares, notice))
+        self._sink.send_update(BoardAnalysis(heat_of(board, rests), shares, notice))
 
     def _progress(self, task: str, done: int, total: int) -> None:
         self._sink.progress(task, done, total)
@@ -139,10 +132,7 @@ class _Session:
 
     def _stamps(self) -> list[tuple[int, ...]]:
         """Of the board's file, and then of its images."""
-        board = self._options.board
-        symbols = [path for die in board.dice for path in die.images]
-        images = dict.fromkeys([*(part.image.path for part in board.parts if part.image), *symbols])
-        return [file_stamp(path) for path in (self._path, *images) if path]
+        return [file_stamp(path) for path in (self._path, *self._options.board.images) if path]
 
     def _check_file(self) -> None:
         """Take up the file if it has been saved. A faulty one leaves all as it was."""
@@ -197,19 +187,3 @@ def _shares(board: Board, rests: Rests, count: int, is_stale: bool) -> ShareList
         title += f"  \u00b1{points.margin:.1f}"
     subtitle = f"{throws:,} throws" + (", with the last aim" if is_stale else "")
     return ShareList(title, subtitle, (*rows, ("missed", summary.missed.value)))
-
-
-def heat_of(stopped: Floats, bounds: Floats) -> HeatMap:
-    """From places (n, 2) within `bounds`, blurred less the more of them there are."""
-    from scipy.ndimage import gaussian_filter
-
-    left, near, right, far = bounds.tolist()
-    counts = np.histogram2d(stopped[:, 1], stopped[:, 0], _SIDE, [(near, far), (left, right)])[0]
-    blur = 0.075 * min(right - left, far - near) * max(len(stopped), 1) ** -0.25
-    density = gaussian_filter(counts, blur * _SIDE / np.array([far - near, right - left]), mode="constant")
-    level = (density / (density.max() or 1)) ** 0.75 * (len(_STOPS) - 1)
-    pixels = np.dstack([np.interp(level, np.arange(len(_STOPS)), channel) for channel in _STOPS.T])
-    # It fades out at its edges, which are then drawn out over the rest of the table.
-    inward = np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]).clip(0, 12) / 12
-    pixels[..., 3] *= np.outer(inward, inward)
-    return HeatMap(Image.fromarray(pixels.astype(np.uint8)), (left, near, right, far))

@@ -1,27 +1,46 @@
-"""Single throws as clips: those of a stored run, or an endless stream at one board."""
+"""Single throws as clips: those of a stored run, or an endless stream at one board by a bot or a person."""
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dicesim.board import Board
 from dicesim.board.palette import PLAYER_COLORS
-from dicesim.core.arrays import Touch, Track
+from dicesim.core import defaults
+from dicesim.core.arrays import Floats, Launches, Rests, Status, Touch, Track
 from dicesim.core.errors import DicesimWarning
 from dicesim.core.notices import notify
 from dicesim.physics import ACCURACIES, NORMAL, DieStates, Physics, is_installed
 from dicesim.physics.engines import ADD_PYBULLET
 from dicesim.playback.captions import badge_for, handful_sentence, label_for, lit_by, rest_sentence
-from dicesim.playback.clips import HOLD, LEAD, Annotations, Clip, ClipSink, assembly
+from dicesim.playback.clips import (
+    HOLD,
+    LEAD,
+    AimQuestion,
+    Annotations,
+    Clip,
+    ClipSink,
+    LikelyStops,
+    TrialAim,
+    assembly,
+)
 from dicesim.playback.frame import Scoreboard
 from dicesim.runs.handfuls import Handfuls
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.run import Run
-from dicesim.scoring.scores import RestingDie, Scores, resting_dice
+from dicesim.scoring.scores import RestingDie, Scores, resting_dice, score_rests
 from dicesim.tables import columns
+from dicesim.throwing import Aim
+from dicesim.throwing.aim import NoAimError
+from dicesim.throwing.aim_search import QUICK
+from dicesim.throwing.hands import USUAL_SPEED
+from dicesim.throwing.launches import HandThrow, clear_aim, throw_randoms
+
+_RED = PLAYER_COLORS["red"]
 
 
 def opening(options: ThrowOptions, assembles: bool = True) -> Clip:
@@ -33,10 +52,57 @@ def endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
     board, scoreboard = plan.options.board, _scoreboard(plan.options)
     for index in itertools.count():
         toss = plan.options.physics.world(board).throw_together(plan.launches([index]), record=True)
-        dice = resting_dice(board, toss.rests)
-        dice = dice if board.fouls else [die._replace(first_touch=Touch.LAUNCH_ZONE) for die in dice]
+        dice = _resting(board, toss.rests)
         speed = f" at {plan.aims([index]).speed[0]:.2f} m/s" * (plan.aim.style != "drop")
         yield _clip(board, dice, toss.tracks, scoreboard, f"Throw {index}", f" is a {plan.aim.style}{speed}.")
+
+
+@dataclass(frozen=True)
+class HandThrows:
+    """A person throws at a board, as often as they like. The errors of the hand are added."""
+
+    options: ThrowOptions
+
+    @property
+    def boards(self) -> tuple[Board, ...]:
+        return (self.options.board,)
+
+    def produce_clips(self, sink: ClipSink) -> None:
+        board, hand, physics = self.options.board, self.options.hand, self.options.physics
+        points, zone = list[int](), board.launch_zone
+        advice = Aim(zone.styles[0], tuple(board.middle.tolist()), USUAL_SPEED)
+        with suppress(NoAimError):  # a person may try where no bot could score
+            advice = advice if Physics.of().is_compiling() else self.options.plan(sink.progress, QUICK).aim
+        physics.world(board)
+        for randoms in throw_randoms(self.options.seed):
+            mean = f"{np.mean(points):.1f} points a throw, in {len(points)}" if points else "No throws yet"
+            panel = Scoreboard(board.name, mean)
+            sink.add_clip(Clip(0, (), Annotations(panel), Annotations(panel)))
+            reply = sink.ask(AimQuestion("You", _RED, advice, hand, randoms, zone.styles))
+            while isinstance(reply, TrialAim):
+                reply = sink.ask(LikelyStops(self._likely_stops(reply.aim)))
+            toss = physics.world(board).throw_together(self._launches(reply, [randoms]), record=True)
+            dice = _resting(board, toss.rests)
+            points.append(int(score_rests(board, toss.rests).points[0]))
+            clip = _clip(board, dice, toss.tracks, panel, f"Throw {len(points)}")
+            sink.add_clip(replace(clip, lead=0.0, is_by_person=True))
+
+    def _launches(self, aim: Aim, randoms: Iterable[Floats]) -> Launches:
+        board, hand = self.options.board, self.options.hand
+        aim = clear_aim(board, aim, 1, ())
+        return HandThrow.launches(board, [HandThrow(aim, hand, each) for each in randoms])
+
+    def _likely_stops(self, aim: Aim) -> Floats | None:
+        if (physics := Physics.of()).is_compiling():
+            return None
+        board, randoms = self.options.board, itertools.islice(throw_randoms(0), defaults.LIKELY_STOPS)
+        rests = physics.world(board).throw_each(self._launches(aim, randoms))
+        return np.asarray(rests.position[rests.status != Status.OFF_TABLE] - (0, 0, board.die.inradius))
+
+
+def _resting(board: Board, rests: Rests) -> list[RestingDie]:
+    dice = resting_dice(board, rests)
+    return dice if board.fouls else [die._replace(first_touch=Touch.LAUNCH_ZONE) for die in dice]
 
 
 def _scoreboard(options: ThrowOptions) -> Scoreboard:
@@ -117,6 +183,6 @@ def _clip(
     else:
         badges = tuple(badge_for(board, index, die) for index, die in enumerate(dice) if die.face)
         after = Annotations(panel, handful_sentence(f"{name}'s dice", board, dice, True), None, lit, badges)
-    moving, kinds = tuple((PLAYER_COLORS["red"], track) for track in tracks), tuple(die.kind for die in dice)
+    moving, kinds = tuple((_RED, track) for track in tracks), tuple(die.kind for die in dice)
     clip = Clip(0, moving, Annotations(panel, name + told), after, LEAD, HOLD, is_poster=True, kinds=kinds)
     return replace(clip, thrown=0, is_handful=not is_alone)

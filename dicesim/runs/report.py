@@ -44,7 +44,7 @@ def run_page(run: Run, group_zones: bool = False) -> Page:
     points = charts.histogram({"": table["points"]}, "Points", "dice")
     sections = [
         Section("Zones", [*heat_map_pictures(run.landings()), zone_exhibits(summary, group_zones)]),
-        Section("Points", [Picture.of(points, "Points for one die."), text_tables.endings_table(summary)]),
+        Section("Points", [Picture.of(points, "Points for one die."), *text_tables.endings_tables(summary)]),
     ]
     if by_intent := list(_points_by_intent(run)):
         sections.append(Section("Points by aim and strength", by_intent))

@@ -62,7 +62,7 @@ def chosen_rows(
 def _usual_labels(table: Table, name: str) -> Labels:
     if name in ("zone", "final_zone") and name in table:
         return {"missed": partial(np.equal, table[name], "")}
-    if name in ("ending", "status") and "status" in table and "ending" not in table:
+    if name in ("ending", "also", "status") and "status" in table and "ending" not in table:
         return {ENDINGS[key]: rows.copy for key, rows in endings(table).items()}
     if name == "touched":
         return {thing: rows.copy for (how, thing), rows in touches(table) if how == "touched"}

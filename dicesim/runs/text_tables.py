@@ -72,9 +72,16 @@ def may_foul(summary: RunSummary) -> bool:
     return bool(summary.fouls.high)
 
 
-def endings_table(summary: RunSummary) -> TextTable:
-    names = (name for name in ENDINGS if name != "missed" and (name != "fouls" or may_foul(summary)))
-    return shares_table("Ending", ((ENDINGS[name], getattr(summary, name)) for name in names))
+def endings_tables(summary: RunSummary) -> list[TextTable]:
+    """Each die has one ending. A foul or a cocked die has one too, so those are counted apart."""
+    tables = {
+        "Ending": ["settled", "off_table", "timed_out"],
+        "Also": [*["fouls"] * may_foul(summary), "cocked"],
+    }
+    return [
+        shares_table(title, ((ENDINGS[name], getattr(summary, name)) for name in names))
+        for title, names in tables.items()
+    ]
 
 
 def touched_table(summary: RunSummary) -> TextTable | None:
@@ -96,5 +103,5 @@ def summary_blocks(summary: RunSummary, group_zones: bool = False) -> list[str]:
         f"Mean points{' of a die' * bool(summary.handfuls)}: {points.value:.2f}{interval}",
         zones_text(summary, group_zones),
         *(faces_text(faces, of) for of, faces in kinds_of(summary).items()),
-        *map(table_text, filter(None, [endings_table(summary), touched])),
+        *map(table_text, filter(None, [*endings_tables(summary), touched])),
     ]

@@ -10,6 +10,7 @@ until it is just right, so each way, which is a prize and a kind of throw, keeps
 its best aim has had time to show.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -85,8 +86,8 @@ def search_aim(
 ) -> Aim | None:
     """None if no throw scored, or stopped near the target."""
     task, steps = f"Finding the aim for {board.name}", effort.single_rounds + effort.rounds + 1
-    progress(task, 0, steps)
-    search = _Search(board, hand, constraints, seed)
+    progress(task, step := 0, steps)
+    search = _Search(board, hand, constraints, seed, lambda: progress(task, max(step - 1, 0), steps))
     points = search.space.sample(effort.single_throws, search.random)
     for step in range(1, effort.single_rounds + 1):
         if step < effort.single_rounds:
@@ -94,7 +95,6 @@ def search_aim(
             points = np.vstack([search.scout(points, effort.single_throws - len(fresh)), fresh])
         else:
             points = search.scout(points, 2 * effort.trials)
-        progress(task, step, steps)
 
     model, throws = AimModel(search.space.widths, search.space.is_symmetric), effort.throws
     prizes = np.empty(0)
@@ -107,7 +107,6 @@ def search_aim(
         points = search.near(model.points, odds, effort.trials, float(np.interp(share, (0, 1), _STRAY)))
         noisiness = values.var(axis=1).mean() / max(model.means.max(), 1e-9) ** 2
         throws = round(effort.throws * np.clip(noisiness**0.7, *_THROWS_RANGE))
-        progress(task, step, steps)
     best = search.race(search.finalists(model, effort.finalists), effort.trials * throws)
     if effort.last_rounds:
         # The model can be wrong about a flat top, so what it finds must beat the winner.
@@ -119,14 +118,21 @@ def search_aim(
     return search.space.aim(best) if search.has_succeeded else None
 
 
-def adapt_aim(board: Board, hand: Hand, constraints: AimConstraints, known: Aim, effort: Effort) -> Aim:
+def adapt_aim(
+    board: Board,
+    hand: Hand,
+    constraints: AimConstraints,
+    known: Aim,
+    effort: Effort,
+    pulse: Callable[[], None] = lambda: None,
+) -> Aim:
     """The best speed and push along the line of a `known` aim, which suits a board that is much the same.
 
     A new search could end at quite another throw that scores as well, and so hide what the change did.
     """
     if known.style == "drop":  # it has neither
         return known
-    search = _Search(board, hand, constraints, seed=0)
+    search = _Search(board, hand, constraints, 0, pulse)
     (space := search.space).pivot_on(np.array([known.target]), np.ones(1))
     return space.aim(search.adapted(space.point(known), _ADAPTED, effort))
 
@@ -138,9 +144,15 @@ class _Trials(NamedTuple):
 
 
 class _Search:
-    """One hand's throws at one board, with fresh random numbers for each batch."""
+    """One hand's throws at one board, with fresh random numbers for each batch.
 
-    def __init__(self, board: Board, hand: Hand, constraints: AimConstraints, seed: int) -> None:
+    It calls `pulse` many times a second, which may stop it by raising.
+    """
+
+    def __init__(
+        self, board: Board, hand: Hand, constraints: AimConstraints, seed: int, pulse: Callable[[], None]
+    ) -> None:
+        self._pulse = pulse
         self._board, self._hand, self._constraints, self._seed = board, hand, constraints, seed
         self.space, self.random = AimSpace(board, hand, constraints), generator(seed, Stream.AIM_SEARCH, 0)
         self._world = Physics.of(accuracy="fast").new_world(board)
@@ -154,8 +166,11 @@ class _Search:
         # The compiled engine lets other threads run, and threads start in no time.
         threads = thread_count()
         with ThreadPoolExecutor(threads) as pool:
-            chunks = np.array_split(np.arange(len(aims)), 4 * threads)
-            rests = Rests.join(list(pool.map(partial(self._throw, aims, indices), chunks)))
+            chunks, thrown = np.array_split(np.arange(len(aims)), 4 * threads), []
+            for each in pool.map(partial(self._throw, aims, indices), chunks):
+                thrown.append(each)
+                self._pulse()
+        rests = Rests.join(thrown)
         self._thrown += len(aims)
         if self._constraints.target:
             miss = np.linalg.norm(rests.position[:, :2] - self._constraints.target, axis=1)

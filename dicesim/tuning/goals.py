@@ -79,6 +79,16 @@ def is_of_a_zone(measure: str) -> bool:
     return measure.startswith(share_of(""))
 
 
+def goal_key(measure: str) -> tuple[str, ...]:
+    """Where under [goals] a file with one board has the goal for it."""
+    if is_of_a_zone(measure):
+        return "share", measure.removeprefix(share_of(""))
+    if measure == _played(1):
+        return ("board_played",)
+    key, *word = measure.split(_BEFORE_A_WORD, 1)
+    return folded_key(key), *word
+
+
 def _played(number: int) -> str:
     return f"board {number} played"
 
@@ -365,6 +375,6 @@ def game_to_judge(board: GameLike, rules: RulesLike | None, hand: PathLike | Non
 
 
 def _keys_for_single_throws(game: GameFile) -> list[str]:
-    keys = [key for key in ("style", "aim", "speed", "push", "start") if getattr(game.goals, key) is not None]
+    keys = [key for key, value in game.goals.throw.items() if value is not None]
     hands = (kind.partition("+")[0] for kind in goal_kinds(game))
     return keys + ["hand"] * bool(game.goals.hand and game.goals.hand not in hands)

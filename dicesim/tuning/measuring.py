@@ -237,8 +237,7 @@ def _aimed(
     goals = game.goals
 
     def plan(hand: str) -> LaunchPlan:
-        throw = goals.style, goals.aim, goals.speed, goals.push
-        options = ThrowOptions.of(game.boards[0], hand, *throw, seed=seed, start=goals.start)
+        options = ThrowOptions.of(game.boards[0], hand, seed=seed, **goals.throw)
         return replace(options, physics=physics).plan(progress, effort)
 
     def series(name: str, players: Sequence[str]) -> Series:

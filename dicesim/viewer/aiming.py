@@ -139,7 +139,10 @@ class Aiming:
         return has_gripped
 
     def pull(self, camera: Camera, place: ScreenPoint) -> bool:
-        """Aim straight away from the pointer, as with a catapult. Says whether that is enough to throw."""
+        """Aim straight away from the pointer, as with a catapult. Says whether that is enough to throw.
+
+        A drag toward the board is a swipe, which sends the die about as far as the pointer.
+        """
         if self._grip is None:
             return False
         if self._style == "drop":
@@ -152,7 +155,15 @@ class Aiming:
         if length < _LEAST_PULL or here is None or behind is None:
             return False
         self._heading = math.atan2(*(here - behind))
-        self._speed = max(_LEAST_SPEED, self._top_speed * min(1, length / _FULL_PULL))
+        speed = self._top_speed * length / _FULL_PULL
+        if not self._question.choices and math.cos(self._heading + self._facing) < 0:
+            self._heading = math.atan2(*(behind - here))
+            end = camera.pick(place, self._level)
+            usual = max(math.dist(self._question.advice.start or self._usual_start, self._middle), MM)
+            # A die slides as far as the square of its speed.
+            reach = math.inf if end is None else math.dist(end, here) / usual
+            speed = self._advised * math.sqrt(reach)
+        self._speed = min(max(speed, _LEAST_SPEED), self._top_speed)
         return True
 
     def let_go(self) -> bool:

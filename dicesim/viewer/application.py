@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from dicesim.core.errors import DicesimError, with_flags
 from dicesim.playback import layout
@@ -20,11 +21,16 @@ _LEAVE_ANYWAY = "Ask again to leave the game without saving it."
 
 
 class Application:
-    """It draws nothing itself. Playback stands still while a menu is open."""
+    """It draws nothing itself. Playback stands still while a menu is open.
 
-    def __init__(self, showing: Showing, library: GameLibrary) -> None:
-        self._showing, self.library = showing, library
-        self.wants_to_quit = self._is_muted = self._has_sound = False
+    `to_editor` is a button and its key, which set `wants_the_editor`.
+    """
+
+    def __init__(
+        self, showing: Showing, library: GameLibrary, to_editor: tuple[str, str] | None = None
+    ) -> None:
+        self._showing, self.library, self._to_editor = showing, library, to_editor
+        self.wants_to_quit = self.wants_the_editor = self._is_muted = self._has_sound = False
         self.saved_files: list[Path] = []  # of the games that it has closed
         self.chosen = dict(showing.game.chosen if showing.game else {})
         self._screens: list[Screen] = []
@@ -38,6 +44,22 @@ class Application:
     @property
     def game(self) -> ShownGame | None:
         return self._showing.game
+
+    @property
+    def listener(self) -> Self:
+        return self
+
+    @property
+    def is_opening(self) -> bool:
+        return self.viewer.is_opening
+
+    @property
+    def error(self) -> DicesimError | None:
+        return self.viewer.error
+
+    @property
+    def has_a_menu(self) -> bool:
+        return bool(self._screens or self._shows_keys)
 
     def advance(self, seconds: float, aspect: float) -> Frame:
         self._aspect, self._fault_seconds = aspect, self._fault_seconds - seconds
@@ -97,10 +119,20 @@ class Application:
         if (path := self._showing.saved_in) and path not in self.saved_files:
             self.saved_files.append(path)
 
+    def last_words(self) -> list[str]:
+        return [f"Wrote {path}" for path in self.saved_files]
+
+    def leave(self) -> None:
+        with self._showing_faults():
+            self._keep_game()
+            self.wants_the_editor = True
+
     def key_down(self, name: str, shift: bool) -> None:
         with self._showing_faults():
             if name == "ESCAPE":
                 self.quit() if shift else self._escape()
+            elif self._to_editor and name == self._to_editor[1] and not self._is_aiming_with(name):
+                self.leave()
             elif self._screens:
                 self._screens[-1].key_down(name, shift)
             elif name in ("H", "F1", "QUESTION", "SLASH"):
@@ -114,6 +146,11 @@ class Application:
 
     def key_up(self, name: str) -> None:
         self.viewer.key_up(name)
+
+    def let_go(self) -> None:
+        self.viewer.let_go()
+        if self.viewer.person.aiming:
+            self.viewer.person.cancel()
 
     def hover(self, place: ScreenPoint | None) -> None:
         if not self._screens:
@@ -129,7 +166,7 @@ class Application:
                 if primary:
                     self._screens[-1].click(place, self._aspect)
             elif primary and index is not None:
-                self._open_menu() if buttons[index] == _MENU else self._play_it_yourself()
+                {_MENU: self._open_menu, _PLAY: self._play_it_yourself}.get(buttons[index], self.leave)()
             else:
                 self.viewer.press(place, primary)
 
@@ -172,14 +209,16 @@ class Application:
         if self.game and self._can_play():
             self.start(self.game.with_a_person())
 
+    def _is_aiming_with(self, key: str) -> bool:
+        return key == "E" and bool(self.viewer.person.aiming)
+
     def _corner_buttons(self) -> tuple[tuple[str, str], ...]:
-        return (_MENU, _PLAY) if self._can_play() else (_MENU,)
+        return tuple(filter(None, (_MENU, _PLAY if self._can_play() else None, self._to_editor)))
 
     def _keys(self) -> tuple[tuple[str, str], ...]:
         """A heading is an entry with no key."""
         own = [
-            ("Esc", "Menu"),
-            *([("P", "Play it yourself")] if self._can_play() else []),
+            *((key, text) for text, key in self._corner_buttons()),
             *([("V", "Sound off or on")] if self._has_sound else []),
             ("H", "Show or hide this list"),
             ("Shift+Esc", "Quit"),

@@ -36,6 +36,7 @@ def frame_of(
         caption=notes.caption,
         badges=badges,
         arrows=notes.arrows,
+        log=notes.log,
         heat=analysis.heat,
         shares=analysis.shares,
         notice=analysis.notice,

@@ -10,7 +10,7 @@ import shapely
 from dicesim.board import Board, LaunchZone
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
-from dicesim.playback.camera import Camera
+from dicesim.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.playback.clips import USUAL_VIEWPOINT, Clip, Viewpoint
 
 CAMERAS = ("follow", "thrower", "above", "side", "map")
@@ -20,13 +20,17 @@ _SHOTS = {
     "follow": (42, 0, 0.11, 0),
     "thrower": (29, 0, 0.06, 0.72),
     "above": (90, 0, 0.1, 0),
-    "map": (65, 0, 0.13, 0),
+    "map": (65, 0, 0.08, 0),
     "side": (33, -36, 0.045, 0.12),
 }
 # The others stay where they are, unless a person is aiming.
 _GO_TO_THE_SEAT = ("follow", "thrower")
 # Dice that come through the air are seen from higher up, as they may be meant to clear a wall.
 _OVER_WALLS = math.radians(20)
+# Seen from far back through a long lens, a board is nearly as large as the launch zone before it.
+_LONG_LENS = math.radians(10)
+# The share of the screen's width that `map` leaves to the panels at its left.
+_FOR_PANELS = 0.3
 _GLIDE_TIME = 0.16
 # Following looks this far along the recorded path, which makes up for the glide's lag.
 _LOOK_AHEAD = 0.2
@@ -59,15 +63,15 @@ def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: floa
 def fixed_shot(name: str, board: Board, aspect: float, at: Viewpoint = USUAL_VIEWPOINT) -> Camera:
     """With no die to follow, that camera looks the board over."""
     pitch, yaw, margin, approach = _SHOTS[name]
-    return _framed(board, at, _approach(board, at, approach), pitch, yaw, margin, aspect)
+    aside = _FOR_PANELS * (name == "map")
+    camera = _framed(board, at, _approach(board, at, approach), pitch, yaw, margin, aspect * (1 - aside))
+    return replace(camera, aspect=aspect).panned(aside / 2, 0) if aside else camera
 
 
 @lru_cache(maxsize=32)
 def aiming_shot(name: str, board: Board, aspect: float, at: Viewpoint = USUAL_VIEWPOINT) -> Camera:
     """The named camera, drawn back to take in the whole launch zone."""
-    return _framed(
-        board, at, _approach(board, at, 1.04), *_aiming_angles(name, at), _aiming_margin(at), aspect
-    )
+    return _aiming_view(name, board, at, _approach(board, at, 1.04), _aiming_margin(at), aspect)
 
 
 def _shot_of_own_throw(
@@ -79,17 +83,22 @@ def _shot_of_own_throw(
     table = np.reshape(board.table.outline.bounds, (2, 2))
     path = np.clip(track.at(times)[0], (*table[0], 0), (*table[1], np.inf))
     margin = _aiming_margin(at) if more else 0.13
-    return _framed(board, at, [*more, *map(tuple, path)], *_aiming_angles(name, at), margin, aspect)
+    return _aiming_view(name, board, at, [*more, *map(tuple, path)], margin, aspect)
 
 
-def _aiming_angles(name: str, at: Viewpoint) -> tuple[float, float]:
+def _aiming_view(
+    name: str, board: Board, at: Viewpoint, more: list[_Point], margin: float, aspect: float
+) -> Camera:
     """From higher up for a die that lies among others, which would hide it."""
-    return _SHOTS[name][:2] if name in ("above", "side", "map") else (36 if at.angle is None else 50, 0)
+    if name in _GO_TO_THE_SEAT and at.angle is None:
+        return _framed(board, at, more, 27, 0, margin, aspect, _LONG_LENS)
+    pitch, yaw = (50, 0) if name in _GO_TO_THE_SEAT else _SHOTS[name][:2]
+    return _framed(board, at, more, pitch, yaw, margin, aspect)
 
 
 def _aiming_margin(at: Viewpoint) -> float:
     """A die on the board's near edge needs room behind it to be pulled back."""
-    return 0.07 if at.angle is None else 0.15
+    return 0.05 if at.angle is None else 0.15
 
 
 def shot(
@@ -147,12 +156,19 @@ def _downhill(board: Board, at: Viewpoint) -> float:
 
 
 def _framed(
-    board: Board, at: Viewpoint, more: list[_Point], pitch: float, yaw: float, margin: float, aspect: float
+    board: Board,
+    at: Viewpoint,
+    more: list[_Point],
+    pitch: float,
+    yaw: float,
+    margin: float,
+    aspect: float,
+    field_of_view: float = FIELD_OF_VIEW,
 ) -> Camera:
     zone = _zone(board, at)
     tilt = min(math.radians(pitch) + max(_downhill(board, at), _OVER_WALLS * _is_airborne(zone)), math.pi / 2)
     facing = zone.angle if at.angle is None else at.angle
-    camera = Camera((0, 0, 0), 1, tilt, math.radians(yaw) - facing, aspect)
+    camera = Camera((0, 0, 0), 1, tilt, math.radians(yaw) - facing, aspect, field_of_view)
     points = np.vstack([_corners(board), *more])
     dice_tops = points + np.array([0, 0, 2 * board.die.radius])
     return camera.framing(np.vstack([points, dice_tops]), margin)
@@ -179,7 +195,7 @@ class CameraController:
         """What the user has set by hand is kept until a camera is chosen again."""
         now = self.camera or goal
         if self._turned:
-            goal = replace(goal, distance=now.distance, pitch=now.pitch, yaw=now.yaw)
+            goal = replace(now, target=goal.target, aspect=goal.aspect)
         if self._panned:
             goal = replace(now, aspect=goal.aspect)
         self.camera = now.toward(goal, 1 - math.exp(-seconds / _GLIDE_TIME))

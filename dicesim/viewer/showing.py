@@ -268,7 +268,7 @@ class Showing:
     """`game` is None for a run or a board."""
 
     def __init__(self, source: ClipSource, camera: str, game: ShownGame | None) -> None:
-        self.game, self._simulation = game, SimulationProcess(source)
+        self.game, self._simulation = game, SimulationProcess(source.produce_clips)
         self.viewer = Viewer(source.boards, self._simulation, camera)
         self.saved_in: Path | None = None
         self._saved_events, self._since_saved = 0, _SAVE_EVERY
@@ -283,9 +283,11 @@ class Showing:
 
     def save_if_needed(self) -> None:
         """A game is kept once a person has made a choice in it, or if the user has named a file for it."""
+        if not self.game:
+            return
         self.viewer.wait_for_last_move()
-        game, log = self.game, self.viewer.log
-        is_kept = game and (log.has_answers or game.is_always_saved)
+        log = self.viewer.log
+        is_kept = log.has_answers or self.game.is_always_saved
         if is_kept and len(log.watched_events()) > self._saved_events:
             self.save()
 

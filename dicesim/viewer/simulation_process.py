@@ -1,8 +1,9 @@
-"""Running a clip source in another process, so that simulating never holds up the window."""
+"""Running a clip source, or other work, in another process, so that simulating never holds up the window."""
 
 import multiprocessing
 import signal
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -12,13 +13,14 @@ from loky.backend import get_context
 from dicesim.core import notices
 from dicesim.core.errors import DicesimError, DicesimWarning
 from dicesim.execution import safe_path
-from dicesim.playback.clips import Clip, ClipSource, Question, Update
+from dicesim.playback.clips import Clip, Question
 
 
 class ProgressUpdate(NamedTuple):
     """What the clip source is busy with."""
 
     text: str
+    share: float = 0.0
 
 
 class Finished(NamedTuple):
@@ -27,26 +29,25 @@ class Finished(NamedTuple):
     error: DicesimError | None = None
 
 
-Message = Clip | Question | Update | ProgressUpdate | Finished
-
-
 class SimulationProcess:
     """The window's end of the pipe. Each clip and each question must be answered before the next comes."""
 
-    def __init__(self, source: ClipSource) -> None:
+    def __init__(self, work: Callable[["RemoteSink"], object]) -> None:
         self._connection, far_end = multiprocessing.Pipe()
         context = get_context("loky")
-        self._process = context.Process(target=_produce_clips, args=(source, far_end), daemon=True)
+        self._process = context.Process(target=_run, args=(work, far_end), daemon=True)
         with safe_path():
             self._process.start()
         far_end.close()
-        self._over = False
+        self.is_over = False
 
-    def messages(self) -> list[Message]:
+    def messages(self) -> list[Any]:
         """Whatever has arrived. It never waits."""
-        arrived: list[Message] = []
-        while not self._over and self._connection.poll():
+        arrived = []
+        while not self.is_over:
             try:
+                if not self._connection.poll():  # on Windows, even this fails once the process has died
+                    break
                 item = self._connection.recv()
             except (EOFError, OSError):
                 item = Finished(DicesimError("the process that runs the physics died."))
@@ -54,7 +55,7 @@ class SimulationProcess:
                 warnings.warn(item, stacklevel=1)
             else:
                 arrived.append(item)
-                self._over = isinstance(item, Finished)
+                self.is_over = isinstance(item, Finished)
         return arrived
 
     def answer(self, reply: object = None) -> None:
@@ -67,7 +68,9 @@ class SimulationProcess:
         self._connection.close()
 
 
-class _RemoteSink:
+class RemoteSink:
+    """The other end."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection, self._awaits_answer = connection, False
 
@@ -79,16 +82,26 @@ class _RemoteSink:
     def is_busy(self) -> bool:
         return self._awaits_answer and not self._connection.poll()
 
-    def send_update(self, message: Update) -> None:
+    def send_update(self, message: object) -> None:
         self._connection.send(message)
 
     def progress(self, task: str, done: int, total: int) -> None:
-        self._connection.send(ProgressUpdate(f"{task}: {done / total:.0%}"))
+        self._connection.send(ProgressUpdate(f"{task}: {done / total:.0%}", done / total))
 
     def ask(self, question: Question) -> Any:
         self.wait()
         self._connection.send(question)
         return self._connection.recv()
+
+    def has_news(self) -> bool:
+        return self._connection.poll()
+
+    def latest_news(self) -> Any:
+        """Of what the window has sent unasked. It waits for some."""
+        news = self._connection.recv()
+        while self.has_news():
+            news = self._connection.recv()
+        return news
 
     def wait(self) -> None:
         """For the answer to the last clip."""
@@ -97,14 +110,15 @@ class _RemoteSink:
             self._awaits_answer = False
 
 
-def _produce_clips(source: ClipSource, connection: Connection) -> None:
+def _run(work: Callable[[RemoteSink], object], connection: Connection) -> None:
+    multiprocessing.current_process().daemon = False  # or it could have no workers, which end with it
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.showwarning = lambda message, *_, **__: connection.send(DicesimWarning(str(message)))
     notices.listeners.append(lambda text: connection.send(ProgressUpdate(text)))
     with suppress(EOFError, ConnectionError):  # the window has gone
-        sink, over = _RemoteSink(connection), Finished()
+        sink, over = RemoteSink(connection), Finished()
         try:
-            source.produce_clips(sink)
+            work(sink)
         except DicesimError as error:
             over = Finished(error)
         sink.wait()

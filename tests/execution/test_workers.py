@@ -91,7 +91,7 @@ def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
         "two = Workers(2); list(two.each(abs, enumerate([1, 2]))); two.close()",
         "from dicesim.viewer.simulation_process import SimulationProcess\n"
         "class Nothing:\n    def produce_clips(self, sink): pass\n"
-        "window = SimulationProcess(Nothing())\nwhile not window.messages(): time.sleep(0.05)",
+        "window = SimulationProcess(Nothing().produce_clips)\nwhile not window.messages(): time.sleep(0.05)",
     ],
     ids=["workers", "the window's process"],
 )

@@ -8,9 +8,11 @@ import pytest
 from PIL import Image
 
 import dicesim
+from dicesim.core.arrays import Status
 from dicesim.core.progress import silent
 from dicesim.playback.clips import BoardAnalysis, NewBoard
-from dicesim.playback.live_board import LiveBoard, heat_of
+from dicesim.playback.heat import heat_of
+from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.viewer.capture import OfflineSink
 
@@ -109,12 +111,25 @@ def test_a_saved_picture_of_a_symbol_is_taken_up(easy, tmp_path):
         LiveBoard(ThrowOptions.of(path, seed=1, aim=(0, 0.07), speed=0.8), 60).produce_clips(editor)
 
 
+class Stops:
+    def __init__(self, position):
+        self.position, self.status = position, np.full(len(position), Status.SETTLED)
+
+    def __len__(self):
+        return len(self.position)
+
+
 def test_the_heat_map_sharpens_as_throws_come_in():
     def hot_area(count):
-        heat = heat_of(np.zeros((count, 2)), np.array([-1.0, -1, 1, 1]))
+        heat = heat_of(dicesim.load_board(1), Stops(np.tile([0, 0.16, 0], (count, 1))))
         return np.sum(np.asarray(heat.picture)[..., 3] > 100)
 
     assert hot_area(10_000) < hot_area(100) / 4
+
+
+def test_the_heat_maps_legend_gives_the_share_in_a_square_centimetre():
+    evenly = np.random.default_rng(1).uniform((-0.05, 0.1, 0), (0.05, 0.2, 0), (200_000, 3))
+    assert heat_of(dicesim.load_board(1), Stops(evenly)).peak == pytest.approx(1 / 100, rel=0.15)
 
 
 def test_dice_are_thrown_while_the_heat_maps_engine_is_compiled(monkeypatch):

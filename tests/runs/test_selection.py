@@ -16,7 +16,7 @@ def run():
 def test_every_row_of_a_summary_selects_its_throws(run):
     summary = run.summary()
     zones = (text_tables.zones_table(summary, grouped) for grouped in (False, True))
-    for table in (*zones, text_tables.faces_table(summary), text_tables.endings_table(summary)):
+    for table in (*zones, text_tables.faces_table(summary), *text_tables.endings_tables(summary)):
         for label, count, *_ in table.rows:
             if int(count):
                 assert len(select(run, [f"{table.header[0]}={label}"])) == int(count)

@@ -1,11 +1,9 @@
 """The real window under Xvfb, on a screen with two pixels to a point, with real mouse and key events."""
 
-import os
 import shutil
 import subprocess
-import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -20,7 +18,7 @@ from dicesim.physics.compiled import background
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.viewer.showing import STEP
-from tests.viewer.user import PATIENCE, press_close_button, watching, xdotool
+from tests.viewer.user import PATIENCE, command_in_a_window, press_close_button, watching, xdotool
 
 
 @pytest.fixture
@@ -156,6 +154,44 @@ def test_picking_holds_at_twice_the_pixels_and_after_a_resize(game):
         assert np.abs(np.subtract(around, bare)).max() > 60, "the die is drawn where the click was"
 
 
+def test_a_swipe_toward_the_board_throws_forward_and_about_as_far_as_the_pointer(game):
+    frame = game.ready_to_aim()
+    game.point_at(place_of(frame, 0, -0.1), "mousedown", 1)
+    short, long = (game.point_at(place_of(frame, x, y)).gauge for x, y in ((0, -0.04), (0.017, 0.07)))
+    assert heading(long) == pytest.approx(0.1, abs=0.03)
+    assert short.strength < long.strength < 1
+    game.send("mouseup", 1)
+    game.until(lambda _: game.timeline.clip.is_by_person)
+    assert game.timeline.clip.dice[0][1].position[-1, 1] == pytest.approx(0.07, abs=0.07)
+
+
+def test_no_key_sticks_when_shift_is_let_go_first_or_the_focus_is_lost(throws):
+    for _ in range(2):
+        throws.send("keydown", "shift", "keydown", 20, "keyup", "shift", "keyup", 20)  # the code of minus
+    assert "1/4 speed" in throws.frame.status
+    throws.key("space")
+    root = xdotool("search", "--maxdepth", 0, "").split()[0]
+    for _ in range(2):
+        throws.send("keydown", "Left")
+        throws.send("windowfocus", "--sync", root, "keyup", "Left", "windowfocus", "--sync", throws.id)
+        throws.timeline.time = 0.5
+        throws.tick(0.3)
+        assert throws.timeline.time == 0.5
+    throws.key("Left")
+    assert throws.timeline.time < 0.5
+
+
+def test_the_keys_work_in_a_russian_layout(plain_screen, tmp_path):
+    subprocess.run(["setxkbmap", "-display", plain_screen, "ru"], check=True)
+    with command_in_a_window(plain_screen, "edit", tmp_path / "new.toml", "--size", "320x200") as process:
+        deadline = time.monotonic() + PATIENCE
+        while not (tmp_path / "new.toml").exists():
+            assert time.monotonic() < deadline
+            xdotool("keydown", 37, "key", 39, "keyup", 37, "sleep", 0.1, display=plain_screen)  # Ctrl and S
+        press_close_button(plain_screen)
+        assert process.wait(PATIENCE) == 0
+
+
 def test_escape_backs_out_of_a_pull(game):
     grip = place_of(game.ready_to_aim(), 0, -0.06)
     game.point_at(grip, "mousedown", 1)
@@ -258,18 +294,6 @@ def test_the_window_answers_while_the_simulation_is_busy(dense_screen):
     with watching(Stuck((ThrowOptions.of(1).board,))) as user:
         user.until(lambda frame: frame.caption == "Thinking: 25%")
         assert user.key("h").keys
-
-
-@contextmanager
-def command_in_a_window(display, *arguments):
-    command, env = [sys.executable, "-m", "dicesim", *map(str, arguments)], {**os.environ, "DISPLAY": display}
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            found = xdotool("search", "--sync", "--onlyvisible", "--name", "^dicesim$", display=display)
-            xdotool("windowfocus", "--sync", found.split()[0], display=display)
-            yield process
-        finally:
-            process.kill()
 
 
 def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):

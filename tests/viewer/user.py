@@ -4,6 +4,7 @@ import ctypes
 import multiprocessing
 import os
 import subprocess
+import sys
 import time
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
@@ -25,11 +26,17 @@ PATIENCE = 120
 # itself still start one.
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    [__name__, "dicesim.physics.compiled.world", "dicesim.games.diceland.view", "scipy.special"]
+    [
+        __name__,
+        "dicesim.physics.compiled.world",
+        "dicesim.games.diceland.view",
+        "dicesim.editor.tasks",
+        "scipy.special",
+    ]
 )
 
 
-def _forked(target, args, daemon):
+def forked(target, args, daemon):
     source, connection = args
     given = dict(os.environ), target, cloudpickle.dumps(source), connection
     return _FORKS.Process(target=_produce, args=given, daemon=daemon)
@@ -59,6 +66,18 @@ def press_close_button(display):
     event.xclient.data.l[0] = xlib.XInternAtom(server, b"WM_DELETE_WINDOW", False)
     xlib.XSendEvent(server, window, False, 0, ctypes.byref(event))
     xlib.XCloseDisplay(server)
+
+
+@contextmanager
+def command_in_a_window(display, *arguments):
+    command, env = [sys.executable, "-m", "dicesim", *map(str, arguments)], {**os.environ, "DISPLAY": display}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            found = xdotool("search", "--sync", "--onlyvisible", "--name", "^dicesim$", display=display)
+            xdotool("windowfocus", "--sync", found.split()[0], display=display)
+            yield process
+        finally:
+            process.kill()
 
 
 class User:
@@ -166,7 +185,7 @@ class User:
 @contextmanager
 def watching(source, camera="follow", game=None, size=(480, 300), library=None):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=_forked))
+        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=forked))
         with (
             closing(Application(Showing(source, camera, game), library or Games("numba"))) as application,
             closing(open_window(size, application)) as window,

@@ -230,7 +230,7 @@ def _place(
     placed = partial(Part, color=spec.color, label=spec.label, has_own_material=has_own_material, entry=entry)
 
     parts = []
-    for copy, (x, y, angle) in enumerate(_positions(spec)):
+    for copy, (x, y, angle) in poses_of(spec).items():
         cos, sin = math.cos(angle), math.sin(angle)
         outline = shapely.affinity.affine_transform(shape, [cos, -sin, sin, cos, x, y])
         if not outline.is_valid:  # rounding can cross the sides of a very thin neck
@@ -267,15 +267,19 @@ def _image_frame(spec: PartSpec, image: ImageSpec, shape: Outline) -> Floats:
     return np.array([[width, 0, left], [0, depth, near], [0, 0, 1]])
 
 
-def _positions(spec: PartSpec) -> Iterator[tuple[float, float, float]]:
-    """The x, y and angle of each copy. A grid runs row by row."""
-    (x, y), repeat = spec.at, spec.repeat
-    for copy in range(spec.copies):
-        if repeat is None:
-            yield x, y, spec.rotate
-        else:
-            row, column = divmod(copy, repeat.count[0]) if len(repeat.count) == 2 else (copy, copy)
-            yield x + column * repeat.step[0], y + row * repeat.step[1], spec.rotate + copy * repeat.rotate
+def poses_of(spec: PartSpec) -> dict[int, tuple[float, float, float]]:
+    """The x, y and angle of each copy, by its number from 0. A grid runs row by row."""
+    (x, y), repeat, poses = spec.at, spec.repeat, {}
+    if repeat is None:
+        return {0: (x, y, spec.rotate)}
+    for copy in (each for each in range(spec.copies) if each + 1 not in repeat.skip):
+        row, column = divmod(copy, repeat.count[0]) if len(repeat.count) == 2 else (copy, copy)
+        poses[copy] = (
+            x + column * repeat.step[0],
+            y + row * repeat.step[1],
+            spec.rotate + copy * repeat.rotate,
+        )
+    return poses
 
 
 def outline_of(spec: PartSpec) -> Outline:

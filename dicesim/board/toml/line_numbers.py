@@ -19,6 +19,7 @@ _ASSIGNMENT = re.compile(rf"({_DOTTED})\s*=\s*")
 _ANY_STRING = rf""""{{3}}(?:[^\\]|\\.)*?"{{3,5}}|'{{3}}.*?'{{3,5}}|{_STRING}"""
 _SCALAR = re.compile(rf"{_ANY_STRING}|[^,\]}}#\n]*[^,\]}}#\s]", re.S)
 _CORNERS = re.compile(r"""\[(?:\s*+\[[^][{"'#]*+\]\s*+,?)*+\s*\]""")
+_OF_NAMES = (("params",), ("goals", "share"))
 _GAP = re.compile(r"(?:[\s,]+|#.*)*")
 
 
@@ -55,7 +56,7 @@ def spans_of(text: str, depth: float = math.inf) -> Mapping[KeyPath, Span]:
     def read(place: KeyPath, start: int, has_key: bool) -> int:
         at = start
         if has_key and (assignment := _ASSIGNMENT.match(text, start)):
-            place, at = place + _keys(assignment[1]), assignment.end()
+            place, at = folded_place(place + _keys(assignment[1])), assignment.end()
         if text[at] not in "[{":
             scalar = _SCALAR.match(text, at)
             return note(place, Span(start, at, scalar.end() if scalar else len(text)))
@@ -73,7 +74,7 @@ def spans_of(text: str, depth: float = math.inf) -> Mapping[KeyPath, Span]:
         if not (header := _HEADER.match(text, at)):
             at = read(table, at, has_key=True)
             continue
-        table, keys = (), _keys(header[2])
+        table, keys = (), folded_place(_keys(header[2]))
         for count, key in enumerate(keys, start=1):
             table += (key,)
             if count == len(keys) and header[1] == "[[":
@@ -85,7 +86,11 @@ def spans_of(text: str, depth: float = math.inf) -> Mapping[KeyPath, Span]:
 
 
 def folded_place(place: KeyPath) -> KeyPath:
-    return tuple(folded_key(key) if isinstance(key, str) else key for key in place)
+    """The names of params and of zones keep their spelling, as r and R are two."""
+    folded: KeyPath = ()
+    for key in place:
+        folded += (key if isinstance(key, int) or folded in _OF_NAMES else folded_key(key),)
+    return folded
 
 
 def line_of(text: str, place: KeyPath) -> int | None:
@@ -93,6 +98,12 @@ def line_of(text: str, place: KeyPath) -> int | None:
     spans, wanted = spans_of(text, len(place)), folded_place(place)
     holders = (spans[wanted[:n]] for n in range(len(wanted), 0, -1) if wanted[:n] in spans)
     return next((text.count("\n", 0, span.start) + 1 for span in holders), None)
+
+
+def keys_in_header(text: str, span: Span) -> int:
+    """Of the [header] at which a span starts. It is 0 if there is none."""
+    header = _HEADER.match(text, span.start) if span.value is None else None
+    return len(_keys(header[2])) if header else 0
 
 
 def describe(document: dict[str, Any], place: KeyPath) -> str:
@@ -110,7 +121,7 @@ def describe(document: dict[str, Any], place: KeyPath) -> str:
 
 def _keys(dotted: str) -> KeyPath:
     keys = re.findall(KEY, dotted)
-    return tuple(folded_key(tomllib.loads(f"k={key}")["k"] if key[0] in "\"'" else key) for key in keys)
+    return tuple(tomllib.loads(f"k={key}")["k"] if key[0] in "\"'" else key for key in keys)
 
 
 def _entry(table: object, key: str) -> Any:

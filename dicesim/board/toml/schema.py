@@ -18,6 +18,7 @@ from pydantic import (
 from dicesim.board.parts import STYLES, USUAL_LAUNCH, Style
 from dicesim.board.toml.die_spec import DieSpec
 from dicesim.board.toml.fields import (
+    MAX_PARTS,
     Angle,
     BoardError,
     Count,
@@ -122,9 +123,12 @@ class Repeat(FileSection):
     count: Annotated[list[Count], BeforeValidator(as_list), Field(min_length=1, max_length=2)]
     step: Point = (0, 0)
     rotate: Angle = 0
+    skip: Annotated[list[Count], BeforeValidator(as_list)] = []  # noqa: RUF012
 
     @model_validator(mode="after")
     def _copies_differ(self) -> Self:
+        if set(self.skip) >= set(range(1, math.prod(self.count) + 1)[: MAX_PARTS + 1]):
+            raise BoardError("it leaves out every copy. Keep one, or remove the part.", "skip")
         if len(self.count) == 2 and self.rotate:
             raise BoardError("a grid cannot turn. Give one count, or leave out rotate.", "rotate")
         if len(self.count) == 2:
@@ -289,6 +293,11 @@ class Goals(FileSection):
     board_played: Annotated[Ranges, _one_or_a_table(ShareRange, ShareRange)] | None = None
     rarest_zone: ShareRange | None = None
     players: Annotated[list[Name], BeforeValidator(_comma_list), Field(min_length=1)] | None = None
+
+    @property
+    def throw(self) -> dict[str, Any]:
+        """What it fixes of a single throw."""
+        return {key: getattr(self, key) for key in ("style", "aim", "speed", "push", "start")}
 
     def of_games(self) -> dict[str, Ranges]:
         """Those that are given, and are about whole games."""

@@ -1,6 +1,6 @@
 """Writing a board file, or changing its parts or values and leaving all else as its author wrote it.
 
-tomlkit is not used on parts. It gathers those that stand apart, and drops the comments after a removed one.
+Lines are spliced, as tomlkit gathers parts that stand apart, and drops the comments after a removed one.
 """
 
 import re
@@ -15,10 +15,19 @@ import tomlkit
 
 from dicesim.board.toml.document import Document, apply_settings, is_dotted, key_in, normalized
 from dicesim.board.toml.fields import KeyPath, is_image_name
-from dicesim.board.toml.line_numbers import KEY, Span, folded_place, spans_of
+from dicesim.board.toml.line_numbers import KEY, Span, folded_place, keys_in_header, spans_of
 from dicesim.board.toml.reading import MAX_BYTES, image_key, is_shipped
 from dicesim.core.errors import InputError, folded_key
-from dicesim.core.files import atomic, encoding_of, is_file, named_file, read_text, reading, writing
+from dicesim.core.files import (
+    atomic,
+    encoding_of,
+    is_file,
+    named_file,
+    parse_toml,
+    read_text,
+    reading,
+    writing,
+)
 from dicesim.core.parsing import Settings
 from dicesim.dice.meshes import buffer_files
 
@@ -26,6 +35,7 @@ Keys = Mapping[str, Any]
 _Splice = tuple[int, int, str]
 
 _PART: KeyPath = ("parts", 0)
+_OF_TABLES = ("launches", "dice", "materials", "hands")
 # The rest of a part's last line, and any comments after it that do not head the next table.
 _TAIL = re.compile(r".*\n(?:(?:[ \t]*#.*\n)+(?=[ \t]*\n|\Z))?")
 _COMMA = re.compile(r"(?:\s|#.*\n)*(,[ \t]*)")
@@ -55,6 +65,10 @@ def _wrapped_value(key: str, value: Any) -> str:
 
 def _toml_key(key: str) -> str:
     return tomlkit.key(key).as_string()
+
+
+def _dotted(keys: KeyPath) -> str:
+    return ".".join(_toml_key(str(key)) for key in keys)
 
 
 def toml_value(value: Any) -> str:
@@ -151,44 +165,97 @@ def saved_like(original: bytes, text: str) -> bytes:
 def _with_keys(text: str, keys: Keys) -> str:
     """In a file of just that part, which is quick to scan again after each key."""
     for key, value in keys.items():
-        text = _with_key(text, key, value)
+        text = with_value(text, (*_PART, key), value)
     return text
 
 
-def _with_key(text: str, key: str, value: Any) -> str:
-    place = (*_PART, key)
-    if value is not None and (span := spans_of(text).get(place)) and span.value is not None:
-        return _spliced(text, _replacing(text, place, value))
-    while place in spans_of(text):
-        text = _without_a_line_of(text, place)
-    if value is None:
-        return text
-    spans = spans_of(text)
-    own = (span for at, span in spans.items() if at[:-1] == _PART and text[span.start] != "[")
-    start, _, end = max(own, key=lambda span: span.end)
-    assignment = f"{key} = {_wrapped_value(key, value)}"
-    if spans[_PART].value is not None:
-        return _spliced(text, [(end, end, f", {assignment}")])
+def with_value(text: str, place: KeyPath, value: Any) -> str:
+    """At any place in the file. None removes what is there."""
+    at, depth = folded_place(place), max(len(place), 3)
+    if value is not None and (span := spans_of(text, depth).get(at)) and span.value is not None:
+        return _spliced(text, _replacing(text, at, value))
+    while at in spans_of(text, depth):
+        text = _without_a_line_of(text, at)
+    return text if value is None else _with_a_new_key(text, _as_spelt(text, place), value)
+
+
+def _with_a_new_key(text: str, keys: KeyPath, value: Any) -> str:
+    """It goes last in the nearest table that is written out, or else in a new one at the end."""
+    spans, place = spans_of(text, max(len(keys), 3)), folded_place(keys)
+
+    def assignment(count: int) -> str:
+        return f"{_dotted(keys[count:])} = {_wrapped_value(str(keys[-1]), value)}"
+
+    is_dotted_at_the_top = False
+    for count in range(len(place) - 1, 0, -1):
+        if not (span := spans.get(place[:count])):
+            continue
+        if span.value is not None:
+            at = len(text[: span.end - 1].rstrip())
+            return _spliced(text, [(at, at, f"{',' * (at > span.value + 1)} {assignment(count)}")])
+        if (in_header := keys_in_header(text, span)) == sum(isinstance(key, str) for key in place[:count]):
+            return _with_a_line(text, spans, span.start, assignment(count))
+        is_dotted_at_the_top = not in_header
+    if len(place) == 1 or is_dotted_at_the_top:
+        return _with_a_line(text, spans, -1, assignment(0))
+    count = 2 if place[0] in _OF_TABLES and len(place) > 2 else 1
+    return f"{text}\n[{_dotted(keys[:count])}]\n{assignment(count)}\n"
+
+
+def _with_a_line(text: str, spans: Mapping[KeyPath, Span], header: int, line: str) -> str:
+    """After the last key under the header that starts there."""
+    later = (span.start for span in spans.values() if span.start > header and keys_in_header(text, span))
+    limit = min(later, default=len(text))
+    own = (span for span in spans.values() if span.value is not None and header < span.start < limit)
+    start, _, end = max(own, key=lambda span: span.end, default=Span(header, None, header))
     indent, end = text[text.rfind("\n", 0, start) + 1 : start], text.index("\n", end)
-    return _spliced(text, [(end, end, f"\n{indent}{assignment}")])
+    return _spliced(text, [(end, end, f"\n{indent}{line}")])
+
+
+def _as_spelt(text: str, place: KeyPath) -> KeyPath:
+    """As far as the file has those keys. Gives the rest as they are."""
+    found: Any = parse_toml(text, "the file")
+    for count, key in enumerate(place[:-1]):
+        spelt = key if isinstance(key, int) or key in found else key_in(found, key)
+        if isinstance(found, dict) and spelt not in found:
+            break
+        found, place = found[spelt], (*place[:count], spelt, *place[count + 1 :])
+    return place
+
+
+def with_param_values(text: str, values: Mapping[str, float]) -> str:
+    """One that is outside its range or its choices widens them, so that the file still reads."""
+    read = Document(text, "the file", {})
+    for name, value in values.items():
+        was, written, place = read.header.params[name], read.section("params")[name], ("params", name)
+        if value == was.value:
+            continue
+        text = with_value(text, (*place, "value") if isinstance(written, dict) else place, value)
+        if was.choices and value not in was.choices:
+            text = with_value(text, (*place, "choices"), [*written[key_in(written, "choices")], value])
+        if was.min is not None and was.max is not None and not was.min <= value <= was.max:
+            text = with_value(text, (*place, "min" if value < was.min else "max"), value)
+    return text
 
 
 def _replacing(text: str, place: KeyPath, value: Any) -> list[_Splice]:
     """Of a list that keeps its length, only the entries that differ."""
-    _, start, end = spans_of(text)[place]
+    _, start, end = spans_of(text, max(len(place), 3))[place]
     assert start is not None
     old = tomllib.loads(f"v = {text[start:end]}")["v"]
     if isinstance(old, list) and isinstance(value, list) and len(old) == len(value):
         return [each for index, new in enumerate(value) for each in _replacing(text, (*place, index), new)]
-    return [] if old == value else [(start, end, _wrapped_value(str(place[-1]), value))]
+    is_same = old == value and isinstance(old, bool) == isinstance(value, bool)
+    return [] if is_same else [(start, end, _wrapped_value(str(place[-1]), value))]
 
 
 def _without_a_line_of(text: str, place: KeyPath) -> str:
     """A key may have several, if it is a table. A comment on the line is kept."""
     spans = spans_of(text)
     inside = (at for at in spans if at[: len(place)] == place)
-    start, _, end = spans[min(inside, key=lambda at: (spans[at].value is None, len(at)))]
-    if spans[_PART].value is not None:
+    first = min(inside, key=lambda at: (spans[at].value is None, len(at)))
+    start, _, end = spans[first]
+    if any(spans[first[:count]].value is not None for count in range(1, len(first))):
         if comma := _COMMA.match(text, end):
             return text[:start] + text[comma.end() :]
         return text[:start].rstrip().removesuffix(",") + text[end:]
@@ -292,20 +359,8 @@ def _local(name: str) -> str:
 
 
 def _with_values(source: str, settings: Settings) -> tomlkit.TOMLDocument:
-    document, read = tomlkit.parse(source), Document(source, "the file", settings)
-    for name in filter(lambda name: not is_dotted(name), read.settings):
-        params, was = document[key_in(document, "params")], read.header.params[name]
-        if (value := read.context.params[name]) == was.value:
-            continue
-        number = int(value) if value == int(value) else value
-        entry = params[name]
-        if not isinstance(entry, dict):
-            params[name] = number
-            continue
-        entry[key_in(entry, "value")] = number
-        if was.choices and value not in was.choices:
-            entry[key_in(entry, "choices")].append(number)
-        if was.min is not None and was.max is not None and not was.min <= value <= was.max:
-            entry[key_in(entry, "min" if value < was.min else "max")] = number
+    read = Document(source, "the file", settings)
+    values = {name: read.context.params[name] for name in read.settings if not is_dotted(name)}
+    document = tomlkit.parse(with_param_values(source, values))
     apply_settings(document, read.settings)
     return document

@@ -187,10 +187,7 @@ class WrittenPart:
             return old
         if not self._is_expression(old):
             return rounded(new)
-        if term := _LAST_TERM.search(old):
-            old, change = old[: term.start()], change + float(term[1] + term[2]) * (unit or 1)
-        digits = np.format_float_positional(abs(rounded(change)), trim="-")
-        return f"{old} {'+' if change > 0 else '-'} {digits}" if rounded(change) else old
+        return with_term(old, rounded(change))
 
     def _is_expression(self, value: object) -> bool:
         params = self._context.params
@@ -205,6 +202,14 @@ class WrittenPart:
     def _check_plain(self, key: str, value: object) -> None:
         if lost := next(self._expressions(value), None):
             raise UnwritableError(f"that would drop {quoted(lost)} from its {key}")
+
+
+def with_term(expression: str, change: float) -> str:
+    """With a number added, which joins any that was added before."""
+    if term := _LAST_TERM.search(expression):
+        expression, change = expression[: term.start()], round(change + float(term[1] + term[2]), 9)
+    digits = np.format_float_positional(abs(change), trim="-")
+    return f"{expression} {'+' if change > 0 else '-'} {digits}" if change else expression
 
 
 def from_mm(keys: Mapping[str, Any], context: Context) -> dict[str, Any]:

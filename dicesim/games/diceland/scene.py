@@ -21,7 +21,7 @@ from dicesim.games.diceland import rules
 from dicesim.games.diceland.battlefield import Battlefield, Terrain
 from dicesim.games.diceland.rules import GameState, Phase, army_size
 from dicesim.games.diceland.tray import tray
-from dicesim.host.seats import Seat
+from dicesim.host.seats import Seat, name_on_scoreboard
 from dicesim.playback.frame import Arrow, Legend, LegendRow, LitZones, Point, Scoreboard, Standing, Tooltip
 
 WIDTH, HEIGHT = 48 * MM, 2 * MM  # of a tile
@@ -187,9 +187,8 @@ def scoreboard_for(game: GameState, seats: Sequence[Seat], turn: int | None = No
     standings = []
     for number, seat in enumerate(seats):
         soldiers, total = game.strength(number)
-        standings.append(
-            Standing(seat.name, seat.color, soldiers, 0, number == marked, f"total value {total}")
-        )
+        name = name_on_scoreboard(seats, number)
+        standings.append(Standing(name, seat.color, soldiers, 0, number == marked, f"total value {total}"))
     return Scoreboard("Game over" if is_over else "Diceland", game.field.name, tuple(standings))
 
 

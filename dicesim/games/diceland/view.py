@@ -1,6 +1,7 @@
 """Diceland's own words, clips and clicks, as the host asks for them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -83,6 +84,7 @@ class DicelandView(View):
         return sink.ask(DicelandInput(self._steps.state, self.record.seats))
 
 
+_MOVES_LOGGED = 5
 _MOVE_SECONDS, _ARC = 0.45, 16 * MM
 # Seconds to read each kind of step.
 _HOLDS = {Armies: 2.0, Place: 0.15, Attack: 0.9, Roll: 1.5, Choose: 1.5, Move: 0.5, Stay: 0.4, Heal: 0.8}
@@ -98,8 +100,19 @@ class ClipBuilder:
         self._scene, self._seats, self._names = scene, seats, [seat.name for seat in seats]
         self._in_tray: _Dice = ()
         self._after_rounds: list[GameState] = []
+        self._log: tuple[str, ...] = ()
 
     def clips(self, step: Step) -> Iterator[Clip]:
+        """A move joins the log once its dice have been rolled."""
+        before, self._log = (
+            self._log,
+            (*self._log, commentary.describe_step(step, self._names))[-_MOVES_LOGGED:],
+        )
+        for clip in self._clips(step):
+            log = before if clip.can_replay else self._log
+            yield replace(clip, during=clip.during._replace(log=log), after=clip.after._replace(log=log))
+
+    def _clips(self, step: Step) -> Iterator[Clip]:
         before, action, after, handfuls = step
         attack = action if isinstance(action, Attack) else before.turn_state.attack
         is_combat = isinstance(action, Attack | Roll | Choose)

@@ -8,12 +8,14 @@ import math
 import textwrap
 from collections.abc import Sequence
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from dicesim.board import palette
 from dicesim.playback import layout
 from dicesim.playback.captions import number_text
 from dicesim.playback.frame import LegendRow, Scoreboard, ShareList, Standing, Tooltip
+from dicesim.playback.heat import heat_colors
 from dicesim.playback.layout import ARROW_WIDTH, LINE, PADDING, TABLE_ROW, VALUE_WIDTH
 from dicesim.viewer.gl.textures import font, spelt_out
 
@@ -34,7 +36,7 @@ _ROW, _BAR_ROW, _TALLY_ROW, _GOAL_ROW = 32, 9, 20, 19
 _ALARM = "#8f1d21f2"
 _HEXAGON = ((0, -9), (8, -4.5), (8, 4.5), (0, 9), (-8, 4.5), (-8, -4.5))
 
-_TAIL = 7
+_TAIL, _LOG_LINES = 7, 9
 _CLEAR, _LOSS = "#00000000", "#ff9d8f"
 
 _ROW_BACK = "#282c38"
@@ -218,6 +220,27 @@ def legend(scale: float, rows: Sequence[LegendRow]) -> Image.Image:
         card.polygon([(22 + across, y + down) for across, down in _HEXAGON], row.color)
         card.text(38, y, row.name, 13)
         card.text(left, y, row.meaning, 13, DIM, bold=False)
+    return card.done()
+
+
+def log(scale: float, moves: Sequence[str]) -> Image.Image:
+    """The latest is last, and brightest."""
+    wrapped = [textwrap.wrap(move, 48, subsequent_indent="   ", max_lines=3) for move in moves]
+    lines = [(line, TEXT if move is wrapped[-1] else DIM) for move in wrapped for line in move][-_LOG_LINES:]
+    card = Card(scale, 28 + max(text_width(line, 13, False) for line, _ in lines), 16 + 18 * len(lines))
+    for row, (line, color) in enumerate(lines):
+        card.text(14, 17 + 18 * row, line, 13, color, bold=False)
+    return card.done()
+
+
+def heat_legend(scale: float, peak: float) -> Image.Image:
+    card, span = Card(scale, 196, 62), 172
+    card.text(12, 14, "Dice that stop in a cm\u00b2", 12, bold=False)
+    for step, (*color, alpha) in enumerate(heat_colors(np.linspace(0, 1, span)) / 255):
+        over_card = alpha * np.array(color) + (1 - alpha) * np.array(palette.rgb(palette.CARD))
+        card.box(12 + step, 26, 1, 12, palette.code(tuple(over_card)), 0)
+    card.text(12, 50, "0", 12, DIM, bold=False)
+    card.text(12 + span, 50, f"{100 * peak:g}%", 12, DIM, "rm", bold=False)
     return card.done()
 
 

@@ -151,12 +151,12 @@ def _sampling(shrink: int, enlarge: int, wrap: int) -> None:
 class Target:
     """Where a finished picture goes: the window, unless it is a `SceneBuffer`."""
 
-    def __init__(self, size: tuple[int, int]) -> None:
-        self.size, self._whole_frame = size, gl.GLuint(0)
+    def __init__(self, size: tuple[int, int], corner: tuple[int, int] = (0, 0)) -> None:
+        self.size, self.corner, self._whole_frame = size, corner, gl.GLuint(0)
 
     def begin(self) -> None:
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._whole_frame)
-        gl.glViewport(0, 0, *self.size)
+        gl.glViewport(*self.corner, *self.size)
 
 
 class SceneBuffer(Target):
@@ -209,7 +209,10 @@ class SceneBuffer(Target):
     def copy_to(self, target: Target) -> None:
         target.begin()
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._color_frame)
-        gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *target.size, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        right, top = map(operator.add, target.corner, target.size)
+        gl.glBlitFramebuffer(
+            0, 0, *self.size, *target.corner, right, top, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST
+        )
 
     def read(self) -> Image.Image:
         """It must not be multisampled."""

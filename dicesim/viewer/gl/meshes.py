@@ -9,7 +9,7 @@ import shapely
 from PIL import Image
 
 from dicesim.board import Board, Part, palette
-from dicesim.board.outlines import label_spot, tidy
+from dicesim.board.outlines import label_spot, rims_of, tidy
 from dicesim.board.parts import SAME_LEVEL, TABLE_THICKNESS, USUAL_LAUNCH, LaunchZone, Outline, Top
 from dicesim.board.zones import ZoneKey, distinct_zones, zones_of
 from dicesim.core.arrays import Floats
@@ -34,6 +34,7 @@ from dicesim.viewer.gl.textures import lettering
 # What lies on a surface floats just enough to win the depth test.
 _EDGE_LIFT, _PRINT_LIFT, _LETTER_LIFT = 0.02 * MM, 0.04 * MM, 0.1 * MM
 _WIDEST_BEVEL, _BORDER_WIDTH = 3 * MM, 4.5 * MM
+_OUTLINE_WIDTH = 1 / 220  # of the board's longer side
 _KEYLINE_INSET = 6 * MM
 _WOOD_TILE = np.array([0.6, 1.1])
 _TALLEST_LETTERS = 34 * MM
@@ -132,6 +133,20 @@ def border_mesh(areas: list[tuple[Part, Outline]]) -> Floats:
         band[is_inner, COLUMNS["uv"]] = 1
         bands.append(band)
     return np.vstack(bands)
+
+
+def outline_mesh(board: Board) -> Floats:
+    """A line on each zone's edge, which a heat map would wash out. It is drawn as a border is."""
+    half = _OUTLINE_WIDTH / 2 * np.ptp(board.bounds(0).reshape(2, 2), axis=0).max()
+    zones = zones_of(board)
+    rims = rims_of([zone.outline for zone in zones])
+    aside, heights = half * rims.outward, np.array([zone.height + _LETTER_LIFT for zone in zones])
+    quads = np.stack([rims.start - aside, rims.start + aside, rims.end + aside, rims.end - aside], axis=1)
+    mesh = np.zeros((6 * len(rims), EMPTY.shape[1]))
+    mesh[:, :2], mesh[:, 2] = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 2), heights[rims.outline].repeat(6)
+    mesh[:, COLUMNS["color"]] = palette.rgb(palette.DARK_INK)
+    mesh[:, COLUMNS["uv"]] = np.tile([-1, 1, 1, -1, 1, -1], len(rims))[:, None]
+    return mesh
 
 
 def die_mesh(die: Die) -> Floats:

@@ -8,9 +8,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
+import shapely
 from PIL import Image
 from pyglet import gl
 
+from dicesim.board import Board
+from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats
 from dicesim.playback import layout
 from dicesim.playback.frame import Arrow, Frame, Label, Point
@@ -32,7 +35,6 @@ _RING, _ARROW_WIDTH, _SHORT_OF_TARGET = 1.3, 1.5, 0.55
 _MARGIN = 16
 # Below this many pixels to a point, text would be too small to read.
 _LEAST_SCALE = 0.75
-_BUTTONS_BESIDE_LEGEND = 3
 
 
 def _new_card(make: _MakeCard, scale: float, content: tuple[Hashable, ...], is_stretched: bool) -> Texture:
@@ -93,12 +95,20 @@ def _radius_at(frame: Frame, point: Point) -> float:
     return min([(1.0, frame.board.die.radius), *there])[1]
 
 
+@lru_cache(maxsize=4)
+def _target(board: Board) -> Floats:
+    """Points (n, 3) around its zones."""
+    zones = zones_of(board)
+    hull = shapely.get_coordinates(shapely.GeometryCollection([zone.outline for zone in zones]).convex_hull)
+    return np.column_stack([hull, np.full(len(hull), max((zone.height for zone in zones), default=0))])
+
+
 class _Marks:
     def __init__(self, sprites: _Sprites) -> None:
         self._sprites, self._placer = sprites, layout.BadgePlacer()
 
     def draw(self, frame: Frame, panels: Sequence[_Box]) -> None:
-        """Badges keep clear of the `panels`."""
+        """The label and the badges keep clear of the `panels`, and badges of what is being aimed at too."""
         if frame.likely_stops is not None:
             self._dots(frame, frame.likely_stops, cards.likely_stop)
         if frame.gauge:
@@ -110,8 +120,11 @@ class _Marks:
         sizes = [frame.board.dice[die.kind].radius for die in frame.dice]
         middles, radii = self._circles(frame, np.array([die.position for die in frame.dice]), sizes)
         dice = np.hstack([middles - radii[:, None], middles + radii[:, None]])
-        label = self._label(frame.label, dice[frame.label.die]) if frame.label else None
-        self._badges(frame, dice, [*panels, label[1]] if label else panels)
+        label = self._label(frame.label, dice[frame.label.die], panels) if frame.label else None
+        taken = [*panels, label[1]] if label else [*panels]
+        if frame.gauge and len(target := frame.camera.project(_target(frame.board)) * self._sprites.screen):
+            taken.append((*target.min(axis=0), *target.max(axis=0)))
+        self._badges(frame, dice, taken)
         if label:
             self._sprites.fill(*label)
 
@@ -139,7 +152,7 @@ class _Marks:
             tail, tip = start + 0.9 * ring * way, end - _SHORT_OF_TARGET * radii[1] * way
             sprites.stretch(sprites.card(cards.arrow, is_stretched=True), tail, tip, _ARROW_WIDTH * radii[0])
 
-    def _label(self, label: Label, die: Floats) -> _Placed | None:
+    def _label(self, label: Label, die: Floats, panels: Sequence[_Box]) -> _Placed | None:
         """Kept on the screen, since the die may have rolled out of the picture."""
         if np.isnan(die[0]):
             return None
@@ -147,6 +160,9 @@ class _Marks:
         card = self._sprites.card(cards.bubble, label.text, label.note)
         side = max(0.08 * width, card.size[0] / 2)
         x, y = np.clip(((die[0] + die[2]) / 2, die[3]), (side, 0.1 * height), (width - side, 0.9 * height))
+        for left, bottom, right, top in sorted(panels, key=lambda box: box[1]):
+            if left - card.size[0] / 2 < x < right + card.size[0] / 2 and bottom - card.size[1] < y < top:
+                y = top if bottom < height / 2 else bottom - card.size[1]
         return _placed(card, x, y, (0.5, 0))
 
     def _badges(self, frame: Frame, dice: Floats, panels: Sequence[_Box]) -> None:
@@ -187,7 +203,8 @@ class Overlay:
 
     def draw(self, frame: Frame, size: tuple[int, int]) -> None:
         """Blending by alpha must be on."""
-        width, height = size
+        left, bottom, right, top = frame.region
+        width, height = size[0] / (right - left), size[1] / (top - bottom)  # of the whole window
         # What can be clicked is always to this scale, as `layout` expects.
         point = height / layout.points_across(width / height)[1]
         self._sprites.begin(size, max(point, min(_LEAST_SCALE, width / 900, height / 560)))
@@ -202,19 +219,30 @@ class Overlay:
         if (gauge := frame.gauge) and gauge.advised and not frame.keys:
             strength = card(cards.gauge, round(gauge.strength, 2), gauge.advised, gauge.text)
             yield _placed(strength, width - margin, 4 * margin, (1, 0))
-        if frame.scoreboard:
-            yield _placed(card(cards.scoreboard, frame.scoreboard), margin, height - margin, (0, 1))
-        if frame.legend and len(frame.buttons) <= _BUTTONS_BESIDE_LEGEND:
-            yield _placed(card(cards.legend, frame.legend), width - margin, 4 * margin, (1, 0))
+        if frame.heat:
+            yield _placed(card(cards.heat_legend, float(f"{frame.heat.peak:.2g}")), margin, margin, (0, 0))
+        yield from self._left_column(frame)
         below = height - margin - (layout.CORNER_BUTTON[1] + 8) * point * bool(frame.corner_buttons)
         if frame.status:
-            yield (status := _placed(card(cards.pill, (frame.status,), 13), width - margin, below, (1, 1)))
-            below = status[1][1] - margin / 2
-        if frame.shares:
-            yield _placed(card(cards.share_list, frame.shares), width - margin, below, (1, 1))
+            yield _placed(card(cards.pill, (frame.status,), 13), width - margin, below, (1, 1))
         if frame.caption:
             room = round(width / scale - 2 * _MARGIN, -1)
             yield _placed(card(cards.caption, frame.caption, room), width / 2, margin, (0.5, 0))
+
+    def _left_column(self, frame: Frame) -> Iterator[_Placed]:
+        """From the top. What is only there to be looked up is left out if it has no room."""
+        margin, top = _MARGIN * self._sprites.scale, float(self._sprites.screen[1])
+        for make, content, is_needed in (
+            (cards.scoreboard, frame.scoreboard, True),
+            (cards.share_list, frame.shares, True),
+            (cards.legend, frame.legend, False),
+            (cards.log, frame.log, False),
+        ):
+            if content and (
+                (card := self._sprites.card(make, content)).size[1] + 5 * margin < top or is_needed
+            ):
+                yield _placed(card, margin, top - margin, (0, 1))
+                top -= card.size[1] + margin / 2
 
     def _buttons(self, frame: Frame, point: float) -> Iterator[_Placed]:
         card, (width, height) = self._sprites.card, self._sprites.screen

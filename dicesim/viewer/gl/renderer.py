@@ -19,7 +19,7 @@ from dicesim.viewer.gl.quality import Quality
 from dicesim.viewer.gl.room import room_mesh, room_picture, shows_room
 from dicesim.viewer.gl.shadows import LAMP, Grid, lamp_pool, light_map
 
-# While a board is put together its light is worked out after every turn, and so more coarsely.
+# While a board is put together or dragged about, its light is worked out again and again, and so coarsely.
 _TEXELS, _ASSEMBLY_TEXELS = 560_000, 140_000
 
 # The texture unit of each sampler in the shaders.
@@ -64,12 +64,13 @@ class _Scenery:
         self.artwork = [(Mesh(tops), Texture.premultiplied(picture)) for tops, picture in built.artwork]
         # Made when a zone is first lit, as most never are.
         self.border = cache(lambda zone: Mesh(meshes.border_mesh(zone_areas.get(zone, []))))
+        self.outlines = cache(lambda: Mesh(meshes.outline_mesh(board)))
         self._lights: dict[bool, _BoardLight] = {}
 
-    def light(self, assembled: float, program: Program) -> _BoardLight:
+    def light(self, frame: Frame, program: Program) -> _BoardLight:
         """`program` draws heights. This may change what is being drawn on."""
-        turns = math.floor(assembled * self.turns)
-        is_whole = turns >= self.turns
+        turns = math.floor(frame.assembled * self.turns)
+        is_whole = turns >= self.turns and not frame.is_sketch
         if is_whole not in self._lights or self._lights[is_whole].turns != turns:
             grid = Grid.over(self.board, _TEXELS if is_whole else _ASSEMBLY_TEXELS)
             solids = [self.parts, *(tops for tops, _ in self.artwork)]
@@ -90,28 +91,38 @@ class Renderer:
         self._overlay, self._posed = Overlay(), UniformRows()
         self._scenery: _Scenery | None = None
         self._buffer_for = lru_cache(maxsize=1)(SceneBuffer)
+        self._drawn: tuple[Frame, SceneBuffer] | None = None
 
     def draw(self, frame: Frame, target: Target, quality: Quality) -> None:
+        """Given the very frame that it drew last, it uses that scene again."""
+        buffer = self._buffer_for(target.size, quality.samples)
+        if not (self._drawn and self._drawn[0] is frame and self._drawn[1] is buffer):
+            self._draw_scene(frame, buffer, quality)
+            self._drawn = frame, buffer
+        buffer.copy_to(target)
+        gl.glDisable(gl.GL_DEPTH_TEST)
+        _blend_by_alpha()
+        self._overlay.draw(frame, target.size)
+
+    def _draw_scene(self, frame: Frame, buffer: SceneBuffer, quality: Quality) -> None:
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glEnable(gl.GL_CULL_FACE)
         gl.glDisable(gl.GL_BLEND)
         if not (scenery := self._scenery) or scenery.board is not frame.board:
             scenery = self._scenery = _Scenery(frame.board)
-        light = scenery.light(frame.assembled, self._program("heights"))
+        light = scenery.light(frame, self._program("heights"))
         light.picture.bind(_UNITS["light_map"])
         self._finishes.bind(_UNITS["finishes"])
         shared = {
             "camera": frame.camera.matrix,
             "eye": frame.camera.eye,
-            "screen": target.size,
+            "screen": buffer.size,
             "lamp": LAMP[2],
             "pool": scenery.pool,
             "assembled": float(frame.assembled * scenery.turns),
             **light.uniforms,
             **_UNITS,
         }
-
-        buffer = self._buffer_for(target.size, quality.samples)
         buffer.begin()
         gl.glClearColor(*palette.rgb(palette.ROOM), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
@@ -124,10 +135,6 @@ class Renderer:
             self._draw_dice(groups, shared)
         if not buffer.is_multisampled:
             self._smooth_edges(frame.camera, scenery, groups, buffer, shared)
-        buffer.copy_to(target)
-        gl.glDisable(gl.GL_DEPTH_TEST)
-        _blend_by_alpha()
-        self._overlay.draw(frame, target.size)
 
     def _draw_scenery(self, frame: Frame, scenery: _Scenery, quality: Quality, shared: _Uniforms) -> None:
         zones = list(filter(None, (scenery.zone_numbers.get(ZoneKey(*zone)) for zone in frame.lit)))
@@ -150,8 +157,10 @@ class Renderer:
         _blend_by_alpha()
         gl.glDepthMask(False)
         draw("BEVELS", scenery.bevels)
-        if zones:
+        if zones or heat:
             self._program("border").use(**shared)
+        if heat and frame.assembled >= 1:
+            scenery.outlines().draw()
         for zone in zones:
             scenery.border(zone).draw()
         scenery.sheet.bind()

@@ -27,15 +27,19 @@ class NoGraphicsError(DicesimError):
     """There is no display, or no OpenGL 3.3."""
 
 
-def open_window(size: tuple[int, int], listener: "Listener") -> "Window":
+def open_window(size: tuple[int, int], listener: "Listener | None", has_widgets: bool = False) -> "Window":
+    check_display()
+    with _opening(headless=False):
+        from dicesim.viewer.gl.windows import Window
+
+        return Window(size, listener, has_widgets)
+
+
+def check_display() -> None:
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise NoGraphicsError(
             "there is no display for a window. `watch --screenshot` and `watch --record` need none."
         )
-    with _opening(headless=False):
-        from dicesim.viewer.gl.windows import Window
-
-        return Window(size, listener)
 
 
 def open_canvas(size: tuple[int, int]) -> "OffscreenCanvas":

@@ -75,7 +75,7 @@ class Device:
 class Speaker:
     """It is made at once, and is silent if there turns out to be no audio device."""
 
-    def __init__(self, device: Device | None = None, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, device: Device | None = None, clock: Callable[[], float] = time.perf_counter) -> None:
         self.is_muted = False
         self._device, self._clock = device or Device(), clock
         self._impacts_in = lru_cache(_KEPT_CLIPS)(impacts_in)  # or they would be found again for every frame

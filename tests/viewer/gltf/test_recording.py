@@ -281,7 +281,7 @@ def test_the_camera_sees_what_the_windows_does(record):
 
 def test_a_heat_map_is_left_out_with_a_warning(record):
     def produce_clips(sink):
-        sink.send_update(BoardAnalysis(HeatMap(Image.new("RGBA", (2, 2)), (0, 0, 1, 1))))
+        sink.send_update(BoardAnalysis(HeatMap(Image.new("RGBA", (2, 2)), (0, 0, 1, 1), 0.0)))
         sink.add_clip(throw())
 
     with pytest.warns(DicesimWarning, match="has no heat map"):

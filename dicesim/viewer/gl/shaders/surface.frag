@@ -64,7 +64,7 @@ void main() {
     vec4 warmth = texture(heat, (v_position.xy - heat_bounds.xy) / (heat_bounds.zw - heat_bounds.xy));
     // Walls are left as they are, and each zone keeps some of its shade, so that the board can still be read.
     vec3 tinted = warmth.rgb * (0.75 + 0.3 * dot(color, vec3(0.33)));
-    color = mix(color, vec3(dot(color, vec3(0.33))), 0.55);
+    color = mix(color, vec3(dot(color, vec3(0.33))), 0.2);
     color = mix(color, tinted, warmth.a * v_level);
 #endif
 

@@ -1,0 +1,39 @@
+"""`dicesim edit`."""
+
+from typing import Annotated
+
+import typer
+
+from dicesim.cli import options, view_options
+from dicesim.core import defaults
+
+
+def edit(
+    file: Annotated[
+        str | None,
+        typer.Argument(metavar="[FILE]", help="A board or a game, which need not exist yet; or one of ours."),
+    ] = None,
+    rules: options.RulesOption = None,
+    size: view_options.SizeOption = None,
+) -> None:
+    """Draw a board with the mouse, and see its odds move. Tune it, play it and print it.
+
+    Example: dicesim edit mine.toml
+    """
+    from pathlib import Path
+
+    from dicesim.editor.open_file import OpenFile, unused_path
+    from dicesim.host.code import Code
+    from dicesim.host.game_file import is_python
+    from dicesim.viewer import window_loop
+    from dicesim.viewer.gl.surfaces import check_display
+
+    pixels, board = view_options.pixels(size, defaults.WINDOW_SIZE), file or unused_path(Path("board.toml"))
+    if is_python(board):
+        view_options.refuse({"rules": rules}, "does not go with a game's Python")
+        rules, board = str(board), Path(board).with_suffix(".toml")
+    opened = OpenFile(board, Code.of(rules))
+    check_display()
+    from dicesim.editor.studio import Studio
+
+    window_loop.run(Studio(file=opened), pixels, has_widgets=True)

@@ -1,0 +1,248 @@
+"""The panel of what the file says: its pieces, the values of those that are selected, and its game."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from imgui_bundle import imgui
+
+from dicesim.board import palette
+from dicesim.board.parts import MATERIALS, STYLES
+from dicesim.board.toml.fields import KeyPath
+from dicesim.core.errors import InputError
+from dicesim.core.units import METRES_PER
+from dicesim.dice.shapes import STANDARD_DICE
+from dicesim.editor import edits, values, widgets
+from dicesim.editor.canvas import Canvas, blamed, toggled
+from dicesim.editor.draft import Draft, Piece
+from dicesim.editor.editor import Editor
+from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, TEXT, Typing
+
+_TABLE, _AS_BENEATH = "the table", "as beneath"
+_FOR_VARY = 24  # points, for the button after a number
+_VARY = "Let it vary: make it a parameter, with a slider, that Tune may change"
+_TIPS = {
+    "thickness": "0 is print. For a ramp, type the near and the far height, as [0, 10]",
+    "multiplier": "A die here scores its face times this. 0 is a trap. Leave it empty for a wall or a peg",
+    "bonus": "Added to what a die scores here",
+    "count": "How many there are in a row. For a grid, type across and along, as [4, 2]",
+    "gap": "From its front edge to the board",
+    "height": "From which a die is tossed or dropped",
+}
+ACTIONS: dict[str, tuple[str, Callable[[Draft], Draft]]] = {
+    "Duplicate": ("Ctrl+D", edits.duplicated),
+    "Delete": ("Delete", edits.deleted),
+    "Mirror": ("M. From left to right, across the centre line", edits.mirrored),
+    "Mirror a copy": ("Shift+M", lambda draft: edits.mirrored(edits.copied(draft))),
+}
+
+
+class Fields:
+    def __init__(self, editor: Editor, canvas: Canvas, typing: Typing) -> None:
+        self._editor, self._canvas, self._typing = editor, canvas, typing
+        self._page = "Parts"
+
+    def show(self) -> None:
+        pages = {"Parts": self._parts, "Game": self._game}
+        for title in pages:
+            if widgets.button(title, is_lit=title == self._page, width=imgui.get_window_width() / 2 - 12):
+                self._page = title
+            imgui.same_line()
+        imgui.new_line()
+        pages[self._page](self._editor.draft)
+
+    def _parts(self, draft: Draft) -> None:
+        odds = self._editor.odds.now
+        colors = {
+            blamed(draft, f): BAD if f.fatal else DOUBTFUL
+            for f in sorted(odds.faults if odds else (), key=lambda f: f.fatal)
+        }
+        if imgui.begin_list_box("##pieces", (-1, 0.24 * imgui.get_window_height())):
+            for index, (pick, piece) in enumerate(draft.pieces.items()):
+                note = "  (launch zone)" * (piece.place[0] == "launches") + f"  ({len(piece.poses)})" * (
+                    len(piece.poses) > 1
+                )
+                imgui.push_style_color(imgui.Col_.text, colors.get(pick, TEXT))
+                is_picked = any(each.whole == pick for each in draft.picks)
+                if imgui.selectable(f"{widgets.plain(pick.name)}{note}##{index}", is_picked)[0]:
+                    adds = imgui.get_io().key_shift or imgui.get_io().key_ctrl
+                    self._editor.apply(
+                        partial(toggled, pick=pick) if adds else partial(Draft.picking, picks=[pick])
+                    )
+                    self._canvas.bring_into_view()
+                imgui.pop_style_color()
+            imgui.end_list_box()
+        if not draft.picks:
+            widgets.say("Click a part to select it, or add one with the tools above.", DIM)
+            return
+        for index, (text, (key, edit)) in enumerate(ACTIONS.items()):
+            if index % 2:
+                imgui.same_line()
+            if widgets.button(text, key):
+                self._editor.apply(edit)
+        # A single copy shows the values that it would have as a part of its own.
+        shown = edits.apart(draft)
+        pieces, unit = list(map(shown.piece, shown.picks)), _unit_name(draft)
+        told = (
+            f"{len(pieces)} selected" if pieces[1:] else "One copy" if shown.text != draft.text else "Values"
+        )
+        imgui.separator_text(f"{told}, in {unit}")
+        imgui.push_id(repr(draft.picks))
+        if all(each.spec for each in pieces):
+            self._part(shown, pieces[0], is_alone=not pieces[1:])
+        elif not pieces[1:]:
+            self._launch_zone(shown, pieces[0])
+        imgui.pop_id()
+
+    def _part(self, draft: Draft, piece: Piece, is_alone: bool) -> None:
+        spec, number = piece.spec, partial(self._of_piece, draft, piece)
+        assert spec
+        if is_alone:
+            number("Name", "name")
+            number("x", "at", 0)
+            number("y", "at", 1)
+            if spec.rect:
+                number("Width", "rect", 0)
+                number("Depth", "rect", 1)
+            if spec.radius:
+                number("Radius", "radius")
+                number("Hole", "inner_radius")
+            if spec.polygon or draft.written((*piece.place, "scale")):
+                number("Scale", "scale")
+            number("Turn", "rotate")
+        if is_alone and spec.is_ramp:
+            number("Near height", "thickness", 0)
+            number("Far height", "thickness", 1)
+        else:
+            number("Height", "thickness")
+        if not spec.is_ramp:
+            number("Multiplier", "multiplier")
+            number("Bonus", "bonus")
+        self._surface(draft, piece)
+        if not is_alone:
+            return
+        bases = [
+            name
+            for name, each in draft.parts.items()
+            if each.spec and not each.spec.is_ramp and each is not piece
+        ]
+        widgets.label("On")
+        if on := widgets.choice("on", spec.on or _TABLE, [_TABLE, *bases]):
+            self._set(("on",), None if on == _TABLE else on)
+        number("Copies", "repeat", "count")
+        if spec.repeat:
+            number("Step in x", "repeat", "step", 0)
+            number("Step in y", "repeat", "step", 1)
+
+    def _launch_zone(self, draft: Draft, piece: Piece) -> None:
+        number = partial(self._of_piece, draft, piece)
+        zone = draft.board.using(launch=piece.pick.name).launch_zone
+        if zone.gap is None:
+            number("x", "at", 0)
+            number("y", "at", 1)
+        else:
+            number("Gap", "gap")
+        number("Width", "size", 0)
+        number("Depth", "size", 1)
+        number("Turn", "rotate")
+        number("Height", "thickness")
+        self._surface(draft, piece)
+        for index, style in enumerate(STYLES.values()):
+            if index % 2:
+                imgui.same_line(100)
+            if imgui.checkbox(style, style in zone.styles)[0]:
+                self._set(("styles",), [each for each in STYLES if (each in zone.styles) != (each == style)])
+        if {"toss", "drop"} & {*zone.styles}:
+            number("Let go from", "height")
+
+    def _surface(self, draft: Draft, piece: Piece) -> None:
+        board, usual = draft.board, _AS_BENEATH if piece.spec and piece.spec.is_printed else "card"
+        materials = [usual, *(name for name in (*MATERIALS, *draft.spec.materials) if name != "die")]
+        widgets.label("Material")
+        written = values.written_or_usual(draft, (*piece.place, "material"))
+        if material := widgets.choice("material", written or usual, materials):
+            self._set(("material",), None if material == _AS_BENEATH else material)
+        colors = dict(zip((part.name for part in board.parts), palette.part_colors(board), strict=True))
+        written = values.written_or_usual(draft, (*piece.place, "color"))
+        color = colors[piece.pick.name] if piece.spec else palette.rgb(written or palette.LAUNCH_ZONE)
+        widgets.label("Colour")
+        is_changed, (red, green, blue, *_) = imgui.color_edit3(
+            "##swatch", list(color), imgui.ColorEditFlags_.no_inputs
+        )
+        if is_changed:
+            self._editor.preview(
+                partial(edits.with_key, keys=("color",), value=palette.code((red, green, blue)))
+            )
+        imgui.same_line()
+        imgui.set_next_item_width(-1)
+        self._typing.field(
+            "color", written or "", lambda text: self._set(("color",), text.strip() or None), "usual"
+        )
+
+    def _game(self, draft: Draft) -> None:
+        self._of_file(draft, "Name", "name")
+        if not draft.spec.die.mesh:
+            widgets.label("Die")
+            if die := widgets.choice(
+                "sides", f"d{draft.spec.die.sides}", [f"d{each}" for each in STANDARD_DICE]
+            ):
+                self._editor.apply(lambda draft: draft.with_value(("die", "sides"), int(die[1:])))
+            self._of_file(draft, f"Size, {_unit_name(draft)}", "die", "size")
+        imgui.separator_text(widgets.plain(f"Rules of {draft.game.code.name}"))
+        if not draft.game.is_played:
+            widgets.say("Once you change a rule, the goals are measured in whole games.", DIM)
+        for name, value in draft.game.rules.as_json().items():
+            if isinstance(value, bool) and not isinstance(draft.written(("rules", name)), str):
+                if imgui.checkbox(name.replace("_", " ").capitalize(), value)[0]:
+                    self._editor.apply(partial(Draft.with_value, place=("rules", name), value=not value))
+            elif "\n" not in str(value):
+                self._of_file(draft, name.replace("_", " ").capitalize(), "rules", name)
+
+    def _set(self, keys: KeyPath, value: Any) -> None:
+        self._editor.apply(partial(edits.with_key, keys=keys, value=value))
+
+    def _of_piece(self, draft: Draft, piece: Piece, title: str, *keys: str | int) -> None:
+        def vary(draft: Draft) -> Draft:
+            own = (draft := edits.apart(draft)).piece(draft.picks[0])
+            return values.made_a_param(draft, (*own.place, *keys), f"{piece.pick.name} {title}")
+
+        self._field(draft, title, (*piece.place, *keys), partial(self._set, keys), vary)
+
+    def _of_file(self, draft: Draft, title: str, *place: str) -> None:
+        def enter(value: Any) -> None:
+            self._editor.apply(lambda draft: draft.with_value(place, value))
+
+        self._field(
+            draft,
+            title,
+            place,
+            enter,
+            partial(values.made_a_param, place=place, name=" ".join(place[place[0] == "rules" :])),
+        )
+
+    def _field(
+        self,
+        draft: Draft,
+        title: str,
+        place: KeyPath,
+        enter: Callable[[Any], None],
+        vary: Callable[[Draft], Draft],
+    ) -> None:
+        written = values.written_or_usual(draft, place)
+        widgets.label(title)
+        imgui.set_next_item_width(-_FOR_VARY)
+        self._typing.field(title, values.as_text(written), lambda text: enter(values.from_text(place, text)))
+        told = _TIPS.get(str(place[-1]), "")
+        with suppress(InputError):
+            if isinstance(written, str):
+                told = f"= {values.number_in(draft, place, written):g}\n{told}".strip()
+        widgets.tip(told)
+        if values.can_become_a_param(written):
+            imgui.same_line(0, 4)
+            if widgets.button(f"~##{title}", _VARY):
+                self._editor.apply(vary)
+
+
+def _unit_name(draft: Draft) -> str:
+    return next(name for name, metres in METRES_PER.items() if metres == draft.document.context.unit)

@@ -1,0 +1,105 @@
+"""The long work behind the editor's buttons: tuning, the report and the kit. It runs in another process."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from dicesim.core import defaults
+from dicesim.core.errors import with_flags
+from dicesim.editor.draft import Draft
+from dicesim.editor.odds import SEED, Subject, game_of, give_way
+from dicesim.editor.open_file import unused_path
+from dicesim.host.game_file import GameFile
+from dicesim.tuning.goals import hands_for
+from dicesim.viewer.simulation_process import Finished, ProgressUpdate, RemoteSink, SimulationProcess
+
+
+class Outcome(NamedTuple):
+    told: str
+    params: Mapping[str, float] = {}  # that tuning has found
+    written: Path | None = None
+    has_failed: bool = False
+
+
+# It is given a scratch folder.
+Work = Callable[[GameFile, RemoteSink, Path], Outcome]
+
+
+class Task:
+    """It works on the draft as it was when it began."""
+
+    def __init__(self, work: Work, draft: Draft, subject: Subject) -> None:
+        self.progress, self.share, self.text = "Starting", 0.0, draft.text
+        self._scratch = tempfile.TemporaryDirectory(prefix="dicesim-", ignore_cleanup_errors=True)
+        self._process = SimulationProcess(
+            partial(_run, work, replace(draft), subject, Path(self._scratch.name))
+        )
+
+    def outcome(self) -> Outcome | None:
+        """Once it has one. It never waits."""
+        for message in self._process.messages():
+            if isinstance(message, Outcome):
+                return message
+            if isinstance(message, Finished) and message.error:
+                return Outcome(with_flags(message.error), has_failed=True)
+            if isinstance(message, ProgressUpdate):
+                self.progress, self.share = message
+        return None
+
+    def close(self) -> None:
+        self._process.close()
+        self._scratch.cleanup()
+
+
+def _run(work: Work, draft: Draft, subject: Subject, scratch: Path, sink: RemoteSink) -> None:
+    give_way()
+    sink.send_update(work(game_of(draft, subject), sink, scratch))
+
+
+def tune(minutes: float, game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
+    from dicesim.tuning import tuner
+
+    found = tuner.tune(game, scratch / "tuned.toml", seconds=60 * minutes, games=0, progress=sink.progress)
+    changes = {name: value for name, value in found.params.items() if value != game.ranges[name].value}
+    told = ", ".join(
+        f"{name} from {game.ranges[name].value:g} to {value:g}" for name, value in changes.items()
+    )
+    missed = "; ".join(
+        f"{name} is {verdict}" for name, verdict in found.verdicts.items() if verdict != "reached"
+    )
+    how = (
+        f"But {missed}. Widen a range, let more vary, or give it longer."
+        if missed
+        else "Every goal was reached."
+    )
+    return Outcome(f"Tuning changed {told or 'nothing'}. {how}", changes)
+
+
+def report(game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
+    import dicesim
+
+    goals, out = game.goals, _beside(game, "report.html")
+    if game.is_played:
+        dicesim.report(dicesim.match(defaults.GAMES, game=game, seed=SEED, progress=sink.progress), out)
+    else:
+        board, hand, count = game.boards[0], hands_for(goals)[0], defaults.HEAT_THROWS
+        dicesim.report(
+            dicesim.throw(board, count, hand=hand, seed=SEED, progress=sink.progress, **goals.throw), out
+        )
+    return Outcome(f"Wrote {out}.", written=out)
+
+
+def kit(stock: float | None, paper: str, game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
+    from dicesim.host.export import export_board
+
+    sink.send_update(ProgressUpdate("Drawing the kit"))
+    [out] = export_board(game, _beside(game, "kit.pdf"), stock=stock, paper=paper)
+    return Outcome(f"Wrote {out}.", written=out)
+
+
+def _beside(game: GameFile, ending: str) -> Path:
+    assert game.path
+    return unused_path(game.path.with_name(f"{game.path.stem}-{ending}"))

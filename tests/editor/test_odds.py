@@ -1,0 +1,129 @@
+"""The live odds, through the editor with no window."""
+
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import dicesim
+from dicesim.editor import edits
+from dicesim.editor.draft import Pick
+from dicesim.editor.editor import Editor
+from dicesim.editor.open_file import OpenFile
+from dicesim.tuning.goals import goal_key
+from dicesim.viewer import simulation_process
+from tests.conftest import EASY
+from tests.viewer.user import PATIENCE, forked
+
+AIMED = EASY + "\n[goals]\naim = [0, 70]\nspeed = 0.8\n"
+
+
+@contextmanager
+def editing(text):
+    Path("mine.toml").write_text(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=forked))
+        with closing(Editor(OpenFile("mine.toml"))) as editor:
+            yield editor
+
+
+def until(editor, is_enough):
+    """Gives all that was shown on the way."""
+    shown, deadline = [], time.monotonic() + PATIENCE
+    while not (shown and is_enough()):
+        assert time.monotonic() < deadline
+        editor.advance(0.002)
+        shown.append(editor.odds.now)
+        time.sleep(0.002)
+    return shown
+
+
+def sharpened(editor):
+    live = editor.odds
+    return until(editor, lambda: live.now and live.now.subject == editor.subject and live.now.is_final)
+
+
+def set_key(editor, keys, value):
+    editor.apply(lambda draft: edits.with_key(draft.picking([Pick("lawn")]), keys, value))
+
+
+def thrown(editor, **options):
+    aim = {"aim": (0, 0.07), "speed": 0.8}
+    return dicesim.throw(editor.draft.board, 10_000, seed=1, workers=1, **aim, **options).summary()
+
+
+def test_the_odds_never_blank_and_end_as_those_of_throw_with_the_old_ones_beside_them():
+    with editing(AIMED) as editor:
+        for keys, value in ((("rect", 1), 70), (("thickness",), 3)):
+            old = sharpened(editor)[-1]
+            set_key(editor, keys, value)
+            shown = sharpened(editor)
+            assert all(each.measured and each.heat for each in shown)
+            expected = thrown(editor)
+            assert shown[-1].measured["mean points"].value == pytest.approx(expected.mean_points.value)
+            assert shown[-1].measured["share of lawn"].value == pytest.approx(expected.zones[0].share.value)
+            assert editor.odds.of_throws[editor.before] is old
+            assert old.measured != shown[-1].measured
+        before = editor.before
+        editor.save()
+        editor.holds_before = True
+        set_key(editor, ("thickness",), 1)
+        editor.choices["hand"] = "novice"
+        assert sharpened(editor)[-1].measured["miss rate"].value == pytest.approx(
+            thrown(editor, hand="novice").missed.value
+        )
+        assert editor.before.text == before.text
+        until(editor, lambda: editor.before in editor.odds.of_throws)
+
+
+def test_the_aim_follows_a_zone_that_is_moved_out_of_its_way():
+    with editing(EASY.replace("[400, 140]", "[80, 80]")) as editor:
+        sharpened(editor)
+        set_key(editor, ("at", 0), 150)
+        first, *_, last = (each for each in sharpened(editor) if each.subject == editor.subject)
+        assert ("rough aim" in first.told, "rough aim" in last.told) == (True, False)
+        assert first.measured["share of lawn"].value < 0.05 < 0.4 < last.measured["share of lawn"].value
+
+
+def test_a_board_with_no_odds_says_why_and_its_problems_and_then_recovers():
+    with editing(EASY) as editor:
+        set_key(editor, ("multiplier",), None)
+        odds = sharpened(editor)[-1]
+        assert (odds.measured, "no zone that scores" in odds.told, odds.faults[0].kind) == (
+            {},
+            True,
+            "no zone",
+        )
+        editor.odds._thrower._process.kill()
+        until(editor, lambda: "died" in editor.odds.now.told)
+        editor.do(editor.file.undo)
+        until(editor, lambda: editor.odds.now.measured)
+
+
+def test_a_games_goals_are_measured_in_games():
+    with editing(
+        EASY + '[rules]\ndice = 1\nrounds = 2\n[goals]\nplayers = "steady+blind,steady+blind"\n'
+    ) as editor:
+        until(editor, lambda: editor.odds.games)
+        assert editor.odds.games.measured["rounds"].value == pytest.approx(2, abs=0.2)
+
+
+def test_each_measure_is_given_its_own_goal():
+    names = (
+        "share of Lily: pad",
+        "mean points",
+        "knock-offs",
+        "first player wins",
+        "board 1 played",
+        "ending: Gone bust",
+    )
+    assert list(map(goal_key, names)) == [
+        ("share", "Lily: pad"),
+        ("mean_points",),
+        ("knock_offs",),
+        ("first_player_wins",),
+        ("board_played",),
+        ("ending", "Gone bust"),
+    ]
