@@ -24,6 +24,8 @@ from dicesim.core.errors import InputError
 from dicesim.host.code import Code
 from dicesim.host.game_file import GameFile, read_game
 
+_ALWAYS_MEASURED = {"mean_points", "share", "miss_rate", "rounds", "comebacks", "first_player_wins", "margin"}
+
 
 class Pick(NamedTuple):
     """A part or a launch zone, or one copy of a part that repeats."""
@@ -103,6 +105,13 @@ class Draft:
     @property
     def board(self) -> Board:
         return self.game.boards[0]
+
+    @cached_property
+    def gist(self) -> str:
+        """It is the same for drafts that differ only in looks, or in the ranges of their params and goals."""
+        goals = self.game.goals
+        needs = sorted(goals.model_fields_set - _ALWAYS_MEASURED), goals.throw, goals.hand, goals.players
+        return repr((self.board.digest, self.board.hands, self.game.rules, needs))
 
     @cached_property
     def document(self) -> Document:

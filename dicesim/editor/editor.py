@@ -28,8 +28,8 @@ class Editor:
         self.notice, self.is_fault = "", False
         self.choices: dict[str, str | None] = {"hand": None, "launch": None, "die": None}
         self.holds_before = False
-        self._before: str | None = None
-        self._settled, self._since_look = file.settled.text, 0.0
+        self._before: Draft | None = None
+        self._settled, self._since_look = file.settled, 0.0
 
     @property
     def draft(self) -> Draft:
@@ -37,11 +37,11 @@ class Editor:
 
     @property
     def subject(self) -> Subject:
-        return Subject(self.draft.text, **self.choices)
+        return Subject(self.draft.text, self.draft.gist, **self.choices)
 
     @property
     def before(self) -> Subject | None:
-        return Subject(self._before, **self.choices) if self._before else None
+        return Subject(self._before.text, self._before.gist, **self.choices) if self._before else None
 
     def apply(self, edit: Edit) -> None:
         self.do(lambda: self.file.apply(edit))
@@ -80,9 +80,9 @@ class Editor:
                 self.file.follow_the_file()
         if self.file.notice:
             self.notice, self.is_fault, self.file.notice = self.file.notice, False, ""
-        if self.draft.text != self._settled and not (self.holds_before and self._before):
+        if self.draft.gist != self._settled.gist and not (self.holds_before and self._before):
             self._before = self._settled
-        self._settled, board = self.file.settled.text, self.draft.board
+        self._settled, board = self.file.settled, self.draft.board
         there = {
             "hand": self.hands,
             "launch": [z.name for z in board.launch_zones],

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import shapely
 
-from dicesim.board.outlines import extremes_of
+from dicesim.board.outlines import extremes_of, rect
 from dicesim.board.parts import USUAL_LAUNCH, Outline
 from dicesim.board.toml.assembly import scaling_centre
 from dicesim.board.toml.fields import KeyPath
@@ -241,7 +242,10 @@ def added(draft: Draft, kind: str, points: Sequence[Floats]) -> Draft:
         middle, keys = start, {"radius": in_units(draft, round(math.hypot(*span), 3))}
     elif kind == "Wall":
         angle = round(math.degrees(math.remainder(math.atan2(*(end - start)[::-1]), math.pi)), 2)
-        keys = {"rect": in_units(draft, (round(math.hypot(*span), 4), _WALL_WIDTH))}
+        middle, length = _fitted_wall(
+            draft, Pose(middle[0], middle[1], math.radians(angle)), math.hypot(*span)
+        )
+        keys = {"rect": in_units(draft, (length, _WALL_WIDTH))}
     else:
         keys = {"rect": in_units(draft, span)}
     name = free_name(kind.lower() if kind in ("Peg", "Wall", "Ramp") else "zone", _names_and_zones(draft))
@@ -252,6 +256,28 @@ def added(draft: Draft, kind: str, points: Sequence[Floats]) -> Draft:
     if kind not in ("Peg", "Wall", "Ramp"):
         keys["multiplier"] = 1 + max((part.multiplier or 0 for part in draft.board.parts), default=0)
     return _with_a_part(draft, keys).picking([Pick(name)])
+
+
+def _fitted_wall(draft: Draft, pose: Pose, length: float) -> tuple[Floats, float]:
+    """Its middle and length. Drawn along an edge, it stands just outside. It stops at another wall."""
+
+    def outline(pose: Pose) -> Outline:
+        return shapely.transform(rect(length, _WALL_WIDTH), pose.on_board)
+
+    solids = [each for each in draft.parts.values() if each.spec and not each.spec.is_printed]
+    for solid in solids:
+        if abs((outline(pose) & solid.outline).area / outline(pose).area - 0.5) < 0.1:
+            sides = (
+                Pose(x, y, pose.angle)
+                for x, y in pose.on_board(np.array([(0, 1), (0, -1)]) * _WALL_WIDTH / 2)
+            )
+            pose = min([pose, *sides], key=lambda each: (outline(each) & solid.outline).area)
+    on, ends = _support(draft, outline(pose), ()), [-length / 2, length / 2]
+    for met in (outline(pose) & each.outline for each in solids if each.on == on):
+        along = pose.in_own_axes(shapely.get_coordinates(met))[:, 0]
+        if met.area and np.ptp(along) < 2 * _WALL_WIDTH and np.abs(along).max() > length / 2 - _WALL_WIDTH:
+            ends[int(along.mean() > 0)] = along[np.abs(along).argmin()]
+    return np.round(pose.on_board(np.array([np.mean(ends), 0])), 5), round(ends[1] - ends[0], 5)
 
 
 def _names_and_zones(draft: Draft) -> set[str]:

@@ -24,6 +24,7 @@ from dicesim.tuning.goals import (
     goal_key,
     goals_of,
     hands_for,
+    is_of_a_zone,
     is_share,
     share_of,
 )
@@ -33,7 +34,8 @@ _MARKS = {
     "within sampling error": ("?", DOUBTFUL, "Too close to tell"),
     "NOT reached": ("\u2717", BAD, "The goal is not met"),
 }
-_MOST_ROWS = 11
+# A table scrolls if it would leave no room for these.
+_LEAST_ROWS, _SLIDERS_IN_VIEW, _OTHER_LINES = 5, 5, 4
 _FOR_TASKS = 92  # points, below the rest
 
 
@@ -86,8 +88,10 @@ class Figures:
         imgui.same_line()
         widgets.say(live.progress or "Each \u00b1 is a 95% interval.", DIM)
         if game.is_played:
-            first = ["rounds", *usual[: game.code.uses_points], *usual[1:]]
-            self._table("Whole games", first, live.games, before and live.of_games.get(before), goals)
+            first = [*(goal.measure for goal in goals), "rounds"]
+            self._table(
+                "Whole games", first, live.games, before and live.of_games.get(before.in_games), goals
+            )
 
     def _table(
         self,
@@ -99,14 +103,21 @@ class Figures:
     ) -> None:
         """With no `goals`, it has no column for them."""
         measured, wanted = now.measured if now else {}, {goal.measure: goal for goal in goals or ()}
-        is_current = bool(now and now.subject == self._editor.subject)
+        is_current = bool(now and now.subject in (subject := self._editor.subject, subject.in_games))
         imgui.separator_text(f"{title}: {now.told}" if now and measured else title)
         if now and not measured:
             widgets.say(now.told, BAD)
-        others = (name for name in measured if not name.startswith(share_of("")))
-        rows = list(dict.fromkeys([*usual, *wanted, *others]))
-        flags = imgui.TableFlags_.row_bg | (imgui.TableFlags_.scroll_y if len(rows) > _MOST_ROWS else 0)
-        height = (_MOST_ROWS + 1) * imgui.get_frame_height_with_spacing() * (len(rows) > _MOST_ROWS)
+        # Odds that are out of date may be of zones that have gone.
+        rows = list(
+            dict.fromkeys(
+                [*usual, *wanted, *(name for name in measured if is_current or not is_of_a_zone(name))]
+            )
+        )
+        game, pitch = self._editor.draft.game, imgui.get_frame_height_with_spacing()
+        lines = imgui.get_window_height() / pitch - min(len(game.ranges), _SLIDERS_IN_VIEW) - _OTHER_LINES
+        most = max(_LEAST_ROWS, int(lines / (1 + game.is_played)) - 2)
+        flags = imgui.TableFlags_.row_bg | (imgui.TableFlags_.scroll_y if len(rows) > most else 0)
+        height = (most + 1) * pitch * (len(rows) > most)
         headings = {"": 1.15, "Before": 1, "Now": 1} | ({} if goals is None else {"Goal": 1.3})
         if not imgui.begin_table(title, len(headings), flags, (0, height)):
             return
@@ -238,6 +249,10 @@ def _cell(found: Estimate | None, color: widgets.Color) -> None:
     imgui.table_next_column()
     if found:
         is_a_share = isinstance(found, Share)
-        shown = found.times(100).with_margin(".1f").replace(" ", "% ") if is_a_share else found.with_margin()
+        shown = (
+            found.times(100).with_margin(".1f" if found.margin < 0.1 else ".0f").replace(" ", "% ")
+            if is_a_share
+            else found.with_margin()
+        )
         imgui.text_colored(color, shown)
         widgets.tip(found.formatted(".1%" if is_a_share else ".2f"))

@@ -45,9 +45,15 @@ class Subject(NamedTuple):
     """What odds are of. None is what the file says."""
 
     text: str
+    gist: str
     hand: str | None = None
     launch: str | None = None
     die: str | None = None
+
+    @property
+    def in_games(self) -> "Subject":
+        """Games take long, so they are kept over an edit that does not bear on them."""
+        return Subject("", self.gist, self.hand)
 
 
 class Odds(NamedTuple):
@@ -105,14 +111,17 @@ class LiveOdds:
             _remember(self.of_throws, odds)
         self.now = self.of_throws.get(now, self.now)
 
-        is_due = may_play and draft.game.is_played and now in self.of_throws and self.of_throws[now].is_final
-        if self._played != now or not may_play:
+        played, is_due = (
+            now.in_games,
+            may_play and draft.game.is_played and now in self.of_throws and self.of_throws[now].is_final,
+        )
+        if self._played != played or not may_play:
             self._stop_playing()
-        if is_due and not self._player and not (now in self.of_games and self.of_games[now].is_final):
-            self._player, self._played = SimulationProcess(partial(_play_games, replace(draft), now)), now
-        for odds in self._arrivals(self._player, now) if self._player else ():
+        if is_due and not self._player and not (played in self.of_games and self.of_games[played].is_final):
+            self._player, self._played = SimulationProcess(partial(_play_games, replace(draft), now)), played
+        for odds in self._arrivals(self._player, played) if self._player else ():
             _remember(self.of_games, odds)
-        self.games = self.of_games.get(now, self.games)
+        self.games = self.of_games.get(played, self.games)
 
     def close(self) -> None:
         self._stop_playing()
@@ -282,4 +291,6 @@ def _play_games(draft: Draft, subject: Subject, sink: RemoteSink) -> None:
         aimed = or_raise(*measurer.aimed([game_of(draft, subject)]))
         for share in _SHARES_OF_GAMES:
             measured = or_raise(*measurer.measured([aimed], share))
-            sink.send_update(Odds(subject, measured, f"{size.times(share).games} games", is_final=share == 1))
+            sink.send_update(
+                Odds(subject.in_games, measured, f"{size.times(share).games} games", is_final=share == 1)
+            )

@@ -17,7 +17,7 @@ from dicesim.editor.figures import Figures
 from dicesim.editor.widgets import BAD, DIM, TEXT, Typing
 from dicesim.playback.frame import Frame
 
-_TOP, _BOTTOM, _LEFT, _RIGHT = 37, 37, 250, 410
+_TOP, _BOTTOM, _LEFT, _RIGHT = 37, 37, 250, 430
 _HINTS = {
     SELECT: "Drag to move. Double-click for one copy of a row. Right-drag pans, and the wheel zooms.",
     "Round zone": "Click, or drag from its centre.",

@@ -1,12 +1,14 @@
 """Edits as plain operations on a draft."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 import shapely
 from shapely import affinity
 
+from dicesim.board.checks import faults_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.editor import edits, values
@@ -126,6 +128,16 @@ def test_a_new_name_is_followed_by_goals_and_by_what_is_on_the_part():
     )
     with pytest.raises(InputError, match='another part is named "tooth"'):
         edits.with_key(draft_of(ODD, "ramp"), ("name",), "tooth")
+
+
+@pytest.mark.parametrize("inset", [0, 20], ids=["along its edges", "on it"])
+def test_walls_drawn_around_a_board_fit(inset):
+    x, draft = 150 - inset, draft_of(PLAIN)
+    for ends in pairwise([mm(-x, 0), mm(-x, 304.8 - inset), mm(x, 304.8 - inset), mm(x, 0)]):
+        draft = edits.added(draft, "Wall", ends).checked()
+    walls = [piece for name, piece in draft.parts.items() if name.startswith("wall")]
+    assert (faults_of(draft.board), {wall.on for wall in walls}) == ([], {"field" if inset else None})
+    assert max(first.outline.distance(second.outline) for first, second in pairwise(walls)) < 0.01 * MM
 
 
 def test_a_stack_in_a_loop_is_refused():

@@ -68,6 +68,8 @@ def test_the_odds_never_blank_and_end_as_those_of_throw_with_the_old_ones_beside
             assert old.measured != shown[-1].measured
         before = editor.before
         editor.save()
+        set_key(editor, ("color",), "red")
+        editor.advance(0)
         editor.holds_before = True
         set_key(editor, ("thickness",), 1)
         editor.choices["hand"] = "novice"
@@ -108,6 +110,10 @@ def test_a_games_goals_are_measured_in_games():
     ) as editor:
         until(editor, lambda: editor.odds.games)
         assert editor.odds.games.measured["rounds"].value == pytest.approx(2, abs=0.2)
+        playing = editor.odds._player
+        editor.apply(lambda draft: draft.with_value(("goals", "rounds"), 2))
+        editor.advance(0)
+        assert (editor.odds._player, editor.odds.games.subject) == (playing, editor.subject.in_games)
 
 
 def test_each_measure_is_given_its_own_goal():
