@@ -2,7 +2,8 @@
 
 It runs the commands in the page's `sh` blocks, and makes the edits in its `toml` and `python` blocks. An edit
 starts with `# Save as FILE`, `# Add to FILE, at the end:` or `# Add to FILE, below LINE:`. A command that
-would open a window takes a screenshot instead, and a bot takes the seat of a person.
+would open a window takes a screenshot instead, and a bot takes the seat of a person. In place of the
+editor, `board new` writes the file: a copy of the one of that name in `assets/`, if there is one.
 """
 
 import argparse
@@ -60,7 +61,10 @@ def arguments(command: str, in_full: bool) -> list[str]:
         re.sub(r"\byou\b", "greedy" if "diceland" in command else "steady", command), comments=True
     )
     verb = words[2] if words[1] == "diceland" else words[1]
-    if verb == "watch":
+    if verb == "edit":
+        drawn = ROOT / "assets" / words[2]
+        words = ["dicesim", "board", "new", words[2], "--force", *["--from", str(drawn)] * drawn.exists()]
+    elif verb == "watch":
         words += ["--seconds", "0.2"] if "--record" in words else ["--screenshot", "window.png", "--force"]
         words += ["--size", "160x90"]
     elif "--from" not in words and not in_full:

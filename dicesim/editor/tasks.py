@@ -16,6 +16,11 @@ from dicesim.host.game_file import GameFile
 from dicesim.tuning.goals import hands_for
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, RemoteSink, SimulationProcess
 
+_SHORTFALLS = {
+    "within sampling error": "Too close to tell: {}.",
+    "NOT reached": "Not reached: {}. Widen a range, let more vary, or give it longer.",
+}
+
 
 class Outcome(NamedTuple):
     told: str
@@ -62,20 +67,18 @@ def _run(work: Work, draft: Draft, subject: Subject, scratch: Path, sink: Remote
 def tune(minutes: float, game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
     from dicesim.tuning import tuner
 
-    found = tuner.tune(game, scratch / "tuned.toml", seconds=60 * minutes, games=0, progress=sink.progress)
+    out, seconds = scratch / "tuned.toml", 60 * minutes
+    found = tuner.tune(game, out, seconds=seconds, games=0, seed=SEED, progress=sink.progress)
     changes = {name: value for name, value in found.params.items() if value != game.ranges[name].value}
-    told = ", ".join(
-        f"{name} from {game.ranges[name].value:g} to {value:g}" for name, value in changes.items()
-    )
-    missed = "; ".join(
-        f"{name} is {verdict}" for name, verdict in found.verdicts.items() if verdict != "reached"
-    )
-    how = (
-        f"But {missed}. Widen a range, let more vary, or give it longer."
-        if missed
-        else "Every goal was reached."
-    )
-    return Outcome(f"Tuning changed {told or 'nothing'}. {how}", changes)
+    changed = (f"{name} from {game.ranges[name].value:g} to {value:g}" for name, value in changes.items())
+    told = [
+        f"Tuning changed {', '.join(changed) or 'nothing'}.",
+        *["Every goal was reached."] * found.reached,
+    ]
+    for verdict, words in _SHORTFALLS.items():
+        if names := [name for name, each in found.verdicts.items() if each == verdict]:
+            told.append(words.format(", ".join(names)))
+    return Outcome(" ".join(told), changes)
 
 
 def report(game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:

@@ -74,9 +74,8 @@ class HandThrows:
         with suppress(NoAimError):  # a person may try where no bot could score
             advice = advice if Physics.of().is_compiling() else self.options.plan(sink.progress, QUICK).aim
         physics.world(board)
+        panel = Scoreboard(board.name, f"Hand: {hand.name}")
         for randoms in throw_randoms(self.options.seed):
-            mean = f"{np.mean(points):.1f} points a throw, in {len(points)}" if points else "No throws yet"
-            panel = Scoreboard(board.name, mean)
             sink.add_clip(Clip(0, (), Annotations(panel), Annotations(panel)))
             reply = sink.ask(AimQuestion("You", _RED, advice, hand, randoms, zone.styles))
             while isinstance(reply, TrialAim):
@@ -85,7 +84,10 @@ class HandThrows:
             dice = _resting(board, toss.rests)
             points.append(int(score_rests(board, toss.rests).points[0]))
             clip = _clip(board, dice, toss.tracks, panel, f"Throw {len(points)}")
-            sink.add_clip(replace(clip, lead=0.0, is_by_person=True))
+            panel = Scoreboard(board.name, f"{np.mean(points):.1f} points a throw, in {len(points)}")
+            sink.add_clip(
+                replace(clip, after=clip.after._replace(scoreboard=panel), lead=0.0, is_by_person=True)
+            )
 
     def _launches(self, aim: Aim, randoms: Iterable[Floats]) -> Launches:
         board, hand = self.options.board, self.options.hand

@@ -49,28 +49,33 @@ class _BoardLight:
 
 
 class _Scenery:
-    """What the graphics card holds for one board."""
+    """What the graphics card holds for one board. It keeps the light of the `last`, if only print differs."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, last: "_Scenery | None") -> None:
         self.board = board
         built = meshes.board_meshes(board)
         self.zone_numbers, self.turns, zone_areas = built.zone_numbers, built.turns, built.zone_areas
         table, room = meshes.table_mesh(board), room_mesh(board.table.outline.bounds)
         solids = np.vstack([built.parts, *(tops for tops, _ in built.artwork), table, room])
         self.edges, self.room = Mesh(edges_of(solids)), Mesh(room)
-        self.table, self.kinds = Mesh(table), [dice.Kind(die) for die in board.dice]
+        self.table, self.kinds = Mesh(table), cache(lambda: [dice.Kind(die) for die in board.dice])
         self.parts, self.bevels, self.letters = Mesh(built.parts), Mesh(built.bevels), Mesh(built.letters)
         self.sheet, self.pool = Texture(built.sheet), lamp_pool(board)
         self.artwork = [(Mesh(tops), Texture.premultiplied(picture)) for tops, picture in built.artwork]
         # Made when a zone is first lit, as most never are.
         self.border = cache(lambda zone: Mesh(meshes.border_mesh(zone_areas.get(zone, []))))
         self.outlines = cache(lambda: Mesh(meshes.outline_mesh(board)))
-        self._lights: dict[bool, _BoardLight] = {}
+        self._solids: list[object] = [
+            (p.outline, p.top) for p in (*board.parts, *board.launch_zones) if not p.printed
+        ]
+        self._lights: dict[bool, _BoardLight] = {}  # by whether it is the fine one, of the whole board
+        if last and last._solids == self._solids and True in last._lights:
+            self._lights[True] = last._lights[True]
 
     def light(self, frame: Frame, program: Program) -> _BoardLight:
         """`program` draws heights. This may change what is being drawn on."""
         turns = math.floor(frame.assembled * self.turns)
-        is_whole = turns >= self.turns and not frame.is_sketch
+        is_whole = turns >= self.turns and (True in self._lights or not frame.is_sketch)
         if is_whole not in self._lights or self._lights[is_whole].turns != turns:
             grid = Grid.over(self.board, _TEXELS if is_whole else _ASSEMBLY_TEXELS)
             solids = [self.parts, *(tops for tops, _ in self.artwork)]
@@ -109,7 +114,7 @@ class Renderer:
         gl.glEnable(gl.GL_CULL_FACE)
         gl.glDisable(gl.GL_BLEND)
         if not (scenery := self._scenery) or scenery.board is not frame.board:
-            scenery = self._scenery = _Scenery(frame.board)
+            scenery = self._scenery = _Scenery(frame.board, scenery)
         light = scenery.light(frame, self._program("heights"))
         light.picture.bind(_UNITS["light_map"])
         self._finishes.bind(_UNITS["finishes"])
@@ -129,7 +134,7 @@ class Renderer:
         self._draw_scenery(frame, scenery, quality, shared)
         groups = list[dice.Group]()
         if frame.dice:
-            rows, groups = dice.posed(frame.dice, scenery.kinds, light.heights, light.grid)
+            rows, groups = dice.posed(frame.dice, scenery.kinds(), light.heights, light.grid)
             self._posed.fill(rows)
             self._draw_die_shadows(frame, buffer, shared)
             self._draw_dice(groups, shared)
