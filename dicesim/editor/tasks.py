@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dicesim.core import defaults
 from dicesim.core.errors import with_flags
+from dicesim.core.files import atomic
 from dicesim.editor.draft import Draft
 from dicesim.editor.odds import SEED, Subject, game_of, give_way
 from dicesim.editor.open_file import unused_path
@@ -84,7 +85,7 @@ def tune(minutes: float, game: GameFile, sink: RemoteSink, scratch: Path) -> Out
 def report(game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
     import dicesim
 
-    goals, out = game.goals, _beside(game, "report.html")
+    goals, out = game.goals, scratch / "report.html"
     if game.is_played:
         dicesim.report(dicesim.match(defaults.GAMES, game=game, seed=SEED, progress=sink.progress), out)
     else:
@@ -92,17 +93,21 @@ def report(game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
         dicesim.report(
             dicesim.throw(board, count, hand=hand, seed=SEED, progress=sink.progress, **goals.throw), out
         )
-    return Outcome(f"Wrote {out}.", written=out)
+    return _put_beside(game, out)
 
 
 def kit(stock: float | None, paper: str, game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
     from dicesim.host.export import export_board
 
     sink.send_update(ProgressUpdate("Drawing the kit"))
-    [out] = export_board(game, _beside(game, "kit.pdf"), stock=stock, paper=paper)
-    return Outcome(f"Wrote {out}.", written=out)
+    [out] = export_board(game, scratch / "kit.pdf", stock=stock, paper=paper)
+    return _put_beside(game, out)
 
 
-def _beside(game: GameFile, ending: str) -> Path:
+def _put_beside(game: GameFile, made: Path) -> Outcome:
+    """Only now, so that a task that is stopped leaves nothing there."""
     assert game.path
-    return unused_path(game.path.with_name(f"{game.path.stem}-{ending}"))
+    out = unused_path(game.path.with_name(f"{game.path.stem}-{made.name}"))
+    with atomic(out, overwrite=False) as scratch:
+        scratch.write_bytes(made.read_bytes())
+    return Outcome(f"Wrote {out}.", written=out)

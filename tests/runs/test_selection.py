@@ -13,6 +13,14 @@ def run():
     return dicesim.throw(board, 200, seed=1, workers=1, **how)
 
 
+def test_each_die_has_one_ending(run):
+    endings, also = text_tables.endings_tables(run.summary())
+    assert (sum(int(row[1]) for row in endings.rows), [row[0] for row in also.rows]) == (
+        200,
+        ["foul", "cocked"],
+    )
+
+
 def test_every_row_of_a_summary_selects_its_throws(run):
     summary = run.summary()
     zones = (text_tables.zones_table(summary, grouped) for grouped in (False, True))

@@ -142,6 +142,8 @@ def test_diceland_is_chosen_by_the_keys_played_saved_taken_up_and_played_again(u
     frame, town = next_turn(), field.names[field.towns.bit_length() - 1]
     assert user.point_at(frame.camera.project(np.array([(*tiles[town], 2 * MM)]))[0]).tooltip is None
     assert user.tick(1).tooltip[1].title == f"Town, {town}"
+    assert [each.name for each in frame.scoreboard.standings] == ["Red (you)", "Blue"]
+    assert frame.log[0].startswith("Red rolls")
     assert {row.name.upper() for row in frame.legend} == {terrain.name for terrain in field.terrain}
     user.window.show(user.frame)
 

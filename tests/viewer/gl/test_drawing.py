@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import trimesh
+from PIL import Image
 from scipy import ndimage
 
 from dicesim.board import load_board, palette, read_board
@@ -14,7 +15,7 @@ from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
 from dicesim.dice import d6, d12
 from dicesim.playback.camera import Camera
-from dicesim.playback.frame import Badge, Frame, PosedDie
+from dicesim.playback.frame import Badge, Frame, Gauge, HeatMap, Label, PosedDie
 from dicesim.viewer.gl import meshes
 from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas
@@ -162,6 +163,43 @@ def test_badges_with_only_a_face_leave_a_crowd_of_dice_in_view(canvas):
     changed = (bare != badged).any(axis=2)
     assert changed.sum() > 2000
     assert not changed[150:250, 140:260].any()
+
+
+def _what_it_adds(canvas, frame, **more):
+    """The rows and the columns of the pixels that change."""
+    plain, changed = (np.asarray(canvas.paint(each), int) for each in (frame, replace(frame, **more)))
+    return np.nonzero(np.abs(plain - changed).max(axis=2) > 40)
+
+
+def test_while_a_person_aims_the_board_is_large_and_no_badge_hides_it(canvas):
+    board = load_board(1)
+    corners = np.array([(-170, 0, 2), (170, 0, 2), (170, 320, 2)]) * MM
+    assert np.ptp(aiming_shot("follow", board, 16 / 9).project(corners)[:, 0]) > 0.4
+    dice = tuple(PosedDie("red", np.array([x, 125, 13]) * MM, UPRIGHT) for x in (-40, 0, 40))
+    frame = Frame(board, aiming_shot("follow", board, 1), dice, gauge=Gauge((0, 0, 0), (0, 0, 0), 0, 0, ""))
+    badges = tuple(Badge(index, "12", "+36") for index in range(3))
+    near, _, far = SIDE * (1 - frame.camera.project(corners)[:, 1])
+    rows, _ = _what_it_adds(canvas, frame, badges=badges)
+    assert np.mean((far < rows) & (rows < near)) < 0.3, "only their lines cross it"
+
+
+def test_a_label_keeps_clear_of_the_buttons(canvas):
+    board = load_board(1)
+    camera = fixed_shot("above", board, 1)
+    die = PosedDie("red", np.array([*camera.pick((0.5, 0.03), 0), 0.01]), UPRIGHT)
+    frame = Frame(board, camera, (die,), label=Label(0, "missed"))
+    asking = replace(frame, buttons=("Yes", "No", "Perhaps", "Never", "Later"))
+    buttons, _ = _what_it_adds(canvas, replace(asking, label=None), buttons=())
+    label, _ = _what_it_adds(canvas, asking, label=None)
+    assert label.max() <= buttons.min()
+
+
+def test_a_heat_map_keeps_the_outline_of_a_zone(canvas):
+    board = load_board(1)
+    heat = HeatMap(Image.new("RGBA", (2, 2), (255, 200, 60, 255)), (-1, -1, 1, 1), 0.01)
+    frame = Frame(board, Camera((0.055, 0.125, 0), 0.1, math.pi / 2, aspect=1), heat=heat)
+    inside, edge, outside = colors_at(canvas, frame, (51, 125, 2), (55, 125, 2), (59, 125, 2)).sum(axis=1)
+    assert edge < min(inside, outside) / 2
 
 
 def test_a_die_in_the_shadow_of_a_wall_is_dimmer(canvas, terraces):
