@@ -31,7 +31,6 @@ def edit(
     pixels, board = view_options.pixels(size, defaults.WINDOW_SIZE), file or unused_path(Path("board.toml"))
     if is_python(board):
         view_options.refuse({"rules": rules}, "does not go with a game's Python")
-        rules, board = str(board), Path(board).with_suffix(".toml")
     opened = OpenFile(board, Code.of(rules))
     check_display()
     from dicesim.editor.studio import Studio

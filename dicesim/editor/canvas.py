@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from dicesim.board.checks import Fault
 from dicesim.board.outlines import extremes_of
 from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
-from dicesim.core.units import MM
+from dicesim.core.units import METRES_PER, MM
 from dicesim.editor import edits, widgets
 from dicesim.editor.draft import Draft, Pick
 from dicesim.editor.editor import Editor
@@ -23,8 +22,9 @@ from dicesim.editor.open_file import Edit
 from dicesim.editor.plan import Snap, View, pick_at, picks_in
 from dicesim.editor.widgets import DOUBTFUL, TEXT, Color
 
+_INCH = METRES_PER["in"]
 SELECT = "Select"
-GRIDS = {"1 mm": MM, "5 mm": 5 * MM, "10 mm": 10 * MM, "off": 0.0}
+GRIDS = {"1 mm": MM, "5 mm": 5 * MM, "10 mm": 10 * MM, "1/16 in": _INCH / 16, "1/4 in": _INCH / 4, "off": 0.0}
 # In points on the screen.
 _HANDLE, _REACH, _KNOB, _LEAST_DRAG, _FINEST_GRID = 4, 6, 26, 3, 9
 _PULL = 4  # of a line that a drag snaps to
@@ -45,7 +45,7 @@ class Handle(NamedTuple):
 
 class Canvas:
     def __init__(self, editor: Editor) -> None:
-        self.tool, self.grid = SELECT, "1 mm"
+        self.tool, self.grid = SELECT, "1/16 in" if editor.draft.document.context.unit == _INCH else "1 mm"
         self.view: View | None = None
         self.pointer = np.zeros(2)  # on the board
         self._editor = editor
@@ -88,7 +88,7 @@ class Canvas:
             self.choose(SELECT)
 
     def show(self, box: tuple[float, float, float, float]) -> View:
-        is_first, self.view = self.view is None, replace(self.view or View(box), box=box)
+        is_first, self.view = self.view is None, (self.view or View(box)).resized(box)
         if is_first:
             self.fit()
         flags = imgui.WindowFlags_.no_background | imgui.WindowFlags_.no_bring_to_front_on_focus
@@ -223,7 +223,7 @@ class Canvas:
                 each.message for each in (odds.faults if odds else ()) if blamed(draft, each) == under.whole
             ]
             widgets.tip("\n".join(told))
-        for fault in odds.faults if odds else ():
+        for fault in sorted(odds.faults if odds else (), key=lambda fault: fault.fatal):
             if pick := blamed(draft, fault):
                 self._draw_fault(view, draft.outlines_of(pick), fault)
         for pick in draft.picks:

@@ -111,7 +111,7 @@ class Draft:
         """It is the same for drafts that differ only in looks, or in the ranges of their params and goals."""
         goals = self.game.goals
         needs = sorted(goals.model_fields_set - _ALWAYS_MEASURED), goals.throw, goals.hand, goals.players
-        return repr((self.board.digest, self.board.hands, self.game.rules, needs))
+        return repr((self.board.digest, self.board.hands, self.game.rules, self.code.source, needs))
 
     @cached_property
     def document(self) -> Document:

@@ -1,6 +1,7 @@
 """The editor at work on one file: what is done to it, what is said, and which odds are compared."""
 
 import re
+import shlex
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
@@ -61,6 +62,9 @@ class Editor:
 
         self.do(write)
 
+    def tell(self, text: str, is_fault: bool = False) -> None:
+        self.notice, self.is_fault = text, is_fault
+
     def start(self, work: Work) -> None:
         self.notice, self.task = "", Task(work, self.draft, self.subject)
 
@@ -79,7 +83,8 @@ class Editor:
                 self._since_look = 0.0
                 self.file.follow_the_file()
         if self.file.notice:
-            self.notice, self.is_fault, self.file.notice = self.file.notice, False, ""
+            self.tell(self.file.notice)
+            self.file.notice = ""
         if self.draft.gist != self._settled.gist and not (self.holds_before and self._before):
             self._before = self._settled
         self._settled, board = self.file.settled, self.draft.board
@@ -101,7 +106,11 @@ class Editor:
                 stack.callback(close)
 
     def last_words(self) -> list[str]:
-        kept = f"Your edits are kept, but are not in the file. To save them: dicesim edit {self.file.path}"
+        python = self.draft.code.file
+        command = shlex.join(
+            ["dicesim", "edit", str(self.file.path), *(["--rules", python] if python else [])]
+        )
+        kept = f"Your edits are kept, but are not in the file. To save them: {command}"
         return [*(f"Wrote {path}" for path in dict.fromkeys(self.written)), *[kept] * self.file.has_edits]
 
     def _finish_task(self) -> None:
@@ -128,4 +137,4 @@ class Editor:
             told = re.sub(
                 rf"^{re.escape(str(self.file.path))}(, line \d+)?: (?=part |\w+[.:])", "", with_flags(error)
             )
-            self.notice, self.is_fault = told, True
+            self.tell(re.sub(r"^[a-z](?=[a-z]*[ ,])", lambda first: first[0].upper(), told), is_fault=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely import affinity
 
 from dicesim.board.outlines import extremes_of, rect
 from dicesim.board.parts import USUAL_LAUNCH, Outline
@@ -34,7 +35,7 @@ KINDS = ("Zone", "Round zone", "Peg", "Wall", "Ramp", "Polygon", "Launch zone")
 # The width and depth of one that is added by a click.
 _USUAL_SIZES = {"Zone": 60, "Round zone": 60, "Peg": 8, "Wall": 100, "Ramp": 60, "Launch zone": 200}
 _CARD, _WALL_WIDTH, _WALL, _PEG, _RAMP = 2 * MM, 4 * MM, 20 * MM, 15 * MM, 10 * MM
-_BESIDE, _FURTHEST_COPY, _BETWEEN_COPIES = 5 * MM, 100 * MM, 30 * MM
+_BESIDE, _FURTHEST_COPY, _BETWEEN_COPIES = 5 * MM, 150 * MM, 30 * MM
 
 
 def moved(draft: Draft, by: Floats) -> Draft:
@@ -159,9 +160,14 @@ def _mirrored_holes(holes: list[Any]) -> list[Any]:
 
 def duplicated(draft: Draft) -> Draft:
     """The copies are put beside the originals, and selected."""
-    width = np.ptp(draft.picked_bounds[:, 0])
-    by = (width + _BESIDE, 0) if width < _FURTHEST_COPY or draft.picks[0].is_launch else (2 * _BESIDE,) * 2
-    return moved(copied(draft), np.array(by))
+    (width, depth), new = np.ptp(draft.picked_bounds, axis=0) + _BESIDE, copied(draft)
+    own = shapely.union_all([outline for pick in draft.picks for outline in draft.outlines_of(pick)])
+    if max(width, depth) < _FURTHEST_COPY or draft.picks[0].is_launch:
+        under = _support(draft, own, _carried(draft))
+        for by in np.array([(width, 0), (-width, 0), (0, depth), (0, -depth)]):
+            if _support(draft, affinity.translate(own, *by), _carried(draft)) == under:
+                return moved(new, by)
+    return moved(new, np.full(2, 2 * _BESIDE))
 
 
 def copied(draft: Draft) -> Draft:

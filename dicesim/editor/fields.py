@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
 
 from imgui_bundle import imgui
 
@@ -18,6 +19,7 @@ from dicesim.editor.canvas import Canvas, blamed, toggled
 from dicesim.editor.draft import Draft, Piece
 from dicesim.editor.editor import Editor
 from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, TEXT, Typing
+from dicesim.host.rule_values import rule_types
 
 _TABLE, _AS_BENEATH = "the table", "as beneath"
 _FOR_VARY = 24  # points, for the button after a number
@@ -41,9 +43,11 @@ ACTIONS: dict[str, tuple[str, Callable[[Draft], Draft]]] = {
 class Fields:
     def __init__(self, editor: Editor, canvas: Canvas, typing: Typing) -> None:
         self._editor, self._canvas, self._typing = editor, canvas, typing
-        self._page = "Parts"
+        self._page, self._picks = "Parts", editor.draft.picks
 
     def show(self) -> None:
+        if (picks := self._editor.draft.picks) != self._picks:
+            self._page, self._picks = "Parts" if picks else self._page, picks
         pages = {"Parts": self._parts, "Game": self._game}
         for title in pages:
             if widgets.button(title, is_lit=title == self._page, width=imgui.get_window_width() / 2 - 12):
@@ -87,7 +91,7 @@ class Fields:
         told = (
             f"{len(pieces)} selected" if pieces[1:] else "One copy" if shown.text != draft.text else "Values"
         )
-        imgui.separator_text(f"{told}, in {unit}")
+        imgui.separator_text(f"{told} ({unit})")
         imgui.push_id(repr(draft.picks))
         if all(each.spec for each in pieces):
             self._part(shown, pieces[0], is_alone=not pieces[1:])
@@ -151,7 +155,7 @@ class Fields:
         for index, style in enumerate(STYLES.values()):
             if index % 2:
                 imgui.same_line(100)
-            if imgui.checkbox(style, style in zone.styles)[0]:
+            if imgui.checkbox(style, style in zone.styles)[0] and zone.styles != (style,):
                 self._set(("styles",), [each for each in STYLES if (each in zone.styles) != (each == style)])
         if {"toss", "drop"} & {*zone.styles}:
             number("Let go from", "height")
@@ -189,15 +193,23 @@ class Fields:
             ):
                 self._editor.apply(lambda draft: draft.with_value(("die", "sides"), int(die[1:])))
             self._of_file(draft, f"Size, {_unit_name(draft)}", "die", "size")
-        imgui.separator_text(widgets.plain(f"Rules of {draft.game.code.name}"))
+        imgui.separator_text(
+            widgets.plain(f"Rules, from {Path(file).name}" if (file := draft.code.file) else "Rules")
+        )
         if not draft.game.is_played:
             widgets.say("Once you change a rule, the goals are measured in whole games.", DIM)
-        for name, value in draft.game.rules.as_json().items():
+        for name, hint in rule_types(draft.game.code.rules).items():
+            title, value = name.replace("_", " ").capitalize(), getattr(draft.game.rules, name)
+            change = partial(Draft.with_value, place=("rules", name))
             if isinstance(value, bool) and not isinstance(draft.written(("rules", name)), str):
-                if imgui.checkbox(name.replace("_", " ").capitalize(), value)[0]:
-                    self._editor.apply(partial(Draft.with_value, place=("rules", name), value=not value))
+                if imgui.checkbox(title, value)[0]:
+                    self._editor.apply(partial(change, value=not value))
+            elif get_origin(hint) is Literal and isinstance(value, str):
+                widgets.label(title)
+                if word := widgets.choice(title, value, list(map(str, get_args(hint)))):
+                    self._editor.apply(partial(change, value=word))
             elif "\n" not in str(value):
-                self._of_file(draft, name.replace("_", " ").capitalize(), "rules", name)
+                self._of_file(draft, title, "rules", name)
 
     def _set(self, keys: KeyPath, value: Any) -> None:
         self._editor.apply(partial(edits.with_key, keys=keys, value=value))

@@ -5,7 +5,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from dicesim.board.toml.fields import evaluate
+from dicesim.board.toml.fields import evaluate, words_in_file
 from dicesim.board.toml.schema import Param
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
@@ -80,7 +80,8 @@ class Figures:
         zones = dict.fromkeys(part.zone for part in draft.board.parts if part.zone)
         usual = [MEAN_POINTS, *map(share_of, zones), MISS_RATE]
         own = goals if is_as_in_the_goals(game, editor.subject) else None
-        self._table("Single throws", usual, live.now, before and live.of_throws.get(before), own)
+        if draft.board.launch_zones:
+            self._table("Single throws", usual, live.now, before and live.of_throws.get(before), own)
         _, editor.holds_before = imgui.checkbox("Hold", editor.holds_before)
         widgets.tip(
             "Before is the board before your last edit. Hold it, to compare several edits with one board"
@@ -118,7 +119,7 @@ class Figures:
         most = max(_LEAST_ROWS, int(lines / (1 + game.is_played)) - 2)
         flags = imgui.TableFlags_.row_bg | (imgui.TableFlags_.scroll_y if len(rows) > most else 0)
         height = (most + 1) * pitch * (len(rows) > most)
-        headings = {"": 1.15, "Before": 1, "Now": 1} | ({} if goals is None else {"Goal": 1.3})
+        headings = {"": 1.25, "Before": 1, "Now": 1} | ({} if goals is None else {"Goal": 1.25})
         if not imgui.begin_table(title, len(headings), flags, (0, height)):
             return
         for heading, share in headings.items():
@@ -129,7 +130,11 @@ class Figures:
             imgui.table_next_row()
             imgui.table_next_column()
             imgui.align_text_to_frame_padding()
-            imgui.text(widgets.plain(name.removeprefix(share_of(""))))
+            imgui.text(
+                widgets.plain(
+                    name.removeprefix(share_of("")) if is_of_a_zone(name) else name.replace("_", " ")
+                )
+            )
             widgets.tip(name)
             _cell(before.measured.get(name) if before else None, DIM)
             _cell(found := measured.get(name), TEXT if is_current else DIM)
@@ -172,10 +177,16 @@ class Figures:
 
         def enter(key: str, text: str) -> None:
             self._editor.apply(lambda draft: values.with_range_end(draft, name, key, text))
+            if (value := self._editor.draft.game.ranges[name].value) != param.value:
+                self._editor.tell(f"{name} has gone from {param.value:g} to {value:g}, to stay in its range.")
 
         imgui.align_text_to_frame_padding()
         imgui.text(widgets.plain(name))
         imgui.same_line(max(110, imgui.get_item_rect_size().x + 12))
+        if name not in words_in_file(self._editor.draft.text):
+            if widgets.button(f"Remove##{name}", "Nothing in the file uses it"):
+                self._editor.apply(lambda draft: draft.with_value(("params", name), None))
+            return
         # Without a range, its slider spans what it was as the drag began.
         usual = self._editor.file.settled.game.ranges.get(name, param).value
         ends = param.choices or ([0, 2 * usual or 10] if param.min is None else [param.min, param.max or 0])
@@ -198,10 +209,13 @@ class Figures:
 
     def _tasks(self, draft: Draft) -> None:
         if task := self._editor.task:
-            widgets.say(task.progress)
-            imgui.progress_bar(task.share, (-1, 0), "")
-            if widgets.button("Stop"):
+            imgui.progress_bar(task.share, (-60, 0), "")
+            imgui.same_line()  # where no other button is once the task has ended
+            if widgets.button("Stop", width=-1):
                 self._editor.stop()
+            widgets.say(
+                task.progress + ". It ends early if the goals are met." * task.progress.startswith("Search")
+            )
             return
         self._task("Tune", "Search the parameters for values that meet the goals", self._tuning)
         self._option("minutes", "for at most", "minutes")
@@ -231,9 +245,10 @@ class Figures:
 
     def _tuning(self, draft: Draft) -> tasks.Work:
         if not any(param.choices or param.min != param.max for param in draft.game.ranges.values()):
-            raise InputError(
-                "There is nothing to tune yet. Select a part, and press ~ beside a value that may vary."
+            fix = (
+                "Give a parameter a min and a max, or select a part and press ~ beside a value that may vary."
             )
+            raise InputError(f"There is nothing to tune yet. {fix}")
         if not goals_of(draft.game):
             raise InputError("There is no goal to tune for. Type one in the table of odds.")
         if (minutes := evaluate(self._options["minutes"], {})) <= 0:

@@ -88,7 +88,7 @@ class LiveOdds:
         self.now: Odds | None = None
         self.games: Odds | None = None
         self.of_throws, self.of_games = OrderedDict[Subject, Odds](), OrderedDict[Subject, Odds]()
-        self.progress = ""
+        self.progress, self._code = "", draft.code
         self._thrower = SimulationProcess(partial(_measure_throws, replace(draft)))
         self._sender = ThreadPoolExecutor(1)  # a long text would not fit the pipe while the other end is busy
         self._player: SimulationProcess | None = None
@@ -100,21 +100,20 @@ class LiveOdds:
         wanted = [each for each in dict.fromkeys([now, before]) if each]
         if wanted != self._wanted:
             self._wanted, known = wanted, self.of_throws
-            if self._thrower.is_over:  # it has died
+            if self._thrower.is_over or draft.code is not self._code:
                 self._thrower.close()
-                self._thrower = SimulationProcess(partial(_measure_throws, replace(draft)))
-            self._sender.submit(
-                self._thrower.answer, [s for s in wanted if not (s in known and known[s].is_final)]
-            )
+                self._thrower, self._code = (
+                    SimulationProcess(partial(_measure_throws, replace(draft))),
+                    draft.code,
+                )
+            self._sender.submit(self._thrower.answer, {s: s in known and known[s].is_final for s in wanted})
         for odds in self._arrivals(self._thrower, now):
             self.now = odds if odds.subject == now or odds.subject != before or not self.now else self.now
             _remember(self.of_throws, odds)
         self.now = self.of_throws.get(now, self.now)
 
-        played, is_due = (
-            now.in_games,
-            may_play and draft.game.is_played and now in self.of_throws and self.of_throws[now].is_final,
-        )
+        played = now.in_games
+        is_due = may_play and draft.game.is_played and now in self.of_throws and self.of_throws[now].is_final
         if self._played != played or not may_play:
             self._stop_playing()
         if is_due and not self._player and not (played in self.of_games and self.of_games[played].is_final):
@@ -167,8 +166,8 @@ def _measure_throws(draft: Draft, sink: RemoteSink) -> None:
         sink.send_update(ProgressUpdate(_COMPILING))
     while True:
         with suppress(_OutdatedError):
-            for subject in sink.latest_news():
-                thrower.measure(subject)
+            for index, (subject, is_known) in enumerate(sink.latest_news().items()):
+                thrower.measure(subject, is_known, is_shown=not index)
 
 
 class _Thrower:
@@ -180,7 +179,8 @@ class _Thrower:
         self._best = dict[ThrowOptions, LaunchPlan]()
         self._last = dict[Hashable, LaunchPlan]()
 
-    def measure(self, subject: Subject) -> None:
+    def measure(self, subject: Subject, is_known: bool, is_shown: bool) -> None:
+        """The next edit is of the board that `is_shown`, so its aims are kept even if its odds are known."""
         odds = Odds(subject, {}, "", is_final=False, has_best_aim=False)
         try:
             game = game_of(self._draft, subject)
@@ -188,11 +188,13 @@ class _Thrower:
             odds = odds._replace(faults=check_board(game.boards[0]))
             fixed = goals.throw if is_as_in_the_goals(game, subject) else {}
             hands = {hand: ThrowOptions.of(board, hand, seed=SEED, **fixed) for hand in hands_for(goals)}
-            if not all(each in self._best for each in hands.values()):
+            if not (is_known or all(each in self._best for each in hands.values())):
                 with suppress(InputError):  # a longer search may do better
                     self._roughly(odds, hands)
             plans = {hand: self._best_plan(each) for hand, each in hands.items()}
-            for count in _COUNTS:
+            if is_shown:
+                self._last |= {_kind_of(plan.options): plan for plan in plans.values()}
+            for count in () if is_known else _COUNTS:
                 odds = self._thrown(odds._replace(has_best_aim=True), plans, count, self._check)
                 verdicts = (
                     goal.verdict(odds.measured[goal.measure]) for goal in goals_for_throws(game, subject)
@@ -239,8 +241,7 @@ class _Thrower:
         self._best[options] = plan = self._best.pop(options, None) or options.plan(progress)
         if len(self._best) > _RESTS_KEPT:
             del self._best[next(iter(self._best))]
-        self._last[_kind_of(options)] = plan
-        return plan
+        return replace(plan, options=options)  # an equal board may have other goals
 
     def _thrown(
         self, odds: Odds, plans: dict[str, LaunchPlan], count: int, check: Callable[[], None]
@@ -286,8 +287,9 @@ def _kind_of(options: ThrowOptions) -> Hashable:
 def _play_games(draft: Draft, subject: Subject, sink: RemoteSink) -> None:
     give_way()
     size = SampleSize(0, defaults.TUNING_SEARCH_GAMES)
-    with BatchRunner(workers=1, progress=sink.progress) as runner:
+    with BatchRunner(workers=1) as runner:
         measurer = Measurer(runner, SEED, Physics.of(), size)
+        sink.send_update(ProgressUpdate("Starting whole games"))
         aimed = or_raise(*measurer.aimed([game_of(draft, subject)]))
         for share in _SHARES_OF_GAMES:
             measured = or_raise(*measurer.measured([aimed], share))

@@ -28,6 +28,7 @@ from dicesim.core.files import (
 from dicesim.core.stored import StoredDocument
 from dicesim.editor.draft import Draft, Pick
 from dicesim.host.code import Code
+from dicesim.host.game_file import is_python
 from dicesim.host.record import saves_folder
 
 Edit = Callable[[Draft], Draft]
@@ -87,9 +88,12 @@ class OpenFile:
     """`draft` is what is shown. It is `settled`, unless a drag or a slider is under way.
 
     One of ours is opened as a copy in the current folder, and a file that is not there as a new board.
+    A game's Python stands for the TOML file of the same name.
     """
 
     def __init__(self, board: str | Path, code: Code | None = None) -> None:
+        if is_python(board):
+            code, board = Code.of(Path(board)), Path(board).with_suffix(".toml")
         path, first = Path(board), _NEW_BOARD
         if is_shipped(board) or Path(os.path.realpath(path)) in (
             *shipped_boards().values(),
@@ -109,10 +113,13 @@ class OpenFile:
         self._read = read_bytes(path, MAX_BYTES) if self._stamp else first.encode()
         self._saved = _ended(text_in(self._read, path))
         self.draft = self.settled = Draft(self._saved, path, code or Code()).checked()
-        self.notice = ""
+        is_unnamed = not self.draft.code.file and is_file(python := path.with_suffix(".py"))
+        self.notice = (
+            f"{python} is not run unless you name it. To play by it, open that." if is_unnamed else ""
+        )
         self._undo: list[tuple[str, tuple[Pick, ...]]] = []
         self._redo: list[tuple[str, tuple[Pick, ...]]] = []
-        self._is_unreadable, self._images = False, self._image_stamps()
+        self._is_unreadable, self._others = False, self._other_stamps()
         self._lock = self._locked(path)
         with ExitStack() as on_failure:
             on_failure.push(self._lock)
@@ -191,9 +198,15 @@ class OpenFile:
         seen, self._seen = self._seen, file_stamp(self.path)
         if self.draft is self.settled and seen == self._seen:
             self._reload()
-            if (images := self._image_stamps()) != self._images:
-                self._images, self.draft = images, replace(self.draft).checked()
-                self.settled = self.draft
+            if (others := self._other_stamps()) != self._others:
+                self._others, code = others, self.draft.code
+                if code.file and read_text(Path(code.file)) != code.source:
+                    code = Code.of(code.file)
+                self.use(code)
+
+    def use(self, code: Code) -> None:
+        """The board is read afresh, with those rules."""
+        self.draft = self.settled = replace(self.draft, code=code).checked()
 
     def close(self) -> None:
         with self._lock:
@@ -282,8 +295,10 @@ class OpenFile:
         stack.enter_context(locked(_kept_for(path), f"{path}: is open in another editor. Close that first."))
         return stack
 
-    def _image_stamps(self) -> list[tuple[int, ...]]:
-        return list(map(file_stamp, self.draft.board.images))
+    def _other_stamps(self) -> list[tuple[int, ...]]:
+        """Of its images and its Python."""
+        python = self.draft.code.file
+        return list(map(file_stamp, [*self.draft.board.images, *([Path(python)] if python else [])]))
 
 
 def _ended(text: str) -> str:

@@ -68,6 +68,11 @@ class View:
         zoom = (self.size * (1 - 2 * _MARGIN) / np.maximum(np.ptp(corners, axis=0), MM)).min()
         return replace(self, middle=tuple(corners.mean(axis=0).tolist()), zoom=float(np.clip(zoom, *_ZOOMS)))
 
+    def resized(self, box: tuple[float, float, float, float]) -> Self:
+        """It goes on showing about as much."""
+        view = replace(self, box=box)
+        return replace(view, zoom=float(self.zoom * (view.size.min() / self.size.min())))
+
     def zoomed(self, notches: float, place: Floats) -> Self:
         """What is at `place` stays there."""
         view = replace(self, zoom=float(np.clip(self.zoom * 1.15**notches, *_ZOOMS)))

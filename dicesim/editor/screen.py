@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from imgui_bundle import imgui
 
+from dicesim.core.errors import printable
 from dicesim.core.units import MM
 from dicesim.editor import edits, widgets
 from dicesim.editor.canvas import GRIDS, SELECT, Canvas
-from dicesim.editor.draft import Draft
+from dicesim.editor.draft import Draft, Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.fields import ACTIONS, Fields
 from dicesim.editor.figures import Figures
@@ -80,11 +81,14 @@ class Screen:
     def _tools(self) -> None:
         editor, file = self._editor, self._editor.file
         self._tool("Boards", "Open another board. Your edits to this one are kept", self._leave)
-        if file.is_new:
-            imgui.set_next_item_width(130)
-            _, self._name = imgui.input_text("##file", self._name, imgui.InputTextFlags_.auto_select_all)
-            widgets.tip("The new file's name")
-            imgui.same_line()
+        imgui.set_next_item_width(130)
+        imgui.begin_disabled(not file.is_new)
+        name = self._name if file.is_new else file.path.name
+        _, name = imgui.input_text("##file", printable(name), imgui.InputTextFlags_.auto_select_all)
+        self._name = name if imgui.is_item_edited() else self._name
+        imgui.end_disabled()
+        widgets.tip("The new file's name" if file.is_new else str(file.path))
+        imgui.same_line()
         is_unsaved = file.has_edits or file.is_new
         self._tool("Save", f"Ctrl+S. To {file.path}", self._save, is_lit=is_unsaved)
         self._tool("Undo", "Ctrl+Z", partial(editor.do, file.undo), file.can_undo)
@@ -95,7 +99,9 @@ class Screen:
         imgui.same_line(0, 24)
         for text, is_game in (("Throw by hand", False), ("Play its game", True)):
             key = "P, and P again to come back" * (is_game == editor.draft.game.has_rules)
-            self._tool(text, key, partial(self._play, is_game))
+            self._tool(
+                text, key, partial(self._play, is_game), is_game or bool(editor.draft.board.launch_zones)
+            )
 
     def _tool(
         self, text: str, key: str, act: Callable[[], None], is_enabled: bool = True, is_lit: bool = False
@@ -146,15 +152,16 @@ class Screen:
         held = "ctrl+" * io.key_ctrl + "shift+" * io.key_shift
         keys: dict[str, Callable[[], object]] = {"ctrl+s": self._save, "shift+escape": self._quit}
         is_free = not (io.want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup))
-        if is_free:
-            keys["escape"] = canvas.cancel
+        if not io.want_text_input:
+            keys["escape"] = canvas.cancel if is_free else imgui.internal.close_popups_except_modals
         if is_free and not imgui.is_any_item_active():
             keys |= {
                 "ctrl+z": partial(editor.do, editor.file.undo),
                 **dict.fromkeys(("ctrl+y", "ctrl+shift+z"), partial(editor.do, editor.file.redo)),
-                "ctrl+a": partial(editor.apply, lambda draft: draft.picking(draft.pieces)),
+                "ctrl+a": partial(editor.apply, lambda draft: draft.picking(map(Pick, draft.parts))),
                 "enter": canvas.finish_polygon,
                 "f": canvas.fit,
+                "h": partial(editor.tell, _HINTS[SELECT] + " Point at a button to see its key."),
                 "shift+f": partial(canvas.fit, True),
                 "p": partial(self._play, editor.draft.game.has_rules),
             }

@@ -4,19 +4,19 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from imgui_bundle import imgui
 
 from dicesim.board.toml.reading import shipped_boards, shipped_games
-from dicesim.core.errors import DicesimError, printable, with_flags
+from dicesim.core.errors import DicesimError, InputError, printable, with_flags
 from dicesim.editor import widgets
 from dicesim.editor.editor import Editor
 from dicesim.editor.odds import game_of
 from dicesim.editor.open_file import OpenFile, recent_files, unused_path
 from dicesim.editor.screen import Screen
+from dicesim.host.code import Code
 from dicesim.host.game_file import load_game_file
 from dicesim.host.seats import PERSON
 from dicesim.host.setup import Setup
@@ -114,15 +114,20 @@ class Studio:
             step()
         except DicesimError as error:
             if self.editor and not self._shows_list:
-                self.editor.notice, self.editor.is_fault = with_flags(error), True
+                self.editor.tell(with_flags(error), is_fault=True)
             else:
                 self._fault = with_flags(error)
 
     def _open(self, board: str | Path) -> None:
+        if self.editor and self.editor.task:
+            raise InputError("A task is still under way. Wait for it, or press Stop.")
         if not (self.editor and self.editor.file.path.absolute() == Path(board).absolute()):
-            file = OpenFile(board)
-            self._stop_editing()
-            self._edit(file)
+            if self.editor and Path(board).absolute() == self.editor.file.path.absolute().with_suffix(".py"):
+                self.editor.file.use(Code.of(Path(board)))
+            else:
+                file = OpenFile(board)
+                self._stop_editing()
+                self._edit(file)
         self._stop_playing()
         self._shows_list = False
 
@@ -234,10 +239,8 @@ class Studio:
 
 
 def _own_files() -> list[tuple[str, Path]]:
-    """Those last edited, and then the boards in the current folder."""
-    found = {
-        path: printable(path.name) + " (unsaved)" * has_edits
-        for path, has_edits in islice(recent_files(), _MOST_RECENT)
-    }
+    """Those last edited and all that are not saved, and then the boards in the current folder."""
+    recent = (each for index, each in enumerate(recent_files()) if index < _MOST_RECENT or each[1])
+    found = {path: printable(path.name) + " (unsaved)" * has_edits for path, has_edits in recent}
     here = ((path.absolute(), name) for name, path, keys in toml_files_here() if "parts" in keys)
     return [(title, path) for path, title in (found | {p: n for p, n in here if p not in found}).items()]

@@ -11,9 +11,8 @@ from dicesim.core import defaults
 from dicesim.core.errors import with_flags
 from dicesim.core.files import atomic
 from dicesim.editor.draft import Draft
-from dicesim.editor.odds import SEED, Subject, game_of, give_way
+from dicesim.editor.odds import SEED, Subject, game_of, give_way, is_as_in_the_goals
 from dicesim.editor.open_file import unused_path
-from dicesim.host.game_file import GameFile
 from dicesim.tuning.goals import hands_for
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, RemoteSink, SimulationProcess
 
@@ -31,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 # It is given a scratch folder.
-Work = Callable[[GameFile, RemoteSink, Path], Outcome]
+Work = Callable[[Draft, Subject, RemoteSink, Path], Outcome]
 
 
 class Task:
@@ -62,13 +61,13 @@ class Task:
 
 def _run(work: Work, draft: Draft, subject: Subject, scratch: Path, sink: RemoteSink) -> None:
     give_way()
-    sink.send_update(work(game_of(draft, subject), sink, scratch))
+    sink.send_update(work(draft, subject, sink, scratch))
 
 
-def tune(minutes: float, game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
+def tune(minutes: float, draft: Draft, subject: Subject, sink: RemoteSink, scratch: Path) -> Outcome:
     from dicesim.tuning import tuner
 
-    out, seconds = scratch / "tuned.toml", 60 * minutes
+    game, out, seconds = game_of(draft, subject), scratch / "tuned.toml", 60 * minutes
     found = tuner.tune(game, out, seconds=seconds, games=0, seed=SEED, progress=sink.progress)
     changes = {name: value for name, value in found.params.items() if value != game.ranges[name].value}
     changed = (f"{name} from {game.ranges[name].value:g} to {value:g}" for name, value in changes.items())
@@ -82,32 +81,34 @@ def tune(minutes: float, game: GameFile, sink: RemoteSink, scratch: Path) -> Out
     return Outcome(" ".join(told), changes)
 
 
-def report(game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
+def report(draft: Draft, subject: Subject, sink: RemoteSink, scratch: Path) -> Outcome:
+    """Of the games of a file with rules, unless another launch zone or kind of die is chosen."""
     import dicesim
 
-    goals, out = game.goals, scratch / "report.html"
-    if game.is_played:
+    game, out = game_of(draft, subject), scratch / "report.html"
+    if game.is_played and not (subject.launch or subject.die):
         dicesim.report(dicesim.match(defaults.GAMES, game=game, seed=SEED, progress=sink.progress), out)
     else:
-        board, hand, count = game.boards[0], hands_for(goals)[0], defaults.HEAT_THROWS
-        dicesim.report(
-            dicesim.throw(board, count, hand=hand, seed=SEED, progress=sink.progress, **goals.throw), out
-        )
-    return _put_beside(game, out)
+        how = game.goals.throw if is_as_in_the_goals(game, subject) else {}
+        how |= {"hand": hands_for(game.goals)[0], "launch": subject.launch, "die": subject.die}
+        run = dicesim.throw(draft.board, defaults.HEAT_THROWS, seed=SEED, progress=sink.progress, **how)
+        dicesim.report(run, out)
+    return _put_beside(draft.path, out)
 
 
-def kit(stock: float | None, paper: str, game: GameFile, sink: RemoteSink, scratch: Path) -> Outcome:
+def kit(
+    stock: float | None, paper: str, draft: Draft, subject: Subject, sink: RemoteSink, scratch: Path
+) -> Outcome:
     from dicesim.host.export import export_board
 
     sink.send_update(ProgressUpdate("Drawing the kit"))
-    [out] = export_board(game, scratch / "kit.pdf", stock=stock, paper=paper)
-    return _put_beside(game, out)
+    [out] = export_board(draft.game, scratch / "kit.pdf", stock=stock, paper=paper)
+    return _put_beside(draft.path, out)
 
 
-def _put_beside(game: GameFile, made: Path) -> Outcome:
+def _put_beside(board: Path, made: Path) -> Outcome:
     """Only now, so that a task that is stopped leaves nothing there."""
-    assert game.path
-    out = unused_path(game.path.with_name(f"{game.path.stem}-{made.name}"))
+    out = unused_path(board.with_name(f"{board.stem}-{made.name}"))
     with atomic(out, overwrite=False) as scratch:
         scratch.write_bytes(made.read_bytes())
     return Outcome(f"Wrote {out}.", written=out)

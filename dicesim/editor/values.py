@@ -157,8 +157,13 @@ def with_range_end(draft: Draft, name: str, key: str, text: str) -> Draft:
     place, param = ("params", name), draft.document.header.params[name]
     if not text.strip():
         return draft.with_value(place, param.value)
-    ends = {"min": param.min, "max": param.max, key: evaluate(text, {})}
-    low, high = sorted(param.value if end is None else end for end in ends.values())
+    low, high = (param.value if end is None else end for end in (param.min, param.max))
+    end = _rounded(evaluate(text, {}, unit := draft.document.context.unit), unit)
+    # An end that passes the other takes that along.
+    if key == "min":
+        low, high = end, high if end <= high else round(end + high - low, 9)
+    else:
+        low, high = low if end >= low else round(end - high + low, 9), end
     keys = {"value": min(max(param.value, low), high), "min": low, "max": high}
     if not isinstance(draft.written(place), dict):
         return draft.with_value(place, keys)
@@ -176,6 +181,8 @@ def from_text(place: KeyPath, text: str) -> Any:
     """What a person has typed in a field. Nothing removes the key."""
     if not (text := text.strip()) or _key_of(place) in _WORDS:
         return text or None
+    if _key_of(place) == "count" and (grid := re.fullmatch(r"(\d+)\s*(?:[xX,\u00d7]|by)\s*(\d+)", text)):
+        return [int(grid[1]), int(grid[2])]
     with suppress(ValueError):
         [value] = tomllib.loads(f"v = {text}").values()
         if isinstance(value, int | float | str | list) and "#" not in text:

@@ -140,6 +140,21 @@ def test_walls_drawn_around_a_board_fit(inset):
     assert max(first.outline.distance(second.outline) for first, second in pairwise(walls)) < 0.01 * MM
 
 
+def test_a_duplicate_stays_on_the_card():
+    draft = edits.added(draft_of(PLAIN), "Round zone", [mm(115, 50)] * 2).checked()
+    copy = edits.duplicated(draft).checked().parts["zone 2"]
+    assert (copy.on, copy.spec.at) == ("field", (0.05, 0.05))
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "expected"),
+    [("min", "50", (50, 50, 70)), ("max", "2 in", (30, 20, 50.8)), ("max", "", (30, None, None))],
+)
+def test_an_end_of_a_range_is_typed(key, typed, expected):
+    param = values.with_range_end(draft_of(PLAIN), "r", key, typed).game.ranges["r"]
+    assert (param.value, param.min, param.max) == expected
+
+
 def test_a_stack_in_a_loop_is_refused():
     with pytest.raises(InputError, match="stacked in a loop"):
         edits.with_key(draft_of(PLAIN, "field"), ("on",), "bull").checked()

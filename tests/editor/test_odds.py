@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import dicesim
-from dicesim.editor import edits
+from dicesim.editor import edits, tasks
 from dicesim.editor.draft import Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import OpenFile
@@ -87,6 +87,30 @@ def test_the_aim_follows_a_zone_that_is_moved_out_of_its_way():
         first, *_, last = (each for each in sharpened(editor) if each.subject == editor.subject)
         assert ("rough aim" in first.told, "rough aim" in last.told) == (True, False)
         assert first.measured["share of lawn"].value < 0.05 < 0.4 < last.measured["share of lawn"].value
+        # The aim is that of the board which was shown last, though its odds were known already.
+        editor.do(editor.file.undo)
+        sharpened(editor)
+        set_key(editor, ("at", 0), 1)
+        first = next(each for each in sharpened(editor) if each.subject == editor.subject)
+        assert first.measured["share of lawn"].value > 0.4
+
+
+def test_a_new_goal_is_measured_on_a_board_that_plays_as_it_did():
+    with editing(AIMED) as editor:
+        steady = sharpened(editor)[-1].measured
+        editor.apply(lambda draft: draft.with_value(("goals", "skill_gap"), [0, 99]))
+        assert sharpened(editor)[-1].measured["skill gap"].low > 0
+        editor.choices["hand"] = "novice"
+        assert sharpened(editor)[-1].measured["mean points"].high < steady["mean points"].low
+
+
+def test_the_report_is_of_the_launch_zone_that_is_chosen(monkeypatch):
+    monkeypatch.setattr("webbrowser.open", lambda address: None)
+    with editing(EASY + "[launches.north]\nat = [0, 220]\nrotate = 180\n") as editor:
+        editor.choices["launch"] = "north"
+        editor.start(tasks.report)
+        until(editor, lambda: not editor.task)
+    assert "--launch north" in Path("mine-report.html").read_text()
 
 
 def test_a_board_with_no_odds_says_why_and_its_problems_and_then_recovers():

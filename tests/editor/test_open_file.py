@@ -135,6 +135,19 @@ def test_a_new_board_keeps_its_name_until_it_is_saved_under_any_that_is_free():
     assert (list(recent_files()), MINE.read_text()) == ([(Path("pond.toml").absolute(), False)], PLAIN)
 
 
+def test_python_runs_only_if_it_is_named_and_is_then_followed():
+    python = "import dicesim\nclass Mine(dicesim.Rules):\n  target: int = {}\n  def round(self, table): ..."
+    MINE.write_text(PLAIN)
+    Path("mine.py").write_text(python.format(5))
+    with closing(OpenFile(MINE)) as file:
+        assert (file.draft.game.rules.target, "mine.py is not run" in file.notice) == (150, True)
+    with closing(OpenFile("mine.py")) as file:
+        before = file.draft
+        Path("mine.py").write_text(python.format(30))
+        file.follow_the_file()
+        assert (before.game.rules.target, file.draft.game.rules.target) == (5, 30)
+
+
 def test_a_link_stays_a_link():
     MINE.write_text(PLAIN)
     Path("link.toml").symlink_to(MINE)
@@ -153,7 +166,7 @@ def test_a_link_stays_a_link():
         ("diceland", "has no board"),
         ("medow", "there is no such board"),
         ("nowhere/mine.toml", "there is no folder"),
-        (__file__.replace("test_open_file", "drafts"), "is not a board"),
+        (str(Path(__file__).parents[2] / "README.md"), "is not a board"),
     ],
     ids=lambda each: each[-12:],
 )

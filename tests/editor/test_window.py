@@ -141,7 +141,16 @@ def test_what_is_typed_goes_to_the_part_that_it_was_typed_for(user):
     user.key("Escape")
     assert (user.application, spec(user, "field").bonus, user.editor.notice) == (None, None, "")
     user.type("Width", "wide")
-    assert user.editor.notice.startswith('part "field", rect: no param is named "wide"')
+    assert user.editor.notice.startswith('Part "field", rect: no param is named "wide"')
+
+
+def test_the_quickest_shortcut_is_heard_and_an_unused_param_can_be_removed(user):
+    user.click_at(0, 120)
+    user.key("Delete")
+    user.click("Remove##r")
+    user.send("keydown", "ctrl")
+    user.send("keydown", "s", "keyup", "ctrl", "keyup", "s")
+    assert list(dicesim.load_board("mine.toml").ranges) == ["card", "R", "middle"]
 
 
 def test_a_problem_is_marked_on_its_part_and_a_change_outside_is_shown(user):

@@ -9,6 +9,8 @@ from dicesim.core.files import shipped
 from dicesim.viewer.gl.desktops import key_name
 
 _FONT_SIZE = 15
+# In a smaller window than this, in points, the widgets shrink to fit.
+_LEAST_SIZE = (1140, 600)
 _BUTTONS = {mouse.LEFT: 0, mouse.RIGHT: 1, mouse.MIDDLE: 2}
 # ImGui's names for keys, where they are not just pyglet's in lower case.
 _NAMES = {
@@ -27,6 +29,7 @@ class Widgets:
     def __init__(self, window: BaseWindow) -> None:
         self._window, self._context = window, imgui.create_context()
         self._io, self._began, self._is_in_frame = imgui.get_io(), time.perf_counter(), False
+        self._scale, self._held = 1.0, set[imgui.Key]()
         self._io.set_ini_filename("")
         self._io.fonts.add_font_from_file_ttf(str(shipped("assets") / "fonts" / "DejaVuSans.ttf"), _FONT_SIZE)
         platform = imgui.get_platform_io()
@@ -38,9 +41,10 @@ class Widgets:
     def begin_frame(self) -> None:
         if self._is_in_frame:
             imgui.end_frame()
-        now, (width, height) = time.perf_counter(), self._window.get_size()
-        density = self._window.get_framebuffer_size()[0] / max(width, 1)
-        self._io.display_size = imgui.ImVec2(width, height)
+        now, (width, height) = time.perf_counter(), (max(side, 1) for side in self._window.get_size())
+        self._scale = min(1, width / _LEAST_SIZE[0], height / _LEAST_SIZE[1])
+        density = self._scale * self._window.get_framebuffer_size()[0] / width
+        self._io.display_size = imgui.ImVec2(width / self._scale, height / self._scale)
         self._io.display_framebuffer_scale = imgui.ImVec2(density, density)
         self._io.delta_time, self._began, self._is_in_frame = max(now - self._began, 1e-6), now, True
         imgui.backends.opengl3_new_frame()
@@ -72,7 +76,7 @@ class Widgets:
         self._io.add_focus_event(False)
 
     def on_mouse_motion(self, x: float, y: float, *_: float) -> None:
-        self._io.add_mouse_pos_event(x, self._window.get_size()[1] - y - 1)
+        self._io.add_mouse_pos_event(x / self._scale, (self._window.get_size()[1] - y - 1) / self._scale)
 
     on_mouse_drag = on_mouse_motion
 
@@ -89,5 +93,12 @@ class Widgets:
 
     def _key(self, symbol: int, is_down: bool) -> None:
         name = key_name(symbol)
-        if found := getattr(imgui.Key, _NAMES.get(name, name.lower()), None):
-            self._io.add_key_event(found, is_down)
+        if not (found := getattr(imgui.Key, _NAMES.get(name, name.lower()), None)):
+            return
+        if not _NAMES.get(name, "").startswith("mod_"):
+            (self._held.add if is_down else self._held.discard)(found)
+        elif not is_down:
+            # Or a quick Ctrl+S could come to a frame in which S is down and Ctrl is already up.
+            while self._held:
+                self._io.add_key_event(self._held.pop(), False)
+        self._io.add_key_event(found, is_down)
