@@ -94,7 +94,7 @@ class Editor:
             "die": [d.name for d in board.dice],
         }
         self.choices = {key: each if each in there[key] else None for key, each in self.choices.items()}
-        self.odds.follow(self.draft, self.subject, self.before, is_shown and not (self.task or is_dragging))
+        self.odds.follow(self.draft, self.subject, self.before, is_shown and not self.task)
 
     @property
     def hands(self) -> list[str]:

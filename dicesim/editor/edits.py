@@ -49,17 +49,24 @@ def turned(draft: Draft, angle: float) -> Draft:
     """Anticlockwise, about the middle of the selection."""
     if not angle:
         return draft
-    turn, middle, draft = Pose(0, 0, angle), pivot_of(draft), apart(draft)
-    moves, shifts = {}, dict[KeyPath, Any]()
-    for piece in _carried(draft):
+    middle, draft = pivot_of(draft), apart(draft)
+    return _seated(draft, _placed(draft, *_turning(_carried(draft), middle, angle)))
+
+
+def _turning(
+    pieces: Iterable[Piece], middle: Floats, angle: float
+) -> tuple[dict[Pick, Floats], dict[KeyPath, Any]]:
+    """How far each piece moves, and by how much its other values change."""
+    turn, moves, shifts = Pose(0, 0, angle), {}, dict[KeyPath, Any]()
+    for piece in pieces:
         at = np.array(piece.spec.at if piece.spec else piece.poses[0][:2])
         moves[piece.pick] = middle + turn.on_board(at - middle) - at
         shifts[*piece.place, "rotate"] = math.degrees(angle)
-        if piece.spec and (repeat := piece.spec.repeat):
+        if angle and piece.spec and (repeat := piece.spec.repeat):
             if len(repeat.count) == 2:
                 raise InputError(f"{quoted(piece.pick.name)} is a grid, which cannot turn. Turn its copies.")
             shifts[*piece.place, "repeat", "step"] = turn.on_board(np.array(repeat.step)) - repeat.step
-    return _seated(draft, _placed(draft, moves, shifts))
+    return moves, shifts
 
 
 def pivot_of(draft: Draft) -> Floats:
@@ -164,8 +171,11 @@ def duplicated(draft: Draft) -> Draft:
     own = shapely.union_all([outline for pick in draft.picks for outline in draft.outlines_of(pick)])
     if max(width, depth) < _FURTHEST_COPY or draft.picks[0].is_launch:
         under = _support(draft, own, _carried(draft))
+        beside = [each for each in draft.pieces.values() if not (own & each.outline).area]
         for by in np.array([(width, 0), (-width, 0), (0, depth), (0, -depth)]):
-            if _support(draft, affinity.translate(own, *by), _carried(draft)) == under:
+            there = affinity.translate(own, *by)
+            is_clear = not any((there & each.outline).area for each in beside)
+            if is_clear and _support(draft, there, _carried(draft)) == under:
                 return moved(new, by)
     return moved(new, np.full(2, 2 * _BESIDE))
 
@@ -225,7 +235,20 @@ def with_key(draft: Draft, keys: KeyPath, value: Any) -> Draft:
                 _by_centre(draft, piece) if keys[0] == "at" else draft.with_value((*piece.place, "at"), None)
             )
         draft = with_entry(draft, (*piece.place, *keys), value)
+        if piece.spec and keys[0] in ("at", "rotate"):
+            draft = _seated(old, _with_its_stack(draft, piece))
     return _without_lost_goals(draft, old)
+
+
+def _with_its_stack(draft: Draft, was: Piece) -> Draft:
+    """What is on a part follows it from where it `was`. No param moves, as the part may now use that."""
+    old, new = was.spec, draft.parts[was.pick.name].spec
+    assert old
+    assert new
+    above = _carried(draft.picking([was.pick]))[1:]
+    moves, shifts = _turning(above, np.array(old.at), new.rotate - old.rotate)
+    shifts |= {(*each.place, "at"): moves[each.pick] + new.at - old.at for each in above}
+    return shifted(draft, shifts, moves_params=False)
 
 
 def added(draft: Draft, kind: str, points: Sequence[Floats]) -> Draft:

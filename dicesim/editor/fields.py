@@ -21,14 +21,14 @@ from dicesim.editor.editor import Editor
 from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, TEXT, Typing
 from dicesim.host.rule_values import rule_types
 
-_TABLE, _AS_BENEATH = "the table", "as beneath"
+_TABLE, _AS_BENEATH, _MIXED = "the table", "as beneath", "mixed"
 _FOR_VARY = 24  # points, for the button after a number
 _VARY = "Let it vary: make it a parameter, with a slider, that Tune may change"
 _TIPS = {
     "thickness": "0 is print. For a ramp, type the near and the far height, as [0, 10]",
     "multiplier": "A die here scores its face times this. 0 is a trap. Leave it empty for a wall or a peg",
     "bonus": "Added to what a die scores here",
-    "count": "How many there are in a row. For a grid, type across and along, as [4, 2]",
+    "count": "How many there are in a row. For a grid, type across and along, as 4x2",
     "gap": "From its front edge to the board",
     "height": "From which a die is tossed or dropped",
 }
@@ -165,7 +165,8 @@ class Fields:
         materials = [usual, *(name for name in (*MATERIALS, *draft.spec.materials) if name != "die")]
         widgets.label("Material")
         written = values.written_or_usual(draft, (*piece.place, "material"))
-        if material := widgets.choice("material", written or usual, materials):
+        shown = _MIXED if _differ(draft, ("material",)) else written or usual
+        if material := widgets.choice("material", shown, materials):
             self._set(("material",), None if material == _AS_BENEATH else material)
         colors = dict(zip((part.name for part in board.parts), palette.part_colors(board), strict=True))
         written = values.written_or_usual(draft, (*piece.place, "color"))
@@ -180,9 +181,8 @@ class Fields:
             )
         imgui.same_line()
         imgui.set_next_item_width(-1)
-        self._typing.field(
-            "color", written or "", lambda text: self._set(("color",), text.strip() or None), "usual"
-        )
+        hint, text = (_MIXED, "") if _differ(draft, ("color",)) else ("usual", written or "")
+        self._typing.field("color", text, lambda text: self._set(("color",), text.strip() or None), hint)
 
     def _game(self, draft: Draft) -> None:
         self._of_file(draft, "Name", "name")
@@ -196,8 +196,6 @@ class Fields:
         imgui.separator_text(
             widgets.plain(f"Rules, from {Path(file).name}" if (file := draft.code.file) else "Rules")
         )
-        if not draft.game.is_played:
-            widgets.say("Once you change a rule, the goals are measured in whole games.", DIM)
         for name, hint in rule_types(draft.game.code.rules).items():
             title, value = name.replace("_", " ").capitalize(), getattr(draft.game.rules, name)
             change = partial(Draft.with_value, place=("rules", name))
@@ -210,6 +208,8 @@ class Fields:
                     self._editor.apply(partial(change, value=word))
             elif "\n" not in str(value):
                 self._of_file(draft, title, "rules", name)
+        if not draft.game.is_played:
+            widgets.say("Once you change a rule, the goals are measured in whole games.", DIM)
 
     def _set(self, keys: KeyPath, value: Any) -> None:
         self._editor.apply(partial(edits.with_key, keys=keys, value=value))
@@ -217,9 +217,10 @@ class Fields:
     def _of_piece(self, draft: Draft, piece: Piece, title: str, *keys: str | int) -> None:
         def vary(draft: Draft) -> Draft:
             own = (draft := edits.apart(draft)).piece(draft.picks[0])
-            return values.made_a_param(draft, (*own.place, *keys), f"{piece.pick.name} {title}")
+            draft = values.made_a_param(draft, place := (*own.place, *keys), f"{piece.pick.name} {title}")
+            return edits.with_key(draft, keys, draft.written(place)) if draft.picks[1:] else draft
 
-        self._field(draft, title, (*piece.place, *keys), partial(self._set, keys), vary)
+        self._field(draft, title, (*piece.place, *keys), partial(self._set, keys), vary, _differ(draft, keys))
 
     def _of_file(self, draft: Draft, title: str, *place: str) -> None:
         def enter(value: Any) -> None:
@@ -240,11 +241,17 @@ class Fields:
         place: KeyPath,
         enter: Callable[[Any], None],
         vary: Callable[[Draft], Draft],
+        is_mixed: bool = False,
     ) -> None:
-        written = values.written_or_usual(draft, place)
+        written = None if is_mixed else values.written_or_usual(draft, place)
         widgets.label(title)
         imgui.set_next_item_width(-_FOR_VARY)
-        self._typing.field(title, values.as_text(written), lambda text: enter(values.from_text(place, text)))
+        self._typing.field(
+            title,
+            values.as_text(written),
+            lambda text: enter(values.from_text(place, text)),
+            _MIXED * is_mixed,
+        )
         told = _TIPS.get(str(place[-1]), "")
         with suppress(InputError):
             if isinstance(written, str):
@@ -254,6 +261,11 @@ class Fields:
             imgui.same_line(0, 4)
             if widgets.button(f"~##{title}", _VARY):
                 self._editor.apply(vary)
+
+
+def _differ(draft: Draft, keys: KeyPath) -> bool:
+    """Whether the selected pieces do, in that value."""
+    return len({repr(draft.written((*draft.piece(pick).place, *keys))) for pick in draft.picks}) > 1
 
 
 def _unit_name(draft: Draft) -> str:

@@ -105,7 +105,9 @@ class Figures:
         """With no `goals`, it has no column for them."""
         measured, wanted = now.measured if now else {}, {goal.measure: goal for goal in goals or ()}
         is_current = bool(now and now.subject in (subject := self._editor.subject, subject.in_games))
-        imgui.separator_text(f"{title}: {now.told}" if now and measured else title)
+        imgui.separator_text(
+            f"{title}: {now.told}" if now and measured else f"{title}: starting" if not now else title
+        )
         if now and not measured:
             widgets.say(now.told, BAD)
         # Odds that are out of date may be of zones that have gone.
@@ -177,8 +179,11 @@ class Figures:
 
         def enter(key: str, text: str) -> None:
             self._editor.apply(lambda draft: values.with_range_end(draft, name, key, text))
-            if (value := self._editor.draft.game.ranges[name].value) != param.value:
-                self._editor.tell(f"{name} has gone from {param.value:g} to {value:g}, to stay in its range.")
+            if (now := self._editor.draft.game.ranges[name]).value != param.value:
+                told = (
+                    f"from {param.value:g} to {now.value:g}, as its range is now {now.min:g} to {now.max:g}"
+                )
+                self._editor.tell(f"{name} has gone {told}.")
 
         imgui.align_text_to_frame_padding()
         imgui.text(widgets.plain(name))

@@ -64,6 +64,7 @@ class Odds(NamedTuple):
     has_best_aim: bool = True
     heat: HeatMap | None = None
     faults: Sequence[Fault] = ()
+    games: int = 0
 
 
 def game_of(draft: Draft, subject: Subject) -> GameFile:
@@ -119,7 +120,9 @@ class LiveOdds:
         if is_due and not self._player and not (played in self.of_games and self.of_games[played].is_final):
             self._player, self._played = SimulationProcess(partial(_play_games, replace(draft), now)), played
         for odds in self._arrivals(self._player, played) if self._player else ():
-            _remember(self.of_games, odds)
+            # After a pause they begin again, and must first catch up.
+            if odds.is_final or odds.games > getattr(self.of_games.get(played), "games", 0):
+                _remember(self.of_games, odds)
         self.games = self.of_games.get(played, self.games)
 
     def close(self) -> None:
@@ -289,10 +292,7 @@ def _play_games(draft: Draft, subject: Subject, sink: RemoteSink) -> None:
     size = SampleSize(0, defaults.TUNING_SEARCH_GAMES)
     with BatchRunner(workers=1) as runner:
         measurer = Measurer(runner, SEED, Physics.of(), size)
-        sink.send_update(ProgressUpdate("Starting whole games"))
         aimed = or_raise(*measurer.aimed([game_of(draft, subject)]))
         for share in _SHARES_OF_GAMES:
-            measured = or_raise(*measurer.measured([aimed], share))
-            sink.send_update(
-                Odds(subject.in_games, measured, f"{size.times(share).games} games", is_final=share == 1)
-            )
+            measured, count = or_raise(*measurer.measured([aimed], share)), size.times(share).games
+            sink.send_update(Odds(subject.in_games, measured, f"{count} games", share == 1, games=count))

@@ -30,6 +30,7 @@ from dicesim.viewer.showing import Showing
 from dicesim.viewer.sound.speaker import Speaker
 
 _BACK = ("Back to editing", "P")
+_BUSY = "A task is still under way. Wait for it, or press Stop."
 _LIST_WIDTH, _MOST_RECENT = 250, 6
 
 
@@ -116,11 +117,11 @@ class Studio:
             if self.editor and not self._shows_list:
                 self.editor.tell(with_flags(error), is_fault=True)
             else:
-                self._fault = with_flags(error)
+                self._fault = with_flags(error).replace("Give --rules", "Type above the name of")
 
     def _open(self, board: str | Path) -> None:
         if self.editor and self.editor.task:
-            raise InputError("A task is still under way. Wait for it, or press Stop.")
+            raise InputError(_BUSY)
         if not (self.editor and self.editor.file.path.absolute() == Path(board).absolute()):
             if self.editor and Path(board).absolute() == self.editor.file.path.absolute().with_suffix(".py"):
                 self.editor.file.use(Code.of(Path(board)))
@@ -208,7 +209,7 @@ class Studio:
         )
         if is_entered and self._typed.strip():
             self._then(self._open, Path(self._typed.strip()).expanduser())
-        if self._fault:
+        if self._fault and (self._fault != _BUSY or (self.editor and self.editor.task)):
             widgets.say(self._fault, widgets.BAD)
         self._recent = _own_files() if self._recent is None else self._recent
         if self._recent:

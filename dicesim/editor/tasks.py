@@ -1,5 +1,7 @@
 """The long work behind the editor's buttons: tuning, the report and the kit. It runs in another process."""
 
+import signal
+import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -61,6 +63,7 @@ class Task:
 
 def _run(work: Work, draft: Draft, subject: Subject, scratch: Path, sink: RemoteSink) -> None:
     give_way()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that Stop lets it close its workers
     sink.send_update(work(draft, subject, sink, scratch))
 
 

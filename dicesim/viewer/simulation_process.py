@@ -15,6 +15,8 @@ from dicesim.core.errors import DicesimError, DicesimWarning
 from dicesim.execution import safe_path
 from dicesim.playback.clips import Clip, Question
 
+_SECONDS_TO_END = 3.0
+
 
 class ProgressUpdate(NamedTuple):
     """What the clip source is busy with."""
@@ -64,7 +66,10 @@ class SimulationProcess:
 
     def close(self) -> None:
         self._process.terminate()
-        self._process.join()
+        self._process.join(_SECONDS_TO_END)
+        if self._process.is_alive():
+            self._process.kill()
+            self._process.join()
         self._connection.close()
 
 

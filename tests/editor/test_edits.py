@@ -144,6 +144,7 @@ def test_a_duplicate_stays_on_the_card():
     draft = edits.added(draft_of(PLAIN), "Round zone", [mm(115, 50)] * 2).checked()
     copy = edits.duplicated(draft).checked().parts["zone 2"]
     assert (copy.on, copy.spec.at) == ("field", (0.05, 0.05))
+    assert not faults_of(edits.duplicated(edits.duplicated(draft).checked()).checked().board)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +154,18 @@ def test_a_duplicate_stays_on_the_card():
 def test_an_end_of_a_range_is_typed(key, typed, expected):
     param = values.with_range_end(draft_of(PLAIN), "r", key, typed).game.ranges["r"]
     assert (param.value, param.min, param.max) == expected
+
+
+@pytest.mark.parametrize(("keys", "value"), [(("at", 0), 40), (("at", 1), "middle"), (("rotate",), 30)])
+def test_a_typed_place_or_turn_takes_the_stack_along(keys, value):
+    def on_the_field(draft):
+        own = draft.parts["field"].poses[0].in_own_axes
+        return np.vstack([own(shapely.get_coordinates(part.outline)) for part in draft.board.parts])
+
+    old = draft_of(PLAIN, "field")
+    new = edits.with_key(old, keys, value).checked()
+    assert new.written(("parts", 0, *keys)) == value
+    assert on_the_field(new) == pytest.approx(on_the_field(old), abs=0.01 * MM)
 
 
 def test_a_stack_in_a_loop_is_refused():

@@ -136,7 +136,7 @@ def test_a_games_goals_are_measured_in_games():
         assert editor.odds.games.measured["rounds"].value == pytest.approx(2, abs=0.2)
         playing = editor.odds._player
         editor.apply(lambda draft: draft.with_value(("goals", "rounds"), 2))
-        editor.advance(0)
+        editor.advance(0, is_dragging=True)
         assert (editor.odds._player, editor.odds.games.subject) == (playing, editor.subject.in_games)
 
 

@@ -136,6 +136,10 @@ def test_what_is_typed_goes_to_the_part_that_it_was_typed_for(user):
     user.send("type", "7")
     user.click_at(100, 30)
     assert (spec(user, "bull").multiplier, spec(user, "field").multiplier) == ([7], [1])
+    user.key("ctrl+a")
+    user.type("Multiplier", "1")
+    assert spec(user, "bull").multiplier == [1]
+    user.click_at(100, 30)
     user.click("##Bonus")
     user.send("type", "pm")
     user.key("Escape")
