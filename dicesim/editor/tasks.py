@@ -63,8 +63,14 @@ class Task:
 
 def _run(work: Work, draft: Draft, subject: Subject, scratch: Path, sink: RemoteSink) -> None:
     give_way()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that Stop lets it close its workers
+    signal.signal(signal.SIGTERM, _end)
     sink.send_update(work(draft, subject, sink, scratch))
+
+
+def _end(number: int, _: object) -> None:
+    """So that a task that is stopped closes its workers. A second signal ends it at once."""
+    signal.signal(number, signal.SIG_DFL)
+    sys.exit()
 
 
 def tune(minutes: float, draft: Draft, subject: Subject, sink: RemoteSink, scratch: Path) -> Outcome:

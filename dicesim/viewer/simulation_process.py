@@ -65,11 +65,10 @@ class SimulationProcess:
             self._connection.send(reply)
 
     def close(self) -> None:
-        self._process.terminate()
-        self._process.join(_SECONDS_TO_END)
-        if self._process.is_alive():
-            self._process.kill()
-            self._process.join()
+        """Its work may catch the first signal, to tidy up."""
+        for patience in (_SECONDS_TO_END, None):
+            self._process.terminate()
+            self._process.join(patience)
         self._connection.close()
 
 
