@@ -124,11 +124,11 @@ def _show(
 
     check_display()
     showing, size = Showing(source, view.camera_name(usual_camera), game), view.pixels(defaults.WINDOW_SIZE)
-    application = Application(showing, library or _library(), ("Edit the board", "E") if to_edit else None)
     if to_edit is None:
-        return window_loop.run(application, size)
-    from dicesim.editor.studio import Studio
+        return window_loop.run(Application(showing, library or _library()), size)
+    from dicesim.editor.studio import TO_THE_BOARD, TO_THE_LIST, Studio
 
+    application = Application(showing, library or _library(), TO_THE_BOARD if to_edit else TO_THE_LIST)
     return window_loop.run(Studio(application, board=to_edit), size, has_widgets=True)
 
 

@@ -29,7 +29,7 @@ from dicesim.viewer.application import Application
 from dicesim.viewer.showing import Showing
 from dicesim.viewer.sound.speaker import Speaker
 
-_BACK = ("Back to editing", "P")
+TO_THE_BOARD, TO_THE_LIST, _BACK = ("Edit the board", "E"), ("Boards", "L"), ("Back to editing", "P")
 _BUSY = "A task is still under way. Wait for it, or press Stop."
 _LIST_WIDTH, _MOST_RECENT = 250, 6
 
@@ -48,7 +48,7 @@ class Studio:
         self.editor: Editor | None = None
         self.screen: Screen | None = None
         self._shows_list, self._fault, self._typed = not (file or board), "", ""
-        self._first_game, self._words = application and application.game, list[str]()
+        self._game, self._words = application and application.game, list[str]()
         self._next: Callable[[], None] | None = None
         self._recent: list[tuple[str, Path]] | None = None
         if file:
@@ -70,14 +70,18 @@ class Studio:
         widgets.set_style()
         if self.application and self.application.wants_the_editor:
             self.application.wants_the_editor = False
-            self._next = (
-                partial(self._open, self._board) if self._board and not self.editor else self._stop_playing
-            )
+            if self.editor:
+                self._next = self._stop_playing
+            elif self._board:
+                self._then(self._open, self._board)
+            else:
+                self._toggle_list()
         if self._next:
             self._switch(self._next)
         if self.application:
             frame = self.application.advance(seconds, aspect)
-            self._shows_list &= self.application.game is self._first_game
+            self._shows_list &= self.application.game is self._game  # or another has begun
+            self._game = self.application.game
             frame = replace(frame, notice=self._fault) if self._fault and not self._shows_list else frame
             if self.editor:
                 self.editor.advance(seconds, is_shown=False)
@@ -117,7 +121,7 @@ class Studio:
             if self.editor and not self._shows_list:
                 self.editor.tell(with_flags(error), is_fault=True)
             else:
-                self._fault = with_flags(error).replace("Give --rules", "Type above the name of")
+                self._fault = with_flags(error)
 
     def _open(self, board: str | Path) -> None:
         if self.editor and self.editor.task:
@@ -126,7 +130,7 @@ class Studio:
             if self.editor and Path(board).absolute() == self.editor.file.path.absolute().with_suffix(".py"):
                 self.editor.file.use(Code.of(Path(board)))
             else:
-                file = OpenFile(board)
+                file = _opened(board)
                 self._stop_editing()
                 self._edit(file)
         self._stop_playing()
@@ -165,7 +169,7 @@ class Studio:
         game = load_game_file(name)
         shown = LiveGame(Setup.of(game, [PERSON, *game.usual_players[1:]]).for_watching())
         self._stop_playing()
-        showing, back = Showing(shown.source, shown.camera, shown), _BACK if self.editor else None
+        showing, back = Showing(shown.source, shown.camera, shown), _BACK if self.editor else TO_THE_LIST
         self.application, self._shows_list = Application(showing, Games(), back), False
 
     def _stop_playing(self) -> None:
@@ -237,6 +241,16 @@ class Studio:
             imgui.same_line()
             if imgui.small_button(f"Edit##{key}"):
                 self._then(self._open, key)
+
+
+def _opened(board: str | Path) -> OpenFile:
+    try:
+        return OpenFile(board)
+    except InputError as error:
+        if "`rules=`" not in str(error):
+            raise
+        fix = "To run it, type the name of its .py file above."
+        raise InputError(f"{Path(board).name} is played by Python that is not ours. {fix}") from error
 
 
 def _own_files() -> list[tuple[str, Path]]:

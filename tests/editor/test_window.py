@@ -13,7 +13,7 @@ import dicesim
 from dicesim.core.units import MM
 from dicesim.editor.draft import Pick
 from dicesim.editor.open_file import OpenFile, recent_files
-from dicesim.editor.studio import Studio
+from dicesim.editor.studio import TO_THE_BOARD, TO_THE_LIST, Studio
 from dicesim.host.window_games import Games
 from dicesim.playback.live_board import LiveBoard
 from dicesim.runs.launch_plan import ThrowOptions
@@ -203,8 +203,18 @@ def test_one_key_goes_to_a_game_and_back_with_its_edits():
         assert (user.application, user.editor.draft.game.name) == (None, "Mine")
 
 
+def test_the_list_comes_back_during_a_game_and_says_how_to_open_one_with_its_own_python():
+    Path("mine.toml").write_text(PLAIN + '[rules]\nname = "Mine"\n')
+    with designing(lambda: Studio(throws_at(1, TO_THE_LIST)), SIZE) as user:
+        user.click("Play##diceland")
+        assert (user.application.game.has_people, "New board" in user.boxes) == (True, False)
+        user.key("l")
+        user.click("mine.toml")
+        assert "type the name of its .py file" in user.said
+
+
 def test_watching_a_board_leads_to_its_editor():
-    with designing(lambda: Studio(throws_at(2, ("Edit the board", "E")), board="2"), SIZE) as user:
+    with designing(lambda: Studio(throws_at(2, TO_THE_BOARD), board="2"), SIZE) as user:
         user.press_corner_button("Edit the board")
         assert (user.board, user.editor.file.path) == (dicesim.load_board(2), Path("terraces.toml"))
 
