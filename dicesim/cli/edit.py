@@ -28,7 +28,8 @@ def edit(
     from dicesim.viewer import window_loop
     from dicesim.viewer.gl.surfaces import check_display
 
-    pixels, board = view_options.pixels(size, defaults.WINDOW_SIZE), file or unused_path(Path("board.toml"))
+    pixels = view_options.ViewOptions(size=size).pixels(defaults.WINDOW_SIZE)
+    board = file or unused_path(Path("board.toml"))
     if is_python(board):
         view_options.refuse({"rules": rules}, "does not go with a game's Python")
     opened = OpenFile(board, Code.of(rules))

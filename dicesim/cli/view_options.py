@@ -107,17 +107,13 @@ class ViewOptions:
         return look_up("camera", self.camera or usual, {name: name for name in CAMERAS})
 
     def pixels(self, usual: tuple[int, int]) -> tuple[int, int]:
-        return pixels(self.size, usual)
-
-
-def pixels(size: str | None, usual: tuple[int, int]) -> tuple[int, int]:
-    if not size:
-        return usual
-    found = re.fullmatch(r"(\d{1,5})[xX,](\d{1,5})", size.strip())
-    if not found or not all(64 <= int(side) <= _LARGEST_SIDE for side in found.groups()):
-        fix = f"Write WxH, each from 64 to {_LARGEST_SIDE}."
-        raise InputError(f"the size {quoted(size)} cannot be used. {fix}")
-    return int(found[1]), int(found[2])
+        if not self.size:
+            return usual
+        found = re.fullmatch(r"(\d{1,5})[xX,](\d{1,5})", self.size.strip())
+        if not found or not all(64 <= int(side) <= _LARGEST_SIDE for side in found.groups()):
+            fix = f"Write WxH, each from 64 to {_LARGEST_SIDE}."
+            raise InputError(f"the size {quoted(self.size)} cannot be used. {fix}")
+        return int(found[1]), int(found[2])
 
 
 def refuse(given: dict[str, Any], reason: str) -> None:

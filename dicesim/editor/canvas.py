@@ -214,16 +214,14 @@ class Canvas:
         return step * round(float(np.angle(complex(*end) / complex(*start))) / step)
 
     def _draw(self, view: View) -> None:
-        draft, odds = self._editor.draft, self._editor.odds.now
+        draft, faults = self._editor.draft, self._editor.faults
         self._draw_grid(view)
         is_idle = imgui.is_item_hovered() and self.tool == SELECT and self._pressed is None
         if is_idle and (under := pick_at(draft, self.pointer, _REACH / view.zoom)):
             _outline(view, draft.outlines_of(under.whole), _PICKED, 1)
-            told = [
-                each.message for each in (odds.faults if odds else ()) if blamed(draft, each) == under.whole
-            ]
+            told = [each.message for each in faults if blamed(draft, each) == under.whole]
             widgets.tip("\n".join(told))
-        for fault in sorted(odds.faults if odds else (), key=lambda fault: fault.fatal):
+        for fault in sorted(faults, key=lambda fault: fault.fatal):
             if pick := blamed(draft, fault):
                 self._draw_fault(view, draft.outlines_of(pick), fault)
         for pick in draft.picks:

@@ -13,6 +13,7 @@ import shapely
 from shapely import affinity
 
 from dicesim.board import Board
+from dicesim.board.outlines import rect
 from dicesim.board.parts import USUAL_LAUNCH, LaunchZone, Outline
 from dicesim.board.toml.assembly import outline_of, poses_of
 from dicesim.board.toml.document import Document, key_in
@@ -161,7 +162,7 @@ class Draft:
         found: Any = self.document.tables
         for key in place:
             if isinstance(found, dict):
-                found = found.get(key if key in found else key_in(found, str(key)))
+                found = found.get(key_in(found, str(key)))
             else:
                 found = found[key] if isinstance(found, list) and isinstance(key, int) else None
         return found
@@ -191,7 +192,7 @@ def _poses(spec: PartSpec) -> dict[int, Pose]:
 
 def _launch(zone: LaunchZone) -> Piece:
     left, back, right, front = zone.bounds
-    shape = shapely.box((left - right) / 2, (back - front) / 2, (right - left) / 2, (front - back) / 2)
+    shape = rect(right - left, front - back)
     x, y = np.round(zone.outline.centroid.coords[0], 9).tolist()
     place = ("launch",) if zone.name == USUAL_LAUNCH else ("launches", zone.name)
     return Piece(Pick(zone.name, True), place, shape, {0: Pose(x, y, zone.angle)}, zone.top.height)

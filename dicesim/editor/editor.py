@@ -4,10 +4,11 @@ import re
 import shlex
 import threading
 import webbrowser
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from dicesim.board.checks import Fault
 from dicesim.board.toml.schema import STOCK_HANDS
 from dicesim.core.errors import DicesimError, with_flags
 from dicesim.editor.draft import Draft
@@ -43,6 +44,11 @@ class Editor:
     @property
     def before(self) -> Subject | None:
         return Subject(self._before.text, self._before.gist, **self.choices) if self._before else None
+
+    @property
+    def faults(self) -> Sequence[Fault]:
+        """They come with the odds, and so may be a moment behind."""
+        return self.odds.now.faults if self.odds.now else ()
 
     def apply(self, edit: Edit) -> None:
         self.do(lambda: self.file.apply(edit))

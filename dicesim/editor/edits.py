@@ -4,8 +4,7 @@ What is stacked on a part goes with it. Lengths are in metres, and angles in rad
 """
 
 import math
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from shapely import affinity
 from dicesim.board.outlines import extremes_of, rect
 from dicesim.board.parts import USUAL_LAUNCH, Outline
 from dicesim.board.toml.assembly import scaling_centre
-from dicesim.board.toml.fields import KeyPath
+from dicesim.board.toml.fields import KeyPath, words_in
 from dicesim.board.toml.writing import with_key_renamed, with_parts
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, folded_key, quoted
@@ -28,7 +27,6 @@ from dicesim.editor.values import (
     shifted,
     unlinked,
     with_entry,
-    written_or_usual,
 )
 
 KINDS = ("Zone", "Round zone", "Peg", "Wall", "Ramp", "Polygon", "Launch zone")
@@ -149,13 +147,9 @@ def _mirrored_corners(corners: list[Any]) -> list[Any]:
 
 def _mirrored_holes(holes: list[Any]) -> list[Any]:
     def mirror(key: str, value: Any) -> Any:
-        return (
-            _mirrored_corners([value])[0]
-            if key == "at"
-            else _mirrored_corners(value)
-            if key == "polygon"
-            else value
-        )
+        if key == "at":
+            return _mirrored_corners([value])[0]
+        return _mirrored_corners(value) if key == "polygon" else value
 
     return [
         _mirrored_corners(hole)
@@ -170,12 +164,13 @@ def duplicated(draft: Draft) -> Draft:
     (width, depth), new = np.ptp(draft.picked_bounds, axis=0) + _BESIDE, copied(draft)
     own = shapely.union_all([outline for pick in draft.picks for outline in draft.outlines_of(pick)])
     if max(width, depth) < _FURTHEST_COPY or draft.picks[0].is_launch:
-        under = _support(draft, own, _carried(draft))
+        moving = {each.pick for each in _carried(draft)}
+        under = _support(draft, own, moving)
         beside = [each for each in draft.pieces.values() if not (own & each.outline).area]
         for by in np.array([(width, 0), (-width, 0), (0, depth), (0, -depth)]):
             there = affinity.translate(own, *by)
             is_clear = not any((there & each.outline).area for each in beside)
-            if is_clear and _support(draft, there, _carried(draft)) == under:
+            if is_clear and _support(draft, there, moving) == under:
                 return moved(new, by)
     return moved(new, np.full(2, 2 * _BESIDE))
 
@@ -186,8 +181,8 @@ def copied(draft: Draft) -> Draft:
     pieces = [(each, copy) for each in _carried(old) for copy in _copies_picked(old, each)]
     for piece, copy in pieces:
         if not piece.spec:
-            keys = {key: written_or_usual(old, (*piece.place, key)) for key in _keys_of(old, piece.place)}
-            draft = _with_launch_zone(draft, keys | {"gap": None, "label": None}, piece.poses[0])
+            keys = _keys_of(old, piece.place) | {"gap": None, "label": None}
+            draft = _with_launch_zone(draft, keys, piece.poses[0])
             picks += draft.picks
             continue
         name = names[piece.pick.name] = free_name(piece.pick.name, draft.parts)
@@ -230,10 +225,6 @@ def with_key(draft: Draft, keys: KeyPath, value: Any) -> Draft:
             step = in_units(draft, np.ptp(extremes_of(piece.shape), axis=0) + _BETWEEN_COPIES)
             row = {"count": value, "step": step if isinstance(value, list) else [step[0], 0]}
             return draft.with_value((*piece.place, "repeat"), None if value in (None, 1) else row)
-        if not piece.spec and keys[0] in ("at", "gap"):  # one takes the place of the other
-            draft = (
-                _by_centre(draft, piece) if keys[0] == "at" else draft.with_value((*piece.place, "at"), None)
-            )
         draft = with_entry(draft, (*piece.place, *keys), value)
         if piece.spec and keys[0] in ("at", "rotate"):
             draft = _seated(old, _with_its_stack(draft, piece))
@@ -405,12 +396,8 @@ def _placed(draft: Draft, moves: dict[Pick, Floats], shifts: dict[KeyPath, Any])
 
 def _by_centre(draft: Draft, zone: Piece) -> Draft:
     """With `at` in place of a launch zone's gap. It goes on following any param in that."""
-    if draft.written((*zone.place, "at")) is not None:
-        return draft
     place, gap = (*zone.place, "at"), draft.written((*zone.place, "gap"))
-    follows = isinstance(gap, str) and any(
-        word in draft.document.context.params for word in re.findall(r"\w+", gap)
-    )
+    follows = any(word in draft.document.context.params for word in words_in(gap))
     draft = draft.with_value(place, [0, negated(gap) if follows else 0]).with_value(
         (*zone.place, "gap"), None
     )
@@ -422,9 +409,9 @@ def _is_mostly_on(outline: Outline, below: Outline) -> bool:
     return bool((outline & below).area > outline.area / 2)
 
 
-def _support(draft: Draft, outline: Outline, moving: Iterable[Piece]) -> str | None:
+def _support(draft: Draft, outline: Outline, moving: Container[Pick]) -> str | None:
     """The highest level solid that would carry it."""
-    others = (each for name, each in draft.parts.items() if name not in {m.pick.name for m in moving})
+    others = (each for each in draft.parts.values() if each.pick not in moving)
     solids = (each for each in others if each.spec and not (each.spec.is_printed or each.spec.is_ramp))
     below = (each for each in solids if _is_mostly_on(outline, each.outline))
     found = max(below, key=lambda each: each.top, default=None)
@@ -433,10 +420,8 @@ def _support(draft: Draft, outline: Outline, moving: Iterable[Piece]) -> str | N
 
 def _seated(old: Draft, new: Draft) -> Draft:
     """A part that has been moved off its base, or on to another, is put on what is under it now."""
-    moving, draft = _carried(old), new
-    for piece in (
-        each for each in moving if each.spec and Pick(each.on or "") not in {m.pick for m in moving}
-    ):
+    moving, draft = {each.pick: each for each in _carried(old)}, new
+    for piece in (each for each in moving.values() if each.spec and Pick(each.on or "") not in moving):
         assert piece.spec
         outline, base = new.parts[piece.pick.name].outline, new.parts.get(piece.on or "")
         was, now = _support(old, piece.outline, moving), _support(new, outline, moving)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -44,6 +44,9 @@ class Fields:
     def __init__(self, editor: Editor, canvas: Canvas, typing: Typing) -> None:
         self._editor, self._canvas, self._typing = editor, canvas, typing
         self._page, self._picks = "Parts", editor.draft.picks
+        # Each is wanted in every frame, and is slow to work out.
+        self._apart = lru_cache(1)(edits.apart)
+        self._rule_types: Callable[[Any], dict[str, Any]] = lru_cache(1)(rule_types)
 
     def show(self) -> None:
         if (picks := self._editor.draft.picks) != self._picks:
@@ -57,10 +60,9 @@ class Fields:
         pages[self._page](self._editor.draft)
 
     def _parts(self, draft: Draft) -> None:
-        odds = self._editor.odds.now
         colors = {
             blamed(draft, f): BAD if f.fatal else DOUBTFUL
-            for f in sorted(odds.faults if odds else (), key=lambda f: f.fatal)
+            for f in sorted(self._editor.faults, key=lambda f: f.fatal)
         }
         if imgui.begin_list_box("##pieces", (-1, 0.24 * imgui.get_window_height())):
             for index, (pick, piece) in enumerate(draft.pieces.items()):
@@ -86,7 +88,7 @@ class Fields:
             if widgets.button(text, key):
                 self._editor.apply(edit)
         # A single copy shows the values that it would have as a part of its own.
-        shown = edits.apart(draft)
+        shown = self._apart(draft)
         pieces, unit = list(map(shown.piece, shown.picks)), _unit_name(draft)
         told = (
             f"{len(pieces)} selected" if pieces[1:] else "One copy" if shown.text != draft.text else "Values"
@@ -196,7 +198,7 @@ class Fields:
         imgui.separator_text(
             widgets.plain(f"Rules, from {Path(file).name}" if (file := draft.code.file) else "Rules")
         )
-        for name, hint in rule_types(draft.game.code.rules).items():
+        for name, hint in self._rule_types(draft.game.code.rules).items():
             title, value = name.replace("_", " ").capitalize(), getattr(draft.game.rules, name)
             change = partial(Draft.with_value, place=("rules", name))
             if isinstance(value, bool) and not isinstance(draft.written(("rules", name)), str):

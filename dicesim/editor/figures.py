@@ -165,7 +165,7 @@ class Figures:
             widgets.tip(told)
 
     def _problems(self, draft: Draft) -> None:
-        if faults := self._editor.odds.now.faults if self._editor.odds.now else ():
+        if faults := self._editor.faults:
             imgui.separator_text("Problems")
         for fault in faults:
             widgets.say(fault.message[:1].upper() + fault.message[1:], BAD if fault.fatal else DOUBTFUL)

@@ -170,7 +170,8 @@ def _measure_throws(draft: Draft, sink: RemoteSink) -> None:
     while True:
         with suppress(_OutdatedError):
             for index, (subject, is_known) in enumerate(sink.latest_news().items()):
-                thrower.measure(subject, is_known, is_shown=not index)
+                if not (index and is_known):
+                    thrower.measure(subject, is_known, is_shown=not index)
 
 
 class _Thrower:

@@ -43,6 +43,7 @@ class Screen:
         self.canvas, self._typing = Canvas(editor), Typing()
         self._fields = Fields(editor, self.canvas, self._typing)
         self._figures = Figures(editor, self.canvas, self._typing)
+        self._edit_keys = {key: partial(editor.apply, edit) for key, edit in _edit_keys().items()}
         self._shows_heat, self._name = True, str(editor.file.path)
         self._frame: tuple[tuple[object, ...], Frame] | None = None
 
@@ -166,7 +167,7 @@ class Screen:
                 "p": partial(self._play, editor.draft.game.has_rules),
             }
             if editor.draft.picks:
-                keys |= {key: partial(editor.apply, edit) for key, edit in _edit_keys().items()}
+                keys |= self._edit_keys
         for chord, act in keys.items():
             name = chord.rpartition("+")[2]
             if chord == held + name and imgui.is_key_pressed(

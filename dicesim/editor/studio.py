@@ -1,6 +1,6 @@
 """All that is in the editor's window: the editor or a game in its place, and the list of boards."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
@@ -17,7 +17,7 @@ from dicesim.editor.odds import game_of
 from dicesim.editor.open_file import OpenFile, recent_files, unused_path
 from dicesim.editor.screen import Screen
 from dicesim.host.code import Code
-from dicesim.host.game_file import load_game_file
+from dicesim.host.game_file import GameFile, load_game_file
 from dicesim.host.seats import PERSON
 from dicesim.host.setup import Setup
 from dicesim.host.window_games import Games, LiveGame, toml_files_here
@@ -149,13 +149,11 @@ class Studio:
         self._shows_list, self._recent, self._fault = not self._shows_list, None, ""
 
     def _play(self, is_game: bool) -> None:
-        """A person takes the first seat."""
         assert self.editor
         subject = self.editor.subject
         game = game_of(self.editor.draft, subject)
         if is_game:
-            shown = LiveGame(Setup.of(game, [PERSON, *game.goal_players[1:]]).for_watching())
-            showing = Showing(shown.source, shown.camera, shown)
+            showing = _with_a_person(game, game.goal_players)
         else:
             options = ThrowOptions.of(
                 game.boards[0], hands_for(game.goals)[0], die=subject.die, launch=subject.launch
@@ -167,9 +165,8 @@ class Studio:
 
     def _play_ours(self, name: str) -> None:
         game = load_game_file(name)
-        shown = LiveGame(Setup.of(game, [PERSON, *game.usual_players[1:]]).for_watching())
+        showing, back = _with_a_person(game, game.usual_players), _BACK if self.editor else TO_THE_LIST
         self._stop_playing()
-        showing, back = Showing(shown.source, shown.camera, shown), _BACK if self.editor else TO_THE_LIST
         self.application, self._shows_list = Application(showing, Games(), back), False
 
     def _stop_playing(self) -> None:
@@ -241,6 +238,12 @@ class Studio:
             imgui.same_line()
             if imgui.small_button(f"Edit##{key}"):
                 self._then(self._open, key)
+
+
+def _with_a_person(game: GameFile, players: Sequence[str]) -> Showing:
+    """In the first seat."""
+    live = LiveGame(Setup.of(game, [PERSON, *players[1:]]).for_watching())
+    return Showing(live.source, live.camera, live)
 
 
 def _opened(board: str | Path) -> OpenFile:

@@ -13,7 +13,7 @@ import numpy as np
 
 from dicesim.board.toml.fields import KeyPath, evaluate
 from dicesim.board.toml.writing import toml_value, with_param_values
-from dicesim.board.toml.written_part import with_term
+from dicesim.board.toml.written_part import as_written, with_term
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import METRES_PER, MM
 from dicesim.editor.draft import Draft
@@ -31,11 +31,7 @@ Shifts = Mapping[KeyPath, Any]
 
 def in_units(draft: Draft, metres: Any) -> Any:
     """Those of the file, to about a thousandth of a millimetre."""
-    return _rounded(np.divide(metres, unit := draft.document.context.unit), unit)
-
-
-def _rounded(numbers: Any, unit: float | None) -> Any:
-    return (np.round(numbers, 3 if unit in (None, MM) else 5) + 0.0).tolist()
+    return as_written(np.divide(metres, unit := draft.document.context.unit), unit)
 
 
 def _key_of(place: KeyPath) -> str:
@@ -86,12 +82,12 @@ def shifted(draft: Draft, shifts: Shifts, moves_params: bool = True) -> Draft:
     """A value that is a param moves that param. Any other expression gets a term added."""
     wanted = {}
     for place, shift in _each(shifts):
-        if _rounded(change := shift / ((unit := unit_of(draft, place)) or 1), unit):
+        if as_written(change := shift / ((unit := unit_of(draft, place)) or 1), unit):
             wanted[place] = number_in(draft, place, written_or_usual(draft, place)) + change
     params: dict[str, float] = {}
     for place, number in wanted.items() if moves_params else ():
         if found := _param_in(draft, written_or_usual(draft, place)):
-            params.setdefault(found[2], _rounded(-number if found[1] else number, unit_of(draft, place)))
+            params.setdefault(found[2], as_written(-number if found[1] else number, unit_of(draft, place)))
     draft = with_params(draft, params)
     for place, number in wanted.items():
         old, unit = written_or_usual(draft, place), unit_of(draft, place)
@@ -116,11 +112,11 @@ def _param_in(draft: Draft, written: Any) -> re.Match[str] | None:
 
 def _following(old: Any, wanted: float, now: float, unit: float | None) -> Any:
     if not isinstance(old, str) or re.fullmatch(_NUMBER, old):
-        return _rounded(wanted, unit)
+        return as_written(wanted, unit)
     if unit and (measure := _MEASURE.fullmatch(old)):
         own = METRES_PER[measure[2].lower()]
-        return f"{toml_value(_rounded(wanted * unit / own, own))} {measure[2]}"
-    return with_term(old, _rounded(wanted - now, unit))
+        return f"{toml_value(as_written(wanted * unit / own, own))} {measure[2]}"
+    return with_term(old, as_written(wanted - now, unit))
 
 
 def unlinked(draft: Draft, written: Any) -> Any:
@@ -158,7 +154,7 @@ def with_range_end(draft: Draft, name: str, key: str, text: str) -> Draft:
     if not text.strip():
         return draft.with_value(place, param.value)
     low, high = (param.value if end is None else end for end in (param.min, param.max))
-    end = _rounded(evaluate(text, {}, unit := draft.document.context.unit), unit)
+    end = as_written(evaluate(text, {}, unit := draft.document.context.unit), unit)
     # An end that passes the other takes that along.
     if key == "min":
         low, high = end, high if end <= high else round(end + high - low, 9)
@@ -195,7 +191,7 @@ def made_a_param(draft: Draft, place: KeyPath, name: str) -> Draft:
     old, unit = written_or_usual(draft, place), unit_of(draft, place)
     if not can_become_a_param(old):
         raise InputError(f"{quoted(old)} is not a plain number. Type one first.")
-    value = _rounded(number_in(draft, place, old), unit)
+    value = as_written(number_in(draft, place, old), unit)
     is_whole = _key_of(place) in _COUNTS or (place[0] == "rules" and isinstance(old, int))
     reach = 50 * MM / unit if unit and _key_of(place) == "at" else abs(value) / 2 or 10
     step = max(10.0 ** math.floor(math.log10(reach / 5)), float(is_whole))

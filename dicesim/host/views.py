@@ -25,7 +25,7 @@ from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
 from dicesim.host.terminal import Terminal
 from dicesim.playback import clips
-from dicesim.playback.clips import AimQuestion, ButtonQuestion, Clip, ClipSink, LikelyStops, Played, TrialAim
+from dicesim.playback.clips import AimQuestion, ButtonQuestion, Clip, ClipSink, Played
 from dicesim.playback.frame import PosedDie
 from dicesim.throwing import Aim
 from dicesim.throwing.aim import NoAimError
@@ -172,10 +172,7 @@ class TableView(View):
                 for rest in (die.rest for die in turn.choices)
             ),
         )
-        reply: Aim | TrialAim = sink.ask(question)
-        while isinstance(reply, TrialAim):
-            reply = sink.ask(LikelyStops(likely_stops(reply.aim)))
-        return reply
+        return clips.ask_for_aim(sink, question, likely_stops)
 
     def _question(self, game: Game, turn: Turn) -> tuple[str, tuple[str, ...]]:
         question = f"{self.record.seats[turn.player].name}: {turn.question}".strip()

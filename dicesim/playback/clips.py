@@ -1,7 +1,7 @@
 """What a clip source sends to the viewer: clips to play, and questions for a person."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -227,6 +227,14 @@ class ClipSource(Protocol):
     def boards(self) -> tuple[Board, ...]: ...
 
     def produce_clips(self, sink: ClipSink) -> None: ...
+
+
+def ask_for_aim(sink: ClipSink, question: AimQuestion, likely_stops: Callable[[Aim], Floats | None]) -> Aim:
+    """Until the person throws, each aim that they try is answered with its likely stops."""
+    reply: Aim | TrialAim = sink.ask(question)
+    while isinstance(reply, TrialAim):
+        reply = sink.ask(LikelyStops(likely_stops(reply.aim)))
+    return reply
 
 
 def recap(clips: Sequence[Clip]) -> Sequence[Clip]:

@@ -24,15 +24,14 @@ from dicesim.playback.clips import (
     Annotations,
     Clip,
     ClipSink,
-    LikelyStops,
-    TrialAim,
+    ask_for_aim,
     assembly,
 )
 from dicesim.playback.frame import Scoreboard
 from dicesim.runs.handfuls import Handfuls
 from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.run import Run
-from dicesim.scoring.scores import RestingDie, Scores, resting_dice, score_rests
+from dicesim.scoring.scores import RestingDie, Scores, resting_dice
 from dicesim.tables import columns
 from dicesim.throwing import Aim
 from dicesim.throwing.aim import NoAimError
@@ -74,15 +73,14 @@ class HandThrows:
         with suppress(NoAimError):  # a person may try where no bot could score
             advice = advice if Physics.of().is_compiling() else self.options.plan(sink.progress, QUICK).aim
         physics.world(board)
-        panel = Scoreboard(board.name, f"Hand: {hand.name}")
+        panel = _scoreboard(self.options)
         for randoms in throw_randoms(self.options.seed):
             sink.add_clip(Clip(0, (), Annotations(panel), Annotations(panel)))
-            reply = sink.ask(AimQuestion("You", _RED, advice, hand, randoms, zone.styles))
-            while isinstance(reply, TrialAim):
-                reply = sink.ask(LikelyStops(self._likely_stops(reply.aim)))
-            toss = physics.world(board).throw_together(self._launches(reply, [randoms]), record=True)
+            question = AimQuestion("You", _RED, advice, hand, randoms, zone.styles)
+            aim = ask_for_aim(sink, question, self._likely_stops)
+            toss = physics.world(board).throw_together(self._launches(aim, [randoms]), record=True)
             dice = _resting(board, toss.rests)
-            points.append(int(score_rests(board, toss.rests).points[0]))
+            points.append(dice[0].points)
             clip = _clip(board, dice, toss.tracks, panel, f"Throw {len(points)}")
             panel = Scoreboard(board.name, f"{np.mean(points):.1f} points a throw, in {len(points)}")
             sink.add_clip(

@@ -33,7 +33,7 @@ _FIXES = {
 }
 
 # For each table that can be set, whether a name comes between it and the key.
-_HAS_NAMES = {
+HAS_NAMES = {
     **dict.fromkeys(("rules", "die", "table", "launch", "goals"), False),
     **dict.fromkeys(("dice", "launches", "materials", "hands", "parts", "goals.share"), True),
 }
@@ -172,7 +172,9 @@ def is_dotted(name: str) -> bool:
 
 
 def key_in(table: Mapping[str, Any], name: str) -> str:
-    """`name` as the table spells it, if it has it."""
+    """`name` as the table spells it, if it has it. One that is spelt just so comes first."""
+    if name in table:
+        return name
     return next((key for key in table if folded_key(key) == folded_key(name)), name)
 
 
@@ -237,12 +239,12 @@ def _plain(value: Any) -> Setting:
 def _table_for(tables: MutableMapping[str, Any], name: str) -> tuple[MutableMapping[str, Any], KeyPath]:
     """It is added if the file lacks it."""
     *path, key = name.split(".")
-    if path[0] not in _HAS_NAMES:
-        raise BoardError(f"it has no table {quoted(path[0])} to set. {suggestion(path[0], _HAS_NAMES)}")
+    if path[0] not in HAS_NAMES:
+        raise BoardError(f"it has no table {quoted(path[0])} to set. {suggestion(path[0], HAS_NAMES)}")
     if path[0] == "parts" and len(path) > 1:
         return _part_table(tables, ".".join(path[1:]), key)
-    if path[:-1] != ["goals"] and len(path) != 1 + _HAS_NAMES[path[0]]:
-        form = f"{path[0]}.NAME.KEY" if _HAS_NAMES[path[0]] else f"{path[0]}.KEY"
+    if path[:-1] != ["goals"] and len(path) != 1 + HAS_NAMES[path[0]]:
+        form = f"{path[0]}.NAME.KEY" if HAS_NAMES[path[0]] else f"{path[0]}.KEY"
         raise BoardError(f"{quoted(name)} cannot be set. Write {form}.")
     table = tables
     for depth, step in enumerate(path, start=1):

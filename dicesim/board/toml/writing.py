@@ -13,7 +13,7 @@ from typing import Any
 
 import tomlkit
 
-from dicesim.board.toml.document import Document, apply_settings, is_dotted, key_in, normalized
+from dicesim.board.toml.document import HAS_NAMES, Document, apply_settings, is_dotted, key_in, normalized
 from dicesim.board.toml.fields import KeyPath, is_image_name
 from dicesim.board.toml.line_numbers import KEY, Span, folded_place, keys_in_header, spans_of
 from dicesim.board.toml.reading import MAX_BYTES, image_key, is_shipped
@@ -35,7 +35,6 @@ Keys = Mapping[str, Any]
 _Splice = tuple[int, int, str]
 
 _PART: KeyPath = ("parts", 0)
-_OF_TABLES = ("launches", "dice", "materials", "hands")
 # The rest of a part's last line, and any comments after it that do not head the next table.
 _TAIL = re.compile(r".*\n(?:(?:[ \t]*#.*\n)+(?=[ \t]*\n|\Z))?")
 _COMMA = re.compile(r"(?:\s|#.*\n)*(,[ \t]*)")
@@ -198,7 +197,7 @@ def _with_a_new_key(text: str, keys: KeyPath, value: Any) -> str:
         is_dotted_at_the_top = not in_header
     if len(place) == 1 or is_dotted_at_the_top:
         return _with_a_line(text, spans, -1, assignment(0))
-    count = 2 if place[0] in _OF_TABLES and len(place) > 2 else 1
+    count = 2 if HAS_NAMES.get(str(place[0])) and len(place) > 2 else 1
     return f"{text}\n[{_dotted(keys[:count])}]\n{assignment(count)}\n"
 
 
@@ -216,7 +215,7 @@ def _as_spelt(text: str, place: KeyPath) -> KeyPath:
     """As far as the file has those keys. Gives the rest as they are."""
     found: Any = parse_toml(text, "the file")
     for count, key in enumerate(place[:-1]):
-        spelt = key if isinstance(key, int) or key in found else key_in(found, key)
+        spelt = key if isinstance(key, int) else key_in(found, key)
         if isinstance(found, dict) and spelt not in found:
             break
         found, place = found[spelt], (*place[:count], spelt, *place[count + 1 :])

@@ -225,7 +225,12 @@ def from_mm(keys: Mapping[str, Any], context: Context) -> dict[str, Any]:
 
 
 def _in_units(metres: Any, unit: float = MM) -> Any:
-    return (np.round(np.divide(metres, unit), _DECIMALS if unit == MM else 5) + 0.0).tolist()
+    return as_written(np.divide(metres, unit), unit)
+
+
+def as_written(numbers: Any, unit: float | None) -> Any:
+    """Rounded for a file. Lengths in that `unit` are kept to about a thousandth of a millimetre."""
+    return (np.round(numbers, _DECIMALS if unit in (None, MM) else 5) + 0.0).tolist()
 
 
 def is_alike(first: Outline, second: Outline) -> bool:

@@ -104,15 +104,13 @@ class ClipBuilder:
 
     def clips(self, step: Step) -> Iterator[Clip]:
         """A move joins the log once its dice have been rolled."""
-        before, self._log = (
-            self._log,
-            (*self._log, commentary.describe_step(step, self._names))[-_MOVES_LOGGED:],
-        )
-        for clip in self._clips(step):
+        before, caption = self._log, commentary.describe_step(step, self._names)
+        self._log = (*before, caption)[-_MOVES_LOGGED:]
+        for clip in self._clips(step, caption):
             log = before if clip.can_replay else self._log
             yield replace(clip, during=clip.during._replace(log=log), after=clip.after._replace(log=log))
 
-    def _clips(self, step: Step) -> Iterator[Clip]:
+    def _clips(self, step: Step, caption: str) -> Iterator[Clip]:
         before, action, after, handfuls = step
         attack = action if isinstance(action, Attack) else before.turn_state.attack
         is_combat = isinstance(action, Attack | Roll | Choose)
@@ -131,7 +129,7 @@ class ClipBuilder:
 
         told = Annotations(
             scoreboard_for(after, self._seats, before.turn),
-            commentary.describe_step(step, self._names),
+            caption,
             lit=lit,
             arrows=arrows if after.phase in (Phase.ROLL, Phase.CHOICE) else (),
         )
