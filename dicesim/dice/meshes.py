@@ -261,7 +261,9 @@ def _rounding(normals: Floats, depths: Floats, outside: Outside) -> float:
 
 def read_mesh(path: Path, metres: float) -> DieMesh:
     """`metres` is the unit of its numbers, unless it is a glTF file that is a die's size in its own."""
-    return _read_mesh(path, metres, file_stamp(path))
+    # A glTF file's stamp says nothing of the other files that hold its numbers.
+    read = _read_mesh.__wrapped__ if path.suffix.lower() in _GLTF else _read_mesh
+    return read(path, metres, file_stamp(path))
 
 
 @lru_cache(maxsize=12)  # the editor reads a board again at every move of the mouse

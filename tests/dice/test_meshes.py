@@ -70,6 +70,10 @@ def test_a_gltf_file_has_its_buffers_beside_it_and_its_parts_where_its_scene_put
     for name, data in trimesh.exchange.gltf.export_gltf(scene).items():
         (tmp_path / name).write_bytes(data)
     assert read_mesh(tmp_path / "model.gltf", MM).volume_m3 == pytest.approx(16 * 16 * 18 * MM**3)
+    for buffer in tmp_path.glob("*.bin"):
+        buffer.write_bytes(b"")
+    with pytest.raises(InputError, match="has no triangles"):  # what was read before is not used again
+        read_mesh(tmp_path / "model.gltf", MM)
 
 
 def test_faces_are_numbered_from_the_bottom_of_the_file_up():
