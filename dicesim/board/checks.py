@@ -3,23 +3,26 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations, compress, islice
 
 import numpy as np
 import shapely
 
+from dicesim.board.meshes import Mesh
 from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.parts import SAME_LEVEL, START_ROOM, USUAL_LAUNCH, LaunchZone, Outline, Part
 from dicesim.board.soles import soles_of
 from dicesim.board.toml.fields import words_in_file
 from dicesim.board.toml.line_numbers import folded_place, line_of, spans_of
+from dicesim.board.toml.mesh_parts import DOUBTFUL_SIZE, advice_on_units, size_text
 from dicesim.board.zones import Zone, how_to_score, outline_above, zones_of
 from dicesim.core.errors import quoted
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.meshes import MeasuredMesh
 from dicesim.dice.shapes import USUAL_KIND
+from dicesim.dice.solids import area_of
 
 # Arcs that are meant to meet may cross by this much, as chords.
 _PLAY = 2 * ARC_TOLERANCE
@@ -48,7 +51,7 @@ class Fault:
 
 def faults_of(board: Board) -> list[Fault]:
     """At most one of each kind for each part, in the order of the file."""
-    checks = (plain_faults, _overlaps, _floating, _unwinnable, _misplaced, _unusable, _unweighed)
+    checks = (plain_faults, _overlaps, _floating, _unattached, _unwinnable, _misplaced, _unusable, _unweighed)
     found = {(fault.kind, fault.part or fault.problem): fault for check in checks for fault in check(board)}
     return sorted(found.values(), key=lambda fault: fault.line or 0)
 
@@ -64,9 +67,23 @@ def plain_faults(board: Board) -> Iterator[Fault]:
     for part in {p.name: p for p in board.parts if not table.covers(p.outline)}.values():
         words = "is over the table's edge", "Check the units, or enlarge or move [table]."
         yield _fault(board, "off table", part, *words)
+    for part in {p.name: p for p in board.parts}.values():
+        yield from _doubt_of_units(board, part, part.mesh) if part.mesh else ()
     for name, param in board.ranges.items():
         if (param.choices or param.min is not None) and name not in words_in_file(board.source):
             yield unused_param(board.source, name, f"Use it, as in: scale = {quoted(name)}")
+
+
+def _doubt_of_units(board: Board, part: Part, mesh: Mesh) -> Iterator[Fault]:
+    """Of a small mesh that is given no scale."""
+    if (size := np.ptp(mesh.bounds, axis=0)).max() >= DOUBTFUL_SIZE:
+        return
+    is_scaled = folded_place(("parts", part.entry, "scale")) in spans_of(board.source, 3)
+    if not (is_scaled or f"parts.{part.name}.scale" in board.params):
+        read = board.part_meshes[part.name]
+        unit = (area_of(mesh.triangles) / area_of(read.triangles)) ** 0.5
+        fix = f"{advice_on_units(read, unit)} If that size is right, give it scale = 1."
+        yield _fault(board, "units", part, f"is only {size_text(size)}", fix, fatal=False)
 
 
 def unused_param(source: str, name: str, fix: str) -> Fault:
@@ -97,8 +114,8 @@ def _zone_fault(
 
 
 def _overlaps(board: Board) -> Iterator[Fault]:
-    """Of two solids in one place, the later is blamed."""
-    solids = [*board.launch_zones, *(part for part in board.parts if not part.printed)]
+    """Of two solids in one place, the later is blamed. A mesh may hold anything, so is left out."""
+    solids = [*board.launch_zones, *(part for part in board.parts if not (part.printed or part.mesh))]
     nearby, blamed = shapely.STRtree([part.outline for part in solids]), set()
     for other, zone in combinations(board.launch_zones, 2):
         if not (zone.outline & other.outline).buffer(-_PLAY / 2).is_empty:
@@ -124,13 +141,13 @@ def _collide(part: Part, other: Part) -> bool:
         return False
     corners = shapely.get_coordinates(shared)
     ceiling = float(np.minimum(part.top.at(corners), other.top.at(corners)).max())
-    return other.printed or ceiling > max(part.base, other.base) + SAME_LEVEL
+    return (other.printed and part.is_prism) or ceiling > max(part.base, other.base) + SAME_LEVEL
 
 
 def _floating(board: Board) -> Iterator[Fault]:
     solids = [part for part in board.parts if not part.printed]
     nearby, blamed = shapely.STRtree([part.outline for part in solids]), set()
-    for part in (part for part in solids if part.base > 0 and part.name not in blamed):
+    for part in (part for part in solids if part.base > 0 and part.is_prism and part.name not in blamed):
         near = (solids[index] for index in nearby.query(part.outline))
         beneath = shapely.union_all([each.outline for each in near if each.top.is_level_at(part.base)])
         jutting = part.outline - beneath
@@ -142,11 +159,31 @@ def _floating(board: Board) -> Iterator[Fault]:
             else:
                 x, y = shapely.get_coordinates(jutting.point_on_surface())[0] / MM
                 problem = f"juts out over a gap near x = {x:.0f}, y = {y:.0f} mm, which is simulated as solid"
-                yield _fault(board, "overhang", part, problem, "Move it, or fill the gap.", fatal=False)
+                fix = f'Move it, fill the gap, or let dice pass beneath with z = "{part.base / MM:g} mm".'
+                yield _fault(board, "overhang", part, problem, fix, fatal=False)
+
+
+def _unattached(board: Board) -> Iterator[Fault]:
+    """A raised part must touch another that reaches the table, itself or through others."""
+    from scipy.sparse import coo_array, csgraph
+
+    if not (solids := [part for part in board.parts if not part.printed]):
+        return
+    outlines, count = [part.outline for part in solids], len(solids)
+    base, top = np.array([(part.base, part.highest) for part in solids]).T
+    one, other = shapely.STRtree(outlines).query(outlines, "dwithin", _PLAY)
+    meet = np.maximum(base[one], base[other]) <= np.minimum(top[one], top[other]) + _PLAY
+    links = coo_array((np.ones(meet.sum()), (one[meet], other[meet])), (count, count))
+    groups = csgraph.connected_components(links)[1]
+    for part in compress(solids, ~np.isin(groups, groups[base <= _PLAY])):
+        if part.is_raised:
+            words = "hangs in the air, as it touches nothing that stands", "Add a pier or a wall for it."
+            yield _fault(board, "unattached", part, *words, fatal=False)
 
 
 def _unwinnable(board: Board) -> Iterator[Fault]:
-    zones, solids = zones_of(board), [part for part in board.parts if not part.printed]
+    zones = [zone for zone in zones_of(board) if zone.is_level]
+    solids = [part for part in board.parts if not (part.printed or part.mesh)]
     near_zones, near_solids = (shapely.STRtree([each.outline for each in all_]) for all_ in (zones, solids))
     reach, blamed = 2 * max(die.radius for die in board.dice), set()
     for zone in (zone for zone in zones if board.parts[zone.part].name not in blamed):
@@ -170,7 +207,7 @@ def _why_never(die: Die, zone: Zone, rivals: list[Zone], solids: list[Part]) -> 
     walls = [
         (wall.outline, min(sole.clearance(rise) for sole in soles))
         for wall, rise in zip(solids, rises, strict=True)
-        if rise > SAME_LEVEL
+        if rise > SAME_LEVEL and (wall.is_prism or wall.base < zone.height + SAME_LEVEL)
     ]
     level = [rival for rival in rivals if abs(rival.height - zone.height) < SAME_LEVEL]
     better = [(each.outline, inner) for each in level if _always_beats(each, zone, die)]

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from dicesim.board.meshes import Mesh
 from dicesim.board.parts import LaunchZone, Material, Part
 from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
@@ -35,6 +36,7 @@ class Board:
     hands: Mapping[str, HandSpec] = field(repr=False)  # those that the file describes
     has_rules: bool = field(repr=False)  # the file is a game too
     meshes: Mapping[str, DieMesh] = field(repr=False)  # of the kinds of dice that were read from one
+    part_meshes: Mapping[str, Mesh] = field(repr=False)  # by the name of the part, as its file has it
     path: Path | None = field(default=None, repr=False)  # of the file that it was read from
     fouls: bool = field(default=True, repr=False)  # the one rule that bears on a single throw
     other_launch_zones: tuple[LaunchZone, ...] = field(default=(), repr=False)
@@ -91,6 +93,11 @@ class Board:
         """Of its `bounds`, (2,)."""
         return np.asarray(self.bounds(0).reshape(2, 2).mean(axis=0))
 
+    @cached_property
+    def is_all_prisms(self) -> bool:
+        """Whether it has no mesh and no raised part, so that nothing is ever over a die."""
+        return all(part.is_prism for part in self.parts)
+
     @property
     def images(self) -> list[Path]:
         """The files of its artwork, and of its dice's symbols."""
@@ -114,6 +121,8 @@ class Board:
         for part in (self.table, *self.launch_zones, *self.parts):
             traits = (part.name, part.top, part.surface, part.printed, part.multiplier, part.bonus, part.zone)
             digest.update(repr(traits).encode() + part.outline.wkb)
+            if not part.is_prism:
+                digest.update(repr(part.base).encode() + (part.mesh.digest if part.mesh else b""))
         if not self.fouls:
             digest.update(b"no fouls")
         return digest.hexdigest()

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from dicesim.board.meshes import Mesh
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 
@@ -71,6 +72,9 @@ class Top(NamedTuple):
         """Heights (n,) over `points` (n, 2)."""
         return self.height + self.slope_x * points[:, 0] + self.slope_y * points[:, 1]
 
+    def highest_in(self, outline: "Outline") -> float:
+        return float(self.at(shapely.get_coordinates(outline)).max())
+
 
 class PartImage(NamedTuple):
     """The picture on a part's top."""
@@ -84,11 +88,11 @@ class PartImage(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """One piece of card, or one printed shape. Each copy of a repeat is a part of its own."""
+    """One piece of card, one printed shape, or one mesh. Each copy of a repeat is a part of its own."""
 
     name: str
     outline: Outline
-    base: float  # the height of what it is on
+    base: float  # the height of what it is on, or its `z`
     top: Top
     material: Material
     printed: bool = False
@@ -100,6 +104,17 @@ class Part:
     entry: int = 0  # which of the file's [[parts]] it comes from
     bonus: int = 0  # added to what a die scores on it
     image: PartImage | None = None
+    is_raised: bool = False  # a die may pass beneath it, or beneath what it is printed on
+    mesh: Mesh | None = None  # in its place. `outline` is then what it covers, and `top` its highest point
+
+    @property
+    def is_prism(self) -> bool:
+        """Whether it is solid from its top down to the table, or is printed on something that is."""
+        return not (self.is_raised or self.mesh)
+
+    @property
+    def is_level(self) -> bool:
+        return self.top.is_level and not self.mesh
 
     @property
     def surface(self) -> tuple[float, float] | None:
@@ -108,7 +123,7 @@ class Part:
 
     @property
     def highest(self) -> float:
-        return float(self.top.at(shapely.get_coordinates(self.outline)).max())
+        return self.top.highest_in(self.outline)
 
     @property
     def scoring(self) -> str:

@@ -1,15 +1,17 @@
-"""The table, the launch zone and the board as prisms: what dice collide with."""
+"""The table, the launch zone and the board as solids: what dice collide with."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import shapely
 
+from dicesim.board.meshes import Mesh
 from dicesim.board.model import Board
-from dicesim.board.outlines import tidy
-from dicesim.board.parts import LaunchZone, Outline, Part
-from dicesim.core.arrays import Touch
+from dicesim.board.outlines import rims_of, tidy, triangles
+from dicesim.board.parts import LaunchZone, Outline, Part, Top
+from dicesim.core.arrays import Floats, Touch
 from dicesim.core.units import MM
 
 # No bare table shows through a narrower crack between two prints.
@@ -25,11 +27,31 @@ class Thing(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    """A part, or a region of one, solid from its top down into the table."""
+    """A part, or a region of one. Most are prisms, solid from their top down into the table."""
 
     outline: Outline
     part: Part
     thing: Thing  # that a die has met when it touches this. If it is the table, see `regions_of`
+    base: float  # of the part that it is cut from, though print may be inlaid there
+
+    @property
+    def mesh(self) -> Mesh:
+        """Its surface, from its base up."""
+        return self.part.mesh or prism_mesh(self.outline, self.base, self.part.top)
+
+
+def prism_mesh(outline: Outline, base: float, top: Top) -> Mesh:
+    """It is closed, and faces out."""
+    flat, rims = triangles(outline), rims_of([outline])
+
+    def upper(points: Floats) -> Floats:
+        return np.concatenate([points, top.at(points.reshape(-1, 2)).reshape(*points.shape[:-1], 1)], axis=-1)
+
+    def lower(points: Floats) -> Floats:
+        return np.insert(points, 2, base, axis=-1)
+
+    walls = np.stack([lower(rims.start), lower(rims.end), upper(rims.end), upper(rims.start)], axis=1)
+    return Mesh.of(np.concatenate([upper(flat), lower(flat[:, ::-1]), walls[:, :3], walls[:, [0, 2, 3]]]))
 
 
 def things_of(board: Board) -> list[Thing]:
@@ -46,9 +68,12 @@ def _thing(board: Board, part: Part) -> Thing:
 def solids_of(board: Board) -> list[Solid]:
     """Print has no solid, but is inlaid wherever it names another material than the one beneath."""
     zones = board.launch_zones
-    solids = [Solid(part.outline, part, _thing(board, part)) for part in (board.table, *board.parts)]
+    solids = [
+        Solid(part.outline, part, _thing(board, part), part.base) for part in (board.table, *board.parts)
+    ]
     solids += [
-        Solid(_uncovered(zone, zones[at + 1 :]), zone, _thing(board, zone)) for at, zone in enumerate(zones)
+        Solid(_uncovered(zone, zones[at + 1 :]), zone, _thing(board, zone), 0)
+        for at, zone in enumerate(zones)
     ]
     solids, prints = [each for each in solids if not each.part.printed], (*board.parts, *zones)
     for part in prints:
@@ -57,11 +82,12 @@ def solids_of(board: Board) -> list[Solid]:
         is_zone = isinstance(part, LaunchZone)
         for index, solid in enumerate(solids[:]):
             differs = solid.part.surface != part.surface or is_zone
-            level = solid.part.top.is_level_at(part.top.height)
+            level = solid.part.top.is_level_at(part.top.height) and not solid.part.mesh
             if differs and level and solid.outline.intersects(part.outline):
                 thing = _thing(board, part) if is_zone or isinstance(solid.part, LaunchZone) else solid.thing
                 solids[index] = replace(solid, outline=tidy(solid.outline - part.outline))
-                solids.append(Solid(tidy(solid.outline & part.outline), part, thing))
+                inlay = replace(part, is_raised=solid.part.is_raised)
+                solids.append(Solid(tidy(solid.outline & part.outline), inlay, thing, solid.base))
     return [solid for solid in solids if not solid.outline.is_empty]
 
 
@@ -85,13 +111,13 @@ def regions_of(board: Board) -> list[Solid]:
     # A die that touches the table's very edge does so from just outside.
     table = board.table.outline.buffer(1 * MM, join_style="mitre")
     regions.append((tidy(table - mats_of(board).buffer(_CRACK / 2, join_style="mitre")), board.table))
-    return [Solid(outline, part, _thing(board, part)) for outline, part in regions if not outline.is_empty]
+    return [Solid(outline, part, _thing(board, part), 0) for outline, part in regions if not outline.is_empty]
 
 
 def solids_digest(board: Board) -> str:
     """A fingerprint of all that a die can hit. Boards that share it differ only in print and scoring."""
     bare = [
-        replace(solid.part, outline=solid.outline, multiplier=None, bonus=0, zone="")
+        replace(solid.part, outline=solid.outline, base=solid.base, multiplier=None, bonus=0, zone="")
         for solid in solids_of(board)
     ]
     die, *others = (replace(each, given_values=None, symbols=()) for each in board.dice)

@@ -1,15 +1,16 @@
-"""A zone is the part of a scoring part's top that can be seen from above."""
+"""A zone is the part of a scoring part's top that nothing lies on, or the whole of a scoring mesh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from dicesim.board.meshes import Mesh, relief_of
 from dicesim.board.model import Board
 from dicesim.board.outlines import tidy
-from dicesim.board.parts import SAME_LEVEL, Outline, Part, scoring_text
+from dicesim.board.parts import SAME_LEVEL, Outline, Part, Top, scoring_text
 from dicesim.core.errors import InputError
 from dicesim.dice import Die
 
@@ -43,10 +44,20 @@ class Zone:
 
     name: str
     multiplier: int
-    height: float
+    top: Top
     outline: Outline
     part: int  # an index into the board's parts, since equal boards share their zones but not their colours
     bonus: int = 0
+    mesh: Mesh | None = None
+
+    @property
+    def is_level(self) -> bool:
+        return self.top.is_level and not self.mesh
+
+    @property
+    def height(self) -> float:
+        """Of its highest point."""
+        return self.top.height if self.top.is_level else self.top.highest_in(self.outline)
 
     @property
     def key(self) -> ZoneKey:
@@ -69,7 +80,7 @@ def zones_of(board: Board) -> tuple[Zone, ...]:
         hidden = [_hidden_by(covers[other], part, later=other > index) for other in others]
         visible = tidy(part.outline - shapely.union_all(hidden)) if any(hidden) else part.outline
         if not visible.is_empty:
-            zones.append(Zone(part.zone, part.multiplier, part.top.height, visible, index, part.bonus))
+            zones.append(Zone(part.zone, part.multiplier, part.top, visible, index, part.bonus, part.mesh))
     return tuple(zones)
 
 
@@ -95,16 +106,29 @@ def how_to_score(board: Board) -> str:
 
 
 def _hidden_by(cover: Part, part: Part, later: bool) -> Outline | None:
-    """What `cover` hides of the level of `part`."""
-    if not cover.top.is_level:
-        return outline_above(cover, part.top.height)
-    rise = cover.top.height - part.top.height
-    printed_over = cover.printed and (later or not part.printed)
-    return cover.outline if rise > SAME_LEVEL or (rise > -SAME_LEVEL and printed_over) else None
+    """Where `cover` lies on the top of `part`, or goes through it."""
+    if cover.mesh or part.mesh:
+        return None
+    if (
+        cover.printed
+        and not part.top.is_level_at(cover.top.height)
+        and not (cover.is_prism and part.is_level)
+    ):
+        return None
+    rise = Top(*np.subtract(cover.top, part.top).tolist())
+    if not rise.is_level:
+        hidden = outline_above(replace(cover, top=rise), 0)
+    else:
+        printed_over = cover.printed and (later or not part.printed)
+        is_over = rise.height > SAME_LEVEL or (rise.height > -SAME_LEVEL and printed_over)
+        hidden = cover.outline if is_over else shapely.Polygon()
+    return hidden if cover.is_prism else tidy(hidden & outline_above(part, cover.base - 2 * SAME_LEVEL))
 
 
 def outline_above(part: Part, height: float) -> Outline:
-    """Where a part, level or sloping, stands higher than `height`."""
+    """Where a part stands higher than `height`."""
+    if part.mesh:
+        return tidy(relief_of(part.mesh).above(height))
     corners = shapely.get_coordinates(part.outline)
     slope = np.array([part.top.slope_x, part.top.slope_y])
     rise = part.top.at(corners) - height

@@ -1,23 +1,15 @@
-"""From a mesh file to its triangles, and to the die that they are: its sides, rounding and mass."""
+"""From a mesh to the die that it is: its sides, rounding and mass."""
 
-import io
-import json
 import math
-import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-from urllib.parse import unquote
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from dicesim.core.arrays import Floats, Ints, in_blocks
 from dicesim.core.errors import InputError
-from dicesim.core.files import file_stamp, named_file, read_bytes
 from dicesim.core.rotations import about, matrices, unit
 from dicesim.core.stored import Stored
 from dicesim.core.units import MM
@@ -32,6 +24,7 @@ from dicesim.dice.convex import (
     lies_steady,
     numbering,
 )
+from dicesim.dice.mesh_files import GLTF, mesh_stamp, read_triangles
 from dicesim.dice.shapes import Die
 from dicesim.dice.sides import Faces, Outside, corners_of, is_open, large_faces, outside_of
 from dicesim.dice.solids import Mass, area_of, joined, mass_of, solid_of, volume_of
@@ -55,11 +48,6 @@ _MOST_POINTS, _CELLS = 100_000, 100
 
 _NOT_A_DIE = "is not a die: {}. Check that it is the right file."
 
-_GLTF = (".glb", ".gltf")
-_FORMATS = (".stl", ".obj", ".ply", ".off", *_GLTF)
-# A million triangles take 50 MB as binary STL, and up to 300 MB as text.
-_MAX_BYTES, _MAX_TRIANGLES = 300 * 10**6, 2 * 10**6
-_STL_HEADER, _STL_TRIANGLE = 84, 50  # bytes
 # glTF is meant to be in metres. One that is larger than this is not, as a game's dice seldom are.
 _LARGEST_IN_METRES = 0.2
 
@@ -261,89 +249,15 @@ def _rounding(normals: Floats, depths: Floats, outside: Outside) -> float:
 
 def read_mesh(path: Path, metres: float) -> DieMesh:
     """`metres` is the unit of its numbers, unless it is a glTF file that is a die's size in its own."""
-    # A glTF file's stamp says nothing of the other files that hold its numbers.
-    read = _read_mesh.__wrapped__ if path.suffix.lower() in _GLTF else _read_mesh
-    return read(path, metres, file_stamp(path))
+    return _read_mesh(path, metres, mesh_stamp(path))
 
 
 @lru_cache(maxsize=12)  # the editor reads a board again at every move of the mouse
-def _read_mesh(path: Path, metres: float, stamp: tuple[int, ...]) -> DieMesh:
-    triangles = _read_triangles(path)
-    if path.suffix.lower() in _GLTF and np.ptp(triangles, axis=(0, 1)).max() < _LARGEST_IN_METRES:
+def _read_mesh(path: Path, metres: float, stamp: object) -> DieMesh:
+    triangles = read_triangles(path)
+    if path.suffix.lower() in GLTF and np.ptp(triangles, axis=(0, 1)).max() < _LARGEST_IN_METRES:
         metres = 1.0
     try:
         return measure(triangles, metres)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def _read_triangles(path: Path) -> Floats:
-    """(n, 3, 3): the corners of each, in the file's own numbers, and where its scene puts them."""
-    import trimesh
-
-    if (kind := path.suffix.lower()) not in _FORMATS:
-        kinds = ", ".join(_FORMATS)
-        raise InputError(f"{path}: is not a kind of mesh that can be read. Export it as one of: {kinds}.")
-    data = _tidied(read_bytes(path, _MAX_BYTES), kind)
-    with _blaming(path):
-        tree = _gltf_tree(data) if kind in _GLTF else {}
-        if re.search("draco|meshopt", str(tree.get("extensionsRequired"))):
-            raise InputError("is compressed, by Draco or meshopt. Export it without compression.")
-        files = {uri: named_file(path.parent, name) for uri, name in _buffer_names(tree).items()}
-        buffers = {uri: read_bytes(file, _MAX_BYTES) for uri, file in files.items()}
-        # From memory, so that trimesh opens no other file that this one names.
-        scene: Any = trimesh.load(
-            io.BytesIO(data), kind[1:], buffers, force="scene", process=False, skip_materials=True
-        )
-        nodes = (scene.graph[node] for node in scene.graph.nodes_geometry)
-        placed = [(at, scene.geometry[name]) for at, name in nodes if hasattr(scene.geometry[name], "faces")]
-        if sum(len(mesh.faces) for _, mesh in placed) > _MAX_TRIANGLES:
-            raise InputError(f"has over {_MAX_TRIANGLES:,} triangles. Export it with fewer.")
-        return np.concatenate([_placed(mesh, at) for at, mesh in placed if len(mesh.faces)])
-
-
-def _placed(mesh: Any, at: Floats) -> Floats:
-    """Its triangles, moved by the matrix (4, 4). One that mirrors them would turn them inside out."""
-    if mesh.faces.min() < 0:
-        raise IndexError
-    triangles: Floats = (mesh.vertices @ at[:3, :3].T + at[:3, 3])[mesh.faces].reshape(len(mesh.faces), 3, 3)
-    return np.asarray(triangles[:, ::-1] if np.linalg.det(at) < 0 else triangles)
-
-
-def buffer_files(path: Path) -> dict[str, str]:
-    """The names of the files in which a glTF file keeps its numbers, by their URIs. Others have none."""
-    return _buffer_names(_gltf_tree(read_bytes(path, _MAX_BYTES))) if path.suffix.lower() in _GLTF else {}
-
-
-def _buffer_names(tree: Any) -> dict[str, str]:
-    uris = (buffer.get("uri", "data:") for buffer in tree.get("buffers", ()))
-    return {uri: unquote(uri) for uri in uris if not uri.startswith("data:")}
-
-
-def _gltf_tree(data: bytes) -> Any:
-    is_binary = data.startswith(b"glTF")
-    return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")] if is_binary else data)
-
-
-def _tidied(data: bytes, kind: str) -> bytes:
-    """Without what trips trimesh: padding at the end, or tabs, indents and names in any encoding."""
-    if kind == ".stl" and b"\0" in data[:_STL_HEADER]:  # as its count always has, if it is binary
-        return data[: _STL_HEADER + _STL_TRIANGLE * int.from_bytes(data[80:_STL_HEADER], "little")]
-    if kind in (".stl", ".obj"):
-        data = data.translate(bytes.maketrans(b"\t", b" "), delete=bytes(range(128, 256)))
-    return re.sub(rb"[\r\n] +|\r(?!\n)", b"\n", data.lstrip()) if kind == ".obj" else data
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except Exception as error:  # trimesh's readers raise whatever a damaged file leads them to
-        problem = f"has no triangles that can be read as {path.suffix[1:].upper()}. Export it again."
-        if "PLY is unexpected length" in str(error):
-            problem = "is cut short, or is a binary PLY whose faces have different numbers of corners. "
-            problem += "Export it with triangles only, or as text."
-        raise InputError(f"{path}: {problem}") from None

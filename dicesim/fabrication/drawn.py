@@ -11,7 +11,7 @@ import shapely
 from dicesim.board import Board, Part, read_board
 from dicesim.board.outlines import middle_of, tidy
 from dicesim.board.parts import Outline
-from dicesim.board.toml.document import DieFiles, Document
+from dicesim.board.toml.document import Document, NamedFiles
 from dicesim.board.toml.writing import with_comments
 from dicesim.board.toml.written_part import SHAPE_KEYS, WrittenPart, shape_keys
 from dicesim.core.errors import InputError
@@ -145,7 +145,14 @@ class BoardFile:
 
     def with_text(self, text: str) -> "BoardFile":
         try:
-            board = read_board(text, "new", {}, self.board.name, self.board.path, DieFiles(self.board.meshes))
+            board = read_board(
+                text,
+                "new",
+                {},
+                self.board.name,
+                self.board.path,
+                NamedFiles(self.board.meshes, parts=self.board.part_meshes),
+            )
         except InputError as error:
             _, _, fault = str(error).partition(": ")  # its line is in a text that will not be written
             raise InputError(f"the new drawing does not fit it: {fault}") from None

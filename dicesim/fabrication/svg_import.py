@@ -14,7 +14,7 @@ from dicesim.board import Board
 from dicesim.board.checks import faults_of
 from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.board.toml.assembly import assemble
-from dicesim.board.toml.document import NO_FILES, DieFiles
+from dicesim.board.toml.document import NO_FILES, NamedFiles
 from dicesim.board.toml.fields import MAX_LENGTH, BoardError
 from dicesim.board.toml.reading import MAX_BYTES, read_board
 from dicesim.board.toml.schema import FORMAT, BoardSpec, Goals
@@ -161,7 +161,9 @@ def _updated(source: _Source, out: Path, prefers_drawing: bool) -> tuple[Board, 
     text = update.text
     if not source.sheet and page != was:
         text = text.replace(line, f"{page.line()}\n", 1) if was else f"{text}\n{EXPLANATION}\n{page.line()}\n"
-    board = read_board(text, str(out), {}, printable(out.stem), out, DieFiles(old.meshes))
+    board = read_board(
+        text, str(out), {}, printable(out.stem), out, NamedFiles(old.meshes, parts=old.part_meshes)
+    )
     contents = saved_like(read_bytes(out), text)
     _save(out.resolve() if out.is_symlink() else out, contents, update.pictures.values(), overwrite=True)
     doubts += [f"{source.path}: {line}" for line in _problems_of_places(shapes).lines()]

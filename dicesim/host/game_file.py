@@ -348,7 +348,7 @@ class _GameReader:
         # What the game names is found from its own folder, though the boards get the names as settings.
         shared = shared_settings(document)
         known = files_kept(self._earlier[0], self._new) if self._earlier else NO_FILES
-        files = document.die_files(spec, self._path, known).where(partial(is_set, shared))
+        files = document.named_files(spec, self._path, known).where(partial(is_set, shared))
         passed: dict[str, Setting] = {**document.context.params, **loose}
         return [
             with_params(board, shared | {name: passed[name] for name in passed if _has(board, name)}, files)

@@ -76,7 +76,7 @@ def on_launch_zone(board: Board, rests: Rests) -> Bools:
 def _launch_supports(board: Board) -> tuple[Supports, Floats]:
     """With the bounds (zones, 4) outside which no die can touch each."""
     zones = [
-        Zone(part.name, 0, part.top.height, part.outline, len(board.parts) + index)
+        Zone(part.name, 0, part.top, part.outline, len(board.parts) + index)
         for index, part in enumerate(board.launch_zones)
     ]
     reach = np.array([-1, -1, 1, 1]) * (board.die.radius + TOUCH_TOLERANCE)

@@ -163,11 +163,6 @@ NESTED_CLIPS = "".join(
         (CLONES, "", "Simplify it"),
         ('<g id="a"><use href="#a"/></g>', "", '"use" in "a" is a clone of itself'),
         (
-            '<rect id="x2_0-5mm" width="9" height="9"/>',
-            "",
-            'in.svg: the shape "x2_0-5mm" cannot be a part: a ramp is never a zone',
-        ),
-        (
             '<rect id="x1" width="200e999" height="100"/>',
             "",
             '"x1" has width = "200e999", which cannot be read',

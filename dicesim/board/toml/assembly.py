@@ -10,12 +10,14 @@ import numpy as np
 import shapely
 import shapely.affinity
 
+from dicesim.board.meshes import MAX_TRIANGLES, Mesh, footprint_of
 from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE, SLIVER_AREA, extremes_of, rect, tidy
 from dicesim.board.parts import MATERIALS, SAME_LEVEL, LaunchZone, Material, Outline, Part, PartImage, Top
 from dicesim.board.toml.die_spec import DieSpec
-from dicesim.board.toml.document import DieFiles
+from dicesim.board.toml.document import NamedFiles
 from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, KeyPath, faults_at
+from dicesim.board.toml.mesh_parts import shaped
 from dicesim.board.toml.schema import BoardSpec, ImageSpec, LaunchSpec, Param, PartSpec, TableSpec
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import quoted, suggestion
@@ -33,7 +35,7 @@ def assemble(
     source: str,
     params: Settings,
     ranges: Mapping[str, Param],
-    files: DieFiles,
+    files: NamedFiles,
 ) -> Board:
     materials = _materials(spec)
     dice = [_die(name, *each, files) for name, each in spec.every_die.items()]
@@ -43,7 +45,7 @@ def assemble(
     ]
     launch_zones = [zone for zone in described if zone.styles]
     table, launch_zone = _table(spec.table, launch_zones, materials), (launch_zones or described)[0]
-    parts = _placed_parts(spec.parts, table, materials)
+    parts = _placed_parts(spec, table, materials, files.parts)
     zones = [part.zone for part in parts if part.zone]
     for zone in spec.goals.share:
         if zone not in zones:
@@ -68,12 +70,13 @@ def assemble(
         spec.hands,
         spec.rules is not None,
         files.meshes,
+        files.parts,
         other_launch_zones=tuple(launch_zones[1:]),
         other_dice=tuple(dice[1:]),
     )
 
 
-def _die(name: str, place: KeyPath, spec: DieSpec, files: DieFiles) -> Die:
+def _die(name: str, place: KeyPath, spec: DieSpec, files: NamedFiles) -> Die:
     if isinstance(mesh := files.meshes.get(name), tuple) and len(mesh) < 4:
         raise BoardError("its corners are missing. Restore the file, or make it again.", *place, "mesh")
     with faults_at(*place):
@@ -152,20 +155,25 @@ def _table(spec: TableSpec, launch_zones: list[LaunchZone], materials: Mapping[s
     return Part("table", outline, 0.0, Top(0.0), _material_named(spec.material, materials, "table"))
 
 
-def _placed_parts(specs: list[PartSpec], table: Part, materials: Mapping[str, Material]) -> tuple[Part, ...]:
-    copies: dict[str, list[Part]] = {}
-    count = corners = 0
+def _placed_parts(
+    board: BoardSpec, table: Part, materials: Mapping[str, Material], meshes: Mapping[str, Mesh]
+) -> tuple[Part, ...]:
+    specs, copies = board.parts, dict[str, list[Part]]()
+    count = corners = triangles = 0
     for index in _bottom_up(specs):
         part = specs[index]
         with faults_at("parts", index):
-            outline = outline_of(part)
+            mesh = None if part.mesh is None else shaped(part, meshes[part.name], board.units)
+            outline = tidy(footprint_of(mesh)) if mesh else outline_of(part)
+            if mesh and (triangles := triangles + part.copies * len(mesh.faces)) > MAX_TRIANGLES:
+                raise BoardError(f"the board's meshes have over {MAX_TRIANGLES:,} triangles. Simplify them.")
             count += part.copies
             corners += part.copies * shapely.get_num_coordinates(outline)
             if count > MAX_PARTS or corners > MAX_CORNERS:
                 limits = f"{MAX_PARTS} parts or {MAX_CORNERS} corners"
                 raise BoardError(f"the board is over {limits}. Simplify it.")
             beneath = copies[part.on] if part.on else [table]
-            copies[part.name] = _place(part, index, outline, beneath, materials)
+            copies[part.name] = _place(part, index, outline, mesh, beneath, materials)
     return tuple(copy for part in _in_covering_order(specs) for copy in copies[part.name])
 
 
@@ -198,6 +206,10 @@ def _bottom_up(parts: list[PartSpec]) -> list[int]:
                 raise BoardError(f"no part is named {quoted(below)}. {fix}", "parts", index, "on")
             if parts[index_of[below]].is_ramp:
                 raise BoardError("a ramp carries nothing. Put it on a level part.", "parts", index, "on")
+            if parts[index].is_printed and parts[index_of[below]].mesh is not None:
+                raise BoardError(
+                    "nothing is printed on a mesh. Put it on a level part.", "parts", index, "on"
+                )
             index = index_of[below]
         ordered |= dict.fromkeys(reversed(stack))
     return list(ordered)
@@ -219,15 +231,21 @@ def _in_covering_order(parts: list[PartSpec]) -> Iterator[PartSpec]:
 
 
 def _place(
-    spec: PartSpec, entry: int, shape: Outline, beneath: list[Part], materials: Mapping[str, Material]
+    spec: PartSpec,
+    entry: int,
+    shape: Outline,
+    mesh: Mesh | None,
+    beneath: list[Part],
+    materials: Mapping[str, Material],
 ) -> list[Part]:
     """Each copy of a part, set on the copies of the part beneath it."""
-    base, printed = beneath[0].top.height, spec.is_printed
+    base, printed = spec.z or beneath[0].top.height, spec.is_printed
     default = beneath[0].material if printed else materials["card"]
     material = _material_named(spec.material, materials) if spec.material else default
     carrier = shapely.union_all([part.outline for part in beneath]) if printed else None
     has_own_material = bool(spec.material) or not printed
     placed = partial(Part, color=spec.color, label=spec.label, has_own_material=has_own_material, entry=entry)
+    is_raised = bool(spec.z) or not beneath[0].is_prism
 
     parts = []
     for copy, (x, y, angle) in poses_of(spec).items():
@@ -239,13 +257,15 @@ def _place(
             outline = tidy(outline & carrier)
         if outline.is_empty:
             continue
-        near, far = spec.thickness
+        near, far = (mesh.bounds[1, 2].item(),) * 2 if mesh else spec.thickness
         _, front, _, back = shape.bounds
         rise = (far - near) / (back - front)
         height = round(base + near - rise * (front - sin * x + cos * y), 12)
         top = Top(height, -rise * sin, rise * cos) if spec.is_ramp else Top(height)
         multiplier, bonus = (each[copy % len(each)] if each else 0 for each in (spec.multiplier, spec.bonus))
-        part = placed(spec.name, outline, base, top, material, printed)
+        part = placed(spec.name, outline, base, top, material, printed, is_raised=is_raised)
+        if mesh:
+            part = replace(part, mesh=mesh.moved(x, y, base, angle))
         if spec.image:
             frame = np.array([[cos, -sin, x], [sin, cos, y]]) @ _image_frame(spec, spec.image, shape)
             numbers = (*frame[:, :2].ravel().tolist(), *frame[:, 2].tolist())
@@ -283,7 +303,7 @@ def poses_of(spec: PartSpec) -> dict[int, tuple[float, float, float]]:
 
 
 def outline_of(spec: PartSpec) -> Outline:
-    """The part's shape about its own origin, less its holes, at its scale."""
+    """The part's shape about its own origin, less its holes, at its scale. It is not for a mesh."""
     tolerance = ARC_TOLERANCE / max(spec.scale)
     if spec.rect:
         outline = rect(*spec.rect)
@@ -311,7 +331,7 @@ def scaling_centre(spec: PartSpec) -> tuple[float, float]:
     return x, y
 
 
-def _scaled(outline: Outline, factors: tuple[float, float], middle: tuple[float, float]) -> Outline:
+def _scaled(outline: Outline, factors: tuple[float, ...], middle: tuple[float, float]) -> Outline:
     scaled = tidy(shapely.make_valid(shapely.affinity.scale(outline, *factors, origin=middle)))
     if scaled.is_empty:
         raise BoardError("it leaves nothing of the part. Make it larger.", "scale")

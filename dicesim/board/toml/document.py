@@ -11,9 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from pydantic import ValidationError
 
+from dicesim.board.meshes import Mesh
 from dicesim.board.toml.die_spec import Images
 from dicesim.board.toml.fields import BoardError, Context, KeyPath, evaluate, faults_at, is_image_name
 from dicesim.board.toml.line_numbers import describe, folded_place, line_of
+from dicesim.board.toml.mesh_parts import read_part_mesh
 from dicesim.board.toml.schema import FORMAT, BoardSpec, Header
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.files import named_file, parse_toml
@@ -39,7 +41,11 @@ HAS_NAMES = {
 }
 # In these tables, setting one key takes the other out of the file.
 _OF_A_DIE, _OF_A_LAUNCH_ZONE = {"sides": "mesh", "mesh": "sides"}, {"at": "gap", "gap": "at"}
-_REPLACES = {"die": _OF_A_DIE, "dice": _OF_A_DIE, "launch": _OF_A_LAUNCH_ZONE, "launches": _OF_A_LAUNCH_ZONE}
+_REPLACES = {
+    **dict.fromkeys(("die", "dice"), _OF_A_DIE),
+    **dict.fromkeys(("launch", "launches"), _OF_A_LAUNCH_ZONE),
+    "parts": {"z": "on", "on": "z"},
+}
 
 _SHARED = ("die", "dice", "table", "launch", "launches", "materials", "hands")
 # Their other keys are plain numbers.
@@ -50,21 +56,22 @@ _WORDS = ("material", "mesh", "styles", "symbols", "label", "color")
 T = TypeVar("T")
 
 
-class DieFiles(NamedTuple):
-    """By the kind of die: what was read of its mesh, and where its symbols' images are."""
+class NamedFiles(NamedTuple):
+    """What was read of each kind of die's mesh, where its symbols' images are, and each part's mesh."""
 
     meshes: Mapping[str, DieMesh] = {}
     images: Mapping[str, Images] = {}
+    parts: Mapping[str, Mesh] = {}
 
-    def where(self, holds: Callable[[str, str], bool]) -> "DieFiles":
-        """Those that it holds for, given the kind and the key that names the files."""
-        return DieFiles(
+    def where(self, holds: Callable[[str, str], bool]) -> "NamedFiles":
+        """Those of dice that it holds for, given the kind and the key that names the files."""
+        return NamedFiles(
             {kind: mesh for kind, mesh in self.meshes.items() if holds(kind, "mesh")},
             {kind: images for kind, images in self.images.items() if holds(kind, "symbols")},
         )
 
 
-NO_FILES = DieFiles()
+NO_FILES = NamedFiles()
 
 
 class Document:
@@ -92,26 +99,33 @@ class Document:
         """As it is written, or None."""
         return self.tables.get(key_in(self.tables, name))
 
-    def die_files(
-        self, spec: BoardSpec, path: Path | None, known: DieFiles, opens_files: bool = True
-    ) -> DieFiles:
+    def named_files(
+        self, spec: BoardSpec, path: Path | None, known: NamedFiles, opens_files: bool = True
+    ) -> NamedFiles:
         """What is not `known` is found beside `path`. A file that a setting names may be anywhere.
 
         A kind that names no files of its own has those of the usual kind.
         """
 
-        def found(kind: str, key: str, name: str) -> Path:
-            if is_set(self.settings, kind, key):
-                return Path(name)
-            return named_file(path.parent if path else Path(), name)
+        def found(name: str, is_a_setting: bool) -> Path:
+            return Path(name) if is_a_setting else named_file(path.parent if path else Path(), name)
 
         def mesh_of(kind: str, name: str) -> DieMesh:
-            return read_mesh(found(kind, "mesh", name), self.header.units) if opens_files else ()
+            is_own = is_set(self.settings, kind, "mesh")
+            return read_mesh(found(name, is_own), self.header.units) if opens_files else ()
+
+        def part_mesh(index: int, part: str, name: str) -> Mesh:
+            with faults_at("parts", index, "mesh"):
+                if part in known.parts:
+                    return known.parts[part]
+                if not opens_files:
+                    raise InputError("its triangles are missing. Restore the file, or make it again.")
+                return read_part_mesh(found(name, mesh_key(part) in self.settings))
 
         def images_of(kind: str, symbols: list[str]) -> Images:
-            if not (path or (opens_files and is_set(self.settings, kind, "symbols"))):
+            if not ((is_own := is_set(self.settings, kind, "symbols")) and opens_files) and not path:
                 return ()
-            images = tuple(found(kind, "symbols", each) if is_image_name(each) else None for each in symbols)
+            images = tuple(found(each, is_own) if is_image_name(each) else None for each in symbols)
             return images if any(images) else ()
 
         def of_each_kind(key: str, known: Mapping[str, T], find: Callable[[str, Any], T]) -> dict[str, T]:
@@ -127,7 +141,12 @@ class Document:
             return each
 
         meshes = of_each_kind("mesh", known.meshes, mesh_of)
-        return DieFiles(meshes, of_each_kind("symbols", known.images, images_of))
+        parts = {
+            part.name: part_mesh(index, part.name, part.mesh)
+            for index, part in enumerate(spec.parts or ())
+            if part.mesh is not None
+        }
+        return NamedFiles(meshes, of_each_kind("symbols", known.images, images_of), parts)
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -208,6 +227,10 @@ def is_set(settings: Settings, kind: str, key: str) -> bool:
     """Whether they give this key to that kind of die itself."""
     name = f"die.{key}" if kind == USUAL_KIND else f"dice.{kind}.{key}"
     return folded_key(name) in map(folded_key, settings)
+
+
+def mesh_key(part_name: str) -> str:
+    return f"parts.{part_name}.mesh"
 
 
 def merged(old: Settings, new: Settings) -> dict[str, Setting]:

@@ -39,7 +39,7 @@ _PARSER_LOCK = threading.Lock()
 
 # Their values are never arithmetic, though one may be spelt as a param is.
 _TEXT_KEYS = {
-    *("name", "on", "zone", "label", "color", "material", "file", "mesh"),
+    *("name", "on", "zone", "label", "color", "material", "file", "mesh", "up"),
     *("hand", "players", "style", "styles", "symbols", "order", "units", "boards", "params"),
 }
 
@@ -217,15 +217,16 @@ def between(low: float, high: float, wanted: str, *, tell_mm: bool = False) -> A
     return AfterValidator(check)
 
 
-def pair(example: str, *, or_single: bool = False) -> BeforeValidator:
-    def check(value: object) -> object:
-        if or_single and not isinstance(value, list):
-            return [value, value]
-        if not isinstance(value, list) or len(value) != 2:
-            raise InputError(f"{quoted(value)} is not a pair. Write it as {example}.")
-        return value
+def as_pair(value: object, example: str, or_single: bool) -> object:
+    if or_single and not isinstance(value, list):
+        return [value, value]
+    if not isinstance(value, list) or len(value) != 2:
+        raise InputError(f"{quoted(value)} is not a pair. Write it as {example}.")
+    return value
 
-    return BeforeValidator(check)
+
+def pair(example: str, *, or_single: bool = False) -> BeforeValidator:
+    return BeforeValidator(lambda value: as_pair(value, example, or_single))
 
 
 def as_list(value: object) -> object:

@@ -9,7 +9,16 @@ from dicesim.board.checks import plain_faults
 from dicesim.board.model import Board
 from dicesim.board.parts import Part
 from dicesim.board.toml.assembly import assemble
-from dicesim.board.toml.document import NO_FILES, DieFiles, Document, is_set, key_in, merged, normalized
+from dicesim.board.toml.document import (
+    NO_FILES,
+    Document,
+    NamedFiles,
+    is_set,
+    key_in,
+    merged,
+    mesh_key,
+    normalized,
+)
 from dicesim.board.toml.fields import BoardError, as_switch, faults_at
 from dicesim.board.toml.schema import BoardSpec
 from dicesim.core.errors import DicesimWarning, InputError, folded_key, printable, quoted
@@ -76,13 +85,13 @@ def load_quietly(board: BoardLike, params: Settings) -> Board:
     return read_board(read_text(path, MAX_BYTES), str(path), params, printable(path.stem), path)
 
 
-def with_params(board: Board, params: Settings, files: DieFiles = NO_FILES) -> Board:
-    """The board's text, read again. Its dice keep the files that they had, unless they are given others."""
+def with_params(board: Board, params: Settings, files: NamedFiles = NO_FILES) -> Board:
+    """The board's text, read again. It keeps the files that it had, unless it is given others."""
     if not params:
         return board
     new = normalized(params)
     kept = files_kept(board, new)
-    known = DieFiles({**kept.meshes, **files.meshes}, {**kept.images, **files.images})
+    known = NamedFiles({**kept.meshes, **files.meshes}, {**kept.images, **files.images}, kept.parts)
     origin, settings = str(board.path or board.name), merged(board.params, params)
     read = read_board(board.source, origin, settings, board.name, board.path, known)
     # A stored board has no images, and the settings that were stored with it must bring none back.
@@ -95,10 +104,11 @@ def with_params(board: Board, params: Settings, files: DieFiles = NO_FILES) -> B
     )
 
 
-def files_kept(board: Board, new: Settings) -> DieFiles:
-    """Those of its dice that `new` settings leave as they are."""
-    files = DieFiles(board.meshes, {die.name: die.images for die in board.dice})
-    return files.where(lambda kind, key: not is_set(new, kind, key))
+def files_kept(board: Board, new: Settings) -> NamedFiles:
+    """Those that `new` settings leave as they are."""
+    files = NamedFiles(board.meshes, {die.name: die.images for die in board.dice})
+    parts = {name: mesh for name, mesh in board.part_meshes.items() if mesh_key(name) not in new}
+    return files.where(lambda kind, key: not is_set(new, kind, key))._replace(parts=parts)
 
 
 def read_board(
@@ -107,12 +117,12 @@ def read_board(
     params: Settings | None = None,
     name: str = "Board",
     path: Path | None = None,
-    known: DieFiles = NO_FILES,
+    known: NamedFiles = NO_FILES,
     opens_files: bool = True,
 ) -> Board:
     """The board that `text` describes. `origin` is the file to blame, and `name` serves if it gives none.
 
-    The files that it names for its dice are found beside `path`, unless they are `known`.
+    The files that it names for its dice and meshes are found beside `path`, unless they are `known`.
     """
     document = Document(text, origin, params or {})
     with document.blaming():
@@ -123,7 +133,7 @@ def read_board(
         if rule := next((key for key in rules if key not in _RULES_OF_A_BOARD), None):
             raise BoardError(f"{quoted(rule)} is a rule, and no game is played here. Leave it out.")
         spec = BoardSpec.model_validate(document.tables, context=document.context)
-        files = document.die_files(spec, path, known, opens_files)
+        files = document.named_files(spec, path, known, opens_files)
         board = assemble(spec, name, text, document.settings, document.header.params, files)
         return _located(replace(board, fouls=_has_fouls(document, board)), path)
 

@@ -37,6 +37,7 @@ from dicesim.board.toml.fields import (
     Size,
     Whole,
     as_list,
+    as_pair,
     between,
     context_of,
     is_image_name,
@@ -49,6 +50,7 @@ from dicesim.dice.shapes import USUAL_KIND
 MAX_MULTIPLIER = 1000
 MAX_BONUS = 100_000
 MAX_SCALE = 100
+_MAX_MESH_SCALE = 10_000  # its file may be in any unit
 
 _MOST_NAMED = 11  # kinds of dice, or launch zones, besides the usual one
 
@@ -88,9 +90,30 @@ Multiplier = Annotated[
     between(-MAX_MULTIPLIER, MAX_MULTIPLIER, f"a multiplier from -{MAX_MULTIPLIER} to {MAX_MULTIPLIER}"),
 ]
 Bonus = Annotated[Whole, between(-MAX_BONUS, MAX_BONUS, f"a bonus from -{MAX_BONUS} to {MAX_BONUS}")]
-Scale = Annotated[
-    Number, between(1 / MAX_SCALE, MAX_SCALE, f"a factor from {1 / MAX_SCALE} to {MAX_SCALE}; 1 is full size")
-]
+
+
+def _factors(scale: object, info: ValidationInfo) -> object:
+    """Only a mesh has a third, for its height."""
+    if not info.data.get("mesh"):
+        return as_pair(scale, "a number or [x, y]", or_single=True)
+    if isinstance(scale, list) and len(scale) not in (2, 3):
+        raise InputError(f"{quoted(scale)} is not a scale. Write it as a number, [x, y] or [x, y, z].")
+    return [*scale, 1][:3] if isinstance(scale, list) else [scale] * 3
+
+
+def _factor(factor: float, info: ValidationInfo) -> float:
+    most = _MAX_MESH_SCALE if info.data.get("mesh") else MAX_SCALE
+    if not 1 / most <= factor <= most:
+        raise InputError(f"it is out of range. Give a factor from {1 / most} to {most}; 1 is full size.")
+    return factor
+
+
+def _axis(axis: object) -> str:
+    return look_up("axis", str(axis).removeprefix("+"), {each: each for each in UP_AXES})
+
+
+Scale = Annotated[tuple[Annotated[Number, AfterValidator(_factor)], ...], BeforeValidator(_factors)]
+UP_AXES = ("z", "y", "x", "-z", "-y", "-x")
 
 
 class Hole(FileSection):
@@ -147,12 +170,15 @@ class PartSpec(FileSection):
     inner_radius: Depth | None = None
     angles: Annotated[tuple[Angle, Angle], pair("[from, to]")] | None = None
     polygon: Polygon | None = None
+    mesh: str | None = None
+    up: Annotated[str, BeforeValidator(_axis)] | None = None
     holes: list[Hole] = Field(default_factory=list)
-    scale: Annotated[tuple[Scale, Scale], pair("a number or [x, y]", or_single=True)] = (1, 1)
+    scale: Scale = (1, 1)
     at: Point = (0, 0)
     rotate: Angle = 0
     on: Name | None = None
-    thickness: Annotated[tuple[Depth, Depth], pair("a number or [near, far]", or_single=True)]
+    z: Depth | None = None
+    thickness: Annotated[tuple[Depth, Depth], pair("a number or [near, far]", or_single=True)] = (0, 0)
     multiplier: Annotated[list[Multiplier], BeforeValidator(as_list)] | None = None
     bonus: Annotated[list[Bonus], BeforeValidator(as_list)] | None = None
     zone: Name | None = None
@@ -164,7 +190,7 @@ class PartSpec(FileSection):
 
     @property
     def is_printed(self) -> bool:
-        return self.thickness == (0, 0)
+        return self.thickness == (0, 0) and self.mesh is None
 
     @property
     def is_ramp(self) -> bool:
@@ -180,10 +206,11 @@ class PartSpec(FileSection):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        shapes = [key for key in ("rect", "radius", "polygon") if getattr(self, key) is not None]
+        shapes = [key for key in ("rect", "radius", "polygon", "mesh") if getattr(self, key) is not None]
         if len(shapes) != 1:
             has = f"both {shapes[0]} and {shapes[1]}" if shapes else "no shape"
-            raise BoardError(f"it has {has}. Give one of rect, radius and polygon.", *shapes[1:2])
+            raise BoardError(f"it has {has}. Give one of rect, radius, polygon and mesh.", *shapes[1:2])
+        self._check_height()
         for key in ("inner_radius", "angles"):
             if getattr(self, key) is not None and self.radius is None:
                 raise BoardError("only a round part has this. Give a radius, or remove it.", key)
@@ -192,8 +219,6 @@ class PartSpec(FileSection):
         if self.angles and self.angles[0] == self.angles[1]:
             raise BoardError("they leave nothing of the part. Give two different angles.", "angles")
         for key, numbers in (("multiplier", self.multiplier), ("bonus", self.bonus)):
-            if numbers is not None and self.is_ramp:
-                raise BoardError(f"a ramp is never a zone. Remove the {key}.", key)
             if numbers is not None and len(numbers) not in (1, self.copies):
                 counts = f"there are {len(numbers)} for {self.copies} copies"
                 raise BoardError(f"{counts}. Give one, or one for each copy.", key)
@@ -201,6 +226,19 @@ class PartSpec(FileSection):
             problem = "a part without a multiplier is not a zone"
             raise BoardError(f"{problem}. Add a multiplier or a bonus.", "zone")
         return self
+
+    def _check_height(self) -> None:
+        if self.mesh is not None:
+            for key in {"thickness", "holes", "image"} & self.model_fields_set:
+                raise BoardError("a mesh has its own shape and surface. Remove this.", key)
+        elif "thickness" not in self.model_fields_set:
+            raise BoardError("it is missing. Add it.", "thickness")
+        elif self.up:
+            raise BoardError("only a mesh has this. Remove it.", "up")
+        if self.z is not None and self.on:
+            raise BoardError("`on` gives its height already. Keep either z or on.", "z")
+        if self.z and self.is_printed:
+            raise BoardError("print cannot hang in the air. Give it a thickness, or put it `on` a part.", "z")
 
 
 def _param_name(value: str) -> str:

@@ -13,7 +13,15 @@ from typing import Any
 
 import tomlkit
 
-from dicesim.board.toml.document import HAS_NAMES, Document, apply_settings, is_dotted, key_in, normalized
+from dicesim.board.toml.document import (
+    HAS_NAMES,
+    Document,
+    apply_settings,
+    is_dotted,
+    key_in,
+    mesh_key,
+    normalized,
+)
 from dicesim.board.toml.fields import KeyPath, is_image_name
 from dicesim.board.toml.line_numbers import KEY, Span, folded_place, keys_in_header, spans_of
 from dicesim.board.toml.reading import MAX_BYTES, image_key, is_shipped
@@ -29,7 +37,7 @@ from dicesim.core.files import (
     writing,
 )
 from dicesim.core.parsing import Settings
-from dicesim.dice.meshes import buffer_files
+from dicesim.dice.mesh_files import buffer_files
 
 Keys = Mapping[str, Any]
 _Splice = tuple[int, int, str]
@@ -345,6 +353,8 @@ def _file_names(document: MutableMapping[str, Any]) -> Iterator[tuple[Any, str |
             if is_image_name(str(symbol)):
                 yield symbols, index, f"{name}.symbols"
     for part in parts:
+        if (key := key_in(part, "mesh")) in part:
+            yield part, key, mesh_key(str(part[key_in(part, "name")]).strip())
         if (key := key_in(part, "image")) in part:
             table, key = (part, key) if isinstance(part[key], str) else (part[key], key_in(part[key], "file"))
             yield table, key, image_key(str(part[key_in(part, "name")]).strip())

@@ -54,7 +54,6 @@ FAULTS = [
     ("radius = 30", "polygon = [[0, 0], [9, 9], [9, 0], [0, 9]]", 11, "crosses itself"),
     ("rect = [300, 300]", "rect = 300", 6, "Write it as [width, depth]."),
     ("thickness = 0\n", "", 9, "thickness: it is missing"),
-    ('thickness = "card"', "thickness = [0, 5]", 8, "a ramp is never a zone"),
     ('thickness = "card"\nmultiplier = 1', "thickness = [0, 5]\n", 12, "a ramp carries nothing"),
     ("multiplier = 1", "multiplier = 1.5", 8, "not a whole number"),
     ("multiplier = 1", "multiplier = [1, 2]", 8, "2 for 1 copies"),

@@ -59,7 +59,6 @@ def test_a_bonus_alone_makes_a_zone_and_may_differ_by_copy():
         ({"scale": 100, "radius": 400}, "scale: .*over the limit"),
         ({"bonus": 1.5}, "bonus: .*not a whole number"),
         ({"bonus": [1, 2]}, "bonus: there are 2 for 1 copies"),
-        ({"bonus": 1, "thickness": [0, 5]}, "Remove the bonus"),
         ({"multiplier": -1001}, "from -1000 to 1000"),
     ],
 )
