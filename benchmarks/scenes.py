@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,10 +15,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dicesim.batch.runner import BatchRunner
-from dicesim.board import Board, read_board
+from dicesim.board import Board, Top, read_board
+from dicesim.board.meshes import Mesh, footprint_of
+from dicesim.board.solids import solids_of
+from dicesim.board.toml.document import NamedFiles
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Launches, Rests
-from dicesim.core.units import MM
+from dicesim.core.units import GRAVITY, MM
 from dicesim.dice import Die, d4, d6, d12, d20, face_up
 from dicesim.dice.convex import convex_die, convex_shape
 from dicesim.physics import ENGINES, Physics
@@ -34,12 +37,17 @@ def table(
     friction: float | None = None,
     restitution: float | None = None,
     die: Die | None = None,
+    meshes: Mapping[str, Floats] = {},
 ) -> Board:
-    """A table too large to fall off. A given friction or restitution holds for every material."""
+    """A table too large to fall off. A given friction or restitution holds for every material.
+
+    `meshes` has the triangles, in millimetres, of each part that is one.
+    """
     values = {"friction": friction, "restitution": restitution}
     lines = "".join(f"{key} = {value}\n" for key, value in values.items() if value is not None)
     materials = "".join(f"[materials.{name}]\n{lines}" for name in ("wood", "card", "die"))
-    board = read_board(f'format = 1\n[table]\nsize = ["20 m", "20 m"]\n{materials}{parts}')
+    files = NamedFiles(parts={name: Mesh.of(triangles) for name, triangles in meshes.items()})
+    board = read_board(f'format = 1\n[table]\nsize = ["20 m", "20 m"]\n{materials}{parts}', known=files)
     return replace(board, die=die) if die else board
 
 
@@ -337,3 +345,59 @@ def random_board(seed: int) -> Board:
         part("backstop", rect=[340, 4], at=[0, 318], on="field", thickness=between(10, 40)),
     ]
     return read_board(f'format = 1\nname = "Random {seed}"\n' + "".join(parts))
+
+
+def grid_triangles(points: Floats) -> Floats:
+    """Two (n, 3, 3) for each cell of a grid of points (rows, columns, 3)."""
+    a, b, c, d = points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]
+    return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
+
+
+def turned_on_a_lathe(profile: ArrayLike, sides: int) -> Floats:
+    """The triangles that a line of radii and heights (n, 2) sweeps out about the z axis."""
+    (radius, height), turns = (
+        np.transpose(profile)[..., None],
+        np.arange(sides + 1) % sides * math.tau / sides,
+    )
+    return grid_triangles(np.dstack([radius * np.cos(turns), radius * np.sin(turns), height + 0 * turns]))
+
+
+def round_bowl(triangles: int, wall: float = 3.0, sweep: float = 70) -> Floats:
+    """About that many, in millimetres. Its inside is the lowest `sweep` degrees of a ball of radius 110.
+
+    With no `wall`, it is an open sheet.
+    """
+    rings = round(math.sqrt(triangles / (16 if wall else 8)))
+    angles = np.radians(np.linspace(0, sweep, rings + 1))
+    inside = np.column_stack([np.sin(angles), -np.cos(angles)])
+    profile = np.vstack([110 * inside, (110 + wall) * inside[::-1]]) if wall else 110 * inside
+    return turned_on_a_lathe(profile, 4 * rings)
+
+
+def with_mesh(triangles: Floats, die: Die | None = None, **keys: object) -> Board:
+    """It is a zone, at (0, 1000) mm unless `keys` say."""
+    entry = part("mesh", **{"mesh": "made.stl", "at": [0, 1000], "multiplier": 1} | keys)
+    return table(entry, die=die, meshes={"mesh": triangles})
+
+
+def as_one_mesh(board: Board, *kept: str) -> Board:
+    """Its solid parts, but for those that are `kept`, are united as a slicer would have them."""
+    from manifold3d import Manifold, Mesh64, OpType
+
+    solids = [each for each in solids_of(board) if each.part in board.parts and each.part.name not in kept]
+    bodies = [
+        Manifold(Mesh64(each.mesh.vertices.round(9), each.mesh.faces.astype(np.uint64))) for each in solids
+    ]
+    united = Manifold.batch_boolean(bodies, OpType.Add).to_mesh64()
+    mesh = Mesh.of(np.asarray(united.vert_properties)[np.asarray(united.tri_verts)])
+    whole = replace(
+        solids[0].part, name="mesh", outline=footprint_of(mesh), top=Top(mesh.bounds[1, 2]), mesh=mesh
+    )
+    return replace(board, parts=(*(each for each in board.parts if each.name in kept), whole))
+
+
+def energies(die: Die, states: Launches) -> Floats:
+    """Of each state, as the height to which it could lift the die."""
+    spin = np.einsum("ni,nij->nj", states.spin, rotations.matrices(states.orientation))
+    doubled = np.sum(states.velocity**2, axis=1) + spin**2 @ die.inertia / die.mass
+    return np.asarray(states.position[:, 2] + doubled / (2 * GRAVITY))

@@ -21,6 +21,8 @@ _TAIL = 0.025
 _BEYOND_RANGE = 12
 # A few hits cannot show whether hits come together in a game. So we begin as if one had had this many.
 _PRIOR_HITS = 2
+# Pearson's test misleads with fewer expected in a cell.
+LEAST_PER_CELL = 5
 
 # The game or the handful of each sample, counted from 0; or None if the samples are independent.
 Groups = NDArray[Any] | None
@@ -107,6 +109,27 @@ def fairness(
     if games is None:
         return float(chdtrc(freedom, strayed))
     return float(fdtrc(freedom, freedom * (games - 1), strayed / freedom))
+
+
+def unevenness(counts: NDArray[Any], weight: float = 1) -> Estimate:
+    """The least share of trials that must have another outcome for all to be equally likely.
+
+    It is the excess of the outcomes that are too likely. Which those are is picked by the counts, so the low
+    end allows for every choice at once, by Scheffé's method. Each trial is worth `weight`.
+    """
+    from scipy.special import chdtri
+
+    if not counts.any():
+        return Estimate(1 - 1 / len(counts), 0.0, 1 - 1 / len(counts))
+    value = float(np.abs(counts / counts.sum() - 1 / len(counts)).sum() / 2)
+    if not weight:
+        return Estimate(value, None, None)
+    error = 0.5 / math.sqrt(weight * counts.sum())  # the most that a share can have
+    low, high = (
+        value - error * math.sqrt(chdtri(len(counts) - 1, _TAIL)),
+        value + error * NormalDist().inv_cdf(1 - _TAIL),
+    )
+    return Estimate(value, max(low, 0.0), min(high, 1 - 1 / len(counts)))
 
 
 class Limits(NamedTuple):
@@ -267,6 +290,9 @@ class GameSums:
             return 0 if self.games else 1
         for_few_games = float(NormalDist().inv_cdf(_TAIL) / stdtrit(self.games - 1, _TAIL)) ** 2
         return for_few_games / self.inflation([name], squares)
+
+    def share(self, name: Hashable, count: int, trials: int) -> Share:
+        return share(count, trials, self.weight(name, count * (trials - count) / max(trials, 1)))
 
     def _squares_between(self, name: Hashable) -> float:
         """The sum over games of (its total - the mean of a die * its dice)²."""

@@ -72,6 +72,10 @@ Start = Annotated[
     str | None,
     typer.Option(metavar="X,Y", help="Where on the launch zone to throw from, in the mm of --aim."),
 ]
+FaceUp = Annotated[
+    int | None,
+    typer.Option(metavar="FACE", help="Start every die with this face up, to test how well it is mixed."),
+]
 Scatter = Annotated[
     float | None, typer.Option(metavar="K", help="Multiply the hand's errors: 0 throws exactly as aimed.")
 ]
@@ -137,6 +141,7 @@ def hand_arguments(
     start: str | None,
     scatter: float | None,
     count: int | None,
+    face_up: int | None,
 ) -> dict[str, Any]:
     """Those of the hand's options that were given, as the library takes them."""
     given = {
@@ -148,6 +153,7 @@ def hand_arguments(
         "start": None if start is None else parse_point(start, "start", "0,-330"),
         "scatter": scatter,
         "count": count,
+        "face_up": face_up,
     }
     return {name: value for name, value in given.items() if value is not None}
 

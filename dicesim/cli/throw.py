@@ -32,6 +32,7 @@ def throw(
     speed: options.Speed = None,
     push: options.Push = None,
     start: options.Start = None,
+    face_up: options.FaceUp = None,
     scatter: options.Scatter = None,
     params: options.Params = None,
     seed: options.Seed = None,
@@ -54,12 +55,14 @@ def throw(
     from dicesim.board import load_board
     from dicesim.runs import throws
 
-    given = options.hand_arguments(hand, style, aim, speed, push, start, scatter, count)
+    given = options.hand_arguments(hand, style, aim, speed, push, start, scatter, count, face_up)
     loaded = load_board(board, parse_params(params))
     if (launches is None) == (n is None and until is None):
         raise InputError("say what to throw: either -n or --until, or else --from with a table.")
     if launches and given:
-        raise InputError(f"--from throws its launches exactly. Leave out --{next(iter(given))}.")
+        raise InputError(
+            f"--from throws its launches exactly. Leave out --{next(iter(given)).replace('_', '-')}."
+        )
     if launches and seed is not None:
         unused = "--seed is not used, as --from throws its launches exactly."
         warnings.warn(unused, DicesimWarning, stacklevel=1)

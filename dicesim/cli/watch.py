@@ -40,6 +40,7 @@ def watch(
     speed: options.Speed = None,
     push: options.Push = None,
     start: options.Start = None,
+    face_up: options.FaceUp = None,
     scatter: options.Scatter = None,
     heat: Annotated[
         int | None,
@@ -71,7 +72,7 @@ def watch(
     """
     view = ViewOptions(camera, size, screenshot, record, at, seconds, force)
     of_runs, of_games = {"throw": throw, "where": where or None}, {"save": save, "resume": resume}
-    of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter, count)
+    of_boards = options.hand_arguments(hand, style, aim, speed, push, start, scatter, count, face_up)
     of_boards |= {"die": die, "launch": launch}
     named, of_both = {"game": game, "rules": rules}, {"set": params or None, "accuracy": accuracy}
     flags = {"players": players, "boards": boards}

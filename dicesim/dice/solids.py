@@ -72,7 +72,7 @@ def solid_of(vertices: Floats, faces: Ints) -> Solid:
     """Bodies that overlap are united, and one that faces the other way from the largest is a hollow."""
     count = len(faces)
     vertices, faces = _closed(vertices, faces)
-    body = _groups(faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(vertices))[faces[:, 0]]
+    body = linked_groups(faces[:, [0, 1, 1, 2]].reshape(-1, 2), len(vertices))[faces[:, 0]]
     volumes = np.bincount(body, _volumes(triangles := vertices[faces]))
     largest = int(np.abs(volumes).argmax())
     areas = np.linalg.norm(area_vectors(triangles), axis=1)
@@ -103,14 +103,14 @@ def _closed(vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
     edges = coo_array((np.ones(len(starts), np.int64), (starts, ends)), (len(vertices),) * 2).tocsr()
     unmatched = (edges - edges.T).tocoo()
     loose = np.column_stack([unmatched.row, unmatched.col]).repeat(unmatched.data.clip(min=0), axis=0)
-    gap = np.unique(_groups(loose, len(vertices))[loose[:, 0]], return_inverse=True)[1]
+    gap = np.unique(linked_groups(loose, len(vertices))[loose[:, 0]], return_inverse=True)[1]
     middles = np.column_stack([np.bincount(gap, each) / np.bincount(gap) for each in vertices[loose[:, 0]].T])
     fans = np.column_stack([loose[:, ::-1], len(vertices) + gap])
     return np.vstack([vertices, middles]), np.vstack([faces, fans])
 
 
-def _groups(pairs: Ints, count: int) -> Ints:
-    """(count,): a number for each vertex, which it shares with all that the `pairs` (n, 2) link it to."""
+def linked_groups(pairs: Ints, count: int) -> Ints:
+    """(count,): a number for each item, which it shares with all that the `pairs` (n, 2) link it to."""
     from scipy.sparse import coo_array, csgraph
 
     links = coo_array((np.ones(len(pairs), bool), pairs.T), (count, count))

@@ -401,6 +401,13 @@ def _check_goals(game: GameFile) -> None:
     for key in () if game.code.is_own else game.goals.of_games():
         if key not in known and closest(key, known, cutoff=0.75):
             raise BoardError(f"there is no such key. {suggestion(key, known)}", "goals", key)
+    for key in game.goals.of_a_tower():
+        if game.is_played:
+            raise BoardError(
+                "it is measured by single throws. Give it to a board with no rules.", "goals", key
+            )
+        if key != "face_memory" and game.boards[0].is_all_prisms:
+            raise BoardError("it is for a board with a mesh or a raised part. Remove it.", "goals", key)
     numbers = list(map(str, game.numbered_boards))
     zones = dict.fromkeys(part.zone for board in game.boards for part in board.parts if part.zone)
     for key, goal in game.goals.of_boards().items():

@@ -20,6 +20,7 @@ from dicesim.dice.shapes import USUAL_KIND
 from dicesim.host.events import NOBODY, DieId
 from dicesim.host.match_columns import COLUMNS, MISTAKE
 from dicesim.scoring.scores import RestingDie, face_text
+from dicesim.scoring.stuck import where_stuck
 from dicesim.throwing.handfuls import MAX_HANDFUL
 
 Option = TypeVar("Option")
@@ -32,6 +33,10 @@ _OF_SINGLE_THROWS = (
     "share",
     "miss_rate",
     "skill_gap",
+    "stuck_rate",
+    "escape_rate",
+    "face_memory",
+    "face_up",
     "ties",
     "losses",
     "aim",
@@ -57,7 +62,7 @@ class Die:
         self.id, self.rest = die, rest
         self.owner: Any = None if die[0] == NOBODY else die[0]  # a player, or None for a die of nobody's
         self.number = die[1]  # among its owner's dice in this round, from 0
-        self._kind, self._names = table.board.dice[rest.kind], table.names
+        self._board, self._kind, self._names = table.board, table.board.dice[rest.kind], table.names
         self._launch: str | None = None  # that it was thrown from
 
     @property
@@ -111,6 +116,11 @@ class Die:
     @property
     def cocked(self) -> bool:
         return self.rest.cocked
+
+    @property
+    def stuck_in(self) -> str:
+        """The name of the part of a tower that has caught it, or "" if there is none."""
+        return where_stuck(self._board, self.rest)
 
     @property
     def foul(self) -> bool:

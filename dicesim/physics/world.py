@@ -1,5 +1,6 @@
 """What every engine offers: the table, the launch zones and one board, with dice to throw on them."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,9 +10,11 @@ from typing import Self
 import numpy as np
 
 from dicesim.board import Board
+from dicesim.board.meshes import Mesh
+from dicesim.board.solids import solids_of
 from dicesim.core.arrays import Bools, Floats, Ints, Launches, Names, Rests, Rows, Status, Track, no_names
 from dicesim.dice import Die
-from dicesim.physics.clearances import gaps_between
+from dicesim.physics.clearances import burials_in, gaps_between
 from dicesim.physics.constants import DEEPEST_START, TIME_LIMIT
 from dicesim.physics.things import Met, Things
 
@@ -107,9 +110,14 @@ class World(ABC):
     def overlaps(self, position: Floats, orientation: Floats, kind: Ints | int = 0) -> Floats:
         """How deep (n,) a die at each pose would be inside the table or anything on it.
 
-        No solid has a bottom, so a die that is under one is deep inside it.
+        A prism has no bottom, so a die that is under one is deep inside it.
         """
-        return self._overlaps(position, orientation, self._checked(np.broadcast_to(kind, len(position))))
+        kinds = self._checked(np.broadcast_to(kind, len(position)))
+        depths = self._overlaps(position, orientation, kinds)
+        for mesh, (number, die) in itertools.product(self._meshes, enumerate(self._shapes)):
+            rows = kinds == number
+            depths[rows] = np.maximum(depths[rows], burials_in(mesh, die, position[rows], orientation[rows]))
+        return depths
 
     def buried(self, dice: Launches | Rests | DieStates) -> Bools:
         """Which dice (n,) are inside or under a solid."""
@@ -135,6 +143,10 @@ class World(ABC):
             return self.overlaps(np.column_stack([places, heights]), orientation, kind)
 
         low, span = np.zeros(len(places)), self._ceiling
+        if self._meshes:  # there may be room beneath the first thing that it meets
+            span = min(die.inradius for die in self._shapes)
+            for height in np.arange(0, self._ceiling, span):
+                low[depths(np.full(len(places), height)) > _LOWERED_IN] = height
         while (span := span / 2) > _LOWERED_IN / 4:
             low += span * (depths(low + span) > _LOWERED_IN)
         depth = depths(low)
@@ -143,6 +155,10 @@ class World(ABC):
     @cached_property
     def _shapes(self) -> list[Die]:
         return [with_padding(die) for die in self.board.dice]
+
+    @cached_property
+    def _meshes(self) -> list[Mesh]:
+        return [solid.mesh for solid in solids_of(self.board) if not solid.part.is_prism]
 
     @cached_property
     def _ceiling(self) -> float:

@@ -12,6 +12,7 @@ from dicesim.core.units import MM
 from dicesim.playback.frame import Badge, Label, LitZones
 from dicesim.scoring.contacts import TOUCH_TOLERANCE
 from dicesim.scoring.scores import BLANK, RestingDie, face_text, points_for
+from dicesim.scoring.stuck import where_stuck
 
 VERBS = {"flick": "flicks", "roll": "rolls", "toss": "tosses", "drop": "drops"}
 
@@ -21,6 +22,8 @@ def rest_sentence(subject: str, board: Board, rest: RestingDie, has_points: bool
     face = face_text(board.dice[rest.kind], rest)
     if rest.status == "off_table":
         return f"{subject} falls off the table."
+    if part := where_stuck(board, rest):
+        return f"{subject} is stuck in the {part}, {rest.position_mm[2]:.0f} mm above the table."
     if rest.zone and not has_points:
         return f"{subject} {'stops' if face == BLANK else f'shows {face}'} on the {rest.zone}."
     if not has_points and len(names := {zone.name for zone in zones_of(board)}) == 1:
@@ -85,9 +88,10 @@ def _miss(board: Board, rest: RestingDie) -> str:
 
 
 def label_for(board: Board, index: int, rest: RestingDie, track: Track, has_points: bool = True) -> Label:
+    oddities = [f"stuck in the {part}"] if (part := where_stuck(board, rest)) else rest.oddities()
     if not has_points:
         face = face_text(board.dice[rest.kind], rest) if rest.face else "off the table"
-        return Label(index, face, ", ".join(rest.oddities()))
+        return Label(index, face, ", ".join(oddities))
     text, notes = rest.points_text(), []
     if rest.status == "off_table":
         notes.append("off the table")
@@ -98,7 +102,7 @@ def label_for(board: Board, index: int, rest: RestingDie, track: Track, has_poin
             text = "touching only"
     if rest.is_trapped:
         notes.append("trap")
-    notes += rest.oddities()
+    notes += oddities
     return Label(index, text, ", ".join(notes))
 
 

@@ -22,7 +22,7 @@ from dicesim.tables.places import RowPlaces
 
 _INTENTS = ("speed_m_s", "aim_x_mm", "aim_y_mm")
 _NARROWED = {"x_mm": np.float32, "y_mm": np.float32, "points": np.int32, "multiplier": np.int32}
-_AS_THEY_ARE = (*GAME_TYPES, "throw", "die", "zone", "status", "foul", "cocked")
+_AS_THEY_ARE = (*GAME_TYPES, "throw", "die", "zone", "status", "foul", "cocked", *columns.OF_A_TOWER)
 # Two runs are paired if they have either group in common.
 PAIRING = {"launch hash": columns.LAUNCH, "pose hash": columns.POSE}
 

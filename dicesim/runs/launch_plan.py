@@ -7,14 +7,16 @@ from typing import Self
 import numpy as np
 
 from dicesim.board import Board, BoardLike, load_board
+from dicesim.board.parts import STYLES
 from dicesim.board.solids import mats_of, solids_digest
 from dicesim.board.toml.hand_files import with_hand_files
 from dicesim.core import defaults
 from dicesim.core.arrays import Launches, Rests, to_mm
-from dicesim.core.errors import InputError, quoted
+from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress
 from dicesim.core.seeds import Stream, choose_seed, uniform_rows
+from dicesim.dice import Die
 from dicesim.physics import Physics
 from dicesim.runs.handfuls import throw_handfuls
 from dicesim.runs.settings import HandSettings
@@ -22,7 +24,7 @@ from dicesim.throwing import Aim, AimConstraints, Aims, Hand, Style, check_aim, 
 from dicesim.throwing.aim_search import FULL, Effort
 from dicesim.throwing.handfuls import check_count
 from dicesim.throwing.hands import check_lengths, check_speed, hand_named
-from dicesim.throwing.launches import check_push
+from dicesim.throwing.launches import check_push, with_face_up
 from dicesim.throwing.starts import check_start
 
 # A number, or a range from which each throw draws its own.
@@ -42,6 +44,7 @@ class ThrowOptions:
     physics: Physics
     spread: tuple[float, float] = (0.0, 0.0)  # of the target, either side of that in `constraints`
     count: int = 1  # of the dice in each throw
+    face_up: int | None = None  # on every die as it is let go
 
     @classmethod
     def of(
@@ -60,9 +63,12 @@ class ThrowOptions:
         die: str | None = None,
         launch: str | None = None,
         count: int = 1,
+        face_up: int | None = None,
     ) -> Self:
         [board], [hand] = with_hand_files([load_board(board).using(die, launch)], [hand])
         board.check_launch_zone()
+        if face_up is not None:
+            _check_face_up(board.die, face_up, style := style or "drop")
         speeds, middle = None, None
         if speed is not None:
             low, high = _ends(speed)
@@ -82,7 +88,7 @@ class ThrowOptions:
         check_push(board, push or 0)
         scaled_hand, seed = hand_named(hand, board).scaled(scatter), choose_seed(seed)
         physics = Physics.of(engine, accuracy)
-        return cls(board, scaled_hand, scatter, constraints, speeds, seed, physics, spread, count)
+        return cls(board, scaled_hand, scatter, constraints, speeds, seed, physics, spread, count, face_up)
 
     def plan(self, progress: Progress, effort: Effort = FULL) -> "LaunchPlan":
         """A handful is aimed as one die would be, but is never flicked."""
@@ -112,7 +118,8 @@ class LaunchPlan:
         """
         options, board = self.options, self.options.board
         mats = mats_of(board).wkb if board.fouls and self.aim.style != "flick" else None
-        return solids_digest(board), mats, self.aim, self.speeds, options.hand, options.spread, options.count
+        throw = self.aim, self.speeds, options.hand, options.spread, options.count, options.face_up
+        return solids_digest(board), mats, throw
 
     def aims(self, indices: Sequence[int]) -> Aims:
         options, (low, high) = self.options, self.speeds
@@ -128,9 +135,10 @@ class LaunchPlan:
     def launches(self, indices: Sequence[int]) -> Launches:
         """The dice of each throw follow each other."""
         options = self.options
-        return launch_each(
+        dice = launch_each(
             options.board, self.aims(indices), options.hand, options.seed, indices, options.count
         )
+        return with_face_up(options.board.die, dice, options.face_up) if options.face_up else dice
 
     def rests(self, launches: Launches, physics: Physics | None = None) -> Rests:
         options = self.options
@@ -150,7 +158,15 @@ class LaunchPlan:
             start_mm=self.aim.start and to_mm(np.array(self.aim.start)).tolist(),
             aim_spread_mm=to_mm(np.array(self.options.spread)).tolist(),
             count=self.options.count,
+            face_up=self.options.face_up,
         )
+
+
+def _check_face_up(die: Die, face: int, style: Style) -> None:
+    if not isinstance(face, int | np.integer) or not 1 <= face <= die.sides:
+        raise InputError(f"the die has no face {quoted(face)}. Give `face_up=` from 1 to {die.sides}.")
+    if look_up("style", style, STYLES) == "flick":
+        raise InputError("a flicked die starts on a random face. Leave out `face_up=`, or use another style.")
 
 
 def _point(start: tuple[float, float]) -> tuple[float, float]:

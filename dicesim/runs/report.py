@@ -41,6 +41,12 @@ def run_page(run: Run, group_zones: bool = False) -> Page:
         *[Headline.of("Fouls", summary.fouls, ".1%")] * text_tables.may_foul(summary),
         Headline.of("Cocked", summary.cocked, ".1%"),
     ]
+    of_a_tower = {
+        "Stuck": summary.stuck,
+        "Escaped": summary.escaped,
+        "Face memory": summary.mixing and summary.mixing.memory,
+    }
+    headlines += [Headline.of(name, found, ".1%") for name, found in of_a_tower.items() if found]
     points = charts.histogram({"": table["points"]}, "Points", "dice")
     sections = [
         Section("Zones", [*heat_map_pictures(run.landings()), zone_exhibits(summary, group_zones)]),
@@ -48,11 +54,15 @@ def run_page(run: Run, group_zones: bool = False) -> Page:
     ]
     if by_intent := list(_points_by_intent(run)):
         sections.append(Section("Points by aim and strength", by_intent))
+    if stuck := text_tables.stuck_table(summary):
+        sections.append(Section("Where dice stuck", [stuck], "Each place is the mean of their centres."))
     if touched := text_tables.touched_table(summary):
         note = "The share of dice that met each thing, and that met it before anything else."
         sections.append(Section("What the dice touched", [touched], note))
     dice = {f" of {die.name}": die for die in run.board.dice} | {"": run.board.die}
     sections += [_faces_section(faces, of, dice[of]) for of, faces in text_tables.kinds_of(summary).items()]
+    if lines := text_tables.mixing_lines(summary):
+        sections.append(Section("Mixing", [], " ".join([lines[0], f"{lines[1]}.", f"{lines[2]}.", lines[3]])))
     return Page(run.board.name, run.description(), headlines, sections, summary.warnings)
 
 

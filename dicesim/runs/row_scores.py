@@ -16,6 +16,7 @@ from dicesim.physics import DieStates, World
 from dicesim.runs.handfuls import Handfuls, has_handfuls
 from dicesim.runs.settings import RunSettings
 from dicesim.scoring.scores import points_for, score_rests
+from dicesim.scoring.stuck import escaped, stuck_in
 from dicesim.scoring.wrong_board import from_another_board
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -33,6 +34,9 @@ def score_columns(board: Board, rests: Rests) -> Table:
     """To lay over the rests' own columns, since no die is a foul on a board without that rule."""
     scores = score_rests(board, rests)
     table = {name: getattr(scores, name) for name in columns.WHOLE_SCORE}
+    if not board.is_all_prisms:
+        table["stuck_in"] = names = stuck_in(board, rests, scores.zone)
+        table["escaped"] = escaped(board, rests) & (names == "")
     return table if board.fouls else table | {"foul": np.zeros(len(rests), bool)}
 
 

@@ -13,6 +13,7 @@ from dicesim.runs.handfuls import Handfuls
 from dicesim.runs.run import Run
 from dicesim.runs.summary import ENDINGS, endings, touches
 from dicesim.runs.text_tables import face_shares
+from dicesim.runs.towers import tower_endings
 from dicesim.tables.columns import Table, row_count, rows_of
 
 Labels = dict[str, Callable[[], Bools]]
@@ -63,7 +64,9 @@ def _usual_labels(table: Table, name: str) -> Labels:
     if name in ("zone", "final_zone") and name in table:
         return {"missed": partial(np.equal, table[name], "")}
     if name in ("ending", "also", "status") and "status" in table and "ending" not in table:
-        return {ENDINGS[key]: rows.copy for key, rows in endings(table).items()}
+        return {
+            ENDINGS.get(key, key): rows.copy for key, rows in (endings(table) | tower_endings(table)).items()
+        }
     if name == "touched":
         return {thing: rows.copy for (how, thing), rows in touches(table) if how == "touched"}
     return {}

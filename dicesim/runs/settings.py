@@ -22,6 +22,7 @@ class HandSettings(Stored):
     aim_spread_mm: tuple[float, float] = (0, 0)  # how far either side of `aim_mm` each throw's own may be
     start_mm: tuple[float, float] | None = None  # None for the style's usual place
     count: int = 1  # of the dice in each throw
+    face_up: int | None = None  # None if each die was turned at random
 
     def flags(self) -> str:
         """The options that repeat it."""
@@ -37,6 +38,8 @@ class HandSettings(Stored):
             flags += f" --start {self.start_mm[0]:g},{self.start_mm[1]:g}"
         if self.count > 1:
             flags += f" --count {self.count}"
+        if self.face_up:
+            flags += f" --face-up {self.face_up}"
         return flags if self.scatter == 1 else f"{flags} --scatter {self.scatter:g}"
 
 

@@ -17,13 +17,11 @@ from dicesim.core.errors import quoted
 from dicesim.dice import Die
 from dicesim.dice.faces import has_alike_faces
 from dicesim.runs.handfuls import has_games, related_dice
+from dicesim.runs.towers import TowerCounts, TowerSummary
 from dicesim.scoring.scores import points_for
 from dicesim.stats import Estimate, GameSums, Limits, Share
 from dicesim.tables.columns import Table, numbered, row_count, touched_names
 from dicesim.tables.ruler_tables import TOO_CLOSE
-
-# Pearson's test misleads with fewer expected in a cell.
-_LEAST_PER_FACE = 5
 
 # The fields of a summary that say how throws ended, each with its words for people.
 ENDINGS = {
@@ -90,7 +88,7 @@ class FaceSummary:
 
 
 @dataclass(frozen=True)
-class RunSummary(FaceSummary):
+class RunSummary(TowerSummary, FaceSummary):
     """These shares are of all the dice. Its own faces are those of the board's `die`."""
 
     mean_points: Estimate
@@ -121,12 +119,12 @@ def face_summary(
     counts, odds = np.array([counted[face] for face in alike]), np.array(list(alike.values())) / die.sides
     if (
         len(counts) > 1
-        and (total := counts.sum()) * min(alike.values()) / die.sides >= _LEAST_PER_FACE
+        and (total := counts.sum()) * min(alike.values()) / die.sides >= stats.LEAST_PER_CELL
         and sums.games != 1
     ):
         inflation = sums.inflation(alike, total - counts.mean()) if sums.games else 1
         p = stats.fairness(counts, inflation, sums.games or None, odds)
-    faces = {face: _share(sums, face, counted[face], int(counts.sum())) for face in alike}
+    faces = {face: sums.share(face, counted[face], int(counts.sum())) for face in alike}
     return FaceSummary(throws, faces, p, values, has_alike_faces(die), dict(enumerate(die.symbols, start=1)))
 
 
@@ -143,7 +141,7 @@ class ThrowCounts:
         self._zones: Counter[ZoneKey] = Counter()
         self._endings: Counter[str] = Counter()
         self._touches: Counter[tuple[str, str]] = Counter()
-        self._by_game = GameSums()
+        self._by_game, self._of_a_tower = GameSums(), TowerCounts()
         self._faces_by_game: dict[str, GameSums] = defaultdict(GameSums)
 
     @property
@@ -166,6 +164,7 @@ class ThrowCounts:
         self._touches.update({key: int(rows.sum()) for key, rows in touches(table)})
         if (game := related_dice(table)) is not None and row_count(table):
             self._by_game.add(game, _measures(table))
+        self._of_a_tower.add(table, game)
         for kind, rows in _by_kind(table):
             self._faces[kind].update(table["face"][rows].tolist())
             if game is not None:
@@ -185,13 +184,14 @@ class ThrowCounts:
 
     def summary(self, board: Board) -> RunSummary:
         ended: dict[str, Any] = {
-            name: _share(self._by_game, name, self._endings[name], self.throws) for name in ENDINGS
+            name: self._by_game.share(name, self._endings[name], self.throws) for name in ENDINGS
         }
         if not (board.fouls or self._endings["fouls"]):
             ended["fouls"] = Share(0.0, 0.0, 0.0, 0)
         own = board.die.name if board.die.name in self._faces else ""
         return RunSummary(
             **vars(replace(self._face_summary(board, own), throws=self.throws)),
+            **vars(self._of_a_tower.summary(board.die)),
             mean_points=self.mean_points(board),
             zones=[
                 ZoneShare(zone.name, zone.multiplier, self._zone_share(zone), zone.bonus)
@@ -213,14 +213,14 @@ class ThrowCounts:
 
     def _touch_shares(self) -> list[TouchShare]:
         def share(*key: str) -> Share:
-            return _share(self._by_game, key, self._touches[key[0], key[1]], self.throws)
+            return self._by_game.share(key, self._touches[key[0], key[1]], self.throws)
 
         names = {name for _, name in self._touches}
         found = (TouchShare(name, share("touched", name), share("first", name)) for name in names)
         return sorted(found, key=lambda each: (-each.share.count, -each.first.count, each.name))
 
     def _zone_share(self, zone: ZoneKey) -> Share:
-        return _share(self._by_game, zone, self._zones[zone], self.throws)
+        return self._by_game.share(zone, self._zones[zone], self.throws)
 
     def _zone_groups(self, board: Board) -> list[GroupShare]:
         groups: dict[tuple[int, int], list[ZoneKey]] = {}
@@ -230,7 +230,7 @@ class ThrowCounts:
             GroupShare(
                 *scoring,
                 [zone.name for zone in zones],
-                _share(self._by_game, scoring, sum(self._zones[zone] for zone in zones), self.throws),
+                self._by_game.share(scoring, sum(self._zones[zone] for zone in zones), self.throws),
             )
             for scoring, zones in groups.items()
         ]
@@ -238,10 +238,6 @@ class ThrowCounts:
     def _points_histogram(self) -> tuple[NDArray[Any], NDArray[Any]]:
         values, counts = np.array(sorted(self._points.items())).T
         return values, counts
-
-
-def _share(sums: GameSums, name: Hashable, count: int, trials: int) -> Share:
-    return stats.share(count, trials, sums.weight(name, count * (trials - count) / max(trials, 1)))
 
 
 def _measures(table: Table) -> Iterator[tuple[Hashable, NDArray[Any]]]:

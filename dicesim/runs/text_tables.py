@@ -7,6 +7,7 @@ from dicesim.stats import Share
 
 _MANY_ROWS = 20
 _MOST_TOUCHED = 12
+_CLEARLY_UNFAIR = 0.01
 
 
 def zone_shares(summary: RunSummary, group_zones: bool = False) -> list[tuple[str, Share]]:
@@ -76,10 +77,10 @@ def endings_tables(summary: RunSummary) -> list[TextTable]:
     """Each die has one ending. A foul or a cocked die has one too, so those are counted apart."""
     tables = {
         "Ending": ["settled", "off_table", "timed_out"],
-        "Also": [*["fouls"] * may_foul(summary), "cocked"],
+        "Also": [*["fouls"] * may_foul(summary), "cocked", *["stuck", "escaped"] * bool(summary.stuck)],
     }
     return [
-        shares_table(title, ((ENDINGS[name], getattr(summary, name)) for name in names))
+        shares_table(title, ((ENDINGS.get(name, name), getattr(summary, name)) for name in names))
         for title, names in tables.items()
     ]
 
@@ -95,6 +96,35 @@ def touched_table(summary: RunSummary) -> TextTable | None:
     return TextTable((*header, "First"), [(*row, first) for row, first in zip(rows, firsts, strict=True)])
 
 
+def stuck_table(summary: RunSummary) -> TextTable | None:
+    """Of the commonest places."""
+    if not (shown := summary.stuck_places[:_MOST_TOUCHED]):
+        return None
+    header, rows = shares_table("Stuck in", ((printable(each.part), each.share) for each in shown))
+    places = (f"{each.x_mm:z.0f},{each.y_mm:z.0f}, {each.z_mm:z.0f} high" for each in shown)
+    return TextTable((*header, "Around, in mm"), [(*row, at) for row, at in zip(rows, places, strict=True)])
+
+
+def mixing_lines(summary: RunSummary) -> list[str]:
+    if not (mixing := summary.mixing):
+        return []
+    if not summary.faces_alike:
+        verdict = "The die's faces differ in shape or balance, and this includes its own bias."
+    elif mixing.fairness_p is None:
+        verdict = "They are too few to tell whether the result depends on that face."
+    elif mixing.fairness_p < _CLEARLY_UNFAIR:
+        verdict = f"The result still depends on that face (p = {mixing.fairness_p:.3f})."
+    else:
+        verdict = f"No clear dependence on that face shows (p = {mixing.fairness_p:.3f})."
+    same = f"{mixing.same_face.formatted('.1%')}, where a fair roll gives {mixing.fair_share:.1%}"
+    return [
+        f"Face {mixing.face_up} was up at the start. Of the {mixing.dice} dice that could be read:",
+        f"Same face up again: {same}",
+        f"Face memory: {mixing.memory.formatted('.1%')} of results would have to change for equal odds",
+        verdict,
+    ]
+
+
 def summary_blocks(summary: RunSummary, group_zones: bool = False) -> list[str]:
     points, touched = summary.mean_points, touched_table(summary)
     kind = "95% interval " if points.margin else ""
@@ -103,5 +133,6 @@ def summary_blocks(summary: RunSummary, group_zones: bool = False) -> list[str]:
         f"Mean points{' of a die' * bool(summary.handfuls)}: {points.value:.2f}{interval}",
         zones_text(summary, group_zones),
         *(faces_text(faces, of) for of, faces in kinds_of(summary).items()),
-        *map(table_text, filter(None, [*endings_tables(summary), touched])),
+        *map(table_text, filter(None, [*endings_tables(summary), stuck_table(summary), touched])),
+        *filter(None, ["\n".join(mixing_lines(summary))]),
     ]

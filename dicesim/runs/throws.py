@@ -51,6 +51,7 @@ def throw(
     speed: Span | None = None,
     push: float | None = None,
     start: tuple[float, float] | None = None,
+    face_up: int | None = None,
     scatter: float = defaults.SCATTER,
     seed: int | None = None,
     accuracy: str = defaults.ACCURACY,
@@ -68,12 +69,27 @@ def throw(
     Each throw is of `count` dice of the kind `die`, from the zone `launch`.
     The hand finds whichever of style, aim, speed, push and start are left out. Lengths are in metres, and
     `speed` is in m/s. Where a number of `aim` or `speed` is a pair, each throw draws its own from that range.
+    With `face_up`, every die starts with that face up, and the summary says how well the throw mixes them.
     """
     asked = _asked(n, until, count)
     with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
         seed = runner.seed(seed)
         options = ThrowOptions.of(
-            board, hand, style, aim, speed, push, scatter, seed, accuracy, engine, start, die, launch, count
+            board,
+            hand,
+            style,
+            aim,
+            speed,
+            push,
+            scatter,
+            seed,
+            accuracy,
+            engine,
+            start,
+            die,
+            launch,
+            count,
+            face_up,
         )
         plan, physics = options.plan(progress), options.physics
         settings = RunSettings(
@@ -170,6 +186,8 @@ def _throw_planned(plan: LaunchPlan, indices: range) -> Table:
         "speed_m_s": aims.speed,
         **dict(zip(("aim_x_mm", "aim_y_mm", "push_mm"), lengths.T, strict=True)),
     }
+    if face := plan.options.face_up:
+        intent["start_face"] = np.full(len(launches), face)
     return completed(board, intent | _rows(board, launches, plan.rests(launches)))
 
 

@@ -1,4 +1,4 @@
-"""Which zones each die sits on: it touches the zone's surface, and is held from below there.
+"""Which level zones each die sits on: it touches the zone's surface, and is held from below there.
 
 A level surface can hold a convex die in two ways only: under the die's lowest point, or along its rim.
 """
@@ -25,9 +25,9 @@ from dicesim.dice import Die
 TOUCH_TOLERANCE = 0.1 * MM
 # A flat d12 meets a wall at 58 degrees or more from vertical, and a leaning one meets a rim at 38 or less.
 # A die that can lean further has a wider cone, up to the second of these.
-SUPPORT_CONE, _WIDEST_CONE = math.radians(45), math.radians(75)
+SUPPORT_CONE, WIDEST_CONE = math.radians(45), math.radians(75)
 # A push within this angle of the normal of a die's lowest face is on that face, not on its side.
-_ON_SOLE = math.radians(4)
+ON_SOLE = math.radians(4)
 
 # Dice in one cell of a grid share a search for the zones and rims near them. This is in dice's radii.
 _CELL = 1.0
@@ -62,7 +62,7 @@ def support_cone(die: Die) -> float:
     tilted by less than the angle between that face's normal and the corner.
     """
     cosines = rotations.unit(die.core) @ die.normals.T
-    return min(max(SUPPORT_CONE, math.acos(cosines[die.is_on_face].min())), _WIDEST_CONE)
+    return min(max(SUPPORT_CONE, math.acos(cosines[die.is_on_face].min())), WIDEST_CONE)
 
 
 def _is_cone_enough(die: Die) -> bool:
@@ -182,7 +182,7 @@ class Supports:
                 holds = (gap <= TOUCH_TOLERANCE) & from_below
                 if self._floors:
                     sole = die.normals[(turn[rows, 2] @ die.normals.T).argmin(axis=1)]
-                    on_side = holds & (np.einsum("ni,ni->n", outward, sole) < math.cos(_ON_SOLE))
+                    on_side = holds & (np.einsum("ni,ni->n", outward, sole) < math.cos(ON_SOLE))
                     tried = rows[on_side]
                     centre = every.position[owner[close[tried]]]
                     holds[on_side] = ~self._floors.carry(centre, turn[tried], centre + toward[close[tried]])
@@ -194,7 +194,9 @@ class Floors:
     """The tops of a board's solids. If a die lies flat on one, a higher rim that it touches bears nothing."""
 
     def __init__(self, solids: Sequence[Solid], die: Die) -> None:
-        self._solids = [each for each in solids if math.hypot(*each.part.top[1:]) <= _STEEPEST]
+        self._solids = [
+            each for each in solids if math.hypot(*each.part.top[1:]) <= _STEEPEST and not each.part.mesh
+        ]
         self._tree = shapely.STRtree([solid.outline for solid in self._solids])
         self._die = die
 

@@ -16,6 +16,7 @@ from dicesim.board.soles import soles_of
 from dicesim.board.solids import solids_of
 from dicesim.board.zones import ZoneKey, zones_of
 from dicesim.core.arrays import Floats, Ints
+from dicesim.core.errors import InputError
 from dicesim.scoring.scores import face_values, points_for
 
 NO_ZONE = ZoneKey("", 0)
@@ -29,6 +30,9 @@ class Call(NamedTuple):
 
 def heights_under(board: Board, places: Floats) -> Floats:
     """Of the highest top at each of `places` (n, 2). It is 0 beside the table."""
+    if not board.is_all_prisms:
+        problem = f"{board.name} has a mesh or a raised part, so x and y do not tell where a die lies"
+        raise InputError(f"{problem}. Give whole poses, with z_mm and qw, qx, qy, qz.")
     solids, heights = solids_of(board), np.zeros(len(places))
     nearby = shapely.STRtree([each.outline for each in solids])
     under, found = nearby.query(shapely.points(places), "intersects")
@@ -60,7 +64,7 @@ def _best_zones(board: Board, centres: Floats, values: Ints, reach: float, leans
     near = shapely.STRtree([zone.outline for zone in zones]).query(points, "dwithin", die.radius)
     merits: dict[int, tuple[int, int, float]] = {}
     for row, zone in ((row, zones[index]) for row, index in near.T.tolist()):
-        rise, distance = zone.height - floors[row], zone.outline.distance(points[row])
+        rise, distance = zone.top.at(centres[[row]])[0] - floors[row], zone.outline.distance(points[row])
         # A die that leans on a step touches it further out than its sole reaches.
         is_held = distance <= reach + leans * min(max(rise, 0), die.radius - reach)
         merit = points_for(int(values[row]), zone.multiplier, False, zone.bonus), zone.multiplier, -distance

@@ -14,6 +14,7 @@ from dicesim.board.zones import Zone, ZoneKey, zones_of
 from dicesim.core.arrays import Bools, Floats, Ints, Rests, Rows, Status, StatusWord, Touch, to_mm
 from dicesim.dice import Die, read_faces
 from dicesim.scoring.contacts import TOUCH_TOLERANCE, Supports
+from dicesim.scoring.slopes import Slopes
 
 Points = TypeVar("Points")
 
@@ -103,10 +104,26 @@ def _ranks(board: Board, value: int) -> list[int]:
 
 
 @lru_cache(maxsize=16)
-def _supports(board: Board) -> Supports:
-    zones = zones_of(board)
+def _supports(board: Board) -> list[tuple[Supports | Slopes, Ints]]:
+    """For level zones, and for the others. Each comes with the numbers of its zones."""
+    zones, found = zones_of(board), list[tuple[Supports | Slopes, Ints]]()
     ranks = _ranks(board, board.die.values[0]) if has_one_ranking(board) else [0] * len(zones)
-    return Supports(board, zones, ranks)
+    if level := [number for number, zone in enumerate(zones) if zone.is_level]:
+        found.append((Supports(board, [zones[n] for n in level], [ranks[n] for n in level]), np.array(level)))
+    if others := [number for number, zone in enumerate(zones) if not zone.is_level]:
+        found.append((Slopes(board.die, [zones[n] for n in others]), np.array(others)))
+    return found
+
+
+def _held(board: Board, rests: Rests) -> tuple[Ints, Ints]:
+    """(die, zone) pairs in which the die sits on the zone, in the order of the dice."""
+    pairs = []
+    for supports, numbers in _supports(board):
+        dice, zones = supports.find(rests.position, rests.orientation)
+        pairs.append([dice, numbers[zones]])
+    dice, zones = np.hstack(pairs)
+    order = np.argsort(dice, kind="stable")
+    return dice[order], zones[order]
 
 
 def _score_block(board: Board, rests: Rests) -> Scores:
@@ -118,12 +135,12 @@ def _score_block(board: Board, rests: Rests) -> Scores:
     named = np.full(len(rests), len(zones))  # one past the end stands for no zone
     multipliers, bonuses = np.array([*((zone.multiplier, zone.bonus) for zone in zones), (0, 0)]).T
     if zones and len(rests):
-        dice, held_by = _supports(board).find(rests.position, rests.orientation)
+        dice, held_by = _held(board, rests)
         if (dice[1:] == dice[:-1]).any():
             worth = points_for(value[dice], multipliers[held_by], 0, bonuses[held_by])
             dice, held_by = _highest(dice, held_by, worth)
             dice, held_by = _highest(dice, held_by, multipliers[held_by])
-            dice, held_by = _nearest(zones, rests.position, dice, held_by)
+            dice, held_by = _nearest(zones, rests.position, dice, held_by, board.die.inradius)
         named[dice[on_table[dice]]] = held_by[on_table[dice]]
     name = np.array([*(zone.name for zone in zones), ""], dtype=object)[named]
     multiplier, bonus = multipliers[named], bonuses[named]
@@ -139,15 +156,19 @@ def _highest(dice: Ints, held_by: Ints, merit: Ints) -> tuple[Ints, Ints]:
     return dice[is_kept], held_by[is_kept]
 
 
-def _nearest(zones: tuple[Zone, ...], position: Floats, dice: Ints, held_by: Ints) -> tuple[Ints, Ints]:
-    """One pair for each die: that of the zone nearest its centre."""
+def _nearest(
+    zones: tuple[Zone, ...], position: Floats, dice: Ints, held_by: Ints, depth: float
+) -> tuple[Ints, Ints]:
+    """One pair for each die: that of the zone nearest its centre. A mesh counts as `depth` below it."""
     shared = np.bincount(dice)[dice] > 1
     if not shared.any():
         return dice, held_by
     distance = np.zeros(len(dice))
     rivals, centres = [zones[index] for index in held_by[shared]], position[dice[shared]]
     aside = shapely.distance([zone.outline for zone in rivals], shapely.points(centres[:, :2]))
-    distance[shared] = np.hypot(aside, centres[:, 2] - [zone.height for zone in rivals])
+    tops = np.array([zone.top for zone in rivals])
+    above = centres[:, 2] - tops[:, 0] - np.sum(tops[:, 1:] * centres[:, :2], axis=1)
+    distance[shared] = np.hypot(aside, np.where([bool(zone.mesh) for zone in rivals], depth, above))
     order = np.lexsort((distance, dice))
     chosen = order[np.unique(dice[order], return_index=True)[1]]
     return dice[chosen], held_by[chosen]

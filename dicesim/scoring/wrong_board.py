@@ -29,8 +29,9 @@ def from_another_board(board: Board, rests: Rests) -> Bools:
 def _misplaced(board: Board, die: Die, rests: Rests) -> Bools:
     solids = solids_of(board)
     nearby = shapely.STRtree([solid.outline for solid in solids])
-    # Over a ramp there is no one height to compare with.
-    heights = np.array([solid.part.top.height if solid.part.top.is_level else np.inf for solid in solids])
+    # By a ramp, a mesh or a raised part, there is no one height to compare with.
+    parts = (solid.part for solid in solids)
+    heights = np.array([part.top.height if part.is_level and part.is_prism else np.inf for part in parts])
     flat = np.flatnonzero((rests.status == Status.SETTLED) & ~read_faces(die, rests.orientation)[1])
     tolerance = max(_HEIGHT_TOLERANCE, die.radius * math.sin(COCKED_ANGLE))
     found = np.zeros(len(rests), dtype=bool)

@@ -26,6 +26,7 @@ from dicesim.core.files import read_text, shipped
 from dicesim.core.progress import Progress, silent
 from dicesim.core.units import MM
 from dicesim.throwing.aim_search import FULL, REACH, Effort, adapt_aim, search_aim
+from dicesim.throwing.beneath import mouth_of
 from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
 from dicesim.throwing.launches import check_aim, usual_start
 from dicesim.throwing.starts import check_start
@@ -64,6 +65,8 @@ def find_aim(
     if board.fouls and styles == ("drop",):
         _warn_of_fouls(board.name, "drop")
         board = replace(board, fouls=False)
+    if styles == ("drop",) and not constraints.target:  # the best aim would only go round a tower
+        constraints = replace(constraints, target=mouth_of(board))
     if constraints.target and (constraints.speed or styles == ("drop",)):
         style = "flick" if "flick" in styles else styles[0]
         aim = Aim(
@@ -208,10 +211,11 @@ def searched_entry(board: Board) -> dict[str, Any]:
 
 
 def _uses(board: Board) -> Iterator[Board]:
-    """The board from each launch zone, with each kind of die that can score on it."""
+    """The board from each launch zone, with each kind of die that can score on it. A tower needs no aim."""
+    zones = [zone for zone in board.launch_zones if zone.styles != ("drop",) or not mouth_of(board)]
     for die in board.dice:
         if any(zone.key.scores_on_average(die) for zone in zones_of(board)):
-            yield from (board.using(die.name, zone.name) for zone in board.launch_zones)
+            yield from (board.using(die.name, zone.name) for zone in zones)
 
 
 def _key(board: Board, hand: str) -> str:

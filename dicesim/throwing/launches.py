@@ -201,6 +201,12 @@ def launch(board: Board, aim: Aim, hand: Hand, seed: int, indices: Sequence[int]
     return launch_each(board, Aims.repeated(board, aim, len(indices)), hand, seed, indices, count)
 
 
+def with_face_up(die: Die, launches: Launches, face: int) -> Launches:
+    """Dice that are let go in the air, held level instead. Each keeps its random turn about the upright."""
+    yaw = 2 * np.arctan2(launches.orientation[:, 3], launches.orientation[:, 0])
+    return replace(launches, orientation=face_up(die, np.full(len(launches), face), yaw)).as_stored()
+
+
 def launch_each(
     board: Board, aims: Aims, hand: Hand, seed: int, indices: Sequence[int], count: int = 1
 ) -> Launches:

@@ -26,10 +26,12 @@ from dicesim.host.match_columns import MEASURES
 from dicesim.host.match_summary import OF_A_CONTEST, MatchCounts
 from dicesim.host.seats import parse_seats
 from dicesim.runs.summary import points_limits
+from dicesim.runs.towers import can_be_read, tower_endings
 from dicesim.stats import COUNT, Estimate, Share
 from dicesim.tables.columns import Table
 
 MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
+STUCK_RATE, ESCAPE_RATE, FACE_MEMORY = "stuck rate", "escape rate", "face memory"
 EXPERT_WINS, RAREST_ZONE = "expert wins", "rarest zone"
 # The measures of games, by their keys in [goals]. Any other goes by its key.
 GAME_MEASURES = {
@@ -43,6 +45,9 @@ GAME_MEASURES = {
 }
 _SHARES = (
     MISS_RATE,
+    STUCK_RATE,
+    ESCAPE_RATE,
+    FACE_MEMORY,
     RAREST_ZONE,
     EXPERT_WINS,
     "comebacks",
@@ -168,6 +173,7 @@ def goals_of(game: GameFile) -> list[Goal]:
         **{GAME_MEASURES.get(key, key): ends for key, ends in _game_ranges(game).items()},
         **{_played(number): on(number, given.board_played) for number in boards},
         RAREST_ZONE: given.rarest_zone,
+        **{key.replace("_", " "): ends for key, ends in given.of_a_tower().items()},
     }
     for number, board in boards.items():
         of_board = {
@@ -226,7 +232,7 @@ class Sampled:
 
     measures: Measures
     limits: MeasureLimits
-    of_dice: Measured = field(default_factory=dict)  # of the dice of games, which a match only counts
+    of_dice: Measured = field(default_factory=dict)  # those that only counts of dice give
     warnings: Sequence[str] = ()  # about the intervals
 
     def estimates(self) -> Measured:
@@ -254,7 +260,11 @@ def throw_samples(board: Board, tables: Mapping[str, Table]) -> Sampled:
     }
     if board.goals.skill_gap:
         found[SKILL_GAP] = tables["expert"]["points"] - tables["novice"]["points"]
-    return Sampled(found, {MEAN_POINTS: points, SKILL_GAP: points.less(points)})
+    if ended := tower_endings(table):
+        found |= {STUCK_RATE: ended["stuck"], ESCAPE_RATE: ended["escaped"]}
+    faces = np.bincount(table["face"][can_be_read(table)], minlength=board.die.sides + 1)[1:]
+    memory = {FACE_MEMORY: stats.unevenness(faces)} if board.goals.face_up else {}
+    return Sampled(found, {MEAN_POINTS: points, SKILL_GAP: points.less(points)}, memory)
 
 
 def game_samples(game: GameFile, matches: Mapping[str, MatchCounts]) -> Sampled:

@@ -315,6 +315,10 @@ class Goals(FileSection):
     share: dict[str, ShareRange] = Field(default_factory=dict)
     miss_rate: Annotated[Ranges, _one_or_a_table(ShareRange, ShareRange)] | None = None
     skill_gap: Annotated[Ranges, _one_or_a_table(GoalRange, GoalRange)] | None = None
+    stuck_rate: ShareRange | None = None
+    escape_rate: ShareRange | None = None
+    face_memory: ShareRange | None = None
+    face_up: Count | None = None
     hand: HandName | None = None
     style: NamedStyle | None = None
     aim: Point | None = None
@@ -335,7 +339,7 @@ class Goals(FileSection):
     @property
     def throw(self) -> dict[str, Any]:
         """What it fixes of a single throw."""
-        return {key: getattr(self, key) for key in ("style", "aim", "speed", "push", "start")}
+        return {key: getattr(self, key) for key in ("style", "aim", "speed", "push", "start", "face_up")}
 
     def of_games(self) -> dict[str, Ranges]:
         """Those that are given, and are about whole games."""
@@ -345,7 +349,18 @@ class Goals(FileSection):
     def of_boards(self) -> dict[str, Ranges]:
         """Those that are given, and are about the boards and the throws at them."""
         keys = ("mean_points", "share", "miss_rate", "skill_gap", "board_played", "rarest_zone")
+        return {key: ends for key in keys if (ends := getattr(self, key))} | self.of_a_tower()
+
+    def of_a_tower(self) -> dict[str, tuple[float, float]]:
+        """Those that are given. They are measured by single throws alone."""
+        keys = ("stuck_rate", "escape_rate", "face_memory")
         return {key: ends for key in keys if (ends := getattr(self, key))}
+
+    @model_validator(mode="after")
+    def _memory_has_a_face(self) -> Self:
+        if self.face_memory and not self.face_up:
+            raise BoardError("it needs a face to start from. Add face_up = 1, or another.", "face_memory")
+        return self
 
 
 def _error(key: str, wanted: str) -> AfterValidator:

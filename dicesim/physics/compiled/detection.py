@@ -1,6 +1,6 @@
 """Finding all of one moment's contacts, and how long the dice are safe from anything else.
 
-A die meets the tops of solids, their walls and other dice. Nearly every contact is a corner on a top.
+A die meets the tops of solids, their walls, meshes and other dice. Nearly every contact is a corner on a top.
 """
 
 import math
@@ -42,7 +42,9 @@ from dicesim.physics.compiled.gaps import (
 )
 from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.lanes import at_least, at_most, first_lane, in_lane, least, spread, where
+from dicesim.physics.compiled.mesh_contacts import find_mesh_contacts
 from dicesim.physics.compiled.neighbourhood import depth_within, room_to_move, share_along
+from dicesim.physics.compiled.rims import CORNER_SLACK, EDGE_SLACK, stretch_beside, time_at_rim
 from dicesim.physics.compiled.scene import Side
 from dicesim.physics.compiled.state import NONE, Body, NearSolid, Simulation
 from dicesim.physics.compiled.vectors import (
@@ -73,9 +75,6 @@ _GRAZING_SPEED = IMPACT_SPEED / 4
 _FACE, _RIM, _UPRIGHT, _CORNER, _END_UPRIGHT, _END_CORNER = range(6)
 # A corner of the core that is further than this behind a wall's face has gone round it or over it.
 _DEEPEST_IN_WALL = 0.1 * MM
-# How far a push may lean over the solid's own surface, in radians. Any more, and a die that slides over
-# the top would trip on the rim. A die's corner needs none, as it meets the top or the face instead.
-_EDGE_SLACK, _CORNER_SLACK = 0.02, 1e-6
 # Up to this rise over run, the point of a rim that is abreast of a die is within 5% as near as any.
 _GENTLE_SLOPE = 0.3
 
@@ -106,6 +105,9 @@ def find_contacts(sim: Simulation) -> None:
         body.first_contact = sim.contacts.count
         _find_board_contacts(sim, body)
         body.end_contact = sim.contacts.count
+        if sim.terrain.facets.count:
+            find_mesh_contacts(sim, body)
+            body.end_contact = sim.contacts.count
         if sim.bodies.count > 1:
             _find_neighbours(sim, body, top_speed)
 
@@ -351,12 +353,7 @@ def _meet_segment(
 ) -> float:
     """The die's edges against the rim, or against an upright."""
     shape = body.shape
-    # Cut down to the stretch beside the die, as lanes would lose a long one to rounding.
-    squared = dot(along, along)
-    middle, half = dot(body.position - start, along) / squared, 2 * shape.radius / math.sqrt(squared)
-    low, high = clamped(middle - half, 0.0, max(1 - half, 0.0)), clamped(middle + half, min(half, 1.0), 1.0)
-    start = transposed_times(body.rotation, start + along * low - body.position)
-    along = transposed_times(body.rotation, along * (high - low))
+    start, along = stretch_beside(body, start, along)
     beyond = NEVER
     for block in shape.edge_blocks:
         distances, shares, others = squared_distances(block, start, along)
@@ -378,17 +375,14 @@ def _meet_feature(sim: Simulation, body: Body, side: Side, feature: int, nearest
     normal = times(body.rotation, nearest.normal)
     arm = times(body.rotation, nearest.point) - normal * shape.padding
     gap, opening = nearest.distance - shape.padding, dot(normal, point_velocity(body, arm))
-    slack = _CORNER_SLACK if nearest.feature % 3 == 0 and feature == _RIM else _EDGE_SLACK
+    slack = CORNER_SLACK if nearest.feature % 3 == 0 and feature == _RIM else EDGE_SLACK
     if feature != _FACE and (
         _lean(side, feature, normal) > slack or not is_outermost(shape, nearest.point, -nearest.normal)
     ):
         limit_by_hidden_pair(sim, body, gap, opening)
         return
-    # Sliding round a turning die bends the gap's course too.
-    pull = GRAVITY + body.turning * (body.turning * shape.core_radius + 2 * length(body.velocity))
     key = ((8 * side.index + feature) << FEATURE_BITS) + nearest.feature
-    soonest = time_to_close(gap, least_opening(sim, opening), pull)
-    if needs_contact(sim, gap, opening, soonest):
+    if needs_contact(sim, gap, opening, time_at_rim(sim, body, gap, opening)):
         set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), side.solid)
 
 

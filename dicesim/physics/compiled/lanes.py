@@ -76,8 +76,8 @@ def _instruction(result: Any, emit: Callable[..., Any], *signatures: tuple[Any, 
     return function
 
 
-def _square_roots(builder: Any, lanes: Any) -> Any:
-    kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.sqrt.v{WIDTH}f32"
+def _of_each(builder: Any, lanes: Any, function: str) -> Any:
+    kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.{function}.v{WIDTH}f32"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [lanes])
 
 
@@ -121,7 +121,8 @@ _define(operator.lt, _I, partial(_compared, sign="<"), *_PAIRS)
 _define(operator.gt, _I, partial(_compared, sign=">"), *_PAIRS)
 
 spread: Callable[[float], Lanes] = _instruction(_L, lambda builder, a: a, (_F,))
-square_root: Callable[[Lanes], Lanes] = _instruction(_L, _square_roots, (_L,))
+square_root: Callable[[Lanes], Lanes] = _instruction(_L, partial(_of_each, function="sqrt"), (_L,))
+magnitude: Callable[[Lanes], Lanes] = _instruction(_L, partial(_of_each, function="fabs"), (_L,))
 least: Callable[[Lanes], float] = _instruction(_F, partial(_reduced, combine=_lesser), (_L,))
 greatest: Callable[[Lanes], float] = _instruction(_F, partial(_reduced, combine=_greater), (_L,))
 at_least: Callable[[Lanes, Lanes | float], Lanes] = _instruction(_L, _greater, *_PAIRS)

@@ -17,7 +17,7 @@ from dicesim.core.arrays import Bools, Floats, Ints
 from dicesim.core.rotations import unit
 from dicesim.core.units import MM
 from dicesim.dice import Die
-from dicesim.physics.compiled.lanes import WIDTH
+from dicesim.physics.compiled.mesh_packing import fill_meshes
 from dicesim.physics.compiled.scene import (
     CornerBlock,
     Edge,
@@ -28,7 +28,7 @@ from dicesim.physics.compiled.scene import (
     SideGroup,
     Solid,
 )
-from dicesim.physics.compiled.structs import Structs, allocate, list_of
+from dicesim.physics.compiled.structs import Structs, allocate, blocks_of, list_of
 from dicesim.physics.things import Things
 from dicesim.physics.world import has_acute_edges, with_padding
 
@@ -51,16 +51,17 @@ def fill_shape(shape: Structs, die: Die, material: Material) -> list[Structs | F
         "corners": corners,
         "edges": edges,
         "faces": faces,
-        "corner_blocks": _blocks(CornerBlock, points=corners),
-        "edge_blocks": _blocks(
+        "corner_blocks": blocks_of(CornerBlock, points=corners),
+        "edge_blocks": blocks_of(
             EdgeBlock, starts=edges["start"], alongs=edges["along"], squared_lengths=squared_lengths
         ),
-        "face_blocks": _blocks(FaceBlock, normals=faces["normal"], depths=faces["depth"]),
+        "face_blocks": blocks_of(FaceBlock, normals=faces["normal"], depths=faces["depth"]),
     }
     for name, items in lists.items():
         shape[name] = list_of(items)
     inertia = _rounded(np.sqrt(np.array(die.inertia) / die.mass)) ** 2
     shape["padding"], shape["core_radius"] = padded.edge_radius, np.linalg.norm(corners, axis=1).max()
+    shape["least_depth"] = _rounded(faces["depth"]).min()
     shape["radius"] = shape["core_radius"] + shape["padding"]
     shape["mass"] = float(f"{die.mass:.9g}")
     shape["inertia"], shape["inverse_inertia"] = inertia, 1 / inertia
@@ -90,21 +91,11 @@ def _faces(die: Die) -> Structs:
     return faces
 
 
-def _blocks(kind: type, **columns: Floats) -> Structs:
-    """Each column, (n,) or (n, 3), dealt into the lanes of as many blocks as it takes."""
-    count = len(next(iter(columns.values())))
-    indices = np.arange(-(-count // WIDTH) * WIDTH).reshape(-1, WIDTH)
-    blocks = allocate(kind, len(indices))
-    for name, column in columns.items():
-        blocks[name] = np.moveaxis(column[indices.clip(max=count - 1)], 1, -1)
-    blocks["first"] = indices[:, 0]
-    blocks["used"] = np.sum((indices < count) << np.arange(WIDTH), axis=1)
-    return blocks
-
-
-def fill_terrain(terrain: Structs, board: Board, things: Things) -> list[Structs]:
+def fill_terrain(terrain: Structs, board: Board, things: Things) -> object:
     """Gives the arrays that `terrain` now points to."""
     solids = sorted(solids_of(board), key=lambda solid: -solid.part.highest)
+    others = [solid for solid in solids if not solid.part.is_prism]
+    solids = [solid for solid in solids if solid.part.is_prism]
     # The table's regions come last, and only their outlines are used.
     count, solids = len(solids), solids + regions_of(board)
     outlines = np.array([solid.outline for solid in solids], dtype=object)
@@ -114,23 +105,26 @@ def fill_terrain(terrain: Structs, board: Board, things: Things) -> list[Structs
     is_wall, across_wall = _find_walls(rims, outlines[:count], tops)
     sides = _sides(rims, tops, is_wall, across_wall)
     groups, first_groups = _groups(sides, np.searchsorted(rims.outline, np.arange(len(outlines) + 1)))
-    every = _solids(solids, tops)
-    every["first_group"], every["end_group"] = first_groups[:-1], first_groups[1:]
-    _set_boxes(every, shapely.bounds(outlines))
-    every["thing"], terrain["table"] = [things.numbers[solid.thing] for solid in solids], things.table
-    terrain["solids"], terrain["regions"] = list_of(every[:count]), list_of(every[count:])
+    every = _solids([*solids, *others], things)
+    prisms = every[: len(solids)]
+    prisms["normal"] = _normals(tops)
+    prisms["offset"] = tops[:, 0] * prisms["normal"][:, 2]
+    prisms["first_group"], prisms["end_group"] = first_groups[:-1], first_groups[1:]
+    _set_boxes(prisms, shapely.bounds(outlines))
+    terrain["solids"], terrain["regions"] = list_of(every, count), list_of(prisms[count:])
+    terrain["table"] = things.table
     terrain["groups"], terrain["sides"] = list_of(groups), list_of(sides)
-    return [every, groups, sides]
+    meshes = fill_meshes(terrain, [solid.mesh for solid in others], len(solids)) if others else []
+    return every, groups, sides, meshes
 
 
 def _normals(tops: Floats) -> Floats:
     return unit(np.column_stack([-tops[:, 1:], np.ones(len(tops))]))
 
 
-def _solids(solids: list[BoardSolid], tops: Floats) -> Structs:
-    every = allocate(Solid, len(tops))
-    every["normal"] = _normals(tops)
-    every["offset"] = tops[:, 0] * every["normal"][:, 2]
+def _solids(solids: list[BoardSolid], things: Things) -> Structs:
+    every = allocate(Solid, len(solids))
+    every["thing"] = [things.numbers[solid.thing] for solid in solids]
     every["highest"] = [solid.part.highest for solid in solids]
     every["friction"] = [solid.part.material.friction for solid in solids]
     every["restitution"] = [solid.part.material.restitution for solid in solids]

@@ -5,7 +5,7 @@ All is for each kilogram of a die: an impulse is a speed, and a moment of inerti
 
 from dicesim.physics.compiled.lanes import Lanes
 from dicesim.physics.compiled.structs import List, Struct
-from dicesim.physics.compiled.vectors import Vector, Vectors
+from dicesim.physics.compiled.vectors import Matrix, Vector, Vectors
 
 
 class Edge(Struct):
@@ -54,6 +54,7 @@ class Shape(Struct):
     edge_blocks: List[EdgeBlock]
     face_blocks: List[FaceBlock]
     padding: float
+    least_depth: float  # of a face of the core
     core_radius: float
     radius: float
     mass: float
@@ -116,14 +117,59 @@ class Solid(Struct):
     thing: int
 
 
+class Facet(Struct):
+    """A triangle of a mesh, or of a raised part. It has two sides."""
+
+    normal: Vector
+    offset: float
+    inward: Matrix  # unit vectors from each side, over it...
+    sides: Vector  # ...and how far along its own each side is
+    solid: int
+
+
+class Ridge(Struct):
+    """An edge at which such a surface folds, or ends."""
+
+    start: Vector
+    along: Vector
+    start_tip: int  # a vertex
+    end_tip: int
+    one_across: Vector  # as a side's
+    other_across: Vector
+    one_normal: Vector  # of each facet, on the side where the ridge stands out
+    other_normal: Vector
+    solid: int
+
+
+class Branch(Struct):
+    """A box in each lane. It holds another branch, or else one facet or ridge."""
+
+    x: Vectors  # its own axes, of which x is across what it holds
+    y: Vectors
+    z: Vectors
+    centre: Vectors  # along those
+    half: Vectors
+    cosine: Lanes  # of the widest angle from x at which its ridges can push, or of a right angle
+    sine: Lanes
+    used: int
+    first: int
+    is_last: bool
+
+
 class Terrain(Struct):
     """The table and everything on it."""
 
-    solids: List[Solid]
+    solids: List[Solid]  # the prisms. Past its count are the others, with only a material and a thing
     groups: List[SideGroup]
     sides: List[Side]
     table: int  # which thing it is
     regions: List[Solid]  # only outlines: if there is print on the table, the things that its top is made of
+    facets: List[Facet]
+    facet_tree: List[Branch]  # the root first
+    ridges: List[Ridge]
+    ridge_tree: List[Branch]
+    spokes: List[Vector]  # the way along each edge from each vertex...
+    first_spokes: List[int]  # ...and where those of each begin
 
 
 class Limits(Struct):

@@ -220,7 +220,7 @@ def _slide_left(sim: Simulation, body: Body, face: Face, friction: float) -> Vec
 
 @compiled
 def _is_alone(sim: Simulation, body: Body, room: float) -> bool:
-    """Whether there is no rim and no other die within `room` of the ball around it."""
+    """Whether there is no rim, mesh or other die within `room` of the ball around it."""
     reach = body.shape.radius + room
     for other in sim.bodies:
         apart = length(other.position - body.position) - other.shape.radius
@@ -229,7 +229,8 @@ def _is_alone(sim: Simulation, body: Body, room: float) -> bool:
     for near in body.neighbourhood.solids:
         if abs(depth_within(sim.terrain, body.neighbourhood, near, body.position)) < reach:
             return False
-    return room < body.neighbourhood.room - level_length(body.position - body.neighbourhood.centre)
+    spare = body.neighbourhood.room - level_length(body.position - body.neighbourhood.centre)
+    return room < min(spare, body.mesh_room - sim.limits.travel)
 
 
 @compiled

@@ -99,6 +99,10 @@ class Body(Struct):
     may_lie_flat_at: float
     sampled_at: float
     neighbourhood: Neighbourhood
+    mesh_room: float  # from the ball around it to any facet, at least
+    # It can meet no ridge within this room of here.
+    ridges_from: Vector
+    ridge_room: float
     is_stirred: bool  # it has been awake in this toss
     met: List[int]  # with room for every thing
     met_at: int  # the last instant that added to those...
@@ -169,6 +173,7 @@ class Simulation(Struct):
     awake: List[int]
     contacts: List[Contact]
     tried: List[int]  # the keys of some pairs of features, in the search of one wall or of one pair of dice
+    branches: List[int]  # that a search of a tree has yet to open
     forces: List[Force]
     unequal: float  # the greatest ratio of masses at a contact that is yet to be solved
     step: float  # the longest step that could be taken now

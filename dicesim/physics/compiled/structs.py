@@ -55,6 +55,18 @@ def allocate(kind: Any, count: int = 1) -> Structs:
     return np.zeros(count, _dtype(kind))
 
 
+def blocks_of(kind: type, **columns: NDArray[Any]) -> Structs:
+    """Each column, (n,) or (n, 3), dealt into the lanes of as many blocks as it takes."""
+    count = len(next(iter(columns.values())))
+    indices = np.arange(-(-count // WIDTH) * WIDTH).reshape(-1, WIDTH)
+    blocks = allocate(kind, len(indices))
+    for name, column in columns.items():
+        blocks[name] = np.moveaxis(column[indices.clip(max=count - 1)], 1, -1)
+    blocks["first"] = indices[:, 0]
+    blocks["used"] = np.sum((indices < count) << np.arange(WIDTH), axis=1)
+    return blocks
+
+
 def list_of(items: NDArray[Any], count: int | None = None) -> tuple[int, int, int]:
     """The value for a `List` field, full unless `count` says. The caller must keep `items` alive."""
     return items.ctypes.data, len(items) if count is None else count, len(items)

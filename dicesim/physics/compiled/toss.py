@@ -83,6 +83,7 @@ def place(sim: Simulation, body: Body, index: int, row: DieRow) -> None:
     body.is_awake, body.is_spinning_top, body.leans_on = False, False, NONE
     body.may_lie_flat_at, body.sampled_at, body.neighbourhood.room = sim.at_least, -1.0, -1.0
     body.is_stirred, body.met.count, body.last_met, body.searched_room = False, 0, NONE, -1.0
+    body.mesh_room, body.ridge_room = NEVER, 0.0
 
 
 @compiled

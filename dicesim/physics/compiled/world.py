@@ -28,6 +28,8 @@ from dicesim.physics.world import DieStates, TossResult, World
 _STATE = ("position", "orientation", "velocity", "spin")
 # Room to begin with: for the samples of a toss, and for the things that a die meets.
 _USUAL_SAMPLES, _USUAL_MET = 2000, 16
+# Over 16 for each level of the deepest tree.
+_MOST_BRANCHES = 128
 # Python gets a turn this often, so that Ctrl-C is heard.
 _TOSSES_PER_CALL = 2000
 
@@ -117,6 +119,7 @@ class CompiledWorld(World):
         working = {
             "bodies": bodies,
             "tried": allocate(int, CONTACTS_PER_DIE),
+            "branches": allocate(int, _MOST_BRANCHES),
             "awake": allocate(int, dice),
             "contacts": allocate(Contact, dice * CONTACTS_PER_DIE),
             "forces": allocate(Force, dice * CONTACTS_PER_DIE),

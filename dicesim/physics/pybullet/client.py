@@ -5,12 +5,15 @@ import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from dicesim.board import Board, Material
 from dicesim.board.solids import Solid, solids_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
 from dicesim.physics.constants import BOUNCE_THRESHOLD, HOLDS_UP, SET_DOWN, TOP_DRAG
 from dicesim.physics.pybullet.banner import without_banner
+from dicesim.physics.pybullet.mesh_pieces import MeshPieces
 from dicesim.physics.pybullet.terrain import ROOT, prisms
 from dicesim.physics.world import with_padding
 
@@ -30,6 +33,8 @@ STILL = (0.0, 0.0, 0.0)
 # PyBullet frees about 1 kB for each removed body only when the world is reset.
 _BODIES_PER_WORLD = 5000
 _OUT_OF_THE_WAY = 100.0
+# The pieces of a mesh are brought in from this much further off than a die can reach, to last it a while.
+_SPARE_REACH = 5 * MM
 
 # Collision groups are bits. Each plane has one of its own, of those that are left.
 _DICE, _SOLIDS = 1, 2
@@ -60,6 +65,7 @@ class Client:
     def __init__(self, board: Board) -> None:
         self._board = board
         self.solids, self.shapes = solids_of(board), [with_padding(die) for die in board.dice]
+        self._meshes = [(each, MeshPieces(each.mesh)) for each in self.solids if each.part.mesh]
         self._client = pybullet.connect(pybullet.DIRECT)
         self.close = weakref.finalize(self, pybullet.disconnect, self._client)
         # Bullet multiplies the two bodies' values, so a die carries the root of the die-on-die value.
@@ -83,25 +89,31 @@ class Client:
             self._add_fixed(self._hull(points), solid.part.material, _SOLIDS): solid
             for solid, points in prisms(self.solids, widest_seam=max(die.radius for die in self._board.dice))
         }
-        levels = dict.fromkeys(_level(solid) for solid in self.solids if solid.part.top.is_level)
+        levels = dict.fromkeys(
+            _level(solid) for solid in self.solids if solid.part.top.is_level and solid.part.is_prism
+        )
         self._plane_group = dict(zip(levels, _PLANE_GROUPS, strict=False))
         for (height, material), group in self._plane_group.items():
             plane = pybullet.createCollisionShape(pybullet.GEOM_PLANE, physicsClientId=client)
-            self._add_fixed(plane, material, group, height)
+            self._add_fixed(plane, material, group, (0, 0, height))
         self._hulls = [self._hull(shape.core) for shape in self.shapes]
         self._kind_of: dict[int, int] = {}
         self._floor_of: dict[int, Solid | None] = {}  # has every die
-        self._dice_made, self._anchored = 0, False
+        self._piece_hulls: dict[tuple[int, int], list[int]] = {}  # by the mesh and its face, as are...
+        self._pieces: dict[tuple[int, int], list[int]] = {}  # ...the bodies that are in the world
+        self._served: dict[int, tuple[Vector, float]] = {}  # for each die, the ball that has all its pieces
+        self._bodies_made, self._anchored = 0, False
         self._steps: tuple[float, int, float, int] | None = None
 
     def _hull(self, points: Floats) -> int:
         mesh, vertices = pybullet.GEOM_MESH, (points * SCALE).tolist()
         return int(pybullet.createCollisionShape(mesh, vertices=vertices, physicsClientId=self._client))
 
-    def _add_fixed(self, shape: int, material: Material, group: int, height: float = 0.0) -> int:
-        position = 0, 0, height * SCALE
+    def _add_fixed(
+        self, shape: int, material: Material, group: int, at: Vector = STILL, turn: Vector = (0, 0, 0, 1)
+    ) -> int:
         body: int = pybullet.createMultiBody(
-            0, shape, basePosition=position, useMaximalCoordinates=True, physicsClientId=self._client
+            0, shape, -1, _scaled(at), turn, useMaximalCoordinates=True, physicsClientId=self._client
         )
         pybullet.setCollisionFilterGroupMask(body, -1, group, _DICE, self._client)
         pybullet.changeDynamics(
@@ -115,12 +127,35 @@ class Client:
         )
         return body
 
+    def bring_meshes(self, body: int, position: Vector, reach: float) -> None:
+        """Put the pieces of meshes into the world that a die could meet within `reach` of `position`."""
+        centre, served = self._served.get(body, (position, 0.0))
+        if not self._meshes or math.dist(centre, position) + reach <= served:
+            return
+        self._served[body] = position, reach + _SPARE_REACH
+        for number, (solid, mesh) in enumerate(self._meshes):
+            for face in mesh.faces_near(np.array(position), reach + _SPARE_REACH):
+                if (key := (number, face)) in self._pieces:
+                    continue
+                if key not in self._piece_hulls:
+                    self._piece_hulls[key] = [self._hull(piece.points) for piece in mesh.pieces(face)]
+                self._pieces[key] = []
+                for hull, (_, origin, turn) in zip(self._piece_hulls[key], mesh.pieces(face), strict=True):
+                    fixed = self._add_fixed(hull, solid.part.material, _SOLIDS, origin, turn)
+                    self._pieces[key].append(fixed)
+                    self._solid_of[fixed] = solid
+
     def clear(self) -> None:
-        """Remove every die. With them go all the contacts that could carry over into the next throw."""
+        """Remove every die and piece of a mesh, and so all that could carry over into the next throw."""
         for body in list(self._floor_of):
             self.remove_die(body)
+        while self._pieces:
+            for body in self._pieces.popitem()[1]:
+                del self._solid_of[body]
+                pybullet.removeBody(body, self._client)
+                self._bodies_made += 1
         self._anchored = False
-        if self._dice_made > _BODIES_PER_WORLD:
+        if self._bodies_made > _BODIES_PER_WORLD:
             self._build()
 
     def add_die(self, state: State, kind: int = 0, weight: float = 1.0) -> int:
@@ -145,7 +180,9 @@ class Client:
         )
         pybullet.setCollisionFilterGroupMask(body, -1, _DICE, _DICE | _SOLIDS, self._client)
         self._floor_of[body], self._kind_of[body] = None, kind
-        self._dice_made += 1
+        self._bodies_made += 1
+        self._served.pop(body, None)
+        self.bring_meshes(body, state.position, die.radius + SET_DOWN)
         self.place(body, state)
         return body
 

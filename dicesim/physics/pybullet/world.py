@@ -251,6 +251,7 @@ class _Motion:
             floor, clearance = self._floors.under(*position[:2])
             moving_die.floor = floor if clearance > FOOTING + plan.travel else None
             client.set_floor(body, floor if clearance > moving_die.die.radius + plan.travel else None)
+            client.bring_meshes(body, position, moving_die.die.radius + plan.travel)
             if moving_die.has_flown:
                 client.place(body, moving_die.state)
                 moving_die.has_flown = False
