@@ -150,6 +150,7 @@ def check(
         told = {each.die_description: each for each in game.boards if each.meshes or each.other_dice}
         for words, each in told.items():
             print(f"The dice:\n{textwrap.indent(words, '  ')}" if each.other_dice else f"The die: {words}")
+        _print_meshes(game.boards)
     raise typer.Exit(2 if any(fault.fatal for fault in faults) else 0)
 
 
@@ -171,7 +172,8 @@ def show(
     from dicesim.reports.board_plans import draw_board
 
     out = out or Path(f"{Path(board).stem}{f'-{number}' if number else ''}-plan.png")
-    draw_board(_board_of(board, rules, params, number), out, overwrite=force)
+    draw_board(loaded := _board_of(board, rules, params, number), out, overwrite=force)
+    _print_meshes([loaded])
     print_written(out)
 
 
@@ -295,6 +297,13 @@ def _chosen(file: str, listed: Sequence["Board"], number: int | None) -> "Board"
         choices = ", ".join(f"{each} for {board.name}" for each, board in boards.items())
         raise InputError(f"{file}: say which of its boards, with --board: {choices}.")
     return boards[number]
+
+
+def _print_meshes(boards: Sequence["Board"]) -> None:
+    from dicesim.fabrication.mesh_sources import mesh_lines
+
+    for line in dict.fromkeys(line for board in boards for line in mesh_lines(board)):
+        print(line)
 
 
 def _told(fault: "Fault", origin: object) -> str:

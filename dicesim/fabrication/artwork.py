@@ -45,7 +45,7 @@ class Artwork:
 
     image: Image.Image
     to_board: Floats  # (3, 3), from shares of its width and its height, counted from its top left corner
-    shown: Outline  # as much of its part as can be seen from above
+    shown: Outline  # as much of its part as nothing lies on
 
     def places_of(self, points: Floats) -> Floats:
         """Where `points` (n, 2) of the board are in the picture, as those shares."""
@@ -147,9 +147,13 @@ def _to_board(given: PartImage, size: tuple[int, int]) -> Floats:
 
 def _hidden_by(cover: Part, part: Part, is_later: bool) -> Outline:
     """Either may slope. Of two in one plane, print is over card, and otherwise the later is on top."""
+    if cover.mesh:
+        return shapely.Polygon()
     rise = Top(*np.subtract(cover.top, part.top).tolist())
     if np.abs(rise).max() >= SAME_LEVEL:
-        return outline_above(replace(cover, top=rise), 0)
+        under = outline_above(replace(cover, top=rise), 0)
+        # Under a raised part, it can be seen from the side.
+        return under if cover.is_prism else tidy(under & outline_above(part, cover.base - 2 * SAME_LEVEL))
     return cover.outline if (cover.printed, is_later) > (part.printed, False) else shapely.Polygon()
 
 

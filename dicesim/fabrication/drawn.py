@@ -17,7 +17,7 @@ from dicesim.board.toml.written_part import SHAPE_KEYS, WrittenPart, shape_keys
 from dicesim.core.errors import InputError
 from dicesim.core.files import is_file, read_bytes
 from dicesim.core.units import MM
-from dicesim.fabrication.pieces import Piece, pieces_of
+from dicesim.fabrication.pieces import Piece, flat_pieces
 from dicesim.fabrication.records import Drawn, PieceDetails, SheetDetails
 from dicesim.fabrication.svg.look import Picture
 
@@ -82,11 +82,12 @@ class Shape:
         record, details = self.record, self.details
         near, far = record.thickness
         zone = details.zone if details and details.zone and record.family == details.name else record.family
-        is_only_a_bonus = record.bonus and not record.multiplier
+        is_only_a_bonus, z = record.bonus and not record.multiplier, details and details.z_mm
         return {
             "name": name,
             **shape_keys(self.outline, details.rotate if details else 0),
-            "on": record.on,
+            "on": None if z else record.on,
+            "z": z,
             "thickness": near if near == far else [near, far],
             "multiplier": None if is_only_a_bonus else record.multiplier,
             "bonus": record.bonus or None,
@@ -120,23 +121,26 @@ def shapes_of_pieces(pieces: Sequence[Piece]) -> list[Shape]:
     shapes = []
     for rank, piece in enumerate(pieces):
         card = None if piece.is_cut else piece.card.outline
-        names = {"name": piece.name, "piece": piece.name, "on": piece.on and piece.on.name}
+        names = {"name": piece.name, "piece": piece.name, "on": piece.carrier}
         traits = names | {"rank": rank, "thickness": piece.thickness}
         shapes.append(_shape_of_part(piece.part, piece.outline, card, **traits))
     return shapes
 
 
 class BoardFile:
-    """A `sheet` has its pieces. A user's own drawing has each part before its `scale` and `repeat`."""
+    """A `sheet` has its pieces. A user's own drawing has each part before its `scale` and `repeat`.
+
+    Neither has a mesh, so that is none of its `shapes`.
+    """
 
     def __init__(self, board: Board, sheet: SheetDetails | None) -> None:
         self.board, self.sheet, self.mark = board, sheet, sheet.mark if sheet else None
         self.document = document = Document(board.source, board.name, {})
         tables = document.section("parts") or ()
         self.parts = [WrittenPart(each, document.context, bool(sheet)) for each in tables]
-        self.shapes = shapes_of_pieces(pieces_of(board)) if sheet and board.parts else []
+        self.shapes = shapes_of_pieces(flat_pieces(board)) if sheet and board.parts else []
         for part in () if sheet else board.parts:
-            if not self.shapes or self.shapes[-1].entry != part.entry:
+            if not part.mesh and (not self.shapes or self.shapes[-1].entry != part.entry):
                 written = self.parts[part.entry]
                 traits = {"name": part.name, "on": written.spec.on, "thickness": written.spec.thickness}
                 own = {trait for key, trait in _TRAIT_OF.items() if written.has_an_expression(key)}

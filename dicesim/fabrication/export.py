@@ -13,7 +13,7 @@ from dicesim.fabrication.kit.contents import RuleSheet, kit_of
 from dicesim.fabrication.kit.packing import Size
 from dicesim.fabrication.kit.sheet import SHEET_NAME, check_machine, kit_sheets
 from dicesim.fabrication.pdf.document import PAPERS, write_pdf
-from dicesim.fabrication.pieces import launch_piece, pieces_of, zones_laid_out
+from dicesim.fabrication.pieces import flat_pieces, launch_piece, pieces_of, zones_laid_out
 from dicesim.fabrication.svg_export import cutting_sheet
 
 
@@ -62,7 +62,7 @@ class Export:
                 paper = look_up("paper", self.paper, PAPERS)
                 write_pdf(scratch, kit_of(name, boards, self.stock), rules, paper)
             elif self.kind == ".svg":
-                scratch.write_bytes(cutting_sheet(boards[0], pieces_of(boards[0])).encode())
+                scratch.write_bytes(cutting_sheet(boards[0], flat_pieces(boards[0])).encode())
             else:
                 pieces = pieces_of(boards[0], with_artwork=self.kind == ".glb")
                 pieces += map(launch_piece, zones_laid_out(boards[0]))

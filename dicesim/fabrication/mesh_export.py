@@ -16,8 +16,8 @@ _Z_UP_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0,
 
 
 def stl(pieces: list[Piece]) -> bytes:
-    """One closed shell for each solid piece. Print has no thickness, and is left out."""
-    shells = [_prism(piece) for piece in pieces if not piece.part.printed]
+    """One shell for each solid piece. Print has no thickness, and is left out."""
+    shells = [_shell(piece) for piece in pieces if not piece.part.printed]
     if not shells:
         raise InputError("the board is all print, which has no solid. Export it as .svg, .pdf or .glb.")
     return bytes(trimesh.exchange.stl.export_stl(trimesh.util.concatenate(shells)))
@@ -29,7 +29,7 @@ def glb(pieces: list[Piece]) -> bytes:
         if piece.part.printed:
             beneath = (n for other, n in layers.items() if other.on is piece.on and _overlap(other, piece))
             layers[piece] = 1 + max(beneath, default=0)
-        mesh = _prism(piece, layers.get(piece, 0) * _INK).apply_scale(MM)
+        mesh = _shell(piece, layers.get(piece, 0) * _INK).apply_scale(MM)
         for name, each in _painted(piece, mesh).items():
             scene.add_geometry(each.apply_transform(_Z_UP_TO_Y_UP), node_name=name, geom_name=name)
     return bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=False))
@@ -39,7 +39,8 @@ def _painted(piece: Piece, mesh: trimesh.Trimesh) -> dict[str, trimesh.Trimesh]:
     """By name. A top that has a picture is a mesh of its own."""
     material = partial(trimesh.visual.material.PBRMaterial, metallicFactor=0, roughnessFactor=0.9)
     color = [*np.power(piece.color, 2.2), 1.0]
-    plain = trimesh.visual.TextureVisuals(material=material(baseColorFactor=color))
+    sides = {"doubleSided": True} if piece.part.mesh else {}
+    plain = trimesh.visual.TextureVisuals(material=material(baseColorFactor=color, **sides))
     if not piece.artwork:
         mesh.visual = plain
         return {piece.name: mesh}
@@ -55,8 +56,12 @@ def _overlap(one: Piece, other: Piece) -> bool:
     return bool(one.outline.intersects(other.outline) and (one.outline & other.outline).area > MM**2)
 
 
-def _prism(piece: Piece, lift: float = 0) -> trimesh.Trimesh:
+def _shell(piece: Piece, lift: float = 0) -> trimesh.Trimesh:
     """In millimetres, since trimesh merges points by an absolute tolerance."""
+    if given := piece.part.mesh:
+        mesh = trimesh.Trimesh(given.vertices / MM, given.faces.copy(), process=False)
+        trimesh.repair.fix_inversion(mesh)  # if it is closed, and inside out
+        return mesh
     flat, faces = np.unique(triangles(piece.outline).reshape(-1, 2), axis=0, return_inverse=True)
     prism = trimesh.creation.extrude_triangulation(flat / MM, faces.reshape(-1, 3), height=1)
     corners = np.array(prism.vertices)

@@ -14,6 +14,8 @@ from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
+from dicesim.fabrication.mesh_sources import MeshSource, mesh_sources
+from dicesim.fabrication.overhead import overheads_of
 from dicesim.fabrication.words import zone_title
 
 _LARGEST_CAPTION = 14 * MM
@@ -23,7 +25,7 @@ LONGEST_NAME = 100  # that a board file allows
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """One connected shape: card to cut, or print on one piece of card, or a mat."""
+    """One connected shape: card to cut, or print on one piece of card, or a mat. Or a whole mesh."""
 
     name: str  # unique on its board
     part: Part
@@ -33,6 +35,7 @@ class Piece:
     caption: tuple[float, float, float] | None  # x, the baseline's y and the type size of its part's caption
     artwork: Artwork | None = None
     stake: float = 0  # the mean points that a die wins or loses on it
+    source: MeshSource | None = None  # if it is a mesh
 
     @property
     def is_cut(self) -> bool:
@@ -42,6 +45,17 @@ class Piece:
     def card(self) -> "Piece":
         """The piece that is cut out: itself, or the one that it is printed on."""
         return self.on if self.part.printed and self.on else self
+
+    @property
+    def z(self) -> float | None:
+        """Its height, as a plain sheet gives it if it is raised and is on no raised piece of the sheet."""
+        is_carried = self.on and self.on.part.is_raised and not self.on.part.mesh
+        return self.part.base if self.part.is_raised and not is_carried else None
+
+    @property
+    def carrier(self) -> str | None:
+        """The name of what it is on, as a plain sheet gives that."""
+        return self.on.name if self.on and self.z is None else None
 
     @property
     def ink(self) -> palette.Color:
@@ -86,20 +100,29 @@ def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
     made: dict[int, list[Piece]] = {}
     artworks = artworks_of(board) if with_artwork else [None] * len(board.parts)
     names = UniqueNames(part.name for part in board.parts)
+    sources, overheads = mesh_sources(board), overheads_of(board)
     order = sorted(enumerate(board.parts), key=lambda item: math.inf if item[1].printed else item[1].base)
     for index, part in order:
         level = [piece for near in sorted(nearby.query(part.outline)) for piece in made.get(near, ())]
         level = [piece for piece in level if _carries(piece, part)]
-        if part.base and not part.printed and not level:  # it floats, at the height of a part elsewhere
+        # It floats, at the height of a part elsewhere.
+        if part.base and not (part.printed or part.is_raised or level):
             level = [piece for pieces in made.values() for piece in pieces if _carries(piece, part)]
         made[index] = []
         for outline, on in _split(part, level):
             room = tidy(outline & showing[index]) if index in showing else outline
+            if index in overheads:
+                room = tidy(room - overheads[index]) or room
             has_caption = part.caption and not room.is_empty and (index in showing or part.multiplier is None)
             caption = caption_place(room, part.caption) if has_caption else None
-            look = colors[index], caption, artworks[index]
-            made[index].append(Piece(names.take(part.name), part, outline, on, *look, stakes.get(index, 0)))
+            look = colors[index], caption, artworks[index], stakes.get(index, 0), sources.get(part.name)
+            made[index].append(Piece(names.take(part.name), part, outline, on, *look))
     return [piece for pieces in made.values() for piece in pieces]
+
+
+def flat_pieces(board: Board) -> list[Piece]:
+    """Those that a plain sheet has: all but meshes."""
+    return [piece for piece in pieces_of(board) if not piece.part.mesh]
 
 
 def loose_piece(part: Part, color: palette.Color) -> Piece:
@@ -131,7 +154,11 @@ def caption_place(room: Outline, caption: str) -> tuple[float, float, float]:
 
 
 def _carries(piece: Piece, part: Part) -> bool:
-    return not piece.part.printed and piece.part.top.is_level_at(part.base)
+    if piece.part.printed or not piece.part.top.is_level_at(part.base):
+        return False
+    if not part.is_raised:
+        return piece.part.is_prism
+    return not (part.printed and piece.part.mesh) and bool(polygons(piece.outline & part.outline))
 
 
 def _split(part: Part, level: list[Piece]) -> list[tuple[shapely.Polygon, Piece | None]]:
@@ -139,10 +166,10 @@ def _split(part: Part, level: list[Piece]) -> list[tuple[shapely.Polygon, Piece 
     if part.printed and level:
         shares = (part.outline if p.outline.covers(part.outline) else part.outline & p.outline for p in level)
         return [(area, piece) for piece, share in zip(level, shares, strict=True) for area in polygons(share)]
-    return [
-        (area, max(level, key=lambda piece: (piece.outline & area).area, default=None))
-        for area in polygons(part.outline)
-    ]
+    areas = polygons(part.outline)
+    if part.mesh and len(areas) > 1:  # its bodies are one file
+        areas = [part.outline.convex_hull]
+    return [(area, max(level, key=lambda piece: (piece.outline & area).area, default=None)) for area in areas]
 
 
 class UniqueNames:

@@ -95,6 +95,7 @@ class PieceDetails(Stored):
     name: str
     zone: str | None = None
     on: str | None = None
+    z_mm: float | None = None
     middle_mm: tuple[float, float] | None = None  # of its bounds, on the board; print goes where it is drawn
     page_mm: tuple[float, float, float, float] | None = None  # its bounds on the sheet, with y up
     fill: str | None = None  # as exported, by which a new colour is noticed
@@ -117,6 +118,7 @@ class SheetDetails(Stored):
     )  # tables that it cannot carry
     tables: dict[str, dict[str, Any]] = Field(default_factory=dict)
     had_images: bool = False
+    meshes: list[str] | None = None  # the parts that it cannot carry
     mark: str = "earlier"  # by which a board file's records tell this sheet from others
     pieces: tuple[Drawn, ...] = ()  # as they were exported
     boards: tuple[EmbeddedBoard, ...] = ()

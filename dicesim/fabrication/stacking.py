@@ -34,7 +34,8 @@ class Stacked:
 
     @property
     def height(self) -> float:
-        return self.thickness[0] + (self.on.height if self.on else 0)
+        z = self.details and self.details.z_mm
+        return self.thickness[0] + (z * MM if z else self.on.height if self.on else 0)
 
     @cached_property
     def sheet_to_board(self) -> Floats | None:

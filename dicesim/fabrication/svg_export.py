@@ -1,6 +1,7 @@
 """A sheet with each part as it is seen from above, which can be edited and imported again."""
 
 import math
+import warnings
 from itertools import zip_longest
 from typing import Any, Literal
 from xml.etree.ElementTree import Element, SubElement
@@ -14,6 +15,7 @@ from dicesim.board.toml.assembly import near_edge_for
 from dicesim.board.toml.die_spec import LONGEST_SYMBOL
 from dicesim.board.toml.schema import HandSpec
 from dicesim.core.arrays import to_mm
+from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.units import MM
 from dicesim.dice import STANDARD_DICE, Die
 from dicesim.dice.shapes import USUAL_KIND
@@ -24,11 +26,19 @@ from dicesim.fabrication.records import PieceDetails, SheetDetails
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
 from dicesim.fabrication.svg.names import plain_name
+from dicesim.fabrication.svg.shapes import listed
 
 _MARGIN, _LEAST_WIDTH, _SPACING = 10 * MM, 400 * MM, 12 * MM
 
 
 def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
+    if not pieces:
+        raise InputError(
+            f"{board.name} has only meshes, which a sheet cannot hold. Export a .pdf, .stl or .glb."
+        )
+    if meshes := [quoted(name) for name in board.part_meshes]:
+        doubt = f"{board.name}: a sheet cannot hold a mesh, so it leaves out {listed(meshes)}."
+        warnings.warn(doubt, DicesimWarning, stacklevel=2)
     zones = {upright(launch_piece(zone), zone): zone for zone in zones_laid_out(board)}
     cut = [*(piece for piece in pieces if piece.is_cut), *zones]
     width = max(_LEAST_WIDTH, *(_size_of(piece)[0] for piece in cut))
@@ -62,6 +72,8 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         if piece.is_cut:
             left, _, _, far = piece.outline.bounds
             words = f"{cut.index(piece) + 1}. {set_apart(piece.name)}", piece.build
+            if piece.z:
+                words = words[0], f"{piece.build}; z = {piece.z / MM:.4g}"
             if zone := zones.get(piece):
                 x, y = to_mm(middle_of(zone.outline)).round(1)
                 words = (
@@ -116,7 +128,8 @@ def _piece_details(piece: Piece, corners: Any) -> PieceDetails:
     return PieceDetails(
         name=piece.name,
         zone=part.zone or None,
-        on=piece.on.name if piece.on else None,
+        on=piece.carrier,
+        z_mm=piece.z and round(piece.z / MM, 6),
         middle_mm=to_mm(middle_of(piece.outline)).tolist() if piece.is_cut else None,
         page_mm=np.round(np.multiply(corners, (1, -1)), 3).ravel().tolist() if piece.is_cut else None,
         fill=palette.code(piece.color),
@@ -145,6 +158,7 @@ def _sheet_details(board: Board, pieces: list[Piece]) -> str:
         left_out=[name for name in lacks if lacks[name]],
         tables=kept,
         had_images=any(part.image for part in board.parts),
+        meshes=list(board.part_meshes) or None,
         mark=digest(repr((board.source, board.params)).encode()),
         pieces=tuple(shape.record for shape in shapes_of_pieces(pieces)),
     ).model_dump_json(exclude_none=True)

@@ -33,7 +33,9 @@ from dicesim.core.files import (
 )
 from dicesim.core.stored import check_format
 from dicesim.core.units import MM
+from dicesim.dice.mesh_files import MESH_SUFFIXES
 from dicesim.fabrication.drawn import BoardFile, Shape
+from dicesim.fabrication.mesh_sources import mesh_sources
 from dicesim.fabrication.pieces import LONGEST_NAME
 from dicesim.fabrication.records import (
     EXPLANATION,
@@ -69,6 +71,9 @@ def import_board(
     have changed the same thing, it is refused, unless `overwrite` lets the drawing decide.
     """
     path, out = Path(drawing), Path(out)
+    if path.suffix.lower() in MESH_SUFFIXES:
+        fix = f"Name it in a part of a board file, as mesh = {quoted(path.name)}. See docs/boards.md#meshes."
+        raise InputError(f"{path}: is a mesh, and needs no importing. {fix}")
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a board is a TOML file. End its name in .toml.")
     is_updated = update and is_file(out)
@@ -127,6 +132,10 @@ def _written(source: _Source, out: Path, overwrite: bool) -> tuple[Board, list[s
     problems = _problems_of_places(shapes)
     for name in sheet.left_out:
         problems.add_general(f"it does not carry its board's [{name}] table. Copy that from the board file.")
+    if meshes := [quoted(name) for name in sheet.meshes or ()]:
+        problems.add_general(
+            f"it does not carry meshes. Copy the parts {listed(meshes)} from the board file."
+        )
     if sheet.had_images:
         problems.add_general("it does not carry its parts' images. Copy each `image` from the board file.")
     if missing := _missing_images(board):
@@ -298,6 +307,8 @@ def _import_kit(
         )
     if missing := _missing_images(board, *(part.image.path for part in board.parts if part.image)):
         doubts.append(f"it does not carry {listed(missing)}. Copy that to where {out} names it.")
+    if files := [quoted(name) for name in dict.fromkeys(each.file for each in mesh_sources(board).values())]:
+        doubts.append(f"it does not write {listed(files)}. Copy that to where {out} names it.")
     if board.meshes:
         doubts.append(f"it does not carry the file of its die's mesh. Copy that to where {out} names it.")
     for doubt in doubts:

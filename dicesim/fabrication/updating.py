@@ -202,6 +202,7 @@ class Update:
         for match in self._matches:
             self._pieces[match.filed.entry].append(match)
         self._keys: dict[int, dict[str, Any]] = {}  # to change, in each part that stays
+        self._meshes = {entry: part.spec for entry, part in enumerate(file.parts) if part.spec.mesh}
         self._added: dict[Shape, dict[str, Any]] = {}
         self.pictures: dict[Shape, Picture | None] = {}  # for the shapes that get the drawing's
         self.notes: list[str] = []
@@ -222,9 +223,9 @@ class Update:
         names = UniqueNames()
         zones = self._rename(names)
         self._add(unfiled, names, prefers_drawing)
-        self._stack()
+        of_meshes = self._stack()
 
-        changed = {entry: keys for entry in self._pieces if (keys := self._keys.get(entry)) != {}}
+        changed = of_meshes | {entry: keys for entry in self._pieces if (keys := self._keys.get(entry)) != {}}
         text = with_parts(file.board.source, changed, self._insertions())
         for old, new in zones.items():
             text = with_key_renamed(text, ("goals", "share", old), new)
@@ -313,7 +314,9 @@ class Update:
         for entry in self._keys.keys() - renamed.keys():
             for name in {parts[entry].spec.name, *(match.name for match in self._pieces[entry])}:
                 names.take(name)
-        zones, staying = {}, set()
+        for spec in self._meshes.values():
+            names.take(spec.name)
+        zones, staying = {}, {spec.zone or spec.name for spec in self._meshes.values() if spec.is_zone}
         for entry, keys in self._keys.items():
             spec, base = parts[entry].spec, self._pieces[entry][0].base
             called, zone = base.family if base else spec.name, spec.zone or spec.name
@@ -376,30 +379,37 @@ class Update:
             return shape.record.name
         return str(self._keys.get(filed.entry, {}).get("name", filed.part.name))
 
-    def _stack(self) -> None:
-        """A part follows its carrier's new name. If that is deleted, it comes down onto what lay beneath."""
+    def _stack(self) -> dict[int, dict[str, Any]]:
+        """A part follows its carrier's new name. If that is deleted, it comes down onto what lay beneath.
+
+        So does a mesh, and this gives the keys that change for those.
+        """
         parts, drawn = self._file.parts, {shape.record.name: shape for shape in self._drawing}
         filed = {match.filed.part.name: match.filed for match in self._matches if match.filed.part}
         once = {match.base.name: match.filed for match in self._matches if match.base}
 
         def carrier(shape: Shape | None) -> str | None:
-            while shape and shape.part and shape.entry not in self._keys:
-                shape = filed.get(parts[shape.entry].spec.on or "")
+            if shape and shape.part and shape.entry not in self._keys:
+                return now_called(parts[shape.entry].spec.on)
             return self._name_of(shape) if shape else None
 
+        def now_called(name: str | None) -> str | None:
+            return name if name in self._file.board.part_meshes else carrier(filed.get(name or ""))
+
         for shape, keys in self._added.items():
-            keys["on"] = carrier(drawn.get(shape.record.on or ""))
+            keys["on"] = None if keys["z"] else carrier(drawn.get(shape.record.on or ""))
         for entry, keys in self._keys.items():
             match, written = self._pieces[entry][0], parts[entry].spec.on
-            on = carrier(filed.get(written or ""))
+            on, has_a_height = now_called(written), parts[entry].spec.z is not None
             # An exported piece stays on the same part, wherever it lies on the sheet.
-            if match.drawn and match.drawn.has_a_place and not match.drawn.record.piece:
+            if match.drawn and match.drawn.has_a_place and not (match.drawn.record.piece or has_a_height):
                 was = carrier(once.get((match.base and match.base.on) or ""))
                 new = carrier(drawn.get(match.drawn.record.on or ""))
                 if new != on and match.settles("what is under", as_filed=on == was, as_drawn=new == was):
                     on = new
             if on != written:
                 keys["on"] = on
+        return {n: {"on": on} for n, spec in self._meshes.items() if (on := now_called(spec.on)) != spec.on}
 
     def _checked(self, after: BoardFile) -> dict[Shape, Shape]:
         """What each shape of the drawing has become, which must be what was wanted."""

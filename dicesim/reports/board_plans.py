@@ -2,8 +2,8 @@
 
 import math
 import pathlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -13,10 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter
+from PIL.Image import Image
 from rich.cells import cell_len
 from shapely.ops import nearest_points
 
 from dicesim.board import Board, BoardLike, LaunchZone, Part, load_board, palette
+from dicesim.board.meshes import Mesh
 from dicesim.board.outlines import label_spot, middle_of, rect, tidy
 from dicesim.board.parts import Outline
 from dicesim.board.zones import zones_of
@@ -25,6 +27,8 @@ from dicesim.core.files import PathLike
 from dicesim.core.letters import letter_labels
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
+from dicesim.fabrication.mesh_pictures import MeshPicture, picture_from_above
+from dicesim.fabrication.overhead import drawing_order, overheads_of
 from dicesim.fabrication.pieces import zones_laid_out
 from dicesim.reports.charts import (
     FAINT,
@@ -53,6 +57,9 @@ _KEYS_IN_A_COLUMN, _MOST_COLUMNS = 32, 3
 _SMALLEST_TYPE, _TINY_PARTS_TYPE, _LARGEST_TYPE = 5.0, 7.0, 10.0
 _STEPS = (0, 1, -1, 2, -2, 3, -3)
 _GROUND = {"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.85}
+_SHADOW = patheffects.withSimplePatchShadow((3, -3), shadow_rgbFace="black", alpha=0.35)
+# So narrow a strip of a mesh is only the roughness of its outline.
+_FRINGE = 3 * MM
 # From the right, anticlockwise.
 _ARROWS = "\u2192\u2197\u2191\u2196\u2190\u2199\u2193\u2198"
 # They look like numbers, or like the sign of a multiplier.
@@ -75,12 +82,17 @@ def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> N
 def plan(board: Board) -> Figure:
     bounds = _plan_bounds(board) / MM
     figure, axes = _framed(bounds, 7.5)
-    colors, artworks = palette.part_colors(board), artworks_of(board)
-    for index in sorted(
-        range(len(colors)), key=lambda at: (board.parts[at].highest, board.parts[at].printed)
-    ):
-        _draw_part(axes, board.parts[index], colors[index], artworks[index])
-    _label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]), artworks)
+    colors, artworks, overheads = palette.part_colors(board), artworks_of(board), overheads_of(board)
+    for index, part in sorted(enumerate(board.parts), key=lambda each: drawing_order(each[1])):
+        if not part.mesh:
+            _draw_part(axes, part, colors[index], artworks[index])
+        elif showing := tidy(part.outline - overheads.get(index, shapely.Polygon())):
+            picture = _picture_in(axes, part.mesh)
+            _draw_pixels(axes, picture.image(colors[index]), picture.bounds, showing)
+    for index, hidden in (each for each in overheads.items() if not board.parts[each[0]].mesh):
+        edges = PathPatch(_path_of(board.parts[index].outline), fill=False, ec=INK, lw=0.7, ls=":")
+        axes.add_artist(edges).set_clip_path(_path_of(hidden.buffer(MM / 2)), axes.transData)
+    _label_parts(axes, board, 6.6 * 72 / np.max(bounds[2:] - bounds[:2]), artworks, overheads)
     axes.set_title(board.name, fontsize=14, fontweight="bold")
     for zone in board.launch_zones:
         _draw_launch_zone(axes, board, zone, zone.color or palette.PRINTED_LAUNCH_ZONE)
@@ -123,14 +135,30 @@ def _draw_part(axes: Axes, part: Part, color: palette.Color, artwork: Artwork | 
     path, hatch = _path_of(part.outline), None
     if not part.top.is_level:  # its lines are level
         hatch = ("||", "\\\\", "--", "//")[_uphill(part) % 4]
+    if part.is_raised and not part.printed:
+        axes.add_patch(PathPatch(path, fc=color, lw=0, path_effects=[_SHADOW]))
     if artwork:
-        left, near, right, far = (each / MM for each in part.outline.bounds)
-        picture, limits = artwork.within(part.outline, color, most=1100), (axes.get_xlim(), axes.get_ylim())
-        shown = axes.imshow(picture, extent=(left, right, near, far), zorder=1)
-        shown.set_clip_path(path, axes.transData)
-        axes.set(xlim=limits[0], ylim=limits[1])
+        _draw_pixels(axes, artwork.within(part.outline, color, most=1100), part.outline.bounds, part.outline)
     width, fill = 0.4 if part.printed else 1.1, "none" if artwork else color
     axes.add_patch(PathPatch(path, fc=fill, ec=INK, lw=width, hatch=hatch, hatch_linewidth=0.2))
+
+
+def _picture_in(axes: Axes, mesh: Mesh) -> MeshPicture:
+    return picture_from_above(mesh, max(np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())) * MM)
+
+
+def _draw_pixels(
+    axes: Axes, pixels: Image | Floats, bounds: Sequence[float], within: Outline, is_faint: bool = False
+) -> None:
+    (left, near, right, far), limits = (each / MM for each in bounds), (axes.get_xlim(), axes.get_ylim())
+    shown = axes.imshow(
+        pixels,
+        extent=(left, right, near, far),
+        zorder=0.5 if is_faint else 1,
+        alpha=0.4 if is_faint else None,
+    )
+    shown.set_clip_path(_path_of(within), axes.transData)
+    axes.set(xlim=limits[0], ylim=limits[1])
 
 
 class Landings(NamedTuple):
@@ -166,14 +194,35 @@ def _trace(axes: Axes, board: Board, smallest: float) -> None:
     """The parts' outlines, and how each zone scores, where there is room to say."""
     halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
     for part in board.parts:
-        axes.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=INK, lw=0.5 if part.printed else 1))
+        look: dict[str, Any] = {"lw": 0.5 if part.printed else 1, "ls": "--" if part.is_raised else "-"}
+        axes.add_patch(PathPatch(_path_of(part.outline), fill=False, ec=INK, **look))
+        if part.mesh:  # its relief is under the heat, whose colours must stay true, and its creases are over
+            picture = _picture_in(axes, part.mesh)
+            _draw_pixels(axes, picture.image((1, 1, 1)), picture.bounds, part.outline, is_faint=True)
+            creases = np.multiply.outer(np.rot90(picture.creases), (0, 0, 0, 0.6))
+            _draw_pixels(axes, creases, picture.bounds, part.outline)
     for launch_zone in board.launch_zones:
         _draw_launch_zone(axes, board, launch_zone, "none")
+    overheads, taken = overheads_of(board), list[shapely.Polygon]()
     for zone in zones_of(board)[:_MOST_TRACED]:
-        (x, y), radius = label_spot(zone.outline, 20 * MM)
-        words = board.parts[zone.part].scoring
-        if radius / MM > smallest * max(1, len(words) / 3):
-            axes.text(x / MM, y / MM, words, ha="center", va="center", path_effects=halo)
+        part, hidden = board.parts[zone.part], overheads.get(zone.part)
+        showing = _without(zone.outline, hidden) if hidden else zone.outline
+        (x, y), radius = label_spot(showing or zone.outline, 20 * MM)
+        if radius / MM <= smallest * max(1, len(part.scoring) / 3):
+            continue
+        words = part.scoring + f" at z = {part.base / MM:.4g}" * (part.is_raised and not part.printed)
+        words += " beneath" * (not showing)
+        # Zones may lie one above another.
+        if overheads and (box := _clear_box(words, (x, y), 2 * smallest * MM, _STEPS, taken)):
+            taken.append(box)
+            x, y = middle_of(box)
+        axes.text(x / MM, y / MM, words, ha="center", va="center", path_effects=halo)
+
+
+def _without(outline: Outline, hidden: Outline) -> Outline:
+    """What still has room for a label."""
+    showing = tidy(outline - hidden)
+    return showing if showing.buffer(-_FRINGE / 2) else shapely.Polygon()
 
 
 def _framed(bounds: Floats, width: float, colorbar: bool = False) -> tuple[Figure, Axes]:
@@ -230,12 +279,18 @@ def _shares_below(axes: Axes, real: Floats, fitted: Floats, name: str, words: st
     axes.yaxis.set_major_formatter(percent)
 
 
-def _label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Sequence[Artwork | None]) -> None:
+def _label_parts(
+    axes: Axes,
+    board: Board,
+    points_per_mm: float,
+    artworks: Sequence[Artwork | None],
+    overheads: Mapping[int, Outline],
+) -> None:
     """Every part that shows is named: inside it if there is room, or else by a letter.
 
     The copies of a part share its letter. The key is in the margin, so no lines cross the plan.
     """
-    rooms, colors, point = _rooms(board), palette.part_colors(board), MM / points_per_mm
+    rooms, colors, point = _rooms(board, overheads), palette.part_colors(board), MM / points_per_mm
     largest = sorted(rooms, key=lambda index: -round(rooms[index].area, 7))[:_MOST_LABELS]
     spots = {index: label_spot(rooms[index], 30 * point) for index in sorted(largest)}
     cramped = (
@@ -263,13 +318,17 @@ def _label_parts(axes: Axes, board: Board, points_per_mm: float, artworks: Seque
         taken.append(box)
         look = (
             {"color": INK, "bbox": _GROUND}
-            if artworks[index] or is_tiny
+            if artworks[index] or is_tiny or part.mesh
             else {"color": palette.ink_on(colors[index])}
         )
         x, y = box.centroid.x / MM, box.centroid.y / MM
         axes.text(x, y, words, look, ha="center", va="center", fontsize=size, linespacing=1)
     showing = {board.parts[index].name for index in rooms}
-    hidden = {part.name: "Hidden" for part in board.parts if part.name not in showing}
+    hidden = {
+        part.name: "Beneath" if index in overheads else "Hidden"
+        for index, part in enumerate(board.parts)
+        if part.name not in showing
+    }
     _draw_key(
         axes, [_swatch(board, colors, *each) for each in (letters | hidden).items()], len(rooms) - len(taken)
     )
@@ -302,7 +361,7 @@ def _box_around(words: str, centre: tuple[float, float], size: float) -> shapely
     return rect(0.6 * size * (0.6 + max(map(cell_len, lines))), 1.15 * size * len(lines), *centre)
 
 
-def _rooms(board: Board) -> dict[int, Outline]:
+def _rooms(board: Board, overheads: Mapping[int, Outline]) -> dict[int, Outline]:
     """What can be seen of each part, by its index."""
     nearby = shapely.STRtree([part.outline for part in board.parts])
     rooms = {zone.part: zone.outline for zone in zones_of(board)}
@@ -312,13 +371,21 @@ def _rooms(board: Board) -> dict[int, Outline]:
 
     for index, part in enumerate(board.parts):
         over = [board.parts[each] for each in nearby.query(part.outline) if order(each) > order(index)]
+        if overheads:  # they say what is over or under a mesh or a raised part
+            over = [each for each in over if _are_stacked(part, each)]
         if part.multiplier is None:
             rooms[index] = tidy(part.outline - shapely.union_all([each.outline for each in over]))
         elif index in rooms and (prints := [p.outline for p in over if p.printed and p.multiplier is None]):
             # Decoration hides nothing from a die, but has a label of its own.
             rooms[index] = tidy(rooms[index] - shapely.union_all(prints)) or rooms[index]
+        if index in rooms and index in overheads:
+            rooms[index] = _without(rooms[index], overheads[index])
     # What shows between chords that are meant to meet is no place for a label.
     return {index: room for index, room in rooms.items() if room.area > 0.1 * MM * room.length}
+
+
+def _are_stacked(part: Part, cover: Part) -> bool:
+    return (part.is_prism and cover.is_prism) or (cover.printed and part.is_level and part.top == cover.top)
 
 
 def _draw_key(axes: Axes, swatches: list[Patch], unlabelled: int) -> None:
@@ -338,10 +405,11 @@ def _draw_key(axes: Axes, swatches: list[Patch], unlabelled: int) -> None:
 def _thickness_of(part: Part) -> str:
     if part.printed:
         return "printed"
+    z = f", z = {part.base / MM:.4g}" * part.is_raised
     if part.top.is_level:
-        return f"{(part.highest - part.base) / MM:.3g} mm"
+        return f"{(part.highest - part.base) / MM:.3g} mm{' mesh' * bool(part.mesh)}{z}"
     heights = (part.top.at(shapely.get_coordinates(part.outline)) - part.base).round(9) / MM
-    return f"rises {_ARROWS[_uphill(part)]} {heights.min():z.3g} to {heights.max():.3g} mm"
+    return f"rises {_ARROWS[_uphill(part)]} {heights.min():z.3g} to {heights.max():.3g} mm{z}"
 
 
 def _uphill(part: Part) -> int:

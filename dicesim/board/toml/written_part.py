@@ -24,7 +24,7 @@ from dicesim.core.units import MM
 # Less than this is no edit: drawing programs round their coordinates.
 NOISE = 0.05 * MM
 SHAPE_KEYS = ("rect", "radius", "inner_radius", "angles", "polygon", "holes")
-_LENGTHS = {"rect", "radius", "inner_radius", "polygon", "holes", "at", "thickness"}
+_LENGTHS = {"rect", "radius", "inner_radius", "polygon", "holes", "at", "z", "thickness"}
 _DEFAULTS = {"at": [0, 0], "rotate": 0, "scale": 1}
 _PLAIN_NUMBER = re.compile(r"\s*[xX\u00d7]?\s*[-+]?[\d.,]+\s*")
 _LAST_TERM = re.compile(r"(?<=[\w)]) ([-+]) (\d+(?:\.\d+)?)$")

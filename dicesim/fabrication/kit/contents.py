@@ -15,6 +15,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board
+from dicesim.board.meshes import is_closed
 from dicesim.board.outlines import label_spot, tidy
 from dicesim.board.parts import TIMES_SIGN
 from dicesim.core.arrays import Floats
@@ -25,6 +26,7 @@ from dicesim.fabrication.kit.cuts import PAPER, Cut, Face, Place, Stock, shape_k
 from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of, paper_cuts
 from dicesim.fabrication.kit.steps import Step, steps_of
 from dicesim.fabrication.pieces import Piece, caption_place
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse, rotation
 from dicesim.fabrication.words import dice_lines
 
@@ -95,7 +97,14 @@ def _by_shape(boards: Sequence[CutBoard], of_paper: bool) -> list[tuple[shapely.
                 use, shape = Use(number, cut, to_piece), apply_to_area(to_piece, cut.shape)
                 look = use.face.look if use.face and of_paper else None
                 look = look or (cut.form == "wall" and cut.of.part.color) or None
-                key = shape_key(shape), cut.material, round(cut.thickness, 6), cut.form == "dowel", look
+                key: Hashable = (
+                    shape_key(shape),
+                    cut.material,
+                    round(cut.thickness, 6),
+                    cut.form == "dowel",
+                    look,
+                )
+                key = cut.of.source or key
                 turned.append((key, shape, use))
                 if key in found:
                     break
@@ -306,7 +315,19 @@ class Kit:
 
     @property
     def to_cut(self) -> list[KitPiece]:
-        return [piece for piece in self.pieces if piece.cut.form != "dowel"]
+        return [piece for piece in self.pieces if piece.cut.form not in ("dowel", "mesh")]
+
+    @property
+    def to_print(self) -> list[str]:
+        """A sentence or two for each mesh."""
+        return [
+            f"3D-print {piece.count} of {piece.label} from {material_text(piece)}, scaled to "
+            f"{size_text(piece)} mm high."
+            + " It is not a closed solid, so it may need repair or a thickness."
+            * (not is_closed(source.mesh))
+            for piece in self.pieces
+            if (source := piece.cut.of.source)
+        ]
 
     @property
     def dice(self) -> list[str]:
@@ -340,6 +361,8 @@ def kit_of(name: str, boards: Sequence[Board], thickness: float | None) -> Kit:
 
 def material_text(piece: KitPiece) -> str:
     cut = piece.cut
+    if cut.of.source:
+        return set_apart(cut.of.source.file)
     if cut.form == "dowel":
         return f"{length_text(diameter_of(cut.shape))} dowel"
     if cut.thickness:
@@ -349,6 +372,8 @@ def material_text(piece: KitPiece) -> str:
 
 def size_text(piece: KitPiece) -> str:
     """In millimetres."""
+    if source := piece.cut.of.source:
+        return f" {TIMES_SIGN} ".join(f"{round(side / MM, 1):g}" for side in source.size)
     if piece.cut.form == "dowel":
         return f"{round(piece.cut.thickness / MM, 1):g} long"
     width, depth = (round(side / MM, 1) for side in piece.shape.bounds[2:])

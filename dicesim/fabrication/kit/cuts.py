@@ -25,8 +25,9 @@ CLOSE_ENOUGH = 0.1 * MM
 # Outlines that differ by less than this are the same.
 _GRID = 0.02 * MM
 
-# A dowel is sawn to length, and is on no sheet. Print is paper, or a thin patch of another material.
-Form = Literal["layer", "wall", "slope", "prop", "dowel", "print"]
+# A dowel is sawn to length and a mesh is 3D-printed, so they are on no sheet.
+# Print is paper, or a thin patch of another material.
+Form = Literal["layer", "wall", "slope", "prop", "dowel", "mesh", "print"]
 PAPER = "paper"
 
 
@@ -39,7 +40,7 @@ class Stock(NamedTuple):
         """Unless it is given, it is as thick as the thinnest card of the boards."""
         if thickness is None:
             cards = (part for board in boards for part in board.parts if part.material.name == "card")
-            heights = (round(part.top.height - part.base, 9) for part in cards if part.top.is_level)
+            heights = (round(part.top.height - part.base, 9) for part in cards if part.is_level)
             sheets = (each for each in heights if THINNEST <= each <= _THICKEST_GUESS)
             return cls(min(sheets, default=_USUAL), False)
         if not THINNEST <= thickness <= THICKEST:

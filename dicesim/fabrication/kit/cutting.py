@@ -17,6 +17,7 @@ from dicesim.board.parts import MATERIALS
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import CLOSE_ENOUGH, PAPER, Cut, Face, Place, Stock, lying_at
+from dicesim.fabrication.kit.joints import joints_of
 from dicesim.fabrication.kit.setting_out import (
     CENTRE_LINE,
     SettingOut,
@@ -44,6 +45,7 @@ class CutBoard:
     setting_out: SettingOut
     cuts: list[Cut] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # for each part that will not be as it is described
+    joints: dict[Piece, list[Piece]] = field(default_factory=dict)  # if any of its parts is raised
 
     @property
     def own_cuts(self) -> list[Cut]:
@@ -59,7 +61,7 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
     found = CutBoard(board, pieces, SettingOut.of(board, pieces, stock.thickness))
     seats, stencil = found.setting_out
     on = defaultdict[Piece | None, list[Piece]](list)
-    for piece in pieces:
+    for piece in (each for each in pieces if each.on or not each.part.is_raised):
         on[piece.on].append(piece)
 
     def carried(piece: Piece | None) -> tuple[list[Piece], list[Place]]:
@@ -73,12 +75,15 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
         found.cuts.append(Cut(stencil, "print", stencil.outline, PAPER, 0, lying_at(0), face))
     prints, places = carried(None)
     found.cuts += paper_cuts(prints, 0, places) + _patch_cuts(prints, pieces, 0, places)
-    tops: dict[Piece | None, float] = {None: 0.0}  # as they will be built
-    for piece in (each for each in pieces if not each.part.printed):
+    tops: dict[Piece, float] = {}  # as they will be built
+    solids = [each for each in pieces if not each.part.printed]
+    if any(part.is_raised for part in board.parts):
+        found.joints = joints_of(solids, stock)
+    for piece in found.joints or solids:
         prints, places = carried(piece)
-        face = Face([piece, *prints], covered=places)
-        cuts, height = _cuts_of(piece, face, tops[piece.on], stock, found.doubts)
-        tops[piece] = tops[piece.on] + height
+        face, base = Face([piece, *prints], covered=places), tops[piece.on] if piece.on else piece.part.base
+        cuts, height = _cuts_of(piece, face, base, stock, found.doubts)
+        tops[piece] = base + height
         if cuts[0].form == "layer" and (feet := _feet_on_felt(piece, pieces)):
             cuts = _card_under_felt(cuts, face) + _thin_cuts(face.painted, feet, tops[piece], places)
         found.cuts += cuts + _patch_cuts(prints, pieces, tops[piece], places)
@@ -97,7 +102,7 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
 
 def _with_marks(cut: Cut, lines: Sequence[shapely.LineString]) -> Cut:
     """What lies on the table is set straight by them."""
-    if cut.of.on or not cut.face:
+    if cut.of.on or cut.of.part.is_raised or not cut.face:
         return cut
     outline = cut.shape if cut.form == "print" else cut.of.outline
     marks = [mark for line in lines for mark in marks_along(line, outline)]
@@ -132,6 +137,8 @@ def _cuts_of(
     if part.printed:
         sheet = PAPER if material == "card" else material
         return [Cut(piece, "print", piece.outline, sheet, 0, lying_at(0), face)], 0
+    if part.mesh:
+        return [Cut(piece, "mesh", piece.outline, stiff, height, lying_at(base + height))], height
     if not part.top.is_level:
         cuts = ramp_cuts(piece, face, base, stiff, stock.thickness)
         if len(cuts) == 1 and height > 2 * stock.thickness:
@@ -202,11 +209,14 @@ def _patch_cuts(
 
 
 def _feet_on_felt(piece: Piece, pieces: Sequence[Piece]) -> list[shapely.Polygon]:
-    """If it is of felt, the outlines of the solids that stand on it. Felt would not hold them up."""
+    """If it is of felt, the outlines of the solids that stand on it. Felt would not hold them up.
+
+    It stays whole under a mesh, where a die may reach it.
+    """
     if piece.part.material.name != "felt":
         return []
     level = (each for each in pieces if not each.part.printed and piece.part.top.is_level_at(each.part.base))
-    return [each.outline for each in level if polygons(each.outline & piece.outline)]
+    return [each.outline for each in level if not each.part.mesh and polygons(each.outline & piece.outline)]
 
 
 def _thin_cuts(

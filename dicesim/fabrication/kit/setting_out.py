@@ -101,7 +101,8 @@ def arrow_on(zone: LaunchZone) -> shapely.LineString:
 def on_the_bare_table(pieces: Sequence[Piece]) -> list[Piece]:
     """Those that have no mat under them, to carry their marks."""
     found, mats = [], list[Piece]()
-    for piece in sorted((each for each in pieces if not each.on), key=lambda each: not each.part.printed):
+    lowest = (each for each in pieces if not (each.on or each.part.is_raised))
+    for piece in sorted(lowest, key=lambda each: not each.part.printed):
         if not any(mat.outline.covers(piece.outline) for mat in mats):
             found.append(piece)
             mats += [piece] * piece.part.printed

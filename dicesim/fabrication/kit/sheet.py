@@ -73,6 +73,8 @@ class _Copy(NamedTuple):
 
 def kit_sheets(kit: Kit, kerf: float, bed: Size | None) -> dict[str, str]:
     """By the end of each one's name. With a `bed`, each is of that size and of one material."""
+    if not kit.to_cut:
+        raise InputError(f"{kit.name}: it has nothing to cut from a sheet. Export a .pdf or an .stl.")
     by_material = defaultdict[str, list[_Copy]](list)
     rooms = {piece: _room_for(piece, kerf, bed or (math.inf, math.inf)) for piece in kit.to_cut}
     for piece, room in rooms.items():
@@ -197,13 +199,13 @@ class _Sheet:
             if with_dowels and each.cut.form == "dowel"
         ]
         allowance = f", which allow for a kerf of {length_text(self._kerf)}" if self._kerf else ""
-        dice = [line for each in self._kit.dice if with_dowels for line in textwrap.wrap(each, _NOTE_LETTERS)]
+        others = [*self._kit.to_print, *self._kit.dice] if with_dowels else []
         stickers = "the stickers, and " * self._kit.has_stickers
         return [
             f"{set_apart(self._kit.name)}: the PDF has {stickers}the steps, by the same letters.",
             f"Score the blue lines. Cut the red ones{allowance}.",
             *dowels,
-            *dice,
+            *(line for each in others for line in textwrap.wrap(each, _NOTE_LETTERS)),
         ]
 
     def add_notes(self, page: Page, heading: str, with_dowels: bool) -> None:

@@ -9,10 +9,11 @@ import shapely
 
 from dicesim.board.outlines import middle_of
 from dicesim.core.units import MM, length_text
-from dicesim.fabrication.kit.cuts import PAPER, Cut
+from dicesim.fabrication.kit.cuts import CLOSE_ENOUGH, PAPER, Cut
 from dicesim.fabrication.kit.cutting import CutBoard
 from dicesim.fabrication.kit.setting_out import Seat
 from dicesim.fabrication.kit.walls_and_ramps import bevel_of
+from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.words import has_usual_throws, how_to_throw
 
@@ -48,7 +49,7 @@ def steps_of(board: CutBoard, labels: Mapping[Cut, str], shares_pieces: bool) ->
     by_name = len({(cut.of.part.name, _kind(cut)) for cut in own}) <= _MOST_STEPS
     for cut in own:
         key = cut.of.part.name if by_name else round(cut.of.part.base, 6)
-        groups.setdefault((key, _kind(cut)), []).append(cut)
+        groups.setdefault((key, _kind(cut), cut.of.part.is_raised), []).append(cut)
     steps = [Step(_names(cuts), writer.words(cuts), cuts) for cuts in groups.values()]
     if stencil := board.cuts_of(board.setting_out.stencil):
         steps.insert(0, Step("stencil", writer.stencil_words(stencil), stencil))
@@ -75,6 +76,10 @@ def _names(cuts: Sequence[Cut]) -> str:
     return _some([set_apart(cut.of.part.name) for cut in cuts])
 
 
+def _quoted(pieces: Sequence[Piece]) -> str:
+    return _some([f'"{set_apart(piece.part.name)}"' for piece in pieces])
+
+
 def _some(words: Sequence[str]) -> str:
     *others, last = distinct = list(dict.fromkeys(words))
     if len(distinct) > _MOST_NAMED:
@@ -91,22 +96,35 @@ class _Writer:
         _, near, _, far = board.board.bounds(0).tolist()
         has_a_front = any(zone.is_in_front for zone in board.board.launch_zones)
         self._datum = _Datum(near, "front") if has_a_front else _Datum((near + far) / 2, "middle")
-        self._marked = {place.of for cut in board.cuts if cut.face for place in cut.face.covered}
+        places = ((cut.of, place.of) for cut in board.cuts if cut.face for place in cut.face.covered)
+        # The mark on a pier does not say where a bridge goes.
+        self._marked = {
+            piece for on, piece in places if not piece.part.is_raised or on.outline.covers(piece.outline)
+        }
 
     def words(self, cuts: Sequence[Cut]) -> str:
         covers, cuts = list(filter(_is_a_cover, cuts)), [cut for cut in cuts if not _is_a_cover(cut)]
         pieces = list(dict.fromkeys(cut.of for cut in cuts))
-        carriers = [f'"{set_apart(piece.on.part.name)}"' for piece in pieces if piece.on]
+        carriers = [piece.on for piece in pieces if piece.on]
         unmarked = [piece.outline for piece in pieces if piece not in self._marked]
-        on = f"on {_some(carriers)}" if carriers else "on the table"
+        joints = (each for piece in pieces for each in self._board.joints.get(piece, ()))
+        named = {each.part.name for each in (*pieces, *carriers)}
+        beside = [each for each in joints if each.part.name not in named]
+        is_raised = pieces[0].part.is_raised and not pieces[0].part.printed
+        on = f"on {_quoted(carriers)}" if carriers else "on the table"
+        if is_raised and len(carriers) < len(pieces):
+            holders, beside = carriers + beside, []
+            on = f"to {_quoted(holders) if holders else 'supports of your own, as the board gives none'}"
         on += "" if unmarked else f", at the mark{'s' * (len(pieces) > 1)}"
-        fix = self._join if carriers else "Put"
+        fix = self._join if carriers or is_raised else "Put"
         them, listed = "them" if len(pieces) > 1 else "it", self._listed(cuts)
         match _kind(cuts[0]):
             case "print":
                 sentences = [f"Lay {listed} flat {on}, and fix the edges down."]
             case "dowel":
                 sentences = [f"{fix} {listed} upright {on}."]
+            case "mesh":
+                sentences = [f"3D-print {listed}.", f"{fix} {them} {on}, turned as drawn."]
             case "ramp":
                 sentences = [*self._ramp_words(cuts), f"{fix} {them} {on}, sloping as drawn."]
             case "wall":
@@ -115,6 +133,10 @@ class _Writer:
                 sentences = [self._stack_words(cuts, len(pieces)), f"{fix} {them} {on}."]
             case _:
                 sentences = [f"{fix} {listed} {on}."]
+        if is_raised:
+            sentences.append(_heights(pieces))
+        if beside:
+            sentences.append(f"{self._join} {them} to {_quoted(beside)}{' too' * bool(carriers)}.")
         if unmarked:
             sentences.append(_places(unmarked, self._datum))
         if any(cut.needs_felt for cut in cuts):
@@ -153,6 +175,9 @@ class _Writer:
                 f" Put {label} between it and the board, with the marks in line, to set the gap of "
                 f"{length_text(seat.gap)}. Tape everything down, and take {label} away."
             )
+            overhead = [part.outline for part in self._board.board.parts if not part.is_prism]
+            if any(gauge[0].of.outline.dwithin(outline, CLOSE_ENOUGH) for outline in overhead):
+                words += " The gap ends straight below the board's edge."
         return words + f" To throw: {how_to_throw(seat.zone)}" * (not has_usual_throws(self._board.board))
 
     def _listed(self, cuts: Sequence[Cut]) -> str:
@@ -185,6 +210,17 @@ class _Writer:
         if any(cut.layer for cut in cuts):
             sentences.append(f"{self._join} the layers face to face.")
         return sentences
+
+
+def _heights(pieces: Sequence[Piece]) -> str:
+    """Of raised pieces that share a base."""
+    base, its = pieces[0].part.base, "Its" if len(pieces) == 1 else "Each one's"
+    words = f"{its} underside is {length_text(base)} above the table"
+    if pieces[0].part.top.is_level or len({(each.thickness, each.heading) for each in pieces}) > 1:
+        return f"{words}."
+    low, high = (length_text(base + each) for each in pieces[0].thickness)
+    side = ("back", "left", "front", "right")[round(pieces[0].heading / (math.pi / 2)) % 4]
+    return f"{words}, and its top slopes from {high} at the {side} down to {low}."
 
 
 def _places(outlines: Sequence[shapely.Polygon], datum: _Datum) -> str:

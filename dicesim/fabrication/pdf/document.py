@@ -20,10 +20,12 @@ from dicesim.fabrication.kit.contents import Kit, KitPiece, RuleSheet, material_
 from dicesim.fabrication.kit.cuts import Face
 from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
 from dicesim.fabrication.kit.setting_out import arrow_on
+from dicesim.fabrication.mesh_pictures import picture_from_above
+from dicesim.fabrication.overhead import drawing_order, overheads_of
 from dicesim.fabrication.pdf.pen import FOOT, GREY, LEADING, POINT, PdfPen, fitted, width_of, wrapped
 from dicesim.fabrication.pdf.piece_pages import draw_pieces, draw_scale_bar, pages_of
 from dicesim.fabrication.pdf.stickers import StickerPage, draw_stickers, sticker_pages
-from dicesim.fabrication.pdf.views import Box, draw_view
+from dicesim.fabrication.pdf.views import Box, draw_mesh, draw_view
 from dicesim.fabrication.pieces import launch_piece, zones_laid_out
 from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import matrix, rotation, translation
@@ -130,7 +132,8 @@ class _PieceList:
         places = _boxes((_INSET, y - height, pen.width - _INSET, y), len(kit.boards), columns)
         for number, (left, near, right, far) in enumerate(places):
             cuts, has_name = kit.boards[number].own_cuts, len(kit.boards) > 1
-            draw_view(pen, (left, near + 6 * MM * has_name, right, far), cuts, [], {})
+            box = left, near + 6 * MM * has_name, right, far
+            draw_view(pen, box, cuts, [], {}, kit.boards[number].board.is_all_prisms)
             if has_name:
                 name = fitted(set_apart(kit.title_of(number)), TEXT, right - left)
                 pen.text((left + right) / 2, near + 1 * MM, TEXT, name, align="middle")
@@ -156,7 +159,7 @@ class _PieceList:
                 str(piece.count),
                 material_text(piece),
                 size_text(piece),
-                _numbers_text(numbers.get(piece, ())),
+                "3D print" if piece.cut.form == "mesh" else _numbers_text(numbers.get(piece, ())),
                 _numbers_text([use.board + 1 for use in piece.uses]) * has_boards,
             )
             for piece in pieces
@@ -181,6 +184,7 @@ def _numbers_text(numbers: Sequence[int]) -> str:
 def _advice(kit: Kit, needs: str) -> Iterator[str]:
     felt = "thin felt, " * any(cut.needs_felt for board in kit.boards for cut in board.cuts)
     yield f"You need the materials in the list, {felt}a craft knife, a steel ruler, glue and tape. {needs}"
+    yield from kit.to_print
     yield from kit.dice
     if kit.has_stickers:
         yield "Stickers for the symbols are at the end."
@@ -239,7 +243,7 @@ def _draw_steps(pen: PdfPen, kit: Kit, board: int, indices: Sequence[int]) -> No
         earlier = (cut for each in kit.steps[board][:index] for cut in each.cuts)
         built = [cut for cut in earlier if cut.of not in kit.boards[board].setting_out.tools]
         box = left + 2 * MM, words_top + 1 * MM, right - 2 * MM, far - 8 * MM
-        draw_view(pen, box, built, step.cuts, kit.labels)
+        draw_view(pen, box, built, step.cuts, kit.labels, kit.boards[board].board.is_all_prisms)
 
 
 def _rule_pages(pen: PdfPen, kit: Kit, rules: RuleSheet) -> list[_Drawer]:
@@ -311,15 +315,22 @@ def _draw_board(pen: PdfPen, kit: Kit, rules: RuleSheet, number: int, box: Box) 
 
 def _draw_plan(pen: PdfPen, kit: Kit, number: int, box: Box) -> Box:
     """At the top left of `box`. Gives the box that it fills."""
-    pieces = sorted(kit.boards[number].pieces, key=lambda each: (each.part.highest, each.part.printed))
+    pieces = sorted(kit.boards[number].pieces, key=lambda each: drawing_order(each.part))
     board = kit.boards[number].board
     rooms = {board.parts[zone.part]: zone.outline for zone in zones_of(board)}
-    zones = zones_laid_out(board)
+    zones, overheads = zones_laid_out(board), {board.parts[n]: at for n, at in overheads_of(board).items()}
     outlines = [each.outline for each in pieces] + [each.outline for each in zones]
     left, near, right, far = shapely.total_bounds(outlines).tolist()
     scale = min((box[2] - box[0]) / (right - left), (box[3] - box[1]) / (far - near))
     with pen.transformed(matrix(scale, 0, 0, scale, box[0] - scale * left, box[3] - scale * far)):
         for piece in pieces:
+            if mesh := piece.part.mesh:
+                picture = picture_from_above(mesh, max(right - left, far - near))
+                with pen.clipped(piece.outline - overheads.get(piece.part, shapely.Polygon())):
+                    draw_mesh(pen, picture, piece.color, HAIRLINE / scale)
+                if piece.caption:
+                    pen.text(*piece.caption, set_apart(piece.part.caption), piece.ink, "middle")
+                continue
             paint_face(pen, Face([piece]), most_pixels=900)
             if not (piece.part.printed and piece.artwork):
                 pen.stroke(piece.outline, HAIRLINE * (1 if piece.part.printed else 2) / scale)

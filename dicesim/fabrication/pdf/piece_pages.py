@@ -70,6 +70,8 @@ class _Zone(NamedTuple):
 
 def pages_of(pieces: Sequence[KitPiece], room: Size) -> list[list[tuple[Tile, Spot]]]:
     """Plain copies are not printed, as one print serves as the pattern for them all."""
+    if not pieces:
+        return []
     page = room[0] + GAP, room[1] + GAP
     ways = [_ways_to_split(piece, room) for piece in pieces for _ in range(max(1, piece.printed))]
     first = [tile for each in ways for tile in each[0].tiles]

@@ -3,19 +3,24 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from dicesim.board import palette
+from dicesim.board import Top, palette
+from dicesim.board.meshes import Mesh, Relief
 from dicesim.board.outlines import rims_of
 from dicesim.board.palette import Color
+from dicesim.board.solids import prism_mesh
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.cuts import Cut, lying_at
 from dicesim.fabrication.kit.drawing import HAIRLINE, WHITE, paint_face
+from dicesim.fabrication.mesh_pictures import MeshPicture, blank_around, nearest_of, picture_of
 from dicesim.fabrication.pdf.pen import GREY, POINT, PdfPen, width_of
 from dicesim.fabrication.pieces import Piece
 
@@ -34,6 +39,7 @@ _NEW = palette.rgb("#d55e00")
 _LIFT, _APART = 0.13, 0.04
 _MOST_APART, _MOST_LABELS = 4, 12
 _BADGE = 2.3 * MM
+_PIXEL = 0.12 * MM  # on the page
 
 Box = tuple[float, float, float, float]
 
@@ -45,7 +51,7 @@ class _Slab(NamedTuple):
     to_board: Floats
     lift: float = 0
 
-    def corners(self, points: Floats, depth: float = 0) -> Floats:
+    def corners(self, points: Floats, depth: float | Floats = 0) -> Floats:
         """(n, 3) on the board, of `points` (n, 2) that are `depth` behind its front."""
         own = np.column_stack([points, np.full(len(points), -depth), np.ones(len(points))])
         found: Floats = (own @ self.to_board.T)[:, :3]
@@ -54,24 +60,43 @@ class _Slab(NamedTuple):
 
     @property
     def every_corner(self) -> Floats:
+        if self.cut.of.part.mesh:
+            return self.mesh.vertices
         points = shapely.get_coordinates(self.shape)
         return np.vstack([self.corners(points), self.corners(points, self.thickness)])
 
+    @property
+    def mesh(self) -> Mesh:
+        """On the board."""
+        if given := self.cut.of.part.mesh:
+            return given.moved(
+                0, 0, self.to_board[2, 3] - self.thickness - self.cut.of.part.base + self.lift, 0
+            )
+        own = prism_mesh(self.shape, 0, Top(self.thickness))
+        return Mesh(self.corners(own.vertices[:, :2], own.vertices[:, 2]), own.faces)
+
 
 def draw_view(
-    pen: PdfPen, box: Box, built: Sequence[Cut], new: Sequence[Cut], labels: Mapping[Cut, str]
+    pen: PdfPen,
+    box: Box,
+    built: Sequence[Cut],
+    new: Sequence[Cut],
+    labels: Mapping[Cut, str],
+    is_all_prisms: bool,
 ) -> None:
     """As large as fits in `box`. The `new` cuts hover over their places."""
     whole = np.vstack([_slab(cut).every_corner for cut in (*built, *new)])
     size = float(np.ptp(whole[:, :2], axis=0).max())
     lifted = _lifted(new, min(size, 0.4))
-    seen = np.vstack([whole, *(slab.every_corner for slab in lifted)]) @ _VIEW[:2].T
+    feet = (
+        np.insert(shapely.get_coordinates(c.shape), 2, c.of.part.base, 1) for c in new if c.form == "mesh"
+    )
+    seen = np.vstack([whole, *feet, *(slab.every_corner for slab in lifted)]) @ _VIEW[:2].T
     low, high, room = seen.min(axis=0), seen.max(axis=0), np.reshape(box, (2, 2))
     scale = float(np.min((np.ptp(room, axis=0) - 4 * _BADGE * bool(new)) / (high - low)))
     to_page = np.column_stack([scale * _VIEW[:2], room.mean(axis=0) - scale * (low + high) / 2])
 
-    for slab in sorted(map(_slab, built), key=_from_the_back):
-        _draw_slab(pen, slab, to_page, is_new=False)
+    _draw_slabs(pen, list(map(_slab, built)), to_page, is_all_prisms, is_new=False)
     by_piece = defaultdict[Piece, list[_Slab]](list)
     for slab in lifted:
         by_piece[slab.cut.of].append(slab)
@@ -83,8 +108,7 @@ def draw_view(
         for corner in corners[[corners[:, 0].argmin(), corners[:, 0].argmax()]]:
             top = np.add(corner, (0, scale * _VIEW[1, 2] * max(slab.lift for slab in cuts)))
             pen.stroke(shapely.LineString([corner, top]), HAIRLINE, _NEW, dash=0.5 * MM)
-    for slab in sorted(lifted, key=_from_the_back):
-        _draw_slab(pen, slab, to_page, is_new=True)
+    _draw_slabs(pen, lifted, to_page, is_all_prisms, is_new=True)
     _draw_labels(pen, lifted, labels, to_page, box)
 
 
@@ -96,7 +120,7 @@ def _slab(cut: Cut) -> _Slab:
 
 
 def _lifted(cuts: Sequence[Cut], size: float) -> list[_Slab]:
-    """Layers are drawn apart, and so is a slope from its props."""
+    """Layers are drawn apart, and so is a slope from its props. What hangs from others stays in place."""
     slabs, below, totals = [], dict[Piece, int](), Counter(cut.of for cut in cuts)
     for cut in cuts:
         number = below[cut.of] = below.get(cut.of, -1) + 1
@@ -106,7 +130,9 @@ def _lifted(cuts: Sequence[Cut], size: float) -> list[_Slab]:
             "print": (_MOST_APART + 2) * bool(number),
         }
         apart = steps.get(cut.form, 0)
-        slabs.append(_slab(cut)._replace(lift=size * (_LIFT + _APART * apart)))
+        hangs = cut.of.part.is_raised and not (cut.of.on or cut.form == "mesh")
+        lift = _APART * apart / 3 if hangs else _LIFT + _APART * apart
+        slabs.append(_slab(cut)._replace(lift=size * lift))
     return slabs
 
 
@@ -121,6 +147,50 @@ def _from_the_back(slab: _Slab) -> tuple[float, bool, float]:
 def _on_page(to_page: Floats, corners: Floats) -> Floats:
     points: Floats = corners @ to_page[:, :3].T + to_page[:, 3]
     return points
+
+
+def _draw_slabs(
+    pen: PdfPen, slabs: Sequence[_Slab], to_page: Floats, is_all_prisms: bool, is_new: bool
+) -> None:
+    """No order suits a tower or a bowl, so there each is left out where an earlier one is nearer."""
+    ordered = sorted(slabs, key=_from_the_back)
+    if is_all_prisms or not slabs:
+        for slab in ordered:
+            _draw_slab(pen, slab, to_page, is_new)
+        return
+    towards_the_eye = _VIEW[2] * np.linalg.norm(to_page[0, :3])
+    meshes = [
+        Mesh(np.column_stack([_on_page(to_page, each.vertices), each.vertices @ towards_the_eye]), each.faces)
+        for each in (slab.mesh for slab in ordered)
+    ]
+    nearest = blank_around(np.vstack([mesh.vertices[:, :2] for mesh in meshes]), _PIXEL)
+    for slab, mesh in zip(ordered, meshes, strict=True):
+        own, _ = nearest_of(mesh.triangles, nearest)
+        hidden = _hidden(own, nearest)
+        np.maximum(nearest.heights, own.heights, out=nearest.heights)
+        around = shapely.box(*mesh.bounds[:, :2].ravel()).buffer(1 * MM, join_style="mitre")
+        with pen.clipped(around - hidden) if hidden else nullcontext():
+            if slab.cut.of.part.mesh:
+                draw_mesh(pen, picture_of(mesh, _PIXEL), slab.cut.of.color, HAIRLINE)
+            else:
+                _draw_slab(pen, slab, to_page, is_new)
+
+
+def _hidden(own: Relief, nearest: Relief) -> shapely.Geometry:
+    """Of a slab, and of a margin for its lines."""
+    from scipy.ndimage import maximum_filter
+
+    heights = np.where(np.isfinite(own.heights), own.heights, maximum_filter(own.heights, 7))
+    is_hidden = np.isfinite(heights) & (heights < nearest.heights - _PIXEL / 10)
+    return replace(own, heights=is_hidden.astype(float)).above(0).simplify(_PIXEL)
+
+
+def draw_mesh(pen: PdfPen, picture: MeshPicture, color: Color, width: float) -> None:
+    """`width` is that of the line around it."""
+    if outline := picture.outline:
+        with pen.clipped(outline):
+            pen.image(picture.image(color).convert("RGB"), picture.bounds)
+        pen.stroke(outline, width, GREY)
 
 
 def _seen_sides(slab: _Slab) -> list[tuple[Floats, Floats]]:
@@ -168,7 +238,8 @@ def _draw_labels(
     """One for each piece, beside it and clear of the others."""
     taken: list[Floats] = []
     for label, slab in list({labels[slab.cut]: slab for slab in slabs}.items())[:_MOST_LABELS]:
-        corners = _on_page(to_page, slab.corners(shapely.get_coordinates(slab.shape.exterior)))
+        rim = slab.corners(shapely.get_coordinates(slab.shape.exterior))
+        corners = _on_page(to_page, slab.every_corner if slab.cut.form == "mesh" else rim)
         point = corners[corners[:, 0].argmax()]
         ways = [
             point + reach * np.array([math.cos(turn), math.sin(turn)])
