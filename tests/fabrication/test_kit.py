@@ -101,7 +101,7 @@ def assert_builds(found, number, board):
 @pytest.mark.parametrize("name", [*shipped_boards(), "cascade", "awkward"])
 def test_the_cut_pieces_build_the_board(name):
     board = read_board(AWKWARD) if name == "awkward" else dicesim.load_board(name)
-    assert_builds(kit(board), 0, board)
+    assert_builds(kit(board, stock=(3 if name == "tower" else 2) * MM), 0, board)
 
 
 def test_the_check_of_a_build_notices_a_missing_layer():

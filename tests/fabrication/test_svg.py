@@ -181,7 +181,7 @@ NESTED_CLIPS = "".join(
             "too many rules",
         ),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_a_drawing_that_cannot_be_used_is_refused(imported, tmp_path, body, head, message):
     with pytest.raises(InputError, match=message):
