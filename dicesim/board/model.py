@@ -11,6 +11,7 @@ import shapely
 
 from dicesim.board.meshes import Mesh
 from dicesim.board.parts import LaunchZone, Material, Part
+from dicesim.board.toml.document import Document, key_in, mesh_key
 from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, look_up
@@ -103,6 +104,20 @@ class Board:
         """The files of its artwork, and of its dice's symbols."""
         symbols = (path for die in self.dice for path in die.images)
         return list(filter(None, dict.fromkeys([*(p.image.path for p in self.parts if p.image), *symbols])))
+
+    @cached_property
+    def mesh_files(self) -> list[Path]:
+        """Those of its parts. A stored board has none."""
+        if not (self.path and self.part_meshes):
+            return []
+        parts = Document(self.source, self.name, self.params).section("parts")
+        names = {part[key_in(part, "name")]: part.get(key_in(part, "mesh")) for part in parts}
+        folder = self.path.parent  # but a file that a setting names may be anywhere
+        return [
+            (Path() if mesh_key(part) in self.params else folder) / name
+            for part, name in names.items()
+            if name
+        ]
 
     @property
     def die_description(self) -> str:

@@ -94,6 +94,7 @@ class HeatMap(NamedTuple):
     picture: Image.Image
     bounds: tuple[float, float, float, float]  # left, near, right and far
     peak: float  # the share of the dice that stop in a square centimetre, where it is darkest
+    beneath: Image.Image | None = None  # the same for what a raised part or a mesh is over
 
 
 class ShareList(NamedTuple):
@@ -126,6 +127,7 @@ class Frame:
     keys: tuple[tuple[str, str], ...] = ()  # each with what it does
     heat: HeatMap | None = None
     is_sketch: bool = False  # its board is being dragged about, and is lit in haste
+    sees_inside: bool = False  # the near walls of a tower are glass, and a hidden die shows faintly
     shares: ShareList | None = None
     notice: str = ""  # of something wrong
     badges: tuple[Badge, ...] = ()

@@ -7,6 +7,7 @@ from dicesim.board import Board
 from dicesim.core.arrays import Floats, Rests, Status
 from dicesim.core.units import MM
 from dicesim.playback.frame import HeatMap
+from dicesim.playback.overhangs import is_covered
 
 _SIDE = 192
 # From few dice to many: clear, yellow, red and a dark purple, which darken for any eyes.
@@ -20,18 +21,23 @@ def heat_colors(shares: Floats) -> Floats:
 
 
 def heat_of(board: Board, rests: Rests) -> HeatMap:
-    """It is blurred less the more dice there are."""
+    """It is blurred less the more dice there are. Those under a bridge are kept apart from those on it."""
     from scipy.ndimage import gaussian_filter
 
-    x, y = rests.position[rests.status != Status.OFF_TABLE, :2].T
+    places = rests.position[rests.status != Status.OFF_TABLE]
+    covered = is_covered(board, places)
+    layers = [places] if board.is_all_prisms else [places[~covered], places[covered]]
     left, near, right, far = board.bounds(margin=0.25).tolist()
-    counts = np.histogram2d(y, x, _SIDE, [(near, far), (left, right)])[0]
+    counts = [
+        np.histogram2d(y, x, _SIDE, [(near, far), (left, right)])[0] for x, y, _ in map(np.transpose, layers)
+    ]
     cell = np.array([far - near, right - left]) / _SIDE
-    blur = 0.075 * min(right - left, far - near) * max(len(x), 1) ** -0.25
-    density = gaussian_filter(counts, blur / cell, mode="constant")
+    blur = 0.075 * min(right - left, far - near) * max(len(places), 1) ** -0.25
+    density = np.array([gaussian_filter(each, blur / cell, mode="constant") for each in counts])
     pixels = heat_colors(density / (density.max() or 1))
     # It fades out at its edges, which are then drawn out over the rest of the table.
     inward = np.minimum(np.arange(_SIDE), np.arange(_SIDE)[::-1]).clip(0, 12) / 12
     pixels[..., 3] *= np.outer(inward, inward)
     peak = float(density.max() / len(rests) * (10 * MM) ** 2 / cell.prod())
-    return HeatMap(Image.fromarray(pixels.astype(np.uint8)), (left, near, right, far), peak)
+    picture, *beneath = map(Image.fromarray, pixels.astype(np.uint8))
+    return HeatMap(picture, (left, near, right, far), peak, *beneath)

@@ -131,14 +131,15 @@ class _Session:
         self._check_file()
 
     def _stamps(self) -> list[tuple[int, ...]]:
-        """Of the board's file, and then of its images."""
-        return [file_stamp(path) for path in (self._path, *self._options.board.images) if path]
+        """Of the board's file, and then of its images and meshes."""
+        board = self._options.board
+        return [file_stamp(path) for path in (self._path, *board.images, *board.mesh_files) if path]
 
     def _check_file(self) -> None:
         """Take up the file if it has been saved. A faulty one leaves all as it was."""
         if not self._path or self._stamps() == self._saved:
             return
-        images_before = self._saved[1:]
+        others_before = self._saved[1:]
         while (stamps := self._stamps()) != self._saved:
             self._saved = stamps
             time.sleep(_QUIET)
@@ -149,11 +150,11 @@ class _Session:
             self._fault = ""
         except InputError as error:
             board, self._fault = old, str(error).replace(str(self._path), self._path.name)
-        if board.source == old.source and self._saved[1:] == images_before:
+        if board.source == old.source and self._saved[1:] == others_before:
             self._send_analysis()
             return
         self._options, self._warning = replace(self._options, board=board), _first_fault(board)
-        self._saved = [self._saved[0], *self._stamps()[1:]]  # it may name other images now
+        self._saved = [self._saved[0], *self._stamps()[1:]]  # it may name other files now
         is_rebuilt = solids_digest(board) != solids_digest(old)
         if is_rebuilt:
             self._rests, self._stale = Rests.none(), None

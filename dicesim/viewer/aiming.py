@@ -5,6 +5,7 @@ from collections.abc import Mapping, Set
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from dicesim.board import Board
 from dicesim.board.parts import Style
@@ -14,7 +15,9 @@ from dicesim.core.units import MM
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import AimQuestion
 from dicesim.playback.frame import Arrow, Frame, Gauge, PosedDie
+from dicesim.playback.overhangs import towers_of
 from dicesim.throwing import Aim
+from dicesim.throwing.beneath import heights_beneath
 from dicesim.throwing.hands import USUAL_SPEED
 from dicesim.throwing.launches import MAX_PUSH, HandThrow, clear_aim, usual_start
 from dicesim.throwing.starts import clear_starts, start_bounds
@@ -99,7 +102,10 @@ class Aiming:
     def gauge(self) -> Gauge:
         if self._style == "drop":
             held = self.dice()[0].position.tolist()  # a dotted line leads down from it
-            return Gauge((*self._along(0), held[2]), (*self._along(0), self._level), 0, 0, "")
+            floor = (
+                self._level if self.board.is_all_prisms else heights_beneath(self.board, self._start[None])[0]
+            )
+            return Gauge((*self._along(0), held[2]), (*self._along(0), float(floor)), 0, 0, "")
         degrees = round(math.degrees(math.remainder(self._heading + self._facing, math.tau)), 1)
         way = f"{abs(degrees):.1f}° {'left' if degrees < 0 else 'right'}" if degrees else "straight"
         text = f"{self._style.capitalize()} at {self._speed:.2f} m/s, {way}"
@@ -243,6 +249,9 @@ class Aiming:
 
     def _hold_at(self, camera: Camera, place: ScreenPoint) -> bool:
         """Put the hand over what is under the pointer, if it may be there or close by."""
+        if self._style == "drop" and (mouth := self._over_a_tower(camera, place)) is not None:
+            self._move_to(mouth)
+            return True
         heights = [self._level + self.board.die.inradius]
         if self._style == "toss":  # the die itself is seen well above its zone
             heights.append(self._level + self._zone.height)
@@ -255,6 +264,15 @@ class Aiming:
                 self._move_to(start)
                 return True
         return False
+
+    def _over_a_tower(self, camera: Camera, place: ScreenPoint) -> Floats | None:
+        """The place in a tower's mouth that is under the pointer, or under a die that is held there."""
+        for tower in towers_of(self.board):
+            for height in tower.height, tower.height + self._zone.height + self.board.die.radius:
+                point = camera.pick(place, height)
+                if point is not None and tower.shaft.intersects(shapely.Point(point)):
+                    return point
+        return None
 
     def _move_to(self, point: Floats) -> None:
         """As the game will move it, so that the die leaves from where it is shown. With no room, it stays."""

@@ -71,7 +71,7 @@ class Application:
             frame = replace(frame, notice=self._fault)
         if self._screens:
             bare = Frame(frame.board, frame.camera, frame.dice, frame.assembled, notice=frame.notice)
-            return replace(bare, menu=self._screens[-1].menu())
+            return replace(bare, sees_inside=frame.sees_inside, menu=self._screens[-1].menu())
         return replace(
             frame,
             status=f"Sound off  ·  {frame.status}" if self._is_muted else frame.status,

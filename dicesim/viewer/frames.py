@@ -38,6 +38,7 @@ def frame_of(
         arrows=notes.arrows,
         log=notes.log,
         heat=analysis.heat,
+        sees_inside=True,
         shares=analysis.shares,
         notice=analysis.notice,
         legend=analysis.legend.rows if analysis.legend else (),

@@ -1,5 +1,6 @@
 """The named cameras, and the one in use, which glides toward its mark and yields to the mouse."""
 
+import itertools
 import math
 from dataclasses import replace
 from functools import lru_cache
@@ -7,11 +8,12 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from dicesim.board import Board, LaunchZone
+from dicesim.board import Board, LaunchZone, Part
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
 from dicesim.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.playback.clips import USUAL_VIEWPOINT, Clip, Viewpoint
+from dicesim.playback.overhangs import towers_of
 
 CAMERAS = ("follow", "thrower", "above", "side", "map")
 
@@ -22,6 +24,14 @@ _SHOTS = {
     "above": (90, 0, 0.1, 0),
     "map": (65, 0, 0.08, 0),
     "side": (33, -36, 0.045, 0.12),
+}
+# The pitch and yaw that take their place at a tower, whose baffles show best from low down and to one side.
+_AT_A_TOWER = {
+    "follow": (22, -58),
+    "thrower": (22, -24),
+    "above": (36, -58),
+    "map": (65, 0),
+    "side": (10, -80),
 }
 # The others stay where they are, unless a person is aiming.
 _GO_TO_THE_SEAT = ("follow", "thrower")
@@ -39,6 +49,8 @@ _STILL_VIEW = 0.3
 # The usual die is followed from this many of its radii. The distance goes with the root of a die's size: a
 # small one is no slower, and would outrun a close camera, and a large one would leave the board too far off.
 _FOLLOW_DISTANCE, _USUAL_RADIUS = 40, 11.2 * MM
+# It is followed from this much further off at a tower, down which it falls quickly.
+_TOWER_ROOM = 1.35
 
 _Point = tuple[float, float, float]
 
@@ -62,7 +74,7 @@ def camera_goal(camera: str, board: Board, aspect: float, clip: Clip, time: floa
 @lru_cache(maxsize=32)
 def fixed_shot(name: str, board: Board, aspect: float, at: Viewpoint = USUAL_VIEWPOINT) -> Camera:
     """With no die to follow, that camera looks the board over."""
-    pitch, yaw, margin, approach = _SHOTS[name]
+    (pitch, yaw), (margin, approach) = _angles(name, board), _SHOTS[name][2:]
     aside = _FOR_PANELS * (name == "map")
     camera = _framed(board, at, _approach(board, at, approach), pitch, yaw, margin, aspect * (1 - aside))
     return replace(camera, aspect=aspect).panned(aside / 2, 0) if aside else camera
@@ -91,9 +103,14 @@ def _aiming_view(
 ) -> Camera:
     """From higher up for a die that lies among others, which would hide it."""
     if name in _GO_TO_THE_SEAT and at.angle is None:
-        return _framed(board, at, more, 27, 0, margin, aspect, _LONG_LENS)
-    pitch, yaw = (50, 0) if name in _GO_TO_THE_SEAT else _SHOTS[name][:2]
+        angles = (32, -24) if towers_of(board) else (27, 0)
+        return _framed(board, at, more, *angles, margin, aspect, _LONG_LENS)
+    pitch, yaw = (50, 0) if name in _GO_TO_THE_SEAT else _angles(name, board)
     return _framed(board, at, more, pitch, yaw, margin, aspect)
+
+
+def _angles(name: str, board: Board) -> tuple[float, float]:
+    return _AT_A_TOWER[name] if towers_of(board) else _SHOTS[name][:2]
 
 
 def _aiming_margin(at: Viewpoint) -> float:
@@ -120,9 +137,12 @@ def shot(
     # Hops are left out, or the whole picture would shake with them.
     height = radius + max(0, float(die[2]) - max(0.08, 3 * radius))
     distance = _FOLLOW_DISTANCE * math.sqrt(radius * _USUAL_RADIUS) * max(1, 1.3 / aspect)
-    pitch = math.radians(36) + _OVER_WALLS * _is_airborne(zone)
+    pitch, yaw = math.radians(36) + _OVER_WALLS * _is_airborne(zone), math.radians(-14)
+    if towers_of(board):
+        height, distance = max(height, float(die[2])), _TOWER_ROOM * distance
+        pitch, yaw = map(math.radians, _AT_A_TOWER[name])
     x, y = (place + zone.on_board((0, 0.015))).tolist()
-    return Camera((x, y, height), distance, pitch, math.radians(-14) - zone.angle, aspect)
+    return Camera((x, y, height), distance, pitch, yaw - zone.angle, aspect)
 
 
 def _zone(board: Board, at: Viewpoint) -> LaunchZone:
@@ -166,7 +186,8 @@ def _framed(
     field_of_view: float = FIELD_OF_VIEW,
 ) -> Camera:
     zone = _zone(board, at)
-    tilt = min(math.radians(pitch) + max(_downhill(board, at), _OVER_WALLS * _is_airborne(zone)), math.pi / 2)
+    over_walls = _OVER_WALLS * (_is_airborne(zone) and not towers_of(board))
+    tilt = min(math.radians(pitch) + max(_downhill(board, at), over_walls), math.pi / 2)
     facing = zone.angle if at.angle is None else at.angle
     camera = Camera((0, 0, 0), 1, tilt, math.radians(yaw) - facing, aspect, field_of_view)
     points = np.vstack([_corners(board), *more])
@@ -176,10 +197,17 @@ def _framed(
 
 @lru_cache(maxsize=8)
 def _corners(board: Board) -> Floats:
-    """Points (n, 3) around the tops of the board's parts."""
-    parts = board.parts or (board.launch_zone,)
-    flats = [shapely.get_coordinates(part.outline.convex_hull) for part in parts]
-    return np.vstack([np.column_stack([flat, p.top.at(flat)]) for flat, p in zip(flats, parts, strict=True)])
+    """Points (n, 3) around the tops of the board's parts, and their feet too if dice may go beneath any."""
+    tops = np.vstack([_corners_of(part) for part in board.parts or (board.launch_zone,)])
+    return tops if board.is_all_prisms else np.vstack([tops, tops * (1, 1, 0)])
+
+
+def _corners_of(part: Part) -> Floats:
+    if part.mesh:
+        ways = itertools.product((-1, -0.4, 0, 0.4, 1), repeat=3)
+        return part.mesh.vertices[list({(part.mesh.vertices @ way).argmax() for way in ways})]
+    flat = shapely.get_coordinates(part.outline.convex_hull)
+    return np.column_stack([flat, part.top.at(flat)])
 
 
 class CameraController:

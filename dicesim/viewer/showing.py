@@ -87,6 +87,7 @@ class Viewer:
         self._progress_update: ProgressUpdate | None = None
         self._source_waits = self._source_is_over = False
         self._analysis, self._shows_stops, self._shows_badges = BoardAnalysis(), True, True
+        self._sees_inside = True
         self._held: dict[str, float] = {}
         self._pointer: ScreenPoint | None = None
         self._pointer_seconds = 0.0
@@ -118,6 +119,7 @@ class Viewer:
         frame = frame_of(board, camera, clip, moment, analysis)
         badges = frame.badges if self._shows_badges else ()
         frame = replace(frame, status=self._status(), tooltip=self._tooltip(camera), badges=badges)
+        frame = frame if self._sees_inside else replace(frame, sees_inside=False)
         if self.timeline.at_end and self.error:
             frame = replace(frame, notice=f"Stopped: {with_flags(self.error)}")
         elif self.timeline.at_end and self._progress_update:
@@ -146,6 +148,7 @@ class Viewer:
         camera = [
             ("1  2  3  4  5", "Follow, thrower, above, side, map"),
             ("Drag, right-drag, wheel", "Orbit, pan, zoom"),
+            *[("X", "See inside, or not")] * (not self.boards[self.timeline.clip.board].is_all_prisms),
         ]
         return {"Your turn": self.person.keys(), "Watching": watching, "Camera": camera}
 
@@ -161,6 +164,8 @@ class Viewer:
                 self._shows_stops = not self._shows_stops
             case "B":
                 self._shows_badges = not self._shows_badges
+            case "X":
+                self._sees_inside = not self._sees_inside
             case "_1" | "_2" | "_3" | "_4" | "_5":
                 self.cameras.choose(CAMERAS[int(name[1]) - 1])
             case "SPACE":

@@ -14,7 +14,7 @@ from PIL import Image
 from pyglet import gl
 from pyglet.graphics.shader import Shader, ShaderProgram
 
-from dicesim.core.arrays import Floats
+from dicesim.core.arrays import Floats, Ints
 from dicesim.viewer.gl.mesh_shapes import COLUMNS
 
 _FORMATS = {"L": (gl.GL_R8, gl.GL_RED), "RGB": (gl.GL_RGBA8, gl.GL_RGB), "RGBA": (gl.GL_RGBA8, gl.GL_RGBA)}
@@ -94,8 +94,10 @@ class UniformRows:
 
 
 class Mesh:
-    def __init__(self, corners: Floats) -> None:
-        self._count = len(corners)
+    """With `faces` (n, 3), its triangles share their corners."""
+
+    def __init__(self, corners: Floats, faces: Ints | None = None) -> None:
+        self._count = len(corners) if faces is None else faces.size
         self._array, self._buffer = _Name(gl.glGenVertexArrays, "vao"), _Name(gl.glGenBuffers, "buffer")
         data = np.ascontiguousarray(corners, dtype=np.float32)
         gl.glBindVertexArray(self._array)
@@ -105,10 +107,20 @@ class Mesh:
             gl.glEnableVertexAttribArray(location)
             width, offset = columns.stop - columns.start, 4 * columns.start
             gl.glVertexAttribPointer(location, width, gl.GL_FLOAT, False, 4 * data.shape[1], offset)
+        self._faces = None
+        if faces is not None:
+            self._faces, indices = _Name(gl.glGenBuffers, "buffer"), np.ascontiguousarray(faces, np.uint32)
+            gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._faces)
+            gl.glBufferData(
+                gl.GL_ELEMENT_ARRAY_BUFFER, indices.nbytes, indices.ctypes.data, gl.GL_STATIC_DRAW
+            )
 
     def draw(self, primitive: int = gl.GL_TRIANGLES) -> None:
         gl.glBindVertexArray(self._array)
-        gl.glDrawArrays(primitive, 0, self._count)
+        if self._faces is None:
+            gl.glDrawArrays(primitive, 0, self._count)
+        else:
+            gl.glDrawElements(primitive, self._count, gl.GL_UNSIGNED_INT, None)
 
 
 class Texture:
@@ -198,6 +210,11 @@ class SceneBuffer(Target):
         yield
         gl.glBindTexture(self._kind, 0)
         self.begin()
+
+    def bind_depth(self, unit: int) -> None:
+        gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
+        gl.glBindTexture(self._kind, self._depth)
+        gl.glActiveTexture(gl.GL_TEXTURE0)
 
     def bind_copy(self) -> None:
         """Bind a copy of its colour to texture unit 0. It must not be multisampled."""

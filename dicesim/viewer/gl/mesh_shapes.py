@@ -157,14 +157,19 @@ def bevel_mesh(strips: Sequence[Strip]) -> Floats:
     return mesh_of(position, normal, color, is_inner, tags, position[:, :2], tangent)
 
 
+def underside_of(top: Floats, height: float) -> Floats:
+    under = top[::-1].copy()
+    under[:, 2], under[:, COLUMNS["normal"]] = height, (0, 0, -1)
+    return under
+
+
 def box_mesh(low: ArrayLike, high: ArrayLike, color: Color) -> Floats:
     """Between two opposite corners."""
     (left, near, bottom), (right, far, height) = np.asarray(low), np.asarray(high)
     outline = shapely.box(left, near, right, far)
     top = top_mesh(outline, Top(height), color, Tags())
-    under = top[::-1].copy()
-    under[:, 2], under[:, COLUMNS["normal"]] = bottom, (0, 0, -1)
-    return np.vstack([top, under, wall_mesh([Strip(outline, Top(height), bottom, color, Tags())])])
+    walls = wall_mesh([Strip(outline, Top(height), bottom, color, Tags())])
+    return np.vstack([top, underside_of(top, bottom), walls])
 
 
 def edges_of(mesh: Floats) -> Floats:
@@ -176,7 +181,7 @@ def edges_of(mesh: Floats) -> Floats:
     # Two faces meet at most edges, which need only one line.
     places = np.sin(1e4 * (mesh[:, :3] * _WEIGHTS[:3]).sum(axis=1))
     starts = starts[np.unique(places[starts] + places[following[starts]], return_index=True)[1]]
-    lines = _lines(mesh[starts, :3], mesh[following[starts], :3])
+    lines = lines_between(mesh[starts, :3], mesh[following[starts], :3])
     lines[:, COLUMNS["tags"]] = mesh[starts, COLUMNS["tags"]].repeat(2, axis=0)
     return lines
 
@@ -198,9 +203,9 @@ def silhouettes(die: Die, positions: Floats, turns: Floats, camera: Camera) -> F
     nearest = centres[dice, 2:] + die.radius
     points = (np.column_stack([slopes, np.ones(len(slopes))]) * nearest) @ camera.axes + camera.eye
     is_joined = dice[:-1] == dice[1:]
-    return _lines(points[:-1][is_joined], points[1:][is_joined])
+    return lines_between(points[:-1][is_joined], points[1:][is_joined])
 
 
-def _lines(starts: Floats, ends: Floats) -> Floats:
+def lines_between(starts: Floats, ends: Floats) -> Floats:
     both = np.stack([starts, ends], axis=1)
     return mesh_of(both.reshape(-1, 3), 0, 0, 0, Tags(), tangent=(both[:, ::-1] - both).reshape(-1, 3))

@@ -9,6 +9,7 @@ import shapely
 from PIL import Image
 
 from dicesim.board import Board, Part, palette
+from dicesim.board.meshes import Mesh, relief_of
 from dicesim.board.outlines import label_spot, rims_of, tidy
 from dicesim.board.parts import SAME_LEVEL, TABLE_THICKNESS, USUAL_LAUNCH, LaunchZone, Outline, Top
 from dicesim.board.zones import ZoneKey, distinct_zones, zones_of
@@ -17,6 +18,7 @@ from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.faces import numeral_up
 from dicesim.fabrication.artwork import Artwork, artworks_of
+from dicesim.playback.overhangs import Tower, towers_of
 from dicesim.viewer.gl.face_sheets import sheet_places
 from dicesim.viewer.gl.mesh_shapes import (
     COLUMNS,
@@ -27,8 +29,10 @@ from dicesim.viewer.gl.mesh_shapes import (
     bevel_mesh,
     mesh_of,
     top_mesh,
+    underside_of,
     wall_mesh,
 )
+from dicesim.viewer.gl.shells import Shell
 from dicesim.viewer.gl.textures import lettering
 
 # What lies on a surface floats just enough to win the depth test.
@@ -38,13 +42,16 @@ _OUTLINE_WIDTH = 1 / 220  # of the board's longer side
 _KEYLINE_INSET = 6 * MM
 _WOOD_TILE = np.array([0.6, 1.1])
 _TALLEST_LETTERS = 34 * MM
+# A mesh is lettered only where it is this nearly flat, as the letters are.
+_UNEVEN = 1.5 * MM
 # Card that is taller than this stands on its edge, so that its sides are faces and not cuts.
 _THICKEST_STACK = 8 * MM
 _FINISHES = {"wood": Finish.WOOD, "card": Finish.CARD, "felt": Finish.FELT}
 
 
 class BoardMeshes(NamedTuple):
-    parts: Floats
+    parts: Floats  # but for those in the `shell`
+    shell: Shell
     letters: Floats
     sheet: Image.Image  # the ink of the letters
     zone_numbers: dict[ZoneKey, int]
@@ -89,6 +96,7 @@ def board_meshes(board: Board) -> BoardMeshes:
     sheet, boxes = lettering(texts)
     artworks, pictured = artworks_of(board) + [None] * len(launches), []
     solids, letters, walls, bevels = [EMPTY], [EMPTY], list[Strip](), list[Strip]()
+    shells, towers = list[Shell](), towers_of(board)
     zone_areas = defaultdict[int, list[tuple[Part, Outline]]](list)
     # From the top down, so that the depth test spares the shading of what is covered.
     for index in sorted(range(len(parts)), key=lambda n: (-parts[n].top.height, not parts[n].printed)):
@@ -100,26 +108,37 @@ def board_meshes(board: Board) -> BoardMeshes:
         is_trap = part.multiplier is not None and key.is_trap
         tags = plain._replace(zone=zone_numbers.get(key, 0), is_trap=is_trap)
         level = Top(part.top.height + _PRINT_LIFT) if part.printed else part.top
-        top = top_mesh(shown[index], level, color, tags)
+        top = EMPTY if part.mesh else top_mesh(shown[index], level, color, tags)
+        tower = next((tower for tower in towers if tower.holds(part)), None)
+        is_shell = bool(tower) or not part.is_prism
         if artwork := artworks[index]:
             top[:, COLUMNS["uv"]] = artwork.places_of(top[:, :2])
+            top[:, COLUMNS["tangent"]] = is_shell  # which keeps it out of the light map
             pictured.append((top, artwork))
-        else:
+        elif not is_shell:
             solids.append(top)
         if not part.printed:
-            walls.append(_wall(part, part.base if carrier else 0, color, plain))
+            wall = _wall(part, part.base if carrier or part.is_raised else 0, color, plain)
             bevels += _bevels(part, color, plain)
+            if is_shell:
+                shells.append(_shell(part, EMPTY if artwork else top, wall, color, tags, tower))
+            else:
+                walls.append(wall)
+        elif is_shell and not artwork:
+            shells.append(Shell.of_triangles(top))
         if is_launch and part.label is None:
             bevels += _keyline(part, color, plain)
-        if index in visible:
+        if index in visible and not part.mesh:
             zone_areas[tags.zone].append((part, visible[index]))
         room = visible.get(index, shown[index] if part.multiplier is None else None)
         if texts[index] and room:
+            room = room if board.is_all_prisms else _in_the_open(room, part, parts)
             box = np.array(boxes[texts[index]])
             ink = palette.ink_on(artwork.color_in(room, color) if artwork else color)
             letters.append(_letters(room, part, box, sheet.size, ink, plain))
     body, words, edges = np.vstack([wall_mesh(walls), *solids]), np.vstack(letters), bevel_mesh(bevels)
-    return BoardMeshes(body, words, sheet, zone_numbers, len(turns), pictured, edges, zone_areas)
+    shell = Shell.together(shells)
+    return BoardMeshes(body, shell, words, sheet, zone_numbers, len(turns), pictured, edges, zone_areas)
 
 
 def border_mesh(areas: list[tuple[Part, Outline]]) -> Floats:
@@ -138,12 +157,16 @@ def border_mesh(areas: list[tuple[Part, Outline]]) -> Floats:
 def outline_mesh(board: Board) -> Floats:
     """A line on each zone's edge, which a heat map would wash out. It is drawn as a border is."""
     half = _OUTLINE_WIDTH / 2 * np.ptp(board.bounds(0).reshape(2, 2), axis=0).max()
-    zones = zones_of(board)
+    zones = [zone for zone in zones_of(board) if not zone.mesh]
     rims = rims_of([zone.outline for zone in zones])
-    aside, heights = half * rims.outward, np.array([zone.height + _LETTER_LIFT for zone in zones])
+    aside, tops = (
+        half * rims.outward,
+        np.reshape([zone.top for zone in zones], (-1, 3))[rims.outline].repeat(6, 0),
+    )
     quads = np.stack([rims.start - aside, rims.start + aside, rims.end + aside, rims.end - aside], axis=1)
     mesh = np.zeros((6 * len(rims), EMPTY.shape[1]))
-    mesh[:, :2], mesh[:, 2] = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 2), heights[rims.outline].repeat(6)
+    mesh[:, :2] = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 2)
+    mesh[:, 2] = tops[:, 0] + (tops[:, 1:] * mesh[:, :2]).sum(axis=1) + _LETTER_LIFT
     mesh[:, COLUMNS["color"]] = palette.rgb(palette.DARK_INK)
     mesh[:, COLUMNS["uv"]] = np.tile([-1, 1, 1, -1, 1, -1], len(rims))[:, None]
     return mesh
@@ -186,9 +209,22 @@ def _wall(part: Part, bottom: float, color: palette.Color, tags: Tags) -> Strip:
     return Strip(part.outline, part.top, bottom, color, tags)
 
 
+def _shell(
+    part: Part, top: Floats, wall: Strip, color: palette.Color, tags: Tags, tower: Tower | None
+) -> Shell:
+    if part.mesh:
+        shell = Shell.of_mesh(part.mesh, color, tags)
+    else:
+        under = underside_of(top_mesh(part.outline, part.top, color, wall.tags), part.base)
+        shell = Shell.of_triangles(np.vstack([top, wall_mesh([wall]), under if part.is_raised else EMPTY]))
+    if tower and part.top.is_level:  # a ramp is a baffle, which is there to be seen
+        shell.glaze(tower)
+    return shell
+
+
 def _bevels(part: Part, color: palette.Color, tags: Tags) -> list[Strip]:
     """Felt has no sharp edge to catch the light."""
-    if tags.finish is Finish.FELT or not part.top.is_level:
+    if tags.finish is Finish.FELT or not part.is_level:
         return []
     red, green, blue = (min(1.0, 0.2 + channel) for channel in color)
     width = min(_WIDEST_BEVEL, part.outline.area / part.outline.length / 2)
@@ -209,13 +245,13 @@ def _keyline(part: Part, color: palette.Color, tags: Tags) -> list[Strip]:
 def _carriers(parts: list[Part]) -> dict[int, Part]:
     """The solid that each part lies on, by the part's index, if it lies wholly on one."""
     tree = shapely.STRtree([part.outline for part in parts])
-    solids = [part for part in parts if not part.printed and part.top.is_level]
+    solids = [part for part in parts if not part.printed and part.is_level]
     # Widened, or rounding would put a part that is flush with its carrier over the edge.
     return {
         index: solid
         for solid in solids
         for index in tree.query(solid.outline.buffer(0.001 * MM, join_style="mitre"), "covers").tolist()
-        if solid.top.is_level_at(parts[index].base)
+        if solid.top.is_level_at(parts[index].base) and (solid.is_prism or parts[index].is_raised)
     }
 
 
@@ -227,6 +263,13 @@ def _uncovered(parts: list[Part]) -> list[Outline]:
         covers = [p.outline for p in over if p.printed and abs(p.top.height - part.top.height) < SAME_LEVEL]
         outlines.append(tidy(part.outline - shapely.union_all(covers)) if covers else part.outline)
     return outlines
+
+
+def _in_the_open(room: Outline, part: Part, parts: list[Part]) -> Outline:
+    """What of it has no raised part or mesh over it, unless that leaves little."""
+    roofs = [other.outline for other in parts if not other.is_prism and other.highest > part.highest + MM]
+    left = tidy(room - shapely.union_all(roofs)) if roofs else room
+    return left if left.area > room.area / 4 else room
 
 
 def _letters(
@@ -241,4 +284,19 @@ def _letters(
         part.on_board(corners * shape) if isinstance(part, LaunchZone) else corners * shape
     )
     uv = ((box[:2] + box[2:]) / 2 + corners * (1, -1) * (box[2:] - box[:2]) / 2) / sheet
-    return mesh_of(np.column_stack([flat, part.top.at(flat) + _LETTER_LIFT]), (0, 0, 1), ink, uv, tags)
+    top: Top | None = part.top
+    if part.mesh and not (top := _plane_on(part.mesh, flat)):
+        top = _plane_on(part.mesh, flat := (flat + centre) / 2)
+    if not top:
+        return EMPTY
+    return mesh_of(np.column_stack([flat, top.at(flat) + _LETTER_LIFT]), (0, 0, 1), ink, uv, tags)
+
+
+def _plane_on(mesh: Mesh, places: Floats) -> Top | None:
+    """One that rests on it within the bounds of `places` (n, 2), if it is nearly flat there."""
+    grid = np.dstack(np.meshgrid(*np.linspace(places.min(axis=0), places.max(axis=0), 24).T)).reshape(-1, 2)
+    if not np.isfinite(heights := relief_of(mesh).at(grid)).all():
+        return None
+    plane = Top(*np.linalg.lstsq(np.insert(grid, 0, 1, axis=1), heights)[0].tolist())
+    rises = heights - plane.at(grid)
+    return plane._replace(height=plane.height + rises.max()) if np.ptp(rises) < _UNEVEN else None

@@ -1,6 +1,7 @@
 """Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them."""
 
 import math
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -9,21 +10,26 @@ from pyglet import gl
 
 from dicesim.board import Board, palette
 from dicesim.board.zones import ZoneKey
+from dicesim.core.arrays import Floats
 from dicesim.playback.camera import Camera
 from dicesim.playback.frame import Frame, HeatMap
+from dicesim.playback.overhangs import is_covered, towers_of
 from dicesim.viewer.gl import dice, meshes, textures
 from dicesim.viewer.gl.gpu import Mesh, Program, SceneBuffer, Target, Texture, UniformRows
 from dicesim.viewer.gl.mesh_shapes import box_mesh, edges_of, silhouettes
 from dicesim.viewer.gl.overlay import Overlay
 from dicesim.viewer.gl.quality import Quality
 from dicesim.viewer.gl.room import room_mesh, room_picture, shows_room
-from dicesim.viewer.gl.shadows import LAMP, Grid, lamp_pool, light_map
+from dicesim.viewer.gl.shadows import LAMP, Grid, depth_view, lamp_pool, light_map
 
 # While a board is put together or dragged about, its light is worked out again and again, and so coarsely.
 _TEXELS, _ASSEMBLY_TEXELS = 560_000, 140_000
 
 # The texture unit of each sampler in the shaders.
 _UNITS = {"picture": 0, "light_map": 1, "heat": 2, "finishes": 3, "paint": 4}
+_UNITS |= {"heat_beneath": 5, "lamp_depths": 6, "top_depths": 7}
+_DEPTH_TEXELS = 768  # along each side
+_GHOST_OPACITY = 0.5
 _MOST_LIT = 36  # as in surface.vert
 
 _Uniforms = dict[str, Any]
@@ -48,6 +54,29 @@ class _BoardLight:
         return {"light_frame": self.grid.frame, "tallest": self.grid.tallest}
 
 
+class _Overhangs:
+    """The depths of what has landed after so many turns, as they are seen from the lamp and from above."""
+
+    def __init__(self, solids: list[Mesh], points: Floats, turns: int, program: Program) -> None:
+        (lamp, texel), (above, other) = (depth_view(points, at, _DEPTH_TEXELS) for at in (LAMP, np.eye(3)))
+        self.uniforms = {"from_lamp": lamp, "from_above": above, "depth_texel": max(texel, other)}
+        self._depths: dict[str, SceneBuffer] = {}
+        gl.glDisable(gl.GL_CULL_FACE)
+        for name, view in ("lamp_depths", lamp), ("top_depths", above):
+            self._depths[name] = SceneBuffer((_DEPTH_TEXELS, _DEPTH_TEXELS))
+            self._depths[name].begin()
+            gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+            program.use(camera=view, assembled=float(turns))
+            for mesh in solids:
+                mesh.draw()
+        gl.glEnable(gl.GL_CULL_FACE)
+
+    def bind(self) -> _Uniforms:
+        for name, buffer in self._depths.items():
+            buffer.bind_depth(_UNITS[name])
+        return self.uniforms
+
+
 class _Scenery:
     """What the graphics card holds for one board. It keeps the light of the `last`, if only print differs."""
 
@@ -57,7 +86,9 @@ class _Scenery:
         self.zone_numbers, self.turns, zone_areas = built.zone_numbers, built.turns, built.zone_areas
         table, room = meshes.table_mesh(board), room_mesh(board.table.outline.bounds)
         solids = np.vstack([built.parts, *(tops for tops, _ in built.artwork), table, room])
-        self.edges, self.room = Mesh(edges_of(solids)), Mesh(room)
+        self.edges, self.room = Mesh(np.vstack([edges_of(solids), built.shell.edges])), Mesh(room)
+        self.shell = None if board.is_all_prisms else Mesh(built.shell.corners, built.shell.faces)
+        self.has_glass, self.variant = bool(towers_of(board)), " OVERHANGS" * bool(self.shell)
         self.table, self.kinds = Mesh(table), cache(lambda: [dice.Kind(die) for die in board.dice])
         self.parts, self.bevels, self.letters = Mesh(built.parts), Mesh(built.bevels), Mesh(built.letters)
         self.sheet, self.pool = Texture(built.sheet), lamp_pool(board)
@@ -66,8 +97,11 @@ class _Scenery:
         self.border = cache(lambda zone: Mesh(meshes.border_mesh(zone_areas.get(zone, []))))
         self.outlines = cache(lambda: Mesh(meshes.outline_mesh(board)))
         self._solids: list[object] = [
-            (p.outline, p.top) for p in (*board.parts, *board.launch_zones) if not p.printed
+            (p.outline, p.top, p.is_prism) for p in (*board.parts, *board.launch_zones) if not p.printed
         ]
+        self._solids.append(towers_of(board))
+        self._points = np.vstack([built.parts[:, :3], built.shell.corners[:, :3]])
+        self._overhangs: dict[int, _Overhangs] = {}  # by its turns
         self._lights: dict[bool, _BoardLight] = {}  # by whether it is the fine one, of the whole board
         if last and last._solids == self._solids and True in last._lights:
             self._lights[True] = last._lights[True]
@@ -82,13 +116,22 @@ class _Scenery:
             self._lights[is_whole] = _BoardLight(solids, grid, turns, program)
         return self._lights[is_whole]
 
+    def bind_overhangs(self, frame: Frame, programs: Callable[[str], Program]) -> _Uniforms:
+        """This too may change what is being drawn on."""
+        if not self.shell:
+            return {}
+        if (turns := math.floor(frame.assembled * self.turns)) not in self._overhangs:
+            solids = [self.shell, self.parts, *(tops for tops, _ in self.artwork)]
+            self._overhangs = {turns: _Overhangs(solids, self._points, turns, programs("depths"))}
+        return self._overhangs[turns].bind() | {"border": palette.rgb(palette.LIT_BORDER)}
+
 
 class Renderer:
     """Needs a current OpenGL 3.3 context."""
 
     def __init__(self) -> None:
         self._program = cache(Program)  # each is compiled when it is first needed
-        self._heat: tuple[HeatMap, Texture] | None = None
+        self._heat: tuple[HeatMap, Texture, Texture] | None = None
         self._wood = Texture(textures.wood(), tiles=True)
         self._finishes = Texture(textures.finishes(), tiles=True)
         self._room = Texture(room_picture(), mipmapped=False)
@@ -116,6 +159,7 @@ class Renderer:
         if not (scenery := self._scenery) or scenery.board is not frame.board:
             scenery = self._scenery = _Scenery(frame.board, scenery)
         light = scenery.light(frame, self._program("heights"))
+        overhangs = scenery.bind_overhangs(frame, self._program)
         light.picture.bind(_UNITS["light_map"])
         self._finishes.bind(_UNITS["finishes"])
         shared = {
@@ -126,6 +170,7 @@ class Renderer:
             "pool": scenery.pool,
             "assembled": float(frame.assembled * scenery.turns),
             **light.uniforms,
+            **overhangs,
             **_UNITS,
         }
         buffer.begin()
@@ -136,8 +181,12 @@ class Renderer:
         if frame.dice:
             rows, groups = dice.posed(frame.dice, scenery.kinds(), light.heights, light.grid)
             self._posed.fill(rows)
-            self._draw_die_shadows(frame, buffer, shared)
+            self._draw_die_shadows(frame, scenery, buffer, shared)
+            if frame.sees_inside and scenery.shell:
+                self._draw_ghosts(frame, scenery, groups, shared)
             self._draw_dice(groups, shared)
+        if frame.sees_inside and scenery.has_glass:
+            self._draw_glass(scenery, shared)
         if not buffer.is_multisampled:
             self._smooth_edges(frame.camera, scenery, groups, buffer, shared)
 
@@ -148,12 +197,16 @@ class Renderer:
 
         def draw(variant: str, mesh: Mesh) -> None:
             variant += " FINE" * quality.has_fine_detail + " HEAT" * bool(heat and variant != "LETTERS")
-            self._program("surface", variant).use(**shared, **heat, lit=lit)
+            self._program("surface", variant + scenery.variant).use(**shared, **heat, lit=lit)
             mesh.draw()
 
         for tops, picture in scenery.artwork:
             picture.bind()
             draw("ARTWORK", tops)
+        if scenery.shell:
+            gl.glDisable(gl.GL_CULL_FACE)
+            draw("PARTS SHELL" + " OPENED" * (frame.sees_inside and scenery.has_glass), scenery.shell)
+            gl.glEnable(gl.GL_CULL_FACE)
         draw("PARTS", scenery.parts)
         self._wood.bind()
         draw("PLANKS" if frame.board.table.material.name == "wood" else "PARTS", scenery.table)
@@ -185,9 +238,13 @@ class Renderer:
         gl.glDepthFunc(gl.GL_LESS)
         gl.glDisable(gl.GL_DEPTH_CLAMP)
 
-    def _draw_die_shadows(self, frame: Frame, buffer: SceneBuffer, shared: _Uniforms) -> None:
+    def _draw_die_shadows(
+        self, frame: Frame, scenery: _Scenery, buffer: SceneBuffer, shared: _Uniforms
+    ) -> None:
         """Each darkens what has been drawn within a box, so the rest of the picture pays nothing for it."""
-        program = self._program("die_shadow", "MULTISAMPLED" if buffer.is_multisampled else "PLAIN")
+        program = self._program(
+            "die_shadow", ("MULTISAMPLED" if buffer.is_multisampled else "PLAIN") + scenery.variant
+        )
         program.use(
             **shared, to_world=np.linalg.inv(frame.camera.matrix), lamp_right=LAMP[0], lamp_up=LAMP[1]
         )
@@ -213,6 +270,39 @@ class Renderer:
                 self._posed.bind(row)
                 kind.mesh.draw()
 
+    def _draw_ghosts(
+        self, frame: Frame, scenery: _Scenery, groups: list[dice.Group], shared: _Uniforms
+    ) -> None:
+        """Dice show faintly through what hides them. With only low meshes, they must be beneath one."""
+        places = np.array([die.position for die in frame.dice])
+        has_roofs = scenery.has_glass or any(part.is_raised and not part.mesh for part in frame.board.parts)
+        shows = (places[:, 2] > 0) & (has_roofs or is_covered(frame.board, places))
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendColor(0, 0, 0, _GHOST_OPACITY)
+        gl.glBlendFuncSeparate(gl.GL_CONSTANT_ALPHA, gl.GL_ONE_MINUS_CONSTANT_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+        gl.glDepthMask(False)
+        gl.glDepthFunc(gl.GL_GREATER)
+        self._draw_dice([each._replace(rows=[n for n in each.rows if shows[n]]) for each in groups], shared)
+        gl.glDepthFunc(gl.GL_LESS)
+        gl.glDepthMask(True)
+        gl.glDisable(gl.GL_BLEND)
+
+    def _draw_glass(self, scenery: _Scenery, shared: _Uniforms) -> None:
+        """It is faint enough for the order of its layers not to matter."""
+        assert scenery.shell
+        self._program("surface", "PARTS SHELL GLASS OVERHANGS").use(**shared, lit=[-1] * _MOST_LIT)
+        _blend_by_alpha()
+        gl.glDepthMask(False)
+        gl.glDisable(gl.GL_CULL_FACE)
+        # Set back a little, or it would flicker with the end of a baffle that is fixed to it.
+        gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
+        gl.glPolygonOffset(1, 8)
+        scenery.shell.draw()
+        gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
+        gl.glEnable(gl.GL_CULL_FACE)
+        gl.glDepthMask(True)
+        gl.glDisable(gl.GL_BLEND)
+
     def _smooth_edges(
         self,
         camera: Camera,
@@ -229,8 +319,10 @@ class Renderer:
 
     def _bind_heat(self, heat: HeatMap) -> _Uniforms:
         if self._heat is None or self._heat[0] is not heat:
-            self._heat = heat, Texture(heat.picture)
+            picture = Texture(heat.picture)
+            self._heat = heat, picture, Texture(heat.beneath) if heat.beneath else picture
         self._heat[1].bind(_UNITS["heat"])
+        self._heat[2].bind(_UNITS["heat_beneath"])
         return {"heat_bounds": heat.bounds}
 
 

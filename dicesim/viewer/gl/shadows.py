@@ -1,6 +1,7 @@
 """Shadows: a board's, worked out once from its heights, and what a shader needs for each die's.
 
-Every part is solid down to the table, so one picture from above holds the light on every top.
+One picture from above holds the light on every part that is solid down to the table. Shells are not in it.
+Their shadows come from the depths that are seen from the lamp.
 """
 
 import math
@@ -17,6 +18,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.playback.camera import look
+from dicesim.playback.overhangs import towers_of
 from dicesim.viewer.gl.textures import Singles
 
 # The lamp is high on the thrower's left, and a little beyond the board. So the front of a step is in shade,
@@ -65,11 +67,13 @@ class Grid:
     texel: float
     size: tuple[int, int]
     tallest: float
+    has_every_part: bool  # or else a die may lie on a shell, above any of its heights
 
     @classmethod
     def over(cls, board: Board, texels: int) -> Self:
-        parts = _lit_parts(board)
-        tallest = max(1 * MM, *(part.top.height if part.top.is_level else part.highest for part in parts))
+        parts, towers = _lit_parts(board), towers_of(board)
+        casters = (part for part in parts if part.is_prism and not any(each.holds(part) for each in towers))
+        tallest = max([1 * MM, *(part.top.height if part.top.is_level else part.highest for part in casters)])
         bounds = np.array([part.outline.bounds for part in parts])
         reach = (tallest + _EXAGGERATION) / math.tan(_LOWEST_SKY)
         low, high = bounds[:, :2].min(axis=0) - reach, bounds[:, 2:].max(axis=0) + reach
@@ -77,7 +81,7 @@ class Grid:
         # The outermost texels are drawn out over the rest of the table, so they must be clear of any shadow.
         left, near = (low - 4 * texel).tolist()
         columns, rows = ((high - low) // texel + 9).astype(int).tolist()
-        return cls(left, near, texel, (columns, rows), tallest)
+        return cls(left, near, texel, (columns, rows), tallest, board.is_all_prisms)
 
     @property
     def frame(self) -> tuple[float, float, float, float]:
@@ -88,6 +92,19 @@ class Grid:
         """The column and row (..., 2) that is nearest to each point (..., 2)."""
         places = (points - (self.left, self.near)) / self.texel
         return places.clip(0, np.array(self.size) - 1).astype(int)
+
+
+def depth_view(points: Floats, axes: Floats, texels: int) -> tuple[Floats, float]:
+    """A matrix (4, 4) to see all `points` (n, 3) along `axes` with no perspective, and its texel's width.
+
+    The outermost texels are drawn out over the rest of the table, so they are left clear.
+    """
+    seen = axes @ points.T
+    low, high = seen.min(axis=1), seen.max(axis=1)
+    half = (0.51 * (high - low) + MM) * (1, 1, -1)
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([axes, -(low + high) / 2]) / half[:, None]
+    return matrix, 2 * float(half[:2].max()) / texels
 
 
 def light_map(heights: Singles, grid: Grid) -> Image.Image:
@@ -221,5 +238,7 @@ def die_shadows(
     boxes[:, 0, :2], boxes[:, 1, :2] = lows, highs
     places = grid.places_of(boxes[..., :2]).tolist()
     tops = [heights[near : far + 1, left : right + 1].max() for (left, near), (right, far) in places]
-    boxes[:, 1, 2] = np.minimum(tops, positions[:, 2] + contact) + 0.05 * die.radius
+    boxes[:, 1, 2] = (
+        np.minimum(tops if grid.has_every_part else np.inf, positions[:, 2] + contact) + 0.05 * die.radius
+    )
     return outlines, faces, boxes

@@ -37,7 +37,8 @@ class Models:
     def board(self, board: Board) -> int:
         """With its table."""
         built = meshes.board_meshes(board)
-        primitives = [*self._table(board), *self._parts(built), *self._artwork(built), *self._letters(built)]
+        parts = *self._parts(built.parts, False), *self._parts(built.shell.triangles, True)
+        primitives = [*self._table(board), *parts, *self._artwork(built), *self._letters(built)]
         return self._document.add("meshes", name=board.name, primitives=primitives)
 
     def die(self, die: Die, color: str) -> int:
@@ -63,12 +64,12 @@ class Models:
             material = self._material("Table", roughness, color, texture, double_sided=True)
             yield self._shape(mesh, mesh[:, COLUMNS["uv"]] if is_wood else None) | material
 
-    def _parts(self, built: meshes.BoardMeshes) -> Iterator[Json]:
-        for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] == 0]):
-            yield self._shape(mesh) | self._material("Part", _CARD, color)
-        for color, mesh in _by_color(built.parts[built.parts[:, _IS_TRAP] != 0]):
+    def _parts(self, parts: Floats, double_sided: bool) -> Iterator[Json]:
+        for color, mesh in _by_color(parts[parts[:, _IS_TRAP] == 0]):
+            yield self._shape(mesh) | self._material("Part", _CARD, color, double_sided=double_sided)
+        for color, mesh in _by_color(parts[parts[:, _IS_TRAP] != 0]):
             texture = self._document.add_texture(_stripe_picture(color), tiles=True)
-            material = self._material("Trap", _CARD, texture=texture)
+            material = self._material("Trap", _CARD, texture=texture, double_sided=double_sided)
             uv = mesh[:, COLUMNS["position"]] @ [[1, 0], [1, 0], [0, 0]] * _STRIPES_A_METRE
             yield self._shape(mesh, uv) | material
 

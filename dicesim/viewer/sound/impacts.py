@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board, Material, Part
+from dicesim.board.meshes import relief_of
 from dicesim.board.parts import SAME_LEVEL
 from dicesim.core import rotations
 from dicesim.core.arrays import Bools, Floats, Ints, Rows, Track
@@ -240,10 +241,15 @@ def _surfaces_struck(board: Board, dice: _Bodies, directions: Floats) -> list[Ma
     parts = _surfaces_near(board, dice.position, reach.max())
     heights, under = _heights_at(lowest, parts)
     floors = under.argmax(axis=1)
-    above_floor = heights[np.arange(len(dice)), floors] + _LEAST_STEP
+    is_mesh = np.array([bool(part.mesh) for part in parts])
+    above_floor = np.where(is_mesh, under, heights)[np.arange(len(dice)), floors] + _LEAST_STEP
     is_on_floor = (lowest[:, 2] < above_floor) & (directions[:, 2] > _LEAST_COSINE)
 
     is_step = heights > np.maximum(above_floor, lowest[:, 2] - _TOUCHING)[:, None]
+    is_step &= (
+        np.array([0 if part.is_prism else part.base for part in parts])
+        < (dice.position[:, 2] + reach)[:, None]
+    )
     distances = np.where(is_step, _distances(parts, dice.position, reach.max()), np.inf)
     is_near_step = distances.min(axis=1) < reach
     struck = np.where(is_near_step & ~is_on_floor, distances.argmin(axis=1), floors)
@@ -255,7 +261,14 @@ def _heights_at(points: Floats, parts: list[Part]) -> tuple[Floats, Floats]:
     tops = np.array([part.top for part in parts])
     # Of two parts at one level, the later is printed on the earlier.
     heights = tops[:, 0] + points[:, :2] @ tops[:, 1:].T + SAME_LEVEL * np.arange(len(parts))
-    return heights, np.where(_distances(parts, points, 0) == 0, heights, -np.inf)
+    under = np.where(_distances(parts, points, 0) == 0, heights, -np.inf)
+    for column, part in enumerate(parts):
+        if part.mesh:
+            under[:, column] = relief_of(part.mesh).at(points[:, :2])
+        if not part.is_prism:  # what is overhead is no floor
+            underside = under[:, column] - _TOUCHING if part.mesh else part.base
+            under[points[:, 2] + _TOUCHING < underside, column] = -np.inf
+    return heights, under
 
 
 def _surfaces_near(board: Board, points: Floats, reach: float) -> list[Part]:

@@ -12,14 +12,17 @@ from scipy import ndimage
 
 from dicesim.board import load_board, palette, read_board
 from dicesim.board.zones import zones_of
+from dicesim.core.arrays import Rests
 from dicesim.core.units import MM
 from dicesim.dice import d6, d12
 from dicesim.playback.camera import Camera
 from dicesim.playback.frame import Badge, Frame, Gauge, HeatMap, Label, PosedDie
+from dicesim.playback.heat import heat_of
 from dicesim.viewer.gl import meshes
 from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.named_cameras import CAMERAS, aiming_shot, fixed_shot, shot
+from tests.viewer.overhangs import BRIDGE, bowl, mesh_board, tower
 
 SIDE = 400
 UPRIGHT = np.array([1.0, 0, 0, 0])
@@ -311,3 +314,63 @@ def test_every_camera_has_the_whole_board_in_view_and_picks_what_it_projects(nam
     places = camera.project(corners)
     assert ((places > 0) & (places < 1)).all()
     assert np.array([camera.pick(place, 2 * MM) for place in places]) == pytest.approx(corners[:, :2])
+
+
+def green_die(*place):
+    return (PosedDie("#00ff00", np.array(place) * MM, UPRIGHT),)
+
+
+def greenness(canvas, frame):
+    """Around its die, from 0 to 1."""
+    points = frame.dice[0].position / MM + np.random.default_rng(1).uniform(-4, 4, (30, 3))
+    red, green, blue = colors_at(canvas, frame, *points).T
+    return np.median(green - np.maximum(red, blue))
+
+
+def test_a_bridge_is_open_beneath_and_a_die_there_shows_through_it(canvas):
+    board = read_board(BRIDGE)
+    low = Frame(board, Camera((0, 0.15, 0.01), 0.5, math.radians(8), aspect=1), green_die(0, 150, 12))
+    above = replace(low, camera=fixed_shot("above", board, 1))
+    assert greenness(canvas, low) > 0.4
+    assert greenness(canvas, replace(above, sees_inside=True)) > greenness(canvas, above) + 0.4
+    shaded, lit = colors_at(canvas, replace(low, dice=()), (40, 130, 2), (40, 30, 2)).sum(axis=1)
+    assert 0.6 < shaded / lit < 0.9
+
+
+def test_a_slope_is_bordered_and_heat_stays_on_its_own_level(canvas):
+    board = read_board(BRIDGE)
+    frame = Frame(board, Camera((0, 0.15, 0), 0.6, math.radians(35), aspect=1))
+    lit = Frame(board, fixed_shot("above", board, 1), lit=(("slope", 3),))
+    assert colors_at(canvas, lit, (49, 250, 37))[0] == pytest.approx(
+        palette.rgb(palette.LIT_BORDER), abs=0.03
+    )
+
+    def warmed(height):
+        rests = replace(Rests.none(), position=np.array([(0, 0.125, height)]), status=np.zeros(1, int))
+        hot = colors_at(canvas, replace(frame, heat=heat_of(board, rests)), (0, 125, 2), (0, 125, 42))
+        return (np.abs(hot - colors_at(canvas, frame, (0, 125, 2), (0, 125, 42))).max(axis=1) > 0.25).tolist()
+
+    assert (warmed(0.01), warmed(0.05)) == ([True, False], [False, True])
+
+
+def test_the_near_wall_of_a_tower_is_glass_from_any_side(canvas, tmp_path):
+    board = mesh_board(tmp_path, tower())
+    for yaw in 0, 2:
+        frame = Frame(board, Camera((0, 0.15, 0.1), 0.6, 0.2, yaw, aspect=1), green_die(0, 150, 150))
+        assert greenness(canvas, frame) < 0.05
+        assert greenness(canvas, replace(frame, sees_inside=True)) > 0.5
+        opened = replace(frame, dice=(), sees_inside=True)
+        shelf, far_wall = colors_at(canvas, opened, (0, 138, 100), (0, 150, 150))
+        assert shelf.sum() > 1.25 * far_wall.sum()
+
+
+def test_a_bowl_is_solid_and_smooth_whichever_way_its_triangles_face(canvas, tmp_path):
+    board = mesh_board(tmp_path, bowl())
+    frame = Frame(board, fixed_shot("above", board, 1), sees_inside=True)
+    ring = [(50 * math.cos(turn), 150 + 50 * math.sin(turn), 12.4) for turn in np.linspace(0, math.tau, 200)]
+    shades = colors_at(canvas, frame, *ring).mean(axis=1)
+    assert np.abs(np.diff(shades)).max() < 0.008 < 0.1 < np.ptp(shades)
+    red, _, blue = colors_at(canvas, replace(frame, lit=(("part", 1),)), (95, 150, 40))[0]
+    assert red > 3 * blue
+    behind_its_side = Camera((0, 0.15, 0.01), 0.5, 0.1, aspect=1)
+    assert greenness(canvas, replace(frame, camera=behind_its_side, dice=green_die(0, 150, 12))) < 0.05

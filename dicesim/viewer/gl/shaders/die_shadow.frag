@@ -2,6 +2,9 @@
 
 #include "light.glsl"
 #include "die.glsl"
+#if defined(OVERHANGS)
+#include "overhangs.glsl"
+#endif
 
 #if defined(MULTISAMPLED)
 uniform sampler2DMS picture;  // the depth of what has been drawn
@@ -54,6 +57,10 @@ void main() {
     float contact = nearness * radius / (radius + 3.5 * gap);
 
     vec2 seen = light_seen(textureLod(light_map, on_light_map(point.xy), 0.0), point.z, TOP_FADE);
+#if defined(OVERHANGS)
+    seen.x = min(seen.x, lamp_past_overhangs(point, 2.0 * lamp));
+    contact *= step(offset.z, inradius);  // or it would darken the top of a bridge that it is under
+#endif
     vec3 sky = SKY_COLOR * seen.y, direct = LAMP_COLOR * lamp.z * seen.x;
     vec3 kept = sky * (1.0 - contact) + direct * ((1.0 - shadow) * (1.0 - 0.75 * contact));
     pixel = vec4(sqrt(kept / (sky + direct)), 1.0);

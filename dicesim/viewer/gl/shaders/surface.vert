@@ -1,4 +1,4 @@
-// Places the table or the board. Every face is flat, so most of its lighting is done here.
+// Places the table or the board. Every face but a shell's is flat, so most of its lighting is done here.
 
 #include "mesh.glsl"
 #include "light.glsl"
@@ -17,6 +17,10 @@ flat out float v_facing;
 flat out float v_level;
 flat out float v_stripes;
 flat out float v_glow;
+#if defined(OVERHANGS)
+out vec3 v_normal;
+flat out vec3 v_tower;  // its middle, and how far from that its glass reaches
+#endif
 
 const float DROP = 0.07;
 const float NARROWEST_BEVEL = 0.0008;
@@ -48,6 +52,10 @@ void main() {
     v_facing = max(dot(normal, lamp), 0.0);
     v_level = step(0.1, normal.z);
     v_stripes = tags.z;
+#if defined(OVERHANGS)
+    v_normal = normal;
+    v_tower = tangent;
+#endif
 
     vec2 finish = FINISHES[int(tags.w)];
     v_finish = finish.x * vec4(equal(vec4(tags.w), vec4(0.0, 1.0, 2.0, 3.0)));
