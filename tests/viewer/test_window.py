@@ -220,6 +220,7 @@ def test_the_playback_keys(throws):
     assert throws.key("f").label
     number = int(shown.during.caption.split()[1])
     assert throws.key("f").caption.startswith(f"Throw {number + 1} ")
+    assert [throws.key("x").sees_inside for _ in range(2)] == [False, True]
     listed = dict(throws.key("h").keys)
     assert ("Left  Right" in listed, set(listed) & {"T", "M", "Enter"}) == (True, set())
     throws.window.show(throws.frame)

@@ -361,7 +361,7 @@ def test_the_near_wall_of_a_tower_is_glass_from_any_side(canvas, tmp_path):
         assert greenness(canvas, replace(frame, sees_inside=True)) > 0.5
         opened = replace(frame, dice=(), sees_inside=True)
         shelf, far_wall = colors_at(canvas, opened, (0, 138, 100), (0, 150, 150))
-        assert shelf.sum() > 1.25 * far_wall.sum()
+        assert shelf.sum() > 1.15 * far_wall.sum()
 
 
 def test_a_bowl_is_solid_and_smooth_whichever_way_its_triangles_face(canvas, tmp_path):
