@@ -46,6 +46,7 @@ _TALLEST_LETTERS = 34 * MM
 _UNEVEN = 1.5 * MM
 # Card that is taller than this stands on its edge, so that its sides are faces and not cuts.
 _THICKEST_STACK = 8 * MM
+_BAFFLE_SIDES = 0.72  # of their colour
 _FINISHES = {"wood": Finish.WOOD, "card": Finish.CARD, "felt": Finish.FELT}
 
 
@@ -217,8 +218,10 @@ def _shell(
     else:
         under = underside_of(top_mesh(part.outline, part.top, color, wall.tags), part.base)
         shell = Shell.of_triangles(np.vstack([top, wall_mesh([wall]), under if part.is_raised else EMPTY]))
-    if tower and part.top.is_level:  # a ramp is a baffle, which is there to be seen
+    if tower and part.top.is_level:
         shell.glaze(tower)
+    elif tower:  # a ramp is a baffle, whose slope is there to be seen
+        shell.corners[len(top) :, COLUMNS["color"]] *= _BAFFLE_SIDES
     return shell
 
 
