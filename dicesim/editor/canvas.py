@@ -19,7 +19,7 @@ from dicesim.editor import edits, widgets
 from dicesim.editor.draft import Draft, Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import Edit
-from dicesim.editor.plan import Snap, View, pick_at, picks_in
+from dicesim.editor.plan import Snap, View, pick_at, picks_at, picks_in
 from dicesim.editor.widgets import DOUBTFUL, TEXT, Color
 
 _INCH = METRES_PER["in"]
@@ -129,7 +129,7 @@ class Canvas:
         draft, start = self._editor.draft, self.pointer
         if handle := self._handle_at(view):
             return lambda point, snap: handle.drag(point + handle.place - start, snap)
-        if not (copy := pick_at(draft, start, _REACH / view.zoom)):
+        if not (copy := self._under_the_pointer(view)):
             self._editor.apply(lambda draft: draft.picking(draft.picks * imgui.get_io().key_shift))
             return None
         is_one = imgui.is_mouse_double_clicked(0) or imgui.get_io().key_alt or copy in draft.picks
@@ -138,12 +138,21 @@ class Canvas:
             self._editor.apply(lambda draft: toggled(draft, pick))
         elif pick in draft.picks:
             self._on_a_click = pick
+            if not draft.picks[1:] and (there := picks_at(draft, start, _REACH / view.zoom))[1:]:
+                self._on_a_click = there[(there.index(copy) + 1) % len(there)].whole
         else:
             self._editor.apply(lambda draft: draft.picking([pick]))
         if pick not in (draft := self._editor.draft).picks:
             return None
         marks = np.vstack([edits.pivot_of(draft), draft.picked_bounds])
         return lambda point, snap: partial(edits.moved, by=snap.shift(marks, point - start))
+
+    def _under_the_pointer(self, view: View) -> Pick | None:
+        """Shift adds to the selection, and so looks past what is in it."""
+        draft = self._editor.draft
+        return pick_at(
+            draft.picking([]) if imgui.get_io().key_shift else draft, self.pointer, _REACH / view.zoom
+        )
 
     def _begin_adding(self, view: View) -> Drag | None:
         start, kind = self._snap(view).point(self.pointer), self.tool
@@ -217,7 +226,7 @@ class Canvas:
         draft, faults = self._editor.draft, self._editor.faults
         self._draw_grid(view)
         is_idle = imgui.is_item_hovered() and self.tool == SELECT and self._pressed is None
-        if is_idle and (under := pick_at(draft, self.pointer, _REACH / view.zoom)):
+        if is_idle and (under := self._under_the_pointer(view)):
             _outline(view, draft.outlines_of(under.whole), _PICKED, 1)
             told = [each.message for each in faults if blamed(draft, each) == under.whole]
             widgets.tip("\n".join(told))

@@ -13,15 +13,18 @@ import shapely
 from shapely import affinity
 
 from dicesim.board import Board
-from dicesim.board.outlines import rect
+from dicesim.board.meshes import Mesh, footprint_of
+from dicesim.board.outlines import rect, tidy
 from dicesim.board.parts import USUAL_LAUNCH, LaunchZone, Outline
 from dicesim.board.toml.assembly import outline_of, poses_of
 from dicesim.board.toml.document import Document, key_in
-from dicesim.board.toml.fields import KeyPath
+from dicesim.board.toml.fields import KeyPath, faults_at
+from dicesim.board.toml.mesh_parts import read_part_mesh, shaped
 from dicesim.board.toml.schema import BoardSpec, PartSpec
 from dicesim.board.toml.writing import with_value
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
+from dicesim.core.files import named_file
 from dicesim.host.code import Code
 from dicesim.host.game_file import GameFile, read_game
 
@@ -70,6 +73,9 @@ class Piece:
     poses: dict[int, Pose]  # by the number of the copy
     top: float
     spec: PartSpec | None = None  # of a part
+    mesh: Mesh | None = None  # in its own axes
+    beneath: tuple[str, ...] = ()  # the parts that it is stacked on, from the top
+    storey: str | None = None  # the nearest mesh or raised part of those and itself. A prism has none
 
     @cached_property
     def outlines(self) -> dict[int, Outline]:
@@ -109,10 +115,13 @@ class Draft:
 
     @cached_property
     def gist(self) -> str:
-        """It is the same for drafts that differ only in looks, or in the ranges of their params and goals."""
+        """It is the same for drafts that differ only in looks, or in the ranges of their params and goals.
+
+        It begins with the board's digest.
+        """
         goals = self.game.goals
         needs = sorted(goals.model_fields_set - _ALWAYS_MEASURED), goals.throw, goals.hand, goals.players
-        return repr((self.board.digest, self.board.hands, self.game.rules, self.code.source, needs))
+        return self.board.digest + repr((self.board.hands, self.game.rules, self.code.source, needs))
 
     @cached_property
     def document(self) -> Document:
@@ -127,17 +136,28 @@ class Draft:
     def parts(self) -> dict[str, Piece]:
         specs = {spec.name: spec for spec in self.spec.parts}
 
-        def top_of(name: str | None) -> float:
-            stack: dict[str, float] = {}
-            while name in specs and name not in stack:  # a loop is refused when the board is put together
-                stack[name], name = max(specs[name].thickness), specs[name].on
-            return sum(stack.values())
+        def piece(index: int, spec: PartSpec) -> Piece:
+            stack, below = {spec.name: spec}, spec.on
+            while below in specs and below not in stack:  # a loop is refused when the board is put together
+                stack[below], below = specs[below], specs[below].on
+            top = sum((each.z or 0) + heights[name] for name, each in stack.items())
+            storey = next((name for name, each in stack.items() if each.z or name in meshes), None)
+            shape = tidy(footprint_of(mesh)) if (mesh := meshes.get(spec.name)) else outline_of(spec)
+            beneath = tuple(stack)[1:]
+            return Piece(
+                Pick(spec.name), ("parts", index), shape, _poses(spec), top, spec, mesh, beneath, storey
+            )
 
         with self.document.blaming():
-            return {
-                name: Piece(Pick(name), ("parts", index), outline_of(spec), _poses(spec), top_of(name), spec)
-                for index, (name, spec) in enumerate(specs.items())
-            }
+            meshes = {s.name: self._mesh_of(index, s) for index, s in enumerate(specs.values()) if s.mesh}
+            heights = {n: meshes[n].bounds[1, 2] if s.mesh else max(s.thickness) for n, s in specs.items()}
+            return {spec.name: piece(index, spec) for index, spec in enumerate(specs.values())}
+
+    def _mesh_of(self, index: int, spec: PartSpec) -> Mesh:
+        with faults_at("parts", index, "mesh"):
+            read = read_part_mesh(named_file(self.path.parent, spec.mesh or ""))
+        with faults_at("parts", index):
+            return shaped(spec, read, self.spec.units)
 
     @cached_property
     def pieces(self) -> dict[Pick, Piece]:
@@ -145,7 +165,7 @@ class Draft:
         return {each.pick: each for each in (*self.parts.values(), *map(_launch, self.board.launch_zones))}
 
     def piece(self, pick: Pick) -> Piece:
-        return self.pieces[pick] if pick.is_launch else self.parts[pick.name]
+        return self.pieces[pick.whole] if pick.is_launch else self.parts[pick.name]
 
     def outlines_of(self, pick: Pick) -> list[Outline]:
         outlines = self.piece(pick).outlines

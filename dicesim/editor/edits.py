@@ -5,6 +5,7 @@ What is stacked on a part goes with it. Lengths are in metres, and angles in rad
 
 import math
 from collections.abc import Container, Iterable, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ KINDS = ("Zone", "Round zone", "Peg", "Wall", "Ramp", "Polygon", "Launch zone")
 _USUAL_SIZES = {"Zone": 60, "Round zone": 60, "Peg": 8, "Wall": 100, "Ramp": 60, "Launch zone": 200}
 _CARD, _WALL_WIDTH, _WALL, _PEG, _RAMP = 2 * MM, 4 * MM, 20 * MM, 15 * MM, 10 * MM
 _BESIDE, _FURTHEST_COPY, _BETWEEN_COPIES = 5 * MM, 150 * MM, 30 * MM
+_LONGEST_STEM = 30  # of a file that a part is named after
 
 
 def moved(draft: Draft, by: Floats) -> Draft:
@@ -84,7 +86,7 @@ def pose_of(draft: Draft, pick: Pick) -> Pose:
 def resized(draft: Draft, side: tuple[int, int], to: Floats) -> Draft:
     """A side or a corner of the one selected piece goes `to` a point. Each of `side` is -1, 0 or 1.
 
-    A rectangle keeps its opposite side, and anything else its centre.
+    A rectangle keeps its opposite side, and anything else its centre. A mesh keeps its proportions.
     """
     pose, draft = pose_of(draft, draft.picks[0]), apart(draft)
     piece = draft.piece(draft.picks[0])
@@ -101,11 +103,12 @@ def resized(draft: Draft, side: tuple[int, int], to: Floats) -> Draft:
     evenly = growth[np.abs(growth).argmax()]
     if spec.radius:
         return shifted(draft, {(*piece.place, "radius"): evenly * spec.radius})
-    if not isinstance(scale := draft.written((*piece.place, "scale")), list) and (
-        all(side) or type(scale) is str
-    ):
-        return shifted(draft, {(*piece.place, "scale"): evenly * spec.scale[0]})
-    return shifted(draft, {(*piece.place, "scale"): growth * spec.scale})
+    scale = draft.written(place := (*piece.place, "scale"))
+    if not isinstance(scale, list) and (all(side) or type(scale) is str or piece.mesh):
+        return shifted(draft, {place: evenly * spec.scale[0]})
+    if piece.mesh:
+        return shifted(draft.with_value(place, [*scale, 1][:3]), {place: np.multiply(evenly, spec.scale)})
+    return shifted(draft, {place: growth * spec.scale})
 
 
 def corners_of(piece: Piece) -> Floats:
@@ -128,6 +131,10 @@ def mirrored(draft: Draft) -> Draft:
     """From left to right, across the line x = 0."""
     old = draft = apart(draft)
     for piece in _carried(old):
+        if piece.mesh:
+            raise InputError(
+                f"{quoted(piece.pick.name)} is a mesh, which cannot be flipped. Move or turn it."
+            )
         for keys in (("at", 0), ("rotate",), ("repeat", "step", 0), ("repeat", "rotate"), ("image", "at", 0)):
             if (written := old.written(place := (*piece.place, *keys))) is not None:
                 draft = draft.with_value(place, unlinked(old, negated(written)))
@@ -165,12 +172,13 @@ def duplicated(draft: Draft) -> Draft:
     own = shapely.union_all([outline for pick in draft.picks for outline in draft.outlines_of(pick)])
     if max(width, depth) < _FURTHEST_COPY or draft.picks[0].is_launch:
         moving = {each.pick for each in _carried(draft)}
-        under = _support(draft, own, moving)
+        storeys = draft.piece(draft.picks[0]).beneath
+        under = _support(draft, own, moving, storeys)
         beside = [each for each in draft.pieces.values() if not (own & each.outline).area]
         for by in np.array([(width, 0), (-width, 0), (0, depth), (0, -depth)]):
             there = affinity.translate(own, *by)
             is_clear = not any((there & each.outline).area for each in beside)
-            if is_clear and _support(draft, there, moving) == under:
+            if is_clear and _support(draft, there, moving, storeys) == under:
                 return moved(new, by)
     return moved(new, np.full(2, 2 * _BESIDE))
 
@@ -195,7 +203,7 @@ def copied(draft: Draft) -> Draft:
 
 
 def deleted(draft: Draft) -> Draft:
-    """What was stacked on a part is let down on to what that was on."""
+    """What was stacked on a part is let down on to what that was on, or was raised over."""
     draft = apart(draft)
     for pick in draft.picks:
         piece = draft.piece(pick)
@@ -204,8 +212,14 @@ def deleted(draft: Draft) -> Draft:
         elif pick.is_launch:
             draft = draft.with_value(piece.place, None)
         else:
+            moving, is_raised = (
+                {each.pick for each in _carried(draft.picking([pick]))},
+                piece.spec and piece.spec.z,
+            )
             above = {
-                int(each.place[1]): {"on": piece.on} for each in draft.parts.values() if each.on == pick.name
+                int(each.place[1]): {"on": _support(draft, each.outline, moving) if is_raised else piece.on}
+                for each in draft.parts.values()
+                if each.on == pick.name
             }
             draft = _without_lost_goals(
                 draft.with_text(with_parts(draft.text, {**above, int(piece.place[1]): None})), draft
@@ -216,7 +230,10 @@ def deleted(draft: Draft) -> Draft:
 def with_key(draft: Draft, keys: KeyPath, value: Any) -> Draft:
     """Of every selected piece. `keys` lead from its own table."""
     old = draft = apart(draft)
+    value = value or None if keys == ("z",) else value
     for piece in map(old.piece, old.picks):
+        if keys == ("on",) or (keys == ("z",) and value):  # each gives its height, so one replaces the other
+            draft = draft.with_value((*piece.place, "on" if keys == ("z",) else "z"), None)
         if keys == ("name",):
             return _renamed(draft, piece, str(value or ""))
         if keys == ("repeat", "count") and (
@@ -270,12 +287,29 @@ def added(draft: Draft, kind: str, points: Sequence[Floats]) -> Draft:
         keys = {"rect": in_units(draft, span)}
     name = free_name(kind.lower() if kind in ("Peg", "Wall", "Ramp") else "zone", _names_and_zones(draft))
     keys = {"name": name, **keys, "at": in_units(draft, middle), "rotate": angle or None}
-    on = _support(draft, _with_a_part(draft, keys | {"thickness": 0}).parts[name].outline, ())
+    # It goes on what is seen there, which may be a bridge.
+    decks = {name for name, each in draft.parts.items() if not each.mesh}
+    on = _support(draft, _with_a_part(draft, keys | {"thickness": 0}).parts[name].outline, (), decks)
     height = {"Peg": _PEG, "Wall": _WALL, "Ramp": (0, _RAMP)}.get(kind, 0 if on else _CARD)
     keys |= {"on": on, "thickness": in_units(draft, height)}
     if kind not in ("Peg", "Wall", "Ramp"):
         keys["multiplier"] = 1 + max((part.multiplier or 0 for part in draft.board.parts), default=0)
     return _with_a_part(draft, keys).picking([Pick(name)])
+
+
+def mesh_added(draft: Draft, file: str, scale: Any) -> Draft:
+    """At the middle of the board. `file` is in the board's folder."""
+    name = free_name(PurePath(file).stem[:_LONGEST_STEM].strip() or "mesh", _names_and_zones(draft))
+    keys = {"name": name, "mesh": file, "scale": scale, "at": in_units(draft, draft.board.middle.round(3))}
+    on = _support(draft, _with_a_part(draft, keys).parts[name].outline, ())
+    return _with_a_part(draft, keys | {"on": on}).picking([Pick(name)])
+
+
+def mesh_replaced(draft: Draft, file: str, scale: Any) -> Draft:
+    """Both at once, as the new file may be in other units."""
+    draft = apart(draft)
+    place = draft.piece(draft.picks[0]).place
+    return draft.with_value((*place, "mesh"), file).with_value((*place, "scale"), scale)
 
 
 def _fitted_wall(draft: Draft, pose: Pose, length: float) -> tuple[Floats, float]:
@@ -284,7 +318,9 @@ def _fitted_wall(draft: Draft, pose: Pose, length: float) -> tuple[Floats, float
     def outline(pose: Pose) -> Outline:
         return shapely.transform(rect(length, _WALL_WIDTH), pose.on_board)
 
-    solids = [each for each in draft.parts.values() if each.spec and not each.spec.is_printed]
+    solids = [
+        each for each in draft.parts.values() if each.spec and not (each.spec.is_printed or each.storey)
+    ]
     for solid in solids:
         if abs((outline(pose) & solid.outline).area / outline(pose).area - 0.5) < 0.1:
             sides = (
@@ -409,9 +445,12 @@ def _is_mostly_on(outline: Outline, below: Outline) -> bool:
     return bool((outline & below).area > outline.area / 2)
 
 
-def _support(draft: Draft, outline: Outline, moving: Container[Pick]) -> str | None:
-    """The highest level solid that would carry it."""
-    others = (each for each in draft.parts.values() if each.pick not in moving)
+def _support(
+    draft: Draft, outline: Outline, moving: Container[Pick], storeys: Container[str] = ()
+) -> str | None:
+    """The highest level solid that would carry it. It passes under or into any storey but those."""
+    staying = (each for each in draft.parts.values() if each.pick not in moving)
+    others = (each for each in staying if not each.storey or each.storey in storeys)
     solids = (each for each in others if each.spec and not (each.spec.is_printed or each.spec.is_ramp))
     below = (each for each in solids if _is_mostly_on(outline, each.outline))
     found = max(below, key=lambda each: each.top, default=None)
@@ -419,12 +458,18 @@ def _support(draft: Draft, outline: Outline, moving: Container[Pick]) -> str | N
 
 
 def _seated(old: Draft, new: Draft) -> Draft:
-    """A part that has been moved off its base, or on to another, is put on what is under it now."""
+    """A part that has been moved off its base, or on to another, is put on what is under it now.
+
+    One with a `z` keeps that.
+    """
     moving, draft = {each.pick: each for each in _carried(old)}, new
     for piece in (each for each in moving.values() if each.spec and Pick(each.on or "") not in moving):
         assert piece.spec
+        if piece.spec.z is not None:
+            continue
+        storeys = [name for name in piece.beneath if not (piece.spec.is_printed and old.parts[name].mesh)]
         outline, base = new.parts[piece.pick.name].outline, new.parts.get(piece.on or "")
-        was, now = _support(old, piece.outline, moving), _support(new, outline, moving)
+        was, now = _support(old, piece.outline, moving, storeys), _support(new, outline, moving, storeys)
         is_clear = base and not (outline & base.outline).area
         is_lower = base and (not now or new.parts[now].top < base.top)
         # Print may hang over the edge of its card, and is cut off there.

@@ -6,11 +6,14 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+import numpy as np
 from imgui_bundle import imgui
 
 from dicesim.board import palette
 from dicesim.board.parts import MATERIALS, STYLES
 from dicesim.board.toml.fields import KeyPath
+from dicesim.board.toml.mesh_parts import size_text
+from dicesim.board.toml.schema import UP_AXES
 from dicesim.core.errors import InputError
 from dicesim.core.units import METRES_PER
 from dicesim.dice.shapes import STANDARD_DICE
@@ -18,14 +21,17 @@ from dicesim.editor import edits, values, widgets
 from dicesim.editor.canvas import Canvas, blamed, toggled
 from dicesim.editor.draft import Draft, Piece
 from dicesim.editor.editor import Editor
+from dicesim.editor.mesh_chooser import MeshChooser
 from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, TEXT, Typing
 from dicesim.host.rule_values import rule_types
 
 _TABLE, _AS_BENEATH, _MIXED = "the table", "as beneath", "mixed"
+_RAISED, _USUAL = "nothing: raised", "usual"
 _FOR_VARY = 24  # points, for the button after a number
 _VARY = "Let it vary: make it a parameter, with a slider, that Tune may change"
 _TIPS = {
     "thickness": "0 is print. For a ramp, type the near and the far height, as [0, 10]",
+    "z": "Raises its underside to this height above the table, so that dice pass beneath. 0 lets it down",
     "multiplier": "A die here scores its face times this. 0 is a trap. Leave it empty for a wall or a peg",
     "bonus": "Added to what a die scores here",
     "count": "How many there are in a row. For a grid, type across and along, as 4x2",
@@ -41,8 +47,8 @@ ACTIONS: dict[str, tuple[str, Callable[[Draft], Draft]]] = {
 
 
 class Fields:
-    def __init__(self, editor: Editor, canvas: Canvas, typing: Typing) -> None:
-        self._editor, self._canvas, self._typing = editor, canvas, typing
+    def __init__(self, editor: Editor, canvas: Canvas, typing: Typing, meshes: MeshChooser) -> None:
+        self._editor, self._canvas, self._typing, self._meshes = editor, canvas, typing, meshes
         self._page, self._picks = "Parts", editor.draft.picks
         # Each is wanted in every frame, and is slow to work out.
         self._apart = lru_cache(1)(edits.apart)
@@ -108,23 +114,27 @@ class Fields:
             number("Name", "name")
             number("x", "at", 0)
             number("y", "at", 1)
+        if not spec.is_printed:
+            number("z", "z")
+        if is_alone:
+            if piece.mesh:
+                self._mesh(piece)
             if spec.rect:
                 number("Width", "rect", 0)
                 number("Depth", "rect", 1)
             if spec.radius:
                 number("Radius", "radius")
                 number("Hole", "inner_radius")
-            if spec.polygon or draft.written((*piece.place, "scale")):
+            if spec.polygon or piece.mesh or draft.written((*piece.place, "scale")):
                 number("Scale", "scale")
             number("Turn", "rotate")
         if is_alone and spec.is_ramp:
             number("Near height", "thickness", 0)
             number("Far height", "thickness", 1)
-        else:
+        elif not piece.mesh:
             number("Height", "thickness")
-        if not spec.is_ramp:
-            number("Multiplier", "multiplier")
-            number("Bonus", "bonus")
+        number("Multiplier", "multiplier")
+        number("Bonus", "bonus")
         self._surface(draft, piece)
         if not is_alone:
             return
@@ -134,12 +144,24 @@ class Fields:
             if each.spec and not each.spec.is_ramp and each is not piece
         ]
         widgets.label("On")
-        if on := widgets.choice("on", spec.on or _TABLE, [_TABLE, *bases]):
+        if on := widgets.choice("on", _RAISED if spec.z else spec.on or _TABLE, [_TABLE, *bases]):
             self._set(("on",), None if on == _TABLE else on)
         number("Copies", "repeat", "count")
         if spec.repeat:
             number("Step in x", "repeat", "step", 0)
             number("Step in y", "repeat", "step", 1)
+
+    def _mesh(self, piece: Piece) -> None:
+        assert piece.spec
+        assert piece.mesh
+        widgets.label("File")
+        if widgets.button(f"{widgets.plain(piece.spec.mesh)}##mesh", "Choose another", width=-1):
+            self._meshes.open(piece)
+        widgets.label("Up")
+        if up := widgets.choice("up", piece.spec.up or _USUAL, [_USUAL, *UP_AXES]):
+            self._set(("up",), None if up == _USUAL else up)
+        widgets.tip("The axis of its file that points up. The usual one is z, or y in glTF")
+        widgets.say(size_text(np.ptp(piece.mesh.bounds, axis=0)), DIM)
 
     def _launch_zone(self, draft: Draft, piece: Piece) -> None:
         number = partial(self._of_piece, draft, piece)
@@ -183,7 +205,7 @@ class Fields:
             )
         imgui.same_line()
         imgui.set_next_item_width(-1)
-        hint, text = (_MIXED, "") if _differ(draft, ("color",)) else ("usual", written or "")
+        hint, text = (_MIXED, "") if _differ(draft, ("color",)) else (_USUAL, written or "")
         self._typing.field("color", text, lambda text: self._set(("color",), text.strip() or None), hint)
 
     def _game(self, draft: Draft) -> None:

@@ -68,7 +68,7 @@ class Odds(NamedTuple):
 
 
 def game_of(draft: Draft, subject: Subject) -> GameFile:
-    game = draft.with_text(subject.text).game
+    game = replace(draft, text=subject.text).game  # afresh, as a mesh's file may have changed
     with warnings.catch_warnings(action="ignore"):
         return game_to_judge(game, None, subject.hand) if subject.hand else game
 
@@ -188,6 +188,8 @@ class _Thrower:
         odds = Odds(subject, {}, "", is_final=False, has_best_aim=False)
         try:
             game = game_of(self._draft, subject)
+            if not (is_shown or subject.gist.startswith(game.boards[0].digest)):
+                return  # it was of a mesh that has changed since
             board, goals = game.boards[0].using(subject.die, subject.launch), game.goals
             odds = odds._replace(faults=check_board(game.boards[0]))
             fixed = goals.throw if is_as_in_the_goals(game, subject) else {}

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from dicesim.board.toml.reading import MAX_BYTES, board_path, is_shipped, shipped_boards, shipped_games
-from dicesim.board.toml.writing import saved_like
+from dicesim.board.toml.writing import files_to_copy, saved_like, write_copies
 from dicesim.core.errors import InputError
 from dicesim.core.files import (
     atomic,
@@ -26,6 +26,7 @@ from dicesim.core.files import (
     writing,
 )
 from dicesim.core.stored import StoredDocument
+from dicesim.dice.mesh_files import mesh_stamp
 from dicesim.editor.draft import Draft, Pick
 from dicesim.host.code import Code
 from dicesim.host.game_file import is_python
@@ -102,6 +103,7 @@ class OpenFile:
             ours = board_path(board)
             first, path = read_text(ours), Path(ours.name.lstrip("0123456789-"))
             path = next(each for each in numbered_names(path) if not os.path.lexists(each))
+            write_copies(files_to_copy(first, {}, (ours.parent, path.parent)))
         elif path.suffix.lower() != ".toml":
             board_path(board)
             raise InputError(f"{path}: is not a board. Give a .toml file, or use `dicesim board import`.")
@@ -280,6 +282,7 @@ class OpenFile:
         check_output(path, overwrite=False, or_else="move that file")
         if unused_path(path) != path:
             raise InputError(f"{path}: another board, which is not saved yet, has that name. Choose another.")
+        write_copies(files_to_copy(self.draft.text, {}, (self.path.parent, path.parent)))
         draft, old = replace(self.draft, path=path).checked(), self.path
         lock, self._lock = self._lock, self._locked(path)
         self.draft = self.settled = draft
@@ -295,10 +298,12 @@ class OpenFile:
         stack.enter_context(locked(_kept_for(path), f"{path}: is open in another editor. Close that first."))
         return stack
 
-    def _other_stamps(self) -> list[tuple[int, ...]]:
-        """Of its images and its Python."""
+    def _other_stamps(self) -> list[object]:
+        """Of its images, its Python and its parts' meshes."""
         python = self.draft.code.file
-        return list(map(file_stamp, [*self.draft.board.images, *([Path(python)] if python else [])]))
+        files = [*self.draft.board.images, *([Path(python)] if python else [])]
+        meshes = (self.path.parent / spec.mesh for spec in self.draft.spec.parts if spec.mesh)
+        return [*map(file_stamp, files), *map(mesh_stamp, meshes)]
 
 
 def _ended(text: str) -> str:

@@ -83,7 +83,17 @@ class View:
 
 
 def pick_at(draft: Draft, point: Floats, reach: float) -> Pick | None:
-    """The topmost copy there. A piece that is too thin to hit is picked from within `reach` of it."""
+    """Of `picks_at`, one that is selected, so that it can be dragged from under another. Or the topmost."""
+    there = picks_at(draft, point, reach)
+    picked = (each for each in there if each in draft.picks or each.whole in draft.picks)
+    return next(picked, there[0] if there else None)
+
+
+def picks_at(draft: Draft, point: Floats, reach: float) -> list[Pick]:
+    """The topmost copy there, and then whatever lies under a raised part or in a mesh, but does not carry it.
+
+    A piece that is too thin to hit is picked from within `reach` of it.
+    """
     spot, found = shapely.Point(point), list[tuple[Any, Pick]]()
     for order, piece in enumerate(draft.pieces.values()):
         is_thin = piece.shape.area / piece.shape.length < reach
@@ -91,7 +101,14 @@ def pick_at(draft: Draft, point: Floats, reach: float) -> Pick | None:
         if distances.min() <= reach * is_thin:
             copy = list(piece.outlines)[distances.argmin()]
             found.append(((round(piece.top, 9), order), piece.pick._replace(copy=copy)))
-    return max(found)[1] if found else None
+    there, carriers = [], set[Pick]()
+    for _, pick in sorted(found, reverse=True):
+        piece = draft.piece(pick)
+        there += [pick] * (piece.pick not in carriers)
+        carriers.update(map(Pick, piece.beneath))
+        if not piece.storey:
+            break
+    return there
 
 
 def picks_in(draft: Draft, corners: Floats) -> list[Pick]:

@@ -15,6 +15,7 @@ from dicesim.editor.draft import Draft, Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.fields import ACTIONS, Fields
 from dicesim.editor.figures import Figures
+from dicesim.editor.mesh_chooser import MeshChooser
 from dicesim.editor.widgets import BAD, DIM, TEXT, Typing
 from dicesim.playback.frame import Frame
 
@@ -41,7 +42,8 @@ class Screen:
     ) -> None:
         self._editor, self._play, self._leave, self._quit = editor, play, leave, quit
         self.canvas, self._typing = Canvas(editor), Typing()
-        self._fields = Fields(editor, self.canvas, self._typing)
+        self.meshes = MeshChooser(editor, self.canvas)
+        self._fields = Fields(editor, self.canvas, self._typing, self.meshes)
         self._figures = Figures(editor, self.canvas, self._typing)
         self._edit_keys = {key: partial(editor.apply, edit) for key, edit in _edit_keys().items()}
         self._shows_heat, self._name = True, str(editor.file.path)
@@ -61,6 +63,7 @@ class Screen:
                 show()
         self._typing.enter_if_left()
         self._keys()
+        self.meshes.show(box)
         view = self.canvas.show(box)
         self._notice(box)
         editor.advance(seconds, is_dragging=imgui.is_any_item_active())
@@ -97,6 +100,7 @@ class Screen:
         imgui.same_line(0, 24)
         for tool in (SELECT, *edits.KINDS):
             self._tool(tool, _hint(tool), partial(self.canvas.choose, tool), is_lit=tool == self.canvas.tool)
+        self._tool("Mesh", "Add a part from a 3D model, such as an STL file", self.meshes.open)
         imgui.same_line(0, 24)
         for text, is_game in (("Throw by hand", False), ("Play its game", True)):
             key = "P, and P again to come back" * (is_game == editor.draft.game.has_rules)

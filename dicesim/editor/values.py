@@ -18,7 +18,10 @@ from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import METRES_PER, MM
 from dicesim.editor.draft import Draft
 
-_LENGTHS = {"at", "rect", "radius", "inner_radius", "polygon", "thickness", "step", "size", "gap", "height"}
+_LENGTHS = {
+    *("at", "z", "rect", "radius", "inner_radius", "polygon", "thickness"),
+    *("step", "size", "gap", "height"),
+}
 _WORDS = {"name", "on", "zone", "label", "color", "material"}
 _COUNTS = {"multiplier", "bonus", "count"}
 _NUMBER = r"\s*([-+]?\d*[.,]?\d+)\s*"

@@ -3,6 +3,8 @@
 from difflib import ndiff
 from pathlib import Path
 
+import trimesh
+
 from dicesim.editor.draft import Draft, Pick
 from dicesim.host.code import Code
 
@@ -61,6 +63,23 @@ parts = [
 [Goals.Share]
 "deck ##1" = 0.5
 """  # noqa: E501
+
+RAISED = """\
+format = 1
+parts = [
+  { name = "floor", rect = [300, 300], at = [0, 150], thickness = 2, multiplier = 1 },
+  { name = "bridge", rect = [100, 60], at = [0, 150], z = 40, thickness = 2 },
+  { name = "spot", radius = 10, at = [30, 150], on = "bridge", thickness = 0, multiplier = 5 },
+  { name = "peg", radius = 4, at = [0, 150], on = "floor", thickness = 15 },
+  { name = "tower", mesh = "box.stl", at = [-100, 60], on = "floor" },
+]
+"""
+
+
+def write_box(path, size=(40, 60, 80)):
+    Path(path).parent.mkdir(exist_ok=True)
+    trimesh.creation.box(size).export(path)
+    return Path(path)
 
 
 def draft_of(text, *names):

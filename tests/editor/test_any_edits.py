@@ -10,15 +10,17 @@ import numpy as np
 import pytest
 
 from dicesim.board.toml.reading import board_path
+from dicesim.board.toml.writing import files_to_copy, write_copies
 from dicesim.core.errors import InputError
 from dicesim.editor import edits, values
 from dicesim.editor.open_file import OpenFile
 from dicesim.host.game_file import load_game_file
-from tests.editor.drafts import ODD, PLAIN
+from tests.editor.drafts import ODD, PLAIN, RAISED, write_box
 
 FILES = {
     "plain": PLAIN.encode(),
     "odd": ODD.encode(),
+    "raised": RAISED.encode(),
     "windows": f"# Café\n{PLAIN}".rstrip().replace("\n", "\r\n").encode("utf-8-sig"),
     "mixed": PLAIN.replace("\n\n", "\r\n\n").encode(),
     **{name: board_path(name).read_bytes() for name in ("2", "3", "cups", "arena", "bounce")},
@@ -49,6 +51,7 @@ KEYS = [
     ("name",),
     ("color",),
     ("on",),
+    ("z",),
     ("scale",),
 ]
 
@@ -95,6 +98,8 @@ def looks(board):
 @pytest.mark.parametrize("name", FILES)
 def test_what_is_saved_is_what_was_shown_and_undoing_it_all_gives_the_same_bytes(name, seed):
     (path := Path("mine.toml")).write_bytes(FILES[name])
+    write_box("box.stl")
+    write_copies(files_to_copy(FILES["arena"].decode(), {}, (board_path("arena").parent, Path())))
     dice, states = random.Random(f"{name}{seed}"), [FILES[name]]
     with closing(OpenFile(path)) as file:
         for _ in range(20):

@@ -20,7 +20,7 @@ from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.viewer.application import Application
 from dicesim.viewer.showing import Showing
 from tests.editor.designer import designing
-from tests.editor.drafts import PLAIN
+from tests.editor.drafts import PLAIN, write_box
 from tests.viewer.user import PATIENCE, command_in_a_window, press_close_button, xdotool
 
 SIZE = (880, 640)  # the screen has twice as many pixels
@@ -128,6 +128,19 @@ def test_the_handles_the_keys_and_the_sliders_and_then_undo(user):
     assert len(user.editor.draft.picks) == 4
     user.key(*["ctrl+z"] * 8)
     assert (user.editor.draft.text, user.editor.file.can_undo) == (AIMED, False)
+
+
+def test_a_mesh_is_brought_in_at_the_suggested_scale_and_raised_and_a_click_reaches_under_it(user):
+    path = write_box("in metres.stl", (0.08, 0.08, 0.01)).rename(Path.cwd().parent / f"{Path.cwd().name}.stl")
+    user.click("Mesh")
+    user.type("path", f"../{path.name}")
+    assert ("scale = 1000" in user.said, list(Path().glob("*.stl"))) == (True, [])
+    user.type("factor", "1000")
+    user.type("z", "30")
+    assert ("80 by 80 by 10 mm" in user.said, user.board.parts[-1].base) == (True, 30 * MM)
+    user.click_at(10, 130)
+    user.drag_on_board((10, 130), (40, 130))
+    assert (spec(user, "bull").at, spec(user, "bull").on) == (near(30, 120), "field")
 
 
 def test_what_is_typed_goes_to_the_part_that_it_was_typed_for(user):

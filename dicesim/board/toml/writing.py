@@ -3,10 +3,12 @@
 Lines are spliced, as tomlkit gathers parts that stand apart, and drops the comments after a removed one.
 """
 
+import os
 import re
 import textwrap
 import tomllib
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from contextlib import ExitStack, contextmanager
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -31,7 +33,9 @@ from dicesim.core.files import (
     encoding_of,
     is_file,
     named_file,
+    numbered_names,
     parse_toml,
+    read_bytes,
     read_text,
     reading,
     writing,
@@ -41,6 +45,7 @@ from dicesim.dice.mesh_files import buffer_files
 
 Keys = Mapping[str, Any]
 _Splice = tuple[int, int, str]
+_Copy = tuple[Path, Path, bytes]  # a file, where its copy belongs, and what that holds
 
 _PART: KeyPath = ("parts", 0)
 # The rest of a part's last line, and any comments after it that do not head the next table.
@@ -288,11 +293,7 @@ def with_settings(source: str, settings: Settings, folders: Folders | None = Non
 
     It names no file outside its folder. If it goes to another of `folders`, its files are copied there.
     """
-    for path, data in (files_to_copy(source, settings, folders) if folders else {}).items():
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic(path, overwrite=False) as scratch:
-            scratch.write_bytes(data)
+    write_copies(files_to_copy(source, settings, folders) if folders else {})
     document = _with_values(source, settings)
     for table, key, _ in _file_names(document):
         if (name := _local(table[key])) != table[key]:
@@ -302,8 +303,40 @@ def with_settings(source: str, settings: Settings, folders: Folders | None = Non
 
 def files_to_copy(source: str, settings: Settings, folders: Folders) -> dict[Path, bytes]:
     """What the new folder lacks, by where it belongs. It is an error if another file is in the way."""
+    return _lacking(_copies(source, settings, *folders))
+
+
+def write_copies(files: Mapping[Path, bytes]) -> None:
+    for path, data in files.items():
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path, overwrite=False) as scratch:
+            scratch.write_bytes(data)
+
+
+@contextmanager
+def mesh_in(folder: Path, original: Path) -> Iterator[str]:
+    """Its name in `folder`. One from elsewhere is copied there, and taken away again if the block fails."""
+    real, home = (Path(os.path.realpath(each)) for each in (original, folder))
+    if real.is_relative_to(home):
+        yield real.relative_to(home).as_posix()
+        return
+    data, names = read_bytes(original), numbered_names(folder / original.name)
+    not_links = (each for each in names if not each.is_symlink())
+    path = next(
+        each for each in not_links if not each.exists() or (is_file(each) and read_bytes(each) == data)
+    )
+    write_copies(lacking := _lacking(_with_its_buffers(original, path)))
+    with ExitStack() as on_failure:
+        for each in lacking:
+            on_failure.callback(each.unlink)
+        yield path.name
+        on_failure.pop_all()
+
+
+def _lacking(copies: Iterable[_Copy]) -> dict[Path, bytes]:
     lacking: dict[Path, bytes] = {}
-    for original, path, data in _copies(source, settings, *folders):
+    for original, path, data in copies:
         with reading(path):
             there = path.read_bytes() if path.exists() else lacking.setdefault(path, data)
             if there != data and not (path.exists() and path.samefile(original)):
@@ -312,10 +345,8 @@ def files_to_copy(source: str, settings: Settings, folders: Folders) -> dict[Pat
     return lacking
 
 
-def _copies(
-    source: str, settings: Settings, old: Path | None, new: Path
-) -> Iterator[tuple[Path, Path, bytes]]:
-    """Each file that `source` needs, where its copy belongs, and what that holds."""
+def _copies(source: str, settings: Settings, old: Path | None, new: Path) -> Iterator[_Copy]:
+    """Of each file that `source` needs."""
     given = {folded_key(name) if name.startswith("dice.") else name for name in normalized(settings)}
     for table, key, setting in _file_names(_with_values(source, settings)):
         name = str(table[key]).strip()
@@ -334,11 +365,15 @@ def _copies(
             yield original, path, with_settings(text, {}).encode()
             yield from _copies(text, {}, original.parent, path.parent)
             continue
-        with reading(original):
-            yield original, path, original.read_bytes()
-            for each in buffer_files(original).values():
-                buffer = named_file(original.parent, each)
-                yield buffer, named_file(path.parent, each), buffer.read_bytes()
+        yield from _with_its_buffers(original, path)
+
+
+def _with_its_buffers(original: Path, path: Path) -> Iterator[_Copy]:
+    with reading(original):
+        yield original, path, original.read_bytes()
+        for each in buffer_files(original).values():
+            buffer = named_file(original.parent, each)
+            yield buffer, named_file(path.parent, each), buffer.read_bytes()
 
 
 def _file_names(document: MutableMapping[str, Any]) -> Iterator[tuple[Any, str | int, str]]:
