@@ -28,7 +28,10 @@ from dicesim.core.files import named_file
 from dicesim.host.code import Code
 from dicesim.host.game_file import GameFile, read_game
 
-_ALWAYS_MEASURED = {"mean_points", "share", "miss_rate", "rounds", "comebacks", "first_player_wins", "margin"}
+_ALWAYS_MEASURED = {
+    *("mean_points", "share", "miss_rate", "stuck_rate", "escape_rate", "face_memory"),
+    *("rounds", "comebacks", "first_player_wins", "margin"),
+}
 
 
 class Pick(NamedTuple):

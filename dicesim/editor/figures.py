@@ -18,8 +18,11 @@ from dicesim.editor.odds import FOULS, Odds, is_as_in_the_goals
 from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, GOOD, TEXT, Typing
 from dicesim.stats import Estimate, Share
 from dicesim.tuning.goals import (
+    ESCAPE_RATE,
+    FACE_MEMORY,
     MEAN_POINTS,
     MISS_RATE,
+    STUCK_RATE,
     Goal,
     goal_key,
     goals_of,
@@ -37,6 +40,12 @@ _MARKS = {
 # A table scrolls if it would leave no room for these.
 _LEAST_ROWS, _SLIDERS_IN_VIEW, _OTHER_LINES = 5, 5, 4
 _FOR_TASKS = 92  # points, below the rest
+_ANY_FACE = "any"
+_MEANINGS = {
+    STUCK_RATE: "Dice that stop inside a tower",
+    ESCAPE_RATE: "Dice that come out, but leave the board",
+    FACE_MEMORY: "The least share of the results that would have to change for every face to be as likely",
+}
 
 
 class Figures:
@@ -73,6 +82,16 @@ class Figures:
                 widgets.label(title)
                 if chosen := widgets.choice(key, editor.choices[key] or own, names):
                     editor.choices[key] = None if chosen == own else chosen
+        face, is_for_drops = (
+            draft.game.goals.face_up,
+            "drop" in board.launch_zone.styles and not board.is_all_prisms,
+        )
+        if (face or is_for_drops) and is_as_in_the_goals(draft.game, editor.subject):
+            widgets.label("Face up")
+            faces = [_ANY_FACE, *map(str, range(1, board.die.sides + 1))]
+            if chosen := widgets.choice("face", str(face or _ANY_FACE), faces):
+                editor.apply(partial(values.with_face_up, face=faces.index(chosen) or None))
+            widgets.tip("Drop every die with this face up, to see how well the tower mixes them")
 
     def _odds(self, draft: Draft) -> None:
         editor, live, game = self._editor, self._editor.odds, draft.game
@@ -80,6 +99,7 @@ class Figures:
         zones = dict.fromkeys(part.zone for part in draft.board.parts if part.zone)
         usual = [MEAN_POINTS, *map(share_of, zones), MISS_RATE]
         own = goals if is_as_in_the_goals(game, editor.subject) else None
+        usual += [] if draft.board.is_all_prisms else [STUCK_RATE, ESCAPE_RATE]
         if draft.board.launch_zones:
             self._table("Single throws", usual, live.now, before and live.of_throws.get(before), own)
         _, editor.holds_before = imgui.checkbox("Hold", editor.holds_before)
@@ -137,9 +157,9 @@ class Figures:
                     name.removeprefix(share_of("")) if is_of_a_zone(name) else name.replace("_", " ")
                 )
             )
-            widgets.tip(name)
-            _cell(before.measured.get(name) if before else None, DIM)
-            _cell(found := measured.get(name), TEXT if is_current else DIM)
+            widgets.tip(_MEANINGS.get(name, name))
+            _cell(name, before.measured.get(name) if before else None, DIM)
+            _cell(name, found := measured.get(name), TEXT if is_current else DIM)
             if goals is not None and name != FOULS:
                 imgui.table_next_column()
                 self._goal(name, wanted.get(name), found, is_current and bool(now and now.has_best_aim))
@@ -265,10 +285,10 @@ class Figures:
         return partial(tasks.kit, parse_length(card, "the card") if card else None, self._options["paper"])
 
 
-def _cell(found: Estimate | None, color: widgets.Color) -> None:
+def _cell(name: str, found: Estimate | None, color: widgets.Color) -> None:
     imgui.table_next_column()
     if found:
-        is_a_share = isinstance(found, Share)
+        is_a_share = isinstance(found, Share) or name == FACE_MEMORY
         shown = (
             found.times(100).with_margin(".1f" if found.margin < 0.1 else ".0f").replace(" ", "% ")
             if is_a_share

@@ -26,7 +26,16 @@ from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.row_scores import score_columns
 from dicesim.throwing import check_aim
 from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim
-from dicesim.tuning.goals import Goal, Measured, game_to_judge, goals_of, hands_for, throw_samples
+from dicesim.throwing.beneath import mouth_of
+from dicesim.tuning.goals import (
+    FACE_MEMORY,
+    Goal,
+    Measured,
+    game_to_judge,
+    goals_of,
+    hands_for,
+    throw_samples,
+)
 from dicesim.tuning.measuring import Measurer, SampleSize
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, RemoteSink, SimulationProcess
 
@@ -225,7 +234,7 @@ class _Thrower:
         )
 
     def _last_plan(self, options: ThrowOptions) -> LaunchPlan:
-        if last := self._last.get(_kind_of(options)):
+        if (last := self._last.get(_kind_of(options))) and not _goes_down_a_tower(options, last):
             with suppress(InputError):
                 check_aim(options.board, last.aim)
                 return replace(last, options=options)
@@ -234,7 +243,7 @@ class _Thrower:
 
     def _adapted(self, plan: LaunchPlan) -> LaunchPlan:
         options = plan.options
-        if options.speeds:
+        if options.speeds or _goes_down_a_tower(options, plan):
             return plan
         aim = adapt_aim(options.board, options.hand, options.constraints, plan.aim, ADAPTING, self._check)
         return LaunchPlan(options, aim, (aim.speed, aim.speed))
@@ -256,6 +265,8 @@ class _Thrower:
         hand, board = next(iter(plans)), next(iter(plans.values())).options.board
         tables = {each: score_columns(board, rests[each]) for each in plans}
         measured = throw_samples(board, tables).estimates()
+        if not plans[hand].options.face_up:  # as with another kind of die than that of the goals
+            measured.pop(FACE_MEMORY, None)
         if fouls := int(rests[hand].foul.sum()) * board.fouls:
             measured[FOULS] = stats.share(fouls, count)
         told = f"{count:,} throws" + ", with a rough aim" * (not odds.has_best_aim)
@@ -275,6 +286,11 @@ class _Thrower:
     def _check(self) -> None:
         if self._sink.has_news():
             raise _OutdatedError
+
+
+def _goes_down_a_tower(options: ThrowOptions, plan: LaunchPlan) -> bool:
+    """Then its aim is wherever the mouth is now, and takes no search."""
+    return plan.aim.style == "drop" and bool(mouth_of(options.board))
 
 
 def _kind_of(options: ThrowOptions) -> Hashable:

@@ -220,6 +220,12 @@ def goal_text(low: float, high: float, is_share: bool) -> str:
     return " to ".join(ends) + "%" * is_share
 
 
+def with_face_up(draft: Draft, face: int | None) -> Draft:
+    """With none, there is no memory of it to have a goal for."""
+    draft = draft.with_value(("goals", "face_up"), face)
+    return draft if face else draft.with_value(("goals", "face_memory"), None)
+
+
 def with_goal(draft: Draft, place: KeyPath, text: str, is_share: bool) -> Draft:
     """From "7 to 9", "7-9" or "8". A share is typed in per cent."""
     if not text.strip():
