@@ -488,7 +488,12 @@ def _renamed(old: Draft, piece: Piece, name: str) -> Draft:
 
 
 def _without_lost_goals(draft: Draft, old: Draft) -> Draft:
-    """The goal for a zone follows it to a new name, and goes with it if it is gone."""
+    """The goal for a zone follows it to a new name, and goes with it if it is gone.
+
+    Those for dice that stick or escape go with the last mesh or raised part.
+    """
+    if old.spec.goals.of_a_tower() and not any(spec.z or spec.mesh for spec in draft.spec.parts):
+        draft = draft.with_value(("goals", "stuck_rate"), None).with_value(("goals", "escape_rate"), None)
     zones = _zones(draft)
     new = zones - _zones(old)
     for zone in old.spec.goals.share.keys() - zones:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from imgui_bundle import imgui
 
+from dicesim.board import Board
 from dicesim.core.errors import printable
 from dicesim.core.units import MM
 from dicesim.editor import edits, widgets
@@ -20,6 +21,7 @@ from dicesim.editor.widgets import BAD, DIM, TEXT, Typing
 from dicesim.playback.frame import Frame
 
 _TOP, _BOTTOM, _LEFT, _RIGHT = 37, 37, 250, 430
+_MOST_DRAGGED = 20_000  # triangles that can be drawn afresh at each move of the mouse
 _HINTS = {
     SELECT: "Drag to move. Double-click for one copy of a row. Right-drag pans, and the wheel zooms.",
     "Round zone": "Click, or drag from its centre.",
@@ -68,7 +70,7 @@ class Screen:
         self._notice(box)
         editor.advance(seconds, is_dragging=imgui.is_any_item_active())
 
-        board, odds = editor.draft.board, editor.odds.now
+        board, odds = _board_to_draw(editor.draft.board, editor.file.settled.board), editor.odds.now
         heat, is_sketch = (
             odds.heat if odds and self._shows_heat else None,
             editor.draft is not editor.file.settled,
@@ -178,6 +180,13 @@ class Screen:
                 getattr(imgui.Key, name), name in ("z", "y", *_NUDGES)
             ):
                 act()
+
+
+def _board_to_draw(board: Board, settled: Board) -> Board:
+    """A large mesh stays where it was until it is let go, and only its outline follows the drag."""
+    still = {part.mesh for part in settled.parts}
+    moving = sum(len(part.mesh.faces) for part in board.parts if part.mesh and part.mesh not in still)
+    return settled if moving > _MOST_DRAGGED else board
 
 
 def _edit_keys() -> dict[str, Callable[[Draft], Draft]]:

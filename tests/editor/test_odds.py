@@ -5,10 +5,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import dicesim
-from dicesim.editor import edits, tasks
+from dicesim.board.toml.reading import board_path
+from dicesim.editor import edits, tasks, values
 from dicesim.editor.draft import Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import OpenFile
@@ -157,3 +159,14 @@ def test_each_measure_is_given_its_own_goal():
         ("board_played",),
         ("ending", "Gone bust"),
     ]
+
+
+def test_even_the_first_odds_of_a_tower_that_has_moved_are_of_drops_into_its_mouth():
+    with editing(board_path("tower").read_text()) as editor:
+        for edit in (
+            lambda draft: values.with_face_up(draft, 6),
+            lambda draft: edits.moved(draft.picking(map(Pick, draft.parts)), np.array([0.15, 0])),
+        ):
+            editor.apply(edit)
+            *_, first = until(editor, lambda: editor.odds.now and editor.odds.now.subject == editor.subject)
+            assert max(first.measured[name].value for name in ("escape rate", "face memory")) < 0.2

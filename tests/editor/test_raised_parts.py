@@ -69,6 +69,12 @@ def test_z_and_on_replace_each_other_and_z_is_a_length():
     assert values.made_a_param(raised, ("parts", 3, "z"), "lift").game.ranges["lift"].value == 25.4
 
 
+def test_the_goals_of_a_tower_go_with_what_they_need():
+    draft = draft_of(RAISED + "[goals]\nstuck_rate = 0\nface_up = 6\nface_memory = 0\n", "bridge", "tower")
+    assert list(edits.deleted(draft).game.goals.of_a_tower()) == ["face_memory"]
+    assert list(values.with_face_up(draft, None).game.goals.of_a_tower()) == ["stuck_rate"]
+
+
 def test_what_is_under_a_raised_part_can_be_picked_but_not_what_is_under_a_prism():
     def names(*point):
         return [pick.name for pick in picks_at(draft_of(RAISED), mm(*point), MM)]
