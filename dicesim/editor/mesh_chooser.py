@@ -37,6 +37,12 @@ class MeshChooser:
         self._path = self._fault = ""
         self._scale = values.as_text(draft.written((*replacing.place, "scale"))) if replacing else ""
 
+    def drop(self, path: str) -> None:
+        """It opens only if the file is refused."""
+        self.open()
+        self._path = printable(path)
+        self._is_due = not self._take()
+
     def show(self, box: tuple[float, float, float, float]) -> None:
         if self._is_due:
             imgui.open_popup("mesh")

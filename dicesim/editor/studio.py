@@ -96,6 +96,10 @@ class Studio:
         if self.application:
             self.application.play_sound(speaker)
 
+    def drop(self, path: str) -> None:
+        if self.screen and not self.application:
+            self.screen.meshes.drop(path)
+
     def quit(self) -> None:
         if self.application:
             self.application.quit()

@@ -105,6 +105,9 @@ class Application:
     def save(self) -> Path:
         return self._showing.save()
 
+    def drop(self, path: str) -> None:
+        """Only the editor has a use for a file."""
+
     def quit(self) -> None:
         with self._showing_faults():
             self._keep_game()

@@ -40,6 +40,9 @@ class Contents(Protocol):
 
     def play_sound(self, speaker: Speaker) -> None: ...
 
+    def drop(self, path: str) -> None:
+        """That file has been dropped on the window."""
+
     def quit(self) -> None:
         """It may refuse, if something would be lost."""
 
@@ -78,6 +81,8 @@ def _loop(contents: Contents, size: tuple[int, int], has_widgets: bool) -> None:
             now = time.perf_counter()
             window.listener = contents.listener
             window.listen()
+            if window.dropped:
+                contents.drop(window.dropped.pop())
             frame = contents.advance(min(now - before, _LONGEST_FRAME), window.aspect)
             if not contents.is_opening:  # any sooner, it would take a core from the first throw
                 compile_in_background()

@@ -61,11 +61,13 @@ class OffscreenCanvas:
 
 class Window:
     def __init__(self, size: tuple[int, int], listener: Listener | None, has_widgets: bool = False) -> None:
-        self._window = DesktopWindow(*size, caption="dicesim", resizable=True, config=_config())
+        self._window = DesktopWindow(
+            *size, caption="dicesim", resizable=True, config=_config(), file_drops=has_widgets
+        )
         self._window.set_minimum_size(320, 200)
         self._renderer, self.listener = Renderer(), listener
         self._chooser = QualityChooser(first_quality(gl.gl_info.get_renderer()))
-        self.is_open = True
+        self.is_open, self.dropped = True, list[str]()
         self._window.push_handlers(self)
         self._window.come_to_the_front()
         self._shown: Frame | None = None
@@ -116,6 +118,9 @@ class Window:
     def on_close(self) -> bool:
         self.is_open = False
         return True
+
+    def on_file_drop(self, x: float, y: float, paths: list[str]) -> None:
+        self.dropped = paths[:1]
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         if self.listener:
