@@ -302,8 +302,7 @@ class OpenFile:
         """Of its images, its Python and its parts' meshes."""
         python = self.draft.code.file
         files = [*self.draft.board.images, *([Path(python)] if python else [])]
-        meshes = (self.path.parent / spec.mesh for spec in self.draft.spec.parts if spec.mesh)
-        return [*map(file_stamp, files), *map(mesh_stamp, meshes)]
+        return [*map(file_stamp, files), *map(mesh_stamp, self.draft.board.mesh_files)]
 
 
 def _ended(text: str) -> str:

@@ -273,7 +273,10 @@ class _GameReader:
             else:
                 listed = self._listed(spec) if given is None else _without_rules(given)
                 boards = self._set_up(listed, document, spec)
-            rules = read_values(code.rules, spec.rules or {}, document.context.params)
+            # A plain board whose dice only fly does without fouls, as every throw would be one.
+            is_lenient = has_own_board and hasattr(code.rules, "fouls") and not (code.is_own or boards[0].fouls)
+            written_rules = spec.rules or ({"fouls": False} if is_lenient else {})
+            rules = read_values(code.rules, written_rules, document.context.params)
             game = GameFile(
                 name=spec.name or self._name or code.name,
                 rules=rules,

@@ -16,7 +16,7 @@ from dicesim.board.toml.die_spec import Images
 from dicesim.board.toml.fields import BoardError, Context, KeyPath, evaluate, faults_at, is_image_name
 from dicesim.board.toml.line_numbers import describe, folded_place, line_of
 from dicesim.board.toml.mesh_parts import read_part_mesh
-from dicesim.board.toml.schema import FORMAT, BoardSpec, Header
+from dicesim.board.toml.schema import FORMAT, BoardSpec, Header, PartSpec
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.files import named_file, parse_toml
 from dicesim.core.parsing import Setting, Settings, setting_text
@@ -144,7 +144,7 @@ class Document:
         parts = {
             part.name: part_mesh(index, part.name, part.mesh)
             for index, part in enumerate(spec.parts or ())
-            if part.mesh is not None
+            if isinstance(part, PartSpec) and part.mesh is not None  # a game's are read as a board's
         }
         return NamedFiles(meshes, of_each_kind("symbols", known.images, images_of), parts)
 
