@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 
 from dicesim.board.meshes import Mesh
-from dicesim.board.parts import LaunchZone, Material, Part
-from dicesim.board.toml.document import Document, key_in, mesh_key
+from dicesim.board.parts import LaunchZone, Material, MeshSource, Part
+from dicesim.board.toml.document import mesh_key
 from dicesim.board.toml.schema import Goals, HandSpec, Param
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, look_up
@@ -105,18 +105,18 @@ class Board:
         symbols = (path for die in self.dice for path in die.images)
         return list(filter(None, dict.fromkeys([*(p.image.path for p in self.parts if p.image), *symbols])))
 
-    @cached_property
+    @property
+    def mesh_sources(self) -> dict[str, MeshSource]:
+        """By the name of the part."""
+        return {part.name: part.source for part in self.parts if part.source}
+
+    @property
     def mesh_files(self) -> list[Path]:
-        """Those of its parts. A stored board has none."""
-        if not (self.path and self.part_meshes):
-            return []
-        parts = Document(self.source, self.name, self.params).section("parts")
-        names = {part[key_in(part, "name")]: part.get(key_in(part, "mesh")) for part in parts}
-        folder = self.path.parent  # but a file that a setting names may be anywhere
+        """Those of its parts. One that a setting names may be anywhere, and a stored board has none."""
         return [
-            (Path() if mesh_key(part) in self.params else folder) / name
-            for part, name in names.items()
-            if name
+            (Path() if mesh_key(part) in self.params else self.path.parent) / source.name
+            for part, source in self.mesh_sources.items()
+            if self.path
         ]
 
     @property

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from dicesim.board.meshes import Mesh
 from dicesim.core.arrays import Floats
+from dicesim.core.errors import printable
 from dicesim.core.units import MM
 
 Outline: TypeAlias = shapely.Polygon | shapely.MultiPolygon
@@ -86,6 +87,23 @@ class PartImage(NamedTuple):
     stretches: bool  # to the frame. Otherwise it keeps its shape, and covers the frame
 
 
+class MeshSource(NamedTuple):
+    """Where a part's mesh comes from."""
+
+    name: str  # of its file, as the board file gives it
+    mesh: Mesh  # upright and at its scale, but not yet turned or placed
+
+    @property
+    def file(self) -> str:
+        """Without its folder."""
+        return printable(PurePath(self.name).name)
+
+    @property
+    def size(self) -> Floats:
+        """(3,): its width, depth and height."""
+        return np.asarray(np.ptp(self.mesh.bounds, axis=0))
+
+
 @dataclass(frozen=True)
 class Part:
     """One piece of card, one printed shape, or one mesh. Each copy of a repeat is a part of its own."""
@@ -106,6 +124,7 @@ class Part:
     image: PartImage | None = None
     is_raised: bool = False  # a die may pass beneath it, or beneath what it is printed on
     mesh: Mesh | None = None  # in its place. `outline` is then what it covers, and `top` its highest point
+    source: MeshSource | None = None
 
     @property
     def is_prism(self) -> bool:

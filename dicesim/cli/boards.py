@@ -300,10 +300,12 @@ def _chosen(file: str, listed: Sequence["Board"], number: int | None) -> "Board"
 
 
 def _print_meshes(boards: Sequence["Board"]) -> None:
-    from dicesim.fabrication.mesh_sources import mesh_lines
+    """By these lines, wrong units or a wrong `up` are noticed."""
+    from dicesim.board.toml.mesh_parts import size_text
 
-    for line in dict.fromkeys(line for board in boards for line in mesh_lines(board)):
-        print(line)
+    for name, each in dict.fromkeys(pair for board in boards for pair in board.mesh_sources.items()):
+        size = f"{size_text(each.size)} high, {len(each.mesh.faces):,} triangles"
+        print(f"The part {quoted(name)}: {each.file}, {size}.")
 
 
 def _told(fault: "Fault", origin: object) -> str:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from dicesim import stats
 from dicesim.batch.runner import BatchRunner
 from dicesim.board.checks import Fault
+from dicesim.board.towers import mouth_of
 from dicesim.core import defaults
 from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError, or_raise, with_flags
@@ -26,7 +27,6 @@ from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
 from dicesim.runs.row_scores import score_columns
 from dicesim.throwing import check_aim
 from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim
-from dicesim.throwing.beneath import mouth_of
 from dicesim.tuning.goals import (
     FACE_MEMORY,
     Goal,

@@ -14,7 +14,6 @@ from dicesim.board.zones import zones_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
-from dicesim.fabrication.mesh_sources import MeshSource, mesh_sources
 from dicesim.fabrication.overhead import overheads_of
 from dicesim.fabrication.words import zone_title
 
@@ -35,7 +34,6 @@ class Piece:
     caption: tuple[float, float, float] | None  # x, the baseline's y and the type size of its part's caption
     artwork: Artwork | None = None
     stake: float = 0  # the mean points that a die wins or loses on it
-    source: MeshSource | None = None  # if it is a mesh
 
     @property
     def is_cut(self) -> bool:
@@ -100,7 +98,7 @@ def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
     made: dict[int, list[Piece]] = {}
     artworks = artworks_of(board) if with_artwork else [None] * len(board.parts)
     names = UniqueNames(part.name for part in board.parts)
-    sources, overheads = mesh_sources(board), overheads_of(board)
+    overheads = overheads_of(board)
     order = sorted(enumerate(board.parts), key=lambda item: math.inf if item[1].printed else item[1].base)
     for index, part in order:
         level = [piece for near in sorted(nearby.query(part.outline)) for piece in made.get(near, ())]
@@ -115,7 +113,7 @@ def pieces_of(board: Board, with_artwork: bool = False) -> list[Piece]:
                 room = tidy(room - overheads[index]) or room
             has_caption = part.caption and not room.is_empty and (index in showing or part.multiplier is None)
             caption = caption_place(room, part.caption) if has_caption else None
-            look = colors[index], caption, artworks[index], stakes.get(index, 0), sources.get(part.name)
+            look = colors[index], caption, artworks[index], stakes.get(index, 0)
             made[index].append(Piece(names.take(part.name), part, outline, on, *look))
     return [piece for pieces in made.values() for piece in pieces]
 

@@ -35,7 +35,6 @@ from dicesim.core.stored import check_format
 from dicesim.core.units import MM
 from dicesim.dice.mesh_files import MESH_SUFFIXES
 from dicesim.fabrication.drawn import BoardFile, Shape
-from dicesim.fabrication.mesh_sources import mesh_sources
 from dicesim.fabrication.pieces import LONGEST_NAME
 from dicesim.fabrication.records import (
     EXPLANATION,
@@ -307,7 +306,7 @@ def _import_kit(
         )
     if missing := _missing_images(board, *(part.image.path for part in board.parts if part.image)):
         doubts.append(f"it does not carry {listed(missing)}. Copy that to where {out} names it.")
-    if files := [quoted(name) for name in dict.fromkeys(each.file for each in mesh_sources(board).values())]:
+    if files := [quoted(name) for name in dict.fromkeys(each.file for each in board.mesh_sources.values())]:
         doubts.append(f"it does not write {listed(files)}. Copy that to where {out} names it.")
     if board.meshes:
         doubts.append(f"it does not carry the file of its die's mesh. Copy that to where {out} names it.")

@@ -274,7 +274,9 @@ class _GameReader:
                 listed = self._listed(spec) if given is None else _without_rules(given)
                 boards = self._set_up(listed, document, spec)
             # A plain board whose dice only fly does without fouls, as every throw would be one.
-            is_lenient = has_own_board and hasattr(code.rules, "fouls") and not (code.is_own or boards[0].fouls)
+            is_lenient = (
+                has_own_board and hasattr(code.rules, "fouls") and not (code.is_own or boards[0].fouls)
+            )
             written_rules = spec.rules or ({"fouls": False} if is_lenient else {})
             rules = read_values(code.rules, written_rules, document.context.params)
             game = GameFile(

@@ -4,10 +4,10 @@ import numpy as np
 from PIL import Image
 
 from dicesim.board import Board
+from dicesim.board.towers import is_covered
 from dicesim.core.arrays import Floats, Rests, Status
 from dicesim.core.units import MM
 from dicesim.playback.frame import HeatMap
-from dicesim.playback.overhangs import is_covered
 
 _SIDE = 192
 # From few dice to many: clear, yellow, red and a dark purple, which darken for any eyes.

@@ -36,7 +36,7 @@ def score_columns(board: Board, rests: Rests) -> Table:
     table = {name: getattr(scores, name) for name in columns.WHOLE_SCORE}
     if not board.is_all_prisms:
         table["stuck_in"] = names = stuck_in(board, rests, scores.zone)
-        table["escaped"] = escaped(board, rests) & (names == "")
+        table["has_escaped"] = escaped(board, rests) & (names == "")
     return table if board.fouls else table | {"foul": np.zeros(len(rests), bool)}
 
 

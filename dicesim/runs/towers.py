@@ -54,7 +54,7 @@ class TowerSummary:
 def tower_endings(table: Table) -> dict[str, Bools]:
     if not table.keys() >= set(columns.OF_A_TOWER):
         return {}
-    return {"stuck": table["stuck_in"] != "", "escaped": table["escaped"]}
+    return {"stuck": table["stuck_in"] != "", "escaped": table["has_escaped"]}
 
 
 def can_be_read(table: Table) -> Bools:

@@ -29,7 +29,7 @@ SCORE = ("face", "cocked", "zone", "multiplier", "points")
 # Earlier releases did not write these. Their faces were worth their numbers, and their zones had no bonus.
 LATER_SCORE = ("value", "bonus")
 WHOLE_SCORE = SCORE + LATER_SCORE
-OF_A_TOWER = ("stuck_in", "escaped")  # only on a board with a mesh or a raised part
+OF_A_TOWER = ("stuck_in", "has_escaped")  # only on a board with a mesh or a raised part
 READ_FROM_A_POSE = (*WHOLE_SCORE, "symbol", *OF_A_TOWER)
 
 # The columns that every throw has, in the order in which dicesim writes them.
@@ -43,8 +43,8 @@ TYPES: dict[str, type] = {
 }
 # Only some tables have these, or `die`, which numbers the dice of a handful.
 NAME_TYPES: dict[str, type] = dict.fromkeys(("kind", "launch", "symbol", "touched"), str)
-KNOWN_TYPES: dict[str, type] = {"throw": int, "die": int} | TYPES | NAME_TYPES
-KNOWN_TYPES |= {"start_face": int, "stuck_in": str, "escaped": bool}
+TOWER_TYPES: dict[str, type] = {"start_face": int, "stuck_in": str, "has_escaped": bool}
+KNOWN_TYPES: dict[str, type] = {"throw": int, "die": int} | TYPES | NAME_TYPES | TOWER_TYPES
 
 # Every match begins with these. In any other table, the names are the user's own.
 GAME_TYPES: dict[str, type] = {"game": int, "game_seed": int}

@@ -19,6 +19,7 @@ from dicesim.tables.columns import (
     KNOWN_TYPES,
     LATER_SCORE,
     NAME_TYPES,
+    TOWER_TYPES,
     WHOLE_SCORE,
     GrowingTable,
     Table,
@@ -170,8 +171,10 @@ class TableFile:
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise InputError(f"{self.path}: two columns are named {quoted(twice)}. Remove or rename one.")
         if "value" in types:
-            theirs = [name for name in NAME_TYPES if stored and name not in stored]
-            theirs += () if set(stored or names) >= set(WHOLE_SCORE) else (*LATER_SCORE, "symbol")
+            theirs = [name for name in (*NAME_TYPES, *TOWER_TYPES) if stored and name not in stored]
+            theirs += (
+                () if set(stored or names) >= set(WHOLE_SCORE) else (*LATER_SCORE, "symbol", *TOWER_TYPES)
+            )
             for index in sorted({names.index(name) for name in theirs if name in names}):
                 names[index] = self.header[index]
                 while folded_key(names[index]) in (*types, *map(folded_key, self.header)):

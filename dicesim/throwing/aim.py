@@ -19,6 +19,7 @@ from dicesim.board import Board
 from dicesim.board.parts import Style
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.reading import load_quietly, shipped_boards, shipped_games
+from dicesim.board.towers import mouth_of
 from dicesim.board.zones import zones_of
 from dicesim.core.cache import cache_folder, keep
 from dicesim.core.errors import DicesimWarning, InputError, quoted
@@ -26,7 +27,6 @@ from dicesim.core.files import read_text, shipped
 from dicesim.core.progress import Progress, silent
 from dicesim.core.units import MM
 from dicesim.throwing.aim_search import FULL, REACH, Effort, adapt_aim, search_aim
-from dicesim.throwing.beneath import mouth_of
 from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
 from dicesim.throwing.launches import check_aim, usual_start
 from dicesim.throwing.starts import check_start

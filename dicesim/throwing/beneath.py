@@ -1,4 +1,4 @@
-"""What is beneath a place on the table: how high it stands, what it is made of, and any tower's mouth."""
+"""What is beneath a place on the table: how high it stands, and what it is made of."""
 
 from functools import lru_cache
 
@@ -7,16 +7,8 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.board.meshes import relief_of
-from dicesim.board.outlines import label_spot, tidy
 from dicesim.board.parts import Part
-from dicesim.board.zones import outline_above
 from dicesim.core.arrays import Floats
-from dicesim.core.units import MM
-
-# A tower is at least this high, and no more than this many times as wide inside.
-_LOWEST_TOWER, _WIDEST_TOWER = 60 * MM, 1.5
-# Its rim is looked for at these depths below its highest point, and must go this much of the way round.
-_RIM_DEPTHS, _RIM_SHARE = np.array([5, 15, 30]) * MM, 0.6
 
 
 class _Tops:
@@ -44,21 +36,6 @@ def heights_beneath(board: Board, places: Floats) -> Floats:
     for mesh in tops.meshes:
         np.maximum(heights, relief_of(mesh, radius).at(places), out=heights)
     return heights
-
-
-@lru_cache(maxsize=64)
-def mouth_of(board: Board) -> tuple[float, float] | None:
-    """The middle of the opening at the top of its tower, in whole millimetres, if it has one."""
-    if board.is_all_prisms or (highest := max(part.highest for part in board.parts)) < _LOWEST_TOWER:
-        return None
-    for depth in _RIM_DEPTHS:
-        rim = shapely.union_all([outline_above(part, highest - depth) for part in board.parts])
-        around, opening = rim.convex_hull.boundary, tidy(rim.convex_hull - rim)
-        if not opening.is_empty and (around & rim.buffer(2 * MM)).length > _RIM_SHARE * around.length:
-            (x, y), radius = label_spot(opening, highest)
-            if board.die.inradius < radius < _WIDEST_TOWER * highest / 2:
-                return round(x, 3) + 0.0, round(y, 3) + 0.0
-    return None
 
 
 def part_beneath(board: Board, place: tuple[float, float]) -> Part:

@@ -9,13 +9,13 @@ import shapely
 
 from dicesim.board import Board
 from dicesim.board.parts import Style
+from dicesim.board.towers import towers_of
 from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.playback.camera import Camera, ScreenPoint
 from dicesim.playback.clips import AimQuestion
 from dicesim.playback.frame import Arrow, Frame, Gauge, PosedDie
-from dicesim.playback.overhangs import towers_of
 from dicesim.throwing import Aim
 from dicesim.throwing.beneath import heights_beneath
 from dicesim.throwing.hands import USUAL_SPEED

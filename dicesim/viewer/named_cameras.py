@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 
 from dicesim.board import Board, LaunchZone, Part
+from dicesim.board.towers import towers_of
 from dicesim.core.arrays import Floats, Track
 from dicesim.core.units import MM
 from dicesim.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.playback.clips import USUAL_VIEWPOINT, Clip, Viewpoint
-from dicesim.playback.overhangs import towers_of
 
 CAMERAS = ("follow", "thrower", "above", "side", "map")
 

@@ -12,7 +12,6 @@ from dicesim.board.meshes import Mesh
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
 from dicesim.fabrication.mesh_pictures import picture_of
-from dicesim.fabrication.mesh_sources import mesh_lines
 from dicesim.reports.board_plans import Landings, heat_maps, plan
 
 FLOOR = part("floor", rect=[200, 200], at=[0, 100], thickness=2, multiplier=1)
@@ -76,7 +75,6 @@ def test_a_mesh_is_listed_once_at_its_own_size_and_its_places_are_marked(saved):
     assert (block.count, material_text(block), size_text(block)) == (2, "block.stl", "40 \xd7 30 \xd7 20")
     assert block not in kit.to_cut
     assert [each.text for each in kit.marks[floor].words] == [block.label] * 2
-    assert mesh_lines(board) == ['The part "block": block.stl, 40 by 30 by 20 mm high, 12 triangles.']
 
 
 def test_a_mesh_alone_makes_a_kit_but_no_sheet(saved, tmp_path):

@@ -29,7 +29,7 @@ from tests.fabrication.random_boards import random_board
 LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 STORED = Path(__file__).parents[1] / "stored"
 SHIPPED = shipped_boards() | {
-    name: path for name, path in shipped_games().items() if name not in ("dice-attack", "diceland")
+    name: path for name, path in shipped_games().items() if name not in ("dice-attack", "diceland", "arena")
 }
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from dicesim.board import load_board, read_board
+from dicesim.board.towers import towers_of
 from dicesim.core.arrays import Track
 from dicesim.dice import d6
 from dicesim.playback.clips import AimQuestion, NewBoard
 from dicesim.playback.live_board import LiveBoard, _SavedError, _Session
-from dicesim.playback.overhangs import towers_of
 from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.throwing import HANDS, Aim
 from dicesim.throwing.launches import throw_randoms

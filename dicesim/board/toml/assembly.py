@@ -13,7 +13,17 @@ import shapely.affinity
 from dicesim.board.meshes import MAX_TRIANGLES, Mesh, footprint_of
 from dicesim.board.model import Board
 from dicesim.board.outlines import ARC_TOLERANCE, SLIVER_AREA, extremes_of, rect, tidy
-from dicesim.board.parts import MATERIALS, SAME_LEVEL, LaunchZone, Material, Outline, Part, PartImage, Top
+from dicesim.board.parts import (
+    MATERIALS,
+    SAME_LEVEL,
+    LaunchZone,
+    Material,
+    MeshSource,
+    Outline,
+    Part,
+    PartImage,
+    Top,
+)
 from dicesim.board.toml.die_spec import DieSpec
 from dicesim.board.toml.document import NamedFiles
 from dicesim.board.toml.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, KeyPath, faults_at
@@ -265,7 +275,7 @@ def _place(
         multiplier, bonus = (each[copy % len(each)] if each else 0 for each in (spec.multiplier, spec.bonus))
         part = placed(spec.name, outline, base, top, material, printed, is_raised=is_raised)
         if mesh:
-            part = replace(part, mesh=mesh.moved(x, y, base, angle))
+            part = replace(part, mesh=mesh.moved(x, y, base, angle), source=MeshSource(str(spec.mesh), mesh))
         if spec.image:
             frame = np.array([[cos, -sin, x], [sin, cos, y]]) @ _image_frame(spec, spec.image, shape)
             numbers = (*frame[:, :2].ravel().tolist(), *frame[:, 2].tolist())

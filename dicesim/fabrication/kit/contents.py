@@ -104,7 +104,7 @@ def _by_shape(boards: Sequence[CutBoard], of_paper: bool) -> list[tuple[shapely.
                     cut.form == "dowel",
                     look,
                 )
-                key = cut.of.source or key
+                key = cut.of.part.source or key
                 turned.append((key, shape, use))
                 if key in found:
                     break
@@ -326,7 +326,7 @@ class Kit:
             + " It is not a closed solid, so it may need repair or a thickness."
             * (not is_closed(source.mesh))
             for piece in self.pieces
-            if (source := piece.cut.of.source)
+            if (source := piece.cut.of.part.source)
         ]
 
     @property
@@ -361,8 +361,8 @@ def kit_of(name: str, boards: Sequence[Board], thickness: float | None) -> Kit:
 
 def material_text(piece: KitPiece) -> str:
     cut = piece.cut
-    if cut.of.source:
-        return set_apart(cut.of.source.file)
+    if cut.of.part.source:
+        return set_apart(cut.of.part.source.file)
     if cut.form == "dowel":
         return f"{length_text(diameter_of(cut.shape))} dowel"
     if cut.thickness:
@@ -372,7 +372,7 @@ def material_text(piece: KitPiece) -> str:
 
 def size_text(piece: KitPiece) -> str:
     """In millimetres."""
-    if source := piece.cut.of.source:
+    if source := piece.cut.of.part.source:
         return f" {TIMES_SIGN} ".join(f"{round(side / MM, 1):g}" for side in source.size)
     if piece.cut.form == "dowel":
         return f"{round(piece.cut.thickness / MM, 1):g} long"

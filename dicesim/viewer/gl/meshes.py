@@ -12,13 +12,13 @@ from dicesim.board import Board, Part, palette
 from dicesim.board.meshes import Mesh, relief_of
 from dicesim.board.outlines import label_spot, rims_of, tidy
 from dicesim.board.parts import SAME_LEVEL, TABLE_THICKNESS, USUAL_LAUNCH, LaunchZone, Outline, Top
+from dicesim.board.towers import Tower, towers_of
 from dicesim.board.zones import ZoneKey, distinct_zones, zones_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.faces import numeral_up
 from dicesim.fabrication.artwork import Artwork, artworks_of
-from dicesim.playback.overhangs import Tower, towers_of
 from dicesim.viewer.gl.face_sheets import sheet_places
 from dicesim.viewer.gl.mesh_shapes import (
     COLUMNS,

@@ -9,11 +9,11 @@ import numpy as np
 from pyglet import gl
 
 from dicesim.board import Board, palette
+from dicesim.board.towers import is_covered, towers_of
 from dicesim.board.zones import ZoneKey
 from dicesim.core.arrays import Floats
 from dicesim.playback.camera import Camera
 from dicesim.playback.frame import Frame, HeatMap
-from dicesim.playback.overhangs import is_covered, towers_of
 from dicesim.viewer.gl import dice, meshes, textures
 from dicesim.viewer.gl.gpu import Mesh, Program, SceneBuffer, Target, Texture, UniformRows
 from dicesim.viewer.gl.mesh_shapes import box_mesh, edges_of, silhouettes

@@ -10,11 +10,11 @@ import shapely
 
 from dicesim.board.meshes import Mesh, neighbours_of, relief_of
 from dicesim.board.palette import Color
+from dicesim.board.towers import Tower
 from dicesim.core.arrays import Floats, Ints
 from dicesim.core.rotations import unit
 from dicesim.core.units import MM
 from dicesim.dice.solids import area_vectors
-from dicesim.playback.overhangs import Tower
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, EMPTY, Finish, Tags, edges_of, lines_between, mesh_of
 
 # A surface that turns by less at an edge is taken for a curved one.

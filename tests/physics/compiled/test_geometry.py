@@ -46,7 +46,7 @@ def is_over(address, solid, point):
 def sides_of(parts):
     """The board's own, without the table's and the launch zone's."""
     board = table(parts)
-    *_, sides = fill_terrain(allocate(Terrain), board, Things(board))
+    _, _, sides, _ = fill_terrain(allocate(Terrain), board, Things(board))
     return sides[(np.abs(sides["start"][:, 0]) < 1) & (sides["start"][:, 1] > 0)]
 
 
