@@ -111,7 +111,7 @@ def fairness(
     return float(fdtrc(freedom, freedom * (games - 1), strayed / freedom))
 
 
-def unevenness(counts: NDArray[Any], weight: float = 1) -> Estimate:
+def unevenness(counts: NDArray[Any], weight: float = 1) -> Share:
     """The least share of trials that must have another outcome for all to be equally likely.
 
     It is the excess of the outcomes that are too likely. Which those are is picked by the counts, so the low
@@ -119,17 +119,19 @@ def unevenness(counts: NDArray[Any], weight: float = 1) -> Estimate:
     """
     from scipy.special import chdtri
 
+    most = 1 - 1 / len(counts)
     if not counts.any():
-        return Estimate(1 - 1 / len(counts), 0.0, 1 - 1 / len(counts))
+        return Share(most, 0.0, most, 0)
     value = float(np.abs(counts / counts.sum() - 1 / len(counts)).sum() / 2)
+    count = round(value * counts.sum())
     if not weight:
-        return Estimate(value, None, None)
+        return Share(value, 0.0, most, count)
     error = 0.5 / math.sqrt(weight * counts.sum())  # the most that a share can have
     low, high = (
         value - error * math.sqrt(chdtri(len(counts) - 1, _TAIL)),
         value + error * NormalDist().inv_cdf(1 - _TAIL),
     )
-    return Estimate(value, max(low, 0.0), min(high, 1 - 1 / len(counts)))
+    return Share(value, max(low, 0.0), min(high, most), count)
 
 
 class Limits(NamedTuple):

@@ -288,10 +288,9 @@ class Figures:
 def _cell(name: str, found: Estimate | None, color: widgets.Color) -> None:
     imgui.table_next_column()
     if found:
-        is_a_share = isinstance(found, Share) or name == FACE_MEMORY
         shown = (
             found.times(100).with_margin(".1f" if found.margin < 0.1 else ".0f").replace(" ", "% ")
-            if is_a_share
+            if isinstance(found, Share)
             else found.with_margin()
         )
         imgui.text_colored(color, shown)

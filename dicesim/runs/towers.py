@@ -10,7 +10,7 @@ import numpy as np
 from dicesim import stats
 from dicesim.core.arrays import Bools, Floats
 from dicesim.dice import Die
-from dicesim.stats import Estimate, GameSums, Share
+from dicesim.stats import GameSums, Share
 from dicesim.tables import columns
 from dicesim.tables.columns import Table, row_count
 
@@ -37,7 +37,7 @@ class Mixing:
     dice: int
     same_face: Share
     fair_share: float
-    memory: Estimate  # the least share of their results that would have to change to give equal odds
+    memory: Share  # the least share of their results that would have to change to give equal odds
     fairness_p: float | None  # of the chi-square test of that. None with too few to tell
 
 
