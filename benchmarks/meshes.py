@@ -38,7 +38,7 @@ def seams(scale: float) -> bool:
     tiles = scenes.part("tile", rect=[30, 30], at=[-285, 715], z=18, thickness=2).removesuffix("\n")
     boards = {
         "slab": scenes.table(scenes.part("slab", rect=[600, 600], at=[0, 1000], thickness=20)),
-        "800 triangles": scenes.with_mesh(floor, z=19.98),
+        "800 triangles": scenes.with_mesh(floor, z=19.97),
         "400 raised tiles": scenes.table(f"{tiles}\nrepeat = {{ count = [20, 20], step = [30, 30] }}"),
     }
     random, count, die, passed = np.random.default_rng(1), math.ceil(200 * scale), d6(16 * MM), True

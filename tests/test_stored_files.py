@@ -226,6 +226,14 @@ def test_a_measured_mesh_opens_as_the_same_die_from_each_kind_of_file(tmp_path):
     assert "off the middle, most nearly toward face 1." in kit.die_description
 
 
+def test_a_run_at_a_mesh_opens_with_its_triangles_and_is_scored_alike():
+    run = dicesim.load_run(STORED / "run-2-tower.csv")
+    [tube] = (part for part in run.board.parts if part.mesh)
+    assert (len(tube.mesh.faces), round(tube.highest, 6)) == (76, 0.12)
+    assert (run.summary().stuck.count, run.summary().mixing.face_up) == (1, 2)
+    assert dicesim.score(run.board, run).columns["stuck_in"].tolist() == run.columns["stuck_in"].tolist()
+
+
 def test_a_sheet_with_records_leaves_its_board_file_as_it_was(tmp_path):
     out = Path(shutil.copy(STORED / "sheet-1.toml", tmp_path))
     dicesim.import_board(STORED / "sheet-3.svg", out, update=True)

@@ -158,8 +158,8 @@ class Figures:
                 )
             )
             widgets.tip(_MEANINGS.get(name, name))
-            _cell(name, before.measured.get(name) if before else None, DIM)
-            _cell(name, found := measured.get(name), TEXT if is_current else DIM)
+            _cell(before.measured.get(name) if before else None, DIM)
+            _cell(found := measured.get(name), TEXT if is_current else DIM)
             if goals is not None and name != FOULS:
                 imgui.table_next_column()
                 self._goal(name, wanted.get(name), found, is_current and bool(now and now.has_best_aim))
@@ -285,7 +285,7 @@ class Figures:
         return partial(tasks.kit, parse_length(card, "the card") if card else None, self._options["paper"])
 
 
-def _cell(name: str, found: Estimate | None, color: widgets.Color) -> None:
+def _cell(found: Estimate | None, color: widgets.Color) -> None:
     imgui.table_next_column()
     if found:
         shown = (
@@ -294,4 +294,4 @@ def _cell(name: str, found: Estimate | None, color: widgets.Color) -> None:
             else found.with_margin()
         )
         imgui.text_colored(color, shown)
-        widgets.tip(found.formatted(".1%" if is_a_share else ".2f"))
+        widgets.tip(found.formatted(".1%" if isinstance(found, Share) else ".2f"))

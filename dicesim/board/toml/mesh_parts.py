@@ -22,7 +22,7 @@ _USUAL_SIZES = (40 * MM, 0.6)
 # glTF is meant to be in metres. One that is larger than this is not.
 _LARGEST_IN_METRES = 3
 # A floor with no thickness lies this far above what it is on, so that it is the one which bears a die.
-_FILM = 0.02 * MM
+_FILM = 0.03 * MM
 # For each of the file's axes, those that become x, y and z when it points up, and their signs.
 _TURNS = {
     "z": ((0, 1, 2), (1, 1, 1)),

@@ -69,8 +69,8 @@ from dicesim.physics.constants import IMPACT_SPEED
 
 # The search for contacts looks no further ahead than it takes a die to go this many of `Limits.travel`.
 _TRAVELS = 3
-# In radii of the die: how far around it boxes are opened, and the largest box that its corners take over.
-_LOOK, _SMALL_BOX = 0.6, 1.5
+# In radii of the die: how far around it boxes are opened, and how small or thin a box its corners take over.
+_LOOK, _SMALL_BOX, _THIN_BOX = 0.3, 1.2, 0.45
 # A facet is no support for a die whose centre is nearer to its plane than this share of the way to a face.
 _LEAST_HEIGHT = 0.8
 # A corner of the core that is further than this behind a facet has gone round it.
@@ -158,7 +158,7 @@ def _open(sim: Simulation, branch: Branch, lanes: int) -> None:
 
 @compiled
 def _find_facet_contacts(sim: Simulation, body: Body, speed: float, ahead: float) -> None:
-    """The ball around the die goes down the tree until the boxes are small, and then its corners do."""
+    """The ball around the die goes down the tree to boxes that are small or thin, and its corners go on."""
     radius, nearest, left_out = body.shape.radius, NEVER, NEVER
     reach = radius + max(min(speed * sim.clear_time, _LOOK * radius), _TRAVELS * sim.limits.travel)
     sim.branches[0], sim.branches.count = 0, 1
@@ -167,7 +167,8 @@ def _find_facet_contacts(sim: Simulation, body: Body, speed: float, ahead: float
         branch = sim.terrain.facet_tree[sim.branches[sim.branches.count]]
         distances = _distances(branch, _offsets(branch, body.position))
         near = distances < reach
-        large = 0 if branch.is_last else near & (at_least(branch.half.y, branch.half.z) > _SMALL_BOX * radius)
+        large = 0 if branch.is_last else near & (branch.half.x > _THIN_BOX * radius)
+        large &= at_least(branch.half.y, branch.half.z) > _SMALL_BOX * radius
         left_out = min(left_out, least(where(near, spread(NEVER), distances)))
         nearest = min(nearest, least(where(large, spread(NEVER), distances)))
         _open(sim, branch, large & branch.used)

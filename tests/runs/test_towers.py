@@ -1,0 +1,113 @@
+"""Whether a tower mixes its dice, and where they stick."""
+
+import json
+
+import numpy as np
+import pytest
+
+import dicesim
+from dicesim import stats
+from dicesim.board import load_board, read_board
+from dicesim.board.towers import mouth_of
+from dicesim.dice import read_faces
+from dicesim.tables import columns
+
+# It lets a die fall 20 mm on to felt.
+TUBE = """
+format = 1
+die = { sides = 6 }
+launch = { styles = ["drop"], height = 20 }
+parts = [
+    { name = "floor", radius = 50, at = [0, 50], thickness = 2, material = "felt", multiplier = 1 },
+    { name = "tube", radius = 50, inner_radius = 48, at = [0, 50], z = 2, thickness = 90 },
+]
+"""
+
+
+def test_our_tower_mixes_and_a_bare_tube_does_not():
+    ours = dicesim.throw("tower", 3000, face_up=6, seed=1, workers=1)
+    starts = columns.stacked(ours.columns, columns.START_ORIENTATION)
+    assert [set(each) for each in read_faces(ours.board.die, starts)] == [{6}, {False}]
+    assert len(np.unique(starts.round(2), axis=0)) > 100
+    mixing = ours.summary().mixing
+    assert (mixing.memory.low, mixing.face_up) == (0, 6)
+    assert mixing.memory.high < 0.05
+    assert mixing.same_face.low < 1 / 6 < mixing.same_face.high
+    assert "No clear dependence" in ours.summary_blocks()[-1]
+    tube = dicesim.throw(read_board(TUBE), 300, face_up=2, seed=1, workers=1, hand="expert")
+    assert tube.summary().mixing.memory.value == pytest.approx(5 / 6, abs=0.03)
+    assert "still depends" in tube.summary_blocks()[-1]
+
+
+def test_a_drop_goes_into_the_mouth_of_a_tower_but_not_between_the_piers_of_a_bridge():
+    assert mouth_of(load_board("tower")) == (0, 0.171)
+    piers = TUBE.replace(
+        "radius = 50, inner_radius = 48,", "rect = [4, 30], repeat = { count = 2, step = [60, 0] },"
+    )
+    assert (mouth_of(read_board(TUBE)), mouth_of(read_board(piers)), mouth_of(load_board("arena"))) == (
+        (0, 0.05),
+        None,
+        None,
+    )
+
+
+def test_stuck_dice_are_counted_placed_stored_and_left_out_of_the_mixing(dicesim_cli, tmp_path):
+    jam = ("--board", "tower", "--set", "reach=50", "--set", "die.size=16")
+    told = json.loads(
+        dicesim_cli(
+            "throw", *jam, "--face-up", 1, "-n", 200, "--seed", 1, "--out", "jams.csv", "--json"
+        ).stdout
+    )
+    rows = dicesim.load_run(tmp_path / "jams.csv").columns
+    is_high = (rows["z_mm"] > 60) & (rows["status"] != "off_table")
+    assert ((rows["stuck_in"] != "") == is_high).all()
+    assert (
+        told["stuck"]["count"]
+        == is_high.sum()
+        == sum(each["share"]["count"] for each in told["stuck_places"])
+        > 50
+    )
+    assert told["mixing"]["dice"] == np.sum(~is_high & (rows["face"] > 0))
+    assert 136 < told["stuck_places"][0]["y_mm"] < 206
+    assert told["escaped"]["count"] == np.sum((rows["zone"] == "") & ~is_high)
+    wider = json.loads(dicesim_cli("score", "jams.csv", *jam, "--set", "reach=34", "--json").stdout)
+    assert (wider["stuck"]["count"] < 5, wider["mixing"]["face_up"]) == (True, 1)
+    assert "Stuck in" in dicesim_cli("report", "jams.csv").stdout
+
+
+def test_a_column_of_the_users_own_makes_way(tmp_path):
+    (path := tmp_path / "own.csv").write_text("x_mm,y_mm,z_mm,qw,qx,qy,qz,stuck_in\n0,60,10,1,0,0,0,honey\n")
+    with pytest.warns(dicesim.DicesimWarning, match="given_stuck_in"):
+        rows = dicesim.score("tower", path).columns
+    assert (rows["given_stuck_in"][0], rows["stuck_in"][0], rows["zone"][0]) == ("honey", "", "tray")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"face_up": 7}, "from 1 to 6"),
+        ({"face_up": 0}, "from 1 to 6"),
+        ({"face_up": 1, "style": "flick"}, "random face"),
+    ],
+)
+def test_a_face_that_cannot_be_up_is_refused(arguments, message):
+    with pytest.raises(dicesim.InputError, match=message):
+        dicesim.throw("tower", 1, **arguments)
+
+
+@pytest.mark.parametrize("odds", [[1] * 6, [1] * 20, [5, 1, 1, 1, 1, 1], [11, 9] * 6, [1, 0, 0, 0]])
+@pytest.mark.parametrize("throws", [30, 3000])
+def test_the_interval_of_face_memory_holds_the_truth(odds, throws):
+    shares = np.array(odds) / sum(odds)
+    truth = np.abs(shares - 1 / len(odds)).sum() / 2
+    found = map(stats.unevenness, np.random.default_rng(1).multinomial(throws, shares, 200))
+    assert np.mean([each.low <= truth <= each.high + 1e-12 for each in found]) >= 0.95
+
+
+def test_a_towers_goals_are_measured_by_single_throws_without_fouls():
+    free, jammed = dicesim.sweep(
+        "tower", "reach", values=[40, 50], throws=300, seed=1, workers=1
+    ).measured.values()
+    assert free["stuck rate"].high < 0.02 < 0.2 < jammed["stuck rate"].low
+    assert free["mean points"].value == pytest.approx(3.5, abs=0.3)
+    assert free["face memory"].low == 0
