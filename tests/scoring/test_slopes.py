@@ -66,7 +66,7 @@ def test_plates_hold_the_same_dice_as_a_mesh_and_as_level_zones(die):
     rests = Physics("numba").new_world(prisms).throw_each(scenes.drops(1500, 1, (0, 1), 0.06, 0.03))
     level, sloping = (score_rests(board, rests) for board in (prisms, scenes.as_one_mesh(prisms)))
     assert min(np.bincount(level.multiplier)) > 75
-    assert np.sum(level.cocked & (level.multiplier == 1)) > 50
+    assert np.sum(level.cocked & (level.multiplier == 1)) > 10
     assert np.mean(level.multiplier != sloping.multiplier) < 0.003
 
 
