@@ -27,7 +27,7 @@ from dicesim.scoring.scores import score_rests
 
 CENTRE = np.array([0.0, 1.0])
 DICE = d12(), d6(16 * MM), d6(16 * MM, 0), d4(), d20()
-# As height. A step leaves velocities behind the clock, so a recorded path wavers by a little.
+# As height.
 MOST_GAIN = 0.1 * MM
 
 
@@ -109,8 +109,7 @@ def _rattled(board: Board, bounds: Floats, chunk: tuple[int, int]) -> list[float
         result = world.simulate(thrown.take(rows), np.ones(len(rows), np.int64), record=True)
         rests.append(result.rests)
         for _, states in result.samples:
-            energy = scenes.energies(die, states)
-            gains.append(np.max(energy - energy[0]))
+            gains.append(scenes.energy_gained(die, states))
             escaped += bool(((states.position < bounds[0]) | (states.position > bounds[1])).any())
     ended = type(rests[0]).join(rests)
     sunk = np.sum(world.overlaps(ended.position, ended.orientation) > 0.05 * MM)

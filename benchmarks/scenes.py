@@ -396,8 +396,14 @@ def as_one_mesh(board: Board, *kept: str) -> Board:
     return replace(board, parts=(*(each for each in board.parts if each.name in kept), whole))
 
 
-def energies(die: Die, states: Launches) -> Floats:
-    """Of each state, as the height to which it could lift the die."""
+def energy_gained(die: Die, states: Launches) -> float:
+    """The most that a recorded die ever has over what it had earlier, as a height.
+
+    A sample at either end of a step has the velocity of the step's middle. So the height that goes with it
+    may be up to half way to that of the sample before, or after.
+    """
     spin = np.einsum("ni,nij->nj", states.spin, rotations.matrices(states.orientation))
-    doubled = np.sum(states.velocity**2, axis=1) + spin**2 @ die.inertia / die.mass
-    return np.asarray(states.position[:, 2] + doubled / (2 * GRAVITY))
+    moving = (np.sum(states.velocity**2, axis=1) + spin**2 @ die.inertia / die.mass) / (2 * GRAVITY)
+    padded = np.pad(states.position[:, 2], 1, mode="edge")
+    heights = (padded[1:-1] + np.array([padded[:-2], padded[1:-1], padded[2:]])) / 2
+    return float(np.max(moving + heights.min(axis=0) - np.minimum.accumulate(moving + heights.max(axis=0))))

@@ -230,7 +230,7 @@ def test_a_run_at_a_mesh_opens_with_its_triangles_and_is_scored_alike():
     run = dicesim.load_run(STORED / "run-2-tower.csv")
     [tube] = (part for part in run.board.parts if part.mesh)
     assert (len(tube.mesh.faces), round(tube.highest, 6)) == (76, 0.12)
-    assert (run.summary().stuck.count, run.summary().mixing.face_up) == (1, 2)
+    assert (run.summary().stuck.count, run.settings.thrower.face_up) == (6, 2)
     assert dicesim.score(run.board, run).columns["stuck_in"].tolist() == run.columns["stuck_in"].tolist()
 
 

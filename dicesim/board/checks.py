@@ -253,12 +253,12 @@ def _has_a_clear_corner(
 
 
 def _misplaced(board: Board) -> Iterator[Fault]:
-    """A game's rules may need no zone, and only a gap is measured from y = 0."""
+    """A game's rules may need no zone, and only a gap that dice must cross is measured from y = 0."""
     can_score = any(zone.key.scores_on_average(die) for zone in zones_of(board) for die in board.dice)
     if not (can_score or board.has_rules):
         yield Fault("no zone", "", None, "the board has no zone that scores", how_to_score(board))
     front = min(board.parts, key=lambda part: part.outline.bounds[1], default=None)
-    has_a_gap = any(zone.gap is not None for zone in board.launch_zones)
+    has_a_gap = any(zone.gap is not None and zone.styles != ("drop",) for zone in board.launch_zones)
     if has_a_gap and front and abs(edge := front.outline.bounds[1]) > _FRONT_TOLERANCE:
         problem = f"puts the board's front edge at y = {edge / MM:g} mm"
         yield _fault(board, "front edge", front, problem, "It belongs at 0: move the parts.", fatal=False)

@@ -302,10 +302,14 @@ def _chosen(file: str, listed: Sequence["Board"], number: int | None) -> "Board"
 def _print_meshes(boards: Sequence["Board"]) -> None:
     """By these lines, wrong units or a wrong `up` are noticed."""
     from dicesim.board.toml.mesh_parts import size_text
+    from dicesim.board.towers import mouth_of
 
     for name, each in dict.fromkeys(pair for board in boards for pair in board.mesh_sources.items()):
         size = f"{size_text(each.size)} high, {len(each.mesh.faces):,} triangles"
         print(f"The part {quoted(name)}: {each.file}, {size}.")
+    for mouth in dict.fromkeys(filter(None, map(mouth_of, boards))):
+        x, y, z = (round(1000 * each) for each in (*mouth.at, mouth.height))
+        print(f"Its mouth, where dice are dropped in, is at {x},{y}, and {z} mm high.")
 
 
 def _told(fault: "Fault", origin: object) -> str:

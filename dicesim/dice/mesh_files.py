@@ -38,8 +38,9 @@ def read_triangles(path: Path) -> Floats:
     if (kind := path.suffix.lower()) not in MESH_SUFFIXES:
         kinds = ", ".join(MESH_SUFFIXES)
         raise InputError(f"{path}: is not a kind of mesh that can be read. Export it as one of: {kinds}.")
-    data = _tidied(read_bytes(path, _MAX_BYTES), kind)
+    data = read_bytes(path, _MAX_BYTES)
     with _blaming(path):
+        data = _tidied(data, kind)
         tree = _gltf_tree(data) if kind in GLTF else {}
         if re.search("draco|meshopt", str(tree.get("extensionsRequired"))):
             raise InputError("is compressed, by Draco or meshopt. Export it without compression.")
@@ -82,7 +83,10 @@ def _gltf_tree(data: bytes) -> Any:
 def _tidied(data: bytes, kind: str) -> bytes:
     """Without what trips trimesh: padding at the end, or tabs, indents and names in any encoding."""
     if kind == ".stl" and b"\0" in data[:_STL_HEADER]:  # as its count always has, if it is binary
-        return data[: _STL_HEADER + _STL_TRIANGLE * int.from_bytes(data[80:_STL_HEADER], "little")]
+        size = _STL_HEADER + _STL_TRIANGLE * int.from_bytes(data[80:_STL_HEADER], "little")
+        if _STL_HEADER < len(data) < size <= _MAX_BYTES:
+            raise InputError(f"is cut short, at {len(data):,} of {size:,} bytes. Fetch or export it again.")
+        return data[:size]
     if kind in (".stl", ".obj"):
         data = data.translate(bytes.maketrans(b"\t", b" "), delete=bytes(range(128, 256)))
     return re.sub(rb"[\r\n] +|\r(?!\n)", b"\n", data.lstrip()) if kind == ".obj" else data

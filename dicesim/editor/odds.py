@@ -13,7 +13,7 @@ from typing import NamedTuple
 from dicesim import stats
 from dicesim.batch.runner import BatchRunner
 from dicesim.board.checks import Fault
-from dicesim.board.towers import mouth_of
+from dicesim.board.towers import mouth_of, tower_mouth
 from dicesim.core import defaults
 from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError, or_raise, with_flags
@@ -290,7 +290,9 @@ class _Thrower:
 
 def _goes_down_a_tower(options: ThrowOptions, plan: LaunchPlan) -> bool:
     """Then its aim is wherever the mouth is now, and takes no search."""
-    return plan.aim.style == "drop" and bool(mouth_of(options.board))
+    return plan.aim.style == "drop" and bool(
+        mouth_of(options.board) if options.face_up else tower_mouth(options.board)
+    )
 
 
 def _kind_of(options: ThrowOptions) -> Hashable:

@@ -22,7 +22,7 @@ from dicesim.tables.places import RowPlaces
 
 _INTENTS = ("speed_m_s", "aim_x_mm", "aim_y_mm")
 _NARROWED = {"x_mm": np.float32, "y_mm": np.float32, "points": np.int32, "multiplier": np.int32}
-_AS_THEY_ARE = (*GAME_TYPES, "throw", "die", "zone", "status", "foul", "cocked", *columns.OF_A_TOWER)
+_AS_THEY_ARE = (*GAME_TYPES, "throw", "die", "zone", "status", "foul", "cocked", *columns.TOWER_TYPES)
 # Two runs are paired if they have either group in common.
 PAIRING = {"launch hash": columns.LAUNCH, "pose hash": columns.POSE}
 
@@ -106,6 +106,8 @@ def _chart_columns(table: Table) -> Table:
     kinds = _NARROWED | {name: np.float32 for name in meant if name in table}
     with np.errstate(over="ignore"):
         narrowed: Table = {name: table[name].astype(kind) for name, kind in kinds.items()}
+    if "start_face" in table:
+        narrowed["face"] = table["face"]
     hashes = {name: found for name in PAIRING if (found := row_hashes(table, name)) is not None}
     return {name: table[name] for name in _AS_THEY_ARE if name in table} | narrowed | hashes
 

@@ -10,6 +10,7 @@ from dicesim.board import Board, BoardLike, load_board
 from dicesim.board.parts import STYLES
 from dicesim.board.solids import mats_of, solids_digest
 from dicesim.board.toml.hand_files import with_hand_files
+from dicesim.board.towers import mouth_of
 from dicesim.core import defaults
 from dicesim.core.arrays import Launches, Rests, to_mm
 from dicesim.core.errors import InputError, look_up, quoted
@@ -96,6 +97,8 @@ class ThrowOptions:
         if self.count > 1 and "flick" in (styles := constraints.styles(board)):
             others = tuple(style for style in styles if style != "flick")
             board = replace(board, launch_zone=replace(board.launch_zone, styles=others))
+        if self.face_up and constraints.style == "drop" and not (constraints.target or board.is_all_prisms):
+            constraints = replace(constraints, target=_mouth_to_test(board))
         aim = find_aim(board, self.hand, constraints, progress, effort)
         check_aim(self.board, aim, self.count)
         return LaunchPlan(self, aim, self.speeds or (aim.speed, aim.speed))
@@ -135,10 +138,10 @@ class LaunchPlan:
     def launches(self, indices: Sequence[int]) -> Launches:
         """The dice of each throw follow each other."""
         options = self.options
-        dice = launch_each(
-            options.board, self.aims(indices), options.hand, options.seed, indices, options.count
-        )
-        return with_face_up(options.board.die, dice, options.face_up) if options.face_up else dice
+        board, face, hand = options.board, options.face_up, options.hand
+        mouth = mouth_of(board) if face else None
+        dice = launch_each(board, self.aims(indices), hand, options.seed, indices, options.count, mouth)
+        return with_face_up(board.die, dice, face, hand) if face else dice
 
     def rests(self, launches: Launches, physics: Physics | None = None) -> Rests:
         options = self.options
@@ -160,6 +163,14 @@ class LaunchPlan:
             count=self.options.count,
             face_up=self.options.face_up,
         )
+
+
+def _mouth_to_test(board: Board) -> tuple[float, float]:
+    """A search would drop the dice straight into the tray."""
+    if not (mouth := mouth_of(board)):
+        problem = f"{board.name} has no mouth: no high opening with walls all round that a die can fall into"
+        raise InputError(f"{problem}. If a mesh lies on its side, give it an `up`. Or else give `aim=`.")
+    return mouth.at
 
 
 def _check_face_up(die: Die, face: int, style: Style) -> None:

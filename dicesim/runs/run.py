@@ -24,7 +24,7 @@ from dicesim.runs.real_dice import read_stops, score_stops
 from dicesim.runs.row_scores import check_poses, impossible_scores, with_scores
 from dicesim.runs.settings import RunSettings
 from dicesim.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings
-from dicesim.runs.towers import tower_endings
+from dicesim.runs.towers import tower_measures
 from dicesim.stats import warn_of
 from dicesim.tables import columns
 from dicesim.tables.columns import Table
@@ -114,7 +114,7 @@ class Run(BatchResult):
         """Zones go by name alone, so that one whose multiplier has changed is still the same zone."""
         table = kept_rows(self.columns)
         zones = (key.name for run in (self, other) for key in distinct_zones(run.board))
-        ended, in_a_tower, unsaid = endings(table), tower_endings(table), {"settled"}
+        ended, in_a_tower, unsaid = endings(table), tower_measures(table), {"settled"}
         if not (self.board.fouls or other.board.fouls):
             unsaid.add("fouls")
         return _LazyMeasures(
@@ -126,7 +126,11 @@ class Run(BatchResult):
                     for name, words in ENDINGS.items()
                     if name not in unsaid
                 },
-                **{name: in_a_tower[name].copy for name in in_a_tower if tower_endings(other.columns)},
+                **{
+                    name: in_a_tower[name].copy
+                    for name in in_a_tower
+                    if name in tower_measures(other.columns)
+                },
             }
         )
 

@@ -113,12 +113,12 @@ def mixing_lines(summary: RunSummary) -> list[str]:
     elif mixing.fairness_p is None:
         verdict = "They are too few to tell whether the result depends on that face."
     elif mixing.fairness_p < _CLEARLY_UNFAIR:
-        verdict = f"The result still depends on that face (p = {mixing.fairness_p:.3f})."
+        verdict = f"The result still depends on that face (p is under {_CLEARLY_UNFAIR})."
     else:
         verdict = f"No clear dependence on that face shows (p = {mixing.fairness_p:.3f})."
     same = f"{mixing.same_face.formatted('.1%')}, where a fair roll gives {mixing.fair_share:.1%}"
     return [
-        f"Face {mixing.face_up} was up at the start. Of the {mixing.dice} dice that could be read:",
+        f"Face {mixing.face_up} was up at the start. Dice that could be read: {mixing.dice}.",
         f"Same face up again: {same}",
         f"Face memory: {mixing.memory.formatted('.1%')} of results would have to change for equal odds",
         verdict,

@@ -57,6 +57,12 @@ def tower_endings(table: Table) -> dict[str, Bools]:
     return {"stuck": table["stuck_in"] != "", "escaped": table["has_escaped"]}
 
 
+def tower_measures(table: Table) -> dict[str, Bools]:
+    """For comparing runs."""
+    same = {"same face up": table["face"] == table["start_face"]} if "start_face" in table else {}
+    return tower_endings(table) | same
+
+
 def can_be_read(table: Table) -> Bools:
     return np.asarray((table["face"] > 0) & (table.get("stuck_in", "") == ""))
 

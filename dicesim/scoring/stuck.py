@@ -11,23 +11,26 @@ from dicesim.board.box_trees import crossings, is_inside
 from dicesim.board.meshes import Mesh
 from dicesim.board.outlines import polygons
 from dicesim.board.solids import solids_of
+from dicesim.board.towers import LEVEL_WAYS, tower_mouth, towers_of
+from dicesim.core import rotations
 from dicesim.core.arrays import Bools, Floats, Ints, Names, Rests, Status
 from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.faces import UP
 from dicesim.scoring.scores import RestingDie, rests_of
 
-# A place is walled in if something is this near in most of these level directions.
-_TURNS = (np.arange(16) + 0.5) * math.tau / 16
-_AROUND, _WALLED_WAYS = 100 * MM * np.column_stack([np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS]), 10
+# A place is walled in if something is this near in so many of the level directions.
+_AROUND, _WALLED_WAYS = 100 * MM * LEVEL_WAYS, 10
 # It is hidden if fewer than so many lead out, of directions spread evenly over the sky by the golden angle.
 _RISES, _SPIRAL = (np.arange(32) + 0.5) / 32, np.arange(32) * math.pi * (3 - math.sqrt(5))
 _SKY = np.column_stack([*np.sqrt(1 - _RISES**2) * [np.cos(_SPIRAL), np.sin(_SPIRAL)], _RISES])
-_WAYS_OUT = 4
+_WAYS_OUT = 3
 # How far below a die's centre, in its radii, a way down is looked for.
 _DEPTHS = (2.5, 4, 6)
 # A low lip holds a die too, so its own walls are looked for this share of the way down to its sole.
 _FEET = 0.75
+# What is steeper than this is a ramp.
+_LEVEL = math.cos(math.radians(3))
 
 
 class _Walls:
@@ -38,11 +41,13 @@ class _Walls:
         self._meshes, self._names = [solid.mesh for solid in solids], [solid.thing.name for solid in solids]
         self.mesh = Mesh.together(self._meshes)
         self._solid_of = np.repeat(np.arange(len(solids)), [len(each.faces) for each in self._meshes])
+        shafts = [tower.shaft for tower in towers_of(board) if tower_mouth(board)]
+        self._shafts, self._normals = shapely.GeometryCollection(shafts), self.mesh.normals
         self._size = float(np.linalg.norm(np.ptp(self.mesh.bounds, axis=0)))
 
     def trap(self, centres: Floats, die: Die) -> Bools:
-        """Whether a die is roofed and hidden at each, or else is walled in above more walled space."""
-        is_hidden = self._blocked(centres, self._size * UP[None]) > 0
+        """Whether a die at each is hidden in a shaft or under a roof, or walled in above more walls."""
+        is_hidden = self._in_a_shaft(centres) | (self._blocked(centres, self._size * UP[None]) > 0)
         is_hidden[is_hidden] = self._blocked(centres[is_hidden], self._size * _SKY) > len(_SKY) - _WAYS_OUT
         is_perched = np.zeros(len(centres), dtype=bool)
         for depth in _DEPTHS:
@@ -54,6 +59,19 @@ class _Walls:
         feet = centres[is_perched] - _FEET * die.inradius * UP
         is_perched[is_perched] = self._blocked(feet, _AROUND) >= _WALLED_WAYS
         return is_hidden | is_perched
+
+    def stall(self, centres: Floats, orientation: Floats, die: Die) -> Bools:
+        """Whether each die is still in a shaft, with its lowest corner on a ramp."""
+        rows, is_stalled = np.flatnonzero(self._in_a_shaft(centres)), np.zeros(len(centres), dtype=bool)
+        arms = die.core @ rotations.matrices(orientation[rows]).mT
+        feet = centres[rows] + arms[np.arange(len(rows)), arms[..., 2].argmin(axis=1)] + MM * UP
+        hits, faces, shares = self._crossings(feet, -2 * (die.edge_radius + MM) * UP[None])
+        order = np.argsort(-shares)
+        is_stalled[rows[hits[order]]] = np.abs(self._normals[faces[order], 2]) < _LEVEL
+        return is_stalled
+
+    def _in_a_shaft(self, centres: Floats) -> Bools:
+        return np.asarray(shapely.dwithin(shapely.points(centres[:, :2]), self._shafts, 0))
 
     def nearest(self, centres: Floats, radius: float) -> Names:
         """The name of what is just beneath each, or else of the nearest thing beside or above it."""
@@ -92,9 +110,9 @@ def stuck_in(board: Board, rests: Rests, zone: Names) -> Names:
         # Dice end close together, so each cell of a grid is looked at once.
         rows, cell = np.flatnonzero(may_be & (rests.kind == kind)), die.inradius / 4
         cells, cell_of = np.unique(np.round(rests.position[rows] / cell), axis=0, return_inverse=True)
-        found, is_stuck = np.full(len(cells), "", dtype=object), walls.trap(cells * cell, die)
-        found[is_stuck] = walls.nearest(cells[is_stuck] * cell, die.radius)
-        names[rows] = found[cell_of.ravel()]
+        is_stuck = walls.trap(cells * cell, die)[cell_of.ravel()]
+        is_stuck |= walls.stall(rests.position[rows], rests.orientation[rows], die)
+        names[rows[is_stuck]] = walls.nearest(rests.position[rows[is_stuck]], die.radius)
     return names
 
 

@@ -19,7 +19,7 @@ from dicesim.board import Board
 from dicesim.board.parts import Style
 from dicesim.board.toml.document import Document
 from dicesim.board.toml.reading import load_quietly, shipped_boards, shipped_games
-from dicesim.board.towers import mouth_of
+from dicesim.board.towers import tower_mouth
 from dicesim.board.zones import zones_of
 from dicesim.core.cache import cache_folder, keep
 from dicesim.core.errors import DicesimWarning, InputError, quoted
@@ -65,8 +65,8 @@ def find_aim(
     if board.fouls and styles == ("drop",):
         _warn_of_fouls(board.name, "drop")
         board = replace(board, fouls=False)
-    if styles == ("drop",) and not constraints.target:  # the best aim would only go round a tower
-        constraints = replace(constraints, target=mouth_of(board))
+    if styles == ("drop",) and not constraints.target and (mouth := tower_mouth(board)):
+        constraints = replace(constraints, target=mouth.at)  # the best aim would only go round the tower
     if constraints.target and (constraints.speed or styles == ("drop",)):
         style = "flick" if "flick" in styles else styles[0]
         aim = Aim(
@@ -212,7 +212,7 @@ def searched_entry(board: Board) -> dict[str, Any]:
 
 def _uses(board: Board) -> Iterator[Board]:
     """The board from each launch zone, with each kind of die that can score on it. A tower needs no aim."""
-    zones = [zone for zone in board.launch_zones if zone.styles != ("drop",) or not mouth_of(board)]
+    zones = [zone for zone in board.launch_zones if zone.styles != ("drop",) or not tower_mouth(board)]
     for die in board.dice:
         if any(zone.key.scores_on_average(die) for zone in zones_of(board)):
             yield from (board.using(die.name, zone.name) for zone in zones)

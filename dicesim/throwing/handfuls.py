@@ -1,4 +1,4 @@
-"""Dice that leave one hand together, in a loose cluster."""
+"""Dice that leave one hand together, in a loose cluster, or are poured into a tower."""
 
 import itertools
 import math
@@ -54,6 +54,16 @@ def handfuls(die: Die, hands: Launches, counts: Ints, drawn: Floats) -> Launches
     dice.velocity[rows] += _OWN_VELOCITY * normal[:, 4:7]
     dice.spin[rows] += _OWN_SPIN * normal[:, 7:]
     return dice
+
+
+def poured(die: Die, count: int, room: float) -> Floats:
+    """(count, 3): places for dice that are let go in layers, each within `room` of the hand from above."""
+    a, b = np.mgrid[-6:7, -6:7].reshape(2, -1)
+    flat = _SPACING * die.radius * np.column_stack([a + b / 2, b * math.sqrt(3) / 2])
+    distances = np.hypot(*flat.T).round(9)
+    layer = flat[np.argsort(distances, kind="stable")][: np.sum(distances <= room)]
+    level, place = np.divmod(np.arange(count), len(layer))
+    return np.column_stack([layer[place], _SPACING * die.radius * level])
 
 
 @cache

@@ -12,10 +12,12 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from dicesim.board import Board
 from dicesim.board.parts import LaunchZone, Style
+from dicesim.board.towers import Mouth, tower_mouth
 from dicesim.core import rotations
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Floats, Ints, Launches, Rows, cross, distinct, members
 from dicesim.core.errors import InputError
@@ -25,7 +27,7 @@ from dicesim.dice import Die, face_up
 from dicesim.dice.faces import UP
 from dicesim.throwing.beneath import heights_beneath
 from dicesim.throwing.fingertip import fingertip_blow
-from dicesim.throwing.handfuls import check_count, handful_radius, handfuls
+from dicesim.throwing.handfuls import check_count, handful_radius, handfuls, poured
 from dicesim.throwing.hands import Aim, Hand
 from dicesim.throwing.starts import Point, Sphere, check_start, moved_aside
 
@@ -182,11 +184,12 @@ def clear_aim(board: Board, aim: Aim, count: int, lying: Sequence[Sphere]) -> Ai
     """With the hand moved aside if a part, or one of the dice `lying` there, is in its way.
 
     `HandThrow` does the rest, if it is given the same `lying`. It raises a toss or a drop over them, and also
-    a handful that has room for its middle alone.
+    a handful that has room for its middle alone. Where there is a tower, every drop goes into that.
     """
     check_count(count, aim.style == "flick")
     if aim.style == "drop":
-        return aim
+        mouth = tower_mouth(board)
+        return replace(aim, target=mouth.at) if mouth and not _room_in(mouth, np.array([aim.target])) else aim
     start, clear = aim.start or usual_start(board, aim.style), None
     in_the_way = () if aim.style == "toss" else lying
     if count > 1:
@@ -201,19 +204,27 @@ def launch(board: Board, aim: Aim, hand: Hand, seed: int, indices: Sequence[int]
     return launch_each(board, Aims.repeated(board, aim, len(indices)), hand, seed, indices, count)
 
 
-def with_face_up(die: Die, launches: Launches, face: int) -> Launches:
-    """Dice that are let go in the air, held level instead. Each keeps its random turn about the upright."""
-    yaw = 2 * np.arctan2(launches.orientation[:, 3], launches.orientation[:, 0])
-    return replace(launches, orientation=face_up(die, np.full(len(launches), face), yaw)).as_stored()
+def with_face_up(die: Die, launches: Launches, face: int, hand: Hand) -> Launches:
+    """For dice in the air. Their random turns give a yaw, and a tilt as large as the hand's error of aim."""
+    w, x, y, z = launches.orientation.T
+    level = face_up(die, np.full(len(launches), face), 2 * np.arctan2(z, w))
+    tilt = np.column_stack([np.ones(len(w)), hand.heading * x, hand.heading * y, np.zeros(len(w))])
+    return replace(launches, orientation=rotations.compose(rotations.unit(tilt), level)).as_stored()
 
 
 def launch_each(
-    board: Board, aims: Aims, hand: Hand, seed: int, indices: Sequence[int], count: int = 1
+    board: Board,
+    aims: Aims,
+    hand: Hand,
+    seed: int,
+    indices: Sequence[int],
+    count: int = 1,
+    mouth: Mouth | None = None,
 ) -> Launches:
-    """One throw for each aim."""
+    """One throw for each aim. Those that drop into a tower's mouth, or the `mouth` given, do not miss it."""
     check_count(count, bool((aims.style == "flick").any()))
     drawn = uniform_rows(seed, Stream.THROW, indices, _RANDOMS)
-    return _launch(board, aims, [hand], drawn, np.full(len(aims), count))
+    return _launch(board, aims, [hand], drawn, np.full(len(aims), count), mouth=mouth)
 
 
 @dataclass(frozen=True, eq=False)
@@ -263,6 +274,7 @@ def _launch(
     drawn: Floats,
     counts: Ints,
     lying: Sequence[Sequence[Sphere]] = (),
+    mouth: Mouth | None = None,
 ) -> Launches:
     if not len(aims):
         return Launches.none()
@@ -277,11 +289,17 @@ def _launch(
         singles = Launches.join(parts).take(np.argsort(np.concatenate(list(rows.values()))))
     dice = _on_board(zone, handfuls(board.die, singles, counts, drawn))
 
+    rims = np.zeros(len(aims))
+    if len(rows["drop"]) and (mouth := mouth or tower_mouth(board)):
+        rooms = np.where(aims.style == "drop", _room_in(mouth, aims.target), 0)
+        _pour(board.die, dice, counts, aims.target, zone.on_board(strokes.spot), rooms)
+        rims[rooms > 0] = mouth.height
+
     # A flick or a single roll is clear wherever it may start. The others rise until they are.
     if len(rows["toss"]) or len(rows["drop"]) or len(dice) > len(aims):
         gaps = np.where((counts > 1) | (aims.style == "toss"), _LEAST_GAP, -np.inf)
         gaps[rows["drop"]] = np.maximum(zone.height + strokes.raised[rows["drop"]], _LEAST_GAP)
-        lifts = np.maximum(gaps - _clearances(board, dice.position, counts, lying), 0)
+        lifts = np.maximum(gaps - _clearances(board, dice.position, counts, lying, rims), 0)
         dice.position[:, 2] += np.repeat(lifts, counts)
     return _within_limits(dice)
 
@@ -332,6 +350,27 @@ def _drops(board: Board, strokes: _Strokes) -> Launches:
     return Launches(np.column_stack([strokes.spot, height]), rotations.unit(strokes.turn), still, still)
 
 
+def _room_in(mouth: Mouth, targets: Floats) -> Floats:
+    """How far each target (n, 2) is inside it, or 0."""
+    places, which = np.unique(targets, axis=0, return_inverse=True)
+    points = shapely.points(places)
+    rooms = shapely.distance(mouth.opening.boundary, points) * shapely.dwithin(points, mouth.opening, 0)
+    return np.asarray(rooms[which.ravel()])
+
+
+def _pour(die: Die, dice: Launches, counts: Ints, targets: Floats, spots: Floats, rooms: Floats) -> None:
+    """Move the dice of each throw that has any room. A hand over a mouth strays only within it."""
+    firsts = np.cumsum(counts) - counts
+    for count, room in set(zip(counts[rooms > 0].tolist(), rooms[rooms > 0].tolist(), strict=True)):
+        throws, free = np.flatnonzero((counts == count) & (rooms == room)), max(room - die.radius, 0)
+        places, error = poured(die, count, free), spots[throws] - targets[throws]
+        spare, far = free - np.hypot(*places.T[:2]).max(), np.hypot(*error.T)[:, None]
+        hands = targets[throws] + error * spare / np.hypot(far, spare).clip(1e-12)
+        rows = firsts[throws, None] + np.arange(count)
+        dice.position[rows] = np.insert(hands, 2, die.radius, axis=1)[:, None] + places
+        dice.velocity[rows] = 0
+
+
 _RELEASES: dict[Style, Callable[[Board, _Strokes], Launches]] = {
     "flick": _flicks,
     "roll": _rolls,
@@ -352,10 +391,12 @@ def _on_board(zone: LaunchZone, launches: Launches) -> Launches:
     return Launches(position, orientation, velocity, spin)
 
 
-def _clearances(board: Board, position: Floats, counts: Ints, lying: Sequence[Sequence[Sphere]]) -> Floats:
-    """For each throw, the least gap between any of its dice, however turned, and what is beneath that die."""
+def _clearances(
+    board: Board, position: Floats, counts: Ints, lying: Sequence[Sequence[Sphere]], rims: Floats
+) -> Floats:
+    """For each throw, the least gap from any of its dice, however turned, to its rim or what is beneath."""
     radius, firsts = board.die.radius, np.cumsum(counts) - counts
-    floors = heights_beneath(board, position[:, :2])
+    floors = np.maximum(heights_beneath(board, position[:, :2]), rims.repeat(counts))
     if len(lying):
         lists, which = distinct(lying)
         dice, rows = members(np.cumsum([0, *map(len, lists)]), np.repeat(which, counts))

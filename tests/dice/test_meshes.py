@@ -139,7 +139,7 @@ def test_an_unfit_mesh_gets_a_clear_message(tmp_path, mesh, keys, words):
     [
         ("a.stl", None, "cannot be read"),
         ("a.stl", b"", "no triangles"),
-        ("a.stl", CUBE.export(file_type="stl")[:200], "no triangles"),
+        ("a.stl", CUBE.export(file_type="stl")[:200], "cut short"),
         ("a.ply", b"ply\n\xff\xfe", "no triangles"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n", "no triangles"),
         ("a.obj", b"v 0 0 nan\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\nf 1 2 4\n", "not a usable number"),

@@ -83,7 +83,7 @@ def test_a_die_that_slides_round_a_fine_bowl_neither_sinks_nor_gains_energy(die)
     for _, states in result.samples:
         corners = states.position[:, None] + shape.core @ rotations.matrices(states.orientation).mT
         assert np.linalg.norm(corners - (0, 1, 0.113), axis=2).max() + shape.edge_radius < 0.11 + 0.08 * MM
-        assert np.ptp(energies := scenes.energies(die, states)) == pytest.approx(energies[0] - energies.min())
+        assert scenes.energy_gained(die, states) < 0.1 * MM
 
 
 def test_a_die_comes_to_rest_across_the_ridges_of_a_mesh_as_on_prisms():

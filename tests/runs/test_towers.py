@@ -1,6 +1,7 @@
 """Whether a tower mixes its dice, and where they stick."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,23 +12,30 @@ from dicesim.board import load_board, read_board
 from dicesim.board.towers import mouth_of
 from dicesim.dice import read_faces
 from dicesim.tables import columns
+from dicesim.throwing import Aim, clear_aim
 
-# It lets a die fall 20 mm on to felt.
+# It lets a die fall 60 mm on to a dead floor.
 TUBE = """
 format = 1
 die = { sides = 6 }
 launch = { styles = ["drop"], height = 20 }
+materials.felt.restitution = 0
 parts = [
     { name = "floor", radius = 50, at = [0, 50], thickness = 2, material = "felt", multiplier = 1 },
-    { name = "tube", radius = 50, inner_radius = 48, at = [0, 50], z = 2, thickness = 90 },
+    { name = "tube", radius = 50, inner_radius = 48, at = [0, 50], z = 2, thickness = 42 },
 ]
 """
+
+
+def our_tower(*more, **settings):
+    source = load_board("tower").source + "".join(f"[[parts]]\n{keys}\n" for keys in more)
+    return read_board(source, params=settings)
 
 
 def test_our_tower_mixes_and_a_bare_tube_does_not():
     ours = dicesim.throw("tower", 3000, face_up=6, seed=1, workers=1)
     starts = columns.stacked(ours.columns, columns.START_ORIENTATION)
-    assert [set(each) for each in read_faces(ours.board.die, starts)] == [{6}, {False}]
+    assert set(read_faces(ours.board.die, starts)[0]) == {6}
     assert len(np.unique(starts.round(2), axis=0)) > 100
     mixing = ours.summary().mixing
     assert (mixing.memory.low, mixing.face_up) == (0, 6)
@@ -37,18 +45,53 @@ def test_our_tower_mixes_and_a_bare_tube_does_not():
     tube = dicesim.throw(read_board(TUBE), 300, face_up=2, seed=1, workers=1, hand="expert")
     assert tube.summary().mixing.memory.value == pytest.approx(5 / 6, abs=0.03)
     assert "still depends" in tube.summary_blocks()[-1]
+    assert "same face up" in [change.measure for change in dicesim.compare(ours, tube).changes]
 
 
-def test_a_drop_goes_into_the_mouth_of_a_tower_but_not_between_the_piers_of_a_bridge():
-    assert mouth_of(load_board("tower")) == (0, 0.171)
-    piers = TUBE.replace(
-        "radius = 50, inner_radius = 48,", "rect = [4, 30], repeat = { count = 2, step = [60, 0] },"
+@pytest.mark.parametrize(
+    "decoration",
+    [
+        'name = "flag"\nradius = 1.5\nat = [36, 207]\nz = 200\nthickness = 120',
+        'name = "turret"\nradius = 19\ninner_radius = 17\nat = [57, 171]\nz = 200\nthickness = 60',
+    ],
+    ids=["flag", "turret"],
+)
+def test_a_drop_goes_into_the_mouth_of_a_tower_whatever_stands_higher(decoration):
+    mouth = mouth_of(our_tower(decoration))
+    assert mouth.at == pytest.approx((0, 0.171), abs=0.004)
+    assert mouth.height == pytest.approx(load_board("tower").parts[2].highest, abs=0.003)
+
+
+def test_a_tower_with_no_way_in_is_not_tested_by_dropping_dice_into_its_tray():
+    roofed = our_tower('name = "roof"\nrect = [90, 90]\nat = [0, 171]\nz = 280\nthickness = 2')
+    with pytest.raises(dicesim.InputError, match="has no mouth"):
+        dicesim.throw(roofed, 1, face_up=1)
+
+
+def test_no_hand_misses_the_mouth_of_a_tower_but_a_cup_can_be_missed():
+    run = dicesim.throw("tower", 60, count=7, hand="novice", style="drop", seed=1, workers=1)
+    x, y, z = columns.stacked(run.columns, columns.START).T
+    assert max(np.abs(x).max(), np.abs(y - 171).max()) < 35 - 12.5
+    assert z.min() > 1000 * run.board.parts[2].highest + 20
+    assert run.summary().escaped.value < 0.02
+    assert clear_aim(run.board, Aim("drop", (0, 0.06)), 1, ()).target == (0, 0.171)
+    cup = read_board(TUBE.replace("thickness = 42", "thickness = 90"))
+    assert (
+        dicesim.throw(cup, 200, hand="novice", aim=(0, 0.05), seed=1, workers=1).summary().escaped.count > 10
     )
-    assert (mouth_of(read_board(TUBE)), mouth_of(read_board(piers)), mouth_of(load_board("arena"))) == (
-        (0, 0.05),
-        None,
-        None,
-    )
+    assert clear_aim(cup, Aim("drop", (0, 0.2)), 1, ()).target == (0, 0.2)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"parts.front.z": 12}, {"parts.chute.thickness": [2, 14]}], ids=["shut", "flat"]
+)
+def test_dice_that_stay_in_the_foot_of_a_tower_are_stuck(settings):
+    tower = our_tower(**settings)
+    rows = dicesim.throw(replace(tower, parts=tower.parts[:5]), 200, seed=1, workers=1).columns
+    is_inside = rows["y_mm"] > 146
+    assert is_inside.sum() > 20
+    assert (rows["stuck_in"][is_inside] != "").all()
+    assert (rows["stuck_in"][rows["y_mm"] < 125] == "").all()
 
 
 def test_stuck_dice_are_counted_placed_stored_and_left_out_of_the_mixing(dicesim_cli, tmp_path):

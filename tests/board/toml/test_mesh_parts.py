@@ -92,6 +92,13 @@ def test_what_is_wrong_is_said_with_its_fix(board_of, keys, triangles, message):
         board_of(keys, triangles)
 
 
+def test_a_download_that_was_cut_short_is_called_that(board_of, tmp_path):
+    board_of()
+    (tmp_path / "part.stl").write_bytes((tmp_path / "part.stl").read_bytes()[:300])
+    with pytest.raises(dicesim.InputError, match="cut short, at 300 of 484 bytes"):
+        load_board(tmp_path / "board.toml")
+
+
 def test_a_small_mesh_is_doubted_until_it_has_a_scale(board_of):
     with pytest.warns(dicesim.DicesimWarning, match="only 15 by 10 by 5 mm.*scale = 10 if its file is in cm"):
         board_of("", WEDGE.triangles / 4)
