@@ -35,12 +35,19 @@ def seams(scale: float) -> bool:
     """Dice slide as far across 800 triangles as on a slab, within 0.5%, and all keep their face."""
     across = np.linspace(-300, 300, 21)
     floor = scenes.grid_triangles(np.dstack([*np.meshgrid(across, across), np.zeros((21, 21))]))
-    tiles = scenes.part("tile", rect=[30, 30], at=[-285, 715], z=18, thickness=2).removesuffix("\n")
-    boards = {
-        "slab": scenes.table(scenes.part("slab", rect=[600, 600], at=[0, 1000], thickness=20)),
-        "800 triangles": scenes.with_mesh(floor, z=19.97),
-        "400 raised tiles": scenes.table(f"{tiles}\nrepeat = {{ count = [20, 20], step = [30, 30] }}"),
-    }
+    return _slides_as_on_a_slab("800 triangles", scenes.with_mesh(floor, z=19.97), scale)
+
+
+def tiles(scale: float) -> bool:
+    """The same across 400 raised parts that are flush."""
+    tile = scenes.part("tile", rect=[30, 30], at=[-285, 715], z=18, thickness=2)
+    floor = scenes.table(f"{tile}repeat = {{ count = [20, 20], step = [30, 30] }}")
+    return _slides_as_on_a_slab("400 raised tiles", floor, scale)
+
+
+def _slides_as_on_a_slab(floor: str, board: Board, scale: float) -> bool:
+    slab = scenes.table(scenes.part("slab", rect=[600, 600], at=[0, 1000], thickness=20))
+    boards = {"slab": slab, floor: board}
     random, count, die, passed = np.random.default_rng(1), math.ceil(200 * scale), d6(16 * MM), True
     position = np.column_stack([CENTRE + random.uniform(-0.1, 0.1, (count, 2)), np.full(count, 0.028)])
     velocity = scenes.level(random.uniform(0, math.tau, count))
@@ -182,4 +189,4 @@ def _cost(board: Board, thrown: Launches) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [seams, walls, agreement, speed])
+    scenes.run_checks(__doc__, [seams, tiles, walls, agreement, speed])

@@ -85,7 +85,7 @@ def mouth_of(board: Board) -> Mouth | None:
     (x, y), radius = label_spot(opening, highest)
     has_baffles = _higher(board, _LOWEST_BAFFLE).intersects(opening.buffer(-radius / 2))
     is_a_cup = not (has_baffles or _has_a_door(board, (x, y), opening))
-    return Mouth((round(x, 3) + 0.0, round(y, 3) + 0.0), opening, level + _STEP / 2, is_a_cup)
+    return Mouth((round(x, 3) + 0.0, round(y, 3) + 0.0), opening, level, is_a_cup)
 
 
 def _has_a_door(board: Board, place: tuple[float, float], opening: shapely.Polygon) -> bool:

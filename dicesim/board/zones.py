@@ -109,20 +109,20 @@ def _hidden_by(cover: Part, part: Part, later: bool) -> Outline | None:
     """Where `cover` lies on the top of `part`, or goes through it."""
     if cover.mesh or part.mesh:
         return None
-    if (
-        cover.printed
-        and not part.top.is_level_at(cover.top.height)
-        and not (cover.is_prism and part.is_level)
-    ):
-        return None
-    rise = Top(*np.subtract(cover.top, part.top).tolist())
-    if not rise.is_level:
-        hidden = outline_above(replace(cover, top=rise), 0)
-    else:
-        printed_over = cover.printed and (later or not part.printed)
-        is_over = rise.height > SAME_LEVEL or (rise.height > -SAME_LEVEL and printed_over)
-        hidden = cover.outline if is_over else shapely.Polygon()
-    return hidden if cover.is_prism else tidy(hidden & outline_above(part, cover.base - 2 * SAME_LEVEL))
+    if cover.printed and part.top.is_level_at(cover.top.height):
+        return cover.outline if later or not part.printed else None
+    return None if cover.printed and not part.is_level else outline_on(cover, part)
+
+
+def outline_over(cover: Part, part: Part) -> Outline:
+    """Where the top of `cover` is higher than the plane of the top of `part`. Either may slope."""
+    return outline_above(replace(cover, top=Top(*np.subtract(cover.top, part.top).tolist())), 0)
+
+
+def outline_on(cover: Part, part: Part) -> Outline:
+    """The same, less where there is a gap between them."""
+    over = outline_over(cover, part)
+    return over if cover.is_prism else tidy(over & outline_above(part, cover.base - 2 * SAME_LEVEL))
 
 
 def outline_above(part: Part, height: float) -> Outline:

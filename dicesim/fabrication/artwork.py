@@ -6,7 +6,7 @@ Every file that holds a picture gets it from `Artwork.within`, which leaves out 
 import itertools
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,10 +17,10 @@ from PIL import Image, ImageDraw, ImageTransform
 from dicesim.board import Board, BoardLike, palette
 from dicesim.board.checks import Fault, faults_of, line_of_die
 from dicesim.board.outlines import polygons, tidy
-from dicesim.board.parts import SAME_LEVEL, Outline, Part, PartImage, Top
+from dicesim.board.parts import SAME_LEVEL, Outline, Part, PartImage
 from dicesim.board.toml.line_numbers import line_of
 from dicesim.board.toml.reading import load_quietly
-from dicesim.board.zones import outline_above
+from dicesim.board.zones import outline_on
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import file_stamp, is_file, read_bytes
@@ -149,11 +149,8 @@ def _hidden_by(cover: Part, part: Part, is_later: bool) -> Outline:
     """Either may slope. Of two in one plane, print is over card, and otherwise the later is on top."""
     if cover.mesh:
         return shapely.Polygon()
-    rise = Top(*np.subtract(cover.top, part.top).tolist())
-    if np.abs(rise).max() >= SAME_LEVEL:
-        under = outline_above(replace(cover, top=rise), 0)
-        # Under a raised part, it can be seen from the side.
-        return under if cover.is_prism else tidy(under & outline_above(part, cover.base - 2 * SAME_LEVEL))
+    if np.abs(np.subtract(cover.top, part.top)).max() >= SAME_LEVEL:
+        return outline_on(cover, part)
     return cover.outline if (cover.printed, is_later) > (part.printed, False) else shapely.Polygon()
 
 

@@ -10,7 +10,7 @@ from dicesim.board import Board, Part, Top
 from dicesim.board.meshes import Mesh, relief_of
 from dicesim.board.outlines import tidy
 from dicesim.board.parts import Outline
-from dicesim.board.zones import outline_above
+from dicesim.board.zones import outline_over
 
 
 def drawing_order(part: Part) -> tuple[bool, bool, float, bool]:
@@ -42,7 +42,7 @@ def _hidden_by(cover: Part, part: Part) -> shapely.Geometry:
         return cover.outline - _above(part.mesh, cover.top)
     if cover.is_prism:
         return shapely.Polygon()
-    return outline_above(replace(cover, top=Top(*np.subtract(cover.top, part.top).tolist())), 0)
+    return outline_over(cover, part)
 
 
 @lru_cache(maxsize=32)
