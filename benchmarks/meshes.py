@@ -181,6 +181,14 @@ def speed(scale: float) -> bool:
     return bool(costs[2] <= 10 * costs[0] and (costs[2:] <= 2 * costs[1:-1]).all())
 
 
+def domes(scale: float) -> None:
+    """A fine surface that curves outward has ridges all under a die, so its cost grows with their number."""
+    thrown = scenes.drops(math.ceil(200 * scale), 1, (0, 1), within=0.03, height=0.08)
+    for size in (2000, 20_000):
+        dome = scenes.with_mesh(scenes.round_bowl(size, wall=0) * (1, 1, -0.25))
+        print(f"{size:,} triangles: {1000 * _cost(dome, thrown)[0] / len(thrown):.2f} ms")
+
+
 def _cost(board: Board, thrown: Launches) -> tuple[float, float]:
     world, start = NUMBA.world(board), time.process_time()
     rests, middle = world.throw_each(thrown), time.process_time()
@@ -189,4 +197,4 @@ def _cost(board: Board, thrown: Launches) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    scenes.run_checks(__doc__, [seams, tiles, walls, agreement, speed])
+    scenes.run_checks(__doc__, [seams, tiles, walls, agreement, speed], [domes])

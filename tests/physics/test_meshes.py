@@ -100,6 +100,15 @@ def test_a_die_comes_to_rest_across_the_ridges_of_a_mesh_as_on_prisms():
     assert shares[1] == pytest.approx(shares[0], abs=0.06)
 
 
+def test_a_die_whose_face_lies_on_hundreds_of_tips_comes_to_rest_as_soon_as_on_few():
+    dome = scenes.round_bowl(8000, wall=0, sweep=15) * (1, 1, -0.25)
+    world = Physics("numba").new_world(scenes.with_mesh(dome, d6(16 * MM, 0)))
+    thrown = scenes.launches([(0.002, 1.001, 0.011), (-0.003, 1, 0.012)], (1, 0.02, 0.01, 0.3))
+    result = world.simulate(DieStates.thrown(thrown), np.ones(2, int), at_most=1.5)
+    assert (result.rests.status == Status.SETTLED).all()
+    assert result.rests.position[:, 2] == pytest.approx(np.ptp(dome[..., 2]) * MM + 0.008, abs=0.1 * MM)
+
+
 def test_a_toss_at_a_mesh_does_not_depend_on_those_before_it(new_world):
     world, thrown = (
         new_world(scenes.with_mesh(scenes.round_bowl(200), CUBE)),

@@ -53,7 +53,7 @@ from dicesim.physics.compiled.lanes import (
 )
 from dicesim.physics.compiled.rims import CORNER_SLACK, EDGE_SLACK, stretch_beside, time_at_rim
 from dicesim.physics.compiled.scene import Branch, Ridge
-from dicesim.physics.compiled.state import Body, Contact, Simulation
+from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
 from dicesim.physics.compiled.vectors import (
     Vector,
     Vectors,
@@ -79,6 +79,8 @@ _DEEPEST = 0.3 * MM
 _SAME_WAY, _SAME_PLACE = math.cos(math.radians(1)), 0.1 * MM
 # A rim is flush with a face if it stands out by no more, and a die is level with one if it is no deeper.
 _FLUSH = 2 * TOUCHING
+# A die's face may lie on hundreds of a dome's tips. Only so many contacts are kept that push the same way.
+_MOST_ALIKE = 24
 # The keys of contacts with facets, ridges and tips begin at these. Those of prisms are all lower.
 _FACET_KEYS, _RIDGE_KEYS, _TIP_KEYS = 1 << 60, 2 << 60, 3 << 60
 
@@ -293,15 +295,26 @@ def _time_to(within: float, rate: float) -> float:
 def _add_unless_held(
     sim: Simulation, body: Body, key: int, normal: Vector, arm: Vector, gap: float, opening: float, solid: int
 ) -> None:
-    """Of two contacts that are alike, the one stays that would be the deeper after a step."""
+    """Of two contacts that are alike, or of too many, that goes which would be the widest after a step."""
+    rival, widest, alike = NONE, -NEVER, 0
     for index in range(body.end_contact, sim.contacts.count):
         held = sim.contacts[index]
-        if dot(held.normal, normal) > _SAME_WAY and dot(held.arm - arm, held.arm - arm) < _SAME_PLACE**2:
-            if gap + opening * sim.step < held.gap + held.opening * sim.step:
-                held.normal, held.arm, held.gap, held.opening = normal, arm, gap, opening
-                set_solid(sim, held, solid)
-            return
-    set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), solid)
+        if dot(held.normal, normal) > _SAME_WAY:
+            is_same, later = (
+                dot(held.arm - arm, held.arm - arm) < _SAME_PLACE**2,
+                held.gap + held.opening * sim.step,
+            )
+            alike += _MOST_ALIKE if is_same else 1
+            if is_same or later > widest:
+                rival, widest = index, later
+            if is_same:
+                break
+    if alike < _MOST_ALIKE:
+        set_solid(sim, add_contact(sim, body, key, normal, arm, gap, opening), solid)
+    elif gap + opening * sim.step < widest:
+        held = sim.contacts[rival]
+        held.key, held.normal, held.arm, held.gap, held.opening = key, normal, arm, gap, opening
+        set_solid(sim, held, solid)
 
 
 @compiled
