@@ -130,12 +130,12 @@ def _rattled(board: Board, bounds: Floats, chunk: tuple[int, int]) -> list[float
 
 
 def agreement(scale: float) -> bool:
-    """Travel within sampling error plus 1.5%, and each share within sampling error plus 1.5 points."""
+    """Travel within 1.5%, and each share within sampling error plus 1.5 points."""
     tower = load_board("tower")
     mesh, bowl = scenes.as_one_mesh(tower, "tray"), load_board("arena")
     drops = partial(scenes.drops, seed=1, centre=(0, 0.171), within=0.01, height=0.27)
-    few, many = math.ceil(1500 * scale), math.ceil(40_000 * scale)
-    tosses = scenes.steady_throws(bowl, few)
+    few, many = math.ceil(8000 * scale), math.ceil(40_000 * scale)
+    tosses = scenes.steady_throws(bowl, math.ceil(1500 * scale))
     print("| Change | Travel | The share that differs most, in points |")
     return all(
         [
@@ -162,7 +162,7 @@ def _agree(name: str, thrown: Launches, *sides: tuple[Board, Physics]) -> bool:
     )
     most, worst = max(shares.items(), key=lambda item: abs(item[1].value))
     print(f"| {name} | {travel.with_margin('.1f')}% | {most} {worst.with_margin('.1f')} |", flush=True)
-    return all(abs(each.value) <= each.margin + 1.5 for each in (travel, *changes))
+    return abs(travel.value) <= 1.5 and all(abs(each.value) <= each.margin + 1.5 for each in changes)
 
 
 def speed(scale: float) -> bool:
