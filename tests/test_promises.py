@@ -116,7 +116,8 @@ def test_the_manuals_scenario_is_the_one_that_we_ship():
 
 
 def test_the_manuals_board_loads_and_its_defaults_are_the_real_ones():
-    board, defaults, seats = examples("boards.md", "toml")
+    board, bridge, defaults, seats = examples("boards.md", "toml")
+    assert read_board(board + bridge).parts[-1].is_raised
     assert len(read_board(board).parts) == 10
     assert read_board(board + defaults) == read_board(board)
     assert len(read_board(board + seats).launch_zones) > 1
