@@ -22,7 +22,7 @@ from dicesim.core.units import MM
 from dicesim.dice import Die
 from dicesim.dice.meshes import MeasuredMesh
 from dicesim.dice.shapes import USUAL_KIND
-from dicesim.dice.solids import area_of
+from dicesim.dice.solids import area_of, linked_groups
 
 # Arcs that are meant to meet may cross by this much, as chords.
 _PLAY = 2 * ARC_TOLERANCE
@@ -165,16 +165,13 @@ def _floating(board: Board) -> Iterator[Fault]:
 
 def _unattached(board: Board) -> Iterator[Fault]:
     """A raised part must touch another that reaches the table, itself or through others."""
-    from scipy.sparse import coo_array, csgraph
-
     if not (solids := [part for part in board.parts if not part.printed]):
         return
-    outlines, count = [part.outline for part in solids], len(solids)
+    outlines = [part.outline for part in solids]
     base, top = np.array([(part.base, part.highest) for part in solids]).T
     one, other = shapely.STRtree(outlines).query(outlines, "dwithin", _PLAY)
     meet = np.maximum(base[one], base[other]) <= np.minimum(top[one], top[other]) + _PLAY
-    links = coo_array((np.ones(meet.sum()), (one[meet], other[meet])), (count, count))
-    groups = csgraph.connected_components(links)[1]
+    groups = linked_groups(np.column_stack([one, other])[meet], len(solids))
     for part in compress(solids, ~np.isin(groups, groups[base <= _PLAY])):
         if part.is_raised:
             words = "hangs in the air, as it touches nothing that stands", "Add a pier or a wall for it."

@@ -91,6 +91,11 @@ def solids_of(board: Board) -> list[Solid]:
     return [solid for solid in solids if not solid.outline.is_empty]
 
 
+def standing_solids(board: Board) -> list[Solid]:
+    """Those that have any height, and so not the table or what is inlaid in it."""
+    return [solid for solid in solids_of(board) if solid.part.highest > solid.base]
+
+
 def _uncovered(part: Part, others: Sequence[Part]) -> Outline:
     """Its outline, less those of the `others` that are at its level."""
     covers = [other.outline for other in others if other.top.is_level_at(part.top.height)]

@@ -11,7 +11,7 @@ from dicesim.board.meshes import Mesh, relief_of
 from dicesim.board.model import Board
 from dicesim.board.outlines import label_spot, polygons
 from dicesim.board.parts import Part
-from dicesim.board.solids import solids_of
+from dicesim.board.solids import standing_solids
 from dicesim.board.zones import outline_above
 from dicesim.core.arrays import Bools, Floats
 from dicesim.core.units import MM
@@ -92,7 +92,7 @@ def _has_a_door(board: Board, place: tuple[float, float], opening: shapely.Polyg
     """Whether any level line leads from low under the opening to well beyond its walls."""
     reach = 2 * shapely.minimum_bounding_radius(opening)
     ways, starts = reach * LEVEL_WAYS, np.tile((*place, _LOWEST_BAFFLE), (len(LEVEL_WAYS), 1))
-    walls = Mesh.together([solid.mesh for solid in solids_of(board) if solid.part.highest > solid.base])
+    walls = Mesh.together([solid.mesh for solid in standing_solids(board)])
     return len(set(crossings(walls, starts, ways)[0].tolist())) < len(ways)
 
 

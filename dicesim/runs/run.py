@@ -114,7 +114,8 @@ class Run(BatchResult):
         """Zones go by name alone, so that one whose multiplier has changed is still the same zone."""
         table = kept_rows(self.columns)
         zones = (key.name for run in (self, other) for key in distinct_zones(run.board))
-        ended, in_a_tower, unsaid = endings(table), tower_measures(table), {"settled"}
+        ended, unsaid = endings(table), {"settled"}
+        ours, theirs = tower_measures(table), tower_measures(other.columns)
         if not (self.board.fouls or other.board.fouls):
             unsaid.add("fouls")
         return _LazyMeasures(
@@ -126,11 +127,7 @@ class Run(BatchResult):
                     for name, words in ENDINGS.items()
                     if name not in unsaid
                 },
-                **{
-                    name: in_a_tower[name].copy
-                    for name in in_a_tower
-                    if name in tower_measures(other.columns)
-                },
+                **{name: rows.copy for name, rows in ours.items() if name in theirs},
             }
         )
 

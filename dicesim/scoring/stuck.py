@@ -9,8 +9,8 @@ import shapely
 from dicesim.board import Board
 from dicesim.board.box_trees import crossings, is_inside
 from dicesim.board.meshes import Mesh
-from dicesim.board.outlines import polygons
-from dicesim.board.solids import solids_of
+from dicesim.board.outlines import polygons, prepared_copies
+from dicesim.board.solids import standing_solids
 from dicesim.board.towers import LEVEL_WAYS, tower_mouth, towers_of
 from dicesim.core import rotations
 from dicesim.core.arrays import Bools, Floats, Ints, Names, Rests, Status
@@ -37,7 +37,7 @@ class _Walls:
     """Every solid on the table, as one mesh."""
 
     def __init__(self, board: Board) -> None:
-        solids = [solid for solid in solids_of(board) if solid.part.highest > solid.base]
+        solids = standing_solids(board)
         self._meshes, self._names = [solid.mesh for solid in solids], [solid.thing.name for solid in solids]
         self.mesh = Mesh.together(self._meshes)
         self._solid_of = np.repeat(np.arange(len(solids)), [len(each.faces) for each in self._meshes])
@@ -124,12 +124,11 @@ def where_stuck(board: Board, die: RestingDie) -> str:
 
 def escaped(board: Board, rests: Rests) -> Bools:
     """Which dice are off the table, or have their centre beyond the board's outer edge."""
-    is_within = shapely.intersects_xy(shapely.from_wkb(_outer_edge(board)), rests.position[:, :2])
+    is_within = shapely.intersects_xy(prepared_copies([_outer_edge(board)])[0], rests.position[:, :2])
     return np.asarray(~is_within | (rests.status == Status.OFF_TABLE))
 
 
 @lru_cache(maxsize=8)
-def _outer_edge(board: Board) -> bytes:
-    """As bytes, since testing an outline changes it, and threads would share that."""
+def _outer_edge(board: Board) -> shapely.Geometry:
     whole = shapely.union_all([part.outline for part in board.parts]).buffer(1 * MM, join_style="mitre")
-    return bytes(shapely.union_all([shapely.Polygon(area.exterior) for area in polygons(whole)]).wkb)
+    return shapely.union_all([shapely.Polygon(area.exterior) for area in polygons(whole)])

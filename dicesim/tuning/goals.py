@@ -262,8 +262,10 @@ def throw_samples(board: Board, tables: Mapping[str, Table]) -> Sampled:
         found[SKILL_GAP] = tables["expert"]["points"] - tables["novice"]["points"]
     if ended := tower_endings(table):
         found |= {STUCK_RATE: ended["stuck"], ESCAPE_RATE: ended["escaped"]}
-    faces = np.bincount(table["face"][can_be_read(table)], minlength=board.die.sides + 1)[1:]
-    memory: Measured = {FACE_MEMORY: stats.unevenness(faces)} if board.goals.face_up else {}
+    memory = Measured()
+    if board.goals.face_up:
+        faces = np.bincount(table["face"][can_be_read(table)], minlength=board.die.sides + 1)[1:]
+        memory[FACE_MEMORY] = stats.unevenness(faces)
     return Sampled(found, {MEAN_POINTS: points, SKILL_GAP: points.less(points)}, memory)
 
 

@@ -14,7 +14,7 @@ from dicesim.board.towers import Tower
 from dicesim.core.arrays import Floats, Ints
 from dicesim.core.rotations import unit
 from dicesim.core.units import MM
-from dicesim.dice.solids import area_vectors
+from dicesim.dice.solids import area_vectors, linked_groups
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, EMPTY, Finish, Tags, edges_of, lines_between, mesh_of
 
 # A surface that turns by less at an edge is taken for a curved one.
@@ -74,8 +74,6 @@ def _smoothed(mesh: Mesh) -> tuple[Ints, Floats, Ints, Ints]:
 
     The triangles around a vertex share a normal as far as the next crease, whichever way each one faces.
     """
-    from scipy.sparse import coo_array, csgraph
-
     vertex, sides, others = mesh.faces.ravel(), np.arange(mesh.faces.size), neighbours_of(mesh).ravel()
     following = sides.reshape(-1, 3)[:, [1, 2, 0]].ravel()
     areas = area_vectors(mesh.triangles)
@@ -87,10 +85,9 @@ def _smoothed(mesh: Mesh) -> tuple[Ints, Floats, Ints, Ints]:
     twins = np.where(is_unlike, others, following[others])
     ends = np.where(is_unlike, following[others], others)
     pairs = np.hstack([[sides, twins], [following, ends]])[:, np.tile(is_smooth & (others > sides), 2)]
-    links = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), (len(sides), len(sides)))
-    count, fan = csgraph.connected_components(links, directed=False)
+    fan = linked_groups(pairs.T, len(sides))
 
-    one_of = np.empty(count, int)
+    one_of = np.empty(fan.max() + 1, int)
     one_of[fan] = sides
     signs = np.where(np.einsum("ij,ij->i", normals, normals[one_of[fan]]) < 0, -1, 1)
     # By area, so that a large flat face stays flat beside a rounded edge.
