@@ -19,12 +19,12 @@ import scenes
 import shapely
 from scenes import NUMBA, PYBULLET, map_chunks
 
-from dicesim import stats
-from dicesim.board import Board, load_board, read_board
-from dicesim.board.zones import zones_of
+from dicesim.core import stats
 from dicesim.core.arrays import MAX_SPEED, Floats, Launches, Rests, Status
 from dicesim.core.units import MM
-from dicesim.dice import Die, box, d6, d12, d20
+from dicesim.model import Board, load_board, read_board
+from dicesim.model.dice import Die, box, d6, d12, d20
+from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, launch

@@ -13,8 +13,8 @@ import numpy as np
 import scenes
 from scenes import NUMBA, part
 
-from dicesim.board import Board, read_board
 from dicesim.core.arrays import Floats
+from dicesim.model import Board, read_board
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
 

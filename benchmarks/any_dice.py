@@ -16,13 +16,13 @@ import trimesh
 from scenes import NUMBA, PYBULLET, map_chunks
 from scipy.stats import chi2_contingency, chisquare
 
-from dicesim import stats
-from dicesim.board import Board
-from dicesim.board.toml.die_spec import DieSpec
+from dicesim.core import stats
 from dicesim.core.arrays import Ints, Rests, Status
 from dicesim.core.units import MM
-from dicesim.dice import STANDARD_DICE, Die, d4, read_faces
-from dicesim.dice.meshes import measure
+from dicesim.model import Board
+from dicesim.model.board_file.die_spec import DieSpec
+from dicesim.model.dice import STANDARD_DICE, Die, d4, read_faces
+from dicesim.model.dice.meshes import measure
 from dicesim.physics import Physics
 
 # Each table has about twenty tests, so chance alone fails one of them once in fifty runs.

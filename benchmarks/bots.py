@@ -12,12 +12,12 @@ import scenes
 from scenes import part
 
 import dicesim
-from dicesim import stats
 from dicesim.batch.runner import BatchRunner
-from dicesim.board import read_board
+from dicesim.core import stats
 from dicesim.host.game_file import GameLike, game_on, load_game_file
-from dicesim.host.match import Match
+from dicesim.host.matches.match import Match
 from dicesim.host.setup import Setup
+from dicesim.model import read_board
 
 # One round of four dice each, on a small mat whose richest part is 30 mm from the table's edge.
 LEDGE = read_board(

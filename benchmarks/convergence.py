@@ -14,9 +14,9 @@ import sys
 import numpy as np
 import scenes
 
-from dicesim.board import load_board
-from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats, Launches
+from dicesim.model import load_board
+from dicesim.model.zones import zones_of
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Engine, Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch

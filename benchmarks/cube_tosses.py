@@ -20,13 +20,12 @@ import scenes
 from scenes import map_chunks
 from scipy.stats import qmc
 
-from dicesim import stats
-from dicesim.core import rotations
+from dicesim.core import rotations, stats
 from dicesim.core.arrays import Floats, Launches
 from dicesim.core.errors import InputError
 from dicesim.core.files import read_text
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import box
+from dicesim.model.dice import box
 from dicesim.physics import Physics
 
 WIDTH, MASS, INERTIA = 0.1048, 0.37, 8.1e-4

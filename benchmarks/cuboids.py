@@ -17,10 +17,10 @@ import numpy as np
 import scenes
 from scenes import map_chunks
 
-from dicesim import stats
+from dicesim.core import stats
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.dice import box, read_faces
+from dicesim.model.dice import box, read_faces
 from dicesim.physics import Physics
 
 SIDE = 15 * MM

@@ -17,9 +17,9 @@ import scenes
 from scenes import map_chunks
 
 import dicesim
-from dicesim import stats
+from dicesim.core import stats
+from dicesim.games.diceland.game import TrayThrow, tray
 from dicesim.games.diceland.results import diceland_file
-from dicesim.games.diceland.tray import TrayThrow, tray
 from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossRequest, make_tosses

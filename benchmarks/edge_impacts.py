@@ -13,10 +13,10 @@ import scenes
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
-from dicesim import stats
+from dicesim.core import stats
 from dicesim.core.arrays import Floats, Launches
 from dicesim.core.units import GRAVITY
-from dicesim.dice import Die, d4, d6, d12, d20
+from dicesim.model.dice import Die, d4, d6, d12, d20
 from dicesim.physics import ENGINES, Physics
 
 FRICTION, RESTITUTION = 0.4, 0.4

@@ -21,8 +21,8 @@ from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import OpenFile
 from dicesim.editor.studio import Studio
 from dicesim.editor.values import with_params
-from dicesim.playback.frame import Frame
-from dicesim.viewer import window_loop
+from dicesim.viewer import application
+from dicesim.viewer.playback.frame import Frame
 
 # The param that makes each kind of change, its first value, and the seconds that first odds may take.
 _CHANGES = {"printed": ("ring", 60, 0.3), "solid": ("bull", 21, 1.0)}
@@ -79,7 +79,7 @@ def live_odds(scale: float) -> bool:
         began = time.perf_counter()
         dicesim.throw(dicesim.load_board(1, {"ring": 99}), 2000, seed=1, workers=1)
         afresh = time.perf_counter() - began
-        window_loop.run(timed := Timed(max(4, round(16 * scale))), (1280, 720), has_widgets=True)
+        application.run(timed := Timed(max(4, round(16 * scale))), (1280, 720), has_widgets=True)
         os.chdir(Path(__file__).parent)
     print(f"`throw` of a changed board, with its search for an aim: {afresh:.1f} s")
     for name, times in timed.times.items():

@@ -20,14 +20,14 @@ import scenes
 from racing import eight_lying, race, throw_among
 from scenes import NUMBA, PYBULLET, steady_throws
 
-from dicesim.board import Board, load_board
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
-from dicesim.dice import d6
 from dicesim.host.tosses import TossRequest, make_tosses
+from dicesim.model import Board, load_board
+from dicesim.model.dice import d6
 from dicesim.physics import FAST, DieStates, Physics, TossResult
-from dicesim.physics.clearances import gaps_between
 from dicesim.physics.constants import SAMPLE_TIME
+from dicesim.physics.world import gaps_between
 from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, HandThrow, find_aim
 from dicesim.throwing.launches import throw_randoms

@@ -26,19 +26,19 @@ from unittest import mock
 
 import numpy as np
 
-from dicesim.board import Board, load_board
-from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.arrays import Rests
 from dicesim.core.units import MM
-from dicesim.dice import d6, d20, face_up
+from dicesim.model import Board, load_board
+from dicesim.model.dice import d6, d20, face_up
+from dicesim.model.palette import PLAYER_COLORS
 from dicesim.physics import Physics
-from dicesim.playback.clips import Annotations, Clip
-from dicesim.playback.frame import Badge, Frame, PosedDie, Scoreboard, Standing
 from dicesim.throwing import HANDS, Aim, launch
+from dicesim.viewer.cameras import CameraController, camera_goal
 from dicesim.viewer.frames import frame_of
-from dicesim.viewer.gl.quality import BEST, LEVELS
+from dicesim.viewer.gl.renderer import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas, open_window
-from dicesim.viewer.named_cameras import CameraController, camera_goal
+from dicesim.viewer.playback.clips import Annotations, Clip
+from dicesim.viewer.playback.frame import Badge, Frame, PosedDie, Scoreboard, Standing
 
 if TYPE_CHECKING:
     from dicesim.viewer.gl.windows import Window

@@ -14,7 +14,7 @@ import scenes
 
 import dicesim
 from dicesim.core.arrays import Floats
-from dicesim.host.match_columns import last_rows
+from dicesim.host.matches.columns import last_rows
 
 ON_NUMBA, ON_PYBULLET = 3000, 150
 PLAYERS = "steady+blind,steady+blind"  # those that look would try their throws on numba alone

@@ -14,12 +14,12 @@ from pathlib import Path
 import scenes
 
 import dicesim
-from dicesim.batch.comparison import form_of
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import or_raise
 from dicesim.core.seeds import choose_seed
-from dicesim.tuning.goals import goals_of, overall_verdict
-from dicesim.tuning.measuring import Measurer, SampleSize
+from dicesim.core.stats import form_of
+from dicesim.design.goals import goals_of, overall_verdict
+from dicesim.design.measuring import Measurer, SampleSize
 
 THROWS, GAMES = 50_000, 250
 SHIPPED = Path(__file__).parents[1] / "boards"

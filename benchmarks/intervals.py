@@ -36,19 +36,19 @@ from resampling import (
 from scenes import run_checks
 
 import dicesim
-from dicesim import Board, DicelandMatch, Match, Run, stats
-from dicesim.batch.comparison import Change, changes
+from dicesim import Board, DicelandMatch, Match, Run
 from dicesim.batch.result import BatchResult
+from dicesim.batch.runs import throws
+from dicesim.batch.runs.rows import score_columns
+from dicesim.batch.runs.summary import ENDINGS, RunSummary, points_limits
+from dicesim.batch.runs.throws import LaunchPlan
+from dicesim.batch.tables import columns
+from dicesim.batch.tables.columns import Table
+from dicesim.core import stats
 from dicesim.core.arrays import Rests
+from dicesim.core.stats import Change, Estimate, changes
+from dicesim.design import goals, measuring
 from dicesim.reports.charts import binned_means
-from dicesim.runs import throws
-from dicesim.runs.launch_plan import LaunchPlan
-from dicesim.runs.row_scores import score_columns
-from dicesim.runs.summary import ENDINGS, RunSummary, points_limits
-from dicesim.stats import Estimate
-from dicesim.tables import columns
-from dicesim.tables.columns import Table
-from dicesim.tuning import goals, measuring
 
 TRIALS = 1000  # with these, a coverage of 93% is three standard errors under one of 95%
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.07

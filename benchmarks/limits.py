@@ -17,8 +17,8 @@ import numpy as np
 import scenes
 
 import dicesim
-from dicesim.board import read_board
-from dicesim.board.zones import zones_of
+from dicesim.model import read_board
+from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 

@@ -16,12 +16,11 @@ import numpy as np
 import scenes
 from scenes import NUMBA, PYBULLET
 
-from dicesim import stats
-from dicesim.board import Board, load_board
-from dicesim.core import rotations
+from dicesim.core import rotations, stats
 from dicesim.core.arrays import MAX_SPEED, Floats, Launches, Status
 from dicesim.core.units import MM
-from dicesim.dice import d4, d6, d12, d20, read_faces
+from dicesim.model import Board, load_board
+from dicesim.model.dice import d4, d6, d12, d20, read_faces
 from dicesim.physics import DieStates, Physics
 from dicesim.scoring.scores import score_rests
 

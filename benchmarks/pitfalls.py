@@ -13,12 +13,12 @@ import scenes
 import shapely
 from scenes import map_chunks
 
-from dicesim import stats
-from dicesim.board import Board, load_board
-from dicesim.board.solids import solids_of
+from dicesim.core import stats
 from dicesim.core.arrays import Bools, Launches, Rests, Status
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import d12, read_faces
+from dicesim.model import Board, load_board
+from dicesim.model.dice import d12, read_faces
+from dicesim.model.solids import solids_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch

@@ -29,8 +29,8 @@ from scipy.stats import chi2_contingency
 from dicesim.core import rotations
 from dicesim.core.arrays import Ints
 from dicesim.core.units import MM
-from dicesim.dice import Die, read_faces
-from dicesim.dice.convex import ConvexShape, convex_die, convex_shape
+from dicesim.model.dice import Die, read_faces
+from dicesim.model.dice.convex import ConvexShape, convex_die, convex_shape
 from dicesim.physics import ENGINES, Physics
 
 SEED = 1

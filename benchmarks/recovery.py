@@ -16,9 +16,9 @@ from pathlib import Path
 import scenes
 
 import dicesim
-from dicesim.board import read_board
-from dicesim.stats import difference
-from dicesim.tuning.goals import Goal, share_of
+from dicesim.core.stats import difference
+from dicesim.design.goals import Goal, share_of
+from dicesim.model import read_board
 
 FIELD = scenes.part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 PRINTED = """

@@ -8,10 +8,10 @@ from scenes import part
 import dicesim
 from dicesim import Board, DicelandMatch, Match, Run
 from dicesim.batch.result import BatchResult
-from dicesim.board import read_board
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.tables import columns
-from dicesim.tables.columns import Table
+from dicesim.batch.tables import columns
+from dicesim.batch.tables.columns import Table
+from dicesim.model import read_board
+from dicesim.model.board_file.reading import EmbeddedBoard
 
 THROWS, GAMES = 40_000, 1000  # in a batch that stands for the truth
 NUMBA = {"engine": "numba", "seed": 1}

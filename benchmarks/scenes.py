@@ -15,15 +15,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dicesim.batch.runner import BatchRunner
-from dicesim.board import Board, Top, read_board
-from dicesim.board.meshes import Mesh, footprint_of
-from dicesim.board.solids import solids_of
-from dicesim.board.toml.document import NamedFiles
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Launches, Rests
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import Die, d4, d6, d12, d20, face_up
-from dicesim.dice.convex import convex_die, convex_shape
+from dicesim.model import Board, Top, read_board
+from dicesim.model.board_file.document import NamedFiles
+from dicesim.model.dice import Die, d4, d6, d12, d20, face_up
+from dicesim.model.dice.convex import convex_die, convex_shape
+from dicesim.model.meshes import Mesh, footprint_of
+from dicesim.model.solids import solids_of
 from dicesim.physics import ENGINES, Physics
 from dicesim.throwing import HANDS, Aims, find_aim, launch, launch_each
 from dicesim.throwing.launches import usual_start

@@ -17,8 +17,8 @@ import scenes
 from racing import eight_lying, race, throw_among
 from scenes import NUMBA, PYBULLET, steady_throws
 
-from dicesim.board import load_board
 from dicesim.core.arrays import Rests
+from dicesim.model import load_board
 from dicesim.scoring.scores import score_rests
 
 sys.path.append(str(Path(__file__).parents[1]))

@@ -16,8 +16,8 @@ import scenes
 
 import dicesim
 from dicesim.batch.result import BatchSize
-from dicesim.runs.throws import MAX_THROWS
-from dicesim.tables.files import write_table
+from dicesim.batch.runs.throws import MAX_THROWS
+from dicesim.batch.tables.files import write_table
 
 _THROWS, _TURNS = 50_000, 3
 # Loading a small file first leaves out the time to import the libraries.

@@ -13,7 +13,7 @@ from unittest import mock
 import pytest
 
 from dicesim.cli import main
-from dicesim.core import notices
+from dicesim.core import progress
 
 
 def in_new_process(arguments, typed, folder, environment):
@@ -39,7 +39,7 @@ def in_this_process(arguments, typed, folder, environment):
         patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode()), encoding="utf-8"))
         patch.setattr(sys, "stdout", stdout)
         patch.setattr(sys, "stderr", stderr)
-        patch.setattr(notices, "_told", set())
+        patch.setattr(progress, "_told", set())
         patch.setattr(warnings, "formatwarning", warnings.formatwarning)
         patch.setattr(warnings, "showwarning", print_warning)  # pytest would keep them to itself
         try:

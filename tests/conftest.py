@@ -13,10 +13,10 @@ import pytest
 from hypothesis import settings
 
 import dicesim
+from dicesim.batch.runs import throws
 from dicesim.core.progress import silent
 from dicesim.host import setup
 from dicesim.physics import Physics
-from dicesim.runs import launch_plan
 from dicesim.throwing import find_aim
 from dicesim.throwing.aim_search import QUICK
 from tests import commands
@@ -107,7 +107,7 @@ def quick_aims():
         return find_aim(board, hand, constraints, progress, QUICK, near)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (setup, launch_plan):
+        for module in (setup, throws):
             patch.setattr(module, "find_aim", find_quickly)
         yield
 

@@ -12,7 +12,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from benchmarks import scenes
-from dicesim.stats import Estimate
+from dicesim.core.stats import Estimate
 
 SCRIPT = Path(__file__).parents[1] / "benchmarks" / "cube_tosses.py"
 HEADER = "toss,frame,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz"

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import dicesim
+from dicesim.batch.runs.selection import select
+from dicesim.batch.tables.columns import rests_in
 from dicesim.core.progress import silent
 from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
-from dicesim.playback.throw_clips import StoredThrows
-from dicesim.runs.selection import select
-from dicesim.tables.columns import rests_in
 from dicesim.viewer.capture import OfflineSink, collect_clips
+from dicesim.viewer.playback.throws import StoredThrows
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -13,9 +13,9 @@ import pytest
 
 import dicesim
 from dicesim.core.errors import is_printable
+from dicesim.design.comparing import as_result
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
-from dicesim.host.views import SavedClips
-from dicesim.results.comparison import as_result
+from dicesim.host.showing.views import SavedClips
 from tests.playback.test_clips import clips_of
 
 STORED = Path(__file__).parent / "stored"

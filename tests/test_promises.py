@@ -9,9 +9,9 @@ import pytest
 import typer
 
 import dicesim
-from dicesim.board import read_board
 from dicesim.cli import app
 from dicesim.games.diceland.scenarios import shipped_scenarios
+from dicesim.model import read_board
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

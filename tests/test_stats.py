@@ -6,8 +6,8 @@ import pytest
 import scipy.stats
 from scipy.stats import ttest_ind, ttest_rel
 
-from dicesim import stats
-from dicesim.stats import Estimate, Limits
+from dicesim.core import stats
+from dicesim.core.stats import Estimate, Limits
 
 ANY = Limits(-math.inf, math.inf, unseen=3)
 

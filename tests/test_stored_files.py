@@ -13,10 +13,10 @@ import pytest
 
 import dicesim
 from dicesim.batch import checkpoints
-from dicesim.board import read_board
+from dicesim.batch.tables.files import read_settings
 from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
-from dicesim.tables.files import read_settings
+from dicesim.model import read_board
 
 STORED = Path(__file__).parent / "stored"
 RELEASE = STORED / "0.2.0"

@@ -14,14 +14,14 @@ import shapely
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim.board import read_board
-from dicesim.board.toml.fields import evaluate
-from dicesim.board.zones import zones_of
-from dicesim.execution import Workers
+from dicesim.batch.tables import columns
+from dicesim.core.workers import Workers
+from dicesim.model import read_board
+from dicesim.model.board_file.fields import evaluate
+from dicesim.model.zones import zones_of
 from dicesim.physics import ENGINES
-from dicesim.physics.pybullet.banner import without_banner
+from dicesim.physics.pybullet.client import without_banner
 from dicesim.scoring.scores import resting_dice, score_rests
-from dicesim.tables import columns
 from dicesim.throwing import HANDS, find_aim
 from dicesim.throwing.aim_search import Effort
 

@@ -1,1 +1,1 @@
-"""The one runner of batches: chunks, checkpoints, resuming, and comparing results."""
+"""Many throws at once: the runner that every batch uses, runs of single throws, and their files."""

@@ -9,12 +9,11 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from dicesim.batch.tables.columns import Table, joined, row_count
+from dicesim.batch.tables.files import DIGESTS_KEY, check_table_output, read_settings, write_table
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import atomic, is_file, locked, numbered_names, read_text, write_text, writing
 from dicesim.core.version import VERSION
-from dicesim.tables.columns import Table, joined, row_count
-from dicesim.tables.digests import DIGESTS_KEY
-from dicesim.tables.files import check_table_output, read_settings, write_table
 
 _SETTINGS = "settings.json"
 _ADDED_AT_THE_END = (DIGESTS_KEY, "recorded")
@@ -92,15 +91,14 @@ class CheckpointStore:
         return [range(int(each[1]), int(each[2])) for each in found]
 
     def put(self, chunk: range, table: Table) -> None:
-        from dicesim.tables.parquet_files import write_parquet  # only a batch with a file waits for pyarrow
+        from dicesim.batch.tables.formats import write_parquet  # only a batch with a file waits for pyarrow
 
         with atomic(self._path(chunk), overwrite=True) as scratch:
             write_parquet(scratch, [table])
 
     def get(self, chunk: range) -> Table | None:
         """None for a chunk that is missing or damaged, and so has to be made."""
-        from dicesim.tables.cells import to_numpy
-        from dicesim.tables.parquet_files import ParquetFile
+        from dicesim.batch.tables.formats import ParquetFile, to_numpy
 
         with suppress(InputError):
             file = ParquetFile(self._path(chunk))

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, Self
 from pydantic import AfterValidator, Field
 
 from dicesim.batch.checkpoints import check_finished
-from dicesim.batch.comparison import MeasureLimits, Measures
-from dicesim.board import Board
+from dicesim.batch.tables.columns import KNOWN_TYPES, Table
+from dicesim.batch.tables.files import check_table_output, is_parquet, read_settings, write_table
 from dicesim.core import defaults
 from dicesim.core.arrays import Ints
 from dicesim.core.errors import DicesimWarning, InputError, printable
 from dicesim.core.files import PathLike
+from dicesim.core.stats import MeasureLimits, Measures
 from dicesim.core.stored import Stored, StoredDocument, kind_of
 from dicesim.core.version import VERSION
+from dicesim.model import Board
 from dicesim.physics import Engine
-from dicesim.tables.columns import KNOWN_TYPES, Table
-from dicesim.tables.files import check_table_output, is_parquet, read_settings, write_table
 
 # Which columns to hold when a file is opened. A result may hold more than it was asked to.
 Keep = Literal["everything", "charts", "nothing"]

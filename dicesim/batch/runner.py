@@ -9,13 +9,13 @@ from typing import Any, Generic, Self, TypeVar
 
 from dicesim.batch.checkpoints import CheckpointStore, unresumable
 from dicesim.batch.result import BatchResult
+from dicesim.batch.tables.columns import GrowingTable, Table
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed
-from dicesim.execution import Workers
+from dicesim.core.workers import Workers
 from dicesim.physics import Physics
-from dicesim.tables.columns import GrowingTable, Table
 
 Output = TypeVar("Output")
 Result = TypeVar("Result", bound=BatchResult)

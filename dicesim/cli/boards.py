@@ -15,13 +15,12 @@ from dicesim.cli import options
 from dicesim.cli.output import ProgressDisplay, print_json, print_written
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, as_typed, printable, quoted
-from dicesim.core.parsing import parse_length, parse_params
-from dicesim.core.units import METRES_PER, MM
+from dicesim.core.units import METRES_PER, MM, parse_length, parse_params
 
 if TYPE_CHECKING:
-    from dicesim.board import Board
-    from dicesim.board.checks import Fault
     from dicesim.host.game_file import GameFile
+    from dicesim.model import Board
+    from dicesim.model.checks import Fault
 
 app = typer.Typer(
     help="Make, check, draw, import and export boards.\n\nExample: dicesim board new mine.toml",
@@ -41,10 +40,10 @@ def list_boards(as_json: options.Json = False) -> None:
 
     Example: dicesim board list
     """
-    from dicesim.board import load_board, shipped_boards
-    from dicesim.board.toml.reading import shipped_games
-    from dicesim.board.zones import zones_of
     from dicesim.host.game_file import load_game_file
+    from dicesim.model import load_board, shipped_boards
+    from dicesim.model.board_file.reading import shipped_games
+    from dicesim.model.zones import zones_of
 
     rows = []
     for key, path in shipped_boards().items():
@@ -77,9 +76,9 @@ def new(
 
     Example: dicesim board new mine.toml --from dartboard
     """
-    from dicesim.board.toml.writing import with_settings
     from dicesim.core.files import check_output, write_text
     from dicesim.host.game_file import load_game_file
+    from dicesim.model.board_file.writing import with_settings
 
     file = file if file.suffix else file.with_name(f"{file.name}.toml")
     if file.suffix.lower() != ".toml":
@@ -201,9 +200,9 @@ def export(
 
     Example: dicesim board export 2 --stock 2mm --out terraces.pdf
     """
-    from dicesim.board import load_board
     from dicesim.host.export import export_board
     from dicesim.host.game_file import GameFile, load_game_file
+    from dicesim.model import load_board
 
     lengths: dict[str, Any] = {
         name: None if text is None else parse_length(text, f"--{name}")
@@ -248,7 +247,7 @@ def import_drawing(
     import shapely
 
     from dicesim.core.files import file_stamp
-    from dicesim.fabrication.svg_import import import_board
+    from dicesim.fabrication.drawings.importing import import_board
 
     out = out or Path(f"{drawing.stem}.toml")
     metres, before = None if width is None else width * MM, file_stamp(out)
@@ -281,8 +280,8 @@ def _is_a_game(file: str, rules: str | None) -> bool:
 
 def _board_of(file: str, rules: str | None, params: list[str] | None, number: int | None) -> "Board":
     """A board file's own, or one that a game lists, with the game's params and tables."""
-    from dicesim.board import load_board
     from dicesim.host.game_file import load_game_file
+    from dicesim.model import load_board
 
     if number is None and not _is_a_game(file, rules):
         return load_board(file, parse_params(params))
@@ -301,8 +300,8 @@ def _chosen(file: str, listed: Sequence["Board"], number: int | None) -> "Board"
 
 def _print_meshes(boards: Sequence["Board"]) -> None:
     """By these lines, wrong units or a wrong `up` are noticed."""
-    from dicesim.board.toml.mesh_parts import size_text
-    from dicesim.board.towers import mouth_of
+    from dicesim.model.board_file.mesh_parts import size_text
+    from dicesim.model.towers import mouth_of
 
     for name, each in dict.fromkeys(pair for board in boards for pair in board.mesh_sources.items()):
         size = f"{size_text(each.size)} high, {len(each.mesh.faces):,} triangles"
@@ -317,7 +316,7 @@ def _told(fault: "Fault", origin: object) -> str:
 
 
 def _warn_of_faults(board: "Board", origin: object) -> None:
-    from dicesim.board.checks import faults_of, plain_faults
+    from dicesim.model.checks import faults_of, plain_faults
 
     told = set(plain_faults(board))  # as it was loaded
     for fault in faults_of(board):

@@ -25,7 +25,7 @@ def edit(
     from dicesim.editor.open_file import OpenFile, unused_path
     from dicesim.host.code import Code
     from dicesim.host.game_file import is_python
-    from dicesim.viewer import window_loop
+    from dicesim.viewer import application
     from dicesim.viewer.gl.surfaces import check_display
 
     pixels = view_options.ViewOptions(size=size).pixels(defaults.WINDOW_SIZE)
@@ -36,4 +36,4 @@ def edit(
     check_display()
     from dicesim.editor.studio import Studio
 
-    window_loop.run(Studio(file=opened), pixels, has_widgets=True)
+    application.run(Studio(file=opened), pixels, has_widgets=True)

@@ -21,11 +21,11 @@ from dicesim.cli.output import (
 from dicesim.cli.view_options import refuse
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, RulesError
-from dicesim.core.parsing import parse_params
+from dicesim.core.units import parse_params
 
 if TYPE_CHECKING:
     from dicesim.host.game_file import GameFile
-    from dicesim.host.match import Match
+    from dicesim.host.matches.match import Match
     from dicesim.host.setup import Setup
 
 # What follows a match's summary: as text, and as keys of its JSON.
@@ -95,8 +95,8 @@ def match(
 
     Example: dicesim match -n 100 --players expert,novice --out games.parquet
     """
+    from dicesim.design.goals import goals_shown
     from dicesim.host.setup import Setup
-    from dicesim.tuning.match_goals import goals_shown
 
     read = cache(lambda: game_of(game, rules, boards, params))
 
@@ -145,8 +145,8 @@ def to_watch(
 
 def take_up(file: Path | None, code: Any, save: Path | None, force: bool, as_json: bool) -> None:
     """It is saved in its own file again, unless another is given."""
-    from dicesim.host.record import load_game
-    from dicesim.host.window_games import setup_after
+    from dicesim.host.saved_games import load_game
+    from dicesim.host.showing.window_games import setup_after
 
     if not (file := file or save):
         raise InputError("--resume needs a saved game's file, as in: dicesim play game.json --resume")
@@ -162,9 +162,9 @@ def play_in_terminal(setup: "Setup", seed: int | None, save: Path | None, force:
     """A game that a person leaves is always saved. One with a file is saved before each of their turns."""
     from dicesim.core.files import check_output
     from dicesim.host.driver import events_of
-    from dicesim.host.record import SaveFile
-    from dicesim.host.terminal import Terminal
-    from dicesim.host.views import view_for
+    from dicesim.host.saved_games import SaveFile
+    from dicesim.host.showing.terminal import Terminal
+    from dicesim.host.showing.views import view_for
     from dicesim.physics import compile_in_background
 
     if save:
@@ -213,7 +213,7 @@ def run_match(
     more: Callable[["Match"], _More] = lambda _: _NO_MORE,
 ) -> None:
     from dicesim.batch.runner import BatchRunner
-    from dicesim.host.match import Match
+    from dicesim.host.matches.match import Match
 
     try:
         with (

@@ -11,8 +11,7 @@ import typer
 from dicesim.cli.output import ProgressDisplay
 from dicesim.core import defaults
 from dicesim.core.errors import quoted
-from dicesim.core.parsing import parse_number
-from dicesim.core.units import MM
+from dicesim.core.units import MM, parse_number
 
 _BOARD = "A board file, or 1, 2, 3 or another that `board list` shows."
 BoardOption = Annotated[str, typer.Option("--board", metavar="B", help=_BOARD)]

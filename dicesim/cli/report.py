@@ -25,8 +25,8 @@ def report(
 
     Example: dicesim report run.csv --out run.html
     """
+    from dicesim.design.comparing import as_result, compare
     from dicesim.reports import text_tables
-    from dicesim.results.comparison import as_result, compare
 
     if other and group_zones:
         raise InputError("a comparison takes zones by their names. Leave out --group-zones.")
@@ -40,7 +40,7 @@ def report(
         first = first.timed(seconds_per_throw)
         second = None if second is None else second.timed(seconds_per_throw)
     if out:
-        from dicesim.results.report import report as write_report
+        from dicesim.design.comparing import report as write_report
 
         write_report(first, out, against=second, overwrite=force, group_zones=group_zones)
         print_written(out)

@@ -10,7 +10,7 @@ from dicesim.cli import options
 from dicesim.cli.output import GroupZones, batch_progress, print_summary
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.core.parsing import parse_params
+from dicesim.core.units import parse_params
 
 
 def throw(
@@ -52,8 +52,8 @@ def throw(
 
     Example: dicesim throw --board 1 -n 1000 --seed 1 --out run.csv
     """
-    from dicesim.board import load_board
-    from dicesim.runs import throws
+    from dicesim.batch.runs import throws
+    from dicesim.model import load_board
 
     given = options.hand_arguments(hand, style, aim, speed, push, start, scatter, count, face_up)
     loaded = load_board(board, parse_params(params))
@@ -96,11 +96,11 @@ def score(
 
     Example: dicesim score run.csv --board 1 --set ring=70
     """
-    from dicesim.board import load_board
-    from dicesim.runs import rescoring
-    from dicesim.runs.real_dice import close_calls, close_calls_text
-    from dicesim.runs.run import Run
-    from dicesim.tables.ruler_tables import TOO_CLOSE
+    from dicesim.batch.runs import rescoring
+    from dicesim.batch.runs.real_dice import close_calls, close_calls_text
+    from dicesim.batch.runs.run import Run
+    from dicesim.batch.tables.ruler_tables import TOO_CLOSE
+    from dicesim.model import load_board
 
     loaded, more = load_board(board, parse_params(params)), ("", dict[str, Any]())
     run = rescoring.score(loaded, rests, die=die, out=out, overwrite=force, keep_rows=False)

@@ -12,8 +12,7 @@ from dicesim.cli.output import ProgressDisplay, print_result, print_written
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.files import is_file
-from dicesim.core.parsing import parse_params
-from dicesim.core.units import MM
+from dicesim.core.units import MM, parse_params
 
 if TYPE_CHECKING:
     from dicesim.host.game_file import GameFile
@@ -106,9 +105,9 @@ def tune(
 def _tune(
     board: "GameFile", out: Path, force: bool, as_json: bool, end: float, arguments: dict[str, Any]
 ) -> None:
+    from dicesim.design.tuning import report, tuner
+    from dicesim.design.tuning.budget import TooLittleTimeError
     from dicesim.reports.pages import check_page_output, write_page
-    from dicesim.tuning import report, tuner
-    from dicesim.tuning.budget import TooLittleTimeError
 
     page = out.with_name(f"{out.stem}.html")
     if out.suffix.lower() == ".toml" and not is_file(out):  # or else the board's own error comes first
@@ -139,8 +138,8 @@ def _number_or_word(text: str) -> float | str:
 def _sweep(
     board: "GameFile", param: str, out: Path | None, force: bool, as_json: bool, arguments: dict[str, Any]
 ) -> None:
+    from dicesim.design.tuning import report, sweeps
     from dicesim.reports import charts, pages
-    from dicesim.tuning import report, sweeps
 
     param, has_values, typed = (each.strip() for each in param.partition("="))
     words = [each.strip() for each in typed.split(",")]
@@ -186,10 +185,10 @@ def robustness(
 
     Example: dicesim robustness mine.toml --out robust.html
     """
+    from dicesim.design import robustness_report as report
+    from dicesim.design.robustness import robustness
     from dicesim.host.game_file import load_game_file
     from dicesim.reports.pages import check_page_output, write_page
-    from dicesim.tuning import robustness_report as report
-    from dicesim.tuning.robustness import robustness
 
     if (board and game) or not (board or game or rules):
         raise InputError("say what to try: either a board, or a game with --game.")
@@ -238,9 +237,9 @@ def calibrate(
 
     Example: dicesim calibrate stops.csv --board 1 --aim 0,125 --out me.toml
     """
-    from dicesim.board import load_board
+    from dicesim.design.calibration.calibrate import calibrate, picture_path
+    from dicesim.model import load_board
     from dicesim.reports.text_tables import table_text
-    from dicesim.tuning.calibration.calibrate import calibrate, picture_path
 
     given: dict[str, Any] = {"speed": speed, "push": None if push is None else push * MM, "surface": surface}
     given |= {"die": die, "launch": launch, "style": style}

@@ -13,7 +13,7 @@ from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.files import check_output
 
 if TYPE_CHECKING:
-    from dicesim.playback.clips import ClipSource
+    from dicesim.viewer.playback.clips import ClipSource
 
 _LARGEST_SIDE = 4096
 _LONGEST = 3600
@@ -56,7 +56,7 @@ class ViewOptions:
     force: bool = False
 
     def __post_init__(self) -> None:
-        from dicesim.viewer import films
+        from dicesim.viewer.capture import FRAME_RATES, check_film, check_picture
 
         self.camera_name("follow")
         self.pixels(defaults.WINDOW_SIZE)
@@ -67,9 +67,9 @@ class ViewOptions:
         if self.seconds is not None and not 0 < self.seconds <= _LONGEST:
             raise InputError(f"--seconds is out of range. Give a time above 0, up to {_LONGEST} s.")
         if self.screenshot:
-            films.check_picture(self.screenshot, self.force)
-        if self.record and self.record.suffix.lower() in films.FRAME_RATES:
-            films.check_film(self.record, self.force)
+            check_picture(self.screenshot, self.force)
+        if self.record and self.record.suffix.lower() in FRAME_RATES:
+            check_film(self.record, self.force)
         elif self.record and self.record.suffix.lower() == _GLTF:
             check_output(self.record, self.force)
         elif self.record:
@@ -82,7 +82,7 @@ class ViewOptions:
 
     def write_files(self, source: "ClipSource", usual_camera: str) -> None:
         from dicesim.viewer import capture
-        from dicesim.viewer.gltf.export import record_gltf
+        from dicesim.viewer.gltf import record_gltf
 
         camera = self.camera_name(usual_camera)
         with ProgressDisplay() as progress:
@@ -102,7 +102,7 @@ class ViewOptions:
                 print_written(out)
 
     def camera_name(self, usual: str) -> str:
-        from dicesim.viewer.named_cameras import CAMERAS
+        from dicesim.viewer.cameras import CAMERAS
 
         return look_up("camera", self.camera or usual, {name: name for name in CAMERAS})
 

@@ -10,13 +10,13 @@ from dicesim.cli import games, options, view_options
 from dicesim.cli.view_options import ViewOptions, refuse
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
-from dicesim.core.parsing import parse_params
+from dicesim.core.units import parse_params
 
 if TYPE_CHECKING:
     from dicesim.host.code import Code
     from dicesim.host.game_file import GameFile
-    from dicesim.host.window_games import Games, LiveGame, Replay
-    from dicesim.playback.clips import ClipSource
+    from dicesim.host.showing.window_games import Games, LiveGame, Replay
+    from dicesim.viewer.playback.clips import ClipSource
 
 
 def watch(
@@ -102,7 +102,7 @@ def watch(
 def _library(
     engine: str | None = None, code: "Code | None" = None, game: "GameFile | None" = None
 ) -> "Games":
-    from dicesim.host.window_games import Games
+    from dicesim.host.showing.window_games import Games
 
     return Games(engine, code, {"game": str(game.path)} if game and game.path else {})
 
@@ -118,24 +118,23 @@ def _show(
     """The window leads to the editor if there is a board `to_edit`. If that is "", it offers any."""
     if not view.is_live:
         return view.write_files(source, usual_camera)
-    from dicesim.viewer import window_loop
-    from dicesim.viewer.application import Application
+    from dicesim.viewer.application import Application, run
     from dicesim.viewer.gl.surfaces import check_display
     from dicesim.viewer.showing import Showing
 
     check_display()
     showing, size = Showing(source, view.camera_name(usual_camera), game), view.pixels(defaults.WINDOW_SIZE)
     if to_edit is None:
-        return window_loop.run(Application(showing, library or _library()), size)
+        return run(Application(showing, library or _library()), size)
     from dicesim.editor.studio import TO_THE_BOARD, TO_THE_LIST, Studio
 
     application = Application(showing, library or _library(), TO_THE_BOARD if to_edit else TO_THE_LIST)
-    return window_loop.run(Studio(application, board=to_edit), size, has_widgets=True)
+    return run(Studio(application, board=to_edit), size, has_widgets=True)
 
 
 def show_the_start(seed: int, engine: str) -> None:
     """A game between bots, beside the boards and games that can be opened."""
-    from dicesim.host.window_games import LiveGame
+    from dicesim.host.showing.window_games import LiveGame
 
     setup = games.to_watch(games.game_of(None, None, None, None), None, seed, None, engine)
     live = LiveGame(setup, command=("watch",), flags={})
@@ -151,7 +150,7 @@ def show_new_game(
     engine: str | None,
     save: Path | None,
 ) -> None:
-    from dicesim.host.window_games import LiveGame
+    from dicesim.host.showing.window_games import LiveGame
     from dicesim.viewer.capture import NO_PEOPLE
 
     _check_saving(view, save)
@@ -166,7 +165,7 @@ def show_new_game(
 def show_saved_game(
     view: ViewOptions, file: Path, code: "Code | None", save: Path | None, resume: bool
 ) -> None:
-    from dicesim.host.window_games import Replay
+    from dicesim.host.showing.window_games import Replay
 
     if file.suffix.lower() in (".toml", ".py"):
         board = f"--board {file}, or " * (file.suffix.lower() == ".toml")
@@ -193,9 +192,9 @@ def _endless(
     board: str, params: list[str] | None, arguments: dict[str, Any], heat: int | None, is_live: bool
 ) -> tuple["ClipSource", str]:
     """With the camera that suits it."""
-    from dicesim.board import load_board
-    from dicesim.playback.live_board import LiveBoard
-    from dicesim.runs.launch_plan import ThrowOptions
+    from dicesim.batch.runs.throws import ThrowOptions
+    from dicesim.model import load_board
+    from dicesim.viewer.playback.throws import LiveBoard
 
     heat = (defaults.HEAT_THROWS if is_live else 0) if heat is None else heat
     if not 0 <= heat <= 10 * defaults.HEAT_THROWS:
@@ -208,12 +207,12 @@ def _endless(
 
 
 def _show_table(view: ViewOptions, file: Path, throw: int | None, where: list[str], code: "Code") -> None:
-    from dicesim.host.match import Match
-    from dicesim.host.match_replays import MatchThrows, shown_in
-    from dicesim.playback.throw_clips import StoredThrows
-    from dicesim.results.comparison import as_result
-    from dicesim.runs.run import Run
-    from dicesim.runs.selection import select
+    from dicesim.batch.runs.run import Run
+    from dicesim.batch.runs.selection import select
+    from dicesim.design.comparing import as_result
+    from dicesim.host.matches.match import Match
+    from dicesim.host.matches.replays import MatchThrows, shown_in
+    from dicesim.viewer.playback.throws import StoredThrows
 
     conditions, library = where if throw is None else [f"throw={throw}", *where], _library(code=code)
     if isinstance(result := as_result(file, "everything"), Run):

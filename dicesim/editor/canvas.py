@@ -10,9 +10,6 @@ import numpy as np
 import shapely
 from imgui_bundle import imgui
 
-from dicesim.board.checks import Fault
-from dicesim.board.outlines import extremes_of
-from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import METRES_PER, MM
 from dicesim.editor import edits, widgets
@@ -21,6 +18,9 @@ from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import Edit
 from dicesim.editor.plan import Snap, View, pick_at, picks_at, picks_in
 from dicesim.editor.widgets import DOUBTFUL, TEXT, Color
+from dicesim.model.checks import Fault
+from dicesim.model.outlines import extremes_of
+from dicesim.model.parts import Outline
 
 _INCH = METRES_PER["in"]
 SELECT = "Select"

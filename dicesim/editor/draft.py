@@ -12,21 +12,21 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from dicesim.board import Board
-from dicesim.board.meshes import Mesh, footprint_of
-from dicesim.board.outlines import rect, tidy
-from dicesim.board.parts import USUAL_LAUNCH, LaunchZone, Outline
-from dicesim.board.toml.assembly import outline_of, poses_of
-from dicesim.board.toml.document import Document, key_in
-from dicesim.board.toml.fields import KeyPath, faults_at
-from dicesim.board.toml.mesh_parts import read_part_mesh, shaped
-from dicesim.board.toml.schema import BoardSpec, PartSpec
-from dicesim.board.toml.writing import with_value
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import named_file
 from dicesim.host.code import Code
 from dicesim.host.game_file import GameFile, read_game
+from dicesim.model import Board
+from dicesim.model.board_file.assembly import outline_of, poses_of
+from dicesim.model.board_file.document import Document, key_in
+from dicesim.model.board_file.fields import KeyPath, faults_at
+from dicesim.model.board_file.mesh_parts import read_part_mesh, shaped
+from dicesim.model.board_file.schema import BoardSpec, PartSpec
+from dicesim.model.board_file.writing import with_value
+from dicesim.model.meshes import Mesh, footprint_of
+from dicesim.model.outlines import rect, tidy
+from dicesim.model.parts import USUAL_LAUNCH, LaunchZone, Outline
 
 _ALWAYS_MEASURED = {
     *("mean_points", "share", "miss_rate", "stuck_rate", "escape_rate", "face_memory"),

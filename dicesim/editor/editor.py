@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from dicesim.board.checks import Fault
-from dicesim.board.toml.schema import STOCK_HANDS
 from dicesim.core.errors import DicesimError, with_flags
 from dicesim.editor.draft import Draft
 from dicesim.editor.odds import LiveOdds, Subject
 from dicesim.editor.open_file import Edit, OpenFile
 from dicesim.editor.tasks import Task, Work
 from dicesim.editor.values import with_params
+from dicesim.model.board_file.schema import STOCK_HANDS
+from dicesim.model.checks import Fault
 
 _LOOK_AT_THE_FILE_EVERY = 0.15
 

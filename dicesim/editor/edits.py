@@ -12,23 +12,16 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from dicesim.board.outlines import extremes_of, rect
-from dicesim.board.parts import USUAL_LAUNCH, Outline
-from dicesim.board.toml.assembly import scaling_centre
-from dicesim.board.toml.fields import KeyPath, words_in
-from dicesim.board.toml.writing import with_key_renamed, with_parts
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.core.units import MM
 from dicesim.editor.draft import Draft, Pick, Piece, Pose
-from dicesim.editor.values import (
-    free_name,
-    in_units,
-    negated,
-    shifted,
-    unlinked,
-    with_entry,
-)
+from dicesim.editor.values import free_name, in_units, negated, shifted, unlinked, with_entry
+from dicesim.model.board_file.assembly import scaling_centre
+from dicesim.model.board_file.fields import KeyPath, words_in
+from dicesim.model.board_file.writing import with_key_renamed, with_parts
+from dicesim.model.outlines import extremes_of, rect
+from dicesim.model.parts import USUAL_LAUNCH, Outline
 
 KINDS = ("Zone", "Round zone", "Peg", "Wall", "Ramp", "Polygon", "Launch zone")
 # The width and depth of one that is added by a click.

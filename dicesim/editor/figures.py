@@ -5,19 +5,11 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from dicesim.board.toml.fields import evaluate, words_in_file
-from dicesim.board.toml.schema import Param
 from dicesim.core import defaults
 from dicesim.core.errors import InputError
-from dicesim.core.parsing import parse_length
-from dicesim.editor import tasks, values, widgets
-from dicesim.editor.canvas import Canvas, blamed
-from dicesim.editor.draft import Draft
-from dicesim.editor.editor import Editor
-from dicesim.editor.odds import FOULS, Odds, is_as_in_the_goals
-from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, GOOD, TEXT, Typing
-from dicesim.stats import Estimate, Share
-from dicesim.tuning.goals import (
+from dicesim.core.stats import Estimate, Share
+from dicesim.core.units import parse_length
+from dicesim.design.goals import (
     ESCAPE_RATE,
     FACE_MEMORY,
     MEAN_POINTS,
@@ -31,6 +23,14 @@ from dicesim.tuning.goals import (
     is_share,
     share_of,
 )
+from dicesim.editor import tasks, values, widgets
+from dicesim.editor.canvas import Canvas, blamed
+from dicesim.editor.draft import Draft
+from dicesim.editor.editor import Editor
+from dicesim.editor.odds import FOULS, Odds, is_as_in_the_goals
+from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, GOOD, TEXT, Typing
+from dicesim.model.board_file.fields import evaluate, words_in_file
+from dicesim.model.board_file.schema import Param
 
 _MARKS = {
     "reached": ("\u2713", GOOD, "The goal is met"),

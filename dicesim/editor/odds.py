@@ -10,24 +10,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from dicesim import stats
 from dicesim.batch.runner import BatchRunner
-from dicesim.board.checks import Fault
-from dicesim.board.towers import mouth_of, tower_mouth
-from dicesim.core import defaults
+from dicesim.batch.runs.rows import score_columns
+from dicesim.batch.runs.throws import LaunchPlan, ThrowOptions
+from dicesim.core import defaults, stats
 from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError, or_raise, with_flags
-from dicesim.editor.draft import Draft
-from dicesim.fabrication.artwork import check_board
-from dicesim.host.game_file import GameFile
-from dicesim.physics import Physics
-from dicesim.playback.frame import HeatMap
-from dicesim.playback.heat import heat_of
-from dicesim.runs.launch_plan import LaunchPlan, ThrowOptions
-from dicesim.runs.row_scores import score_columns
-from dicesim.throwing import check_aim
-from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim
-from dicesim.tuning.goals import (
+from dicesim.design.goals import (
     FACE_MEMORY,
     Goal,
     Measured,
@@ -36,7 +25,16 @@ from dicesim.tuning.goals import (
     hands_for,
     throw_samples,
 )
-from dicesim.tuning.measuring import Measurer, SampleSize
+from dicesim.design.measuring import Measurer, SampleSize
+from dicesim.editor.draft import Draft
+from dicesim.fabrication.artwork import check_board
+from dicesim.host.game_file import GameFile
+from dicesim.model.checks import Fault
+from dicesim.model.towers import mouth_of, tower_mouth
+from dicesim.physics import Physics
+from dicesim.throwing import check_aim
+from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim
+from dicesim.viewer.playback.frame import HeatMap, heat_of
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, RemoteSink, SimulationProcess
 
 # The same for every board, so that luck hardly comes between the odds before an edit and after it.

@@ -9,8 +9,6 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from pathlib import Path
 
-from dicesim.board.toml.reading import MAX_BYTES, board_path, is_shipped, shipped_boards, shipped_games
-from dicesim.board.toml.writing import files_to_copy, saved_like, write_copies
 from dicesim.core.errors import InputError
 from dicesim.core.files import (
     atomic,
@@ -26,11 +24,13 @@ from dicesim.core.files import (
     writing,
 )
 from dicesim.core.stored import StoredDocument
-from dicesim.dice.mesh_files import mesh_stamp
 from dicesim.editor.draft import Draft, Pick
 from dicesim.host.code import Code
 from dicesim.host.game_file import is_python
-from dicesim.host.record import saves_folder
+from dicesim.host.saved_games import saves_folder
+from dicesim.model.board_file.reading import MAX_BYTES, board_path, is_shipped, shipped_boards, shipped_games
+from dicesim.model.board_file.writing import files_to_copy, saved_like, write_copies
+from dicesim.model.mesh_files import mesh_stamp
 
 Edit = Callable[[Draft], Draft]
 

@@ -11,7 +11,7 @@ import shapely
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.editor.draft import Draft, Pick
-from dicesim.playback.camera import Camera, ScreenPoint
+from dicesim.viewer.playback.camera import Camera, ScreenPoint
 
 _ZOOMS = (40.0, 100_000.0)  # points on the screen to a metre
 _MARGIN = 0.09

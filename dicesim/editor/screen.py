@@ -7,18 +7,17 @@ from pathlib import Path
 import numpy as np
 from imgui_bundle import imgui
 
-from dicesim.board import Board
 from dicesim.core.errors import printable
 from dicesim.core.units import MM
 from dicesim.editor import edits, widgets
 from dicesim.editor.canvas import GRIDS, SELECT, Canvas
 from dicesim.editor.draft import Draft, Pick
 from dicesim.editor.editor import Editor
-from dicesim.editor.fields import ACTIONS, Fields
+from dicesim.editor.fields import ACTIONS, Fields, MeshChooser
 from dicesim.editor.figures import Figures
-from dicesim.editor.mesh_chooser import MeshChooser
 from dicesim.editor.widgets import BAD, DIM, TEXT, Typing
-from dicesim.playback.frame import Frame
+from dicesim.model import Board
+from dicesim.viewer.playback.frame import Frame
 
 _TOP, _BOTTOM, _LEFT, _RIGHT = 37, 37, 250, 430
 _MOST_DRAGGED = 20_000  # triangles that can be drawn afresh at each move of the mouse

@@ -9,8 +9,9 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from dicesim.board.toml.reading import shipped_boards, shipped_games
+from dicesim.batch.runs.throws import ThrowOptions
 from dicesim.core.errors import DicesimError, InputError, printable, with_flags
+from dicesim.design.goals import hands_for
 from dicesim.editor import widgets
 from dicesim.editor.editor import Editor
 from dicesim.editor.odds import game_of
@@ -20,14 +21,13 @@ from dicesim.host.code import Code
 from dicesim.host.game_file import GameFile, load_game_file
 from dicesim.host.seats import PERSON
 from dicesim.host.setup import Setup
-from dicesim.host.window_games import Games, LiveGame, toml_files_here
-from dicesim.playback.frame import Frame
-from dicesim.playback.throw_clips import HandThrows
-from dicesim.runs.launch_plan import ThrowOptions
-from dicesim.tuning.goals import hands_for
+from dicesim.host.showing.window_games import Games, LiveGame, toml_files_here
+from dicesim.model.board_file.reading import shipped_boards, shipped_games
 from dicesim.viewer.application import Application
+from dicesim.viewer.playback.frame import Frame
+from dicesim.viewer.playback.throws import HandThrows
 from dicesim.viewer.showing import Showing
-from dicesim.viewer.sound.speaker import Speaker
+from dicesim.viewer.sound.clicks import Speaker
 
 TO_THE_BOARD, TO_THE_LIST, _BACK = ("Edit the board", "E"), ("Boards", "L"), ("Back to editing", "P")
 _BUSY = "A task is still under way. Wait for it, or press Stop."

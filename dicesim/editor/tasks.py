@@ -12,10 +12,10 @@ from typing import NamedTuple
 from dicesim.core import defaults
 from dicesim.core.errors import with_flags
 from dicesim.core.files import atomic
+from dicesim.design.goals import hands_for
 from dicesim.editor.draft import Draft
 from dicesim.editor.odds import SEED, Subject, game_of, give_way, is_as_in_the_goals
 from dicesim.editor.open_file import unused_path
-from dicesim.tuning.goals import hands_for
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, RemoteSink, SimulationProcess
 
 _SHORTFALLS = {
@@ -74,7 +74,7 @@ def _end(number: int, _: object) -> None:
 
 
 def tune(minutes: float, draft: Draft, subject: Subject, sink: RemoteSink, scratch: Path) -> Outcome:
-    from dicesim.tuning import tuner
+    from dicesim.design.tuning import tuner
 
     game, out, seconds = game_of(draft, subject), scratch / "tuned.toml", 60 * minutes
     found = tuner.tune(game, out, seconds=seconds, games=0, seed=SEED, progress=sink.progress)

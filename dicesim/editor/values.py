@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.board.toml.fields import KeyPath, evaluate
-from dicesim.board.toml.writing import toml_value, with_param_values
-from dicesim.board.toml.written_part import as_written, with_term
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import METRES_PER, MM
 from dicesim.editor.draft import Draft
+from dicesim.model.board_file.fields import KeyPath, evaluate
+from dicesim.model.board_file.writing import toml_value, with_param_values
+from dicesim.model.board_file.written_part import as_written, with_term
 
 _LENGTHS = {
     *("at", "z", "rect", "radius", "inner_radius", "polygon", "thickness"),

@@ -14,23 +14,22 @@ import numpy as np
 import shapely
 from PIL import Image, ImageDraw, ImageTransform
 
-from dicesim.board import Board, BoardLike, palette
-from dicesim.board.checks import Fault, faults_of, line_of_die
-from dicesim.board.outlines import polygons, tidy
-from dicesim.board.parts import SAME_LEVEL, Outline, Part, PartImage
-from dicesim.board.toml.line_numbers import line_of
-from dicesim.board.toml.reading import load_quietly
-from dicesim.board.zones import outline_on
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import file_stamp, is_file, read_bytes
-from dicesim.core.parsing import Settings
-from dicesim.core.units import METRES_PER, MM
+from dicesim.core.units import METRES_PER, MM, Settings
 from dicesim.fabrication.pixels import LARGEST, decoded
 from dicesim.fabrication.svg.document import read_document
 from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture, pictures_of
 from dicesim.fabrication.svg.styles import Styles, page_of
 from dicesim.fabrication.svg.transforms import Box, apply, apply_to_area, inverse, matrix
+from dicesim.model import Board, BoardLike, palette
+from dicesim.model.board_file.document import line_of
+from dicesim.model.board_file.reading import load_quietly
+from dicesim.model.checks import Fault, faults_of, line_of_die
+from dicesim.model.outlines import polygons, tidy
+from dicesim.model.parts import SAME_LEVEL, Outline, Part, PartImage
+from dicesim.model.zones import outline_on
 
 # Of a pixel. A coarser picture is enlarged, so that it can be cut off cleanly at an outline.
 _FINEST, _COARSEST = METRES_PER["in"] / 300, 0.3 * MM

@@ -7,10 +7,10 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from dicesim.board.meshes import Mesh, Relief, neighbours_of
-from dicesim.board.palette import Color
 from dicesim.core.arrays import Floats, Ints
 from dicesim.core.rotations import unit
+from dicesim.model.meshes import Mesh, Relief, neighbours_of
+from dicesim.model.palette import Color
 
 _LAMP = unit(np.array([-0.45, 0.5, 0.75]))
 # A line is drawn where the surface turns by over 30 degrees, or steps by so many pixels.

@@ -5,19 +5,18 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
-from dicesim.board import Board, BoardLike
 from dicesim.core import defaults
 from dicesim.core.errors import GivenUpError
 from dicesim.core.progress import Progress, silent
-from dicesim.host.code import RulesLike
+from dicesim.host.code import RulesLike, Watchdog
 from dicesim.host.events import Event
 from dicesim.host.game import Game
 from dicesim.host.game_file import GameLike, game_on
-from dicesim.host.record import GameRecord
 from dicesim.host.rules import Turn
+from dicesim.host.saved_games import GameRecord
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossRequest, make_tosses, make_trials
-from dicesim.host.watchdog import Watchdog
+from dicesim.model import Board, BoardLike
 
 # It answers for every seat of the kind "you", with an aim or with one of the turn's options.
 Person = Callable[[Game, Turn], Any]

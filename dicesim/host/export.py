@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from dicesim.board import Board, load_board
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.core.files import PathLike
@@ -17,6 +16,7 @@ from dicesim.fabrication.words import shape_text
 from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike, is_python, lists_boards, load_game_file
 from dicesim.host.rulebook import by_board, kit_boards, of_the_boards, written_rules, zone_lines
+from dicesim.model import Board, load_board
 
 
 def export_board(

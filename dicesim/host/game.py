@@ -14,20 +14,18 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from greenlet import getcurrent, greenlet
 
-from dicesim.board import Board
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import printable
 from dicesim.core.progress import Progress, silent
 from dicesim.core.stored import StoredPath
 from dicesim.core.units import MM
 from dicesim.host import events
+from dicesim.host.bots.forks import Journal
+from dicesim.host.code import RULES_SECONDS, Stuck, Watchdog
 from dicesim.host.events import DieId, Event, Number, StoredRest
-from dicesim.host.looking.forks import Journal
-from dicesim.host.lying_dice import nearest_choice, placing
 from dicesim.host.players import NoRoomError, Players
 from dicesim.host.recorder import Recorder, StrayedError, ids_of, one_line, paths_of, release_of, rests_of
-from dicesim.host.rule_values import instance
-from dicesim.host.rules import Rules, Turn
+from dicesim.host.rules import Rules, Turn, instance
 from dicesim.host.setup import Setup
 from dicesim.host.table import (
     ONE_DIE,
@@ -40,8 +38,8 @@ from dicesim.host.table import (
     index_in,
     numbers_for,
 )
-from dicesim.host.tosses import Throw, TossReply, TossRequest
-from dicesim.host.watchdog import RULES_SECONDS, Stuck, Watchdog
+from dicesim.host.tosses import Throw, TossReply, TossRequest, nearest_choice, placing
+from dicesim.model import Board
 from dicesim.scoring.scores import RestingDie
 from dicesim.throwing import Aim
 from dicesim.throwing.launches import HandThrow, throw_randoms

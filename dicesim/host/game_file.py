@@ -10,31 +10,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from dicesim.board import Board, BoardLike, load_board
-from dicesim.board.checks import Fault, unused_param
-from dicesim.board.toml.document import (
-    NO_FILES,
-    Document,
-    is_dotted,
-    is_set,
-    key_in,
-    merged,
-    normalized,
-    shared_settings,
-)
-from dicesim.board.toml.fields import BoardError, words_in, words_in_file
-from dicesim.board.toml.line_numbers import line_of
-from dicesim.board.toml.reading import (
-    MAX_BYTES,
-    board_path,
-    files_kept,
-    is_shipped,
-    read_board,
-    shipped_games,
-    warn_of_faults,
-    with_params,
-)
-from dicesim.board.toml.schema import STOCK_HANDS, BoardSpec, Goals, Param
 from dicesim.core import defaults
 from dicesim.core.errors import (
     DicesimWarning,
@@ -47,13 +22,47 @@ from dicesim.core.errors import (
     suggestion,
 )
 from dicesim.core.files import PathLike, is_file, named_file, read_text
-from dicesim.core.notices import notify
-from dicesim.core.parsing import Setting, Settings
+from dicesim.core.progress import notify
+from dicesim.core.units import Setting, Settings
 from dicesim.host.code import USUAL_GAME, Code, RulesLike
-from dicesim.host.match_columns import MEASURES
-from dicesim.host.rule_values import NONE, RuleValues, instance, read_values, usual_values
-from dicesim.host.rules import MAX_BOARDS, RuleError, Rules, SceneRules
+from dicesim.host.matches.columns import MEASURES
+from dicesim.host.rules import (
+    MAX_BOARDS,
+    NONE,
+    RuleError,
+    Rules,
+    RuleValues,
+    SceneRules,
+    instance,
+    read_values,
+    usual_values,
+)
 from dicesim.host.seats import parse_seats
+from dicesim.model import Board, BoardLike, load_board
+from dicesim.model.board_file.document import (
+    NO_FILES,
+    Document,
+    is_dotted,
+    is_set,
+    key_in,
+    line_of,
+    merged,
+    normalized,
+    shared_settings,
+)
+from dicesim.model.board_file.fields import BoardError, words_in, words_in_file
+from dicesim.model.board_file.reading import (
+    MAX_BYTES,
+    board_path,
+    files_kept,
+    is_shipped,
+    read_board,
+    shipped_games,
+    warn_of_faults,
+    with_params,
+)
+from dicesim.model.board_file.schema import STOCK_HANDS, BoardSpec, Goals, Param
+from dicesim.model.checks import Fault, unused_param
 
 # For rules that come with no file of their own.
 _ON_OUR_BOARDS = "format = 1\nboards = [1, 2, 3]\n"

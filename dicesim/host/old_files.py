@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from dicesim.batch.tables import columns
+from dicesim.batch.tables.columns import RowPlaces, Table
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.stored import check_document
-from dicesim.host.match_columns import OF_A_GAME, last_rows, outcome
-from dicesim.host.rule_values import RuleValues
-from dicesim.tables import columns
-from dicesim.tables.columns import Table
-from dicesim.tables.places import RowPlaces
+from dicesim.host.matches.columns import OF_A_GAME, last_rows, outcome
+from dicesim.host.rules import RuleValues
 
 Document = dict[str, Any]
 

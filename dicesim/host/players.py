@@ -9,24 +9,31 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.board import Board
-from dicesim.board.parts import Style
 from dicesim.core import defaults
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.progress import Progress
 from dicesim.core.units import MM
-from dicesim.host.looking.advice import Advice
-from dicesim.host.looking.effort import HARDEST, USUAL
-from dicesim.host.looking.forks import Journal, Outcome
-from dicesim.host.looking.outlook import ForkError
-from dicesim.host.lying_dice import nearest_choice, place_of, room_taken, usual_flick
+from dicesim.host.bots.advice import Advice
+from dicesim.host.bots.forks import Journal, Outcome
+from dicesim.host.bots.outlook import ForkError
+from dicesim.host.bots.plans import HARDEST, USUAL
+from dicesim.host.code import BOT_SECONDS, RULES_SECONDS, Watchdog
 from dicesim.host.recorder import one_line
 from dicesim.host.rules import Blind, Bot, Trial, Turn
 from dicesim.host.setup import Setup, Thrower, usual_aim
 from dicesim.host.table import ONE_DIE, Die, Holding, MisuseError, Option, Table, as_ruled, index_in
-from dicesim.host.tosses import TRIALS, TossRequest, make_tosses
-from dicesim.host.watchdog import BOT_SECONDS, RULES_SECONDS, Watchdog
+from dicesim.host.tosses import (
+    TRIALS,
+    TossRequest,
+    make_tosses,
+    nearest_choice,
+    place_of,
+    room_taken,
+    usual_flick,
+)
+from dicesim.model import Board
+from dicesim.model.parts import Style
 from dicesim.physics import Physics
 from dicesim.throwing import Aim, Hand
 from dicesim.throwing.launches import HandThrow, LyingFlick, check_aim, check_push, clear_aim, throw_randoms

@@ -8,18 +8,18 @@ from types import FrameType
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from dicesim.board.checks import Fault
 from dicesim.core.errors import GivenUpError, InputError, RulesError, folded_key, quoted, suggestion
 from dicesim.core.progress import Progress
-from dicesim.execution import Processes
+from dicesim.core.workers import Processes
 from dicesim.host.driver import events_of
 from dicesim.host.events import GameOver
 from dicesim.host.game_file import GameFile, player_kinds
-from dicesim.host.match_columns import MEASURES
+from dicesim.host.matches.columns import MEASURES
 from dicesim.host.rulebook import written_rules
 from dicesim.host.rules import Bot, Rules
 from dicesim.host.setup import Setup
 from dicesim.host.table import Die, Table
+from dicesim.model.checks import Fault
 from dicesim.throwing.aim_search import QUICK
 
 _GAMES, _MOST_LINES = 4, 300_000

@@ -4,15 +4,13 @@ import inspect
 import re
 from collections.abc import Iterator, Sequence
 
-from dicesim.board import Board
-from dicesim.board.parts import TIMES_SIGN, scoring_text
-from dicesim.board.zones import ZoneKey, distinct_zones
 from dicesim.core.errors import RulesError, printable
-from dicesim.fabrication.right_to_left import set_apart
-from dicesim.fabrication.words import dice_lines, has_usual_throws, how_to_throw, zone_title
+from dicesim.fabrication.words import dice_lines, has_usual_throws, how_to_throw, set_apart, zone_title
 from dicesim.host.code import Code
-from dicesim.host.rule_values import RuleValues
-from dicesim.host.rules import Rules, SceneRules
+from dicesim.host.rules import Rules, RuleValues, SceneRules
+from dicesim.model import Board
+from dicesim.model.parts import TIMES_SIGN, scoring_text
+from dicesim.model.zones import ZoneKey, distinct_zones
 
 Section = tuple[str, str]  # a heading, and a paragraph
 
@@ -130,7 +128,7 @@ def _way_to_read(boards: Sequence[Board], up: str, down: str) -> str:
 
 
 def _close_calls(boards: Sequence[Board]) -> Iterator[str]:
-    """As `scoring/contacts.py` and `dice/faces.py` decide them."""
+    """As `scoring/contacts.py` and `model/dice/shapes.py` decide them."""
     way = _way_to_read(boards, "up", "down")
     yield "A die is on a zone if any of its bottom lies there, or if it leans on the zone's top edge."
     yield "It is not on a zone that it only overhangs, or whose side it only touches."

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.errors import InputError, as_typed, is_printable, look_up, quoted
 from dicesim.core.stored import Stored
+from dicesim.model.palette import PLAYER_COLORS
 
 PERSON = "you"
 

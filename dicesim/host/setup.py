@@ -8,11 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from dicesim.batch.result import engine_note
-from dicesim.board import Board
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.board.parts import Style
-from dicesim.board.toml.hand_files import with_hand_files
-from dicesim.board.zones import scoring_zones, zones_of
 from dicesim.core import defaults
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.progress import Progress, silent
@@ -20,12 +15,16 @@ from dicesim.core.seeds import choose_seed, game_seed
 from dicesim.host.code import Code, RulesLike
 from dicesim.host.events import Event
 from dicesim.host.game_file import GameFile, player_kinds
-from dicesim.host.record import GameRecord, StoredCode, StoredSetup, view_of
-from dicesim.host.rule_values import RuleValues, instance, read_stored, usual_values
 from dicesim.host.rulebook import rule_sections
-from dicesim.host.rules import Blind, Bot, SceneRules
+from dicesim.host.rules import Blind, Bot, RuleValues, SceneRules, instance, read_stored, usual_values
+from dicesim.host.saved_games import GameRecord, StoredCode, StoredSetup, view_of
 from dicesim.host.seats import PERSON, Seat, parse_seats
 from dicesim.host.tosses import TRIALS
+from dicesim.model import Board
+from dicesim.model.board_file.hand_files import with_hand_files
+from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim.model.parts import Style
+from dicesim.model.zones import scoring_zones, zones_of
 from dicesim.physics import Engine, Physics
 from dicesim.throwing import Aim, AimConstraints, Hand, find_aim
 from dicesim.throwing.aim_search import FULL, Effort

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
-from dicesim.board import Board
 from dicesim.core.arrays import Touch
 from dicesim.core.errors import InputError, folded_key, quoted, suggestion
 from dicesim.core.units import MM
-from dicesim.dice import Die as Kind
-from dicesim.dice.shapes import USUAL_KIND
 from dicesim.host.events import NOBODY, DieId
-from dicesim.host.match_columns import COLUMNS, MISTAKE
+from dicesim.host.matches.columns import COLUMNS, MISTAKE
+from dicesim.model import Board
+from dicesim.model.dice import Die as Kind
+from dicesim.model.dice.shapes import USUAL_KIND
 from dicesim.scoring.scores import RestingDie, face_text
 from dicesim.scoring.stuck import where_stuck
 from dicesim.throwing.handfuls import MAX_HANDFUL

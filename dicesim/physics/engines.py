@@ -6,10 +6,10 @@ from functools import lru_cache
 from importlib.util import find_spec
 from typing import Literal, Self, get_args
 
-from dicesim.board import Board
 from dicesim.core import defaults
 from dicesim.core.errors import InputError, look_up
-from dicesim.core.notices import notify
+from dicesim.core.progress import notify
+from dicesim.model import Board
 from dicesim.physics.compiled import background
 from dicesim.physics.constants import ACCURACIES, NORMAL, Accuracy
 from dicesim.physics.world import World

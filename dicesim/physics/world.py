@@ -2,21 +2,64 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 
-from dicesim.board import Board
-from dicesim.board.meshes import Mesh
-from dicesim.board.solids import solids_of
-from dicesim.core.arrays import Bools, Floats, Ints, Launches, Names, Rests, Rows, Status, Track, no_names
-from dicesim.dice import Die
-from dicesim.physics.clearances import burials_in, gaps_between
+from dicesim.core.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Launches,
+    Names,
+    Rests,
+    Rows,
+    Status,
+    Touch,
+    Track,
+    in_blocks,
+    no_names,
+)
+from dicesim.core.rotations import matrices, unit
+from dicesim.model import Board
+from dicesim.model.dice import Die
+from dicesim.model.meshes import Mesh, face_tree, is_inside
+from dicesim.model.solids import Thing, solids_of, things_of
 from dicesim.physics.constants import DEEPEST_START, TIME_LIMIT
-from dicesim.physics.things import Met, Things
+
+# --- What dice touch. An engine reports things by number, and here they get their names and decide fouls.
+
+# The things that a die has met, each once, in order of first meeting. Within an instant the numbers rise.
+Met = tuple[int, ...]
+
+
+class Things:
+    """All that a die can meet on one board. Launch zones have the lowest numbers."""
+
+    def __init__(self, board: Board) -> None:
+        dice = [Thing(die.name, Touch.NEITHER) for die in board.dice]
+        self._things = list(dict.fromkeys([*things_of(board), *sorted(dice)]))
+        self.numbers = {thing: number for number, thing in enumerate(self._things)}
+        self.kinds = [self.numbers[die] for die in dice]
+        self.table = self.numbers[Thing(board.table.name, Touch.NEITHER)]
+        # Most dice meet the same few things, so they share their tuples.
+        self.read = lru_cache(maxsize=4096)(self._read)
+
+    def __len__(self) -> int:
+        return len(self._things)
+
+    def first_touch(self, met: Iterable[int]) -> Touch:
+        return next(filter(None, (self._things[number].touch for number in met)), Touch.NEITHER)
+
+    def _read(self, met: Met) -> tuple[tuple[str, ...], int]:
+        """Their names, and the first touch. A part may share its name with the table or a kind of die."""
+        return tuple(dict.fromkeys(self._things[number].name for number in met)), int(self.first_touch(met))
+
+
+# --- What every engine offers: the table, the launch zones and one board, with dice to throw on them.
 
 # Contacts are found between cores that do not meet, so even a sharp die is padded, by this share of its size.
 _LEAST_PADDING = 0.01
@@ -207,3 +250,62 @@ class World(ABC):
             touched[moved] = np.fromiter(names, object, len(moved))
             first_touch[moved] = np.where(first_touch[moved], first_touch[moved], firsts)
         return Rests(position, orientation, status, first_touch, dice.kind, touched).as_stored()
+
+
+# --- How far dice are from each other, and how deep in a mesh. It is plain geometry, and needs no engine.
+
+
+def gaps_between(
+    dice: Sequence[Die], position: Floats, orientation: Floats, within: float
+) -> Iterator[tuple[int, int, float]]:
+    """Each pair of `dice` whose gap is under `within`, with that gap. It is negative if they overlap."""
+    radii, turns = np.array([die.radius for die in dice]), matrices(unit(orientation))
+    apart = np.linalg.norm(position[:, None] - position, axis=2) - radii[:, None] - radii
+    for pair in np.argwhere(np.triu(apart < within, k=1)).tolist():
+        one, other = (dice[row].core @ turns[row].T + position[row] for row in pair)
+        size = radii[pair].sum()
+        gap = size * _distance_to_hull((one[:, None] - other).reshape(-1, 3) / size)
+        if (gap := gap - sum(dice[row].edge_radius for row in pair)) < within:
+            yield pair[0], pair[1], float(gap)
+
+
+def burials_in(mesh: Mesh, die: Die, position: Floats, orientation: Floats) -> Floats:
+    """How deep (n,) each die is in a mesh, if its core is in it at all. An engine measures any less."""
+    rows, faces = face_tree(mesh).near(position, die.radius)
+    corners = (mesh.vertices[mesh.faces[faces]] - position[rows, None]) @ matrices(unit(orientation))[rows]
+    edges = np.subtract(*die.core[die.edges.T])
+
+    def by_faces(some: Floats) -> Floats:
+        normal = np.cross(some[:, 1] - some[:, 0], some[:, 2] - some[:, 0])[:, None]
+        own = np.broadcast_to(die.normals, (len(some), *die.normals.shape))
+        return _least_overlap(die, some, np.hstack([normal, own]))
+
+    def by_edges(some: Floats) -> Floats:
+        crossed = np.cross((some - np.roll(some, 1, axis=1))[:, :, None], edges)
+        return _least_overlap(die, some, crossed.reshape(len(some), 3 * len(edges), 3))
+
+    overlaps = in_blocks(by_faces, corners)
+    is_in = overlaps > 0
+    overlaps[is_in] = np.minimum(overlaps[is_in], in_blocks(by_edges, corners[is_in], 256))
+    depths = np.where(is_inside(mesh, position), die.radius, 0.0)
+    np.maximum.at(depths, rows[overlaps > 0], overlaps[overlaps > 0] + die.edge_radius)
+    return depths
+
+
+def _least_overlap(die: Die, triangles: Floats, axes: Floats) -> Floats:
+    """Of the core with each triangle (n, 3, 3), along any of its `axes` (n, k, 3)."""
+    lengths = np.linalg.norm(axes, axis=2)
+    own, other = axes @ die.core.T, axes @ triangles.swapaxes(1, 2)
+    overlaps = np.minimum(own.max(axis=2) - other.min(axis=2), other.max(axis=2) - own.min(axis=2))
+    return np.asarray(np.where(lengths > 1e-15, overlaps / lengths.clip(1e-15), np.inf).min(axis=1))
+
+
+def _distance_to_hull(points: Floats) -> float:
+    """From the origin, and negative inside. Two convex bodies are as far apart as their differences are."""
+    from scipy.optimize import nnls
+    from scipy.spatial import ConvexHull
+
+    # Lawson and Hanson's least distance: scaled to add up to 1, these weights give the nearest point.
+    weights, _ = nnls(np.vstack([points.T, np.ones(len(points))]), np.array([0.0, 0.0, 0.0, 1.0]))
+    distance = float(np.linalg.norm(weights @ points) / weights.sum())
+    return distance if distance > 1e-9 else float(ConvexHull(points).equations[:, 3].max())

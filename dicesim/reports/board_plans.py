@@ -17,19 +17,18 @@ from PIL.Image import Image
 from rich.cells import cell_len
 from shapely.ops import nearest_points
 
-from dicesim.board import Board, BoardLike, LaunchZone, Part, load_board, palette
-from dicesim.board.meshes import Mesh
-from dicesim.board.outlines import label_spot, middle_of, rect, tidy
-from dicesim.board.parts import Outline
-from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats
 from dicesim.core.files import PathLike
-from dicesim.core.letters import letter_labels
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import Artwork, artworks_of
 from dicesim.fabrication.mesh_pictures import MeshPicture, picture_from_above
-from dicesim.fabrication.overhead import drawing_order, overheads_of
-from dicesim.fabrication.pieces import zones_laid_out
+from dicesim.fabrication.pieces import drawing_order, overheads_of, zones_laid_out
+from dicesim.fabrication.words import letter_labels
+from dicesim.model import Board, BoardLike, LaunchZone, Part, load_board, palette
+from dicesim.model.meshes import Mesh
+from dicesim.model.outlines import label_spot, middle_of, rect, tidy
+from dicesim.model.parts import Outline
+from dicesim.model.zones import zones_of
 from dicesim.reports.charts import (
     FAINT,
     INK,

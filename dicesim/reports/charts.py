@@ -16,11 +16,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from dicesim import stats
+from dicesim.core import stats
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import atomic, check_output
-from dicesim.stats import COUNT, Estimate, Groups, Limits
+from dicesim.core.stats import COUNT, Estimate, Groups, Limits
 
 INK, FAINT = "#1b1d24", "#8a8f9c"
 # Okabe and Ito's blue and vermilion, for the first of two things and the second.

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from dicesim.core.errors import InputError
 from dicesim.core.files import check_output, write_text
+from dicesim.core.stats import Estimate
 from dicesim.core.version import VERSION
 from dicesim.reports.charts import drawn
 from dicesim.reports.text_tables import TextTable
-from dicesim.stats import Estimate
 
 
 class Picture(NamedTuple):

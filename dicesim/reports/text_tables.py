@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from dicesim.batch.comparison import Change
-from dicesim.stats import Share
+from dicesim.core.stats import Change, Share
 
 
 class TextTable(NamedTuple):

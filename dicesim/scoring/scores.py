@@ -9,12 +9,11 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from dicesim.board import Board
-from dicesim.board.zones import Zone, ZoneKey, zones_of
 from dicesim.core.arrays import Bools, Floats, Ints, Rests, Rows, Status, StatusWord, Touch, to_mm
-from dicesim.dice import Die, read_faces
-from dicesim.scoring.contacts import TOUCH_TOLERANCE, Supports
-from dicesim.scoring.slopes import Slopes
+from dicesim.model import Board
+from dicesim.model.dice import Die, read_faces
+from dicesim.model.zones import Zone, ZoneKey, zones_of
+from dicesim.scoring.contacts import TOUCH_TOLERANCE, Slopes, Supports
 
 Points = TypeVar("Points")
 

@@ -6,17 +6,16 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from dicesim.board import Board
-from dicesim.board.box_trees import crossings, is_inside
-from dicesim.board.meshes import Mesh
-from dicesim.board.outlines import polygons, prepared_copies
-from dicesim.board.solids import standing_solids
-from dicesim.board.towers import LEVEL_WAYS, tower_mouth, towers_of
 from dicesim.core import rotations
 from dicesim.core.arrays import Bools, Floats, Ints, Names, Rests, Status
 from dicesim.core.units import MM
-from dicesim.dice import Die
-from dicesim.dice.faces import UP
+from dicesim.model import Board
+from dicesim.model.dice import Die
+from dicesim.model.dice.shapes import UP
+from dicesim.model.meshes import Mesh, crossings, is_inside
+from dicesim.model.outlines import polygons, prepared_copies
+from dicesim.model.solids import standing_solids
+from dicesim.model.towers import LEVEL_WAYS, tower_mouth, towers_of
 from dicesim.scoring.scores import RestingDie, rests_of
 
 # A place is walled in if something is this near in so many of the level directions.

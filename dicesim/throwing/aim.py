@@ -10,34 +10,40 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import astuple, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from dicesim.board import Board
-from dicesim.board.parts import Style
-from dicesim.board.toml.document import Document
-from dicesim.board.toml.reading import load_quietly, shipped_boards, shipped_games
-from dicesim.board.towers import tower_mouth
-from dicesim.board.zones import zones_of
+import numpy as np
+
+from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.cache import cache_folder, keep
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.core.files import read_text, shipped
 from dicesim.core.progress import Progress, silent
 from dicesim.core.units import MM
+from dicesim.model import Board, read_board
+from dicesim.model.board_file.document import Document
+from dicesim.model.board_file.reading import load_quietly, shipped_boards, shipped_games
+from dicesim.model.dice import Die
+from dicesim.model.outlines import rect
+from dicesim.model.parts import Material, Style
+from dicesim.model.towers import tower_mouth
+from dicesim.model.zones import zones_of
+from dicesim.physics import Physics
 from dicesim.throwing.aim_search import FULL, REACH, Effort, adapt_aim, search_aim
+from dicesim.throwing.aim_space import SAME_PLACE, first_alike, moved_aim, moved_point
 from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
-from dicesim.throwing.launches import check_aim, usual_start
-from dicesim.throwing.starts import check_start
-from dicesim.throwing.symmetry import SAME_PLACE, first_alike, moved_aim, moved_point
+from dicesim.throwing.launches import Aims, check_aim, launch_each, usual_start
+from dicesim.throwing.starts import Point, check_start, part_beneath
 
 FILE = shipped("boards") / "aims.json"
 
 # Tuning searches hundreds of boards that are never seen again.
 _MOST_ENTRIES = 2000
 # An entry of the cache goes by the code that made it: this layer and all below it...
-_SOURCES = ("core", "dice", "board", "physics", "scoring", "throwing")
+_SOURCES = ("core", "model", "physics", "scoring", "throwing")
 # ...and the libraries whose arithmetic can change the last bits of a throw, and so where a search ends.
 _LIBRARIES = ("numba", "numpy", "scipy", "shapely", "trimesh")
 
@@ -242,3 +248,35 @@ def _board(path: Path) -> Board:
 def _checksum(board: Board) -> str:
     """Of its text, so that an edit to one of our own files is noticed."""
     return hashlib.sha256(board.source.encode()).hexdigest()[:16]
+
+
+# --- An aim for flicking a die where it lies, found with no search.
+
+# How far a die goes is measured at these speeds, with so many flicks at each.
+_SPEEDS, _FLICKS = np.geomspace(0.05, MAX_SPEED / 2, 14), 40
+# To knock a die away, a flick is hard enough to go this far past it.
+_FOLLOW_THROUGH = 300 * MM
+
+
+def flick_toward(board: Board, start: Point, target: Point, stop: bool = True) -> Aim:
+    """It stops about at `target` or, without `stop`, knocks a die that lies there well away.
+
+    It takes the way to be clear, level, and all of the material that is at `start`.
+    """
+    distance = math.dist(start, target) + (0 if stop else _FOLLOW_THROUGH)
+    roots = _roots_of_carries(board.die, part_beneath(board, start).material)
+    return Aim("flick", target, round(float(np.interp(math.sqrt(distance), roots, _SPEEDS)), 2), start=start)
+
+
+@lru_cache(maxsize=64)
+def _roots_of_carries(die: Die, material: Material) -> Floats:
+    """The square root of the median distance at each speed, which is nearly in proportion to that speed."""
+    plain = read_board("format = 1\n[launch]\nthickness = 0")
+    table = replace(plain.table, outline=rect(100, 100), material=material)
+    bare = replace(plain, die=die, table=table, launch_zone=replace(plain.launch_zone, material=material))
+    aims = Aims.of(bare, [Aim("flick", (0, 10), speed) for speed in _SPEEDS.repeat(_FLICKS).tolist()])
+    flicks = launch_each(bare, aims, replace(HANDS["steady"], heading=0, speed=0), 0, range(len(aims)))
+    carries = Physics.of(accuracy="fast").new_world(bare).throw_each(flicks).position - flicks.position
+    medians = np.median(carries[:, 1].reshape(-1, _FLICKS), axis=1)
+    roots: Floats = np.sqrt(np.maximum.accumulate(medians.clip(min=0)))
+    return roots

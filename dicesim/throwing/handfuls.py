@@ -10,7 +10,7 @@ from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Ints, Launches
 from dicesim.core.errors import InputError
 from dicesim.core.seeds import as_normal
-from dicesim.dice import Die
+from dicesim.model.dice import Die
 
 MAX_HANDFUL = 100
 # In radii of a die: how far apart their places are, and how far each strays from its own along each axis.

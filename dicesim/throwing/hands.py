@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass, replace
 
-from dicesim.board import Board
-from dicesim.board.parts import STYLES, Style
 from dicesim.core.arrays import MAX_SPEED
 from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.units import MM
+from dicesim.model import Board
+from dicesim.model.parts import STYLES, Style
 
 MAX_SCATTER = 10
 USUAL_SPEED = 1.5  # offered to a person for want of advice, which a drop does not give

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from dicesim.board import Board
 from dicesim.core.units import MM
-from dicesim.playback.camera import Camera
-from dicesim.playback.clips import BoardAnalysis, Clip
-from dicesim.playback.frame import Frame, PosedDie
+from dicesim.model import Board
 from dicesim.viewer.gl.room import floor_height
+from dicesim.viewer.playback.camera import Camera
+from dicesim.viewer.playback.clips import BoardAnalysis, Clip
+from dicesim.viewer.playback.frame import Frame, PosedDie
 
 # A die that has been knocked this far is no longer at rest, and loses its badge.
 _KNOCKED = 1 * MM

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from dicesim.core.errors import printable
-from dicesim.playback.camera import ScreenPoint
-from dicesim.playback.clips import GameResult
-from dicesim.playback.game_library import GameLibrary, GameOption, RuleSection, ShownGame
-from dicesim.playback.layout import (
+from dicesim.viewer.person_input import ENTER_KEYS
+from dicesim.viewer.playback.camera import ScreenPoint
+from dicesim.viewer.playback.clips import GameLibrary, GameOption, GameResult, RuleSection, ShownGame
+from dicesim.viewer.playback.layout import (
     COLUMNS_ON_A_PAGE,
     LETTERS_IN_A_LINE,
     LINES_ON_A_PAGE,
@@ -23,7 +23,6 @@ from dicesim.playback.layout import (
     ScoreTable,
     TextLine,
 )
-from dicesim.viewer.person_input import ENTER_KEYS
 
 _ON_A_PAGE = 9
 

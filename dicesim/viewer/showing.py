@@ -6,17 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from dicesim.board import Board
 from dicesim.core.errors import DicesimError, with_flags
-from dicesim.playback.camera import Camera, ScreenPoint
-from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, ClipSource, NewBoard, Played
-from dicesim.playback.frame import Frame, Scoreboard, Tooltip
-from dicesim.playback.game_library import ShownGame
-from dicesim.playback.timeline import Timeline
-from dicesim.viewer.aiming import Keys
+from dicesim.model import Board
+from dicesim.viewer.cameras import CAMERAS, CameraController, aiming_shot, camera_goal
 from dicesim.viewer.frames import frame_of
-from dicesim.viewer.named_cameras import CAMERAS, CameraController, aiming_shot, camera_goal
-from dicesim.viewer.person_input import TAP, PersonInput
+from dicesim.viewer.person_input import TAP, Keys, PersonInput
+from dicesim.viewer.playback.camera import Camera, ScreenPoint
+from dicesim.viewer.playback.clips import (
+    Annotations,
+    BoardAnalysis,
+    Clip,
+    ClipSource,
+    NewBoard,
+    Played,
+    ShownGame,
+    Timeline,
+)
+from dicesim.viewer.playback.frame import Frame, Scoreboard, Tooltip
 from dicesim.viewer.simulation_process import Finished, ProgressUpdate, SimulationProcess
 
 STEP = 1 / 240

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from loky.backend import get_context
 
-from dicesim.core import notices
 from dicesim.core.errors import DicesimError, DicesimWarning
-from dicesim.execution import safe_path
-from dicesim.playback.clips import Clip, Question
+from dicesim.core.progress import listeners
+from dicesim.core.workers import safe_path
+from dicesim.viewer.playback.clips import Clip, Question
 
 _SECONDS_TO_END = 3.0
 
@@ -118,7 +118,7 @@ def _run(work: Callable[[RemoteSink], object], connection: Connection) -> None:
     multiprocessing.current_process().daemon = False  # or it could have no workers, which end with it
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.showwarning = lambda message, *_, **__: connection.send(DicesimWarning(str(message)))
-    notices.listeners.append(lambda text: connection.send(ProgressUpdate(text)))
+    listeners.append(lambda text: connection.send(ProgressUpdate(text)))
     with suppress(EOFError, ConnectionError):  # the window has gone
         sink, over = RemoteSink(connection), Finished()
         try:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.scenes import NUMBA, part, table
-from dicesim.board.solids import solids_digest
 from dicesim.core import rotations
-from dicesim.dice import box, d6, d12
+from dicesim.model.dice import box, d6, d12
+from dicesim.model.solids import solids_digest
 from dicesim.throwing import HANDS, AimConstraints
 from dicesim.throwing.aim import entry_path
 from dicesim.throwing.aim_search import FULL

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from dicesim.board.palette import PLAYER_COLORS, rgb
+from dicesim.model.palette import PLAYER_COLORS, rgb
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISION = {

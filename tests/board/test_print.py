@@ -7,10 +7,10 @@ import shapely
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim.board import read_board
-from dicesim.board.solids import solids_digest, solids_of
-from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
+from dicesim.model import read_board
+from dicesim.model.solids import solids_digest, solids_of
+from dicesim.model.zones import zones_of
 from dicesim.physics import ENGINES
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

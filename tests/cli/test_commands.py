@@ -13,7 +13,7 @@ import dicesim
 from dicesim.cli import app
 from dicesim.cli.output import ProgressDisplay
 from dicesim.games.diceland.view import DicelandView
-from dicesim.host.terminal import parse_throw
+from dicesim.host.showing.terminal import parse_throw
 from dicesim.throwing import Aim
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

@@ -17,8 +17,16 @@ from tests.test_promises import commands
 PACKAGE = Path(dicesim.__file__).parent
 # Only a command reaches these, or what they write is a command to type or a command's summary.
 OF_COMMANDS = (
-    *("cli/*", "viewer/*", "*_tables.py", "core/parsing.py", "core/errors.py", "batch/result.py"),
-    *("runs/run.py", "runs/settings.py", "runs/real_dice.py", "tuning/*report.py"),
+    *(
+        "cli/*",
+        "viewer/*",
+        "*/summary.py",
+        "*_tables.py",
+        "core/units.py",
+        "core/errors.py",
+        "batch/result.py",
+    ),
+    *("batch/runs/run.py", "batch/runs/settings.py", "batch/runs/real_dice.py", "design/*report.py"),
 )
 
 

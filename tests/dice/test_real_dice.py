@@ -8,14 +8,14 @@ import trimesh
 
 from benchmarks.scenes import ODD_SHAPES, prism
 from dicesim import check_board
-from dicesim.board import read_board
-from dicesim.board.embedded import EmbeddedBoard
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
-from dicesim.dice import STANDARD_DICE, d4, d6, d20
-from dicesim.dice.convex import hull_of
-from dicesim.dice.meshes import measure
-from dicesim.dice.shapes import ACRYLIC
+from dicesim.model import read_board
+from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim.model.dice import STANDARD_DICE, d4, d6, d20
+from dicesim.model.dice.convex import hull_of
+from dicesim.model.dice.meshes import measure
+from dicesim.model.dice.shapes import ACRYLIC
 
 TURN = trimesh.transformations.compose_matrix(angles=(1, 2, 3), translate=(70, -20, 5))
 BALL = trimesh.creation.icosphere(3)

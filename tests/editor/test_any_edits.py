@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dicesim.board.toml.reading import board_path
-from dicesim.board.toml.writing import files_to_copy, write_copies
 from dicesim.core.errors import InputError
 from dicesim.editor import edits, values
 from dicesim.editor.open_file import OpenFile
 from dicesim.host.game_file import load_game_file
+from dicesim.model.board_file.reading import board_path
+from dicesim.model.board_file.writing import files_to_copy, write_copies
 from tests.editor.drafts import ODD, PLAIN, RAISED, write_box
 
 FILES = {

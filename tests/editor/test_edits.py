@@ -8,12 +8,12 @@ import pytest
 import shapely
 from shapely import affinity
 
-from dicesim.board.checks import faults_of
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.editor import edits, values
 from dicesim.editor.draft import Pick
 from dicesim.editor.plan import Snap, pick_at
+from dicesim.model.checks import faults_of
 from tests.editor.drafts import ODD, PLAIN, added_lines, changes, draft_of
 
 LAUNCH = Pick("launch", True)

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.board.toml.reading import board_path
+from dicesim.design.goals import goal_key
 from dicesim.editor import edits, tasks, values
 from dicesim.editor.draft import Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import OpenFile
-from dicesim.tuning.goals import goal_key
+from dicesim.model.board_file.reading import board_path
 from dicesim.viewer import simulation_process
 from tests.conftest import EASY
 from tests.viewer.user import PATIENCE, forked

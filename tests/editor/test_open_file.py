@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from dicesim.board.toml.reading import board_path
 from dicesim.core.errors import InputError
 from dicesim.editor.open_file import OpenFile, merged, recent_files, unused_path
 from dicesim.editor.values import with_params
+from dicesim.model.board_file.reading import board_path
 from tests.editor.drafts import PLAIN
 
 MINE = Path("mine.toml")

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dicesim.board.toml.writing import mesh_in
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.editor import edits, values
 from dicesim.editor.odds import Subject, game_of
 from dicesim.editor.open_file import OpenFile
 from dicesim.editor.plan import picks_at
+from dicesim.model.board_file.writing import mesh_in
 from tests.editor.drafts import RAISED, draft_of, write_box
 
 

@@ -10,14 +10,14 @@ import pytest
 from imgui_bundle import imgui
 
 import dicesim
+from dicesim.batch.runs.throws import ThrowOptions
 from dicesim.core.units import MM
 from dicesim.editor.draft import Pick
 from dicesim.editor.open_file import OpenFile, recent_files
 from dicesim.editor.studio import TO_THE_BOARD, TO_THE_LIST, Studio
-from dicesim.host.window_games import Games
-from dicesim.playback.live_board import LiveBoard
-from dicesim.runs.launch_plan import ThrowOptions
+from dicesim.host.showing.window_games import Games
 from dicesim.viewer.application import Application
+from dicesim.viewer.playback.throws import LiveBoard
 from dicesim.viewer.showing import Showing
 from tests.editor.designer import designing
 from tests.editor.drafts import PLAIN, write_box

@@ -11,7 +11,7 @@ import pytest
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import DicesimError
-from dicesim.execution import Workers
+from dicesim.core.workers import Workers
 
 
 def test_chunks_run_in_other_processes_and_come_back_in_order():

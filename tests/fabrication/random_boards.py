@@ -3,7 +3,7 @@
 import codecs
 import random
 
-from dicesim.board.toml.writing import toml_value
+from dicesim.model.board_file.writing import toml_value
 
 UNITS = {"mm": 1, "cm": 10, "in": 25.4}
 

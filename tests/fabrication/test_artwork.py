@@ -12,9 +12,9 @@ from PIL import Image
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board.toml.writing import with_settings
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import artworks_of
+from dicesim.model.board_file.writing import with_settings
 
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
 QUARTERS_SVG = (

@@ -8,10 +8,10 @@ import pytest
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board import read_board
-from dicesim.board.zones import distinct_zones
-from dicesim.dice import box
 from dicesim.fabrication.svg.names import name_in_id, parse_name
+from dicesim.model import read_board
+from dicesim.model.dice import box
+from dicesim.model.zones import distinct_zones
 
 
 @pytest.mark.parametrize(

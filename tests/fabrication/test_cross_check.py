@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dicesim import DicesimWarning
-from dicesim.fabrication.svg import properties, renderer, resvg_process, transforms, tree
+from dicesim.fabrication.svg import painting, properties, renderer, resvg_process, transforms
 
 # All black, so that the bull would not show in a plain picture.
 TARGET = (
@@ -23,7 +23,9 @@ def test_a_shape_that_we_misplace_is_named_by_the_renderer_in_its_own_process(im
 
 @pytest.mark.parametrize("is_drawn", [True, False])
 def test_a_shape_that_only_one_of_us_draws_is_named(imported, monkeypatch, is_drawn):
-    monkeypatch.setattr(tree, "_meets_its_conditions", lambda element: is_drawn or element.tag != "circle")
+    monkeypatch.setattr(
+        painting, "_meets_its_conditions", lambda element: is_drawn or element.tag != "circle"
+    )
     with pytest.warns(DicesimWarning, match='the shape "bull" may be misread'):
         imported(TARGET.replace("<circle", '<circle systemLanguage="de"') if is_drawn else TARGET)
 

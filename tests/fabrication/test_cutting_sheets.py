@@ -11,8 +11,8 @@ import shapely
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board import palette, read_board
 from dicesim.core.units import MM
+from dicesim.model import palette, read_board
 from tests.fabrication.test_kit import AWKWARD, FIELD, kit
 
 RING = part("ring", radius=30, inner_radius=10, at=[10, 260], on="field", thickness=2)

@@ -8,8 +8,8 @@ import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.board.solids import solids_of
 from dicesim.core.units import MM
+from dicesim.model.solids import solids_of
 
 DRAWINGS = Path(__file__).with_name("drawings")
 SQUARE_200, SQUARE_300 = [-100, 0, 100, 200], [-150, 0, 150, 300]

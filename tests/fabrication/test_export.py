@@ -13,8 +13,8 @@ import trimesh
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim.board import read_board
-from dicesim.fabrication.right_to_left import as_printed
+from dicesim.fabrication.words import as_printed
+from dicesim.model import read_board
 
 BOARD = read_board(
     "format = 1\n"

@@ -9,11 +9,11 @@ import pytest
 import shapely
 
 from dicesim import DicesimWarning, InputError
-from dicesim.board import read_board
-from dicesim.board.toml.writing import toml_table
-from dicesim.board.toml.written_part import shape_keys
 from dicesim.core.units import MM
 from dicesim.fabrication.svg.shapes import read_shapes
+from dicesim.model import read_board
+from dicesim.model.board_file.writing import toml_table
+from dicesim.model.board_file.written_part import shape_keys
 
 PEN = 'fill="none" stroke="red" stroke-width="10"'
 FIELD = '<rect id="field_x1_2mm" width="200" height="100"/>'

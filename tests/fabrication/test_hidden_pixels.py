@@ -17,8 +17,7 @@ from benchmarks.scenes import part
 from dicesim.core.units import MM
 from dicesim.reports.board_plans import plan
 from dicesim.reports.pages import Picture
-from dicesim.viewer.gltf.document import Document
-from dicesim.viewer.gltf.models import Models
+from dicesim.viewer.gltf import Document, Models
 
 PRIVATE, PUBLIC = (255, 0, 255), (0, 255, 0)
 SQUARE = {"rect": [100, 100], "at": [0, 50]}

@@ -15,17 +15,16 @@ from hypothesis import strategies as st
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning
-from dicesim.board import read_board, shipped_boards
 from dicesim.core import rotations
 from dicesim.core.arrays import Rests
-from dicesim.core.parsing import parse_length
-from dicesim.core.units import MM
-from dicesim.dice import face_up
+from dicesim.core.units import MM, parse_length
 from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
 from dicesim.fabrication.kit.packing import pack
-from dicesim.fabrication.pdf.piece_pages import pages_of
+from dicesim.fabrication.kit.pdf.piece_pages import pages_of
 from dicesim.fabrication.svg.transforms import apply_to_area
 from dicesim.host.export import rule_sheet
+from dicesim.model import read_board, shipped_boards
+from dicesim.model.dice import face_up
 from dicesim.scoring.scores import score_rests
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

@@ -18,11 +18,11 @@ from PIL import Image
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board import shipped_boards
-from dicesim.board.toml.reading import shipped_games
-from dicesim.board.toml.writing import with_parts
 from dicesim.core.units import MM
 from dicesim.fabrication.svg import look
+from dicesim.model import shipped_boards
+from dicesim.model.board_file.reading import shipped_games
+from dicesim.model.board_file.writing import with_parts
 from tests.fabrication.conftest import SPACES
 from tests.fabrication.random_boards import random_board
 

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import dicesim
 from dicesim.core.arrays import Touch
+from dicesim.host.code import Watchdog
 from dicesim.host.game import Game
 from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossReply, TossRequest
-from dicesim.host.watchdog import Watchdog
 from dicesim.scoring.scores import RestingDie
 
 AIM = dicesim.Aim("flick", (0, 0.15), 1.5)

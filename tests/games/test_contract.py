@@ -10,11 +10,11 @@ import pypdfium2
 import pytest
 
 import dicesim
-from dicesim.board.toml.reading import shipped_games
 from dicesim.host.driver import events_of, played
-from dicesim.host.match_columns import as_cell
+from dicesim.host.matches.columns import as_cell
 from dicesim.host.setup import Setup
-from dicesim.host.views import LiveClips, SavedClips
+from dicesim.host.showing.views import LiveClips, SavedClips
+from dicesim.model.board_file.reading import shipped_games
 from tests.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
@@ -288,7 +288,7 @@ def test_a_copy_is_checked_tuned_and_tried_for_robustness(
     assert "Give --rules" in dicesim_cli("play", "--game", "tuned.toml").stderr
 
     monkeypatch.setattr(
-        "dicesim.tuning.robustness.conditions_for",
+        "dicesim.design.robustness.conditions_for",
         lambda boards, real=dicesim.tuning.robustness.conditions_for: real(boards)[:2],
     )
     robust = dicesim_cli(

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.host.commentary import Commentator
 from dicesim.host.events import RoundBegun
 from dicesim.host.game_file import game_on
-from dicesim.host.match_report import match_page
+from dicesim.host.matches.report import match_page
 from dicesim.host.setup import Setup
-from dicesim.host.views import SavedClips
+from dicesim.host.showing.terminal import Commentator
+from dicesim.host.showing.views import SavedClips
+from dicesim.model.board_file.reading import EmbeddedBoard
 
 STORED = Path(__file__).parents[1] / "stored"
 

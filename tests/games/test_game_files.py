@@ -12,10 +12,10 @@ import trimesh
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError, load_game_file
-from dicesim.board.toml.reading import shipped_games
 from dicesim.host.events import PickedUp, Thrown
 from dicesim.host.game_file import game_on
 from dicesim.host.setup import Setup
+from dicesim.model.board_file.reading import shipped_games
 from dicesim.throwing import HANDS
 from dicesim.throwing.hands import hand_named
 

@@ -7,11 +7,11 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim.board import read_board
 from dicesim.host import driver, players
+from dicesim.host.bots import stock
 from dicesim.host.events import Answered, Thrown
-from dicesim.host.looking import stock
 from dicesim.host.setup import Setup
+from dicesim.model import read_board
 from dicesim.physics import Physics
 
 pytestmark = [pytest.mark.usefixtures("quick_aims"), pytest.mark.looking]

@@ -6,8 +6,8 @@ import pytest
 import dicesim
 from dicesim import InputError
 from dicesim.host.events import Thrown
-from dicesim.host.match_columns import outcome
-from dicesim.host.match_summary import MatchCounts
+from dicesim.host.matches.columns import outcome
+from dicesim.host.matches.summary import MatchCounts
 from dicesim.host.seats import parse_seats
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

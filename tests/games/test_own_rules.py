@@ -17,9 +17,9 @@ import pytest
 import dicesim
 from dicesim import InputError, RulesError
 from dicesim.host.setup import Setup
-from dicesim.host.terminal import Terminal
-from dicesim.host.views import view_for
-from dicesim.host.window_games import Games
+from dicesim.host.showing.terminal import Terminal
+from dicesim.host.showing.views import view_for
+from dicesim.host.showing.window_games import Games
 from tests.games import scripted
 from tests.games.scripted import rest, scored
 

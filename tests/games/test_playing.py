@@ -9,11 +9,11 @@ import pytest
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.errors import InputError
-from dicesim.host.commentary import Commentator
 from dicesim.host.driver import events_of
 from dicesim.host.events import Answered, GameOver, PickedUp, RolledOff, RoundBegun, Tallied, Thrown
 from dicesim.host.game_file import game_on
 from dicesim.host.setup import Setup
+from dicesim.host.showing.terminal import Commentator
 from dicesim.throwing import Aim
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

@@ -1,8 +1,8 @@
 import pytest
 
-from dicesim.board.palette import PLAYER_COLORS
 from dicesim.core.errors import InputError
 from dicesim.host.seats import parse_seats
+from dicesim.model.palette import PLAYER_COLORS
 
 KINDS = {"you": "you", "steady": "steady"}
 

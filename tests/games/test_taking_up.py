@@ -9,9 +9,9 @@ import pytest
 import dicesim
 from dicesim.core.progress import silent
 from dicesim.host.driver import events_of
-from dicesim.host.record import SaveFile
+from dicesim.host.saved_games import SaveFile
 from dicesim.host.setup import Setup
-from dicesim.host.window_games import Games, Replay
+from dicesim.host.showing.window_games import Games, Replay
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.host import watchdog
-from dicesim.host.match_summary import check_games_end
+from dicesim.host import code
+from dicesim.host.matches.summary import check_games_end
 from dicesim.host.setup import Setup
 
 pytestmark = [pytest.mark.usefixtures("quick_aims"), pytest.mark.filterwarnings("ignore:.*given up")]
@@ -84,7 +84,7 @@ def test_they_are_stored_resumed_reported_and_compared(match, game, tmp_path, mo
 def test_a_game_that_never_ends_is_stopped_and_counted(
     body, reason, easy, dicesim_cli, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(watchdog, "_TICK", 0.05)
+    monkeypatch.setattr(code, "_TICK", 0.05)
     monkeypatch.setattr("dicesim.host.game.RULES_SECONDS", 1)
     head = "import dicesim\nclass Endless(dicesim.Rules):\n    give_up_after = 40\n"
     source = f"{head}    def round(self, table):\n        {body}\n"

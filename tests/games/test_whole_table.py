@@ -13,9 +13,9 @@ import dicesim
 from dicesim import Aim, InputError, RulesError
 from dicesim.host.driver import events_of, played
 from dicesim.host.setup import Setup
-from dicesim.host.terminal import Terminal
-from dicesim.host.views import SavedClips, view_for
-from dicesim.viewer.named_cameras import camera_goal
+from dicesim.host.showing.terminal import Terminal
+from dicesim.host.showing.views import SavedClips, view_for
+from dicesim.viewer.cameras import camera_goal
 from tests.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

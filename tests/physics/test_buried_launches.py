@@ -5,7 +5,7 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import launches, part, table
-from dicesim.board import read_board
+from dicesim.model import read_board
 
 
 def test_every_row_under_the_table_is_named(cases, engine):

@@ -8,10 +8,10 @@ import pytest
 
 from benchmarks import scenes
 from benchmarks.scenes import launches, table
-from dicesim.board import load_board
 from dicesim.core import rotations
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import box, d4, d6, d8, d10, d12, d20
+from dicesim.model import load_board
+from dicesim.model.dice import box, d4, d6, d8, d10, d12, d20
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Physics
 from dicesim.throwing import HANDS, Aim, launch
 

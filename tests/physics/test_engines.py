@@ -6,8 +6,8 @@ import pytest
 from benchmarks import scenes
 from benchmarks.scenes import NUMBA, PYBULLET
 from dicesim import InputError
-from dicesim.board import load_board
 from dicesim.core.units import MM
+from dicesim.model import load_board
 from dicesim.physics import Physics
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks import scenes
 from benchmarks.scenes import NUMBA, PYBULLET, part
-from dicesim.board import load_board
-from dicesim.dice import d12
+from dicesim.model import load_board
+from dicesim.model.dice import d12
 from dicesim.throwing import HANDS, Aim, launch
 
 

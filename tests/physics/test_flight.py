@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from benchmarks import scenes
-from dicesim.board import load_board
 from dicesim.core.units import MM
-from dicesim.dice import d12
+from dicesim.model import load_board
+from dicesim.model.dice import d12
 from dicesim.physics import Accuracy
 from dicesim.throwing import HANDS, Aim, launch
 

@@ -11,7 +11,7 @@ from benchmarks.scenes import launches, part, table
 from dicesim.core import rotations
 from dicesim.core.arrays import Status
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import d4, d6, d12, read_faces
+from dicesim.model.dice import d4, d6, d12, read_faces
 from dicesim.physics import DieStates, Physics
 from dicesim.physics.world import with_padding
 

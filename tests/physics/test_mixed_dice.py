@@ -11,9 +11,9 @@ from benchmarks.scenes import NOTHING, launches, part, table, with_dice
 from dicesim.core import rotations
 from dicesim.core.arrays import Launches, Status
 from dicesim.core.units import MM
-from dicesim.dice import d4, d6, d12
+from dicesim.model.dice import d4, d6, d12
 from dicesim.physics import DieStates
-from dicesim.physics.clearances import gaps_between
+from dicesim.physics.world import gaps_between
 
 CUBES = d6(16 * MM, 1 * MM), replace(d6(24 * MM, 2 * MM), name="king")
 

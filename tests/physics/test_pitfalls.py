@@ -7,12 +7,11 @@ import pytest
 
 from benchmarks import scenes
 from benchmarks.scenes import NOTHING, PIT, PIT_CENTRE, launches, part, table
-from dicesim import stats
-from dicesim.board import load_board
-from dicesim.core import rotations
+from dicesim.core import rotations, stats
 from dicesim.core.arrays import MAX_SPEED, Rests, Status
 from dicesim.core.units import MM
-from dicesim.dice import d12, read_faces
+from dicesim.model import load_board
+from dicesim.model.dice import d12, read_faces
 from dicesim.physics import ACCURACIES
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, launch

@@ -8,7 +8,7 @@ from benchmarks import scenes
 from benchmarks.scenes import NUMBA, launches, part, table
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
-from dicesim.dice import d6, d12
+from dicesim.model.dice import d6, d12
 
 
 def wedge(near_run, far_run, die=None):

@@ -3,10 +3,10 @@ import pytest
 
 from benchmarks import scenes
 from benchmarks.scenes import NOTHING, launches, part, table
-from dicesim.board import load_board
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
-from dicesim.dice import d4
+from dicesim.model import load_board
+from dicesim.model.dice import d4
 from dicesim.physics import FAST, Accuracy, DieStates
 
 PLATE = part("plate", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

@@ -10,16 +10,15 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import part, table
+from dicesim.batch.runs.selection import select
+from dicesim.batch.runs.throws import ThrowOptions
+from dicesim.batch.tables.columns import rests_in
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.host.views import SavedClips
-from dicesim.playback.captions import label_for
-from dicesim.playback.live_board import LiveBoard
-from dicesim.playback.throw_clips import StoredThrows
-from dicesim.runs.launch_plan import ThrowOptions
-from dicesim.runs.selection import select
+from dicesim.host.showing.views import SavedClips
 from dicesim.scoring.scores import resting_dice
-from dicesim.tables.columns import rests_in
+from dicesim.viewer.playback.captions import label_for
+from dicesim.viewer.playback.throws import LiveBoard, StoredThrows
 
 THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004, "seed": 1}
 

@@ -8,13 +8,13 @@ import pytest
 from PIL import Image
 
 import dicesim
+from dicesim.batch.runs.throws import ThrowOptions
 from dicesim.core.arrays import Status
 from dicesim.core.progress import silent
-from dicesim.playback.clips import BoardAnalysis, NewBoard
-from dicesim.playback.heat import heat_of
-from dicesim.playback.live_board import LiveBoard
-from dicesim.runs.launch_plan import ThrowOptions
 from dicesim.viewer.capture import OfflineSink
+from dicesim.viewer.playback.clips import BoardAnalysis, NewBoard
+from dicesim.viewer.playback.frame import heat_of
+from dicesim.viewer.playback.throws import LiveBoard
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -10,14 +10,14 @@ import dicesim
 from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
-from dicesim.host.views import SavedClips
-from dicesim.playback.camera import Camera
-from dicesim.playback.captions import number_text, rest_sentence
-from dicesim.playback.clips import Annotations, Clip
-from dicesim.playback.frame import Scoreboard
-from dicesim.playback.layout import BadgePlacer, beside_dice
+from dicesim.host.showing.views import SavedClips
 from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.frames import frame_of
+from dicesim.viewer.playback.camera import Camera
+from dicesim.viewer.playback.captions import number_text, rest_sentence
+from dicesim.viewer.playback.clips import Annotations, Clip
+from dicesim.viewer.playback.frame import Scoreboard
+from dicesim.viewer.playback.layout import BadgePlacer, beside_dice
 from tests.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

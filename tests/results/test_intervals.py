@@ -9,14 +9,15 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim import DicesimWarning, Run, stats
-from dicesim.board import read_board
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.runs import throws
-from dicesim.runs.report import heat_map_pictures
-from dicesim.runs.settings import RunSettings
-from dicesim.runs.summary import ThrowCounts
-from dicesim.runs.throws import throws_needed
+from dicesim import DicesimWarning, Run
+from dicesim.batch.runs import throws
+from dicesim.batch.runs.report import heat_map_pictures
+from dicesim.batch.runs.settings import RunSettings
+from dicesim.batch.runs.summary import ThrowCounts
+from dicesim.batch.runs.throws import throws_needed
+from dicesim.core import stats
+from dicesim.model import read_board
+from dicesim.model.board_file.reading import EmbeddedBoard
 
 FIXED = {"aim": (0, 0.15), "speed": 1.5, "engine": "numba", "workers": 1}
 NAMED = r'rare zone "spot" \(x100\)'

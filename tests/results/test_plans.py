@@ -9,7 +9,7 @@ from PIL import Image
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim.board import read_board
+from dicesim.model import read_board
 from dicesim.reports.board_plans import Landings, heat_maps, plan
 from dicesim.reports.charts import drawn
 

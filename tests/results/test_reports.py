@@ -10,7 +10,7 @@ import pytest
 
 import dicesim
 from benchmarks import scenes
-from dicesim.board import read_board
+from dicesim.model import read_board
 from dicesim.reports import board_plans, charts
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

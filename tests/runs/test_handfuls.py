@@ -12,14 +12,14 @@ import pytest
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board import read_board
+from dicesim.batch.runs.selection import select
+from dicesim.batch.runs.summary import summary_blocks
+from dicesim.batch.tables import columns, formats
 from dicesim.core.progress import silent
-from dicesim.playback.throw_clips import StoredThrows
-from dicesim.runs.selection import select
-from dicesim.runs.text_tables import summary_blocks
-from dicesim.tables import columns, csv_files
-from dicesim.tuning.robustness import conditions_for
+from dicesim.design.robustness import conditions_for
+from dicesim.model import read_board
 from dicesim.viewer.capture import OfflineSink
+from dicesim.viewer.playback.throws import StoredThrows
 
 SYMBOLS = ["=X", "<b>", "3", "", "$a$", "a,b"]
 PARTS = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1) + part(
@@ -92,8 +92,8 @@ def test_a_handful_has_a_row_for_each_die_and_they_collide(run):
 
 @pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
 def test_a_stored_run_keeps_its_die_zone_and_handfuls(board, run, name, tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_files, "BLOCK_SIZE", 4000)
-    monkeypatch.setattr("dicesim.tables.parquet_files.BLOCK_ROWS", 7)
+    monkeypatch.setattr(formats, "BLOCK_SIZE", 4000)
+    monkeypatch.setattr("dicesim.batch.tables.formats.BLOCK_ROWS", 7)
     run.save(path := tmp_path / name)
     for again in (
         dicesim.load_run(path),
@@ -117,7 +117,7 @@ def test_the_printed_flags_repeat_a_run(run, tmp_path, dicesim_cli):
 
 
 def test_sorted_rows_are_still_handfuls(board, run, tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_files, "BLOCK_SIZE", 4000)
+    monkeypatch.setattr(formats, "BLOCK_SIZE", 4000)
     order = np.argsort(-run.columns["die"], kind="stable")
     table = columns.rows_of(run.columns, order)
     path = write(tmp_path / "sorted.csv", table)

@@ -5,7 +5,7 @@ import pytest
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.board import read_board
+from dicesim.model import read_board
 from dicesim.physics import Physics
 
 PATCH = (

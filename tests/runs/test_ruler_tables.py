@@ -9,9 +9,9 @@ from scipy.stats import chisquare
 
 import dicesim
 from dicesim import InputError
+from dicesim.batch.tables.files import TableFile
+from dicesim.batch.tables.ruler_tables import read_ruler_table
 from dicesim.core.units import MM
-from dicesim.tables.files import TableFile
-from dicesim.tables.ruler_tables import read_ruler_table
 
 STOPS = [[12.7, -25.4], [np.nan, np.nan], [-82.55, 254]]
 

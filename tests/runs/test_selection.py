@@ -2,8 +2,8 @@ import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.runs import text_tables
-from dicesim.runs.selection import select
+from dicesim.batch.runs.selection import select
+from dicesim.batch.runs.summary import endings_tables, faces_table, zones_table
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +14,7 @@ def run():
 
 
 def test_each_die_has_one_ending(run):
-    endings, also = text_tables.endings_tables(run.summary())
+    endings, also = endings_tables(run.summary())
     assert (sum(int(row[1]) for row in endings.rows), [row[0] for row in also.rows]) == (
         200,
         ["foul", "cocked"],
@@ -23,8 +23,8 @@ def test_each_die_has_one_ending(run):
 
 def test_every_row_of_a_summary_selects_its_throws(run):
     summary = run.summary()
-    zones = (text_tables.zones_table(summary, grouped) for grouped in (False, True))
-    for table in (*zones, text_tables.faces_table(summary), *text_tables.endings_tables(summary)):
+    zones = (zones_table(summary, grouped) for grouped in (False, True))
+    for table in (*zones, faces_table(summary), *endings_tables(summary)):
         for label, count, *_ in table.rows:
             if int(count):
                 assert len(select(run, [f"{table.header[0]}={label}"])) == int(count)

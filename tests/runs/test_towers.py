@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim import stats
-from dicesim.board import load_board, read_board
-from dicesim.board.towers import mouth_of
-from dicesim.dice import read_faces
-from dicesim.tables import columns
+from dicesim.batch.tables import columns
+from dicesim.core import stats
+from dicesim.model import load_board, read_board
+from dicesim.model.dice import read_faces
+from dicesim.model.towers import mouth_of
 from dicesim.throwing import Aim, clear_aim
 
 # It lets a die fall 60 mm on to a dead floor.

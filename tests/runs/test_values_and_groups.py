@@ -10,16 +10,16 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import part
-from dicesim import DicesimWarning, stats
-from dicesim.board import read_board
-from dicesim.dice import box
+from dicesim import DicesimWarning
+from dicesim.batch.runs.selection import select
+from dicesim.batch.runs.summary import ThrowCounts, points_limits, summary_blocks
+from dicesim.batch.tables.columns import LATER_SCORE, TYPES
+from dicesim.batch.tables.files import write_table
+from dicesim.batch.tables.formats import write_csv
+from dicesim.core import stats
+from dicesim.model import read_board
+from dicesim.model.dice import box
 from dicesim.reports import charts
-from dicesim.runs.selection import select
-from dicesim.runs.summary import ThrowCounts, points_limits
-from dicesim.runs.text_tables import summary_blocks
-from dicesim.tables.columns import LATER_SCORE, TYPES
-from dicesim.tables.csv_files import write_csv
-from dicesim.tables.files import write_table
 from dicesim.throwing.aim_search import Effort, search_aim
 from dicesim.throwing.hands import HANDS, AimConstraints
 

@@ -12,9 +12,9 @@ import shapely
 from scipy.optimize import nnls
 from scipy.spatial.transform import Rotation
 
-from dicesim.board.outlines import triangles
-from dicesim.board.solids import solids_of
-from dicesim.board.zones import zones_of
+from dicesim.model.outlines import triangles
+from dicesim.model.solids import solids_of
+from dicesim.model.zones import zones_of
 
 
 def shortest_way(corners, triangle):

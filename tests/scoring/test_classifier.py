@@ -7,10 +7,10 @@ import shapely
 import dicesim
 from benchmarks import scenes
 from benchmarks.scenes import part, table
-from dicesim.board import load_board
-from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Rests, Status, Touch
 from dicesim.core.units import MM
+from dicesim.model import load_board
+from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
 from dicesim.physics.pybullet.client import Client, State
 from dicesim.scoring.scores import on_launch_zone, score_rests

@@ -11,7 +11,7 @@ from benchmarks.scenes import NUMBA, part, table
 from dicesim.core import rotations
 from dicesim.core.arrays import Rests, Status, Touch
 from dicesim.core.units import MM
-from dicesim.dice import d4, d6, d8, d10, d12, d20, face_up
+from dicesim.model.dice import d4, d6, d8, d10, d12, d20, face_up
 from dicesim.scoring.contacts import SUPPORT_CONE, separation, support_cone
 from dicesim.scoring.scores import score_rests
 from tests.scoring.reference import sits_on

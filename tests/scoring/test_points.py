@@ -7,16 +7,16 @@ import pytest
 
 from benchmarks.scenes import part
 from dicesim import InputError
-from dicesim.board import palette, read_board
-from dicesim.board.zones import scoring_zones
+from dicesim.batch.runs.rows import from_another_board
+from dicesim.batch.runs.summary import points_limits
 from dicesim.core.arrays import Rests, Status, Touch, Track
 from dicesim.core.units import MM
-from dicesim.dice import STANDARD_DICE, box, face_up
-from dicesim.dice.faces import has_alike_faces
-from dicesim.playback.captions import label_for
-from dicesim.runs.summary import points_limits
+from dicesim.model import palette, read_board
+from dicesim.model.dice import STANDARD_DICE, box, face_up
+from dicesim.model.dice.shapes import has_alike_faces
+from dicesim.model.zones import scoring_zones
 from dicesim.scoring.scores import resting_dice, score_rests
-from dicesim.scoring.wrong_board import from_another_board
+from dicesim.viewer.playback.captions import label_for
 
 VALUES = [-2, 0, 1, 3, 4, 10]
 

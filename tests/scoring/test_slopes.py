@@ -8,12 +8,12 @@ import pytest
 
 from benchmarks import scenes
 from benchmarks.scenes import part, table
-from dicesim.board import load_board
-from dicesim.board.zones import zones_of
 from dicesim.core import rotations
 from dicesim.core.arrays import Rests
 from dicesim.core.units import MM
-from dicesim.dice import d4, d6, d12, d20
+from dicesim.model import load_board
+from dicesim.model.dice import d4, d6, d12, d20
+from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.scoring.stuck import escaped, stuck_in

@@ -14,8 +14,8 @@ import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.board import read_board
-from dicesim.tables import csv_files, parquet_files
+from dicesim.batch.tables import formats
+from dicesim.model import read_board
 
 STORED = Path(__file__).parents[1] / "stored"
 THROWN = {"aim": (0, 0.15), "speed": 1.55, "style": "flick", "push": -0.004, "engine": "numba", "workers": 1}
@@ -23,8 +23,8 @@ THROWN = {"aim": (0, 0.15), "speed": 1.55, "style": "flick", "push": -0.004, "en
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(csv_files, "BLOCK_SIZE", 9000)
-    monkeypatch.setattr(parquet_files, "BLOCK_ROWS", 70)
+    monkeypatch.setattr(formats, "BLOCK_SIZE", 9000)
+    monkeypatch.setattr(formats, "BLOCK_ROWS", 70)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.tables import csv_files
+from dicesim.batch.tables import formats
 
 PLAIN = """\
 x_mm,y_mm,z_mm,qw,qx,qy,qz,foul,status,note
@@ -26,7 +26,7 @@ POINTS = [36, 2, 0]
 @pytest.fixture(params=["one block", "small blocks"])
 def blocks(request, monkeypatch):
     if request.param == "small blocks":
-        monkeypatch.setattr(csv_files, "BLOCK_SIZE", 48)
+        monkeypatch.setattr(formats, "BLOCK_SIZE", 48)
 
 
 def scored(folder, text, encoding="utf-8"):

@@ -8,8 +8,8 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import part, table
-from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
+from dicesim.model import load_board, read_board
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from benchmarks.scenes import NUMBA, part
-from dicesim.board import read_board
 from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.model import read_board
 from dicesim.physics import DieStates
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
 from dicesim.throwing.aim_search import ADAPTING, QUICK, Effort
-from dicesim.throwing.symmetry import first_alike, is_mirrored
+from dicesim.throwing.aim_space import first_alike, is_mirrored
 
 EXPERT, BRIEF = HANDS["expert"], Effort(200, 2, 20, 6)
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from benchmarks import scenes
-from dicesim.board import load_board
 from dicesim.core.arrays import MAX_SPEED
 from dicesim.core.errors import InputError
 from dicesim.core.rotations import matrices
 from dicesim.core.units import MM
-from dicesim.dice import read_faces
+from dicesim.model import load_board
+from dicesim.model.dice import read_faces
 from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, AimConstraints, launch
-from dicesim.throwing.fingertip import fingertip_blow
+from dicesim.throwing.launches import fingertip_blow
 
 BOARD = load_board(1)
 EXACT = HANDS["steady"].scaled(0)

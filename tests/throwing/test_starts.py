@@ -8,22 +8,22 @@ import pytest
 
 import dicesim
 from benchmarks.scenes import NUMBA, launches, part
-from dicesim.board import load_board, read_board
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
-from dicesim.games.diceland.tray import TrayThrow, tray
+from dicesim.games.diceland.game import TrayThrow, tray
 from dicesim.host.driver import events_of
 from dicesim.host.events import RolledOff, Tallied, Thrown
 from dicesim.host.game_file import game_on
 from dicesim.host.setup import Setup
-from dicesim.host.terminal import parse_throw
+from dicesim.host.showing.terminal import parse_throw
+from dicesim.model import load_board, read_board
 from dicesim.physics import ENGINES
-from dicesim.playback.clips import AimQuestion
 from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, Aim, clear_aim, find_aim, launch
 from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.starts import clear_start, part_in_the_way
-from dicesim.viewer.aiming import Aiming
+from dicesim.viewer.person_input import Aiming
+from dicesim.viewer.playback.clips import AimQuestion
 
 # The launch zone is 2 mm high, from -100 to 100 in x and from -200 to 0 in y.
 LAWN = "format = 1\n[launch]\ngap = 0\n" + part(

@@ -8,11 +8,11 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from benchmarks.scenes import NUMBA, part
-from dicesim.board import read_board
-from dicesim.board.parts import STYLES
 from dicesim.core.errors import InputError
 from dicesim.core.rotations import about, matrices
 from dicesim.core.units import GRAVITY, MM
+from dicesim.model import read_board
+from dicesim.model.parts import STYLES
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import (
     HANDS,

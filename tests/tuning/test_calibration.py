@@ -9,9 +9,9 @@ import pytest
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.core.units import MM
+from dicesim.design.calibration import calibrate, fitting
+from dicesim.design.calibration.calibrate import hand_name_for
 from dicesim.throwing.hands import hand_named
-from dicesim.tuning.calibration import calibrate, fitting
-from dicesim.tuning.calibration.calibrate import hand_name_for
 
 HAND = "format = 1\n[hands.ann]\nheading = 5\nspeed = 0.2\n[materials.wood]\nfriction = 0.35\n"
 SHORT = {"aim": (0, 0.07), "speed": 0.7, "push": -0.003, "engine": "numba", "seed": 1}

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from benchmarks.scenes import part
-from dicesim.board import read_board
-from dicesim.tuning.forecast import Forecast
-from dicesim.tuning.goals import Goal
-from dicesim.tuning.space import Space
-from dicesim.tuning.study import Candidate
+from dicesim.design.goals import Goal
+from dicesim.design.tuning.search import Forecast
+from dicesim.design.tuning.space import Space
+from dicesim.design.tuning.study import Candidate
+from dicesim.model import read_board
 
 SPACE = Space(
     read_board(

@@ -8,9 +8,9 @@ import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.stats import Estimate
-from dicesim.tuning.goals import Goal
-from dicesim.tuning.robustness import conditions_for
+from dicesim.core.stats import Estimate
+from dicesim.design.goals import Goal
+from dicesim.design.robustness import conditions_for
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -156,7 +156,7 @@ FLAGS = ("--rules", "luck.py", "--seed", 1, "--workers", 1, "--throws", 100)
 @pytest.fixture
 def luck(easy, tmp_path, monkeypatch):
     """Writes luck.py, and luck.toml with these goals."""
-    monkeypatch.setattr("dicesim.tuning.robustness.conditions_for", lambda boards: conditions_for(boards)[:1])
+    monkeypatch.setattr("dicesim.design.robustness.conditions_for", lambda boards: conditions_for(boards)[:1])
 
     def write(goals):
         (tmp_path / "easy.toml").write_text(easy.read_text())

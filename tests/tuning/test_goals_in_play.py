@@ -10,8 +10,8 @@ import pytest
 import dicesim
 from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
-from dicesim.tuning.goals import goals_of
-from dicesim.tuning.robustness import conditions_for
+from dicesim.design.goals import goals_of
+from dicesim.design.robustness import conditions_for
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -33,7 +33,7 @@ class Luck(dicesim.Rules):
 def write(easy, tmp_path, monkeypatch):
     """Writes game.toml in the current folder, as the easy board unless it lists boards."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("dicesim.tuning.robustness.conditions_for", lambda boards: conditions_for(boards)[:1])
+    monkeypatch.setattr("dicesim.design.robustness.conditions_for", lambda boards: conditions_for(boards)[:1])
     plain = easy.read_text().replace("times = 3", "times = { value = 3, choices = [3, 4] }")
     Path("easy.toml").write_text(plain)
     spot = part("spot", radius=25, at=[0, 40], on="lawn", thickness=0, multiplier=9)

@@ -8,15 +8,15 @@ import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.board import read_board
+from dicesim.core.stats import Estimate
 from dicesim.core.units import MM
-from dicesim.stats import Estimate
+from dicesim.design.goals import Goal
+from dicesim.design.robustness import conditions_for
+from dicesim.design.robustness_report import verdict_lines
+from dicesim.model import read_board
 from dicesim.throwing import HANDS, Aim, AimConstraints
 from dicesim.throwing.aim_search import ADAPTING, adapt_aim
 from dicesim.throwing.hands import hand_named
-from dicesim.tuning.goals import Goal
-from dicesim.tuning.robustness import conditions_for
-from dicesim.tuning.robustness_report import verdict_lines
 
 # Dice slide on print, so where they stop depends on the table's friction and little else.
 SLIDE = """\

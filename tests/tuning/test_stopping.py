@@ -10,11 +10,12 @@ import pytest
 import dicesim
 from benchmarks.scenes import part
 from dicesim.batch.runner import BatchRunner
-from dicesim.board import read_board
+from dicesim.design import measuring
+from dicesim.design.tuning import budget, search
+from dicesim.design.tuning.report import verdict_line
+from dicesim.design.tuning.study import Study
+from dicesim.model import read_board
 from dicesim.physics import Physics
-from dicesim.tuning import budget, measuring, search
-from dicesim.tuning.report import verdict_line
-from dicesim.tuning.study import Study
 
 AIM = "aim = [0, 50]\nspeed = 0.5"
 # Each thickness needs its own throws. No multiplier reaches the goal, but the higher the better.

@@ -10,20 +10,20 @@ import pytest
 import dicesim
 from dicesim import InputError
 from dicesim.batch.runner import BatchRunner
-from dicesim.board import read_board
+from dicesim.batch.runs import throws
 from dicesim.core.progress import silent
+from dicesim.core.stats import Estimate, share
+from dicesim.design import measuring
+from dicesim.design.goals import NOMINAL, Goal, cost
+from dicesim.design.tuning.report import param_effects
+from dicesim.design.tuning.space import Space
+from dicesim.design.tuning.study import Candidate
 from dicesim.host import setup
+from dicesim.model import read_board
 from dicesim.physics import Physics
-from dicesim.runs import launch_plan
-from dicesim.stats import Estimate, share
 from dicesim.throwing import find_aim
 from dicesim.throwing.aim_search import FULL
 from dicesim.throwing.aim_search import QUICK as QUICK_AIM
-from dicesim.tuning import measuring
-from dicesim.tuning.goals import NOMINAL, Goal, cost
-from dicesim.tuning.report import param_effects
-from dicesim.tuning.space import Space
-from dicesim.tuning.study import Candidate
 
 # Short throws, with a fixed aim, at print that is close by. The spot does not score, and so does not matter.
 BOARD = """\
@@ -81,7 +81,7 @@ def short_searches(monkeypatch):
     def find(board, hand, constraints=None, progress=silent, effort=FULL, near=None):
         return find_aim(board, hand, constraints, progress, SHORT if effort == FULL else effort, near)
 
-    for module in (launch_plan, setup):
+    for module in (throws, setup):
         monkeypatch.setattr(module, "find_aim", find)
 
 

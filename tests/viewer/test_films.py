@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dicesim.viewer.films import write_film
+from dicesim.viewer.capture import write_film
 
 
 def test_an_mp4_says_its_colour_space_and_is_coded_in_it(tmp_path):

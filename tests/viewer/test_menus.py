@@ -8,9 +8,9 @@ from dicesim.core.units import MM
 from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
 from dicesim.host.game_file import game_on, load_game_file
-from dicesim.host.record import SaveFile
+from dicesim.host.saved_games import SaveFile
 from dicesim.host.setup import Setup
-from dicesim.host.window_games import LiveGame
+from dicesim.host.showing.window_games import LiveGame
 from dicesim.viewer.showing import Showing
 from tests.viewer.user import playing
 

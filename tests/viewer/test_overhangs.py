@@ -7,19 +7,18 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from dicesim.board import load_board, read_board
-from dicesim.board.towers import towers_of
+from dicesim.batch.runs.throws import ThrowOptions
 from dicesim.core.arrays import Track
-from dicesim.dice import d6
-from dicesim.playback.clips import AimQuestion, NewBoard
-from dicesim.playback.live_board import LiveBoard, _SavedError, _Session
-from dicesim.runs.launch_plan import ThrowOptions
+from dicesim.model import load_board, read_board
+from dicesim.model.dice import d6
+from dicesim.model.towers import towers_of
 from dicesim.throwing import HANDS, Aim
 from dicesim.throwing.launches import throw_randoms
-from dicesim.viewer.aiming import Aiming
-from dicesim.viewer.gltf.document import Document
-from dicesim.viewer.gltf.models import Models
-from dicesim.viewer.named_cameras import CAMERAS, aiming_shot, fixed_shot, shot
+from dicesim.viewer.cameras import CAMERAS, aiming_shot, fixed_shot, shot
+from dicesim.viewer.gltf import Document, Models
+from dicesim.viewer.person_input import Aiming
+from dicesim.viewer.playback.clips import AimQuestion, NewBoard
+from dicesim.viewer.playback.throws import LiveBoard, _SavedError, _Session
 from dicesim.viewer.sound.impacts import impacts_in
 from tests.viewer.overhangs import BRIDGE, bowl, mesh_board, tower
 from tests.viewer.sound.drops import clip_of, dropped

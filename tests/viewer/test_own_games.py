@@ -8,8 +8,8 @@ from PIL import Image
 import dicesim
 from dicesim.host.game_file import load_game_file
 from dicesim.host.setup import Setup
-from dicesim.host.views import LiveClips, SavedClips
-from dicesim.host.window_games import Games, LiveGame
+from dicesim.host.showing.views import LiveClips, SavedClips
+from dicesim.host.showing.window_games import Games, LiveGame
 from tests.playback.test_clips import clips_of
 from tests.viewer.gltf.reading import Glb
 from tests.viewer.gltf.test_recording import assert_shows

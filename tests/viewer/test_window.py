@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 import dicesim
+from dicesim.batch.runs.throws import ThrowOptions
 from dicesim.core.units import MM
 from dicesim.host.driver import events_of
 from dicesim.host.game_file import game_on
 from dicesim.host.setup import Setup
-from dicesim.host.views import LiveClips
+from dicesim.host.showing.views import LiveClips
 from dicesim.physics.compiled import background
-from dicesim.playback.live_board import LiveBoard
-from dicesim.runs.launch_plan import ThrowOptions
+from dicesim.viewer.playback.throws import LiveBoard
 from dicesim.viewer.showing import STEP
 from tests.viewer.user import PATIENCE, command_in_a_window, press_close_button, watching, xdotool
 

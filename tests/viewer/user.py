@@ -13,11 +13,11 @@ import cloudpickle
 import numpy as np
 import pytest
 
-from dicesim.host.window_games import Games
-from dicesim.playback import layout
+from dicesim.host.showing.window_games import Games
 from dicesim.viewer import simulation_process
 from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window
+from dicesim.viewer.playback import layout
 from dicesim.viewer.showing import Showing
 
 PATIENCE = 120

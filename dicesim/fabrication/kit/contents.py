@@ -14,21 +14,19 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from dicesim.board import Board
-from dicesim.board.meshes import is_closed
-from dicesim.board.outlines import label_spot, tidy
-from dicesim.board.parts import TIMES_SIGN
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import DicesimWarning
-from dicesim.core.letters import letter_labels
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut, Face, Place, Stock, shape_key
 from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of, paper_cuts
 from dicesim.fabrication.kit.steps import Step, steps_of
 from dicesim.fabrication.pieces import Piece, caption_place
-from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse, rotation
-from dicesim.fabrication.words import dice_lines
+from dicesim.fabrication.words import dice_lines, letter_labels, set_apart
+from dicesim.model import Board
+from dicesim.model.meshes import is_closed
+from dicesim.model.outlines import label_spot, tidy
+from dicesim.model.parts import TIMES_SIGN
 
 # They look like numbers.
 _CONFUSING_LETTERS = "io"

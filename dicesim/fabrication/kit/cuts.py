@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import shapely
 
-from dicesim.board import Board
-from dicesim.board.outlines import tidy
-from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.svg.transforms import apply_to_area
+from dicesim.model import Board
+from dicesim.model.outlines import tidy
+from dicesim.model.parts import Outline
 
 THINNEST, THICKEST = 0.2 * MM, 25 * MM
 _USUAL, _THICKEST_GUESS = 2 * MM, 6 * MM

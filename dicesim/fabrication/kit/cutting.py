@@ -11,13 +11,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from dicesim.board import Board, LaunchZone, palette
-from dicesim.board.outlines import polygons
-from dicesim.board.parts import MATERIALS
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import CLOSE_ENOUGH, PAPER, Cut, Face, Place, Stock, lying_at
-from dicesim.fabrication.kit.joints import joints_of
 from dicesim.fabrication.kit.setting_out import (
     CENTRE_LINE,
     SettingOut,
@@ -28,6 +24,9 @@ from dicesim.fabrication.kit.setting_out import (
 )
 from dicesim.fabrication.kit.walls_and_ramps import ramp_cuts, wall_cuts, wall_runs
 from dicesim.fabrication.pieces import Piece, pieces_of, upright
+from dicesim.model import Board, LaunchZone, palette
+from dicesim.model.outlines import polygons
+from dicesim.model.parts import MATERIALS
 
 MAX_CUTS = 2000
 _WIDEST_DOWEL = 25 * MM
@@ -249,3 +248,40 @@ def _trimmed(piece: Piece, outline: shapely.Polygon) -> list[Piece]:
         replace(piece, outline=area, caption=piece.caption if area.covers(spot) else None)
         for area in polygons(piece.outline & outline)
     ]
+
+
+# --- Which solids of a board hold which, where some are raised, and so the order in which they are built.
+
+
+def joints_of(solids: Sequence[Piece], stock: Stock) -> dict[Piece, list[Piece]]:
+    """Each, in the order of assembly, with the earlier ones that it touches. They come from the bottom up.
+
+    A raised piece waits for something to hold it. A raised wall comes late, as it may close a tower.
+    """
+    nearby, order = shapely.STRtree([each.outline for each in solids]), dict[Piece, list[Piece]]()
+    near = {each: sorted(nearby.query(each.outline, "dwithin", CLOSE_ENOUGH)) for each in solids}
+    touching = {each: [solids[at] for at in near[each] if _touch(each, solids[at])] for each in solids}
+
+    def lateness(piece: Piece) -> tuple[bool, bool]:
+        part = piece.part
+        return part.is_raised, part.is_raised and part.is_level and bool(wall_runs(piece, stock))
+
+    def is_held(piece: Piece) -> bool:
+        if piece.on or not piece.part.is_raised:
+            return piece.on is None or piece.on in order
+        return any(each in order for each in touching[piece])
+
+    waiting = sorted(solids, key=lateness)
+    while waiting:
+        piece = next(filter(is_held, waiting), None) or min(waiting, key=lambda each: each.part.base)
+        waiting.remove(piece)
+        order[piece] = [each for each in touching[piece] if each in order]
+    return order
+
+
+def _touch(one: Piece, other: Piece) -> bool:
+    """A mesh is taken to fill its outline, up to its highest point."""
+    if not (shared := one.outline.buffer(2 * CLOSE_ENOUGH) & other.outline):
+        return False
+    top = min(each.part.top.highest_in(shared) for each in (one, other))
+    return top > max(one.part.base, other.part.base) - CLOSE_ENOUGH

@@ -7,16 +7,16 @@ from typing import Literal, Protocol
 import shapely
 from PIL import Image
 
-from dicesim.board import palette
-from dicesim.board.outlines import rect, tidy
-from dicesim.board.palette import Color
-from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import KitPiece, Marks
 from dicesim.fabrication.kit.cuts import Face
-from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse
+from dicesim.fabrication.words import set_apart
+from dicesim.model import palette
+from dicesim.model.outlines import rect, tidy
+from dicesim.model.palette import Color
+from dicesim.model.parts import Outline
 
 BLACK, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
 HAIRLINE = 0.1 * MM

@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import shapely
 
-from dicesim.board import Board, LaunchZone, Part, Top, palette
-from dicesim.board.outlines import rect
-from dicesim.board.parts import MATERIALS
-from dicesim.board.toml.fields import MAX_LENGTH
 from dicesim.core.units import MM
 from dicesim.fabrication.pieces import Piece, launch_piece, loose_piece
+from dicesim.model import Board, LaunchZone, Part, Top, palette
+from dicesim.model.board_file.fields import MAX_LENGTH
+from dicesim.model.outlines import rect
+from dicesim.model.parts import MATERIALS
 
 _GAUGE_WIDTH, _SHORTEST_GAUGE = 20 * MM, 5 * MM
 _TICK, _STENCIL_MARGIN = 6 * MM, 10 * MM

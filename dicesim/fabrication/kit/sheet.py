@@ -18,23 +18,22 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from dicesim.board import Board, palette
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.board.palette import Color
-from dicesim.board.parts import Outline
-from dicesim.board.toml.fields import is_image_name
-from dicesim.board.toml.line_numbers import without_comments
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
-from dicesim.core.parsing import Setting
-from dicesim.core.units import MM, length_text
+from dicesim.core.units import MM, Setting, length_text
+from dicesim.fabrication.drawings.drawn import SheetDetails, sheet_digest
 from dicesim.fabrication.kit.contents import NO_MARKS, Kit, KitPiece, material_text, size_text
 from dicesim.fabrication.kit.drawing import BLACK, Align, lines_of, paint_piece, paint_words, plain_color
 from dicesim.fabrication.kit.packing import Page, Size, pack
-from dicesim.fabrication.records import SheetDetails, sheet_digest
-from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
 from dicesim.fabrication.svg.transforms import apply, apply_to_area, rotation, translation
+from dicesim.fabrication.words import set_apart
+from dicesim.model import Board, palette
+from dicesim.model.board_file.document import without_comments
+from dicesim.model.board_file.fields import is_image_name
+from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim.model.palette import Color
+from dicesim.model.parts import Outline
 
 # Each sheet has the end of its file's name in this attribute, by which a later export knows it.
 SHEET_NAME = "data-sheet"

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from dicesim.board.outlines import polygons, rims_of, tidy
-from dicesim.board.parts import Outline
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.cuts import Cut, Face, Stock, standing_on
 from dicesim.fabrication.pieces import Piece
 from dicesim.fabrication.svg.transforms import apply_to_area
+from dicesim.model.outlines import polygons, rims_of, tidy
+from dicesim.model.parts import Outline
 
 # A wall is at least this many times as tall as it is thick.
 _TALLNESS = 2

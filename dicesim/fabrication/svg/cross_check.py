@@ -12,17 +12,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
-from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.fabrication.svg import properties, transforms
 from dicesim.fabrication.svg.document import SVG, href_of
-from dicesim.fabrication.svg.painting import Painted, resolved
+from dicesim.fabrication.svg.painting import CONTAINERS, NOT_SHAPES, Painted, resolved
 from dicesim.fabrication.svg.paths import SHAPES, TooIntricateError
 from dicesim.fabrication.svg.properties import CSS_ONLY, GEOMETRY, PROPERTIES
 from dicesim.fabrication.svg.renderer import render
 from dicesim.fabrication.svg.styles import Declaration, Page, Styles, units_per_inch
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import CONTAINERS, NOT_SHAPES
+from dicesim.model.parts import Outline
 
 PIXELS = 600  # along the longer side
 # A difference counts if it fills a square this many pixels wide. Edges always differ by a pixel.

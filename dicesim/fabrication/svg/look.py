@@ -17,9 +17,6 @@ import shapely
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from dicesim.board.outlines import extremes_of, polygons
-from dicesim.board.parts import Outline
-from dicesim.board.toml.written_part import WrittenPart
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, printable
 from dicesim.core.files import is_file, numbered_names, reading
@@ -28,12 +25,14 @@ from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import Document
 from dicesim.fabrication.svg.names import Labels
 from dicesim.fabrication.svg.outlines import DrawnShape, Named
-from dicesim.fabrication.svg.painting import Painted
+from dicesim.fabrication.svg.painting import CONTAINERS, Painted
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.renderer import pictures_of
 from dicesim.fabrication.svg.styles import Page
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import CONTAINERS
+from dicesim.model.board_file.written_part import WrittenPart
+from dicesim.model.outlines import extremes_of, polygons
+from dicesim.model.parts import Outline
 
 PIXEL, MOST_PIXELS = METRES_PER["in"] / 200, 4096
 _MORE_THAN_FLAT = {"text", "image", "linearGradient", "radialGradient", "pattern"}

@@ -12,9 +12,6 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
-from dicesim.board.outlines import polygons, tidy
-from dicesim.board.parts import Outline
-from dicesim.board.toml.written_part import GRID
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
@@ -22,6 +19,9 @@ from dicesim.fabrication.svg import paths
 from dicesim.fabrication.svg.names import Labels, Naming
 from dicesim.fabrication.svg.painting import Painted
 from dicesim.fabrication.svg.paths import GAP, Line
+from dicesim.model.board_file.written_part import GRID
+from dicesim.model.outlines import polygons, tidy
+from dicesim.model.parts import Outline
 
 # The widest lines that only mark an edge. A zone often has a bold border, and is seldom a thin ring.
 EDGE_LINE, ZONE_EDGE_LINE = 1 * MM, 2.5 * MM

@@ -11,12 +11,12 @@ import numpy as np
 import shapely
 import svg.path
 
-from dicesim.board.outlines import tidy
-from dicesim.board.parts import Outline
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.svg.properties import NUMBER
 from dicesim.fabrication.svg.styles import Style
+from dicesim.model.outlines import tidy
+from dicesim.model.parts import Outline
 
 SHAPES = ("path", "rect", "circle", "ellipse", "line", "polyline", "polygon")
 

@@ -12,8 +12,6 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from dicesim.board.outlines import polygons
-from dicesim.board.toml.fields import MAX_PARTS
 from dicesim.core.errors import DicesimWarning, InputError, quoted
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.cross_check import misread
@@ -29,13 +27,14 @@ from dicesim.fabrication.svg.outlines import (
     merged,
     trimmed,
 )
-from dicesim.fabrication.svg.painting import GRADIENT, PATCHY, Painted, Painter
+from dicesim.fabrication.svg.painting import GRADIENT, PATCHY, Painted, Painter, TreeBuilder
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.properties import GEOMETRY
 from dicesim.fabrication.svg.renderer import RendererError, links_to_a_picture
 from dicesim.fabrication.svg.styles import BROWSER_ONLY, Styles, links_to_a_sheet, page_of
 from dicesim.fabrication.svg.transforms import Box
-from dicesim.fabrication.svg.tree import TreeBuilder
+from dicesim.model.board_file.fields import MAX_PARTS
+from dicesim.model.outlines import polygons
 
 _PLAIN_FIELD = Naming("field", multiplier=1)
 _KEEPING_NAMES = "Inkscape's Plain SVG drops names, so save as Inkscape SVG."

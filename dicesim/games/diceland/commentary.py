@@ -5,25 +5,29 @@ from fractions import Fraction
 
 from dicesim.core.errors import IllegalMoveError, InputError
 from dicesim.games.diceland import rules
-from dicesim.games.diceland.actions import (
+from dicesim.games.diceland.battlefield import Terrain
+from dicesim.games.diceland.results import Step
+from dicesim.games.diceland.rules import (
     EXAMPLES,
     Action,
     Armies,
     Attack,
     Choose,
+    CombatOutcome,
+    CombatResult,
+    Ending,
+    GameState,
     Heal,
     Move,
+    Phase,
     Place,
     Roll,
     as_words,
     from_words,
+    odds,
 )
-from dicesim.games.diceland.battlefield import Terrain
-from dicesim.games.diceland.odds import CombatResult, odds
-from dicesim.games.diceland.rules import CombatOutcome, Ending, GameState, Phase
-from dicesim.games.diceland.steps import Step
-from dicesim.host.terminal import Terminal
-from dicesim.playback.captions import listed
+from dicesim.host.showing.terminal import Terminal
+from dicesim.viewer.playback.captions import listed
 
 # A seat's soldiers are told apart by their brackets, so that the map needs no colour.
 BRACKETS = (("(", ")"), ("[", "]"))

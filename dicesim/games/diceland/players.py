@@ -8,10 +8,24 @@ from random import Random
 from typing import Any
 
 from dicesim.games.diceland import rules
-from dicesim.games.diceland.actions import Action, Attack, Choose, Heal, Move, Place, Roll
 from dicesim.games.diceland.battlefield import few_members, members
-from dicesim.games.diceland.odds import SOLDIER_BONUS, expected_gain, gain
-from dicesim.games.diceland.rules import FACES, SPARE_DICE, TOP, GameState, Phase
+from dicesim.games.diceland.rules import (
+    FACES,
+    SOLDIER_BONUS,
+    SPARE_DICE,
+    TOP,
+    Action,
+    Attack,
+    Choose,
+    GameState,
+    Heal,
+    Move,
+    Phase,
+    Place,
+    Roll,
+    expected_gain,
+    gain,
+)
 from dicesim.host.rules import Bot, Turn
 
 WIN = 1000.0

@@ -3,28 +3,75 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 from pydantic import model_validator
 
-from dicesim.batch.comparison import Measures
 from dicesim.batch.runner import BatchRunner
-from dicesim.board.toml.reading import shipped_games
 from dicesim.core import defaults
+from dicesim.core.arrays import Track
 from dicesim.core.errors import IllegalMoveError, InputError, look_up
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
+from dicesim.core.stats import Estimate, Measures, Share, share
 from dicesim.games.diceland import rules
-from dicesim.games.diceland.actions import as_words
 from dicesim.games.diceland.battlefield import Battlefield, check_size
+from dicesim.games.diceland.rules import Action, Armies, GameState, Phase, Roll, as_words, from_words
 from dicesim.games.diceland.scenarios import as_rules, load_scenario, map_of, read_map, shipped_scenarios
-from dicesim.games.diceland.steps import Step, StepReader
 from dicesim.host.driver import played
+from dicesim.host.events import Answered, Event, Rolled
 from dicesim.host.game_file import GameFile, load_game_file
-from dicesim.host.match import Match
-from dicesim.host.record import GameRecord
+from dicesim.host.matches.match import Match
+from dicesim.host.saved_games import GameRecord
 from dicesim.host.setup import Setup
-from dicesim.stats import Estimate, Share, share
+from dicesim.model.board_file.reading import shipped_games
+
+# --- From the events of a game back to its steps, for whatever shows it.
+
+
+class Handful(NamedTuple):
+    """Dice that were thrown together. A face of 0 is a die that was cocked, and so is thrown again."""
+
+    seat: int
+    faces: tuple[int, ...]
+    tracks: tuple[Track, ...]
+
+
+class Step(NamedTuple):
+    before: GameState
+    action: Action
+    after: GameState
+    handfuls: tuple[Handful, ...] = ()
+
+
+class StepReader:
+    def __init__(self, field: Battlefield) -> None:
+        self.state, self._handfuls = rules.new_game(field), list[Handful]()
+
+    def add(self, event: Event) -> Step | None:
+        """The step that it completes, if any."""
+        before = self.state
+        action = self._rolled(event) if isinstance(event, Rolled) else None
+        if isinstance(event, Answered):
+            action = from_words(before.field, event.answer)
+        if action is None:
+            return None
+        self.state, handfuls, self._handfuls = rules.apply(before, action), self._handfuls, []
+        return Step(before, action, self.state, tuple(handfuls))
+
+    def _rolled(self, event: Rolled) -> Action | None:
+        if not all(0 <= face <= rules.TOP for face in event.faces):
+            raise IllegalMoveError(f"no die has the faces {event.faces}.")
+        tracks, attack = tuple(path.track for path in event.paths), self.state.turn_state.attack
+        self._handfuls.append(Handful(event.seat or 0, tuple(event.faces), tracks))
+        faces = tuple(face for each in self._handfuls for face in each.faces if face)
+        if self.state.phase == Phase.ARMIES:
+            size = rules.army_size(self.state.field)
+            return Armies((faces[:size], faces[size:])) if len(faces) >= 2 * size else None
+        return None if attack and len(faces) < len(attack.attackers) else Roll(faces)
+
+
+# --- Diceland in the library: one game or many, and the names by which its results are known.
 
 
 class DicelandGame(GameRecord):

@@ -1,13 +1,138 @@
 """The rules of Diceland. `apply` takes a game and an action, and returns a new game."""
 
+import itertools
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import Enum
+from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
-from dicesim.core.errors import IllegalMoveError
-from dicesim.games.diceland.actions import Action, Armies, Attack, Choose, Heal, Move, Place, Roll, Stay
+from dicesim.core.errors import IllegalMoveError, InputError, quoted, suggestion
 from dicesim.games.diceland.battlefield import MAX_TILES, Battlefield, few_members, members
+
+# --- What players choose and dice show, and its words, such as "attack b3+b4 c2". Tiles go by their numbers.
+
+
+@dataclass(frozen=True, slots=True)
+class Armies:
+    """The dice that each seat has rolled."""
+
+    faces: tuple[tuple[int, ...], tuple[int, ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    value: int
+    tile: int
+
+
+@dataclass(frozen=True, slots=True)
+class Attack:
+    attackers: tuple[int, ...]  # two for a combined attack, in rising order
+    target: int
+
+
+@dataclass(frozen=True, slots=True)
+class Roll:
+    """One die for each attacker."""
+
+    faces: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choose:
+    """The soldier and the roll that decide a combined attack."""
+
+    attacker: int
+    roll: int
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Stay:
+    """The move is declined."""
+
+
+@dataclass(frozen=True, slots=True)
+class Heal:
+    tile: int
+
+
+Action = Armies | Place | Attack | Roll | Choose | Move | Stay | Heal
+
+
+EXAMPLES = {
+    "place": "place 6 b2",
+    "attack": "attack b2 c2, or attack b2+b3 c2",
+    "choose": "choose b2 4",
+    "move": "move b2 b3",
+    "stay": "stay",
+    "heal": "heal b2",
+}
+
+
+def as_words(field: Battlefield, action: Action) -> str:
+    names = field.names
+    match action:
+        case Armies(faces):
+            return f"armies {' '.join(''.join(map(str, each)) for each in faces)}"
+        case Place(value, tile):
+            return f"place {value} {names[tile]}"
+        case Attack(attackers, target):
+            return f"attack {'+'.join(names[tile] for tile in attackers)} {names[target]}"
+        case Roll(faces):
+            return f"roll {' '.join(map(str, faces))}"
+        case Choose(attacker, roll):
+            return f"choose {names[attacker]} {roll}"
+        case Move(start, end):
+            return f"move {names[start]} {names[end]}"
+        case Heal(tile):
+            return f"heal {names[tile]}"
+    return "stay"
+
+
+def from_words(field: Battlefield, text: str) -> Action:
+    """It checks the words alone. Whether the action is legal is for the rules."""
+    verb, *words = re.findall(r"[^\s+,]+", text.lower()) or [""]
+    numbers = [word for word in words if re.fullmatch(r"[0-9]{1,20}", word)]
+    tiles = [_tile(field, word) for word in words if word not in numbers]
+    match verb, tiles, numbers:
+        case "armies", [], [first, second]:
+            return Armies((tuple(map(int, first)), tuple(map(int, second))))
+        case "place", [tile], [value]:
+            return Place(int(value), tile)
+        case "attack", [*attackers, target], [] if attackers:
+            return Attack(tuple(sorted(attackers)), target)
+        case "roll", [], [_, *_]:
+            return Roll(tuple(map(int, numbers)))
+        case "choose", [tile], [roll]:
+            return Choose(tile, int(roll))
+        case "move", [start, end], []:
+            return Move(start, end)
+        case "stay", [], []:
+            return Stay()
+        case "heal", [tile], []:
+            return Heal(tile)
+    fix = f"Write it like: {EXAMPLES[verb]}." if verb in EXAMPLES else suggestion(verb, EXAMPLES)
+    raise InputError(f"{quoted(text)} is not an action. {fix}")
+
+
+def _tile(field: Battlefield, name: str) -> int:
+    if name not in field.names:
+        fix = f"They run from {field.names[0]} to {field.names[-1]}."
+        raise InputError(f"there is no tile {quoted(name)}. {fix}")
+    return field.names.index(name)
+
+
+# --- The rules of Diceland. `apply` takes a game and an action, and returns a new game.
 
 FACES = (1, 2, 3, 4, 5, 6)
 TOP = FACES[-1]
@@ -352,3 +477,48 @@ _ACTS: dict[type, tuple[str, Callable[[GameState, Any], GameState]]] = {
     Stay: (Phase.MOVE, _stayed),
     Heal: (Phase.HEAL, _healed),
 }
+
+
+# --- The exact odds of an attack, and what it is worth.
+
+# Soldiers decide the game, so each is worth this much besides its value.
+SOLDIER_BONUS = 3
+SOLDIER_VALUES = (0, *(SOLDIER_BONUS + value for value in FACES))
+
+
+class CombatResult(NamedTuple):
+    """What is left of the soldier who fought, and of the defender."""
+
+    outcome: CombatOutcome
+    attacker_was: int
+    attacker: int
+    defender: int
+
+
+def gain(attacker: int, defender: int, roll: int) -> int:
+    _, left, defending = combat(attacker, defender, roll)
+    return _net_loss(attacker, left, defender, defending)
+
+
+def _net_loss(attacker: int, left: int, defender: int, defending: int) -> int:
+    """The value that the defender loses, less that which the attacker does."""
+    worth = SOLDIER_VALUES
+    return worth[defender] - worth[defending] - (worth[attacker] - worth[left])
+
+
+@cache
+def odds(attackers: tuple[int, ...], defender: int) -> dict[CombatResult, Fraction]:
+    """By the soldiers' values. A combined attack takes whichever roll and soldier gain the most."""
+    counts: Counter[CombatResult] = Counter()
+    for rolls in itertools.product(FACES, repeat=len(attackers)):
+        pairs = itertools.product(attackers, rolls)
+        value, roll = max(pairs, key=lambda pair: gain(pair[0], defender, pair[1]))
+        outcome, left, defending = combat(value, defender, roll)
+        counts[CombatResult(outcome, value, left, defending)] += 1
+    return {combat_result: Fraction(count, TOP ** len(attackers)) for combat_result, count in counts.items()}
+
+
+@cache
+def expected_gain(attackers: tuple[int, ...], defender: int) -> float:
+    chances = odds(attackers, defender).items()
+    return float(sum(p * _net_loss(was, left, defender, defends) for (_, was, left, defends), p in chances))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from dicesim.board.toml.line_numbers import line_of
 from dicesim.core.errors import InputError, folded_key, is_printable, printable, quoted, suggestion
 from dicesim.core.files import PathLike, parse_toml, read_text, reading, shipped
 from dicesim.core.stored import check_format
 from dicesim.games.diceland.battlefield import Battlefield, Hex, Terrain, check_size
+from dicesim.model.board_file.document import line_of
 
 FORMAT = 1
 MAX_BYTES = 100_000

@@ -9,20 +9,29 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from dicesim.board import Board, Part, Top
-from dicesim.board.outlines import rect
-from dicesim.board.parts import MATERIALS
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.dice import d6, face_up
-from dicesim.dice.faces import numeral_up
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.battlefield import Battlefield, Terrain
+from dicesim.games.diceland.game import tray
 from dicesim.games.diceland.rules import GameState, Phase, army_size
-from dicesim.games.diceland.tray import tray
 from dicesim.host.seats import Seat, name_on_scoreboard
-from dicesim.playback.frame import Arrow, Legend, LegendRow, LitZones, Point, Scoreboard, Standing, Tooltip
+from dicesim.model import Board, Part, Top
+from dicesim.model.dice import d6, face_up
+from dicesim.model.dice.shapes import numeral_up
+from dicesim.model.outlines import rect
+from dicesim.model.parts import MATERIALS
+from dicesim.viewer.playback.frame import (
+    Arrow,
+    Legend,
+    LegendRow,
+    LitZones,
+    Point,
+    Scoreboard,
+    Standing,
+    Tooltip,
+)
 
 WIDTH, HEIGHT = 48 * MM, 2 * MM  # of a tile
 _CORNER = WIDTH / math.sqrt(3)

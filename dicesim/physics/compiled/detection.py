@@ -7,46 +7,55 @@ import math
 
 from dicesim.core.arrays import Status
 from dicesim.core.units import GRAVITY, MM
-from dicesim.physics.compiled.features import (
-    FEATURE_BITS,
-    Nearest,
-    corner_feature,
-    extent,
-    feature_at,
-    is_outermost,
-    nearest_on_edge,
-    nearest_on_face,
-    squared_distances,
+from dicesim.physics.compiled.extensions import (
+    at_least,
+    at_most,
+    compiled,
+    first_lane,
+    in_lane,
+    inlined,
+    least,
+    spread,
+    where,
 )
 from dicesim.physics.compiled.gaps import (
+    CORNER_SLACK,
+    EDGE_SLACK,
     FASTEST_FALL,
+    FEATURE_BITS,
     NEVER,
     TINY,
     TOUCHING,
+    Nearest,
     add_contact,
     approach_to,
+    corner_feature,
     corner_times,
+    extent,
+    feature_at,
     is_new,
+    is_outermost,
     least_opening,
     limit_by_hidden_pair,
     limit_time,
+    nearest_on_edge,
+    nearest_on_face,
     needs_contact,
     point_velocity,
     search_distance,
     set_solid,
+    squared_distances,
+    stretch_beside,
     surface_speed,
+    time_at_rim,
     time_for_ball,
     time_to_close,
     time_to_plane,
     time_to_travel,
 )
-from dicesim.physics.compiled.jit import compiled, inlined
-from dicesim.physics.compiled.lanes import at_least, at_most, first_lane, in_lane, least, spread, where
 from dicesim.physics.compiled.mesh_contacts import find_mesh_contacts
 from dicesim.physics.compiled.neighbourhood import depth_within, room_to_move, share_along
-from dicesim.physics.compiled.rims import CORNER_SLACK, EDGE_SLACK, stretch_beside, time_at_rim
-from dicesim.physics.compiled.scene import Side
-from dicesim.physics.compiled.state import NONE, Body, NearSolid, Simulation
+from dicesim.physics.compiled.state import NONE, Body, NearSolid, Side, Simulation
 from dicesim.physics.compiled.vectors import (
     MOST_TURN,
     Vector,

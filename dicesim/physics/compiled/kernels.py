@@ -27,9 +27,9 @@ from numba.core.registry import cpu_target
 
 from dicesim.core.cache import cache_folder, keep
 from dicesim.core.collector import collector_paused
-from dicesim.core.notices import notify
+from dicesim.core.progress import notify
 from dicesim.physics.compiled import background, entry
-from dicesim.physics.compiled.jit import KERNEL_OPTIONS
+from dicesim.physics.compiled.extensions import KERNEL_OPTIONS
 
 _ONE_AT_A_TIME = threading.Lock()
 # Other versions of dicesim, and other machines, may share the cache.

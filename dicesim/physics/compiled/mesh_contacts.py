@@ -7,53 +7,54 @@ stand out toward it, and their tips. A fold that is flat or hollow meets nothing
 import math
 
 from dicesim.core.units import GRAVITY, MM
-from dicesim.physics.compiled.features import (
-    FEATURE_BITS,
-    Nearest,
-    corner_feature,
-    extent,
-    feature_at,
-    is_outermost,
-    nearest_on_edge,
-    nearest_on_face,
-    squared_distances,
-)
-from dicesim.physics.compiled.gaps import (
-    NEVER,
-    TINY,
-    TOUCHING,
-    add_contact,
-    approach_to,
-    corner_times,
-    is_new,
-    least_opening,
-    limit_by_hidden_pair,
-    limit_time,
-    needs_contact,
-    point_velocity,
-    search_distance,
-    set_solid,
-    surface_speed,
-    time_for_ball,
-    time_to_close,
-    time_to_plane,
-    time_to_travel,
-)
-from dicesim.physics.compiled.jit import compiled, inlined
-from dicesim.physics.compiled.lanes import (
+from dicesim.physics.compiled.extensions import (
     Lanes,
     at_least,
+    compiled,
     first_lane,
     in_lane,
+    inlined,
     least,
     magnitude,
     spread,
     square_root,
     where,
 )
-from dicesim.physics.compiled.rims import CORNER_SLACK, EDGE_SLACK, stretch_beside, time_at_rim
-from dicesim.physics.compiled.scene import Branch, Ridge
-from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
+from dicesim.physics.compiled.gaps import (
+    CORNER_SLACK,
+    EDGE_SLACK,
+    FEATURE_BITS,
+    NEVER,
+    TINY,
+    TOUCHING,
+    Nearest,
+    add_contact,
+    approach_to,
+    corner_feature,
+    corner_times,
+    extent,
+    feature_at,
+    is_new,
+    is_outermost,
+    least_opening,
+    limit_by_hidden_pair,
+    limit_time,
+    nearest_on_edge,
+    nearest_on_face,
+    needs_contact,
+    point_velocity,
+    search_distance,
+    set_solid,
+    squared_distances,
+    stretch_beside,
+    surface_speed,
+    time_at_rim,
+    time_for_ball,
+    time_to_close,
+    time_to_plane,
+    time_to_travel,
+)
+from dicesim.physics.compiled.state import NONE, Body, Branch, Contact, Ridge, Simulation
 from dicesim.physics.compiled.vectors import (
     Vector,
     Vectors,

@@ -7,8 +7,8 @@ energy as a die pivots, so they can be long.
 import math
 
 from dicesim.core.units import GRAVITY
+from dicesim.physics.compiled.extensions import compiled, inlined
 from dicesim.physics.compiled.gaps import SEATED, TOUCHING, has_arrived, surface_speed
-from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.recording import record_motion
 from dicesim.physics.compiled.settling import is_stuck
 from dicesim.physics.compiled.solver import leave_out, prepare, solve

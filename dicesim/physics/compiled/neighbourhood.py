@@ -3,9 +3,17 @@
 import math
 
 from dicesim.core.units import MM
-from dicesim.physics.compiled.jit import compiled
-from dicesim.physics.compiled.scene import Box, Side, Solid, Terrain
-from dicesim.physics.compiled.state import Body, NearSolid, Neighbourhood, Simulation
+from dicesim.physics.compiled.extensions import compiled
+from dicesim.physics.compiled.state import (
+    Body,
+    Box,
+    NearSolid,
+    Neighbourhood,
+    Side,
+    Simulation,
+    Solid,
+    Terrain,
+)
 from dicesim.physics.compiled.vectors import Vector, clamped, dot, level_length, times
 
 # A neighbourhood reaches this far beyond the die. More means longer lists, and less means more searches.

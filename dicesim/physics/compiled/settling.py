@@ -4,15 +4,14 @@ import math
 
 from dicesim.core.arrays import Status
 from dicesim.core.units import GRAVITY
-from dicesim.dice.faces import COCKED_ANGLE
+from dicesim.model.dice.shapes import COCKED_ANGLE
 from dicesim.physics.compiled.detection import find_contacts
+from dicesim.physics.compiled.extensions import compiled, inlined
 from dicesim.physics.compiled.gaps import SEATED, TINY, TOUCHING, point_velocity
-from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.neighbourhood import corners_buried, depth_within
 from dicesim.physics.compiled.recording import record_now
-from dicesim.physics.compiled.scene import Face
 from dicesim.physics.compiled.spin import kinetic_energy
-from dicesim.physics.compiled.state import NONE, Body, Simulation
+from dicesim.physics.compiled.state import NONE, Body, Face, Simulation
 from dicesim.physics.compiled.vectors import (
     UP,
     ZERO,

@@ -5,8 +5,8 @@ A contact is solved in its own axes, where z is its normal. On a level top, thos
 
 import math
 
+from dicesim.physics.compiled.extensions import compiled, inlined
 from dicesim.physics.compiled.gaps import TINY, point_velocity
-from dicesim.physics.compiled.jit import compiled, inlined
 from dicesim.physics.compiled.spin import spin_of
 from dicesim.physics.compiled.state import NONE, Body, Contact, Simulation
 from dicesim.physics.compiled.vectors import (

@@ -1,8 +1,7 @@
 """How a die turns when nothing touches it. A regular die keeps its spin; an uneven one wobbles."""
 
-from dicesim.physics.compiled.jit import compiled, inlined
-from dicesim.physics.compiled.scene import Shape
-from dicesim.physics.compiled.state import Body
+from dicesim.physics.compiled.extensions import compiled, inlined
+from dicesim.physics.compiled.state import Body, Shape
 from dicesim.physics.compiled.vectors import (
     Matrix,
     Quaternion,

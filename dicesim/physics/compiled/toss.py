@@ -2,10 +2,10 @@
 
 from dicesim.core.arrays import Status
 from dicesim.physics.compiled.detection import find_contacts
+from dicesim.physics.compiled.extensions import compiled
 from dicesim.physics.compiled.gaps import NEVER, has_arrived
-from dicesim.physics.compiled.jit import compiled
 from dicesim.physics.compiled.motion import catch_up, fly, strike, take_step
-from dicesim.physics.compiled.recording import record_now
+from dicesim.physics.compiled.recording import note_supports, note_touches, record_now
 from dicesim.physics.compiled.settling import (
     lay_flat_if_spent,
     note_leaning,
@@ -16,7 +16,6 @@ from dicesim.physics.compiled.settling import (
 )
 from dicesim.physics.compiled.spin import note_spin
 from dicesim.physics.compiled.state import CONTACTS_PER_DIE, NONE, Body, DieRow, Simulation, TossRow
-from dicesim.physics.compiled.touches import note_supports, note_touches
 from dicesim.physics.compiled.vectors import ZERO, normalized, rotation_matrix
 from dicesim.physics.constants import IMPACT_SPEED, MOST_IMPACTS
 

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from numba.extending import overload
 
-from dicesim.physics.compiled.jit import OPTIONS, compiled
-from dicesim.physics.compiled.lanes import Lanes
+from dicesim.physics.compiled.extensions import OPTIONS, Lanes, compiled
 
 
 class Vector(NamedTuple):

@@ -4,24 +4,25 @@ import itertools
 
 import numpy as np
 
-from dicesim.board import Board
 from dicesim.core.arrays import Floats, Ints, Launches
 from dicesim.core.units import MM
+from dicesim.model import Board
+from dicesim.physics.compiled.extensions import Structs, allocate, list_of
 from dicesim.physics.compiled.kernels import kernel
 from dicesim.physics.compiled.packing import fill_shape, fill_terrain
-from dicesim.physics.compiled.scene import Limits, Shape
 from dicesim.physics.compiled.state import (
     CONTACTS_PER_DIE,
     Body,
     Contact,
     DieRow,
     Force,
+    Limits,
     NearSolid,
     Sample,
+    Shape,
     Simulation,
     TossRow,
 )
-from dicesim.physics.compiled.structs import Structs, allocate, list_of
 from dicesim.physics.constants import NORMAL, STILL_TIME_TILTED, TIME_LIMIT, USUAL_RADIUS, Accuracy
 from dicesim.physics.world import DieStates, TossResult, World
 

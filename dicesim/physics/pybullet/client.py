@@ -1,21 +1,50 @@
 """PyBullet, set up to be right at the scale of dice. docs/physics.md gives the reason for each choice."""
 
 import math
+import os
+import re
+import tempfile
 import weakref
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, NamedTuple
 
 import numpy as np
 
-from dicesim.board import Board, Material
-from dicesim.board.solids import Solid, solids_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import GRAVITY, MM
+from dicesim.model import Board, Material
+from dicesim.model.solids import Solid, solids_of
 from dicesim.physics.constants import BOUNCE_THRESHOLD, HOLDS_UP, SET_DOWN, TOP_DRAG
-from dicesim.physics.pybullet.banner import without_banner
-from dicesim.physics.pybullet.mesh_pieces import MeshPieces
-from dicesim.physics.pybullet.terrain import ROOT, prisms
+from dicesim.physics.pybullet.terrain import ROOT, MeshPieces, prisms
 from dicesim.physics.world import with_padding
+
+# --- Silencing the banner that PyBullet prints as it loads. It comes from C, straight to the file descriptor.
+
+_STDERR = 2
+_BANNER = re.compile(rb"pybullet build time: .*\n")
+
+
+@contextmanager
+def without_banner() -> Iterator[None]:
+    """Hold back standard error, and then pass on all else that was written, as by another thread."""
+    with ExitStack() as cleanup:
+        with suppress(OSError):  # a windowed process has no standard error, and a disk may be full
+            stderr = cleanup.enter_context(os.fdopen(os.dup(_STDERR), "wb", buffering=0))
+            held = cleanup.enter_context(tempfile.TemporaryFile(buffering=0))
+            cleanup.callback(_pass_on, held, stderr)
+            os.dup2(held.fileno(), _STDERR)
+        yield
+
+
+def _pass_on(held: IO[bytes], stderr: IO[bytes]) -> None:
+    os.dup2(stderr.fileno(), _STDERR)
+    held.seek(0)
+    with suppress(OSError):
+        stderr.write(_BANNER.sub(b"", held.read()))
+
+
+# --- PyBullet, set up to be right at the scale of dice. docs/physics.md gives the reason for each choice.
 
 with without_banner():
     import pybullet

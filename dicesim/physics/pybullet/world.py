@@ -10,10 +10,10 @@ import threading
 
 import numpy as np
 
-from dicesim.board import Board
-from dicesim.board.solids import Solid
 from dicesim.core.arrays import Floats, Ints, Launches, Status, Touch
 from dicesim.core.units import MM
+from dicesim.model import Board
+from dicesim.model.solids import Solid
 from dicesim.physics.constants import (
     BOUNCE_THRESHOLD,
     BRAKE_RATE,
@@ -28,11 +28,19 @@ from dicesim.physics.constants import (
     Accuracy,
 )
 from dicesim.physics.pybullet.client import SEATED, Client, State
-from dicesim.physics.pybullet.flight import Hop, flown, next_hop
-from dicesim.physics.pybullet.moving_die import MovingDie, wake_neighbours
-from dicesim.physics.pybullet.steps import States, StepPlan, StepSizer, arrivals, strike, take_steps
+from dicesim.physics.pybullet.moving_die import MovingDie, TouchDetector, wake_neighbours
+from dicesim.physics.pybullet.steps import (
+    Hop,
+    States,
+    StepPlan,
+    StepSizer,
+    arrivals,
+    flown,
+    next_hop,
+    strike,
+    take_steps,
+)
 from dicesim.physics.pybullet.terrain import Floors
-from dicesim.physics.pybullet.touches import TouchDetector
 from dicesim.physics.world import DieStates, TossResult, World
 
 # Threads share worlds, and all worlds share some of PyBullet's settings. PyBullet holds Python's own lock as

@@ -11,13 +11,12 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from dicesim.board import palette
-from dicesim.playback import layout
-from dicesim.playback.captions import number_text
-from dicesim.playback.frame import LegendRow, Scoreboard, ShareList, Standing, Tooltip
-from dicesim.playback.heat import heat_colors
-from dicesim.playback.layout import ARROW_WIDTH, LINE, PADDING, TABLE_ROW, VALUE_WIDTH
+from dicesim.model import palette
 from dicesim.viewer.gl.textures import font, spelt_out
+from dicesim.viewer.playback import layout
+from dicesim.viewer.playback.captions import number_text
+from dicesim.viewer.playback.frame import LegendRow, Scoreboard, ShareList, Standing, Tooltip, heat_colors
+from dicesim.viewer.playback.layout import ARROW_WIDTH, LINE, PADDING, TABLE_ROW, VALUE_WIDTH
 
 BACK, SOLID_BACK, RAISED = "#14161ce0", "#14161cf6", "#3b4152"
 TEXT, DIM, ACCENT = "#ffffff", "#b4b9c6", "#ffcf4d"

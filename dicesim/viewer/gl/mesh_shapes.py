@@ -12,13 +12,13 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from dicesim.board.outlines import rims_of, triangles
-from dicesim.board.palette import Color
-from dicesim.board.parts import Outline, Top
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Ints
-from dicesim.dice import Die
-from dicesim.playback.camera import Camera
+from dicesim.model.dice import Die
+from dicesim.model.outlines import rims_of, triangles
+from dicesim.model.palette import Color
+from dicesim.model.parts import Outline, Top
+from dicesim.viewer.playback.camera import Camera
 
 # `tags` are the part's turn in the assembly, its zone's number, whether it is striped as a trap, and its
 # `Finish`. `grain` is a place on the surface in metres, across its grain and along it. `tangent` is the way

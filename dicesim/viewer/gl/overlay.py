@@ -12,13 +12,13 @@ import shapely
 from PIL import Image
 from pyglet import gl
 
-from dicesim.board import Board
-from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Floats
-from dicesim.playback import layout
-from dicesim.playback.frame import Arrow, Frame, Label, Point
+from dicesim.model import Board
+from dicesim.model.zones import zones_of
 from dicesim.viewer.gl import cards
 from dicesim.viewer.gl.gpu import Program, Texture
+from dicesim.viewer.playback import layout
+from dicesim.viewer.playback.frame import Arrow, Frame, Label, Point
 
 # From pixels to a point, and whatever the card shows.
 _MakeCard = Callable[..., Image.Image]

@@ -1,26 +1,151 @@
 """Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them."""
 
 import math
-from collections.abc import Callable
+import statistics
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pyglet import gl
 
-from dicesim.board import Board, palette
-from dicesim.board.towers import is_covered, towers_of
-from dicesim.board.zones import ZoneKey
+from dicesim.core import rotations
 from dicesim.core.arrays import Floats
-from dicesim.playback.camera import Camera
-from dicesim.playback.frame import Frame, HeatMap
-from dicesim.viewer.gl import dice, meshes, textures
+from dicesim.model import Board, palette
+from dicesim.model.dice import Die
+from dicesim.model.towers import is_covered, towers_of
+from dicesim.model.zones import ZoneKey
+from dicesim.viewer.gl import meshes, textures
 from dicesim.viewer.gl.gpu import Mesh, Program, SceneBuffer, Target, Texture, UniformRows
 from dicesim.viewer.gl.mesh_shapes import box_mesh, edges_of, silhouettes
 from dicesim.viewer.gl.overlay import Overlay
-from dicesim.viewer.gl.quality import Quality
 from dicesim.viewer.gl.room import room_mesh, room_picture, shows_room
-from dicesim.viewer.gl.shadows import LAMP, Grid, depth_view, lamp_pool, light_map
+from dicesim.viewer.gl.shadows import (
+    LAMP,
+    Grid,
+    depth_view,
+    die_shadows,
+    lamp_pool,
+    lamp_seen_from,
+    light_map,
+)
+from dicesim.viewer.gl.textures import Singles, face_sheet
+from dicesim.viewer.playback.camera import Camera
+from dicesim.viewer.playback.frame import Frame, HeatMap, PosedDie
+
+# --- The dice of a frame as the shaders take them, and what the graphics card holds for each kind.
+
+# As in die.glsl. Setting each of these as a uniform of its own would take most of Python's time for a frame.
+_FIELDS = {
+    "place": "3f4",
+    "radius": "f4",
+    "body": "3f4",
+    "inradius": "f4",
+    "ink": "3f4",
+    "lamp_seen": "f4",
+    "turn": "4f4",
+    "outline": "24f4",
+    "faces": "(12,4)f4",
+    "box": "(2,4)f4",
+}
+# Every graphics card lets a row start at a multiple of 256 bytes.
+_POSED = np.dtype({"names": list(_FIELDS), "formats": list(_FIELDS.values()), "itemsize": 512})
+
+
+class Kind:
+    def __init__(self, die: Die) -> None:
+        sheet = face_sheet(die)
+        self.die, self.mesh, self.engraving = die, Mesh(meshes.die_mesh(die)), Texture(sheet.engraving)
+        self.paint = Texture.premultiplied(sheet.paint) if sheet.paint else None
+
+
+class Group(NamedTuple):
+    """The dice of one kind in a frame."""
+
+    kind: Kind
+    rows: list[int]
+    positions: Floats  # (n, 3)
+    turns: Floats  # (n, 3, 3)
+
+
+def posed(
+    dice: Sequence[PosedDie], kinds: Sequence[Kind], heights: Singles, grid: Grid
+) -> tuple[NDArray[np.void], list[Group]]:
+    """A row of uniforms for each die, and the dice by their kind."""
+    colors, places, orientations, indices = zip(*dice, strict=True)
+    positions, quaternions, rows = np.array(places), np.array(orientations), np.zeros(len(dice), _POSED)
+    turns, groups = rotations.matrices(quaternions), []
+    inks = {color: palette.ink_on(palette.rgb(color)) for color in set(colors)}
+    rows["place"], rows["turn"] = positions, quaternions[:, [1, 2, 3, 0]]
+    rows["body"], rows["ink"] = [palette.rgb(color) for color in colors], [inks[color] for color in colors]
+    for index in sorted(set(indices)):
+        own, die = np.flatnonzero(np.equal(indices, index)), kinds[index].die
+        groups.append(group := Group(kinds[index], own.tolist(), positions[own], turns[own]))
+        rows["radius"][own], rows["inradius"][own] = die.radius, die.inradius
+        shadows = die_shadows(die, group.positions, group.turns, heights, grid)
+        rows["outline"][own], rows["faces"][own], rows["box"][own, :, :3] = shadows
+    rows["lamp_seen"] = lamp_seen_from(positions, rows["radius"], heights, grid)
+    return rows, groups
+
+
+# --- The levels of quality, and how the window chooses among them.
+
+
+class Quality(NamedTuple):
+    name: str
+    samples: int  # in a pixel. With none, lines along the edges smooth them afterwards
+    has_fine_detail: bool  # sharper textures at a slant, and pores in the table
+
+
+LEVELS = (Quality("high", 4, True), Quality("medium", 4, False), Quality("low", 0, False))
+BEST = LEVELS[0]
+
+# In seconds. A level above the lowest is kept only if it costs next to nothing in frame rate.
+_LONGEST_FRAME = 1 / 50
+# A level is judged by the median of this many frames, so that loading a board does not count against it.
+_FRAMES_TO_FALL, _FRAMES_TO_RISE = 9, 120
+# A level takes up to twice as long as the one below, so it is tried only if frames take under this share.
+_SPARE = 0.4
+_MOST_FAILURES = 2
+_SOFTWARE = ("llvmpipe", "softpipe", "software", "swiftshader")
+
+
+def first_quality(renderer: str) -> Quality:
+    """For the OpenGL renderer of this name. Software is spared its slow first seconds at the best level."""
+    return LEVELS[-1] if any(word in renderer.lower() for word in _SOFTWARE) else BEST
+
+
+class QualityChooser:
+    """Goes down quickly and up slowly, and gives up a level that has twice been too slow at this size."""
+
+    def __init__(self, first: Quality) -> None:
+        self._level, self._pixels = LEVELS.index(first), 0
+        self._times: list[float] = []
+        self._failures = Counter[int]()
+
+    @property
+    def quality(self) -> Quality:
+        return LEVELS[self._level]
+
+    def record(self, seconds: float, pixels: int) -> None:
+        """How long a frame of this size took to draw at the present quality."""
+        if pixels != self._pixels:
+            self._pixels, self._times = pixels, []
+            self._failures.clear()
+        times = self._times = [*self._times, seconds][-_FRAMES_TO_RISE:]
+        latest, above = times[-_FRAMES_TO_FALL:], self._level - 1
+        may_fall = len(latest) == _FRAMES_TO_FALL and self._level < len(LEVELS) - 1
+        may_rise = len(times) == _FRAMES_TO_RISE and above >= 0 and self._failures[above] < _MOST_FAILURES
+        if may_fall and statistics.median(latest) > _LONGEST_FRAME:
+            self._failures[self._level] += 1
+            self._level, self._times = self._level + 1, []
+        elif may_rise and statistics.median(times) < _SPARE * _LONGEST_FRAME:
+            self._level, self._times = above, []
+
+
+# --- Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them.
 
 # While a board is put together or dragged about, its light is worked out again and again, and so coarsely.
 _TEXELS, _ASSEMBLY_TEXELS = 560_000, 140_000
@@ -89,7 +214,7 @@ class _Scenery:
         self.edges, self.room = Mesh(np.vstack([edges_of(solids), built.shell.edges])), Mesh(room)
         self.shell = None if board.is_all_prisms else Mesh(built.shell.corners, built.shell.faces)
         self.has_glass, self.variant = bool(towers_of(board)), " OVERHANGS" * bool(self.shell)
-        self.table, self.kinds = Mesh(table), cache(lambda: [dice.Kind(die) for die in board.dice])
+        self.table, self.kinds = Mesh(table), cache(lambda: [Kind(die) for die in board.dice])
         self.parts, self.bevels, self.letters = Mesh(built.parts), Mesh(built.bevels), Mesh(built.letters)
         self.sheet, self.pool = Texture(built.sheet), lamp_pool(board)
         self.artwork = [(Mesh(tops), Texture.premultiplied(picture)) for tops, picture in built.artwork]
@@ -177,9 +302,9 @@ class Renderer:
         gl.glClearColor(*palette.rgb(palette.ROOM), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         self._draw_scenery(frame, scenery, quality, shared)
-        groups = list[dice.Group]()
+        groups = list[Group]()
         if frame.dice:
-            rows, groups = dice.posed(frame.dice, scenery.kinds(), light.heights, light.grid)
+            rows, groups = posed(frame.dice, scenery.kinds(), light.heights, light.grid)
             self._posed.fill(rows)
             self._draw_die_shadows(frame, scenery, buffer, shared)
             if frame.sees_inside and scenery.shell:
@@ -260,7 +385,7 @@ class Renderer:
         gl.glCullFace(gl.GL_BACK)
         gl.glDisable(gl.GL_BLEND)
 
-    def _draw_dice(self, groups: list[dice.Group], shared: _Uniforms) -> None:
+    def _draw_dice(self, groups: list[Group], shared: _Uniforms) -> None:
         for kind, rows, *_ in groups:
             self._program("die", "PAINTED" if kind.paint else "PLAIN").use(**shared)
             kind.engraving.bind()
@@ -270,9 +395,7 @@ class Renderer:
                 self._posed.bind(row)
                 kind.mesh.draw()
 
-    def _draw_ghosts(
-        self, frame: Frame, scenery: _Scenery, groups: list[dice.Group], shared: _Uniforms
-    ) -> None:
+    def _draw_ghosts(self, frame: Frame, scenery: _Scenery, groups: list[Group], shared: _Uniforms) -> None:
         """Dice show faintly through what hides them. With only low meshes, they must be beneath one."""
         places = np.array([die.position for die in frame.dice])
         has_roofs = scenery.has_glass or any(part.is_raised and not part.mesh for part in frame.board.parts)
@@ -307,7 +430,7 @@ class Renderer:
         self,
         camera: Camera,
         scenery: _Scenery,
-        groups: list[dice.Group],
+        groups: list[Group],
         buffer: SceneBuffer,
         shared: _Uniforms,
     ) -> None:

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
-from dicesim.board import palette
-from dicesim.board.parts import TABLE_THICKNESS
 from dicesim.core.arrays import Floats
-from dicesim.playback.camera import Camera
+from dicesim.model import palette
+from dicesim.model.parts import TABLE_THICKNESS
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, Tags, box_mesh, mesh_of, quads
+from dicesim.viewer.playback.camera import Camera
 
 # In metres. A table that is longer than `_LONGEST_TABLE` gets a room that is larger in proportion.
 _WIDTH, _HEIGHT, _TABLE_HEIGHT, _LONGEST_TABLE = 5.2, 2.6, 0.74, 2.0

@@ -13,13 +13,13 @@ import shapely
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from dicesim.board import Board, Part
-from dicesim.board.towers import towers_of
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
-from dicesim.dice import Die
-from dicesim.playback.camera import look
+from dicesim.model import Board, Part
+from dicesim.model.dice import Die
+from dicesim.model.towers import towers_of
 from dicesim.viewer.gl.textures import Singles
+from dicesim.viewer.playback.camera import look
 
 # The lamp is high on the thrower's left, and a little beyond the board. So the front of a step is in shade,
 # and its shadow falls where the thrower can see it.

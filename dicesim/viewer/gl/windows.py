@@ -9,12 +9,11 @@ from PIL import Image
 from pyglet import gl
 from pyglet.window import key, mouse
 
-from dicesim.playback.camera import ScreenPoint
-from dicesim.playback.frame import Frame
 from dicesim.viewer.gl.desktops import DesktopWindow, key_name
 from dicesim.viewer.gl.gpu import SceneBuffer, Target
-from dicesim.viewer.gl.quality import BEST, Quality, QualityChooser, first_quality
-from dicesim.viewer.gl.renderer import Renderer
+from dicesim.viewer.gl.renderer import BEST, Quality, QualityChooser, Renderer, first_quality
+from dicesim.viewer.playback.camera import ScreenPoint
+from dicesim.viewer.playback.frame import Frame
 
 
 class Listener(Protocol):

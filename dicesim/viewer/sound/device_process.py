@@ -1,4 +1,4 @@
-"""The program that `speaker.py` starts. It imports nothing of ours, so that it starts quickly."""
+"""The program that `clicks.py` starts. It imports nothing of ours, so that it starts quickly."""
 
 import os
 import struct

@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from dicesim.board import Board, Material, Part
-from dicesim.board.meshes import relief_of
-from dicesim.board.parts import SAME_LEVEL
 from dicesim.core import rotations
 from dicesim.core.arrays import Bools, Floats, Ints, Rows, Track
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import Die
+from dicesim.model import Board, Material, Part
+from dicesim.model.dice import Die
+from dicesim.model.meshes import relief_of
+from dicesim.model.parts import SAME_LEVEL
 from dicesim.physics.constants import SAMPLE_TIME
-from dicesim.playback.clips import Clip
+from dicesim.viewer.playback.clips import Clip
 
 # In m/s. A weaker impulse cannot be told from the forces on a die that slides or rolls.
 _LEAST_IMPULSE = 0.08

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dicesim.board import load_board, read_board, shipped_boards
-from dicesim.board.solids import solids_of
-from dicesim.board.zones import zones_of
 from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.model import load_board, read_board, shipped_boards
+from dicesim.model.solids import solids_of
+from dicesim.model.zones import zones_of
 
 GOOD = """\
 format = 1

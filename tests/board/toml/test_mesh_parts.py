@@ -5,11 +5,10 @@ import pytest
 import trimesh
 
 import dicesim
-from dicesim.board import load_board
-from dicesim.board.box_trees import crossings, face_tree
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.board.meshes import Mesh, relief_of, ridges_of
 from dicesim.core.units import MM
+from dicesim.model import load_board
+from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim.model.meshes import Mesh, crossings, face_tree, relief_of, ridges_of
 
 WEDGE = trimesh.convex.convex_hull(
     [(0, 0, 0), (60, 0, 0), (0, 40, 0), (60, 40, 0), (0, 40, 20), (60, 40, 20)]

@@ -5,8 +5,8 @@ import trimesh
 
 import dicesim
 from dicesim import InputError, load_board, load_game_file
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.board.toml.writing import with_settings
+from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim.model.board_file.writing import with_settings
 
 FIELD = "[[parts]]\nname = 'field'\nrect = [200, 200]\nat = [0, 100]\nthickness = 1\nmultiplier = 1\n"
 PLAIN = f"format = 1\n{FIELD}"

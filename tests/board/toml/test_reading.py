@@ -5,11 +5,11 @@ import pytest
 import shapely
 
 from benchmarks.scenes import part
-from dicesim.board import load_board, read_board, shipped_boards
-from dicesim.board.outlines import convex_pieces
-from dicesim.board.solids import solids_of
-from dicesim.board.zones import zones_of
 from dicesim.core.units import MM
+from dicesim.model import load_board, read_board, shipped_boards
+from dicesim.model.outlines import convex_pieces
+from dicesim.model.solids import solids_of
+from dicesim.model.zones import zones_of
 
 BASE = part("base", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 

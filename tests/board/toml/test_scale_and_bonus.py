@@ -6,9 +6,9 @@ import shapely
 
 from benchmarks.scenes import part
 from dicesim import InputError
-from dicesim.board import read_board
-from dicesim.board.outlines import ARC_TOLERANCE
 from dicesim.core.units import MM
+from dicesim.model import read_board
+from dicesim.model.outlines import ARC_TOLERANCE
 
 
 def parts(more="", **keys):

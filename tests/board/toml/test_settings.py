@@ -1,10 +1,10 @@
 import pytest
 
 from dicesim import InputError, load_board
-from dicesim.board import read_board
-from dicesim.board.embedded import EmbeddedBoard
-from dicesim.board.toml.writing import with_settings
-from dicesim.core.parsing import parse_params
+from dicesim.core.units import parse_params
+from dicesim.model import read_board
+from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim.model.board_file.writing import with_settings
 
 TYPED = [
     *("ring=70", "Table.Material = felt", "die.sides=6", "die.faces=0,0,1,1,2,3", "launch.gap=1 in"),

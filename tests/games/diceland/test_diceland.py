@@ -11,17 +11,16 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim import InputError, stats
-from dicesim.dice import d6, read_faces
+from dicesim import InputError
+from dicesim.core import stats
 from dicesim.games.diceland import commentary, players, rules
-from dicesim.games.diceland.actions import as_words, from_words
 from dicesim.games.diceland.battlefield import Terrain, members
-from dicesim.games.diceland.odds import CombatResult, odds
 from dicesim.games.diceland.players import GreedyBot
-from dicesim.games.diceland.rules import CombatOutcome
+from dicesim.games.diceland.rules import CombatOutcome, CombatResult, as_words, from_words, odds
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map, shipped_scenarios
 from dicesim.games.diceland.scene import DicelandScene
-from dicesim.host.views import SavedClips
+from dicesim.host.showing.views import SavedClips
+from dicesim.model.dice import d6, read_faces
 from tests.games.diceland.test_rules import position
 from tests.playback.test_clips import clips_of
 

@@ -8,9 +8,19 @@ import pytest
 import dicesim
 from dicesim.core.errors import IllegalMoveError, InputError
 from dicesim.games.diceland import rules
-from dicesim.games.diceland.actions import Armies, Attack, Heal, Move, Place, as_words, from_words
 from dicesim.games.diceland.battlefield import STEPS, Battlefield, Terrain, members
-from dicesim.games.diceland.rules import Ending, Opening, Phase
+from dicesim.games.diceland.rules import (
+    Armies,
+    Attack,
+    Ending,
+    Heal,
+    Move,
+    Opening,
+    Phase,
+    Place,
+    as_words,
+    from_words,
+)
 from dicesim.games.diceland.scenarios import read_map
 
 # a1 a2 a3 a4 a5

@@ -96,7 +96,7 @@ def test_the_key_is_of_the_compiled_code_its_constants_and_the_processor_alone(t
     assert keys == [engine_file().name]
     keys.append(install.run(name, NUMBA_CPU_FEATURES="+sse2"))
     for edit in [
-        ("dice/faces.py", "COCKED_ANGLE = ", "COCKED_ANGLE = 2 * "),
+        ("model/dice/shapes.py", "COCKED_ANGLE = ", "COCKED_ANGLE = 2 * "),
         ("core/arrays.py", "TIMED_OUT = 2", "TIMED_OUT = 20"),
         ("physics/compiled/vectors.py", " + ", " - 1 - "),
     ]:

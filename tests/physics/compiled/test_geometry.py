@@ -8,19 +8,17 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks import scenes
 from benchmarks.scenes import part, table
-from dicesim.board import Material
-from dicesim.board.solids import solids_of
 from dicesim.core.units import MM
-from dicesim.dice import d4, d12, d20
-from dicesim.physics.compiled.features import nearest_on_edge, nearest_on_face, squared_distances
-from dicesim.physics.compiled.jit import OPTIONS
-from dicesim.physics.compiled.lanes import WIDTH, in_lane
+from dicesim.model import Material
+from dicesim.model.dice import d4, d12, d20
+from dicesim.model.solids import solids_of
+from dicesim.physics.compiled.extensions import OPTIONS, WIDTH, allocate, in_lane, reader_of
+from dicesim.physics.compiled.gaps import nearest_on_edge, nearest_on_face, squared_distances
 from dicesim.physics.compiled.neighbourhood import outline_meets
 from dicesim.physics.compiled.packing import fill_shape, fill_terrain
-from dicesim.physics.compiled.scene import Shape, Terrain
-from dicesim.physics.compiled.structs import allocate, reader_of
+from dicesim.physics.compiled.state import Shape, Terrain
 from dicesim.physics.compiled.vectors import MOST_TURN, Quaternion, Vector, turned
-from dicesim.physics.things import Things
+from dicesim.physics.world import Things
 from tests.scoring.reference import shortest_way
 
 shape_at, terrain_at = reader_of(Shape), reader_of(Terrain)

@@ -10,11 +10,11 @@ import pytest
 
 from benchmarks import scenes
 from benchmarks.scenes import NUMBA, launches, part, table
-from dicesim.board import load_board, read_board
 from dicesim.core import rotations
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
-from dicesim.dice import box, d4, d6, d8, d10, d12, d20, read_faces
+from dicesim.model import load_board, read_board
+from dicesim.model.dice import box, d4, d6, d8, d10, d12, d20, read_faces
 from dicesim.physics import FAST, Physics
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)

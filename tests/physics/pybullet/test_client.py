@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks import scenes
 from benchmarks.scenes import PYBULLET, table
-from dicesim.board import load_board
 from dicesim.core.units import MM
-from dicesim.dice import box, d6, d12
+from dicesim.model import load_board
+from dicesim.model.dice import box, d6, d12
 from dicesim.physics.pybullet import client
 from dicesim.physics.pybullet.client import SCALE, Client, State, pybullet
 

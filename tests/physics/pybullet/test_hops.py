@@ -6,9 +6,9 @@ import pytest
 from benchmarks import scenes
 from dicesim.core import rotations
 from dicesim.core.units import MM
-from dicesim.dice import d12
+from dicesim.model.dice import d12
 from dicesim.physics.pybullet.client import State
-from dicesim.physics.pybullet.flight import flown, next_hop
+from dicesim.physics.pybullet.steps import flown, next_hop
 
 
 def lowest(state):

@@ -10,18 +10,17 @@ import trimesh
 from PIL import Image
 from scipy import ndimage
 
-from dicesim.board import load_board, palette, read_board
-from dicesim.board.zones import zones_of
 from dicesim.core.arrays import Rests
 from dicesim.core.units import MM
-from dicesim.dice import d6, d12
-from dicesim.playback.camera import Camera
-from dicesim.playback.frame import Badge, Frame, Gauge, HeatMap, Label, PosedDie
-from dicesim.playback.heat import heat_of
+from dicesim.model import load_board, palette, read_board
+from dicesim.model.dice import d6, d12
+from dicesim.model.zones import zones_of
+from dicesim.viewer.cameras import CAMERAS, aiming_shot, fixed_shot, shot
 from dicesim.viewer.gl import meshes
-from dicesim.viewer.gl.quality import BEST, LEVELS
+from dicesim.viewer.gl.renderer import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas
-from dicesim.viewer.named_cameras import CAMERAS, aiming_shot, fixed_shot, shot
+from dicesim.viewer.playback.camera import Camera
+from dicesim.viewer.playback.frame import Badge, Frame, Gauge, HeatMap, Label, PosedDie, heat_of
 from tests.viewer.overhangs import BRIDGE, bowl, mesh_board, tower
 
 SIDE = 400

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from dicesim.board import read_board
 from dicesim.core.units import MM
+from dicesim.model import read_board
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, Finish, box_mesh, edges_of
 from dicesim.viewer.gl.meshes import board_meshes
 

@@ -14,15 +14,14 @@ from scipy import ndimage
 from benchmarks.scenes import table
 from dicesim.core import rotations
 from dicesim.core.units import MM
-from dicesim.dice import d4, d6, d8, d10, d12, d20, face_up, read_faces
-from dicesim.dice.convex import convex_die, convex_shape
-from dicesim.playback.camera import FIELD_OF_VIEW, Camera
-from dicesim.playback.frame import Frame, PosedDie, Scoreboard, Standing
+from dicesim.model.dice import d4, d6, d8, d10, d12, d20, face_up, read_faces
+from dicesim.model.dice.convex import convex_die, convex_shape
+from dicesim.viewer.cameras import CAMERAS, fixed_shot, shot
 from dicesim.viewer.gl.cards import Card, scoreboard
-from dicesim.viewer.gl.face_sheets import is_underlined
 from dicesim.viewer.gl.surfaces import open_canvas
-from dicesim.viewer.gl.textures import font
-from dicesim.viewer.named_cameras import CAMERAS, fixed_shot, shot
+from dicesim.viewer.gl.textures import font, is_underlined
+from dicesim.viewer.playback.camera import FIELD_OF_VIEW, Camera
+from dicesim.viewer.playback.frame import Frame, PosedDie, Scoreboard, Standing
 
 SIDE, TURNS = 112, 120
 BRICK = convex_die(

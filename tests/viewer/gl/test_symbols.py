@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from dicesim import DicesimWarning
-from dicesim.dice import d4, d6, d20, numerals_of
-from dicesim.viewer.gl.face_sheets import face_sheet, sheet_places
+from dicesim.model.dice import d4, d6, d20, numerals_of
+from dicesim.viewer.gl.textures import face_sheet, sheet_places
 
 
 def first_face(text, image=None, layer="ink"):

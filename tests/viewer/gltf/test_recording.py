@@ -14,17 +14,17 @@ from scipy.spatial.transform import Rotation
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim import DicesimWarning, InputError
-from dicesim.board import palette, read_board
 from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.units import MM
-from dicesim.dice import d4, d6, d10, d20, face_up
 from dicesim.host.events import Answered
-from dicesim.host.views import SavedClips
-from dicesim.playback.clips import Annotations, BoardAnalysis, Clip, assembly
-from dicesim.playback.frame import HeatMap, Scoreboard
-from dicesim.viewer.gltf.export import record_gltf
-from dicesim.viewer.named_cameras import fixed_shot
+from dicesim.host.showing.views import SavedClips
+from dicesim.model import palette, read_board
+from dicesim.model.dice import d4, d6, d10, d20, face_up
+from dicesim.viewer.cameras import fixed_shot
+from dicesim.viewer.gltf import record_gltf
+from dicesim.viewer.playback.clips import Annotations, BoardAnalysis, Clip, assembly
+from dicesim.viewer.playback.frame import HeatMap, Scoreboard
 from tests import commands
 from tests.viewer.gl.test_numerals import BRICK, read
 from tests.viewer.gltf.reading import Glb, normals_of

@@ -7,9 +7,9 @@ import numpy as np
 from benchmarks.scenes import table
 from dicesim.core.arrays import Track
 from dicesim.core.units import GRAVITY
-from dicesim.dice import d6
-from dicesim.playback.clips import Annotations, Clip
-from dicesim.playback.frame import Scoreboard
+from dicesim.model.dice import d6
+from dicesim.viewer.playback.clips import Annotations, Clip
+from dicesim.viewer.playback.frame import Scoreboard
 from dicesim.viewer.sound.clicks import SAMPLE_RATE
 
 NOTES = Annotations(Scoreboard("Drop"))

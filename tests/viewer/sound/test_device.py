@@ -9,8 +9,8 @@ import numpy as np
 import psutil
 import pytest
 
-from dicesim.playback.timeline import Timeline
-from dicesim.viewer.sound.speaker import Speaker
+from dicesim.viewer.playback.clips import Timeline
+from dicesim.viewer.sound.clicks import Speaker
 from tests.conftest import missing
 from tests.viewer.sound.drops import DROP, TABLE
 

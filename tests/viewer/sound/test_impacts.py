@@ -12,10 +12,10 @@ from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.stored import StoredPath
 from dicesim.core.units import GRAVITY, MM
-from dicesim.dice import d6, d12
 from dicesim.games.diceland.results import diceland_file
 from dicesim.host.setup import Setup
-from dicesim.host.views import LiveClips, SavedClips
+from dicesim.host.showing.views import LiveClips, SavedClips
+from dicesim.model.dice import d6, d12
 from dicesim.physics import ENGINES, Physics
 from dicesim.viewer.capture import collect_clips
 from dicesim.viewer.sound.impacts import impacts_in

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dicesim.board import Material
-from dicesim.board.parts import MATERIALS
 from dicesim.core.progress import silent
-from dicesim.playback.timeline import Span
+from dicesim.model import Material
+from dicesim.model.parts import MATERIALS
 from dicesim.viewer import capture
+from dicesim.viewer.playback.clips import Span
 from dicesim.viewer.sound.clicks import CLICK_SAMPLES, SAMPLE_RATE, add_click, soundtrack
 from dicesim.viewer.sound.impacts import Impact
 from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, clip_of, dropped, onsets

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from dicesim.playback.timeline import Timeline
-from dicesim.viewer.sound.clicks import SAMPLE_RATE
+from dicesim.viewer.playback.clips import Timeline
+from dicesim.viewer.sound.clicks import SAMPLE_RATE, Speaker
 from dicesim.viewer.sound.device_process import Mixer
-from dicesim.viewer.sound.speaker import Speaker
 from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, bounces, clip_of, dropped, onsets
 
 FRAME = 1 / 15
@@ -84,7 +83,7 @@ def test_what_passes_while_it_is_muted_is_never_heard():
 def test_a_clips_impacts_are_found_once(monkeypatch):
     searched = []
     monkeypatch.setattr(
-        "dicesim.viewer.sound.speaker.impacts_in", lambda clip, board: searched.append(clip) or []
+        "dicesim.viewer.sound.clicks.impacts_in", lambda clip, board: searched.append(clip) or []
     )
     Window(DROP).run(20)
     assert len(searched) == 1

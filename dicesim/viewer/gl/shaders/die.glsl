@@ -1,4 +1,4 @@
-// One die as it lies: a row of `_POSED` in dice.py.
+// One die as it lies: a row of `_POSED` in renderer.py.
 
 layout(std140) uniform Die {
     vec3 place;

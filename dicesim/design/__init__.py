@@ -1,0 +1,1 @@
+"""Asking what a design does, and changing it: goals, tuning, robustness, calibration and comparisons."""

@@ -1,1 +1,0 @@
-"""Opening, comparing and reporting a result of any kind."""
