@@ -16,7 +16,7 @@ from dicesim.core.errors import is_printable
 from dicesim.design.comparing import as_result
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
 from dicesim.host.showing.views import SavedClips
-from tests.playback.test_clips import clips_of
+from tests.viewer.playback.test_clips import clips_of
 
 STORED = Path(__file__).parent / "stored"
 ESCAPE = "\x1b[2J"

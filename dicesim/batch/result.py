@@ -1,6 +1,5 @@
 """What every batch gives, whether of throws or of games: its rows, its settings, and its summary."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,8 +12,9 @@ from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.tables.columns import KNOWN_TYPES, Table
 from dicesim.batch.tables.files import check_table_output, is_parquet, read_settings, write_table
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Ints
-from dicesim.core.errors import DicesimWarning, InputError, printable
+from dicesim.core.errors import InputError, printable, warn
 from dicesim.core.files import PathLike
 from dicesim.core.stats import MeasureLimits, Measures
 from dicesim.core.stored import Stored, StoredDocument, kind_of
@@ -111,6 +111,7 @@ class BatchResult(ABC):
         """Some of the rows that were counted, with the columns that all must have."""
         return table
 
+    @checked
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .csv, with its settings beside it, or a .parquet file."""
         check_table_output(Path(path), overwrite)
@@ -172,7 +173,7 @@ def engine_note(engine: Engine | None) -> str:
 
 def warn_of_change(path: Path, change: str) -> None:
     warning = f"{path}: {change}. So its figures describe just these rows, and no seed repeats them."
-    warnings.warn(warning, DicesimWarning, stacklevel=4)
+    warn(warning)
 
 
 def kept_rows(columns: Table) -> Table:

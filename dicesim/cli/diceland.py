@@ -127,7 +127,7 @@ def match(
     def setup(seed: int) -> Setup:
         return Setup.of(_game(tiles, scenario, no_terrain, dice, nodes), players, seed, engine=engine)
 
-    games.run_match(setup, count, seed, workers, scheduler, out, resume, force, as_json)
+    games.run_match(setup, count, seed, options.BatchFlags(workers, scheduler, out, resume, force), as_json)
 
 
 @app.command()

@@ -106,8 +106,8 @@ def match(
     def goals(played: "Match") -> _More:
         return _NO_MORE if boards else goals_shown(read(), played)
 
-    batch = workers, scheduler, out, resume, force
-    run_match(setup, count, seed, *batch, as_json, group_zones, seconds_per_throw, goals)
+    batch = options.BatchFlags(workers, scheduler, out, resume, force)
+    run_match(setup, count, seed, batch, as_json, group_zones, seconds_per_throw, goals)
 
 
 def game_of(game: str | None, rules: Any, boards: str | None, params: list[str] | None) -> "GameFile":
@@ -202,11 +202,7 @@ def run_match(
     setup_for: Callable[[int], "Setup"],
     count: int,
     seed: int | None,
-    workers: int | None,
-    scheduler: str | None,
-    out: Path | None,
-    resume: bool,
-    force: bool,
+    batch: options.BatchFlags,
     as_json: bool,
     group_zones: bool = False,
     seconds_per_throw: float = defaults.SECONDS_PER_THROW,
@@ -216,14 +212,11 @@ def run_match(
     from dicesim.host.matches.match import Match
 
     try:
-        with (
-            batch_progress(out) as progress,
-            BatchRunner(workers, scheduler, out, resume, force, progress) as runner,
-        ):
-            setup = setup_for(runner.seed(options.seed_for(seed, resume, progress)))
+        with batch_progress(batch.out) as progress, BatchRunner(*batch, progress) as runner:
+            setup = setup_for(runner.seed(options.seed_for(seed, batch.resume, progress)))
             played = Match.play(runner, setup, count, False, seconds_per_throw)
     except RulesError as error:
         if error.finished:
             print_summary(error.finished, None, as_json, group_zones)
         raise
-    print_summary(played, out, as_json, group_zones, more(played))
+    print_summary(played, batch.out, as_json, group_zones, more(played))

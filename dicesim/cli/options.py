@@ -4,7 +4,7 @@ import re
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -105,6 +105,16 @@ Resume = Annotated[bool, typer.Option("--resume", help="Go on from where the sam
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write every row to a .csv or .parquet file.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+
+
+class BatchFlags(NamedTuple):
+    """Where a batch runs and is written, under the library's names."""
+
+    workers: int | None
+    scheduler: str | None
+    out: Path | None
+    resume: bool
+    overwrite: bool
 
 
 def parse_point(text: str, name: str = "aim", example: str = "0,150") -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """`dicesim throw` and `dicesim score`."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ import typer
 from dicesim.cli import options
 from dicesim.cli.output import GroupZones, batch_progress, print_summary
 from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.units import parse_params
 
 
@@ -65,10 +64,10 @@ def throw(
         )
     if launches and seed is not None:
         unused = "--seed is not used, as --from throws its launches exactly."
-        warnings.warn(unused, DicesimWarning, stacklevel=1)
+        warn(unused)
     with batch_progress(out) as progress:
-        how: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "resume": resume}
-        how |= {"overwrite": force, "progress": progress, "die": die, "launch": launch}
+        how = options.BatchFlags(workers, scheduler, out, resume, force)._asdict()
+        how |= {"progress": progress, "die": die, "launch": launch}
         if launches:
             run = throws.throw_from(loaded, launches, accuracy=accuracy, engine=engine, **how)
         else:

@@ -1,6 +1,5 @@
 """`dicesim watch`: the 3D window, or a picture or film of it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +12,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.units import parse_params
 
 if TYPE_CHECKING:
+    from dicesim.batch.runs.throws import ThrowOptions
     from dicesim.host.code import Code
     from dicesim.host.game_file import GameFile
     from dicesim.host.showing.window_games import Games, LiveGame, Replay
@@ -88,9 +88,9 @@ def watch(
             show_saved_game(view, file, games.python_in(game, rules), save, resume)
     elif board:
         refuse(of_runs | of_games | flags | named, "does not go with --board")
-        arguments = of_boards | {"seed": seed, "accuracy": accuracy or defaults.ACCURACY, "engine": engine}
-        source, usual_camera = _endless(board, params, arguments, heat, view.is_live)
-        _show(view, source, usual_camera, library=_library(engine), to_edit=board)
+        heat = _heat_throws(heat, view.is_live)
+        throws = _endless_throws(board, params, of_boards, seed, accuracy, engine)
+        _show_board(view, board, throws, heat, engine)
     else:
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
@@ -188,22 +188,38 @@ def _check_saving(view: ViewOptions, save: Path | None) -> None:
         check_output(save, view.force)
 
 
-def _endless(
-    board: str, params: list[str] | None, arguments: dict[str, Any], heat: int | None, is_live: bool
-) -> tuple["ClipSource", str]:
-    """With the camera that suits it."""
-    from dicesim.batch.runs.throws import ThrowOptions
-    from dicesim.model import load_board
-    from dicesim.viewer.playback.throws import LiveBoard
-
+def _heat_throws(heat: int | None, is_live: bool) -> int:
     heat = (defaults.HEAT_THROWS if is_live else 0) if heat is None else heat
     if not 0 <= heat <= 10 * defaults.HEAT_THROWS:
         raise InputError(f"--heat is out of range. Give from 0 to {10 * defaults.HEAT_THROWS} throws.")
-    throw_options = ThrowOptions.of(load_board(board, parse_params(params)), **arguments)
-    if arguments["seed"] is None and arguments["engine"] is None:
-        throw_options = replace(throw_options, physics=throw_options.physics.for_watching())
-    options.announce_seed(arguments["seed"], throw_options.seed, throw_options.physics.engine)
-    return LiveBoard(throw_options, heat, is_live), "above" if heat else "follow"
+    return heat
+
+
+def _endless_throws(
+    board: str,
+    params: list[str] | None,
+    how: dict[str, Any],
+    seed: int | None,
+    accuracy: str | None,
+    engine: str | None,
+) -> "ThrowOptions":
+    from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
+    from dicesim.model import load_board
+    from dicesim.physics import Physics
+
+    physics = Physics.of(engine, accuracy or defaults.ACCURACY)
+    if seed is None and engine is None:
+        physics = physics.for_watching()
+    throws = ThrowOptions.of(load_board(board, parse_params(params)), AskedThrow(**how), seed, physics)
+    options.announce_seed(seed, throws.seed, physics.engine)
+    return throws
+
+
+def _show_board(view: ViewOptions, board: str, throws: "ThrowOptions", heat: int, engine: str | None) -> None:
+    from dicesim.viewer.playback.throws import LiveBoard
+
+    source, camera = LiveBoard(throws, heat, view.is_live), "above" if heat else "follow"
+    _show(view, source, camera, library=_library(engine), to_edit=board)
 
 
 def _show_table(view: ViewOptions, file: Path, throw: int | None, where: list[str], code: "Code") -> None:

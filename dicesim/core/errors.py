@@ -7,6 +7,8 @@ The command line prints its flag instead.
 import difflib
 import os
 import re
+import sys
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -39,6 +41,14 @@ class IllegalMoveError(DicesimError):
 
 class DicesimWarning(UserWarning):
     """Input that was accepted, but may not be what was meant."""
+
+
+def warn(text: str) -> None:
+    """A `DicesimWarning`, which points at the nearest line of the user's own code."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("dicesim."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(text, DicesimWarning, stacklevel=level)
 
 
 def or_raise(result: T | InputError) -> T:

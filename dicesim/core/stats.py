@@ -1,7 +1,6 @@
 """Estimates with 95% confidence intervals, their differences between batches, and a test of fairness."""
 
 import math
-import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.errors import DicesimWarning
+from dicesim.core.errors import warn
 
 # How often the truth may lie beyond each end of an interval.
 _TAIL = 0.025
@@ -79,7 +78,7 @@ def _rounded(number: float, form: str, rounding: str) -> str:
 def warn_of(doubts: Iterable[str]) -> None:
     """Give a result's `warnings` to whoever asked for the result."""
     for doubt in doubts:
-        warnings.warn(doubt, DicesimWarning, stacklevel=3)
+        warn(doubt)
 
 
 def share(count: int, trials: int, weight: float = 1) -> Share:

@@ -8,7 +8,6 @@ import shutil
 import signal
 import tempfile
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,7 +19,7 @@ from typing import Any, Protocol, TypeVar
 import loky
 from loky.backend import reduction
 
-from dicesim.core.errors import DicesimError, DicesimWarning, InputError, quoted
+from dicesim.core.errors import DicesimError, InputError, quoted, warn
 from dicesim.core.files import unwritable
 from dicesim.core.version import VERSION
 
@@ -234,7 +233,7 @@ class _Cluster:
         self._client: Any = None
         if not self._threads():
             warning = f"the scheduler at {address} has no workers yet. Waiting for one."
-            warnings.warn(warning, DicesimWarning, stacklevel=2)
+            warn(warning)
 
     def room(self) -> int:
         return 2 * max(1, self._threads())

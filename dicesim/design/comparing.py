@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from dicesim.batch.result import BatchResult, Keep, is_match, kept_rows, table_kind
 from dicesim.batch.runs.report import heat_map_pictures, run_page
 from dicesim.batch.runs.run import Run
+from dicesim.core.arguments import checked
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
 from dicesim.core.stats import THROWS_A_GAME, Change, changes, warn_of
@@ -23,11 +24,12 @@ if TYPE_CHECKING:
     from dicesim.design.tuning.tuner import Tuning
 
 
+@checked
 def report(
-    study: "BatchResult | Tuning | Sweep | Robustness | PathLike",
+    study: "Run | Match | Tuning | Sweep | Robustness | PathLike",
     out: PathLike,
     *,
-    against: BatchResult | PathLike | None = None,
+    against: Run | Match | PathLike | None = None,
     overwrite: bool = False,
     group_zones: bool = False,
 ) -> None:
@@ -36,11 +38,11 @@ def report(
     With `group_zones`, the zones of a run or a match that have the same multiplier and bonus share a row.
     """
     check_page_output(Path(out), overwrite)
-    if group_zones and (against is not None or not isinstance(study, BatchResult | str | os.PathLike)):
+    if group_zones and (against is not None or not isinstance(study, Run | Match | str | os.PathLike)):
         raise InputError(
             "zones are grouped only in the report of one run or match. Leave out `group_zones=`."
         )
-    if isinstance(study, BatchResult | str | os.PathLike):
+    if isinstance(study, Run | Match | str | os.PathLike):
         study = as_result(study)
         kept_rows(study.columns)
         if against is not None:
@@ -49,7 +51,6 @@ def report(
         elif isinstance(study, Match):
             page = match_page(study, group_zones)
         else:
-            assert isinstance(study, Run)
             page = run_page(study, group_zones)
     elif against is not None:
         raise InputError("only runs and matches can be compared. Leave out `against`.")
@@ -108,16 +109,13 @@ def comparison_page(first: BatchResult, second: BatchResult) -> Page:
 # --- Opening a run or a match, whichever it is, and setting two side by side.
 
 
-def as_result(given: BatchResult | PathLike, keep: Keep = "charts") -> BatchResult:
-    if isinstance(given, BatchResult):
+def as_result(given: Run | Match | PathLike, keep: Keep = "charts") -> Run | Match:
+    if isinstance(given, Run | Match):
         return given
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(f"this {type(given).__name__} is not a run or a match. Give one, or its file.")
     if os.fspath(given).lower().endswith(".json"):
         fix = "Give its .csv or .parquet file, or replay a saved game with `watch`."
         raise InputError(f"{given}: is not a run or a match. {fix}")
-    result: BatchResult = load_match(given) if is_match(table_kind(given)) else Run.load(given, keep)
-    return result
+    return load_match(given) if is_match(table_kind(given)) else Run.load(given, keep)
 
 
 _OTHER_PHYSICS = (
@@ -137,7 +135,8 @@ class Comparison:
     warnings: list[str]  # about the intervals
 
 
-def compare(first: BatchResult | PathLike, second: BatchResult | PathLike) -> Comparison:
+@checked
+def compare(first: Run | Match | PathLike, second: Run | Match | PathLike) -> Comparison:
     """How the second differs from the first, by every measure that both have."""
     comparison = compared(as_result(first), as_result(second))
     warn_of(comparison.warnings)

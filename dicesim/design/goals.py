@@ -1,7 +1,6 @@
 """The goals of a board or a game, the measures that they name, and how far they are missed."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -15,7 +14,7 @@ from dicesim.batch.runs.summary import points_limits
 from dicesim.batch.runs.towers import can_be_read, tower_endings
 from dicesim.batch.tables.columns import Table
 from dicesim.core import defaults, stats
-from dicesim.core.errors import DicesimWarning, InputError, closest, folded_key, quoted, suggestion
+from dicesim.core.errors import InputError, closest, folded_key, quoted, suggestion, warn
 from dicesim.core.files import PathLike
 from dicesim.core.stats import COUNT, Change, Estimate, MeasureLimits, Measures, Share, changes, form_of
 from dicesim.core.units import Setting
@@ -382,7 +381,7 @@ def game_to_judge(board: GameLike, rules: RulesLike | None, hand: PathLike | Non
         game = load_game_file(game, settings)
     if game.is_played and (unused := _keys_for_single_throws(game)):
         doubt = f"the goals of {game.name} are measured in games, which do not use their {', '.join(unused)}."
-        warnings.warn(f"{doubt} Bots have their own hands and aims.", DicesimWarning, stacklevel=3)
+        warn(f"{doubt} Bots have their own hands and aims.")
     return game
 
 
@@ -403,7 +402,7 @@ def goals_shown(game: GameFile, match: Match) -> tuple[str, dict[str, Any]]:
     try:
         found = game_samples(game, {"usual": match.counts}).estimates()
     except InputError as error:  # the match itself is sound
-        warnings.warn(f"the goals are not shown, as {error}", DicesimWarning, stacklevel=2)
+        warn(f"the goals are not shown, as {error}")
         return "", {}
     rows, document = [], {}
     for goal in goals:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from dicesim.batch.runner import BatchRunner, Output, never
 from dicesim.batch.runs.rows import score_columns
 from dicesim.batch.runs.summary import ThrowCounts
-from dicesim.batch.runs.throws import LaunchPlan, ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, LaunchPlan, ThrowOptions
 from dicesim.batch.tables import columns
 from dicesim.batch.tables.columns import Table
 from dicesim.core.arrays import Rests
@@ -237,8 +237,8 @@ def _aimed(
     goals = game.goals
 
     def plan(hand: str) -> LaunchPlan:
-        options = ThrowOptions.of(game.boards[0], hand, seed=seed, **goals.throw)
-        return replace(options, physics=physics).plan(progress, effort)
+        asked = AskedThrow(hand=hand, **goals.throw)
+        return ThrowOptions.of(game.boards[0], asked, seed, physics).plan(progress, effort)
 
     def series(name: str, players: Sequence[str]) -> Series:
         return Series(

@@ -8,6 +8,7 @@ from functools import cache, partial
 from dicesim.batch.runner import BatchRunner, never
 from dicesim.batch.runs.throws import LaunchPlan
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.errors import InputError, or_raise
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
@@ -321,6 +322,7 @@ class Robustness:
         return MeasureRange(given, found[least], str(least), found[greatest], str(greatest), most)
 
 
+@checked
 def robustness(
     board: GameLike,
     *,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.batch.runs.rows import score_columns
-from dicesim.batch.runs.throws import LaunchPlan, ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, LaunchPlan, ThrowOptions
 from dicesim.core import defaults, stats
 from dicesim.core.arrays import Rests
 from dicesim.core.errors import InputError, or_raise, with_flags
@@ -200,7 +200,10 @@ class _Thrower:
             board, goals = game.boards[0].using(subject.die, subject.launch), game.goals
             odds = odds._replace(faults=check_board(game.boards[0]))
             fixed = goals.throw if is_as_in_the_goals(game, subject) else {}
-            hands = {hand: ThrowOptions.of(board, hand, seed=SEED, **fixed) for hand in hands_for(goals)}
+            hands = {
+                hand: ThrowOptions.of(board, AskedThrow(hand=hand, **fixed), SEED)
+                for hand in hands_for(goals)
+            }
             if not (is_known or all(each in self._best for each in hands.values())):
                 with suppress(InputError):  # a longer search may do better
                     self._roughly(odds, hands)

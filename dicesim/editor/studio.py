@@ -9,7 +9,7 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from dicesim.batch.runs.throws import ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.core.errors import DicesimError, InputError, printable, with_flags
 from dicesim.design.goals import hands_for
 from dicesim.editor import widgets
@@ -23,6 +23,7 @@ from dicesim.host.seats import PERSON
 from dicesim.host.setup import Setup
 from dicesim.host.showing.window_games import Games, LiveGame, toml_files_here
 from dicesim.model.board_file.reading import shipped_boards, shipped_games
+from dicesim.physics import Physics
 from dicesim.viewer.application import Application
 from dicesim.viewer.playback.frame import Frame
 from dicesim.viewer.playback.throws import HandThrows
@@ -159,12 +160,9 @@ class Studio:
         if is_game:
             showing = _with_a_person(game, game.goal_players)
         else:
-            options = ThrowOptions.of(
-                game.boards[0], hands_for(game.goals)[0], die=subject.die, launch=subject.launch
-            )
-            showing = Showing(
-                HandThrows(replace(options, physics=options.physics.for_watching())), "follow", None
-            )
+            asked = AskedThrow(hand=hands_for(game.goals)[0], die=subject.die, launch=subject.launch)
+            options = ThrowOptions.of(game.boards[0], asked, physics=Physics.of().for_watching())
+            showing = Showing(HandThrows(options), "follow", None)
         self.application, self._shows_list = Application(showing, Games(code=game.code), _BACK), False
 
     def _play_ours(self, name: str) -> None:

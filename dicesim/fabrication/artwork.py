@@ -4,7 +4,6 @@ Every file that holds a picture gets it from `Artwork.within`, which leaves out 
 """
 
 import itertools
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,8 +13,9 @@ import numpy as np
 import shapely
 from PIL import Image, ImageDraw, ImageTransform
 
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.files import file_stamp, is_file, read_bytes
 from dicesim.core.units import METRES_PER, MM, Settings
 from dicesim.fabrication.pixels import LARGEST, decoded
@@ -89,7 +89,7 @@ class Artwork:
 def artworks_of(board: Board) -> list[Artwork | None]:
     """One for each part. A part is plain if it is wholly covered, or, with a warning, its image is unread."""
     for fault in image_faults(board):
-        warnings.warn(fault.describe(board.path or board.name), DicesimWarning, stacklevel=3)
+        warn(fault.describe(board.path or board.name))
     parts = [*board.parts, *board.launch_zones]
     nearby, found = shapely.STRtree([part.outline for part in parts]), list[Artwork | None]()
     for index, part in enumerate(board.parts):
@@ -122,6 +122,7 @@ def symbol_faults(board: Board) -> Iterator[Fault]:
             yield Fault("image", "", line_of_die(board, die, "symbols"), problem, fix, fatal=False)
 
 
+@checked
 def check_board(board: BoardLike, params: Settings | None = None) -> list[Fault]:
     """What would fail on a real table, each with its `line` and `message`, and whether it is `fatal`."""
     loaded = load_quietly(board, params or {})

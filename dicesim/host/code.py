@@ -14,7 +14,6 @@ import sys
 import threading
 import time
 import traceback
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -27,12 +26,12 @@ from typing import Any, Self
 
 from dicesim.core.errors import (
     DicesimError,
-    DicesimWarning,
     InputError,
     RulesError,
     printable,
     quoted,
     suggestion,
+    warn,
 )
 from dicesim.core.files import PathLike, is_file, read_text
 from dicesim.host.rules import BOTS, MAX_PLAYERS, Bot, Rules, SceneRules, rule_types
@@ -79,7 +78,7 @@ class Code:
                 raise InputError(f"{rules}: it has no class of rules, and no bot. {fix}")
             return code
         given: tuple[Any, ...] = tuple(rules) if isinstance(rules, Sequence) else (rules,)
-        if not given or not all(isinstance(each, type) and issubclass(each, Rules | Bot) for each in given):
+        if not given:
             raise InputError("`rules=` takes a Python file, or subclasses of dicesim.Rules and dicesim.Bot.")
         names = {each.__name__ for each in given}
         beside = map(_classes_in, filter(None, (sys.modules.get(each.__module__) for each in given)))
@@ -168,7 +167,7 @@ class Code:
             raise InputError(f"{self.file or '`rules=`'} has no class {quoted(name)}. {fix}")
         if games:
             doubt = f"{games[0].__name__} is not used, as the game's [rules] have the name {quoted(name)}."
-            warnings.warn(doubt, DicesimWarning, stacklevel=2)
+            warn(doubt)
         return self.with_ours(name)
 
     def with_ours(self, name: str) -> Self:

@@ -6,7 +6,9 @@ from itertools import chain, islice
 from typing import Any
 
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.errors import GivenUpError
+from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.host.code import RulesLike, Watchdog
 from dicesim.host.events import Event
@@ -84,8 +86,9 @@ def played(setup: Setup) -> GameRecord:
     return setup.saved_game(list(events_of(setup)))
 
 
+@checked
 def play(
-    players: str | Sequence[str] | None = None,
+    players: str | Sequence[PathLike] | None = None,
     boards: BoardLike | Sequence[BoardLike] | None = None,
     *,
     game: GameLike | None = None,

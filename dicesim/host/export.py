@@ -1,11 +1,11 @@
 """Exporting a board or a whole game. It is here, above `fabrication`, because a printed kit has the rules."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.arguments import checked
+from dicesim.core.errors import InputError, warn
 from dicesim.core.files import PathLike
 from dicesim.core.units import length_text
 from dicesim.fabrication.export import Export
@@ -19,6 +19,7 @@ from dicesim.host.rulebook import by_board, kit_boards, of_the_boards, written_r
 from dicesim.model import Board, load_board
 
 
+@checked
 def export_board(
     board: GameLike,
     out: PathLike,
@@ -46,7 +47,7 @@ def export_board(
             sheet = rule_sheet(load_game_file(board))
         except InputError as error:
             doubt = f"the kit has no page of rules, as they cannot be read: {error}"
-            warnings.warn(doubt, DicesimWarning, stacklevel=2)
+            warn(doubt)
     return export.write(board.name, boards, sheet)
 
 

@@ -1,7 +1,6 @@
 """Reading a game file: a board file with [rules], or one that lists `boards` in place of parts."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,8 +10,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, model_validator
 
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.errors import (
-    DicesimWarning,
     InputError,
     RulesError,
     closest,
@@ -20,6 +19,7 @@ from dicesim.core.errors import (
     printable,
     quoted,
     suggestion,
+    warn,
 )
 from dicesim.core.files import PathLike, is_file, named_file, read_text
 from dicesim.core.progress import notify
@@ -135,6 +135,7 @@ class GameFile:
 GameLike = GameFile | Board | int | PathLike
 
 
+@checked
 def load_game_file(
     game: GameLike | None = None, params: Settings | None = None, *, rules: RulesLike | Code | None = None
 ) -> GameFile:
@@ -171,7 +172,7 @@ def game_on(
     path = _game_path(USUAL_GAME if game is None else game)
     read = _GameReader(read_text(path, MAX_BYTES), printable(path.stem), path, params, code).game(boards)
     for fault in read.faults:
-        warnings.warn(fault.describe(path), DicesimWarning, stacklevel=3)
+        warn(fault.describe(path))
     if rules is None and is_file(python := path.with_suffix(".py")):
         fix = f"To play by it, give it in place of {path}."
         notify(printable(f"{python} is not run unless you name it. {fix}"))
@@ -396,7 +397,7 @@ def _without_rules(given: Iterable[BoardLike]) -> list[Board]:
     for board in boards:
         if board.has_rules:
             message = f"the [rules] of {board.name} are not used, as it was given as a board."
-            warnings.warn(f"{message} To play by them, give it as `game=`.", DicesimWarning, stacklevel=5)
+            warn(f"{message} To play by them, give it as `game=`.")
     return boards
 
 

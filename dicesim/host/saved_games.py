@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 import platformdirs
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, TypeAdapter, model_validator
 
+from dicesim.core.arguments import checked
 from dicesim.core.errors import InputError, printable
 from dicesim.core.files import (
     PathLike,
@@ -179,6 +180,7 @@ class GameRecord(StoredSetup):
             "recorded": self.recorded,
         }
 
+    @checked
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         check_output(Path(path), overwrite)
         write_text(Path(path), self.document(indent=None), overwrite=overwrite)
@@ -231,6 +233,7 @@ def view_of(scene: object) -> Any:
     return named(SCENES[scene if isinstance(scene, str) and scene in SCENES else ""])
 
 
+@checked
 def load_game(path: PathLike) -> GameRecord:
     """Open a saved game. One of Diceland is a `DicelandGame`."""
     document = parse_document(read_text(Path(path), _MAX_BYTES), path, "saved game")

@@ -1,7 +1,6 @@
 """All that decides a game, but for what people choose."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,8 @@ from typing import Any, NamedTuple, Self
 
 from dicesim.batch.result import engine_note
 from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import InputError, quoted, warn
+from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import choose_seed, game_seed
 from dicesim.host.code import Code, RulesLike
@@ -67,7 +67,7 @@ class Setup:
     def of(
         cls,
         game: GameFile,
-        players: str | Sequence[str] | None = None,
+        players: str | Sequence[PathLike] | None = None,
         seed: int | None = None,
         accuracy: str = defaults.ACCURACY,
         engine: str | None = None,
@@ -77,7 +77,7 @@ class Setup:
         for seat in seats:
             if (bot := seat.name.rpartition("+")[2].lower()) in game.code.bots and "+" in seat.name:
                 doubt = f"{quoted(seat.name)} is taken as a name. For {bot}, write KIND+{bot}:NAME."
-                warnings.warn(doubt, DicesimWarning, stacklevel=3)
+                warn(doubt)
         game.check_seats(len(seats))
         if not game.has_rules:  # a plain board may have no zone yet, and is refused only when it is played
             for board in boards:
@@ -217,7 +217,9 @@ def usual_aim(
     return find_aim(board, hand, constraints, progress, effort, near)
 
 
-def _with_hands_named(boards: Sequence[Board], players: str | Sequence[str]) -> tuple[list[Board], list[str]]:
+def _with_hands_named(
+    boards: Sequence[Board], players: str | Sequence[PathLike]
+) -> tuple[list[Board], list[str]]:
     """Boards that know the players' hand files, and the players with each file's hand in its place."""
     specs = players.split(",") if isinstance(players, str) else list(map(str, players))
     if not boards:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from dicesim.core.arguments import checked
 from dicesim.core.errors import InputError
 from dicesim.model.board import Board
 from dicesim.model.dice import Die
@@ -92,6 +93,7 @@ def scoring_zones(board: Board) -> list[Zone]:
     return zones
 
 
+@checked
 def most_points(board: Board) -> int:
     """The most that one die can score on it."""
     values, zones = (min(board.die.values), max(board.die.values)), zones_of(board)

@@ -17,6 +17,7 @@ from PIL.Image import Image
 from rich.cells import cell_len
 from shapely.ops import nearest_points
 
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Floats
 from dicesim.core.files import PathLike
 from dicesim.core.units import MM
@@ -71,6 +72,7 @@ def _path_of(outline: Outline) -> Path:
     return Path.make_compound_path(*(Path(shapely.get_coordinates(ring) / MM, closed=True) for ring in rings))
 
 
+@checked
 def draw_board(board: BoardLike, out: PathLike, *, overwrite: bool = False) -> None:
     """Draw a labelled plan, as a .png, .svg or .pdf."""
     check_picture_output(pathlib.Path(out), overwrite)

@@ -6,7 +6,6 @@ Those of our hands at our boards are found beforehand. `python .ci/aims.py` rewr
 import hashlib
 import json
 import math
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import astuple, replace
@@ -19,7 +18,7 @@ import numpy as np
 
 from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.cache import cache_folder, keep
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import InputError, quoted, warn
 from dicesim.core.files import read_text, shipped
 from dicesim.core.progress import Progress, silent
 from dicesim.core.units import MM
@@ -130,7 +129,7 @@ def _warn_of_fouls(name: str, style: Style) -> None:
         "board before a launch zone. It is aimed as if that were allowed. "
         "To lift the rule, use `params=` rules.fouls=false."
     )
-    warnings.warn(doubt, DicesimWarning, stacklevel=3)
+    warn(doubt)
 
 
 def _fault(board: Board, hand: Hand, constraints: AimConstraints) -> str:

@@ -23,7 +23,7 @@ _FLATNESS = 1.5
 
 
 def check_count(count: int, is_flick: bool) -> None:
-    if not (isinstance(count, int | np.integer) and 1 <= count <= MAX_HANDFUL):
+    if not 1 <= count <= MAX_HANDFUL:
         raise InputError(f"a hand cannot throw {count!r} dice at once. Throw from 1 to {MAX_HANDFUL}.")
     if is_flick and count > 1:
         raise InputError(f"a flick moves one die, not {count}. Roll, toss or drop a handful.")

@@ -25,14 +25,19 @@ class Aim:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "style", look_up("style", self.style, STYLES))
-        object.__setattr__(self, "target", tuple(self.target))  # a bot may give lists, which cannot be keys
-        object.__setattr__(self, "start", None if self.start is None else tuple(self.start))
-        if self.style == "drop":
-            for name, nothing in (("speed", 0.0), ("push", 0.0), ("start", None)):
-                object.__setattr__(self, name, nothing)
-        else:
-            check_speed(self.speed)
-        check_lengths(*self.target, self.push)
+        try:
+            # A bot may give lists, which cannot be keys.
+            object.__setattr__(self, "target", tuple(self.target))
+            object.__setattr__(self, "start", None if self.start is None else tuple(self.start))
+            if self.style == "drop":
+                for name, nothing in (("speed", 0.0), ("push", 0.0), ("start", None)):
+                    object.__setattr__(self, name, nothing)
+            else:
+                check_speed(self.speed)
+            check_lengths(*self.target, self.push)
+        except TypeError:
+            fix = "Give (x, y) for its target and start, and a number for its speed and push."
+            raise InputError(f"an aim has a value of the wrong type. {fix}") from None
 
 
 @dataclass(frozen=True)

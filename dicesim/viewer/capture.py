@@ -1,7 +1,6 @@
 """Collecting the clips of a source in this process, and making a screenshot or a film of them."""
 
 import subprocess
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from importlib.util import find_spec
@@ -12,7 +11,7 @@ from typing import NoReturn
 import numpy as np
 from PIL import Image
 
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.files import atomic, check_output, scratch_file
 from dicesim.core.progress import Progress
 from dicesim.viewer.cameras import CameraController, camera_goal
@@ -114,7 +113,7 @@ def record(
         cameras = CameraController(camera)
         if at >= (length := timeline.seconds_left):
             doubt = f"the playback ends at {length:.1f} s, before --at, so the video has only its last frame."
-            warnings.warn(doubt, DicesimWarning, stacklevel=2)
+            warn(doubt)
         timeline.seek(at)
         count = max(1, round(min(seconds, timeline.seconds_left) * rate))
         sound = soundtrack(timeline.spans_ahead(), source.boards, count / rate)

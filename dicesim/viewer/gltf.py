@@ -4,7 +4,6 @@ import io
 import json
 import math
 import struct
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from PIL import Image
 
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Track
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.files import atomic
 from dicesim.core.progress import Progress
 from dicesim.core.units import MM
@@ -332,7 +331,7 @@ def record_gltf(
     """At least `seconds` from `at`, or else up to the next poster frame. `aspect` is the camera's."""
     span, analysis = _collect_span(source, at, seconds, progress)
     if analysis.heat:
-        warnings.warn(f"{path}: a .glb has no heat map. Leave out --heat.", DicesimWarning, stacklevel=1)
+        warn(f"{path}: a .glb has no heat map. Leave out --heat.")
     content = _document(span, source.boards, camera, aspect).to_bytes()
     with atomic(path, overwrite=overwrite) as scratch:
         scratch.write_bytes(content)

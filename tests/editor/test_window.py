@@ -10,7 +10,7 @@ import pytest
 from imgui_bundle import imgui
 
 import dicesim
-from dicesim.batch.runs.throws import ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.core.units import MM
 from dicesim.editor.draft import Pick
 from dicesim.editor.open_file import OpenFile, recent_files
@@ -37,7 +37,7 @@ def user():
 
 
 def throws_at(board, button=None):
-    source = LiveBoard(ThrowOptions.of(board, aim=(0, 0.15), speed=1.5, seed=1), heat_throws=0)
+    source = LiveBoard(ThrowOptions.of(board, AskedThrow(aim=(0, 0.15), speed=1.5), seed=1), heat_throws=0)
     return Application(Showing(source, "above", None), Games(), button)
 
 

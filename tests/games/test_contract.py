@@ -15,7 +15,7 @@ from dicesim.host.matches.columns import as_cell
 from dicesim.host.setup import Setup
 from dicesim.host.showing.views import LiveClips, SavedClips
 from dicesim.model.board_file.reading import shipped_games
-from tests.playback.test_clips import clips_of
+from tests.viewer.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

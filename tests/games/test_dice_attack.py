@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import dicesim
 from dicesim.host.setup import Setup
-from tests.games import scripted
-from tests.games.scripted import rest, scored
+from tests.host import scripted
+from tests.host.scripted import rest, scored
 
 MISS, HIT = rest(5), rest(5, 1)
 

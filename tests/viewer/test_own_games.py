@@ -10,9 +10,9 @@ from dicesim.host.game_file import load_game_file
 from dicesim.host.setup import Setup
 from dicesim.host.showing.views import LiveClips, SavedClips
 from dicesim.host.showing.window_games import Games, LiveGame
-from tests.playback.test_clips import clips_of
 from tests.viewer.gltf.reading import Glb
 from tests.viewer.gltf.test_recording import assert_shows
+from tests.viewer.playback.test_clips import clips_of
 from tests.viewer.user import playing
 
 GREED = '''

@@ -11,7 +11,7 @@ from dicesim.core.units import MM
 from dicesim.host.setup import Setup, Thrower
 from dicesim.host.showing.views import LiveClips
 from dicesim.throwing import HANDS
-from tests.games.test_whole_table import BOARD
+from tests.host.test_whole_table import BOARD
 from tests.viewer.user import watching
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.batch.runs.throws import ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.core.units import MM
 from dicesim.host.driver import events_of
 from dicesim.host.game_file import game_on
@@ -29,7 +29,9 @@ def game(dense_screen, easy):
 
 @pytest.fixture
 def throws(dense_screen):
-    with watching(LiveBoard(ThrowOptions.of(1, aim=(0, 0.15), speed=1.5, seed=1), heat_throws=0)) as user:
+    with watching(
+        LiveBoard(ThrowOptions.of(1, AskedThrow(aim=(0, 0.15), speed=1.5), seed=1), heat_throws=0)
+    ) as user:
         user.until(lambda frame: frame.label and user.timeline.clips_ahead > 2)
         yield user
 
@@ -251,7 +253,9 @@ def test_the_cameras_and_the_mouse(throws):
 def test_a_board_is_reloaded_when_saved_and_a_faulty_save_keeps_the_last(dense_screen, easy, tmp_path):
     path, text = tmp_path / "mine.toml", easy.read_text()
     path.write_text(text)
-    with watching(LiveBoard(ThrowOptions.of(path, aim=(0, 0.07), speed=0.8, seed=1), 100)) as user:
+    with watching(
+        LiveBoard(ThrowOptions.of(path, AskedThrow(aim=(0, 0.07), speed=0.8), seed=1), 100)
+    ) as user:
         user.key("3")
         user.until(
             lambda frame: frame.shares and frame.shares.subtitle == "100 throws" and frame.assembled == 1

@@ -23,6 +23,7 @@ from dicesim.batch.tables.columns import RowPlaces, Table
 from dicesim.batch.tables.files import check_table_output, write_table
 from dicesim.batch.tables.ruler_tables import TOO_CLOSE, is_ruler_header
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Bools, Launches
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike
@@ -107,6 +108,7 @@ def _land_on_launch_zone(board: Board, launches: Launches) -> Bools:
     return np.asarray(is_over & (launches.kind == 0) & bool(zone.styles))
 
 
+@checked
 def score(
     board: BoardLike,
     rests: Run | PathLike,

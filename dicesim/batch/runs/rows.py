@@ -1,7 +1,6 @@
 """The rows of a run: their scores, their handfuls, and those that no real die could have."""
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -25,7 +24,7 @@ from dicesim.batch.tables.files import Block, whole
 from dicesim.batch.tables.ruler_tables import NOT_A_DIE, sums_up
 from dicesim.core import rotations
 from dicesim.core.arrays import MAX_SPEED, MAX_SPIN, Bools, Floats, Ints, Launches, Rests, Status
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import InputError, quoted, warn
 from dicesim.core.units import MM
 from dicesim.model import Board
 from dicesim.model.dice import Die, read_faces
@@ -99,7 +98,7 @@ def check_poses(places: RowPlaces, table: Table, pose: tuple[str, ...] = columns
     if (odd := np.abs(length - 1) > 0.02).any():
         places.refuse(odd & sums_up(columns.stacked(table, position + turn), 0.05), NOT_A_DIE)
         warning = f"{names} are not always of length 1, and were scaled to that. Is every row a die?"
-        warnings.warn(f"{places.path}: {warning}", DicesimWarning, stacklevel=2)
+        warn(f"{places.path}: {warning}")
 
 
 class FitCheck:
@@ -120,7 +119,7 @@ class FitCheck:
                 "Unless they lie on other dice, they fell on another board: "
                 "throw them again with `throw --from`."
             )
-            warnings.warn(f"{self._first}: {warning}", DicesimWarning, stacklevel=2)
+            warn(f"{self._first}: {warning}")
 
 
 def lengths(table: Table, names: tuple[str, ...]) -> Floats:
@@ -159,7 +158,7 @@ def launches_fit(source: Board, board: Board, table: Table) -> bool:
 def check_source(places: RowPlaces, table: Table, source: Board, board: Board) -> None:
     if not launches_fit(source, board, table):
         warning = f"its launches were made for {source.name}, which has another launch zone or die."
-        warnings.warn(f"{places.path}: {warning}", DicesimWarning, stacklevel=2)
+        warn(f"{places.path}: {warning}")
 
 
 def check_launches(places: RowPlaces, table: Table, world: World) -> None:

@@ -21,6 +21,7 @@ from dicesim.batch.tables import columns
 from dicesim.batch.tables.columns import GAME_TYPES, GrowingTable, RowPlaces, Table
 from dicesim.batch.tables.files import Block, TableFile, check_columns, is_parquet, rows_change, settings_path
 from dicesim.batch.tables.ruler_tables import TOO_CLOSE
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Ints
 from dicesim.core.errors import InputError, folded_key, printable
 from dicesim.core.files import PathLike
@@ -273,6 +274,7 @@ class _LazyMeasures(Mapping[str, NDArray[Any]]):
         return len(self.functions)
 
 
+@checked
 def load_run(path: PathLike) -> Run:
     """Open a stored run."""
     return Run.load(path)

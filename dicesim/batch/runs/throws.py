@@ -2,8 +2,7 @@
 
 import hashlib
 import math
-import warnings
-from collections.abc import Hashable, Sequence, Sized
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -29,8 +28,9 @@ from dicesim.batch.tables import columns
 from dicesim.batch.tables.columns import Table
 from dicesim.batch.tables.files import whole
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Ints, Launches, Rests, to_mm
-from dicesim.core.errors import DicesimWarning, InputError, look_up, quoted
+from dicesim.core.errors import InputError, look_up, quoted, warn
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
 from dicesim.core.seeds import Stream, choose_seed, uniform_rows
@@ -55,6 +55,26 @@ from dicesim.throwing.starts import check_start
 Span = float | tuple[float, float]
 
 
+@dataclass(frozen=True, kw_only=True)
+class AskedThrow:
+    """The arguments of `throw` that say how the dice are thrown. They are not checked yet."""
+
+    hand: PathLike = defaults.HAND
+    die: str | None = None
+    launch: str | None = None
+    count: int = 1
+    style: Style | None = None
+    aim: tuple[Span, Span] | None = None
+    speed: Span | None = None
+    push: float | None = None
+    start: tuple[float, float] | None = None
+    face_up: int | None = None
+    scatter: float = defaults.SCATTER
+
+
+_USUAL, _NUMBA = AskedThrow(), Physics.of()
+
+
 @dataclass(frozen=True)
 class ThrowOptions:
     """Throws as they were asked for, checked. The aim may still have to be found."""
@@ -72,47 +92,31 @@ class ThrowOptions:
 
     @classmethod
     def of(
-        cls,
-        board: BoardLike,
-        hand: PathLike = defaults.HAND,
-        style: Style | None = None,
-        aim: tuple[Span, Span] | None = None,
-        speed: Span | None = None,
-        push: float | None = None,
-        scatter: float = defaults.SCATTER,
-        seed: int | None = None,
-        accuracy: str = defaults.ACCURACY,
-        engine: str | None = None,
-        start: tuple[float, float] | None = None,
-        die: str | None = None,
-        launch: str | None = None,
-        count: int = 1,
-        face_up: int | None = None,
+        cls, board: BoardLike, asked: AskedThrow = _USUAL, seed: int | None = None, physics: Physics = _NUMBA
     ) -> Self:
-        [board], [hand] = with_hand_files([load_board(board).using(die, launch)], [hand])
+        [board], [name] = with_hand_files([load_board(board).using(asked.die, asked.launch)], [asked.hand])
         board.check_launch_zone()
+        style, count, face_up = asked.style, asked.count, asked.face_up
         if face_up is not None:
             _check_face_up(board.die, face_up, style := style or "drop")
         speeds, middle = None, None
-        if speed is not None:
-            low, high = _ends(speed)
+        if asked.speed is not None:
+            low, high = _ends(asked.speed)
             speeds, middle = (check_speed(low), check_speed(high)), (low + high) / 2
         target, spread = None, (0.0, 0.0)
-        if aim is not None:
-            if isinstance(aim, str) or not isinstance(aim, Sized) or len(aim) != 2:
-                raise InputError(f"the aim {quoted(aim)} is not a point. Give (x, y), in metres.")
-            (left, right), (near, far) = map(_ends, aim)
+        if asked.aim is not None:
+            (left, right), (near, far) = map(_ends, asked.aim)
             check_lengths(left, right, near, far)
             target, spread = ((left + right) / 2, (near + far) / 2), ((right - left) / 2, (far - near) / 2)
-        constraints = AimConstraints(style, target, middle, push, None if start is None else _point(start))
+        start = asked.start and (float(asked.start[0]), float(asked.start[1]))
+        constraints = AimConstraints(style, target, middle, asked.push, start)
         styles = constraints.styles(board)
         check_count(count, styles == ("flick",))
         if constraints.start:
             check_start(board, constraints.start, "toss" if "toss" in styles else styles[0])
-        check_push(board, push or 0)
-        scaled_hand, seed = hand_named(hand, board).scaled(scatter), choose_seed(seed)
-        physics = Physics.of(engine, accuracy)
-        return cls(board, scaled_hand, scatter, constraints, speeds, seed, physics, spread, count, face_up)
+        check_push(board, asked.push or 0)
+        hand, seed = hand_named(name, board).scaled(asked.scatter), choose_seed(seed)
+        return cls(board, hand, asked.scatter, constraints, speeds, seed, physics, spread, count, face_up)
 
     def plan(self, progress: Progress, effort: Effort = FULL) -> "LaunchPlan":
         """A handful is aimed as one die would be, but is never flicked."""
@@ -197,27 +201,14 @@ def _mouth_to_test(board: Board) -> tuple[float, float]:
 
 
 def _check_face_up(die: Die, face: int, style: Style) -> None:
-    if not isinstance(face, int | np.integer) or not 1 <= face <= die.sides:
+    if not 1 <= face <= die.sides:
         raise InputError(f"the die has no face {quoted(face)}. Give `face_up=` from 1 to {die.sides}.")
     if look_up("style", style, STYLES) == "flick":
         raise InputError("a flicked die starts on a random face. Leave out `face_up=`, or use another style.")
 
 
-def _point(start: tuple[float, float]) -> tuple[float, float]:
-    try:
-        x, y = np.array(start, dtype=float).reshape(2).tolist()
-    except (ValueError, TypeError):
-        raise InputError(f"the start {quoted(start)} is not a point. Give (x, y), in metres.") from None
-    return x, y
-
-
 def _ends(span: Span) -> list[float]:
-    try:
-        ends: list[float] = sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
-    except (ValueError, TypeError):
-        fix = "Give a number, or (low, high)."
-        raise InputError(f"{quoted(span)} is not a number or a range. {fix}") from None
-    return ends
+    return sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
 
 
 # --- Many throws of a die or a handful: a number of them, or enough to know mean points to a given margin.
@@ -230,6 +221,7 @@ _LEAST_FOR_UNTIL = 1000
 _Z = 1.96
 
 
+@checked
 def throw(
     board: BoardLike,
     n: int | None = None,
@@ -264,47 +256,32 @@ def throw(
     `speed` is in m/s. Where a number of `aim` or `speed` is a pair, each throw draws its own from that range.
     With `face_up`, every die starts with that face up, and the summary says how well the throw mixes them.
     """
-    asked = _asked(n, until, count)
+    batch_size, physics = _batch_size(n, until, count), Physics.of(engine, accuracy)
+    how = AskedThrow(hand=hand, die=die, launch=launch, count=count, style=style, face_up=face_up)
+    how = replace(how, aim=aim, speed=speed, push=push, start=start, scatter=scatter)
     with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
-        seed = runner.seed(seed)
-        options = ThrowOptions.of(
-            board,
-            hand,
-            style,
-            aim,
-            speed,
-            push,
-            scatter,
-            seed,
-            accuracy,
-            engine,
-            start,
-            die,
-            launch,
-            count,
-            face_up,
-        )
-        plan, physics = options.plan(progress), options.physics
+        options = ThrowOptions.of(board, how, runner.seed(seed), physics)
+        plan = options.plan(progress)
         settings = RunSettings(
             board=EmbeddedBoard.of(options.board),
             accuracy=physics.accuracy.name,
             engine=physics.engine,
             seed=options.seed,
             thrower=plan.hand_settings(),
-            asked=asked,
+            asked=batch_size,
         )
         empty, size, needed = Run.empty(settings), max(physics.throws_a_second // count, 1), None
         if until is not None:
             size = min(size, _LEAST_FOR_UNTIL)
             needed = partial(throws_needed, empty.counts, options.board, until)
-        job = Job("Throwing", asked.count, size, partial(_throw_planned, plan), physics, needed=needed)
+        job = Job("Throwing", batch_size.count, size, partial(_throw_planned, plan), physics, needed=needed)
         run = runner.run(job, empty, keep_rows)
     if until is not None:
         _warn_if_short(run.counts, run.board, until, MAX_THROWS // count)
     return run
 
 
-def _asked(n: int | None, until: float | None, count: int) -> BatchSize:
+def _batch_size(n: int | None, until: float | None, count: int) -> BatchSize:
     check_count(count, is_flick=False)
     most = MAX_THROWS // count
     if n is None and until is None:
@@ -316,6 +293,7 @@ def _asked(n: int | None, until: float | None, count: int) -> BatchSize:
     return BatchSize(count=n or most, until=until)
 
 
+@checked
 def throw_from(
     board: BoardLike,
     launches: Run | PathLike,
@@ -417,4 +395,4 @@ def _warn_if_short(counts: ThrowCounts, board: Board, until: float, most: int) -
         reason = f"That needs more than the limit of {most:,}. Give a wider margin."
     else:
         reason = f"That needs about {round(wanted, 2 - len(str(wanted))):,}."
-    warnings.warn(f"{warning} {reason}", DicesimWarning, stacklevel=3)
+    warn(f"{warning} {reason}")

@@ -5,7 +5,6 @@ They are written and read a block of rows at a time, so that one of any length f
 
 import hashlib
 import json
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -33,7 +32,7 @@ from dicesim.batch.tables.columns import (
     with_later_score,
 )
 from dicesim.core.arrays import Ints
-from dicesim.core.errors import DicesimWarning, InputError, closest, folded_key, quoted
+from dicesim.core.errors import InputError, closest, folded_key, quoted, warn
 from dicesim.core.files import atomic, check_file_size, check_output, is_file, read_text
 from dicesim.core.stored import Stored, Word, parse_document
 
@@ -186,7 +185,7 @@ class TableFile:
                     names[index] = f"given_{names[index]}"
                 kept = f"its column {quoted(self.header[index])} is kept as {quoted(names[index])}"
                 warning = f"{self.path}: {kept}, as dicesim has a column of that name."
-                warnings.warn(warning, DicesimWarning, stacklevel=3)
+                warn(warning)
         return names
 
 
@@ -211,7 +210,7 @@ def check_columns(
         alike = [known for known in types if known not in names and abs(len(known) - len(name)) <= 2]
         if near := closest(name, alike, cutoff=0.75):
             message = f'{path}: the column {quoted(name)} is not used. Did you mean "{near}"?'
-            warnings.warn(message, DicesimWarning, stacklevel=2)
+            warn(message)
 
 
 # --- Noticing that a table's rows or settings are not those that were stored.

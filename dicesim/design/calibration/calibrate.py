@@ -14,9 +14,10 @@ import tomlkit
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.batch.runs.real_dice import read_stops
-from dicesim.batch.runs.throws import ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.batch.tables.files import TableFile
 from dicesim.batch.tables.ruler_tables import RulerTable
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import PathLike, check_output, is_file, write_text
@@ -171,6 +172,7 @@ def hand_name_for(path: Path) -> str:
     return f"my-{name}" if name in (*STOCK_HANDS, "you") else name
 
 
+@checked
 def calibrate(
     stops: PathLike,
     board: BoardLike,
@@ -201,7 +203,8 @@ def calibrate(
     if (count := int((~table.is_off).sum())) < _LEAST_STOPS:
         fix = f"Give {_ENOUGH_STOPS} to 100, or at least {_LEAST_STOPS}."
         raise InputError(f"{stops}: {count} stops are too few. {fix}")
-    experiment = _experiment(board, table, style, aim, start, speed, push, seed)
+    asked = AskedThrow(style=style, aim=aim, start=start, speed=speed, push=push)
+    experiment = _experiment(ThrowOptions.of(board, asked, seed), table)
     unknowns = [
         each for each in unknowns_for(board, surface, experiment.style) if each.name not in experiment.known
     ]
@@ -257,18 +260,9 @@ def _check_outputs(out: Path, board: Board, overwrite: bool) -> None:
     check_output(picture_path(out), overwrite)
 
 
-def _experiment(
-    board: Board,
-    table: RulerTable,
-    style: Style,
-    aim: Point,
-    start: Point | None,
-    speed: float | None,
-    push: float | None,
-    seed: int | None,
-) -> Experiment:
-    options = ThrowOptions.of(board, style=style, aim=aim, speed=speed, push=push, start=start, seed=seed)
-    given, [style] = options.constraints, options.constraints.styles(board)
+def _experiment(options: ThrowOptions, table: RulerTable) -> Experiment:
+    board, given = options.board, options.constraints
+    [style] = given.styles(board)
     if style == "drop" and given.target:
         x, y = given.target - board.launch_zone.on_board((0, _SHORT_OF_A_DROP))
         start = float(x), float(y)

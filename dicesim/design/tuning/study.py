@@ -5,11 +5,10 @@ Each version of dicesim has its own study in the file, since another's physics w
 
 import json
 import sqlite3
-import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import optuna
@@ -19,10 +18,9 @@ from optuna.trial import TrialState, create_trial
 from pydantic import Field
 
 from dicesim.batch.checkpoints import unresumable
-from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.files import check_output
-from dicesim.core.seeds import Stream, choose_seed, generator
+from dicesim.core.seeds import Stream, generator
 from dicesim.core.stored import Stored, StoredDocument
 from dicesim.core.version import VERSION
 from dicesim.design.measuring import SampleSize
@@ -71,34 +69,40 @@ class Candidate(Stored):
         return self.games or self.throws
 
 
+class Earlier(NamedTuple):
+    """The search that is resumed."""
+
+    name: str = _NAME  # of its study, which tells the version that began it
+    settings: StudySettings | None = None  # None if there is no such search, or it had not begun
+
+
+def search_to_resume(path: Path, resume: bool, overwrite: bool) -> Earlier | None:
+    """None if a new one is to begin."""
+    if path.exists() and not (resume or overwrite):
+        fix = "Go on with it by `resume=True`, or start again with `overwrite=True`."
+        raise InputError(f"{path}: holds an earlier search. {fix}")
+    check_output(path, overwrite=True)
+    if not resume:
+        return None
+    return Earlier(*_latest_in(path)) if path.exists() else Earlier()
+
+
 class Study:
     def __init__(
         self,
         path: Path,
         space: Space,
-        seed: int | None,
-        accuracy: str,
-        engine: str | None,
+        seed: int,
+        physics: Physics,
         size: SampleSize,
-        is_size_given: bool,
-        resume: bool,
-        overwrite: bool,
         robust: bool,
+        resumed: Earlier | None,
     ) -> None:
-        self._path, self._resumes, self.space = path, resume, space
+        self._path, self._resumes = path, resumed is not None
+        self.space, self.seed, self.physics = space, seed, physics
         steps = {name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()}
         self._steps = dict[str, BaseDistribution](steps)
-        if path.exists() and not (resume or overwrite):
-            fix = "Go on with it by `resume=True`, or start again with `overwrite=True`."
-            raise InputError(f"{path}: holds an earlier search. {fix}")
-        check_output(path, overwrite=True)
-        begun_as, earlier = _latest_in(path) if resume and path.exists() else (_NAME, None)
-        self.seed = choose_seed(earlier.seed if earlier and seed is None else seed)
-        if engine is None:
-            engine = earlier.engine if earlier else defaults.ENGINE
-        if earlier and size.games and not is_size_given:
-            size = size._replace(games=earlier.search_games or size.games)
-        self.physics = physics = Physics.of(engine, accuracy)
+        begun_as, earlier = resumed or Earlier()
         game, boards = space.game, tuple(map(EmbeddedBoard.of, space.game.boards))
         own = EmbeddedBoard(name=game.name, source=game.source, params=dict(game.params))
         first = boards[0] if boards else own
@@ -148,11 +152,9 @@ class Study:
         usable = [each for each in scored if _KEY in each.user_attrs and each.distributions == self._steps]
         for trial in sorted(usable, key=lambda trial: trial.value or 0)[:_TRIED_AGAIN]:
             self._study.enqueue_trial(trial.params)
-        warnings.warn(
+        warn(
             f"{self._path}: another version of dicesim began this search. Its scores stay in the file, but "
-            "are not used, as the physics may differ. Its best candidates are tried first.",
-            DicesimWarning,
-            stacklevel=4,
+            "are not used, as the physics may differ. Its best candidates are tried first."
         )
 
     def __enter__(self) -> Self:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.errors import InputError, RulesError, quoted, suggestion
 from dicesim.core.files import PathLike
 from dicesim.core.progress import Progress, silent
@@ -38,12 +39,13 @@ class Sweep:
     game: GameFile = field(repr=False)
 
 
+@checked
 def sweep(
     board: GameLike,
     param: str,
     *,
     rules: RulesLike | None = None,
-    values: Sequence[Value] | None = None,
+    values: Sequence[Value | bool] | None = None,
     throws: int = defaults.TUNING_THROWS,
     search_games: int = defaults.TUNING_SEARCH_GAMES,
     seed: int | None = None,

@@ -1,19 +1,19 @@
 """Tuning a board or a game from start to finish: the search, a check of its winner, and the new file."""
 
 import math
-import warnings
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.batch.tables.columns import Table
 from dicesim.core import defaults
-from dicesim.core.errors import DicesimWarning, InputError, RulesError, or_raise, quoted
+from dicesim.core.arguments import checked
+from dicesim.core.errors import InputError, RulesError, or_raise, quoted, warn
 from dicesim.core.files import PathLike, check_output, is_file, locked, write_text
 from dicesim.core.progress import Progress, silent
-from dicesim.core.seeds import Stream, generator
+from dicesim.core.seeds import Stream, choose_seed, generator
 from dicesim.core.stats import Change, warn_of
 from dicesim.design.goals import (
     NOT_SAMPLED,
@@ -39,14 +39,14 @@ from dicesim.design.robustness import Condition, Robustness, measure_robustness
 from dicesim.design.tuning.budget import Budget, OutOfTimeError
 from dicesim.design.tuning.search import Search
 from dicesim.design.tuning.space import Space
-from dicesim.design.tuning.study import Candidate, Study
+from dicesim.design.tuning.study import Candidate, Study, search_to_resume
 from dicesim.host.code import RulesLike
 from dicesim.host.game_file import GameFile, GameLike, is_of_a_listed_board
 from dicesim.host.matches.match import Match
 from dicesim.host.matches.summary import check_games_end
 from dicesim.model import Board
 from dicesim.model.board_file.writing import files_to_copy, with_settings
-from dicesim.physics import Engine
+from dicesim.physics import Engine, Physics
 
 _MOST_CONDITIONS = 5
 _MORE_THROWS = 5  # in each condition, as throws cost little beside the aims that they need
@@ -84,6 +84,7 @@ class Tuning:
         return all(verdict == "reached" for verdict in self.verdicts.values())
 
 
+@checked
 def tune(
     board: GameLike,
     out: PathLike,
@@ -126,13 +127,17 @@ def tune(
     duels, study_file = 0 if size.games else games, out.with_suffix(".sqlite")
     if size.games and games not in (0, defaults.TUNING_GAMES):
         unused = "`games=` is not used, as the goals are for games. `search_games=` sets how many are played."
-        warnings.warn(unused, DicesimWarning, stacklevel=2)
+        warn(unused)
 
-    with (
-        locked(out),
-        BatchRunner(workers, scheduler) as runner,
-        Study(study_file, space, seed, accuracy, engine, size, is_given, resume, overwrite, robust) as study,
-    ):
+    with locked(out), BatchRunner(workers, scheduler) as runner, ExitStack() as stack:
+        resumed = search_to_resume(study_file, resume, overwrite)
+        if earlier := resumed and resumed.settings:  # it gives what the user has left out
+            seed = earlier.seed if seed is None else seed
+            engine = earlier.engine if engine is None else engine
+            if size.games and not is_given:
+                size = size._replace(games=earlier.search_games or size.games)
+        seed, physics = choose_seed(seed), Physics.of(engine, accuracy)
+        study = stack.enter_context(Study(study_file, space, seed, physics, size, robust, resumed))
         fresh = int(generator(study.seed, Stream.CHECK, 0).integers(2**62))
         watch = budget.watched(lambda task, *count: progress(f"Measuring: {_lowered(task)}", *count))
         check = Measurer(runner.reporting_to(watch), fresh, study.physics, study.size)
@@ -161,7 +166,7 @@ def tune(
         try:
             new_duels = _duels(check, tuned, duels if old_duels.measures else 0)
         except OutOfTimeError:
-            warnings.warn("no match was played, as the time was up.", DicesimWarning, stacklevel=2)
+            warn("no match was played, as the time was up.")
             new_duels = NOT_SAMPLED
         with suppress(OutOfTimeError):
             for share in _LARGER_CHECKS:
@@ -220,7 +225,7 @@ def _duels(measurer: Measurer, game: GameFile, count: int) -> Sampled:
     except RulesError:
         raise
     except InputError as error:  # on a board that nobody can score on, a game never ends
-        warnings.warn(f"no match was played, as {error}", DicesimWarning, stacklevel=3)
+        warn(f"no match was played, as {error}")
         return NOT_SAMPLED
     keys = {"rounds a game": "rounds", "rerolls a game": "rerolls"}
     found = {name: played.games[key] for name, key in keys.items()}
@@ -270,7 +275,7 @@ def _check_arguments(space: Space, goals: list[Goal], out: Path, resume: bool, o
         raise InputError(f"{out}: already exists. {fix}")
     check_output(out, overwrite)
     for index, fault in space.faults:
-        warnings.warn(fault.describe(board.boards[index].name), DicesimWarning, stacklevel=3)
+        warn(fault.describe(board.boards[index].name))
 
 
 def _lowered(task: str) -> str:

@@ -1,7 +1,6 @@
 """A sheet with each part as it is seen from above, which can be edited and imported again."""
 
 import math
-import warnings
 from itertools import zip_longest
 from typing import Any, Literal
 from xml.etree.ElementTree import Element, SubElement
@@ -9,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from dicesim.core.arrays import to_mm
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import InputError, quoted, warn
 from dicesim.core.units import MM
 from dicesim.fabrication.drawings.drawn import (
     PieceDetails,
@@ -43,7 +42,7 @@ def cutting_sheet(board: Board, pieces: list[Piece]) -> str:
         )
     if meshes := [quoted(name) for name in board.part_meshes]:
         doubt = f"{board.name}: a sheet cannot hold a mesh, so it leaves out {listed(meshes)}."
-        warnings.warn(doubt, DicesimWarning, stacklevel=2)
+        warn(doubt)
     zones = {upright(launch_piece(zone), zone): zone for zone in zones_laid_out(board)}
     cut = [*(piece for piece in pieces if piece.is_cut), *zones]
     width = max(_LEAST_WIDTH, *(_size_of(piece)[0] for piece in cut))

@@ -1,7 +1,6 @@
 """From a drawing to a board file. The sheet of a kit carries its boards whole, and gives one of those."""
 
 import math
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +12,9 @@ import numpy as np
 import shapely
 from pydantic import ValidationError
 
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import DicesimWarning, InputError, printable, quoted
+from dicesim.core.errors import InputError, printable, quoted, warn
 from dicesim.core.files import (
     PathLike,
     atomic,
@@ -218,6 +218,7 @@ _LEAST_WIDTH = 1 * MM
 _TOO_LARGE = f"over {MAX_BYTES / 10**6:g} MB. Simplify the drawing."
 
 
+@checked
 def import_board(
     drawing: PathLike,
     out: PathLike,
@@ -261,7 +262,7 @@ def import_board(
     source = _Source(path, document, sheet if is_a_sheet else None, width)
     imported, doubts = _updated(source, out, overwrite) if is_updated else _written(source, out, overwrite)
     for doubt in doubts:
-        warnings.warn(doubt, DicesimWarning, stacklevel=2)
+        warn(doubt)
     return imported
 
 
@@ -413,10 +414,10 @@ def _with_possible_goals(tables: dict[str, dict[str, Any]], zones: set[str]) -> 
     """Not those that need the [rules] left behind, nor those of zones that were renamed or removed."""
     goals = {key: each for key, each in tables.get("goals", {}).items() if key in Goals.model_fields}
     if others := ", ".join(quoted(key) for key in tables.get("goals", {}) if key not in goals):
-        warnings.warn(f"copy these goals with the [rules]: {others}.", DicesimWarning, stacklevel=3)
+        warn(f"copy these goals with the [rules]: {others}.")
     if isinstance(shares := goals.get("share"), dict) and (gone := [z for z in shares if z not in zones]):
         doubt = f"the zone {quoted(gone[0])} has gone, and its goal with it."
-        warnings.warn(doubt, DicesimWarning, stacklevel=3)
+        warn(doubt)
         goals["share"] = {zone: shares[zone] for zone in shares if zone in zones}
     return {name: table for name, table in (tables | {"goals": goals}).items() if table}
 
@@ -475,5 +476,5 @@ def _import_kit(
     if board.meshes:
         doubts.append(f"it does not carry the file of its die's mesh. Copy that to where {out} names it.")
     for doubt in doubts:
-        warnings.warn(f"{path}: {doubt}", DicesimWarning, stacklevel=3)
+        warn(f"{path}: {doubt}")
     return board

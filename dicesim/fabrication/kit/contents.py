@@ -5,7 +5,6 @@ Cuts of one shape are one piece, and what several boards need is cut only once.
 
 import itertools
 import math
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +14,7 @@ import numpy as np
 import shapely
 
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import DicesimWarning
+from dicesim.core.errors import warn
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut, Face, Place, Stock, shape_key
 from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of, paper_cuts
@@ -352,7 +351,7 @@ def kit_of(name: str, boards: Sequence[Board], thickness: float | None) -> Kit:
             doubts[_MOST_DOUBTS:] = [f"and so on for {len(doubts) - _MOST_DOUBTS} more"]
         fix = "That changes how dice bounce. Give another stock, or change the board to suit it."
         warning = f"{name}: in layers of {length_text(stock.thickness)}, {'; '.join(doubts)}. {fix}"
-        warnings.warn(warning, DicesimWarning, stacklevel=3)
+        warn(warning)
     marks, steps = _marks_of(labels), [steps_of(each, labels, len(cut) > 1) for each in cut]
     return Kit(name, cut, pieces, labels, {each: _marks_on(each, marks) for each in pieces}, steps, doubts)
 

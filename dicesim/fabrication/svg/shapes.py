@@ -1,7 +1,6 @@
 """The outlines in an SVG file, at their real size, each with what its names say, and warnings about them."""
 
 import json
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import InputError, quoted, warn
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
@@ -67,7 +66,7 @@ def read_shapes(
     except RecursionError:
         raise InputError(f"{path}: its styles or clips are nested too deeply. Simplify it.") from None
     for line in reader.problems.lines():
-        warnings.warn(f"{path}: {line}", DicesimWarning, stacklevel=3)
+        warn(f"{path}: {line}")
     return drawing
 
 

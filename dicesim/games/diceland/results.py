@@ -9,6 +9,7 @@ from pydantic import model_validator
 
 from dicesim.batch.runner import BatchRunner
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import Track
 from dicesim.core.errors import IllegalMoveError, InputError, look_up
 from dicesim.core.files import PathLike
@@ -202,6 +203,7 @@ def diceland_file(
     return load_game_file(shipped_games()["diceland"], settings)
 
 
+@checked
 def play_diceland(
     players: str | Sequence[str] = defaults.DICELAND_PLAYERS,
     *,
@@ -218,6 +220,7 @@ def play_diceland(
     return cast(DicelandGame, played(Setup.of(game, players, seed, engine=engine)))
 
 
+@checked
 def match_diceland(
     n: int,
     players: str | Sequence[str] = defaults.DICELAND_PLAYERS,

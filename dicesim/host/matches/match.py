@@ -26,6 +26,7 @@ from dicesim.batch.tables import columns
 from dicesim.batch.tables.columns import RowPlaces, Table, rows_of
 from dicesim.batch.tables.files import TableFile, settings_path, whole
 from dicesim.core import defaults
+from dicesim.core.arguments import checked
 from dicesim.core.arrays import to_mm
 from dicesim.core.errors import InputError, RulesError
 from dicesim.core.files import PathLike
@@ -321,15 +322,17 @@ def _mend_scores(places: RowPlaces, table: Table, settings: MatchSettings) -> bo
     return has_mended
 
 
+@checked
 def load_match(path: PathLike) -> Match:
     """Open a stored match. One of Diceland is a `DicelandMatch`."""
     check_finished(Path(path))
     return Match.load(path)
 
 
+@checked
 def match(
     n: int,
-    players: str | Sequence[str] | None = None,
+    players: str | Sequence[PathLike] | None = None,
     boards: BoardLike | Sequence[BoardLike] | None = None,
     *,
     game: GameLike | None = None,

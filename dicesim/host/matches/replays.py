@@ -1,6 +1,5 @@
 """Watching the games of a stored match, which are played again from their seeds."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from typing import Any
 
 from dicesim.batch.runs.selection import chosen_rows, parsed_condition
 from dicesim.batch.tables.columns import Table, rows_of, stacked
-from dicesim.core.errors import DicesimWarning, GivenUpError, InputError, folded_key
+from dicesim.core.errors import GivenUpError, InputError, folded_key, warn
 from dicesim.host.code import Code
 from dicesim.host.driver import events_of
 from dicesim.host.events import Event, Thrown
@@ -45,7 +44,7 @@ def shown_in(
         setup = setup_after(match.settings, rules, path)
     except InputError as error:
         setup, doubt = None, f"{error} Without that, each die is only shown where it stopped."
-        warnings.warn(doubt, DicesimWarning, stacklevel=2)
+        warn(doubt)
     return MatchThrows(tuple(match.boards), setup, table, rows_of(rows, rows["throw"] >= 0))
 
 
@@ -79,7 +78,7 @@ class MatchThrows:
             record = self.setup and _repeated(self.setup, self.table, number)
             if self.setup and not record:
                 doubt = f"game {number} comes out otherwise, so only its rests are shown. {_CAUSES}."
-                warnings.warn(doubt, DicesimWarning, stacklevel=1)
+                warn(doubt)
             for clip in _throws_of(record, number, rows) if record else self._rests(number, rows):
                 sink.add_clip(clip)
 

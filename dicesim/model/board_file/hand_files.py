@@ -3,14 +3,13 @@
 Its tables become settings of a board, so a stored run or game needs the file no more.
 """
 
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import Field
 
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import InputError, quoted, warn
 from dicesim.core.files import PathLike, read_text
 from dicesim.core.units import Setting, Settings
 from dicesim.model.board import Board
@@ -46,7 +45,7 @@ def read_hand_file(path: Path) -> HandFile:
             raise BoardError("a hand file describes one hand. Give one table of values, such as [hands.me].")
     if not spec.good_fit:
         doubt = f"{path}: no fit to its stops was good. Calibrate again, or remove its good_fit line."
-        warnings.warn(doubt, DicesimWarning, stacklevel=5)
+        warn(doubt)
     return HandFile(next(iter(spec.hands)), shared_settings(document))
 
 
@@ -63,7 +62,7 @@ def hand_settings(hands: Iterable[str | PathLike], already_set: Settings) -> tup
             raise InputError(f"{hand}: another hand file has a hand named {quoted(file.name)}. {fix}")
         if any(settings.get(key, value) != value for key, value in file.settings.items()):
             doubt = f"{hand}: its [materials] differ from those of an earlier hand file, which are used."
-            warnings.warn(doubt, DicesimWarning, stacklevel=4)
+            warn(doubt)
         names.append(file.name)
         settings = file.settings | settings
     return names, {key: value for key, value in settings.items() if key not in already_set}

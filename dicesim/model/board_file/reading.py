@@ -1,6 +1,5 @@
 """Finding a board and reading it, from its own file or from inside a stored run or game."""
 
-import warnings
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, StrictBool
 
-from dicesim.core.errors import DicesimWarning, InputError, folded_key, printable, quoted
+from dicesim.core.arguments import checked
+from dicesim.core.errors import InputError, folded_key, printable, quoted, warn
 from dicesim.core.files import PathLike, is_file, named_file, read_text, reading, shipped
 from dicesim.core.stored import Stored
 from dicesim.core.units import Settings
@@ -67,6 +67,7 @@ def board_path(board: int | PathLike, folder: Path = Path()) -> Path:
     raise InputError(f"{path}: there is no such board. Give a file, or one of {', '.join(ours)}.")
 
 
+@checked
 def load_board(board: BoardLike, params: Settings | None = None) -> Board:
     """The board in a file, or 1, 2, 3 or an example's name.
 
@@ -78,7 +79,7 @@ def load_board(board: BoardLike, params: Settings | None = None) -> Board:
 
 def warn_of_faults(board: Board) -> Board:
     for fault in plain_faults(board):
-        warnings.warn(fault.describe(board.path), DicesimWarning, stacklevel=3)
+        warn(fault.describe(board.path))
     return board
 
 

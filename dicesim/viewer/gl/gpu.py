@@ -1,4 +1,7 @@
-"""The few kinds of OpenGL object that drawing needs. Each is freed once nothing refers to it."""
+"""The few kinds of OpenGL object that drawing needs. Each is freed once nothing refers to it.
+
+moderngl would do this, but has no wheels for the newest Pythons on Arm Linux or on Intel Macs.
+"""
 
 import ctypes
 import operator

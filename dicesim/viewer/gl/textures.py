@@ -3,7 +3,6 @@
 import math
 import textwrap
 import unicodedata
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from dicesim.core.arrays import Floats
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.files import file_stamp, shipped
 from dicesim.fabrication.artwork import read_image
 from dicesim.model.dice import Die, numerals_of
@@ -292,7 +291,7 @@ def _mark(symbol: _Symbol) -> tuple[Image.Image, float]:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, DicesimWarning, stacklevel=1)
+    warn(message)
 
 
 def _written(text: str, bold: bool) -> Image.Image:

@@ -17,7 +17,7 @@ from dicesim.batch.runs.throws import LaunchPlan, ThrowOptions
 from dicesim.batch.tables import columns
 from dicesim.core import defaults
 from dicesim.core.arrays import Floats, Launches, Rests, Status, Touch, Track
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.files import file_stamp
 from dicesim.core.progress import notify
 from dicesim.fabrication.artwork import image_faults
@@ -151,14 +151,14 @@ class StoredThrows:
         launches = columns.launches_in(rows, world.board)
         if world.buried(launches).any() or world.overlapping(DieStates.thrown(launches)):
             warning = f"{name} starts inside the table, a part or a die, so only its rest is shown."
-            warnings.warn(warning, DicesimWarning, stacklevel=1)
+            warn(warning)
             return stored
         toss, rests = world.throw_together(launches, record=True), columns.rests_in(rows, world.board)
         ends = (toss.rests.position, rests.position), (toss.rests.orientation, rests.orientation)
         if not all(np.allclose(new, old, rtol=0, atol=1e-6) for new, old in ends):
             cause = "has been changed" if settings.change else "is from another version or machine"
             reason = f"as the run {cause}. It is shown jumping to its stored rest"
-            warnings.warn(f"{name} now ends differently, {reason}.", DicesimWarning, stacklevel=1)
+            warn(f"{name} now ends differently, {reason}.")
         return [
             Track(
                 path.times,

@@ -22,7 +22,7 @@ from dicesim.games.diceland.scene import DicelandScene
 from dicesim.host.showing.views import SavedClips
 from dicesim.model.dice import d6, read_faces
 from tests.games.diceland.test_rules import position
-from tests.playback.test_clips import clips_of
+from tests.viewer.playback.test_clips import clips_of
 
 STORED = Path(__file__).parents[2] / "stored"
 MAP = 'format = 1\nname = "Mine"\nmap = """\n. T . F\n H . m .\n"""\n'

@@ -1,7 +1,6 @@
 """A whole kit as one PDF: the list of parts, the steps, the rules, the pieces, and any stickers."""
 
 import math
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 import shapely
 from reportlab.lib import pagesizes
 
-from dicesim.core.errors import DicesimWarning, InputError, quoted
+from dicesim.core.errors import InputError, quoted, warn
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import Kit, KitPiece, RuleSheet, material_text, size_text
 from dicesim.fabrication.kit.cuts import Face
@@ -81,7 +80,7 @@ def write_pdf(path: Path, kit: Kit, rules: RuleSheet | None, paper: tuple[float,
     if pen.lacking:
         lacking = quoted("".join(sorted(pen.lacking)))
         warning = f"the PDF's font has no {lacking}, which will be boxes. An .svg uses your own fonts."
-        warnings.warn(warning, DicesimWarning, stacklevel=2)
+        warn(warning)
 
 
 def _draw_title(pen: PdfPen, title: str, size: float = TITLE) -> float:

@@ -1,7 +1,6 @@
 """A kit's pieces at full size, on few pages. One larger than a page is split into tiles that overlap."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice, product
@@ -12,7 +11,7 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from dicesim.core.errors import DicesimWarning, InputError
+from dicesim.core.errors import InputError, warn
 from dicesim.core.units import MM
 from dicesim.fabrication.artwork import read_image, symbol_faults
 from dicesim.fabrication.kit.contents import Kit, KitPiece, Marks, material_text
@@ -249,7 +248,7 @@ def sticker_pages(boards: Sequence[Board], room: tuple[float, float]) -> Iterato
     """For each kind with symbols, as many dice as one page holds."""
     for board in boards:
         for fault in symbol_faults(board):
-            warnings.warn(fault.describe(board.path or board.name), DicesimWarning, stacklevel=3)
+            warn(fault.describe(board.path or board.name))
     for die in dict.fromkeys(die for board in boards for die in board.dice if any(die.symbols)):
         rows = list(dict.fromkeys(numeral.on for numeral in numerals_of(die)))
         sizes = [np.ptp(np.reshape(_outline(die, row).bounds, (2, 2)), axis=0) for row in rows]

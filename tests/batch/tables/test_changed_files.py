@@ -17,7 +17,7 @@ from dicesim import DicesimWarning, InputError
 from dicesim.batch.tables import formats
 from dicesim.model import read_board
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[2] / "stored"
 THROWN = {"aim": (0, 0.15), "speed": 1.55, "style": "flick", "push": -0.004, "engine": "numba", "workers": 1}
 
 

@@ -11,7 +11,7 @@ import pytest
 import dicesim
 from benchmarks.scenes import part, table
 from dicesim.batch.runs.selection import select
-from dicesim.batch.runs.throws import ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.batch.tables.columns import rests_in
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
@@ -20,7 +20,7 @@ from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.playback.captions import label_for
 from dicesim.viewer.playback.throws import LiveBoard, StoredThrows
 
-THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004, "seed": 1}
+THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004}
 
 
 def clips_of(source, most=1000):
@@ -51,11 +51,11 @@ def ends(clips):
 
 @pytest.fixture(scope="module")
 def run():
-    return dicesim.throw(1, 40, **THROWS)
+    return dicesim.throw(1, 40, seed=1, **THROWS)
 
 
 def test_a_saved_game_is_replayed_from_its_paths_to_its_winner():
-    game = dicesim.load_game(Path(__file__).parents[1] / "stored" / "game-1.json")
+    game = dicesim.load_game(Path(__file__).parents[2] / "stored" / "game-1.json")
     clips = clips_of(SavedClips(game))
     assert clips[0].assembles
     assert sum(clip.thrown is not None for clip in clips) == sum(
@@ -122,7 +122,7 @@ def test_a_faulty_condition_is_refused(run, condition, message):
 
 
 def test_endless_throws_are_those_of_the_run_with_the_same_seed(run):
-    clips = clips_of(LiveBoard(ThrowOptions.of(1, **THROWS)), most=6)
+    clips = clips_of(LiveBoard(ThrowOptions.of(1, AskedThrow(**THROWS), seed=1)), most=6)
     assert ends(clips[1:]) == pytest.approx(rests_in(run.columns, run.board).position[:5], abs=1e-9)
 
 

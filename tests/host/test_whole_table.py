@@ -16,7 +16,7 @@ from dicesim.host.setup import Setup
 from dicesim.host.showing.terminal import Terminal
 from dicesim.host.showing.views import SavedClips, view_for
 from dicesim.viewer.cameras import camera_goal
-from tests.playback.test_clips import clips_of
+from tests.viewer.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 on_both_engines = pytest.mark.parametrize("engine", ["numba", "pybullet"])

@@ -20,8 +20,8 @@ from dicesim.host.setup import Setup
 from dicesim.host.showing.terminal import Terminal
 from dicesim.host.showing.views import view_for
 from dicesim.host.showing.window_games import Games
-from tests.games import scripted
-from tests.games.scripted import rest, scored
+from tests.host import scripted
+from tests.host.scripted import rest, scored
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -8,9 +8,10 @@ import pytest
 from PIL import Image
 
 import dicesim
-from dicesim.batch.runs.throws import ThrowOptions
+from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.core.arrays import Status
 from dicesim.core.progress import silent
+from dicesim.physics import Physics
 from dicesim.viewer.capture import OfflineSink
 from dicesim.viewer.playback.clips import BoardAnalysis, NewBoard
 from dicesim.viewer.playback.frame import heat_of
@@ -54,7 +55,7 @@ def edit(easy, tmp_path, old, new, is_enough, **constraints):
     path.write_text(easy.read_text())
     editor = Editor(path, easy.read_text().replace(old, new), is_enough)
     with suppress(EOFError):
-        LiveBoard(ThrowOptions.of(path, seed=1, **constraints), 60).produce_clips(editor)
+        LiveBoard(ThrowOptions.of(path, AskedThrow(**constraints), seed=1), 60).produce_clips(editor)
     return editor
 
 
@@ -108,7 +109,9 @@ def test_a_saved_picture_of_a_symbol_is_taken_up(easy, tmp_path):
     editor = Editor(star, "half written", lambda message: isinstance(message, NewBoard))
     editor.is_busy = itertools.repeat(True, 20).__next__  # or a save that is missed would hang the test
     with pytest.raises(EOFError):
-        LiveBoard(ThrowOptions.of(path, seed=1, aim=(0, 0.07), speed=0.8), 60).produce_clips(editor)
+        LiveBoard(ThrowOptions.of(path, AskedThrow(aim=(0, 0.07), speed=0.8), seed=1), 60).produce_clips(
+            editor
+        )
 
 
 class Stops:
@@ -137,5 +140,5 @@ def test_dice_are_thrown_while_the_heat_maps_engine_is_compiled(monkeypatch):
     monkeypatch.setattr("dicesim.physics.compiled.world.kernel", lambda: pytest.fail("it waited for numba"))
     sink, busy = OfflineSink(None, silent), iter([True, False])
     sink.is_busy = lambda: next(busy)
-    sink.collect(LiveBoard(ThrowOptions.of(1, seed=1, accuracy="fast", engine="pybullet")))
+    sink.collect(LiveBoard(ThrowOptions.of(1, seed=1, physics=Physics.of("pybullet", "fast"))))
     assert (sink.clips[-1].is_throw, sink.analysis.heat) == (True, None)

@@ -18,7 +18,7 @@ from dicesim.viewer.playback.captions import number_text, rest_sentence
 from dicesim.viewer.playback.clips import Annotations, Clip
 from dicesim.viewer.playback.frame import Scoreboard
 from dicesim.viewer.playback.layout import BadgePlacer, beside_dice
-from tests.playback.test_clips import clips_of
+from tests.viewer.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -23,7 +23,7 @@ from dicesim.reports import charts
 from dicesim.throwing.aim_search import Effort, search_aim
 from dicesim.throwing.hands import HANDS, AimConstraints
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[2] / "stored"
 VALUES = np.array([-2, 0, 1, 3, 4, 10])
 NEAR = "format = 1\n[launch]\nsize = [100, 100]\ngap = 30\n"
 # Three rows of 8 strips. Their multipliers repeat every two strips, and their bonuses every four.
