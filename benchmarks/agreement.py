@@ -1,10 +1,9 @@
-"""Whether the two engines give the same answers, and whether the compiled one can be trusted alone.
-
-    python benchmarks/agreement.py [--scale 1] [--only NAME]
+"""Whether the two engines give the same answers, and whether numba can be trusted alone.
 
 The engines get the same launches. A tumbling die soon forgets its launch, so single throws differ and only
-statistics can agree. Each difference is numba's less PyBullet's, with its 95% margin.
-A check: it exits with 1 if a figure is outside its bound.
+statistics can agree. Each difference is numba's figure less PyBullet's. For travel and shares, numba makes
+each throw six times with a slightly different spin, which takes out its own luck. The shares compared are
+those of each zone, and of missed, cocked and foul dice.
 """
 
 import itertools
@@ -13,12 +12,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import cuboids
 import numpy as np
-import scenes
 import shapely
-from scenes import NUMBA, PYBULLET, map_chunks
 
+from benchmarks import cuboids
+from benchmarks.tools import map_chunks, row, steady_throws, throw_all
 from dicesim.core import stats
 from dicesim.core.arrays import MAX_SPEED, Floats, Launches, Rests, Status
 from dicesim.core.units import MM
@@ -28,6 +26,8 @@ from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, launch
+from tests import scenes
+from tests.scenes import NUMBA, PYBULLET
 
 SHIPPED = (1, 2, 3, "cups", "dartboard")
 THROWS, ROUNDS, DICE_IN_A_ROUND = 2000, 300, 9
@@ -37,12 +37,17 @@ SUNK = 0.05 * MM
 FLICKS = {"backspin": (1.7, -0.4, 1500), "none": (2.2, 0.0, 4000)}
 # numba makes each throw this many times, with a spin that differs by a hair, which takes out its own luck.
 REPEATS, HAIR = 6, 0.05
+_HANDFUL_COLUMNS = "Dice", "Travel of the d12", "d6", "d4", "d20", "The share that differs most, in points"
 
 
 def dice(scale: float) -> bool:
-    """Travel within 1.5%, and each share within sampling error plus 1.5 points."""
+    """A `steady` hand flicks the d4, d6, d12 and d20, with rounded and sharp edges, at Meadow and Terraces.
+    Each makes 1,500 throws with backspin, and 4,000 with none.
+
+    Bound: travel within 1.5%, and each share within sampling error plus 1.5 points.
+    """
     passed = []
-    print("| Board | Die | Edges | Spin | Travel | The share that differs most, in points |")
+    row("Board", "Die", "Edges", "Spin", "Travel", "The share that differs most, in points")
     cases = itertools.product((1, 2), (4, 6, 12, 20), ("rounded", "sharp"), FLICKS)
     for seed, (number, sides, edges, spin) in enumerate(cases):
         board = load_board(
@@ -51,34 +56,38 @@ def dice(scale: float) -> bool:
         speed, push, throws = FLICKS[spin]
         aim = Aim("flick", (0, 0.125), speed, push * board.die.inradius)
         thrown = launch(board, aim, HANDS["steady"], seed, range(int(throws * scale)))
-        passed.append(_agrees(f"{board.name} | d{sides} | {edges} | {spin}", board, thrown, 1.5))
+        passed.append(_agrees(board, thrown, 1.5, f"d{sides}", edges, spin))
     return all(passed)
 
 
 def boards(scale: float) -> bool:
-    """With the best aim: travel within 1.5%, and each share within sampling error plus one point."""
+    """A `steady` hand makes its best throw 2,000 times, at five of our boards and ten random ones.
+
+    Bound: travel within 1.5%, and each share within sampling error plus 1 point.
+    """
     passed = []
-    print("| Board | Travel | The share that differs most, in points |")
+    row("Board", "Travel", "The share that differs most, in points")
     for board in (*map(load_board, SHIPPED), *map(scenes.random_board, range(10))):
-        passed.append(_agrees(board.name, board, scenes.steady_throws(board, int(THROWS * scale)), 1))
+        passed.append(_agrees(board, steady_throws(board, int(THROWS * scale)), 1))
     return all(passed)
 
 
 def bull(scale: float) -> bool:
-    """A small raised zone, with throws enough to tell: within sampling error plus a quarter of a point."""
+    """A small raised zone needs more throws to show a difference, so Meadow gets 20,000.
+
+    Bound: sampling error plus a quarter of a point.
+    """
     board = load_board(1)
-    change = _differences(board, scenes.steady_throws(board, int(10 * THROWS * scale)))[1]["bull"]
-    print(f"Meadow's bull: {_formatted(change, '.2f')} points")
+    change = _differences(board, steady_throws(board, int(10 * THROWS * scale)))[1]["bull"]
+    print(f"The share of Meadow's bull differs by {_formatted(change, '.2f')} points.")
     return abs(change.value) <= change.margin + 0.25
 
 
-def _agrees(name: str, board: Board, thrown: Launches, points: float) -> bool:
+def _agrees(board: Board, thrown: Launches, points: float, *labels: str) -> bool:
     travel, shares = _differences(board, thrown)
     is_within = abs(travel.value) <= 1.5 and all(abs(s.value) <= s.margin + points for s in shares.values())
     zone, worst = max(shares.items(), key=lambda item: abs(item[1].value))
-    row = f"| {name} | {_formatted(travel)}% | {zone} {_formatted(worst)} |"
-    print(row if is_within else f"{row} OUTSIDE", flush=True)
-    return is_within
+    return row(board.name, *labels, f"{_formatted(travel)}%", f"{zone} {_formatted(worst)}", met=is_within)
 
 
 def _differences(board: Board, thrown: Launches) -> tuple[stats.Estimate, dict[str, stats.Estimate]]:
@@ -86,7 +95,7 @@ def _differences(board: Board, thrown: Launches) -> tuple[stats.Estimate, dict[s
     zones = ["", *dict.fromkeys(zone.name for zone in zones_of(board))]
 
     def measures(physics: Physics, thrown: Launches) -> Floats:
-        rests = scenes.throw_all(board, thrown, physics)[0]
+        rests = throw_all(board, thrown, physics)[0]
         scores = score_rests(board, rests)
         shares = 100 * np.array([*(scores.zone == name for name in zones), scores.cocked, rests.foul])
         return np.vstack([scenes.distances(thrown, rests), shares])
@@ -99,10 +108,15 @@ def _differences(board: Board, thrown: Launches) -> tuple[stats.Estimate, dict[s
 
 
 def rounds(scale: float) -> bool:
-    """Nine dice thrown one after another. Each measure within sampling error plus 2% of PyBullet's."""
+    """Nine dice are thrown one after another, in 300 rounds on each board. A knock-off is a scoring die that
+    is knocked to nothing, and a die counts as moved if it goes 1 mm.
+
+    Bound: each measure within sampling error plus 2% of PyBullet's.
+    """
     passed = True
+    row("Board", "In a round", "PyBullet", "Difference")
     for board in map(load_board, (1, 2, 3)):
-        thrown = scenes.steady_throws(board, math.ceil(ROUNDS * scale) * DICE_IN_A_ROUND)
+        thrown = steady_throws(board, math.ceil(ROUNDS * scale) * DICE_IN_A_ROUND)
         every = [thrown.take(rows) for rows in np.arange(len(thrown)).reshape(-1, DICE_IN_A_ROUND)]
         theirs, ours = (
             np.array(list(map_chunks(partial(_round, physics, board), every)))
@@ -110,11 +124,8 @@ def rounds(scale: float) -> bool:
         )
         for name, before, after in zip(("points", "knock-offs", "dice moved"), theirs.T, ours.T, strict=True):
             change = stats.mean(after - before)
-            print(
-                f"{board.name}, {name} a round: {before.mean():.2f}, and {_formatted(change, '.2f')}",
-                flush=True,
-            )
-            passed &= abs(change.value) <= change.margin + 0.02 * before.mean()
+            met = abs(change.value) <= change.margin + 0.02 * before.mean()
+            passed &= row(board.name, name, f"{before.mean():.2f}", _formatted(change, ".2f"), met=met)
     return passed
 
 
@@ -131,22 +142,35 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
 
 
 def handfuls(scale: float) -> bool:
-    """Four mixed dice fall together over print and a plate. So do twelve, and twelve that weigh alike.
+    """Handfuls of d12, d6, d4 and d20, whose masses differ by up to 13 times, meet in the air and fall on
+    felt and a plate. Each row is from 1,600 dice. The shares are of the dice that touched each thing, and
+    that touched it first.
 
-    Each kind's travel is within sampling error plus 2%, and what dice touch within that plus 1.5 points.
+    Bound: each kind's travel within sampling error plus 2%, and each share within sampling error plus 1.5
+    points.
     """
     alike = [replace(die, given_mass=0.005) for die in scenes.MIXED_DICE]
-    cases = (scenes.MIXED_DICE, 4), (scenes.MIXED_DICE, 12), (alike, 12)
-    passed = [_handfuls_agree(dice, count, scale) for dice, count in cases]
+    cases = {
+        "4": (scenes.MIXED_DICE, 4),
+        "12": (scenes.MIXED_DICE, 12),
+        "12 that weigh alike": (alike, 12),
+    }
+    row(*_HANDFUL_COLUMNS)
+    passed = [_handfuls_agree(label, *case, scale) for label, case in cases.items()]
     return all(passed)
 
 
 def crowds(scale: float) -> bool:
-    """The same for 32 mixed dice, among which neither engine places an impact exactly."""
-    return _handfuls_agree(scenes.MIXED_DICE, 32, scale)
+    """The same as `handfuls`, with the same bounds, for 32 dice at a time.
+
+    Among more than 16 dice, neither engine places an impact exactly. A large handful of unequal dice scatters
+    somewhat less with numba.
+    """
+    row(*_HANDFUL_COLUMNS)
+    return _handfuls_agree("32", scenes.MIXED_DICE, 32, scale)
 
 
-def _handfuls_agree(dice: Sequence[Die], count: int, scale: float) -> bool:
+def _handfuls_agree(label: str, dice: Sequence[Die], count: int, scale: float) -> bool:
     parts = scenes.part("mat", rect=[200, 400], at=[-110, 1000], thickness=0, material="felt")
     parts += scenes.part("plate", radius=60, at=[80, 1000], thickness=3)
     board = scenes.with_dice(scenes.table(parts), *dice)
@@ -160,10 +184,10 @@ def _handfuls_agree(dice: Sequence[Die], count: int, scale: float) -> bool:
     names = [f"{verb} {thing}" for verb in ("touched", "first touched") for thing in things]
     shares = dict(zip(names, map(stats.mean, 100 * (ours - theirs).T[len(kinds) :]), strict=True))
     name, worst = max(shares.items(), key=lambda item: abs(item[1].value))
-    travel = ", ".join(f"{kind} {_formatted(change)}%" for kind, change in travels.items())
-    print(f"{count} dice: travel of {travel}. {name}: {_formatted(worst)} points", flush=True)
     bounds = (travels, 2), (shares, 1.5)
-    return all(abs(each.value) <= each.margin + bound for found, bound in bounds for each in found.values())
+    met = all(abs(each.value) <= each.margin + bound for found, bound in bounds for each in found.values())
+    cells = (f"{_formatted(change)}%" for change in travels.values())
+    return row(label, *cells, f"{name} {_formatted(worst)}", met=met)
 
 
 def _handful(
@@ -187,7 +211,11 @@ def _handful(
 
 
 def blocks(scale: float) -> bool:
-    """Budden's counts are fitted no worse than by PyBullet, within sampling error."""
+    """Both engines roll [Budden's steel blocks](#cuboids), 2,500 times for each length. The misfit is the
+    root mean square difference from his shares.
+
+    Bound: numba's misfit is no greater than PyBullet's, within sampling error.
+    """
     contact, throws = (cuboids.FRICTION, cuboids.RESTITUTION), int(2500 * scale)
     theirs, ours = (cuboids.shares(physics, contact, throws, cuboids.SEED) for physics in (PYBULLET, NUMBA))
     # The misfit's own error, to first order, from the binomial error of each share.
@@ -197,12 +225,19 @@ def blocks(scale: float) -> bool:
         for found in (theirs, ours)
     ]
     change, margin = cuboids.misfit(ours) - cuboids.misfit(theirs), 1.96 * math.sqrt(sum(variances))
-    print(f"Budden's blocks: PyBullet {cuboids.misfit(theirs):.3f}, and numba {change:+.3f} ± {margin:.3f}")
+    print(
+        f"PyBullet's misfit is {cuboids.misfit(theirs):.3f}. numba's differs by {change:+.3f} ± {margin:.3f}."
+    )
     return change <= margin
 
 
 def million(scale: float) -> bool:
-    """None goes through anything or rests sunk, by PyBullet's geometry. Under 1 in 100,000 times out."""
+    """numba makes a million varied throws: at five of our boards and ten random ones, with four other dice,
+    and at up to 10 m/s inside a wall 1 mm thick. PyBullet's geometry judges whether a die rests sunk, by over
+    0.05 mm.
+
+    Bound: none goes through anything or rests sunk, and under 1 in 100,000 times out.
+    """
     others = [d6(), d12(18 * MM, 0), box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM), d20(16 * MM)]
     cases = [(board, 3.0) for board in (*map(load_board, SHIPPED), *map(scenes.random_board, range(10)))]
     cases += [(replace(scenes.random_board(seed), die=die), 3.0) for seed, die in enumerate(others)]
@@ -212,7 +247,7 @@ def million(scale: float) -> bool:
     NUMBA.prepare()
     through, sunk, late = np.sum(map_chunks(_faults, jobs), axis=0).tolist()
     throws = size * len(jobs)
-    print(f"Of {throws:,} throws: {through} went through something, {sunk} rest sunk, and {late} timed out")
+    print(f"Of {throws:,} throws, {through} went through something, {sunk} rest sunk, and {late} timed out.")
     return not through and not sunk and late < throws / 100_000
 
 
@@ -244,5 +279,4 @@ def _formatted(change: stats.Estimate, form: str = ".1f") -> str:
     return f"{change.value:+{form}} ± {change.margin:{form}}"
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [dice, boards, bull, rounds, handfuls, crowds, blocks, million])
+CHECKS = [dice, boards, bull, rounds, handfuls, crowds, blocks, million]

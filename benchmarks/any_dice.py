@@ -1,8 +1,8 @@
 """Whether every kind of die is fair, and is thrown soundly and alike by both engines.
 
-    python benchmarks/any_dice.py [--scale 1] [--only NAME]
-
-A check: exits with 1 if a figure is outside its bound. Margins are at 95%.
+There are fifteen dice: the six standard ones, a sharp d4, a 5 mm d4, five odd meshes, a thin coin and a
+hollow d6. Each p is from a chi-square test, and a very small one shows a real difference. A table has about
+twenty tests, so chance alone takes one under the bound of 0.001 once in fifty runs.
 """
 
 import math
@@ -10,12 +10,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import scenes
 import shapely
 import trimesh
-from scenes import NUMBA, PYBULLET, map_chunks
 from scipy.stats import chi2_contingency, chisquare
 
+from benchmarks.tools import map_chunks, row, throw_all
 from dicesim.core import stats
 from dicesim.core.arrays import Ints, Rests, Status
 from dicesim.core.units import MM
@@ -24,6 +23,8 @@ from dicesim.model.board_file.die_spec import DieSpec
 from dicesim.model.dice import STANDARD_DICE, Die, d4, read_faces
 from dicesim.model.dice.meshes import measure
 from dicesim.physics import Physics
+from tests import scenes
+from tests.scenes import NUMBA, PYBULLET
 
 # Each table has about twenty tests, so chance alone fails one of them once in fifty runs.
 LEAST_P = 0.001
@@ -56,30 +57,39 @@ def face_counts(die: Die, rests: Rests) -> Ints:
 
 
 def fairness(scale: float) -> bool:
-    """Chi-square tests that all faces are equally likely, on a novice's rolls and flicks."""
+    """Whether all faces of a standard die are equally likely, in a `novice`'s rolls and flicks on a bare
+    table. Each die gets 6,000 throws in PyBullet and 120,000 in numba.
+
+    Bound: every p is at least 0.001.
+    """
     passed = True
-    print("| Die | Engine | Throws | p, for rolls | p, for flicks |")
+    row("Die", "PyBullet: p for rolls, flicks", "numba: p for rolls, flicks")
     for name, die in standard_dice().items():
+        board, ps = scenes.table(die=die), []
         for physics, throws in ((PYBULLET, 6000), (NUMBA, 120_000)):
-            board = scenes.table(die=die)
             thrown = scenes.varied_throws(board, int(throws * scale), seed=die.sides, fastest=1.5)
-            rests = scenes.throw_all(board, thrown, physics)[0]
-            ps = [chisquare(face_counts(die, rests.take(slice(first, None, 2)))).pvalue for first in (0, 1)]
-            print(f"| {name} | {physics.engine} | {len(thrown):,} | {ps[0]:.3f} | {ps[1]:.3f} |", flush=True)
-            passed &= min(ps) >= LEAST_P
+            rests = throw_all(board, thrown, physics)[0]
+            ps.append([chisquare(face_counts(die, rests.take(slice(odd, None, 2)))).pvalue for odd in (0, 1)])
+        passed &= row(
+            name, *(f"{rolls:.3f}, {flicks:.3f}" for rolls, flicks in ps), met=np.min(ps) >= LEAST_P
+        )
     return passed
 
 
 def agreement(scale: float) -> bool:
-    """On a cluttered board, mean distance within sampling error plus 2%, and faces alike."""
+    """Both engines make the same 1,200 throws at a cluttered board, or 300 for a die with over 20 faces. The
+    difference is numba's travel less PyBullet's.
+
+    Bound: travel within sampling error plus 2%, a p of at least 0.001, and no die timed out.
+    """
     passed = True
-    print("| Die | numba's distance less PyBullet's | p, that faces are alike | Cocked: PyBullet, numba |")
+    row("Die", "Difference in travel", "p, that faces are alike", "Cocked: PyBullet, numba", "Timed out")
     for name, die in all_dice().items():
         board = replace(scenes.random_board(3), die=die)
         thrown = scenes.varied_throws(
             board, int((300 if len(die.normals) > 20 else 1200) * scale), 1, fastest=2.0
         )
-        both = [scenes.throw_all(board, thrown, physics)[0] for physics in (PYBULLET, NUMBA)]
+        both = [throw_all(board, thrown, physics)[0] for physics in (PYBULLET, NUMBA)]
         before, after = (scenes.distances(thrown, rests) for rests in both)
         change = stats.mean((after - before) / before.mean() * 100)
         both = [rests.take(rests.status != Status.OFF_TABLE) for rests in both]
@@ -87,26 +97,28 @@ def agreement(scale: float) -> bool:
         p = chi2_contingency(counts[:, counts.any(axis=0)]).pvalue
         cocked = ", ".join(f"{read_faces(die, rests.orientation)[1].mean():.1%}" for rests in both)
         late = sum(int(np.sum(rests.status == Status.TIMED_OUT)) for rests in both)
-        row = f"| {name} | {change.value:+.1f} ± {change.margin:.1f}% | {p:.3f} | {cocked} |"
-        print(row + (f" {late} TIMED OUT" if late else ""), flush=True)
-        passed &= abs(change.value) <= change.margin + 2 and p >= LEAST_P and not late
+        met = abs(change.value) <= change.margin + 2 and p >= LEAST_P and not late
+        passed &= row(name, f"{change.value:+.1f} ± {change.margin:.1f}%", f"{p:.3f}", cocked, late, met=met)
     return passed
 
 
 def faults(scale: float) -> bool:
-    """No die goes through the table, rests sunk or times out, alone or nine in a pit."""
+    """Each die is thrown alone at cluttered boards, and dropped into a pit until nine lie there. A fault is a
+    die that goes through the table, rests sunk by over 0.1 mm, or times out.
+
+    Bound: no faults.
+    """
     passed = True
-    print("| Die | Engine | Alone: throws, faults | In a pit: dice, faults |")
-    for name, die in all_dice().items():
-        for physics, throws, piles in ((PYBULLET, 100, 3), (NUMBA, 4000, 40)):
-            physics.prepare()
-            throws, piles = math.ceil(throws * scale), math.ceil(piles * scale)
+    row("Engine", "Throws of each die alone", "Dice of each kind in a pit", "Faults")
+    for physics, throws, piles in ((PYBULLET, 100, 3), (NUMBA, 4000, 40)):
+        physics.prepare()
+        throws, piles, found = math.ceil(throws * scale), math.ceil(piles * scale), []
+        for name, die in all_dice().items():
             alone = sum(map_chunks(partial(_faults_alone, physics, die, throws), range(3)))
             piled = sum(map_chunks(partial(_faults_piled, physics, die), range(piles)))
-            print(
-                f"| {name} | {physics.engine} | {3 * throws:,}, {alone} | {9 * piles}, {piled} |", flush=True
-            )
-            passed &= not alone + piled
+            if alone or piled:
+                found.append(f"{name}: {alone} alone and {piled} in a pit")
+        passed &= row(physics.engine, f"{3 * throws:,}", 9 * piles, "; ".join(found) or "None", met=not found)
     return passed
 
 
@@ -130,5 +142,4 @@ def _faults(board: Board, rests: Rests) -> int:
     return int(through.sum() + np.sum(depths > SUNK) + np.sum(rests.status == Status.TIMED_OUT))
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [fairness, agreement, faults])
+CHECKS = [fairness, agreement, faults]

@@ -1,23 +1,22 @@
-"""What looking at the table is worth, and what it costs beside playing blind.
+"""What a bot gains by looking at the table, and what that costs beside playing blind.
 
-    python benchmarks/bots.py [--scale 1] [--only NAME]
-
-A check: exits with 1 if a figure is outside its bound. Run `cost` on an idle machine.
+Each game has two players, who change seats from one game to the next. Shares are of the games that had a
+winner. Looking pays most to an accurate hand on a crowded board.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
-import scenes
-from scenes import part
-
 import dicesim
+from benchmarks.tools import row
 from dicesim.batch.runner import BatchRunner
 from dicesim.core import stats
 from dicesim.host.game_file import GameLike, game_on, load_game_file
 from dicesim.host.matches.match import Match
 from dicesim.host.setup import Setup
 from dicesim.model import read_board
+from tests.scenes import part
 
 # One round of four dice each, on a small mat whose richest part is 30 mm from the table's edge.
 LEDGE = read_board(
@@ -34,6 +33,11 @@ RICH_BOARDS = {
 }
 _TURNS = 4
 
+Bound = tuple[str, Callable[[stats.Estimate], bool]]
+_PAYS: Bound = "Clearly over half", lambda share: share.low > 0.5
+_HARMLESS: Bound = "Not clearly under half", lambda share: share.high > 0.5
+_COLUMNS = "Game", "Player", "Games", "Wins against the same hand, blind", "Bound"
+
 
 def played(game: GameLike, players: str, count: float) -> dict:
     """A row for each game. The players change seats from one to the next."""
@@ -45,59 +49,93 @@ def played(game: GameLike, players: str, count: float) -> dict:
 def against_blind(game: GameLike, player: str, count: float) -> stats.Estimate:
     """The share of the games that had a winner."""
     winners = played(game, f"{player},{player.partition('+')[0]}+blind", count)["winner"]
-    share = stats.share(int((winners == 0).sum()), int((winners >= 0).sum()))
-    print(
-        f"| {load_game_file(game).name} | {player} | {len(winners)} | {share.formatted('.0%')} |", flush=True
-    )
-    return share
+    return stats.share(int((winners == 0).sum()), int((winners >= 0).sum()))
+
+
+def _wins(count: float, *cases: tuple[GameLike, str, Bound]) -> bool:
+    passed = True
+    for game, player, (words, holds) in cases:
+        share, name = against_blind(game, player, count), load_game_file(game).name
+        cells = f"`{player}`", f"{max(2, round(count)):,}", share.formatted(".0%"), words
+        passed &= row(name, *cells, met=holds(share))
+    return passed
+
+
+def _at_least(least: float) -> Bound:
+    return f"At least {least:.0%}", lambda share: share.value >= least
 
 
 def ledge(scale: float) -> bool:
-    usual, tactics = (
-        against_blind(LEDGE, "steady", 2000 * scale),
-        against_blind(LEDGE, "steady+tactics", 600 * scale),
-    )
-    return usual.value >= 0.75 and tactics.value >= 0.88
+    """*Ledge* is a crowded board: one round of four dice each, on a small mat whose richest part is 30 mm
+    from the table's edge.
+    """
+    row(*_COLUMNS)
+    usual = _wins(2000 * scale, (LEDGE, "steady", _at_least(0.75)))
+    return _wins(600 * scale, (LEDGE, "steady+tactics", _at_least(0.88))) and usual
 
 
 def gallery(scale: float) -> bool:
-    """Looking must pay where dice can be knocked to some purpose, and must not hurt in the others."""
-    pays = [against_blind(game, "steady", 600 * scale).low > 0.5 for game in ("house", "siege", "cascade")]
-    harmless = [against_blind(game, "steady", 600 * scale).high > 0.5 for game in ("arena", "gold-rush")]
+    """Looking must pay where dice can be knocked to some purpose, and must not hurt in the other games. There
+    is little to gain in Arena, whose first option is already the better one, or in Bounce, where the usual
+    toss already bounces.
+
+    The players of Bounce win together, so two that look are compared with two that are blind. They must not
+    win clearly less often.
+    """
+    row(*_COLUMNS)
+    pays = [(game, "steady", _PAYS) for game in ("house", "siege", "cascade")]
+    passed = _wins(600 * scale, *pays, *((game, "steady", _HARMLESS) for game in ("arena", "gold-rush")))
     looking, blind = (
         stats.share(int((ties := played("bounce", f"{each},{each}", 600 * scale)["ties"]).sum()), len(ties))
         for each in ("steady", "steady+blind")
     )
-    print(f"Bounce is won together in {looking.formatted('.0%')}, and blind in {blind.formatted('.0%')}")
-    return all(pays) and all(harmless) and looking.high > blind.value
+    print(
+        f"Bots that look win {looking.formatted('.0%')} of Bounce, and blind ones {blind.formatted('.0%')}."
+    )
+    return passed and looking.high > blind.value
 
 
 def dice_attack(scale: float) -> bool:
-    """Its boards reward looking only for an expert."""
-    steady = [against_blind("dice-attack", each, 400 * scale) for each in ("steady", "steady+tactics")]
-    experts = [against_blind("dice-attack", each, 400 * scale) for each in ("expert", "expert+tactics")]
-    return all(share.high > 0.5 for share in steady) and all(share.low > 0.5 for share in experts)
+    """The boards of Dice Attack! reward looking only for an `expert`."""
+    row(*_COLUMNS)
+    bounds = {"steady": _HARMLESS, "steady+tactics": _HARMLESS, "expert": _PAYS, "expert+tactics": _PAYS}
+    return _wins(400 * scale, *(("dice-attack", *each) for each in bounds.items()))
 
 
 def rich_boards(scale: float) -> bool:
+    """Dice Attack! with narrower plates that pay more.
+
+    `tactics` passes over any throw that could gain under 0.3% of a win. With a lower threshold it wins more
+    of these games, but takes longer than [its bound](#bots-cost) allows.
+    """
+    row(*_COLUMNS)
     boards = [dicesim.load_board(number, params) for number, params in RICH_BOARDS.items()]
-    return against_blind(game_on(boards, "dice-attack", {}), "expert+tactics", 400 * scale).value >= 0.73
+    return _wins(400 * scale, (game_on(boards, "dice-attack", {}), "expert+tactics", _at_least(0.73)))
 
 
 def order(scale: float) -> bool:
-    """The usual bot must agree with tactics on who is favoured."""
+    """Looking can turn a figure round. Here equal players meet on Ledge.
+
+    Bound: the usual bot and `tactics` clearly favour the same seat.
+    """
     favoured = {}
+    row("Both players", "Games", "Won by whoever throws last")
     for player, count in (("steady+blind", 2000), ("steady", 1000), ("steady+tactics", 300)):
         games = played(LEDGE, f"{player},{player}", count * scale)
         is_won = games["winner"] >= 0
         last = stats.share(int((is_won & ~games["first_player_wins"]).sum()), int(is_won.sum()))
-        print(f"Ledge is won by whoever throws last in {last.formatted('.0%')}, between {player}", flush=True)
+        row(f"`{player}`", f"{len(is_won):,}", last.formatted(".0%"))
         favoured[player] = (last.low > 0.5) - (last.high < 0.5)
     return favoured["steady"] == favoured["steady+tactics"] != 0
 
 
 def cost(scale: float) -> bool:
-    """They take turns on one core, so that a noisy machine slows them alike. Filling the stock is counted."""
+    """The processor time for a game of Dice Attack! on one core, with the three kinds of player taking turns.
+    It counts the time to fill the stock of throws that a bot knows. That takes some seconds for each board,
+    hand and worker, and is shared here among 1,000 games.
+
+    Bound: a game takes at most as long as 20 blind games, or 190 with `tactics`.
+    """
     games = {"steady+blind": 250, "steady": 250, "steady+tactics": 20}
     seconds = dict.fromkeys(games, 0.0)
     dicesim.match(1, "steady+blind,steady+blind", workers=1)
@@ -107,10 +145,11 @@ def cost(scale: float) -> bool:
             dicesim.match(count, f"{player},{player}", seed=turn, workers=1, keep_rows=False)
             seconds[player] += (time.process_time() - began) / count / _TURNS
     blind, usual, tactics = seconds.values()
+    row("Both players", "A game", "In blind games")
     for player, each in seconds.items():
-        print(f"Dice Attack! between two {player}: {each * 1000:.1f} ms, or {each / blind:.1f} blind games")
+        row(f"`{player}`", f"{each * 1000:.1f} ms", f"{each / blind:.1f}")
     return usual / blind <= 20 and tactics / blind <= 190
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [cost, ledge, order, gallery, dice_attack, rich_boards])
+TIMED = [cost]
+CHECKS = [ledge, order, gallery, dice_attack, rich_boards, *TIMED]

@@ -1,14 +1,11 @@
-"""Whether `calibrate` finds hidden hands, from stops that another engine made.
+"""Whether `calibrate` finds hidden hands, from stops that the other engine made.
 
-    python benchmarks/calibration.py [--only hands|surfaces] [--scale K]
+The hands range from better than our `expert` to worse than our `novice`. Each flicks 100 dice at Meadow's
+bull in PyBullet, and the stops are rounded to 5 mm. `heading`, `speed` and `placing` are the scatter of a
+hand's direction, speed and fingertip.
 
-Each hidden hand flicks 100 dice at Meadow's bull in PyBullet, and the stops are rounded to 5 mm. `hands`
-counts how often the 90% intervals hold the truth, and compares the zone shares on Terraces that the fitted
-hand and `steady` predict with those of the hidden hand in PyBullet. `surfaces` hides the table's material
-too.
-
-A check: exits with 1 if the intervals hold the truth clearly less often than they say, or if `steady`
-predicts better.
+Bound: the 90% intervals do not hold the truth clearly less often than they say, for any value or for all
+together. That is judged by a binomial test, at p = 0.01.
 """
 
 import math
@@ -17,10 +14,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import scenes
 from scipy.stats import binomtest
 
 import dicesim
+from benchmarks.tools import row
 from dicesim.core.units import MM
 from dicesim.throwing.launches import usual_start
 
@@ -75,29 +72,25 @@ def fitted(number: int, folder: Path, with_surface: bool) -> tuple[dicesim.Calib
     found = dicesim.calibrate(
         folder / "stops.csv", 1, MARK, folder / "me.toml", surface=with_surface, seed=number, overwrite=True
     )
-    cells = (
-        f"{each.text(truth[each.name])} in {each.text(found.values[each.name].low)} to "
-        f"{each.text(found.values[each.name].high)}"
-        for each in found.unknowns
-    )
-    print(f"Hand {number}{'' if found.is_good else ', with no good fit'}: {'; '.join(cells)}", flush=True)
     return found, truth, settings
 
 
 def cover_the_truth(fits: list[tuple[dicesim.Calibration, dict]]) -> bool:
-    held = {}
+    def is_enough(held: list[bool]) -> bool:
+        return binomtest(sum(held), len(held), 0.9, "less").pvalue > 0.01
+
+    passed, every = True, []
+    row("Value", "Intervals that held the truth", "Known well")
     for name in fits[0][0].values:
-        values = [found.values[name] for found, _ in fits]
-        held[name] = [
-            each.low <= truth[name] <= each.high for each, (_, truth) in zip(values, fits, strict=True)
+        held = [
+            bool(found.values[name].low <= truth[name] <= found.values[name].high) for found, truth in fits
         ]
-        print(f"  {name}: held in {sum(held[name])} of {len(fits)}; told in {sum(v.is_told for v in values)}")
-    every = np.concatenate(list(held.values()))
-    good = sum(found.is_good for found, _ in fits)
-    print(f"  In all, {every.sum()} of {len(every)} intervals held the truth. {good} fits were called good.")
-    return all(
-        binomtest(int(np.sum(each)), len(each), 0.9, "less").pvalue > 0.01 for each in (every, *held.values())
-    )
+        told = sum(found.values[name].is_told for found, _ in fits)
+        passed &= row(f"`{name}`", f"{sum(held)} of {len(fits)}", told, met=is_enough(held))
+        every += held
+    passed &= row("All", f"{sum(every)} of {len(every)}", "", met=is_enough(every))
+    print(f"Of the {len(fits)} fits, {sum(found.is_good for found, _ in fits)} were called good.")
+    return passed
 
 
 def shares_on_terraces(settings: dict, count: int, **how: object) -> np.ndarray:
@@ -106,10 +99,19 @@ def shares_on_terraces(settings: dict, count: int, **how: object) -> np.ndarray:
     return np.array([np.mean(zones == name) for name in ("", "field", "ditch", "terrace", "summit", "coin")])
 
 
+def _no_warnings() -> warnings.catch_warnings:
+    return warnings.catch_warnings(action="ignore", category=dicesim.DicesimWarning)
+
+
 def hands(scale: float) -> bool:
+    """There are 20 hands. Each fitted hand then predicts its zone shares on Terraces, and these are compared
+    with 2,000 throws of the hidden hand in PyBullet.
+
+    A further bound: on average, the fitted hands predict better than `steady` does.
+    """
     fits, errors = [], []
     steady = shares_on_terraces({}, 20_000, engine="numba")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, _no_warnings():
         for number in range(math.ceil(HANDS * scale)):
             found, truth, settings = fitted(number, Path(folder), with_surface=False)
             real = shares_on_terraces(settings, 2000, hand="hidden", engine="pybullet")
@@ -117,19 +119,21 @@ def hands(scale: float) -> bool:
             fits.append((found, truth))
             errors.append([np.abs(each - real).sum() / 2 for each in (predicted, steady)])
     ours, stock = np.array(errors).T
+    passed = cover_the_truth(fits)
     print(
-        f"  Throws that a prediction puts on the wrong zone: {ours.mean():.1%} for the fitted hand, and "
-        f"{stock.mean():.1%} for steady. The fitted hand is nearer for {(ours < stock).sum()} of {len(ours)}."
+        f"The fitted hand puts {ours.mean():.1%} of throws on the wrong zone, against {stock.mean():.1%} for "
+        f"`steady`. It is the nearer of the two for {(ours < stock).sum()} of the {len(ours)}."
     )
-    return cover_the_truth(fits) and ours.mean() < stock.mean()
+    return passed and ours.mean() < stock.mean()
 
 
 def surfaces(scale: float) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
+    """There are 10 more hands. The table's friction and restitution are hidden too, and fitted with
+    `--surface`.
+    """
+    with tempfile.TemporaryDirectory() as folder, _no_warnings():
         numbers = range(math.ceil(SURFACES * scale))
         return cover_the_truth([fitted(number, Path(folder), with_surface=True)[:2] for number in numbers])
 
 
-if __name__ == "__main__":
-    warnings.simplefilter("ignore", dicesim.DicesimWarning)
-    scenes.run_checks(__doc__, [hands, surfaces])
+CHECKS = [hands, surfaces]

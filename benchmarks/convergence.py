@@ -1,25 +1,22 @@
-"""Each accuracy against short fixed steps, on the same launches: distances, and zone shares.
+"""The error of each `--accuracy`, against very short time steps.
 
-    python benchmarks/convergence.py [--throws 8000] [--only distances|zones] [--engine pybullet]
-
-The fixed runs take steps alone, with no flight in closed form. At high speeds even 7680 Hz has not converged,
-so wherever the default is over 2% from it, 30720 Hz decides which is wrong.
-A check: it exits with 1 if the default is then over 2% from that too, over 2% from 7680 Hz in either style,
-or out by over sampling error plus a point in any share.
+The reference simulates the same launches with fixed steps at 7680 Hz, and no flight in closed form. Only
+`normal`, the default, has bounds.
 """
 
 import math
-import sys
+from collections.abc import Iterable
 
 import numpy as np
-import scenes
 
+from benchmarks.tools import race, row, steady_throws, throw_all
 from dicesim.core.arrays import Floats, Launches
 from dicesim.model import load_board
 from dicesim.model.zones import zones_of
-from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Engine, Physics
+from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
+from tests import scenes
 
 REFERENCE = Accuracy("7680 Hz", travel=math.inf, min_rate=7680, flies=False)
 LIMIT = Accuracy("30720 Hz", travel=math.inf, min_rate=30720, flies=False)
@@ -33,10 +30,16 @@ def margin(differences: Floats) -> float:
     return Z_95 * float(differences.std(ddof=1)) / math.sqrt(len(differences))
 
 
-def distances(throws: int, engine: Engine) -> bool:
-    board, passed = scenes.table(), True
-    print(f"Mean distance on a bare table: difference from {REFERENCE.name} in %, with its 95% margin")
-    print(f"| Throw | {REFERENCE.name} | " + " | ".join(ACCURACIES) + " |")
+def distances(scale: float, physics: Physics) -> bool:
+    """The error in mean travel, as a percentage, for 8,000 flicks and 8,000 rolls on a bare table. At high
+    speeds even 7680 Hz has not converged, so wherever `normal` is over 2% from it, 30720 Hz decides which is
+    wrong.
+
+    Bound: within 2% of 7680 Hz for each style as a whole, and within 2% of one reference or the other at each
+    speed.
+    """
+    board, engine, throws, passed = scenes.table(), physics.engine, int(8000 * scale), True
+    row("Throw", f"Mean distance at {REFERENCE.name}", *(f"`{name}`" for name in ACCURACIES))
     for style in ("flick", "roll"):
         pooled = []
         for seed, speed in enumerate(SPEEDS):
@@ -50,67 +53,61 @@ def distances(throws: int, engine: Engine) -> bool:
             if abs(errors[NORMAL].mean()) > 2:
                 limit = _distances(thrown, Physics(engine, LIMIT))
                 against = [_percent(found[each], limit) for each in ACCURACIES.values()]
-                _row(f"the same, against {LIMIT.name}", f"{limit.mean() * 1000:.0f} mm", against)
-                passed &= abs(_percent(found[NORMAL], limit).mean()) <= 2
+                met = abs(_percent(found[NORMAL], limit).mean()) <= 2
+                passed &= _row(
+                    f"the same, against {LIMIT.name}", f"{limit.mean() * 1000:.0f} mm", against, met
+                )
         overall = {each: np.concatenate([errors[each] for errors in pooled]) for each in ACCURACIES.values()}
-        _row(f"{style}, all", "", [*overall.values()])
-        passed &= abs(overall[NORMAL].mean()) <= 2
+        passed &= _row(f"{style}, all", "", overall.values(), abs(overall[NORMAL].mean()) <= 2)
     return passed
 
 
 def _distances(thrown: Launches, physics: Physics) -> Floats:
-    return scenes.distances(thrown, scenes.throw_all(scenes.table(), thrown, physics)[0])
+    return scenes.distances(thrown, throw_all(scenes.table(), thrown, physics)[0])
 
 
 def _percent(ours: Floats, base: Floats) -> Floats:
     return (ours - base) / base.mean() * 100
 
 
-def zones(throws: int, engine: Engine) -> bool:
-    passed = True
+def zones(scale: float, physics: Physics) -> bool:
+    """The error in each share, in points, for 8,000 `steady` throws at each board.
+
+    Bound: sampling error plus 1 point.
+    """
+    engine, throws, passed = physics.engine, int(8000 * scale), True
+    row("Share", f"At {REFERENCE.name}", *(f"`{name}`" for name in ACCURACIES))
     for number in (1, 2, 3):
         board = load_board(number)
         thrown = launch(board, find_aim(board, HAND), HAND, number, range(throws))
         names = [*dict.fromkeys(zone.name for zone in zones_of(board)), ""]
-        landed, seconds = {}, {}
+        landed = {}
         for accuracy in (REFERENCE, *ACCURACIES.values()):
-            rests, seconds[accuracy] = scenes.throw_all(board, thrown, Physics(engine, accuracy))
+            rests, _ = throw_all(board, thrown, Physics(engine, accuracy))
             scores = score_rests(board, rests)
             landed[accuracy] = 100.0 * np.array([*(scores.zone == name for name in names), scores.cocked])
 
-        print(f"\nShares on {board.name}: error in points, with its 95% margin")
-        print(f"| Zone | {REFERENCE.name} | " + " | ".join(ACCURACIES) + " |")
-        for row, name in enumerate([*names[:-1], "missed", "cocked"]):
-            errors = {
-                accuracy: landed[accuracy][row] - landed[REFERENCE][row] for accuracy in ACCURACIES.values()
-            }
-            passed &= abs(errors[NORMAL].mean()) <= margin(errors[NORMAL]) + 1
-            _row(name, f"{landed[REFERENCE][row].mean():.1f}%", list(errors.values()))
-        print(
-            "| Speed | 1x | "
-            + " | ".join(f"{seconds[REFERENCE] / seconds[a]:.1f}x" for a in ACCURACIES.values())
-            + " |"
-        )
+        for index, name in enumerate([*names[:-1], "missed", "cocked"]):
+            errors = {each: landed[each][index] - landed[REFERENCE][index] for each in ACCURACIES.values()}
+            met = abs(errors[NORMAL].mean()) <= margin(errors[NORMAL]) + 1
+            passed &= _row(
+                f"{board.name}, {name}", f"{landed[REFERENCE][index].mean():.1f}%", errors.values(), met
+            )
     return passed
 
 
-def _row(label: str, reference: str, errors: list[Floats]) -> None:
-    cells = " | ".join(f"{each.mean():+.1f} ± {margin(each):.1f}" for each in errors)
-    print(f"| {label} | {reference} | {cells} |", flush=True)
+def cost(scale: float, physics: Physics) -> None:
+    """The time for a throw, relative to `normal`. The accuracies take turns on 3,000 throws at each board."""
+    row("Board", *(f"`{name}`" for name in ACCURACIES))
+    for board in map(load_board, (1, 2, 3)):
+        throwers = [Physics(physics.engine, each).new_world(board).throw_each for each in ACCURACIES.values()]
+        times = race(steady_throws(board, math.ceil(3000 * scale)), throwers, turn=100)
+        row(board.name, *(f"{each / times[[*ACCURACIES.values()].index(NORMAL)]:.2f}x" for each in times))
 
 
-def main() -> None:
-    parser = scenes.command_line(__doc__, with_engine=True)
-    parser.add_argument(
-        "--throws", type=int, default=8000, help="for each accuracy, in each style or on each board"
-    )
-    parser.add_argument("--only", choices=["distances", "zones"])
-    arguments = parser.parse_args()
-    checks = [check for check in (distances, zones) if arguments.only in (None, check.__name__)]
-    passed = [check(arguments.throws, arguments.engine) for check in checks]
-    print("\nThe default accuracy is " + ("within" if all(passed) else "OUTSIDE") + " its bounds.")
-    sys.exit(not all(passed))
+def _row(label: str, reference: str, errors: Iterable[Floats], met: bool = True) -> bool:
+    return row(label, reference, *(f"{each.mean():+.1f} ± {margin(each):.1f}" for each in errors), met=met)
 
 
-if __name__ == "__main__":
-    main()
+TIMED = [cost]
+CHECKS = [distances, zones, *TIMED]

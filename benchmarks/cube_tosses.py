@@ -1,25 +1,21 @@
-"""Replay recorded tosses of a real cube through dicesim's physics, and measure how far the two drift apart.
+"""Recorded tosses of a real cube, and how far the simulation drifts from them.
 
-    python benchmarks/cube_tosses.py FILE.csv [--fit] [--engine numba]
+DAIRLab's ContactNets project tracked a 105 mm cube as it was tossed on a table. Each toss is simulated from
+its first frame alone. Errors are averaged over a toss's frames, and then over the tosses.
 
-The tosses are DAIRLab's, from the ContactNets project. FILE has the columns toss, frame, x y z, qw qx qy qz,
-vx vy vz (world frame) and wx wy wz (body frame), in SI units. Each toss is simulated from its first frame
-alone. Errors are averaged over a toss's frames and then over tosses. The last line printed is JSON.
-
-A report, with no bound.
+The data are not in this repository. Give `--data` a folder with `cube_tosses.csv`. Its columns are `toss`,
+`frame`, `x y z`, `qw qx qy qz`, `vx vy vz` in the world's frame and `wx wy wz` in the body's, in SI units.
 """
 
-import json
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import scenes
-from scenes import map_chunks
 from scipy.stats import qmc
 
+from benchmarks.tools import map_chunks, row
 from dicesim.core import rotations, stats
 from dicesim.core.arrays import Floats, Launches
 from dicesim.core.errors import InputError
@@ -27,7 +23,9 @@ from dicesim.core.files import read_text
 from dicesim.core.units import GRAVITY, MM
 from dicesim.model.dice import box
 from dicesim.physics import Physics
+from tests import scenes
 
+FILE = "cube_tosses.csv"
 WIDTH, MASS, INERTIA = 0.1048, 0.37, 8.1e-4
 FRAME_RATE = 148
 # The tracker puts the resting cube's centre 1.2 mm below half its width, so that is the size it collides at.
@@ -45,11 +43,12 @@ class Contact(NamedTuple):
     edge_radius_mm: float
 
 
-# What --fit prints for DAIRLab's 174 tosses.
+# From a fit to DAIRLab's 174 tosses.
 FITTED = Contact(0.185, 0.224, 6.257)
 
 _LEAST, _MOST = np.array([0.05, 0.0, 0.0]), np.array([0.45, 0.6, 14.0])
 _FIT_ROUNDS, _FIT_CANDIDATES = 5, 32
+_ERRORS = "Position error, in % of the width", "Rotation error, in degrees"
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ def errors(physics: Physics, tosses: list[RecordedToss], contact: Contact) -> Fl
     return np.array(found)
 
 
-def fit(physics: Physics, tosses: list[RecordedToss]) -> Floats:
+def best_contact(physics: Physics, tosses: list[RecordedToss]) -> Floats:
     """Close in on the middle of the best quarter of a spread of candidates. The single best would be luck."""
     centre, span = (_LEAST + _MOST) / 2, _MOST - _LEAST
     sampler = qmc.Sobol(3, seed=0)
@@ -116,48 +115,42 @@ def fit(physics: Physics, tosses: list[RecordedToss]) -> Floats:
     return centre
 
 
-def cross_validate(physics: Physics, tosses: list[RecordedToss]) -> tuple[Contact, Floats]:
-    """Fit on every other toss and measure on the rest, both ways round."""
+def fit(data: Path, physics: Physics) -> None:
+    """Friction, restitution and edge radius are fitted on half of the tosses, and the errors are measured on
+    the other half. Then the halves are swapped. The radius is an effective value, and not the cube's real
+    shape: the tracked corners dip about 3 mm lower during a bounce than at rest.
+
+    For comparison, Bullet's errors are 14.9% and 16.5°, as quoted from Acosta, Yang and Posa (2022).
+    """
+    tosses, left_out = read_tosses(data / FILE), []
     if len(tosses) < 2:
         raise InputError("fitting needs at least two tosses, so that some can be left out.")
-    fits, left_out = [], []
+    physics.prepare()
+    row("Fitted on", "Friction", "Restitution", "Edge radius, in mm")
     for half in (0, 1):
-        fits.append(fit(physics, tosses[half::2]))
-        print(f"Fitted on half {half + 1}: {_rounded(fits[-1])}")
-        left_out.append(errors(physics, tosses[1 - half :: 2], _rounded(fits[-1])))
-    return _rounded(np.mean(fits, axis=0)), np.vstack(left_out)
+        contact = Contact(*best_contact(physics, tosses[half::2]).round(3).tolist())
+        row(f"Half {half + 1}", *contact)
+        left_out.append(errors(physics, tosses[1 - half :: 2], contact))
+    print()
+    row("Tosses", *_ERRORS)
+    row(f"{len(tosses)}, each left out of its fit", *_means(np.vstack(left_out), ".1f"))
 
 
-def _rounded(values: Floats) -> Contact:
-    return Contact(*values.round(3).tolist())
+def replay(data: Path) -> None:
+    """Both engines replay every toss, with a friction of 0.185, a restitution of 0.224 and an edge radius of
+    6.3 mm. Those values were fitted to the same tosses, so this compares the engines and is not an
+    independent test.
+    """
+    tosses = read_tosses(data / FILE)
+    ours, theirs = (errors(physics, tosses, FITTED) for physics in (scenes.NUMBA, scenes.PYBULLET))
+    row("Engine", *_ERRORS)
+    row("numba", *_means(ours, ".1f"))
+    row("PyBullet", *_means(theirs, ".1f"))
+    row("Difference", *_means(ours - theirs, "+.1f"))
 
 
-def main() -> None:
-    parser = scenes.command_line(__doc__, with_engine=True)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--fit", action="store_true", help="fit the contact, and measure on tosses left out")
-    arguments = parser.parse_args()
-    try:
-        tosses, physics = read_tosses(arguments.file), Physics(arguments.engine)
-        physics.prepare()
-        contact, found = (
-            cross_validate(physics, tosses) if arguments.fit else (FITTED, errors(physics, tosses, FITTED))
-        )
-    except InputError as error:
-        parser.exit(2, f"Error: {error}\n")
-
-    print(f"{len(tosses)} tosses, {'each left out of its fit' if arguments.fit else f'with {contact}'}")
-    position, rotation = (stats.mean(column) for column in found.T)
-    print(f"Position error: {position.formatted('.1f')} % of the width")
-    print(f"Rotation error: {rotation.formatted('.1f')} degrees")
-    if physics != scenes.PYBULLET and not arguments.fit:
-        changes = [stats.mean(column) for column in (found - errors(scenes.PYBULLET, tosses, FITTED)).T]
-        print(
-            f"Less PyBullet's: {changes[0].formatted('+.1f')} %, and {changes[1].formatted('+.1f')} degrees"
-        )
-    result = {"position_percent": round(position.value, 2), "rotation_degrees": round(rotation.value, 2)}
-    print(json.dumps({**result, "tosses": len(tosses), "left_out": arguments.fit, **contact._asdict()}))
+def _means(found: Floats, form: str) -> list[str]:
+    return [stats.mean(column).formatted(form) for column in found.T]
 
 
-if __name__ == "__main__":
-    main()
+CHECKS = [fit, replay]

@@ -1,27 +1,23 @@
-"""How often square-section blocks land on a square face, against Budden's counts for real steel ones.
+"""How often square-section blocks land on a square face, against counts for real steel ones.
 
-    python benchmarks/cuboids.py [--throws 2500] [--engine numba] [--plot assets/cuboids.png]
-
-The counts are from F. Budden (1980), as reprinted in Mathematical Gazette note 97.16. The side of 15 mm and
-the way of rolling are our assumptions.
-
-A check: exits with 1 if the root mean square difference is over 0.03.
+F. Budden (1980) rolled blocks of 15 lengths. His counts are taken from their reprint in the Mathematical
+Gazette, note 97.16.
 """
 
-import sys
+import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import scenes
-from scenes import map_chunks
 
+from benchmarks.tools import map_chunks, row
 from dicesim.core import stats
 from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.model.dice import box, read_faces
 from dicesim.physics import Physics
+from tests import scenes
 
 SIDE = 15 * MM
 # Length over side, the share that landed on a square face, and the number of rolls.
@@ -49,6 +45,7 @@ FRICTION, RESTITUTION = 0.45, 0.22
 # A block is rolled, not just thrown: at 1 m/s, with about two thirds of the spin of rolling without slipping.
 TOPSPIN = 60.0
 SEED = 1
+PLOT = Path(__file__).parents[1] / "assets" / "cuboids.png"
 
 
 def square_share(
@@ -93,26 +90,24 @@ def plot(found: Floats, title: str, path: Path) -> None:
     figure.savefig(path)
 
 
-def main() -> None:
-    parser = scenes.command_line(__doc__, with_engine=True)
-    parser.add_argument("--throws", type=int, default=2500, help="for each shape")
-    parser.add_argument("--friction", type=float, default=FRICTION)
-    parser.add_argument("--restitution", type=float, default=RESTITUTION)
-    parser.add_argument("--plot", type=Path, metavar="PNG")
-    arguments = parser.parse_args()
-    contact = arguments.friction, arguments.restitution
-    found = shares(Physics(arguments.engine), contact, arguments.throws, SEED)
-    print("Length/side  Budden  dicesim")
+def square_faces(scale: float, physics: Physics, draw: bool) -> bool:
+    """Each length is rolled 2,500 times, with a friction of 0.45 and a restitution of 0.22. Those were fitted
+    to these same counts, so this is not an independent test. The side of 15 mm and the way of rolling are our
+    assumptions.
+
+    Bound: the root mean square difference in the shares is at most 0.03.
+
+    ![Budden's counts and dicesim's shares, against the length of the block](../assets/cuboids.png)
+    """
+    found = shares(physics, (FRICTION, RESTITUTION), math.ceil(2500 * scale), SEED)
+    row("Length / side", "Budden", "dicesim")
     for (ratio, share, _), ours in zip(BUDDEN, found, strict=True):
-        print(f"{ratio:11.2f} {share:7.3f} {ours:8.3f}")
-    result = (
-        f"Friction {contact[0]}, restitution {contact[1]}: root mean square difference {misfit(found):.3f}"
-    )
-    print(result)
-    if arguments.plot:
-        plot(found, result, arguments.plot)
-    sys.exit(misfit(found) > 0.03)
+        row(f"{ratio:.2f}", f"{share:.3f}", f"{ours:.3f}")
+    result = f"root mean square difference is {misfit(found):.3f}"
+    print(f"The {result}.")
+    if draw:
+        plot(found, f"Friction {FRICTION}, restitution {RESTITUTION}: the {result}", PLOT)
+    return misfit(found) <= 0.03
 
 
-if __name__ == "__main__":
-    main()
+CHECKS = [square_faces]

@@ -1,9 +1,6 @@
-"""Diceland's bots, its dice, and its publisher's claim that larger battlefields favour the stronger player.
+"""Diceland's bots and dice, and whether larger battlefields favour the stronger player.
 
-    python benchmarks/diceland.py [--scale 1] [--only NAME]
-
-A check: exits with 1 if a figure is outside its bound. `claim` plots its result in assets/diceland-claim.png.
-`first`, on the worth of the first turn, is only a report.
+The bots swap seats after every game, and each game has a new random battlefield.
 """
 
 import itertools
@@ -13,10 +10,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import scenes
-from scenes import map_chunks
 
 import dicesim
+from benchmarks.tools import map_chunks, row
 from dicesim.core import stats
 from dicesim.games.diceland.game import TrayThrow, tray
 from dicesim.games.diceland.results import diceland_file
@@ -25,6 +21,7 @@ from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.physics import Physics
 from dicesim.reports.charts import FAINT, SERIES, error_bars, new_chart, percent, styled, write_picture
+from tests import scenes
 
 SIZES = (8, 12, 18, 24, 36)
 # Each pair, its games at each size, and the share that the first must win on 36 tiles.
@@ -33,34 +30,46 @@ PLOT = Path(__file__).parents[1] / "assets" / "diceland-claim.png"
 
 
 @styled()
-def claim(scale: float) -> bool:
+def claim(scale: float, draw: bool) -> bool:
+    """The publisher says that chance matters, but that the stronger player wins more reliably on a larger
+    battlefield. At each size, `strong` plays 200 games against `greedy`, and `greedy` plays 2,000 against
+    `random`.
+
+    Bound: on 36 tiles, `strong` wins at least 70% and `greedy` at least 90%.
+
+    ![The stronger bot's share of wins rises with the number of tiles](../assets/diceland-claim.png)
+    """
     (figure, axes), passed = new_chart(6.4, 3.6), True
+    row("Games won by the stronger bot", *(f"{tiles} tiles" for tiles in SIZES))
     for color, (players, (games, least)) in zip(SERIES, PAIRS.items(), strict=True):
         matches = (
             dicesim.match_diceland(int(games * scale), players, tiles=tiles, seed=tiles) for tiles in SIZES
         )
         shares = [match.summary().win_shares[0] for match in matches]
         label = players.replace(",", " against ")
-        print(f"| {label} | {' | '.join(share.formatted('.1%') for share in shares)} |", flush=True)
+        passed &= row(label, *(share.formatted(".1%") for share in shares), met=shares[-1].value >= least)
         axes.errorbar(SIZES, *error_bars(shares), fmt="o-", capsize=3, color=color, label=label)
-        passed &= shares[-1].value >= least
     axes.axhline(0.5, color=FAINT, ls=":")
     axes.set(xlabel="Tiles", ylabel="Games won by the stronger bot", xticks=SIZES, ylim=(0.45, 1.01))
     axes.yaxis.set_major_formatter(percent)
     axes.legend(loc="center right")
-    write_picture(PLOT, figure, overwrite=True)
+    if draw:
+        write_picture(PLOT, figure, overwrite=True)
     return passed
 
 
 def first(scale: float) -> None:
+    """The share of games won by the player with the first turn, between two bots of one kind. There are 2,000
+    games at each size, or 200 for `strong`. The first turn has a cost, because it goes to the player who left
+    higher dice off the battlefield.
+    """
+    row("Both players", *(f"{tiles} tiles" for tiles in SIZES))
     for bot, games, sizes in (("random", 2000, SIZES), ("greedy", 2000, SIZES), ("strong", 200, SIZES[:2])):
         matches = (
             dicesim.match_diceland(int(games * scale), [bot] * 2, tiles=tiles, seed=tiles) for tiles in sizes
         )
-        print(
-            f"| {bot} | {' | '.join(m.summary().first_turn_wins.formatted('.1%') for m in matches)} |",
-            flush=True,
-        )
+        shares = [match.summary().first_turn_wins.formatted(".1%") for match in matches]
+        row(bot, *shares, *[""] * (len(SIZES) - len(sizes)))
 
 
 def _faces(physics: Physics, seed: int) -> tuple[tuple[int, ...], int]:
@@ -75,6 +84,12 @@ def _faces(physics: Physics, seed: int) -> tuple[tuple[int, ...], int]:
 
 
 def fairness(scale: float) -> bool:
+    """Chi-square tests of 30,000 dice, thrown in pairs as in combat. One that is cocked or does not settle is
+    thrown again.
+
+    Bound: each p is over 0.01.
+    """
+    row("Engine", "p for faces", "p for pairs", "Thrown again")
     return _is_fair(scenes.NUMBA, scale) & _is_fair(scenes.PYBULLET, scale)
 
 
@@ -84,25 +99,32 @@ def _is_fair(physics: Physics, scale: float) -> bool:
     pairs = np.concatenate(faces).reshape(-1, 2) - 1
     counts, joint = np.bincount(pairs.ravel()), np.bincount(pairs @ (6, 1), minlength=36)
     of_faces, of_pairs = stats.fairness(counts), stats.fairness(joint)
-    print(f"{physics.engine}: p = {of_faces:.3f} for faces, and {of_pairs:.3f} for pairs")
-    print(f"Thrown again: {sum(again) / (counts.sum() + sum(again)):.1%}")
-    return min(of_faces, of_pairs) > 0.01
+    cells = f"{of_faces:.3f}", f"{of_pairs:.3f}", f"{sum(again) / (counts.sum() + sum(again)):.1%}"
+    return row(physics.engine, *cells, met=min(of_faces, of_pairs) > 0.01)
 
 
 def dice(scale: float) -> bool:
-    """Thrown dice must give the same games as random numbers."""
+    """`greedy` plays `random` on 8 tiles, in 10,000 games with random numbers and 300 with thrown dice.
+
+    Bound: no measure differs by more than sampling error.
+    """
     drawn, thrown = (
         dicesim.match_diceland(int(games * scale), "greedy,random", tiles=8, dice=kind, seed=1)
         for kind, games in (("random", 10_000), ("physics", 300))
     )
     changes = dicesim.compare(drawn, thrown).changes
+    row("Measure", "Random numbers", "Thrown dice")
     for each in changes:
         both = (estimate.formatted(each.form) for estimate in (each.first, each.second))
-        print("{}: random {}, physics {}".format(each.measure, *both))
+        row(each.measure, *both, met=not each.is_clear)
     return not any(change.is_clear for change in changes)
 
 
 def speed(scale: float) -> bool:
+    """Processor time on one core, with random numbers for dice.
+
+    Bound: at least 500 games a second, and every decision in under 0.5 s.
+    """
     games, start = int(3000 * scale), time.process_time()
     dicesim.match_diceland(games, "random,random", tiles=18, seed=1, workers=1)
     rate = games / (time.process_time() - start)
@@ -113,10 +135,12 @@ def speed(scale: float) -> bool:
             if event.event == "answer":
                 seconds.append(time.process_time() - start)
             start = time.process_time()
-    print(f"Random games on 18 tiles: {rate:.0f} a second on one core")
-    print(f"A strong decision on 36 tiles: {np.mean(seconds):.3f} s, and {max(seconds):.3f} at most")
+    row("Measure", "Result")
+    row("Games a second between `random` bots, on 18 tiles", f"{rate:,.0f}")
+    row("A decision of `strong` on 36 tiles, on average", f"{np.mean(seconds):.3f} s")
+    row("The longest such decision", f"{max(seconds):.3f} s")
     return rate >= 500 and max(seconds) < 0.5
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [speed, fairness, dice, claim], reports=[first])
+TIMED = [speed]
+CHECKS = [claim, first, fairness, dice, *TIMED]

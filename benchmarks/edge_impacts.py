@@ -1,23 +1,21 @@
 """Single impacts on a rim, against a closed form that shares no code with either engine.
 
-    python benchmarks/edge_impacts.py [--scale 1]
-
-Each is built backward from its moment of contact, so its point and normal are known exactly.
-A check: it exits with 1 if an engine's mean or median error is over 0.3% of the change in velocity.
+Two engines could be wrong alike, so this compares each with Newton's restitution and Coulomb's friction.
 """
 
 import math
 
 import numpy as np
-import scenes
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
+from benchmarks.tools import row
 from dicesim.core import stats
 from dicesim.core.arrays import Floats, Launches
 from dicesim.core.units import GRAVITY
 from dicesim.model.dice import Die, d4, d6, d12, d20
 from dicesim.physics import ENGINES, Physics
+from tests import scenes
 
 FRICTION, RESTITUTION = 0.4, 0.4
 # A block's near rim runs along x through this point.
@@ -81,17 +79,21 @@ def errors(physics: Physics, die: Die, count: int) -> Floats:
 
 
 def rims(scale: float) -> bool:
+    """An edge of each die strikes a rim 300 times. Each impact is built backward from its moment of contact,
+    so its point and normal are known exactly. Errors are shares of the true change in velocity.
+
+    Bound: the median error and both mean errors are within 0.3%.
+    """
     passed = True
-    print("| Die | Engine | Median error | Mean error forward | Mean error upward |")
+    row("Die", "Engine", "Median error", "Mean error forward", "Mean error upward")
     for die in (d4(), d6(), d12(), d20()):
         for engine in ENGINES.values():
             found = 100 * errors(Physics(engine), die, math.ceil(300 * scale))
             median, means = np.median(np.linalg.norm(found, axis=1)), [*map(stats.mean, found.T[1:])]
-            cells = " | ".join(f"{mean.value:+.2f} ± {mean.margin:.2f}%" for mean in means)
-            print(f"| d{die.sides} | {engine} | {median:.2f}% | {cells} |", flush=True)
-            passed &= max(median, *(abs(mean.value) for mean in means)) <= 0.3
+            cells = (f"{mean.value:+.2f} ± {mean.margin:.2f}%" for mean in means)
+            met = max(median, *(abs(mean.value) for mean in means)) <= 0.3
+            passed &= row(f"d{die.sides}", engine, f"{median:.2f}%", *cells, met=met)
     return passed
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [rims])
+CHECKS = [rims]

@@ -1,22 +1,20 @@
-"""How soon the odds follow an edit of Meadow, in the real window and at its own pace.
+"""How soon the odds follow an edit, in the real window.
 
-    xvfb-run -a python benchmarks/editor.py [--scale 1]
-
-A check: exits with 1 if a figure is outside its bound. The bounds are on the clock, so run it on a machine
-that is otherwise idle.
+It needs a display. These figures are from a software renderer, with `xvfb-run -a python -m benchmarks
+editor`.
 """
 
+import math
 import os
 import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import chdir
 from functools import partial
-from pathlib import Path
-
-import scenes
 
 import dicesim
+from benchmarks.tools import row
 from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import OpenFile
 from dicesim.editor.studio import Studio
@@ -72,22 +70,32 @@ class Timed(Studio):
 
 
 def live_odds(scale: float) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
+    """Meadow is edited 32 times, starting with an empty cache. Most edits break in on the search for an aim.
+    Each wait is from the edit until the odds are on the screen.
+
+    Bound: the first odds take at most 0.3 s after a change of print, and 1 s after a change of a solid part.
+    No frame takes over 0.2 s.
+    """
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ.update(DICESIM_SAVES=folder, DICESIM_CACHE=f"{folder}/cache")  # so that no aim is known
-        os.chdir(folder)
         dicesim.throw(1, 10, seed=1, workers=1)
         began = time.perf_counter()
         dicesim.throw(dicesim.load_board(1, {"ring": 99}), 2000, seed=1, workers=1)
         afresh = time.perf_counter() - began
         application.run(timed := Timed(max(4, round(16 * scale))), (1280, 720), has_widgets=True)
-        os.chdir(Path(__file__).parent)
-    print(f"`throw` of a changed board, with its search for an aim: {afresh:.1f} s")
-    for name, times in timed.times.items():
-        median, most = statistics.median(times), max(times)
-        print(f"{name}: {median:.3f} s, and at most {most:.3f} s; {median / afresh:.3f} of `throw`")
-    bounds = {kind: most for kind, (*_, most) in _CHANGES.items()} | {"frame": _LONGEST_FRAME}
-    return all(max(timed.times[name]) <= most for name, most in bounds.items())
+    waits = {
+        "printed": ("The first odds, after a change of print", _CHANGES["printed"][2]),
+        "solid": ("The first odds, after a change of a solid part", _CHANGES["solid"][2]),
+        "best aim": ("Odds with the best aim", math.inf),
+        "frame": ("A frame", _LONGEST_FRAME),
+    }
+    passed = True
+    row("Wait", "Median", "Longest")
+    for name, (label, most) in waits.items():
+        median, longest = statistics.median(timed.times[name]), max(timed.times[name])
+        passed &= row(label, f"{median:.3f} s", f"{longest:.3f} s", met=longest <= most)
+    print(f"For comparison, `throw` takes {afresh:.1f} s on a changed board, with its search for an aim.")
+    return passed
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [live_odds])
+CHECKS = TIMED = [live_odds]

@@ -1,8 +1,7 @@
-"""How fast the compiled engine is against our own PyBullet world, side by side in one run.
+"""How fast the numba engine is, beside PyBullet.
 
-    python benchmarks/engine_speed.py [--scale 1] [--only NAME]
-
-A check: exits with 1 if a figure misses its bound. Run it on an idle machine.
+With numba, a throw is 100 to 250 impacts, free flights and time steps, and each must wait for the one before.
+Among dice, most of the time goes on finding contacts, and less on solving them.
 """
 
 import itertools
@@ -16,10 +15,8 @@ import timeit
 from functools import partial
 
 import numpy as np
-import scenes
-from racing import eight_lying, race, throw_among
-from scenes import NUMBA, PYBULLET, steady_throws
 
+from benchmarks.tools import eight_lying, race, row, run_command, steady_throws, throw_among
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.host.tosses import TossRequest, make_tosses
@@ -31,38 +28,58 @@ from dicesim.physics.world import gaps_between
 from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, HandThrow, find_aim
 from dicesim.throwing.launches import throw_randoms
+from tests import scenes
+from tests.scenes import NUMBA, PYBULLET
 
 BOWLED, SUNK = (5, 10, 20, 40), 0.05 * MM
 
 
 def physics(scale: float) -> bool:
+    """The processor time for a throw at an empty board, on one core. The engines take turns on the same 1,000
+    throws.
+
+    Bound: a speed-up of at least 40x.
+    """
     passed = True
+    row("Board", "numba", "PyBullet", "Speed-up")
     for board in map(load_board, (1, 2, 3)):
         throwers = [each.new_world(board).throw_each for each in (PYBULLET, NUMBA)]
         theirs, ours = race(steady_throws(board, int(1000 * scale)), throwers, turn=100)
-        print(f"{board.name}: {theirs / ours:.0f}x ({ours * 1000:.0f} us against {theirs:.1f} ms)")
-        passed &= theirs / ours >= 40
+        passed &= _speed_up(board, theirs, ours, 40)
     return passed
 
 
 def crowd(scale: float) -> bool:
+    """The same for 200 throws among 8 resting dice.
+
+    Bound: a speed-up of at least 20x.
+    """
     passed = True
+    row("Board", "numba", "PyBullet", "Speed-up")
     for board in map(load_board, (1, 2, 3)):
         worlds, times = [each.new_world(board) for each in (PYBULLET, NUMBA)], []
         for seed in range(math.ceil(10 * scale)):
             among = [partial(throw_among, world, eight_lying(worlds[1], seed)) for world in worlds]
             times.append(race(steady_throws(board, 20, seed + 1000), among, turn=20))
         theirs, ours = np.mean(times, axis=0)
-        print(
-            f"{board.name}, among 8 dice: {theirs / ours:.0f}x ({ours * 1000:.0f} us against {theirs:.1f} ms)"
-        )
-        passed &= theirs / ours >= 20
+        passed &= _speed_up(board, theirs, ours, 20)
     return passed
 
 
+def _speed_up(board: Board, theirs: float, ours: float, least: float) -> bool:
+    ratio = theirs / ours
+    return row(board.name, f"{ours:.3f} ms", f"{theirs:.1f} ms", f"{ratio:.0f}x", met=ratio >= least)
+
+
 def trials(scale: float) -> bool:
-    """As a bot makes them: one aim among 8 dice, from requests to scored dice, at `fast` accuracy."""
+    """One throw is made 250 times among 8 resting dice, as a bot does to judge it. The dice lie where that
+    throw ends, so it often strikes some. A whole trial runs from the aim to scored dice, at `fast` accuracy.
+
+    Bound: the engine takes at most 4x as long among the dice as on an empty board, `fast` takes at most 0.92x
+    as long as `normal`, and a whole trial takes at most 1.25x the engine's time.
+    """
     passed, hand, count = True, HANDS["steady"], 250
+    row("Board", "A whole trial", "Among dice / empty board", "`fast` / `normal`", "Whole trial / engine")
     for board in map(load_board, (1, 2, 3)):
         normal, fast, times = NUMBA.new_world(board), Physics("numba", FAST).new_world(board), []
         for seed in range(math.ceil(20 * scale)):
@@ -81,27 +98,34 @@ def trials(scale: float) -> bool:
                 [timeit.Timer(each, "import gc; gc.enable()", time.process_time).timeit(1) for each in work]
             )
         empty, among, rough, whole = np.mean(times, axis=0) / count
-        print(
-            f"{board.name}, among 8 dice: {among / empty:.1f}x the time on an empty board. `fast` takes "
-            f"{rough / among:.2f}x of that, and a whole trial {whole / rough:.2f}x the engine's time "
-            f"({whole * 1e6:.0f} us)"
-        )
-        passed &= among <= 4 * empty and rough <= 0.92 * among and whole <= 1.25 * rough
+        ratios = f"{among / empty:.1f}x", f"{rough / among:.2f}x", f"{whole / rough:.2f}x"
+        met = among <= 4 * empty and rough <= 0.92 * among and whole <= 1.25 * rough
+        passed &= row(board.name, f"{whole * 1000:.2f} ms", *ratios, met=met)
     return passed
 
 
 def bowl(scale: float) -> bool:
-    """Up to forty dice settle in a bowl, none inside anything, and a contact costs no more among many."""
+    """Handfuls of 5, 10, 20 and 40 d6 fall into a walled bowl 200 mm across. A fault is a die that does not
+    settle, or rests over 0.05 mm inside anything. A contact is a moving die that is near enough to the floor
+    or to another die to touch it, counted 240 times a second.
+
+    Bound: no faults, and a contact costs at most 1.25x as much as among 5 dice.
+    """
     return _bowl_holds(scenes.table(scenes.BOWL, die=d6()), scale)
 
 
 def mixed_bowl(scale: float) -> bool:
-    """The same for dice of four kinds."""
+    """The same, with the same bound, for a mix of d4, d6, d12 and d20 whose masses differ by up to 13 times.
+
+    With numba the cost of a contact grows, since all the dice take the short steps of the fastest, and a push
+    passes slowly through a light die to a heavy one.
+    """
     return _bowl_holds(scenes.with_dice(scenes.table(scenes.BOWL), *scenes.MIXED_DICE), scale)
 
 
 def _bowl_holds(board: Board, scale: float) -> bool:
     passed = True
+    row("Engine", "Time for 40 dice", "Faults", "Cost of a contact among 10, 20 and 40, relative to 5")
     for each, tosses in ((NUMBA, 40), (PYBULLET, 12)):
         # The sizes take turns, so that a busy machine slows them alike.
         rounds = [
@@ -109,12 +133,9 @@ def _bowl_holds(board: Board, scale: float) -> bool:
         ]
         seconds, contacts, faults = np.sum(rounds, axis=0).T
         costs = seconds / contacts
-        print(
-            f"{each.engine}: {seconds[-1] / len(rounds) * 1000:.0f} ms for {BOWLED[-1]} dice, with "
-            f"{faults.sum():.0f} faults. A contact among {BOWLED} costs {np.round(costs / costs[0], 2)}",
-            flush=True,
-        )
-        passed &= not faults.any() and costs.max() <= 1.25 * costs[0]
+        growth = ", ".join(f"{cost / costs[0]:.2f}x" for cost in costs[1:])
+        cells = f"{seconds[-1] / len(rounds) * 1000:.0f} ms", int(faults.sum()), growth
+        passed &= row(each.engine, *cells, met=not faults.any() and costs.max() <= 1.25 * costs[0])
     return passed
 
 
@@ -149,45 +170,58 @@ def _contacts(board: Board, toss: TossResult) -> int:
 def _batch(engine: str, count: float, *more: object) -> tuple[float, float]:
     steady_throws(load_board(2), 1)  # so that the engine and the aim are in the cache
     common = ("--board", 2, "--seed", 1, "--out", "run.parquet")
-    return scenes.run_command("throw", "-n", int(count), "--engine", engine, *common, *more)
+    return run_command("throw", "-n", int(count), "--engine", engine, *common, *more)
 
 
 def command(scale: float) -> bool:
-    """A whole command, start-up and file included. PyBullet gets about as long, and so far fewer throws."""
+    """The whole command `throw -n 500000 --out run.parquet` at Terraces, on all cores, with its start-up and
+    its file. PyBullet makes 8,000 throws.
+
+    Bound: at least 30x as many throws a second as PyBullet.
+    """
     ours, theirs = (
         _batch(engine, count * scale)[0] / (count * scale)
         for engine, count in (("numba", 500_000), ("pybullet", 8000))
     )
-    print(f"A whole command on all cores: {theirs / ours:.0f}x ({1 / ours:,.0f} throws a second)")
+    print(f"numba makes {1 / ours:,.0f} throws a second, which is {theirs / ours:.0f}x as many as PyBullet.")
     return theirs / ours >= 30
 
 
 def workers(scale: float) -> bool:
+    """The same command for a million throws, with one worker and with two.
+
+    Bound: two are at least 1.8x as fast.
+    """
     (one, _), (two, _) = (_batch("numba", 1_000_000 * scale, "--workers", count) for count in (1, 2))
-    print(f"Two workers: {one / two:.2f}x one ({two:.0f} s against {one:.0f})")
+    print(f"Two workers are {one / two:.2f}x as fast as one: {two:.0f} s against {one:.0f} s.")
     return one / two >= 1.8
 
 
 def memory(scale: float) -> bool:
-    """A gentle throw makes as large a row as any, and is over much sooner."""
+    """The peak memory of the command's largest process, for 5 million throws and for 500,000. The throws are
+    gentle, as those make as large a row as any and are over much sooner.
+
+    Bound: at most 1.3x.
+    """
     (_, few), (_, many) = (
         _batch("numba", count * scale, "--aim=0,0", "--speed=0.1") for count in (500_000, 5_000_000)
     )
-    print(f"Memory at 10x the throws: {many / few:.2f}x ({many:.0f} MB against {few:.0f})")
+    print(f"Ten times the throws take {many / few:.2f}x the memory: {many:.0f} MB against {few:.0f} MB.")
     return many / few <= 1.3
 
 
-def compiling(scale: float) -> bool:
+def compiling() -> bool:
+    """The time to compile the engine, which happens once.
+
+    Bound: at most 40 s.
+    """
     script = 'from dicesim.physics import Physics; Physics("numba").prepare()'
     with tempfile.TemporaryDirectory() as cache:
         began = time.perf_counter()
         subprocess.run([sys.executable, "-c", script], env=os.environ | {"DICESIM_CACHE": cache}, check=True)
         seconds = time.perf_counter() - began
-    print(f"The one compile: {seconds:.0f} s")
+    print(f"Compiling takes {seconds:.0f} s.")
     return seconds <= 40
 
 
-if __name__ == "__main__":
-    scenes.run_checks(
-        __doc__, [physics, crowd, trials, bowl, mixed_bowl, command, workers, memory, compiling]
-    )
+CHECKS = TIMED = [physics, crowd, trials, bowl, mixed_bowl, command, workers, memory, compiling]

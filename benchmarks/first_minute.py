@@ -1,11 +1,9 @@
-"""A newcomer's first minute, with an empty cache: in the real window under Xvfb, and in the terminal.
+"""A newcomer's first minute, with an empty cache.
 
-    python benchmarks/first_minute.py [--only window|terminal|without_pybullet] [--pictures FOLDER]
-
-It needs Xvfb and xdotool. Its bounds are on the clock, so run it on a machine that is otherwise idle.
+It starts the real command and presses its keys. It needs Xvfb and xdotool, and the window is drawn by a
+software renderer.
 """
 
-import argparse
 import compileall
 import os
 import subprocess
@@ -18,9 +16,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-from PIL import ImageGrab
 
 import dicesim
+from benchmarks.tools import row
 
 LONGEST_WAIT, LONGEST_RELEASE, PATIENCE = 5.0, 0.5, 180
 # Processor seconds. Of all the processes, only one that compiles uses this much, besides the window.
@@ -101,6 +99,7 @@ class Newcomer:
 
 @contextmanager
 def newcomer(has_screen: bool) -> Iterator[Newcomer]:
+    compileall.compile_dir(Path(dicesim.__file__).parent, quiet=2)  # as installing does
     xvfb = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp"]
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -124,41 +123,36 @@ def seconds_until(command: subprocess.Popen[str], word: str) -> float:
 
 
 def within(what: str, seconds: float, most: float) -> bool:
-    print(f"{what}: {seconds:.2f} s, of at most {most:g}")
-    return seconds <= most
+    return row(what, f"{seconds:.2f} s", f"{most:g} s", met=seconds <= most)
 
 
-def window(pictures: Path | None) -> bool:
-    """The first throw, then P, a throw by hand and a second command, all while the engine is compiled."""
+def window() -> bool:
+    """The newcomer sees the first throw, presses P, throws by hand and starts a second command, all while the
+    engine is being compiled.
 
-    def look(name: str) -> None:
-        if pictures:
-            game.stdout.readline()  # by the next frame, this one has been drawn
-            pictures.mkdir(parents=True, exist_ok=True)
-            ImageGrab.grab(xdisplay=user.display).save(pictures / f"{name}.png")
-
+    Besides the bounds on the waits, just one process may compile the engine, and none may be left running.
+    """
+    row("Wait", "Time", "Bound")
     with newcomer(has_screen=True) as user:
         start, game = time.monotonic(), user.run()
         passed = [within("The window's first throw", seconds_until(game, "throw"), LONGEST_WAIT)]
-        look("first-throw")
         user.press("p")
         passed.append(within("From P to the next throw", _next(game), LONGEST_WAIT))
         seconds_until(game, "gauge")
-        look("aiming")
-        print(f"Aiming by hand began {'after' if user.has_engine else 'before'} the engine was compiled")
+        when = "after" if user.has_engine else "before"
         user.press("Return")
         passed.append(within("From Enter to the die moving", seconds_until(game, "throw"), LONGEST_RELEASE))
         second = user.run("throw", "--board", "1", "-n", "100", "--workers", "1")
         while "dots" not in next(line for line in game.stdout if "dots" in line or "question" in line):
             user.press("y")
-        print(f"The dots of likely stops: {time.monotonic() - start:.0f} s from the start")
-        look("dots")
+        row("From the start to the dots of likely stops", f"{time.monotonic() - start:.0f} s", "None")
         user.press("shift+Escape")
         for command in (game, second):
             command.communicate()
         time.sleep(2)
         compiles, left = sum(each > COMPILING for each in user.seconds.values()), len(user.running())
-        print(f"Processes that compiled: {compiles}. Left running: {left}")
+        print(f"Aiming by hand began {when} the engine was compiled.", end=" ")
+        print(f"Processes that compiled it: {compiles}. Processes left running: {left}.")
         return all(passed) and (compiles, left, game.returncode, second.returncode) == (1, 0, 0, 0)
 
 
@@ -170,8 +164,10 @@ def _next(game: subprocess.Popen[str]) -> float:
     return time.monotonic() - start
 
 
-def terminal(_: Path | None) -> bool:
+def terminal() -> bool:
+    """The same start, with no display."""
     passed = []
+    row("Wait", "Time", "Bound")
     for words in ([], ["play"]):
         with newcomer(has_screen=False) as user:
             seconds = seconds_until(user.run(*words), "rolls")
@@ -182,8 +178,12 @@ def terminal(_: Path | None) -> bool:
     return all(passed)
 
 
-def without_pybullet(_: Path | None) -> bool:
-    """The first throw has to wait for numba, so its time is only reported. P must not compile again."""
+def without_pybullet() -> bool:
+    """Without PyBullet the first throw has to wait for the compiler, so its time has no bound. P is pressed
+    after 10 s.
+
+    Bound: the engine is compiled only once.
+    """
     with newcomer(has_screen=True) as user:
         (user.folder / "sitecustomize.py").write_text("import sys; sys.modules['pybullet'] = None")
         start, game = time.monotonic(), user.run()
@@ -192,18 +192,8 @@ def without_pybullet(_: Path | None) -> bool:
         user.press("p")
         seconds_until(game, "throw")
         compiles = sum(each > COMPILING / 2 for each in user.seconds.values())
-        print(f"Without PyBullet, the first throw: {time.monotonic() - start:.0f} s, with {compiles} compile")
+        print(f"The first throw comes after {time.monotonic() - start:.0f} s. Compiles: {compiles}.")
         return compiles == 1
 
 
-if __name__ == "__main__":
-    checks = {check.__name__: check for check in (window, terminal, without_pybullet)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--only", choices=checks)
-    parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="save screenshots there")
-    arguments = parser.parse_args()
-    compileall.compile_dir(Path(dicesim.__file__).parent, quiet=2)  # as installing does
-    chosen = [arguments.only] if arguments.only else checks
-    if failed := [name for name in chosen if not checks[name](arguments.pictures)]:
-        sys.exit(f"OUTSIDE the bounds: {', '.join(failed)}")
-    print("All within their bounds.")
+CHECKS = TIMED = [window, terminal, without_pybullet]

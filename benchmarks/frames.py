@@ -1,31 +1,20 @@
-"""The time to draw a frame with 18 dice, a scoreboard and a moving camera, at each level of quality.
+"""The time to draw a frame.
 
-    python benchmarks/frames.py [--frames 120]
-
-A last row is for 40 dice of three kinds, each with a badge, at the quickest level.
-
-It draws through EGL, and reads no pixels back. Each moment is drawn at every level in turn, so that the
-ratios hold on a busy machine. Python's share is measured by stubbing the calls that draw. If there is a
-display (try xvfb-run), it draws in a real window instead, at whatever level that chooses.
-
-A check: exits with 1 if the quickest level, or the window, draws under 20 frames a second, which software GL
-should manage; or if Python takes over 4 ms of a frame at any level; or if the 40 dice take over 2.5 times
-as long as the 18.
+There are 120 frames at 1280x720, of a throw among 18 dice with a scoreboard and a moving camera. The figures
+are medians. We have not measured a graphics card.
 """
 
-import argparse
-import os
-import sys
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 from unittest import mock
 
 import numpy as np
 
+from benchmarks.tools import row
 from dicesim.core.arrays import Rests
 from dicesim.core.units import MM
 from dicesim.model import Board, load_board
@@ -35,15 +24,12 @@ from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, launch
 from dicesim.viewer.cameras import CameraController, camera_goal
 from dicesim.viewer.frames import frame_of
-from dicesim.viewer.gl.renderer import BEST, LEVELS
+from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas, open_window
 from dicesim.viewer.playback.clips import Annotations, Clip
 from dicesim.viewer.playback.frame import Badge, Frame, PosedDie, Scoreboard, Standing
 
-if TYPE_CHECKING:
-    from dicesim.viewer.gl.windows import Window
-
-SIZE = (1280, 720)
+SIZE, FRAMES = (1280, 720), 120
 LEAST_RATE, MOST_PYTHON_SECONDS = 20, 0.004
 MOST_FOR_A_CROWD = 2.5
 _DRAWING_CALLS = ("glDrawArrays", "glClear", "glBlitFramebuffer", "glCopyTexSubImage2D")
@@ -112,10 +98,10 @@ def _python_seconds(draw: Draw, frame: Frame) -> float:
 def _print_renderer() -> None:
     from pyglet import gl
 
-    print(f"{gl.gl_info.get_renderer()}, {SIZE[0]}x{SIZE[1]}")
+    print(f"Drawn by {gl.gl_info.get_renderer()}.")
 
 
-def compare_levels(frames: list[Frame]) -> bool:
+def _compare_levels(frames: list[Frame]) -> bool:
     from dicesim.viewer.gl.gpu import SceneBuffer
     from dicesim.viewer.gl.renderer import Renderer
 
@@ -131,41 +117,45 @@ def compare_levels(frames: list[Frame]) -> bool:
             for moment in moments
         ]
     )
-    print(f"Level   Frames a second  Clock / {BEST.name}  Processor / {BEST.name}  Python")
+    row("Level", "Frames a second", f"Clock / {BEST.name}", f"Processor / {BEST.name}", "Python")
     for name, own in zip([*(level.name for level in LEVELS), "40 dice"], times.swapaxes(0, 1), strict=True):
         seconds, _, python = np.median(own, axis=0)
         clock, processor, _ = np.median(own / times[:, LEVELS.index(BEST)], axis=0)
-        print(f"{name:7} {1 / seconds:15.1f} {clock:13.2f} {processor:17.2f} {1000 * python:5.1f} ms")
+        row(name, f"{1 / seconds:.0f}", f"{clock:.2f}x", f"{processor:.2f}x", f"{1000 * python:.1f} ms")
     seconds, _, python = np.median(times[:, :-1], axis=0).T
     crowd = float(np.median(times[:, -1, 0] / times[:, -2, 0]))
+    print(f"The 40 dice take {crowd:.2f}x as long as the 18.")
     return (
         1 / seconds.min() >= LEAST_RATE and python.max() <= MOST_PYTHON_SECONDS and crowd <= MOST_FOR_A_CROWD
     )
 
 
-def measure_window(window: "Window", frames: list[Frame]) -> bool:
-    _print_renderer()
-    seconds = np.median([_seconds(window.show, frame)[0] for frame in frames][len(frames) // 2 :])
-    print(f"The window ends at {window.quality.name} quality, and draws {1 / seconds:.1f} frames a second")
+def levels(scale: float) -> bool:
+    """Each frame is drawn off the screen at every level in turn, so that the ratios hold on a busy machine.
+    It is then drawn at the quickest level with 40 dice of three kinds, each with a badge. Their shadows are
+    the largest part of the extra time. Python's time is measured by stubbing the calls that draw.
+
+    Bound: the quickest level draws at least 20 frames a second, Python takes at most 4 ms of a frame of 18
+    dice, and the 40 dice take at most 2.5x as long as the 18.
+    """
+    frames = list(_frames(math.ceil(FRAMES * scale)))
+    with closing(open_canvas(SIZE)):  # for its OpenGL context
+        return _compare_levels(frames)
+
+
+def window(scale: float) -> bool:
+    """A real window, at whatever level of quality it chooses. This needs a display, such as that of `xvfb-run
+    -a`.
+
+    Bound: at least 20 frames a second.
+    """
+    frames = list(_frames(math.ceil(FRAMES * scale)))
+    with closing(open_window(SIZE, mock.Mock())) as shown:
+        _print_renderer()
+        seconds = np.median([_seconds(shown.show, frame)[0] for frame in frames][len(frames) // 2 :])
+        print(f"The window ends at `{shown.quality.name}`, and draws {1 / seconds:.0f} frames a second.")
     return 1 / seconds >= LEAST_RATE
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--frames", type=int, default=120)
-    frames = list(_frames(parser.parse_args().frames))
-    if os.environ.get("DISPLAY"):
-        with closing(open_window(SIZE, mock.Mock())) as window:
-            passed = measure_window(window, frames)
-    else:
-        with closing(open_canvas(SIZE)):  # for its OpenGL context
-            passed = compare_levels(frames)
-    if not passed:
-        sys.exit("OUTSIDE the bounds.")
-    print("Within the bounds.")
-
-
-if __name__ == "__main__":
-    main()
+# The window is first, since a process that has drawn through EGL cannot open one.
+CHECKS = TIMED = [window, levels]

@@ -1,18 +1,18 @@
 """Whether each game of the gallery gives the same figures on both engines.
 
-    python benchmarks/gallery.py [--scale 1] [--only NAME]
+Two `steady+blind` bots play 3,000 games on numba, and 150 on PyBullet. So few games show only large
+differences in who wins. Each difference is numba's mean less PyBullet's. The last four rows are about a
+game's dice. A measure that never varies is left out.
 
-Two steady bots play many games on numba, and fewer on PyBullet. Each difference is numba's mean for a game
-less PyBullet's. It must be within three standard errors, plus 2% of the figure.
-A check: it exits with 1 if a figure is outside its bound.
+Bound: each difference is within three standard errors, plus 2% of the figure.
 """
 
 import math
 
 import numpy as np
-import scenes
 
 import dicesim
+from benchmarks.tools import row
 from dicesim.core.arrays import Floats
 from dicesim.host.matches.columns import last_rows
 
@@ -40,15 +40,15 @@ def _agrees(game: str, scale: float) -> bool:
     ours = _figures(dicesim.match(int(ON_NUMBA * scale), PLAYERS, game=game, seed=1))
     theirs = dicesim.match(int(ON_PYBULLET * scale), PLAYERS, game=game, seed=2, engine="pybullet")
     passed = []
-    print(f"| {game}, for each game | numba | PyBullet | Difference, with its 95% margin |")
+    row("Mean for a game", "numba", "PyBullet", "Difference")
     for name, other in _figures(theirs).items():
         own = ours[name]
         error = math.hypot(*(each.std(ddof=1) / math.sqrt(len(each)) for each in (own, other)))
         difference = own.mean() - other.mean()
         passed.append(abs(difference) <= 3 * error + 0.02 * abs(own.mean()))
-        if error:
-            cells = f"{own.mean():.3g} | {other.mean():.3g} | {difference:+.2g} ± {1.96 * error:.2g}"
-            print(f"| {name} | {cells} |{'' if passed[-1] else ' OUTSIDE'}", flush=True)
+        if error or not passed[-1]:
+            cells = f"{own.mean():.3g}", f"{other.mean():.3g}", f"{difference:+.2g} ± {1.96 * error:.2g}"
+            row(name.replace("_", " "), *cells, met=passed[-1])
     return all(passed)
 
 
@@ -68,5 +68,4 @@ def _figures(match: dicesim.Match) -> dict[str, Floats]:
     return {name: each.astype(float) for name, each in match.counts.measures.items()} | means
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [arena, house, bounce, siege])
+CHECKS = [arena, house, bounce, siege]

@@ -1,25 +1,24 @@
-"""Whether the boards and games that come with dicesim meet their own [goals].
+"""Whether the boards and games that come with dicesim meet their own goals.
 
-    python benchmarks/goals.py [--only NAME] [--scale K]
+Each is measured as `tune` checks a winner, with a fresh seed and 50,000 throws or 250 games. While a goal is
+in doubt and none is ruled out, the sample is doubled, up to four times. The starter board is left out, as it
+is there to be tuned.
 
-Each is measured as `tune` checks a winner, with a fresh seed, which is printed. While a goal is in doubt and
-none is ruled out, the sample is doubled, up to four times.
-
-A check: exits with 1 unless the whole 95% interval of every measure is inside its goal.
+Bound: the whole 95% interval of every measure is inside its goal.
 """
 
 from collections.abc import Callable
 from pathlib import Path
 
-import scenes
-
 import dicesim
+from benchmarks.tools import row
 from dicesim.batch.runner import BatchRunner
 from dicesim.core.errors import or_raise
 from dicesim.core.seeds import choose_seed
 from dicesim.core.stats import form_of
 from dicesim.design.goals import goals_of, overall_verdict
 from dicesim.design.measuring import Measurer, SampleSize
+from tests import scenes
 
 THROWS, GAMES = 50_000, 250
 SHIPPED = Path(__file__).parents[1] / "boards"
@@ -37,21 +36,17 @@ def check_of(path: Path) -> Callable[[float], bool]:
                 found = or_raise(*measurer.measured([aimed], share))
                 if (verdict := overall_verdict(goals, found)) != "within sampling error":
                     break
-        print(
-            f"{game.name}, in {max(size.times(share)):,} {'games' if size.games else 'throws'}, seed {seed}"
-        )
+        sample = f"{max(size.times(share)):,} {'games' if size.games else 'throws'}"
+        row(f"{game.name}, in {sample} with seed {seed}", "Goal", "Measured", "Verdict")
         for goal in goals:
             form = form_of(each := found[goal.measure])
-            print(
-                f"| {goal.measure} | {goal.text(form)} | {each.formatted(form)} | {goal.verdict(each)} |",
-                flush=True,
-            )
+            said = goal.verdict(each)
+            row(goal.measure, goal.text(form), each.formatted(form), said, met=said == "reached")
         return verdict == "reached"
 
     meets_its_goals.__name__ = path.stem
     return meets_its_goals
 
 
-if __name__ == "__main__":
-    paths = (path for path in sorted(SHIPPED.rglob("*.toml")) if "[goals]" in path.read_text("utf-8"))
-    scenes.run_checks(__doc__, [check_of(path) for path in paths if path.stem != DRAFT])
+_WITH_GOALS = [path for path in sorted(SHIPPED.rglob("*.toml")) if "[goals]" in path.read_text("utf-8")]
+CHECKS = [check_of(path) for path in _WITH_GOALS if path.stem != DRAFT]

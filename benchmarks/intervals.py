@@ -1,11 +1,18 @@
-"""How often each kind of 95% interval that dicesim prints holds the true value. See docs/intervals.md.
+"""How often each kind of 95% interval that dicesim prints holds the true value.
 
-A large batch is simulated once, and stands for the truth. Small batches are drawn from its throws or its
-games at random, and each goes through the same code as a user's. A warning excuses no miss.
+A batch of 40,000 throws or 1,000 games stands for the truth. Each case draws 1,000 small batches from it at
+random, and passes them through the code that users run. A figure then has a sampling error of up to ±1.5
+points, or twice that with a quarter of the draws.
 
-A check: exits with 1 if a kind of interval holds the truth in under 93% of trials.
+*Means* and *Shares* are the lowest coverage of any kind of mean or share, at any of the sizes. Very small
+batches have more, often over 99%. *Worst measure* is the lowest for any single figure, such as one face, so
+luck pulls it down. *Warned* is the greatest share of batches that warned of a rare zone.
+
+Bound: every kind holds the truth in at least 93% of the batches, and no single measure is clearly under that.
+A warning excuses no miss, and a board with no rare zone must give none.
 """
 
+import itertools
 import math
 import tempfile
 import warnings
@@ -14,10 +21,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
-from resampling import (
+
+import dicesim
+from benchmarks.resampling import (
     FIXED,
     NUMBA,
     THROWS,
@@ -33,9 +43,7 @@ from resampling import (
     whole_run,
     whole_spot_run,
 )
-from scenes import run_checks
-
-import dicesim
+from benchmarks.tools import row
 from dicesim import Board, DicelandMatch, Match, Run
 from dicesim.batch.result import BatchResult
 from dicesim.batch.runs import throws
@@ -55,21 +63,31 @@ LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.07
 # A multiplier, and the share of throws that hit it.
 RARE_ZONES = ((10, 0.02), (50, 0.002), (100, 0.001))
 
-# Estimates by their kind, which has a row of the results, and by their name within it.
+# The kinds of estimate that are shares. The others are means.
+SHARES = {"zones", "faces", "endings", "shares", "shares of games", "differences of shares"}
+
+# Estimates by their kind, and by their name within it.
 Estimates = dict[tuple[str, object], Estimate]
+
+
+class Coverage(NamedTuple):
+    title: str
+    size: str
+    kinds: dict[str, float]  # the mean coverage of each kind's measures
+    worst: float  # of any one measure
+    warned: float  # the share of trials
+    met: bool
 
 
 def measure(
     title: str,
+    size: object,
     truth: Estimates,
     trial: Callable[[Random], Estimates],
     trials: float,
     has_no_rare_zone: bool = True,
-) -> bool:
-    """Prints the coverage of each kind, with that of its worst measure and the share of trials that warned.
-
-    It fails if a kind is under the bound, or if one measure is under it by more than chance.
-    """
+) -> Coverage:
+    """It is a miss if a kind is under the bound, or if one measure is under it by more than chance."""
     random, held, warned = np.random.default_rng(1), defaultdict(list), []
     for _ in range(math.ceil(trials)):
         with warnings.catch_warnings(record=True, action="always", category=dicesim.DicesimWarning) as caught:
@@ -78,19 +96,31 @@ def measure(
         for key, each in found.items():
             if each.low is not None:
                 held[key].append(each.low - 1e-9 <= truth[key].value <= each.high + 1e-9)
-    print(f"{title} ({len(warned)} trials, {np.mean(warned):.0%} warned)", flush=True)
-    passed = not (has_no_rare_zone and any(warned))
+    met, kinds, lowest = not (has_no_rare_zone and any(warned)), {}, 1.0
     for kind in dict.fromkeys(kind for kind, _ in held):
         shares = [stats.estimate(np.array(each)) for key, each in held.items() if key[0] == kind]
-        coverage, worst = np.mean([each.value for each in shares]), min(shares, key=lambda each: each.value)
-        print(f"  {kind:<34}{coverage:>7.1%}   worst of {len(shares):>2}: {worst.formatted('.1%')}")
-        passed &= coverage >= LEAST_COVERAGE and worst.high >= LEAST_COVERAGE
+        kinds[kind], worst = (
+            np.mean([each.value for each in shares]),
+            min(shares, key=lambda each: each.value),
+        )
+        met &= kinds[kind] >= LEAST_COVERAGE and worst.high >= LEAST_COVERAGE
+        lowest = min(lowest, worst.value)
+    return Coverage(title, str(size), kinds, lowest, np.mean(warned), met)
+
+
+def all_pass(sizes: str, cases: Iterable[Coverage]) -> bool:
+    """Prints a row for each title, with the lowest coverage at any of its sizes."""
+    passed = True
+    row("Case", sizes, "Means", "Shares", "Worst measure", "Warned")
+    for title, group in itertools.groupby(cases, key=lambda each: each.title):
+        _, counts, kinds, worst, warned, met = zip(*group, strict=True)
+        means, shares = (
+            [value for each in kinds for kind, value in each.items() if (kind in SHARES) == is_share]
+            for is_share in (False, True)
+        )
+        cells = (f"{min(each):.1%}" if each else "" for each in (means, shares, worst))
+        passed &= row(title, ", ".join(counts), *cells, f"{max(warned):.0%}", met=all(met))
     return passed
-
-
-def all_pass(results: Iterable[bool]) -> bool:
-    """Unlike `all`, it goes on after a failure."""
-    return False not in list(results)
 
 
 def of_throws(summary: RunSummary, board: int = 0) -> Estimates:
@@ -140,6 +170,9 @@ def of_changes(compared: Iterable[Change]) -> Estimates:
 
 
 def runs(scale: float) -> bool:
+    """The summary of `throw`. A case such as *x50 at 0.2%* has a zone with that multiplier, which that share
+    of throws hit.
+    """
     cases = [(f"Board {board}", whole_run(board), (100, 1000), True) for board in (1, 2, 3)]
     cases += [("Board 1", whole_run(1), (2, 5, 20), True)]
     cases += [("Board 3, novice", whole_run(3, "novice"), (5, 20, 100, 1000), True)]
@@ -148,23 +181,23 @@ def runs(scale: float) -> bool:
         for times, rate in RARE_ZONES
     ]
 
-    def check(title: str, run: Run, count: int, is_ordinary: bool) -> bool:
+    def check(title: str, run: Run, count: int, is_ordinary: bool) -> Coverage:
         def trial(random: Random) -> Estimates:
             return of_throws(drawn_run(run, random.integers(THROWS, size=count)).summary())
 
-        return measure(
-            f"{title}, {count} throws", of_throws(run.summary()), trial, TRIALS * scale, is_ordinary
-        )
+        return measure(title, count, of_throws(run.summary()), trial, TRIALS * scale, is_ordinary)
 
     return all_pass(
-        check(title, run, count, plain) for title, run, counts, plain in cases for count in counts
+        "Throws", (check(title, run, count, plain) for title, run, counts, plain in cases for count in counts)
     )
 
 
 def until(scale: float) -> bool:
-    """`throw` itself, with the work of a chunk replaced by a draw."""
+    """`throw --until`, which stops once its margin is small enough. It runs as usual, but its throws are
+    drawn.
+    """
 
-    def check(title: str, run: Run, margin: float, is_ordinary: bool) -> bool:
+    def check(title: str, run: Run, margin: float, is_ordinary: bool) -> Coverage:
         def trial(random: Random) -> Estimates:
             def chunk(_: LaunchPlan, indices: range) -> Table:
                 return scores_of(run, random.integers(THROWS, size=len(indices)))
@@ -173,9 +206,7 @@ def until(scale: float) -> bool:
                 found = dicesim.throw(run.board, until=margin, workers=1, keep_rows=False, **FIXED, **NUMBA)
             return of_throws(found.summary())
 
-        return measure(
-            f"{title}, --until {margin}", of_throws(run.summary()), trial, TRIALS * scale, is_ordinary
-        )
+        return measure(title, margin, of_throws(run.summary()), trial, TRIALS * scale, is_ordinary)
 
     cases = [("Board 3", whole_run(3), 0.7, True)]
     cases += [
@@ -183,11 +214,13 @@ def until(scale: float) -> bool:
         for times, rate in RARE_ZONES
         for margin in (1, 0.5)
     ]
-    return all_pass(check(*case) for case in cases)
+    return all_pass("Margins", (check(*case) for case in cases))
 
 
 def chart_bars(scale: float) -> bool:
-    """Mean points against speed. The other charts draw the intervals of the summaries."""
+    """The bars of the chart of mean points against speed. The other charts draw the intervals of the
+    summaries.
+    """
     run = dicesim.throw(3, THROWS, aim=(0, 0.25), speed=(1.5, 3), **NUMBA)
     speeds, points = np.round(run.columns["speed_m_s"] * 4) / 4, run.columns["points"]
 
@@ -195,11 +228,13 @@ def chart_bars(scale: float) -> bool:
         means = binned_means(speeds[rows], points[rows], points_limits(run.board))
         return {("mean points at a speed", speed): each for speed, each in means}
 
-    def check(count: int) -> bool:
-        title, truth = f"Board 3, {count} throws at 7 speeds", bars(np.arange(THROWS))
-        return measure(title, truth, lambda random: bars(random.integers(THROWS, size=count)), TRIALS * scale)
+    def check(count: int) -> Coverage:
+        title, truth = "Board 3, at 7 speeds", bars(np.arange(THROWS))
+        return measure(
+            title, count, truth, lambda random: bars(random.integers(THROWS, size=count)), TRIALS * scale
+        )
 
-    return all_pass([check(100), check(1000)])
+    return all_pass("Throws", [check(100), check(1000)])
 
 
 def match_cases() -> Iterator[tuple[str, Match, tuple[int, ...], bool]]:
@@ -210,20 +245,28 @@ def match_cases() -> Iterator[tuple[str, Match, tuple[int, ...], bool]]:
 
 
 def matches(scale: float) -> bool:
-    def check(title: str, match: Match, count: int, is_ordinary: bool) -> bool:
+    """The summary of `match`, between blind bots."""
+
+    def check(title: str, match: Match, count: int, is_ordinary: bool) -> Coverage:
         def trial(random: Random) -> Estimates:
             return of_match(drawn_match(match, draw_games(random, count)))
 
-        return measure(f"{title}, {count} games", of_match(match), trial, TRIALS * scale, is_ordinary)
+        return measure(title, count, of_match(match), trial, TRIALS * scale, is_ordinary)
 
     return all_pass(
-        check(title, match, n, plain) for title, match, counts, plain in match_cases() for n in counts
+        "Games",
+        (check(title, match, n, plain) for title, match, counts, plain in match_cases() for n in counts),
     )
 
 
 def fairness(scale: float) -> bool:
-    """Each game's faces are renumbered at random: the die is then fair, and a game's dice stay related."""
+    """False alarms from a match's test of fairness, for three experts on Terraces. Each game's faces are
+    renumbered at random, so the die is fair and a game's dice stay related.
+
+    Bound: p is under 0.05 in at most 7% of matches.
+    """
     match, random, passed = whole_match("expert,expert,expert", (2,)), np.random.default_rng(1), True
+    row("Games", "Matches with p < 0.05")
     for count in (3, 20):
         alarms = []
         for _ in range(math.ceil(TRIALS * scale)):
@@ -233,24 +276,29 @@ def fairness(scale: float) -> bool:
             p = Match.of(table, match.settings).summary().distinct_boards[0].throws.fairness_p
             alarms += [] if p is None else [p < 0.05]
         found = stats.estimate(np.array(alarms))
-        print(f"Three experts on board 2, {count} games: p < 0.05 in {found.formatted('.1%')}")
-        passed &= found.value <= MOST_FALSE_ALARMS
+        passed &= row(count, found.formatted(".1%"), met=found.value <= MOST_FALSE_ALARMS)
     return passed
 
 
 def diceland(scale: float) -> bool:
-    def check(players: str, count: int) -> bool:
+    """The summary of `diceland match`, between even and uneven players."""
+
+    def check(players: str, count: int) -> Coverage:
         def trial(random: Random) -> Estimates:
             return of_diceland(drawn_match(whole_diceland(players), draw_games(random, count)))
 
-        title = f"Diceland, {players}, {count} games"
-        return measure(title, of_diceland(whole_diceland(players)), trial, TRIALS * scale)
+        title = players.replace(",", " against ")
+        return measure(title, count, of_diceland(whole_diceland(players)), trial, TRIALS * scale)
 
-    return all_pass(check(players, n) for players in ("greedy,greedy", "greedy,random") for n in (3, 20, 100))
+    return all_pass(
+        "Games", (check(players, n) for players in ("greedy,greedy", "greedy,random") for n in (3, 20, 100))
+    )
 
 
 def comparisons(scale: float) -> bool:
-    def check(title: str, pair: tuple[BatchResult, BatchResult], count: int, paired: bool) -> bool:
+    """The differences between two runs or matches, and the figures of each side."""
+
+    def check(title: str, pair: tuple[BatchResult, BatchResult], count: int, paired: bool) -> Coverage:
         def trial(random: Random) -> Estimates:
             if isinstance(pair[0], Run):
                 drawn, picks = drawn_run, random.integers(THROWS, size=(2, count))
@@ -264,8 +312,8 @@ def comparisons(scale: float) -> bool:
             return of_changes(found.changes)
 
         truth = of_changes(dicesim.compare(*pair).changes)
-        title = f"{title}, {count} {'paired' if paired else 'not paired'}"
-        return measure(title, truth, trial, TRIALS * scale, has_no_rare_zone="x100" not in title)
+        title = f"{title}, {'paired' if paired else 'not paired'}"
+        return measure(title, count, truth, trial, TRIALS * scale, has_no_rare_zone="x100" not in title)
 
     wider = dicesim.score(
         dicesim.load_board(1, {"ring": dicesim.load_board(1).ranges["ring"].value + 1}), whole_run(1)
@@ -278,26 +326,27 @@ def comparisons(scale: float) -> bool:
         ("Games, experts and steady players", games[:2], (5, 20)),
         ("Diceland games", (whole_diceland("greedy,greedy"), whole_diceland("greedy,random")), (5, 100)),
     ]
-    return all_pass(
+    found = (
         check(title, pair, n, paired)
         for title, pair, counts in cases
-        for n in counts
         for paired in (True, False)
+        for n in counts
     )
+    return all_pass("Throws or games", found)
 
 
 def sweeps(scale: float) -> bool:
-    """The measures of one value of a sweep, which are also those of a candidate."""
+    """The measures of one value of `tune --sweep`, which are also those of a candidate in a search."""
 
-    def check(title: str, board: Board, hands: dict[str, Run], count: int) -> bool:
+    def check(title: str, board: Board, hands: dict[str, Run], count: int) -> Coverage:
         def measured(rows: np.ndarray) -> Estimates:
             tables = {hand: scores_of(run, rows) for hand, run in hands.items()}
             found = goals.throw_samples(board, tables).estimates()
             return {("shares" if goals.is_share(name) else name, name): each for name, each in found.items()}
 
-        title, truth = f"A sweep of {title}, {count} throws", measured(np.arange(THROWS))
+        title, truth = f"A sweep of {title}", measured(np.arange(THROWS))
         return measure(
-            title, truth, lambda random: measured(random.integers(THROWS, size=count)), TRIALS * scale
+            title, count, truth, lambda random: measured(random.integers(THROWS, size=count)), TRIALS * scale
         )
 
     keep, rare = whole_run(3).board, rare_run(100, 0.001)
@@ -306,13 +355,12 @@ def sweeps(scale: float) -> bool:
         ("board 3", with_gap, {hand: whole_run(3, hand) for hand in ("steady", "expert", "novice")}),
         ("x100 at 0.1%", rare.board, {"steady": rare}),
     ]
-    return all_pass(check(*case, count) for case in cases for count in (100, 2000))
+    return all_pass("Throws", (check(*case, count) for case in cases for count in (100, 2000)))
 
 
 def tuning(scale: float) -> bool:
-    """`tune` itself, with drawn throws. Its goal is out of reach, so the luckiest candidate wins.
-
-    A trial is a whole search, so there are fewer.
+    """The final check of `tune`, with drawn throws. Its goal is out of reach, so the luckiest candidate wins.
+    Each draw is a whole search, so there are only 250.
     """
     run = whole_spot_run()
     rests = columns.rests_in(run.columns, run.board)
@@ -349,8 +397,7 @@ def tuning(scale: float) -> bool:
         }
 
     zeros = dict.fromkeys(truth(board), Estimate(0, None, None))
-    return measure("The check of a tuning, 100 throws", zeros, trial, TRIALS * scale / 4)
+    return all_pass("Throws", [measure("The luckiest of 9", 100, zeros, trial, TRIALS * scale / 4)])
 
 
-if __name__ == "__main__":
-    run_checks(__doc__, [runs, until, chart_bars, matches, fairness, diceland, comparisons, sweeps, tuning])
+CHECKS = [runs, until, chart_bars, matches, fairness, diceland, comparisons, sweeps, tuning]

@@ -1,10 +1,4 @@
-"""What a file past each limit costs to refuse, and what ten times the board costs below them.
-
-    python benchmarks/limits.py [--only refusals|growth]
-
-A check: exits with 1 if a refusal takes over 2 s or 500 MB, or if ten times the board costs over 15 times as
-much.
-"""
+"""What it costs to refuse an input that is past a limit, and how costs grow below the limits."""
 
 import gc
 import math
@@ -14,13 +8,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import scenes
 
 import dicesim
+from benchmarks.tools import row, run_command
 from dicesim.model import read_board
 from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
+from tests import scenes
 
 FIELD = "format = 1\n" + scenes.part("field", rect=[800, 800], at=[0, 400], thickness=2, multiplier=1)
 SVG = '<svg xmlns="http://www.w3.org/2000/svg">{}</svg>'
@@ -43,7 +38,11 @@ def wavy(corners: int) -> str:
     return FIELD + scenes.part("plate", polygon=rim.T.round(3).tolist(), **keys)
 
 
-def refusals(scale: float) -> bool:
+def refusals() -> bool:
+    """The whole command's time and peak memory, for 15 inputs that it must refuse.
+
+    Bound: at most 2 s and 500 MB.
+    """
     check, draw = ["board", "check", "{}"], ["board", "import", "{}"]
     clones = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 10 + "</g>" for n in range(12))
     cases = {
@@ -76,13 +75,15 @@ def refusals(scale: float) -> bool:
         "7 players": ("", ["play", "--players", ",".join(["steady"] * 7)], ""),
     }
     passed = True
+    row("Input", "Time", "Memory")
     with tempfile.TemporaryDirectory() as folder:
         for name, (suffix, command, text) in cases.items():
             path = Path(folder) / f"file{suffix}"
             path.write_text(text, encoding="utf-8")
-            seconds, megabytes = scenes.run_command(*(word.format(path) for word in command), status=2)
-            print(f"{name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
-            passed &= seconds <= 2 and megabytes <= 500
+            seconds, megabytes = run_command(*(word.format(path) for word in command), status=2)
+            passed &= row(
+                name, f"{seconds:.1f} s", f"{megabytes:.0f} MB", met=seconds <= 2 and megabytes <= 500
+            )
     return passed
 
 
@@ -107,8 +108,15 @@ def costs(text: str) -> dict[str, float]:
     return found
 
 
-def growth(scale: float) -> bool:
-    costs(pegs(4))  # so that nothing is still to be imported
+def growth() -> bool:
+    """How much longer each operation takes when a board is ten times as complex, with the larger board's time
+    in brackets. Each time is the best of three. *Build* makes PyBullet's simulation, *Throw* is 20 throws in
+    it, and *Score* is 1,000 dice.
+
+    Bound: at most 15x.
+    """
+    steps = costs(pegs(4))  # so that nothing is still to be imported
+    row("Change in the board", *map(str.capitalize, steps))
     passed = True
     for name, make, count in (("parts", pegs, 190), ("corners", wavy, 2000)):
         # The two sizes take turns, and each step's best time counts. No board repeats, as some steps cache.
@@ -117,13 +125,9 @@ def growth(scale: float) -> bool:
             {step: min(each[step] for each in size) for step in size[0]} for size in zip(*turns, strict=True)
         )
         ratios = {step: many[step] / few[step] for step in few}
-        print(
-            f"{count} to {10 * count} {name}:",
-            ", ".join(f"{k} {v:.1f}x ({many[k]:.1f} s)" for k, v in ratios.items()),
-        )
-        passed &= max(ratios.values()) <= 15
+        cells = (f"{ratio:.1f}x ({many[step]:.2f} s)" for step, ratio in ratios.items())
+        passed &= row(f"{count:,} to {10 * count:,} {name}", *cells, met=max(ratios.values()) <= 15)
     return passed
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [refusals, growth])
+CHECKS = TIMED = [refusals, growth]

@@ -1,9 +1,4 @@
-"""Meshes and raised parts: seams, thin walls, agreement and speed.
-
-    python benchmarks/meshes.py [--scale 1] [--only NAME]
-
-A check: it exits with 1 if any figure is outside its bound.
-"""
+"""Meshes and raised parts: seams, thin walls, agreement and speed."""
 
 import itertools
 import math
@@ -13,9 +8,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import scenes
-from scenes import NUMBA, PYBULLET
 
+from benchmarks.tools import map_chunks, row, steady_throws, throw_all
 from dicesim.core import rotations, stats
 from dicesim.core.arrays import MAX_SPEED, Floats, Launches, Status
 from dicesim.core.units import MM
@@ -23,6 +17,8 @@ from dicesim.model import Board, load_board
 from dicesim.model.dice import d4, d6, d12, d20, read_faces
 from dicesim.physics import DieStates, Physics
 from dicesim.scoring.scores import score_rests
+from tests import scenes
+from tests.scenes import NUMBA, PYBULLET
 
 CENTRE = np.array([0.0, 1.0])
 DICE = d12(), d6(16 * MM), d6(16 * MM, 0), d4(), d20()
@@ -31,14 +27,21 @@ MOST_GAIN = 0.1 * MM
 
 
 def seams(scale: float) -> bool:
-    """Dice slide as far across 800 triangles as on a slab, within 0.5%, and all keep their face."""
+    """A d6 slides 200 times at 1 m/s, across a flat mesh of 800 triangles and across a slab. It trips if it
+    ends on another face.
+
+    Bound: every slide is within 0.5% of that on the slab, and none trips.
+    """
     across = np.linspace(-300, 300, 21)
     floor = scenes.grid_triangles(np.dstack([*np.meshgrid(across, across), np.zeros((21, 21))]))
     return _slides_as_on_a_slab("800 triangles", scenes.with_mesh(floor, z=19.97), scale)
 
 
 def tiles(scale: float) -> bool:
-    """The same across 400 raised parts that are flush."""
+    """The same, with the same bound, across 400 raised tiles that are flush.
+
+    PyBullet's error is not peculiar to raised parts: it has it across ordinary tiles too.
+    """
     tile = scenes.part("tile", rect=[30, 30], at=[-285, 715], z=18, thickness=2)
     floor = scenes.table(f"{tile}repeat = {{ count = [20, 20], step = [30, 30] }}")
     return _slides_as_on_a_slab("400 raised tiles", floor, scale)
@@ -51,6 +54,7 @@ def _slides_as_on_a_slab(floor: str, board: Board, scale: float) -> bool:
     position = np.column_stack([CENTRE + random.uniform(-0.1, 0.1, (count, 2)), np.full(count, 0.028)])
     velocity = scenes.level(random.uniform(0, math.tau, count))
     thrown = scenes.launches(position, scenes.any_face_up(die, random, count), velocity)
+    row("Engine", "Floor", "Mean slide", "Greatest difference from the slab", "Dice that tripped")
     for physics in (NUMBA, PYBULLET):
         rests = {
             name: physics.world(replace(each, die=die)).throw_each(thrown) for name, each in boards.items()
@@ -59,9 +63,8 @@ def _slides_as_on_a_slab(floor: str, board: Board, scale: float) -> bool:
             travel = scenes.distances(thrown, rest)
             change = np.abs(travel / scenes.distances(thrown, rests["slab"]) - 1).max()
             tripped = np.sum(read_faces(die, rest.orientation)[0] != read_faces(die, thrown.orientation)[0])
-            found = f"{travel.mean() / MM:.1f} mm, off by {change:.2%} at most, {tripped} tripped"
-            print(f"{physics.engine}, {name}: {found}")
-            passed &= bool(change < 0.005 and not tripped)
+            cells = f"{travel.mean() / MM:.1f} mm", f"{change:.2%}", f"{tripped} of {count}"
+            passed &= row(physics.engine, name, *cells, met=change < 0.005 and not tripped)
     return passed
 
 
@@ -85,19 +88,20 @@ def _cages() -> Iterator[tuple[str, Board, Floats]]:
 
 
 def walls(scale: float) -> bool:
-    """Of a million throws at up to 10 m/s, none leaves its cage, rests sunk in it, or gains energy."""
+    """A million dice of five kinds are thrown at up to 10 m/s inside closed cages, whose walls are 1 mm thick
+    or have no thickness. A gain of energy is any rise along a recorded path, given as a height.
+
+    Bound: no die escapes, rests sunk by over 0.05 mm, or gains over 0.1 mm.
+    """
     passed = True
-    print("| Cage | Throws | Escaped | Sunk | Gained energy | Greatest gain | Timed out |")
+    row("Cage", "Throws", "Escaped", "Sunk", "Gained energy", "Greatest gain", "Timed out")
     for name, board, bounds in _cages():
         chunks = list(itertools.product(range(math.ceil(50 * scale)), range(len(DICE))))
-        found = np.array(scenes.map_chunks(partial(_rattled, board, bounds), chunks))
+        found = np.array(map_chunks(partial(_rattled, board, bounds), chunks))
         escaped, sunk, gained, timed_out = found[:, :4].sum(axis=0).astype(int)
         greatest = f"{found[:, 4].max() / MM:.3f} mm"
-        print(
-            f"| {name} | {1000 * len(chunks):,} | {escaped} | {sunk} | {gained} | {greatest} | {timed_out} |",
-            flush=True,
-        )
-        passed &= not (escaped or sunk or gained)
+        cells = f"{1000 * len(chunks):,}", escaped, sunk, gained, greatest, timed_out
+        passed &= row(name, *cells, met=not (escaped or sunk or gained))
     return passed
 
 
@@ -129,13 +133,18 @@ def _rattled(board: Board, bounds: Floats, chunk: tuple[int, int]) -> list[float
 
 
 def agreement(scale: float) -> bool:
-    """Travel within 1.5%, and each share within sampling error plus 1.5 points."""
+    """The same dice are dropped through our tower, as parts and as one mesh, and thrown into Arena's bowl.
+    The first row has 40,000 throws on numba. The others are numba's figures less PyBullet's, from 8,000
+    throws in the tower and 1,500 in the bowl. The shares are of dice that missed, were cocked or timed out.
+
+    Bound: travel within 1.5%, and each share within sampling error plus 1.5 points.
+    """
     tower = load_board("tower")
     mesh, bowl = scenes.as_one_mesh(tower, "tray"), load_board("arena")
     drops = partial(scenes.drops, seed=1, centre=(0, 0.171), within=0.01, height=0.27)
     few, many = math.ceil(8000 * scale), math.ceil(40_000 * scale)
-    tosses = scenes.steady_throws(bowl, math.ceil(1500 * scale))
-    print("| Change | Travel | The share that differs most, in points |")
+    tosses = steady_throws(bowl, math.ceil(1500 * scale))
+    row("Change", "Travel", "The share that differs most, in points")
     return all(
         [
             _agree("The tower, from parts to a mesh", drops(many), (tower, NUMBA), (mesh, NUMBA)),
@@ -148,7 +157,7 @@ def agreement(scale: float) -> bool:
 
 def _agree(name: str, thrown: Launches, *sides: tuple[Board, Physics]) -> bool:
     def measures(board: Board, physics: Physics) -> Floats:
-        rests = scenes.throw_all(board, thrown, physics)[0]
+        rests = throw_all(board, thrown, physics)[0]
         scores = score_rests(board, rests)
         shares = 100 * np.array([scores.zone == "", scores.cocked, rests.status == Status.TIMED_OUT])
         return np.vstack([scenes.distances(thrown, rests), shares])
@@ -160,32 +169,42 @@ def _agree(name: str, thrown: Launches, *sides: tuple[Board, Physics]) -> bool:
         dict(zip(("missed", "cocked", "timed out"), changes, strict=True)),
     )
     most, worst = max(shares.items(), key=lambda item: abs(item[1].value))
-    print(f"| {name} | {travel.with_margin('.1f')}% | {most} {worst.with_margin('.1f')} |", flush=True)
-    return abs(travel.value) <= 1.5 and all(abs(each.value) <= each.margin + 1.5 for each in changes)
+    met = abs(travel.value) <= 1.5 and all(abs(each.value) <= each.margin + 1.5 for each in changes)
+    return row(name, f"{travel.with_margin('.1f')}%", f"{most} {worst.with_margin('.1f')}", met=met)
 
 
 def speed(scale: float) -> bool:
-    """A throw in a bowl of 20,000 triangles costs at most 10 of Meadow's, and ten times as many at most 2."""
+    """A d12 is dropped into a round bowl 2,000 times, and scored. It takes nearly twice as many flights,
+    impacts and steps as a die at Meadow, and each must search a tree of triangles.
+
+    Bound: with scoring, 20,000 triangles cost at most 10x as much as Meadow, though the aim is 3x. Ten times
+    the triangles cost at most twice as much.
+    """
     count, meadow = math.ceil(2000 * scale), load_board(1)
     thrown = scenes.drops(count, 1, (0, 1), within=0.06, height=0.12)
     thrown = replace(thrown, velocity=thrown.velocity * (10, 10, 1))
-    cases = {0: (meadow, scenes.steady_throws(meadow, count))}
+    cases = {0: (meadow, steady_throws(meadow, count))}
     cases |= {size: (scenes.with_mesh(scenes.round_bowl(size)), thrown) for size in (2000, 20_000, 200_000)}
     seconds = np.min([[_cost(*case) for case in cases.values()] for _ in range(3)], axis=0) / count
+    row("Board", "A throw", "Relative to Meadow", "The same, with scoring")
     for size, (throw, scoring) in zip(cases, seconds, strict=True):
         whole = (throw + scoring) / seconds[0].sum()
-        ratios = f"{throw / seconds[0, 0]:.1f} times Meadow's, and {whole:.1f} with scoring"
-        print(f"{f'{size:,} triangles' if size else 'Meadow'}: {1000 * throw:.3f} ms, {ratios}")
+        ratios = f"{throw / seconds[0, 0]:.1f}x", f"{whole:.1f}x"
+        row(f"A bowl of {size:,} triangles" if size else "Meadow", f"{1000 * throw:.3f} ms", *ratios)
     costs = seconds.sum(axis=1)
     return bool(costs[2] <= 10 * costs[0] and (costs[2:] <= 2 * costs[1:-1]).all())
 
 
 def domes(scale: float) -> None:
-    """A fine surface that curves outward has ridges all under a die, so its cost grows with their number."""
+    """A surface that curves outward has ridges all under a die, so on a dome the cost does grow with the
+    triangles. PyBullet's cost grows with them on any curve.
+    """
+    NUMBA.prepare()
     thrown = scenes.drops(math.ceil(200 * scale), 1, (0, 1), within=0.03, height=0.08)
+    row("Triangles", "A throw")
     for size in (2000, 20_000):
         dome = scenes.with_mesh(scenes.round_bowl(size, wall=0) * (1, 1, -0.25))
-        print(f"{size:,} triangles: {1000 * _cost(dome, thrown)[0] / len(thrown):.2f} ms")
+        row(f"{size:,}", f"{1000 * _cost(dome, thrown)[0] / len(thrown):.2f} ms")
 
 
 def _cost(board: Board, thrown: Launches) -> tuple[float, float]:
@@ -195,5 +214,5 @@ def _cost(board: Board, thrown: Launches) -> tuple[float, float]:
     return middle - start, time.process_time() - middle
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [seams, tiles, walls, agreement, speed], [domes])
+TIMED = [speed, domes]
+CHECKS = [seams, tiles, walls, agreement, *TIMED]

@@ -1,18 +1,12 @@
-"""Faults too rare, or too slight, for the tests to see: time-outs, early readings and bias.
-
-    python benchmarks/pitfalls.py [--scale 1] [--only NAME] [--engine pybullet]
-
-A check: it exits with 1 if a figure is outside its bound.
-"""
+"""Faults too rare or too slight for the tests to see: time-outs, early readings and bias."""
 
 import math
 from functools import partial
 
 import numpy as np
-import scenes
 import shapely
-from scenes import map_chunks
 
+from benchmarks.tools import map_chunks, row, throw_all
 from dicesim.core import stats
 from dicesim.core.arrays import Bools, Launches, Rests, Status
 from dicesim.core.units import GRAVITY, MM
@@ -22,12 +16,13 @@ from dicesim.model.solids import solids_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, find_aim, launch
+from tests import scenes
 
 PILE = 9
 
 
 def rate(count: int, trials: int) -> str:
-    return f"{count} of {trials}, {stats.share(count, trials).formatted('.3%')}"
+    return f"{count} of {trials:,}"
 
 
 def nothing_to_lean_on(board: Board, rests: Rests) -> Bools:
@@ -39,6 +34,10 @@ def nothing_to_lean_on(board: Board, rests: Rests) -> Bools:
 
 
 def settling(scale: float, physics: Physics) -> bool:
+    """Varied throws at the three boards, and throws into places where a die can wedge.
+
+    Bound: under 1 in 10,000 times out, and none is cocked with nothing to lean on.
+    """
     cases = {
         f"board {n}": (load_board(n), scenes.varied_throws(load_board(n), int(10_000 * scale), n))
         for n in (1, 2, 3)
@@ -46,14 +45,13 @@ def settling(scale: float, physics: Physics) -> bool:
     for trap, parts in scenes.TRAPS.items():
         cases[trap] = scenes.table(parts), scenes.wedging(trap, int(1000 * scale), 4)
     throws = timed_out = unpropped = 0
+    row("Place", "Throws", "Timed out", "Cocked", "Cocked with nothing to lean on")
     for name, (board, thrown) in cases.items():
-        rests, _ = scenes.throw_all(board, thrown, physics)
+        rests, _ = throw_all(board, thrown, physics)
         cocked, late = score_rests(board, rests).cocked, int(np.sum(rests.status == Status.TIMED_OUT))
-        print(f"  {name}: {len(rests)} throws, {late} timed out, {cocked.sum()} cocked", flush=True)
-        throws, timed_out = throws + len(rests), timed_out + late
-        unpropped += int(np.sum(cocked & nothing_to_lean_on(board, rests)))
-    print(f"Timed out: {rate(timed_out, throws)}")
-    print(f"Cocked with nothing to lean on: {unpropped}")
+        alone = int(np.sum(cocked & nothing_to_lean_on(board, rests)))
+        row(name, f"{len(rests):,}", late, cocked.sum(), alone)
+        throws, timed_out, unpropped = throws + len(rests), timed_out + late, unpropped + alone
     return timed_out < throws / 10_000 and not unpropped
 
 
@@ -79,6 +77,10 @@ def crowd_changes(physics: Physics, board: Board, thrown: Launches) -> tuple[int
 
 
 def early(scale: float, physics: Physics) -> bool:
+    """Dice that have settled are simulated for two more seconds, to see if a face or a zone changes.
+
+    Bound: no lone die changes. The other rows have none.
+    """
     physics.prepare()
     lone = throws = 0
     for number in (1, 2, 3):
@@ -90,7 +92,8 @@ def early(scale: float, physics: Physics) -> bool:
             lone + sum(map_chunks(partial(lone_changes, physics, board), chunks)),
             throws + 100 * len(chunks),
         )
-    print(f"Lone dice that changed in two more seconds: {rate(lone, throws)}", flush=True)
+    row("Dice", "Changed", "Timed out")
+    row("Alone, on the three boards", rate(lone, throws), "", met=not lone)
 
     count, board, hand = math.ceil(100 * scale), load_board(2), HANDS["steady"]
     aim = find_aim(board, hand)
@@ -108,66 +111,81 @@ def early(scale: float, physics: Physics) -> bool:
         timed_out, changed = np.sum(
             map_chunks(partial(crowd_changes, physics, board), rounds), axis=0
         ).tolist()
-        print(
-            f"{name}: changed {rate(changed, count * PILE)}; timed out {rate(timed_out, count * PILE)}",
-            flush=True,
-        )
+        row(name, rate(changed, count * PILE), rate(timed_out, count * PILE))
     return not lone
 
 
 def bias(scale: float, physics: Physics) -> bool:
+    """A chi-square test that the faces of a rolled d12 are equally likely.
+
+    Bound: p is over 0.01.
+
+    The table has no bound. It gives how often 500 flicks end on the face that they started on, which would be
+    8% if that face had no effect. A die that is struck at its centre slides without tumbling. This is why
+    dicesim chooses the starting face at random.
+    """
     board, hand = scenes.table(), HANDS["steady"]
-    rests, _ = scenes.throw_all(
+    rests, _ = throw_all(
         board, launch(board, Aim("roll", (0, 1), 1.0), hand, 5, range(int(24_000 * scale))), physics
     )
     counts = np.bincount(read_faces(d12(), rests.orientation)[0], minlength=13)[1:]
-    print(f"Faces of {len(rests)} rolls: {counts.tolist()}, p = {stats.fairness(counts):.2f}")
+    print(f"The test of {len(rests):,} rolls gives p = {stats.fairness(counts):.2f}.")
 
-    print("Flicks that end on the face that they started on (8.3% is no memory):")
-    for push in (-4, 0, 3):
+    speeds = 0.5, 1.0, 1.6, 2.2
+    row("Point struck", *(f"{speed:g} m/s" for speed in speeds))
+    for push, point in ((-4, "4 mm below the centre"), (0, "The centre"), (3, "3 mm above the centre")):
         kept = []
-        for speed in (0.5, 1.0, 1.6, 2.2):
+        for speed in speeds:
             thrown = launch(board, Aim("flick", (0, 1), speed, push * MM), hand, 6, range(int(500 * scale)))
             start, end = (
                 read_faces(d12(), dice.orientation)[0]
-                for dice in (thrown, scenes.throw_all(board, thrown, physics)[0])
+                for dice in (thrown, throw_all(board, thrown, physics)[0])
             )
-            kept.append(f"{speed} m/s {np.mean(start == end):.0%}")
-        print(f"  pushed {push:+} mm: {', '.join(kept)}", flush=True)
+            kept.append(f"{np.mean(start == end):.0%}")
+        row(point, *kept)
     return stats.fairness(counts) > 0.01
 
 
 def sliding(scale: float, physics: Physics) -> bool:
+    """A die slides 500 times from 1 m/s, in random directions.
+
+    Bound: each stops within 2% of v²/(2μg).
+    """
     count, random, friction = int(500 * scale), np.random.default_rng(9), 0.3
     heading = random.uniform(0, math.tau, count)
     thrown = scenes.launches((0, 5, 9 * MM), scenes.any_face_up(d12(), random, count), scenes.level(heading))
-    rests, _ = scenes.throw_all(scenes.table(friction=friction), thrown, physics)
+    rests, _ = throw_all(scenes.table(friction=friction), thrown, physics)
     excess = (scenes.distances(thrown, rests) * 2 * friction * GRAVITY - 1) * 100
     x, y, _ = (rests.position - thrown.position).T
     veer = np.degrees(np.abs((np.arctan2(x, y) - heading + math.pi) % math.tau - math.pi))
-    print(f"Slides from 1 m/s in any direction: {excess.min():+.2f} to {excess.max():+.2f}% in distance")
-    print(f"  and off course by {veer.mean():.1f} degrees on average, {veer.max():.1f} at most")
+    print(f"The distances are out by {excess.min():+.2f}% to {excess.max():+.2f}%.", end=" ")
+    print(f"The dice go off course by {veer.mean():.2f}° on average, and {veer.max():.2f}° at most.")
     return bool(np.abs(excess).max() < 2)
 
 
 def symmetry(scale: float, physics: Physics) -> bool:
+    """4,000 throws at a lopsided board are compared with their mirror image. 4,000 on a bare table are
+    turned.
+
+    Bound: the mean place of rest changes by under three standard errors, and the mean distance by under 2%.
+    """
     count, passed = int(4000 * scale), True
     thrown = scenes.tumbles(count, 1.0, seed=7, start=(0, 0.9), spread=0.2)
-    left, _ = scenes.throw_all(scenes.table(scenes.lopsided(1)), thrown, physics)
-    right, _ = scenes.throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown), physics)
+    left, _ = throw_all(scenes.table(scenes.lopsided(1)), thrown, physics)
+    right, _ = throw_all(scenes.table(scenes.lopsided(-1)), scenes.mirrored(thrown), physics)
+    row("Change", "Measure", "Difference")
     for axis, differences in zip("xy", (left.position - right.position * (-1, 1, 1)).T / MM, strict=False):
-        print(f"Mirrored board, change in mean {axis}: {stats.mean(differences).formatted('+.2f')} mm")
-        passed &= abs(differences.mean()) < 3 * differences.std() / math.sqrt(count)
+        met = abs(differences.mean()) < 3 * differences.std() / math.sqrt(count)
+        passed &= row("Mirrored", f"Mean {axis}, in mm", stats.mean(differences).formatted("+.2f"), met=met)
 
     board, thrown = scenes.table(), scenes.tumbles(count, 1.0, seed=8)
-    straight = scenes.distances(thrown, scenes.throw_all(board, thrown, physics)[0])
+    straight = scenes.distances(thrown, throw_all(board, thrown, physics)[0])
     for degrees in (22.5, 45):
-        rests, _ = scenes.throw_all(board, scenes.turned(thrown, math.radians(degrees)), physics)
+        rests, _ = throw_all(board, scenes.turned(thrown, math.radians(degrees)), physics)
         change = stats.mean((scenes.distances(thrown, rests) - straight) / straight.mean() * 100)
-        print(f"Turned by {degrees} degrees, change in mean distance: {change.formatted('+.2f')} %")
-        passed &= abs(change.value) < 2
+        met = abs(change.value) < 2
+        passed &= row(f"Turned by {degrees}°", "Mean distance, in %", change.formatted("+.2f"), met=met)
     return passed
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [settling, early, bias, sliding, symmetry], with_engine=True)
+CHECKS = [settling, early, bias, sliding, symmetry]

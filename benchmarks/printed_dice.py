@@ -1,41 +1,46 @@
-"""Four odd 3D-printed dice, rolled against their real counts.
-
-    python benchmarks/printed_dice.py CORNERS.csv FACES.csv [--throws 3000] [--engine numba] [--explain DIE]
+"""Four uneven 3D-printed dice, against the counts of their real rolls.
 
 The dice and the counts are from Baktash, Sharp, Zhou, Crane and Jacobson, "Putting Rigid Bodies to Rest"
-(2025), and are not in this repository. CORNERS.csv has die, x_mm, y_mm and z_mm. FACES.csv has a row for each
-face that a die rests on: die, outcomes, pooled_count, and the normal down_x, down_y and down_z. Faces with
-the same outcomes share one count.
+(2025). They do not say how the dice were rolled, or on what, and the odds depend on that. So nothing here has
+a bound. Which face is which outcome is model-labelled, from the faces' sizes.
 
-Nothing is fitted: the dice are tumbled on the default wood, by both engines unless one is named. --explain
-changes one assumption at a time for one die, and then searches for a way of rolling that fits it.
+Each misfit is a chi-square, with its p, for 3,000 throws against the real counts. A p under 0.01 is *no fit*.
 
-A report, with no bound: nobody recorded how the real dice were thrown, and the odds depend on that.
+The data are not in this repository. Give `--data` a folder with two files. `printed_dice_corners.csv` has
+`die`, `x_mm`, `y_mm` and `z_mm`. `printed_dice_faces.csv` has a row for each face that a die rests on: `die`,
+`outcomes`, `pooled_count`, and the normal `down_x`, `down_y` and `down_z`. Faces with the same outcomes share
+one count.
 """
 
 import csv
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import scenes
 from scipy.stats import chi2_contingency
 
+from benchmarks.tools import map_chunks, row
 from dicesim.core import rotations
 from dicesim.core.arrays import Ints
+from dicesim.core.errors import InputError
+from dicesim.core.files import read_text
 from dicesim.core.units import MM
 from dicesim.model.dice import Die, read_faces
 from dicesim.model.dice.convex import ConvexShape, convex_die, convex_shape
-from dicesim.physics import ENGINES, Physics
+from dicesim.physics import Physics
+from tests import scenes
+from tests.scenes import NUMBA, PYBULLET
 
 SEED = 1
 # Below this p, counts differ by more than sampling error.
-MISSED = 0.01
+LEAST_P = 0.01
+THROWS, TRIES = 3000, 150
+WORST_FITTED = "2d6"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,31 +64,31 @@ class Rolling(NamedTuple):
     off_centre: tuple[float, float, float] = (0, 0, 0)  # where its centre of mass has moved to
 
 
-def read_dice(corners_file: Path, faces_file: Path) -> dict[str, PrintedDie]:
+def read_dice(data: Path) -> dict[str, PrintedDie]:
+    corners_file, faces_file = data / "printed_dice_corners.csv", data / "printed_dice_faces.csv"
     corners = _rows(corners_file, ["die", "x_mm", "y_mm", "z_mm"])
     faces = _rows(faces_file, ["die", "outcomes", "pooled_count", "down_x", "down_y", "down_z"])
     dice = {}
-    for name in dict.fromkeys(row[0] for row in corners):
-        shape = convex_shape(np.array([row[1:] for row in corners if row[0] == name], dtype=float) * MM)
-        if not (own := [row for row in faces if row[0] == name]):
-            raise ValueError(f"{faces_file} has no faces of {name}")
-        counts = {row[1]: int(row[2]) for row in own}
+    for name in dict.fromkeys(line[0] for line in corners):
+        shape = convex_shape(np.array([line[1:] for line in corners if line[0] == name], dtype=float) * MM)
+        if not (own := [line for line in faces if line[0] == name]):
+            raise InputError(f"{faces_file} has no faces of {name}")
+        counts = {line[1]: int(line[2]) for line in own}
         alike = (
-            shape.normals[: shape.sides] @ rotations.unit(np.array([row[3:] for row in own], dtype=float)).T
+            shape.normals[: shape.sides] @ rotations.unit(np.array([line[3:] for line in own], dtype=float)).T
         )
         if len(own) != shape.sides or alike.max(axis=1).min() < math.cos(math.radians(2)):
-            raise ValueError(f"{name} rests on {shape.sides} faces, which are not those of {faces_file}")
-        outcome_of = [list(counts).index(own[row][1]) for row in alike.argmax(axis=1)]
+            raise InputError(f"{name} rests on {shape.sides} faces, which are not those of {faces_file}")
+        outcome_of = [list(counts).index(own[line][1]) for line in alike.argmax(axis=1)]
         dice[name] = PrintedDie(shape, list(counts), np.array(list(counts.values())), np.array(outcome_of))
     return dice
 
 
 def _rows(path: Path, columns: list[str]) -> list[list[str]]:
-    with path.open(encoding="utf-8") as file:
-        reader = csv.DictReader(file)
-        if missing := [name for name in columns if name not in (reader.fieldnames or ())]:
-            raise ValueError(f'{path} has no column "{missing[0]}"')
-        return [[row[name] for name in columns] for row in reader]
+    reader = csv.DictReader(read_text(path).splitlines())
+    if missing := [name for name in columns if name not in (reader.fieldnames or ())]:
+        raise InputError(f'{path} has no column "{missing[0]}"')
+    return [[line[name] for name in columns] for line in reader]
 
 
 def die_for(printed: PrintedDie, rolling: Rolling) -> Die:
@@ -138,19 +143,9 @@ def misfit(printed: PrintedDie, counts: Ints) -> tuple[float, float]:
     return float(test.statistic), float(test.pvalue)
 
 
-def print_heading(name: str, printed: PrintedDie) -> None:
-    print(f"\n| {name} | {' | '.join(each.replace('|', ' or ') for each in printed.outcomes)} | Misfit |")
-    print(f"| Real, {printed.counts.sum():,} rolls | {_shares(printed.counts)} | |")
-
-
-def print_row(label: str, printed: PrintedDie, counts: Ints) -> None:
+def verdict(printed: PrintedDie, counts: Ints) -> str:
     chi_square, p = misfit(printed, counts)
-    verdict = f"chi-square {chi_square:.1f}, p = {p:.2g}{', MISSED' if p < MISSED else ''}"
-    print(f"| {label} | {_shares(counts)} | {verdict} |", flush=True)
-
-
-def _shares(counts: Ints) -> str:
-    return " | ".join(f"{share:.3f}" for share in counts / counts.sum())
+    return f"{chi_square:.1f}, p = {p:.2g}{', no fit' if p < LEAST_P else ''}"
 
 
 def changes_of_throw() -> Iterator[tuple[str, Rolling]]:
@@ -168,13 +163,12 @@ def changes_of_throw() -> Iterator[tuple[str, Rolling]]:
     yield "The same, with no bounce", Rolling(restitution=0, speed=0, height=1 * MM, spin=0)
 
 
-def changes_of_die(rolling: Rolling) -> Iterator[tuple[str, Rolling]]:
-    yield "The die as given", rolling
-    yield "Edge radius 1.5 mm", rolling._replace(edge_radius=1.5 * MM)
-    yield "Hollow", rolling._replace(hollow=True)
+def changes_of_die() -> Iterator[tuple[str, Rolling]]:
+    yield "Edge radius 1.5 mm", Rolling(edge_radius=1.5 * MM)
+    yield "Hollow", Rolling(hollow=True)
     for axis, shift in itertools.product(range(3), (-0.5, 0.5)):
         off_centre = tuple(shift * MM * np.eye(3)[axis])
-        yield f"Centre of mass {shift:+} mm in {'xyz'[axis]}", rolling._replace(off_centre=off_centre)
+        yield f"Centre of mass {shift:+} mm in {'xyz'[axis]}", Rolling(off_centre=off_centre)
 
 
 def any_rolling(random: np.random.Generator) -> Rolling:
@@ -192,72 +186,74 @@ def describe(rolling: Rolling) -> str:
     return f"{throw}, friction {rolling.friction}, restitution {rolling.restitution}"
 
 
-def print_changes(
-    roll: Callable[[Rolling], Ints], printed: PrintedDie, changes: Iterable[tuple[str, Rolling]]
-) -> None:
-    """And then the first of them, with its faces labelled in whichever way fits best."""
-    labels, rollings = zip(*changes, strict=True)
-    found = scenes.map_chunks(roll, rollings)
-    for label, counts in zip(labels, found, strict=True):
-        print_row(label, printed, counts)
-    # Only outcomes with equally many faces could have been mistaken for each other.
+def _relabelled(printed: PrintedDie, counts: Ints) -> Ints:
+    """In whichever way fits best. Only outcomes with equally many faces could be mistaken for each other."""
     faces = np.bincount(printed.outcome_of)
     orders = [
         [*each] for each in itertools.permutations(range(len(faces))) if (faces[[*each]] == faces).all()
     ]
-    order = min(orders, key=lambda each: misfit(printed, found[0][each]))
-    labelling = ", ".join(printed.outcomes[each].replace("|", " or ") for each in order)
-    print_row(f"Labelled to fit best: {labelling}", printed, found[0][order])
+    return counts[min(orders, key=lambda each: misfit(printed, counts[each]))]
 
 
-def explain(engines: Sequence[str], name: str, dice: dict[str, PrintedDie], throws: int, tries: int) -> None:
-    """The last of `engines` searches. The way of rolling that suits this die is then tried on the others."""
-    (physics := Physics(engines[-1])).prepare()
-    printed, roll = dice[name], partial(rolled, physics, dice[name], throws)
-    print_heading(name, printed)
-    print_changes(roll, printed, [*changes_of_throw(), *changes_of_die(Rolling())])
-
-    random = np.random.default_rng(SEED)
-    rollings = [any_rolling(random) for _ in range(tries)]
-    chi_squares, ps = np.transpose([misfit(printed, each) for each in scenes.map_chunks(roll, rollings)])
-    print(f"\nOf {tries} ways of rolling, {np.sum(ps >= MISSED)} fit. The best five:")
-    for index in np.argsort(chi_squares)[:5]:
-        print(f"chi-square {chi_squares[index]:.1f}: {describe(rollings[index])}")
-    best = rollings[chi_squares.argmin()]
-    print("\nThe best, with fresh throws:")
-    for other, die in dice.items():
-        print_heading(other, die)
-        for engine in engines:
-            print_row(engine, die, rolled(Physics(engine), die, throws, best, SEED + 1))
-    print_heading(name, printed)
-    print_changes(partial(roll, seed=SEED + 2), printed, changes_of_die(best))
+def _on_both_engines(printed: PrintedDie, throws: int, rolling: Rolling, seed: int = SEED) -> list[str]:
+    NUMBA.prepare()
+    roll = partial(rolled, printed=printed, throws=throws, rolling=rolling, seed=seed)
+    return [verdict(printed, counts) for counts in map_chunks(roll, [PYBULLET, NUMBA])]
 
 
-def main() -> None:
-    parser = scenes.command_line(__doc__)
-    parser.add_argument("corners", type=Path)
-    parser.add_argument("faces", type=Path)
-    parser.add_argument("--throws", type=int, default=3000, help="for each row")
-    parser.add_argument("--engine", choices=ENGINES)
-    parser.add_argument("--explain", metavar="DIE", help="look for why this die is missed")
-    parser.add_argument("--tries", type=int, default=150, help="the ways of rolling that --explain draws")
-    arguments = parser.parse_args()
-    try:
-        dice = read_dice(arguments.corners, arguments.faces)
-    except (OSError, ValueError) as error:
-        parser.error(str(error))
-    engines = [arguments.engine] if arguments.engine else ["pybullet", "numba"]
-    if arguments.explain:
-        if arguments.explain not in dice:
-            parser.error(f"there is no such die. Use one of: {', '.join(dice)}")
-        explain(engines, arguments.explain, dice, arguments.throws, arguments.tries)
-        return
+def tumbled(data: Path, scale: float) -> None:
+    """Nothing is fitted: each die is tumbled at 1 m/s on the default wood. Where that does not fit, the
+    simulated die stops too seldom on its small faces. The last column uses no engine: from any orientation,
+    the die's centre sinks by the steepest way.
+    """
+    dice, throws = read_dice(data), math.ceil(THROWS * scale)
+    row("Die", "Real rolls", "PyBullet", "numba", "With no momentum")
     for name, printed in dice.items():
-        print_heading(name, printed)
-        for engine in engines:
-            print_row(engine, printed, rolled(Physics(engine), printed, arguments.throws, Rolling()))
-        print_row("With no momentum", printed, toppled(printed, arguments.throws))
+        cells = *_on_both_engines(printed, throws, Rolling()), verdict(printed, toppled(printed, throws))
+        row(name, f"{printed.counts.sum():,}", *cells)
 
 
-if __name__ == "__main__":
-    main()
+def changes(data: Path, scale: float, physics: Physics) -> None:
+    """One assumption is changed at a time, for the 2d6: first about the throw, and then about the die. No
+    change to the die explains the misfit. A die that tumbles to a stop has the energy to leave a small face,
+    and one that is let go gently does not.
+    """
+    printed = _worst_fitted(read_dice(data))
+    physics.prepare()
+    labels, rollings = zip(*changes_of_throw(), *changes_of_die(), strict=True)
+    found = map_chunks(partial(rolled, physics, printed, math.ceil(THROWS * scale)), rollings)
+    row("Change", "Misfit")
+    for label, counts in zip(labels, found, strict=True):
+        row(label, verdict(printed, counts))
+    row("Faces labelled to fit best", verdict(printed, _relabelled(printed, found[0])))
+
+
+def search(data: Path, scale: float, physics: Physics) -> None:
+    """The 2d6 is rolled in 150 random ways. The best is then tried on all four dice, though the other three
+    had no part in choosing it. Spin is in rad/s.
+
+    The likely cause of the misfit is that the real dice were thrown gently. This is not proof, as quite
+    different ways of rolling fit too, such as a fast slide on a slippery surface. For a designer, it means
+    that the odds of an uneven die depend on how it is thrown.
+    """
+    dice, throws, random = read_dice(data), math.ceil(THROWS * scale), np.random.default_rng(SEED)
+    printed, rollings = _worst_fitted(dice), [any_rolling(random) for _ in range(TRIES)]
+    physics.prepare()
+    found = map_chunks(partial(rolled, physics, printed, throws), rollings)
+    chi_squares, ps = np.transpose([misfit(printed, each) for each in found])
+    row(f"The best ways, of the {np.sum(ps >= LEAST_P)} in {TRIES} that fit", "Misfit")
+    for index in np.argsort(chi_squares)[:5]:
+        row(describe(rollings[index]), verdict(printed, found[index]))
+    print()
+    row("The best way, with fresh throws", "PyBullet", "numba")
+    for name, die in dice.items():
+        row(name, *_on_both_engines(die, throws, rollings[chi_squares.argmin()], SEED + 1))
+
+
+def _worst_fitted(dice: dict[str, PrintedDie]) -> PrintedDie:
+    if WORST_FITTED not in dice:
+        raise InputError(f'the data have no die called "{WORST_FITTED}".')
+    return dice[WORST_FITTED]
+
+
+CHECKS = [tumbled, changes, search]

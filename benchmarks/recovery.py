@@ -1,24 +1,23 @@
 """Whether `tune` finds its way back to a board whose answer is known.
 
-    python benchmarks/recovery.py [--only printed|raised]
+A board's zone shares are measured at known parameters, and made its goals. The search starts far from those
+values, and the board that it writes is measured with 4,000 new throws. It may find other values than the
+known ones, because different values can give the same shares.
 
-Each board's zone shares are measured at known params, and made its goals. The search starts far away, and the
-board that it writes is measured again on fresh throws.
-
-A check: exits with 1 if a share is out by more than a goal's own tolerance plus sampling error, or if the
-tuning with its checks took too long.
+Bound: each share is within its goal's own tolerance plus sampling error, and the tuning keeps to its time.
 """
 
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
-import scenes
-
 import dicesim
+from benchmarks.tools import row
 from dicesim.core.stats import difference
 from dicesim.design.goals import Goal, share_of
 from dicesim.model import read_board
+from tests import scenes
 
 FIELD = scenes.part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 PRINTED = """
@@ -48,19 +47,25 @@ def recovers(
         tuning = dicesim.tune(read_board(f"{text}[goals]\n{goals}"), out, seed=2, seconds=limit)
         seconds = time.perf_counter() - start
         again = dicesim.throw(out, count, seed=3, **hand)
-    print(f"Known {known}; found {tuning.params} in {seconds:.0f} s, of {len(tuning.candidates)} candidates")
+    print(f"The goals came from {_listed(known)}. The search found {_listed(tuning.params)}", end=", ")
+    print(f"in {seconds:.0f} s and {len(tuning.candidates)} candidates.")
+    row("Zone", "Goal", "At the start", "Tuned")
     passed, before = seconds <= limit, {change.measure: change.first for change in tuning.changes}
     for zone, share in shares.items():
         error = difference(truth.columns["zone"] == zone, again.columns["zone"] == zone)
         start = before[share_of(zone)].value
-        print(
-            f"  {zone}: goal {share:.1%}, from {start:.1%} to {share + error.value:.1%} ±{error.margin:.1%}"
-        )
-        passed &= abs(error.value) <= Goal(share_of(zone), share, share).tolerance(share) + error.margin
+        met = abs(error.value) <= Goal(share_of(zone), share, share).tolerance(share) + error.margin
+        tuned = f"{share + error.value:.1%} ± {error.margin:.1%}"
+        passed &= row(zone, f"{share:.1%}", f"{start:.1%}", tuned, met=met)
     return passed
 
 
+def _listed(params: Mapping[str, float]) -> str:
+    return " and ".join(f"`{name}` = {value:g}" for name, value in params.items())
+
+
 def printed(scale: float) -> bool:
+    """The size and place of a printed zone are tuned, with a fixed aim, in at most 60 s."""
     fixed, hand = (
         "aim = [0, 150]\nspeed = 1.55\npush = -3\n",
         {"aim": (0, 0.15), "speed": 1.55, "push": -0.003},
@@ -69,9 +74,10 @@ def printed(scale: float) -> bool:
 
 
 def raised(scale: float) -> bool:
-    """Each candidate has the aim that is found for it."""
+    """The thickness and place of a raised zone are tuned, with a search for each candidate's aim, in at most
+    120 s. On two cores, one minute is not enough.
+    """
     return recovers(RAISED + FIELD + WALL, {"rise": 3, "place": 225}, 120, scale)
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [printed, raised])
+CHECKS = TIMED = [printed, raised]

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-from scenes import part
 
 import dicesim
 from dicesim import Board, DicelandMatch, Match, Run
@@ -12,6 +11,7 @@ from dicesim.batch.tables import columns
 from dicesim.batch.tables.columns import Table
 from dicesim.model import read_board
 from dicesim.model.board_file.reading import EmbeddedBoard
+from tests.scenes import part
 
 THROWS, GAMES = 40_000, 1000  # in a batch that stands for the truth
 NUMBA = {"engine": "numba", "seed": 1}

@@ -1,9 +1,6 @@
-"""Large results files: CSV beside Parquet, and the memory that the largest run needs.
-
-    python benchmarks/tables.py [--scale 1] [--only NAME]
+"""The time and memory that large results files need.
 
 The rows are 50,000 real throws, repeated under new numbers. It needs 6 GB of disk, in the temporary folder.
-A check: exits with 1 if a figure is outside its bound.
 """
 
 import subprocess
@@ -12,9 +9,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-import scenes
-
 import dicesim
+from benchmarks.tools import row, run_command
 from dicesim.batch.result import BatchSize
 from dicesim.batch.runs.throws import MAX_THROWS
 from dicesim.batch.tables.files import write_table
@@ -45,6 +41,10 @@ def write_run(path: Path, rows: float, seed: int = 1) -> Path:
 
 
 def loading(scale: float) -> bool:
+    """`load_run` of a million rows, at the best of three tries.
+
+    Bound: a CSV takes at most 5x the time of Parquet, and 2x the memory.
+    """
     with tempfile.TemporaryDirectory() as folder:
         kinds = ("csv", "parquet")
         files = {
@@ -56,30 +56,34 @@ def loading(scale: float) -> bool:
             printed = subprocess.check_output([sys.executable, "-c", _LOAD, *files[kind]])
             found[kind].append(list(map(float, printed.split())))
     (seconds, megabytes), (least_seconds, least_megabytes) = (min(found[kind]) for kind in kinds)
-    print(
-        f"CSV against Parquet: {seconds / least_seconds:.1f}x the time ({seconds:.1f} s), and "
-        f"{megabytes / least_megabytes:.2f}x the memory ({megabytes:.0f} MB)"
-    )
+    row("File", "Time", "Peak memory")
+    row("CSV", f"{seconds:.2f} s", f"{megabytes:.0f} MB")
+    row("Parquet", f"{least_seconds:.2f} s", f"{least_megabytes:.0f} MB")
+    row("CSV / Parquet", f"{seconds / least_seconds:.1f}x", f"{megabytes / least_megabytes:.2f}x")
     return seconds <= 5 * least_seconds and megabytes <= 2 * least_megabytes
 
 
 def largest_run(scale: float) -> bool:
+    """Commands on runs of ten million throws, which is the most that a run may have. The memory is resident
+    memory. `ulimit -v` counts about 400 MB more, so a cap must allow for that.
+
+    Bound: at most 2,000 MB.
+    """
     with tempfile.TemporaryDirectory() as folder:
         csv = write_run(Path(folder, "run.csv"), MAX_THROWS * scale)
         parquet = write_run(Path(folder, "run.parquet"), MAX_THROWS * scale, seed=2)
         commands = {
-            "report of a CSV": ("report", csv),
-            "report of Parquet, with a page": ("report", parquet, "--out", "run.html"),
-            "report of two runs, with a page": ("report", csv, parquet, "--out", "both.html"),
-            "score of a CSV, to Parquet": ("score", csv, "--board", 1, "--out", "scored.parquet"),
+            "`report` of a CSV": ("report", csv),
+            "`report` of Parquet, with a page": ("report", parquet, "--out", "run.html"),
+            "`report` of two runs, with a page": ("report", csv, parquet, "--out", "both.html"),
+            "`score` of a CSV, to Parquet": ("score", csv, "--board", 1, "--out", "scored.parquet"),
         }
-        peaks = []
+        passed = True
+        row("Command", "Peak memory", "Time")
         for name, command in commands.items():
-            seconds, megabytes = scenes.run_command(*command)
-            print(f"{name}: {megabytes:.0f} MB, {seconds:.0f} s", flush=True)
-            peaks.append(megabytes)
-    return max(peaks) <= 2000
+            seconds, megabytes = run_command(*command)
+            passed &= row(name, f"{megabytes:,.0f} MB", f"{seconds:.0f} s", met=megabytes <= 2000)
+    return passed
 
 
-if __name__ == "__main__":
-    scenes.run_checks(__doc__, [loading, largest_run])
+CHECKS = TIMED = [loading, largest_run]

@@ -1,25 +1,23 @@
 """The benchmarks, on data whose right answer is known."""
 
-import importlib
-import json
-import runpy
-import subprocess
-import sys
-from pathlib import Path
+import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from benchmarks import scenes
+from benchmarks import bots, cube_tosses, page, printed_dice
+from benchmarks.__main__ import main
+from benchmarks.tools import row
 from dicesim.core.stats import Estimate
+from tests.scenes import NUMBA
 
-SCRIPT = Path(__file__).parents[1] / "benchmarks" / "cube_tosses.py"
 HEADER = "toss,frame,x,y,z,qw,qx,qy,qz,vx,vy,vz,wx,wy,wz"
 
 
 @pytest.mark.parametrize("slip", [0, 0.01048])
-def test_a_cube_in_free_flight_is_replayed_with_only_the_error_put_in(tmp_path, slip, monkeypatch, capsys):
+def test_a_cube_in_free_flight_is_replayed_with_only_the_error_put_in(tmp_path, slip):
     frames = np.arange(40)
     time, spin = frames[:, None] / 148, np.array([3.0, -1, 4])
     position = (0.1, 0.2, 2) + time * (1, -0.5, 0.3) - time**2 * (0, 0, 9.81 / 2)
@@ -34,50 +32,99 @@ def test_a_cube_in_free_flight_is_replayed_with_only_the_error_put_in(tmp_path, 
         backward_difference,
         np.tile(spin, (40, 1)),
     ]
-    np.savetxt(tmp_path / "tosses.csv", np.column_stack(columns), delimiter=",", header=HEADER, comments="")
-    monkeypatch.syspath_prepend(SCRIPT.parent)
-    monkeypatch.setattr(sys, "argv", [SCRIPT.name, str(tmp_path / "tosses.csv")])
-    runpy.run_path(str(SCRIPT), run_name="__main__")
-    result = json.loads(capsys.readouterr().out.splitlines()[-1])
-    assert result["position_percent"] == pytest.approx(slip / 0.1048 * 100 / 2, abs=0.05)
-    assert result["rotation_degrees"] < 0.05
+    path = tmp_path / "tosses.csv"
+    np.savetxt(path, np.column_stack(columns), delimiter=",", header=HEADER, comments="")
+    [(position, rotation)] = cube_tosses.errors(NUMBA, cube_tosses.read_tosses(path), cube_tosses.FITTED)
+    assert position == pytest.approx(slip / 0.1048 * 100 / 2, abs=0.05)
+    assert rotation < 0.05
 
 
-def test_a_failed_check_fails_the_benchmark_and_a_report_is_never_said_to_pass(monkeypatch, capsys):
-    def good(scale):
-        return True
+def test_the_page_is_what_the_stored_results_and_the_docstrings_give():
+    assert page.PAGE.read_text("utf-8") == page.text(), "Run `python -m benchmarks --write`."
+
+
+@pytest.mark.parametrize("name", page.NAMES)
+def test_every_stored_result_is_of_a_check_that_exists(name):
+    assert set(page.stored(name)) <= {check.__name__ for check in page.benchmark(name).CHECKS}
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    """The only benchmark, with results and a page of its own."""
+
+    def good():
+        """Always holds."""
+        return np.True_
 
     def bad(scale):
-        return False
+        row("Throws", "Error")
+        return row(100 * scale, "3%", met=False)
 
-    def figures(scale):
-        print(scale)
+    def figures():
+        print("It takes 2 s.")
 
-    monkeypatch.setattr(sys, "argv", ["", "--scale", "2"])
-    scenes.run_checks("", [good], reports=[figures])
-    assert capsys.readouterr().out == "figures is a report, with no bound:\n2.0\nWithin their bounds: good\n"
-    with pytest.raises(SystemExit, match=r"OUTSIDE the bounds: bad$"):
-        scenes.run_checks("", [bad, good], reports=[figures])
+    module = SimpleNamespace(__doc__="A toy.", CHECKS=[good, bad, figures], TIMED=[figures])
+    monkeypatch.setattr(page, "NAMES", ["toy"])
+    monkeypatch.setattr(page, "benchmark", lambda _: module)
+    monkeypatch.setattr(page, "RESULTS", tmp_path / "results")
+    monkeypatch.setattr(page, "PAGE", tmp_path / "results.md")
+
+
+@pytest.mark.usefixtures("toy")
+def test_a_miss_fails_the_benchmark_and_a_report_is_never_said_to_pass(tmp_path, capsys):
+    assert main(["toy"]) == 1
+    assert re.findall(r"toy \w+: (.*)", capsys.readouterr().out) == ["met", "MISSED", "a report"]
+    assert [main(["toy", "--only", check]) for check in ("good", "figures")] == [0, 0]
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.usefixtures("toy")
+def test_writing_one_check_keeps_the_others_and_the_page_lists_a_miss():
+    main(["toy", "--only", "bad", "--scale", "0.5", "--write"])
+    main(["toy", "--only", "figures", "--scale", "0.5", "--write"])
+    text = page.PAGE.read_text("utf-8")
+    assert re.findall(r"(?m)^- \[(.*)", text) == ["toy: bad](#toy-bad)"]
+    assert "Always holds.\n\nThis has not been measured." in text
+    assert (
+        "| Throws | Error |\n|---|---|\n| 50.0 | 3% **missed** |\n\nResult: **MISSED**, at scale 0.5." in text
+    )
+    assert text.endswith("It takes 2 s.\n\nResult: **a report**.\n")
+    assert [each.machine for each in page.stored("toy").values()] == ["", page.this_machine()]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "name a benchmark"),
+        ("speed --only slow", "Use one of: pybullet"),
+        ("speed --scale 0", "more than 0"),
+        ("pitfalls --engine pybullet --write", "numba's figures"),
+        ("cube_tosses", "needs --data"),
+    ],
+)
+def test_a_wrong_command_is_refused(words, message, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(words.split())
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("share", "passes"), [(Estimate(0.5, 0.38, 0.62), False), (Estimate(0.9, 0.85, 0.95), True)]
 )
 def test_looking_must_be_shown_to_help(share, passes, monkeypatch):
-    monkeypatch.syspath_prepend(SCRIPT.parent)
-    bots = importlib.import_module("benchmarks.bots")
     monkeypatch.setattr(bots, "against_blind", lambda *_: share)
     assert [bots.ledge(1), bots.dice_attack(1), bots.rich_boards(1)] == [passes] * 3
 
 
-def test_a_file_of_another_layout_is_refused(tmp_path):
-    (tmp_path / "tosses.csv").write_text(HEADER.replace("qw", "w"))
-    result = subprocess.run([sys.executable, SCRIPT, tmp_path / "tosses.csv"], capture_output=True, text=True)
-    assert (result.returncode, 'no column "qw"' in result.stderr) == (2, True)
+def test_a_file_of_another_layout_is_refused(tmp_path, capsys):
+    (tmp_path / "cube_tosses.csv").write_text(HEADER.replace("qw", "w"))
+    with pytest.raises(SystemExit, match="2"):
+        main(["cube_tosses", "--data", str(tmp_path)])
+    assert 'no column "qw"' in capsys.readouterr().err
 
 
-def test_a_printed_cube_is_found_to_fit_even_counts_and_to_miss_others(tmp_path, monkeypatch, capsys):
-    corners, faces = tmp_path / "corners.csv", tmp_path / "faces.csv"
+def test_a_printed_cube_is_found_to_fit_even_counts_and_to_miss_others(tmp_path):
+    corners, faces = tmp_path / "printed_dice_corners.csv", tmp_path / "printed_dice_faces.csv"
     rows = {corners: ["die,x_mm,y_mm,z_mm"], faces: ["die,outcomes,pooled_count,down_x,down_y,down_z"]}
     for name, ends in (("even", 100), ("loaded", 300)):
         rows[corners] += [f"{name},{x},{y},{z}" for x in (0, 16) for y in (0, 16) for z in (0, 16)]
@@ -85,8 +132,12 @@ def test_a_printed_cube_is_found_to_fit_even_counts_and_to_miss_others(tmp_path,
             rows[faces].append(f"{name},{f'end,{ends}' if z else 'side,200'},{x},{y},{z}")
     for path, lines in rows.items():
         path.write_text("\n".join(lines))
-    monkeypatch.syspath_prepend(SCRIPT.parent)
-    monkeypatch.setattr(sys, "argv", ["", str(corners), str(faces), "--engine", "numba", "--throws", "200"])
-    runpy.run_path(str(SCRIPT.with_name("printed_dice.py")), run_name="__main__")
-    verdicts = ["MISSED" in line for line in capsys.readouterr().out.splitlines() if "chi-square" in line]
-    assert verdicts == [False, False, True, True]
+    misses = [
+        "no fit" in printed_dice.verdict(die, counts)
+        for die in printed_dice.read_dice(tmp_path).values()
+        for counts in (
+            printed_dice.rolled(NUMBA, die, 200, printed_dice.Rolling()),
+            printed_dice.toppled(die, 200),
+        )
+    ]
+    assert misses == [False, False, True, True]

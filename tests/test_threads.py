@@ -13,7 +13,6 @@ import pytest
 import shapely
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.batch.tables import columns
 from dicesim.core.workers import Workers
 from dicesim.model import read_board
@@ -24,6 +23,7 @@ from dicesim.physics.pybullet.client import without_banner
 from dicesim.scoring.scores import resting_dice, score_rests
 from dicesim.throwing import HANDS, find_aim
 from dicesim.throwing.aim_search import Effort
+from tests.scenes import part
 
 BRIEF = Effort(100, 2, 10, 4)
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from benchmarks.scenes import part
 from dicesim.design.goals import Goal
 from dicesim.design.tuning.search import Forecast
 from dicesim.design.tuning.space import Space
 from dicesim.design.tuning.study import Candidate
 from dicesim.model import read_board
+from tests.scenes import part
 
 SPACE = Space(
     read_board(

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.design.goals import goals_of
 from dicesim.design.robustness import conditions_for
+from tests.scenes import part
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.batch.runner import BatchRunner
 from dicesim.design import measuring
 from dicesim.design.tuning import budget, search
@@ -16,6 +15,7 @@ from dicesim.design.tuning.report import verdict_line
 from dicesim.design.tuning.study import Study
 from dicesim.model import read_board
 from dicesim.physics import Physics
+from tests.scenes import part
 
 AIM = "aim = [0, 50]\nspeed = 0.5"
 # Each thickness needs its own throws. No multiplier reaches the goal, but the higher the better.

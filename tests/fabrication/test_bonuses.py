@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.fabrication.svg.names import name_in_id, parse_name
 from dicesim.model import read_board
 from dicesim.model.dice import box
 from dicesim.model.zones import distinct_zones
+from tests.scenes import part
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ import pytest
 import shapely
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.core.units import MM
 from dicesim.model import palette, read_board
 from tests.fabrication.test_kit import AWKWARD, FIELD, kit
+from tests.scenes import part
 
 RING = part("ring", radius=30, inner_radius=10, at=[10, 260], on="field", thickness=2)
 

@@ -12,9 +12,9 @@ import pytest
 import trimesh
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.fabrication.words import as_printed
 from dicesim.model import read_board
+from tests.scenes import part
 
 BOARD = read_board(
     "format = 1\n"

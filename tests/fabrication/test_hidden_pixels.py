@@ -13,11 +13,11 @@ import pytest
 from PIL import Image, ImageDraw
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.core.units import MM
 from dicesim.reports.board_plans import plan
 from dicesim.reports.pages import Picture
 from dicesim.viewer.gltf import Document, Models
+from tests.scenes import part
 
 PRIVATE, PUBLIC = (255, 0, 255), (0, 255, 0)
 SQUARE = {"rect": [100, 100], "at": [0, 50]}

@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning
 from dicesim.core import rotations
 from dicesim.core.arrays import Rests
@@ -26,6 +25,7 @@ from dicesim.host.export import rule_sheet
 from dicesim.model import read_board, shipped_boards
 from dicesim.model.dice import face_up
 from dicesim.scoring.scores import score_rests
+from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 TEE = [[-30, 0], [30, 0], [30, 2], [1, 2], [1, 30], [-1, 30], [-1, 2], [-30, 2]]

@@ -6,13 +6,13 @@ import pytest
 import trimesh
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
 from dicesim.fabrication.mesh_pictures import picture_of
 from dicesim.model.meshes import Mesh
 from dicesim.reports.board_plans import Landings, heat_maps, plan
+from tests.scenes import part
 
 FLOOR = part("floor", rect=[200, 200], at=[0, 100], thickness=2, multiplier=1)
 BRIDGE = (

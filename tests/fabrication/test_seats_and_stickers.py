@@ -11,13 +11,13 @@ import trimesh
 from PIL import Image
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import kit_of
 from dicesim.fabrication.svg.transforms import apply_to_area
 from dicesim.host.export import rule_sheet
 from dicesim.model import read_board
+from tests.scenes import part
 
 FIELD = part("field", rect=[200, 200], thickness=2, multiplier=1)
 SEATS = """format = 1

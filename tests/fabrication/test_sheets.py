@@ -11,13 +11,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.svg.shapes import read_shapes
 from dicesim.model import read_board, shipped_boards
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
+from tests.scenes import part
 
 
 def bounds(part):

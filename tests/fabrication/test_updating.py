@@ -16,7 +16,6 @@ import shapely
 from PIL import Image
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.core.units import MM
 from dicesim.fabrication.svg import look
@@ -25,6 +24,7 @@ from dicesim.model.board_file.reading import shipped_games
 from dicesim.model.board_file.writing import with_parts
 from tests.fabrication.conftest import SPACES
 from tests.fabrication.random_boards import random_board
+from tests.scenes import part
 
 LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 STORED = Path(__file__).parents[1] / "stored"

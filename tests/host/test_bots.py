@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.host import driver, players
 from dicesim.host.bots import stock
 from dicesim.host.events import Answered, Thrown
 from dicesim.host.setup import Setup
 from dicesim.model import read_board
 from dicesim.physics import Physics
+from tests.scenes import part
 
 pytestmark = [pytest.mark.usefixtures("quick_aims"), pytest.mark.looking]
 

@@ -10,7 +10,6 @@ import pytest
 import trimesh
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError, load_game_file
 from dicesim.host.events import PickedUp, Thrown
 from dicesim.host.game_file import game_on
@@ -18,6 +17,7 @@ from dicesim.host.setup import Setup
 from dicesim.model.board_file.reading import shipped_games
 from dicesim.throwing import HANDS
 from dicesim.throwing.hands import hand_named
+from tests.scenes import part
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import part, table
 from dicesim.core.errors import InputError
 from dicesim.host.driver import events_of
 from dicesim.host.events import Answered, GameOver, PickedUp, RolledOff, RoundBegun, Tallied, Thrown
@@ -15,6 +14,7 @@ from dicesim.host.game_file import game_on
 from dicesim.host.setup import Setup
 from dicesim.host.showing.terminal import Commentator
 from dicesim.throwing import Aim
+from tests.scenes import part, table
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -2,13 +2,13 @@ import gc
 
 import pytest
 
-from benchmarks.scenes import NUMBA, launches, table
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, Aim, HandThrow
 from dicesim.throwing.launches import LyingFlick, throw_randoms
+from tests.scenes import NUMBA, launches, table
 
 BOARD, HAND = table(), HANDS["steady"]
 

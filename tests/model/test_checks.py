@@ -5,9 +5,9 @@ import json
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.model import read_board, shipped_boards
 from dicesim.model.board_file.writing import with_settings
+from tests.scenes import part
 
 FIELD = "format = 1\n" + part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 ON = {"on": "field", "at": [0, 150]}

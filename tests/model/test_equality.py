@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.scenes import NUMBA, part, table
 from dicesim.core import rotations
 from dicesim.model.dice import box, d6, d12
 from dicesim.model.solids import solids_digest
 from dicesim.throwing import HANDS, AimConstraints
 from dicesim.throwing.aim import entry_path
 from dicesim.throwing.aim_search import FULL
+from tests.scenes import NUMBA, part, table
 
 CUBE = (0.016,) * 3
 SHEARED = replace(d6(), normals=rotations.unit(d6().normals + 0.2 * d6().normals[:, [1, 2, 0]]))

@@ -6,12 +6,12 @@ import pytest
 import shapely
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.core.units import MM
 from dicesim.model import read_board
 from dicesim.model.solids import solids_digest, solids_of
 from dicesim.model.zones import zones_of
 from dicesim.physics import ENGINES
+from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 

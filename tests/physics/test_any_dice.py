@@ -5,8 +5,6 @@ import pytest
 import trimesh
 from scipy.stats import chisquare
 
-from benchmarks import scenes
-from benchmarks.scenes import NUMBA, ODD_SHAPES, mesh_die, part, table
 from dicesim.core import rotations
 from dicesim.core.arrays import Launches, Status, Touch
 from dicesim.core.units import MM
@@ -14,6 +12,8 @@ from dicesim.model.board_file.die_spec import DieSpec
 from dicesim.model.dice import STANDARD_DICE, box, d4, d10, read_faces
 from dicesim.model.dice.meshes import measure
 from dicesim.throwing import HANDS, Aim, launch
+from tests import scenes
+from tests.scenes import NUMBA, ODD_SHAPES, mesh_die, part, table
 
 COIN = DieSpec().die(measure(trimesh.creation.cylinder(12, 1.75, 64).triangles, MM))
 UNEVEN = {"d4": d4(), "d10": d10()} | {

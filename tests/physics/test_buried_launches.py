@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import launches, part, table
 from dicesim.model import read_board
+from tests.scenes import launches, part, table
 
 
 def test_every_row_under_the_table_is_named(cases, engine):

@@ -6,14 +6,14 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import launches, table
 from dicesim.core import rotations
 from dicesim.core.units import GRAVITY, MM
 from dicesim.model import load_board
 from dicesim.model.dice import box, d4, d6, d8, d10, d12, d20
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Physics
 from dicesim.throwing import HANDS, Aim, launch
+from tests import scenes
+from tests.scenes import launches, table
 
 QUARTER_STEP = Accuracy("quarter", NORMAL.travel / 4, NORMAL.min_rate * 4, NORMAL.iterations)
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import NUMBA, PYBULLET
 from dicesim import InputError
 from dicesim.core.units import MM
 from dicesim.model import load_board
 from dicesim.physics import Physics
+from tests import scenes
+from tests.scenes import NUMBA, PYBULLET
 
 
 def test_numba_is_the_default_and_names_are_checked():

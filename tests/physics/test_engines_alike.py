@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from benchmarks import scenes
-from benchmarks.scenes import NUMBA, PYBULLET, part
 from dicesim.model import load_board
 from dicesim.model.dice import d12
 from dicesim.throwing import HANDS, Aim, launch
+from tests import scenes
+from tests.scenes import NUMBA, PYBULLET, part
 
 
 def soon_after(physics, board, thrown, seconds):

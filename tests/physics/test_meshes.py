@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import launches, part, table
 from dicesim.core import rotations
 from dicesim.core.arrays import Status
 from dicesim.core.units import GRAVITY, MM
 from dicesim.model.dice import d4, d6, d12, read_faces
 from dicesim.physics import DieStates, Physics
 from dicesim.physics.world import with_padding
+from tests import scenes
+from tests.scenes import launches, part, table
 
 CUBE = d6(16 * MM)
 BRIDGE = part("bridge", rect=[200, 60], at=[0, 1000], z=30, thickness=1)

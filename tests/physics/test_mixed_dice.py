@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import NOTHING, launches, part, table, with_dice
 from dicesim.core import rotations
 from dicesim.core.arrays import Launches, Status
 from dicesim.core.units import MM
 from dicesim.model.dice import d4, d6, d12
 from dicesim.physics import DieStates
 from dicesim.physics.world import gaps_between
+from tests import scenes
+from tests.scenes import NOTHING, launches, part, table, with_dice
 
 CUBES = d6(16 * MM, 1 * MM), replace(d6(24 * MM, 2 * MM), name="king")
 

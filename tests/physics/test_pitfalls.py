@@ -5,8 +5,6 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import NOTHING, PIT, PIT_CENTRE, launches, part, table
 from dicesim.core import rotations, stats
 from dicesim.core.arrays import MAX_SPEED, Rests, Status
 from dicesim.core.units import MM
@@ -15,6 +13,8 @@ from dicesim.model.dice import d12, read_faces
 from dicesim.physics import ACCURACIES
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import HANDS, Aim, launch
+from tests import scenes
+from tests.scenes import NOTHING, PIT, PIT_CENTRE, launches, part, table
 
 
 def at_board(board, count, speed=1.9, seed=1):

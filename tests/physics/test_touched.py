@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.scenes import launches, part, table
 from dicesim.core.arrays import Touch
 from dicesim.core.units import MM
+from tests.scenes import launches, part, table
 
 
 def strip(name, y, **keys):

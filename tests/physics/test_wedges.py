@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks import scenes
-from benchmarks.scenes import NUMBA, launches, part, table
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.model.dice import d6, d12
+from tests import scenes
+from tests.scenes import NUMBA, launches, part, table
 
 
 def wedge(near_run, far_run, die=None):

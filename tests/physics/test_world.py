@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import NOTHING, launches, part, table
 from dicesim.core.arrays import Status, Touch
 from dicesim.core.units import MM
 from dicesim.model import load_board
 from dicesim.model.dice import d4
 from dicesim.physics import FAST, Accuracy, DieStates
+from tests import scenes
+from tests.scenes import NOTHING, launches, part, table
 
 PLATE = part("plate", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 MAT = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1)

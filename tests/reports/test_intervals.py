@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, Run
 from dicesim.batch.runs import throws
 from dicesim.batch.runs.report import heat_map_pictures
@@ -18,6 +17,7 @@ from dicesim.batch.runs.throws import throws_needed
 from dicesim.core import stats
 from dicesim.model import read_board
 from dicesim.model.board_file.reading import EmbeddedBoard
+from tests.scenes import part
 
 FIXED = {"aim": (0, 0.15), "speed": 1.5, "engine": "numba", "workers": 1}
 NAMED = r'rare zone "spot" \(x100\)'

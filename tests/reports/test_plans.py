@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.model import read_board
 from dicesim.reports.board_plans import Landings, heat_maps, plan
 from dicesim.reports.charts import drawn
+from tests.scenes import part
 
 
 def test_every_part_of_the_dartboard_is_named_with_no_lines_across_it():

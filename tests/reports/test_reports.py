@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks import scenes
 from dicesim.model import read_board
 from dicesim.reports import board_plans, charts
+from tests import scenes
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

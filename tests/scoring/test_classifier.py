@@ -5,8 +5,6 @@ import pytest
 import shapely
 
 import dicesim
-from benchmarks import scenes
-from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Status, Touch
 from dicesim.core.units import MM
 from dicesim.model import load_board
@@ -15,6 +13,8 @@ from dicesim.physics import Physics
 from dicesim.physics.pybullet.client import Client, State
 from dicesim.scoring.scores import on_launch_zone, score_rests
 from dicesim.throwing import HANDS, Aim, launch
+from tests import scenes
+from tests.scenes import part, table
 from tests.scoring.reference import sits_on
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import NUMBA, part, table
 from dicesim.core import rotations
 from dicesim.core.arrays import Rests, Status, Touch
 from dicesim.core.units import MM
 from dicesim.model.dice import d4, d6, d8, d10, d12, d20, face_up
 from dicesim.scoring.contacts import SUPPORT_CONE, separation, support_cone
 from dicesim.scoring.scores import score_rests
+from tests import scenes
+from tests.scenes import NUMBA, part, table
 from tests.scoring.reference import sits_on
 from tests.scoring.test_classifier import highest, multipliers, random_board
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.scenes import part
 from dicesim import InputError
 from dicesim.batch.runs.rows import from_another_board
 from dicesim.batch.runs.summary import points_limits
@@ -17,6 +16,7 @@ from dicesim.model.dice.shapes import has_alike_faces
 from dicesim.model.zones import scoring_zones
 from dicesim.scoring.scores import resting_dice, score_rests
 from dicesim.viewer.playback.captions import label_for
+from tests.scenes import part
 
 VALUES = [-2, 0, 1, 3, 4, 10]
 

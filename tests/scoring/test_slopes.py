@@ -6,8 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import part, table
 from dicesim.core import rotations
 from dicesim.core.arrays import Rests
 from dicesim.core.units import MM
@@ -17,6 +15,8 @@ from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
 from dicesim.scoring.scores import score_rests
 from dicesim.scoring.stuck import escaped, stuck_in
+from tests import scenes
+from tests.scenes import part, table
 
 CUBE = d6(16 * MM)
 DECK = part("floor", rect=[300, 300], at=[0, 1000], thickness=2, multiplier=1) + part(

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import part, table
 from dicesim.core.errors import InputError
 from dicesim.model import load_board, read_board
 from dicesim.physics import Physics
@@ -16,6 +15,7 @@ from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
 from dicesim.throwing.aim import shipped_aim
 from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim, search_aim
+from tests.scenes import part, table
 
 EXPERT = HANDS["expert"]
 BRIEF = QUICK._replace(single_rounds=4, rounds=5, finalists=2)

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.scenes import NUMBA, part
 from dicesim.core.errors import DicesimWarning, InputError
 from dicesim.model import read_board
 from dicesim.physics import DieStates
@@ -16,6 +15,7 @@ from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
 from dicesim.throwing.aim_search import ADAPTING, QUICK, Effort
 from dicesim.throwing.aim_space import first_alike, is_mirrored
+from tests.scenes import NUMBA, part
 
 EXPERT, BRIEF = HANDS["expert"], Effort(200, 2, 20, 6)
 

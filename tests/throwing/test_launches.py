@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import scenes
 from dicesim.core.arrays import MAX_SPEED
 from dicesim.core.errors import InputError
 from dicesim.core.rotations import matrices
@@ -13,6 +12,7 @@ from dicesim.model.dice import read_faces
 from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, AimConstraints, launch
 from dicesim.throwing.launches import fingertip_blow
+from tests import scenes
 
 BOARD = load_board(1)
 EXACT = HANDS["steady"].scaled(0)

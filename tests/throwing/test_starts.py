@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import NUMBA, launches, part
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.games.diceland.game import TrayThrow, tray
@@ -24,6 +23,7 @@ from dicesim.throwing.aim_search import Effort
 from dicesim.throwing.starts import clear_start, part_in_the_way
 from dicesim.viewer.person_input import Aiming
 from dicesim.viewer.playback.clips import AimQuestion
+from tests.scenes import NUMBA, launches, part
 
 # The launch zone is 2 mm high, from -100 to 100 in x and from -200 to 0 in y.
 LAWN = "format = 1\n[launch]\ngap = 0\n" + part(

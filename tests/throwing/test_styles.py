@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from benchmarks.scenes import NUMBA, part
 from dicesim.core.errors import InputError
 from dicesim.core.rotations import about, matrices
 from dicesim.core.units import GRAVITY, MM
@@ -27,6 +26,7 @@ from dicesim.throwing import (
 )
 from dicesim.throwing.launches import throw_randoms, usual_start
 from dicesim.throwing.starts import clear_start, part_in_the_way
+from tests.scenes import NUMBA, part
 
 STEADY, EXPERT, WILD = HANDS["steady"], HANDS["expert"], HANDS["novice"].scaled(10)
 RANDOMS = list(islice(throw_randoms(1), 40))

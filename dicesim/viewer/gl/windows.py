@@ -11,7 +11,8 @@ from pyglet.window import key, mouse
 
 from dicesim.viewer.gl.desktops import DesktopWindow, key_name
 from dicesim.viewer.gl.gpu import SceneBuffer, Target
-from dicesim.viewer.gl.renderer import BEST, Quality, QualityChooser, Renderer, first_quality
+from dicesim.viewer.gl.quality import BEST, Quality, QualityChooser, first_quality
+from dicesim.viewer.gl.renderer import Renderer
 from dicesim.viewer.playback.camera import ScreenPoint
 from dicesim.viewer.playback.frame import Frame
 

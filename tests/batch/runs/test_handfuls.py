@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.batch.runs.selection import select
 from dicesim.batch.runs.summary import summary_blocks
@@ -20,6 +19,7 @@ from dicesim.design.robustness import conditions_for
 from dicesim.model import read_board
 from dicesim.viewer.capture import OfflineSink
 from dicesim.viewer.playback.throws import StoredThrows
+from tests.scenes import part
 
 SYMBOLS = ["=X", "<b>", "3", "", "$a$", "a,b"]
 PARTS = part("mat", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1) + part(

@@ -3,10 +3,10 @@
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning, InputError
 from dicesim.model import read_board
 from dicesim.physics import Physics
+from tests.scenes import part
 
 PATCH = (
     "format = 1\n"

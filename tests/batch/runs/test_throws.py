@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks import scenes
 from dicesim import InputError
 from dicesim.core import stats
 from dicesim.model import read_board
+from tests import scenes
 
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}
 LAUNCHES = "start_x_mm,start_y_mm,start_z_mm,start_qw,start_qx,start_qy,start_qz,"

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import DicesimWarning
 from dicesim.batch.runs.selection import select
 from dicesim.batch.runs.summary import ThrowCounts, points_limits, summary_blocks
@@ -22,6 +21,7 @@ from dicesim.model.dice import box
 from dicesim.reports import charts
 from dicesim.throwing.aim_search import Effort, search_aim
 from dicesim.throwing.hands import HANDS, AimConstraints
+from tests.scenes import part
 
 STORED = Path(__file__).parents[2] / "stored"
 VALUES = np.array([-2, 0, 1, 3, 4, 10])

@@ -4,12 +4,12 @@ import pytest
 import trimesh
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim import InputError, load_board, load_game_file
 from dicesim.core.units import MM, parse_params
 from dicesim.model import read_board
 from dicesim.model.board_file.reading import EmbeddedBoard
 from dicesim.model.board_file.writing import with_settings
+from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 MARKED = '[die]\nsides = 4\nsize = 16\nfaces = [0, 1, 2, 3]\nsymbols = ["art/sun.png", "", 7, "X"]\n'

@@ -3,12 +3,12 @@
 import pytest
 
 import dicesim
-from benchmarks.scenes import part
 from dicesim.core.units import MM, parse_params
 from dicesim.model import read_board
 from dicesim.model.board_file.reading import EmbeddedBoard
 from dicesim.model.board_file.writing import with_settings
 from dicesim.model.solids import solids_of
+from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 NONE = "[launch]\nstyles = []\n"

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import shapely
 
-from benchmarks.scenes import part
 from dicesim.core.units import MM
 from dicesim.model import load_board, read_board, shipped_boards
 from dicesim.model.outlines import convex_pieces
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
+from tests.scenes import part
 
 BASE = part("base", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 

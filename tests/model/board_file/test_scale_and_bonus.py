@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import shapely
 
-from benchmarks.scenes import part
 from dicesim import InputError
 from dicesim.core.units import MM
 from dicesim.model import read_board
 from dicesim.model.outlines import ARC_TOLERANCE
+from tests.scenes import part
 
 
 def parts(more="", **keys):

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import trimesh
 
-from benchmarks.scenes import ODD_SHAPES, mesh_die, prism
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.model import load_board, read_board
 from dicesim.model.dice import d4, d10, d12, d20
 from dicesim.model.dice.convex import convex_shape
 from dicesim.model.dice.meshes import read_mesh
+from tests.scenes import ODD_SHAPES, mesh_die, prism
 
 CUBE = trimesh.creation.box((16, 16, 16))
 MIXED_PLY = (

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import trimesh
 
-from benchmarks.scenes import ODD_SHAPES, prism
 from dicesim import check_board
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
@@ -16,6 +15,7 @@ from dicesim.model.dice import STANDARD_DICE, d4, d6, d20
 from dicesim.model.dice.convex import hull_of
 from dicesim.model.dice.meshes import measure
 from dicesim.model.dice.shapes import ACRYLIC
+from tests.scenes import ODD_SHAPES, prism
 
 TURN = trimesh.transformations.compose_matrix(angles=(1, 2, 3), translate=(70, -20, 5))
 BALL = trimesh.creation.icosphere(3)

@@ -6,8 +6,6 @@ import pytest
 import shapely
 from scipy.spatial.transform import Rotation
 
-from benchmarks import scenes
-from benchmarks.scenes import part, table
 from dicesim.core.units import MM
 from dicesim.model import Material
 from dicesim.model.dice import d4, d12, d20
@@ -19,6 +17,8 @@ from dicesim.physics.compiled.packing import fill_shape, fill_terrain
 from dicesim.physics.compiled.state import Shape, Terrain
 from dicesim.physics.compiled.vectors import MOST_TURN, Quaternion, Vector, turned
 from dicesim.physics.world import Things
+from tests import scenes
+from tests.scenes import part, table
 from tests.scoring.reference import shortest_way
 
 shape_at, terrain_at = reader_of(Shape), reader_of(Terrain)

@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import NUMBA, launches, part, table
 from dicesim.core import rotations
 from dicesim.core.arrays import Status
 from dicesim.core.units import MM
 from dicesim.model import load_board, read_board
 from dicesim.model.dice import box, d4, d6, d8, d10, d12, d20, read_faces
 from dicesim.physics import FAST, Physics
+from tests import scenes
+from tests.scenes import NUMBA, launches, part, table
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
 DICE = {"d12": d12(), "sharp d6": d6(16 * MM, 0), "brick": BRICK, "tiny": d12(5 * MM, 0.2 * MM)}
@@ -81,7 +81,7 @@ def test_threads_that_share_a_world_get_the_serial_results():
 
 def test_with_every_index_checked_and_nothing_optimised_it_gives_the_same_bits(monkeypatch, capsys):
     script = (
-        "from benchmarks import scenes; b = scenes.random_board(1); w = scenes.NUMBA.new_world(b);"
+        "from tests import scenes; b = scenes.random_board(1); w = scenes.NUMBA.new_world(b);"
         "t = scenes.varied_throws(b, 1000, 1); print(w.throw_each(t).position.sum().hex());"
         "drop, lying = scenes.drops(1, 1, (0, 0.1), 0, 0.06), w.throw_each(t.take([1, 3]))\n"
         "print(w.throw_together(drop, lying, record=True).seconds);"

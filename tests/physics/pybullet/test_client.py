@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from benchmarks import scenes
-from benchmarks.scenes import PYBULLET, table
 from dicesim.core.units import MM
 from dicesim.model import load_board
 from dicesim.model.dice import box, d6, d12
 from dicesim.physics.pybullet import client
 from dicesim.physics.pybullet.client import SCALE, Client, State, pybullet
+from tests import scenes
+from tests.scenes import PYBULLET, table
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from benchmarks import scenes
 from dicesim.core import rotations
 from dicesim.core.units import MM
 from dicesim.model.dice import d12
 from dicesim.physics.pybullet.client import State
 from dicesim.physics.pybullet.steps import flown, next_hop
+from tests import scenes
 
 
 def lowest(state):

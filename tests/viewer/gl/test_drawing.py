@@ -17,7 +17,7 @@ from dicesim.model.dice import d6, d12
 from dicesim.model.zones import zones_of
 from dicesim.viewer.cameras import CAMERAS, aiming_shot, fixed_shot, shot
 from dicesim.viewer.gl import meshes
-from dicesim.viewer.gl.renderer import BEST, LEVELS
+from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.playback.camera import Camera
 from dicesim.viewer.playback.frame import Badge, Frame, Gauge, HeatMap, Label, PosedDie, heat_of

@@ -11,7 +11,6 @@ import shapely
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from benchmarks.scenes import table
 from dicesim.core import rotations
 from dicesim.core.units import MM
 from dicesim.model.dice import d4, d6, d8, d10, d12, d20, face_up, read_faces
@@ -22,6 +21,7 @@ from dicesim.viewer.gl.surfaces import open_canvas
 from dicesim.viewer.gl.textures import font, is_underlined
 from dicesim.viewer.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.viewer.playback.frame import Frame, PosedDie, Scoreboard, Standing
+from tests.scenes import table
 
 SIDE, TURNS = 112, 120
 BRICK = convex_die(

@@ -5,7 +5,7 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from dicesim.viewer.gl.renderer import BEST, LEVELS, QualityChooser, first_quality
+from dicesim.viewer.gl.quality import BEST, LEVELS, QualityChooser, first_quality
 
 PIXELS = 1280 * 720
 

@@ -12,7 +12,6 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 import dicesim
-from benchmarks.scenes import part, table
 from dicesim import DicesimWarning, InputError
 from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
@@ -26,6 +25,7 @@ from dicesim.viewer.gltf import record_gltf
 from dicesim.viewer.playback.clips import Annotations, BoardAnalysis, Clip, assembly
 from dicesim.viewer.playback.frame import HeatMap, Scoreboard
 from tests import commands
+from tests.scenes import part, table
 from tests.viewer.gl.test_numerals import BRICK, read
 from tests.viewer.gltf.reading import Glb, normals_of
 

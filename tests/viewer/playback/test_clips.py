@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import part, table
 from dicesim.batch.runs.selection import select
 from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.batch.tables.columns import rests_in
@@ -19,6 +18,7 @@ from dicesim.host.showing.views import SavedClips
 from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.playback.captions import label_for
 from dicesim.viewer.playback.throws import LiveBoard, StoredThrows
+from tests.scenes import part, table
 
 THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004}
 

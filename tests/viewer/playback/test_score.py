@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import part, table
 from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.core.units import MM
 from dicesim.host.showing.views import SavedClips
@@ -18,6 +17,7 @@ from dicesim.viewer.playback.captions import number_text, rest_sentence
 from dicesim.viewer.playback.clips import Annotations, Clip
 from dicesim.viewer.playback.frame import Scoreboard
 from dicesim.viewer.playback.layout import BadgePlacer, beside_dice
+from tests.scenes import part, table
 from tests.viewer.playback.test_clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")

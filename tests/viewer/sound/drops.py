@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from benchmarks.scenes import table
 from dicesim.core.arrays import Track
 from dicesim.core.units import GRAVITY
 from dicesim.model.dice import d6
 from dicesim.viewer.playback.clips import Annotations, Clip
 from dicesim.viewer.playback.frame import Scoreboard
 from dicesim.viewer.sound.clicks import SAMPLE_RATE
+from tests.scenes import table
 
 NOTES = Annotations(Scoreboard("Drop"))
 TABLE = table(die=d6())

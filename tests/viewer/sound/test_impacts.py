@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from benchmarks.scenes import launches, part, table, tumbles
 from dicesim.core.arrays import Track
 from dicesim.core.progress import silent
 from dicesim.core.stored import StoredPath
@@ -20,6 +19,7 @@ from dicesim.physics import ENGINES, Physics
 from dicesim.viewer.capture import collect_clips
 from dicesim.viewer.sound.impacts import impacts_in
 from tests.physics.test_closed_forms import corner_toward
+from tests.scenes import launches, part, table, tumbles
 from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, bounces, clip_of, dropped
 
 STORED = Path(__file__).parents[2] / "stored"

@@ -1,20 +1,12 @@
 """Tables and launches that the benchmarks and the tests share."""
 
-import argparse
 import math
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dicesim.batch.runner import BatchRunner
 from dicesim.core import rotations
 from dicesim.core.arrays import Floats, Launches, Rests
 from dicesim.core.units import GRAVITY, MM
@@ -24,8 +16,8 @@ from dicesim.model.dice import Die, d4, d6, d12, d20, face_up
 from dicesim.model.dice.convex import convex_die, convex_shape
 from dicesim.model.meshes import Mesh, footprint_of
 from dicesim.model.solids import solids_of
-from dicesim.physics import ENGINES, Physics
-from dicesim.throwing import HANDS, Aims, find_aim, launch, launch_each
+from dicesim.physics import Physics
+from dicesim.throwing import HANDS, Aims, launch_each
 from dicesim.throwing.launches import usual_start
 
 PYBULLET, NUMBA = Physics("pybullet"), Physics("numba")
@@ -118,10 +110,6 @@ def distances(thrown: Launches, rests: Rests) -> Floats:
     return np.linalg.norm((rests.position - thrown.position)[:, :2], axis=1)
 
 
-def steady_throws(board: Board, count: int, seed: int = 1) -> Launches:
-    return launch(board, find_aim(board, HANDS["steady"]), HANDS["steady"], seed, range(count))
-
-
 def varied_throws(board: Board, count: int, seed: int, fastest: float = 3.0) -> Launches:
     """A novice's flicks and rolls from 0.5 m/s up, pushed anywhere."""
     random = np.random.default_rng(seed)
@@ -137,84 +125,6 @@ def angle_between(a: Floats, b: Floats) -> Floats:
     cosine = np.abs(np.sum(rotations.unit(a) * rotations.unit(b), axis=-1))
     angle: Floats = 2 * np.arccos(np.minimum(cosine, 1))
     return angle
-
-
-def map_chunks(work: Callable[[Any], Any], chunks: Sequence[Any]) -> list[Any]:
-    """`work` of each, on all cores."""
-    with BatchRunner() as runner:
-        return runner.outputs("", work, chunks, None)
-
-
-def throw_all(board: Board, thrown: Launches, physics: Physics) -> tuple[Rests, float]:
-    """Each die alone, on all cores. Also gives the processor time that it took."""
-    physics.prepare()
-    size = physics.throws_a_second
-    chunks = [thrown.take(slice(start, start + size)) for start in range(0, len(thrown), size)]
-    rests, seconds = zip(*map_chunks(partial(_timed_throw, board, physics), chunks), strict=True)
-    return Rests.join(rests), sum(seconds)
-
-
-def _timed_throw(board: Board, physics: Physics, thrown: Launches) -> tuple[Rests, float]:
-    world = physics.world(board)
-    start = time.process_time()
-    return world.throw_each(thrown), time.process_time() - start
-
-
-# A child's peak memory starts from its parent's, so a small process stands between.
-_METER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss / 1000)
-"""
-
-
-def run_command(*arguments: object, status: int = 0) -> tuple[float, float]:
-    """A dicesim command's seconds on the clock, and the peak megabytes of its largest process, on Linux."""
-    command = [sys.executable, "-m", "dicesim", *map(str, arguments)]
-    with tempfile.TemporaryDirectory() as folder:
-        printed = subprocess.check_output([sys.executable, "-c", _METER, *command], cwd=folder)
-    ended, seconds, megabytes = map(float, printed.split())
-    if ended != status:
-        raise subprocess.CalledProcessError(int(ended), command)
-    return seconds, megabytes
-
-
-def command_line(description: str | None, *, with_engine: bool = False) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    if with_engine:
-        parser.add_argument("--engine", choices=ENGINES, default="numba")
-    return parser
-
-
-def run_checks(
-    description: str | None,
-    checks: Sequence[Callable[..., bool]],
-    reports: Sequence[Callable[..., None]] = (),
-    *,
-    with_engine: bool = False,
-) -> None:
-    """The command line of a benchmark. A check says whether it passed; a report only prints its figures.
-
-    Each is given the scale, and `with_engine` the physics too.
-    """
-    parser = command_line(description, with_engine=with_engine)
-    parser.add_argument("--scale", type=float, default=1, help="multiply the number of throws")
-    parser.add_argument("--only", choices=[each.__name__ for each in (*checks, *reports)])
-    arguments = parser.parse_args()
-    given = [arguments.scale, Physics(arguments.engine)] if with_engine else [arguments.scale]
-    passed = {check.__name__: check(*given) for check in checks if arguments.only in (None, check.__name__)}
-    for report in reports:
-        if arguments.only in (None, report.__name__):
-            print(f"{report.__name__} is a report, with no bound:")
-            report(*given)
-    if failed := [name for name in passed if not passed[name]]:
-        sys.exit(f"OUTSIDE the bounds: {', '.join(failed)}")
-    if passed:
-        print(f"Within their bounds: {', '.join(passed)}")
 
 
 NOTHING = launches((0, 0, 0)).take([])
