@@ -79,7 +79,7 @@ def test_a_film_on_a_full_disk_is_an_error_and_leaves_no_file(tmp_path, name):
     script = f"""
 import pathlib, resource, numpy as np
 from PIL import Image
-from dicesim.viewer.films import write_film
+from dicesim.viewer.capture import write_film
 resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 write_film(pathlib.Path("{name}"), [{noise}] * 3, (160, 90), False)
 """

@@ -60,7 +60,7 @@ speed = 0.5
 KILLED_IN_A_GENERATION = """
 import os, signal
 from dicesim.cli import main
-from dicesim.tuning.study import Study
+from dicesim.design.tuning.study import Study
 
 def tell(study, *told, tell=Study.tell):
     tell(study, *told)

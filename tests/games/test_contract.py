@@ -289,7 +289,7 @@ def test_a_copy_is_checked_tuned_and_tried_for_robustness(
 
     monkeypatch.setattr(
         "dicesim.design.robustness.conditions_for",
-        lambda boards, real=dicesim.tuning.robustness.conditions_for: real(boards)[:2],
+        lambda boards, real=dicesim.design.robustness.conditions_for: real(boards)[:2],
     )
     robust = dicesim_cli(
         "robustness", "tuned.toml", "--rules", "mine.py", "--games", 20, "--throws", 100, *sizes

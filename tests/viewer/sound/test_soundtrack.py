@@ -104,7 +104,7 @@ def test_a_film_with_no_impacts_is_silent(recorded):
 def test_sound_that_fills_the_disk_is_an_error_and_leaves_no_file(tmp_path):
     script = f"""
 import pathlib, resource, numpy as np
-from dicesim.viewer.films import write_film
+from dicesim.viewer.capture import write_film
 resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 write_film(pathlib.Path({str(tmp_path / "f.mp4")!r}), [], (16, 16), False, [np.sin(np.arange(48_000.0)) / 2])
 """
