@@ -1,13 +1,12 @@
 import compileall
-import contextlib
 import ctypes.util
 import gc
 import os
 import shutil
-import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -20,29 +19,11 @@ from dicesim.physics import Physics
 from dicesim.throwing import find_aim
 from dicesim.throwing.aim_search import QUICK
 from tests import commands
+from tests.boards import EASY
+from tests.screens import missing, virtual_screen
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
-
-# One wide zone just past the launch zone: aims are found, and games are over, in a few seconds.
-EASY = """\
-format = 1
-name = "Easy"
-
-[params]
-times = 3
-
-[launch]
-size = [100, 100]
-gap = 30
-
-[[parts]]
-name = "lawn"
-rect = [400, 140]
-at = [0, 70]
-thickness = 0
-multiplier = "times"
-"""
 
 
 def pytest_configure(config):
@@ -153,27 +134,23 @@ def dicesim_cli(tmp_path):
     return run
 
 
-def missing(reason):
-    """A skip on a machine without graphics, but a failure in CI, which installs them."""
-    (pytest.fail if os.environ.get("DICESIM_REQUIRE_GL") else pytest.skip)(reason)
+@pytest.fixture
+def watch(dicesim_cli, monkeypatch):
+    """Runs a command as far as opening the window, and gives what it would have shown there."""
 
+    def run(*words):
+        shown = SimpleNamespace()
 
-@contextlib.contextmanager
-def virtual_screen(dpi):
-    """Desktops may write `dpi` with a fraction, so these screens do."""
-    if absent := [tool for tool in ("Xvfb", "xdotool", "xprop") if not shutil.which(tool)]:
-        missing(f"needs {', '.join(absent)}")
-    if not ctypes.util.find_library("GL"):
-        missing("needs OpenGL, such as Mesa's")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1800x1300x24", "-noreset", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            display = f":{server.stdout.readline().strip()}"
-            setting = ["-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", f"Xft.dpi: {dpi}"]
-            subprocess.run(["xprop", "-display", display, "-root", *setting], check=True)
-            yield display
-        finally:
-            server.terminate()
+        def show(view, source, camera, game=None, library=None, to_edit=None):
+            shown.source, shown.game, shown.games = source, game, library
+
+        monkeypatch.setattr("dicesim.cli.watch._show", show)
+        ended = dicesim_cli(*words)
+        assert ended.returncode == 0, ended.stderr
+        shown.said = ended.stderr
+        return shown
+
+    return run
 
 
 @pytest.fixture

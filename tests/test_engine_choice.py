@@ -5,19 +5,15 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import dicesim
-from dicesim.batch.runs.selection import select
-from dicesim.batch.tables.columns import rests_in
-from dicesim.core.progress import silent
 from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
-from dicesim.viewer.capture import OfflineSink, collect_clips
-from dicesim.viewer.playback.throws import StoredThrows
+from dicesim.viewer.capture import OfflineSink
+from tests.viewer.clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -29,10 +25,6 @@ AIMED = ("--board", 1, "--aim", "0,150", "--speed", "1.6", "--seed", 1)
 @pytest.fixture(autouse=True)
 def fresh_seed(monkeypatch):
     monkeypatch.setattr("secrets.randbelow", lambda _: 7)
-
-
-class Clips(list):
-    add_clip = list.append
 
 
 def same_rows(first, second, rows=slice(None)):
@@ -58,11 +50,11 @@ def test_numba_rows_do_not_depend_on_the_workers_the_count_or_a_stop(tmp_path, t
 
 
 @pytest.mark.parametrize("engine", ["pybullet", "numba"])
-def test_a_replay_uses_the_engine_that_made_the_run(engine, tmp_path):
+def test_a_replay_uses_the_engine_that_made_the_run(engine, watch, tmp_path):
     dicesim.throw(2, 8, engine=engine, out=tmp_path / "run.csv", **FIXED)
-    run, clips = dicesim.score(2, tmp_path / "run.csv"), Clips()
-    StoredThrows(select(run, ["throw=7"]), "").produce_clips(clips)  # on another engine, it would warn
-    [(_, track)] = clips[0].dice
+    run = dicesim.score(2, tmp_path / "run.csv", out=tmp_path / "scored.csv")
+    [clip] = clips_of(watch("watch", "scored.csv", "--throw", 7).source)  # on another engine, it would warn
+    [(_, track)] = clip.dice
     assert (run.engine, len(track.times) > 100) == (engine, True)
     assert track.position[-1, 1] * 1000 == pytest.approx(run.columns["y_mm"][7])
 
@@ -103,26 +95,7 @@ def test_without_pybullet_numba_does_all_and_only_asking_for_it_brings_advice(
     assert (refused.returncode, len(refused.stderr.splitlines())) == (2, 1)
     assert refused.stderr.index("conda-forge") < refused.stderr.index("pip install")
     replay = watch("watch", STORED / "run-1.parquet", "--throw", 1)
-    assert [len(track.times) for _, track in collect_clips(replay.source, None, silent)[0].clip.dice] == [1]
-
-
-@pytest.fixture
-def watch(dicesim_cli, monkeypatch):
-    """Runs a command as far as opening the window, and gives what it would have shown there."""
-
-    def run(*words):
-        shown = SimpleNamespace()
-
-        def show(view, source, camera, game=None, library=None, to_edit=None):
-            shown.source, shown.game, shown.games = source, game, library
-
-        monkeypatch.setattr("dicesim.cli.watch._show", show)
-        ended = dicesim_cli(*words)
-        assert ended.returncode == 0, ended.stderr
-        shown.said = ended.stderr
-        return shown
-
-    return run
+    assert [len(track.times) for _, track in clips_of(replay.source)[0].dice] == [1]
 
 
 def first_rests(source, count=2):
@@ -135,13 +108,14 @@ def first_rests(source, count=2):
         def ask(self, question):
             return getattr(question, "advice", True)
 
-    (sink := Sink(None, silent)).collect(source)
+    (sink := Sink(None, lambda *_: None)).collect(source)
     return [[track.position[-1].tolist() for _, track in clip.dice] for clip in sink.clips if clip.is_throw]
 
 
 def test_with_a_seed_the_window_shows_the_throws_that_were_counted(dicesim_cli, watch, tmp_path):
     said = dicesim_cli("throw", *AIMED, "-n", 2, "--out", "run.csv").stdout
-    counted = rests_in((run := dicesim.load_run(tmp_path / "run.csv")).columns, run.board).position
+    columns = dicesim.load_run(tmp_path / "run.csv").columns
+    counted = np.column_stack([columns[f"{axis}_mm"] for axis in "xyz"]) / 1000
     shown = first_rests(watch("watch", *AIMED, "--heat", 0).source)
     assert np.array(shown)[:, 0] == pytest.approx(counted, abs=1e-6)
     assert "--engine" not in said
@@ -218,7 +192,7 @@ def test_after_an_edit_the_printed_flags_repeat_the_throws_at_the_board_as_it_no
                 path.write_text(easy.read_text().replace("thickness = 0", "thickness = 2.0"))
             return len(self.clips) == 3
 
-    (editor := Editor(None, silent)).collect(fresh.source)
+    (editor := Editor(None, lambda *_: None)).collect(fresh.source)
     before, after = ([[clip.dice[0][1].position[-1].tolist()]] for clip in editor.clips[1:])
     assert before != after == first_rests(watch(*words, *fresh.said.split()[1:]).source, 1)
 

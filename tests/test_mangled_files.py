@@ -12,11 +12,8 @@ from pathlib import Path
 import pytest
 
 import dicesim
-from dicesim.core.errors import is_printable
-from dicesim.design.comparing import as_result
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
-from dicesim.host.showing.views import SavedClips
-from tests.viewer.playback.test_clips import clips_of
+from tests.viewer.clips import replayed
 
 STORED = Path(__file__).parent / "stored"
 ESCAPE = "\x1b[2J"
@@ -36,7 +33,7 @@ def game_text(path):
     """All of its text, and all that a replay says. It must survive being saved again."""
     game = dicesim.load_game(path)
     assert game.from_text(game.document(), "").model_dump() == game.model_dump()
-    clips = clips_of(SavedClips(game), most=30)
+    clips = replayed(game, most=30)
     stored = game.model_dump(exclude={"boards": {"__all__": {"source"}}, "events": {"__all__": {"paths"}}})
     del stored["rules"]  # a map has lines of its own, and rules are shown only through `printable`
     strings = [holder[key] for holder, key, _ in leaves(stored) if isinstance(holder[key], str)]
@@ -45,7 +42,7 @@ def game_text(path):
 
 def table_text(path):
     """All that its summary says. Every row must be counted in it."""
-    result = as_result(path, "everything")
+    result = (dicesim.load_match if "match" in path.name else dicesim.load_run)(path)
     summary, table = result.summary(), result.columns
     if isinstance(result, dicesim.Run):
         assert summary.throws == len(table["face"]) == sum(share.count for share in summary.faces.values())
@@ -60,10 +57,10 @@ def fate_of(path):
     try:
         shown = {".toml": scenario_text, ".json": game_text}.get(path.suffix, table_text)(path)
     except dicesim.InputError as error:
-        assert is_printable(str(error))  # noqa: PT017, as either way is right
+        assert str(error).isprintable()  # noqa: PT017, as either way is right
         assert path.name in str(error) or "the stored board" in str(error)  # noqa: PT017
         return "refused"
-    assert [text for text in shown if not is_printable(text.replace("\n", ""))] == []
+    assert [text for text in shown if not text.replace("\n", "").isprintable()] == []
     return "opened"
 
 

@@ -16,7 +16,6 @@ from dicesim.batch import checkpoints
 from dicesim.batch.tables.files import read_settings
 from dicesim.host.driver import events_of
 from dicesim.host.setup import Setup
-from dicesim.model import read_board
 
 STORED = Path(__file__).parent / "stored"
 RELEASE = STORED / "0.2.0"
@@ -252,14 +251,13 @@ def test_hand_files_open():
 def test_figures_of_another_version_never_pass_for_those_of_this_one(tmp_path):
     old = dicesim.load_run(RELEASE / "run-numba.parquet")
     old.save(tmp_path / "copy.csv")
-    recounted = dicesim.score(read_board(old.board.source, params={"die.sides": 6, "times": 5}), old)
+    (lawn := tmp_path / "lawn.toml").write_text(old.board.source)
+    recounted = dicesim.score(dicesim.load_board(lawn, {"die.sides": 6, "times": 5}), old)
     match = dicesim.load_match(RELEASE / "match-numba.parquet")
     for result in (old, dicesim.load_run(tmp_path / "copy.csv"), recounted, match):
         assert result.description()[0].endswith(", by dicesim 0.2.0")
 
-    again = dicesim.score(
-        read_board(old.board.source, params={"die.sides": 6, "table.material": "felt"}), old
-    )
+    again = dicesim.score(dicesim.load_board(lawn, {"die.sides": 6, "table.material": "felt"}), old)
     assert again.description() == ["4 dice on Lawn (--set die.sides=6 --set table.material=felt)"]
     with pytest.warns(dicesim.DicesimWarning, match=f"0.2.0 made the first and {dicesim.__version__} the"):
         dicesim.compare(old, again)

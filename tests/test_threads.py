@@ -15,7 +15,6 @@ import shapely
 import dicesim
 from dicesim.batch.tables import columns
 from dicesim.core.workers import Workers
-from dicesim.model import read_board
 from dicesim.model.board_file.fields import evaluate
 from dicesim.model.zones import zones_of
 from dicesim.physics import ENGINES
@@ -90,7 +89,8 @@ def test_arithmetic_that_python_would_warn_of_is_only_refused(text, recwarn):
 def test_throwing_and_scoring_prepare_none_of_the_outlines_that_threads_share(easy, engine, tmp_path):
     # No other test has this board, or what is cached for an equal one would be used in its place.
     stone = part("stone", radius=20 + len(engine) / 7, at=[0, 70], on="lawn", thickness=2, multiplier=5)
-    board = read_board(f"{easy.read_text()}{stone}[die]\nsides = 20")
+    (tmp_path / "stone.toml").write_text(f"{easy.read_text()}{stone}[die]\nsides = 20")
+    board = dicesim.load_board(tmp_path / "stone.toml")
     run = dicesim.throw(board, 10, aim=(0, 0.07), speed=(0.1, 1.2), seed=1, engine=engine, workers=1)
     dice = resting_dice(board, columns.rests_in(dicesim.score(board, run).columns, board))
     assert (any(die.zone for die in dice), any(die.on_launch_zone for die in dice)) == (True, True)

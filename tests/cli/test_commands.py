@@ -7,14 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 import dicesim
-from dicesim.cli import app
 from dicesim.cli.output import ProgressDisplay
 from dicesim.games.diceland.view import DicelandView
-from dicesim.host.showing.terminal import parse_throw
-from dicesim.throwing import Aim
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -96,9 +92,9 @@ def test_a_game_broken_off_is_still_saved(dicesim_cli, easy, tmp_path):
     assert (saved.winners, saved.events[0].event) == ([], "round")
 
 
-def test_two_numbers_are_not_guessed_at():
-    with pytest.raises(dicesim.InputError, match="X,Y and a strength"):
-        parse_throw("1,5", Aim("flick", (0, 0), 1))
+def test_two_numbers_are_not_guessed_at(dicesim_cli):
+    told = dicesim_cli("play", "--players", "you,you", "--seed", 1, typed="1,5\n").stdout
+    assert re.search("Not thrown.*X,Y and a strength", told)
 
 
 def test_score_and_throw_from_agree_with_throw(dicesim_cli, tmp_path):
@@ -196,7 +192,7 @@ def test_closed_input_ends_a_game_in_one_line():
     assert result.stderr == "Error: the input ended before the game did.\n"
 
 
-def test_a_game_is_saved_elsewhere_if_its_own_file_was_taken_meanwhile(tmp_path, monkeypatch):
+def test_a_game_is_saved_elsewhere_if_its_own_file_was_taken_meanwhile(dicesim_cli, tmp_path, monkeypatch):
     def title(self):
         (tmp_path / "game.json").write_text("theirs")
         return ""
@@ -204,9 +200,9 @@ def test_a_game_is_saved_elsewhere_if_its_own_file_was_taken_meanwhile(tmp_path,
     monkeypatch.setattr(DicelandView, "title", title)
     monkeypatch.setenv("DICESIM_SAVES", str(tmp_path / "saves"))
     arguments = ["diceland", "play", "--players", "random,random", "--dice", "random", "--seed", "1"]
-    result = CliRunner().invoke(app, [*arguments, "--save", str(tmp_path / "game.json")])
+    result = dicesim_cli(*arguments, "--save", "game.json")
     [saved] = (tmp_path / "saves").iterdir()
-    assert f"Wrote {saved}" in result.output
+    assert f"Wrote {saved}" in result.stderr
     assert (tmp_path / "game.json").read_text() == "theirs"
     assert dicesim.load_game(saved).seed == 1
 

@@ -12,7 +12,6 @@ import typer
 import dicesim
 from dicesim.cli import app
 from dicesim.core.errors import with_flags
-from tests.test_promises import commands
 
 PACKAGE = Path(dicesim.__file__).parent
 # Only a command reaches these, or what they write is a command to type or a command's summary.
@@ -40,8 +39,13 @@ def texts():
                 yield path.relative_to(PACKAGE).as_posix(), node.value
 
 
+def flags_of(command):
+    own = {flag for each in command.params for flag in each.opts}
+    return own.union(*map(flags_of, getattr(command, "commands", {}).values()))
+
+
 def test_the_library_names_no_flag_and_every_argument_that_it_names_has_one():
-    flags = {o for _, each in commands(typer.main.get_command(app), ()) for p in each.params for o in p.opts}
+    flags = flags_of(typer.main.get_command(app))
     functions = [getattr(dicesim, name) for name in dicesim.__all__ if name.islower()]
     arguments = {name for function in functions for name in inspect.signature(function).parameters}
     for file, text in texts():

@@ -73,21 +73,6 @@ def test_an_mp4_has_every_frame(drawn):
     assert imageio_ffmpeg.count_frames_and_secs(drawn / "f.mp4")[0] == 15
 
 
-@pytest.mark.parametrize("name", ["f.mp4", "f.gif"])
-def test_a_film_on_a_full_disk_is_an_error_and_leaves_no_file(tmp_path, name):
-    noise = "Image.fromarray(np.random.default_rng(1).integers(0, 255, (90, 160, 3), np.uint8))"
-    script = f"""
-import pathlib, resource, numpy as np
-from PIL import Image
-from dicesim.viewer.capture import write_film
-resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-write_film(pathlib.Path("{name}"), [{noise}] * 3, (160, 90), False)
-"""
-    said = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True).stderr
-    assert re.search(rf"InputError: {name}: cannot be written .*File too large", said)
-    assert list(tmp_path.iterdir()) == []
-
-
 def test_with_no_opengl_the_message_says_what_to_install_and_the_rest_works(dicesim_cli, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(NO_LIBRARIES)
     result = dicesim_cli(*ENDLESS, "--screenshot", "s.png", PYTHONPATH=str(tmp_path))

@@ -8,9 +8,7 @@ import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
 from dicesim.design.calibration import calibrate, fitting
-from dicesim.design.calibration.calibrate import hand_name_for
 from dicesim.throwing.hands import hand_named
 
 HAND = "format = 1\n[hands.ann]\nheading = 5\nspeed = 0.2\n[materials.wood]\nfriction = 0.35\n"
@@ -144,7 +142,7 @@ def test_the_surface_is_fitted_if_asked_and_goes_with_the_hand(easy, tmp_path, m
         dicesim.load_board(easy, {"materials.wood.friction": 0.12}), tmp_path / "s.csv", 50, speed=0.09
     )
     found = dicesim.calibrate(
-        stops, easy, (0, 0.07), tmp_path / "me.toml", speed=0.7, push=-3 * MM, surface=True, seed=1
+        stops, easy, (0, 0.07), tmp_path / "me.toml", speed=0.7, push=-0.003, surface=True, seed=1
     )
     table = dicesim.throw(easy, 1, hand=tmp_path / "me.toml", **SHORT).board.table
     assert table.material.friction == pytest.approx(found.values["friction"].value, rel=0.01)
@@ -170,7 +168,9 @@ def test_a_calibration_that_cannot_work_is_refused(easy, tmp_path, count, change
 
 
 def test_a_hand_is_never_named_as_one_of_ours(tmp_path):
-    names = [hand_name_for(tmp_path / f"{stem}.toml") for stem in ("Steady", "you", "Ann (left).v2", "+")]
+    names = [
+        calibrate.hand_name_for(tmp_path / f"{stem}.toml") for stem in ("Steady", "you", "Ann (left).v2", "+")
+    ]
     assert names == ["my-steady", "my-you", "ann-left-v2", "me"]
 
 

@@ -8,8 +8,6 @@ import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.core.stats import Estimate
-from dicesim.design.goals import Goal
 from dicesim.design.robustness import conditions_for
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
@@ -41,6 +39,10 @@ def game(easy, tmp_path):
     return tmp_path / "game.toml"
 
 
+def ends(*estimates):
+    return [(each.low, each.value, each.high) for each in estimates]
+
+
 def test_a_rule_is_tuned_to_a_games_goal_and_the_file_works_from_another_folder(game, tmp_path):
     (out := tmp_path / "elsewhere" / "tuned.toml").parent.mkdir()
     given = dicesim.load_game_file(game, {"rules.rerolls": 0})
@@ -69,7 +71,7 @@ def test_what_the_rules_fix_is_exact_and_what_only_chance_fixed_is_not(game, tmp
     fixed = dicesim.load_game_file(game, {"rules.rounds": "goal / 10", "die.sides": 6, "die.faces": [1] * 6})
     tuning = dicesim.tune(fixed, tmp_path / "t.toml", candidates=1, **QUICK)
     [rounds] = (change for change in tuning.game_changes if change.measure == "rounds")
-    assert (rounds.first, rounds.second, rounds.difference) == (Estimate(4, 4, 4),) * 2 + (Estimate(0, 0, 0),)
+    assert ends(rounds.first, rounds.second, rounds.difference) == [(4, 4, 4), (4, 4, 4), (0, 0, 0)]
     assert rounds.second.formatted() == "4.00 (exact)"
 
     contest = dicesim.load_game_file(game, {"rules.rounds": "goal / 10"})
@@ -91,8 +93,8 @@ def test_a_game_that_is_often_given_up_is_not_measured(game):
 def test_a_match_has_the_same_exact_figures(game):
     fixed = dicesim.load_game_file(game, {"rules.rounds": "goal / 10", "rules.rerolls": 0})
     match = dicesim.match(5, game=fixed, seed=1, workers=1)
-    assert (match.summary().rounds, match.summary().rerolls) == (Estimate(4, 4, 4), Estimate(0, 0, 0))
-    assert dicesim.compare(match, match).changes[0].difference == Estimate(0, 0, 0)
+    assert ends(match.summary().rounds, match.summary().rerolls) == [(4, 4, 4), (0, 0, 0)]
+    assert ends(dicesim.compare(match, match).changes[0].difference) == [(0, 0, 0)]
 
 
 def test_single_throws_follow_a_rule_of_fouls_that_is_set(easy):
@@ -101,10 +103,6 @@ def test_single_throws_follow_a_rule_of_fouls_that_is_set(easy):
     given = dicesim.load_game_file(easy, roll | {"times": 12})
     swept = dicesim.sweep(given, "rules.fouls", values=["true", "false"], throws=100, **QUICK).measured
     assert swept["true"]["mean points"].high < swept["false"]["mean points"].low
-
-
-def test_one_game_rules_no_goal_out():
-    assert Goal("rounds", 5, 7).verdict(Estimate(9, None, None)) == "within sampling error"
 
 
 def test_a_sweep_of_a_rule_plays_games_and_skips_what_is_impossible(easy, dicesim_cli, tmp_path):

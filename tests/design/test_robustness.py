@@ -8,16 +8,14 @@ import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.stats import Estimate
-from dicesim.core.units import MM
-from dicesim.design.goals import Goal
 from dicesim.design.robustness import conditions_for
 from dicesim.design.robustness_report import verdict_lines
 from dicesim.model import read_board
-from dicesim.throwing import HANDS, Aim, AimConstraints
+from dicesim.throwing import HANDS, AimConstraints
 from dicesim.throwing.aim_search import ADAPTING, adapt_aim
 from dicesim.throwing.hands import hand_named
 
+MM = 0.001
 # Dice slide on print, so where they stop depends on the table's friction and little else.
 SLIDE = """\
 format = 1
@@ -64,7 +62,7 @@ def test_the_conditions_span_the_manuals_ranges_and_change_what_they_say():
 
 
 def test_an_adapted_aim_keeps_its_line_and_finds_the_speed_that_friction_needs():
-    known = Aim("flick", (0, 0.05), 0.62, 0, (0, -0.02))
+    known = dicesim.Aim("flick", (0, 0.05), 0.62, 0, (0, -0.02))
     board = read_board(SLIDE, params={"materials.wood.friction": 0.4, "depth": 30})
     aim = adapt_aim(
         board, hand_named("steady", board), AimConstraints(push=0), known, ADAPTING._replace(throws=20)
@@ -108,12 +106,6 @@ def test_a_game_is_played_in_each_condition_by_the_hand_that_is_given(easy, tmp_
     assert advice.startswith("It misses a goal even as in the file.")
     assert advice.endswith("game.toml --robust --out robust.toml`.")
     assert dicesim_cli("robustness").returncode == 2
-
-
-def test_the_worst_value_is_the_one_furthest_toward_an_end_that_it_could_pass():
-    estimates = [Estimate(value, None, None) for value in (0.01, 0.2, 0.28)]
-    worst = [Goal("miss rate", *ends).worst(estimates).value for ends in ((0, 0.5), (0.1, 0.25), (0.005, 1))]
-    assert worst == [0.28, 0.01, 0.01]
 
 
 def test_a_robust_search_goes_on_to_values_that_hold_in_every_condition(tmp_path):

@@ -12,9 +12,7 @@ from dicesim import InputError
 from dicesim.batch.runner import BatchRunner
 from dicesim.batch.runs import throws
 from dicesim.core.progress import silent
-from dicesim.core.stats import Estimate, share
 from dicesim.design import measuring
-from dicesim.design.goals import NOMINAL, Goal, cost
 from dicesim.design.tuning.report import param_effects
 from dicesim.design.tuning.space import Space
 from dicesim.design.tuning.study import Candidate
@@ -241,31 +239,6 @@ def test_a_param_takes_whole_steps_where_it_must_and_is_fixed_once_set():
     assert Space(read_board(BOARD)).tunables["times"].spread(9) == [1, 2, 3, 4]
     smooth = read_board(BOARD.replace(", step = 1", ""), params={"times": 2})
     assert {name: each.count for name, each in Space(smooth).tunables.items()} == {"depth": 561, "spot": 3}
-
-
-def test_verdicts_and_costs():
-    goal = Goal("share of bull", 0.1, 0.2)
-    verdicts = [
-        goal.verdict(Estimate(value, value - 0.02, value + 0.02)) for value in (0.125, 0.11, 0.09, 0.07)
-    ]
-    assert verdicts == ["reached", *["within sampling error"] * 2, "NOT reached"]
-    assert Goal("mean points", 10, 10).bounds == (9.5, 10.5)
-    assert (Goal("miss rate", 0, 0.3).miss(0), goal.miss(0.15), goal.miss(0.22)) == (0, 0, pytest.approx(2))
-    found = {goal.measure: Estimate(0.22, 0.17, 0.27)}
-    assert [cost([goal], found, optimism) for optimism in (1, 0, -1)] == pytest.approx([0, 2, 4.5])
-
-
-def test_a_robust_search_gives_up_no_goal_of_the_file_as_it_stands():
-    crown, keep = Goal("share of crown", 0.018, 0.04), Goal("share of keep", 0.15, 0.3)
-
-    def missed(*shares):
-        names = [prefix + goal.measure for goal in (crown, keep) for prefix in (NOMINAL, "")]
-        return cost(
-            [crown, keep],
-            {name: share(round(1e5 * each), 10**5) for name, each in zip(names, shares, strict=True)},
-        )
-
-    assert missed(0.026, 0.014, 0.17, 0.05) < missed(0.015, 0.014, 0.22, 0.16)
 
 
 def test_the_param_that_moves_a_measure_is_the_one_that_mattered():

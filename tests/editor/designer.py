@@ -2,17 +2,13 @@
 
 import time
 from contextlib import closing, contextmanager
-from types import SimpleNamespace
 
 import numpy as np
-import pytest
 from imgui_bundle import imgui
 
-from dicesim.core.units import MM
 from dicesim.editor.studio import Studio
-from dicesim.viewer import simulation_process
 from dicesim.viewer.gl.surfaces import open_window
-from tests.viewer.user import PATIENCE, User, forked
+from tests.viewer.user import PATIENCE, User, forking
 
 _WIDGETS = (
     *("button", "small_button", "selectable", "checkbox", "combo", "slider_float"),
@@ -86,7 +82,7 @@ class Designer(User):
 
     def at(self, x, y):
         """The place on the screen of a point on the board, in millimetres."""
-        return self.studio.screen.canvas.view.on_screen((x * MM, y * MM))
+        return self.studio.screen.canvas.view.on_screen((x / 1000, y / 1000))
 
     def click_at(self, x, y, times=1):
         self.move(self.at(x, y) + 20)  # so that it makes no double click with the one before
@@ -118,8 +114,7 @@ class Designer(User):
 
 @contextmanager
 def designing(make_studio=Studio, size=(1280, 720)):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=forked))
+    with forking() as patch:
         patch.setattr("webbrowser.open", lambda address: None)
         with closing(make_studio()) as studio, closing(open_window(size, None, has_widgets=True)) as window:
             yield Designer(studio, window, patch)

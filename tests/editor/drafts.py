@@ -3,10 +3,13 @@
 from difflib import ndiff
 from pathlib import Path
 
+import numpy as np
 import trimesh
 
 from dicesim.editor.draft import Draft, Pick
 from dicesim.host.code import Code
+
+MM = 0.001
 
 PLAIN = """\
 # My board
@@ -74,6 +77,10 @@ parts = [
   { name = "tower", mesh = "box.stl", at = [-100, 60], on = "floor" },
 ]
 """
+
+
+def mm(*lengths):
+    return np.array(lengths) * MM
 
 
 def write_box(path, size=(40, 60, 80)):

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dicesim.core.errors import InputError
+from dicesim import InputError, load_game_file
 from dicesim.editor import edits, values
 from dicesim.editor.open_file import OpenFile
-from dicesim.host.game_file import load_game_file
 from dicesim.model.board_file.reading import board_path
 from dicesim.model.board_file.writing import files_to_copy, write_copies
 from tests.editor.drafts import ODD, PLAIN, RAISED, write_box

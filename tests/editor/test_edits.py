@@ -8,19 +8,13 @@ import pytest
 import shapely
 from shapely import affinity
 
-from dicesim.core.errors import InputError
-from dicesim.core.units import MM
+from dicesim import InputError, check_board
 from dicesim.editor import edits, values
 from dicesim.editor.draft import Pick
 from dicesim.editor.plan import Snap, pick_at
-from dicesim.model.checks import faults_of
-from tests.editor.drafts import ODD, PLAIN, added_lines, changes, draft_of
+from tests.editor.drafts import MM, ODD, PLAIN, added_lines, changes, draft_of, mm
 
 LAUNCH = Pick("launch", True)
-
-
-def mm(*lengths):
-    return np.array(lengths) * MM
 
 
 def is_at(outline, expected):
@@ -136,7 +130,7 @@ def test_walls_drawn_around_a_board_fit(inset):
     for ends in pairwise([mm(-x, 0), mm(-x, 304.8 - inset), mm(x, 304.8 - inset), mm(x, 0)]):
         draft = edits.added(draft, "Wall", ends).checked()
     walls = [piece for name, piece in draft.parts.items() if name.startswith("wall")]
-    assert (faults_of(draft.board), {wall.on for wall in walls}) == ([], {"field" if inset else None})
+    assert (check_board(draft.board), {wall.on for wall in walls}) == ([], {"field" if inset else None})
     assert max(first.outline.distance(second.outline) for first, second in pairwise(walls)) < 0.01 * MM
 
 
@@ -144,7 +138,7 @@ def test_a_duplicate_stays_on_the_card():
     draft = edits.added(draft_of(PLAIN), "Round zone", [mm(115, 50)] * 2).checked()
     copy = edits.duplicated(draft).checked().parts["zone 2"]
     assert (copy.on, copy.spec.at) == ("field", (0.05, 0.05))
-    assert not faults_of(edits.duplicated(edits.duplicated(draft).checked()).checked().board)
+    assert not check_board(edits.duplicated(edits.duplicated(draft).checked()).checked().board)
 
 
 @pytest.mark.parametrize(

@@ -3,21 +3,18 @@
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import dicesim
-from dicesim.design.goals import goal_key
 from dicesim.editor import edits, tasks, values
 from dicesim.editor.draft import Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import OpenFile
 from dicesim.model.board_file.reading import board_path
-from dicesim.viewer import simulation_process
-from tests.conftest import EASY
-from tests.viewer.user import PATIENCE, forked
+from tests.boards import EASY
+from tests.viewer.user import PATIENCE, forking
 
 AIMED = EASY + "\n[goals]\naim = [0, 70]\nspeed = 0.8\n"
 
@@ -25,10 +22,8 @@ AIMED = EASY + "\n[goals]\naim = [0, 70]\nspeed = 0.8\n"
 @contextmanager
 def editing(text):
     Path("mine.toml").write_text(text)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=forked))
-        with closing(Editor(OpenFile("mine.toml"))) as editor:
-            yield editor
+    with forking(), closing(Editor(OpenFile("mine.toml"))) as editor:
+        yield editor
 
 
 def until(editor, is_enough):
@@ -140,25 +135,6 @@ def test_a_games_goals_are_measured_in_games():
         editor.apply(lambda draft: draft.with_value(("goals", "rounds"), 2))
         editor.advance(0, is_dragging=True)
         assert (editor.odds._player, editor.odds.games.subject) == (playing, editor.subject.in_games)
-
-
-def test_each_measure_is_given_its_own_goal():
-    names = (
-        "share of Lily: pad",
-        "mean points",
-        "knock-offs",
-        "first player wins",
-        "board 1 played",
-        "ending: Gone bust",
-    )
-    assert list(map(goal_key, names)) == [
-        ("share", "Lily: pad"),
-        ("mean_points",),
-        ("knock_offs",),
-        ("first_player_wins",),
-        ("board_played",),
-        ("ending", "Gone bust"),
-    ]
 
 
 def test_even_the_first_odds_of_a_tower_that_has_moved_are_of_drops_into_its_mouth():

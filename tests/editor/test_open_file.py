@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dicesim.core.errors import InputError
+from dicesim import InputError
 from dicesim.editor.open_file import OpenFile, merged, recent_files, unused_path
 from dicesim.editor.values import with_params
 from dicesim.model.board_file.reading import board_path

@@ -6,23 +6,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dicesim.core.errors import InputError
-from dicesim.core.units import MM
+from dicesim import InputError
 from dicesim.editor import edits, values
 from dicesim.editor.odds import Subject, game_of
 from dicesim.editor.open_file import OpenFile
 from dicesim.editor.plan import picks_at
 from dicesim.model.board_file.writing import mesh_in
-from tests.editor.drafts import RAISED, draft_of, write_box
+from tests.editor.drafts import MM, RAISED, draft_of, mm, write_box
 
 
 @pytest.fixture(autouse=True)
 def box():
     return write_box("box.stl")
-
-
-def mm(*lengths):
-    return np.array(lengths) * MM
 
 
 def seat(draft, name):

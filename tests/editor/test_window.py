@@ -10,17 +10,13 @@ import pytest
 from imgui_bundle import imgui
 
 import dicesim
-from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
-from dicesim.core.units import MM
 from dicesim.editor.draft import Pick
 from dicesim.editor.open_file import OpenFile, recent_files
 from dicesim.editor.studio import TO_THE_BOARD, TO_THE_LIST, Studio
-from dicesim.host.showing.window_games import Games
 from dicesim.viewer.application import Application
-from dicesim.viewer.playback.throws import LiveBoard
 from dicesim.viewer.showing import Showing
 from tests.editor.designer import designing
-from tests.editor.drafts import PLAIN, write_box
+from tests.editor.drafts import MM, PLAIN, write_box
 from tests.viewer.user import PATIENCE, command_in_a_window, press_close_button, xdotool
 
 SIZE = (880, 640)  # the screen has twice as many pixels
@@ -36,9 +32,13 @@ def user():
         yield user
 
 
-def throws_at(board, button=None):
-    source = LiveBoard(ThrowOptions.of(board, AskedThrow(aim=(0, 0.15), speed=1.5), seed=1), heat_throws=0)
-    return Application(Showing(source, "above", None), Games(), button)
+@pytest.fixture
+def throws_at(watch):
+    def application(board, button=None):
+        shown = watch("watch", "--board", board, "--aim", "0,150", "--speed", 1.5, "--seed", 1, "--heat", 0)
+        return Application(Showing(shown.source, "above", None), shown.games, button)
+
+    return application
 
 
 def spec(user, name):
@@ -49,7 +49,7 @@ def near(*millimetres):
     return pytest.approx(np.multiply(millimetres, MM), abs=1.01 * MM)
 
 
-def test_a_board_is_made_from_nothing_and_saved_and_played_and_printed():
+def test_a_board_is_made_from_nothing_and_saved_and_played_and_printed(throws_at):
     with designing(lambda: Studio(throws_at(1)), SIZE) as user:
         user.click("New board")
         assert user.frame.camera.pitch == pytest.approx(np.pi / 2)
@@ -216,7 +216,7 @@ def test_one_key_goes_to_a_game_and_back_with_its_edits():
         assert (user.application, user.editor.draft.game.name) == (None, "Mine")
 
 
-def test_the_list_comes_back_during_a_game_and_says_how_to_open_one_with_its_own_python():
+def test_the_list_comes_back_during_a_game_and_says_how_to_open_one_with_its_own_python(throws_at):
     Path("mine.toml").write_text(PLAIN + '[rules]\nname = "Mine"\n')
     with designing(lambda: Studio(throws_at(1, TO_THE_LIST)), SIZE) as user:
         user.click("Play##diceland")
@@ -226,7 +226,7 @@ def test_the_list_comes_back_during_a_game_and_says_how_to_open_one_with_its_own
         assert "type the name of its .py file" in user.said
 
 
-def test_watching_a_board_leads_to_its_editor():
+def test_watching_a_board_leads_to_its_editor(throws_at):
     with designing(lambda: Studio(throws_at(2, TO_THE_BOARD), board="2"), SIZE) as user:
         user.press_corner_button("Edit the board")
         assert (user.board, user.editor.file.path) == (dicesim.load_board(2), Path("terraces.toml"))

@@ -1,7 +1,6 @@
 """Every game, and one from outside the package, through every command."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,15 +9,14 @@ import pypdfium2
 import pytest
 
 import dicesim
+from dicesim.design.robustness import conditions_for
 from dicesim.host.driver import events_of, played
-from dicesim.host.matches.columns import as_cell
 from dicesim.host.setup import Setup
-from dicesim.host.showing.views import LiveClips, SavedClips
-from dicesim.model.board_file.reading import shipped_games
-from tests.viewer.playback.test_clips import clips_of
+from tests.viewer.clips import clips_of
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
+OURS = Path(__file__).parents[2] / "boards" / "games"
 OUTSIDE = Path(__file__).parents[1] / "cases" / "games" / "duel.py"
 GAMES, STANDARD = 4, {"rounds", "margin", "comebacks", "first_player_wins", "unfinished"}
 
@@ -53,7 +51,7 @@ ENTRIES = {
 
 
 def test_every_game_of_ours_is_here():
-    assert {*shipped_games(), "outside"} == set(ENTRIES)
+    assert {*(path.stem for path in OURS.glob("*.toml")), "outside"} == set(ENTRIES)
 
 
 @pytest.fixture(scope="module", params=ENTRIES)
@@ -84,8 +82,8 @@ def setup(entry, game):
 
 
 @pytest.fixture(scope="module")
-def saved(setup):
-    return played(setup)
+def saved(entry, game):
+    return dicesim.play(entry.players, game=game, seed=1)
 
 
 @pytest.fixture(scope="module")
@@ -107,15 +105,17 @@ def rows(match):
     return {name: column.tolist() for name, column in match.columns.items()}
 
 
-def test_a_seed_gives_one_game_in_the_library_and_the_terminal(entry, setup, saved, flags, command, tmp_path):
+def test_a_seed_gives_one_game_in_the_library_and_the_terminal(entry, game, saved, flags, command, tmp_path):
     printed = command("play", *flags, "--players", entry.players, "--json", "--save", "game.json")
     assert json.loads(printed) == saved.json_summary()
     assert dicesim.load_game(tmp_path / "game.json").model_dump() == saved.model_dump()
-    assert played(replace(setup, seed=2)).events != saved.events
+    assert dicesim.play(entry.players, game=game, seed=2).events != saved.events
 
 
-def test_a_saved_game_replays_as_it_was_played(setup, saved):
-    live, replayed = clips_of(LiveClips(setup)), clips_of(SavedClips(saved.from_text(saved.document(), "")))
+def test_a_saved_game_replays_as_it_was_played(entry, saved, flags, watch, tmp_path):
+    saved.save(tmp_path / "game.json")
+    live = clips_of(watch("watch", *flags, "--players", entry.players).source)
+    replayed = clips_of(watch("watch", "game.json").source)
     assert (len(live) > 2, any(clip.is_poster for clip in live)) == (True, True)
     assert [(clip.after, len(clip.dice), clip.duration) for clip in replayed] == [
         (clip.after, len(clip.dice), clip.duration) for clip in live
@@ -125,7 +125,7 @@ def test_a_saved_game_replays_as_it_was_played(setup, saved):
 
 def test_no_score_in_bounce_is_ever_more_than_the_wounds_that_there_are_to_deal():
     game = dicesim.load_game_file("bounce", {"rules.health": [1, 1], "rules.lives": 10})
-    boards = [each for each in played(Setup.of(game, "expert", seed=1)).events if each.event == "score"]
+    boards = [each for each in dicesim.play("expert", game=game, seed=1).events if each.event == "score"]
     first_fight = [each for each in boards if each.notes[:1] == ["Bog Rat: 0 health"]]
     assert (
         {each.scores[0] for each in first_fight},
@@ -171,7 +171,7 @@ def test_each_game_of_a_match_is_the_one_that_its_seed_plays(setup, match):
         players = [(seat + setup.shift(number)) % len(setup.seats) for seat in alone.winners]
         assert (set(table["game_seed"][own]), set(table["winners"][own])) == (
             {alone.seed},
-            {as_cell(players)},
+            {f"[{' '.join(map(str, players))}]"},
         )
         if setup.boards:
             thrown = [die for event in alone.events if event.event == "throw" for die in event.thrown]
@@ -225,15 +225,13 @@ def test_a_match_is_printed_reported_and_compared(entry, match, flags, command, 
     assert (comparison.paired, {change.difference.value for change in comparison.changes}) == (True, {0})
 
 
-def test_any_game_of_a_match_is_watched(setup, match, python, command, tmp_path, monkeypatch):
-    shown = []
-    monkeypatch.setattr("dicesim.cli.watch._show", lambda view, source, *_, **__: shown.append(source))
+def test_any_game_of_a_match_is_watched(setup, match, python, watch, tmp_path):
     match.save(tmp_path / "m.parquet")
-    command("watch", "m.parquet", "--where", "game=3", *python)
-    assert shown[0].record.events == played(setup.for_game(3)).events
+    shown = watch("watch", "m.parquet", "--where", "game=3", *python)
+    assert shown.source.record.events == played(setup.for_game(3)).events
     if setup.boards:
-        command("watch", "m.parquet", "--where", "throw=1", *python)
-        stops = [clip.dice[clip.thrown][1].position[-1, 0] * 1000 for clip in clips_of(shown[1])]
+        shown = watch("watch", "m.parquet", "--where", "throw=1", *python)
+        stops = [clip.dice[clip.thrown][1].position[-1, 0] * 1000 for clip in clips_of(shown.source)]
         rows = np.flatnonzero(match.columns["throw"] == 1)
         firsts = rows[np.unique(match.columns["game"][rows], return_index=True)[1]]  # of any handful
         assert stops == pytest.approx(match.columns["x_mm"][firsts], abs=0.001)
@@ -287,10 +285,7 @@ def test_a_copy_is_checked_tuned_and_tried_for_robustness(
     assert dicesim.load_game_file(tmp_path / "tuned.toml", rules=tmp_path / "mine.py").code.is_own
     assert "Give --rules" in dicesim_cli("play", "--game", "tuned.toml").stderr
 
-    monkeypatch.setattr(
-        "dicesim.design.robustness.conditions_for",
-        lambda boards, real=dicesim.design.robustness.conditions_for: real(boards)[:2],
-    )
+    monkeypatch.setattr("dicesim.design.robustness.conditions_for", lambda boards: conditions_for(boards)[:2])
     robust = dicesim_cli(
         "robustness", "tuned.toml", "--rules", "mine.py", "--games", 20, "--throws", 100, *sizes
     )

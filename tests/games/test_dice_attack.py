@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dicesim
-from dicesim.host.setup import Setup
 from tests.host import scripted
 from tests.host.scripted import rest, scored
 
@@ -38,13 +37,17 @@ def rounds(*points, rolls=range(1000, 0, -1), **rules):
 
 class TestPlayers:
     def test_three_by_default_and_from_two_to_six(self):
-        counts = [len(Setup.of(game_with(), players).seats) for players in (None, ["you"] * 2, ["you"] * 6)]
+        short = game_with(dice=1, rounds=1)
+        counts = [
+            len(dicesim.play(players, game=short, seed=1).totals)
+            for players in (None, ["steady"] * 2, ["steady"] * 6)
+        ]
         assert counts == [3, 2, 6]
 
     @pytest.mark.parametrize("players", [1, 7])
     def test_no_other_number(self, players):
         with pytest.raises(dicesim.InputError, match="2 to 6 players"):
-            Setup.of(game_with(), ["you"] * players)
+            dicesim.play(["steady"] * players, game=game_with())
 
 
 class TestOrder:

@@ -8,7 +8,6 @@ import dicesim
 from dicesim.core.arrays import Touch
 from dicesim.host.code import Watchdog
 from dicesim.host.game import Game
-from dicesim.host.rules import Turn
 from dicesim.host.setup import Setup
 from dicesim.host.tosses import TossReply, TossRequest
 from dicesim.scoring.scores import RestingDie
@@ -39,7 +38,7 @@ def play(game, players, throws, rolls=range(1000, 0, -1), answers=()):
     with closing(Game(setup, Watchdog(()))) as played:
         answer, aimed = None, False
         while waiting := played.resume(answer):
-            if isinstance(waiting, Turn):
+            if isinstance(waiting, dicesim.Turn):
                 answer, aimed = AIM, not waiting.options
                 if waiting.options:
                     answer = answers.popleft() if answers else waiting.options[0]

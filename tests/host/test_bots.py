@@ -8,7 +8,6 @@ import pytest
 import dicesim
 from dicesim.host import driver, players
 from dicesim.host.bots import stock
-from dicesim.host.events import Answered, Thrown
 from dicesim.host.setup import Setup
 from dicesim.model import read_board
 from dicesim.physics import Physics
@@ -69,7 +68,7 @@ def wins(rules, bot="", **options):
 
 def events(rules, kind, bot="", board=BOARD, seed=1):
     record = dicesim.play(seated(rules, bot), [board], rules=rules, seed=seed)
-    return [event for event in record.events if isinstance(event, kind)]
+    return [event for event in record.events if event.event == kind]
 
 
 @pytest.mark.parametrize("bot", ["", "+tactics"])
@@ -89,7 +88,7 @@ def events(rules, kind, bot="", board=BOARD, seed=1):
     ids=["attacks", "frees", "gambles", "attacks the rival"],
 )
 def test_it_finds_the_throw_that_wins_and_says_what_it_is(rules, intent, least_gain, bot):
-    assert [throw.intent for throw in events(rules, Thrown, bot)] == [intent]
+    assert [throw.intent for throw in events(rules, "throw", bot)] == [intent]
     assert wins(rules, bot) > wins(rules, "+blind") + least_gain
 
 
@@ -97,7 +96,7 @@ def test_it_spares_its_own_die_where_the_usual_throw_would_strike_it():
     gem = part("gem", radius=3, at=[0, 10], on="lawn", thickness=0, multiplier=9)
     board = read_board(SOURCE + gem + part("far", rect=[90, 90], at=[0, 205], thickness=0, multiplier=9))
     rules = last_throw((0, 107), [(RED, (0, 10), 12)])
-    [throw] = events(rules, Thrown, board=board)
+    [throw] = events(rules, "throw", board=board)
     assert throw.intent == "to spare its own 108"
     assert wins(rules, board=board) > wins(rules, "+blind", board=board) + 0.3
 
@@ -110,7 +109,7 @@ def test_it_does_not_miss_on_purpose_only_to_throw_again():
 def test_it_plays_for_the_win_and_not_for_the_mean():
     board = read_board(SOURCE + "[die]\nfaces = [-9, -9, -9, -9, 9, 9, 9, 9, 9, 9, 9, 9]")
     ahead, behind = last_throw((5, 0)), last_throw((0, 5))
-    assert [throw.intent for throw in events(ahead, Thrown, board=board)] == ["to miss the board"]
+    assert [throw.intent for throw in events(ahead, "throw", board=board)] == ["to miss the board"]
     assert (wins(ahead, board=board), wins(behind, board=board) > 0.5) == (1, True)
 
 
@@ -121,7 +120,7 @@ def test_it_plays_for_the_win_and_not_for_the_mean():
 )
 def test_it_strikes_no_die_where_that_gains_nothing(rules):
     assert wins(rules) >= wins(rules, "+blind") - 0.05
-    assert "knock" not in events(rules, Thrown)[0].intent
+    assert "knock" not in events(rules, "throw")[0].intent
 
 
 class Golf(dicesim.Rules):
@@ -220,7 +219,7 @@ def test_it_presses_its_luck_as_far_as_pays_whichever_option_is_first(options):
             if table.round == 4:
                 table.end()
 
-    asked = [each for seed in range(3) for each in events(Press, Answered, seed=seed) if each.seat == RED]
+    asked = [each for seed in range(3) for each in events(Press, "answer", seed=seed) if each.seat == RED]
     # A quarter of the throws lose the pot, and the others add 8. So the mean is best if it banks at 24.
     assert {each.answer for each in asked if int(each.question) < 8} == {"Throw"}
     assert "Bank" in {each.answer for each in asked}
@@ -312,7 +311,7 @@ def test_an_ending_that_the_rules_fail_on_blinds_it_to_no_other():
             table.totals = self.scores(table)
             table.end()
 
-    assert [throw.intent for throw in events(Fragile, Thrown)] == ["to knock off Blue's 36"]
+    assert [throw.intent for throw in events(Fragile, "throw")] == ["to knock off Blue's 36"]
 
 
 def test_a_game_depends_on_its_seed_alone_and_not_on_what_is_in_stock():
@@ -322,7 +321,7 @@ def test_a_game_depends_on_its_seed_alone_and_not_on_what_is_in_stock():
     stock.stock_of.cache_clear()
     seeds = reversed(dict.fromkeys(rows["game_seed"].tolist()))
     games = [dicesim.play(lineup, game=game, seed=seed) for seed in seeds][::-1]
-    thrown = [event for game in games for event in game.events if isinstance(event, Thrown)]
+    thrown = [event for game in games for event in game.events if event.event == "throw"]
     assert [event.rest.position_mm[0] for event in thrown] == rows["x_mm"].tolist()
     assert any(event.intent for event in thrown)
     assert random.getstate() == state
@@ -335,9 +334,7 @@ def test_a_bot_of_the_users_looks_in_whatever_it_leaves_out():
 
     rules = last_throw((5, 0), [(BLUE, SPOT, 12)])
     record = dicesim.play("expert+Silent,expert", [BOARD], rules=[rules, Silent], seed=1)
-    assert [event.intent for event in record.events if isinstance(event, Thrown)] == [
-        "to knock off Blue's 36"
-    ]
+    assert [event.intent for event in record.events if event.event == "throw"] == ["to knock off Blue's 36"]
 
 
 def test_a_bot_that_sets_the_advice_aside_does_not_keep_its_words():
@@ -348,7 +345,7 @@ def test_a_bot_that_sets_the_advice_aside_does_not_keep_its_words():
 
     rules = last_throw((5, 0), [(BLUE, SPOT, 12)])
     record = dicesim.play("expert+Stubborn,expert", [BOARD], rules=[rules, Stubborn], seed=1)
-    assert [event.intent for event in record.events if isinstance(event, Thrown)] == [""]
+    assert [event.intent for event in record.events if event.event == "throw"] == [""]
 
 
 @pytest.mark.parametrize(("is_hurried", "intent"), [(True, ""), (False, "to knock off Blue's 36")])
@@ -356,7 +353,7 @@ def test_only_a_fresh_game_does_not_wait_for_the_engine(is_hurried, intent, monk
     game = dicesim.load_game_file(BOARD, rules=last_throw((5, 0), [(BLUE, SPOT, 12)]))
     setup = replace(Setup.of(game, "expert,expert", seed=1), is_hurried=is_hurried)
     monkeypatch.setattr(Physics, "is_compiling", lambda _: True)
-    assert [event.intent for event in driver.events_of(setup) if isinstance(event, Thrown)] == [intent]
+    assert [event.intent for event in driver.events_of(setup) if event.event == "throw"] == [intent]
 
 
 def test_what_the_rules_print_is_printed_once(tmp_path, capsys):

@@ -11,11 +11,8 @@ import trimesh
 
 import dicesim
 from dicesim import DicesimWarning, InputError, load_game_file
-from dicesim.host.events import PickedUp, Thrown
 from dicesim.host.game_file import game_on
 from dicesim.host.setup import Setup
-from dicesim.model.board_file.reading import shipped_games
-from dicesim.throwing import HANDS
 from dicesim.throwing.hands import hand_named
 from tests.scenes import part
 
@@ -124,7 +121,10 @@ def test_a_games_tables_and_params_reach_its_boards_whatever_their_units(game_fi
         dicesim.load_board(1, shared | {"ring": 70}),
     )
     me = hand_named("ME", game.boards[1])
-    assert (me.placing, me.heading) == (pytest.approx(0.002), HANDS["steady"].heading)
+    assert (me.placing, me.heading) == (
+        pytest.approx(0.002),
+        hand_named("steady", dicesim.load_board(1)).heading,
+    )
     assert Setup.of(game, "me,me+tactics").seats[1].kind == "me+tactics"
     assert game_on([2], path, {}).boards == (dicesim.load_board(2, shared),)
 
@@ -154,8 +154,8 @@ def test_a_listed_board_is_drawn_and_exported_as_its_game_sets_it(game_file, dic
 
 
 def test_boards_replace_a_games_own_only_if_they_are_given():
-    def names(boards=None):
-        return [board.name for board in Setup.of(game_on(boards, "cascade", {})).boards]
+    def names(*boards):
+        return [board.name for board in dicesim.match(1, None, *boards, game="cascade", **NUMBA).boards]
 
     assert names((1, 2, 3)) == ["Meadow", "Terraces", "Keep"]
     assert set(names()) == set(names(None)) == {"Cascade"}
@@ -165,7 +165,7 @@ def test_boards_replace_a_games_own_only_if_they_are_given():
 
 def test_tactics_after_a_name_are_warned_of():
     with pytest.warns(DicesimWarning, match="is taken as a name"):
-        Setup.of(load_game_file(), "steady:Bob+tactics,steady")
+        dicesim.play("steady:Bob+tactics,steady", game=load_game_file(1, {"rules.rounds": 1}), **NUMBA)
 
 
 def test_a_game_and_a_board_are_not_taken_for_each_other(game_file):
@@ -178,7 +178,7 @@ def test_a_game_and_a_board_are_not_taken_for_each_other(game_file):
     with pytest.raises(InputError, match="is a rule, and no game is played here"):
         dicesim.load_board(1, {"rules.dice": 2})
     with pytest.warns(DicesimWarning, match="give it as `game=`"):
-        assert game_on("cascade", None, {}).rules == USUAL
+        assert dicesim.play("steady,steady", "cascade", **NUMBA).rules == USUAL
 
 
 def test_the_loop_follows_the_rules_and_a_saved_game_carries_them(easy, tmp_path):
@@ -190,10 +190,10 @@ def test_the_loop_follows_the_rules_and_a_saved_game_carries_them(easy, tmp_path
         f"[die]\nsides = 20\nfaces = {(faces := [-1, 0, 30, *range(3, 20)])}\n"
     )
     game = dicesim.play("novice,novice", game=path, **NUMBA)
-    throws = [event for event in game.events if isinstance(event, Thrown)]
+    throws = [event for event in game.events if event.event == "throw"]
     assert (len(game.rounds), len(throws), any(each.is_reroll for each in throws)) == (2, 20, False)
     after = [game.events[game.events.index(each) + 1] for each in throws if each.rest.zone == "pit"]
-    assert {type(event) for event in after} == {PickedUp}
+    assert {event.event for event in after} == {"pick_up"}
     lying = [die for tally in game.rounds for die in tally.dice if die.zone]
     assert {die.zone for die in lying} == {"lawn"}
     assert sum(game.totals) == sum(3 * faces[die.face - 1] for die in lying)
@@ -264,5 +264,5 @@ def test_a_mesh_die_is_found_beside_its_file_and_stored_with_a_run_and_a_match(g
 @pytest.mark.parametrize("name", ["cascade", "gold-rush"])
 def test_the_example_games_are_short_sound_and_have_goals(name):
     game = load_game_file(name)
-    assert len(shipped_games()[name].read_text().splitlines()) < 100
+    assert len((ROOT / f"boards/games/{name}.toml").read_text().splitlines()) < 100
     assert (dicesim.check_board(name), bool(game.goals.comebacks)) == ([], True)

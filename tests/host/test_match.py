@@ -5,10 +5,8 @@ import pytest
 
 import dicesim
 from dicesim import InputError
-from dicesim.host.events import Thrown
 from dicesim.host.matches.columns import outcome
 from dicesim.host.matches.summary import MatchCounts
-from dicesim.host.seats import parse_seats
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -30,7 +28,7 @@ def test_each_game_is_the_one_that_play_gives_with_its_seed(match, board):
     for number in range(2):
         rows = {name: column[match.columns["game"] == number] for name, column in match.columns.items()}
         game = dicesim.play(PLAYERS, [board], seed=int(rows["game_seed"][0]))
-        throws = [event for event in game.events if isinstance(event, Thrown)]
+        throws = [event for event in game.events if event.event == "throw"]
         assert np.bincount(rows["seat"], rows["tallied"]).tolist() == game.totals
         assert rows["x_mm"].tolist() == [throw.rest.position_mm[0] for throw in throws]
         assert ([games["winner"][number]], games["rounds"][number]) == (game.winners, len(game.rounds))
@@ -81,9 +79,7 @@ def test_outcomes_of_games_made_up_for_the_purpose(match):
     table |= {name: np.repeat([each[name] for each in cells], 4) for name in cells[0]} | {
         "throws": np.full(12, 4)
     }
-    counts = MatchCounts(
-        parse_seats("novice,expert", {"novice": "novice", "expert": "expert"}), match.boards, {}, []
-    )
+    counts = MatchCounts(match.settings.seats[1:], match.boards, {}, [])  # a novice and an expert
     counts.add({name: table[name] for name in table if name != "extra_rounds"})
     summary = counts.summary(10)
     assert [share.count for share in (*summary.wins, summary.ties)] == [1, 1, 1]

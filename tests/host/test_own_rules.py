@@ -18,10 +18,10 @@ import dicesim
 from dicesim import InputError, RulesError
 from dicesim.host.setup import Setup
 from dicesim.host.showing.terminal import Terminal
-from dicesim.host.showing.views import view_for
 from dicesim.host.showing.window_games import Games
 from tests.host import scripted
 from tests.host.scripted import rest, scored
+from tests.viewer.clips import replayed
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -520,8 +520,7 @@ def test_a_tally_shows_the_latest_notes_and_the_end_marks_each_winner(winners, o
         "table.notes = ['Oil 0']", "table.throw(0)", "table.notes = ['Oil 30']", f"table.end({winners})"
     )
     game = dicesim.play("steady,steady", game=file, seed=1)
-    view = view_for(game)
-    *_, tally, end = (clip for event in game.events for clip in view.clips(event))
+    *_, tally, end = replayed(game)
     assert (tally.is_poster, tally.after.scoreboard.goals) == (True, ("Oil 30",))
     assert [row.name for row in end.result.scores.rows if row.has_won] == [
         game.seats[n].name for n in winners

@@ -7,32 +7,32 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.core.errors import InputError
+from dicesim import Aim, InputError
 from dicesim.host.driver import events_of
-from dicesim.host.events import Answered, GameOver, PickedUp, RolledOff, RoundBegun, Tallied, Thrown
-from dicesim.host.game_file import game_on
 from dicesim.host.setup import Setup
 from dicesim.host.showing.terminal import Commentator
-from dicesim.throwing import Aim
 from tests.scenes import part, table
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
 
-def between_people(aim, rerolls, boards=None):
-    setup = Setup.of(game_on(boards, None, {}), "you,you", seed=1)
+def between_people(aim, rerolls, board=None):
+    setup = Setup.of(dicesim.load_game_file(board), "you,you", seed=1)
     return events_of(setup, lambda game, turn: rerolls if turn.options else aim)
 
 
 def first_round(aim, rerolls):
     events = between_people(aim, rerolls)
-    return list(
-        itertools.takewhile(lambda event: not (isinstance(event, RoundBegun) and event.round == 2), events)
-    )
+    return list(itertools.takewhile(lambda event: not (event.event == "round" and event.round == 2), events))
 
 
 def only(kind, events):
-    return [event for event in events if isinstance(event, kind)]
+    return [event for event in events if event.event == kind]
+
+
+def won_by(game, *winners):
+    """Its last event, with other winners."""
+    return game.events[-1].model_copy(update={"winners": list(winners)})
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def test_a_game_runs_over_the_boards_to_a_winner(game):
 
 
 def test_roll_offs_are_thrown(game):
-    opening = only(RolledOff, game.events)[:6]
+    opening = only("roll_off", game.events)[:6]
     assert [event.rest.seat for event in opening] == list(range(6))
     assert all(len(event.paths[0].samples) > 100 for event in opening)
 
@@ -58,18 +58,18 @@ def test_roll_offs_are_thrown(game):
 def test_dice_stay_where_they_lie_and_are_scored_where_later_dice_leave_them(game):
     lying, last, knocks = {}, {}, 0
     for event in game.events:
-        if isinstance(event, Thrown):
+        if event.event == "throw":
             assert {path.id for path in event.paths} == {*lying, event.rest.id}
             for path in event.paths[:-1]:
                 assert path.samples[0][1:4] == pytest.approx(lying[path.id].position_mm, abs=1e-3)
             knocks += sum(die.points != lying[die.id].points for die in event.moved)
             lying |= {die.id: die for die in (*event.moved, event.rest)}
             lying = {each: die for each, die in lying.items() if die.status != "off_table"}
-        elif isinstance(event, PickedUp):
+        elif event.event == "pick_up":
             last, lying = lying, lying | {die.id: die for die in event.moved}
             for die in event.dice:
                 del lying[die.id]
-        elif isinstance(event, Tallied):
+        elif event.event == "tally":
             assert (event.dice, lying) == (list(last.values()), {})
             assert event.scores == [
                 sum(d.face * d.multiplier * (not d.foul) for d in event.dice if d.seat == s) for s in range(6)
@@ -79,7 +79,7 @@ def test_dice_stay_where_they_lie_and_are_scored_where_later_dice_leave_them(gam
 
 
 def test_bots_take_every_reroll_at_once(game):
-    throws = only(Thrown, game.events)
+    throws = only("throw", game.events)
     assert any(throw.is_reroll for throw in throws)
     for throw, following in itertools.pairwise(throws):
         assert following.is_reroll == (not throw.rest.zone and not throw.is_reroll)
@@ -87,26 +87,26 @@ def test_bots_take_every_reroll_at_once(game):
 
 
 def test_every_die_leaves_from_the_launch_zone(game):
-    starts = np.array([throw.release.position_mm for throw in only(Thrown, game.events)])
+    starts = np.array([throw.release.position_mm for throw in only("throw", game.events)])
     assert ((starts >= (-100, -504.8, 11)) & (starts <= (100, -304.8, 45))).all()
 
 
 @pytest.mark.parametrize(("speed", "pick_ups"), [(0.1, 6), (6, 0)])
 def test_a_die_that_ends_on_the_launch_zone_or_leaves_the_table_is_picked_up(speed, pick_ups):
     events = first_round(Aim("flick", (1, 0), speed), rerolls=False)
-    assert [event.answer for event in only(Answered, events)] == ["No"] * 6
-    assert (len(only(PickedUp, events)), events[-1].scores) == (pick_ups, [0, 0])
-    assert {len(event.paths) for event in only(Thrown, events)} == {1}
+    assert [event.answer for event in only("answer", events)] == ["No"] * 6
+    assert (len(only("pick_up", events)), events[-1].scores) == (pick_ups, [0, 0])
+    assert {len(event.paths) for event in only("throw", events)} == {1}
 
 
 def test_a_missed_die_stays_on_the_table_unless_it_is_thrown_again():
     events = first_round(Aim("flick", (0, 0), 0.9), rerolls=True)
-    assert (len(only(Thrown, events)), len(events[-1].dice)) == (12, 6)
+    assert (len(only("throw", events)), len(events[-1].dice)) == (12, 6)
 
 
 def test_a_game_that_nobody_can_win_is_stopped():
     board = table(part("far", radius=20, at=[0, 9000], thickness=0, multiplier=1))
-    loop = between_people(Aim("flick", (0, 0), 0.1), False, [board])
+    loop = between_people(Aim("flick", (0, 0), 0.1), False, board)
     with pytest.raises(InputError, match=r"seed 1 was given up in round 20: nobody scored"):
         list(loop)
 
@@ -129,10 +129,10 @@ def test_a_saved_game_opens_whole(game, tmp_path):
 
 def test_a_damaged_game_is_refused(game, tmp_path):
     path = tmp_path / "game.json"
-    game.model_copy(update={"events": [GameOver(winners=[6])]}).save(path)
+    game.model_copy(update={"events": [won_by(game, 6)]}).save(path)
     with pytest.raises(InputError, match="a seat that nobody has"):
         dicesim.load_game(path)
-    pathless = only(Thrown, game.events)[0].model_copy(update={"paths": []})
+    pathless = only("throw", game.events)[0].model_copy(update={"paths": []})
     game.model_copy(update={"events": [pathless]}).save(path, overwrite=True)
     with pytest.raises(InputError, match="has no path"):
         dicesim.load_game(path)
@@ -144,9 +144,9 @@ def test_a_damaged_game_is_refused(game, tmp_path):
 def test_the_commentary_tells_throws_tallies_boards_and_the_winner(game):
     commentator = Commentator(game.seats, [each.board for each in game.boards])
     text = "\n".join(line for event in game.events for line in commentator.lines(event))
-    rest = next(throw.rest for throw in only(Thrown, game.events) if throw.rest.multiplier)
+    rest = next(throw.rest for throw in only("throw", game.events) if throw.rest.multiplier)
     assert f"{rest.face} x {rest.multiplier} = {rest.face * rest.multiplier}, on {rest.zone}" in text
     assert text.count("Tally:") == len(game.rounds)
     assert all(f"Round {tally.round}, on board {tally.board}, " in text for tally in game.rounds)
     assert text.endswith(f"{game.seats[game.winners[0]].name} wins with {max(game.totals)} points.")
-    assert "Red and Blue share the win" in commentator.lines(GameOver(winners=[0, 1]))[-1]
+    assert "Red and Blue share the win" in commentator.lines(won_by(game, 0, 1))[-1]

@@ -1,17 +1,26 @@
+"""Players, as they are typed."""
+
 import pytest
 
-from dicesim.core.errors import InputError
-from dicesim.host.seats import parse_seats
-from dicesim.model.palette import PLAYER_COLORS
+import dicesim
 
-KINDS = {"you": "you", "steady": "steady"}
+RED, BLUE = "#cc1016", "#1346c4"
+
+
+class Over(dicesim.Rules):
+    def round(self, table):
+        table.end()
+
+
+def seats_of(players):
+    return dicesim.play(players, rules=Over, seed=1).seats
 
 
 def test_players_take_the_colours_that_nobody_picked():
-    seats = parse_seats("steady, You:Ann:RED, steady::#123456", KINDS)
+    seats = seats_of("steady, Expert:Ann:RED, steady::#123456")
     assert [(seat.kind, seat.name, seat.color) for seat in seats] == [
-        ("steady", "Blue", PLAYER_COLORS["blue"]),
-        ("you", "Ann", PLAYER_COLORS["red"]),
+        ("steady", "Blue", BLUE),
+        ("expert", "Ann", RED),
         ("steady", "Player 3", "#123456"),
     ]
 
@@ -28,9 +37,9 @@ def test_players_take_the_colours_that_nobody_picked():
     ],
 )
 def test_faulty_players_are_refused(players, message):
-    with pytest.raises(InputError, match=message):
-        parse_seats(players, KINDS)
+    with pytest.raises(dicesim.InputError, match=message):
+        seats_of(players)
 
 
 def test_a_name_typed_without_a_utf8_locale_is_read_as_it_was_meant():
-    assert parse_seats("you:Zo\udcc3\udcab", KINDS)[0].name == "Zoë"
+    assert seats_of("steady:Zo\udcc3\udcab")[0].name == "Zoë"

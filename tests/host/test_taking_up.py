@@ -7,11 +7,10 @@ from pathlib import Path
 import pytest
 
 import dicesim
-from dicesim.core.progress import silent
 from dicesim.host.driver import events_of
 from dicesim.host.saved_games import SaveFile
 from dicesim.host.setup import Setup
-from dicesim.host.showing.window_games import Games, Replay
+from dicesim.host.showing.window_games import Games
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -39,7 +38,7 @@ def saves(tmp_path, monkeypatch):
 def test_a_game_taken_up_at_any_event_goes_on_as_it_would_have(whole):
     assert {"roll_off", "pick_up", "tally"} <= {event.event for event in whole.events}
     assert any(event.moved for event in whole.events if event.event == "throw")
-    aims = Setup.after(whole).prepared(silent).aims
+    aims = Setup.after(whole).prepared(lambda *_: None).aims
     for count in range(len(whole.events) + 1):
         setup = Setup.after(cut(whole, count))
         setup.aims.update(aims)
@@ -102,7 +101,7 @@ def test_saved_games_are_listed_from_the_latest_and_only_an_unfinished_one_goes_
     (saves / "folder.json").mkdir()
     (saves / "other.json").write_text('{"kind": "run"}')
     assert Games().saved_games() == files
-    assert [isinstance(Games().open_game(path), Replay) for path in files] == [True, False]
+    assert [Games().open_game(path).is_replay for path in files] == [True, False]
 
 
 def test_every_choice_for_a_new_game_starts_one(saves):
@@ -119,5 +118,5 @@ def test_every_choice_for_a_new_game_starts_one(saves):
 
 
 def test_a_seed_with_a_fraction_is_refused():
-    with pytest.raises(dicesim.InputError, match="Use a whole number"):
+    with pytest.raises(dicesim.InputError, match="Give a whole number"):
         dicesim.play_diceland("random,random", dice="random", seed=1.5)

@@ -2,14 +2,14 @@ import gc
 
 import pytest
 
-from dicesim.core.errors import InputError
-from dicesim.core.units import MM
+from dicesim import Aim, InputError
 from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.scoring.scores import resting_dice
-from dicesim.throwing import HANDS, Aim, HandThrow
-from dicesim.throwing.launches import LyingFlick, throw_randoms
+from dicesim.throwing import HANDS, HandThrow, LyingFlick
+from dicesim.throwing.launches import throw_randoms
 from tests.scenes import NUMBA, launches, table
 
+MM = 0.001
 BOARD, HAND = table(), HANDS["steady"]
 
 

@@ -14,41 +14,13 @@ from dicesim import Aim, InputError, RulesError
 from dicesim.host.driver import events_of, played
 from dicesim.host.setup import Setup
 from dicesim.host.showing.terminal import Terminal
-from dicesim.host.showing.views import SavedClips, view_for
+from dicesim.host.showing.views import view_for
 from dicesim.viewer.cameras import camera_goal
-from tests.viewer.playback.test_clips import clips_of
+from tests.boards import TWO_SEATS
+from tests.viewer.clips import replayed
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 on_both_engines = pytest.mark.parametrize("engine", ["numba", "pybullet"])
-
-BOARD = """
-format = 1
-[die]
-sides = 6
-size = 16
-[dice.king]
-size = 24
-density = 7.8
-symbols = ["crown", "", "", "", "", "X"]
-[launch]
-thickness = 0
-[launches.far]
-at = [0, 700]
-rotate = 180
-styles = ["toss", "drop"]
-[[parts]]
-name = "lawn"
-rect = [400, 300]
-at = [0, 150]
-thickness = 2
-multiplier = 1
-[[parts]]
-name = "post"
-radius = 4
-at = [150, 250]
-on = "lawn"
-thickness = 30
-"""
 
 
 class Fixed(dicesim.Bot):
@@ -62,7 +34,7 @@ class Fixed(dicesim.Bot):
 
 @pytest.fixture(scope="module")
 def board(tmp_path_factory):
-    (path := tmp_path_factory.mktemp("table") / "table.toml").write_text(BOARD)
+    (path := tmp_path_factory.mktemp("table") / "table.toml").write_text(TWO_SEATS)
     return path
 
 
@@ -246,7 +218,7 @@ def test_a_match_has_a_row_for_each_die_and_counts_a_handful_as_one_throw(setup_
 
 def test_the_window_shows_each_kind_from_its_players_seat_and_no_points(setup_of):
     record = played(setup_of(everything))
-    throws = [clip for clip in clips_of(SavedClips(record)) if clip.is_throw]
+    throws = [clip for clip in replayed(record) if clip.is_throw]
     assert [clip.during.caption for clip in throws] == [
         "Red flicks a die.",
         "Blue drops 3 dice.",
@@ -269,7 +241,7 @@ def test_dice_that_were_placed_have_no_badges_until_they_are_shown(board):
             table.end()
 
     record = dicesim.play("Fixed", game=board, rules=[Counted, Fixed], seed=1)
-    clips, view = clips_of(SavedClips(record)), view_for(record)
+    clips, view = replayed(record), view_for(record)
     assert [(len(clip.dice), len(clip.after.badges)) for clip in clips[:2]] == [(0, 0), (2, 2)]
     [throw] = [line for event in record.events for line in view.lines(event) if "drops" in line]
     assert re.search(r"king 1: (crown|X|blank), \d x 1 = \d, on lawn", throw)

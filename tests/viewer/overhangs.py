@@ -3,7 +3,7 @@
 import numpy as np
 import trimesh
 
-from dicesim.model import load_board
+from dicesim import load_board
 
 BRIDGE = """
 format = 1

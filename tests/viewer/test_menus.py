@@ -4,15 +4,13 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.core.units import MM
 from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
-from dicesim.host.game_file import game_on, load_game_file
 from dicesim.host.saved_games import SaveFile
-from dicesim.host.setup import Setup
-from dicesim.host.showing.window_games import LiveGame
 from dicesim.viewer.showing import Showing
 from tests.viewer.user import playing
+
+MM = 0.001
 
 
 @pytest.fixture
@@ -25,10 +23,10 @@ def saves(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def user(dense_screen, saves, easy):
+def user(dense_screen, saves, watch, easy):
     """Watching bots, as the bare command begins."""
-    setup = Setup.of(game_on(easy, None, {}), "steady,steady", engine="numba")
-    with playing(LiveGame(setup)) as user:
+    shown = watch("watch", "--boards", easy, "--players", "steady,steady", "--engine", "numba")
+    with playing(shown.game) as user:
         yield user
 
 
@@ -212,10 +210,10 @@ def test_a_game_between_bots_can_be_played_oneself_and_is_not_left_unsaved_witho
     assert [event.rest.seat for event in saved.events if event.event == "throw"].count(0) == 1
 
 
-def test_a_finished_game_between_bots_can_be_saved(dense_screen, saves, easy):
+def test_a_finished_game_between_bots_can_be_saved(dense_screen, saves, watch, easy):
     (saves.parent / "short.toml").write_text(easy.read_text() + "[rules]\ndice = 1\nrounds = 1\n")
-    setup = Setup.of(load_game_file("short.toml"), "steady,steady", engine="numba")
-    with playing(LiveGame(setup)) as user:
+    shown = watch("watch", "--game", "short.toml", "--players", "steady,steady", "--engine", "numba")
+    with playing(shown.game) as user:
         user.until(lambda frame: frame.menu, seconds=5)
         assert not saves.exists()
         user.click_item("Save")

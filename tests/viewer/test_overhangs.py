@@ -7,14 +7,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from dicesim import Aim, load_board
 from dicesim.batch.runs.throws import ThrowOptions
 from dicesim.core.arrays import Track
-from dicesim.model import load_board, read_board
+from dicesim.model import read_board
 from dicesim.model.dice import d6
 from dicesim.model.towers import towers_of
-from dicesim.throwing import HANDS, Aim
+from dicesim.throwing import HANDS
 from dicesim.throwing.launches import throw_randoms
-from dicesim.viewer.cameras import CAMERAS, aiming_shot, fixed_shot, shot
+from dicesim.viewer.cameras import aiming_shot
 from dicesim.viewer.gltf import Document, Models
 from dicesim.viewer.person_input import Aiming
 from dicesim.viewer.playback.clips import AimQuestion, NewBoard
@@ -29,14 +30,6 @@ def test_only_what_is_tall_and_narrow_is_a_tower_and_its_tray_is_no_part_of_it(t
     board = load_board("tower")
     [found] = towers_of(board)
     assert {part.name for part in board.parts if not found.holds(part)} == {"tray", "rim"}
-
-
-def test_the_cameras_frame_a_whole_tower_and_follow_a_die_down_it(tmp_path):
-    board, ends = mesh_board(tmp_path, tower() * (1, 1, 3)), np.array([(0, 0.11, 0), (0, 0.19, 0.6)])
-    for name in CAMERAS:
-        assert np.abs(fixed_shot(name, board, 16 / 9).project(ends) - 0.5).max() < 0.5
-    for die in np.array([(0, 0.15, 0.6), (0, 0.15, 0.1)]):
-        assert np.abs(shot("follow", board, 16 / 9, die).project(die[None]) - 0.5).max() < 0.1
 
 
 def test_a_drop_is_aimed_by_pointing_at_the_mouth_of_a_tower(tmp_path):

@@ -6,13 +6,8 @@ import pytest
 from PIL import Image
 
 import dicesim
-from dicesim.host.game_file import load_game_file
-from dicesim.host.setup import Setup
-from dicesim.host.showing.views import LiveClips, SavedClips
-from dicesim.host.showing.window_games import Games, LiveGame
-from tests.viewer.gltf.reading import Glb
-from tests.viewer.gltf.test_recording import assert_shows
-from tests.viewer.playback.test_clips import clips_of
+from tests.viewer.clips import clips_of, replayed
+from tests.viewer.gltf.reading import Glb, assert_shows
 from tests.viewer.user import playing
 
 GREED = '''
@@ -76,14 +71,18 @@ def folder(tmp_path, monkeypatch, easy):
         Path(f"{name.lower()}.toml").write_text(text)
 
 
-def setup_of(players, file="greed.py", **rules):
-    game = load_game_file(file, {f"rules.{name}": value for name, value in rules.items()})
-    return Setup.of(game, players, engine="numba")
+@pytest.fixture
+def shown(watch):
+    def game(players, file="greed.py", **rules):
+        settings = (f"--set=rules.{name}={value}" for name, value in rules.items())
+        return watch("watch", "--game", file, "--players", players, "--engine", "numba", *settings)
+
+    return game
 
 
-def with_its_python(setup):
-    """As `watch --game greed.py` opens the window."""
-    return playing(LiveGame(setup), library=Games("numba", setup.code, {"game": "greed.toml"}))
+def with_its_python(shown):
+    """Its menus have the rules that the command named."""
+    return playing(shown.game, library=shown.games)
 
 
 def throw(user):
@@ -96,10 +95,10 @@ def scores_in(scoreboard):
     return [(each.total, each.round_points) for each in scoreboard.standings]
 
 
-def test_its_captions_and_its_scoreboard_follow_the_play_and_are_the_same_in_a_replay():
-    clips = clips_of(LiveClips(setup_of("steady,steady")))
+def test_its_captions_and_its_scoreboard_follow_the_play_and_are_the_same_in_a_replay(shown):
+    clips = clips_of(shown("steady,steady").source)
     game = dicesim.play("steady,steady", game="greed.py", engine="numba")
-    assert [clip.after for clip in clips_of(SavedClips(game))] == [clip.after for clip in clips]
+    assert [clip.after for clip in replayed(game)] == [clip.after for clip in clips]
     red, blue, *_ = (event.rest for event in game.events if event.event == "throw")
     first, second = red.points / 8, blue.points / 8
     assert first % 1, "a fraction"
@@ -127,14 +126,14 @@ def test_its_captions_and_its_scoreboard_follow_the_play_and_are_the_same_in_a_r
 
 
 @pytest.mark.usefixtures("quick_aims")
-def test_what_the_rules_say_is_a_caption_over_the_dice_that_it_is_about():
-    clips = clips_of(LiveClips(setup_of("novice,novice", target=60)))
+def test_what_the_rules_say_is_a_caption_over_the_dice_that_it_is_about(shown):
+    clips = clips_of(shown("novice,novice", target=60).source)
     busts = [clip for clip in clips if clip.after.caption.endswith(" busts!")]
     assert {len(clip.dice) for clip in busts if clip.after.label} == {1}
 
 
-def test_a_solo_game_is_answered_by_mouse_and_by_keys_and_won(dense_screen):
-    with playing(LiveGame(setup_of("you", target=1))) as user:
+def test_a_solo_game_is_answered_by_mouse_and_by_keys_and_won(dense_screen, shown):
+    with playing(shown("you", target=1).game) as user:
         frame = throw(user)
         assert (frame.caption, frame.buttons) == ("Red: What now?", ("Bank", "Throw again", "Give up"))
         assert user.key("y", "n").buttons == frame.buttons
@@ -155,14 +154,14 @@ def test_a_solo_game_is_answered_by_mouse_and_by_keys_and_won(dense_screen):
     assert [(row.rounds, row.total) for row in menu.table.rows] == [(("0", points), points)]
 
 
-def test_thirty_options_come_in_pages_for_the_mouse_and_the_keys(dense_screen):
+def test_thirty_options_come_in_pages_for_the_mouse_and_the_keys(dense_screen, shown):
     def answered():
         caption = user.until(lambda frame: frame.caption.startswith("It is")).caption
         user.until(lambda frame: frame.buttons)
         return caption
 
     pages = [(*map(str, range(first, min(first + 11, 130))), "More...") for first in (100, 111, 122)]
-    with playing(LiveGame(setup_of("you", "quiz.py"))) as user:
+    with playing(shown("you", "quiz.py").game) as user:
         assert user.until(lambda frame: frame.buttons, seconds=1).buttons == pages[0]
         assert [user.press_button(-1).buttons for _ in range(5)] == [pages[n] for n in (1, 2, 0, 1, 2)]
         user.press_button(5)
@@ -176,8 +175,8 @@ def test_thirty_options_come_in_pages_for_the_mouse_and_the_keys(dense_screen):
         assert answered() == "It is 129."
 
 
-def test_a_loss_for_all_says_that_nobody_wins(dense_screen):
-    with playing(LiveGame(setup_of("steady,steady", target=99, last_round=1))) as user:
+def test_a_loss_for_all_says_that_nobody_wins(dense_screen, shown):
+    with playing(shown("steady,steady", target=99, last_round=1).game) as user:
         menu = user.until(lambda frame: frame.menu, seconds=5).menu
         assert (menu.title, menu.subtitle, len(menu.table.rows)) == ("Nobody wins", "", 2)
         frame = user.click_item("Look at the table")
@@ -187,8 +186,8 @@ def test_a_loss_for_all_says_that_nobody_wins(dense_screen):
     )
 
 
-def test_it_is_saved_at_a_question_and_taken_up_only_with_its_python(dense_screen):
-    with with_its_python(setup_of("you,steady")) as user:
+def test_it_is_saved_at_a_question_and_taken_up_only_with_its_python(dense_screen, shown):
+    with with_its_python(shown("you,steady")) as user:
         asked = throw(user)
         user.key("Escape")
         user.choose_by_keys("Save")
@@ -204,7 +203,7 @@ def test_it_is_saved_at_a_question_and_taken_up_only_with_its_python(dense_scree
         )
 
     Path("greed.py").write_text("raise SystemExit('nobody named this file')")
-    with playing(LiveGame(setup_of("you", "quiz.py"))) as user:
+    with playing(shown("you", "quiz.py").game) as user:
         user.key("Escape")
         user.choose_by_keys("Saved games")
         user.key("Return")
@@ -217,8 +216,8 @@ def test_it_is_saved_at_a_question_and_taken_up_only_with_its_python(dense_scree
             assert ("it needs the rules Greed" in notice, "--rules greed.py" in notice) == (True, True)
 
 
-def test_the_new_game_menu_offers_it_with_its_own_number_of_seats(dense_screen):
-    with with_its_python(setup_of("steady,steady")) as user:
+def test_the_new_game_menu_offers_it_with_its_own_number_of_seats(dense_screen, shown):
+    with with_its_python(shown("steady,steady")) as user:
         user.key("Escape")
         items = user.choose_by_keys("New game").menu.items
         assert [(item.text, item.value) for item in items[:-2]] == [
@@ -236,22 +235,23 @@ def test_the_new_game_menu_offers_it_with_its_own_number_of_seats(dense_screen):
     assert frame.buttons[0] == "Bank"
 
 
-def test_the_menu_runs_no_python_that_was_not_named():
+def test_the_menu_runs_no_python_that_was_not_named(watch):
+    library = watch("watch", "--engine", "numba").games
     with pytest.raises(dicesim.InputError, match="Greed"):
-        Games("numba").new_game({"Game": "greed.toml"})
+        library.new_game({"Game": "greed.toml"})
 
 
-def test_the_menu_plays_another_game_file_with_the_python_that_was_named():
+def test_the_menu_plays_another_game_file_with_the_python_that_was_named(shown):
     Path("longer.toml").write_text(Path("greed.toml").read_text() + "target = 50\n")
     Path("plain.toml").write_text('format = 1\nboards = ["easy.toml"]\n')
-    library = Games("numba", setup_of("you").code, {"game": "greed.toml"})
+    library = shown("you").games
     assert "to bank 50 wins" in library.new_game({"Game": "longer.toml"}).rules()[0].text
     assert library.new_game({"Game": "plain.toml"}).rules()[0].heading == "The aim", "of Dice Attack!"
 
 
-def test_a_mistake_in_the_rules_stops_the_game_and_is_shown_with_its_line(dense_screen):
+def test_a_mistake_in_the_rules_stops_the_game_and_is_shown_with_its_line(dense_screen, shown):
     Path("quiz.py").write_text(QUIZ + "        table.totals[1] += 1\n")
-    with playing(LiveGame(setup_of("steady", "quiz.py"))) as user:
+    with playing(shown("steady", "quiz.py").game) as user:
         frame = user.until(lambda frame: frame.notice, seconds=1)
     assert (frame.notice.startswith("Stopped: quiz.py, line 10"), frame.menu) == (True, None)
     assert " with --seed " in frame.notice

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.core.units import MM
 from dicesim.host.setup import Setup, Thrower
 from dicesim.host.showing.views import LiveClips
 from dicesim.throwing import HANDS
-from tests.host.test_whole_table import BOARD
+from tests.boards import TWO_SEATS
 from tests.viewer.user import watching
+
+MM = 0.001
 
 
 class Everything(dicesim.Rules):
@@ -34,7 +35,7 @@ def test_a_person_flicks_in_place_tosses_a_handful_and_drops(dense_screen, tmp_p
         paths = np.array([track.at(np.array([0, 0.02]))[0] for _, track in user.timeline.clip.dice[-count:]])
         return paths[:, 0] / MM, (paths[:, 1] - paths[:, 0]) / MM
 
-    (tmp_path / "table.toml").write_text(BOARD)
+    (tmp_path / "table.toml").write_text(TWO_SEATS)
     setup = Setup.of(dicesim.load_game_file(tmp_path / "table.toml", rules=Everything), "you", seed=1)
     throwers = (Thrower(setup.boards[0].using(kind, "far"), HANDS["steady"]) for kind in ("die", "king"))
     advice = dict.fromkeys(throwers, dicesim.Aim("toss", (0, 0.15), 1.3))  # which saves searching for it

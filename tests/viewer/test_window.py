@@ -9,29 +9,24 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
-from dicesim.core.units import MM
 from dicesim.host.driver import events_of
-from dicesim.host.game_file import game_on
-from dicesim.host.setup import Setup
-from dicesim.host.showing.views import LiveClips
 from dicesim.physics.compiled import background
-from dicesim.viewer.playback.throws import LiveBoard
-from dicesim.viewer.showing import STEP
 from tests.viewer.user import PATIENCE, command_in_a_window, press_close_button, watching, xdotool
+
+MM = 0.001
 
 
 @pytest.fixture
-def game(dense_screen, easy):
-    with watching(LiveClips(Setup.of(game_on(easy, None, {}), "you:Ann:blue,you:Bo:green", seed=1))) as user:
+def game(dense_screen, watch, easy):
+    shown = watch("watch", "--boards", easy, "--players", "you:Ann:blue,you:Bo:green", "--seed", 1)
+    with watching(shown.source) as user:
         yield user
 
 
 @pytest.fixture
-def throws(dense_screen):
-    with watching(
-        LiveBoard(ThrowOptions.of(1, AskedThrow(aim=(0, 0.15), speed=1.5), seed=1), heat_throws=0)
-    ) as user:
+def throws(dense_screen, watch):
+    shown = watch("watch", "--board", 1, "--aim", "0,150", "--speed", 1.5, "--seed", 1, "--heat", 0)
+    with watching(shown.source) as user:
         user.until(lambda frame: frame.label and user.timeline.clips_ahead > 2)
         yield user
 
@@ -125,11 +120,11 @@ def test_the_likely_stops_follow_the_aim_and_a_key_hides_them(game):
 
 
 def test_a_person_aims_and_throws_while_the_engine_is_compiled_and_then_gets_the_likely_stops(
-    dense_screen, tmp_path, monkeypatch
+    dense_screen, watch, tmp_path, monkeypatch
 ):
     compiled = background.engine_folder()
     monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
-    game = LiveClips(Setup.of(game_on(1, None, {}), "you,you", seed=1, engine="pybullet"))
+    game = watch("watch", "--boards", 1, "--players", "you,you", "--seed", 1, "--engine", "pybullet").source
     with background.sole_compiler(patience=0), watching(game) as user:
         user.ready_to_aim()
         user.key("Return")
@@ -214,7 +209,7 @@ def test_the_playback_keys(throws):
     assert "Paused" in throws.key("space").status
     before = throws.tick(1).dice[0].position
     after = throws.key("period").dice[0].position
-    assert line.time == pytest.approx(shown.lead + 0.1 + STEP)
+    assert line.time == pytest.approx(shown.lead + 0.1 + 1 / 240)
     assert 2 * MM < after[1] - before[1] < 8 * MM
     throws.send("keydown", "Left")
     assert throws.tick(0.3).dice[0].position[1] < before[1]
@@ -250,12 +245,11 @@ def test_the_cameras_and_the_mouse(throws):
     )
 
 
-def test_a_board_is_reloaded_when_saved_and_a_faulty_save_keeps_the_last(dense_screen, easy, tmp_path):
+def test_a_board_is_reloaded_when_saved_and_a_faulty_save_keeps_the_last(dense_screen, watch, easy, tmp_path):
     path, text = tmp_path / "mine.toml", easy.read_text()
     path.write_text(text)
-    with watching(
-        LiveBoard(ThrowOptions.of(path, AskedThrow(aim=(0, 0.07), speed=0.8), seed=1), 100)
-    ) as user:
+    shown = watch("watch", "--board", path, "--aim", "0,70", "--speed", 0.8, "--seed", 1, "--heat", 100)
+    with watching(shown.source) as user:
         user.key("3")
         user.until(
             lambda frame: frame.shares and frame.shares.subtitle == "100 throws" and frame.assembled == 1
@@ -296,7 +290,7 @@ class Stuck:
 
 
 def test_the_window_answers_while_the_simulation_is_busy(dense_screen):
-    with watching(Stuck((ThrowOptions.of(1).board,))) as user:
+    with watching(Stuck((dicesim.load_board(1),))) as user:
         user.until(lambda frame: frame.caption == "Thinking: 25%")
         assert user.key("h").keys
 
@@ -308,8 +302,10 @@ def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):
         assert process.stderr.read().startswith("Using --seed")
 
 
-def test_a_game_is_taken_up_by_the_command_and_closing_saves_a_last_throw(plain_screen, tmp_path, easy):
-    setup = Setup.of(game_on(easy, None, {}), "you,you", seed=1)
+def test_a_game_is_taken_up_by_the_command_and_closing_saves_a_last_throw(
+    plain_screen, watch, tmp_path, easy
+):
+    setup = watch("watch", "--boards", easy, "--players", "you,you", "--seed", 1).source.setup
     old, new = tmp_path / "old.json", tmp_path / "new.json"
     with closing(events_of(setup, person=object())) as events:
         setup.saved_game([next(events) for _ in range(4)]).save(old)

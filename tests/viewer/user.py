@@ -36,7 +36,15 @@ _FORKS.set_forkserver_preload(
 )
 
 
-def forked(target, args, daemon):
+@contextmanager
+def forking():
+    """Simulations are forked from a process that has done its imports."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=_forked))
+        yield patch
+
+
+def _forked(target, args, daemon):
     source, connection = args
     given = dict(os.environ), target, cloudpickle.dumps(source), connection
     return _FORKS.Process(target=_produce, args=given, daemon=daemon)
@@ -184,13 +192,12 @@ class User:
 
 @contextmanager
 def watching(source, camera="follow", game=None, size=(480, 300), library=None):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=forked))
-        with (
-            closing(Application(Showing(source, camera, game), library or Games("numba"))) as application,
-            closing(open_window(size, application)) as window,
-        ):
-            yield User(application, window)
+    with (
+        forking(),
+        closing(Application(Showing(source, camera, game), library or Games("numba"))) as application,
+        closing(open_window(size, application)) as window,
+    ):
+        yield User(application, window)
 
 
 def playing(game, **options):

@@ -19,10 +19,9 @@ from dicesim.games.diceland.players import GreedyBot
 from dicesim.games.diceland.rules import CombatOutcome, CombatResult, as_words, from_words, odds
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map, shipped_scenarios
 from dicesim.games.diceland.scene import DicelandScene
-from dicesim.host.showing.views import SavedClips
 from dicesim.model.dice import d6, read_faces
-from tests.games.diceland.test_rules import position
-from tests.viewer.playback.test_clips import clips_of
+from tests.games.diceland.positions import position
+from tests.viewer.clips import replayed
 
 STORED = Path(__file__).parents[2] / "stored"
 MAP = 'format = 1\nname = "Mine"\nmap = """\n. T . F\n H . m .\n"""\n'
@@ -165,7 +164,7 @@ def test_a_game_on_thrown_dice_is_told_saved_and_replayed(dicesim_cli, tmp_path)
         ends = np.array([track.orientation[-1] for track in step.handfuls[-1].tracks])
         assert read_faces(d6(), ends)[0][-1] in step.action.faces
 
-    clips, last = clips_of(SavedClips(game)), game.steps[-1].after
+    clips, last = replayed(game), game.steps[-1].after
     shown = {tuple(die.position[:2].round(6)): die for die in clips[-1].dice_at(9)}
     for tile in members(last.own | last.foe):
         die = shown.pop(tuple(DicelandScene(last.field).centres[tile].round(6)))

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import dicesim
-from dicesim.core.errors import IllegalMoveError, InputError
+from dicesim.core.errors import IllegalMoveError
 from dicesim.games.diceland import rules
 from dicesim.games.diceland.battlefield import STEPS, Battlefield, Terrain, members
 from dicesim.games.diceland.rules import (
@@ -15,25 +15,13 @@ from dicesim.games.diceland.rules import (
     Ending,
     Heal,
     Move,
-    Opening,
     Phase,
     Place,
     as_words,
     from_words,
 )
 from dicesim.games.diceland.scenarios import read_map
-
-# a1 a2 a3 a4 a5
-#  b1 b2 b3 b4 b5
-PLAINS = ". . . . .", " . . . . ."
-
-
-def position(own, foe, rows=PLAINS, moved_first=0):
-    """The start of a turn of seat 0's."""
-    field = read_map("test", rows, "test")
-    values = tuple((own | foe).get(name, 0) for name in field.names)
-    masks = (sum(1 << field.names.index(name) for name in side) for side in (own, foe))
-    return rules._begin_turn(Opening(field, moved_first=moved_first), 0, values, *masks, 0)
+from tests.games.diceland.positions import PLAINS, position
 
 
 def play(game, *actions):
@@ -63,7 +51,7 @@ def fresh():
 
 @pytest.mark.parametrize("tiles", [6, 9, 38])
 def test_a_battlefield_has_an_even_number_of_tiles_from_8_to_36(tiles):
-    with pytest.raises(InputError, match="even number from 8 to 36"):
+    with pytest.raises(dicesim.InputError, match="even number from 8 to 36"):
         Battlefield.at_random(tiles, Random(1))
 
 

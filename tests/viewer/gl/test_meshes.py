@@ -1,13 +1,16 @@
-"""Each surface gets the finish of its material, and the lines that smooth its edges."""
+"""The triangles that are drawn: their shapes, their finishes, and the lines that smooth their edges."""
 
 import numpy as np
 import pytest
+import trimesh
 
-from dicesim.core.units import MM
+from dicesim import load_board
 from dicesim.model import read_board
+from dicesim.model.dice import d6, d12
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, Finish, box_mesh, edges_of
-from dicesim.viewer.gl.meshes import board_meshes
+from dicesim.viewer.gl.meshes import board_meshes, die_mesh
 
+MM = 0.001
 BOARD = """
 format = 1
 parts = [
@@ -41,3 +44,29 @@ def test_a_box_has_twelve_edges_and_no_diagonals():
     lines = edges_of(box_mesh((0, 0, 0), (0.01, 0.02, 0.03), (1, 1, 1)))
     lengths = np.linalg.norm(lines[::2, COLUMNS["tangent"]], axis=1)
     assert sorted(lengths) == pytest.approx([0.01] * 4 + [0.02] * 4 + [0.03] * 4)
+
+
+@pytest.mark.parametrize("die", [d12(), d12(18 * MM, 0), d6()], ids=["d12", "sharp", "d6"])
+def test_a_dies_mesh_is_the_shape_that_collides(die):
+    corners = die_mesh(die)[:, :3].reshape(-1, 3, 3)
+    assert trimesh.triangles.mass_properties(corners, density=1190).mass == pytest.approx(die.mass, rel=1e-3)
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_a_boards_mesh_has_the_volume_of_its_parts(number):
+    board = load_board(number)
+    solid = [part for part in (board.launch_zone, *board.parts) if not part.printed]
+    volume = sum(part.outline.area * part.top.at(np.array(part.outline.centroid.coords))[0] for part in solid)
+    printed = sum(part.outline.area * part.top.height for part in board.parts if part.printed)
+    a, b, c = board_meshes(board).parts[:, :3].reshape(-1, 3, 3).transpose(1, 0, 2)
+    under_tops = np.sum(np.cross(b - a, c - a)[:, 2] / 2 * (a + b + c)[:, 2] / 3)
+    assert under_tops == pytest.approx(volume + printed, rel=0.01)
+
+
+def test_boards_that_play_alike_keep_their_own_lettering_and_colours():
+    plain = load_board(1)
+    painted = read_board(plain.source.replace("[goals]", 'color = "#ff0000"\n[goals]'))
+    assert plain == painted
+    first, second = board_meshes(plain), board_meshes(painted)
+    assert len(first.letters) == len(second.letters) == 4 * 6
+    assert [(mesh.parts[:, 6:9] == (1, 0, 0)).all(axis=1).any() for mesh in (first, second)] == [False, True]

@@ -5,8 +5,14 @@ import json
 import struct
 
 import numpy as np
+import shapely
 from PIL import Image
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
+
+from tests.viewer.numerals import read
+
+MM, UP = 0.001, np.array([0.0, 1.0, 0.0])
 
 
 class Glb:
@@ -92,3 +98,48 @@ def normals_of(corners):
     """Of the fronts of triangles (n, 3, 3), from which their corners run anticlockwise."""
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     return normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+
+
+def y_up(points):
+    return Rotation.from_euler("x", -90, degrees=True).apply(points)
+
+
+def ink_seen(glb, node, facing, centre, width):
+    """In a circle on a die in the last frame, along the world's axes. `centre` is measured from the die's."""
+    right = np.cross(UP, facing) if facing @ UP < 0.999 else np.array([1.0, 0, 0])
+    right /= np.linalg.norm(right)
+    down, across = np.indices((64, 64)).reshape(2, -1, 1) / 63 - 0.5
+    points = centre + width * (across * right - down * np.cross(facing, right))
+    back = glb.turn(node, glb.seconds).inv()
+    colors = glb.colors(node, back.apply(points), back.apply(facing))
+    inside = np.hypot(across, down)[:, 0] < 0.5
+    # Ink may cover over half of the circle, but never its rim.
+    body = np.nanmedian(colors[inside & (np.hypot(across, down)[:, 0] > 0.47)], axis=0)
+    return (inside & (np.abs(colors - body).max(axis=1) > 0.4)).reshape(64, 64)
+
+
+def value_on_top(glb, node, die):
+    """Read from the level triangles on top of the die, through their uv."""
+    [primitive] = glb.json["meshes"][glb.json["nodes"][node]["mesh"]]["primitives"]
+    points = glb.turn(node, glb.seconds).apply(glb.array(primitive["attributes"]["POSITION"]).astype(float))
+    corners = points[glb.triangles(primitive)]
+    face = shapely.multipoints(corners[normals_of(corners) @ UP > 0.9999].reshape(-1, 3)[:, ::2]).convex_hull
+    circle = shapely.maximum_inscribed_circle(face, 1e-5)
+    x, z = face.centroid.coords[0] if die.sides == 6 else circle.coords[0]  # a rectangle has many circles
+    ink = ink_seen(glb, node, UP, np.array([x, 0, z]), 1.94 * circle.length)
+    if die.values == (1, 2, 3, 4, 5, 6):
+        return ndimage.label(ink)[1]
+    value, is_mirrored, _ = read(ink, die.values)
+    assert not is_mirrored
+    return value
+
+
+def assert_shows(glb, rests, die):
+    """Just these dice are in the last frame, each in its place and showing its value."""
+    shown = glb.shown("Die", glb.seconds)
+    places = np.array([glb.value(node, "translation", glb.seconds) for node in shown])
+    assert len(shown) == len(rests)
+    for rest in rests:
+        distances = np.linalg.norm(places - y_up(np.array(rest.position_mm) * MM), axis=1)
+        assert distances.min() < 0.01 * MM
+        assert value_on_top(glb, shown[distances.argmin()], die) == die.values[rest.face - 1]

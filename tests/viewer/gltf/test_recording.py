@@ -6,16 +6,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import shapely
 from PIL import Image
-from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.core.arrays import Track
-from dicesim.core.progress import silent
-from dicesim.core.units import MM
 from dicesim.host.events import Answered
 from dicesim.host.showing.views import SavedClips
 from dicesim.model import palette, read_board
@@ -26,19 +22,18 @@ from dicesim.viewer.playback.clips import Annotations, BoardAnalysis, Clip, asse
 from dicesim.viewer.playback.frame import HeatMap, Scoreboard
 from tests import commands
 from tests.scenes import part, table
-from tests.viewer.gl.test_numerals import BRICK, read
-from tests.viewer.gltf.reading import Glb, normals_of
+from tests.viewer.gltf.reading import MM, UP, Glb, assert_shows, ink_seen, value_on_top, y_up
+from tests.viewer.numerals import BRICK, read
 
 STORED = Path(__file__).parents[2] / "stored"
 NOTES = Annotations(Scoreboard(""))
-UP = np.array([0.0, 1.0, 0.0])
 FELT = read_board('format = 1\nname = "Felt"\n[table]\nmaterial = "felt"\n')
 
 
 @pytest.fixture
 def record(tmp_path):
     def written(source, at=0, seconds=None, camera="above"):
-        record_gltf(source, tmp_path / "f.glb", 1.5, camera, at, seconds, silent, True)
+        record_gltf(source, tmp_path / "f.glb", 1.5, camera, at, seconds, lambda *_: None, True)
         return Glb(tmp_path / "f.glb")
 
     return written
@@ -53,51 +48,6 @@ def throw(end=(0, 0.1, 0.009), orientation=(1, 0, 0, 0), **others):
     positions, orientations = np.array([(0, -0.2, 0.05), end]), np.array([(0.6, 0.8, 0, 0), orientation])
     dice = (("#cc1016", Track(np.array([0.0, 1.0]), positions, orientations)),)
     return replace(Clip(0, dice, NOTES, NOTES, 0.5, 0.5, thrown=0, is_poster=True), **others)
-
-
-def y_up(points):
-    return Rotation.from_euler("x", -90, degrees=True).apply(points)
-
-
-def ink_seen(glb, node, facing, centre, width):
-    """In a circle on a die in the last frame, along the world's axes. `centre` is measured from the die's."""
-    right = np.cross(UP, facing) if facing @ UP < 0.999 else np.array([1.0, 0, 0])
-    right /= np.linalg.norm(right)
-    down, across = np.indices((64, 64)).reshape(2, -1, 1) / 63 - 0.5
-    points = centre + width * (across * right - down * np.cross(facing, right))
-    back = glb.turn(node, glb.seconds).inv()
-    colors = glb.colors(node, back.apply(points), back.apply(facing))
-    inside = np.hypot(across, down)[:, 0] < 0.5
-    # Ink may cover over half of the circle, but never its rim.
-    body = np.nanmedian(colors[inside & (np.hypot(across, down)[:, 0] > 0.47)], axis=0)
-    return (inside & (np.abs(colors - body).max(axis=1) > 0.4)).reshape(64, 64)
-
-
-def value_on_top(glb, node, die):
-    """Read from the level triangles on top of the die, through their uv."""
-    [primitive] = glb.json["meshes"][glb.json["nodes"][node]["mesh"]]["primitives"]
-    points = glb.turn(node, glb.seconds).apply(glb.array(primitive["attributes"]["POSITION"]).astype(float))
-    corners = points[glb.triangles(primitive)]
-    face = shapely.multipoints(corners[normals_of(corners) @ UP > 0.9999].reshape(-1, 3)[:, ::2]).convex_hull
-    circle = shapely.maximum_inscribed_circle(face, 1e-5)
-    x, z = face.centroid.coords[0] if die.sides == 6 else circle.coords[0]  # a rectangle has many circles
-    ink = ink_seen(glb, node, UP, np.array([x, 0, z]), 1.94 * circle.length)
-    if die.values == d6().values:
-        return ndimage.label(ink)[1]
-    value, is_mirrored, _ = read(ink, die.values)
-    assert not is_mirrored
-    return value
-
-
-def assert_shows(glb, rests, die):
-    """Just these dice are in the last frame, each in its place and showing its value."""
-    shown = glb.shown("Die", glb.seconds)
-    places = np.array([glb.value(node, "translation", glb.seconds) for node in shown])
-    assert len(shown) == len(rests)
-    for rest in rests:
-        distances = np.linalg.norm(places - y_up(np.array(rest.position_mm) * MM), axis=1)
-        assert distances.min() < 0.01 * MM
-        assert value_on_top(glb, shown[distances.argmin()], die) == die.values[rest.face - 1]
 
 
 def tallies(game):

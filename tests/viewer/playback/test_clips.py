@@ -1,7 +1,6 @@
 """What clip sources put on the screen, without drawing it."""
 
 import itertools
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,39 +9,19 @@ import pytest
 
 import dicesim
 from dicesim.batch.runs.selection import select
-from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
-from dicesim.batch.tables.columns import rests_in
 from dicesim.core.arrays import Rests, Touch, Track
-from dicesim.core.units import MM
-from dicesim.host.showing.views import SavedClips
 from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.playback.captions import label_for
-from dicesim.viewer.playback.throws import LiveBoard, StoredThrows
+from dicesim.viewer.playback.throws import StoredThrows
 from tests.scenes import part, table
+from tests.viewer.clips import clips_of, replayed
 
+MM = 0.001
 THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004}
 
 
-def clips_of(source, most=1000):
-    class ClipSink:
-        def add_clip(self, clip):
-            clips.append(clip)
-            if len(clips) == most:
-                raise StopIteration
-
-        def is_busy(self):
-            return False
-
-        def send_update(self, message):
-            pass
-
-        def progress(self, task, done, total):
-            pass
-
-    clips = []
-    with suppress(StopIteration):
-        source.produce_clips(ClipSink())
-    return clips
+def places(run):
+    return np.column_stack([run.columns[f"{axis}_mm"] for axis in "xyz"]) / 1000
 
 
 def ends(clips):
@@ -56,7 +35,7 @@ def run():
 
 def test_a_saved_game_is_replayed_from_its_paths_to_its_winner():
     game = dicesim.load_game(Path(__file__).parents[2] / "stored" / "game-1.json")
-    clips = clips_of(SavedClips(game))
+    clips = replayed(game)
     assert clips[0].assembles
     assert sum(clip.thrown is not None for clip in clips) == sum(
         e.event in ("throw", "roll_off") for e in game.events
@@ -82,7 +61,7 @@ def test_a_runs_throws_end_exactly_as_their_rows_say(run):
     on_ring = select(run, ["zone=ring", "face >= 4"])
     clips = clips_of(StoredThrows(on_ring, ""))
     assert len(clips) == np.sum((run.columns["zone"] == "ring") & (run.columns["face"] >= 4)) > 3
-    assert np.array_equal(ends(clips), rests_in(on_ring.columns, run.board).position)
+    assert np.array_equal(ends(clips), places(on_ring))
     assert [clip.after.label.text for clip in clips] == [
         f"{face} x 2 = {2 * face}" for face in on_ring.columns["face"]
     ]
@@ -93,9 +72,7 @@ def test_a_throw_that_now_ends_differently_gets_a_warning_and_its_stored_rest(ru
     row = select(run, ["throw=7"])
     moved = replace(row, columns=row.columns | {"x_mm": row.columns["x_mm"] + 1})
     with pytest.warns(dicesim.DicesimWarning, match="Throw 7 now ends differently"):
-        assert np.array_equal(
-            ends(clips_of(StoredThrows(moved, ""))), rests_in(moved.columns, run.board).position
-        )
+        assert np.array_equal(ends(clips_of(StoredThrows(moved, ""))), places(moved))
 
 
 def test_a_stored_throw_that_starts_under_the_table_is_not_thrown_again(run):
@@ -116,14 +93,16 @@ def test_a_stored_throw_that_starts_under_the_table_is_not_thrown_again(run):
         ("bull", "not a condition"),
     ],
 )
-def test_a_faulty_condition_is_refused(run, condition, message):
-    with pytest.raises(dicesim.InputError, match=message):
-        select(run, [condition])
+def test_a_faulty_condition_is_refused(run, condition, message, dicesim_cli, tmp_path):
+    run.save(tmp_path / "run.csv")
+    refused = dicesim_cli("watch", "run.csv", "--where", condition)
+    assert (refused.returncode, message in refused.stderr) == (2, True)
 
 
-def test_endless_throws_are_those_of_the_run_with_the_same_seed(run):
-    clips = clips_of(LiveBoard(ThrowOptions.of(1, AskedThrow(**THROWS), seed=1)), most=6)
-    assert ends(clips[1:]) == pytest.approx(rests_in(run.columns, run.board).position[:5], abs=1e-9)
+def test_endless_throws_are_those_of_the_run_with_the_same_seed(run, watch):
+    shown = watch("watch", "--board", 1, "--aim", "0,150", "--speed", 1.55, "--push", -4, "--seed", 1)
+    clips = clips_of(shown.source, most=6)
+    assert ends(clips[1:]) == pytest.approx(places(run)[:5], abs=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from PIL import Image
 import dicesim
 from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.core.arrays import Status
-from dicesim.core.progress import silent
 from dicesim.physics import Physics
 from dicesim.viewer.capture import OfflineSink
 from dicesim.viewer.playback.clips import BoardAnalysis, NewBoard
@@ -138,7 +137,7 @@ def test_the_heat_maps_legend_gives_the_share_in_a_square_centimetre():
 def test_dice_are_thrown_while_the_heat_maps_engine_is_compiled(monkeypatch):
     monkeypatch.setattr("dicesim.physics.compiled.kernels.is_compiling", lambda: True)
     monkeypatch.setattr("dicesim.physics.compiled.world.kernel", lambda: pytest.fail("it waited for numba"))
-    sink, busy = OfflineSink(None, silent), iter([True, False])
+    sink, busy = OfflineSink(None, lambda *_: None), iter([True, False])
     sink.is_busy = lambda: next(busy)
     sink.collect(LiveBoard(ThrowOptions.of(1, seed=1, physics=Physics.of("pybullet", "fast"))))
     assert (sink.clips[-1].is_throw, sink.analysis.heat) == (True, None)

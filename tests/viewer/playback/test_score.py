@@ -8,8 +8,6 @@ import pytest
 
 import dicesim
 from dicesim.core.arrays import Rests, Touch, Track
-from dicesim.core.units import MM
-from dicesim.host.showing.views import SavedClips
 from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.frames import frame_of
 from dicesim.viewer.playback.camera import Camera
@@ -18,7 +16,9 @@ from dicesim.viewer.playback.clips import Annotations, Clip
 from dicesim.viewer.playback.frame import Scoreboard
 from dicesim.viewer.playback.layout import BadgePlacer, beside_dice
 from tests.scenes import part, table
-from tests.viewer.playback.test_clips import clips_of
+from tests.viewer.clips import replayed
+
+MM = 0.001
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -32,7 +32,7 @@ def game():
 
 @pytest.fixture(scope="module")
 def clips(game):
-    return clips_of(SavedClips(game))
+    return replayed(game)
 
 
 def test_the_points_as_the_dice_lie_are_those_that_are_then_tallied(game, clips):

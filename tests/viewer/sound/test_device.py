@@ -11,7 +11,7 @@ import pytest
 
 from dicesim.viewer.playback.clips import Timeline
 from dicesim.viewer.sound.clicks import Speaker
-from tests.conftest import missing
+from tests.screens import missing
 from tests.viewer.sound.drops import DROP, TABLE
 
 

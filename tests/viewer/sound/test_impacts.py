@@ -5,23 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
-import dicesim
 from dicesim.core.arrays import Track
-from dicesim.core.progress import silent
 from dicesim.core.stored import StoredPath
-from dicesim.core.units import GRAVITY, MM
-from dicesim.games.diceland.results import diceland_file
-from dicesim.host.setup import Setup
-from dicesim.host.showing.views import LiveClips, SavedClips
 from dicesim.model.dice import d6, d12
 from dicesim.physics import ENGINES, Physics
 from dicesim.viewer.capture import collect_clips
 from dicesim.viewer.sound.impacts import impacts_in
-from tests.physics.test_closed_forms import corner_toward
 from tests.scenes import launches, part, table, tumbles
 from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, bounces, clip_of, dropped
 
+GRAVITY, MM = 9.81, 0.001
 STORED = Path(__file__).parents[2] / "stored"
 HALF = TABLE.die.inradius
 PARTS = table(
@@ -49,7 +44,8 @@ def throw(physics, board, thrown, lying=None):
 
 
 def moving_clips(source):
-    timeline, _ = collect_clips(source, 60, silent)
+    """Those of its first minute."""
+    timeline, _ = collect_clips(source, 60, lambda *_: None)
     return [span.clip for span in timeline.spans_ahead() if span.clip.stops_at > span.clip.lead + 0.1]
 
 
@@ -60,7 +56,7 @@ def test_a_bounce_between_two_samples_is_found_at_its_own_time():
 
 
 def test_a_dropped_die_strikes_when_and_as_hard_as_it_should(physics):
-    corner_down = corner_toward(TABLE.die, np.array([0, 0, -1.0]))
+    corner_down = Rotation.align_vectors([0, 0, -1], TABLE.die.core[0].copy())[0].as_quat(scalar_first=True)
     found = heard(TABLE, throw(physics, TABLE, launches((0, 5, 0.1 + TABLE.die.radius), corner_down)))[:2]
     times, impulses = bounces(0.1, TABLE.table.material.restitution, 2)
     assert [impact.time for impact in found] == pytest.approx(times, abs=0.003)
@@ -172,12 +168,14 @@ def test_a_jump_to_a_stored_rest_is_no_impact():
     assert impacts_in(clip_of([jumping]), TABLE) == impacts_in(clip_of([track]), TABLE)
 
 
-def test_the_throws_of_an_old_saved_game_sound():
-    source = SavedClips(dicesim.load_game(STORED / "game-1.json"))
+def test_the_throws_of_an_old_saved_game_sound(watch):
+    source = watch("watch", STORED / "game-1.json").source
     assert {bool(impacts_in(clip, source.boards[clip.board])) for clip in moving_clips(source)} == {True}
 
 
-def test_in_diceland_rolls_sound_and_moving_soldiers_do_not():
-    source = LiveClips(Setup.of(diceland_file(scenario="skirmish"), "greedy,greedy", seed=1, engine="numba"))
+def test_in_diceland_rolls_sound_and_moving_soldiers_do_not(watch):
+    source = watch(
+        "diceland", "watch", "--scenario", "skirmish", "--players", "greedy,greedy", "--seed", 1
+    ).source
     kinds = {(clip.can_replay, bool(impacts_in(clip, source.boards[0]))) for clip in moving_clips(source)}
     assert kinds == {(True, True), (False, False)}

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dicesim.core.progress import silent
 from dicesim.model import Material
 from dicesim.model.parts import MATERIALS
 from dicesim.viewer import capture
@@ -39,7 +38,7 @@ def recorded(monkeypatch, tmp_path):
     source = SimpleNamespace(boards=(TABLE,), produce_clips=lambda sink: list(map(sink.add_clip, [DROP] * 2)))
 
     def record(at, seconds):
-        capture.record(source, tmp_path / "f.mp4", (16, 16), "side", at, seconds, silent, False)
+        capture.record(source, tmp_path / "f.mp4", (16, 16), "side", at, seconds, lambda *_: None, False)
         assert [path.name for path in tmp_path.iterdir()] == ["f.mp4"]
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-i", tmp_path / "f.mp4", "-f", "f32le", "-"]
         decoded = subprocess.run(command, capture_output=True, check=True)

@@ -1,28 +1,27 @@
 """A board that is used at several stages of a game is one board."""
 
 import json
+import re
 from dataclasses import asdict, replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import dicesim
 from dicesim.host.events import RoundBegun
-from dicesim.host.game_file import game_on
-from dicesim.host.matches.report import match_page
-from dicesim.host.setup import Setup
 from dicesim.host.showing.terminal import Commentator
-from dicesim.host.showing.views import SavedClips
-from dicesim.model.board_file.reading import EmbeddedBoard
+from tests.viewer.clips import replayed
+
+pytestmark = pytest.mark.usefixtures("quick_aims")
 
 STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_one_board_need_not_be_in_a_list(easy):
     for given in ("starter", 1, "2", easy, str(easy), dicesim.load_board(3)):
-        assert Setup.of(game_on(given, None, {})).boards == (dicesim.load_board(given),) * 3
+        match = dicesim.match(1, "steady,steady", given, seed=1, accuracy="fast")
+        assert tuple(match.boards) == (dicesim.load_board(given),) * 3
 
 
 @pytest.mark.parametrize(
@@ -40,11 +39,9 @@ def test_a_board_is_told_by_its_first_number(given, told):
 
 
 def test_the_window_keeps_one_boards_number():
-    game, clips = dicesim.load_game(STORED / "game-1.json"), []
+    game = dicesim.load_game(STORED / "game-1.json")
     events = [RoundBegun(round=1, board=3), *game.events[1:]]
-    SavedClips(game.model_copy(update={"events": events})).produce_clips(
-        SimpleNamespace(add_clip=clips.append)
-    )
+    clips = replayed(game.model_copy(update={"events": events}))
     assert {clip.during.scoreboard.subtitle for clip in clips} == {"Easy"}
 
 
@@ -57,12 +54,14 @@ def match():
     )
 
 
-def test_one_board_has_one_table_of_zones(match):
+def test_one_board_has_one_table_of_zones(match, tmp_path):
     summary, total = match.summary(), len(match.columns["game"])
     assert [(use.number, use.throws.throws) for use in summary.distinct_boards] == [(1, total)]
     assert sum(use["throws"]["throws"] for use in json.loads(json.dumps(asdict(summary)))["boards"]) == total
     assert [block[:15] for block in match.summary_blocks() if "Zone of" in block] == ["Zone of board 1"]
-    assert [each.title for each in match_page(match).sections if "Board" in each.title] == ["Board 1: Easy"]
+    dicesim.report(match, tmp_path / "m.html")
+    titles = re.findall(r"<h2.*?>(.*?)</h2>", (tmp_path / "m.html").read_text(encoding="utf-8"))
+    assert [title for title in titles if "Board" in title] == ["Board 1: Easy"]
     assert [each.measure for each in dicesim.compare(match, match).changes if "board" in each.measure] == [
         "board 1 played"
     ]
@@ -70,7 +69,7 @@ def test_one_board_has_one_table_of_zones(match):
 
 def test_the_same_board_twice_in_three_has_two_tables(match):
     same = match.settings.boards[0]
-    other = EmbeddedBoard.of(replace(same.board, params={"times": 2}))
+    other = same.of(replace(same.board, params={"times": 2}))
     mixed = match.of(match.columns, match.settings.model_copy(update={"boards": [same, other, same]}))
     second = int(np.sum(match.columns["board"] == 2))
     expected = [len(match.columns["game"]) - second, second]
