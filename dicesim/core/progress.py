@@ -12,8 +12,6 @@ def silent(task: str, done: int, total: int) -> None:
     """Show no progress."""
 
 
-# --- Telling the user something that is neither a result nor a fault.
-
 # Each is also given every notice. The window uses one, since its terminal may be out of sight.
 listeners: list[Callable[[str], object]] = []
 _told: set[str] = set()

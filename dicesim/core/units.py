@@ -19,7 +19,7 @@ def length_text(metres: float) -> str:
     return f"{round(metres / MM, 2):zg} mm"
 
 
-# --- Numbers and settings as they are typed on a command line.
+# --- Numbers and settings, from a command line.
 
 # A param's number, or whatever a dotted key may have in a file.
 Setting = float | bool | str | list[Any]

@@ -106,7 +106,7 @@ def comparison_page(first: BatchResult, second: BatchResult) -> Page:
     return Page("A comparison", lines, headlines, sections, comparison.warnings)
 
 
-# --- Opening a run or a match, whichever it is, and setting two side by side.
+# --- Runs and matches, opened and compared.
 
 
 def as_result(given: Run | Match | PathLike, keep: Keep = "charts") -> Run | Match:

@@ -111,7 +111,7 @@ class MeshChooser:
         return not self._fault
 
 
-# --- The panel of what the file says: its pieces, the values of those that are selected, and its game.
+# --- The panel itself.
 
 _TABLE, _AS_BENEATH, _MIXED = "the table", "as beneath", "mixed"
 _RAISED, _USUAL = "nothing: raised", "usual"

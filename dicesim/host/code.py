@@ -1,4 +1,4 @@
-"""The Python of a game: one of ours, or the file or the classes that the user has named.
+"""A game's Python, ours or the user's: running it, telling its mistakes, and stopping its endless loops.
 
 Nothing here runs a file because another file names it. A stored name only picks among `OURS`, or among the
 classes that the user has given.

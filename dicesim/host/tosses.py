@@ -1,4 +1,4 @@
-"""What a game asks of the physics, and answering many such requests with one call to the engine."""
+"""What games ask of the physics, answered in one call: throws, and placing or flicking a lying die."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from dicesim.physics import FAST, DieStates, Physics, World
 from dicesim.physics.constants import TIME_LIMIT
 from dicesim.scoring.scores import RestingDie, resting_dice, rests_of
 from dicesim.throwing import Aim, flick_toward
-from dicesim.throwing.starts import part_beneath
+from dicesim.throwing.starts import Point, part_beneath
 
 # Whichever engine referees a game, bots try their throws with this.
 TRIALS = Physics(defaults.ENGINE, FAST)
@@ -141,8 +141,6 @@ def _differ(before: DieStates, after: Rests) -> Bools:
 
 
 # --- Dice that no hand throws: putting one down, and a blind bot's flick of one where it lies.
-
-Point = tuple[float, float]
 
 
 class Placing(NamedTuple):

@@ -59,7 +59,7 @@ class Things:
         return tuple(dict.fromkeys(self._things[number].name for number in met)), int(self.first_touch(met))
 
 
-# --- What every engine offers: the table, the launch zones and one board, with dice to throw on them.
+# --- The world.
 
 # Contacts are found between cores that do not meet, so even a sharp die is padded, by this share of its size.
 _LEAST_PADDING = 0.01

@@ -21,8 +21,9 @@ from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.files import atomic, check_output
 from dicesim.core.stats import COUNT, Estimate, Groups, Limits
+from dicesim.model.palette import DARK_INK
 
-INK, FAINT = "#1b1d24", "#8a8f9c"
+INK, FAINT = DARK_INK, "#8a8f9c"
 # Okabe and Ito's blue and vermilion, for the first of two things and the second.
 SERIES = ("#0072b2", "#d55e00")
 # The rest of Okabe and Ito's.

@@ -1,4 +1,4 @@
-"""The best aim for a hand on a board: shipped with dicesim, kept in the user's cache, or searched for.
+"""A hand's best aim on a board, be it shipped, cached or searched for, and a quick aim for a lying die.
 
 Those of our hands at our boards are found beforehand. `python .ci/aims.py` rewrites their file.
 """

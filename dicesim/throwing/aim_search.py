@@ -108,7 +108,7 @@ class AimModel:
         return apart
 
 
-# --- The search for the aim with which a hand does best, by trial throws on the compiled engine.
+# --- The search.
 
 
 class Effort(NamedTuple):

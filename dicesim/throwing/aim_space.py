@@ -1,4 +1,4 @@
-"""The aims that the constraints leave open, as points that a search can move among.
+"""The aims that the constraints and the board's symmetry leave open, as points for a search to move among.
 
 A point's coordinates are chosen so that a change in one needs little change in the others: moving the start
 keeps the target, and scales the speed for the new distance. All are as seen from the launch zone.

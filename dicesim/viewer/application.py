@@ -1,4 +1,4 @@
-"""All that is in the window: what is being shown, the menus over it, and which of them has the input."""
+"""The window: what is shown, the menus over it, which of them has the input, and the loop that runs it."""
 
 import signal
 import sys

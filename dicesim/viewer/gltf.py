@@ -1,4 +1,4 @@
-"""From a clip source to a .glb file: the dice and the camera of some playback, which ends at rest."""
+"""Animated glTF files, of playback that ends at rest. They share the window's meshes, but need no OpenGL."""
 
 import io
 import json
@@ -188,7 +188,7 @@ def _y_up_quaternions(given: Floats) -> Floats:
     return turned
 
 
-# --- From a clip source to a .glb file: the dice and the camera of some playback, which ends at rest.
+# --- From a clip source to a .glb file: the dice and the camera.
 
 # A clip with less than this left to play counts as over.
 _LEAST_SECONDS = 1e-3

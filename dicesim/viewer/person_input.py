@@ -303,7 +303,7 @@ class Aiming:
         return self._zone.on_board(np.clip(self._zone.in_own_axes(point), least, greatest))
 
 
-# --- A person's answer to the game, by mouse or keys: a throw, a button or a click on the table.
+# --- Any answer, as the game asks for it.
 
 TAP = 0.04  # seconds that a tap of a key counts as
 _YES_OR_NO, _MORE = {"Y": "Yes", "N": "No"}, "More..."

@@ -1,4 +1,4 @@
-"""A run: one row for each die, and the settings that made it."""
+"""A run, which has a row for each die and the settings that made it, and reading one from a table."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -137,7 +137,7 @@ def row_hashes(table: Table, name: str) -> NDArray[np.uint32] | None:
     return hashes.astype(np.uint32)
 
 
-# --- A run: one row for each die, and the settings that made it.
+# --- The run itself.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -211,7 +211,7 @@ def _ends(span: Span) -> list[float]:
     return sorted(np.broadcast_to(np.array(span, dtype=float), 2).tolist())
 
 
-# --- Many throws of a die or a handful: a number of them, or enough to know mean points to a given margin.
+# --- The library's `throw` and `throw_from`.
 
 MAX_THROWS = 10_000_000
 

@@ -68,7 +68,7 @@ def read_settings(path: Path) -> str | None:
     if is_parquet(path):
         from dicesim.batch.tables import formats  # only a command that uses a file waits for pyarrow
 
-        return formats.read_settings(path)
+        return formats.parquet_settings(path)
     return read_text(settings_path(path), _MAX_SETTINGS_BYTES) if is_file(settings_path(path)) else None
 
 

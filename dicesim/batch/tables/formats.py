@@ -162,7 +162,7 @@ def to_arrow(table: Table) -> Any:
     )
 
 
-# --- CSV files: read as people and spreadsheets save them, and written plainly.
+# --- CSV files.
 
 BLOCK_SIZE = 1_000_000
 _MAX_PIPED_BYTES = 10**9  # a pipe cannot be read twice, so it is held whole
@@ -348,7 +348,7 @@ class ParquetFile:
                 )
 
 
-def read_settings(path: Path) -> str | None:
+def parquet_settings(path: Path) -> str | None:
     with _opened(path) as file:
         settings: bytes | None = (file.metadata.metadata or {}).get(_METADATA_KEY)
         return settings.decode() if settings else None

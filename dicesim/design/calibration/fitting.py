@@ -1,4 +1,4 @@
-"""Finding every guess that could have given the real stops, by the method of synthetic likelihood.
+"""The unknowns of a calibration, and finding every guess at them that could have given the real stops.
 
 Guesses are points in the unit cube. Rounds of trials close in on those whose summaries are near the real
 one. A regression then gives the mean summary of any guess, and its errors give their scatter.
@@ -18,6 +18,7 @@ from dicesim.core.units import MM
 from dicesim.model import Board, Part
 from dicesim.physics import Physics
 from dicesim.throwing import HANDS, Aim, Hand, Style, launch
+from dicesim.throwing.starts import Point
 
 # From guesses (n, unknowns) to those that were tried, which may be rounded, and their summaries.
 Trials = Callable[[Floats], tuple[Floats, Floats]]
@@ -167,7 +168,6 @@ def _sample(model: _Regression, widening: float, random: np.random.Generator) ->
 # --- The unknowns of a calibration, throwing with a guess at each, and summing up where the dice stop.
 
 Guess = Mapping[str, float]
-Point = tuple[float, float]
 AnyPart = TypeVar("AnyPart", bound=Part)
 
 # A throw of any other style than a flick shows only these of a hand.

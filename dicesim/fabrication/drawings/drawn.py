@@ -1,4 +1,4 @@
-"""Shapes on the board, as a drawing has them or as a board file does, in a form in which the two compare."""
+"""What a drawing and a board file are compared by: the shapes of each, and what each records of the other."""
 
 import hashlib
 import math
@@ -151,7 +151,7 @@ def sheet_digest(root: Element) -> str:
     return hashlib.sha256(repr(sorted(shown)).encode()).hexdigest()[:16]
 
 
-# --- Shapes on the board, as a drawing has them or as a board file does, in a form in which the two compare.
+# --- The shapes, in a form in which the two compare.
 
 _TRAIT_OF = {key: key for key in ("thickness", "multiplier", "bonus")} | {"at": "position"}
 _TRAIT_OF |= dict.fromkeys((*SHAPE_KEYS, "rotate"), "outline")

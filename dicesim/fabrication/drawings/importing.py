@@ -212,7 +212,7 @@ def shapes_on_the_board(
     return shapes
 
 
-# --- From a drawing to a board file. The sheet of a kit carries its boards whole, and gives one of those.
+# --- The library's `import_board`.
 
 _LEAST_WIDTH = 1 * MM
 _TOO_LARGE = f"over {MAX_BYTES / 10**6:g} MB. Simplify the drawing."

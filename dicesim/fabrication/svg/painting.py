@@ -1,4 +1,4 @@
-"""What each shape paints on the page, in which colour, and what clips, masks and viewports leave of that."""
+"""Which elements are drawn, what each paints and in which colour, and what clips and masks leave of that."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -188,7 +188,7 @@ def _meets_its_conditions(element: Element) -> bool:
     return "en" in languages and element.get("requiredExtensions", XHTML).strip() == XHTML
 
 
-# --- What each shape paints on the page, in which colour, and what clips, masks and viewports leave of that.
+# --- What they paint.
 
 MAX_POINTS = 2_000_000
 _TOLERANCE = ARC_TOLERANCE / 2

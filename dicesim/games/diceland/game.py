@@ -1,4 +1,4 @@
-"""Diceland on the host. `rules.py` says what is legal, and this asks the players and the dice."""
+"""Diceland on the host. `rules.py` says what is legal, and this asks the players and throws the dice."""
 
 from collections.abc import Sequence
 from dataclasses import replace

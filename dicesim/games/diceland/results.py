@@ -72,7 +72,7 @@ class StepReader:
         return None if attack and len(faces) < len(attack.attackers) else Roll(faces)
 
 
-# --- Diceland in the library: one game or many, and the names by which its results are known.
+# --- The library's functions, and their results.
 
 
 class DicelandGame(GameRecord):

@@ -1,4 +1,4 @@
-"""The rules of Diceland. `apply` takes a game and an action, and returns a new game."""
+"""Diceland's rules, actions and odds. `apply` takes a game and an action, and gives a new game."""
 
 import itertools
 import re
@@ -132,7 +132,7 @@ def _tile(field: Battlefield, name: str) -> int:
     return field.names.index(name)
 
 
-# --- The rules of Diceland. `apply` takes a game and an action, and returns a new game.
+# --- A game, and what may be done in it.
 
 FACES = (1, 2, 3, 4, 5, 6)
 TOP = FACES[-1]

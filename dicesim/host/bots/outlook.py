@@ -162,7 +162,7 @@ def _are_partners(games: Sequence[_Game], count: int) -> bool:
     return ends <= {0, count} and (len(seen) > 1 or 0 in ends)
 
 
-# --- What the rules make of each way that one turn could go: the player's chance of winning after it.
+# --- Asking the rules, by forks of the game.
 
 # Options are compared in heats of so many futures. The best so far drops those that it leads by so many
 # standard errors, and beats the first option by fewer.

@@ -1,4 +1,4 @@
-"""The throws that are worth a thought in one turn, each with a guess at the chance of winning after it."""
+"""How hard a bot looks, and the throws that it weighs in a turn, each with a guess at its worth."""
 
 import math
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ USUAL = Effort(4, 4, 2, 0.8, 0.15, (4, 3, 3, 2, 2), 4, 0, 0.007)
 HARDEST = Effort(6, 12, 4, 1.2, 1.2, (10, 8, 6, 5, 4, 4, 3, 3, 2, 2), 6, 8, 0.003)
 
 
-# --- The throws that are worth a thought in one turn, each with a guess at the chance of winning after it.
+# --- The throws.
 
 _MOST_TARGETS = 8
 # The stock knows of no die but the one that is struck. Another on the line is taken to fare as if it had been

@@ -120,10 +120,10 @@ def _games_in(table: Table, players: int, recorded: _Names) -> Table:
     for place_, seats in enumerate(seat_at.T):
         found[f"_points_{place_}"] = gains[np.arange(len(last)), seats]
         found[f"_wins_{place_}"] = seats == game["winner"]
-    return found | {name: game[name] for name in (_recorded_in(table) if recorded is None else recorded)}
+    return found | {name: game[name] for name in (_recorded_columns(table) if recorded is None else recorded)}
 
 
-def _recorded_in(table: Table) -> list[str]:
+def _recorded_columns(table: Table) -> list[str]:
     return [name for name in table if name not in COLUMNS and name != MISTAKE]
 
 
@@ -193,7 +193,7 @@ class MatchCounts:
             if not len((table := without_mistakes(table))["game"]):
                 return
         self._tables.append(_games_in(table, len(self._hands), self._recorded))
-        self.names |= dict.fromkeys(_recorded_in(table) if self._recorded is None else self._recorded)
+        self.names |= dict.fromkeys(_recorded_columns(table) if self._recorded is None else self._recorded)
         self.reason = self.reason or next(filter(None, table["given_up"]), "")
         for numbers, counts in self._throws.items():
             counts.add(rows_of(table, np.isin(table["board"], numbers)))

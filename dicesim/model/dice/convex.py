@@ -1,4 +1,4 @@
-"""A die of any convex shape: the flat faces of its hull, which count, their numbers, and its own frame.
+"""A die of any convex shape: its solid, the flat faces of its hull, their numbers, and its own frame.
 
 A mesh file may have rounded the last digits of its corners.
 """
@@ -145,7 +145,7 @@ def _united(vertices: Floats, faces: Ints) -> list[Floats]:
     return [np.asarray(mesh.vert_properties)[np.asarray(mesh.tri_verts)] for mesh in meshes]
 
 
-# --- A die of any convex shape: the flat faces of its hull, which count, their numbers, and its own frame.
+# --- The die, from its hull.
 
 MAX_FACES = 120
 

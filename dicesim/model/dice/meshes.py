@@ -212,7 +212,7 @@ def _gathered(vectors: Floats, areas: Floats, angle: float) -> Ints:
     return face[cell]
 
 
-# --- From a mesh to the die that it is: its sides, rounding and mass.
+# --- The die that fits them.
 
 Vector = tuple[float, float, float]
 Corners = tuple[Vector, ...]

@@ -1,4 +1,4 @@
-"""A die is a convex core, padded all round by its edge radius. Physics, scoring and drawing share it.
+"""A die's shape and faces. It is a convex core, padded all round by its edge radius.
 
 The six standard dice have their usual numbering. Their `size` is from face to face, or a d4's height.
 """

@@ -24,6 +24,7 @@ from dicesim.physics.compiled.gaps import (
     FASTEST_FALL,
     FEATURE_BITS,
     NEVER,
+    STEP_TRAVELS,
     TINY,
     TOUCHING,
     Nearest,
@@ -71,9 +72,6 @@ from dicesim.physics.constants import IMPACT_SPEED, MOST_EXACT_DICE
 
 # Even a die that falls straight down is looked at this often, in seconds.
 _LONGEST_FLIGHT = 0.1
-# A step takes a die no further than this many of `Limits.travel`. A long step damps the rocking of a fast
-# slide, which decides whether the die will tumble.
-_STEP_TRAVELS = 3
 
 # Near a rim, a corner of the core that is further than this below a top is beside the solid, not in it.
 _DEEPEST_IN_TOP = 0.3 * MM
@@ -102,7 +100,7 @@ def find_contacts(sim: Simulation) -> None:
             is_uneven |= body.shape.unevenness > 0
             fastest, speed = max(fastest, body.turning), max(speed, level_length(body.velocity))
     limits = sim.limits
-    sim.step = min(limits.step_time, limits.step_turn / fastest, _STEP_TRAVELS * limits.travel / speed)
+    sim.step = min(limits.step_time, limits.step_turn / fastest, STEP_TRAVELS * limits.travel / speed)
     # An uneven die's flight has no closed form, so it too is taken a small turn at a time.
     turn = 2 * limits.step_turn if is_uneven else MOST_TURN
     sim.clear_time, sim.contact_time = min(_LONGEST_FLIGHT, turn / fastest), NEVER

@@ -1,4 +1,4 @@
-"""The gaps around a die: the soonest that each could close, and which are near enough to be contacts.
+"""The gaps around a die: the nearest points, the soonest that each could close, and which are contacts.
 
 A pair of features that cannot meet within a step only limits time. Flying that long passes through nothing.
 """
@@ -56,7 +56,10 @@ _EARLY_SHARE = 0.25
 # A point of a toppling die falls faster than a free one, but gravity gives it no more than this.
 FASTEST_FALL = 3 * GRAVITY
 # In a step a contact can turn gravity any way, and the far side of a toppling die outruns a falling one.
-_PULL = 1.5 * GRAVITY
+STEP_PULL = 1.5 * GRAVITY
+# A step takes a die no further than this many of `Limits.travel`. A long step damps the rocking of a fast
+# slide, which decides whether the die will tumble.
+STEP_TRAVELS = 3
 # Over a flight's turn of at most MOST_TURN, a corner's circle stays above a parabola with this share of its
 # first upward bend, less this share of its upward speed times the spin. They come from the sine's series.
 _LEAST_BEND, _MOST_FADE = 1 - MOST_TURN**2 / 12, MOST_TURN / 3
@@ -83,7 +86,7 @@ def time_to_close(gap: float, opening: float, pull: float) -> float:
 @compiled
 def least_opening(sim: Simulation, opening: float) -> float:
     """After a step, velocities are behind the clock, and a gap may be closing faster than they say."""
-    return opening - _PULL * sim.lag
+    return opening - STEP_PULL * sim.lag
 
 
 @compiled
@@ -121,7 +124,7 @@ def approach_to(sim: Simulation, body: Body, normal: Vector, offset: float) -> A
         transposed_times(body.rotation, normal),
         least_opening(sim, dot(normal, body.velocity)),
         transposed_times(body.rotation, swing),
-        (_PULL if sim.lag else GRAVITY) + body.turning**2 * shape.unevenness * shape.core_radius,
+        (STEP_PULL if sim.lag else GRAVITY) + body.turning**2 * shape.unevenness * shape.core_radius,
         transposed_times(body.rotation, cross(swing, body.spin)),
         body.turning * _MOST_FADE,
     )

@@ -25,6 +25,8 @@ from dicesim.physics.compiled.gaps import (
     EDGE_SLACK,
     FEATURE_BITS,
     NEVER,
+    STEP_PULL,
+    STEP_TRAVELS,
     TINY,
     TOUCHING,
     Nearest,
@@ -68,8 +70,6 @@ from dicesim.physics.compiled.vectors import (
 )
 from dicesim.physics.constants import IMPACT_SPEED
 
-# The search for contacts looks no further ahead than it takes a die to go this many of `Limits.travel`.
-_TRAVELS = 3
 # In radii of the die: how far around it boxes are opened, and how small or thin a box its corners take over.
 _LOOK, _SMALL_BOX, _THIN_BOX = 0.3, 1.2, 0.45
 # A facet is no support for a die whose centre is nearer to its plane than this share of the way to a face.
@@ -89,11 +89,11 @@ _FACET_KEYS, _RIDGE_KEYS, _TIP_KEYS = 1 << 60, 2 << 60, 3 << 60
 @compiled
 def find_mesh_contacts(sim: Simulation, body: Body) -> None:
     speed = length(body.velocity) + TINY
-    ahead = min(sim.step, _TRAVELS * sim.limits.travel / speed)
+    ahead = min(sim.step, STEP_TRAVELS * sim.limits.travel / speed)
     _find_facet_contacts(sim, body, speed, ahead)
-    if body.mesh_room < _TRAVELS * sim.limits.travel:
+    if body.mesh_room < STEP_TRAVELS * sim.limits.travel:
         room = body.ridge_room - length(body.position - body.ridges_from)
-        if room < _TRAVELS * sim.limits.travel:
+        if room < STEP_TRAVELS * sim.limits.travel:
             room = _find_ridge_contacts(sim, body)
         limit_time(sim, time_to_travel(sim, room, speed))
     elif sim.clear_time > ahead:
@@ -163,7 +163,7 @@ def _open(sim: Simulation, branch: Branch, lanes: int) -> None:
 def _find_facet_contacts(sim: Simulation, body: Body, speed: float, ahead: float) -> None:
     """The ball around the die goes down the tree to boxes that are small or thin, and its corners go on."""
     radius, nearest, left_out = body.shape.radius, NEVER, NEVER
-    reach = radius + max(min(speed * sim.clear_time, _LOOK * radius), _TRAVELS * sim.limits.travel)
+    reach = radius + max(min(speed * sim.clear_time, _LOOK * radius), STEP_TRAVELS * sim.limits.travel)
     sim.branches[0], sim.branches.count = 0, 1
     while sim.branches.count:
         sim.branches.count -= 1
@@ -225,7 +225,7 @@ def _follow_corner(
     shape = body.shape
     arm = times(body.rotation, shape.corners[corner])
     velocity = point_velocity(body, arm)
-    pull = 1.5 * GRAVITY + body.turning**2 * (1 + shape.unevenness) * shape.core_radius
+    pull = STEP_PULL + body.turning**2 * (1 + shape.unevenness) * shape.core_radius
     if top.is_last:
         _meet_facet(sim, body, top.first + box, corner, arm, velocity, pull, clear, ahead)
         return
@@ -324,7 +324,7 @@ def _find_ridge_contacts(sim: Simulation, body: Body) -> float:
 
     That is one beyond the ball around the die, or one that stands out only away from the centre.
     """
-    reach, room, is_clear = _TRAVELS * sim.limits.travel, NEVER, True
+    reach, room, is_clear = STEP_TRAVELS * sim.limits.travel, NEVER, True
     sim.branches[0], sim.branches.count = 0, 1
     while sim.branches.count:
         sim.branches.count -= 1

@@ -218,7 +218,7 @@ def _cut(rims: Rims, by: Rims) -> Rims:
     return Rims(pieces.start, pieces.start[pieces.following], pieces.outline, pieces.ring)
 
 
-# --- A board's meshes and raised parts as the structs that the engine reads. This is ordinary Python.
+# --- A board's meshes and raised parts and the trees that search them.
 
 # Boxes are in single precision. Each grows by this share of its distance from the origin, and this much.
 _ROUNDING, _SPARE = 4e-7, 0.001 * MM

@@ -44,7 +44,7 @@ def _pass_on(held: IO[bytes], stderr: IO[bytes]) -> None:
         stderr.write(_BANNER.sub(b"", held.read()))
 
 
-# --- PyBullet, set up to be right at the scale of dice. docs/physics.md gives the reason for each choice.
+# --- The client.
 
 with without_banner():
     import pybullet

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from dicesim.model import palette
+from dicesim.model.palette import DARK_INK
 from dicesim.viewer.gl.textures import font, spelt_out
 from dicesim.viewer.playback import layout
 from dicesim.viewer.playback.captions import number_text
@@ -20,7 +21,7 @@ from dicesim.viewer.playback.layout import ARROW_WIDTH, LINE, PADDING, TABLE_ROW
 
 BACK, SOLID_BACK, RAISED = "#14161ce0", "#14161cf6", "#3b4152"
 TEXT, DIM, ACCENT = "#ffffff", "#b4b9c6", "#ffcf4d"
-PAPER, INK, DIM_INK = "#fffdf6f2", "#1b1d24", "#596070"
+PAPER, INK, DIM_INK = "#fffdf6f2", DARK_INK, "#596070"
 LEADING = 1.2  # from line to line, in sizes of the text
 # Pillow's shapes have hard edges, so cards are drawn larger and reduced.
 _FINER = 2

@@ -126,7 +126,7 @@ def _smoothed(mesh: Mesh) -> tuple[Ints, Floats, Ints, Ints]:
     return vertex[one_of[used // 2]], shared, faces, creases
 
 
-# --- Triangles for the table, the board and the dice, from the same outlines and hulls that collide.
+# --- The table, the board and the dice.
 
 # What lies on a surface floats just enough to win the depth test.
 _EDGE_LIFT, _PRINT_LIFT, _LETTER_LIFT = 0.02 * MM, 0.04 * MM, 0.1 * MM

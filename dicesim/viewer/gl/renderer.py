@@ -89,7 +89,7 @@ def posed(
     return rows, groups
 
 
-# --- Drawing a frame: the board and its room, the dice's shadows, the dice, and then the text over them.
+# --- The frame.
 
 # While a board is put together or dragged about, its light is worked out again and again, and so coarsely.
 _TEXELS, _ASSEMBLY_TEXELS = 560_000, 140_000

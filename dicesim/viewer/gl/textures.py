@@ -275,12 +275,10 @@ def _mark(symbol: _Symbol) -> tuple[Image.Image, float]:
         try:
             return _cropped(_as_ink_if_grey(read_image(path)))
         except InputError as error:
-            _warn(f"a die shows a name in place of its image: {error}")
+            warn(f"a die shows a name in place of its image: {error}")
     shown, bold = spelt_out(text)
     if shown != text:
-        _warn(
-            f"our font lacks {' '.join(lacking(text, False))}, so a die shows {shown}. Use an image for it."
-        )
+        warn(f"our font lacks {' '.join(lacking(text, False))}, so a die shows {shown}. Use an image for it.")
     wrappings = {
         "\n".join(textwrap.wrap(shown, width, break_long_words=False)) for width in range(1, len(shown) + 2)
     }
@@ -288,10 +286,6 @@ def _mark(symbol: _Symbol) -> tuple[Image.Image, float]:
         (_cropped(_written(each, bold)) for each in sorted(wrappings)), key=lambda each: each[1]
     )
     return ink, max(radius, _FILL * _FINE_TYPE / _SYMBOL_TYPE_SIZE / 2)
-
-
-def _warn(message: str) -> None:
-    warn(message)
 
 
 def _written(text: str, bold: bool) -> Image.Image:

@@ -1,4 +1,4 @@
-"""All that one picture shows."""
+"""All that one picture shows, the heat map included."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A kit's pieces at full size, on few pages. One larger than a page is split into tiles that overlap."""
+"""A kit's pieces and stickers at full size, on few pages. A large piece is split into tiles that overlap."""
 
 import math
 from collections.abc import Iterator, Sequence
