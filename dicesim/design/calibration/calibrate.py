@@ -31,7 +31,6 @@ from dicesim.design.calibration.fitting import (
     SCATTERS,
     Experiment,
     Guess,
-    Point,
     Unknown,
     strike_shares,
     unknowns_for,
@@ -45,7 +44,7 @@ from dicesim.reports.charts import write_picture
 from dicesim.reports.text_tables import TextTable
 from dicesim.throwing import HANDS, Style
 from dicesim.throwing.launches import usual_start
-from dicesim.throwing.starts import check_start
+from dicesim.throwing.starts import Point, check_start
 
 _LEAST_STOPS, _ENOUGH_STOPS = 20, 50
 # It bounds the time, and keeps intervals from growing so narrow that the engines' own errors would matter.

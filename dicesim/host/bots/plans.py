@@ -11,9 +11,10 @@ from dicesim.core.arrays import MAX_SPEED
 from dicesim.host.bots.outlook import Outlook
 from dicesim.host.bots.stock import FINE, FINE_STRIKES, NUDGE_SPEED, Odds, Stock, rounded
 from dicesim.host.table import Die
-from dicesim.host.tosses import Point, place_of
+from dicesim.host.tosses import place_of
 from dicesim.model import Board
 from dicesim.throwing import Aim, flick_toward
+from dicesim.throwing.starts import Point
 
 # --- How hard a bot looks. Counts, never times, bound a decision, so that every machine makes the same one.
 

@@ -16,13 +16,13 @@ import numpy as np
 from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.errors import InputError
 from dicesim.host.table import Holding, MisuseError, as_ruled
-from dicesim.host.tosses import Point, TossRequest, make_trials, place_of, placed, room_taken
+from dicesim.host.tosses import TossRequest, make_trials, place_of, placed, room_taken
 from dicesim.model import Board
 from dicesim.model.zones import zones_of
 from dicesim.scoring.scores import RestingDie
 from dicesim.throwing import Aim, Hand, check_aim, clear_aim
 from dicesim.throwing.launches import HandThrow, usual_start
-from dicesim.throwing.starts import start_bounds
+from dicesim.throwing.starts import Point, start_bounds
 
 # Every throw gets a few trials. Those that lead get many more, afresh, as the best of many was lucky.
 ROUGH, FINE = range(24), range(24, 312)
