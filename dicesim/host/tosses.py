@@ -65,6 +65,7 @@ class TossReply(NamedTuple):
 def make_tosses(
     world: World, requests: Sequence[TossRequest], record: bool, at_most: float = TIME_LIMIT
 ) -> list[TossReply]:
+    """A call costs over 1 ms, so give it hundreds. They are quickest if they share dice, aims and hands."""
     # Not the world's board, which plays alike but may have another name.
     board, numbers = requests[0].board, np.arange(len(requests))
     lying, lying_counts = _lying(board, requests)

@@ -142,7 +142,7 @@ def row_hashes(table: Table, name: str) -> NDArray[np.uint32] | None:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(BatchResult):
-    """Scored dice. `columns` maps the names in docs/batches.md to arrays."""
+    """Scored dice. `columns` maps the names in docs/measure.md to arrays."""
 
     settings: RunSettings
     counts: ThrowCounts = field(default_factory=ThrowCounts)

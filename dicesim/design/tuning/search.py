@@ -1,4 +1,9 @@
-"""The search: candidates come in generations, and each is sampled only while it could still win."""
+"""The search: candidates come in generations, and each is sampled only while it could still win.
+
+Optuna proposes them. Each gets a quick aim of its own, as players adapt to a board, and a full one if it may
+be the best. All are measured on the same random numbers. A forecast from those so far then suggests the
+values nearest the middle of the goals. At the end, each param whose change gained nothing is put back.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -236,7 +236,7 @@ def import_board(
     """
     path, out = Path(drawing), Path(out)
     if path.suffix.lower() in MESH_SUFFIXES:
-        fix = f"Name it in a part of a board file, as mesh = {quoted(path.name)}. See docs/boards.md#meshes."
+        fix = f"Name it in a part of a board file, as mesh = {quoted(path.name)}. See docs/board-files.md."
         raise InputError(f"{path}: is a mesh, and needs no importing. {fix}")
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a board is a TOML file. End its name in .toml.")

@@ -147,7 +147,7 @@ class DicelandSummary:
 
 
 class DicelandMatch(Match):
-    """`columns` maps the names in docs/diceland.md to arrays."""
+    """`columns` maps the names in docs/games.md to arrays."""
 
     def description(self) -> list[str]:
         rule = self.settings.rules.as_json().get

@@ -32,6 +32,7 @@ class Effort(NamedTuple):
 
 
 USUAL = Effort(4, 4, 2, 0.8, 0.15, (4, 3, 3, 2, 2), 4, 0, 0.007)
+# With a lower `least` it wins more often, but costs more than benchmarks/bots.py allows.
 HARDEST = Effort(6, 12, 4, 1.2, 1.2, (10, 8, 6, 5, 4, 4, 3, 3, 2, 2), 6, 8, 0.003)
 
 

@@ -100,7 +100,7 @@ class MatchSettings(StoredSetup, BatchSettings):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Match(BatchResult):
-    """Games and their throws. `columns` maps the names in docs/batches.md to arrays."""
+    """Games and their throws. `columns` maps the names in docs/measure.md to arrays."""
 
     settings: MatchSettings
     counts: MatchCounts = field()

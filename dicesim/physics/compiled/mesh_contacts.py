@@ -2,6 +2,9 @@
 
 A die's corners meet facets, from whichever side its centre is on. Its edges and faces meet the ridges that
 stand out toward it, and their tips. A fold that is flat or hollow meets nothing, so nothing trips on it.
+A rim that is flush with a face that the die is on counts as more of that face.
+
+A finer mesh costs little more, except where it curves outward, and so has ridges all under a die.
 """
 
 import math

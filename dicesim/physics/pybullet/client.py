@@ -1,4 +1,4 @@
-"""PyBullet, set up to be right at the scale of dice. docs/physics.md gives the reason for each choice."""
+"""PyBullet, set up for dice. At so small a scale, its defaults give results that look right and are not."""
 
 import math
 import os
@@ -190,8 +190,11 @@ class Client:
     def add_die(self, state: State, kind: int = 0, weight: float = 1.0) -> int:
         """`weight` is a share of the heaviest die's, so that the solver's tolerances need not scale."""
         die = self._board.dice[kind]
-        # Only a multibody gets a round friction cone; a maximal-coordinate body gets a square one.
+        # Only a multibody gets a round friction cone; a maximal-coordinate body gets a square one,
+        # with which slides stop up to 5% short.
         body = int(pybullet.createMultiBody(1, self._hulls[kind], physicsClientId=self._client))
+        # Bullet's own inertia, from a padded box, is three times too large. Ours must be set with the mass.
+        # Its own margin is 1 mm on any shape, where a die's is its edge radius and a fixed solid has none.
         pybullet.changeDynamics(
             body,
             -1,

@@ -2,6 +2,8 @@
 
 A resting die costs the engine more than a moving one, so it is kept out of the engine until a moving die
 comes near. That also means that a die which nothing hits stays exactly where it was.
+
+Contacts are looked at on each impact and after each stretch, so a very light graze can go unnoticed.
 """
 
 import itertools

@@ -1,4 +1,8 @@
-"""The impacts of a clip, from its tracks alone: when a die struck something, how hard, and what it struck."""
+"""The impacts of a clip: when a die struck something, how hard, and what it struck.
+
+An impact is a change of velocity beyond what gravity explains. So only tracks are needed, and every saved
+game has sound.
+"""
 
 import math
 from dataclasses import dataclass
