@@ -1,4 +1,4 @@
-from .batch.runs.real_dice import Rolls as Rolls
+from .batch.runs.real_rolls import Rolls as Rolls
 from .batch.runs.rescoring import score as score
 from .batch.runs.run import Run as Run
 from .batch.runs.run import load_run as load_run

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dicesim.cli import boards, diceland, edit, games, options, report, throw, tuning, watch
+from dicesim.cli import boards, design, diceland, edit, games, options, report, throw, watch
 from dicesim.cli.output import discard_output, prepare_streams
 from dicesim.core.errors import DicesimError, DicesimWarning, InputError, os_reason, printable, with_flags
 from dicesim.core.version import VERSION
@@ -29,9 +29,9 @@ app.command()(throw.score)
 app.command()(games.match)
 app.command()(report.report)
 app.add_typer(boards.app, name="board")
-app.command()(tuning.tune)
-app.command()(tuning.robustness)
-app.command()(tuning.calibrate)
+app.command()(design.tune)
+app.command()(design.robustness)
+app.command()(design.calibrate)
 app.add_typer(diceland.app, name="diceland")
 
 

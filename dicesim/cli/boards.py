@@ -300,7 +300,7 @@ def _chosen(file: str, listed: Sequence["Board"], number: int | None) -> "Board"
 
 def _print_meshes(boards: Sequence["Board"]) -> None:
     """By these lines, wrong units or a wrong `up` are noticed."""
-    from dicesim.model.board_file.mesh_parts import size_text
+    from dicesim.model.board_file.part_shapes import size_text
     from dicesim.model.towers import mouth_of
 
     for name, each in dict.fromkeys(pair for board in boards for pair in board.mesh_sources.items()):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import rich.progress
 
     from dicesim.batch.result import BatchResult
-    from dicesim.batch.runs.real_dice import Rolls
+    from dicesim.batch.runs.real_rolls import Rolls
 
 
 def prepare_streams() -> None:

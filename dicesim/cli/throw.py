@@ -96,7 +96,7 @@ def score(
     Example: dicesim score run.csv --board 1 --set ring=70
     """
     from dicesim.batch.runs import rescoring
-    from dicesim.batch.runs.real_dice import close_calls, close_calls_text
+    from dicesim.batch.runs.real_stops import close_calls, close_calls_text
     from dicesim.batch.runs.run import Run
     from dicesim.batch.tables.ruler_tables import TOO_CLOSE
     from dicesim.model import load_board

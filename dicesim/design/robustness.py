@@ -42,7 +42,7 @@ from dicesim.model import Board
 from dicesim.model.board_file.document import Document
 from dicesim.model.board_file.reading import with_params
 from dicesim.model.board_file.schema import MATERIAL_LIMITS, MAX_ERRORS, MAX_GRIP, BoardSpec
-from dicesim.model.parts import MATERIALS, USUAL_RANGES, Material
+from dicesim.model.materials import MATERIALS, USUAL_RANGES, Material
 from dicesim.physics import Engine, Physics
 from dicesim.throwing import Aim, find_aim
 from dicesim.throwing.aim_search import ADAPTING, FULL, Effort

@@ -18,15 +18,16 @@ from dicesim.core.files import named_file
 from dicesim.host.code import Code
 from dicesim.host.game_file import GameFile, read_game
 from dicesim.model import Board
-from dicesim.model.board_file.assembly import outline_of, poses_of
+from dicesim.model.board_file.assembly import poses_of
 from dicesim.model.board_file.document import Document, key_in
 from dicesim.model.board_file.fields import KeyPath, faults_at
-from dicesim.model.board_file.mesh_parts import read_part_mesh, shaped
+from dicesim.model.board_file.part_shapes import outline_of, read_part_mesh, shaped
 from dicesim.model.board_file.schema import BoardSpec, PartSpec
 from dicesim.model.board_file.writing import with_value
+from dicesim.model.launch_zones import USUAL_LAUNCH, LaunchZone
 from dicesim.model.meshes import Mesh, footprint_of
 from dicesim.model.outlines import rect, tidy
-from dicesim.model.parts import USUAL_LAUNCH, LaunchZone, Outline
+from dicesim.model.parts import Outline
 
 _ALWAYS_MEASURED = {
     *("mean_points", "share", "miss_rate", "stuck_rate", "escape_rate", "face_memory"),

@@ -17,11 +17,12 @@ from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.core.units import MM
 from dicesim.editor.draft import Draft, Pick, Piece, Pose
 from dicesim.editor.values import free_name, in_units, negated, shifted, unlinked, with_entry
-from dicesim.model.board_file.assembly import scaling_centre
 from dicesim.model.board_file.fields import KeyPath, words_in
+from dicesim.model.board_file.part_shapes import scaling_centre
 from dicesim.model.board_file.writing import with_key_renamed, with_parts
+from dicesim.model.launch_zones import USUAL_LAUNCH
 from dicesim.model.outlines import extremes_of, rect
-from dicesim.model.parts import USUAL_LAUNCH, Outline
+from dicesim.model.parts import Outline
 
 KINDS = ("Zone", "Round zone", "Peg", "Wall", "Ramp", "Polygon", "Launch zone")
 # The width and depth of one that is added by a click.

@@ -20,12 +20,13 @@ from dicesim.editor.widgets import BAD, DIM, DOUBTFUL, TEXT, Typing
 from dicesim.host.rules import rule_types
 from dicesim.model import palette
 from dicesim.model.board_file.fields import KeyPath
-from dicesim.model.board_file.mesh_parts import read_part_mesh, size_text
+from dicesim.model.board_file.part_shapes import read_part_mesh, size_text
 from dicesim.model.board_file.schema import UP_AXES
 from dicesim.model.board_file.writing import mesh_in
 from dicesim.model.dice.shapes import STANDARD_DICE
+from dicesim.model.launch_zones import STYLES
+from dicesim.model.materials import MATERIALS
 from dicesim.model.mesh_files import MESH_SUFFIXES
-from dicesim.model.parts import MATERIALS, STYLES
 
 # --- The dialog that brings a mesh file on to the board.
 

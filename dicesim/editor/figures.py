@@ -250,7 +250,7 @@ class Figures:
         imgui.same_line()
         imgui.set_next_item_width(76)
         self._options["paper"] = (
-            widgets.choice("paper", self._options["paper"], ["a4", "letter"]) or self._options["paper"]
+            widgets.choice("paper", self._options["paper"], [*defaults.PAPERS]) or self._options["paper"]
         )
 
     def _task(self, title: str, help_text: str, work: Callable[[Draft], tasks.Work]) -> None:

@@ -1,17 +1,14 @@
-"""Words for kits, plans and rules: launch zones and dice, Hebrew and Arabic, and the letters of a key."""
+"""Words for kits, plans and rules: a board's launch zones and dice, and the letters of a key."""
 
 import itertools
 import string
-import unicodedata
 from collections.abc import Iterator, Sequence
 
-from arabic_reshaper import ArabicReshaper
-from bidi.algorithm import get_display
-
 from dicesim.core.units import MM, length_text
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.model import Board, LaunchZone
 from dicesim.model.dice import Die
-from dicesim.model.parts import USUAL_LAUNCH
+from dicesim.model.launch_zones import USUAL_LAUNCH
 
 
 def zone_title(zone: LaunchZone) -> str:
@@ -59,30 +56,6 @@ def _die_line(die: Die, name: str) -> str:
     if die.given_values:
         shown += f" Its faces are worth {', '.join(map(str, die.values))}."
     return f"{set_apart(name[0].upper() + name[1:])}: {shape_text(die)}.{shown}"
-
-
-# --- Hebrew and Arabic among our English words, and for a PDF, which sets letters strictly from the left.
-
-_LEFT_MARK, _FROM_THE_LEFT, _FROM_THE_RIGHT, _END = "\u200e", "\u202a", "\u202b", "\u202c"
-_RIGHT_TO_LEFT = ("R", "AL")
-# The font has the joined form of each letter, but not the ligature for this whole word.
-_RESHAPER = ArabicReshaper({"delete_harakat": False, "ARABIC LIGATURE ALLAH": False})
-
-
-def set_apart(name: str) -> str:
-    """With invisible marks that keep it in its own direction, and the numbers around it in theirs."""
-    directions = [each for each in map(unicodedata.bidirectional, name) if each in ("L", *_RIGHT_TO_LEFT)]
-    if all(each == "L" for each in directions):
-        return name
-    start = _FROM_THE_LEFT if directions[0] == "L" else _FROM_THE_RIGHT
-    return f"{_LEFT_MARK}{start}{name}{_END}{_LEFT_MARK}"
-
-
-def as_printed(line: str) -> str:
-    """Its letters from left to right, and each Arabic one in the form that joins its neighbours."""
-    if not any(unicodedata.bidirectional(letter) in (*_RIGHT_TO_LEFT, "AN", "PDF") for letter in line):
-        return line
-    return str(get_display(_RESHAPER.reshape(line), base_dir="L")).replace(_LEFT_MARK, "")
 
 
 # --- Letters that stand for things in a picture, as in its key.

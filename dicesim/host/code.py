@@ -24,15 +24,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, Self
 
-from dicesim.core.errors import (
-    DicesimError,
-    InputError,
-    RulesError,
-    printable,
-    quoted,
-    suggestion,
-    warn,
-)
+from dicesim.core.errors import DicesimError, InputError, RulesError, printable, quoted, suggestion, warn
 from dicesim.core.files import PathLike, is_file, read_text
 from dicesim.host.rules import BOTS, MAX_PLAYERS, Bot, Rules, SceneRules, rule_types
 from dicesim.host.table import MisuseError

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from dicesim.core.arrays import StatusWord, Touch
 from dicesim.core.errors import printable
 from dicesim.core.stored import Stored, StoredPath
-from dicesim.model.parts import USUAL_LAUNCH, Style
+from dicesim.model.launch_zones import USUAL_LAUNCH, Style
 from dicesim.scoring.scores import RestingDie, points_for
 
 Triple = tuple[float, float, float]

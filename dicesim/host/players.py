@@ -33,7 +33,7 @@ from dicesim.host.tosses import (
     usual_flick,
 )
 from dicesim.model import Board
-from dicesim.model.parts import Style
+from dicesim.model.launch_zones import Style
 from dicesim.physics import Physics
 from dicesim.throwing import Aim, Hand
 from dicesim.throwing.launches import HandThrow, LyingFlick, check_aim, check_push, clear_aim, throw_randoms

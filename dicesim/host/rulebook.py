@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dicesim.core.errors import RulesError, printable
-from dicesim.fabrication.words import dice_lines, has_usual_throws, how_to_throw, set_apart, zone_title
+from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.words import dice_lines, has_usual_throws, how_to_throw, zone_title
 from dicesim.host.code import Code
 from dicesim.host.rules import Rules, RuleValues, SceneRules
 from dicesim.model import Board

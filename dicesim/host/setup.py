@@ -23,7 +23,7 @@ from dicesim.host.tosses import TRIALS
 from dicesim.model import Board
 from dicesim.model.board_file.hand_files import with_hand_files
 from dicesim.model.board_file.reading import EmbeddedBoard
-from dicesim.model.parts import Style
+from dicesim.model.launch_zones import Style
 from dicesim.model.zones import scoring_zones, zones_of
 from dicesim.physics import Engine, Physics
 from dicesim.throwing import Aim, AimConstraints, Hand, find_aim

@@ -2,7 +2,9 @@
 
 from dicesim.model.board import Board
 from dicesim.model.board_file.reading import BoardLike, load_board, read_board, shipped_boards
-from dicesim.model.parts import LaunchZone, Material, Part, Top
+from dicesim.model.launch_zones import LaunchZone
+from dicesim.model.materials import Material
+from dicesim.model.parts import Part, Top
 
 __all__ = [
     "Board",

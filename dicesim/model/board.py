@@ -16,8 +16,10 @@ from dicesim.model.board_file.document import mesh_key
 from dicesim.model.board_file.schema import Goals, HandSpec, Param
 from dicesim.model.dice import Die
 from dicesim.model.dice.meshes import DieMesh, described
+from dicesim.model.launch_zones import LaunchZone
+from dicesim.model.materials import Material
 from dicesim.model.meshes import Mesh
-from dicesim.model.parts import LaunchZone, Material, MeshSource, Part
+from dicesim.model.parts import MeshSource, Part
 
 
 @dataclass(frozen=True, eq=False)

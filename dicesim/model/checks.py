@@ -13,14 +13,15 @@ from dicesim.core.units import MM
 from dicesim.model.board import Board
 from dicesim.model.board_file.document import folded_place, line_of, spans_of
 from dicesim.model.board_file.fields import words_in_file
-from dicesim.model.board_file.mesh_parts import DOUBTFUL_SIZE, advice_on_units, size_text
+from dicesim.model.board_file.part_shapes import DOUBTFUL_SIZE, advice_on_units, size_text
 from dicesim.model.dice import Die
 from dicesim.model.dice.convex import area_of, linked_groups
 from dicesim.model.dice.meshes import MeasuredMesh
 from dicesim.model.dice.shapes import USUAL_KIND
+from dicesim.model.launch_zones import START_ROOM, USUAL_LAUNCH, LaunchZone
 from dicesim.model.meshes import Mesh
 from dicesim.model.outlines import ARC_TOLERANCE, soles_of
-from dicesim.model.parts import SAME_LEVEL, START_ROOM, USUAL_LAUNCH, LaunchZone, Outline, Part
+from dicesim.model.parts import SAME_LEVEL, Outline, Part
 from dicesim.model.zones import Zone, how_to_score, outline_above, zones_of
 
 # Arcs that are meant to meet may cross by this much, as chords.

@@ -1,18 +1,16 @@
 """The parts of a board, in metres: x to the thrower's right, y away, z up from the table top."""
 
-import math
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
 
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import printable
 from dicesim.core.units import MM
+from dicesim.model.materials import Material
 from dicesim.model.meshes import Mesh
 
 Outline: TypeAlias = shapely.Polygon | shapely.MultiPolygon
@@ -21,38 +19,6 @@ TABLE_THICKNESS = 25 * MM
 # Tops closer than this are one level: 1.5 + 1.5 mm of card is as high as 3 mm.
 SAME_LEVEL = 1e-9
 TIMES_SIGN = "\u00d7"
-
-Style = Literal["flick", "roll", "toss", "drop"]
-STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
-# A start that has to be moved is left this much clear, so that it can be rounded to whole millimetres.
-START_ROOM = 1.5 * MM
-USUAL_LAUNCH = "launch"  # the zone that a board file's [launch] describes
-
-
-class Material(NamedTuple):
-    """How a die slides and bounces on a surface."""
-
-    name: str
-    friction: float
-    restitution: float
-
-
-# Assumptions, from the middle of the ranges that are usual for hard plastic on each. See docs/physics.md.
-MATERIALS = {
-    material.name: material
-    for material in (
-        Material("wood", 0.3, 0.55),
-        Material("card", 0.4, 0.4),
-        Material("felt", 0.5, 0.3),
-        Material("die", 0.3, 0.6),
-    )
-}
-# The least and greatest that are usual.
-USUAL_RANGES = {
-    "wood": {"friction": (0.2, 0.4), "restitution": (0.5, 0.7)},
-    "card": {"friction": (0.3, 0.5), "restitution": (0.3, 0.5)},
-    "felt": {"friction": (0.4, 0.6), "restitution": (0.2, 0.4)},
-}
 
 
 class Top(NamedTuple):
@@ -153,58 +119,6 @@ class Part:
     def caption(self) -> str:
         """What is printed on it."""
         return self.scoring if self.label is None else self.label
-
-
-@dataclass(frozen=True)
-class LaunchZone(Part):
-    """A rectangle to throw from. Its own axes are the board's, turned about the board's origin to face as
-    it does. So in them, x is to its thrower's right and y is away from them.
-    """
-
-    angle: float = 0.0  # anticlockwise
-    styles: tuple[Style, ...] = ("flick", "roll")  # that a game allows from it
-    height: float = 100 * MM  # from which a die is tossed or dropped
-    gap: float | None = None  # from it to y = 0, if its file places it by that
-
-    @property
-    def is_in_front(self) -> bool:
-        """Whether it is in the usual place: on the centre line before the board, and facing that."""
-        return self.gap is not None and not self.angle
-
-    @property
-    def caption(self) -> str:
-        return self.name.upper() if self.label is None else self.label
-
-    @cached_property
-    def bounds(self) -> tuple[float, float, float, float]:
-        """Its left, back, right and front, in its own axes."""
-        corners = self.in_own_axes(shapely.get_coordinates(self.outline))
-        (left, back), (right, front) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-        return left, back, right, front
-
-    @property
-    def centre_line(self) -> float:
-        """Its x, in its own axes."""
-        left, _, right, _ = self.bounds
-        return (left + right) / 2
-
-    def in_own_axes(self, points: ArrayLike) -> Floats:
-        """Points or directions (..., 2) on the board."""
-        return _turned(points, -self.angle)
-
-    def on_board(self, points: ArrayLike) -> Floats:
-        """The inverse of `in_own_axes`."""
-        return _turned(points, self.angle)
-
-
-def _turned(points: ArrayLike, angle: float) -> Floats:
-    given = np.asarray(points, dtype=float)
-    if not angle:
-        return given
-    # Rounded, so that a quarter turn keeps whole millimetres whole.
-    x, y, cos, sin = given[..., 0], given[..., 1], round(math.cos(angle), 15), round(math.sin(angle), 15)
-    turned: Floats = np.stack([cos * x - sin * y, sin * x + cos * y], axis=-1) + 0.0
-    return turned
 
 
 def scoring_text(multiplier: int, bonus: int, times: str = "x") -> str:

@@ -10,9 +10,10 @@ import shapely
 from dicesim.core.arrays import Floats, Touch
 from dicesim.core.units import MM
 from dicesim.model.board import Board
+from dicesim.model.launch_zones import LaunchZone
 from dicesim.model.meshes import Mesh
 from dicesim.model.outlines import rims_of, tidy, triangles
-from dicesim.model.parts import LaunchZone, Outline, Part, Top
+from dicesim.model.parts import Outline, Part, Top
 
 # No bare table shows through a narrower crack between two prints.
 _CRACK = 0.002 * MM

@@ -26,8 +26,9 @@ from dicesim.model import Board, read_board
 from dicesim.model.board_file.document import Document
 from dicesim.model.board_file.reading import load_quietly, shipped_boards, shipped_games
 from dicesim.model.dice import Die
+from dicesim.model.launch_zones import Style
+from dicesim.model.materials import Material
 from dicesim.model.outlines import rect
-from dicesim.model.parts import Material, Style
 from dicesim.model.towers import tower_mouth
 from dicesim.model.zones import zones_of
 from dicesim.physics import Physics

@@ -17,8 +17,9 @@ from numpy.typing import ArrayLike
 from dicesim.core.arrays import MAX_SPEED, Floats, Ints
 from dicesim.core.units import GRAVITY, MM
 from dicesim.model import Board
+from dicesim.model.launch_zones import STYLES, LaunchZone, Style
 from dicesim.model.outlines import rect
-from dicesim.model.parts import STYLES, LaunchZone, Outline, Part, Style
+from dicesim.model.parts import Outline, Part
 from dicesim.model.zones import Zone, scoring_zones, zones_of
 from dicesim.physics import Physics
 from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand

@@ -7,7 +7,7 @@ from dicesim.core.arrays import MAX_SPEED
 from dicesim.core.errors import InputError, look_up, quoted
 from dicesim.core.units import MM
 from dicesim.model import Board
-from dicesim.model.parts import STYLES, Style
+from dicesim.model.launch_zones import STYLES, Style
 
 MAX_SCATTER = 10
 USUAL_SPEED = 1.5  # offered to a person for want of advice, which a drop does not give
@@ -115,6 +115,7 @@ class Hand:
         return replace(self, heading=heading, speed=speed, placing=placing, spin=spin)
 
 
+# A board file knows their names too, as `STOCK_HANDS`.
 HANDS = {
     hand.name: hand
     for hand in (

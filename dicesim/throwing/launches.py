@@ -35,7 +35,7 @@ from dicesim.core.units import GRAVITY, MM
 from dicesim.model import Board
 from dicesim.model.dice import Die, face_up
 from dicesim.model.dice.shapes import UP
-from dicesim.model.parts import LaunchZone, Style
+from dicesim.model.launch_zones import LaunchZone, Style
 from dicesim.model.towers import Mouth, tower_mouth
 from dicesim.throwing.handfuls import check_count, handful_radius, handfuls, poured
 from dicesim.throwing.hands import Aim, Hand

@@ -16,9 +16,10 @@ from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, quoted
 from dicesim.core.units import MM
 from dicesim.model import Board
+from dicesim.model.launch_zones import START_ROOM, Style
 from dicesim.model.meshes import relief_of
 from dicesim.model.outlines import tidy
-from dicesim.model.parts import START_ROOM, Outline, Part, Style
+from dicesim.model.parts import Outline, Part
 from dicesim.model.zones import outline_above
 from dicesim.physics.constants import DEEPEST_START
 

@@ -11,7 +11,7 @@ from dicesim.core.arrays import MAX_SPEED, Floats
 from dicesim.core.errors import InputError
 from dicesim.core.units import MM
 from dicesim.model import Board
-from dicesim.model.parts import Style
+from dicesim.model.launch_zones import Style
 from dicesim.model.towers import towers_of
 from dicesim.throwing import Aim
 from dicesim.throwing.hands import USUAL_SPEED

@@ -12,7 +12,7 @@ import pytest
 import trimesh
 
 import dicesim
-from dicesim.fabrication.words import as_printed
+from dicesim.fabrication.right_to_left import as_printed
 from dicesim.model import read_board
 from tests.scenes import part
 

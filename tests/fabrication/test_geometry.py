@@ -10,7 +10,7 @@ import shapely
 
 from dicesim import DicesimWarning, InputError
 from dicesim.core.units import MM
-from dicesim.fabrication.svg.shapes import read_shapes
+from dicesim.fabrication.svg.reading import read_shapes
 from dicesim.model import read_board
 from dicesim.model.board_file.writing import toml_table
 from dicesim.model.board_file.written_part import shape_keys

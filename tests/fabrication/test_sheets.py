@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.core.units import MM
-from dicesim.fabrication.svg.shapes import read_shapes
+from dicesim.fabrication.svg.reading import read_shapes
 from dicesim.model import read_board, shipped_boards
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of

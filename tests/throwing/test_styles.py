@@ -11,7 +11,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.rotations import about, matrices
 from dicesim.core.units import GRAVITY, MM
 from dicesim.model import read_board
-from dicesim.model.parts import STYLES
+from dicesim.model.launch_zones import STYLES
 from dicesim.scoring.scores import score_rests
 from dicesim.throwing import (
     HANDS,

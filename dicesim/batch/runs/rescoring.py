@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dicesim.batch.runs.real_dice import Rolls, is_a_list_of_rolls, read_rolls, read_stops, score_stops
+from dicesim.batch.runs.real_rolls import Rolls, is_a_list_of_rolls, read_rolls
+from dicesim.batch.runs.real_stops import read_stops, score_stops
 from dicesim.batch.runs.rows import (
     FitCheck,
     Handfuls,

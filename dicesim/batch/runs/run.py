@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.result import BatchResult, Keep, is_match, kept_rows, no_match_settings, warn_of_change
-from dicesim.batch.runs.real_dice import read_stops, score_stops
+from dicesim.batch.runs.real_stops import read_stops, score_stops
 from dicesim.batch.runs.rows import check_poses, impossible_scores, related_dice, uncut, with_scores
 from dicesim.batch.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.batch.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings, summary_blocks

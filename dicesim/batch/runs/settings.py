@@ -6,7 +6,7 @@ from dicesim.batch.result import BatchSettings, BatchSize
 from dicesim.core.stored import Stored, Word
 from dicesim.model.board_file.reading import EmbeddedBoard
 from dicesim.model.dice.shapes import USUAL_KIND
-from dicesim.model.parts import USUAL_LAUNCH
+from dicesim.model.launch_zones import USUAL_LAUNCH
 from dicesim.physics import Engine
 
 

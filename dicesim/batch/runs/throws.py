@@ -38,7 +38,7 @@ from dicesim.model import Board, BoardLike, load_board
 from dicesim.model.board_file.hand_files import with_hand_files
 from dicesim.model.board_file.reading import EmbeddedBoard
 from dicesim.model.dice import Die
-from dicesim.model.parts import STYLES
+from dicesim.model.launch_zones import STYLES
 from dicesim.model.solids import mats_of, solids_digest
 from dicesim.model.towers import mouth_of
 from dicesim.physics import Physics

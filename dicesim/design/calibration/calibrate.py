@@ -13,7 +13,7 @@ import shapely
 import tomlkit
 
 from dicesim.batch.runner import BatchRunner
-from dicesim.batch.runs.real_dice import read_stops
+from dicesim.batch.runs.real_stops import read_stops
 from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
 from dicesim.batch.tables.files import TableFile
 from dicesim.batch.tables.ruler_tables import RulerTable

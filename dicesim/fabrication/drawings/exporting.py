@@ -19,18 +19,20 @@ from dicesim.fabrication.drawings.drawn import (
 )
 from dicesim.fabrication.kit.drawing import lines_of
 from dicesim.fabrication.pieces import Piece, launch_piece, upright, zones_laid_out
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
 from dicesim.fabrication.svg.names import plain_name
-from dicesim.fabrication.svg.shapes import listed
-from dicesim.fabrication.words import set_apart
+from dicesim.fabrication.svg.reading import listed
 from dicesim.model import Board, LaunchZone, palette, read_board
 from dicesim.model.board_file.assembly import near_edge_for
 from dicesim.model.board_file.die_spec import LONGEST_SYMBOL
 from dicesim.model.board_file.schema import HandSpec
 from dicesim.model.dice import STANDARD_DICE, Die
 from dicesim.model.dice.shapes import USUAL_KIND
+from dicesim.model.launch_zones import USUAL_LAUNCH
+from dicesim.model.materials import MATERIALS
 from dicesim.model.outlines import extremes_of, middle_of
-from dicesim.model.parts import MATERIALS, USUAL_LAUNCH, scoring_text
+from dicesim.model.parts import scoring_text
 
 _MARGIN, _LEAST_WIDTH, _SPACING = 10 * MM, 400 * MM, 12 * MM
 

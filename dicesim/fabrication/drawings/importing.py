@@ -44,7 +44,7 @@ from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.look import Picture, picture_files
 from dicesim.fabrication.svg.outlines import DrawnShape
-from dicesim.fabrication.svg.shapes import Problems, details_of, listed, read_shapes
+from dicesim.fabrication.svg.reading import Problems, details_of, listed, read_shapes
 from dicesim.model import Board
 from dicesim.model.board_file.assembly import assemble
 from dicesim.model.board_file.document import NO_FILES, NamedFiles

@@ -19,7 +19,7 @@ from dicesim.core.units import MM
 from dicesim.fabrication.drawings.drawn import SAME_PLACE, BoardFile, Drawn, Shape
 from dicesim.fabrication.pieces import UniqueNames
 from dicesim.fabrication.svg.look import Picture
-from dicesim.fabrication.svg.shapes import listed
+from dicesim.fabrication.svg.reading import listed
 from dicesim.model.board_file.writing import with_key_renamed, with_parts
 from dicesim.model.board_file.written_part import NOISE, UnwritableError, WrittenPart, from_mm, is_alike
 from dicesim.model.outlines import middle_of, tidy

@@ -20,8 +20,9 @@ from dicesim.fabrication.kit.cuts import PAPER, Cut, Face, Place, Stock, shape_k
 from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of, paper_cuts
 from dicesim.fabrication.kit.steps import Step, steps_of
 from dicesim.fabrication.pieces import Piece, caption_place
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse, rotation
-from dicesim.fabrication.words import dice_lines, letter_labels, set_apart
+from dicesim.fabrication.words import dice_lines, letter_labels
 from dicesim.model import Board
 from dicesim.model.meshes import is_closed
 from dicesim.model.outlines import label_spot, tidy

@@ -25,8 +25,8 @@ from dicesim.fabrication.kit.setting_out import (
 from dicesim.fabrication.kit.walls_and_ramps import ramp_cuts, wall_cuts, wall_runs
 from dicesim.fabrication.pieces import Piece, pieces_of, upright
 from dicesim.model import Board, LaunchZone, palette
+from dicesim.model.materials import MATERIALS
 from dicesim.model.outlines import polygons
-from dicesim.model.parts import MATERIALS
 
 MAX_CUTS = 2000
 _WIDEST_DOWEL = 25 * MM

@@ -11,8 +11,8 @@ from dicesim.core.arrays import Floats
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import KitPiece, Marks
 from dicesim.fabrication.kit.cuts import Face
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, inverse
-from dicesim.fabrication.words import set_apart
 from dicesim.model import palette
 from dicesim.model.outlines import rect, tidy
 from dicesim.model.palette import Color

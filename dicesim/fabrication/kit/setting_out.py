@@ -10,8 +10,8 @@ from dicesim.core.units import MM
 from dicesim.fabrication.pieces import Piece, launch_piece, loose_piece
 from dicesim.model import Board, LaunchZone, Part, Top, palette
 from dicesim.model.board_file.fields import MAX_LENGTH
+from dicesim.model.materials import MATERIALS
 from dicesim.model.outlines import rect
-from dicesim.model.parts import MATERIALS
 
 _GAUGE_WIDTH, _SHORTEST_GAUGE = 20 * MM, 5 * MM
 _TICK, _STENCIL_MARGIN = 6 * MM, 10 * MM

@@ -25,9 +25,9 @@ from dicesim.fabrication.drawings.drawn import SheetDetails, sheet_digest
 from dicesim.fabrication.kit.contents import NO_MARKS, Kit, KitPiece, material_text, size_text
 from dicesim.fabrication.kit.drawing import BLACK, Align, lines_of, paint_piece, paint_words, plain_color
 from dicesim.fabrication.kit.packing import Page, Size, pack
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.document import CUT_LINE, DETAILS, new_sheet, sheet_text
 from dicesim.fabrication.svg.transforms import apply, apply_to_area, rotation, translation
-from dicesim.fabrication.words import set_apart
 from dicesim.model import Board, palette
 from dicesim.model.board_file.document import without_comments
 from dicesim.model.board_file.fields import is_image_name

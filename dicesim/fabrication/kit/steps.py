@@ -13,7 +13,8 @@ from dicesim.fabrication.kit.cutting import CutBoard
 from dicesim.fabrication.kit.setting_out import Seat
 from dicesim.fabrication.kit.walls_and_ramps import bevel_of
 from dicesim.fabrication.pieces import Piece
-from dicesim.fabrication.words import has_usual_throws, how_to_throw, set_apart
+from dicesim.fabrication.right_to_left import set_apart
+from dicesim.fabrication.words import has_usual_throws, how_to_throw
 from dicesim.model.outlines import middle_of
 
 # A board with more parts than this gets one step for all those of a kind on a level.

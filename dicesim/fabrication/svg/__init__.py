@@ -1,1 +1,1 @@
-"""Reading an SVG drawing as a browser draws it. `shapes.py` runs the steps in their order."""
+"""Reading an SVG drawing as a browser draws it. `reading.py` runs the steps in their order."""

@@ -24,9 +24,9 @@ from dicesim.host.rules import Bot, RuleError, SceneRules
 from dicesim.host.table import Table
 from dicesim.model import Board, LaunchZone, Part, Top, read_board
 from dicesim.model.dice import d6
+from dicesim.model.materials import MATERIALS
 from dicesim.model.outlines import rect
 from dicesim.model.palette import FELT
-from dicesim.model.parts import MATERIALS
 
 
 class Diceland(SceneRules):

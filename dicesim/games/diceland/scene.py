@@ -20,8 +20,8 @@ from dicesim.host.seats import Seat, name_on_scoreboard
 from dicesim.model import Board, Part, Top
 from dicesim.model.dice import d6, face_up
 from dicesim.model.dice.shapes import numeral_up
+from dicesim.model.materials import MATERIALS
 from dicesim.model.outlines import rect
-from dicesim.model.parts import MATERIALS
 from dicesim.viewer.playback.frame import (
     Arrow,
     Legend,

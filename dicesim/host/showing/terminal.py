@@ -16,7 +16,8 @@ from dicesim.host.rulebook import board_numbers
 from dicesim.host.saved_games import StoredCode
 from dicesim.host.seats import Seat
 from dicesim.model import Board
-from dicesim.model.parts import STYLES, scoring_text
+from dicesim.model.launch_zones import STYLES
+from dicesim.model.parts import scoring_text
 from dicesim.model.zones import zones_of
 from dicesim.scoring.scores import face_text
 from dicesim.throwing import Aim

@@ -1,4 +1,4 @@
-"""How a game is shown and how a person is asked, in the terminal and in the window."""
+"""A `View` is all that the terminal and the window ask of a game. Games on boards share one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping

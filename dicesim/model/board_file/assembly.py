@@ -16,23 +16,15 @@ from dicesim.core.units import MM, Settings
 from dicesim.model.board import Board
 from dicesim.model.board_file.die_spec import DieSpec
 from dicesim.model.board_file.document import NamedFiles
-from dicesim.model.board_file.fields import MAX_CORNERS, MAX_LENGTH, MAX_PARTS, BoardError, KeyPath, faults_at
-from dicesim.model.board_file.mesh_parts import shaped
+from dicesim.model.board_file.fields import MAX_CORNERS, MAX_PARTS, BoardError, KeyPath, faults_at
+from dicesim.model.board_file.part_shapes import outline_of, scaling_centre, shaped
 from dicesim.model.board_file.schema import BoardSpec, ImageSpec, LaunchSpec, Param, PartSpec, TableSpec
 from dicesim.model.dice import Die
+from dicesim.model.launch_zones import LaunchZone
+from dicesim.model.materials import MATERIALS, Material
 from dicesim.model.meshes import MAX_TRIANGLES, Mesh, footprint_of
-from dicesim.model.outlines import ARC_TOLERANCE, SLIVER_AREA, extremes_of, rect, tidy
-from dicesim.model.parts import (
-    MATERIALS,
-    SAME_LEVEL,
-    LaunchZone,
-    Material,
-    MeshSource,
-    Outline,
-    Part,
-    PartImage,
-    Top,
-)
+from dicesim.model.outlines import extremes_of, rect, tidy
+from dicesim.model.parts import SAME_LEVEL, MeshSource, Outline, Part, PartImage, Top
 
 # The thrower sits at the table's near edge, this far behind the nearest launch zone.
 ELBOW_ROOM = 100 * MM
@@ -309,69 +301,3 @@ def poses_of(spec: PartSpec) -> dict[int, tuple[float, float, float]]:
             spec.rotate + copy * repeat.rotate,
         )
     return poses
-
-
-def outline_of(spec: PartSpec) -> Outline:
-    """The part's shape about its own origin, less its holes, at its scale. It is not for a mesh."""
-    tolerance = ARC_TOLERANCE / max(spec.scale)
-    if spec.rect:
-        outline = rect(*spec.rect)
-    elif spec.radius:
-        outline = _round(spec.radius, tolerance, spec.inner_radius or 0, spec.angles)
-    else:
-        outline = _polygon(spec.polygon or [], "polygon")
-    cuts = []
-    for index, hole in enumerate(spec.holes):
-        corners = hole.polygon or []
-        shape = _round(hole.radius, tolerance) if hole.radius else _polygon(corners, "holes", index)
-        cuts.append(shapely.affinity.translate(shape, *hole.at))
-        if not cuts[-1].intersects(outline):
-            raise BoardError("it misses the part. Place holes from the part's own `at`.", "holes", index)
-    if cuts:
-        outline = tidy(outline - shapely.union_all(cuts))
-        if outline.is_empty:
-            raise BoardError("they leave nothing of the part. Make them smaller.", "holes")
-    return outline if spec.scale == (1, 1) else _scaled(outline, spec.scale, scaling_centre(spec))
-
-
-def scaling_centre(spec: PartSpec) -> tuple[float, float]:
-    """A sector keeps its circle's centre, so that the slices of a wheel stay together."""
-    x, y = shapely.multipoints(spec.polygon or [(0, 0)]).envelope.centroid.coords[0]
-    return x, y
-
-
-def _scaled(outline: Outline, factors: tuple[float, ...], middle: tuple[float, float]) -> Outline:
-    scaled = tidy(shapely.make_valid(shapely.affinity.scale(outline, *factors, origin=middle)))
-    if scaled.is_empty:
-        raise BoardError("it leaves nothing of the part. Make it larger.", "scale")
-    if np.abs(scaled.bounds).max() > MAX_LENGTH:
-        raise BoardError(f"it takes the part over the limit of {MAX_LENGTH:g} m. Make it smaller.", "scale")
-    return scaled
-
-
-def _polygon(points: list[tuple[float, float]], *place: str | int) -> shapely.Polygon:
-    if len(set(points)) < 3:
-        raise BoardError("it has no area. Give at least three corners.", *place)
-    polygon = shapely.Polygon(points)
-    if not polygon.is_valid or polygon.area <= SLIVER_AREA:
-        raise BoardError("it crosses itself or has no area. List the corners in order around it.", *place)
-    return polygon
-
-
-def _round(
-    radius: float, tolerance: float, inner: float = 0, angles: tuple[float, float] | None = None
-) -> Outline:
-    """A disc, a ring, or the sector of either that runs anticlockwise between `angles`."""
-    # A multiple of four keeps a circle its own mirror image. Both arcs share the count, so never cross.
-    sides = max(16, 4 * math.ceil(math.pi / math.acos(max(0, 1 - tolerance / radius)) / 4))
-    start, end = angles or (0, math.tau)
-    sweep = (end - start) % math.tau
-    whole = min(sweep, math.tau - sweep) < 1e-9
-    if whole:
-        bearings = np.arange(sides) * math.tau / sides
-    else:
-        bearings = np.linspace(start, start + sweep, math.ceil(sides * sweep / math.tau) + 1)
-    arc = np.column_stack([np.cos(bearings), np.sin(bearings)])
-    if whole:
-        return shapely.Polygon(radius * arc, [inner * arc] if inner else [])
-    return shapely.Polygon(np.vstack([radius * arc, inner * arc[::-1] if inner else [(0, 0)]]))

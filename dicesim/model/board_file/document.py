@@ -22,7 +22,7 @@ from dicesim.core.stored import check_format
 from dicesim.core.units import MM, Setting, Settings, setting_text
 from dicesim.model.board_file.die_spec import Images
 from dicesim.model.board_file.fields import BoardError, Context, KeyPath, evaluate, faults_at, is_image_name
-from dicesim.model.board_file.mesh_parts import read_part_mesh
+from dicesim.model.board_file.part_shapes import read_part_mesh
 from dicesim.model.board_file.schema import FORMAT, BoardSpec, Header, PartSpec
 from dicesim.model.dice.meshes import DieMesh, read_mesh
 from dicesim.model.dice.shapes import USUAL_KIND

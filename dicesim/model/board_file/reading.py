@@ -29,8 +29,9 @@ from dicesim.model.board_file.schema import BoardSpec
 from dicesim.model.checks import plain_faults
 from dicesim.model.dice.meshes import DieMesh
 from dicesim.model.dice.shapes import USUAL_KIND
+from dicesim.model.launch_zones import USUAL_LAUNCH
 from dicesim.model.meshes import Mesh
-from dicesim.model.parts import USUAL_LAUNCH, Part
+from dicesim.model.parts import Part
 
 BoardLike = Board | int | PathLike
 

@@ -45,7 +45,7 @@ from dicesim.model.board_file.fields import (
     pair,
 )
 from dicesim.model.dice.shapes import USUAL_KIND
-from dicesim.model.parts import STYLES, USUAL_LAUNCH, Style
+from dicesim.model.launch_zones import STYLES, USUAL_LAUNCH, Style
 
 MAX_MULTIPLIER = 1000
 MAX_BONUS = 100_000

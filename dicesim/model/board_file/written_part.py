@@ -15,8 +15,8 @@ from shapely import affinity
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError, folded_key, quoted
 from dicesim.core.units import MM
-from dicesim.model.board_file.assembly import outline_of, scaling_centre
 from dicesim.model.board_file.fields import Context, evaluate
+from dicesim.model.board_file.part_shapes import outline_of, scaling_centre
 from dicesim.model.board_file.schema import PartSpec
 from dicesim.model.outlines import ARC_TOLERANCE, extremes_of, middle_of, polygons
 from dicesim.model.parts import Outline

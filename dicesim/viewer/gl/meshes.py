@@ -18,10 +18,11 @@ from dicesim.model import Board, Part, palette
 from dicesim.model.dice import Die
 from dicesim.model.dice.convex import area_vectors, linked_groups
 from dicesim.model.dice.shapes import numeral_up
+from dicesim.model.launch_zones import USUAL_LAUNCH, LaunchZone
 from dicesim.model.meshes import Mesh, neighbours_of, relief_of
 from dicesim.model.outlines import label_spot, rims_of, tidy
 from dicesim.model.palette import Color
-from dicesim.model.parts import SAME_LEVEL, TABLE_THICKNESS, USUAL_LAUNCH, LaunchZone, Outline, Top
+from dicesim.model.parts import SAME_LEVEL, TABLE_THICKNESS, Outline, Top
 from dicesim.model.towers import Tower, towers_of
 from dicesim.model.zones import ZoneKey, distinct_zones, zones_of
 from dicesim.viewer.gl.mesh_shapes import (

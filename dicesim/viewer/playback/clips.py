@@ -12,7 +12,7 @@ import numpy as np
 
 from dicesim.core.arrays import Floats, Track
 from dicesim.model import Board
-from dicesim.model.parts import Style
+from dicesim.model.launch_zones import Style
 from dicesim.throwing import Aim, Hand
 from dicesim.viewer.playback.camera import Camera, ScreenPoint
 from dicesim.viewer.playback.frame import (

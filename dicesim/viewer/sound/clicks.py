@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from dicesim.core.arrays import Floats
 from dicesim.model import Board, Material
-from dicesim.model.parts import MATERIALS
+from dicesim.model.materials import MATERIALS
 from dicesim.viewer.playback.clips import Clip, Span, Timeline
 from dicesim.viewer.sound import device_process
 from dicesim.viewer.sound.impacts import Impact, impacts_in

@@ -11,7 +11,7 @@ from PIL import Image
 
 from dicesim.core.progress import silent
 from dicesim.model import Material
-from dicesim.model.parts import MATERIALS
+from dicesim.model.materials import MATERIALS
 from dicesim.viewer import capture
 from dicesim.viewer.playback.clips import Span
 from dicesim.viewer.sound.clicks import CLICK_SAMPLES, SAMPLE_RATE, add_click, soundtrack

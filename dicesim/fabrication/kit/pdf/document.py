@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 from reportlab.lib import pagesizes
 
+from dicesim.core import defaults
 from dicesim.core.errors import InputError, quoted, warn
 from dicesim.core.units import MM
 from dicesim.fabrication.kit.contents import Kit, KitPiece, RuleSheet, material_text, size_text
@@ -28,13 +29,14 @@ from dicesim.fabrication.kit.pdf.views import Box, draw_mesh, draw_view
 from dicesim.fabrication.kit.setting_out import arrow_on
 from dicesim.fabrication.mesh_pictures import picture_from_above
 from dicesim.fabrication.pieces import drawing_order, launch_piece, overheads_of, zones_laid_out
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import matrix, rotation, translation
-from dicesim.fabrication.words import set_apart, shape_text
+from dicesim.fabrication.words import shape_text
 from dicesim.model import LaunchZone, palette
 from dicesim.model.outlines import label_spot, rect, tidy
 from dicesim.model.zones import zones_of
 
-PAPERS = {"a4": pagesizes.A4, "letter": pagesizes.LETTER}
+PAPERS = {name: getattr(pagesizes, name.upper()) for name in defaults.PAPERS}
 
 _INSET = 6 * MM  # text keeps further from the edge than pieces do
 TITLE, HEADING, TEXT = 22 * POINT, 12 * POINT, 9.5 * POINT

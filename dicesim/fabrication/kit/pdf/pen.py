@@ -18,7 +18,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.files import shipped
 from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.kit.drawing import BLACK, Align, lines_of
-from dicesim.fabrication.words import as_printed
+from dicesim.fabrication.right_to_left import as_printed
 from dicesim.model.palette import Color
 from dicesim.model.parts import Outline
 

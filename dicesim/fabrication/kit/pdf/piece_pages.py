@@ -19,8 +19,8 @@ from dicesim.fabrication.kit.cuts import Face
 from dicesim.fabrication.kit.drawing import BLACK, HAIRLINE, WHITE, ink_of, paint_piece, paint_words
 from dicesim.fabrication.kit.packing import Page, Size, Spot, pack
 from dicesim.fabrication.kit.pdf.pen import FOOT, GREY, POINT, PdfPen, fitted, width_of
+from dicesim.fabrication.right_to_left import set_apart
 from dicesim.fabrication.svg.transforms import apply_to_area, matrix, translation
-from dicesim.fabrication.words import set_apart
 from dicesim.model import Board
 from dicesim.model.dice import Die, numerals_of
 from dicesim.model.dice.shapes import flat_face

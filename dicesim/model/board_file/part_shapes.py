@@ -1,17 +1,22 @@
-"""A part that is read from a mesh file: its units, which way is up, and where its origin is."""
+"""A part's shape: a mesh file with its units and its origin, or a rectangle, a round shape or a polygon."""
 
+import math
 from functools import lru_cache
 from pathlib import Path, PurePath
 
 import numpy as np
+import shapely
+import shapely.affinity
 
 from dicesim.core.arrays import Floats
 from dicesim.core.errors import InputError
 from dicesim.core.units import METRES_PER, MM
-from dicesim.model.board_file.fields import BoardError
+from dicesim.model.board_file.fields import MAX_LENGTH, BoardError
 from dicesim.model.board_file.schema import PartSpec
 from dicesim.model.mesh_files import GLTF, mesh_stamp, read_triangles
 from dicesim.model.meshes import MAX_TRIANGLES, Mesh, is_closed
+from dicesim.model.outlines import ARC_TOLERANCE, SLIVER_AREA, rect, tidy
+from dicesim.model.parts import Outline
 
 # Of its longest side. Anything else is in other units than was thought.
 _SMALLEST, _LARGEST = 8 * MM, 5.0
@@ -92,3 +97,72 @@ def advice_on_units(read: Mesh, unit: float) -> str:
     fitting = [name for name in ("mm", "cm", "in", "m") if least <= longest * METRES_PER[name] <= most]
     guesses = [f"scale = {METRES_PER[name] / unit:.6g} if its file is in {name}" for name in fitting]
     return f"Give it {', or '.join(guesses) or f'a scale: {0.15 / longest / unit:.3g} makes it 150 mm long'}."
+
+
+# --- Flat shapes.
+
+
+def outline_of(spec: PartSpec) -> Outline:
+    """The part's shape about its own origin, less its holes, at its scale. It is not for a mesh."""
+    tolerance = ARC_TOLERANCE / max(spec.scale)
+    if spec.rect:
+        outline = rect(*spec.rect)
+    elif spec.radius:
+        outline = _round(spec.radius, tolerance, spec.inner_radius or 0, spec.angles)
+    else:
+        outline = _polygon(spec.polygon or [], "polygon")
+    cuts = []
+    for index, hole in enumerate(spec.holes):
+        corners = hole.polygon or []
+        shape = _round(hole.radius, tolerance) if hole.radius else _polygon(corners, "holes", index)
+        cuts.append(shapely.affinity.translate(shape, *hole.at))
+        if not cuts[-1].intersects(outline):
+            raise BoardError("it misses the part. Place holes from the part's own `at`.", "holes", index)
+    if cuts:
+        outline = tidy(outline - shapely.union_all(cuts))
+        if outline.is_empty:
+            raise BoardError("they leave nothing of the part. Make them smaller.", "holes")
+    return outline if spec.scale == (1, 1) else _scaled(outline, spec.scale, scaling_centre(spec))
+
+
+def scaling_centre(spec: PartSpec) -> tuple[float, float]:
+    """A sector keeps its circle's centre, so that the slices of a wheel stay together."""
+    x, y = shapely.multipoints(spec.polygon or [(0, 0)]).envelope.centroid.coords[0]
+    return x, y
+
+
+def _scaled(outline: Outline, factors: tuple[float, ...], middle: tuple[float, float]) -> Outline:
+    scaled = tidy(shapely.make_valid(shapely.affinity.scale(outline, *factors, origin=middle)))
+    if scaled.is_empty:
+        raise BoardError("it leaves nothing of the part. Make it larger.", "scale")
+    if np.abs(scaled.bounds).max() > MAX_LENGTH:
+        raise BoardError(f"it takes the part over the limit of {MAX_LENGTH:g} m. Make it smaller.", "scale")
+    return scaled
+
+
+def _polygon(points: list[tuple[float, float]], *place: str | int) -> shapely.Polygon:
+    if len(set(points)) < 3:
+        raise BoardError("it has no area. Give at least three corners.", *place)
+    polygon = shapely.Polygon(points)
+    if not polygon.is_valid or polygon.area <= SLIVER_AREA:
+        raise BoardError("it crosses itself or has no area. List the corners in order around it.", *place)
+    return polygon
+
+
+def _round(
+    radius: float, tolerance: float, inner: float = 0, angles: tuple[float, float] | None = None
+) -> Outline:
+    """A disc, a ring, or the sector of either that runs anticlockwise between `angles`."""
+    # A multiple of four keeps a circle its own mirror image. Both arcs share the count, so never cross.
+    sides = max(16, 4 * math.ceil(math.pi / math.acos(max(0, 1 - tolerance / radius)) / 4))
+    start, end = angles or (0, math.tau)
+    sweep = (end - start) % math.tau
+    whole = min(sweep, math.tau - sweep) < 1e-9
+    if whole:
+        bearings = np.arange(sides) * math.tau / sides
+    else:
+        bearings = np.linspace(start, start + sweep, math.ceil(sides * sweep / math.tau) + 1)
+    arc = np.column_stack([np.cos(bearings), np.sin(bearings)])
+    if whole:
+        return shapely.Polygon(radius * arc, [inner * arc] if inner else [])
+    return shapely.Polygon(np.vstack([radius * arc, inner * arc[::-1] if inner else [(0, 0)]]))
