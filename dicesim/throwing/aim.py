@@ -1,4 +1,4 @@
-"""The best aim for a hand on a board: shipped with dicesim, kept in the user's cache, or searched for.
+"""A hand's best aim on a board, be it shipped, cached or searched for, and a quick aim for a lying die.
 
 Those of our hands at our boards are found beforehand. `python .ci/aims.py` rewrites their file.
 """
@@ -26,8 +26,9 @@ from dicesim.model import Board, read_board
 from dicesim.model.board_file.document import Document
 from dicesim.model.board_file.reading import load_quietly, shipped_boards, shipped_games
 from dicesim.model.dice import Die
+from dicesim.model.launch_zones import Style
+from dicesim.model.materials import Material
 from dicesim.model.outlines import rect
-from dicesim.model.parts import Material, Style
 from dicesim.model.towers import tower_mouth
 from dicesim.model.zones import zones_of
 from dicesim.physics import Physics
