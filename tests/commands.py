@@ -8,12 +8,17 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from functools import cache
 from unittest import mock
 
 import pytest
+import typer
 
 from dicesim.cli import main
 from dicesim.core import progress
+
+# Typer would build every command afresh for each call.
+_built_once = cache(typer.main.get_command)
 
 
 def in_new_process(arguments, typed, folder, environment):
@@ -35,6 +40,7 @@ def in_this_process(arguments, typed, folder, environment):
         captured(2) as stderr,
     ):
         patch.chdir(folder)
+        patch.setattr(typer.main, "get_command", _built_once)
         patch.setattr(sys, "argv", ["dicesim", *arguments])
         patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode()), encoding="utf-8"))
         patch.setattr(sys, "stdout", stdout)

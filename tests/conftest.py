@@ -8,17 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+# numpy reads this as it is imported. Its idle threads would spin, and take the cores from the tests.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 import pytest
 from hypothesis import settings
 
 import dicesim
-from dicesim.batch.runs import throws
-from dicesim.core.progress import silent
 from dicesim.host import setup
 from dicesim.physics import Physics
-from dicesim.throwing import find_aim
-from dicesim.throwing.aim_search import QUICK
 from tests import commands
+from tests.aims import search_quickly
 from tests.boards import EASY
 from tests.screens import missing, virtual_screen
 
@@ -37,7 +37,7 @@ def pytest_configure(config):
     kept = os.environ.get("DICESIM_TEST_CACHE")  # saves compiling the engine for each run of the tests
     os.environ.update(DICESIM_CACHE=kept or cache.name, DICESIM_SAVES=f"{cache.name}/saves")
     # The test workers have the cores, so a test that is about parallel work asks for it.
-    os.environ.update(LOKY_MAX_CPU_COUNT="1", OPENBLAS_NUM_THREADS="1")
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 
 def needs_no_compiled_engine(test):
@@ -83,13 +83,8 @@ def compiled_engine(request):
 @pytest.fixture(scope="module")
 def quick_aims():
     """For games and runs in this process, which need not make the very best throws."""
-
-    def find_quickly(board, hand, constraints=None, progress=silent, effort=None, near=None):
-        return find_aim(board, hand, constraints, progress, QUICK, near)
-
     with pytest.MonkeyPatch.context() as patch:
-        for module in (setup, throws):
-            patch.setattr(module, "find_aim", find_quickly)
+        search_quickly(patch)
         yield
 
 
@@ -122,12 +117,13 @@ def dicesim_cli(tmp_path):
     """Runs the real command in a scratch folder, with no display.
 
     It has a process of its own if it is asked to, is given an environment, or draws: pyglet chooses once in
-    a process whether to use a display.
+    a process whether to use a display. `new_process=False` is for one that only seems to draw.
     """
 
-    def run(*arguments, typed="", new_process=False, **environment):
+    def run(*arguments, typed="", new_process=None, **environment):
         words = [str(each) for each in arguments]
-        is_apart = new_process or environment or {"--screenshot", "--record"} & set(words)
+        may_draw = {"--screenshot", "--record"} & set(words)
+        is_apart = (environment or may_draw) if new_process is None else new_process
         start = commands.in_new_process if is_apart else commands.in_this_process
         return start(words, typed, tmp_path, {"DISPLAY": "", **environment})
 

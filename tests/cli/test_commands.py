@@ -32,7 +32,17 @@ def test_a_seed_gives_the_same_game_with_or_without_the_cache(
     dicesim_cli, easy, cache_without_aims, monkeypatch
 ):
     monkeypatch.setenv("DICESIM_CACHE", str(cache_without_aims))
-    arguments = ("play", "--boards", easy, "--seed", "1")
+    arguments = (
+        "play",
+        "--boards",
+        easy,
+        "--players",
+        "steady,steady",
+        "--set",
+        "rules.rounds=1",
+        "--seed",
+        "1",
+    )
     cold = dicesim_cli(*arguments)
     warm = subprocess.run([sys.executable, "-c", WITH_QUICK_AIMS, *arguments], capture_output=True, text=True)
     assert (cold.returncode, cold.stdout) == (0, warm.stdout)

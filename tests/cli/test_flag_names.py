@@ -16,16 +16,9 @@ from dicesim.core.errors import with_flags
 PACKAGE = Path(dicesim.__file__).parent
 # Only a command reaches these, or what they write is a command to type or a command's summary.
 OF_COMMANDS = (
-    *(
-        "cli/*",
-        "viewer/*",
-        "*/summary.py",
-        "*_tables.py",
-        "core/units.py",
-        "core/errors.py",
-        "batch/result.py",
-    ),
-    *("batch/runs/run.py", "batch/runs/settings.py", "batch/runs/real_dice.py", "design/*report.py"),
+    *("cli/*", "viewer/*", "*/summary.py", "*_tables.py", "core/units.py", "core/errors.py"),
+    *("batch/result.py", "batch/runs/run.py", "batch/runs/settings.py", "batch/runs/real_*.py"),
+    "design/*report.py",
 )
 
 

@@ -19,6 +19,7 @@ ENDLESS = ("watch", "--board", 3, "--aim", "0,200", "--speed", 2.2, "--seed", 1,
 DRAWINGS = [
     ("watch", STORED / "game-1.json", "--screenshot", "game.png", "--size", "640x360"),
     ("watch", STORED / "run-1.csv", "--throw", 2, "--screenshot", "run.png", "--size", "640x360"),
+    ("watch", STORED / "diceland-1.json", "--screenshot", "diceland.png", "--size", "480x270"),
     (*ENDLESS, "--record", "f.gif", "--at", 3, "--seconds", 0.6),
     (*ENDLESS, "--record", "f.mp4", "--at", 3, "--seconds", 0.5),
 ]
@@ -64,6 +65,13 @@ def test_a_screenshot_needs_no_display(drawn, name, most_green):
     assert np.sum((red > 170) & (green < most_green) & (blue < 40)) > 30, "no red die"
 
 
+def test_a_picture_of_diceland_needs_no_display(drawn):
+    with Image.open(drawn / "diceland.png") as picture:
+        red, green, blue = np.asarray(picture.convert("RGB"), dtype=int).transpose(2, 0, 1)
+    assert np.mean((green > red + 30) & (green > blue)) > 0.05  # the tray's felt, and the woods
+    assert np.sum(blue > red + 90) > 50  # the second army
+
+
 def test_a_gif_moves_and_lasts_as_long_as_asked(drawn):
     with Image.open(drawn / "f.gif") as film:
         assert (film.size, film.n_frames, film.info["duration"]) == ((320, 180), 15, 40)
@@ -106,6 +114,6 @@ def test_with_no_display_the_bare_command_plays_in_the_terminal(dicesim_cli):
     ],
 )
 def test_options_that_do_not_go_together_are_refused(dicesim_cli, arguments, message):
-    result = dicesim_cli("watch", *arguments.split())
+    result = dicesim_cli("watch", *arguments.split(), new_process=False)
     [line] = result.stderr.splitlines()
     assert (result.returncode, message in line) == (2, True)

@@ -10,18 +10,14 @@ import pytest
 import dicesim
 from dicesim import InputError
 from dicesim.batch.runner import BatchRunner
-from dicesim.batch.runs import throws
-from dicesim.core.progress import silent
 from dicesim.design import measuring
 from dicesim.design.tuning.report import param_effects
 from dicesim.design.tuning.space import Space
 from dicesim.design.tuning.study import Candidate
-from dicesim.host import setup
 from dicesim.model import read_board
 from dicesim.physics import Physics
-from dicesim.throwing import find_aim
-from dicesim.throwing.aim_search import FULL
 from dicesim.throwing.aim_search import QUICK as QUICK_AIM
+from tests.aims import shorten_full_searches
 
 # Short throws, with a fixed aim, at print that is close by. The spot does not score, and so does not matter.
 BOARD = """\
@@ -69,18 +65,11 @@ Study.tell = tell
 main()
 """
 QUICK = {"throws": 400, "games": 0, "seed": 1, "workers": 1}
-SHORT = QUICK_AIM._replace(rounds=4)
 
 
 @pytest.fixture(autouse=True)
 def short_searches(monkeypatch):
-    """A search in full still differs from a rough one, so that neither can pass for the other."""
-
-    def find(board, hand, constraints=None, progress=silent, effort=FULL, near=None):
-        return find_aim(board, hand, constraints, progress, SHORT if effort == FULL else effort, near)
-
-    for module in (throws, setup):
-        monkeypatch.setattr(module, "find_aim", find)
+    shorten_full_searches(monkeypatch)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Someone at the editor's real window, who finds its widgets by their names."""
 
-import time
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -17,6 +16,8 @@ _WIDGETS = (
 
 
 class Designer(User):
+    pause = 0.03  # its frames cost more, and it mostly waits for another process
+
     def __init__(self, studio, window, patch):
         self.studio, self.boxes, self.options = studio, {}, {}
         for name in _WIDGETS:
@@ -108,7 +109,7 @@ class Designer(User):
 
     def finish_task(self):
         assert self.editor.task, self.editor.notice
-        self.until(lambda _: time.sleep(0.05) or not self.editor.task)
+        self.until(lambda _: not self.editor.task)
         return self.editor.notice
 
 

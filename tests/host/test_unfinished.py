@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.host import code
 from dicesim.host.matches.summary import check_games_end
 from dicesim.host.setup import Setup
 
@@ -84,8 +83,9 @@ def test_they_are_stored_resumed_reported_and_compared(match, game, tmp_path, mo
 def test_a_game_that_never_ends_is_stopped_and_counted(
     body, reason, easy, dicesim_cli, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(code, "_TICK", 0.05)
-    monkeypatch.setattr("dicesim.host.game.RULES_SECONDS", 1)
+    if "a loop" in reason:
+        monkeypatch.setattr("dicesim.host.code._TICK", 0.05)
+        monkeypatch.setattr("dicesim.host.game.RULES_SECONDS", 0.3)
     head = "import dicesim\nclass Endless(dicesim.Rules):\n    give_up_after = 40\n"
     source = f"{head}    def round(self, table):\n        {body}\n"
     (tmp_path / "endless.py").write_text(source)

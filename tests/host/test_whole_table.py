@@ -200,8 +200,10 @@ def test_a_saved_die_or_zone_that_the_board_lacks_is_refused(setup_of, damage):
 
 
 def test_a_match_has_a_row_for_each_die_and_counts_a_handful_as_one_throw(setup_of, board, tmp_path):
-    code = setup_of(everything).code
-    match = dicesim.match(2, "Fixed,Fixed", game=board, rules=code, seed=1, workers=1, out=tmp_path / "m.csv")
+    rules = [setup_of(everything).code.rules, Fixed]
+    match = dicesim.match(
+        2, "Fixed,Fixed", game=board, rules=rules, seed=1, workers=1, out=tmp_path / "m.csv"
+    )
     names = ("throw", "seat", "kind", "launch", "style")
     assert list(zip(*(match.columns[name][:7].tolist() for name in names), strict=True)) == [
         (0, 0, "die", "", "flick"),

@@ -10,6 +10,8 @@ from tests.viewer.clips import clips_of, replayed
 from tests.viewer.gltf.reading import Glb, assert_shows
 from tests.viewer.user import playing
 
+pytestmark = pytest.mark.usefixtures("quick_aims")
+
 GREED = '''
 import dicesim
 
@@ -46,6 +48,12 @@ class Greed(dicesim.Rules):
         pot = sum(die.points for die in table.dice) / 8
         return [total + pot * (player == self.player) for player, total in enumerate(table.totals)]
 '''
+# A bot that needs no search for its aim.
+STRAIGHT = """
+class Straight(dicesim.Bot):
+    def aim(self, turn):
+        return dicesim.Aim("flick", (0, 0.07), 0.8)
+"""
 QUIZ = """
 import dicesim
 
@@ -125,7 +133,6 @@ def test_its_captions_and_its_scoreboard_follow_the_play_and_are_the_same_in_a_r
     ]
 
 
-@pytest.mark.usefixtures("quick_aims")
 def test_what_the_rules_say_is_a_caption_over_the_dice_that_it_is_about(shown):
     clips = clips_of(shown("novice,novice", target=60).source)
     busts = [clip for clip in clips if clip.after.caption.endswith(" busts!")]
@@ -260,13 +267,14 @@ def test_a_mistake_in_the_rules_stops_the_game_and_is_shown_with_its_line(dense_
 def test_it_makes_a_film_and_a_3d_file(dicesim_cli, egl):
     game = dicesim.play("steady,steady", game="greed.py", seed=2, engine="numba")
     game.save("game.json")
-    live = ("--game", "greed.py", "--players", "steady,steady", "--seed", 2)
+    Path("greed.py").write_text(GREED + STRAIGHT)
+    live = ("--game", "greed.py", "--players", "steady+Straight,steady+Straight", "--seed", 2)
     done = dicesim_cli("watch", *live, "--record", "f.gif", "--at", 2.8, "--seconds", 0.4, "--size", "160x90")
     assert done.returncode == 0, done.stderr
     with Image.open("f.gif") as film:
         assert (film.size, film.n_frames > 5) == ((160, 90), True)
     Path("greed.py").unlink()
-    assert dicesim_cli("watch", "game.json", "--record", "f.glb").returncode == 0
+    assert dicesim_cli("watch", "game.json", "--record", "f.glb", new_process=False).returncode == 0
     glb = Glb(Path("f.glb"))
     assert_shows(glb, game.rounds[0].dice, game.boards[0].board.die)
     assert (len(glb.nodes("Die")), len(game.rounds[0].dice)) == (2, 1)

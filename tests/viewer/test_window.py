@@ -302,10 +302,8 @@ def test_the_bare_command_opens_the_window_and_quits_cleanly(plain_screen):
         assert process.stderr.read().startswith("Using --seed")
 
 
-def test_a_game_is_taken_up_by_the_command_and_closing_saves_a_last_throw(
-    plain_screen, watch, tmp_path, easy
-):
-    setup = watch("watch", "--boards", easy, "--players", "you,you", "--seed", 1).source.setup
+def test_a_game_is_taken_up_by_the_command_and_closing_saves_a_last_throw(plain_screen, watch, tmp_path):
+    setup = watch("watch", "--players", "you,you", "--seed", 1).source.setup
     old, new = tmp_path / "old.json", tmp_path / "new.json"
     with closing(events_of(setup, person=object())) as events:
         setup.saved_game([next(events) for _ in range(4)]).save(old)

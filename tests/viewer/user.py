@@ -19,6 +19,7 @@ from dicesim.viewer.application import Application
 from dicesim.viewer.gl.surfaces import open_window
 from dicesim.viewer.playback import layout
 from dicesim.viewer.showing import Showing
+from tests.aims import shorten_full_searches
 
 PATIENCE = 120
 
@@ -26,19 +27,13 @@ PATIENCE = 120
 # itself still start one.
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    [
-        __name__,
-        "dicesim.physics.compiled.world",
-        "dicesim.games.diceland.view",
-        "dicesim.editor.tasks",
-        "scipy.special",
-    ]
+    [__name__, "dicesim.games.diceland.view", "dicesim.editor.tasks", "tests.viewer.preloaded"]
 )
 
 
 @contextmanager
 def forking():
-    """Simulations are forked from a process that has done its imports."""
+    """Simulations are forked from a process that has done its imports, and search briefly for aims."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=_forked))
         yield patch
@@ -51,8 +46,12 @@ def _forked(target, args, daemon):
 
 
 def _produce(environment, target, source, connection):
+    from tests.viewer import preloaded
+
     os.environ.clear()
     os.environ.update(environment)
+    preloaded.forget_an_engine_that_is_not_in_the_cache()
+    shorten_full_searches(pytest.MonkeyPatch())
     target(cloudpickle.loads(source), connection)
 
 
@@ -91,6 +90,8 @@ def command_in_a_window(display, *arguments):
 class User:
     """Runs the application frame by frame on its own clock, so that a slow machine sees the same thing."""
 
+    pause = 0.003  # between frames, while it waits
+
     def __init__(self, application, window):
         self.application, self.window = application, window
         self.id = xdotool("search", "--name", "^dicesim$").split()[-1]
@@ -113,7 +114,7 @@ class User:
         deadline = time.monotonic() + PATIENCE
         while not condition(self.tick(seconds)):
             assert time.monotonic() < deadline, f"still waiting at: {self.frame.caption}"
-            time.sleep(0.003)
+            time.sleep(self.pause)
         self.window.show(self.frame)
         return self.frame
 

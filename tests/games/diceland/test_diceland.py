@@ -194,15 +194,6 @@ def test_a_person_plays_by_typing_and_is_told_why_not(dicesim_cli):
     )
 
 
-def test_a_picture_needs_no_display(dicesim_cli, tmp_path, egl):
-    from PIL import Image
-
-    dicesim_cli("watch", STORED / "diceland-1.json", "--screenshot", "a.png", "--size", "480x270")
-    red, green, blue = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"), dtype=int).transpose(2, 0, 1)
-    assert np.mean((green > red + 30) & (green > blue)) > 0.05  # the tray's felt, and the woods
-    assert np.sum(blue > red + 90) > 50  # the second army
-
-
 def test_a_fight_is_told_in_sentences():
     steps = dicesim.load_game(STORED / "diceland-1.json").steps
     assert [commentary.describe_step(step, ["Ann", "Bo"]) for step in (steps[9], steps[11], steps[17])] == [

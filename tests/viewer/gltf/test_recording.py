@@ -20,7 +20,6 @@ from dicesim.viewer.cameras import fixed_shot
 from dicesim.viewer.gltf import record_gltf
 from dicesim.viewer.playback.clips import Annotations, BoardAnalysis, Clip, assembly
 from dicesim.viewer.playback.frame import HeatMap, Scoreboard
-from tests import commands
 from tests.scenes import part, table
 from tests.viewer.gltf.reading import MM, UP, Glb, assert_shows, ink_seen, value_on_top, y_up
 from tests.viewer.numerals import BRICK, read
@@ -238,10 +237,9 @@ def test_a_heat_map_is_left_out_with_a_warning(record):
         record(SimpleNamespace(boards=(FELT,), produce_clips=produce_clips))
 
 
-def test_the_command_records_a_throw_of_a_run_and_replaces_a_file_only_when_forced(tmp_path):
+def test_the_command_records_a_throw_of_a_run_and_replaces_a_file_only_when_forced(dicesim_cli, tmp_path):
     def watch(*more):
-        arguments = ["watch", str(STORED / "run-1.csv"), "--throw", "2", "--record", *more]
-        return commands.in_this_process(arguments, "", tmp_path, {"DISPLAY": ""})
+        return dicesim_cli("watch", STORED / "run-1.csv", "--throw", 2, "--record", *more, new_process=False)
 
     (tmp_path / "f.GLB").write_text("mine")
     assert "End its name in .gif, .mp4 or .glb" in watch("f.gltf").stderr
