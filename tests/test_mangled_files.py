@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import dicesim
+from dicesim.design.comparing import as_result
 from dicesim.games.diceland.scenarios import load_scenario, map_of, read_map
 from tests.viewer.clips import replayed
 
@@ -42,7 +43,7 @@ def game_text(path):
 
 def table_text(path):
     """All that its summary says. Every row must be counted in it."""
-    result = (dicesim.load_match if "match" in path.name else dicesim.load_run)(path)
+    result = as_result(path, "everything")
     summary, table = result.summary(), result.columns
     if isinstance(result, dicesim.Run):
         assert summary.throws == len(table["face"]) == sum(share.count for share in summary.faces.values())

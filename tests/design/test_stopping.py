@@ -102,11 +102,11 @@ def clock(monkeypatch):
     monkeypatch.setattr(measuring, "_throw", timed(measuring._throw, 1))
     monkeypatch.setattr(measuring, "_play", timed(measuring._play, 10))
     monkeypatch.setattr(measuring, "_THROWS_KEPT", 0)  # or a winner might be checked in no time
+    monkeypatch.setattr("dicesim.host.setup.find_aim", lambda *_: dicesim.Aim("flick", (0, 0.05), 0.5))
     monkeypatch.setattr(budget, "monotonic", lambda: clock.now)
     return clock
 
 
-@pytest.mark.usefixtures("quick_aims")
 @pytest.mark.parametrize(
     ("seconds", "goals", "how"),
     [(20, AIM, {}), (400, AIM, {"robust": True}), (16, GAME, {"search_games": 20})],
@@ -120,7 +120,6 @@ def test_the_whole_of_a_tuning_ends_within_its_time(seconds, goals, how, clock, 
     assert seconds / 2 < clock.now <= seconds
 
 
-@pytest.mark.usefixtures("quick_aims")
 def test_dear_games_are_judged_by_fewer_and_a_resumed_search_keeps_to_that(clock, tmp_path):
     board = read_board(BOARD.source.replace(AIM, GAME))
     how = {key: value for key, value in QUICK.items() if key != "search_games"} | {"candidates": 1}
