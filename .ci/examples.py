@@ -4,6 +4,9 @@ It runs the commands in the page's `sh` blocks, and makes the edits in its `toml
 starts with `# Save as FILE`, `# Add to FILE, at the end:` or `# Add to FILE, below LINE:`. A command that
 would open a window takes a screenshot instead, and a bot takes the seat of a person. In place of the
 editor, `board new` writes the file: a copy of the one of that name in `assets/`, if there is one.
+
+A `text` block quotes the output of the `sh` block before it. Those commands run with all their work, and must
+print what is quoted. So give them a seed, keep them short, and bound a search by counts and not by time.
 """
 
 import argparse
@@ -14,8 +17,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,20 +44,20 @@ class PageError(Exception):
 class Step(NamedTuple):
     language: str  # of its block: `sh` for a command, `text` for quoted output, or that of an edit
     text: str
+    is_quoted: bool  # whether the next block is of output
 
 
 def steps(page: Path) -> list[Step]:
     found = []
-    for language, block in re.findall(
-        r"```(sh|toml|python|text)\n(.*?)```", page.read_text(encoding="utf-8"), re.S
-    ):
+    blocks = re.findall(r"```(sh|toml|python|text)\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+    for (language, block), (following, _) in pairwise([*blocks, ("", "")]):
         if language == "sh":
             texts = [line for line in block.replace("\\\n", "").splitlines() if line.startswith(_COMMANDS)]
         elif language == "text":
             texts = [block]
         else:
             texts = re.split(r"(?m)^(?=# (?:Add to|Save as) )", block)[1:]
-        found += [Step(language, text) for text in texts]
+        found += [Step(language, text, following == "text") for text in texts]
     return found
 
 
@@ -100,38 +105,38 @@ def check_quoted(quoted: str, output: str) -> None:
 
 
 def fault(page: Path, in_full: bool) -> str | None:
+    began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         # One level down, so that a page can send its reader to a folder beside the repository.
         folder, output = Path(scratch) / "dicesim", ""
         shutil.copytree(ROOT / "assets", folder / "assets")
-        for language, text in steps(page):
+        for language, text, is_quoted in steps(page):
             try:
                 if language in ("toml", "python"):
                     make_edit(text, folder)
                 elif language == "text":
-                    if in_full:
-                        check_quoted(text, output)
+                    check_quoted(text, output)
+                    output = ""
                 elif text.startswith("dicesim"):
                     if ".toml --sweep" in text:  # or each of its values would have an aim found
                         with (folder / text.split()[2]).open("a", encoding="utf-8") as board:
                             board.write("aim = [0, 140]\nspeed = 1.55\n")
-                    output += run(arguments(text, in_full), folder, None if in_full else 300)
+                    printed = run(arguments(text, in_full or is_quoted), folder, None if in_full else 300)
+                    output += printed if is_quoted else ""
                 else:
                     folder = Path(run(["sh", "-c", f"{{ {text}\n}} && pwd"], folder).strip())
             except PageError as error:
                 return f"{page.name}: {text.splitlines()[0]}\n{error}"
-    print(f"{page.name}: followed to its end", flush=True)
+    print(f"{page.name}: followed to its end in {time.monotonic() - began:.0f} s", flush=True)
     return None
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", type=Path, help="by default, every page that has commands")
-    parser.add_argument(
-        "--full", action="store_true", help="do all the work, and check the output quoted in `text` blocks"
-    )
+    parser.add_argument("--full", action="store_true", help="do all the work of every command")
     options = parser.parse_args()
-    manual = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    manual = (ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/results.md"}))
     pages = options.pages or [page for page in manual if any(step.language == "sh" for step in steps(page))]
     with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(2) as pool:
         os.environ["DICESIM_CACHE"] = cache

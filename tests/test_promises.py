@@ -3,6 +3,8 @@
 import ast
 import inspect
 import re
+import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,12 +17,18 @@ from dicesim.games.diceland.scenarios import shipped_scenarios
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+# The benchmarks write the page of results.
+PAGES = [ROOT / "README.md", *sorted(set(DOCS.glob("*.md")) - {DOCS / "results.md"})]
+MARKDOWN = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md"), ROOT / "assets/README.md"])
 LIBRARY = (DOCS / "library.md").read_text(encoding="utf-8")
 
 
 def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.S)
+
+
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
 
 
 def commands(command, words):
@@ -62,8 +70,7 @@ def test_every_flag_that_the_manual_names_exists(page):
     }
     scripts = " ".join(path.read_text(encoding="utf-8") for path in ROOT.glob("benchmarks/*.py"))
     of_any = set(re.findall(r'add_argument\(\s*"(--[\w-]+)', scripts)).union(*flags.values())
-    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
-    for code in re.findall(r"`(?:dicesim )?([^`]+)`", prose):
+    for code in re.findall(r"`(?:dicesim )?([^`]+)`", prose_of(page)):
         command = max((name for name in flags if code.startswith(f"{name} ")), key=len, default=None)
         if command or code.startswith("--"):
             assert set(re.findall(r"--[a-z-]+", code)) <= (flags[command] if command else of_any), code
@@ -112,15 +119,50 @@ def test_the_manuals_python_runs(page, tmp_path, monkeypatch):
 
 
 def test_the_manuals_scenario_is_the_one_that_we_ship():
-    assert examples("diceland.md", "toml")[0].split("map =")[1] in shipped_scenarios()["ford"].read_text()
+    assert examples("games.md", "toml")[0].split("map =")[1] in shipped_scenarios()["ford"].read_text()
 
 
 def test_the_manuals_board_loads_and_its_defaults_are_the_real_ones():
-    board, bridge, defaults, seats = examples("boards.md", "toml")
+    board, bridge, kinds, _symbols, _mesh, defaults, seats, hands = examples("board-files.md", "toml")
     assert read_board(board + bridge).parts[-1].is_raised
     assert len(read_board(board).parts) == 10
     assert read_board(board + defaults) == read_board(board)
     assert len(read_board(board + seats).launch_zones) > 1
+    assert len(read_board(board + kinds + hands).dice) == 2
+
+
+def anchors(page):
+    """As GitHub makes them: a heading that comes again gets a number."""
+    prose = prose_of(page)
+    headings = Counter(
+        re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        for heading in re.findall(r"(?m)^#+ (.*)", prose)
+    )
+    repeats = {f"{name}-{n}" for name, count in headings.items() for n in range(1, count)}
+    return {*headings, *repeats, *re.findall(r'<a (?:id|name)="(.*?)"', prose)}
+
+
+@pytest.mark.parametrize("page", MARKDOWN, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_and_picture_leads_somewhere(page):
+    def exists(link):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r'(?:\]\(|src=")([^)"\s]+)', prose_of(page))
+    assert [link for link in links if "://" not in link and not exists(link)] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[.*?\]\(docs/(.*?)\)", prose_of(ROOT / "README.md"))
+    assert {page.name for page in DOCS.glob("*.md")} <= set(listed)
+
+
+def test_the_first_hour_quotes_the_size_that_its_pond_was_tuned_to():
+    """The editor prints that line, so .ci/examples.py cannot check it."""
+    pond = tomllib.loads((ROOT / "assets/pond.toml").read_text(encoding="utf-8"))
+    radius = pond["params"]["lily_radius"]["value"]
+    assert f"lily_radius from 20 to {radius}." in prose_of(DOCS / "first-hour.md")
 
 
 def test_the_architecture_page_names_only_files_that_exist_and_every_layer():

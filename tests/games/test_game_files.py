@@ -39,9 +39,8 @@ def game_file(easy, tmp_path):
 
 
 def test_dice_attack_is_the_default_in_its_file_and_in_the_manual(game_file):
-    manual = re.findall(r"```toml\nformat = 1\n(.*?)```", (ROOT / "docs/games.md").read_text("utf-8"), re.S)[
-        0
-    ]
+    page = (ROOT / "docs/write-a-game.md").read_text("utf-8")
+    manual = re.findall(r"```toml\nformat = 1\n(.*?)```", page, re.S)[0]
     for game in (load_game_file(), load_game_file(game_file(manual))):
         assert (game.name, game.rules) == ("Dice Attack!", USUAL)
         assert game.boards == tuple(map(dicesim.load_board, (1, 2, 3)))
