@@ -138,6 +138,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     manual = (ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/results.md"}))
     pages = options.pages or [page for page in manual if any(step.language == "sh" for step in steps(page))]
+    pages.sort(key=lambda page: page.name != "tune.md")  # it takes as long as all the others
     with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(2) as pool:
         os.environ["DICESIM_CACHE"] = cache
         Physics("numba").prepare()
