@@ -165,10 +165,10 @@ def test_the_first_hour_quotes_the_size_that_its_pond_was_tuned_to():
     assert f"lily_radius from 20 to {radius}." in prose_of(DOCS / "first-hour.md")
 
 
-def test_the_architecture_page_names_only_files_that_exist_and_every_layer():
-    page, package = (DOCS / "architecture.md").read_text(encoding="utf-8"), DOCS.parent / "dicesim"
-    named = re.findall(r"`((?:\w+/)+(?:\w+\.py)?)`", page)
-    assert [
-        name for name in named if not any((root / name).exists() for root in (package, DOCS.parent))
-    ] == []
+def test_the_guides_name_only_files_that_exist_and_every_layer():
+    pages = [
+        page.read_text(encoding="utf-8") for page in (DOCS / "architecture.md", ROOT / "CONTRIBUTING.md")
+    ]
+    package, named = ROOT / "dicesim", re.findall(r"`((?:\w+/)+(?:\w+\.py)?|\w+\.py)`", "".join(pages))
+    assert [name for name in named if not ((ROOT / name).exists() or any(package.rglob(name)))] == []
     assert {f"{path.parent.name}/" for path in package.glob("*/__init__.py")} <= set(named)
