@@ -87,7 +87,7 @@ def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
 @pytest.mark.parametrize(
     "start",
     [
-        "from dicesim.execution import Workers\n"
+        "from dicesim.core.workers import Workers\n"
         "two = Workers(2); list(two.each(abs, enumerate([1, 2]))); two.close()",
         "from dicesim.viewer.simulation_process import SimulationProcess\n"
         "class Nothing:\n    def produce_clips(self, sink): pass\n"

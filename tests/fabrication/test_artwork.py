@@ -119,8 +119,8 @@ def test_it_shows_in_the_window_and_changes_no_result(board, tmp_path, dicesim_c
         np.argwhere(each - red > 120).mean(axis=0) for each in (green, blue)
     )
     assert (green_x > blue_x + 5, green_y < blue_y - 5) == (True, True)
-    plain = dicesim.load_board(board()).source.replace("image", "# image")
-    assert dicesim.load_board(board()) == dicesim.board.read_board(plain)
+    (tmp_path / "plain.toml").write_text(board().read_text().replace("image", "# image"))
+    assert dicesim.load_board(board()) == dicesim.load_board(tmp_path / "plain.toml")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The physics against results that can be worked out on paper, at the settings that users get."""
 
-import importlib
 import math
 
 import numpy as np
@@ -13,6 +12,7 @@ from dicesim.model.dice import box, d4, d6, d8, d10, d12, d20
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Physics
 from dicesim.throwing import HANDS, Aim, launch
 from tests import scenes
+from tests.physics import rim_impacts
 from tests.scenes import launches, table
 
 QUARTER_STEP = Accuracy("quarter", NORMAL.travel / 4, NORMAL.min_rate * 4, NORMAL.iterations)
@@ -70,30 +70,22 @@ def test_a_blow_on_a_corner_turns_a_die_as_its_inertia_says(new_world, die):
         assert np.linalg.norm(momentum - expected) < 0.05 * np.linalg.norm(expected)
 
 
-@pytest.fixture
-def edge_impacts(monkeypatch):
-    monkeypatch.syspath_prepend(scenes.__file__.removesuffix("scenes.py"))
-    return importlib.import_module("edge_impacts")
-
-
 @pytest.mark.parametrize("die", [d4(), d12()], ids=["d4", "d12"])
-def test_an_edge_bounces_off_a_rim_as_newton_and_coulomb_say(edge_impacts, engine, die):
-    errors = edge_impacts.errors(Physics(engine), die, 15)
+def test_an_edge_bounces_off_a_rim_as_newton_and_coulomb_say(engine, die):
+    errors = rim_impacts.errors(Physics(engine), die, 15)
     assert np.median(np.linalg.norm(errors, axis=1)) < 0.003
 
 
 @pytest.mark.parametrize("tilt", [-2e-5, 0, 2e-5])
-def test_a_cube_that_meets_a_low_wall_squarely_is_struck_at_its_rim(edge_impacts, engine, tilt):
+def test_a_cube_that_meets_a_low_wall_squarely_is_struck_at_its_rim(engine, tilt):
     """Both ends of the edge touch. The lower leaves the wall anyway, so it takes none of the blow."""
     die, ahead, normal = d6(16 * MM, 1 * MM), np.array([0, 1.0, 0]), np.array([0, -1.0, 0])
     edge_on = rotations.about(np.array([0, 0, 1.0]), math.pi / 4)
     orientation = rotations.compose(rotations.about(np.array([1.0, 0, 0]), tilt), edge_on)
     arm = np.array([0, 7 * math.sqrt(2) + 1, -4]) * MM
-    thrown = launches(edge_impacts.RIM - arm - ahead * edge_impacts.LEAD, orientation, ahead)
-    expected = edge_impacts.impulse(
-        die, arm, normal, ahead + edge_impacts.LEAD * edge_impacts.FALL, 0 * ahead
-    )
-    assert edge_impacts.first_change(Physics(engine), die, thrown) == pytest.approx(expected, abs=0.01)
+    thrown = launches(rim_impacts.RIM - arm - ahead * rim_impacts.LEAD, orientation, ahead)
+    expected = rim_impacts.impulse(die, arm, normal, ahead + rim_impacts.LEAD * rim_impacts.FALL, 0 * ahead)
+    assert rim_impacts.first_change(Physics(engine), die, thrown) == pytest.approx(expected, abs=0.01)
 
 
 def test_a_flick_gains_no_energy_at_release_on_a_very_rough_table(new_world):

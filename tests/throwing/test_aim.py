@@ -112,7 +112,7 @@ def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(mo
 def test_our_boards_and_games_need_no_search_and_no_compiled_engine(tmp_path):
     program = """
 import sys
-from dicesim.board.toml.reading import shipped_boards, shipped_games
+from dicesim.model.board_file.reading import shipped_boards, shipped_games
 from dicesim.host.game_file import load_game_file
 from dicesim.throwing import HANDS, aim
 
