@@ -2,22 +2,23 @@ import errno
 
 import pytest
 
-from dicesim.core import files, stored
-from dicesim.core.errors import InputError
+import dicesim
+from dicesim import InputError
+from dicesim.core import files
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_text_reads_alike_in_every_unicode_encoding(tmp_path, encoding):
-    (tmp_path / "f").write_bytes("würfel\r\n骰子\r".encode(encoding))
-    assert files.read_text(tmp_path / "f") == "würfel\n骰子\n"
+    (tmp_path / "f").write_bytes("format = 1\r\n# würfel\r\n# 骰子\r".encode(encoding))
+    assert dicesim.load_board(tmp_path / "f").source == "format = 1\n# würfel\n# 骰子\n"
 
 
 def test_windows_text_is_read_and_what_is_not_text_is_refused(tmp_path):
-    (tmp_path / "f").write_bytes("one\nwürfel €".encode("cp1252"))
-    assert files.read_text(tmp_path / "f") == "one\nwürfel €"
+    (tmp_path / "f").write_bytes("format = 1\nname = 'würfel €'".encode("cp1252"))
+    assert dicesim.load_board(tmp_path / "f").name == "würfel €"
     (tmp_path / "f").write_bytes("würfel".encode("utf-16-le"))
     with pytest.raises(InputError, match="Save the file as UTF-8"):
-        files.read_text(tmp_path / "f")
+        dicesim.load_board(tmp_path / "f")
 
 
 @pytest.mark.parametrize(
@@ -39,14 +40,15 @@ def test_a_broken_write_leaves_the_old_file_and_no_litter(tmp_path, fault, raise
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"kind": "run", "format": 2}', "format 2 is newer"),
-        ('{"kind": "run", "format": true}', "not a version number"),
-        ('{"kind": "game", "format": 1}', "is not a run"),
+        ('{"kind": "dicesim game", "format": 2}', "format 2 is newer"),
+        ('{"kind": "dicesim game", "format": true}', "not a version number"),
+        ('{"kind": "dicesim run", "format": 1}', "is not a dicesim game"),
         ('{"kind":\n', "line 2: is damaged"),
         ("[" * 100_000, "is damaged"),
     ],
     ids=range(5),
 )
-def test_a_document_of_another_kind_or_a_newer_format_is_refused(text, message):
+def test_a_document_of_another_kind_or_a_newer_format_is_refused(text, message, tmp_path):
+    (tmp_path / "game.json").write_text(text)
     with pytest.raises(InputError, match=message):
-        stored.check_document(stored.parse_document(text, "f", "run"), "f", "run", 1)
+        dicesim.load_game(tmp_path / "game.json")

@@ -103,3 +103,12 @@ def test_what_is_printed_holds_the_whole_interval():
     assert Estimate(0.0002, 0.00019, 0.00021).formatted(".1%") == "0.0% (0.0% to 0.1%)"
     assert Estimate(0, -0.101, 0.1 + 0.2).formatted("+.2f") == "+0.00 (-0.11 to +0.30)"
     assert Estimate(5, 4.9, 7.001).with_margin() == "5.00 ±2.01"
+
+
+@pytest.mark.parametrize("odds", [[1] * 6, [1] * 20, [5, 1, 1, 1, 1, 1], [11, 9] * 6, [1, 0, 0, 0]])
+@pytest.mark.parametrize("throws", [30, 3000])
+def test_the_interval_of_face_memory_holds_the_truth(odds, throws):
+    shares = np.array(odds) / sum(odds)
+    truth = np.abs(shares - 1 / len(odds)).sum() / 2
+    found = map(stats.unevenness, np.random.default_rng(1).multinomial(throws, shares, 200))
+    assert np.mean([each.low <= truth <= each.high + 1e-12 for each in found]) >= 0.95

@@ -9,8 +9,9 @@ from multiprocessing.connection import Connection
 
 import pytest
 
+import dicesim
+from dicesim import DicesimError
 from dicesim.batch.runner import BatchRunner
-from dicesim.core.errors import DicesimError
 from dicesim.core.workers import Workers
 
 
@@ -69,7 +70,7 @@ def test_chunks_are_drawn_only_as_there_is_room():
 
 def test_a_scheduler_and_a_count_do_not_go_together():
     with pytest.raises(DicesimError, match="not both"):
-        Workers(2, "tcp://127.0.0.1:1")
+        dicesim.throw(1, 1, workers=2, scheduler="tcp://127.0.0.1:1")
 
 
 def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):

@@ -2,11 +2,7 @@ import pytest
 
 import dicesim
 from dicesim.fabrication.svg import cross_check, renderer, resvg_process
-
-SPACES = (
-    'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-    'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
-)
+from tests.fabrication.namespaces import SPACES
 
 
 @pytest.fixture(autouse=True)

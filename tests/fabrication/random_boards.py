@@ -1,11 +1,20 @@
 """Board files of every kind of part, written in every way that people write them."""
 
 import codecs
+import json
 import random
 
-from dicesim.model.board_file.writing import toml_value
-
 UNITS = {"mm": 1, "cm": 10, "in": 25.4}
+
+
+def toml_value(value):
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {toml_value(each)}' for key, each in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return json.dumps(
+        int(value) if isinstance(value, float) and value.is_integer() else value, ensure_ascii=False
+    )
 
 
 def random_board(seed):

@@ -11,9 +11,9 @@ from PIL import Image
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
 from dicesim.fabrication.artwork import artworks_of
 from dicesim.model.board_file.writing import with_settings
+from tests.core.units import MM
 from tests.scenes import part
 
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)

@@ -7,12 +7,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import shapely
+from matplotlib.colors import to_rgb
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
-from dicesim.model import palette, read_board
-from tests.fabrication.test_kit import AWKWARD, FIELD, kit
+from tests.core.units import MM
+from tests.fabrication.kits import AWKWARD, FIELD, kit
+from tests.model.boards import board_from
 from tests.scenes import part
 
 RING = part("ring", radius=30, inner_radius=10, at=[10, 260], on="field", thickness=2)
@@ -43,7 +44,7 @@ def pieces_on(path):
 @pytest.mark.parametrize("kerf", [0, 0.3])
 @pytest.mark.parametrize("bed", [None, (0.305, 0.305), (0.31, 0.6)])
 def test_every_copy_is_cut_once_on_its_sheet_with_room_for_the_kerf(tmp_path, kerf, bed):
-    board = read_board(AWKWARD + RING)
+    board = board_from(AWKWARD + RING)
     files = dicesim.export_board(board, tmp_path / "kit.svg", stock=2 * MM, kerf=kerf * MM, bed=bed)
     assert sorted(tmp_path.iterdir()) == files
     left = []
@@ -71,7 +72,7 @@ def test_whatever_is_inside_a_cut_is_cut_before_it(tmp_path):
     )
     isle = part("isle", radius=10, inner_radius=4, at=[40, 120], thickness=2, multiplier=1)
     far = part("far", rect=[50, 30], at=[200, 50], rotate=40, thickness=2)
-    dicesim.export_board(read_board(f"format = 1\n{moat}{isle}{far}"), tmp_path / "cut.svg", stock=2 * MM)
+    dicesim.export_board(board_from(f"format = 1\n{moat}{isle}{far}"), tmp_path / "cut.svg", stock=2 * MM)
     rings = rings_of(tmp_path / "cut.svg")
     inside = [
         (n, m)
@@ -88,13 +89,13 @@ def test_cuts_scores_and_print_share_no_layer_and_no_colour(tmp_path):
         part(f"spot {x}", radius=9, at=[x, 20], on="field", thickness=0, multiplier=2, color=color)
         for x, color in ((-40, "red"), (0, "#f81008"), (40, "blue"))
     )
-    dicesim.export_board(read_board(AWKWARD + "".join(prints)), tmp_path / "cut.svg", stock=2 * MM)
+    dicesim.export_board(board_from(AWKWARD + "".join(prints)), tmp_path / "cut.svg", stock=2 * MM)
     layers = layers_of(tmp_path / "cut.svg")
     assert list(layers) == ["print", "score", "cut"]
     for name, color in (("score", "#0000ff"), ("cut", "#ff0000")):
         assert {(each.get("stroke"), each.get("fill")) for each in layers[name][1:]} == {(color, "none")}
         fills = {each.get("fill") for each in layers["print"]} - {None}
-        assert min(math.dist(palette.rgb(fill), palette.rgb(color)) for fill in fills) > 0.35
+        assert min(math.dist(to_rgb(fill), to_rgb(color)) for fill in fills) > 0.35
     assert not any(each.get("stroke") for each in layers["print"])
     assert "\u00d72" in [each.text for each in layers["print"]]
 
@@ -119,7 +120,7 @@ def test_a_bed_is_typed_in_any_unit_and_each_sheet_is_named_for_its_material(
 
 
 def test_the_kerf_and_the_margin_count_against_the_bed(tmp_path):
-    board, bed = read_board(f"format = 1\n{FIELD}"), (304 * MM, 304 * MM)
+    board, bed = board_from(f"format = 1\n{FIELD}"), (304 * MM, 304 * MM)
     with pytest.raises(
         InputError, match=r'304 by 304 mm: A "field" is 300 by 300 mm\. A piece needs 2\.1 mm'
     ):

@@ -8,8 +8,8 @@ import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
 from dicesim.model.solids import solids_of
+from tests.core.units import MM
 
 DRAWINGS = Path(__file__).with_name("drawings")
 SQUARE_200, SQUARE_300 = [-100, 0, 100, 200], [-150, 0, 150, 300]

@@ -13,10 +13,10 @@ import trimesh
 
 import dicesim
 from dicesim.fabrication.words import as_printed
-from dicesim.model import read_board
+from tests.model.boards import board_from
 from tests.scenes import part
 
-BOARD = read_board(
+BOARD = board_from(
     "format = 1\n"
     + part("crown", radius=30, inner_radius=10, at=[0, 250], on="field", thickness=4, color="#0000ff")
     + part("field", rect=[340, 320], at=[0, 210], thickness=2, color="#ff0000")
@@ -64,13 +64,13 @@ def test_the_glb_is_in_metres_with_y_up_and_has_each_piece_by_name(tmp_path):
 
 def test_a_letter_that_the_pdf_cannot_print_is_told(tmp_path):
     with pytest.warns(dicesim.DicesimWarning, match='font has no "的"'):
-        dicesim.export_board(read_board(BOARD.source + 'label = "Zoë 的"'), tmp_path / "board.pdf")
+        dicesim.export_board(board_from(BOARD.source + 'label = "Zoë 的"'), tmp_path / "board.pdf")
 
 
 def test_hebrew_and_arabic_are_printed_in_their_order_and_joined(tmp_path):
     hebrew, arabic = "\u05d0\u05d1\u05d2", "\u0647\u062f\u0641"
     text = f'format = 1\nname = "{hebrew} (2)"\n' + part(arabic, rect=[99, 99], at=[0, 50], thickness=2)
-    dicesim.export_board(read_board(text), tmp_path / "board.pdf")
+    dicesim.export_board(board_from(text), tmp_path / "board.pdf")
     lines = defaultdict(list)
     with closing(pypdfium2.PdfDocument(tmp_path / "board.pdf")) as pdf:
         page = pdf[0].get_textpage()

@@ -9,11 +9,11 @@ import pytest
 import shapely
 
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
 from dicesim.fabrication.svg.shapes import read_shapes
-from dicesim.model import read_board
 from dicesim.model.board_file.writing import toml_table
 from dicesim.model.board_file.written_part import shape_keys
+from tests.core.units import MM
+from tests.model.boards import board_from
 
 PEN = 'fill="none" stroke="red" stroke-width="10"'
 FIELD = '<rect id="field_x1_2mm" width="200" height="100"/>'
@@ -270,4 +270,4 @@ def test_an_outline_that_rounding_would_cross_is_repaired():
         np.multiply([(0, 0), (200, 0), (200, 200), (0, 200), (0, 3e-4), (-0.05, -1e-4)], MM)
     )
     text = "format = 1\n" + toml_table("[parts]", {"name": "a", "thickness": 2, **shape_keys(spiked)})
-    assert read_board(text).parts[0].outline.area / MM**2 == pytest.approx(40_000, abs=1)
+    assert board_from(text).parts[0].outline.area / MM**2 == pytest.approx(40_000, abs=1)

@@ -13,10 +13,10 @@ import pytest
 from PIL import Image, ImageDraw
 
 import dicesim
-from dicesim.core.units import MM
 from dicesim.reports.board_plans import plan
 from dicesim.reports.pages import Picture
 from dicesim.viewer.gltf import Document, Models
+from tests.core.units import MM
 from tests.scenes import part
 
 PRIVATE, PUBLIC = (255, 0, 255), (0, 255, 0)

@@ -14,42 +14,17 @@ from hypothesis import strategies as st
 
 import dicesim
 from dicesim import DicesimWarning
-from dicesim.core import rotations
-from dicesim.core.arrays import Rests
-from dicesim.core.units import MM, parse_length
-from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
+from dicesim.core.units import parse_length
 from dicesim.fabrication.kit.packing import pack
 from dicesim.fabrication.kit.pdf.piece_pages import pages_of
-from dicesim.fabrication.svg.transforms import apply_to_area
 from dicesim.host.export import rule_sheet
-from dicesim.model import read_board, shipped_boards
 from dicesim.model.dice import face_up
-from dicesim.scoring.scores import score_rests
+from tests.core import rotations
+from tests.core.units import MM
+from tests.fabrication.kits import AWKWARD, FIELD, kit, listing, moved
+from tests.model.boards import BUILT_IN, board_from
 from tests.scenes import part
-
-FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
-TEE = [[-30, 0], [30, 0], [30, 2], [1, 2], [1, 30], [-1, 30], [-1, 2], [-30, 2]]
-AWKWARD = (
-    "format = 1\n"
-    + FIELD
-    + part("slant", rect=[90, 4], at=[-80, 60], rotate=35, on="field", thickness=25)
-    + part("arc", radius=60, inner_radius=56, angles=[20, 160], at=[60, 40], on="field", thickness=12)
-    + part("pen", rect=[64, 44], at=[-90, 220], on="field", thickness=15)
-    + "holes = [[[-30, -20], [30, -20], [30, 20], [-30, 20]]]\n"
-    + part("dais", polygon=[[0, 0], [80, 0], [40, 70]], at=[40, 190], on="field", thickness=6, multiplier=3)
-    + part("post", radius=5, at=[80, 215], on="dais", thickness=20)
-    + part("tee", polygon=TEE, at=[-90, 110], on="field", thickness=9)
-    + part("spike", polygon=[[-20, 0], [20, 0], [0, 40]], at=[100, 120], on="field", thickness=[0, 14])
-    + part("chute", rect=[40, 70], at=[-20, 150], rotate=70, on="field", thickness=[14, 3])
-)
-
-
-def kit(*boards, stock=2 * MM):
-    return kit_of("Kit", [dicesim.load_board(each) for each in boards], stock)
-
-
-def listing(found):
-    return {(each.name, size_text(each), material_text(each), each.count) for each in found.pieces}
+from tests.scoring.rests import lying, scores
 
 
 def is_inside(piece, use, points):
@@ -97,9 +72,9 @@ def assert_builds(found, number, board):
         assert np.sum((built != wanted) & ~(hollow & (built == 0))) <= 0.03 * wanted.sum(), solid.name
 
 
-@pytest.mark.parametrize("name", [*shipped_boards(), "cascade", "awkward"])
+@pytest.mark.parametrize("name", [*BUILT_IN, "cascade", "awkward"])
 def test_the_cut_pieces_build_the_board(name):
-    board = read_board(AWKWARD) if name == "awkward" else dicesim.load_board(name)
+    board = board_from(AWKWARD) if name == "awkward" else dicesim.load_board(name)
     assert_builds(kit(board, stock=(3 if name == "tower" else 2) * MM), 0, board)
 
 
@@ -122,12 +97,12 @@ def test_any_block_wall_or_ramp_is_built(size, heights, is_a_ramp, turn):
     shape = {"rect": [2 * size[0], 2 * size[1]], "thickness": near}
     if is_a_ramp:
         shape = {"rect": [20 + 2 * size[0], 80 + 2 * size[1]], "thickness": [near, far]}
-    board = read_board(f"format = 1\n{FIELD}" + part("it", at=[0, 150], rotate=turn, on="field", **shape))
+    board = board_from(f"format = 1\n{FIELD}" + part("it", at=[0, 150], rotate=turn, on="field", **shape))
     assert_builds(kit(board), 0, board)
 
 
 def test_walls_stand_on_edge_and_pegs_are_dowel():
-    assert listing(kit(read_board(AWKWARD))) >= {
+    assert listing(kit(board_from(AWKWARD))) >= {
         ("slant", "90 \u00d7 25", "2 mm card", 2),
         ("pen", "64 \u00d7 15", "2 mm card", 2),
         ("pen", "40 \u00d7 15", "2 mm card", 2),
@@ -140,7 +115,7 @@ def test_walls_stand_on_edge_and_pegs_are_dowel():
 
 
 def test_a_curved_wall_is_a_strip_for_each_layer():
-    lengths = [cut.shape.bounds[2] / MM for cut in kit(read_board(AWKWARD)).boards[0].cuts if cut.bend]
+    lengths = [cut.shape.bounds[2] / MM for cut in kit(board_from(AWKWARD)).boards[0].cuts if cut.bend]
     assert lengths == pytest.approx([math.radians(140) * radius for radius in (59, 57)], abs=0.3)
 
 
@@ -155,20 +130,20 @@ def test_a_ramp_rests_on_its_props():
 
 def test_a_ramp_that_narrows_to_a_point_still_has_props_apart():
     props = [
-        cut for cut in kit(read_board(AWKWARD)).boards[0].cuts if (cut.of.name, cut.form) == ("spike", "prop")
+        cut for cut in kit(board_from(AWKWARD)).boards[0].cuts if (cut.of.name, cut.form) == ("spike", "prop")
     ]
     assert np.ptp([prop.to_board[0, 3] for prop in props]) > 10 * MM
 
 
 def test_marks_name_what_goes_there_and_loose_pieces_get_a_stencil():
-    found = kit(read_board(AWKWARD))
+    found = kit(board_from(AWKWARD))
     labels = {piece.name: piece.label for piece in found.pieces}
     assert {f"3\u00d7{labels['dais']}", labels["slant"]} <= {
         each.text for each in found.marks[found.pieces[0]].words
     }
     assert "stencil" not in labels
     turned = part("isle", rect=[50, 30], at=[200, 50], rotate=40, thickness=2)
-    found = kit(read_board(f"format = 1\n{FIELD}{turned}"))
+    found = kit(board_from(f"format = 1\n{FIELD}{turned}"))
     [stencil] = [piece for piece in found.pieces if piece.name == "stencil"]
     assert (found.steps[0][0].title, len(found.marks[stencil].dashed)) == ("stencil", 2)
 
@@ -176,7 +151,7 @@ def test_marks_name_what_goes_there_and_loose_pieces_get_a_stencil():
 def test_a_piece_on_a_wall_is_placed_in_words_and_a_felt_wall_is_of_card():
     wall = part("wall", rect=[90, 4], at=[0, 200], on="field", thickness=20, material="felt")
     cap = part("cap", rect=[20, 4], at=[30, 200], on="wall", thickness=2)
-    found = kit(read_board(f"format = 1\n{FIELD}{wall}{cap}"))
+    found = kit(board_from(f"format = 1\n{FIELD}{wall}{cap}"))
     assert ("wall", "90 \u00d7 20", "2 mm card", 2) in listing(found)
     assert ("thin felt" in found.steps[0][1].words, "30 mm right of" in found.steps[0][2].words) == (
         True,
@@ -192,7 +167,7 @@ def test_felt_is_cut_away_under_what_stands_on_it_and_covers_all_else(name):
     board = (
         dicesim.load_board(name)
         if name == "cups"
-        else read_board(f"format = 1\n{FIELD * bool(on)}{patch}{wall}")
+        else board_from(f"format = 1\n{FIELD * bool(on)}{patch}{wall}")
     )
     found = kit(board)
     cuts, [wanted, *_] = found.boards[0].cuts, [each for each in board.parts if each.material.name == "felt"]
@@ -206,7 +181,7 @@ def test_felt_is_cut_away_under_what_stands_on_it_and_covers_all_else(name):
 
 def test_a_wall_on_a_felt_table_is_glued_to_card_beneath():
     text = "format = 1\n" + part("wall", rect=[90, 4], at=[0, 2], thickness=20)
-    steps = (kit(read_board(text, params={"table.material": each})).steps[0] for each in ("felt", "wood"))
+    steps = (kit(board_from(text, params={"table.material": each})).steps[0] for each in ("felt", "wood"))
     assert ["card laid under the felt" in each[0].words for each in steps] == [True, False]
 
 
@@ -236,7 +211,7 @@ def test_a_game_is_one_kit_in_which_shared_pieces_are_cut_once():
 
 
 def test_a_part_that_the_stock_cannot_make_is_told_or_gets_card_of_its_own():
-    board = read_board(
+    board = board_from(
         f"format = 1\n{FIELD}" + part("step", rect=[50, 50], at=[0, 99], on="field", thickness=5)
     )
     with pytest.warns(DicesimWarning, match='"step" is 4 mm high in the kit, not 5 mm'):
@@ -271,7 +246,7 @@ def assert_is_on_one_tile(board, zone, room):
     [(piece, painted)] = [
         (piece, each) for piece in pieces if piece.face for each in piece.face.painted if each.name == zone
     ]
-    area, pages = apply_to_area(piece.face.to_shape, painted.outline), pages_of(pieces, room)
+    area, pages = moved(painted.outline, piece.face.to_shape), pages_of(pieces, room)
     tiles = [shapely.box(*tile.bounds) for page in pages for tile, _ in page if tile.piece is piece]
     assert all(np.all(np.sort(tile.size) <= np.sort(room) + 3.001 * MM) for page in pages for tile, _ in page)
     assert (piece.shape - shapely.union_all(tiles)).area < 1e-12
@@ -290,7 +265,7 @@ def test_no_seam_crosses_the_richest_zone_wherever_it_is(width, depth, radius, p
     at = ((np.array([width, depth]) / 2 - radius - 1) * place + (0, depth / 2)).round().tolist()
     field = part("field", rect=[width, depth], at=[0, depth / 2], thickness=2, multiplier=1)
     bull = part("bull", radius=radius, at=at, on="field", thickness=0, multiplier=5)
-    assert_is_on_one_tile(read_board(f"format = 1\n{field}{bull}"), "bull", (194 * MM, 273 * MM))
+    assert_is_on_one_tile(board_from(f"format = 1\n{field}{bull}"), "bull", (194 * MM, 273 * MM))
 
 
 @settings(max_examples=40)
@@ -363,10 +338,10 @@ def test_the_rules_say_what_the_classifier_decides_of_close_calls():
     words = dict(rule_sheet(dicesim.load_game_file(2)).sections)["Close calls"]
 
     def scored(sides, x, y, z, tilt=0):
-        board = read_board(f"format = 1\n[die]\nsides = {sides}\nsize = 16\nedge_radius = 0\n{FIELD}{zones}")
+        board = board_from(f"format = 1\n[die]\nsides = {sides}\nsize = 16\nedge_radius = 0\n{FIELD}{zones}")
         turn = rotations.about(np.array([1.0, 0, 0]), np.radians([tilt]))
         turn = rotations.compose(turn, face_up(board.die, np.array([4]), np.zeros(1)))
-        found = score_rests(board, Rests(np.array([[x, y, z]]) * MM, turn, *np.zeros((2, 1), int)))
+        found = scores(board, lying((x, y, z), turn=turn[0]))
         return found.points[0], found.cocked[0]
 
     # A d6 that is tilted by 30 degrees, with an edge on the field and its bottom on the step's rim.

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
+from tests.core.units import MM
 
 FIELD = '<rect id="field_x1_2mm" width="200" height="100"/>'
 SQUARE = '<path d="M20 20h20v20h-20z" {}/>'.format

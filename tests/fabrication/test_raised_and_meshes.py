@@ -7,11 +7,11 @@ import trimesh
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
-from dicesim.fabrication.kit.contents import kit_of, material_text, size_text
 from dicesim.fabrication.mesh_pictures import picture_of
 from dicesim.model.meshes import Mesh
 from dicesim.reports.board_plans import Landings, heat_maps, plan
+from tests.core.units import MM
+from tests.fabrication import kits
 from tests.scenes import part
 
 FLOOR = part("floor", rect=[200, 200], at=[0, 100], thickness=2, multiplier=1)
@@ -42,7 +42,7 @@ def saved(tmp_path):
 
 
 def steps(board, stock=2 * MM):
-    return {step.title: step for step in kit_of("Kit", [board], stock).steps[0]}
+    return {step.title: step for step in kits.kit(board, stock=stock).steps[0]}
 
 
 def edit(path, old, new):
@@ -70,9 +70,9 @@ def test_a_tower_is_closed_last_by_a_single_sheet():
 
 def test_a_mesh_is_listed_once_at_its_own_size_and_its_places_are_marked(saved):
     board = saved(FLOOR + BLOCK + "repeat = {count = 2, step = [-90, 0], rotate = 20}\n")
-    kit = kit_of("Kit", [board], None)
+    kit = kits.kit(board, stock=None)
     floor, block, *_ = kit.pieces
-    assert (block.count, material_text(block), size_text(block)) == (2, "block.stl", "40 \xd7 30 \xd7 20")
+    assert (block.name, "40 \xd7 30 \xd7 20", "block.stl", 2) in kits.listing(kit)
     assert block not in kit.to_cut
     assert [each.text for each in kit.marks[floor].words] == [block.label] * 2
 

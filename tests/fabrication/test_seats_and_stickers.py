@@ -12,11 +12,9 @@ from PIL import Image
 
 import dicesim
 from dicesim import DicesimWarning
-from dicesim.core.units import MM
-from dicesim.fabrication.kit.contents import kit_of
-from dicesim.fabrication.svg.transforms import apply_to_area
-from dicesim.host.export import rule_sheet
-from dicesim.model import read_board
+from tests.core.units import MM
+from tests.fabrication import kits
+from tests.model.boards import board_from
 from tests.scenes import part
 
 FIELD = part("field", rect=[200, 200], thickness=2, multiplier=1)
@@ -61,12 +59,12 @@ def board(tmp_path):
 
 
 def test_the_steps_and_the_gauges_put_each_zone_in_its_place(board):
-    kit = kit_of("Kit", [board], None)
+    kit = kits.kit(board, stock=None)
     [cut], steps = kit.boards, kit.steps[0][1:]
     assert [step.title for step in steps] == ["launch zone South", "launch zone east", "launch zone corner"]
     for zone, step, seat in zip(board.launch_zones, steps, cut.setting_out.seats, strict=True):
         own = step.cuts[0]
-        placed = apply_to_area(own.to_board[np.ix_((0, 1, 3), (0, 1, 3))], own.shape)
+        placed = kits.moved(own.shape, own.to_board[np.ix_((0, 1, 3), (0, 1, 3))])
         assert (placed ^ zone.outline).area < 1e-12
         found = re.findall(r"([\d.]+) mm (left|right|before|beyond)", step.words)
         corners = [float(number) * (-1 if way in ("left", "before") else 1) for number, way in found]
@@ -82,10 +80,13 @@ def test_the_steps_and_the_gauges_put_each_zone_in_its_place(board):
     )
 
 
-def test_a_board_with_no_launch_zone_has_none_in_its_kit_or_its_rules():
-    bare = read_board(f"format = 1\n[launch]\nstyles = []\n[table]\nat = [0, 0]\n{FIELD}")
-    assert [piece.name for piece in kit_of("Kit", [bare], None).pieces] == ["field"]
-    assert "launch" not in dict(rule_sheet(dicesim.load_game_file(bare)).sections)["Setting up"]
+def test_a_board_with_no_launch_zone_has_none_in_its_kit_or_its_rules(tmp_path):
+    bare = board_from(f"format = 1\n[launch]\nstyles = []\n[table]\nat = [0, 0]\n{FIELD}")
+    assert [piece.name for piece in kits.kit(bare, stock=None).pieces] == ["field"]
+    dicesim.export_board(bare, tmp_path / "kit.pdf")
+    with closing(pypdfium2.PdfDocument(tmp_path / "kit.pdf")) as pdf:
+        text = " ".join(word for page in pdf for word in page.get_textpage().get_text_range().split())
+    assert re.search(r"Setting up Put the board on a surface of wood\. (?!The launch)", text)
 
 
 def test_the_pdf_tells_of_each_kind_and_zone_and_has_stickers_at_true_size(board, tmp_path):

@@ -1,6 +1,7 @@
 """A cutting sheet imports to the board that it came from, and follows edits."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,12 @@ from hypothesis import strategies as st
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
 from dicesim.fabrication.svg.shapes import read_shapes
-from dicesim.model import read_board, shipped_boards
+from dicesim.model.dice import box
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
+from tests.core.units import MM
+from tests.model.boards import BUILT_IN, board_from
 from tests.scenes import part
 
 
@@ -50,9 +52,9 @@ def areas(board):
     return {key: shapely.union_all(outlines) for key, outlines in found.items()}
 
 
-@pytest.mark.parametrize("name", [*shipped_boards(), "odd"])
+@pytest.mark.parametrize("name", [*BUILT_IN, "odd"])
 def test_an_exported_sheet_imports_to_the_same_board(name, tmp_path):
-    board = read_board(ODD) if name == "odd" else dicesim.load_board(name)
+    board = board_from(ODD) if name == "odd" else dicesim.load_board(name)
     dicesim.export_board(board, tmp_path / "sheet.svg")
     assert_same(board, dicesim.import_board(tmp_path / "sheet.svg", tmp_path / "again.toml"))
 
@@ -101,7 +103,7 @@ def test_a_sheet_imports_to_the_same_board_whatever_its_names(tmp_path_factory, 
     tables[1]["repeat"] = {"count": 2, "step": [60, 0]}
     tables[2] |= {"zone": zone, "label": title}
     goals = {"share": {zone: 0.1, cup: 0.2}}
-    board = read_board(tomlkit.dumps({"format": 1, "name": title, "parts": tables, "goals": goals}))
+    board = board_from(tomlkit.dumps({"format": 1, "name": title, "parts": tables, "goals": goals}))
     folder = tmp_path_factory.mktemp("names")
     dicesim.export_board(board, folder / "sheet.svg")
     again = dicesim.import_board(folder / "sheet.svg", folder / "again.toml")
@@ -164,7 +166,7 @@ def edited(board, folder, pattern, replacement):
 
 @pytest.mark.parametrize("turn", ["rotate(90 200 200)", "rotate(33)", "matrix(-1 0 0 1 400 0)"])
 def test_pieces_that_are_turned_or_flipped_on_the_sheet_go_back_as_they_were(tmp_path, turn):
-    assert_same(read_board(ODD), edited(read_board(ODD), tmp_path, "<g>", f'<g transform="{turn}">'))
+    assert_same(board_from(ODD), edited(board_from(ODD), tmp_path, "<g>", f'<g transform="{turn}">'))
 
 
 def test_a_piece_that_is_raised_over_those_on_it_still_carries_them(tmp_path):
@@ -175,7 +177,7 @@ def test_a_copied_piece_keeps_its_material_and_is_told_to_have_no_place(tmp_path
     deck = part("deck", rect=[60, 60], at=[100, 30], thickness=2, multiplier=1, material="felt")
     copied = r'\g<0><g transform="translate(200)">\1</g>'
     with pytest.warns(DicesimWarning, match='"deck" is not drawn over an exported piece'):
-        board = edited(read_board(f"format = 1\n{deck}"), tmp_path, "<g>(.*?)</g>", copied)
+        board = edited(board_from(f"format = 1\n{deck}"), tmp_path, "<g>(.*?)</g>", copied)
     assert [(each.material.name, bounds(each)) for each in board.parts] == [
         ("felt", [70, 0, 130, 60]),
         ("felt", [-30, 0, 30, 60]),
@@ -193,7 +195,7 @@ def test_a_sheet_imports_with_the_same_surfaces_however_its_print_is_layered(tmp
         text += part(
             str(layer), rect=[130, 40 * layer], at=[x, 100], on=on, thickness=0, **data.draw(materials)
         )
-    board, folder = read_board(f"format = 1\n{text}"), tmp_path_factory.mktemp("layers")
+    board, folder = board_from(f"format = 1\n{text}"), tmp_path_factory.mktemp("layers")
     dicesim.export_board(board, folder / "sheet.svg")
     again = dicesim.import_board(folder / "sheet.svg", folder / "again.toml")
     assert [each.surface for each in again.parts] == [each.surface for each in board.parts]
@@ -209,3 +211,56 @@ def test_a_sheet_carries_its_board_without_the_comments(tmp_path):
     assert "secret" not in (tmp_path / "cut.svg").read_text()
     [part] = dicesim.import_board(tmp_path / "cut.svg", tmp_path / "back.toml").parts
     assert (part.name, part.color, part.multiplier) == ("no #1", "#336699", 1)
+
+
+def scorings_of(board):
+    return [(each.zone, each.multiplier, each.bonus) for each in board.parts]
+
+
+def exported_and_imported(board, folder, edit=str):
+    dicesim.export_board(board, sheet := folder / "sheet.svg")
+    sheet.write_text(edit(sheet.read_text(encoding="utf-8")), encoding="utf-8")
+    return dicesim.import_board(sheet, folder / "again.toml")
+
+
+@pytest.mark.parametrize("die", ["sides = 4\nsize = 21\nfaces = [-1, 0, 5, 12]", "sides = 10\ndensity = 7.8"])
+def test_zones_the_die_hands_and_goals_survive_a_sheet(die, tmp_path):
+    scorings = {"pit": {"multiplier": -2}, "+5": {"bonus": 5}, "ring -1": {"multiplier": 3, "bonus": -7}}
+    board = board_from(
+        f"format = 1\n[die]\n{die}\n[goals]\nstart = [20, -400]\nhand = 'my own'\n"
+        "[hands.'my own']\nheading = 4\nplacing = 1.5\n"
+        + "".join(
+            part(name, rect=[60, 60], at=[80 * index, 30], thickness=2, **scoring)
+            for index, (name, scoring) in enumerate(scorings.items())
+        )
+    )
+    again = exported_and_imported(board, tmp_path)
+    assert (again.die, again.goals, again.hands) == (board.die, board.goals, board.hands)
+    assert set(scorings_of(again)) == {("pit", -2, 0), ("+5", 0, 5), ("ring -1", 3, -7)}
+
+
+def test_a_name_on_an_earlier_releases_sheet_is_not_taken_for_a_bonus(tmp_path):
+    board = board_from("format = 1\n" + part("ring -1", rect=[60, 60], at=[0, 30], thickness=2, multiplier=3))
+
+    def as_it_was_written(text):
+        assert 'label="x3 2mm"' in text
+        return text.replace('label="x3 2mm"', 'label="x3 2mm ring -1"')
+
+    assert scorings_of(exported_and_imported(board, tmp_path, as_it_was_written)) == [("ring -1", 3, 0)]
+
+
+def test_a_sheet_leaves_behind_only_the_goals_that_need_its_rules(tmp_path):
+    lawn = part("a", rect=[60, 60], at=[0, 30], thickness=2, multiplier=1)
+    goals = "[goals]\nrounds = [4, 6]\nties = 0.2\nending.bust = [0.1, 0.3]"
+    with pytest.warns(DicesimWarning) as caught:
+        board = exported_and_imported(board_from(f"format = 1\n[rules]\n{goals}\n{lawn}"), tmp_path)
+    assert board.goals.of_games() == {"rounds": (4, 6)}
+    assert 'copy these goals with the [rules]: "ties", "ending".' in [str(each.message) for each in caught]
+
+
+def test_a_sheet_says_that_it_carries_neither_a_mesh_die_nor_rules(tmp_path):
+    lawn = part("a", rect=[60, 60], at=[0, 30], thickness=2, multiplier=1)
+    board = board_from(f"format = 1\n[rules]\ndice = 2\n{lawn}")
+    with pytest.warns(DicesimWarning) as caught:
+        exported_and_imported(replace(board, die=box((0.01, 0.015, 0.02))), tmp_path)
+    assert re.findall(r"\[(\w+)\] table", " ".join(str(each.message) for each in caught)) == ["die", "rules"]

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
 from dicesim.fabrication.svg.names import Naming, name_in_id, parse_name
+from tests.core.units import MM
 
 FIELD = '<rect width="200" height="100" id="field_x1_2mm"/>'
 
@@ -207,3 +207,30 @@ def test_a_mangled_drawing_gives_a_board_or_our_own_error(tmp_path_factory, data
         assert dicesim.import_board(folder / "in.svg", folder / "out.toml").parts
     except InputError:
         assert not (folder / "out.toml").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("pit x-1", ("pit", -1, None)),
+        ("pit \u00d7\u22122 3mm", ("pit", -2, None)),
+        ("pit x -3", ("pit", -3, None)),
+        ("star +5", ("star", None, 5)),
+        ("star x2+5", ("star", 2, 5)),
+        ("(x2, -10) 0-4mm", (None, 2, -10)),
+        ("lane 2-3 x1", ("lane 2-3", 1, None)),
+        (name_in_id("pit_x-1"), ("pit", -1, None)),
+        (name_in_id("fine_-5"), ("fine", None, -5)),
+        (name_in_id("star__x2B_5"), ("star", None, 5)),
+        (name_in_id("box-2"), ("box", None, None)),
+    ],
+)
+def test_a_name_gives_its_multiplier_and_bonus(text, expected):
+    naming = parse_name(text)
+    assert (naming.name, naming.multiplier, naming.bonus) == expected
+
+
+@pytest.mark.parametrize("text", ["star +1.5", "star +1 +2", "pit x-1.5", "pit x-2-3"])
+def test_an_unclear_bonus_or_penalty_is_refused(text):
+    with pytest.raises(InputError, match=r"name|whole"):
+        parse_name(text)

@@ -17,20 +17,17 @@ from PIL import Image
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
 from dicesim.fabrication.svg import look
-from dicesim.model import shipped_boards
-from dicesim.model.board_file.reading import shipped_games
-from dicesim.model.board_file.writing import with_parts
-from tests.fabrication.conftest import SPACES
+from tests.core.units import MM
+from tests.fabrication.namespaces import SPACES
 from tests.fabrication.random_boards import random_board
+from tests.model.boards import BUILT_IN
 from tests.scenes import part
 
 LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 STORED = Path(__file__).parents[1] / "stored"
-SHIPPED = shipped_boards() | {
-    name: path for name, path in shipped_games().items() if name not in ("dice-attack", "diceland", "arena")
-}
+GAMES = {path.stem for path in dicesim.load_board("cascade").path.parent.glob("*.toml")}
+WITH_A_SHEET = [*BUILT_IN, *sorted(GAMES - {"dice-attack", "diceland", "arena"})]
 
 
 class Files:
@@ -40,7 +37,9 @@ class Files:
         self.board, self.drawing = folder / "b.toml", folder / "b.svg"
 
     def export(self, board):
-        self.board.write_bytes(SHIPPED[board].read_bytes() if board in SHIPPED else board)
+        self.board.write_bytes(
+            board if isinstance(board, bytes) else dicesim.load_board(board).path.read_bytes()
+        )
         with warnings.catch_warnings(action="ignore"):
             dicesim.export_board(self.board, self.drawing, overwrite=True)
 
@@ -148,7 +147,7 @@ def with_a_spot(path, group):
     )
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", WITH_A_SHEET)
 def test_a_built_in_board_is_unchanged_by_its_own_sheet(files, name):
     files.export(name)
     files.assert_kept()
@@ -187,29 +186,6 @@ def test_an_edit_on_a_sheet_changes_only_its_own_keys(files, board, pieces, chan
     files.edit(pieces, change)
     assert files.update() == lines
     files.assert_kept()
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_any_keys_and_parts_can_be_changed_in_any_spelling_of_a_file(seed):
-    rng = random.Random(seed)
-    values = [None, None, 3, "a # ]", [1, "b"], {"file": "x.png"}]
-    for _ in range(15):
-        text = random_board(rng.random()).decode("utf-8-sig").replace("\r", "").removesuffix("\n") + "\n"
-        tables = tomllib.loads(text.lower())
-        parts, keys = tables["parts"], ["at", "holes", "image", "repeat", "multiplier", "bonus", "on"]
-        changed = {
-            index: rng.choice([None, {key: rng.choice(values) for key in rng.sample(keys, 4)}])
-            for index in rng.sample(range(len(parts)), 3)
-        }
-        added = [(rng.randint(0, len(parts)), {"name": name}) for name in "ab"]
-        tables["parts"] = []
-        for index, old in enumerate([*parts, None]):
-            tables["parts"] += [new for before, new in added if before == index]
-            if old and changed.get(index, {}) is not None:
-                tables["parts"].append(
-                    {k: v for k, v in (old | changed.get(index, {})).items() if v is not None}
-                )
-        assert tomllib.loads(with_parts(text, changed, added).lower()) == tables
 
 
 def showing(board):

@@ -5,8 +5,7 @@ import json
 import pytest
 
 import dicesim
-from dicesim.model import read_board, shipped_boards
-from dicesim.model.board_file.writing import with_settings
+from tests.model.boards import BUILT_IN, faults_in
 from tests.scenes import part
 
 FIELD = "format = 1\n" + part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
@@ -15,13 +14,13 @@ PRINT = {**ON, "thickness": 0}
 
 
 def found(text):
-    return [(fault.kind, fault.part, fault.fatal) for fault in dicesim.check_board(read_board(FIELD + text))]
+    return [(fault.kind, fault.part, fault.fatal) for fault in faults_in(FIELD + text)]
 
 
-@pytest.mark.parametrize("name", shipped_boards())
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_our_own_boards_are_sound_and_short(name):
     assert dicesim.check_board(name) == []
-    assert len(shipped_boards()[name].read_text().splitlines()) < 80
+    assert len(dicesim.load_board(name).source.splitlines()) < 80
 
 
 @pytest.mark.parametrize(
@@ -93,10 +92,7 @@ def test_a_thin_zone_can_score_if_any_face_does_best_on_it(keys, die, can_score)
 
 
 def faults(text):
-    board = read_board(text)
-    return [
-        (fault.kind, text.splitlines()[fault.line - 1], fault.message) for fault in dicesim.check_board(board)
-    ]
+    return [(fault.kind, text.splitlines()[fault.line - 1], fault.message) for fault in faults_in(text)]
 
 
 BOWL = (
@@ -156,11 +152,3 @@ def test_a_new_board_is_checked_and_drawn_and_a_fault_names_its_line(dicesim_cli
     [fault] = json.loads(result.stdout)["faults"]
     assert (result.returncode, 'on = "field"' in fault["message"]) == (2, True)
     assert path.read_text().splitlines()[fault["line"] - 1].startswith('name = "peg"')
-
-
-def test_new_values_are_written_with_all_else_as_it_was():
-    text = "format = 1  # mine\n[Params]\na = 1  # why\nb = { Value = 2, min = 1, max = 3 }\n"
-    text += "[Params.c]\nvalue = 1\nchoices = [1, 2]\n"
-    wanted = text.replace("a = 1", "a = 1.5").replace("= 2, min = 1, max = 3", "= 7, min = 1, max = 7")
-    wanted = wanted.replace("value = 1\nchoices = [1, 2]", "value = 4\nchoices = [1, 2, 4]")
-    assert with_settings(text, {"a": 1.5, "b": 7.0, "c": 4}) == wanted

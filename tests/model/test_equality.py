@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from dicesim.core import rotations
 from dicesim.model.dice import box, d6, d12
 from dicesim.model.solids import solids_digest
 from dicesim.throwing import HANDS, AimConstraints
 from dicesim.throwing.aim import entry_path
 from dicesim.throwing.aim_search import FULL
+from tests.core import rotations
 from tests.scenes import NUMBA, part, table
 
 CUBE = (0.016,) * 3

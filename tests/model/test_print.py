@@ -6,18 +6,17 @@ import pytest
 import shapely
 
 import dicesim
-from dicesim.core.units import MM
-from dicesim.model import read_board
 from dicesim.model.solids import solids_digest, solids_of
 from dicesim.model.zones import zones_of
-from dicesim.physics import ENGINES
+from tests.core.units import MM
+from tests.model.boards import board_from, faults_in
 from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 
 
 def board(*parts):
-    return read_board("format = 1\n" + "".join(parts))
+    return board_from("format = 1\n" + "".join(parts))
 
 
 def strip(name, left, right, **keys):
@@ -31,7 +30,7 @@ def materials(board, *xs):
     return [next(s.part.material.name for s in solids if s.outline.contains(point)) for point in points]
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", ["pybullet", "numba"])
 def test_a_die_slides_over_print_as_on_the_felt_beneath_it(cases, engine):
     run = dicesim.throw_from(
         cases / "physics/print-over-felt.toml", cases / "physics/slide.csv", engine=engine
@@ -75,8 +74,6 @@ def test_print_lies_over_the_print_that_it_is_on_in_any_order():
 
 def test_a_fault_in_print_that_is_listed_early_names_its_own_line():
     lid = part("lid", rect=[80, 120], at=[0, 150], on="field", thickness=2)
-    hidden = board(
-        strip("bull", -30, 30, multiplier=3, on="ring"), FIELD, strip("ring", -50, 50, on="field"), lid
-    )
-    [fault] = dicesim.check_board(hidden)
-    assert (fault.kind, hidden.source.splitlines()[fault.line - 1]) == ("covered", "name = 'bull'")
+    bull, ring = strip("bull", -30, 30, multiplier=3, on="ring"), strip("ring", -50, 50, on="field")
+    [fault] = faults_in(hidden := f"format = 1\n{bull}{FIELD}{ring}{lid}")
+    assert (fault.kind, hidden.splitlines()[fault.line - 1]) == ("covered", "name = 'bull'")

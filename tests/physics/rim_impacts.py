@@ -10,10 +10,10 @@ from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
 from dicesim.core.arrays import Floats, Launches
-from dicesim.core.units import GRAVITY
 from dicesim.model.dice import Die
 from dicesim.physics import Physics
 from tests import scenes
+from tests.core.units import GRAVITY
 
 FRICTION, RESTITUTION = 0.4, 0.4
 # A block's near rim runs along x through this point.

@@ -5,17 +5,17 @@ import pytest
 import trimesh
 from scipy.stats import chisquare
 
-from dicesim.core import rotations
+from dicesim import Aim
 from dicesim.core.arrays import Launches, Status, Touch
-from dicesim.core.units import MM
-from dicesim.model.board_file.die_spec import DieSpec
 from dicesim.model.dice import STANDARD_DICE, box, d4, d10, read_faces
-from dicesim.model.dice.meshes import measure
-from dicesim.throwing import HANDS, Aim, launch
+from dicesim.throwing import HANDS, launch
 from tests import scenes
+from tests.core import rotations
+from tests.core.units import MM
+from tests.model.boards import with_mesh_die
 from tests.scenes import NUMBA, ODD_SHAPES, mesh_die, part, table
 
-COIN = DieSpec().die(measure(trimesh.creation.cylinder(12, 1.75, 64).triangles, MM))
+COIN = with_mesh_die(trimesh.creation.cylinder(12, 1.75, 64)).die
 UNEVEN = {"d4": d4(), "d10": d10()} | {
     name: mesh_die(ODD_SHAPES[name]) for name in ("skew tetrahedron", "chisel")
 }
@@ -88,7 +88,7 @@ def test_a_coin_falls_off_its_rim(new_world):
 
 def test_a_hollow_under_one_face_brings_that_face_up():
     hollow = trimesh.creation.box((12, 12, 7)).apply_translation((0, 0, 3.5))
-    die = DieSpec().die(measure(trimesh.creation.box((16, 16, 16)).difference(hollow).triangles, MM))
+    die = with_mesh_die(trimesh.creation.box((16, 16, 16)).difference(hollow)).die
     rests = NUMBA.new_world(table(die=die)).throw_each(scenes.tumbles(1500, 1.0, seed=1))
     counts = np.bincount(read_faces(die, rests.orientation)[0])
     assert counts[6] > 1.5 * counts[1]

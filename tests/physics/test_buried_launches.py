@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.model import read_board
+from tests.model.boards import board_from
 from tests.scenes import launches, part, table
 
 
@@ -41,7 +41,7 @@ def test_a_die_is_buried_however_deep_it_is(new_world):
 
 
 def test_launches_made_for_a_higher_launch_zone_get_a_warning():
-    high = read_board("format = 1\n[launch]\nthickness = 30")
+    high = board_from("format = 1\n[launch]\nthickness = 30")
     run = dicesim.throw(high, 1, aim=(0, 0.1), speed=1, seed=1, engine="numba")
     with pytest.warns(dicesim.DicesimWarning, match="another launch zone"):
         dicesim.throw_from(1, run, engine="numba")

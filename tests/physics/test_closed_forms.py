@@ -5,13 +5,13 @@ import math
 import numpy as np
 import pytest
 
-from dicesim.core import rotations
-from dicesim.core.units import GRAVITY, MM
-from dicesim.model import load_board
+from dicesim import Aim, load_board
 from dicesim.model.dice import box, d4, d6, d8, d10, d12, d20
 from dicesim.physics import ACCURACIES, NORMAL, Accuracy, Physics
-from dicesim.throwing import HANDS, Aim, launch
+from dicesim.throwing import HANDS, launch
 from tests import scenes
+from tests.core import rotations
+from tests.core.units import GRAVITY, MM
 from tests.physics import rim_impacts
 from tests.scenes import launches, table
 

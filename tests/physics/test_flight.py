@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from dicesim.core.units import MM
-from dicesim.model import load_board
+from dicesim import Aim, load_board
 from dicesim.model.dice import d12
 from dicesim.physics import Accuracy
-from dicesim.throwing import HANDS, Aim, launch
+from dicesim.throwing import HANDS, launch
 from tests import scenes
+from tests.core.units import MM
 
 STEPS_ALONE = Accuracy("steps alone", math.inf, 61440, flies=False)
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dicesim.core import rotations
 from dicesim.core.arrays import Status
-from dicesim.core.units import GRAVITY, MM
 from dicesim.model.dice import d4, d6, d12, read_faces
-from dicesim.physics import DieStates, Physics
+from dicesim.physics import DieStates
 from dicesim.physics.world import with_padding
 from tests import scenes
-from tests.scenes import launches, part, table
+from tests.core import rotations
+from tests.core.units import GRAVITY, MM
+from tests.scenes import NUMBA, launches, part, table
 
 CUBE = d6(16 * MM)
 BRIDGE = part("bridge", rect=[200, 60], at=[0, 1000], z=30, thickness=1)
@@ -47,7 +47,7 @@ def test_a_die_does_not_trip_where_raised_parts_meet_others(height):
 
     board = table(strips("one", -290, z=18, thickness=2) + strips("other", -270, **height), die=CUBE)
     thrown = slides(60, 28 * MM)
-    rests = Physics("numba").new_world(board).throw_each(thrown)
+    rests = NUMBA.new_world(board).throw_each(thrown)
     assert scenes.distances(thrown, rests) == pytest.approx(1 / (2 * 0.4 * GRAVITY), rel=0.003)
 
 
@@ -75,7 +75,7 @@ def test_a_die_bounces_off_either_side_of_a_thin_wall_at_10_metres_a_second(new_
 
 @pytest.mark.parametrize("die", [d6(16 * MM, 0), d4(), d12()], ids=["sharp d6", "d4", "d12"])
 def test_a_die_that_slides_round_a_fine_bowl_neither_sinks_nor_gains_energy(die):
-    world = Physics("numba").new_world(scenes.with_mesh(scenes.round_bowl(20_000, sweep=180), die))
+    world = NUMBA.new_world(scenes.with_mesh(scenes.round_bowl(20_000, sweep=180), die))
     thrown = scenes.drops(60, 1, (0, 1), within=0.05, height=0.1)
     thrown = DieStates.thrown(replace(thrown, velocity=thrown.velocity * 20))
     result, shape = world.simulate(thrown, np.ones(60, int), record=True), with_padding(die)
@@ -92,7 +92,7 @@ def test_a_die_comes_to_rest_across_the_ridges_of_a_mesh_as_on_prisms():
     )
     prisms, thrown = table(pegs), scenes.drops(600, 3, (0, 1), within=0.004, height=0.024)
     heights = [
-        Physics("numba").new_world(board).throw_each(thrown).position[:, 2]
+        NUMBA.new_world(board).throw_each(thrown).position[:, 2]
         for board in (prisms, scenes.as_one_mesh(prisms))
     ]
     shares = [np.histogram(each, [0, 0.012, 0.0185, 0.03])[0] / 600 for each in heights]
@@ -102,7 +102,7 @@ def test_a_die_comes_to_rest_across_the_ridges_of_a_mesh_as_on_prisms():
 
 def test_a_die_whose_face_lies_on_hundreds_of_tips_comes_to_rest_as_soon_as_on_few():
     dome = scenes.round_bowl(8000, wall=0, sweep=15) * (1, 1, -0.25)
-    world = Physics("numba").new_world(scenes.with_mesh(dome, d6(16 * MM, 0)))
+    world = NUMBA.new_world(scenes.with_mesh(dome, d6(16 * MM, 0)))
     thrown = scenes.launches([(0.002, 1.001, 0.011), (-0.003, 1, 0.012)], (1, 0.02, 0.01, 0.3))
     result = world.simulate(DieStates.thrown(thrown), np.ones(2, int), at_most=1.5)
     assert (result.rests.status == Status.SETTLED).all()

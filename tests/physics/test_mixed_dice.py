@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dicesim.core import rotations
 from dicesim.core.arrays import Launches, Status
-from dicesim.core.units import MM
 from dicesim.model.dice import d4, d6, d12
 from dicesim.physics import DieStates
 from dicesim.physics.world import gaps_between
 from tests import scenes
+from tests.core import rotations
+from tests.core.units import MM
 from tests.scenes import NOTHING, launches, part, table, with_dice
 
 CUBES = d6(16 * MM, 1 * MM), replace(d6(24 * MM, 2 * MM), name="king")

@@ -4,17 +4,18 @@ import math
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
-from dicesim.core import rotations, stats
+from dicesim import Aim, load_board
 from dicesim.core.arrays import MAX_SPEED, Rests, Status
-from dicesim.core.units import MM
-from dicesim.model import load_board
 from dicesim.model.dice import d12, read_faces
 from dicesim.physics import ACCURACIES
-from dicesim.scoring.scores import score_rests
-from dicesim.throwing import HANDS, Aim, launch
+from dicesim.throwing import HANDS, launch
 from tests import scenes
+from tests.core import rotations
+from tests.core.units import MM
 from tests.scenes import NOTHING, PIT, PIT_CENTRE, launches, part, table
+from tests.scoring.rests import scores
 
 
 def at_board(board, count, speed=1.9, seed=1):
@@ -31,8 +32,8 @@ def pile(world, count, seed):
 
 
 def readings(board, rests):
-    scores = score_rests(board, rests)
-    return list(zip(scores.face, scores.zone, strict=True))
+    found = scores(board, rests)
+    return list(zip(found.face, found.zone, strict=True))
 
 
 def same_bits(a, b):
@@ -75,7 +76,7 @@ class TestSettling:
         face, cocked = read_faces(d12(), rests.orientation)
         assert (rests.status == Status.SETTLED).all()
         assert not cocked.any()
-        assert stats.fairness(np.bincount(face, minlength=13)[1:]) > 0.01
+        assert chisquare(np.bincount(face, minlength=13)[1:]).pvalue > 0.01
 
     def test_a_die_balanced_on_an_edge_is_not_read_there(self, new_world):
         middle = d12().core[d12().edges[0]].mean(axis=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dicesim.core.arrays import Touch
-from dicesim.core.units import MM
+from tests.core.units import MM
 from tests.scenes import launches, part, table
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import dicesim
 from dicesim.core.arrays import Status
-from dicesim.core.units import MM
 from dicesim.model.dice import d6, d12
 from tests import scenes
+from tests.core.units import MM
 from tests.scenes import NUMBA, launches, part, table
 
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from dicesim import load_board
 from dicesim.core.arrays import Status, Touch
-from dicesim.core.units import MM
-from dicesim.model import load_board
 from dicesim.model.dice import d4
 from dicesim.physics import FAST, Accuracy, DieStates
 from tests import scenes
+from tests.core.units import MM
 from tests.scenes import NOTHING, launches, part, table
 
 PLATE = part("plate", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

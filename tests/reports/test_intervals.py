@@ -15,8 +15,8 @@ from dicesim.batch.runs.settings import RunSettings
 from dicesim.batch.runs.summary import ThrowCounts
 from dicesim.batch.runs.throws import throws_needed
 from dicesim.core import stats
-from dicesim.model import read_board
 from dicesim.model.board_file.reading import EmbeddedBoard
+from tests.model.boards import board_from
 from tests.scenes import part
 
 FIXED = {"aim": (0, 0.15), "speed": 1.5, "engine": "numba", "workers": 1}
@@ -25,7 +25,7 @@ NAMED = r'rare zone "spot" \(x100\)'
 
 @cache
 def spot_board(multiplier):
-    return read_board(
+    return board_from(
         'format = 1\nname = "Spot"\n[params]\nradius = { value = 2, choices = [2, 3] }\n'
         + part("field", rect=[340, 320], at=[0, 160], thickness=0, multiplier=1)
         + part("spot", radius="radius", at=[160, 310], on="field", thickness=0, multiplier=multiplier)
@@ -172,3 +172,18 @@ def test_a_heat_map_needs_only_x_and_y():
         {"A": (spot_board(3), table), "B": (spot_board(3), table | {"status": status})}
     )
     assert [picture.caption.split()[1] for picture in pictures] == ["100.0%", "75.0%"]
+
+
+def test_an_interval_allows_for_a_heavy_penalty_that_has_not_come_up():
+    board = board_from(
+        "format = 1\n"
+        + part("lawn", rect=[300, 300], at=[0, 150], thickness=0, multiplier=1)
+        + part("mine", radius=5, at=[0, 150], thickness=0, bonus=-5000)
+    )
+    face, counts = np.arange(1200) % 12 + 1, ThrowCounts()
+    scores = {"face": face, "cocked": face < 0, "zone": np.full(1200, "lawn", object), "points": face}
+    counts.add(scores | {"multiplier": face * 0 + 1, "value": face, "bonus": face * 0})
+    # A zone that takes 1 throw in 500 is missed by 1,200 throws 9% of the time.
+    assert counts.mean_points(board).low < 6.5 - 5000 / 500
+    assert counts.mean_points(board).high < 7
+    assert '"mine" (-5000)' in counts.warnings(board)[0]

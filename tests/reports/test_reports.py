@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.model import read_board
+from dicesim.batch.runs.summary import points_limits
 from dicesim.reports import board_plans, charts
 from tests import scenes
+from tests.model.boards import board_from
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 
@@ -43,7 +44,7 @@ class Read(HTMLParser):
 def run():
     part = scenes.part("lawn", rect=[300, 300], at=[0, 150], thickness=0, multiplier=2)
     return dicesim.throw(
-        read_board(f"format = 1\nname = '{HOSTILE}'\n{part}zone = '{HOSTILE}'"), 60, seed=1, **THROW
+        board_from(f"format = 1\nname = '{HOSTILE}'\n{part}zone = '{HOSTILE}'"), 60, seed=1, **THROW
     )
 
 
@@ -121,3 +122,14 @@ def test_cells_that_are_totalled_in_blocks_miss_no_sample(monkeypatch):
     x, y, weights = np.random.default_rng(1).random((3, 100))
     expected, *edges = np.histogram2d(x, y, 4, weights=weights)
     assert charts.cell_totals(x, y, edges, weights) == pytest.approx(expected)
+
+
+def test_charts_reach_down_to_negative_means():
+    pit = scenes.part("pit", rect=[300, 300], at=[0, 150], thickness=0, multiplier=-1)
+    limits, speed, points = (
+        points_limits(board_from(f"format = 1\n{pit}")),
+        np.linspace(0.5, 1.2, 300),
+        np.full(300, -7),
+    )
+    assert charts.points_against("", speed, points, limits).axes[0].get_ylim()[0] < -7
+    assert charts.points_over(("", speed), ("", speed), points).axes[0].collections[0].get_clim()[0] <= -7

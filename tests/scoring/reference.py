@@ -58,3 +58,7 @@ def sits_on(board, position, orientation, tolerance=0.1e-3, cone=45):
                     held.append(zone)
                 break
     return held
+
+
+def highest(zones):
+    return max((zone.multiplier for zone in zones), default=None)

@@ -6,16 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dicesim.core import rotations
-from dicesim.core.arrays import Rests, Status, Touch
-from dicesim.core.units import MM
 from dicesim.model.dice import d4, d6, d8, d10, d12, d20, face_up
 from dicesim.scoring.contacts import SUPPORT_CONE, separation, support_cone
-from dicesim.scoring.scores import score_rests
 from tests import scenes
+from tests.core import rotations
+from tests.core.units import MM
 from tests.scenes import NUMBA, part, table
-from tests.scoring.reference import sits_on
-from tests.scoring.test_classifier import highest, multipliers, random_board
+from tests.scoring.reference import highest, sits_on
+from tests.scoring.rests import Poses, multipliers, random_board, scores
 
 DICE = {"d4": d4(), "d6": d6(), "d8": d8(), "d10": d10(), "d20": d20(), "round d12": d12(18 * MM, 3 * MM)}
 DICE["chisel"] = scenes.mesh_die(scenes.ODD_SHAPES["chisel"])
@@ -41,7 +39,7 @@ def against_the_rim(die, orientation, height):
         foremost = die.core[(turn[:, 1] @ die.core.T).argmax(axis=1)]
         is_low = position[:, 2] + np.sum(foremost * turn[:, 2], axis=1) < height * MM
         position[:, 1] += np.where(is_low, to_wall, to_rim)
-    return Rests(position, orientation, np.full(count, Status.SETTLED), np.full(count, Touch.LAUNCH_ZONE))
+    return Poses(position, orientation)
 
 
 @pytest.mark.parametrize("die", DICE.values(), ids=DICE)
@@ -69,9 +67,9 @@ def test_a_die_that_leans_on_a_rim_sits_on_it(name):
         board = step(die, height)
         rests = NUMBA.new_world(board).throw_each(scenes.drops(120, height, (0, 0.997), 0.004, 0.03))
         lowest = rests.position[:, 2] - die.reach(-rotations.matrices(rests.orientation)[:, 2])
-        scores = score_rests(board, rests)
-        is_leaning = scores.cocked & (lowest < die.edge_radius + 0.05 * MM)
-        assert (scores.multiplier[is_leaning] == 5).all()
+        found = scores(board, rests)
+        is_leaning = found.cocked & (lowest < die.edge_radius + 0.05 * MM)
+        assert (found.multiplier[is_leaning] == 5).all()
         leaning += is_leaning.sum()
     assert leaning > 5
 
@@ -79,7 +77,7 @@ def test_a_die_that_leans_on_a_rim_sits_on_it(name):
 def test_a_level_d20_that_hangs_between_two_rims_sits_on_them():
     rests = against_the_rim(d20(), face_up(d20(), np.array([20]), np.array([math.pi])), 2)
     assert multipliers(
-        step(d20(), 7), replace(rests, position=rests.position + np.array([0, 0, 5 * MM]))
+        step(d20(), 7), rests._replace(position=rests.position + np.array([0, 0, 5 * MM]))
     ) == [5]
 
 

@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim.core.errors import InputError
-from dicesim.model import load_board, read_board
-from dicesim.physics import Physics
-from dicesim.scoring.scores import score_rests
-from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
+from dicesim import Aim, InputError, load_board
+from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
 from dicesim.throwing.aim import shipped_aim
-from dicesim.throwing.aim_search import ADAPTING, QUICK, adapt_aim, search_aim
-from tests.scenes import part, table
+from dicesim.throwing.aim_search import ADAPTING, QUICK, Effort, adapt_aim, search_aim
+from tests.model.boards import board_from
+from tests.scenes import PYBULLET, part, table
+from tests.throwing.outcomes import thrown
 
 EXPERT = HANDS["expert"]
 BRIEF = QUICK._replace(single_rounds=4, rounds=5, finalists=2)
@@ -28,19 +27,14 @@ def test_the_aim_goes_for_the_richer_of_two_zones_wherever_it_is():
         for name, x, m in (("poor", 70, 1), ("rich", -70, 4))
     ]
     board = table("".join(zones) + CLOSE)
-    rests = (
-        Physics("numba")
-        .new_world(board)
-        .throw_each(launch(board, find_aim(board, EXPERT, effort=BRIEF), EXPERT, 1, range(60)))
-    )
-    assert np.mean(score_rests(board, rests).zone == "rich") > 0.8
+    assert np.mean(thrown(board, find_aim(board, EXPERT, effort=BRIEF), 60)["zone"] == "rich") > 0.8
 
 
 def test_given_a_target_the_hand_finds_the_speed_that_stops_there():
     board = table(CLOSE)
     aim = find_aim(board, EXPERT, AimConstraints("flick", (0.04, 0.1)), effort=BRIEF)
-    rests = Physics("numba").new_world(board).throw_each(launch(board, aim, EXPERT, 1, range(60)))
-    assert np.median(rests.position[:, :2], axis=0) == pytest.approx([0.04, 0.1], abs=0.02)
+    stops = thrown(board, aim, 60)
+    assert (np.median(stops["x_mm"]), np.median(stops["y_mm"])) == pytest.approx((40, 100), abs=20)
 
 
 def test_a_change_to_any_source_file_however_deep_changes_the_caches_key(tmp_path, monkeypatch):
@@ -66,7 +60,7 @@ def test_the_cache_goes_by_content_and_is_rebuilt_when_damaged(easy, tmp_path, m
     monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
     aim, steps = search(load_board(easy))
     assert (steps[0], steps[-1]) == (0, 1)
-    assert search(read_board("# a comment\n" + easy.read_text().replace("Easy", "Renamed"))) == (aim, [])
+    assert search(board_from("# a comment\n" + easy.read_text().replace("Easy", "Renamed"))) == (aim, [])
 
     [entry] = tmp_path.rglob("*.json")
     entry.write_text(entry.read_text()[:-5])
@@ -75,7 +69,7 @@ def test_the_cache_goes_by_content_and_is_rebuilt_when_damaged(easy, tmp_path, m
 
 def test_a_board_with_nothing_to_score_on_has_no_aim():
     with pytest.raises(InputError, match="no zone that scores"):
-        find_aim(table(part("trap", radius=50, thickness=0, multiplier=0)), EXPERT)
+        dicesim.throw(table(part("trap", radius=50, thickness=0, multiplier=0)), 1)
 
 
 def test_the_start_is_searched_unless_it_is_given():
@@ -90,19 +84,15 @@ def test_the_start_is_searched_unless_it_is_given():
 def test_the_search_never_starts_a_die_inside_a_part():
     lid = part("lid", rect=[200, 160], at=[0, 20], thickness=3, multiplier=1)
     board = table(lid + CLOSE)
-    thrown = launch(board, find_aim(board, EXPERT, effort=QUICK), EXPERT, 1, range(50))
-    assert not Physics("pybullet").world(board).buried(thrown).any()
+    launches = launch(board, find_aim(board, EXPERT, effort=QUICK), EXPERT, 1, range(50))
+    assert not PYBULLET.world(board).buried(launches).any()
 
 
 def test_searches_with_other_seeds_find_aims_as_good_on_any_number_of_threads(monkeypatch):
     monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
     board = load_board(1)
     aims = [find_aim(board, EXPERT), search_aim(board, EXPERT, AimConstraints(), seed=1)]
-    world = Physics("numba").world(board)
-    first, second = (
-        score_rests(board, world.throw_each(launch(board, aim, EXPERT, 1, range(12_000)))).multiplier.mean()
-        for aim in aims
-    )
+    first, second = (thrown(board, aim, 12_000)["multiplier"].mean() for aim in aims)
     assert first == pytest.approx(second, rel=0.03)
     on_threads = search_aim(board, EXPERT, AimConstraints(), effort=BRIEF, seed=1)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
@@ -113,7 +103,7 @@ def test_our_boards_and_games_need_no_search_and_no_compiled_engine(tmp_path):
     program = """
 import sys
 from dicesim.model.board_file.reading import shipped_boards, shipped_games
-from dicesim.host.game_file import load_game_file
+from dicesim import load_game_file
 from dicesim.throwing import HANDS, aim
 
 aim.search_aim = None
@@ -131,7 +121,7 @@ assert "numba" not in sys.modules
 
 def test_a_shipped_aim_serves_only_what_plays_alike():
     board = load_board(2)
-    copy = read_board("# mine\n" + board.source.replace("Terraces", "Steps"))
+    copy = board_from("# mine\n" + board.source.replace("Terraces", "Steps"))
     assert shipped_aim(copy, replace(EXPERT.scaled(1.0), name="me")) == shipped_aim(board, EXPERT) is not None
     assert shipped_aim(board, HANDS["novice"]) != shipped_aim(board, EXPERT)
     assert shipped_aim(board, replace(EXPERT, grip=0.5)) is None
@@ -188,8 +178,7 @@ def test_the_search_finds_a_bank_shot_that_sets_out_wide_of_every_zone():
         + part("porch", rect=[120, 40], at=[0, 35], thickness=0, multiplier=1)
     )
     aim = find_aim(board, EXPERT, effort=BRIEF)
-    rests = Physics("numba").world(board).throw_each(launch(board, aim, EXPERT, 1, range(200)))
-    assert np.mean(score_rests(board, rests).zone == "yard") > 0.5
+    assert np.mean(thrown(board, aim, 200)["zone"] == "yard") > 0.5
 
 
 def test_the_search_counts_a_foul_only_where_it_is_a_rule():
@@ -225,3 +214,13 @@ def test_people_may_play_where_no_bot_can_score(dicesim_cli, tmp_path):
     )
     done = dicesim_cli("play", "--game", "tower.toml", "--players", "you,you", "--seed", 1, typed="\n" * 9)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_aim_search_passes_over_a_high_zone_among_worse_penalties():
+    board = board_from(
+        "format = 1\n[launch]\nsize = [100, 100]\ngap = 30\n"
+        + part("bog", rect=[200, 200], at=[-110, 100], thickness=0, multiplier=-9)
+        + part("lure", radius=6, at=[-70, 50], thickness=0, multiplier=15)
+        + part("safe", rect=[200, 200], at=[110, 100], thickness=0, bonus=3)
+    )
+    assert search_aim(board, HANDS["steady"], AimConstraints(), Effort(300, 2, 24, 10)).target[0] > 0

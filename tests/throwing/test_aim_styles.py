@@ -7,15 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.model import read_board
-from dicesim.physics import DieStates
-from dicesim.scoring.scores import score_rests
-from dicesim.throwing import HANDS, Aim, AimConstraints, find_aim, launch
+import dicesim
+from dicesim import Aim, DicesimWarning, InputError
+from dicesim.throwing import HANDS, AimConstraints, find_aim
 from dicesim.throwing import aim as finding
 from dicesim.throwing.aim_search import ADAPTING, QUICK, Effort
 from dicesim.throwing.aim_space import first_alike, is_mirrored
-from tests.scenes import NUMBA, part
+from tests.batch.runs.results import stacked
+from tests.model.boards import board_from
+from tests.scenes import part
+from tests.throwing.outcomes import thrown
 
 EXPERT, BRIEF = HANDS["expert"], Effort(200, 2, 20, 6)
 
@@ -25,7 +26,7 @@ def bowl(launch_keys, at=(0, 0), more="", name="Bowl"):
     text = f"format = 1\n[table]\nat = [0, 0]\nsize = [1400, 1400]\n[launch]\n{launch_keys}\n{more}\n"
     text += part("wall", radius=85, inner_radius=80, at=list(at), thickness=60)
     text += part("floor", radius=80, at=list(at), thickness=0, material="felt", multiplier=1)
-    return read_board(text, name=name)
+    return board_from(text, name=name)
 
 
 def seat(name, degrees, keys=""):
@@ -33,12 +34,8 @@ def seat(name, degrees, keys=""):
     return f"[launches.{name}]\nat = [{x}, {y}]\nrotate = {degrees}\n{keys}\n"
 
 
-def stops(board, aim, count=60):
-    return NUMBA.world(board).throw_each(launch(board, aim, EXPERT, 1, range(count)))
-
-
 def share_in_bowl(board, aim):
-    return score_rests(board, stops(board, aim)).multiplier.mean()
+    return thrown(board, aim, 60)["multiplier"].mean()
 
 
 @pytest.mark.parametrize(
@@ -59,11 +56,14 @@ def test_given_a_target_a_drop_is_made_over_it_and_a_toss_is_as_hard_as_stops_ne
     text = (
         'format = 1\n[die]\nsides = 6\n[table]\nmaterial = "felt"\n[launch]\nat = [-300, 200]\nrotate = -90'
     )
-    board, target = replace(read_board(text), fouls=False), (0.2, 0.3)
+    board, target = replace(board_from(text), fouls=False), (0.2, 0.3)
     assert find_aim(board, EXPERT, AimConstraints("drop", target)) == Aim("drop", target)
     aim = find_aim(board, EXPERT, AimConstraints("toss", target), effort=QUICK)
     soft, found, hard = (
-        np.median(stops(board, replace(aim, speed=share * aim.speed), 1000).position[:, :2], axis=0)
+        np.median(
+            stacked(thrown(board, replace(aim, speed=share * aim.speed), 1000), ("x_mm", "y_mm")), axis=0
+        )
+        / 1000
         for share in (0.8, 1, 1.25)
     )
     assert math.dist(found, target) < min(0.06, math.dist(soft, target), math.dist(hard, target))
@@ -80,17 +80,12 @@ def test_a_style_that_scores_only_by_fouls_is_aimed_as_if_it_might_with_one_warn
 
 
 def test_our_toss_into_the_arena_suits_a_handful():
-    board = finding.our_boards()["arena"]
-    handfuls = DieStates.thrown(launch(board, find_aim(board, EXPERT), EXPERT, 1, range(15), 8))
-    assert (
-        score_rests(board, NUMBA.world(board).simulate(handfuls, np.full(15, 8)).rests).multiplier.mean()
-        > 0.93
-    )
+    assert dicesim.throw("arena", 15, count=8, hand="expert", seed=1).columns["multiplier"].mean() > 0.93
 
 
 def test_a_launch_zone_for_drops_alone_has_no_speed_to_give():
     with pytest.raises(InputError, match="a drop has no speed"):
-        find_aim(bowl('styles = "drop"'), EXPERT, AimConstraints(speed=1))
+        dicesim.throw(bowl('styles = "drop"'), 1, speed=1)
 
 
 ROUND = bowl(
@@ -114,7 +109,7 @@ def test_seats_from_which_the_board_looks_alike_get_the_same_aim():
 def test_a_part_to_one_side_spoils_both_symmetries():
     east = ROUND.using(launch="east")
     post = part("post", radius=5, at=[0, 40], thickness=20)
-    lopsided = read_board(ROUND.source + post)
+    lopsided = board_from(ROUND.source + post)
     assert (is_mirrored(east), is_mirrored(lopsided)) == (True, True)
     assert not is_mirrored(lopsided.using(launch="east"))
     assert first_alike(lopsided.using(launch="east")).launch_zone.name == "east"

@@ -3,37 +3,37 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dicesim.core.arrays import MAX_SPEED
-from dicesim.core.errors import InputError
-from dicesim.core.rotations import matrices
-from dicesim.core.units import MM
-from dicesim.model import load_board
+import dicesim
+from dicesim import Aim, InputError, load_board
 from dicesim.model.dice import read_faces
-from dicesim.physics import Physics
-from dicesim.throwing import HANDS, Aim, AimConstraints, launch
+from dicesim.throwing import HANDS, launch
 from dicesim.throwing.launches import fingertip_blow
 from tests import scenes
+from tests.batch.runs.results import SPIN, START, START_ORIENTATION, VELOCITY, stacked
+from tests.core.rotations import matrices
+from tests.core.units import MM
 
 BOARD = load_board(1)
-EXACT = HANDS["steady"].scaled(0)
+
+
+def thrown(style, count, speed=1.5, **how):
+    return dicesim.throw(BOARD, count, style=style, aim=(0, 0.15), speed=speed, seed=1, **how).columns
 
 
 def test_a_flick_starts_at_rest_on_the_launch_zone_on_any_face():
-    flicks = launch(BOARD, Aim("flick", (0, 0.15), 1.5), HANDS["steady"], 1, range(200))
-    face, cocked = read_faces(BOARD.die, flicks.orientation)
-    assert flicks.position == pytest.approx(np.tile([0, -354.8 * MM, 11 * MM], (200, 1)))
+    flicks = thrown("flick", 200)
+    face, cocked = read_faces(BOARD.die, stacked(flicks, START_ORIENTATION))
+    assert stacked(flicks, START) == pytest.approx(np.tile([0, -354.8, 11], (200, 1)))
     assert (set(face), cocked.any()) == (set(range(1, 13)), False)
 
 
 def test_a_flick_through_the_centre_slides_straight_and_one_off_it_spins():
-    def flicks(push):
-        return launch(BOARD, Aim("flick", (0, 0.15), 1.5, push * MM), EXACT, 1, range(50))
-
-    assert flicks(0).velocity == pytest.approx(np.tile([0, 1.5, 0], (50, 1)))
-    assert not flicks(0).spin.any()
-    assert (flicks(2).spin[:, 0] < -10).all()
-    assert (flicks(-2).spin[:, 0] > 10).all()
-    assert np.linalg.norm(flicks(-4).velocity, axis=1) == pytest.approx(1.5)
+    flicks = {push: thrown("flick", 50, push=push * MM, scatter=0) for push in (0, 2, -2, -4)}
+    assert stacked(flicks[0], VELOCITY) == pytest.approx(np.tile([0, 1.5, 0], (50, 1)))
+    assert not stacked(flicks[0], SPIN).any()
+    assert (flicks[2]["wx_rad_s"] < -10).all()
+    assert (flicks[-2]["wx_rad_s"] > 10).all()
+    assert np.linalg.norm(stacked(flicks[-4], VELOCITY), axis=1) == pytest.approx(1.5)
 
 
 @pytest.mark.parametrize("die", [*(f"d{sides}" for sides in (4, 6, 12, 20)), "skew tetrahedron"])
@@ -67,19 +67,21 @@ def test_the_fingertip_obeys_coulombs_law(die, grip):
 
 @pytest.mark.parametrize("speed", [1, 3, 6])
 def test_a_roll_is_let_go_low_and_spinning_and_comes_down_on_the_launch_zone(speed):
-    rolls = launch(BOARD, Aim("roll", (0, 0.15), speed), HANDS["expert"], 1, range(30))
-    assert ((rolls.position[:, 2] > 13.2 * MM) & (rolls.position[:, 2] < 30 * MM)).all()
-    assert (np.linalg.norm(rolls.spin, axis=1) > 5).all()
-    assert not Physics("pybullet").new_world(BOARD).throw_each(rolls).foul.any()
+    rolls = thrown("roll", 30, speed, hand="expert", engine="pybullet")
+    assert ((rolls["start_z_mm"] > 13.2) & (rolls["start_z_mm"] < 30)).all()
+    assert (np.linalg.norm(stacked(rolls, SPIN), axis=1) > 5).all()
+    assert not rolls["foul"].any()
 
 
-@pytest.mark.parametrize("hand", HANDS.values(), ids=HANDS)
-def test_a_hand_strays_from_its_aim_by_its_stated_errors(hand):
-    well_placed = replace(hand, placing=0)  # a fingertip that lands off centre turns the die aside too
+@pytest.mark.parametrize(
+    ("hand", "degrees", "share"), [("novice", 8, 0.22), ("steady", 3, 0.09), ("expert", 1, 0.03)]
+)
+def test_a_hand_strays_from_its_aim_by_its_stated_errors(hand, degrees, share):
+    well_placed = replace(HANDS[hand], placing=0)  # a fingertip off centre turns the die aside too
     velocity = launch(BOARD, Aim("flick", (0.3548, 0), 2), well_placed, 1, range(2000)).velocity
     heading, log_speed = np.arctan2(velocity[:, 0], velocity[:, 1]), np.log(np.linalg.norm(velocity, axis=1))
     assert (heading.mean(), log_speed.mean()) == pytest.approx((np.pi / 4, np.log(2)), abs=0.02)
-    assert (heading.std(), log_speed.std()) == pytest.approx((hand.heading, hand.speed), rel=0.05)
+    assert (heading.std(), log_speed.std()) == pytest.approx((np.radians(degrees), share), rel=0.05)
 
 
 @pytest.mark.parametrize("style", ["flick", "roll"])
@@ -93,8 +95,8 @@ def test_a_launch_depends_on_its_seed_and_index_alone(style):
 
 
 def test_scatter_never_passes_the_speed_limit():
-    wild = launch(BOARD, Aim("roll", (0, 0.15), MAX_SPEED), HANDS["novice"].scaled(10), 1, range(200))
-    assert np.linalg.norm(wild.velocity, axis=1).max() <= MAX_SPEED + 1e-8
+    wild = thrown("roll", 200, 10, hand="novice", scatter=10)
+    assert np.linalg.norm(stacked(wild, VELOCITY), axis=1).max() <= 10 + 1e-8
 
 
 @pytest.mark.parametrize(
@@ -103,11 +105,13 @@ def test_scatter_never_passes_the_speed_limit():
         (lambda: Aim("flick", (0, 0), 11), "up to 10"),
         (lambda: Aim("flick", (0, float("nan")), 1), "not a point"),
         (lambda: Aim("flik", (0, 0), 1), 'Did you mean "flick"'),
-        (lambda: AimConstraints("roll", push=0.001), "only a flick"),
-        (lambda: HANDS["steady"].scaled(-1), "scatter"),
-        (lambda: launch(BOARD, Aim("flick", (0, 0), 1, push=0.009), EXACT, 1, [0]), "would miss"),
+        (lambda: thrown("roll", 1, push=0.001), "only a flick"),
+        (lambda: thrown("roll", 1, scatter=-1), "scatter"),
+        (lambda: thrown("flick", 1, push=0.009), "would miss"),
+        (lambda: launch(BOARD, Aim("flick", (0, 0), 1, push=0.009), HANDS["steady"], 1, [0]), "would miss"),
+        (lambda: thrown("roll", 1, start=(0, 0.1)), "from the launch zone"),
         (
-            lambda: launch(BOARD, Aim("roll", (0, 0), 1, start=(0, 0.1)), EXACT, 1, [0]),
+            lambda: launch(BOARD, Aim("roll", (0, 0), 1, start=(0, 0.1)), HANDS["steady"], 1, [0]),
             "from the launch zone",
         ),
     ],

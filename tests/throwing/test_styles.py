@@ -7,16 +7,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from dicesim.core.errors import InputError
-from dicesim.core.rotations import about, matrices
-from dicesim.core.units import GRAVITY, MM
-from dicesim.model import read_board
-from dicesim.model.parts import STYLES
-from dicesim.scoring.scores import score_rests
+import dicesim
+from dicesim import Aim, InputError
 from dicesim.throwing import (
     HANDS,
-    Aim,
-    AimConstraints,
     HandThrow,
     LyingFlick,
     check_aim,
@@ -26,18 +20,27 @@ from dicesim.throwing import (
 )
 from dicesim.throwing.launches import throw_randoms, usual_start
 from dicesim.throwing.starts import clear_start, part_in_the_way
+from tests.batch.runs.results import START, VELOCITY, stacked
+from tests.core.rotations import about, matrices
+from tests.core.units import GRAVITY, MM
+from tests.model.boards import board_from
 from tests.scenes import NUMBA, part
+from tests.scoring.rests import scores
 
 STEADY, EXPERT, WILD = HANDS["steady"], HANDS["expert"], HANDS["novice"].scaled(10)
 RANDOMS = list(islice(throw_randoms(1), 40))
 # The launch zone is 2 mm high, from -100 to 100 in x and from -200 to 0 in y.
-BARE = read_board("format = 1\n[launch]\ngap = 0\n")
-CLUTTERED = read_board(
+BARE = board_from("format = 1\n[launch]\ngap = 0\n")
+CLUTTERED = board_from(
     BARE.source
     + part("post", rect=[30, 30], at=[32, -100], thickness=300)
     + part("kerb", rect=[30, 30], at=[-32, -100], thickness=40)
     + part("ramp", rect=[200, 100], at=[0, 60], rotate=20, thickness=[0, 200])
 )
+
+
+def thrown_at_nothing(throws=1, board=BARE, **how):
+    return dicesim.throw(board, throws, seed=1, **how).columns
 
 
 def turned(degrees):
@@ -51,10 +54,10 @@ def turned(degrees):
     text += f"[launch]\nat = {at(50, -250)}\nrotate = {degrees}\n"
     text += part("lawn", rect=[200, 200], at=at(50, 100), rotate=degrees, thickness=0, multiplier=1)
     text += part("post", rect=[20, 20], at=at(100, -200), rotate=degrees, thickness=30)
-    return read_board(text), turn
+    return board_from(text), turn
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", ["flick", "roll", "toss", "drop"])
 @pytest.mark.parametrize("degrees", [37, 180])
 def test_a_board_and_its_launch_zone_turned_together_are_thrown_at_alike(style, degrees):
     (plain, _), (board, turn) = turned(0), turned(degrees)
@@ -65,7 +68,7 @@ def test_a_board_and_its_launch_zone_turned_together_are_thrown_at_alike(style, 
         assert getattr(after, name) == pytest.approx(getattr(before, name) @ turn.T, abs=1e-6)
     assert matrices(after.orientation) == pytest.approx(turn @ matrices(before.orientation), abs=1e-6)
     first, second = (
-        np.mean(score_rests(each, NUMBA.world(each).throw_each(thrown)).multiplier)
+        np.mean(scores(each, NUMBA.world(each).throw_each(thrown)).multiplier)
         for each, thrown in ((plain, before), (board, after))
     )
     assert 0.1 < first == pytest.approx(second, abs=0.2)
@@ -83,13 +86,14 @@ def test_starts_keep_to_a_turned_launch_zone_and_clear_of_its_parts():
 
 
 def test_a_toss_rises_from_the_zones_height_and_comes_down_well_beyond_it():
-    tosses = launch(BARE, Aim("toss", (0, 0.3), 1.5), EXPERT, 1, range(100))
-    gap, up = tosses.position[:, 2] - BARE.die.radius, tosses.velocity[:, 2]
+    tosses = thrown_at_nothing(100, style="toss", aim=(0, 0.3), speed=1.5, hand="expert")
+    position, velocity = stacked(tosses, START) * MM, stacked(tosses, VELOCITY)
+    gap, up = position[:, 2] - BARE.die.radius, velocity[:, 2]
     assert gap.mean() == pytest.approx(102 * MM, abs=0.3 * MM)
-    assert np.linalg.norm(tosses.velocity, axis=1).mean() == pytest.approx(1.5, rel=0.01)
+    assert np.linalg.norm(velocity, axis=1).mean() == pytest.approx(1.5, rel=0.01)
     flight = (up + np.sqrt(up**2 + 2 * GRAVITY * gap)) / GRAVITY
     assert up.min() > 0.5
-    assert (tosses.position[:, 1] + flight * tosses.velocity[:, 1]).min() > 200 * MM
+    assert (position[:, 1] + flight * velocity[:, 1]).min() > 200 * MM
 
 
 @pytest.mark.parametrize(("hand", "scatter"), [("novice", 28 * MM), ("expert", 3.5 * MM)])
@@ -160,7 +164,7 @@ def test_a_flick_in_place_starts_at_that_pose_and_is_the_blow_of_any_flick():
 @pytest.mark.parametrize("distance", [0.05, 0.4])
 def test_a_flick_toward_a_place_stops_about_there_on_the_surface_that_it_lies_on(x, distance):
     mat = part("mat", rect=[400, 900], at=[200, 450], thickness=0, material="felt")
-    board = read_board(BARE.source + "[die]\nsides = 6\n" + mat)
+    board = board_from(BARE.source + "[die]\nsides = 6\n" + mat)
 
     def carry(stop):
         aim = flick_toward(board, (x, 0.1), (x, 0.1 + distance), stop)
@@ -175,10 +179,10 @@ def test_a_flick_toward_a_place_stops_about_there_on_the_surface_that_it_lies_on
     ("make", "message"),
     [
         (lambda: Aim("toss", (0, 0)), "speed of 0"),
-        (lambda: AimConstraints("drop", speed=1), "has no speed"),
-        (lambda: AimConstraints("drop", push=0), "has no push"),
-        (lambda: AimConstraints("drop", start=(0, 0)), "has no start"),
-        (lambda: AimConstraints("toss", push=0.001), "only a flick"),
+        (lambda: thrown_at_nothing(style="drop", speed=1), "has no speed"),
+        (lambda: thrown_at_nothing(style="drop", push=0), "has no push"),
+        (lambda: thrown_at_nothing(style="drop", start=(0, 0)), "has no start"),
+        (lambda: thrown_at_nothing(style="toss", push=0.001), "only a flick"),
         (lambda: check_aim(BARE, Aim("drop", (0.5, 0))), "would miss the table"),
         (lambda: check_aim(BARE, Aim("flick", (0, 0), 1), 2), "a flick moves one die"),
         (lambda: launch(BARE, Aim("flick", (0, 0), 1), STEADY, 1, [0], 2), "a flick moves one die"),

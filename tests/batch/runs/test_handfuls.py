@@ -1,6 +1,5 @@
 """Runs of any kind of die from any launch zone, in handfuls, with their symbols and what they touched."""
 
-import csv
 import json
 import re
 import shlex
@@ -12,13 +11,20 @@ import pytest
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.batch.runs.selection import select
-from dicesim.batch.runs.summary import summary_blocks
-from dicesim.batch.tables import columns, formats
+from dicesim.batch.tables import formats
 from dicesim.core.progress import silent
 from dicesim.design.robustness import conditions_for
-from dicesim.model import read_board
 from dicesim.viewer.capture import OfflineSink
 from dicesim.viewer.playback.throws import StoredThrows
+from tests.batch.runs.results import (
+    LAUNCH,
+    START,
+    printed_tables,
+    rows,
+    touched,
+    write,
+)
+from tests.model.boards import board_from
 from tests.scenes import part
 
 SYMBOLS = ["=X", "<b>", "3", "", "$a$", "a,b"]
@@ -51,28 +57,12 @@ TOSSES = {
 
 @pytest.fixture(scope="module")
 def board():
-    return read_board(BOARD)
+    return board_from(BOARD)
 
 
 @pytest.fixture(scope="module")
 def run(board):
     return dicesim.throw(board, 20, workers=1, **TOSSES)
-
-
-def rows(run, *left_out):
-    return {name: column.tolist() for name, column in run.columns.items() if name not in left_out}
-
-
-def write(path, table):
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows([table, *zip(*table.values(), strict=True)])
-    return path
-
-
-@pytest.mark.parametrize("names", [(), ("table",), ("a > b", ">", "c >", ">> d", "x->y")])
-def test_any_names_read_back_whole(names):
-    assert columns.touched_names(columns.touched_cell(names)) == names
-    assert columns.touched_names("table\xa0>  mat") == ("table", "mat")
 
 
 def test_a_handful_has_a_row_for_each_die_and_they_collide(run):
@@ -83,7 +73,7 @@ def test_a_handful_has_a_row_for_each_die_and_they_collide(run):
     )
     assert table["symbol"].tolist() == [SYMBOLS[face - 1] if face else "" for face in table["face"]]
     assert (table["start_y_mm"] > 380).all()
-    met, summary = list(map(columns.touched_names, table["touched"])), run.summary()
+    met, summary = touched(run), run.summary()
     assert {each.name: each.share.count for each in summary.touched} == Counter(sum(met, ()))
     assert +Counter({each.name: each.first.count for each in summary.touched}) == Counter(m[0] for m in met)
     assert {"big king", "a > b", "mat"} <= {each.name for each in summary.touched}
@@ -93,7 +83,7 @@ def test_a_handful_has_a_row_for_each_die_and_they_collide(run):
 @pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
 def test_a_stored_run_keeps_its_die_zone_and_handfuls(board, run, name, tmp_path, monkeypatch):
     monkeypatch.setattr(formats, "BLOCK_SIZE", 4000)
-    monkeypatch.setattr("dicesim.batch.tables.formats.BLOCK_ROWS", 7)
+    monkeypatch.setattr(formats, "BLOCK_ROWS", 7)
     run.save(path := tmp_path / name)
     for again in (
         dicesim.load_run(path),
@@ -119,7 +109,7 @@ def test_the_printed_flags_repeat_a_run(run, tmp_path, dicesim_cli):
 def test_sorted_rows_are_still_handfuls(board, run, tmp_path, monkeypatch):
     monkeypatch.setattr(formats, "BLOCK_SIZE", 4000)
     order = np.argsort(-run.columns["die"], kind="stable")
-    table = columns.rows_of(run.columns, order)
+    table = {name: column[order] for name, column in run.columns.items()}
     path = write(tmp_path / "sorted.csv", table)
     thrown = dicesim.throw_from(board, path, die="big king", workers=1)
     assert rows(thrown) == {name: cells.tolist() for name, cells in table.items()}
@@ -127,14 +117,14 @@ def test_sorted_rows_are_still_handfuls(board, run, tmp_path, monkeypatch):
 
 
 def test_handfuls_are_thrown_again_together_on_other_solids(run):
-    felt = read_board(BOARD, params={"table.material": "felt"})
+    felt = board_from(BOARD, params={"table.material": "felt"})
     assert rows(dicesim.score(felt, run)) == rows(dicesim.throw(felt, 20, workers=1, **TOSSES)) != rows(run)
 
 
 def test_no_old_name_or_symbol_outlives_a_score(run):
-    renamed = dicesim.score(read_board(BOARD.replace("a > b", "hill")), run)
+    renamed = dicesim.score(board_from(BOARD.replace("a > b", "hill")), run)
     assert rows(renamed)["touched"] == [cell.replace("a >> b", "hill") for cell in run.columns["touched"]]
-    plain = dicesim.score(read_board(re.sub(r"\bmat\b", "rug", BOARD).replace("symbols", "#")), run)
+    plain = dicesim.score(board_from(re.sub(r"\bmat\b", "rug", BOARD).replace("symbols", "#")), run)
     assert rows(plain, "zone") == rows(run, "zone", "symbol", "touched")
 
 
@@ -148,19 +138,19 @@ def test_no_old_name_or_symbol_outlives_a_score(run):
 )
 def test_a_board_without_the_runs_die_or_zone_is_refused(run, old, new, fault):
     with pytest.raises(InputError, match=fault):
-        dicesim.score(read_board(BOARD.replace(old, new)), run)
+        dicesim.score(board_from(BOARD.replace(old, new)), run)
 
 
 def test_a_start_inside_another_die_names_both_lines(board, run, tmp_path):
-    table = {name: run.columns[name].copy() for name in ("throw", "die", *columns.LAUNCH)}
-    for name in columns.START:
+    table = {name: run.columns[name].copy() for name in ("throw", "die", *LAUNCH)}
+    for name in START:
         table[name][5] = table[name][3] + 2
     with pytest.raises(InputError, match="line 7: the die starts inside that on line 5"):
         dicesim.throw_from(board, write(tmp_path / "own.csv", table))
 
 
 def test_mixed_dice_are_thrown_scored_and_drawn_by_their_kind(board, run, tmp_path):
-    table = {name: run.columns[name] for name in ("throw", "die", *columns.LAUNCH)}
+    table = {name: run.columns[name] for name in ("throw", "die", *LAUNCH)}
     path = write(tmp_path / "mixed.csv", table | {"kind": ["", "Big King", "die"] * 20})
     mixed = dicesim.throw_from(board, path, out=tmp_path / "out.csv", workers=1)
     is_king, faces, summary = mixed.columns["kind"] == "big king", mixed.columns["face"], mixed.summary()
@@ -177,16 +167,16 @@ def test_mixed_dice_are_thrown_scored_and_drawn_by_their_kind(board, run, tmp_pa
 
 
 def test_the_dice_that_touched_a_thing_are_selected_with_their_handfuls(run):
-    met = ["a > b" in columns.touched_names(cell) for cell in run.columns["touched"]]
+    met = ["a > b" in names for names in touched(run)]
     throws = sorted(set(run.columns["throw"][met]))
     assert 0 < len(throws) < 20
     assert select(run, ["touched=A > b"]).columns["throw"].tolist() == np.repeat(throws, 3).tolist()
 
 
-def test_symbols_stay_text_in_tables_and_pages(run, tmp_path):
-    labels = [line.split("  ")[0] for line in summary_blocks(run.summary())[2].splitlines()[1:7]]
+def test_symbols_stay_text_in_tables_and_pages(run, tmp_path, dicesim_cli):
+    run.save(tmp_path / "run.csv")
+    labels = list(printed_tables(dicesim_cli("report", "run.csv", "--out", "page.html").stdout)["Face"])
     assert labels == ["1: =X", "2: <b>", "3", "4: blank", "5: $a$", "6: a,b"]
-    dicesim.report(run, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     assert ("2: &lt;b&gt;" in page, "a &gt; b" in page, "Foul" in page) == (True, True, False)
 
@@ -214,7 +204,7 @@ def test_a_users_own_columns_stay_their_own(board, tmp_path):
 
 def test_robustness_varies_every_launch_zone():
     east = {"launches.east.at": [300, 150], "launches.east.material": "felt"}
-    board = read_board(BOARD, params=east).using("big king", "far")
+    board = board_from(BOARD, params=east).using("big king", "far")
     varied = {str(each): each for each in conditions_for([board])}
     thicker = varied["card's thickness: a tenth thicker"].applied_to(board)
     assert [zone.top.height for zone in thicker.launch_zones] == pytest.approx([0.0022, 0.0022, 0.002])

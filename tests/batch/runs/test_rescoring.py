@@ -4,8 +4,11 @@ import pytest
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.model import read_board
 from dicesim.physics import Physics
+from tests.batch.runs.results import (
+    rows,
+)
+from tests.model.boards import board_from
 from tests.scenes import part
 
 PATCH = (
@@ -25,11 +28,7 @@ TURNED_ROLLS = LONG_ROLLS | {"aim": (-0.27, -0.18), "start": (-0.07, -0.38)}
 
 
 def thrown(settings, how=FLICKS, **more):
-    return dicesim.throw(read_board(PATCH, params=settings), 60, **how, **more)
-
-
-def rows(run):
-    return {name: column.tolist() for name, column in run.columns.items()}
+    return dicesim.throw(board_from(PATCH, params=settings), 60, **how, **more)
 
 
 def assert_scored_as_thrown(scored, thrown, change):
@@ -80,7 +79,7 @@ def test_a_change_of_print_or_points_needs_no_simulation(change, how, monkeypatc
 @pytest.mark.parametrize("change", [{"die.sides": 6}, {"die.size": 20}, {"launch.gap": 200}])
 def test_launches_that_no_longer_fit_are_refused(change):
     with pytest.raises(InputError, match=r"another die or from another launch zone.*`throw`"):
-        dicesim.score(read_board(PATCH, params=change), thrown({}))
+        dicesim.score(board_from(PATCH, params=change), thrown({}))
 
 
 def test_a_changed_run_is_not_taken_for_dice_that_fell_anywhere(tmp_path):

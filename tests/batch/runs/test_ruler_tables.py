@@ -11,7 +11,7 @@ import dicesim
 from dicesim import InputError
 from dicesim.batch.tables.files import TableFile
 from dicesim.batch.tables.ruler_tables import read_ruler_table
-from dicesim.core.units import MM
+from tests.core.units import MM
 
 STOPS = [[12.7, -25.4], [np.nan, np.nan], [-82.55, 254]]
 

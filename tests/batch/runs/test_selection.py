@@ -3,7 +3,9 @@ import pytest
 import dicesim
 from dicesim import InputError
 from dicesim.batch.runs.selection import select
-from dicesim.batch.runs.summary import endings_tables, faces_table, zones_table
+from tests.batch.runs.results import (
+    printed_tables,
+)
 
 
 @pytest.fixture(scope="module")
@@ -13,24 +15,30 @@ def run():
     return dicesim.throw(board, 200, seed=1, workers=1, **how)
 
 
-def test_each_die_has_one_ending(run):
-    endings, also = endings_tables(run.summary())
-    assert (sum(int(row[1]) for row in endings.rows), [row[0] for row in also.rows]) == (
-        200,
-        ["foul", "cocked"],
-    )
+@pytest.fixture
+def printed(run, tmp_path, dicesim_cli):
+    run.save(tmp_path / "run.parquet")
+    return lambda *flags: printed_tables(dicesim_cli("report", "run.parquet", *flags).stdout)
 
 
-def test_every_row_of_a_summary_selects_its_throws(run):
-    summary = run.summary()
-    zones = (zones_table(summary, grouped) for grouped in (False, True))
-    for table in (*zones, faces_table(summary), *endings_tables(summary)):
-        for label, count, *_ in table.rows:
-            if int(count):
-                assert len(select(run, [f"{table.header[0]}={label}"])) == int(count)
+def test_each_die_has_one_ending(printed):
+    tables = printed()
+    assert (sum(tables["Ending"].values()), list(tables["Also"])) == (200, ["foul", "cocked"])
+
+
+def test_every_row_of_a_summary_selects_its_throws(run, printed):
+    tables, grouped = printed(), printed("--group-zones")
+    for title, counts in [
+        *((each, tables[each]) for each in ("Zone", "Face", "Ending", "Also")),
+        ("Zone", grouped["Zone"]),
+    ]:
+        assert counts
+        for label, count in counts.items():
+            if count:
+                assert len(select(run, [f"{title}={label}"])) == count
             else:
                 with pytest.raises(InputError, match="none of the 200 throws"):
-                    select(run, [f"{table.header[0]}={label}"])
+                    select(run, [f"{title}={label}"])
 
 
 def test_missed_dice_are_on_no_zone(run):

@@ -3,20 +3,19 @@ import json
 
 import numpy as np
 import pytest
+import scipy.stats
 
 import dicesim
 from dicesim import InputError
-from dicesim.core import stats
-from dicesim.model import read_board
 from tests import scenes
+from tests.batch.runs.results import (
+    rows,
+)
+from tests.model.boards import board_from
 
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}
 LAUNCHES = "start_x_mm,start_y_mm,start_z_mm,start_qw,start_qx,start_qy,start_qz,"
 LAUNCHES += "vx_m_s,vy_m_s,vz_m_s,wx_rad_s,wy_rad_s,wz_rad_s,who\n"
-
-
-def rows(run, names=None):
-    return {name: column.tolist() for name, column in run.columns.items() if names is None or name in names}
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +52,7 @@ def test_a_run_outlives_its_board_file(easy, tmp_path):
 def test_dice_of_unknown_origin_that_fell_on_another_board_get_a_warning(run, tmp_path, change):
     run.save(tmp_path / "run.csv")
     (tmp_path / "run.csv.json").unlink()
-    board = read_board(run.board.source + change) if change else 2
+    board = board_from(run.board.source + change) if change else 2
     with pytest.warns(dicesim.DicesimWarning, match="hover over .* or are sunk"):
         dicesim.score(board, tmp_path / "run.csv")
 
@@ -61,7 +60,7 @@ def test_dice_of_unknown_origin_that_fell_on_another_board_get_a_warning(run, tm
 def test_launches_made_for_another_launch_zone_get_a_warning(tmp_path):
     dicesim.throw(1, 2, **FIXED).save(tmp_path / "run.csv")
     with pytest.warns(dicesim.DicesimWarning, match="made for Meadow, which has another launch zone"):
-        dicesim.throw_from(read_board("format = 1\n[launch]\ngap = 100"), tmp_path / "run.csv")
+        dicesim.throw_from(board_from("format = 1\n[launch]\ngap = 100"), tmp_path / "run.csv")
 
 
 def test_a_run_of_a_newer_format_is_refused(run, tmp_path):
@@ -87,10 +86,8 @@ def test_the_summary_accounts_for_every_throw():
 
 def test_given_launches_are_thrown_as_given_and_keep_their_other_columns(tmp_path):
     (tmp_path / "in.csv").write_text(LAUNCHES + "0,130,14,1,0,0,0,0,0,0,0,0,0,Ann\n")
-    found = rows(
-        dicesim.throw_from(1, tmp_path / "in.csv"), ("throw", "foul", "zone", "face", "points", "who")
-    )
-    assert found == {
+    found = rows(dicesim.throw_from(1, tmp_path / "in.csv"))
+    assert {name: found[name] for name in ("throw", "foul", "zone", "face", "points", "who")} == {
         "throw": [0],
         "foul": [True],
         "face": [12],
@@ -125,7 +122,7 @@ def test_a_dropped_die_is_a_foul_only_if_the_rules_say(rules, setting, points, t
 
 def test_a_rule_of_fouls_that_is_no_switch_is_refused():
     with pytest.raises(InputError, match=r"line 3: .*is not true or false"):
-        read_board('format = 1\n[rules]\nfouls = "maybe"')
+        board_from('format = 1\n[rules]\nfouls = "maybe"')
 
 
 @pytest.mark.parametrize(
@@ -148,14 +145,17 @@ def test_until_stops_at_the_first_whole_chunk_that_is_precise_enough(throws_in_a
     throws_in_a_chunk(100)
     # The die hardly moves, on a zone that is laid over the launch zone, so that its face alone varies.
     launch = "[rules]\nfouls = false\n[launch]\nthickness = 0\n"
-    mat = read_board(
+    mat = board_from(
         f"format = 1\n{launch}"
         + scenes.part("mat", rect=[400, 400], at=[0, -400], thickness=0.01, multiplier=1)
     )
     run = dicesim.throw(mat, until=0.2, aim=(0, 0.1), speed=0.01, seed=1, workers=2)
     points = run.columns["points"]
     assert (len(run) > 1000, len(run) % 100) == (True, 0)
-    assert stats.mean(points).margin <= 0.2 < stats.mean(points[:-100]).margin
+    last, earlier = (
+        scipy.stats.t.ppf(0.975, len(each) - 1) * scipy.stats.sem(each) for each in (points, points[:-100])
+    )
+    assert last <= 0.2 < earlier
 
 
 def test_until_makes_a_least_count_and_warns_if_the_limit_comes_first(throws_in_a_chunk):
@@ -183,7 +183,7 @@ def test_rows_that_were_not_kept_still_count(tmp_path):
 
 @pytest.mark.parametrize("name", ["=1+1", "+A1", "-x", "@SUM(A1)", "'=already", "'plain", "a=b"])
 def test_a_zone_name_is_never_a_formula_in_a_spreadsheet(tmp_path, name):
-    board = read_board("format = 1\n" + scenes.part(name, rect=[600, 600], thickness=0, multiplier=1))
+    board = board_from("format = 1\n" + scenes.part(name, rect=[600, 600], thickness=0, multiplier=1))
     dicesim.throw(board, 1, out=tmp_path / "run.csv", **FIXED)
     [row] = csv.DictReader((tmp_path / "run.csv").read_text().splitlines())
     assert row["zone"][0] not in "=+-@"
@@ -203,7 +203,7 @@ def test_a_run_and_its_file_serve_alike(run, tmp_path):
     "slip", [{"aim": "0,150"}, {"aim": 0.15}, {"aim": (0, 0, 0)}, {"speed": "fast"}, {"start": 3}]
 )
 def test_a_hand_that_is_not_numbers_is_refused(slip):
-    with pytest.raises(InputError, match="is not a"):
+    with pytest.raises(InputError, match=f"`{next(iter(slip))}=` cannot be .* Give .*pair"):
         dicesim.throw(1, 1, **FIXED | slip)
 
 
@@ -211,8 +211,9 @@ def test_a_hand_that_is_not_numbers_is_refused(slip):
     ("slip", "message"),
     [
         ({"start": (0, -330)}, "thrown from the launch zone"),
-        ({"start": (0, None)}, "thrown from the launch zone"),
-        ({"engine": 3}, 'no engine "3"'),
+        ({"start": (0, None)}, r"`start=` cannot be \(0, None\)"),
+        ({"engine": 3}, "`engine=` cannot be 3"),
+        ({"engine": "3"}, 'no engine "3"'),
     ],
 )
 def test_a_wrong_start_or_engine_is_named(slip, message):

@@ -1,18 +1,22 @@
 """Whether a tower mixes its dice, and where they stick."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import dicesim
-from dicesim.batch.tables import columns
-from dicesim.core import stats
-from dicesim.model import load_board, read_board
-from dicesim.model.dice import read_faces
-from dicesim.model.towers import mouth_of
-from dicesim.throwing import Aim, clear_aim
+from dicesim import Aim, load_board
+from dicesim.throwing import clear_aim
+from tests.batch.runs.results import (
+    START,
+    START_ORIENTATION,
+    stacked,
+)
+from tests.core import rotations
+from tests.model.boards import board_from
 
 # It lets a die fall 60 mm on to a dead floor.
 TUBE = """
@@ -29,20 +33,21 @@ parts = [
 
 def our_tower(*more, **settings):
     source = load_board("tower").source + "".join(f"[[parts]]\n{keys}\n" for keys in more)
-    return read_board(source, params=settings)
+    return board_from(source, params=settings)
 
 
 def test_our_tower_mixes_and_a_bare_tube_does_not():
     ours = dicesim.throw("tower", 3000, face_up=6, seed=1, workers=1)
-    starts = columns.stacked(ours.columns, columns.START_ORIENTATION)
-    assert set(read_faces(ours.board.die, starts)[0]) == {6}
+    starts = stacked(ours.columns, START_ORIENTATION)
+    # The 6 faces along the die's own z axis.
+    assert set((rotations.matrices(starts)[:, 2] @ np.hstack([np.eye(3), -np.eye(3)])).argmax(axis=1)) == {2}
     assert len(np.unique(starts.round(2), axis=0)) > 100
     mixing = ours.summary().mixing
     assert (mixing.memory.low, mixing.face_up) == (0, 6)
     assert mixing.memory.high < 0.05
     assert mixing.same_face.low < 1 / 6 < mixing.same_face.high
     assert "No clear dependence" in ours.summary_blocks()[-1]
-    tube = dicesim.throw(read_board(TUBE), 300, face_up=2, seed=1, workers=1, hand="expert")
+    tube = dicesim.throw(board_from(TUBE), 300, face_up=2, seed=1, workers=1, hand="expert")
     assert tube.summary().mixing.memory.value == pytest.approx(5 / 6, abs=0.03)
     assert "still depends" in tube.summary_blocks()[-1]
     assert "same face up" in [change.measure for change in dicesim.compare(ours, tube).changes]
@@ -56,10 +61,14 @@ def test_our_tower_mixes_and_a_bare_tube_does_not():
     ],
     ids=["flag", "turret"],
 )
-def test_a_drop_goes_into_the_mouth_of_a_tower_whatever_stands_higher(decoration):
-    mouth = mouth_of(our_tower(decoration))
-    assert mouth.at == pytest.approx((0, 0.171), abs=0.004)
-    assert mouth.height == pytest.approx(load_board("tower").parts[2].highest, abs=0.003)
+def test_a_drop_goes_into_the_mouth_of_a_tower_whatever_stands_higher(decoration, tmp_path, dicesim_cli):
+    (tmp_path / "mine.toml").write_text(our_tower(decoration).source)
+    told = re.search(
+        r"Its mouth.* at (\S+),(\S+), and (\S+) mm high", dicesim_cli("board", "check", "mine.toml").stdout
+    )
+    x, y, height = map(int, told.groups())
+    assert (x, y) == pytest.approx((0, 171), abs=3.5)
+    assert height == pytest.approx(1000 * load_board("tower").parts[2].highest, abs=2.5)
 
 
 def test_a_tower_with_no_way_in_is_not_tested_by_dropping_dice_into_its_tray():
@@ -70,12 +79,12 @@ def test_a_tower_with_no_way_in_is_not_tested_by_dropping_dice_into_its_tray():
 
 def test_no_hand_misses_the_mouth_of_a_tower_but_a_cup_can_be_missed():
     run = dicesim.throw("tower", 60, count=7, hand="novice", style="drop", seed=1, workers=1)
-    x, y, z = columns.stacked(run.columns, columns.START).T
+    x, y, z = stacked(run.columns, START).T
     assert max(np.abs(x).max(), np.abs(y - 171).max()) < 35 - 12.5
     assert z.min() > 1000 * run.board.parts[2].highest + 20
     assert run.summary().escaped.value < 0.02
     assert clear_aim(run.board, Aim("drop", (0, 0.06)), 1, ()).target == (0, 0.171)
-    cup = read_board(TUBE.replace("thickness = 42", "thickness = 90"))
+    cup = board_from(TUBE.replace("thickness = 42", "thickness = 90"))
     assert (
         dicesim.throw(cup, 200, hand="novice", aim=(0, 0.05), seed=1, workers=1).summary().escaped.count > 10
     )
@@ -136,15 +145,6 @@ def test_a_column_of_the_users_own_makes_way(tmp_path):
 def test_a_face_that_cannot_be_up_is_refused(arguments, message):
     with pytest.raises(dicesim.InputError, match=message):
         dicesim.throw("tower", 1, **arguments)
-
-
-@pytest.mark.parametrize("odds", [[1] * 6, [1] * 20, [5, 1, 1, 1, 1, 1], [11, 9] * 6, [1, 0, 0, 0]])
-@pytest.mark.parametrize("throws", [30, 3000])
-def test_the_interval_of_face_memory_holds_the_truth(odds, throws):
-    shares = np.array(odds) / sum(odds)
-    truth = np.abs(shares - 1 / len(odds)).sum() / 2
-    found = map(stats.unevenness, np.random.default_rng(1).multinomial(throws, shares, 200))
-    assert np.mean([each.low <= truth <= each.high + 1e-12 for each in found]) >= 0.95
 
 
 def test_a_towers_goals_are_measured_by_single_throws_without_fouls():

@@ -15,7 +15,7 @@ import pytest
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.batch.tables import formats
-from dicesim.model import read_board
+from tests.model.boards import board_from
 
 STORED = Path(__file__).parents[2] / "stored"
 THROWN = {"aim": (0, 0.15), "speed": 1.55, "style": "flick", "push": -0.004, "engine": "numba", "workers": 1}
@@ -142,7 +142,7 @@ def test_a_parquet_file_may_be_written_again_but_not_filtered(results, tmp_path)
 @pytest.mark.parametrize("name", ["007", "1.50", "true", "+3"])
 def test_a_zone_whose_name_a_spreadsheet_respells_is_still_that_zone(tmp_path, name):
     part = f'[[parts]]\nname = "{name}"\nrect = [600, 600]\nat = [0, 200]\nthickness = 0\nmultiplier = 1'
-    run = dicesim.throw(read_board(f"format = 1\n{part}"), 5, seed=1, out=tmp_path / "run.csv", **THROWN)
+    run = dicesim.throw(board_from(f"format = 1\n{part}"), 5, seed=1, out=tmp_path / "run.csv", **THROWN)
     respelt = {"007": "7", "1.50": "1.5", "true": "TRUE", "+3": "3", "": ""}
     rewrite(tmp_path / "run.csv", lambda rows: [row | {"zone": respelt[row["zone"]]} for row in rows])
     assert opened(tmp_path / "run.csv", "its zone was changed").summary() == run.summary()

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.batch.tables import formats
+from dicesim.batch.tables.columns import touched_cell, touched_names
 
 PLAIN = """\
 x_mm,y_mm,z_mm,qw,qx,qy,qz,foul,status,note
@@ -176,3 +177,9 @@ def test_a_mangled_table_scores_or_gets_our_error(tmp_path_factory, edits):
         text = text[:start] + inserted + text[start + length :]
     with contextlib.suppress(InputError):
         assert set(scored(tmp_path_factory.getbasetemp(), text).columns["face"]) <= set(range(13))
+
+
+@pytest.mark.parametrize("names", [(), ("table",), ("a > b", ">", "c >", ">> d", "x->y")])
+def test_any_names_read_back_whole(names):
+    assert touched_names(touched_cell(names)) == names
+    assert touched_names("table\xa0>  mat") == ("table", "mat")

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dicesim.core.errors import DicesimWarning, InputError
-from dicesim.model import load_board, read_board, shipped_boards
+import dicesim
+from dicesim import DicesimWarning, InputError, load_board
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
+from tests.model.boards import BUILT_IN, board_from
 
 GOOD = """\
 format = 1
@@ -72,19 +73,20 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("old", "new", "line", "words"), FAULTS, ids=[fault[3] for fault in FAULTS])
-def test_a_fault_is_reported_by_line_with_its_fix(old, new, line, words):
+def test_a_fault_is_reported_by_line_with_its_fix(old, new, line, words, tmp_path):
+    (path := tmp_path / "mine.toml").write_text(GOOD.replace(old, new))
     with pytest.raises(InputError) as raised:
-        read_board(GOOD.replace(old, new), "mine.toml")
+        load_board(path)
     message = str(raised.value)
-    assert message.startswith(f"mine.toml, line {line}: ")
+    assert message.startswith(f"{path}, line {line}: ")
     assert words in message
     assert message.isprintable()
 
 
 def test_faults_of_the_whole_file(tmp_path):
     with pytest.raises(InputError, match="Begin the file with: format = 1"):
-        read_board("")
-    with pytest.raises(InputError, match="Give a file, or one of 1, 2, 3"):
+        board_from("")
+    with pytest.raises(InputError, match=f"Give a file, or one of {', '.join(BUILT_IN)}.$"):
         load_board(4)
     with pytest.raises(InputError, match="cannot be read"):
         load_board(tmp_path)
@@ -126,9 +128,10 @@ KEYS = [
 ]
 
 
-@given(st.sampled_from(sorted(shipped_boards().values())), st.data())
-def test_a_mangled_board_loads_or_gets_our_error(path, data):
-    lines = path.read_text().split("\n")
+@pytest.mark.filterwarnings("ignore::dicesim.DicesimWarning")
+@given(st.sampled_from([load_board(name).source for name in BUILT_IN]), st.data())
+def test_a_mangled_board_loads_or_gets_our_error(text, data):
+    lines = text.split("\n")
     for _ in range(data.draw(st.integers(1, 2))):
         index, token = data.draw(st.integers(0, len(lines) - 1)), data.draw(st.sampled_from(TOKENS))
         line, key = lines[index], data.draw(st.sampled_from(KEYS))
@@ -141,7 +144,7 @@ def test_a_mangled_board_loads_or_gets_our_error(path, data):
         ]
         lines[index] = data.draw(st.sampled_from(edits))
     with contextlib.suppress(InputError):
-        board = read_board("\n".join(lines))
+        board = board_from("\n".join(lines))
         assert all(shape.outline.is_valid for shape in (*zones_of(board), *solids_of(board)))
 
 
@@ -160,4 +163,36 @@ def test_a_likely_slip_gets_a_warning(tmp_path, old, new, words):
 
 def test_a_polygon_of_too_many_corners_is_refused_by_its_line():
     with pytest.raises(InputError, match='line 5: part "a", polygon: it has over 100000 corners'):
-        read_board(f'format = 1\n[[parts]]\nname = "a"\nthickness = 1\npolygon = {[0] * 100_001}')
+        board_from(f'format = 1\n[[parts]]\nname = "a"\nthickness = 1\npolygon = {[0] * 100_001}')
+
+
+PART = '[[parts]]\nname = "lily"\nrect = [100, 100]\nat = [0, 50]\nthickness = 2\nmultiplier = 1\n'
+BOARD = f"format = 1\n{PART}"
+PARAMS = "[params]\nlily = { value = 1, min = 1, max = 2 }\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (BOARD + "[goals]\nshare.Landing Pad = 0.1", 'share."Landing Pad"'),
+        (BOARD + "[goals]\nshare.lily = [6%, 15%]", "0.06 for 6%"),
+        (BOARD + PARAMS + PARAMS, "Join the two"),
+        ('<?xml version="1.0"?>\n<svg/>', "board import"),
+        (BOARD + "[goals]\nscale = 2", "belongs in a part"),
+        (BOARD + '[rules]\ndie = "d6"', "Add [die]"),
+        (PARAMS + BOARD, "above any [table]"),
+    ],
+)
+def test_the_advice_fits_the_slip(tmp_path, text, advice):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=re.escape(advice)):
+        dicesim.load_game_file(tmp_path / "mine.toml")
+
+
+def test_a_param_to_tune_that_only_shares_a_parts_name_is_said_to_change_nothing(tmp_path):
+    (path := tmp_path / "mine.toml").write_text(BOARD + PARAMS)
+    with pytest.warns(DicesimWarning, match='line 9: the param "lily" changes nothing'):
+        dicesim.load_board(path)
+    assert [(fault.kind, fault.fatal) for fault in dicesim.check_board(path)] == [("unused param", False)]
+    path.write_text(f'{BOARD}scale = ["lily", 1]\n{PARAMS}')
+    assert dicesim.check_board(path) == []

@@ -5,10 +5,8 @@ import trimesh
 
 import dicesim
 from dicesim import InputError, load_board, load_game_file
-from dicesim.core.units import MM, parse_params
-from dicesim.model import read_board
-from dicesim.model.board_file.reading import EmbeddedBoard
-from dicesim.model.board_file.writing import with_settings
+from tests.core.units import MM
+from tests.model.boards import board_from, stored_copy
 from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
@@ -16,7 +14,7 @@ MARKED = '[die]\nsides = 4\nsize = 16\nfaces = [0, 1, 2, 3]\nsymbols = ["art/sun
 
 
 def board(text, **params):
-    return read_board(f"format = 1\n{text}{FIELD}", "b.toml", params)
+    return board_from(f"format = 1\n{text}{FIELD}", params)
 
 
 def written(path, text):
@@ -63,18 +61,6 @@ def test_a_mistake_is_told_by_its_line(text, words):
         board(text)
 
 
-@pytest.mark.parametrize("symbols", ['["a","",3,"½"]', "[a,,3,½]", 'a, "", 3, ½'])
-def test_settings_reach_each_kind_and_are_written_back(symbols):
-    typed = [f"die.symbols={symbols}", "dice.BIG_king.size=25", "dice.new.density=8"]
-    found = board(MARKED + '[dice."Big king"]\nsize = 20  # why\n', **parse_params(typed))
-    assert [(die.name, round(die.size / MM), die.symbols) for die in found.dice] == [
-        (name, size, ("a", "", "3", "½")) for name, size in (("die", 16), ("big king", 25), ("new", 16))
-    ]
-    text = with_settings(found.source, found.params)
-    assert (read_board(text), "size = 25  # why" in text) == (found, True)
-    assert EmbeddedBoard.model_validate_json(EmbeddedBoard.of(found).model_dump_json()).board == found
-
-
 def test_images_are_in_their_files_folder_unless_a_setting_names_them(tmp_path):
     path = written(tmp_path / "b.toml", f"{MARKED}[dice.king]\nsize = 20\n{FIELD}")
     for loaded in (load_board(path), load_board(load_board(path), {"dice.king.size": 22})):
@@ -87,7 +73,7 @@ def test_images_are_in_their_files_folder_unless_a_setting_names_them(tmp_path):
 
 def test_a_stored_board_has_no_images_whatever_else_is_set(tmp_path):
     path = written(tmp_path / "b.toml", MARKED + FIELD)
-    stored = EmbeddedBoard.of(load_board(path, {"dice.king.symbols": [tmp_path / "moon.png"] * 4})).board
+    stored = stored_copy(load_board(path, {"dice.king.symbols": [tmp_path / "moon.png"] * 4}))
     others = (load_board(stored, {"die.symbols": list("abcd")}), dicesim.load_game_file(stored).boards[0])
     assert [die.images for each in (stored, *others) for die in each.dice] == [()] * 6
     assert stored.dice[1].symbols == ("moon",) * 4
@@ -118,6 +104,5 @@ def test_a_copy_takes_every_kinds_files_along_and_a_stored_board_needs_none(tmp_
     assert dicesim_cli("board", "new", "copy.toml", "--from", path).returncode == 0
     copy = load_board(tmp_path / "copy.toml").using("brick")
     assert [die.images[0].read_text() for die in copy.dice] == ["moon.svg", "sun.png"]
-    stored = EmbeddedBoard.of(copy).model_dump_json()
     (tmp_path / "art" / "brick.stl").unlink()
-    assert load_board(EmbeddedBoard.model_validate_json(stored).board, {"die.size": 16}) == copy
+    assert load_board(stored_copy(copy), {"die.size": 16}) == copy

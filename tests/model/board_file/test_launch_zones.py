@@ -3,11 +3,9 @@
 import pytest
 
 import dicesim
-from dicesim.core.units import MM, parse_params
-from dicesim.model import read_board
-from dicesim.model.board_file.reading import EmbeddedBoard
-from dicesim.model.board_file.writing import with_settings
 from dicesim.model.solids import solids_of
+from tests.core.units import MM
+from tests.model.boards import board_from, stored_copy
 from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
@@ -15,7 +13,7 @@ NONE = "[launch]\nstyles = []\n"
 
 
 def board(text, **params):
-    return read_board("format = 1\n" + text + FIELD, "b.toml", params)
+    return board_from("format = 1\n" + text + FIELD, params)
 
 
 def in_mm(part):
@@ -24,7 +22,7 @@ def in_mm(part):
 
 def test_a_zone_is_like_the_usual_one_but_for_its_place_and_its_label():
     usual = "[launch]\nsize = [10, 5]\ngap = 9\nstyles = ['Toss']\nheight = 15\nlabel = 'Here'\n"
-    found = read_board(f"format = 1\nunits = 'cm'\n{usual}[Launches.East]\nAt = [30, '1 in']\nrotate = 90\n")
+    found = board_from(f"format = 1\nunits = 'cm'\n{usual}[Launches.East]\nAt = [30, '1 in']\nrotate = 90\n")
     near, east = found.launch_zones
     assert (in_mm(near), in_mm(east)) == ([-50, -140, 50, -90], [275, -24.6, 325, 75.4])
     assert (east.name, east.caption, east.styles, east.height) == ("east", "EAST", ("toss",), 0.15)
@@ -63,15 +61,6 @@ def test_a_mistake_is_told_by_its_line(text, words):
         board(text)
 
 
-def test_settings_move_and_add_zones_and_are_written_back():
-    typed = ["launch.at=[0,-200]", "launches.Far.at=[0,700]", "launches.far.styles=[toss,drop]"]
-    found = board("[launch]\ngap = 50\n", **parse_params(typed))
-    near, far = found.launch_zones
-    assert ([-100, -300, 100, -100], far.name, far.styles) == (in_mm(near), "far", ("toss", "drop"))
-    assert read_board(with_settings(found.source, found.params)) == found
-    assert dicesim.load_board(found, {"launch.styles": []}).launch_zone == far
-
-
 def test_a_plain_board_has_no_fouls_if_its_dice_only_fly():
     styles = (["toss", "drop"], ["toss", "roll"])
     assert [board("", **{"launch.styles": each}).fouls for each in styles] == [False, True]
@@ -80,7 +69,7 @@ def test_a_plain_board_has_no_fouls_if_its_dice_only_fly():
 def test_with_no_styles_there_is_no_launch_zone_to_meet_or_to_throw_from():
     bare = board(NONE)
     assert (bare.launch_zones, [solid.part.name for solid in solids_of(bare)]) == ((), ["table", "field"])
-    assert (EmbeddedBoard.of(bare).board, dicesim.check_board(bare)) == (bare, [])
+    assert (stored_copy(bare), dicesim.check_board(bare)) == (bare, [])
     with pytest.raises(dicesim.InputError, match="has no launch zone to throw from"):
         dicesim.throw(bare, 1)
 
@@ -89,4 +78,4 @@ def test_named_zones_may_take_the_place_of_the_usual_one():
     named = board(NONE + '[launches.south]\ngap = 100\nlabel = "S"\ncolor = "red"\n')
     [zone] = named.launch_zones
     assert (zone is named.launch_zone, zone.styles) == (True, ("flick", "roll"))
-    assert (zone.caption, zone.color, EmbeddedBoard.of(named).board) == ("S", "#ff0000", named)
+    assert (zone.caption, zone.color, stored_copy(named)) == ("S", "#ff0000", named)

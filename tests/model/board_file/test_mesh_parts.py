@@ -5,10 +5,10 @@ import pytest
 import trimesh
 
 import dicesim
-from dicesim.core.units import MM
-from dicesim.model import load_board
-from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim import load_board
 from dicesim.model.meshes import Mesh, crossings, face_tree, relief_of, ridges_of
+from tests.core.units import MM
+from tests.model.boards import stored_copy
 
 WEDGE = trimesh.convex.convex_hull(
     [(0, 0, 0), (60, 0, 0), (0, 40, 0), (60, 40, 0), (0, 40, 20), (60, 40, 20)]
@@ -115,16 +115,13 @@ def test_what_is_on_a_mesh_or_on_a_raised_part_is_raised_too(board_of):
 
 def test_a_stored_board_has_its_mesh_and_opens_no_file(board_of, tmp_path):
     board = board_of("rotate = 30\nscale = 1.7", WEDGE.triangles * 1.2345678912)
-    stored = EmbeddedBoard.of(board).model_dump()
     (tmp_path / "part.stl").unlink()
-    assert EmbeddedBoard.from_document(stored, "run").board == board
+    assert stored_copy(board) == board
     assert load_board(board, {"parts.it.multiplier": 2}).parts[0].mesh == board.parts[0].mesh
     with pytest.raises(dicesim.InputError, match=r"is damaged at .*part_meshes"):
-        EmbeddedBoard.from_document(
-            stored | {"part_meshes": {"it": stored["part_meshes"]["it"][:-40]}}, "run"
-        )
+        stored_copy(board, part_meshes=lambda meshes: {"it": meshes["it"][:-40]})
     with pytest.raises(dicesim.InputError, match="triangles are missing"):
-        _ = EmbeddedBoard.from_document(stored | {"part_meshes": {}}, "run").board
+        stored_copy(board, part_meshes={})
 
 
 def test_a_board_names_no_mesh_outside_its_folder(board_of, tmp_path):

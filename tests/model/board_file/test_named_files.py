@@ -5,8 +5,8 @@ import trimesh
 
 import dicesim
 from dicesim import InputError, load_board, load_game_file
-from dicesim.model.board_file.reading import EmbeddedBoard
 from dicesim.model.board_file.writing import with_settings
+from tests.model.boards import stored_copy
 
 FIELD = "[[parts]]\nname = 'field'\nrect = [200, 200]\nat = [0, 100]\nthickness = 1\nmultiplier = 1\n"
 PLAIN = f"format = 1\n{FIELD}"
@@ -67,7 +67,7 @@ def test_a_setting_may_name_any_file_until_it_is_stored(inbox):
     board = load_board(written(inbox / "b.toml", PLAIN), {"parts.field.image": art, "die.mesh": mesh})
     assert load_board(board, {"launch.gap": 90}).parts[0].image.path == art
     mesh.unlink()
-    stored = EmbeddedBoard.of(board).board
+    stored = stored_copy(board)
     again = load_board(stored, {"launch.gap": 90})
     assert (again.parts[0].image, again.die) == (None, board.die)
     assert load_board(stored, {"parts.field.image": art}).parts[0].image.path == art

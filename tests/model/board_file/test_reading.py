@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 import shapely
 
-from dicesim.core.units import MM
-from dicesim.model import load_board, read_board, shipped_boards
+from dicesim import load_board
 from dicesim.model.outlines import convex_pieces
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
+from tests.core.units import MM
+from tests.model.boards import BUILT_IN, board_from
 from tests.scenes import part
 
 BASE = part("base", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)
 
 
 def board(*text, **params):
-    return read_board("format = 1\n" + "".join(text), params=params)
+    return board_from("format = 1\n" + "".join(text), params=params)
 
 
 def bounds_mm(outline):
@@ -33,7 +34,7 @@ def test_the_launch_zone_ends_one_foot_before_the_board_on_a_table_that_holds_bo
     assert plain.table.outline.contains(plain.launch_zone.outline | plain.parts[0].outline)
 
 
-@pytest.mark.parametrize("number", shipped_boards())
+@pytest.mark.parametrize("number", BUILT_IN)
 def test_our_boards_begin_at_the_front_edge_and_lie_on_the_table(number):
     loaded = load_board(number)
     everything = shapely.union_all([each.outline for each in loaded.parts])

@@ -5,14 +5,13 @@ import pytest
 import shapely
 
 from dicesim import InputError
-from dicesim.core.units import MM
-from dicesim.model import read_board
-from dicesim.model.outlines import ARC_TOLERANCE
+from tests.core.units import MM
+from tests.model.boards import board_from
 from tests.scenes import part
 
 
 def parts(more="", **keys):
-    return read_board("format = 1\n[params]\nk = 2\n" + part("a", **{"thickness": 2} | keys) + more).parts
+    return board_from("format = 1\n[params]\nk = 2\n" + part("a", **{"thickness": 2} | keys) + more).parts
 
 
 def bounds(outline):
@@ -34,7 +33,7 @@ def test_a_part_is_scaled_before_it_is_turned_and_repeated():
 def test_scaled_sectors_still_make_a_smooth_wheel():
     slices = parts("repeat = { count = 4, rotate = 90 }", radius=5, angles=[0, 90], at=[0, 200], scale=20)
     wheel = shapely.union_all([each.outline for each in slices])
-    assert wheel.area == pytest.approx(math.pi * 0.1**2, abs=math.tau * 0.1 * ARC_TOLERANCE)
+    assert wheel.area == pytest.approx(math.pi * 0.1**2, abs=math.tau * 0.1 * 0.05 * MM)
 
 
 def test_a_scaled_ramp_keeps_its_heights():

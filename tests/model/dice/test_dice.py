@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from dicesim.core import rotations
-from dicesim.core.errors import InputError
-from dicesim.core.units import MM
+from dicesim import InputError
 from dicesim.model.dice import STANDARD_DICE, box, d4, d6, d8, d10, d12, d20, face_up, numerals_of, read_faces
+from tests.core import rotations
+from tests.core.units import MM
 from tests.scenes import ODD_SHAPES, mesh_die
 
 GOLDEN = (1 + math.sqrt(5)) / 2

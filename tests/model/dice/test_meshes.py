@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import trimesh
 
-from dicesim.core.errors import InputError
-from dicesim.core.units import MM
-from dicesim.model import load_board, read_board
+from dicesim import InputError, load_board
 from dicesim.model.dice import d4, d10, d12, d20
-from dicesim.model.dice.convex import convex_shape
-from dicesim.model.dice.meshes import read_mesh
+from dicesim.model.dice.convex import convex_shape, hull_of
+from dicesim.model.dice.meshes import measure, read_mesh
+from tests.core.units import MM
+from tests.model.boards import board_from
 from tests.scenes import ODD_SHAPES, mesh_die, prism
 
 CUBE = trimesh.creation.box((16, 16, 16))
@@ -155,14 +155,14 @@ def test_a_damaged_file_is_named(tmp_path, name, data, words):
     if data is not None:
         (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=f"{name}: .*{words}"):
-        read_mesh(tmp_path / name, MM)
+        load_board(1, {"die.mesh": tmp_path / name})
 
 
 def test_the_table_gives_sides_values_and_a_density():
     text = 'format = 1\n[params]\ntop = 7\n[die]\nsides = 4\ndensity = 7.8\nfaces = [0, -2, 1, "top"]'
-    die = read_board(text).die
+    die = board_from(text).die
     assert (die.values, die.mass) == ((0, -2, 1, 7), pytest.approx(d4().mass * 7800 / 1190))
-    assert read_board("format = 1").die == d12(0.018)
+    assert board_from("format = 1").die == d12(0.018)
 
 
 @pytest.mark.parametrize(
@@ -180,4 +180,12 @@ def test_the_table_gives_sides_values_and_a_density():
 )
 def test_a_faulty_table_gets_its_fix(keys, words):
     with pytest.raises(InputError, match=words):
-        read_board(f"format = 1\n[die]\n{keys}")
+        board_from(f"format = 1\n[die]\n{keys}")
+
+
+def test_a_sharp_solid_keeps_even_its_small_faces():
+    random = np.random.default_rng(1)
+    clouds = [random.normal(0, 8, (count, 3)) for count in range(5, 35)]
+    clipped = CUBE.intersection(hull([(40, 0, -20), (0, 40, -20), (-30, -30, 80), (-90, -90, -90)]))
+    for corners in (*clouds, clipped.vertices, prism(5, 12, 5), ODD_SHAPES["rod"], ODD_SHAPES["cone"]):
+        assert np.array_equal(measure(hull(corners).triangles, 1), hull_of(hull(corners).vertices).corners)

@@ -6,8 +6,6 @@ import pytest
 import shapely
 from scipy.spatial.transform import Rotation
 
-from dicesim.core.units import MM
-from dicesim.model import Material
 from dicesim.model.dice import d4, d12, d20
 from dicesim.model.solids import solids_of
 from dicesim.physics.compiled.extensions import OPTIONS, WIDTH, allocate, in_lane, reader_of
@@ -18,6 +16,7 @@ from dicesim.physics.compiled.state import Shape, Terrain
 from dicesim.physics.compiled.vectors import MOST_TURN, Quaternion, Vector, turned
 from dicesim.physics.world import Things
 from tests import scenes
+from tests.core.units import MM
 from tests.scenes import part, table
 from tests.scoring.reference import shortest_way
 
@@ -65,7 +64,7 @@ def test_a_turn_matches_scipys():
 @pytest.mark.parametrize("die", [d12(), d20(), d4()], ids=["d12", "d20", "d4"])
 def test_the_nearest_features_give_the_distance_to_a_segment(die):
     shape, random, tried = allocate(Shape), np.random.default_rng(2), 0
-    kept = fill_shape(shape, die, Material("die", 0.3, 0.6))
+    kept = fill_shape(shape, die, table().die_material)
     for ends in random.normal(0, die.radius, (200, 2, 3)):
         expected = np.linalg.norm(shortest_way(die.core, ends))
         if expected > 0.01 * MM:

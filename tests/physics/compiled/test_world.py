@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dicesim.core import rotations
+from dicesim import load_board
 from dicesim.core.arrays import Status
-from dicesim.core.units import MM
-from dicesim.model import load_board, read_board
 from dicesim.model.dice import box, d4, d6, d8, d10, d12, d20, read_faces
 from dicesim.physics import FAST, Physics
 from tests import scenes
+from tests.core import rotations
+from tests.core.units import MM
+from tests.model.boards import board_from
 from tests.scenes import NUMBA, launches, part, table
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
@@ -36,7 +37,7 @@ def test_any_die_settles_clear_of_everything_on_random_boards(die):
 
 def test_the_highest_friction_does_not_blow_a_die_away():
     materials = "".join(f"[materials.{name}]\nfriction = 2\nrestitution = 0\n" for name in ("wood", "card"))
-    board = read_board(scenes.random_board(3).source + materials)
+    board = board_from(scenes.random_board(3).source + materials)
     rests = NUMBA.new_world(board).throw_each(scenes.tumbles(3000, 1.0, seed=1, start=(0, -0.2), spread=0.3))
     assert (rests.status == Status.SETTLED).all()
 
