@@ -73,18 +73,6 @@ def test_a_scheduler_and_a_count_do_not_go_together():
         dicesim.throw(1, 1, workers=2, scheduler="tcp://127.0.0.1:1")
 
 
-def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import multiprocessing, dicesim\n"
-        "multiprocessing.set_start_method('spawn')\n"
-        "from dicesim.physics import Physics; Physics.throws_a_second = 100\n"
-        "print(len(dicesim.throw(1, 200, aim=(0, 0), speed=0.05, workers=2)))"
-    )
-    result = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=100)
-    assert (result.stdout, result.stderr) == ("200\n", "")
-
-
 @pytest.mark.parametrize(
     "start",
     [

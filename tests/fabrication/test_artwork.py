@@ -11,7 +11,7 @@ from PIL import Image
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.fabrication.artwork import artworks_of
+from dicesim.fabrication.artwork import artworks_of, read_image
 from dicesim.model.board_file.writing import with_settings
 from tests.core.units import MM
 from tests.scenes import part
@@ -65,6 +65,7 @@ def test_png_jpeg_and_svg_files_are_the_right_way_up(board, tmp_path):
     (tmp_path / "art.svg").write_text(QUARTERS_SVG)
     for name in ("art.png", "art.jpg", "print.JPEG", "art.svg"):
         assert corners(board(f'"{name}"')) == [RED, GREEN, BLUE, YELLOW]
+    assert read_image(tmp_path / "art.svg").size == (2400, 2400)
 
 
 def test_an_image_turns_with_its_part_and_keeps_its_shape_unless_it_has_a_size(board, tmp_path):
@@ -172,6 +173,7 @@ GRADIENT = (
 )
 
 
+@pytest.mark.usefixtures("fine_pictures")
 @pytest.mark.parametrize("scale", [1, 2])
 def test_an_imported_drawing_keeps_its_gradient_and_its_text(imported, tmp_path, scale):
     sea, isle = imported(GRADIENT, width=scale * 100 * MM).parts

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
+from dicesim.fabrication import artwork
 from dicesim.fabrication.artwork import read_image
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -92,9 +93,10 @@ def test_a_picture_is_upright_whatever_is_wrong_with_its_tags(tmp_path, name, ta
 @pytest.mark.parametrize(
     ("mode", "icc", "color"), [("RGB", SWAPPED, (255, 0, 0)), ("CMYK", b"", (0, 0, 255))]
 )
-def test_a_picture_inside_a_drawing_is_shown_as_it_is_alone(tmp_path, mode, icc, color):
+def test_a_picture_inside_a_drawing_is_shown_as_it_is_alone(tmp_path, monkeypatch, mode, icc, color):
+    monkeypatch.setattr(artwork, "_PIXELS_OF_A_DRAWING", 240)
     BLUE.convert(mode).save(file := io.BytesIO(), "JPEG", icc_profile=icc)
     link = f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
     page = 'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"'
     (tmp_path / "a.svg").write_text(f'<svg {page}><image width="8" height="8" href="{link}"/></svg>')
-    assert read_image(tmp_path / "a.svg").getpixel((2000, 1200))[:3] == pytest.approx(color, abs=4)
+    assert read_image(tmp_path / "a.svg").getpixel((200, 120))[:3] == pytest.approx(color, abs=4)

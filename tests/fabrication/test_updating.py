@@ -17,7 +17,6 @@ from PIL import Image
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.fabrication.svg import look
 from tests.core.units import MM
 from tests.fabrication.namespaces import SPACES
 from tests.fabrication.random_boards import random_board
@@ -470,16 +469,10 @@ def test_without_leave_the_file_is_not_touched(own):
         dicesim.import_board(own.drawing, own.board)
 
 
-@pytest.fixture
-def coarse_pictures(monkeypatch):
-    monkeypatch.setattr(look, "MOST_PIXELS", 600)
-
-
 DOT = '<circle inkscape:label="artwork" cx="{}" cy="{}" r="3" fill="{}"/>'.format
 ART = OWN + DOT(120, 80, "red") + DOT(45, 30, "lime") + DOT(30, 150, "white")
 
 
-@pytest.mark.usefixtures("coarse_pictures")
 def test_only_a_part_whose_artwork_has_changed_gets_a_new_picture(files):
     files.start(ART)
     files.assert_kept()
@@ -495,7 +488,6 @@ def test_only_a_part_whose_artwork_has_changed_gets_a_new_picture(files):
     files.assert_kept()
 
 
-@pytest.mark.usefixtures("coarse_pictures")
 def test_a_users_own_image_stays_and_a_refusal_writes_no_picture(files):
     files.start(ART)
     Image.new("RGB", (2, 2)).save(files.board.with_name("mine.png"))

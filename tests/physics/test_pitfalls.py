@@ -1,6 +1,7 @@
 """Things that go wrong in dice simulators. benchmarks/pitfalls.py measures the rare ones on more throws."""
 
 import math
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scipy.stats import chisquare
 from dicesim import Aim, load_board
 from dicesim.core.arrays import MAX_SPEED, Rests, Status
 from dicesim.model.dice import d12, read_faces
-from dicesim.physics import ACCURACIES
+from dicesim.physics import ACCURACIES, Physics
 from dicesim.throwing import HANDS, launch
 from tests import scenes
 from tests.core import rotations
@@ -29,6 +30,13 @@ def pile(world, count, seed):
             scenes.drops(1, 100 * seed + index, PIT_CENTRE, 0.015, 0.09), rests
         ).rests
     return rests
+
+
+@cache
+def on_an_open_table(engine):
+    """Throws and their rests, which two tests need."""
+    thrown = scenes.tumbles(400, 1.0, seed=14)
+    return thrown, Physics(engine).new_world(table()).throw_each(thrown)
 
 
 def readings(board, rests):
@@ -62,17 +70,20 @@ class TestReadTooEarly:
     def test_a_lone_die_does_not_creep(self, new_world, where):
         world = new_world(table(part("step", rect=[200, 200], at=[0, 1100], thickness=2), friction=0.4))
         y = {"open floor": 0.5, "near a rim": 1.012, "leaning": 0.998}[where]
-        rests = world.throw_each(scenes.drops(100, 5, (0, y), 0.002, 0.015))
-        cocked = read_faces(d12(), rests.orientation)[1]
-        rest = rests.take(np.flatnonzero(cocked == (where == "leaning"))[:1])
+        drops = scenes.drops(100, 5, (0, y), 0.002, 0.015)
+        rests = (world.throw_each(drops.take([index])) for index in range(100))
+        rest = next(
+            each for each in rests if read_faces(d12(), each.orientation)[1][0] == (where == "leaning")
+        )
         later = world.throw_together(NOTHING, rest, at_least=60, at_most=61).rests
         assert np.linalg.norm(later.position - rest.position) < 0.05 * MM
         assert scenes.angle_between(later.orientation, rest.orientation)[0] < math.radians(0.5)
 
 
 class TestSettling:
-    def test_on_an_open_table_every_die_settles_flat_and_fair(self, new_world):
-        rests = new_world(table()).throw_each(scenes.tumbles(1200, 0.5, seed=6))
+    def test_on_an_open_table_every_die_settles_flat_and_fair(self, new_world, engine):
+        slower = new_world(table()).throw_each(scenes.tumbles(800, 0.5, seed=6))
+        rests = Rests.join([slower, on_an_open_table(engine)[1]])
         face, cocked = read_faces(d12(), rests.orientation)
         assert (rests.status == Status.SETTLED).all()
         assert not cocked.any()
@@ -194,9 +205,9 @@ class TestSymmetry:
         assert (np.abs(difference.mean(axis=0)) < 3 * difference.std(axis=0) / math.sqrt(250)).all()
         assert rests[0].position[:, 0].mean() < -20 * MM < 20 * MM < rests[1].position[:, 0].mean()
 
-    def test_a_turned_scene_gives_the_same_distances(self, new_world):
-        world, thrown = new_world(table()), scenes.tumbles(400, 1.0, seed=14)
-        straight = scenes.distances(thrown, world.throw_each(thrown))
+    def test_a_turned_scene_gives_the_same_distances(self, new_world, engine):
+        world, (thrown, rests) = new_world(table()), on_an_open_table(engine)
+        straight = scenes.distances(thrown, rests)
         slanted = scenes.distances(thrown, world.throw_each(scenes.turned(thrown, math.radians(45))))
         assert slanted.mean() == pytest.approx(straight.mean(), rel=0.03)
 

@@ -13,7 +13,7 @@ from dicesim.scoring.scores import on_launch_zone
 from tests import scenes
 from tests.batch.runs.results import ORIENTATION, POSITION, stacked
 from tests.core.units import MM
-from tests.scenes import PYBULLET, part, table
+from tests.scenes import NUMBA, part, table
 from tests.scoring.reference import highest, sits_on
 from tests.scoring.rests import Poses, lying, multipliers, random_board, scores
 
@@ -33,7 +33,7 @@ def test_every_known_case_is_read_right(cases):
 def test_it_agrees_with_the_slow_reference_on_random_boards(seed):
     random = np.random.default_rng(seed)
     board = random_board(random)
-    rests = PYBULLET.new_world(board).throw_each(scenes.drops(90, seed, (0, 1), 0.07, 0.022))
+    rests = NUMBA.new_world(board).throw_each(scenes.drops(90, seed, (0, 1), 0.07, 0.022))
     # Nudged as well, so that some hover, sink or lean just inside and just outside the tolerance.
     nudged = rests.position + random.uniform(-0.15, 0.15, (90, 3)) * MM
     rests = Poses(np.vstack([rests.position, nudged]), np.tile(rests.orientation, (2, 1)))

@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -23,9 +25,20 @@ def run():
     return dicesim.throw(1, 130, hand="novice", workers=1, **FIXED)
 
 
-def test_rows_do_not_depend_on_the_workers_or_the_count(run, throws_in_a_chunk):
-    throws_in_a_chunk(47)
-    assert rows(dicesim.throw(1, 130, hand="novice", workers=2, **FIXED)) == rows(run)
+def test_rows_do_not_depend_on_the_workers_and_a_script_needs_no_main_guard_even_under_spawn(run, tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import json, multiprocessing, dicesim\n"
+        "multiprocessing.set_start_method('spawn')\n"
+        "from dicesim.physics import Physics; Physics.throws_a_second = 47\n"
+        f"run = dicesim.throw(1, 130, hand='novice', workers=2, **{FIXED})\n"
+        "print(json.dumps({name: column.tolist() for name, column in run.columns.items()}))"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=100)
+    assert done.stderr == ""
+    assert json.loads(done.stdout) == rows(run)
+
+
+def test_rows_do_not_depend_on_the_count(run):
     assert rows(dicesim.throw(1, 7, hand="novice", **FIXED)) == {
         name: column[:7] for name, column in rows(run).items()
     }

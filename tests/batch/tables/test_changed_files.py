@@ -28,7 +28,7 @@ def small_blocks(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def results(easy):
+def results(easy, quick_aims):
     return {
         "run": dicesim.throw(1, 200, seed=1, **THROWN),
         "other run": dicesim.throw(1, 200, seed=2, **THROWN),
