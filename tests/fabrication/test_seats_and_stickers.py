@@ -86,7 +86,7 @@ def test_a_board_with_no_launch_zone_has_none_in_its_kit_or_its_rules(tmp_path):
     dicesim.export_board(bare, tmp_path / "kit.pdf")
     with closing(pypdfium2.PdfDocument(tmp_path / "kit.pdf")) as pdf:
         text = " ".join(word for page in pdf for word in page.get_textpage().get_text_range().split())
-    assert re.search(r"Setting up Put the board on a surface of wood\. (?!The launch)", text)
+    assert "launch" not in re.search("Setting up (.*?) The aim", text)[1]
 
 
 def test_the_pdf_tells_of_each_kind_and_zone_and_has_stickers_at_true_size(board, tmp_path):

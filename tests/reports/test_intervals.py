@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 
 import dicesim
-from dicesim import DicesimWarning, Run
+from dicesim import DicesimWarning
 from dicesim.batch.runs import throws
 from dicesim.batch.runs.report import heat_map_pictures
-from dicesim.batch.runs.settings import RunSettings
 from dicesim.batch.runs.summary import ThrowCounts
 from dicesim.batch.runs.throws import throws_needed
 from dicesim.core import stats
-from dicesim.model.board_file.reading import EmbeddedBoard
+from dicesim.model.dice import face_up
 from tests.model.boards import board_from
 from tests.scenes import part
+from tests.scoring.rests import Poses, score
 
 FIXED = {"aim": (0, 0.15), "speed": 1.5, "engine": "numba", "workers": 1}
 NAMED = r'rare zone "spot" \(x100\)'
@@ -51,7 +51,15 @@ def counted(table):
 
 
 def as_run(table, multiplier):
-    return Run.of(table, RunSettings(board=EmbeddedBoard.of(spot_board(multiplier))))
+    """Those dice are laid on the board, and scored."""
+    board, games = (
+        spot_board(multiplier),
+        {name: table[name] for name in ("game", "game_seed", "throw", "die") if name in table},
+    )
+    places = np.where((table["zone"] == "spot")[:, None], (0.16, 0.31, 0.009), (0, 0.16, 0.009))
+    run = score(board, Poses(places, face_up(board.die, table["face"], np.zeros(len(places)))), **games)
+    assert run.columns["points"].tolist() == table["points"].tolist()
+    return run
 
 
 def coverage(estimates, truth):

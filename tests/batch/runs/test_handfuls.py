@@ -12,7 +12,6 @@ import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.batch.runs.selection import select
 from dicesim.batch.tables import formats
-from dicesim.core.progress import silent
 from dicesim.design.robustness import conditions_for
 from dicesim.viewer.capture import OfflineSink
 from dicesim.viewer.playback.throws import StoredThrows
@@ -159,7 +158,7 @@ def test_mixed_dice_are_thrown_scored_and_drawn_by_their_kind(board, run, tmp_pa
     assert summary.other_kinds["big king"].faces[6].count == (faces[is_king] == 6).sum()
     assert summary.faces[6].count == (faces[~is_king] == 6).sum()
     assert rows(dicesim.load_run(tmp_path / "out.csv")) == rows(dicesim.score(board, mixed)) == rows(mixed)
-    sink = OfflineSink(None, silent)
+    sink = OfflineSink(None, lambda *_: None)
     sink.collect(StoredThrows(select(mixed, ["throw=7"]), ""))  # it would warn of another end
     assert [clip.kinds for clip in sink.clips] == [(0, 1, 0)]
     with pytest.raises(InputError, match=r'"queen", which is no kind of die'):
