@@ -1,4 +1,4 @@
-"""The Python of a game: one of ours, or the file or the classes that the user has named.
+"""A game's Python, ours or the user's: running it, telling its mistakes, and stopping its endless loops.
 
 Nothing here runs a file because another file names it. A stored name only picks among `OURS`, or among the
 classes that the user has given.
@@ -24,15 +24,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, Self
 
-from dicesim.core.errors import (
-    DicesimError,
-    InputError,
-    RulesError,
-    printable,
-    quoted,
-    suggestion,
-    warn,
-)
+from dicesim.core.errors import DicesimError, InputError, RulesError, printable, quoted, suggestion, warn
 from dicesim.core.files import PathLike, is_file, read_text
 from dicesim.host.rules import BOTS, MAX_PLAYERS, Bot, Rules, SceneRules, rule_types
 from dicesim.host.table import MisuseError

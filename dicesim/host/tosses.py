@@ -1,4 +1,4 @@
-"""What a game asks of the physics, and answering many such requests with one call to the engine."""
+"""What games ask of the physics, answered in one call: throws, and placing or flicking a lying die."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from dicesim.physics import FAST, DieStates, Physics, World
 from dicesim.physics.constants import TIME_LIMIT
 from dicesim.scoring.scores import RestingDie, resting_dice, rests_of
 from dicesim.throwing import Aim, flick_toward
-from dicesim.throwing.starts import part_beneath
+from dicesim.throwing.starts import Point, part_beneath
 
 # Whichever engine referees a game, bots try their throws with this.
 TRIALS = Physics(defaults.ENGINE, FAST)
@@ -65,6 +65,7 @@ class TossReply(NamedTuple):
 def make_tosses(
     world: World, requests: Sequence[TossRequest], record: bool, at_most: float = TIME_LIMIT
 ) -> list[TossReply]:
+    """A call costs over 1 ms, so give it hundreds. They are quickest if they share dice, aims and hands."""
     # Not the world's board, which plays alike but may have another name.
     board, numbers = requests[0].board, np.arange(len(requests))
     lying, lying_counts = _lying(board, requests)
@@ -141,8 +142,6 @@ def _differ(before: DieStates, after: Rests) -> Bools:
 
 
 # --- Dice that no hand throws: putting one down, and a blind bot's flick of one where it lies.
-
-Point = tuple[float, float]
 
 
 class Placing(NamedTuple):

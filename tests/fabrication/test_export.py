@@ -12,7 +12,7 @@ import pytest
 import trimesh
 
 import dicesim
-from dicesim.fabrication.words import as_printed
+from dicesim.fabrication.right_to_left import as_printed
 from tests.model.boards import board_from
 from tests.scenes import part
 

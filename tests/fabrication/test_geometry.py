@@ -9,7 +9,7 @@ import pytest
 import shapely
 
 from dicesim import DicesimWarning, InputError
-from dicesim.fabrication.svg.shapes import read_shapes
+from dicesim.fabrication.svg.reading import read_shapes
 from dicesim.model.board_file.writing import toml_table
 from dicesim.model.board_file.written_part import shape_keys
 from tests.core.units import MM

@@ -1,4 +1,4 @@
-"""A run: one row for each die, and the settings that made it."""
+"""A run, which has a row for each die and the settings that made it, and reading one from a table."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dicesim.batch.checkpoints import check_finished
 from dicesim.batch.result import BatchResult, Keep, is_match, kept_rows, no_match_settings, warn_of_change
-from dicesim.batch.runs.real_dice import read_stops, score_stops
+from dicesim.batch.runs.real_stops import read_stops, score_stops
 from dicesim.batch.runs.rows import check_poses, impossible_scores, related_dice, uncut, with_scores
 from dicesim.batch.runs.settings import UNKNOWN_LAUNCHES, RunSettings
 from dicesim.batch.runs.summary import ENDINGS, RunSummary, ThrowCounts, endings, summary_blocks
@@ -137,12 +137,12 @@ def row_hashes(table: Table, name: str) -> NDArray[np.uint32] | None:
     return hashes.astype(np.uint32)
 
 
-# --- A run: one row for each die, and the settings that made it.
+# --- The run itself.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(BatchResult):
-    """Scored dice. `columns` maps the names in docs/batches.md to arrays."""
+    """Scored dice. `columns` maps the names in docs/measure.md to arrays."""
 
     settings: RunSettings
     counts: ThrowCounts = field(default_factory=ThrowCounts)

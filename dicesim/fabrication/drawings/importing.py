@@ -44,7 +44,7 @@ from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.look import Picture, picture_files
 from dicesim.fabrication.svg.outlines import DrawnShape
-from dicesim.fabrication.svg.shapes import Problems, details_of, listed, read_shapes
+from dicesim.fabrication.svg.reading import Problems, details_of, listed, read_shapes
 from dicesim.model import Board
 from dicesim.model.board_file.assembly import assemble
 from dicesim.model.board_file.document import NO_FILES, NamedFiles
@@ -212,7 +212,7 @@ def shapes_on_the_board(
     return shapes
 
 
-# --- From a drawing to a board file. The sheet of a kit carries its boards whole, and gives one of those.
+# --- The library's `import_board`.
 
 _LEAST_WIDTH = 1 * MM
 _TOO_LARGE = f"over {MAX_BYTES / 10**6:g} MB. Simplify the drawing."
@@ -236,7 +236,7 @@ def import_board(
     """
     path, out = Path(drawing), Path(out)
     if path.suffix.lower() in MESH_SUFFIXES:
-        fix = f"Name it in a part of a board file, as mesh = {quoted(path.name)}. See docs/boards.md#meshes."
+        fix = f"Name it in a part of a board file, as mesh = {quoted(path.name)}. See docs/board-files.md."
         raise InputError(f"{path}: is a mesh, and needs no importing. {fix}")
     if out.suffix.lower() != ".toml":
         raise InputError(f"{out}: a board is a TOML file. End its name in .toml.")

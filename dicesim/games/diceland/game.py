@@ -1,4 +1,4 @@
-"""Diceland on the host. `rules.py` says what is legal, and this asks the players and the dice."""
+"""Diceland on the host. `rules.py` says what is legal, and this asks the players and throws the dice."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,9 +24,9 @@ from dicesim.host.rules import Bot, RuleError, SceneRules
 from dicesim.host.table import Table
 from dicesim.model import Board, LaunchZone, Part, Top, read_board
 from dicesim.model.dice import d6
+from dicesim.model.materials import MATERIALS
 from dicesim.model.outlines import rect
 from dicesim.model.palette import FELT
-from dicesim.model.parts import MATERIALS
 
 
 class Diceland(SceneRules):

@@ -1,4 +1,4 @@
-"""The throws that are worth a thought in one turn, each with a guess at the chance of winning after it."""
+"""How hard a bot looks, and the throws that it weighs in a turn, each with a guess at its worth."""
 
 import math
 from collections.abc import Sequence
@@ -11,9 +11,10 @@ from dicesim.core.arrays import MAX_SPEED
 from dicesim.host.bots.outlook import Outlook
 from dicesim.host.bots.stock import FINE, FINE_STRIKES, NUDGE_SPEED, Odds, Stock, rounded
 from dicesim.host.table import Die
-from dicesim.host.tosses import Point, place_of
+from dicesim.host.tosses import place_of
 from dicesim.model import Board
 from dicesim.throwing import Aim, flick_toward
+from dicesim.throwing.starts import Point
 
 # --- How hard a bot looks. Counts, never times, bound a decision, so that every machine makes the same one.
 
@@ -31,10 +32,11 @@ class Effort(NamedTuple):
 
 
 USUAL = Effort(4, 4, 2, 0.8, 0.15, (4, 3, 3, 2, 2), 4, 0, 0.007)
+# With a lower `least` it wins more often, but costs more than benchmarks/bots.py allows.
 HARDEST = Effort(6, 12, 4, 1.2, 1.2, (10, 8, 6, 5, 4, 4, 3, 3, 2, 2), 6, 8, 0.003)
 
 
-# --- The throws that are worth a thought in one turn, each with a guess at the chance of winning after it.
+# --- The throws.
 
 _MOST_TARGETS = 8
 # The stock knows of no die but the one that is struck. Another on the line is taken to fare as if it had been
