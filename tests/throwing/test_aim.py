@@ -130,8 +130,8 @@ def test_a_shipped_aim_serves_only_what_plays_alike():
 
 
 @pytest.fixture
-def searches(tmp_path, monkeypatch):
-    """The searches that are made, briefly, from an empty cache of aims."""
+def searches(cache_without_aims, monkeypatch):
+    """The searches that are made, briefly. The engine stays in the cache, or `play` would compile it anew."""
     made = []
 
     def search(board, hand, constraints, effort, progress):
@@ -139,7 +139,7 @@ def searches(tmp_path, monkeypatch):
         return search_aim(board, hand, constraints, QUICK)
 
     monkeypatch.setattr(finding, "search_aim", search)
-    monkeypatch.setenv("DICESIM_CACHE", str(tmp_path))
+    monkeypatch.setenv("DICESIM_CACHE", str(cache_without_aims))
     return made
 
 
