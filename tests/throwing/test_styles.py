@@ -9,15 +9,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import dicesim
 from dicesim import Aim, InputError
-from dicesim.throwing import (
-    HANDS,
-    HandThrow,
-    LyingFlick,
-    check_aim,
-    clear_aim,
-    flick_toward,
-    launch,
-)
+from dicesim.throwing import HANDS, HandThrow, LyingFlick, check_aim, clear_aim, flick_toward, launch
 from dicesim.throwing.launches import throw_randoms, usual_start
 from dicesim.throwing.starts import clear_start, part_in_the_way
 from tests.batch.runs.results import START, VELOCITY, stacked

@@ -58,8 +58,8 @@ def match_page(match: Match, group_zones: bool = False) -> Page:
         if use.throws:
             note = "Every throw, rerolls too, as it first came to rest."
             pictures = heat_map_pictures({"Where dice stopped": landings[f"Board {use.number}"]})
-            title = f"Board {use.number}: {use.name}"
-            sections.append(Section(title, [*pictures, zone_exhibits(use.throws, group_zones)], note))
+            heading = f"Board {use.number}: {use.name}"
+            sections.append(Section(heading, [*pictures, zone_exhibits(use.throws, group_zones)], note))
     return Page(match.settings.game, match.description(), headlines, sections, summary.warnings)
 
 

@@ -3,9 +3,7 @@ import pytest
 import dicesim
 from dicesim import InputError
 from dicesim.batch.runs.selection import select
-from tests.batch.runs.results import (
-    printed_tables,
-)
+from tests.batch.runs.results import printed_tables
 
 
 @pytest.fixture(scope="module")

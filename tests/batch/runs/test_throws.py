@@ -10,9 +10,7 @@ import scipy.stats
 import dicesim
 from dicesim import InputError
 from tests import scenes
-from tests.batch.runs.results import (
-    rows,
-)
+from tests.batch.runs.results import rows
 from tests.model.boards import board_from
 
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}

@@ -10,11 +10,7 @@ import pytest
 import dicesim
 from dicesim import Aim, load_board
 from dicesim.throwing import clear_aim
-from tests.batch.runs.results import (
-    START,
-    START_ORIENTATION,
-    stacked,
-)
+from tests.batch.runs.results import START, START_ORIENTATION, stacked
 from tests.core import rotations
 from tests.model.boards import board_from
 

@@ -13,9 +13,7 @@ import trimesh
 import dicesim
 from dicesim import DicesimWarning
 from dicesim.batch.runs.selection import select
-from tests.batch.runs.results import (
-    write,
-)
+from tests.batch.runs.results import write
 from tests.model.boards import board_from
 from tests.scenes import part
 
