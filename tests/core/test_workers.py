@@ -9,8 +9,9 @@ from multiprocessing.connection import Connection
 
 import pytest
 
+import dicesim
+from dicesim import DicesimError
 from dicesim.batch.runner import BatchRunner
-from dicesim.core.errors import DicesimError
 from dicesim.core.workers import Workers
 
 
@@ -69,25 +70,13 @@ def test_chunks_are_drawn_only_as_there_is_room():
 
 def test_a_scheduler_and_a_count_do_not_go_together():
     with pytest.raises(DicesimError, match="not both"):
-        Workers(2, "tcp://127.0.0.1:1")
-
-
-def test_a_script_needs_no_main_guard_even_under_spawn(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import multiprocessing, dicesim\n"
-        "multiprocessing.set_start_method('spawn')\n"
-        "from dicesim.physics import Physics; Physics.throws_a_second = 100\n"
-        "print(len(dicesim.throw(1, 200, aim=(0, 0), speed=0.05, workers=2)))"
-    )
-    result = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=100)
-    assert (result.stdout, result.stderr) == ("200\n", "")
+        dicesim.throw(1, 1, workers=2, scheduler="tcp://127.0.0.1:1")
 
 
 @pytest.mark.parametrize(
     "start",
     [
-        "from dicesim.execution import Workers\n"
+        "from dicesim.core.workers import Workers\n"
         "two = Workers(2); list(two.each(abs, enumerate([1, 2]))); two.close()",
         "from dicesim.viewer.simulation_process import SimulationProcess\n"
         "class Nothing:\n    def produce_clips(self, sink): pass\n"

@@ -11,9 +11,9 @@ from PIL import Image
 
 import dicesim
 from dicesim import DicesimWarning, InputError
-from dicesim.core.units import MM
-from dicesim.fabrication.artwork import artworks_of
+from dicesim.fabrication.artwork import artworks_of, read_image
 from dicesim.model.board_file.writing import with_settings
+from tests.core.units import MM
 from tests.scenes import part
 
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
@@ -65,6 +65,7 @@ def test_png_jpeg_and_svg_files_are_the_right_way_up(board, tmp_path):
     (tmp_path / "art.svg").write_text(QUARTERS_SVG)
     for name in ("art.png", "art.jpg", "print.JPEG", "art.svg"):
         assert corners(board(f'"{name}"')) == [RED, GREEN, BLUE, YELLOW]
+    assert read_image(tmp_path / "art.svg").size == (2400, 2400)
 
 
 def test_an_image_turns_with_its_part_and_keeps_its_shape_unless_it_has_a_size(board, tmp_path):
@@ -119,8 +120,8 @@ def test_it_shows_in_the_window_and_changes_no_result(board, tmp_path, dicesim_c
         np.argwhere(each - red > 120).mean(axis=0) for each in (green, blue)
     )
     assert (green_x > blue_x + 5, green_y < blue_y - 5) == (True, True)
-    plain = dicesim.load_board(board()).source.replace("image", "# image")
-    assert dicesim.load_board(board()) == dicesim.board.read_board(plain)
+    (tmp_path / "plain.toml").write_text(board().read_text().replace("image", "# image"))
+    assert dicesim.load_board(board()) == dicesim.load_board(tmp_path / "plain.toml")
 
 
 @pytest.mark.parametrize(
@@ -172,6 +173,7 @@ GRADIENT = (
 )
 
 
+@pytest.mark.usefixtures("fine_pictures")
 @pytest.mark.parametrize("scale", [1, 2])
 def test_an_imported_drawing_keeps_its_gradient_and_its_text(imported, tmp_path, scale):
     sea, isle = imported(GRADIENT, width=scale * 100 * MM).parts
