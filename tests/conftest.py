@@ -64,6 +64,7 @@ def pytest_collection_finish():
 def pytest_runtest_protocol(item):
     """Looking takes ten times as long, so bots are blind in this process unless the test is marked."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: None)  # waiting for the disk matters only in a power cut
         for name in () if item.get_closest_marker("looking") else ("of", "after"):
             patch.setattr(setup.Setup, name, staticmethod(_blinded(getattr(setup.Setup, name))))
         return (yield)

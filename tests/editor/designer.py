@@ -114,8 +114,8 @@ class Designer(User):
 
 
 @contextmanager
-def designing(make_studio=Studio, size=(1280, 720)):
-    with forking() as patch:
+def designing(make_studio=Studio, size=(1280, 720), shortcuts=()):
+    with forking(shortcuts) as patch:
         patch.setattr("webbrowser.open", lambda address: None)
         with closing(make_studio()) as studio, closing(open_window(size, None, has_widgets=True)) as window:
             yield Designer(studio, window, patch)

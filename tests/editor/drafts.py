@@ -102,3 +102,8 @@ def changes(old, new):
 
 def added_lines(old, new):
     return [line[2:] for line in changes(old, new) if line[0] == "+"]
+
+
+def settle_for_fewer_throws(patch):
+    """The odds still go on to more while a goal is too close to tell."""
+    patch.setattr("dicesim.core.defaults.HEAT_THROWS", 2000)

@@ -13,16 +13,18 @@ from dicesim.editor.draft import Pick
 from dicesim.editor.editor import Editor
 from dicesim.editor.open_file import OpenFile
 from dicesim.model.board_file.reading import board_path
+from tests.aims import shorten_full_searches
 from tests.boards import EASY
+from tests.editor.drafts import settle_for_fewer_throws
 from tests.viewer.user import PATIENCE, forking
 
 AIMED = EASY + "\n[goals]\naim = [0, 70]\nspeed = 0.8\n"
 
 
 @contextmanager
-def editing(text):
+def editing(text, shortcuts=(shorten_full_searches, settle_for_fewer_throws)):
     Path("mine.toml").write_text(text)
-    with forking(), closing(Editor(OpenFile("mine.toml"))) as editor:
+    with forking(shortcuts), closing(Editor(OpenFile("mine.toml"))) as editor:
         yield editor
 
 
@@ -52,7 +54,7 @@ def thrown(editor, **options):
 
 
 def test_the_odds_never_blank_and_end_as_those_of_throw_with_the_old_ones_beside_them():
-    with editing(AIMED) as editor:
+    with editing(AIMED, shortcuts=()) as editor:
         for keys, value in ((("rect", 1), 70), (("thickness",), 3)):
             old = sharpened(editor)[-1]
             set_key(editor, keys, value)

@@ -15,8 +15,9 @@ from dicesim.editor.open_file import OpenFile, recent_files
 from dicesim.editor.studio import TO_THE_BOARD, TO_THE_LIST, Studio
 from dicesim.viewer.application import Application
 from dicesim.viewer.showing import Showing
+from tests.aims import shorten_full_searches
 from tests.editor.designer import designing
-from tests.editor.drafts import MM, PLAIN, write_box
+from tests.editor.drafts import MM, PLAIN, settle_for_fewer_throws, write_box
 from tests.viewer.user import PATIENCE, command_in_a_window, press_close_button, xdotool
 
 SIZE = (880, 640)  # the screen has twice as many pixels
@@ -25,10 +26,14 @@ AIMED = PLAIN.replace("[goals]\n", "[goals]\naim = [0, 120]\nspeed = 1.55\n")
 pytestmark = pytest.mark.usefixtures("dense_screen")
 
 
+def at_the_editor(make_studio):
+    return designing(make_studio, SIZE, [shorten_full_searches, settle_for_fewer_throws])
+
+
 @pytest.fixture
 def user():
     Path("mine.toml").write_text(AIMED)
-    with designing(lambda: Studio(file=OpenFile("mine.toml")), SIZE) as user:
+    with at_the_editor(lambda: Studio(file=OpenFile("mine.toml"))) as user:
         yield user
 
 
@@ -50,7 +55,7 @@ def near(*millimetres):
 
 
 def test_a_board_is_made_from_nothing_and_saved_and_played_and_printed(throws_at):
-    with designing(lambda: Studio(throws_at(1)), SIZE) as user:
+    with at_the_editor(lambda: Studio(throws_at(1))) as user:
         user.click("New board")
         assert user.frame.camera.pitch == pytest.approx(np.pi / 2)
         user.click("Round zone")
@@ -207,7 +212,7 @@ def test_tuning_meets_the_goals_and_is_one_step_to_undo_and_the_report_is_writte
 
 
 def test_one_key_goes_to_a_game_and_back_with_its_edits():
-    with designing(lambda: Studio(file=OpenFile("siege")), SIZE) as user:
+    with at_the_editor(lambda: Studio(file=OpenFile("siege"))) as user:
         user.click("Game")
         user.type("Name", "Mine")
         user.key("p")
@@ -218,7 +223,7 @@ def test_one_key_goes_to_a_game_and_back_with_its_edits():
 
 def test_the_list_comes_back_during_a_game_and_says_how_to_open_one_with_its_own_python(throws_at):
     Path("mine.toml").write_text(PLAIN + '[rules]\nname = "Mine"\n')
-    with designing(lambda: Studio(throws_at(1, TO_THE_LIST)), SIZE) as user:
+    with at_the_editor(lambda: Studio(throws_at(1, TO_THE_LIST))) as user:
         user.click("Play##diceland")
         assert (user.application.game.has_people, "New board" in user.boxes) == (True, False)
         user.key("l")
@@ -227,7 +232,7 @@ def test_the_list_comes_back_during_a_game_and_says_how_to_open_one_with_its_own
 
 
 def test_watching_a_board_leads_to_its_editor(throws_at):
-    with designing(lambda: Studio(throws_at(2, TO_THE_BOARD), board="2"), SIZE) as user:
+    with at_the_editor(lambda: Studio(throws_at(2, TO_THE_BOARD), board="2")) as user:
         user.press_corner_button("Edit the board")
         assert (user.board, user.editor.file.path) == (dicesim.load_board(2), Path("terraces.toml"))
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 from types import SimpleNamespace
 
 import cloudpickle
@@ -32,26 +33,32 @@ _FORKS.set_forkserver_preload(
 
 
 @contextmanager
-def forking():
-    """Simulations are forked from a process that has done its imports, and search briefly for aims."""
+def forking(shortcuts):
+    """Simulations are forked from a process that has done its imports.
+
+    Each of the `shortcuts` is called there first, with a `MonkeyPatch`.
+    """
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(simulation_process, "get_context", lambda _: SimpleNamespace(Process=_forked))
+        patch.setattr(
+            simulation_process, "get_context", lambda _: SimpleNamespace(Process=partial(_forked, shortcuts))
+        )
         yield patch
 
 
-def _forked(target, args, daemon):
+def _forked(shortcuts, target, args, daemon):
     source, connection = args
-    given = dict(os.environ), target, cloudpickle.dumps(source), connection
+    given = dict(os.environ), shortcuts, target, cloudpickle.dumps(source), connection
     return _FORKS.Process(target=_produce, args=given, daemon=daemon)
 
 
-def _produce(environment, target, source, connection):
+def _produce(environment, shortcuts, target, source, connection):
     from tests.viewer import preloaded
 
     os.environ.clear()
     os.environ.update(environment)
     preloaded.forget_an_engine_that_is_not_in_the_cache()
-    shorten_full_searches(pytest.MonkeyPatch())
+    for shortcut in shortcuts:
+        shortcut(pytest.MonkeyPatch())
     target(cloudpickle.loads(source), connection)
 
 
@@ -194,7 +201,7 @@ class User:
 @contextmanager
 def watching(source, camera="follow", game=None, size=(480, 300), library=None):
     with (
-        forking(),
+        forking([shorten_full_searches]),
         closing(Application(Showing(source, camera, game), library or Games("numba"))) as application,
         closing(open_window(size, application)) as window,
     ):
