@@ -47,8 +47,7 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
             try:
                 given.arguments[name] = _fitted(value, wanted := signature.parameters[name].annotation)
             except _MisfitError:
-                shown = printable(reprlib.repr(value))
-                raise InputError(f"`{name}=` cannot be {shown}. Give {_described(wanted)}.") from None
+                raise InputError(f"`{name}=` cannot be {_shown(value)}. Give {_described(wanted)}.") from None
         return function(*given.args, **given.kwargs)
 
     return with_checks
@@ -88,6 +87,12 @@ def _fitted(value: Any, wanted: Any) -> Any:
 def _kind(wanted: Any) -> Any:
     """A word from a fixed few is only text here. Whoever looks it up can suggest the right one."""
     return str if get_origin(wanted) is Literal else get_origin(wanted) or wanted
+
+
+def _shown(value: object) -> str:
+    if type(value).__module__.startswith("dicesim."):
+        return f"this {type(value).__name__}"
+    return printable(reprlib.repr(value))
 
 
 def _described(wanted: Any) -> str:

@@ -83,6 +83,8 @@ def as_typed(argument: str) -> str:
 
 def printable(text: str) -> str:
     """With a question mark for anything that could steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if is_printable(c) else "?" for c in as_typed(text))
 
 

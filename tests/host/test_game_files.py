@@ -170,7 +170,7 @@ def test_tactics_after_a_name_are_warned_of():
 def test_a_game_and_a_board_are_not_taken_for_each_other(game_file):
     with pytest.raises(InputError, match=r"the game has no board\. Add boards ="):
         load_game_file(game_file("[rules]\nrounds = 2"))
-    with pytest.raises(InputError, match=r"`board=` cannot be GameFile.* Give a Board"):
+    with pytest.raises(InputError, match=r"`board=` cannot be this GameFile. Give a Board"):
         dicesim.check_board(load_game_file())
     with pytest.raises(InputError, match="the file is a game, with no parts of its own"):
         dicesim.load_board("dice-attack")

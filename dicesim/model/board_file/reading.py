@@ -88,8 +88,6 @@ def load_quietly(board: BoardLike, params: Settings) -> Board:
     """With no warning of its faults."""
     if isinstance(board, Board):
         return with_params(board, params)
-    if hasattr(board, "boards"):
-        raise InputError("a whole game was given in place of a board. Give one of its `boards`.")
     path = board_path(board)
     return read_board(read_text(path, MAX_BYTES), str(path), params, printable(path.stem), path)
 

@@ -1,4 +1,4 @@
-"""Every sentence of the rules in docs/diceland.md."""
+"""Every sentence of the rules in docs/games.md."""
 
 import itertools
 from random import Random
