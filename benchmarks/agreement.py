@@ -142,9 +142,9 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
 
 
 def handfuls(scale: float) -> bool:
-    """Handfuls of d12, d6, d4 and d20, whose masses differ by up to 13 times, meet in the air and fall on
-    felt and a plate. Each row is from 1,600 dice. The shares are of the dice that touched each thing, and
-    that touched it first.
+    """Handfuls of d12, d6, d4 and d20, whose masses differ by up to 13 times, meet in the air and fall on a
+    felt mat and a plate. Each row is from 1,600 dice. The shares are of the dice that touched each thing, and
+    that touched it first. There the d6, d4 and d20 are called king, spike and pebble.
 
     Bound: each kind's travel within sampling error plus 2%, and each share within sampling error plus 1.5
     points.

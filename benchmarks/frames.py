@@ -32,7 +32,7 @@ from dicesim.viewer.playback.frame import Badge, Frame, PosedDie, Scoreboard, St
 SIZE, FRAMES = (1280, 720), 120
 LEAST_RATE, MOST_PYTHON_SECONDS = 20, 0.004
 MOST_FOR_A_CROWD = 2.5
-_DRAWING_CALLS = ("glDrawArrays", "glClear", "glBlitFramebuffer", "glCopyTexSubImage2D")
+_DRAWING_CALLS = ("glDrawArrays", "glDrawElements", "glClear", "glBlitFramebuffer", "glCopyTexSubImage2D")
 
 Draw = Callable[[Frame], object]
 
@@ -92,7 +92,8 @@ def _python_seconds(draw: Draw, frame: Frame) -> float:
     with ExitStack() as stack:
         for name in _DRAWING_CALLS:
             stack.enter_context(mock.patch.object(gl, name, _nothing))
-        return _seconds(draw, frame)[1]
+        # A copy, since a renderer that is given the very same frame again does not draw its scene.
+        return _seconds(draw, replace(frame))[1]
 
 
 def _print_renderer() -> None:

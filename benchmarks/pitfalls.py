@@ -158,8 +158,8 @@ def sliding(scale: float, physics: Physics) -> bool:
     excess = (scenes.distances(thrown, rests) * 2 * friction * GRAVITY - 1) * 100
     x, y, _ = (rests.position - thrown.position).T
     veer = np.degrees(np.abs((np.arctan2(x, y) - heading + math.pi) % math.tau - math.pi))
-    print(f"The distances are out by {excess.min():+.2f}% to {excess.max():+.2f}%.", end=" ")
-    print(f"The dice go off course by {veer.mean():.2f}° on average, and {veer.max():.2f}° at most.")
+    print(f"The distances are out by at most {np.abs(excess).max():.3f}%.", end=" ")
+    print(f"The dice go off course by at most {veer.max():.3f}°.")
     return bool(np.abs(excess).max() < 2)
 
 

@@ -75,7 +75,7 @@ def printed(scale: float) -> bool:
 
 def raised(scale: float) -> bool:
     """The thickness and place of a raised zone are tuned, with a search for each candidate's aim, in at most
-    120 s. On two cores, one minute is not enough.
+    120 s.
     """
     return recovers(RAISED + FIELD + WALL, {"rise": 3, "place": 225}, 120, scale)
 

@@ -36,7 +36,7 @@ def write_run(path: Path, rows: float, seed: int = 1) -> Path:
     run, copies = _throws(seed), max(1, round(rows / _THROWS))
     tables = (run.columns | {"throw": run.columns["throw"] + copy * _THROWS} for copy in range(copies))
     settings = run.settings.model_copy(update={"asked": BatchSize(count=copies * _THROWS)})
-    write_table(path, tables, settings.document, run.COLUMNS, overwrite=True)
+    write_table(path, tables, settings.document, run.types, overwrite=True)
     return path
 
 

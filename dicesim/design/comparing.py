@@ -47,7 +47,7 @@ def report(
         kept_rows(study.columns)
         if against is not None:
             kept_rows((against := as_result(against)).columns)
-            page = comparison_page(study, against)
+            page = _comparison_page(study, against)
         elif isinstance(study, Match):
             page = match_page(study, group_zones)
         else:
@@ -81,7 +81,7 @@ def _design_page(study: object) -> Page:
 _SIDES = ("First", "Second")
 
 
-def comparison_page(first: BatchResult, second: BatchResult) -> Page:
+def _comparison_page(first: BatchResult, second: BatchResult) -> Page:
     comparison, pair = compared(first, second), dict(zip(_SIDES, (first, second), strict=True))
     lead = comparison.changes[0]
     headlines = [

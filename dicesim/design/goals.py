@@ -29,26 +29,26 @@ from dicesim.model.board_file.hand_files import hand_settings
 from dicesim.model.board_file.schema import Goals, Ranges
 from dicesim.reports.text_tables import TextTable, table_text
 
-MEAN_POINTS, MISS_RATE, SKILL_GAP = "mean points", "miss rate", "skill gap"
+MEAN_POINTS, MISS_RATE, _SKILL_GAP = "mean points", "miss rate", "skill gap"
 STUCK_RATE, ESCAPE_RATE, FACE_MEMORY = "stuck rate", "escape rate", "face memory"
-EXPERT_WINS, RAREST_ZONE = "expert wins", "rarest zone"
+_EXPERT_WINS, _RAREST_ZONE = "expert wins", "rarest zone"
 # The measures of games, by their keys in [goals]. Any other goes by its key.
-GAME_MEASURES = {
+_GAME_MEASURES = {
     "rounds": "rounds",
     "comebacks": "comebacks",
     "first_player_wins": "first player wins",
     "margin": "margin",
     "knock_offs": "knock-offs",
     "lead_changes": "lead changes",
-    "expert_wins": EXPERT_WINS,
+    "expert_wins": _EXPERT_WINS,
 }
 _SHARES = (
     MISS_RATE,
     STUCK_RATE,
     ESCAPE_RATE,
     FACE_MEMORY,
-    RAREST_ZONE,
-    EXPERT_WINS,
+    _RAREST_ZONE,
+    _EXPERT_WINS,
     "comebacks",
     "first player wins",
     "ties",
@@ -111,7 +111,7 @@ def tolerance(measure: str, near: float) -> float:
     """A difference too small to feel in play. What the rules record may be on any scale."""
     if is_share(measure):
         return min(0.02, max(near / 5, 0.004))
-    is_ours = _BOARD.sub("", measure) in (MEAN_POINTS, SKILL_GAP, *GAME_MEASURES.values())
+    is_ours = _BOARD.sub("", measure) in (MEAN_POINTS, _SKILL_GAP, *_GAME_MEASURES.values())
     return max(abs(near) / 20, 0.25 if is_ours else 0.01)
 
 
@@ -169,9 +169,9 @@ def goals_of(game: GameFile) -> list[Goal]:
 
     given, boards = game.goals, game.numbered_boards
     ranges: dict[str, tuple[float, float] | None] = {
-        **{GAME_MEASURES.get(key, key): ends for key, ends in _game_ranges(game).items()},
+        **{_GAME_MEASURES.get(key, key): ends for key, ends in _game_ranges(game).items()},
         **{_played(number): on(number, given.board_played) for number in boards},
-        RAREST_ZONE: given.rarest_zone,
+        _RAREST_ZONE: given.rarest_zone,
         **{key.replace("_", " "): ends for key, ends in given.of_a_tower().items()},
     }
     for number, board in boards.items():
@@ -179,7 +179,7 @@ def goals_of(game: GameFile) -> list[Goal]:
             MEAN_POINTS: on(number, given.mean_points),
             **{share_of(zone): ends for zone, ends in given.share.items() if zone in _zone_names(board)},
             MISS_RATE: on(number, given.miss_rate),
-            SKILL_GAP: on(number, given.skill_gap),
+            _SKILL_GAP: on(number, given.skill_gap),
         }
         ranges |= {_on_board(game, measure, number): ends for measure, ends in of_board.items()}
     return [Goal(measure, min(ends), max(ends)) for measure, ends in ranges.items() if ends]
@@ -215,14 +215,14 @@ def lineups_for(game: GameFile) -> dict[str, Sequence[str]]:
     return found
 
 
-def goal_kinds(game: GameFile) -> list[str]:
+def _goal_kinds(game: GameFile) -> list[str]:
     """Its `goal_players`, as a match's seats spell them."""
     return [seat.kind for seat in parse_seats(game.goal_players, player_kinds(game.code, game.boards))]
 
 
 def _players_with(game: GameFile, hand: str) -> list[str]:
     """They keep their bots."""
-    return [hand + "".join(kind.partition("+")[1:]) for kind in goal_kinds(game)]
+    return [hand + "".join(kind.partition("+")[1:]) for kind in _goal_kinds(game)]
 
 
 @dataclass(frozen=True)
@@ -258,14 +258,14 @@ def throw_samples(board: Board, tables: Mapping[str, Table]) -> Sampled:
         MISS_RATE: table["zone"] == "",
     }
     if board.goals.skill_gap:
-        found[SKILL_GAP] = tables["expert"]["points"] - tables["novice"]["points"]
+        found[_SKILL_GAP] = tables["expert"]["points"] - tables["novice"]["points"]
     if ended := tower_endings(table):
         found |= {STUCK_RATE: ended["stuck"], ESCAPE_RATE: ended["escaped"]}
     memory = Measured()
     if board.goals.face_up:
         faces = np.bincount(table["face"][can_be_read(table)], minlength=board.die.sides + 1)[1:]
         memory[FACE_MEMORY] = stats.unevenness(faces)
-    return Sampled(found, {MEAN_POINTS: points, SKILL_GAP: points.less(points)}, memory)
+    return Sampled(found, {MEAN_POINTS: points, _SKILL_GAP: points.less(points)}, memory)
 
 
 def game_samples(game: GameFile, matches: Mapping[str, MatchCounts]) -> Sampled:
@@ -280,12 +280,12 @@ def game_samples(game: GameFile, matches: Mapping[str, MatchCounts]) -> Sampled:
     found |= {key: _word_samples(game, key, games, found) for key in goals if key not in found}
     if over := [key for key, ends in goals.items() if found[key].dtype == bool and max(ends) > 1]:
         raise InputError(f"the goal {quoted(over[0])} is a share. Give it from 0 to 1, as in [0.5, 0.8].")
-    usual = list(GAME_MEASURES) if len(game.goal_players) > 1 else ["rounds"]
+    usual = list(_GAME_MEASURES) if len(game.goal_players) > 1 else ["rounds"]
     if usual[1:] and not counts.is_a_contest:
         usual = [key for key in (*usual, "ties") if key not in OF_A_CONTEST]
     usual += ["top_score", "losses"] * game.code.is_own
     keys = [*usual, *goals, *(key for key in found if key not in MEASURES)]
-    names = {GAME_MEASURES.get(key, key): key for key in keys if key in found}
+    names = {_GAME_MEASURES.get(key, key): key for key in keys if key in found}
     measures = {name: found[key] for name, key in names.items()}
     for number in game.numbered_boards if game.goals.board_played else ():
         measures[_played(number)] = counts.played(counts.numbers_of(number))
@@ -308,7 +308,7 @@ def _of_dice(game: GameFile, matches: Mapping[str, MatchCounts]) -> tuple[Measur
             every_zone += shares
         of_board[MISS_RATE] = usual.missed if usual else _UNKNOWN
         if "expert" in matches:
-            of_board[SKILL_GAP] = stats.separate_difference(points["novice"], points["expert"])
+            of_board[_SKILL_GAP] = stats.separate_difference(points["novice"], points["expert"])
         found |= {_on_board(game, measure, number): each for measure, each in of_board.items()}
         doubts += usual.warnings if usual else []
     shown = {goal.measure for goal in goals_of(game)}
@@ -316,7 +316,7 @@ def _of_dice(game: GameFile, matches: Mapping[str, MatchCounts]) -> tuple[Measur
         shown |= found.keys() - ([] if game.code.uses_points else [MEAN_POINTS])
     # Any zone whose interval reaches lower may really be the rarest.
     rarest = min(every_zone, key=lambda share: share.value, default=_UNKNOWN)
-    found[RAREST_ZONE] = replace(rarest, low=min((share.low or 0 for share in every_zone), default=0))
+    found[_RAREST_ZONE] = replace(rarest, low=min((share.low or 0 for share in every_zone), default=0))
     return {measure: each for measure, each in found.items() if measure in shown}, doubts
 
 
@@ -387,7 +387,7 @@ def game_to_judge(board: GameLike, rules: RulesLike | None, hand: PathLike | Non
 
 def _keys_for_single_throws(game: GameFile) -> list[str]:
     keys = [key for key, value in game.goals.throw.items() if value is not None]
-    hands = (kind.partition("+")[0] for kind in goal_kinds(game))
+    hands = (kind.partition("+")[0] for kind in _goal_kinds(game))
     return keys + ["hand"] * bool(game.goals.hand and game.goals.hand not in hands)
 
 
@@ -397,7 +397,7 @@ def _keys_for_single_throws(game: GameFile) -> list[str]:
 def goals_shown(game: GameFile, match: Match) -> tuple[str, dict[str, Any]]:
     """Nothing, unless the match is one by which `tune` would judge them."""
     goals, kinds = goals_of(game), [seat.kind for seat in match.settings.seats]
-    if not (goals and game.is_played and kinds == goal_kinds(game)):
+    if not (goals and game.is_played and kinds == _goal_kinds(game)):
         return "", {}
     try:
         found = game_samples(game, {"usual": match.counts}).estimates()

@@ -233,7 +233,7 @@ def footprint_of(mesh: Mesh) -> shapely.Geometry:
 # patch. Nothing here calls LAPACK, whose last bits differ between processors: the boxes decide the steps of a
 # throw.
 
-BRANCHES = 16
+_BRANCHES = 16
 # Points are searched for this many at a time, as each may meet hundreds of boxes.
 _BLOCK = 512
 
@@ -246,7 +246,7 @@ class Boxes(Rows):
 
 
 class Tree(NamedTuple):
-    """Each box of a level holds the next `BRANCHES` of the level below. The last has one for each item."""
+    """Each box of a level holds the next `_BRANCHES` of the level below. The last has one for each item."""
 
     levels: list[Boxes]
     items: Ints  # in the order of that last level
@@ -279,7 +279,10 @@ class Tree(NamedTuple):
             rows = np.arange(start, min(start + _BLOCK, count))
             boxes = np.zeros_like(rows)
             for level in self.levels:
-                rows, boxes = rows.repeat(BRANCHES), (BRANCHES * boxes[:, None] + np.arange(BRANCHES)).ravel()
+                rows, boxes = (
+                    rows.repeat(_BRANCHES),
+                    (_BRANCHES * boxes[:, None] + np.arange(_BRANCHES)).ravel(),
+                )
                 rows, boxes = rows[boxes < len(level)], boxes[boxes < len(level)]
                 is_met = meets(rows, level.take(boxes))
                 rows, boxes = rows[is_met], boxes[is_met]
@@ -312,7 +315,7 @@ def _tree(corners: Floats, normals: Floats, is_two_sided: bool) -> Tree:
     sides = np.roll(corners, 1, axis=1) - corners
     longest = sides[np.arange(len(sides)), np.sum(sides**2, axis=2).argmax(axis=1)]
     levels, size = list[Boxes](), 1
-    while not levels or len(levels[0]) > BRANCHES:
+    while not levels or len(levels[0]) > _BRANCHES:
         firsts, owner = np.arange(0, len(order), size), np.arange(len(order)) // size
         if is_two_sided:
             leading = normals[_greatest(np.sum(normals**2, axis=1), size)][owner]
@@ -326,14 +329,14 @@ def _tree(corners: Floats, normals: Floats, is_two_sided: bool) -> Tree:
             np.maximum.reduceat(spans.max(axis=1), firsts),
         )
         levels.insert(0, Boxes(axes, (low + high) / 2, (high - low) / 2))
-        size *= BRANCHES
+        size *= _BRANCHES
     return Tree(levels, order)
 
 
 def _neighbourly_order(points: Floats) -> Ints:
     """In which each run of 16, 32, 64 and so on lies together. Runs are halved across their longest way."""
     order, size = np.arange(len(points)), 1 << (len(points) - 1).bit_length()
-    while size > BRANCHES:
+    while size > _BRANCHES:
         firsts, owner, placed = np.arange(0, len(order), size), np.arange(len(order)) // size, points[order]
         longest = (np.maximum.reduceat(placed, firsts) - np.minimum.reduceat(placed, firsts)).argmax(axis=1)
         order = order[np.lexsort((placed[np.arange(len(order)), longest[owner]], owner))]

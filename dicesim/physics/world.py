@@ -159,7 +159,7 @@ class World(ABC):
         depths = self._overlaps(position, orientation, kinds)
         for mesh, (number, die) in itertools.product(self._meshes, enumerate(self._shapes)):
             rows = kinds == number
-            depths[rows] = np.maximum(depths[rows], burials_in(mesh, die, position[rows], orientation[rows]))
+            depths[rows] = np.maximum(depths[rows], _burials_in(mesh, die, position[rows], orientation[rows]))
         return depths
 
     def buried(self, dice: Launches | Rests | DieStates) -> Bools:
@@ -269,7 +269,7 @@ def gaps_between(
             yield pair[0], pair[1], float(gap)
 
 
-def burials_in(mesh: Mesh, die: Die, position: Floats, orientation: Floats) -> Floats:
+def _burials_in(mesh: Mesh, die: Die, position: Floats, orientation: Floats) -> Floats:
     """How deep (n,) each die is in a mesh, if its core is in it at all. An engine measures any less."""
     rows, faces = face_tree(mesh).near(position, die.radius)
     corners = (mesh.vertices[mesh.faces[faces]] - position[rows, None]) @ matrices(unit(orientation))[rows]

@@ -26,9 +26,9 @@ from dicesim.model.zones import Zone
 TOUCH_TOLERANCE = 0.1 * MM
 # A flat d12 meets a wall at 58 degrees or more from vertical, and a leaning one meets a rim at 38 or less.
 # A die that can lean further has a wider cone, up to the second of these.
-SUPPORT_CONE, WIDEST_CONE = math.radians(45), math.radians(75)
+SUPPORT_CONE, _WIDEST_CONE = math.radians(45), math.radians(75)
 # A push within this angle of the normal of a die's lowest face is on that face, not on its side.
-ON_SOLE = math.radians(4)
+_ON_SOLE = math.radians(4)
 
 # Dice in one cell of a grid share a search for the zones and rims near them. This is in dice's radii.
 _CELL = 1.0
@@ -63,7 +63,7 @@ def support_cone(die: Die) -> float:
     tilted by less than the angle between that face's normal and the corner.
     """
     cosines = rotations.unit(die.core) @ die.normals.T
-    return min(max(SUPPORT_CONE, math.acos(cosines[die.is_on_face].min())), WIDEST_CONE)
+    return min(max(SUPPORT_CONE, math.acos(cosines[die.is_on_face].min())), _WIDEST_CONE)
 
 
 def _is_cone_enough(die: Die) -> bool:
@@ -183,7 +183,7 @@ class Supports:
                 holds = (gap <= TOUCH_TOLERANCE) & from_below
                 if self._floors:
                     sole = die.normals[(turn[rows, 2] @ die.normals.T).argmin(axis=1)]
-                    on_side = holds & (np.einsum("ni,ni->n", outward, sole) < math.cos(ON_SOLE))
+                    on_side = holds & (np.einsum("ni,ni->n", outward, sole) < math.cos(_ON_SOLE))
                     tried = rows[on_side]
                     centre = every.position[owner[close[tried]]]
                     holds[on_side] = ~self._floors.carry(centre, turn[tried], centre + toward[close[tried]])
@@ -356,7 +356,7 @@ class Slopes:
         is_over = np.sum(offsets * self._inward[faces], axis=2).min(axis=1) > -self._reach / 4
         normals = self._normals[faces]
         upward = normals[:, 2] * np.sign(np.sum(normals * (offsets[:, 0] - arms[rows]), axis=1))
-        holds = is_over & (upward >= np.cos(np.where(leans[rows], WIDEST_CONE, self._cone)))
+        holds = is_over & (upward >= np.cos(np.where(leans[rows], _WIDEST_CONE, self._cone)))
         return rows[holds], faces[holds]
 
     def _along_ridges(self, position: Floats, turn: Floats, leans: Bools) -> tuple[Ints, Ints]:
@@ -368,6 +368,6 @@ class Slopes:
         rows, found, ends = (each[beyond.max(axis=1) <= TOUCH_TOLERANCE] for each in (rows, found, ends))
         gap, outward = separation(die, ends)
         push = -np.einsum("nij,nj->ni", turn[rows], outward)
-        holds = (gap <= TOUCH_TOLERANCE) & (push[:, 2] >= np.cos(np.where(leans[rows], self._cone, ON_SOLE)))
+        holds = (gap <= TOUCH_TOLERANCE) & (push[:, 2] >= np.cos(np.where(leans[rows], self._cone, _ON_SOLE)))
         holds &= np.einsum("nki,ni->nk", ridges.across[found], push).max(axis=1) < math.sin(_LEAN)
         return rows[holds], ridges.faces[found[holds], 0]

@@ -26,7 +26,7 @@ from dicesim.throwing.hands import HANDS, Aim, AimConstraints, Hand
 from dicesim.throwing.launches import DROP_REACH, Aims, launch, usual_start
 from dicesim.throwing.starts import Point, clear_start, clear_starts, start_bounds
 
-STYLE, BEARING, LOG_SPEED, PUSH, START_X, START_Y = range(6)
+STYLE, BEARING, LOG_SPEED, PUSH, START_X, _START_Y = range(6)
 AXES = np.eye(6, dtype=bool)  # a mask for each of those
 MIRROR = np.array([1, -1, 1, 1, -1, 1])
 
@@ -49,7 +49,7 @@ class AimSpace:
 
     def __init__(self, board: Board, hand: Hand, constraints: AimConstraints) -> None:
         self._board, self._zone, self._constraints = board, board.launch_zone, constraints
-        self._origin = seen_from(self._zone, constraints.start or usual_start(board, "flick"))
+        self._origin = _seen_from(self._zone, constraints.start or usual_start(board, "flick"))
         self._marks = _marks(board, constraints)
         self._distance = max(float(np.linalg.norm(self._marks.mean(axis=0) - self._origin)), board.die.radius)
         self._push_unit = math.hypot(_SLIDING_PUSH * board.die.inradius, 2.5 * hand.placing)
@@ -75,13 +75,13 @@ class AimSpace:
         shares = random.random((count, 6))
         central = np.ix_(style != _DROP, [BEARING, START_X])
         shares[central] = random.triangular(0, 0.5, 1, shares[central].shape)
-        shares[style != _ROLL, START_Y] **= 0.4
+        shares[style != _ROLL, _START_Y] **= 0.4
         points: Floats = low + shares * (high - low)
         return points
 
     def pivot_on(self, places: Floats, weights: Floats) -> None:
         """Put targets as far off as most of `places` (n, 2), so that a moved start still leads to them."""
-        distances = np.linalg.norm(seen_from(self._zone, places) - self._origin, axis=1)
+        distances = np.linalg.norm(_seen_from(self._zone, places) - self._origin, axis=1)
         middle = np.quantile(distances, 0.5, weights=weights, method="inverted_cdf")
         self._distance = max(float(middle), self._board.die.radius)
 
@@ -97,12 +97,12 @@ class AimSpace:
     def aims(self, points: Floats) -> Aims:
         """A start that has a part in its way is moved to the nearest that has not."""
         board, constraints, count, style = self._board, self._constraints, len(points), _styles_of(points)
-        start = placed_from(self._zone, points[:, [START_X, START_Y]])
+        start = _placed_from(self._zone, points[:, [START_X, _START_Y]])
         for each in set(style.tolist()) - {_DROP}:
             start[style == each] = clear_starts(board, start[style == each], _STYLES[each])
         toward = np.column_stack([np.sin(points[:, BEARING]), np.cos(points[:, BEARING])])
-        target = placed_from(self._zone, self._origin + self._distance * toward)
-        places = placed_from(self._zone, points[style == _DROP][:, _PLACE] * self._place_units)
+        target = _placed_from(self._zone, self._origin + self._distance * toward)
+        places = _placed_from(self._zone, points[style == _DROP][:, _PLACE] * self._place_units)
         table = np.reshape(board.table.outline.bounds, (2, 2))
         target[style == _DROP] = places.clip(table[0] + MM, table[1] - MM)
         if constraints.target:
@@ -129,7 +129,7 @@ class AimSpace:
 
     def point(self, aim: Aim) -> Floats:
         """The inverse of `aim`, but for a drop. Of a target at another distance, the bearing is kept."""
-        start, target = seen_from(self._zone, [aim.start or usual_start(self._board, aim.style), aim.target])
+        start, target = _seen_from(self._zone, [aim.start or usual_start(self._board, aim.style), aim.target])
         right, ahead = target - self._origin
         reach = max(float(np.linalg.norm(target - start)), self._board.die.radius)
         speed = aim.speed * math.sqrt(self._distance / reach)
@@ -156,8 +156,8 @@ class AimSpace:
         if style == "flick":
             pushes = np.array(_PUSHES) * board.die.inradius if constraints.push is None else constraints.push
             bounds[:, PUSH] = np.arcsinh(pushes / self._push_unit)
-        on_zone = seen_from(self._zone, self._zone.on_board(start_bounds(board)))
-        bounds[:, [START_X, START_Y]] = self._origin if constraints.start else on_zone
+        on_zone = _seen_from(self._zone, self._zone.on_board(start_bounds(board)))
+        bounds[:, [START_X, _START_Y]] = self._origin if constraints.start else on_zone
         return bounds
 
 
@@ -171,14 +171,14 @@ def _in_whole_mm(point: Floats) -> tuple[float, float]:
 
 def _extent(board: Board, shapes: Sequence[Part | Zone]) -> Floats:
     """Their least and greatest corner (2, 2)."""
-    corners = seen_from(board.launch_zone, shapely.get_coordinates([shape.outline for shape in shapes]))
+    corners = _seen_from(board.launch_zone, shapely.get_coordinates([shape.outline for shape in shapes]))
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def _marks(board: Board, constraints: AimConstraints) -> Floats:
     """Points (n, 2) that bound where the die should end."""
     if constraints.target:
-        return seen_from(board.launch_zone, [constraints.target])
+        return _seen_from(board.launch_zone, [constraints.target])
     (left, near), (right, far) = _extent(board, scoring_zones(board))
     return np.array([(x, y) for x in (left, (left + right) / 2, right) for y in (near, far)])
 
@@ -217,13 +217,13 @@ def _carry(board: Board, style: Style) -> float:
 SAME_PLACE = 0.2 * MM
 
 
-def seen_from(zone: LaunchZone, points: ArrayLike) -> Floats:
+def _seen_from(zone: LaunchZone, points: ArrayLike) -> Floats:
     """Points (..., 2) in the zone's own axes, with x from its centre line."""
     return zone.in_own_axes(points) - (zone.centre_line, 0)
 
 
-def placed_from(zone: LaunchZone, points: ArrayLike) -> Floats:
-    """The inverse of `seen_from`."""
+def _placed_from(zone: LaunchZone, points: ArrayLike) -> Floats:
+    """The inverse of `_seen_from`."""
     return zone.on_board(np.add(points, (zone.centre_line, 0)))
 
 
@@ -233,7 +233,7 @@ def is_mirrored(board: Board) -> bool:
     shapes = _joined(
         ((part.top, part.printed, part.surface, part.multiplier, part.bonus), part.outline) for part in parts
     )
-    seen = [shapely.transform(shape, lambda points: seen_from(zone, points)) for shape in shapes.values()]
+    seen = [shapely.transform(shape, lambda points: _seen_from(zone, points)) for shape in shapes.values()]
     level_across = all(abs(zone.in_own_axes(part.top[1:])[0]) < 1e-9 for part in parts)
     return level_across and all(
         (shape ^ shapely.transform(shape, lambda points: points * (-1, 1))).area < 1e-3 * shape.area
@@ -258,8 +258,8 @@ def _first_alike(board: Board) -> str:
 
 def moved_point(point: Point, source: LaunchZone, zone: LaunchZone) -> Point:
     """The place that is to `zone` as `point` is to `source`."""
-    seen = np.add(seen_from(source, point), (0, zone.bounds[1] - source.bounds[1]))
-    x, y = (np.round(placed_from(zone, seen), 6) + 0.0).tolist()
+    seen = np.add(_seen_from(source, point), (0, zone.bounds[1] - source.bounds[1]))
+    x, y = (np.round(_placed_from(zone, seen), 6) + 0.0).tolist()
     return x, y
 
 
@@ -282,7 +282,7 @@ def _parts_in_play(board: Board) -> list[Part]:
 def _view(board: Board) -> dict[object, Outline]:
     """Where each sort of surface is, from the middle of the back of the launch zone. Names do not count."""
     zone = board.launch_zone
-    origin = placed_from(zone, [(0, zone.bounds[1])])
+    origin = _placed_from(zone, [(0, zone.bounds[1])])
 
     def traits(part: Part) -> object:
         plane = np.round([*part.top.at(origin), *zone.in_own_axes(part.top[1:])], 5).tolist()

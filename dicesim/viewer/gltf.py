@@ -39,7 +39,7 @@ from dicesim.viewer.playback.clips import BoardAnalysis, Clip, ClipSource
 Json = dict[str, Any]
 
 # The format names these by OpenGL's numbers.
-VERTICES, INDICES = 34962, 34963
+_VERTICES, _INDICES = 34962, 34963
 _COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
 _LINEAR, _MIPMAPS, _CLAMP, _REPEAT = 9729, 9987, 33071, 10497
 
@@ -470,8 +470,8 @@ class Models:
         index_type = "<u2" if len(distinct) < 2**16 else "<u4"
         add = self._document.add_array
         return {
-            "attributes": {name: add(values[distinct], VERTICES) for name, values in columns.items()},
-            "indices": add(indices.ravel().astype(index_type), INDICES),
+            "attributes": {name: add(values[distinct], _VERTICES) for name, values in columns.items()},
+            "indices": add(indices.ravel().astype(index_type), _INDICES),
         }
 
 

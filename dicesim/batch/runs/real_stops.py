@@ -55,8 +55,8 @@ def score_stops(board: Board, stops: RulerTable) -> Table:
     )
 
     faces, is_on, count = _faces(stops, board), ~stops.is_off, len(stops.stops)
-    called = iter(call_zones(board, stops.stops[is_on], faces[is_on], max(stops.step / 2, _LEAST_ERROR)))
-    calls = [next(called) if each else Call(NO_ZONE, ()) for each in is_on]
+    called = iter(_call_zones(board, stops.stops[is_on], faces[is_on], max(stops.step / 2, _LEAST_ERROR)))
+    calls = [next(called) if each else Call(_NO_ZONE, ()) for each in is_on]
     kept = {
         folded_key(name) if folded_key(name) in _TYPES else name: cells
         for name, cells in stops.others.items()
@@ -106,7 +106,7 @@ def _faces(stops: RulerTable, board: Board) -> Ints:
 
 def _flat_rests(board: Board, stops: RulerTable, faces: Ints, foul: np.ndarray) -> Rests:
     die, places, shown = board.die, np.nan_to_num(stops.stops), np.maximum(faces, 1)
-    heights = heights_under(board, places) + die.depths[die.undersides[shown - 1]]
+    heights = _heights_under(board, places) + die.depths[die.undersides[shown - 1]]
     position: Floats = np.where(stops.is_off[:, None], _FLOOR, np.column_stack([places, heights]))
     status = np.where(stops.is_off, Status.OFF_TABLE, Status.SETTLED)
     orientation = face_up(die, shown, np.zeros(len(faces))).round(9)
@@ -145,7 +145,7 @@ def close_calls_text(table: Table) -> str:
 # It may be turned any way, and may lean on a rim. So each die is also tried with the least and the greatest
 # reach that it could have, at each place that the ruler could have meant.
 
-NO_ZONE = ZoneKey("", 0)
+_NO_ZONE = ZoneKey("", 0)
 _AROUND = np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(8) * math.tau / 8])
 
 
@@ -154,7 +154,7 @@ class Call(NamedTuple):
     others: tuple[ZoneKey, ...]  # that it could be on instead
 
 
-def heights_under(board: Board, places: Floats) -> Floats:
+def _heights_under(board: Board, places: Floats) -> Floats:
     """Of the highest top at each of `places` (n, 2). It is 0 beside the table."""
     if not board.is_all_prisms:
         problem = f"{board.name} has a mesh or a raised part, so x and y do not tell where a die lies"
@@ -167,7 +167,7 @@ def heights_under(board: Board, places: Floats) -> Floats:
     return heights
 
 
-def call_zones(board: Board, stops: Floats, faces: Ints, error: float) -> list[Call]:
+def _call_zones(board: Board, stops: Floats, faces: Ints, error: float) -> list[Call]:
     """For each of `stops` (n, 2), which may be out by `error`."""
     values, soles = face_values(board, faces), soles_of(board.die)
     least, greatest = min(sole.inner for sole in soles), max(sole.outer for sole in soles)
@@ -185,8 +185,8 @@ def call_zones(board: Board, stops: Floats, faces: Ints, error: float) -> list[C
 
 def _best_zones(board: Board, centres: Floats, values: Ints, reach: float, leans: bool) -> list[ZoneKey]:
     """Of those within `reach` of each centre, and not below what it is over."""
-    zones, die, best = zones_of(board), board.die, [NO_ZONE] * len(centres)
-    points, floors = shapely.points(centres), heights_under(board, centres)
+    zones, die, best = zones_of(board), board.die, [_NO_ZONE] * len(centres)
+    points, floors = shapely.points(centres), _heights_under(board, centres)
     near = shapely.STRtree([zone.outline for zone in zones]).query(points, "dwithin", die.radius)
     merits: dict[int, tuple[int, int, float]] = {}
     for row, zone in ((row, zones[index]) for row, index in near.T.tolist()):

@@ -108,7 +108,7 @@ class FitCheck:
         self._board, self._first, self._count = board, "", 0
 
     def add(self, places: RowPlaces, table: Table) -> None:
-        if (odd := from_another_board(self._board, columns.rests_in(table, self._board))).any():
+        if (odd := _from_another_board(self._board, columns.rests_in(table, self._board))).any():
             self._first = self._first or places.place(int(odd.argmax()))
             self._count += int(odd.sum())
 
@@ -258,7 +258,7 @@ _HEIGHT_TOLERANCE = 0.4 * MM
 _BLOCK = 4096
 
 
-def from_another_board(board: Board, rests: Rests) -> Bools:
+def _from_another_board(board: Board, rests: Rests) -> Bools:
     """Which dice lie flat, yet hover over what is beneath them or are sunk in it."""
     found = np.zeros(len(rests), dtype=bool)
     for kind in np.unique(rests.kind).tolist():

@@ -37,7 +37,7 @@ _INTENTS = ("speed_m_s", "aim_x_mm", "aim_y_mm")
 _NARROWED = {"x_mm": np.float32, "y_mm": np.float32, "points": np.int32, "multiplier": np.int32}
 _AS_THEY_ARE = (*GAME_TYPES, "throw", "die", "zone", "status", "foul", "cocked", *columns.TOWER_TYPES)
 # Two runs are paired if they have either group in common.
-PAIRING = {"launch hash": columns.LAUNCH, "pose hash": columns.POSE}
+_PAIRING = {"launch hash": columns.LAUNCH, "pose hash": columns.POSE}
 
 
 class KeptDice:
@@ -121,16 +121,16 @@ def _chart_columns(table: Table) -> Table:
         narrowed: Table = {name: table[name].astype(kind) for name, kind in kinds.items()}
     if "start_face" in table:
         narrowed["face"] = table["face"]
-    hashes = {name: found for name in PAIRING if (found := row_hashes(table, name)) is not None}
+    hashes = {name: found for name in _PAIRING if (found := _row_hashes(table, name)) is not None}
     return {name: table[name] for name in _AS_THEY_ARE if name in table} | narrowed | hashes
 
 
-def row_hashes(table: Table, name: str) -> NDArray[np.uint32] | None:
-    """One of `PAIRING`, if the table has it or the columns that it stands for."""
-    if name in table or not table.keys() >= set(PAIRING[name]):
+def _row_hashes(table: Table, name: str) -> NDArray[np.uint32] | None:
+    """One of `_PAIRING`, if the table has it or the columns that it stands for."""
+    if name in table or not table.keys() >= set(_PAIRING[name]):
         return table.get(name)
     hashes = np.zeros(columns.row_count(table), dtype=np.uint64)
-    for part in PAIRING[name]:
+    for part in _PAIRING[name]:
         # Adding zero makes -0.0, which a spreadsheet does not keep, into 0.0.
         hashes = (hashes ^ (table[part] + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(32)
@@ -252,7 +252,9 @@ class Run(BatchResult):
 
         ours, theirs = self.columns, other.columns
         same_seed = super().shares_random_numbers(other) and alike(ours.get("throw"), theirs.get("throw"))
-        return same_seed or any(alike(row_hashes(ours, name), row_hashes(theirs, name)) for name in PAIRING)
+        return same_seed or any(
+            alike(_row_hashes(ours, name), _row_hashes(theirs, name)) for name in _PAIRING
+        )
 
     def landings(self) -> dict[str, tuple[Board, Table]]:
         return {"Where dice stopped": (self.board, self.columns)}

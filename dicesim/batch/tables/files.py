@@ -141,12 +141,12 @@ class TableFile:
         """Columns named in `types` are parsed, those `dropped` are left out, and others stay as they are."""
         from dicesim.batch.tables.formats import parsed
 
-        stored = digests.columns if (digests := checker_for(self._document, self.path, types).stored) else ()
+        stored = digests.columns if (digests := _checker_for(self._document, self.path, types).stored) else ()
         names = self._names(types, stored)
         if "die" not in required and not ("die" in stored if stored else "throw" in names):
             types = {name: kind for name, kind in types.items() if name != "die"}  # it numbers no handful
         check_columns(self.path, names, required, types)
-        checker, places = checker_for(self._document, self.path, types), None
+        checker, places = _checker_for(self._document, self.path, types), None
         for places, cells in self.source.raw_blocks(pads_short_rows):
             raw = {name: column for name, column in zip(names, cells, strict=True) if name not in dropped}
             checker.add(table := parsed(raw, places, types, required))
@@ -309,7 +309,7 @@ class _ColumnSums(Digester):
         return bool(min(gap, 2**64 - gap) > 6 * 512 * np.sqrt(self._roundings[name]))
 
 
-def checker_for(document: Mapping[str, Any], origin: Path, types: Mapping[str, type]) -> Digester:
+def _checker_for(document: Mapping[str, Any], origin: Path, types: Mapping[str, type]) -> Digester:
     """For the table whose settings are `document`."""
     if DIGESTS_KEY in document:
         return Digester(types, Digests.from_document(document[DIGESTS_KEY], origin))

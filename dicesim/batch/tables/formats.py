@@ -37,7 +37,7 @@ from dicesim.core.files import encoding_of, is_file, not_text, read_bytes, readi
 # --- From a file's cells, as people and programs save them, to typed columns; and back.
 
 # pyarrow's own allocator reserves a gigabyte of addresses, which counts against a cap on memory.
-MEMORY = pa.system_memory_pool()
+_MEMORY = pa.system_memory_pool()
 
 # Some rows, as a pyarrow array for each column of the header.
 RawBlock = tuple[RowPlaces, list[Any]]
@@ -81,7 +81,7 @@ def parsed(
             _refuse(name, column, places, ~mapped(words, meanings.__contains__, bool), f"Give {wanted}.")
             table[name] = mapped(words, meanings.__getitem__, bool if kind is bool else object)
         elif places.unit == "line":
-            table[name] = mapped(to_numpy(column), lambda cell: unescaped(cell_text(cell)))
+            table[name] = mapped(to_numpy(column), lambda cell: _unescaped(cell_text(cell)))
         else:
             table[name] = mapped(to_numpy(column), cell_text) if kind is str else to_numpy(column)
     return table
@@ -101,24 +101,24 @@ def _numbers(raw: Mapping[str, Any], places: RowPlaces) -> dict[str, Floats]:
             fix = "Use one decimal mark, and no thousands separator."
             _refuse(name, raw[name], places, _matches(text, ","), fix)
         for typed, plain in ((",", "."), ("\u2212", "-")):
-            text = pc.replace_substring(text, typed, plain, memory_pool=MEMORY)
+            text = pc.replace_substring(text, typed, plain, memory_pool=_MEMORY)
         _refuse(name, raw[name], places, ~_matches(text, _NUMBER), "Give a plain number.")
-        numbers[name] = _floats(pc.if_else(_matches(text, "^$"), "nan", text, memory_pool=MEMORY))
+        numbers[name] = _floats(pc.if_else(_matches(text, "^$"), "nan", text, memory_pool=_MEMORY))
     return numbers
 
 
 def _floats(column: Any) -> Floats:
-    return to_numpy(pc.cast(column, pa.float64(), memory_pool=MEMORY))
+    return to_numpy(pc.cast(column, pa.float64(), memory_pool=_MEMORY))
 
 
 def _trimmed(column: Any) -> Any:
     if column.type != pa.string() or column.null_count:
         column = pa.array(mapped(to_numpy(column), cell_text), pa.string())
-    return pc.utf8_trim(column, ' "\t\n\xa0', memory_pool=MEMORY)
+    return pc.utf8_trim(column, ' "\t\n\xa0', memory_pool=_MEMORY)
 
 
 def _matches(text: Any, pattern: str) -> Bools:
-    return to_numpy(pc.match_substring_regex(text, pattern, memory_pool=MEMORY))
+    return to_numpy(pc.match_substring_regex(text, pattern, memory_pool=_MEMORY))
 
 
 def _refuse(name: str, column: Any, places: RowPlaces, faulty: Bools, fix: str) -> None:
@@ -127,7 +127,7 @@ def _refuse(name: str, column: Any, places: RowPlaces, faulty: Bools, fix: str) 
         raise places.fault(row, f"{name} is {quoted(cell_text(column[row].as_py()))}. {fix}")
 
 
-def is_blank(columns: list[Any]) -> Bools:
+def _is_blank(columns: list[Any]) -> Bools:
     """Which rows have nothing in any of these columns of text."""
     blank = np.ones(len(columns[0]), bool)
     for column in columns:
@@ -142,14 +142,14 @@ def escaped(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def unescaped(text: str) -> str:
+def _unescaped(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def to_numpy(column: Any) -> NDArray[Any]:
     """A blank is None, or NaN among numbers."""
     if pa.types.is_dictionary(column.type):  # pyarrow may give its blanks the value of another row
-        column = pc.cast(column, column.type.value_type, memory_pool=MEMORY)
+        column = pc.cast(column, column.type.value_type, memory_pool=_MEMORY)
     if pa.types.is_nested(column.type):
         return np.array([cell_text(cell) for cell in column.to_pylist()], dtype=object)
     return np.asarray(column.to_numpy(zero_copy_only=False))
@@ -158,7 +158,7 @@ def to_numpy(column: Any) -> NDArray[Any]:
 def to_arrow(table: Table) -> Any:
     """NaN becomes a blank."""
     return pa.table(
-        {name: pa.array(cells, from_pandas=True, memory_pool=MEMORY) for name, cells in table.items()}
+        {name: pa.array(cells, from_pandas=True, memory_pool=_MEMORY) for name, cells in table.items()}
     )
 
 
@@ -184,7 +184,7 @@ class CsvFile:
         self._schema = pa.schema((str(index), pa.string()) for index in range(len(names)))
         while not names[-1]:  # a trailing delimiter
             names.pop()
-        self.header = [unescaped(name) or f"column {number}" for number, name in enumerate(names, start=1)]
+        self.header = [_unescaped(name) or f"column {number}" for number, name in enumerate(names, start=1)]
 
     def first_empty_row(self) -> int | None:
         """The first line under the header that has only separators, if a row with something in it follows."""
@@ -200,8 +200,8 @@ class CsvFile:
             places = RowPlaces(self.path, "line", np.arange(first, first := first + len(rows)))
             named, beyond = rows.columns[: len(self.header)], rows.columns[len(self.header) :]
             if beyond:
-                places.refuse(~is_blank(beyond), "it has a cell under no heading. Name that column.")
-            if (kept := ~is_blank(named)).any():
+                places.refuse(~_is_blank(beyond), "it has a cell under no heading. Name that column.")
+            if (kept := ~_is_blank(named)).any():
                 yield places.rows(kept), named if kept.all() else [column.filter(kept) for column in named]
 
     def _rows(self, text: str, first: int, pads_short_rows: bool) -> Any:
@@ -222,7 +222,7 @@ class CsvFile:
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=self._schema),
-            MEMORY,
+            _MEMORY,
         )
         if text.count('"') % 2 and (count := len(rows) + len(ragged)) < text.count("\n"):
             raise InputError(f"{self.path}, line {first + count - 1}: a quote is never closed. Close it.")
@@ -318,7 +318,7 @@ def _write_rows(file: Any, table: Table) -> None:
     options = pyarrow.csv.WriteOptions(
         include_header=False, quoting_style="needed" if needs_quotes else "none"
     )
-    pyarrow.csv.write_csv(to_arrow(table | texts), file, options, MEMORY)
+    pyarrow.csv.write_csv(to_arrow(table | texts), file, options, _MEMORY)
 
 
 # --- Tables as Parquet, with their settings in the file's metadata.
@@ -366,7 +366,7 @@ def write_parquet(path: Path, tables: Iterable[Table], settings: Callable[[], st
     repeating = [name for name in schema.names if name not in (*LAUNCH[3:], *POSE)]
     # A stored schema would hide metadata that is added later from other programs.
     options = {"write_page_checksum": True, "use_dictionary": repeating, "store_schema": False}
-    with path.open("wb") as file, pq.ParquetWriter(file, schema, memory_pool=MEMORY, **options) as writer:
+    with path.open("wb") as file, pq.ParquetWriter(file, schema, memory_pool=_MEMORY, **options) as writer:
         for group in itertools.chain([first], groups):
             writer.write_table(group.cast(schema))
         writer.add_key_value_metadata({_METADATA_KEY: settings()})

@@ -173,14 +173,14 @@ def name_of(shape: DrawnShape, details: PieceDetails | None) -> str:
     return name[:LONGEST_NAME].strip()
 
 
-def centring(stack: list[Stacked]) -> Floats:
+def _centring(stack: list[Stacked]) -> Floats:
     """The shift that centres those with no place of their own, and puts their front edge at y = 0."""
     loose = [each.shape.outline for each in stack if each.sheet_to_board is None]
     left, near, right, _ = shapely.total_bounds(loose or [stack[0].shape.outline])
     return np.array([-(left + right) / 2, -near])
 
 
-def shapes_on_the_board(
+def _shapes_on_the_board(
     stack: list[Stacked], shift: Floats, pictures: Sequence[Picture | None]
 ) -> list[Shape]:
     """Those with no place of their own are moved by `shift`."""
@@ -367,13 +367,13 @@ def _read(
         stack, shift, width = stacked(source.path, drawn), np.multiply(was.shift, MM), was.width
     else:
         drawn, look, scale = read_shapes(source.path, source.width, source.document)
-        shift = centring(stack := stacked(source.path, drawn))
+        shift = _centring(stack := stacked(source.path, drawn))
     outlines = [each.shape.outline for each in stack]
     pictures = picture_files(look, outlines, out, overwrite) if look else [None] * len(stack)
-    shapes = shapes_on_the_board(stack, shift, pictures)
+    shapes = _shapes_on_the_board(stack, shift, pictures)
     is_rescaled = bool(was and width != was.width)
     if not (source.sheet or is_rescaled) and (slip := slip_between([s.record for s in shapes], known)).any():
-        shapes = shapes_on_the_board(stack, shift := shift + slip * MM, pictures)
+        shapes = _shapes_on_the_board(stack, shift := shift + slip * MM, pictures)
     x, y = np.round(shift / MM, 3) + 0.0
     return DrawnPage(shift=(x, y), scale=round(scale, 9), width=width), dict(zip(stack, shapes, strict=True))
 

@@ -28,7 +28,7 @@ from dicesim.model import Board, LaunchZone, palette
 from dicesim.model.materials import MATERIALS
 from dicesim.model.outlines import polygons
 
-MAX_CUTS = 2000
+_MAX_CUTS = 2000
 _WIDEST_DOWEL = 25 * MM
 
 # Felt that is narrower than this cannot be cut.
@@ -77,7 +77,7 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
     tops: dict[Piece, float] = {}  # as they will be built
     solids = [each for each in pieces if not each.part.printed]
     if any(part.is_raised for part in board.parts):
-        found.joints = joints_of(solids, stock)
+        found.joints = _joints_of(solids, stock)
     for piece in found.joints or solids:
         prints, places = carried(piece)
         face, base = Face([piece, *prints], covered=places), tops[piece.on] if piece.on else piece.part.base
@@ -86,9 +86,9 @@ def cut_board(board: Board, stock: Stock) -> CutBoard:
         if cuts[0].form == "layer" and (feet := _feet_on_felt(piece, pieces)):
             cuts = _card_under_felt(cuts, face) + _thin_cuts(face.painted, feet, tops[piece], places)
         found.cuts += cuts + _patch_cuts(prints, pieces, tops[piece], places)
-        if len(found.cuts) > MAX_CUTS:
+        if len(found.cuts) > _MAX_CUTS:
             fix = "Give a thicker stock, or simplify it."
-            raise InputError(f"{board.name} would take over {MAX_CUTS} pieces. {fix}")
+            raise InputError(f"{board.name} would take over {_MAX_CUTS} pieces. {fix}")
     lines = [CENTRE_LINE, *(axis_of(seat.zone) for seat in seats)]
     found.cuts = [_with_marks(cut, lines) for cut in found.cuts]
     for seat in seats:
@@ -155,7 +155,7 @@ def _cuts_of(
     count, thickness = stock.layers(height, material)
     layers = [
         Cut(piece, "layer", piece.outline, material, thickness, lying_at(base + number * thickness))
-        for number in range(1, min(count, MAX_CUTS + 1) + 1)
+        for number in range(1, min(count, _MAX_CUTS + 1) + 1)
     ]
     return [*layers[:-1], replace(layers[-1], face=face)], count * thickness
 
@@ -253,7 +253,7 @@ def _trimmed(piece: Piece, outline: shapely.Polygon) -> list[Piece]:
 # --- Which solids of a board hold which, where some are raised, and so the order in which they are built.
 
 
-def joints_of(solids: Sequence[Piece], stock: Stock) -> dict[Piece, list[Piece]]:
+def _joints_of(solids: Sequence[Piece], stock: Stock) -> dict[Piece, list[Piece]]:
     """Each, in the order of assembly, with the earlier ones that it touches. They come from the bottom up.
 
     A raised piece waits for something to hold it. A raised wall comes late, as it may close a tower.

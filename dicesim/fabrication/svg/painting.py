@@ -22,7 +22,7 @@ from dicesim.model.parts import Outline
 
 # --- The elements that are drawn, with clones expanded, and each with its style and its own coordinates.
 
-MAX_SEGMENTS = 100_000
+_MAX_SEGMENTS = 100_000
 
 CONTAINERS = ("svg", "g", "a", "switch", "use")
 # These are drawn too, and so a <switch> may choose one, but they make no parts.
@@ -125,7 +125,7 @@ class TreeBuilder:
         elif element.tag in ("svg", "symbol"):
             self._add_viewport(node)
         elif element.tag == "switch":
-            choices = (each for each in element if is_drawable(each) and _meets_its_conditions(each))
+            choices = (each for each in element if _is_drawable(each) and _meets_its_conditions(each))
             self._add_children(node, list(choices)[:1], viewport)
         elif element.tag in CONTAINERS:
             self._add_children(node, list(element), viewport)
@@ -133,16 +133,16 @@ class TreeBuilder:
 
     def _add_children(self, node: Node, elements: list[Element], viewport: tuple[float, float]) -> None:
         for element in elements:
-            drawable = is_drawable(element) or (element.tag, node.element.tag) == ("symbol", "use")
+            drawable = _is_drawable(element) or (element.tag, node.element.tag) == ("symbol", "use")
             if drawable and _meets_its_conditions(element) and (child := self._node(element, node, viewport)):
                 node.children.append(child)
 
     def _add_segments(self, node: Node) -> None:
         data = paths.path_data(node.element, node.style, node.viewport)
-        commands, is_whole = paths.read_commands(data, MAX_SEGMENTS - self._segments + 1)
+        commands, is_whole = paths.read_commands(data, _MAX_SEGMENTS - self._segments + 1)
         self._segments += len(commands)
-        if self._segments > MAX_SEGMENTS:
-            raise InputError(f"its paths have over {MAX_SEGMENTS} segments. Simplify them.")
+        if self._segments > _MAX_SEGMENTS:
+            raise InputError(f"its paths have over {_MAX_SEGMENTS} segments. Simplify them.")
         try:
             node.segments = list(svg.path.parse_path("".join(commands)))
         except (ArithmeticError, ValueError):  # an arc of an absurd size
@@ -176,7 +176,7 @@ class TreeBuilder:
             self._add_children(node, list(node.element), view_box[2:])
 
 
-def is_drawable(element: Element) -> bool:
+def _is_drawable(element: Element) -> bool:
     """Anything else is never drawn where it stands, and nor is what is inside it."""
     return element.tag in paths.SHAPES or element.tag in CONTAINERS or element.tag in NOT_SHAPES
 
@@ -190,7 +190,7 @@ def _meets_its_conditions(element: Element) -> bool:
 
 # --- What they paint.
 
-MAX_POINTS = 2_000_000
+_MAX_POINTS = 2_000_000
 _TOLERANCE = ARC_TOLERANCE / 2
 _FURTHEST = 1e6  # metres. Beyond that, sums lose the micrometres
 _LUMINANCE = (0.2125, 0.7154, 0.0721)
@@ -313,8 +313,8 @@ class Painter:
         """A clip is painted again for each shape that it is fitted to, so each level of them weighs more."""
         points = paths.count_points(node.segments, _TOLERANCE / transforms.stretch_of(matrix))
         self._points += points + 20 * 4 ** len(self._open)
-        if self._points > MAX_POINTS:
-            raise InputError(f"its curves and clips come to over {MAX_POINTS} points. Simplify them.")
+        if self._points > _MAX_POINTS:
+            raise InputError(f"its curves and clips come to over {_MAX_POINTS} points. Simplify them.")
 
     def _definition(self, node: Node, name: str, tag: str, problems: list[str]) -> Node | None:
         if not (link := node.style[name]):

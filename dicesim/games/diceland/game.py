@@ -104,7 +104,7 @@ class Diceland(SceneRules):
         if self.dice == "random":
             return tuple(self._game.handful(seat, [1 + int(TOP * self._random()) for _ in range(dice)]))
         faces: list[int] = []
-        while left := min(dice - len(faces), IN_A_HANDFUL):
+        while left := min(dice - len(faces), _IN_A_HANDFUL):
             throw = TrayThrow.of(left, self._game.setup.seed, next(self._handfuls))
             faces += filter(None, self._game.handful(seat, (tray(), throw)))
         return tuple(faces)
@@ -137,7 +137,7 @@ _WIDTH, _LENGTH, _MIDDLE = 124 * MM, 170 * MM, (90 * MM, 0.0)
 _WALL, _WALL_HEIGHT = 5 * MM, 20 * MM
 # Where the dice of a handful are let go, far enough apart not to touch.
 _HANDFUL = np.array([(x, y, 26) for y in (-38, -67) for x in (14.5, -14.5, 43.5, -43.5)]) * MM + (*_MIDDLE, 0)
-IN_A_HANDFUL = len(_HANDFUL)
+_IN_A_HANDFUL = len(_HANDFUL)
 
 
 @cache

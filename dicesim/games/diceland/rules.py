@@ -483,7 +483,7 @@ _ACTS: dict[type, tuple[str, Callable[[GameState, Any], GameState]]] = {
 
 # Soldiers decide the game, so each is worth this much besides its value.
 SOLDIER_BONUS = 3
-SOLDIER_VALUES = (0, *(SOLDIER_BONUS + value for value in FACES))
+_SOLDIER_VALUES = (0, *(SOLDIER_BONUS + value for value in FACES))
 
 
 class CombatResult(NamedTuple):
@@ -502,7 +502,7 @@ def gain(attacker: int, defender: int, roll: int) -> int:
 
 def _net_loss(attacker: int, left: int, defender: int, defending: int) -> int:
     """The value that the defender loses, less that which the attacker does."""
-    worth = SOLDIER_VALUES
+    worth = _SOLDIER_VALUES
     return worth[defender] - worth[defending] - (worth[attacker] - worth[left])
 
 

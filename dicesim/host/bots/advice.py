@@ -72,7 +72,7 @@ class Advice:
 
         best = raced(plans, try_each, effort.entrants, effort.least)
         if effort.variations and best.tried and not holding.choices:
-            plans += variations(stock, best, belief(best)[0], effort.variations, random)
+            plans += variations(stock, best, _belief(best)[0], effort.variations, random)
             best = raced(plans, try_each, effort.entrants, effort.least)
         if best is plans[0]:
             return usual, ""
@@ -125,7 +125,7 @@ def raced(
 ) -> Plan:
     """The best. In each heat so many `entrants` are tried, unless knowing more would gain under `least`."""
     for most in entrants:
-        beliefs = list(map(belief, plans))
+        beliefs = list(map(_belief, plans))
         best = max(range(len(plans)), key=lambda index: beliefs[index][0])
         gains = [_gain_of_knowing(beliefs[best], each) * (each is not beliefs[best]) for each in beliefs]
         rivals = sorted(
@@ -137,10 +137,10 @@ def raced(
         # One that is nearly known already would learn nothing from them.
         widest = max(beliefs[index][1] for index in chosen)
         try_each([plans[index] for index in chosen if beliefs[index][1] >= widest / 5])
-    return max(plans, key=lambda plan: belief(plan)[0])
+    return max(plans, key=lambda plan: _belief(plan)[0])
 
 
-def belief(plan: Plan) -> tuple[float, float]:
+def _belief(plan: Plan) -> tuple[float, float]:
     """Its guess and the doubt of that, in the light of its trials."""
     if not (count := len(plan.tried)):
         return plan.guess, plan.doubt

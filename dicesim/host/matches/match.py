@@ -65,7 +65,7 @@ from dicesim.host.saved_games import StoredSetup, view_of
 from dicesim.host.setup import Setup
 from dicesim.model import Board, BoardLike
 
-MAX_GAMES = 1_000_000
+_MAX_GAMES = 1_000_000
 # As a comparison names them.
 _COMPARED = {
     "rounds": "rounds a game",
@@ -80,7 +80,7 @@ _COMPARED = {
 }
 
 
-def check_seconds_per_throw(seconds: float) -> float:
+def _check_seconds_per_throw(seconds: float) -> float:
     if not 0 < seconds <= 600:
         raise InputError(f"{seconds:g} seconds for a throw is out of range. Give above 0, up to 600.")
     return seconds
@@ -92,7 +92,7 @@ class MatchSettings(StoredSetup, BatchSettings):
 
     seed: Annotated[int, Field(ge=0, lt=2**63)]
     asked: BatchSize
-    seconds_per_throw: Annotated[float, AfterValidator(check_seconds_per_throw)]
+    seconds_per_throw: Annotated[float, AfterValidator(_check_seconds_per_throw)]
     certain: dict[str, int]
     recorded: dict[Text, Literal["bool", "int", "float", "str"]] | None = None  # None until it is played
     looks: bool = True  # or else it is from a release whose plain bots were blind
@@ -120,13 +120,13 @@ class Match(BatchResult):
         keep_rows: bool = True,
         seconds_per_throw: float = defaults.SECONDS_PER_THROW,
     ) -> Self:
-        if not 1 <= games <= MAX_GAMES:
-            raise InputError(f"cannot play {games} games. Ask for 1 to {MAX_GAMES:,}.")
+        if not 1 <= games <= _MAX_GAMES:
+            raise InputError(f"cannot play {games} games. Ask for 1 to {_MAX_GAMES:,}.")
         setup.check_bots_only()
         with setup.code.blaming():
             certain = dict(instance(setup.code.rules, setup.rules).fixed_measures())
         fields = setup.stored_fields()
-        fields["seconds_per_throw"] = check_seconds_per_throw(seconds_per_throw)
+        fields["seconds_per_throw"] = _check_seconds_per_throw(seconds_per_throw)
         empty = cls.empty(MatchSettings(asked=BatchSize(count=games), certain=certain, **fields))
         work, counts = partial(play_chunk, setup.prepared(runner.progress)), empty.counts
         job = Job("Playing", games, setup.games_in_a_chunk, work, setup.physics)
@@ -226,7 +226,7 @@ class Match(BatchResult):
     def timed(self, seconds_per_throw: float) -> Self:
         if not self.settings.boards:
             return super().timed(seconds_per_throw)
-        update = {"seconds_per_throw": check_seconds_per_throw(seconds_per_throw)}
+        update = {"seconds_per_throw": _check_seconds_per_throw(seconds_per_throw)}
         return replace(self, settings=self.settings.model_copy(update=update))
 
     def figures(self) -> MatchSummary:

@@ -160,7 +160,7 @@ def _limits(samples: NDArray[Any], unseen: float) -> Limits:
     return Limits(least, math.inf, unseen) if (samples % 1 == 0).all() else Limits(least, math.inf, 0, step=0)
 
 
-def unfinished_text(games: Table, reason: str) -> str:
+def _unfinished_text(games: Table, reason: str) -> str:
     count = f"{games['unfinished'].sum():,} of {len(games['winner']):,}"
     return f"{count} games had to be given up. In the first, {reason}"
 
@@ -168,7 +168,7 @@ def unfinished_text(games: Table, reason: str) -> str:
 def check_games_end(games: Table, reason: str) -> None:
     """For those who judge a game by its figures, which mean little if it often has no end."""
     if games["unfinished"].mean() > _MOST_UNFINISHED:
-        raise InputError(f"the game may never end: {unfinished_text(games, reason)}.")
+        raise InputError(f"the game may never end: {_unfinished_text(games, reason)}.")
 
 
 class MatchCounts:
@@ -260,7 +260,7 @@ class MatchCounts:
     def warnings(self) -> list[str]:
         found, count = [], len(self)
         if self.games["unfinished"].any():
-            given_up = unfinished_text(self.games, self.reason)
+            given_up = _unfinished_text(self.games, self.reason)
             found.append(f"{given_up}. The figures count them as they then stood.")
         for name, samples in self.measures.items():
             if len(samples) < count:

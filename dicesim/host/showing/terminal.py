@@ -247,7 +247,7 @@ class Terminal(NamedTuple):
                 self.explain(board)
                 continue
             try:
-                check(aim := parse_throw(answer, offered))
+                check(aim := _parse_throw(answer, offered))
                 return aim
             except InputError as error:
                 self.say(f"  Not thrown: {error}")
@@ -290,7 +290,7 @@ class Terminal(NamedTuple):
             self.say("  Type one of those. Enter takes the first, and q quits.")
 
 
-def parse_throw(text: str, offered: Aim) -> Aim:
+def _parse_throw(text: str, offered: Aim) -> Aim:
     """`offered`, changed by any of a style, X,Y and a strength."""
     aim, numbers = offered, []
     for word in re.findall(r"[^\s,]+", text):

@@ -82,7 +82,7 @@ class Faces(NamedTuple):
     is_bevelled: bool  # the others only trim the solid that the large ones make
 
 
-def outside_of(points: Floats) -> Outside:
+def _outside_of(points: Floats) -> Outside:
     from scipy.spatial import ConvexHull
 
     hull = ConvexHull(points)
@@ -108,7 +108,7 @@ def is_open(corners: Floats) -> bool:
     return bool(np.linalg.norm(corners, axis=1).max() > 2)
 
 
-def large_faces(triangles: Floats, outside: Outside) -> Faces | None:
+def _large_faces(triangles: Floats, outside: Outside) -> Faces | None:
     """There are none if its faces shade from wide to narrow, as on a ball or a sharp, uneven die.
 
     The mesh's own triangles come first, as numerals that stand out make a hull of slopes.
@@ -152,7 +152,7 @@ def _is_trimmed(planes: Floats, others: Floats, are_alike: bool, outside: Outsid
     """Whether the `others` cut most corners off the solid inside `planes`, or cut an even die evenly."""
     if is_open(corners := corners_of(planes[:, :3], planes[:, 3])):
         return False
-    if volume_of(outside.triangles) < _LEAST_LEFT * volume_of(outside_of(corners).triangles):
+    if volume_of(outside.triangles) < _LEAST_LEFT * volume_of(_outside_of(corners).triangles):
         return False
     beyond = in_blocks(lambda some: (some @ others[:, :3].T - others[:, 3]).max(axis=1), corners, 8)
     cut = corners[beyond > _LEAST_CUT]
@@ -277,11 +277,11 @@ def measure(triangles: Floats, metres: float) -> DieMesh:
     check_is_solid(triangles.reshape(-1, 3))
     vertices, faces = joined(triangles)
     points = _outermost(vertices) if len(vertices) > _MOST_POINTS else triangles.reshape(-1, 3)
-    rough = outside_of(points - (mean := points.mean(axis=0)))
+    rough = _outside_of(points - (mean := points.mean(axis=0)))
     middle, length = mass_of(rough.triangles).centre, length_of(rough.corners)
-    vertices, outside = (vertices - mean - middle) / length, outside_of((rough.corners - middle) / length)
+    vertices, outside = (vertices - mean - middle) / length, _outside_of((rough.corners - middle) / length)
 
-    large = large_faces(vertices[faces], outside)
+    large = _large_faces(vertices[faces], outside)
     sharp = None if large and large.is_bevelled else hull_of(points)
     if sharp and _is_whole(triangles, sharp, area_of(rough.triangles)):
         return tuple(map(tuple, (sharp.corners * metres).tolist()))

@@ -354,7 +354,7 @@ def face_up(die: Die, face: Ints, yaw: Floats) -> Floats:
 
 def numeral_up(die: Die, face: int) -> Floats:
     """The way (3,) that the top of a face's numeral points, in the die's frame. Faces count from 0."""
-    rim = face_corners(die, face)
+    rim = _face_corners(die, face)
     distances = np.linalg.norm(rim, axis=1)
     is_farthest = distances > 0.999 * distances.max()
     if len(rim) == 4 and is_farthest.all():  # a square or a rectangle stands on a side
@@ -362,7 +362,7 @@ def numeral_up(die: Die, face: int) -> Floats:
     return rotations.unit(rim[is_farthest.argmax()])
 
 
-def face_corners(die: Die, face: int) -> Floats:
+def _face_corners(die: Die, face: int) -> Floats:
     """A face's corners, from its middle."""
     rim: Floats = die.core[die.is_on_face[:, face]]
     rim -= rim.mean(axis=0)

@@ -70,7 +70,7 @@ class _LanesType(types.Type):
         super().__init__("Lanes")
 
 
-LANES_TYPE = _LanesType()
+_LANES_TYPE = _LanesType()
 
 
 @register_model(_LanesType)
@@ -146,7 +146,7 @@ def _chosen(builder: Any, bits: Any, a: Any, b: Any) -> Any:
     return builder.select(flags, a, b)
 
 
-_L, _F, _I = LANES_TYPE, types.float64, types.int64
+_L, _F, _I = _LANES_TYPE, types.float64, types.int64
 _PAIRS = (_L, _L), (_L, _F)
 _define(operator.add, _L, ir.IRBuilder.fadd, *_PAIRS)
 _define(operator.sub, _L, ir.IRBuilder.fsub, *_PAIRS)
@@ -238,14 +238,14 @@ def _dtype(kind: Any) -> np.dtype[Any]:
     return np.dtype(np.int64 if issubclass(kind, IntEnum) else kind)
 
 
-def numba_type(kind: Any) -> Any:
+def _numba_type(kind: Any) -> Any:
     if _is_struct(kind):
         return _ListType(kind) if get_origin(kind) is List else _StructType(kind)
     if issubclass(kind, tuple):
-        return types.NamedUniTuple(numba_type(next(iter(_fields(kind).values()))), len(_fields(kind)), kind)
+        return types.NamedUniTuple(_numba_type(next(iter(_fields(kind).values()))), len(_fields(kind)), kind)
     if issubclass(kind, IntEnum):
         return types.IntEnumMember(kind, types.int64)
-    return {float: types.float64, int: types.int64, bool: types.boolean, Lanes: LANES_TYPE}[kind]
+    return {float: types.float64, int: types.int64, bool: types.boolean, Lanes: _LANES_TYPE}[kind]
 
 
 class _StructType(types.Type):
@@ -267,7 +267,7 @@ class _ListType(_StructType, types.IterableType):
 class _IteratorType(types.SimpleIteratorType):
     def __init__(self, items: _ListType) -> None:
         self.items = items
-        super().__init__(f"iter({items})", numba_type(items.item))
+        super().__init__(f"iter({items})", _numba_type(items.item))
 
 
 register_model(_StructType)(models.OpaqueModel)
@@ -285,8 +285,8 @@ def _read(context: Any, builder: Any, kind: Any, pointer: Any) -> Any:
     """A struct within another is its own address, so that changes to it are made in place."""
     if _is_struct(kind):
         return pointer
-    typed = builder.bitcast(pointer, context.get_data_type(numba_type(kind)).as_pointer())
-    return context.unpack_value(builder, numba_type(kind), typed, align=1)
+    typed = builder.bitcast(pointer, context.get_data_type(_numba_type(kind)).as_pointer())
+    return context.unpack_value(builder, _numba_type(kind), typed, align=1)
 
 
 def _write(context: Any, builder: Any, kind: Any, pointer: Any, value: Any, given: Any) -> None:
@@ -294,9 +294,9 @@ def _write(context: Any, builder: Any, kind: Any, pointer: Any, value: Any, give
     if _is_struct(kind):
         cgutils.raw_memcpy(builder, pointer, value, ir.IntType(64)(_dtype(kind).itemsize), 1)
         return
-    typed = builder.bitcast(pointer, context.get_data_type(numba_type(kind)).as_pointer())
-    value = context.cast(builder, value, given, numba_type(kind))
-    context.pack_value(builder, numba_type(kind), value, typed, align=1)
+    typed = builder.bitcast(pointer, context.get_data_type(_numba_type(kind)).as_pointer())
+    value = context.cast(builder, value, given, _numba_type(kind))
+    context.pack_value(builder, _numba_type(kind), value, typed, align=1)
 
 
 def _field_address(builder: Any, struct: Any, value: Any, name: str) -> Any:
@@ -310,7 +310,7 @@ class _FieldTypes(templates.AttributeTemplate):
     key = _StructType
 
     def generic_resolve(self, struct: _StructType, name: str) -> Any:
-        return numba_type(_fields(struct.kind)[name])
+        return _numba_type(_fields(struct.kind)[name])
 
 
 @lower_getattr_generic(_StructType)
@@ -335,7 +335,7 @@ def _item_address(context: Any, builder: Any, items: _ListType, value: Any, inde
 
 @type_callable(operator.getitem)
 def _type_get_item(context: Any) -> Any:
-    return lambda items, index: numba_type(items.item) if isinstance(items, _ListType) else None
+    return lambda items, index: _numba_type(items.item) if isinstance(items, _ListType) else None
 
 
 @type_callable(operator.setitem)
@@ -385,6 +385,6 @@ def reader_of(kind: type[Item]) -> Callable[[int], Item]:
         def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return builder.inttoptr(arguments[0], cgutils.voidptr_t)
 
-        return numba_type(kind)(types.int64), lower
+        return _numba_type(kind)(types.int64), lower
 
     return cast("Callable[[int], Item]", at)

@@ -255,12 +255,12 @@ def corner_feature(corner: int) -> int:
 
 
 @compiled
-def edge_feature(edge: int) -> int:
+def _edge_feature(edge: int) -> int:
     return 3 * edge + 1
 
 
 @compiled
-def face_feature(face: int) -> int:
+def _face_feature(face: int) -> int:
     return 3 * face + 2
 
 
@@ -268,7 +268,7 @@ def face_feature(face: int) -> int:
 def feature_at(shape: Shape, edge: int, share: float) -> int:
     """An edge, or the corner at either end."""
     if 0 < share < 1:
-        return edge_feature(edge)
+        return _edge_feature(edge)
     return corner_feature(shape.edges[edge].end_corner if share else shape.edges[edge].start_corner)
 
 
@@ -287,7 +287,7 @@ def is_outermost(shape: Shape, point: Vector, direction: Vector) -> bool:
 
 
 @compiled
-def outermost_face(shape: Shape, point: Vector) -> tuple[int, float]:
+def _outermost_face(shape: Shape, point: Vector) -> tuple[int, float]:
     """The face whose plane a point is farthest beyond, and how far. Inside the core, that is negative."""
     face, beyond = 0, -NEVER
     for block in shape.face_blocks:
@@ -301,13 +301,13 @@ def outermost_face(shape: Shape, point: Vector) -> tuple[int, float]:
 @compiled
 def nearest_on_face(shape: Shape, point: Vector) -> Nearest:
     """The distance is `NEVER` if an edge or a corner is nearer than any face."""
-    index, _ = outermost_face(shape, point)
+    index, _ = _outermost_face(shape, point)
     face = shape.faces[index]
     distance = dot(face.normal, point) - face.depth
     foot = point - face.normal * distance
-    if outermost_face(shape, foot)[1] > _ROUNDING * shape.core_radius:
+    if _outermost_face(shape, foot)[1] > _ROUNDING * shape.core_radius:
         distance = NEVER
-    return Nearest(foot, -face.normal, distance, face_feature(index), 0.0)
+    return Nearest(foot, -face.normal, distance, _face_feature(index), 0.0)
 
 
 @inlined
@@ -343,7 +343,7 @@ def nearest_on_edge(
         distance = dot(apart, normal)
         if distance < 0 and not _passes_beneath(shape, point - apart, start, along):
             normal, distance = -normal, -distance  # it passes beside the edge, not beneath it
-        return Nearest(point, normal, distance, edge_feature(index), other)
+        return Nearest(point, normal, distance, _edge_feature(index), other)
     distance = length(apart)
     normal = apart * (1 / distance) if distance else point * (-1 / length(point))
     return Nearest(point, normal, distance, feature_at(shape, index, share), other)
@@ -352,7 +352,7 @@ def nearest_on_edge(
 @compiled
 def _passes_beneath(shape: Shape, nearest: Vector, start: Vector, along: Vector) -> bool:
     """Whether a segment goes through the core, given its `nearest` point to an edge that it is behind."""
-    if outermost_face(shape, nearest)[1] <= _ROUNDING * shape.core_radius:
+    if _outermost_face(shape, nearest)[1] <= _ROUNDING * shape.core_radius:
         return True
     if not shape.has_acute_edges:
         return False

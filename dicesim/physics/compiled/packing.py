@@ -116,7 +116,7 @@ def fill_terrain(terrain: Structs, board: Board, things: Things) -> object:
     terrain["solids"], terrain["regions"] = list_of(every, count), list_of(prisms[count:])
     terrain["table"] = things.table
     terrain["groups"], terrain["sides"] = list_of(groups), list_of(sides)
-    meshes = fill_meshes(terrain, [solid.mesh for solid in others], len(solids)) if others else []
+    meshes = _fill_meshes(terrain, [solid.mesh for solid in others], len(solids)) if others else []
     return every, groups, sides, meshes
 
 
@@ -224,7 +224,7 @@ def _cut(rims: Rims, by: Rims) -> Rims:
 _ROUNDING, _SPARE = 4e-7, 0.001 * MM
 
 
-def fill_meshes(terrain: Structs, meshes: list[Mesh], first_solid: int) -> list[Structs | Floats | Ints]:
+def _fill_meshes(terrain: Structs, meshes: list[Mesh], first_solid: int) -> list[Structs | Floats | Ints]:
     """Each is the next solid. Gives the arrays that `terrain` now points to."""
     mesh = Mesh.together(meshes)
     solids = first_solid + np.repeat(np.arange(len(meshes)), [len(each.faces) for each in meshes])

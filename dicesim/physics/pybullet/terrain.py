@@ -25,7 +25,7 @@ from dicesim.model.solids import Solid
 ROOT = 25 * MM
 # A die rides a few microns deep, and would trip on a seam between level tops, so a seam is eased a little.
 # A true rim is not, as dice would then topple off it too soon.
-EASE_DROP, EASE_RUN = 0.015 * MM, 0.5 * MM
+_EASE_DROP, _EASE_RUN = 0.015 * MM, 0.5 * MM
 _FLUSH = 0.02 * MM
 # Of the grid on which open floor is found.
 _CELL = 8 * MM
@@ -39,7 +39,7 @@ def prisms(solids: list[Solid], widest_seam: float) -> Iterator[tuple[Solid, Flo
         for rim in convex_pieces(solid.outline):
             sides, top = sides_of(rim), solid.part.top
             outward = unit(sides[:, 1] - sides[:, 0])[:, None, ::-1] * (1, -1)  # a rim runs anticlockwise
-            beyond = sides + EASE_RUN * outward
+            beyond = sides + _EASE_RUN * outward
             strips = np.hstack([sides + _FLUSH * outward, sides[:, ::-1] + widest_seam * outward])
             pairs = outlines.query(shapely.polygons(strips), "intersects").T.tolist()
             beside = [(side, solids[other].part.top) for side, other in pairs]
@@ -54,7 +54,7 @@ def prisms(solids: list[Solid], widest_seam: float) -> Iterator[tuple[Solid, Flo
 def _is_foot(top: Top, other: Top, side: Floats, beyond: Floats) -> bool:
     """Whether `top` meets `other` all along a side, and would then pass under it."""
     rises, further = (other.at(points) - top.at(points) for points in (side, beyond))
-    return bool(np.abs(rises).max() < _FLUSH and further.min() > EASE_DROP)
+    return bool(np.abs(rises).max() < _FLUSH and further.min() > _EASE_DROP)
 
 
 def _is_seam(top: Top, other: Top, side: Floats) -> bool:
@@ -68,7 +68,7 @@ def sides_of(rim: Floats) -> Floats:
     return np.stack([rim, np.roll(rim, -1, axis=0)], axis=1)
 
 
-def plateau_of(rim: Floats, seams: Floats, run: float) -> Floats:
+def _plateau_of(rim: Floats, seams: Floats, run: float) -> Floats:
     """The corners of what is further than `run` from the seams, unless it is too narrow to ease."""
     eased = shapely.buffer(shapely.linestrings(seams), run, cap_style="square")
     plateau = shapely.get_coordinates(shapely.Polygon(rim) - shapely.union_all(eased))
@@ -76,8 +76,8 @@ def plateau_of(rim: Floats, seams: Floats, run: float) -> Floats:
 
 
 def _prism(rim: Floats, seams: Floats, top: Top, bottom: float) -> Floats:
-    plateau = plateau_of(rim, seams, EASE_RUN)
-    layers = [(plateau, top.at(plateau)), (rim, top.at(rim) - EASE_DROP), (rim, np.full(len(rim), bottom))]
+    plateau = _plateau_of(rim, seams, _EASE_RUN)
+    layers = [(plateau, top.at(plateau)), (rim, top.at(rim) - _EASE_DROP), (rim, np.full(len(rim), bottom))]
     return np.vstack([np.column_stack(layer) for layer in layers])
 
 
@@ -170,6 +170,6 @@ def _lens(rim: Floats, sharp: shapely.Geometry) -> Floats:
     """Its two sides thin to nothing at each seam."""
     sides, outline = sides_of(rim), shapely.Polygon(rim)
     seams = sides[~shapely.dwithin(sharp, shapely.points(sides.mean(axis=1)), _MOST_WARP)]
-    plateau = plateau_of(rim, seams, min(EASE_RUN, 0.7 * outline.area / outline.length))
-    layers = (rim, 0.0), (plateau, EASE_DROP), (plateau, -EASE_DROP)
+    plateau = _plateau_of(rim, seams, min(_EASE_RUN, 0.7 * outline.area / outline.length))
+    layers = (rim, 0.0), (plateau, _EASE_DROP), (plateau, -_EASE_DROP)
     return np.vstack([np.insert(points, 2, height, axis=1) for points, height in layers])

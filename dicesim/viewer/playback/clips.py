@@ -31,7 +31,7 @@ from dicesim.viewer.playback.layout import ScoreTable
 
 # Seconds to find the die before it is thrown, and to read its label afterwards.
 LEAD, HOLD = 0.6, 1.3
-ASSEMBLY = 2.0
+_ASSEMBLY = 2.0
 _LONGEST_RECAP = 5  # clips
 
 
@@ -111,7 +111,7 @@ class Clip:
         return tuple(posed)
 
     def assembled_at(self, time: float) -> float:
-        return min(1.0, time / ASSEMBLY) if self.assembles else 1.0
+        return min(1.0, time / _ASSEMBLY) if self.assembles else 1.0
 
     def ending(self) -> "Clip":
         """Only how it ends, held for long enough to read."""
@@ -247,7 +247,7 @@ def recap(clips: Sequence[Clip]) -> Sequence[Clip]:
 
 
 def assembly(board: int, notes: Annotations) -> Clip:
-    return Clip(board, (), notes, notes, lead=ASSEMBLY, hold=0.3, assembles=True)
+    return Clip(board, (), notes, notes, lead=_ASSEMBLY, hold=0.3, assembles=True)
 
 
 # --- The clips so far, and the moment in them that is on the screen.

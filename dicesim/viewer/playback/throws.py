@@ -56,7 +56,7 @@ def opening(options: ThrowOptions, assembles: bool = True) -> Clip:
     return assembly(0, notes) if assembles else Clip(0, (), notes, notes)
 
 
-def endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
+def _endless_clips(plan: LaunchPlan) -> Iterator[Clip]:
     board, scoreboard = plan.options.board, _scoreboard(plan.options)
     for index in itertools.count():
         toss = plan.options.physics.world(board).throw_together(plan.launches([index]), record=True)
@@ -266,7 +266,7 @@ class _Session:
         while not self._source.is_live and len(self._rests) < self._source.heat_throws:
             self._throw(plan, 10 * _BATCH)
             self._sink.progress("Throwing", len(self._rests), self._source.heat_throws)
-        for clip in endless_clips(plan):
+        for clip in _endless_clips(plan):
             while self._sink.is_busy():
                 if len(self._rests) < self._source.heat_throws and not self._heat_physics.is_compiling():
                     self._throw(plan, _BATCH)

@@ -99,7 +99,7 @@ class Cue(NamedTuple):
     impact: Impact
 
 
-def cues_in(
+def _cues_in(
     spans: Iterable[Span], boards: Sequence[Board], find: Callable[[Clip, Board], list[Impact]] = impacts_in
 ) -> Iterator[Cue]:
     """In the order in which they are passed."""
@@ -113,7 +113,7 @@ def cues_in(
 
 def soundtrack(spans: Iterable[Span], boards: Sequence[Board], seconds: float) -> Iterator[Samples]:
     """The first `seconds` of the spans at full speed, a second at a time, so that little is in memory."""
-    cues, length = cues_in(spans, boards), round(seconds * SAMPLE_RATE)
+    cues, length = _cues_in(spans, boards), round(seconds * SAMPLE_RATE)
     cue, samples = next(cues, None), np.zeros(SAMPLE_RATE + CLICK_SAMPLES, np.float32)
     for first in range(0, length, SAMPLE_RATE):
         while cue and (start := round(cue.seconds * SAMPLE_RATE) - first) < SAMPLE_RATE:
@@ -201,7 +201,7 @@ class Speaker:
         self._timeline, self._followed_at = timeline, now
         if is_new or self.is_muted or not self.has_device:
             return
-        if cues := list(cues_in(spans, boards, self._impacts_in)):
+        if cues := list(_cues_in(spans, boards, self._impacts_in)):
             length, played = round(frame * SAMPLE_RATE), sum(span.seconds for span in spans)
             samples = np.zeros(length + CLICK_SAMPLES, np.float32)
             for cue in cues:

@@ -25,9 +25,9 @@ from dicesim.model import Board
 from dicesim.model.dice import Die, numerals_of
 from dicesim.model.dice.shapes import flat_face
 
-MAX_PAGES = 500
+_MAX_PAGES = 500
 _OVERLAP, GAP, CAPTION = 10 * MM, 3 * MM, 4 * MM
-NARROWEST = 24 * MM  # so that its caption fits
+_NARROWEST = 24 * MM  # so that its caption fits
 # Ways of splitting the large pieces are tried until about this many tiles have been packed.
 _MOST_PACKED = 3000
 _MOST_AVOIDED = 100  # zones
@@ -50,7 +50,7 @@ class Tile(NamedTuple):
     def size(self) -> Size:
         """With its caption, and the gap to the next."""
         left, near, right, far = self.bounds
-        return max(right - left, NARROWEST) + GAP, far - near + CAPTION + GAP
+        return max(right - left, _NARROWEST) + GAP, far - near + CAPTION + GAP
 
 
 class _Way(NamedTuple):
@@ -82,7 +82,7 @@ def pages_of(pieces: Sequence[KitPiece], room: Size) -> list[list[tuple[Tile, Sp
     page = room[0] + GAP, room[1] + GAP
     ways = [_ways_to_split(piece, room) for piece in pieces for _ in range(max(1, piece.printed))]
     first = [tile for each in ways for tile in each[0].tiles]
-    if sum(math.prod(tile.size) for tile in first) > MAX_PAGES * math.prod(page):
+    if sum(math.prod(tile.size) for tile in first) > _MAX_PAGES * math.prod(page):
         raise _too_many_pages()
 
     def packed(choice: Sequence[_Way]) -> tuple[list[float], list[Tile], list[Page]]:
@@ -98,7 +98,7 @@ def pages_of(pieces: Sequence[KitPiece], room: Size) -> list[list[tuple[Tile, Sp
 
 
 def _too_many_pages() -> InputError:
-    return InputError(f"it would take over {MAX_PAGES} pages. Check its units, or export an .svg.")
+    return InputError(f"it would take over {_MAX_PAGES} pages. Check its units, or export an .svg.")
 
 
 def _merit(pages: list[Page]) -> tuple[int, float]:
@@ -112,7 +112,7 @@ def _ways_to_split(piece: KitPiece, room: Size) -> list[_Way]:
     rooms = [(wide, deep - CAPTION) for wide, deep in (room, room[::-1])]
     if any(width <= wide and depth <= deep for wide, deep in rooms):
         return [_Way([], [Tile(piece, piece.shape.bounds)])]
-    if width * depth > 20 * MAX_PAGES * math.prod(room):
+    if width * depth > 20 * _MAX_PAGES * math.prod(room):
         raise _too_many_pages()
     across, down = [], []
     face = piece.face or Face([])
