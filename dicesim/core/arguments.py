@@ -3,6 +3,7 @@
 import inspect
 import os
 import reprlib
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import wraps
@@ -23,8 +24,7 @@ _WORDS: dict[object, str] = {
     float: "a number",
     str: "text",
     tuple: "a pair of numbers",
-    Mapping: "a dictionary",
-    Callable: "a function",
+    Mapping: "a dictionary whose keys are text",
     os.PathLike: "a path",
 }
 
@@ -67,21 +67,33 @@ def _fitted(value: Any, wanted: Any) -> Any:
         if isinstance(value, int) and value in (0, 1):
             return bool(value)
     elif kind in (int, float):
-        if isinstance(value, Real) and not isinstance(value, bool) and (kind is float or value % 1 == 0):
+        if _is_number(value) and (kind is float or value % 1 == 0):
             return value if isinstance(value, int) else kind(value)
     elif kind in (tuple, Sequence):
-        if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        # A set has no order, so the same seed would not give the same result.
+        if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set | frozenset):
             items = list(value)
             if kind is Sequence:
                 return [_fitted(item, parts[0]) for item in items]
             if len(items) == len(parts):
                 return tuple(map(_fitted, items, parts))
+    elif kind is Callable:
+        with suppress(TypeError):
+            with suppress(ValueError):  # some of Python's own have no signature
+                inspect.signature(value).bind(*parts[0])
+            return value
     elif kind is type:
         if isinstance(value, type) and issubclass(value, parts[0]):
             return value
     elif isinstance(value, kind) and (kind is not Mapping or all(isinstance(key, str) for key in value)):
         return value
     raise _MisfitError
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, int):
+        return not isinstance(value, bool) and abs(value) <= sys.float_info.max
+    return isinstance(value, Real)
 
 
 def _kind(wanted: Any) -> Any:
@@ -105,6 +117,8 @@ def _words(wanted: Any) -> str:
     kind, parts = _kind(wanted), get_args(wanted)
     if kind is type:
         return f"a subclass of {parts[0].__name__}"
+    if kind is Callable:
+        return f"a function of {len(parts[0])} arguments"
     if kind is Sequence:
         return f"a list in which each is {_described(parts[0])}"
     return _WORDS.get(kind) or f"a {kind.__name__}"

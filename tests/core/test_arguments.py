@@ -39,6 +39,8 @@ def test_each_argument_is_named_when_its_type_is_wrong(function, tmp_path, monke
         ({"overwrite": "no"}, "`overwrite=` cannot be 'no'. Give True or False."),
         ({"aim": (0, 1, 2)}, "`aim=` cannot be (0, 1, 2). Give a pair of numbers."),
         ({"speed": "fast"}, "`speed=` cannot be 'fast'. Give a number or a pair of numbers."),
+        ({"aim": {0, 1}}, "`aim=` cannot be {0, 1}. Give a pair of numbers."),
+        ({"progress": abs}, "`progress=` cannot be <built-in function abs>. Give a function of 3 arguments."),
         ({"board": None}, "`board=` cannot be None. Give a Board, a whole number, text or a path."),
     ],
 )
@@ -46,6 +48,15 @@ def test_the_message_says_what_to_give(given, message):
     with pytest.raises(dicesim.InputError) as refusal:
         dicesim.throw(**{"board": 1, "n": 1} | given)
     assert str(refusal.value) == message
+
+
+def test_what_only_looks_right_is_refused():
+    with pytest.raises(dicesim.InputError, match="`players=` cannot be"):
+        dicesim.match(1, {"steady", "expert"}, seed=1)
+    with pytest.raises(dicesim.InputError, match="`speed=` cannot be"):
+        dicesim.throw(1, 1, speed=10**400)
+    with pytest.raises(dicesim.InputError, match='"True" is not a number'):
+        dicesim.sweep(1, "ring", values=[True])
 
 
 def test_numpys_values_lists_and_whole_floats_do_as_well_as_plain_ones():

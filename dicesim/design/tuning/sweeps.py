@@ -94,8 +94,8 @@ def _values(space: Space, param: str, given: Sequence[Value] | None) -> Sequence
         if not 1 <= len(given) <= _MOST_GIVEN or not all(map(math.isfinite, numbers)):
             raise InputError(f"cannot sweep those values. Give 1 to {_MOST_GIVEN} ordinary ones.")
         words = [each for each in given if isinstance(each, str)]
-        if words and not is_dotted(param):
-            raise InputError(f"{quoted(words[0])} is not a number. Give numbers, with `values=`.")
+        if not is_dotted(param) and (others := [each for each in given if isinstance(each, str | bool)]):
+            raise InputError(f"{quoted(others[0])} is not a number. Give numbers, with `values=`.")
         return [*sorted(set(numbers)), *dict.fromkeys(words)]
     if param in space.tunables:
         return space.tunables[param].spread(_MOST_VALUES)
