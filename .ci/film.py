@@ -17,9 +17,10 @@ from PIL import Image, ImageDraw, ImageGrab
 
 sys.path.insert(0, str(ROOT := Path(__file__).resolve().parents[1]))
 
+from dicesim.core.defaults import FRAME_RATES
 from dicesim.editor.open_file import OpenFile
 from dicesim.editor.studio import Studio
-from dicesim.viewer.capture import FRAME_RATES, write_film
+from dicesim.viewer.capture import write_film
 from tests.editor.designer import Designer, designing
 
 ASSETS, SIZE, FRAME = ROOT / "assets", (880, 495), 1 / FRAME_RATES[".gif"]

@@ -56,7 +56,7 @@ class ViewOptions:
     force: bool = False
 
     def __post_init__(self) -> None:
-        from dicesim.viewer.capture import FRAME_RATES, check_film, check_picture
+        from dicesim.viewer.capture import check_film, check_picture
 
         self.camera_name("follow")
         self.pixels(defaults.WINDOW_SIZE)
@@ -68,7 +68,7 @@ class ViewOptions:
             raise InputError(f"--seconds is out of range. Give a time above 0, up to {_LONGEST} s.")
         if self.screenshot:
             check_picture(self.screenshot, self.force)
-        if self.record and self.record.suffix.lower() in FRAME_RATES:
+        if self.record and self.record.suffix.lower() in defaults.FRAME_RATES:
             check_film(self.record, self.force)
         elif self.record and self.record.suffix.lower() == _GLTF:
             check_output(self.record, self.force)

@@ -26,5 +26,7 @@ ROBUSTNESS_GAMES = 400
 
 WINDOW_SIZE, GIF_SIZE = (1280, 720), (800, 450)
 FILM_SECONDS = 10
+# A GIF counts time in hundredths of a second.
+FRAME_RATES = {".gif": 25, ".mp4": 30}
 HEAT_THROWS = 10_000
 LIKELY_STOPS = 80

@@ -14,9 +14,9 @@ from dicesim.core.files import atomic, check_output, writing
 from dicesim.core.units import MM
 from dicesim.fabrication.drawings.exporting import cutting_sheet
 from dicesim.fabrication.kit.contents import RuleSheet, kit_of
+from dicesim.fabrication.kit.laser_sheets import SHEET_NAME, check_machine, kit_sheets
 from dicesim.fabrication.kit.packing import Size
 from dicesim.fabrication.kit.pdf.document import PAPERS, write_pdf
-from dicesim.fabrication.kit.sheet import SHEET_NAME, check_machine, kit_sheets
 from dicesim.fabrication.pieces import Piece, flat_pieces, launch_piece, pieces_of, zones_laid_out
 from dicesim.model import Board
 from dicesim.model.outlines import extremes_of, triangles

@@ -11,6 +11,7 @@ from typing import NoReturn
 import numpy as np
 from PIL import Image
 
+from dicesim.core.defaults import FRAME_RATES
 from dicesim.core.errors import InputError, warn
 from dicesim.core.files import atomic, check_output, scratch_file
 from dicesim.core.progress import Progress
@@ -142,9 +143,6 @@ def _frame(
 
 
 # --- Writing pictures and films.
-
-# A GIF counts time in hundredths of a second.
-FRAME_RATES = {".gif": 25, ".mp4": 30}
 
 
 def check_picture(path: Path, overwrite: bool) -> None:

@@ -43,7 +43,7 @@ from dicesim.fabrication.pieces import LONGEST_NAME, UniqueNames
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.look import Picture, picture_files
-from dicesim.fabrication.svg.outlines import DrawnShape
+from dicesim.fabrication.svg.paint_to_parts import DrawnShape
 from dicesim.fabrication.svg.reading import Problems, details_of, listed, read_shapes
 from dicesim.model import Board
 from dicesim.model.board_file.assembly import assemble

@@ -17,7 +17,7 @@ from dicesim.core.arrays import Floats
 from dicesim.core.errors import warn
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import PAPER, Cut, Face, Place, Stock, shape_key
-from dicesim.fabrication.kit.cutting import CutBoard, cut_board, diameter_of, paper_cuts
+from dicesim.fabrication.kit.flattening import CutBoard, cut_board, diameter_of, paper_cuts
 from dicesim.fabrication.kit.steps import Step, steps_of
 from dicesim.fabrication.pieces import Piece, caption_place
 from dicesim.fabrication.right_to_left import set_apart

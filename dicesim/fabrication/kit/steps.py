@@ -9,7 +9,7 @@ import shapely
 
 from dicesim.core.units import MM, length_text
 from dicesim.fabrication.kit.cuts import CLOSE_ENOUGH, PAPER, Cut
-from dicesim.fabrication.kit.cutting import CutBoard
+from dicesim.fabrication.kit.flattening import CutBoard
 from dicesim.fabrication.kit.setting_out import Seat
 from dicesim.fabrication.kit.walls_and_ramps import bevel_of
 from dicesim.fabrication.pieces import Piece

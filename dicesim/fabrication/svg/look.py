@@ -24,7 +24,7 @@ from dicesim.core.units import METRES_PER, MM
 from dicesim.fabrication.svg import transforms
 from dicesim.fabrication.svg.document import Document
 from dicesim.fabrication.svg.names import Labels
-from dicesim.fabrication.svg.outlines import DrawnShape, Named
+from dicesim.fabrication.svg.paint_to_parts import DrawnShape, Named
 from dicesim.fabrication.svg.painting import CONTAINERS, Painted
 from dicesim.fabrication.svg.paths import SHAPES
 from dicesim.fabrication.svg.renderer import pictures_of

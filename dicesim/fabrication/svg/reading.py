@@ -17,7 +17,7 @@ from dicesim.fabrication.svg.cross_check import misread
 from dicesim.fabrication.svg.document import DETAILS, Document, read_document
 from dicesim.fabrication.svg.look import Look, look_of, may_have_a_look
 from dicesim.fabrication.svg.names import Labels, Naming
-from dicesim.fabrication.svg.outlines import (
+from dicesim.fabrication.svg.paint_to_parts import (
     DrawnShape,
     Named,
     blaming,
