@@ -60,7 +60,9 @@ def write_stops(path: Path, truth: dict[str, float], settings: dict[str, float],
     how = {"aim": aim, "speed": truth["mean_speed"], "push": truth["mean_push"], "engine": "pybullet"}
     thrown = dicesim.throw(board, FLICKS, hand="hidden", seed=seed, **how).columns
     rows = [
-        "," if status == "off_table" else ",".join(str(round(each / RULER_MM) * RULER_MM) for each in stop)
+        "off,off"
+        if status == "off_table"
+        else ",".join(str(round(each / RULER_MM) * RULER_MM) for each in stop)
         for status, *stop in zip(thrown["status"], thrown["x_mm"], thrown["y_mm"], strict=True)
     ]
     path.write_text("\n".join(["x_mm,y_mm", *rows]) + "\n")

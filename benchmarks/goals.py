@@ -4,7 +4,8 @@ Each is measured as `tune` checks a winner, with a fresh seed and 50,000 throws 
 in doubt and none is ruled out, the sample is doubled, up to four times. The starter board is left out, as it
 is there to be tuned.
 
-Bound: the whole 95% interval of every measure is inside its goal.
+Bound: every goal is `reached`. The whole 95% interval must be inside a range, or within the tolerance of a
+single value.
 """
 
 from collections.abc import Callable
