@@ -34,21 +34,32 @@ _CELL = 8 * MM
 def prisms(solids: list[Solid], widest_seam: float) -> Iterator[tuple[Solid, Floats]]:
     """Each convex piece of each solid but a mesh, as points (n, 3) whose hull it is."""
     solids = [solid for solid in solids if not solid.part.mesh]
-    outlines = shapely.STRtree([solid.outline for solid in solids])
-    for solid in solids:
-        for rim in convex_pieces(solid.outline):
-            sides, top = sides_of(rim), solid.part.top
-            outward = unit(sides[:, 1] - sides[:, 0])[:, None, ::-1] * (1, -1)  # a rim runs anticlockwise
-            beyond = sides + _EASE_RUN * outward
-            strips = np.hstack([sides + _FLUSH * outward, sides[:, ::-1] + widest_seam * outward])
-            pairs = outlines.query(shapely.polygons(strips), "intersects").T.tolist()
-            beside = [(side, solids[other].part.top) for side, other in pairs]
-            feet = [side for side, other in beside if _is_foot(top, other, sides[side], beyond[side])]
-            seams = [side for side, other in beside if side not in feet and _is_seam(top, other, sides[side])]
-            # A ramp runs on under the floor, so that a die meets its slope and never its edge.
-            buried = beyond[feet].reshape(-1, 2)
-            prism = _prism(rim, sides[seams], top, -ROOT if solid.part.is_prism else solid.base)
-            yield solid, np.vstack([prism, np.c_[buried, top.at(buried)]])
+    pieces = [(solid, rim, sides_of(rim)) for solid in solids for rim in convex_pieces(solid.outline)]
+    beside_each = iter(_tops_beside(np.vstack([sides for *_, sides in pieces]), solids, widest_seam))
+    for solid, rim, sides in pieces:
+        top, beyond = solid.part.top, sides + _EASE_RUN * _outward(sides)
+        beside = [(side, other) for side in range(len(sides)) for other in next(beside_each)]
+        feet = [side for side, other in beside if _is_foot(top, other, sides[side], beyond[side])]
+        seams = [side for side, other in beside if side not in feet and _is_seam(top, other, sides[side])]
+        # A ramp runs on under the floor, so that a die meets its slope and never its edge.
+        buried = beyond[feet].reshape(-1, 2)
+        prism = _prism(rim, sides[seams], top, -ROOT if solid.part.is_prism else solid.base)
+        yield solid, np.vstack([prism, np.c_[buried, top.at(buried)]])
+
+
+def _outward(sides: Floats) -> Floats:
+    """(n, 1, 2). A rim runs anticlockwise."""
+    return np.multiply(unit(sides[:, 1] - sides[:, 0])[:, None, ::-1], (1, -1))
+
+
+def _tops_beside(sides: Floats, solids: list[Solid], within: float) -> list[list[Top]]:
+    """For each side. All are found at once, so that an intricate outline is indexed only once."""
+    outward, tops = _outward(sides), [list[Top]() for _ in sides]
+    strips = shapely.polygons(np.hstack([sides + _FLUSH * outward, sides[:, ::-1] + within * outward]))
+    pairs = shapely.STRtree(strips).query([solid.outline for solid in solids], "intersects")
+    for solid, side in pairs.T.tolist():
+        tops[side].append(solids[solid].part.top)
+    return tops
 
 
 def _is_foot(top: Top, other: Top, side: Floats, beyond: Floats) -> bool:
