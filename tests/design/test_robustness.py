@@ -14,8 +14,8 @@ from dicesim.model import read_board
 from dicesim.throwing import HANDS, AimConstraints
 from dicesim.throwing.aim_search import ADAPTING, adapt_aim
 from dicesim.throwing.hands import hand_named
+from tests.core.units import MM
 
-MM = 0.001
 # Dice slide on print, so where they stop depends on the table's friction and little else.
 SLIDE = """\
 format = 1

@@ -8,8 +8,7 @@ import trimesh
 
 from dicesim.editor.draft import Draft, Pick
 from dicesim.host.code import Code
-
-MM = 0.001
+from tests.core.units import MM
 
 PLAIN = """\
 # My board

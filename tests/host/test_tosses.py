@@ -7,9 +7,9 @@ from dicesim.host.tosses import TossRequest, make_tosses
 from dicesim.scoring.scores import resting_dice
 from dicesim.throwing import HANDS, HandThrow, LyingFlick
 from dicesim.throwing.launches import throw_randoms
+from tests.core.units import MM
 from tests.scenes import NUMBA, launches, table
 
-MM = 0.001
 BOARD, HAND = table(), HANDS["steady"]
 
 

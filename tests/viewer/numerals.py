@@ -9,8 +9,9 @@ from scipy import ndimage
 
 from dicesim.model.dice.convex import convex_die, convex_shape
 from dicesim.viewer.gl.textures import font
+from tests.core.units import MM
 
-MM, TURNS = 0.001, 120
+TURNS = 120
 BRICK = convex_die(
     convex_shape(np.array([(x, y, z) for x in (0, 14) for y in (0, 17) for z in (0, 21)]) * MM), 0.5 * MM
 )

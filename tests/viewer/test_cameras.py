@@ -9,10 +9,9 @@ from dicesim import load_board
 from dicesim.model import read_board
 from dicesim.model.dice import d6
 from dicesim.viewer.cameras import CAMERAS, aiming_shot, fixed_shot, shot
+from tests.core.units import MM
 from tests.scenes import table
 from tests.viewer.overhangs import mesh_board, tower
-
-MM = 0.001
 
 
 @pytest.mark.parametrize("die", [(0.3, 0.8, 0.009), (0.1, 1.1, -0.03)], ids=["overshot", "off the table"])

@@ -8,9 +8,8 @@ from dicesim.games.diceland.scenarios import load_scenario
 from dicesim.games.diceland.scene import DicelandScene
 from dicesim.host.saved_games import SaveFile
 from dicesim.viewer.showing import Showing
+from tests.core.units import MM
 from tests.viewer.user import playing
-
-MM = 0.001
 
 
 @pytest.fixture

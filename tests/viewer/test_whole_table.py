@@ -11,9 +11,8 @@ from dicesim.host.setup import Setup, Thrower
 from dicesim.host.showing.views import LiveClips
 from dicesim.throwing import HANDS
 from tests.boards import TWO_SEATS
+from tests.core.units import MM
 from tests.viewer.user import watching
-
-MM = 0.001
 
 
 class Everything(dicesim.Rules):

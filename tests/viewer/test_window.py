@@ -11,9 +11,8 @@ import pytest
 import dicesim
 from dicesim.host.driver import events_of
 from dicesim.physics.compiled import background
+from tests.core.units import MM
 from tests.viewer.user import PATIENCE, command_in_a_window, press_close_button, watching, xdotool
-
-MM = 0.001
 
 
 @pytest.fixture

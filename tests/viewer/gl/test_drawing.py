@@ -17,9 +17,9 @@ from dicesim.viewer.cameras import aiming_shot, fixed_shot
 from dicesim.viewer.gl.quality import BEST, LEVELS
 from dicesim.viewer.playback.camera import Camera
 from dicesim.viewer.playback.frame import Badge, Frame, Gauge, HeatMap, Label, PosedDie, heat_of
+from tests.core.units import MM
 from tests.viewer.overhangs import BRIDGE, bowl, mesh_board, tower
 
-MM = 0.001
 SIDE = 400
 UPRIGHT = np.array([1.0, 0, 0, 0])
 TWO_KINDS = "[die]\nsides = 6\nsize = 16\n[dice.king]\nsize = 32\n"

@@ -9,8 +9,8 @@ from dicesim.model import read_board
 from dicesim.model.dice import d6, d12
 from dicesim.viewer.gl.mesh_shapes import COLUMNS, Finish, box_mesh, edges_of
 from dicesim.viewer.gl.meshes import board_meshes, die_mesh
+from tests.core.units import MM
 
-MM = 0.001
 BOARD = """
 format = 1
 parts = [

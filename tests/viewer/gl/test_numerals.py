@@ -13,10 +13,10 @@ from dicesim.model.dice import d4, d6, d8, d10, d12, d20, face_up, read_faces
 from dicesim.viewer.gl.textures import is_underlined
 from dicesim.viewer.playback.camera import FIELD_OF_VIEW, Camera
 from dicesim.viewer.playback.frame import Frame, PosedDie
+from tests.core.units import MM
 from tests.scenes import table
 from tests.viewer.numerals import BRICK, read
 
-MM = 0.001
 SIDE = 112
 
 

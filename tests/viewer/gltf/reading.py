@@ -10,9 +10,10 @@ from PIL import Image
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
+from tests.core.units import MM
 from tests.viewer.numerals import read
 
-MM, UP = 0.001, np.array([0.0, 1.0, 0.0])
+UP = np.array([0.0, 1.0, 0.0])
 
 
 class Glb:

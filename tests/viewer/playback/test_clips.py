@@ -13,10 +13,10 @@ from dicesim.core.arrays import Rests, Touch, Track
 from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.playback.captions import label_for
 from dicesim.viewer.playback.throws import StoredThrows
+from tests.core.units import MM
 from tests.scenes import part, table
 from tests.viewer.clips import clips_of, replayed
 
-MM = 0.001
 THROWS = {"aim": (0, 0.15), "speed": 1.55, "push": -0.004}
 
 

@@ -15,10 +15,9 @@ from dicesim.viewer.playback.captions import number_text, rest_sentence
 from dicesim.viewer.playback.clips import Annotations, Clip
 from dicesim.viewer.playback.frame import Scoreboard
 from dicesim.viewer.playback.layout import BadgePlacer, beside_dice
+from tests.core.units import MM
 from tests.scenes import part, table
 from tests.viewer.clips import replayed
-
-MM = 0.001
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

@@ -9,9 +9,9 @@ from dicesim.model.dice import d6
 from dicesim.viewer.playback.clips import Annotations, Clip
 from dicesim.viewer.playback.frame import Scoreboard
 from dicesim.viewer.sound.clicks import SAMPLE_RATE
+from tests.core.units import GRAVITY
 from tests.scenes import table
 
-GRAVITY = 9.81
 NOTES = Annotations(Scoreboard("Drop"))
 TABLE = table(die=d6())
 

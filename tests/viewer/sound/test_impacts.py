@@ -13,10 +13,10 @@ from dicesim.model.dice import d6, d12
 from dicesim.physics import ENGINES, Physics
 from dicesim.viewer.capture import collect_clips
 from dicesim.viewer.sound.impacts import impacts_in
+from tests.core.units import GRAVITY, MM
 from tests.scenes import launches, part, table, tumbles
 from tests.viewer.sound.drops import DROP, DROP_TIMES, TABLE, bounces, clip_of, dropped
 
-GRAVITY, MM = 9.81, 0.001
 STORED = Path(__file__).parents[2] / "stored"
 HALF = TABLE.die.inradius
 PARTS = table(
