@@ -176,8 +176,8 @@ class DicelandMatch(Match):
         return settings | own
 
     def measures(self, other: Self) -> Measures:
-        names = {"won by seat 0": "won by player 0", "won by the first to throw": "won by the first turn"}
-        names |= {"attacks": "attacks a game"}
+        names = {f"won by seat {each}": f"won by player {each}" for each in (0, 1)}
+        names |= {"won by the first to throw": "won by the first turn", "attacks": "attacks a game"}
         found = {names.get(name, name): each for name, each in super().measures(other).items()}
         return {"won by player 0": found["won by player 0"]} | found
 

@@ -153,6 +153,8 @@ def test_a_match_changes_seats_is_stored_and_is_reported(tmp_path, dicesim_cli):
         assert game.soldiers[number] == match.columns["soldiers_0"][number]
     dicesim.report(dicesim.load_match(tmp_path / "m.csv"), tmp_path / "m.html")
     assert f"{printed['wins'][0] / 300:.1%}" in (tmp_path / "m.html").read_text(encoding="utf-8")
+    compared = {each.measure: each.first for each in dicesim.compare(match, match).changes}
+    assert [compared[f"won by player {player}"].count for player in (0, 1)] == printed["wins"]
 
 
 def test_a_game_on_thrown_dice_is_told_saved_and_replayed(dicesim_cli, tmp_path):
