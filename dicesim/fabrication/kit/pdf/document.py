@@ -195,7 +195,7 @@ def _advice(kit: Kit, needs: str) -> Iterator[str]:
         yield "Stickers for the symbols are at the end."
     yield (
         "Print at actual size, on one side, and check the 100 mm bar under the pieces. A large piece is in "
-        "tiles, each with its caption at the top. Trim a tile's top and left sides, and lay it over the "
+        "tiles. Hold each with its caption at the top, trim its top and left sides, and lay it over the "
         "last, up to the dotted line. Glue each print to its material, and cut on the solid line. If the "
         "list asks for more of a piece than are printed, cut the rest plain, with the first as a pattern."
     )
