@@ -12,7 +12,6 @@ from dicesim.core.errors import InputError
 from dicesim.core.units import parse_params
 
 if TYPE_CHECKING:
-    from dicesim.batch.runs.throws import ThrowOptions
     from dicesim.host.code import Code
     from dicesim.host.game_file import GameFile
     from dicesim.host.showing.window_games import Games, LiveGame, Replay
@@ -88,9 +87,7 @@ def watch(
             show_saved_game(view, file, games.python_in(game, rules), save, resume)
     elif board:
         refuse(of_runs | of_games | flags | named, "does not go with --board")
-        heat = _heat_throws(heat, view.is_live)
-        throws = _endless_throws(board, params, of_boards, seed, accuracy, engine)
-        _show_board(view, board, throws, heat, engine)
+        _show_board(view, board, params, of_boards, heat, seed, accuracy, engine)
     else:
         refuse(of_runs, "needs a run's file")
         refuse(of_boards, "needs --board")
@@ -188,36 +185,29 @@ def _check_saving(view: ViewOptions, save: Path | None) -> None:
         check_output(save, view.force)
 
 
-def _heat_throws(heat: int | None, is_live: bool) -> int:
-    heat = (defaults.HEAT_THROWS if is_live else 0) if heat is None else heat
-    if not 0 <= heat <= 10 * defaults.HEAT_THROWS:
-        raise InputError(f"--heat is out of range. Give from 0 to {10 * defaults.HEAT_THROWS} throws.")
-    return heat
-
-
-def _endless_throws(
+def _show_board(
+    view: ViewOptions,
     board: str,
     params: list[str] | None,
     how: dict[str, Any],
+    heat: int | None,
     seed: int | None,
     accuracy: str | None,
     engine: str | None,
-) -> "ThrowOptions":
+) -> None:
     from dicesim.batch.runs.throws import AskedThrow, ThrowOptions
     from dicesim.model import load_board
     from dicesim.physics import Physics
+    from dicesim.viewer.playback.throws import LiveBoard
 
+    heat = (defaults.HEAT_THROWS if view.is_live else 0) if heat is None else heat
+    if not 0 <= heat <= 10 * defaults.HEAT_THROWS:
+        raise InputError(f"--heat is out of range. Give from 0 to {10 * defaults.HEAT_THROWS} throws.")
     physics = Physics.of(engine, accuracy or defaults.ACCURACY)
     if seed is None and engine is None:
         physics = physics.for_watching()
     throws = ThrowOptions.of(load_board(board, parse_params(params)), AskedThrow(**how), seed, physics)
     options.announce_seed(seed, throws.seed, physics.engine)
-    return throws
-
-
-def _show_board(view: ViewOptions, board: str, throws: "ThrowOptions", heat: int, engine: str | None) -> None:
-    from dicesim.viewer.playback.throws import LiveBoard
-
     source, camera = LiveBoard(throws, heat, view.is_live), "above" if heat else "follow"
     _show(view, source, camera, library=_library(engine), to_edit=board)
 

@@ -257,8 +257,19 @@ def throw(
     With `face_up`, every die starts with that face up, and the summary says how well the throw mixes them.
     """
     batch_size, physics = _batch_size(n, until, count), Physics.of(engine, accuracy)
-    how = AskedThrow(hand=hand, die=die, launch=launch, count=count, style=style, face_up=face_up)
-    how = replace(how, aim=aim, speed=speed, push=push, start=start, scatter=scatter)
+    how = AskedThrow(
+        hand=hand,
+        die=die,
+        launch=launch,
+        count=count,
+        style=style,
+        face_up=face_up,
+        aim=aim,
+        speed=speed,
+        push=push,
+        start=start,
+        scatter=scatter,
+    )
     with BatchRunner(workers, scheduler, out, resume, overwrite, progress) as runner:
         options = ThrowOptions.of(board, how, runner.seed(seed), physics)
         plan = options.plan(progress)
