@@ -13,7 +13,7 @@ import dicesim
 from dicesim import DicesimWarning, InputError
 from tests.core.units import MM
 from tests.fabrication.kits import AWKWARD, FIELD, kit
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 RING = part("ring", radius=30, inner_radius=10, at=[10, 260], on="field", thickness=2)

@@ -13,7 +13,7 @@ import trimesh
 
 import dicesim
 from dicesim.fabrication.right_to_left import as_printed
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 BOARD = board_from(

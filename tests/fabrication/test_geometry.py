@@ -13,7 +13,7 @@ from dicesim.fabrication.svg.reading import read_shapes
 from dicesim.model.board_file.writing import toml_table
 from dicesim.model.board_file.written_part import shape_keys
 from tests.core.units import MM
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 
 PEN = 'fill="none" stroke="red" stroke-width="10"'
 FIELD = '<rect id="field_x1_2mm" width="200" height="100"/>'

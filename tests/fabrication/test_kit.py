@@ -22,7 +22,7 @@ from dicesim.model.dice import face_up
 from tests.core import rotations
 from tests.core.units import MM
 from tests.fabrication.kits import AWKWARD, FIELD, kit, listing, moved
-from tests.model.boards import BUILT_IN, board_from
+from tests.model.loading import BUILT_IN, board_from
 from tests.scenes import part
 from tests.scoring.rests import lying, scores
 

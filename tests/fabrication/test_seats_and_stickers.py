@@ -14,7 +14,7 @@ import dicesim
 from dicesim import DicesimWarning
 from tests.core.units import MM
 from tests.fabrication import kits
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 FIELD = part("field", rect=[200, 200], thickness=2, multiplier=1)

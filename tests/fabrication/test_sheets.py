@@ -18,7 +18,7 @@ from dicesim.model.dice import box
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
 from tests.core.units import MM
-from tests.model.boards import BUILT_IN, board_from
+from tests.model.loading import BUILT_IN, board_from
 from tests.scenes import part
 
 

@@ -20,7 +20,7 @@ from dicesim import DicesimWarning, InputError
 from tests.core.units import MM
 from tests.fabrication.namespaces import SPACES
 from tests.fabrication.random_boards import random_board
-from tests.model.boards import BUILT_IN
+from tests.model.loading import BUILT_IN
 from tests.scenes import part
 
 LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import dicesim
-from tests.model.boards import BUILT_IN, faults_in
+from tests.model.loading import BUILT_IN, faults_in
 from tests.scenes import part
 
 FIELD = "format = 1\n" + part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

@@ -9,7 +9,7 @@ import dicesim
 from dicesim.model.solids import solids_digest, solids_of
 from dicesim.model.zones import zones_of
 from tests.core.units import MM
-from tests.model.boards import board_from, faults_in
+from tests.model.loading import board_from, faults_in
 from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

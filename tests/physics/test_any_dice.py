@@ -12,7 +12,7 @@ from dicesim.throwing import HANDS, launch
 from tests import scenes
 from tests.core import rotations
 from tests.core.units import MM
-from tests.model.boards import with_mesh_die
+from tests.model.loading import with_mesh_die
 from tests.scenes import NUMBA, ODD_SHAPES, mesh_die, part, table
 
 COIN = with_mesh_die(trimesh.creation.cylinder(12, 1.75, 64)).die

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dicesim
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import launches, part, table
 
 

@@ -15,7 +15,7 @@ from dicesim.batch.runs.summary import ThrowCounts
 from dicesim.batch.runs.throws import throws_needed
 from dicesim.core import stats
 from dicesim.model.dice import face_up
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 from tests.scoring.rests import Poses, score
 

@@ -10,7 +10,7 @@ from PIL import Image
 import dicesim
 from dicesim.reports.board_plans import Landings, heat_maps, plan
 from dicesim.reports.charts import drawn
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 

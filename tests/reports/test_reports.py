@@ -12,7 +12,7 @@ import dicesim
 from dicesim.batch.runs.summary import points_limits
 from dicesim.reports import board_plans, charts
 from tests import scenes
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 
 pytestmark = pytest.mark.usefixtures("quick_aims")
 

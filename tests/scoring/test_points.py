@@ -16,7 +16,7 @@ from dicesim.model.zones import scoring_zones
 from dicesim.scoring.scores import resting_dice
 from dicesim.viewer.playback.captions import label_for
 from tests.core.units import MM
-from tests.model.boards import board_from, with_mesh_die
+from tests.model.loading import board_from, with_mesh_die
 from tests.scenes import part
 from tests.scoring.rests import Poses, score, scores
 

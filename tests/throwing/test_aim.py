@@ -12,7 +12,7 @@ from dicesim.throwing import HANDS, AimConstraints, find_aim, launch
 from dicesim.throwing import aim as finding
 from dicesim.throwing.aim import shipped_aim
 from dicesim.throwing.aim_search import ADAPTING, QUICK, Effort, adapt_aim, search_aim
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import PYBULLET, part, table
 from tests.throwing.outcomes import thrown
 

@@ -14,7 +14,7 @@ from dicesim.throwing import aim as finding
 from dicesim.throwing.aim_search import ADAPTING, QUICK, Effort
 from dicesim.throwing.aim_space import first_alike, is_mirrored
 from tests.batch.runs.results import stacked
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 from tests.throwing.outcomes import thrown
 

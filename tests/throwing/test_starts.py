@@ -16,7 +16,7 @@ from dicesim.throwing.starts import clear_start, part_in_the_way
 from dicesim.viewer.person_input import Aiming
 from dicesim.viewer.playback.clips import AimQuestion
 from tests.core.units import MM
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import NUMBA, launches, part
 
 # The launch zone is 2 mm high, from -100 to 100 in x and from -200 to 0 in y.

@@ -15,7 +15,7 @@ from dicesim.throwing.starts import clear_start, part_in_the_way
 from tests.batch.runs.results import START, VELOCITY, stacked
 from tests.core.rotations import about, matrices
 from tests.core.units import GRAVITY, MM
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import NUMBA, part
 from tests.scoring.rests import scores
 

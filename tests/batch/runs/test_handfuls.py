@@ -16,7 +16,7 @@ from dicesim.design.robustness import conditions_for
 from dicesim.viewer.capture import OfflineSink
 from dicesim.viewer.playback.throws import StoredThrows
 from tests.batch.runs.results import LAUNCH, START, printed_tables, rows, touched, write
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 SYMBOLS = ["=X", "<b>", "3", "", "$a$", "a,b"]

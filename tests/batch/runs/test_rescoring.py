@@ -6,7 +6,7 @@ import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.physics import Physics
 from tests.batch.runs.results import rows
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 PATCH = (

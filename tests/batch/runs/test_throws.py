@@ -11,7 +11,7 @@ import dicesim
 from dicesim import InputError
 from tests import scenes
 from tests.batch.runs.results import rows
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 
 FIXED = {"aim": (0, 0.15), "speed": 1.6, "push": -0.002, "seed": 1}
 LAUNCHES = "start_x_mm,start_y_mm,start_z_mm,start_qw,start_qx,start_qy,start_qz,"

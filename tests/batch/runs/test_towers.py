@@ -12,7 +12,7 @@ from dicesim import Aim, load_board
 from dicesim.throwing import clear_aim
 from tests.batch.runs.results import START, START_ORIENTATION, stacked
 from tests.core import rotations
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 
 # It lets a die fall 60 mm on to a dead floor.
 TUBE = """

@@ -14,7 +14,7 @@ import dicesim
 from dicesim import DicesimWarning
 from dicesim.batch.runs.selection import select
 from tests.batch.runs.results import write
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 STORED = Path(__file__).parents[2] / "stored"

@@ -15,7 +15,7 @@ import pytest
 import dicesim
 from dicesim import DicesimWarning, InputError
 from dicesim.batch.tables import formats
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 
 STORED = Path(__file__).parents[2] / "stored"
 THROWN = {"aim": (0, 0.15), "speed": 1.55, "style": "flick", "push": -0.004, "engine": "numba", "workers": 1}

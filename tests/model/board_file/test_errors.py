@@ -11,7 +11,7 @@ import dicesim
 from dicesim import DicesimWarning, InputError, load_board
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
-from tests.model.boards import BUILT_IN, board_from
+from tests.model.loading import BUILT_IN, board_from
 
 GOOD = """\
 format = 1

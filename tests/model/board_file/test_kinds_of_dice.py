@@ -6,7 +6,7 @@ import trimesh
 import dicesim
 from dicesim import InputError, load_board, load_game_file
 from tests.core.units import MM
-from tests.model.boards import board_from, stored_copy
+from tests.model.loading import board_from, stored_copy
 from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

@@ -5,7 +5,7 @@ import pytest
 import dicesim
 from dicesim.model.solids import solids_of
 from tests.core.units import MM
-from tests.model.boards import board_from, stored_copy
+from tests.model.loading import board_from, stored_copy
 from tests.scenes import part
 
 FIELD = part("field", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

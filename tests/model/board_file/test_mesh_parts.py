@@ -8,7 +8,7 @@ import dicesim
 from dicesim import load_board
 from dicesim.model.meshes import Mesh, crossings, face_tree, relief_of, ridges_of
 from tests.core.units import MM
-from tests.model.boards import stored_copy
+from tests.model.loading import stored_copy
 
 WEDGE = trimesh.convex.convex_hull(
     [(0, 0, 0), (60, 0, 0), (0, 40, 0), (60, 40, 0), (0, 40, 20), (60, 40, 20)]

@@ -6,7 +6,7 @@ import trimesh
 import dicesim
 from dicesim import InputError, load_board, load_game_file
 from dicesim.model.board_file.writing import with_settings
-from tests.model.boards import stored_copy
+from tests.model.loading import stored_copy
 
 FIELD = "[[parts]]\nname = 'field'\nrect = [200, 200]\nat = [0, 100]\nthickness = 1\nmultiplier = 1\n"
 PLAIN = f"format = 1\n{FIELD}"

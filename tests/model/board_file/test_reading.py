@@ -9,7 +9,7 @@ from dicesim.model.outlines import convex_pieces
 from dicesim.model.solids import solids_of
 from dicesim.model.zones import zones_of
 from tests.core.units import MM
-from tests.model.boards import BUILT_IN, board_from
+from tests.model.loading import BUILT_IN, board_from
 from tests.scenes import part
 
 BASE = part("base", rect=[300, 300], at=[0, 150], thickness=2, multiplier=1)

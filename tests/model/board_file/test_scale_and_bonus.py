@@ -6,7 +6,7 @@ import shapely
 
 from dicesim import InputError
 from tests.core.units import MM
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import part
 
 

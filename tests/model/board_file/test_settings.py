@@ -9,7 +9,7 @@ from dicesim import InputError, load_board, load_run
 from dicesim.model.board_file.writing import with_parts, with_settings
 from tests.core.units import MM
 from tests.fabrication.random_boards import random_board
-from tests.model.boards import FALLEN, board_file, board_from, stored_copy
+from tests.model.loading import FALLEN, board_file, board_from, stored_copy
 from tests.scenes import part
 
 TYPED = [

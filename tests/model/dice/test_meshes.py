@@ -9,7 +9,7 @@ from dicesim.model.dice import d4, d10, d12, d20
 from dicesim.model.dice.convex import convex_shape, hull_of
 from dicesim.model.dice.meshes import measure, read_mesh
 from tests.core.units import MM
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import ODD_SHAPES, mesh_die, prism
 
 CUBE = trimesh.creation.box((16, 16, 16))

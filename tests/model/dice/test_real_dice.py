@@ -7,7 +7,7 @@ import trimesh
 from dicesim import InputError, check_board
 from dicesim.model.dice import STANDARD_DICE, d4, d6, d20
 from tests.core.units import MM
-from tests.model.boards import stored_copy, with_mesh_die
+from tests.model.loading import stored_copy, with_mesh_die
 from tests.scenes import ODD_SHAPES, prism
 
 TURN = trimesh.transformations.compose_matrix(angles=(1, 2, 3), translate=(70, -20, 5))

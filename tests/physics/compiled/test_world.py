@@ -15,7 +15,7 @@ from dicesim.physics import FAST, Physics
 from tests import scenes
 from tests.core import rotations
 from tests.core.units import MM
-from tests.model.boards import board_from
+from tests.model.loading import board_from
 from tests.scenes import NUMBA, launches, part, table
 
 BRICK = box((12 * MM, 18 * MM, 30 * MM), 0.5 * MM)
