@@ -296,7 +296,12 @@ def diceland(scale: float) -> bool:
 
 
 def comparisons(scale: float) -> bool:
-    """The differences between two runs or matches, and the figures of each side."""
+    """The differences between two runs or matches, and the figures of each side.
+
+    A word, such as a way to end, has no row unless it comes up. It then counts with the intervals of a share
+    of no games, as a zone that was never hit does. Otherwise only the batches that overstate a rare word
+    would be counted.
+    """
 
     def check(title: str, pair: tuple[BatchResult, BatchResult], count: int, paired: bool) -> Coverage:
         def trial(random: Random) -> Estimates:
@@ -309,9 +314,11 @@ def comparisons(scale: float) -> bool:
                 drawn(pair[0], picks[0], seed=0), drawn(pair[1], picks[other], seed=other)
             )
             assert found.paired == paired
-            return of_changes(found.changes)
+            return unseen | of_changes(found.changes)
 
-        truth = of_changes(dicesim.compare(*pair).changes)
+        whole = dicesim.compare(*pair).changes
+        never = {each.measure: np.zeros(count, bool) for each in whole if ": " in each.measure}
+        truth, unseen = of_changes(whole), of_changes(changes(never, never, paired))
         title = f"{title}, {'paired' if paired else 'not paired'}"
         return measure(title, count, truth, trial, TRIALS * scale, has_no_rare_zone="x100" not in title)
 
