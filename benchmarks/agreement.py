@@ -143,7 +143,7 @@ def _round(physics: Physics, board: Board, thrown: Launches) -> tuple[int, int, 
 
 def handfuls(scale: float) -> bool:
     """Handfuls of d12, d6, d4 and d20, whose masses differ by up to 13 times, meet in the air and fall on a
-    felt mat and a plate. Each row is from 1,600 dice. The shares are of the dice that touched each thing, and
+    felt mat and a plate. Each row is from 6,400 dice. The shares are of the dice that touched each thing, and
     that touched it first. There the d6, d4 and d20 are called king, spike and pebble.
 
     Bound: each kind's travel within sampling error plus 2%, and each share within sampling error plus 1.5
@@ -174,7 +174,7 @@ def _handfuls_agree(label: str, dice: Sequence[Die], count: int, scale: float) -
     parts = scenes.part("mat", rect=[200, 400], at=[-110, 1000], thickness=0, material="felt")
     parts += scenes.part("plate", radius=60, at=[80, 1000], thickness=3)
     board = scenes.with_dice(scenes.table(parts), *dice)
-    kinds, seeds = [die.name for die in dice], range(math.ceil(1600 / count * scale))
+    kinds, seeds = [die.name for die in dice], range(math.ceil(6400 / count * scale))
     things = ["table", "mat", "plate", *kinds]
     theirs, ours = (
         np.array(map_chunks(partial(_handful, physics, board, things, count, repeats), seeds))
