@@ -72,8 +72,8 @@ class Candidate(Stored):
 class Earlier(NamedTuple):
     """The search that is resumed."""
 
-    name: str  # of its study, which tells the version that began it
-    settings: StudySettings
+    name: str = _NAME  # of its study, which tells the version that began it
+    settings: StudySettings | None = None  # None if there is no such search, or it had not begun
 
 
 def search_to_resume(path: Path, resume: bool, overwrite: bool) -> Earlier | None:
@@ -82,7 +82,9 @@ def search_to_resume(path: Path, resume: bool, overwrite: bool) -> Earlier | Non
         fix = "Go on with it by `resume=True`, or start again with `overwrite=True`."
         raise InputError(f"{path}: holds an earlier search. {fix}")
     check_output(path, overwrite=True)
-    return _latest_in(path) if resume and path.exists() else None
+    if not resume:
+        return None
+    return Earlier(*_latest_in(path)) if path.exists() else Earlier()
 
 
 class Study:
@@ -100,7 +102,7 @@ class Study:
         self.space, self.seed, self.physics = space, seed, physics
         steps = {name: IntDistribution(0, each.count - 1) for name, each in space.tunables.items()}
         self._steps = dict[str, BaseDistribution](steps)
-        begun_as, earlier = resumed or (_NAME, None)
+        begun_as, earlier = resumed or Earlier()
         game, boards = space.game, tuple(map(EmbeddedBoard.of, space.game.boards))
         own = EmbeddedBoard(name=game.name, source=game.source, params=dict(game.params))
         first = boards[0] if boards else own
@@ -233,8 +235,8 @@ class Study:
             raise InputError(f"{self._path}: cannot be read or written. Check the disk.") from None
 
 
-def _latest_in(path: Path) -> Earlier | None:
-    """This version's search, or else the last. None if the file was left before any had begun.
+def _latest_in(path: Path) -> tuple[str, StudySettings | None]:
+    """The name and the settings of this version's study, or else of the last. It may not have any yet.
 
     Optuna is not asked: it would add its tables to any file.
     """
@@ -250,4 +252,4 @@ def _latest_in(path: Path) -> Earlier | None:
     except (sqlite3.Error, ValueError):
         fix = "Start again with `overwrite=True` and without `resume=True`."
         raise InputError(f"{path}: is damaged, or is not a study. {fix}") from None
-    return Earlier(row[0], StudySettings.from_text(text, path)) if row else None
+    return (row[0], StudySettings.from_text(text, path)) if row else (_NAME, None)
