@@ -165,14 +165,15 @@ def play_in_terminal(setup: "Setup", seed: int | None, save: Path | None, force:
     from dicesim.host.saved_games import SaveFile
     from dicesim.host.showing.terminal import Terminal
     from dicesim.host.showing.views import view_for
-    from dicesim.physics import compile_in_background
+    from dicesim.physics import Physics
 
     if save:
         check_output(save, force)
     view, file = view_for(setup.saved_game(), is_live=True), SaveFile(setup.name, save, force)
     events, answers, is_shown = list[Any](), list[Any](), setup.has_people or not as_json
     options.announce_seed(seed, setup.seed, setup.engine)
-    compile_in_background()
+    if setup.engine:
+        Physics("numba").is_compiling()  # asking starts a compiler, but only if the cache has no engine
 
     def person(*asked: Any) -> Any:
         if save and events:

@@ -51,6 +51,8 @@ def is_compiling() -> bool:
 
 def fill_cache() -> None:
     """The work of the background process. Its patience outlasts those who only look at the lock."""
+    if _stored():  # it may outlive its command, so it leaves a whole cache untouched
+        return
     with background.sole_compiler(patience=2):
         if _stored() is None:
             _compile()

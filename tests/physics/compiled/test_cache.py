@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import dicesim
+from dicesim.core.files import shipped
 
 # While it is compiled it notes that, and then waits for as long as there is a file named "hold".
 ENGINE = """
@@ -149,3 +150,24 @@ def test_a_command_compiles_for_itself_if_the_background_process_is_killed(insta
     (install.folder / "hold").unlink()
     assert command.communicate()[0].split()[-1] == "9.81"
     assert install.run() == "9.81"
+
+
+def test_a_compiler_that_finds_the_engine_in_the_cache_writes_nothing(install):
+    install.run()
+    [stored] = install.cache.rglob("*.bin")
+    (stored.parent / "compiling.lock").unlink(missing_ok=True)
+    assert install.run("background.start().join()") == ""
+    assert list(stored.parent.iterdir()) == [stored]
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_a_game_in_the_terminal_starts_a_compiler_only_if_the_engine_is_not_in_the_cache(install, is_stored):
+    (install.package.parent / "boards").symlink_to(shipped("boards"))
+    if is_stored:
+        install.run()
+    game = "dicesim diceland play --engine pybullet --players random,random --tiles 8 --seed 1".split()
+    listen = "sys.addaudithook(lambda event, given: event == 'subprocess.Popen' and print(given[1]))"
+    said = install.run(f"import sys; from dicesim.cli import main; {listen}; sys.argv = {game}; main()")
+    assert "wins" in said
+    assert ("fill_cache" in said) != is_stored
+    assert install.run().endswith("9.81")
