@@ -135,6 +135,19 @@ def test_too_little_time_is_refused_as_soon_as_the_pace_shows_it(clock, tmp_path
     assert (clock.now < 4, list(tmp_path.iterdir())) == (True, [])
 
 
+def test_a_resumed_search_with_too_little_time_keeps_its_study(clock, tmp_path):
+    def refused():
+        with pytest.raises(dicesim.InputError, match="the time is too short"):
+            dicesim.tune(BOARD, tmp_path / "t.toml", seconds=1, **how)
+
+    how = QUICK | {"resume": True, "overwrite": True}
+    refused()
+    assert (tmp_path / "t.sqlite").exists()
+    first = dicesim.tune(BOARD, tmp_path / "t.toml", candidates=3, **how)
+    refused()
+    assert dicesim.tune(BOARD, tmp_path / "t.toml", candidates=1, **how).candidates == first.candidates
+
+
 def test_a_check_that_outgrows_its_time_is_stopped_and_the_search_is_kept(clock, tmp_path):
     def progress(task, done, total):
         clock.cost = 0.2 if (task, done) == ("Searching", total) else clock.cost
