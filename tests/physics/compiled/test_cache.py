@@ -165,9 +165,11 @@ def test_a_game_in_the_terminal_starts_a_compiler_only_if_the_engine_is_not_in_t
     (install.package.parent / "boards").symlink_to(shipped("boards"))
     if is_stored:
         install.run()
-    game = "dicesim diceland play --engine pybullet --players random,random --tiles 8 --seed 1".split()
+    game = "dicesim diceland play --engine pybullet --players random,random --tiles 8 --seed 1"
     listen = "sys.addaudithook(lambda event, given: event == 'subprocess.Popen' and print(given[1]))"
-    said = install.run(f"import sys; from dicesim.cli import main; {listen}; sys.argv = {game}; main()")
+    said = install.run(
+        f"import sys; from dicesim.cli import main; {listen}; sys.argv = {game.split()}; main()"
+    )
     assert "wins" in said
     assert ("fill_cache" in said) != is_stored
     assert install.run().endswith("9.81")
